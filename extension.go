@@ -25,9 +25,14 @@ type Extension struct {
 // extensions run in the order of [Options.Extensions].
 type Hooks struct {
 	// Tools replace those in [Options.Tools] that have the same name.
-	Tools    []tool.Tool
-	Commands []Command
+	Tools []tool.Tool
+	// Commands returns those that there are now. It may be called concurrently.
+	Commands func() []Command
 
+	// RouteTool sees a call first, as the model wrote it. It may change the Name and
+	// the Arguments, which all later hooks and events then see, and may return the tool
+	// for the call, which need not have been offered. The history is not changed.
+	RouteTool func(ctx context.Context, call *tool.Call) (*tool.Tool, error)
 	// BeforeTool may change a call's Arguments, which are then checked again.
 	// An error or a panic refuses the call, and the model is told why.
 	BeforeTool func(ctx context.Context, call *tool.Call) error
@@ -47,18 +52,29 @@ type Hooks struct {
 
 // Command is a slash command, for every front end.
 type Command struct {
-	// Name has no slash.
-	Name        string
-	Description string
-	// Run gets the text after the name. A prompt that it returns goes to the model.
-	Run func(ctx context.Context, args string) (prompt string, err error)
+	// Name has no slash. Usage hints at the arguments.
+	Name, Usage, Description string
+	// Run gets the text after the name.
+	Run func(ctx context.Context, args string) (CommandResult, error)
+}
+
+// CommandResult is what comes of a [Command]. Both parts are optional.
+type CommandResult struct {
+	// Show is for the user, and Prompt goes to the model.
+	Show, Prompt string
 }
 
 // Commands returns the commands of the session's extensions.
-func (s *Session) Commands() []Command { return slices.Clone(s.commands) }
+func (s *Session) Commands() (commands []Command) {
+	for _, list := range s.commands {
+		commands = append(commands, list()...)
+	}
+	return commands
+}
 
-// Notify tells the user something, without the model seeing it.
-func (s *Session) Notify(text string) { s.events.post(llm.Event{Type: llm.Notice, Text: text}) }
+// Offered returns the tools of the history's latest request. An extension that
+// offers the same again keeps the server's cache.
+func (s *Session) Offered() []llm.ToolSpec { return s.log.System().Tools() }
 
 // install sets the extensions up. Their tools are sorted, so that the prompt
 // does not depend on the order in which they became ready.
@@ -70,7 +86,12 @@ func (s *Session) install(ctx context.Context, extensions []Extension) error {
 			return fmt.Errorf("extension %s: %w", extension.Name, err)
 		}
 		added = append(added, hooks.Tools...)
-		s.commands = append(s.commands, hooks.Commands...)
+		if hooks.Commands != nil {
+			s.commands = append(s.commands, hooks.Commands)
+		}
+		if hooks.RouteTool != nil {
+			s.road.Route = append(s.road.Route, hooks.RouteTool)
+		}
 		if hooks.BeforeTool != nil {
 			s.road.Before = append(s.road.Before, hooks.BeforeTool)
 		}

@@ -43,6 +43,9 @@ type Options struct {
 	// Approve is asked last about each call, with the arguments that it will run
 	// with. It returns nil, [ErrAsk], or an error that tells the model why not.
 	Approve func(ctx context.Context, call tool.Call) error
+	// Ask puts an extension's question to the user, and may be called concurrently.
+	// If it is nil, there is nobody to ask, and the answer is no.
+	Ask func(ctx context.Context, q Question) (string, error)
 	// Secrets returns values that are masked in the results of tools and of
 	// [Session.Shell], before those are stored or sent. It may be called concurrently.
 	Secrets func() []string

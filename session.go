@@ -31,7 +31,7 @@ type Session struct {
 	extensionTools []tool.Tool
 	// placed are the files of the skills that were written. Only a run uses it.
 	placed   map[string]map[string]string
-	commands []Command
+	commands []func() []Command
 	closers  []func() error
 	events   bus
 

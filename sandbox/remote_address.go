@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/pith/pith/internal/words"
 	"github.com/pith/pith/sandbox/internal/link"
 )
 
@@ -105,7 +106,7 @@ func sshRoute(u *url.URL) (route, error) {
 	// The options undo what a configuration for working by hand may set.
 	args := append([]string{"-T", "-o", "RemoteCommand=none"}, destination...)
 	return route{
-		dir: u.Path, program: "ssh", args: fixed(append(args, "exec sh -c "+link.Quote(link.Boot))...),
+		dir: u.Path, program: "ssh", args: fixed(append(args, "exec sh -c "+words.Quote(link.Boot))...),
 		remedy: "check that `ssh " + strings.Join(destination, " ") + "` logs in without a question, and has that folder",
 	}, nil
 }

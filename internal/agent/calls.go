@@ -16,8 +16,9 @@ const parkAfter = 50 * time.Millisecond
 
 // job is one call on its way.
 type job struct {
-	call   llm.Block
-	result *llm.Message
+	// call is as the model wrote it, and shown as events have it.
+	call, shown llm.Block
+	result      *llm.Message
 	// finished closes once result is set; due closes once all earlier results are recorded.
 	finished, due chan struct{}
 	// released closes once the job has no more use for result.
@@ -41,8 +42,8 @@ func (r *run) runCalls(ctx context.Context, reply *llm.Message, decisions map[st
 	starts := make([]func(), len(calls))
 	lastInQueue := map[string]*job{}
 	for i, call := range calls {
-		j := &job{call: call, finished: make(chan struct{}), due: make(chan struct{}), released: make(chan struct{})}
-		r.Emit(llm.Event{Type: llm.ToolStart, Call: &j.call})
+		j := &job{call: call, shown: admissions[i].shown, finished: make(chan struct{}), due: make(chan struct{}), released: make(chan struct{})}
+		r.Emit(llm.Event{Type: llm.ToolStart, Call: &j.shown})
 		admitted := admissions[i]
 		before := lastInQueue[admitted.tool.Queue]
 		if admitted.tool.Queue != "" {
@@ -80,7 +81,7 @@ func (r *run) work(ctx context.Context, j *job, admitted admission, before *job)
 	var over atomic.Bool
 	admitted.call.Progress = func(partial tool.Result) {
 		if !over.Load() {
-			r.Emit(llm.Event{Type: llm.ToolUpdate, Call: &j.call, Message: resultMessage(j.call, partial)})
+			r.Emit(llm.Event{Type: llm.ToolUpdate, Call: &j.shown, Message: resultMessage(j.shown, partial)})
 		}
 	}
 	started := time.Now()
@@ -89,7 +90,7 @@ func (r *run) work(ctx context.Context, j *job, admitted admission, before *job)
 	j.result = resultMessage(j.call, result)
 	j.result.DurationMs = time.Since(started).Milliseconds()
 	close(j.finished)
-	r.Emit(llm.Event{Type: llm.ToolEnd, Call: &j.call, Message: j.result})
+	r.Emit(llm.Event{Type: llm.ToolEnd, Call: &j.shown, Message: j.result})
 	select {
 	case <-j.due:
 	case <-time.After(parkAfter):

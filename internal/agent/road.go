@@ -22,6 +22,8 @@ type Road struct {
 	Tools []tool.Tool
 	// Lend returns a call with all that the session lends to a tool.
 	Lend func() tool.Call
+	// Route may rename a call, and bring a tool for it that is not among Tools.
+	Route []func(context.Context, *tool.Call) (*tool.Tool, error)
 	// Before may change a call's arguments, and Permit sees them as they will
 	// run. An error from either refuses the call.
 	Before []func(context.Context, *tool.Call) error
@@ -32,8 +34,10 @@ type Road struct {
 
 // admission is a call that may run, or the reason why it may not.
 type admission struct {
-	tool    tool.Tool
-	call    tool.Call
+	tool tool.Tool
+	call tool.Call
+	// shown is the call for events: under its real name, and otherwise as it was written.
+	shown   llm.Block
 	refusal error
 	// asks says that a guard wants an answer first; given is a result that came as one.
 	asks  bool
@@ -43,10 +47,16 @@ type admission struct {
 var errAborted = errors.New("the run was aborted before this call started")
 
 func (r *Road) admit(ctx context.Context, block llm.Block) admission {
-	a := admission{call: r.Lend()}
+	a := admission{call: r.Lend(), shown: block}
 	a.call.ID, a.call.Name, a.call.Arguments = block.ID, block.Name, bytes.Clone(block.Arguments)
 	a.refusal = Contain(func() (err error) {
-		if a.tool, err = r.find(block.Name); err != nil {
+		if block.Fault == "" && ctx.Err() == nil {
+			err = r.route(ctx, &a)
+		}
+		if err == nil && a.tool.Name == "" {
+			a.tool, err = r.find(a.call.Name)
+		}
+		if err != nil {
 			return err
 		}
 		if block.Fault != "" {
@@ -58,6 +68,20 @@ func (r *Road) admit(ctx context.Context, block llm.Block) admission {
 		return r.consult(ctx, &a)
 	})
 	return a
+}
+
+func (r *Road) route(ctx context.Context, a *admission) error {
+	for _, route := range r.Route {
+		brought, err := route(ctx, &a.call)
+		a.shown.Name, a.shown.Arguments = a.call.Name, a.call.Arguments
+		if brought != nil {
+			a.tool = *brought
+		}
+		if brought != nil || err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Road) find(name string) (tool.Tool, error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/cloud"
+	"github.com/pith/pith/internal/ext/executor"
 )
 
 // Accounts returns the providers that one can have credentials for.
@@ -48,7 +49,7 @@ func (a *App) Reconnect(ctx context.Context, provider string) error {
 // no digit is taken for a stand-in, such as "sk-no-key-required".
 func (a *App) secrets() func() []string {
 	const shortestKey = 16
-	user, given := a.User, []string{a.Model.APIKey, a.Env("LLAMA_API_KEY")}
+	user, given := a.User, []string{a.Model.APIKey, a.Env("LLAMA_API_KEY"), a.Env(executor.KeyVariable), a.Env(executor.TokenVariable)}
 	for _, p := range cloud.Providers {
 		given = append(given, strings.TrimSpace(a.Env(p.KeyVar)), strings.TrimSpace(a.Env(p.BearerVar)))
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/localmodel"
+	"github.com/pith/pith/internal/mcp/hub"
 	"github.com/pith/pith/internal/schedule"
 	"github.com/pith/pith/llm"
 )
@@ -41,9 +42,13 @@ type Options struct {
 	Ports []int
 	// Confirm asks the user a question of yes or no. It is nil if nobody can be asked.
 	Confirm func(ctx context.Context, question string) bool
-	Guide   Guide
+	// Ask is [pith.Options.Ask].
+	Ask   func(ctx context.Context, q pith.Question) (string, error)
+	Guide Guide
 	// SetUp, if set, is called when the first session would have no model, to store one in the configuration.
 	SetUp func(context.Context, *App) error
+	// NoExtensions turns off what Pi has as extensions.
+	NoExtensions bool
 	// Offline forbids downloads.
 	Offline bool
 	// OnEvent gets the events of whichever session is current, and notices from
@@ -58,6 +63,8 @@ type App struct {
 	// Schedule holds what /schedule has put off, for the current conversation.
 	Schedule *schedule.Queue
 	catalog  *catalog.Catalog
+	web      *http.Client
+	hub      *hub.Hub
 	runner   *localmodel.Runner
 	scope    []catalog.Choice
 	current
@@ -73,6 +80,7 @@ type current struct {
 	project *config.Project
 	entry   *catalog.Entry
 	box     *box
+	servers []hub.Entry
 	// awaited says that the server of entry has had its moment to be recognized.
 	awaited bool
 }
@@ -81,6 +89,7 @@ type current struct {
 func New(opts Options) (*App, error) {
 	a := &App{Options: opts, Schedule: schedule.New()}
 	a.runner = &localmodel.Runner{Dir: opts.User.Dir, Environ: opts.Environ, Notify: a.notify}
+	a.hub = a.newHub()
 	if a.Guide.Busy == nil {
 		a.Guide.Busy = func(string) {}
 	}
@@ -108,7 +117,7 @@ func (a *App) load(dir string) error {
 		Runner: a.runner,
 	})
 	if err == nil {
-		a.project, a.catalog = project, models
+		a.project, a.catalog, a.web = project, models, client
 	}
 	return err
 }
@@ -159,6 +168,8 @@ func (a *App) adopt(ctx context.Context, log *history.Log) error {
 	retired := next
 	if err == nil {
 		retired, a.current = a.current, next
+	} else {
+		a.hub.Configure(a.servers)
 	}
 	if retired.session != nil {
 		err = retired.session.Close()
@@ -192,7 +203,7 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 	opts = pith.Options{
 		ThinkingBudgets: settings.ThinkingBudgets,
 		SystemPrompt:    project.SystemPrompt, Instructions: project.AppendSystemPrompt, IncomingPrefix: settings.IncomingPrefix,
-		History: (*pith.History)(next.log), Behavior: behavior(settings), OnEvent: a.observe, Secrets: a.secrets(),
+		History: (*pith.History)(next.log), Behavior: behavior(settings), OnEvent: a.observe, Ask: a.Ask, Secrets: a.secrets(),
 	}
 	for _, file := range project.ContextFiles {
 		opts.ContextFiles = append(opts.ContextFiles, pith.ContextFile(file))
@@ -205,7 +216,7 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 	if next.box, err = a.provideSandbox(ctx, next, settings.Sandboxes.Choose(a.Sandbox), a.box, &opts); err != nil {
 		return opts, err
 	}
-	if opts.Tools, err = a.selectTools(settings); err != nil {
+	if err := a.equip(next, &opts); err != nil {
 		return opts, err
 	}
 	choice, err := a.chooseModel(ctx, next.log.Selection(), settings)
@@ -264,9 +275,12 @@ func behavior(s config.Settings) pith.Behavior {
 func (a *App) Close() error {
 	defer a.runner.Close()
 	if a.session == nil {
-		return nil
+		a.hub.Close()
+		return a.box.closeUnless(nil)
 	}
-	return errors.Join(a.session.Close(), a.box.closeUnless(nil), a.log.Close())
+	err := a.session.Close()
+	a.hub.Close()
+	return errors.Join(err, a.box.closeUnless(nil), a.log.Close())
 }
 
 // Session returns the current session.

@@ -33,7 +33,7 @@ const description = `A coding agent for people who run their own models.
 
 Run it in a project to talk to it, or give it one job: pith -p "Fix the failing test"
 
-To store whether a project's files or another user's model server are trusted, see: pith trust --help`
+Other commands, each with --help: pith auth, pith mcp, pith trust`
 
 // cli is the process that pith runs in.
 type cli struct {
@@ -126,7 +126,7 @@ func (c *cli) newApp(ctx context.Context, f *flags, onEvent func(llm.Event)) (*a
 	}
 	attended := f.Mode != "rpc" && isTerminal(c.stdin) && isTerminal(c.stderr)
 	if opts.Guide = c.guide(attended); attended {
-		opts.Confirm = c.confirm
+		opts.Confirm, opts.Ask = c.confirm, c.lineUI().oneAtATime()
 		opts.Load.Ask = func(dir string, files []string) (bool, error) {
 			question := command.TrustQuestion(dir, files)
 			return c.confirm(ctx, question.Title+" "+question.Body), ctx.Err()
@@ -203,6 +203,7 @@ func (c *cli) serveRPC(ctx context.Context, f *flags) (err error) {
 	if err != nil {
 		return err
 	}
+	a.Ask = server.Ask
 	defer func() { err = errors.Join(err, a.Close()) }()
 	if err := a.Start(ctx); err != nil {
 		return err

@@ -44,6 +44,8 @@ type flags struct {
 	ExcludeTools   []string `group:"Tools" placeholder:"NAME" help:"Leave these tools out (-xt)."`
 	NoBuiltinTools bool     `group:"Tools" help:"Start without the default tools (-nbt)."`
 	NoTools        bool     `group:"Tools" help:"Start without any tools (-nt)."`
+	NoMCP          bool     `group:"Tools" name:"no-mcp" help:"Use no MCP server."`
+	NoExtensions   bool     `group:"Tools" help:"Use neither MCP nor Executor (-ne)."`
 	Sandbox        *string  `group:"Tools" placeholder:"WHERE" help:"Run tools and ! commands in: local, docker:IMAGE, podman:IMAGE, ssh://host/path, k8s://namespace/pod/path, or off."`
 
 	SystemPrompt       string   `group:"Configuration" placeholder:"TEXT|FILE" help:"Replace the system prompt."`
@@ -62,10 +64,6 @@ type flags struct {
 	Theme    []string `group:"Terminal" sep:"none" placeholder:"PATH" help:"Offer this theme file, or folder of them."`
 	NoThemes bool     `group:"Terminal" help:"Look for no theme files."`
 	Verbose  bool     `group:"Terminal" help:"Greet despite the quietStartup setting."`
-
-	// These ask for what is so anyway.
-	NoExtensions bool `hidden:""`
-	NoMCP        bool `hidden:"" name:"no-mcp"`
 
 	Extension []string `hidden:"" short:"e" sep:"none"`
 	TUIMode   string   `hidden:"" name:"tui-mode"`
@@ -156,9 +154,9 @@ func isSessionID(id string) bool {
 // options returns the part of the app's options that flags decide.
 func (f *flags) options() app.Options {
 	opts := app.Options{
-		Offline: f.Offline,
+		Offline: f.Offline, NoExtensions: f.NoExtensions,
 		Load: config.ProjectOptions{
-			NoContextFiles: f.NoContextFiles, NoSkills: f.NoSkills, NoTemplates: f.NoPromptTemplates,
+			NoContextFiles: f.NoContextFiles, NoSkills: f.NoSkills, NoTemplates: f.NoPromptTemplates, NoMCP: f.NoMCP || f.NoExtensions,
 			SkillPaths: f.Skill, TemplatePaths: f.PromptTemplate,
 			SystemPrompt: f.SystemPrompt, AppendSystemPrompt: f.AppendSystemPrompt,
 		},
@@ -170,7 +168,7 @@ func (f *flags) options() app.Options {
 		},
 		Tools: app.ToolOptions{
 			Select: trimmed(f.Tools), Exclude: trimmed(f.ExcludeTools),
-			NoDefaults: f.NoTools || f.NoBuiltinTools || f.Tools != nil && len(trimmed(f.Tools)) == 0,
+			NoDefaults: f.NoBuiltinTools, None: f.NoTools || f.Tools != nil && len(trimmed(f.Tools)) == 0,
 		},
 	}
 	if f.Sandbox != nil {

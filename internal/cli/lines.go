@@ -10,6 +10,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/charmbracelet/x/term"
 
@@ -48,6 +49,9 @@ func (l lineUI) Pick(ctx context.Context, picker command.Picker) (command.Pick, 
 
 func (l lineUI) Ask(ctx context.Context, q command.Question) (string, error) {
 	if len(q.Choices) > 0 {
+		if q.Body != "" {
+			l.Show(q.Body)
+		}
 		picker := command.Picker{Title: q.Title}
 		for _, choice := range q.Choices {
 			picker.Items = append(picker.Items, command.Item{Label: choice})
@@ -75,6 +79,16 @@ func (l lineUI) Ask(ctx context.Context, q command.Question) (string, error) {
 		return "", fmt.Errorf("standard input ended without an answer (%w)", err)
 	}
 	return answer, nil
+}
+
+// oneAtATime returns Ask for callers that may come together.
+func (l lineUI) oneAtATime() func(context.Context, command.Question) (string, error) {
+	var turn sync.Mutex
+	return func(ctx context.Context, q command.Question) (string, error) {
+		turn.Lock()
+		defer turn.Unlock()
+		return l.Ask(ctx, q)
+	}
 }
 
 func (l lineUI) read(ctx context.Context, secret bool) (string, error) {

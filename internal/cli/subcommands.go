@@ -27,7 +27,9 @@ func (c *cli) subcommand(ctx context.Context, args []string) (handled bool, err 
 		return true, c.trust(ctx, args[1:])
 	case "auth":
 		return true, c.auth(ctx, args[1:])
-	case "install", "remove", "uninstall", "update", "list", "config", "mcp":
+	case "mcp":
+		return true, c.mcp(ctx, args[1:])
+	case "install", "remove", "uninstall", "update", "list", "config":
 		return true, fmt.Errorf("pith does not have Pi's %q command; to send that word as a prompt, put -p before it", args[0])
 	}
 	return false, nil

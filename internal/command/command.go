@@ -84,6 +84,7 @@ func builtIns() []Command {
 		builtIn("import", "FILE", "Go on with a copy of a session file", (*call).importSession),
 		builtIn("export", "[FILE]", "Save this session as HTML, or as FILE.jsonl", (*call).export),
 		builtIn("trust", "[yes|no]", "Decide whether this project's files are loaded", (*call).trust),
+		builtIn("mcp", mcpUsage, "Show and manage the MCP servers", (*call).mcp),
 		builtIn("reload", "", "Read settings, instructions, skills and themes again", (*call).reload),
 		builtIn("hotkeys", "", "Show the keys", inTerminal(func(c *call, t Terminal) { c.ui.Show(t.Hotkeys()) })),
 		builtIn("help", "", "Show the commands", (*call).help),
@@ -108,14 +109,18 @@ func List(a *app.App) []Command {
 	list, project := builtIns(), a.Project()
 	for _, command := range a.Session().Commands() {
 		list = append(list, Command{
-			Name: command.Name, Description: command.Description, Origin: Extension,
+			Name: command.Name, Usage: command.Usage, Description: command.Description, Origin: Extension,
 			Source: config.Source{Path: "builtin:" + command.Name, Source: "builtin", Scope: "temporary", Origin: "top-level"},
 			run: func(c *call) error {
-				prompt, err := command.Run(c.ctx, c.args)
-				if prompt == "" {
+				c.ui.Busy("Running /" + command.Name)
+				result, err := command.Run(c.ctx, c.args)
+				if result.Show != "" {
+					c.ui.Show(result.Show)
+				}
+				if result.Prompt == "" {
 					return err
 				}
-				return c.send(prompt, err)
+				return c.send(result.Prompt, err)
 			},
 		})
 	}
@@ -139,7 +144,7 @@ func List(a *app.App) []Command {
 var ErrUnknown = errors.New("there is no command")
 
 // piOnly are the commands of Pi that pith lacks.
-var piOnly = []string{"share", "bug", "mcp", "changelog"}
+var piOnly = []string{"share", "bug", "changelog"}
 
 // Resolve carries out the user's input if it is a command or edit blocks. Any
 // other input is the prompt.
@@ -156,6 +161,9 @@ func Resolve(ctx context.Context, a *app.App, ui UI, input string) (Outcome, err
 		name, c.raw = name[:i], name[i:]
 	}
 	c.args = strings.TrimSpace(c.raw)
+	if err := a.MCP().AwaitCommand(ctx, name); err != nil {
+		return Outcome{}, err
+	}
 	var names []string
 	for _, command := range List(a) {
 		if names = append(names, command.Name); command.Name != name {
@@ -174,7 +182,7 @@ func Resolve(ctx context.Context, a *app.App, ui UI, input string) (Outcome, err
 	}
 	// A program may mean any text. A person at the terminal has mistyped, unless it is a path or a comment.
 	_, typed := ui.(Terminal)
-	if strings.ContainsAny(name, "/*") || !typed && !strings.HasPrefix(name, "skill:") && !slices.Contains(piOnly, name) {
+	if strings.ContainsAny(name, "/*") || !typed && !strings.HasPrefix(name, "skill:") && !strings.HasPrefix(name, "mcp__") && !slices.Contains(piOnly, name) {
 		return Outcome{Prompt: &input}, nil
 	}
 	if guess := spelling.Nearest(name, names); guess != "" && !slices.Contains(piOnly, name) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -140,10 +141,14 @@ func (c *call) signInUI(noBrowser bool) oauth.UI {
 		},
 		Paste: func(ctx context.Context, problem string) (string, error) {
 			defer c.ui.Busy("Waiting for the sign-in")
-			return c.ui.Ask(ctx, Question{
+			text, err := c.ui.Ask(ctx, Question{
 				Title: "Waiting for the browser",
 				Body:  cmp.Or(problem, "If it is on another machine, it ends on a page that does not load: paste that page's address here."),
 			})
+			if errors.Is(err, errNeedsTerminal) {
+				err = io.EOF
+			}
+			return text, err
 		},
 	}
 }

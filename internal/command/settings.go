@@ -106,6 +106,9 @@ func Loaded(p *config.Project) string {
 	if len(p.Templates) > 0 {
 		parts = append(parts, plain.Count(len(p.Templates), "template"))
 	}
+	if enabled := slices.DeleteFunc(slices.Clone(p.MCPServers), func(s config.MCPServer) bool { return s.Disabled }); len(enabled) > 0 {
+		parts = append(parts, plain.Count(len(enabled), "MCP server"))
+	}
 	if len(parts) == 0 {
 		return ""
 	}

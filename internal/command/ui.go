@@ -3,6 +3,8 @@ package command
 import (
 	"context"
 	"errors"
+
+	"github.com/pith/pith"
 )
 
 // UI is what a command can ask of a front end.
@@ -29,7 +31,7 @@ type Terminal interface {
 }
 
 // ErrDismissed ends a command quietly.
-var ErrDismissed = errors.New("dismissed")
+var ErrDismissed = pith.ErrDismissed
 
 // Picker is a list to choose from, and to search in.
 type Picker struct {
@@ -73,15 +75,8 @@ type Pick struct {
 	Query  string
 }
 
-// Question is a dialog. With Choices the answer is one of them; without, it is
-// a line of text that starts as Text.
-type Question struct {
-	Title, Body string
-	Choices     []string
-	Text        string
-	// Secret text is not shown as it is typed.
-	Secret bool
-}
+// Question is a dialog.
+type Question = pith.Question
 
 var errNeedsTerminal = errors.New("this needs the interactive terminal")
 

@@ -29,5 +29,8 @@ func (u *User) Secrets() []string {
 			collect(f.Root().Get("providers"), "apiKey")
 		}
 	}
+	if f, err := jsonfile.Read(filepath.Join(u.Dir, mcpTokensFile)); err == nil {
+		collect(f.Root(), "access", "refresh", "clientSecret")
+	}
 	return secrets
 }

@@ -13,7 +13,7 @@ const (
 
 // gatedNames are the entries of a project's .pi that need trust.
 var gatedNames = []string{
-	settingsFile, systemFile, appendSystemFile, skillsDirName, promptsDirName, themesDirName, "extensions", "mcp.json",
+	settingsFile, systemFile, appendSystemFile, skillsDirName, promptsDirName, themesDirName, "extensions", mcpFile,
 }
 
 // gated is what a project holds that loads only with trust.

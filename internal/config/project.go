@@ -14,8 +14,8 @@ type ProjectOptions struct {
 	Ask func(dir string, files []string) (trusted bool, err error)
 
 	// These turn off discovery; SkillPaths and TemplatePaths load all the same.
-	NoContextFiles, NoSkills, NoTemplates bool
-	SkillPaths, TemplatePaths             []string
+	NoContextFiles, NoSkills, NoTemplates, NoMCP bool
+	SkillPaths, TemplatePaths                    []string
 
 	// SystemPrompt and AppendSystemPrompt are text, or the paths of files.
 	SystemPrompt       string
@@ -36,6 +36,9 @@ type Project struct {
 	ContextFiles       []ContextFile
 	Skills             []Skill
 	Templates          []Template
+	MCPServers         []MCPServer
+	// MCPFaults are those of the Notices that have cost a server.
+	MCPFaults []string
 	// ThemePaths are theme files and folders of them, the one that wins first.
 	ThemePaths []string
 	// Notices do not repeat [User.Notices].
@@ -71,6 +74,9 @@ func (u *User) LoadProject(dir string, opts ProjectOptions) (*Project, error) {
 	}
 	if !opts.NoContextFiles {
 		l.loadContextFiles()
+	}
+	if !opts.NoMCP {
+		l.loadMCP()
 	}
 	l.loadSkills()
 	l.loadTemplates()

@@ -33,6 +33,7 @@ var settingKeys = []struct {
 	{"shellCommandPrefix", func(l *layer, v jsonfile.Value) { l.settings.ShellCommandPrefix = v.Text() }},
 	{"httpProxy", readHTTPProxy},
 	{"signIn", readSignIn},
+	{"executor.acceptUnattended", func(l *layer, v jsonfile.Value) { l.settings.ExecutorAcceptUnattended = v.Bool() }},
 	{"sandbox", readSandbox}, {"sandbox.use", readSandbox}, {"sandbox.variables", readSandbox}, {"sandbox.allowedHosts", readSandbox},
 	{"sandbox.writable", readSandbox}, {"sandbox.readable", readSandbox}, {"sandbox.denied", readSandbox},
 	{"images.autoResize", func(l *layer, v jsonfile.Value) { l.settings.Images.AutoResize = v.Bool() }},
@@ -79,7 +80,7 @@ var settingKeys = []struct {
 const maxRetriesKey = "retry.maxRetries"
 
 // userOnlyKeys would let a project approve itself or redirect requests.
-var userOnlyKeys = []string{"defaultProjectTrust", "httpProxy", "signIn"}
+var userOnlyKeys = []string{"defaultProjectTrust", "httpProxy", "signIn", "executor.acceptUnattended"}
 
 // lackingKeys would change a run of Pi, so the user is told that pith ignores
 // them, unless the value is empty or among those that ask for what pith does.
@@ -115,7 +116,6 @@ var lackingDisplayKeys = []string{
 // lackingFiles are what Pi would load from a layer's folder and pith does not.
 var lackingFiles = []struct{ name, feature string }{
 	{"extensions", "extensions"},
-	{"mcp.json", "MCP servers"},
 }
 
 func readSteeringMode(l *layer, v jsonfile.Value) {

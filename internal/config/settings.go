@@ -38,6 +38,8 @@ type Settings struct {
 	// SignIn is keyed by provider.
 	SignIn    map[string]SignIn
 	Sandboxes Sandboxes
+	// ExecutorAcceptUnattended lets the model accept a paused execution when nobody can be asked.
+	ExecutorAcceptUnattended bool
 
 	toolLists [][]string // each layer's defaultTools, the lowest first
 }

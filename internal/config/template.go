@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/pith/pith/internal/words"
 )
 
 const (
@@ -26,27 +27,27 @@ type Template struct {
 	Source  Source
 }
 
-// Expand returns the prompt with args in place of $1, $@, $ARGUMENTS,
+// Expand returns the prompt with the typed arguments in place of $1, $@, $ARGUMENTS,
 // ${1:-default}, ${@:-default}, ${@:N} and ${@:N:L}. What it puts in is not
 // expanded again.
-func (t Template) Expand(args string) string {
-	words := splitArguments(args)
+func (t Template) Expand(typed string) string {
+	args := words.Split(typed)
 	placeholder := regexp.MustCompile(`\$(?:(\d+|@|ARGUMENTS)|\{(\d+|@|ARGUMENTS):-([^}]*)\}|\{@:(\d+)(?::(\d+))?\})`)
 	return placeholder.ReplaceAllStringFunc(t.Content, func(match string) string {
 		groups := placeholder.FindStringSubmatch(match)
 		name, fallback, from, length := groups[1]+groups[2], groups[3], groups[4], groups[5]
 		switch name {
 		case "":
-			chosen := words[max(numberUpTo(from, len(words)+1)-1, 0):]
+			chosen := args[max(numberUpTo(from, len(args)+1)-1, 0):]
 			if length != "" {
 				chosen = chosen[:numberUpTo(length, len(chosen))]
 			}
 			return strings.Join(chosen, " ")
 		case "@", "ARGUMENTS":
-			return cmp.Or(strings.Join(words, " "), fallback)
+			return cmp.Or(strings.Join(args, " "), fallback)
 		}
-		if n := numberUpTo(name, len(words)+1); 1 <= n && n <= len(words) {
-			return cmp.Or(words[n-1], fallback)
+		if n := numberUpTo(name, len(args)+1); 1 <= n && n <= len(args) {
+			return cmp.Or(args[n-1], fallback)
 		}
 		return fallback
 	})
@@ -55,39 +56,6 @@ func (t Template) Expand(args string) string {
 func numberUpTo(digits string, limit int) int {
 	n, _ := strconv.Atoi(digits) // too many digits give the largest int
 	return min(n, limit)
-}
-
-// splitArguments splits at spaces. A quote groups only where it starts an
-// argument and is closed, so that the apostrophe in "doesn't" is text.
-func splitArguments(text string) []string {
-	var words []string
-	for {
-		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
-			return words
-		}
-		quoted, rest := cutQuoted(text)
-		end := strings.IndexFunc(rest, unicode.IsSpace)
-		if end < 0 {
-			end = len(rest)
-		}
-		words = append(words, quoted+rest[:end])
-		text = rest[end:]
-	}
-}
-
-// cutQuoted takes a quoted part off the front of text, if there is one. A
-// backslash escapes only the quote.
-func cutQuoted(text string) (quoted, rest string) {
-	quote := text[:1]
-	if quote != `"` && quote != `'` {
-		return "", text
-	}
-	for i := 1; i < len(text); i++ {
-		if text[i] == quote[0] && text[i-1] != '\\' {
-			return strings.ReplaceAll(text[1:i], `\`+quote, quote), text[i+1:]
-		}
-	}
-	return "", text
 }
 
 func (l *loader) loadTemplates() {

@@ -82,6 +82,9 @@ func (s System) Text(patch *llm.Message) string {
 	return s.text
 }
 
+// Tools returns the tools that are declared.
+func (s System) Tools() []llm.ToolSpec { return slices.Clone(s.tools) }
+
 // checkpoint returns one system message that declares all of s.
 func (s System) checkpoint() *llm.Message {
 	m := &llm.Message{Role: llm.RoleSystem, Sections: s.sections, ToolsAdded: s.tools, Timestamp: time.Now().UnixMilli()}

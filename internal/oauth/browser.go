@@ -23,6 +23,8 @@ type attempt struct {
 	Client
 	verifier, state string
 	redirect        url.URL
+	// wholeAddress says that a code alone is not enough: a client id or an issuer comes with it.
+	wholeAddress bool
 }
 
 func (c Client) signInByBrowser(ctx context.Context, ui UI) (Token, error) {
@@ -32,11 +34,11 @@ func (c Client) signInByBrowser(ctx context.Context, ui UI) (Token, error) {
 			return Token{}, fmt.Errorf("cannot listen for the browser: %w", err)
 		}
 	}
-	a := attempt{c, rand.Text() + rand.Text(), rand.Text(), url.URL{Scheme: "http", Host: listener.Addr().String(), Path: "/auth/callback"}}
+	a := attempt{c, rand.Text() + rand.Text(), rand.Text(), url.URL{Scheme: "http", Host: listener.Addr().String(), Path: "/auth/callback"}, c.Registers}
 	if c.IssuesKey { // such a server returns no state, so the path has it
 		a.redirect.Path += "/" + a.state
 	}
-	outcome, err := a.await(ctx, listener, ui)
+	outcome, err := a.await(ctx, listener, a.page(), ui)
 	if err != nil {
 		return Token{}, err
 	}
@@ -71,7 +73,7 @@ func (a attempt) page() string {
 
 // await returns the query that the server sent the browser back with, from the
 // browser or from the user, whoever is first.
-func (a attempt) await(ctx context.Context, listener net.Listener, ui UI) (url.Values, error) {
+func (a attempt) await(ctx context.Context, listener net.Listener, page string, ui UI) (url.Values, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTooLate)
 	defer cancel()
 	arrived := make(chan url.Values, 1)
@@ -91,7 +93,7 @@ func (a attempt) await(ctx context.Context, listener net.Listener, ui UI) (url.V
 	go func() { _ = server.Serve(listener) }() // without it, pasting still works
 	defer server.Close()
 
-	ui.Visit(a.page(), "")
+	ui.Visit(page, "")
 	for problem := ""; ctx.Err() == nil; {
 		text, err := ui.Paste(ctx, problem)
 		var outcome url.Values
@@ -138,7 +140,7 @@ func (a attempt) readPasted(text string) (outcome url.Values, problem string) {
 		return nil, "That is not where this sign-in ends: the address starts with " + a.redirect.String()
 	case strings.HasPrefix(text, "sk-"):
 		return nil, "That is an API key, and not a sign-in's code. To store a key: pith auth login --api-key"
-	case text == "" || a.Registers || strings.ContainsAny(text, " ?&"): // a registration's client id is in the address too
+	case text == "" || a.wholeAddress || strings.ContainsAny(text, " ?&"):
 		return nil, "Paste the whole address, from http:// on."
 	}
 	return url.Values{"code": {text}}, ""

@@ -68,19 +68,42 @@ func Cap(ctx context.Context, box sandbox.Sandbox, text string, maxBytes int) st
 	if len(text) <= ByteCap(maxBytes)+slackBytes && CountLines(text) <= MaxLines+slackLines {
 		return text
 	}
-	file := spill{ctx: ctx, box: box}
-	file.write([]byte(text[:min(len(text), MaxSavedBytes+1)]))
-	file.close()
+	saved := save(ctx, box, text)
 	head, cut := Head(strings.ToValidUTF8(text, "\uFFFD"), maxBytes)
 	if !cut.Truncated {
 		// Only bytes that were not text made it long.
-		return WithNote(head, file.note())
+		return WithNote(head, saved)
 	}
 	shown := fmt.Sprintf("Showing lines 1-%d of %d.", cut.OutputLines, cut.TotalLines)
 	if cut.FirstLineExceedsLimit {
 		shown = fmt.Sprintf("Showing the first %s of %s.", Size(int64(len(head))), Size(cut.TotalBytes))
 	}
-	return WithNote(head, shown+" "+file.note())
+	return WithNote(head, shown+" "+saved)
+}
+
+// Ends returns text if it fits the caps, and otherwise its start and its end,
+// around a note naming the file to which it saved the whole.
+func Ends(ctx context.Context, box sandbox.Sandbox, text string, maxBytes int) string {
+	if maxBytes = ByteCap(maxBytes); len(text) <= maxBytes && CountLines(text) <= MaxLines {
+		return text
+	}
+	start, end := Prefix(text, maxBytes/2), suffix(text, maxBytes/2)
+	if lines := strings.SplitAfter(start, "\n"); len(lines) > MaxLines/2 {
+		start = strings.Join(lines[:MaxLines/2], "")
+	}
+	if lines := strings.SplitAfter(end, "\n"); len(lines) > MaxLines/2 {
+		end = strings.Join(lines[len(lines)-MaxLines/2:], "")
+	}
+	note := fmt.Sprintf("%s are left out here. %s", Size(int64(len(text)-len(start)-len(end))), save(ctx, box, text))
+	return WithNote(start, note) + "\n\n" + end
+}
+
+// save returns the note that says where text went.
+func save(ctx context.Context, box sandbox.Sandbox, text string) string {
+	file := spill{ctx: ctx, box: box}
+	file.write([]byte(text[:min(len(text), MaxSavedBytes+1)]))
+	file.close()
+	return file.note()
 }
 
 // Head returns the first whole lines of text that fit the caps, or the start of

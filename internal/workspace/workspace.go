@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/words"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -197,5 +198,5 @@ func quote(name string) string {
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		return "~/" + quote(rest)
 	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	return words.Quote(name)
 }

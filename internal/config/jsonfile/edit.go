@@ -47,10 +47,17 @@ func Set(path string, keyPath []string, value any, check func(*File) error) erro
 	})
 }
 
-// Delete removes a key at the top of the file at path, in the way of [Set].
-func Delete(path, name string) error {
+// Delete removes the value under keyPath from the file at path, in the way of [Set].
+func Delete(path string, keyPath ...string) error {
 	return edit(path, func(f *File) (*File, error) {
-		object := f.root.Value.(*hujson.Object)
+		parent, name := f.Root(), keyPath[len(keyPath)-1]
+		for _, step := range keyPath[:len(keyPath)-1] {
+			parent = parent.Get(step)
+		}
+		if !parent.IsObject() {
+			return f, f.err
+		}
+		object := parent.node.Value.(*hujson.Object)
 		object.Members = slices.DeleteFunc(object.Members, func(m hujson.ObjectMember) bool {
 			return m.Name.Value.(hujson.Literal).String() == name
 		})
@@ -82,6 +89,9 @@ func edit(path string, change func(*File) (*File, error)) error {
 	}
 	return maybe.WriteFile(linkTarget(path), []byte(text), 0o600)
 }
+
+// Tidy removes the lock that editing has left beside path, for a folder that is not pith's own.
+func Tidy(path string) { _ = os.Remove(filepath.Join(filepath.Dir(path), lockName)) } // at worst it stays
 
 // Lock takes the lock at path, against other processes and this one.
 func Lock(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {

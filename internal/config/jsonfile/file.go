@@ -38,6 +38,12 @@ func (f *File) Root() Value { return Value{file: f, node: &f.root} }
 // Err returns the first fault that was found in the file's values.
 func (f *File) Err() error { return f.err }
 
+// TakeErr is [File.Err] for a reader that skips a faulty part: the file is as if sound afterwards.
+func (f *File) TakeErr() (err error) {
+	err, f.err = f.err, nil
+	return err
+}
+
 func parse(path, text string) (*File, error) {
 	// hujson wants a line end after a last comment, and a value.
 	if text != "" && !strings.HasSuffix(text, "\n") {

@@ -36,13 +36,17 @@ type Server struct {
 	stopWork context.CancelFunc
 	backlog  []*request
 
+	// questions holds a channel for each open dialog, by its id.
+	questions  sync.Map
+	inputEnded chan struct{}
+
 	shells     sync.WaitGroup
 	shellCtx   context.Context
 	stopShells context.CancelFunc
 }
 
 // New returns a server that writes to out.
-func New(out *jsonl.Writer) *Server { return &Server{out: out} }
+func New(out *jsonl.Writer) *Server { return &Server{out: out, inputEnded: make(chan struct{})} }
 
 // Event passes an event of the session on to the client.
 func (s *Server) Event(e llm.Event) {
@@ -120,7 +124,7 @@ func (s *Server) Serve(ctx context.Context, a *app.App, in io.Reader) error {
 	defer s.abort()
 
 	lines, failure := make(chan []byte), make(chan error, 1)
-	go func() { failure <- readLines(ctx, in, lines) }()
+	go func() { failure <- s.readLines(ctx, in, lines) }()
 	for {
 		for s.work == nil && len(s.backlog) > 0 {
 			next := s.backlog[0]
@@ -147,11 +151,12 @@ func (s *Server) Serve(ctx context.Context, a *app.App, in io.Reader) error {
 }
 
 // readLines splits on LF alone: other line separators are valid inside JSON strings.
-func readLines(ctx context.Context, in io.Reader, lines chan<- []byte) error {
+func (s *Server) readLines(ctx context.Context, in io.Reader, lines chan<- []byte) error {
+	defer close(s.inputEnded)
 	scanner := bufio.NewScanner(in)
 	scanner.Buffer(nil, maxLine)
 	for scanner.Scan() {
-		if line := bytes.Trim(scanner.Bytes(), " \t\r\uFEFF"); len(line) > 0 {
+		if line := bytes.Trim(scanner.Bytes(), " \t\r\uFEFF"); len(line) > 0 && !s.takeReply(line) {
 			select {
 			case lines <- bytes.Clone(line):
 			case <-ctx.Done():
@@ -201,7 +206,7 @@ func (s *Server) handle(ctx context.Context, r *request) {
 		s.compact(ctx, r)
 	case "bash":
 		s.startShell(r)
-	case "extension_ui_response": // no question is open
+	case "extension_ui_response": // one that cannot be read
 	default:
 		s.out.Write(r.respond(s.answer(ctx, r)))
 	}

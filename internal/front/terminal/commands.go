@@ -22,7 +22,7 @@ func (w *worker) publish(f func()) {
 	if next.session != a.Session() {
 		next = snapshot{session: a.Session(), log: a.Log(), dir: a.Project().Dir, completer: complete.New(a.Session().Sandbox()), resumeBy: a.Reference()}
 		for _, c := range command.List(a) {
-			if !c.Unlisted {
+			if !c.Unlisted && c.Origin != command.Extension { // those come and go
 				next.commands = append(next.commands, complete.Command{Name: c.Name, Description: c.Description})
 			}
 		}
@@ -80,10 +80,10 @@ func (w *worker) Pick(ctx context.Context, picker command.Picker) (command.Pick,
 // Ask implements [command.UI].
 func (w *worker) Ask(ctx context.Context, q command.Question) (string, error) {
 	pick, err := w.await(ctx, func(answer chan<- command.Pick) *overlay { return newDialog(&w.ui.look, q, answer) })
-	if err == nil && len(q.Choices) > 0 {
-		return q.Choices[pick.Index], nil
+	if err != nil {
+		return "", err
 	}
-	return pick.Query, err
+	return answerTo(q.Choices, pick), nil
 }
 
 func (w *worker) await(ctx context.Context, open func(chan<- command.Pick) *overlay) (command.Pick, error) {

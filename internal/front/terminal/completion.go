@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,7 +58,13 @@ func (u *ui) propose(anyPath, acceptOnly bool) {
 	ctx, cancel := context.WithCancel(u.ctx)
 	*c = completion{text: text, anyPath: anyPath, awaited: true, cancel: cancel}
 	results := make(chan complete.Result, 1)
-	go u.contain(func() { results <- state.completer.Complete(ctx, text, state.commands, anyPath) })
+	go u.contain(func() {
+		commands := slices.Clip(state.commands)
+		for _, c := range state.session.Commands() {
+			commands = append(commands, complete.Command{Name: c.Name, Description: c.Description})
+		}
+		results <- state.completer.Complete(ctx, text, commands, anyPath)
+	})
 	show := func(result complete.Result) {
 		if ctx.Err() != nil {
 			return

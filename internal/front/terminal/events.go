@@ -29,15 +29,22 @@ func (u *ui) settle(e llm.Event) {
 	if e.Err != nil {
 		u.takeBackQueued() // or they would go out unseen with the next prompt
 	}
+	switch {
+	case e.Aborted:
+	case e.Err != nil:
+		u.alert("pith has stopped with an error")
+	default:
+		u.alert("pith has finished")
+	}
+}
+
+// alert calls a user who may have turned away from a long run: with a desktop
+// notification where there are such, and the bell.
+func (u *ui) alert(text string) {
 	long := time.Duration(u.look.NotifyAfterSeconds) * time.Second
-	if long == 0 || time.Since(u.activity.since) < long || e.Aborted || u.focused {
-		return
+	if long > 0 && time.Since(u.activity.since) >= long && !u.focused {
+		u.check(u.tty.write("\x1b]9;" + text + "\a\a"))
 	}
-	text := "pith has finished"
-	if e.Err != nil {
-		text = "pith has stopped with an error"
-	}
-	u.check(u.tty.write("\x1b]9;" + text + "\a\a")) // a desktop notification where there are such, and the bell
 }
 
 // replay shows a conversation that has taken the place of the one on screen.

@@ -49,9 +49,17 @@ func (u *ui) handle(ev input.Event) {
 		if u.overlay.handle(&u.look, ev) {
 			u.hold()
 		}
+	case u.question != nil:
+		if u.question.handle(&u.look, ev) {
+			u.questions, u.question = u.questions[1:], nil
+		}
 	default:
 		u.hint = ""
-		u.edit(ev)
+		if u.edit(ev); !u.editor.Empty() {
+			u.typedAt = time.Now()
+		} else {
+			u.typedAt = time.Time{}
+		}
 		u.suggest(false)
 	}
 }

@@ -68,6 +68,11 @@ type ui struct {
 	overlay    *overlay
 	pager      *pager
 	shell      *shell
+	// questions wait for an answer, and question is the one that is open.
+	questions []*overlay
+	question  *overlay
+	// typedAt is when the editor last got a key that left a draft in it.
+	typedAt time.Time
 	// queued are the messages that wait for the model: steering, then follow-ups.
 	queued [2][]string
 	// warming is how far the server is with reading ahead.
@@ -144,6 +149,7 @@ func (u *ui) loop() {
 		case <-timer.C:
 		}
 		u.handleInput()
+		u.presentQuestion()
 		u.paint()
 		if painted = time.Now(); u.animating() {
 			timer.Reset(spinnerStep)
@@ -175,7 +181,9 @@ func (u *ui) contain(f func()) {
 	f()
 }
 
-func (u *ui) animating() bool { return u.activity.busy() || u.shell != nil || len(u.typeahead) > 0 }
+func (u *ui) animating() bool {
+	return u.question == nil && (u.activity.busy() || len(u.questions) > 0) || u.shell != nil || len(u.typeahead) > 0
+}
 
 func (u *ui) paint() {
 	width, height := u.tty.size()

@@ -22,14 +22,14 @@ func (u *ui) view(width, height int) live {
 		above = u.transcript.Running(u.shell.script, u.shell.output())
 	}
 	above = append(above, "")
-	if status := u.activity.view(&u.look, width); len(status) > 0 {
+	if status := u.activity.view(&u.look, width); len(status) > 0 && u.question == nil {
 		above = append(above, append(status, "")...)
 	}
 	above = append(above, u.queueRows()...)
 
 	var v live
-	if u.overlay != nil {
-		v = u.overlay.view(&u.look, width, room-len(above))
+	if dialog := u.dialog(); dialog != nil {
+		v = dialog.view(&u.look, width, room-len(above))
 	} else {
 		v = u.editorView(width, max(min(room/2, 15), 1))
 		v.rows = append(v.rows, u.belowEditor(width, room-len(above)-len(v.rows))...)

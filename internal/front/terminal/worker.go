@@ -131,6 +131,7 @@ func (w *worker) start(ctx context.Context, _ *app.App) error {
 		answer, _ := w.Ask(ctx, command.Question{Title: "Another user's server", Body: question, Choices: []string{"Do not use it", yes}}) // no answer is a no
 		return answer == yes
 	}
+	opts.Ask = u.ask
 	w.guideWith(&opts)
 	a, err := app.New(opts)
 	if err != nil {

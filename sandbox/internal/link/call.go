@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/pith/pith/internal/words"
 )
 
 const (
@@ -118,7 +120,7 @@ func (c *call) fill(verb, suffix string, data []byte) string {
 
 // start has the slot's worker run a command of the far end's scripts.
 func (c *call) start(ctx context.Context, job ...string) error {
-	if err := c.upload(ctx, "job", []byte(Quote(job...))); err != nil {
+	if err := c.upload(ctx, "job", []byte(words.Quote(job...))); err != nil {
 		return err
 	}
 	request := "_hire %d"

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pith/pith/internal/words"
 )
 
 const (
@@ -86,13 +88,13 @@ func (r *run) launch(ctx context.Context, command Command) error {
 		if name, _, ok := strings.Cut(pair, "="); !ok || !isName(name) || strings.Contains(pair, "\x00") {
 			return fmt.Errorf("a shell cannot set the variable %q; use letters, digits and _ in its name, and no NUL byte in its value", name)
 		}
-		script.WriteString("export " + Quote(pair) + "\n")
+		script.WriteString("export " + words.Quote(pair) + "\n")
 	}
 	shell := cmp.Or(command.Shell, r.Shell)
 	if len(command.Script) <= maxScriptArgument {
-		script.WriteString("exec $_setsid " + Quote(shell, "-c", command.Script))
+		script.WriteString("exec $_setsid " + words.Quote(shell, "-c", command.Script))
 	} else {
-		script.WriteString("exec $_setsid " + Quote(shell) + ` "$_at.script"`)
+		script.WriteString("exec $_setsid " + words.Quote(shell) + ` "$_at.script"`)
 		if err := r.upload(ctx, "script", []byte(command.Script)); err != nil {
 			return err
 		}

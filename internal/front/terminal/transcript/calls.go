@@ -9,6 +9,7 @@ import (
 	"github.com/pith/pith/internal/front/terminal/highlight"
 	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/mcp/hub"
 	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
 )
@@ -80,6 +81,11 @@ func (t *Transcript) header(c *call) []string {
 	if c.done {
 		if role = theme.Success; c.result.IsError {
 			role = theme.Error
+		}
+	}
+	if c.Name == hub.CallName {
+		if name, inner, err := hub.Unwrap(c.Arguments); err == nil {
+			c.Name, c.Arguments = name, inner
 		}
 	}
 	args := c.arguments()

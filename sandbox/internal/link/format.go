@@ -1,16 +1,5 @@
 package link
 
-import "strings"
-
-// Quote returns words as a shell must be given them. They cannot hold NUL.
-func Quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return strings.Join(quoted, " ")
-}
-
 // format returns the format that makes printf print data. It is ASCII without
 // single quotes, and no option.
 func format(data []byte) []byte {

@@ -1,0 +1,141 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"path/filepath"
+	"slices"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/hub"
+	"github.com/pith/pith/internal/oauth"
+)
+
+// MCP returns the servers in force. They outlast a session, for as long as their entries stay the same.
+func (a *App) MCP() *hub.Hub { return a.hub }
+
+func (a *App) newHub() *hub.Hub {
+	return hub.New(hub.Options{
+		SignInHint: "run pith mcp login",
+		Trouble:    func(err error) { a.notify(err.Error()) },
+		Open:       func(page string) { _ = oauth.OpenPage(a.Env("BROWSER"), page, a.Environ) }, // the user has seen the address
+		Ask: func(ctx context.Context, q pith.Question) (string, error) {
+			if a.Ask == nil {
+				return "", pith.ErrUnattended
+			}
+			return a.Ask(ctx, q)
+		},
+	})
+}
+
+// mcpExtension changes the servers as late as it can, when little else can fail.
+func (a *App) mcpExtension(next *current, selection hub.Selection) pith.Extension {
+	return pith.Extension{Name: "mcp", Setup: func(ctx context.Context, s *pith.Session) (pith.Hooks, error) {
+		next.servers = a.mcpEntries(next.project, next.box)
+		a.hub.Configure(next.servers)
+		hooks, _ := a.hub.Hooks(ctx, s, selection) // what is absent is reported as it fails, and is sought again at its use
+		return hooks, ctx.Err()
+	}}
+}
+
+// OpenMCP puts the project's servers in force without a session, and starts none.
+func (a *App) OpenMCP(ctx context.Context) (err error) {
+	a.tellOnce(a.project.Notices...)
+	if slices.ContainsFunc(a.project.MCPServers, isConfined) {
+		a.box, err = a.provideSandbox(ctx, &a.current, a.project.Settings.Sandboxes.Choose(a.Sandbox), nil, new(pith.Options))
+	}
+	if err == nil {
+		a.hub.Configure(a.mcpEntries(a.project, a.box))
+	}
+	return err
+}
+
+// isConfined reports whether a server obeys the sandbox. A project's must, since the model can rewrite its code.
+func isConfined(s config.MCPServer) bool { return s.FromProject || s.Sandboxed }
+
+func (a *App) mcpEntries(project *config.Project, sandbox *box) (entries []hub.Entry) {
+	for _, s := range project.MCPServers {
+		confinedBy := sandbox
+		if !isConfined(s) {
+			confinedBy = nil
+		}
+		if s.Disabled {
+			continue
+		}
+		if confinedBy != nil && s.FromProject && s.RunsCommands {
+			a.tellOnce(fmt.Sprintf("MCP server %s is skipped: its !command would run outside the sandbox. Use a ${VARIABLE}, or move it to your own mcp.json.", s.Name))
+			continue
+		}
+		type key struct {
+			identity, dir string
+			sandbox       *box
+		}
+		entries = append(entries, hub.Entry{
+			Name: s.Name, Description: s.Description, Exposure: s.Exposure, Rules: s.Rules,
+			Key: key{s.Identity, project.Dir, confinedBy}, Config: a.mcpConfig(s, project.Dir, confinedBy),
+		})
+	}
+	return entries
+}
+
+func (a *App) mcpConfig(s config.MCPServer, dir string, confinedBy *box) client.Config {
+	c := client.Config{
+		Command: s.Command, Args: s.Args, Dir: s.Dir, URL: s.URL, SSE: s.SSE, Headers: a.mcpHeaders(s), HTTP: a.web,
+		Stateless: s.Stateless, Timeout: s.Timeout, Root: dir,
+	}
+	var inherited []string
+	if confinedBy != nil && s.URL == "" {
+		c.Sandbox, c.Root = confinedBy, confinedBy.Dir()
+	} else if inherited = a.Environ; !filepath.IsAbs(c.Dir) {
+		c.Dir = filepath.Join(dir, c.Dir)
+	}
+	c.Env = func(ctx context.Context) ([]string, error) {
+		env := append([]string{}, inherited...)
+		for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+			value, err := s.Env[name].Resolve(ctx)
+			if err != nil {
+				return nil, err
+			}
+			env = append(env, name+"="+value)
+		}
+		return env, nil
+	}
+	if o := s.OAuth; s.SignsIn() {
+		c.OAuth = &client.OAuth{
+			ClientID: o.ClientID, ClientSecret: o.ClientSecret.Resolve, ClientName: o.ClientName, ClientMetadataURL: o.ClientMetadataURL,
+			Scopes: o.Scopes, Store: a.User.MCPTokens(s),
+		}
+	}
+	return c
+}
+
+func (a *App) mcpHeaders(s config.MCPServer) func(context.Context) (http.Header, error) {
+	models := a.catalog
+	return func(ctx context.Context) (http.Header, error) {
+		headers := http.Header{}
+		for name, secret := range s.Headers {
+			value, err := secret.Resolve(ctx)
+			if err != nil {
+				return nil, err
+			}
+			headers.Set(name, value)
+		}
+		if s.Provider == "" {
+			return headers, client.CheckHeaders(headers)
+		}
+		account, err := models.Account(s.Provider)
+		if err == nil {
+			err = account.Ready()
+		}
+		if err != nil {
+			return nil, err
+		}
+		token, err := account.Secret(ctx, 0)
+		headers.Set("Authorization", "Bearer "+token)
+		return headers, err
+	}
+}

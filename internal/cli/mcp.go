@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/llm"
+)
+
+const mcpHelp = `Usage: pith mcp COMMAND
+
+  add NAME -- PROGRAM [ARGUMENT...]   Add a server that pith starts.
+  add NAME --url URL                  Add a server that it reaches over HTTP.
+  remove NAME                         Remove a server.
+  list                                Connect to each server, and show how it stands.
+  login NAME                          Sign in to a server.
+  logout NAME                         Remove what login has stored.
+
+Each command has --help.
+`
+
+// MCPFlags name a server. The parser needs the names of embedded types exported.
+type MCPFlags struct {
+	AuthFlags
+	Name  string `arg:"" help:"The server."`
+	Local bool   `short:"l" help:"It is the project's, in .pi/mcp.json."`
+}
+
+func (c *cli) mcp(ctx context.Context, args []string) error {
+	switch name := append(args, "--help")[0]; name {
+	case "add":
+		return c.addMCP(ctx, args[1:])
+	case "remove":
+		return c.removeMCP(ctx, args[1:])
+	case "list":
+		return c.listMCP(ctx, args[1:])
+	case "login", "logout":
+		return c.signMCP(ctx, name, args[1:])
+	case "--help", "-h", "help":
+		_, err := fmt.Fprint(c.stdout, mcpHelp)
+		return err
+	}
+	return errors.New("pith mcp has no such command (see pith mcp --help); to send these words as a prompt, put -p before them")
+}
+
+func (c *cli) say(text string) error {
+	_, err := fmt.Fprintln(c.stdout, plain.Text(text))
+	return err
+}
+
+// mcpEntry is an entry of mcp.json, and the flags that make it.
+type mcpEntry struct {
+	Command string            `json:"command,omitzero" kong:"-"`
+	Args    []string          `json:"args,omitempty" kong:"-"`
+	Env     map[string]string `json:"env,omitempty" mapsep:"none" placeholder:"KEY=VALUE" help:"A variable for the program. The value may be $${VARIABLE} or !COMMAND."`
+	Cwd     string            `json:"cwd,omitzero" placeholder:"DIR" help:"The folder to start the program in."`
+
+	URL    string            `json:"url,omitzero" help:"The server's address."`
+	Header map[string]string `json:"headers,omitempty" mapsep:"none" placeholder:"KEY=VALUE" help:"A header for each request."`
+	OAuth  struct {
+		ClientID           string `json:"clientId,omitzero" placeholder:"ID" help:"A client that is registered already."`
+		ClientSecret       string `json:"clientSecret,omitzero" placeholder:"SECRET" help:"Its secret."`
+		CallbackPort       int    `json:"callbackPort,omitzero" placeholder:"PORT" help:"The port that the browser comes back to."`
+		ClientName         string `json:"clientName,omitzero" placeholder:"NAME" help:"The name to register under."`
+		ClientRegistration string `json:"clientRegistration,omitzero" hidden:""`
+	} `json:"oauth,omitzero" embed:"" prefix:"oauth-"`
+
+	Exposure    string `json:"exposure,omitzero" placeholder:"MODE" help:"deferred (the default), direct or hidden."`
+	Description string `json:"description,omitzero" placeholder:"TEXT" help:"What the server offers, for the model."`
+}
+
+func (c *cli) addMCP(ctx context.Context, args []string) error {
+	var f struct {
+		MCPFlags
+		Entry             mcpEntry `embed:""`
+		BearerTokenEnvVar string   `placeholder:"NAME" help:"Send this variable as the bearer token."`
+		Program           []string `arg:"" optional:"" sep:"none" help:"After --, the program and its arguments."`
+	}
+	if err := c.parse(&f, "pith mcp add", "Add an MCP server, or replace the one of that name.", args); err != nil {
+		return err
+	}
+	entry := f.Entry
+	if f.BearerTokenEnvVar != "" {
+		if entry.Header == nil {
+			entry.Header = map[string]string{}
+		}
+		entry.Header["Authorization"] = "Bearer ${" + f.BearerTokenEnvVar + "}"
+	}
+	switch {
+	case (len(f.Program) == 0) == (entry.URL == ""):
+		return errors.New("give either --url, or a program after --")
+	case entry.URL != "" && (len(entry.Env) > 0 || entry.Cwd != ""):
+		return errors.New("--env and --cwd are for a program, not a --url")
+	case entry.URL == "" && (len(entry.Header) > 0 || entry.OAuth != (mcpEntry{}).OAuth):
+		return errors.New("headers and OAuth are for a --url, not a program")
+	case entry.URL == "":
+		entry.Command, entry.Args = f.Program[0], f.Program[1:]
+	}
+	a, err := c.authApp(ctx, f.AuthFlags)
+	if err != nil {
+		return err
+	}
+	path := a.User.MCPPath(a.Dir, f.Local)
+	if err := a.User.SaveMCPServer(path, f.Name, entry); err != nil {
+		return fmt.Errorf("%s is not added: %w", f.Name, err)
+	}
+	outcome := fmt.Sprintf("%s is in %s. To try it: pith mcp list", f.Name, plain.Path(path, a.User.Home))
+	if trusted, _, _ := a.User.Trust(a.Dir); f.Local && !trusted { // a store that cannot be read trusts nothing
+		outcome += "\nThe project's files load once you trust it: pith trust"
+	}
+	return c.say(outcome)
+}
+
+func (c *cli) removeMCP(ctx context.Context, args []string) error {
+	var f struct{ MCPFlags }
+	if err := c.parse(&f, "pith mcp remove", "Remove an MCP server. Its sign-in is kept.", args); err != nil {
+		return err
+	}
+	a, err := c.authApp(ctx, f.AuthFlags)
+	if err != nil {
+		return err
+	}
+	path := a.User.MCPPath(a.Dir, f.Local)
+	had, err := a.User.RemoveMCPServer(path, f.Name)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(a.Project().MCPServers, func(s config.MCPServer) bool { return s.Name == f.Name && s.Path != path })
+	switch {
+	case had:
+		return c.say(f.Name + " is removed from " + plain.Path(path, a.User.Home) + ".")
+	case at >= 0 && !f.Local:
+		return fmt.Errorf("%s is in %s, which pith does not change; /mcp can turn it off", f.Name, a.Project().MCPServers[at].Path)
+	}
+	return fmt.Errorf("%s has no server %q; --local says whether it is the project's", path, f.Name)
+}
+
+// mcpApp has the servers of the user and of a trusted project, and no session.
+func (c *cli) mcpApp(ctx context.Context, f AuthFlags, use func(*app.App) error) (err error) {
+	a, err := c.newApp(ctx, &flags{AgentDir: f.AgentDir}, func(llm.Event) {})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.Close()) }()
+	if err := a.OpenMCP(ctx); err != nil {
+		return err
+	}
+	return use(a)
+}
+
+func (c *cli) listMCP(ctx context.Context, args []string) error {
+	var f struct {
+		AuthFlags
+		JSON bool `help:"Print JSON."`
+	}
+	if err := c.parse(&f, "pith mcp list", "Connect to each MCP server. The exit code is 1 if an entry is invalid, or a server does not connect.", args); err != nil {
+		return err
+	}
+	return c.mcpApp(ctx, f.AuthFlags, func(a *app.App) error {
+		var all sync.WaitGroup
+		for _, s := range a.MCP().Servers() {
+			all.Go(func() { _ = s.Settle(ctx) }) // its report says why not
+		}
+		all.Wait()
+		reports := command.MCPReports(a)
+		text := command.DescribeMCP(reports, a.User.Home)
+		if f.JSON {
+			text = string(jsonio.MustMarshal(map[string]any{"servers": reports, "errors": a.Project().MCPFaults}))
+		}
+		var troubled []string
+		for _, r := range reports {
+			if r.Troubled() {
+				troubled = append(troubled, r.Name)
+			}
+		}
+		switch err := errors.Join(ctx.Err(), c.say(text)); {
+		case err != nil:
+			return err
+		case len(troubled) > 0:
+			return errors.New("not connected: " + strings.Join(troubled, ", "))
+		case len(a.Project().MCPFaults) > 0:
+			return errors.New("the configuration has a fault")
+		}
+		return nil
+	})
+}
+
+func (c *cli) signMCP(ctx context.Context, action string, args []string) error {
+	var f struct {
+		MCPFlags
+		NoBrowser bool `help:"Print the address of the sign-in, and open no browser."`
+		Timeout   int  `default:"300" placeholder:"SECONDS" help:"Give up after this long."`
+	}
+	if err := c.parse(&f, "pith mcp "+action, "Sign in to an MCP server, or out of it.", args); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(f.Timeout)*time.Second, errors.New("the time is up; --timeout gives more"))
+	defer cancel()
+	return c.mcpApp(ctx, f.AuthFlags, func(a *app.App) error {
+		if f.Local && !slices.ContainsFunc(a.Project().MCPServers, func(s config.MCPServer) bool { return s.Name == f.Name && s.FromProject }) {
+			return fmt.Errorf("this project has no MCP server %q, or is not trusted", f.Name)
+		}
+		if action == "logout" {
+			return command.MCPLogout(ctx, a, c.lineUI(), f.Name)
+		}
+		return command.MCPLogin(ctx, a, c.lineUI(), f.Name, f.NoBrowser)
+	})
+}

@@ -1,0 +1,108 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/hub"
+	"github.com/pith/pith/internal/plain"
+)
+
+// MCPReport is how a server stands. Its JSON is that of pith mcp list --json.
+type MCPReport struct {
+	Name     string       `json:"name"`
+	Source   string       `json:"source"`
+	Enabled  bool         `json:"enabled"`
+	State    client.State `json:"state"`
+	Exposure hub.Exposure `json:"exposure"`
+	// Tools are under the server's own names. ToolExposure has those whose exposure is not the server's.
+	Tools        []string                `json:"tools"`
+	ToolExposure map[string]hub.Exposure `json:"toolExposure,omitempty"`
+	Prompts      []string                `json:"prompts,omitempty"`
+	Error        string                  `json:"error,omitzero"`
+	Log          string                  `json:"log,omitzero"`
+
+	entry config.MCPServer
+}
+
+// Troubled reports whether the server should be connected, and is not.
+func (r MCPReport) Troubled() bool { return r.Enabled && r.State != client.Connected }
+
+// MCPReports describes the configured servers, those in trouble first.
+func MCPReports(a *app.App) (reports []MCPReport) {
+	for _, entry := range a.Project().MCPServers {
+		r := MCPReport{Name: entry.Name, Source: entry.Path, Enabled: !entry.Disabled, State: "off", Exposure: entry.Exposure, entry: entry}
+		if s := a.MCP().Server(entry.Name); s != nil {
+			r.observe(s)
+		}
+		reports = append(reports, r)
+	}
+	order := func(r MCPReport) int { return map[bool]int{true: 0, false: 1}[r.Troubled()] }
+	slices.SortFunc(reports, func(a, b MCPReport) int { return cmp.Or(order(a)-order(b), strings.Compare(a.Name, b.Name)) })
+	return reports
+}
+
+func (r *MCPReport) observe(s *hub.Server) {
+	var err error
+	if r.State, err = s.State(); err != nil {
+		r.Error = s.Explain(err).Error()
+	}
+	r.Log, r.ToolExposure = s.Log(), map[string]hub.Exposure{}
+	for _, t := range s.Tools() {
+		if r.Tools = append(r.Tools, t.Spec.Name); t.Exposure != r.Exposure {
+			r.ToolExposure[t.Spec.Name] = t.Exposure
+		}
+	}
+	for _, p := range s.Offer().Prompts {
+		r.Prompts = append(r.Prompts, p.Name)
+	}
+}
+
+func (r MCPReport) summary() string {
+	if r.State != client.Connected {
+		return string(r.State)
+	}
+	return fmt.Sprintf("%s, %s, %s", r.State, plain.Count(len(r.Tools), "tool"), r.Exposure)
+}
+
+func (r MCPReport) overview(home string) string {
+	lines := []string{fmt.Sprintf("%s: %s (%s)", r.Name, r.summary(), plain.Path(r.Source, home))}
+	tools := slices.Clone(r.Tools)
+	for i, name := range tools {
+		if exposure, differs := r.ToolExposure[name]; differs {
+			tools[i] += " (" + string(exposure) + ")"
+		}
+	}
+	for _, part := range [][2]string{{"tools: ", strings.Join(tools, ", ")}, {"prompts: ", strings.Join(r.Prompts, ", ")}, {"", r.Error}} {
+		if part[1] != "" {
+			lines = append(lines, part[0]+strings.Join(strings.Fields(part[1]), " "))
+		}
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+func (r MCPReport) details(home string) string {
+	if r.Log == "" {
+		return r.overview(home)
+	}
+	return r.overview(home) + "\n  log:\n    " + strings.ReplaceAll(r.Log, "\n", "\n    ")
+}
+
+// DescribeMCP gives the log only of servers in trouble.
+func DescribeMCP(reports []MCPReport, home string) string {
+	if len(reports) == 0 {
+		return "No MCP server is configured. To add one: pith mcp add --help"
+	}
+	parts := make([]string, len(reports))
+	for i, r := range reports {
+		if parts[i] = r.overview(home); r.Troubled() {
+			parts[i] = r.details(home)
+		}
+	}
+	return strings.Join(parts, "\n")
+}

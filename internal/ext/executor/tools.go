@@ -1,0 +1,173 @@
+package executor
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/mcp/hub"
+	"github.com/pith/pith/internal/picture"
+	"github.com/pith/pith/llm"
+	"github.com/pith/pith/tool"
+)
+
+// The schemas are literals, so that the prompt depends on no server. A test compares them with a real one's.
+const (
+	executeSchema = `{"type":"object","properties":{"code":{"type":"string","minLength":1}},"required":["code"]}`
+	skillsSchema  = `{"type":"object","properties":{"name":{"type":"string"}}}`
+	resumeSchema  = `{"type":"object","properties":{"executionId":{"type":"string"},"action":{"type":"string","enum":["accept","decline","cancel"]},` +
+		`"content":{"type":"string"}},"required":["executionId","action"]}`
+)
+
+// ToolNames returns the names of the extension's tools.
+func ToolNames() (names []string) {
+	for _, t := range new(gateway).tools() {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
+// tools share a queue, so that no execution takes an id while the user is asked about it.
+func (g *gateway) tools() []tool.Tool {
+	const queue = "executor"
+	return []tool.Tool{
+		{
+			Name: "executor_execute", Parameters: []byte(executeSchema), Queue: queue, Run: g.execute,
+			Description: "Run TypeScript in Executor, where it can call the user's connected services, and get what it returns. " +
+				`Before the first use, read the guide: executor_skills with the name "execute".`,
+		},
+		{
+			Name: "executor_skills", Parameters: []byte(skillsSchema), Run: g.skills,
+			Description: "Read Executor's own documentation, and no other skill. Without a name, list its pages.",
+		},
+		{
+			Name: "executor_resume", Parameters: []byte(resumeSchema), Queue: queue, Run: g.resume, Repair: contentAsText,
+			Description: "Go on with an execution that Executor has paused. Accepting is put to the user. " +
+				"If the pause asks for values, content is a string of JSON with them.",
+		},
+	}
+}
+
+// contentAsText mends an object in place of its JSON, which Executor refuses.
+func contentAsText(arguments json.RawMessage) json.RawMessage {
+	var object jsonio.Object
+	if jsonio.Unmarshal(arguments, &object) != nil || !bytes.HasPrefix(object.Get("content"), []byte("{")) {
+		return arguments
+	}
+	object.Set("content", jsonio.MustMarshal(string(object.Get("content"))))
+	return jsonio.MustMarshal(object)
+}
+
+func (g *gateway) execute(ctx context.Context, call tool.Call) (tool.Result, error) {
+	return g.forward(ctx, "execute", call)
+}
+
+// skills answers for a server that is too old to have them: its guide is the description of execute.
+func (g *gateway) skills(ctx context.Context, call tool.Call) (tool.Result, error) {
+	if g.fault != nil {
+		return tool.Result{}, g.fault
+	}
+	offer, err := g.client.Relist(ctx)
+	if err != nil {
+		return tool.Result{}, g.explain(err)
+	}
+	find := func(name string) int {
+		return slices.IndexFunc(offer.Tools, func(t *sdk.Tool) bool { return t.Name == name })
+	}
+	if at := find("execute"); at >= 0 && find("skills") < 0 {
+		return tool.Text(offer.Tools[at].Description), nil
+	}
+	return g.forward(ctx, "skills", call)
+}
+
+func (g *gateway) resume(ctx context.Context, call tool.Call) (tool.Result, error) {
+	var args struct {
+		ID      string `json:"executionId"`
+		Action  string `json:"action"`
+		Content string `json:"content"`
+	}
+	if err := errors.Join(g.fault, jsonio.Unmarshal(call.Arguments, &args)); err != nil {
+		return tool.Result{}, err
+	}
+	if args.Action == "accept" {
+		if err := g.permit(ctx, args.ID, args.Content); err != nil {
+			return tool.Result{}, err
+		}
+	}
+	g.paused.Delete(args.ID)
+	return g.forward(ctx, "resume", call)
+}
+
+// permit keeps the model from approving its own call.
+func (g *gateway) permit(ctx context.Context, id, content string) error {
+	const accept = "Accept"
+	body := "pith has not seen execution " + id + " pause, and cannot show what it would do."
+	if message, ok := g.paused.Load(id); ok {
+		body = message.(string)
+	}
+	if content != "" && content != "{}" {
+		body += "\n\nThe model answers: " + content
+	}
+	answer, err := g.session.Ask(ctx, pith.Question{Title: "Let Executor go on?", Body: body, Choices: []string{accept, "Refuse"}})
+	switch {
+	case answer == accept, errors.Is(err, pith.ErrUnattended) && g.AcceptUnattended:
+		return nil
+	case errors.Is(err, pith.ErrUnattended):
+		return errors.New("only the user can accept, and nobody can be asked; their setting executor.acceptUnattended would allow it. The execution is still paused")
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return errors.New("the user did not accept. The execution is still paused: decline it")
+}
+
+func (g *gateway) forward(ctx context.Context, name string, call tool.Call) (tool.Result, error) {
+	if g.fault != nil {
+		return tool.Result{}, g.fault
+	}
+	answer, err := g.client.Call(ctx, name, call.Arguments, hub.Reporter(call))
+	if err != nil {
+		return tool.Result{}, g.explain(err)
+	}
+	var state struct {
+		Status      string `json:"status"`
+		ID          string `json:"executionId"`
+		Interaction struct {
+			Message string `json:"message"`
+		} `json:"interaction"`
+	}
+	if jsonio.Unmarshal(jsonio.MustMarshal(answer.StructuredContent), &state) == nil && state.Status == "waiting_for_interaction" {
+		g.paused.Store(state.ID, state.Interaction.Message)
+	}
+	texts, images := split(answer.Content)
+	result := hub.Result(ctx, call, texts, images)
+	result.IsError = answer.IsError
+	return result, nil
+}
+
+// split gives one line for what is neither text nor an image: Executor has named the file before it.
+func split(content []sdk.Content) (texts []string, images llm.Content) {
+	for _, block := range content {
+		switch block := block.(type) {
+		case *sdk.TextContent:
+			texts = append(texts, block.Text)
+		case *sdk.ImageContent:
+			if image, err := picture.Load(block.Data, true); err == nil {
+				images = append(images, image)
+			} else {
+				texts = append(texts, fmt.Sprintf("[An image is left out: %v]", err))
+			}
+		case *sdk.AudioContent:
+			texts = append(texts, "[Audio is left out]")
+		default:
+			texts = append(texts, "[A resource is left out]")
+		}
+	}
+	return texts, images
+}

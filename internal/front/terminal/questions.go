@@ -1,0 +1,69 @@
+package terminal
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pith/pith/internal/command"
+)
+
+// typingPause is how long a question waits after a key in the editor, so that
+// keys meant for a draft do not answer it.
+const typingPause = time.Second
+
+// ask implements [pith.Options.Ask]. Unlike a command's dialog, such a question
+// comes at any time, and waits for its turn.
+func (u *ui) ask(ctx context.Context, q command.Question) (string, error) {
+	answer := make(chan command.Pick, 1)
+	var dialog *overlay
+	u.post(func() {
+		if width, _ := u.tty.size(); strings.Contains(q.Body, "\n") || len(q.Body) > width {
+			u.transcript.Show(q.Body) // a dialog would cut it short
+			q.Body = ""
+		}
+		dialog = newDialog(&u.look, q, answer)
+		u.questions = append(u.questions, dialog)
+		if u.activity.running {
+			u.alert("pith has a question")
+		}
+	})
+	defer u.post(func() { u.questions = slices.DeleteFunc(u.questions, func(o *overlay) bool { return o == dialog }) })
+	select {
+	case pick, ok := <-answer:
+		if !ok {
+			return "", command.ErrDismissed
+		}
+		return answerTo(q.Choices, pick), nil
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case <-u.ctx.Done():
+		return "", u.ctx.Err()
+	}
+}
+
+func answerTo(choices []string, pick command.Pick) string {
+	if len(choices) > 0 {
+		return choices[pick.Index]
+	}
+	return pick.Query
+}
+
+// presentQuestion opens the first question that waits, once the keyboard is free for it.
+func (u *ui) presentQuestion() {
+	if !slices.Contains(u.questions, u.question) {
+		u.question = nil
+	}
+	if u.question == nil && len(u.questions) > 0 && u.overlay == nil && u.pager == nil && time.Since(u.typedAt) >= typingPause {
+		u.question = u.questions[0]
+	}
+}
+
+// dialog returns what stands in the editor's place, or nil.
+func (u *ui) dialog() *overlay {
+	if u.overlay != nil {
+		return u.overlay
+	}
+	return u.question
+}

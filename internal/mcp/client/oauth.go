@@ -1,0 +1,227 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"golang.org/x/oauth2"
+)
+
+// ErrSignIn is the error for a server that wants a sign-in, where none can be made unasked.
+var ErrSignIn = errors.New("it needs a sign-in")
+
+// OAuth says how to sign in. Without a ClientID or a ClientMetadataURL, pith registers itself.
+type OAuth struct {
+	ClientID          string
+	ClientSecret      func(context.Context) (string, error)
+	ClientMetadataURL string
+	ClientName        string
+	// Scopes are asked for in place of those that the server advertises.
+	Scopes []string
+	// Store is nil to keep the credentials in memory.
+	Store Store
+	// Browser, if set, signs in whenever the server asks.
+	Browser *Browser
+}
+
+// Browser is the user's side of a sign-in.
+type Browser struct {
+	RedirectURL string
+	// Visit sends the user to a page, and returns the query with which they came back.
+	Visit func(ctx context.Context, page string) (url.Values, error)
+}
+
+// authorizer holds the tokens for one server.
+type authorizer struct {
+	OAuth
+	url   string
+	web   *http.Client
+	clock *clock
+	// signingIn keeps requests that are refused together to one sign-in.
+	signingIn sync.Mutex
+}
+
+func newAuthorizer(config OAuth, url string, web *http.Client, clock *clock) *authorizer {
+	if config.Store == nil {
+		config.Store = new(memoryStore)
+	}
+	return &authorizer{OAuth: config, url: url, web: web, clock: clock}
+}
+
+func challenges(resp *http.Response) bool {
+	return resp.StatusCode == http.StatusUnauthorized ||
+		resp.StatusCode == http.StatusForbidden && challengeParameter(resp, "error") == "insufficient_scope"
+}
+
+func challengeParameter(resp *http.Response, name string) string {
+	parsed, _ := oauthex.ParseWWWAuthenticate(resp.Header.Values("WWW-Authenticate")) // one that cannot be read says nothing
+	for _, challenge := range parsed {
+		if challenge.Scheme == "bearer" && challenge.Params[name] != "" {
+			return challenge.Params[name]
+		}
+	}
+	return ""
+}
+
+// answer returns a token that may meet the challenge with which another was refused.
+func (a *authorizer) answer(ctx context.Context, challenge *http.Response, refused string) (string, error) {
+	a.signingIn.Lock()
+	defer a.signingIn.Unlock()
+	if token, err := a.token(ctx, ""); err != nil || token != "" && token != refused {
+		return token, err
+	}
+	if challenge.StatusCode == http.StatusForbidden { // the next sign-in must ask for more
+		if err := a.Store.Update(ctx, func(c *Credentials) error {
+			c.Scopes = union(c.Scopes, strings.Fields(challengeParameter(challenge, "scope")))
+			return nil
+		}); err != nil {
+			return "", err
+		}
+	}
+	if a.Browser == nil {
+		return "", &statusError{code: challenge.StatusCode, cause: ErrSignIn}
+	}
+	if err := a.signIn(ctx, challenge, *a.Browser); err != nil {
+		return "", fmt.Errorf("%w, which failed: %w", ErrSignIn, err)
+	}
+	return a.token(ctx, "")
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+func (a *authorizer) secret(ctx context.Context) (string, error) {
+	if a.ClientSecret == nil {
+		return "", nil
+	}
+	return a.ClientSecret(ctx)
+}
+
+func (a *authorizer) signIn(ctx context.Context, challenge *http.Response, browser Browser) error {
+	defer a.clock.pause()()
+	before, err := a.Store.Load()
+	if err != nil {
+		return err
+	}
+	config := &auth.AuthorizationCodeHandlerConfig{
+		RedirectURL: browser.RedirectURL, Client: a.web, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		AuthorizationCodeFetcher: browser.fetchCode,
+		ScopeFilter: func(advertised []string) []string {
+			if len(a.Scopes) > 0 {
+				advertised = a.Scopes
+			}
+			return union(advertised, before.Scopes)
+		},
+		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+			return oauth2.StaticTokenSource(token), a.Store.Update(ctx, func(c *Credentials) error {
+				*c = Credentials{ClientID: client.ClientID, TokenURL: client.Endpoint.TokenURL, AuthStyle: int(client.Endpoint.AuthStyle), Scopes: client.Scopes}
+				if c.take(token); a.ClientID == "" { // a configured secret stays where it is
+					c.ClientSecret = client.ClientSecret
+				}
+				return nil
+			})
+		},
+	}
+	if err := a.identify(ctx, config); err != nil {
+		return err
+	}
+	handler, err := auth.NewAuthorizationCodeHandler(config)
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.url, nil)
+	if err != nil {
+		return err
+	}
+	return handler.Authorize(ctx, req, &http.Response{StatusCode: challenge.StatusCode, Header: challenge.Header, Body: http.NoBody})
+}
+
+func (a *authorizer) identify(ctx context.Context, config *auth.AuthorizationCodeHandlerConfig) error {
+	if a.ClientID != "" {
+		secret, err := a.secret(ctx)
+		if config.PreregisteredClient = (&oauthex.ClientCredentials{ClientID: a.ClientID}); secret != "" {
+			config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: secret}
+		}
+		return err
+	}
+	if a.ClientMetadataURL != "" {
+		config.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: a.ClientMetadataURL}
+	}
+	config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
+		ClientName: cmp.Or(a.ClientName, "pith"), RedirectURIs: []string{config.RedirectURL}, TokenEndpointAuthMethod: "none",
+		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+	}}
+	return nil
+}
+
+func (b Browser) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+	query, err := b.Visit(ctx, args.URL)
+	if err != nil {
+		return nil, err
+	}
+	if query.Has("error") {
+		return nil, fmt.Errorf("the server answered: %.300s", cmp.Or(query.Get("error_description"), query.Get("error")))
+	}
+	return &auth.AuthorizationResult{Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss")}, nil
+}
+
+// SignIn gets new credentials, whether or not the server insists, and connects with them.
+func (c *Client) SignIn(ctx context.Context, browser Browser) error {
+	if c.auth == nil {
+		return errors.New("it has no sign-in: that is for servers with a URL and no Authorization header")
+	}
+	challenge, err := c.challenge(ctx)
+	if err == nil {
+		err = c.auth.signIn(ctx, challenge, browser)
+	}
+	if err != nil {
+		return explain(err)
+	}
+	c.Restart()
+	return nil
+}
+
+// challenge asks without a token, since the refusal says where to sign in.
+func (c *Client) challenge(ctx context.Context) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
+	defer cancel()
+	method := http.MethodPost
+	if c.config.SSE {
+		method = http.MethodGet
+	}
+	req, err := http.NewRequestWithContext(ctx, method, c.config.URL, strings.NewReader(`{"jsonrpc":"2.0","id":0,"method":"ping"}`))
+	if err != nil {
+		return nil, err
+	}
+	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	resp, err := newRoundTripper(c, nil, c.config.SSE).send(req, "")
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: http.StatusUnauthorized, Header: resp.Header}, resp.Body.Close()
+}
+
+// SignOut forgets the credentials, and reports whether there were any.
+func (c *Client) SignOut(ctx context.Context) (had bool, err error) {
+	if c.auth == nil {
+		return false, nil
+	}
+	err = c.auth.Store.Update(ctx, func(stored *Credentials) error {
+		had, *stored = stored.Access != "", Credentials{}
+		return nil
+	})
+	if state, _ := c.State(); state != Idle {
+		c.Restart()
+	}
+	return had, err
+}

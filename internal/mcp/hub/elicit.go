@@ -1,0 +1,221 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/arguments"
+	"github.com/pith/pith/internal/jsonio"
+)
+
+const (
+	decline = "Decline"
+	skip    = "(leave empty)"
+)
+
+// elicit puts a server's question to the user. With nobody to ask, it is declined.
+func (h *Hub) elicit(ctx context.Context, server string, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {
+	h.eliciting.Lock() // two forms must not be shuffled together
+	defer h.eliciting.Unlock()
+	result := &sdk.ElicitResult{Action: "accept"}
+	var err error
+	if params.Mode == "url" {
+		err = h.sendToPage(ctx, server, params)
+	} else {
+		result.Content, err = h.fillIn(ctx, server, params)
+	}
+	switch {
+	case errors.Is(err, pith.ErrUnattended):
+		h.opts.Trouble(fmt.Errorf("MCP server %s has a question, which is declined since %w: %s", server, err, clip(params.Message, 200)))
+		fallthrough
+	case errors.Is(err, errDeclined):
+		return &sdk.ElicitResult{Action: "decline"}, nil
+	case err != nil:
+		return &sdk.ElicitResult{Action: "cancel"}, nil //nolint:nilerr // that is how a server is told
+	}
+	return result, nil
+}
+
+var errDeclined = errors.New("declined")
+
+func (h *Hub) agree(ctx context.Context, title, body, yes string) error {
+	answer, err := h.opts.Ask(ctx, pith.Question{Title: title, Body: body, Choices: []string{yes, decline}})
+	if err == nil && answer != yes {
+		return errDeclined
+	}
+	return err
+}
+
+func (h *Hub) sendToPage(ctx context.Context, server string, params *sdk.ElicitParams) error {
+	page, err := url.Parse(params.URL)
+	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
+		return errDeclined
+	}
+	err = h.agree(ctx, "MCP server "+server+" sends you to "+page.Hostname(), params.Message+"\n"+page.String(), "Go there")
+	if err == nil && h.opts.Open != nil {
+		h.opts.Open(page.String())
+	}
+	return err
+}
+
+// field is one question of a form.
+type field struct {
+	Type        string   `json:"type"`
+	Title       string   `json:"title"`
+	Description string   `json:"description"`
+	Default     any      `json:"default"`
+	Enum        []string `json:"enum"`
+	EnumNames   []string `json:"enumNames"`
+	OneOf       []option `json:"oneOf"`
+	AnyOf       []option `json:"anyOf"`
+	Items       *field   `json:"items"`
+}
+
+type option struct {
+	Value any    `json:"const"`
+	Title string `json:"title"`
+}
+
+func (f *field) options() []option {
+	if f.Type == "boolean" {
+		return []option{{true, "Yes"}, {false, "No"}}
+	}
+	options := slices.Concat(f.OneOf, f.AnyOf)
+	for i, value := range f.Enum {
+		options = append(options, option{Value: value})
+		if i < len(f.EnumNames) {
+			options[len(options)-1].Title = f.EnumNames[i]
+		}
+	}
+	return options
+}
+
+func (o option) label() string { return cmp.Or(o.Title, fmt.Sprint(o.Value)) }
+
+// fillIn asks for the required fields first: the order in which they were written is lost.
+func (h *Hub) fillIn(ctx context.Context, server string, params *sdk.ElicitParams) (map[string]any, error) {
+	var form struct {
+		Properties map[string]jsonio.Object `json:"properties"`
+		Required   []string                 `json:"required"`
+	}
+	if err := jsonio.Unmarshal(jsonio.MustMarshal(params.RequestedSchema), &form); err != nil {
+		return nil, err
+	}
+	yes := "Answer"
+	if len(form.Properties) == 0 {
+		yes = "Accept"
+	}
+	if err := h.agree(ctx, "MCP server "+server+" asks", params.Message, yes); err != nil {
+		return nil, err
+	}
+	values, asked := map[string]any{}, map[string]bool{}
+	for _, name := range slices.Concat(form.Required, slices.Sorted(maps.Keys(form.Properties))) {
+		if schema, ok := form.Properties[name]; ok && !asked[name] {
+			value, err := h.askField(ctx, name, jsonio.MustMarshal(schema), slices.Contains(form.Required, name))
+			if err != nil {
+				return nil, err
+			}
+			if asked[name] = true; value != nil {
+				values[name] = value
+			}
+		}
+	}
+	return values, nil
+}
+
+// askField returns nil for a field that is left empty.
+func (h *Hub) askField(ctx context.Context, name string, schema []byte, required bool) (any, error) {
+	var f field
+	_ = jsonio.Unmarshal(schema, &f) // what cannot be read is asked for as text
+	q := pith.Question{Title: cmp.Or(f.Title, name), Body: f.Description}
+	if options := f.options(); len(options) > 0 {
+		return h.choose(ctx, q, options, f.Default, required)
+	}
+	if f.Items != nil {
+		var values []string
+		for _, o := range f.Items.options() {
+			values = append(values, fmt.Sprint(o.Value))
+		}
+		q.Body = strings.TrimSpace(q.Body + " Any of these, with commas between: " + strings.Join(values, ", "))
+	}
+	if q.Text = asText(f.Default); !required {
+		q.Title += " (optional)"
+	}
+	const tries = 5 // a program would give the same answer for ever
+	for range tries {
+		text, err := h.opts.Ask(ctx, q)
+		if text = strings.TrimSpace(text); err != nil || text == "" && !required {
+			return nil, err
+		}
+		value, err := f.parse(name, schema, text)
+		if err == nil {
+			return value, nil
+		}
+		q.Body, q.Text = err.Error(), text
+	}
+	return nil, pith.ErrDismissed
+}
+
+func (h *Hub) choose(ctx context.Context, q pith.Question, options []option, usual any, required bool) (any, error) {
+	if !required && usual == nil {
+		options = append(options, option{Title: skip})
+	}
+	if at := slices.IndexFunc(options, func(o option) bool { return asText(o.Value) == asText(usual) }); at > 0 {
+		options = slices.Concat(options[at:at+1], options[:at], options[at+1:])
+	}
+	for _, o := range options {
+		q.Choices = append(q.Choices, o.label())
+	}
+	answer, err := h.opts.Ask(ctx, q)
+	if at := slices.Index(q.Choices, answer); err == nil && at >= 0 {
+		return options[at].Value, nil
+	}
+	return nil, cmp.Or(err, pith.ErrDismissed)
+}
+
+func asText(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return value
+	case []any:
+		parts := make([]string, len(value))
+		for i, part := range value {
+			parts[i] = asText(part)
+		}
+		return strings.Join(parts, ", ")
+	}
+	return string(jsonio.MustMarshal(value))
+}
+
+// parse converts and checks what was typed, as the argument of a call would be.
+func (f *field) parse(name string, schema []byte, text string) (any, error) {
+	if text == "" {
+		return nil, errors.New(name + " cannot be left empty")
+	}
+	var typed any = text
+	if f.Type == "array" {
+		parts := strings.Split(text, ",")
+		for i := range parts {
+			parts[i] = strings.TrimSpace(parts[i])
+		}
+		typed = parts
+	}
+	form := jsonio.MustMarshal(map[string]jsonio.Object{"properties": {{Key: name, Value: schema}}})
+	checked, err := arguments.Conform(form, jsonio.MustMarshal(map[string]any{name: typed}))
+	var values map[string]any
+	if err == nil {
+		err = jsonio.Unmarshal(checked, &values)
+	}
+	return values[name], err
+}

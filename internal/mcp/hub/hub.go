@@ -1,0 +1,184 @@
+// Package hub gives a session the tools, resources and prompts of a set of MCP
+// servers, without the tool list ever changing under the model.
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/wildcard"
+)
+
+// Exposure is how a tool reaches the model.
+type Exposure string
+
+// The exposures.
+const (
+	Direct   Exposure = "direct"
+	Deferred Exposure = "deferred"
+	Hidden   Exposure = "hidden"
+)
+
+// Rule gives an exposure to the tools that a pattern matches.
+type Rule struct {
+	Tool     string
+	Exposure Exposure
+}
+
+// Entry describes a server.
+type Entry struct {
+	Name, Description string
+	Exposure          Exposure
+	// Of the Rules, one with a tool's very name wins, and otherwise the first that matches.
+	Rules  []Rule
+	Config client.Config
+	// Key is comparable. A connection is kept for as long as its Name and Key stay the same.
+	Key any
+}
+
+func (e *Entry) exposureOf(tool string) Exposure {
+	at := slices.IndexFunc(e.Rules, func(r Rule) bool { return r.Tool == tool })
+	if at < 0 {
+		at = slices.IndexFunc(e.Rules, func(r Rule) bool { return wildcard.Match(r.Tool, tool) })
+	}
+	if at < 0 {
+		return e.Exposure
+	}
+	return e.Rules[at].Exposure
+}
+
+// may reports whether any tool can have this exposure.
+func (e *Entry) may(exposure Exposure) bool {
+	return e.Exposure == exposure || slices.ContainsFunc(e.Rules, func(r Rule) bool { return r.Exposure == exposure })
+}
+
+// Options are the hub's ways to the user.
+type Options struct {
+	Ask func(context.Context, pith.Question) (string, error)
+	// Open, if set, shows a web page.
+	Open func(page string)
+	// Trouble is told when a server fails or is lost, but not twice in a row for one reason.
+	Trouble func(error)
+	// SignInHint, if set, is the command that signs in when a server's name is added.
+	SignInHint string
+}
+
+// Hub may be used concurrently, but for Configure and Close. It can outlast a session.
+type Hub struct {
+	opts      Options
+	servers   atomic.Pointer[[]*Server]
+	eliciting sync.Mutex
+}
+
+// Server is an entry with its connection.
+type Server struct {
+	Entry
+	*client.Client
+	hub *Hub
+	// overdue says that a search has waited for it in vain, and need not again.
+	overdue atomic.Bool
+	named   atomic.Pointer[naming]
+}
+
+// New returns a hub without servers.
+func New(opts Options) *Hub {
+	h := &Hub{opts: opts}
+	h.servers.Store(new([]*Server))
+	return h
+}
+
+// Configure makes these the servers. It ends those that are no longer among them, and starts none.
+func (h *Hub) Configure(entries []Entry) {
+	retired := slices.Clone(h.Servers())
+	servers := make([]*Server, len(entries))
+	for i, entry := range entries {
+		s := &Server{Entry: entry, hub: h}
+		if at := slices.IndexFunc(retired, func(old *Server) bool { return old.Name == entry.Name && old.Key == entry.Key }); at >= 0 {
+			s.Client, retired = retired[at].Client, slices.Delete(retired, at, at+1)
+		} else {
+			s.Client = s.newClient()
+		}
+		servers[i] = s
+	}
+	slices.SortFunc(servers, func(a, b *Server) int { return strings.Compare(a.Name, b.Name) })
+	h.servers.Store(&servers)
+	each(retired, func(_ int, s *Server) { s.Close() })
+}
+
+func (s *Server) newClient() *client.Client {
+	config, last := s.Config, ""
+	config.Elicit = func(ctx context.Context, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {
+		return s.hub.elicit(ctx, s.Name, params)
+	}
+	config.Ended = func(err error) { // one connection ends before the next begins
+		if err.Error() != last {
+			last = err.Error()
+			s.hub.opts.Trouble(s.Explain(err))
+		}
+	}
+	return client.New(config)
+}
+
+// Explain names the server in an error of its, with the remedy if that is a sign-in.
+func (s *Server) Explain(err error) error {
+	switch hint := s.hub.opts.SignInHint; {
+	case err == nil || errors.Is(err, context.Canceled):
+		return err
+	case hint != "" && errors.Is(err, client.ErrSignIn):
+		return fmt.Errorf("MCP server %s: %w: %s %s", s.Name, err, hint, s.Name)
+	}
+	return fmt.Errorf("MCP server %s: %w", s.Name, err)
+}
+
+// Servers returns the servers, by name.
+func (h *Hub) Servers() []*Server { return *h.servers.Load() }
+
+// Server returns the server of a name, or nil.
+func (h *Hub) Server(name string) *Server {
+	for _, s := range h.Servers() {
+		if SameName(s.Name, name) {
+			return s
+		}
+	}
+	return nil
+}
+
+// Close ends every connection, and waits for that.
+func (h *Hub) Close() { h.Configure(nil) }
+
+// each runs f for all servers side by side.
+func each(servers []*Server, f func(int, *Server)) {
+	var all sync.WaitGroup
+	for i, s := range servers {
+		all.Go(func() { f(i, s) })
+	}
+	all.Wait()
+}
+
+// Await gives the servers their time to connect.
+func (h *Hub) Await(ctx context.Context) { awaitAll(ctx, h.Servers()) }
+
+// awaitAll gives the servers their time to connect, and returns the errors of those that have not.
+func awaitAll(ctx context.Context, servers []*Server) []error {
+	errs := make([]error, len(servers))
+	each(servers, func(i int, s *Server) {
+		if state, _ := s.State(); s.overdue.Load() && state != client.Connected {
+			s.Start()
+			errs[i] = s.Explain(errors.New("it has not answered yet"))
+			return
+		}
+		err := s.Await(ctx)
+		s.overdue.Store(errors.Is(err, client.ErrConnecting))
+		errs[i] = s.Explain(err)
+	})
+	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}

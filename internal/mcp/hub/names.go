@@ -1,0 +1,123 @@
+package hub
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/pith/pith/internal/mcp/client"
+)
+
+const (
+	namePrefix = "mcp__"
+	maxName    = 64
+	// hashedStem is what is kept of a name that gets a hash.
+	hashedStem = 55
+)
+
+// CheckName says what is wrong with a server's name, beside those of the others.
+func CheckName(name string, others []string) error {
+	if name == "" || identifier(name) != strings.ReplaceAll(name, "-", "_") {
+		return errors.New("a server's name may hold only letters, digits, _ and -")
+	}
+	if at := slices.IndexFunc(others, func(other string) bool { return SameName(name, other) }); at >= 0 {
+		return fmt.Errorf("its tools would have the names of those of %s; rename one of the two", others[at])
+	}
+	return nil
+}
+
+// SameName reports whether two names are one server's: - and _ count the same.
+func SameName(a, b string) bool {
+	return strings.ReplaceAll(a, "-", "_") == strings.ReplaceAll(b, "-", "_")
+}
+
+func identifier(text string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, text)
+}
+
+func prefix(server string) string { return namePrefix + identifier(server) + "__" }
+
+// mayOwn reports whether a name can be that of one of the server's tools or prompts.
+func (s *Server) mayOwn(name string) bool {
+	own := prefix(s.Name)
+	return strings.HasPrefix(name, own[:min(len(own), hashedStem)])
+}
+
+// Tool is a server's tool under the name that the model knows.
+type Tool struct {
+	Name     string
+	Exposure Exposure
+	Spec     *sdk.Tool
+	server   *Server
+}
+
+// naming is the tools of one offer.
+type naming struct {
+	offer *client.Offer
+	tools []Tool
+}
+
+// Tools returns the tools that the server last listed, by name.
+func (s *Server) Tools() []Tool {
+	offer := s.Offer()
+	if known := s.named.Load(); known != nil && known.offer == offer {
+		return known.tools
+	}
+	own := make([]string, len(offer.Tools))
+	for i, spec := range offer.Tools {
+		own[i] = spec.Name
+	}
+	tools := make([]Tool, len(own))
+	for i, name := range s.qualify(own) {
+		tools[i] = Tool{name, s.exposureOf(own[i]), offer.Tools[i], s}
+	}
+	slices.SortStableFunc(tools, func(a, b Tool) int { return strings.Compare(a.Name, b.Name) })
+	tools = slices.CompactFunc(tools, func(a, b Tool) bool { return a.Name == b.Name })
+	s.named.Store(&naming{offer, tools})
+	return tools
+}
+
+// qualify returns distinct names that every provider takes. They do not depend
+// on the order of the list, or on which other servers have connected.
+func (s *Server) qualify(own []string) []string {
+	names, uses := make([]string, len(own)), map[string]int{}
+	for i, name := range own {
+		names[i] = prefix(s.Name) + identifier(name)
+		uses[names[i]]++
+	}
+	for i, name := range names {
+		foreign := slices.ContainsFunc(s.hub.Servers(), func(other *Server) bool { return len(other.Name) > len(s.Name) && other.mayOwn(name) })
+		if len(name) > maxName || uses[name] > 1 || foreign {
+			names[i] = fmt.Sprintf("%.*s_%.4x", hashedStem, name, sha256.Sum256([]byte(s.Name+"\x00"+own[i])))
+		}
+	}
+	return names
+}
+
+// Origin returns the server and the tool behind a name, as they are written, if it is a known tool's.
+func (h *Hub) Origin(name string) (server, tool string, ok bool) {
+	t, ok := lookUp(h.Servers(), name)
+	if !ok {
+		return "", "", false
+	}
+	return t.server.Name, t.Spec.Name, true
+}
+
+func lookUp(servers []*Server, name string) (Tool, bool) {
+	for _, s := range servers {
+		tools := s.Tools()
+		if at, ok := slices.BinarySearchFunc(tools, name, func(t Tool, name string) int { return strings.Compare(t.Name, name) }); ok {
+			return tools[at], true
+		}
+	}
+	return Tool{}, false
+}

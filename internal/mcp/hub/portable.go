@@ -1,0 +1,77 @@
+package hub
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith/internal/jsonio"
+)
+
+// maxRepetition is well below the count at which llama.cpp gives up on a grammar.
+const maxRepetition = 100
+
+// portable returns a schema without what makes a provider refuse every request,
+// or says why there is none. Calls are still checked against the whole schema.
+func portable(schema []byte) ([]byte, error) {
+	var root, properties jsonio.Object
+	_ = jsonio.Unmarshal(schema, &root) // it was written from an object
+	_ = jsonio.Unmarshal(root.Get("properties"), &properties)
+	for _, p := range properties {
+		if len(p.Key) > maxName || p.Key == "" || identifier(p.Key) != strings.NewReplacer(".", "_", "-", "_").Replace(p.Key) {
+			return nil, fmt.Errorf("providers refuse the name of its parameter %q", p.Key)
+		}
+	}
+	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} { // only below the top
+		root.Delete(keyword)
+	}
+	return simplify(jsonio.MustMarshal(root), 0), nil
+}
+
+func simplify(schema []byte, depth int) []byte {
+	const maxDepth = 64
+	var object jsonio.Object
+	var list []json.RawMessage
+	switch {
+	case depth > maxDepth:
+		return []byte("{}")
+	case bytes.HasPrefix(schema, []byte("[")) && jsonio.Unmarshal(schema, &list) == nil:
+		for i := range list {
+			list[i] = simplify(list[i], depth+1)
+		}
+		return jsonio.MustMarshal(list)
+	case !bytes.HasPrefix(schema, []byte("{")) || jsonio.Unmarshal(schema, &object) != nil:
+		return schema
+	}
+	object = slices.DeleteFunc(object, breaksGrammars)
+	for i, keyword := range object {
+		var named jsonio.Object
+		switch keyword.Key {
+		case "properties", "$defs", "definitions":
+			_ = jsonio.Unmarshal(keyword.Value, &named) // what is no object has none
+			for j := range named {
+				named[j].Value = simplify(named[j].Value, depth+1)
+			}
+			object[i].Value = jsonio.MustMarshal(named)
+		case "items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf", "not":
+			object[i].Value = simplify(keyword.Value, depth+1)
+		}
+	}
+	return jsonio.MustMarshal(object)
+}
+
+func breaksGrammars(keyword jsonio.Member) bool {
+	switch keyword.Key {
+	case "pattern", "patternProperties", "propertyNames":
+		return true
+	case "$ref":
+		return !bytes.HasPrefix(keyword.Value, []byte(`"#/`))
+	case "minLength", "maxLength", "minItems", "maxItems":
+		n, err := strconv.Atoi(string(keyword.Value))
+		return err != nil || n > maxRepetition
+	}
+	return false
+}

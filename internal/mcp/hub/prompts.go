@@ -1,0 +1,123 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/tool"
+)
+
+// AwaitCommand waits for the servers that may have a command of this name, and says why one is absent.
+func (h *Hub) AwaitCommand(ctx context.Context, name string) error {
+	for _, s := range h.Servers() {
+		if s.mayOwn(name) {
+			if err := s.Await(ctx); err != nil {
+				return s.Explain(err)
+			}
+		}
+	}
+	return nil
+}
+
+// commands returns the prompts that the servers have by now.
+func (h *Hub) commands(session *pith.Session) (commands []pith.Command) {
+	for _, s := range h.Servers() {
+		prompts := s.Offer().Prompts
+		own := make([]string, len(prompts))
+		for i, p := range prompts {
+			own[i] = p.Name
+		}
+		for i, name := range s.qualify(own) {
+			p := prompt{server: s, name: name, arguments: slices.DeleteFunc(slices.Clone(prompts[i].Arguments), func(a *sdk.PromptArgument) bool { return a == nil })}
+			commands = append(commands, pith.Command{
+				Name: name, Usage: p.usage(), Description: strings.Join(strings.Fields(cmp.Or(prompts[i].Description, prompts[i].Title)), " "),
+				Run: func(ctx context.Context, args string) (pith.CommandResult, error) {
+					text, err := p.expand(ctx, session, own[i], args)
+					return pith.CommandResult{Prompt: text}, err
+				},
+			})
+		}
+	}
+	return commands
+}
+
+type prompt struct {
+	server    *Server
+	name      string
+	arguments []*sdk.PromptArgument
+}
+
+func (p prompt) usage() string {
+	parts := make([]string, len(p.arguments))
+	for i, argument := range p.arguments {
+		if parts[i] = argument.Name; !argument.Required {
+			parts[i] = "[" + argument.Name + "]"
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// bind takes NAME=value, and the other words in order. The last argument gets all that are left.
+func (p prompt) bind(typed string) (map[string]string, error) {
+	values := map[string]string{}
+	var rest []string
+	for _, word := range words.Split(typed) {
+		name, value, named := strings.Cut(word, "=")
+		if named && slices.ContainsFunc(p.arguments, func(a *sdk.PromptArgument) bool { return a.Name == name }) {
+			values[name] = value
+		} else {
+			rest = append(rest, word)
+		}
+	}
+	open := slices.DeleteFunc(slices.Clone(p.arguments), func(a *sdk.PromptArgument) bool { _, given := values[a.Name]; return given })
+	for i, argument := range open {
+		switch {
+		case len(rest) == 0 && argument.Required:
+			return nil, fmt.Errorf("%s is missing: /%s %s", argument.Name, p.name, p.usage())
+		case len(rest) == 0:
+		case i == len(open)-1:
+			values[argument.Name], rest = strings.Join(rest, " "), nil
+		default:
+			values[argument.Name], rest = rest[0], rest[1:]
+		}
+	}
+	if len(rest) > 0 {
+		return nil, errors.New(strings.TrimSpace("there are too many arguments for /" + p.name + " " + p.usage()))
+	}
+	return values, nil
+}
+
+// expand makes one message of the prompt's. If they have several roles, each is labelled.
+func (p prompt) expand(ctx context.Context, session *pith.Session, own, typed string) (string, error) {
+	values, err := p.bind(typed)
+	if err != nil {
+		return "", err
+	}
+	answer, err := p.server.Prompt(ctx, own, values)
+	if err != nil {
+		return "", p.server.Explain(err)
+	}
+	messages := slices.DeleteFunc(answer.Messages, func(m *sdk.PromptMessage) bool { return m == nil })
+	labelled := slices.ContainsFunc(messages, func(m *sdk.PromptMessage) bool { return m.Role != "user" })
+	r := newResult(ctx, tool.Call{Sandbox: session.Sandbox()}, p.server.Name)
+	r.textOnly = true
+	for _, m := range messages {
+		if labelled {
+			r.addText("[" + string(m.Role) + "]")
+		}
+		r.add(m.Content)
+	}
+	text := strings.Join(r.texts, "\n\n")
+	if strings.TrimSpace(text) == "" {
+		return "", p.server.Explain(errors.New("its prompt is empty"))
+	}
+	return text, nil
+}

@@ -1,0 +1,66 @@
+package hub
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// rank returns the indexes of the texts that share a term with query, the best first, by BM25.
+func rank(texts []string, query string) []int {
+	const saturation, lengthWeight = 1.2, 0.75
+	counts, lengths, total := make([]map[string]float64, len(texts)), make([]float64, len(texts)), 0.0
+	holders := map[string]float64{}
+	for i, text := range texts {
+		counts[i] = map[string]float64{}
+		for _, term := range terms(text) {
+			if counts[i][term]++; counts[i][term] == 1 {
+				holders[term]++
+			}
+			lengths[i]++
+		}
+		total += lengths[i]
+	}
+	n, scores := float64(len(texts)), make([]float64, len(texts))
+	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms(query)))) {
+		rarity := math.Log(1 + (n-holders[term]+0.5)/(holders[term]+0.5))
+		for i := range texts {
+			if count := counts[i][term]; count > 0 {
+				scores[i] += rarity * count / (count + saturation*(1-lengthWeight+lengthWeight*lengths[i]*n/total))
+			}
+		}
+	}
+	var order []int
+	for i, score := range scores {
+		if score > 0 {
+			order = append(order, i)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	return order
+}
+
+// terms splits camelCase too, and takes the commonest English endings off.
+func terms(text string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range text {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) || unicode.Is(unicode.Han, r) || unicode.Is(unicode.Han, previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	found := strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	for i, term := range found {
+		for _, ending := range []string{"ies", "ing", "es", "ed", "s", "e", "y"} {
+			if stem, ok := strings.CutSuffix(term, ending); ok && len(stem) >= 3 {
+				found[i] = stem
+				break
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,138 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/tool"
+)
+
+const (
+	listResources = "list_mcp_resources"
+	listTemplates = "list_mcp_resource_templates"
+	readResource  = "read_mcp_resource"
+)
+
+type resourceArguments struct {
+	Server string `json:"server"`
+	Cursor string `json:"cursor"`
+	URI    string `json:"uri"`
+}
+
+// listed is a resource or a template.
+type listed struct {
+	Server      string `json:"server"`
+	URI         string `json:"uri,omitzero"`
+	Template    string `json:"uriTemplate,omitzero"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitzero"`
+	MIMEType    string `json:"mimeType,omitzero"`
+}
+
+// pager returns one page of a server's list.
+type pager func(ctx context.Context, s *Server, cursor string) (page []listed, next string, err error)
+
+func (v *view) resourceTools() []tool.Tool {
+	const paging = `{"type":"object","properties":{"server":{"type":"string"},"cursor":{"type":"string"}}}`
+	return []tool.Tool{
+		{Name: listResources, Description: "List the resources (files, documents, data) of MCP servers.", Parameters: []byte(paging), Run: v.lister(resourcePage)},
+		{Name: listTemplates, Description: "List the URI templates for further resources of MCP servers.", Parameters: []byte(paging), Run: v.lister(templatePage)},
+		{
+			Name: readResource, Description: "Read a resource of an MCP server.", Run: v.read,
+			Parameters: []byte(`{"type":"object","properties":{"server":{"type":"string"},"uri":{"type":"string"}},"required":["server","uri"]}`),
+		},
+	}
+}
+
+func resourcePage(ctx context.Context, s *Server, cursor string) (page []listed, next string, err error) {
+	answer, err := s.Resources(ctx, cursor)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, r := range answer.Resources {
+		if r != nil {
+			page = append(page, listed{s.Name, r.URI, "", r.Name, r.Description, r.MIMEType})
+		}
+	}
+	return page, answer.NextCursor, nil
+}
+
+func templatePage(ctx context.Context, s *Server, cursor string) (page []listed, next string, err error) {
+	answer, err := s.Templates(ctx, cursor)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, t := range answer.ResourceTemplates {
+		if t != nil {
+			page = append(page, listed{s.Name, "", t.URITemplate, t.Name, t.Description, t.MIMEType})
+		}
+	}
+	return page, answer.NextCursor, nil
+}
+
+// resourceServers returns the named server, or all whose resources the model may see.
+func (v *view) resourceServers(name string) ([]*Server, error) {
+	servers := slices.DeleteFunc(v.visible(), func(s *Server) bool { return s.Exposure == Hidden || v.excludes(prefix(s.Name)) })
+	if named := v.Server(name); slices.Contains(servers, named) {
+		return []*Server{named}, nil
+	}
+	if name != "" {
+		return nil, fmt.Errorf("there is no MCP server %q with resources; %s names them", name, listResources)
+	}
+	return servers, nil
+}
+
+func (v *view) lister(fetch pager) func(context.Context, tool.Call) (tool.Result, error) {
+	return func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		var args resourceArguments
+		_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
+		servers, err := v.resourceServers(args.Server)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		r, errs := newResult(ctx, call, ""), awaitAll(ctx, servers)
+		for _, s := range servers {
+			if !s.Offer().Resources {
+				continue
+			}
+			page, next, err := fetch(ctx, s, args.Cursor)
+			errs = append(errs, s.Explain(err))
+			for _, entry := range page {
+				if isApp := strings.HasPrefix(entry.URI+entry.Template, "ui://") || strings.Contains(entry.MIMEType, "profile=mcp-app"); !isApp {
+					r.addText(string(jsonio.MustMarshal(entry)))
+				}
+			}
+			if next != "" {
+				r.addText(fmt.Sprintf("[There are more: pass server %q and cursor %q.]", s.Name, next))
+			}
+		}
+		if err := errors.Join(errs...); err != nil && len(r.texts) == 0 {
+			return tool.Result{}, err
+		} else if err != nil {
+			r.addText("[" + err.Error() + "]")
+		}
+		return r.finish(), nil
+	}
+}
+
+func (v *view) read(ctx context.Context, call tool.Call) (tool.Result, error) {
+	var args resourceArguments
+	_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
+	servers, err := v.resourceServers(args.Server)
+	if err != nil || len(servers) != 1 {
+		return tool.Result{}, fmt.Errorf("name the server of the resource, as %s gives it", listResources)
+	}
+	answer, err := servers[0].Read(ctx, args.URI)
+	if err != nil {
+		return tool.Result{}, servers[0].Explain(err)
+	}
+	r := newResult(ctx, call, servers[0].Name)
+	for _, contents := range answer.Contents {
+		r.addResource(contents)
+	}
+	return r.finish(), nil
+}

@@ -1,0 +1,109 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/picture"
+	"github.com/pith/pith/llm"
+	"github.com/pith/pith/tool"
+)
+
+// maxText is the most text of one result that reaches the model.
+const maxText = 20 << 10
+
+// result turns a server's content into the model's.
+type result struct {
+	ctx    context.Context
+	call   tool.Call
+	server string
+	// textOnly saves images like other files.
+	textOnly bool
+	texts    []string
+	images   llm.Content
+}
+
+func newResult(ctx context.Context, call tool.Call, server string) *result {
+	return &result{ctx: ctx, call: call, server: server}
+}
+
+func (r *result) addText(text string) { r.texts = append(r.texts, text) }
+
+func (r *result) add(block sdk.Content) {
+	switch block := block.(type) {
+	case *sdk.TextContent:
+		r.addText(block.Text)
+	case *sdk.ImageContent:
+		r.addFile(block.MIMEType, block.Data)
+	case *sdk.AudioContent:
+		r.addFile(block.MIMEType, block.Data)
+	case *sdk.EmbeddedResource:
+		r.addResource(block.Resource)
+	case *sdk.ResourceLink:
+		about := strings.TrimSpace(block.Name + " " + block.Description)
+		r.addText(fmt.Sprintf("[Resource %s: %s. Read it with %s, server %q.]", block.URI, about, readResource, r.server))
+	}
+}
+
+func (r *result) addResource(resource *sdk.ResourceContents) {
+	switch {
+	case resource == nil:
+	case resource.Blob == nil:
+		r.addText(resource.Text)
+	case strings.HasPrefix(resource.MIMEType, "text/") && utf8.Valid(resource.Blob):
+		r.addText(string(resource.Blob))
+	default:
+		r.addFile(resource.MIMEType, resource.Blob)
+	}
+}
+
+// addFile passes an image on, and saves anything else where the tools can reach it.
+func (r *result) addFile(mimeType string, data []byte) {
+	if !r.textOnly && picture.Sniff(data) {
+		if image, err := picture.Load(data, true); err == nil {
+			r.images = append(r.images, image)
+			return
+		}
+	}
+	_, kind, _ := strings.Cut(mimeType, "/")
+	if kind == "" || len(kind) > 5 || identifier(kind) != kind {
+		kind = "bin"
+	}
+	file, path, err := r.call.Sandbox.CreateTemp(r.ctx, "pith-mcp-*."+kind)
+	if err == nil {
+		_, err = file.Write(data)
+		err = errors.Join(err, file.Close())
+	}
+	fate := "is saved as " + path
+	if err != nil {
+		fate = "could not be saved: " + err.Error()
+	}
+	r.addText(fmt.Sprintf("[A file (%s, %s) %s]", mimeType, output.Size(int64(len(data))), fate))
+}
+
+func (r *result) finish() tool.Result { return Result(r.ctx, r.call, r.texts, r.images) }
+
+// Result puts texts and images together. Of too much text, the middle is cut out and the whole saved.
+func Result(ctx context.Context, call tool.Call, texts []string, images llm.Content) tool.Result {
+	text := output.Ends(ctx, call.Sandbox, strings.Join(texts, "\n"), min(maxText, output.ByteCap(call.MaxBytes)))
+	if text == "" && len(images) > 0 {
+		return tool.Result{Content: images}
+	}
+	if text == "" {
+		text = "(no output)"
+	}
+	return tool.Result{Content: append(llm.Content{llm.Text(text)}, images...)}
+}
+
+func clip(text string, n int) string {
+	if len(text) <= n {
+		return text
+	}
+	return output.Prefix(text, n) + "…"
+}

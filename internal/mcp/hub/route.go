@@ -1,0 +1,134 @@
+package hub
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/arguments"
+	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/spelling"
+	"github.com/pith/pith/tool"
+)
+
+// CallName is the tool through which deferred ones are called.
+const CallName = "tool_call"
+
+// callTool has no Run, since route takes every call out of it.
+func callTool() tool.Tool {
+	return tool.Tool{
+		Name: CallName, Description: "Run a tool that tool_search has found.",
+		Parameters: []byte(`{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}`),
+	}
+}
+
+// Unwrap returns the call inside the arguments of a [CallName]. Models also give
+// the inner arguments as a string of JSON, or beside the name.
+func Unwrap(wrapped json.RawMessage) (name string, inner json.RawMessage, err error) {
+	var object jsonio.Object
+	if jsonio.Unmarshal(wrapped, &object) != nil || jsonio.Unmarshal(object.Get("name"), &name) != nil || name == "" {
+		return "", nil, errors.New(`tool_call takes {"name": TOOL, "arguments": {...}}, with a name that tool_search gave`)
+	}
+	if inner = object.Get("arguments"); inner == nil {
+		object.Delete("name")
+		inner, err = jsonio.Marshal(object)
+		return name, inner, err
+	}
+	if text := ""; jsonio.Unmarshal(inner, &text) == nil {
+		if strings.TrimSpace(text) == "" {
+			text = "{}"
+		}
+		inner = []byte(text)
+	}
+	if jsonio.Unmarshal(inner, &object) != nil {
+		return "", nil, fmt.Errorf("the arguments for %s must be a JSON object", name)
+	}
+	return name, inner, nil
+}
+
+// route implements [pith.Hooks.RouteTool].
+func (v *view) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
+	wrapped := call.Name == CallName && v.declared[CallName]
+	for call.Name == CallName && wrapped {
+		name, inner, err := Unwrap(call.Arguments)
+		if err != nil {
+			return nil, err
+		}
+		call.Name, call.Arguments = name, inner
+	}
+	found, err := v.find(ctx, call.Name, wrapped)
+	if found == nil {
+		return nil, err
+	}
+	call.Name = found.Name
+	if _, err := arguments.Conform(found.Parameters, call.Arguments); err != nil && !v.declared[found.Name] {
+		return nil, fmt.Errorf("invalid arguments for %s: %w\nIts arguments: %s", found.Name, err, clip(string(found.Parameters), maxSchema))
+	}
+	return found, nil
+}
+
+// find returns neither a tool nor an error for a name that is not the hub's.
+// With bare, the name may lack its prefix.
+func (v *view) find(ctx context.Context, name string, bare bool) (*tool.Tool, error) {
+	if tools := v.resourceTools(); indexOf(tools, name) >= 0 && v.reaches(name, Deferred) {
+		return &tools[indexOf(tools, name)], nil
+	}
+	if !strings.HasPrefix(name, namePrefix) {
+		if matches := v.toolsCalled(name); bare && len(matches) == 1 {
+			return new(matches[0].runnable()), nil
+		}
+		return nil, nil
+	}
+	name = identifier(name)
+	owners := slices.DeleteFunc(v.visible(), func(s *Server) bool { return !s.mayOwn(name) })
+	t, known := lookUp(owners, name)
+	for _, s := range owners {
+		if known {
+			break
+		}
+		if err := s.Await(ctx); err != nil {
+			return nil, s.Explain(err)
+		}
+		t, known = lookUp(owners, name)
+	}
+	if !known || !v.reaches(t.Name, t.Exposure) {
+		return nil, v.errNoTool(name)
+	}
+	return new(t.runnable()), nil
+}
+
+// reachable returns the tools that the model may call, of those that are known by now.
+func (v *view) reachable() (tools []Tool) {
+	for _, s := range v.Servers() {
+		for _, t := range s.Tools() {
+			if v.reaches(t.Name, t.Exposure) {
+				tools = append(tools, t)
+			}
+		}
+	}
+	return tools
+}
+
+func (v *view) toolsCalled(name string) []Tool {
+	return slices.DeleteFunc(v.reachable(), func(t Tool) bool { return identifier(t.Spec.Name) != identifier(name) })
+}
+
+func (v *view) errNoTool(name string) error {
+	if v.declared[name] {
+		return fmt.Errorf("its server no longer has the tool %s", name)
+	}
+	var names []string
+	for _, t := range v.reachable() {
+		names = append(names, t.Name)
+	}
+	if guess := spelling.Nearest(name, names); guess != "" {
+		return fmt.Errorf("there is no tool named %q; did you mean %s?", name, guess)
+	}
+	if v.declared[searchName] {
+		return fmt.Errorf("there is no tool named %q; find one with %s", name, searchName)
+	}
+	return fmt.Errorf("there is no tool named %q", name)
+}

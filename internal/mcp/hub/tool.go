@@ -1,0 +1,64 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/tool"
+)
+
+func (t Tool) description() string {
+	return strings.TrimSpace(cmp.Or(t.Spec.Description, t.Spec.Title))
+}
+
+// schema has its keys sorted, and so is the same from one connection to the next.
+func (t Tool) schema() []byte {
+	var schema jsonio.Object
+	_ = jsonio.Unmarshal(jsonio.MustMarshal(t.Spec.InputSchema), &schema) // what is no object allows anything
+	schema.Delete("$schema")
+	schema.Set("type", []byte(`"object"`))
+	if schema.Get("properties") == nil {
+		schema.Set("properties", []byte("{}"))
+	}
+	return jsonio.MustMarshal(schema)
+}
+
+func (t Tool) runnable() tool.Tool {
+	return tool.Tool{Name: t.Name, Description: t.description(), Parameters: t.schema(), Run: t.run}
+}
+
+func (t Tool) run(ctx context.Context, call tool.Call) (tool.Result, error) {
+	answer, err := t.server.Call(ctx, t.Spec.Name, call.Arguments, Reporter(call))
+	if err != nil {
+		return tool.Result{}, t.server.Explain(err)
+	}
+	r := newResult(ctx, call, t.server.Name)
+	for _, block := range answer.Content {
+		r.add(block)
+	}
+	if len(answer.Content) == 0 && answer.StructuredContent != nil {
+		r.addText(string(jsonio.MustMarshal(answer.StructuredContent)))
+	}
+	result := r.finish()
+	result.IsError = answer.IsError
+	result.Details = jsonio.MustMarshal(map[string]string{"server": t.server.Name, "tool": t.Spec.Name})
+	return result, nil
+}
+
+// Reporter returns what shows a server's progress as that of a call, or nil.
+func Reporter(call tool.Call) func(client.Progress) {
+	if call.Progress == nil {
+		return nil
+	}
+	return func(p client.Progress) {
+		text := fmt.Sprintf("%.4g", p.Progress)
+		if p.Total > 0 {
+			text = fmt.Sprintf("%.0f%%", 100*p.Progress/p.Total)
+		}
+		call.Progress(tool.Text(strings.TrimSpace(text + " " + p.Message)))
+	}
+}

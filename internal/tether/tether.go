@@ -1,0 +1,71 @@
+// Package tether runs programs on this machine that must not outlive pith: each
+// ends with all that it started, even if pith is killed.
+package tether
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os/exec"
+	"time"
+)
+
+const (
+	// graceTime is how long a program that was asked to end may take to do so.
+	graceTime = 500 * time.Millisecond
+	// drainTime is how long output is awaited from what a program leaves running.
+	drainTime = 100 * time.Millisecond
+)
+
+// Command is a program to run without a terminal.
+type Command struct {
+	// Argv starts with the program, which is sought in this process's PATH.
+	Argv []string
+	Dir  string
+	// Env is the whole environment; nil is this process's.
+	Env            []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Run returns the program's exit code, which is -1 after a signal. If ctx ends
+// first, Run ends the program and returns ctx's error.
+func Run(ctx context.Context, command Command) (int, error) {
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	cmd := exec.Command(command.Argv[0], command.Argv[1:]...) //nolint:noctx // the whole tree is ended, not just the program
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = command.Dir, command.Env, command.Stdout, command.Stderr, drainTime
+	if cmd.Err != nil {
+		return 0, cmd.Err
+	}
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return 0, err
+	}
+	tree, err := start(cmd)
+	if err != nil {
+		return 0, errors.Join(err, stdin.Close())
+	}
+	defer tree.kill()
+	go func() {
+		if command.Stdin != nil {
+			_, _ = io.Copy(stdin, command.Stdin) // a program need not read its input
+		}
+		_ = stdin.Close()
+	}()
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	select {
+	case err := <-exited:
+		if cmd.ProcessState == nil {
+			return 0, err
+		}
+		return cmd.ProcessState.ExitCode(), nil
+	case <-ctx.Done():
+	}
+	tree.terminate()
+	defer time.AfterFunc(graceTime, tree.kill).Stop()
+	<-exited
+	return 0, ctx.Err()
+}
