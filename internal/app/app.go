@@ -69,6 +69,7 @@ type App struct {
 	scope    []catalog.Choice
 	current
 	revision int
+	quietMCP bool
 	// told holds the notices about configuration that have been given.
 	told sync.Map
 }

@@ -21,8 +21,12 @@ func (a *App) MCP() *hub.Hub { return a.hub }
 func (a *App) newHub() *hub.Hub {
 	return hub.New(hub.Options{
 		SignInHint: "run pith mcp login",
-		Trouble:    func(err error) { a.notify(err.Error()) },
-		Open:       func(page string) { _ = oauth.OpenPage(a.Env("BROWSER"), page, a.Environ) }, // the user has seen the address
+		Trouble: func(err error) {
+			if !a.quietMCP {
+				a.notify(err.Error())
+			}
+		},
+		Open: func(page string) { _ = oauth.OpenPage(a.Env("BROWSER"), page, a.Environ) }, // the user has seen the address
 		Ask: func(ctx context.Context, q pith.Question) (string, error) {
 			if a.Ask == nil {
 				return "", pith.ErrUnattended
@@ -43,7 +47,9 @@ func (a *App) mcpExtension(next *current, selection hub.Selection) pith.Extensio
 }
 
 // OpenMCP puts the project's servers in force without a session, and starts none.
+// Their failures are the caller's to report.
 func (a *App) OpenMCP(ctx context.Context) (err error) {
+	a.quietMCP = true
 	a.tellOnce(a.project.Notices...)
 	if slices.ContainsFunc(a.project.MCPServers, isConfined) {
 		a.box, err = a.provideSandbox(ctx, &a.current, a.project.Settings.Sandboxes.Choose(a.Sandbox), nil, new(pith.Options))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -89,7 +90,7 @@ func (c *cli) export(f *flags) error {
 
 func (c *cli) trust(ctx context.Context, args []string) error {
 	var f struct {
-		Dir      string `arg:"" optional:"" default:"." type:"existingdir" help:"The project; the answer covers the folders beneath it too."`
+		Dir      string `arg:"" optional:"" type:"existingdir" help:"The project, if not this folder; the answer covers the folders beneath it too."`
 		Deny     bool   `xor:"what" help:"Store a no."`
 		Port     int    `xor:"what" help:"Trust the model server on this local port, not a project, for as long as the same user runs it."`
 		AgentDir string `placeholder:"DIR" help:"Use this folder in place of ~/.pith."`
@@ -100,6 +101,9 @@ func (c *cli) trust(ctx context.Context, args []string) error {
 	}
 	user, err := config.LoadUser(os.Getenv, f.AgentDir)
 	if err != nil {
+		return err
+	}
+	if f.Dir, err = filepath.Abs(f.Dir); err != nil {
 		return err
 	}
 	outcome := f.Dir + " is trusted."

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"image"
 	_ "image/gif" // Registers the format.
 	"image/jpeg"
@@ -53,6 +54,7 @@ func Size(r io.Reader) (image.Point, error) {
 // reads. With resize, the image is made to fit 2000 by 2000 pixels and 4.5 MB of
 // base64. A file that needs no change is passed on byte for byte.
 func Load(data []byte, resize bool) (llm.Block, error) {
+	data = withoutDamagedExtras(data)
 	size, err := Size(bytes.NewReader(data))
 	if err != nil {
 		return llm.Block{}, fmt.Errorf("cannot decode the image: %w", err)
@@ -86,6 +88,25 @@ func Load(data []byte, resize bool) (llm.Block, error) {
 		}
 		img = shrink(img, longSide(img)*3/4)
 	}
+}
+
+// withoutDamagedExtras drops the optional chunks of a PNG whose checksums are
+// wrong. Browsers pass over those, and Go's decoder would refuse the image.
+func withoutDamagedExtras(data []byte) []byte {
+	const signature, frame = "\x89PNG\r\n\x1a\n", 12
+	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
+	if !isPNG {
+		return data
+	}
+	kept := append(make([]byte, 0, len(data)), signature...)
+	for len(rest) >= frame && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-frame) {
+		end := int(binary.BigEndian.Uint32(rest)) + frame
+		if optional := rest[4] >= 'a'; !optional || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
+			kept = append(kept, rest[:end]...)
+		}
+		rest = rest[end:]
+	}
+	return append(kept, rest...)
 }
 
 func fits(data []byte) bool { return base64.StdEncoding.EncodedLen(len(data)) <= maxBase64 }

@@ -143,7 +143,12 @@ func (a *authorizer) signIn(ctx context.Context, challenge *http.Response, brows
 	if err != nil {
 		return err
 	}
-	return handler.Authorize(ctx, req, &http.Response{StatusCode: challenge.StatusCode, Header: challenge.Header, Body: http.NoBody})
+	err = handler.Authorize(ctx, req, &http.Response{StatusCode: challenge.StatusCode, Header: challenge.Header, Body: http.NoBody})
+	if err != nil && strings.HasPrefix(err.Error(), "failed to register client") { // the rest may be a whole web page
+		line, _, _ := strings.Cut(err.Error(), "\n")
+		return fmt.Errorf("%.200s. If it has a sign-in at all, it needs the id of a client that is registered already", line)
+	}
+	return err
 }
 
 func (a *authorizer) identify(ctx context.Context, config *auth.AuthorizationCodeHandlerConfig) error {

@@ -103,7 +103,8 @@ func (h *Hub) Configure(entries []Entry) {
 	for i, entry := range entries {
 		s := &Server{Entry: entry, hub: h}
 		if at := slices.IndexFunc(retired, func(old *Server) bool { return old.Name == entry.Name && old.Key == entry.Key }); at >= 0 {
-			s.Client, retired = retired[at].Client, slices.Delete(retired, at, at+1)
+			s.Client = retired[at].Client
+			retired = slices.Delete(retired, at, at+1)
 		} else {
 			s.Client = s.newClient()
 		}

@@ -77,7 +77,11 @@ func (v *view) find(ctx context.Context, name string, bare bool) (*tool.Tool, er
 		return &tools[indexOf(tools, name)], nil
 	}
 	if !strings.HasPrefix(name, namePrefix) {
-		if matches := v.toolsCalled(name); bare && len(matches) == 1 {
+		if !bare {
+			return nil, nil
+		}
+		awaitAll(ctx, v.visible()) // any of them may have it
+		if matches := v.toolsCalled(name); len(matches) == 1 {
 			return new(matches[0].runnable()), nil
 		}
 		return nil, nil
