@@ -132,7 +132,6 @@ func TestIgnoredSettingsAreNamed(t *testing.T) {
 			"cacheWarming": "off", "packages": ["npm:x"], "retry": {"provider": {"maxRetries": 1}}}`,
 		".pi/agent/extensions/a.ts": "",
 		".pith/extensions/.keep":    "",
-		".pith/mcp.json":            "{}",
 		".pith/settings.json": `{"defaultModle": "m", "maxRetries": 1, "retry": {"enable": true}, "Compaction": {},
 			"zebra\u001b": 1, "httpIdleTimeoutMs": 5}`,
 	})
@@ -141,8 +140,7 @@ func TestIgnoredSettingsAreNamed(t *testing.T) {
 		"~/.pi/agent/extensions is not loaded",
 		"not supported by pith: httpIdleTimeoutMs; unknown: defaultModle (did you mean defaultModel?), "+
 			"maxRetries (did you mean retry.maxRetries?), retry.enable (did you mean retry.enabled?), "+
-			"Compaction (did you mean compaction?), zebra ",
-		"~/.pith/mcp.json is not loaded")
+			"Compaction (did you mean compaction?), zebra ")
 }
 
 func TestSelectTools(t *testing.T) {

@@ -95,6 +95,15 @@ func TestScaledPhotoStaysUpright(t *testing.T) {
 	}
 }
 
+func TestDamagedOptionalChunkIsDropped(t *testing.T) {
+	whole := file(t, png.Encode, marked(10, 10))
+	const afterHeader = 33
+	damaged := slices.Insert(slices.Clone(whole), afterHeader, []byte("\x00\x00\x00\x01tEXta\x00\x00\x00\x00")...)
+	if sent, _, _ := load(t, damaged, true); !bytes.Equal(sent, whole) {
+		t.Errorf("sent %q", sent)
+	}
+}
+
 func TestBadImagesAreRefused(t *testing.T) {
 	whole := file(t, png.Encode, marked(100, 100))
 	for data, want := range map[string]string{
