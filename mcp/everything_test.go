@@ -95,3 +95,21 @@ func TestProgressAndTheUsersTimeDoNotCountAgainstTheTimeout(t *testing.T) {
 	Contains(t, u.call("mcp__e__trigger_long_running_operation", `{"duration":3,"steps":15}`), "completed")
 	Contains(t, u.call("mcp__e__trigger_elicitation_request", `{}`), `"action": "decline"`)
 }
+
+func TestRealServersQuestionIsWithdrawnWithItsCall(t *testing.T) {
+	t.Parallel()
+	asked, withdrawn := make(chan struct{}), make(chan struct{})
+	u := start(t, pith.Options{Ask: func(ctx context.Context, _ pith.Question) (string, error) {
+		close(asked)
+		<-ctx.Done()
+		close(withdrawn)
+		return "", ctx.Err()
+	}}, mcp.Server{Name: "e", Command: Everything(t), Args: []string{"stdio"}, Env: []string{"PATH=" + os.Getenv("PATH"), "x-api.key=odd"}})
+	Contains(t, u.call("mcp__e__get_env", `{}`), `"x-api.key": "odd"`)
+	u.model.Then(Use("mcp__e__trigger_elicitation_request", `{}`))
+	_, err := u.Start(t.Context(), llm.Text("go"))
+	NoError(t, err)
+	<-asked
+	u.Abort()
+	<-withdrawn
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -233,6 +234,34 @@ func TestCallsAreCancelledAndTimedOutButNeverRepeated(t *testing.T) {
 	Contains(t, u.call("mcp__s__dies", `{}`), "error: MCP server s: ")
 	Equal(t, len(server.Requests("tools/call")), 3)
 	Equal(t, u.call("mcp__s__listIssues", `{}`), "listIssues {}")
+}
+
+func TestAServersOwnErrorIsNoReasonToRepeatACall(t *testing.T) {
+	server := StartMCP(t, MCPTool{Name: "fail", Run: func(_ *http.Request, failure string) string { return failure }})
+	u := start(t, pith.Options{}, mcp.Server{Name: "s", URL: server.URL})
+	for _, code := range []string{"-32003", "-32004", "-32005"} {
+		Contains(t, u.call("mcp__s__fail", `{"code":`+code+`,"message":"no such row"}`), "error: ", "no such row")
+	}
+	Equal(t, len(server.Requests("tools/call")), 3)
+	Equal(t, len(server.Requests("initialize")), 1)
+	Equal(t, len(u.call("mcp__s__fail", `{"code":1,"message":"`+strings.Repeat("x", 100_000)+`"}`)) < 21<<10, true)
+}
+
+func TestAnEventThatIsCutOffDoesNotSpoilTheNext(t *testing.T) {
+	server := StartMCP(t, issues)
+	server.Guard(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodGet {
+			w.Header().Set("Content-Type", "text/event-stream")
+			_, _ = io.WriteString(w, `data: {"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`+"\n\n"+`data: {"jsonrpc":"2.0","meth`)
+		}
+		return r.Method != http.MethodGet
+	})
+	u := start(t, pith.Options{}, mcp.Server{Name: "s", URL: server.URL})
+	for len(server.Requests("GET")) < 3 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	Equal(t, u.call("mcp__s__listIssues", `{}`), "listIssues {}")
+	Equal(t, len(server.Requests("initialize")), 1)
 }
 
 func TestAStreamThatNeverOpensDoesNotHoldTheConnectionUp(t *testing.T) {

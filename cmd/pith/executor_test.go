@@ -60,9 +60,9 @@ func TestRealExecutor(t *testing.T) {
 
 	executor.Stop()
 	executor.Start()
-	Equal(t, result(execute("return 1")), "1")
 	text, asked = w.resultOf(p, Use("executor_resume", `{"executionId":"exec_2","action":"accept"}`), "Accept")
 	Contains(t, text+asked, "error: ", "pith has not seen execution exec_2 pause")
+	Equal(t, result(execute("return 1")), "1")
 
 	w.model.Then(pause, accept, Say("ok"), accept, Say("ok"))
 	w.write(".pi/settings.json", `{"executor":{"acceptUnattended":true}}`)

@@ -255,7 +255,7 @@ func TestFiveHundredDeferredToolsCostNoContextAndNoCache(t *testing.T) {
 	// The tiny model repeats one call until the loop breaker ends the run: first the search, and then the call.
 	llama := StartLlama(t)
 	w = emptyWorld(t).withServers("~/.pith/mcp.json", `"s":{"url":%q}`, server.URL)
-	w.steer(llama, fmt.Sprintf("[%d,30],[%d,-100]", TokenToolCall, 'c'))
+	w.steer(llama, fmt.Sprintf("[%d,30],[%d,100]", TokenToolCall, 's'))
 	w.fails("loop breaker", "-nbt", "search")
 	w.steer(llama, fmt.Sprintf("[%d,30]", TokenToolCall))
 	w.fails("loop breaker", "-nbt", "-c", "call")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
 )
@@ -103,8 +105,15 @@ func (c *cli) addMCP(ctx context.Context, args []string) error {
 		return errors.New("--env and --cwd are for a program, not a --url")
 	case entry.URL == "" && (len(entry.Header) > 0 || entry.OAuth != (mcpEntry{}).OAuth):
 		return errors.New("headers and OAuth are for a --url, not a program")
+	case entry.URL == "" && client.CheckURL(f.Program[0]) == nil:
+		return errors.New("put --url before an address")
 	case entry.URL == "":
 		entry.Command, entry.Args = f.Program[0], f.Program[1:]
+	}
+	for name, value := range entry.Header {
+		if err := client.CheckHeaders(http.Header{name: {value}}); err != nil {
+			return fmt.Errorf("%w; write it as NAME=VALUE", err)
+		}
 	}
 	a, err := c.authApp(ctx, f.AuthFlags)
 	if err != nil {

@@ -100,19 +100,19 @@ func MCPLogin(ctx context.Context, a *app.App, ui UI, name string, noBrowser boo
 	return c.awaitMCP(s)
 }
 
-// MCPLogout removes a server's stored sign-in.
+// MCPLogout removes the sign-ins that are stored under a name, whether or not its server is in force.
 func MCPLogout(ctx context.Context, a *app.App, ui UI, name string) error {
-	s, _, err := mcpServer(a, name)
+	had, err := a.User.ForgetMCPTokens(ctx, name)
 	if err != nil {
 		return err
 	}
-	switch had, err := s.SignOut(ctx); {
-	case err != nil:
-		return err
-	case had:
-		ui.Show("The sign-in for " + s.Name + " is removed from this machine.")
-	default:
-		ui.Show("No sign-in is stored for " + s.Name + ".")
+	if had {
+		ui.Show("The sign-in for " + name + " is removed from this machine.")
+	} else {
+		ui.Show("No sign-in is stored for " + name + ".")
+	}
+	if s := a.MCP().Server(name); s != nil {
+		s.SignedOut()
 	}
 	return nil
 }

@@ -2,9 +2,11 @@ package config
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"strings"
 
 	"github.com/pith/pith/internal/config/jsonfile"
 	"github.com/pith/pith/internal/jsonio"
@@ -69,6 +71,23 @@ func (u *User) tidy(path string) {
 // MCPTokens returns where a server's sign-in is kept. It belongs to the name and the URL together.
 func (u *User) MCPTokens(s MCPServer) client.Store {
 	return mcpTokens{filepath.Join(u.Dir, mcpTokensFile), s.Name + " " + s.URL}
+}
+
+// ForgetMCPTokens removes the sign-ins of a name, for any URL, and reports whether there were any.
+func (u *User) ForgetMCPTokens(ctx context.Context, name string) (had bool, err error) {
+	f, err := jsonfile.Read(filepath.Join(u.Dir, mcpTokensFile))
+	if err != nil {
+		return false, err
+	}
+	for key := range f.Root().Fields() {
+		if strings.HasPrefix(key, name+" ") {
+			err = errors.Join(err, mcpTokens{f.Path, key}.Update(ctx, func(stored *client.Credentials) error {
+				had, *stored = had || stored.Access != "", client.Credentials{}
+				return nil
+			}))
+		}
+	}
+	return had, err
 }
 
 type mcpTokens struct{ path, key string }

@@ -33,7 +33,7 @@ type MCPTool struct {
 	Name, Description string
 	// Schema is JSON, or "" for no parameters.
 	Schema string
-	// Run returns the result as JSON. Without it, the result is the tool's name and arguments.
+	// Run returns the result as JSON, or an error that starts with its "code". Without it, the result is the tool's name and arguments.
 	Run func(r *http.Request, arguments string) string
 }
 
@@ -127,8 +127,12 @@ func (m *MCP) serve(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusAccepted)
 	}
 	if result != "" {
+		key := "result"
+		if strings.HasPrefix(result, `{"code":`) {
+			key = "error"
+		}
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":%s}`, message.ID, result)
+		_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,%q:%s}`, message.ID, key, result)
 	}
 }
 

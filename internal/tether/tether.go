@@ -26,6 +26,8 @@ type Command struct {
 	Env            []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Linger, if set, lets what the program leaves running go on until it closes.
+	Linger <-chan struct{}
 }
 
 // Run returns the program's exit code, which is -1 after a signal. If ctx ends
@@ -47,7 +49,6 @@ func Run(ctx context.Context, command Command) (int, error) {
 	if err != nil {
 		return 0, errors.Join(err, stdin.Close())
 	}
-	defer tree.kill()
 	go func() {
 		if command.Stdin != nil {
 			_, _ = io.Copy(stdin, command.Stdin) // a program need not read its input
@@ -58,14 +59,34 @@ func Run(ctx context.Context, command Command) (int, error) {
 	go func() { exited <- cmd.Wait() }()
 	select {
 	case err := <-exited:
+		tree.release(command.Linger)
 		if cmd.ProcessState == nil {
 			return 0, err
 		}
 		return cmd.ProcessState.ExitCode(), nil
 	case <-ctx.Done():
 	}
+	defer tree.kill()
 	tree.terminate()
 	defer time.AfterFunc(graceTime, tree.kill).Stop()
 	<-exited
 	return 0, ctx.Err()
+}
+
+// release ends what is left of a tree: at once, or when linger closes.
+func (t *tree) release(linger <-chan struct{}) {
+	if linger == nil || !t.alive() {
+		t.kill()
+		return
+	}
+	go func() {
+		defer t.kill()
+		for t.alive() { // the id of a group that has gone can be used again
+			select {
+			case <-linger:
+				return
+			case <-time.After(time.Second):
+			}
+		}
+	}()
 }

@@ -4,40 +4,49 @@ package tether
 
 import (
 	"errors"
-	"os"
+	"fmt"
 	"os/exec"
 	"sync"
 	"syscall"
 )
 
-// watched leaves a watchdog in the process group, which kills the group when its
-// pipe closes. It is forked twice, so that the program has no child that it did not start.
-const watched = `( (trap '' TERM HUP INT; read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-`
+// watch reads the id of a process group, and kills that group when its input ends.
+const watch = `read group && { read _; kill -s KILL -- "-$group"; }`
 
-// tree is a process group. The watchdog keeps its id from being used again.
+// tree is a process group, with the watchdog that ends it if this process dies.
 type tree struct {
-	group    int
-	lifeline *os.File
-	once     sync.Once
+	group int
+	kill  func()
 }
 
 func start(cmd *exec.Cmd) (*tree, error) {
-	watch, lifeline, err := os.Pipe()
+	watchdog := exec.Command("/bin/sh", "-c", watch) //nolint:noctx // it must outlive this process
+	watchdog.Dir, watchdog.Env, watchdog.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+	lifeline, err := watchdog.StdinPipe()
+	if err == nil {
+		err = watchdog.Start()
+	}
 	if err != nil {
 		return nil, err
 	}
-	defer watch.Close()
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", watched, "pith", cmd.Path}, cmd.Args[1:]...)
-	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{watch}, &syscall.SysProcAttr{Setsid: true}
+	dismiss := func() { _, _ = watchdog.Process.Kill(), watchdog.Wait() }
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
-		return nil, errors.Join(err, lifeline.Close())
+		dismiss()
+		return nil, err
 	}
-	return &tree{group: cmd.Process.Pid, lifeline: lifeline}, nil
+	t := &tree{group: cmd.Process.Pid}
+	t.kill = sync.OnceFunc(func() {
+		_ = syscall.Kill(-t.group, syscall.SIGKILL) // an error means that the group has gone
+		dismiss()
+	})
+	if _, err := fmt.Fprintln(lifeline, t.group); err != nil {
+		t.kill()
+		return nil, errors.Join(err, cmd.Wait())
+	}
+	return t, nil
 }
 
-// An error from a signal means that the group has gone.
 func (t *tree) terminate() { _ = syscall.Kill(-t.group, syscall.SIGTERM) }
 
-func (t *tree) kill() {
-	t.once.Do(func() { _, _ = syscall.Kill(-t.group, syscall.SIGKILL), t.lifeline.Close() })
-}
+func (t *tree) alive() bool { return syscall.Kill(-t.group, 0) == nil }

@@ -41,3 +41,16 @@ func start(cmd *exec.Cmd) (*tree, error) {
 func (t *tree) terminate() { t.kill() }
 
 func (t *tree) kill() { t.once.Do(func() { _ = windows.CloseHandle(t.job) }) }
+
+// alive reads the count of active processes from JOBOBJECT_BASIC_ACCOUNTING_INFORMATION.
+func (t *tree) alive() bool {
+	var accounts struct {
+		_      [4]int64
+		_, _   uint32
+		active uint32
+		_      uint32
+	}
+	const basicAccounting = 1
+	err := windows.QueryInformationJobObject(t.job, basicAccounting, uintptr(unsafe.Pointer(&accounts)), uint32(unsafe.Sizeof(accounts)), nil)
+	return err == nil && accounts.active > 0
+}

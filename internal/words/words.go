@@ -8,20 +8,26 @@ import (
 
 // Split splits at spaces. A quote groups only where it starts an
 // argument and is closed, so that the apostrophe in "doesn't" is text.
-func Split(text string) []string {
-	var words []string
-	for {
-		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
-			return words
-		}
-		quoted, rest := cutQuoted(text)
-		end := strings.IndexFunc(rest, unicode.IsSpace)
-		if end < 0 {
-			end = len(rest)
-		}
-		words = append(words, quoted+rest[:end])
-		text = rest[end:]
+func Split(text string) (words []string) {
+	for strings.TrimLeftFunc(text, unicode.IsSpace) != "" {
+		var word string
+		word, text = Cut(text)
+		words = append(words, word)
 	}
+	return words
+}
+
+// Cut returns the first word as [Split] does, and what follows the space after it.
+func Cut(text string) (word, rest string) {
+	if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
+		return "", ""
+	}
+	quoted, rest := cutQuoted(text)
+	end := strings.IndexFunc(rest, unicode.IsSpace)
+	if end < 0 {
+		end = len(rest)
+	}
+	return quoted + rest[:end], strings.TrimLeftFunc(rest[end:], unicode.IsSpace)
 }
 
 // cutQuoted takes a quoted part off the front of text, if there is one. A

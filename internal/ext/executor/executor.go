@@ -121,7 +121,7 @@ func (g *gateway) status(ctx context.Context, _ string) (pith.CommandResult, err
 	}
 	offer, err := g.client.Relist(ctx)
 	if err != nil {
-		return pith.CommandResult{Show: show}, g.explain(err)
+		return pith.CommandResult{}, fmt.Errorf("%w\n%s", g.explain(err), show)
 	}
 	var names []string
 	for _, t := range offer.Tools {

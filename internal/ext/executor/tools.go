@@ -96,6 +96,10 @@ func (g *gateway) resume(ctx context.Context, call tool.Call) (tool.Result, erro
 	if err := errors.Join(g.fault, jsonio.Unmarshal(call.Arguments, &args)); err != nil {
 		return tool.Result{}, err
 	}
+	ctx, err := g.client.Pin(ctx) // after a restart, the id may stand for another execution
+	if err != nil {
+		return tool.Result{}, g.explain(err)
+	}
 	if args.Action == "accept" {
 		if err := g.permit(ctx, args.ID, args.Content); err != nil {
 			return tool.Result{}, err

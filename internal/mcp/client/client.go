@@ -95,6 +95,7 @@ type Client struct {
 	progress sync.Map
 	tokens   atomic.Int64
 	clock    clock
+	pending  pending
 
 	mu     sync.Mutex
 	latest *link

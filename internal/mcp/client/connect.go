@@ -117,7 +117,7 @@ func (c *Client) newSDKClient(l *link) *sdk.Client {
 	client := sdk.NewClient(&sdk.Implementation{Name: "pith", Version: "1"}, &sdk.ClientOptions{
 		// They are the same whether or not anybody can be asked, since a server's tools may depend on them.
 		Capabilities: &sdk.ClientCapabilities{
-			RootsV2:     &sdk.RootCapabilities{},
+			RootsV2:     &sdk.RootCapabilities{}, //nolint:staticcheck // servers of the earlier revisions ask for roots
 			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
 		},
 		ElicitationHandler: func(ctx context.Context, r *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
@@ -133,7 +133,7 @@ func (c *Client) newSDKClient(l *link) *sdk.Client {
 	})
 	if root := c.config.Root; root != "" {
 		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(root), "/")}
-		client.AddRoots(&sdk.Root{URI: uri.String(), Name: filepath.Base(root)})
+		client.AddRoots(&sdk.Root{URI: uri.String(), Name: filepath.Base(root)}) //nolint:staticcheck // as above
 	}
 	return client
 }
@@ -145,6 +145,14 @@ func (c *Client) elicit(ctx context.Context, l *link, params *sdk.ElicitParams) 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(l.ctx, cancel)()
+	ended := c.pending.ended()
+	go func() {
+		select {
+		case <-ended:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
 	defer c.clock.pause()()
 	return c.config.Elicit(ctx, params)
 }
@@ -201,6 +209,10 @@ func explain(err error) error {
 	}
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return refusal
+	}
+	if before, rest, quotesURL := strings.Cut(fmt.Sprint(err), `"http`); quotesURL { // the SDK has kept only the text
+		_, after, _ := strings.Cut(rest, `"`)
+		return errors.New(strings.TrimSpace(before) + after)
 	}
 	return err
 }

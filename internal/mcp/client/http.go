@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -62,8 +63,8 @@ func CheckURL(address string) error {
 // CheckHeaders says which header cannot be sent, without repeating its value.
 func CheckHeaders(headers http.Header) error {
 	for name, values := range headers {
-		if name == "" || strings.ContainsAny(name, " :\r\n") || strings.ContainsAny(strings.Join(values, ""), "\r\n\x00") {
-			return fmt.Errorf("the header %q has a name or a value that HTTP does not allow", name)
+		if at := strings.IndexAny(name+" ", " :\r\n"); at == 0 || at < len(name) || strings.ContainsAny(strings.Join(values, ""), "\r\n\x00") {
+			return fmt.Errorf("the header %q has a name or a value that HTTP does not allow", name[:at])
 		}
 	}
 	return nil
@@ -114,7 +115,7 @@ func inspect(req *http.Request, resp *http.Response) (*http.Response, error) {
 	}
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status says enough
-	aboutSession := resp.StatusCode == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session"))
+	aboutSession := resp.StatusCode == http.StatusBadRequest && refusesSession(body)
 	if req.Header.Get("Mcp-Session-Id") != "" && req.Method == http.MethodPost && (resp.StatusCode == http.StatusNotFound || aboutSession) {
 		return nil, errStale
 	}
@@ -128,6 +129,14 @@ func inspect(req *http.Request, resp *http.Response) (*http.Response, error) {
 		failure.text = strings.Join(strings.Fields(string(body)), " ")
 	}
 	return nil, failure
+}
+
+// refusesSession knows how the common frameworks word it, where they answer 400 and not 404.
+func refusesSession(body []byte) bool {
+	text := strings.ToLower(string(body))
+	return !strings.Contains(text, "-32602") && slices.ContainsFunc( // that code is for a tool's arguments
+		[]string{"no valid session", "invalid session", "unknown session", "session not found", "missing session id", "server not initialized"},
+		func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 func isStream(resp *http.Response) bool {

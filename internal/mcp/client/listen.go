@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -45,7 +46,7 @@ func (t *roundTripper) relay(req *http.Request, events io.Writer, answered func(
 				t.link.changed()
 			}
 			began := time.Now()
-			_, _ = io.Copy(events, resp.Body) // however it ends, it is opened again
+			copyEvents(events, resp.Body) // however it ends, it is opened again
 			if streamed = true; time.Since(began) > longestPause {
 				pause = shortestPause
 			}
@@ -63,6 +64,18 @@ func (t *roundTripper) relay(req *http.Request, events io.Writer, answered func(
 		case <-t.link.ctx.Done():
 			return
 		case <-time.After(pause):
+		}
+	}
+}
+
+// copyEvents leaves out an event that is cut off, which would spoil the next stream's first.
+func copyEvents(to io.Writer, stream io.Reader) {
+	lines := bufio.NewScanner(stream)
+	lines.Buffer(nil, maxMessage)
+	for event := []byte(nil); lines.Scan() && len(event) <= maxMessage; {
+		if event = append(append(event, lines.Bytes()...), '\n'); len(lines.Bytes()) == 0 {
+			_, _ = to.Write(event) // it fails once the link has ended, and so does the stream
+			event = event[:0]
 		}
 	}
 }

@@ -185,7 +185,7 @@ func (c *Client) SignIn(ctx context.Context, browser Browser) error {
 	if c.auth == nil {
 		return errors.New("it has no sign-in: that is for servers with a URL and no Authorization header")
 	}
-	challenge, err := c.challenge(ctx)
+	challenge, err := c.challenge(ctx) //nolint:bodyclose // it has none
 	if err == nil {
 		err = c.auth.signIn(ctx, challenge, browser)
 	}
@@ -216,17 +216,9 @@ func (c *Client) challenge(ctx context.Context) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusUnauthorized, Header: resp.Header}, resp.Body.Close()
 }
 
-// SignOut forgets the credentials, and reports whether there were any.
-func (c *Client) SignOut(ctx context.Context) (had bool, err error) {
-	if c.auth == nil {
-		return false, nil
-	}
-	err = c.auth.Store.Update(ctx, func(stored *Credentials) error {
-		had, *stored = stored.Access != "", Credentials{}
-		return nil
-	})
-	if state, _ := c.State(); state != Idle {
+// SignedOut ends a connection that was made with credentials which are gone from the store.
+func (c *Client) SignedOut() {
+	if state, _ := c.State(); state != Idle && c.auth != nil {
 		c.Restart()
 	}
-	return had, err
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -127,7 +128,7 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
 		return nil, fmt.Errorf("it sent a message of more than %s", output.Size(maxMessage))
 	}
-	return nil, errors.Join(p.lines.Err(), io.EOF)
+	return nil, cmp.Or(p.lines.Err(), io.EOF)
 }
 
 // Write gives up with ctx, since a server that hangs reads nothing.

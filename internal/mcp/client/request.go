@@ -19,12 +19,28 @@ func (c *Client) errSilent() error {
 	return fmt.Errorf("it gave no answer in %v; if it needs longer, raise its timeout", c.config.Timeout)
 }
 
+// pinKey is the context's key for the only link that a request may use.
+type pinKey struct{}
+
+// Pin checks that the server still knows the session, or starts a new one. Requests
+// with the context that it returns go to that session or fail.
+func (c *Client) Pin(ctx context.Context) (context.Context, error) {
+	if _, err := c.Relist(ctx); err != nil {
+		return nil, err
+	}
+	l, err := c.await(ctx)
+	return context.WithValue(ctx, pinKey{}, l), err
+}
+
 // request uses the session. It is made once more only if the server cannot have acted on it.
 func request[T any](ctx context.Context, c *Client, alive <-chan struct{}, use func(context.Context, *sdk.ClientSession) (T, error)) (result T, err error) {
+	defer c.pending.add()()
 	for range 2 {
-		var l *link
-		if l, err = c.await(ctx); err != nil {
-			return result, err
+		l, pinned := ctx.Value(pinKey{}).(*link)
+		if !pinned {
+			if l, err = c.await(ctx); err != nil {
+				return result, err
+			}
 		}
 		timed, stop := c.clock.limit(ctx, c.config.Timeout, c.errSilent(), alive)
 		release := context.AfterFunc(l.ctx, stop)
@@ -32,14 +48,13 @@ func request[T any](ctx context.Context, c *Client, alive <-chan struct{}, use f
 		interruption := context.Cause(timed)
 		release()
 		stop()
-		unsent := errors.Is(err, errStale) || errors.Is(err, sdk.ErrConnectionClosed)
 		_, unanswered := errors.AsType[*url.Error](err)
 		switch {
 		case err == nil:
 			return result, nil
 		case ctx.Err() != nil:
 			return result, ctx.Err()
-		case unsent:
+		case errors.Is(err, errStale):
 			l.end(explain(err))
 			continue
 		case l.ctx.Err() != nil:

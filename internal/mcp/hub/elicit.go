@@ -40,7 +40,7 @@ func (h *Hub) elicit(ctx context.Context, server string, params *sdk.ElicitParam
 	case errors.Is(err, errDeclined):
 		return &sdk.ElicitResult{Action: "decline"}, nil
 	case err != nil:
-		return &sdk.ElicitResult{Action: "cancel"}, nil //nolint:nilerr // that is how a server is told
+		return &sdk.ElicitResult{Action: "cancel"}, nil
 	}
 	return result, nil
 }

@@ -65,17 +65,19 @@ func (p prompt) usage() string {
 	return strings.Join(parts, " ")
 }
 
-// bind takes NAME=value, and the other words in order. The last argument gets all that are left.
+// bind takes NAME=value, and the other words in order. The last argument gets all that are left, as typed.
 func (p prompt) bind(typed string) (map[string]string, error) {
 	values := map[string]string{}
-	var rest []string
-	for _, word := range words.Split(typed) {
+	var rest, asTyped []string
+	for typed = strings.TrimSpace(typed); typed != ""; {
+		word, after := words.Cut(typed)
 		name, value, named := strings.Cut(word, "=")
 		if named && slices.ContainsFunc(p.arguments, func(a *sdk.PromptArgument) bool { return a.Name == name }) {
 			values[name] = value
 		} else {
-			rest = append(rest, word)
+			rest, asTyped = append(rest, word), append(asTyped, typed[:len(typed)-len(after)])
 		}
+		typed = after
 	}
 	open := slices.DeleteFunc(slices.Clone(p.arguments), func(a *sdk.PromptArgument) bool { _, given := values[a.Name]; return given })
 	for i, argument := range open {
@@ -83,8 +85,8 @@ func (p prompt) bind(typed string) (map[string]string, error) {
 		case len(rest) == 0 && argument.Required:
 			return nil, fmt.Errorf("%s is missing: /%s %s", argument.Name, p.name, p.usage())
 		case len(rest) == 0:
-		case i == len(open)-1:
-			values[argument.Name], rest = strings.Join(rest, " "), nil
+		case i == len(open)-1 && len(rest) > 1:
+			values[argument.Name], rest = strings.TrimSpace(strings.Join(asTyped[len(asTyped)-len(rest):], "")), nil
 		default:
 			values[argument.Name], rest = rest[0], rest[1:]
 		}

@@ -34,7 +34,9 @@ func (t Tool) runnable() tool.Tool {
 func (t Tool) run(ctx context.Context, call tool.Call) (tool.Result, error) {
 	answer, err := t.server.Call(ctx, t.Spec.Name, call.Arguments, Reporter(call))
 	if err != nil {
-		return tool.Result{}, t.server.Explain(err)
+		result := Result(ctx, call, []string{t.server.Explain(err).Error()}, nil)
+		result.IsError = true
+		return result, nil
 	}
 	r := newResult(ctx, call, t.server.Name)
 	for _, block := range answer.Content {

@@ -1,0 +1,34 @@
+package client
+
+import "sync"
+
+// pending counts the requests in flight. A server's question does not say which of
+// them it is for, so it is withdrawn when the last has ended.
+type pending struct {
+	mu    sync.Mutex
+	count int
+	none  chan struct{}
+}
+
+func (p *pending) add() (done func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.count++; p.count == 1 {
+		p.none = make(chan struct{})
+	}
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.count--; p.count == 0 {
+			close(p.none)
+			p.none = nil
+		}
+	}
+}
+
+// ended closes when no request is in flight any more. It is nil if none is now.
+func (p *pending) ended() <-chan struct{} {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.none
+}
