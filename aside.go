@@ -25,6 +25,7 @@ func (s *Session) exclusively(ctx context.Context, f func(context.Context) error
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	run.err = errors.Join(err, s.vacate())
+	s.wake()
 	return run.err
 }
 

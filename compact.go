@@ -21,6 +21,12 @@ type CompactOptions struct {
 	Focus string
 }
 
+// CompactionPlan is a compaction that is about to start.
+type CompactionPlan struct {
+	// Reason is as in [llm.CompactionStart].
+	Reason, Focus string
+}
+
 // ErrNothingToCompact is the error for a context that fits what is to be kept.
 var ErrNothingToCompact = errors.New("nothing to compact: all of the session fits in what is kept")
 
@@ -100,12 +106,18 @@ func (s *Session) compact(ctx context.Context, keep history.Keep, reason, focus 
 	if !ok {
 		return result, ErrNothingToCompact
 	}
+	plan := CompactionPlan{Reason: reason, Focus: focus}
+	if err := s.consult(func(h *Hooks) error {
+		return callIfSet(ctx, h.BeforeCompact, &plan)
+	}); err != nil {
+		return result, err
+	}
 	b := s.budget()
 	limit := min(b.reserve, b.window/4) * 4 / 5
 	question := instruction(fmt.Sprintf("Write a summary of the conversation above, to stand in its place: you will go on from it alone. "+
 		"Keep all that still matters of any earlier summary. Cover the goal, what INCOMING messages asked for and ruled out, "+
 		"what OUTGOING messages did and decided, what TOOL results showed, the files that were read and changed, and what is left to do. "+
-		"Keep exact names, paths and errors. Use at most %d words.", max(limit/3, 50)), focus)
+		"Keep exact names, paths and errors. Use at most %d words.", max(limit/3, 50)), plan.Focus)
 	if s.Thinking() != llm.ThinkingOff { // thinking counts toward the limit
 		limit += min(b.keep, limit)
 	}

@@ -29,12 +29,15 @@ type Hooks struct {
 	// Commands returns those that there are now. It may be called concurrently.
 	Commands func() []Command
 
+	// BeforePrompt sees each of the user's messages before it is recorded, and may
+	// change its Content. An error drops it, and ends a run that has nothing else to do.
+	BeforePrompt func(ctx context.Context, prompt *llm.Message) error
 	// RouteTool sees a call first, as the model wrote it. It may change the Name and
 	// the Arguments, which all later hooks and events then see, and may return the tool
 	// for the call, which need not have been offered. The history is not changed.
 	RouteTool func(ctx context.Context, call *tool.Call) (*tool.Tool, error)
-	// BeforeTool may change a call's Arguments, which are then checked again.
-	// An error or a panic refuses the call, and the model is told why.
+	// BeforeTool may change a call's Sandbox and Env, and its Arguments, which are
+	// then checked again. An error or a panic refuses the call, and the model is told why.
 	BeforeTool func(ctx context.Context, call *tool.Call) error
 	// PermitTool refuses in the same way. It runs after every BeforeTool, and so
 	// sees the arguments with which the call will run. [ErrAsk] pauses the turn; the
@@ -43,6 +46,12 @@ type Hooks struct {
 	// AfterTool may change a result before it is capped and recorded. An error
 	// withholds the result. It runs concurrently for the calls of one reply.
 	AfterTool func(ctx context.Context, call tool.Call, result *tool.Result) error
+	// AfterCalls sees the results of one reply. An error ends the run once they are recorded.
+	AfterCalls func(ctx context.Context, results []*llm.Message) error
+	// BeforeStop sees the reply with which the run would end. A [Note] that wakes keeps it going.
+	BeforeStop func(ctx context.Context, reply *llm.Message) error
+	// BeforeCompact may change the Focus. An error cancels the compaction.
+	BeforeCompact func(ctx context.Context, plan *CompactionPlan) error
 
 	// OnEvent is as [Options.OnEvent].
 	OnEvent func(llm.Event)
@@ -66,8 +75,10 @@ type CommandResult struct {
 
 // Commands returns the commands of the session's extensions.
 func (s *Session) Commands() (commands []Command) {
-	for _, list := range s.commands {
-		commands = append(commands, list()...)
+	for _, hooks := range s.hooks {
+		if hooks.Commands != nil {
+			commands = append(commands, hooks.Commands()...)
+		}
 	}
 	return commands
 }
@@ -85,10 +96,7 @@ func (s *Session) install(ctx context.Context, extensions []Extension) error {
 		if err != nil {
 			return fmt.Errorf("extension %s: %w", extension.Name, err)
 		}
-		added = append(added, hooks.Tools...)
-		if hooks.Commands != nil {
-			s.commands = append(s.commands, hooks.Commands)
-		}
+		added, s.hooks = append(added, hooks.Tools...), append(s.hooks, hooks)
 		if hooks.RouteTool != nil {
 			s.road.Route = append(s.road.Route, hooks.RouteTool)
 		}
@@ -103,9 +111,6 @@ func (s *Session) install(ctx context.Context, extensions []Extension) error {
 		}
 		if hooks.OnEvent != nil {
 			s.events.listen(s.containListener(extension.Name, hooks.OnEvent))
-		}
-		if hooks.Close != nil {
-			s.closers = append(s.closers, hooks.Close)
 		}
 	}
 	slices.SortStableFunc(added, func(a, b tool.Tool) int { return cmp.Compare(a.Name, b.Name) })

@@ -64,7 +64,7 @@ func (s *Session) equip(turn Turn) (err error) {
 	}
 	s.unequip()
 	if s.kit.Store(k); turn.Model.ID != "" {
-		s.lent = &choice{s.model, s.provider, s.thinking}
+		s.lent = &choice{model: s.model, provider: s.provider, thinking: s.thinking}
 		s.model, s.memo = turn.Model, nil
 		if turn.Provider != nil {
 			s.provider = turn.Provider
@@ -85,6 +85,8 @@ type choice struct {
 	model    llm.Model
 	provider llm.Provider
 	thinking llm.ThinkingLevel
+	// forRun says that [Session.SetRunModel] has put the other in force.
+	forRun bool
 }
 
 func (s *Session) unequip() {

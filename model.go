@@ -1,6 +1,7 @@
 package pith
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,28 @@ func (s *Session) SetModel(model llm.Model, provider llm.Provider) error {
 	}
 	s.provider, s.memo, s.lent = provider, nil, nil
 	return nil
+}
+
+// SetRunModel changes the model and the thinking level until the run in progress
+// ends. Without a provider the model stays, and so does the level if that is "".
+func (s *Session) SetRunModel(model llm.Model, provider llm.Provider, level llm.ThinkingLevel) error {
+	defer s.events.flush()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.run == nil {
+		return errors.New("no run is in progress")
+	}
+	if s.lent == nil {
+		s.lent = &choice{s.model, s.provider, s.thinking, true}
+	}
+	if provider == nil {
+		model, provider = s.model, s.provider
+	}
+	err := s.choose(model, cmp.Or(level, s.thinking))
+	if err == nil {
+		s.provider, s.memo = provider, nil
+	}
+	return err
 }
 
 // Thinking returns the thinking level in force.

@@ -170,6 +170,7 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 	kit, road := s.kit.Load(), s.road
 	road.Tools = kit.tools
 	prefilled, remark := false, "" // of the reply that takes that place
+	steering := func() []*llm.Message { return s.dequeue(&s.steering, s.Behavior().SteerAll) }
 	loop := agent.Loop{
 		NewReply: s.newReply, Park: s.log.Park, Road: road, Pause: s.pauseOn,
 		Emit: func(e llm.Event) {
@@ -195,14 +196,20 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 			}
 			return s.record(m)
 		},
-		Window:     func() int { return s.Model().ContextWindow },
-		Steering:   func() []*llm.Message { return s.dequeue(&s.steering, s.Behavior().SteerAll) },
-		FollowUps:  func() []*llm.Message { return s.dequeue(&s.followUps, s.Behavior().FollowUpAll) },
+		Window:   func() int { return s.Model().ContextWindow },
+		Steering: func(ctx context.Context) []*llm.Message { return s.admitQueued(ctx, steering()) },
+		Admit:    s.admit, FollowUps: s.afterReply, Remark: s.afterCalls,
+		News: func() []*llm.Message {
+			if replaced.EntryID != "" {
+				return nil
+			}
+			return s.takeNotes(false)
+		},
 		Retry:      func() agent.Retry { return agent.Retry(s.Behavior().Retry) },
 		AllowLoops: s.Behavior().AllowLoops,
 	}
 	if len(start.Input) > 0 {
-		start.Input = append(start.Input, loop.Steering()...)
+		start.Input = append(start.Input, steering()...)
 	}
 	if patch := s.patch(); patch != nil {
 		start.Input = slices.Insert(start.Input, 0, patch)
@@ -218,8 +225,11 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 			s.events.drain()
 			return
 		}
-		if start = (agent.Start{Input: loop.Steering()}); len(start.Input) == 0 {
-			start.Input = loop.FollowUps()
+		if start = (agent.Start{Input: steering()}); len(start.Input) == 0 {
+			start.Input = s.dequeue(&s.followUps, s.Behavior().FollowUpAll)
+		}
+		if len(start.Input) == 0 {
+			start.Input = s.takeNotes(true)
 		}
 	}
 }
@@ -229,7 +239,7 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 func (s *Session) settle(ctx context.Context, run *Run) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if run.err == nil && ctx.Err() == nil && len(s.steering)+len(s.followUps) > 0 {
+	if run.err == nil && ctx.Err() == nil && (len(s.steering)+len(s.followUps) > 0 || s.wakes()) {
 		return false
 	}
 	if errors.Is(run.err, ErrPaused) {
@@ -251,7 +261,10 @@ func (s *Session) vacate() (err error) {
 		err = cmp.Or(err, s.record(aside))
 	}
 	s.run, s.asides = nil, nil
-	s.unequip()
+	forRun := s.lent != nil && s.lent.forRun
+	if s.unequip(); forRun { // or a resumed session would take the other model for its own
+		err = cmp.Or(err, s.choose(s.model, s.thinking))
+	}
 	return err
 }
 

@@ -30,10 +30,9 @@ type Session struct {
 	standard       *kit
 	extensionTools []tool.Tool
 	// placed are the files of the skills that were written. Only a run uses it.
-	placed   map[string]map[string]string
-	commands []func() []Command
-	closers  []func() error
-	events   bus
+	placed map[string]map[string]string
+	hooks  []Hooks
+	events bus
 
 	mu       sync.Mutex
 	model    llm.Model
@@ -48,6 +47,7 @@ type Session struct {
 	memoEpoch           int
 	run                 *Run
 	steering, followUps []*llm.Message
+	notes               []Note
 	// asides are the user's shell commands that ended during the run.
 	asides []*llm.Message
 	// failedAt is the size of the context when an automatic compaction last failed.
@@ -105,6 +105,8 @@ func (s *Session) setUp(ctx context.Context, opts *Options) (err error) {
 	if opts.Approve != nil {
 		s.road.Permit = append(s.road.Permit, opts.Approve)
 	}
+	s.mu.Lock() // an extension may be at work already
+	defer s.mu.Unlock()
 	s.standard, err = s.newKit(opts.Instructions, opts.Skills, opts.Tools)
 	s.kit.Store(s.standard)
 	return err
@@ -147,8 +149,10 @@ func (s *Session) Close() error {
 	}
 	s.events.drain()
 	var errs []error
-	for _, closer := range slices.Backward(s.closers) {
-		errs = append(errs, closer())
+	for _, hooks := range slices.Backward(s.hooks) {
+		if hooks.Close != nil {
+			errs = append(errs, hooks.Close())
+		}
 	}
 	return errors.Join(errs...)
 }

@@ -117,7 +117,7 @@ tool_execution_end mcp__s__get_weather`)
 	Equal(t, u.call("mcp__s__get_weather", `{"city":"Rome"}`), `get-weather {"city":"Rome"}`)
 	Contains(t, u.call("tool_call", `{"name":"mcp__s__get_weather","arguments":{}}`), "error: invalid arguments", `"days":{"type":"integer"}`)
 	Contains(t, u.call("tool_call", `{"name":"mcp__s__get_wether"}`), "did you mean mcp__s__get_weather?")
-	Contains(t, u.call("tool_call", `{"arguments":{}}`), "error: tool_call takes")
+	Contains(t, u.call("tool_call", `{"about":"issues"}`), "listIssues\n", "Next, call tool_call")
 	Contains(t, u.call("tool_call", `{"name":"x","arguments":"[1"}`), "must be a JSON object")
 
 	server.Forget()

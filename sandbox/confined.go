@@ -85,7 +85,7 @@ func newConfined(opts Options, kind guard.Kind, description string) (*confined, 
 	p := opts.Policy
 	g, notices, err := guard.New(guard.Config{
 		Kind: kind, Dir: NewHost(opts.HostOptions).Dir(), Env: opts.Env, CacheDir: opts.CacheDir, QuarantineDir: opts.QuarantineDir,
-		Writable: p.Writable, Readable: p.Readable, Denied: p.Denied, Secret: p.Secret, Variables: p.Variables,
+		Writable: p.Writable, Readable: p.Readable, Denied: p.Denied, Secret: p.Secret, Variables: p.Variables, ReadOnly: p.ReadOnly,
 	})
 	if err != nil {
 		return nil, err

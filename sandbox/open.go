@@ -46,6 +46,9 @@ func openRemote(address string, opts Options) (Owned, error) {
 		opts.Env = os.Environ()
 	}
 	p := opts.Policy
+	if p.ReadOnly {
+		return nil, errors.New("a remote sandbox cannot be made read-only")
+	}
 	box, err := NewRemote(address, RemoteOptions{
 		Shell: opts.Shell, CommandPrefix: opts.CommandPrefix, Env: opts.Env, Variables: guard.Passed(opts.Env, p.Variables), Notify: opts.Notify,
 	})

@@ -35,6 +35,8 @@ type Options struct {
 //
 // A path is on this machine. It may start with "~", or be relative to the project.
 type Policy struct {
+	// ReadOnly leaves only the temporary folder and the caches writable.
+	ReadOnly bool
 	// Writable paths can be written. Naming a protected path lifts its protection.
 	Writable []string
 	// Readable paths can be read, although they are secret or outside a container.

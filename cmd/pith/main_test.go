@@ -64,7 +64,7 @@ func emptyWorld(t testing.TB) *world {
 	NoError(t, err)
 	w := &world{t: t, home: filepath.Join(root, "home"), dir: filepath.Join(root, "project")}
 	NoError(t, errors.Join(os.Mkdir(w.home, 0o700), os.Mkdir(w.dir, 0o700), os.Mkdir(filepath.Join(root, "tmp"), 0o700)))
-	w.env = []string{"HOME=" + w.home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + filepath.Join(root, "tmp")}
+	w.env = []string{"HOME=" + w.home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + filepath.Join(root, "tmp"), "PITH_CLAUDE_MANAGED_DIR=" + w.path("~/managed")}
 	return w
 }
 

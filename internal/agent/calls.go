@@ -56,12 +56,16 @@ func (r *run) runCalls(ctx context.Context, reply *llm.Message, decisions map[st
 	}
 
 	results := make([]*llm.Message, len(calls))
-	var saveErr error
+	var saveErr, halt error
 	for i, j := range jobs {
 		close(j.due)
 		<-j.released
 		if results[i] = j.result; i == len(jobs)-1 {
 			results[i] = r.checkForLoop(reply, calls, results)
+			var remark string
+			if remark, halt = r.Remark(ctx, results); remark != "" {
+				results[i].Content = append(slices.Clip(results[i].Content), llm.Text(remark))
+			}
 		}
 		if saveErr == nil {
 			if saveErr = r.add(results[i]); saveErr != nil {
@@ -69,7 +73,7 @@ func (r *run) runCalls(ctx context.Context, reply *llm.Message, decisions map[st
 			}
 		}
 	}
-	return results, saveErr
+	return results, cmp.Or(saveErr, halt)
 }
 
 // work runs a job once the one before it in its queue, if any, is done.

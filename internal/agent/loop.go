@@ -27,9 +27,16 @@ type Loop struct {
 	// Prepare runs before each request and its calls. Pause stores the calls on which the run ends.
 	Prepare func() error
 	Pause   func([]Held) error
-	// Steering and FollowUps take the next messages off their queues.
-	Steering, FollowUps func() []*llm.Message
-	Emit                func(llm.Event)
+	// Admit returns what is recorded of the first input.
+	Admit func(context.Context, []*llm.Message) ([]*llm.Message, error)
+	// Steering and FollowUps give the next input: after any reply, and after one that calls nothing.
+	Steering  func(context.Context) []*llm.Message
+	FollowUps func(ctx context.Context, reply *llm.Message) ([]*llm.Message, error)
+	// Remark returns text for the end of a reply's last result. An error ends the run after that.
+	Remark func(ctx context.Context, results []*llm.Message) (string, error)
+	// News returns what the model must be told after a compaction.
+	News func() []*llm.Message
+	Emit func(llm.Event)
 	// Retry returns the policy in force.
 	Retry func() Retry
 	Road  Road
@@ -68,7 +75,11 @@ func (l *Loop) Run(ctx context.Context, start Start) (*llm.Message, error) {
 	r := &run{Loop: l, stop: stop, start: start}
 	r.Emit(llm.Event{Type: llm.AgentStart})
 	defer func() { r.Emit(llm.Event{Type: llm.AgentEnd, Messages: r.messages}) }()
-	for input := start.Input; ; {
+	input, err := r.Admit(ctx, start.Input)
+	if err != nil {
+		return nil, err
+	}
+	for {
 		reply, err := r.turn(ctx, input)
 		if errors.Is(err, errRunaway) {
 			input = []*llm.Message{runawayNote()}
@@ -79,16 +90,16 @@ func (l *Loop) Run(ctx context.Context, start Start) (*llm.Message, error) {
 		}
 		input = nil
 		if ctx.Err() == nil {
-			input = r.Steering()
+			input = r.Steering(ctx)
 		}
 		if len(input) > 0 || len(reply.Content.ToolCalls()) > 0 {
 			continue
 		}
 		if ctx.Err() == nil {
-			input = r.FollowUps()
+			input, err = r.FollowUps(ctx, reply)
 		}
 		if len(input) == 0 {
-			return reply, nil
+			return reply, err
 		}
 	}
 }
@@ -110,8 +121,13 @@ func (r *run) turn(ctx context.Context, input []*llm.Message) (*llm.Message, err
 	if reply == nil && err == nil {
 		if compact := r.Compaction(false); compact != nil && ctx.Err() == nil {
 			_ = compact(ctx) // it has been announced, and the request may fit all the same
+			if prefill == nil {
+				err = r.add(r.News()...)
+			}
 		}
-		reply, err = r.askUntilAnswered(ctx, prefill)
+		if err == nil {
+			reply, err = r.askUntilAnswered(ctx, prefill)
+		}
 	}
 	var results []*llm.Message
 	if err == nil {
@@ -123,10 +139,15 @@ func (r *run) turn(ctx context.Context, input []*llm.Message) (*llm.Message, err
 	return reply, err
 }
 
-// add announces and records a message that was not streamed.
-func (r *run) add(m *llm.Message) error {
-	r.Emit(llm.Event{Type: llm.MessageStart, Message: m})
-	return r.finish(m)
+// add announces and records messages that were not streamed.
+func (r *run) add(messages ...*llm.Message) error {
+	for _, m := range messages {
+		r.Emit(llm.Event{Type: llm.MessageStart, Message: m})
+		if err := r.finish(m); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // finish records a message. Listeners get it even if that fails, so that a

@@ -24,7 +24,7 @@ type Road struct {
 	Lend func() tool.Call
 	// Route may rename a call, and bring a tool for it that is not among Tools.
 	Route []func(context.Context, *tool.Call) (*tool.Tool, error)
-	// Before may change a call's arguments, and Permit sees them as they will
+	// Before may change a call's arguments, sandbox and variables, and Permit sees them as they will
 	// run. An error from either refuses the call.
 	Before []func(context.Context, *tool.Call) error
 	Permit []func(context.Context, tool.Call) error
@@ -110,7 +110,7 @@ func (r *Road) consult(ctx context.Context, a *admission) error {
 		if err := before(ctx, &proposed); err != nil {
 			return err
 		}
-		call.Arguments = proposed.Arguments
+		call.Arguments, call.Sandbox, call.Env = proposed.Arguments, proposed.Sandbox, proposed.Env
 		if err := conform(t, call); err != nil {
 			return err
 		}

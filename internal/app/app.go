@@ -14,9 +14,10 @@ import (
 	"time"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/agent"
+	loop "github.com/pith/pith/internal/agent"
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/localmodel"
 	"github.com/pith/pith/internal/mcp/hub"
@@ -38,6 +39,14 @@ type Options struct {
 	Tools ToolOptions
 	// Sandbox is the value of --sandbox, or "".
 	Sandbox string
+	// Mode is that of --permission-mode, or "". Plan starts in plan mode, on top of it.
+	Mode permission.Mode
+	Plan bool
+	// Interactive is for the terminal, and OneShot for a run that ends with its prompts.
+	Interactive, OneShot bool
+	Version              string
+	// Display, if set, shows a panel. It may be called concurrently.
+	Display func(Panel)
 	// Ports are searched for a model server if no model is configured.
 	Ports []int
 	// Confirm asks the user a question of yes or no. It is nil if nobody can be asked.
@@ -72,23 +81,27 @@ type App struct {
 	quietMCP bool
 	// told holds the notices about configuration that have been given.
 	told sync.Map
+	// panels holds the lines that are shown, by their key.
+	panels sync.Map
+	closed chan struct{}
 }
 
 // current is a session with what it was built from.
 type current struct {
-	session *pith.Session
-	log     *history.Log
-	project *config.Project
-	entry   *catalog.Entry
-	box     *box
-	servers []hub.Entry
+	session  *pith.Session
+	log      *history.Log
+	project  *config.Project
+	entry    *catalog.Entry
+	box      *box
+	servers  []hub.Entry
+	features *Features
 	// awaited says that the server of entry has had its moment to be recognized.
 	awaited bool
 }
 
 // New loads the configuration, and opens no session yet.
 func New(opts Options) (*App, error) {
-	a := &App{Options: opts, Schedule: schedule.New()}
+	a := &App{Options: opts, Schedule: schedule.New(), closed: make(chan struct{})}
 	a.runner = &localmodel.Runner{Dir: opts.User.Dir, Environ: opts.Environ, Notify: a.notify}
 	a.hub = a.newHub()
 	if a.Guide.Busy == nil {
@@ -114,7 +127,7 @@ func (a *App) load(dir string) error {
 	}
 	models, err := catalog.New(catalog.Options{
 		User: a.User, Env: a.Env, Client: client, APIKey: a.Model.APIKey, Ports: a.Ports,
-		Confirm: a.Confirm, Retry: agent.Retry(behavior(project.Settings).Retry), Notify: a.notify,
+		Confirm: a.Confirm, Retry: loop.Retry(behavior(project.Settings).Retry), Notify: a.notify,
 		Runner: a.runner,
 	})
 	if err == nil {
@@ -172,10 +185,14 @@ func (a *App) adopt(ctx context.Context, log *history.Log) error {
 	} else {
 		a.hub.Configure(a.servers)
 	}
+	adopted := err == nil
 	if retired.session != nil {
+		retired.features.yieldTo(log)
 		err = retired.session.Close()
 	}
-	err = errors.Join(err, retired.box.closeUnless(a.box))
+	if err = errors.Join(err, retired.features.close(), retired.box.closeUnless(a.box)); adopted {
+		a.features.begin(retired.features)
+	}
 	if retired.log != nil && retired.log != a.log {
 		err = errors.Join(err, retired.log.Close())
 	}
@@ -217,9 +234,6 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 	if next.box, err = a.provideSandbox(ctx, next, settings.Sandboxes.Choose(a.Sandbox), a.box, &opts); err != nil {
 		return opts, err
 	}
-	if err := a.equip(next, &opts); err != nil {
-		return opts, err
-	}
 	choice, err := a.chooseModel(ctx, next.log.Selection(), settings)
 	for errors.Is(err, catalog.ErrNone) && a.SetUp != nil && a.session == nil {
 		if err = a.setUp(ctx, next); err == nil {
@@ -229,10 +243,14 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 	if err != nil {
 		return opts, err
 	}
+	if err := a.equip(next, &opts); err != nil {
+		return opts, err
+	}
 	next.entry, opts.Thinking = choice.Entry, choice.Thinking
 	if opts.Model, opts.Provider, err = a.open(ctx, choice.Entry, settings); err != nil {
 		return opts, err
 	}
+	next.features.model.Store(&openModel{choice.Entry, opts.Model, opts.Provider})
 	_, suffix := catalog.SplitThinking(a.Model.Pattern)
 	if level := opts.Model.ClampThinking(opts.Thinking); a.session == nil && a.Model.Thinking+suffix != "" && level != opts.Thinking {
 		a.notify(fmt.Sprintf("%s has no thinking level %s, so %s is used.", opts.Model, opts.Thinking, level))
@@ -251,8 +269,8 @@ func (a *App) setUp(ctx context.Context, next *current) error {
 	}
 	asked := a.Load
 	defer func() { a.Load = asked }()
-	a.User, a.scope, a.Load.Approve = user, nil, &next.project.Trusted // that question has had its answer
-	a.Model.Provider, a.Model.Pattern, a.Model.APIKey = "", "", ""     // they led to no model
+	a.User, a.scope, a.Load.Settled = user, nil, next.project      // that question has had its answer
+	a.Model.Provider, a.Model.Pattern, a.Model.APIKey = "", "", "" // they led to no model
 	err = a.load(next.project.Dir)
 	next.project = a.project
 	return err
@@ -279,9 +297,11 @@ func (a *App) Close() error {
 		a.hub.Close()
 		return a.box.closeUnless(nil)
 	}
+	a.features.yieldTo(nil)
 	err := a.session.Close()
+	close(a.closed)
 	a.hub.Close()
-	return errors.Join(err, a.box.closeUnless(nil), a.log.Close())
+	return errors.Join(err, a.features.close(), a.box.closeUnless(nil), a.log.Close())
 }
 
 // Session returns the current session.
@@ -303,7 +323,10 @@ func (a *App) Revision() int { return a.revision }
 func (a *App) Settings() config.Settings { return a.project.Settings }
 
 // Revise tells the front end that the conversation was changed in place.
-func (a *App) Revise() { a.revision++ }
+func (a *App) Revise() {
+	a.revision++
+	a.features.Refresh()
+}
 
 // observe keeps the schedule up with the session.
 func (a *App) observe(e llm.Event) {

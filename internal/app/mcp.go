@@ -1,7 +1,9 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
 	"github.com/pith/pith/internal/oauth"
@@ -82,13 +85,13 @@ func (a *App) mcpEntries(project *config.Project, sandbox *box) (entries []hub.E
 		}
 		entries = append(entries, hub.Entry{
 			Name: s.Name, Description: s.Description, Exposure: s.Exposure, Rules: s.Rules,
-			Key: key{s.Identity, project.Dir, confinedBy}, Config: a.mcpConfig(s, project.Dir, confinedBy),
+			Key: key{s.Identity, project.Dir, confinedBy}, Config: a.mcpConfig(s, project.Dir, a.hostEnv(project, sandbox != nil), confinedBy),
 		})
 	}
 	return entries
 }
 
-func (a *App) mcpConfig(s config.MCPServer, dir string, confinedBy *box) client.Config {
+func (a *App) mcpConfig(s config.MCPServer, dir string, environ []string, confinedBy *box) client.Config {
 	c := client.Config{
 		Command: s.Command, Args: s.Args, Dir: s.Dir, URL: s.URL, SSE: s.SSE, Headers: a.mcpHeaders(s), HTTP: a.web,
 		Stateless: s.Stateless, Timeout: s.Timeout, Root: dir,
@@ -96,7 +99,7 @@ func (a *App) mcpConfig(s config.MCPServer, dir string, confinedBy *box) client.
 	var inherited []string
 	if confinedBy != nil && s.URL == "" {
 		c.Sandbox, c.Root = confinedBy, confinedBy.Dir()
-	} else if inherited = a.Environ; !filepath.IsAbs(c.Dir) {
+	} else if inherited = environ; !filepath.IsAbs(c.Dir) {
 		c.Dir = filepath.Join(dir, c.Dir)
 	}
 	c.Env = func(ctx context.Context) ([]string, error) {
@@ -129,6 +132,15 @@ func (a *App) mcpHeaders(s config.MCPServer) func(context.Context) (http.Header,
 				return nil, err
 			}
 			headers.Set(name, value)
+		}
+		if !s.HeadersHelper.IsZero() {
+			var more map[string]string
+			if printed, err := s.HeadersHelper.Resolve(ctx); err != nil || jsonio.Unmarshal([]byte(printed), &more) != nil {
+				return nil, cmp.Or(err, errors.New("its headersHelper must print a JSON object of strings"))
+			}
+			for name, value := range more {
+				headers.Set(name, value)
+			}
 		}
 		if s.Provider == "" {
 			return headers, client.CheckHeaders(headers)

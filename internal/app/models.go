@@ -186,6 +186,7 @@ func (a *App) use(ctx context.Context, choice catalog.Choice) error {
 		return err
 	}
 	a.entry, a.awaited = choice.Entry, false
+	a.features.model.Store(&openModel{choice.Entry, model, provider})
 	return a.session.SetThinking(cmp.Or(choice.Thinking, settings.ModelThinkingLevels[model.String()], level))
 }
 

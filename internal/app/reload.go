@@ -34,10 +34,14 @@ func (a *App) SaveSetting(value any, keyPath ...string) error {
 		return err
 	}
 	trust := a.Load
-	trust.Approve = &a.project.Trusted
+	trust.Settled = a.project
 	fresh, err := a.User.LoadProject(a.project.Dir, trust)
 	if err != nil {
 		return err
+	}
+	if fresh.Trusted != a.project.Trusted {
+		a.notify("The project's files have changed, so the setting takes effect with /reload.")
+		return nil
 	}
 	project := *a.project
 	project.Settings = fresh.Settings

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/sandbox"
 )
@@ -50,15 +52,11 @@ func (a *App) provideSandbox(ctx context.Context, session *current, chosen confi
 		a.tellOnce(chosen.Notice)
 	}
 	project := session.project
-	host := sandbox.HostOptions{
-		Dir: project.Dir, Shell: project.Settings.ShellPath, CommandPrefix: project.Settings.ShellCommandPrefix,
-		Env: append(slices.Clip(a.Environ), "AI_AGENT=pith", "PI_CODING_AGENT=true"),
-	}
 	if chosen.Use == config.SandboxOff {
-		opts.Sandbox = sandbox.NewHost(host)
+		opts.Sandbox = sandbox.NewHost(hostOptions(project, a.hostEnv(project, false)))
 		return nil, nil
 	}
-	options, err := a.sandboxOptions(project, chosen, host)
+	options, err := a.sandboxOptions(a.User, project, chosen, a.secretSessions(project))
 	if err != nil {
 		return nil, err
 	}
@@ -78,9 +76,9 @@ func (a *App) provideSandbox(ctx context.Context, session *current, chosen confi
 		a.tellOnce("The model cannot read your skills from " + next.Description() + ", so it is not told of them. /skill:NAME still sends one.")
 	}
 	opts.ContextFiles = slices.DeleteFunc(opts.ContextFiles, func(file pith.ContextFile) bool {
-		leaks := !isRemote(chosen.Use) && leadsToSecret(ctx, opts.Sandbox, file.Path)
+		leaks := next.hides(ctx, file.Path)
 		if leaks {
-			a.tellOnce(file.Path + " is not loaded: it is a link to a file that the sandbox hides.")
+			a.tellOnce(file.Path + " is not loaded: it is, or is a link to, a file that the sandbox hides.")
 		}
 		return leaks
 	})
@@ -91,18 +89,38 @@ func isRemote(use string) bool {
 	return strings.HasPrefix(use, "ssh:") || strings.HasPrefix(use, "k8s:")
 }
 
-func (a *App) sandboxOptions(project *config.Project, chosen config.Sandbox, host sandbox.HostOptions) (sandbox.Options, error) {
+func hostOptions(project *config.Project, env []string) sandbox.HostOptions {
+	return sandbox.HostOptions{
+		Dir: project.Dir, Shell: project.Settings.ShellPath, CommandPrefix: project.Settings.ShellCommandPrefix,
+		Env: append(slices.Clip(env), "AI_AGENT=pith", "PI_CODING_AGENT=true"),
+	}
+}
+
+// secretSessions returns the folder of sessions, if a sandbox must hide it apart from the user's own.
+func (a *App) secretSessions(project *config.Project) string {
+	if sessions := a.flatFolder(); !a.Store.InMemory && !disk.Within(sessions, project.Dir) {
+		return sessions
+	}
+	return ""
+}
+
+func (a *App) sandboxOptions(user *config.User, project *config.Project, chosen config.Sandbox, sessions string) (sandbox.Options, error) {
+	host := hostOptions(project, a.Environ)
 	if chosen.Use != "local" {
 		host.Shell = "" // That is a program of this machine.
 	}
+	keyless := slices.DeleteFunc(slices.Clone(project.Claude.UserEnv), func(pair string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(pair), "=")
+		return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "HEADERS", "PROXY"}, func(part string) bool { return strings.Contains(name, part) })
+	})
 	policy := chosen.Policy
-	policy.Variables = append([]string{"AI_AGENT", "PI_CODING_AGENT"}, policy.Variables...)
-	policy.Readable = slices.Concat(policy.Readable, skillPaths(project.Skills))
-	policy.Secret = []string{a.User.Dir}
-	if a.User.PiDir != "" {
-		policy.Secret = append(policy.Secret, a.User.PiDir)
+	policy.Variables = slices.Concat([]string{"AI_AGENT", "PI_CODING_AGENT"}, policy.Variables, keyless, project.Claude.ProjectEnv)
+	policy.Readable = slices.Concat(policy.Readable, readablePaths(project))
+	policy.Secret = []string{user.Dir}
+	if user.PiDir != "" {
+		policy.Secret = append(policy.Secret, user.PiDir)
 	}
-	if sessions := a.flatFolder(); sessions != "" && !a.Store.InMemory && !within(sessions, project.Dir) {
+	if sessions != "" {
 		// If it appeared only while a command ran, it would be taken for that command's.
 		if err := os.MkdirAll(sessions, 0o700); err != nil {
 			return sandbox.Options{}, err
@@ -113,14 +131,22 @@ func (a *App) sandboxOptions(project *config.Project, chosen config.Sandbox, hos
 	cache := fmt.Sprintf("%.40s-%.8x", filepath.Base(project.Dir), sha256.Sum256([]byte(chosen.Use+"\x00"+project.Dir)))
 	return sandbox.Options{
 		HostOptions: host, Policy: policy,
-		CacheDir: filepath.Join(a.User.Dir, "sandbox-cache", cache), QuarantineDir: filepath.Join(a.User.Dir, "quarantine"),
+		CacheDir: filepath.Join(user.Dir, "sandbox-cache", cache), QuarantineDir: filepath.Join(user.Dir, "quarantine"),
 	}, nil
 }
 
-// skillPaths returns what the model must be able to read of the user's skills.
+// readablePaths returns what the model must be able to read of the user's skills and notes.
 // Those of a project open nothing, or it could name any folder.
-func skillPaths(skills []config.Skill) (paths []string) {
-	for _, skill := range skills {
+func readablePaths(project *config.Project) (paths []string) {
+	for _, skill := range project.Claude.Skills {
+		if plugin := skill.Variables["CLAUDE_PLUGIN_ROOT"]; skill.Root == "" && (skill.Folder || plugin != "") {
+			paths = append(paths, cmp.Or(plugin, filepath.Dir(skill.Path)))
+		}
+	}
+	if dir := project.Claude.MemoryDir; dir != "" {
+		paths = append(paths, dir)
+	}
+	for _, skill := range project.Skills {
 		switch path := skill.Source.Path; {
 		case skill.Source.Scope == "project":
 		case filepath.Base(path) == "SKILL.md":
@@ -132,21 +158,16 @@ func skillPaths(skills []config.Skill) (paths []string) {
 	return paths
 }
 
-// leadsToSecret reports whether a file of instructions is a link that a command
-// may have made, to have the host read for it what it cannot.
-func leadsToSecret(ctx context.Context, box sandbox.Sandbox, path string) bool {
-	target, err := filepath.EvalSymlinks(path)
-	if !within(box.Dir(), path) || err == nil && target == path {
+// hides reports whether a file of instructions in the project is one that commands cannot
+// read, or a link to one, which a command may have made to have the host read for it. B may be nil.
+func (b *box) hides(ctx context.Context, path string) bool {
+	if b == nil || isRemote(b.use) || !disk.Within(b.Dir(), path) {
 		return false
 	}
-	if err != nil || within("/proc", target) {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil || disk.Within("/proc", target) {
 		return true
 	}
-	_, err = box.Stat(ctx, target)
+	_, err = b.Stat(ctx, target)
 	return errors.Is(err, fs.ErrPermission)
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }

@@ -81,7 +81,7 @@ func (a *App) Import(ctx context.Context, path string) error {
 func (a *App) MoveTo(ctx context.Context, entryID string, opts pith.MoveOptions) (draft string, err error) {
 	a.Stop()
 	if draft, err = a.session.MoveTo(ctx, entryID, opts); err == nil {
-		a.revision++
+		a.Revise()
 	}
 	return draft, err
 }

@@ -1,12 +1,21 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/ext/executor"
+	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/internal/ext/question"
+	"github.com/pith/pith/internal/ext/skill"
+	"github.com/pith/pith/internal/ext/subagent"
+	"github.com/pith/pith/internal/ext/todo"
+	"github.com/pith/pith/internal/ext/web"
 	"github.com/pith/pith/internal/mcp/hub"
 	"github.com/pith/pith/internal/wildcard"
 	"github.com/pith/pith/tool"
@@ -71,13 +80,13 @@ func (c toolChoice) allows(name string) bool {
 
 // forMCP follows Pi: a list of tools leaves those of MCP to be found if it names
 // the search, and narrows them only if it names some.
-func (c toolChoice) forMCP() hub.Selection {
+func (c toolChoice) forMCP(hidden func(name string) bool) hub.Selection {
 	narrows := c.closed && slices.ContainsFunc(c.wanted, func(name string) bool { return strings.HasPrefix(name, "mcp__") })
 	return hub.Selection{
 		Undeclared: func(name string) bool { return !c.allows(name) },
 		Excluded: func(name string) bool {
 			switch {
-			case matchesAny(c.excluded, name):
+			case matchesAny(c.excluded, name), hidden(name):
 				return true
 			case name == "tool_search":
 				return matchesAny(c.excluded, "mcp__") || !c.allows(name) && !c.names("codemode") && !narrows
@@ -87,25 +96,85 @@ func (c toolChoice) forMCP() hub.Selection {
 	}
 }
 
-// builtInTools returns the chosen tools in an order that does not depend on how
-// they were named, since it is part of the cached prompt. Others are the names of extensions' tools.
-func (a *App) builtInTools(settings config.Settings, choice toolChoice, others []string) []tool.Tool {
-	all := []tool.Tool{
-		tool.Read(tool.ReadOptions{KeepImageSize: !settings.Images.AutoResize}),
-		tool.Bash(), tool.Edit(), tool.Write(), tool.Grep(), tool.Find(), tool.Ls(),
+// background is no tool, but a name by which bash gets run_in_background.
+const background = "background"
+
+// optional are the tools besides the four that are on by default.
+func optional() []string {
+	return []string{"grep", "find", "ls", web.FetchName, web.SearchName, todo.Name, question.Name, subagent.ToolName, skill.ToolName, background, "task_stop"}
+}
+
+func (f *Features) noteUnknownTools() {
+	names := append([]string{"read", "bash", "edit", "write"}, optional()...)
+	if f.app.Env(executor.URLVariable) != "" && !f.app.NoExtensions {
+		names = append(names, executor.ToolNames()...)
 	}
-	var names []string
-	for _, t := range all {
-		names = append(names, t.Name)
-	}
-	names = append(names, others...)
-	for _, pattern := range slices.Concat(choice.wanted, choice.excluded) {
+	for _, pattern := range slices.Concat(f.choice.wanted, f.choice.excluded) {
 		switch {
 		case pattern == "codemode":
-			a.tellOnce("pith has no codemode tool; the model finds MCP tools with tool_search.")
+			f.app.tellOnce("pith has no codemode tool; the model finds MCP tools with tool_search.")
 		case !hub.IsToolName(pattern) && !slices.ContainsFunc(names, func(name string) bool { return wildcard.Match(pattern, name) }):
-			a.tellOnce(fmt.Sprintf("There is no tool %q; the tools are %s.", pattern, strings.Join(names, ", ")))
+			f.app.tellOnce(fmt.Sprintf("There is no tool %q; the tools are %s.", pattern, strings.Join(names, ", ")))
 		}
 	}
-	return slices.DeleteFunc(all, func(t tool.Tool) bool { return !choice.names(t.Name) })
+}
+
+// offers reports whether a tool is on: by its name, or because the configuration needs it.
+func (f *Features) offers(name string) bool {
+	setup := f.project.Claude
+	switch {
+	case f.choice.names(name):
+		return true
+	case !f.choice.allows(name):
+		return false
+	case name == "task_stop":
+		return f.offers(background) || f.offers(subagent.ToolName)
+	case name == skill.ToolName, strings.HasPrefix(name, "executor_"), name == subagent.ToolName && len(setup.Agents) > 0:
+		return true
+	case name == web.FetchName || name == web.SearchName:
+		return f.box == nil && f.isListed(name) // they would be a way out of a sandbox
+	}
+	return (name == todo.Name || name == question.Name || name == subagent.ToolName) && f.isListed(name)
+}
+
+// isListed reports whether a rule, a command or an agent allows a tool by its name.
+func (f *Features) isListed(name string) bool {
+	setup := f.project.Claude
+	rules := slices.Clone(setup.Permissions.Allow)
+	for _, s := range setup.Skills {
+		rules = append(rules, s.Limit.Allowed...)
+	}
+	for _, a := range setup.Agents {
+		rules = append(rules, a.Limit.Allowed...)
+	}
+	return slices.ContainsFunc(rules, func(r permission.Rule) bool { return r.Names(name) })
+}
+
+// offersTo returns which tools an agent has. One with a list of its own can also search, if the user's session can read.
+func (f *Features) offersTo(ag *agent, listed []permission.Rule) func(string) bool {
+	return func(name string) bool {
+		switch {
+		case ag.Policy.Hides(name), ag.depth > 0 && (name == question.Name || name == "task_stop"), ag.depth == subagent.MaxDepth && name == subagent.ToolName:
+			return false
+		case ag.depth > 0 && (name == "write" || name == "edit") && ag.Policy.ReadsOnly():
+			return false
+		case listed != nil && (name == "grep" || name == "find" || name == "ls"):
+			return f.offers(name) || f.offers("read") && f.choice.allows(name)
+		}
+		return f.offers(name)
+	}
+}
+
+// tools returns all that need no extension, in an order that does not depend on
+// how they were named, since it is part of the cached prompt.
+func (f *Features) tools(ag *agent) []tool.Tool {
+	settings, bash := f.project.Settings, tool.Bash()
+	if ag.depth == 0 && f.offers(background) {
+		bash = f.Tasks.Bash()
+	}
+	return []tool.Tool{
+		tool.Read(tool.ReadOptions{KeepImageSize: !settings.Images.AutoResize}), bash, tool.Edit(), tool.Write(), tool.Grep(), tool.Find(), tool.Ls(),
+		web.Fetch(web.Network{}), web.Search(f.web, settings.SearXNG), ag.Team.Tool(), f.Tasks.StopTool(),
+		question.Tool(func(ctx context.Context, q pith.Question) (string, error) { return ag.session.Ask(ctx, q) }),
+	}
 }

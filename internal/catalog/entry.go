@@ -128,3 +128,12 @@ func (e *Entry) AwaitServer(ctx context.Context) {
 		_, _ = e.server.Recognize(ctx) // what is not known stays at its default
 	}
 }
+
+// Slots returns how many agents may use an open model at once.
+func (e *Entry) Slots(ctx context.Context) int {
+	const hosted = 4
+	if e.server == nil {
+		return hosted
+	}
+	return e.server.Slots(ctx, e.model.ID)
+}

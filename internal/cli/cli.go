@@ -127,9 +127,12 @@ func (c *cli) newApp(ctx context.Context, f *flags, onEvent func(llm.Event)) (*a
 	attended := f.Mode != "rpc" && isTerminal(c.stdin) && isTerminal(c.stderr)
 	if opts.Guide = c.guide(attended); attended {
 		opts.Confirm, opts.Ask = c.confirm, c.lineUI().oneAtATime()
-		opts.Load.Ask = func(dir string, files []string) (bool, error) {
-			question := command.TrustQuestion(dir, files)
-			return c.confirm(ctx, question.Title+" "+question.Body), ctx.Err()
+		opts.Load.Ask = func(approval config.Approval) (bool, error) {
+			question := command.TrustQuestion(approval)
+			if strings.Contains(question.Body, "\n") {
+				question.Title, question.Body = question.Body+"\n"+question.Title, ""
+			}
+			return c.confirm(ctx, strings.TrimSpace(question.Title+" "+question.Body)), ctx.Err()
 		}
 	}
 	return app.New(opts)
@@ -140,6 +143,7 @@ func (c *cli) interact(ctx context.Context, f *flags) error {
 	if err != nil {
 		return err
 	}
+	opts.Interactive, opts.Version = true, version()
 	if os.Getenv("TERM") == "dumb" {
 		return errors.New(`this terminal cannot move its cursor (TERM is dumb); give pith a job with: pith -p "..."`)
 	}
@@ -165,6 +169,7 @@ func (c *cli) runPrompts(ctx context.Context, f *flags) (err error) {
 	if err != nil {
 		return err
 	}
+	a.OneShot = true
 	input, err := c.readInput(ctx, a, f.Messages)
 	if err != nil {
 		return err
@@ -203,7 +208,7 @@ func (c *cli) serveRPC(ctx context.Context, f *flags) (err error) {
 	if err != nil {
 		return err
 	}
-	a.Ask = server.Ask
+	a.Ask, a.Display = server.Ask, server.Display
 	defer func() { err = errors.Join(err, a.Close()) }()
 	if err := a.Start(ctx); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/llm"
 )
 
@@ -40,12 +41,14 @@ type flags struct {
 	Name       string `group:"Session" short:"n" help:"Name the session."`
 	Export     string `group:"Session" placeholder:"PATH" help:"Save this session file as HTML, in the file named after it, and exit."`
 
-	Tools          []string `group:"Tools" short:"t" placeholder:"NAME" help:"The tools to offer; +NAME and -NAME change the defaults (read, bash, edit, write). There are also grep, find and ls."`
+	Tools          []string `group:"Tools" short:"t" placeholder:"NAME" help:"The tools to offer; +NAME and -NAME change the defaults (read, bash, edit, write). There are also grep, find, ls, web_fetch, web_search, todo, question, subagent and background."`
 	ExcludeTools   []string `group:"Tools" placeholder:"NAME" help:"Leave these tools out (-xt)."`
 	NoBuiltinTools bool     `group:"Tools" help:"Start without the default tools (-nbt)."`
 	NoTools        bool     `group:"Tools" help:"Start without any tools (-nt)."`
 	NoMCP          bool     `group:"Tools" name:"no-mcp" help:"Use no MCP server."`
 	NoExtensions   bool     `group:"Tools" help:"Use neither MCP nor Executor (-ne)."`
+	Plan           bool     `group:"Tools" help:"Start in plan mode, where nothing is changed."`
+	PermissionMode string   `group:"Tools" placeholder:"MODE" help:"What happens to a call that no rule decides: default (ask), acceptEdits, plan, dontAsk or bypassPermissions (run)."`
 	Sandbox        *string  `group:"Tools" placeholder:"WHERE" help:"Run tools and ! commands in: local, docker:IMAGE, podman:IMAGE, ssh://host/path, k8s://namespace/pod/path, or off."`
 
 	SystemPrompt       string   `group:"Configuration" placeholder:"TEXT|FILE" help:"Replace the system prompt."`
@@ -135,6 +138,12 @@ func (f *flags) check() error {
 	case f.SessionID != "" && !isSessionID(f.SessionID):
 		return errors.New("--session-id takes up to 128 letters, digits, dots, underscores and hyphens, with a letter or digit at each end")
 	}
+	if f.PermissionMode != "" {
+		mode, err := permission.ParseMode(f.PermissionMode)
+		if f.PermissionMode = string(mode); err != nil {
+			return err
+		}
+	}
 	if f.Thinking != "" {
 		if _, err := llm.ParseThinkingLevel(f.Thinking); err != nil {
 			return err
@@ -154,7 +163,7 @@ func isSessionID(id string) bool {
 // options returns the part of the app's options that flags decide.
 func (f *flags) options() app.Options {
 	opts := app.Options{
-		Offline: f.Offline, NoExtensions: f.NoExtensions,
+		Offline: f.Offline, NoExtensions: f.NoExtensions, Mode: permission.Mode(f.PermissionMode), Plan: f.Plan,
 		Load: config.ProjectOptions{
 			NoContextFiles: f.NoContextFiles, NoSkills: f.NoSkills, NoTemplates: f.NoPromptTemplates, NoMCP: f.NoMCP || f.NoExtensions,
 			SkillPaths: f.Skill, TemplatePaths: f.PromptTemplate,

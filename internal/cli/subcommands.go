@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -95,7 +94,7 @@ func (c *cli) trust(ctx context.Context, args []string) error {
 		Port     int    `xor:"what" help:"Trust the model server on this local port, not a project, for as long as the same user runs it."`
 		AgentDir string `placeholder:"DIR" help:"Use this folder in place of ~/.pith."`
 	}
-	const about = "Store whether a project's settings, skills, templates and system prompt are loaded."
+	const about = "Store whether a project's own files are loaded, and approve what they would run as it is now."
 	if err := c.parse(&f, "pith trust", about, args); err != nil {
 		return err
 	}
@@ -103,15 +102,13 @@ func (c *cli) trust(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if f.Dir, err = filepath.Abs(f.Dir); err != nil {
-		return err
-	}
-	outcome := f.Dir + " is trusted."
+	approval := user.Approval(f.Dir)
+	outcome := approval.Dir + " is trusted." + command.Grants(approval)
 	if f.Port != 0 {
 		outcome, err = catalog.Approve(ctx, user, f.Port)
 		outcome += " It is trusted."
-	} else if err = user.SaveTrust(f.Dir, !f.Deny); f.Deny {
-		outcome = f.Dir + " is not trusted."
+	} else if err = user.SaveTrust(approval, !f.Deny); f.Deny {
+		outcome = approval.Dir + " is not trusted."
 	}
 	if err != nil {
 		return err

@@ -137,7 +137,12 @@ func List(a *app.App) []Command {
 			run:      func(c *call) error { return c.send(skill.Expand(c.args)) },
 		})
 	}
-	return list
+	taken := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(list, claudeCommands(a), yielding()), func(command Command) bool {
+		shadowed := taken[command.Name]
+		taken[command.Name] = true
+		return shadowed
+	})
 }
 
 // ErrUnknown is the error for a command that does not exist.

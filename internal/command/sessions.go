@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/ext/checkpoint"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/plain"
 )
@@ -147,7 +148,10 @@ func (c *call) changeSession(s history.Summary, action Action) error {
 		if answer != yes {
 			return err
 		}
-		return s.Delete()
+		if err := s.Delete(); err != nil {
+			return err
+		}
+		return checkpoint.Forget(c.ctx, c.app.CheckpointDir(), cmp.Or(s.ID, "none"))
 	}
 	name, err := c.ui.Ask(c.ctx, Question{Title: "Name the session", Body: s.Opening, Text: s.Name})
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/ext/skill"
 	"github.com/pith/pith/internal/plain"
 )
 
@@ -100,11 +101,17 @@ func Loaded(p *config.Project) string {
 	if p.SystemPrompt != "" {
 		parts = append(parts, "a system prompt")
 	}
-	if len(p.Skills) > 0 {
-		parts = append(parts, plain.Count(len(p.Skills), "skill"))
-	}
-	if len(p.Templates) > 0 {
-		parts = append(parts, plain.Count(len(p.Templates), "template"))
+	commands := len(slices.DeleteFunc(slices.Clone(p.Claude.Skills), func(s skill.Skill) bool { return s.Folder }))
+	for _, kind := range []struct {
+		count int
+		noun  string
+	}{
+		{len(p.Skills) + len(p.Claude.Skills) - commands, "skill"}, {len(p.Templates), "template"}, {commands, "command"},
+		{len(p.Claude.Agents), "agent"}, {len(p.Claude.Hooks), "hook"},
+	} {
+		if kind.count > 0 {
+			parts = append(parts, plain.Count(kind.count, kind.noun))
+		}
 	}
 	if enabled := slices.DeleteFunc(slices.Clone(p.MCPServers), func(s config.MCPServer) bool { return s.Disabled }); len(enabled) > 0 {
 		parts = append(parts, plain.Count(len(enabled), "MCP server"))
@@ -113,40 +120,4 @@ func Loaded(p *config.Project) string {
 		return ""
 	}
 	return "Loaded " + strings.Join(parts, ", ") + "."
-}
-
-// The answers to [TrustQuestion].
-const (
-	Trust    = "Trust it"
-	Distrust = "Do not trust it"
-)
-
-// TrustQuestion asks whether to load these files of the project in dir. The
-// first choice is the safe one, for an Enter that was meant for something else.
-func TrustQuestion(dir string, files []string) Question {
-	body := "Its settings, skills, templates and system prompt can steer the agent. The answer is remembered."
-	if len(files) > 0 {
-		body = "It has " + strings.Join(files, ", ") + ", which can steer the agent. The answer is remembered."
-	}
-	return Question{Title: "Trust " + dir + "?", Body: body, Choices: []string{Distrust, Trust}}
-}
-
-func (c *call) trust() (err error) {
-	dir := c.app.Project().Dir
-	answer, given := map[string]string{"yes": Trust, "no": Distrust}[c.args]
-	if !given {
-		if answer, err = c.ui.Ask(c.ctx, TrustQuestion(dir, nil)); err != nil {
-			return err
-		}
-	}
-	if err := c.app.User.SaveTrust(dir, answer == Trust); err != nil {
-		return err
-	}
-	c.app.Load.Approve = nil // the newer word counts
-	if answer == Trust {
-		c.showf("%s is trusted.", dir)
-	} else {
-		c.showf("%s is not trusted.", dir)
-	}
-	return c.reload()
 }

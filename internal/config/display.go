@@ -3,6 +3,8 @@ package config
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/pith/pith/internal/config/disk"
 )
 
 const themesDirName = "themes"
@@ -14,7 +16,7 @@ func themePaths(layers []layer, home string) []string {
 	var paths []string
 	for _, l := range layers {
 		for _, entry := range l.themes.paths {
-			paths = append(paths, resolvePath(entry, l.dir, home))
+			paths = append(paths, disk.Resolve(entry, l.dir, home))
 		}
 		paths = append(paths, filepath.Join(l.dir, themesDirName))
 	}

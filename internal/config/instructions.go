@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/claude"
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/textfile"
 )
 
@@ -15,8 +17,11 @@ const (
 	appendSystemFile = "APPEND_SYSTEM.md"
 )
 
-// contextNames are tried in this order; a folder gives one file at most.
+// contextNames are tried in this order; a folder gives the first, and Claude Code's beside it.
 var contextNames = []string{"AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"}
+
+// StylePrefix starts the Path of the [ContextFile] that holds the output style.
+const StylePrefix = "output style: "
 
 // ContextFile is an AGENTS.md or its like.
 type ContextFile struct {
@@ -51,7 +56,12 @@ func (l *loader) loadSystemPrompts() (err error) {
 // readFromLayers returns the text of the highest layer's file of that name.
 func (l *loader) readFromLayers(name string) string {
 	for _, layer := range l.layers {
-		text, err := textfile.Read(filepath.Join(layer.dir, name))
+		path := filepath.Join(layer.dir, name)
+		if !disk.StaysIn(l.boundOf(layer.scope), path) {
+			l.notef("skipping %s: it links to a place outside the project", path)
+			continue
+		}
+		text, err := textfile.Read(path)
 		if err == nil {
 			return text
 		}
@@ -63,88 +73,80 @@ func (l *loader) readFromLayers(name string) string {
 }
 
 func (l *loader) textOrFile(value string) (string, error) {
-	path := resolvePath(value, l.Dir, l.user.Home)
+	path := disk.Resolve(value, l.Dir, l.user.Home)
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return textfile.Read(path)
 	}
 	return value, nil
 }
 
-// loadContextFiles goes from the general to the particular: the user's file,
-// then one for each folder from the top down to the working directory.
+// loadContextFiles goes from the general to the particular: the user's files,
+// then those of each folder from the top down to the working directory.
 func (l *loader) loadContextFiles() {
-	seen := map[string]bool{}
+	var sources []claude.Source
 	for _, dir := range l.user.dirs() {
-		if l.loadContextFile(dir, seen, func(_, _ string) bool { return true }) {
+		if names := l.contextFilesIn(dir); len(names) > 0 {
+			sources = append(sources, claude.Source{Path: filepath.Join(dir, names[0])})
 			break
 		}
 	}
+	sources = append(sources, l.Claude.UserInstructions()...)
 	shadowed := l.shadowedCheckout()
-	for _, dir := range slices.Backward(slices.Collect(ancestors(l.Dir))) {
-		if dir != shadowed {
-			l.loadContextFile(dir, seen, l.mayFollow)
+	for _, dir := range slices.Backward(slices.Collect(disk.Ancestors(l.Dir))) {
+		if dir == shadowed {
+			continue
 		}
+		bound := dir
+		if disk.Within(l.Root, dir) {
+			bound = l.Root
+		}
+		for _, name := range l.contextFilesIn(dir) {
+			sources = append(sources, claude.Source{Path: filepath.Join(dir, name), Root: bound})
+		}
+		sources = append(sources, l.Claude.GatedInstructions(dir)...)
+	}
+	for _, file := range l.Claude.Instructions(append(sources, l.Claude.ProjectRules()...)) {
+		l.ContextFiles = append(l.ContextFiles, ContextFile{Path: file.Path, Content: file.Content})
 	}
 }
 
-// loadContextFile reports whether dir has a context file. An empty one counts,
-// so that it can hide another.
-func (l *loader) loadContextFile(dir string, seen map[string]bool, allowed func(path, target string) bool) bool {
+// contextFilesIn counts an empty file, so that it can hide another.
+func (l *loader) contextFilesIn(dir string) []string {
 	for _, name := range contextNames {
-		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err != nil || info.IsDir() {
-			continue
+		info, err := os.Stat(filepath.Join(dir, name))
+		switch {
+		case err != nil || info.IsDir():
+		case l.Settings.ClaudeCode.Enabled && strings.EqualFold(name, "AGENTS.md") && info.Size() > 0:
+			return []string{name, "CLAUDE.md"}
+		default:
+			return []string{name}
 		}
-		target := canonical(path)
-		if seen[target] {
-			return true
-		}
-		if !allowed(path, target) {
-			l.notef("skipping %s: it links to %s, outside a project that is not trusted; %s", path, target, trustRemedy)
-			continue
-		}
-		text, err := textfile.Read(target)
-		if err != nil {
-			l.notef("skipping instructions: %v", err)
-			continue
-		}
-		seen[target] = true
-		if strings.TrimSpace(text) != "" {
-			l.ContextFiles = append(l.ContextFiles, ContextFile{Path: path, Content: text})
-		}
-		return true
 	}
-	return false
+	return nil
 }
 
-// mayFollow keeps a clone from linking the user's private files into the
-// prompt. Those include .git, whose config may hold a token.
-func (l *loader) mayFollow(path, target string) bool {
-	if l.Trusted || target == path {
-		return true
+// applyStyle puts the output style at the end of the instructions.
+func (l *loader) applyStyle() {
+	style, ok := l.Claude.ChooseStyle(l.Settings.OutputStyle)
+	if !ok {
+		return
 	}
-	bound := filepath.Dir(path)
-	if within(l.root, path) {
-		bound = l.root
+	l.ContextFiles = append(l.ContextFiles, ContextFile{Path: StylePrefix + style.Name, Content: style.Text})
+	if !style.KeepsCoding && l.SystemPrompt == "" {
+		l.SystemPrompt = "You are an assistant with tools, running in pith."
 	}
-	return within(bound, target) && !within(filepath.Join(bound, ".git"), target)
 }
 
 // shadowedCheckout returns the main checkout around a git worktree, if both
 // have the same context file. Loading it twice would give the model two
 // versions of the same rules.
 func (l *loader) shadowedCheckout() string {
-	link, err := textfile.Read(filepath.Join(l.root, ".git"))
-	if err != nil {
-		return ""
-	}
-	gitDir := canonical(resolvePath(strings.TrimSpace(strings.TrimPrefix(link, "gitdir:")), l.root, ""))
-	checkout, _, ok := strings.Cut(gitDir, filepath.FromSlash("/.git/worktrees/"))
-	if !ok || checkout == l.root || !within(checkout, l.root) {
+	checkout := disk.MainCheckout(l.Root)
+	if checkout == l.Root || !disk.Within(checkout, l.Root) {
 		return ""
 	}
 	for _, name := range contextNames {
-		inWorktree, inCheckout := exists(filepath.Join(l.root, name)), exists(filepath.Join(checkout, name))
+		inWorktree, inCheckout := disk.Exists(filepath.Join(l.Root, name)), disk.Exists(filepath.Join(checkout, name))
 		if inWorktree && inCheckout {
 			return checkout
 		}

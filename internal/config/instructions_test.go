@@ -27,10 +27,10 @@ func TestContextFiles(t *testing.T) {
 		"order and precedence": {
 			files{
 				".pith/CLAUDE.md": "ours", ".pi/agent/AGENTS.md": "x", "CLAUDE.md": "\xef\xbb\xbfhome\r\n",
-				"repo/AGENTS.md": "root", "repo/CLAUDE.md": "x", "repo/a/AGENTS.override.md": "a", "repo/a/AGENTS.md": "x",
+				"repo/AGENTS.md": "root", "repo/CLAUDE.md": "beside", "repo/a/CLAUDE.md": "x", "repo/a/AGENTS.override.md": "a", "repo/a/AGENTS.md": "x",
 				"repo/a/below/AGENTS.md": "x",
 			},
-			[]string{".pith/CLAUDE.md=ours", "CLAUDE.md=home\n", "repo/AGENTS.md=root", "repo/a/AGENTS.override.md=a"},
+			[]string{".pith/CLAUDE.md=ours", "CLAUDE.md=home\n", "repo/AGENTS.md=root", "repo/CLAUDE.md=beside", "repo/a/AGENTS.override.md=a"},
 		},
 		"Pi's":            {files{".pi/agent/AGENTS.md": "Pi's", "repo/a/x": ""}, []string{".pi/agent/AGENTS.md=Pi's"}},
 		"empty one hides": {files{"repo/a/AGENTS.override.md": "", "repo/a/AGENTS.md": "x"}, nil},
@@ -56,7 +56,7 @@ func TestContextFiles(t *testing.T) {
 	}
 }
 
-func TestContextLinkOutsideNeedsTrust(t *testing.T) {
+func TestContextLinkOutsideIsNotFollowed(t *testing.T) {
 	for _, test := range []struct{ dir, target string }{
 		{"repo", "../private"}, {"repo", ".git/config"}, {"repo", "hop/private"}, {"plain", "../private"},
 	} {
@@ -64,7 +64,7 @@ func TestContextLinkOutsideNeedsTrust(t *testing.T) {
 		p := w.project(test.dir, config.ProjectOptions{})
 		equal(t, w.contextOf(p), nil)
 		w.wantNotices(p.Notices, "skipping ~/"+test.dir+"/AGENTS.md: it links to")
-		equal(t, w.contextOf(w.project(test.dir, approved())), []string{test.dir + "/AGENTS.md=p"})
+		equal(t, w.contextOf(w.project(test.dir, approved())), nil)
 	}
 }
 

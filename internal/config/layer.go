@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/claude"
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/jsonfile"
 )
 
@@ -20,12 +22,12 @@ const (
 
 // layer is one folder of configuration, with what its settings.json says.
 type layer struct {
-	dir   string
-	scope string
+	dir, scope, home string
 	// settings are this layer's over those of the layers beneath.
 	settings Settings
 	// These are not merged, since their paths start at dir.
 	skills, prompts, themes pathList
+	permissions             claude.Permissions
 	notices                 []string
 }
 
@@ -44,7 +46,7 @@ func loadLayer(dir, scope, home string, beneath Settings) (layer, error) {
 }
 
 func readLayer(f *jsonfile.File, scope, home string, beneath Settings) (layer, error) {
-	l := layer{dir: filepath.Dir(f.Path), scope: scope, settings: beneath.clone()}
+	l := layer{dir: filepath.Dir(f.Path), scope: scope, home: home, settings: beneath.clone()}
 	sorter := keySorter{scope: scope, known: knownKeys()}
 	sorter.sort(f.Root())
 	for _, setting := range settingKeys {
@@ -59,8 +61,8 @@ func readLayer(f *jsonfile.File, scope, home string, beneath Settings) (layer, e
 			l.settings.Display.Ignored = append(slices.Clip(l.settings.Display.Ignored), v.Key)
 		}
 	}
-	l.settings.SessionDir = expandHome(l.settings.SessionDir, home)
-	l.settings.ShellPath = expandHome(l.settings.ShellPath, home)
+	l.settings.SessionDir = disk.ExpandHome(l.settings.SessionDir, home)
+	l.settings.ShellPath = disk.ExpandHome(l.settings.ShellPath, home)
 	l.notices = sorter.ignored.notices(f.Path)
 	return l, f.Err()
 }
@@ -97,6 +99,7 @@ func (s *keySorter) sort(object jsonfile.Value) {
 			v.Failf("is unknown: a sandbox has use, writable, readable, denied, variables and allowedHosts")
 		case !known:
 			s.ignored.addUnknown(v, v.Key, withGroups(s.known))
+		case s.scope == scopeProject && v.Key == "permissions": // the gate reads those
 		case s.scope == scopeProject && slices.Contains(userOnlyKeys, v.Key):
 			s.ignored.userOnly = append(s.ignored.userOnly, v.Key)
 		case asksForLacking(v):

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/jsonfile"
 	"github.com/pith/pith/internal/localmodel"
 )
@@ -24,7 +25,7 @@ func (u *User) LocalModels() ([]localmodel.Model, error) {
 			entry.Failf(`must look like {"file": "~/models/qwen.gguf", "args": ["--ctx-size", "65536"]}`)
 			continue
 		}
-		m := localmodel.Model{ID: id, File: resolvePath(entry.Get("file").Text(), u.Dir, u.Home)}
+		m := localmodel.Model{ID: id, File: disk.Resolve(entry.Get("file").Text(), u.Dir, u.Home)}
 		for name, v := range entry.Fields() {
 			switch name {
 			case "file":

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/jsonfile"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
@@ -44,6 +46,8 @@ type MCPServer struct {
 	URL     string
 	SSE     bool
 	Headers map[string]Secret
+	// HeadersHelper, if set, gives more of them as JSON.
+	HeadersHelper Secret
 	// Provider is the one whose credential is sent, if any.
 	Provider string
 	OAuth    MCPOAuth
@@ -67,10 +71,15 @@ type mcpReader struct {
 	project  bool
 	ignored  ignoredKeys
 	codemode []string
+	// verbatim says that values have been expanded already.
+	verbatim bool
 }
 
 // loadMCP never fails: a broken file or entry costs only itself.
 func (l *loader) loadMCP() {
+	for _, source := range l.Claude.MCP {
+		l.loadClaudeMCP(source)
+	}
 	for _, layer := range slices.Backward(l.layers) {
 		l.loadMCPFile(filepath.Join(layer.dir, mcpFile), layer.scope == scopeProject)
 	}
@@ -78,6 +87,9 @@ func (l *loader) loadMCP() {
 
 func (l *loader) loadMCPFile(path string, project bool) {
 	f, err := jsonfile.Read(path)
+	if project && !disk.StaysIn(l.Root, path) {
+		err = errors.New(path + ": it links to a place outside the project")
+	}
 	if err != nil {
 		l.mcpFault("no MCP server is loaded from %v", err)
 		return
@@ -115,7 +127,9 @@ func (l *loader) mcpFault(format string, args ...any) {
 func (r *mcpReader) add(name string, entry jsonfile.Value, f *jsonfile.File) {
 	at := slices.IndexFunc(r.MCPServers, func(other MCPServer) bool { return hub.SameName(name, other.Name) })
 	var server MCPServer
-	if tunes := entry.Get("command").IsNull() && entry.Get("url").IsNull() && entry.Get("type").IsNull(); tunes && at >= 0 {
+	if tunes := entry.Get("command").IsNull() && entry.Get("url").IsNull() && entry.Get("type").IsNull(); tunes && at < 0 && onlyTunes(entry) {
+		return // its server is another project's
+	} else if tunes && at >= 0 {
 		server = r.MCPServers[at]
 		r.noteUnknown(entry, "enabled", "exposure", "toolExposure")
 	} else {
@@ -131,6 +145,15 @@ func (r *mcpReader) add(name string, entry jsonfile.Value, f *jsonfile.File) {
 		return
 	}
 	r.MCPServers = append(r.MCPServers, server)
+}
+
+func onlyTunes(entry jsonfile.Value) (only bool) {
+	for key := range entry.Fields() {
+		if only = slices.Contains([]string{"enabled", "exposure", "toolExposure"}, key); !only {
+			break
+		}
+	}
+	return only
 }
 
 func (r *mcpReader) noteUnknown(object jsonfile.Value, known ...string) {
@@ -190,18 +213,21 @@ func (r *mcpReader) define(name string, entry jsonfile.Value) MCPServer {
 
 func (r *mcpReader) secret(s *MCPServer, v jsonfile.Value) Secret {
 	text := v.Text()
+	if r.verbatim {
+		return LiteralSecret(text)
+	}
 	s.RunsCommands = s.RunsCommands || strings.HasPrefix(text, "!")
 	return parseSecret(text, v.Key, r.user.env).cached(mcpSecretLife)
 }
 
 func (r *mcpReader) readCommand(s *MCPServer, entry jsonfile.Value) {
-	if s.Command = expandHome(entry.Get("command").Text(), r.user.Home); s.Command == "" {
+	if s.Command = disk.ExpandHome(entry.Get("command").Text(), r.user.Home); s.Command == "" {
 		entry.Get("command").Failf("must name a program")
 	}
 	for _, arg := range entry.Get("args").Texts() {
-		s.Args = append(s.Args, expandHome(arg, r.user.Home))
+		s.Args = append(s.Args, disk.ExpandHome(arg, r.user.Home))
 	}
-	s.Dir, s.Sandboxed, s.Env = expandHome(entry.Get("cwd").Text(), r.user.Home), entry.Get("sandbox").Bool(), map[string]Secret{}
+	s.Dir, s.Sandboxed, s.Env = disk.ExpandHome(entry.Get("cwd").Text(), r.user.Home), entry.Get("sandbox").Bool(), map[string]Secret{}
 	for name, v := range entry.Get("env").Fields() {
 		s.Env[name] = r.secret(s, v)
 	}
@@ -261,5 +287,5 @@ func (r *mcpReader) readOAuth(s *MCPServer, v jsonfile.Value) {
 // SignsIn reports whether the server's credentials come from OAuth.
 func (s MCPServer) SignsIn() bool {
 	_, hasOwn := s.Headers["Authorization"]
-	return s.URL != "" && s.Provider == "" && !hasOwn
+	return s.URL != "" && s.Provider == "" && !hasOwn && s.HeadersHelper.IsZero()
 }

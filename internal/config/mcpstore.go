@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/jsonfile"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/mcp/client"
@@ -63,7 +64,7 @@ func (u *User) TuneMCPServer(s MCPServer, dir string, inProject bool, key string
 }
 
 func (u *User) tidy(path string) {
-	if !within(u.Dir, path) {
+	if !disk.Within(u.Dir, path) {
 		jsonfile.Tidy(path)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/jsonfile"
 )
 
@@ -74,7 +75,7 @@ func newCandidate(file, baseDir, home string) candidate {
 }
 
 func (c candidate) clean(entry string) string {
-	return path.Clean(filepath.ToSlash(expandHome(entry, c.home)))
+	return path.Clean(filepath.ToSlash(disk.ExpandHome(entry, c.home)))
 }
 
 func (c candidate) is(entry string) bool { return slices.Contains(c.paths, c.clean(entry)) }

@@ -1,17 +1,20 @@
 package config
 
 import (
-	"path/filepath"
-	"slices"
+	"github.com/pith/pith/internal/config/claude"
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/grant"
 )
 
 // ProjectOptions are the flags that bear on a project.
 type ProjectOptions struct {
 	// Approve is --approve or --no-approve; nil if neither was given.
 	Approve *bool
-	// Ask asks the user whether to trust dir, whose files, named relative to
-	// it, would be loaded. The answer is stored. Nil if nobody can be asked.
-	Ask func(dir string, files []string) (trusted bool, err error)
+	// Ask asks the user whether to trust a project. The answer is stored. Nil if nobody can be asked.
+	Ask func(Approval) (trusted bool, err error)
+	// Settled, if set, is the same project as it was loaded before. Its answer holds
+	// for what it had then, and nobody is asked.
+	Settled *Project
 
 	// These turn off discovery; SkillPaths and TemplatePaths load all the same.
 	NoContextFiles, NoSkills, NoTemplates, NoMCP bool
@@ -26,10 +29,13 @@ type ProjectOptions struct {
 // always give the same lists in the same order.
 type Project struct {
 	// Dir is absolute and free of symlinks.
-	Dir string
+	// Root is the git root, else the trusted folder around Dir that has a .claude, else Dir.
+	Dir, Root string
 	// Trusted is false unless a flag, an answer or a setting says otherwise.
 	Trusted  bool
 	Settings Settings
+	// Claude is what Claude Code's files say, with the permissions of pith's own.
+	Claude *claude.Setup
 	// SystemPrompt replaces the default one, unless it is empty.
 	SystemPrompt       string
 	AppendSystemPrompt string
@@ -43,6 +49,8 @@ type Project struct {
 	ThemePaths []string
 	// Notices do not repeat [User.Notices].
 	Notices []string
+
+	grants []grant.Grant
 }
 
 // loader is a [Project] while it is being read.
@@ -50,8 +58,6 @@ type loader struct {
 	*Project
 	user *User
 	opts ProjectOptions
-	// root is the git root, else Dir.
-	root string
 	// layers are those in force, the one that wins first.
 	layers []layer
 	// agentsDirs are the project's .agents folders in force, the closest first.
@@ -60,14 +66,14 @@ type loader struct {
 
 // LoadProject settles whether dir is trusted, and reads what applies there.
 func (u *User) LoadProject(dir string, opts ProjectOptions) (*Project, error) {
-	dir = canonical(dir)
-	l := loader{Project: &Project{Dir: dir}, user: u, opts: opts, root: projectRoot(dir), layers: u.currentLayers()}
+	dir = disk.Canonical(dir)
+	l := loader{Project: &Project{Dir: dir, Root: u.rootOf(dir)}, user: u, opts: opts, layers: u.currentLayers()}
 	if err := l.passGate(); err != nil {
 		return nil, err
 	}
 	l.Settings = l.layers[0].settings.clone()
 	if l.Settings.SessionDir != "" {
-		l.Settings.SessionDir = resolvePath(l.Settings.SessionDir, dir, u.Home)
+		l.Settings.SessionDir = disk.Resolve(l.Settings.SessionDir, dir, u.Home)
 	}
 	if err := l.loadSystemPrompts(); err != nil {
 		return nil, err
@@ -75,29 +81,24 @@ func (u *User) LoadProject(dir string, opts ProjectOptions) (*Project, error) {
 	if !opts.NoContextFiles {
 		l.loadContextFiles()
 	}
+	l.applyStyle()
 	if !opts.NoMCP {
 		l.loadMCP()
 	}
 	l.loadSkills()
 	l.loadTemplates()
+	l.hideTwinSkills()
 	l.ThemePaths = themePaths(l.layers, u.Home)
+	l.Notices = append(l.Notices, l.Claude.TakeNotices()...)
 	return l.Project, nil
 }
 
-// passGate adds the project's own folders to those in force, if it is trusted.
-func (l *loader) passGate() (err error) {
-	gated := l.findGated()
-	if l.Trusted, err = l.decideTrust(gated.files); err != nil || !l.Trusted {
-		return err
+// boundOf returns the folder that the links of a scope's files must not leave, or "".
+func (l *loader) boundOf(scope string) string {
+	if scope == scopeProject {
+		return l.Root
 	}
-	l.agentsDirs = gated.agentsDirs
-	if !gated.hasLayer {
-		return nil
-	}
-	project, err := loadLayer(filepath.Join(l.Dir, projectDirName), scopeProject, l.user.Home, l.layers[0].settings)
-	l.layers = slices.Insert(l.layers, 0, project)
-	l.Notices = append(l.Notices, project.notices...)
-	return err
+	return ""
 }
 
 func (l *loader) notef(format string, args ...any) {

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/pith/pith/internal/config/disk"
 )
 
 // Source says where a skill or a template came from, as Pi's sourceInfo does.
@@ -31,7 +33,7 @@ type resourceKind struct {
 	list    func(layer) pathList
 	// The layouts of a layer's standard folder, of a folder that a setting
 	// names, and of one that a flag names.
-	standard, listed, flagged layout
+	standard, listed, flagged disk.Layout
 	// inAgentsDirs says that .agents folders hold this kind too.
 	inAgentsDirs bool
 }
@@ -57,9 +59,9 @@ func (l *loader) findResources(kind resourceKind, discover bool, flagged []strin
 		f.searchScope(scopeUser, userAgentsDirs)
 	}
 	for _, entry := range flagged {
-		path := resolvePath(entry, l.Dir, l.user.Home)
+		path := disk.Resolve(entry, l.Dir, l.user.Home)
 		for _, file := range f.filesAt(path, kind.flagged, "the command line") {
-			f.add(file, Source{Source: sourceLocal, Scope: scopeTemporary, BaseDir: filepath.Dir(file.path)})
+			f.add(file, Source{Source: sourceLocal, Scope: scopeTemporary, BaseDir: filepath.Dir(file.Path)})
 		}
 	}
 	return f.found
@@ -76,40 +78,52 @@ func (f *finder) searchScope(scope string, agentsDirs []string) {
 		list := f.kind.list(layer)
 		filters = slices.Insert(filters, 0, list)
 		for _, entry := range list.paths {
-			files := f.filesAt(resolvePath(entry, layer.dir, f.user.Home), f.kind.listed, filepath.Join(layer.dir, settingsFile))
+			files := f.filesAt(disk.Resolve(entry, layer.dir, f.user.Home), f.kind.listed, filepath.Join(layer.dir, settingsFile))
 			f.addAllowed(files, Source{Source: sourceLocal, Scope: scope, BaseDir: layer.dir}, list.only, filters)
 		}
-		files := f.walk(filepath.Join(layer.dir, f.kind.dirName), f.kind.standard)
+		files := f.walk(scope, filepath.Join(layer.dir, f.kind.dirName), f.kind.standard)
 		f.addAllowed(files, Source{Source: sourceAuto, Scope: scope, BaseDir: layer.dir}, nil, filters)
 	}
 	if !f.kind.inAgentsDirs {
 		return
 	}
 	for _, dir := range agentsDirs {
-		files := f.walk(filepath.Join(dir, f.kind.dirName), layout{skillFolders: true, recursive: true, nestedFiles: true})
+		files := f.walk(scope, filepath.Join(dir, f.kind.dirName), disk.Layout{SkillFolders: true, Recursive: true, NestedFiles: true})
 		f.addAllowed(files, Source{Source: sourceAuto, Scope: scope, BaseDir: dir}, nil, filters)
 	}
 }
 
+type foundFile struct {
+	disk.Found
+	named bool // given by the user, not met in a folder
+}
+
+func (f *finder) walk(scope, dir string, layout disk.Layout) (files []foundFile) {
+	for _, found := range disk.Walk(dir, f.boundOf(scope), layout, f.notef) {
+		files = append(files, foundFile{Found: found})
+	}
+	return files
+}
+
 // filesAt returns the files at a path that the user named in origin.
-func (f *finder) filesAt(path string, layout layout, origin string) []foundFile {
+func (f *finder) filesAt(path string, layout disk.Layout, origin string) []foundFile {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		f.notef("skipping a %s path from %s: %v", f.kind.noun, origin, err)
 	case info.IsDir():
-		return f.walk(path, layout)
-	case !isMarkdown(path):
+		return f.walk(scopeTemporary, path, layout)
+	case !disk.IsMarkdown(path):
 		f.notef("skipping a %s path from %s: %s is neither a folder nor a .md file", f.kind.noun, origin, path)
 	default:
-		return []foundFile{{path: path, target: canonical(path), named: true}}
+		return []foundFile{{disk.Found{Path: path, Target: disk.Canonical(path)}, true}}
 	}
 	return nil
 }
 
 func (f *finder) addAllowed(files []foundFile, source Source, only []string, filters []pathList) {
 	for _, file := range files {
-		c := newCandidate(file.path, source.BaseDir, f.user.Home)
+		c := newCandidate(file.Path, source.BaseDir, f.user.Home)
 		allowed := len(only) == 0 || slices.ContainsFunc(only, c.matches)
 		for _, filter := range filters {
 			allowed = filter.allows(c, allowed)
@@ -121,9 +135,9 @@ func (f *finder) addAllowed(files []foundFile, source Source, only []string, fil
 }
 
 func (f *finder) add(file foundFile, source Source) {
-	if !f.seen[file.target] {
-		f.seen[file.target] = true
-		source.Path, source.Origin = file.path, "top-level"
+	if !f.seen[file.Target] {
+		f.seen[file.Target] = true
+		source.Path, source.Origin = file.Path, "top-level"
 		f.found = append(f.found, resource{source, file.named})
 	}
 }

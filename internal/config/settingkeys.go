@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/jsonfile"
 	"github.com/pith/pith/llm"
 )
@@ -34,6 +35,15 @@ var settingKeys = []struct {
 	{"httpProxy", readHTTPProxy},
 	{"signIn", readSignIn},
 	{"executor.acceptUnattended", func(l *layer, v jsonfile.Value) { l.settings.ExecutorAcceptUnattended = v.Bool() }},
+	{"claudeCode.enabled", func(l *layer, v jsonfile.Value) { l.settings.ClaudeCode.Enabled = v.Bool() }},
+	{"permissions", func(l *layer, v jsonfile.Value) { l.permissions.Read(v, claude.Origin{Root: l.dir, Home: l.home}) }},
+	{"outputStyle", func(l *layer, v jsonfile.Value) { l.settings.OutputStyle = v.Text() }},
+	{"modelAliases", readModelAliases},
+	{"subagents.slots", func(l *layer, v jsonfile.Value) { l.settings.SubagentSlots = v.Int(1) }},
+	{"webSearch.searxng", func(l *layer, v jsonfile.Value) { l.settings.SearXNG = readBaseURL(v) }},
+	{"checkpoints.enabled", func(l *layer, v jsonfile.Value) { l.settings.Checkpoints.Enabled = v.Bool() }},
+	{"checkpoints.retentionDays", func(l *layer, v jsonfile.Value) { l.settings.Checkpoints.RetentionDays = min(v.Int(1), 36500) }},
+	{"checkpoints.maxSizeMB", func(l *layer, v jsonfile.Value) { l.settings.Checkpoints.MaxSizeMB = min(v.Int(1), 1<<30) }},
 	{"sandbox", readSandbox}, {"sandbox.use", readSandbox}, {"sandbox.variables", readSandbox}, {"sandbox.allowedHosts", readSandbox},
 	{"sandbox.writable", readSandbox}, {"sandbox.readable", readSandbox}, {"sandbox.denied", readSandbox},
 	{"images.autoResize", func(l *layer, v jsonfile.Value) { l.settings.Images.AutoResize = v.Bool() }},
@@ -79,8 +89,10 @@ var settingKeys = []struct {
 // that a lower layer set.
 const maxRetriesKey = "retry.maxRetries"
 
-// userOnlyKeys would let a project approve itself or redirect requests.
-var userOnlyKeys = []string{"defaultProjectTrust", "httpProxy", "signIn", "executor.acceptUnattended"}
+// userOnlyKeys would let a project approve itself, redirect requests, or act on other projects.
+var userOnlyKeys = []string{
+	"defaultProjectTrust", "httpProxy", "signIn", "executor.acceptUnattended", "claudeCode.enabled", "modelAliases", "webSearch.searxng", "checkpoints.retentionDays", "checkpoints.maxSizeMB",
+}
 
 // lackingKeys would change a run of Pi, so the user is told that pith ignores
 // them, unless the value is empty or among those that ask for what pith does.
@@ -141,6 +153,14 @@ func readModelThinkingLevels(l *layer, v jsonfile.Value) {
 	for model, level := range v.Fields() {
 		l.settings.ModelThinkingLevels[model] = thinkingLevel(level, level.Text())
 	}
+}
+
+func readModelAliases(l *layer, v jsonfile.Value) {
+	aliases := map[string]string{}
+	for alias, model := range v.Fields() {
+		aliases[alias] = model.Text()
+	}
+	l.settings.ModelAliases = merge(l.settings.ModelAliases, aliases)
 }
 
 func readThinkingBudgets(l *layer, v jsonfile.Value) {

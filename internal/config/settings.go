@@ -40,6 +40,15 @@ type Settings struct {
 	Sandboxes Sandboxes
 	// ExecutorAcceptUnattended lets the model accept a paused execution when nobody can be asked.
 	ExecutorAcceptUnattended bool
+	// ClaudeCode says whether its files are read.
+	ClaudeCode  Switch
+	OutputStyle string
+	// ModelAliases stand for the models that agents and commands name.
+	ModelAliases map[string]string
+	// SubagentSlots is how many may use one server at once; zero to go by the server.
+	SubagentSlots int
+	SearXNG       string
+	Checkpoints   Checkpoints
 
 	toolLists [][]string // each layer's defaultTools, the lowest first
 }
@@ -82,6 +91,12 @@ type Compaction struct {
 	ReserveTokens, KeepRecentTokens int
 }
 
+// Checkpoints says whether the files are kept before each prompt, and within what bounds.
+type Checkpoints struct {
+	Enabled                  bool
+	RetentionDays, MaxSizeMB int
+}
+
 // Switch turns a feature on or off.
 type Switch struct {
 	Enabled bool
@@ -120,6 +135,8 @@ func defaultSettings() Settings {
 		Compaction:          Compaction{Enabled: true},
 		Retry:               Retry{Enabled: true, BaseDelayMs: 2000, MaxBackoffMs: 30000},
 		LoopBreaker:         Switch{Enabled: true},
+		ClaudeCode:          Switch{Enabled: true},
+		Checkpoints:         Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
 		Display:             Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
 	}
 }

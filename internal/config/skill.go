@@ -9,12 +9,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/frontmatter"
 	"github.com/pith/pith/internal/config/textfile"
 )
 
 const (
-	skillFile     = "SKILL.md"
+	skillFile     = disk.SkillFile
 	skillsDirName = "skills"
 	// maxDescription is the limit of the Agent Skills format, in characters.
 	maxDescription = 1024
@@ -45,7 +46,7 @@ func (s Skill) Expand(args string) (string, error) {
 }
 
 func (l *loader) loadSkills() {
-	folders := layout{skillFolders: true, recursive: true, topFiles: true}
+	folders := disk.Layout{SkillFolders: true, Recursive: true, TopFiles: true}
 	kind := resourceKind{
 		noun: "skill", dirName: skillsDirName, list: func(l layer) pathList { return l.skills },
 		standard: folders, listed: folders, flagged: folders, inAgentsDirs: true,
@@ -67,6 +68,15 @@ func (l *loader) loadSkills() {
 			l.notef("%s: the description has %d characters and goes into every request: shorten it to %d", file.Path, n, maxDescription)
 		}
 		l.Skills = append(l.Skills, skill)
+	}
+}
+
+// hideTwinSkills tells the model only once of a skill that is also linked into .claude.
+func (l *loader) hideTwinSkills() {
+	for i, skill := range l.Skills {
+		for _, twin := range l.Claude.Skills {
+			l.Skills[i].Hidden = l.Skills[i].Hidden || twin.Folder && disk.SameFile(twin.Path, skill.Source.Path)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/words"
 )
 
@@ -59,10 +60,10 @@ func numberUpTo(digits string, limit int) int {
 }
 
 func (l *loader) loadTemplates() {
-	flat := layout{topFiles: true}
+	flat := disk.Layout{TopFiles: true}
 	kind := resourceKind{
 		noun: "template", dirName: promptsDirName, list: func(l layer) pathList { return l.prompts },
-		standard: flat, listed: layout{recursive: true, topFiles: true, nestedFiles: true}, flagged: flat,
+		standard: flat, listed: disk.Layout{Recursive: true, TopFiles: true, NestedFiles: true}, flagged: flat,
 	}
 	owners := map[string]string{}
 	for _, file := range l.findResources(kind, !l.opts.NoTemplates, l.opts.TemplatePaths) {

@@ -3,6 +3,7 @@ package config
 import (
 	"path/filepath"
 
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/jsonfile"
 )
 
@@ -14,31 +15,48 @@ const (
 // Trust returns the stored answer for dir or for its closest parent that has
 // one. For the same folder, our answer beats Pi's.
 func (u *User) Trust(dir string) (trusted, known bool, err error) {
-	var answers map[string]bool
-	for _, layerDir := range u.dirs() {
-		f, err := jsonfile.Read(filepath.Join(layerDir, trustFile))
-		if err != nil {
-			return false, false, err
-		}
-		answers = merge(readTrust(f), answers)
-		if err := f.Err(); err != nil {
-			return false, false, err
-		}
-	}
-	for candidate := range ancestors(canonical(dir)) {
+	answers, err := u.answers()
+	for candidate := range disk.Ancestors(disk.Canonical(dir)) {
 		if trusted, known := answers[candidate]; known {
 			return trusted, true, nil
 		}
 	}
-	return false, false, nil
+	return false, false, err
 }
 
-// SaveTrust stores an answer for dir and the folders beneath it.
-func (u *User) SaveTrust(dir string, trusted bool) error {
-	return jsonfile.Set(filepath.Join(u.Dir, trustFile), []string{canonical(dir)}, trusted, func(f *jsonfile.File) error {
-		readTrust(f)
-		return f.Err()
-	})
+func (u *User) answers() (answers map[string]bool, err error) {
+	for _, layerDir := range u.dirs() {
+		f, err := jsonfile.Read(filepath.Join(layerDir, trustFile))
+		if err != nil {
+			return nil, err
+		}
+		answers = merge(readTrust(f), answers)
+		if err := f.Err(); err != nil {
+			return nil, err
+		}
+	}
+	return answers, nil
+}
+
+// SaveTrust stores an answer for a folder and those beneath it. What they would run is approved only as it was shown.
+func (u *User) SaveTrust(a Approval, trusted bool) error {
+	dirs := []string{a.Dir}
+	if answers, _ := u.answers(); a.asked != a.Dir { // Set says what is wrong with the file
+		for dir := range disk.Ancestors(a.asked) { // a closer answer would hide this one
+			if _, has := answers[dir]; has && dir != a.Dir && disk.Within(a.Dir, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	for _, dir := range dirs {
+		if err := jsonfile.Set(filepath.Join(u.Dir, trustFile), []string{dir}, trusted, func(f *jsonfile.File) error {
+			readTrust(f)
+			return f.Err()
+		}); err != nil {
+			return err
+		}
+	}
+	return u.saveApproval(a, trusted)
 }
 
 func readTrust(f *jsonfile.File) map[string]bool {

@@ -11,7 +11,7 @@ func TestClosestAnswerWins(t *testing.T) {
 	w := newWorld(t, files{"a/b/c/file": "", "link": "-> a/b"})
 	w.write(files{".pi/agent/trust.json": encode(map[string]any{w.path("a"): false, w.path("a/b"): false, w.path("a/b/c"): nil})})
 	u := w.user()
-	check(t, u.SaveTrust(w.path("a"), true))
+	check(t, u.SaveTrust(u.Approval(w.path("a")), true))
 	for dir, want := range map[string][2]bool{
 		"a": {true, true}, "a/new": {true, true}, "a/b/c": {false, true}, "link": {false, true}, "ab": {false, false},
 	} {
@@ -19,7 +19,7 @@ func TestClosestAnswerWins(t *testing.T) {
 		check(t, err)
 		equal(t, [2]bool{trusted, known}, want)
 	}
-	check(t, u.SaveTrust(w.path("link"), true))
+	check(t, u.SaveTrust(u.Approval(w.path("link")), true))
 	equal(t, w.short(w.read(".pith/trust.json")), "{\n  \"~/a\": true,\n  \"~/a/b\": true\n}\n")
 }
 
@@ -41,10 +41,10 @@ func TestGateOrder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, files{".pith/settings.json": `{"defaultProjectTrust": "` + test.fallback + `"}`, "repo/.pi/SYSTEM.md": "theirs"})
 			if test.stored != nil {
-				check(t, w.user().SaveTrust(w.path("repo"), *test.stored))
+				check(t, w.user().SaveTrust(w.user().Approval(w.path("repo")), *test.stored))
 			}
 			asked := false
-			p := w.project("repo", config.ProjectOptions{Approve: test.flag, Ask: func(string, []string) (bool, error) {
+			p := w.project("repo", config.ProjectOptions{Approve: test.flag, Ask: func(config.Approval) (bool, error) {
 				asked = true
 				return true, nil
 			}})
@@ -58,10 +58,10 @@ func TestAnswerIsStored(t *testing.T) {
 	for _, answer := range []bool{true, false} {
 		w := newWorld(t, files{"repo/sub/.pi/settings.json": "", "repo/.agents/skills/a/SKILL.md": skill("a")})
 		asked := 0
-		opts := config.ProjectOptions{Ask: func(dir string, names []string) (bool, error) {
+		opts := config.ProjectOptions{Ask: func(a config.Approval) (bool, error) {
 			asked++
-			equal(t, dir, w.path("repo/sub"))
-			equal(t, names, []string{".pi/settings.json", "../.agents/skills"})
+			equal(t, a.Dir, w.path("repo"))
+			equal(t, a.Files, []string{"sub/.pi/settings.json", ".agents/skills"})
 			return answer, nil
 		}}
 		for range 2 {
@@ -73,7 +73,7 @@ func TestAnswerIsStored(t *testing.T) {
 
 func TestFailedQuestionStoresNothing(t *testing.T) {
 	w := newWorld(t, files{"repo/.pi/settings.json": ""})
-	_, err := w.user().LoadProject(w.path("repo"), config.ProjectOptions{Ask: func(string, []string) (bool, error) {
+	_, err := w.user().LoadProject(w.path("repo"), config.ProjectOptions{Ask: func(config.Approval) (bool, error) {
 		return true, errors.New("interrupted")
 	}})
 	w.wantError(err, "interrupted")
@@ -90,7 +90,7 @@ func TestUntrustedProjectIsNotRead(t *testing.T) {
 	p := w.project("repo", config.ProjectOptions{})
 	w.wantNotices(p.Notices, "not loading .pi/settings.json, .pi/APPEND_SYSTEM.md, .pi/prompts, .pi/mcp.json, .agents/skills: "+
 		"this project is not trusted; pass --approve for one run, or run `pith trust`")
-	equal(t, *p, config.Project{Dir: p.Dir, Settings: w.user().Settings(), Notices: p.Notices, ThemePaths: w.user().ThemePaths()})
+	equal(t, *p, config.Project{Dir: p.Dir, Root: p.Root, Claude: p.Claude, Settings: w.user().Settings(), Notices: p.Notices, ThemePaths: w.user().ThemePaths()})
 
 	_, err := w.user().LoadProject(w.path("repo"), approved())
 	w.wantError(err, "~/repo/.pi/settings.json:1:16:")
@@ -101,7 +101,7 @@ func TestUsersOwnFilesNeedNoTrust(t *testing.T) {
 		".agents/skills/a/SKILL.md": skill("a"), ".pi/agent/settings.json": "{}",
 		"repo/.pi/notes.txt": "", "own/.pi/settings.json": "{}",
 	})
-	opts := config.ProjectOptions{Ask: func(string, []string) (bool, error) { return false, errors.New("asked") }}
+	opts := config.ProjectOptions{Ask: func(config.Approval) (bool, error) { return false, errors.New("asked") }}
 	for _, dir := range []string{"", "repo"} {
 		equal(t, w.project(dir, opts).Skills[0].Source.Scope, "user")
 	}
@@ -117,7 +117,7 @@ func TestBrokenTrustStoreRefuses(t *testing.T) {
 	p := w.project("repo", config.ProjectOptions{})
 	equal(t, p.Trusted, false)
 	w.wantNotices(p.Notices, "cannot be read: ~/.pith/trust.json:1:8: /a must be true or false")
-	w.wantError(w.user().SaveTrust(w.path("repo"), true), "trust.json:1:8:")
+	w.wantError(w.user().SaveTrust(w.user().Approval(w.path("repo")), true), "trust.json:1:8:")
 	equal(t, w.read(".pith/trust.json"), broken)
 }
 

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/jsonfile"
 )
 
@@ -71,15 +72,15 @@ func LoadUser(env Env, agentDirFlag string) (*User, error) {
 
 func (u *User) findDirs(agentDir string) (err error) {
 	if agentDir != "" {
-		u.Dir, err = filepath.Abs(expandHome(agentDir, u.Home))
+		u.Dir, err = filepath.Abs(disk.ExpandHome(agentDir, u.Home))
 		return err
 	}
 	if u.Home == "" {
 		return errors.New("the home folder is unknown: set HOME, or name a folder for pith's files with PITH_DIR or --agent-dir")
 	}
 	u.Dir = filepath.Join(u.Home, ".pith")
-	u.PiDir, err = filepath.Abs(expandHome(cmp.Or(u.env("PI_CODING_AGENT_DIR"), "~/.pi/agent"), u.Home))
-	if sameFile(u.Dir, u.PiDir) {
+	u.PiDir, err = filepath.Abs(disk.ExpandHome(cmp.Or(u.env("PI_CODING_AGENT_DIR"), "~/.pi/agent"), u.Home))
+	if disk.SameFile(u.Dir, u.PiDir) {
 		u.PiDir = ""
 	}
 	return err

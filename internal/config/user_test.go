@@ -49,7 +49,9 @@ func TestNoFilesGiveDefaultsAndCreateNothing(t *testing.T) {
 	providers, notices, err := u.Providers()
 	check(t, err)
 	equal(t, len(providers)+len(notices)+len(u.Notices), 0)
-	equal(t, *w.project("repo", config.ProjectOptions{}), config.Project{Dir: w.path("repo"), ThemePaths: u.ThemePaths(), Settings: config.Settings{
+	p := w.project("repo", config.ProjectOptions{})
+	equal(t, *p, config.Project{Dir: w.path("repo"), Root: w.path("repo"), Claude: p.Claude, ThemePaths: u.ThemePaths(), Settings: config.Settings{
+		ClaudeCode: config.Switch{Enabled: true}, Checkpoints: config.Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
 		Display:              config.Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
 		DefaultThinkingLevel: "medium",
 		ModelThinkingLevels:  map[string]llm.ThinkingLevel{},
@@ -83,7 +85,7 @@ func TestSettingsMergeFieldByField(t *testing.T) {
 	p, err := u.LoadProject(w.path("repo"), approved())
 	check(t, err)
 	equal(t, p.Settings, config.Settings{
-		Display:         u.Settings().Display,
+		Display: u.Settings().Display, ClaudeCode: u.Settings().ClaudeCode, Checkpoints: u.Settings().Checkpoints,
 		DefaultProvider: "pi", DefaultModel: "ours", DefaultThinkingLevel: "off",
 		ModelThinkingLevels: map[string]llm.ThinkingLevel{"p/a": "low", "p/b": "max"},
 		ThinkingBudgets:     map[llm.ThinkingLevel]int{"minimal": 1024, "low": 1, "medium": 8192, "high": 2},
@@ -184,4 +186,17 @@ func BenchmarkStartWithNoFiles(b *testing.B) {
 		_, err = u.LoadProject(w.path("repo"), config.ProjectOptions{})
 		check(b, err)
 	}
+}
+
+func TestClaudesServersAreExpanded(t *testing.T) {
+	w := newWorld(t, files{"repo/.mcp.json": `{"mcpServers": {
+		"bulb-store": {"command": "./mock", "args": ["--zone", "${ZONE:-seven}", "${QUOTED}"], "env": {"KEY": "${UNSET}", "LITERAL": "!$x"}},
+		"weather": {"type": "streamable-http", "url": "${URL:-https://weather.invalid}/mcp"}, "untyped": {"url": "https://untyped.invalid"}, "socket": {"type": "ws", "url": "ws://a"}}}`})
+	w.vars["QUOTED"] = `a"b`
+	p := w.project("repo", approved())
+	w.wantNotices(p.Notices, "skipping the MCP server socket of ~/repo/.mcp.json: type must be one of", "the variable UNSET is not set")
+	store := p.MCPServers[0]
+	equal(t, store.Args, []string{"--zone", "seven", `a"b`})
+	equal(t, []string{w.resolve(store.Env["KEY"]), w.resolve(store.Env["LITERAL"])}, []string{"${UNSET}", "!$x"})
+	equal(t, []string{p.MCPServers[1].URL, p.MCPServers[2].URL}, []string{"https://weather.invalid/mcp", "https://untyped.invalid"})
 }

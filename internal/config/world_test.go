@@ -24,7 +24,7 @@ func newWorld(t testing.TB, contents files) *world {
 	t.Helper()
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
-	w := &world{TB: t, home: home, vars: map[string]string{"HOME": home, "USERPROFILE": home}}
+	w := &world{TB: t, home: home, vars: map[string]string{"HOME": home, "USERPROFILE": home, "PITH_CLAUDE_MANAGED_DIR": home + "/managed"}}
 	w.write(files{"repo/.git/HEAD": ""})
 	w.write(contents)
 	return w

@@ -50,6 +50,10 @@ type Entry struct {
 
 	Message *llm.Message `json:"message,omitzero"`
 
+	// UsageKind and Model say what a usage entry was spent on.
+	UsageKind string `json:"kind,omitzero"`
+	Model     string `json:"model,omitzero"`
+
 	Provider      string            `json:"provider,omitzero"`
 	ModelID       string            `json:"modelId,omitzero"`
 	ThinkingLevel llm.ThinkingLevel `json:"thinkingLevel,omitzero"`

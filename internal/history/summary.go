@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 
 	"github.com/pith/pith/internal/jsonio"
@@ -104,5 +105,8 @@ func (f File) Delete() error {
 	if err := errors.Join(lock(file), file.Close()); err != nil {
 		return err
 	}
-	return os.Remove(f.Path)
+	return errors.Join(os.Remove(f.Path), os.RemoveAll(Annex(f.Path)))
 }
+
+// Annex returns the folder for what belongs to the session in a file.
+func Annex(path string) string { return strings.TrimSuffix(path, ".jsonl") + ".d" }

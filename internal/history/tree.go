@@ -74,6 +74,20 @@ func Preview(text string) string {
 	return strings.Join(strings.Fields(fmt.Sprintf("%.400s", text)), " ")
 }
 
+// Prompts returns the user's messages on the active branch, compacted ones too.
+func (l *Log) Prompts() (prompts []Item) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, i := range l.branch(l.leaf()) {
+		if l.nodes[i].isMessage(llm.RoleUser) {
+			if e := l.entry(i); e != nil {
+				prompts = append(prompts, Item{e.ID, e.Message})
+			}
+		}
+	}
+	return prompts
+}
+
 // Move is a planned change of the leaf.
 type Move struct {
 	leaf int
@@ -130,4 +144,11 @@ func (l *Log) Apply(move Move, summary *llm.Message) error {
 		return nil
 	}
 	return l.appendBelow(move.leaf, []Entry{e})
+}
+
+// Leaf returns the id of the entry at which the active branch ends, or "".
+func (l *Log) Leaf() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.idOf(l.leaf())
 }

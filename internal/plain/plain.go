@@ -3,6 +3,7 @@
 package plain
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -17,4 +18,17 @@ func Text(text string) string {
 		}
 		return r
 	}, ansi.Strip(strings.ToValidUTF8(text, "\uFFFD")))
+}
+
+// Visible is [Text] for what the user must judge: it spells out what that would remove, and what reorders text.
+func Visible(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }

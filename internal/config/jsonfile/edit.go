@@ -61,7 +61,7 @@ func Delete(path string, keyPath ...string) error {
 		object.Members = slices.DeleteFunc(object.Members, func(m hujson.ObjectMember) bool {
 			return m.Name.Value.(hujson.Literal).String() == name
 		})
-		return parse(path, f.root.String())
+		return Parse(path, f.root.String())
 	})
 }
 
@@ -76,7 +76,7 @@ func edit(path string, change func(*File) (*File, error)) error {
 	if err != nil && !textfile.Missing(err) {
 		return err
 	}
-	f, err := parse(path, textfile.UnixLines(old))
+	f, err := Parse(path, textfile.UnixLines(old))
 	if err != nil {
 		return err
 	}
@@ -145,9 +145,9 @@ func (f *File) with(keyPath []string, encoded string) (*File, error) {
 	case f.err != nil:
 		return nil, f.err
 	case old != nil:
-		return parse(f.Path, f.text[:old.StartOffset]+encoded+f.text[old.EndOffset:])
+		return Parse(f.Path, f.text[:old.StartOffset]+encoded+f.text[old.EndOffset:])
 	default:
-		return parse(f.Path, appendMember(f.text, parent.node, string(jsonio.MustMarshal(name))+": "+encoded))
+		return Parse(f.Path, appendMember(f.text, parent.node, string(jsonio.MustMarshal(name))+": "+encoded))
 	}
 }
 

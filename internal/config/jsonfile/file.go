@@ -29,11 +29,14 @@ func Read(path string) (*File, error) {
 	if err != nil && !textfile.Missing(err) {
 		return nil, err
 	}
-	return parse(path, text)
+	return Parse(path, text)
 }
 
 // Root returns the object that the file holds.
 func (f *File) Root() Value { return Value{file: f, node: &f.root} }
+
+// IsStandard reports whether the file has neither comments nor trailing commas.
+func (f *File) IsStandard() bool { return f.root.IsStandard() }
 
 // Err returns the first fault that was found in the file's values.
 func (f *File) Err() error { return f.err }
@@ -44,7 +47,8 @@ func (f *File) TakeErr() (err error) {
 	return err
 }
 
-func parse(path, text string) (*File, error) {
+// Parse is [Read] for text that is at hand.
+func Parse(path, text string) (*File, error) {
 	// hujson wants a line end after a last comment, and a value.
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"

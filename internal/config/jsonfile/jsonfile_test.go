@@ -57,7 +57,7 @@ func TestSyntaxErrors(t *testing.T) {
 		`{"a": 1`:                            "f:2:1: the file ends too early",
 		"\n [1]":                             "f:2:2: the file must hold one object",
 	} {
-		_, err := parse("f", text)
+		_, err := Parse("f", text)
 		if err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "private") {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
@@ -66,7 +66,7 @@ func TestSyntaxErrors(t *testing.T) {
 
 func TestInt(t *testing.T) {
 	for text, want := range map[string]int{"7": 7, "4096.0": 4096, "1e5": 100000, "0": -1, "1.5": -1, "1e99": -1, `"7"`: -1} {
-		f, err := parse("f", `{"n":`+text+`}`)
+		f, err := Parse("f", `{"n":`+text+`}`)
 		check(t, err)
 		if got := f.Root().Get("n").Int(1); (f.Err() != nil) != (want < 0) || got != max(want, 0) {
 			t.Errorf("%s: got %d, %v", text, got, f.Err())
@@ -157,7 +157,7 @@ func FuzzEdit(f *testing.F) {
 		f.Add(test.before)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		before, err := parse("f", strings.ReplaceAll(text, "\r", ""))
+		before, err := Parse("f", strings.ReplaceAll(text, "\r", ""))
 		if err != nil {
 			return
 		}

@@ -44,6 +44,12 @@ func (v Value) IsNull() bool { return v.kind() == 'n' }
 // IsObject reports whether v is an object.
 func (v Value) IsObject() bool { return v.kind() == '{' }
 
+// IsList reports whether v is a list.
+func (v Value) IsList() bool { return v.kind() == '[' }
+
+// IsText reports whether v is a string.
+func (v Value) IsText() bool { return v.kind() == '"' }
+
 // has reports whether v is of one of the kinds. Null is no fault. The message
 // never quotes the value, which may be a secret.
 func (v Value) has(kinds, want string) bool {

@@ -30,13 +30,14 @@ type printer struct {
 	answer string
 	// runs are those whose outcome has yet to be looked at, oldest first.
 	runs []*pith.Run
+	seen map[*pith.Run]bool
 }
 
 // Run sends the messages, and stops at the first that fails; then it waits for
-// what is scheduled by the clock. It returns the last answer, of the model or of
+// subagents, and for what is scheduled by the clock. It returns the last answer, of the model or of
 // a command, or as much of it as there was. Show gets all that commands say.
 func Run(ctx context.Context, a *app.App, input Input, show func(string)) (answer string, err error) {
-	p := &printer{app: a, input: input, show: show}
+	p := &printer{app: a, input: input, show: show, seen: map[*pith.Run]bool{}}
 	if len(input.Messages) == 0 {
 		input.Messages = []string{""}
 	}
@@ -68,7 +69,7 @@ func (p *printer) submit(ctx context.Context, message string) (command.Outcome, 
 		p.input = Input{}
 	}
 	if run != nil {
-		p.runs = append(p.runs, run)
+		p.add(run)
 	}
 	return outcome, err
 }
@@ -81,7 +82,8 @@ func (p *printer) say(text string) {
 // settle waits for the runs, and carries out what comes due meanwhile.
 func (p *printer) settle(ctx context.Context, awaitClock bool) error {
 	for {
-		if len(p.runs) > 0 && p.app.Session().Running() != p.runs[0] {
+		awaited := p.app.Features().Tasks.Awaited() // one that has ended by now has started its run
+		if p.adoptWoken(); len(p.runs) > 0 && p.app.Session().Running() != p.runs[0] {
 			if err := p.conclude(); err != nil {
 				return err
 			}
@@ -98,6 +100,12 @@ func (p *printer) settle(ctx context.Context, awaitClock bool) error {
 			continue
 		case len(p.runs) > 0:
 			ended = p.runs[0].Done()
+		case awaited != nil && awaitClock && ctx.Err() == nil:
+			select {
+			case <-awaited:
+			case <-ended:
+			}
+			continue
 		case timed == 0 || !awaitClock || ctx.Err() != nil:
 			return ctx.Err()
 		}
@@ -107,6 +115,17 @@ func (p *printer) settle(ctx context.Context, awaitClock bool) error {
 		}
 	}
 }
+
+// adoptWoken adds a run that the end of a background task has started.
+func (p *printer) adoptWoken() {
+	for _, run := range []*pith.Run{p.app.Features().LatestRun(), p.app.Session().Running()} {
+		if run != nil && !p.seen[run] {
+			p.add(run)
+		}
+	}
+}
+
+func (p *printer) add(run *pith.Run) { p.runs, p.seen[run] = append(p.runs, run), true }
 
 // conclude takes the outcome of the oldest run.
 func (p *printer) conclude() error {

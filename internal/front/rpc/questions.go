@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/jsonio"
 )
 
@@ -55,4 +56,19 @@ func (s *Server) takeReply(line []byte) bool {
 		replies.(chan reply) <- r
 	}
 	return true
+}
+
+// Display implements [app.Options.Display] with Pi's statuses and widgets.
+func (s *Server) Display(p app.Panel) {
+	request := object{"type": "extension_ui_request", "id": rand.Text(), "method": "setStatus", "statusKey": p.Key}
+	key, text := "statusText", any(strings.Join(p.Lines, " "))
+	if p.Place != app.Status {
+		delete(request, "statusKey")
+		request["method"], request["widgetKey"], key, text = "setWidget", p.Key, "widgetLines", p.Lines
+		request["widgetPlacement"] = map[app.Place]string{app.Above: "aboveEditor", app.Below: "belowEditor"}[p.Place]
+	}
+	if len(p.Lines) > 0 {
+		request[key] = text
+	}
+	s.out.Write(request)
 }

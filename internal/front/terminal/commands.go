@@ -79,7 +79,7 @@ func (w *worker) Pick(ctx context.Context, picker command.Picker) (command.Pick,
 
 // Ask implements [command.UI].
 func (w *worker) Ask(ctx context.Context, q command.Question) (string, error) {
-	pick, err := w.await(ctx, func(answer chan<- command.Pick) *overlay { return newDialog(&w.ui.look, q, answer) })
+	pick, err := w.await(ctx, func(answer chan<- command.Pick) *overlay { return w.ui.newDialog(q, answer) })
 	if err != nil {
 		return "", err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/internal/front/terminal/transcript"
 	"github.com/pith/pith/internal/history"
@@ -19,6 +20,7 @@ import (
 type footer struct {
 	folder, branch, name string
 	sandbox              string
+	statuses             []string
 	model                llm.Model
 	thinking             llm.ThinkingLevel
 	stats                history.Stats
@@ -37,7 +39,7 @@ func (u *ui) refreshFooter() {
 		return
 	}
 	f.folder, f.model, f.thinking = plain.Path(state.dir, home), state.session.Model(), state.session.Thinking()
-	f.sandbox = state.sandbox
+	f.sandbox, f.statuses = state.sandbox, u.panelView(app.Status, theme.Accent)
 	if f.stale = f.gathering; f.stale {
 		return
 	}
@@ -81,7 +83,7 @@ func (f *footer) view(l *look, width int) []string {
 	if f.sandbox != "" {
 		parts = append(parts, l.Paint(theme.Accent, "sandbox "+transcript.OneLine(f.sandbox)))
 	}
-	if f.model.Reasoning {
+	if parts = append(parts, f.statuses...); f.model.Reasoning {
 		parts = append(parts, l.dim("thinking "+string(f.thinking)))
 	}
 	usage := []string{l.dim(f.usage(l.TokenCountBase)), f.context(l)}

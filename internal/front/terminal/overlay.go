@@ -117,7 +117,7 @@ func (o *overlay) view(l *look, width, room int) live {
 	}
 	v := live{rows: cells.Wrap(title, max(width-1, 1), true), hideCursor: true}
 	if o.body != "" {
-		body := cells.Wrap(l.Paint(theme.Muted, transcript.OneLine(o.body)), max(width-1, 1), true)
+		body := bodyRows(l, o.body, width)
 		if most := max(room/3, 1); len(body) > most {
 			body = append(body[:most-1], cells.Clip(body[most-1]+" "+body[most], max(width-1, 1)))
 		}
@@ -140,6 +140,13 @@ func (o *overlay) view(l *look, width, room int) live {
 	}
 	v.rows = append(v.rows, foot...)
 	return v
+}
+
+func bodyRows(l *look, body string, width int) (rows []string) {
+	for _, line := range cells.Clean(body, false) {
+		rows = append(rows, cells.Wrap(l.Paint(theme.Muted, line), max(width-1, 1), true)...)
+	}
+	return rows
 }
 
 func (o *overlay) list(l *look, width, size int) []string {

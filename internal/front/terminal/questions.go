@@ -3,7 +3,6 @@ package terminal
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pith/pith/internal/command"
@@ -19,11 +18,7 @@ func (u *ui) ask(ctx context.Context, q command.Question) (string, error) {
 	answer := make(chan command.Pick, 1)
 	var dialog *overlay
 	u.post(func() {
-		if width, _ := u.tty.size(); strings.Contains(q.Body, "\n") || len(q.Body) > width {
-			u.transcript.Show(q.Body) // a dialog would cut it short
-			q.Body = ""
-		}
-		dialog = newDialog(&u.look, q, answer)
+		dialog = u.newDialog(q, answer)
 		u.questions = append(u.questions, dialog)
 		if u.activity.running {
 			u.alert("pith has a question")
@@ -42,6 +37,18 @@ func (u *ui) ask(ctx context.Context, q command.Question) (string, error) {
 		return "", u.ctx.Err()
 	}
 }
+
+// newDialog puts a body that a dialog would cut short into the transcript.
+func (u *ui) newDialog(q command.Question, answer chan<- command.Pick) *overlay {
+	if width, height := u.tty.size(); len(bodyRows(&u.look, q.Body, width)) > (height-dialogMargin)/3 {
+		u.transcript.Show(q.Body)
+		q.Body = ""
+	}
+	return newDialog(&u.look, q, answer)
+}
+
+// dialogMargin is the most that stands above a dialog.
+const dialogMargin = 8
 
 func answerTo(choices []string, pick command.Pick) string {
 	if len(choices) > 0 {

@@ -68,6 +68,7 @@ type ui struct {
 	overlay    *overlay
 	pager      *pager
 	shell      *shell
+	panels     []app.Panel
 	// questions wait for an answer, and question is the one that is open.
 	questions []*overlay
 	question  *overlay

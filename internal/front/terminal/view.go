@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/editor"
 	"github.com/pith/pith/internal/front/terminal/theme"
@@ -25,7 +26,9 @@ func (u *ui) view(width, height int) live {
 	if status := u.activity.view(&u.look, width); len(status) > 0 && u.question == nil {
 		above = append(above, append(status, "")...)
 	}
-	above = append(above, u.queueRows()...)
+	if above = append(above, u.queueRows()...); u.dialog() == nil {
+		above = append(above, u.panelView(app.Above, theme.Muted)...)
+	}
 
 	var v live
 	if dialog := u.dialog(); dialog != nil {
@@ -104,7 +107,7 @@ func (u *ui) belowEditor(width, room int) []string {
 	if u.hint != "" {
 		return []string{"", l.Paint(theme.Muted, plain.Text(u.hint))}
 	}
-	return append([]string{u.warmingRow()}, u.footer.view(l, width)...)
+	return slices.Concat([]string{u.warmingRow()}, u.footer.view(l, width), u.panelView(app.Below, theme.Dim))
 }
 
 // listRow is an entry of a picker or of the completions.

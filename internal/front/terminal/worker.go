@@ -11,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/front/print"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/history"
@@ -122,8 +123,8 @@ func (w *worker) perform(j job) error {
 func (w *worker) start(ctx context.Context, _ *app.App) error {
 	u, opts := w.ui, w.ui.opts.App
 	opts.OnEvent = func(e llm.Event) { u.post(func() { u.observe(e) }) }
-	opts.Load.Ask = func(dir string, files []string) (bool, error) {
-		answer, err := w.Ask(u.ctx, command.TrustQuestion(dir, files))
+	opts.Load.Ask = func(approval config.Approval) (bool, error) {
+		answer, err := w.Ask(u.ctx, command.TrustQuestion(approval))
 		return answer == command.Trust, err
 	}
 	opts.Confirm = func(ctx context.Context, question string) bool {
@@ -131,7 +132,7 @@ func (w *worker) start(ctx context.Context, _ *app.App) error {
 		answer, _ := w.Ask(ctx, command.Question{Title: "Another user's server", Body: question, Choices: []string{"Do not use it", yes}}) // no answer is a no
 		return answer == yes
 	}
-	opts.Ask = u.ask
+	opts.Ask, opts.Display = u.ask, func(p app.Panel) { u.post(func() { u.setPanel(p) }) }
 	w.guideWith(&opts)
 	a, err := app.New(opts)
 	if err != nil {

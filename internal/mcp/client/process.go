@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"strings"
@@ -99,6 +100,8 @@ func (p *process) run(ctx context.Context, env []string, stdin io.Reader, stdout
 
 func (p *process) describeExit(code int, err error, stderr string) error {
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(err.Error(), "fork/exec"):
+		return &exitError{fmt.Sprintf("there is no program %q, or its interpreter is missing", p.config.Command)}
 	case errors.Is(err, exec.ErrNotFound):
 		return &exitError{fmt.Sprintf("there is no program %q in PATH; install it, or give its whole path", p.config.Command)}
 	case err != nil:

@@ -104,12 +104,12 @@ func (s *Server) qualify(own []string) []string {
 }
 
 // Origin returns the server and the tool behind a name, as they are written, if it is a known tool's.
-func (h *Hub) Origin(name string) (server, tool string, ok bool) {
+func (h *Hub) Origin(name string) (server, tool string, readOnly, ok bool) {
 	t, ok := lookUp(h.Servers(), name)
 	if !ok {
-		return "", "", false
+		return "", "", false, false
 	}
-	return t.server.Name, t.Spec.Name, true
+	return t.server.Name, t.Spec.Name, t.Spec.Annotations != nil && t.Spec.Annotations.ReadOnlyHint, true
 }
 
 func lookUp(servers []*Server, name string) (Tool, bool) {

@@ -25,12 +25,28 @@ func callTool() tool.Tool {
 	}
 }
 
+var errNameless = errors.New("the call names no tool")
+
+// asQuery makes a search of a call that names no tool. Small models begin with one, whatever they are told.
+func asQuery(arguments json.RawMessage) json.RawMessage {
+	var object jsonio.Object
+	_ = jsonio.Unmarshal(arguments, &object) // an empty search lists the tools
+	var words []string
+	for _, member := range object {
+		if member.Key != "query" && member.Key != "arguments" {
+			words = append(words, member.Key)
+		}
+		words = append(words, strings.Trim(string(member.Value), `"`))
+	}
+	return jsonio.MustMarshal(map[string]string{"query": clip(strings.Join(words, " "), 200)})
+}
+
 // Unwrap returns the call inside the arguments of a [CallName]. Models also give
 // the inner arguments as a string of JSON, or beside the name.
 func Unwrap(wrapped json.RawMessage) (name string, inner json.RawMessage, err error) {
 	var object jsonio.Object
 	if jsonio.Unmarshal(wrapped, &object) != nil || jsonio.Unmarshal(object.Get("name"), &name) != nil || name == "" {
-		return "", nil, errors.New(`tool_call takes {"name": TOOL, "arguments": {...}}, with a name that tool_search gave`)
+		return "", nil, errNameless
 	}
 	if inner = object.Get("arguments"); inner == nil {
 		object.Delete("name")
@@ -54,6 +70,10 @@ func (v *view) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
 	wrapped := call.Name == CallName && v.declared[CallName]
 	for call.Name == CallName && wrapped {
 		name, inner, err := Unwrap(call.Arguments)
+		if errors.Is(err, errNameless) {
+			call.Name, call.Arguments = searchName, asQuery(call.Arguments)
+			return nil, nil
+		}
 		if err != nil {
 			return nil, err
 		}

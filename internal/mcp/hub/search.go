@@ -138,7 +138,20 @@ func (v *view) present(matches []candidate, limit, room int) (parts []string) {
 			parts = append(parts, "About "+c.server.Name+": "+clip(strings.TrimSpace(c.server.Offer().Instructions), maxInstructions))
 		}
 	}
-	return append(parts, fmt.Sprintf(`Next, call tool_call with the name and arguments of the tool that fits: {"name": %q, "arguments": {...}}`, matches[0].Name))
+	return append(parts, fmt.Sprintf(`Nothing has run yet. Next, call tool_call with the name of the tool that fits, as in: {"name": %q, "arguments": %s}`,
+		matches[0].Name, matches[0].example()))
+}
+
+// example shows the arguments that are required.
+func (c candidate) example() string {
+	var schema struct {
+		Required []string `json:"required"`
+	}
+	_ = jsonio.Unmarshal(c.Parameters, &schema) // most have some
+	for i, name := range schema.Required {
+		schema.Required[i] = fmt.Sprintf("%q: ...", name)
+	}
+	return "{" + clip(strings.Join(schema.Required, ", "), 200) + "}"
 }
 
 func noMatch(all []candidate) string {

@@ -46,10 +46,23 @@ type llamaProps struct {
 	Modalities struct {
 		Vision bool `json:"vision"`
 	} `json:"modalities"`
+	Slots    int    `json:"total_slots"`
 	Template string `json:"chat_template"`
 	Caps     struct {
 		EffortLevels []string `json:"reasoning_effort_levels"`
 	} `json:"chat_template_caps"`
+}
+
+// Slots returns how many conversations the server can work on at once, and keep in its cache.
+func (s *Server) Slots(ctx context.Context, modelID string) int {
+	const batching = 8
+	switch info, _ := s.Recognize(ctx); info.Kind { // of one that is not known, little is assumed
+	case LlamaCpp:
+		return max(s.llamaProps(ctx, modelID).Slots, 1)
+	case VLLM, SGLang:
+		return batching
+	}
+	return 1
 }
 
 // llamaProps is zero for a model that a router has not loaded.

@@ -35,6 +35,7 @@ type Config struct {
 	Env                                           []string
 	Writable, Readable, Denied, Secret, Variables []string
 	CacheDir, QuarantineDir                       string
+	ReadOnly                                      bool
 }
 
 // Guard watches over the files of one sandbox. Its methods may be called concurrently.

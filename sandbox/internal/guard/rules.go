@@ -130,6 +130,11 @@ func (g *Guard) addPolicyRules() error {
 	for _, entry := range g.Denied {
 		g.rules.add(resolve(g.expand(entry)), denied)
 	}
+	for path, kind := range g.rules {
+		if kind == writable && g.ReadOnly {
+			g.rules[path] = readable
+		}
+	}
 	if kind, at := g.rules.find(g.dir); kind == denied {
 		return fmt.Errorf("the project is in %s, which sandbox.denied names; remove that entry, or work elsewhere", at)
 	}
@@ -178,6 +183,9 @@ func (g *Guard) CheckWrite(path string) error {
 		return err
 	}
 	kind, root := g.rules.find(path)
+	if kind.access() != Writable && g.ReadOnly {
+		return &RefusedError{path, "only " + g.tempAt + " is writable for now"}
+	}
 	if kind.access() != Writable {
 		return &RefusedError{path, fmt.Sprintf("only the project and %s are writable. The user can add a folder to the setting sandbox.writable", g.tempAt)}
 	}

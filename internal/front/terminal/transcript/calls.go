@@ -35,6 +35,9 @@ type arguments struct {
 	Command, Path, Pattern, Content, Offset string
 }
 
+// subjectKeys name what is shown of a call to one of the other built-in tools.
+var subjectKeys = map[string]string{"web_fetch": "url", "web_search": "query", "tool_search": "query", "skill": "name", "task_stop": "id"}
+
 func (c *call) arguments() arguments {
 	var object jsonio.Object
 	_ = jsonio.Unmarshal(c.Arguments, &object) // without them, the name is shown alone
@@ -48,7 +51,26 @@ func (c *call) arguments() arguments {
 		}
 		return ""
 	}
-	return arguments{text("command", "cmd"), text("path", "file_path"), text("pattern"), text("content"), text("offset")}
+	return arguments{text("command", "cmd"), text("path", "file_path"), text("pattern", subjectKeys[c.Name]), text("content"), text("offset")}
+}
+
+// tasks names what a call hands to subagents.
+func (c *call) tasks() string {
+	type task struct {
+		Agent string `json:"agent"`
+		Task  string `json:"task"`
+	}
+	var args struct {
+		Tasks []task `json:"tasks"`
+	}
+	if c.Name != "subagent" || jsonio.Unmarshal(c.Arguments, &args) != nil {
+		return ""
+	}
+	var parts []string
+	for _, task := range args.Tasks {
+		parts = append(parts, task.Agent+": "+cells.Clip(OneLine(task.Task), 160/len(args.Tasks)))
+	}
+	return strings.Join(parts, " · ")
 }
 
 func (t *Transcript) addCall(c *call) {
@@ -99,7 +121,7 @@ func (t *Transcript) header(c *call) []string {
 	case args.Offset != "" && args.Offset != "1":
 		subject += ":" + args.Offset
 	}
-	if subject = cmp.Or(subject, args.Pattern); subject == "" && len(c.Arguments) > len("{}") {
+	if subject = cmp.Or(subject, args.Pattern, c.tasks()); subject == "" && c.Name != "todo" && c.Name != "question" && len(c.Arguments) > len("{}") {
 		subject = cells.Clip(OneLine(string(c.Arguments)), 200)
 	}
 	return []string{strings.TrimSpace(t.Paint(role, "●") + " " + t.Bold(t.Paint(theme.ToolTitle, OneLine(c.Name))) + " " + OneLine(subject))}

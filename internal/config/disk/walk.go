@@ -1,4 +1,4 @@
-package config
+package disk
 
 import (
 	"io/fs"
@@ -12,39 +12,45 @@ import (
 	"github.com/pith/pith/internal/config/textfile"
 )
 
-// layout says which Markdown files of a folder count.
-type layout struct {
-	// skillFolders lets a SKILL.md stand for its folder and all beneath it.
-	skillFolders bool
-	recursive    bool
-	// topFiles and nestedFiles admit other files in the folder, and below it.
-	topFiles, nestedFiles bool
+// SkillFile stands for its folder.
+const SkillFile = "SKILL.md"
+
+// Layout says which Markdown files of a folder count.
+type Layout struct {
+	// SkillFolders lets a SKILL.md stand for its folder and all beneath it.
+	SkillFolders bool
+	Recursive    bool
+	// TopFiles and NestedFiles admit other files in the folder, and below it.
+	TopFiles, NestedFiles bool
 }
 
-type foundFile struct {
-	path   string
-	target string // path without symlinks
-	named  bool   // given by the user, not met in a folder
-}
+// Found is a file, with its path free of links as Target.
+type Found struct{ Path, Target string }
 
 type walker struct {
-	*loader
-	layout
-	top     string
-	visited map[string]bool // by real path, since symlinks can loop
-	files   []foundFile
+	Layout
+	notef     func(format string, args ...any)
+	top, root string
+	visited   map[string]bool // by real path, since symlinks can loop
+	files     []Found
 }
 
-// walk lists the files of dir in the order of their names. It follows
-// symlinks, and passes over hidden entries, node_modules and what an ignore
-// file excludes.
-func (l *loader) walk(dir string, layout layout) []foundFile {
-	if !exists(dir) {
-		return nil
+// Walk lists the files of dir in the order of their names. It follows symlinks
+// that [StaysIn] root, and passes over hidden entries, node_modules and what an ignore file excludes.
+func Walk(dir, root string, layout Layout, notef func(format string, args ...any)) []Found {
+	w := walker{Layout: layout, notef: notef, top: dir, root: root, visited: map[string]bool{}}
+	if Exists(dir) && w.mayFollow(dir) {
+		w.visit(dir, Canonical(dir), nil)
 	}
-	w := walker{loader: l, layout: layout, top: dir, visited: map[string]bool{}}
-	w.visit(dir, canonical(dir), nil)
 	return w.files
+}
+
+func (w *walker) mayFollow(path string) bool {
+	stays := StaysIn(w.root, path)
+	if !stays {
+		w.notef("skipping %s: it links to a place outside the project", path)
+	}
+	return stays
 }
 
 func (w *walker) visit(dir, realDir string, rules ignoreRules) {
@@ -58,7 +64,7 @@ func (w *walker) visit(dir, realDir string, rules ignoreRules) {
 		return
 	}
 	rules = rules.extend(dir, entries)
-	if i := slices.IndexFunc(entries, isSkillFile); w.skillFolders && i >= 0 && !rules.ignore(filepath.Join(dir, skillFile), false) {
+	if i := slices.IndexFunc(entries, isSkillFile); w.SkillFolders && i >= 0 && !rules.ignore(filepath.Join(dir, SkillFile), false) {
 		entries = entries[i : i+1]
 	}
 	for _, entry := range entries {
@@ -73,32 +79,36 @@ func (w *walker) visit(dir, realDir string, rules ignoreRules) {
 				w.notef("skipping a broken link: %v", err)
 				continue
 			}
-			target, isDir = canonical(path), info.IsDir()
+			if !w.mayFollow(path) {
+				continue
+			}
+			target, isDir = Canonical(path), info.IsDir()
 		}
 		switch {
 		case rules.ignore(path, isDir):
-		case isDir && w.recursive:
+		case isDir && w.Recursive:
 			w.visit(path, target, rules)
 		case !isDir && w.admits(dir, entry):
-			w.files = append(w.files, foundFile{path: path, target: target})
+			w.files = append(w.files, Found{path, target})
 		}
 	}
 }
 
 func (w *walker) admits(dir string, entry fs.DirEntry) bool {
 	switch {
-	case w.skillFolders && isSkillFile(entry):
+	case w.SkillFolders && isSkillFile(entry):
 		return true
 	case dir == w.top:
-		return w.topFiles && isMarkdown(entry.Name())
+		return w.TopFiles && IsMarkdown(entry.Name())
 	default:
-		return w.nestedFiles && isMarkdown(entry.Name())
+		return w.NestedFiles && IsMarkdown(entry.Name())
 	}
 }
 
-func isSkillFile(entry fs.DirEntry) bool { return entry.Name() == skillFile && !entry.IsDir() }
+func isSkillFile(entry fs.DirEntry) bool { return entry.Name() == SkillFile && !entry.IsDir() }
 
-func isMarkdown(path string) bool { return filepath.Ext(path) == ".md" }
+// IsMarkdown goes by the name.
+func IsMarkdown(path string) bool { return filepath.Ext(path) == ".md" }
 
 // ignoreRules are the lines of the ignore files above a path, the last of
 // which wins.

@@ -1,0 +1,148 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/internal/ext/skill"
+	"github.com/pith/pith/sandbox"
+)
+
+// planNote is the custom entry by which plan mode outlasts a restart.
+const planNote = "pith.plan"
+
+// newPolicy keeps a mode that the user chose in the session before, which may be nil.
+func (f *Features) newPolicy(user *config.User, before *Features) *permission.Policy {
+	setup, root := f.project.Claude, f.project.Root
+	c := permission.Config{
+		Rules: setup.Permissions.Rules, Dir: f.base.Sandbox.Dir(), Root: root, HostRoot: root,
+		Dirs: setup.Permissions.Dirs, Own: setup.AgentMemory, Readable: readablePaths(f.project), MCP: f.app.hub.Origin, ReadOnly: f.openReadOnly,
+		Remember: func(rules ...string) error { return user.Remember(root, rules...) },
+		Grants: func(name string) bool {
+			return slices.ContainsFunc(setup.Skills, func(s skill.Skill) bool { return s.Name == strings.TrimPrefix(name, "/") && s.Grants() })
+		},
+	}
+	if setup.MemoryDir != "" {
+		c.Own = append(slices.Clip(c.Own), setup.MemoryDir)
+	}
+	if f.box != nil && isRemote(f.box.use) {
+		up, _ := filepath.Rel(f.project.Dir, root) // both are absolute
+		c.Root = filepath.Join(c.Dir, up)
+	}
+	policy := permission.New(c)
+	mode := cmp.Or(setup.Permissions.Mode, permission.Open)
+	planning := mode == permission.Plan
+	if planning || mode == permission.Open && setup.Permissions.NoBypass {
+		mode = permission.Default
+	}
+	f.log.Note(planNote, &planning)
+	if before != nil {
+		f.chosen.Store(before.chosen.Load())
+	} else if flag := f.app.Mode; flag != "" && flag != permission.Plan {
+		planning = false
+		f.chosen.Store(&flag)
+	}
+	if chosen := f.chosen.Load(); chosen != nil && f.check(*chosen) == nil {
+		mode = *chosen
+	} else if chosen != nil {
+		f.app.tellOnce(f.check(*chosen).Error())
+	}
+	if policy.SetMode(mode); planning || before == nil && (f.app.Plan || f.app.Mode == permission.Plan) {
+		policy.SetMode(permission.Plan)
+	}
+	return policy
+}
+
+func (f *Features) check(mode permission.Mode) error {
+	if mode == permission.Open && f.project.Claude.Permissions.NoBypass {
+		return errors.New("the setting disableBypassPermissionsMode forbids the mode " + string(mode))
+	}
+	return nil
+}
+
+// SetMode changes the permission mode. Any but plan mode also holds for the sessions that follow in this run.
+func (f *Features) SetMode(mode permission.Mode) error {
+	if err := f.check(mode); err != nil {
+		return err
+	}
+	if mode != permission.Plan && mode != f.Policy.Base() {
+		f.chosen.Store(&mode)
+	}
+	f.Policy.SetMode(mode)
+	f.Refresh()
+	return nil
+}
+
+// Refresh brings the log's note on plan mode, and the panels, in line with the session.
+func (f *Features) Refresh() {
+	mode, noted := f.Policy.Mode(), f.project.Claude.Permissions.Mode == permission.Plan
+	if f.log.Note(planNote, &noted); noted != (mode == permission.Plan) {
+		if err := f.log.AddNote(planNote, !noted); err != nil {
+			f.app.notify("The mode is not stored: " + err.Error())
+		}
+	}
+	var lines []string
+	if mode != permission.Open {
+		lines = []string{"mode " + string(mode)}
+	}
+	f.app.show(Panel{"mode", Status, lines})
+	f.showTodos()
+}
+
+// readOnlyBox is where commands run in plan mode. It is opened at the first of them.
+type readOnlyBox struct {
+	mu      sync.Mutex
+	box     sandbox.Owned
+	failure error
+	// open is set while the session is made.
+	open func(context.Context) (sandbox.Owned, error)
+}
+
+func (a *App) readOnlyOpener(project *config.Project) func(context.Context) (sandbox.Owned, error) {
+	chosen, user, sessions := project.Settings.Sandboxes.Choose(a.Sandbox), a.User, a.secretSessions(project)
+	if chosen.Use == config.SandboxOff {
+		chosen.Use = "local"
+	}
+	chosen.Policy.ReadOnly, chosen.Policy.AllowedHosts = true, nil
+	return func(ctx context.Context) (sandbox.Owned, error) {
+		options, err := a.sandboxOptions(user, project, chosen, sessions)
+		if options.Notify = a.notify; err != nil {
+			return nil, err
+		}
+		return sandbox.Open(ctx, chosen.Use, options)
+	}
+}
+
+func (f *Features) openReadOnly(ctx context.Context) (sandbox.Sandbox, error) {
+	r := &f.readOnly
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.box == nil && r.failure == nil {
+		box, err := r.open(ctx)
+		if err != nil && ctx.Err() != nil {
+			return nil, err
+		}
+		if r.box, r.failure = box, err; err != nil {
+			f.app.notify("Without a read-only sandbox, only plain commands that read are run, and no interpreter: " + err.Error())
+		}
+	}
+	if r.failure != nil {
+		return nil, r.failure
+	}
+	return r.box, nil
+}
+
+// close follows that of the session. F may be nil.
+func (f *Features) close() error {
+	if f == nil || f.readOnly.box == nil {
+		return nil
+	}
+	return f.readOnly.box.Close()
+}

@@ -1,0 +1,43 @@
+package app
+
+import (
+	"slices"
+
+	"github.com/pith/pith/internal/ext/todo"
+	"github.com/pith/pith/internal/plain"
+)
+
+// Place is where a [Panel] stands.
+type Place int
+
+// A status is a few words in the footer. The others are above and below the editor.
+const (
+	Status Place = iota
+	Above
+	Below
+)
+
+// Panel is text that stays in view. It replaces the one with its Key; without Lines, it removes that.
+type Panel struct {
+	Key   string
+	Place Place
+	Lines []string
+}
+
+// show passes on a panel that has changed. It may be called concurrently.
+func (a *App) show(p Panel) {
+	before, _ := a.panels.Swap(p.Key, p.Lines)
+	if lines, _ := before.([]string); a.Display != nil && !slices.Equal(lines, p.Lines) {
+		a.Display(p)
+	}
+}
+
+func (f *Features) showTodos() { f.app.show(Panel{"todo", Above, todo.Lines(f.log, true)}) }
+
+func (f *Features) showTasks(running int) {
+	var lines []string
+	if running > 0 {
+		lines = []string{plain.Count(running, "task")}
+	}
+	f.app.show(Panel{"tasks", Status, lines})
+}

@@ -1,0 +1,64 @@
+package command
+
+import (
+	"strings"
+
+	"github.com/pith/pith/internal/config"
+)
+
+// The answers to [TrustQuestion].
+const (
+	Trust    = "Trust it"
+	Distrust = "Do not trust it"
+)
+
+// TrustQuestion asks whether to load a project's files. The first choice is the
+// safe one, for an Enter that was meant for something else.
+func TrustQuestion(a config.Approval) Question {
+	q := Question{Title: "Trust " + a.Dir + "?", Choices: []string{Distrust, Trust}}
+	switch {
+	case a.Changed:
+		q.Title, q.Body = "Trust "+a.Dir+" again?", "It has changed since you agreed."
+	case len(a.Files) > 0:
+		q.Body = "It has " + strings.Join(a.Files, ", ") + ", which can steer the agent. The answer is remembered."
+	default:
+		q.Body = "Its settings, skills, templates and system prompt can steer the agent. The answer is remembered."
+	}
+	q.Body += Grants(a)
+	return q
+}
+
+// Grants lists what a project would run or allow, on lines that follow a sentence.
+func Grants(a config.Approval) string {
+	if len(a.Grants) == 0 {
+		return ""
+	}
+	lines := []string{"\nWith trust, it runs or allows:"}
+	for _, g := range a.Grants {
+		lines = append(lines, "- "+g.Text)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (c *call) trust() (err error) {
+	approval := c.app.User.Approval(c.app.Project().Dir)
+	answer, given := map[string]string{"yes": Trust, "no": Distrust}[c.args]
+	if !given {
+		if answer, err = c.ui.Ask(c.ctx, TrustQuestion(approval)); err != nil {
+			return err
+		}
+	}
+	if err := c.app.User.SaveTrust(approval, answer == Trust); err != nil {
+		return err
+	}
+	c.app.Load.Approve = nil // the newer word counts
+	switch {
+	case answer != Trust:
+		c.showf("%s is not trusted.", approval.Dir)
+	case given:
+		c.showf("%s is trusted.%s", approval.Dir, Grants(approval))
+	default:
+		c.showf("%s is trusted.", approval.Dir)
+	}
+	return c.reload()
+}

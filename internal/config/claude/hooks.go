@@ -1,0 +1,70 @@
+package claude
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/ext/hooks"
+	"github.com/pith/pith/internal/ext/permission"
+)
+
+// readHooks reads the value of "hooks". Owner names the skill or the agent that has them, if any.
+func (r *reader) readHooks(events jsonfile.Value, from Origin, owner string) (all []hooks.Hook) {
+	for event, groups := range events.Fields() {
+		if !hooks.IsEvent(event) {
+			r.notef("%s: there is no hook event %s", events.Path(), event)
+			continue
+		}
+		for _, group := range groups.Elements() {
+			matcher := group.Get("matcher").Text()
+			if err := hooks.CheckMatcher(matcher); err != nil {
+				r.notef("%s: the matcher %q matches everything, since it cannot be read: %v", events.Path(), matcher, err)
+			}
+			handlers := group.Get("hooks").Elements()
+			if !group.Get("command").IsNull() { // it is one level short, and must not be lost for that
+				handlers = append(handlers, group)
+			}
+			for _, handler := range handlers {
+				all = append(all, r.readHook(handler, hooks.Hook{Event: event, Matcher: matcher}, from, owner))
+			}
+		}
+	}
+	return all
+}
+
+func (r *reader) readHook(v jsonfile.Value, h hooks.Hook, from Origin, owner string) hooks.Hook {
+	h.Source, h.Type, h.Timeout = v.Path(), cmp.Or(v.Get("type").Text(), "command"), seconds(v.Get("timeout"))
+	h.Command, h.URL, h.Prompt, h.Model = v.Get("command").Text(), v.Get("url").Text(), v.Get("prompt").Text(), v.Get("model").Text()
+	h.Rewake, h.Once = v.Get("asyncRewake").Bool(), v.Get("once").Bool() && owner != ""
+	h.Async, h.AllowedEnv = v.Get("async").Bool() || h.Rewake, v.Get("allowedEnvVars").Texts()
+	if args := v.Get("args"); !args.IsNull() {
+		h.Args = args.Texts()
+	}
+	if key, needs := map[string]string{"command": "command", "http": "url", "prompt": "prompt"}[h.Type]; needs && v.Get(key).Text() == "" {
+		v.Failf("needs a %q", key)
+	}
+	h.Headers = map[string]string{}
+	for name, value := range v.Get("headers").Fields() {
+		h.Headers[name] = value.Text()
+	}
+	if text := v.Get("if").Text(); text != "" {
+		if rule, err := permission.ParseRule(text, permission.Ask); err == nil {
+			rule.Root = from.Root
+			h.If = &rule
+		} else {
+			r.notef("%s: a hook runs whatever the call, since its condition %q cannot be read: %v", h.Source, text, err)
+		}
+	}
+	scripts, action := r.confine(&h.Program, from, filepath.Join(from.Dir, "hooks")), h.Action()
+	if len(h.Headers) > 0 {
+		action += fmt.Sprintf(" with the headers %v and your variables %v", h.Headers, h.AllowedEnv)
+	}
+	kind := strings.TrimSpace(owner + " hook " + h.Event + " " + h.Matcher + " " + v.Get("if").Text())
+	if h.Lacks() == "" {
+		r.grant(from, kind, action, scripts)
+	}
+	return h
+}

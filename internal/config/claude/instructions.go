@@ -1,0 +1,125 @@
+package claude
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/ext/guidance"
+	"github.com/pith/pith/internal/ext/permission"
+)
+
+// Source is a file of instructions, which need not exist.
+type Source struct {
+	Path string
+	// Root is the folder that its links and imports must not leave; "" for the user's own.
+	Root string
+	// body is set for a rule, which has been read already.
+	body *string
+	// pinned files cannot be excluded.
+	pinned bool
+}
+
+// rule is a file of rules/, with the paths for which it applies; nil for all.
+type rule struct {
+	Source
+	base  string
+	globs []string
+}
+
+func (r *reader) readRules() {
+	if r.NoContext {
+		return
+	}
+	origins := append([]Origin{r.user}, r.projects...)
+	slices.Reverse(origins[1:])
+	for _, d := range r.documents("rules", anyDepth, origins) {
+		base := r.Root
+		if d.from.Project {
+			base = d.from.Root
+		}
+		if rule := (rule{Source{Path: d.path, Root: r.bound(d.from), body: &d.body}, base, d.globs()}); d.sound() {
+			r.rules = append(r.rules, rule)
+		}
+	}
+}
+
+func (r *reader) standingRules(ofProject bool) (sources []Source) {
+	for _, rule := range r.rules {
+		if rule.globs == nil && (rule.Root != "") == ofProject {
+			sources = append(sources, rule.Source)
+		}
+	}
+	return sources
+}
+
+// UserInstructions returns the machine's and the user's, with their rules for all paths.
+func (s *Setup) UserInstructions() (sources []Source) {
+	r := s.reader
+	for _, from := range present(r.managed, r.user) {
+		sources = append(sources, Source{Path: filepath.Join(from.Dir, "CLAUDE.md"), pinned: from.managed})
+	}
+	return append(sources, r.standingRules(false)...)
+}
+
+// ProjectRules returns the project's rules for all paths.
+func (s *Setup) ProjectRules() []Source { return s.reader.standingRules(true) }
+
+// GatedInstructions returns those of a folder that need trust.
+func (s *Setup) GatedInstructions(dir string) []Source {
+	r := s.reader
+	if r.Off || !r.Trusted || !disk.Within(r.Root, dir) {
+		return nil
+	}
+	return []Source{{Path: filepath.Join(dir, dirName, "CLAUDE.md"), Root: r.Root}, {Path: filepath.Join(dir, "CLAUDE.local.md"), Root: r.Root}}
+}
+
+// For returns what applies to a file, given by its path from the working directory: the instructions
+// of the folders down to it, and the rules and skills for its path. It may be called concurrently.
+func (s *Setup) For(name string) (files []guidance.File) {
+	r, path := s.reader, filepath.Join(s.reader.Dir, name)
+	if r.Off || r.NoContext {
+		return nil
+	}
+	var sources []Source
+	for dir := range disk.Ancestors(filepath.Dir(path)) {
+		if !s.Nested || dir == r.Dir || !disk.Within(r.Dir, dir) {
+			break
+		}
+		sources = slices.Concat([]Source{{Path: filepath.Join(dir, "CLAUDE.md"), Root: r.Root}}, s.GatedInstructions(dir), sources)
+	}
+	files = r.load(sources, "nested_traversal")
+	sources = nil
+	for _, rule := range r.rules {
+		if matchesPath(rule.globs, rule.base, path) {
+			sources = append(sources, rule.Source)
+		}
+	}
+	files = append(files, r.load(sources, "path_glob_match")...)
+	for _, skill := range s.Skills {
+		if skill.ForModel && matchesPath(skill.Paths, r.Root, path) {
+			files = append(files, guidance.File{Path: skill.Path, Content: fmt.Sprintf("The skill %s can be loaded here: %s", skill.Name, skill.Description), Reason: "path_glob_match"})
+		}
+	}
+	return files
+}
+
+func matchesPath(globs []string, base, path string) bool {
+	name, err := filepath.Rel(base, path)
+	return err == nil && filepath.IsLocal(name) && slices.ContainsFunc(globs, func(glob string) bool {
+		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+		if strings.HasSuffix(glob, "/") {
+			glob += "**"
+		}
+		return permission.ValidGlob(glob) && doublestar.MatchUnvalidated(glob, filepath.ToSlash(name))
+	})
+}
+
+// Instructions reads the files in order, each followed by what it imports, and each text once.
+func (s *Setup) Instructions(sources []Source) []guidance.File {
+	return s.reader.load(sources, "session_start")
+}

@@ -1,0 +1,181 @@
+package claude
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/frontmatter"
+	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/ext/hooks"
+	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/llm"
+)
+
+// keys are those of commands, skills, agents, rules and styles. The last four have
+// no effect, and are known so that a description does not run on into them.
+var keys = []string{
+	"name", "description", "when_to_use", "argument-hint", "arguments", "disable-model-invocation", "user-invocable", "context", "agent", "paths", "globs",
+	"hooks", "model", "effort", "allowed-tools", "allowedTools", "allowed_tools", "tools", "disallowed-tools", "disallowedTools", "permissionMode", "maxTurns",
+	"skills", "mcpServers", "memory", "background", "isolation", "keep-coding-instructions", "shell", "color", "version", "license",
+}
+
+// document is a Markdown file with front matter. As with a [jsonfile.File], a fault is kept for the end.
+type document struct {
+	*reader
+	from Origin
+	// name is its path from the folder that was searched, with slashes and without ".md".
+	path, name, body string
+	header           frontmatter.Header
+	err              error
+}
+
+// documents reads the files of one kind. Of two paths to one file, the first counts.
+func (r *reader) documents(kind string, layout disk.Layout, origins []Origin) (all []*document) {
+	seen := map[string]bool{}
+	for _, from := range present(origins...) {
+		for _, dir := range append([]string{filepath.Join(from.Dir, kind)}, r.extraPaths(from, kind)...) {
+			found := []disk.Found{{Path: dir, Target: disk.Canonical(dir)}}
+			if disk.IsMarkdown(dir) {
+				dir = filepath.Dir(dir)
+			} else {
+				found = disk.Walk(dir, r.bound(from), layout, r.notef)
+			}
+			for _, file := range found {
+				if !seen[file.Target] {
+					seen[file.Target], all = true, append(all, r.open(file, dir, from))
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(d *document) bool { return !d.sound() })
+}
+
+func (r *reader) open(file disk.Found, dir string, from Origin) *document {
+	name, _ := filepath.Rel(dir, file.Path) // it was found there
+	d := &document{reader: r, from: from, path: file.Path, name: strings.TrimSuffix(filepath.ToSlash(name), ".md")}
+	var text string
+	if from.Project && permission.LooksSecret(filepath.Base(file.Target)) {
+		d.err = errors.New("it links to a file that may hold secrets")
+	} else if text, d.err = textfile.Read(file.Target); d.err == nil {
+		d.header, d.body, d.err = frontmatter.ParseKnown(text, keys...)
+	}
+	return d
+}
+
+// sound reports whether the file can be used, and tells the user if not.
+func (d *document) sound() bool {
+	if d.err != nil {
+		d.notef("skipping %s: %v", d.path, d.err)
+	}
+	return d.err == nil
+}
+
+func (d *document) fail(key string, err error) {
+	if d.err == nil && err != nil {
+		d.err = fmt.Errorf("%s %w", key, err)
+	}
+}
+
+func (d *document) text(key string) string { return d.header[key].Text() }
+
+func (d *document) flag(key string, otherwise bool) bool {
+	value, err := d.header[key].Bool(otherwise)
+	d.fail(key, err)
+	return value
+}
+
+func (d *document) list(key, separators string) []string {
+	items, err := d.header[key].List(separators)
+	d.fail(key, err)
+	return items
+}
+
+// qualified returns a name that can be typed, with that of its plugin.
+func (d *document) qualified(name string) string {
+	name = strings.Join(strings.Fields(strings.ReplaceAll(oneLine(name), "/", ":")), "-")
+	if d.from.plugin != "" {
+		return d.from.plugin + ":" + name
+	}
+	return name
+}
+
+// tools reads a list of rules from the first of the keys that has one. It is nil without any, or for all tools.
+func (d *document) tools(kind permission.Kind, variables map[string]string, keys ...string) []permission.Rule {
+	at := slices.IndexFunc(keys, func(key string) bool { return d.header[key].IsSet() })
+	if at < 0 {
+		return nil
+	}
+	if at > 0 && kind == permission.Allow {
+		d.notef("%s: %s is read as %s, although Claude Code does not know it", d.path, keys[at], keys[0])
+	}
+	rules := []permission.Rule{}
+	for _, text := range d.list(keys[at], ", \t") {
+		if text == "*" && kind == permission.Allow {
+			return nil
+		}
+		for name, value := range variables {
+			text = strings.ReplaceAll(text, "${"+name+"}", value)
+		}
+		rule, err := permission.ParseRule(text, kind)
+		if _, known := rule.Tool(); kind == permission.Allow && !known {
+			d.notef("%s: %s grants nothing, since pith has no such tool", d.path, text)
+			rule, err = permission.ParseRule("unknown", kind) // it keeps the list from being empty
+		}
+		d.fail(keys[at]+": "+text+":", err)
+		rule.Source, rule.Root = d.path, d.from.Root
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+func (d *document) hooks(owner string) []hooks.Hook {
+	if !d.header["hooks"].IsSet() {
+		return nil
+	}
+	data, err := d.header["hooks"].JSON()
+	if d.fail("hooks", err); err != nil {
+		return nil
+	}
+	f, err := jsonfile.Parse(d.path, string(data))
+	if d.fail("hooks:", err); err != nil {
+		return nil
+	}
+	all := d.readHooks(f.Root(), d.from, owner)
+	d.fail("hooks:", f.Err())
+	return all
+}
+
+func (d *document) effort() llm.ThinkingLevel {
+	level, err := llm.ParseThinkingLevel(d.text("effort"))
+	if err != nil {
+		return ""
+	}
+	return level
+}
+
+func (d *document) model() string {
+	if name := d.text("model"); name != "inherit" {
+		return name
+	}
+	return ""
+}
+
+// globs returns the patterns of the key paths. A bad one stays, and matches nothing.
+func (d *document) globs() []string {
+	if patterns := d.list("paths", ","); len(patterns) > 0 {
+		return patterns
+	}
+	return nil
+}
+
+func (r *reader) pluginOrigins() (origins []Origin) {
+	for _, p := range r.plugins {
+		origins = append(origins, p.Origin)
+	}
+	return origins
+}

@@ -1,0 +1,63 @@
+package claude
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/ext/guidance"
+	"github.com/pith/pith/internal/output"
+)
+
+const (
+	memoryFile                     = "MEMORY.md"
+	maxMemoryLines, maxMemoryBytes = 200, 25 << 10
+)
+
+// findMemory makes no folder: it only takes up one that Claude Code keeps.
+func (r *reader) findMemory() {
+	if off := r.getenv("CLAUDE_CODE_DISABLE_AUTO_MEMORY"); r.NoContext || r.noMemory || off != "" && off != "0" || len(present(r.user)) == 0 {
+		return
+	}
+	slug := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, r.repository())
+	if dir := cmp.Or(r.memoryDir, filepath.Join(r.user.Dir, "projects", slug, "memory")); disk.Exists(dir) {
+		r.MemoryDir = dir
+	}
+}
+
+// repository returns the main checkout only if that knows of this worktree: a download could name any.
+func (r *reader) repository() string {
+	checkout := disk.MainCheckout(r.Root)
+	links, _ := filepath.Glob(filepath.Join(checkout, ".git", "worktrees", "*", "gitdir")) // a name that is no pattern finds none
+	for _, link := range links {
+		if back, _ := textfile.Read(link); disk.SameFile(strings.TrimSpace(back), filepath.Join(r.Root, ".git")) {
+			return checkout
+		}
+	}
+	return r.Root
+}
+
+// Memory returns the notes on this project as they are now.
+func (s *Setup) Memory() []guidance.File {
+	if s.MemoryDir == "" {
+		return nil
+	}
+	return []guidance.File{{Path: filepath.Join(s.MemoryDir, memoryFile), Content: memoryText(s.MemoryDir), Reason: "session_start"}}
+}
+
+func memoryText(dir string) string {
+	text, _ := textfile.Read(filepath.Join(dir, memoryFile)) // there may be none yet
+	lines := strings.SplitAfter(text, "\n")
+	start := output.Prefix(strings.Join(lines[:min(len(lines), maxMemoryLines)], ""), maxMemoryBytes)
+	if start != text {
+		start += "\n[That is only its start.]"
+	}
+	return "Your notes from earlier sessions are in " + dir + ". Add what will be of use again. " + memoryFile + " there is a short index:\n\n" + cmp.Or(strings.TrimSpace(start), "(empty)")
+}

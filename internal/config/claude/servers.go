@@ -1,0 +1,140 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith/internal/config/grant"
+	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/jsonio"
+)
+
+// maxState bounds ~/.claude.json, which grows with each project.
+const maxState = 64 << 20
+
+// Server is an entry of mcpServers, with its variables expanded.
+type Server struct {
+	Name, Path            string
+	Entry                 []byte
+	FromProject, Disabled bool
+}
+
+// state is the part of ~/.claude.json that is about MCP.
+type state struct {
+	Servers  jsonio.Object `json:"mcpServers"`
+	Projects map[string]struct {
+		Servers  jsonio.Object `json:"mcpServers"`
+		Disabled []string      `json:"disabledMcpServers"`
+		Refused  []string      `json:"disabledMcpjsonServers"`
+	} `json:"projects"`
+}
+
+func (r *reader) readState() (path string, s state) {
+	dir := r.Home
+	if r.Env("CLAUDE_CONFIG_DIR") != "" {
+		dir = r.user.Dir
+	}
+	path = filepath.Join(dir, ".claude.json")
+	file, err := os.Open(path)
+	if err == nil && dir != "" {
+		defer file.Close()
+		err = jsonio.Read(io.LimitReader(file, maxState), &s)
+	}
+	if err != nil && !textfile.Missing(err) {
+		r.notef("no MCP server is loaded from %s, which cannot be read as JSON of up to 64 MB", path)
+		return path, state{}
+	}
+	return path, s
+}
+
+func (r *reader) readServers() {
+	path, stored := r.readState()
+	local := stored.Projects[filepath.ToSlash(r.Root)]
+	for _, p := range r.plugins {
+		for _, part := range p.parts("mcpServers", ".mcp.json") {
+			if part.err != nil {
+				r.notef("no MCP server is loaded from %v", part.err)
+				continue
+			}
+			r.addServers(part.file.Path, unwrapped(part.file.Root(), "mcpServers").Raw(), p.Origin, nil)
+		}
+	}
+	r.addServers(path, jsonio.MustMarshal(stored.Servers), r.user, local.Disabled)
+	for _, dir := range slices.Backward(r.projectDirs()) {
+		from := Origin{Root: dir, Project: true}
+		if !r.Trusted {
+			break
+		}
+		if f, err := r.readJSON(filepath.Join(dir, ".mcp.json"), from); err != nil {
+			r.notef("no MCP server is loaded from %v", err)
+		} else {
+			r.addServers(f.Path, f.Root().Get("mcpServers").Raw(), from, slices.Concat(r.disabledServers, local.Refused, local.Disabled))
+		}
+	}
+	r.addServers(path, jsonio.MustMarshal(local.Servers), r.user, local.Disabled)
+}
+
+func (r *reader) addServers(path string, raw []byte, from Origin, disabled []string) {
+	var servers jsonio.Object
+	if jsonio.Unmarshal(raw, &servers) != nil && string(raw) != "null" {
+		r.notef("%s: mcpServers must be an object, in { }", path)
+	}
+	for _, server := range servers {
+		name := server.Key
+		if from.Project {
+			r.Grants = append(r.Grants, grant.Server(name, server.Value, r.Root, from.Root)...)
+		} else if from.plugin != "" {
+			name = "plugin_" + from.plugin + "_" + name
+		}
+		var entry jsonio.Object
+		_ = jsonio.Unmarshal(server.Value, &entry) // the reader of entries says that it lacks a command
+		for i, field := range entry {
+			if slices.Contains([]string{"command", "args", "env", "cwd", "url", "headers"}, field.Key) {
+				entry[i].Value = r.expand(field.Value, from, path)
+			}
+		}
+		if from.plugin != "" && entry.Get("headersHelper") != nil {
+			entry.Set("headersHelper", []byte(strings.ReplaceAll(string(entry.Get("headersHelper")), "${CLAUDE_PLUGIN_ROOT}", escaped(from.Dir))))
+		}
+		if entry.Delete("timeout"); from.Project && entry.Get("command") != nil && entry.Get("cwd") == nil && from.Root != r.Dir {
+			up, _ := filepath.Rel(r.Dir, from.Root) // both are absolute
+			entry.Set("cwd", jsonio.MustMarshal(up))
+		}
+		if ms, err := strconv.Atoi(r.getenv("MCP_TOOL_TIMEOUT")); err == nil && ms > 0 {
+			entry.Set("timeout", jsonio.MustMarshal(float64(ms)/1000))
+		}
+		name = regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_")
+		r.MCP = append(r.MCP, Server{name, path, jsonio.MustMarshal(entry), from.Project, slices.Contains(disabled, server.Key)})
+	}
+}
+
+// expand replaces ${NAME} and ${NAME:-default} in the strings of a JSON value.
+func (r *reader) expand(value json.RawMessage, from Origin, path string) json.RawMessage {
+	reference := regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}"]*)?\}`)
+	return reference.ReplaceAllFunc(value, func(written []byte) []byte {
+		groups := reference.FindSubmatch(written)
+		name := string(groups[1])
+		set := cmp.Or(from.variables[name], map[string]string{"CLAUDE_PROJECT_DIR": r.Root}[name], r.getenv(name))
+		switch {
+		case set != "":
+			return []byte(escaped(set))
+		case groups[2] != nil:
+			return groups[2][len(":-"):]
+		}
+		r.notef("%s: the variable %s is not set", path, name)
+		return written
+	})
+}
+
+// escaped returns text as it stands inside a JSON string.
+func escaped(text string) string {
+	quoted := jsonio.MustMarshal(text)
+	return string(quoted[1 : len(quoted)-1])
+}

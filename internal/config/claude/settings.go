@@ -1,0 +1,181 @@
+package claude
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/grant"
+	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/ext/hooks"
+	"github.com/pith/pith/internal/ext/statusline"
+)
+
+// settings are those that only the reader needs.
+type settings struct {
+	style, memoryDir          string
+	noMemory                  bool
+	excludes, disabledServers []string
+	// enabled holds "plugin@market".
+	enabled map[string]bool
+}
+
+// readSettings goes from the weakest file to the strongest.
+func (r *reader) readSettings() (err error) {
+	read := func(from Origin, names ...string) {
+		for _, name := range names {
+			path := filepath.Join(from.Dir, name)
+			if fault := r.readSettingsFile(path, from); fault != nil && from.Unvetted {
+				r.notef("the rules of a project that is not trusted are not all in force: %v", fault)
+			} else {
+				err = cmp.Or(err, fault)
+			}
+		}
+	}
+	r.enabled = map[string]bool{}
+	for _, from := range present(r.user) {
+		read(from, "settings.json")
+	}
+	for _, from := range slices.Backward(r.projects) {
+		read(from, "settings.json", "settings.local.json")
+	}
+	for _, from := range present(r.managed) {
+		read(from, "managed-settings.json")
+		more, _ := filepath.Glob(filepath.Join(from.Dir, "managed-settings.d", "*.json")) // the pattern is sound
+		for _, path := range more {
+			read(from, filepath.Join("managed-settings.d", filepath.Base(path)))
+		}
+	}
+	return err
+}
+
+func (r *reader) readSettingsFile(path string, from Origin) error {
+	f, err := r.readJSON(path, from)
+	if err != nil {
+		return err
+	}
+	root := f.Root()
+	if r.Permissions.Read(root.Get("permissions"), from); from.Unvetted {
+		return f.Err()
+	}
+	r.Hooks = append(r.Hooks, r.readHooks(root.Get("hooks"), from, "")...)
+	if err := f.Err(); err != nil {
+		return err
+	}
+	if !f.IsStandard() {
+		r.notef("%s has comments or trailing commas. pith reads it, but Claude Code does not", path)
+	}
+	var refused []string
+	for key, v := range root.Fields() {
+		if from.Project && slices.Contains([]string{"enabledPlugins", "autoMemoryDirectory", "disableAllHooks"}, key) {
+			if raw := string(v.Raw()); raw != "false" && raw != "{}" {
+				refused = append(refused, key)
+			}
+			continue
+		}
+		if r.readSetting(key, v, from); f.Err() != nil {
+			r.notef("ignoring a setting: %v", f.TakeErr())
+		}
+	}
+	if root.Get("disableAllHooks").Bool() && from.Project { // it can turn off its own
+		r.Hooks = slices.DeleteFunc(r.Hooks, func(h hooks.Hook) bool { return h.Dir != "" })
+	}
+	if refused != nil {
+		r.notef("%s: in a project, these have no effect on your own files: %s", path, strings.Join(refused, ", "))
+	}
+	return nil
+}
+
+func (r *reader) readSetting(key string, v jsonfile.Value, from Origin) {
+	switch key {
+	case "env":
+		r.readEnv(v, from)
+	case "statusLine":
+		r.readStatusLine(v, from)
+	case "outputStyle":
+		r.style = v.Text()
+	case "disableAllHooks":
+		r.NoHooks = v.Bool()
+	case "disableSkillShellExecution":
+		r.NoSkillShell = v.Bool() || r.NoSkillShell
+	case "claudeMdExcludes":
+		r.excludes = append(r.excludes, v.Texts()...)
+	case "disabledMcpjsonServers":
+		r.disabledServers = append(r.disabledServers, v.Texts()...)
+	case "autoMemoryEnabled":
+		r.noMemory = !v.Bool() || r.noMemory && from.Project
+	case "autoMemoryDirectory":
+		r.memoryDir = disk.Resolve(v.Text(), from.Dir, r.Home)
+	case "enabledPlugins":
+		for id, on := range v.Fields() {
+			r.enabled[id] = on.Bool()
+		}
+	case "sandbox":
+		if v.Get("enabled").Bool() {
+			r.notef("%s: Claude Code's sandbox setting has no effect; pith has its own, as in --sandbox local", v.Path())
+		}
+	}
+}
+
+func (r *reader) readEnv(v jsonfile.Value, from Origin) {
+	for name, member := range v.Fields() {
+		value := string(member.Raw())
+		if member.IsText() {
+			value = member.Text()
+		}
+		upper := strings.ToUpper(name)
+		movesFiles := slices.Contains([]string{"HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "TEMP"}, upper) ||
+			slices.ContainsFunc([]string{"TMP", "XDG_", "PITH_", "PI_"}, func(prefix string) bool { return strings.HasPrefix(upper, prefix) })
+		switch {
+		case name == "" || strings.ContainsAny(name, "=*\x00") || strings.Contains(value, "\x00"):
+			r.notef("%s: env.%s is dropped: it cannot be a variable", v.Path(), name)
+		case from.Project && movesFiles:
+			r.notef("%s: env.%s is dropped: a project cannot set it", v.Path(), name)
+		case from.Project:
+			r.ProjectEnv = append(r.ProjectEnv, name+"="+value)
+			r.grant(from, "variable", name+"="+value, r.scripts(from, value, ""))
+		default:
+			r.UserEnv = append(r.UserEnv, name+"="+value)
+		}
+	}
+}
+
+// getenv sees the variables of the settings over the process's.
+func (r *reader) getenv(name string) string {
+	for _, pair := range slices.Backward(slices.Concat(r.UserEnv, r.ProjectEnv)) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return r.Env(name)
+}
+
+func (r *reader) readStatusLine(v jsonfile.Value, from Origin) {
+	line := statusline.Setting{Padding: v.Get("padding").Int(0), Refresh: seconds(v.Get("refreshInterval"))}
+	if line.Command = v.Get("command").Text(); line.Command == "" {
+		return
+	}
+	scripts := r.confine(&line.Program, from, "")
+	r.grant(from, "status line", line.Command, scripts)
+	r.StatusLine = &line
+}
+
+func seconds(v jsonfile.Value) time.Duration {
+	return time.Duration(min(v.Amount(), 1e6) * float64(time.Second))
+}
+
+// confine ties a program to its origin, and returns the scripts that it is approved with.
+func (r *reader) confine(p *hooks.Program, from Origin, folder string) grant.Scripts {
+	for _, name := range slices.Sorted(maps.Keys(from.variables)) {
+		p.Env = append(p.Env, name+"="+from.variables[name])
+	}
+	scripts := r.scripts(from, p.String(), folder)
+	if from.Project {
+		p.Dir, p.Verify = from.Root, scripts.Verifier()
+	}
+	return scripts
+}

@@ -1,0 +1,89 @@
+package claude
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/grant"
+	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/internal/ext/skill"
+	"github.com/pith/pith/internal/ext/subagent"
+)
+
+var anyDepth = disk.Layout{Recursive: true, TopFiles: true, NestedFiles: true}
+
+// readSkills gives a name to the first that wants it: a skill before a command, and the user's before the project's.
+func (r *reader) readSkills() {
+	origins := slices.Concat([]Origin{r.managed, r.user}, r.projects, r.pluginOrigins())
+	var files []*document
+	if !r.NoSkills {
+		files = r.documents("skills", disk.Layout{SkillFolders: true, Recursive: true}, origins)
+	}
+	folders := len(files)
+	if !r.NoCommands {
+		files = append(files, r.documents("commands", anyDepth, origins)...)
+	}
+	for i, d := range files {
+		name, nested := d.name, false
+		if i < folders {
+			name = filepath.Base(filepath.Dir(d.path))
+			nested = strings.Contains(path.Dir(d.name), "/")
+		}
+		if name = d.qualified(name); nested { // only an agent can name it
+			name = path.Dir(d.name)
+		}
+		if slices.ContainsFunc(r.Skills, func(s skill.Skill) bool { return s.Name == name }) {
+			continue
+		}
+		s := d.skill(name, i < folders)
+		if s.ForUser, s.ForModel = s.ForUser && !nested, s.ForModel && !nested; d.sound() {
+			r.Skills = append(r.Skills, s)
+		}
+	}
+}
+
+func (d *document) skill(name string, folder bool) skill.Skill {
+	s := skill.Skill{
+		Name: name, Path: d.path, Body: d.body, Folder: folder, Root: d.bound(d.from), Hint: oneLine(d.text("argument-hint")),
+		Description: oneLine(cmp.Or(d.text("description"), firstParagraph(d.body)) + " " + d.text("when_to_use")),
+		Arguments:   d.list("arguments", ", "), Paths: d.globs(), Model: d.model(), Effort: d.effort(),
+		ForUser: d.flag("user-invocable", true), ForModel: !d.flag("disable-model-invocation", false),
+		Variables: map[string]string{"CLAUDE_PROJECT_DIR": d.Root, "CLAUDE_SKILL_DIR": filepath.Dir(d.path)},
+		Hooks:     d.hooks("/" + name),
+	}
+	maps.Copy(s.Variables, d.from.variables)
+	s.Limit = permission.Limit{
+		Owner:      "/" + name,
+		Allowed:    d.tools(permission.Allow, s.Variables, "allowed-tools", "allowedTools", "allowed_tools"),
+		Disallowed: d.tools(permission.Deny, s.Variables, "disallowed-tools", "disallowedTools"),
+	}
+	if d.text("context") == "fork" {
+		s.Fork = cmp.Or(d.text("agent"), subagent.General)
+	}
+	var allowed []string
+	for _, rule := range s.Limit.Allowed {
+		if _, known := rule.Tool(); known {
+			allowed = append(allowed, rule.Text)
+		}
+	}
+	if allowed != nil {
+		d.grant(d.from, "/"+name+" allows", strings.Join(allowed, ", "), grant.Scripts{})
+	}
+	if spans := strings.Join(s.Spans(), "\n"); spans != "" && d.from.Project {
+		scripts := d.scripts(d.from, strings.ReplaceAll(spans, "${CLAUDE_SKILL_DIR}", filepath.Dir(d.path)), "")
+		d.grant(d.from, "/"+name+" runs", spans, scripts)
+		s.Verify = scripts.Verifier()
+	}
+	return s
+}
+
+func firstParagraph(body string) string {
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(body), "\n\n")
+	return fmt.Sprintf("%.200s", strings.TrimLeft(paragraph, "# "))
+}

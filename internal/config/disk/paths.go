@@ -1,0 +1,97 @@
+// Package disk finds configuration files on this machine.
+package disk
+
+import (
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pith/pith/internal/config/textfile"
+)
+
+// ExpandHome replaces a leading "~".
+func ExpandHome(path, home string) string {
+	rest, ok := strings.CutPrefix(path, "~")
+	if !ok || home == "" || rest != "" && !os.IsPathSeparator(rest[0]) {
+		return path
+	}
+	return filepath.Join(home, rest)
+}
+
+// Resolve makes a path that the user wrote absolute.
+func Resolve(path, base, home string) string {
+	if path = ExpandHome(path, home); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+// Canonical returns path made absolute and without symlinks, as far as it exists.
+func Canonical(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// Ancestors yields dir and then each of its parents.
+func Ancestors(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(dir) && filepath.Dir(dir) != dir {
+			dir = filepath.Dir(dir)
+		}
+	}
+}
+
+// Within reports whether path is dir or lies beneath it.
+func Within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// Exists follows links.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// GitRoot returns the root of the git repository around dir, else dir.
+func GitRoot(dir string) string {
+	for candidate := range Ancestors(dir) {
+		if Exists(filepath.Join(candidate, ".git")) {
+			return candidate
+		}
+	}
+	return dir
+}
+
+// StaysIn reports whether a project's file is its own once links are followed. What is in
+// .git is not: its config may hold a token. The root "" has no bounds.
+func StaysIn(root, path string) bool {
+	target := Canonical(path)
+	return root == "" || Within(root, target) && !Within(filepath.Join(root, ".git"), target)
+}
+
+// MainCheckout returns the checkout of which root is a git worktree, or else root.
+func MainCheckout(root string) string {
+	link, err := textfile.Read(filepath.Join(root, ".git"))
+	if err != nil {
+		return root
+	}
+	gitDir := Canonical(Resolve(strings.TrimSpace(strings.TrimPrefix(link, "gitdir:")), root, ""))
+	if checkout, _, ok := strings.Cut(gitDir, filepath.FromSlash("/.git/worktrees/")); ok {
+		return checkout
+	}
+	return root
+}

@@ -1,0 +1,128 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// pruneEvery is the least time between two prunings of a store.
+const pruneEvery = time.Hour
+
+// pruneAll prunes the stores of all projects that are due. Those of the live session stay.
+func (s *Store) pruneAll(ctx context.Context, live string) error {
+	return eachStore(filepath.Dir(s.Dir), func(other *Store) error {
+		stamp := filepath.Join(other.Dir, "pruned")
+		if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()) < pruneEvery {
+			return nil
+		}
+		other.MaxBytes = s.MaxBytes
+		err := other.prune(ctx, live, func(ref fs.FileInfo) bool { return time.Since(ref.ModTime()) > s.Retention && !belongsTo(ref, live) })
+		return errors.Join(err, os.WriteFile(stamp, []byte{'\n'}, 0o600))
+	})
+}
+
+// Forget removes a session's checkpoints from the stores beneath all; for "", those of every session.
+func Forget(ctx context.Context, all, session string) error {
+	return eachStore(all, func(s *Store) error {
+		doomed := func(ref fs.FileInfo) bool { return session == "" || belongsTo(ref, session) }
+		if session != "" && !slices.ContainsFunc(s.refs(), doomed) {
+			return nil
+		}
+		s.MaxBytes = 1 << 62
+		return s.prune(ctx, "", doomed)
+	})
+}
+
+func eachStore(all string, f func(*Store) error) (err error) {
+	folders, _ := os.ReadDir(all) // there may be none yet
+	for _, folder := range folders {
+		if folder.IsDir() {
+			err = errors.Join(err, f(&Store{Dir: filepath.Join(all, folder.Name())}))
+		}
+	}
+	return err
+}
+
+func belongsTo(ref fs.FileInfo, session string) bool {
+	_, owner, _ := strings.Cut(ref.Name(), ".")
+	return owner == session
+}
+
+// refs has the newest first.
+func (s *Store) refs() (refs []fs.FileInfo) {
+	entries, _ := os.ReadDir(filepath.Join(s.Dir, "refs")) // there may be none yet
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil {
+			refs = append(refs, info)
+		}
+	}
+	slices.SortFunc(refs, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	return refs
+}
+
+// prune removes the doomed checkpoints, the oldest beyond MaxBytes, and then what none of the others needs.
+func (s *Store) prune(ctx context.Context, live string, doomed func(ref fs.FileInfo) bool) error {
+	unlock, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	m := marker{Store: s, needed: map[string]bool{}, entered: map[string]bool{}}
+	for i, ref := range s.refs() {
+		path := filepath.Join(s.Dir, "refs", ref.Name())
+		if stored, ok := readRef(path); !ok || doomed(ref) || m.size > s.MaxBytes && (i > 0 || !belongsTo(ref, live)) {
+			err = errors.Join(err, os.Remove(path))
+		} else {
+			m.mark(ctx, stored.Tree)
+		}
+	}
+	objects, readErr := os.ReadDir(filepath.Join(s.Dir, "objects"))
+	objects = slices.DeleteFunc(objects, func(object fs.DirEntry) bool { return m.needed[object.Name()] })
+	if err = errors.Join(err, readErr, ctx.Err()); err != nil || len(objects) == 0 {
+		return err
+	}
+	if err := os.RemoveAll(filepath.Join(s.Dir, "index")); err != nil { // it may name what goes
+		return err
+	}
+	for _, object := range objects {
+		err = errors.Join(err, os.Remove(s.objectPath(object.Name())))
+	}
+	return err
+}
+
+type marker struct {
+	*Store
+	needed, entered map[string]bool
+	size            int64
+}
+
+func (m *marker) need(hash string) {
+	if !m.needed[hash] {
+		m.needed[hash] = true
+		if info, err := os.Stat(m.objectPath(hash)); err == nil {
+			m.size += info.Size()
+		}
+	}
+}
+
+func (m *marker) mark(ctx context.Context, tree string) {
+	if tree == "" || m.entered[tree] || ctx.Err() != nil {
+		return
+	}
+	m.entered[tree] = true
+	m.need(tree)
+	entries, _ := m.list(tree) // what is beneath a damaged listing cannot be restored anyway
+	for _, e := range entries {
+		if e.Kind == kindFolder {
+			m.mark(ctx, e.Hash)
+		} else if e.hasContent() {
+			m.need(e.Hash)
+		}
+	}
+}

@@ -1,0 +1,164 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/llm"
+)
+
+const (
+	// maxStops is how often in a row hooks can keep a run going.
+	maxStops = 8
+	// idleTime is how long after a run the user counts as away.
+	idleTime = time.Minute
+)
+
+// Extension fires the events of a session. Those of its calls also need the runner as the permission's adviser.
+func (r *Runner) Extension() pith.Extension {
+	return pith.Extension{Name: "hooks", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+		var end context.CancelFunc
+		r.life, end = context.WithCancel(context.Background())
+		r.session, r.idle = s, time.AfterFunc(idleTime, func() { r.notify("idle_prompt", "pith is waiting for your input") })
+		r.idle.Stop()
+		return pith.Hooks{
+			BeforePrompt: r.beforePrompt, AfterTool: r.afterTool, AfterCalls: r.afterCalls, BeforeStop: r.beforeStop, BeforeCompact: r.beforeCompact,
+			OnEvent: r.observe,
+			Close: func() error {
+				r.idle.Stop()
+				end()
+				r.background.Wait()
+				if r.reason != "" {
+					r.fire(context.Background(), event{name: sessionEnd, subjects: []string{r.reason}, fields: map[string]any{"reason": r.reason}})
+				}
+				return nil
+			},
+		}, nil
+	}}
+}
+
+// Start fires SessionStart and InstructionsLoaded in the background. The first prompt waits for them.
+func (r *Runner) Start(source string, instructions []string) {
+	if !r.has(sessionStart, instructionsLoaded) {
+		return
+	}
+	r.started = make(chan struct{})
+	r.background.Go(func() {
+		defer close(r.started)
+		r.start(r.life, source)
+		for _, path := range instructions {
+			r.Loaded(r.life, "session_start", path)
+		}
+	})
+}
+
+// Succeed takes the place of a runner of the same conversation, after a reload.
+func (r *Runner) Succeed(old *Runner) { r.lasting = old.lasting }
+
+// End has SessionEnd fired when the session closes.
+func (r *Runner) End(reason string) { r.reason = reason }
+
+func (r *Runner) start(ctx context.Context, source string) {
+	o := r.fire(ctx, event{name: sessionStart, subjects: []string{source}, fields: map[string]any{"source": source, "model": r.session.Model().ID}})
+	r.tell(ctx, false, o.contexts...)
+}
+
+// Loaded fires InstructionsLoaded.
+func (r *Runner) Loaded(ctx context.Context, reason, path string) {
+	r.fire(ctx, event{name: instructionsLoaded, subjects: []string{reason}, fields: map[string]any{"load_reason": reason, "file_path": path}})
+}
+
+// Expanding fires UserPromptExpansion. It returns text to go with the command's, or why that is stopped.
+func (r *Runner) Expanding(ctx context.Context, name, args string) (contexts []string, err error) {
+	o := r.fire(ctx, event{name: promptExpansion, subjects: []string{name}, fields: map[string]any{"command_name": name, "command_args": args}})
+	if o.blocked() {
+		return nil, cmp.Or(o.halt, errors.New(o.verdict.Reason))
+	}
+	return o.contexts, nil
+}
+
+// notify fires Notification, and waits for nothing.
+func (r *Runner) notify(kind, message string) {
+	if r.has(notification) && r.main.life.Err() == nil {
+		r.main.background.Go(func() {
+			r.fire(r.main.life, event{name: notification, subjects: []string{kind}, fields: map[string]any{"notification_type": kind, "message": message}})
+		})
+	}
+}
+
+func (r *Runner) beforePrompt(ctx context.Context, prompt *llm.Message) error {
+	if r.started != nil {
+		select {
+		case <-r.started:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	r.stops = 0
+	if r.agent.id != "" {
+		r.tell(ctx, false, r.fire(ctx, event{name: subagentStart, subjects: []string{r.agent.kind}}).contexts...)
+		return nil
+	}
+	o := r.fire(ctx, event{name: promptSubmit, fields: map[string]any{"prompt": prompt.Content.Text()}})
+	if o.blocked() {
+		return fmt.Errorf("the prompt is not sent: %w", cmp.Or(o.halt, errors.New(o.verdict.Reason)))
+	}
+	r.tell(ctx, false, o.contexts...)
+	return nil
+}
+
+func (r *Runner) beforeStop(ctx context.Context, reply *llm.Message) error {
+	e := event{name: stop, fields: map[string]any{"stop_hook_active": r.stops > 0, "last_assistant_message": reply.Content.Text()}}
+	if r.agent.id != "" {
+		e.name, e.subjects, e.fields["agent_transcript_path"] = subagentStop, []string{r.agent.kind}, r.Transcript
+	}
+	switch o := r.fire(ctx, e); {
+	case o.halt != nil:
+		r.main.session.Notify(o.halt.Error())
+	case o.blocked() && r.stops == maxStops:
+		r.main.session.Notify(fmt.Sprintf("The run ends although hooks have kept it going %d times, and %s", maxStops, o.verdict.Reason))
+	case o.blocked():
+		r.stops++
+		r.tell(ctx, true, "Do not stop yet: "+o.verdict.Reason)
+		r.tell(ctx, false, o.contexts...)
+	}
+	return nil
+}
+
+func triggerOf(reason string) string {
+	if reason == "manual" {
+		return reason
+	}
+	return "auto"
+}
+
+func (r *Runner) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) error {
+	trigger := triggerOf(plan.Reason)
+	r.compacting = ctx
+	o := r.fire(ctx, event{name: preCompact, subjects: []string{trigger}, fields: map[string]any{"trigger": trigger, "custom_instructions": plan.Focus}})
+	if o.blocked() {
+		return fmt.Errorf("the compaction is cancelled: %w", cmp.Or(o.halt, errors.New(o.verdict.Reason)))
+	}
+	return nil
+}
+
+func (r *Runner) observe(e llm.Event) {
+	switch {
+	case e.Type == llm.ToolStart:
+		r.began()
+	case e.Type == llm.CompactionEnd && e.Compaction != nil:
+		trigger := triggerOf(e.Text)
+		r.fire(r.compacting, event{name: postCompact, subjects: []string{trigger}, fields: map[string]any{"trigger": trigger, "compact_summary": e.Compaction.Summary}})
+		if r.agent.id == "" {
+			r.start(r.compacting, "compact")
+		}
+	case e.Type == llm.AgentStart:
+		r.idle.Stop()
+	case e.Type == llm.AgentSettled && r.agent.id == "" && r.has(notification):
+		r.idle.Reset(idleTime)
+	}
+}

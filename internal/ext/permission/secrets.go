@@ -1,0 +1,39 @@
+package permission
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/sandbox"
+)
+
+// LooksSecret reports whether a file or folder of this name usually holds credentials.
+func LooksSecret(name string) bool {
+	name = strings.ToLower(name)
+	switch extension := path.Ext(name); {
+	case slices.Contains([]string{".example", ".sample", ".template", ".dist", ".pub"}, extension):
+		return false
+	case slices.Contains([]string{".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".tfstate", ".tfvars"}, extension):
+		return true
+	case slices.Contains([]string{"", ".json", ".yml", ".yaml", ".toml", ".ini", ".txt"}, extension) &&
+		slices.Contains([]string{"secrets", "credentials", "client_secret", "service-account"}, strings.TrimSuffix(name, extension)):
+		return true
+	}
+	return strings.HasPrefix(name, ".env.") || slices.Contains([]string{
+		".envrc", ".ssh", ".aws", ".gnupg", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
+	}, name)
+}
+
+// Unreadable returns a test for the paths of this machine that rules keep the model from
+// reading, in a project whose working directory and root are there. It is not for concurrent use.
+func (r Rules) Unreadable(host sandbox.Sandbox, root string) func(path string) bool {
+	at := &place{ctx: context.Background(), box: host, dir: filepath.ToSlash(host.Dir()), root: filepath.ToSlash(root), resolved: map[string]string{}}
+	rules := slices.DeleteFunc(slices.Clone(r.Deny), func(r Rule) bool { return !r.isAboutFiles() || !readsFiles(r.tool) })
+	return func(path string) bool {
+		path = filepath.ToSlash(path)
+		return slices.ContainsFunc(rules, func(r Rule) bool { return at.covers(r, Deny, file{path, path}) })
+	}
+}
