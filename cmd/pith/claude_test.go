@@ -177,12 +177,13 @@ func TestImportBudgetsAreSeparate(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, Say("ok")).with("~/.claude/CLAUDE.md", "@mine.md @~/notes.md").with("~/.claude/mine.md", "MINE").with("~/notes.md", "ELSEWHERE").
 		with("CLAUDE.local.md", "@late.md @.env").with("late.md", "LATE").with(".env", "KEY=1")
-	hostile := "@huge.md"
+	var hostile strings.Builder
+	hostile.WriteString("@huge.md")
 	for i := range 60 {
 		w.write(fmt.Sprint(i, ".md"), fmt.Sprint("filler ", i))
-		hostile += fmt.Sprintf(" @%d.md", i)
+		hostile.WriteString(fmt.Sprintf(" @%d.md", i))
 	}
-	w.with("CLAUDE.md", hostile).with("huge.md", strings.Repeat("x", 300<<10))
+	w.with("CLAUDE.md", hostile.String()).with("huge.md", strings.Repeat("x", 300<<10))
 	Contains(t, w.pith("-a", "-p", "hi").stderr, "huge.md is cut", "these are skipped: 0.md, 1.md", "@~/notes.md is not imported", "@.env is not imported")
 	system := w.model.Last().System()
 	Contains(t, system, "MINE", "LATE", "[The rest of this file is left out.]", "60 imported files")

@@ -62,7 +62,7 @@ func TestPlanModeChangesNothingAndKeepsThePrefix(t *testing.T) {
 	Contains(t, result(bashCall("curl -sS "+w.model.URL)), "error: ")
 	Equal(t, result(bashCall("perl -pe s/o/O/ a")), "Old")
 	Equal(t, strings.Count(w.model.Last().Chat(), "Plan mode is on"), 1)
-	p.shellOutput("echo mine >b")
+	Equal(t, p.shellOutput("echo mine | tee b"), "mine\n")
 	NoError(t, p.stdin.Close())
 	p.wait()
 

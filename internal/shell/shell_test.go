@@ -128,23 +128,24 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, choices []byte) {
 		Parse(string(choices), nil) // it must not panic
-		source := "a "
+		var source strings.Builder
+		source.WriteString("a ")
 		for _, choice := range choices {
-			source += pieces[int(choice)%len(pieces)]
+			source.WriteString(pieces[int(choice)%len(pieces)])
 		}
-		script := Parse(source, map[string]string{"V": foretold})
-		if script.Unsure != "" || strings.Contains(source, "..") && strings.Count(source, "1")+strings.Count(source, "2") > 3 {
+		script := Parse(source.String(), map[string]string{"V": foretold})
+		if script.Unsure != "" || strings.Contains(source.String(), "..") && strings.Count(source.String(), "1")+strings.Count(source.String(), "2") > 3 {
 			return
 		}
-		ran, written := runInBash(t, bash, source, "V="+foretold)
+		ran, written := runInBash(t, bash, source.String(), "V="+foretold)
 		for _, words := range ran {
 			if !slices.ContainsFunc(script.Commands, func(c Command) bool { return fits(c.Words, words) }) {
-				t.Errorf("%q ran %q, which is not in: %s", source, words, summary(script))
+				t.Errorf("%q ran %q, which is not in: %s", source.String(), words, summary(script))
 			}
 		}
 		for _, name := range written {
 			if !slices.ContainsFunc(script.Writes, func(w Word) bool { return fits([]Word{w}, []string{name}) }) {
-				t.Errorf("%q wrote %q, which is not in: %s", source, name, summary(script))
+				t.Errorf("%q wrote %q, which is not in: %s", source.String(), name, summary(script))
 			}
 		}
 	})

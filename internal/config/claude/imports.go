@@ -91,7 +91,8 @@ func (l *loading) readTop(source Source) (top loaded, ok bool) {
 		l.notef("skipping %s: it links to %s", source.Path, why)
 		return top, false
 	}
-	text, err := "", error(nil)
+	var text string
+	var err error
 	if source.body != nil {
 		text = *source.body
 	} else if text, err = textfile.Read(target); err != nil {
@@ -209,9 +210,10 @@ func mentionsIn(line string) (names []string) {
 			names = append(names, strings.ReplaceAll(name, space, " "))
 		}
 		for _, ticks := range strings.FieldsFunc(word, func(r rune) bool { return r != '`' }) {
-			if span == "" {
+			switch span {
+			case "":
 				span = ticks
-			} else if span == ticks {
+			case ticks:
 				span = ""
 			}
 		}

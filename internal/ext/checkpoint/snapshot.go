@@ -94,7 +94,7 @@ func (sc *scan) add(found ignore.Entry, unreadable error) (err error) {
 	switch {
 	case unreadable != nil: // the folder comes a second time
 		(*listing)[len(*listing)-1] = e
-		return nil
+		return nil //nolint:nilerr // it is left out
 	case found.Ignored, found.IsDir() && (found.Name() == "node_modules" || absolute == filepath.Dir(filepath.Dir(sc.Dir))):
 		e.Kind = kindIgnored
 	case permission.LooksSecret(path.Base(found.Path)), sc.denied(absolute):

@@ -99,7 +99,7 @@ func (h Hook) Action() string {
 	case "http":
 		return "POST " + h.URL
 	case "command":
-		return h.Program.String()
+		return h.String()
 	}
 	return h.Type + ": " + h.Prompt
 }

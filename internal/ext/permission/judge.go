@@ -178,7 +178,7 @@ func (j *judge) allowed(a act, whole dialect.Use, vouched bool) Verdict {
 			return Verdict{Kind: Deny, Reason: "it is not among the tools of " + agent.Owner}
 		}
 	}
-	if v := j.planned(a, whole, harmless); v.Kind != Undecided {
+	if v := j.planned(whole, harmless); v.Kind != Undecided {
 		return v
 	}
 	granted, restrictedBy := false, ""
@@ -212,7 +212,7 @@ func (j *judge) allowed(a act, whole dialect.Use, vouched bool) Verdict {
 }
 
 // planned refuses what plan mode does not let happen, and asks where that cannot be told.
-func (j *judge) planned(a act, whole dialect.Use, harmless bool) Verdict {
+func (j *judge) planned(whole dialect.Use, harmless bool) Verdict {
 	if j.mode != Plan || harmless || j.confined && whole.Name == dialect.Bash {
 		return Verdict{}
 	}

@@ -35,12 +35,13 @@ type request struct {
 
 // Tool returns the tool.
 func (t *Team) Tool() tool.Tool {
-	description := "Hand tasks to agents that start with an empty context, and get their answers. Tell each all that it needs. Several tasks run side by side. The agents:"
+	var description strings.Builder
+	description.WriteString("Hand tasks to agents that start with an empty context, and get their answers. Tell each all that it needs. Several tasks run side by side. The agents:")
 	for _, agent := range t.Agents {
-		description += "\n- " + agent.Name + ": " + output.Prefix(agent.Description, maxDescription)
+		description.WriteString("\n- " + agent.Name + ": " + output.Prefix(agent.Description, maxDescription))
 	}
 	return tool.Tool{
-		Name: ToolName, Description: description, Repair: asList, Run: t.call,
+		Name: ToolName, Description: description.String(), Repair: asList, Run: t.call,
 		Parameters: []byte(`{"type":"object","required":["tasks"],"properties":{"tasks":{"type":"array","minItems":1,"maxItems":8,"items":{"type":"object",` +
 			`"required":["agent","task"],"properties":{"agent":{"type":"string"},"task":{"type":"string"}}}},` +
 			`"chain":{"type":"boolean","description":"One after the other; {previous} in a task is the answer before"},` +

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,9 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/output"
@@ -137,16 +135,16 @@ func get(ctx context.Context, client *http.Client, address string) (r response, 
 }
 
 func (r response) asText(ctx context.Context, page *url.URL) (text string, err error) {
-	kind, _, _ := mime.ParseMediaType(r.contentType) // a malformed one is no text
+	kind, parameters, _ := mime.ParseMediaType(r.contentType) // a malformed one is no text
 	if !strings.HasPrefix(kind, "text/") && !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "xml") && !strings.HasSuffix(kind, "script") && !strings.HasSuffix(kind, "yaml") {
 		return "", fmt.Errorf("it is %.80s, and not text", r.contentType)
 	}
 	body := r.body[:min(len(r.body), maxBody)]
-	if encoding, _, _ := charset.DetermineEncoding(body, r.contentType); !utf8.Valid(body[:max(len(body)-utf8.UTFMax, 0)]) {
+	if encoding, err := htmlindex.Get(parameters["charset"]); err == nil {
 		body, _ = encoding.NewDecoder().Bytes(body) // decoders replace what they cannot read
 	}
 	if text = string(body); strings.Contains(kind, "html") {
-		text = markdown(ctx, bytes.NewReader(body), page)
+		text = markdown(ctx, body, page)
 	}
 	if len(r.body) > maxBody {
 		text = output.WithNote(text, "The page goes on, past the limit of "+output.Size(maxBody)+".")

@@ -2,12 +2,9 @@ package web
 
 import (
 	"context"
-	"io"
 	"net/url"
 	"slices"
 	"strings"
-
-	"golang.org/x/net/html"
 )
 
 // maxAddress bounds a link, which a long base could make far longer than it is in the page.
@@ -29,29 +26,31 @@ type writer struct {
 	linkHasText bool
 }
 
-func markdown(ctx context.Context, page io.Reader, base *url.URL) string {
+func markdown(ctx context.Context, page []byte, base *url.URL) string {
 	w := writer{base: base}
-	for tokens := html.NewTokenizer(page); ctx.Err() == nil && tokens.Next() != html.ErrorToken; {
-		switch token := tokens.Token(); {
+	for t := range tokens(page) {
+		switch {
+		case ctx.Err() != nil:
+			return ""
 		case w.skipping != "":
-			w.skip(token)
-		case token.Type == html.TextToken:
-			w.text(token.Data)
-		case token.Type == html.StartTagToken && slices.Contains([]string{"script", "style", "noscript", "template", "svg", "nav", "iframe", "select", "button"}, token.Data):
-			w.skipping, w.skipDepth = token.Data, 1
-		case token.Type == html.StartTagToken, token.Type == html.SelfClosingTagToken:
-			w.open(token)
-		case token.Type == html.EndTagToken:
-			w.close(token.Data)
+			w.skip(t)
+		case slices.Contains([]string{"script", "style", "noscript", "template", "nav", "iframe", "select", "button"}, t.start):
+			w.skipping, w.skipDepth = t.start, 1
+		case t.start != "":
+			w.open(t)
+		case t.end != "":
+			w.close(t.end)
+		default:
+			w.text(t.text)
 		}
 	}
 	return strings.TrimSpace(w.String())
 }
 
-func (w *writer) skip(token html.Token) {
-	if token.Data == w.skipping && token.Type == html.StartTagToken {
+func (w *writer) skip(t token) {
+	if t.start == w.skipping {
 		w.skipDepth++
-	} else if token.Data == w.skipping && token.Type == html.EndTagToken {
+	} else if t.end == w.skipping {
 		if w.skipDepth--; w.skipDepth == 0 {
 			w.skipping = ""
 		}
@@ -85,19 +84,12 @@ func (w *writer) text(text string) {
 	w.space = !strings.HasSuffix(text, words[len(words)-1:])
 }
 
-func attribute(token html.Token, name string) string {
-	if at := slices.IndexFunc(token.Attr, func(a html.Attribute) bool { return a.Key == name }); at >= 0 {
-		return token.Attr[at].Val
-	}
-	return ""
-}
-
 func isHeading(tag string) bool {
 	return len(tag) == 2 && tag[0] == 'h' && '1' <= tag[1] && tag[1] <= '6'
 }
 
-func (w *writer) open(token html.Token) {
-	switch tag := token.Data; {
+func (w *writer) open(t token) {
+	switch tag := t.start; {
 	case isHeading(tag):
 		w.mark = strings.Repeat("#", int(tag[1]-'0')) + " "
 	case tag == "li":
@@ -112,16 +104,16 @@ func (w *writer) open(token html.Token) {
 		w.pre++
 	case tag == "code" && w.pre == 0:
 		w.mark = strings.TrimSuffix(w.mark, "`") + "`"
-	case tag == "img" && attribute(token, "alt") != "":
-		w.text(" (image: " + attribute(token, "alt") + ") ")
+	case tag == "img" && t.attributes["alt"] != "":
+		w.text(" (image: " + t.attributes["alt"] + ") ")
 	case tag == "a" && w.pre == 0:
 		w.close("a")
-		href := attribute(token, "href")
+		href := t.attributes["href"]
 		if target, err := w.base.Parse(href); err == nil && href != "" && href[0] != '#' && strings.HasPrefix(target.Scheme, "http") && len(target.String()) <= maxAddress {
 			w.link = target.String()
 		}
 	}
-	w.separate(token.Data)
+	w.separate(t.start)
 }
 
 func (w *writer) close(tag string) {

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html"
-
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/output"
 	"github.com/pith/pith/tool"
@@ -98,11 +96,10 @@ func search(ctx context.Context, client *http.Client, searxng, query string) ([]
 // readDuckDuckGo takes the links of the classes result__a and result__snippet. A target is wrapped in a redirect.
 func readDuckDuckGo(page []byte) (hits []hit) {
 	var into *string
-	for tokens := html.NewTokenizer(bytes.NewReader(page)); tokens.Next() != html.ErrorToken; {
-		token := tokens.Token()
-		switch classes := strings.Fields(attribute(token, "class")); {
+	for t := range tokens(page) {
+		switch classes := strings.Fields(t.attributes["class"]); {
 		case slices.Contains(classes, "result__a"):
-			target := attribute(token, "href")
+			target := t.attributes["href"]
 			if wrapped, err := url.Parse(target); err == nil {
 				target = cmp.Or(wrapped.Query().Get("uddg"), target)
 			}
@@ -110,10 +107,10 @@ func readDuckDuckGo(page []byte) (hits []hit) {
 			into = &hits[len(hits)-1].Title
 		case slices.Contains(classes, "result__snippet") && hits != nil:
 			into = &hits[len(hits)-1].Content
-		case token.Type == html.EndTagToken && token.Data != "b":
+		case t.end != "" && t.end != "b":
 			into = nil
-		case token.Type == html.TextToken && into != nil && len(*into) < 1000:
-			*into += token.Data
+		case into != nil && len(*into) < 1000:
+			*into += t.text
 		}
 	}
 	return slices.DeleteFunc(hits, func(h hit) bool { return h.isIn([]string{"duckduckgo.com"}) }) // advertisements

@@ -119,7 +119,7 @@ func TestMarkdown(t *testing.T) {
 	const page = `<title>T</title><style>a{}</style><nav><nav></nav>menu</nav><h2>Use &amp; <code>care</code></h2><p>See <a href="b">the
 		<b>guide</b></a>, <a href="javascript:x">not</a> this.<ul><li>one<ul><li>two</ul></ul><pre>a  &lt; b
   c</pre><table><tr><th>k<td>v</table><script>"<p>"</script>`
-	Equal(t, markdown(t.Context(), strings.NewReader(page), base),
+	Equal(t, markdown(t.Context(), []byte(page), base),
 		"T\n\n## Use & `care`\n\nSee [the guide](https://a.test/docs/b), not this.\n- one\n  - two\n\n```\na  < b\n  c\n```\n\n| k | v")
 }
 
@@ -130,7 +130,7 @@ func FuzzMarkdown(f *testing.F) {
 	}
 	base, _ := url.Parse("https://a.test/")
 	f.Fuzz(func(t *testing.T, page string) {
-		if text := markdown(t.Context(), strings.NewReader(page), base); len(text) > 5*len(page) {
+		if text := markdown(t.Context(), []byte(page), base); len(text) > 5*len(page) {
 			t.Errorf("%d bytes became %d", len(page), len(text))
 		}
 	})

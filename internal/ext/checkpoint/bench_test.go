@@ -1,0 +1,36 @@
+package checkpoint
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// BenchmarkSnapshot has 50,000 files of 2 KB in 1,000 folders.
+func BenchmarkSnapshot(b *testing.B) {
+	root := b.TempDir()
+	for i := range 50_000 {
+		dir := filepath.Join(root, fmt.Sprint(i/50))
+		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".go")), []byte(strings.Repeat(fmt.Sprintf("%08d", i), 256)), 0o600)); err != nil {
+			b.Fatal(err)
+		}
+	}
+	time.Sleep(settleTime)
+	store := &Store{Root: root, MaxBytes: 1 << 30, Denied: func() func(string) bool { return func(string) bool { return false } }}
+	for _, name := range []string{"first", "later"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if name == "first" {
+					store.Dir = b.TempDir()
+				}
+				if _, err := store.Plan(b.Context(), ""); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
