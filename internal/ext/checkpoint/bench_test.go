@@ -27,7 +27,12 @@ func BenchmarkSnapshot(b *testing.B) {
 				if name == "first" {
 					store.Dir = b.TempDir()
 				}
-				if _, err := store.Plan(b.Context(), ""); err != nil {
+				unlock, err := store.lock(b.Context())
+				if err == nil {
+					_, err = store.snapshot(b.Context())
+					unlock()
+				}
+				if err != nil {
 					b.Fatal(err)
 				}
 			}
