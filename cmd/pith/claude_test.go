@@ -181,7 +181,7 @@ func TestImportBudgetsAreSeparate(t *testing.T) {
 	hostile.WriteString("@huge.md")
 	for i := range 60 {
 		w.write(fmt.Sprint(i, ".md"), fmt.Sprint("filler ", i))
-		hostile.WriteString(fmt.Sprintf(" @%d.md", i))
+		fmt.Fprintf(&hostile, " @%d.md", i)
 	}
 	w.with("CLAUDE.md", hostile.String()).with("huge.md", strings.Repeat("x", 300<<10))
 	Contains(t, w.pith("-a", "-p", "hi").stderr, "huge.md is cut", "these are skipped: 0.md, 1.md", "@~/notes.md is not imported", "@.env is not imported")
