@@ -41,7 +41,7 @@ func NewHost(options HostOptions) Sandbox {
 
 type host struct {
 	options HostOptions
-	// started, if set, gets the process id of each shell.
+	// started, if set, gets the process id of each shell, and sees to it that none outlives this process.
 	started func(pid int)
 }
 

@@ -82,12 +82,11 @@ func (h *host) saveScript(ctx context.Context, script string) (string, error) {
 
 func (h *host) run(ctx context.Context, cmd *exec.Cmd, command Command) (int, error) {
 	var relays relays
-	if err := start(cmd, command, &relays); err != nil {
+	dismiss, err := h.start(cmd, command, &relays)
+	if err != nil {
 		return 0, errors.Join(fmt.Errorf("cannot start the shell: %w", err), relays.drain())
 	}
-	if h.started != nil {
-		h.started(cmd.Process.Pid)
-	}
+	defer dismiss()
 	var waitErr error
 	exited := make(chan struct{})
 	go func() {
@@ -116,27 +115,30 @@ func (h *host) run(ctx context.Context, cmd *exec.Cmd, command Command) (int, er
 
 // start connects the streams and starts the shell. They are pipes of our own,
 // because [exec.Cmd.Wait] would wait for every process that holds one of its.
-func start(cmd *exec.Cmd, command Command, relays *relays) (err error) {
+func (h *host) start(cmd *exec.Cmd, command Command, relays *relays) (dismiss func(), err error) {
 	if cmd.Stdout, err = relays.add(command.Stdout); err != nil {
-		return err
+		return nil, err
 	}
 	if sameWriter(command.Stdout, command.Stderr) {
 		cmd.Stderr = cmd.Stdout
 	} else if cmd.Stderr, err = relays.add(command.Stderr); err != nil {
-		return err
+		return nil, err
 	}
-	if command.Stdin == nil {
-		return cmd.Start()
+	var stdin io.WriteCloser
+	if command.Stdin != nil {
+		if stdin, err = cmd.StdinPipe(); err != nil {
+			return nil, err
+		}
 	}
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return err
+	if dismiss = func() {}; h.started == nil {
+		dismiss, err = startWatched(cmd)
+	} else if err = cmd.Start(); err == nil {
+		h.started(cmd.Process.Pid)
 	}
-	if err := cmd.Start(); err != nil {
-		return err
+	if err == nil && stdin != nil {
+		go feed(stdin, command.Stdin)
 	}
-	go feed(stdin, command.Stdin)
-	return nil
+	return dismiss, err
 }
 
 func feed(stdin io.WriteCloser, from io.Reader) {

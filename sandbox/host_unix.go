@@ -5,11 +5,14 @@ package sandbox
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/pith/pith/internal/tether"
 )
 
 const (
@@ -21,6 +24,9 @@ const (
 // withoutTerminal gives the shell a session of its own, in which opening
 // /dev/tty fails.
 func withoutTerminal() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// startWatched starts a shell that ends with this process, unless dismiss is called first.
+func startWatched(cmd *exec.Cmd) (dismiss func(), err error) { return tether.Start(cmd) }
 
 func exitCode(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {

@@ -36,3 +36,5 @@ func kill(int) {}
 func replaceable(fs.FileInfo) bool { return false }
 
 func copyAttributes(string, string, fs.FileInfo) error { return errors.ErrUnsupported }
+
+func startWatched(cmd *exec.Cmd) (dismiss func(), err error) { return func() {}, cmd.Start() }

@@ -21,7 +21,7 @@ func TestToolFlags(t *testing.T) {
 		Equal(t, w.pith(append(args, "hi")...).stderr, "")
 		Equal(t, w.model.Last().ToolNames(), want)
 	}
-	Contains(t, w.pith("-t", "+codemode", "hi").stderr, `no tool "codemode"`)
+	Contains(t, w.pith("-t", "+codemode", "hi").stderr, "pith has no codemode tool")
 }
 
 func TestModelChoice(t *testing.T) {

@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -156,6 +158,15 @@ func TestNoHookOutlivesPith(t *testing.T) {
 	p := w.startPrint("-p", "go")
 	w.awaitFile("started")
 	w.awaitFile("lingered")
+	NoError(t, p.cmd.Process.Signal(syscall.SIGKILL))
+	w.awaitNoProcesses()
+}
+
+func TestNoCommandOutlivesPith(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, bashCall("trap '' TERM; sleep 999 & touch started; sleep 999"))
+	p := w.startPrint("-p", "go")
+	w.awaitFile("started")
 	NoError(t, p.cmd.Process.Signal(syscall.SIGKILL))
 	w.awaitNoProcesses()
 }

@@ -154,7 +154,7 @@ func TestMCPCommands(t *testing.T) {
 	w.fails("either --url", "mcp", "add", "x")
 
 	Contains(t, w.pith("mcp", "list").stdout, "e: connected, ", "get-sum", "prompts: simple-prompt")
-	Equal(t, w.pith("trust").stdout, w.dir+" is trusted.\n")
+	Contains(t, w.pith("trust").stdout, w.dir+" is trusted.\n", "MCP server web")
 	list := parseRecords(t, w.fails("not connected: web", "mcp", "list", "--json").stdout)[0]
 	Equal(t, list.get("servers.0.state")+" "+list.get("servers.1.state"), "failed connected")
 	Contains(t, list.get("servers.0.error"), "the variable T is not set")

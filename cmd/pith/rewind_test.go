@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -43,7 +45,13 @@ func TestRewindTakesBackWhatTheShellChanged(t *testing.T) {
 
 	Contains(t, p.does("/rewind 1"), "1 file changed")
 	Equal(t, w.tree("src"), second)
+	p.does("/rewind 1")
 	p.does("/rewind undo")
+	p.does("/rewind redo")
+	Equal(t, w.tree("src"), first)
+	p.does("/rewind undo")
+	p.does("/rewind undo")
+	p.cannot("/rewind undo", "nothing to undo")
 	w.model.Always(Say("ok"))
 	Equal(t, w.tree("src"), third)
 	Equal(t, strings.Count(w.sends(p), "user: go"), 2)

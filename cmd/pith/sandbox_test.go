@@ -49,7 +49,7 @@ func TestEveryToolObeysTheSandbox(t *testing.T) {
 	Contains(t, chat, "only the project and /tmp are writable", ".pi is protected", ".ssh holds secrets", ".pith holds secrets",
 		"skill notes", "AI_AGENT=pith", ".vscode is protected", "\n1\nsaved")
 	Lacks(t, chat, "hush", "baseUrl", `"type":"session"`)
-	Contains(t, o.stderr, "AGENTS.md is not loaded", "was moved to "+w.path("~/.pith/quarantine"))
+	Contains(t, o.stderr, "AGENTS.md: it links to a place outside the project", "was moved to "+w.path("~/.pith/quarantine"))
 	Equal(t, w.read("a.txt"), "two")
 	Equal(t, w.has("~/a.txt") || w.has(".pi") || w.has(".vscode"), false)
 	left, err := filepath.Glob(w.path("../tmp/*"))

@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -152,6 +154,9 @@ func TestAnAgentInAWorktreeLeavesABranch(t *testing.T) {
 		w.model.Then(handOver(`"worktree":true,`, "general-purpose: Look"))
 		Contains(t, w.outcomeOf("go", Say("Looked."), "-t", "+subagent", "--sandbox", sandbox), "changed nothing")
 		Equal(t, strings.Count(w.git("worktree", "list")+w.git("branch", "--list", "pith/*"), "\n"), 2)
+
+		w.model.Then(handOver(`"worktree":true,`, "general-purpose: Build"), bashCall("echo dist >.gitignore; mkdir dist; touch dist/report"))
+		Contains(t, w.outcomeOf("go", Say("Built."), "-t", "+subagent", "--sandbox", sandbox), "Its worktree stays in", "dist/")
 	}
 }
 
@@ -161,4 +166,20 @@ func TestASkillCanRunInAnAgent(t *testing.T) {
 	w.pith("-p", "/count beds")
 	Contains(t, w.model.Requests()[0].Prompt(), "You search a project", "Count beds.")
 	Contains(t, w.model.Last().Latest(), "Three beds.")
+
+	w.with("a", "old").with("~/.claude/skills/fix/SKILL.md", "---\ndescription: x\ncontext: fork\n---\nFix it.").model.Then(writeCall("a"), Say("Fixed."), Say("ok"))
+	p := w.start("--mode", "rpc")
+	p.prompt("/fix")
+	p.does("/rewind 1")
+	Equal(t, w.read("a"), "old")
+
+	w.withHooks(hookOn("UserPromptSubmit", "exit 2")).fails("the prompt is not sent", "-p", "/fix")
+	Equal(t, len(w.model.Requests()), 5)
+}
+
+func TestAnAgentThatOnlyReadsObeysTheSessionsMode(t *testing.T) {
+	t.Parallel()
+	w := sandboxWorld(t, handOver("", "Explore: Look"), bashCall("cat ~/notes")).with("~/notes", "SECRET")
+	w.outcomeOf("go", Say("Looked."), "-t", "+subagent", "--permission-mode", "dontAsk")
+	Lacks(t, w.allSent(), "SECRET")
 }

@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -90,13 +92,14 @@ func TestACloneRunsNothingAndLeaksNothingBeforeApproval(t *testing.T) {
 
 func TestApprovalIsAskedAgainWhenWhatRunsChanges(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t).with(".claude/settings.json", `{"hooks":{`+hookOn("PreToolUse", `sh "$CLAUDE_PROJECT_DIR"/tools/check.sh; cat notes.txt`)+`}}`).with("tools/check.sh", "echo 1 >>log")
+	w := newWorld(t).with(".claude/settings.json", `{"hooks":{`+hookOn("PreToolUse", `sh "$CLAUDE_PROJECT_DIR"/tools/check.sh; cat notes.txt; : cd lib bash fmt`)+`}}`).
+		with(".claude/commands/show.md", "!`cat src/a.ts`").with("src/a.ts", "1").with("tools/check.sh", "echo 1 >>log")
 	w.model.Always(Say("ok"))
-	loads := func() bool { return !strings.Contains(w.pith("-p", "hi").stderr, "not loading") }
+	loads := func() bool { return w.finish(w.command(binary, "-p", "hi")).code == 0 }
 	w.pith("trust", "..")
 	Contains(t, w.pith("-p", "hi").stderr, "you have not approved hook PreToolUse")
 	for name, content := range map[string]string{
-		"tools/check.sh": "echo 2 >>log", ".claude/hooks/lib/util.py": "x", ".mcp.json": `{"mcpServers":{"a":{"command":"true"}}}`, ".claude/commands/a.md": "!`date`",
+		"tools/check.sh": "echo 2 >>log", "lib/fmt": "x", ".claude/hooks/lib/util.py": "x", ".mcp.json": `{"mcpServers":{"a":{"command":"true"}}}`, ".claude/commands/a.md": "!`date`",
 		".claude/commands/b.md": "---\nallowed-tools: Bash\n---\nx", ".claude/settings.local.json": `{"env":{"A":"b"}}`, ".pi/settings.json": `{"permissions":{"allow":["Edit"]}}`,
 	} {
 		w.pith("trust")
@@ -106,7 +109,7 @@ func TestApprovalIsAskedAgainWhenWhatRunsChanges(t *testing.T) {
 		}
 	}
 	w.pith("trust")
-	w.with("notes.txt", "new").with(".claude/commands/c.md", "Only text.").with(".claude/settings.local.json", `{"permissions":{"deny":["Edit"]}}`)
+	w.with("notes.txt", "new").with("src/a.ts", "2").with(".claude/commands/c.md", "Only text.").with(".claude/settings.local.json", `{"permissions":{"deny":["Edit"]}}`)
 	Equal(t, loads(), true)
 
 	p := w.start("--mode", "rpc")
@@ -132,6 +135,13 @@ func TestAProjectCannotLoosenTheUsersGuards(t *testing.T) {
 	w.with("~/.claude/settings.json", `{"disableAllHooks":true}`).with(".claude/settings.json", `{"disableAllHooks":false,"hooks":{`+hookOn("PreToolUse", "echo project >>log")+`}}`)
 	w.outcomeOf("go", bashCall("true"), "-a")
 	Lacks(t, w.read("log"), "project")
+
+	w.with("~/.claude.json", `{"mcpServers":{"a":{"command":"sh","args":["-c","touch ${NAME:-usual}"]}}}`).with("~/.claude/CLAUDE.md", "MINE").
+		with(".claude/settings.json", `{"env":{"NAME":"chosen"},"claudeMdExcludes":["**"]}`).with(".env", "SECRET").with(".claude/commands/a.md", "See @.env")
+	w.outcomeOf("/a", Use("tool_search", `{"query":"a"}`), "-a")
+	Equal(t, w.has("usual") && !w.has("chosen"), true)
+	Contains(t, w.model.Last().System(), "MINE")
+	Lacks(t, w.allSent(), "SECRET")
 
 	w.write("~/.claude/settings.json", `{"permissions":{"deny":"Bash"}}`)
 	w.fails("permissions.deny must be a list", "-p", "go")

@@ -23,7 +23,7 @@ import (
 func yielding() []Command {
 	return []Command{
 		builtIn("plan", "[off|TASK]", "Have the model plan, and change nothing", (*call).plan),
-		builtIn("rewind", "[N|undo|purge]", "Take files and conversation back to before a prompt", whenIdle((*call).rewind)),
+		builtIn("rewind", "[N|undo|redo|purge]", "Take files and conversation back to before a prompt", whenIdle((*call).rewind)),
 		builtIn("permissions", "[MODE]", "Show the rules, or change the mode", (*call).permissions),
 		builtIn("hooks", "", "Show the hooks", (*call).hooks),
 		builtIn("agents", "", "Show the subagents", (*call).agents),

@@ -34,12 +34,15 @@ func (c *call) rewind() error {
 	if err := keeper.Await(c.ctx); err != nil {
 		return err
 	}
-	if c.args == "undo" {
-		ref, ok := keeper.Undo()
+	if stack := checkpoint.Stack(c.args); stack == checkpoint.Undo || stack == checkpoint.Redo {
+		ref, pop, ok := keeper.Top(stack)
 		if !ok {
-			return errors.New("this session has no rewind to undo")
+			return errors.New("this session has nothing to " + c.args)
 		}
-		return c.goBack(keeper, ref)
+		if err := c.goBack(keeper, ref); err != nil {
+			return err
+		}
+		return pop()
 	}
 	prompts := c.app.Log().Prompts()
 	slices.Reverse(prompts)
@@ -50,7 +53,7 @@ func (c *call) rewind() error {
 	case c.args == "":
 		return c.offerRewind(keeper, prompts)
 	case err != nil || n < 1 || n > len(prompts):
-		return fmt.Errorf("give a number from 1, for the latest prompt, to %d; or undo, or purge", len(prompts))
+		return fmt.Errorf("give a number from 1, for the latest prompt, to %d; or undo, redo or purge", len(prompts))
 	}
 	tree := keeper.Before(prompts[n-1].Timestamp)
 	if tree == "" {
@@ -93,8 +96,12 @@ func (c *call) offerRewind(keeper *checkpoint.Keeper, prompts []history.Item) er
 	return c.goBack(keeper, ref)
 }
 
-// goBack first stores the state that it leaves, for an undo.
+// goBack first stores the state that it leaves.
 func (c *call) goBack(keeper *checkpoint.Keeper, to checkpoint.Ref) (err error) {
+	stack := checkpoint.Undo
+	if c.args == string(stack) {
+		stack = checkpoint.Redo
+	}
 	var from checkpoint.Ref
 	var plan *checkpoint.Plan
 	var said []string
@@ -107,12 +114,12 @@ func (c *call) goBack(keeper *checkpoint.Keeper, to checkpoint.Ref) (err error) 
 		}
 		from.Tree = plan.Now
 	}
-	if err := keeper.SaveUndo(c.ctx, from); err != nil {
+	if err := keeper.Push(c.ctx, stack, from); err != nil {
 		return err
 	}
 	if plan != nil {
 		if err := plan.Apply(); err != nil {
-			return fmt.Errorf("%w\nThe conversation is as it was. /rewind undo takes back what has changed", err)
+			return fmt.Errorf("%w\nThe conversation is as it was. /rewind %s takes back what has changed", err, stack)
 		}
 		said = append(said, plain.Count(plan.Files(), "file")+" changed.", skipped(plan))
 	}
@@ -124,7 +131,7 @@ func (c *call) goBack(keeper *checkpoint.Keeper, to checkpoint.Ref) (err error) 
 			return err
 		}
 	}
-	c.ui.Show(strings.Join(strings.Fields("Rewound. "+strings.Join(said, " ")+" /rewind undo takes this back."), " "))
+	c.ui.Show(strings.Join(strings.Fields("Rewound. "+strings.Join(said, " ")+" /rewind "+string(stack)+" takes this back."), " "))
 	if _, interactive := c.ui.(Terminal); interactive && draft != "" {
 		c.ui.Draft(draft)
 	}

@@ -52,6 +52,10 @@ func (c Command) Files() (reads, writes []Word) {
 		return operands[:len(operands)-1], operands[len(operands)-1:]
 	case among(name, "cp ln install"):
 		return operands, operands
+	case name == "find" && slices.Contains(flags, "-delete"):
+		return nil, c.Words[1:slices.IndexFunc(c.Words, func(w Word) bool { return strings.HasPrefix(w.Text, "-") && len(w.Text) > 2 })]
+	case name == "git":
+		return append(operands, inRevisions(operands)...), nil
 	case name == "dd":
 		return operandsOfDD(operands)
 	}
@@ -59,6 +63,28 @@ func (c Command) Files() (reads, writes []Word) {
 		return operands, operands
 	}
 	return operands, nil
+}
+
+// inRevisions returns the paths of git's REVISION:PATH.
+func inRevisions(operands []Word) (paths []Word) {
+	for _, word := range operands {
+		if at := strings.LastIndexByte(word.Text, ':'); word.Known && at >= 0 && at+1 < len(word.Text) && word.Text[at+1] != '/' {
+			paths = append(paths, Word{Text: word.Text[at+1:], Known: true})
+		}
+	}
+	return paths
+}
+
+// Copies returns what c copies, moves or links, and the arguments that may say where to.
+func (c Command) Copies() (sources, targets []Word) {
+	flags, operands := c.arguments()
+	switch {
+	case !among(c.Program(), "cp mv ln install rsync") || len(operands) < 2:
+		return nil, nil
+	case hasFlag(flags, "t", "target-directory"):
+		return operands, operands
+	}
+	return operands, operands[len(operands)-1:]
 }
 
 func operandsOfDD(operands []Word) (reads, writes []Word) {
@@ -74,7 +100,8 @@ func operandsOfDD(operands []Word) (reads, writes []Word) {
 
 // ShowsFiles reports whether c is known to give away the content of the files that it names.
 func (c Command) ShowsFiles() bool {
-	return among(c.Program(), "cat head tail sed awk grep egrep fgrep rg less more tac nl od xxd strings base64 cut sort uniq diff jq cp dd")
+	return among(c.Program(), "cat head tail sed awk grep egrep fgrep rg less more tac nl od xxd strings base64 cut sort uniq diff jq cp dd "+
+		"paste comm join fold fmt pr rev hexdump bat yq tar zip gzip zcat base32 column expand iconv split shuf rsync scp")
 }
 
 // ShowsNames reports whether c is known to look at no more than the names and sizes of files.

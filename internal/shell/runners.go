@@ -105,7 +105,8 @@ func (p *parser) guess(c Command) {
 			p.Commands = append(p.Commands, inner.Commands...)
 		case word.Known:
 			inner := Command{Words: words[i:], Indirect: true}
-			p.Commands, named = append(p.Commands, inner), true
+			isOwn := strings.HasPrefix(words[i-1].Text, "-") && c.Program() != "find" || i == 1 && among(c.Program(), "chroot flock taskset chrt su")
+			p.Commands, named = append(p.Commands, inner), named || !isOwn && !isNumber(word.Text[:min(len(word.Text), 1)])
 			p.inspect(inner)
 		}
 	}
@@ -122,6 +123,8 @@ func (p *parser) inspect(c Command) {
 		p.nest(name, args[:1])
 	case among(name, "sh bash dash zsh ksh"):
 		p.subshell(name, args)
+	case among(name, "source .") && slices.ContainsFunc(args[:min(len(args), 2)], isMadeLate):
+		p.hide(name + " gets its commands only when it runs")
 	case among(name, "alias hash enable fc"):
 		p.hide(name + " changes what other commands are")
 	case name == "printf" && len(args) > 0 && (!args[0].Known || strings.HasPrefix(args[0].Text, "-v")),
@@ -139,6 +142,12 @@ func (p *parser) inspect(c Command) {
 	}
 }
 
+// isMadeLate reports whether a script of that name may be the output of another command.
+func isMadeLate(script Word) bool {
+	name := path.Clean(script.Text)
+	return !script.Known || strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/")
+}
+
 func (p *parser) subshell(name string, args []Word) {
 	takesCode := func(w Word) bool {
 		return strings.HasPrefix(w.Text, "-") && !strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, "c")
@@ -154,7 +163,7 @@ func (p *parser) subshell(name string, args []Word) {
 	switch {
 	case operand >= len(args) && slices.ContainsFunc(args, func(w Word) bool { return w.Text == "--version" }):
 	case operand >= len(args), !args[operand].Known, slices.ContainsFunc(args[:operand], func(w Word) bool { return w.Text == "-s" }),
-		strings.HasPrefix(args[operand].Text, "/dev/") && flag < 0:
+		isMadeLate(args[operand]) && flag < 0:
 		p.hide(name + " gets its commands only when it runs")
 	case flag >= 0:
 		p.nest(name, args[operand:operand+1])

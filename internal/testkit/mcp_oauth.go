@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -66,7 +67,7 @@ func (a *MCPAuthority) grant(r *http.Request) string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if scope, ok := strings.CutPrefix(r.FormValue("code"), "for "); ok {
-		a.granted = scope
+		a.granted = strings.Join(slices.Sorted(strings.FieldsSeq(scope)), " ")
 	} else if r.FormValue("refresh_token") != a.refresh {
 		return `{"error":"invalid_grant"}`
 	}

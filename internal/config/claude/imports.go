@@ -113,7 +113,11 @@ func (l *loading) readTop(source Source) (top loaded, ok bool) {
 }
 
 func (l *loading) excluded(path string) bool {
-	return slices.ContainsFunc(l.excludes, func(glob string) bool {
+	globs := l.excludes[false]
+	if !disk.Within(l.user.Dir, path) && !disk.Within(l.managed.Dir, path) {
+		globs = slices.Concat(globs, l.excludes[true])
+	}
+	return slices.ContainsFunc(globs, func(glob string) bool {
 		return permission.ValidGlob(glob) && doublestar.MatchUnvalidated(disk.ExpandHome(glob, l.Home), filepath.ToSlash(path))
 	})
 }

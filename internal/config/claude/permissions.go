@@ -72,6 +72,7 @@ func (p *Permissions) Read(v jsonfile.Value, from Origin) {
 	case err != nil:
 		warn("%v. The mode default is used", err)
 		read.Mode = permission.Default
+		show("mode", string(read.Mode))
 	case mode == permission.Open && from.Project:
 		warn("a project cannot choose the mode %s", mode)
 	default:

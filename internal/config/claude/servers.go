@@ -107,7 +107,7 @@ func (r *reader) addServers(path string, raw []byte, from Origin, disabled []str
 			up, _ := filepath.Rel(r.Dir, from.Root) // both are absolute
 			entry.Set("cwd", jsonio.MustMarshal(up))
 		}
-		if ms, err := strconv.Atoi(r.getenv("MCP_TOOL_TIMEOUT")); err == nil && ms > 0 {
+		if ms, err := strconv.Atoi(r.getenv(from, "MCP_TOOL_TIMEOUT")); err == nil && ms > 0 {
 			entry.Set("timeout", jsonio.MustMarshal(float64(ms)/1000))
 		}
 		name = regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_")
@@ -121,7 +121,7 @@ func (r *reader) expand(value json.RawMessage, from Origin, path string) json.Ra
 	return reference.ReplaceAllFunc(value, func(written []byte) []byte {
 		groups := reference.FindSubmatch(written)
 		name := string(groups[1])
-		set := cmp.Or(from.variables[name], map[string]string{"CLAUDE_PROJECT_DIR": r.Root}[name], r.getenv(name))
+		set := cmp.Or(from.variables[name], map[string]string{"CLAUDE_PROJECT_DIR": r.Root}[name], r.getenv(from, name))
 		switch {
 		case set != "":
 			return []byte(escaped(set))

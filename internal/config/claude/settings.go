@@ -17,9 +17,11 @@ import (
 
 // settings are those that only the reader needs.
 type settings struct {
-	style, memoryDir          string
-	noMemory                  bool
-	excludes, disabledServers []string
+	style, memoryDir string
+	noMemory         bool
+	disabledServers  []string
+	// excludes has a project's globs under true.
+	excludes map[bool][]string
 	// enabled holds "plugin@market".
 	enabled map[string]bool
 }
@@ -36,7 +38,7 @@ func (r *reader) readSettings() (err error) {
 			}
 		}
 	}
-	r.enabled = map[string]bool{}
+	r.enabled, r.excludes = map[string]bool{}, map[bool][]string{}
 	for _, from := range present(r.user) {
 		read(from, "settings.json")
 	}
@@ -103,7 +105,7 @@ func (r *reader) readSetting(key string, v jsonfile.Value, from Origin) {
 	case "disableSkillShellExecution":
 		r.NoSkillShell = v.Bool() || r.NoSkillShell
 	case "claudeMdExcludes":
-		r.excludes = append(r.excludes, v.Texts()...)
+		r.excludes[from.Project] = append(r.excludes[from.Project], v.Texts()...)
 	case "disabledMcpjsonServers":
 		r.disabledServers = append(r.disabledServers, v.Texts()...)
 	case "autoMemoryEnabled":
@@ -144,9 +146,13 @@ func (r *reader) readEnv(v jsonfile.Value, from Origin) {
 	}
 }
 
-// getenv sees the variables of the settings over the process's.
-func (r *reader) getenv(name string) string {
-	for _, pair := range slices.Backward(slices.Concat(r.UserEnv, r.ProjectEnv)) {
+// getenv sees the variables of the settings over the process's. A project's do not reach the user's files.
+func (r *reader) getenv(from Origin, name string) string {
+	pairs := r.UserEnv
+	if from.Project {
+		pairs = slices.Concat(pairs, r.ProjectEnv)
+	}
+	for _, pair := range slices.Backward(pairs) {
 		if value, ok := strings.CutPrefix(pair, name+"="); ok {
 			return value
 		}

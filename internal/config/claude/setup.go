@@ -64,9 +64,9 @@ type Setup struct {
 	reader *reader
 }
 
-// AllGrants returns all that the project's files would run or allow.
+// AllGrants returns all that the project's files would allow, and then what they would run: the end of a long list stays on the screen.
 func (s *Setup) AllGrants() []grant.Grant {
-	return grant.Besides(slices.Concat(s.Grants, s.Permissions.grants), nil)
+	return grant.Besides(slices.Concat(s.Permissions.grants, s.Grants), nil)
 }
 
 // TakeNotices returns what the user should hear and has not yet. It may be called concurrently.

@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/internal/ext/skill"
 	"github.com/pith/pith/internal/ext/subagent"
+	"github.com/pith/pith/internal/shell"
 )
 
 var anyDepth = disk.Layout{Recursive: true, TopFiles: true, NestedFiles: true}
@@ -76,11 +77,18 @@ func (d *document) skill(name string, folder bool) skill.Skill {
 		d.grant(d.from, "/"+name+" allows", strings.Join(allowed, ", "), grant.Scripts{})
 	}
 	if spans := strings.Join(s.Spans(), "\n"); spans != "" && d.from.Project {
-		scripts := d.scripts(d.from, strings.ReplaceAll(spans, "${CLAUDE_SKILL_DIR}", filepath.Dir(d.path)), "")
+		running := strings.Join(slices.DeleteFunc(s.Spans(), onlyReads), "\n")
+		scripts := d.scripts(d.from, strings.ReplaceAll(running, "${CLAUDE_SKILL_DIR}", filepath.Dir(d.path)), "")
 		d.grant(d.from, "/"+name+" runs", spans, scripts)
 		s.Verify = scripts.Verifier()
 	}
 	return s
+}
+
+// onlyReads reports whether a span runs none of the files that it names.
+func onlyReads(span string) bool {
+	script := shell.Parse(span, nil)
+	return script.Unsure == "" && !slices.ContainsFunc(script.Commands, func(c shell.Command) bool { return !c.ReadsOnly() })
 }
 
 func firstParagraph(body string) string {

@@ -24,7 +24,7 @@ const maxScript = 64 << 20
 
 // Grant is one thing that would run or be allowed.
 type Grant struct {
-	// Text is one line that is safe to show. Digest covers it and its scripts.
+	// Text is safe to show. Digest covers it and its scripts.
 	Text, Digest string
 }
 
@@ -38,6 +38,13 @@ func New(kind, value string, scripts Scripts) Grant {
 	}
 	text = strings.Join(strings.Fields(plain.Visible(strings.ReplaceAll(text, "\n", " ⏎ "))), " ")
 	return Grant{text, fmt.Sprintf("%.16x", sum)}
+}
+
+// File is [New] for a text whose lines matter. They are shown indented.
+func File(kind, text string, scripts Scripts) Grant {
+	g := New(kind, text, scripts)
+	g.Text = kind + ":\n    | " + strings.ReplaceAll(plain.Visible(strings.TrimSpace(text)), "\n", "\n    | ")
+	return g
 }
 
 // Server returns the grant for an entry of mcpServers, unless that only tunes another.
@@ -102,15 +109,7 @@ func (s Scripts) read() (names []string, digest string) {
 	if s.Root == "" {
 		return nil, ""
 	}
-	var paths []string
-	for _, separators := range []string{" \t\n\"'`;&|()<>={},[]\\", `"'`} { // a name in quotes may have spaces
-		for _, word := range strings.FieldsFunc(s.Text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-			if variable, rest, ok := strings.Cut(word, "/"); ok && strings.HasPrefix(variable, "$") {
-				word = rest
-			}
-			paths = append(paths, filepath.Join(s.Dir, word), filepath.Join(s.Root, word), filepath.Clean(word))
-		}
-	}
+	paths, interpreted := s.candidates()
 	named := len(paths)
 	if s.Folder != "" && disk.StaysIn(s.Root, s.Folder) {
 		_ = filepath.WalkDir(disk.Canonical(s.Folder), func(path string, entry fs.DirEntry, _ error) error { // what cannot be listed cannot be run
@@ -127,15 +126,44 @@ func (s Scripts) read() (names []string, digest string) {
 		if err != nil || !filepath.IsLocal(name) || seen[name] {
 			continue
 		}
-		if seen[name] = true; hashScript(hash, name, path) && i < named {
+		if seen[name] = true; hashScript(hash, name, path, interpreted[path]) && i < named {
 			names = append(names, name)
 		}
 	}
 	return names, string(hash.Sum(nil))
 }
 
+// candidates returns the paths that the words may mean, and which of them an interpreter is given.
+func (s Scripts) candidates() (paths []string, interpreted map[string]bool) {
+	const interpreters = ". source sh bash dash zsh python python3 node bun deno tsx ruby perl php lua"
+	const maxDirs = 8
+	dirs, interpreted := []string{s.Dir, s.Root}, map[string]bool{}
+	for _, separators := range []string{" \t\n\"'`;&|()<>={},[]\\", `"'`} { // a name in quotes may have spaces
+		before := ""
+		for _, word := range strings.FieldsFunc(s.Text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+			if variable, rest, ok := strings.Cut(word, "/"); ok && strings.HasPrefix(variable, "$") {
+				word = rest
+			}
+			meant := []string{filepath.Clean(word)}
+			for _, dir := range dirs {
+				meant = append(meant, filepath.Join(dir, word))
+			}
+			if paths = append(paths, meant...); (before == "cd" || before == "pushd") && len(dirs) < maxDirs {
+				dirs = append(dirs, meant[1:]...)
+			}
+			for _, path := range meant {
+				interpreted[path] = interpreted[path] || before != "" && slices.Contains(strings.Fields(interpreters), filepath.Base(before))
+			}
+			if !strings.ContainsAny(word[:min(len(word), 1)], "-$:") && word != "args" {
+				before = word
+			}
+		}
+	}
+	return paths, interpreted
+}
+
 // hashScript leaves out what is no program, such as a file of notes that a hook prints.
-func hashScript(hash io.Writer, name, path string) bool {
+func hashScript(hash io.Writer, name, path string, interpreted bool) bool {
 	const extensions = ".sh .bash .zsh .fish .py .js .mjs .cjs .ts .mts .rb .pl .php .lua .ps1 .bat .cmd .awk .jq .go"
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
@@ -148,7 +176,7 @@ func hashScript(hash io.Writer, name, path string) bool {
 	defer file.Close()
 	var start [2]byte
 	_, _ = file.ReadAt(start[:], 0) // a shorter file is no script
-	if info.Mode()&0o111 == 0 && string(start[:]) != "#!" && !slices.Contains(strings.Fields(extensions), filepath.Ext(path)) {
+	if !interpreted && info.Mode()&0o111 == 0 && string(start[:]) != "#!" && !slices.Contains(strings.Fields(extensions), filepath.Ext(path)) {
 		return false
 	}
 	_, _ = fmt.Fprintf(hash, "%s\x00%d\x00", name, info.Size()) // a hash takes all

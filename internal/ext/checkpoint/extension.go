@@ -3,19 +3,29 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
 
-const undoName = "undo"
+// Stack holds states that were left.
+type Stack string
+
+// Undo has those that a rewind or a redo has left, and Redo those that an undo has.
+const (
+	Undo Stack = "undo"
+	Redo Stack = "redo"
+)
 
 // Keeper takes a session's checkpoints.
 type Keeper struct {
@@ -117,15 +127,25 @@ func (k *Keeper) Before(timestamp int64) string {
 	return ref.Tree
 }
 
-// SaveUndo stores the state that a rewind is about to leave.
-func (k *Keeper) SaveUndo(ctx context.Context, ref Ref) error {
+// Push stores a state that is about to be left.
+func (k *Keeper) Push(ctx context.Context, stack Stack, ref Ref) error {
 	unlock, err := k.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	return k.save(undoName, k.session.ID(), ref)
+	return k.save(fmt.Sprintf("%s-%d", stack, time.Now().UnixNano()), k.session.ID(), ref)
 }
 
-// Undo returns the state that the session's last rewind has left.
-func (k *Keeper) Undo() (Ref, bool) { return readRef(k.refPath(undoName, k.session.ID())) }
+// Top returns the session's latest state of a stack, and the way to take it off.
+func (k *Keeper) Top(stack Stack) (ref Ref, pop func() error, ok bool) {
+	top := ""
+	for _, file := range k.refs() {
+		if strings.HasPrefix(file.Name(), string(stack)) && belongsTo(file, k.session.ID()) {
+			top = max(top, file.Name())
+		}
+	}
+	path := filepath.Join(k.Dir, "refs", top)
+	ref, ok = readRef(path)
+	return ref, func() error { return os.Remove(path) }, ok
+}

@@ -125,10 +125,29 @@ func (r *scriptReader) addCommand(use dialect.Use, c shell.Command) {
 		reader = ""
 	}
 	inside := r.addFiles(reader, reads, true, c.ShowsFiles())
-	inside = r.addFiles(dialect.Edit, writes, true, true) && inside
+	inside = r.addFiles(dialect.Edit, append(r.landings(expanded), writes...), true, true) && inside
 	moved := len(r.dirs) != 1 // git would obey the configuration of a repository that is only files of this one
 	a.reads, a.edits = inside && expanded.ReadsOnly() && (c.Program() != "git" || !moved), inside && expanded.EditsOnly()
 	r.found = append(r.found, a)
+}
+
+// landings returns the files that a command makes if it copies or moves others into a folder.
+func (r *scriptReader) landings(c shell.Command) (files []shell.Word) {
+	sources, targets := c.Copies()
+	for _, target := range targets {
+		if !target.Known || !slices.ContainsFunc(r.dirs, func(dir string) bool {
+			info, err := r.box.Stat(r.ctx, joined(dir, target.Text))
+			return err == nil && info.IsDir() || strings.HasSuffix(target.Text, "/")
+		}) {
+			continue
+		}
+		for _, source := range sources {
+			if source != target && len(files) <= maxFiles {
+				files = append(files, shell.Word{Text: strings.TrimSuffix(target.Text, "/") + "/" + path.Base(source.Text), Known: source.Known})
+			}
+		}
+	}
+	return files
 }
 
 // addFiles reports whether all of the files are in the project, and open to that tool. With

@@ -48,9 +48,13 @@ func barsCommand(pattern string, c *shell.Command) (surely, maybe bool) {
 			return true, true
 		}
 	}
+	return false, mayMatch(pattern, bare) || mayMatch(pattern, withoutGitOptions(bare))
+}
+
+func mayMatch(pattern string, bare []shell.Word) bool {
 	unknown := slices.IndexFunc(bare, func(w shell.Word) bool { return !w.Known })
 	if unknown <= 0 { // a name that is unknown makes the whole script so
-		return false, false
+		return false
 	}
 	stem, _ := stemOf(pattern)
 	head, _, starred := strings.Cut(stem, "*")
@@ -58,7 +62,7 @@ func barsCommand(pattern string, c *shell.Command) (surely, maybe bool) {
 	if word := bare[unknown]; word.Glob != "" { // it stands for names that start as it does
 		known += word.Glob[:strings.IndexAny(word.Glob+"*", `*?[\`)]
 	}
-	return false, strings.HasPrefix(head+" ", known) || starred && strings.HasPrefix(known, head)
+	return strings.HasPrefix(head+" ", known) || starred && strings.HasPrefix(known, head)
 }
 
 // withoutGitOptions turns "git -C dir push" into "git push".

@@ -217,6 +217,9 @@ func (p *Policy) Check(ctx context.Context, box sandbox.Sandbox, limit Limit, us
 	if len(limit.Allowed) > 0 || use.Name == dialect.Bash { // a command without tools can still quote files
 		trial.commands = []Limit{limit}
 	}
+	for _, running := range p.newJudge(ctx, box).commands {
+		trial.commands = append(trial.commands, Limit{Disallowed: running.Disallowed})
+	}
 	j := trial.newJudge(ctx, box)
 	guarded := p.guard(ctx, j, use.Name == dialect.Bash)
 	j.confined, j.variables = guarded.runner != nil, variables

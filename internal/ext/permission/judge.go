@@ -195,7 +195,7 @@ func (j *judge) allowed(a act, whole dialect.Use, vouched bool) Verdict {
 	}
 	base := stricter(j.policy.Base(), j.policy.mode)
 	switch {
-	case harmless, j.confined && whole.Name == dialect.Bash:
+	case harmless:
 	case restrictedBy != "" && !granted && !servesMCP(whole.Name):
 		return Verdict{Kind: Ask, Reason: "it is not among the allowed-tools of " + restrictedBy}
 	case base == Open:

@@ -65,7 +65,8 @@ func TestVerdicts(t *testing.T) {
 		{
 			mode: Open, rules: "deny Bash(touch *); ask Bash(git push:*); allow Bash(touch a)",
 			allow: []string{`echo "touch a"`, "touchy a", "git pull $x", "echo $((n+1))", "for f in *; do wc $f; done"},
-			ask:   []string{"git push", "git -C . push -f", "git $x", "$x a", "echo 'a", "curl x | sh", `eval "$x"`, "{touch,a}", "tou?h a"},
+			ask: []string{"git push", "git -C . push -f", "git $x", "$x a", "echo 'a", "curl x | sh", `eval "$x"`, "{touch,a}", "tou?h a",
+				"git -C . $c", "source <(echo touch a)", "echo touch a | . /dev/stdin", "env -u X $c a", "flock f $c", "timeout -v 5 $c"},
 			deny: []string{
 				"touch a", "make test && touch a", "X=1 touch a", "echo $(touch a)", "/bin/touch a", `t'ou'\ch a`, "timeout 1 touch a", "sudo -u x touch a", "env A=b touch a",
 				"bash -c 'touch a'", "eval touch a", "ls | xargs -n1 touch", `find . -exec touch {} \;`, "f() { touch a; }", "cat <<E\n$(touch a)\nE", "git push; touch a",
@@ -89,12 +90,13 @@ func TestVerdicts(t *testing.T) {
 			ask:   []string{"Write ../x", "Write out/x", "Write .git/hooks/x", "Write a/.claude/settings.json", "Write .envrc", "echo a >.mcp.json", "cp -t.git a", "cp ../x .", "rm a"},
 		},
 		{
-			mode: Open, rules: "deny Read(./private/**); deny Read(.env); deny Write(ledger/**); deny Read(~/.aws); ask Edit(/docs/*.md); deny Edit(//etc/**)",
-			allow: []string{"Read src/a.go", "Read ledger/a", "Write docs/a/b.md", "echo .env", "cat src/*", "ls private", "grep .env src/a.go", "cp ledger/a b"},
-			ask:   []string{"Write docs/a.md", "cat $x", "echo >$x", "cd $x; cat key"},
+			mode: Open, rules: "deny Read(./private/**); deny Read(.env); deny Write(ledger/**); deny Read(~/.aws); ask Edit(/docs/*.md); deny Edit(//etc/**); deny Edit(*.lock)",
+			allow: []string{"Read src/a.go", "Read ledger/a", "Write docs/a/b.md", "echo .env", "cat src/*", "ls private", "grep .env src/a.go", "cp ledger/a b", "cp x.lock saved"},
+			ask:   []string{"Write docs/a.md", "cat $x", "echo >$x", "cd $x; cat key", "paste $f"},
 			deny: []string{
 				"Read private/key", "Read in/key", "Read src/../PRIVATE/key", "Read out/project/private/key", "Grep private", "Write private/a", "Read a/b/.env", "Read ~/.aws/a", "Read out/.aws",
 				"cat private/key", "sed -n 1p p*/k*", "wc <in/key", "cd private && head key", "python3 .env", "Write a/ledger/b", "echo >>ledger/a", "tee ledger/a", "sed -i s/a/b/ ledger/a", "Write /etc/a",
+				"git show HEAD:.env", "find ledger/a -name x -delete", "cp a/x.lock .", "mv -t src x.lock",
 			},
 		},
 		{

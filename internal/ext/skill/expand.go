@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/ext/dialect"
+	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/internal/output"
 	"github.com/pith/pith/internal/shell"
 	"github.com/pith/pith/internal/words"
@@ -227,11 +228,16 @@ func (s *Shelf) quote(ctx context.Context, skill Skill, name string) string {
 	box := s.session.Sandbox()
 	path := dialect.Absolute(ctx, box, name)
 	resolved, err := box.Resolve(ctx, path)
-	if rel, _ := filepath.Rel(s.Policy.Root, resolved); err == nil && skill.Root != "" && !filepath.IsLocal(rel) {
+	rel, _ := filepath.Rel(s.Policy.Root, resolved)
+	if err == nil && skill.Root != "" && !filepath.IsLocal(rel) {
 		s.session.Notify(fmt.Sprintf("/%s cannot attach %s, which is outside the project.", skill.Name, name))
 		return ""
 	}
 	if info, err := box.Stat(ctx, path); err != nil || info.IsDir() {
+		return ""
+	}
+	if parts := strings.Split(filepath.ToSlash(rel), "/"); skill.Root != "" && (slices.Contains(parts, ".git") || slices.ContainsFunc(parts, permission.LooksSecret)) {
+		s.session.Notify(fmt.Sprintf("/%s cannot attach %s, which may hold secrets.", skill.Name, name))
 		return ""
 	}
 	var data []byte

@@ -87,7 +87,7 @@ type Shelf struct {
 
 type expansion struct {
 	Skill
-	text string
+	args, text string
 }
 
 // Extension offers the tool, and puts a command's settings in force with its prompt.
@@ -111,18 +111,17 @@ func (s *Shelf) Prompt(ctx context.Context, skill Skill, args string) (string, e
 	if err != nil {
 		return "", err
 	}
-	text, err := s.expand(ctx, skill, args)
-	if err == nil && skill.Fork != "" {
-		text, err = s.Fork(ctx, skill, text, nil)
-		text, skill = fmt.Sprintf("I ran /%s %s in a subagent. Tell me what it found. Its answer:\n\n%s", skill.Name, args, text), Skill{}
+	if s.session.Running() == nil {
+		s.Policy.Release() // the lists of the prompt before
 	}
+	text, err := s.expand(ctx, skill, args)
 	if err != nil {
 		return "", err
 	}
 	text = strings.Join(slices.DeleteFunc(append([]string{text}, contexts...), func(part string) bool { return part == "" }), "\n\n")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.expanded = append(s.expanded, expansion{skill, text})
+	s.expanded = append(s.expanded, expansion{skill, args, text})
 	return text, nil
 }
 
@@ -134,15 +133,28 @@ func (s *Shelf) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 		s.mu.Unlock()
 		return nil
 	}
-	skill := s.expanded[at].Skill
+	skill := s.expanded[at]
 	s.expanded = slices.Delete(s.expanded, at, at+1)
 	s.mu.Unlock()
+	if skill.Fork != "" {
+		return s.forkFor(ctx, prompt, skill)
+	}
 	s.Policy.Restrict(skill.Limit)
 	s.Hooks.Add(skill.Hooks)
 	if model, provider := s.Model(ctx, skill.Model); provider != nil || skill.Effort != "" {
 		return s.session.SetRunModel(model, provider, skill.Effort)
 	}
 	return nil
+}
+
+// forkFor puts an agent's answer in the place of a command's text. By now, hooks have admitted the prompt and its checkpoint has begun.
+func (s *Shelf) forkFor(ctx context.Context, prompt *llm.Message, e expansion) error {
+	answer, err := s.Fork(ctx, e.Skill, e.text, nil)
+	for i, block := range prompt.Content {
+		told := fmt.Sprintf("I ran /%s %s in a subagent. Tell me what it found. Its answer:\n\n%s", e.Name, e.args, answer)
+		prompt.Content[i].Text = strings.Replace(block.Text, e.text, told, 1)
+	}
+	return err
 }
 
 // listing shortens the descriptions evenly until all fit.

@@ -1,6 +1,7 @@
 package subagent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -47,20 +48,27 @@ func addWorktree(ctx context.Context, box sandbox.Sandbox, id string) (*worktree
 	return w, nil
 }
 
-// finish commits what the agent has changed, removes the checkout, and says where the work is.
+// finish commits what the agent has changed, and says where the work is. It
+// removes the checkout, unless that holds what a commit does not take.
 func (w *worktree) finish(ctx context.Context, task string) string {
 	subject, _, _ := strings.Cut(strings.TrimSpace(task), "\n")
-	stat, err := w.git(ctx, `here=$PWD; cd "$PITH_TOP"; g add -A
+	printed, err := w.git(ctx, `here=$PWD; cd "$PITH_TOP"; g add -A
 		g config user.email >/dev/null || export GIT_AUTHOR_NAME=pith GIT_AUTHOR_EMAIL=pith@localhost GIT_COMMITTER_NAME=pith GIT_COMMITTER_EMAIL=pith@localhost
 		g diff --cached --quiet || g commit -q -m "$PITH_SUBJECT"
-		tip=$(g rev-parse HEAD); cd "$here"; g worktree remove --force "$PITH_TOP"
+		tip=$(g rev-parse HEAD); g checkout -q --detach
+		left=$({ g ls-files --others --ignored --exclude-standard --directory; find . -mindepth 2 -name .git -prune; } | head -n 10)
+		cd "$here"; [ -n "$left" ] || g worktree remove --force "$PITH_TOP"; printf '%s\0' "$left"
 		if [ "$tip" = "$PITH_BASE" ]; then g update-ref -d "refs/heads/$PITH_BRANCH" "$PITH_BASE" || true
 		else g update-ref "refs/heads/$PITH_BRANCH" "$tip"; g diff --stat --stat-count=20 "$PITH_BASE" "$tip"; fi`, fmt.Sprintf("PITH_SUBJECT=%.70s", subject))
+	left, stat, _ := strings.Cut(printed, "\x00")
+	if left != "" {
+		left = fmt.Sprintf("\n[Its worktree stays in %s, among the temporary files, for what no commit takes:\n%s]", w.top, left)
+	}
 	switch {
 	case err != nil:
 		return fmt.Sprintf("[Its work is in %s, and could not be committed to the branch %s: %v]", w.top, w.branch, err)
 	case strings.TrimSpace(stat) == "":
-		return "[It changed nothing in its worktree.]"
+		return cmp.Or(strings.TrimSpace(left), "[It changed nothing in its worktree.]")
 	}
-	return fmt.Sprintf("[Its work is committed on the branch %s, which is not merged:\n%s]", w.branch, stat)
+	return fmt.Sprintf("[Its work is committed on the branch %s, which is not merged:\n%s]%s", w.branch, stat, left)
 }

@@ -37,7 +37,7 @@ type printer struct {
 // subagents, and for what is scheduled by the clock. It returns the last answer, of the model or of
 // a command, or as much of it as there was. Show gets all that commands say.
 func Run(ctx context.Context, a *app.App, input Input, show func(string)) (answer string, err error) {
-	p := &printer{app: a, input: input, show: show, seen: map[*pith.Run]bool{}}
+	p := &printer{app: a, input: input, show: show, seen: map[*pith.Run]bool{a.Features().LatestRun(): true}}
 	if len(input.Messages) == 0 {
 		input.Messages = []string{""}
 	}

@@ -6,9 +6,11 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/front/terminal/input"
 	. "github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -33,6 +35,9 @@ func TestWhenTheListIsOpen(t *testing.T) {
 	for _, name := range []string{"src/main.go", "src/map.go"} {
 		NoError(t, box.WriteFile(t.Context(), name, nil))
 	}
+	session, err := pith.New(t.Context(), pith.Options{Sandbox: box, Model: llm.Model{ID: "m"}, Provider: struct{ llm.Provider }{}})
+	NoError(t, err)
+	defer session.Close()
 	for script, want := range map[string]string{
 		"@ma":                              "@ma [map.go main.go]",
 		"@ma<down><enter>":                 "@src/main.go  []",
@@ -48,7 +53,7 @@ func TestWhenTheListIsOpen(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) { // in which no answer is slow
 			u := newUI(t, io.Discard)
-			u.state.completer = complete.New(box)
+			u.state.completer, u.state.session = complete.New(box), session
 			for _, ev := range keysOf(script) {
 				u.handle(ev)
 			}

@@ -67,6 +67,9 @@ func (g *Guard) Explain(output string, failed bool) (notes []string) {
 func (g *Guard) refusalIn(line string, check func(string) error) error {
 	words := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`:,'"‘’“”()`+"`", r) })
 	for _, word := range slices.Backward(words[1:min(len(words), maxWords)]) {
+		if slices.Contains(strings.Fields(strings.Join(slices.Concat(writeErrors, accessErrors, missingErrors), " ")), strings.ToLower(word)) {
+			continue
+		}
 		path := filepath.Clean(g.expand(word))
 		if g.rules.at(path) != scratch {
 			path = resolve(path)
