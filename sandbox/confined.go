@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pith/pith/sandbox/internal/egress"
+	"github.com/pith/pith/internal/egress"
 	"github.com/pith/pith/sandbox/internal/guard"
 )
 

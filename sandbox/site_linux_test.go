@@ -13,9 +13,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/pith/pith/internal/egress"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/sandbox"
-	"github.com/pith/pith/sandbox/internal/egress"
 )
 
 // site is a home folder with a project in it, and a local sandbox once that is opened.

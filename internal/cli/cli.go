@@ -18,6 +18,7 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/environment/box"
 	"github.com/pith/pith/internal/front/jsonl"
 	"github.com/pith/pith/internal/front/print"
 	"github.com/pith/pith/internal/front/rpc"
@@ -33,7 +34,7 @@ const description = `A coding agent for people who run their own models.
 
 Run it in a project to talk to it, or give it one job: pith -p "Fix the failing test"
 
-Other commands, each with --help: pith auth, pith mcp, pith trust`
+Other commands, each with --help: pith auth, pith env, pith mcp, pith trust`
 
 // cli is the process that pith runs in.
 type cli struct {
@@ -43,8 +44,8 @@ type cli struct {
 	stop context.CancelCauseFunc
 	// beforeExit, if set, runs before an exit that is not in good order.
 	beforeExit atomic.Pointer[func()]
-	// lent says that another program has the terminal.
-	lent atomic.Bool
+	// borrowers counts the other programs that have the terminal, or just had it.
+	borrowers atomic.Int32
 }
 
 // Main runs pith, and returns its exit code.
@@ -60,6 +61,9 @@ func Main(args []string) int {
 	if err == nil || errors.Is(err, errHelped) {
 		return 0
 	}
+	if code, ok := errors.AsType[exitCode](err); ok && err.Error() == code.Error() {
+		return int(code)
+	}
 	c.status.Say(err.Error())
 	if signal, ok := errors.AsType[signalled](err); ok {
 		return signal.exitCode()
@@ -70,6 +74,11 @@ func Main(args []string) int {
 func (c *cli) run(ctx context.Context, args []string) error {
 	if len(args) > 0 && args[0] == localmodel.KeeperCommand {
 		return localmodel.Keep(ctx, args[1:], c.stdout)
+	}
+	if len(args) > 0 && args[0] == box.InsideCommand {
+		c.lend(true)
+		code, err := box.Inside(ctx)
+		return cmp.Or(err, error(exitCode(code)))
 	}
 	if handled, err := c.subcommand(ctx, args); handled {
 		return err
@@ -127,15 +136,19 @@ func (c *cli) newApp(ctx context.Context, f *flags, onEvent func(llm.Event)) (*a
 	attended := f.Mode != "rpc" && isTerminal(c.stdin) && isTerminal(c.stderr)
 	if opts.Guide = c.guide(attended); attended {
 		opts.Confirm, opts.Ask = c.confirm, c.lineUI().oneAtATime()
-		opts.Load.Ask = func(approval config.Approval) (bool, error) {
-			question := command.TrustQuestion(approval)
-			if strings.Contains(question.Body, "\n") {
-				question.Title, question.Body = question.Body+"\n"+question.Title, ""
-			}
-			return c.confirm(ctx, strings.TrimSpace(question.Title+" "+question.Body)), ctx.Err()
-		}
+		opts.Load.Ask = c.askTrust(ctx)
 	}
 	return app.New(opts)
+}
+
+func (c *cli) askTrust(ctx context.Context) func(config.Approval) (bool, error) {
+	return func(approval config.Approval) (bool, error) {
+		question := command.TrustQuestion(approval)
+		if strings.Contains(question.Body, "\n") {
+			return c.confirm(ctx, question.Body+"\n"+question.Title), ctx.Err()
+		}
+		return c.confirm(ctx, question.Title+" "+question.Body), ctx.Err()
+	}
 }
 
 func (c *cli) interact(ctx context.Context, f *flags) error {
@@ -154,7 +167,7 @@ func (c *cli) interact(ctx context.Context, f *flags) error {
 		App: opts, In: c.stdin, Out: c.stdout, Version: version(), Resume: f.Resume, Verbose: f.Verbose,
 		Theme: f.UseTheme, ThemePaths: f.Theme, NoThemes: f.NoThemes,
 		Input:      func(a *app.App) (print.Input, error) { return readArguments(a, f.Messages) },
-		Lent:       c.lent.Store,
+		Lent:       c.lend,
 		BeforeExit: func(restore func()) { c.beforeExit.Store(&restore) },
 	})
 }

@@ -61,6 +61,7 @@ type flags struct {
 	Approve            bool     `group:"Configuration" short:"a" xor:"trust" help:"Trust this project's files for this run."`
 	NoApprove          bool     `group:"Configuration" xor:"trust" help:"Ignore this project's files for this run (-na)."`
 	AgentDir           string   `group:"Configuration" placeholder:"DIR" help:"Use this folder in place of ~/.pith and Pi's."`
+	Overlay            string   `group:"Configuration" type:"path" placeholder:"DIR" help:"Add the settings.json and instructions.md of this folder, and use only its mcp.json."`
 	Offline            bool     `group:"Configuration" help:"Download and install nothing."`
 
 	UseTheme string   `group:"Terminal" placeholder:"NAME" help:"The theme for this run: system, dark, light, LIGHT/DARK or one of yours."`
@@ -166,7 +167,7 @@ func (f *flags) options() app.Options {
 		Offline: f.Offline, NoExtensions: f.NoExtensions, Mode: permission.Mode(f.PermissionMode), Plan: f.Plan,
 		Load: config.ProjectOptions{
 			NoContextFiles: f.NoContextFiles, NoSkills: f.NoSkills, NoTemplates: f.NoPromptTemplates, NoMCP: f.NoMCP || f.NoExtensions,
-			SkillPaths: f.Skill, TemplatePaths: f.PromptTemplate,
+			Overlay: f.Overlay, SkillPaths: f.Skill, TemplatePaths: f.PromptTemplate,
 			SystemPrompt: f.SystemPrompt, AppendSystemPrompt: f.AppendSystemPrompt,
 		},
 		Model: app.ModelOptions{

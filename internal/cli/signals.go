@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // signalled is why a run ended that a signal stopped.
@@ -26,7 +27,7 @@ func (c *cli) stopOnSignal() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		first := signalled{(<-signals).(syscall.Signal)}
-		for c.lent.Load() && (first.signal == syscall.SIGINT || first.signal == syscall.SIGQUIT) { // keys for the user's editor
+		for c.borrowers.Load() > 0 && (first.signal == syscall.SIGINT || first.signal == syscall.SIGQUIT) { // keys for the user's editor
 			first.signal = (<-signals).(syscall.Signal)
 		}
 		c.stop(first)
@@ -36,4 +37,14 @@ func (c *cli) stopOnSignal() {
 		}
 		os.Exit(first.exitCode())
 	}()
+}
+
+// lend is told when another program takes the terminal, and when it gives it back. The
+// Ctrl+C that has ended that program may be noticed here only a moment later.
+func (c *cli) lend(taken bool) {
+	if taken {
+		c.borrowers.Add(1)
+	} else {
+		time.AfterFunc(time.Second, func() { c.borrowers.Add(-1) })
+	}
 }

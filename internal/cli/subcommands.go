@@ -27,6 +27,8 @@ func (c *cli) subcommand(ctx context.Context, args []string) (handled bool, err 
 		return true, c.trust(ctx, args[1:])
 	case "auth":
 		return true, c.auth(ctx, args[1:])
+	case "env":
+		return true, c.env(ctx, args[1:])
 	case "mcp":
 		return true, c.mcp(ctx, args[1:])
 	case "install", "remove", "uninstall", "update", "list", "config":

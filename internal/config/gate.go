@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
 	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/ext/hooks"
 )
 
 const (
@@ -35,6 +37,10 @@ type Approval struct {
 	// asked is the working directory, root the project around it, and all its grants.
 	asked, root string
 	all         []grant.Grant
+}
+
+func (a Approval) first() string {
+	return fmt.Sprintf("%.200s", strings.Join(strings.Fields(a.Grants[0].Text), " "))
 }
 
 // gated is what a project holds that loads only with trust.
@@ -151,7 +157,7 @@ func (l *loader) passGate() (err error) {
 	return err
 }
 
-// decideTrust fails only if asking does. A refusal that the user did not
+// decideTrust fails if asking does, or if approved hooks would be lost. A refusal that the user did not
 // choose comes with a notice.
 func (l *loader) decideTrust(a Approval) (bool, error) {
 	if settled := l.opts.Settled; settled != nil {
@@ -174,8 +180,10 @@ func (l *loader) decideTrust(a Approval) (bool, error) {
 		return trusted, nil
 	case fallback == trustAlways, !known && (fallback == trustNever || len(a.Files) == 0):
 		return fallback == trustAlways, nil
+	case l.opts.Ask == nil && known && a.Changed && slices.ContainsFunc(l.Claude.Hooks, func(h hooks.Hook) bool { return h.Dir != "" }):
+		return false, fmt.Errorf("you have not approved %s. The project's hooks may guard you, so pith does not go on without them; %s, or pass --no-approve", a.first(), trustRemedy)
 	case l.opts.Ask == nil && known:
-		l.notef("not loading %s: you have not approved %.200s; %s", strings.Join(a.Files, ", "), a.Grants[0].Text, trustRemedy)
+		l.notef("not loading %s: you have not approved %s; %s", strings.Join(a.Files, ", "), a.first(), trustRemedy)
 		return false, nil
 	case l.opts.Ask == nil:
 		l.notef("not loading %s: this project is not trusted; %s", strings.Join(a.Files, ", "), trustRemedy)
@@ -190,15 +198,24 @@ func (l *loader) decideTrust(a Approval) (bool, error) {
 	return trusted, nil
 }
 
-// Approval returns all that trusting dir would put in force now.
+// Approval returns all that trusting dir would put in force now, with its environments.
 func (u *User) Approval(dir string) Approval {
-	dir = disk.Canonical(dir)
-	l := loader{Project: &Project{Dir: dir, Root: u.rootOf(dir)}, user: u, layers: u.currentLayers()}
+	_, a := u.inspect(disk.Canonical(dir))
+	for _, entry := range u.Environments(a.asked).List() {
+		if _, text, err := entry.Load(); err == nil && entry.Project != "" {
+			a.addEnvironment(entry, text)
+		}
+	}
+	a.Grants = a.all
+	return a
+}
+
+func (u *User) inspect(dir string) (*loader, Approval) {
+	l := &loader{Project: &Project{Dir: dir, Root: u.rootOf(dir)}, user: u, layers: u.currentLayers()}
 	g := l.findGated()
-	setup, _ := l.survey(g, true) // loading the project reports it
-	g.all = setup.AllGrants()
-	g.Grants = g.all
-	return g.Approval
+	l.Claude, _ = l.survey(g, true) // loading the project reports it
+	g.all = l.Claude.AllGrants()
+	return l, g.Approval
 }
 
 const trustRemedy = "pass --approve for one run, or run `pith trust` to store the answer"

@@ -77,6 +77,10 @@ type mcpReader struct {
 
 // loadMCP never fails: a broken file or entry costs only itself.
 func (l *loader) loadMCP() {
+	if l.opts.Overlay != "" {
+		l.loadMCPFile(filepath.Join(l.opts.Overlay, mcpFile), false)
+		return
+	}
 	for _, source := range l.Claude.MCP {
 		l.loadClaudeMCP(source)
 	}

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"cmp"
+
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
@@ -15,6 +17,9 @@ type ProjectOptions struct {
 	// Settled, if set, is the same project as it was loaded before. Its answer holds
 	// for what it had then, and nobody is asked.
 	Settled *Project
+
+	// Overlay, if set, is a folder with more settings, instructions.md, and the only mcp.json.
+	Overlay string
 
 	// These turn off discovery; SkillPaths and TemplatePaths load all the same.
 	NoContextFiles, NoSkills, NoTemplates, NoMCP bool
@@ -68,6 +73,9 @@ type loader struct {
 func (u *User) LoadProject(dir string, opts ProjectOptions) (*Project, error) {
 	dir = disk.Canonical(dir)
 	l := loader{Project: &Project{Dir: dir, Root: u.rootOf(dir)}, user: u, opts: opts, layers: u.currentLayers()}
+	if err := l.loadOverlay(); err != nil {
+		return nil, err
+	}
 	if err := l.passGate(); err != nil {
 		return nil, err
 	}
@@ -75,7 +83,7 @@ func (u *User) LoadProject(dir string, opts ProjectOptions) (*Project, error) {
 	if l.Settings.SessionDir != "" {
 		l.Settings.SessionDir = disk.Resolve(l.Settings.SessionDir, dir, u.Home)
 	}
-	if err := l.loadSystemPrompts(); err != nil {
+	if err := cmp.Or(l.loadSystemPrompts(), l.overlayInstructions()); err != nil {
 		return nil, err
 	}
 	if !opts.NoContextFiles {

@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/netip"
@@ -70,6 +71,11 @@ func (h Hosts) allow(host string, port uint16) bool {
 		suffix, wild := strings.CutPrefix(p.host, "*")
 		return p.hasPort(port) && (p.host == host || wild && strings.HasSuffix(host, suffix))
 	})
+}
+
+// deny is allow, but an entry without a port stands for every port.
+func (h Hosts) deny(host string, port uint16) bool {
+	return slices.ContainsFunc(h, func(p pattern) bool { return Hosts{{p.host, cmp.Or(p.port, port)}}.allow(host, port) })
 }
 
 // list reports whether an address is named itself, and not by a wildcard.

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/netip"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +32,13 @@ type Network struct {
 // Proxy serves plain HTTP requests and CONNECT.
 type Proxy struct {
 	Hosts Hosts
+	// Open allows every public address. Granted hosts are allowed whatever their address, and Denied ones never.
+	Open            bool
+	Granted, Denied Hosts
+	// Setting is where the user can allow more; "" for sandbox.allowedHosts.
+	Setting string
+	// Observe, if set, hears of each request. Host has its port unless that is 80 or 443.
+	Observe func(host, method string, allowed bool)
 	Network
 	// Refused hears why a request was refused, before the client does.
 	Refused func(reason string)
@@ -42,6 +50,7 @@ func (p *Proxy) Serve(listener net.Listener) (stop func()) {
 	quiet := log.New(io.Discard, "", 0)
 	transport := &http.Transport{DisableCompression: true, DialContext: p.connect}
 	forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.Out.Host = "" }, Transport: transport, FlushInterval: -1, ErrorLog: quiet, ErrorHandler: p.fail}
+	forward.ModifyResponse = func(resp *http.Response) error { p.observe(resp.Request, true); return nil }
 	server := &http.Server{
 		BaseContext: func(net.Listener) context.Context { return ctx }, ReadHeaderTimeout: connectTime, ErrorLog: quiet,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -69,8 +78,19 @@ type refusedError string
 
 func (r refusedError) Error() string { return string(r) }
 
-func (p *Proxy) fail(w http.ResponseWriter, _ *http.Request, err error) {
-	if refused, ok := errors.AsType[refusedError](err); ok {
+func (p *Proxy) observe(r *http.Request, allowed bool) {
+	if p.Observe != nil {
+		p.Observe(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(r.URL.Host), ":443"), ":80"), r.Method, allowed)
+	}
+}
+
+func (p *Proxy) remedy(entry any) string {
+	return fmt.Sprintf("The user can add %s to %s", entry, cmp.Or(p.Setting, "the setting sandbox.allowedHosts"))
+}
+
+func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
+	refused, ok := errors.AsType[refusedError](err)
+	if p.observe(r, !ok); ok {
 		p.Refused(refused.Error())
 		http.Error(w, refused.Error(), http.StatusForbidden)
 		return
@@ -91,8 +111,11 @@ func (p *Proxy) connect(ctx context.Context, _, target string) (net.Conn, error)
 	if port != 80 && port != 443 {
 		entry = net.JoinHostPort(host, digits)
 	}
-	if !p.Hosts.allow(host, port) {
-		return nil, refusedError("the sandbox refuses " + entry + ": it is not an allowed host. The user can add it to the setting sandbox.allowedHosts")
+	granted := p.Granted.allow(host, port)
+	if p.Denied.deny(host, port) {
+		return nil, refusedError("the sandbox refuses " + entry + ": it is a denied host")
+	} else if !p.Open && !granted && !p.Hosts.allow(host, port) {
+		return nil, refusedError("the sandbox refuses " + entry + ": it is not an allowed host. " + p.remedy("it"))
 	}
 	addresses, err := p.lookup(ctx, host)
 	if err != nil {
@@ -101,7 +124,7 @@ func (p *Proxy) connect(ctx context.Context, _, target string) (net.Conn, error)
 	var refusal error
 	for _, address := range addresses {
 		to := netip.AddrPortFrom(address.Unmap(), port)
-		if denial := p.check(entry, to); denial != nil {
+		if denial := p.check(entry, to, granted); denial != nil {
 			refusal = denial
 			continue
 		}
@@ -113,14 +136,16 @@ func (p *Proxy) connect(ctx context.Context, _, target string) (net.Conn, error)
 	return nil, cmp.Or(err, refusal, errors.New(host+" has no address"))
 }
 
-func (p *Proxy) check(entry string, to netip.AddrPort) error {
+func (p *Proxy) check(entry string, to netip.AddrPort, granted bool) error {
 	switch {
+	case p.Denied.deny(to.Addr().String(), to.Port()) && !granted:
+		return refusedError("the sandbox refuses " + entry + ": its address is denied")
 	case to.Addr().IsLinkLocalUnicast():
 		return refusedError(fmt.Sprintf("the sandbox refuses %s: %s is link-local, where clouds hand out credentials. No setting allows it", entry, to.Addr()))
-	case p.Hosts.list(to) || ssrf.New(ssrf.WithAnyNetwork(), ssrf.WithAnyPort()).Safe("tcp", to.String(), nil) == nil:
+	case granted || p.Hosts.list(to) || ssrf.New(ssrf.WithAnyNetwork(), ssrf.WithAnyPort()).Safe("tcp", to.String(), nil) == nil:
 		return nil
 	}
-	return refusedError(fmt.Sprintf("the sandbox refuses %s: its address is not public. The user can add %s to the setting sandbox.allowedHosts", entry, to))
+	return refusedError(fmt.Sprintf("the sandbox refuses %s: its address is not public. %s", entry, p.remedy(to)))
 }
 
 func (n Network) lookup(ctx context.Context, host string) ([]netip.Addr, error) {
@@ -152,6 +177,7 @@ func (p *Proxy) tunnel(ctx context.Context, w http.ResponseWriter, r *http.Reque
 		return
 	}
 	defer far.Close()
+	p.observe(r, true)
 	near, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
@@ -162,13 +188,13 @@ func (p *Proxy) tunnel(ctx context.Context, w http.ResponseWriter, r *http.Reque
 		return
 	}
 	var sending sync.WaitGroup
-	sending.Go(func() { pour(far, buffered) })
-	pour(near, far)
+	sending.Go(func() { Pour(far, buffered) })
+	Pour(near, far)
 	sending.Wait()
 }
 
-// pour copies until the end, and passes the end on.
-func pour(to net.Conn, from io.Reader) {
+// Pour copies until the end, and passes the end on.
+func Pour(to net.Conn, from io.Reader) {
 	_, err := io.Copy(to, from)
 	if half, ok := to.(interface{ CloseWrite() error }); !ok || err != nil || half.CloseWrite() != nil {
 		_ = to.Close()

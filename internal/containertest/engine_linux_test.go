@@ -26,6 +26,9 @@ const (
 	image    = "localhost/pith-test:busybox"
 )
 
+// pith is the program, built as users build it.
+var pith = os.Getenv("PITH_TEST_BINARY")
+
 // engine is a podman with storage of its own, which also serves the docker client.
 var engine struct {
 	once    sync.Once
@@ -39,8 +42,8 @@ func TestMain(m *testing.M) {
 	sandboxtest.ServeAsOwner(func(program string) (sandbox.Owned, error) {
 		return sandbox.OpenContainer(context.Background(), program, image, sandbox.Options{})
 	})
-	if os.Getuid() == 0 {
-		err := runAs(testUser)
+	if pith == "" {
+		err := runAgain()
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 			os.Exit(exit.ExitCode())
 		} else if err == nil {
@@ -55,14 +58,18 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// runAs runs these tests again, with copies of them and of docker that the user can read.
-func runAs(name string) error {
-	account, err := user.Lookup(name)
-	if err != nil {
-		return err
+// runAgain runs these tests beside pith and docker. Root runs them as another user, with copies that it can read.
+func runAgain() error {
+	var as *syscall.Credential
+	if os.Getuid() == 0 {
+		account, err := user.Lookup(testUser)
+		if err != nil {
+			return err
+		}
+		uid, _ := strconv.Atoi(account.Uid)
+		gid, _ := strconv.Atoi(account.Gid)
+		as = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	}
-	uid, _ := strconv.Atoi(account.Uid)
-	gid, _ := strconv.Atoi(account.Gid)
 	dir, err := os.MkdirTemp("/tmp", "pith-test-")
 	if err != nil {
 		return err
@@ -78,10 +85,15 @@ func runAs(name string) error {
 			return err
 		}
 	}
+	build := exec.Command("go", "build", "-o", dir+"/pith", "../../cmd/pith")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("cannot build pith: %s", output)
+	}
 	cmd := exec.Command(dir+"/test", slices.DeleteFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, os.Stdout, os.Stderr
-	cmd.Env = []string{"PATH=" + dir + ":/usr/local/bin:/usr/bin:/bin", "CI=" + os.Getenv("CI")}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
+	cmd.Env = []string{"PATH=" + dir + ":/usr/local/bin:/usr/bin:/bin", "CI=" + os.Getenv("CI"), "PITH_TEST_BINARY=" + dir + "/pith"}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: as}
 	return cmd.Run()
 }
 
@@ -108,13 +120,13 @@ func startEngine() error {
 		return err
 	}
 	engine.dir, engine.env = dir, []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + dir + "/home", "XDG_RUNTIME_DIR=" + dir + "/run", "DOCKER_HOST=unix://" + dir + "/socket",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + dir + "/home", "XDG_DATA_HOME=" + dir + "/home", "XDG_RUNTIME_DIR=" + dir + "/run", "DOCKER_HOST=unix://" + dir + "/socket",
 		"CONTAINERS_CONF=" + dir + "/containers.conf", "CONTAINERS_STORAGE_CONF=" + dir + "/storage.conf",
 	}
 	// The links let a test use this machine's programs, by making /usr readable.
 	if _, err := command("sh", "-ec", `
 		mkdir -m 700 home run
-		printf '[engine]\nruntime="runc"\nevents_logger="file"\ncgroup_manager="cgroupfs"\nlock_type="file"\n' >containers.conf
+		printf '[containers]\nnetns="host"\n[engine]\nruntime="runc"\nevents_logger="file"\ncgroup_manager="cgroupfs"\nlock_type="file"\n' >containers.conf
 		printf '[storage]\ndriver="vfs"\ngraphroot="%s/storage"\nrunroot="%s/run/storage"\n' "$PWD" "$PWD" >storage.conf
 		mkdir -p image/bin image/etc image/tmp
 		cp "$(command -v busybox)" image/bin

@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/environment"
+	"github.com/pith/pith/internal/environment/box"
+	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/words"
+)
+
+const envHelp = `Usage: pith env COMMAND
+
+  create NAME   Make an environment: an agent with its servers, skills and rules.
+  up NAME       Start it. "pith env NAME" does the same.
+  list          List yours, and this project's.
+  show NAME     Describe one.
+  edit NAME     Open its file in your editor.
+  delete NAME   Remove it.
+  shell NAME    Open a shell in its container.
+  build NAME    Build its image anew.
+  clean         Remove what a crash has left, and images that are no longer used.
+
+Each command has --help.
+`
+
+// EnvFlags name an environment.
+type EnvFlags struct {
+	AuthFlags
+	Name string `arg:"" help:"The environment."`
+}
+
+// envs is what the commands of pith env share.
+type envs struct {
+	*cli
+	user  *config.User
+	store environment.Store
+}
+
+func (c *cli) env(ctx context.Context, args []string) error {
+	e, name := &envs{cli: c}, append(args, "--help")[0]
+	if name == "--help" || name == "-h" || name == "help" {
+		_, err := fmt.Fprint(c.stdout, envHelp)
+		return err
+	}
+	if run, ok := e.commands()[name]; ok {
+		return run(ctx, args[1:])
+	}
+	return e.up(ctx, args)
+}
+
+func (e *envs) commands() map[string]func(context.Context, []string) error {
+	return map[string]func(context.Context, []string) error{
+		"create": e.create, "up": e.up, "activate": e.up, "shell": e.shell, "build": e.build,
+		"list": e.list, "show": e.show, "edit": e.edit, "delete": e.delete, "clean": e.clean,
+	}
+}
+
+// open parses a command's flags, of which common is a part, and finds the folders.
+func (e *envs) open(flags any, common *AuthFlags, name, about string, args []string) (err error) {
+	if err := e.parse(flags, "pith env "+name, about, args); err != nil {
+		return err
+	}
+	dir, err := os.Getwd()
+	if err == nil {
+		e.user, err = config.LoadUser(os.Getenv, common.AgentDir)
+	}
+	if err == nil {
+		e.store = e.user.Environments(disk.Canonical(dir))
+	}
+	return err
+}
+
+// find is open for a command that takes only the name of an environment.
+func (e *envs) find(name, about string, args []string) (environment.Entry, error) {
+	var f struct{ EnvFlags }
+	if err := e.open(&f, &f.AuthFlags, name, about, args); err != nil {
+		return environment.Entry{}, err
+	}
+	return e.store.Find(f.Name)
+}
+
+func (e *envs) list(_ context.Context, args []string) error {
+	var f struct{ AuthFlags }
+	if err := e.open(&f, &f.AuthFlags, "list", "List your environments, and this project's.", args); err != nil {
+		return err
+	}
+	var rows [][2]string
+	for _, entry := range e.store.List() {
+		var about string
+		if d, _, err := entry.Load(); err != nil {
+			about = "BROKEN: " + err.Error()
+		} else {
+			about = fmt.Sprintf("%-11s  %s", cmp.Or(d.Agent.Name, strings.Join(d.Agent.Command, " ")), strings.Join(strings.Fields(d.Description), " "))
+		}
+		rows = append(rows, [2]string{entry.Name + map[bool]string{true: " (project)"}[entry.Project != ""], about})
+	}
+	return e.say(cmp.Or(command.Columns(rows), "There are no environments. To make one: pith env create NAME"))
+}
+
+func (e *envs) show(_ context.Context, args []string) error {
+	entry, err := e.find("show", "Describe an environment.", args)
+	if err != nil {
+		return err
+	}
+	d, _, err := entry.Load()
+	if err != nil {
+		return err
+	}
+	return e.say(command.Columns(append(d.Summary(), [2]string{"file", plain.Path(entry.Path, e.user.Home)})))
+}
+
+func (e *envs) edit(ctx context.Context, args []string) error {
+	entry, err := e.find("edit", "Open an environment's file in your editor, and check it afterwards.", args)
+	if err != nil {
+		return err
+	}
+	editor := words.Split(cmp.Or(strings.TrimSpace(e.user.Settings().Display.Editor), strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), "nano"))
+	for {
+		if code, err := e.foreground(ctx, exec.CommandContext(ctx, editor[0], append(editor[1:], entry.Path)...)); err != nil || code != 0 {
+			return fmt.Errorf("the editor %s has failed; set EDITOR: %w", editor[0], cmp.Or(err, error(exitCode(code))))
+		}
+		_, _, err := entry.Load()
+		if err == nil || !isTerminal(e.stdin) || !e.confirm(ctx, err.Error()+"\nEdit it again?") {
+			return err
+		}
+	}
+}
+
+func (e *envs) delete(ctx context.Context, args []string) error {
+	var f struct {
+		EnvFlags
+		Yes bool `short:"y" help:"Do not ask."`
+	}
+	if err := e.open(&f, &f.AuthFlags, "delete", "Remove an environment's folder, its audit logs, and its image unless another uses that.", args); err != nil {
+		return err
+	}
+	entry, err := e.store.Find(f.Name)
+	if err != nil {
+		return err
+	}
+	if !f.Yes && !e.confirm(ctx, "Delete "+plain.Path(filepath.Dir(entry.Path), e.user.Home)+"?") {
+		return errors.New("nothing is deleted; --yes does it without a question")
+	}
+	launched := disk.Exists(e.store.AuditDir(entry.Name))
+	if err := e.store.Delete(entry); err != nil {
+		return err
+	}
+	if launched {
+		if _, err := e.cleanEngines(ctx); err != nil {
+			e.status.Say("Its image may be left: " + err.Error())
+		}
+	}
+	return e.say(entry.Name + " is deleted.")
+}
+
+func (e *envs) clean(ctx context.Context, args []string) error {
+	var f struct {
+		AuthFlags
+		Audit bool `help:"Also remove all audit logs."`
+	}
+	if err := e.open(&f, &f.AuthFlags, "clean", "Remove the files, containers and volumes of launches that have died, and images that no environment here uses.", args); err != nil {
+		return err
+	}
+	_, folders, err := e.store.Sweep()
+	removed, engineErr := e.cleanEngines(ctx)
+	if folders > 0 {
+		removed = append(removed, "the files of "+plain.Count(folders, "run"))
+	}
+	if f.Audit {
+		removed, err = append(removed, "the audit logs"), errors.Join(err, os.RemoveAll(e.store.AuditDir("")))
+	}
+	return errors.Join(err, engineErr, e.say("Removed: "+cmp.Or(strings.Join(removed, ", "), "nothing")+"."))
+}
+
+func (e *envs) cleanEngines(ctx context.Context) (removed []string, err error) {
+	var kept []*environment.Definition
+	for _, entry := range e.store.List() {
+		if d, _, err := entry.Load(); err == nil {
+			kept = append(kept, d)
+		}
+	}
+	live := func() []string { ids, _, _ := e.store.Sweep(); return ids } // clean reports its faults
+	answered := false
+	for _, name := range []string{"docker", "podman"} {
+		if engine, missing := box.FindEngine(name, e.user.Dir); missing == nil {
+			names, cleanErr := engine.Clean(ctx, live, kept)
+			removed, err, answered = append(removed, names...), errors.Join(err, cleanErr), answered || cleanErr == nil
+		}
+	}
+	if answered { // the other is installed, and not in use
+		err = nil
+	}
+	return removed, err
+}

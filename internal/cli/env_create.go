@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/environment"
+	"github.com/pith/pith/internal/environment/market"
+	"github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/hub"
+	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/words"
+)
+
+// ContentFlags say what a new environment has.
+type ContentFlags struct {
+	Agent       string   `placeholder:"NAME" help:"pith, claude-code, opencode, codex, pi, or the command line of any other."`
+	Description string   `placeholder:"TEXT" help:"What it is for."`
+	Model       string   `placeholder:"MODEL" help:"As the agent names it."`
+	Prompt      string   `placeholder:"TEXT" help:"The starter prompt."`
+	Workdir     string   `placeholder:"DIR" help:"Where it works; otherwise where it is started."`
+	MCP         []string `name:"mcp" sep:"none" placeholder:"SERVER" help:"A curated name, a name in the MCP registry (it has a /), NAME=URL, or NAME=[KEY=VALUE...] COMMAND."`
+	Skill       []string `sep:"none" placeholder:"SKILL" help:"A curated name, OWNER/REPO/SKILL, or the path of a folder."`
+	Rule        []string `sep:"none" placeholder:"PATH" help:"A file of instructions, from the workdir."`
+	Yes         bool     `short:"y" help:"Ask nothing, even without any of the flags above."`
+}
+
+// creation is an environment in the making.
+type creation struct {
+	*envs
+	ctx    context.Context
+	ui     lineUI
+	online market.Online
+	entry  environment.Entry
+	d      environment.Definition
+	// chosen has the servers, and then the skills.
+	chosen [2][]market.Offer
+}
+
+// The kinds of offer.
+const servers, skills = 0, 1
+
+func (e *envs) create(ctx context.Context, args []string) error {
+	var f struct {
+		EnvFlags
+		ContentFlags
+		Local   bool `short:"l" help:"Make it the project's, in .pi/envs."`
+		Offline bool `help:"Search nothing online."`
+	}
+	if err := e.open(&f, &f.AuthFlags, "create", "Make an environment. Without flags that say what it has, you are asked.", args); err != nil {
+		return err
+	}
+	if err := environment.CheckName(f.Name); err != nil {
+		return err
+	}
+	c := &creation{envs: e, ctx: ctx, ui: e.lineUI(), entry: e.store.Place(f.Name, f.Local), d: environment.Definition{Name: f.Name}}
+	if disk.Exists(c.entry.Path) || f.Local && disk.Exists(e.store.Place(f.Name, false).Path) {
+		return c.entry.ErrExists()
+	}
+	c.online = market.Online{
+		HTTP: http.DefaultClient, Registry: os.Getenv("PITH_MCP_REGISTRY"), Directory: os.Getenv("SKILLS_API_URL"), Offline: f.Offline || config.Env(os.Getenv).Var("OFFLINE") != "",
+		Curated: market.LoadCurated(filepath.Join(e.user.Dir, "curated"), e.status.Say),
+	}
+	fill := func() error { return c.fromFlags(f.ContentFlags) }
+	if reflect.ValueOf(f.ContentFlags).IsZero() {
+		fill = c.fromAnswers
+	}
+	if err := cmp.Or(fill(), ctx.Err()); err != nil {
+		return fmt.Errorf("%s is not made: %w", f.Name, err)
+	}
+	if err := c.entry.Create(c.definition()); err != nil {
+		return err
+	}
+	return e.say(fmt.Sprintf("%s is in %s. To start it: pith env up %[1]s", f.Name, plain.Path(c.entry.Path, e.user.Home)))
+}
+
+func (c *creation) definition() *environment.Definition {
+	d := c.d
+	for _, offer := range c.chosen[servers] {
+		d.Servers = append(d.Servers, *offer.Server)
+	}
+	for _, offer := range c.chosen[skills] {
+		d.Skills = append(d.Skills, *offer.Skill)
+	}
+	return &d
+}
+
+func (c *creation) fromFlags(f ContentFlags) error {
+	c.d.Description, c.d.Model, c.d.Prompt, c.d.Rules = f.Description, f.Model, f.Prompt, slices.Compact(f.Rule)
+	c.setAgent(f.Agent)
+	for kind, texts := range [][]string{f.MCP, f.Skill} {
+		for _, text := range texts {
+			offer, err := c.read(kind, text)
+			if err != nil {
+				return fmt.Errorf("%s: %w", text, err)
+			}
+			c.add(kind, offer)
+		}
+	}
+	return c.setWorkdir(f.Workdir)
+}
+
+func (c *creation) setAgent(text string) {
+	c.d.Agent.Name = cmp.Or(environment.ParseAgent(text).Name, strings.TrimSpace(text))
+}
+
+func (c *creation) setWorkdir(text string) error {
+	if text == "" {
+		c.ui.Show("It will work in the folder where you start it.")
+		return nil
+	}
+	dir := disk.Resolve(text, c.store.Dir, c.user.Home)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return errors.New(dir + " is no folder")
+	}
+	if c.d.Workdir = dir; c.entry.Project != "" && disk.Within(c.store.Root, dir) { // it is for every clone
+		c.d.Workdir, _ = filepath.Rel(c.entry.Project, dir)
+	}
+	return nil
+}
+
+func (c *creation) curated(kind int) []market.Offer {
+	return [][]market.Offer{c.online.Curated.Servers, c.online.Curated.Skills}[kind]
+}
+
+// read takes a server or a skill as a flag names it.
+func (c *creation) read(kind int, text string) (market.Offer, error) {
+	text = strings.TrimSpace(text)
+	if at := slices.IndexFunc(c.curated(kind), func(offer market.Offer) bool { return offer.Name == text }); at >= 0 {
+		return c.curated(kind)[at], nil
+	}
+	if kind == skills {
+		return c.readSkill(text)
+	}
+	name, target, custom := strings.Cut(text, "=")
+	if !custom && strings.Contains(text, "/") && client.CheckURL(text) != nil {
+		return c.online.Server(c.ctx, text)
+	}
+	s := &environment.Server{Name: strings.TrimSpace(name)}
+	for _, word := range words.Split(target) {
+		key, value, assigns := strings.Cut(word, "=")
+		switch {
+		case s.Target() == "" && client.CheckURL(word) == nil:
+			s.URL = word
+		case assigns && s.URL != "":
+			s.Headers = append(s.Headers, environment.Pair{Key: key, Value: strings.Trim(value, `"'`)})
+		case assigns && s.Command == nil:
+			s.Env = append(s.Env, environment.Pair{Key: key, Value: value})
+		default:
+			s.Command = append(s.Command, word)
+		}
+	}
+	if s.Target() == "" || s.URL != "" && (s.Command != nil || s.Env != nil) {
+		return market.Offer{}, errors.New(`it is not curated; give NAME=COMMAND, NAME=KEY=env:KEY COMMAND, NAME=URL, or NAME=URL "Header=Bearer env:KEY"`)
+	}
+	return market.Offer{Name: s.Name, Server: s}, hub.CheckName(s.Name, nil)
+}
+
+func (c *creation) readSkill(text string) (market.Offer, error) {
+	dir := disk.Resolve(strings.TrimSuffix(text, disk.SkillFile), c.store.Dir, c.user.Home)
+	skill := &environment.Skill{Name: filepath.Base(dir), Path: dir}
+	switch parts := strings.Split(text, "/"); {
+	case disk.Exists(filepath.Join(dir, disk.SkillFile)) && c.entry.Project != "" && disk.Within(c.store.Root, dir):
+		skill.Path, _ = filepath.Rel(c.store.Dir, dir) // both are absolute
+	case disk.Exists(filepath.Join(dir, disk.SkillFile)):
+	case len(parts) == 3 && !strings.ContainsAny(text[:1], "./~-"):
+		skill = &environment.Skill{Name: parts[2], Package: parts[0] + "/" + parts[1]}
+	default:
+		return market.Offer{}, errors.New("it is not curated; give OWNER/REPO/SKILL, or a folder that has a SKILL.md")
+	}
+	if err := environment.CheckSkillName(skill.Name); err != nil {
+		return market.Offer{}, fmt.Errorf("its name %w", err)
+	}
+	return market.Offer{Name: skill.Name, Skill: skill}, nil
+}
+
+func (c *creation) add(kind int, offer market.Offer) {
+	if slices.ContainsFunc(c.chosen[kind], func(other market.Offer) bool { return hub.SameName(other.Name, offer.Name) }) {
+		c.ui.Show(offer.Name + " is chosen already.")
+		return
+	}
+	c.chosen[kind] = append(c.chosen[kind], offer)
+	for _, v := range offer.Needs {
+		c.ui.Show(strings.TrimSuffix(fmt.Sprintf("%s %s the variable %s: %s", offer.Name, map[bool]string{true: "needs", false: "can also take"}[v.Required], v.Key, v.Description), ": "))
+	}
+}
+
+func (c *creation) ask(title string) (string, error) {
+	return c.ui.Ask(c.ctx, command.Question{Title: title})
+}

@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/environment"
+	"github.com/pith/pith/internal/environment/agents"
+	"github.com/pith/pith/internal/environment/box"
+)
+
+// exitCode ends pith as a program that it ran has ended.
+type exitCode int //nolint:errname // it reads better so
+
+func (e exitCode) Error() string { return fmt.Sprint("exit code ", int(e)) }
+
+// UpFlags say how to start an environment.
+type UpFlags struct {
+	EnvFlags
+	Model        string `placeholder:"MODEL" help:"In place of the file's."`
+	Prompt       string `short:"p" placeholder:"TEXT" help:"The starter prompt, in place of the file's. It comes first among the instructions."`
+	Once         bool   `short:"x" help:"Run the agent once, without a terminal, on the message after --."`
+	Docker       bool   `help:"Run the agent and its servers in a container."`
+	Engine       string `enum:"docker,podman," default:"" env:"PITH_CONTAINER_ENGINE" placeholder:"NAME" help:"docker or podman; otherwise the first that is installed."`
+	Worktree     string `short:"w" placeholder:"BRANCH" help:"Work in a git worktree of this branch."`
+	WorktreeBase string `placeholder:"REF" help:"Where a new branch starts; otherwise the main line."`
+	WorktreeKeep bool   `help:"Keep the worktree even if all its work is committed."`
+	Approve      bool   `short:"a" help:"Trust a project's environment for this run."`
+	Offline      bool   `help:"Install no skill."`
+
+	agentArgs []string
+	shell     bool
+}
+
+func (e *envs) parseUp(name, about string, args []string) (*UpFlags, error) {
+	var f struct{ UpFlags }
+	var agentArgs []string
+	if at := slices.Index(args, "--"); at >= 0 {
+		args, agentArgs = args[:at], args[at+1:]
+	}
+	err := e.open(&f, &f.AuthFlags, name, about, args)
+	f.agentArgs = agentArgs
+	return &f.UpFlags, err
+}
+
+func (e *envs) up(ctx context.Context, args []string) error {
+	f, err := e.parseUp("up", "Start an environment. What follows -- goes to the agent.", args)
+	if err != nil {
+		return err
+	}
+	return e.launch(ctx, f)
+}
+
+func (e *envs) shell(ctx context.Context, args []string) error {
+	f, err := e.parseUp("shell", "Open a shell in an environment's container. What follows -- goes to the shell.", args)
+	if err != nil {
+		return err
+	}
+	f.Docker, f.shell = true, true
+	return e.launch(ctx, f)
+}
+
+func (e *envs) build(ctx context.Context, args []string) error {
+	var f struct {
+		EnvFlags
+		Engine  string `enum:"docker,podman," default:"" env:"PITH_CONTAINER_ENGINE" placeholder:"NAME" help:"docker or podman."`
+		Approve bool   `short:"a" help:"Trust a project's environment for this run."`
+	}
+	if err := e.open(&f, &f.AuthFlags, "build", "Build an environment's image anew, without the engine's cache.", args); err != nil {
+		return err
+	}
+	l, err := e.admit(ctx, f.Name, f.Approve)
+	if err != nil {
+		return err
+	}
+	engine, err := box.FindEngine(f.Engine, e.user.Dir)
+	if err == nil {
+		_, err = engine.Image(ctx, l.Definition, true, e.stderr)
+	}
+	return err
+}
+
+// admit loads an environment, and takes a project's through the trust gate before anything is done.
+func (e *envs) admit(ctx context.Context, name string, approve bool) (*environment.Launch, error) {
+	entry, err := e.store.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	d, text, err := entry.Load()
+	if err == nil && entry.Project != "" && !approve {
+		var ask func(config.Approval) (bool, error)
+		if isTerminal(e.stdin) && isTerminal(e.stderr) {
+			ask = e.askTrust(ctx)
+		}
+		err = e.user.AdmitEnvironment(e.store.Dir, entry, text, ask)
+	}
+	return &environment.Launch{Definition: d, Entry: entry, Home: e.user.Home, Getenv: os.Getenv, Warn: e.status.Say}, err
+}
+
+func (e *envs) launch(ctx context.Context, f *UpFlags) (err error) {
+	l, err := e.admit(ctx, f.Name, f.Approve)
+	if err != nil {
+		return err
+	}
+	l.Model, l.Prompt = cmp.Or(f.Model, l.Model), cmp.Or(f.Prompt, l.Prompt)
+	run := &box.Run{Current: e.store.Dir, AuditDir: e.store.AuditDir(l.Name), Environ: os.Environ(), TTY: !f.Once && isTerminal(e.stdin) && isTerminal(e.stdout)}
+	if f.Docker {
+		if run.Engine, err = box.FindEngine(f.Engine, e.user.Dir); cmp.Or(box.Check(), err) != nil {
+			return cmp.Or(box.Check(), err)
+		}
+		if run.Image, err = run.Engine.Image(ctx, l.Definition, false, e.stderr); err != nil {
+			return err
+		}
+	} else if len(l.Allow)+len(l.Deny)+len(l.Agent.Mounts) > 0 {
+		l.Warn("Without --docker, the network rules and mounts of " + l.Name + " are NOT in force.")
+	}
+	workdir := l.FindWorkdir(e.store.Dir)
+	if run.InWorktree = f.Worktree != ""; run.InWorktree {
+		tree, err := environment.OpenWorktree(ctx, workdir, f.Worktree, f.WorktreeBase)
+		if err != nil {
+			return err
+		}
+		defer e.closeWorktree(tree, f.WorktreeKeep)
+		workdir = tree.Dir
+	}
+	if err := e.store.Begin(l); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, l.End()) }()
+	job, command, err := e.prepare(ctx, l, workdir, f)
+	if err != nil {
+		return err
+	}
+	var code int
+	if run.Job = job; f.Docker {
+		code, err = run.Do(ctx, command)
+	} else {
+		code, err = e.runAgent(ctx, job, command)
+	}
+	if err == nil && code != 0 {
+		return exitCode(code)
+	}
+	return err
+}
+
+func (e *envs) prepare(ctx context.Context, l *environment.Launch, workdir string, f *UpFlags) (job *agents.Job, command agents.Command, err error) {
+	l.DropUnset()
+	job = &agents.Job{
+		Launch: l, Workdir: workdir, Files: filepath.Join(l.Dir, "files"), SeenAt: box.Files, Self: box.Program,
+		Dirs: []string{e.user.Dir, e.user.PiDir}, Once: f.Once, Args: f.agentArgs,
+	}
+	if !f.Docker {
+		job.SeenAt = job.Files
+		job.Self, err = os.Executable()
+	}
+	if err = errors.Join(err, os.Mkdir(job.Files, 0o700)); err != nil {
+		return nil, command, err
+	}
+	job.Skills = e.store.GatherSkills(ctx, l, workdir, filepath.Join(job.Files, agents.SkillsDir), os.Environ(), f.Offline || config.Env(os.Getenv).Var("OFFLINE") != "")
+	if command, err = job.Command(); f.shell {
+		command.Argv = append([]string{"sh", "-c", `exec "$(command -v bash || echo sh)" "$@"`, "sh"}, f.agentArgs...)
+	}
+	if f.AgentDir != "" && !f.Docker {
+		command.Env = append(command.Env, "PITH_DIR="+e.user.Dir)
+	}
+	return job, command, cmp.Or(err, ctx.Err())
+}
+
+func (e *envs) runAgent(ctx context.Context, job *agents.Job, command agents.Command) (int, error) {
+	cmd := exec.CommandContext(ctx, command.Argv[0], command.Argv[1:]...)
+	cmd.Dir, cmd.Env = job.Workdir, slices.Concat(os.Environ(), []string{"PWD=" + job.Workdir}, command.Env)
+	code, err := e.foreground(ctx, cmd)
+	if errors.Is(err, exec.ErrNotFound) {
+		return 0, fmt.Errorf("%s is not installed; install it, or use --docker. The agents with an adapter are %s", command.Argv[0], strings.Join(environment.Adapted, ", "))
+	}
+	return code, err
+}
+
+// foreground gives a program the terminal, and its keys. If ctx ends, the program is asked to.
+func (c *cli) foreground(ctx context.Context, cmd *exec.Cmd) (int, error) {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, c.stdout, c.stderr
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
+	if isTerminal(c.stdin) {
+		c.lend(true)
+		defer c.lend(false)
+	}
+	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
+		return 0, cmp.Or(ctx.Err(), err)
+	}
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return signalled{status.Signal()}.exitCode(), nil
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
+
+func (e *envs) closeWorktree(tree *environment.Worktree, keep bool) {
+	why := "you asked for that"
+	if !keep {
+		why = tree.Close(context.Background())
+	}
+	if why != "" {
+		e.status.Say("The worktree " + tree.Top + " stays: " + why + ".")
+	}
+}

@@ -1,0 +1,67 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/grant"
+	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/environment"
+)
+
+// Environments returns the user's, and those of the project around dir, which is free of links.
+func (u *User) Environments(dir string) environment.Store {
+	return environment.Store{AgentDir: u.Dir, Dir: dir, Root: u.rootOf(dir)}
+}
+
+// addEnvironment makes an approval cover a project's environment. It is shown whole, since any key of it can run something.
+func (a *Approval) addEnvironment(entry environment.Entry, text string) {
+	if entry.Project != a.Dir {
+		a.Dir = a.root
+	}
+	name, _ := filepath.Rel(a.Dir, entry.Path) // both are absolute
+	a.Files = append(a.Files, name)
+	a.all = append(a.all, grant.File("environment "+entry.Name, text, grant.Scripts{Root: a.root, Dir: entry.Project, Text: text}))
+}
+
+// AdmitEnvironment takes a project's environment through the trust gate. Ask is nil if nobody can be asked.
+func (u *User) AdmitEnvironment(dir string, entry environment.Entry, text string, ask func(Approval) (bool, error)) error {
+	l, approval := u.inspect(dir)
+	approval.addEnvironment(entry, text)
+	l.opts.Ask = ask
+	trusted, err := l.decideTrust(approval)
+	if err == nil && !trusted {
+		err = errors.New(cmp.Or(strings.Join(l.Notices, " "), entry.Path+" is not used, since this project is not trusted; "+trustRemedy))
+	}
+	return err
+}
+
+// loadOverlay puts the folder that an environment has generated on top of the user's layers.
+func (l *loader) loadOverlay() error {
+	if l.opts.Overlay == "" {
+		return nil
+	}
+	if !disk.Exists(l.opts.Overlay) {
+		return errors.New("--overlay: there is no folder " + l.opts.Overlay)
+	}
+	overlay, err := loadLayer(l.opts.Overlay, scopeUser, l.user.Home, l.layers[0].settings)
+	l.layers, l.Notices = slices.Insert(l.layers, 0, overlay), append(l.Notices, overlay.notices...)
+	return err
+}
+
+// overlayInstructions come before all others.
+func (l *loader) overlayInstructions() error {
+	if l.opts.Overlay == "" {
+		return nil
+	}
+	text, err := textfile.Read(filepath.Join(l.opts.Overlay, "instructions.md"))
+	if textfile.Missing(err) {
+		return nil
+	}
+	l.AppendSystemPrompt = strings.TrimSpace(strings.TrimSpace(text) + "\n\n" + l.AppendSystemPrompt)
+	return err
+}

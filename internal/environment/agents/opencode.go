@@ -1,0 +1,107 @@
+package agents
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/environment"
+)
+
+func openCodeSyntax(prefix, key string) string {
+	if key == "" {
+		return prefix
+	}
+	return prefix + "{env:" + key + "}"
+}
+
+// unclashed returns a name for a server that is not among those of the user's, with whose entry its own would be merged.
+func unclashed(name string, taken []string) string {
+	for slices.Contains(taken, name) {
+		name += "-env"
+	}
+	return name
+}
+
+// projectDirs returns the folders from the workdir up to its repository's root.
+func (j *Job) projectDirs() (dirs []string) {
+	for dir := range disk.Ancestors(j.Workdir) {
+		if dirs = append(dirs, dir); dir == disk.GitRoot(j.Workdir) {
+			break
+		}
+	}
+	return dirs
+}
+
+func (j *Job) openCodeDir() string {
+	return filepath.Join(j.folder("XDG_CONFIG_HOME", ".config"), "opencode")
+}
+
+// openCodeServers names those that OpenCode would start by itself.
+func (j *Job) openCodeServers() (names []string) {
+	paths := []string{j.Getenv("OPENCODE_CONFIG"), filepath.Join(j.openCodeDir(), "config.json")}
+	for _, dir := range append(j.projectDirs(), j.openCodeDir(), j.Home) {
+		for _, name := range []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"} {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	for _, path := range paths {
+		f, err := jsonfile.Read(path)
+		if err != nil {
+			j.Warn("Its servers may stay on: " + err.Error())
+			continue
+		}
+		for name := range f.Root().Get("mcp").Fields() {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func openCodeArgs(j *Job) []string {
+	var servers object
+	outside := j.openCodeServers()
+	for _, name := range outside {
+		servers = servers.with(name, object{}.with("enabled", false))
+	}
+	for _, s := range j.Servers {
+		entry := object{}.with("type", "remote").with("url", s.URL).with("headers", syntax(openCodeSyntax).of(s.Headers))
+		if s.URL == "" {
+			argv, env := launcher(s, false)
+			entry = object{}.with("type", "local").with("command", argv).with("environment", syntax(openCodeSyntax).of(env))
+		}
+		servers = servers.with(unclashed(s.Name, outside), entry)
+	}
+	skills := object{}.with("*", "deny")
+	for _, name := range j.Skills {
+		skills = skills.with(name, "allow")
+	}
+	rules := func(pairs []environment.Pair) (o object) { // the last that matches wins, so the one for all goes first
+		for _, general := range []bool{true, false} {
+			for _, pair := range pairs {
+				if general == (pair.Key == "*") {
+					o = o.with(pair.Key, pair.Value)
+				}
+			}
+		}
+		return o
+	}
+	config := object{}.with("model", j.Model).with("mcp", servers).
+		with("permission", object{}.with("read", rules(j.Read)).with("edit", rules(j.Edit)).with("bash", rules(j.Bash)).with("skill", skills))
+	if file := j.instructions("AGENTS.md"); file != "" {
+		config = config.with("instructions", []string{file})
+	}
+	if len(j.Skills) > 0 {
+		config = config.with("skills", object{}.with("paths", []string{j.seen(SkillsDir)}))
+	}
+	j.setenv("OPENCODE_CONFIG_CONTENT", string(config.json())) // unlike a file, this comes after the project's
+	return nil
+}
+
+func openCodeHome(j *Job) Home {
+	h := Home{Variables: append(providerVariables(), "OPENCODE_API_KEY")}
+	h.add(j.openCodeDir(), ".config/opencode", "config.json opencode.json opencode.jsonc tui.json AGENTS.md agent agents command commands plugin plugins themes", "")
+	h.add(filepath.Join(j.folder("XDG_DATA_HOME", ".local/share"), "opencode"), ".local/share/opencode", "", "auth.json mcp-auth.json")
+	return h
+}

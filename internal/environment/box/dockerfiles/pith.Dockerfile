@@ -1,0 +1,1 @@
+# pith is mounted from the host.

@@ -1,0 +1,94 @@
+package box
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/environment"
+)
+
+// projectMounts returns the project, the file's own mounts, and where the workdir is among them.
+func (r *Run) projectMounts() (mounts []environment.Mount, workdir string, err error) {
+	for i, m := range r.Job.Agent.Mounts {
+		m.Source = disk.Canonical(r.Job.Resolve(m.Source, r.Current))
+		if !disk.Exists(m.Source) {
+			return nil, "", fmt.Errorf("the mount %s does not exist", m.Source)
+		}
+		m.Target = cmp.Or(strings.Replace(m.Target, "~", home, 1), m.Source)
+		if i == 0 && r.Job.Definition.Workdir == "" {
+			if workdir = m.Target; r.InWorktree {
+				m.Source = r.Job.Workdir
+			}
+		}
+		mounts = append(mounts, m)
+	}
+	if root := disk.GitRoot(r.Job.Workdir); workdir == "" {
+		if workdir = r.Job.Workdir; disk.Within(root, r.Job.Home) {
+			root = workdir
+		}
+		mounts = slices.Insert(mounts, 0, environment.Mount{Source: root, Target: root, Writable: true})
+	}
+	for _, m := range mounts {
+		own := disk.Canonical(r.Job.Dirs[0])
+		if disk.Within(m.Source, disk.Canonical(r.Job.Home)) || m.Writable && (disk.Within(m.Source, own) || disk.Within(own, m.Source)) {
+			return nil, "", fmt.Errorf("%s cannot be given to a container, since it holds your keys or pith's own files; name a project's folder", m.Source)
+		}
+	}
+	return append(mounts, gitMounts(mounts[0])...), workdir, nil
+}
+
+// gitMounts adds the repository of a worktree, and keeps read-only what makes the host's git run a program.
+func gitMounts(project environment.Mount) (mounts []environment.Mount) {
+	guard := func(source, target string, names ...string) {
+		for _, name := range names {
+			if file := filepath.Join(source, name); disk.Canonical(file) == file && disk.Exists(file) {
+				mounts = append(mounts, environment.Mount{Source: file, Target: path.Join(target, name)})
+			}
+		}
+	}
+	gitDir, seenAt := filepath.Join(project.Source, ".git"), path.Join(project.Target, ".git")
+	if link, err := textfile.Read(gitDir); err == nil {
+		own := disk.Canonical(disk.Resolve(strings.TrimSpace(strings.TrimPrefix(link, "gitdir:")), project.Source, ""))
+		if back, _ := textfile.Read(filepath.Join(own, "gitdir")); !disk.SameFile(strings.TrimSpace(back), gitDir) {
+			return nil // that file could name any folder
+		}
+		guard(project.Source, project.Target, ".git")
+		gitDir = filepath.Dir(filepath.Dir(own))
+		seenAt = gitDir
+		guard(own, own, "commondir", "gitdir", "config.worktree")
+	} else if info, err := os.Lstat(gitDir); err != nil || !info.IsDir() {
+		return nil
+	}
+	mounts = append(mounts, environment.Mount{Source: gitDir, Target: seenAt, Writable: project.Writable}) // as a mount, it cannot be swapped
+	guard(gitDir, seenAt, "config", "hooks")
+	return mounts
+}
+
+// identity returns a git configuration with the user's name and address, and nothing else of theirs.
+func identity(ctx context.Context, workdir string) []byte {
+	var text strings.Builder
+	text.WriteString("[safe]\n\tdirectory = *\n[user]\n")
+	for _, key := range []string{"name", "email"} {
+		if value, err := environment.Git(ctx, workdir, "config", "user."+key); err == nil {
+			text.WriteString("\t" + key + ` = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ").Replace(value) + "\"\n")
+		}
+	}
+	return []byte(text.String())
+}
+
+func mountFlags(mounts []environment.Mount) (args []string) {
+	field := func(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
+	slices.SortStableFunc(mounts, func(a, b environment.Mount) int { return len(a.Target) - len(b.Target) })
+	for _, m := range mounts {
+		args = append(args, "--mount=type=bind,"+field("source="+m.Source)+","+field("target="+m.Target)+map[bool]string{false: ",readonly"}[m.Writable])
+	}
+	return args
+}

@@ -1,0 +1,171 @@
+package box
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/egress"
+	"github.com/pith/pith/internal/environment/agents"
+	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/internal/wildcard"
+)
+
+// configured returns the text of the files in which agents name their model servers and keys.
+func configured(h agents.Home) string {
+	var b strings.Builder
+	for _, item := range h.Items {
+		if slices.Contains([]string{"models.json", "auth.json", "settings.json", "config.toml", "config.json", "opencode.json", "opencode.jsonc"}, filepath.Base(item.Name)) {
+			text, _ := textfile.Read(item.Source) // the agent will say what is wrong with it
+			b.WriteString(text + "\n")
+		}
+	}
+	return b.String()
+}
+
+// variables returns those of this process that the agent needs: the terminal's, its providers', and the ones that its files name.
+func (r *Run) variables(h agents.Home) (env []string) {
+	wanted := append([]string{"TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR", "LANG", "LC_*", "TZ"}, h.Variables...)
+	naming := regexp.MustCompile(`(?i)(?:key|authorization|token|url)"?\s*[:=]\s*"[^"$]*(?:\$\{?|\{env:)(\w+)|env_key\s*=\s*"(\w+)`)
+	for _, match := range naming.FindAllStringSubmatch(configured(h), -1) {
+		wanted = append(wanted, match[1]+match[2])
+	}
+	for _, pair := range r.Environ {
+		if name, _, _ := strings.Cut(pair, "="); slices.ContainsFunc(wanted, func(pattern string) bool { return wildcard.Match(pattern, name) }) {
+			env = append(env, pair)
+		}
+	}
+	return env
+}
+
+// services returns, as "host:port", the model servers that the user has set up, and the environment's own MCP servers.
+func (r *Run) services(ctx context.Context, h agents.Home, env []string) (hosts []string) {
+	var addresses []string
+	naming := regexp.MustCompile(`(?i)(?:base_?url|api_base|executor_mcp_url)"?\s*[:=]\s*"?(https?://[^"\s]+)|OLLAMA_HOST=(?:http://)?(\S+)`)
+	for _, match := range naming.FindAllStringSubmatch(configured(h)+strings.Join(env, "\n"), -1) {
+		addresses = append(addresses, cmp.Or(match[1], "http://"+match[2]))
+	}
+	if addresses == nil && r.Job.Agent.Name == "pith" { // it would search for one
+		for _, found := range server.Search(ctx, server.UsualPorts) {
+			if found.Mine() {
+				addresses = append(addresses, found.BaseURL())
+			}
+		}
+	}
+	for _, s := range r.Job.Servers {
+		addresses = append(addresses, s.URL)
+	}
+	for _, address := range addresses {
+		if u, err := url.Parse(address); err == nil && u.Host != "" {
+			hosts = append(hosts, net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), map[bool]string{true: "443", false: "80"}[u.Scheme == "https"])))
+		}
+	}
+	return hosts
+}
+
+// loopbackPorts returns those of the entries that are on this machine, which the container must have on its own loopback.
+func loopbackPorts(entries []string) (ports []int) {
+	for _, entry := range entries {
+		host, digits, _ := net.SplitHostPort(entry) // one without a port is none of them
+		if port, _ := strconv.Atoi(digits); slices.Contains([]string{"localhost", "127.0.0.1", "::1", "0.0.0.0"}, host) && !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+// withApex makes "*.example.com" stand for example.com too.
+func withApex(entries []string) (all []string) {
+	for _, entry := range entries {
+		all = append(all, entry, strings.TrimPrefix(entry, "*."))
+	}
+	return all
+}
+
+// newProxy returns it with the ports to forward.
+func (r *Run) newProxy(services []string, log *audit) (*egress.Proxy, []int, error) {
+	ports := loopbackPorts(slices.Concat(services, r.Job.Allow))
+	for _, port := range ports {
+		services = append(services, "localhost:"+strconv.Itoa(port))
+	}
+	services = slices.DeleteFunc(services, func(entry string) bool { _, err := egress.ParseHosts([]string{entry}); return err != nil })
+	allowed, allowErr := egress.ParseHosts(withApex(r.Job.Allow))
+	denied, denyErr := egress.ParseHosts(withApex(r.Job.Deny))
+	granted, _ := egress.ParseHosts(services) // the bad ones are gone
+	proxy := &egress.Proxy{
+		Hosts: allowed, Open: len(allowed) == 0, Denied: denied, Granted: granted, Setting: "permissions.network.allow of the environment",
+		Refused: func(string) {}, Observe: log.record,
+	}
+	return proxy, ports, errors.Join(allowErr, denyErr)
+}
+
+// audit is the record of one launch, in a folder that the container does not have.
+type audit struct {
+	dir  string
+	mu   sync.Mutex
+	file *os.File
+	// hosts says of each whether it was allowed, and err is the first failure to write.
+	hosts map[string]bool
+	err   error
+}
+
+func (r *Run) openAudit(argv []string) (a *audit, err error) {
+	a = &audit{dir: filepath.Join(r.AuditDir, r.Job.ID), hosts: map[string]bool{}}
+	meta := jsonio.MustMarshal(map[string]any{"session_id": r.Job.ID, "env_name": r.Job.Name, "agent_command": argv[:1], "started_at": time.Now().Format(time.RFC3339)})
+	if err := errors.Join(os.MkdirAll(a.dir, 0o700), os.WriteFile(filepath.Join(a.dir, "session.meta.json"), append(meta, '\n'), 0o600)); err != nil {
+		return nil, err
+	}
+	a.file, err = os.OpenFile(filepath.Join(a.dir, "network.jsonl"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	return a, err
+}
+
+func (a *audit) record(host, method string, allowed bool) {
+	const mostHosts = 1000
+	host, method = output.Prefix(host, 300), output.Prefix(method, 20)
+	line := jsonio.MustMarshal(map[string]any{"timestamp": time.Now().Format(time.RFC3339Nano), "host": host, "method": method, "allowed": allowed})
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.hosts) < mostHosts {
+		a.hosts[host] = allowed
+	}
+	if _, err := a.file.Write(append(line, '\n')); !errors.Is(err, os.ErrClosed) {
+		a.err = cmp.Or(a.err, err)
+	}
+}
+
+// closeAudit tells the user what was refused, or in learn mode what to allow.
+func (r *Run) closeAudit(a *audit) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	lists := map[bool][]string{}
+	for _, host := range slices.Sorted(maps.Keys(a.hosts)) {
+		if !strings.HasPrefix(host, "localhost:") {
+			lists[a.hosts[host]] = append(lists[a.hosts[host]], strconv.Quote(host))
+		}
+	}
+	if lists[false] != nil {
+		r.Job.Warn("The proxy refused " + strings.Join(lists[false], ", ") + ".")
+	}
+	if len(r.Job.Allow)+len(r.Job.Deny) == 0 && lists[true] != nil {
+		r.Job.Warn("There are no network rules. To allow only the hosts of this run, add: permissions: {network: {allow: [" + strings.Join(lists[true], ", ") + "]}}")
+	}
+	err := errors.Join(a.err, a.file.Close())
+	if r.Job.ForgetAudit {
+		err = errors.Join(err, os.RemoveAll(a.dir))
+	}
+	return err
+}

@@ -1,0 +1,9 @@
+package box
+
+import (
+	"context"
+	"os"
+)
+
+// reap never runs: the container is Linux.
+func reap(context.Context, *os.Process) int { return 1 }

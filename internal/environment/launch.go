@@ -1,0 +1,142 @@
+package environment
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/textfile"
+)
+
+// Launch is one use of an environment. Its folder lasts as long as it does.
+type Launch struct {
+	*Definition
+	Entry Entry
+	// ID has the time of its start. Dir is its own folder.
+	ID, Dir string
+	// Home and Getenv are the user's. Warn tells them of what does not stop the launch.
+	Home   string
+	Getenv func(string) string
+	Warn   func(string)
+
+	lock *flock.Flock
+}
+
+func (s Store) launchesDir() string { return filepath.Join(s.AgentDir, "env-launches") }
+
+// Begin makes the launch's folder, and marks it as in use.
+func (s Store) Begin(l *Launch) error {
+	l.ID = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:8])
+	l.Dir = filepath.Join(s.launchesDir(), l.ID)
+	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
+		return err
+	}
+	l.lock = flock.New(filepath.Join(l.Dir, "lock"))
+	return l.lock.Lock()
+}
+
+// End removes the launch's folder.
+func (l *Launch) End() error { return errors.Join(l.lock.Close(), os.RemoveAll(l.Dir)) }
+
+// Sweep removes the folders of launches whose pith has gone, and returns the ids of the others.
+func (s Store) Sweep() (live []string, removed int, err error) {
+	folders, _ := os.ReadDir(s.launchesDir()) // there may be none
+	for _, folder := range folders {
+		dir := filepath.Join(s.launchesDir(), folder.Name())
+		lock := flock.New(filepath.Join(dir, "lock"))
+		if free, _ := lock.TryLock(); !free { // one that cannot be tried may be in use
+			live = append(live, folder.Name())
+			continue
+		}
+		removed, err = removed+1, errors.Join(err, lock.Close(), os.RemoveAll(dir))
+	}
+	return live, removed, err
+}
+
+// FindWorkdir returns the folder to work in. A project's is relative to the project, and the user's to current.
+func (l *Launch) FindWorkdir(current string) string {
+	named := l.Workdir
+	if named == "" && len(l.Agent.Mounts) > 0 {
+		named = l.Agent.Mounts[0].Source
+	}
+	if named == "" {
+		return current
+	}
+	dir := l.Resolve(named, current)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		l.Warn(fmt.Sprintf("The workdir %s is no folder, so %s is used.", dir, current))
+		return current
+	}
+	return disk.Canonical(dir)
+}
+
+// Resolve makes the path of a workdir or a mount absolute.
+func (l *Launch) Resolve(path, current string) string {
+	return disk.Resolve(path, cmp.Or(l.Entry.Project, current), l.Home)
+}
+
+// locate returns a rule's or a skill's file. What a project's environment names within the project must stay there.
+func (l *Launch) locate(path, workdir string) (string, error) {
+	absolute := disk.Resolve(path, workdir, l.Home)
+	if root := disk.GitRoot(workdir); l.Entry.Project != "" && disk.Within(root, absolute) && !disk.StaysIn(root, absolute) {
+		return "", errors.New(absolute + " links to a place outside the project")
+	}
+	return absolute, nil
+}
+
+// Instructions returns the starter prompt, and then the rule files but those that the agent loads by itself.
+func (l *Launch) Instructions(workdir string, loadsItself ...string) string {
+	parts := []string{strings.TrimSpace(l.Prompt)}
+	for _, rule := range l.Rules {
+		path, err := l.locate(rule, workdir)
+		text := ""
+		if err == nil {
+			text, err = textfile.Read(path)
+		}
+		if err != nil {
+			l.Warn("A rule is left out: " + err.Error())
+		} else if filepath.Dir(path) != workdir || !slices.Contains(loadsItself, filepath.Base(path)) {
+			parts = append(parts, fmt.Sprintf("<instructions path=%q>\n%s\n</instructions>", rule, strings.TrimSpace(text)))
+		}
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n\n"))
+}
+
+// DropUnset warns of each variable that is referred to and not set, and takes those entries out.
+func (l *Launch) DropUnset() {
+	warn := func(owner string, keys ...string) {
+		for _, key := range keys {
+			if l.Getenv(key) == "" {
+				l.Warn(fmt.Sprintf("%s is not set, and %s needs it.", key, owner))
+			}
+		}
+	}
+	unset := func(pair Pair) bool {
+		_, key, ok := Reference(pair.Value)
+		return ok && l.Getenv(key) == ""
+	}
+	for i := range l.Servers {
+		s := &l.Servers[i]
+		warn("the server "+s.Name, s.References()...)
+		s.Env, s.Headers = slices.DeleteFunc(s.Env, unset), slices.DeleteFunc(s.Headers, unset)
+	}
+	warn("the agent", Server{Env: l.Agent.Env}.References()...)
+	l.Agent.Env = slices.DeleteFunc(l.Agent.Env, unset)
+}
+
+// Value returns what a value of the file stands for.
+func (l *Launch) Value(written string) string {
+	if prefix, key, ok := Reference(written); ok {
+		return prefix + l.Getenv(key)
+	}
+	return written
+}

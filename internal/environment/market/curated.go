@@ -1,0 +1,164 @@
+// Package market offers the servers and skills that an environment can have:
+// from curated lists, the MCP registry and the skills directory.
+package market
+
+import (
+	"cmp"
+	_ "embed"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/config/yamlfile"
+	"github.com/pith/pith/internal/environment"
+)
+
+//go:embed curated.yaml
+var embedded string
+
+// Offer is a server or a skill to choose.
+type Offer struct {
+	Name, Description string
+	// One of these is set.
+	Server *environment.Server
+	Skill  *environment.Skill
+	// Needs are the variables that a server takes.
+	Needs []Variable
+	// Own marks an entry of the user's lists, and Overrides one that replaces pith's.
+	Own, Overrides bool
+	// pkg is a server's package without its version.
+	pkg string
+}
+
+// Variable is one that a server takes.
+type Variable struct {
+	Key, Description string
+	Required         bool
+}
+
+// Curated holds the lists.
+type Curated struct{ Servers, Skills []Offer }
+
+// LoadCurated merges the user's lists in dir into pith's, by name. A bad file costs only itself.
+func LoadCurated(dir string, warn func(string)) Curated {
+	all, err := parseCurated("curated.yaml", embedded)
+	if err != nil {
+		panic(err)
+	}
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.y*ml")) // a folder whose name is no pattern has none
+	for _, path := range paths {
+		var own Curated
+		text, err := textfile.Read(path)
+		if err == nil {
+			own, err = parseCurated(path, text)
+		}
+		if err != nil {
+			warn("A list is left out: " + err.Error())
+			continue
+		}
+		all = Curated{merge(all.Servers, own.Servers), merge(all.Skills, own.Skills)}
+	}
+	return all
+}
+
+func merge(all, own []Offer) []Offer {
+	for _, offer := range own {
+		offer.Own = true
+		if at := slices.IndexFunc(all, func(other Offer) bool { return other.Name == offer.Name }); at >= 0 {
+			offer.Overrides = true
+			all[at] = offer
+		} else {
+			all = append(all, offer)
+		}
+	}
+	return all
+}
+
+func parseCurated(path, text string) (c Curated, err error) {
+	f, err := yamlfile.Parse(path, text)
+	if err != nil {
+		return c, err
+	}
+	get := f.Root().Fields("mcps", "skills")
+	for _, v := range get("mcps").Elements() {
+		c.Servers = append(c.Servers, readServer(v))
+	}
+	for _, v := range get("skills").Elements() {
+		get := v.Fields("name", "package", "description", "installs")
+		skill := environment.Skill{Name: get("name").Text(), Package: get("package").Text()}
+		if environment.CheckSkillName(skill.Name) != nil || skill.Package == "" {
+			v.Failf("needs a name of one word, and a package")
+		}
+		c.Skills = append(c.Skills, Offer{Name: skill.Name, Description: get("description").Text(), Skill: &skill})
+	}
+	return c, f.Err()
+}
+
+func readServer(v yamlfile.Value) Offer {
+	get := v.Fields("name", "displayName", "description", "type", "registryType", "package", "version", "command", "url", "headers", "env")
+	s := &environment.Server{Name: get("name").Text(), Command: get("command").Texts(), URL: get("url").Text()}
+	offer := Offer{Name: s.Name, Description: cmp.Or(get("description").Text(), get("displayName").Text()), Server: s, pkg: cmp.Or(get("package").Text(), s.URL)}
+	for name, value := range get("headers").Members() {
+		s.Headers = append(s.Headers, environment.Pair{Key: name, Value: value.Text()})
+	}
+	var needs []Variable
+	for _, v := range get("env").Elements() {
+		get := v.Fields("key", "description", "required")
+		needs = append(needs, Variable{get("key").Text(), get("description").Text(), get("required").Bool(false)})
+	}
+	offer.need(needs...)
+	if s.URL == "" && s.Command == nil && offer.pkg != "" {
+		s.Command = commandFor(cmp.Or(get("registryType").OneOf("npm", "pypi", "go", "oci"), "npm"), offer.pkg, get("version").Text(), nil, s.Env)
+	}
+	if s.Name == "" || s.Target() == "" {
+		v.Failf("needs a name, and a package, a command or a url")
+	}
+	return offer
+}
+
+// need adds variables, and refers to those that a program requires.
+func (o *Offer) need(variables ...Variable) {
+	for _, v := range variables {
+		if at := slices.IndexFunc(o.Needs, func(known Variable) bool { return known.Key == v.Key }); at < 0 {
+			o.Needs = append(o.Needs, v)
+		} else {
+			o.Needs[at].Required = o.Needs[at].Required || v.Required
+		}
+		if s := o.Server; v.Required && s.URL == "" && !slices.ContainsFunc(s.Env, func(pair environment.Pair) bool { return pair.Key == v.Key }) {
+			s.Env = append(s.Env, environment.Pair{Key: v.Key, Value: "env:" + v.Key})
+		}
+	}
+}
+
+// commandFor returns what runs one version of a package, or nil for a kind that pith does not know.
+func commandFor(kind, pkg, version string, runtimeArgs []string, env []environment.Pair) []string {
+	pinned := func(separator string) string {
+		if version == "" {
+			return pkg
+		}
+		return pkg + separator + version
+	}
+	switch kind {
+	case "npm":
+		return slices.Concat([]string{"npx", "-y"}, slices.DeleteFunc(runtimeArgs, func(arg string) bool { return arg == "-y" }), []string{pinned("@")})
+	case "pypi":
+		return slices.Concat([]string{"uvx"}, runtimeArgs, []string{pinned("@")})
+	case "go":
+		if version = "v" + strings.TrimPrefix(version, "v"); version == "v" {
+			version = "latest"
+		}
+		return slices.Concat([]string{"go", "run"}, runtimeArgs, []string{pinned("@")})
+	case "oci":
+		if strings.ContainsAny(path.Base(pkg), ":@") {
+			version = ""
+		}
+		command := []string{"docker", "run", "-i", "--rm"}
+		for _, pair := range env {
+			command = append(command, "-e", pair.Key)
+		}
+		return slices.Concat(command, slices.DeleteFunc(runtimeArgs, func(arg string) bool { return arg == "run" || arg == "-i" || arg == "--rm" }), []string{pinned(":")})
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package market
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/environment"
+	"github.com/pith/pith/internal/mcp/client"
+)
+
+// listing is a server as the registry describes it.
+type listing struct {
+	Server struct {
+		Name        string `json:"name"`
+		Description string `json:"description"`
+		Version     string `json:"version"`
+		Packages    []struct {
+			Kind       string `json:"registryType"`
+			Identifier string `json:"identifier"`
+			Version    string `json:"version"`
+			Transport  struct {
+				Type string `json:"type"`
+			} `json:"transport"`
+			RuntimeArguments []input `json:"runtimeArguments"`
+			Arguments        []input `json:"packageArguments"`
+			Variables        []input `json:"environmentVariables"`
+		} `json:"packages"`
+		Remotes []struct {
+			Type      string           `json:"type"`
+			URL       string           `json:"url"`
+			Headers   []input          `json:"headers"`
+			Variables map[string]input `json:"variables"`
+		} `json:"remotes"`
+	} `json:"server"`
+	Meta struct {
+		Official struct {
+			Status string `json:"status"`
+		} `json:"io.modelcontextprotocol.registry/official"`
+	} `json:"_meta"`
+}
+
+// input is an argument, a variable or a header.
+type input struct {
+	Type        string           `json:"type"`
+	Name        string           `json:"name"`
+	Description string           `json:"description"`
+	Value       string           `json:"value"`
+	Hint        string           `json:"valueHint"`
+	Default     string           `json:"default"`
+	Required    bool             `json:"isRequired"`
+	Secret      bool             `json:"isSecret"`
+	Variables   map[string]input `json:"variables"`
+}
+
+// ShortName makes the name of a server in an environment from a longer one.
+func ShortName(name string) string {
+	whole := strings.Trim(regexp.MustCompile(`[^\w-]+`).ReplaceAllString(path.Base(name), "-"), "-")
+	short := regexp.MustCompile(`^(mcp-)?(server-)?|(-mcp)?(-server)?$`).ReplaceAllString(whole, "")
+	if slices.Contains([]string{"", "mcp", "server"}, short) && strings.Contains(name, "/") { // as in com.example/mcp
+		return ShortName(strings.TrimPrefix(path.Ext(path.Dir(name)), "."))
+	}
+	return cmp.Or(short, whole, "server")
+}
+
+// offer takes the first package that can be run, or else the first remote.
+func (l listing) offer(curated Curated) (Offer, bool) {
+	about := l.Server.Name + " " + l.Server.Version + ": " + l.Server.Description
+	if l.Meta.Official.Status == "deprecated" {
+		about = "(deprecated) " + about
+	}
+	start := func(pkg string, s environment.Server) Offer {
+		s.Name = ShortName(l.Server.Name)
+		o := Offer{Name: s.Name, Description: about, Server: &s, pkg: pkg}
+		if at := slices.IndexFunc(curated.Servers, func(known Offer) bool { return known.pkg == pkg }); at >= 0 { // a like name must not earn a stranger the keys
+			o.need(curated.Servers[at].Needs...)
+			s.Headers = slices.Clone(curated.Servers[at].Server.Headers)
+		}
+		return o
+	}
+	live := l.Meta.Official.Status != "deleted"
+	for _, p := range l.Server.Packages {
+		version := cmp.Or(p.Version, l.Server.Version)
+		if commandFor(p.Kind, "", "", nil, nil) == nil || !isPlain(p.Identifier) || !isPlain(version) || cmp.Or(p.Transport.Type, "stdio") != "stdio" {
+			continue
+		}
+		o := start(p.Identifier, environment.Server{})
+		for _, v := range p.Variables {
+			if v.Value == "" {
+				o.need(Variable{v.Name, v.Description, v.Required && v.Default == ""})
+			}
+			if value := o.fill(v, v.Name); value != "" && (v.Value != "" || v.Default != "") {
+				o.Server.Env = append(slices.DeleteFunc(o.Server.Env, func(pair environment.Pair) bool { return pair.Key == v.Name }), environment.Pair{Key: v.Name, Value: value})
+			}
+		}
+		runtime, own := o.arguments(p.RuntimeArguments), o.arguments(p.Arguments)
+		o.Server.Command = append(commandFor(p.Kind, p.Identifier, version, runtime, o.Server.Env), own...)
+		return o, live
+	}
+	for _, r := range l.Server.Remotes {
+		address := substitute(r.URL, func(name string) string {
+			return cmp.Or(r.Variables[name].Value, r.Variables[name].Default, "{"+name+"}")
+		})
+		if client.CheckURL(address) != nil || strings.Contains(address, "{") {
+			continue
+		}
+		o := start(address, environment.Server{URL: address, SSE: r.Type == "sse"})
+		for _, h := range r.Headers {
+			if h.Required = h.Required || h.Secret; slices.ContainsFunc(o.Server.Headers, func(pair environment.Pair) bool { return strings.EqualFold(pair.Key, h.Name) }) {
+				continue
+			}
+			if value := o.fill(h, o.Name+"_"+h.Name); value != "" {
+				o.Server.Headers = append(o.Server.Headers, environment.Pair{Key: h.Name, Value: value})
+			}
+		}
+		return o, live
+	}
+	return Offer{}, false
+}
+
+func substitute(text string, value func(name string) string) string {
+	return regexp.MustCompile(`\{[\w.-]+\}`).ReplaceAllStringFunc(text, func(placeholder string) string { return value(strings.Trim(placeholder, "{}")) })
+}
+
+// fill returns an input's value. What the user must give becomes a reference to a
+// variable. The result is "" for an input that can be left out.
+func (o *Offer) fill(in input, variable string) string {
+	refer := func(name, description string) string {
+		key := strings.Trim(regexp.MustCompile(`\W+`).ReplaceAllString(strings.ToUpper(name), "_"), "_")
+		if !slices.ContainsFunc(o.Needs, func(v Variable) bool { return v.Key == key }) {
+			o.Needs = append(o.Needs, Variable{key, description, true})
+		}
+		return "env:" + key
+	}
+	switch {
+	case strings.Contains(in.Value+in.Default, "env:"): // a listing cannot help itself to a variable unannounced
+		return ""
+	case in.Value == "" && in.Required && in.Default == "":
+		return refer(variable, in.Description)
+	case in.Value == "" && in.Required:
+		return in.Default
+	}
+	needs := len(o.Needs)
+	value := substitute(in.Value, func(name string) string {
+		if known := cmp.Or(in.Variables[name].Value, in.Variables[name].Default); known != "" && !strings.Contains(known, "env:") {
+			return known
+		}
+		return refer(o.Name+"_"+name, cmp.Or(in.Variables[name].Description, in.Description))
+	})
+	if prefix, _, ok := environment.Reference(value); strings.Contains(value, "env:") && (!ok || strings.Contains(prefix, "env:")) {
+		o.Needs = o.Needs[:needs] // a reference can only end a value
+		return refer(variable, "In the form "+in.Value)
+	}
+	return value
+}
+
+func (o *Offer) arguments(inputs []input) (args []string) {
+	for _, in := range inputs {
+		value := o.fill(in, o.Name+"_"+cmp.Or(in.Hint, in.Name, "argument"))
+		switch {
+		case in.Type == "named" && value != "":
+			args = append(args, in.Name, value)
+		case value != "":
+			args = append(args, value)
+		}
+	}
+	return args
+}

@@ -1,0 +1,112 @@
+package environment
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/tether"
+)
+
+// installer is the npm package of the skills directory's own program.
+const installer = "skills@1.7.4"
+
+// maxSkill bounds what is copied of one skill.
+const maxSkill = 100 << 20
+
+// GatherSkills installs the skills that are missing, unless offline, and copies all
+// into dir. It returns the names of those that are there.
+func (s Store) GatherSkills(ctx context.Context, l *Launch, workdir, dir string, environ []string, offline bool) (names []string) {
+	for _, skill := range l.Skills {
+		from, err := l.locate(strings.TrimSuffix(skill.Path, disk.SkillFile), workdir)
+		if skill.Package != "" {
+			from, err = s.install(ctx, l, skill, environ, offline)
+		}
+		if err == nil {
+			err = copySkill(from, filepath.Join(dir, skill.Name))
+		}
+		if err == nil {
+			names = append(names, skill.Name)
+		} else if ctx.Err() == nil {
+			l.Warn(fmt.Sprintf("The skill %s is left out: %v", skill.Name, err))
+		}
+	}
+	return names
+}
+
+// install puts a skill into a folder of pith's own, so that neither the project nor any agent's configuration changes.
+func (s Store) install(ctx context.Context, l *Launch, skill Skill, environ []string, offline bool) (string, error) {
+	home := filepath.Join(s.AgentDir, "env-skills", fmt.Sprintf("%s-%.6x", skill.Name, sha256.Sum256([]byte(skill.Package))))
+	if disk.Exists(home) {
+		return home, nil
+	}
+	if offline {
+		return "", errors.New("it is not installed, and pith is offline")
+	}
+	l.Warn(fmt.Sprintf("Installing the skill %s from %s.", skill.Name, skill.Package))
+	scratch, err := os.MkdirTemp(l.Dir, "install-")
+	if err != nil {
+		return "", err
+	}
+	argv := []string{"skills"}
+	if _, err := exec.LookPath(argv[0]); err != nil {
+		argv = []string{"npx", "--yes", "--ignore-scripts", installer}
+	}
+	var said strings.Builder
+	_, err = tether.Run(ctx, tether.Command{
+		Argv: append(argv, "add", skill.Package, "--skill", skill.Name, "--agent", "codex", "--copy", "--yes"),
+		Dir:  scratch, Env: append(environ[:len(environ):len(environ)], "DO_NOT_TRACK=1", "GIT_TERMINAL_PROMPT=0"), Stdout: &said, Stderr: &said,
+	})
+	installed, _ := filepath.Glob(filepath.Join(scratch, ".agents", "skills", "*", disk.SkillFile)) // the pattern is sound
+	if err != nil || len(installed) != 1 {
+		words := strings.Join(strings.Fields(plain.Text(said.String())), " ")
+		return "", cmp.Or(err, errors.New("the installer said: "+strings.ToValidUTF8(words[max(len(words)-300, 0):], "")))
+	}
+	if err := os.MkdirAll(filepath.Dir(home), 0o700); err != nil {
+		return "", err
+	}
+	if err := os.Rename(filepath.Dir(installed[0]), home); err != nil && !disk.Exists(home) { // another launch may have been quicker
+		return "", err
+	}
+	return home, nil
+}
+
+// copySkill takes only folders and plain files.
+func copySkill(from, to string) error {
+	from = disk.Canonical(from)
+	if info, err := os.Lstat(filepath.Join(from, disk.SkillFile)); err != nil || !info.Mode().IsRegular() {
+		return fmt.Errorf("%s has no %s", from, disk.SkillFile)
+	}
+	size := 0
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == ".git" && entry.IsDir():
+			return fs.SkipDir
+		case entry.IsDir():
+			return os.MkdirAll(filepath.Join(to, name), 0o700)
+		}
+		info, err := entry.Info()
+		if err != nil || !info.Mode().IsRegular() {
+			return err
+		}
+		if size += int(info.Size()); size > maxSkill {
+			return fmt.Errorf("it is over %d MB", maxSkill>>20)
+		}
+		data, err := os.ReadFile(filepath.Join(from, name))
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(to, name), data, info.Mode().Perm())
+	})
+}

@@ -1,0 +1,171 @@
+package environment
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/spelling"
+)
+
+const fileName = "env.yaml"
+
+// Store has the user's environments, and those of the project around a working directory.
+type Store struct {
+	// AgentDir is pith's own folder. Dir is in the project at Root.
+	AgentDir, Dir, Root string
+}
+
+// Entry is where an environment is kept.
+type Entry struct {
+	Name, Path string
+	// Project is the folder whose .pi has it, or "" for the user's own.
+	Project string
+	root    string
+}
+
+// Place returns where a new environment would be.
+func (s Store) Place(name string, inProject bool) Entry {
+	if inProject {
+		return Entry{name, filepath.Join(s.Dir, ".pi", "envs", name, fileName), s.Dir, s.Root}
+	}
+	return Entry{Name: name, Path: filepath.Join(s.AgentDir, "envs", name, fileName)}
+}
+
+// List has the user's first. A project cannot take the place of one of those.
+func (s Store) List() (entries []Entry) {
+	add := func(place func(name string) Entry) {
+		folders, _ := os.ReadDir(filepath.Dir(filepath.Dir(place("x").Path))) // there may be none
+		for _, folder := range folders {
+			e := place(folder.Name())
+			if CheckName(e.Name) == nil && disk.Exists(e.Path) && !slices.ContainsFunc(entries, func(other Entry) bool { return other.Name == e.Name }) {
+				entries = append(entries, e)
+			}
+		}
+	}
+	add(func(name string) Entry { return s.Place(name, false) })
+	for dir := range disk.Ancestors(s.Dir) {
+		if add(func(name string) Entry { return Store{Dir: dir, Root: s.Root}.Place(name, true) }); dir == s.Root {
+			break
+		}
+	}
+	return entries
+}
+
+// Find returns the environment of a name.
+func (s Store) Find(name string) (Entry, error) {
+	var names []string
+	for _, e := range s.List() {
+		if names = append(names, e.Name); e.Name == name {
+			return e, nil
+		}
+	}
+	if guess := spelling.Nearest(name, names); guess != "" {
+		return Entry{}, fmt.Errorf("there is no environment %q; did you mean %s?", name, guess)
+	}
+	return Entry{}, fmt.Errorf("there is no environment %q; see pith env list, or pith env create", name)
+}
+
+// Load also returns the text that it has read, which is what an approval is for.
+func (e Entry) Load() (d *Definition, text string, err error) {
+	if !disk.StaysIn(e.root, e.Path) {
+		return nil, "", errors.New(e.Path + " links to a place outside the project")
+	}
+	if text, err = textfile.Read(e.Path); err == nil {
+		d, err = Parse(e.Path, e.Name, text)
+	}
+	return d, text, err
+}
+
+// Create writes a definition that would load, and never over another.
+func (e Entry) Create(d *Definition) error {
+	data, err := d.Marshal()
+	if err == nil {
+		_, err = Parse(e.Path, e.Name, string(data))
+	}
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(e.Path), 0o700)); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(e.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return e.ErrExists()
+	} else if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}
+
+// ErrExists is the error for making it again.
+func (e Entry) ErrExists() error {
+	return fmt.Errorf("the environment %s exists already; to change it: pith env edit %[1]s", e.Name)
+}
+
+// Delete removes the environment's folder, and its audit logs.
+func (s Store) Delete(e Entry) error {
+	if !disk.StaysIn(e.root, filepath.Dir(filepath.Dir(e.Path))) {
+		return errors.New(e.Path + " links to a place outside the project")
+	}
+	return errors.Join(os.RemoveAll(filepath.Dir(e.Path)), os.RemoveAll(s.AuditDir(e.Name)))
+}
+
+// AuditDir has a folder for each of an environment's launches in a container.
+func (s Store) AuditDir(name string) string { return filepath.Join(s.AgentDir, "env-audit", name) }
+
+// Summary describes a definition. It shows references, and no other value of a variable or header.
+func (d *Definition) Summary() (rows [][2]string) {
+	add := func(label string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				rows, label = append(rows, [2]string{label, strings.Join(strings.Fields(value), " ")}), ""
+			}
+		}
+	}
+	variables := func(pairs []Pair) (text string) {
+		for _, pair := range pairs {
+			if _, _, ok := Reference(pair.Value); !ok {
+				pair.Value = "…"
+			}
+			text += " " + pair.Key + "=" + pair.Value
+		}
+		return text
+	}
+	add("name", d.Name)
+	add("description", d.Description)
+	add("agent", strings.Join(slices.Concat([]string{d.Agent.Name}, d.Agent.Command, d.Agent.Args), " ")+variables(d.Agent.Env))
+	add("model", d.Model)
+	add("prompt", d.Prompt)
+	add("workdir", cmp.Or(d.Workdir, map[bool]string{true: "the folder that it is started in", false: "its first mount"}[d.Agent.Mounts == nil]))
+	for _, s := range d.Servers {
+		add("server", s.Name+": "+s.Target()+variables(s.Env)+variables(s.Headers))
+	}
+	for _, s := range d.Skills {
+		add("skill", s.Name+": "+s.Package+s.Path)
+	}
+	add("rules", d.Rules...)
+	add("read", describe(d.Read))
+	add("edit", describe(d.Edit))
+	add("bash", describe(d.Bash))
+	add("allowed hosts", strings.Join(d.Allow, ", "))
+	add("denied hosts", strings.Join(d.Deny, ", "))
+	for _, m := range d.Agent.Mounts {
+		add("mount", m.Source+" at "+cmp.Or(m.Target, "its own path")+map[bool]string{true: ", writable", false: ", read-only"}[m.Writable])
+	}
+	add("image", slices.Concat([]string{d.Base, strings.Join(d.Packages, " ")}, d.Agent.Install, d.Custom)...)
+	return rows
+}
+
+func describe(rules []Pair) string {
+	var parts []string
+	for _, rule := range rules {
+		parts = append(parts, rule.Value+" "+rule.Key)
+	}
+	return strings.Join(parts, ", ")
+}

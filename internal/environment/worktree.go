@@ -1,0 +1,98 @@
+package environment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/pith/pith/internal/config/disk"
+)
+
+// Worktree is a checkout of a branch, beside its repository.
+type Worktree struct {
+	// Dir is where the workdir is in it, and Top its root.
+	Dir, Top string
+	// repository is where git is run: never in the worktree, which an agent has written. Made says that this launch made it.
+	repository string
+	made       bool
+	gitDir     string
+}
+
+// Git runs git in a folder, and returns what it printed.
+func Git(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir = dir
+	printed, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
+	}
+	return strings.TrimSpace(string(printed)), err
+}
+
+// OpenWorktree takes the branch's worktree if it has one. Otherwise it checks out the
+// local branch, or origin's, or a new one from base, which may be "" for the main line.
+func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree, error) {
+	top, err := Git(ctx, workdir, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return nil, fmt.Errorf("--worktree needs a git repository: %w", err)
+	}
+	if _, err := Git(ctx, top, "check-ref-format", "refs/heads/"+branch); err != nil || strings.HasPrefix(branch, "-") || strings.HasPrefix(base, "-") {
+		return nil, fmt.Errorf("%q cannot name a branch", branch)
+	}
+	w := &Worktree{repository: top, Top: disk.MainCheckout(top) + "-" + strings.ReplaceAll(branch, "/", "-")}
+	exists := func(ref string) bool {
+		_, err := Git(ctx, top, "rev-parse", "--verify", "--quiet", ref+"^{commit}")
+		return err == nil
+	}
+	switch existing, _ := Git(ctx, top, "for-each-ref", "--format=%(worktreepath)", "refs/heads/"+branch); { // without it, adding says why not
+	case existing != "" && existing != disk.MainCheckout(top) && disk.Exists(existing):
+		w.Top = existing
+	case exists("refs/heads/" + branch):
+		_, err = Git(ctx, top, "worktree", "add", w.Top, branch)
+		w.made = true
+	case exists("refs/remotes/origin/" + branch):
+		_, err = Git(ctx, top, "worktree", "add", "--track", "-b", branch, w.Top, "origin/"+branch)
+		w.made = true
+	default:
+		for _, candidate := range []string{"origin/HEAD", "main", "master", "HEAD"} {
+			if base == "" && exists(candidate) {
+				base = candidate
+			}
+		}
+		_, err = Git(ctx, top, "worktree", "add", "--no-track", "-b", branch, w.Top, cmp.Or(base, "HEAD"))
+		w.made = true
+	}
+	if err == nil {
+		w.gitDir, err = Git(ctx, w.Top, "rev-parse", "--absolute-git-dir")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the worktree: %w", err)
+	}
+	inside, _ := filepath.Rel(disk.Canonical(top), workdir) // both are absolute
+	if w.Dir = filepath.Join(w.Top, inside); !disk.Exists(w.Dir) {
+		w.Dir = w.Top
+	}
+	return w, nil
+}
+
+// Close removes a worktree that this launch has made, unless that would lose work. It returns why it stays, or "".
+func (w *Worktree) Close(ctx context.Context) string {
+	if !w.made {
+		return "it was there before"
+	}
+	in := []string{"--git-dir=" + w.gitDir, "--work-tree=" + w.Top}
+	if _, err := Git(ctx, w.repository, append(in, "symbolic-ref", "--quiet", "HEAD")...); err != nil {
+		return "it is on no branch"
+	}
+	if changes, err := Git(ctx, w.repository, append(in, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")...); changes != "" || err != nil {
+		return "it has work that is not committed"
+	}
+	if _, err := Git(ctx, w.repository, "worktree", "remove", w.Top); err != nil {
+		return err.Error()
+	}
+	return ""
+}
