@@ -28,6 +28,7 @@ func (w *world) withMarket() *world {
 			{"server":{"name":"a.b/gopher","packages":[{"registryType":"go","identifier":"a.example/g","version":"3.0.0"}]}},
 			{"server":{"name":"a.b/image","packages":[{"registryType":"oci","identifier":"a.example/i","version":"4"}]}},
 			{"server":{"name":"a.b/far","remotes":[{"type":"sse","url":"https://a.example/sse","headers":[{"name":"X-Key","isSecret":true}]}]}},
+			{"server":{"name":"a.b/odd","packages":[{"registryType":"npm","identifier":"odd","version":"1","environmentVariables":[{"name":"api-key","isRequired":true}]}]}},
 			{"server":{"name":"a.b/found","packages":[{"registryType":"npm","identifier":"tavily-mcp","version":"5"}]}}]`,
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
@@ -59,10 +60,10 @@ func TestCreateMixesCuratedSearchedAndCustom(t *testing.T) {
 	w := emptyWorld(t).withMarket().with("~/code/x", "").
 		with("~/.pith/curated/mine.yaml", "\uFEFFmcps:\r\n- {name: git, description: Mine, command: [my-git]}\r\n- {name: extra, url: 'https://a.example'}\r\n")
 	o := w.answering([]string{
-		"codex", "For: the API", "", "1,2", "2", "99", "s db", "1", "s db", "n", "1 2 3 4 5", "c", "own=A=env:B prog 'a b'", "r github", "d",
+		"codex", "For: the API", "", "1,2", "2", "99", "s db", "1", "s db", "n", "1 2 3 4 5 6", "c", "own=A=env:B prog 'a b'", "r github", "d",
 		"s test", "1", "pdf", "", "AGENTS.md, docs/a.md", "Be brief.", "nowhere", "~/code", "y",
 	}, "env", "create", "api")
-	Contains(t, o.stderr, "(user override)", "(yours)", "git is chosen already", `"99" is none`, "github needs the variable GITHUB_TOKEN", "nowhere is no folder")
+	Contains(t, o.stderr, "(user override)", "(yours)", "git is chosen already", `"99" is none`, "github needs the variable GITHUB_TOKEN", "nowhere is no folder", "odd is not added")
 	Lacks(t, o.stderr, "gone", "evil")
 	Equal(t, o.code, 0)
 	Contains(t, w.pith("env", "show", "api").stdout, "For: the API", "git: my-git", "db: npx -y db-mcp@1.2.0 --mode ro DB_KEY=env:DB_KEY", "py: uvx py@2",
@@ -89,7 +90,7 @@ func TestABadEnvironmentIsReportedWithItsLine(t *testing.T) {
 	t.Parallel()
 	w := emptyWorld(t)
 	for text, want := range map[string]string{
-		"name: a\n\nmodel: x":                         "env.yaml:3: model is unknown; did you mean model?",
+		"name: a\n\nmodl: x":                          "env.yaml:3: modl is unknown; did you mean model?",
 		"name: a\nmodel: x\n  prompt: y":              "env.yaml:3: this is not valid YAML",
 		"name: a\nmodel: x\nrules: [a\nprompt: 'y":    "this is not valid YAML",
 		"name: a\nmcp:\n\ta: 1":                       "env.yaml:3: this is not valid YAML",
@@ -97,13 +98,16 @@ func TestABadEnvironmentIsReportedWithItsLine(t *testing.T) {
 		"permissions:\n  bash:\n    'rm *': never":    "env.yaml:3: permissions.bash.rm * must be one of allow, ask, deny",
 		"permissions: {network: {allow: [http://a]}}": "env.yaml:1: permissions.network.allow[0] must be like example.com",
 		"model: a\nmodel: b":                          "env.yaml:2: ",
-		"version: 2":                                  "is of version 2",
+		"model: a\n---\nprompt: b":                    "env.yaml:2: a second document",
+		"mcp: {a: {url: 'http://a.example?k=env:K'}}": "cannot refer to a variable",
+		"version: 2": "is of version 2",
 	} {
 		w.withEnvironment("a", text).fails(want, "env", "up", "a")
 		w.fails("exists already", "env", "create", "a", "-y")
 		Equal(t, w.read("~/.pith/envs/a/env.yaml"), text)
 	}
 	Contains(t, w.pith("env", "list").stdout, "BROKEN")
+	w.withEnvironment("a", "version: 2")
 	w.env = append(w.env, "EDITOR=sed -i s/2/1/")
 	w.pith("env", "edit", "a")
 	Lacks(t, w.pith("env", "list").stdout, "BROKEN")
@@ -232,5 +236,30 @@ func TestAWorktreeWithWorkIsNeverRemoved(t *testing.T) {
 	Equal(t, w.has("../project-fix-it"), false)
 	Contains(t, in("cp a new").stderr, "stays: it has work that is not committed")
 	Equal(t, in("cat new").stdout+w.read("sub/a"), "2\n1")
-	w.fails("cannot make the worktree", "env", "up", "a", "-w", "main", "--", "true")
+	for _, branch := range []string{"main", "fix"} {
+		w.fails("cannot make the worktree", "env", "up", "a", "-w", branch, "--", "true")
+	}
+
+	first := w.start("env", "up", "a", "-w", "b", "--", "touch ~/first; read line || true")
+	w.awaitFile("~/first")
+	second := w.start("env", "up", "a", "-w", "b", "--", "touch ~/second; read line || true")
+	w.awaitFile("~/second")
+	NoError(t, first.stdin.Close())
+	first.says("stays: another launch works in it")
+	NoError(t, second.stdin.Close())
+}
+
+func TestALongerPatternIsAnExceptionAndTheUsersModeHolds(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("a", "A").with("b", "B").with("~/.pith/settings.json", `{"permissions":{"defaultMode":"default","allow":["Bash(touch *)"]}}`).
+		withEnvironment("a", `permissions: {bash: {"*": deny, "ls *": allow}, filesystem: {read: {"*": deny, a: allow}}}`)
+	for _, test := range []struct {
+		call Reply
+		want string
+	}{
+		{bashCall("ls a"), "a\n"}, {bashCall("ls; echo a"), "denies it"}, {bashCall("touch c"), "denies it"}, {bashCall("$x"), "refused"},
+		{readCall("a"), "A"}, {readCall("b"), "denies it"}, {writeCall("a"), "no rule allows it"},
+	} {
+		Contains(t, w.outcomeOf("go", test.call, "env", "up", "a", "--"), test.want)
+	}
 }

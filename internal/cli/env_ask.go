@@ -136,7 +136,7 @@ func (c *creation) search(kind int, typed string) error {
 		var answer string
 		if answer, err = c.ask("Numbers" + map[bool]string{true: ", n for the next page,"}[page.Next != ""] + " or Enter to go back"); answer != "n" || page.Next == "" {
 			for _, offer := range c.numbered(answer, page.Offers) {
-				if c.add(kind, offer); offer.Server != nil {
+				if c.add(kind, offer) && offer.Server != nil {
 					c.ui.Show(offer.Name + " is: " + offer.Server.Target())
 				}
 			}

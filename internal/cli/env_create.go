@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -87,6 +88,12 @@ func (e *envs) create(ctx context.Context, args []string) error {
 
 func (c *creation) definition() *environment.Definition {
 	d := c.d
+	d.Rules = nil
+	for _, rule := range c.d.Rules {
+		if !slices.Contains(d.Rules, rule) {
+			d.Rules = append(d.Rules, rule)
+		}
+	}
 	for _, offer := range c.chosen[servers] {
 		d.Servers = append(d.Servers, *offer.Server)
 	}
@@ -97,11 +104,14 @@ func (c *creation) definition() *environment.Definition {
 }
 
 func (c *creation) fromFlags(f ContentFlags) error {
-	c.d.Description, c.d.Model, c.d.Prompt, c.d.Rules = f.Description, f.Model, f.Prompt, slices.Compact(f.Rule)
+	c.d.Description, c.d.Model, c.d.Prompt, c.d.Rules = f.Description, f.Model, f.Prompt, f.Rule
 	c.setAgent(f.Agent)
 	for kind, texts := range [][]string{f.MCP, f.Skill} {
 		for _, text := range texts {
 			offer, err := c.read(kind, text)
+			if err == nil && offer.Server != nil {
+				err = c.check(*offer.Server)
+			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", text, err)
 			}
@@ -113,6 +123,9 @@ func (c *creation) fromFlags(f ContentFlags) error {
 
 func (c *creation) setAgent(text string) {
 	c.d.Agent.Name = cmp.Or(environment.ParseAgent(text).Name, strings.TrimSpace(text))
+	if command := environment.ParseAgent(text).Command; command != nil {
+		c.ui.Show(command[0] + " has no adapter, and is run as a command. Those with one are " + strings.Join(environment.Adapted, ", ") + ".")
+	}
 }
 
 func (c *creation) setWorkdir(text string) error {
@@ -185,15 +198,33 @@ func (c *creation) readSkill(text string) (market.Offer, error) {
 	return market.Offer{Name: skill.Name, Skill: skill}, nil
 }
 
-func (c *creation) add(kind int, offer market.Offer) {
-	if slices.ContainsFunc(c.chosen[kind], func(other market.Offer) bool { return hub.SameName(other.Name, offer.Name) }) {
+// add says why an offer is not added, if it is not.
+func (c *creation) add(kind int, offer market.Offer) (added bool) {
+	if slices.ContainsFunc(c.chosen[kind], offer.Same) {
 		c.ui.Show(offer.Name + " is chosen already.")
-		return
+		return false
+	}
+	if s := offer.Server; s != nil {
+		if err := c.check(*s); err != nil {
+			c.ui.Show(offer.Name + " is not added: " + err.Error() + ".")
+			return false
+		}
+		for _, pair := range slices.Concat(s.Env, s.Headers) {
+			if _, _, refers := environment.Reference(pair.Value); !refers && regexp.MustCompile(`(?i)key|token|secret|password|authorization`).MatchString(pair.Key) {
+				c.ui.Show("The value of " + pair.Key + " goes into the file. To keep a secret out, write env:VARIABLE in its place.")
+			}
+		}
 	}
 	c.chosen[kind] = append(c.chosen[kind], offer)
 	for _, v := range offer.Needs {
 		c.ui.Show(strings.TrimSuffix(fmt.Sprintf("%s %s the variable %s: %s", offer.Name, map[bool]string{true: "needs", false: "can also take"}[v.Required], v.Key, v.Description), ": "))
 	}
+	return true
+}
+
+func (c *creation) check(s environment.Server) error {
+	_, err := (&environment.Definition{Name: c.d.Name, Servers: []environment.Server{s}}).Encode()
+	return err
 }
 
 func (c *creation) ask(title string) (string, error) {

@@ -31,7 +31,7 @@ type UpFlags struct {
 	Prompt       string `short:"p" placeholder:"TEXT" help:"The starter prompt, in place of the file's. It comes first among the instructions."`
 	Once         bool   `short:"x" help:"Run the agent once, without a terminal, on the message after --."`
 	Docker       bool   `help:"Run the agent and its servers in a container."`
-	Engine       string `enum:"docker,podman," default:"" env:"PITH_CONTAINER_ENGINE" placeholder:"NAME" help:"docker or podman; otherwise the first that is installed."`
+	Engine       string `enum:"docker,podman," default:"" placeholder:"NAME" help:"As --docker, with docker or podman; otherwise $PITH_CONTAINER_ENGINE, or the first that is installed."`
 	Worktree     string `short:"w" placeholder:"BRANCH" help:"Work in a git worktree of this branch."`
 	WorktreeBase string `placeholder:"REF" help:"Where a new branch starts; otherwise the main line."`
 	WorktreeKeep bool   `help:"Keep the worktree even if all its work is committed."`
@@ -114,8 +114,8 @@ func (e *envs) launch(ctx context.Context, f *UpFlags) (err error) {
 	}
 	l.Model, l.Prompt = cmp.Or(f.Model, l.Model), cmp.Or(f.Prompt, l.Prompt)
 	run := &box.Run{Current: e.store.Dir, AuditDir: e.store.AuditDir(l.Name), Environ: os.Environ(), TTY: !f.Once && isTerminal(e.stdin) && isTerminal(e.stdout)}
-	if f.Docker {
-		if run.Engine, err = box.FindEngine(f.Engine, e.user.Dir); cmp.Or(box.Check(), err) != nil {
+	if f.Docker = f.Docker || f.Engine != ""; f.Docker {
+		if run.Engine, err = box.FindEngine(cmp.Or(f.Engine, os.Getenv("PITH_CONTAINER_ENGINE")), e.user.Dir); cmp.Or(box.Check(), err) != nil {
 			return cmp.Or(box.Check(), err)
 		}
 		if run.Image, err = run.Engine.Image(ctx, l.Definition, false, e.stderr); err != nil {

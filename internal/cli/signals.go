@@ -31,7 +31,8 @@ func (c *cli) stopOnSignal() {
 			first.signal = (<-signals).(syscall.Signal)
 		}
 		c.stop(first)
-		<-signals
+		for <-signals == syscall.SIGHUP { // a terminal that closes sends several
+		}
 		if tidy := c.beforeExit.Load(); tidy != nil {
 			(*tidy)()
 		}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/pith/pith/internal/sandboxtest"
 	. "github.com/pith/pith/internal/testkit"
@@ -96,6 +97,8 @@ func TestAnAgentInAContainerWritesOnlyTheProject(t *testing.T) {
 	Lacks(t, d.run(pith, "env", "shell", "a", "--", "-c", "true"), "Building")
 	d.write("~/.pith/envs/a/env.yaml", "deps: {base: "+image+", custom: ['echo built >/marker']}")
 	Contains(t, d.run(pith, "env", "shell", "a", "-w", "b", "--", "-c", "cat /marker $(cut -c9- .git)/HEAD; touch new"), "Building", "built\n", "not committed")
+	d.run(pith, "env", "shell", "a", "--", "-c", "rm -rf .git/worktrees/* 2>/dev/null; true")
+	Contains(t, d.run("git", "-C", d.dir+"-b", "status", "--short"), "new")
 	Equal(t, strings.Count(d.run(pith, "env", "clean"), "pith-env:"), 1)
 	d.run(pith, "env", "delete", "a", "-y")
 	Lacks(t, d.run(pith, "env", "clean"), "pith-env:")
@@ -132,15 +135,19 @@ func TestNetworkRulesOfAnEnvironment(t *testing.T) {
 
 func TestAContainerEndsWithItsLaunch(t *testing.T) {
 	d := newDesk(t, "agent: sh -c")
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
 		cmd := d.command(pith, "env", "up", "a", "--docker", "--", "touch started; exec sleep 999")
 		NoError(t, cmd.Start())
 		sandboxtest.Eventually(t, "the agent starts", func() bool { return os.Remove(d.path("started")) == nil })
 		Contains(t, d.run(pith, "env", "clean"), "nothing")
 		NoError(t, cmd.Process.Signal(signal))
+		if signal == syscall.SIGHUP { // as when a terminal closes
+			time.Sleep(20 * time.Millisecond)
+			NoError(t, cmd.Process.Signal(signal))
+		}
 		_ = cmd.Wait()
-		if signal == syscall.SIGTERM {
-			Equal(t, cmd.ProcessState.ExitCode(), 143)
+		if signal != syscall.SIGKILL {
+			Equal(t, cmd.ProcessState.ExitCode(), 128+int(signal))
 		} else {
 			sandboxtest.Eventually(t, "the container ends", func() bool { return containerIn(t, d.dir) == "" })
 			Contains(t, d.run(pith, "env", "clean"), "pith-env-", "the files of 1 run")

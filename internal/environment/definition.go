@@ -92,8 +92,8 @@ func (s Server) References() (keys []string) {
 // Target returns the server's URL, or its command line.
 func (s Server) Target() string { return s.URL + strings.Join(s.Command, " ") }
 
-// Marshal writes what `pith env create` can set.
-func (d *Definition) Marshal() ([]byte, error) {
+// marshal writes what `pith env create` can set.
+func (d *Definition) marshal() ([]byte, error) {
 	servers := mapping()
 	for _, s := range d.Servers {
 		kind := map[bool]string{true: "local", false: "remote"}[s.URL == ""]

@@ -166,6 +166,8 @@ func readServer(name string, v yamlfile.Value) Server {
 		v.Failf("needs either a command, with the type local, or a url, with the type remote")
 	case !local && client.CheckURL(s.URL) != nil:
 		get("url").Failf("must start with http:// or https://")
+	case strings.Contains(s.URL, "=env:"):
+		get("url").Failf("cannot refer to a variable; put the secret into a header")
 	case local && s.Headers != nil, !local && s.Env != nil:
 		v.Failf("can have env only with a command, and headers only with a url")
 	}

@@ -32,7 +32,7 @@ func (s Store) GatherSkills(ctx context.Context, l *Launch, workdir, dir string,
 			from, err = s.install(ctx, l, skill, environ, offline)
 		}
 		if err == nil {
-			err = copySkill(from, filepath.Join(dir, skill.Name))
+			err = copySkill(from, filepath.Join(dir, skill.Name), skill.Package != "" || l.Entry.Project != "")
 		}
 		if err == nil {
 			names = append(names, skill.Name)
@@ -80,10 +80,10 @@ func (s Store) install(ctx context.Context, l *Launch, skill Skill, environ []st
 	return home, nil
 }
 
-// copySkill takes only folders and plain files.
-func copySkill(from, to string) error {
+// copySkill takes folders, plain files and links to those. A stranger's links must stay in the skill.
+func copySkill(from, to string, strangers bool) error {
 	from = disk.Canonical(from)
-	if info, err := os.Lstat(filepath.Join(from, disk.SkillFile)); err != nil || !info.Mode().IsRegular() {
+	if !disk.Exists(filepath.Join(from, disk.SkillFile)) {
 		return fmt.Errorf("%s has no %s", from, disk.SkillFile)
 	}
 	size := 0
@@ -96,9 +96,12 @@ func copySkill(from, to string) error {
 		case entry.IsDir():
 			return os.MkdirAll(filepath.Join(to, name), 0o700)
 		}
-		info, err := entry.Info()
+		if strangers && !disk.StaysIn(from, filepath.Join(from, name)) {
+			return errors.New(name + " links to a place outside the skill")
+		}
+		info, err := os.Stat(filepath.Join(from, name))
 		if err != nil || !info.Mode().IsRegular() {
-			return err
+			return cmp.Or(err, errors.New(name+" is no plain file, and no link to one"))
 		}
 		if size += int(info.Size()); size > maxSkill {
 			return fmt.Errorf("it is over %d MB", maxSkill>>20)

@@ -84,13 +84,25 @@ func (e Entry) Load() (d *Definition, text string, err error) {
 	return d, text, err
 }
 
-// Create writes a definition that would load, and never over another.
-func (e Entry) Create(d *Definition) error {
-	data, err := d.Marshal()
+// Encode returns the file for a definition, if that would load.
+func (d *Definition) Encode() ([]byte, error) {
+	data, err := d.marshal()
 	if err == nil {
-		_, err = Parse(e.Path, e.Name, string(data))
+		_, err = Parse("", d.Name, string(data))
 	}
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(e.Path), 0o700)); err != nil {
+	if _, cause, placed := strings.Cut(fmt.Sprint(err), ": "); placed { // the place is in a file that does not exist
+		return nil, errors.New(cause)
+	}
+	return data, err
+}
+
+// Create writes a definition, and never over another.
+func (e Entry) Create(d *Definition) error {
+	data, err := d.Encode()
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(e.Path), 0o700)
+	}
+	if err != nil {
 		return err
 	}
 	file, err := os.OpenFile(e.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"github.com/pith/pith/internal/config/disk"
 )
 
@@ -20,6 +22,8 @@ type Worktree struct {
 	repository string
 	made       bool
 	gitDir     string
+	// users is shared by the launches that work in it.
+	users *flock.Flock
 }
 
 // Git runs git in a folder, and returns what it printed.
@@ -49,7 +53,7 @@ func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree,
 		return err == nil
 	}
 	switch existing, _ := Git(ctx, top, "for-each-ref", "--format=%(worktreepath)", "refs/heads/"+branch); { // without it, adding says why not
-	case existing != "" && existing != disk.MainCheckout(top) && disk.Exists(existing):
+	case exists("refs/heads/"+branch) && existing != "" && existing != disk.MainCheckout(top) && disk.Exists(existing):
 		w.Top = existing
 	case exists("refs/heads/" + branch):
 		_, err = Git(ctx, top, "worktree", "add", w.Top, branch)
@@ -69,6 +73,9 @@ func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree,
 	if err == nil {
 		w.gitDir, err = Git(ctx, w.Top, "rev-parse", "--absolute-git-dir")
 	}
+	if w.users = flock.New(filepath.Join(w.gitDir, "pith-users")); err == nil {
+		err = w.users.RLock()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the worktree: %w", err)
 	}
@@ -83,6 +90,10 @@ func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree,
 func (w *Worktree) Close(ctx context.Context) string {
 	if !w.made {
 		return "it was there before"
+	}
+	_ = w.users.Unlock() // then the next step fails
+	if alone, _ := w.users.TryLock(); !alone {
+		return "another launch works in it"
 	}
 	in := []string{"--git-dir=" + w.gitDir, "--work-tree=" + w.Top}
 	if _, err := Git(ctx, w.repository, append(in, "symbolic-ref", "--quiet", "HEAD")...); err != nil {

@@ -56,6 +56,12 @@ func (p *Permissions) Read(v jsonfile.Value, from Origin) {
 				continue
 			}
 			rule.Source, rule.Root, rule.Unvetted = v.Path(), from.Root, from.Unvetted
+			for _, text := range v.Get("except").Get(text).Texts() {
+				if exception, err := permission.ParseRule(text, permission.Allow); err == nil { // without it, the rule is only stricter
+					exception.Root = from.Root
+					rule.Except = append(rule.Except, exception)
+				}
+			}
 			if *read.List(kind) = append(*read.List(kind), rule); kind == permission.Allow {
 				show("allow", text)
 			}

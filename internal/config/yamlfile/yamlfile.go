@@ -3,7 +3,9 @@ package yamlfile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"regexp"
 	"slices"
@@ -28,7 +30,13 @@ type File struct {
 // Parse reads the text of the file at path.
 func Parse(path, text string) (*File, error) {
 	f := &File{path: path}
-	if err := yaml.Unmarshal([]byte(text), &f.root); err != nil {
+	documents := yaml.NewDecoder(strings.NewReader(text))
+	var second yaml.Node
+	err := cmp.Or(documents.Decode(&f.root), documents.Decode(&second))
+	if len(second.Content) > 0 && second.Content[0].ShortTag() != "!!null" {
+		return nil, fmt.Errorf("%s:%d: a second document starts here; take the --- out", path, second.Line)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		line, cause := "1", err.Error()
 		if found := regexp.MustCompile(`(?:line |\bL)(\d+)[^:]*: ([^:]*)$`).FindStringSubmatch(cause); found != nil {
 			line, cause = found[1], found[2]

@@ -5,53 +5,49 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/environment"
+	"github.com/pith/pith/internal/wildcard"
 )
 
-// claudeRules puts the permissions into the form of Claude Code, which pith shares. There a rule
-// that asks or denies beats any that allows, so one for "*" that has exceptions becomes the mode.
-// With open, all calls run unless a rule says otherwise, and that must stay so for the other tools.
-func (j *Job) claudeRules(open bool) object {
-	lists, mode := map[string][]string{}, ""
-	var unbounded []string
-	for _, kind := range []struct {
-		tool  string
-		rules []environment.Pair
-	}{{"Read", j.Read}, {"Edit", j.Edit}, {"Bash", j.Bash}} {
-		excepts := kind.tool != "Read" && slices.ContainsFunc(kind.rules, func(rule environment.Pair) bool { return rule.Value == "allow" })
-		bounded := false
-		for _, rule := range kind.rules {
-			if all := rule.Key == "*" || rule.Key == "**"; all && excepts && rule.Value != "allow" {
-				mode, bounded = max(mode, map[string]string{"ask": "default", "deny": "dontAsk"}[rule.Value]), true
-			} else {
-				lists[rule.Value] = append(lists[rule.Value], kind.tool+"("+patternFor(kind.tool, rule.Key)+")")
+// claudeRules puts the permissions into the form of Claude Code, which pith shares. There a rule that
+// asks or denies beats any that allows. In the file, a longer pattern is an exception, and only pith can take those.
+func (j *Job) claudeRules() (rules, exceptions object) {
+	lists, strength := map[string][]string{}, []string{"allow", "ask", "deny"}
+	for i, pairs := range [][]environment.Pair{j.Read, j.Edit, j.Bash} {
+		tool := []string{"Read", "Edit", "Bash"}[i]
+		for _, pair := range pairs {
+			var except []string
+			for _, other := range pairs {
+				if len(other.Key) >= len(pair.Key) && slices.Index(strength, other.Value) < slices.Index(strength, pair.Value) && wildcard.Match(pair.Key, other.Key) {
+					except = append(except, ruleFor(tool, other.Key))
+				}
 			}
-		}
-		if !bounded {
-			unbounded = append(unbounded, kind.tool)
+			lists[pair.Value], exceptions = append(lists[pair.Value], ruleFor(tool, pair.Key)), exceptions.with(ruleFor(tool, pair.Key), except)
 		}
 	}
-	if mode != "" && open {
-		lists["allow"] = append(lists["allow"], unbounded...)
-		for _, s := range j.Servers {
-			lists["allow"] = append(lists["allow"], "mcp__"+s.Name)
-		}
-	}
-	return object{}.with("defaultMode", mode).with("allow", lists["allow"]).with("ask", lists["ask"]).with("deny", lists["deny"])
+	return rules.with("allow", lists["allow"]).with("ask", lists["ask"]).with("deny", lists["deny"]), exceptions
 }
 
-// patternFor marks an absolute path as one: in a rule, a single slash starts at the settings' folder.
-func patternFor(tool, pattern string) string {
-	if tool != "Bash" && strings.HasPrefix(pattern, "/") && !strings.HasPrefix(pattern, "//") {
-		return "/" + pattern
+// ruleFor marks an absolute path as one: in a rule, a single slash starts at the settings' folder.
+func ruleFor(tool, pattern string) string {
+	switch {
+	case tool == "Bash", strings.HasPrefix(pattern, "//"):
+	case pattern == "*":
+		pattern = "//**"
+	case strings.HasPrefix(pattern, "/"):
+		pattern = "/" + pattern
 	}
-	return pattern
+	return tool + "(" + pattern + ")"
 }
 
 func claudeArgs(j *Job) []string {
 	// With "=", the flag does not take the arguments after it for more files.
 	args := slices.Concat([]string{"--mcp-config=" + j.writeMCPConfig(j.mcpServers(braces, asIs)), "--strict-mcp-config"},
 		flag("--append-system-prompt-file", j.instructions("CLAUDE.md")), flag("--model", j.Model))
-	if rules := j.claudeRules(false); rules.Object != nil {
+	rules, exceptions := j.claudeRules()
+	if exceptions.Object != nil {
+		j.Warn("In Claude Code a rule that denies or asks has no exceptions, so these are NOT in force: " + string(exceptions.json()))
+	}
+	if rules.Object != nil {
 		args = append(args, "--settings", j.write("settings.json", object{}.with("permissions", rules).json()))
 	}
 	if len(j.Skills) > 0 {
@@ -66,7 +62,7 @@ const claudeFiles = "settings.json CLAUDE.md keybindings.json rules commands age
 func (j *Job) claudeDir() string { return j.folder("CLAUDE_CONFIG_DIR", ".claude") }
 
 func claudeHome(j *Job) Home {
-	h := Home{Variables: []string{"ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER"}}
+	h := Home{Variables: []string{"ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER"}, Services: []string{"https://api.anthropic.com", "https://platform.claude.com"}}
 	h.add(j.claudeDir(), ".claude", claudeFiles, ".credentials.json")
 	h.add(j.folder("CLAUDE_CONFIG_DIR", ""), "", "", ".claude.json")
 	return h

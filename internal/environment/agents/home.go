@@ -13,6 +13,9 @@ type Home struct {
 	Items []Item
 	// Variables are names, or starts of names that end in "*".
 	Variables []string
+	// Services are the URLs of an agent's own maker. With Clouds, it knows the providers that pith does.
+	Services []string
+	Clouds   bool
 }
 
 // Item is a file or folder of this machine, and its place in the container's home.

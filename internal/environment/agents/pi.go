@@ -32,7 +32,8 @@ func (j *Job) skillFlags() []string {
 func pithArgs(j *Job) []string {
 	j.instructions("AGENTS.md", "CLAUDE.md")
 	j.writeMCPConfig(j.mcpServers(piSyntax, func(s environment.Server, entry object) object { return entry.with("exposure", s.Exposure) }))
-	j.write("settings.json", object{}.with("permissions", j.claudeRules(true)).json())
+	rules, exceptions := j.claudeRules()
+	j.write("settings.json", object{}.with("permissions", rules.with("except", exceptions)).json())
 	return slices.Concat([]string{"--overlay", j.SeenAt}, flag("--model", j.Model), j.skillFlags())
 }
 
@@ -82,13 +83,13 @@ func providerVariables() (names []string) {
 }
 
 func piHome(j *Job) Home {
-	h := Home{Variables: providerVariables()}
+	h := Home{Variables: providerVariables(), Clouds: true}
 	h.add(j.piDir(), ".pi/agent", piFiles+" settings.json", "auth.json mcp-auth.json trust.json")
 	return h
 }
 
 func pithHome(j *Job) Home {
-	h := Home{Variables: append(providerVariables(), "EXECUTOR_*")}
+	h := Home{Variables: append(providerVariables(), "EXECUTOR_*"), Clouds: true}
 	h.add(j.Dirs[0], ".pith", piFiles+" settings.json", "auth.json mcp-tokens.json trust.json approvals.json permissions.json")
 	h.add(append(j.Dirs, "")[1], ".pi/agent", piFiles+" settings.json trust.json", "auth.json")
 	h.add(j.claudeDir(), ".claude", claudeFiles, "")

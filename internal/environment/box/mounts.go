@@ -63,12 +63,13 @@ func gitMounts(project environment.Mount) (mounts []environment.Mount) {
 		guard(project.Source, project.Target, ".git")
 		gitDir = filepath.Dir(filepath.Dir(own))
 		seenAt = gitDir
+		mounts = append(mounts, environment.Mount{Source: own, Target: own, Writable: project.Writable})
 		guard(own, own, "commondir", "gitdir", "config.worktree")
 	} else if info, err := os.Lstat(gitDir); err != nil || !info.IsDir() {
 		return nil
 	}
 	mounts = append(mounts, environment.Mount{Source: gitDir, Target: seenAt, Writable: project.Writable}) // as a mount, it cannot be swapped
-	guard(gitDir, seenAt, "config", "hooks")
+	guard(gitDir, seenAt, "config", "hooks", "worktrees")                                                  // git would prune the others, whose folders are absent
 	return mounts
 }
 

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/cloud"
 	"github.com/pith/pith/internal/config/textfile"
 	"github.com/pith/pith/internal/egress"
 	"github.com/pith/pith/internal/environment/agents"
@@ -57,6 +58,9 @@ func (r *Run) services(ctx context.Context, h agents.Home, env []string) (hosts 
 	var addresses []string
 	naming := regexp.MustCompile(`(?i)(?:base_?url|api_base|executor_mcp_url)"?\s*[:=]\s*"?(https?://[^"\s]+)|OLLAMA_HOST=(?:http://)?(\S+)`)
 	for _, match := range naming.FindAllStringSubmatch(configured(h)+strings.Join(env, "\n"), -1) {
+		if match[2] != "" && !strings.Contains(match[2], ":") {
+			match[2] += ":11434"
+		}
 		addresses = append(addresses, cmp.Or(match[1], "http://"+match[2]))
 	}
 	if addresses == nil && r.Job.Agent.Name == "pith" { // it would search for one
@@ -64,6 +68,14 @@ func (r *Run) services(ctx context.Context, h agents.Home, env []string) (hosts 
 			if found.Mine() {
 				addresses = append(addresses, found.BaseURL())
 			}
+		}
+	}
+	addresses = append(addresses, h.Services...)
+	files := configured(h)
+	for _, p := range cloud.Providers {
+		hasKey := !p.SharedVar && slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, p.KeyVar+"=") })
+		if h.Clouds && (hasKey || strings.Contains(files, `"`+p.ID+`"`)) {
+			addresses = append(addresses, p.BaseURL)
 		}
 	}
 	for _, s := range r.Job.Servers {
@@ -98,7 +110,8 @@ func withApex(entries []string) (all []string) {
 
 // newProxy returns it with the ports to forward.
 func (r *Run) newProxy(services []string, log *audit) (*egress.Proxy, []int, error) {
-	ports := loopbackPorts(slices.Concat(services, r.Job.Allow))
+	ports := slices.DeleteFunc(loopbackPorts(slices.Concat(services, r.Job.Allow)), func(port int) bool { return slices.Contains(loopbackPorts(r.Job.Deny), port) })
+	services = slices.DeleteFunc(services, func(entry string) bool { return loopbackPorts([]string{entry}) != nil })
 	for _, port := range ports {
 		services = append(services, "localhost:"+strconv.Itoa(port))
 	}

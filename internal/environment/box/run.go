@@ -139,7 +139,7 @@ func (r *Run) start(ctx context.Context, mounts []environment.Mount, control net
 	}
 	cmd := exec.CommandContext(ctx, e.program, slices.Concat([]string{
 		"run", "--rm", "--interactive", fmt.Sprint("--tty=", r.TTY), "--name=" + name, "--label=" + e.label, "--user=" + user, "--userns=host", "--network=none",
-		"--cap-drop=ALL", "--security-opt=no-new-privileges", "--security-opt=label=disable", "--log-driver=none", "--init=false", "--no-healthcheck", "--stop-timeout=0",
+		"--cap-drop=ALL", "--sysctl=net.ipv4.ip_unprivileged_port_start=0", "--security-opt=no-new-privileges", "--security-opt=label=disable", "--log-driver=none", "--init=false", "--no-healthcheck", "--stop-timeout=0",
 		"--detach-keys=ctrl-@,ctrl-^,ctrl-@", // the usual Ctrl+P is a key of the agents
 		"--entrypoint=" + Program, "--mount=type=volume,source=" + name + ",target=" + home,
 	}, mountFlags(mounts), []string{r.Image, InsideCommand})...)

@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/config/textfile"
 	"github.com/pith/pith/internal/config/yamlfile"
 	"github.com/pith/pith/internal/environment"
+	"github.com/pith/pith/internal/mcp/hub"
 )
 
 //go:embed curated.yaml
@@ -30,6 +31,11 @@ type Offer struct {
 	Own, Overrides bool
 	// pkg is a server's package without its version.
 	pkg string
+}
+
+// Same reports whether two offers cannot both be chosen.
+func (o Offer) Same(other Offer) bool {
+	return hub.SameName(o.Name, other.Name) || o.pkg != "" && o.pkg == other.pkg
 }
 
 // Variable is one that a server takes.

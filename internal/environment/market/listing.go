@@ -49,6 +49,7 @@ type input struct {
 	Description string           `json:"description"`
 	Value       string           `json:"value"`
 	Hint        string           `json:"valueHint"`
+	Format      string           `json:"format"`
 	Default     string           `json:"default"`
 	Required    bool             `json:"isRequired"`
 	Secret      bool             `json:"isSecret"`
@@ -129,6 +130,9 @@ func substitute(text string, value func(name string) string) string {
 func (o *Offer) fill(in input, variable string) string {
 	refer := func(name, description string) string {
 		key := strings.Trim(regexp.MustCompile(`\W+`).ReplaceAllString(strings.ToUpper(name), "_"), "_")
+		if key == "" || key[0] <= '9' {
+			key = "MCP_" + key
+		}
 		if !slices.ContainsFunc(o.Needs, func(v Variable) bool { return v.Key == key }) {
 			o.Needs = append(o.Needs, Variable{key, description, true})
 		}
@@ -158,7 +162,11 @@ func (o *Offer) fill(in input, variable string) string {
 
 func (o *Offer) arguments(inputs []input) (args []string) {
 	for _, in := range inputs {
-		value := o.fill(in, o.Name+"_"+cmp.Or(in.Hint, in.Name, "argument"))
+		if in.Type == "named" && in.Required && in.Value+in.Default == "" && in.Format == "boolean" {
+			args = append(args, in.Name)
+			continue
+		}
+		value := o.fill(in, o.Name+"_"+cmp.Or(in.Hint, strings.TrimLeft(in.Name, "-"), "argument"))
 		switch {
 		case in.Type == "named" && value != "":
 			args = append(args, in.Name, value)

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -112,7 +113,13 @@ func (j *judge) barred(a act, kind Kind) (v Verdict) {
 func (j *judge) bars(r Rule, kind Kind, a act) (surely, maybe bool) {
 	_, _, ofParameter := r.parameter()
 	ofCommands := r.tool == dialect.Bash && r.Scoped() && !ofParameter
-	switch {
+	switch excepting := r.Except != nil && r.tool == dialect.Bash && a.use.Name == dialect.Bash; {
+	case j.allows(r.Except, act{use: dialect.Use{Name: r.tool}, command: a.command, file: a.file}, dialect.Use{}):
+		return false, false
+	case excepting && a.command != nil:
+		return barsCommand(cmp.Or(r.specifier, "*"), a.command)
+	case excepting:
+		return false, a.unknown != ""
 	case a.command != nil && ofCommands:
 		return barsCommand(r.specifier, a.command)
 	case a.command != nil:

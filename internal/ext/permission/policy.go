@@ -169,7 +169,7 @@ func (p *Policy) Release() {
 
 // Hides reports whether no call to a tool could run, so that it need not be offered.
 func (p *Policy) Hides(name string) bool {
-	bars := func(r Rule) bool { return !r.Scoped() && r.Names(name) }
+	bars := func(r Rule) bool { return !r.Scoped() && r.Except == nil && r.Names(name) }
 	for ; p != nil; p = p.parent {
 		unlisted := p.agent.Allowed != nil && !slices.ContainsFunc(p.agent.Allowed, func(r Rule) bool { return r.Names(name) || servesMCP(name) && r.isForMCP() })
 		if unlisted || slices.ContainsFunc(p.Deny, bars) || slices.ContainsFunc(p.agent.Disallowed, bars) {

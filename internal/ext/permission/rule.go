@@ -35,6 +35,8 @@ type Rule struct {
 	Unvetted bool
 	// Exact rules are in an agent's list of tools, where Read does not stand for Grep, nor Edit for Write.
 	Exact bool
+	// Except are the cases to which a rule that denies or asks does not apply.
+	Except []Rule
 
 	tool, specifier string
 }
