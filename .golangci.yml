@@ -7,7 +7,7 @@ linters:
       rules:
         # Imports point down the list in docs/architecture.md.
         library:
-          files: ["!**/cmd/**", "!**/internal/cli/**", "!**/internal/front/**", "!**/internal/app/**", "!**/internal/command/**", "!**/internal/catalog/**", "!**/internal/config/**", "!**/internal/environment/**", "!$test"]
+          files: ["!**/cmd/**", "!**/internal/cli/**", "!**/internal/front/**", "!**/internal/app/**", "!**/internal/command/**", "!**/internal/catalog/**", "!**/internal/config/**", "!**/internal/packages/**", "!**/internal/ext/node/**", "!**/internal/environment/**", "!$test"]
           deny:
             - { pkg: github.com/pith/pith/internal/config, desc: the library reads nothing that it was not given }
             - { pkg: github.com/pith/pith/internal/app, desc: the library knows no front end }

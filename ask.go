@@ -16,6 +16,10 @@ type Question struct {
 	Text        string
 	// Secret text is not shown as it is typed.
 	Secret bool
+	// Lines lets the text have several.
+	Lines bool
+	// CallID is set if the question is whether that tool call may run.
+	CallID string
 }
 
 var (

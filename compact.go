@@ -25,6 +25,12 @@ type CompactOptions struct {
 type CompactionPlan struct {
 	// Reason is as in [llm.CompactionStart].
 	Reason, Focus string
+	// Messages are those that the summary replaces, as the model had them, and
+	// FirstKeptEntryID is the entry after them, if any.
+	Messages         []*llm.Message
+	FirstKeptEntryID string
+	// Summary, if a hook sets it, saves asking the model.
+	Summary string
 }
 
 // ErrNothingToCompact is the error for a context that fits what is to be kept.
@@ -106,11 +112,14 @@ func (s *Session) compact(ctx context.Context, keep history.Keep, reason, focus 
 	if !ok {
 		return result, ErrNothingToCompact
 	}
-	plan := CompactionPlan{Reason: reason, Focus: focus}
+	plan := CompactionPlan{Reason: reason, Focus: focus, Messages: cut.Head, FirstKeptEntryID: cut.FirstKeptID}
 	if err := s.consult(func(h *Hooks) error {
 		return callIfSet(ctx, h.BeforeCompact, &plan)
 	}); err != nil {
 		return result, err
+	}
+	if plan.Summary != "" {
+		return s.log.Compact(cut, plan.Summary, llm.Usage{})
 	}
 	b := s.budget()
 	limit := min(b.reserve, b.window/4) * 4 / 5

@@ -32,6 +32,11 @@ type Hooks struct {
 	// BeforePrompt sees each of the user's messages before it is recorded, and may
 	// change its Content. An error drops it, and ends a run that has nothing else to do.
 	BeforePrompt func(ctx context.Context, prompt *llm.Message) error
+	// BeforeTurn comes before each request, when [Session.SetLoadout] is still in time for it. An error ends the run.
+	BeforeTurn func(ctx context.Context, model llm.Model) error
+	// AroundRequest makes each request of a run, by calling send. If it changes the
+	// request, it must set its Memo to nil. The history keeps the reply that it returns.
+	AroundRequest func(ctx context.Context, req *llm.Request, send Send) (*llm.Message, error)
 	// RouteTool sees a call first, as the model wrote it. It may change the Name and
 	// the Arguments, which all later hooks and events then see, and may return the tool
 	// for the call, which need not have been offered. The history is not changed.
@@ -50,8 +55,10 @@ type Hooks struct {
 	AfterCalls func(ctx context.Context, results []*llm.Message) error
 	// BeforeStop sees the reply with which the run would end. A [Note] that wakes keeps it going.
 	BeforeStop func(ctx context.Context, reply *llm.Message) error
-	// BeforeCompact may change the Focus. An error cancels the compaction.
+	// BeforeCompact may change the Focus, or give the Summary. An error cancels the compaction.
 	BeforeCompact func(ctx context.Context, plan *CompactionPlan) error
+	// RunShell may run a command of [Session.Shell] itself. If it returns no exit code and no error, it has not.
+	RunShell func(ctx context.Context, command string, opts ShellOptions) (exitCode *int, err error)
 
 	// OnEvent is as [Options.OnEvent].
 	OnEvent func(llm.Event)
@@ -59,12 +66,17 @@ type Hooks struct {
 	Close func() error
 }
 
+// Send makes a request, as [llm.Provider.Stream] does.
+type Send func(ctx context.Context, req *llm.Request) (*llm.Message, error)
+
 // Command is a slash command, for every front end.
 type Command struct {
 	// Name has no slash. Usage hints at the arguments.
 	Name, Usage, Description string
 	// Run gets the text after the name.
 	Run func(ctx context.Context, args string) (CommandResult, error)
+	// Complete, if set, returns what could stand in place of that text.
+	Complete func(ctx context.Context, args string) []string
 }
 
 // CommandResult is what comes of a [Command]. Both parts are optional.

@@ -14,10 +14,12 @@ import (
 // kit is what a turn works with. It does not change once it is made.
 type kit struct {
 	instructions string
-	skills       []Skill
-	tools        []tool.Tool
-	specs        []llm.ToolSpec
-	sections     llm.Sections
+	// forced is [Loadout.SystemPrompt].
+	forced   string
+	skills   []Skill
+	tools    []tool.Tool
+	specs    []llm.ToolSpec
+	sections llm.Sections
 }
 
 func (s *Session) newKit(instructions string, skills []Skill, tools []tool.Tool) (*kit, error) {
@@ -29,6 +31,11 @@ func (s *Session) newKit(instructions string, skills []Skill, tools []tool.Tool)
 			k.tools = append(k.tools, t)
 		}
 	}
+	return s.completeKit(k)
+}
+
+// completeKit checks the tools and the skills, and words them for the model.
+func (s *Session) completeKit(k *kit) (*kit, error) {
 	for i := range k.tools {
 		t := &k.tools[i]
 		if len(t.Parameters) == 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pith/pith/internal/history"
@@ -119,7 +120,17 @@ func (s *Session) ask(ctx context.Context, reply, prefill *llm.Message, replacin
 	if bridged := history.Bridged(req.Messages); len(bridged) > len(req.Messages) {
 		req.Messages, req.Memo = bridged, nil
 	}
-	streamed, err := provider.Stream(ctx, req, emit)
+	send := func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
+		return provider.Stream(ctx, req, emit)
+	}
+	for _, hooks := range slices.Backward(s.hooks) {
+		if inner := send; hooks.AroundRequest != nil {
+			send = func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
+				return hooks.AroundRequest(ctx, req, inner)
+			}
+		}
+	}
+	streamed, err := send(ctx, req)
 	if streamed != nil {
 		started := reply.Timestamp
 		*reply = *streamed

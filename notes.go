@@ -2,6 +2,7 @@ package pith
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,8 @@ type Note struct {
 	Shown bool
 	// Wake has the model answer the note: the run goes on for it, or one is started.
 	Wake bool
+	// Details are stored with it, for front ends.
+	Details json.RawMessage
 }
 
 // Tell adds a note to the end of the next request, so that the cache is kept. During
@@ -31,6 +34,32 @@ func (s *Session) Tell(note Note) {
 	defer s.mu.Unlock()
 	s.notes = append(s.notes, note)
 	s.wake()
+}
+
+// Record is [Session.Tell], but stores the note at once if the session is idle.
+func (s *Session) Record(note Note) error {
+	defer s.events.flush()
+	s.mu.Lock()
+	if note.Wake || s.refusal() != nil {
+		s.mu.Unlock()
+		s.Tell(note)
+		return nil
+	}
+	defer s.mu.Unlock()
+	note.Text = secret.Mask(note.Text, secrets(s.opts.Secrets).list())
+	m := note.message()
+	s.events.push(llm.Event{Type: llm.MessageStart, Message: m})
+	s.events.push(llm.Event{Type: llm.MessageEnd, Message: m})
+	if err := s.answerInterrupted(); err != nil {
+		return err
+	}
+	return s.record(m)
+}
+
+func (n Note) message() *llm.Message {
+	return &llm.Message{
+		Role: llm.RoleCustom, CustomType: n.Kind, Display: n.Shown, Content: llm.Content{llm.Text(n.Text)}, Details: n.Details, Timestamp: time.Now().UnixMilli(),
+	}
 }
 
 // wakes reports whether a note waits for an answer. The caller holds s.mu.
@@ -51,9 +80,7 @@ func (s *Session) wake() {
 // dequeueNotes returns the notes as messages. The caller holds s.mu.
 func (s *Session) dequeueNotes() (messages []*llm.Message) {
 	for _, note := range s.notes {
-		messages = append(messages, &llm.Message{
-			Role: llm.RoleCustom, CustomType: note.Kind, Display: note.Shown, Content: llm.Content{llm.Text(note.Text)}, Timestamp: time.Now().UnixMilli(),
-		})
+		messages = append(messages, note.message())
 	}
 	s.notes = nil
 	return messages

@@ -14,6 +14,9 @@ import (
 // first changed token. The sections have Pi's names, so that each program
 // replaces the other's when it continues a session.
 func systemSections(opts *Options, k *kit) llm.Sections {
+	if k.forced != "" {
+		return llm.Sections{{Name: "preamble", Text: k.forced}}
+	}
 	has := func(name string) bool { return indexOfTool(k.tools, name) >= 0 }
 	sections := llm.Sections{{Name: "preamble", Text: cmp.Or(opts.SystemPrompt, "You are a coding agent, running in pith.")}}
 	add := func(name, text string) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/pith/pith/internal/agent"
@@ -18,6 +17,9 @@ var (
 	ErrBusy = errors.New("the agent is already working")
 	// ErrClosed is the error for using a session after [Session.Close].
 	ErrClosed = errors.New("the session is closed")
+
+	// ErrDone is for [Hooks.AfterCalls], to end a run as if the model had.
+	ErrDone = errors.New("the run is done")
 
 	errEmptyPrompt = errors.New("the prompt is empty")
 )
@@ -167,19 +169,37 @@ func userMessage(content llm.Content) (*llm.Message, error) {
 func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replaced history.Item) {
 	defer close(run.done)
 	defer run.cancel()
-	kit, road := s.kit.Load(), s.road
-	road.Tools = kit.tools
+	var loop agent.Loop
+	var declared, placed *kit
+	declare := func() *llm.Message { // an extension may change the kit at any time
+		if k := s.kit.Load(); k != declared {
+			declared, loop.Road.Tools = k, k.tools
+			return s.log.System().Patch(k.sections, k.specs)
+		}
+		return nil
+	}
 	prefilled, remark := false, "" // of the reply that takes that place
 	steering := func() []*llm.Message { return s.dequeue(&s.steering, s.Behavior().SteerAll) }
-	loop := agent.Loop{
-		NewReply: s.newReply, Park: s.log.Park, Road: road, Pause: s.pauseOn,
+	loop = agent.Loop{
+		NewReply: s.newReply, Park: s.log.Park, Road: s.road, Pause: s.pauseOn,
 		Emit: func(e llm.Event) {
 			if s.events.send(e); e.Type == llm.MessageEnd && remark != "" { // any sooner would split the reply on the screen
 				s.Notify(remark)
 				remark = ""
 			}
 		},
-		Prepare: sync.OnceValue(func() error { return s.placeSkills(ctx, kit.skills) }),
+		Prepare: func() (err error) {
+			if err = s.consult(func(h *Hooks) error { return callIfSet(ctx, h.BeforeTurn, s.Model()) }); err != nil {
+				return err
+			}
+			if patch := declare(); patch != nil {
+				err = s.record(patch)
+			}
+			if err == nil && placed != declared {
+				placed, err = declared, s.placeSkills(ctx, declared.skills)
+			}
+			return err
+		},
 		Compaction: func(overflowed bool) func(context.Context) error {
 			return s.autoCompaction(overflowed, replaced.EntryID)
 		},
@@ -198,7 +218,14 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 		},
 		Window:   func() int { return s.Model().ContextWindow },
 		Steering: func(ctx context.Context) []*llm.Message { return s.admitQueued(ctx, steering()) },
-		Admit:    s.admit, FollowUps: s.afterReply, Remark: s.afterCalls,
+		Admit: func(ctx context.Context, input []*llm.Message) ([]*llm.Message, error) {
+			input, err := s.admit(ctx, input)
+			if patch := declare(); patch != nil && err == nil {
+				input = slices.Insert(input, 0, patch)
+			}
+			return input, err
+		},
+		FollowUps: s.afterReply, Remark: s.afterCalls,
 		News: func() []*llm.Message {
 			if replaced.EntryID != "" {
 				return nil
@@ -211,13 +238,12 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 	if len(start.Input) > 0 {
 		start.Input = append(start.Input, steering()...)
 	}
-	if patch := s.patch(); patch != nil {
-		start.Input = slices.Insert(start.Input, 0, patch)
-	}
 	for first := true; ; first = false {
 		if first || len(start.Input) > 0 {
 			run.err = agent.Contain(func() (err error) {
-				run.reply, err = loop.Run(ctx, start)
+				if run.reply, err = loop.Run(ctx, start); errors.Is(err, ErrDone) {
+					return nil
+				}
 				return err
 			})
 		}

@@ -28,7 +28,7 @@ func (s *Session) Shell(ctx context.Context, command string, opts ShellOptions) 
 	if opts.Output != nil {
 		sink = io.MultiWriter(tail, opts.Output)
 	}
-	exitCode, err := s.sandbox.Run(ctx, sandbox.Command{Script: command, Stdout: sink, Stderr: sink})
+	exitCode, err := s.runShell(ctx, command, ShellOptions{Private: opts.Private, Output: sink})
 	captured := tail.Close()
 	if err != nil && ctx.Err() == nil {
 		return nil, err
@@ -58,4 +58,18 @@ func (s *Session) Shell(ctx context.Context, command string, opts ShellOptions) 
 		return m, err
 	}
 	return m, s.record(m)
+}
+
+func (s *Session) runShell(ctx context.Context, command string, opts ShellOptions) (int, error) {
+	for _, hooks := range s.hooks {
+		if hooks.RunShell == nil {
+			continue
+		}
+		if code, err := hooks.RunShell(ctx, command, opts); err != nil {
+			return 0, err
+		} else if code != nil {
+			return *code, nil
+		}
+	}
+	return s.sandbox.Run(ctx, sandbox.Command{Script: command, Stdout: opts.Output, Stderr: opts.Output})
 }

@@ -33,7 +33,7 @@ func newUser(t *testing.T, f *format, window int, turns ...turn) *user {
 	env := func(name string) string { return map[string]string{"HOME": home, "USERPROFILE": home}[name] }
 	files, err := config.LoadUser(env, home)
 	NoError(t, err)
-	u.app, err = app.New(app.Options{
+	u.app, err = app.New(t.Context(), app.Options{
 		User: files, Env: env, Dir: home, Model: app.ModelOptions{Provider: f.provider, Pattern: f.model},
 		OnEvent: func(e llm.Event) {
 			if e.Type == llm.Notice {

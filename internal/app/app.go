@@ -11,12 +11,14 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pith/pith"
 	loop "github.com/pith/pith/internal/agent"
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/ext/node"
 	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/localmodel"
@@ -58,6 +60,12 @@ type Options struct {
 	SetUp func(context.Context, *App) error
 	// NoExtensions turns off what Pi has as extensions.
 	NoExtensions bool
+	// UI and Flags are for extensions in Node, and Quit, if set, for one that asks for the end.
+	UI    node.UI
+	Flags []Flag
+	Quit  func()
+	// Servers, if set, are more MCP servers: an object as in mcp.json, with nothing to expand.
+	Servers []byte
 	// Offline forbids downloads.
 	Offline bool
 	// OnEvent gets the events of whichever session is current, and notices from
@@ -71,11 +79,13 @@ type App struct {
 	Options
 	// Schedule holds what /schedule has put off, for the current conversation.
 	Schedule *schedule.Queue
-	catalog  *catalog.Catalog
-	web      *http.Client
-	hub      *hub.Hub
-	runner   *localmodel.Runner
-	scope    []catalog.Choice
+	// Unclaimed are messages that stood after a flag which has turned out to take no value.
+	Unclaimed []string
+	catalog   *catalog.Catalog
+	web       *http.Client
+	hub       *hub.Hub
+	runner    *localmodel.Runner
+	scope     []catalog.Choice
 	current
 	revision int
 	quietMCP bool
@@ -84,26 +94,37 @@ type App struct {
 	// panels holds the lines that are shown, by their key.
 	panels sync.Map
 	closed chan struct{}
+
+	host *node.Host
+	// These are for the calls of extensions, which come at any time.
+	shared          atomic.Pointer[Features]
+	streaming       atomic.Pointer[node.Set]
+	extensionPanels sync.Map
+	inputs          chan string
+	// replacing is why the session is being replaced, in Pi's words.
+	replacing string
 }
 
 // current is a session with what it was built from.
 type current struct {
-	session  *pith.Session
-	log      *history.Log
-	project  *config.Project
-	entry    *catalog.Entry
-	box      *box
-	servers  []hub.Entry
-	features *Features
+	session    *pith.Session
+	log        *history.Log
+	project    *config.Project
+	entry      *catalog.Entry
+	box        *box
+	servers    []hub.Entry
+	features   *Features
+	extensions *node.Set
 	// awaited says that the server of entry has had its moment to be recognized.
 	awaited bool
 }
 
-// New loads the configuration, and opens no session yet.
-func New(opts Options) (*App, error) {
-	a := &App{Options: opts, Schedule: schedule.New(), closed: make(chan struct{})}
+// New loads the configuration, and opens no session yet. Packages are installed for as long as ctx lasts.
+func New(ctx context.Context, opts Options) (*App, error) {
+	a := &App{Options: opts, Schedule: schedule.New(), closed: make(chan struct{}), inputs: make(chan string, 64)}
 	a.runner = &localmodel.Runner{Dir: opts.User.Dir, Environ: opts.Environ, Notify: a.notify}
-	a.hub = a.newHub()
+	a.hub, a.host = a.newHub(), a.newHost()
+	a.Load.Install = func(p config.Package) error { return a.Installer().Install(ctx, p.Source, p.Scripts) }
 	if a.Guide.Busy == nil {
 		a.Guide.Busy = func(string) {}
 	}
@@ -125,13 +146,23 @@ func (a *App) load(dir string) error {
 	if err != nil {
 		return err
 	}
-	models, err := catalog.New(catalog.Options{
-		User: a.User, Env: a.Env, Client: client, APIKey: a.Model.APIKey, Ports: a.Ports,
-		Confirm: a.Confirm, Retry: loop.Retry(behavior(project.Settings).Retry), Notify: a.notify,
-		Runner: a.runner,
+	err = a.openCatalog(catalog.Options{
+		User: a.User, Env: a.Env, Client: client, Ports: a.Ports, Confirm: a.Confirm, Retry: loop.Retry(behavior(project.Settings).Retry), Notify: a.notify, Runner: a.runner,
 	})
 	if err == nil {
-		a.project, a.catalog, a.web = project, models, client
+		a.project, a.web = project, client
+	}
+	return err
+}
+
+// openCatalog keeps the key of the command line with the provider that has got it.
+func (a *App) openCatalog(opts catalog.Options) error {
+	if opts.APIKey = a.Model.APIKey; a.catalog != nil {
+		opts.KeyOwner = a.catalog.KeyOwner
+	}
+	models, err := catalog.New(opts)
+	if err == nil {
+		a.catalog, a.scope = models, nil
 	}
 	return err
 }
@@ -179,19 +210,27 @@ func (a *App) adopt(ctx context.Context, log *history.Log) error {
 	if err == nil {
 		next.session, err = pith.New(ctx, opts)
 	}
+	if err == nil {
+		err = next.features.stockExtensions()
+	}
 	retired := next
 	if err == nil {
+		a.extensions.Close(a.reasonFor(a.log, log), log.Path())
 		retired, a.current = a.current, next
+		a.shared.Store(a.features)
 	} else {
+		next.extensions.Discard()
+		a.streaming.Store(a.extensions)
 		a.hub.Configure(a.servers)
 	}
 	adopted := err == nil
 	if retired.session != nil {
 		retired.features.yieldTo(log)
-		err = retired.session.Close()
+		err = errors.Join(err, retired.session.Close())
 	}
 	if err = errors.Join(err, retired.features.close(), retired.box.closeUnless(a.box)); adopted {
 		a.features.begin(retired.features)
+		a.beginExtensions(retired.log)
 	}
 	if retired.log != nil && retired.log != a.log {
 		err = errors.Join(err, retired.log.Close())
@@ -220,18 +259,16 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 	a.tellOnce(project.Notices...)
 	opts = pith.Options{
 		ThinkingBudgets: settings.ThinkingBudgets,
-		SystemPrompt:    project.SystemPrompt, Instructions: project.AppendSystemPrompt, IncomingPrefix: settings.IncomingPrefix,
+		SystemPrompt:    project.SystemPrompt, Instructions: project.AppendSystemPrompt, IncomingPrefix: settings.IncomingPrefix, Skills: skillsOf(project),
 		History: (*pith.History)(next.log), Behavior: behavior(settings), OnEvent: a.observe, Ask: a.Ask, Secrets: a.secrets(),
 	}
 	for _, file := range project.ContextFiles {
 		opts.ContextFiles = append(opts.ContextFiles, pith.ContextFile(file))
 	}
-	for _, skill := range project.Skills {
-		if !skill.Hidden {
-			opts.Skills = append(opts.Skills, pith.Skill{Name: skill.Name, Description: skill.Description, Path: skill.Source.Path})
-		}
-	}
 	if next.box, err = a.provideSandbox(ctx, next, settings.Sandboxes.Choose(a.Sandbox), a.box, &opts); err != nil {
+		return opts, err
+	}
+	if err := a.loadExtensions(ctx, next, opts.Sandbox); err != nil {
 		return opts, err
 	}
 	choice, err := a.chooseModel(ctx, next.log.Selection(), settings)
@@ -293,10 +330,13 @@ func behavior(s config.Settings) pith.Behavior {
 // Close ends the current session, and lets go of a model that pith runs for it.
 func (a *App) Close() error {
 	defer a.runner.Close()
+	defer a.host.Close()
 	if a.session == nil {
 		a.hub.Close()
 		return a.box.closeUnless(nil)
 	}
+	a.Stop()
+	a.extensions.Close("quit", "")
 	a.features.yieldTo(nil)
 	err := a.session.Close()
 	close(a.closed)

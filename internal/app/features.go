@@ -20,6 +20,7 @@ import (
 	"github.com/pith/pith/internal/ext/executor"
 	"github.com/pith/pith/internal/ext/guidance"
 	"github.com/pith/pith/internal/ext/hooks"
+	"github.com/pith/pith/internal/ext/node"
 	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/internal/ext/plan"
 	"github.com/pith/pith/internal/ext/skill"
@@ -43,13 +44,16 @@ type Features struct {
 	NoCheckpoints string
 
 	// Of the app, only what never changes is used once the session has started.
-	app     *App
-	project *config.Project
-	log     *history.Log
-	box     *box
-	catalog *catalog.Catalog
-	web     *http.Client
-	choice  toolChoice
+	app        *App
+	project    *config.Project
+	log        *history.Log
+	box        *box
+	catalog    atomic.Pointer[catalog.Catalog]
+	extensions *node.Set
+	// mcp are the hooks of the servers that there are now.
+	mcp    atomic.Pointer[pith.Hooks]
+	web    *http.Client
+	choice toolChoice
 	// base are the options that subagents start from.
 	base     pith.Options
 	readOnly readOnlyBox
@@ -80,7 +84,8 @@ func (f *Features) LatestRun() *pith.Run { return f.latest.Load() }
 
 // equip gives a session its tools, and the extensions that its configuration needs.
 func (a *App) equip(next *current, opts *pith.Options) (err error) {
-	f := &Features{app: a, project: next.project, log: next.log, box: next.box, catalog: a.catalog, web: a.web, base: *opts}
+	f := &Features{app: a, project: next.project, log: next.log, box: next.box, extensions: next.extensions, web: a.web, base: *opts}
+	f.catalog.Store(a.catalog)
 	setup := f.project.Claude
 	if f.choice, err = a.Tools.choose(f.project.Settings); err != nil {
 		return err
@@ -96,10 +101,13 @@ func (a *App) equip(next *current, opts *pith.Options) (err error) {
 		f.Hooks.Succeed(a.features.Hooks)
 	}
 	own := []pith.Extension{
-		a.mcpExtension(next, f.choice.forMCP(f.Policy.Hides)), f.Tasks.Extension(), plan.Extension(plan.Options{Policy: f.Policy, SetMode: f.SetMode}),
+		a.mcpExtension(next), f.Tasks.Extension(), plan.Extension(plan.Options{Policy: f.Policy, SetMode: f.SetMode}),
 	}
 	if f.keepCheckpoints(); f.Checkpoints != nil {
 		own = append(own, f.Checkpoints.Extension())
+	}
+	if f.extensions != nil {
+		own = append(own, f.extensions.Extension())
 	}
 	if f.offers(todo.Name) && !f.Policy.Hides(todo.Name) {
 		own = append(own, todo.Extension(f.log, f.showTodos))

@@ -16,6 +16,7 @@ import (
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
 	"github.com/pith/pith/internal/oauth"
+	"github.com/pith/pith/tool"
 )
 
 // MCP returns the servers in force. They outlast a session, for as long as their entries stay the same.
@@ -40,13 +41,36 @@ func (a *App) newHub() *hub.Hub {
 }
 
 // mcpExtension changes the servers as late as it can, when little else can fail.
-func (a *App) mcpExtension(next *current, selection hub.Selection) pith.Extension {
+func (a *App) mcpExtension(next *current) pith.Extension {
 	return pith.Extension{Name: "mcp", Setup: func(ctx context.Context, s *pith.Session) (pith.Hooks, error) {
-		next.servers = a.mcpEntries(next.project, next.box)
-		a.hub.Configure(next.servers)
-		hooks, _ := a.hub.Hooks(ctx, s, selection) // what is absent is reported as it fails, and is sought again at its use
+		a.startServers(ctx, next, s)
+		latest := &next.features.mcp
+		hooks := *latest.Load()
+		hooks.RouteTool = func(ctx context.Context, call *tool.Call) (*tool.Tool, error) { // an extension may bring a server later
+			if route := latest.Load().RouteTool; route != nil {
+				return route(ctx, call)
+			}
+			return nil, nil
+		}
 		return hooks, ctx.Err()
 	}}
+}
+
+func (a *App) startServers(ctx context.Context, c *current, s *pith.Session) {
+	project := c.project
+	if c.extensions.HasCommand("mcp") { // as in Pi, such an extension takes over
+		project = &config.Project{Dir: project.Dir}
+	}
+	if project.MCP {
+		project = a.User.WithServers(project, "the editor", a.Servers, true)
+		a.tellOnce(project.Notices...)
+		project = a.User.WithServers(project, "an extension", c.extensions.Registered().Servers, false)
+		a.tellOnce(project.Notices...)
+	}
+	c.servers = a.mcpEntries(project, c.box)
+	a.hub.Configure(c.servers)
+	hooks, _ := a.hub.Hooks(ctx, s, c.features.choice.forMCP(c.features.Policy.Hides)) // what is absent is reported as it fails, and is sought again at its use
+	c.features.mcp.Store(&hooks)
 }
 
 // OpenMCP puts the project's servers in force without a session, and starts none.

@@ -178,16 +178,25 @@ func (a *App) use(ctx context.Context, choice catalog.Choice) error {
 	if !a.session.Model().Reasoning { // its level was no choice of the user's
 		level = settings.DefaultThinkingLevel
 	}
-	model, provider, err := a.open(ctx, choice.Entry, settings)
+	before := a.session.Model()
+	if err := a.useEntry(ctx, choice.Entry, cmp.Or(choice.Thinking, settings.ModelThinkingLevels[choice.Model().String()], level)); err != nil {
+		return err
+	}
+	a.extensions.Tell("model_select", object{"model": a.session.Model(), "previousModel": before, "source": "set"})
+	return nil
+}
+
+func (a *App) useEntry(ctx context.Context, entry *catalog.Entry, level llm.ThinkingLevel) error {
+	model, provider, err := a.open(ctx, entry, a.Settings())
 	if err == nil {
 		err = a.session.SetModel(model, provider)
 	}
 	if err != nil {
 		return err
 	}
-	a.entry, a.awaited = choice.Entry, false
-	a.features.model.Store(&openModel{choice.Entry, model, provider})
-	return a.session.SetThinking(cmp.Or(choice.Thinking, settings.ModelThinkingLevels[model.String()], level))
+	a.entry, a.awaited = entry, false
+	a.features.model.Store(&openModel{entry, model, provider})
+	return a.session.SetThinking(level)
 }
 
 // CycleThinking moves to the model's next thinking level, and reports whether

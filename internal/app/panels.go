@@ -1,6 +1,7 @@
 package app
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/pith/pith/internal/ext/todo"
@@ -17,16 +18,19 @@ const (
 	Below
 )
 
-// Panel is text that stays in view. It replaces the one with its Key; without Lines, it removes that.
+// Panel is text that stays in view. It replaces the one with its ID; without Lines, it removes that.
 type Panel struct {
 	Key   string
 	Place Place
 	Lines []string
 }
 
+// ID tells a status from a widget that has the same key.
+func (p Panel) ID() string { return fmt.Sprint(p.Place == Status, p.Key) }
+
 // show passes on a panel that has changed. It may be called concurrently.
 func (a *App) show(p Panel) {
-	before, _ := a.panels.Swap(p.Key, p.Lines)
+	before, _ := a.panels.Swap(p.ID(), p.Lines)
 	if lines, _ := before.([]string); a.Display != nil && !slices.Equal(lines, p.Lines) {
 		a.Display(p)
 	}

@@ -18,6 +18,7 @@ func (a *App) Reload(ctx context.Context) error {
 	oldUser, oldProject, oldCatalog, oldScope := a.User, a.project, a.catalog, a.scope
 	a.User, a.scope = user, nil
 	a.told.Clear()
+	a.host.Forget()
 	if err = a.load(oldProject.Dir); err == nil {
 		err = a.adopt(ctx, a.log)
 	}

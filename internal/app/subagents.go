@@ -35,7 +35,7 @@ func (f *Features) findModel(ctx context.Context, ag *agent, name string) *openM
 		return own
 	}
 	alias, aliased := f.project.Settings.ModelAliases[name]
-	all := f.catalog.All(ctx)
+	all := f.catalog.Load().All(ctx)
 	at := slices.IndexFunc(all, func(e *catalog.Entry) bool {
 		m := e.Model()
 		return aliased && (m.String() == alias || m.ID == alias) || !aliased && m.Provider == own.model.Provider && m.ID == name
@@ -49,7 +49,7 @@ func (f *Features) findModel(ctx context.Context, ag *agent, name string) *openM
 	if at < 0 || all[at] == own.entry || all[at].Model().Provider == catalog.Own { // pith runs one model at a time
 		return own
 	}
-	model, provider := f.catalog.Open(ctx, all[at])
+	model, provider := f.catalog.Load().Open(ctx, all[at])
 	if f.project.Settings.Images.BlockImages {
 		model.Input = []string{"text"}
 	}
@@ -120,7 +120,17 @@ func (f *Features) openChild(ctx context.Context, parent *agent, child subagent.
 		}
 		return hooks, ctx.Err()
 	}}}
+	if f.extensions != nil {
+		own = append(own, f.extensions.Guard())
+	}
 	f.outfit(ag, &opts, definition.Limit.Allowed, own...)
+	for _, t := range f.extensions.Tools() { // one that replaces pith's may be a guard
+		if at := slices.IndexFunc(opts.Tools, func(own tool.Tool) bool { return own.Name == t.Name }); at >= 0 && isBuiltIn(t.Name) {
+			opts.Tools[at] = t
+		} else if at < 0 && !isBuiltIn(t.Name) && !ag.Policy.Hides(t.Name) {
+			opts.Tools = append(opts.Tools, t)
+		}
+	}
 	ag.Team.Seat = child.Seat
 	session, err := pith.New(ctx, opts)
 	if err != nil {

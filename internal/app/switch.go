@@ -18,10 +18,26 @@ func (a *App) Stop() {
 	}
 }
 
+// prepareFor asks the extensions whether the session may be replaced, and then stops its run.
+func (a *App) prepareFor(ctx context.Context, reason string, fields object) error {
+	event := "session_before_fork"
+	if reason != "fork" {
+		event, fields["reason"] = "session_before_switch", reason
+	}
+	if err := a.extensions.Permit(ctx, event, fields); err != nil {
+		return err
+	}
+	a.replacing = reason
+	a.Stop()
+	return nil
+}
+
 // NewSession starts afresh in the same directory. Parent may name the file of
 // the session that led to it.
 func (a *App) NewSession(ctx context.Context, parent string) error {
-	a.Stop()
+	if err := a.prepareFor(ctx, "new", object{}); err != nil {
+		return err
+	}
 	header := a.childHeader(parent)
 	return a.adopt(ctx, history.New(a.pathFor(header), header))
 }
@@ -33,7 +49,9 @@ func (a *App) SwitchSession(ctx context.Context, path string) error {
 	if err != nil {
 		return fmt.Errorf("cannot open the session: %w", err)
 	}
-	a.Stop()
+	if err := a.prepareFor(ctx, "resume", object{"targetSessionFile": path}); err != nil {
+		return err
+	}
 	if open, err := os.Stat(a.log.Path()); err == nil && os.SameFile(open, target) {
 		return nil
 	}
@@ -46,7 +64,9 @@ func (a *App) SwitchSession(ctx context.Context, path string) error {
 
 // Fork starts a new session from a message, as [history.Log.Fork] does.
 func (a *App) Fork(ctx context.Context, entryID string) (string, error) {
-	a.Stop()
+	if err := a.prepareFor(ctx, "fork", object{"entryId": entryID, "position": "before"}); err != nil {
+		return "", err
+	}
 	header := a.childHeader(a.log.Path())
 	log, draft, err := a.log.Fork(entryID, a.pathFor(header), header)
 	if err != nil {
@@ -57,7 +77,9 @@ func (a *App) Fork(ctx context.Context, entryID string) (string, error) {
 
 // Clone starts a new session with the active branch.
 func (a *App) Clone(ctx context.Context) error {
-	a.Stop()
+	if err := a.prepareFor(ctx, "fork", object{"entryId": a.log.Leaf(), "position": "at"}); err != nil {
+		return err
+	}
 	header := a.childHeader(a.log.Path())
 	log, err := a.log.Clone(a.pathFor(header), header)
 	if err != nil {
@@ -68,7 +90,9 @@ func (a *App) Clone(ctx context.Context) error {
 
 // Import goes on in this directory with a copy of the session in a file.
 func (a *App) Import(ctx context.Context, path string) error {
-	a.Stop()
+	if err := a.prepareFor(ctx, "resume", object{"targetSessionFile": a.Abs(path)}); err != nil {
+		return err
+	}
 	header := a.childHeader(a.Abs(path))
 	log, err := history.Copy(header.ParentSession, a.pathFor(header), header)
 	if err != nil {
@@ -79,9 +103,15 @@ func (a *App) Import(ctx context.Context, path string) error {
 
 // MoveTo is [pith.Session.MoveTo], after the run in progress is aborted.
 func (a *App) MoveTo(ctx context.Context, entryID string, opts pith.MoveOptions) (draft string, err error) {
+	from := a.log.Leaf()
+	preparation := object{"targetId": entryID, "oldLeafId": from, "userWantsSummary": opts.Summarize, "entriesToSummarize": []any{}}
+	if err := a.extensions.Permit(ctx, "session_before_tree", object{"preparation": preparation}); err != nil {
+		return "", err
+	}
 	a.Stop()
 	if draft, err = a.session.MoveTo(ctx, entryID, opts); err == nil {
 		a.Revise()
+		a.extensions.Tell("session_tree", object{"oldLeafId": from, "newLeafId": a.log.Leaf()})
 	}
 	return draft, err
 }

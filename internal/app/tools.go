@@ -109,6 +109,9 @@ func (f *Features) noteUnknownTools() {
 	if f.app.Env(executor.URLVariable) != "" && !f.app.NoExtensions {
 		names = append(names, executor.ToolNames()...)
 	}
+	for _, t := range f.extensions.Registered().Tools {
+		names = append(names, t.Name)
+	}
 	for _, pattern := range slices.Concat(f.choice.wanted, f.choice.excluded) {
 		switch {
 		case pattern == "codemode":

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,9 +63,9 @@ func (s *source) setKey(key config.Secret, bearer bool, how access) {
 
 // spendKey gives [Options.APIKey] to one provider, so that no other sees it.
 func (c *Catalog) spendKey(s *source) {
-	if c.APIKey != "" && s != nil {
+	if c.APIKey != "" && s != nil && cmp.Or(c.KeyOwner, s.ID) == s.ID {
 		key := config.LiteralSecret(c.APIKey)
-		key.Origin, c.APIKey = "--api-key", ""
+		key.Origin, c.APIKey, c.KeyOwner = "--api-key", "", s.ID
 		s.setKey(key, s.Bearer && !s.signedIn && !s.onRequest || s.ID == cloud.Copilot, access{env: s.env})
 	}
 }

@@ -178,7 +178,7 @@ func (a Account) Forget(ctx context.Context) error {
 // provider's models are read anew, since they and their address depend on it.
 func (a Account) regrant() error {
 	c, s := a.catalog, a.source
-	providers, _, err := c.User.Providers()
+	providers, _, err := c.User.Providers(nil)
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,11 @@ type Options struct {
 	// APIKey, if set, replaces the key of the provider that is named to
 	// [Catalog.Match], or else of the first that is opened.
 	APIKey string
+	// KeyOwner is the provider that has got it, if one has.
+	KeyOwner string
+	// Registered are the providers of extensions. Streamer returns the client of one that makes its own requests, or nil.
+	Registered []byte
+	Streamer   func(id string, credentials func(context.Context) (string, http.Header, error)) llm.Provider
 	// Ports are searched if no model is configured.
 	Ports []int
 	// Confirm asks whether to use a server that is not this user's. It is nil if
@@ -77,7 +82,7 @@ type source struct {
 
 // New reads the configuration, and contacts nothing.
 func New(opts Options) (*Catalog, error) {
-	providers, notices, err := opts.User.Providers()
+	providers, notices, err := opts.User.Providers(opts.Registered)
 	if err != nil {
 		return nil, err
 	}
@@ -150,8 +155,12 @@ func (c *Catalog) addProvider(p config.Provider) {
 func (c *Catalog) configured(s *source) []*Entry {
 	var entries []*Entry
 	for _, model := range s.Models {
-		if _, err := provider.New(model.API, provider.Endpoint{}); err == nil {
-			entries = append(entries, &Entry{model: model, source: s, described: true})
+		entry := &Entry{model: model, source: s, described: true}
+		if c.Streamer != nil {
+			entry.client = c.Streamer(s.ID, entry.Credentials)
+		}
+		if _, err := provider.New(model.API, provider.Endpoint{}); err == nil || entry.client != nil {
+			entries = append(entries, entry)
 		} else {
 			c.unusable = append(c.unusable, model.Model)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/pith/pith/internal/cloud"
@@ -101,6 +102,12 @@ func (c *Catalog) endpoint(e *Entry) provider.Endpoint {
 		endpoint.Deployments = cloud.AzureDeployments(c.User.Credential(s.ID).Env)
 	}
 	return endpoint
+}
+
+// Credentials returns the key and the headers for a request to the model.
+func (e *Entry) Credentials(ctx context.Context) (string, http.Header, error) {
+	resolved, err := e.source.resolve(ctx, e.model.Headers)
+	return resolved.APIKey, resolved.Header, err
 }
 
 // refusing stands in for the client of an API that pith does not speak.

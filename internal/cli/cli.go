@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -19,6 +20,8 @@ import (
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/environment/box"
+	"github.com/pith/pith/internal/ext/node"
+	"github.com/pith/pith/internal/front/acp"
 	"github.com/pith/pith/internal/front/jsonl"
 	"github.com/pith/pith/internal/front/print"
 	"github.com/pith/pith/internal/front/rpc"
@@ -34,7 +37,7 @@ const description = `A coding agent for people who run their own models.
 
 Run it in a project to talk to it, or give it one job: pith -p "Fix the failing test"
 
-Other commands, each with --help: pith auth, pith env, pith mcp, pith trust`
+Other commands, each with --help: acp, auth, env, install, list, mcp, remove, trust, update`
 
 // cli is the process that pith runs in.
 type cli struct {
@@ -58,7 +61,7 @@ func Main(args []string) int {
 	if err == nil || errors.Is(err, context.Canceled) {
 		err = cmp.Or(context.Cause(ctx), err)
 	}
-	if err == nil || errors.Is(err, errHelped) {
+	if err == nil || errors.Is(err, errDone) {
 		return 0
 	}
 	if code, ok := errors.AsType[exitCode](err); ok && err.Error() == code.Error() {
@@ -138,7 +141,7 @@ func (c *cli) newApp(ctx context.Context, f *flags, onEvent func(llm.Event)) (*a
 		opts.Confirm, opts.Ask = c.confirm, c.lineUI().oneAtATime()
 		opts.Load.Ask = c.askTrust(ctx)
 	}
-	return app.New(opts)
+	return app.New(ctx, opts)
 }
 
 func (c *cli) askTrust(ctx context.Context) func(config.Approval) (bool, error) {
@@ -182,14 +185,17 @@ func (c *cli) runPrompts(ctx context.Context, f *flags) (err error) {
 	if err != nil {
 		return err
 	}
-	a.OneShot = true
-	input, err := c.readInput(ctx, a, f.Messages)
-	if err != nil {
-		return err
-	}
+	a.OneShot, a.UI = true, node.UI{Mode: map[string]string{"text": "print", "json": "json"}[f.Mode], Source: "interactive"}
 	defer func() { err = errors.Join(err, a.Close()) }()
-	if err := a.Start(ctx); err != nil {
-		return err
+	var input print.Input
+	steps := []func() error{func() (err error) { input, err = c.readInput(ctx, a, f.Messages); return err }, func() error { return a.Start(ctx) }}
+	if len(f.foreign) > 0 { // only the extensions can tell a flag's value from a message
+		slices.Reverse(steps)
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
 	}
 	if f.Mode == "json" {
 		events = jsonl.NewWriter(c.stdout, c.stop)
@@ -221,12 +227,30 @@ func (c *cli) serveRPC(ctx context.Context, f *flags) (err error) {
 	if err != nil {
 		return err
 	}
-	a.Ask, a.Display = server.Ask, server.Display
+	a.Ask, a.Display, a.UI, a.Quit = server.Ask, server.Display, server.UI(), func() { c.stop(errDone) }
 	defer func() { err = errors.Join(err, a.Close()) }()
 	if err := a.Start(ctx); err != nil {
 		return err
 	}
 	return server.Serve(ctx, a, c.stdin)
+}
+
+func (c *cli) serveACP(ctx context.Context, args []string) error {
+	var f flags
+	if err := c.parse(&f, "pith acp", "Serve an editor through the Agent Client Protocol, on standard input and output. The flags hold for all its sessions.", args); err != nil {
+		return err
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	if len(f.Messages) > 0 || f.Continue || f.Resume || f.Session+f.SessionID+f.Fork != "" {
+		return errors.New("pith acp takes no prompt and no session; the editor gives those")
+	}
+	opts, err := appOptions(&f)
+	if opts.Version = version(); err != nil {
+		return err
+	}
+	return acp.Serve(ctx, opts, c.stdin, c.stdout)
 }
 
 func (c *cli) confirm(ctx context.Context, question string) bool {

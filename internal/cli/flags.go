@@ -12,6 +12,7 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/llm"
 )
@@ -46,7 +47,8 @@ type flags struct {
 	NoBuiltinTools bool     `group:"Tools" help:"Start without the default tools (-nbt)."`
 	NoTools        bool     `group:"Tools" help:"Start without any tools (-nt)."`
 	NoMCP          bool     `group:"Tools" name:"no-mcp" help:"Use no MCP server."`
-	NoExtensions   bool     `group:"Tools" help:"Use neither MCP nor Executor (-ne)."`
+	NoExtensions   bool     `group:"Tools" help:"Look for no extensions, and use neither MCP nor Executor (-ne)."`
+	Extension      []string `group:"Tools" short:"e" sep:"none" placeholder:"SOURCE" help:"Load this extension of Pi's: a file, a folder, npm:NAME or git:REPOSITORY."`
 	Plan           bool     `group:"Tools" help:"Start in plan mode, where nothing is changed."`
 	PermissionMode string   `group:"Tools" placeholder:"MODE" help:"What happens to a call that no rule decides: default (ask), acceptEdits, plan, dontAsk or bypassPermissions (run)."`
 	Sandbox        *string  `group:"Tools" placeholder:"WHERE" help:"Run tools and ! commands in: local, docker:IMAGE, podman:IMAGE, ssh://host/path, k8s://namespace/pod/path, or off."`
@@ -69,8 +71,10 @@ type flags struct {
 	NoThemes bool     `group:"Terminal" help:"Look for no theme files."`
 	Verbose  bool     `group:"Terminal" help:"Greet despite the quietStartup setting."`
 
-	Extension []string `hidden:"" short:"e" sep:"none"`
-	TUIMode   string   `hidden:"" name:"tui-mode"`
+	TUIMode string `hidden:"" name:"tui-mode"`
+
+	// foreign are left to extensions.
+	foreign []app.Flag
 }
 
 // longForms are for Pi's short flags of several letters.
@@ -79,8 +83,8 @@ var longForms = map[string]string{
 	"-ns": "--no-skills", "-np": "--no-prompt-templates", "-nc": "--no-context-files", "-na": "--no-approve",
 }
 
-// errHelped ends a run that has printed its help.
-var errHelped = errors.New("help was shown")
+// errDone ends a run early and well: it has printed its help, or an extension has asked for the end.
+var errDone = errors.New("done")
 
 func (c *cli) parse(grammar any, name, description string, args []string) error {
 	helped := false
@@ -89,14 +93,45 @@ func (c *cli) parse(grammar any, name, description string, args []string) error 
 	if err != nil {
 		return err
 	}
+	if f, ok := grammar.(*flags); ok {
+		args, f.foreign = takeForeign(parser, args)
+	}
 	_, err = parser.Parse(spellOut(parser.Model.Flags, args))
 	if helped {
-		return errHelped
+		return errDone
 	}
 	if err != nil {
 		return fmt.Errorf("%w (see %s --help)", err, name)
 	}
 	return nil
+}
+
+// takeForeign takes the long flags that pith does not know out of the arguments.
+func takeForeign(parser *kong.Kong, args []string) (own []string, foreign []app.Flag) {
+	for i := 0; i < len(args); i++ {
+		name, value, joined := strings.Cut(args[i], "=")
+		at := slices.IndexFunc(parser.Model.Flags, func(f *kong.Flag) bool {
+			return cmp.Or(longForms[name], name) == "--"+f.Name || name == "-"+string(f.Short)
+		})
+		switch {
+		case args[i] == "--":
+			return append(own, args[i:]...), foreign
+		case at >= 0 && !parser.Model.Flags[at].IsBool() && !joined && i+1 < len(args):
+			own, i = append(own, args[i:i+2]...), i+1
+		case at >= 0 || !strings.HasPrefix(name, "--") || strings.ContainsAny(name, " \n"):
+			own = append(own, args[i])
+		default:
+			_, refusal := parser.Parse([]string{name})
+			flag := app.Flag{Name: name[2:], Refusal: fmt.Errorf("%w (see pith --help)", refusal)}
+			if joined {
+				flag.Value = &value
+			} else if i+1 < len(args) && strings.IndexAny(args[i+1], "-@") != 0 {
+				flag.Value, flag.MayBeAMessage, i = &args[i+1], true, i+1
+			}
+			foreign = append(foreign, flag)
+		}
+	}
+	return own, foreign
 }
 
 // spellOut prepares arguments for the parser. It replaces [longForms], joins
@@ -126,8 +161,8 @@ func spellOut(known []*kong.Flag, args []string) []string {
 // check refuses what cannot be done.
 func (f *flags) check() error {
 	switch {
-	case len(f.Extension) > 0:
-		return errors.New("pith does not run Pi's extensions, so it cannot honour --extension")
+	case slices.ContainsFunc(f.Extension, isMissingPath):
+		return errors.New("--extension: there is no " + f.Extension[slices.IndexFunc(f.Extension, isMissingPath)])
 	case f.Sandbox != nil && *f.Sandbox == "":
 		return errors.New("--sandbox is empty; name one, such as local, or say off")
 	case f.Provider != "" && f.Model == "":
@@ -153,6 +188,10 @@ func (f *flags) check() error {
 	return nil
 }
 
+func isMissingPath(source string) bool {
+	return !strings.Contains(source, ":") && !strings.HasPrefix(source, "~") && !disk.Exists(source)
+}
+
 func isSessionID(id string) bool {
 	const inner = "._-"
 	foreign := func(r rune) bool {
@@ -164,10 +203,10 @@ func isSessionID(id string) bool {
 // options returns the part of the app's options that flags decide.
 func (f *flags) options() app.Options {
 	opts := app.Options{
-		Offline: f.Offline, NoExtensions: f.NoExtensions, Mode: permission.Mode(f.PermissionMode), Plan: f.Plan,
+		Offline: f.Offline, NoExtensions: f.NoExtensions, Mode: permission.Mode(f.PermissionMode), Plan: f.Plan, Flags: f.foreign,
 		Load: config.ProjectOptions{
-			NoContextFiles: f.NoContextFiles, NoSkills: f.NoSkills, NoTemplates: f.NoPromptTemplates, NoMCP: f.NoMCP || f.NoExtensions,
-			Overlay: f.Overlay, SkillPaths: f.Skill, TemplatePaths: f.PromptTemplate,
+			NoContextFiles: f.NoContextFiles, NoSkills: f.NoSkills, NoTemplates: f.NoPromptTemplates, NoMCP: f.NoMCP, NoExtensions: f.NoExtensions,
+			Overlay: f.Overlay, SkillPaths: f.Skill, TemplatePaths: f.PromptTemplate, ExtensionPaths: f.Extension,
 			SystemPrompt: f.SystemPrompt, AppendSystemPrompt: f.AppendSystemPrompt,
 		},
 		Model: app.ModelOptions{

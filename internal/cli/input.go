@@ -24,6 +24,7 @@ const maxInput = 64 << 20
 // readInput gathers standard input, @files and messages.
 func (c *cli) readInput(ctx context.Context, a *app.App, args []string) (print.Input, error) {
 	input, err := readArguments(a, args)
+	args = append(args, a.Unclaimed...)
 	if err != nil {
 		return input, err
 	}
@@ -43,7 +44,7 @@ func (c *cli) readInput(ctx context.Context, a *app.App, args []string) (print.I
 
 // readArguments sorts messages from @files, and reads those.
 func readArguments(a *app.App, args []string) (print.Input, error) {
-	var input print.Input
+	input := print.Input{Messages: a.Unclaimed}
 	var files strings.Builder
 	for _, arg := range args {
 		name, isFile := strings.CutPrefix(arg, "@")

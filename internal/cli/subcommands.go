@@ -31,8 +31,18 @@ func (c *cli) subcommand(ctx context.Context, args []string) (handled bool, err 
 		return true, c.env(ctx, args[1:])
 	case "mcp":
 		return true, c.mcp(ctx, args[1:])
-	case "install", "remove", "uninstall", "update", "list", "config":
-		return true, fmt.Errorf("pith does not have Pi's %q command; to send that word as a prompt, put -p before it", args[0])
+	case "acp":
+		return true, c.serveACP(ctx, args[1:])
+	case "install":
+		return true, c.install(ctx, args[1:])
+	case "remove", "uninstall":
+		return true, c.remove(ctx, args[1:])
+	case "update":
+		return true, c.update(ctx, args[1:])
+	case "list":
+		return true, c.listPackages(ctx, args[1:])
+	case "config":
+		return true, errors.New(`pith does not have Pi's "config" command; filter a package in the setting "packages". To send that word as a prompt, put -p before it`)
 	}
 	return false, nil
 }
@@ -40,6 +50,10 @@ func (c *cli) subcommand(ctx context.Context, args []string) (handled bool, err 
 func (c *cli) listModels(ctx context.Context, f *flags) error {
 	a, err := c.newApp(ctx, f, func(llm.Event) {})
 	if err != nil {
+		return err
+	}
+	defer a.Close()
+	if err := a.LoadProviders(ctx); err != nil {
 		return err
 	}
 	search := strings.Join(f.Messages, " ")

@@ -15,6 +15,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/editblock"
 	"github.com/pith/pith/internal/spelling"
+	"github.com/pith/pith/internal/words"
 )
 
 // Origin is the kind of thing that a command comes from.
@@ -106,11 +107,12 @@ func inTerminal(run func(*call, Terminal)) func(*call) error {
 // List returns all commands in order of precedence: pith's own, and those of
 // extensions, templates and skills.
 func List(a *app.App) []Command {
-	list, project := builtIns(), a.Project()
+	project := a.Project()
+	list := slices.DeleteFunc(builtIns(), func(c Command) bool { return c.Name == "mcp" && a.Extensions().HasCommand(c.Name) })
 	for _, command := range a.Session().Commands() {
 		list = append(list, Command{
 			Name: command.Name, Usage: command.Usage, Description: command.Description, Origin: Extension,
-			Source: config.Source{Path: "builtin:" + command.Name, Source: "builtin", Scope: "temporary", Origin: "top-level"},
+			Source: a.Features().CommandSource(command.Name),
 			run: func(c *call) error {
 				c.ui.Busy("Running /" + command.Name)
 				result, err := command.Run(c.ctx, c.args)
@@ -154,6 +156,28 @@ var piOnly = []string{"share", "bug", "changelog"}
 // Resolve carries out the user's input if it is a command or edit blocks. Any
 // other input is the prompt.
 func Resolve(ctx context.Context, a *app.App, ui UI, input string) (Outcome, error) {
+	a.Extensions().Settle(ctx)
+	if !a.Extensions().Listens("input") || isOwn(a, input) {
+		return resolve(ctx, a, ui, input)
+	}
+	input, handled, err := a.Extensions().Input(ctx, input)
+	if handled || err != nil {
+		return Outcome{}, err
+	}
+	if isOwn(a, input) { // an extension has made it so
+		return Outcome{Prompt: &input}, nil
+	}
+	return resolve(ctx, a, ui, input)
+}
+
+// isOwn reports whether an input is for pith or an extension's command, and so no prompt.
+func isOwn(a *app.App, input string) bool {
+	first, _ := words.Cut(input)
+	return editblock.Starts(input) || strings.HasPrefix(input, "/") &&
+		slices.ContainsFunc(List(a), func(c Command) bool { return "/"+c.Name == first && (c.Origin == BuiltIn || c.Origin == Extension) })
+}
+
+func resolve(ctx context.Context, a *app.App, ui UI, input string) (Outcome, error) {
 	c := &call{ctx: ctx, app: a, ui: ui, args: input}
 	if editblock.Starts(input) {
 		return Outcome{}, whenIdle((*call).applyEdits)(c)

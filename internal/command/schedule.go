@@ -27,8 +27,12 @@ func (c *call) schedule() error {
 // RunDue takes the next scheduled entry whose time has come, if any, and has
 // submit handle its inputs as if they were typed, up to the first that fails.
 // While the agent works, that is only ever a message, to be queued as a
-// follow-up. Front ends call it whenever the schedule is ready.
-func RunDue(a *app.App, submit func(input string) (Outcome, error)) (found bool, err error) {
+// follow-up. What extensions have asked for comes first. Front ends call it whenever the schedule is ready.
+func RunDue(ctx context.Context, a *app.App, submit func(input string) (Outcome, error)) (found bool, err error) {
+	if input, ok := a.NextInput(ctx); ok {
+		_, err := submit(input)
+		return true, err
+	}
 	idle := a.Session().Running() == nil
 	entry, found := a.Schedule.Take(func(e schedule.Entry) bool {
 		return idle || e.Payload != "" && !editblock.Starts(e.Payload) && !strings.HasPrefix(e.Payload, "/")

@@ -107,7 +107,7 @@ func Loaded(p *config.Project) string {
 		noun  string
 	}{
 		{len(p.Skills) + len(p.Claude.Skills) - commands, "skill"}, {len(p.Templates), "template"}, {commands, "command"},
-		{len(p.Claude.Agents), "agent"}, {len(p.Claude.Hooks), "hook"},
+		{len(p.Claude.Agents), "agent"}, {len(p.Claude.Hooks), "hook"}, {len(p.Extensions), "extension"},
 	} {
 		if kind.count > 0 {
 			parts = append(parts, plain.Count(kind.count, kind.noun))

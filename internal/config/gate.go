@@ -22,7 +22,7 @@ const (
 
 // gatedNames are the entries of a project's .pi that need trust.
 var gatedNames = []string{
-	settingsFile, systemFile, appendSystemFile, skillsDirName, promptsDirName, themesDirName, "extensions", mcpFile,
+	settingsFile, systemFile, appendSystemFile, skillsDirName, promptsDirName, themesDirName, extensionsDirName, mcpFile,
 }
 
 // Approval is what the user is asked to trust.
@@ -114,6 +114,7 @@ func (l *loader) survey(g gated, trusted bool) (*claude.Setup, error) {
 			setup.Grants = append(setup.Grants, grant.New("setting "+key, value, grant.Scripts{Root: l.Root, Dir: l.Dir, Text: value}))
 		}
 	}
+	setup.Grants = append(setup.Grants, l.codeGrants(piDir, settings)...)
 	if servers, err := l.readProjectFile(filepath.Join(piDir, mcpFile)); err == nil { // if not, none of them will load
 		for name, entry := range servers.Root().Get(mcpServersKey).Fields() {
 			setup.Grants = append(setup.Grants, grant.Server(name, entry.Raw(), l.Root, l.Dir)...)
@@ -180,8 +181,8 @@ func (l *loader) decideTrust(a Approval) (bool, error) {
 		return trusted, nil
 	case fallback == trustAlways, !known && (fallback == trustNever || len(a.Files) == 0):
 		return fallback == trustAlways, nil
-	case l.opts.Ask == nil && known && a.Changed && slices.ContainsFunc(l.Claude.Hooks, func(h hooks.Hook) bool { return h.Dir != "" }):
-		return false, fmt.Errorf("you have not approved %s. The project's hooks may guard you, so pith does not go on without them; %s, or pass --no-approve", a.first(), trustRemedy)
+	case l.opts.Ask == nil && known && a.Changed && l.mayGuard(a):
+		return false, fmt.Errorf("you have not approved %s. The project's hooks or extensions may guard you, so pith does not go on without them; %s, or pass --no-approve", a.first(), trustRemedy)
 	case l.opts.Ask == nil && known:
 		l.notef("not loading %s: you have not approved %s; %s", strings.Join(a.Files, ", "), a.first(), trustRemedy)
 		return false, nil
@@ -196,6 +197,11 @@ func (l *loader) decideTrust(a Approval) (bool, error) {
 		l.notef("your answer holds for this run only, because it could not be stored: %v", err)
 	}
 	return trusted, nil
+}
+
+func (l *loader) mayGuard(a Approval) bool {
+	return slices.ContainsFunc(l.Claude.Hooks, func(h hooks.Hook) bool { return h.Dir != "" }) ||
+		slices.ContainsFunc(a.all, func(g grant.Grant) bool { return strings.HasPrefix(g.Text, extensionGrant) })
 }
 
 // Approval returns all that trusting dir would put in force now, with its environments.

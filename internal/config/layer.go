@@ -1,7 +1,6 @@
 package config
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,9 +25,10 @@ type layer struct {
 	// settings are this layer's over those of the layers beneath.
 	settings Settings
 	// These are not merged, since their paths start at dir.
-	skills, prompts, themes pathList
-	permissions             claude.Permissions
-	notices                 []string
+	skills, prompts, themes, extensions pathList
+	packages                            []Package
+	permissions                         claude.Permissions
+	notices                             []string
 }
 
 func loadLayer(dir, scope, home string, beneath Settings) (layer, error) {
@@ -36,13 +36,7 @@ func loadLayer(dir, scope, home string, beneath Settings) (layer, error) {
 	if err != nil {
 		return layer{}, err
 	}
-	l, err := readLayer(f, scope, home, beneath)
-	for _, lacking := range lackingFiles {
-		if path := filepath.Join(dir, lacking.name); hasContent(path) {
-			l.notices = append(l.notices, noticef("%s is not loaded: pith does not support %s", path, lacking.feature))
-		}
-	}
-	return l, err
+	return readLayer(f, scope, home, beneath)
 }
 
 func readLayer(f *jsonfile.File, scope, home string, beneath Settings) (layer, error) {
@@ -129,18 +123,4 @@ func asksForLacking(v jsonfile.Value) bool {
 		}
 	}
 	return false
-}
-
-// hasContent reports whether path is a file that is not empty, or a folder
-// with more than hidden files in it.
-func hasContent(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil {
-		return false
-	}
-	if !info.IsDir() {
-		return info.Size() > 0
-	}
-	entries, _ := os.ReadDir(path)
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") })
 }

@@ -49,7 +49,7 @@ func (u *User) SaveLocalModel(m localmodel.Model) error {
 
 // AddServer adds a provider to models.json, and returns its id: name, unless that is taken.
 func (u *User) AddServer(name, baseURL string) (id string, err error) {
-	providers, _, err := u.Providers()
+	providers, _, err := u.Providers(nil)
 	if err != nil {
 		return "", err
 	}

@@ -104,14 +104,7 @@ func (l *loader) loadMCPFile(path string, project bool) {
 			r.ignored.addUnknown(v, key, []string{mcpServersKey})
 		}
 	}
-	var names []string
-	for name, entry := range f.Root().Get(mcpServersKey).Fields() {
-		if err := hub.CheckName(name, names); err != nil {
-			entry.Failf("cannot be used: %v", err)
-		}
-		names = append(names, name)
-		r.add(name, entry, f)
-	}
+	r.addAll(f.Root().Get(mcpServersKey), f)
 	if err := f.Err(); err != nil {
 		l.mcpFault("no MCP server is loaded from %v", err)
 	}
@@ -119,6 +112,22 @@ func (l *loader) loadMCPFile(path string, project bool) {
 	if len(r.codemode) > 0 {
 		l.notef(`%s: pith has no codemode, so the tools of %s are found with tool_search. Write "deferred" to say so.`, path, strings.Join(slices.Compact(r.codemode), ", "))
 	}
+}
+
+func (r *mcpReader) addAll(servers jsonfile.Value, f *jsonfile.File) {
+	var names []string
+	for name, entry := range servers.Fields() {
+		if err := hub.CheckName(name, names); err != nil {
+			entry.Failf("cannot be used: %v", err)
+		}
+		names = append(names, name)
+		r.add(name, entry, f)
+	}
+}
+
+// server returns the index of the one that has this name, or -1.
+func (p *Project) server(name string) int {
+	return slices.IndexFunc(p.MCPServers, func(other MCPServer) bool { return hub.SameName(name, other.Name) })
 }
 
 func (l *loader) mcpFault(format string, args ...any) {
@@ -129,7 +138,7 @@ func (l *loader) mcpFault(format string, args ...any) {
 // add puts an entry in the place of any with its name. One that names neither a
 // command nor a URL only changes how that one is exposed.
 func (r *mcpReader) add(name string, entry jsonfile.Value, f *jsonfile.File) {
-	at := slices.IndexFunc(r.MCPServers, func(other MCPServer) bool { return hub.SameName(name, other.Name) })
+	at := r.server(name)
 	var server MCPServer
 	if tunes := entry.Get("command").IsNull() && entry.Get("url").IsNull() && entry.Get("type").IsNull(); tunes && at < 0 && onlyTunes(entry) {
 		return // its server is another project's

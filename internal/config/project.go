@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"path/filepath"
 
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/disk"
@@ -21,9 +22,11 @@ type ProjectOptions struct {
 	// Overlay, if set, is a folder with more settings, instructions.md, and the only mcp.json.
 	Overlay string
 
-	// These turn off discovery; SkillPaths and TemplatePaths load all the same.
-	NoContextFiles, NoSkills, NoTemplates, NoMCP bool
-	SkillPaths, TemplatePaths                    []string
+	// These turn off discovery; the paths load all the same. ExtensionPaths may name packages.
+	NoContextFiles, NoSkills, NoTemplates, NoMCP, NoExtensions bool
+	SkillPaths, TemplatePaths, ExtensionPaths                  []string
+	// Install, if set, is called for a package that is missing.
+	Install func(Package) error
 
 	// SystemPrompt and AppendSystemPrompt are text, or the paths of files.
 	SystemPrompt       string
@@ -47,7 +50,11 @@ type Project struct {
 	ContextFiles       []ContextFile
 	Skills             []Skill
 	Templates          []Template
-	MCPServers         []MCPServer
+	Packages           []Package
+	Extensions         []Source
+	// MCP says that it is not turned off.
+	MCP        bool
+	MCPServers []MCPServer
 	// MCPFaults are those of the Notices that have cost a server.
 	MCPFaults []string
 	// ThemePaths are theme files and folders of them, the one that wins first.
@@ -55,7 +62,8 @@ type Project struct {
 	// Notices do not repeat [User.Notices].
 	Notices []string
 
-	grants []grant.Grant
+	grants        []grant.Grant
+	settingsFiles []string
 }
 
 // loader is a [Project] while it is being read.
@@ -90,13 +98,18 @@ func (u *User) LoadProject(dir string, opts ProjectOptions) (*Project, error) {
 		l.loadContextFiles()
 	}
 	l.applyStyle()
-	if !opts.NoMCP {
+	if l.MCP = l.wantsMCP(); l.MCP {
 		l.loadMCP()
 	}
+	for _, layer := range l.layers {
+		l.settingsFiles = append(l.settingsFiles, filepath.Join(layer.dir, settingsFile))
+	}
+	l.loadPackages()
+	l.loadExtensions()
 	l.loadSkills()
 	l.loadTemplates()
 	l.hideTwinSkills()
-	l.ThemePaths = themePaths(l.layers, u.Home)
+	l.ThemePaths = append(themePaths(l.layers, u.Home), l.packageThemes()...)
 	l.Notices = append(l.Notices, l.Claude.TakeNotices()...)
 	return l.Project, nil
 }

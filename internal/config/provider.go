@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/pith/pith/internal/cloud"
 	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/llm"
 )
 
@@ -38,12 +40,15 @@ type Provider struct {
 }
 
 // Providers reads models.json and auth.json. Providers come in the order of
-// their files, ours first; one of ours hides Pi's of the same ID.
-func (u *User) Providers() (providers []Provider, notices []string, err error) {
+// their files, ours first; one of ours hides Pi's of the same ID. Registered, if any,
+// is an object of those from extensions, whose fields replace those of the files.
+func (u *User) Providers(registered []byte) (providers []Provider, notices []string, err error) {
 	stored, err := u.credentials()
 	if err != nil {
 		return nil, nil, err
 	}
+	var added jsonio.Object
+	_ = jsonio.Unmarshal(registered, &added) // there may be none
 	for depth, dir := range u.dirs() {
 		f, err := jsonfile.Read(filepath.Join(dir, "models.json"))
 		if err != nil {
@@ -63,6 +68,10 @@ func (u *User) Providers() (providers []Provider, notices []string, err error) {
 			}
 			credential := u.findCredential(stored, id)
 			p, unplaced := readProvider(id, listed.Get(id), credential.Env, &ignored)
+			if changes := added.Get(id); changes != nil {
+				p = registeredProvider(id, listed.Get(id).Raw(), changes, credential.Env, &notices)
+				added.Delete(id)
+			}
 			skipped = append(skipped, unplaced...)
 			// auth.json beats models.json, but not that of a higher layer.
 			if p.APIKey.IsZero() || !u.findCredential(stored[:depth+1], id).Key.IsZero() {
@@ -81,7 +90,35 @@ func (u *User) Providers() (providers []Provider, notices []string, err error) {
 				f.Path, strings.Join(skipped, ", ")))
 		}
 	}
+	for _, entry := range added {
+		credential := u.findCredential(stored, entry.Key)
+		if p := registeredProvider(entry.Key, nil, entry.Value, credential.Env, &notices); p.BaseURL != "" || p.Cloud != nil {
+			if !credential.Key.IsZero() {
+				p.APIKey = credential.Key
+			}
+			providers = append(providers, p)
+		}
+	}
 	return providers, notices, nil
+}
+
+// registeredProvider lays what an extension says over a file's entry, which may be nil. A fault costs only that provider.
+func registeredProvider(id string, entry, changes []byte, env Env, notices *[]string) (p Provider) {
+	var fields, changed jsonio.Object
+	_, _ = jsonio.Unmarshal(entry, &fields), jsonio.Unmarshal(changes, &changed) // what is no object has no fields
+	for _, field := range changed {
+		fields.Set(field.Key, field.Value)
+	}
+	f, err := jsonfile.Parse("an extension's provider "+id, string(jsonio.MustMarshal(fields)))
+	if err == nil {
+		p, _ = readProvider(id, f.Root(), env, new(ignoredKeys))
+		err = f.Err()
+	}
+	if err != nil || p.BaseURL == "" && p.Cloud == nil {
+		*notices = append(*notices, noticef("skipping a provider: %v", cmp.Or(err, fmt.Errorf(`%s needs a "baseUrl"`, id))))
+		return Provider{}
+	}
+	return p
 }
 
 // Complete fills in what the provider says about a model that was discovered

@@ -11,7 +11,7 @@ import (
 
 func (w *world) providers() ([]config.Provider, []string) {
 	w.Helper()
-	providers, notices, err := w.user().Providers()
+	providers, notices, err := w.user().Providers(nil)
 	check(w, err)
 	return providers, notices
 }
@@ -128,7 +128,7 @@ func TestBadModelsFile(t *testing.T) {
 		`{"modelOverrides": {"m": {"input": ["x"]}}}`: `2:37: providers.p.modelOverrides.m.input[0] must be one of "text", "image"`,
 	} {
 		w := newWorld(t, files{".pith/models.json": "{\"providers\": {\"p\":\n" + provider + "}}"})
-		_, _, err := w.user().Providers()
+		_, _, err := w.user().Providers(nil)
 		w.wantError(err, "~/.pith/models.json:"+want)
 	}
 }
@@ -156,7 +156,7 @@ func TestKeyPrecedence(t *testing.T) {
 func TestBadAuthFile(t *testing.T) {
 	w := newWorld(t, files{".pith/auth.json": `{"p": "sk-private"}`})
 	const want = `~/.pith/auth.json:1:7: p must look like {"type": "api_key", "key": "..."}`
-	_, _, err := w.user().Providers()
+	_, _, err := w.user().Providers(nil)
 	w.wantError(err, want)
 	_, err = w.user().StoredKey("q").Resolve(t.Context())
 	w.wantError(err, want)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,7 @@ type Source struct {
 	Source string `json:"source"`
 	// Scope is "user", "project", or "temporary" for a flag.
 	Scope string `json:"scope"`
-	// Origin is "top-level": not from a package.
+	// Origin is "package", whose source is then Source, or "top-level".
 	Origin  string `json:"origin"`
 	BaseDir string `json:"baseDir,omitempty"`
 }
@@ -36,6 +37,8 @@ type resourceKind struct {
 	standard, listed, flagged disk.Layout
 	// inAgentsDirs says that .agents folders hold this kind too.
 	inAgentsDirs bool
+	// entries, for a kind that is not Markdown, lists a folder in place of the layouts.
+	entries func(dir string, standard bool) []string
 }
 
 // finder collects the files of one kind, in order of precedence.
@@ -46,11 +49,11 @@ type finder struct {
 	found []resource
 }
 
-// findResources returns the project's files, then the user's, then those
-// that flags name.
+// findResources returns the files of the packages that flags name, the project's, the
+// user's, those of other packages, and then those that flags name.
 func (l *loader) findResources(kind resourceKind, discover bool, flagged []string) []resource {
 	f := finder{loader: l, kind: kind, seen: map[string]bool{}}
-	if discover {
+	if f.searchPackages(false); discover {
 		f.searchScope(scopeProject, l.agentsDirs)
 		var userAgentsDirs []string
 		if l.user.Home != "" {
@@ -58,6 +61,7 @@ func (l *loader) findResources(kind resourceKind, discover bool, flagged []strin
 		}
 		f.searchScope(scopeUser, userAgentsDirs)
 	}
+	f.searchPackages(discover)
 	for _, entry := range flagged {
 		path := disk.Resolve(entry, l.Dir, l.user.Home)
 		for _, file := range f.filesAt(path, kind.flagged, "the command line") {
@@ -99,6 +103,16 @@ type foundFile struct {
 }
 
 func (f *finder) walk(scope, dir string, layout disk.Layout) (files []foundFile) {
+	if f.kind.entries != nil {
+		for _, path := range f.kind.entries(dir, scope != scopeTemporary) {
+			if disk.StaysIn(f.boundOf(scope), path) {
+				files = append(files, foundFile{Found: disk.Found{Path: path, Target: disk.Canonical(path)}})
+			} else {
+				f.notef("skipping %s: it links to a place outside the project", path)
+			}
+		}
+		return files
+	}
 	for _, found := range disk.Walk(dir, f.boundOf(scope), layout, f.notef) {
 		files = append(files, foundFile{Found: found})
 	}
@@ -113,7 +127,7 @@ func (f *finder) filesAt(path string, layout disk.Layout, origin string) []found
 		f.notef("skipping a %s path from %s: %v", f.kind.noun, origin, err)
 	case info.IsDir():
 		return f.walk(scopeTemporary, path, layout)
-	case !disk.IsMarkdown(path):
+	case f.kind.entries == nil && !disk.IsMarkdown(path):
 		f.notef("skipping a %s path from %s: %s is neither a folder nor a .md file", f.kind.noun, origin, path)
 	default:
 		return []foundFile{{disk.Found{Path: path, Target: disk.Canonical(path)}, true}}
@@ -137,7 +151,7 @@ func (f *finder) addAllowed(files []foundFile, source Source, only []string, fil
 func (f *finder) add(file foundFile, source Source) {
 	if !f.seen[file.Target] {
 		f.seen[file.Target] = true
-		source.Path, source.Origin = file.Path, "top-level"
+		source.Path, source.Origin = file.Path, cmp.Or(source.Origin, "top-level")
 		f.found = append(f.found, resource{source, file.named})
 	}
 }

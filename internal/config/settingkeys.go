@@ -65,6 +65,9 @@ var settingKeys = []struct {
 	{"enableSkillCommands", readEnableSkillCommands},
 	{"skills.customDirectories", readSkillPaths},
 	{"skills", readSkillPaths},
+	{packagesKey, readPackages},
+	{extensionsDirName, func(l *layer, v jsonfile.Value) { l.extensions = readPathList(v) }},
+	{"extensionTimeoutSeconds", func(l *layer, v jsonfile.Value) { l.settings.ExtensionTimeoutSeconds = min(v.Int(1), 1<<20) }},
 	{"prompts", func(l *layer, v jsonfile.Value) { l.prompts = readPathList(v) }},
 
 	{"theme", func(l *layer, v jsonfile.Value) { l.settings.Display.Theme = v.Text() }},
@@ -100,8 +103,7 @@ var lackingKeys = []struct {
 	key      string
 	harmless []string
 }{
-	{key: "packages"},
-	{key: "extensions"},
+	{key: "npmCommand", harmless: []string{`["npm"]`}},
 	{key: "codemode"},
 	{key: "compaction.modelOverrides"},
 	{key: "retry.provider"},
@@ -115,7 +117,7 @@ var lackingKeys = []struct {
 // silentKeys concern only Pi's updates or its bookkeeping.
 var silentKeys = []string{
 	"$schema", "collapseChangelog", "deviceId", "enableAnalytics", "enableInstallTelemetry", "extensionChangelogVersions",
-	"lastChangelogVersion", "npmCommand", "radiusIntroShown", "selfUpdateCommand", "trackingId", "warnings",
+	"lastChangelogVersion", "radiusIntroShown", "selfUpdateCommand", "trackingId", "warnings",
 }
 
 // lackingDisplayKeys concern only Pi's terminal, and are named only in ours.
@@ -123,11 +125,6 @@ var lackingDisplayKeys = []string{
 	"branchSummary.reserveTokens", "editorPaddingX", "fullscreenCopyOnSelect", "fullscreenExitOutput", "fullscreenScrollbar",
 	"fullscreenWheelScrollLines", "markdown.mermaid", "notices", "outputPad", "sessionShareDestination",
 	"showCacheMissNotices", "showHardwareCursor", "terminal", "tuiMode",
-}
-
-// lackingFiles are what Pi would load from a layer's folder and pith does not.
-var lackingFiles = []struct{ name, feature string }{
-	{"extensions", "extensions"},
 }
 
 func readSteeringMode(l *layer, v jsonfile.Value) {

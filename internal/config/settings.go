@@ -49,6 +49,8 @@ type Settings struct {
 	SubagentSlots int
 	SearXNG       string
 	Checkpoints   Checkpoints
+	// ExtensionTimeoutSeconds is how long the handlers of one event may take.
+	ExtensionTimeoutSeconds int
 
 	toolLists [][]string // each layer's defaultTools, the lowest first
 }
@@ -130,14 +132,14 @@ func defaultSettings() Settings {
 		SteeringMode:        deliverOne,
 		FollowUpMode:        deliverOne,
 		DefaultProjectTrust: trustAsk,
-		EnableSkillCommands: true,
-		Images:              Images{AutoResize: true},
-		Compaction:          Compaction{Enabled: true},
-		Retry:               Retry{Enabled: true, BaseDelayMs: 2000, MaxBackoffMs: 30000},
-		LoopBreaker:         Switch{Enabled: true},
-		ClaudeCode:          Switch{Enabled: true},
-		Checkpoints:         Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
-		Display:             Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
+		EnableSkillCommands: true, ExtensionTimeoutSeconds: 60,
+		Images:      Images{AutoResize: true},
+		Compaction:  Compaction{Enabled: true},
+		Retry:       Retry{Enabled: true, BaseDelayMs: 2000, MaxBackoffMs: 30000},
+		LoopBreaker: Switch{Enabled: true},
+		ClaudeCode:  Switch{Enabled: true},
+		Checkpoints: Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
+		Display:     Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
 	}
 }
 

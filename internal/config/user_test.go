@@ -46,12 +46,14 @@ func TestWithoutHome(t *testing.T) {
 func TestNoFilesGiveDefaultsAndCreateNothing(t *testing.T) {
 	w := newWorld(t, nil)
 	u := w.user()
-	providers, notices, err := u.Providers()
+	providers, notices, err := u.Providers(nil)
 	check(t, err)
 	equal(t, len(providers)+len(notices)+len(u.Notices), 0)
 	p := w.project("repo", config.ProjectOptions{})
-	equal(t, *p, config.Project{Dir: w.path("repo"), Root: w.path("repo"), Claude: p.Claude, ThemePaths: u.ThemePaths(), Settings: config.Settings{
-		ClaudeCode: config.Switch{Enabled: true}, Checkpoints: config.Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
+	equal(t, len(p.ContextFiles)+len(p.Skills)+len(p.Templates)+len(p.MCPServers)+len(p.Extensions)+len(p.Notices)+len(p.SystemPrompt+p.AppendSystemPrompt), 0)
+	equal(t, []any{p.Dir, p.Root, p.Trusted, p.ThemePaths, p.Settings}, []any{w.path("repo"), w.path("repo"), false, u.ThemePaths(), config.Settings{
+		ExtensionTimeoutSeconds: 60,
+		ClaudeCode:              config.Switch{Enabled: true}, Checkpoints: config.Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
 		Display:              config.Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
 		DefaultThinkingLevel: "medium",
 		ModelThinkingLevels:  map[string]llm.ThinkingLevel{},
@@ -132,14 +134,11 @@ func TestIgnoredSettingsAreNamed(t *testing.T) {
 	w := newWorld(t, files{
 		".pi/agent/settings.json": `{"theme": "dark", "terminal": {"anything": 1}, "lastChangelogVersion": "1", "extensions": [],
 			"cacheWarming": "off", "packages": ["npm:x"], "retry": {"provider": {"maxRetries": 1}}}`,
-		".pi/agent/extensions/a.ts": "",
-		".pith/extensions/.keep":    "",
 		".pith/settings.json": `{"defaultModle": "m", "maxRetries": 1, "retry": {"enable": true}, "Compaction": {},
 			"zebra\u001b": 1, "httpIdleTimeoutMs": 5}`,
 	})
 	w.wantNotices(w.user().Notices,
-		"~/.pi/agent/settings.json: ignoring keys that are not supported by pith: packages, retry.provider",
-		"~/.pi/agent/extensions is not loaded",
+		"~/.pi/agent/settings.json: ignoring keys that are not supported by pith: retry.provider",
 		"not supported by pith: httpIdleTimeoutMs; unknown: defaultModle (did you mean defaultModel?), "+
 			"maxRetries (did you mean retry.maxRetries?), retry.enable (did you mean retry.enabled?), "+
 			"Compaction (did you mean compaction?), zebra ")
@@ -181,7 +180,7 @@ func BenchmarkStartWithNoFiles(b *testing.B) {
 	w := newWorld(b, nil)
 	for b.Loop() {
 		u := w.user()
-		_, _, err := u.Providers()
+		_, _, err := u.Providers(nil)
 		check(b, err)
 		_, err = u.LoadProject(w.path("repo"), config.ProjectOptions{})
 		check(b, err)

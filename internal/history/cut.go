@@ -24,7 +24,7 @@ type Cut struct {
 	Head []*llm.Message
 	// Summarized counts the messages of Head that are an earlier summary.
 	Summarized  int
-	firstKeptID string
+	FirstKeptID string
 }
 
 // PlanCut reports false if there is nothing to summarize. It never parts a
@@ -61,7 +61,7 @@ func (l *Log) PlanCut(keep Keep) (Cut, bool) {
 	}
 	count := len(l.context.messages)
 	if at < len(items) {
-		cut.firstKeptID = items[at].EntryID
+		cut.FirstKeptID = items[at].EntryID
 		count = slices.Index(l.context.messages, items[at].Message)
 	}
 	cut.Head = l.before(count)
@@ -88,7 +88,7 @@ func (l *Log) Compact(cut Cut, summary string, usage llm.Usage) (llm.Compaction,
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e := Entry{Kind: KindCompaction, ID: l.newID(), Summary: summary, Usage: &usage, SystemMessage: l.context.system.checkpoint()}
-	if e.FirstKeptEntryID = cut.firstKeptID; cut.firstKeptID == "" {
+	if e.FirstKeptEntryID = cut.FirstKeptID; cut.FirstKeptID == "" {
 		e.FirstKeptEntryID = e.ID
 	}
 	e.TokensBefore, _ = l.context.tokens()

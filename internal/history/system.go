@@ -116,3 +116,14 @@ func indexOfSection(sections llm.Sections, name string) int {
 func indexOfTool(tools []llm.ToolSpec, name string) int {
 	return slices.IndexFunc(tools, func(t llm.ToolSpec) bool { return t.Name == name })
 }
+
+// SystemOf returns the prompt and the tools that the system messages among these leave.
+func SystemOf(messages []*llm.Message) (string, []llm.ToolSpec) {
+	var s System
+	for _, m := range messages {
+		if m != nil && m.Role == llm.RoleSystem {
+			s.apply(m)
+		}
+	}
+	return s.text, s.tools
+}

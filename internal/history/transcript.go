@@ -203,3 +203,14 @@ func describeCommand(m *llm.Message) string {
 	}
 	return text
 }
+
+// Transcribe returns any messages in the shape that [llm.Request] promises. Prefix goes before the user's.
+func Transcribe(messages []*llm.Message, prefix string) []*llm.Message {
+	t := transcript{prefix: prefix}
+	for _, m := range messages {
+		if m != nil && m.Role != llm.RoleSystem {
+			t.add(m, false)
+		}
+	}
+	return Bridged(t.complete())
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"time"
 )
@@ -26,6 +27,8 @@ type Command struct {
 	Env            []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Files are open in the program from descriptor 3 on. Windows has none.
+	Files []*os.File
 	// Linger, if set, lets what the program leaves running go on until it closes.
 	Linger <-chan struct{}
 }
@@ -38,7 +41,7 @@ func Run(ctx context.Context, command Command) (int, error) {
 	}
 	cmd := exec.Command(command.Argv[0], command.Argv[1:]...) //nolint:noctx // the whole tree is ended, not just the program
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = command.Dir, command.Env, command.Stdout, command.Stderr, drainTime
-	if cmd.Err != nil {
+	if cmd.ExtraFiles = command.Files; cmd.Err != nil {
 		return 0, cmd.Err
 	}
 	stdin, err := cmd.StdinPipe()

@@ -132,9 +132,12 @@ func (g gate) resolve(ctx context.Context, call *tool.Call, judge func() Verdict
 	return g.ask(ctx, *call, v)
 }
 
+// RefuseAndExplain is the choice after which the user is asked for a text.
+const RefuseAndExplain = "Refuse, and say why"
+
 func (g gate) ask(ctx context.Context, call tool.Call, v Verdict) error {
-	const allow, refuse, explain = "Allow", "Refuse", "Refuse, and say why"
-	q := pith.Question{Title: "Allow this call to " + call.Name + "?", Body: describe(call) + "\n\nAsked because " + v.Reason + ".", Choices: []string{allow}}
+	const allow, refuse = "Allow", "Refuse"
+	q := pith.Question{Title: "Allow this call to " + call.Name + "?", Body: describe(call) + "\n\nAsked because " + v.Reason + ".", Choices: []string{allow}, CallID: call.ID}
 	if g.agent.Owner != "" {
 		q.Title = "Allow " + g.agent.Owner + " this call to " + call.Name + "?"
 	}
@@ -142,7 +145,7 @@ func (g gate) ask(ctx context.Context, call tool.Call, v Verdict) error {
 	if len(v.suggested) > 0 {
 		q.Choices = append(q.Choices, always)
 	}
-	q.Choices = append(q.Choices, refuse, explain)
+	q.Choices = append(q.Choices, refuse, RefuseAndExplain)
 	answer, err := g.session.Ask(ctx, q)
 	switch {
 	case errors.Is(err, pith.ErrUnattended):
@@ -155,7 +158,7 @@ func (g gate) ask(ctx context.Context, call tool.Call, v Verdict) error {
 		fallthrough
 	case answer == allow:
 		return nil
-	case answer == explain:
+	case answer == RefuseAndExplain:
 		if why, _ := g.session.Ask(ctx, pith.Question{Title: "What should it do instead?"}); why != "" { // without one it is a plain refusal
 			return errors.New("the user refused the call, and says: " + why)
 		}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/pith/pith/internal/eventjson"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/llm"
 )
@@ -52,7 +53,7 @@ func (w *Writer) WriteFrom(produce func() any) {
 // Event writes an event, unless Pi has no counterpart to it.
 func (w *Writer) Event(e llm.Event) {
 	if e.Type != llm.Notice && e.Type != llm.ModelWaiting && e.Type != llm.FileChanged {
-		w.Write(encode(e))
+		w.Write(eventjson.Of(e))
 	}
 }
 

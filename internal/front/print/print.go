@@ -82,6 +82,9 @@ func (p *printer) say(text string) {
 // settle waits for the runs, and carries out what comes due meanwhile.
 func (p *printer) settle(ctx context.Context, awaitClock bool) error {
 	for {
+		if p.app.Session().Running() == nil {
+			p.app.Extensions().Settle(ctx) // the end of a run may make them start another
+		}
 		awaited := p.app.Features().Tasks.Awaited() // one that has ended by now has started its run
 		if p.adoptWoken(); len(p.runs) > 0 && p.app.Session().Running() != p.runs[0] {
 			if err := p.conclude(); err != nil {
@@ -89,7 +92,7 @@ func (p *printer) settle(ctx context.Context, awaitClock bool) error {
 			}
 			continue
 		}
-		due, err := command.RunDue(p.app, func(input string) (command.Outcome, error) { return p.submit(ctx, input) })
+		due, err := command.RunDue(ctx, p.app, func(input string) (command.Outcome, error) { return p.submit(ctx, input) })
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"strings"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/command"
@@ -26,6 +27,13 @@ func (c client) Draft(text string) {
 }
 
 func (s *Server) resolve(ctx context.Context, input string) (command.Outcome, error) {
+	if strings.HasPrefix(input, "/") {
+		var stop context.CancelFunc
+		ctx, stop = context.WithCancel(ctx)
+		s.stopCommand.Store(&stop)
+		defer s.stopCommand.Store(nil)
+		defer stop()
+	}
 	show := func(text string) { s.out.Write(jsonl.Notification(text)) }
 	return command.Resolve(ctx, s.app, client{show, s.out}, input)
 }
@@ -95,7 +103,7 @@ func (s *Server) compact(ctx context.Context, r *request) {
 // it, so a failure is a notification.
 func (s *Server) runScheduled(ctx context.Context) {
 	failure := func(err error) any { return jsonl.Notification("What was scheduled failed: " + err.Error()) }
-	_, err := command.RunDue(s.app, func(input string) (command.Outcome, error) {
+	_, err := command.RunDue(ctx, s.app, func(input string) (command.Outcome, error) {
 		outcome, err := s.resolve(ctx, input)
 		switch {
 		case outcome.Work != nil:

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/ext/node"
 	"github.com/pith/pith/internal/jsonio"
 )
 
@@ -21,27 +23,54 @@ type reply struct {
 
 // Ask implements [pith.Options.Ask] with Pi's select and input dialogs.
 func (s *Server) Ask(ctx context.Context, q pith.Question) (string, error) {
-	id, replies := rand.Text(), make(chan reply, 1)
-	s.questions.Store(id, replies)
-	defer s.questions.Delete(id)
-	dialog := object{"type": "extension_ui_request", "id": id, "title": strings.TrimSpace(q.Title + "\n\n" + q.Body)}
+	dialog := object{"title": strings.TrimSpace(q.Title + "\n\n" + q.Body)}
 	if len(q.Choices) > 0 {
 		dialog["method"], dialog["options"] = "select", q.Choices
 	} else {
 		dialog["method"], dialog["placeholder"] = "input", q.Text
 	}
-	s.out.Write(dialog)
-	select {
-	case r := <-replies:
-		if r.Value == nil || len(q.Choices) > 0 && !slices.Contains(q.Choices, *r.Value) {
-			return "", pith.ErrDismissed
-		}
-		return *r.Value, nil
-	case <-s.inputEnded:
-		return "", pith.ErrUnattended
-	case <-ctx.Done():
-		return "", ctx.Err()
+	line, err := s.await(ctx, dialog)
+	if err != nil {
+		return "", err
 	}
+	var r reply
+	if _ = jsonio.Unmarshal(line, &r); r.Value == nil || len(q.Choices) > 0 && !slices.Contains(q.Choices, *r.Value) { // it has been read once
+		return "", pith.ErrDismissed
+	}
+	return *r.Value, nil
+}
+
+func (s *Server) request(id string, fields object) {
+	fields["type"], fields["id"] = "extension_ui_request", id
+	s.out.Write(fields)
+}
+
+// await returns the client's answer to a dialog.
+func (s *Server) await(ctx context.Context, dialog object) ([]byte, error) {
+	id, replies := rand.Text(), make(chan []byte, 1)
+	s.questions.Store(id, replies)
+	defer s.questions.Delete(id)
+	s.request(id, dialog)
+	select {
+	case line := <-replies:
+		return line, nil
+	case <-s.inputEnded:
+		return nil, pith.ErrUnattended
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// UI passes what extensions show and ask on to the client.
+func (s *Server) UI() node.UI {
+	return node.UI{Mode: "rpc", Source: "rpc", Record: s.out.Write, Draft: client{out: s.out}.Draft, Request: func(ctx context.Context, fields map[string]any, awaits bool) json.RawMessage {
+		if !awaits {
+			s.request(rand.Text(), fields)
+		} else if line, err := s.await(ctx, fields); err == nil {
+			return line
+		}
+		return null
+	}}
 }
 
 // takeReply reports whether a line answers a dialog. It runs as lines are read,
@@ -53,7 +82,7 @@ func (s *Server) takeReply(line []byte) bool {
 		return false
 	}
 	if replies, open := s.questions.LoadAndDelete(r.ID); open {
-		replies.(chan reply) <- r
+		replies.(chan []byte) <- bytes.Clone(line)
 	}
 	return true
 }

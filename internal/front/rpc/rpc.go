@@ -17,12 +17,17 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/ext/node"
 	"github.com/pith/pith/internal/front/jsonl"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/llm"
 )
 
-const maxLine = 256 << 20
+const (
+	maxLine = 256 << 20
+	// maxWaiting is how many commands are read ahead, to reach the answer to a dialog that the command in hand waits for.
+	maxWaiting = 256
+)
 
 // Server answers the commands of one client, in the order in which they come.
 type Server struct {
@@ -32,9 +37,10 @@ type Server struct {
 	retrying, compacting atomic.Bool
 
 	// work is nil unless some is going on [Server.beside] the commands; backlog waits for it.
-	work     <-chan any
-	stopWork context.CancelFunc
-	backlog  []*request
+	work        <-chan any
+	stopWork    context.CancelFunc
+	backlog     []*request
+	stopCommand atomic.Pointer[context.CancelFunc]
 
 	// questions holds a channel for each open dialog, by its id.
 	questions  sync.Map
@@ -123,8 +129,11 @@ func (s *Server) Serve(ctx context.Context, a *app.App, in io.Reader) error {
 	defer s.finishShells()
 	defer s.abort()
 
-	lines, failure := make(chan []byte), make(chan error, 1)
-	go func() { failure <- s.readLines(ctx, in, lines) }()
+	lines, failure := make(chan []byte, maxWaiting), make(chan error, 1)
+	go func() {
+		defer close(lines)
+		failure <- s.readLines(ctx, in, lines)
+	}()
 	for {
 		for s.work == nil && len(s.backlog) > 0 {
 			next := s.backlog[0]
@@ -142,9 +151,10 @@ func (s *Server) Serve(ctx context.Context, a *app.App, in io.Reader) error {
 			s.endWork(record)
 		case <-ctx.Done():
 			return ctx.Err()
-		case err := <-failure:
-			return err
-		case line := <-lines:
+		case line, open := <-lines:
+			if !open {
+				return <-failure
+			}
 			s.receive(ctx, line)
 		}
 	}
@@ -157,6 +167,7 @@ func (s *Server) readLines(ctx context.Context, in io.Reader, lines chan<- []byt
 	scanner.Buffer(nil, maxLine)
 	for scanner.Scan() {
 		if line := bytes.Trim(scanner.Bytes(), " \t\r\uFEFF"); len(line) > 0 && !s.takeReply(line) {
+			s.noticeAbort(line)
 			select {
 			case lines <- bytes.Clone(line):
 			case <-ctx.Done():
@@ -168,6 +179,14 @@ func (s *Server) readLines(ctx context.Context, in io.Reader, lines chan<- []byt
 		return fmt.Errorf("a command is longer than the limit of %d MB", maxLine>>20)
 	}
 	return scanner.Err()
+}
+
+// noticeAbort ends a slash command that is in hand, since the abort would otherwise wait for it.
+func (s *Server) noticeAbort(line []byte) {
+	var r request
+	if stop := s.stopCommand.Load(); stop != nil && jsonio.Unmarshal(line, &r) == nil && r.Type == "abort" {
+		(*stop)()
+	}
 }
 
 // finishShells gives the client's shell commands a moment to answer, as one
@@ -208,7 +227,14 @@ func (s *Server) handle(ctx context.Context, r *request) {
 		s.startShell(r)
 	case "extension_ui_response": // one that cannot be read
 	default:
-		s.out.Write(r.respond(s.answer(ctx, r)))
+		if r.Type == "get_commands" && s.work == nil && s.app.Session().Running() == nil {
+			s.app.Extensions().Settle(ctx) // some come with session_start
+		}
+		data, err := s.answer(ctx, r)
+		if errors.Is(err, node.ErrCancelled) {
+			data, err = object{"cancelled": true}, nil
+		}
+		s.out.Write(r.respond(data, err))
 	}
 }
 

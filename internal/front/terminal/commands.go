@@ -21,6 +21,9 @@ func (w *worker) publish(f func()) {
 	next, previous := w.published, w.published
 	if next.session != a.Session() {
 		next = snapshot{session: a.Session(), log: a.Log(), dir: a.Project().Dir, completer: complete.New(a.Session().Sandbox()), resumeBy: a.Reference()}
+	}
+	if next.project != a.Project() {
+		next.project, next.extensions, next.commands = a.Project(), a.Extensions(), nil
 		for _, c := range command.List(a) {
 			if !c.Unlisted && c.Origin != command.Extension { // those come and go
 				next.commands = append(next.commands, complete.Command{Name: c.Name, Description: c.Description})
@@ -129,6 +132,12 @@ func (w *worker) Hotkeys() string {
 			group, rows = binding.Group, append(rows, [2]string{}, [2]string{binding.Group})
 		}
 		rows = append(rows, [2]string{"  " + binding.Keys, binding.Description})
+	}
+	for i, shortcut := range w.app.Extensions().Registered().Shortcuts {
+		if i == 0 {
+			rows = append(rows, [2]string{}, [2]string{"Extensions"})
+		}
+		rows = append(rows, [2]string{"  " + shortcut.Name, shortcut.Description})
 	}
 	return command.Columns(rows)
 }

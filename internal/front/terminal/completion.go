@@ -61,7 +61,7 @@ func (u *ui) propose(anyPath, acceptOnly bool) {
 	go u.contain(func() {
 		commands := slices.Clip(state.commands)
 		for _, c := range state.session.Commands() {
-			commands = append(commands, complete.Command{Name: c.Name, Description: c.Description})
+			commands = append(commands, complete.Command{Name: c.Name, Description: c.Description, Arguments: c.Complete})
 		}
 		results <- state.completer.Complete(ctx, text, commands, anyPath)
 	})

@@ -72,7 +72,7 @@ func (u *ui) edit(ev input.Event) {
 			return
 		}
 	}
-	if u.steerCompletion(is) || u.act(is) || u.editor.Handle(ev) {
+	if u.steerCompletion(is) || u.act(is) || u.runShortcut(ev) || u.editor.Handle(ev) {
 		return
 	}
 	switch {

@@ -26,6 +26,8 @@ type overlay struct {
 	secret bool
 	// listed says that there is a list, though it may be empty.
 	listed bool
+	// rows is the most that the field shows. With more than one, it takes line breaks.
+	rows int
 	// matches are the indexes of the items that the search lets through.
 	matches  []int
 	selected int // an index into matches
@@ -34,7 +36,7 @@ type overlay struct {
 }
 
 func newPicker(l *look, picker command.Picker, answer chan<- command.Pick) *overlay {
-	o := &overlay{Picker: picker, field: editor.New(l.keys), listed: true, answer: answer}
+	o := &overlay{Picker: picker, field: editor.New(l.keys), listed: true, rows: 1, answer: answer}
 	o.field.SetText(picker.Query)
 	o.search()
 	o.selected = max(slices.Index(o.matches, picker.Start), 0)
@@ -47,7 +49,9 @@ func newDialog(l *look, q command.Question, answer chan<- command.Pick) *overlay
 		picker.Items = append(picker.Items, command.Item{Label: choice})
 	}
 	o := newPicker(l, picker, answer)
-	o.secret = q.Secret
+	if o.secret, o.rows = q.Secret, 1; q.Lines {
+		o.rows = pickerRows
+	}
 	if o.body, o.listed = q.Body, len(q.Choices) > 0; o.listed {
 		o.field = nil
 	}
@@ -78,6 +82,8 @@ func (o *overlay) handle(l *look, ev input.Event) bool {
 		return true
 	case is("tui.select.confirm"):
 		return (!o.listed || len(o.matches) > 0) && o.reply(command.Action{})
+	case o.rows > 1:
+		o.field.Handle(ev)
 	case is("tui.select.up"):
 		o.selected = (o.selected + count - 1) % count
 	case is("tui.select.down"):
@@ -124,11 +130,11 @@ func (o *overlay) view(l *look, width, room int) live {
 		v.rows = append(v.rows, body...)
 	}
 	if o.field != nil {
-		field := fieldView(l, o.shownField(l), theme.Accent, width, 1)
+		field := fieldView(l, o.shownField(l), theme.Accent, width, o.rows)
 		if o.listed && o.field.Empty() {
 			field.rows[0] += l.dim("type to search")
 		}
-		v = live{rows: append(v.rows, field.rows...), cursorRow: len(v.rows), cursorCol: field.cursorCol}
+		v = live{rows: append(v.rows, field.rows...), cursorRow: len(v.rows) + field.cursorRow, cursorCol: field.cursorCol}
 	}
 	hints := []string{"tui.select.confirm", o.Verb}
 	for _, action := range o.Actions {

@@ -14,7 +14,7 @@ const panelRows = 8
 
 // setPanel keeps a panel in its place among the others.
 func (u *ui) setPanel(p app.Panel) {
-	if at := slices.IndexFunc(u.panels, func(other app.Panel) bool { return other.Key == p.Key }); at >= 0 {
+	if at := slices.IndexFunc(u.panels, func(other app.Panel) bool { return other.ID() == p.ID() }); at >= 0 {
 		u.panels[at] = p
 	} else {
 		u.panels = append(u.panels, p)

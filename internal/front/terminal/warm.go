@@ -1,9 +1,11 @@
 package terminal
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
@@ -27,7 +29,12 @@ func (w *worker) warm() {
 	if now == w.warmed || a.Settings().Display.NoWarming || session.Running() != nil || len(w.jobs.ready) > 0 {
 		return
 	}
-	w.warmed = now
+	if a.Extensions() != nil {
+		_ = w.perform(func(ctx context.Context, a *app.App) error { a.Extensions().Settle(ctx); return nil }) // it cannot fail
+	}
+	if w.warmed = now; a.Extensions().Listens("before_agent_start", "context", "context_with_system", "before_provider_request") {
+		return // they may make the real request another, and a wrong guess would push that out of the cache
+	}
 	u.spawn(func() func() {
 		// If it fails, the next request meets the same fault and reports it.
 		_, _ = session.Warm(u.ctx, func(p llm.Progress) { u.post(func() { u.warming = p }) })

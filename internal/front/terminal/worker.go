@@ -12,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/ext/node"
 	"github.com/pith/pith/internal/front/print"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/history"
@@ -42,14 +43,16 @@ type worker struct {
 
 // snapshot is what the screen may use of the app. All of it is safe to share.
 type snapshot struct {
-	session   *pith.Session
-	log       *history.Log
-	entry     *catalog.Entry
-	dir       string
-	sandbox   string
-	revision  int
-	commands  []complete.Command
-	completer *complete.Completer
+	session    *pith.Session
+	log        *history.Log
+	entry      *catalog.Entry
+	dir        string
+	sandbox    string
+	revision   int
+	project    *config.Project
+	extensions *node.Set
+	commands   []complete.Command
+	completer  *complete.Completer
 	// resumeBy is what --session takes to find the session.
 	resumeBy string
 }
@@ -134,17 +137,19 @@ func (w *worker) start(ctx context.Context, _ *app.App) error {
 	}
 	opts.Ask, opts.Display = u.ask, func(p app.Panel) { u.post(func() { u.setPanel(p) }) }
 	w.guideWith(&opts)
-	a, err := app.New(opts)
-	if err != nil {
-		return err
-	}
-	input, err := u.opts.Input(a)
+	opts.UI, opts.Quit = u.forExtensions(), w.Quit
+	a, err := app.New(u.ctx, opts)
 	if err != nil {
 		return err
 	}
 	slow := time.AfterFunc(300*time.Millisecond, func() { u.post(u.showSlowStart) })
 	err = a.Start(ctx)
-	if slow.Stop(); err != nil {
+	slow.Stop()
+	var input print.Input
+	if err == nil {
+		input, err = u.opts.Input(a)
+	}
+	if err != nil {
 		return errors.Join(err, a.Close())
 	}
 	w.app = a
@@ -215,6 +220,6 @@ func (w *worker) send(ctx context.Context, prompt string, ifBusy pith.IfBusy, ex
 }
 
 func (w *worker) runScheduled(ctx context.Context, a *app.App) error {
-	_, err := command.RunDue(a, func(text string) (command.Outcome, error) { return w.carryOut(ctx, text, pith.FollowUpIfBusy, nil) })
+	_, err := command.RunDue(ctx, a, func(text string) (command.Outcome, error) { return w.carryOut(ctx, text, pith.FollowUpIfBusy, nil) })
 	return err
 }

@@ -54,7 +54,7 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take fu
 }
 
 func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) error) error {
-	resp, err := x.route.Server.Do(post)
+	resp, err := send(post, x.route.Server.Do)
 	if err != nil {
 		return err
 	}

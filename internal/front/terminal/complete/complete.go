@@ -30,7 +30,11 @@ type Result struct {
 }
 
 // Command is a slash command. Its name has no slash.
-type Command struct{ Name, Description string }
+type Command struct {
+	Name, Description string
+	// Arguments, if set, proposes what could follow the name.
+	Arguments func(ctx context.Context, typed string) []string
+}
 
 // Completer completes from a sandbox's files. It is safe for concurrent use.
 type Completer struct {
@@ -54,6 +58,9 @@ func (c *Completer) Complete(ctx context.Context, beforeCursor string, commands 
 		if items := commandItems(name, commands); len(items) > 0 {
 			return Result{Items: items, Replace: len(beforeCursor), Command: true}
 		}
+	}
+	if result := completeArguments(ctx, beforeCursor, commands); result.Items != nil {
+		return result
 	}
 	word := lastWord(beforeCursor)
 	if !word.mention && !forced {
@@ -89,6 +96,18 @@ func (c *Completer) paths(ctx context.Context, word word, forced bool) []string 
 		return paths
 	}
 	return c.list(ctx, word.path) // the index lacks what git ignores
+}
+
+func completeArguments(ctx context.Context, beforeCursor string, commands []Command) (result Result) {
+	for _, command := range commands {
+		if typed, ok := strings.CutPrefix(beforeCursor, "/"+command.Name+" "); ok && command.Arguments != nil {
+			values := command.Arguments(ctx, typed)
+			for _, value := range values[:min(len(values), maxItems)] {
+				result.Items, result.Replace = append(result.Items, Item{Label: oneLine(value), Insert: oneLine(value) + " "}), len(typed)
+			}
+		}
+	}
+	return result
 }
 
 func commandItems(query string, commands []Command) []Item {

@@ -1,4 +1,5 @@
-package jsonl
+// Package eventjson gives a session's events the shape that they have in Pi.
+package eventjson
 
 import (
 	"encoding/json"
@@ -55,7 +56,8 @@ type update struct {
 	ToolCall     *llm.Block    `json:"toolCall,omitzero"`
 }
 
-func encode(e llm.Event) *event {
+// Of returns a value to encode.
+func Of(e llm.Event) any {
 	out := &event{Type: e.Type, Attempt: e.Attempt}
 	if e.Call != nil {
 		out.ToolCallID, out.ToolName = e.Call.ID, e.Call.Name

@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/packages"
+	"github.com/pith/pith/internal/plain"
+)
+
+// PackageFlags are those of all commands for packages.
+type PackageFlags struct {
+	AuthFlags
+	Approve bool `short:"a" help:"Trust this project's settings for this run."`
+}
+
+// shop is what those commands share.
+type shop struct {
+	*cli
+	user      *config.User
+	dir       string
+	installer packages.Installer
+	approve   *bool
+}
+
+func (c *cli) openShop(flags any, common *PackageFlags, name, about string, args []string) (s shop, err error) {
+	if err := c.parse(flags, "pith "+name, about, args); err != nil {
+		return s, err
+	}
+	if s = (shop{cli: c, dir: disk.Canonical(".")}); common.Approve {
+		s.approve = &common.Approve
+	}
+	if s.user, err = config.LoadUser(os.Getenv, common.AgentDir); err == nil {
+		s.installer = packages.Installer{Dir: s.user.Dir, Environ: os.Environ(), Offline: config.Env(os.Getenv).Var("OFFLINE") != "", Say: c.status.Say}
+	}
+	return s, err
+}
+
+func (s shop) list(local bool) config.PackageList {
+	if local {
+		return s.user.PackageList(s.dir)
+	}
+	return s.user.PackageList("")
+}
+
+func (s shop) inForce() ([]config.Package, error) {
+	project, err := s.user.LoadProject(s.dir, config.ProjectOptions{Approve: s.approve, NoMCP: true})
+	if err != nil {
+		return nil, err
+	}
+	for _, notice := range project.Notices {
+		s.status.Say(notice)
+	}
+	return project.Packages, nil
+}
+
+func (c *cli) install(ctx context.Context, args []string) error {
+	var f struct {
+		PackageFlags
+		Source       string `arg:"" help:"npm:NAME[@VERSION], git:HOST/OWNER/NAME[@REF], the URL of a repository, or a path."`
+		Local        bool   `short:"l" help:"List it in this project's .pi/settings.json."`
+		AllowScripts bool   `help:"Run the install scripts of this package and its dependencies, now and at each update."`
+	}
+	s, err := c.openShop(&f, &f.PackageFlags, "install", "Install a package of Pi's: extensions, skills, prompts and themes. Its extensions run with your rights.", args)
+	if err != nil {
+		return err
+	}
+	list := s.list(f.Local)
+	p, err := list.Parse(f.Source, s.dir)
+	switch p.Scripts = f.AllowScripts; {
+	case err != nil:
+	case p.Kind != packages.Local:
+		err = s.fetch(ctx, p)
+	case !disk.Exists(p.Name):
+		err = fmt.Errorf("there is no %s; for a package on npm, write npm:%s", p.Name, p.Text)
+	}
+	if err == nil {
+		err = s.changeList(f.Local, func() error { return list.Set(p) })
+	}
+	if err != nil {
+		return err
+	}
+	return c.say(fmt.Sprintf("%s is installed, and listed in %s.", p.Text, plain.Path(list.Path, s.user.Home)))
+}
+
+// changeList keeps a project approved whose only change is the user's own.
+func (s shop) changeList(local bool, change func() error) error {
+	approved := local && s.user.Approves(s.user.Approval(s.dir))
+	if err := change(); err != nil || !approved {
+		return err
+	}
+	return s.user.SaveTrust(s.user.Approval(s.dir), true)
+}
+
+func (s shop) fetch(ctx context.Context, p config.Package) error {
+	err := s.installer.Install(ctx, p.Source, p.Scripts)
+	if err == nil && !p.Scripts && s.installer.SkippedScripts(p.Source) {
+		s.status.Say("It has install scripts, which were not run. If it needs them: pith install --allow-scripts " + p.Text)
+	}
+	return err
+}
+
+func (c *cli) remove(_ context.Context, args []string) error {
+	var f struct {
+		PackageFlags
+		Source string `arg:"" help:"As pith list shows it; the version can be left out."`
+		Local  bool   `short:"l" help:"Take it out of this project's .pi/settings.json."`
+	}
+	s, err := c.openShop(&f, &f.PackageFlags, "remove", "Remove a package.", args)
+	if err != nil {
+		return err
+	}
+	list := s.list(f.Local)
+	p, err := list.Parse(f.Source, s.dir)
+	var old *config.Package
+	if err == nil {
+		err = s.changeList(f.Local, func() (err error) { old, err = list.Remove(p); return err })
+	}
+	if err != nil || old == nil {
+		return cmp.Or(err, fmt.Errorf("%s does not list %s; pith list shows which file does. A project's needs --local, and Pi's own pi remove", list.Path, p.Text))
+	}
+	if old.Kind != packages.Local { // a project that still lists it gets it again
+		err = os.RemoveAll(s.installer.Folder(old.Source))
+	}
+	return cmp.Or(err, c.say(old.Text+" is removed."))
+}
+
+func (c *cli) listPackages(_ context.Context, args []string) error {
+	var f struct{ PackageFlags }
+	s, err := c.openShop(&f, &f.PackageFlags, "list", "List the packages that are in force here.", args)
+	if err != nil {
+		return err
+	}
+	all, err := s.inForce()
+	if err != nil {
+		return err
+	}
+	var rows [][2]string
+	for i, p := range all {
+		if i == 0 || p.Settings != all[i-1].Settings {
+			rows = append(rows, [2]string{plain.Path(p.Settings, s.user.Home)})
+		}
+		rows = append(rows, [2]string{"  " + p.Text, cmp.Or(plain.Path(p.Root, s.user.Home), "not installed")})
+	}
+	return c.say(cmp.Or(command.Columns(rows), "There are no packages. To add one: pith install npm:NAME"))
+}
+
+func (c *cli) update(ctx context.Context, args []string) error {
+	var f struct {
+		PackageFlags
+		Source     string `arg:"" optional:"" help:"One package; otherwise all."`
+		Extensions bool   `hidden:""`
+		All        bool   `hidden:""`
+	}
+	s, err := c.openShop(&f, &f.PackageFlags, "update", "Install the packages anew, at the latest versions that their sources allow. pith does not update itself.", args)
+	if err != nil {
+		return err
+	}
+	all, err := s.inForce()
+	wanted, parseErr := s.list(false).Parse(f.Source, s.dir)
+	if err = errors.Join(err, parseErr); err != nil {
+		return err
+	}
+	if all = slices.DeleteFunc(all, func(p config.Package) bool { return f.Source != "" && p.Name != wanted.Name }); len(all) == 0 && f.Source != "" {
+		return fmt.Errorf("%s is not among the packages; see pith list", f.Source)
+	}
+	all = slices.DeleteFunc(all, func(p config.Package) bool { return p.Kind == packages.Local })
+	for _, p := range all {
+		err = errors.Join(err, s.fetch(ctx, p))
+	}
+	if err != nil {
+		return err
+	}
+	return c.say("Updated " + plain.Count(len(all), "package") + ".")
+}

@@ -1,0 +1,187 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/packages"
+)
+
+const (
+	packagesKey  = "packages"
+	scriptsKey   = "allowScripts"
+	manifestFile = "package.json"
+)
+
+// Package is an entry of the setting "packages", or one that a flag names.
+type Package struct {
+	// Source has an absolute Name if it is local.
+	packages.Source
+	// Settings is the file that lists it, and Scope is as in [Source].
+	Settings, Scope string
+	// Root is its folder, or "" if it is not installed. OfPi says that Pi has installed it.
+	Root string
+	OfPi bool
+	// Scripts says that the user allows its install scripts.
+	Scripts bool
+
+	// filters narrow each kind of resource. A nil one takes none.
+	filters map[string][]*pathList
+	// narrows says that it only adds its filters to an entry of a lower layer.
+	narrows bool
+}
+
+func newPackage(text, base, home string) (Package, error) {
+	source, err := packages.Parse(text)
+	if source.Kind == packages.Local {
+		source.Name = disk.Resolve(source.Name, base, home)
+	}
+	return Package{Source: source, filters: map[string][]*pathList{}}, err
+}
+
+func sourceOf(entry jsonfile.Value) jsonfile.Value {
+	if entry.IsObject() {
+		return entry.Get("source")
+	}
+	return entry
+}
+
+func readPackages(l *layer, list jsonfile.Value) {
+	for _, entry := range list.Elements() {
+		p, err := newPackage(sourceOf(entry).Text(), l.dir, l.home)
+		if p.Settings, p.Scope = entry.Path(), l.scope; err != nil || p.Text == "" {
+			entry.Failf("must name a package, as in npm:NAME, git:HOST/OWNER/NAME or ./FOLDER")
+		}
+		if entry.IsObject() {
+			p.Scripts, p.narrows = entry.Get(scriptsKey).Bool(), string(entry.Get("autoload").Raw()) == "false"
+			for _, kind := range resourceDirs() {
+				if v := entry.Get(kind); len(v.Elements()) > 0 {
+					p.filters[kind] = []*pathList{new(readPathList(v))}
+				} else if !v.IsNull() {
+					p.filters[kind] = []*pathList{nil}
+				}
+			}
+		}
+		l.packages = append(l.packages, p)
+	}
+}
+
+func resourceDirs() []string {
+	return []string{extensionsDirName, skillsDirName, promptsDirName, themesDirName}
+}
+
+// loadPackages has a higher layer's entry replace a lower one's.
+func (l *loader) loadPackages() {
+	var all []Package
+	for _, text := range l.opts.ExtensionPaths {
+		p, err := newPackage(text, l.Dir, l.user.Home)
+		if p.Scope = scopeTemporary; err != nil {
+			l.notef("%v", err)
+		} else if !strings.HasPrefix(text, builtinPrefix) {
+			all = append(all, p)
+		}
+	}
+	for _, layer := range l.layers {
+		all = append(all, layer.packages...)
+	}
+	for _, p := range all {
+		switch at := slices.IndexFunc(l.Packages, func(other Package) bool { return other.Name == p.Name }); {
+		case at < 0:
+			l.Packages = append(l.Packages, p)
+		case l.Packages[at].narrows:
+			p.filters = merge(p.filters, nil)
+			for kind, more := range l.Packages[at].filters {
+				p.filters[kind] = slices.Concat(p.filters[kind], more)
+			}
+			l.Packages[at] = p
+		}
+	}
+	for i := range l.Packages {
+		l.locate(&l.Packages[i])
+	}
+}
+
+func (l *loader) locate(p *Package) {
+	root := packages.Installer{Dir: l.user.Dir}.Root(p.Source)
+	inPi := filepath.Join(l.user.PiDir, map[packages.Kind]string{packages.FromNPM: "npm/node_modules", packages.FromGit: "git"}[p.Kind], p.Name)
+	switch {
+	case p.Kind == packages.Local && !disk.Exists(p.Name):
+		l.notef("skipping the package %s: there is no %s", p.Text, p.Name)
+	case p.Kind == packages.Local:
+		p.Root = p.Name
+	case disk.Exists(root):
+		p.Root = root
+	case l.user.PiDir != "" && filepath.Dir(p.Settings) == l.user.PiDir && disk.Exists(inPi):
+		p.Root, p.OfPi = inPi, true
+	case l.opts.Install != nil:
+		if err := l.opts.Install(*p); err != nil {
+			l.notef("skipping a package: %v", err)
+		} else {
+			p.Root = root
+		}
+	}
+}
+
+// declared returns the files and folders that a package has of one kind, and the patterns that exclude some.
+func declared(root, kind string) (paths []string, exclusions pathList) {
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return map[string][]string{extensionsDirName: {root}}[kind], exclusions
+	}
+	f, err := jsonfile.Read(filepath.Join(root, manifestFile))
+	if err != nil || !f.Root().Get("pi").IsObject() {
+		plain := !slices.ContainsFunc(resourceDirs(), func(dir string) bool { return disk.Exists(filepath.Join(root, dir)) })
+		if kind == extensionsDirName && (plain || indexOf(root) != nil && !disk.Exists(filepath.Join(root, kind))) {
+			return []string{root}, exclusions
+		}
+		return slices.DeleteFunc([]string{filepath.Join(root, kind)}, func(path string) bool { return !disk.Exists(path) }), exclusions
+	}
+	list := readPathList(f.Root().Get("pi").Get(kind))
+	for _, glob := range list.only {
+		matches, _ := doublestar.Glob(os.DirFS(root), strings.TrimPrefix(glob, "./"), doublestar.WithNoFollow()) // a bad one matches nothing
+		list.paths = append(list.paths, matches...)
+	}
+	for _, path := range list.paths {
+		paths = append(paths, filepath.Join(root, path))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return !disk.Within(root, path) || !disk.Exists(path) }), list
+}
+
+// searchPackages takes those that flags name even without discovery.
+func (f *finder) searchPackages(discover bool) {
+	for _, p := range f.Packages {
+		if p.Root == "" || !discover && p.Scope != scopeTemporary {
+			continue
+		}
+		paths, exclusions := declared(p.Root, f.kind.dirName)
+		for _, path := range paths {
+			if info, err := os.Stat(path); err != nil || !info.IsDir() && f.kind.entries == nil && !disk.IsMarkdown(path) {
+				continue
+			}
+			for _, file := range f.filesAt(path, f.kind.listed, p.Text) {
+				if c := newCandidate(file.Path, p.Root, f.user.Home); exclusions.allows(c, true) && p.takes(f.kind.dirName, c) {
+					f.add(file, Source{Source: p.Text, Scope: p.Scope, Origin: "package", BaseDir: p.Root})
+				}
+			}
+		}
+	}
+}
+
+func (p Package) takes(kind string, c candidate) (taken bool) {
+	taken = true
+	for _, filter := range p.filters[kind] {
+		if filter == nil {
+			taken = false
+		} else if named := slices.Concat(filter.paths, filter.only); len(named) > 0 {
+			taken = filter.allows(c, slices.ContainsFunc(named, c.matches))
+		} else {
+			taken = filter.allows(c, taken)
+		}
+	}
+	return taken
+}

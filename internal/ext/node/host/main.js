@@ -1,0 +1,43 @@
+// The process in which Pi's extensions run.
+import { spawnSync } from "node:child_process";
+import { enableCompileCache, flushCompileCache } from "node:module";
+import { join } from "node:path";
+import { Instance } from "./instance.js";
+import { hookImports } from "./imports.js";
+import { describe, listen } from "./wire.js";
+
+/** @type {Map<number, Instance>} */
+const instances = new Map();
+
+/** @type {import("./wire.js").Server} */
+function serve(of, method, params, call) {
+	if (method === "load") instances.set(of, new Instance(of, params));
+	const instance = instances.get(of);
+	if (!instance) throw new Error("the extensions are not loaded");
+	if (method === "close") instances.delete(of);
+	if (method === "load") return instance.load().finally(flushCompileCache); // at the exit, there is no time for that
+	return /** @type {any} */ (instance)[method](params, call);
+}
+
+/** An extension that notifies the desktop writes an escape sequence; all else that it prints becomes a notice. */
+function watchOutput() {
+	const write = process.stdout.write.bind(process.stdout);
+	process.stdout.write = (/** @type {any} */ data, /** @type {any[]} */ ...rest) => {
+		const alert = /^\x1b\](?:777;notify|9|99;[^;]*p=body);([^\x07\x1b]*)/.exec(String(data));
+		if (!alert) return write(data, ...rest);
+		Instance.latest?.now("ui.alert", { text: alert[1].replaceAll(";", ": ") });
+		return true;
+	};
+}
+
+// Extensions start another agent by running this script again, as they would Pi's.
+if (process.argv[2] !== "--serve") {
+	process.exit(spawnSync(process.env.PITH_PROGRAM ?? "pith", process.argv.slice(2), { stdio: "inherit" }).status ?? 1);
+}
+const [folder, ...runtimes] = process.argv.splice(2).slice(1);
+enableCompileCache(join(folder, "cache"));
+hookImports(join(folder, "cache"), runtimes, (name) => Instance.latest?.now("install", { name }));
+watchOutput();
+process.on("uncaughtException", (error) => Instance.latest?.report("an extension", "the background", describe(error)));
+process.on("SIGTERM", () => process.exit(0)); // so that the handlers of "exit" run
+listen(serve);

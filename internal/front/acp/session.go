@@ -1,0 +1,255 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/ext/node"
+	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/llm"
+)
+
+// session is one conversation of the editor. One goroutine drives its app.
+type session struct {
+	id   sdk.SessionId
+	conn *sdk.AgentSideConnection
+	app  *app.App
+	jobs chan func()
+	life context.Context
+	end  context.CancelFunc
+	// closed closes once the app has.
+	closed chan struct{}
+	// These are the app's, for other goroutines.
+	current  atomic.Pointer[pith.Session]
+	features atomic.Pointer[app.Features]
+	// calls holds those that the editor has been told of, until they end.
+	calls sync.Map
+
+	mu sync.Mutex
+	// held are the updates from before the editor knew the session.
+	held    []sdk.SessionUpdate
+	greeted bool
+}
+
+func (a *agent) start(ctx context.Context, opts app.Options) (_ *session, err error) {
+	s := &session{conn: a.conn(), jobs: make(chan func()), closed: make(chan struct{})}
+	s.life, s.end = context.WithCancel(a.life)
+	opts.OnEvent, opts.Ask, opts.UI = s.observe, s.Ask, node.UI{Mode: "rpc", Source: "rpc", Draft: s.Draft}
+	if s.app, err = app.New(s.life, opts); err == nil {
+		if err = s.app.Start(ctx); err != nil {
+			err = errors.Join(err, s.app.Close())
+		}
+	}
+	if err != nil {
+		s.end()
+		return nil, err
+	}
+	s.id = sdk.SessionId(s.app.Session().ID())
+	s.share()
+	a.driving.Go(s.drive)
+	return s, nil
+}
+
+func (s *session) share() {
+	s.current.Store(s.app.Session())
+	s.features.Store(s.app.Features())
+}
+
+func (s *session) drive() {
+	defer close(s.closed)
+	for ; ; s.share() {
+		select {
+		case job := <-s.jobs:
+			job()
+		case <-s.app.Schedule.Ready():
+			s.runDue(s.life)
+		case <-s.life.Done():
+			_ = s.app.Close() // the editor has let go of it
+			return
+		}
+	}
+}
+
+// do has the driver run a job.
+func (s *session) do(ctx context.Context, job func() error) error {
+	done := make(chan error, 1)
+	select {
+	case s.jobs <- func() { done <- job() }:
+		return <-done
+	case <-s.life.Done():
+		return pith.ErrClosed
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *session) runDue(ctx context.Context) {
+	_, err := command.RunDue(ctx, s.app, func(input string) (command.Outcome, error) {
+		outcome, _, err := s.submit(ctx, input, nil)
+		return outcome, err
+	})
+	if err != nil {
+		s.Show("What was scheduled failed: " + err.Error())
+	}
+}
+
+func (s *session) submit(ctx context.Context, input string, more llm.Content) (outcome command.Outcome, run *pith.Run, err error) {
+	outcome, err = command.Resolve(ctx, s.app, s, input)
+	switch s.share(); {
+	case outcome.Work != nil:
+		err = outcome.Work(ctx)
+	case outcome.Start != nil:
+		run, err = outcome.Start(s.life)
+	case outcome.Prompt != nil:
+		run, err = s.app.Session().Submit(s.life, pith.FollowUpIfBusy, append(llm.Content{llm.Text(*outcome.Prompt)}, more...)...)
+	}
+	return outcome, run, err
+}
+
+// prompt returns once the agent is idle.
+func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (reason sdk.StopReason, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	defer s.report()
+	text, more := s.contentOf(blocks)
+	_, run, err := s.submit(ctx, text, more)
+	var reply *llm.Message
+	for err == nil {
+		if run == nil {
+			s.app.Extensions().Settle(ctx)
+			if run = s.app.Session().Running(); run == nil {
+				break
+			}
+		}
+		select {
+		case <-run.Done():
+			reply, err = run.Wait()
+			run = nil
+		case <-s.app.Schedule.Ready():
+			s.runDue(ctx)
+		case <-ctx.Done():
+			s.app.Stop()
+			err = ctx.Err()
+		}
+	}
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Kind == llm.Refusal {
+		return sdk.StopReasonRefusal, nil
+	} else if reply != nil && reply.StopReason == llm.StopLength {
+		return sdk.StopReasonMaxTokens, err
+	}
+	return sdk.StopReasonEndTurn, err
+}
+
+// contentOf returns what the user has typed, and what is attached to it.
+func (s *session) contentOf(blocks []sdk.ContentBlock) (text string, attached llm.Content) {
+	name := func(uri string) string {
+		if u, err := url.Parse(uri); err == nil && u.Scheme == "file" {
+			return strings.TrimSuffix(u.Path+"#"+u.Fragment, "#")
+		}
+		return uri
+	}
+	for _, b := range blocks {
+		switch {
+		case b.Text != nil:
+			text += b.Text.Text
+		case b.ResourceLink != nil:
+			text += "@" + name(b.ResourceLink.Uri)
+		case b.Image != nil:
+			attached = append(attached, llm.Block{Type: llm.BlockImage, Data: b.Image.Data, MimeType: b.Image.MimeType})
+		case b.Resource != nil && b.Resource.Resource.TextResourceContents != nil:
+			file := b.Resource.Resource.TextResourceContents
+			text += "@" + name(file.Uri)
+			attached = append(attached, llm.Text(fmt.Sprintf("<file name=%q>\n%s\n</file>", name(file.Uri), file.Text)))
+		default:
+			s.Show("An attachment is left out, since it is neither text nor an image.")
+		}
+	}
+	return text, attached
+}
+
+func (s *session) modes() *sdk.SessionModeState {
+	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(s.app.Features().Policy.Mode())}
+	names := []string{"Run everything", "Accept edits", "Ask", "Refuse what would be asked", "Plan"}
+	for i, mode := range permission.Modes() {
+		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(mode), Name: names[i]})
+	}
+	return state
+}
+
+// SetSessionMode works during a prompt too.
+func (a *agent) SetSessionMode(_ context.Context, r sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
+	s, err := a.session(r.SessionId)
+	mode, parseErr := permission.ParseMode(string(r.ModeId))
+	if err = cmp.Or(err, parseErr); err == nil {
+		err = s.features.Load().SetMode(mode)
+	}
+	return sdk.SetSessionModeResponse{}, fault(err)
+}
+
+func choice(id, name string, category sdk.SessionConfigOptionCategory, current string, values []string) sdk.SessionConfigOption {
+	var options sdk.SessionConfigSelectOptionsUngrouped
+	for _, value := range values {
+		options = append(options, sdk.SessionConfigSelectOption{Name: value, Value: sdk.SessionConfigValueId(value)})
+	}
+	return sdk.SessionConfigOption{Select: &sdk.SessionConfigOptionSelect{
+		Type: "select", Id: sdk.SessionConfigId(id), Name: name, Category: &category, CurrentValue: sdk.SessionConfigValueId(current), Options: sdk.SessionConfigSelectOptions{Ungrouped: &options},
+	}}
+}
+
+func (s *session) options(ctx context.Context) []sdk.SessionConfigOption {
+	current := s.app.Session().Model()
+	names, levels, modes := []string{current.String()}, []string{}, []string{}
+	models, _ := s.app.Models(ctx, "") // the session's own remains
+	for _, model := range models {
+		if model.String() != current.String() {
+			names = append(names, model.String())
+		}
+	}
+	for _, level := range current.ThinkingLevels() {
+		levels = append(levels, string(level))
+	}
+	for _, mode := range permission.Modes() {
+		modes = append(modes, string(mode))
+	}
+	return []sdk.SessionConfigOption{
+		choice("model", "Model", sdk.SessionConfigOptionCategoryModel, current.String(), names),
+		choice("thinking", "Thinking", sdk.SessionConfigOptionCategoryThoughtLevel, string(s.app.Session().Thinking()), levels),
+		choice("mode", "Mode", sdk.SessionConfigOptionCategoryMode, string(s.app.Features().Policy.Mode()), modes),
+	}
+}
+
+func (a *agent) SetSessionConfigOption(ctx context.Context, r sdk.SetSessionConfigOptionRequest) (response sdk.SetSessionConfigOptionResponse, err error) {
+	set := cmp.Or(r.ValueId, new(sdk.SetSessionConfigOptionValueId))
+	s, err := a.session(set.SessionId)
+	if err != nil {
+		return response, err
+	}
+	err = s.do(ctx, func() (err error) {
+		switch set.ConfigId {
+		case "model":
+			provider, id, _ := strings.Cut(string(set.Value), "/")
+			err = s.app.SetModel(ctx, provider, id)
+		case "thinking":
+			err = s.app.Session().SetThinking(llm.ThinkingLevel(set.Value))
+		case "mode":
+			_, err = a.SetSessionMode(ctx, sdk.SetSessionModeRequest{SessionId: s.id, ModeId: sdk.SessionModeId(set.Value)})
+		default:
+			err = invalid("the options are model, thinking and mode")
+		}
+		response.ConfigOptions = s.options(ctx)
+		return err
+	})
+	return response, fault(err)
+}

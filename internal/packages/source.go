@@ -1,0 +1,71 @@
+// Package packages installs Pi's packages, each into a folder of its own.
+package packages
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Kind says where a package comes from.
+type Kind int
+
+// The kinds of source.
+const (
+	Local Kind = iota
+	FromNPM
+	FromGit
+)
+
+// Source names a package.
+type Source struct {
+	Kind Kind
+	// Name is the path, the name on npm, or the repository as HOST/PATH. Two sources with one Name are the same package.
+	Name string
+	// Version is what follows the @: a version or a range, or a git ref. It may be "".
+	Version string
+	// Text is the source as written, and url the repository as git takes it.
+	Text, url string
+}
+
+// NPM returns the source for one version of a package.
+func NPM(name, version string) Source {
+	return Source{Kind: FromNPM, Name: name, Version: version, Text: "npm:" + name + "@" + version}
+}
+
+// Parse reads "npm:NAME[@VERSION]", "git:REPOSITORY[@REF]", a repository's URL, or a path.
+func Parse(text string) (Source, error) {
+	s := Source{Text: strings.TrimSpace(text)}
+	spec, isNPM := strings.CutPrefix(s.Text, "npm:")
+	switch {
+	case isNPM:
+		parts := regexp.MustCompile(`^((?:@\w[\w.-]*/)?\w[\w.-]*)(?:@([\w.+^~<>=*| -]+))?$`).FindStringSubmatch(spec)
+		if parts == nil {
+			return s, fmt.Errorf("%q is no package of npm; write npm:NAME or npm:NAME@VERSION", text)
+		}
+		s.Kind, s.Name, s.Version = FromNPM, parts[1], parts[2]
+	case strings.HasPrefix(s.Text, "git:"), strings.Contains(s.Text, "://"):
+		return parseGit(s)
+	default:
+		s.Name = s.Text
+	}
+	return s, nil
+}
+
+func parseGit(s Source) (Source, error) {
+	spec := s.Text
+	if !strings.HasPrefix(spec, "git://") {
+		spec = strings.TrimPrefix(spec, "git:")
+	}
+	parts := regexp.MustCompile(`^((https?://|ssh://|git://|file://)?(\w[^@/\s]*@)?(\w[\w.-]*)?(?::\d+)?[/:]([^@#\s]+))(?:[@#](\w\S*))?$`).FindStringSubmatch(spec)
+	if parts == nil || parts[4] == "" && parts[2] != "file://" || strings.Contains("/"+parts[5]+"/", "/../") || strings.Contains(parts[1], "::") {
+		return s, fmt.Errorf("%q is no repository; write git:HOST/OWNER/NAME, with @REF if you like", s.Text)
+	}
+	s.Kind, s.url, s.Version = FromGit, parts[1], parts[6]
+	s.Name = cmp.Or(parts[4], "local") + "/" + strings.TrimSuffix(strings.Trim(parts[5], "/"), ".git")
+	if parts[2]+parts[3] == "" {
+		s.url = "https://" + s.url
+	}
+	return s, nil
+}
