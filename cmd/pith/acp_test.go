@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -14,8 +13,7 @@ import (
 func TestTheRealACPXCompletesATurnWithAPermissionRequest(t *testing.T) {
 	t.Parallel()
 	NeedIsolation(t)
-	_, err := exec.LookPath("acpx")
-	Need(t, "the npm package acpx", err)
+	needProgram(t, "acpx")
 	for flag, want := range map[string]string{"--approve-all": "new", "--deny-all": "old"} {
 		w := newWorld(t, writeCall("a"), Say("Written.")).with("a", "old")
 		o := w.finish(w.command("acpx", "--agent", binary+" acp --permission-mode default", flag, "--format", "json", "exec", "write a"))

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -195,8 +194,7 @@ permissions: {network: {deny: [a.example]}}`)
 func TestUpInstallsMissingSkillsWithTheRealInstaller(t *testing.T) {
 	t.Parallel()
 	NeedIsolation(t)
-	_, err := exec.LookPath("skills")
-	Need(t, "the npm package skills", err)
+	needProgram(t, "skills")
 	w := newWorld(t).with("~/source/skills/weed/SKILL.md", "---\nname: weed\ndescription: Pulls weeds\n---\nx")
 	w.withEnvironment("a", fmt.Sprintf("skills: [{name: weed, package: %s}, {name: absent, package: %[1]s}]", w.path("~/source"))).model.Always(Say("ok"))
 	Contains(t, w.pith("env", "up", "a", "--offline", "-x", "--", "hi").stderr, "weed is left out: it is not installed, and pith is offline")

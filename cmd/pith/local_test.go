@@ -20,8 +20,7 @@ import (
 
 // localWorld has llama-server, and the tiny model as tiny.gguf.
 func localWorld(t *testing.T) *world {
-	_, err := exec.LookPath("llama-server")
-	Need(t, "llama-server", err)
+	needProgram(t, "llama-server")
 	w := emptyWorld(t).with("tiny.gguf", string(TinyModel()))
 	w.env = append(w.env, "LLAMA_ARG_THREADS=1")
 	t.Cleanup(func() { w.runs(0) })

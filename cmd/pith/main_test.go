@@ -51,6 +51,12 @@ func buildAndRun(m *testing.M) int {
 	return RunIsolated(m)
 }
 
+func needProgram(t testing.TB, name string) {
+	t.Helper()
+	_, err := exec.LookPath(name)
+	Need(t, name+" on PATH", err)
+}
+
 // world is a user with a scratch home and a project.
 type world struct {
 	t         testing.TB

@@ -5,7 +5,6 @@ package main
 import (
 	"net/http"
 	"os"
-	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,8 +19,7 @@ func (w *world) askOllamaFor(address, window string) {
 
 func TestOllamaGivesTheWindowThatWasAskedFor(t *testing.T) {
 	NeedIsolation(t)
-	_, err := exec.LookPath("ollama")
-	Need(t, "ollama", err)
+	needProgram(t, "ollama")
 	w := emptyWorld(t).with("tiny.gguf", string(TinyModel())).with("Modelfile", "FROM ./tiny.gguf\nPARAMETER num_predict 3\nPARAMETER num_thread 1\n"+
 		`TEMPLATE "{{ .Tools }}{{ range .Messages }}{{ .Content }}{{ .ToolCalls }}{{ end }}"`)
 	ollama := w.command("ollama", "serve")

@@ -133,7 +133,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		"/skill:gone":              {"/skill:gone"},
 		"/share":                   {"/share"},
 		"--extension":              {"-e", "x.ts", "hi"},
-		`"install"`:                {"install", "npm:x"},
+		`"config"`:                 {"config"},
+		"no such command":          {"mcp", "hi"},
 		"not a session":            {"--session", "./blob", "hi"},
 	} {
 		Equal(t, w.fails(reason, args...).stdout, "")

@@ -4,7 +4,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -14,8 +13,7 @@ import (
 )
 
 func sandboxWorld(t *testing.T, replies ...Reply) *world {
-	_, err := exec.LookPath("bwrap")
-	Need(t, "bubblewrap", err)
+	needProgram(t, "bwrap")
 	return newWorld(t, replies...)
 }
 

@@ -107,7 +107,7 @@ func TestToolCallsThinkingAndThePager(t *testing.T) {
 		Stream(Thought("First thought."), Call(0, "edit", `{"path":"main.go","oldText":"a - b","newText":"a + b"}`), Call(1, "bash", `{"command":`+JSON(command)+`}`)),
 		Say("Done."), Stream(Thought("Second thought."), Text("Done again.")))
 	w.write("main.go", buggy)
-	s := w.terminal(80, 24)
+	s := w.terminal(80, 30) // for any pager, tmux splits a wrapped line that crosses the top of the screen
 	s.enter("go")
 	s.shows("First thought.", "waiting", "Running")
 	w.write("go", "")

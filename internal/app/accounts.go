@@ -45,9 +45,9 @@ func (a *App) Reconnect(ctx context.Context, provider string) error {
 	return nil
 }
 
-// secrets returns the function for [pith.Options.Secrets]. What is short or has
+// Secrets returns the function for [pith.Options.Secrets]. What is short or has
 // no digit is taken for a stand-in, such as "sk-no-key-required".
-func (a *App) secrets() func() []string {
+func (a *App) Secrets() func() []string {
 	const shortestKey = 16
 	user, given := a.User, []string{a.Model.APIKey, a.Env("LLAMA_API_KEY"), a.Env(executor.KeyVariable), a.Env(executor.TokenVariable)}
 	for _, p := range cloud.Providers {

@@ -260,7 +260,7 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 	opts = pith.Options{
 		ThinkingBudgets: settings.ThinkingBudgets,
 		SystemPrompt:    project.SystemPrompt, Instructions: project.AppendSystemPrompt, IncomingPrefix: settings.IncomingPrefix, Skills: skillsOf(project),
-		History: (*pith.History)(next.log), Behavior: behavior(settings), OnEvent: a.observe, Ask: a.Ask, Secrets: a.secrets(),
+		History: (*pith.History)(next.log), Behavior: behavior(settings), OnEvent: a.observe, Ask: a.Ask, Secrets: a.Secrets(),
 	}
 	for _, file := range project.ContextFiles {
 		opts.ContextFiles = append(opts.ContextFiles, pith.ContextFile(file))

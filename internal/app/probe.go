@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/provider/server"
-	"github.com/pith/pith/llm"
 )
 
 // ErrNeedsKey is the error of a server that was asked without the key that it wants.
@@ -39,26 +37,16 @@ func (a *App) Probe(ctx context.Context, address, key string) (Probed, error) {
 		return Probed{}, err
 	}
 	s := server.New(u.String(), a.catalog.Client, func(context.Context) (server.Credentials, error) { return server.Credentials{APIKey: resolved}, nil })
-	info, err := s.Recognize(ctx)
-	if err == nil && info.Kind == server.LlamaCpp { // it lists its models to anyone
-		if _, refusal := s.Routed(ctx); refused(refusal) {
-			err = refusal
-		}
-	}
+	info, err := s.Admit(ctx)
 	switch {
-	case refused(err) && key == "":
+	case server.Refused(err) && key == "":
 		err = ErrNeedsKey
-	case refused(err):
+	case server.Refused(err):
 		err = fmt.Errorf("the server at %s refuses that key", u.Host)
 	case err == nil && len(info.Models) == 0:
 		err = fmt.Errorf("the server at %s has no model; load or pull one there", u.Host)
 	}
 	return Probed{info, s.BaseURL(), key}, err
-}
-
-func refused(err error) bool {
-	failure, ok := errors.AsType[*llm.Error](err)
-	return ok && (failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden)
 }
 
 // SaveServer stores a server as a provider of its own, and returns the provider's id.

@@ -18,17 +18,6 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-const authHelp = `Usage: pith auth COMMAND
-
-  login [PROVIDER]      Sign in, or store an API key.
-  logout [PROVIDER]     Remove what login has stored.
-  check                 Print ready, not_ready or invalid, and exit with 0, 1 or 2.
-  print-api-key         Print a provider's API key.
-  print-bearer-token    Print the token of a sign-in.
-
-Each command has --help.
-`
-
 // AuthFlags are those of every auth command. The parser needs the names of embedded types exported.
 type AuthFlags struct {
 	AgentDir string `placeholder:"DIR" help:"Use this folder in place of ~/.pith and Pi's."`
@@ -41,21 +30,14 @@ type AccountFlags struct {
 	Model    string `placeholder:"PATTERN" help:"A model, which stands for its provider."`
 }
 
-func (c *cli) auth(ctx context.Context, args []string) error {
-	switch name := append(args, "--help")[0]; name {
-	case "login":
-		return c.login(ctx, args[1:])
-	case "logout":
-		return c.logout(ctx, args[1:])
-	case "check":
-		return c.checkAuth(ctx, args[1:])
-	case "print-api-key", "print-bearer-token":
-		return c.printSecret(ctx, name, args[1:])
-	case "--help", "-h", "help":
-		_, err := fmt.Fprint(c.stdout, authHelp)
-		return err
+func (c *cli) authVerbs() []verb {
+	return []verb{
+		{"login", "[PROVIDER]\tSign in, or store an API key.", c.login, nil},
+		{"logout", "[PROVIDER]\tRemove what login has stored.", c.logout, nil},
+		{"check", "\tPrint ready, not_ready or invalid, and exit with 0, 1 or 2.", c.checkAuth, nil},
+		sharing(c.printSecret, "print-api-key", "\tPrint a provider's API key."),
+		sharing(c.printSecret, "print-bearer-token", "\tPrint the token of a sign-in."),
 	}
-	return errors.New("pith auth has no such command (see pith auth --help); to send these words as a prompt, put -p before them")
 }
 
 // authApp reads none of the project's files: they have no say in credentials.

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/alecthomas/kong"
 	"github.com/charmbracelet/x/term"
 
 	"github.com/pith/pith/internal/app"
@@ -37,7 +38,8 @@ const description = `A coding agent for people who run their own models.
 
 Run it in a project to talk to it, or give it one job: pith -p "Fix the failing test"
 
-Other commands, each with --help: acp, auth, env, install, list, mcp, remove, trust, update`
+Other commands:
+`
 
 // cli is the process that pith runs in.
 type cli struct {
@@ -49,6 +51,8 @@ type cli struct {
 	beforeExit atomic.Pointer[func()]
 	// borrowers counts the other programs that have the terminal, or just had it.
 	borrowers atomic.Int32
+	// inspect, if set, gets the flags of a command, which then ends.
+	inspect func([]*kong.Flag)
 }
 
 // Main runs pith, and returns its exit code.
@@ -83,11 +87,13 @@ func (c *cli) run(ctx context.Context, args []string) error {
 		code, err := box.Inside(ctx)
 		return cmp.Or(err, error(exitCode(code)))
 	}
-	if handled, err := c.subcommand(ctx, args); handled {
-		return err
-	}
+	return c.dispatch(ctx, c.root(), "pith", args)
+}
+
+// converse is pith without a subcommand.
+func (c *cli) converse(ctx context.Context, args []string) error {
 	var f flags
-	if err := c.parse(&f, "pith", description, args); err != nil {
+	if err := c.parse(&f, "pith", description+c.root().listing(), args); err != nil {
 		return err
 	}
 	if f.Version {
@@ -101,7 +107,7 @@ func (c *cli) run(ctx context.Context, args []string) error {
 	case f.ListModels:
 		return c.listModels(ctx, &f)
 	case f.Export != "":
-		return c.export(&f)
+		return c.export(ctx, &f)
 	case f.Mode == "text" && !f.Print && isTerminal(c.stdin) && isTerminal(c.stdout):
 		return c.interact(ctx, &f)
 	case f.Resume:

@@ -19,21 +19,6 @@ import (
 	"github.com/pith/pith/internal/words"
 )
 
-const envHelp = `Usage: pith env COMMAND
-
-  create NAME   Make an environment: an agent with its servers, skills and rules.
-  up NAME       Start it. "pith env NAME" does the same.
-  list          List yours, and this project's.
-  show NAME     Describe one.
-  edit NAME     Open its file in your editor.
-  delete NAME   Remove it.
-  shell NAME    Open a shell in its container.
-  build NAME    Build its image anew.
-  clean         Remove what a crash has left, and images that are no longer used.
-
-Each command has --help.
-`
-
 // EnvFlags name an environment.
 type EnvFlags struct {
 	AuthFlags
@@ -47,23 +32,19 @@ type envs struct {
 	store environment.Store
 }
 
-func (c *cli) env(ctx context.Context, args []string) error {
-	e, name := &envs{cli: c}, append(args, "--help")[0]
-	if name == "--help" || name == "-h" || name == "help" {
-		_, err := fmt.Fprint(c.stdout, envHelp)
-		return err
-	}
-	if run, ok := e.commands()[name]; ok {
-		return run(ctx, args[1:])
-	}
-	return e.up(ctx, args)
-}
-
-func (e *envs) commands() map[string]func(context.Context, []string) error {
-	return map[string]func(context.Context, []string) error{
-		"create": e.create, "up": e.up, "activate": e.up, "shell": e.shell, "build": e.build,
-		"list": e.list, "show": e.show, "edit": e.edit, "delete": e.delete, "clean": e.clean,
-	}
+func (e *envs) group() verb {
+	return verb{"env", "\tStart an agent with its own servers, rules and container.", e.up, []verb{
+		{"create", "NAME\tMake an environment: an agent with its servers, skills and rules.", e.create, nil},
+		{"up", "NAME\tStart it. \"pith env NAME\" does the same.", e.up, nil},
+		{"list", "\tList yours, and this project's.", e.list, nil},
+		{"show", "NAME\tDescribe one.", e.show, nil},
+		{"edit", "NAME\tOpen its file in your editor.", e.edit, nil},
+		{"delete", "NAME\tRemove it.", e.delete, nil},
+		{"shell", "NAME\tOpen a shell in its container.", e.shell, nil},
+		{"build", "NAME\tBuild its image anew.", e.build, nil},
+		{"clean", "\tRemove what a crash has left, and images that are no longer used.", e.clean, nil},
+		{name: "activate", run: e.up},
+	}}
 }
 
 // open parses a command's flags, of which common is a part, and finds the folders.

@@ -40,7 +40,8 @@ type flags struct {
 	SessionDir string `group:"Session" placeholder:"DIR" help:"Keep sessions in this folder."`
 	NoSession  bool   `group:"Session" xor:"store" help:"Store nothing."`
 	Name       string `group:"Session" short:"n" help:"Name the session."`
-	Export     string `group:"Session" placeholder:"PATH" help:"Save this session file as HTML, in the file named after it, and exit."`
+	Export     string `group:"Session" placeholder:"PATH" help:"Save this session file as HTML or JSONL, in the file named after it, and exit."`
+	Redact     bool   `group:"Session" help:"With --export, leave out secrets, email addresses, images and the other branches."`
 
 	Tools          []string `group:"Tools" short:"t" placeholder:"NAME" help:"The tools to offer; +NAME and -NAME change the defaults (read, bash, edit, write). There are also grep, find, ls, web_fetch, web_search, todo, question, subagent and background."`
 	ExcludeTools   []string `group:"Tools" placeholder:"NAME" help:"Leave these tools out (-xt)."`
@@ -92,6 +93,10 @@ func (c *cli) parse(grammar any, name, description string, args []string) error 
 		kong.Exit(func(int) { helped = true }), kong.WithHyphenPrefixedParameters(true))
 	if err != nil {
 		return err
+	}
+	if c.inspect != nil {
+		c.inspect(parser.Model.Flags)
+		return errDone
 	}
 	if f, ok := grammar.(*flags); ok {
 		args, f.foreign = takeForeign(parser, args)
@@ -165,6 +170,8 @@ func (f *flags) check() error {
 		return errors.New("--extension: there is no " + f.Extension[slices.IndexFunc(f.Extension, isMissingPath)])
 	case f.Sandbox != nil && *f.Sandbox == "":
 		return errors.New("--sandbox is empty; name one, such as local, or say off")
+	case f.Redact && f.Export == "":
+		return errors.New("--redact needs --export")
 	case f.Provider != "" && f.Model == "":
 		return errors.New("--provider needs --model")
 	case f.APIKey != "" && f.Model == "" && len(f.Models) == 0:

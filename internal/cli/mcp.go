@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/pith/pith/internal/app"
@@ -19,18 +18,6 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-const mcpHelp = `Usage: pith mcp COMMAND
-
-  add NAME -- PROGRAM [ARGUMENT...]   Add a server that pith starts.
-  add NAME --url URL                  Add a server that it reaches over HTTP.
-  remove NAME                         Remove a server.
-  list                                Connect to each server, and show how it stands.
-  login NAME                          Sign in to a server.
-  logout NAME                         Remove what login has stored.
-
-Each command has --help.
-`
-
 // MCPFlags name a server. The parser needs the names of embedded types exported.
 type MCPFlags struct {
 	AuthFlags
@@ -38,21 +25,14 @@ type MCPFlags struct {
 	Local bool   `short:"l" help:"It is the project's, in .pi/mcp.json."`
 }
 
-func (c *cli) mcp(ctx context.Context, args []string) error {
-	switch name := append(args, "--help")[0]; name {
-	case "add":
-		return c.addMCP(ctx, args[1:])
-	case "remove":
-		return c.removeMCP(ctx, args[1:])
-	case "list":
-		return c.listMCP(ctx, args[1:])
-	case "login", "logout":
-		return c.signMCP(ctx, name, args[1:])
-	case "--help", "-h", "help":
-		_, err := fmt.Fprint(c.stdout, mcpHelp)
-		return err
+func (c *cli) mcpVerbs() []verb {
+	return []verb{
+		{"add", "NAME\tAdd a server: -- PROGRAM [ARGUMENT...], or --url URL.", c.addMCP, nil},
+		{"remove", "NAME\tRemove a server.", c.removeMCP, nil},
+		{"list", "\tConnect to each server, and show how it stands.", c.listMCP, nil},
+		sharing(c.signMCP, "login", "NAME\tSign in to a server."),
+		sharing(c.signMCP, "logout", "NAME\tRemove what login has stored."),
 	}
-	return errors.New("pith mcp has no such command (see pith mcp --help); to send these words as a prompt, put -p before them")
 }
 
 func (c *cli) say(text string) error {
@@ -181,12 +161,7 @@ func (c *cli) listMCP(ctx context.Context, args []string) error {
 		return err
 	}
 	return c.mcpApp(ctx, f.AuthFlags, func(a *app.App) error {
-		var all sync.WaitGroup
-		for _, s := range a.MCP().Servers() {
-			all.Go(func() { _ = s.Settle(ctx) }) // its report says why not
-		}
-		all.Wait()
-		reports := command.MCPReports(a)
+		reports := command.SettleMCP(ctx, a)
 		text := command.DescribeMCP(reports, a.User.Home)
 		if f.JSON {
 			text = string(jsonio.MustMarshal(map[string]any{"servers": reports, "errors": a.Project().MCPFaults}))

@@ -17,36 +17,6 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// subcommand runs the subcommand that args start with, if they start with one.
-func (c *cli) subcommand(ctx context.Context, args []string) (handled bool, err error) {
-	if len(args) == 0 {
-		return false, nil
-	}
-	switch args[0] {
-	case "trust":
-		return true, c.trust(ctx, args[1:])
-	case "auth":
-		return true, c.auth(ctx, args[1:])
-	case "env":
-		return true, c.env(ctx, args[1:])
-	case "mcp":
-		return true, c.mcp(ctx, args[1:])
-	case "acp":
-		return true, c.serveACP(ctx, args[1:])
-	case "install":
-		return true, c.install(ctx, args[1:])
-	case "remove", "uninstall":
-		return true, c.remove(ctx, args[1:])
-	case "update":
-		return true, c.update(ctx, args[1:])
-	case "list":
-		return true, c.listPackages(ctx, args[1:])
-	case "config":
-		return true, errors.New(`pith does not have Pi's "config" command; filter a package in the setting "packages". To send that word as a prompt, put -p before it`)
-	}
-	return false, nil
-}
-
 func (c *cli) listModels(ctx context.Context, f *flags) error {
 	a, err := c.newApp(ctx, f, func(llm.Event) {})
 	if err != nil {
@@ -83,7 +53,7 @@ func (c *cli) listModels(ctx context.Context, f *flags) error {
 	return table.Flush()
 }
 
-func (c *cli) export(f *flags) error {
+func (c *cli) export(ctx context.Context, f *flags) error {
 	if len(f.Messages) > 1 {
 		return errors.New("--export takes a session file, and at most one file to write")
 	}
@@ -93,12 +63,28 @@ func (c *cli) export(f *flags) error {
 	}
 	defer log.Close()
 	path := append(f.Messages, command.ExportName(log))[0]
-	err = command.Save(log, path)
+	if f.Redact {
+		err = c.exportRedacted(ctx, f, log, path)
+	} else {
+		err = command.Save(log, path)
+	}
 	for _, warning := range log.TakeWarnings() {
 		c.status.Say(warning)
 	}
 	if err == nil {
 		_, err = fmt.Fprintln(c.stdout, plain.Text(path))
+	}
+	return err
+}
+
+func (c *cli) exportRedacted(ctx context.Context, f *flags, log *history.Log, path string) error {
+	a, err := c.authApp(ctx, AuthFlags{f.AgentDir})
+	if err != nil {
+		return err
+	}
+	outcome, err := command.SaveRedacted(a, log, path)
+	if err == nil {
+		c.status.Say(outcome)
 	}
 	return err
 }

@@ -83,7 +83,7 @@ func builtIns() []Command {
 		builtIn("name", "[name]", "Name this session", (*call).name),
 		builtIn("session", "", "Show this session's file, tokens and cost", (*call).session),
 		builtIn("import", "FILE", "Go on with a copy of a session file", (*call).importSession),
-		builtIn("export", "[FILE]", "Save this session as HTML, or as FILE.jsonl", (*call).export),
+		builtIn("export", "[--redact] [FILE]", "Save this session as HTML, or as FILE.jsonl", (*call).export),
 		builtIn("trust", "[yes|no]", "Decide whether this project's files are loaded", (*call).trust),
 		builtIn("mcp", mcpUsage, "Show and manage the MCP servers", (*call).mcp),
 		builtIn("reload", "", "Read settings, instructions, skills and themes again", (*call).reload),

@@ -1,18 +1,30 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/html"
+	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/secret"
 )
 
 func (c *call) export() error {
+	if rest, redact := strings.CutPrefix(c.args+" ", "--redact "); redact {
+		path := c.app.Abs(cmp.Or(pathArgument(strings.TrimSpace(rest)), ExportName(c.app.Log())))
+		outcome, err := SaveRedacted(c.app, c.app.Log(), path)
+		if err == nil {
+			c.showf("Saved %s. %s", path, outcome)
+		}
+		return err
+	}
 	path, err := Export(c.app, pathArgument(c.args))
 	if err == nil {
 		c.showf("Saved %s", path)
@@ -36,13 +48,33 @@ func ExportName(log *history.Log) string {
 
 // Save writes a session as a page, or its active branch if path ends in
 // ".jsonl". It replaces an older page, but never what may be a session.
-func Save(log *history.Log, path string) error {
+func Save(log *history.Log, path string) error { return save(log, log.Path(), path) }
+
+// SaveRedacted is [Save] for the active branch, after [secret.Redact]. It returns what to tell the user.
+func SaveRedacted(a *app.App, log *history.Log, path string) (string, error) {
+	header := history.NewHeader(log.Header().ID, log.Header().Cwd)
+	header.Timestamp = log.Header().Timestamp
+	branch, err := log.Clone("", header)
+	if err != nil {
+		return "", err
+	}
+	lines, count, err := secret.Redact(branch.Lines(), a.Secrets()(), a.Environ, a.User.Home)
+	if err == nil {
+		branch, err = history.FromLines(lines)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot redact the session: %w", err)
+	}
+	return fmt.Sprintf("Redacted %s. Patterns can miss one, so read the file before you share it.", plain.Count(count, "secret")), save(branch, log.Path(), path)
+}
+
+func save(log *history.Log, sourcePath, path string) error {
 	flags, write := os.O_TRUNC, func(w io.Writer) error { return html.Write(w, log) }
 	if filepath.Ext(path) == ".jsonl" {
 		flags, write = os.O_EXCL, log.WriteBranch
 	}
 	target, err := os.Stat(path)
-	if source, sourceErr := os.Stat(log.Path()); err == nil && sourceErr == nil && os.SameFile(source, target) {
+	if source, sourceErr := os.Stat(sourcePath); err == nil && sourceErr == nil && os.SameFile(source, target) {
 		return errors.New("cannot export the session onto itself; name another file")
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flags, 0o600)

@@ -121,7 +121,7 @@ func (c *call) pickMCPServer() error {
 	reports := MCPReports(c.app)
 	picker := Picker{Title: "MCP servers", Verb: "choose"}
 	for _, r := range reports {
-		picker.Items = append(picker.Items, Item{Label: r.Name, Detail: r.summary(), Quiet: !r.Enabled})
+		picker.Items = append(picker.Items, Item{Label: r.Name, Detail: r.Summary(), Quiet: !r.Enabled})
 	}
 	pick, err := c.ui.Pick(c.ctx, picker)
 	if err != nil {
@@ -131,7 +131,7 @@ func (c *call) pickMCPServer() error {
 }
 
 func (c *call) manageMCP(r MCPReport) error {
-	q := Question{Title: r.Name + ": " + r.summary(), Body: r.Error}
+	q := Question{Title: r.Name + ": " + r.Summary(), Body: r.Error}
 	var actions []func() error
 	offer := func(label string, action func() error) {
 		q.Choices, actions = append(q.Choices, label), append(actions, action)

@@ -2,9 +2,11 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
@@ -47,6 +49,25 @@ func MCPReports(a *app.App) (reports []MCPReport) {
 	return reports
 }
 
+// SettleMCP is [MCPReports], once each server has connected or failed.
+func SettleMCP(ctx context.Context, a *app.App) []MCPReport {
+	var all sync.WaitGroup
+	for _, s := range a.MCP().Servers() {
+		all.Go(func() { _ = s.Settle(ctx) }) // its report says why not
+	}
+	all.Wait()
+	return MCPReports(a)
+}
+
+// Fault is nil unless the server is troubled.
+func (r MCPReport) Fault(home string) error {
+	if !r.Troubled() {
+		return nil
+	}
+	cause := strings.TrimSpace(cmp.Or(r.Error, string(r.State)) + "\n" + r.Log)
+	return fmt.Errorf("%s\nIts entry is in %s; /mcp can turn it off", cause, plain.Path(r.Source, home))
+}
+
 func (r *MCPReport) observe(s *hub.Server) {
 	var err error
 	if r.State, err = s.State(); err != nil {
@@ -63,7 +84,8 @@ func (r *MCPReport) observe(s *hub.Server) {
 	}
 }
 
-func (r MCPReport) summary() string {
+// Summary is one line.
+func (r MCPReport) Summary() string {
 	if r.State != client.Connected {
 		return string(r.State)
 	}
@@ -71,7 +93,7 @@ func (r MCPReport) summary() string {
 }
 
 func (r MCPReport) overview(home string) string {
-	lines := []string{fmt.Sprintf("%s: %s (%s)", r.Name, r.summary(), plain.Path(r.Source, home))}
+	lines := []string{fmt.Sprintf("%s: %s (%s)", r.Name, r.Summary(), plain.Path(r.Source, home))}
 	tools := slices.Clone(r.Tools)
 	for i, name := range tools {
 		if exposure, differs := r.ToolExposure[name]; differs {

@@ -90,7 +90,10 @@ func TestUntrustedProjectIsNotRead(t *testing.T) {
 	p := w.project("repo", config.ProjectOptions{})
 	w.wantNotices(p.Notices, "not loading .pi/settings.json, .pi/APPEND_SYSTEM.md, .pi/prompts, .pi/mcp.json, .agents/skills: "+
 		"this project is not trusted; pass --approve for one run, or run `pith trust`")
-	equal(t, *p, config.Project{Dir: p.Dir, Root: p.Root, Claude: p.Claude, Settings: w.user().Settings(), Notices: p.Notices, ThemePaths: w.user().ThemePaths()})
+	equal(t, p.Settings, w.user().Settings())
+	equal(t, p.ThemePaths, w.user().ThemePaths())
+	equal(t, p.Trusted, false)
+	equal(t, len(p.SystemPrompt)+len(p.AppendSystemPrompt)+len(p.Skills)+len(p.Templates)+len(p.MCPServers)+len(p.Extensions), 0)
 
 	_, err := w.user().LoadProject(w.path("repo"), approved())
 	w.wantError(err, "~/repo/.pi/settings.json:1:16:")

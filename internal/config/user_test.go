@@ -87,7 +87,7 @@ func TestSettingsMergeFieldByField(t *testing.T) {
 	p, err := u.LoadProject(w.path("repo"), approved())
 	check(t, err)
 	equal(t, p.Settings, config.Settings{
-		Display: u.Settings().Display, ClaudeCode: u.Settings().ClaudeCode, Checkpoints: u.Settings().Checkpoints,
+		Display: u.Settings().Display, ClaudeCode: u.Settings().ClaudeCode, Checkpoints: u.Settings().Checkpoints, ExtensionTimeoutSeconds: 60,
 		DefaultProvider: "pi", DefaultModel: "ours", DefaultThinkingLevel: "off",
 		ModelThinkingLevels: map[string]llm.ThinkingLevel{"p/a": "low", "p/b": "max"},
 		ThinkingBudgets:     map[llm.ThinkingLevel]int{"minimal": 1024, "low": 1, "medium": 8192, "high": 2},

@@ -62,6 +62,16 @@ func (h *Host) init() {
 }
 
 // running returns a live process.
+var errNoNode = errors.New("extensions need Node.js 22.18 or later on PATH, on Linux or macOS")
+
+// Check returns an error unless there is a Node.js that can run extensions.
+func Check(ctx context.Context) error {
+	if runtime.GOOS == "windows" || exec.CommandContext(ctx, "node", "-e", "process.exit(process.features.typescript ? 0 : 1)").Run() != nil {
+		return errNoNode
+	}
+	return nil
+}
+
 func (h *Host) running() (*process, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -69,7 +79,7 @@ func (h *Host) running() (*process, error) {
 		return p, nil
 	}
 	if _, err := exec.LookPath("node"); err != nil || runtime.GOOS == "windows" {
-		return nil, errors.New("extensions need Node.js 22.18 or later on PATH, on Linux or macOS")
+		return nil, errNoNode
 	}
 	folder, err := h.unpack()
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/editor"
@@ -113,4 +114,11 @@ func (u *ui) greet() {
 		parts := []string{l.Bold(l.Paint(theme.Accent, "pith")) + " " + l.dim(u.opts.Version), l.dim("/help"), l.dim("! shell"), l.dim("@ files")}
 		u.transcript.Styled(l.pack(append(parts, l.hints("app.exit", "quits")...), width)...)
 	}
+}
+
+// Notices returns what is wrong with the theme and the key bindings.
+func Notices(a *app.App) []string {
+	_, ofTheme := theme.Load(a.Settings().Display.Theme, theme.Options{Paths: a.Project().ThemePaths, Environ: a.Environ})
+	_, ofKeys := keys.Load(a.User.KeybindingPaths()...)
+	return append(ofTheme, ofKeys...)
 }

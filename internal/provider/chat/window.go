@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -37,26 +38,21 @@ func (c *Client) checkWindow(ctx context.Context, req *llm.Request, conv *conver
 		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf("%s is configured with a window of %d tokens, but the server has loaded %d, and that is what counts.",
 			req.Model, req.Model.ContextWindow, window)})
 	}
-	cure := "Give the model a larger context window. If this is Ollama: " + ollamaCure
 	switch info.Kind {
 	case server.LlamaCpp, server.VLLM:
 		return // these refuse instead
-	case server.Ollama:
-		cure = ollamaCure
-	case server.LMStudio:
-		cure = lmStudioCure
+	case server.Ollama, server.LMStudio:
 	default:
 		tooFew = tooFew && counted >= floor
 	}
 
-	const cramped = 8192
 	warn := func(format string, args ...any) {
-		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf(format, args...) + " " + cure})
+		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf(format, args...) + " " + WindowCure(info.Kind)})
 	}
 	overfull := window > 0 && (counted >= window || counted > 0 && sent > window && counted < sent*7/8 || conv.countStalled(counted, window))
 	if overfull || tooFew && sent > window*3/4 {
 		warn("The server cut the prompt: it read only %d tokens of it, so the model has not seen all of this session.", counted)
-	} else if window > 0 && window < cramped && info.Kind != server.SGLang && c.firstTime("cramped", req.Model) {
+	} else if window > 0 && window < Cramped && info.Kind != server.SGLang && c.firstTime("cramped", req.Model) {
 		warn("%s is loaded with a window of only %d tokens, beyond which the server can drop messages silently.", req.Model.ID, window)
 	}
 }
@@ -75,4 +71,16 @@ func (c *conversation) countStalled(counted, window int) bool {
 	}
 	expected := c.counted * c.textSize / c.countedSize
 	return expected > window && expected-c.counted > leastGrowth && counted-c.counted < (expected-c.counted)/2
+}
+
+// Cramped is the window, in tokens, below which the user is warned.
+const Cramped = 8192
+
+// WindowCure says how to get a larger window from a kind of server.
+func WindowCure(kind server.Kind) string {
+	cures := map[server.Kind]string{
+		server.Ollama: ollamaCure, server.LMStudio: lmStudioCure,
+		server.LlamaCpp: "Start llama-server with -c 32768.", server.VLLM: "Start vLLM with --max-model-len 32768.",
+	}
+	return cmp.Or(cures[kind], "Give the model a larger context window. If this is Ollama: "+ollamaCure)
 }

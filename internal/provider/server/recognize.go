@@ -3,8 +3,12 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
+	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/pith/pith/llm"
 )
 
 // Kind is a server program. It also names the provider of a server that was
@@ -76,6 +80,23 @@ func (s *Server) Recognize(ctx context.Context) (Info, error) {
 	case <-current.done:
 		return s.withWindows(current.info), current.err
 	}
+}
+
+// Admit is [Server.Recognize], and also fails if the server refuses the credentials.
+func (s *Server) Admit(ctx context.Context) (Info, error) {
+	info, err := s.Recognize(ctx)
+	if err == nil && info.Kind == LlamaCpp { // it lists its models to anyone
+		if _, refusal := s.Routed(ctx); Refused(refusal) {
+			err = refusal
+		}
+	}
+	return info, err
+}
+
+// Refused reports whether a server has turned down the credentials.
+func Refused(err error) bool {
+	failure, ok := errors.AsType[*llm.Error](err)
+	return ok && (failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden)
 }
 
 // Forget makes the next survey ask again, for a server that may have restarted

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/pith/pith/internal/testkit"
+)
+
+func TestARedactedExportKeepsTheWorkAndLosesTheSecrets(t *testing.T) {
+	t.Parallel()
+	token := "ghp" + "_" + strings.Repeat("a1B2", 9)
+	secrets := list(token, "hunter-two", "s3cr3tpw", "MIIEvQIBADANBgkq", "from-my-shell-42", "my-own-key-0123456789", "ann@example.org")
+	file := "GITHUB=" + token + "\nDB_PASSWORD=hunter-two\nOTHER_PASSWORD=message\nurl: postgres://app:s3cr3tpw@db/x\n" +
+		"-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkq\n-----END PRIVATE KEY-----\ntoken = os.Getenv(name1)\ngit@example.org:x/y\n"
+	w := newWorld(t, Use("read", `{"path":"conf"}`), Say("Log in with hunter-two."), Say("Again."))
+	w.with("conf", file).with("dot.gif", dotGIF).with("~/.pith/auth.json", `{"other":{"type":"api_key","key":"my-own-key-0123456789"}}`)
+	w.env = append(w.env, "DEPLOY_TOKEN=from-my-shell-42")
+	w.pith("-p", "@dot.gif", "I am ann@example.org in "+w.home+"/src, with from-my-shell-42 and my-own-key-0123456789")
+	before := ReadFile(t, w.session())
+	for _, name := range list("shared.jsonl", "shared.html") {
+		Contains(t, w.pith("--export", w.session(), "--redact", name).stderr, "Redacted 7 secrets")
+		shared := w.read(name)
+		for _, secret := range append(secrets, w.home, "image/png") {
+			Contains(t, before, secret)
+			Lacks(t, shared, secret)
+		}
+		for _, kept := range list("Log in with [redacted ", "~/src", "os.Getenv(name1)", "git@example.org", "[image removed]") {
+			Contains(t, shared, kept)
+		}
+	}
+	Equal(t, ReadFile(t, w.session()), before)
+	Equal(t, w.pith("--fork", "shared.jsonl", "-p", "Go on").stderr, "")
+	Contains(t, string(w.model.Last().Body), "Log in with [redacted ")
+	w.fails("--redact needs --export", "--redact", "-p", "hi")
+}

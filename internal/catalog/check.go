@@ -1,0 +1,53 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/pith/pith/internal/provider/chat"
+	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/llm"
+)
+
+// Check describes a model, or says why it is of no use, without sending it a prompt.
+func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
+	model, _ := c.Open(ctx, e)
+	if e.server == nil {
+		if _, _, err := e.Credentials(ctx); err != nil {
+			return "", fmt.Errorf("%s: %w", model, err)
+		}
+		return fmt.Sprintf("%s; its credentials are not tried on the provider", model), nil
+	}
+	info, err := e.server.Admit(ctx)
+	if err != nil {
+		return "", c.WithRemedy(fmt.Errorf("%s: %w", model, err))
+	}
+	if len(info.Models) > 0 && info.Offer(model.ID).ID == "" {
+		return "", fmt.Errorf("the server at %s has no model %s; load it there, or name one that it has, such as %s", e.source.address(), model.ID, info.Models[0].ID)
+	}
+	if _, callsTools := e.server.Describe(ctx, info.Kind, server.Offer{ID: model.ID}); !callsTools {
+		return "", fmt.Errorf("%s cannot call tools; choose another model with /model", model)
+	}
+	state := fmt.Sprintf("%s at %s", model, e.source.address())
+	window := e.Model().ContextWindow
+	if window == 0 {
+		return state + "; the server does not tell its window", nil
+	}
+	if state += fmt.Sprintf(", with a window of %d tokens", window); window < chat.Cramped {
+		return "", fmt.Errorf("%s, which is too small for most work. %s", state, chat.WindowCure(info.Kind))
+	}
+	return state, nil
+}
+
+// WithRemedy adds to a server's failure what to do about it.
+func (c *Catalog) WithRemedy(err error) error {
+	file := filepath.Join(c.User.Dir, "models.json")
+	if server.Refused(err) {
+		return fmt.Errorf("%w\nGive the server's key as apiKey in %s, or in LLAMA_API_KEY", err, file)
+	} else if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Kind == llm.Transient {
+		return fmt.Errorf("%w\nStart the server, or correct its address in LLAMA_BASE_URL or %s", err, file)
+	}
+	return err
+}

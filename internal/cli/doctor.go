@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/ext/node"
+	"github.com/pith/pith/internal/front/terminal"
+	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/llm"
+)
+
+// checkup prints findings as they come, and counts the faults.
+type checkup struct {
+	*cli
+	faults int
+	err    error
+}
+
+func (c *checkup) report(subject, state string, fault error) {
+	mark := "ok   "
+	if fault != nil {
+		mark, state = "FAULT", fault.Error()
+		c.faults++
+	}
+	c.err = cmp.Or(c.err, c.say(fmt.Sprintf("%s %s: %s", mark, subject, strings.ReplaceAll(state, "\n", "\n      "))))
+}
+
+func (c *cli) doctor(ctx context.Context, args []string) error {
+	var f struct {
+		AuthFlags
+		Model   string  `placeholder:"PATTERN" help:"Check this model, not the one that pith would start with."`
+		Sandbox *string `placeholder:"WHERE" help:"Check this sandbox, not the one in the settings."`
+	}
+	const about = "Check the configuration, the model's server, the sandbox and the MCP servers. No prompt is sent, and the exit code is 1 after a fault."
+	if err := c.parse(&f, "pith doctor", about, args); err != nil {
+		return err
+	}
+	check := checkup{cli: c}
+	check.report("pith", version(), nil)
+	opts, err := appOptions(&flags{AgentDir: f.AgentDir, Model: f.Model, Sandbox: f.Sandbox, Offline: true})
+	opts.OnEvent = func(llm.Event) {}
+	var a *app.App
+	if err == nil {
+		a, err = app.New(ctx, opts)
+	}
+	if err != nil {
+		check.report("configuration", "", fmt.Errorf("%w\nCorrect that first: the other checks need it", err))
+	} else {
+		check.all(ctx, a)
+		check.err = errors.Join(check.err, a.Close())
+	}
+	if err := cmp.Or(ctx.Err(), check.err); err != nil || check.faults == 0 {
+		return err
+	}
+	return errors.New("found " + plain.Count(check.faults, "fault"))
+}
+
+func (c *checkup) all(ctx context.Context, a *app.App) {
+	notices := slices.Concat(a.User.Notices, a.Project().Notices, terminal.Notices(a))
+	for _, notice := range notices {
+		c.report("configuration", "", errors.New(notice))
+	}
+	if len(notices) == 0 {
+		c.report("configuration", plain.Path(a.User.Dir, a.User.Home), nil)
+	}
+	state, err := a.CheckModel(ctx)
+	c.report("model", state, err)
+	state, err = a.CheckSandbox(ctx)
+	c.report("sandbox", state, err)
+	if extensions := a.Project().Extensions; len(extensions) > 0 {
+		c.report("extensions", plain.Count(len(extensions), "file")+", not run", node.Check(ctx))
+	}
+
+	if err := a.OpenMCP(ctx); err != nil {
+		c.report("MCP", "", errors.New("the servers are not checked, since some need the sandbox"))
+		return
+	}
+	reports := command.SettleMCP(ctx, a)
+	for _, r := range reports {
+		c.report("MCP server "+r.Name, r.Summary(), r.Fault(a.User.Home))
+	}
+	if len(reports) == 0 {
+		c.report("MCP", "no server", nil)
+	}
+}
