@@ -106,11 +106,14 @@ func (r *Road) consult(ctx context.Context, a *admission) error {
 		return err
 	}
 	for _, before := range r.Before {
-		proposed := *call
+		proposed, checked := *call, string(call.Arguments)
 		if err := before(ctx, &proposed); err != nil {
 			return err
 		}
 		call.Arguments, call.Sandbox, call.Env = proposed.Arguments, proposed.Sandbox, proposed.Env
+		if string(call.Arguments) == checked {
+			continue
+		}
 		if err := conform(t, call); err != nil {
 			return err
 		}

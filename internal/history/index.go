@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"unique"
 
 	"github.com/pith/pith/internal/jsonio"
@@ -88,6 +89,7 @@ func (l *Log) index() error {
 			l.indexLine(&current)
 		}
 		if atEnd {
+			l.nameNodes()
 			return nil
 		}
 	}
@@ -143,7 +145,10 @@ func (l *Log) indexLine(ln *line) {
 	default:
 		n.parent = l.findParent(env.ParentID.id)
 	}
-	l.addNode(n)
+	if len(l.nodes) == cap(l.nodes) { // append grows a long list by too little
+		l.nodes = slices.Grow(l.nodes, len(l.nodes))
+	}
+	l.nodes = append(l.nodes, n)
 }
 
 // findParent returns the node with that id. If its line was lost, the line
@@ -153,6 +158,7 @@ func (l *Log) findParent(id string) int32 {
 	if previous != none && l.nodes[previous].id == id {
 		return previous
 	}
+	l.nameNodes()
 	if i, ok := l.byID[id]; ok {
 		return i
 	}
@@ -162,11 +168,16 @@ func (l *Log) findParent(id string) int32 {
 	return previous
 }
 
-func (l *Log) addNode(n node) {
-	if n.id != "" {
-		l.byID[n.id] = int32(len(l.nodes))
+// nameNodes brings byID up to date. Filling it at once is several times faster than letting it grow.
+func (l *Log) nameNodes() {
+	if len(l.byID) == 0 {
+		l.byID = make(map[string]int32, len(l.nodes))
 	}
-	l.nodes = append(l.nodes, n)
+	for ; l.named < len(l.nodes); l.named++ {
+		if id := l.nodes[l.named].id; id != "" {
+			l.byID[id] = int32(l.named)
+		}
+	}
 }
 
 func (l *Log) markDamaged(n *node) {

@@ -36,6 +36,7 @@ type Log struct {
 
 	nodes    []node
 	byID     map[string]int32
+	named    int // nodes in byID
 	context  branchContext
 	stats    Stats
 	counted  int // nodes in stats
@@ -182,7 +183,8 @@ func (l *Log) appendBelow(parent int, entries []Entry) error {
 	}
 	l.size, l.lines, l.torn = l.size+int64(len(data)), l.lines+len(entries), false
 	for i, n := range nodes {
-		l.addNode(n)
+		l.nodes = append(l.nodes, n)
+		l.nameNodes()
 		if moved = moved || n.is(KindCompaction) || n.is(KindContextEdit); !moved {
 			l.context.add(&entries[i], len(l.nodes)-1, true)
 		}

@@ -19,7 +19,7 @@ func (l *Log) AddNote(customType string, data any) error {
 func (l *Log) Note(customType string, data any) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, i := range slices.Backward(l.branch(l.leaf())) {
+	for i := l.leaf(); i != none; i = l.intactParent(i) {
 		if e := l.entryOf(i, KindCustom); e != nil && e.CustomType == customType {
 			return jsonio.Unmarshal(e.Data, data) == nil
 		}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/provider/fault"
+	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"
 )
 
@@ -29,7 +30,8 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take fu
 	post = post.WithContext(x.ctx)
 	// llama-server closes a connection after each stream, though it offers to keep
 	// it, and so fails a request that follows at once. Without TLS a new one is cheap.
-	post.Close = SelfHosted(x.route.Server)
+	kind := x.route.Server.Known().Kind
+	post.Close = SelfHosted(x.route.Server) && (kind == "" || kind == server.LlamaCpp)
 	post.GetBody = func() (io.ReadCloser, error) {
 		pieces := make([]io.Reader, len(body))
 		for i, piece := range body {
