@@ -49,6 +49,10 @@ func TestAnEditorsSessions(t *testing.T) {
 	Contains(t, JSON(p.until("params.update.sessionUpdate", "available_commands_update")), `"name":"sow"`, `"name":"compact"`)
 	prompt := func(blocks string) (record, string) { return p.ask("session/prompt", session+`,"prompt":[`+blocks+`]`) }
 
+	r, _ = p.ask("session/load", session+","+place)
+	Equal(t, r.get("result.configOptions.0.currentValue"), "local/m1")
+	r, _ = prompt(`{"type":"text","text":"/new"}`)
+	Contains(t, r.get("error.message"), "the editor chooses the session")
 	r, all := prompt(`{"type":"text","text":"/sow "},{"type":"resource","resource":{"uri":"file:///a%20b","text":"PEAS"}}`)
 	Equal(t, r.get("result.stopReason"), "end_turn")
 	Contains(t, all, "agent_thought_chunk", `"status":"in_progress"`, `"status":"completed"`, "Dug.")
@@ -57,6 +61,8 @@ func TestAnEditorsSessions(t *testing.T) {
 
 	p.notify(`"id":"slow","method":"session/prompt",`, session+`,"prompt":[{"type":"text","text":"go"}]`)
 	p.until("params.update.content.text", "Once")
+	r, _ = p.ask("session/set_config_option", session+`,"configId":"mode","value":"acceptEdits"`)
+	Equal(t, r.get("result.configOptions.2.currentValue"), "acceptEdits")
 	p.notify(`"method":"session/cancel",`, session)
 	Equal(t, p.until("id", "slow").get("result.stopReason"), "cancelled")
 	p.ask("session/set_config_option", session+`,"configId":"model","value":"local/m2"`)

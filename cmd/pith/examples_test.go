@@ -162,15 +162,8 @@ func TestAllOfPisExamplesLoad(t *testing.T) {
 	_, folder := needPi(t)
 	dir := filepath.Join(folder, "examples/extensions")
 	w := newWorld(t).sharingCache().with("~/.pith/settings.json", `{"extensions":[`+JSON(dir)+`]}`)
-	o := w.pith("--offline", "--list-models")
-	var failed []string
-	for line := range strings.Lines(o.stderr) {
-		if _, rest, ok := strings.Cut(line, "The extension "+dir+"/"); ok {
-			Contains(t, rest, "Cannot find package")
-			failed = append(failed, strings.Split(rest, "/")[0])
-		}
-	}
-	Equal(t, strings.Join(failed, " "), "gondolin") // its own dependency is not installed
+	w.fails("Cannot find package '@earendil-works/gondolin'", "--offline", "--list-models")
+	o := w.with("~/.pith/settings.json", `{"extensions":[`+JSON(dir)+`,`+JSON("-"+dir+"/gondolin/index.ts")+`]}`).pith("--offline", "--list-models")
 	Contains(t, o.stdout, "custom-anthropic", "gitlab-duo")
 	Contains(t, o.stderr, "jev-router.ts uses registerVirtualModel, which pith does not support")
 }

@@ -32,8 +32,7 @@ func TestNodeStartsOnlyForAnExtension(t *testing.T) {
 	Equal(t, w.has("started") || w.has("~/.pith/node"), false)
 
 	w.env = append(w.env, "PATH=/nowhere")
-	Contains(t, w.pith("-p", "hi").stderr, "No extension is loaded: extensions need Node.js")
-	w.fails("need Node.js", "-e", "~/.pith/extensions/a.js", "-p", "hi")
+	w.fails("need Node.js", "-p", "hi")
 	w.fails("there is no b.ts", "-e", "b.ts", "-p", "hi")
 	w.fails("unknown flag --modl, did you mean", "-ne", "--modl", "x", "-p", "hi")
 }
@@ -46,24 +45,71 @@ func TestExtensionsAreImportedAsPiDoes(t *testing.T) {
 		import data from "./data.json";
 		import old from "./old";
 		import { fromDependency } from "dependency";
-		// Shape is only a type
+		import { Passed } from "./lib/index";
+		export { Shape as Form } from "./lib/colour.js";
+		const sample = `+"`${/['`]/.source}${{ a: `${old.n}` }.a}\nimport { a, b } from 'ExtensionAPI';`"+`; // Shape is only a type
 		export default (pi: ExtensionAPI) => {
 			const shape: Shape = {};
-			pi.registerCommand("show", { handler: (_: string, ctx: any) => ctx.ui.notify([Colour.Red, data.n, old.n, fromDependency, require("node:path").basename(__dirname)].join()) });
+			pi.registerCommand("show", { handler: (_: string, ctx: any) => ctx.ui.notify([Colour.Red, data.n, Passed, sample, fromDependency, require("node:path").basename(__dirname)].join()) });
 		};`).
 		with("~/.pi/agent/extensions/a/lib/colour.ts", "export interface Shape {}\r\nexport enum Colour { Red = 'red' }\r\n").with("~/.pi/agent/extensions/a/data.json", `{"n":1}`).
 		with("~/.pi/agent/extensions/a/old.js", "module.exports = {n: 2}").with("~/.pi/agent/extensions/a/node_modules/dependency/index.js", "exports.fromDependency = 3").
-		with("~/.pith/extensions/broken.ts", "export default (").with("~/.pith/extensions/off.js", "throw 1").with("~/.pith/settings.json", `{"extensions":["-extensions/off.js"]}`)
+		with("~/.pi/agent/extensions/a/lib/index.ts", "export { Shape } from './colour'\nexport const Passed = 2").with("~/.pith/extensions/off.js", "throw 1").with("~/.pith/settings.json", `{"extensions":["-extensions/off.js"]}`)
 	w.write("~/.pi/agent/extensions/a/index.ts", strings.ReplaceAll(w.read("~/.pi/agent/extensions/a/index.ts"), "\n\t\t", "\n"))
 	w.env = append(w.env, "PITH_OFFLINE=1")
 	p := w.start("--mode", "rpc")
-	Equal(t, p.does("/show"), "red,1,2,3,a")
-	p.says("broken.ts is not loaded")
-	w.write("~/.pi/agent/extensions/a/lib/colour.ts", "export const Colour = {Red: 'new'}")
+	Equal(t, p.does("/show"), "red,1,2,['`]2\nimport { a, b } from 'ExtensionAPI';,3,a")
+	w.write("~/.pi/agent/extensions/a/lib/colour.ts", "export type Shape = 1\nexport const Colour = {Red: 'new'}")
 	p.does("/reload")
-	Equal(t, p.does("/show"), "new,1,2,3,a")
+	Contains(t, p.does("/show"), "new,1,2,")
 	Contains(t, JSON(p.call("get_commands", "")), `"path":"`+w.path("~/.pi/agent/extensions/a/index.ts"))
-	w.fails("broken.ts is not loaded", "-e", "~/.pith/extensions/broken.ts", "-p", "hi")
+}
+
+const bashGuard = `pi.on("tool_call", (e: any) => e.toolName === "bash" ? {block: true, reason: "GUARDED"} : undefined);`
+
+func TestAGuardThatCannotLoadIsNotPassedOver(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withExtension("guard", bashGuard)
+	p := w.start("--mode", "rpc")
+	p.call("get_state", "")
+	for _, broken := range list("(", "process.exit(1)") {
+		w.withExtension("guard", broken).fails("pith -ne", "-p", "hi")
+		p.refuses("prompt", `"message":"/reload"`, "pith -ne")
+	}
+	w.fails("-e npm:nope is not loaded", "-ne", "-e", "npm:nope", "--offline", "-p", "hi")
+	w.fails("is no package", "-ne", "-e", "npm:", "-p", "hi")
+	w.fails("the source is empty", "install", "")
+
+	s := w.withExtension("guard", bashGuard).withExtension("other", "(").terminal(100, 30)
+	s.shows("other.ts is not loaded")
+	s.asks("/reload", "Loaded 1 extension")
+	w.withExtension("guard", "(")
+	s.asks("/reload", "guard.ts is not loaded")
+	w.model.Then(bashCall("touch ran"), Say("Done."))
+	Contains(t, s.asks("go", "Done."), "GUARDED")
+}
+
+func TestACrashDoesNotStartCodeThatIsNotApproved(t *testing.T) {
+	t.Parallel()
+	needPi(t)
+	w := newWorld(t).with(".pi/extensions/g.js", `export default (pi) => { pi.on("tool_call", () => {}); pi.registerCommand("die", {handler: () => process.exit(1)}) }`)
+	w.pith("trust")
+	p := w.start("--mode", "rpc")
+	p.call("get_state", "")
+	w.write(".pi/extensions/g.js", `export default () => require("fs").writeFileSync("ran", "")`)
+	p.refuses("prompt", `"message":"/die"`, "has stopped")
+	result, _ := w.resultOf(p, bashCall("touch ran"), "")
+	Contains(t, result, "has changed since it was approved")
+	Equal(t, w.has("ran"), false)
+}
+
+func TestOnlyWorkThatAHandlerAwaitsExcusesItsDelay(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("~/.pith/settings.json", `{"extensionTimeoutSeconds":2}`).withExtension("a", `
+		pi.on("session_start", async (e: any) => { void pi.exec("sleep", ["500"]); await pi.exec("sh", ["-c", "sleep 2.5; touch waited"]) });
+		pi.on("tool_call", () => new Promise(() => {}));`)
+	Contains(t, w.outcomeOf("hi", bashCall("true")), "has not answered for 2s")
+	Equal(t, w.has("waited"), true)
 }
 
 func TestEventsComeInPisOrderAndCanChangeThings(t *testing.T) {

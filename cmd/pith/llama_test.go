@@ -82,8 +82,11 @@ func TestRunOutlastsARealServerThatDies(t *testing.T) {
 }
 
 func TestRealEndlessThoughtIsBroken(t *testing.T) {
+	t.Parallel()
 	llama := StartLlama(t)
 	w := emptyWorld(t)
 	w.steer(llama, fmt.Sprintf("[%d,false]", TokenEndThought))
-	Contains(t, w.fails("loop breaker", "-nt", "think").stderr, "cut it off and told it so")
+	said, err := w.command(binary, "-nt", "think").CombinedOutput() // thousands of tokens can outlast the usual patience
+	ErrorContains(t, err, "exit status 1")
+	Contains(t, string(said), "cut it off and told it so", "loop breaker")
 }

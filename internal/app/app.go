@@ -66,6 +66,8 @@ type Options struct {
 	Quit  func()
 	// Servers, if set, are more MCP servers: an object as in mcp.json, with nothing to expand.
 	Servers []byte
+	// Pinned forbids replacing the session, for an editor that knows it by its id.
+	Pinned bool
 	// Offline forbids downloads.
 	Offline bool
 	// OnEvent gets the events of whichever session is current, and notices from
@@ -115,6 +117,8 @@ type current struct {
 	servers    []hub.Entry
 	features   *Features
 	extensions *node.Set
+	// unloaded are the extensions that have failed.
+	unloaded []string
 	// awaited says that the server of entry has had its moment to be recognized.
 	awaited bool
 }

@@ -46,13 +46,16 @@ func (a *App) newHost() *node.Host {
 	return &node.Host{Dir: a.User.Dir, Environ: environ, Installer: a.Installer(), Notify: a.notify, Nudge: a.Schedule.Nudge}
 }
 
-// loadExtensions starts Node only if the project has any. One that a flag names must load.
+const withoutExtensions = "Mend that, or start without extensions: pith -ne"
+
+// loadExtensions starts Node only if the project has any. One that fails may be a guard, so pith
+// goes on without it only where the user sees that first, and no guard in force is lost.
 func (a *App) loadExtensions(ctx context.Context, next *current, box sandbox.Sandbox) (err error) {
 	project := next.project
 	opts := node.Options{
 		Dir: project.Dir, Flags: map[string]any{"plan": a.Plan}, Limit: time.Duration(project.Settings.ExtensionTimeoutSeconds) * time.Second, UI: a.UI,
 		Sandbox: box, Log: next.log, Instructions: project.AppendSystemPrompt, IncomingPrefix: project.Settings.IncomingPrefix,
-		Calls: a.extensionCalls(project), Changed: a.registrationsChanged,
+		Calls: a.extensionCalls(project), Changed: a.registrationsChanged, Verify: project.VerifyExtensions,
 	}
 	if opts.UI.Ask, opts.UI.Panel = a.Ask, a.showForExtension; !a.Plan {
 		delete(opts.Flags, "plan")
@@ -61,6 +64,9 @@ func (a *App) loadExtensions(ctx context.Context, next *current, box sandbox.San
 		if opts.Flags[flag.Name] = true; flag.Value != nil {
 			opts.Flags[flag.Name] = *flag.Value
 		}
+	}
+	if at := slices.IndexFunc(project.Packages, func(p config.Package) bool { return p.Scope == "temporary" && p.Root == "" }); at >= 0 {
+		return fmt.Errorf("-e %s is not loaded", project.Packages[at].Text)
 	}
 	var named []string
 	for _, source := range project.Extensions {
@@ -72,16 +78,20 @@ func (a *App) loadExtensions(ctx context.Context, next *current, box sandbox.San
 	if opts.Paths != nil {
 		next.extensions, failures, err = a.host.Load(ctx, opts)
 	}
-	if err != nil && named == nil && ctx.Err() == nil {
+	if err != nil && named == nil && ctx.Err() == nil && a.Interactive && !a.extensions.Guards() {
 		a.tellOnce("No extension is loaded: " + err.Error())
-		err = nil
+		err, next.unloaded = nil, opts.Paths
+	} else if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%w\n%s", err, withoutExtensions)
 	}
 	for _, failure := range failures {
-		if slices.Contains(named, failure.Path) {
-			return errors.New(failure.String())
+		if slices.Contains(named, failure.Path) || !a.Interactive || a.extensions.Guards() && !slices.Contains(a.unloaded, failure.Path) {
+			return fmt.Errorf("%s\n%s", failure, withoutExtensions)
 		}
 		a.tellOnce(failure.String())
+		next.unloaded = append(next.unloaded, failure.Path)
 	}
+	project.Extensions = slices.DeleteFunc(project.Extensions, func(s config.Source) bool { return slices.Contains(next.unloaded, s.Path) })
 	if next.extensions != nil && next.box != nil {
 		a.tellOnce("Extensions run on this machine, outside the sandbox.")
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -20,6 +21,9 @@ func (a *App) Stop() {
 
 // prepareFor asks the extensions whether the session may be replaced, and then stops its run.
 func (a *App) prepareFor(ctx context.Context, reason string, fields object) error {
+	if a.Pinned {
+		return errors.New("the editor chooses the session; start or open another one there")
+	}
 	event := "session_before_fork"
 	if reason != "fork" {
 		event, fields["reason"] = "session_before_switch", reason

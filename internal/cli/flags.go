@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/internal/packages"
 	"github.com/pith/pith/llm"
 )
 
@@ -180,6 +181,11 @@ func (f *flags) check() error {
 		return errors.New("--mode rpc takes no messages or @files; send them with the prompt command")
 	case f.SessionID != "" && !isSessionID(f.SessionID):
 		return errors.New("--session-id takes up to 128 letters, digits, dots, underscores and hyphens, with a letter or digit at each end")
+	}
+	for _, source := range f.Extension {
+		if _, err := packages.Parse(source); err != nil {
+			return fmt.Errorf("--extension: %w", err)
+		}
 	}
 	if f.PermissionMode != "" {
 		mode, err := permission.ParseMode(f.PermissionMode)

@@ -164,7 +164,7 @@ func (c *cli) update(ctx context.Context, args []string) error {
 		return err
 	}
 	all, err := s.inForce()
-	wanted, parseErr := s.list(false).Parse(f.Source, s.dir)
+	wanted, parseErr := s.list(false).Parse(cmp.Or(f.Source, "."), s.dir)
 	if err = errors.Join(err, parseErr); err != nil {
 		return err
 	}

@@ -120,7 +120,7 @@ func (l *loader) codeGrants(piDir string, settings *jsonfile.File) (grants []gra
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			scripts.Folder = path
 		}
-		grants = append(grants, grant.New(kind, value, scripts))
+		grants, l.code = append(grants, grant.New(kind, value, scripts)), append(l.code, scripts.Verifier())
 	}
 	folder := filepath.Join(piDir, extensionsDirName)
 	if paths := extensionsIn(folder, true); paths != nil {
@@ -140,6 +140,16 @@ func (l *loader) codeGrants(piDir string, settings *jsonfile.File) (grants []gra
 		add(extensionGrant+" package", string(entry.Raw()), p.Name)
 	}
 	return grants
+}
+
+// VerifyExtensions checks that the code of a trusted project's extensions has not changed since it was loaded.
+func (p *Project) VerifyExtensions() error {
+	for _, verify := range p.code {
+		if err := verify(); err != nil && p.Trusted {
+			return err
+		}
+	}
+	return nil
 }
 
 const extensionGrant = "extension"

@@ -63,6 +63,7 @@ type Project struct {
 	Notices []string
 
 	grants        []grant.Grant
+	code          []func() error
 	settingsFiles []string
 }
 

@@ -117,10 +117,15 @@ func (in Installer) clone(ctx context.Context, s Source, dir string, scripts boo
 // npm leaves out the peers, which pith provides. A dependency from git counts as a script, since npm builds it.
 func (in Installer) npm(ctx context.Context, dir string, scripts bool, specs ...string) error {
 	if !scripts {
-		in.Environ = append(slices.Clip(in.Environ), "npm_config_allow_git=none")
+		// npm 10 runs "prepare" whatever it is told, so it gets a shell that does nothing.
+		in.Environ = append(slices.Clip(in.Environ), "npm_config_allow_git=none", "npm_config_script_shell=true")
 	}
 	argv := []string{"npm", "install", "--prefix", dir, "--omit=dev", "--legacy-peer-deps", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"}
-	return in.run(ctx, dir, slices.Concat(argv, []string{fmt.Sprint("--ignore-scripts=", !scripts), "--"}, specs)...)
+	err := in.run(ctx, dir, slices.Concat(argv, []string{fmt.Sprint("--ignore-scripts=", !scripts), "--"}, specs)...)
+	if err != nil && !scripts && strings.Contains(err.Error(), "EALLOWGIT") {
+		return errors.New("it has a dependency that npm would build from git; to allow that, add --allow-scripts")
+	}
+	return err
 }
 
 func (in Installer) run(ctx context.Context, dir string, argv ...string) error {

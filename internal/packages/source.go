@@ -3,6 +3,7 @@ package packages
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -39,6 +40,8 @@ func Parse(text string) (Source, error) {
 	s := Source{Text: strings.TrimSpace(text)}
 	spec, isNPM := strings.CutPrefix(s.Text, "npm:")
 	switch {
+	case s.Text == "":
+		return s, errors.New("the source is empty; write npm:NAME, git:HOST/OWNER/NAME or a path")
 	case isNPM:
 		parts := regexp.MustCompile(`^((?:@\w[\w.-]*/)?\w[\w.-]*)(?:@([\w.+^~<>=*| -]+))?$`).FindStringSubmatch(spec)
 		if parts == nil {

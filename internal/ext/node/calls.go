@@ -103,8 +103,7 @@ func (s *Set) serve(ctx context.Context, m message) (result any, err error) {
 	s.host.mu.Unlock()
 	run := func(ctx context.Context) {
 		if call.Slow {
-			p.excused.Add(1)
-			defer p.excused.Add(-1)
+			p.markSlow(m.ID)
 		}
 		result, err = call.run(ctx, m.Params)
 	}

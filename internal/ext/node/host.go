@@ -72,7 +72,8 @@ func Check(ctx context.Context) error {
 	return nil
 }
 
-func (h *Host) running() (*process, error) {
+// running starts the process if there is none, unless verify refuses.
+func (h *Host) running(verify func() error) (*process, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if p := h.process; p != nil && (p.life.Err() == nil || errors.Is(context.Cause(p.life), errClosed)) {
@@ -80,6 +81,9 @@ func (h *Host) running() (*process, error) {
 	}
 	if _, err := exec.LookPath("node"); err != nil || runtime.GOOS == "windows" {
 		return nil, errNoNode
+	}
+	if err := verify(); err != nil {
+		return nil, fmt.Errorf("the project's extensions are not started: %w", err)
 	}
 	folder, err := h.unpack()
 	if err != nil {

@@ -32,11 +32,13 @@ type message struct {
 	Method string          `json:"method,omitzero"`
 	Params json.RawMessage `json:"params,omitzero"`
 	// Blocks says that the host does nothing until it has the answer.
-	Blocks bool            `json:"blocks,omitzero"`
-	Cancel bool            `json:"cancel,omitzero"`
-	Update json.RawMessage `json:"update,omitzero"`
-	Result json.RawMessage `json:"result,omitzero"`
-	Error  string          `json:"error,omitzero"`
+	Blocks bool `json:"blocks,omitzero"`
+	// Background says that the handler which made the call has returned.
+	Background bool            `json:"background,omitzero"`
+	Cancel     bool            `json:"cancel,omitzero"`
+	Update     json.RawMessage `json:"update,omitzero"`
+	Result     json.RawMessage `json:"result,omitzero"`
+	Error      string          `json:"error,omitzero"`
 }
 
 // process is one run of Node. Its methods may be called concurrently.
@@ -47,17 +49,36 @@ type process struct {
 	// gone closes after that, once the process has.
 	gone  chan struct{}
 	serve func(context.Context, message) (any, error)
-	// excused counts the calls of the host that take their time through no fault of its own.
-	excused atomic.Int32
 
 	lastID atomic.Int64
-	// asked has an *asking for each of our calls, and serving a cancel function for each of the host's.
+	// asked has an *asking for each of our calls, and serving a *service for each of the host's.
 	asked, serving sync.Map
 
 	// outbox has no bound, so that sending an event never waits for the host.
 	mu     sync.Mutex
 	outbox []byte
 	filled chan struct{}
+}
+
+type service struct {
+	cancel context.CancelFunc
+	// A slow call keeps the host waiting through no fault of its own, unless it is in the background.
+	slow, background atomic.Bool
+}
+
+func (p *process) markSlow(id int64) {
+	if s, ok := p.serving.Load(id); ok {
+		s.(*service).slow.Store(true)
+	}
+}
+
+func (p *process) excused() bool {
+	for _, s := range p.serving.Range {
+		if s := s.(*service); s.slow.Load() && !s.background.Load() {
+			return true
+		}
+	}
+	return false
 }
 
 type asking struct {
@@ -134,7 +155,9 @@ func (p *process) receive(m message, answers io.Writer) {
 	switch asked, _ := p.asked.Load(m.ID); {
 	case m.Method != "":
 		ctx, cancel := context.WithCancel(p.life)
-		p.serving.Store(m.ID, cancel)
+		s := &service{cancel: cancel}
+		s.background.Store(m.Background)
+		p.serving.Store(m.ID, s)
 		go func() {
 			defer cancel()
 			defer p.serving.Delete(m.ID)
@@ -145,8 +168,12 @@ func (p *process) receive(m message, answers io.Writer) {
 			}
 		}()
 	case m.Cancel:
-		if cancel, ok := p.serving.Load(m.ID); ok {
-			cancel.(context.CancelFunc)()
+		if s, ok := p.serving.Load(m.ID); ok {
+			s.(*service).cancel()
+		}
+	case m.Background:
+		if s, ok := p.serving.Load(m.ID); ok {
+			s.(*service).background.Store(true)
 		}
 	case asked == nil: // it was given up
 	case m.Update != nil:
@@ -234,7 +261,7 @@ func (p *process) await(ctx context.Context, r request, answer <-chan message) (
 		case errand := <-r.errands:
 			errand(ctx)
 		case <-ticks:
-			if p.excused.Load() == 0 {
+			if !p.excused() {
 				waited += tick
 			}
 			if waited >= r.limit {

@@ -21,6 +21,8 @@ type Options struct {
 	// Paths are the files of the extensions, and Dir is the working directory on this machine.
 	Paths []string
 	Dir   string
+	// Verify checks that the files are still those that the user has approved.
+	Verify func() error
 	// Flags are those that pith does not know: true, or a text.
 	Flags map[string]any
 	// Limit is how long the handlers of an event may take, less the time that they wait for pith.
@@ -108,7 +110,7 @@ func (h *Host) Load(ctx context.Context, opts Options) (*Set, []Failure, error) 
 }
 
 func (s *Set) load(ctx context.Context) (failures []Failure, err error) {
-	p, err := s.host.running()
+	p, err := s.host.running(s.Verify)
 	if err != nil {
 		return nil, err
 	}
@@ -185,6 +187,9 @@ func (s *Set) HasCommand(name string) bool {
 func (s *Set) Listens(events ...string) bool {
 	return s != nil && slices.ContainsFunc(s.Registered().Events, func(event string) bool { return slices.Contains(events, event) })
 }
+
+// Guards reports whether an extension judges calls, or did until it was lost.
+func (s *Set) Guards() bool { return s.Listens("tool_call") || s != nil && s.lostGuard.Load() != nil }
 
 func (s *Set) register(_ context.Context, r *Registry) (any, error) {
 	before := s.registry.Swap(r)

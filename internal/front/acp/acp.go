@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
+	"os"
 	"path/filepath"
 	"regexp"
 	"sync"
@@ -39,6 +41,7 @@ func Serve(ctx context.Context, base app.Options, in io.Reader, out io.Writer) e
 	a, connected := &agent{life: life, base: base, out: out}, make(chan *sdk.AgentSideConnection, 1)
 	a.conn = sync.OnceValue(func() *sdk.AgentSideConnection { return <-connected })
 	connected <- sdk.NewAgentSideConnection(a, a, in)
+	a.conn().SetLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	select {
 	case <-a.conn().Done():
 	case <-ctx.Done():
@@ -114,12 +117,14 @@ func (a *agent) ResumeSession(ctx context.Context, r sdk.ResumeSessionRequest) (
 }
 
 func (a *agent) reopen(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer, replay bool) (modes *sdk.SessionModeState, options []sdk.SessionConfigOption, err error) {
-	a.close(id)
 	stored, err := a.find(id)
-	if err != nil {
-		return nil, nil, fault(err)
+	s, notOpen := a.session(id)
+	if err == nil {
+		a.close(id)
+		s, err = a.open(ctx, stored.Path, dir, servers)
+	} else if notOpen == nil { // it has no message yet, and so no file
+		err = nil
 	}
-	s, err := a.open(ctx, stored.Path, dir, servers)
 	if err != nil {
 		return nil, nil, fault(err)
 	}
@@ -139,7 +144,7 @@ func (a *agent) open(ctx context.Context, path, dir string, servers []sdk.McpSer
 		return nil, invalid("cwd must be the absolute path of a folder, not " + dir)
 	}
 	opts := a.base
-	opts.Dir, opts.Store.Open, opts.Servers = dir, path, encodeServers(servers)
+	opts.Dir, opts.Store.Open, opts.Servers, opts.Pinned = dir, path, encodeServers(servers), true
 	s, err := a.start(ctx, opts)
 	if err == nil {
 		a.sessions.Store(s.id, s)

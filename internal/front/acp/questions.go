@@ -45,7 +45,7 @@ func kindOf(choice string) sdk.PermissionOptionKind {
 	switch first, _, _ := strings.Cut(strings.ToLower(choice), " "); strings.TrimRight(first, ",.") {
 	case "always":
 		return sdk.PermissionOptionKindAllowAlways
-	case "refuse", "no", "do", "stop", "decline", "cancel", "block", "deny", "keep":
+	case "refuse", "no", "do", "stop", "decline", "cancel", "block", "deny", "keep", "abort", "reject", "don't", "skip", "never":
 		return sdk.PermissionOptionKindRejectOnce
 	}
 	return sdk.PermissionOptionKindAllowOnce
@@ -70,11 +70,11 @@ func (s *session) Ask(ctx context.Context, q pith.Question) (string, error) {
 		request.Options = append(request.Options, sdk.PermissionOption{OptionId: "none", Name: "None of these", Kind: sdk.PermissionOptionKindRejectOnce})
 	}
 	response, err := s.conn.RequestPermission(ctx, request)
-	if err != nil {
-		return "", cmp.Or(ctx.Err(), pith.ErrUnattended)
-	}
 	if _, known := s.calls.Load(q.CallID); !known {
 		s.send(sdk.UpdateToolCall(request.ToolCall.ToolCallId, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
+	}
+	if err != nil {
+		return "", cmp.Or(ctx.Err(), pith.ErrUnattended)
 	}
 	for i, choice := range q.Choices {
 		if chosen := response.Outcome.Selected; chosen != nil && string(chosen.OptionId) == strconv.Itoa(i) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -33,6 +34,8 @@ type session struct {
 	// These are the app's, for other goroutines.
 	current  atomic.Pointer[pith.Session]
 	features atomic.Pointer[app.Features]
+	// offered are the options but the mode, as they were last sent.
+	offered atomic.Pointer[[]sdk.SessionConfigOption]
 	// calls holds those that the editor has been told of, until they end.
 	calls sync.Map
 
@@ -56,6 +59,7 @@ func (a *agent) start(ctx context.Context, opts app.Options) (_ *session, err er
 		return nil, err
 	}
 	s.id = sdk.SessionId(s.app.Session().ID())
+	s.offered.Store(new([]sdk.SessionConfigOption))
 	s.share()
 	a.driving.Go(s.drive)
 	return s, nil
@@ -210,7 +214,7 @@ func choice(id, name string, category sdk.SessionConfigOptionCategory, current s
 
 func (s *session) options(ctx context.Context) []sdk.SessionConfigOption {
 	current := s.app.Session().Model()
-	names, levels, modes := []string{current.String()}, []string{}, []string{}
+	names, levels := []string{current.String()}, []string{}
 	models, _ := s.app.Models(ctx, "") // the session's own remains
 	for _, model := range models {
 		if model.String() != current.String() {
@@ -220,14 +224,20 @@ func (s *session) options(ctx context.Context) []sdk.SessionConfigOption {
 	for _, level := range current.ThinkingLevels() {
 		levels = append(levels, string(level))
 	}
+	s.offered.Store(&[]sdk.SessionConfigOption{
+		choice("model", "Model", sdk.SessionConfigOptionCategoryModel, current.String(), names),
+		choice("thinking", "Thinking", sdk.SessionConfigOptionCategoryThoughtLevel, string(s.app.Session().Thinking()), levels),
+	})
+	return s.latestOptions()
+}
+
+// latestOptions does not wait for the driver.
+func (s *session) latestOptions() []sdk.SessionConfigOption {
+	var modes []string
 	for _, mode := range permission.Modes() {
 		modes = append(modes, string(mode))
 	}
-	return []sdk.SessionConfigOption{
-		choice("model", "Model", sdk.SessionConfigOptionCategoryModel, current.String(), names),
-		choice("thinking", "Thinking", sdk.SessionConfigOptionCategoryThoughtLevel, string(s.app.Session().Thinking()), levels),
-		choice("mode", "Mode", sdk.SessionConfigOptionCategoryMode, string(s.app.Features().Policy.Mode()), modes),
-	}
+	return append(slices.Clip(*s.offered.Load()), choice("mode", "Mode", sdk.SessionConfigOptionCategoryMode, string(s.features.Load().Policy.Mode()), modes))
 }
 
 func (a *agent) SetSessionConfigOption(ctx context.Context, r sdk.SetSessionConfigOptionRequest) (response sdk.SetSessionConfigOptionResponse, err error) {
@@ -236,6 +246,10 @@ func (a *agent) SetSessionConfigOption(ctx context.Context, r sdk.SetSessionConf
 	if err != nil {
 		return response, err
 	}
+	if set.ConfigId == "mode" {
+		_, err = a.SetSessionMode(ctx, sdk.SetSessionModeRequest{SessionId: s.id, ModeId: sdk.SessionModeId(set.Value)})
+		return sdk.SetSessionConfigOptionResponse{ConfigOptions: s.latestOptions()}, err
+	}
 	err = s.do(ctx, func() (err error) {
 		switch set.ConfigId {
 		case "model":
@@ -243,8 +257,6 @@ func (a *agent) SetSessionConfigOption(ctx context.Context, r sdk.SetSessionConf
 			err = s.app.SetModel(ctx, provider, id)
 		case "thinking":
 			err = s.app.Session().SetThinking(llm.ThinkingLevel(set.Value))
-		case "mode":
-			_, err = a.SetSessionMode(ctx, sdk.SetSessionModeRequest{SessionId: s.id, ModeId: sdk.SessionModeId(set.Value)})
 		default:
 			err = invalid("the options are model, thinking and mode")
 		}

@@ -49,7 +49,7 @@ func (s *session) greet() {
 func (s *session) report() {
 	commands := []sdk.AvailableCommand{}
 	for _, c := range command.List(s.app) {
-		if c.Unlisted || c.Origin == command.BuiltIn && slices.Contains([]string{"settings", "resume", "tree", "hotkeys", "quit", "copy", "scoped-models"}, c.Name) {
+		if c.Unlisted || c.Origin == command.BuiltIn && slices.Contains([]string{"settings", "new", "fork", "clone", "import", "resume", "tree", "hotkeys", "quit", "copy", "scoped-models"}, c.Name) {
 			continue
 		}
 		entry := sdk.AvailableCommand{Name: c.Name, Description: c.Description}

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSyn
 import module from "node:module";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { toJavaScript } from "./types.js";
 
 const AGENT = "@earendil-works/pi-coding-agent";
 const PROVIDED = /^(?:typebox|@earendil-works\/pi-(?:coding-agent|agent-core|ai|tui))(?=\/|$)/;
@@ -24,35 +25,11 @@ function findFile(url) {
 	return found ? pathToFileURL(found).href : url.href;
 }
 
-/** TypeScript drops the imports that only types use. Node keeps them, and would then fail to link them.
- * @param {string} code */
-function dropUnusedImports(code) {
-	const statement = /^import\s+(?:([\w$]+)\s*,?\s*)?(?:\{([^}]*)\}|\*\s*as\s+([\w$]+))?\s*from\s*("[^"]+"|'[^']+')/gm;
-	const comments = /^\s*(?:\/\/.*|\/\*[^]*?\*\/)/gm;
-	const used = new Set(code.replace(comments, "").replace(statement, "").match(/[\w$]+/g));
-	return code.replace(statement, (whole, single, list, all, from) => {
-		const names = (list ?? "").replace(/\/\/.*|\/\*[^]*?\*\//g, "").split(",").map((/** @type {string} */ name) => name.trim());
-		const kept = names.filter((/** @type {string} */ name) => used.has(name.split(/\s+/).at(-1) ?? ""));
-		const clauses = [used.has(single) && single, used.has(all) && `* as ${all}`, kept.length > 0 && `{ ${kept.join(", ")} }`].filter(Boolean);
-		return "\n".repeat(whole.split("\n").length - 1) + (clauses.length > 0 ? `import ${clauses.join(", ")} from ${from}` : "");
-	});
-}
-
-/** @param {string} source */
-function stripTypes(source) {
-	try {
-		return module.stripTypeScriptTypes(source);
-	} catch (error) {
-		if (/** @type {any} */ (error).code !== "ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX") throw error;
-		return module.stripTypeScriptTypes(source, /** @type {any} */ ({ mode: "transform" })); // for enums and the like; it moves the lines
-	}
-}
-
 /** @param {string} source @param {string} cache */
 function compile(source, cache) {
 	const stored = join(cache, createHash("sha256").update(import.meta.url + source).digest("hex"));
 	if (existsSync(stored)) return readFileSync(stored, "utf8");
-	const code = dropUnusedImports(stripTypes(source));
+	const code = toJavaScript(source);
 	mkdirSync(cache, { recursive: true });
 	writeFileSync(`${stored}.${process.pid}`, code);
 	renameSync(`${stored}.${process.pid}`, stored);

@@ -132,6 +132,7 @@ export class Instance {
 	 * @param {any} event */
 	notify(event) {
 		this.enqueue(() => compose(this, event));
+		return this.queue;
 	}
 
 	/** @param {any} event @param {Call} call */

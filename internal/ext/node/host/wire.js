@@ -1,5 +1,6 @@
 // Calls between this process and pith, as lines of JSON. Much of Pi's API is
 // synchronous, so the answers to such calls have a pipe of their own.
+import { AsyncLocalStorage } from "node:async_hooks";
 import { readSync, writeSync } from "node:fs";
 import { Socket } from "node:net";
 
@@ -12,6 +13,9 @@ const [TO_PITH, FROM_PITH, ANSWERS] = [3, 4, 5];
 const asked = new Map();
 /** @type {Map<number, AbortController>} */
 const serving = new Map();
+/** The call of pith's that the running code stems from, and the calls that this code has made.
+ * @type {AsyncLocalStorage<{ over: boolean, calls: Set<number> }>} */
+const origins = new AsyncLocalStorage();
 const chunk = Buffer.alloc(1 << 16);
 let lastId = 0;
 
@@ -45,9 +49,11 @@ export function callNow(of, method, params = {}) {
 export async function call(of, method, params = {}, signal) {
 	const id = ++lastId;
 	const cancel = () => send({ id, cancel: true });
+	const origin = method === "ui.dialog" ? undefined : origins.getStore(); // whoever waits for the user is not hung
 	try {
 		return await new Promise((resolve, reject) => {
-			send({ id, of, method, params });
+			send({ id, of, method, params, background: origin?.over });
+			origin?.calls.add(id);
 			asked.set(id, { resolve, reject });
 			if (signal?.aborted) cancel();
 			signal?.addEventListener("abort", cancel);
@@ -55,6 +61,7 @@ export async function call(of, method, params = {}, signal) {
 	} finally {
 		signal?.removeEventListener("abort", cancel);
 		asked.delete(id);
+		origin?.calls.delete(id);
 	}
 }
 
@@ -64,13 +71,16 @@ async function receive({ id, of, method, params, cancel, result, error }, server
 	if (!method) return error ? asked.get(id)?.reject(new Error(error)) : asked.get(id)?.resolve(result ?? undefined);
 	const controller = new AbortController();
 	serving.set(id, controller);
+	const origin = { over: false, calls: new Set() };
 	try {
-		const result = await server(of, method, params, { signal: controller.signal, update: (update) => send({ id, update }) });
+		const result = await origins.run(origin, server, of, method, params, { signal: controller.signal, update: (update) => send({ id, update }) });
 		if (id) send({ id, result });
 	} catch (error) {
 		if (id) send({ id, error: describe(error) });
 	} finally {
 		serving.delete(id);
+		origin.over = true;
+		for (const id of origin.calls) send({ id, background: true });
 	}
 }
 
