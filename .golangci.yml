@@ -12,6 +12,17 @@ linters:
             - { pkg: github.com/pith/pith/internal/config, desc: the library reads nothing that it was not given }
             - { pkg: github.com/pith/pith/internal/app, desc: the library knows no front end }
             - { pkg: github.com/pith/pith/internal/front, desc: the library knows no front end }
+        start:
+          files: ["!$test", "!**/internal/cloud/generate/**"]
+          deny:
+            - { pkg: github.com/alecthomas/chroma/v2, desc: its tables take 20 ms at every start }
+            - { pkg: github.com/alecthomas/chroma/v3/styles, desc: it builds every style at every start }
+            - { pkg: charm.land, desc: glamour and lipgloss work at init and catwalk is for the generator }
+            - { pkg: github.com/charmbracelet/glamour, desc: it takes 24 ms at every start }
+            - { pkg: github.com/charmbracelet/lipgloss, desc: it may start tmux at init }
+            - { pkg: github.com/openai, desc: the SDKs of providers add megabytes and milliseconds }
+            - { pkg: github.com/anthropics, desc: the SDKs of providers add megabytes and milliseconds }
+            - { pkg: google.golang.org, desc: the SDKs of providers add megabytes and milliseconds }
         loop:
           files: ["**/internal/agent/**", "!$test"]
           deny:

@@ -83,23 +83,6 @@ func timeTo(b *testing.B, text string, start func() *pseudo) {
 	b.ReportMetric(total.Seconds()*1000/float64(b.N), "ms")
 }
 
-func BenchmarkFirstFrame(b *testing.B) {
-	w := newWorld(b)
-	timeTo(b, "❯", func() *pseudo { return w.inPseudoTerminal(binary) })
-}
-
-func BenchmarkFrameWithTheModel(b *testing.B) {
-	w := newWorld(b)
-	timeTo(b, "m1", func() *pseudo { return w.inPseudoTerminal(binary) })
-}
-
-func BenchmarkFrameWithTheModelByPi(b *testing.B) {
-	pi, _ := needPi(b)
-	w := newWorld(b)
-	w.write("~/.pi/agent/models.json", w.modelsJSON())
-	timeTo(b, "m1", func() *pseudo { return w.inPseudoTerminal(pi, "--offline") })
-}
-
 func BenchmarkResumePickerWith1000Sessions(b *testing.B) {
 	w := newWorld(b)
 	session := w.fixture("tools")

@@ -32,9 +32,6 @@ func MustMarshal(v any) []byte {
 	return data
 }
 
-// Write encodes v to w, without a line end.
-func Write(w io.Writer, v any) error { return json.MarshalWrite(w, v, options) }
-
 // Unmarshal decodes data into v, ignoring unknown keys.
 func Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, options) }
 
