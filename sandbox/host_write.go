@@ -72,7 +72,23 @@ func overwrite(path string, info fs.FileInfo, data []byte) error {
 			return errors.Join(err, file.Close())
 		}
 	}
+	if err := grow(file, info.Size(), data); err != nil {
+		return errors.Join(withoutPath(err), file.Close())
+	}
 	return withoutPath(fill(file, data))
+}
+
+// grow adds the part of data that lies past the file's end, or nothing. A disk
+// that is too full then shows before any old byte has changed.
+func grow(file *os.File, size int64, data []byte) error {
+	if int64(len(data)) <= size {
+		return nil
+	}
+	if _, err := file.WriteAt(data[size:], size); err != nil {
+		_ = file.Truncate(size) // the first error is the one to report
+		return err
+	}
+	return nil
 }
 
 func replace(path string, info fs.FileInfo, data []byte) error {

@@ -207,3 +207,11 @@ func TestOlderFormats(t *testing.T) {
 		})
 	}
 }
+
+func TestAFullDiskKeepsAFileThatIsWrittenInPlace(t *testing.T) {
+	w := newWorld(t, Use("write", `{"path":"file","content":"`+strings.Repeat("new ", 20000)+`"}`), Say("ok")).with("file", "old\n")
+	NoError(t, os.Link(w.path("file"), w.path("link")))
+	w.succeed(w.command("sh", "-c", `trap "" XFSZ; ulimit -f 40; exec "$0" --no-session -p go`, binary))
+	Contains(t, w.model.Last().Latest(), "file too large")
+	Equal(t, w.read("link"), "old\n")
+}

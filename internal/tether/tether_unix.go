@@ -3,24 +3,35 @@
 package tether
 
 import (
+	"crypto/rand"
 	"fmt"
+	"io"
 	"os/exec"
 	"sync"
 	"syscall"
 )
 
-// watch reads the id of a session, and kills that session when its input ends.
-const watch = `read id && { read _; kill -s KILL -- "-$id"; pkill -KILL -s "$id"; }`
+// watch reads the id of a session, and kills that session when its input ends. If pith dies
+// between starting a command and giving the id, it seeks the mark in $0 among the variables
+// that /proc shows. pkill is repeated for what was forked while it looked.
+const watch = `if read ids; then read _; else sleep 0.1; ids=$(grep -ls "$0" /proc/[0-9]*/environ | tr -cd '0-9\n'); fi
+for id in $ids; do kill -s KILL -- "-$id" "$id"; pkill -KILL -s "$id" && pkill -KILL -s "$id" && pkill -KILL -s "$id"; done`
+
+// startWatchdog marks a command that is about to start, and starts its watchdog.
+func startWatchdog(cmd *exec.Cmd) (watchdog *exec.Cmd, lifeline io.WriteCloser, err error) {
+	mark := "PITH_TETHER=" + rand.Text()
+	cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), mark), &syscall.SysProcAttr{Setsid: true}
+	watchdog = exec.Command("/bin/sh", "-c", watch, mark) //nolint:noctx // it must outlive this process
+	watchdog.Dir, watchdog.Env, watchdog.SysProcAttr = "/", []string{}, cmd.SysProcAttr
+	if lifeline, err = watchdog.StdinPipe(); err == nil {
+		err = watchdog.Start()
+	}
+	return watchdog, lifeline, err
+}
 
 // Start starts a command in a session of its own, which is killed if this process dies before dismiss is called.
 func Start(cmd *exec.Cmd) (dismiss func(), err error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	watchdog := exec.Command("/bin/sh", "-c", watch) //nolint:noctx // it must outlive this process
-	watchdog.Dir, watchdog.Env, watchdog.SysProcAttr = "/", []string{}, cmd.SysProcAttr
-	lifeline, err := watchdog.StdinPipe()
-	if err == nil {
-		err = watchdog.Start()
-	}
+	watchdog, lifeline, err := startWatchdog(cmd)
 	if err != nil {
 		return nil, err
 	}
