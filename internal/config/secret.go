@@ -15,6 +15,7 @@ const (
 	// commandPipeDelay ends the wait for output that a daemon, such as a key
 	// agent that the command started, keeps open.
 	commandPipeDelay = 200 * time.Millisecond
+	maxCommandOutput = 1 << 20
 )
 
 // Secret is an API key or a header's value: a literal, text with $VAR or
@@ -120,7 +121,7 @@ func (s Secret) cached(lifetime time.Duration) Secret {
 func commandOutput(ctx context.Context, command string) (string, error) {
 	limited, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
-	var stdout strings.Builder
+	var stdout cappedOutput
 	cmd := shellCommand(limited, command)
 	cmd.Stdout = &stdout
 	cmd.WaitDelay = commandPipeDelay
@@ -129,6 +130,8 @@ func commandOutput(ctx context.Context, command string) (string, error) {
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
+	case stdout.Len() > maxCommandOutput:
+		return "", fmt.Errorf("its command printed over the limit of %d MB: it must print only the value", maxCommandOutput>>20)
 	case limited.Err() != nil:
 		return "", fmt.Errorf("its command did not finish in %v: run it in a shell to see what it waits for", commandTimeout)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
@@ -137,6 +140,16 @@ func commandOutput(ctx context.Context, command string) (string, error) {
 		return "", errors.New("its command printed nothing: it must print the value on standard output")
 	}
 	return value, nil
+}
+
+// cappedOutput fails once it is over maxCommandOutput, which closes the command's pipe.
+type cappedOutput struct{ strings.Builder }
+
+func (c *cappedOutput) Write(p []byte) (int, error) {
+	if c.Len() > maxCommandOutput {
+		return 0, io.ErrShortWrite
+	}
+	return c.Builder.Write(p)
 }
 
 func interpolate(text string, env Env) (string, error) {

@@ -4,6 +4,7 @@ package history
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/pith/pith/internal/jsonio"
@@ -89,6 +90,14 @@ type Entry struct {
 
 // encode returns the entry's line.
 func (e *Entry) encode() ([]byte, error) {
+	line, err := e.marshal()
+	if len(line) > maxLine {
+		return nil, fmt.Errorf("it is over the limit of %d MB; send less at once", maxLine>>20)
+	}
+	return line, err
+}
+
+func (e *Entry) marshal() ([]byte, error) {
 	if e.stored == nil {
 		return jsonio.Marshal(e)
 	}

@@ -119,7 +119,10 @@ func (ln *line) read(r *bufio.Reader, offset int64) (consumed int64, err error) 
 func (l *Log) indexLine(ln *line) {
 	whole := func() io.Reader { return io.NewSectionReader(l.source(), ln.offset, int64(ln.size)) }
 	env, intact := sniff(ln.head)
-	if !intact || ln.last != '}' || l.torn {
+	if ln.size > maxLine {
+		intact = false
+		l.warn("line %d is over the limit of %d MB", l.lines, maxLine>>20)
+	} else if !intact || ln.last != '}' || l.torn {
 		var parsed envelope
 		if intact = jsonio.Read(whole(), &parsed) == nil && parsed.Kind != ""; intact {
 			env = parsed

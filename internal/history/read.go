@@ -10,6 +10,9 @@ import (
 	"github.com/pith/pith/llm"
 )
 
+// maxLine bounds an entry. None that is longer is written or decoded.
+const maxLine = 256 << 20
+
 // raw returns the line of node i in the current format, or nil if it cannot be read.
 func (l *Log) raw(i int) []byte {
 	n := &l.nodes[i]

@@ -56,7 +56,7 @@ func (s *Summary) read(r *bufio.Reader) {
 		consumed, err = current.read(r, offset)
 		offset += consumed
 		env, ok := sniff(current.head)
-		if wanted := env.Kind == KindSessionInfo || env.Message.Role == llm.RoleUser && s.Opening == ""; !ok || wanted {
+		if wanted := env.Kind == KindSessionInfo || env.Message.Role == llm.RoleUser && s.Opening == ""; (!ok || wanted) && current.size <= maxLine {
 			env.Message.Role = s.take(io.NewSectionReader(file, current.offset, int64(current.size)))
 		}
 		if env.Message.Role == llm.RoleUser || env.Message.Role == llm.RoleAssistant {

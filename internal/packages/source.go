@@ -62,13 +62,15 @@ func parseGit(s Source) (Source, error) {
 		spec = strings.TrimPrefix(spec, "git:")
 	}
 	parts := regexp.MustCompile(`^((https?://|ssh://|git://|file://)?(\w[^@/\s]*@)?(\w[\w.-]*)?(?::\d+)?[/:]([^@#\s]+))(?:[@#](\w\S*))?$`).FindStringSubmatch(spec)
-	if parts == nil || parts[4] == "" && parts[2] != "file://" || strings.Contains("/"+parts[5]+"/", "/../") || strings.Contains(parts[1], "::") {
+	if parts == nil || parts[4] == "" && parts[2] != "file://" || strings.Contains("/"+repositoryPath(parts[5])+"/", "/../") || strings.Contains(parts[1], "::") {
 		return s, fmt.Errorf("%q is no repository; write git:HOST/OWNER/NAME, with @REF if you like", s.Text)
 	}
 	s.Kind, s.url, s.Version = FromGit, parts[1], parts[6]
-	s.Name = cmp.Or(parts[4], "local") + "/" + strings.TrimSuffix(strings.Trim(parts[5], "/"), ".git")
+	s.Name = cmp.Or(parts[4], "local") + "/" + repositoryPath(parts[5])
 	if parts[2]+parts[3] == "" {
 		s.url = "https://" + s.url
 	}
 	return s, nil
 }
+
+func repositoryPath(path string) string { return strings.TrimSuffix(strings.Trim(path, "/"), ".git") }

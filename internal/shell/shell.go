@@ -217,7 +217,11 @@ func isStream(path string) bool {
 }
 
 // SingleQuoted returns a test for whether an offset of a script is between single quotes.
+// It finds none in a script that [Parse] does not look at.
 func SingleQuoted(source string) func(offset int) bool {
+	if len(source) > MaxScript {
+		source = ""
+	}
 	var quotes []*syntax.SglQuoted
 	if file, err := syntax.NewParser().Parse(strings.NewReader(source), ""); err == nil {
 		for node := range syntax.Preorder(file) {

@@ -8,6 +8,16 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+// maxHead bounds the time for the YAML, which grows with the square of its keys.
+const maxHead = 64 << 10
+
+func checkSize(head string) error {
+	if len(head) > maxHead {
+		return fmt.Errorf("its front matter is over the limit of %d KB; move text into the body", maxHead>>10)
+	}
+	return nil
+}
+
 // Fields are the top-level keys of front matter that have text for a value.
 type Fields map[string]string
 
@@ -26,6 +36,9 @@ func Parse(text string) (fields Fields, body string, err error) {
 	head, body, ok := split(text)
 	if !ok {
 		return nil, text, nil
+	}
+	if err := checkSize(head); err != nil {
+		return nil, "", err
 	}
 	if fields, ok = parseYAML(head); !ok {
 		fields, err = parseEntries(head)

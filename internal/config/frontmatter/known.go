@@ -32,6 +32,9 @@ func ParseKnown(text string, keys ...string) (header Header, body string, err er
 		}
 		return nil, text, nil
 	}
+	if err := checkSize(head); err != nil {
+		return nil, "", err
+	}
 	header = Header{}
 	for rest := head; rest != ""; {
 		key, end := keyOf(rest, keys), lineAfter(rest, func(line string) bool { return keyOf(line, keys) != "" })

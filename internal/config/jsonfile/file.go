@@ -12,6 +12,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/jsonio"
 )
 
 // File is a parsed file. As with a [bufio.Scanner], reading its values does
@@ -56,13 +57,16 @@ func Parse(path, text string) (*File, error) {
 	if hujson.Extra(text).IsValid() {
 		text += "{}\n"
 	}
-	root, err := hujson.Parse([]byte(text))
-	if err != nil {
+	f := &File{Path: path, text: text}
+	if at := jsonio.TooDeep(text); at >= 0 { // hujson would overflow the stack
+		return nil, fmt.Errorf("%s: this is nested over the limit of %d levels: close the brackets up to here", f.position(at), jsonio.MaxNesting)
+	}
+	var err error
+	if f.root, err = hujson.Parse([]byte(text)); err != nil {
 		return nil, syntaxError(path, err)
 	}
-	f := &File{Path: path, text: text, root: root}
 	if !f.Root().IsObject() {
-		return nil, fmt.Errorf("%s: the file must hold one object, in { }", f.position(root.StartOffset))
+		return nil, fmt.Errorf("%s: the file must hold one object, in { }", f.position(f.root.StartOffset))
 	}
 	return f, nil
 }

@@ -48,7 +48,7 @@ func (j *Job) codexOwn() (instructions string, off map[string]codexServer) {
 			} `toml:"mcp_servers"`
 		}
 		text, err := textfile.Read(filepath.Join(dir, "config.toml"))
-		if err = cmp.Or(err, toml.Unmarshal([]byte(text), &config)); err != nil && !textfile.Missing(err) {
+		if err = cmp.Or(err, readTOML(text, &config)); err != nil && !textfile.Missing(err) {
 			j.Warn(fmt.Sprintf("The servers of %s may stay on: %v", dir, err))
 		}
 		for name, s := range config.Servers { // the entry must be whole, in case Codex does not load that file
@@ -61,6 +61,15 @@ func (j *Job) codexOwn() (instructions string, off map[string]codexServer) {
 		}
 	}
 	return instructions, off
+}
+
+// readTOML bounds the nesting, on which the parser would overflow the stack.
+func readTOML(text string, v any) error {
+	const maxBrackets = 10_000
+	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
+		return fmt.Errorf("config.toml is over the limit of %d brackets", maxBrackets)
+	}
+	return toml.Unmarshal([]byte(text), v)
 }
 
 // codexArgs uses -c, although Codex prefers a profile: that would be a file in the user's own folder.

@@ -136,8 +136,7 @@ func (p *process) write(to io.Writer) {
 }
 
 func (p *process) read(from io.Reader, answers io.Writer) {
-	lines := bufio.NewScanner(from)
-	lines.Buffer(nil, maxLine)
+	lines := jsonio.Lines(from, maxLine)
 	for lines.Scan() {
 		var m message
 		if err := jsonio.Unmarshal(lines.Bytes(), &m); err != nil {

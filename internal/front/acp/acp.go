@@ -40,7 +40,8 @@ func Serve(ctx context.Context, base app.Options, in io.Reader, out io.Writer) e
 	life, end := context.WithCancel(ctx)
 	a, connected := &agent{life: life, base: base, out: out}, make(chan *sdk.AgentSideConnection, 1)
 	a.conn = sync.OnceValue(func() *sdk.AgentSideConnection { return <-connected })
-	connected <- sdk.NewAgentSideConnection(a, a, in)
+	lines := &lineWatch{in: in}
+	connected <- sdk.NewAgentSideConnection(a, a, lines)
 	a.conn().SetLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	select {
 	case <-a.conn().Done():
@@ -48,7 +49,7 @@ func Serve(ctx context.Context, base app.Options, in io.Reader, out io.Writer) e
 	}
 	end()
 	a.driving.Wait()
-	return ctx.Err()
+	return cmp.Or(ctx.Err(), lines.err())
 }
 
 // Write passes a line on. An editor takes updates only for a session that it knows, and the SDK does not say when that is.

@@ -163,8 +163,7 @@ func (s *Server) Serve(ctx context.Context, a *app.App, in io.Reader) error {
 // readLines splits on LF alone: other line separators are valid inside JSON strings.
 func (s *Server) readLines(ctx context.Context, in io.Reader, lines chan<- []byte) error {
 	defer close(s.inputEnded)
-	scanner := bufio.NewScanner(in)
-	scanner.Buffer(nil, maxLine)
+	scanner := jsonio.Lines(in, maxLine)
 	for scanner.Scan() {
 		if line := bytes.Trim(scanner.Bytes(), " \t\r\uFEFF"); len(line) > 0 && !s.takeReply(line) {
 			s.noticeAbort(line)

@@ -1,13 +1,14 @@
 package client
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/pith/pith/internal/jsonio"
 )
 
 const (
@@ -70,8 +71,7 @@ func (t *roundTripper) relay(req *http.Request, events io.Writer, answered func(
 
 // copyEvents leaves out an event that is cut off, which would spoil the next stream's first.
 func copyEvents(to io.Writer, stream io.Reader) {
-	lines := bufio.NewScanner(stream)
-	lines.Buffer(nil, maxMessage)
+	lines := jsonio.Lines(stream, maxMessage)
 	for event := []byte(nil); lines.Scan() && len(event) <= maxMessage; {
 		if event = append(append(event, lines.Bytes()...), '\n'); len(lines.Bytes()) == 0 {
 			_, _ = to.Write(event) // it fails once the link has ended, and so does the stream

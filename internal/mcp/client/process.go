@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/output"
 	"github.com/pith/pith/internal/tether"
 	"github.com/pith/pith/internal/words"
@@ -57,8 +58,7 @@ func (p *process) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 	}
 	stdin, toStdin := io.Pipe()
 	fromStdout, stdout := io.Pipe()
-	p.stdin, p.lines, p.exited = toStdin, bufio.NewScanner(fromStdout), make(chan struct{})
-	p.lines.Buffer(nil, maxMessage)
+	p.stdin, p.lines, p.exited = toStdin, jsonio.Lines(fromStdout, maxMessage), make(chan struct{})
 	ctx, kill := context.WithCancel(context.WithoutCancel(ctx))
 	p.stop = sync.OnceFunc(func() {
 		_ = toStdin.Close()

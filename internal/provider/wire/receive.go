@@ -43,7 +43,7 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take fu
 	for _, piece := range body {
 		post.ContentLength += int64(len(piece))
 	}
-	err := x.receive(post, reply, take)
+	err := x.receive(post, reply, bounded(reply, take))
 	switch {
 	case x.parent.Err() != nil:
 		return x.parent.Err()

@@ -137,6 +137,9 @@ func ParseArguments(text string, atLimit bool) (arguments []byte, fault string) 
 	} else if text == "" || text == "null" {
 		return none, ""
 	}
+	if jsonio.TooDeep(text) >= 0 {
+		return none, fmt.Sprintf("The arguments are nested over the limit of %d levels, so nothing was run.", jsonio.MaxNesting)
+	}
 	value, err := jsonio.Repair([]byte(text))
 	var inner string
 	switch {
