@@ -120,6 +120,11 @@ func (v *victim) suffer(fault string) {
 		v.t.Errorf("processes were left behind: %q", left)
 	}
 	v.worker.checkFiles()
+	strays, _ := filepath.Glob(v.path(".pith-*")) // the pattern is sound
+	for _, stray := range strays {
+		v.tally["temporary file left by "+fault]++
+		NoError(v.t, os.Remove(stray))
+	}
 	v.checkResume()
 }
 

@@ -81,7 +81,7 @@ func (c candidate) clean(entry string) string {
 func (c candidate) is(entry string) bool { return slices.Contains(c.paths, c.clean(entry)) }
 
 func (c candidate) matches(glob string) bool {
-	glob = c.clean(glob)
+	glob = path.Clean(disk.ExpandHomeInGlob(filepath.ToSlash(glob), c.home))
 	match := func(name string) bool { return doublestar.MatchUnvalidated(glob, name) }
 	return slices.ContainsFunc(c.paths, match) || slices.ContainsFunc(c.bases, match)
 }

@@ -66,7 +66,7 @@ func (s Store) install(ctx context.Context, l *Launch, skill Skill, environ []st
 		Argv: append(argv, "add", skill.Package, "--skill", skill.Name, "--agent", "codex", "--copy", "--yes"),
 		Dir:  scratch, Env: append(environ[:len(environ):len(environ)], "DO_NOT_TRACK=1", "GIT_TERMINAL_PROMPT=0"), Stdout: &said, Stderr: &said,
 	})
-	installed, _ := filepath.Glob(filepath.Join(scratch, ".agents", "skills", "*", disk.SkillFile)) // the pattern is sound
+	installed := disk.Glob(scratch, ".agents/skills/*/"+disk.SkillFile)
 	if err != nil || len(installed) != 1 {
 		words := strings.Join(strings.Fields(plain.Text(said.String())), " ")
 		return "", cmp.Or(err, errors.New("the installer said: "+strings.ToValidUTF8(words[max(len(words)-300, 0):], "")))

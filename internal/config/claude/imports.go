@@ -118,7 +118,7 @@ func (l *loading) excluded(path string) bool {
 		globs = slices.Concat(globs, l.excludes[true])
 	}
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		return permission.ValidGlob(glob) && doublestar.MatchUnvalidated(disk.ExpandHome(glob, l.Home), filepath.ToSlash(path))
+		return permission.ValidGlob(glob) && doublestar.MatchUnvalidated(disk.ExpandHomeInGlob(glob, l.Home), filepath.ToSlash(path))
 	})
 }
 

@@ -35,7 +35,7 @@ func (r *reader) findMemory() {
 // repository returns the main checkout only if that knows of this worktree: a download could name any.
 func (r *reader) repository() string {
 	checkout := disk.MainCheckout(r.Root)
-	links, _ := filepath.Glob(filepath.Join(checkout, ".git", "worktrees", "*", "gitdir")) // a name that is no pattern finds none
+	links := disk.Glob(checkout, ".git/worktrees/*/gitdir")
 	for _, link := range links {
 		if back, _ := textfile.Read(link); disk.SameFile(strings.TrimSpace(back), filepath.Join(r.Root, ".git")) {
 			return checkout

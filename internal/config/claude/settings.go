@@ -47,8 +47,7 @@ func (r *reader) readSettings() (err error) {
 	}
 	for _, from := range present(r.managed) {
 		read(from, "managed-settings.json")
-		more, _ := filepath.Glob(filepath.Join(from.Dir, "managed-settings.d", "*.json")) // the pattern is sound
-		for _, path := range more {
+		for _, path := range disk.Glob(from.Dir, "managed-settings.d/*.json") {
 			read(from, filepath.Join("managed-settings.d", filepath.Base(path)))
 		}
 	}

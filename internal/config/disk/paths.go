@@ -2,8 +2,10 @@
 package disk
 
 import (
+	"io/fs"
 	"iter"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -17,6 +19,25 @@ func ExpandHome(path, home string) string {
 		return path
 	}
 	return filepath.Join(home, rest)
+}
+
+// ExpandHomeInGlob is [ExpandHome] for a pattern with slashes. The name of home is no part of the pattern.
+func ExpandHomeInGlob(glob, home string) string {
+	rest, ok := strings.CutPrefix(glob, "~")
+	if !ok || home == "" || rest != "" && rest[0] != '/' {
+		return glob
+	}
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+	return path.Join(escape.Replace(filepath.ToSlash(home)), rest)
+}
+
+// Glob returns the paths in dir that match a sound pattern with slashes. The name of dir is no part of the pattern.
+func Glob(dir, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(dir), pattern)
+	for i, name := range paths {
+		paths[i] = filepath.Join(dir, name)
+	}
+	return paths
 }
 
 // Resolve makes a path that the user wrote absolute.

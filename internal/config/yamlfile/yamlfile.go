@@ -41,9 +41,24 @@ func Parse(path, text string) (*File, error) {
 		if found := regexp.MustCompile(`(?:line |\bL)(\d+)[^:]*: ([^:]*)$`).FindStringSubmatch(cause); found != nil {
 			line, cause = found[1], found[2]
 		}
-		return nil, fmt.Errorf("%s:%s: this is not valid YAML: %s", path, line, cause)
+		return nil, fmt.Errorf("%s:%s: this is not valid YAML: %s%s", path, line, cause, unseen(text))
 	}
 	return f, nil
+}
+
+// unseen names what may have caused a syntax error, and looks like a space in an editor.
+func unseen(text string) string {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf("; line %d is indented with a tab, so use spaces", number)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf("; line %d has a no-break space, so use a plain one", number)
+		}
+	}
+	return ""
 }
 
 // Root returns what the file holds.
@@ -123,7 +138,12 @@ func (v Value) Bool(otherwise bool) bool {
 	if !v.IsSet() {
 		return otherwise
 	}
-	return slices.Contains([]string{"true", "True", "yes"}, v.OneOf("true", "false", "True", "False", "yes", "no"))
+	text := strings.ToLower(v.Text())
+	yes := slices.Contains([]string{"true", "yes", "on"}, text)
+	if !yes && !slices.Contains([]string{"false", "no", "off"}, text) {
+		v.Failf("must be true or false, not %q", v.Text())
+	}
+	return yes
 }
 
 // Elements returns the values of a list.

@@ -6,10 +6,10 @@ import (
 	"cmp"
 	_ "embed"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/textfile"
 	"github.com/pith/pith/internal/config/yamlfile"
 	"github.com/pith/pith/internal/environment"
@@ -53,7 +53,7 @@ func LoadCurated(dir string, warn func(string)) Curated {
 	if err != nil {
 		panic(err)
 	}
-	paths, _ := filepath.Glob(filepath.Join(dir, "*.y*ml")) // a folder whose name is no pattern has none
+	paths := disk.Glob(dir, "*.y*ml")
 	for _, path := range paths {
 		var own Curated
 		text, err := textfile.Read(path)
