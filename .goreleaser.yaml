@@ -37,4 +37,5 @@ nfpms:
       - { src: LICENSE, dst: /usr/share/doc/pith/copyright }
 
 release:
+  github: { owner: pith, name: pith }
   draft: true

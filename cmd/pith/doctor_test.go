@@ -49,7 +49,10 @@ func TestDoctorGivesARemedyForEachFault(t *testing.T) {
 		"other model":     {"models.json", serving(200, `{"data":[{"id":"x"}]}`), "model", "such as x"},
 		"small window":    {"models.json", serving(200, `{"data":[{"id":"m","owned_by":"vllm","max_model_len":4096}]}`), "model", "--max-model-len 32768"},
 		"no shell":        {"settings.json", `{"shellPath":"/no/shell"}`, "sandbox", "shellPath"},
-		"no MCP program":  {"mcp.json", `{"mcpServers":{"x":{"command":"/no/program"}}}`, "MCP server x", "Its entry is in ~/.pith/mcp.json"},
+		"no MCP program":  {"mcp.json", `{"mcpServers":{"x":{"command":"/no/program"}}}`, "MCP server x", "args and env in ~/.pith/mcp.json"},
+		"server loads":    {"models.json", serving(503, `{}`), "model", "Wait if"},
+		"web page":        {"models.json", serving(200, `<html>`), "model", "baseUrl in"},
+		"no folder":       {"sessions", "", "sessions", "sessionDir"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			out := listingWorld(t).with("~/.pith/"+c.file, c.content).fails("found 1 fault", "doctor").stdout

@@ -18,6 +18,7 @@ import (
 	loop "github.com/pith/pith/internal/agent"
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/ext/node"
 	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/internal/history"
@@ -250,7 +251,7 @@ func (a *App) adopt(ctx context.Context, log *history.Log) error {
 
 // configure works out the options for a session in its own directory.
 func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, err error) {
-	dir := next.log.Header().Cwd
+	dir := disk.ExpandHome(next.log.Header().Cwd, a.User.Home) // a redacted export has that form
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return opts, fmt.Errorf("the session's directory %s is gone; to go on in this one: pith --fork %s", dir, next.log.Path())
 	}

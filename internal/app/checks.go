@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/localmodel"
 	"github.com/pith/pith/sandbox"
@@ -28,7 +31,7 @@ func (a *App) CheckModel(ctx context.Context) (string, error) {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "", errors.New("the server has not answered in 30 seconds; see its log")
 	} else if err != nil {
-		return "", a.catalog.WithRemedy(err)
+		return "", a.catalog.WithRemedy(err, "")
 	}
 	model := choice.Model()
 	if a.Model.Pattern == "" && len(a.scope) == 0 && settings.DefaultModel != "" && model.ID != settings.DefaultModel {
@@ -62,4 +65,22 @@ func (a *App) CheckSandbox(ctx context.Context) (string, error) {
 		state = "off, so commands run with your rights; to try one: pith doctor --sandbox local"
 	}
 	return state, errors.Join(err, opened.closeUnless(nil))
+}
+
+// CheckStore names the folder for this directory's sessions, or says why none could be saved.
+func (a *App) CheckStore() (string, error) {
+	folder := filepath.Dir(a.pathFor(a.childHeader("")))
+	nearest := folder
+	for !disk.Exists(nearest) && filepath.Dir(nearest) != nearest {
+		nearest = filepath.Dir(nearest)
+	}
+	trial, err := os.CreateTemp(nearest, ".trial")
+	if err == nil {
+		_, err = trial.WriteString("x")
+		err = errors.Join(err, trial.Close(), os.Remove(trial.Name()))
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w\nMake %s a folder that you can write to, or name another in the setting sessionDir", err, nearest)
+	}
+	return folder, nil
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
+	"strings"
 
 	"github.com/pith/pith/internal/provider/chat"
 	"github.com/pith/pith/internal/provider/server"
@@ -21,8 +23,10 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 		return fmt.Sprintf("%s; its credentials are not tried on the provider", model), nil
 	}
 	info, err := e.server.Admit(ctx)
-	if err != nil {
-		return "", c.WithRemedy(fmt.Errorf("%s: %w", model, err))
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status == http.StatusNotFound && strings.HasSuffix(e.server.BaseURL(), "/v1") {
+		return fmt.Sprintf("%s at %s, which answers, but lists no models", model, e.source.address()), nil
+	} else if err != nil {
+		return "", c.WithRemedy(fmt.Errorf("%s: %w", model, err), model.Provider)
 	}
 	if len(info.Models) > 0 && info.Offer(model.ID).ID == "" {
 		return "", fmt.Errorf("the server at %s has no model %s; load it there, or name one that it has, such as %s", e.source.address(), model.ID, info.Models[0].ID)
@@ -41,13 +45,22 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 	return state, nil
 }
 
-// WithRemedy adds to a server's failure what to do about it.
-func (c *Catalog) WithRemedy(err error) error {
+// WithRemedy adds to a server's failure what to do about it. The provider may be unknown.
+func (c *Catalog) WithRemedy(err error, provider string) error {
 	file := filepath.Join(c.User.Dir, "models.json")
-	if server.Refused(err) {
-		return fmt.Errorf("%w\nGive the server's key as apiKey in %s, or in LLAMA_API_KEY", err, file)
-	} else if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Kind == llm.Transient {
-		return fmt.Errorf("%w\nStart the server, or correct its address in LLAMA_BASE_URL or %s", err, file)
+	address, key := "baseUrl in "+file, "apiKey in "+file
+	if c.Env("LLAMA_BASE_URL") != "" && (provider == "" || provider == string(server.LlamaCpp)) {
+		address, key = "LLAMA_BASE_URL", "LLAMA_API_KEY"
 	}
-	return err
+	switch failure, failed := errors.AsType[*llm.Error](err); {
+	case !failed && provider == "":
+		return err
+	case server.Refused(err):
+		return fmt.Errorf("%w\nGive the server's key as %s", err, key)
+	case failed && failure.Status >= http.StatusInternalServerError:
+		return fmt.Errorf("%w\nWait if the server is loading, or else read its log", err)
+	case failed && failure.Kind == llm.Transient:
+		return fmt.Errorf("%w\nStart the server, or correct %s", err, address)
+	}
+	return fmt.Errorf("%w\nCheck the scheme, port and path of %s", err, address)
 }

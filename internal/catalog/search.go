@@ -112,5 +112,5 @@ func (c *Catalog) ErrNoModel() error {
 }
 
 func errUnusable(model llm.Model) error {
-	return fmt.Errorf("%s is configured for the API %q, which pith does not speak", model, model.API)
+	return fmt.Errorf("%s is configured for the API %q, which pith does not speak; a local server's is %s", model, model.API, llm.APIChatCompletions)
 }

@@ -92,9 +92,15 @@ func (c *cli) run(ctx context.Context, args []string) error {
 
 // converse is pith without a subcommand.
 func (c *cli) converse(ctx context.Context, args []string) error {
+	if len(args) == 1 && (args[0] == "help" || args[0] == "version") {
+		args = []string{"--" + args[0]}
+	}
 	var f flags
 	if err := c.parse(&f, "pith", description+c.root().listing(), args); err != nil {
 		return err
+	}
+	if f.Export == "--redact" && len(f.Messages) > 0 {
+		f.Export, f.Redact, f.Messages = f.Messages[0], true, f.Messages[1:]
 	}
 	if f.Version {
 		_, err := fmt.Fprintln(c.stdout, "pith", version())

@@ -37,6 +37,7 @@ func (c *cli) doctor(ctx context.Context, args []string) error {
 		AuthFlags
 		Model   string  `placeholder:"PATTERN" help:"Check this model, not the one that pith would start with."`
 		Sandbox *string `placeholder:"WHERE" help:"Check this sandbox, not the one in the settings."`
+		Approve bool    `short:"a" help:"Trust this project's files for this run."`
 	}
 	const about = "Check the configuration, the model's server, the sandbox and the MCP servers. No prompt is sent, and the exit code is 1 after a fault."
 	if err := c.parse(&f, "pith doctor", about, args); err != nil {
@@ -44,7 +45,7 @@ func (c *cli) doctor(ctx context.Context, args []string) error {
 	}
 	check := checkup{cli: c}
 	check.report("pith", version(), nil)
-	opts, err := appOptions(&flags{AgentDir: f.AgentDir, Model: f.Model, Sandbox: f.Sandbox, Offline: true})
+	opts, err := appOptions(&flags{AgentDir: f.AgentDir, Model: f.Model, Sandbox: f.Sandbox, Approve: f.Approve, Offline: true})
 	opts.OnEvent = func(llm.Event) {}
 	var a *app.App
 	if err == nil {
@@ -70,7 +71,9 @@ func (c *checkup) all(ctx context.Context, a *app.App) {
 	if len(notices) == 0 {
 		c.report("configuration", plain.Path(a.User.Dir, a.User.Home), nil)
 	}
-	state, err := a.CheckModel(ctx)
+	state, err := a.CheckStore()
+	c.report("sessions", plain.Path(state, a.User.Home), err)
+	state, err = a.CheckModel(ctx)
 	c.report("model", state, err)
 	state, err = a.CheckSandbox(ctx)
 	c.report("sandbox", state, err)
@@ -86,7 +89,7 @@ func (c *checkup) all(ctx context.Context, a *app.App) {
 	for _, r := range reports {
 		c.report("MCP server "+r.Name, r.Summary(), r.Fault(a.User.Home))
 	}
-	if len(reports) == 0 {
+	if len(reports)+len(a.Project().MCPFaults) == 0 {
 		c.report("MCP", "no server", nil)
 	}
 }

@@ -17,8 +17,12 @@ import (
 )
 
 func (c *call) export() error {
-	if rest, redact := strings.CutPrefix(c.args+" ", "--redact "); redact {
-		path := c.app.Abs(cmp.Or(pathArgument(strings.TrimSpace(rest)), ExportName(c.app.Log())))
+	before, after, redact := strings.Cut(" "+c.args+" ", " --redact ")
+	if strings.Contains(before+" "+after, " -") && !strings.Contains(before+" "+after, " - ") { // a mistyped flag must not share the secrets
+		return errors.New("usage: /export [--redact] [FILE]")
+	}
+	if redact {
+		path := c.app.Abs(cmp.Or(pathArgument(strings.TrimSpace(before+" "+after)), ExportName(c.app.Log())))
 		outcome, err := SaveRedacted(c.app, c.app.Log(), path)
 		if err == nil {
 			c.showf("Saved %s. %s", path, outcome)
@@ -47,7 +51,7 @@ func ExportName(log *history.Log) string {
 }
 
 // Save writes a session as a page, or its active branch if path ends in
-// ".jsonl". It replaces an older page, but never what may be a session.
+// ".jsonl". It replaces an older page, but no other file.
 func Save(log *history.Log, path string) error { return save(log, log.Path(), path) }
 
 // SaveRedacted is [Save] for the active branch, after [secret.Redact]. It returns what to tell the user.
@@ -58,7 +62,8 @@ func SaveRedacted(a *app.App, log *history.Log, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	lines, count, err := secret.Redact(branch.Lines(), a.Secrets()(), a.Environ, a.User.Home)
+	lines := branch.Lines()
+	count, err := secret.Redact(lines, a.Secrets()(), a.Environ, a.User.Home)
 	if err == nil {
 		branch, err = history.FromLines(lines)
 	}
@@ -76,6 +81,9 @@ func save(log *history.Log, sourcePath, path string) error {
 	target, err := os.Stat(path)
 	if source, sourceErr := os.Stat(sourcePath); err == nil && sourceErr == nil && os.SameFile(source, target) {
 		return errors.New("cannot export the session onto itself; name another file")
+	}
+	if err == nil && target.Mode().IsRegular() && !strings.HasPrefix(filepath.Ext(path), ".htm") {
+		flags = os.O_EXCL
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flags, 0o600)
 	if err == nil {

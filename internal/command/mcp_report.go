@@ -64,8 +64,9 @@ func (r MCPReport) Fault(home string) error {
 	if !r.Troubled() {
 		return nil
 	}
-	cause := strings.TrimSpace(cmp.Or(r.Error, string(r.State)) + "\n" + r.Log)
-	return fmt.Errorf("%s\nIts entry is in %s; /mcp can turn it off", cause, plain.Path(r.Source, home))
+	cause := strings.TrimPrefix(cmp.Or(r.Error, string(r.State)), "MCP server "+r.Name+": ")
+	remedy := map[bool]string{true: "Check its command, args and env", false: "Check that it runs, and its url and headers"}[r.entry.URL == ""]
+	return fmt.Errorf("%s\n%s in %s. pith mcp list shows its log, and /mcp can turn it off", cause, remedy, plain.Path(r.Source, home))
 }
 
 func (r *MCPReport) observe(s *hub.Server) {

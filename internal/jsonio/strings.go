@@ -8,10 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// IsKey is a name that no key has, since it is not UTF-8.
-const IsKey = "\xff"
-
-// MapStrings rewrites each string in data. Name is the key that it stands under: "" in a list, and [IsKey] for a key itself.
+// MapStrings rewrites each string in data, the keys too. Name is the key that it stands under, if any.
 func MapStrings(data []byte, change func(name, text string) string) ([]byte, error) {
 	var out bytes.Buffer
 	decoder, encoder := jsontext.NewDecoder(bytes.NewBuffer(data), options), jsontext.NewEncoder(&out, options)
@@ -25,7 +22,7 @@ func MapStrings(data []byte, change func(name, text string) string) ([]byte, err
 		key := ""
 		if token.Kind() == '"' {
 			if within, count := decoder.StackIndex(decoder.StackDepth()); within == '{' && count%2 == 1 {
-				key, name = token.String(), IsKey
+				key = token.String()
 			}
 			token = jsontext.String(change(name, token.String()))
 		}

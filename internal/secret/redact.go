@@ -1,135 +1,100 @@
 package secret
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/pith/pith/internal/jsonio"
 )
 
-const shortest = 6
-
-type patterns struct {
-	// The first group of each of these is a secret.
-	shapes                         []*regexp.Regexp
-	assignment, name, email, image *regexp.Regexp
-}
-
-var compiled = sync.OnceValue(func() (p patterns) {
-	for _, shape := range []string{
-		`(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END|$)`,
-		`\b((?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|gsk_|xai-|AIza|ya29\.)[\w-]{20,})`,
-		`\b(A[KS]IA[A-Z0-9]{16})\b`,
-		`(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)`,
-		`://[^\s/:@]*:([^\s/@$]+)@`,
-		`(?:Bearer|Authorization["']?: *["']?(?:Basic|[Tt]oken)) +([\w.~+/=-]{16,})`,
-	} {
-		p.shapes = append(p.shapes, regexp.MustCompile(shape))
-	}
-	const name = `(?i:key|token|secret|passw(?:or)?d|passphrase|_pass|credential)`
-	p.name = regexp.MustCompile(name + `[sS]?$`)
-	p.assignment = regexp.MustCompile(`(` + name + `)[sS]?["']?[ \t]*[:=][ \t]*(?:"([^"\s]+)"|'([^'\s]+)'|([^\s"'` + "`" + `,;&]+))`)
-	p.email = regexp.MustCompile(`[\w.+-]+@(?:[a-zA-Z0-9-]+\.)+[a-zA-Z]{2,}`)
-	p.image = regexp.MustCompile(`\{(?:"(?:type":"image|data":"[^"]*|mimeType":"image/[^"]*)",?){3}\}`)
-	return p
-})
-
-// Redact returns the lines of a session without secrets, email addresses, images and the path of
-// the home folder, and the number of secrets. One that is recognized anywhere is replaced everywhere.
-func Redact(lines []json.RawMessage, known, environ []string, home string) ([]json.RawMessage, int, error) {
+// Redact rewrites the lines of a session without secrets, email addresses, images and the
+// path of the home folder, and returns the number of secrets.
+func Redact(lines []json.RawMessage, known, environ []string, home string) (int, error) {
 	p := compiled()
-	var found []string
+	isNamed := func(name, value string) bool { return p.name.MatchString(name) && isSecret(name, value, true, true) }
 	for _, pair := range environ {
-		name, value, _ := strings.Cut(pair, "=")
-		if p.name.MatchString(name) && isSecret(name, value, true) {
+		if name, value, _ := strings.Cut(pair, "="); isNamed(name, value) && !isWord(value) {
 			known = append(slices.Clip(known), value)
 		}
 	}
-	lines = slices.Clone(lines)
+	image := regexp.MustCompile(`\{(?:"(?:type":"image|data":"[^"]*|mimeType":"image/[^"]*)",?){3}\}`)
+	found := map[sighting]bool{}
 	for i := range lines {
-		lines[i] = p.image.ReplaceAll(lines[i], []byte(`{"type":"text","text":"[image removed]"}`))
+		lines[i] = image.ReplaceAll(lines[i], []byte(`{"type":"text","text":"[image removed]"}`))
 		if _, err := jsonio.MapStrings(lines[i], func(name, text string) string {
-			found = append(found, p.find(name, text)...)
+			for _, s := range p.find(text) {
+				found[s] = true
+			}
+			for _, value := range known {
+				if strings.Contains(text, value) {
+					found[sighting{value: value}] = true
+				}
+			}
+			if isNamed(name, text) {
+				found[sighting{value: text}] = true
+			}
 			return text
 		}); err != nil {
-			return nil, 0, err
-		}
-		for _, value := range known {
-			if quoted := jsonio.MustMarshal(value); bytes.Contains(lines[i], quoted[1:len(quoted)-1]) {
-				found = append(found, value)
-			}
+			return 0, err
 		}
 	}
-	found = slices.DeleteFunc(found, func(value string) bool { return len(value) < shortest })
-	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }) // one may start with another
-	found = slices.Compact(found)
-	var pairs []string
-	for i, value := range found {
-		pairs = append(pairs, value, fmt.Sprintf("[redacted %d]", i+1))
-	}
-	masks, homes := strings.NewReplacer(pairs...), regexp.MustCompile(regexp.QuoteMeta(home)+`\b`)
+	masks, replacer := masksFor(found)
+	homes := regexp.MustCompile(regexp.QuoteMeta(home) + `\b`)
 	for i := range lines {
 		lines[i], _ = jsonio.MapStrings(lines[i], func(name, text string) string { // it has been read once
-			if strings.HasSuffix(name, "Signature") && len(text) > 64 { // thinking that its provider can decrypt
+			switch {
+			case strings.HasSuffix(name, "Signature") && len(text) > 64: // thinking that its provider can decrypt
 				return ""
+			case masks[text] != "" && isNamed(name, text):
+				return masks[text]
 			}
-			if isStructure(name, text) { // a password may be a word such as "message"
-				return text
-			}
-			if text = masks.Replace(text); len(home) > 1 {
+			if text = replacer.Replace(text); len(home) > 1 {
 				text = homes.ReplaceAllLiteralString(text, "~")
 			}
-			return p.email.ReplaceAllStringFunc(text, func(address string) string {
-				if strings.HasPrefix(address, "git@") {
-					return address
-				}
-				return "[email]"
-			})
+			return p.withoutEmail(text)
 		})
 	}
-	return lines, len(found), nil
+	return len(masks), nil
 }
 
-func isStructure(name, text string) bool {
-	return slices.Contains([]string{jsonio.IsKey, "type", "role", "stopReason"}, name) &&
-		!strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
-}
-
-// find returns the secrets in a text, which is the value of name.
-func (p *patterns) find(name, text string) (found []string) {
-	if p.name.MatchString(name) && isSecret(name, text, true) {
-		found = append(found, text)
-	}
-	for _, shape := range p.shapes {
-		for _, match := range shape.FindAllStringSubmatch(text, -1) {
-			found = append(found, strings.TrimSpace(match[1]))
+// masksFor has each secret replaced everywhere; but a plain word only where it was sighted, since code may use it too.
+func masksFor(found map[sighting]bool) (masks map[string]string, _ *strings.Replacer) {
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) } // one may start with another
+	masks, changes := map[string]string{}, map[string]string{}
+	for _, s := range slices.SortedFunc(maps.Keys(found), func(a, b sighting) int { return longestFirst(a.value, b.value) }) {
+		masks[s.value] = cmp.Or(masks[s.value], fmt.Sprintf("[redacted %d]", len(masks)+1))
+		if at := strings.LastIndex(s.within, s.value); !isWord(s.value) {
+			changes[s.value] = masks[s.value]
+		} else if at >= 0 {
+			changes[s.within] = s.within[:at] + masks[s.value] + s.within[at+len(s.value):]
 		}
 	}
-	for _, match := range p.assignment.FindAllStringSubmatch(text, -1) {
-		if value := match[2] + match[3] + match[4]; isSecret(match[1], value, match[4] == "") {
-			found = append(found, value)
-		}
+	var pairs []string
+	for _, old := range slices.SortedFunc(maps.Keys(changes), longestFirst) {
+		pairs = append(pairs, old, changes[old])
 	}
-	return found
+	return masks, strings.NewReplacer(pairs...)
 }
 
-// isSecret tells what stands after a name such as "token" from code, paths and plain words.
-func isSecret(name, value string, quoted bool) bool {
-	isLiteral := quoted || name == strings.ToUpper(name)
-	switch {
-	case len(value) < shortest || strings.ContainsAny(value[:1], "$/~.<[{") || strings.ContainsAny(value, " \n"):
-		return false
-	case !quoted && strings.ContainsAny(value, "([{"):
-		return false
-	case strings.Contains(strings.ToLower(name), "pass"):
-		return isLiteral || strings.ContainsAny(value, "0123456789")
+func isWord(value string) bool {
+	return len(value) < 6 || len(value) < 24 && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
+}
+
+func (p *patterns) withoutEmail(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "@") {
+			line = p.email.ReplaceAllStringFunc(line, func(address string) string {
+				return map[bool]string{true: address, false: "[email]"}[strings.HasPrefix(address, "git@")]
+			})
+		}
+		out.WriteString(line)
 	}
-	return len(value) >= 20 && isLiteral || len(value) >= 10 && strings.ContainsAny(value, "0123456789")
+	return out.String()
 }
