@@ -197,7 +197,7 @@ func (f *field) prepare(work string, size int) func(forMemory bool) figures {
 func BenchmarkField(b *testing.B) {
 	NeedIsolation(b)
 	results := map[string]figures{}
-	for _, job := range strings.Fields("answer/1x frame/1x deltas/1x painted/1x turns/1x resume/1x deltas/10x painted/10x turns/10x resume/10x") {
+	for job := range strings.FieldsSeq("answer/1x frame/1x deltas/1x painted/1x turns/1x resume/1x deltas/10x painted/10x turns/10x resume/10x") {
 		work, size, _ := strings.Cut(strings.TrimSuffix(job, "x"), "/")
 		for _, c := range contenders() {
 			if _, err := exec.LookPath(c.program); err != nil || !strings.Contains(map[string]string{"1": c.works, "10": c.tenfold}[size], work) {
