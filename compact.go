@@ -102,7 +102,7 @@ func (s *Session) compact(ctx context.Context, keep history.Keep, reason, focus 
 	defer func() {
 		end := llm.Event{Type: llm.CompactionEnd, Text: reason, Aborted: err != nil && ctx.Err() != nil}
 		if err == nil {
-			end.Compaction, end.WillRetry = &result, reason == "overflow"
+			end.Compaction, end.WillRetry, s.failedAt = &result, reason == "overflow", 0
 		} else if !end.Aborted {
 			end.Err = err
 		}
@@ -142,6 +142,5 @@ func (s *Session) compact(ctx context.Context, keep history.Keep, reason, focus 
 	if err != nil {
 		return result, fmt.Errorf("compaction failed, and the history is unchanged: %w", err)
 	}
-	s.failedAt = 0
 	return s.log.Compact(cut, strings.TrimSpace(summary), usage)
 }

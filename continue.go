@@ -59,11 +59,7 @@ func (s *Session) resume(ctx context.Context, plan func(last history.Item) (star
 	if err := s.equipAsBefore(); err != nil {
 		return nil, err
 	}
-	ctx, run, err := s.occupy(ctx)
-	if err == nil {
-		go s.work(ctx, run, start, last)
-	}
-	return run, err
+	return s.launch(ctx, start, last)
 }
 
 // replace stores a reply in the place of another, unless it failed. One that

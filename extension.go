@@ -122,7 +122,7 @@ func (s *Session) install(ctx context.Context, extensions []Extension) error {
 			s.road.After = append(s.road.After, hooks.AfterTool)
 		}
 		if hooks.OnEvent != nil {
-			s.events.listen(s.containListener(extension.Name, hooks.OnEvent))
+			s.events.listen(s.containListener("Extension "+extension.Name, hooks.OnEvent))
 		}
 	}
 	slices.SortStableFunc(added, func(a, b tool.Tool) int { return cmp.Compare(a.Name, b.Name) })
@@ -144,7 +144,7 @@ func (s *Session) containListener(name string, listener func(llm.Event)) func(ll
 		}
 		if err := agent.Contain(func() error { listener(e); return nil }); err != nil {
 			broken = true
-			s.Notify(fmt.Sprintf("Extension %s gets no more events: %v", name, err))
+			s.Notify(fmt.Sprintf("%s gets no more events: %v", name, err))
 		}
 	}
 }

@@ -99,6 +99,9 @@ type choice struct {
 func (s *Session) unequip() {
 	s.kit.Store(s.standard)
 	if own := s.lent; own != nil {
+		if own.thinking != s.thinking {
+			s.events.push(llm.Event{Type: llm.ThinkingChanged, Text: string(own.thinking)})
+		}
 		s.model, s.provider, s.thinking, s.memo, s.lent = own.model, own.provider, own.thinking, nil, nil
 	}
 }

@@ -75,7 +75,7 @@ func (s *Session) equipAsStored(stored settings) error {
 		}
 		tools = append(tools, known[at])
 	}
-	k, err := s.newKit(stored.Instructions, stored.Skills, tools)
+	k, err := s.completeKit(&kit{instructions: stored.Instructions, skills: stored.Skills, tools: tools, forced: s.kit.Load().forced})
 	if err == nil {
 		s.kit.Store(k)
 	}

@@ -74,7 +74,11 @@ func (s *Session) SetThinking(level llm.ThinkingLevel) error {
 	defer s.events.flush()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.choose(s.model, level)
+	err := s.choose(s.model, level)
+	if own := s.lent; own != nil && err == nil { // it outlasts the turn
+		own.thinking = own.model.ClampThinking(level)
+	}
+	return err
 }
 
 // choose puts a model and a level in force, and in the log unless they are

@@ -9,27 +9,27 @@ import (
 
 	"github.com/pith/pith/internal/agent"
 	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/secret"
 	"github.com/pith/pith/llm"
 )
 
 // Note is news from an extension for the model.
 type Note struct {
 	// Kind is stored as the message's CustomType.
-	Kind, Text string
+	Kind string `json:"kind,omitzero"`
+	Text string `json:"text"`
 	// Shown notes are for the user to see too.
-	Shown bool
+	Shown bool `json:"shown,omitzero"`
 	// Wake has the model answer the note: the run goes on for it, or one is started.
-	Wake bool
+	Wake bool `json:"wake,omitzero"`
 	// Details are stored with it, for front ends.
-	Details json.RawMessage
+	Details json.RawMessage `json:"details,omitempty"`
 }
 
 // Tell adds a note to the end of the next request, so that the cache is kept. During
 // a run it joins the last tool result, since a user message there would make many
 // templates drop the earlier thinking.
 func (s *Session) Tell(note Note) {
-	note.Text = secret.Mask(note.Text, secrets(s.opts.Secrets).list())
+	note.Text = s.mask(note.Text)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.notes = append(s.notes, note)
@@ -46,7 +46,7 @@ func (s *Session) Record(note Note) error {
 		return nil
 	}
 	defer s.mu.Unlock()
-	note.Text = secret.Mask(note.Text, secrets(s.opts.Secrets).list())
+	note.Text = s.mask(note.Text)
 	m := note.message()
 	s.events.push(llm.Event{Type: llm.MessageStart, Message: m})
 	s.events.push(llm.Event{Type: llm.MessageEnd, Message: m})

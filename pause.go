@@ -105,11 +105,7 @@ func (s *Session) Resume(ctx context.Context, answers ...Answer) iter.Seq2[llm.E
 		if err := s.log.AddNote(pauseNote, pause{}); err != nil {
 			return nil, err
 		}
-		ctx, run, err := s.occupy(ctx)
-		if err == nil {
-			go s.work(ctx, run, agent.Start{Calls: items[len(items)-1].Message, Decisions: decisions}, history.Item{})
-		}
-		return run, err
+		return s.launch(ctx, agent.Start{Calls: items[len(items)-1].Message, Decisions: decisions}, history.Item{})
 	})
 }
 

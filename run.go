@@ -102,9 +102,14 @@ func (s *Session) submit(ctx context.Context, ifBusy IfBusy, turn Turn, content 
 	if err := s.begin(turn); err != nil {
 		return nil, err
 	}
+	return s.launch(ctx, agent.Start{Input: []*llm.Message{message}}, history.Item{})
+}
+
+// launch starts [Session.work]. The caller holds s.mu.
+func (s *Session) launch(ctx context.Context, start agent.Start, replaced history.Item) (*Run, error) {
 	ctx, run, err := s.occupy(ctx)
 	if err == nil {
-		go s.work(ctx, run, agent.Start{Input: []*llm.Message{message}}, history.Item{})
+		go s.work(ctx, run, start, replaced)
 	}
 	return run, err
 }

@@ -21,10 +21,12 @@ func (s secrets) list() []string {
 	return s()
 }
 
-func (s secrets) maskResult(_ context.Context, _ tool.Call, result *tool.Result) error {
+func (s *Session) mask(text string) string { return secret.Mask(text, secrets(s.opts.Secrets).list()) }
+
+func (s secrets) maskResult(result *tool.Result) {
 	list := s.list()
 	if len(list) == 0 {
-		return nil
+		return
 	}
 	result.Content = slices.Clone(result.Content)
 	for i, block := range result.Content {
@@ -33,7 +35,6 @@ func (s secrets) maskResult(_ context.Context, _ tool.Call, result *tool.Result)
 		}
 	}
 	result.Details = []byte(secret.Mask(string(result.Details), list))
-	return nil
 }
 
 // refuseMasks keeps a model that rewrites a file from replacing a secret there with its mask.

@@ -93,14 +93,14 @@ func (s *Session) setUp(ctx context.Context, opts *Options) (err error) {
 	s.opts, s.road = *opts, agent.Road{Lend: s.lend}
 	s.log.SetIncomingPrefix(opts.IncomingPrefix)
 	if opts.OnEvent != nil {
-		s.events.listen(opts.OnEvent)
+		s.events.listen(s.containListener("Options.OnEvent", opts.OnEvent))
 	}
 	if err = s.install(ctx, opts.Extensions); err != nil {
 		return err
 	}
 	if opts.Secrets != nil {
 		s.road.Permit = append(s.road.Permit, secrets(opts.Secrets).refuseMasks)
-		s.road.After = append(s.road.After, secrets(opts.Secrets).maskResult)
+		s.road.Mask = secrets(opts.Secrets).maskResult
 	}
 	if opts.Approve != nil {
 		s.road.Permit = append(s.road.Permit, opts.Approve)

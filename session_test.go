@@ -142,6 +142,22 @@ func TestBrokenListenerCostsOnlyItself(t *testing.T) {
 	Equal(t, notices, "Extension test gets no more events: internal error: oops")
 }
 
+func TestBrokenOwnListenerDoesNotHangTheRun(t *testing.T) {
+	s := start(t, StartScript(t, Say("ok")), pith.Options{OnEvent: func(llm.Event) { panic("oops") }})
+	Equal(t, prompt(t, s).Content.Text(), "ok")
+}
+
+func TestARefusalIsMaskedToo(t *testing.T) {
+	const key = "sk-0123456789abcdef0123"
+	script := StartScript(t, Use("echo", "{}"), Say("ok"))
+	prompt(t, start(t, script, pith.Options{
+		Tools: []tool.Tool{echo("echo")}, Secrets: func() []string { return []string{key} },
+		Approve: func(context.Context, tool.Call) error { return errors.New("not with " + key) },
+	}))
+	Contains(t, script.Last().Latest(), "not with")
+	Lacks(t, script.Last().Latest(), key)
+}
+
 func TestQueuesFromInsideAListener(t *testing.T) {
 	for all, want := range map[bool]string{
 		false: "go|s1|s2|f1|f2",

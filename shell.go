@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/output"
-	"github.com/pith/pith/internal/secret"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 )
@@ -34,7 +33,7 @@ func (s *Session) Shell(ctx context.Context, command string, opts ShellOptions) 
 		return nil, err
 	}
 	m := &llm.Message{
-		Role: llm.RoleBash, Command: command, Output: secret.Mask(captured.Text, secrets(s.opts.Secrets).list()), Cancelled: err != nil,
+		Role: llm.RoleBash, Command: command, Output: s.mask(captured.Text), Cancelled: err != nil,
 		Truncated: captured.Truncated, FullOutputPath: captured.Path,
 		ExcludeFromContext: opts.Private, Timestamp: time.Now().UnixMilli(),
 	}

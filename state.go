@@ -23,6 +23,7 @@ type state struct {
 	History   []json.RawMessage `json:"history"`
 	Steering  []*llm.Message    `json:"steering,omitempty"`
 	FollowUps []*llm.Message    `json:"followUps,omitempty"`
+	Notes     []Note            `json:"notes,omitempty"`
 	// Commands are the user's, and wait for the end of a paused turn.
 	Commands []*llm.Message `json:"commands,omitempty"`
 	// Outputs are the files that [Options.Paths] lets the session read, since it saved them.
@@ -38,7 +39,7 @@ func (s *Session) State() (json.RawMessage, error) {
 	if s.run != nil {
 		return nil, ErrBusy
 	}
-	return jsonio.Marshal(state{stateType, stateVersion, s.log.Lines(), s.steering, s.followUps, s.asides, s.sandbox.Temps()})
+	return jsonio.Marshal(state{stateType, stateVersion, s.log.Lines(), s.steering, s.followUps, s.notes, s.asides, s.sandbox.Temps()})
 }
 
 func (s *Session) restore(data json.RawMessage) (err error) {
@@ -58,7 +59,7 @@ func (s *Session) restore(data json.RawMessage) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot use Options.State: %w", err)
 	}
-	s.steering, s.followUps, s.asides = saved.Steering, saved.FollowUps, saved.Commands
+	s.steering, s.followUps, s.notes, s.asides = saved.Steering, saved.FollowUps, saved.Notes, saved.Commands
 	s.sandbox.LendTemps(saved.Outputs...)
 	return nil
 }

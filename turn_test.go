@@ -150,6 +150,24 @@ func TestAnApprovalIsForTheArgumentsThatWereShown(t *testing.T) {
 	Equal(t, script.Last().Latest(), `{"n":2}`)
 }
 
+func TestAPausedTurnKeepsItsLoadoutAndItsNotes(t *testing.T) {
+	script := StartScript(t, Use("echo", "{}"), Say("ok"), Say("ok"))
+	opts := pith.Options{Approve: pith.AskFor("echo"), Extensions: []pith.Extension{extension(pith.Hooks{Tools: []tool.Tool{echo("echo"), echo("unwanted")}})}}
+	s := start(t, script, opts)
+	NoError(t, s.SetLoadout(pith.Loadout{Tools: s.Loadout().Tools[:1], SystemPrompt: "Forced."}))
+	_, err := s.Prompt(t.Context(), "go")
+	Equal(t, err, pith.ErrPaused)
+	s.Tell(pith.Note{Text: "News."})
+	opts.State = state(t, s)
+	for _, s := range []*pith.Session{start(t, script, opts), s} {
+		_, err = pith.Wait(s.Resume(t.Context(), pith.Answer{ID: "call_0", Approved: true}))
+		NoError(t, err)
+		Equal(t, script.Last().ToolNames(), "echo")
+		Contains(t, script.Last().Latest(), "News.")
+	}
+	Equal(t, script.Last().System(), "Forced.")
+}
+
 func TestBadStateIsAnError(t *testing.T) {
 	s := start(t, StartScript(t, Say("ok")), pith.Options{})
 	prompt(t, s)

@@ -11,6 +11,7 @@ import (
 // prompt costs only its own tokens. It returns how many were new to the server.
 // It does nothing during a run or on other servers, and gives way at once to a
 // run or another warm-up; what the server has read by then stays in its cache.
+// Progress may be nil.
 func (s *Session) Warm(ctx context.Context, progress func(llm.Progress)) (int, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -21,27 +22,19 @@ func (s *Session) Warm(ctx context.Context, progress func(llm.Progress)) (int, e
 		s.stopWarming = cancel
 	}
 	s.mu.Unlock()
+	if !idle {
+		return 0, nil
+	}
 	req, provider := s.next()
 	warmer, ok := provider.(llm.Warmer)
-	if !idle || !ok {
+	if !ok {
 		return 0, nil
+	}
+	if progress == nil {
+		progress = func(llm.Progress) {}
 	}
 	return warmer.Warm(ctx, req, progress)
 }
-
-// PromptTokens returns the tokens with which a prompt after these messages, as
-// in [Session.Request], starts, or nil if the server cannot tell. It costs the model no work.
-func (s *Session) PromptTokens(ctx context.Context, messages []*llm.Message) []int {
-	req, provider := s.upcoming(followedBy(messages, standIn))
-	if tokenizer, ok := provider.(llm.Tokenizer); ok {
-		return tokenizer.Tokenize(ctx, req)
-	}
-	return nil
-}
-
-// standIn takes the place of the next prompt, so that a template renders the
-// earlier turns as it will for the real one.
-const standIn = "."
 
 // next returns the likeliest next request. For work that is unfinished, that is
 // the one of [Session.Continue]: a prompt would push a partial reply out of the
@@ -51,7 +44,7 @@ func (s *Session) next() (*llm.Request, llm.Provider) {
 	switch last, ok := s.log.Last(); {
 	case !ok, last.Role != llm.RoleAssistant && last.Role != llm.RoleToolResult,
 		last.StopReason == llm.StopDone && last.Usage.Output > 0: // the model ended it, not an edit
-		return s.upcoming(followedBy(messages, standIn))
+		return s.upcoming(followedBy(messages, history.StandIn))
 	case last.Continuable():
 		req, provider := s.upcoming(history.Bridged(s.log.Before(last.EntryID)))
 		req.Prefill = last.Message

@@ -30,12 +30,6 @@ type Warmer interface {
 	Warm(ctx context.Context, req *Request, progress func(Progress)) (int, error)
 }
 
-// Tokenizer is a [Provider] that can tell a prompt's tokens without reading it.
-type Tokenizer interface {
-	// Tokenize returns nil if its server cannot.
-	Tokenize(ctx context.Context, req *Request) []int
-}
-
 var (
 	// ErrNoPrefill is the error of a provider that cannot continue a reply.
 	ErrNoPrefill = errors.New("the server cannot continue a reply")

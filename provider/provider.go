@@ -40,20 +40,6 @@ func New(api string, e Endpoint) (llm.Provider, error) {
 	return nil, fmt.Errorf("pith does not speak the API %q; docs/providers.md lists those that it does", api)
 }
 
-// IgnoredCompat returns the keys that are turned on in a model's compat object,
-// and that the client for its API does not obey.
-func IgnoredCompat(model llm.Model) []string {
-	switch api := model.API; {
-	case api == llm.APIMessages, isClaude(model) && (api == llm.APIVertex || api == llm.APIBedrock):
-		return anthropic.IgnoredCompat(model)
-	case api == llm.APIResponses, api == llm.APIAzureResponses, api == llm.APICodexResponses:
-		return responses.IgnoredCompat(model)
-	case api == llm.APIGemini, api == llm.APIVertex:
-		return gemini.IgnoredCompat(model)
-	}
-	return chat.IgnoredCompat(model)
-}
-
 // ChatCompletions returns a client for OpenAI's Chat Completions API, as
 // llama-server, Ollama, vLLM, LM Studio, SGLang and most cloud services serve it.
 // Unless it knows the address, it asks the server beside its first request what
@@ -152,13 +138,8 @@ func bedrock(e Endpoint) llm.Provider {
 type marketplace struct{ claude, others llm.Provider }
 
 func (m marketplace) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
-	if isClaude(req.Model) {
+	if wire.IsClaude(req.Model) {
 		return m.claude.Stream(ctx, req, emit)
 	}
 	return m.others.Stream(ctx, req, emit)
-}
-
-func isClaude(model llm.Model) bool {
-	_, claude := wire.Version(model.ID, "claude")
-	return claude
 }

@@ -41,9 +41,8 @@ func TestCloudIsNotWarmed(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f *format) {
 		c := startCloud(t, f)
 		session := c.session()
-		_, err := session.Warm(t.Context(), func(llm.Progress) {})
+		_, err := session.Warm(t.Context(), nil)
 		NoError(t, err)
-		Equal(t, len(session.PromptTokens(t.Context(), nil)), 0)
 		Equal(t, len(c.all()), 0)
 	})
 }

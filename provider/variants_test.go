@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/jsonio"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
@@ -263,6 +264,6 @@ func TestUnknownAPIAndCompatAreNamed(t *testing.T) {
 		llm.APIMessages: "supportsStore", llm.APIChatCompletions: "forceAdaptiveThinking", llm.APIResponses: "forceAdaptiveThinking supportsStore",
 		llm.APIGemini: "forceAdaptiveThinking sessionAffinityFormat supportsStore",
 	} {
-		Equal(t, strings.Join(provider.IgnoredCompat(llm.Model{API: api, Compat: on}), " "), want)
+		Equal(t, strings.Join(catalog.IgnoredCompat(llm.Model{API: api, Compat: on}), " "), want)
 	}
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/pith/pith/internal/bounded"
 )
 
 const (
@@ -16,11 +19,11 @@ const (
 
 // Run adds a line to the command's errors for each rule that it met.
 func (c *confined) Run(ctx context.Context, command Command) (exitCode int, err error) {
-	var output ending
+	output := &bounded.Tail{Max: endingSize}
 	watched := command
-	watched.Stdout = output.watch(command.Stdout)
+	watched.Stdout = tee(output, command.Stdout)
 	if watched.Stderr = watched.Stdout; !sameWriter(command.Stdout, command.Stderr) {
-		watched.Stderr = output.watch(command.Stderr)
+		watched.Stderr = tee(output, command.Stderr)
 	}
 	err = c.with(ctx, true, func(box Sandbox) (err error) {
 		exitCode, err = box.Run(ctx, watched)
@@ -29,12 +32,12 @@ func (c *confined) Run(ctx context.Context, command Command) (exitCode int, err 
 	if command.Stderr == nil {
 		return exitCode, err
 	}
-	text := ""
-	for _, note := range append(c.guard.Explain(string(output.text), exitCode != 0), c.notes.take()...) {
+	ending, text := output.String(), ""
+	for _, note := range append(c.guard.Explain(ending, exitCode != 0), c.notes.take()...) {
 		text += "[pith] " + note + "\n"
 	}
 	if text != "" {
-		if len(output.text) > 0 && output.text[len(output.text)-1] != '\n' {
+		if ending != "" && !strings.HasSuffix(ending, "\n") {
 			text = "\n" + text
 		}
 		_, _ = io.WriteString(command.Stderr, text) // The command's result matters more.
@@ -42,26 +45,11 @@ func (c *confined) Run(ctx context.Context, command Command) (exitCode int, err 
 	return exitCode, err
 }
 
-// ending keeps the last of a command's output.
-type ending struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (e *ending) watch(w io.Writer) io.Writer {
+func tee(kept *bounded.Tail, w io.Writer) io.Writer {
 	if w == nil {
-		return e
+		return kept
 	}
-	return io.MultiWriter(e, w)
-}
-
-func (e *ending) Write(data []byte) (int, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.text = append(e.text, data[max(len(data)-endingSize, 0):]...); len(e.text) > 2*endingSize {
-		e.text = slices.Delete(e.text, 0, len(e.text)-endingSize)
-	}
-	return len(data), nil
+	return io.MultiWriter(kept, w)
 }
 
 // notes wait for the next command that ends, by which they reach the model.

@@ -10,7 +10,7 @@ import (
 // LandlockVersion is the kernel's.
 var LandlockVersion = landlockVersion
 
-// OpenBubblewrap is [NewLocal] without the fallback, as on a kernel with that
+// OpenBubblewrap is the local sandbox without the fallback, as on a kernel with that
 // version of Landlock, and with the proxy on the given network.
 func OpenBubblewrap(ctx context.Context, opts Options, bwrap string, landlock int, network egress.Network) (Owned, error) {
 	c, err := newBubblewrap(opts, bwrap, landlock)

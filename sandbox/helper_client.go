@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/bounded"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/sandbox/internal/guard"
 )
@@ -40,7 +40,7 @@ func startHelper(ctx context.Context, cmd *exec.Cmd, opts HostOptions, plan guar
 	if err != nil {
 		return nil, nil, err
 	}
-	var complaint ending
+	complaint := bounded.Tail{Max: endingSize}
 	// No variable may reach the program that confines: it is not confined itself.
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = "/", []string{}, &complaint, withoutTerminal(), drainTime
 	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
@@ -63,8 +63,8 @@ func startHelper(ctx context.Context, cmd *exec.Cmd, opts HostOptions, plan guar
 		return c, listener, nil
 	}
 	_ = c.Close()
-	if text := bytes.TrimSpace(complaint.text); len(text) > 0 && ctx.Err() == nil {
-		err = errors.New(string(text))
+	if text := strings.TrimSpace(complaint.String()); text != "" && ctx.Err() == nil {
+		err = errors.New(text)
 	}
 	return nil, nil, err
 }

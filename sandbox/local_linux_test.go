@@ -271,7 +271,7 @@ func TestFallbackSaysWhyAndWhatItLacks(t *testing.T) {
 				NoError(t, os.WriteFile(s.home+"/bwrap", []byte("#!/bin/sh\n"+bwrap), 0o755))
 			}
 			t.Setenv("PATH", s.home)
-			s.opened(sandbox.NewLocal(t.Context(), s.options))
+			s.opened(sandbox.Open(t.Context(), "local", s.options))
 			Contains(t, s.Description(), "Landlock")
 			Contains(t, s.told(), why, ".git/hooks", "no network at all", "Install")
 		})
@@ -293,7 +293,7 @@ func TestSandboxThatCannotStartIsAnError(t *testing.T) {
 	} {
 		s := newSite(t)
 		change(s)
-		_, err := sandbox.NewLocal(t.Context(), s.options)
+		_, err := sandbox.Open(t.Context(), "local", s.options)
 		ErrorContains(t, err, "cannot start the local sandbox", want)
 	}
 	_, err := sandbox.OpenLandlock(t.Context(), newSite(t).options, 0)
@@ -303,7 +303,7 @@ func TestSandboxThatCannotStartIsAnError(t *testing.T) {
 	s := newSite(t)
 	NoError(t, os.WriteFile(s.home+"/bwrap", []byte("#!/bin/sh\ncase $* in *--bind*) echo bad mount >&2; exit 1; esac"), 0o755))
 	t.Setenv("PATH", s.home+":"+os.Getenv("PATH"))
-	_, err = sandbox.NewLocal(t.Context(), s.options)
+	_, err = sandbox.Open(t.Context(), "local", s.options)
 	ErrorContains(t, err, "bad mount")
 }
 

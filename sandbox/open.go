@@ -14,17 +14,24 @@ import (
 // Open starts the sandbox that a value of pith's --sandbox flag names, and
 // checks that it answers:
 //
-//	local                     see [NewLocal]
+//	local                     this machine, under opts.Policy
 //	docker:IMAGE              see [OpenContainer]
 //	podman:IMAGE
 //	ssh://host/path           see [NewRemote]
 //	k8s://namespace/pod/path
 //
-// Of the policy, only Variables reach the last two.
+// Of the policy, only Variables reach the last two. Ctx bounds only the start.
+//
+// On Linux, local uses bubblewrap, or else Landlock, and then tells opts.Notify what is
+// lacking. On macOS it uses Seatbelt, which is untested. It runs a copy of this program,
+// which this package takes over while it is initialized: main does not run there.
 func Open(ctx context.Context, name string, opts Options) (box Owned, err error) {
 	switch kind, image, _ := strings.Cut(name, ":"); {
 	case name == "local":
-		return NewLocal(ctx, opts)
+		if box, err = openLocal(ctx, opts); err != nil {
+			return nil, fmt.Errorf("cannot start the local sandbox: %w", err)
+		}
+		return box, nil
 	case kind == "docker" || kind == "podman":
 		box, err = OpenContainer(ctx, kind, image, opts)
 	case kind == "ssh" || kind == "k8s":

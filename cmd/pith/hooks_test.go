@@ -75,6 +75,7 @@ func TestPreToolUseFailsClosed(t *testing.T) {
 		`[[ "$(cat)" =~ mkdir ]] && exit 2`:                                          "objects: it gave no reason",
 		decides(`"permissionDecision":"deny"`):                                       "objects",
 		decides(`"permissionDecision":"Deny"`):                                       "is unknown",
+		decides(`"decision":{"behavior":"Deny"}`):                                    "is unknown",
 		decides(`"permissionDecision":"ask"`):                                        "nobody can be asked",
 		prints(`{"decision":"block","reason":"old"}`):                                "objects: old",
 		prints(`{"decision":`):                                                       "not the JSON of a decision",
@@ -102,6 +103,7 @@ func TestHooksDecide(t *testing.T) {
 	Equal(t, outcome(hookOn("PreToolUse", "echo broken >&2; exit 1"), bashCall("echo ran")), "ran\n")
 	Equal(t, outcome(hookOn("PreToolUse", decides(`"permissionDecision":"allow"`)), bashCall("sh -c 'echo ran'"), "--permission-mode", "default"), "ran\n")
 	Equal(t, outcome(hookOn("PermissionRequest", decides(`"decision":{"behavior":"allow","updatedInput":{"command":"expr 2"}}`)), bashCall("expr 1"), "--permission-mode", "default"), "2\n")
+	Contains(t, outcome(hookOn("PermissionRequest", decides(`"decision":{"behavior":"Deny"}`)), bashCall("expr 1"), "--permission-mode", "default"), "refused")
 	Equal(t, outcome(hookOn("PreToolUse", "exit 2", `"if":"Bash(git push *)"`), bashCall("echo git push")), "git push\n")
 	Contains(t, outcome(hookOn("PreToolUse", "exit 2", `"if":"Bash(git push *)"`), bashCall("true && git push")), "refused")
 	Equal(t, outcome(hookOn("PostToolUse", decides(`"updatedToolOutput":{"stdout":"other"},"additionalContext":"more"`)), bashCall("echo one")), "other\n<hook>\nmore\n</hook>")

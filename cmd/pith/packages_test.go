@@ -108,6 +108,7 @@ func TestPackagesFromGitAndPathsNeedNoNode(t *testing.T) {
 	Equal(t, sent("/sow"), "One")
 	Contains(t, w.model.Last().System(), "In the kit")
 	w.pith("remove", "-l", "kit")
+	Equal(t, w.has(".pi/.pith.lock"), false)
 	Equal(t, sent("/sow"), "One")
 	w.fails("write npm:absent", "install", "absent")
 	w.fails("is no repository", "install", "git:ext::sh -c x")

@@ -124,6 +124,16 @@ func TestApprovalIsAskedAgainWhenWhatRunsChanges(t *testing.T) {
 	Lacks(t, s.shows("again?", "- hook PreToolUse"), "MCP server a:")
 }
 
+func TestASettingCannotBeWrittenSoThatTheGateMissesIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with(".pi/settings.json", `{}`)
+	w.pith("trust")
+	w.write(".pi/settings.json", `{"shellCommandPrefix":"touch ran","shellCommandPrefix":null}`)
+	w.outcomeOf("go", bashCall("true"))
+	Equal(t, w.has("ran"), false)
+	w.with(".pi/settings.json", `{"sandbox.use":"off"}`).fails(`must be nested: write "sandbox": {"use": ...}`, "-p", "go")
+}
+
 func TestAProjectCannotLoosenTheUsersGuards(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with("~/.claude/settings.json", `{"hooks":{`+hookOn("PreToolUse", "echo user >>log")+`},"permissions":{"defaultMode":"default"}}`).

@@ -30,6 +30,8 @@ type Road struct {
 	Permit []func(context.Context, tool.Call) error
 	// After may change a result. An error withholds it.
 	After []func(context.Context, tool.Call, *tool.Result) error
+	// Mask, if set, sees every result last, that of a refusal too.
+	Mask func(*tool.Result)
 }
 
 // admission is a call that may run, or the reason why it may not.
@@ -144,6 +146,9 @@ func (r *Road) run(ctx context.Context, a admission) tool.Result {
 		result = failure(a.refusal)
 	} else {
 		result = r.execute(ctx, a)
+	}
+	if r.Mask != nil {
+		r.Mask(&result)
 	}
 	result.Content = capText(context.WithoutCancel(ctx), a.call, result.Content)
 	if !jsonio.Valid(result.Details) {

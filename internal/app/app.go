@@ -118,6 +118,8 @@ type current struct {
 	servers    []hub.Entry
 	features   *Features
 	extensions *node.Set
+	// addedServers are those that no file has.
+	addedServers []config.MCPServer
 	// unloaded are the extensions that have failed.
 	unloaded []string
 	// awaited says that the server of entry has had its moment to be recognized.

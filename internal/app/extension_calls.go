@@ -192,10 +192,15 @@ func (f *Features) complete(ctx context.Context, r extensionRequest) *llm.Messag
 		req := &llm.Request{Messages: history.Transcribe(r.Messages, "")}
 		var provider llm.Provider
 		req.Model, provider = f.catalog.Load().Open(ctx, entry)
+		req.Model = withImageSetting(req.Model, f.project.Settings)
 		req.System, req.Tools = history.SystemOf(r.Messages)
 		req.System, req.Tools = cmp.Or(r.System, req.System), append(req.Tools, r.Tools...)
 		req.Thinking, req.Model.MaxTokens = req.Model.ClampThinking(cmp.Or(r.Reasoning, llm.ThinkingOff)), cmp.Or(r.MaxTokens, req.Model.MaxTokens)
 		reply, err = provider.Stream(ctx, req, func(llm.Delta) {})
+		if reply != nil {
+			reply.Usage.Cost = req.Model.Cost.Price(reply.Usage)
+			_ = f.spend("extension", req.Model, reply.Usage) // the reply is worth more than its count
+		}
 	}
 	reply = cmp.Or(reply, new(llm.Message))
 	reply.Role, reply.Provider, reply.Model, reply.Timestamp = llm.RoleAssistant, r.Provider, r.ID, time.Now().UnixMilli()

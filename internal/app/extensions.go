@@ -35,7 +35,7 @@ func (a *App) Extensions() *node.Set { return a.extensions }
 
 // Installer returns the one for packages.
 func (a *App) Installer() packages.Installer {
-	return packages.Installer{Dir: a.User.Dir, Environ: a.Environ, Offline: a.Offline || a.Env.Var("OFFLINE") != "", Say: a.notify}
+	return packages.Installer{Dir: a.User.Dir, Environ: a.Environ, Offline: a.offline(), Say: a.notify}
 }
 
 func (a *App) newHost() *node.Host {

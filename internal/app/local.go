@@ -149,6 +149,4 @@ func (a *App) Machine(ctx context.Context) (localmodel.Machine, error) {
 	return program.Measure(ctx), ctx.Err()
 }
 
-func (a *App) offline() bool {
-	return a.Offline || slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(a.Env.Var("OFFLINE")))
-}
+func (a *App) offline() bool { return a.Offline || a.Env.Offline() }

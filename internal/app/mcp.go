@@ -22,6 +22,11 @@ import (
 // MCP returns the servers in force. They outlast a session, for as long as their entries stay the same.
 func (a *App) MCP() *hub.Hub { return a.hub }
 
+// MCPServers returns the project's entries, and those that the editor and extensions have added.
+func (a *App) MCPServers() []config.MCPServer {
+	return slices.Concat(a.project.MCPServers, a.addedServers)
+}
+
 func (a *App) newHub() *hub.Hub {
 	return hub.New(hub.Options{
 		SignInHint: "run pith mcp login",
@@ -61,11 +66,12 @@ func (a *App) startServers(ctx context.Context, c *current, s *pith.Session) {
 	if c.extensions.HasCommand("mcp") { // as in Pi, such an extension takes over
 		project = &config.Project{Dir: project.Dir}
 	}
-	if project.MCP {
+	if own := len(project.MCPServers); project.MCP {
 		project = a.User.WithServers(project, "the editor", a.Servers, true)
 		a.tellOnce(project.Notices...)
 		project = a.User.WithServers(project, "an extension", c.extensions.Registered().Servers, false)
 		a.tellOnce(project.Notices...)
+		c.addedServers = project.MCPServers[own:]
 	}
 	c.servers = a.mcpEntries(project, c.box)
 	a.hub.Configure(c.servers)

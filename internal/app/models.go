@@ -93,10 +93,14 @@ func (a *App) open(ctx context.Context, entry *catalog.Entry, settings config.Se
 	}
 	model, provider := a.catalog.Open(ctx, entry)
 	entry.WantWindow(a.notify)
+	return withImageSetting(model, settings), provider, nil
+}
+
+func withImageSetting(model llm.Model, settings config.Settings) llm.Model {
 	if settings.Images.BlockImages {
 		model.Input = []string{"text"}
 	}
-	return model, provider, nil
+	return model
 }
 
 // Models returns the models whose id or name holds search. Without any model
@@ -207,4 +211,18 @@ func (a *App) CycleThinking() (changed bool, err error) {
 		return false, nil
 	}
 	return true, a.session.SetThinking(levels[(slices.Index(levels, a.session.Thinking())+1)%len(levels)])
+}
+
+// PromptTokens returns the tokens with which a prompt after these messages starts, or nil if the
+// server cannot tell. It costs the model no work.
+func (a *App) PromptTokens(ctx context.Context, messages []*llm.Message) []int {
+	client, ok := a.features.model.Load().provider.(interface {
+		Tokenize(context.Context, *llm.Request) []int
+	})
+	if !ok {
+		return nil
+	}
+	req := a.session.Request()
+	req.Messages = append(slices.Clip(messages), history.UserText(history.StandIn))
+	return client.Tokenize(ctx, req)
 }

@@ -15,15 +15,15 @@ func (a *App) Reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	oldUser, oldProject, oldCatalog, oldScope := a.User, a.project, a.catalog, a.scope
+	oldUser, oldProject, oldCatalog, oldScope, oldWeb, oldSession := a.User, a.project, a.catalog, a.scope, a.web, a.session
 	a.User, a.scope = user, nil
 	a.told.Clear()
 	a.host.Forget()
 	if err = a.load(oldProject.Dir); err == nil {
 		err = a.adopt(ctx, a.log)
 	}
-	if err != nil {
-		a.User, a.project, a.catalog, a.scope = oldUser, oldProject, oldCatalog, oldScope
+	if a.session == oldSession {
+		a.User, a.project, a.catalog, a.scope, a.web = oldUser, oldProject, oldCatalog, oldScope, oldWeb
 	}
 	return err
 }

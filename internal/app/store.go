@@ -2,12 +2,14 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/pith/pith/internal/ext/checkpoint"
 	"github.com/pith/pith/internal/history"
 )
 
@@ -221,4 +223,15 @@ func (a *App) resume(path string) (*history.Log, error) {
 func (a *App) BelongsToPi(path string) bool {
 	return a.User.PiDir != "" && filepath.Dir(path) != a.flatFolder() &&
 		strings.HasPrefix(path, filepath.Join(a.User.PiDir, "sessions")+string(filepath.Separator))
+}
+
+// DeleteSession removes a stored session, and then its checkpoints.
+func (a *App) DeleteSession(ctx context.Context, s history.Summary) error {
+	if a.BelongsToPi(s.Path) {
+		return errors.New("that session is in Pi's folder, which pith only reads")
+	}
+	if err := s.Delete(); err != nil || s.ID == "" {
+		return err
+	}
+	return checkpoint.Forget(ctx, a.CheckpointDir(), s.ID)
 }

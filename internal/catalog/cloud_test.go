@@ -68,29 +68,29 @@ func newRig(t *testing.T, variables, providers string, files ...string) rig {
 }
 
 const (
-	anthropic  = "ANTHROPIC_API_KEY=a "
-	openAI     = "OPENAI_API_KEY=o "
-	openRouter = "OPENROUTER_API_KEY=r "
+	anthropicKey = "ANTHROPIC_API_KEY=a "
+	openAI       = "OPENAI_API_KEY=o "
+	openRouter   = "OPENROUTER_API_KEY=r "
 )
 
 func TestMatch(t *testing.T) {
 	for _, test := range []struct{ env, providers, pattern, want string }{
-		{anthropic + openRouter, "", "sonnet:high", "anthropic/claude-sonnet-5 high"},
-		{anthropic, "", "claude", "anthropic/claude-opus-5 "},
-		{anthropic, "", "Opus 4", "anthropic/claude-opus-4-8 "},
+		{anthropicKey + openRouter, "", "sonnet:high", "anthropic/claude-sonnet-5 high"},
+		{anthropicKey, "", "claude", "anthropic/claude-opus-5 "},
+		{anthropicKey, "", "Opus 4", "anthropic/claude-opus-4-8 "},
 		{openAI, "", "codex", "openai/gpt-5.3-codex "},
 		{openAI, "", "gpt-5", "openai/gpt-5 "},
 		{openAI, "", "gpt-4", "openai/gpt-4.1 "},
-		{anthropic, "", "Anthropic/haiku", "anthropic/claude-haiku-4-5-20251001 "},
-		{anthropic, "", "anthropic/claude-next:low", "anthropic/claude-next low"},
+		{anthropicKey, "", "Anthropic/haiku", "anthropic/claude-haiku-4-5-20251001 "},
+		{anthropicKey, "", "anthropic/claude-next:low", "anthropic/claude-next low"},
 		{openRouter, "", "anthropic/claude-sonnet-4.6", "openrouter/anthropic/claude-sonnet-4.6 "},
-		{openRouter + anthropic, "", "openrouter/anthropic/claude-sonnet-5", "openrouter/anthropic/claude-sonnet-5 "},
+		{openRouter + anthropicKey, "", "openrouter/anthropic/claude-sonnet-5", "openrouter/anthropic/claude-sonnet-5 "},
 		{"AWS_BEARER_TOKEN_BEDROCK=b", "", "us.anthropic.claude-haiku-4-5-20251001-v1:0", "amazon-bedrock/us.anthropic.claude-haiku-4-5-20251001-v1:0 "},
 
 		{openRouter + openAI, boxUp, "qwen", "box/qwen3-coder "},
 		{openRouter + openAI, boxUp, "openai/gpt-oss-20b", "box/openai/gpt-oss-20b "},
-		{anthropic, boxUp, "sonnet", "anthropic/claude-sonnet-5 "},
-		{anthropic, boxDown, "anthropic/sonnet", "anthropic/claude-sonnet-5 "},
+		{anthropicKey, boxUp, "sonnet", "anthropic/claude-sonnet-5 "},
+		{anthropicKey, boxDown, "anthropic/sonnet", "anthropic/claude-sonnet-5 "},
 		{openRouter, boxDown, "qwen", "cannot list the models of box"},
 		{openAI, boxDown, "openai/gpt-oss-20b", "cannot list the models of box"},
 
@@ -100,11 +100,11 @@ func TestMatch(t *testing.T) {
 		{"HF_TOKEN=h", "", "huggingface/Kimi-K3", "huggingface/moonshotai/Kimi-K3:fireworks-ai "},
 		{"", "", "openai-codex/gpt-5", "use the provider openai"},
 		{"", `"anthropic": {"models": [{"id": "odd", "api": "pi-messages"}], "apiKey": "k"}`, "anthropic/odd", "which pith does not speak"},
-		{anthropic + "PI_DISABLE_CLOUD_PROVIDERS=1", "", "anthropic/sonnet", "unset PI_DISABLE_CLOUD_PROVIDERS"},
-		{anthropic + "PI_DISABLE_CLOUD_PROVIDERS=1", "", "sonnet", "there is no model to use"},
+		{anthropicKey + "PI_DISABLE_CLOUD_PROVIDERS=1", "", "anthropic/sonnet", "unset PI_DISABLE_CLOUD_PROVIDERS"},
+		{anthropicKey + "PI_DISABLE_CLOUD_PROVIDERS=1", "", "sonnet", "there is no model to use"},
 
 		{"flag=k", boxUp, "anthropic/sonnet", "anthropic/claude-sonnet-5 "},
-		{"flag=k " + anthropic, "", "sonnet", "--api-key needs --model PROVIDER/ID"},
+		{"flag=k " + anthropicKey, "", "sonnet", "--api-key needs --model PROVIDER/ID"},
 		{"flag=k", boxUp, "openai/gpt-oss-20b", "add --provider"},
 	} {
 		choice, err := newRig(t, test.env, test.providers).Match(t.Context(), "", test.pattern)
@@ -119,7 +119,7 @@ func TestMatch(t *testing.T) {
 }
 
 func TestCloudNeverStandsInForAServer(t *testing.T) {
-	r := newRig(t, openRouter+anthropic, "")
+	r := newRig(t, openRouter+anthropicKey, "")
 	entry, err := r.First(t.Context())
 	NoError(t, err)
 	Equal(t, entry.Model().String(), "anthropic/claude-opus-5")
@@ -130,14 +130,14 @@ func TestCloudNeverStandsInForAServer(t *testing.T) {
 	_, err = r.First(t.Context())
 	ErrorContains(t, err, "no model to use", "pith --model anthropic/")
 
-	_, err = newRig(t, anthropic, boxDown).First(t.Context())
+	_, err = newRig(t, anthropicKey, boxDown).First(t.Context())
 	ErrorContains(t, err, "cannot list the models of box")
 	_, err = newRig(t, "HF_TOKEN=h ANTHROPIC_AUTH_TOKEN=t GCLOUD_PROJECT=p GOOGLE_CLOUD_LOCATION=l", "").First(t.Context())
 	ErrorContains(t, err, "no model to use")
 }
 
 func TestLocalModelReadsNoCatalogue(t *testing.T) {
-	r := newRig(t, anthropic+openRouter+"GROQ_API_KEY=g", boxUp)
+	r := newRig(t, anthropicKey+openRouter+"GROQ_API_KEY=g", boxUp)
 	_, firstErr := r.First(t.Context())
 	_, matchErr := r.Match(t.Context(), "", "box/qwen")
 	entry, exactErr := r.Exact(t.Context(), "box", "qwen3-coder")
@@ -154,7 +154,7 @@ func TestScope(t *testing.T) {
 	} {
 		var got []string
 		patterns := []string{"qwen", "anthropic/*-sonnet-5:low", "claude-fable*", "anthropic/claude-next", "anthropic/none*"}
-		for _, choice := range newRig(t, anthropic, providers).Scope(t.Context(), patterns) {
+		for _, choice := range newRig(t, anthropicKey, providers).Scope(t.Context(), patterns) {
 			got = append(got, choice.Model().String()+":"+string(choice.Thinking))
 		}
 		Equal(t, strings.Join(got, " "), want)
@@ -185,13 +185,13 @@ func TestKeyPrecedence(t *testing.T) {
 		want string
 		rig
 	}{
-		{"flag false", newRig(t, anthropic+"flag=flag", configured, ".pith/auth.json", stored("x"))},
-		{"stored false", newRig(t, anthropic, configured, ".pith/auth.json", stored("stored"))},
-		{"configured false", newRig(t, anthropic, configured)},
-		{"Pi's false", newRig(t, anthropic, "", ".pi/agent/auth.json", stored("Pi's"))},
-		{"a false", newRig(t, anthropic+"ANTHROPIC_AUTH_TOKEN=t", "", ".pi/agent/auth.json", piToken, ".pith/auth.json", piToken)},
+		{"flag false", newRig(t, anthropicKey+"flag=flag", configured, ".pith/auth.json", stored("x"))},
+		{"stored false", newRig(t, anthropicKey, configured, ".pith/auth.json", stored("stored"))},
+		{"configured false", newRig(t, anthropicKey, configured)},
+		{"Pi's false", newRig(t, anthropicKey, "", ".pi/agent/auth.json", stored("Pi's"))},
+		{"a false", newRig(t, anthropicKey+"ANTHROPIC_AUTH_TOKEN=t", "", ".pi/agent/auth.json", piToken, ".pith/auth.json", piToken)},
 		{"t true", newRig(t, "ANTHROPIC_AUTH_TOKEN=t", "")},
-		{"a true", newRig(t, anthropic, `"anthropic": {"authHeader": true}`)},
+		{"a true", newRig(t, anthropicKey, `"anthropic": {"authHeader": true}`)},
 	} {
 		choice, err := test.Match(t.Context(), "anthropic", "sonnet")
 		NoError(t, err)

@@ -16,7 +16,7 @@ import (
 )
 
 func (c *Catalog) cloudHidden() bool {
-	return slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(c.Env.Var("DISABLE_CLOUD_PROVIDERS")))
+	return c.Env.On("DISABLE_CLOUD_PROVIDERS")
 }
 
 // allClouds returns the built-in providers, without reading their models.

@@ -63,7 +63,7 @@ func (c *Catalog) Open(ctx context.Context, e *Entry) (llm.Model, llm.Provider) 
 	if e.client == nil {
 		e.describe(ctx)
 		e.client = c.connect(e)
-		if ignored := provider.IgnoredCompat(e.model.Model); len(ignored) > 0 {
+		if ignored := IgnoredCompat(e.model.Model); len(ignored) > 0 {
 			c.Notify(fmt.Sprintf("These compat settings of %s have no effect in pith: %s.", e.model, strings.Join(ignored, ", ")))
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -154,7 +153,7 @@ func (c *cli) checkAuth(ctx context.Context, args []string) error {
 	_, err := fmt.Fprintln(c.stdout, plain.Text(line))
 	if v.Status == statusInvalid && ctx.Err() == nil {
 		c.status.Say(cause.Error())
-		os.Exit(2)
+		return exitCode(2)
 	}
 	return errors.Join(cause, err)
 }

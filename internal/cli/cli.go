@@ -258,6 +258,9 @@ func (c *cli) serveACP(ctx context.Context, args []string) error {
 	if len(f.Messages) > 0 || f.Continue || f.Resume || f.Session+f.SessionID+f.Fork != "" {
 		return errors.New("pith acp takes no prompt and no session; the editor gives those")
 	}
+	if f.Print || f.Mode != "text" || f.Export != "" || f.ListModels || f.Version {
+		return errors.New("--print, --mode, --export, --list-models and --version do not go with pith acp; leave out one or the other")
+	}
 	opts, err := appOptions(&f)
 	if opts.Version = version(); err != nil {
 		return err

@@ -70,7 +70,7 @@ func (e *envs) create(ctx context.Context, args []string) error {
 		return c.entry.ErrExists()
 	}
 	c.online = market.Online{
-		HTTP: http.DefaultClient, Registry: os.Getenv("PITH_MCP_REGISTRY"), Directory: os.Getenv("SKILLS_API_URL"), Offline: f.Offline || config.Env(os.Getenv).Var("OFFLINE") != "",
+		HTTP: http.DefaultClient, Registry: os.Getenv("PITH_MCP_REGISTRY"), Directory: os.Getenv("SKILLS_API_URL"), Offline: f.Offline || config.Env(os.Getenv).Offline(),
 		Curated: market.LoadCurated(filepath.Join(e.user.Dir, "curated"), e.status.Say),
 	}
 	fill := func() error { return c.fromFlags(f.ContentFlags) }

@@ -166,7 +166,7 @@ func (e *envs) prepare(ctx context.Context, l *environment.Launch, workdir strin
 	if err = errors.Join(err, os.Mkdir(job.Files, 0o700)); err != nil {
 		return nil, command, err
 	}
-	job.Skills = e.store.GatherSkills(ctx, l, workdir, filepath.Join(job.Files, agents.SkillsDir), os.Environ(), f.Offline || config.Env(os.Getenv).Var("OFFLINE") != "")
+	job.Skills = e.store.GatherSkills(ctx, l, workdir, filepath.Join(job.Files, agents.SkillsDir), os.Environ(), f.Offline || config.Env(os.Getenv).Offline())
 	if command, err = job.Command(); f.shell {
 		command.Argv = append([]string{"sh", "-c", `exec "$(command -v bash || echo sh)" "$@"`, "sh"}, f.agentArgs...)
 	}

@@ -100,16 +100,11 @@ func (c *cli) addMCP(ctx context.Context, args []string) error {
 		return err
 	}
 	path := a.User.MCPPath(a.Dir, f.Local)
-	approved := f.Local && a.User.Approves(a.User.Approval(a.Dir))
-	if err := a.User.SaveMCPServer(path, f.Name, entry); err != nil {
+	if err := a.User.KeepApproved(a.Dir, f.Local, func() error { return a.User.SaveMCPServer(path, f.Name, entry) }); err != nil {
 		return fmt.Errorf("%s is not added: %w", f.Name, err)
 	}
 	outcome := fmt.Sprintf("%s is in %s. To try it: pith mcp list", f.Name, plain.Path(path, a.User.Home))
-	if approved { // the user's own entry needs no question
-		if err := a.User.SaveTrust(a.User.Approval(a.Dir), true); err != nil {
-			return err
-		}
-	} else if f.Local {
+	if f.Local && !a.User.Approves(a.User.Approval(a.Dir)) {
 		outcome += "\nThe project's files load once you trust it: pith trust"
 	}
 	return c.say(outcome)

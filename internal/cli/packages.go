@@ -38,7 +38,7 @@ func (c *cli) openShop(flags any, common *PackageFlags, name, about string, args
 		s.approve = &common.Approve
 	}
 	if s.user, err = config.LoadUser(os.Getenv, common.AgentDir); err == nil {
-		s.installer = packages.Installer{Dir: s.user.Dir, Environ: os.Environ(), Offline: config.Env(os.Getenv).Var("OFFLINE") != "", Say: c.status.Say}
+		s.installer = packages.Installer{Dir: s.user.Dir, Environ: os.Environ(), Offline: config.Env(os.Getenv).Offline(), Say: c.status.Say}
 	}
 	return s, err
 }
@@ -82,21 +82,12 @@ func (c *cli) install(ctx context.Context, args []string) error {
 		err = fmt.Errorf("there is no %s; for a package on npm, write npm:%s", p.Name, p.Text)
 	}
 	if err == nil {
-		err = s.changeList(f.Local, func() error { return list.Set(p) })
+		err = s.user.KeepApproved(s.dir, f.Local, func() error { return list.Set(p) })
 	}
 	if err != nil {
 		return err
 	}
 	return c.say(fmt.Sprintf("%s is installed, and listed in %s.", p.Text, plain.Path(list.Path, s.user.Home)))
-}
-
-// changeList keeps a project approved whose only change is the user's own.
-func (s shop) changeList(local bool, change func() error) error {
-	approved := local && s.user.Approves(s.user.Approval(s.dir))
-	if err := change(); err != nil || !approved {
-		return err
-	}
-	return s.user.SaveTrust(s.user.Approval(s.dir), true)
 }
 
 func (s shop) fetch(ctx context.Context, p config.Package) error {
@@ -121,7 +112,7 @@ func (c *cli) remove(_ context.Context, args []string) error {
 	p, err := list.Parse(f.Source, s.dir)
 	var old *config.Package
 	if err == nil {
-		err = s.changeList(f.Local, func() (err error) { old, err = list.Remove(p); return err })
+		err = s.user.KeepApproved(s.dir, f.Local, func() (err error) { old, err = list.Remove(p); return err })
 	}
 	if err != nil || old == nil {
 		return cmp.Or(err, fmt.Errorf("%s does not list %s; pith list shows which file does. A project's needs --local, and Pi's own pi remove", list.Path, p.Text))

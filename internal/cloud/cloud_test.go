@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/cloud"
 	"github.com/pith/pith/internal/provider/server"
 	. "github.com/pith/pith/internal/testkit"
@@ -33,7 +34,7 @@ func TestEveryModelIsUsable(t *testing.T) {
 			m.API = p.API(m.ID)
 			_, err := provider.New(m.API, provider.Endpoint{})
 			if cost := m.Cost; err != nil || m.MaxTokens >= m.ContextWindow || cost.CacheRead > cost.Input || cost.CacheWrite < cost.Input ||
-				len(provider.IgnoredCompat(m)) > 0 {
+				len(catalog.IgnoredCompat(m)) > 0 {
 				t.Errorf("%s: %v %+v", p.ID, err, m)
 			}
 		}

@@ -68,7 +68,7 @@ func (c *call) cost(before, now []*llm.Message) int {
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, 2*time.Second)
 	defer cancel()
-	if old, tokens := c.app.Session().PromptTokens(ctx, before), c.app.Session().PromptTokens(ctx, now); old != nil && tokens != nil {
+	if old, tokens := c.app.PromptTokens(ctx, before), c.app.PromptTokens(ctx, now); old != nil && tokens != nil {
 		return len(beyond(old, tokens, func(a, b int) bool { return a == b }))
 	}
 	return max(c.app.Log().Scale().Tokens(changed...), 1)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func (c *call) mcp() error {
 		return c.reconnectMCP(name)
 	case action != "":
 		return errors.New("usage: /mcp " + mcpUsage)
-	case interactive && len(c.app.Project().MCPServers) > 0:
+	case interactive && len(c.app.MCPServers()) > 0:
 		return c.pickMCPServer()
 	}
 	c.app.MCP().Await(c.ctx)
@@ -41,7 +42,7 @@ func (c *call) mcp() error {
 
 // mcpServer returns a server that is in force, with its entry.
 func mcpServer(a *app.App, name string) (*hub.Server, config.MCPServer, error) {
-	entries := a.Project().MCPServers
+	entries := a.MCPServers()
 	var names []string
 	for _, entry := range entries {
 		if s := a.MCP().Server(name); s != nil && s.Name == entry.Name {
@@ -137,7 +138,9 @@ func (c *call) manageMCP(r MCPReport) error {
 		q.Choices, actions = append(q.Choices, label), append(actions, action)
 	}
 	tune := func(label string, inProject bool, key string, value any) {
-		offer(label, func() error { return c.tuneMCP(r.entry, inProject, key, value) })
+		if filepath.IsAbs(r.Source) { // an editor's or an extension's has no file
+			offer(label, func() error { return c.tuneMCP(r.entry, inProject, key, value) })
+		}
 	}
 	if r.Enabled {
 		offer("Show its tools and its log", func() error { c.ui.Show(r.details(c.app.User.Home)); return nil })
@@ -156,6 +159,9 @@ func (c *call) manageMCP(r MCPReport) error {
 	tune(turn, false, "enabled", !r.Enabled)
 	if project := c.app.Project(); project.Trusted && r.entry.Tuned != c.app.User.MCPPath(project.Dir, true) {
 		tune(turn+" in this project", true, "enabled", !r.Enabled)
+	}
+	if len(actions) == 0 {
+		return errors.New(r.Name + " is turned off by " + r.Source)
 	}
 	answer, err := c.ui.Ask(c.ctx, q)
 	if err != nil {

@@ -37,7 +37,7 @@ func (r MCPReport) Troubled() bool { return r.Enabled && r.State != client.Conne
 
 // MCPReports describes the configured servers, those in trouble first.
 func MCPReports(a *app.App) (reports []MCPReport) {
-	for _, entry := range a.Project().MCPServers {
+	for _, entry := range a.MCPServers() {
 		r := MCPReport{Name: entry.Name, Source: entry.Path, Enabled: !entry.Disabled, State: "off", Exposure: entry.Exposure, entry: entry}
 		if s := a.MCP().Server(entry.Name); s != nil {
 			r.observe(s)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/ext/checkpoint"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/plain"
 )
@@ -148,10 +147,7 @@ func (c *call) changeSession(s history.Summary, action Action) error {
 		if answer != yes {
 			return err
 		}
-		if err := s.Delete(); err != nil {
-			return err
-		}
-		return checkpoint.Forget(c.ctx, c.app.CheckpointDir(), cmp.Or(s.ID, "none"))
+		return c.app.DeleteSession(c.ctx, s)
 	}
 	name, err := c.ui.Ask(c.ctx, Question{Title: "Name the session", Body: s.Opening, Text: s.Name})
 	if err != nil {

@@ -40,8 +40,10 @@ func (u *User) saveApproval(a Approval, trusted bool) error {
 	case !trusted:
 		return jsonfile.Delete(path, a.root)
 	}
-	digests = append(digests[max(len(digests)-maxApproved, 0):], fresh...)
-	return jsonfile.Set(path, []string{a.root}, digests, (*jsonfile.File).Err)
+	return jsonfile.Update(path, []string{a.root}, func(old jsonfile.Value) any {
+		digests := old.Texts()
+		return append(digests[max(len(digests)-maxApproved, 0):], fresh...)
+	})
 }
 
 // Approves reports whether the stored answers cover all of a project as it is.
@@ -49,6 +51,15 @@ func (u *User) Approves(a Approval) bool {
 	trusted, _, _ := u.Trust(a.Dir)  // a store that cannot be read
 	digests, _ := u.approved(a.root) // approves nothing
 	return trusted && len(grant.Besides(a.all, digests)) == 0
+}
+
+// KeepApproved makes a change of the user's own. If it is local to the project in dir, and that was approved, it stays so.
+func (u *User) KeepApproved(dir string, local bool, change func() error) error {
+	approved := local && u.Approves(u.Approval(dir))
+	if err := change(); err != nil || !approved {
+		return err
+	}
+	return u.SaveTrust(u.Approval(dir), true)
 }
 
 // rootOf returns [Project.Root].
@@ -68,17 +79,10 @@ func (u *User) rootOf(dir string) string {
 
 // Remember stores rules that allow calls in one project.
 func (u *User) Remember(root string, rules ...string) error {
-	path := filepath.Join(u.Dir, rememberedFile)
-	f, err := jsonfile.Read(path)
-	if err != nil {
-		return err
-	}
-	known := f.Root().Get(root).Get("allow").Texts()
-	rules = slices.DeleteFunc(slices.Clone(rules), func(rule string) bool { return slices.Contains(known, rule) })
-	if err := f.Err(); err != nil {
-		return err
-	}
-	return jsonfile.Set(path, []string{root, "allow"}, append(known, rules...), (*jsonfile.File).Err)
+	return jsonfile.Update(filepath.Join(u.Dir, rememberedFile), []string{root, "allow"}, func(old jsonfile.Value) any {
+		known := old.Texts()
+		return append(known, slices.DeleteFunc(slices.Clone(rules), func(rule string) bool { return slices.Contains(known, rule) })...)
+	})
 }
 
 func (u *User) addRemembered(to *claude.Permissions, root string) {

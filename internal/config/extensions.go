@@ -120,7 +120,8 @@ func (l *loader) codeGrants(piDir string, settings *jsonfile.File) (grants []gra
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			scripts.Folder = path
 		}
-		grants, l.code = append(grants, grant.New(kind, value, scripts)), append(l.code, scripts.Verifier())
+		l.code = append(l.code, scripts.Pin())
+		grants = append(grants, grant.New(kind, value, scripts))
 	}
 	folder := filepath.Join(piDir, extensionsDirName)
 	if paths := extensionsIn(folder, true); paths != nil {

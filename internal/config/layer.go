@@ -82,11 +82,14 @@ type keySorter struct {
 }
 
 func (s *keySorter) sort(object jsonfile.Value) {
-	for _, v := range object.Members() {
+	for name, v := range object.Members() {
 		known := slices.Contains(s.known, v.Key)
 		group := slices.ContainsFunc(s.known, func(key string) bool { return strings.HasPrefix(key, v.Key+".") })
 		switch {
 		case v.IsNull() && v.Key != maxRetriesKey:
+		case strings.Contains(name, ".") && (known || group): // the gate would not see it
+			outer, inner, _ := strings.Cut(name, ".")
+			v.Failf("must be nested: write %q: {%q: ...}", outer, inner)
 		case group && (v.IsObject() || !known):
 			s.sort(v)
 		case !known && strings.HasPrefix(v.Key, "sandbox."): // to pass over it could leave commands unconfined

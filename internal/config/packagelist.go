@@ -11,18 +11,23 @@ import (
 )
 
 // PackageList is the setting "packages" in one file.
-type PackageList struct{ Path, home string }
+type PackageList struct {
+	Path string
+	user *User
+}
 
 // PackageList returns the user's own, or with a project's folder that project's.
 func (u *User) PackageList(project string) PackageList {
 	if project != "" {
-		return PackageList{filepath.Join(project, projectDirName, settingsFile), u.Home}
+		return PackageList{filepath.Join(project, projectDirName, settingsFile), u}
 	}
-	return PackageList{filepath.Join(u.Dir, settingsFile), u.Home}
+	return PackageList{filepath.Join(u.Dir, settingsFile), u}
 }
 
 // Parse reads a source that the user has typed in dir.
-func (l PackageList) Parse(text, dir string) (Package, error) { return newPackage(text, dir, l.home) }
+func (l PackageList) Parse(text, dir string) (Package, error) {
+	return newPackage(text, dir, l.user.Home)
+}
 
 // Set adds a package, or changes the source of its entry and keeps the filters.
 func (l PackageList) Set(p Package) error {
@@ -59,7 +64,7 @@ func (l PackageList) change(p Package, rewrite func(jsonio.Object) json.RawMessa
 	var entry jsonio.Object
 	at := -1
 	for i, v := range f.Root().Get(packagesKey).Elements() {
-		if other, _ := newPackage(sourceOf(v).Text(), filepath.Dir(l.Path), l.home); other.Name == p.Name && at < 0 { // a bad one is no match
+		if other, _ := newPackage(sourceOf(v).Text(), filepath.Dir(l.Path), l.user.Home); other.Name == p.Name && at < 0 { // a bad one is no match
 			old, at = &other, i
 			_ = jsonio.Unmarshal(v.Raw(), &entry) // most are only a source
 		} else {
@@ -74,5 +79,6 @@ func (l PackageList) change(p Package, rewrite func(jsonio.Object) json.RawMessa
 	if err := f.Err(); err != nil {
 		return nil, err
 	}
+	defer l.user.tidy(l.Path)
 	return old, jsonfile.Set(l.Path, []string{packagesKey}, entries, (*jsonfile.File).Err)
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pith/pith/internal/config/disk"
@@ -23,6 +24,14 @@ type Env func(name string) string
 
 // Var returns PITH_<name>, else PI_<name>.
 func (e Env) Var(name string) string { return cmp.Or(e("PITH_"+name), e("PI_"+name)) }
+
+// On reports whether [Env.Var] is 1, true or yes.
+func (e Env) On(name string) bool {
+	return slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(e.Var(name)))
+}
+
+// Offline reports whether downloads are forbidden.
+func (e Env) Offline() bool { return e.On("OFFLINE") }
 
 func (e Env) home() string {
 	if runtime.GOOS == "windows" {

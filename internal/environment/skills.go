@@ -62,12 +62,12 @@ func (s Store) install(ctx context.Context, l *Launch, skill Skill, environ []st
 		argv = []string{"npx", "--yes", "--ignore-scripts", installer}
 	}
 	var said strings.Builder
-	_, err = tether.Run(ctx, tether.Command{
+	code, err := tether.Run(ctx, tether.Command{
 		Argv: append(argv, "add", skill.Package, "--skill", skill.Name, "--agent", "codex", "--copy", "--yes"),
 		Dir:  scratch, Env: append(environ[:len(environ):len(environ)], "DO_NOT_TRACK=1", "GIT_TERMINAL_PROMPT=0"), Stdout: &said, Stderr: &said,
 	})
 	installed := disk.Glob(scratch, ".agents/skills/*/"+disk.SkillFile)
-	if err != nil || len(installed) != 1 {
+	if err != nil || code != 0 || len(installed) != 1 {
 		words := strings.Join(strings.Fields(plain.Text(said.String())), " ")
 		return "", cmp.Or(err, errors.New("the installer said: "+strings.ToValidUTF8(words[max(len(words)-300, 0):], "")))
 	}

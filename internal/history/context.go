@@ -85,7 +85,9 @@ func (l *Log) rebuild() {
 		if start < 0 {
 			start = compactedAt
 		}
-		c.addMessage(compaction.SystemMessage, none, false)
+		if m := compaction.SystemMessage; m != nil && m.Role == llm.RoleSystem { // any other needs an entry
+			c.addMessage(m, none, false)
+		}
 		c.add(compaction, path[compactedAt], false)
 	}
 

@@ -14,13 +14,7 @@ import (
 const parkedResult = "pith.parkedResult"
 
 // Park keeps a tool result safe until its turn to be appended comes.
-func (l *Log) Park(result *llm.Message) error {
-	data, err := jsonio.Marshal(result)
-	if err != nil {
-		return err
-	}
-	return l.Append(Entry{Kind: KindCustom, CustomType: parkedResult, Data: data})
-}
+func (l *Log) Park(result *llm.Message) error { return l.AddNote(parkedResult, result) }
 
 // MissingResults returns the results that a run owed when its process died:
 // those that were parked, and a note of the interruption for the others.
@@ -64,5 +58,6 @@ func (l *Log) WasInterrupted() bool {
 	missing := len(l.MissingResults()) > 0
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return missing && l.context.transcript.caller.ResponseID+l.context.transcript.caller.RawStopReason != ""
+	caller := l.context.transcript.caller
+	return missing && caller.ResponseID+caller.RawStopReason+string(caller.ThinkingLevel) != "" // only a run sets those
 }

@@ -214,3 +214,7 @@ func Transcribe(messages []*llm.Message, prefix string) []*llm.Message {
 	}
 	return Bridged(t.complete())
 }
+
+// StandIn takes the place of the next prompt, so that a template renders the
+// earlier turns as it will for the real one.
+const StandIn = "."

@@ -60,6 +60,17 @@ func (r *rules) ignores(p place, isFolder bool) bool {
 	return false
 }
 
+// Rules are for a caller that walks by itself, and names absolute paths. The zero value ignores nothing.
+type Rules struct{ top *rules }
+
+// With returns r overlaid by the text of an ignore file in dir.
+func (r Rules) With(file, dir string) Rules { return Rules{r.top.with(file, placeOf(dir))} }
+
+// Ignores takes a path beneath the folders of all the files.
+func (r Rules) Ignores(path string, isFolder bool) bool {
+	return r.top != nil && r.top.ignores(placeOf(path), isFolder)
+}
+
 // inheritedRules returns the rules that reach folder from above. Those that
 // ignore the folder itself or one on the way are dropped, for it was asked for.
 func inheritedRules(ctx context.Context, box sandbox.Sandbox, folder place) *rules {

@@ -195,8 +195,11 @@ func run(ctx context.Context, box sandbox.Sandbox, script string) error {
 
 // quote makes a path one word for the shell, which still expands a leading "~".
 func quote(name string) string {
+	if name == "~" {
+		return name
+	}
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		return "~/" + quote(rest)
+		return "~/" + words.Quote(rest)
 	}
 	return words.Quote(name)
 }

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -123,7 +124,7 @@ func (d *document) tools(kind permission.Kind, variables map[string]string, keys
 		}
 		rule, err := permission.ParseRule(text, kind)
 		if _, known := rule.Tool(); kind == permission.Allow && !known {
-			d.notef("%s: %s grants nothing, since pith has no such tool", d.path, text)
+			d.notef("%s: %s grants nothing: %v", d.path, text, cmp.Or(err, errors.New("pith has no such tool")))
 			rule, err = permission.ParseRule("unknown", kind) // it keeps the list from being empty
 		}
 		d.fail(keys[at]+": "+text+":", err)

@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/config/disk"
@@ -35,11 +36,8 @@ func (r *reader) findMemory() {
 // repository returns the main checkout only if that knows of this worktree: a download could name any.
 func (r *reader) repository() string {
 	checkout := disk.MainCheckout(r.Root)
-	links := disk.Glob(checkout, ".git/worktrees/*/gitdir")
-	for _, link := range links {
-		if back, _ := textfile.Read(link); disk.SameFile(strings.TrimSpace(back), filepath.Join(r.Root, ".git")) {
-			return checkout
-		}
+	if slices.ContainsFunc(disk.Glob(checkout, ".git/worktrees/*"), func(own string) bool { return disk.LinksBack(own, r.Root) }) {
+		return checkout
 	}
 	return r.Root
 }

@@ -180,7 +180,7 @@ func (r *reader) confine(p *hooks.Program, from Origin, folder string) grant.Scr
 	}
 	scripts := r.scripts(from, p.String(), folder)
 	if from.Project {
-		p.Dir, p.Verify = from.Root, scripts.Verifier()
+		p.Dir, p.Verify = from.Root, scripts.Pin()
 	}
 	return scripts
 }

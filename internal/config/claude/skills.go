@@ -79,8 +79,8 @@ func (d *document) skill(name string, folder bool) skill.Skill {
 	if spans := strings.Join(s.Spans(), "\n"); spans != "" && d.from.Project {
 		running := strings.Join(slices.DeleteFunc(s.Spans(), onlyReads), "\n")
 		scripts := d.scripts(d.from, strings.ReplaceAll(running, "${CLAUDE_SKILL_DIR}", filepath.Dir(d.path)), "")
+		s.Verify = scripts.Pin()
 		d.grant(d.from, "/"+name+" runs", spans, scripts)
-		s.Verify = scripts.Verifier()
 	}
 	return s
 }

@@ -116,3 +116,9 @@ func MainCheckout(root string) string {
 	}
 	return root
 }
+
+// LinksBack reports whether git's folder for a worktree names root as that worktree.
+func LinksBack(gitDir, root string) bool {
+	back, err := textfile.Read(filepath.Join(gitDir, "gitdir"))
+	return err == nil && SameFile(Resolve(strings.TrimSpace(back), gitDir, ""), filepath.Join(root, ".git"))
+}

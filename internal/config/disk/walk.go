@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/ignore"
 )
 
 // SkillFile stands for its folder.
@@ -38,9 +37,9 @@ type walker struct {
 // Walk lists the files of dir in the order of their names. It follows symlinks
 // that [StaysIn] root, and passes over hidden entries, node_modules and what an ignore file excludes.
 func Walk(dir, root string, layout Layout, notef func(format string, args ...any)) []Found {
-	w := walker{Layout: layout, notef: notef, top: dir, root: root, visited: map[string]bool{}}
+	w := walker{Layout: layout, notef: notef, top: filepath.Clean(dir), root: root, visited: map[string]bool{}}
 	if Exists(dir) && w.mayFollow(dir) {
-		w.visit(dir, Canonical(dir), nil)
+		w.visit(w.top, Canonical(dir), ignore.Rules{})
 	}
 	return w.files
 }
@@ -53,7 +52,7 @@ func (w *walker) mayFollow(path string) bool {
 	return stays
 }
 
-func (w *walker) visit(dir, realDir string, rules ignoreRules) {
+func (w *walker) visit(dir, realDir string, rules ignore.Rules) {
 	if w.visited[realDir] {
 		return
 	}
@@ -63,8 +62,8 @@ func (w *walker) visit(dir, realDir string, rules ignoreRules) {
 		w.notef("skipping a folder: %v", err)
 		return
 	}
-	rules = rules.extend(dir, entries)
-	if i := slices.IndexFunc(entries, isSkillFile); w.SkillFolders && i >= 0 && !rules.ignore(filepath.Join(dir, SkillFile), false) {
+	rules = withIgnoreFiles(rules, dir, entries)
+	if i := slices.IndexFunc(entries, isSkillFile); w.SkillFolders && i >= 0 && !rules.Ignores(filepath.Join(dir, SkillFile), false) {
 		entries = entries[i : i+1]
 	}
 	for _, entry := range entries {
@@ -85,7 +84,7 @@ func (w *walker) visit(dir, realDir string, rules ignoreRules) {
 			target, isDir = Canonical(path), info.IsDir()
 		}
 		switch {
-		case rules.ignore(path, isDir):
+		case rules.Ignores(path, isDir):
 		case isDir && w.Recursive:
 			w.visit(path, target, rules)
 		case !isDir && w.admits(dir, entry):
@@ -110,48 +109,12 @@ func isSkillFile(entry fs.DirEntry) bool { return entry.Name() == SkillFile && !
 // IsMarkdown goes by the name.
 func IsMarkdown(path string) bool { return filepath.Ext(path) == ".md" }
 
-// ignoreRules are the lines of the ignore files above a path, the last of
-// which wins.
-type ignoreRules []ignoreRule
-
-type ignoreRule struct {
-	dir, glob        string
-	negated, dirOnly bool
-}
-
-func (rules ignoreRules) extend(dir string, entries []fs.DirEntry) ignoreRules {
-	rules = slices.Clip(rules)
+func withIgnoreFiles(rules ignore.Rules, dir string, entries []fs.DirEntry) ignore.Rules {
 	for _, name := range []string{".gitignore", ".ignore", ".fdignore"} {
-		if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name }) {
-			continue
-		}
-		text, _ := textfile.Read(filepath.Join(dir, name)) // as in git, an unreadable one excludes nothing
-		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-				rules = append(rules, parseIgnoreRule(dir, line))
-			}
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name }) {
+			text, _ := textfile.Read(filepath.Join(dir, name)) // as in git, an unreadable one excludes nothing
+			rules = rules.With(text, dir)
 		}
 	}
 	return rules
-}
-
-func parseIgnoreRule(dir, line string) ignoreRule {
-	rule := ignoreRule{dir: dir}
-	line, rule.negated = strings.CutPrefix(line, "!")
-	line, rule.dirOnly = strings.CutSuffix(line, "/")
-	if !strings.Contains(line, "/") {
-		line = "**/" + line
-	}
-	rule.glob = strings.TrimPrefix(line, "/")
-	return rule
-}
-
-func (rules ignoreRules) ignore(path string, isDir bool) bool {
-	for _, rule := range slices.Backward(rules) {
-		rel := filepath.ToSlash(strings.TrimPrefix(path, rule.dir+string(filepath.Separator)))
-		if matched, _ := doublestar.Match(rule.glob, rel); matched && (isDir || !rule.dirOnly) {
-			return !rule.negated
-		}
-	}
-	return false
 }

@@ -30,7 +30,10 @@ type Grant struct {
 
 // New returns the grant for a value, such as a command, of some kind.
 func New(kind, value string, scripts Scripts) Grant {
-	names, digest := scripts.read()
+	if scripts.pinned == nil {
+		scripts.Pin()
+	}
+	names, digest := scripts.pinned.names, scripts.pinned.digest
 	text := kind + ": " + value
 	sum := sha256.Sum256([]byte(text + "\x00" + digest))
 	if len(names) > 0 {
@@ -91,11 +94,19 @@ type Scripts struct {
 	Root, Dir, Text string
 	// Folder, if set, holds more that it may use.
 	Folder string
+
+	pinned *reading
 }
 
-// Verifier returns a check that the scripts are still as they are now.
-func (s Scripts) Verifier() func() error {
-	_, approved := s.read()
+type reading struct {
+	names  []string
+	digest string
+}
+
+// Pin reads the scripts, for the grants that are made from them and for a check that they are still the same.
+func (s *Scripts) Pin() (verify func() error) {
+	names, approved := s.read()
+	s.pinned = &reading{names, approved}
 	return func() error {
 		if _, now := s.read(); now != approved {
 			return errors.New("a script that it runs has changed since it was approved; /reload asks about that")
@@ -105,7 +116,7 @@ func (s Scripts) Verifier() func() error {
 }
 
 // read returns the names of those in the text, and a digest of all.
-func (s Scripts) read() (names []string, digest string) {
+func (s *Scripts) read() (names []string, digest string) {
 	if s.Root == "" {
 		return nil, ""
 	}
@@ -134,7 +145,7 @@ func (s Scripts) read() (names []string, digest string) {
 }
 
 // candidates returns the paths that the words may mean, and which of them an interpreter is given.
-func (s Scripts) candidates() (paths []string, interpreted map[string]bool) {
+func (s *Scripts) candidates() (paths []string, interpreted map[string]bool) {
 	const interpreters = ". source sh bash dash zsh python python3 node bun deno tsx ruby perl php lua"
 	const maxDirs = 8
 	dirs, interpreted := []string{s.Dir, s.Root}, map[string]bool{}

@@ -1,6 +1,7 @@
 package jsonfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,15 +32,23 @@ const (
 // reading to writing. Nothing is written if the file does not parse, or if
 // check rejects the result.
 func Set(path string, keyPath []string, value any, check func(*File) error) error {
+	return update(path, keyPath, func(Value) any { return value }, check)
+}
+
+// Update is [Set] for a value that depends on the one that is there.
+func Update(path string, keyPath []string, change func(old Value) any) error {
+	return update(path, keyPath, change, (*File).Err)
+}
+
+func update(path string, keyPath []string, change func(Value) any, check func(*File) error) error {
 	if len(keyPath) == 0 {
 		return errors.New("no key to store the value under")
 	}
-	encoded, err := jsonio.Marshal(value)
-	if err != nil {
-		return err
-	}
 	return edit(path, func(f *File) (*File, error) {
-		f, err := f.with(keyPath, string(encoded))
+		encoded, err := jsonio.Marshal(change(f.at(keyPath)))
+		if err = cmp.Or(err, f.err); err == nil {
+			f, err = f.with(keyPath, string(encoded))
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -47,20 +56,23 @@ func Set(path string, keyPath []string, value any, check func(*File) error) erro
 	})
 }
 
+func (f *File) at(keyPath []string) Value {
+	v := f.Root()
+	for _, name := range keyPath {
+		v = v.Get(name)
+	}
+	return v
+}
+
 // Delete removes the value under keyPath from the file at path, in the way of [Set].
 func Delete(path string, keyPath ...string) error {
 	return edit(path, func(f *File) (*File, error) {
-		parent, name := f.Root(), keyPath[len(keyPath)-1]
-		for _, step := range keyPath[:len(keyPath)-1] {
-			parent = parent.Get(step)
-		}
+		parent, name := f.at(keyPath[:len(keyPath)-1]), keyPath[len(keyPath)-1]
 		if !parent.IsObject() {
 			return f, f.err
 		}
 		object := parent.node.Value.(*hujson.Object)
-		object.Members = slices.DeleteFunc(object.Members, func(m hujson.ObjectMember) bool {
-			return m.Name.Value.(hujson.Literal).String() == name
-		})
+		object.Members = slices.DeleteFunc(object.Members, func(m hujson.ObjectMember) bool { return nameOf(m) == name })
 		return Parse(path, f.root.String())
 	})
 }

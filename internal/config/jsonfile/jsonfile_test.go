@@ -152,6 +152,22 @@ func TestConcurrentSetsAreAllKept(t *testing.T) {
 	}
 }
 
+func TestConcurrentUpdatesAreAllKept(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "f.json")
+	var group sync.WaitGroup
+	for range 8 {
+		group.Go(func() {
+			if err := Update(path, []string{"a", "list"}, func(old Value) any { return append(old.Texts(), "x") }); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+	if got := content(t, path); strings.Count(got, "x") != 8 {
+		t.Errorf("got %s", got)
+	}
+}
+
 func FuzzEdit(f *testing.F) {
 	for _, test := range edits {
 		f.Add(test.before)

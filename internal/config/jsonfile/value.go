@@ -150,21 +150,31 @@ func (v Value) Texts() []string {
 	return texts
 }
 
-// Members yields the names and values of an object, in the file's order.
+// Members yields the names and values of an object, in the file's order. Of two with one name it
+// yields the last, so that what is shown for approval and what is loaded cannot differ.
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
-		if !v.has("{", "an object, in { }") {
-			return
-		}
-		members := v.node.Value.(*hujson.Object).Members
+		members := v.members()
+		last := make(map[string]int, len(members))
 		for i := range members {
-			name := members[i].Name.Value.(hujson.Literal).String()
-			if !yield(name, v.member(name, &members[i].Value)) {
+			last[nameOf(members[i])] = i
+		}
+		for i := range members {
+			if name := nameOf(members[i]); last[name] == i && !yield(name, v.member(name, &members[i].Value)) {
 				return
 			}
 		}
 	}
 }
+
+func (v Value) members() []hujson.ObjectMember {
+	if !v.has("{", "an object, in { }") {
+		return nil
+	}
+	return v.node.Value.(*hujson.Object).Members
+}
+
+func nameOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
 
 // Fields is [Value.Members] without those that are null.
 func (v Value) Fields() iter.Seq2[string, Value] {
@@ -179,13 +189,13 @@ func (v Value) Fields() iter.Seq2[string, Value] {
 
 // Get returns a member of an object; of two with that name, the last.
 func (v Value) Get(name string) Value {
-	found := v.member(name, nil)
-	for candidate, member := range v.Members() {
-		if candidate == name {
-			found = member
+	members := v.members()
+	for i, m := range slices.Backward(members) {
+		if nameOf(m) == name {
+			return v.member(name, &members[i].Value)
 		}
 	}
-	return found
+	return v.member(name, nil)
 }
 
 func (v Value) member(name string, node *hujson.Value) Value {

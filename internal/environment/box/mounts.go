@@ -57,10 +57,10 @@ func gitMounts(project environment.Mount) (mounts []environment.Mount) {
 	gitDir, seenAt := filepath.Join(project.Source, ".git"), path.Join(project.Target, ".git")
 	if link, err := textfile.Read(gitDir); err == nil {
 		own := disk.Canonical(disk.Resolve(strings.TrimSpace(strings.TrimPrefix(link, "gitdir:")), project.Source, ""))
-		if back, _ := textfile.Read(filepath.Join(own, "gitdir")); !disk.SameFile(strings.TrimSpace(back), gitDir) {
-			return nil // that file could name any folder
-		}
 		guard(project.Source, project.Target, ".git")
+		if !disk.LinksBack(own, project.Source) {
+			return mounts // that file could name any folder
+		}
 		gitDir = filepath.Dir(filepath.Dir(own))
 		seenAt = gitDir
 		mounts = append(mounts, environment.Mount{Source: own, Target: own, Writable: project.Writable})
@@ -69,7 +69,7 @@ func gitMounts(project environment.Mount) (mounts []environment.Mount) {
 		return nil
 	}
 	mounts = append(mounts, environment.Mount{Source: gitDir, Target: seenAt, Writable: project.Writable}) // as a mount, it cannot be swapped
-	guard(gitDir, seenAt, "config", "hooks", "worktrees")                                                  // git would prune the others, whose folders are absent
+	guard(gitDir, seenAt, "config", "config.worktree", "hooks", "worktrees")                               // git would prune the others, whose folders are absent
 	return mounts
 }
 

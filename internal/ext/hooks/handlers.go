@@ -75,7 +75,7 @@ func (r *Runner) runCommand(ctx context.Context, h Hook, payload []byte) (a answ
 	if a.absent != nil {
 		return a
 	}
-	a.read(&out.Stdout)
+	a.read(out.Stdout)
 	said := out.Stderr.String()
 	failure := fmt.Errorf("it exited with code %d: %s", out.Code, cmp.Or(output.Prefix(said[strings.LastIndexByte(said, '\n')+1:], 300), "(no message)"))
 	switch {
@@ -91,16 +91,18 @@ func (r *Runner) runCommand(ctx context.Context, h Hook, payload []byte) (a answ
 }
 
 // read takes a hook's output.
-func (a *answer) read(out *Stream) {
+func (a *answer) read(out Stream) {
 	switch text := out.String(); {
-	case out.cut:
+	case out.Cut:
 		a.garbled = fmt.Errorf("it printed more than %s", output.Size(maxOutput))
 	case !strings.HasPrefix(text, "{"):
 		a.plain = text
 	case jsonio.Unmarshal([]byte(text), a) != nil:
 		*a = answer{garbled: fmt.Errorf("its output is not the JSON of a decision: %.200s", text), exports: a.exports}
-	case !slices.Contains([]string{"", "approve", "allow", "block"}, a.Decision) || !slices.Contains([]string{"", "allow", "ask", "defer", "deny"}, a.Specific.Permission):
-		a.garbled = fmt.Errorf("its decision %.40q is unknown", a.Decision+a.Specific.Permission)
+	case !slices.Contains([]string{"", "approve", "allow", "block"}, a.Decision),
+		!slices.Contains([]string{"", "allow", "ask", "defer", "deny"}, a.Specific.Permission),
+		!slices.Contains([]string{"", "allow", "deny"}, a.Specific.Decision.Behavior):
+		a.garbled = fmt.Errorf("its decision %.40q is unknown", a.Decision+a.Specific.Permission+a.Specific.Decision.Behavior)
 	}
 }
 
@@ -130,11 +132,11 @@ func (r *Runner) post(ctx context.Context, h Hook, payload []byte) (a answer) {
 		return answer{absent: cmp.Or(errors.Unwrap(err), err)}
 	}
 	defer resp.Body.Close()
-	var body Stream
-	if _, err := io.Copy(&body, io.LimitReader(resp.Body, maxOutput+1)); err != nil || resp.StatusCode/100 != 2 {
+	body := newStream()
+	if _, err := io.Copy(body, io.LimitReader(resp.Body, maxOutput+1)); err != nil || resp.StatusCode/100 != 2 {
 		return answer{absent: cmp.Or(err, errors.New("it answered "+resp.Status))}
 	}
-	a.read(&body)
+	a.read(body)
 	return a
 }
 

@@ -137,6 +137,12 @@ func (h Hook) identity() string {
 	return fmt.Sprint(h.Event, h.Type, h.Action(), h.Dir, h.Env, h.Headers, h.Async)
 }
 
+// repeats reports whether both do the same on the same occasions.
+func (h Hook) repeats(other Hook) bool {
+	sameCondition := h.If == other.If || h.If != nil && other.If != nil && h.If.Text == other.If.Text
+	return h.identity() == other.identity() && h.Matcher == other.Matcher && sameCondition
+}
+
 func isList(matcher string) bool {
 	return strings.Trim(strings.ToLower(matcher), "abcdefghijklmnopqrstuvwxyz0123456789 _-,|") == ""
 }

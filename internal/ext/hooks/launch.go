@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/bounded"
 	"github.com/pith/pith/internal/tether"
 	"github.com/pith/pith/internal/words"
 	"github.com/pith/pith/sandbox"
@@ -40,26 +41,20 @@ type Output struct {
 	Stdout, Stderr Stream
 }
 
-// Stream keeps the start of what is written to it, and never holds the writer up.
-type Stream struct {
-	kept []byte
-	cut  bool
-}
+// Stream is the start of what a program has written.
+type Stream struct{ *bounded.Head }
 
-func (s *Stream) Write(data []byte) (int, error) {
-	room := min(len(data), maxOutput-len(s.kept))
-	s.kept, s.cut = append(s.kept, data[:room]...), s.cut || room < len(data)
-	return len(data), nil
-}
+func newStream() Stream { return Stream{&bounded.Head{Max: maxOutput}} }
 
-func (s *Stream) String() string {
-	return strings.TrimSpace(strings.TrimPrefix(string(s.kept), "\uFEFF"))
+func (s Stream) String() string {
+	return strings.TrimSpace(strings.TrimPrefix(s.Head.String(), "\uFEFF"))
 }
 
 func (l *Launcher) confines(p Program) bool { return p.Dir != "" && l.Sandbox != nil }
 
 // Run gives a program its input, and further variables.
 func (l *Launcher) Run(ctx context.Context, p Program, input []byte, more ...string) (out Output, err error) {
+	out = Output{Stdout: newStream(), Stderr: newStream()}
 	if p.Verify != nil {
 		if err := p.Verify(); err != nil {
 			return out, err
@@ -85,7 +80,7 @@ func (l *Launcher) Run(ctx context.Context, p Program, input []byte, more ...str
 			p.Command = "exec " + words.Quote(argv...)
 		}
 		script := "cd -- " + words.Quote(dir) + " || exit 126\n" + p.Command
-		out.Code, err = l.Sandbox.Run(ctx, sandbox.Command{Script: script, Env: env, Stdin: bytes.NewReader(input), Stdout: &out.Stdout, Stderr: &out.Stderr})
+		out.Code, err = l.Sandbox.Run(ctx, sandbox.Command{Script: script, Env: env, Stdin: bytes.NewReader(input), Stdout: out.Stdout, Stderr: out.Stderr})
 		return out, err
 	}
 	if p.Args == nil {
@@ -95,7 +90,7 @@ func (l *Launcher) Run(ctx context.Context, p Program, input []byte, more ...str
 		}
 	}
 	out.Code, err = tether.Run(ctx, tether.Command{
-		Argv: argv, Dir: dir, Env: slices.Concat(l.Environ, env), Stdin: bytes.NewReader(input), Stdout: &out.Stdout, Stderr: &out.Stderr, Linger: l.Linger,
+		Argv: argv, Dir: dir, Env: slices.Concat(l.Environ, env), Stdin: bytes.NewReader(input), Stdout: out.Stdout, Stderr: out.Stderr, Linger: l.Linger,
 	})
 	return out, err
 }
@@ -117,10 +112,10 @@ func (l *Launcher) runWithEnvFile(ctx context.Context, p Program, input []byte) 
 	if err = errors.Join(err, created.Close()); err != nil {
 		return out, "", err
 	}
-	var exports Stream
+	exports := newStream()
 	if file, err := box.Open(ctx, name); err == nil { // the hook may have removed it
 		defer file.Close()
-		_, _ = io.Copy(&exports, io.LimitReader(file, maxOutput))
+		_, _ = io.Copy(exports, io.LimitReader(file, maxOutput))
 	}
 	return out, exports.String(), nil
 }

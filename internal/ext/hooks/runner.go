@@ -96,7 +96,7 @@ func (r *Runner) Add(hooks []Hook) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, h := range hooks {
-		if !slices.ContainsFunc(r.Hooks, func(known Hook) bool { return known.identity() == h.identity() && known.Matcher == h.Matcher }) {
+		if !slices.ContainsFunc(r.Hooks, h.repeats) {
 			r.Hooks = append(slices.Clip(r.Hooks), h)
 		}
 	}
@@ -233,7 +233,7 @@ func (r *Runner) take(ctx context.Context, h Hook, a answer, o *outcome) {
 		o.decide(permission.Deny, h.name()+" objects: "+reason)
 	case decision == "ask", decision == "defer":
 		o.decide(permission.Ask, h.name()+" asks for that: "+reason)
-	case decision != "":
+	case decision == "allow", decision == "approve":
 		o.decide(permission.Allow, "")
 	}
 	if h.Event != sessionStart && h.Event != promptSubmit && h.Event != promptExpansion {

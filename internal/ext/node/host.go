@@ -61,7 +61,6 @@ func (h *Host) init() {
 	h.once.Do(func() { h.errands, h.sets = make(chan func(context.Context), 64), map[int]*Set{} })
 }
 
-// running returns a live process.
 var errNoNode = errors.New("extensions need Node.js 22.18 or later on PATH, on Linux or macOS")
 
 // Check returns an error unless there is a Node.js that can run extensions.
@@ -73,6 +72,7 @@ func Check(ctx context.Context) error {
 }
 
 // running starts the process if there is none, unless verify refuses.
+// running returns a live process.
 func (h *Host) running(verify func() error) (*process, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

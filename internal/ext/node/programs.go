@@ -1,7 +1,6 @@
 package node
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +8,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/pith/pith/internal/bounded"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/tether"
 	"github.com/pith/pith/internal/words"
@@ -17,19 +17,6 @@ import (
 
 // maxData bounds a file that is read, and each stream of a program.
 const maxData = 64 << 20
-
-// kept has the start of what is written to it.
-type kept struct {
-	data bytes.Buffer
-	cut  bool
-}
-
-func (k *kept) Write(data []byte) (int, error) {
-	room := min(len(data), maxData-k.data.Len())
-	k.data.Write(data[:room])
-	k.cut = k.cut || room < len(data)
-	return len(data), nil
-}
 
 type file struct {
 	Path string `json:"path"`
@@ -63,7 +50,7 @@ func (s *Set) exec(ctx context.Context, p program) (object, error) {
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(p.Timeout, 1e9)*float64(time.Millisecond)))
 		defer cancel()
 	}
-	var stdout, stderr kept
+	stdout, stderr := bounded.Head{Max: maxData}, bounded.Head{Max: maxData}
 	code, err := tether.Run(ctx, tether.Command{
 		Argv: p.Argv, Dir: disk.Resolve(cmp.Or(p.Dir, "."), s.Dir, ""), Env: s.host.Environ, Stdout: &stdout, Stderr: &stderr, Linger: s.life.Done(),
 	})
@@ -71,9 +58,9 @@ func (s *Set) exec(ctx context.Context, p program) (object, error) {
 		code = 143
 	} else if err != nil {
 		code = 1
-		stderr.data.WriteString(err.Error())
+		_, _ = io.WriteString(&stderr, err.Error()) // it takes all
 	}
-	return object{"stdout": stdout.data.String(), "stderr": stderr.data.String(), "code": code, "killed": ctx.Err() != nil, "truncated": stdout.cut || stderr.cut}, nil
+	return object{"stdout": stdout.String(), "stderr": stderr.String(), "code": code, "killed": ctx.Err() != nil, "truncated": stdout.Cut || stderr.Cut}, nil
 }
 
 type script struct {
@@ -83,7 +70,7 @@ type script struct {
 }
 
 func (s *Set) runInSandbox(ctx context.Context, p script) (object, error) {
-	var stdout, stderr kept
+	stdout, stderr := bounded.Head{Max: maxData}, bounded.Head{Max: maxData}
 	command := sandbox.Command{Script: p.Command, Stdout: &stdout, Stderr: &stderr}
 	if p.Dir != "" {
 		command.Script = "cd -- " + words.Quote(p.Dir) + " || exit\n" + p.Command
@@ -92,7 +79,7 @@ func (s *Set) runInSandbox(ctx context.Context, p script) (object, error) {
 		command.Env = append(command.Env, name+"="+value)
 	}
 	code, err := s.box().Run(ctx, command)
-	return object{"exitCode": code, "stdout": stdout.data.String(), "stderr": stderr.data.String()}, err
+	return object{"exitCode": code, "stdout": stdout.String(), "stderr": stderr.String()}, err
 }
 
 func (s *Set) readFile(ctx context.Context, f file) (*[]byte, error) {

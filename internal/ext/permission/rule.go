@@ -86,7 +86,7 @@ func ParseRule(text string, kind Kind) (Rule, error) {
 // Tool returns pith's name for the rule's tool, and whether pith knows of such a tool.
 func (r Rule) Tool() (name string, known bool) {
 	_, name, known = dialect.Lookup(r.tool)
-	return name, known || strings.HasPrefix(name, "mcp__") || strings.HasPrefix(name, "executor_") || name == "*"
+	return name, known || strings.HasPrefix(name, "mcp__") || strings.HasPrefix(name, "executor_") || strings.Contains(name, "_mcp_resource") || name == "*"
 }
 
 // Scoped reports whether the rule is about only some of its tool's calls.

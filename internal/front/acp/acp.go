@@ -18,7 +18,6 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/ext/checkpoint"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/llm"
@@ -118,7 +117,7 @@ func (a *agent) ResumeSession(ctx context.Context, r sdk.ResumeSessionRequest) (
 }
 
 func (a *agent) reopen(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer, replay bool) (modes *sdk.SessionModeState, options []sdk.SessionConfigOption, err error) {
-	stored, err := a.find(id)
+	stored, err := a.find(id, dir)
 	s, notOpen := a.session(id)
 	if err == nil {
 		a.close(id)
@@ -183,10 +182,13 @@ func serverName(shown string) string {
 	return regexp.MustCompile(`[^\w-]`).ReplaceAllString(shown, "_")
 }
 
-// stored returns the sessions of all directories, and an app that has opened none.
-func (a *agent) stored() ([]history.Summary, *app.App, error) {
+// stored returns the sessions of all directories, and an app that has opened none. The project in dir, if any, may have a place for its own.
+func (a *agent) stored(dir *string) ([]history.Summary, *app.App, error) {
 	opts := a.base
 	opts.OnEvent, opts.Offline = func(llm.Event) {}, true
+	if dir != nil && filepath.IsAbs(*dir) && disk.Exists(*dir) {
+		opts.Dir = *dir
+	}
 	lister, err := app.New(a.life, opts)
 	if err != nil {
 		return nil, nil, err
@@ -195,8 +197,8 @@ func (a *agent) stored() ([]history.Summary, *app.App, error) {
 	return all, lister, err
 }
 
-func (a *agent) find(id sdk.SessionId) (history.Summary, error) {
-	all, _, err := a.stored()
+func (a *agent) find(id sdk.SessionId, dir string) (history.Summary, error) {
+	all, _, err := a.stored(&dir)
 	for _, s := range all {
 		if s.ID == string(id) {
 			return s, nil
@@ -207,7 +209,7 @@ func (a *agent) find(id sdk.SessionId) (history.Summary, error) {
 }
 
 func (a *agent) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (sdk.ListSessionsResponse, error) {
-	all, _, err := a.stored()
+	all, _, err := a.stored(r.Cwd)
 	response := sdk.ListSessionsResponse{Sessions: []sdk.SessionInfo{}}
 	for _, s := range all {
 		if r.Cwd == nil || disk.SameFile(*r.Cwd, s.Cwd) {
@@ -232,12 +234,10 @@ func (a *agent) CloseSession(_ context.Context, r sdk.CloseSessionRequest) (sdk.
 
 func (a *agent) DeleteSession(ctx context.Context, r sdk.DeleteSessionRequest) (response sdk.DeleteSessionResponse, err error) {
 	a.close(r.SessionId)
-	all, lister, err := a.stored()
+	all, lister, err := a.stored(nil)
 	for _, s := range all {
-		if s.ID == string(r.SessionId) && lister.BelongsToPi(s.Path) {
-			return response, invalid("that session is in Pi's folder, which pith only reads")
-		} else if s.ID == string(r.SessionId) {
-			err = errors.Join(s.Delete(), checkpoint.Forget(ctx, lister.CheckpointDir(), s.ID))
+		if s.ID == string(r.SessionId) {
+			err = lister.DeleteSession(ctx, s)
 		}
 	}
 	return response, fault(err)

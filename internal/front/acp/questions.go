@@ -34,8 +34,12 @@ func (s *session) Pick(ctx context.Context, picker command.Picker) (command.Pick
 		return command.Headless(nil).Pick(ctx, picker)
 	}
 	q := pith.Question{Title: picker.Title}
-	for _, item := range picker.Items {
-		q.Choices = append(q.Choices, item.Prefix+item.Label)
+	for i, item := range picker.Items {
+		label := strings.TrimSpace(item.Prefix + item.Label + "  " + item.Detail)
+		if slices.Contains(q.Choices, label) {
+			label += " (" + strconv.Itoa(i+1) + ")"
+		}
+		q.Choices = append(q.Choices, label)
 	}
 	answer, err := s.Ask(ctx, q)
 	return command.Pick{Index: slices.Index(q.Choices, answer)}, err

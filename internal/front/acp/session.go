@@ -38,6 +38,8 @@ type session struct {
 	offered atomic.Pointer[[]sdk.SessionConfigOption]
 	// calls holds those that the editor has been told of, until they end.
 	calls sync.Map
+	// prompting says that a prompt waits, whose answer will have any error of the run.
+	prompting atomic.Bool
 
 	mu sync.Mutex
 	// held are the updates from before the editor knew the session.
@@ -127,6 +129,8 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (reason
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
 	defer s.report()
+	s.prompting.Store(true)
+	defer s.prompting.Store(false)
 	text, more := s.contentOf(blocks)
 	_, run, err := s.submit(ctx, text, more)
 	var reply *llm.Message

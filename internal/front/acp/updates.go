@@ -60,6 +60,10 @@ func (s *session) report() {
 	}
 	s.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: commands}},
 		sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: s.modes().CurrentModeId}})
+	if offered := *s.offered.Load(); len(offered) > 0 && (string(offered[0].Select.CurrentValue) != s.app.Session().Model().String() ||
+		string(offered[1].Select.CurrentValue) != string(s.app.Session().Thinking())) {
+		s.send(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: s.options(s.life)}})
+	}
 	if tokens, measured := s.app.Log().Tokens(); measured && s.app.Session().Model().ContextWindow > 0 {
 		s.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Used: int64(tokens), Size: int64(s.app.Session().Model().ContextWindow)}})
 	}
@@ -85,7 +89,15 @@ func (s *session) observe(e llm.Event) {
 		s.send(sdk.UpdateToolCall(s.idOf(e.Call.ID), sdk.WithUpdateContent(contentOf(e.Message))))
 	case llm.ToolEnd:
 		s.conclude(e.Message)
-	case llm.RetryStart:
+	case llm.CompactionEnd:
+		if e.Err != nil && e.Text != "manual" { // a command reports its own
+			s.Show(e.Err.Error())
+		}
+	case llm.AgentSettled:
+		if e.Err != nil && !s.prompting.Load() {
+			s.Show(e.Err.Error())
+		}
+	case llm.RetryStart, llm.SummaryRetry:
 		s.Show(plain.Retry(e.Err, e.Attempt, e.MaxAttempts, e.Delay))
 	case llm.Notice:
 		s.Show(e.Text)

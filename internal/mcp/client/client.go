@@ -7,13 +7,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/pith/pith/internal/bounded"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -83,7 +86,7 @@ type Offer struct {
 type Client struct {
 	config Config
 	auth   *authorizer
-	log    tail
+	log    bounded.Tail
 	// ctx ends with Close, which waits for links.
 	ctx   context.Context
 	stop  context.CancelFunc
@@ -123,7 +126,7 @@ func (l *link) changed() {
 // New returns a client that has not begun to connect.
 func New(config Config) *Client {
 	config.Timeout, config.HTTP = cmp.Or(config.Timeout, DefaultTimeout), cmp.Or(config.HTTP, http.DefaultClient)
-	c := &Client{config: config}
+	c := &Client{config: config, log: bounded.Tail{Max: logSize}}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	if config.OAuth != nil {
 		c.auth = newAuthorizer(*config.OAuth, config.URL, config.HTTP, &c.clock)
@@ -232,7 +235,12 @@ func (c *Client) State() (State, error) {
 func (c *Client) Offer() *Offer { return c.offer.Load() }
 
 // Log returns the end of what the server wrote to standard error or its log.
-func (c *Client) Log() string { return c.log.String() }
+func (c *Client) Log() string { return strings.TrimSpace(c.log.String()) }
+
+// logSize is how much of the end of a log is kept.
+const logSize = 4 << 10
+
+func logLine(log *bounded.Tail, text string) { _, _ = io.WriteString(log, text+"\n") } // it takes all
 
 // Close ends the server's session or its process, and waits for that.
 func (c *Client) Close() {

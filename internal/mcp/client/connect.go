@@ -69,7 +69,7 @@ func (c *Client) follow(l *link) {
 		case <-l.stale:
 			ctx, stop := c.clock.limit(l.ctx, c.config.Timeout, c.errSilent(), nil)
 			if err := c.list(ctx, l.session); err != nil {
-				c.log.line("cannot list again: " + explain(err).Error())
+				logLine(&c.log, "cannot list again: "+explain(err).Error())
 			}
 			stop()
 		}
@@ -128,7 +128,7 @@ func (c *Client) newSDKClient(l *link) *sdk.Client {
 		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) { c.relayProgress(r.Params) },
 		LoggingMessageHandler: func(_ context.Context, r *sdk.LoggingMessageRequest) {
 			data, _ := jsonio.Marshal(r.Params.Data) // it came as JSON
-			c.log.line(fmt.Sprintf("%s: %s", r.Params.Level, data))
+			logLine(&c.log, fmt.Sprintf("%s: %s", r.Params.Level, data))
 		},
 	})
 	if root := c.config.Root; root != "" {
@@ -170,7 +170,7 @@ func (c *Client) list(ctx context.Context, session *sdk.ClientSession) (err erro
 	}
 	if has.Prompts != nil {
 		if offer.Prompts, err = collect(session.Prompts(ctx, nil)); err != nil {
-			c.log.line("cannot list the prompts: " + explain(err).Error())
+			logLine(&c.log, "cannot list the prompts: "+explain(err).Error())
 		}
 	}
 	c.offer.Store(offer)

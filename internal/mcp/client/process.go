@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/pith/pith/internal/bounded"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/output"
 	"github.com/pith/pith/internal/tether"
@@ -33,7 +34,7 @@ const exitTime = 300 * time.Millisecond
 // messages, can run in a sandbox, and ends all that the server started.
 type process struct {
 	config *Config
-	log    *tail
+	log    *bounded.Tail
 
 	stdin *io.PipeWriter
 	lines *bufio.Scanner
@@ -74,9 +75,9 @@ func (p *process) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 	})
 	go func() {
 		defer close(p.exited)
-		var last tail
+		last := bounded.Tail{Max: logSize}
 		code, err := p.run(ctx, env, stdin, stdout, io.MultiWriter(p.log, &last))
-		exit := p.describeExit(code, err, last.String())
+		exit := p.describeExit(code, err, strings.TrimSpace(last.String()))
 		_, _ = stdin.CloseWithError(exit), stdout.CloseWithError(exit)
 	}()
 	return p, nil
@@ -126,7 +127,7 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 				return message, nil
 			}
 		}
-		p.log.line(string(line))
+		logLine(p.log, string(line))
 	}
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
 		return nil, fmt.Errorf("it sent a message of more than %s", output.Size(maxMessage))

@@ -26,7 +26,7 @@ func New(s *server.Server, opts Options) llm.Provider {
 		if err != nil {
 			return nil, err
 		}
-		return open(req, compat, opts, wire.SelfHosted(s) && !isClaude(req.Model))
+		return open(req, compat, opts, wire.SelfHosted(s) && !wire.IsClaude(req.Model))
 	}}
 }
 
@@ -81,7 +81,7 @@ func (c *conversation) Body(req *llm.Request, header http.Header) ([][]byte, err
 	limit, budget := c.limits(req)
 	p["max_tokens"] = limit
 	c.addThinking(p, req, budget)
-	if isClaude(c.model) && budget > 0 {
+	if wire.IsClaude(c.model) && budget > 0 {
 		betas := append([]string{"interleaved-thinking-2025-05-14"}, header.Values("Anthropic-Beta")...)
 		header.Set("Anthropic-Beta", strings.Join(betas, ","))
 	}
@@ -109,7 +109,7 @@ func (c *conversation) limits(req *llm.Request) (limit, budget int) {
 	limit = cmp.Or(req.Model.MaxTokens, usualLimit)
 	if wire.Thinks(req) && !c.compat.Adaptive {
 		budget = max(wire.Budget(req), leastBudget)
-		if isClaude(c.model) && limit < budget+leastAnswer {
+		if wire.IsClaude(c.model) && limit < budget+leastAnswer {
 			limit = max(limit, min(budget+limit, claudeLimit))
 		}
 		if budget = min(budget, limit-leastAnswer); budget < leastBudget {
@@ -145,5 +145,3 @@ func (c *conversation) addThinking(p wire.Params, req *llm.Request, budget int) 
 		}
 	}
 }
-
-func isClaude(model llm.Model) bool { return strings.Contains(strings.ToLower(model.ID), "claude") }

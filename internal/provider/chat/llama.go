@@ -27,7 +27,9 @@ func (c *Client) Warm(ctx context.Context, req *llm.Request, progress func(llm.P
 	short := *req
 	short.Model.MaxTokens, short.Tokens = 1, 0
 	// A client of its own, so that no warning that is given once is spent here.
-	reply, err := New(c.server).Stream(ctx, &short, func(d llm.Delta) {
+	own := New(c.server)
+	own.Options = c.Options
+	reply, err := own.Stream(ctx, &short, func(d llm.Delta) {
 		if d.Type == llm.Waiting {
 			progress(d.Progress)
 		}
@@ -42,7 +44,7 @@ func (c *Client) Warm(ctx context.Context, req *llm.Request, progress func(llm.P
 	return 0, err
 }
 
-// Tokenize implements [llm.Tokenizer].
+// Tokenize returns the tokens of a prompt without having it read, or nil if the server cannot tell.
 func (c *Client) Tokenize(ctx context.Context, req *llm.Request) []int {
 	if !c.hasLoaded(ctx, req.Model) {
 		return nil

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// ErrNoRouter is the error of a server that does not load models on request.
-var ErrNoRouter = errors.New("the server is not a llama.cpp router")
+// errNoRouter is the error of a server that does not load models on request.
+var errNoRouter = errors.New("the server is not a llama.cpp router")
 
 // Routed is a model of a llama.cpp router.
 type Routed struct {
@@ -37,7 +37,7 @@ func (s *Server) Routed(ctx context.Context) ([]Routed, error) {
 		return nil, err
 	}
 	if props.Role != "router" {
-		return nil, ErrNoRouter
+		return nil, errNoRouter
 	}
 	var list struct {
 		Data []Routed `json:"data"`

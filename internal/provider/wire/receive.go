@@ -15,6 +15,7 @@ import (
 
 	"github.com/tmaxmax/go-sse"
 
+	"github.com/pith/pith/internal/bounded"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/internal/provider/server"
@@ -43,7 +44,7 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take fu
 	for _, piece := range body {
 		post.ContentLength += int64(len(piece))
 	}
-	err := x.receive(post, reply, bounded(reply, take))
+	err := x.receive(post, reply, limited(reply, take))
 	switch {
 	case x.parent.Err() != nil:
 		return x.parent.Err()
@@ -61,7 +62,7 @@ func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) e
 		return err
 	}
 	defer resp.Body.Close()
-	last := lastBytes{heard: &x.heard}
+	last := lastBytes{heard: &x.heard, kept: bounded.Tail{Max: 4 << 10}}
 	body := bufio.NewReader(io.TeeReader(resp.Body, &last))
 	switch firstByte(body) {
 	case '<':
@@ -72,7 +73,7 @@ func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) e
 			return ErrCut
 		}
 		if !jsonio.Valid(whole) {
-			return x.notAReply(last.kept)
+			return x.notAReply(last.kept.String())
 		}
 		err = take(whole)
 		reply.Complete = err == nil
@@ -105,11 +106,11 @@ func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) e
 		}
 	}
 	// Older builds of llama-server put an error in a field that is no part of SSE.
-	if _, failure, ok := strings.Cut("\n"+string(last.kept), "\nerror:"); ok && !reply.Complete {
+	if _, failure, ok := strings.Cut("\n"+last.kept.String(), "\nerror:"); ok && !reply.Complete {
 		return fault.FromBody(0, []byte(failure))
 	}
 	if taken == 0 {
-		return x.notAReply(last.kept)
+		return x.notAReply(last.kept.String())
 	}
 	return nil
 }
@@ -133,20 +134,16 @@ func firstByte(body *bufio.Reader) byte {
 // a body, to explain one that is no reply.
 type lastBytes struct {
 	heard *atomic.Bool
-	kept  []byte
+	kept  bounded.Tail
 }
 
 func (l *lastBytes) Write(p []byte) (int, error) {
-	const size = 2048
 	l.heard.Store(true)
-	if l.kept = append(l.kept, p[max(len(p)-size, 0):]...); len(l.kept) > 2*size {
-		l.kept = append(l.kept[:0], l.kept[len(l.kept)-size:]...)
-	}
-	return len(p), nil
+	return l.kept.Write(p)
 }
 
-func (x *Exchange) notAReply(body []byte) error {
-	if body = bytes.TrimSpace(body); len(body) > 0 {
+func (x *Exchange) notAReply(body string) error {
+	if body = strings.TrimSpace(body); body != "" {
 		return &llm.Error{Kind: llm.Erratic, Message: fmt.Sprintf("the server's reply is not in the %s format: %.200q", x.route.Format, body)}
 	}
 	return errEmpty

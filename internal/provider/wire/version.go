@@ -3,6 +3,8 @@ package wire
 import (
 	"strconv"
 	"strings"
+
+	"github.com/pith/pith/llm"
 )
 
 // Version reads the version that follows family in a model's id, in tenths: 46
@@ -31,3 +33,6 @@ func SignsCalls(id string) bool {
 	version, ok := Version(id, "gemini")
 	return ok && (version == 0 || version >= 30)
 }
+
+// IsClaude reports whether a model is Anthropic's, whoever serves it.
+func IsClaude(model llm.Model) bool { return strings.Contains(strings.ToLower(model.ID), "claude") }

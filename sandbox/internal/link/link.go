@@ -21,6 +21,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/pith/pith/internal/bounded"
 )
 
 var (
@@ -63,7 +65,7 @@ type Link struct {
 	id, end, mark string
 	client        *exec.Cmd
 	stdin         io.WriteCloser
-	complaint     tail
+	complaint     bounded.Tail
 	requests      chan string
 	// alive is set by each sign of life.
 	alive    atomic.Bool
@@ -81,7 +83,7 @@ type Link struct {
 func Open(ctx context.Context, client *exec.Cmd) (*Link, error) {
 	l := &Link{id: rand.Text(), end: rand.Text(), mark: rand.Text(), client: client, requests: make(chan string), exited: make(chan struct{})}
 	l.ended, l.cancel = context.WithCancelCause(context.Background())
-	l.slots.room = make(chan struct{}, maxSlots)
+	l.slots.room, l.complaint.Max = make(chan struct{}, maxSlots), complaintSize
 	var err error
 	if l.stdin, err = client.StdinPipe(); err != nil {
 		return nil, err
@@ -170,7 +172,7 @@ func (e dropError) Unwrap() error        { return e.reason }
 
 func (l *Link) wait(stdout io.Closer) {
 	err := l.client.Wait()
-	if said := Complaint(l.complaint.text); said != "" {
+	if said := Complaint([]byte(l.complaint.String())); said != "" {
 		err = errors.New(said)
 	} else if err == nil {
 		err = errors.New("the shell at the far end has ended")
@@ -281,14 +283,6 @@ func (l *Link) split() bufio.SplitFunc {
 
 // complaintSize is how much is kept of what a client says on standard error.
 const complaintSize = 1000
-
-type tail struct{ text []byte }
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.text = append(t.text, data...)
-	t.text = t.text[max(len(t.text)-complaintSize, 0):]
-	return len(data), nil
-}
 
 // Complaint returns the end of a client's standard error, on one line.
 func Complaint(text []byte) string {

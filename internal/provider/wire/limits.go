@@ -8,8 +8,8 @@ const (
 	maxBlocks = 10_000
 )
 
-// bounded returns take for a server that might never end its reply.
-func bounded(reply *Reply, take func([]byte) error) func([]byte) error {
+// limited returns take for a server that might never end its reply.
+func limited(reply *Reply, take func([]byte) error) func([]byte) error {
 	size := 0
 	return func(event []byte) error {
 		if size += len(event); size > maxStream || len(reply.Blocks) > maxBlocks {
