@@ -64,10 +64,12 @@ func TestRPCCompact(t *testing.T) {
 	p.wait()
 	w.write("~/.pith/settings.json", `{"retry":{"baseDelayMs":1},"compaction":{"keepRecentTokens":1}}`)
 	p = w.start("--mode", "rpc", "-c")
-	w.model.Then(Hang())
+	hang, arrived, _ := Gate(Hang())
+	w.model.Then(hang)
 	before := ReadFile(t, w.session())
 	id := p.send("compact", "")
 	p.until("type", "compaction_start")
+	<-arrived // or the next request would get that reply
 	state := p.call("get_state", "")
 	Equal(t, state.get("data.isCompacting")+state.get("data.isStreaming")+state.get("data.autoCompactionEnabled"), "truefalsetrue")
 	p.send("abort", "")
