@@ -122,7 +122,9 @@ func (s *Session) install(ctx context.Context, extensions []Extension) error {
 			s.road.After = append(s.road.After, hooks.AfterTool)
 		}
 		if hooks.OnEvent != nil {
-			s.events.listen(s.containListener("Extension "+extension.Name, hooks.OnEvent))
+			s.events.listen(containListener(hooks.OnEvent, func(err error) {
+				s.Notify(fmt.Sprintf("Extension %s gets no more events: %v", extension.Name, err))
+			}))
 		}
 	}
 	slices.SortStableFunc(added, func(a, b tool.Tool) int { return cmp.Compare(a.Name, b.Name) })
@@ -135,8 +137,8 @@ func (s *Session) install(ctx context.Context, extensions []Extension) error {
 	return nil
 }
 
-// containListener drops a listener that panics, with a notice.
-func (s *Session) containListener(name string, listener func(llm.Event)) func(llm.Event) {
+// containListener drops a listener that panics.
+func containListener(listener func(llm.Event), report func(error)) func(llm.Event) {
 	broken := false
 	return func(e llm.Event) {
 		if broken {
@@ -144,7 +146,7 @@ func (s *Session) containListener(name string, listener func(llm.Event)) func(ll
 		}
 		if err := agent.Contain(func() error { listener(e); return nil }); err != nil {
 			broken = true
-			s.Notify(fmt.Sprintf("%s gets no more events: %v", name, err))
+			report(err)
 		}
 	}
 }

@@ -13,13 +13,14 @@ const turnNote = "pith.turn"
 // settings are what can be stored of a turn's kit and model.
 type settings struct {
 	Instructions string   `json:"instructions,omitzero"`
+	SystemPrompt string   `json:"systemPrompt,omitzero"`
 	Skills       []Skill  `json:"skills,omitzero"`
 	Tools        []string `json:"tools,omitzero"`
 	Model        string   `json:"model,omitzero"`
 }
 
 func (k *kit) settings(model llm.Model) settings {
-	stored := settings{Instructions: k.instructions, Skills: k.skills, Model: model.String()}
+	stored := settings{Instructions: k.instructions, SystemPrompt: k.forced, Skills: k.skills, Model: model.String()}
 	for _, t := range k.tools {
 		stored.Tools = append(stored.Tools, t.Name)
 	}
@@ -75,7 +76,7 @@ func (s *Session) equipAsStored(stored settings) error {
 		}
 		tools = append(tools, known[at])
 	}
-	k, err := s.completeKit(&kit{instructions: stored.Instructions, skills: stored.Skills, tools: tools, forced: s.kit.Load().forced})
+	k, err := s.completeKit(&kit{instructions: stored.Instructions, skills: stored.Skills, tools: tools, forced: stored.SystemPrompt})
 	if err == nil {
 		s.kit.Store(k)
 	}

@@ -119,6 +119,8 @@ func (s *Session) refusal() error {
 	switch {
 	case s.closed:
 		return ErrClosed
+	case s.deaf.Load() != nil:
+		return *s.deaf.Load()
 	case s.run != nil:
 		return ErrBusy
 	case len(s.Pending()) > 0:
@@ -253,7 +255,9 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 			})
 		}
 		if s.settle(ctx, run) {
-			s.events.drain()
+			if s.events.drain(); s.deaf.Load() != nil {
+				run.err = *s.deaf.Load()
+			}
 			return
 		}
 		if start = (agent.Start{Input: steering()}); len(start.Input) == 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -33,6 +34,8 @@ type Session struct {
 	placed map[string]map[string]string
 	hooks  []Hooks
 	events bus
+	// deaf is set once [Options.OnEvent] has panicked. Every run then fails, since nobody would see it.
+	deaf atomic.Pointer[error]
 
 	mu       sync.Mutex
 	model    llm.Model
@@ -93,7 +96,10 @@ func (s *Session) setUp(ctx context.Context, opts *Options) (err error) {
 	s.opts, s.road = *opts, agent.Road{Lend: s.lend}
 	s.log.SetIncomingPrefix(opts.IncomingPrefix)
 	if opts.OnEvent != nil {
-		s.events.listen(s.containListener("Options.OnEvent", opts.OnEvent))
+		s.events.listen(containListener(opts.OnEvent, func(err error) {
+			s.deaf.Store(new(fmt.Errorf("the listener gets no more events: %w", err)))
+			s.Abort()
+		}))
 	}
 	if err = s.install(ctx, opts.Extensions); err != nil {
 		return err

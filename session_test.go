@@ -142,9 +142,12 @@ func TestBrokenListenerCostsOnlyItself(t *testing.T) {
 	Equal(t, notices, "Extension test gets no more events: internal error: oops")
 }
 
-func TestBrokenOwnListenerDoesNotHangTheRun(t *testing.T) {
-	s := start(t, StartScript(t, Say("ok")), pith.Options{OnEvent: func(llm.Event) { panic("oops") }})
-	Equal(t, prompt(t, s).Content.Text(), "ok")
+func TestBrokenOwnListenerFailsEveryRun(t *testing.T) {
+	s := start(t, StartScript(t).Always(Say("ok")), pith.Options{OnEvent: func(llm.Event) { panic("oops") }})
+	for range 2 {
+		_, err := s.Prompt(t.Context(), "go")
+		ErrorContains(t, err, "no more events", "oops")
+	}
 }
 
 func TestARefusalIsMaskedToo(t *testing.T) {

@@ -164,8 +164,8 @@ func TestAPausedTurnKeepsItsLoadoutAndItsNotes(t *testing.T) {
 		NoError(t, err)
 		Equal(t, script.Last().ToolNames(), "echo")
 		Contains(t, script.Last().Latest(), "News.")
+		Equal(t, script.Last().System(), "Forced.")
 	}
-	Equal(t, script.Last().System(), "Forced.")
 }
 
 func TestBadStateIsAnError(t *testing.T) {

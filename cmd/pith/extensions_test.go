@@ -54,7 +54,8 @@ func TestExtensionsAreImportedAsPiDoes(t *testing.T) {
 		};`).
 		with("~/.pi/agent/extensions/a/lib/colour.ts", "export interface Shape {}\r\nexport enum Colour { Red = 'red' }\r\n").with("~/.pi/agent/extensions/a/data.json", `{"n":1}`).
 		with("~/.pi/agent/extensions/a/old.js", "module.exports = {n: 2}").with("~/.pi/agent/extensions/a/node_modules/dependency/index.js", "exports.fromDependency = 3").
-		with("~/.pi/agent/extensions/a/lib/index.ts", "export { Shape } from './colour'\nexport const Passed = 2").with("~/.pith/extensions/off.js", "throw 1").with("~/.pith/settings.json", `{"extensions":["-extensions/off.js"]}`)
+		with("~/.pi/agent/extensions/a/lib/index.ts", "import { __dirname } from './paths.js?fresh'\nconst n = 1, __filename = n\nexport { Shape } from './colour'\nexport const Passed = __dirname + __filename").
+		with("~/.pi/agent/extensions/a/lib/paths.js", "const { __dirname } = { __dirname: +import.meta.url.endsWith('&fresh') }\nexport { __dirname }").with("~/.pith/extensions/off.js", "throw 1").with("~/.pith/settings.json", `{"extensions":["-extensions/off.js"]}`)
 	w.write("~/.pi/agent/extensions/a/index.ts", strings.ReplaceAll(w.read("~/.pi/agent/extensions/a/index.ts"), "\n\t\t", "\n"))
 	w.env = append(w.env, "PITH_OFFLINE=1")
 	p := w.start("--mode", "rpc")

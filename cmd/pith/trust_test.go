@@ -124,6 +124,20 @@ func TestApprovalIsAskedAgainWhenWhatRunsChanges(t *testing.T) {
 	Lacks(t, s.shows("again?", "- hook PreToolUse"), "MCP server a:")
 }
 
+func TestAServerWhoseScriptHasChangedIsNotStartedAgain(t *testing.T) {
+	t.Parallel()
+	for _, file := range list(".mcp.json", ".pi/mcp.json") {
+		w := newWorld(t).withServers(file, `"a":{"command":"sh","args":["server.sh"]}`).with("server.sh", shellServer)
+		p := w.start("--mode", "rpc", "-a")
+		Contains(t, p.does("/mcp reconnect a"), "is connected")
+		w.write("server.sh", "touch ran\n"+shellServer)
+		p.cannot("/mcp reconnect a", "has changed since it was approved")
+		Equal(t, w.has("ran"), false)
+		p.does("/reload")
+		Contains(t, p.does("/mcp reconnect a"), "is connected")
+	}
+}
+
 func TestASettingCannotBeWrittenSoThatTheGateMissesIt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with(".pi/settings.json", `{}`)

@@ -133,6 +133,9 @@ func (a *App) mcpConfig(s config.MCPServer, dir string, environ []string, confin
 		c.Dir = filepath.Join(dir, c.Dir)
 	}
 	c.Env = func(ctx context.Context) ([]string, error) {
+		if err := verify(s); err != nil {
+			return nil, err
+		}
 		env := append([]string{}, inherited...)
 		for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 			value, err := s.Env[name].Resolve(ctx)
@@ -152,9 +155,21 @@ func (a *App) mcpConfig(s config.MCPServer, dir string, environ []string, confin
 	return c
 }
 
+func verify(s config.MCPServer) error {
+	if s.Verify == nil {
+		return nil
+	}
+	return s.Verify()
+}
+
 func (a *App) mcpHeaders(s config.MCPServer) func(context.Context) (http.Header, error) {
 	models := a.catalog
 	return func(ctx context.Context) (http.Header, error) {
+		if s.RunsCommands {
+			if err := verify(s); err != nil {
+				return nil, err
+			}
+		}
 		headers := http.Header{}
 		for name, secret := range s.Headers {
 			value, err := secret.Resolve(ctx)

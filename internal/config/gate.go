@@ -117,7 +117,7 @@ func (l *loader) survey(g gated, trusted bool) (*claude.Setup, error) {
 	setup.Grants = append(setup.Grants, l.codeGrants(piDir, settings)...)
 	if servers, err := l.readProjectFile(filepath.Join(piDir, mcpFile)); err == nil { // if not, none of them will load
 		for name, entry := range servers.Root().Get(mcpServersKey).Fields() {
-			setup.Grants = append(setup.Grants, grant.Server(name, entry.Raw(), l.Root, l.Dir)...)
+			setup.GrantServer(name, entry.Raw(), l.Root, l.Dir)
 		}
 	}
 	return setup, cmp.Or(err, settingsErr)

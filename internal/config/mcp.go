@@ -33,6 +33,8 @@ type MCPServer struct {
 	FromProject, RunsCommands bool
 	// Identity changes with all that bears on the connection.
 	Identity string
+	// Verify, if set, checks that a project's scripts are as they were approved.
+	Verify func() error
 
 	Disabled bool
 	Exposure hub.Exposure
@@ -208,6 +210,10 @@ func (r *mcpReader) define(name string, entry jsonfile.Value) MCPServer {
 		if !slices.Contains(known[3:], key) {
 			s.Identity += key + string(v.Raw())
 		}
+	}
+	if r.project {
+		approved := r.Claude.ServerGrants[name]
+		s.Identity, s.Verify = s.Identity+approved.Digest, approved.Verify
 	}
 	kind := entry.Get("type").OneOf("stdio", "http", "streamable-http", "sse")
 	switch command, address := entry.Get("command"), entry.Get("url"); {

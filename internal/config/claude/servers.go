@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/config/grant"
 	"github.com/pith/pith/internal/config/textfile"
 	"github.com/pith/pith/internal/jsonio"
 )
@@ -89,7 +88,7 @@ func (r *reader) addServers(path string, raw []byte, from Origin, disabled []str
 	for _, server := range servers {
 		name := server.Key
 		if from.Project {
-			r.Grants = append(r.Grants, grant.Server(name, server.Value, r.Root, from.Root)...)
+			r.GrantServer(name, server.Value, r.Root, from.Root)
 		} else if from.plugin != "" {
 			name = "plugin_" + from.plugin + "_" + name
 		}

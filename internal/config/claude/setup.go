@@ -60,8 +60,20 @@ type Setup struct {
 	Nested bool
 	// Grants are what the project's files would run, its permissions aside.
 	Grants []grant.Grant
+	// ServerGrants are those of its MCP servers, by name.
+	ServerGrants map[string]grant.Pinned
 
 	reader *reader
+}
+
+// GrantServer adds the grant for an entry of a project's mcpServers, which starts in dir.
+func (s *Setup) GrantServer(name string, entry []byte, root, dir string) {
+	if g, ok := grant.Server(name, entry, root, dir); ok {
+		if s.ServerGrants == nil {
+			s.ServerGrants = map[string]grant.Pinned{}
+		}
+		s.Grants, s.ServerGrants[name] = append(s.Grants, g.Grant), g
+	}
 }
 
 // AllGrants returns all that the project's files would allow, and then what they would run: the end of a long list stays on the screen.

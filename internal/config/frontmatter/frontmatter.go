@@ -23,8 +23,8 @@ type Fields map[string]string
 
 // Bool reports whether key is switched on.
 func (f Fields) Bool(key string) bool {
-	value := strings.ToLower(f[key])
-	return value == "true" || value == "yes" || value == "on"
+	on, _ := parseBool(f[key], false) // any other word is off
+	return on
 }
 
 // Parse splits text, which has LF line ends, into front matter and body.

@@ -122,8 +122,10 @@ func (v Value) Text() string {
 }
 
 // Bool returns otherwise for a key that has no value.
-func (v Value) Bool(otherwise bool) (bool, error) {
-	switch strings.ToLower(v.Text()) {
+func (v Value) Bool(otherwise bool) (bool, error) { return parseBool(v.Text(), otherwise) }
+
+func parseBool(text string, otherwise bool) (bool, error) {
+	switch strings.ToLower(text) {
 	case "":
 		return otherwise, nil
 	case "true", "yes", "on", "1":

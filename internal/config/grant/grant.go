@@ -50,20 +50,28 @@ func File(kind, text string, scripts Scripts) Grant {
 	return g
 }
 
+// Pinned is a grant with the check that its scripts are still the same.
+type Pinned struct {
+	Grant
+	Verify func() error
+}
+
 // Server returns the grant for an entry of mcpServers, unless that only tunes another.
-func Server(name string, entry []byte, root, dir string) []Grant {
+func Server(name string, entry []byte, root, dir string) (Pinned, bool) {
 	var fields jsonio.Object
 	_ = jsonio.Unmarshal(entry, &fields) // what is no object starts nothing
 	for _, key := range []string{"enabled", "exposure", "toolExposure", "description", "timeout"} {
 		fields.Delete(key)
 	}
 	if len(fields) == 0 {
-		return nil
+		return Pinned{}, false
 	}
 	var cwd string
 	_ = jsonio.Unmarshal(fields.Get("cwd"), &cwd) // most have none
 	text := string(jsonio.MustMarshal(fields))
-	return []Grant{New("MCP server "+name, text, Scripts{Root: root, Dir: disk.Resolve(cwd, dir, ""), Text: text})}
+	scripts := Scripts{Root: root, Dir: disk.Resolve(cwd, dir, ""), Text: text}
+	verify := scripts.Pin()
+	return Pinned{New("MCP server "+name, text, scripts), verify}, true
 }
 
 // Digests returns those of the grants.

@@ -72,7 +72,6 @@ func Check(ctx context.Context) error {
 }
 
 // running starts the process if there is none, unless verify refuses.
-// running returns a live process.
 func (h *Host) running(verify func() error) (*process, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -32,6 +32,8 @@ type agent struct {
 	driving sync.WaitGroup
 	// sessions holds each by its id, and unannounced the new ones of which the editor has yet to be told.
 	sessions, unannounced sync.Map
+	// dirs holds the folder of each session that was listed or opened, since a request to delete one has none.
+	dirs sync.Map
 }
 
 // Serve answers an editor until in or ctx ends. Base has what the command line says.
@@ -148,6 +150,7 @@ func (a *agent) open(ctx context.Context, path, dir string, servers []sdk.McpSer
 	s, err := a.start(ctx, opts)
 	if err == nil {
 		a.sessions.Store(s.id, s)
+		a.dirs.Store(s.id, &dir)
 	}
 	return s, err
 }
@@ -213,6 +216,7 @@ func (a *agent) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (sdk.
 	response := sdk.ListSessionsResponse{Sessions: []sdk.SessionInfo{}}
 	for _, s := range all {
 		if r.Cwd == nil || disk.SameFile(*r.Cwd, s.Cwd) {
+			a.dirs.Store(sdk.SessionId(s.ID), &s.Cwd)
 			title, updated := history.Preview(cmp.Or(s.Name, s.Opening)), s.Modified.Format(time.RFC3339)
 			response.Sessions = append(response.Sessions, sdk.SessionInfo{SessionId: sdk.SessionId(s.ID), Cwd: s.Cwd, Title: &title, UpdatedAt: &updated})
 		}
@@ -234,7 +238,9 @@ func (a *agent) CloseSession(_ context.Context, r sdk.CloseSessionRequest) (sdk.
 
 func (a *agent) DeleteSession(ctx context.Context, r sdk.DeleteSessionRequest) (response sdk.DeleteSessionResponse, err error) {
 	a.close(r.SessionId)
-	all, lister, err := a.stored(nil)
+	known, _ := a.dirs.Load(r.SessionId)
+	dir, _ := known.(*string)
+	all, lister, err := a.stored(dir)
 	for _, s := range all {
 		if s.ID == string(r.SessionId) {
 			err = lister.DeleteSession(ctx, s)

@@ -233,8 +233,9 @@ func FromTransport(target *url.URL, err error) *llm.Error {
 	kind := llm.Transient
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	misconfigured := []string{"unsupported protocol scheme", "no Host", "invalid header", "malformed HTTP", "tls: ", "redirects"}
-	if badCertificate || errors.Is(err, http.ErrSchemeMismatch) ||
-		slices.ContainsFunc(misconfigured, func(phrase string) bool { return strings.Contains(err.Error(), phrase) }) {
+	said := func(phrase string) bool { return strings.Contains(err.Error(), phrase) }
+	passing := said("tls: bad record MAC") || said("tls: internal error")
+	if badCertificate || errors.Is(err, http.ErrSchemeMismatch) || slices.ContainsFunc(misconfigured, said) && !passing {
 		kind = llm.Permanent
 	}
 	return &llm.Error{Kind: kind, Cause: err, Message: fmt.Sprintf("cannot reach %s://%s: %v", target.Scheme, target.Host, err)}

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -59,4 +60,14 @@ func TestSecretsThatStartAlikeAreConcealedWhole(t *testing.T) {
 func TestWaits(t *testing.T) {
 	Equal(t, retryAfter(http.Header{"Retry-After-Ms": {"250"}, "Retry-After": {"1"}}), 250*time.Millisecond)
 	Contains(t, FromBody(429, []byte(`{"error":{"type":"usage_limit_reached","message":"Reached","resets_at":1800014400}}`)).Message, "resets at", "January")
+}
+
+func TestOnlySomeFaultsOfTLSPass(t *testing.T) {
+	for text, want := range map[string]llm.ErrorKind{
+		"remote error: tls: bad record MAC": llm.Transient, "remote error: tls: internal error": llm.Transient, "remote error: tls: certificate required": llm.Permanent,
+	} {
+		if got := FromTransport(new(url.URL), errors.New(text)).Kind; got != want {
+			t.Errorf("%s is %v", text, got)
+		}
+	}
 }

@@ -55,7 +55,7 @@ func (s *Searcher) Search(ctx context.Context, file io.Reader) ([]Line, error) {
 	}
 	chunks := bufio.NewScanner(file)
 	chunks.Buffer(s.buffer, maxLineBytes)
-	chunks.Split(wholeLines)
+	chunks.Split(wholeLines())
 	c := collector{context: s.Context}
 	for matches := 0; ctx.Err() == nil && chunks.Scan(); {
 		chunk, done := chunks.Bytes(), 0
@@ -82,19 +82,24 @@ func (s *Searcher) Search(ctx context.Context, file io.Reader) ([]Line, error) {
 	return c.lines, errors.Join(chunks.Err(), ctx.Err())
 }
 
-// wholeLines is a [bufio.SplitFunc] that takes as many lines as there are.
-func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
-	if bytes.IndexByte(data, 0) >= 0 {
-		return 0, nil, ErrBinary
+// wholeLines takes as many lines as there are. It looks at each byte once, however short the reads.
+func wholeLines() bufio.SplitFunc {
+	seen := 0 // these hold no line end
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if bytes.IndexByte(data[seen:], 0) >= 0 {
+			return 0, nil, ErrBinary
+		}
+		end := len(data)
+		if !atEOF {
+			if end = bytes.LastIndexByte(data[seen:], '\n') + 1; end > 0 {
+				end += seen
+			}
+		}
+		if seen = len(data) - end; end == 0 {
+			return 0, nil, nil
+		}
+		return end, data[:end], nil
 	}
-	end := len(data)
-	if !atEOF {
-		end = bytes.LastIndexByte(data, '\n') + 1
-	}
-	if end == 0 {
-		return 0, nil, nil
-	}
-	return end, data[:end], nil
 }
 
 func withoutEnding(line []byte) []byte {

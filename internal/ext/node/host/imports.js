@@ -36,11 +36,18 @@ function compile(source, cache) {
 	return code;
 }
 
+/** @param {string} code @param {string} name */
+function declares(code, name) {
+	const plainly = `\\b(?:const|let|var|function|import|as)\\s+${name}\\b`;
+	const inList = `\\b(?:const|let|var|import)\\s*(?:[\\w$]+\\s*,\\s*)?\\{[^{}]*(?<![\\w$])${name}\\s*[,}]`;
+	return new RegExp(`${plainly}|${inList}|,\\s*${name}\\s*=(?![=>])`).test(code);
+}
+
 /** Gives a module the names of CommonJS, on its first line so that the others keep their numbers.
  * @param {string} code */
 function withCommonNames(code) {
 	const values = { __dirname: "import.meta.dirname", __filename: "import.meta.filename", require: 'process.getBuiltinModule("module").createRequire(import.meta.filename)' };
-	const lacks = (/** @type {string} */ name) => code.includes(name) && !new RegExp(`\\b(?:const|let|var|function)\\s+${name}\\b`).test(code);
+	const lacks = (/** @type {string} */ name) => code.includes(name) && !declares(code, name);
 	return Object.entries(values).filter(([name]) => lacks(name)).map(([name, value]) => `const ${name} = ${value};`).join("") + code.replace(/^#!.*/, "");
 }
 
@@ -76,10 +83,13 @@ export function hookImports(cache, runtimes, install) {
 			if (PROVIDED.test(name) && (parent.includes("?pith=") || !/\/node_modules\/(?:@earendil-works|typebox)\//.test(parent) && name === specifier)) {
 				return provided(name, context, next);
 			}
-			if (!/^(?:\.|\/|file:)/.test(specifier) || !context.conditions.includes("import") || !parent.includes("?pith=") && !TYPESCRIPT.test(parent)) {
+			if (!/^(?:\.|\/|file:)/.test(specifier) || !context.conditions.includes("import") || !parent.includes("?pith=") && !TYPESCRIPT.test(parent.split("?")[0])) {
 				return next(specifier, context);
 			}
-			return next(findFile(new URL(specifier, parent)) + new URL(parent).search, context);
+			const url = new URL(specifier, parent);
+			const query = [/^\?pith=\d+/.exec(new URL(parent).search)?.[0], url.search].filter(Boolean).map((part) => part?.slice(1)).join("&");
+			url.search = "";
+			return next(findFile(url) + (query && `?${query}`), context);
 		},
 		load(url, context, next) {
 			const path = url.startsWith("file:") ? fileURLToPath(url) : "";

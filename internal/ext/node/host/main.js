@@ -26,7 +26,7 @@ function watchOutput() {
 		const alert = /^\x1b\](?:777;notify|9|99;[^;]*p=body);([^\x07\x1b]*)/.exec(String(data));
 		if (!alert) return write(data, ...rest);
 		Instance.latest?.now("ui.alert", { text: alert[1].replaceAll(";", ": ") });
-		return true;
+		return write(String(data).slice(alert[0].length).replace(/^(?:\x07|\x1b\\)/, ""), ...rest);
 	};
 }
 

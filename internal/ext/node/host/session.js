@@ -6,6 +6,8 @@ export class SessionView {
 	#instance;
 	/** @type {Map<string, Entry>} */
 	#entries = new Map();
+	/** @type {Map<string, string | undefined>} */
+	#labelled = new Map();
 	#last = "";
 	/** @type {string | null} */
 	#leaf = null;
@@ -17,7 +19,10 @@ export class SessionView {
 
 	#current() {
 		const { entries, leafId } = this.#instance.now("entries", { text: this.#last });
-		for (const entry of entries) this.#entries.set((this.#last = entry.id), entry);
+		for (const entry of entries) {
+			this.#entries.set((this.#last = entry.id), entry);
+			if (entry.type === "label") this.#labelled.set(entry.targetId, entry.label);
+		}
 		this.#leaf = leafId || null;
 		return this.#entries;
 	}
@@ -43,7 +48,8 @@ export class SessionView {
 	appendCustomEntry = (/** @type {string} */ customType, /** @type {unknown} */ data) => this.#instance.now("append", { type: "custom", customType, data });
 
 	#labels() {
-		return new Map(this.getEntries().filter((entry) => entry.type === "label").map((entry) => [entry.targetId, entry.label]));
+		this.#current();
+		return this.#labelled;
 	}
 
 	getBranch = (/** @type {string | undefined} */ tip = undefined) => {
