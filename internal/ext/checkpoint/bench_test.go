@@ -12,7 +12,7 @@ import (
 
 // BenchmarkSnapshot has 50,000 files of 2 KB in 1,000 folders.
 func BenchmarkSnapshot(b *testing.B) {
-	root := b.TempDir()
+	root, newDir := b.TempDir(), b.TempDir // a store of the first part must last for the second
 	for i := range 50_000 {
 		dir := filepath.Join(root, fmt.Sprint(i/50))
 		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".go")), []byte(strings.Repeat(fmt.Sprintf("%08d", i), 256)), 0o600)); err != nil {
@@ -25,7 +25,7 @@ func BenchmarkSnapshot(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				if name == "first" {
-					store.Dir = b.TempDir()
+					store.Dir = newDir()
 				}
 				unlock, err := store.lock(b.Context())
 				if err == nil {
