@@ -13,7 +13,7 @@ builds:
   - main: ./cmd/pith
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true]
     ldflags: [-s, -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
