@@ -150,6 +150,21 @@ func TestBrokenOwnListenerFailsEveryRun(t *testing.T) {
 	}
 }
 
+func TestAWarningDoesNotSplitTheReply(t *testing.T) {
+	script := StartScript(t, Say("ok")).Route("/v1/models", `{"data":[{"id":"m"}]}`).Route("/api/ps", `{"models":[{"name":"m","context_length":4096}]}`)
+	var seen []string
+	warns := extension(pith.Hooks{OnEvent: func(e llm.Event) {
+		if e.Type == llm.Notice || e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant {
+			seen = append(seen, e.Text)
+		}
+	}})
+	s := start(t, script, pith.Options{Extensions: []pith.Extension{warns}})
+	_, err := s.Warm(t.Context(), nil) // it waits until the server is recognized
+	NoError(t, err)
+	prompt(t, s)
+	Contains(t, strings.Join(seen, "|"), "|m is loaded with a window of only 4096")
+}
+
 func TestARefusalIsMaskedToo(t *testing.T) {
 	const key = "sk-0123456789abcdef0123"
 	script := StartScript(t, Use("echo", "{}"), Say("ok"))

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"strings"
@@ -60,4 +61,21 @@ func TestOllamaThatHasOrRefusesTheWindowGetsTheModelsOwnName(t *testing.T) {
 		Equal(t, stderr == "", want == "")
 		Equal(t, w.model.Last().Model, "tiny")
 	}
+}
+
+func TestACrampedWindowIsLookedAtAgain(t *testing.T) {
+	w := newWorld(t)
+	loaded := func(window int) Reply {
+		return func(rw http.ResponseWriter, r *Request) {
+			w.model.Route("/api/ps", fmt.Sprintf(`{"models":[{"name":"m1","context_length":%d}]}`, window))
+			Say("ok")(rw, r)
+		}
+	}
+	w.model.Route("/v1/models", `{"data":[{"id":"m1"}]}`).Route("/api/ps", `{"models":[{"name":"m1","context_length":4096}]}`).Then(loaded(4096), loaded(16384))
+	p := w.start("--mode", "rpc")
+	window := func() string { return p.call("get_state", "").get("data.model.contextWindow") }
+	Equal(t, window(), "4096")
+	p.prompt("one")
+	p.prompt("two")
+	Equal(t, window(), "16384")
 }

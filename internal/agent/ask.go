@@ -104,13 +104,17 @@ func (r *run) ask(ctx context.Context, prefill *llm.Message) (*llm.Message, erro
 	ctx, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
 	var thought thoughtWatch
+	begun := false
 	emit := func(d llm.Delta) {
 		switch d.Type {
 		case llm.Waiting:
 			r.Emit(llm.Event{Type: llm.ModelWaiting, Delta: d})
 		case llm.Warning:
-			r.Emit(llm.Event{Type: llm.Notice, Text: d.Text})
+			if r.remarks = append(r.remarks, d.Text); !begun {
+				r.remark()
+			}
 		default:
+			begun = true
 			r.Emit(llm.Event{Type: llm.MessageUpdate, Delta: d})
 		}
 		if d.Type == llm.ThinkingDelta && !d.Replayed && !r.AllowLoops && thought.circles(d.Text) && ctx.Err() == nil {
@@ -137,9 +141,16 @@ func (r *run) ask(ctx context.Context, prefill *llm.Message) (*llm.Message, erro
 		reply.StopReason = llm.StopDone
 	}
 	if errors.Is(err, errRunaway) {
-		r.Emit(llm.Event{Type: llm.Notice, Text: "The model's thinking went in circles. pith cut it off and told it so."})
+		r.remarks = append(r.remarks, "The model's thinking went in circles. pith cut it off and told it so.")
 	}
 	return reply, err
+}
+
+func (r *run) remark() {
+	for _, text := range r.remarks {
+		r.Emit(llm.Event{Type: llm.Notice, Text: text})
+	}
+	r.remarks = nil
 }
 
 // markFailed notes on a reply why it ended, and returns that cause.

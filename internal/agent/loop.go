@@ -52,6 +52,8 @@ type run struct {
 	// messages are those since the last AgentStart.
 	messages []*llm.Message
 	start    Start
+	// remarks are notices that wait for the end of the reply, which they would split on the screen.
+	remarks []string
 }
 
 // Start is what a run begins with.
@@ -156,5 +158,6 @@ func (r *run) finish(m *llm.Message) error {
 	err := r.Record(m)
 	r.messages = append(r.messages, m)
 	r.Emit(llm.Event{Type: llm.MessageEnd, Message: m})
+	r.remark()
 	return err
 }

@@ -27,8 +27,10 @@ func (c *Client) checkWindow(ctx context.Context, req *llm.Request, conv *conver
 	tooFew := counted > 0 && counted < sent/2
 
 	info := c.server.Known()
-	if offer := info.Offer(req.Model.ID); info.Kind != server.Other && offer.ID != "" && !offer.Loaded {
-		c.server.Forget() // this request has loaded the model
+	offer := info.Offer(req.Model.ID)
+	mayBeCured := (info.Kind == server.Ollama || info.Kind == server.LMStudio) && offer.Window > 0 && offer.Window < Cramped
+	if info.Kind != server.Other && offer.ID != "" && (!offer.Loaded || mayBeCured) {
+		c.server.Forget() // this request may have loaded the model, or loaded it anew
 		info, _ = c.server.Recognize(ctx)
 	} else if info.Kind == "" && tooFew && sent > 2*floor {
 		info, _ = c.server.Recognize(ctx)
