@@ -35,21 +35,27 @@ func TestInputsPastTheLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 	for _, c := range []struct {
 		name, file, content, args, want string
 		reply                           Reply
+		// goesOn says that only this input is lost, and pith succeeds.
+		goesOn bool
 	}{
 		{name: "large settings", file: "~/.pith/settings.json", args: "-p hi", want: "settings.json is over the limit of 4 MiB"},
 		{name: "deep settings", file: "~/.pith/settings.json", content: `{"a":` + deep, args: "-p hi", want: "settings.json:1:205: this is nested over the limit of 200 levels"},
 		{name: "deep YAML", file: "~/.pith/envs/e/env.yaml", content: "rules: " + deep, args: "env show e", want: "exceeded max depth of 10000"},
-		{name: "large instructions", file: "AGENTS.md", args: "-p hi", want: "AGENTS.md is over the limit of 4 MiB"},
-		{name: "front matter", file: "~/.pith/prompts/p.md", content: "---\n" + strings.Repeat("a: [b]\n", 500_000) + "---\nx", args: "-p hi", want: "front matter is over the limit of 64 KB"},
+		{name: "large instructions", file: "AGENTS.md", args: "-p hi", want: "AGENTS.md is over the limit of 4 MiB", goesOn: true},
+		{name: "front matter", file: "~/.pith/prompts/p.md", content: "---\n" + strings.Repeat("a: [b]\n", 500_000) + "---\nx", args: "-p hi", want: "front matter is over the limit of 64 KB", goesOn: true},
 		{name: "key command", file: "~/.pith/auth.json", content: `{"local":{"type":"api_key","key":"!yes"}}`, args: "-p hi", want: "printed over the limit of 1 MB"},
 		{name: "standard input", args: "-p hi </dev/zero", want: "over the limit of 64 MB"},
 		{name: "attachment", file: "big", args: "-p @big hi", want: "over the limit of 64 MB"},
 		{name: "picture", file: "a.png", content: hugePicture(), args: "-p @a.png hi", want: "60000x60000"},
 		{name: "RPC", args: "--mode rpc < <(cat /dev/zero)", want: "longer than the limit of 256 MB"},
+		{name: "deep RPC", file: "in", content: `{"type":"prompt","a":` + deep + "\n", args: "--mode rpc <in", want: `"success":false`, goesOn: true},
+		{name: "deep ACP", file: "in", content: `{"a":` + deep + "\n", args: "acp <in", want: "max depth", goesOn: true},
+		{name: "deep state", file: "~/.claude.json", content: `{"a":` + deep, args: "-p hi", want: "cannot be read as JSON", goesOn: true},
 		{name: "ACP", args: "acp </dev/zero", want: "over the limit of 10 MB"},
 		{name: "MCP", file: "~/.pith/mcp.json", content: `{"mcpServers":{"s":{"command":"cat","args":["/dev/zero"]}}}`, args: "mcp list", want: "a message of more than 64"},
 		{name: "event", reply: forever(func(int) string { return "data: " + megabyte }), args: "-p hi", want: "an event of over 64 MB"},
 		{name: "stream", reply: forever(func(int) string { return text }), args: "-p hi", want: "the reply is over the limit of 256 MB"},
+		{name: "stream of no JSON", reply: forever(func(int) string { return "data: " + megabyte + "\n\n" }), args: "-p hi", want: "the reply is over the limit of 256 MB"},
 		{name: "calls", reply: forever(func(n int) string { return Deltas(Call(n, "ls", "{}")) }), args: "-p hi", want: "10000 blocks"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -64,6 +70,7 @@ func TestInputsPastTheLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 			}
 			o := w.capped(c.args)
 			Contains(t, o.stderr+o.stdout, c.want)
+			Equal(t, o.code == 0, c.goesOn)
 		})
 	}
 	t.Run("arguments", func(t *testing.T) {

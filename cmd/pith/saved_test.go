@@ -29,6 +29,7 @@ func TestAWholeConfigurationAsPeopleSaveIt(t *testing.T) {
 				"~/.pith/mcp.json":                    "{\"mcpServers\": {\n\"files\": {\"command\": \"true\", \"enabled\": false},\n}}\n",
 				"~/.pith/skills/deploy/SKILL.md":      "---\nname: deploy\ndescription: Ship the café\n---\nRun it.\n",
 				"~/.pith/envs/api/env.yaml":           "# mine\ndescription: The café API\naudit:\n  persist: FALSE\n",
+				"~/.claude.json":                      "{\"mcpServers\": {\n\"theirs\": {\"command\": \"true\", \"enabled\": false}\n}}\n",
 				"~/.claude/commands/plan-it.md":       "---\ndescription: Plan\n---\nPlan\n$ARGUMENTS.\n",
 				"~/.claude/agents/critic.md":          "---\nname: critic\ndescription: Finds faults\n---\nBe harsh.\n",
 				"~/.pith/skills/older/SKILL.md":       "---\nname: older\ndescription: Left out\n---\nRun it.\n",
@@ -51,7 +52,7 @@ func TestAWholeConfigurationAsPeopleSaveIt(t *testing.T) {
 			Contains(t, r.Prompt(), "Use tabs.\nAlways.", "Test first.", "Write tersely.", "Ship the café", "Finds faults")
 			Contains(t, r.Chat(), "user: Review\nx.\n", "Read(./private.txt)", "open words", "Plan\ny.")
 			Lacks(t, r.Prompt(), "\r", "\uFEFF", "hidden words", "Left out")
-			Contains(t, w.pith("mcp", "list").stdout, "files: off")
+			Contains(t, w.pith("mcp", "list").stdout, "files: off", "theirs: off")
 			Contains(t, w.pith("env", "list").stdout, "The café API")
 
 			w.write("~/.pith/envs/api/env.yaml", save("audit:\n\tpersist: no\n"))

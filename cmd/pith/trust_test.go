@@ -126,15 +126,15 @@ func TestApprovalIsAskedAgainWhenWhatRunsChanges(t *testing.T) {
 
 func TestAServerWhoseScriptHasChangedIsNotStartedAgain(t *testing.T) {
 	t.Parallel()
-	for _, file := range list(".mcp.json", ".pi/mcp.json") {
-		w := newWorld(t).withServers(file, `"a":{"command":"sh","args":["server.sh"]}`).with("server.sh", shellServer)
+	for file, name := range map[string]string{".mcp.json": "a b", ".pi/mcp.json": "a_b"} {
+		w := newWorld(t).withServers(file, `%q:{"command":"sh","args":["server.sh"]}`, name).with("server.sh", shellServer)
 		p := w.start("--mode", "rpc", "-a")
-		Contains(t, p.does("/mcp reconnect a"), "is connected")
+		Contains(t, p.does("/mcp reconnect a_b"), "is connected")
 		w.write("server.sh", "touch ran\n"+shellServer)
-		p.cannot("/mcp reconnect a", "has changed since it was approved")
+		p.cannot("/mcp reconnect a_b", "has changed since it was approved")
 		Equal(t, w.has("ran"), false)
 		p.does("/reload")
-		Contains(t, p.does("/mcp reconnect a"), "is connected")
+		Contains(t, p.does("/mcp reconnect a_b"), "is connected")
 	}
 }
 

@@ -44,7 +44,7 @@ func (r *reader) readState() (path string, s state) {
 	file, err := os.Open(path)
 	if err == nil && dir != "" {
 		defer file.Close()
-		err = jsonio.Read(io.LimitReader(file, maxState), &s)
+		err = jsonio.Read(textfile.Decoded(io.LimitReader(file, maxState)), &s)
 	}
 	if err != nil && !textfile.Missing(err) {
 		r.notef("no MCP server is loaded from %s, which cannot be read as JSON of up to 64 MB", path)
@@ -87,10 +87,11 @@ func (r *reader) addServers(path string, raw []byte, from Origin, disabled []str
 	}
 	for _, server := range servers {
 		name := server.Key
-		if from.Project {
-			r.GrantServer(name, server.Value, r.Root, from.Root)
-		} else if from.plugin != "" {
+		if !from.Project && from.plugin != "" {
 			name = "plugin_" + from.plugin + "_" + name
+		}
+		if name = regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_"); from.Project {
+			r.GrantServer(name, server.Value, r.Root, from.Root)
 		}
 		var entry jsonio.Object
 		_ = jsonio.Unmarshal(server.Value, &entry) // the reader of entries says that it lacks a command
@@ -109,7 +110,6 @@ func (r *reader) addServers(path string, raw []byte, from Origin, disabled []str
 		if ms, err := strconv.Atoi(r.getenv(from, "MCP_TOOL_TIMEOUT")); err == nil && ms > 0 {
 			entry.Set("timeout", jsonio.MustMarshal(float64(ms)/1000))
 		}
-		name = regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_")
 		r.MCP = append(r.MCP, Server{name, path, jsonio.MustMarshal(entry), from.Project, slices.Contains(disabled, server.Key)})
 	}
 }

@@ -54,6 +54,11 @@ func ReadVerbatim(path string) (string, error) {
 	return string(data), nil
 }
 
+// Decoded is for a file that is too large to hold: it decodes what a byte order mark announces.
+func Decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
 // UnixLines turns CRLF and CR into LF.
 func UnixLines(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")

@@ -8,14 +8,11 @@ const (
 	maxBlocks = 10_000
 )
 
-// limited returns take for a server that might never end its reply.
-func limited(reply *Reply, take func([]byte) error) func([]byte) error {
-	size := 0
-	return func(event []byte) error {
-		if size += len(event); size > maxStream || len(reply.Blocks) > maxBlocks {
-			reply.Blocks = nil // they would fill the session
-			return fmt.Errorf("the reply is over the limit of %d MB or %d blocks; set maxTokens for the model, and check its server", maxStream>>20, maxBlocks)
-		}
-		return take(event)
+// checkSize is for a server that might never end its reply. Received counts the data of all events.
+func checkSize(reply *Reply, received int) error {
+	if received <= maxStream && len(reply.Blocks) <= maxBlocks {
+		return nil
 	}
+	reply.Blocks = nil // they would fill the session
+	return fmt.Errorf("the reply is over the limit of %d MB or %d blocks; set maxTokens for the model, and check its server", maxStream>>20, maxBlocks)
 }

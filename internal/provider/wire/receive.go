@@ -44,7 +44,7 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take fu
 	for _, piece := range body {
 		post.ContentLength += int64(len(piece))
 	}
-	err := x.receive(post, reply, limited(reply, take))
+	err := x.receive(post, reply, take)
 	switch {
 	case x.parent.Err() != nil:
 		return x.parent.Err()
@@ -79,10 +79,14 @@ func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) e
 		reply.Complete = err == nil
 		return err
 	}
-	taken := 0
+	taken, received := 0, 0
 	// The added blank line brings out a last event that the server left open.
 	events := sse.Read(io.MultiReader(body, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: maxEvent})
 	for event, err := range events {
+		received += len(event.Data)
+		if err := checkSize(reply, received); err != nil {
+			return err
+		}
 		data := bytes.TrimSpace([]byte(event.Data))
 		switch {
 		case errors.Is(err, bufio.ErrTooLong):

@@ -1,0 +1,25 @@
+package hooks
+
+import (
+	"io"
+	"slices"
+	"testing"
+)
+
+func FuzzAnAnswerIsUnderstoodOrGarbled(f *testing.F) {
+	f.Add(`{"decision":"block","hookSpecificOutput":{"permissionDecision":"ask","decision":{"behavior":"Deny","updatedInput":{"a":1}}}}`)
+	f.Add("\uFEFF {\"continue\":")
+	f.Fuzz(func(t *testing.T, printed string) {
+		var a answer
+		out := newStream()
+		_, _ = io.WriteString(out, printed)
+		if a.read(out); a.garbled != nil {
+			return
+		}
+		for _, word := range []string{a.Decision, a.Specific.Permission, a.Specific.Decision.Behavior} {
+			if !slices.Contains([]string{"", "approve", "allow", "ask", "defer", "deny", "block"}, word) || word != "" && a.plain != "" {
+				t.Errorf("%q gives %+v", printed, a)
+			}
+		}
+	})
+}
