@@ -46,9 +46,16 @@ type field struct {
 	// Each run reads so many files, and then gets a reply of so many deltas.
 	reads, deltas int
 	turn          atomic.Int64
+	// proof is what the last request must hold, so many times.
+	proof  string
+	proofs int
 }
 
-const lastWord = "THE-END"
+const (
+	lastWord = "THE-END"
+	// titlePrompt marks a request that OpenCode makes on the side.
+	titlePrompt = "title generator"
+)
 
 func newField(b *testing.B, c contender) *field {
 	f := &field{world: emptyWorld(b), contender: c}
@@ -65,7 +72,11 @@ func newField(b *testing.B, c contender) *field {
 
 func (f *field) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start, _ := io.ReadAll(io.LimitReader(r.Body, 4096))
-	_, _ = io.Copy(io.Discard, r.Body)
+	if f.turn.Load() < int64(f.reads) || r.Method != http.MethodPost || bytes.Contains(start, []byte(titlePrompt)) {
+		_, _ = io.Copy(io.Discard, r.Body)
+	} else if rest, _ := io.ReadAll(r.Body); strings.Count(string(start)+string(rest), f.proof) < f.proofs {
+		f.t.Errorf("%s has not done the job: its last request lacks %q", f.name, f.proof)
+	}
 	if r.URL.Path == "/v1/models" {
 		_, _ = io.WriteString(w, `{"data":[{"id":"m1"}]}`)
 		return
@@ -89,7 +100,7 @@ func (f *field) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		event("output_item.done", fmt.Sprintf(item, strings.Join(deltas, "")+lastWord))
 		event("completed", `"response":{"id":"r"}`)
-	case bytes.Contains(start, []byte("title generator")): // OpenCode's
+	case bytes.Contains(start, []byte(titlePrompt)):
 		body.WriteString(Deltas(Text("Title")) + Finish("stop"))
 	case f.turn.Add(1) <= int64(f.reads):
 		body.WriteString(Deltas(Call(0, "read", JSON(record{f.readArgument: f.path(fmt.Sprint("f", f.turn.Load()))}))) + Finish("tool_calls"))
@@ -178,6 +189,7 @@ func (f *field) prepare(work string, size int) func(forMemory bool) figures {
 		}
 	case "resume":
 		bytes := f.writeSession(60000 * size)
+		f.proof, f.proofs = "So far.", 1
 		return func(forMemory bool) figures {
 			NoError(f.t, os.Truncate(f.path("big.jsonl"), bytes))
 			return f.print(forMemory, "--session", "big.jsonl", "next")
@@ -186,6 +198,7 @@ func (f *field) prepare(work string, size int) func(forMemory bool) figures {
 		f.deltas = 20000 * size
 	case "turns":
 		f.reads = 200 * size
+		f.proof, f.proofs = "0123456789abcde", 256*f.reads
 		for i := range f.reads {
 			f.write(fmt.Sprint("f", i+1), strings.Repeat("0123456789abcde\n", 256))
 		}

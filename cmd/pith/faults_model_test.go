@@ -3,7 +3,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -24,13 +26,15 @@ type faultyModel struct {
 
 	mu    sync.Mutex
 	steps []step
+	// held gets a value when a reply has stalled.
+	held chan struct{}
 }
 
-// step is a reply. If cut is above zero, its stream breaks off after that share of its bytes.
+// step is a reply. If cut is above zero, its stream breaks off after that share of its bytes, or stalls there.
 type step struct {
-	calls  []string
-	cut    float64
-	aborts bool
+	calls          []string
+	cut            float64
+	aborts, stalls bool
 }
 
 // versioned are the files that it changes. pith writes linked in place, since that has a hard link.
@@ -50,7 +54,7 @@ func newFaultyModel(w *world) *faultyModel {
 		w.write(name, version(name, 0))
 	}
 	NoError(w.t, os.Link(w.path("linked"), w.path("link")))
-	return &faultyModel{w: w}
+	return &faultyModel{w: w, held: make(chan struct{}, 1)}
 }
 
 // read returns a file, and the version that its first line names.
@@ -60,10 +64,33 @@ func (m *faultyModel) read(name string) (content string, n int) {
 	return string(data), n
 }
 
-func (m *faultyModel) checkFiles() {
+// watchFiles returns a check that each file is whole, and has had the changes that pith has reported.
+// A kill seldom lands inside a write, so it also checks that the files were replaced, and the old ones never touched.
+func (m *faultyModel) watchFiles() (check func(changes int)) {
+	t, versions := m.w.t, 0
+	olds := map[*os.File]string{}
 	for name := range versioned {
-		if content, n := m.read(name); content != version(name, n) {
-			m.w.t.Errorf("%s is half written: version %d has %d bytes of %d", name, n, len(content), len(version(name, n)))
+		content, n := m.read(name)
+		if versions += n; name != "linked" {
+			file, err := os.Open(m.w.path(name))
+			NoError(t, err)
+			olds[file] = content
+		}
+	}
+	return func(changes int) {
+		for name := range versioned {
+			content, n := m.read(name)
+			if versions -= n; content != version(name, n) {
+				t.Errorf("%s is half written: version %d has %d bytes of %d", name, n, len(content), len(version(name, n)))
+			}
+		}
+		if -versions < changes {
+			t.Errorf("pith has reported %d changes, and the files show %d", changes, -versions)
+		}
+		for file, content := range olds {
+			if now, err := io.ReadAll(file); errors.Join(err, file.Close()) != nil || string(now) != content {
+				t.Errorf("%s was written in place", file.Name())
+			}
 		}
 	}
 }
@@ -88,6 +115,10 @@ func (m *faultyModel) plan(random *rand.Rand, fault string) {
 			m.steps[i].cut, m.steps[i].aborts = random.Float64(), random.IntN(2) == 0
 		}
 	}
+	if fault == restart {
+		s := &m.steps[random.IntN(len(m.steps))]
+		s.cut, s.stalls = 1-random.Float64(), true
+	}
 }
 
 // rest drops the work that is left.
@@ -104,7 +135,7 @@ func (m *faultyModel) next() (s step) {
 		return s
 	}
 	if s = m.steps[0]; s.cut > 0 {
-		m.steps[0].cut = 0
+		m.steps[0].cut, m.steps[0].stalls = 0, false
 	} else {
 		m.steps = m.steps[1:]
 	}
@@ -122,6 +153,13 @@ func (m *faultyModel) answer(rw http.ResponseWriter, r *Request) {
 		deltas = append(deltas, strings.Replace(Call(i, name, arguments), "call_", m.mark("call"), 1))
 	}
 	body := Deltas(deltas...) + strings.Replace(Finish("stop"), `"prompt_tokens":120`, fmt.Sprint(`"prompt_tokens":`, len(r.Body)/4), 1)
+	if s.stalls {
+		unfinished := Deltas(deltas...)
+		Raw(unfinished[:int(s.cut*float64(len(unfinished)))])(rw, r)
+		m.held <- struct{}{}
+		<-r.HTTP.Context().Done()
+		return
+	}
 	if s.cut > 0 {
 		body = body[:int(s.cut*float64(len(body)))]
 	}

@@ -94,24 +94,25 @@ func (v *victim) suffer(fault string) {
 	if v.random.IntN(8) == 0 {
 		moment = 0
 	}
-	var second *attempt
-	first := v.begin()
+	checkFiles := v.worker.watchFiles()
+	second, first := new(attempt), v.begin()
+	if fault == restart {
+		moment = 0 // the model has chosen it
+	}
 	first.follow(moment)
 	time.Sleep(delay)
 	switch fault {
 	case killed:
 		_ = first.kill() // it may have ended
 	case restart:
-		v.model.Close()
-		time.Sleep(delay)
-		v.model = StartScriptAt(v.t, strings.TrimPrefix(v.model.URL, "http://")).Always(v.worker.answer)
+		v.restartInMidReply(first, delay)
 	case fullDisk:
 		fillDisk(v.t, v.path("../filler"), v.random.Int64N(1<<v.random.IntN(19)))
 	case secondWriter:
 		second = v.begin()
 	}
 	v.end(first, fault)
-	if second != nil {
+	if fault == secondWriter {
 		v.end(second, fault)
 	}
 	NoError(v.t, os.RemoveAll(v.path("../filler")))
@@ -119,13 +120,30 @@ func (v *victim) suffer(fault string) {
 	if left := survivors(v.t); len(left) > 0 {
 		v.t.Errorf("processes were left behind: %q", left)
 	}
-	v.worker.checkFiles()
+	checkFiles(first.changes + second.changes)
+	v.tally["changed files"] += first.changes + second.changes
 	strays, _ := filepath.Glob(v.path(".pith-*")) // the pattern is sound
 	for _, stray := range strays {
 		v.tally["temporary file left by "+fault]++
 		NoError(v.t, os.Remove(stray))
 	}
 	v.checkResume()
+}
+
+// restartInMidReply follows a run to its end, and has the server away for a while once a reply has stalled.
+func (v *victim) restartInMidReply(a *attempt, away time.Duration) {
+	ended := make(chan struct{})
+	go func() { a.follow(-1); close(ended) }()
+	select {
+	case <-v.worker.held:
+		v.model.Close()
+		time.Sleep(away)
+		v.model = StartScriptAt(v.t, strings.TrimPrefix(v.model.URL, "http://")).Always(v.worker.answer)
+	case <-ended:
+	}
+	if <-ended; !a.retried {
+		v.t.Error("pith has not noticed the restart")
+	}
 }
 
 // end waits for a run, which may fail only as its fault explains.
@@ -140,6 +158,10 @@ func (v *victim) end(a *attempt, fault string) {
 		v.tally[fault+" ended a run"]++
 	default:
 		v.t.Errorf("pith exited with %d:\n%s", code, said)
+	}
+	forLackOfSpace := strings.Contains(a.failure, "no space left") || code == 1 // a run that cannot be saved stops its calls
+	if a.failure != "" && (fault != fullDisk || !forLackOfSpace) {
+		v.t.Errorf("a call has failed: %s", a.failure)
 	}
 	if strings.Contains(said, "cannot save the session") { // it still shows the message that it could not save
 		a.finished = a.finished[:a.builtOn]
@@ -181,6 +203,10 @@ type attempt struct {
 	// finished has the texts of its messages, of which it has acted on the first builtOn.
 	finished []string
 	builtOn  int
+	// changes counts the writes and edits that succeeded, and failure is the result of a call that did not.
+	changes int
+	failure string
+	retried bool
 }
 
 func (v *victim) begin() *attempt {
@@ -212,6 +238,12 @@ func (a *attempt) follow(count int) {
 			return
 		case kind == "tool_execution_start", kind == "message_start" && role == "assistant":
 			a.builtOn = len(a.finished)
+		case kind == "auto_retry_start":
+			a.retried = true
+		case kind == "tool_execution_end" && e.get("isError") == "true":
+			a.failure = e.get("result.content.0.text")
+		case kind == "tool_execution_end" && e.get("toolName") != "bash":
+			a.changes++
 		case kind == "message_end" && role != "system" && e.get("message.stopReason") != "error":
 			a.finished = append(a.finished, textOf(e))
 		}
