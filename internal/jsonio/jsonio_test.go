@@ -12,6 +12,7 @@ func TestRepair(t *testing.T) {
 		`{"b": 1.0, "a": "\u00e9\ud83d"}`: "{\"b\":1.0,\"a\":\"é\uFFFD\"}",
 		"{\"a\":\"x\ty\nz\"}":             `{"a":"x\ty\nz"}`,
 		`{"a":"\d \\ \" \user",}`:         `{"a":"\\d \\ \" \\user"}`,
+		`[None, True,False, "None"]`:      `[null,true,false,"None"]`,
 		`["a,]" , ]`:                      `["a,]"]`,
 	} {
 		if got, err := Repair([]byte(text)); err != nil || string(got) != want {

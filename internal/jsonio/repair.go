@@ -10,9 +10,9 @@ import (
 
 // Repair normalizes JSON that a model wrote, mending the slips that have one
 // reading: raw control characters in a string, a comma before a closing bracket,
-// and stray backslashes in a string that has no escape such as \n, which could
-// be meant as two characters too. It never adds a missing end, so the error for
-// text that was cut off is [io.ErrUnexpectedEOF].
+// Python's None, True and False, and stray backslashes in a string that has no
+// escape such as \n, which could be meant as two characters too. It never adds a
+// missing end, so the error for text that was cut off is [io.ErrUnexpectedEOF].
 func Repair(text []byte) ([]byte, error) {
 	if value, err := Normalize(text); err == nil {
 		return value, nil
@@ -37,11 +37,24 @@ func Repair(text []byte) ([]byte, error) {
 		case inString && c == '\\':
 			out, stray = append(out, c, c), true
 		case !inString && c == ',' && startsWithCloser(text[i+1:]):
+		case !inString && pythonWord(text[i:]) != "":
+			word := pythonWord(text[i:])
+			out, i = append(out, word...), i+len(word)-1
 		default:
 			out = append(out, c)
 		}
 	}
 	return Normalize(out)
+}
+
+// pythonWord returns the JSON for a constant of Python's that starts rest, which is as long.
+func pythonWord(rest []byte) string {
+	for _, pair := range [...][2]string{{"None", "null"}, {"True", "true"}, {"False", "false"}} {
+		if bytes.HasPrefix(rest, []byte(pair[0])) {
+			return pair[1]
+		}
+	}
+	return ""
 }
 
 func startsEscape(rest []byte) bool {

@@ -16,6 +16,8 @@ const (
 	maxExcerptWidth = 300
 	// minLikeness is the share of pairs of bytes that a near line must have.
 	minLikeness = 0.4
+	// minTelling is the length from which a text marks a place. A closing bracket or an "else" alone does not.
+	minTelling = 8
 )
 
 func ambiguous(content string, matches []span) error {
@@ -31,10 +33,10 @@ func ambiguous(content string, matches []span) error {
 		count, strings.Join(slices.Compact(lines), ", "))
 }
 
-// notFound shows the lines that old was most likely meant to match.
-func (f *file) notFound(old string) error {
+// notFound shows the lines that an edit was most likely meant to match.
+func (f *file) notFound(edit Edit) error {
 	lines := strings.Split(strings.TrimSuffix(f.foldedText(indentation)[1:], "\n"), "\n")
-	wanted := strings.Split(strings.Trim(fold(old, indentation), "\n"), "\n")
+	wanted := strings.Split(strings.Trim(fold(edit.Old, indentation), "\n"), "\n")
 	start, ok := bestByWholeLines(lines, wanted)
 	if !ok {
 		start, ok = bestByLikeness(lines, wanted)
@@ -52,8 +54,12 @@ func (f *file) notFound(old string) error {
 		differs, reason = first, "check the indentation and the ends"
 	}
 	first, last = max(first-1, differs-excerptMargin, 0), min(last+1, differs+excerptMargin, len(lines)-1)
-	return fmt.Errorf("oldText is not in the file. Copy it from the nearest lines, %d-%d (%s):\n%s",
-		first+1, last+1, reason, excerpt(f.content[f.textStart():], first, last))
+	near := excerpt(f.content[f.textStart():], first, last)
+	// Told only to copy, a small model that has sent an edit twice goes on trying.
+	if result := strings.TrimSpace(edit.New); len(result) >= minTelling && strings.Contains(near, result) && !strings.Contains(edit.Old, result) {
+		return fmt.Errorf("oldText is not in the file, but newText is, so this edit seems to be done already. Lines %d-%d:\n%s", first+1, last+1, near)
+	}
+	return fmt.Errorf("oldText is not in the file. Copy it from the nearest lines, %d-%d (%s):\n%s", first+1, last+1, reason, near)
 }
 
 // bestByWholeLines lets each line that is also in wanted vote, with its length,
@@ -69,10 +75,8 @@ func bestByWholeLines(lines, wanted []string) (start int, ok bool) {
 			votes[n-i+len(wanted)] += len(text)
 		}
 	}
-	// A closing bracket or an "else" alone says nothing about the place.
-	const minVotes = 8
 	most := slices.Max(votes)
-	return slices.Index(votes, most) - len(wanted), most >= minVotes
+	return slices.Index(votes, most) - len(wanted), most >= minTelling
 }
 
 // bestByLikeness looks for the line most like wanted's longest, by the pairs of

@@ -102,7 +102,7 @@ func (f *file) change(edit Edit) (udiff.Edit, level, error) {
 			}
 		}
 	}
-	return udiff.Edit{}, exact, f.notFound(edit.Old)
+	return udiff.Edit{}, exact, f.notFound(edit)
 }
 
 func lineAt(content string, offset int) int { return strings.Count(content[:offset], "\n") + 1 }

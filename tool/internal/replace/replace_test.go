@@ -106,6 +106,8 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 		{"sent twice", "\t\ta\n", []Edit{{"  a", "\t\ta"}}, "already reads"},
 		{"one wrong line", file, []Edit{{"\tsum := a - b\n\treturn sum", ""}}, "1-4 (line 2 differs):\n" + strings.TrimSpace(file)},
 		{"a slip in one line", file, []Edit{{"return sum", "x"}, {"sum = a + b", ""}}, "edits[1].oldText is not in the file. Copy it from the nearest lines, 1-3"},
+		{"done already", file, []Edit{{"sum := a - b", "sum := a + b"}}, "seems to be done already. Lines 1-3"},
+		{"a deletion that is not done", file, []Edit{{"sum := a + b\n\treturn sun", "sum := a + b"}}, "Copy it from"},
 		{"one excerpt for two", file, []Edit{{"sum = a + b", ""}, {"sum = a * b", ""}}, "\nedits[1].oldText has the same fault as edits[0]"},
 		{"nothing near", file, []Edit{{"zzzzqqq", ""}}, "nor is anything like it"},
 		{"other nesting", "if x:\n\tfirst()\nsecond()\n", []Edit{{"if x:\n  first()\n  second()", ""}}, "check the indentation"},

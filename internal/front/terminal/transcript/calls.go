@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -118,7 +119,7 @@ func (t *Transcript) header(c *call) []string {
 	switch {
 	case args.Pattern != "" && args.Path != "":
 		subject = args.Pattern + " in " + args.Path
-	case args.Offset != "" && args.Offset != "1":
+	case !slices.Contains([]string{"", "0", "1", "null"}, args.Offset):
 		subject += ":" + args.Offset
 	}
 	if subject = cmp.Or(subject, args.Pattern, c.tasks()); subject == "" && c.Name != "todo" && c.Name != "question" && len(c.Arguments) > len("{}") {
