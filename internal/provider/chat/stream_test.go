@@ -283,6 +283,26 @@ func TestCallsWrittenAsText(t *testing.T) {
 	Equal(t, show(m), "("+xml+")No need.")
 }
 
+func TestWrittenCallsToDeferredTools(t *testing.T) {
+	const bare = `{"name": "mcp__s__echo", "arguments": {"message":"hi"}}`
+	const call, unknown = `[mcp__s__echo {"message":"hi"}]`, `{"name":"left-pad","arguments":{}}`
+	for _, c := range []struct{ offered, content, want string }{
+		{"tool_call", bare, call},
+		{"tool_call", "<tool_call>\n" + bare + "\n</tool_call>", call},
+		{"tool_call", "You could send " + bare, "You could send " + bare},
+		{"tool_call", unknown, unknown},
+		{"read", bare, bare},
+	} {
+		req := newRequest()
+		req.Tools = []llm.ToolSpec{{Name: c.offered}}
+		r := newReply(req, ignore)
+		r.addContent(c.content)
+		m, err := r.finish(0)
+		NoError(t, err)
+		Equal(t, show(m), c.want)
+	}
+}
+
 func recorded(t *testing.T, status int, name string) Reply {
 	body := ReadFile(t, "testdata/"+name)
 	return func(w http.ResponseWriter, r *Request) {

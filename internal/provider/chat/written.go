@@ -19,7 +19,7 @@ type writtenCall struct {
 
 // adoptWrittenCalls turns calls at the very end of the reply's text, or of its
 // thinking if it has no text, into real ones. They must be whole and name
-// offered tools; anything else is the model talking about calls.
+// tools within reach; anything else is the model talking about calls.
 func (r *reply) adoptWrittenCalls() {
 	source := r.text
 	if source == nil || strings.TrimSpace(source.Body.String()) == "" {
@@ -30,7 +30,7 @@ func (r *reply) adoptWrittenCalls() {
 	}
 	before, calls := findWrittenCalls(source.Body.String())
 	for _, call := range calls {
-		if !r.offers(r.offeredName(call.name)) {
+		if !r.reaches(r.offeredName(call.name)) {
 			return
 		}
 	}
@@ -39,6 +39,12 @@ func (r *reply) adoptWrittenCalls() {
 		call := r.startCall("", r.offeredName(written.name))
 		r.grow(call, cmp.Or(strings.TrimSpace(string(written.arguments)), "{")) // none at all were cut off
 	}
+}
+
+// reaches reports whether the model may call a tool: one that is offered, or an
+// MCP tool while those are deferred, and so never in the request's list.
+func (r *reply) reaches(name string) bool {
+	return r.offers(name) || strings.HasPrefix(name, "mcp__") && r.offers("tool_call")
 }
 
 // findWrittenCalls returns the calls with which text ends, and what precedes them.
