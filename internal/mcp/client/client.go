@@ -25,6 +25,8 @@ const (
 	Patience = 10 * time.Second
 	// DefaultTimeout is how long a server may stay silent on a request.
 	DefaultTimeout = time.Minute
+	// refusalTime is how long a request may go on once its session is known to be lost.
+	refusalTime = 2 * time.Second
 	// maxMessage bounds one message from a server.
 	maxMessage = 64 << 20
 )
@@ -114,6 +116,17 @@ type link struct {
 	session       *sdk.ClientSession
 	// stale is told that the server's lists have changed.
 	stale chan struct{}
+	// sending is read-locked by each request in flight.
+	sending sync.RWMutex
+}
+
+// retire ends a link whose session the server has lost. Requests in flight first
+// get time for refusals of their own, since only those make it safe to repeat them.
+func (l *link) retire() {
+	defer time.AfterFunc(refusalTime, func() { l.end(errStale) }).Stop()
+	l.sending.Lock()
+	defer l.sending.Unlock()
+	l.end(errStale)
 }
 
 func (l *link) changed() {

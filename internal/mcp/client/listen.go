@@ -55,7 +55,7 @@ func (t *roundTripper) relay(req *http.Request, events io.Writer, answered func(
 		default:
 			_ = resp.Body.Close()
 			if streamed && (resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusBadRequest) {
-				t.link.end(errStale)
+				t.link.retire()
 			}
 			if !streamed {
 				return // the server has no such stream

@@ -44,7 +44,11 @@ func request[T any](ctx context.Context, c *Client, alive <-chan struct{}, use f
 		}
 		timed, stop := c.clock.limit(ctx, c.config.Timeout, c.errSilent(), alive)
 		release := context.AfterFunc(l.ctx, stop)
-		result, err = use(timed, l.session)
+		l.sending.RLock()
+		if err = context.Cause(l.ctx); err == nil {
+			result, err = use(timed, l.session)
+		}
+		l.sending.RUnlock()
 		interruption := context.Cause(timed)
 		release()
 		stop()
@@ -55,7 +59,7 @@ func request[T any](ctx context.Context, c *Client, alive <-chan struct{}, use f
 		case ctx.Err() != nil:
 			return result, ctx.Err()
 		case errors.Is(err, errStale):
-			l.end(explain(err))
+			l.retire()
 			continue
 		case l.ctx.Err() != nil:
 			return result, context.Cause(l.ctx)
