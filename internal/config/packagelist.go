@@ -52,33 +52,43 @@ func (l PackageList) Set(p Package) error {
 
 // Remove returns the entry that it has taken out, or nil.
 func (l PackageList) Remove(p Package) (*Package, error) {
-	return l.change(p, func(jsonio.Object) json.RawMessage { return nil })
-}
-
-func (l PackageList) change(p Package, rewrite func(jsonio.Object) json.RawMessage) (old *Package, err error) {
 	f, err := jsonfile.Read(l.Path)
 	if err != nil {
 		return nil, err
 	}
-	var entries []json.RawMessage
-	var entry jsonio.Object
-	at := -1
-	for i, v := range f.Root().Get(packagesKey).Elements() {
-		if other, _ := newPackage(sourceOf(v).Text(), filepath.Dir(l.Path), l.user.Home); other.Name == p.Name && at < 0 { // a bad one is no match
-			old, at = &other, i
-			_ = jsonio.Unmarshal(v.Raw(), &entry) // most are only a source
-		} else {
-			entries = append(entries, v.Raw())
+	if _, old := l.find(p, f.Root().Get(packagesKey).Elements()); old == nil {
+		return nil, f.Err() // and no file is made or touched
+	}
+	return l.change(p, func(jsonio.Object) json.RawMessage { return nil })
+}
+
+// find returns the place of a package's entry and what it says, or the end of the list and nil.
+func (l PackageList) find(p Package, entries []jsonfile.Value) (int, *Package) {
+	for i, v := range entries {
+		if other, _ := newPackage(sourceOf(v).Text(), filepath.Dir(l.Path), l.user.Home); other.Name == p.Name { // a bad one is no match
+			return i, &other
 		}
 	}
-	if written := rewrite(entry); written != nil {
-		entries = slices.Insert(entries, map[bool]int{true: len(entries), false: at}[at < 0], written)
-	} else if old == nil {
-		return nil, f.Err()
-	}
-	if err := f.Err(); err != nil {
-		return nil, err
-	}
+	return len(entries), nil
+}
+
+func (l PackageList) change(p Package, rewrite func(jsonio.Object) json.RawMessage) (old *Package, err error) {
 	defer l.user.tidy(l.Path)
-	return old, jsonfile.Set(l.Path, []string{packagesKey}, entries, (*jsonfile.File).Err)
+	err = jsonfile.Update(l.Path, []string{packagesKey}, func(list jsonfile.Value) any {
+		values, entries := list.Elements(), []json.RawMessage{}
+		for _, v := range values {
+			entries = append(entries, v.Raw())
+		}
+		var at int
+		var entry jsonio.Object
+		if at, old = l.find(p, values); old != nil {
+			_ = jsonio.Unmarshal(entries[at], &entry) // most are only a source
+			entries = slices.Delete(entries, at, at+1)
+		}
+		if written := rewrite(entry); written != nil {
+			entries = slices.Insert(entries, at, written)
+		}
+		return entries
+	})
+	return old, err
 }
