@@ -53,6 +53,9 @@ func TestInputsPastTheLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 		{name: "deep state", file: "~/.claude.json", content: `{"a":` + deep, args: "-p hi", want: "cannot be read as JSON", goesOn: true},
 		{name: "ACP", args: "acp </dev/zero", want: "over the limit of 10 MB"},
 		{name: "MCP", file: "~/.pith/mcp.json", content: `{"mcpServers":{"s":{"command":"cat","args":["/dev/zero"]}}}`, args: "mcp list", want: "a message of more than 64"},
+		{name: "deep event", reply: Raw("data: {\"a\":" + deep + "\n\n"), args: "-p hi", want: "retry 1", goesOn: true},
+		{name: "deep MCP", file: "~/.pith/mcp.json", content: `{"mcpServers":{"s":{"command":"sh","args":["-c","printf '{\"a\":'; head -c 4000000 /dev/zero | tr '\\0' '['; echo"]}}}`, args: "mcp list", want: "log:\n    [[[["},
+		{name: "answer", args: "auth login --api-key openai </dev/zero", want: "the answer is over the limit of 64 KB"},
 		{name: "event", reply: forever(func(int) string { return "data: " + megabyte }), args: "-p hi", want: "an event of over 64 MB"},
 		{name: "stream", reply: forever(func(int) string { return text }), args: "-p hi", want: "the reply is over the limit of 256 MB"},
 		{name: "stream of no JSON", reply: forever(func(int) string { return "data: " + megabyte + "\n\n" }), args: "-p hi", want: "the reply is over the limit of 256 MB"},
@@ -84,6 +87,17 @@ func TestInputsPastTheLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 		w.succeed(w.command("sh", "-c", `printf '{"type":"message","id":"x","data":"' >>"$0"; truncate -s 300M "$0"; echo '"}' >>"$0"`, w.session()))
 		Contains(t, w.capped("-c two").stderr, "line 7 is over the limit of 256 MB")
 		Equal(t, w.model.Last().Chat(), "user: one\nassistant: first\nuser: two\n")
+	})
+	t.Run("deep session line", func(t *testing.T) {
+		w := newWorld(t, Say("first"), Say("ok"))
+		w.pith("one")
+		NoError(t, os.WriteFile(w.session(), []byte(ReadFile(t, w.session())+`{"a":`+deep+"}\n"), 0o600))
+		Contains(t, w.capped("-c two").stderr, "line 7 is damaged")
+		Equal(t, w.model.Last().Chat(), "user: one\nassistant: first\nuser: two\n")
+	})
+	t.Run("deep TOML", func(t *testing.T) {
+		w := emptyWorld(t).withEnvironment("e", "agent: {name: codex, command: ['true']}").with("~/.codex/config.toml", "a = "+deep)
+		Contains(t, w.capped("env up e").stderr, "over the limit of 10000 brackets")
 	})
 	t.Run("script", func(t *testing.T) {
 		w := newWorld(t).with("~/.claude/commands/deep.md", "!`"+strings.Repeat("(", 4_000_000)+"`")

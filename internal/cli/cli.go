@@ -3,7 +3,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -266,21 +265,6 @@ func (c *cli) serveACP(ctx context.Context, args []string) error {
 		return err
 	}
 	return acp.Serve(ctx, opts, c.stdin, c.stdout)
-}
-
-func (c *cli) confirm(ctx context.Context, question string) bool {
-	_, _ = fmt.Fprintf(c.stderr, "pith: %s [y/N] ", plain.Text(question)) // unseen, it gets no yes
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(c.stdin).ReadString('\n') // no answer is a no
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		return answer == "y" || answer == "yes"
-	case <-ctx.Done():
-		return false
-	}
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(f.Fd()) }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/box"
 	"github.com/pith/pith/internal/plain"
-	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/internal/texteditor"
 )
 
 // EnvFlags name an environment.
@@ -106,10 +105,10 @@ func (e *envs) edit(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	editor := words.Split(cmp.Or(strings.TrimSpace(e.user.Settings().Display.Editor), strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), "nano"))
+	editor := texteditor.Choose(e.user.Settings().Display.Editor, os.Getenv)
 	for {
-		if code, err := e.foreground(ctx, exec.CommandContext(ctx, editor[0], append(editor[1:], entry.Path)...)); err != nil || code != 0 {
-			return fmt.Errorf("the editor %s has failed; set EDITOR: %w", editor[0], cmp.Or(err, error(exitCode(code))))
+		if code, err := e.foreground(ctx, editor.Command(ctx, entry.Path)); err != nil || code != 0 {
+			return fmt.Errorf("the editor %s has failed; set EDITOR: %w", editor, cmp.Or(err, error(exitCode(code))))
 		}
 		_, _, err := entry.Load()
 		if err == nil || !isTerminal(e.stdin) || !e.confirm(ctx, err.Error()+"\nEdit it again?") {

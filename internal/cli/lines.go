@@ -26,7 +26,18 @@ type lineUI struct {
 	out   io.Writer
 }
 
-func (c *cli) lineUI() lineUI { return lineUI{c.stdin, bufio.NewReader(c.stdin), c.stderr} }
+const maxAnswer = 64 << 10
+
+func (c *cli) lineUI() lineUI {
+	return lineUI{c.stdin, bufio.NewReaderSize(c.stdin, maxAnswer), c.stderr}
+}
+
+func (c *cli) confirm(ctx context.Context, question string) bool {
+	l := c.lineUI()
+	l.write("pith: " + question + " [y/N] ")
+	answer, _ := l.read(ctx, false) // no answer is a no
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+}
 
 func (l lineUI) write(text string) { _, _ = io.WriteString(l.out, plain.Text(text)) } // there is nowhere to complain
 
@@ -72,7 +83,7 @@ func (l lineUI) Ask(ctx context.Context, q command.Question) (string, error) {
 	if q.Secret || err != nil || !isTerminal(l.in) {
 		l.write("\n") // no line end was echoed
 	}
-	if answer = cmp.Or(strings.TrimSpace(strings.TrimPrefix(answer, "\uFEFF")), q.Text); !errors.Is(err, io.EOF) {
+	if answer = cmp.Or(answer, q.Text); !errors.Is(err, io.EOF) {
 		return answer, err
 	}
 	if answer == "" {
@@ -92,15 +103,12 @@ func (l lineUI) oneAtATime() func(context.Context, command.Question) (string, er
 }
 
 func (l lineUI) read(ctx context.Context, secret bool) (string, error) {
-	read := func() (string, error) { return l.lines.ReadString('\n') }
+	read := func() ([]byte, error) { return l.lines.ReadSlice('\n') }
 	if state, err := term.GetState(l.in.Fd()); secret && err == nil {
 		defer func() { _ = term.Restore(l.in.Fd(), state) }() // for a read that is given up
-		read = func() (string, error) {
-			line, err := term.ReadPassword(l.in.Fd())
-			return string(line), err
-		}
+		read = func() ([]byte, error) { return term.ReadPassword(l.in.Fd()) }
 	}
-	var line string
+	var line []byte
 	done := make(chan error, 1)
 	go func() {
 		var err error
@@ -109,7 +117,10 @@ func (l lineUI) read(ctx context.Context, secret bool) (string, error) {
 	}()
 	select {
 	case err := <-done:
-		return line, err
+		if errors.Is(err, bufio.ErrBufferFull) {
+			return "", fmt.Errorf("the answer is over the limit of %d KB; give one short line", maxAnswer>>10)
+		}
+		return strings.TrimSpace(strings.TrimPrefix(string(line), "\uFEFF")), err
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -37,6 +38,8 @@ func (u *ui) handle(ev input.Event) {
 	case ev.Kind == input.Focus, ev.Kind == input.Blur:
 		u.focused = ev.Kind == input.Focus
 		u.refreshFooter() // the branch may have changed meanwhile
+	case ev.Kind == input.Flood:
+		u.transcript.Error(fmt.Sprintf("The paste is over the limit of %d MB, and was left out. Save it as a file, and name that.", input.MaxPaste>>20))
 	case ev.Kind == input.Background:
 		u.adapt(ev.Dark)
 	case u.pager != nil && u.pager.field == nil && ev.Key == "c":

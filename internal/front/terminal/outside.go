@@ -1,7 +1,7 @@
 package terminal
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/clipboard"
 	"github.com/pith/pith/internal/config/textfile"
 	"github.com/pith/pith/internal/front/terminal/input"
+	"github.com/pith/pith/internal/texteditor"
 	"github.com/pith/pith/llm"
 )
 
@@ -32,8 +33,7 @@ func (u *ui) suspend() { u.lend(stopProcess) }
 
 // editOutside has the user's editor change the draft.
 func (u *ui) editOutside() {
-	env := u.opts.App.Env
-	editor := cmp.Or(strings.TrimSpace(u.look.Editor), env("VISUAL"), env("EDITOR"), defaultEditor)
+	editor := texteditor.Choose(u.look.Editor, u.opts.App.Env)
 	u.lend(func() error {
 		file, err := os.CreateTemp("", "pith-prompt-*.md")
 		if err != nil {
@@ -44,7 +44,7 @@ func (u *ui) editOutside() {
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
-		cmd := editorCommand(editor, file.Name())
+		cmd := editor.Command(context.WithoutCancel(u.ctx), file.Name()) // killed, it would lose what was typed
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = u.opts.In, u.opts.Out, u.opts.Out
 		if err := cmd.Run(); err != nil {
 			return fmt.Errorf("%s failed (%w), so the draft is unchanged; set EDITOR to your editor", editor, err)

@@ -4,13 +4,10 @@ package terminal
 
 import (
 	"os"
-	"os/exec"
 	"os/signal"
 	"syscall"
 	"time"
 )
-
-const defaultEditor = "nano"
 
 // watchScreen signals when the terminal is resized.
 func watchScreen(changed chan<- os.Signal) { signal.Notify(changed, syscall.SIGWINCH) }
@@ -31,9 +28,4 @@ func stopProcess() error {
 	case <-time.After(200 * time.Millisecond): // without job control the signal does nothing
 	}
 	return nil
-}
-
-// editorCommand lets the shell split the user's command, and keeps the path out of its reach.
-func editorCommand(editor, path string) *exec.Cmd {
-	return exec.Command("/bin/sh", "-c", editor+` "$1"`, "sh", path)
 }

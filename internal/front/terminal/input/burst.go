@@ -54,6 +54,10 @@ func (b *burst) add(out []Event, key Event) []Event {
 		}
 		b.lineEnded = false
 	}
+	if len(b.text) > MaxPaste {
+		b.paste = true // so that a line end in it sends nothing
+		return out
+	}
 	if b.text = append(b.text, text...); len(b.text) > longLine {
 		b.keys = nil
 	} else {

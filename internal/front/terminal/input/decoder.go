@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -94,11 +95,17 @@ func (d *decoder) paste(data []byte, final bool) (n int, done bool) {
 	} else if final {
 		n = len(data)
 	} else {
-		d.searched = max(0, len(data)-len(marker))
+		if kept := MaxPaste + len(marker); len(data) > kept+len(marker) { // only its end still matters
+			d.pending = slices.Delete(data, kept, len(data)-len(marker))
+		}
+		d.searched = max(0, len(d.pending)-len(marker))
 		return 0, false
 	}
 	d.bracketed, d.searched = false, 0
-	d.out = append(d.out, pasteEvent(unescape(data)))
+	if len(data) <= MaxPaste {
+		data = unescape(data)
+	}
+	d.out = append(d.out, pasteEvent(data))
 	return n, true
 }
 

@@ -24,10 +24,27 @@ func describe(events []Event) string {
 	var words []string
 	for _, ev := range events {
 		words = append(words, [...]string{
-			Key: ev.Key, Paste: fmt.Sprintf("%q", ev.Text), Focus: "Focus", Blur: "Blur", Background: fmt.Sprint("Dark=", ev.Dark), Closed: "Closed",
+			Key: ev.Key, Paste: fmt.Sprintf("%q", ev.Text), Flood: "Flood", Focus: "Focus", Blur: "Blur", Background: fmt.Sprint("Dark=", ev.Dark), Closed: "Closed",
 		}[ev.Kind])
 	}
 	return strings.Join(words, " ")
+}
+
+func TestAPastePastTheLimitIsDroppedWhole(t *testing.T) {
+	const start, end = "\x1b[200~", "\x1b[201~"
+	full := strings.Repeat("a line.\r", MaxPaste/8)
+	var d decoder
+	Equal(t, len(decodeAll(&d, start, full, end)[0].Text), MaxPaste)
+	Equal(t, describe(decodeAll(&d, start+full+"x"+end, "y")), "Flood y")
+
+	Equal(t, describe(slices.Concat(d.feed([]byte(start+full)), d.feed([]byte(full+end[:3])))), "")
+	Equal(t, len(d.pending) < MaxPaste+100, true)
+	Equal(t, describe(decodeAll(&d, end[3:], "y")), "Flood y")
+
+	d.burst = burst{text: []byte(full)} // as without markers, less the time to decode it
+	Equal(t, describe(d.feed([]byte("and more\r"))), "")
+	Equal(t, len(d.burst.text), MaxPaste+1)
+	Equal(t, describe(d.expire()), "Flood")
 }
 
 func TestEachProtocolNamesAKeyAlike(t *testing.T) {

@@ -18,6 +18,8 @@ const (
 	Key Kind = iota
 	// Paste is pasted text, whether or not the terminal marked it as such.
 	Paste
+	// Flood stands for a paste over [MaxPaste], which is dropped.
+	Flood
 	// Focus says that the terminal has gained the focus.
 	Focus
 	// Blur says that it has lost it.

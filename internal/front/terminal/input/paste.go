@@ -7,6 +7,9 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 )
 
+// MaxPaste is the limit on a paste, in bytes.
+const MaxPaste = 16 << 20
+
 // pasted returns what a key stands for in pasted text, or "" if text cannot
 // hold it.
 func pasted(key Event) string {
@@ -44,6 +47,9 @@ func unescape(data []byte) []byte {
 }
 
 func pasteEvent(data []byte) Event {
+	if len(data) > MaxPaste {
+		return Event{Kind: Flood}
+	}
 	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 	return Event{Kind: Paste, Text: strings.ToValidUTF8(text, "\uFFFD")}
 }
