@@ -29,7 +29,8 @@ func TestShellsCompleteCommandsAndFlags(t *testing.T) {
 			}
 			s.enter("echo ready-$HOME")
 			s.shows("ready-/")
-			for _, line := range list("pith doc|tor", "pith mcp rem|ove", "pith env up x --workt|ree", "pith -p --no-ses|sion", "pith --export not|es.txt") {
+			for _, line := range list("pith doc|tor", "pith mcp rem|ove", "pith env up x --workt|ree", "pith -p --no-ses|sion", "pith --export not|es.txt",
+				"pith --mode j|son", "pith --thinking xh|igh", "pith mcp add --exposure hi|dden") {
 				typed, rest, _ := strings.Cut(line, "|")
 				s.press("C-u")
 				s.typeIn(typed)

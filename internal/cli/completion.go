@@ -28,16 +28,24 @@ func (c *cli) completion(ctx context.Context, args []string) error {
 	}
 	var cases strings.Builder
 	for _, at := range all {
-		var verbs, flags []string
+		var verbs, flags, pairs []string
 		for _, v := range at.verbs {
 			verbs = append(verbs, v.name)
 		}
 		for _, flag := range at.flags {
 			flags = append(flags, "--"+flag.Name)
+			for _, value := range valuesOf(flag) {
+				pairs = append(pairs, "--"+flag.Name+"="+value)
+			}
 		}
-		fmt.Fprintf(&cases, "      %q) verbs=(%s) flags=(%s) ;;\n", at.path, strings.Join(verbs, " "), strings.Join(flags, " "))
+		fmt.Fprintf(&cases, "      %q) verbs=(%s) flags=(%s) pairs=(%s) ;;\n", at.path, strings.Join(verbs, " "), strings.Join(flags, " "), strings.Join(pairs, " "))
 	}
 	return c.say(fmt.Sprintf(map[string]string{"bash": bashScript, "zsh": zshScript}[f.Shell], &cases))
+}
+
+// valuesOf returns a flag's few values. The tag "values" is for those that the parser does not check.
+func valuesOf(flag *kong.Flag) []string {
+	return strings.Fields(strings.ReplaceAll(flag.Enum+","+flag.Tag.Get("values"), ",", " "))
 }
 
 // survey learns the flags of each command by starting it with a parser that only reports them.
@@ -61,12 +69,15 @@ func (c *cli) survey(ctx context.Context, v verb, path string) []completions {
 }
 
 const bashScript = `_pith() {
-  local word given= verbs flags current=${COMP_WORDS[COMP_CWORD]}
+  local word given= verbs flags pairs values=() current=${COMP_WORDS[COMP_CWORD]}
   for word in pith "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     given="$given $word"
     case ${given# } in
 %s      *) verbs=(); break ;;
     esac
+  done
+  for word in "${pairs[@]}"; do
+    [[ $word == "${COMP_WORDS[COMP_CWORD-1]}="* ]] && values+=("${word#*=}") && verbs=("${values[@]}")
   done
   [[ $current == -* ]] && verbs=("${flags[@]}")
   COMPREPLY=($(compgen -W "${verbs[*]}" -- "$current"))
@@ -75,12 +86,15 @@ complete -o default -F _pith pith`
 
 const zshScript = `#compdef pith
 _pith() {
-  local word given= verbs flags
+  local word given= verbs flags pairs values=()
   for word in pith "${(@)words[2,CURRENT-1]}"; do
     given="$given $word"
     case ${given# } in
 %s      *) verbs=(); break ;;
     esac
+  done
+  for word in $pairs; do
+    [[ $word == "$words[CURRENT-1]="* ]] && values+=("${word#*=}") && verbs=($values)
   done
   [[ $PREFIX == -* ]] && verbs=($flags)
   compadd -a verbs || _files
@@ -98,6 +112,9 @@ func fishScript(all []completions) string {
 		}
 		for _, flag := range at.flags {
 			takesValue := map[bool]string{false: " -r"}[flag.IsBool()]
+			if values := valuesOf(flag); len(values) > 0 {
+				takesValue = " -x -a '" + strings.Join(values, " ") + "'"
+			}
 			fmt.Fprintf(&rules, "complete -c pith -n '__pith_at \"%s\"' -l %s%s -d '%s'\n", at.path, flag.Name, takesValue, quote(flag.Help))
 		}
 	}

@@ -29,7 +29,7 @@ type flags struct {
 	Model      string   `group:"Model" placeholder:"PATTERN" help:"[PROVIDER/]ID[:THINKING], or a part of an id. FILE.gguf and hf:OWNER/REPO[:QUANT] are run on this machine."`
 	Provider   string   `group:"Model" placeholder:"NAME" help:"Look for --model in this provider only."`
 	APIKey     string   `group:"Model" placeholder:"KEY" help:"The key for this run."`
-	Thinking   string   `group:"Model" placeholder:"LEVEL" help:"off, minimal, low, medium, high, xhigh or max."`
+	Thinking   string   `group:"Model" placeholder:"LEVEL" values:"off,minimal,low,medium,high,xhigh,max" help:"off, minimal, low, medium, high, xhigh or max."`
 	Models     []string `group:"Model" placeholder:"PATTERN" help:"The models to start with and cycle through."`
 	ListModels bool     `group:"Model" help:"List the models; a word after it filters them."`
 
@@ -52,7 +52,7 @@ type flags struct {
 	NoExtensions   bool     `group:"Tools" help:"Look for no extensions, and use neither MCP nor Executor (-ne)."`
 	Extension      []string `group:"Tools" short:"e" sep:"none" placeholder:"SOURCE" help:"Load this extension of Pi's: a file, a folder, npm:NAME or git:REPOSITORY."`
 	Plan           bool     `group:"Tools" help:"Start in plan mode, where nothing is changed."`
-	PermissionMode string   `group:"Tools" placeholder:"MODE" help:"What happens to a call that no rule decides: default (ask), acceptEdits, plan, dontAsk or bypassPermissions (run)."`
+	PermissionMode string   `group:"Tools" placeholder:"MODE" values:"default,acceptEdits,plan,dontAsk,bypassPermissions" help:"What happens to a call that no rule decides: default (ask), acceptEdits, plan, dontAsk or bypassPermissions (run)."`
 	Sandbox        *string  `group:"Tools" placeholder:"WHERE" help:"Run tools and ! commands in: local, docker:IMAGE, podman:IMAGE, ssh://host/path, k8s://namespace/pod/path, or off."`
 
 	SystemPrompt       string   `group:"Configuration" placeholder:"TEXT|FILE" help:"Replace the system prompt."`
