@@ -3,6 +3,7 @@ package server
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -13,7 +14,13 @@ import (
 func portOwner(port int) int {
 	owner := UnknownOwner
 	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
-		for _, uid := range listeners(table, port) {
+		file, err := os.Open(table)
+		if err != nil {
+			continue
+		}
+		uids := listeners(file, port)
+		_ = file.Close() // it was only read
+		for _, uid := range uids {
 			if owner == UnknownOwner || uid != os.Getuid() {
 				owner = uid
 			}
@@ -22,18 +29,13 @@ func portOwner(port int) int {
 	return owner
 }
 
-func listeners(table string, port int) (uids []int) {
+func listeners(table io.Reader, port int) (uids []int) {
 	const (
 		addressField, stateField, uidField = 1, 3, 7
 		listening                          = "0A"
 	)
-	file, err := os.Open(table)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
 	suffix := fmt.Sprintf(":%04X", port)
-	rows := bufio.NewScanner(file)
+	rows := bufio.NewScanner(table)
 	rows.Scan() // the heading
 	for rows.Scan() {
 		fields := strings.Fields(rows.Text())

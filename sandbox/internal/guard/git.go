@@ -90,13 +90,17 @@ func (g *Guard) parse(text string) ([]setting, error) {
 	if err != nil {
 		return nil, err
 	}
-	var settings []setting
-	for entry := range strings.FieldsFuncSeq(string(list), func(r rune) bool { return r == 0 }) {
+	g.parsed[text] = readSettings(string(list))
+	return g.parsed[text], nil
+}
+
+// readSettings reads what git config --null --list prints.
+func readSettings(list string) (settings []setting) {
+	for entry := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == 0 }) {
 		key, value, _ := strings.Cut(entry, "\n")
 		settings = append(settings, setting{key: key, value: value})
 	}
-	g.parsed[text] = settings
-	return settings, nil
+	return settings
 }
 
 // included returns the file that a setting includes, under whatever condition, or "".

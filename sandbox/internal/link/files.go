@@ -88,8 +88,13 @@ func (l *Link) Stat(ctx context.Context, name string, follow bool) (fs.FileInfo,
 	if err != nil {
 		return nil, err
 	}
-	info, mode := fileInfo{name: path.Base(name)}, ""
-	if _, err := fmt.Sscan(text, &mode, &info.size, &info.seconds); err != nil || len(mode) < len("-rwxrwxrwx") {
+	return readStat(path.Base(name), text)
+}
+
+// readStat reads a mode as ls shows it, a size and a time.
+func readStat(base, text string) (fs.FileInfo, error) {
+	info, mode := fileInfo{name: base}, ""
+	if _, err := fmt.Sscan(text, &mode, &info.size, &info.seconds); err != nil || len(mode) < len("-rwxrwxrwx") || info.size < 0 {
 		return nil, fmt.Errorf("the far end describes the file as %.60q", text)
 	}
 	info.mode = fileType(mode[0]) | permissions(mode[1:10])

@@ -37,3 +37,15 @@ func FuzzAModeReadsAsItIsShown(f *testing.F) {
 		}
 	})
 }
+
+func FuzzAStatLineIsSoundOrRefused(f *testing.F) {
+	for _, line := range []string{"drwxr-xr-x. 4096 1700000000\n", "-rw-r--r-- -1 0", "-rw 1 2"} {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		info, err := readStat("name", line)
+		if err == nil && (info.Size() < 0 || info.IsDir() != strings.HasPrefix(strings.TrimSpace(line), "d")) {
+			t.Errorf("%q gives %v and %d bytes", line, info.Mode(), info.Size())
+		}
+	})
+}
