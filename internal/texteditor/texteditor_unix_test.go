@@ -22,3 +22,7 @@ func TestTheShellReadsTheEditorButNotThePath(t *testing.T) {
 	NoError(t, err)
 	Equal(t, string(out), "[b c][$(echo d) *]")
 }
+
+func TestAPlainEditorGetsSignalsItself(t *testing.T) {
+	Equal(t, JSON(Editor("code  -w").Command(t.Context(), "a b").Args), `["code","-w","a b"]`)
+}
