@@ -41,7 +41,8 @@ func TestToolsAreDirectUnlessSaidOtherwise(t *testing.T) {
 	Equal(t, u.call("mcp__my_s__get_weather", `{"days":"2","city":"Oslo"}`), `get-weather {"days":2,"city":"Oslo"}`)
 	Equal(t, u.model.Requests()[0].ToolNames(), "mcp__my_s__get_weather,mcp__my_s__listIssues,tool_call,tool_search")
 	Contains(t, u.call("mcp__my_s__drop_all", `{}`), "error: there is no tool")
-	Contains(t, u.call("tool_call", `{"name":"drop_all"}`), "error: there is no tool")
+	Lacks(t, u.call("tool_call", `{"name":"drop_all"}`), "drop_all") // it is searched for, like any name that is unknown
+	Equal(t, len(server.Requests("tools/call")), 1)
 	Lacks(t, u.search("drop"), "drop_all")
 	Equal(t, u.call("mcp__my_s__drop_one", `{}`), "drop_one {}")
 
@@ -98,7 +99,7 @@ func TestDeferredToolsKeepThePrefixAndTheirRealNames(t *testing.T) {
 	Contains(t, found, "mcp__s__get_weather\nForecast for a city\n", `"required":["city"]`)
 	Lacks(t, found, "listIssues")
 	Contains(t, u.search("list issue"), "mcp__s__listIssues")
-	Contains(t, u.search("zebra"), "Nothing matches", "mcp__s__get_weather, mcp__s__listIssues")
+	Contains(t, u.search("food for a zebra"), "Nothing matches", "mcp__s__get_weather, mcp__s__listIssues")
 
 	seen = nil
 	const written = `{"name":"mcp__s__get_weather","arguments":{"city":"Oslo"}}`
@@ -118,6 +119,8 @@ tool_execution_end mcp__s__get_weather`)
 	Contains(t, u.call("tool_call", `{"name":"mcp__s__get_weather","arguments":{}}`), "error: invalid arguments", `"days":{"type":"integer"}`)
 	Contains(t, u.call("tool_call", `{"name":"mcp__s__get_wether"}`), "did you mean mcp__s__get_weather?")
 	Contains(t, u.call("tool_call", `{"about":"issues"}`), "listIssues\n", "Next, call tool_call")
+	Contains(t, u.call("tool_call", `{"name":"fetch_issues","arguments":{}}`), "listIssues\n", "Nothing has run yet")
+	Contains(t, u.call("tool_call", `{"name":"tool_search","arguments":{"query":"weather issues","limit":1}}`), "Search by name")
 	Contains(t, u.call("tool_call", `{"name":"x","arguments":"[1"}`), "must be a JSON object")
 
 	server.Forget()
@@ -141,11 +144,23 @@ tool_execution_end mcp__s__get_weather`)
 	}
 }
 
+func TestASearchReadsParametersAndShowsHowToGiveThem(t *testing.T) {
+	const properties = `"properties":{"place":{"description":"A harbour","enum":["Oslo"]},"days":{"enum":[1]}}`
+	server := StartMCP(t, MCPTool{Name: "tides", Schema: `{"type":"object",` + properties + `}`}, weather,
+		MCPTool{Name: "moor", Schema: `{"type":"object","required":["id"],"allOf":[{"properties":{"id":{}}}]}`})
+	u := start(t, pith.Options{}, mcp.Server{Name: "s", URL: server.URL, Exposure: mcp.Deferred})
+	for _, query := range []string{"harbours", "Oslo"} {
+		Contains(t, u.search(query), `{"name": "mcp__s__tides", "arguments": {"days": ..., "place": ...}}`)
+	}
+	Contains(t, u.search("weather"), `"arguments": {"city": ...}}`)
+	Contains(t, u.search("moor"), `"arguments": {"id": ...}}`)
+}
+
 func TestAWithdrawnDirectToolStaysInTheList(t *testing.T) {
 	server := StartMCP(t, issues)
 	u := start(t, pith.Options{}, mcp.Server{Name: "s", URL: server.URL})
 	server.SetTools(weather)
-	for !strings.Contains(u.search("weather"), "arguments:") {
+	for !strings.Contains(u.search("weather"), "Schema:") {
 		time.Sleep(10 * time.Millisecond)
 	}
 	Equal(t, u.call("mcp__s__listIssues", `{}`), "error: its server no longer has the tool mcp__s__listIssues")

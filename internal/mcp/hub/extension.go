@@ -26,6 +26,8 @@ type view struct {
 	Selection
 	// declared holds the names in the tool list, which is fixed.
 	declared map[string]bool
+	// offered returns the whole tool list, with the tools that are not the hub's.
+	offered func() []llm.ToolSpec
 	// introduced holds the servers whose instructions a search has given.
 	introduced sync.Map
 }
@@ -33,7 +35,7 @@ type view struct {
 // Hooks starts the servers, and waits for those with direct tools. The error
 // names those that did not come; the hooks are good all the same.
 func (h *Hub) Hooks(ctx context.Context, session *pith.Session, selection Selection) (pith.Hooks, error) {
-	v := &view{Hub: h, Selection: selection, declared: map[string]bool{}}
+	v := &view{Hub: h, Selection: selection, declared: map[string]bool{}, offered: session.Offered}
 	var direct []*Server
 	for _, s := range h.Servers() {
 		if s.Start(); s.may(Direct) {

@@ -42,6 +42,9 @@ func rank(texts []string, query string) []int {
 	return order
 }
 
+// fillers would make a wrong match of any tool whose description is a sentence.
+var fillers = []string{"a", "an", "and", "for", "from", "in", "is", "of", "or", "that", "the", "to", "with"}
+
 // terms splits camelCase too, and takes the commonest English endings off.
 func terms(text string) []string {
 	var spaced strings.Builder
@@ -54,6 +57,7 @@ func terms(text string) []string {
 		previous = r
 	}
 	found := strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	found = slices.DeleteFunc(found, func(term string) bool { return slices.Contains(fillers, term) })
 	for i, term := range found {
 		for _, ending := range []string{"ies", "ing", "es", "ed", "s", "e", "y"} {
 			if stem, ok := strings.CutSuffix(term, ending); ok && len(stem) >= 3 {

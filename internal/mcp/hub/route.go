@@ -11,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/arguments"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/spelling"
+	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
 
@@ -27,11 +28,11 @@ func callTool() tool.Tool {
 
 var errNameless = errors.New("the call names no tool")
 
-// asQuery makes a search of a call that names no tool. Small models begin with one, whatever they are told.
-func asQuery(arguments json.RawMessage) json.RawMessage {
+// asQuery makes a search of a call that names no tool, or a made-up one. Small models begin with one, whatever they are told.
+func asQuery(name string, arguments json.RawMessage) json.RawMessage {
 	var object jsonio.Object
 	_ = jsonio.Unmarshal(arguments, &object) // an empty search lists the tools
-	var words []string
+	words := strings.Fields(name)
 	for _, member := range object {
 		if member.Key != "query" && member.Key != "arguments" {
 			words = append(words, member.Key)
@@ -71,7 +72,7 @@ func (v *view) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
 	for call.Name == CallName && wrapped {
 		name, inner, err := Unwrap(call.Arguments)
 		if errors.Is(err, errNameless) {
-			call.Name, call.Arguments = searchName, asQuery(call.Arguments)
+			call.Name, call.Arguments = searchName, asQuery("", call.Arguments)
 			return nil, nil
 		}
 		if err != nil {
@@ -81,6 +82,9 @@ func (v *view) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
 	}
 	found, err := v.find(ctx, call.Name, wrapped)
 	if found == nil {
+		if wrapped && err == nil && !slices.ContainsFunc(v.offered(), func(t llm.ToolSpec) bool { return t.Name == call.Name }) {
+			call.Name, call.Arguments = searchName, asQuery(call.Name, call.Arguments)
+		}
 		return nil, err
 	}
 	call.Name = found.Name

@@ -70,7 +70,12 @@ func (c candidate) text() string {
 	name := strings.TrimPrefix(c.Name, namePrefix)
 	parts := []string{name, name, name, clip(c.Description, 2*maxDescription)}
 	for _, p := range schema.Properties {
-		parts = append(parts, p.Key)
+		var about struct {
+			Description string   `json:"description"`
+			Enum        []string `json:"enum"`
+		}
+		_ = jsonio.Unmarshal(p.Value, &about) // its name is still searched
+		parts = append(parts, p.Key, clip(about.Description+" "+strings.Join(about.Enum, " "), 200))
 	}
 	if c.server != nil {
 		parts = append(parts, c.server.Description)
@@ -121,7 +126,7 @@ func best(all []candidate, query string) (matches []candidate) {
 func (v *view) present(matches []candidate, limit, room int) (parts []string) {
 	shown := 0
 	for _, c := range matches[:min(limit, len(matches))] {
-		entry := fmt.Sprintf("%s\n%s\narguments: %s", c.Name, clip(c.Description, maxDescription), clip(string(c.Parameters), maxSchema))
+		entry := fmt.Sprintf("%s\n%s\nSchema: %s", c.Name, clip(c.Description, maxDescription), clip(string(c.Parameters), maxSchema))
 		if room -= len(entry); room < 0 && shown > 0 {
 			break
 		}
@@ -142,16 +147,23 @@ func (v *view) present(matches []candidate, limit, room int) (parts []string) {
 		matches[0].Name, matches[0].example()))
 }
 
-// example shows the arguments that are required.
+// example shows the arguments that are required, or else all. Shown none, a small model sends the schema back.
 func (c candidate) example() string {
 	var schema struct {
-		Required []string `json:"required"`
+		Required   []string      `json:"required"`
+		Properties jsonio.Object `json:"properties"`
 	}
 	_ = jsonio.Unmarshal(c.Parameters, &schema) // most have some
-	for i, name := range schema.Required {
-		schema.Required[i] = fmt.Sprintf("%q: ...", name)
+	shown := schema.Required
+	if len(shown) == 0 {
+		for _, p := range schema.Properties {
+			shown = append(shown, p.Key)
+		}
 	}
-	return "{" + clip(strings.Join(schema.Required, ", "), 200) + "}"
+	for i, name := range shown {
+		shown[i] = fmt.Sprintf("%q: ...", name)
+	}
+	return "{" + clip(strings.Join(shown, ", "), 200) + "}"
 }
 
 func noMatch(all []candidate) string {

@@ -244,6 +244,7 @@ func TestCallsWrittenAsText(t *testing.T) {
 		bare + "\n" + bare:           read + read,
 		"<function=ls></function>":   "[ls {}]",
 		bare:                         read,
+		bare + "\n<tool_call>":       read,
 		"```json\n" + bare + "\n```": read,
 		`{"name":"read","parameters":{"path":"a"}}`:                                      read,
 		"<tool_call>" + bare + "</tool_call>":                                            read,
@@ -290,6 +291,7 @@ func TestWrittenCallsToDeferredTools(t *testing.T) {
 		{"tool_call", bare, call},
 		{"tool_call", "<tool_call>\n" + bare + "\n</tool_call>", call},
 		{"tool_call", "You could send " + bare, "You could send " + bare},
+		{"tool_call", `{"name":"list_mcp_resources","arguments":{}}`, "[list_mcp_resources {}]"},
 		{"tool_call", unknown, unknown},
 		{"read", bare, bare},
 	} {

@@ -44,12 +44,13 @@ func (r *reply) adoptWrittenCalls() {
 // reaches reports whether the model may call a tool: one that is offered, or an
 // MCP tool while those are deferred, and so never in the request's list.
 func (r *reply) reaches(name string) bool {
-	return r.offers(name) || strings.HasPrefix(name, "mcp__") && r.offers("tool_call")
+	isMCP := strings.HasPrefix(name, "mcp__") || strings.Contains(name, "_mcp_resource")
+	return r.offers(name) || isMCP && r.offers("tool_call")
 }
 
 // findWrittenCalls returns the calls with which text ends, and what precedes them.
 func findWrittenCalls(text string) (before string, calls []writtenCall) {
-	if calls := parseJSONCalls(unfenced(text)); calls != nil {
+	if calls := parseJSONCalls(unfenced(strings.TrimSuffix(strings.TrimSpace(text), "<tool_call>"))); calls != nil {
 		return "", calls
 	}
 	const maxTries = 16 // keeps the cost linear for text that is full of markers
