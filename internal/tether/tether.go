@@ -31,6 +31,9 @@ type Command struct {
 	Files []*os.File
 	// Linger, if set, lets what the program leaves running go on until it closes.
 	Linger <-chan struct{}
+	// Daemons also ends what has left the session, if the program is cut short. That needs /proc,
+	// and is wrong for a program that may open the user's browser and run on.
+	Daemons bool
 }
 
 // Run returns the program's exit code, which is -1 after a signal. If ctx ends
@@ -48,7 +51,7 @@ func Run(ctx context.Context, command Command) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	tree, err := start(cmd)
+	tree, err := start(cmd, command.Daemons)
 	if err != nil {
 		return 0, errors.Join(err, stdin.Close())
 	}

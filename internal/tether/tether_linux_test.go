@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"os"
 	"os/exec"
 	"syscall"
 	"testing"
@@ -15,7 +16,7 @@ func TestACommandEndsEvenIfItsWatchdogNeverGotItsID(t *testing.T) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "sh", "-c", "env -i sleep 600 & echo started; wait")
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	watchdog, lifeline, err := startWatchdog(cmd)
+	watchdog, lifeline, err := startWatchdog(cmd, false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,4 +31,27 @@ func TestACommandEndsEvenIfItsWatchdogNeverGotItsID(t *testing.T) {
 		t.Error("the command was left running")
 	}
 	_, _ = cmd.Wait(), watchdog.Wait()
+}
+
+func TestDaemonsEndWithAProgramThatIsCutShort(t *testing.T) {
+	output, input, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer output.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	go func() {
+		const script = `(setsid sh -c 'echo started; exec sleep 60' &); sleep 60`
+		_, _ = Run(ctx, Command{Argv: []string{"sh", "-c", script}, Stdout: input, Daemons: true})
+		_ = input.Close()
+	}()
+	_ = output.SetReadDeadline(time.Now().Add(30 * time.Second))
+	if _, err := bufio.NewReader(output).ReadString('\n'); err != nil {
+		t.Fatal("the daemon did not start:", err)
+	}
+	cancel()
+	if _, err := io.Copy(io.Discard, output); err != nil { // it ends when no process holds it
+		t.Error("the daemon was left running:", err)
+	}
 }

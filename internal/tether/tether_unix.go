@@ -7,21 +7,23 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"strconv"
 	"sync"
 	"syscall"
 )
 
-// watch reads the id of a session, and kills that session when its input ends. If pith dies
-// between starting a command and giving the id, it seeks the mark in $0 among the variables
-// that /proc shows. pkill is repeated for what was forked while it looked.
-const watch = `if read ids; then read _; else sleep 0.1; ids=$(grep -ls "$0" /proc/[0-9]*/environ | tr -cd '0-9\n'); fi
+// watch reads the id of a session, and kills that session when its input ends. It seeks the
+// mark in $0 among the variables that /proc shows if $1 is true, or if pith dies between
+// starting a command and giving the id. pkill is repeated for what was forked while it looked.
+const watch = `marked() { grep -ls "$0" /proc/[0-9]*/environ | tr -cd '0-9\n'; }
+if read ids; then read _; $1 && ids="$ids $(marked)"; else sleep 0.1; ids=$(marked); fi
 for id in $ids; do kill -s KILL -- "-$id" "$id"; pkill -KILL -s "$id" && pkill -KILL -s "$id" && pkill -KILL -s "$id"; done`
 
 // startWatchdog marks a command that is about to start, and starts its watchdog.
-func startWatchdog(cmd *exec.Cmd) (watchdog *exec.Cmd, lifeline io.WriteCloser, err error) {
+func startWatchdog(cmd *exec.Cmd, daemons bool) (watchdog *exec.Cmd, lifeline io.WriteCloser, err error) {
 	mark := "PITH_TETHER=" + rand.Text()
 	cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), mark), &syscall.SysProcAttr{Setsid: true}
-	watchdog = exec.Command("/bin/sh", "-c", watch, mark) //nolint:noctx // it must outlive this process
+	watchdog = exec.Command("/bin/sh", "-c", watch, mark, strconv.FormatBool(daemons)) //nolint:noctx // it must outlive this process
 	watchdog.Dir, watchdog.Env, watchdog.SysProcAttr = "/", []string{}, cmd.SysProcAttr
 	if lifeline, err = watchdog.StdinPipe(); err == nil {
 		err = watchdog.Start()
@@ -31,38 +33,50 @@ func startWatchdog(cmd *exec.Cmd) (watchdog *exec.Cmd, lifeline io.WriteCloser, 
 
 // Start starts a command in a session of its own, which is killed if this process dies before dismiss is called.
 func Start(cmd *exec.Cmd) (dismiss func(), err error) {
-	watchdog, lifeline, err := startWatchdog(cmd)
+	t, err := start(cmd, false)
 	if err != nil {
 		return nil, err
 	}
-	dismiss = func() { _, _ = watchdog.Process.Kill(), watchdog.Wait() }
-	if err := cmd.Start(); err != nil {
-		dismiss()
-		return nil, err
-	}
-	_, _ = fmt.Fprintln(lifeline, cmd.Process.Pid) // only a watchdog that was killed does not take it
-	return dismiss, nil
+	return t.dismiss, nil
 }
 
-// tree is a process group.
+// tree is a process group, with its watchdog.
 type tree struct {
-	group int
-	kill  func()
+	group    int
+	watchdog *exec.Cmd
+	kill     func()
+	// daemons is [Command.Daemons]. They are left alone unless the program was terminated.
+	daemons, terminated bool
 }
 
-func start(cmd *exec.Cmd) (*tree, error) {
-	dismiss, err := Start(cmd)
+func start(cmd *exec.Cmd, daemons bool) (*tree, error) {
+	watchdog, lifeline, err := startWatchdog(cmd, daemons)
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{group: cmd.Process.Pid}
+	t := &tree{watchdog: watchdog, daemons: daemons}
+	if err := cmd.Start(); err != nil {
+		t.dismiss()
+		return nil, err
+	}
+	t.group = cmd.Process.Pid
+	_, _ = fmt.Fprintln(lifeline, t.group) // only a watchdog that was killed does not take it
 	t.kill = sync.OnceFunc(func() {
 		_ = syscall.Kill(-t.group, syscall.SIGKILL) // an error means that the group has gone
-		dismiss()
+		if t.daemons && t.terminated {
+			_, _ = lifeline.Close(), watchdog.Wait() // as if pith had died
+		} else {
+			t.dismiss()
+		}
 	})
 	return t, nil
 }
 
-func (t *tree) terminate() { _ = syscall.Kill(-t.group, syscall.SIGTERM) }
+func (t *tree) dismiss() { _, _ = t.watchdog.Process.Kill(), t.watchdog.Wait() }
+
+func (t *tree) terminate() {
+	t.terminated = true
+	_ = syscall.Kill(-t.group, syscall.SIGTERM)
+}
 
 func (t *tree) alive() bool { return syscall.Kill(-t.group, 0) == nil }

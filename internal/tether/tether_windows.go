@@ -16,7 +16,7 @@ type tree struct {
 	once sync.Once
 }
 
-func start(cmd *exec.Cmd) (*tree, error) {
+func start(cmd *exec.Cmd, _ bool) (*tree, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err

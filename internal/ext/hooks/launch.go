@@ -90,7 +90,7 @@ func (l *Launcher) Run(ctx context.Context, p Program, input []byte, more ...str
 		}
 	}
 	out.Code, err = tether.Run(ctx, tether.Command{
-		Argv: argv, Dir: dir, Env: slices.Concat(l.Environ, env), Stdin: bytes.NewReader(input), Stdout: out.Stdout, Stderr: out.Stderr, Linger: l.Linger,
+		Argv: argv, Dir: dir, Env: slices.Concat(l.Environ, env), Stdin: bytes.NewReader(input), Stdout: out.Stdout, Stderr: out.Stderr, Linger: l.Linger, Daemons: true,
 	})
 	return out, err
 }
