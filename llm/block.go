@@ -72,8 +72,10 @@ type blockJSON struct {
 }
 
 // MarshalJSON writes the block in Pi's format.
-func (b Block) MarshalJSON() ([]byte, error) {
-	j := blockJSON{
+func (b Block) MarshalJSON() ([]byte, error) { return jsonio.Marshal(b.stored()) }
+
+func (b *Block) stored() *blockJSON {
+	j := &blockJSON{
 		Type: b.Type, Redacted: b.Redacted, OpenTag: b.OpenTag, CloseTag: b.CloseTag,
 		Data: b.Data, MimeType: b.MimeType, ID: b.ID, Name: b.Name, Arguments: b.Arguments, Fault: b.Fault, Raw: b.Raw,
 	}
@@ -88,7 +90,7 @@ func (b Block) MarshalJSON() ([]byte, error) {
 			j.Arguments = json.RawMessage("{}")
 		}
 	}
-	return jsonio.Marshal(&j)
+	return j
 }
 
 // UnmarshalJSON reads a block in Pi's format.

@@ -106,6 +106,10 @@ func (m *Message) Blank() bool {
 // are empty, and the others only when set.
 func (m Message) MarshalJSON() ([]byte, error) {
 	type optional Message
+	blocks := make([]*blockJSON, len(m.Content)) // what a MarshalJSON returns is scanned again
+	for i := range m.Content {
+		blocks[i] = m.Content[i].stored()
+	}
 	out := struct {
 		Role      Role    `json:"role"`
 		Content   any     `json:"content,omitzero"`
@@ -116,7 +120,7 @@ func (m Message) MarshalJSON() ([]byte, error) {
 		Truncated *bool   `json:"truncated,omitzero"`
 		Display   *bool   `json:"display,omitzero"`
 		*optional
-	}{Role: m.Role, Content: m.Content, optional: (*optional)(&m)}
+	}{Role: m.Role, Content: blocks, optional: (*optional)(&m)}
 	if m.Role == RoleAssistant || m.Usage != (Usage{}) {
 		out.Usage = &m.Usage
 	}

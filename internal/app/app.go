@@ -24,6 +24,7 @@ import (
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/localmodel"
 	"github.com/pith/pith/internal/mcp/hub"
+	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/internal/schedule"
 	"github.com/pith/pith/llm"
 )
@@ -174,11 +175,9 @@ func (a *App) openCatalog(opts catalog.Options) error {
 	return err
 }
 
-// httpClient has no time limit once it is connected, and does not ask for
-// compression, which makes proxies hold a stream back.
+// httpClient has no time limit once it is connected.
 func httpClient(proxy string) (*http.Client, error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.DisableCompression = true
+	transport := wire.NewTransport()
 	if proxy != "" {
 		through, err := url.Parse(proxy)
 		if err != nil || through.Host == "" {

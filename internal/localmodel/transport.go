@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 )
 
@@ -14,7 +15,9 @@ const BaseURL = "http://127.0.0.1/v1"
 
 // Client returns the client for [BaseURL]. A request waits until m is served.
 func (r *Runner) Client(m Model) *http.Client {
-	return &http.Client{Transport: &transport{r, m, &http.Transport{DisableCompression: true}}}
+	direct := wire.NewTransport()
+	direct.Proxy = nil
+	return &http.Client{Transport: &transport{r, m, direct}}
 }
 
 type transport struct {

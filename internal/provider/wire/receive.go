@@ -33,17 +33,7 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take fu
 	// it, and so fails a request that follows at once. Without TLS a new one is cheap.
 	kind := x.route.Server.Known().Kind
 	post.Close = SelfHosted(x.route.Server) && (kind == "" || kind == server.LlamaCpp)
-	post.GetBody = func() (io.ReadCloser, error) {
-		pieces := make([]io.Reader, len(body))
-		for i, piece := range body {
-			pieces[i] = bytes.NewReader(piece)
-		}
-		return io.NopCloser(io.MultiReader(pieces...)), nil
-	}
-	post.Body, _ = post.GetBody()
-	for _, piece := range body {
-		post.ContentLength += int64(len(piece))
-	}
+	setBody(post, body)
 	err := x.receive(post, reply, take)
 	switch {
 	case x.parent.Err() != nil:
