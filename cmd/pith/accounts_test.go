@@ -209,6 +209,18 @@ func TestKeysThatACommandPrintsAreMasked(t *testing.T) {
 	w.keepsSecret(secret)
 }
 
+func TestKeysThatAreNewOrComeFromACommandAreMasked(t *testing.T) {
+	const secret = "s3cret-"
+	bash := func(command string) Reply { return Use("bash", JSON(record{"command": command})) }
+	w := newWorld(t, bash("cat vault"), bash("cp next ~/.pith/auth.json; cat next"), Say("ok"))
+	w.write("vault", secret+"of-the-command")
+	w.write("~/.pith/auth.json", `{"local":{"type":"api_key","key":"!cat vault"}}`)
+	w.write("next", `{"xai":{"type":"api_key","key":"`+secret+`of-the-new-file"}}`)
+	w.pith("-p", "go")
+	Equal(t, strings.Count(w.model.Last().Prompt(), " withheld]"), 2)
+	Lacks(t, w.model.Last().Prompt(), secret)
+}
+
 func TestKeyOfAListedServerFollowsNoRedirect(t *testing.T) {
 	w := newWorld(t)
 	other := StartScriptAt(t, "127.0.0.2:0").Handle("/v1/models", func(http.ResponseWriter, *http.Request) { t.Error("the other host was asked") })

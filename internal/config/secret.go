@@ -139,6 +139,7 @@ func commandOutput(ctx context.Context, command string) (string, error) {
 	case value == "":
 		return "", errors.New("its command printed nothing: it must print the value on standard output")
 	}
+	printed.Store(command, value)
 	return value, nil
 }
 

@@ -53,6 +53,8 @@ type User struct {
 	Notices []string
 
 	env Env
+	// keyFiles holds a [keyFile] by its path.
+	keyFiles sync.Map
 
 	mu     sync.Mutex
 	layers []layer       // Dir's, then PiDir's
