@@ -19,7 +19,7 @@ import (
 )
 
 //go:embed README.md docs/*.md
-var manual embed.FS
+var manualPages embed.FS
 
 // Options describe a session. Model, Provider and Sandbox are required.
 type Options struct {

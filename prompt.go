@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pith/pith/internal/manual"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -27,7 +28,7 @@ func systemSections(opts *Options, k *kit) llm.Sections {
 	if opts.SystemPrompt == "" {
 		add("tools", listTools(k.tools))
 		if has("read") {
-			add("docs", "For questions about pith itself, its manual starts at "+tool.ManualPrefix+"README.md")
+			add("docs", "For questions about pith itself, its manual starts at "+manual.Prefix+"README.md")
 		}
 	}
 	add("addendum", k.instructions)

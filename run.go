@@ -9,6 +9,7 @@ import (
 
 	"github.com/pith/pith/internal/agent"
 	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/manual"
 	"github.com/pith/pith/llm"
 )
 
@@ -176,6 +177,7 @@ func userMessage(content llm.Content) (*llm.Message, error) {
 func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replaced history.Item) {
 	defer close(run.done)
 	defer run.cancel()
+	ctx = manual.With(ctx, manualPages)
 	var loop agent.Loop
 	var declared, placed *kit
 	declare := func() *llm.Message { // an extension may change the kit at any time

@@ -132,7 +132,7 @@ func (s *Session) lend() tool.Call {
 	if window := s.model.Window(s.provider); window > 0 { // about a fifth of it, in tokens
 		maxBytes = min(max(window*3/4, 2048), output.MaxBytes)
 	}
-	return tool.Call{Sandbox: s.sandbox, Manual: manual, MaxBytes: maxBytes, Env: []string{
+	return tool.Call{Sandbox: s.sandbox, MaxBytes: maxBytes, Env: []string{
 		"PI_SESSION_ID=" + s.ID(), "PI_SESSION_FILE=" + s.log.Path(),
 		"PI_PROVIDER=" + s.model.Provider, "PI_MODEL=" + s.model.ID, "PI_REASONING_LEVEL=" + string(s.thinking),
 	}}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/pith/pith/internal/manual"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -21,7 +22,7 @@ func checkPath(name string) error {
 	switch {
 	case name == "":
 		return errors.New("path is empty; name a file")
-	case strings.HasPrefix(name, ManualPrefix):
+	case strings.HasPrefix(name, manual.Prefix):
 		return fmt.Errorf("%s is in pith's manual, which only the read tool can open", name)
 	}
 	return nil

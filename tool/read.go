@@ -11,7 +11,9 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"sync"
 
+	"github.com/pith/pith/internal/manual"
 	"github.com/pith/pith/internal/output"
 	"github.com/pith/pith/internal/picture"
 	"github.com/pith/pith/llm"
@@ -22,6 +24,9 @@ const (
 	sniffBytes    = 8000
 	maxImageBytes = 64 << 20
 )
+
+// readers are reused, since a buffer is many times the size of the usual file.
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, readBufferSize) }}
 
 // ReadOptions configure [Read].
 type ReadOptions struct {
@@ -59,8 +64,8 @@ func (o ReadOptions) run(ctx context.Context, call Call) (Result, error) {
 	if args.Offset < 0 {
 		return Result{}, errors.New("offset counts lines from 1; for the end of a file, run tail with bash")
 	}
-	if page, ok := strings.CutPrefix(args.Path, ManualPrefix); ok {
-		return readManual(ctx, call.Manual, page, args, call.MaxBytes)
+	if page, ok := strings.CutPrefix(args.Path, manual.Prefix); ok {
+		return readManual(ctx, page, args, call.MaxBytes)
 	}
 	info, err := stat(ctx, call.Sandbox, args.Path)
 	if errors.Is(err, fs.ErrNotExist) && strings.EqualFold(path.Ext(args.Path), ".png") {
@@ -81,7 +86,9 @@ func (o ReadOptions) run(ctx context.Context, call Call) (Result, error) {
 		return Result{}, err
 	}
 	defer file.Close()
-	reader := bufio.NewReaderSize(file, readBufferSize)
+	reader := readers.Get().(*bufio.Reader)
+	defer readers.Put(reader)
+	reader.Reset(file)
 	head, err := reader.Peek(sniffBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return Result{}, err
@@ -130,24 +137,25 @@ func (o ReadOptions) readImage(file io.Reader, name string) (Result, error) {
 }
 
 // readManual serves a page, or lists the pages if there is none of that name.
-func readManual(ctx context.Context, manual fs.FS, page string, args readArguments, maxBytes int) (Result, error) {
-	if manual == nil {
+func readManual(ctx context.Context, page string, args readArguments, maxBytes int) (Result, error) {
+	pages := manual.Pages(ctx)
+	if pages == nil {
 		return Result{}, errors.New("this session has no manual")
 	}
 	page = path.Clean("./" + page)
-	if text, err := fs.ReadFile(manual, page); err == nil {
+	if text, err := fs.ReadFile(pages, page); err == nil {
 		return readLines(ctx, bufio.NewReaderSize(bytes.NewReader(text), readBufferSize), args, maxBytes)
 	}
 	var list strings.Builder
-	info, err := fs.Stat(manual, page)
+	info, err := fs.Stat(pages, page)
 	missing := err != nil || !info.IsDir()
 	if missing {
 		fmt.Fprintf(&list, "There is no page %s. The pages are:\n", args.Path)
 		page = "."
 	}
-	err = fs.WalkDir(manual, page, func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(pages, page, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			list.WriteString(ManualPrefix + name + "\n")
+			list.WriteString(manual.Prefix + name + "\n")
 		}
 		return err
 	})

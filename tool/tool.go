@@ -5,7 +5,6 @@ package tool
 import (
 	"context"
 	"encoding/json"
-	"io/fs"
 
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
@@ -40,8 +39,6 @@ type Call struct {
 	Sandbox sandbox.Sandbox
 	// Env holds "NAME=value" pairs that describe the session to a command.
 	Env []string
-	// Manual holds pith's documentation, which read serves under [ManualPrefix].
-	Manual fs.FS
 	// MaxBytes is the most text that a result should hold; zero for the usual
 	// 50 KB, which it cannot raise. A short note on what was cut may come on top.
 	MaxBytes int
@@ -49,9 +46,6 @@ type Call struct {
 	// Run has returned.
 	Progress func(Result)
 }
-
-// ManualPrefix starts the paths that name a file of [Call.Manual].
-const ManualPrefix = "pith://"
 
 // Result is what a call produced.
 type Result struct {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pith/pith/internal/arguments"
 	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/manual"
 	"github.com/pith/pith/internal/output"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
@@ -31,9 +32,8 @@ type project struct {
 func newProject(t *testing.T, content files) *project {
 	t.Helper()
 	box := sandbox.NewHost(sandbox.HostOptions{Dir: t.TempDir(), Env: []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir()}})
-	p := &project{t, t.Context(), tool.Call{Sandbox: box, Manual: fstest.MapFS{
-		"README.md": {Data: []byte("one\ntwo\n")}, "docs/tools.md": {Data: []byte("tools")},
-	}}}
+	pages := fstest.MapFS{"README.md": {Data: []byte("one\ntwo\n")}, "docs/tools.md": {Data: []byte("tools")}}
+	p := &project{t, manual.With(t.Context(), pages), tool.Call{Sandbox: box}}
 	for name, text := range content {
 		p.must(os.MkdirAll(filepath.Dir(p.path(name)), 0o700), os.WriteFile(p.path(name), []byte(text), 0o600))
 	}
