@@ -30,8 +30,12 @@ type Warmer interface {
 	Warm(ctx context.Context, req *Request, progress func(Progress)) (int, error)
 }
 
-// ErrNoPrefill is the error of a provider that cannot continue a reply.
-var ErrNoPrefill = errors.New("the server cannot continue a reply")
+var (
+	// ErrNoPrefill is the error of a provider that cannot continue a reply.
+	ErrNoPrefill = errors.New("the server cannot continue a reply")
+	// ErrEchoMismatch says that the server did not go on from the prefill that it was given.
+	ErrEchoMismatch = errors.New("prefill echo mismatch: the server did not take up the reply as it was sent")
+)
 
 // Request asks a model for its next reply.
 type Request struct {

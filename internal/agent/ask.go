@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/llm"
 )
 
@@ -18,7 +17,7 @@ func (r *run) askUntilAnswered(ctx context.Context, given *llm.Message) (*llm.Me
 	var tries Tries
 	for prefill, compacted := given, false; ; {
 		reply, err := r.ask(ctx, prefill)
-		if prefill != given && errors.Is(err, fault.ErrEchoMismatch) {
+		if prefill != given && errors.Is(err, llm.ErrEchoMismatch) {
 			err = &llm.Error{Kind: llm.Erratic, Message: err.Error() + ", so it starts afresh"}
 		}
 		if prefill = given; kindOf(err) != llm.Erratic && !reply.Blank() {

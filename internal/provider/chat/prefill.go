@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"
 )
@@ -137,7 +136,7 @@ func (p *prefill) strip(d *delta) error {
 	text, textMatches := p.text.strip(text)
 	pastThought := strings.TrimSpace(text) != "" || len(d.ToolCalls) > 0
 	if !thoughtMatches || !textMatches || pastThought && p.thinking.owed() || len(d.ToolCalls) > 0 && p.text.owed() {
-		return fault.ErrEchoMismatch
+		return llm.ErrEchoMismatch
 	}
 	d.ReasoningContent, d.Reasoning, d.ReasoningText, d.Content.text = thought, "", "", text
 	if p.field == "reasoning" || p.parsesAlone && p.message.ReasoningContent == nil {
@@ -151,7 +150,7 @@ func (r *reply) checkEcho() error {
 	r.seed()
 	p := r.prefill
 	if p.thinking.owed() || p.text.owed() || !strings.HasPrefix(strings.TrimLeft(r.rawCalls(), blank), strings.Trim(p.message.ToolCallsRaw, blank)) {
-		return fault.ErrEchoMismatch
+		return llm.ErrEchoMismatch
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/provider/fault"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
 )
@@ -30,12 +29,12 @@ func TestPrefill(t *testing.T) {
 		"an echo in pieces, less its blank space": {server: "llamacpp", prefill: llm.Content{thought, llm.Text("\nA B")},
 			reply: Stream(Thought("a"), Thought("bc"), Text("A"), Text(" BC")), want: "(abc)\nA BC"},
 		"a finished reply":   {server: "llamacpp", prefill: llm.Content{llm.Text("A")}, reply: Say("A"), want: "A"},
-		"another echo":       {server: "llamacpp", prefill: llm.Content{llm.Text("ABC")}, reply: Say("AXCD"), err: fault.ErrEchoMismatch},
-		"a short echo":       {server: "llamacpp", prefill: llm.Content{llm.Text("ABC")}, reply: Say("AB"), err: fault.ErrEchoMismatch},
-		"a thought left out": {server: "llamacpp", prefill: llm.Content{thought}, reply: Say("A"), err: fault.ErrEchoMismatch},
+		"another echo":       {server: "llamacpp", prefill: llm.Content{llm.Text("ABC")}, reply: Say("AXCD"), err: llm.ErrEchoMismatch},
+		"a short echo":       {server: "llamacpp", prefill: llm.Content{llm.Text("ABC")}, reply: Say("AB"), err: llm.ErrEchoMismatch},
+		"a thought left out": {server: "llamacpp", prefill: llm.Content{thought}, reply: Say("A"), err: llm.ErrEchoMismatch},
 		"the fork, in a call": {server: "llamacpp", prefill: llm.Content{llm.Text("A"), halfCall}, reply: Stream(Text("A"), rawCall(`<call>read{"path":"a"}</call>`)),
 			sent: []string{`"tool_calls_raw":"<call>read{\"pa"`}, want: `A[read {"path":"a"}]`},
-		"the fork, with another call": {server: "llamacpp", prefill: llm.Content{halfCall}, reply: Stream(rawCall(`<call>ls{}</call>`)), err: fault.ErrEchoMismatch},
+		"the fork, with another call": {server: "llamacpp", prefill: llm.Content{halfCall}, reply: Stream(rawCall(`<call>ls{}</call>`)), err: llm.ErrEchoMismatch},
 		"an older build":              {server: "llamacpp", prefill: llm.Content{thought}, reply: Fail(400, "Assistant response prefill is incompatible with enable_thinking."), err: llm.ErrNoPrefill},
 		"vLLM": {server: "vllm", prefill: llm.Content{thought, llm.Text("AB")}, reply: Stream(Text("AB"), `{"reasoning":"C"}`),
 			sent: []string{`"continue_final_message":true`, `"add_generation_prompt":false`, `"echo":true`}, want: "(abc)ABC"},

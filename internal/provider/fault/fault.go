@@ -23,9 +23,6 @@ const (
 	concealed  = "[API key]"
 )
 
-// ErrEchoMismatch says that the server did not go on from the prefill that it was given.
-var ErrEchoMismatch = errors.New("prefill echo mismatch: the server did not take up the reply as it was sent")
-
 // Servers disagree on status codes, so the words of a message come first.
 var (
 	overflow = []string{
