@@ -90,3 +90,12 @@ func TestRealEndlessThoughtIsBroken(t *testing.T) {
 	ErrorContains(t, err, "exit status 1")
 	Contains(t, string(said), "cut it off and told it so", "loop breaker")
 }
+
+func TestTemplateThatDropsCallsIsReported(t *testing.T) {
+	t.Parallel()
+	const cause = "leaves tool calls out of the history"
+	w := emptyWorld(t).with("bare.jinja", "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant\n")
+	w.env = append(w.env, "LLAMA_BASE_URL="+StartLlama(t, "--chat-template-file", w.path("bare.jinja")).URL)
+	Contains(t, w.pith("hi").stderr, cause, "--chat-template-file")
+	Contains(t, w.fails("found 1 fault", "doctor").stdout, cause)
+}

@@ -31,8 +31,8 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 	if len(info.Models) > 0 && info.Offer(model.ID).ID == "" {
 		return "", fmt.Errorf("the server at %s has no model %s; load it there, or name one that it has, such as %s", e.source.address(), model.ID, info.Models[0].ID)
 	}
-	if _, callsTools := e.server.Describe(ctx, info.Kind, server.Offer{ID: model.ID}); !callsTools {
-		return "", fmt.Errorf("%s cannot call tools; choose another model with /model", model)
+	if _, fault := e.server.Describe(ctx, info.Kind, server.Offer{ID: model.ID}); fault != "" {
+		return "", fmt.Errorf("%s: %s", model, fault)
 	}
 	state := fmt.Sprintf("%s at %s", model, e.source.address())
 	window := e.Model().ContextWindow

@@ -21,10 +21,11 @@ type Entry struct {
 	model  config.Model
 	source *source
 	// described says that the model's abilities are known, or configured.
-	described, toolless bool
-	server              *server.Server
-	client              llm.Provider
-	own                 *localmodel.Model
+	described bool
+	toolFault string
+	server    *server.Server
+	client    llm.Provider
+	own       *localmodel.Model
 }
 
 // Model describes the model. Its ContextWindow is the usable one, as far as
@@ -47,11 +48,11 @@ func (e *Entry) describe(ctx context.Context) {
 	info := e.source.server.Known()
 	offer := info.Offer(e.model.ID)
 	offer.ID = e.model.ID
-	model, callsTools := e.source.server.Describe(ctx, info.Kind, offer)
+	model, toolFault := e.source.server.Describe(ctx, info.Kind, offer)
 	if e.model.Compat["thinkingFormat"] != nil { // the user's word beats what the template suggests
 		model.Compat = nil
 	}
-	e.model, e.described, e.toolless = e.source.Complete(model), true, !callsTools
+	e.model, e.described, e.toolFault = e.source.Complete(model), true, toolFault
 }
 
 // Open returns what a session needs to use a model. A configured server is
@@ -122,8 +123,8 @@ func (e *Entry) announcement() string {
 	if window := e.Model().ContextWindow; window > 0 {
 		text += fmt.Sprintf(", with a window of %d tokens", window)
 	}
-	if e.toolless {
-		text += ". The server says that this model cannot call tools"
+	if e.toolFault != "" {
+		text += ". But " + e.toolFault
 	}
 	return text + "."
 }

@@ -12,21 +12,27 @@ import (
 
 // Describe asks what a model can do, without loading it. The result's
 // ContextWindow stays zero: the window is the server's, and can change.
-// CallsTools is false only if the server says so.
-func (s *Server) Describe(ctx context.Context, kind Kind, offer Offer) (model llm.Model, callsTools bool) {
-	model, callsTools = llm.Model{ID: offer.ID, Input: []string{"text"}}, true
+// ToolFault is empty unless the server says that tools will not work; it names the cause and the remedy.
+func (s *Server) Describe(ctx context.Context, kind Kind, offer Offer) (model llm.Model, toolFault string) {
+	model = llm.Model{ID: offer.ID, Input: []string{"text"}}
 	switch kind {
 	case LlamaCpp:
 		props := s.llamaProps(ctx, offer.ID)
 		offer.Vision = offer.Vision || props.Modalities.Vision
 		props.describeThinking(&model)
+		if keeps := props.Caps.KeepsCalls; keeps != nil && !*keeps {
+			toolFault = "its chat template leaves tool calls out of the history, so it will repeat them; " +
+				"choose another model with /model, or start llama-server with a --chat-template-file that writes them"
+		}
 	case Ollama:
 		var shown struct {
 			Capabilities []string `json:"capabilities"`
 		}
 		if s.ask(ctx, "/api/show", map[string]string{"model": offer.ID}, &shown) == nil && shown.Capabilities != nil {
 			offer.Vision = slices.Contains(shown.Capabilities, "vision")
-			callsTools = slices.Contains(shown.Capabilities, "tools")
+			if !slices.Contains(shown.Capabilities, "tools") {
+				toolFault = "the server says that it cannot call tools; choose another model with /model"
+			}
 			if slices.Contains(shown.Capabilities, "thinking") {
 				offerLevels(&model, "off", "low", "medium", "high")
 				model.ThinkingLevelMap[llm.ThinkingOff] = new("none")
@@ -36,7 +42,7 @@ func (s *Server) Describe(ctx context.Context, kind Kind, offer Offer) (model ll
 	if offer.Vision {
 		model.Input = append(model.Input, "image")
 	}
-	return model, callsTools
+	return model, toolFault
 }
 
 type llamaProps struct {
@@ -50,6 +56,7 @@ type llamaProps struct {
 	Template string `json:"chat_template"`
 	Caps     struct {
 		EffortLevels []string `json:"reasoning_effort_levels"`
+		KeepsCalls   *bool    `json:"supports_tool_calls"`
 	} `json:"chat_template_caps"`
 }
 
