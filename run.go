@@ -10,6 +10,7 @@ import (
 	"github.com/pith/pith/internal/agent"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/manual"
+	"github.com/pith/pith/internal/stack"
 	"github.com/pith/pith/llm"
 )
 
@@ -175,6 +176,7 @@ func userMessage(content llm.Content) (*llm.Message, error) {
 
 // work runs the loop. Its first reply takes the place of replaced, if that is set.
 func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replaced history.Item) {
+	stack.Reserve()
 	defer close(run.done)
 	defer run.cancel()
 	ctx = manual.With(ctx, manualPages)

@@ -30,6 +30,7 @@ import (
 	"github.com/pith/pith/internal/localmodel"
 	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/internal/stack"
 	"github.com/pith/pith/llm"
 )
 
@@ -56,6 +57,7 @@ type cli struct {
 
 // Main runs pith, and returns its exit code.
 func Main(args []string) int {
+	stack.Reserve()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, status: status.New(os.Stderr), stop: stop}
