@@ -32,6 +32,8 @@ type Road struct {
 	After []func(context.Context, tool.Call, *tool.Result) error
 	// Mask, if set, sees every result last, that of a refusal too.
 	Mask func(*tool.Result)
+
+	schemas arguments.Schemas
 }
 
 // admission is a call that may run, or the reason why it may not.
@@ -104,7 +106,7 @@ func (r *Road) consult(ctx context.Context, a *admission) error {
 	if t.Repair != nil {
 		call.Arguments = t.Repair(call.Arguments)
 	}
-	if err := conform(t, call); err != nil {
+	if err := r.conform(t, call); err != nil {
 		return err
 	}
 	for _, before := range r.Before {
@@ -116,7 +118,7 @@ func (r *Road) consult(ctx context.Context, a *admission) error {
 		if string(call.Arguments) == checked {
 			continue
 		}
-		if err := conform(t, call); err != nil {
+		if err := r.conform(t, call); err != nil {
 			return err
 		}
 	}
@@ -130,8 +132,8 @@ func (r *Road) consult(ctx context.Context, a *admission) error {
 	return nil
 }
 
-func conform(t tool.Tool, call *tool.Call) (err error) {
-	if call.Arguments, err = arguments.Conform(t.Parameters, call.Arguments); err != nil {
+func (r *Road) conform(t tool.Tool, call *tool.Call) (err error) {
+	if call.Arguments, err = r.schemas.Conform(t.Parameters, call.Arguments); err != nil {
 		return fmt.Errorf("invalid arguments for %s: %w", t.Name, err)
 	}
 	return nil

@@ -29,7 +29,13 @@ const (
 // It enforces type, enum, const, required, properties, additionalProperties,
 // items, prefixItems, allOf, anyOf, oneOf, local references, pattern and the
 // bounds on numbers and lengths. What it does not understand, it allows.
-func Conform(schema, args []byte) ([]byte, error) {
+func Conform(schema, args []byte) ([]byte, error) { return new(Schemas).Conform(schema, args) }
+
+// Schemas keeps the schemas that it has parsed. It is for one goroutine.
+type Schemas struct{ parsed map[string]*schema }
+
+// Conform is [Conform].
+func (s *Schemas) Conform(raw, args []byte) ([]byte, error) {
 	value := bytes.TrimSpace(args)
 	if len(value) == 0 || string(value) == "null" {
 		args = []byte("{}")
@@ -38,8 +44,8 @@ func Conform(schema, args []byte) ([]byte, error) {
 	if !jsonio.Valid(value) {
 		return nil, errors.New("the arguments are not valid JSON")
 	}
-	c := checker{root: schema}
-	result, faults := c.check(parseSchema(schema), value, place{effort: wrap})
+	c := checker{root: raw}
+	result, faults := c.check(s.parse(raw), value, place{effort: wrap})
 	switch {
 	case c.gaveUp, len(faults) == 0 && bytes.Equal(result, value):
 		return args, nil
@@ -49,6 +55,16 @@ func Conform(schema, args []byte) ([]byte, error) {
 		faults = append(faults[:maxFaults], fmt.Sprintf("and %d more", len(faults)-maxFaults))
 	}
 	return nil, errors.New(strings.Join(faults, "; "))
+}
+
+func (s *Schemas) parse(raw []byte) *schema {
+	if s.parsed == nil {
+		s.parsed = map[string]*schema{}
+	}
+	if s.parsed[string(raw)] == nil {
+		s.parsed[string(raw)] = parseSchema(raw)
+	}
+	return s.parsed[string(raw)]
 }
 
 // effort is how far a value may be changed. Where a schema offers a choice, the

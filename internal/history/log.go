@@ -174,7 +174,7 @@ func (l *Log) appendBelow(parent int, entries []Entry) error {
 			id: e.ID, kind: unique.Make(e.Kind), role: unique.Make(role), parent: int32(parent),
 			offset: l.size + int64(len(data)), size: len(encoded), number: int32(l.lines + 1 + i),
 		}
-		data = append(append(data, encoded...), '\n')
+		data = append(append(slices.Grow(data, len(encoded)+1), encoded...), '\n')
 		parent, parentID = len(l.nodes)+i, e.ID
 		worthSaving = worthSaving || role == llm.RoleUser
 	}
