@@ -19,6 +19,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	. "github.com/pith/pith/internal/testkit"
 )
 
@@ -206,9 +208,23 @@ func (f *field) prepare(work string, size int) func(forMemory bool) figures {
 	return func(forMemory bool) figures { return f.print(forMemory, "hi") }
 }
 
+// uncache has a program read from the disk again, as after a restart of the machine. While
+// it is newly written the kernel keeps it in large pieces, and counts more of it as in use.
+func uncache(b *testing.B, program string) {
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return
+	}
+	file, err := os.Open(path)
+	NoError(b, err)
+	NoError(b, cmp.Or(file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close()))
+}
+
 // BenchmarkField gives each agent that is installed the same jobs. A figure is the median of the runs, after one that is not counted.
 func BenchmarkField(b *testing.B) {
 	NeedIsolation(b)
+	uncache(b, binary)
+	uncache(b, "node")
 	results := map[string]figures{}
 	for job := range strings.FieldsSeq("answer/1x frame/1x deltas/1x painted/1x turns/1x resume/1x deltas/10x painted/10x turns/10x resume/10x") {
 		work, size, _ := strings.Cut(strings.TrimSuffix(job, "x"), "/")
