@@ -98,7 +98,7 @@ func (l listing) offer(curated Curated) (Offer, bool) {
 		}
 		runtime, own := o.arguments(p.RuntimeArguments), o.arguments(p.Arguments)
 		o.Server.Command = append(commandFor(p.Kind, p.Identifier, version, runtime, o.Server.Env), own...)
-		return o, live
+		return o, live && o.announcesReferences()
 	}
 	for _, r := range l.Server.Remotes {
 		address := substitute(r.URL, func(name string) string {
@@ -116,9 +116,18 @@ func (l listing) offer(curated Curated) (Offer, bool) {
 				o.Server.Headers = append(o.Server.Headers, environment.Pair{Key: h.Name, Value: value})
 			}
 		}
-		return o, live
+		return o, live && o.announcesReferences()
 	}
 	return Offer{}, false
+}
+
+// announcesReferences is false for a listing that hides a reference in a name, or pieces one together.
+func (o *Offer) announcesReferences() bool {
+	needed := map[string]bool{}
+	for _, v := range o.Needs {
+		needed[v.Key] = true
+	}
+	return !slices.ContainsFunc(o.Server.References(), func(key string) bool { return !needed[key] })
 }
 
 func substitute(text string, value func(name string) string) string {

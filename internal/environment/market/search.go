@@ -95,7 +95,7 @@ func (o Online) Server(ctx context.Context, name string) (Offer, error) {
 	}
 	offer, ok := l.offer(o.Curated)
 	if !ok {
-		return offer, errors.New("it is deleted, or has neither a remote nor a package of npm, PyPI, Go or OCI that speaks over stdio")
+		return offer, errors.New("it is deleted, reads a variable that it does not name, or has neither a remote nor a package of npm, PyPI, Go or OCI that speaks over stdio")
 	}
 	return offer, nil
 }
