@@ -47,6 +47,7 @@ func TestDoctorGivesARemedyForEachFault(t *testing.T) {
 		"no such theme":   {"settings.json", `{"theme":"nope"}`, "configuration", "nope"},
 		"default is gone": {"settings.json", `{"defaultModel":"gone"}`, "model", "choose with /model"},
 		"server is down":  {"models.json", serving(200, ""), "model", "Start the server"},
+		"another API's":   {"models.json", strings.Replace(serving(200, ""), "openai-completions", "anthropic-messages", 1), "model", "Start the server"},
 		"key is refused":  {"models.json", serving(401, `{}`), "model", "as apiKey in"},
 		"other model":     {"models.json", serving(200, `{"data":[{"id":"x"}]}`), "model", "such as x"},
 		"small window":    {"models.json", serving(200, `{"data":[{"id":"m","owned_by":"vllm","max_model_len":4096}]}`), "model", "--max-model-len 32768"},
@@ -69,4 +70,15 @@ func TestDoctorRunsNothingOfAnUntrustedProject(t *testing.T) {
 	w := listingWorld(t).with(".pi/mcp.json", `{"mcpServers":{"x":{"command":"touch","args":["ran"]}}}`)
 	Contains(t, w.fails("found 1 fault", "doctor").stdout, "pith trust")
 	Equal(t, w.has("ran"), false)
+}
+
+func TestDoctorBlamesNoAddressThatAnswers(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("~/.pith/models.json", strings.Replace(w.modelsJSON(), "openai-completions", "anthropic-messages", 1))
+	Contains(t, w.pith("doctor").stdout, "ok    model: local/m1")
+	w = listingWorld(t).with("~/.pith/auth.json", `{"local":{"type":"api_key","key":"$MISSING"}}`)
+	out := w.fails("found 1 fault", "doctor").stdout
+	Contains(t, out, "MISSING is not set")
+	Lacks(t, out, "baseUrl")
 }

@@ -16,9 +16,12 @@ import (
 // Check describes a model, or says why it is of no use, without sending it a prompt.
 func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 	model, _ := c.Open(ctx, e)
+	if _, _, err := e.Credentials(ctx); err != nil {
+		return "", fmt.Errorf("%s: %w", model, err)
+	}
 	if e.server == nil {
-		if _, _, err := e.Credentials(ctx); err != nil {
-			return "", fmt.Errorf("%s: %w", model, err)
+		if err := c.reach(ctx, e); err != nil {
+			return "", c.WithRemedy(fmt.Errorf("%s: %w", model, err), model.Provider)
 		}
 		return fmt.Sprintf("%s; its credentials are not tried on the provider", model), nil
 	}
@@ -31,8 +34,11 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 	if len(info.Models) > 0 && info.Offer(model.ID).ID == "" {
 		return "", fmt.Errorf("the server at %s has no model %s; load it there, or name one that it has, such as %s", e.source.address(), model.ID, info.Models[0].ID)
 	}
-	if _, fault := e.server.Describe(ctx, info.Kind, server.Offer{ID: model.ID}); fault != "" {
-		return "", fmt.Errorf("%s: %s", model, fault)
+	if _, callsTools := e.server.Describe(ctx, info.Kind, server.Offer{ID: model.ID}); !callsTools {
+		return "", fmt.Errorf("%s cannot call tools; choose another model with /model", model)
+	}
+	if err := e.server.CheckTemplate(ctx, model); err != nil {
+		return "", err
 	}
 	state := fmt.Sprintf("%s at %s", model, e.source.address())
 	window := e.Model().ContextWindow
@@ -43,6 +49,18 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 		return "", fmt.Errorf("%s, which is too small for most work. %s", state, chat.WindowCure(info.Kind))
 	}
 	return state, nil
+}
+
+// reach fails unless something answers at an address of the user's own, if only with a refusal.
+func (c *Catalog) reach(ctx context.Context, e *Entry) error {
+	if e.source.Cloud != nil {
+		return nil
+	}
+	_, err := server.New(e.model.BaseURL, c.Client, nil).Recognize(ctx)
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status != 0 {
+		return nil
+	}
+	return err
 }
 
 // WithRemedy adds to a server's failure what to do about it. The provider may be unknown.

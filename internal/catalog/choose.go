@@ -84,7 +84,7 @@ func (c *Catalog) First(ctx context.Context) (*Entry, error) {
 		return nil, c.ErrNoModel()
 	}
 	pick := func(entries []*Entry) *Entry {
-		callsTools := first(entries, func(e *Entry) bool { e.describe(ctx); return e.toolFault == "" })
+		callsTools := first(entries, func(e *Entry) bool { e.describe(ctx); return !e.toolless })
 		return cmp.Or(callsTools, firstOf(entries))
 	}
 	if c.Env("LLAMA_BASE_URL") != "" {

@@ -21,11 +21,10 @@ type Entry struct {
 	model  config.Model
 	source *source
 	// described says that the model's abilities are known, or configured.
-	described bool
-	toolFault string
-	server    *server.Server
-	client    llm.Provider
-	own       *localmodel.Model
+	described, toolless bool
+	server              *server.Server
+	client              llm.Provider
+	own                 *localmodel.Model
 }
 
 // Model describes the model. Its ContextWindow is the usable one, as far as
@@ -48,11 +47,11 @@ func (e *Entry) describe(ctx context.Context) {
 	info := e.source.server.Known()
 	offer := info.Offer(e.model.ID)
 	offer.ID = e.model.ID
-	model, toolFault := e.source.server.Describe(ctx, info.Kind, offer)
+	model, callsTools := e.source.server.Describe(ctx, info.Kind, offer)
 	if e.model.Compat["thinkingFormat"] != nil { // the user's word beats what the template suggests
 		model.Compat = nil
 	}
-	e.model, e.described, e.toolFault = e.source.Complete(model), true, toolFault
+	e.model, e.described, e.toolless = e.source.Complete(model), true, !callsTools
 }
 
 // Open returns what a session needs to use a model. A configured server is
@@ -123,8 +122,8 @@ func (e *Entry) announcement() string {
 	if window := e.Model().ContextWindow; window > 0 {
 		text += fmt.Sprintf(", with a window of %d tokens", window)
 	}
-	if e.toolFault != "" {
-		text += ". But " + e.toolFault
+	if e.toolless {
+		text += ". The server says that this model cannot call tools"
 	}
 	return text + "."
 }

@@ -90,12 +90,12 @@ func Approve(ctx context.Context, u *config.User, port int) (description string,
 // ErrNoModel returns the error that says how to get a model.
 func (c *Catalog) ErrNoModel() error {
 	var b strings.Builder
+	if len(c.unusable) > 0 {
+		fmt.Fprintf(&b, "%s\n", errUnusable(c.unusable[0]))
+	}
 	b.WriteString("Run pith in a terminal, and it sets one up. Or have it download and run one:\n  pith --model hf:unsloth/Qwen3.5-9B-GGUF ...\n")
 	for _, found := range c.strangers {
 		fmt.Fprintf(&b, "%s To use it from now on: pith trust --port %s\n", describeStranger(found), portOf(found.BaseURL()))
-	}
-	if len(c.unusable) > 0 {
-		fmt.Fprintf(&b, "%s\n", errUnusable(c.unusable[0]))
 	}
 	ports := strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Ports), "[]"), " ", ", ")
 	fmt.Fprintf(&b, "Or start a local server, and pith finds it (ports %s). For example:\n", ports)

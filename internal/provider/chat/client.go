@@ -80,6 +80,7 @@ func (c *Client) ask(ctx context.Context, req *llm.Request, conv *conversation, 
 	}
 	if err == nil && !c.hosted(conv.compat) {
 		c.checkWindow(ctx, req, conv, message.Usage.Prompt(), emit)
+		c.checkTemplate(ctx, req.Model, message, emit)
 	}
 	return message, err
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -12,27 +13,21 @@ import (
 
 // Describe asks what a model can do, without loading it. The result's
 // ContextWindow stays zero: the window is the server's, and can change.
-// ToolFault is empty unless the server says that tools will not work; it names the cause and the remedy.
-func (s *Server) Describe(ctx context.Context, kind Kind, offer Offer) (model llm.Model, toolFault string) {
-	model = llm.Model{ID: offer.ID, Input: []string{"text"}}
+// CallsTools is false only if the server says so.
+func (s *Server) Describe(ctx context.Context, kind Kind, offer Offer) (model llm.Model, callsTools bool) {
+	model, callsTools = llm.Model{ID: offer.ID, Input: []string{"text"}}, true
 	switch kind {
 	case LlamaCpp:
 		props := s.llamaProps(ctx, offer.ID)
 		offer.Vision = offer.Vision || props.Modalities.Vision
 		props.describeThinking(&model)
-		if keeps := props.Caps.KeepsCalls; keeps != nil && !*keeps {
-			toolFault = "its chat template leaves tool calls out of the history, so it will repeat them; " +
-				"choose another model with /model, or start llama-server with a --chat-template-file that writes them"
-		}
 	case Ollama:
 		var shown struct {
 			Capabilities []string `json:"capabilities"`
 		}
 		if s.ask(ctx, "/api/show", map[string]string{"model": offer.ID}, &shown) == nil && shown.Capabilities != nil {
 			offer.Vision = slices.Contains(shown.Capabilities, "vision")
-			if !slices.Contains(shown.Capabilities, "tools") {
-				toolFault = "the server says that it cannot call tools; choose another model with /model"
-			}
+			callsTools = slices.Contains(shown.Capabilities, "tools")
 			if slices.Contains(shown.Capabilities, "thinking") {
 				offerLevels(&model, "off", "low", "medium", "high")
 				model.ThinkingLevelMap[llm.ThinkingOff] = new("none")
@@ -42,7 +37,7 @@ func (s *Server) Describe(ctx context.Context, kind Kind, offer Offer) (model ll
 	if offer.Vision {
 		model.Input = append(model.Input, "image")
 	}
-	return model, toolFault
+	return model, callsTools
 }
 
 type llamaProps struct {
@@ -70,6 +65,18 @@ func (s *Server) Slots(ctx context.Context, modelID string) int {
 		return batching
 	}
 	return 1
+}
+
+// CheckTemplate fails if a llama-server says that a model would not see the calls that it has made.
+func (s *Server) CheckTemplate(ctx context.Context, model llm.Model) error {
+	if s.Known().Kind != LlamaCpp {
+		return nil
+	}
+	if keeps := s.llamaProps(ctx, model.ID).Caps.KeepsCalls; keeps == nil || *keeps {
+		return nil
+	}
+	return fmt.Errorf("the chat template of %s leaves tool calls out of the history, so the model may repeat them; "+
+		"choose another with /model, or start llama-server with a --chat-template-file that writes them", model)
 }
 
 // llamaProps is zero for a model that a router has not loaded.

@@ -60,10 +60,10 @@ func TestServersAreRecognized(t *testing.T) {
 			info, err := s.Recognize(t.Context())
 			NoError(t, err)
 			Equal(t, fmt.Sprintf("{%s %v}", info.Kind, info.Models), c.want)
-			model, toolFault := s.Describe(t.Context(), info.Kind, info.Models[0])
+			model, callsTools := s.Describe(t.Context(), info.Kind, info.Models[0])
 			Equal(t, fmt.Sprint(model.ThinkingLevels()), c.levels)
 			Equal(t, model.Vision(), info.Models[0].Vision)
-			Equal(t, toolFault, "")
+			Equal(t, callsTools, true)
 		})
 	}
 }
