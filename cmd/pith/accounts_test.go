@@ -221,6 +221,16 @@ func TestKeysThatAreNewOrComeFromACommandAreMasked(t *testing.T) {
 	Lacks(t, w.model.Last().Prompt(), secret)
 }
 
+func TestOnlyHeadersThatAreNamedLikeKeysAreMasked(t *testing.T) {
+	w := newWorld(t, Use("bash", `{"command":"cat notes"}`), Say("ok"))
+	w.write("notes", "gpu-box-01.lan.internal s3cret-that-is-written s3cret-that-is-printed")
+	const headers = `"headers":{"X-Host":"!echo gpu-box-01.lan.internal","X-Client-Secret":"s3cret-that-is-written","X-Token":"!echo Bearer s3cret-that-is-printed"},`
+	w.write("~/.pith/models.json", strings.Replace(w.modelsJSON(), `"baseUrl"`, headers+`"baseUrl"`, 1))
+	w.pith("-p", "go")
+	Contains(t, w.model.Last().Prompt(), "gpu-box-01.lan.internal [secret ")
+	Lacks(t, w.model.Last().Prompt(), "s3cret")
+}
+
 func TestKeyOfAListedServerFollowsNoRedirect(t *testing.T) {
 	w := newWorld(t)
 	other := StartScriptAt(t, "127.0.0.2:0").Handle("/v1/models", func(http.ResponseWriter, *http.Request) { t.Error("the other host was asked") })

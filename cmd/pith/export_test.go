@@ -19,8 +19,18 @@ func TestExportFromEveryFrontEnd(t *testing.T) {
 		Equal(t, w.read(page), w.read("flag.html"))
 	}
 	w.fails("onto itself", "--export", "s.jsonl", "./s.jsonl")
+	w.fails(".html or .jsonl", "--export", "s.jsonl", "-")
+	w.fails(".html or .jsonl", "--export", "s.jsonl", "out.json")
 	w.fails("no such file", "--export", "gone.jsonl")
 	Equal(t, w.read("s.jsonl"), w.fixture("tools"))
+}
+
+func TestExportByID(t *testing.T) {
+	w := newWorld(t, Say("ok"))
+	w.pith("--session-id", "my-session", "-p", "hi")
+	w.pith("--export", "my-s", "OUT.JSONL")
+	Contains(t, w.read("OUT.JSONL"), `{"type":"session"`, `"text":"ok"`)
+	w.fails("no session has an id", "--export", "other")
 }
 
 func TestCommandsWorkWithoutATerminal(t *testing.T) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -59,6 +60,16 @@ func TestAWholeConfigurationAsPeopleSaveIt(t *testing.T) {
 			w.fails("line 2 is indented with a tab", "env", "show", "api")
 		})
 	}
+}
+
+func TestAFolderWhoseNameIsNotUTF8(t *testing.T) {
+	w := newWorld(t, Say("first"), Use("bash", `{"command":"cat here"}`), Say("ok"))
+	w.dir = filepath.Join(w.dir, "caf\xe9")
+	Need(t, "a file system that takes any name", os.Mkdir(w.dir, 0o700))
+	w.with("here", "the same folder").pith("-p", "hi")
+	w.pith("-c", "-p", "more")
+	Contains(t, w.model.Last().Chat(), "first", "the same folder")
+	w.fails("rename it", "trust")
 }
 
 func utf16(t *testing.T, text string) string {

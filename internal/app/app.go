@@ -253,6 +253,9 @@ func (a *App) adopt(ctx context.Context, log *history.Log) error {
 // configure works out the options for a session in its own directory.
 func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, err error) {
 	dir := disk.ExpandHome(next.log.Header().Cwd, a.User.Home) // a redacted export has that form
+	if isStoredAs(a.project.Dir, dir) {
+		dir = a.project.Dir
+	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return opts, fmt.Errorf("the session's directory %s is gone; to go on in this one: pith --fork %s", dir, next.log.Path())
 	}
@@ -266,7 +269,7 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 	opts = pith.Options{
 		ThinkingBudgets: settings.ThinkingBudgets,
 		SystemPrompt:    project.SystemPrompt, Instructions: project.AppendSystemPrompt, IncomingPrefix: settings.IncomingPrefix, Skills: skillsOf(project),
-		History: (*pith.History)(next.log), Behavior: behavior(settings), OnEvent: a.observe, Ask: a.Ask, Secrets: a.Secrets(),
+		History: (*pith.History)(next.log), Behavior: behavior(settings), OnEvent: a.observe, Ask: a.Ask, Secrets: a.secrets(),
 	}
 	for _, file := range project.ContextFiles {
 		opts.ContextFiles = append(opts.ContextFiles, pith.ContextFile(file))

@@ -40,14 +40,14 @@ func (a *App) firstLog() (*history.Log, error) {
 	case opts.Fork != "" && existing != "":
 		return nil, fmt.Errorf("a session with the id %q exists already; choose another for the fork", opts.ID)
 	case opts.Fork != "":
-		source, _, err := a.locate(opts.Fork)
+		source, _, err := a.Locate(opts.Fork)
 		if err != nil {
 			return nil, err
 		}
 		header.ParentSession = source
 		return history.Copy(source, a.pathFor(header), header)
 	case opts.Open != "":
-		path, elsewhere, err := a.locate(opts.Open)
+		path, elsewhere, err := a.Locate(opts.Open)
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +137,12 @@ func (a *App) Reference() string {
 	return a.log.Path()
 }
 
-func (a *App) isHere(header history.Header) bool { return header.Cwd == a.Dir || header.Cwd == "" }
+func (a *App) isHere(header history.Header) bool {
+	return isStoredAs(a.Dir, header.Cwd) || header.Cwd == ""
+}
+
+// isStoredAs allows for JSON, which has U+FFFD for each byte of a name that is not UTF-8.
+func isStoredAs(dir, stored string) bool { return stored == dir || stored == string([]rune(dir)) }
 
 // latest returns this directory's newest session with an id, or with any if id
 // is empty. It returns "" if there is none.
@@ -151,9 +156,9 @@ func (a *App) latest(id string) (string, error) {
 	return "", err
 }
 
-// locate finds the file that a path or an id names. Elsewhere says that an id
+// Locate finds the file that a path or an id names. Elsewhere says that an id
 // matched only in another directory.
-func (a *App) locate(reference string) (path string, elsewhere bool, err error) {
+func (a *App) Locate(reference string) (path string, elsewhere bool, err error) {
 	if strings.ContainsAny(reference, `/\`) || strings.HasSuffix(reference, ".jsonl") {
 		return a.Abs(reference), false, nil
 	}

@@ -132,7 +132,7 @@ func (a *App) Sessions(everywhere bool) ([]history.Summary, error) {
 	return slices.DeleteFunc(history.Summarize(files), func(s history.Summary) bool {
 		copied := seen[s.ID] && a.BelongsToPi(s.Path)
 		seen[s.ID] = true
-		return copied || !everywhere && s.Cwd != a.project.Dir && s.Cwd != ""
+		return copied || !everywhere && !isStoredAs(a.project.Dir, s.Cwd) && s.Cwd != ""
 	}), err
 }
 

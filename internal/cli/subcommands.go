@@ -12,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
@@ -57,7 +58,11 @@ func (c *cli) export(ctx context.Context, f *flags) error {
 	if len(f.Messages) > 1 {
 		return errors.New("--export takes a session file, and at most one file to write")
 	}
-	log, err := history.Read(f.Export)
+	source, err := c.sessionFile(ctx, f)
+	if err != nil {
+		return err
+	}
+	log, err := history.Read(source)
 	if err != nil {
 		return err
 	}
@@ -75,6 +80,19 @@ func (c *cli) export(ctx context.Context, f *flags) error {
 		_, err = fmt.Fprintln(c.stdout, plain.Text(path))
 	}
 	return err
+}
+
+// sessionFile returns the file that --export names. Only an id needs the configuration.
+func (c *cli) sessionFile(ctx context.Context, f *flags) (string, error) {
+	if disk.Exists(f.Export) {
+		return f.Export, nil
+	}
+	a, err := c.newApp(ctx, f, func(llm.Event) {})
+	if err != nil {
+		return "", err
+	}
+	path, _, err := a.Locate(f.Export)
+	return path, err
 }
 
 func (c *cli) exportRedacted(ctx context.Context, f *flags, log *history.Log, path string) error {

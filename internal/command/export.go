@@ -63,7 +63,7 @@ func SaveRedacted(a *app.App, log *history.Log, path string) (string, error) {
 		return "", err
 	}
 	lines := branch.Lines()
-	count, err := secret.Redact(lines, a.Secrets()(), a.Environ, a.User.Home)
+	count, err := secret.Redact(lines, a.Keys()(), a.Environ, a.User.Home)
 	if err == nil {
 		branch, err = history.FromLines(lines)
 	}
@@ -75,14 +75,18 @@ func SaveRedacted(a *app.App, log *history.Log, path string) (string, error) {
 
 func save(log *history.Log, sourcePath, path string) error {
 	flags, write := os.O_TRUNC, func(w io.Writer) error { return html.Write(w, log) }
-	if filepath.Ext(path) == ".jsonl" {
+	extension := strings.ToLower(filepath.Ext(path))
+	switch {
+	case extension == ".jsonl":
 		flags, write = os.O_EXCL, log.WriteBranch
+	case extension == ".json", filepath.Base(path) == "-":
+		return errors.New("an export is a file that ends in .html or .jsonl; name one of those")
 	}
 	target, err := os.Stat(path)
 	if source, sourceErr := os.Stat(sourcePath); err == nil && sourceErr == nil && os.SameFile(source, target) {
 		return errors.New("cannot export the session onto itself; name another file")
 	}
-	if err == nil && target.Mode().IsRegular() && !strings.HasPrefix(filepath.Ext(path), ".htm") {
+	if err == nil && target.Mode().IsRegular() && !strings.HasPrefix(extension, ".htm") {
 		flags = os.O_EXCL
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flags, 0o600)

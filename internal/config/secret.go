@@ -74,14 +74,16 @@ func (s Secret) Format(f fmt.State, _ rune) {
 	}
 }
 
-// parseSecret reads text as a file has it. Errors start with origin.
+// parseSecret reads text as a file has it. Origin starts errors, and its last word tells whether a command's output is masked.
 func parseSecret(text, origin string, env Env) Secret {
 	if text == "" {
 		return Secret{}
 	}
 	return Secret{resolve: func(ctx context.Context) (value string, err error) {
 		if command, ok := strings.CutPrefix(text, "!"); ok {
-			value, err = commandOutput(ctx, command)
+			if value, err = commandOutput(ctx, command); err == nil && namesASecret(origin) {
+				printed.add(command, value)
+			}
 		} else {
 			value, err = interpolate(text, env)
 		}
@@ -139,7 +141,6 @@ func commandOutput(ctx context.Context, command string) (string, error) {
 	case value == "":
 		return "", errors.New("its command printed nothing: it must print the value on standard output")
 	}
-	printed.Store(command, value)
 	return value, nil
 }
 

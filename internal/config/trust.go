@@ -1,7 +1,9 @@
 package config
 
 import (
+	"fmt"
 	"path/filepath"
+	"unicode/utf8"
 
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/jsonfile"
@@ -40,6 +42,9 @@ func (u *User) answers() (answers map[string]bool, err error) {
 
 // SaveTrust stores an answer for a folder and those beneath it. What they would run is approved only as it was shown.
 func (u *User) SaveTrust(a Approval, trusted bool) error {
+	if !utf8.ValidString(a.Dir) { // in JSON, it would stand for other folders too
+		return fmt.Errorf("cannot store an answer for %q, whose name is not UTF-8; rename it, or give --approve to each run", a.Dir)
+	}
 	dirs := []string{a.Dir}
 	if answers, _ := u.answers(); a.asked != a.Dir { // Set says what is wrong with the file
 		for dir := range disk.Ancestors(a.asked) { // a closer answer would hide this one

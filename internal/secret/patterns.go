@@ -105,9 +105,12 @@ func (p *patterns) assigned(line string) (found []sighting) {
 func isSecret(name, value string, literal, alone bool) bool {
 	hasDigit := strings.ContainsAny(value, "0123456789")
 	isPath := strings.HasPrefix(value, "/") && (len(value) < 30 || !hasDigit || strings.Contains(value, "."))
+	isVariable := literal && name == strings.ToUpper(name)
 	switch name = strings.ToLower(name); {
-	case len(value) < 6 || isPath || strings.ContainsAny(value[:1], "$~.<[{") || strings.Contains(value, " ") && !hasDigit:
+	case len(value) < 6 || isPath || strings.ContainsAny(value[:1], "$~.<[{") || strings.Contains(value, " ") && !hasDigit && !isVariable:
 		return false
+	case isVariable && strings.Contains(name, "secret") && len(value) >= 16 && !strings.Contains(value, "://"):
+		return true
 	case strings.Contains(name, "pass") || strings.Contains(name, "pwd"):
 		return literal || alone || hasDigit
 	}

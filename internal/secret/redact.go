@@ -18,9 +18,11 @@ import (
 func Redact(lines []json.RawMessage, known, environ []string, home string) (int, error) {
 	p := compiled()
 	isNamed := func(name, value string) bool { return p.name.MatchString(name) && isSecret(name, value, true, true) }
+	const shortestKey = 12 // what is shorter is taken for a stand-in, such as "llama.cpp"
+	known = slices.DeleteFunc(slices.Clone(known), func(key string) bool { return len(key) < shortestKey })
 	for _, pair := range environ {
 		if name, value, _ := strings.Cut(pair, "="); isNamed(name, value) && !isWord(value) {
-			known = append(slices.Clip(known), value)
+			known = append(known, value)
 		}
 	}
 	image := regexp.MustCompile(`\{(?:"(?:type":"image|data":"[^"]*|mimeType":"image/[^"]*)",?){3}\}`)
@@ -33,7 +35,7 @@ func Redact(lines []json.RawMessage, known, environ []string, home string) (int,
 			}
 			for _, value := range known {
 				if strings.Contains(text, value) {
-					found[sighting{value: value}] = true
+					found[sighting{value, value}] = true
 				}
 			}
 			if isNamed(name, text) {
@@ -45,7 +47,8 @@ func Redact(lines []json.RawMessage, known, environ []string, home string) (int,
 		}
 	}
 	masks, replacer := masksFor(found)
-	homes := regexp.MustCompile(regexp.QuoteMeta(home) + `\b`)
+	homes := regexp.MustCompile(regexp.QuoteMeta(home) + `([^\pL\pM\pN_]|$)`)
+	dashedHome := "-" + strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(home) + "-" // as in a folder of sessions
 	for i := range lines {
 		lines[i], _ = jsonio.MapStrings(lines[i], func(name, text string) string { // it has been read once
 			switch {
@@ -55,7 +58,7 @@ func Redact(lines []json.RawMessage, known, environ []string, home string) (int,
 				return masks[text]
 			}
 			if text = replacer.Replace(text); len(home) > 1 {
-				text = homes.ReplaceAllLiteralString(text, "~")
+				text = strings.ReplaceAll(homes.ReplaceAllString(text, "~$1"), dashedHome, "--~-")
 			}
 			return p.withoutEmail(text)
 		})

@@ -25,6 +25,7 @@ func TestSecretsAsTheyAreWritten(t *testing.T) {
 		`redis://u:«pa$s9x»@host`, `postgres://app:«p@ssword»@db`, `authorization: bearer «abcdefghijklmnop»`, `{\"password\":\"«letmein»\"}`,
 		"**Password:** `«letmein»`", `llama-server --api-key «a1b2c3d4e5f6a7b8» -c 1`, `curl -u a:«letmein» x`, `machine m login l password «letmein9»`,
 		`{"auth": "«YW5uOmxldG1laW4x»"}`, `<password>«letmein9»</password>`, `Cookie: «sid=abcdef123456»`, `the secret token=«a1b2c3d4e5f6a7b8»&x=1`,
+		`PASSWORD="«correct horse battery staple»"`, `SESSION_SECRET=«abcdefghijklmnopqrst»`,
 		"postgres://postgres:«postgres»@db\nimport postgres", "POSTGRES_PASSWORD=«password»\nreset(password)", "DB_PASSWORD=«hunter-two»\nuse «hunter-two»",
 		"-----BEGIN PRIVATE KEY-----\n«MIIEvQ1BADANBgkq»\n-----END PRIVATE KEY-----\n$ tail -n 2\n«MIIEvQ1BADANBgkq»",
 	} {
@@ -45,6 +46,14 @@ func TestCodeStays(t *testing.T) {
 	} {
 		Equal(t, redacted(t, text), text)
 	}
+}
+
+func TestOwnKeysAndHomeGoWhateverTheirLetters(t *testing.T) {
+	lines := []json.RawMessage{[]byte(`"/home/josé /home/josé/a /home/josée --home-josé-src-- mylocalserverpassword llama.cpp /home/josé"`)}
+	count, err := Redact(lines, []string{"mylocalserverpassword", "llama.cpp", ""}, nil, "/home/josé")
+	NoError(t, err)
+	Equal(t, count, 1)
+	Equal(t, string(lines[0]), `"~ ~/a /home/josée --~-src-- [redacted 1] llama.cpp ~"`)
 }
 
 func FuzzRedact(f *testing.F) {
