@@ -125,6 +125,22 @@ func TestClipboardAndExternalEditor(t *testing.T) {
 	Contains(t, w.model.Last().Latest(), "what is it?", "data:image/png;base64,")
 }
 
+func TestAClipboardPastTheLimitIsLeftOut(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("~/bin/wl-paste", "#!/bin/sh\ncase \"$*\" in *list-types*|-l) echo text/plain;; *) yes | head -c 17000000;; esac\n")
+	NoError(t, os.Chmod(w.path("~/bin/wl-paste"), 0o700))
+	w.env = append(w.env, "WAYLAND_DISPLAY=none")
+	s := w.shell(120, 24)
+	s.enter("PATH=~/bin:$PATH pith")
+	s.shows("m1")
+	s.typeIn("kept")
+	s.press("C-v")
+	s.shows("over the limit of 16 MB")
+	s.typeIn("!")
+	s.shows("❯ kept!")
+}
+
 func TestCtrlCInTheExternalEditorKeepsTheDraft(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

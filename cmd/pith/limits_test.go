@@ -53,7 +53,7 @@ func TestInputsPastTheLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 		{name: "deep state", file: "~/.claude.json", content: `{"a":` + deep, args: "-p hi", want: "cannot be read as JSON", goesOn: true},
 		{name: "ACP", args: "acp </dev/zero", want: "over the limit of 10 MB"},
 		{name: "MCP", file: "~/.pith/mcp.json", content: `{"mcpServers":{"s":{"command":"cat","args":["/dev/zero"]}}}`, args: "mcp list", want: "a message of more than 64"},
-		{name: "deep event", reply: Raw("data: {\"a\":" + deep + "\n\n"), args: "-p hi", want: "retry 1", goesOn: true},
+		{name: "deep event", reply: Raw("data: {\"a\":" + deep + "\n\n"), args: "-p hi", want: "before the reply was complete; retry 1", goesOn: true},
 		{name: "deep MCP", file: "~/.pith/mcp.json", content: `{"mcpServers":{"s":{"command":"sh","args":["-c","printf '{\"a\":'; head -c 4000000 /dev/zero | tr '\\0' '['; echo"]}}}`, args: "mcp list", want: "log:\n    [[[["},
 		{name: "answer", args: "auth login --api-key openai </dev/zero", want: "the answer is over the limit of 64 KB"},
 		{name: "event", reply: forever(func(int) string { return "data: " + megabyte }), args: "-p hi", want: "an event of over 64 MB"},

@@ -85,3 +85,9 @@ func TestNoProgramIsRunFromTheProject(t *testing.T) {
 	relative := filepath.Base(s.env("PATH"))
 	Equal(t, system{"linux", func(string) string { return relative }}.find("xclip"), "")
 }
+
+func TestAHugeClipboardIsRefused(t *testing.T) {
+	s, _ := desktop(t, "linux", "DISPLAY", map[string]string{"xsel": "head -c 70000000 /dev/zero"})
+	_, _, err := s.read(t.Context())
+	ErrorContains(t, err, "over 64 MB")
+}

@@ -1,7 +1,6 @@
 package clipboard
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,11 +10,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/bounded"
 	"github.com/pith/pith/internal/plain"
 )
 
-// timeout ends the wait for a clipboard whose owner hangs.
-const timeout = 10 * time.Second
+const (
+	// timeout ends the wait for a clipboard whose owner hangs.
+	timeout = 10 * time.Second
+	// maxOutput is the limit on what a program hands over, in bytes.
+	maxOutput = 64 << 20
+)
 
 // A system is where the clipboard's programs run.
 type system struct {
@@ -43,12 +47,15 @@ func (s system) find(program string) string {
 
 // output runs a program, and returns what it prints.
 func (s system) output(ctx context.Context, program string, args ...string) ([]byte, error) {
-	var stdout, stderr bytes.Buffer
+	stdout, stderr := bounded.Head{Max: maxOutput}, bounded.Head{Max: 4096}
 	err := s.run(ctx, program, args, func(cmd *exec.Cmd) { cmd.Stdout, cmd.Stderr = &stdout, &stderr })
+	if stdout.Cut {
+		return nil, fmt.Errorf("it holds over %d MB; save that as a file, and name it", maxOutput>>20)
+	}
 	if said, _, _ := strings.Cut(strings.TrimSpace(plain.Text(stderr.String())), "\n"); err != nil && said != "" {
 		err = fmt.Errorf("%w: %s", err, said)
 	}
-	return stdout.Bytes(), err
+	return []byte(stdout.String()), err
 }
 
 // feed runs a program on some input. Its output is not collected: the process

@@ -73,6 +73,10 @@ func (u *ui) pasteClipboard() {
 				u.transcript.Error(err.Error())
 				return
 			}
+			if len(text) > input.MaxPaste {
+				u.handle(input.Event{Kind: input.Flood})
+				return
+			}
 			u.editor.Handle(input.Event{Kind: input.Paste, Text: text})
 			u.completion.close()
 		}
