@@ -4,6 +4,7 @@ project_name: pith
 before:
   hooks:
     - go mod verify
+    - sh -ec '.ci/licenses > THIRD_PARTY_LICENSES'
     - sh -ec 'mkdir -p completions; go build -trimpath ./cmd/pith; for shell in bash zsh fish; do ./pith completion $shell > completions/pith.$shell; done'
 
 env: [CGO_ENABLED=0]
@@ -18,7 +19,7 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - files: [LICENSE, README.md, docs/*.md, docs/*.png, docs/*.svg, completions/*]
+  - files: [LICENSE, THIRD_PARTY_LICENSES, README.md, docs/*.md, docs/*.png, docs/*.svg, completions/*]
     format_overrides:
       - { goos: windows, formats: [zip] }
 
@@ -35,6 +36,7 @@ nfpms:
       - { src: completions/pith.zsh, dst: /usr/share/zsh/vendor-completions/_pith }
       - { src: completions/pith.fish, dst: /usr/share/fish/vendor_completions.d/pith.fish }
       - { src: LICENSE, dst: /usr/share/doc/pith/copyright }
+      - { src: THIRD_PARTY_LICENSES, dst: /usr/share/doc/pith/THIRD_PARTY_LICENSES }
 
 release:
   github: { owner: pith, name: pith }

@@ -10,7 +10,7 @@ rules:
 mcp:
   context7:
     type: local
-    command: [npx, -y, "@upstash/context7-mcp@4.7.1"]
+    command: [npx, -y, --ignore-scripts, "@upstash/context7-mcp@4.7.1"]
 skills:
   - { name: systematic-debugging, source: registry, package: obra/superpowers }
 permissions:
