@@ -2,10 +2,13 @@ package wire
 
 import (
 	"bytes"
+	"context"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/pith/pith/internal/testkit"
@@ -43,4 +46,38 @@ func TestABodyInPiecesArrivesWhole(t *testing.T) {
 		}
 		testkit.Equal(t, string(send("/", func(*http.Request) {})), "other")
 	}
+}
+
+type watchedConn struct {
+	net.Conn
+	longestWrite *atomic.Int64
+}
+
+func (c watchedConn) Write(p []byte) (int, error) {
+	c.longestWrite.Store(max(c.longestWrite.Load(), int64(len(p))))
+	return c.Conn.Write(p)
+}
+
+// This rests on how net/http hands a body over, which a new Go may change.
+func TestAPieceIsNotCopiedOnItsWay(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	defer server.Close()
+	var longestWrite atomic.Int64
+	transport := NewTransport()
+	defer transport.CloseIdleConnections()
+	dial := transport.DialContext
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return gatheringConn{watchedConn{conn.(gatheringConn).Conn, &longestWrite}}, nil
+	}
+	post, err := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL, nil)
+	testkit.NoError(t, err)
+	setBody(post, [][]byte{make([]byte, 64<<10), make([]byte, 1<<20)})
+	resp, err := transport.RoundTrip(post)
+	testkit.NoError(t, err)
+	defer resp.Body.Close()
+	testkit.Equal(t, longestWrite.Load(), 1<<20)
 }
