@@ -2,12 +2,12 @@ package terminal
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/config/textfile"
 	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/internal/front/terminal/transcript"
 	"github.com/pith/pith/internal/history"
@@ -140,12 +140,12 @@ func (f *footer) context(l *look) string {
 func gitBranch(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
-		if target, ok := strings.CutPrefix(readSmall(gitDir), "gitdir: "); ok {
+		if target, ok := strings.CutPrefix(readLine(gitDir), "gitdir: "); ok {
 			if gitDir = target; !filepath.IsAbs(target) {
 				gitDir = filepath.Join(dir, target)
 			}
 		}
-		head := readSmall(filepath.Join(gitDir, "HEAD"))
+		head := readLine(filepath.Join(gitDir, "HEAD"))
 		if branch, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
 			return strings.TrimPrefix(branch, ".invalid") // git's stand-in when refs are in a reftable
 		}
@@ -158,10 +158,8 @@ func gitBranch(dir string) string {
 	}
 }
 
-func readSmall(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
-		return ""
-	}
-	data, _ := os.ReadFile(path) // no branch is shown
-	return strings.TrimSpace(string(data))
+func readLine(path string) string {
+	text, _ := textfile.Read(path) // no branch is shown
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.TrimSpace(line)
 }

@@ -46,15 +46,7 @@ func (t *Theme) Paint(role Role, text string) string {
 	return t.pens[role].draw(text)
 }
 
-// Fill gives text the background colour of role, one of those that end in Bg.
-func (t *Theme) Fill(role Role, text string) string {
-	if !role.isBackground() {
-		return text
-	}
-	return t.pens[role].draw(text)
-}
-
-// FillRow is [Theme.Fill] for a whole row, even an empty one. The background
+// FillRow gives a whole row, even an empty one, the colour of a role that ends in Bg. The background
 // reaches the right edge by erasing, so a copy of the row gains no spaces.
 //
 // It erases before the text, for after text that ends at the edge many
