@@ -231,6 +231,22 @@ func TestOnlyHeadersThatAreNamedLikeKeysAreMasked(t *testing.T) {
 	Lacks(t, w.model.Last().Prompt(), "s3cret")
 }
 
+func TestKeysAreMaskedOnceTheyAreUsed(t *testing.T) {
+	server := StartMCP(t, MCPTool{Name: "phase"})
+	w := newWorld(t, Use("bash", `{"command":"cat notes"}`), Say("ok"))
+	w.write("notes", "my-project-2026-build s3cret-of-a-variable s3cret-of-the-helper s3cret-of-auth-json s3cret-of-mcp-json")
+	w.env = append(w.env, "HUB=s3cret-of-a-variable")
+	w.withServers("~/.pith/mcp.json", `"a":{"url":%q,"exposure":"direct","headers":{"Authorization":"Bearer ${HUB}","X-Auth":"s3cret-of-mcp-json"}}`, server.URL)
+	w.write("~/.claude.json", JSON(record{"mcpServers": record{"b": record{"type": "http", "url": server.URL, "headersHelper": `echo '{"X-Token":"s3cret-of-the-helper"}'`}}}))
+	w.write("~/.pith/auth.json", `{"local":{"type":"api_key","key":"none","env":{"LAB":"s3cret-of-auth-json"}}}`)
+	w.write("~/.pith/models.json", strings.NewReplacer(`"baseUrl"`, `"headers":{"X-Token":"$LAB"},"baseUrl"`,
+		`"id":"m1"`, `"id":"m1","samplingParams":{"prompt_cache_key":"my-project-2026-build"}`).Replace(w.modelsJSON()))
+	w.pith("-p", "go")
+	Contains(t, string(w.model.Last().Body), "prompt_cache_key")
+	Contains(t, w.model.Last().Latest(), "my-project-2026-build [secret ")
+	Lacks(t, w.model.Last().Latest(), "s3cret")
+}
+
 func TestKeyOfAListedServerFollowsNoRedirect(t *testing.T) {
 	w := newWorld(t)
 	other := StartScriptAt(t, "127.0.0.2:0").Handle("/v1/models", func(http.ResponseWriter, *http.Request) { t.Error("the other host was asked") })

@@ -142,6 +142,7 @@ func (a *App) mcpConfig(s config.MCPServer, dir string, environ []string, confin
 			if err != nil {
 				return nil, err
 			}
+			config.NoteUse(s.Name, name, value)
 			env = append(env, name+"="+value)
 		}
 		return env, nil
@@ -186,6 +187,9 @@ func (a *App) mcpHeaders(s config.MCPServer) func(context.Context) (http.Header,
 			for name, value := range more {
 				headers.Set(name, value)
 			}
+		}
+		for name := range headers {
+			config.NoteUse(s.Name, name, headers.Get(name))
 		}
 		if s.Provider == "" {
 			return headers, client.CheckHeaders(headers)

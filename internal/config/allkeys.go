@@ -13,7 +13,7 @@ import (
 
 // namesASecret tells a key from what else is set in headers and variables, such as a host or a folder.
 func namesASecret(name string) bool {
-	endings := []string{"key", "token", "secret", "password", "authorization", "cookie", "_pat"}
+	endings := []string{"key", "token", "secret", "password", "auth", "authorization", "cookie", "_pat"}
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) })
 }
 
@@ -25,27 +25,30 @@ func withoutScheme(value string) string {
 	return value
 }
 
-// outputs holds the last few secrets that each command has given: one that was renewed may still be valid.
-type outputs struct {
-	mu        sync.Mutex
-	byCommand map[string][]string
-}
+// used holds the last few secrets from each source: one that was renewed may still be valid.
+var used = struct {
+	sync.Mutex
+	bySource map[string][]string
+}{bySource: map[string][]string{}}
 
-var printed = outputs{byCommand: map[string][]string{}}
-
-func (o *outputs) add(command, value string) {
+// NoteUse adds a value to [User.Secrets] if its name is that of a secret.
+func NoteUse(source, name, value string) {
 	const kept = 4
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if old, value := o.byCommand[command], withoutScheme(value); !slices.Contains(old, value) {
-		o.byCommand[command] = append(old[max(len(old)-kept+1, 0):], value)
+	if !namesASecret(name) {
+		return
+	}
+	source, value = source+" "+name, withoutScheme(value)
+	used.Lock()
+	defer used.Unlock()
+	if old := used.bySource[source]; !slices.Contains(old, value) {
+		used.bySource[source] = append(old[max(len(old)-kept+1, 0):], value)
 	}
 }
 
-func (o *outputs) all() (values []string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, some := range o.byCommand {
+func usedSecrets() (values []string) {
+	used.Lock()
+	defer used.Unlock()
+	for _, some := range used.bySource {
 		values = append(values, some...)
 	}
 	return values
@@ -58,9 +61,9 @@ type keyFile struct {
 }
 
 // Secrets returns the keys and tokens that auth.json and models.json have now, Pi's included,
-// and those that commands have printed. It runs no command, and passes over what it cannot read.
+// and those that have been used. It runs no command, and passes over what it cannot read.
 func (u *User) Secrets() []string {
-	secrets := append(printed.all(), u.secretsIn(filepath.Join(u.Dir, mcpTokensFile))...)
+	secrets := append(usedSecrets(), u.secretsIn(filepath.Join(u.Dir, mcpTokensFile))...)
 	for _, dir := range u.dirs() {
 		secrets = slices.Concat(secrets, u.secretsIn(filepath.Join(dir, authFile)), u.secretsIn(filepath.Join(dir, "models.json")))
 	}
@@ -97,6 +100,9 @@ func (u *User) secretsBelow(v jsonfile.Value) (secrets []string) {
 	}
 	env := u.envBeneath(readVariables(v))
 	for name, member := range v.Fields() {
+		if name == "samplingParams" { // such as prompt_cache_key
+			continue
+		}
 		if !member.IsText() {
 			secrets = append(secrets, u.secretsBelow(member)...)
 		} else if text := member.Text(); !strings.HasPrefix(text, "!") && (namesASecret(name) || name == "access" || name == "refresh") {

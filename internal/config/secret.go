@@ -74,22 +74,21 @@ func (s Secret) Format(f fmt.State, _ rune) {
 	}
 }
 
-// parseSecret reads text as a file has it. Origin starts errors, and its last word tells whether a command's output is masked.
+// parseSecret reads text as a file has it. Origin starts errors, and its last word tells whether the value is masked.
 func parseSecret(text, origin string, env Env) Secret {
 	if text == "" {
 		return Secret{}
 	}
 	return Secret{resolve: func(ctx context.Context) (value string, err error) {
 		if command, ok := strings.CutPrefix(text, "!"); ok {
-			if value, err = commandOutput(ctx, command); err == nil && namesASecret(origin) {
-				printed.add(command, value)
-			}
+			value, err = commandOutput(ctx, command)
 		} else {
 			value, err = interpolate(text, env)
 		}
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", origin, err)
 		}
+		NoteUse(text, origin, value)
 		return value, nil
 	}}
 }

@@ -18,8 +18,7 @@ import (
 func Redact(lines []json.RawMessage, known, environ []string, home string) (int, error) {
 	p := compiled()
 	isNamed := func(name, value string) bool { return p.name.MatchString(name) && isSecret(name, value, true, true) }
-	const shortestKey = 12 // what is shorter is taken for a stand-in, such as "llama.cpp"
-	known = slices.DeleteFunc(slices.Clone(known), func(key string) bool { return len(key) < shortestKey })
+	known = slices.DeleteFunc(slices.Clone(known), isStandIn)
 	for _, pair := range environ {
 		if name, value, _ := strings.Cut(pair, "="); isNamed(name, value) && !isWord(value) {
 			known = append(known, value)
@@ -83,6 +82,11 @@ func masksFor(found map[sighting]bool) (masks map[string]string, _ *strings.Repl
 		pairs = append(pairs, old, changes[old])
 	}
 	return masks, strings.NewReplacer(pairs...)
+}
+
+// isStandIn is for a key such as "llama-server", which a server that checks none is given.
+func isStandIn(key string) bool {
+	return len(key) < 12 || len(key) < 16 && !strings.ContainsAny(key, "0123456789")
 }
 
 func isWord(value string) bool {

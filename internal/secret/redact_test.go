@@ -49,11 +49,11 @@ func TestCodeStays(t *testing.T) {
 }
 
 func TestOwnKeysAndHomeGoWhateverTheirLetters(t *testing.T) {
-	lines := []json.RawMessage{[]byte(`"/home/josé /home/josé/a /home/josée --home-josé-src-- mylocalserverpassword llama.cpp /home/josé"`)}
-	count, err := Redact(lines, []string{"mylocalserverpassword", "llama.cpp", ""}, nil, "/home/josé")
+	lines := []json.RawMessage{[]byte(`"/home/josé /home/josé/a /home/josée --home-josé-src-- mylocalserverpassword llama-server /home/josé"`)}
+	count, err := Redact(lines, []string{"mylocalserverpassword", "llama-server", ""}, nil, "/home/josé")
 	NoError(t, err)
 	Equal(t, count, 1)
-	Equal(t, string(lines[0]), `"~ ~/a /home/josée --~-src-- [redacted 1] llama.cpp ~"`)
+	Equal(t, string(lines[0]), `"~ ~/a /home/josée --~-src-- [redacted 1] llama-server ~"`)
 }
 
 func FuzzRedact(f *testing.F) {
