@@ -48,6 +48,7 @@ func TestDoctorGivesARemedyForEachFault(t *testing.T) {
 		"default is gone": {"settings.json", `{"defaultModel":"gone"}`, "model", "choose with /model"},
 		"server is down":  {"models.json", serving(200, ""), "model", "Start the server"},
 		"another API's":   {"models.json", strings.Replace(serving(200, ""), "openai-completions", "anthropic-messages", 1), "model", "Start the server"},
+		"gateway fails":   {"models.json", strings.Replace(serving(503, `{}`), "openai-completions", "anthropic-messages", 1), "model", "503"},
 		"key is refused":  {"models.json", serving(401, `{}`), "model", "as apiKey in"},
 		"other model":     {"models.json", serving(200, `{"data":[{"id":"x"}]}`), "model", "such as x"},
 		"small window":    {"models.json", serving(200, `{"data":[{"id":"m","owned_by":"vllm","max_model_len":4096}]}`), "model", "--max-model-len 32768"},

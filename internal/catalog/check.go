@@ -57,7 +57,7 @@ func (c *Catalog) reach(ctx context.Context, e *Entry) error {
 		return nil
 	}
 	_, err := server.New(e.model.BaseURL, c.Client, nil).Recognize(ctx)
-	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status != 0 {
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status != 0 && failure.Status < http.StatusInternalServerError {
 		return nil
 	}
 	return err
