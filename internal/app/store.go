@@ -168,7 +168,7 @@ func (a *App) Locate(reference string) (path string, elsewhere bool, err error) 
 	if path, err = matchID(reference, a.allFolders(), func(history.Header) bool { return true }); path != "" || err != nil {
 		return path, true, err
 	}
-	return "", false, fmt.Errorf("no session has an id that starts with %q; give a file's path, or -c for the latest", reference)
+	return "", false, fmt.Errorf("no session has an id that starts with %q; give a file's path, or find the session with pith --resume", reference)
 }
 
 func matchID(prefix string, folders []string, eligible func(history.Header) bool) (string, error) {

@@ -41,7 +41,7 @@ type flags struct {
 	SessionDir string `group:"Session" placeholder:"DIR" help:"Keep sessions in this folder."`
 	NoSession  bool   `group:"Session" xor:"store" help:"Store nothing."`
 	Name       string `group:"Session" short:"n" help:"Name the session."`
-	Export     string `group:"Session" placeholder:"PATH" help:"Save this session file as HTML or JSONL, in the file named after it, and exit."`
+	Export     string `group:"Session" placeholder:"PATH|ID" help:"Save this session as HTML or JSONL, in the file named after it, and exit."`
 	Redact     bool   `group:"Session" help:"With --export, leave out secrets, email addresses, images and the other branches."`
 
 	Tools          []string `group:"Tools" short:"t" placeholder:"NAME" help:"The tools to offer; +NAME and -NAME change the defaults (read, bash, edit, write). There are also grep, find, ls, web_fetch, web_search, todo, question, subagent and background."`

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
@@ -56,7 +57,7 @@ func (c *cli) listModels(ctx context.Context, f *flags) error {
 
 func (c *cli) export(ctx context.Context, f *flags) error {
 	if len(f.Messages) > 1 {
-		return errors.New("--export takes a session file, and at most one file to write")
+		return errors.New("--export takes a session, and at most one file to write")
 	}
 	source, err := c.sessionFile(ctx, f)
 	if err != nil {
@@ -87,7 +88,12 @@ func (c *cli) sessionFile(ctx context.Context, f *flags) (string, error) {
 	if disk.Exists(f.Export) {
 		return f.Export, nil
 	}
-	a, err := c.newApp(ctx, f, func(llm.Event) {})
+	opts, err := appOptions(f) // without a way to ask for trust
+	if err != nil {
+		return "", err
+	}
+	opts.OnEvent = func(llm.Event) {}
+	a, err := app.New(ctx, opts)
 	if err != nil {
 		return "", err
 	}
