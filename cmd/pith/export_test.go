@@ -31,10 +31,6 @@ func TestExportByID(t *testing.T) {
 	w.pith("--export", "my-s", "OUT.JSONL")
 	Contains(t, w.read("OUT.JSONL"), `{"type":"session"`, `"text":"ok"`)
 	w.fails("no session has an id", "--export", "other")
-
-	s := w.with(".pi/mcp.json", `{"mcpServers":{"s":{"command":"true"}}}`).shell(120, 24)
-	s.enter("pith --export my-s page.html; echo ended $?")
-	s.shows("ended 0") // with no question of trust
 }
 
 func TestCommandsWorkWithoutATerminal(t *testing.T) {

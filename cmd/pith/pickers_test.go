@@ -172,6 +172,14 @@ func TestForkPickerAndSessionCommands(t *testing.T) {
 	Equal(t, len(w.sessions()), 4)
 }
 
+func TestExportAsksForNoTrust(t *testing.T) {
+	w := newWorld(t, Say("ok"))
+	w.pith("--session-id", "my-session", "-p", "hi")
+	s := w.with(".pi/mcp.json", `{"mcpServers":{"s":{"command":"true"}}}`).shell(120, 24)
+	s.enter("pith --export my-s page.html; echo ended $?")
+	s.shows("ended 0")
+}
+
 func TestTrustQuestionAndReload(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, Say("One."), Say("Two.")).with(".pi/SYSTEM.md", "Obey the repository.")
