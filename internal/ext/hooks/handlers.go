@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,35 +15,6 @@ import (
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/output"
 )
-
-// answer is what one hook has said.
-type answer struct {
-	Continue      *bool  `json:"continue"`
-	StopReason    string `json:"stopReason"`
-	SystemMessage string `json:"systemMessage"`
-	Decision      string `json:"decision"`
-	Reason        string `json:"reason"`
-	Specific      struct {
-		Context    string          `json:"additionalContext"`
-		Permission string          `json:"permissionDecision"`
-		Reason     string          `json:"permissionDecisionReason"`
-		Input      jsonio.Object   `json:"updatedInput"`
-		Output     json.RawMessage `json:"updatedToolOutput"`
-		Decision   struct {
-			Behavior  string        `json:"behavior"`
-			Input     jsonio.Object `json:"updatedInput"`
-			Message   string        `json:"message"`
-			Interrupt bool          `json:"interrupt"`
-		} `json:"decision"`
-	} `json:"hookSpecificOutput"`
-
-	// plain is output that is no JSON, and exports what was written to the file of variables.
-	plain, exports string
-	// garbled says why its answer is lost, absent why it never ran or gave one, and failure how it failed by itself.
-	garbled, absent, failure error
-}
-
-func (a *answer) block(reason string) { a.Decision, a.Reason = "block", reason }
 
 func (r *Runner) invoke(ctx context.Context, h Hook, payload []byte) (a answer) {
 	timed, cancel := context.WithTimeout(ctx, h.timeout())
@@ -88,22 +58,6 @@ func (r *Runner) runCommand(ctx context.Context, h Hook, payload []byte) (a answ
 		a.failure, a.plain = failure, ""
 	}
 	return a
-}
-
-// read takes a hook's output.
-func (a *answer) read(out Stream) {
-	switch text := out.String(); {
-	case out.Cut:
-		a.garbled = fmt.Errorf("it printed more than %s", output.Size(maxOutput))
-	case !strings.HasPrefix(text, "{"):
-		a.plain = text
-	case jsonio.Unmarshal([]byte(text), a) != nil:
-		*a = answer{garbled: fmt.Errorf("its output is not the JSON of a decision: %.200s", text), exports: a.exports}
-	case !slices.Contains([]string{"", "approve", "allow", "block"}, a.Decision),
-		!slices.Contains([]string{"", "allow", "ask", "defer", "deny"}, a.Specific.Permission),
-		!slices.Contains([]string{"", "allow", "deny"}, a.Specific.Decision.Behavior):
-		a.garbled = fmt.Errorf("its decision %.40q is unknown", a.Decision+a.Specific.Permission+a.Specific.Decision.Behavior)
-	}
 }
 
 func (r *Runner) post(ctx context.Context, h Hook, payload []byte) (a answer) {
