@@ -3,6 +3,7 @@ package pith
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/pith/pith/llm"
 )
@@ -13,7 +14,9 @@ type Question struct {
 	// Title is one line. Body may have several, and is shown whole.
 	Title, Body string
 	Choices     []string
-	Text        string
+	// Kinds says what the choices mean. A choice that it lacks is a [ChoiceOption].
+	Kinds map[string]ChoiceKind
+	Text  string
 	// Secret text is not shown as it is typed.
 	Secret bool
 	// Lines lets the text have several.
@@ -22,19 +25,55 @@ type Question struct {
 	CallID string
 }
 
+// Offer adds a choice of the given kind.
+func (q *Question) Offer(kind ChoiceKind, choice string) {
+	if q.Kinds == nil {
+		q.Kinds = map[string]ChoiceKind{}
+	}
+	q.Choices = append(q.Choices, choice)
+	q.Kinds[choice] = kind
+}
+
+// ChoiceKind says whether a choice gives consent. Whoever shows a [Question] goes
+// by the kind and not by the label, and never makes consent the default.
+type ChoiceKind int
+
+const (
+	// ChoiceOption is a choice of which it is not known that it allows or refuses.
+	ChoiceOption ChoiceKind = iota
+	// ChoiceAllow is a yes.
+	ChoiceAllow
+	// ChoiceAllowAlways is a yes that also answers later questions.
+	ChoiceAllowAlways
+	// ChoiceRefuse is a no.
+	ChoiceRefuse
+	// ChoiceRefuseWithReason is a no after which the user is asked for a text.
+	ChoiceRefuseWithReason
+)
+
 var (
-	// ErrDismissed is the error for a [Question] that the user put away.
+	// ErrDismissed is the error for a [Question] that the user put away, or answered with none of its choices.
 	ErrDismissed = errors.New("dismissed")
 	// ErrUnattended is the error for a [Question] where nobody can be asked.
 	ErrUnattended = errors.New("nobody can be asked")
 )
 
 // Ask puts a question to the user through [Options.Ask], and waits for the answer.
+// Whatever that function returns, the answer is empty if there is an error, and
+// otherwise one of the choices if the question has any. So a caller that compares
+// the answer with its yes cannot take a failure for consent.
 func (s *Session) Ask(ctx context.Context, q Question) (string, error) {
 	if s.opts.Ask == nil {
 		return "", ErrUnattended
 	}
-	return s.opts.Ask(ctx, q)
+	answer, err := s.opts.Ask(ctx, q)
+	if err != nil {
+		return "", err
+	}
+	if len(q.Choices) > 0 && !slices.Contains(q.Choices, answer) {
+		return "", ErrDismissed
+	}
+	return answer, nil
 }
 
 // Notify tells the user something, without the model seeing it.

@@ -78,6 +78,7 @@ func TestPreToolUseFailsClosed(t *testing.T) {
 		decides(`"decision":{"behavior":"Deny"}`):                                    "is unknown",
 		decides(`"permissionDecision":"ask"`):                                        "nobody can be asked",
 		prints(`{"decision":"block","reason":"old"}`):                                "objects: old",
+		"echo Now using node v22; " + decides(`"permissionDecision":"deny"`):         "objects",
 		prints(`{"decision":`):                                                       "not the JSON of a decision",
 		"head -c 3000000 /dev/zero; touch drained":                                   "printed more than 1 MB",
 		"no-such-program":                                                            "could not run: it exited with code 127",
@@ -203,7 +204,7 @@ func TestStatusLineAndTodosStayInView(t *testing.T) {
 	s.shows(`"total_output_tokens":0`)
 	s.enter("go")
 	s.shows("The model asks", "Which bed?")
-	s.press("Down", "Enter")
+	s.press("Down", "Down", "Enter")
 	s.shows("Sown.", "[x] Dig", "[>] Sow", `"total_output_tokens":36`)
 	Equal(t, w.model.Last().Latest(), "Which bed?\nAnswer: South")
 	Lacks(t, s.property("pane_title"), "title")

@@ -223,7 +223,7 @@ func TestMCPInTheTerminal(t *testing.T) {
 	s := w.withServers("~/.pith/mcp.json", `"e":{"command":%q}`, Everything(t)).terminal(100, 30)
 	s.enter("go")
 	s.shows("MCP server e asks", "Please provide", "Answer")
-	s.press("Down", "Enter")
+	s.press("Down", "Down", "Enter")
 	s.shows("● mcp__e__trigger_elicitation_request", "They declined.")
 	Contains(t, w.model.Last().Latest(), `"action": "decline"`)
 	s.typeIn("/mcp__e__sim")

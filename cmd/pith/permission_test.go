@@ -32,7 +32,7 @@ func TestTheDialogRemembersItsAnswer(t *testing.T) {
 	w.model.Then(bashCall("git init -q . && mkdir a"), bashCall("git init -q b"), writeCall("c"), Say("First done."))
 	s.enter("go")
 	s.shows("Allow this call to bash?", "git init -q . && mkdir a", "Always allow Bash(git init *), Bash(mkdir a) in this project")
-	s.press("Down", "Enter")
+	s.press("Down", "Down", "Enter")
 	s.shows("Allow this call to write?", "+ new")
 	s.press("Up", "Enter")
 	s.shows("What should it do instead?")

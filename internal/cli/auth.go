@@ -63,7 +63,7 @@ func (c *cli) login(ctx context.Context, args []string) error {
 		return err
 	}
 	opts := command.LoginOptions{Provider: strings.Join(f.Provider, " "), ByKey: f.APIKey, ByAccount: len(f.Provider) > 0 || f.NoBrowser, NoBrowser: f.NoBrowser}
-	_, err = command.Login(ctx, a, c.lineUI(), opts)
+	_, err = command.Login(ctx, a, c.lines, opts)
 	return err
 }
 
@@ -79,7 +79,7 @@ func (c *cli) logout(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return command.Logout(ctx, a, c.lineUI(), f.Provider)
+	return command.Logout(ctx, a, c.lines, f.Provider)
 }
 
 var errNoAccountNamed = errors.New("name the provider with --provider or --model")

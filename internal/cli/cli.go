@@ -45,6 +45,8 @@ Other commands:
 type cli struct {
 	stdin, stdout, stderr *os.File
 	status                *status.Reporter
+	// lines asks all the questions that are put outside the interactive terminal.
+	lines *lineUI
 	// stop ends the run in good order, for a reason.
 	stop context.CancelCauseFunc
 	// beforeExit, if set, runs before an exit that is not in good order.
@@ -61,6 +63,7 @@ func Main(args []string) int {
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, status: status.New(os.Stderr), stop: stop}
+	c.lines = newLineUI(c.stdin, c.stderr)
 	c.stopOnSignal()
 	err := c.run(ctx, args)
 	if err == nil || errors.Is(err, context.Canceled) {
@@ -151,7 +154,8 @@ func (c *cli) newApp(ctx context.Context, f *flags, onEvent func(llm.Event)) (*a
 	}
 	attended := f.Mode != "rpc" && isTerminal(c.stdin) && isTerminal(c.stderr)
 	if opts.Guide = c.guide(attended); attended {
-		opts.Confirm, opts.Ask = c.confirm, c.lineUI().oneAtATime()
+		opts.Confirm = c.confirm
+		opts.Ask = c.lines.Ask
 		opts.Load.Ask = c.askTrust(ctx)
 	}
 	return app.New(ctx, opts)
@@ -161,10 +165,16 @@ func (c *cli) askTrust(ctx context.Context) func(config.Approval) (bool, error) 
 	return func(approval config.Approval) (bool, error) {
 		question := command.TrustQuestion(approval)
 		if strings.Contains(question.Body, "\n") {
-			return c.confirm(ctx, question.Body+"\n"+question.Title), ctx.Err()
+			return c.lines.yesOrNo(ctx, question.Body+"\n"+question.Title)
 		}
-		return c.confirm(ctx, question.Title+" "+question.Body), ctx.Err()
+		return c.lines.yesOrNo(ctx, question.Title+" "+question.Body)
 	}
+}
+
+// confirm reports whether the user says yes. No answer is a no.
+func (c *cli) confirm(ctx context.Context, question string) bool {
+	yes, err := c.lines.yesOrNo(ctx, question)
+	return yes && err == nil
 }
 
 func (c *cli) interact(ctx context.Context, f *flags) error {

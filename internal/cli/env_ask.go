@@ -45,10 +45,24 @@ func (c *creation) fromAnswers() (err error) {
 		return err
 	}
 	c.ui.Show("\n" + command.Columns(c.definition().Summary()) + "\n")
-	if answer := strings.ToLower(ask("Save it? [Y/n]")); answer != "" && answer != "y" && answer != "yes" {
-		return errors.New("you said no")
+	return c.askToSave()
+}
+
+// askToSave asks until it gets a yes or a no, so that a slip does not cost all the answers before it.
+// Enter saves, as it submits any form: the file is new, and nothing starts.
+func (c *creation) askToSave() error {
+	for {
+		answer, err := c.ask("Save it? [Y/n]")
+		switch {
+		case err != nil:
+			return err
+		case answer == "" || command.MeansYes(answer):
+			return nil
+		case command.MeansNo(answer):
+			return errors.New("you said no")
+		}
+		c.ui.Show("Answer y or n.")
 	}
-	return err
 }
 
 func (c *creation) showOffers(offers []market.Offer) {

@@ -41,7 +41,7 @@ type ContentFlags struct {
 type creation struct {
 	*envs
 	ctx    context.Context
-	ui     lineUI
+	ui     *lineUI
 	online market.Online
 	entry  environment.Entry
 	d      environment.Definition
@@ -65,7 +65,7 @@ func (e *envs) create(ctx context.Context, args []string) error {
 	if err := environment.CheckName(f.Name); err != nil {
 		return err
 	}
-	c := &creation{envs: e, ctx: ctx, ui: e.lineUI(), entry: e.store.Place(f.Name, f.Local), d: environment.Definition{Name: f.Name}}
+	c := &creation{envs: e, ctx: ctx, ui: e.lines, entry: e.store.Place(f.Name, f.Local), d: environment.Definition{Name: f.Name}}
 	if disk.Exists(c.entry.Path) || f.Local && disk.Exists(e.store.Place(f.Name, false).Path) {
 		return c.entry.ErrExists()
 	}

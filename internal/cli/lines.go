@@ -1,127 +1,159 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
-	"strings"
 	"sync"
-
-	"github.com/charmbracelet/x/term"
 
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/plain"
 )
 
-// lineUI is the [command.UI] of a subcommand: it asks line by line, at a
-// terminal or through a pipe. After a question that its context has ended, it can ask no other.
+// lineUI is the [command.UI] of the subcommands and of a run with -p. It asks
+// line by line, at a terminal or through a pipe.
 type lineUI struct {
-	in    *os.File
-	lines *bufio.Reader
-	out   io.Writer
+	in  *lineReader
+	out io.Writer
+	// asking is held while a question is open, since several agents may ask at once.
+	asking sync.Mutex
 }
 
-const maxAnswer = 64 << 10
-
-func (c *cli) lineUI() lineUI {
-	return lineUI{c.stdin, bufio.NewReaderSize(c.stdin, maxAnswer), c.stderr}
+func newLineUI(in *os.File, out io.Writer) *lineUI {
+	return &lineUI{in: &lineReader{file: in}, out: out}
 }
 
-func (c *cli) confirm(ctx context.Context, question string) bool {
-	l := c.lineUI()
-	l.write("pith: " + question + " [y/N] ")
-	answer, _ := l.read(ctx, false) // no answer is a no
-	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+func (l *lineUI) write(text string) { _, _ = io.WriteString(l.out, plain.Text(text)) } // there is nowhere to complain
+
+// Show implements [command.UI].
+func (l *lineUI) Show(text string) { l.write(text + "\n") }
+
+// Busy implements [command.UI].
+func (*lineUI) Busy(string) {}
+
+// Draft implements [command.UI].
+func (*lineUI) Draft(string) {}
+
+// Pick implements [command.UI].
+func (l *lineUI) Pick(ctx context.Context, picker command.Picker) (command.Pick, error) {
+	l.asking.Lock()
+	defer l.asking.Unlock()
+	q := command.Question{Title: picker.Title}
+	var details []string
+	for _, item := range picker.Items {
+		q.Choices = append(q.Choices, item.Label)
+		details = append(details, item.Detail)
+	}
+	index, err := l.choose(ctx, q, details)
+	return command.Pick{Index: index}, err
 }
 
-func (l lineUI) write(text string) { _, _ = io.WriteString(l.out, plain.Text(text)) } // there is nowhere to complain
+// Ask implements [command.UI].
+func (l *lineUI) Ask(ctx context.Context, q command.Question) (string, error) {
+	l.asking.Lock()
+	defer l.asking.Unlock()
+	if len(q.Choices) == 0 {
+		return l.askText(ctx, q)
+	}
+	index, err := l.choose(ctx, q, make([]string, len(q.Choices)))
+	if err != nil {
+		return "", err
+	}
+	return q.Choices[index], nil
+}
 
-func (l lineUI) Show(text string) { l.write(text + "\n") }
-func (lineUI) Busy(string)        {}
-func (lineUI) Draft(string)       {}
-
-func (l lineUI) Pick(ctx context.Context, picker command.Picker) (command.Pick, error) {
+// choose lists the choices with their details, and returns the index of the one that the user names.
+// An empty answer dismisses the question. After a wrong one, a person is asked again and a pipe is not.
+func (l *lineUI) choose(ctx context.Context, q command.Question, details []string) (int, error) {
+	l.in.dropTypeahead()
+	if q.Body != "" {
+		l.Show(q.Body)
+	}
 	var rows [][2]string
-	for i, item := range picker.Items {
-		rows = append(rows, [2]string{fmt.Sprintf("%2d %s", i+1, item.Label), item.Detail})
+	for i, choice := range q.Choices {
+		rows = append(rows, [2]string{fmt.Sprintf("%2d %s", i+1, choice), details[i]})
 	}
 	l.Show(command.Columns(rows))
-	answer, err := l.Ask(ctx, command.Question{Title: picker.Title + " (its number)"})
-	if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(rows) {
-		return command.Pick{Index: n - 1}, nil
+	for {
+		typed, err := l.prompt(ctx, q.Title+" ("+command.WhatToType(q)+"):", false)
+		if err != nil {
+			return -1, err
+		}
+		if index := command.TypedChoice(q, typed); index >= 0 {
+			return index, nil
+		}
+		if typed == "" || !l.in.isTerminal() {
+			return -1, fmt.Errorf("the question is %w; answer with %s", command.ErrDismissed, command.WhatToType(q))
+		}
+		l.Show(fmt.Sprintf("%.60q is not a choice.", typed))
 	}
-	return command.Pick{}, cmp.Or(err, fmt.Errorf("answer with a number from 1 to %d", len(rows)))
 }
 
-func (l lineUI) Ask(ctx context.Context, q command.Question) (string, error) {
-	if len(q.Choices) > 0 {
-		if q.Body != "" {
-			l.Show(q.Body)
+// yesOrNo takes an empty answer for a no. After a wrong one, a person is asked again and a pipe is not.
+func (l *lineUI) yesOrNo(ctx context.Context, question string) (bool, error) {
+	l.asking.Lock()
+	defer l.asking.Unlock()
+	l.in.dropTypeahead()
+	for text := "pith: " + question + " [y/N]"; ; text = "Answer y or n. [y/N]" {
+		typed, err := l.prompt(ctx, text, false)
+		switch {
+		case err != nil:
+			return false, err
+		case command.MeansYes(typed):
+			return true, nil
+		case command.MeansNo(typed), typed == "", !l.in.isTerminal():
+			return false, nil
 		}
-		picker := command.Picker{Title: q.Title}
-		for _, choice := range q.Choices {
-			picker.Items = append(picker.Items, command.Item{Label: choice})
-		}
-		pick, err := l.Pick(ctx, picker)
-		return q.Choices[pick.Index], err
 	}
-	switch {
-	case q.Body != "":
-		q.Title += ". " + q.Body + "\n>"
-	case q.Text != "":
-		q.Title += " [" + q.Text + "]:"
-	default:
-		q.Title += ":"
+}
+
+// askText takes an empty answer for the question's default text.
+func (l *lineUI) askText(ctx context.Context, q command.Question) (string, error) {
+	text := q.Title
+	if q.Text != "" {
+		text += " [" + q.Text + "]"
 	}
-	l.write(q.Title + " ")
-	answer, err := l.read(ctx, q.Secret)
-	if q.Secret || err != nil || !isTerminal(l.in) {
+	if q.Body != "" {
+		text += ". " + q.Body + "\n>"
+	} else {
+		text += ":"
+	}
+	typed, err := l.prompt(ctx, text, q.Secret)
+	if errors.Is(err, io.EOF) && q.Text != "" && !l.in.isTerminal() {
+		return q.Text, nil // a script may leave out the answers that have defaults
+	}
+	if err != nil {
+		return "", err
+	}
+	return cmp.Or(typed, q.Text), nil
+}
+
+// prompt shows a text, and returns the line that is typed after it.
+func (l *lineUI) prompt(ctx context.Context, text string, secret bool) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	l.write(text + " ")
+	typed, err := l.in.read(ctx, secret)
+	if secret || err != nil || !l.in.isTerminal() {
 		l.write("\n") // no line end was echoed
 	}
-	if answer = cmp.Or(answer, q.Text); !errors.Is(err, io.EOF) {
-		return answer, err
+	switch {
+	case errors.Is(err, io.EOF) && typed != "":
+		return typed, nil
+	case errors.Is(err, io.EOF):
+		return "", noAnswerError{}
+	case err != nil:
+		return "", err
 	}
-	if answer == "" {
-		return "", fmt.Errorf("standard input ended without an answer (%w)", err)
-	}
-	return answer, nil
+	return typed, nil
 }
 
-// oneAtATime returns Ask for callers that may come together.
-func (l lineUI) oneAtATime() func(context.Context, command.Question) (string, error) {
-	var turn sync.Mutex
-	return func(ctx context.Context, q command.Question) (string, error) {
-		turn.Lock()
-		defer turn.Unlock()
-		return l.Ask(ctx, q)
-	}
-}
+// noAnswerError is the end of the input in place of an answer, as after Ctrl+D.
+type noAnswerError struct{}
 
-func (l lineUI) read(ctx context.Context, secret bool) (string, error) {
-	read := func() ([]byte, error) { return l.lines.ReadSlice('\n') }
-	if state, err := term.GetState(l.in.Fd()); secret && err == nil {
-		defer func() { _ = term.Restore(l.in.Fd(), state) }() // for a read that is given up
-		read = func() ([]byte, error) { return term.ReadPassword(l.in.Fd()) }
-	}
-	var line []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		line, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		if errors.Is(err, bufio.ErrBufferFull) {
-			return "", fmt.Errorf("the answer is over the limit of %d KB; give one short line", maxAnswer>>10)
-		}
-		return strings.TrimSpace(strings.TrimPrefix(string(line), "\uFEFF")), err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-}
+func (noAnswerError) Error() string   { return "standard input ended without an answer" }
+func (noAnswerError) Unwrap() []error { return []error{io.EOF, command.ErrDismissed} }

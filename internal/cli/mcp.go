@@ -195,8 +195,8 @@ func (c *cli) signMCP(ctx context.Context, action string, args []string) error {
 			return fmt.Errorf("this project has no MCP server %q, or is not trusted", f.Name)
 		}
 		if action == "logout" {
-			return command.MCPLogout(ctx, a, c.lineUI(), f.Name)
+			return command.MCPLogout(ctx, a, c.lines, f.Name)
 		}
-		return command.MCPLogin(ctx, a, c.lineUI(), f.Name, f.NoBrowser)
+		return command.MCPLogin(ctx, a, c.lines, f.Name, f.NoBrowser)
 	})
 }

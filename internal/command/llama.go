@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/provider/server"
 )
@@ -74,13 +75,16 @@ func (c *call) chooseOn(router catalog.Router, models []server.Routed) error {
 		return c.unloadOn(router, chosen.ID)
 	}
 	if len(running) > 0 {
-		const keep = "Keep them loaded"
+		const unload = "Unload them first"
 		var names []string
 		for _, m := range running {
 			names = append(names, m.ID)
 		}
-		answer, err := c.ui.Ask(c.ctx, Question{Title: "Other models are loaded", Body: strings.Join(names, ", "), Choices: []string{keep, "Unload them first"}})
-		for i := 0; err == nil && answer != keep && i < len(names); i++ {
+		q := Question{Title: "Unload the other models?", Body: strings.Join(names, ", ")}
+		q.Offer(pith.ChoiceRefuse, "Keep them loaded")
+		q.Offer(pith.ChoiceAllow, unload)
+		answer, err := c.ui.Ask(c.ctx, q)
+		for i := 0; err == nil && answer == unload && i < len(names); i++ {
 			err = c.unloadOn(router, names[i])
 		}
 		if err != nil {

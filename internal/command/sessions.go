@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/plain"
 )
@@ -143,8 +144,11 @@ func (c *call) changeSession(s history.Summary, action Action) error {
 		return errors.New("that is the session that you are in")
 	case action == deleteSession:
 		const yes = "Delete it"
-		answer, err := c.ui.Ask(c.ctx, Question{Title: "Delete this session for good?", Body: cmp.Or(s.Name, s.Opening), Choices: []string{"Keep it", yes}})
-		if answer != yes {
+		q := Question{Title: "Delete this session for good?", Body: cmp.Or(s.Name, s.Opening)}
+		q.Offer(pith.ChoiceRefuse, "Keep it")
+		q.Offer(pith.ChoiceAllow, yes)
+		answer, err := c.ui.Ask(c.ctx, q)
+		if err != nil || answer != yes {
 			return err
 		}
 		return c.app.DeleteSession(c.ctx, s)

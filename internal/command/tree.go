@@ -68,11 +68,13 @@ func (c *call) moveTo(entryID string) error {
 	var opts pith.MoveOptions
 	if move.Left > 0 && !c.app.Settings().Display.SkipSummaryQuestion {
 		const no, yes, focused = "No summary", "Summarize", "Summarize, with a focus"
-		answer, err := c.ui.Ask(c.ctx, Question{
-			Title: "Take a summary along?", Choices: []string{no, yes, focused},
-			Body: "You leave " + plain.Count(move.Left, "message") + " behind, and can come back at any time.",
-		})
-		if opts.Summarize = answer != no; answer == focused {
+		q := Question{Title: "Take a summary along?", Body: "You leave " + plain.Count(move.Left, "message") + " behind, and can come back at any time."}
+		q.Offer(pith.ChoiceRefuse, no)
+		q.Offer(pith.ChoiceAllow, yes)
+		q.Offer(pith.ChoiceAllow, focused)
+		answer, err := c.ui.Ask(c.ctx, q)
+		opts.Summarize = answer == yes || answer == focused
+		if answer == focused {
 			opts.Focus, err = c.ui.Ask(c.ctx, Question{Title: "What should the summary focus on?"})
 		}
 		if err != nil {

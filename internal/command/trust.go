@@ -3,6 +3,7 @@ package command
 import (
 	"strings"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -15,7 +16,9 @@ const (
 // TrustQuestion asks whether to load a project's files. The first choice is the
 // safe one, for an Enter that was meant for something else.
 func TrustQuestion(a config.Approval) Question {
-	q := Question{Title: "Trust " + a.Dir + "?", Choices: []string{Distrust, Trust}}
+	q := Question{Title: "Trust " + a.Dir + "?"}
+	q.Offer(pith.ChoiceRefuse, Distrust)
+	q.Offer(pith.ChoiceAllow, Trust)
 	switch {
 	case a.Changed:
 		q.Title, q.Body = "Trust "+a.Dir+" again?", "It has changed since you agreed."

@@ -12,6 +12,7 @@ type UI interface {
 	// Show tells the user something, as plain text.
 	Show(text string)
 	// Pick and Ask wait for the user. If the user declines, the error is [ErrDismissed].
+	// The answer that comes with an error is empty.
 	Pick(ctx context.Context, picker Picker) (Pick, error)
 	Ask(ctx context.Context, question Question) (string, error)
 	// Busy says what the command is doing, until it ends or asks again.

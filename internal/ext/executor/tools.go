@@ -119,7 +119,10 @@ func (g *gateway) permit(ctx context.Context, id, content string) error {
 	if content != "" && content != "{}" {
 		body += "\n\nThe model answers: " + content
 	}
-	answer, err := g.session.Ask(ctx, pith.Question{Title: "Let Executor go on?", Body: body, Choices: []string{accept, "Refuse"}})
+	q := pith.Question{Title: "Let Executor go on?", Body: body}
+	q.Offer(pith.ChoiceAllow, accept)
+	q.Offer(pith.ChoiceRefuse, "Refuse")
+	answer, err := g.session.Ask(ctx, q)
 	switch {
 	case answer == accept, errors.Is(err, pith.ErrUnattended) && g.AcceptUnattended:
 		return nil

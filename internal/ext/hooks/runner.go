@@ -256,9 +256,11 @@ func (r *Runner) take(ctx context.Context, h Hook, a answer, o *outcome) {
 // waive asks whether to go on without a guard that could not run.
 func (r *Runner) waive(ctx context.Context, h Hook, cause error) bool {
 	const once, always = "Go on without it", "Go on without it for this session"
-	answer, _ := r.session.Ask(ctx, pith.Question{ // no answer is a no
-		Title: "A hook could not run", Body: fmt.Sprintf("T%s, from %s: %v", h.name()[1:], h.Source, cause), Choices: []string{"Stop here", once, always},
-	})
+	q := pith.Question{Title: "A hook could not run", Body: fmt.Sprintf("T%s, from %s: %v", h.name()[1:], h.Source, cause)}
+	q.Offer(pith.ChoiceRefuse, "Stop here")
+	q.Offer(pith.ChoiceAllow, once)
+	q.Offer(pith.ChoiceAllowAlways, always)
+	answer, _ := r.session.Ask(ctx, q) // no answer is a no
 	if answer == always {
 		r.waived.Store(h.identity(), true)
 	}

@@ -119,7 +119,8 @@ func (s *Set) ask(ctx context.Context, d dialog) (object, error) {
 	q.Title, q.Body, _ = strings.Cut(strings.TrimSpace(d.Title), "\n")
 	q.Body = strings.TrimSpace(q.Body + "\n" + *cmp.Or(d.Message, &d.Placeholder))
 	if d.Method == "confirm" {
-		q.Choices = []string{yes, "No"}
+		q.Offer(pith.ChoiceAllow, yes)
+		q.Offer(pith.ChoiceRefuse, "No")
 	}
 	if s.UI.Mode != "rpc" || s.UI.Ask == nil {
 		return nil, nil

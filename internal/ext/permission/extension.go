@@ -132,20 +132,19 @@ func (g gate) resolve(ctx context.Context, call *tool.Call, judge func() Verdict
 	return g.ask(ctx, *call, v)
 }
 
-// RefuseAndExplain is the choice after which the user is asked for a text.
-const RefuseAndExplain = "Refuse, and say why"
-
 func (g gate) ask(ctx context.Context, call tool.Call, v Verdict) error {
-	const allow, refuse = "Allow", "Refuse"
-	q := pith.Question{Title: "Allow this call to " + call.Name + "?", Body: describe(call) + "\n\nAsked because " + v.Reason + ".", Choices: []string{allow}, CallID: call.ID}
+	const allow, explain = "Allow", "Refuse, and say why"
+	always := "Always allow " + strings.Join(v.suggested, ", ") + " in this project"
+	q := pith.Question{Title: "Allow this call to " + call.Name + "?", Body: describe(call) + "\n\nAsked because " + v.Reason + ".", CallID: call.ID}
 	if g.agent.Owner != "" {
 		q.Title = "Allow " + g.agent.Owner + " this call to " + call.Name + "?"
 	}
-	always := "Always allow " + strings.Join(v.suggested, ", ") + " in this project"
+	q.Offer(pith.ChoiceAllow, allow)
 	if len(v.suggested) > 0 {
-		q.Choices = append(q.Choices, always)
+		q.Offer(pith.ChoiceAllowAlways, always)
 	}
-	q.Choices = append(q.Choices, refuse, RefuseAndExplain)
+	q.Offer(pith.ChoiceRefuse, "Refuse")
+	q.Offer(pith.ChoiceRefuseWithReason, explain)
 	answer, err := g.session.Ask(ctx, q)
 	switch {
 	case errors.Is(err, pith.ErrUnattended):
@@ -158,7 +157,7 @@ func (g gate) ask(ctx context.Context, call tool.Call, v Verdict) error {
 		fallthrough
 	case answer == allow:
 		return nil
-	case answer == RefuseAndExplain:
+	case answer == explain:
 		if why, _ := g.session.Ask(ctx, pith.Question{Title: "What should it do instead?"}); why != "" { // without one it is a plain refusal
 			return errors.New("the user refused the call, and says: " + why)
 		}

@@ -82,11 +82,14 @@ func (p *planner) propose(ctx context.Context, reply *llm.Message) error {
 		return nil
 	}
 	const carryOut, withEdits = "Carry it out", "Carry it out, and accept its edits"
-	mode, choices := p.Policy.Base(), []string{"Keep planning", carryOut}
+	mode := p.Policy.Base()
+	q := pith.Question{Title: "Go ahead with this plan?"}
+	q.Offer(pith.ChoiceRefuse, "Keep planning")
+	q.Offer(pith.ChoiceAllow, carryOut)
 	if mode == permission.Default {
-		choices = append(choices, withEdits)
+		q.Offer(pith.ChoiceAllowAlways, withEdits)
 	}
-	switch answer, err := p.session.Ask(ctx, pith.Question{Title: "Go ahead with this plan?", Choices: choices}); {
+	switch answer, err := p.session.Ask(ctx, q); {
 	case errors.Is(err, pith.ErrUnattended):
 		p.session.Notify("Nobody can approve the plan, so plan mode stays on. To go ahead: pith -c -p \"/plan off\" \"Carry it out\"")
 		return nil

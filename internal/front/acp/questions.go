@@ -11,7 +11,6 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/ext/permission"
 )
 
 // maxChoices is the most that an editor is asked to show as buttons.
@@ -45,14 +44,29 @@ func (s *session) Pick(ctx context.Context, picker command.Picker) (command.Pick
 	return command.Pick{Index: slices.Index(q.Choices, answer)}, err
 }
 
-func kindOf(choice string) sdk.PermissionOptionKind {
-	switch first, _, _ := strings.Cut(strings.ToLower(choice), " "); strings.TrimRight(first, ",.") {
-	case "always":
-		return sdk.PermissionOptionKindAllowAlways
-	case "refuse", "no", "do", "stop", "decline", "cancel", "block", "deny", "keep", "abort", "reject", "don't", "skip", "never":
-		return sdk.PermissionOptionKindRejectOnce
+// permissionOptions returns the choices as the editor's buttons, whose ids are their indexes. One of them always refuses.
+func permissionOptions(q pith.Question) []sdk.PermissionOption {
+	var options []sdk.PermissionOption
+	refusable := false
+	for i, choice := range q.Choices {
+		option := sdk.PermissionOption{OptionId: sdk.PermissionOptionId(strconv.Itoa(i)), Name: choice}
+		switch q.Kinds[choice] {
+		case pith.ChoiceRefuseWithReason:
+			continue // the editor cannot be asked for the reason
+		case pith.ChoiceRefuse:
+			option.Kind = sdk.PermissionOptionKindRejectOnce
+			refusable = true
+		case pith.ChoiceAllowAlways:
+			option.Kind = sdk.PermissionOptionKindAllowAlways
+		case pith.ChoiceAllow, pith.ChoiceOption: // the protocol has no neutral kind
+			option.Kind = sdk.PermissionOptionKindAllowOnce
+		}
+		options = append(options, option)
 	}
-	return sdk.PermissionOptionKindAllowOnce
+	if !refusable {
+		options = append(options, sdk.PermissionOption{OptionId: "none", Name: "None of these", Kind: sdk.PermissionOptionKindRejectOnce})
+	}
+	return options
 }
 
 // Ask puts a question with choices as a request for permission. The protocol has no way to ask for a text.
@@ -64,15 +78,7 @@ func (s *session) Ask(ctx context.Context, q pith.Question) (string, error) {
 	if shown, known := s.calls.Load(q.CallID); q.Body != "" && (!known || !shown.(shownCall).hasDiff) {
 		request.ToolCall.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(fenced(q.Body)))})
 	}
-	refusable := false
-	for i, choice := range q.Choices {
-		if refusable = refusable || kindOf(choice) == sdk.PermissionOptionKindRejectOnce; choice != permission.RefuseAndExplain {
-			request.Options = append(request.Options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(strconv.Itoa(i)), Name: choice, Kind: kindOf(choice)})
-		}
-	}
-	if !refusable {
-		request.Options = append(request.Options, sdk.PermissionOption{OptionId: "none", Name: "None of these", Kind: sdk.PermissionOptionKindRejectOnce})
-	}
+	request.Options = permissionOptions(q)
 	response, err := s.conn.RequestPermission(ctx, request)
 	if _, known := s.calls.Load(q.CallID); !known {
 		s.send(sdk.UpdateToolCall(request.ToolCall.ToolCallId, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))

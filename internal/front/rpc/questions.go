@@ -16,9 +16,9 @@ import (
 
 // reply is the client's answer to a dialog.
 type reply struct {
-	Type  string  `json:"type"`
-	ID    string  `json:"id"`
 	Value *string `json:"value"`
+	// Cancelled outweighs a value: a client may also send what was selected when the user cancelled.
+	Cancelled bool `json:"cancelled"`
 }
 
 // Ask implements [pith.Options.Ask] with Pi's select and input dialogs.
@@ -34,7 +34,10 @@ func (s *Server) Ask(ctx context.Context, q pith.Question) (string, error) {
 		return "", err
 	}
 	var r reply
-	if _ = jsonio.Unmarshal(line, &r); r.Value == nil || len(q.Choices) > 0 && !slices.Contains(q.Choices, *r.Value) { // it has been read once
+	if jsonio.Unmarshal(line, &r) != nil || r.Cancelled || r.Value == nil {
+		return "", pith.ErrDismissed
+	}
+	if len(q.Choices) > 0 && !slices.Contains(q.Choices, *r.Value) {
 		return "", pith.ErrDismissed
 	}
 	return *r.Value, nil
@@ -77,7 +80,11 @@ func (s *Server) UI() node.UI {
 // since the command in hand may be what waits for the answer.
 func (s *Server) takeReply(line []byte) bool {
 	const kind = "extension_ui_response"
-	var r reply
+	// Only the address is read here, so that a malformed answer still ends its dialog.
+	var r struct {
+		Type string `json:"type"`
+		ID   string `json:"id"`
+	}
 	if !bytes.Contains(line, []byte(kind)) || jsonio.Unmarshal(line, &r) != nil || r.Type != kind {
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/front/terminal/keys"
@@ -82,7 +83,13 @@ func (w *worker) Pick(ctx context.Context, picker command.Picker) (command.Pick,
 
 // Ask implements [command.UI].
 func (w *worker) Ask(ctx context.Context, q command.Question) (string, error) {
-	pick, err := w.await(ctx, func(answer chan<- command.Pick) *overlay { return w.ui.newDialog(q, answer) })
+	pick, err := w.await(ctx, func(answer chan<- command.Pick) *overlay {
+		dialog := w.ui.newDialog(q, answer)
+		if len(q.Choices) > 0 && q.Kinds[q.Choices[0]] == pith.ChoiceOption {
+			dialog.moveTo(0) // this is a menu of pith's own, which the user has opened
+		}
+		return dialog
+	})
 	if err != nil {
 		return "", err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os/exec"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/plain"
@@ -18,7 +19,10 @@ func (w *worker) guideWith(opts *app.Options) {
 	opts.Guide = app.Guide{
 		Busy: func(text string) { w.Busy(plain.Text(text)) },
 		Agree: func(ctx context.Context, title, body, yes string) bool {
-			answer, _ := w.Ask(ctx, command.Question{Title: title, Body: body, Choices: []string{yes, "Cancel"}}) // no answer is a no
+			q := command.Question{Title: title, Body: body}
+			q.Offer(pith.ChoiceAllow, yes)
+			q.Offer(pith.ChoiceRefuse, "Cancel")
+			answer, _ := w.Ask(ctx, q) // no answer is a no
 			return answer == yes
 		},
 		Run: func(cmd *exec.Cmd) error {

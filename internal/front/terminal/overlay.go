@@ -16,8 +16,8 @@ import (
 
 const pickerRows = 12
 
-// overlay stands in the editor's place. A picker has a field and a list; a
-// dialog has one of the two.
+// overlay stands in the editor's place. A picker has a list, and a field that
+// searches it. A dialog has a field for the answer, and may have a list of choices.
 type overlay struct {
 	command.Picker
 	body  string
@@ -30,7 +30,9 @@ type overlay struct {
 	rows int
 	// matches are the indexes of the items that the search lets through.
 	matches  []int
-	selected int // an index into matches
+	selected int // an index into matches, or noChoice
+	// choices is set for a dialog that has them.
+	choices *choices
 	// answer gets the outcome, or is closed. It is nil once that has happened.
 	answer chan<- command.Pick
 }
@@ -44,16 +46,15 @@ func newPicker(l *look, picker command.Picker, answer chan<- command.Pick) *over
 }
 
 func newDialog(l *look, q command.Question, answer chan<- command.Pick) *overlay {
-	picker := command.Picker{Title: q.Title, Verb: "confirm", Query: q.Text}
-	for _, choice := range q.Choices {
-		picker.Items = append(picker.Items, command.Item{Label: choice})
+	if len(q.Choices) > 0 {
+		return newChoiceDialog(l, q, answer)
 	}
-	o := newPicker(l, picker, answer)
-	if o.secret, o.rows = q.Secret, 1; q.Lines {
+	o := newPicker(l, command.Picker{Title: q.Title, Verb: "confirm", Query: q.Text}, answer)
+	o.body = q.Body
+	o.secret = q.Secret
+	o.listed = false
+	if q.Lines {
 		o.rows = pickerRows
-	}
-	if o.body, o.listed = q.Body, len(q.Choices) > 0; o.listed {
-		o.field = nil
 	}
 	return o
 }
@@ -74,42 +75,64 @@ func (o *overlay) handle(l *look, ev input.Event) bool {
 	if i := slices.IndexFunc(o.Actions, func(a command.Action) bool { return is(a.Binding) }); i >= 0 {
 		return o.reply(o.Actions[i])
 	}
-	count := max(len(o.matches), 1)
 	switch {
 	case is("tui.select.cancel"):
 		close(o.answer)
 		o.answer = nil
 		return true
+	case is("tui.select.confirm") && o.selected == noChoice:
+		o.askAgain()
 	case is("tui.select.confirm"):
 		return (!o.listed || len(o.matches) > 0) && o.reply(command.Action{})
 	case o.rows > 1:
 		o.field.Handle(ev)
+	case is("tui.select.up") && o.selected <= 0:
+		o.moveTo(len(o.matches) - 1)
 	case is("tui.select.up"):
-		o.selected = (o.selected + count - 1) % count
+		o.moveTo(o.selected - 1)
+	case is("tui.select.down") && o.selected == len(o.matches)-1:
+		o.moveTo(0)
 	case is("tui.select.down"):
-		o.selected = (o.selected + 1) % count
+		o.moveTo(o.selected + 1)
 	case is("tui.select.pageUp"):
-		o.selected = max(o.selected-pickerRows, 0)
+		o.moveTo(o.selected - pickerRows)
 	case is("tui.select.pageDown"):
-		o.selected = min(o.selected+pickerRows, count-1)
-	case o.field != nil && !is("tui.input.newLine"):
-		if ev.Kind == input.Paste {
-			ev.Text = strings.Join(cells.Clean(ev.Text, false), " ")
-		}
-		if before := o.field.Text(); o.field.Handle(ev) && o.field.Text() != before {
-			o.search()
-		}
+		o.moveTo(o.selected + pickerRows)
+	case !is("tui.input.newLine"):
+		o.edit(ev)
 	}
 	return false
 }
 
+// moveTo selects a row, or the nearest that there is.
+func (o *overlay) moveTo(row int) {
+	o.selected = max(min(row, len(o.matches)-1), 0)
+	if o.choices != nil {
+		o.field.SetText("") // what was typed no longer stands for the selection
+		o.choices.complaint = ""
+	}
+}
+
+// edit passes an event to the field, and has the list follow its text.
+func (o *overlay) edit(ev input.Event) {
+	if ev.Kind == input.Paste {
+		ev.Text = strings.Join(cells.Clean(ev.Text, false), " ")
+	}
+	before := o.field.Text()
+	if !o.field.Handle(ev) || o.field.Text() == before {
+		return
+	}
+	if o.choices != nil {
+		o.selectTyped()
+	} else {
+		o.search()
+	}
+}
+
 func (o *overlay) reply(action command.Action) bool {
-	pick := command.Pick{Index: -1, Action: action}
+	pick := command.Pick{Index: -1, Action: action, Query: o.field.Text()}
 	if len(o.matches) > 0 {
 		pick.Index = o.matches[o.selected]
-	}
-	if o.field != nil {
-		pick.Query = o.field.Text()
 	}
 	o.answer <- pick
 	o.answer = nil
@@ -121,7 +144,7 @@ func (o *overlay) view(l *look, width, room int) live {
 	if len(o.matches) > pickerRows {
 		title += l.dim(fmt.Sprintf("  %d/%d", o.selected+1, len(o.matches)))
 	}
-	v := live{rows: cells.Wrap(title, max(width-1, 1), true), hideCursor: true}
+	v := live{rows: cells.Wrap(title, max(width-1, 1), true)}
 	if o.body != "" {
 		body := bodyRows(l, o.body, width)
 		if most := max(room/3, 1); len(body) > most {
@@ -129,13 +152,11 @@ func (o *overlay) view(l *look, width, room int) live {
 		}
 		v.rows = append(v.rows, body...)
 	}
-	if o.field != nil {
-		field := fieldView(l, o.shownField(l), theme.Accent, width, o.rows)
-		if o.listed && o.field.Empty() {
-			field.rows[0] += l.dim("type to search")
-		}
-		v = live{rows: append(v.rows, field.rows...), cursorRow: len(v.rows) + field.cursorRow, cursorCol: field.cursorCol}
+	field := fieldView(l, o.shownField(l), theme.Accent, width, o.rows)
+	if o.field.Empty() {
+		field.rows[0] += o.placeholder(l)
 	}
+	v = live{rows: append(v.rows, field.rows...), cursorRow: len(v.rows) + field.cursorRow, cursorCol: field.cursorCol}
 	hints := []string{"tui.select.confirm", o.Verb}
 	for _, action := range o.Actions {
 		hints = append(hints, action.Binding, action.Verb)
@@ -146,6 +167,17 @@ func (o *overlay) view(l *look, width, room int) live {
 	}
 	v.rows = append(v.rows, foot...)
 	return v
+}
+
+// placeholder returns what stands in the field while it is empty.
+func (o *overlay) placeholder(l *look) string {
+	switch {
+	case o.choices != nil:
+		return o.choices.placeholder(l)
+	case o.listed:
+		return l.dim("type to search")
+	}
+	return ""
 }
 
 func bodyRows(l *look, body string, width int) (rows []string) {
@@ -171,7 +203,7 @@ func (o *overlay) list(l *look, width, size int) []string {
 	lines := listView(l, rows, o.selected-from, width)
 	// Where details are cut short, the selected one gets a row of its own.
 	for i, row := range rows {
-		if !strings.Contains(lines[i], transcript.OneLine(row.detail)) {
+		if o.selected != noChoice && !strings.Contains(lines[i], transcript.OneLine(row.detail)) {
 			return append(lines, "  "+l.Paint(theme.Muted, transcript.OneLine(rows[o.selected-from].detail)))
 		}
 	}

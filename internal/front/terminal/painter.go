@@ -25,7 +25,6 @@ type live struct {
 	// rows are no wider than the terminal, and fewer than its height.
 	rows                 []string
 	cursorRow, cursorCol int
-	hideCursor           bool
 }
 
 // painter writes finished lines into the terminal's own scrollback, and keeps
@@ -45,7 +44,7 @@ func (p *painter) paint(finished []string, next live, width, height int) error {
 	resized := width != p.width || height != p.height
 	old := p.shown
 	if len(finished) == 0 && !resized && slices.Equal(old.rows, next.rows) &&
-		old.cursorRow == next.cursorRow && old.cursorCol == next.cursorCol && old.hideCursor == next.hideCursor {
+		old.cursorRow == next.cursorRow && old.cursorCol == next.cursorCol {
 		return nil
 	}
 	b := move(append(p.frame[:0], beginFrame+"\r"...), p.rowsAboveCursor(width), 'A')
@@ -70,9 +69,7 @@ func (p *painter) paint(finished []string, next live, width, height int) error {
 	}
 	b = move(append(b, wrapOn+"\r"...), len(next.rows)-1-next.cursorRow, 'A')
 	b = move(b, next.cursorCol, 'C')
-	if !next.hideCursor {
-		b = append(b, showCursor...)
-	}
+	b = append(b, showCursor...)
 	b = append(b, endFrame...)
 	p.frame, p.shown, p.width, p.height = b, next, width, height
 	_, err := p.out.Write(p.frame)

@@ -132,7 +132,10 @@ func (w *worker) start(ctx context.Context, _ *app.App) error {
 	}
 	opts.Confirm = func(ctx context.Context, question string) bool {
 		const yes = "Use it"
-		answer, _ := w.Ask(ctx, command.Question{Title: "Another user's server", Body: question, Choices: []string{"Do not use it", yes}}) // no answer is a no
+		q := command.Question{Title: "Another user's server", Body: question}
+		q.Offer(pith.ChoiceRefuse, "Do not use it")
+		q.Offer(pith.ChoiceAllow, yes)
+		answer, _ := w.Ask(ctx, q) // no answer is a no
 		return answer == yes
 	}
 	opts.Ask, opts.Display = u.ask, func(p app.Panel) { u.post(func() { u.setPanel(p) }) }

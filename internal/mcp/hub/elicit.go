@@ -48,7 +48,10 @@ func (h *Hub) elicit(ctx context.Context, server string, params *sdk.ElicitParam
 var errDeclined = errors.New("declined")
 
 func (h *Hub) agree(ctx context.Context, title, body, yes string) error {
-	answer, err := h.opts.Ask(ctx, pith.Question{Title: title, Body: body, Choices: []string{yes, decline}})
+	q := pith.Question{Title: title, Body: body}
+	q.Offer(pith.ChoiceAllow, yes)
+	q.Offer(pith.ChoiceRefuse, decline)
+	answer, err := h.opts.Ask(ctx, q)
 	if err == nil && answer != yes {
 		return errDeclined
 	}
@@ -100,6 +103,17 @@ func (f *field) options() []option {
 }
 
 func (o option) label() string { return cmp.Or(o.Title, fmt.Sprint(o.Value)) }
+
+func (o option) kind() pith.ChoiceKind {
+	yes, isBoolean := o.Value.(bool)
+	switch {
+	case !isBoolean:
+		return pith.ChoiceOption
+	case yes:
+		return pith.ChoiceAllow
+	}
+	return pith.ChoiceRefuse
+}
 
 // fillIn asks for the required fields first: the order in which they were written is lost.
 func (h *Hub) fillIn(ctx context.Context, server string, params *sdk.ElicitParams) (map[string]any, error) {
@@ -173,7 +187,7 @@ func (h *Hub) choose(ctx context.Context, q pith.Question, options []option, usu
 		options = slices.Concat(options[at:at+1], options[:at], options[at+1:])
 	}
 	for _, o := range options {
-		q.Choices = append(q.Choices, o.label())
+		q.Offer(o.kind(), o.label())
 	}
 	answer, err := h.opts.Ask(ctx, q)
 	if at := slices.Index(q.Choices, answer); err == nil && at >= 0 {

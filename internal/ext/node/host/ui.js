@@ -29,7 +29,8 @@ export function createUI(instance, path, signal) {
 		const signals = [signal, own, timeout ? AbortSignal.timeout(Math.ceil(timeout)) : undefined].filter((one) => one !== undefined);
 		tell("ui_prompt_start");
 		try {
-			return (await instance.ask("ui.dialog", { method, ...fields, timeout }, AbortSignal.any(signals))) ?? {};
+			const answer = (await instance.ask("ui.dialog", { method, ...fields, timeout }, AbortSignal.any(signals))) ?? {};
+			return answer.cancelled ? {} : answer; // a client may also send what was selected when the user cancelled
 		} finally {
 			tell("ui_prompt_end");
 		}
