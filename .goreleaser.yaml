@@ -19,7 +19,7 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - files: [LICENSE, THIRD_PARTY_LICENSES, README.md, docs/*.md, docs/*.png, docs/*.svg, completions/*]
+  - files: [LICENSE, THIRD_PARTY_LICENSES, README.md, CHANGELOG.md, docs/*.md, docs/*.png, docs/*.svg, completions/*]
     format_overrides:
       - { goos: windows, formats: [zip] }
 
