@@ -232,8 +232,16 @@ func TestOnlyHeadersThatAreNamedLikeKeysAreMasked(t *testing.T) {
 }
 
 func TestKeysAreMaskedOnceTheyAreUsed(t *testing.T) {
+	// The second server connects in the background, so the model waits until its key has been used.
+	printNotes, _, keyWasUsed := Gate(Use("bash", `{"command":"cat notes"}`))
 	server := StartMCP(t, MCPTool{Name: "phase"})
-	w := newWorld(t, Use("bash", `{"command":"cat notes"}`), Say("ok"))
+	server.Guard(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Header.Get("X-Token") != "" {
+			keyWasUsed()
+		}
+		return true
+	})
+	w := newWorld(t, printNotes, Say("ok"))
 	w.write("notes", "my-project-2026-build s3cret-of-a-variable s3cret-of-the-helper s3cret-of-auth-json s3cret-of-mcp-json")
 	w.env = append(w.env, "HUB=s3cret-of-a-variable")
 	w.withServers("~/.pith/mcp.json", `"a":{"url":%q,"exposure":"direct","headers":{"Authorization":"Bearer ${HUB}","X-Auth":"s3cret-of-mcp-json"}}`, server.URL)
