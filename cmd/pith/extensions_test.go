@@ -287,7 +287,7 @@ func TestExtensionsInTheTerminal(t *testing.T) {
 	s.await("the title", func() bool { return s.property("pane_title") == "TITLE" })
 	s.press("C-M-k")
 	s.shows("Which?")
-	s.press("Down", "Enter")
+	s.press("Down", "Down", "Enter")
 	s.shows("Edit", "two")
 	s.press("C-j", "x", "Enter")
 	s.shows(`B,"one\ntwo\nx"`)
