@@ -42,11 +42,15 @@ type answer struct {
 
 func (a *answer) block(reason string) { a.Decision, a.Reason = "block", reason }
 
+// stops reports whether the answer ends the run.
+func (a *answer) stops() bool {
+	return a.Continue != nil && !*a.Continue || a.Specific.Decision.Interrupt
+}
+
 // objects reports whether the answer holds something back, or cannot be understood.
 func (a *answer) objects() bool {
-	stops := a.Continue != nil && !*a.Continue || a.Specific.Decision.Interrupt
 	denies := a.Decision == "block" || a.Specific.Permission == "deny" || a.Specific.Decision.Behavior == "deny"
-	return stops || denies || a.garbled != nil
+	return a.stops() || denies || a.garbled != nil
 }
 
 func (a *answer) asks() bool {

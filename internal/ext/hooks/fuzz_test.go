@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"io"
 	"slices"
 	"testing"
 )
@@ -11,10 +10,8 @@ func FuzzAnAnswerIsUnderstoodOrGarbled(f *testing.F) {
 	f.Add("\uFEFF {\"continue\":")
 	f.Add("Now using node v22\n{\"decision\":\"approve\"}")
 	f.Fuzz(func(t *testing.T, printed string) {
-		var a answer
-		out := newStream()
-		_, _ = io.WriteString(out, printed)
-		if a.read(out); a.garbled != nil {
+		a := readAnswer(printed)
+		if a.garbled != nil {
 			return
 		}
 		for _, word := range []string{a.Decision, a.Specific.Permission, a.Specific.Decision.Behavior} {

@@ -223,7 +223,7 @@ func (r *Runner) take(ctx context.Context, h Hook, a answer, o *outcome) {
 		a = answer{Decision: "block", Reason: "it could not run: " + a.absent.Error()}
 	}
 	specific, request := a.Specific, a.Specific.Decision
-	if a.Continue != nil && !*a.Continue || request.Interrupt {
+	if a.stops() {
 		o.halt = errors.New(strings.TrimSuffix(h.name()+" has stopped the run: "+cmp.Or(a.StopReason, request.Message), ": "))
 		o.decide(permission.Deny, o.halt.Error())
 	}
