@@ -47,4 +47,30 @@ type Command struct {
 	// Stdout and Stderr are discarded if nil, and not written to after Run
 	// returns. If they are one writer, it gets the output in its true order.
 	Stdout, Stderr io.Writer
+
+	// The fields below are wishes. A sandbox that ignores them still works.
+
+	// NearestDir lets the command start in the nearest folder above Dir if Dir
+	// has been removed. A line on Stderr then says so.
+	NearestDir bool
+	// Background, if not nil, is closed once the tool call that started the
+	// command has returned, while the command runs on.
+	Background <-chan struct{}
+	// Left, if not nil, is called before Run returns if processes that the command
+	// started are still running.
+	Left func(Leftovers)
+}
+
+// Leftovers are the processes that have outlived a command's shell.
+type Leftovers struct {
+	// Done is closed once all of them have ended.
+	Done <-chan struct{}
+	// Stop ends them, and returns when it has done what it can.
+	Stop func()
+	// PIDs returns the arguments with which kill(1) would end them now. It is nil
+	// in a sandbox whose closing ends them.
+	PIDs func() []int
+	// HoldOutput says that one of them still has the command's output open, and
+	// so would fail at its next write after this process has ended.
+	HoldOutput bool
 }
