@@ -127,7 +127,7 @@ var ErrLooping = agent.ErrLooping
 type History history.Log
 
 // OpenHistory opens a session file and locks it against other writers. A file
-// that does not exist is made with the first prompt, for the working directory dir.
+// that does not exist is made with the first message, for the working directory dir.
 func OpenHistory(path, dir string) (*History, error) {
 	log, err := history.Open(path, dir)
 	return (*History)(log), err

@@ -100,14 +100,11 @@ func (l *Log) Fork(entryID, path string, header Header) (fork *Log, draft string
 }
 
 // copyTo writes these nodes as a new session. Like any other, it gets a file
-// only once it has a user message.
+// only once it has content.
 func (l *Log) copyTo(path string, header Header, nodes []int) (*Log, error) {
-	hasUserMessage := false
-	for _, i := range nodes {
-		hasUserMessage = hasUserMessage || l.nodes[i].isMessage(llm.RoleUser)
-	}
+	hasContent := slices.ContainsFunc(nodes, func(i int) bool { return l.nodes[i].isContent() })
 	copied := &Log{path: path, byID: map[string]int32{}}
-	if path == "" || !hasUserMessage {
+	if path == "" || !hasContent {
 		var buffer bytes.Buffer
 		_ = l.export(&buffer, header, nodes) // a buffer takes all
 		copied.unsaved = buffer.Bytes()

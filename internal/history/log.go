@@ -28,7 +28,7 @@ type Log struct {
 	path   string
 	header Header
 
-	file    *os.File // nil until the first user message
+	file    *os.File // nil until the session has content
 	unsaved []byte   // the whole session while there is no file
 	size    int64
 	lines   int
@@ -54,8 +54,8 @@ func NewHeader(id, cwd string) Header {
 	return Header{Type: "session", Version: Version, ID: id, Timestamp: timestamp(), Cwd: cwd}
 }
 
-// New starts a session. Its file is made with the first user message, so that
-// an idle run leaves nothing behind; with an empty path it stays in memory.
+// New starts a session. Its file is made with the first content, so that an
+// idle run leaves nothing behind; with an empty path it stays in memory.
 func New(path string, header Header) *Log {
 	first := append(jsonio.MustMarshal(header), '\n')
 	return &Log{path: path, header: header, unsaved: first, size: int64(len(first)), lines: 1, byID: map[string]int32{}}
@@ -143,7 +143,7 @@ func (l *Log) Path() string { return l.path }
 func (l *Log) Header() Header { return l.header }
 
 // Append adds entries below the leaf, all or none. When it returns they are
-// on disk, unless the session has no user message yet.
+// on disk, unless the session has no content yet.
 func (l *Log) Append(entries ...Entry) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -176,7 +176,7 @@ func (l *Log) appendBelow(parent int, entries []Entry) error {
 		}
 		data = append(append(slices.Grow(data, len(encoded)+1), encoded...), '\n')
 		parent, parentID = len(l.nodes)+i, e.ID
-		worthSaving = worthSaving || role == llm.RoleUser
+		worthSaving = worthSaving || nodes[i].isContent()
 	}
 	if err := l.write(data, worthSaving); err != nil {
 		return fmt.Errorf("cannot save the session: %w", err)
@@ -193,6 +193,15 @@ func (l *Log) appendBelow(parent int, entries []Entry) error {
 		l.rebuild()
 	}
 	return nil
+}
+
+// isContent reports whether an entry is a part of the conversation, whoever wrote it.
+// The others record settings and state, which an idle run has too.
+func (n *node) isContent() bool {
+	if n.is(KindMessage) {
+		return !n.isMessage(llm.RoleSystem)
+	}
+	return n.is(KindCustomMessage) || n.is(KindBranchSummary) || n.is(KindCompaction)
 }
 
 func (l *Log) write(data []byte, worthSaving bool) error {
