@@ -58,7 +58,7 @@ func (f *Features) findModel(ctx context.Context, ag *agent, name string) *openM
 
 func (f *Features) newTeam(parent *agent) *subagent.Team {
 	team := &subagent.Team{
-		Agents: subagent.WithBuiltIn(f.project.Claude.Agents), Policy: parent.Policy,
+		Agents: subagent.WithBuiltIn(f.project.Claude.Agents), Policy: parent.Policy, Notify: f.app.notify,
 		Sandbox: func() sandbox.Sandbox { return parent.session.Sandbox() },
 		Line: func(ctx context.Context, a subagent.Agent) *subagent.Line {
 			return f.lineOf(ctx, f.findModel(ctx, parent, a.Model))

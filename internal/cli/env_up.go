@@ -34,7 +34,7 @@ type UpFlags struct {
 	Engine       string `enum:"docker,podman," default:"" placeholder:"NAME" help:"As --docker, with docker or podman; otherwise $PITH_CONTAINER_ENGINE, or the first that is installed."`
 	Worktree     string `short:"w" placeholder:"BRANCH" help:"Work in a git worktree of this branch."`
 	WorktreeBase string `placeholder:"REF" help:"Where a new branch starts; otherwise the main line."`
-	WorktreeKeep bool   `help:"Keep the worktree even if all its work is committed."`
+	WorktreeKeep bool   `help:"Keep the worktree even if removing it would lose nothing."`
 	Approve      bool   `short:"a" help:"Trust a project's environment for this run."`
 	Offline      bool   `help:"Install no skill."`
 

@@ -12,6 +12,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/worktree"
+	"github.com/pith/pith/sandbox"
 )
 
 // Worktree is a checkout of a branch, beside its repository.
@@ -26,15 +28,20 @@ type Worktree struct {
 	users *flock.Flock
 }
 
-// Git runs git in a folder, and returns what it printed.
+// Git runs git in a folder, and returns what it printed, without the space around it.
 func Git(ctx context.Context, dir string, args ...string) (string, error) {
+	printed, err := runGit(ctx, dir, args...)
+	return strings.TrimSpace(printed), err
+}
+
+func runGit(ctx context.Context, dir string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	cmd.Dir = dir
 	printed, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
 	}
-	return strings.TrimSpace(string(printed)), err
+	return string(printed), err
 }
 
 // OpenWorktree takes the branch's worktree if it has one. Otherwise it checks out the
@@ -56,10 +63,10 @@ func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree,
 	case exists("refs/heads/"+branch) && existing != "" && existing != disk.MainCheckout(top) && disk.Exists(existing):
 		w.Top = existing
 	case exists("refs/heads/" + branch):
-		_, err = Git(ctx, top, "worktree", "add", w.Top, branch)
+		_, err = Git(ctx, top, worktree.AddArgs(w.Top, branch)...)
 		w.made = true
 	case exists("refs/remotes/origin/" + branch):
-		_, err = Git(ctx, top, "worktree", "add", "--track", "-b", branch, w.Top, "origin/"+branch)
+		_, err = Git(ctx, top, worktree.AddArgs("--track", "-b", branch, w.Top, "origin/"+branch)...)
 		w.made = true
 	default:
 		for _, candidate := range []string{"origin/HEAD", "main", "master", "HEAD"} {
@@ -67,7 +74,7 @@ func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree,
 				base = candidate
 			}
 		}
-		_, err = Git(ctx, top, "worktree", "add", "--no-track", "-b", branch, w.Top, cmp.Or(base, "HEAD"))
+		_, err = Git(ctx, top, worktree.AddArgs("--no-track", "-b", branch, w.Top, cmp.Or(base, "HEAD"))...)
 		w.made = true
 	}
 	if err == nil {
@@ -95,15 +102,11 @@ func (w *Worktree) Close(ctx context.Context) string {
 	if alone, _ := w.users.TryLock(); !alone {
 		return "another launch works in it"
 	}
-	in := []string{"--git-dir=" + w.gitDir, "--work-tree=" + w.Top}
-	if _, err := Git(ctx, w.repository, append(in, "symbolic-ref", "--quiet", "HEAD")...); err != nil {
-		return "it is on no branch"
+	checkout := worktree.Checkout{
+		Top:    w.Top,
+		GitDir: w.gitDir,
+		Git:    func(ctx context.Context, args ...string) (string, error) { return runGit(ctx, w.repository, args...) },
+		Files:  sandbox.NewHost(sandbox.HostOptions{Dir: w.repository}),
 	}
-	if changes, err := Git(ctx, w.repository, append(in, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")...); changes != "" || err != nil {
-		return "it has work that is not committed"
-	}
-	if _, err := Git(ctx, w.repository, "worktree", "remove", w.Top); err != nil {
-		return err.Error()
-	}
-	return ""
+	return checkout.Remove(ctx)
 }

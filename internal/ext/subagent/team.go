@@ -33,6 +33,8 @@ type Team struct {
 	Line func(context.Context, Agent) *Line
 	// Open makes a child's session.
 	Open func(context.Context, Child) (session *pith.Session, release func() error, err error)
+	// Notify tells the user, who may never see what an agent answers.
+	Notify func(string)
 	// Seat is that of the session, if it is a subagent's.
 	Seat *Seat
 }
@@ -72,14 +74,18 @@ func (t *Team) run(ctx context.Context, job Job) (answer string, err error) {
 		if t.Policy.Mode() == permission.Plan {
 			return "", errors.New("no worktree can be made in plan mode")
 		}
-		tree, err := addWorktree(ctx, t.Sandbox(), child.ID)
+		tree, err := addCheckout(ctx, t.Sandbox(), child.ID)
 		if err != nil {
 			return "", err
 		}
 		defer func() {
-			answer = strings.TrimSpace(answer + "\n\n" + tree.finish(context.WithoutCancel(ctx), job.Task))
+			report, whyKept := tree.finish(context.WithoutCancel(ctx), job.Task)
+			answer = strings.TrimSpace(answer + "\n\n" + report)
+			if whyKept != "" {
+				t.Notify(fmt.Sprintf("The worktree %s of the agent %s stays: %s.", tree.Top, job.Agent.Name, whyKept))
+			}
 		}()
-		child.Dir, child.Worktree = tree.dir, tree.top
+		child.Dir, child.Worktree = tree.dir, tree.Top
 	}
 	w := &watcher{Job: job}
 	child.Watcher = w.extension()
