@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/egress"
-	"github.com/pith/pith/sandbox/internal/guard"
+	"github.com/pith/pith/internal/guard"
 )
 
 // cell is one start of a confined sandbox, such as one container.

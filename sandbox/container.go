@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/sandbox/internal/guard"
+	"github.com/pith/pith/internal/guard"
 	"github.com/pith/pith/sandbox/internal/link"
 )
 

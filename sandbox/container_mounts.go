@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/sandbox/internal/guard"
+	"github.com/pith/pith/internal/guard"
 )
 
 // mountList turns a plan's mounts into a container engine's arguments.

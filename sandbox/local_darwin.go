@@ -12,7 +12,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/pith/pith/sandbox/internal/guard"
+	"github.com/pith/pith/internal/guard"
 )
 
 func openLocal(ctx context.Context, opts Options) (Owned, error) {

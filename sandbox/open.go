@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/sandbox/internal/guard"
+	"github.com/pith/pith/internal/guard"
 )
 
 // Open starts the sandbox that a value of pith's --sandbox flag names, and
