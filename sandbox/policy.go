@@ -43,6 +43,8 @@ type Policy struct {
 	Readable []string
 	// Denied paths can be neither read nor written, whatever else names them.
 	Denied []string
+	// Denials deny by pattern. They hold whatever else names a path.
+	Denials []Denial
 	// Secret paths are hidden like ~/.ssh: Readable and Writable can open parts of them.
 	Secret []string
 	// Variables are passed to commands: "NAME" or "PREFIX*" from this machine,
@@ -52,4 +54,24 @@ type Policy struct {
 	// "*.example.com" or "*" on ports 80 and 443, or with ":port" on that one. An
 	// address that is not public must be listed itself, as in "10.0.0.5:8080".
 	AllowedHosts []string
+}
+
+// Denial keeps the sandbox from the files that a pattern matches, in any case of
+// letters. Commands can still use git's own folder, the temporary folder and the caches.
+type Denial struct {
+	// Name stands in refusals, as in "the rule Read(.env) in settings.json".
+	Name  string
+	Files Pattern
+	// Except are the files that the denial leaves alone. Their case of letters counts.
+	Except []Pattern
+	// Readable denies only changes.
+	Readable bool
+}
+
+// Pattern names files, with all that is beneath them.
+type Pattern struct {
+	// Dir is a path as in [Policy], and is taken literally.
+	Dir string
+	// Glob starts at Dir, and may use *, **, ?, [] and {}. If it is "", the pattern names Dir itself.
+	Glob string
 }
