@@ -146,7 +146,7 @@ func (r *mcpReader) add(name string, entry jsonfile.Value, f *jsonfile.File) {
 		return // its server is another project's
 	} else if tunes && at >= 0 {
 		server = r.MCPServers[at]
-		r.noteUnknown(entry, "enabled", "exposure", "toolExposure")
+		r.noteUnknownInEntry(entry)
 	} else {
 		server = r.define(name, entry)
 	}
@@ -164,7 +164,7 @@ func (r *mcpReader) add(name string, entry jsonfile.Value, f *jsonfile.File) {
 
 func onlyTunes(entry jsonfile.Value) (only bool) {
 	for key := range entry.Fields() {
-		if only = slices.Contains([]string{"enabled", "exposure", "toolExposure"}, key); !only {
+		if only = isTuningKey(key); !only {
 			break
 		}
 	}
@@ -179,6 +179,16 @@ func (r *mcpReader) noteUnknown(object jsonfile.Value, known ...string) {
 	}
 }
 
+// noteUnknownInEntry is [mcpReader.noteUnknown] for a server's entry, which can always have the keys that tune it.
+func (r *mcpReader) noteUnknownInEntry(entry jsonfile.Value, known ...string) {
+	known = slices.Concat(known, []string{"enabled", "disabled", "exposure", "toolExposure"})
+	for key, v := range entry.Fields() {
+		if !slices.Contains(known, key) && !isTuningKey(key) {
+			r.ignored.addUnknown(v, key, known)
+		}
+	}
+}
+
 func (r *mcpReader) tune(s *MCPServer, entry jsonfile.Value) {
 	exposure := func(v jsonfile.Value) hub.Exposure {
 		if strings.HasPrefix(string(v.Raw()), `"codemode`) {
@@ -188,15 +198,13 @@ func (r *mcpReader) tune(s *MCPServer, entry jsonfile.Value) {
 		return hub.Exposure(v.OneOf(string(hub.Direct), string(hub.Deferred), string(hub.Hidden)))
 	}
 	s.Tuned, s.Exposure = entry.Path(), cmp.Or(exposure(entry.Get("exposure")), s.Exposure, hub.Deferred)
-	if v := entry.Get("enabled"); !v.IsNull() {
-		s.Disabled = !v.Bool()
-	}
 	if v := entry.Get("toolExposure"); !v.IsNull() {
 		s.Rules = nil
 		for pattern, v := range v.Fields() {
 			s.Rules = append(s.Rules, hub.Rule{Tool: pattern, Exposure: exposure(v)})
 		}
 	}
+	readSwitches(s, entry)
 }
 
 func (r *mcpReader) define(name string, entry jsonfile.Value) MCPServer {
@@ -205,9 +213,9 @@ func (r *mcpReader) define(name string, entry jsonfile.Value) MCPServer {
 		Timeout:   time.Duration(min(entry.Get("timeout").Amount(), 1e6) * float64(time.Second)),
 		Stateless: entry.Get("protocol").OneOf("auto", "2026-07-28") == "2026-07-28",
 	}
-	known := []string{"type", "timeout", "protocol", "description", "enabled", "exposure", "toolExposure"}
+	known := []string{"type", "timeout", "protocol", "description"}
 	for key, v := range entry.Fields() {
-		if !slices.Contains(known[3:], key) {
+		if key != "description" && !isTuningKey(key) {
 			s.Identity += key + string(v.Raw())
 		}
 	}
@@ -218,10 +226,10 @@ func (r *mcpReader) define(name string, entry jsonfile.Value) MCPServer {
 	kind := entry.Get("type").OneOf("stdio", "http", "streamable-http", "sse")
 	switch command, address := entry.Get("command"), entry.Get("url"); {
 	case !command.IsNull() && address.IsNull() && (kind == "" || kind == "stdio"):
-		r.noteUnknown(entry, append(known, "command", "args", "env", "cwd", "sandbox")...)
+		r.noteUnknownInEntry(entry, append(known, "command", "args", "env", "cwd", "sandbox")...)
 		r.readCommand(&s, entry)
 	case command.IsNull() && !address.IsNull() && kind != "stdio":
-		r.noteUnknown(entry, append(known, "url", "headers", "oauth", "auth")...)
+		r.noteUnknownInEntry(entry, append(known, "url", "headers", "oauth", "auth")...)
 		s.SSE = kind == "sse"
 		r.readAddress(&s, entry)
 	default:

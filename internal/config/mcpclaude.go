@@ -18,6 +18,10 @@ func (l *loader) loadClaudeMCP(source claude.Server) {
 		return
 	}
 	r := mcpReader{loader: l, project: source.FromProject, verbatim: true}
+	if onlyTunes(f.Root()) {
+		r.add(source.Name, f.Root(), f)
+		return
+	}
 	server := r.define(source.Name, f.Root())
 	r.tune(&server, f.Root())
 	if helper := f.Root().Get("headersHelper").Text(); helper != "" {

@@ -60,7 +60,11 @@ func (u *User) RemoveMCPServer(path, name string) (bool, error) {
 func (u *User) TuneMCPServer(s MCPServer, dir string, inProject bool, key string, value any) error {
 	path := u.MCPPath(dir, inProject || s.Tuned == u.MCPPath(dir, true))
 	defer u.tidy(path)
-	return jsonfile.Set(path, []string{mcpServersKey, s.Name, key}, value, (*jsonfile.File).Err)
+	err := jsonfile.Set(path, []string{mcpServersKey, s.Name, key}, value, (*jsonfile.File).Err)
+	if err != nil || key != "enabled" {
+		return err
+	}
+	return dropOtherSwitches(path, s.Name)
 }
 
 func (u *User) tidy(path string) {

@@ -63,7 +63,7 @@ func Server(name string, entry []byte, root, dir string) (Pinned, bool) {
 	for _, key := range []string{"enabled", "exposure", "toolExposure", "description", "timeout"} {
 		fields.Delete(key)
 	}
-	if len(fields) == 0 {
+	if len(fields) == 0 || len(fields) == 1 && fields[0].Key == "disabled" {
 		return Pinned{}, false
 	}
 	var cwd string
