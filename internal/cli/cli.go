@@ -55,6 +55,8 @@ type cli struct {
 	borrowers atomic.Int32
 	// inspect, if set, gets the flags of a command, which then ends.
 	inspect func([]*kong.Flag)
+	// leading is empty unless a subcommand runs.
+	leading leadingFlags
 }
 
 // Main runs pith, and returns its exit code.
@@ -91,7 +93,7 @@ func (c *cli) run(ctx context.Context, args []string) error {
 		code, err := box.Inside(ctx)
 		return cmp.Or(err, error(exitCode(code)))
 	}
-	return c.dispatch(ctx, c.root(), "pith", args)
+	return c.runCommandLine(ctx, args)
 }
 
 // converse is pith without a subcommand.

@@ -45,7 +45,15 @@ func (c *cli) doctor(ctx context.Context, args []string) error {
 	}
 	check := checkup{cli: c}
 	check.report("pith", version(), nil)
-	opts, err := appOptions(&flags{AgentDir: f.AgentDir, Model: f.Model, Sandbox: f.Sandbox, Approve: f.Approve, Offline: true})
+	given := c.leading.forServers()
+	given.AgentDir = f.AgentDir
+	given.Provider = c.leading.Provider
+	given.APIKey = c.leading.APIKey
+	given.Model = f.Model
+	given.Sandbox = f.Sandbox
+	given.Approve = f.Approve
+	given.Offline = true
+	opts, err := appOptions(given)
 	opts.OnEvent = func(llm.Event) {}
 	var a *app.App
 	if err == nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/ext/dialect"
 	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/internal/packages"
 	"github.com/pith/pith/llm"
@@ -102,7 +103,11 @@ func (c *cli) parse(grammar any, name, description string, args []string) error 
 	if f, ok := grammar.(*flags); ok {
 		args, f.foreign = takeForeign(parser, args)
 	}
-	_, err = parser.Parse(spellOut(parser.Model.Flags, args))
+	leading, err := c.leading.passOn(grammar, parser.Model.Flags, name)
+	if err != nil {
+		return err
+	}
+	_, err = parser.Parse(spellOut(parser.Model.Flags, append(leading, args...)))
 	if helped {
 		return errDone
 	}
@@ -229,7 +234,7 @@ func (f *flags) options() app.Options {
 			Open: f.Session, Fork: f.Fork, ID: f.SessionID, Continue: f.Continue, Dir: f.SessionDir, InMemory: f.NoSession, Name: f.Name,
 		},
 		Tools: app.ToolOptions{
-			Select: trimmed(f.Tools), Exclude: trimmed(f.ExcludeTools),
+			Select: ownToolNames(f.Tools), Exclude: ownToolNames(f.ExcludeTools),
 			NoDefaults: f.NoBuiltinTools, None: f.NoTools || f.Tools != nil && len(trimmed(f.Tools)) == 0,
 		},
 	}
@@ -240,6 +245,17 @@ func (f *flags) options() app.Options {
 		opts.Load.Approve = &f.Approve
 	}
 	return opts
+}
+
+// ownToolNames tidies a list of tools, and takes Claude Code's names, in any case, for pith's. A leading + or - stays.
+func ownToolNames(list []string) []string {
+	names := trimmed(list)
+	for i, entry := range names {
+		name := strings.TrimLeft(entry, "+-")
+		_, own, _ := dialect.Lookup(name)
+		names[i] = strings.TrimSuffix(entry, name) + own
+	}
+	return names
 }
 
 // trimmed tidies a list that was typed as "a, b,".

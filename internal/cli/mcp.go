@@ -136,7 +136,9 @@ func (c *cli) removeMCP(ctx context.Context, args []string) error {
 
 // mcpApp has the servers of the user and of a trusted project, and no session.
 func (c *cli) mcpApp(ctx context.Context, f AuthFlags, use func(*app.App) error) (err error) {
-	a, err := c.newApp(ctx, &flags{AgentDir: f.AgentDir}, func(llm.Event) {})
+	given := c.leading.forServers()
+	given.AgentDir = f.AgentDir
+	a, err := c.newApp(ctx, given, func(llm.Event) {})
 	if err != nil {
 		return err
 	}
