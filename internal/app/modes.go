@@ -18,7 +18,7 @@ import (
 // planNote is the custom entry by which plan mode outlasts a restart.
 const planNote = "pith.plan"
 
-// newPolicy keeps a mode that the user chose in the session before, which may be nil.
+// newPolicy keeps plan mode, and a mode that the user chose, from the session before, which may be nil.
 func (f *Features) newPolicy(user *config.User, before *Features) *permission.Policy {
 	setup, root := f.project.Claude, f.project.Root
 	c := permission.Config{
@@ -54,10 +54,19 @@ func (f *Features) newPolicy(user *config.User, before *Features) *permission.Po
 	} else if chosen != nil {
 		f.app.tellOnce(f.check(*chosen).Error())
 	}
-	if policy.SetMode(mode); planning || before == nil && (f.app.Plan || f.app.Mode == permission.Plan) {
+	policy.SetMode(mode)
+	if planning || f.inheritsPlanMode(before) {
 		policy.SetMode(permission.Plan)
 	}
 	return policy
+}
+
+// inheritsPlanMode reports whether plan mode was on just before this session, by a flag or in the session that it replaces.
+func (f *Features) inheritsPlanMode(before *Features) bool {
+	if before == nil {
+		return f.app.Plan || f.app.Mode == permission.Plan
+	}
+	return before.Policy.Mode() == permission.Plan
 }
 
 func (f *Features) check(mode permission.Mode) error {
@@ -67,12 +76,13 @@ func (f *Features) check(mode permission.Mode) error {
 	return nil
 }
 
-// SetMode changes the permission mode. Any but plan mode also holds for the sessions that follow in this run.
+// SetMode changes the permission mode. It also holds for the sessions that follow in this run.
 func (f *Features) SetMode(mode permission.Mode) error {
 	if err := f.check(mode); err != nil {
 		return err
 	}
-	if mode != permission.Plan && mode != f.Policy.Base() {
+	onlyEndsPlanMode := f.Policy.Mode() == permission.Plan && mode == f.Policy.Base()
+	if mode != permission.Plan && !onlyEndsPlanMode {
 		f.chosen.Store(&mode)
 	}
 	f.Policy.SetMode(mode)
