@@ -88,9 +88,32 @@ func (p *place) rootOf(r Rule) string {
 	return filepath.ToSlash(r.Root)
 }
 
-// anchor returns the folder at which a rule's pattern starts, and the pattern from there.
-func (p *place) anchor(r Rule, kind Kind) (dir, pattern string) {
-	pattern = strings.TrimSuffix(r.specifier, "/")
+// anchor is a rule's pattern, from the folder at which it starts. The pattern "" stands for that folder.
+type anchor struct{ dir, pattern string }
+
+// anchors returns where a rule's pattern starts. A relative one starts in the working directory. If it denies or asks,
+// it also starts at the project's root and in the folder that has the rule, so that starting in a subfolder lifts no rule.
+func (p *place) anchors(r Rule, kind Kind) []anchor {
+	starts := []string{p.dir}
+	if kind != Allow && !strings.HasPrefix(r.specifier, "../") {
+		starts = append(starts, p.root)
+	}
+	if _, around := under(p.rootOf(r), p.dir); around && kind != Allow {
+		starts = append(starts, p.rootOf(r))
+	}
+	var anchors []anchor
+	for _, start := range starts {
+		if a := p.anchorFrom(start, r, kind); !slices.Contains(anchors, a) {
+			anchors = append(anchors, a)
+		}
+	}
+	return anchors
+}
+
+// anchorFrom reads a rule's pattern, which begins in the folder start if it is relative.
+func (p *place) anchorFrom(start string, r Rule, kind Kind) anchor {
+	dir := start
+	pattern := strings.TrimSuffix(r.specifier, "/")
 	switch first, rest, nested := strings.Cut(pattern, "/"); {
 	case strings.HasPrefix(pattern, "//"):
 		dir, pattern = "/", pattern[2:]
@@ -99,21 +122,23 @@ func (p *place) anchor(r Rule, kind Kind) (dir, pattern string) {
 	case first == "":
 		dir, pattern = p.rootOf(r), rest
 	case first != "." && first != ".." && (!nested || rest == "**" && kind != Allow):
-		dir, pattern = p.dir, "**/"+pattern
-	default:
-		dir = p.dir
+		pattern = "**/" + pattern
 	}
 	fixed, pattern := doublestar.SplitPattern(pattern)
 	if pattern == "." || pattern == ".." {
 		fixed, pattern = path.Join(fixed, pattern), ""
 	}
-	return path.Join(dir, fixed), pattern
+	return anchor{path.Join(dir, fixed), pattern}
 }
 
 // covers reports whether a rule's pattern matches a file or a folder around it. To
 // allow, it must match the link and its target. Otherwise either will do, in any case of letters.
 func (p *place) covers(r Rule, kind Kind, f file) bool {
-	dir, pattern := p.anchor(r, kind)
+	return slices.ContainsFunc(p.anchors(r, kind), func(a anchor) bool { return p.coversFrom(a, kind, f) })
+}
+
+func (p *place) coversFrom(a anchor, kind Kind, f file) bool {
+	dir, pattern := a.dir, a.pattern
 	fold := func(text string) string { return text }
 	if kind != Allow {
 		fold = strings.ToLower
@@ -134,9 +159,6 @@ func (p *place) covers(r Rule, kind Kind, f file) bool {
 		return matches(f.named, dir, p.resolve(dir)) && matches(f.real, p.resolve(dir))
 	}
 	dirs := []string{dir, p.resolve(dir)}
-	if rest, ok := under(p.dir, dir); ok && !strings.HasPrefix(r.specifier, "/") && !strings.HasPrefix(r.specifier, "~") {
-		dirs = append(dirs, path.Join(p.root, rest)) // starting in a subfolder lifts no rule
-	}
 	return matches(f.named, dirs...) || matches(f.real, dirs...)
 }
 

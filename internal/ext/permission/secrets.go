@@ -1,7 +1,6 @@
 package permission
 
 import (
-	"context"
 	"path"
 	"path/filepath"
 	"slices"
@@ -30,7 +29,7 @@ func LooksSecret(name string) bool {
 // Unreadable returns a test for the paths of this machine that rules keep the model from
 // reading, in a project whose working directory and root are there. It is not for concurrent use.
 func (r Rules) Unreadable(host sandbox.Sandbox, root string) func(path string) bool {
-	at := &place{ctx: context.Background(), box: host, dir: filepath.ToSlash(host.Dir()), root: filepath.ToSlash(root), resolved: map[string]string{}}
+	at := hostPlace(host, root)
 	rules := slices.DeleteFunc(slices.Clone(r.Deny), func(r Rule) bool { return !r.isAboutFiles() || !readsFiles(r.tool) })
 	return func(path string) bool {
 		path = filepath.ToSlash(path)
