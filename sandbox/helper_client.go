@@ -205,9 +205,13 @@ func (c *helperCell) Run(ctx context.Context, command Command) (exitCode int, er
 		streams = append(streams, outlet)
 		go feed(inlet, command.Stdin)
 	}
-	reply, _, err := c.call(ctx, helperRequest{
+	reply, leftovers, err := c.call(ctx, helperRequest{
 		Op: opRun, Data: []byte(command.Script), Env: convertAll[[]byte](command.Env), OneOutput: sameWriter(command.Stdout, command.Stderr),
+		NearestDir: command.NearestDir, WantsLeft: command.Left != nil,
 	}, streams...)
+	if leftovers != nil && command.Left != nil {
+		err = receiveLeftovers(leftovers, command.Left)
+	}
 	return reply.ExitCode, err
 }
 

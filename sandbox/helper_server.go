@@ -129,19 +129,40 @@ func (s *helperServer) do(ctx context.Context, request helperRequest, streams []
 		file, path, err = h.CreateTemp(ctx, path)
 		reply.Path = []byte(path)
 	case opRun:
-		command := Command{Script: string(request.Data), Env: env, Stdout: streams[0], Stderr: streams[1]}
-		if request.OneOutput {
-			command.Stderr = command.Stdout
-		}
-		if len(streams) > 2 {
-			command.Stdin = streams[2]
-		}
-		reply.ExitCode, err = h.Run(ctx, command)
+		reply.ExitCode, file, err = runRequest(ctx, h, request, streams)
 	}
 	if info != nil {
 		reply.Files = []helperFile{{[]byte(info.Name()), info.Size(), info.Mode(), info.ModTime().UnixNano()}}
 	}
 	return reply, file, err
+}
+
+// runRequest runs a command. It returns a socket if that has left processes running; see [offerLeftovers].
+func runRequest(ctx context.Context, h *host, request helperRequest, streams []*os.File) (exitCode int, socket io.Closer, err error) {
+	command := Command{
+		Script: string(request.Data), Env: convertAll[string](request.Env),
+		Stdout: streams[0], Stderr: streams[1], NearestDir: request.NearestDir,
+	}
+	if request.OneOutput {
+		command.Stderr = command.Stdout
+	}
+	if len(streams) > 2 {
+		command.Stdin = streams[2]
+	}
+	var left *Leftovers
+	if request.WantsLeft {
+		command.Left = func(found Leftovers) { left = &found }
+	}
+	exitCode, err = h.Run(ctx, command)
+	if left == nil {
+		return exitCode, nil, err
+	}
+	if err != nil { // An error brings no file, so nobody could stop them later.
+		left.Stop()
+		return exitCode, nil, err
+	}
+	socket, err = offerLeftovers(*left)
+	return exitCode, socket, err
 }
 
 // listenOn returns a listener as a file. It stays on this network wherever it is sent.

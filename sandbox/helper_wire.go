@@ -53,6 +53,8 @@ type helperRequest struct {
 	Shell, Listen string
 	// OneOutput says that errors go the way of the output.
 	OneOutput bool
+	// NearestDir is the command's, and WantsLeft says that it has a Left.
+	NearestDir, WantsLeft bool
 }
 
 type helperReply struct {

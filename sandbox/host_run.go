@@ -5,12 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
+
+	"github.com/pith/pith/sandbox/internal/launch"
 )
 
 // graceTime is how long a shell that was asked to end may take to do so.
@@ -27,7 +32,12 @@ func (h *host) Run(ctx context.Context, command Command) (int, error) {
 	if strings.Contains(script, "\x00") {
 		return 0, errors.New(`the command holds a NUL byte, which a shell cannot take; write it as printf '\0'`)
 	}
-	args := []string{"-c", script}
+	shell, err := h.shell(ctx)
+	if err != nil {
+		return 0, err
+	}
+	argument, scriptEnv := launch.Script(shell, script)
+	args := []string{"-c", argument}
 	if len(script) > maxScriptArgument {
 		path, err := h.saveScript(ctx, script)
 		if err != nil {
@@ -35,24 +45,54 @@ func (h *host) Run(ctx context.Context, command Command) (int, error) {
 		}
 		defer os.Remove(path) //nolint:errcheck // The command's result matters more.
 		args = []string{path}
+		scriptEnv = nil
 	}
-	shell, err := h.shell(ctx)
+	dir, err := h.startDir(command)
 	if err != nil {
 		return 0, err
-	}
-	// Start would blame the shell for a missing folder.
-	if _, err := os.Stat(h.options.Dir); err != nil {
-		return 0, fmt.Errorf("cannot enter the working directory: %w", err)
 	}
 	env := h.options.Env
 	if env == nil {
 		env = os.Environ()
 	}
 	cmd := exec.Command(shell, args...) //nolint:noctx // wait ends the whole session, not just the shell.
-	cmd.Dir = h.options.Dir
-	cmd.Env = slices.Concat(env, []string{"PWD=" + h.options.Dir}, command.Env)
+	cmd.Dir = dir
+	cmd.Env = slices.Concat(env, []string{"PWD=" + dir}, command.Env, scriptEnv)
 	cmd.SysProcAttr = withoutTerminal()
-	return h.run(ctx, cmd, command)
+	if command.Left == nil {
+		return h.run(ctx, cmd, command)
+	}
+	processes, mark := newFamily()
+	cmd.Env = append(cmd.Env, mark...)
+	code, err := h.run(ctx, cmd, command)
+	if cmd.Process != nil {
+		processes.started(cmd.Process.Pid)
+		processes.report(command.Left)
+	}
+	return code, err
+}
+
+// startDir returns the folder in which a command starts. It checks that first, since Start would blame the shell for a missing folder.
+func (h *host) startDir(command Command) (string, error) {
+	dir := h.options.Dir
+	for {
+		info, err := os.Stat(dir)
+		if err == nil && info.IsDir() {
+			break
+		}
+		if err == nil {
+			err = &fs.PathError{Op: "stat", Path: dir, Err: syscall.ENOTDIR}
+		}
+		gone := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+		if !gone || !command.NearestDir || dir == filepath.Dir(dir) {
+			return "", fmt.Errorf("cannot enter the working directory: %w", err)
+		}
+		dir = filepath.Dir(dir)
+	}
+	if dir != h.options.Dir && command.Stderr != nil {
+		_, _ = io.WriteString(command.Stderr, launch.DirNote(h.options.Dir, dir)) // The command's own writes report a failure.
+	}
+	return dir, nil
 }
 
 func (h *host) shell(ctx context.Context) (string, error) {

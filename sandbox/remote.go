@@ -169,9 +169,14 @@ func (r *remote) Run(ctx context.Context, command Command) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	var left func(<-chan struct{}, func())
+	if command.Left != nil {
+		left = func(done <-chan struct{}, stop func()) { command.Left(Leftovers{Done: done, Stop: stop}) }
+	}
 	code, err := l.Run(ctx, link.Command{
 		Dir: r.dir, Shell: shell, Script: command.Script, Env: slices.Concat(r.options.Variables, command.Env),
 		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Merged: sameWriter(command.Stdout, command.Stderr),
+		NearestDir: command.NearestDir, Left: left,
 	})
 	if errors.Is(err, link.ErrDropped) {
 		err = fmt.Errorf("%w; the command may have run in part, and the next call reopens the sandbox", err)

@@ -70,7 +70,4 @@ type Leftovers struct {
 	// PIDs returns the arguments with which kill(1) would end them now. It is nil
 	// in a sandbox whose closing ends them.
 	PIDs func() []int
-	// HoldOutput says that one of them still has the command's output open, and
-	// so would fail at its next write after this process has ended.
-	HoldOutput bool
 }

@@ -21,3 +21,7 @@ func TestHostConforms(t *testing.T) {
 func BenchmarkHost(b *testing.B) {
 	sandboxtest.Benchmark(b, sandbox.NewHost(sandbox.HostOptions{Dir: b.TempDir(), Env: []string{"PATH=" + os.Getenv("PATH")}}))
 }
+
+func TestHostStartsCommandsAboveARemovedFolder(t *testing.T) {
+	sandboxtest.RemovedDir(t, sandbox.NewHost(sandbox.HostOptions{Dir: t.TempDir(), Env: []string{"PATH=" + os.Getenv("PATH")}}))
+}

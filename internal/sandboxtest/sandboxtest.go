@@ -35,6 +35,8 @@ func Run(t *testing.T, open func(t *testing.T) sandbox.Sandbox) {
 		{"signals", s.signals},
 		{"slow and failing writers", s.writers},
 		{"background server", s.backgroundServer},
+		{"leftovers", s.leftovers},
+		{"unlisted script", s.unlistedScript},
 		{"cancel", s.cancel},
 		{"timeout", s.timeout},
 		{"content", s.content},

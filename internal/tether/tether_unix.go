@@ -23,8 +23,11 @@ for id in $ids; do kill -s KILL -- "-$id" "$id"; pkill -KILL -s "$id" && pkill -
 func startWatchdog(cmd *exec.Cmd, daemons bool) (watchdog *exec.Cmd, lifeline io.WriteCloser, err error) {
 	mark := "PITH_TETHER=" + rand.Text()
 	cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), mark), &syscall.SysProcAttr{Setsid: true}
-	watchdog = exec.Command("/bin/sh", "-c", watch, mark, strconv.FormatBool(daemons)) //nolint:noctx // it must outlive this process
-	watchdog.Dir, watchdog.Env, watchdog.SysProcAttr = "/", []string{}, cmd.SysProcAttr
+	// The script travels in a variable. Among the arguments, a command's "pgrep -f sleep" would find it.
+	watchdog = exec.Command("/bin/sh", "-c", `"$_0" "$_1"`, mark, strconv.FormatBool(daemons)) //nolint:noctx // it must outlive this process
+	watchdog.Env = []string{"_0=eval", "_1=" + watch}
+	watchdog.Dir = "/"
+	watchdog.SysProcAttr = cmd.SysProcAttr
 	if lifeline, err = watchdog.StdinPipe(); err == nil {
 		err = watchdog.Start()
 	}

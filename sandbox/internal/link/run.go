@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/sandbox/internal/launch"
 )
 
 const (
@@ -34,6 +35,10 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Merged sends standard error to Stdout, in its true order.
 	Merged bool
+	// NearestDir lets the command start above a Dir that is gone.
+	NearestDir bool
+	// Left, if set, is told of processes that outlive the shell: done closes when they have ended, and stop ends them.
+	Left func(done <-chan struct{}, stop func())
 }
 
 // Run runs a command as a sandbox's Run must.
@@ -44,10 +49,14 @@ func (l *Link) Run(ctx context.Context, command Command) (exitCode int, err erro
 	}
 	r := &run{call: c, tag: fmt.Sprintf("%s.%d.", l.id, l.commands.Add(1)), outputs: map[string]*output{}}
 	defer func() {
+		var waiting []string
 		if r.wantsInput {
-			c.release("in")
+			waiting = []string{"in"}
+		}
+		if r.left && command.Left != nil {
+			r.followLeftovers(command.Left, waiting...)
 		} else {
-			c.release()
+			c.release(waiting...)
 		}
 	}()
 	if err := r.launch(ctx, command); err != nil {
@@ -60,6 +69,7 @@ func (l *Link) Run(ctx context.Context, command Command) (exitCode int, err erro
 	}
 	if err := r.await(ctx); err != nil {
 		r.stop()
+		r.left = false
 		return 0, err
 	}
 	for _, o := range r.outputs {
@@ -77,6 +87,10 @@ type run struct {
 	input              <-chan []byte
 	wantsInput, exited bool
 	exitCode           int
+	// left says that processes have outlived the shell.
+	left bool
+	// movedTo is told where the command starts, if that is not its Dir.
+	movedTo func(dir string)
 }
 
 func (r *run) launch(ctx context.Context, command Command) error {
@@ -92,7 +106,11 @@ func (r *run) launch(ctx context.Context, command Command) error {
 	}
 	shell := cmp.Or(command.Shell, r.Shell)
 	if len(command.Script) <= maxScriptArgument {
-		script.WriteString("exec $_setsid " + words.Quote(shell, "-c", command.Script))
+		argument, env := launch.Script(shell, command.Script)
+		for _, pair := range env {
+			script.WriteString("export " + words.Quote(pair) + "\n")
+		}
+		script.WriteString("exec $_setsid " + words.Quote(shell, "-c", argument))
 	} else {
 		script.WriteString("exec $_setsid " + words.Quote(shell) + ` "$_at.script"`)
 		if err := r.upload(ctx, "script", []byte(command.Script)); err != nil {
@@ -115,7 +133,19 @@ func (r *run) launch(ctx context.Context, command Command) error {
 	if err := cmp.Or(r.upload(ctx, "stop", nil), r.upload(ctx, "run", []byte(script.String()))); err != nil {
 		return err
 	}
-	return r.start(ctx, "_run", command.Dir, shell, r.tag, stdin, stdout, stderr)
+	r.movedTo = func(dir string) {
+		if command.Stderr != nil {
+			_, _ = io.WriteString(command.Stderr, launch.DirNote(command.Dir, dir)) // The command's own writes report a failure.
+		}
+	}
+	return r.start(ctx, "_run", command.Dir, shell, r.tag, stdin, stdout, stderr, yesOrNo(command.NearestDir), yesOrNo(command.Left != nil))
+}
+
+func yesOrNo(yes bool) string {
+	if yes {
+		return "yes"
+	}
+	return "no"
 }
 
 func isName(name string) bool {
@@ -225,6 +255,10 @@ func (r *run) handle(f frame) (err error) {
 		} else {
 			r.answer(stream, true)
 		}
+	case "moved":
+		r.movedTo(string(f.data))
+	case "left":
+		r.left = true
 	case "exit":
 		r.exited = true
 		r.exitCode, err = strconv.Atoi(string(f.data))

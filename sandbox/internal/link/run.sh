@@ -1,9 +1,13 @@
 # The far end's job that runs a command.
 
-# _run DIR SHELL TAG INPUT OUTPUT ERRORS runs the slot's .run file. The job lasts
-# as long as the command's background processes, so that the .pid file names them.
+# _run DIR SHELL TAG INPUT OUTPUT ERRORS NEAREST FOLLOW runs the slot's .run file. The job
+# lasts as long as the command's background processes, so that the .pid file names them.
+# With FOLLOW, those that have left its process group count too.
 _run() {
-  cd "$1" || { _send fail "cannot enter the working directory $1"; return; }
+  _dir=$1 _follow=$8
+  while [ "$7" = yes ] && [ ! -d "$_dir" ] && [ "$_dir" != "${_dir%/*}" ]; do _dir=${_dir%/*}; done
+  cd "${_dir:-/}" || { _send fail "cannot enter the working directory $1"; return; }
+  [ "$_dir" = "$1" ] || _send moved "${_dir:-/}"
   command -v "$2" || { _send fail "cannot start the shell: the far end has no $2"; return; }
   [ -f "$_at.run" ] || return
   _tag=$3 _job=_command
@@ -16,8 +20,18 @@ _run() {
   esac
   eval "$_job"
   read -r _leader <"$_at.pid" || return
-  while kill -0 "-$_leader" && _signal 0 "$_tag" "$_leader"; do sleep 2; done
+  while { [ "$_follow" = yes ] || kill -0 "-$_leader"; } && _signal 0 "$_tag" "$_leader"; do sleep 2; done
   true >"$_at.pid"
+}
+
+# _end_all TAG LEADER asks the processes to end, and kills those that do not.
+_end_all() {
+  _signal TERM "$@" || return
+  for _try in 1 2 3 4 5; do
+    sleep 0.1
+    _signal 0 "$@" || return
+  done
+  _kill "$@"
 }
 
 _feed() {
@@ -44,5 +58,7 @@ _command() {
     export PITH_CALL="$_tag" SHLVL=1
     . "$_at.run"
   )
-  _send exit $?
+  _code=$?
+  if [ "$_follow" = yes ] && read -r _leader <"$_at.pid" && _signal 0 "$_tag" "$_leader"; then _send left; fi
+  _send exit $_code
 }

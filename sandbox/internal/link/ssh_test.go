@@ -215,3 +215,9 @@ func TestBadAddressesAreRefused(t *testing.T) {
 func BenchmarkSSH(b *testing.B) {
 	sandboxtest.Benchmark(b, open(b, "ssh://box"+b.TempDir(), sandbox.RemoteOptions{Env: startSSH(b).env}))
 }
+
+func TestSSHStartsCommandsAboveARemovedFolder(t *testing.T) {
+	t.Parallel()
+	server := startSSH(t)
+	sandboxtest.RemovedDir(t, open(t, "ssh://box"+t.TempDir(), sandbox.RemoteOptions{Env: server.env}))
+}

@@ -1,0 +1,10 @@
+package sandbox
+
+// family would find the processes of one command, which Windows does not keep together once their shell has gone.
+type family struct{}
+
+func newFamily() (*family, []string) { return &family{}, nil }
+
+func (*family) started(int) {}
+
+func (*family) report(func(Leftovers)) {}

@@ -1,0 +1,71 @@
+//go:build unix
+
+package sandbox
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// leftoverInterval is the time between two looks at what a command has left running.
+	leftoverInterval = time.Second
+	// killRounds bounds the tries to kill processes that fork while they are sought.
+	killRounds = 50
+)
+
+// report calls left if any process of the family is running.
+func (f *family) report(left func(Leftovers)) {
+	if len(f.members()) == 0 {
+		return
+	}
+	done := make(chan struct{})
+	look := make(chan struct{}, 1)
+	go func() {
+		defer close(done)
+		for {
+			select {
+			case <-look:
+			case <-time.After(leftoverInterval):
+			}
+			if len(f.members()) == 0 {
+				return
+			}
+		}
+	}()
+	stop := func() {
+		f.stop()
+		select {
+		case look <- struct{}{}:
+		default:
+		}
+	}
+	left(Leftovers{Done: done, Stop: stop, PIDs: f.members})
+}
+
+// stop asks first, which lets programs remove their lock files.
+func (f *family) stop() {
+	const pause = 20 * time.Millisecond
+	f.signal(unix.SIGTERM)
+	deadline := time.Now().Add(graceTime)
+	for len(f.members()) > 0 && time.Now().Before(deadline) {
+		time.Sleep(pause)
+	}
+	for range killRounds {
+		if !f.signal(unix.SIGKILL) {
+			return
+		}
+		time.Sleep(pause)
+	}
+}
+
+// signal reports whether any process got the signal.
+func (f *family) signal(signal unix.Signal) (sent bool) {
+	for _, pid := range f.members() {
+		if unix.Kill(pid, signal) == nil {
+			sent = true
+		}
+	}
+	return sent
+}
