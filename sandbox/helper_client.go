@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/bounded"
+	"github.com/pith/pith/internal/guard"
 	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/sandbox/internal/guard"
 )
 
 // helperTime is how long the helper may take to end a command, or itself.
