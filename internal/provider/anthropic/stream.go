@@ -2,16 +2,13 @@ package anthropic
 
 import (
 	"cmp"
-	"encoding/json"
 
-	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 )
 
 type event struct {
-	Type    string          `json:"type"`
-	Error   json.RawMessage `json:"error"`
+	Type    string `json:"type"`
 	Message struct {
 		ID    string `json:"id"`
 		Usage usage  `json:"usage"`
@@ -65,9 +62,6 @@ func (r reader) take(data []byte) error {
 	var e event
 	if err := wire.Decode(data, &e); err != nil {
 		return err
-	}
-	if wire.IsError(e.Error) {
-		return fault.FromBody(0, data)
 	}
 	switch e.Type {
 	case "message_start":

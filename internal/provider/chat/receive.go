@@ -108,7 +108,7 @@ func (r *reply) take(data []byte) error {
 		}
 		r.mould.shape(data)
 	}
-	if c.Object == "error" || wire.IsError(c.Error) {
+	if c.Object == "error" || fault.IsSet(c.Error) {
 		return fault.FromBody(0, data)
 	}
 	r.seed()

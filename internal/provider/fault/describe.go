@@ -23,38 +23,43 @@ type report struct {
 	wait   time.Duration
 }
 
+// errorBody has the fields that servers use for an error. Any may hold a value of any type.
+type errorBody struct {
+	Error   jsontext.Value `json:"error"`
+	Errors  jsontext.Value `json:"errors"` // Cloudflare
+	Message jsontext.Value `json:"message"`
+	Detail  jsontext.Value `json:"detail"`    // FastAPI
+	Base    jsontext.Value `json:"base_resp"` // MiniMax
+
+	Msg       jsontext.Value `json:"msg"`
+	ErrorMsg  jsontext.Value `json:"error_msg"`
+	StatusMsg jsontext.Value `json:"status_msg"`
+
+	Code       jsontext.Value `json:"code"`
+	Status     jsontext.Value `json:"status"`
+	StatusCode jsontext.Value `json:"status_code"`
+	Type       jsontext.Value `json:"type"`
+	ErrorType  jsontext.Value `json:"error_type"` // Text Generation Inference
+
+	Details  jsontext.Value `json:"details"`
+	Metadata jsontext.Value `json:"metadata"`
+	ResetsAt jsontext.Value `json:"resets_at"`
+}
+
 func describe(body []byte) report {
 	var text string
 	if jsonio.Unmarshal(body, &text) == nil {
 		return report{message: text}
 	}
-	var list []jsontext.Value
-	if jsonio.Unmarshal(body, &list) == nil && len(list) == 1 && list[0].Kind() == '{' { // Google wraps some
-		body = list[0]
-	}
-	var e struct {
-		Error    jsontext.Value `json:"error"`
-		Message  string         `json:"message"`
-		Detail   jsontext.Value `json:"detail"`
-		Type     jsontext.Value `json:"type"`
-		Code     jsontext.Value `json:"code"`
-		Details  jsontext.Value `json:"details"`
-		Metadata jsontext.Value `json:"metadata"`
-		ResetsAt jsontext.Value `json:"resets_at"`
-	}
-	if jsonio.Unmarshal(body, &e) != nil {
+	var e errorBody
+	if jsonio.Unmarshal(unwrapList(body), &e) != nil {
 		return report{message: string(body)}
 	}
-	if e.Message == "" && len(e.Error) > 0 {
-		return describe(e.Error)
-	}
-	if e.Message == "" && len(e.Detail) > 0 {
-		return describe(e.Detail)
-	}
-	r := report{message: cmp.Or(e.Message, string(body)), labels: strings.ToLower(string(e.Type) + string(e.Code) + string(e.Details))}
-	if code, err := strconv.Atoi(strings.Trim(string(e.Code), `"`)); err == nil && code >= 400 && code < 600 {
-		r.status = code
-	} else if strings.Contains(r.labels, "rate_limit") {
+	r := e.innerReport()
+	r.message = cmp.Or(r.message, string(body))
+	r.labels += strings.ToLower(string(e.Type) + string(e.ErrorType) + string(e.Code) + string(e.Status) + string(e.Details))
+	r.status = cmp.Or(r.status, httpStatus(e.Code), httpStatus(e.Status), httpStatus(e.StatusCode))
+	if r.status == 0 && strings.Contains(r.labels, "rate_limit") {
 		r.status = http.StatusTooManyRequests
 	}
 	if at, err := strconv.ParseInt(string(e.ResetsAt), 10, 64); err == nil {
@@ -63,6 +68,37 @@ func describe(body []byte) report {
 	r.addUpstream(e.Metadata)
 	r.addDelay(e.Details)
 	return r
+}
+
+// innerReport describes the first field that holds the reason, as a text or as another error.
+func (e *errorBody) innerReport() report {
+	for _, field := range []jsontext.Value{e.Message, e.Error, e.Errors, e.Detail, e.ErrorMsg, e.Base, e.StatusMsg} {
+		if IsSet(field) {
+			return describe(field)
+		}
+	}
+	if IsSet(e.Msg) && IsSet(e.Code) { // without a code it is one of FastAPI's findings, which need their other fields
+		return describe(e.Msg)
+	}
+	return report{}
+}
+
+// unwrapList returns the object in a list of one, in which Google sends some errors, or else body.
+func unwrapList(body []byte) []byte {
+	var list []jsontext.Value
+	if jsonio.Unmarshal(body, &list) == nil && len(list) == 1 && list[0].Kind() == '{' {
+		return list[0]
+	}
+	return body
+}
+
+// httpStatus returns the failing HTTP status that a field holds, or zero.
+func httpStatus(field jsontext.Value) int {
+	code, err := strconv.Atoi(strings.Trim(string(field), `"`))
+	if err != nil || code < 400 || code >= 600 {
+		return 0
+	}
+	return code
 }
 
 // addUpstream adds the words of the provider behind OpenRouter.

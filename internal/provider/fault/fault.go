@@ -60,6 +60,11 @@ var (
 		"not supported", "unsupported", "does not support", "are supported", "template", "while executing", "grammar",
 		"json schema", "requires --", "more system memory", "failed to load image", "error loading model",
 	}
+	// final are the labels of errors that need no status to be known for permanent.
+	final = []string{
+		"invalid_request", "badrequest", "bad_request", "validation", "invalid_argument", "invalidparameter", "invalid_parameter",
+		"authentication", "invalid_api_key", "permission", "not_found", "notfound", "not_supported", "invalid_image",
+	}
 	// throttled outweighs spent: a rate limit's message often links to the billing page.
 	throttled = []string{"rate limit", "rate_limit", "try again in", "retry in", "perminute", "per minute"}
 	// garbled output may come out right the next time.
@@ -200,7 +205,7 @@ func classify(status int, message, labels string) llm.ErrorKind {
 		return llm.Permanent
 	case status > 500:
 		return llm.Transient
-	case !unclear, says(message, impossible), strings.Contains(labels, "invalid_request"):
+	case !unclear, says(message, impossible), says(labels, final):
 		return llm.Permanent
 	case message == "", says(message, passing), strings.Contains(labels, "overloaded"):
 		return llm.Transient

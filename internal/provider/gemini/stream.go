@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/internal/provider/wire"
@@ -16,7 +17,8 @@ type chunk struct {
 		Content struct {
 			Parts []part `json:"parts"`
 		} `json:"content"`
-		FinishReason string `json:"finishReason"`
+		FinishReason  string `json:"finishReason"`
+		FinishMessage string `json:"finishMessage"`
 	} `json:"candidates"`
 	Feedback struct {
 		BlockReason string `json:"blockReason"`
@@ -38,7 +40,7 @@ func (r reader) take(data []byte) error {
 	if err := wire.Decode(data, &c); err != nil {
 		return err
 	}
-	if wire.IsError(c.Error) {
+	if fault.IsSet(c.Error) {
 		return fault.FromBody(0, data)
 	}
 	r.Message.ResponseID = cmp.Or(r.Message.ResponseID, c.ID)
@@ -53,7 +55,7 @@ func (r reader) take(data []byte) error {
 		for _, p := range c.Candidates[0].Content.Parts {
 			r.takePart(p)
 		}
-		r.stop(c.Candidates[0].FinishReason)
+		r.stop(c.Candidates[0].FinishReason, c.Candidates[0].FinishMessage)
 	}
 	return nil
 }
@@ -80,7 +82,11 @@ func (r reader) takePart(p part) {
 	r.Grow(b, text)
 }
 
-func (r reader) stop(reason string) {
+func (r reader) stop(reason, explanation string) {
+	explained := reason
+	if explanation != "" {
+		explained = fmt.Sprintf("%s: %.1000s", reason, explanation)
+	}
 	switch reason {
 	case "", "FINISH_REASON_UNSPECIFIED":
 		return
@@ -88,9 +94,9 @@ func (r reader) stop(reason string) {
 	case "MAX_TOKENS":
 		r.AtLimit = true
 	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "MODEL_ARMOR":
-		r.Refuse(reason)
+		r.Refuse(explained)
 	default: // such as MALFORMED_FUNCTION_CALL
-		r.Break(reason)
+		r.Break(explained)
 	}
 	r.Message.RawStopReason, r.Complete = reason, true
 }

@@ -14,7 +14,6 @@ import (
 
 type event struct {
 	Type     string          `json:"type"`
-	Error    json.RawMessage `json:"error"`
 	Index    *int            `json:"output_index"`
 	ItemID   string          `json:"item_id"`
 	Item     json.RawMessage `json:"item"`
@@ -49,6 +48,8 @@ type slot struct {
 	*wire.Block
 	index *int
 	id    string
+	// done says that the server has sent the finished item.
+	done bool
 }
 
 type reader struct {
@@ -65,9 +66,6 @@ func (r *reader) take(data []byte) error {
 	var e event
 	if err := wire.Decode(data, &e); err != nil {
 		return err
-	}
-	if e.Type == "error" || wire.IsError(e.Error) {
-		return fault.FromBody(0, data)
 	}
 	r.Message.ResponseID = cmp.Or(r.Message.ResponseID, e.Response.ID)
 	switch kind := strings.TrimPrefix(e.Type, "response."); kind {
@@ -114,11 +112,15 @@ func (r *reader) takeItem(index *int, data []byte, done bool) error {
 		return nil
 	}
 	b := r.find(index, id)
-	if b == nil {
+	// Without an index, a server that repeats or omits ids names two items alike.
+	isAnother := b != nil && b.done && index == nil && (!done || whole != b.Body.String())
+	if b == nil || isAnother {
 		b = &slot{Block: r.Start(start), index: index}
 		r.slots = append(r.slots, b)
 	}
-	if b.id = id; !done {
+	b.id = id
+	b.done = done
+	if !done {
 		return nil
 	}
 	if rest, ok := strings.CutPrefix(whole, b.Body.String()); ok {
@@ -152,7 +154,7 @@ func (r *reader) end(resp response) error {
 	r.Message.Usage = llm.Usage{
 		Input: max(u.Input-read-written, 0), CacheRead: read, CacheWrite: written, Output: u.Output, Reasoning: u.OutputDetails.Reasoning,
 	}
-	if wire.IsError(resp.Error) {
+	if fault.IsSet(resp.Error) {
 		return fault.FromBody(0, resp.Error)
 	}
 	// Azure can hold the encrypted reasoning back until now.

@@ -3,12 +3,12 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -53,23 +53,26 @@ func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) e
 	}
 	defer resp.Body.Close()
 	last := lastBytes{heard: &x.heard, kept: bounded.Tail{Max: 4 << 10}}
-	body := bufio.NewReader(io.TeeReader(resp.Body, &last))
+	var stray strayLines
+	body := bufio.NewReader(io.TeeReader(resp.Body, io.MultiWriter(&last, &stray)))
 	switch firstByte(body) {
 	case '<':
 		return fmt.Errorf("%s answers with a web page, not as a model server; check baseUrl", fault.Address(post.URL))
 	case '{':
 		whole, err := io.ReadAll(io.LimitReader(body, maxEvent))
 		if err != nil {
-			return ErrCut
+			return cmp.Or[error](stray.failure(), ErrCut)
 		}
 		if !jsonio.Valid(whole) {
-			return x.notAReply(last.kept.String())
+			return cmp.Or(stray.failure(), x.notAReply(last.kept.String()))
 		}
-		err = take(whole)
+		err = takeEvent(whole, reply, take)
 		reply.Complete = err == nil
 		return err
 	}
 	taken, received := 0, 0
+	// unread is the latest data that was no JSON. If nothing else comes, it is the server's reason.
+	unread := ""
 	// The added blank line brings out a last event that the server left open.
 	events := sse.Read(io.MultiReader(body, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: maxEvent})
 	for event, err := range events {
@@ -81,32 +84,55 @@ func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) e
 		switch {
 		case errors.Is(err, bufio.ErrTooLong):
 			return fmt.Errorf("the server sent an event of over %d MB", maxEvent>>20)
-		case err != nil:
+		case err != nil && reply.answered():
 			return ErrCut
+		case err != nil:
+			return cmp.Or[error](stray.failure(), ErrCut)
 		case string(data) == "[DONE]":
+			if failure := stray.failure(); failure != nil && !reply.answered() {
+				return failure
+			}
+			if taken == 0 && unread != "" {
+				return x.notAReply(unread)
+			}
 			reply.Complete = true
 			// A body that was read to its end leaves the connection fit for reuse.
 			defer time.AfterFunc(50*time.Millisecond, func() { x.cancel(nil) }).Stop()
 			_, _ = io.Copy(io.Discard, body)
 			return nil
-		case event.Type == "error":
+		case strings.EqualFold(event.Type, "error"):
 			return fault.FromBody(0, data)
 		case bytes.HasPrefix(data, []byte("{")):
-			if err := take(data); err != nil {
+			if err := takeEvent(data, reply, take); err != nil {
 				return err
 			}
 			taken++
 			x.over.Store(reply.Complete)
+		case len(data) > 0:
+			if failure := fault.InEvent(data); failure != nil {
+				return failure
+			}
+			unread = string(data)
 		}
 	}
-	// Older builds of llama-server put an error in a field that is no part of SSE.
-	if _, failure, ok := strings.Cut("\n"+last.kept.String(), "\nerror:"); ok && !reply.Complete {
-		return fault.FromBody(0, []byte(failure))
+	if failure := stray.failure(); failure != nil && !reply.answered() {
+		return failure
 	}
 	if taken == 0 {
 		return x.notAReply(last.kept.String())
 	}
 	return nil
+}
+
+// takeEvent adds an event to the reply, unless it reports a failure. Only an event
+// that added no text is searched for one, which spares most a second decoding.
+func takeEvent(data []byte, reply *Reply, take func([]byte) error) error {
+	before := reply.pieces
+	err := take(data)
+	if reply.pieces > before && reply.Failure == nil {
+		return err
+	}
+	return cmp.Or(fault.InEvent(data), err)
 }
 
 // firstByte skips blank space and returns what follows, or 0. A read error
@@ -153,9 +179,4 @@ func Decode(data []byte, v any) error {
 		return ErrCut
 	}
 	return &llm.Error{Kind: llm.Erratic, Message: "the server sent a chunk that pith cannot read: " + err.Error()}
-}
-
-// IsError reports whether the "error" field of an event holds one.
-func IsError(field []byte) bool {
-	return !slices.Contains([]string{"", "null", "false", "{}", `""`}, string(field))
 }

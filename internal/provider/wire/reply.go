@@ -23,6 +23,8 @@ type Reply struct {
 	Complete, AtLimit bool
 	// Failure is set if the server's reason makes the reply no answer.
 	Failure error
+	// pieces counts the times that a block has grown.
+	pieces int
 }
 
 // Block is a block of a reply that is still growing.
@@ -61,6 +63,7 @@ func (r *Reply) Start(start llm.Block) *Block {
 // Grow adds to a block's body.
 func (r *Reply) Grow(b *Block, text string) {
 	if text != "" {
+		r.pieces++
 		b.Body.WriteString(text)
 		_, kind, _ := deltaTypes(b.Type)
 		r.Emit(llm.Delta{Type: kind, Index: b.index, Text: text})
@@ -76,6 +79,9 @@ func (r *Reply) Refuse(reason string) {
 func (r *Reply) Break(reason string) {
 	r.Failure = &llm.Error{Kind: llm.Erratic, Message: fmt.Sprintf("the server ended the reply with %q", reason)}
 }
+
+// answered reports whether the server has declared the end of a reply that holds something.
+func (r *Reply) answered() bool { return r.Complete && len(r.Blocks) > 0 && r.Failure == nil }
 
 // Partial returns what has arrived.
 func (r *Reply) Partial() *llm.Message {
