@@ -29,7 +29,8 @@ const (
 // StopReason says how a reply ended.
 type StopReason string
 
-// A reply that ended in StopError or StopAborted is kept, but never sent again.
+// Of a reply that ended in StopError or StopAborted, the model later gets only the
+// text, marked as interrupted.
 const (
 	StopPending StopReason = "pending"
 	StopDone    StopReason = "stop"

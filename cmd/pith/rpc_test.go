@@ -54,7 +54,7 @@ func TestRPCAbort(t *testing.T) {
 	NoError(t, p.stdin.Close())
 	Equal(t, p.wait(), 0)
 	Contains(t, ReadFile(t, w.session()), "Twice")
-	Lacks(t, w.model.Last().Chat(), "Once")
+	Contains(t, w.model.Last().Chat(), "assistant: Once\n\n[The user interrupted this reply here.]\n")
 }
 
 func TestRPCBash(t *testing.T) {

@@ -25,6 +25,8 @@ var ourWords = strings.NewReplacer(
 	"Ran `", "I ran `", "`\n```\n", "`:\n```\n", "\n\n```", "\n```", "\n\nCommand exited with code 3", "\nIt exited with code 3.",
 	"No result provided", "No result: the call was interrupted, or its output was removed.",
 	"Attached image(s) from tool result:", "The images from the tool results above:",
+	// Pi leaves out a reply that was interrupted.
+	"Tell a long story\n", "Tell a long story\nassistant: Once upon a time there\n\n[The user interrupted this reply here.]\nuser: ",
 )
 
 // merged renders messages with neighbouring user messages made one.

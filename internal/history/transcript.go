@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/callid"
 	"github.com/pith/pith/llm"
 )
 
@@ -23,6 +24,12 @@ type transcript struct {
 	calls   []llm.Block
 	caller  *llm.Message
 	results []*llm.Message
+	// sentIDs are the ids under which calls are sent, and ids are all that were sent.
+	sentIDs []string
+	ids     callid.Set
+	// brokenOff is what was seen of a reply that an error cut short. It waits for the
+	// next message: if that is a reply too, it is a retry, and takes this one's place.
+	brokenOff *llm.Message
 
 	// prefix goes before what the user wrote.
 	prefix string
@@ -49,8 +56,8 @@ func (t *transcript) add(m *llm.Message, current bool) {
 		if m.Role == llm.RoleUser && t.prefix != "" {
 			content = prefixed(t.prefix, content)
 		}
-		t.closeCalls()
-		t.push(&llm.Message{Role: llm.RoleUser, Content: content})
+		t.closeReply()
+		t.push(&llm.Message{Role: llm.RoleUser, Content: content, Timestamp: m.Timestamp})
 	}
 }
 
@@ -95,22 +102,67 @@ func Bridged(messages []*llm.Message) []*llm.Message {
 // results may yet come, so the transcript stays as it is.
 func (t transcript) complete() []*llm.Message {
 	t.messages = slices.Clip(t.messages)
-	t.closeCalls()
+	t.closeReply()
 	return slices.Clip(t.messages)
 }
 
 func (t *transcript) addReply(m *llm.Message, current bool) {
-	if m.Failed() || !slices.ContainsFunc(m.Content, carriesSomething) {
+	if m.Failed() {
+		t.addUnfinished(m)
 		return
 	}
-	t.closeCalls()
-	t.messages = Bridged(t.messages)
-	t.push(m)
+	if !slices.ContainsFunc(m.Content, carriesSomething) {
+		return
+	}
+	t.pushReply(m)
 	if tokens := m.Usage.Prompt() + m.Usage.Output; current && m.Usage.Prompt() > 0 {
 		t.measured, t.measuredSize = tokens, t.size
 	}
 	t.calls, t.caller = m.Content.ToolCalls(), m
 	t.results = make([]*llm.Message, len(t.calls))
+}
+
+func (t *transcript) addUnfinished(m *llm.Message) {
+	seen := seenPart(m)
+	switch {
+	case seen == nil:
+	case m.StopReason == llm.StopAborted:
+		t.pushReply(seen)
+	default:
+		t.brokenOff = seen
+	}
+}
+
+// pushReply adds a reply, with a new id for each call whose own is missing or taken.
+func (t *transcript) pushReply(m *llm.Message) {
+	t.closeCalls()
+	t.brokenOff = nil
+	sent := m
+	for i, b := range m.Content {
+		if b.Type != llm.BlockToolCall {
+			continue
+		}
+		id := t.ids.Claim(b.ID)
+		t.sentIDs = append(t.sentIDs, id)
+		if id == b.ID {
+			continue
+		}
+		if sent == m {
+			sent = new(*m)
+			sent.Content = slices.Clone(m.Content)
+		}
+		sent.Content[i].ID = id
+	}
+	t.messages = Bridged(t.messages)
+	t.push(sent)
+}
+
+// closeReply adds all that the last reply still lacks, so that the user can speak next.
+func (t *transcript) closeReply() {
+	t.closeCalls()
+	if t.brokenOff != nil {
+		t.pushReply(t.brokenOff)
+	}
 }
 
 // addResult pairs a result with its call, and drops one that has none.
@@ -132,9 +184,15 @@ func (t *transcript) closeCalls() {
 		if result == nil {
 			result = errorResult(t.calls[i], "No result: the call was interrupted, or its output was removed.")
 		}
+		if result.ToolCallID != t.sentIDs[i] {
+			result = new(*result)
+			result.ToolCallID = t.sentIDs[i]
+		}
 		t.push(result)
 	}
-	t.calls, t.results = nil, nil
+	t.calls = nil
+	t.results = nil
+	t.sentIDs = nil
 }
 
 func (t *transcript) push(m *llm.Message) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/callid"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/llm"
@@ -78,7 +79,7 @@ type CallIDs struct {
 	Max   int
 	Exact bool
 
-	taken map[string]bool
+	taken callid.Set
 	// open are the calls that await their results, which come in call order.
 	open []string
 }
@@ -87,18 +88,16 @@ type CallIDs struct {
 func (c *CallIDs) Call(id string) string {
 	fit, _, _ := strings.Cut(id, "|") // the Responses API's item follows the bar
 	misfit := fit == "" || len(fit) > c.Max || Plain(fit) != fit || c.Exact && (len(fit) != c.Max || strings.ContainsAny(fit, "_-"))
-	for ; misfit || c.taken[fit]; misfit = false {
-		fit = digest(fit, id, strconv.Itoa(len(c.taken)))[:min(c.Max, 24)]
+	for ; misfit || c.taken.Has(fit); misfit = false {
+		fit = digest(fit, id, strconv.Itoa(c.taken.Len()))[:min(c.Max, 24)]
 	}
 	return c.Keep(fit)
 }
 
-// Keep is [CallIDs.Call] for an id that is sent as it is.
+// Keep is [CallIDs.Call] for an id that is sent as it is, unless it is missing or taken.
 func (c *CallIDs) Keep(id string) string {
-	if c.taken == nil {
-		c.taken = map[string]bool{}
-	}
-	c.taken[id], c.open = true, append(c.open, id)
+	id = c.taken.Claim(id)
+	c.open = append(c.open, id)
 	return id
 }
 
