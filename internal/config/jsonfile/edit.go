@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -71,8 +70,7 @@ func Delete(path string, keyPath ...string) error {
 		if !parent.IsObject() {
 			return f, f.err
 		}
-		object := parent.node.Value.(*hujson.Object)
-		object.Members = slices.DeleteFunc(object.Members, func(m hujson.ObjectMember) bool { return nameOf(m) == name })
+		deleteMember(parent.node.Value.(*hujson.Object), name)
 		return Parse(path, f.root.String())
 	})
 }
@@ -157,7 +155,7 @@ func (f *File) with(keyPath []string, encoded string) (*File, error) {
 	case f.err != nil:
 		return nil, f.err
 	case old != nil:
-		return Parse(f.Path, f.text[:old.StartOffset]+encoded+f.text[old.EndOffset:])
+		return Parse(f.Path, f.text[:old.StartOffset]+keepComments(old, encoded)+f.text[old.EndOffset:])
 	default:
 		return Parse(f.Path, appendMember(f.text, parent.node, string(jsonio.MustMarshal(name))+": "+encoded))
 	}
