@@ -83,7 +83,9 @@ func identify(m localmodel.Model, known []localmodel.Model) localmodel.Model {
 	// To llama-server a comma parts two names.
 	name := cmp.Or(strings.ReplaceAll(hub.Stem(filepath.Base(m.File)), ",", "-"), "model")
 	m.ID = name
-	for n := 2; slices.ContainsFunc(known, func(k localmodel.Model) bool { return k.ID == m.ID && k.Present() }); n++ {
+	// An entry whose file is absent can be replaced, unless it has arguments: the file may be on a drive that is not mounted.
+	taken := func(k localmodel.Model) bool { return k.ID == m.ID && (k.Present() || len(k.Args) > 0) }
+	for n := 2; slices.ContainsFunc(known, taken); n++ {
 		m.ID = fmt.Sprint(name, "-", n)
 	}
 	return m

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -138,6 +139,10 @@ func (t *transfer) complete(ctx context.Context, dir string) error {
 	}
 	if !t.intact() {
 		return errors.Join(fmt.Errorf("%s does not have the checksum that %s gives, so it is deleted; try again", t.Path, t.hub.Host()), os.Remove(partial))
+	}
+	// A different file under this name is the user's own, or a version that the hub may no longer have.
+	if err := os.Rename(path, path+time.Now().Format(".replaced-2006-01-02T15-04-05")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	return os.Rename(partial, path)
 }
