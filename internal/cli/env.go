@@ -122,19 +122,24 @@ func (e *envs) delete(ctx context.Context, args []string) error {
 		EnvFlags
 		Yes bool `short:"y" help:"Do not ask."`
 	}
-	if err := e.open(&f, &f.AuthFlags, "delete", "Remove an environment's folder, its audit logs, and its image unless another uses that.", args); err != nil {
+	if err := e.open(&f, &f.AuthFlags, "delete", "Remove an environment's file, its audit logs, and its image unless another uses that.", args); err != nil {
 		return err
 	}
 	entry, err := e.store.Find(f.Name)
 	if err != nil {
 		return err
 	}
-	if !f.Yes && !e.confirm(ctx, "Delete "+plain.Path(filepath.Dir(entry.Path), e.user.Home)+"?") {
+	if !f.Yes && !e.confirm(ctx, "Delete "+plain.Path(entry.Path, e.user.Home)+"?") {
 		return errors.New("nothing is deleted; --yes does it without a question")
 	}
 	launched := disk.Exists(e.store.AuditDir(entry.Name))
 	if err := e.store.Delete(entry); err != nil {
 		return err
+	}
+	for _, dir := range []string{filepath.Dir(entry.Path), e.store.SessionDir(entry)} {
+		if disk.Exists(dir) {
+			e.status.Say(plain.Path(dir, e.user.Home) + " stays, since it has files of yours.")
+		}
 	}
 	if launched {
 		if _, err := e.cleanEngines(ctx); err != nil {

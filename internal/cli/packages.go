@@ -118,9 +118,11 @@ func (c *cli) remove(_ context.Context, args []string) error {
 		return cmp.Or(err, fmt.Errorf("%s does not list %s; pith list shows which file does. A project's needs --local, and Pi's own pi remove", list.Path, p.Text))
 	}
 	if old.Kind != packages.Local { // a project that still lists it gets it again
-		err = os.RemoveAll(s.installer.Folder(old.Source))
+		if err := s.installer.Remove(old.Source); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, c.say(old.Text+" is removed."))
+	return c.say(old.Text + " is removed.")
 }
 
 func (c *cli) listPackages(_ context.Context, args []string) error {

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -8,8 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
+
+	"github.com/google/renameio/v2/maybe"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/html"
 	"github.com/pith/pith/internal/plain"
@@ -51,7 +56,7 @@ func ExportName(log *history.Log) string {
 }
 
 // Save writes a session as a page, or its active branch if path ends in
-// ".jsonl". It replaces an older page, but no other file.
+// ".jsonl". It replaces a page that pith has exported, but no other file.
 func Save(log *history.Log, path string) error { return save(log, log.Path(), path) }
 
 // SaveRedacted is [Save] for the active branch, after [secret.Redact]. It returns what to tell the user.
@@ -74,27 +79,56 @@ func SaveRedacted(a *app.App, log *history.Log, path string) (string, error) {
 }
 
 func save(log *history.Log, sourcePath, path string) error {
-	flags, write := os.O_TRUNC, func(w io.Writer) error { return html.Write(w, log) }
 	extension := strings.ToLower(filepath.Ext(path))
-	switch {
-	case extension == ".jsonl":
-		flags, write = os.O_EXCL, log.WriteBranch
-	case extension == ".json", filepath.Base(path) == "-":
+	if extension == ".json" || filepath.Base(path) == "-" {
 		return errors.New("an export is a file that ends in .html or .jsonl; name one of those")
 	}
-	target, err := os.Stat(path)
-	if source, sourceErr := os.Stat(sourcePath); err == nil && sourceErr == nil && os.SameFile(source, target) {
+	if disk.SameFile(sourcePath, path) {
 		return errors.New("cannot export the session onto itself; name another file")
 	}
-	if err == nil && target.Mode().IsRegular() && !strings.HasPrefix(extension, ".htm") {
-		flags = os.O_EXCL
+	write := func(w io.Writer) error { return html.Write(w, log) }
+	if extension == ".jsonl" {
+		write = log.WriteBranch
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flags, 0o600)
-	if err == nil {
-		err = errors.Join(write(file), file.Close())
+	var err error
+	switch target, statErr := os.Stat(path); {
+	case statErr != nil:
+		err = writeExport(path, os.O_CREATE|os.O_EXCL, write)
+	case !target.Mode().IsRegular() || target.Size() == 0: // It is a device or a pipe, or mktemp has made it.
+		err = writeExport(path, os.O_APPEND, write)
+	case extension != ".jsonl" && isExportedPage(path):
+		err = replaceExport(path, write)
+	default:
+		err = fmt.Errorf("%s: %w, and pith replaces only a page that it has exported; name another file", path, syscall.EEXIST)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot export the session: %w", err)
 	}
 	return nil
+}
+
+func isExportedPage(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return html.IsPage(file)
+}
+
+func writeExport(path string, flags int, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|flags, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}
+
+// replaceExport leaves the older page whole if the new one cannot be written.
+func replaceExport(path string, write func(io.Writer) error) error {
+	var page bytes.Buffer
+	if err := write(&page); err != nil {
+		return err
+	}
+	return maybe.WriteFile(disk.Canonical(path), page.Bytes(), 0o600)
 }

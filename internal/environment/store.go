@@ -2,6 +2,7 @@ package environment
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -120,12 +121,29 @@ func (e Entry) ErrExists() error {
 	return fmt.Errorf("the environment %s exists already; to change it: pith env edit %[1]s", e.Name)
 }
 
-// Delete removes the environment's folder, and its audit logs.
+// Delete removes the environment's file and its audit logs. Its folder stays if the user has put anything else there.
 func (s Store) Delete(e Entry) error {
 	if !disk.StaysIn(e.root, filepath.Dir(filepath.Dir(e.Path))) {
 		return errors.New(e.Path + " links to a place outside the project")
 	}
-	return errors.Join(os.RemoveAll(filepath.Dir(e.Path)), os.RemoveAll(s.AuditDir(e.Name)))
+	dir := filepath.Dir(e.Path)
+	if _, err := os.Readlink(dir); err == nil { // What the link leads to is not pith's to remove.
+		return errors.Join(os.Remove(dir), os.RemoveAll(s.AuditDir(e.Name)))
+	}
+	if err := os.Remove(e.Path); err != nil {
+		return err
+	}
+	_ = os.Remove(dir) // This fails unless it is empty.
+	return os.RemoveAll(s.AuditDir(e.Name))
+}
+
+// SessionDir has the sessions that an environment's agent has had in containers.
+func (s Store) SessionDir(e Entry) string {
+	name := e.Name
+	if e.Project != "" { // Another project can have an environment of this name.
+		name += fmt.Sprintf(".%.6x", sha256.Sum256([]byte(e.Project)))
+	}
+	return filepath.Join(s.AgentDir, "env-sessions", name)
 }
 
 // AuditDir has a folder for each of an environment's launches in a container.

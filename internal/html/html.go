@@ -6,6 +6,7 @@ package html
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	_ "embed"
@@ -47,6 +48,13 @@ func Write(w io.Writer, log *history.Log) error {
 	}
 	p.put("</main>\n<script type=\"module\">%s</script>\n</body></html>\n", script)
 	return p.out.Flush()
+}
+
+// IsPage reports whether a file starts as those of [Write] do.
+func IsPage(r io.Reader) bool {
+	const headSize = 2048
+	head, _ := io.ReadAll(io.LimitReader(r, headSize)) // A file that cannot be read is no page.
+	return bytes.HasPrefix(head, []byte("<!doctype html>\n")) && bytes.Contains(head, []byte("\n"+`<meta name="generator" content="pith">`+"\n"))
 }
 
 // page is a document that is being written.

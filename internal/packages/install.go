@@ -24,7 +24,7 @@ type Installer struct {
 	Dir     string
 	Environ []string
 	Offline bool
-	// Say is told before each installation.
+	// Say is told before each installation, and where a changed package is kept.
 	Say func(string)
 }
 
@@ -56,15 +56,28 @@ func (in Installer) Install(ctx context.Context, s Source, scripts bool) error {
 	}
 	in.Say("Installing " + s.Text + ".")
 	err := Build(in.Folder(s), func(dir string) error {
-		if s.Kind == FromGit {
-			return in.clone(ctx, s, dir, scripts)
+		if err := in.fetch(ctx, s, dir, scripts); err != nil {
+			return err
 		}
-		return cmp.Or(os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"private":true}`), 0o600), in.npm(ctx, dir, scripts, s.Name+"@"+cmp.Or(s.Version, "latest")))
+		if err := in.keepChanges(s); err != nil {
+			return err
+		}
+		return in.record(s, dir)
 	})
 	if err != nil {
 		return fmt.Errorf("cannot install %s: %w", s.Text, err)
 	}
 	return nil
+}
+
+func (in Installer) fetch(ctx context.Context, s Source, dir string, scripts bool) error {
+	if s.Kind == FromGit {
+		return in.clone(ctx, s, dir, scripts)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"private":true}`), 0o600); err != nil {
+		return err
+	}
+	return in.npm(ctx, dir, scripts, s.Name+"@"+cmp.Or(s.Version, "latest"))
 }
 
 // Build has a folder filled under another name, and then puts it in place.

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,28 +34,37 @@ func (u *ui) suspend() { u.lend(stopProcess) }
 
 // editOutside has the user's editor change the draft.
 func (u *ui) editOutside() {
-	editor := texteditor.Choose(u.look.Editor, u.opts.App.Env)
 	u.lend(func() error {
 		file, err := os.CreateTemp("", "pith-prompt-*.md")
 		if err != nil {
 			return err
 		}
-		defer func() { _ = os.Remove(file.Name()) }() // the temp folder is cleaned in time
-		_, err = file.WriteString(u.editor.Text())
+		draft := u.editor.Text()
+		_, err = file.WriteString(draft)
 		if err := errors.Join(err, file.Close()); err != nil {
-			return err
+			return errors.Join(err, os.Remove(file.Name()))
 		}
-		cmd := editor.Command(context.WithoutCancel(u.ctx), file.Name()) // killed, it would lose what was typed
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = u.opts.In, u.opts.Out, u.opts.Out
-		if err := cmd.Run(); err != nil {
-			return fmt.Errorf("%s failed (%w), so the draft is unchanged; set EDITOR to your editor", editor, err)
-		}
-		text, err := textfile.Read(file.Name())
-		if err == nil {
+		editorErr := u.runEditor(file.Name())
+		text, readErr := textfile.Read(file.Name())
+		switch {
+		case editorErr == nil && readErr == nil:
 			u.editor.SetText(strings.TrimSuffix(text, "\n"))
+		case text != draft && !textfile.Missing(readErr):
+			return fmt.Errorf("%w. What you saved is in %s", cmp.Or(editorErr, readErr), file.Name())
 		}
-		return err
+		_ = os.Remove(file.Name()) // the temp folder is cleaned in time
+		return cmp.Or(editorErr, readErr)
 	})
+}
+
+func (u *ui) runEditor(path string) error {
+	editor := texteditor.Choose(u.look.Editor, u.opts.App.Env)
+	cmd := editor.Command(context.WithoutCancel(u.ctx), path) // killed, it would lose what was typed
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = u.opts.In, u.opts.Out, u.opts.Out
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s failed (%w), so the draft is unchanged; set EDITOR to your editor", editor, err)
+	}
+	return nil
 }
 
 // pasteClipboard pastes text, or the path of a file that it saves an image in.
