@@ -37,6 +37,9 @@ func (c *cli) openShop(flags any, common *PackageFlags, name, about string, args
 	if s = (shop{cli: c, dir: disk.Canonical(".")}); common.Approve {
 		s.approve = &common.Approve
 	}
+	if c.leading.NoApprove {
+		s.approve = new(false)
+	}
 	if s.user, err = config.LoadUser(os.Getenv, common.AgentDir); err == nil {
 		s.installer = packages.Installer{Dir: s.user.Dir, Environ: os.Environ(), Offline: config.Env(os.Getenv).Offline(), Say: c.status.Say}
 	}
