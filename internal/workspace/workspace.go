@@ -179,9 +179,20 @@ func (v *View) Run(ctx context.Context, cmd sandbox.Command) (int, error) {
 		return 0, err
 	}
 	if v.own {
-		cmd.Script = "cd -- " + quote(v.dir) + " || exit; " + cmd.Script
+		cmd.Script = v.enter(cmd.NearestDir) + cmd.Script
 	}
 	return v.box.Run(ctx, cmd)
+}
+
+// enter returns the start of a script that runs in the view's own directory; see [sandbox.Command.NearestDir].
+func (v *View) enter(orNearest bool) string {
+	dir := quote(v.dir)
+	if !orNearest {
+		return "cd -- " + dir + " || exit; "
+	}
+	const note = `printf '[pith] The working directory %s does not exist, so the command starts in %s.\n' `
+	return "cd -- " + dir + " 2>/dev/null || { _dir=" + dir + `; until [ -e "$_dir" ]; do _dir=$(dirname -- "$_dir") || exit; done; ` +
+		`cd -- "$_dir" || exit; ` + note + dir + ` "$_dir" >&2; }; `
 }
 
 func run(ctx context.Context, box sandbox.Sandbox, script string) error {
