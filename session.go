@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/agent"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/refused"
 	"github.com/pith/pith/internal/workspace"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
@@ -34,6 +35,8 @@ type Session struct {
 	placed map[string]map[string]string
 	hooks  []Hooks
 	events bus
+	// refused puts notes in the place of content that a server will not take.
+	refused refused.Filter
 	// deaf is set once [Options.OnEvent] has panicked. Every run then fails, since nobody would see it.
 	deaf atomic.Pointer[error]
 
