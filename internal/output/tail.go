@@ -73,6 +73,21 @@ func (t *Tail) Snapshot() Captured {
 	return t.describe(t.cut())
 }
 
+// Save makes the file now, with all output so far, and has later output go there as it comes. It returns the file's path.
+func (t *Tail) Save() (string, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed && t.spill.started() {
+		return t.spill.path, t.spill.err
+	}
+	t.spill.write(t.held)
+	t.held = nil
+	if t.closed {
+		t.spill.close()
+	}
+	return t.spill.path, t.spill.err
+}
+
 // Close finishes the file and returns the result. Later writes are dropped.
 func (t *Tail) Close() Captured {
 	t.mu.Lock()
