@@ -5,9 +5,9 @@ import (
 	"io"
 	"time"
 
+	"github.com/pith/pith/internal/bash"
 	"github.com/pith/pith/internal/output"
 	"github.com/pith/pith/llm"
-	"github.com/pith/pith/sandbox"
 )
 
 // ShellOptions adjust [Session.Shell].
@@ -70,5 +70,5 @@ func (s *Session) runShell(ctx context.Context, command string, opts ShellOption
 			return *code, nil
 		}
 	}
-	return s.sandbox.Run(ctx, sandbox.Command{Script: command, Stdout: opts.Output, Stderr: opts.Output})
+	return s.sandbox.Run(ctx, bash.Command(command, nil, opts.Output))
 }
