@@ -65,5 +65,6 @@ func claudeHome(j *Job) Home {
 	h := Home{Variables: []string{"ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER"}, Services: []string{"https://api.anthropic.com", "https://platform.claude.com"}}
 	h.add(j.claudeDir(), ".claude", claudeFiles, ".credentials.json")
 	h.add(j.folder("CLAUDE_CONFIG_DIR", ""), "", "", ".claude.json")
+	h.Sessions = []string{".claude/projects"}
 	return h
 }

@@ -146,5 +146,6 @@ func (j *Job) skillList() string {
 func codexHome(j *Job) Home {
 	h := Home{Variables: []string{"OPENAI_*", "CODEX_API_KEY"}, Services: []string{"https://api.openai.com", "https://auth.openai.com", "https://chatgpt.com"}}
 	h.add(j.codexDir(), ".codex", "AGENTS.md AGENTS.override.md prompts rules", "auth.json config.toml") // it writes its answers into that
+	h.Sessions = []string{".codex/sessions", ".codex/archived_sessions"}
 	return h
 }

@@ -16,6 +16,10 @@ type Home struct {
 	// Services are the URLs of an agent's own maker. With Clouds, it knows the providers that pith does.
 	Services []string
 	Clouds   bool
+	// Sessions are the folders of the container's home that must outlast it. Their last names differ.
+	Sessions []string
+	// SessionVariables point the agent at further paths that must. Each has a name in the folder that is kept.
+	SessionVariables map[string]string
 }
 
 // Item is a file or folder of this machine, and its place in the container's home.

@@ -103,5 +103,7 @@ func openCodeHome(j *Job) Home {
 	h := Home{Variables: append(providerVariables(), "OPENCODE_API_KEY"), Clouds: true}
 	h.add(j.openCodeDir(), ".config/opencode", "config.json opencode.json opencode.jsonc tui.json AGENTS.md agent agents command commands plugin plugins themes", "")
 	h.add(filepath.Join(j.folder("XDG_DATA_HOME", ".local/share"), "opencode"), ".local/share/opencode", "", "auth.json mcp-auth.json")
+	h.Sessions = []string{".local/share/opencode/storage", ".local/share/opencode/snapshot"}
+	h.SessionVariables = map[string]string{"OPENCODE_DB": "opencode.db"}
 	return h
 }

@@ -85,6 +85,7 @@ func providerVariables() (names []string) {
 func piHome(j *Job) Home {
 	h := Home{Variables: providerVariables(), Clouds: true}
 	h.add(j.piDir(), ".pi/agent", piFiles+" settings.json", "auth.json mcp-auth.json trust.json")
+	h.Sessions = []string{".pi/agent/sessions"}
 	return h
 }
 
@@ -93,5 +94,7 @@ func pithHome(j *Job) Home {
 	h.add(j.Dirs[0], ".pith", piFiles+" settings.json", "auth.json mcp-tokens.json trust.json approvals.json permissions.json")
 	h.add(append(j.Dirs, "")[1], ".pi/agent", piFiles+" settings.json trust.json", "auth.json")
 	h.add(j.claudeDir(), ".claude", claudeFiles, "")
+	h.Sessions = []string{".pith/sessions", ".pith/checkpoints"}
+	h.SessionVariables = map[string]string{"XDG_STATE_HOME": "state"} // It has the worktrees of subagents.
 	return h
 }

@@ -39,7 +39,7 @@ func Inside(ctx context.Context) (int, error) {
 	for _, item := range o.Items {
 		err = errors.Join(err, furnish(item))
 	}
-	err = errors.Join(err, forward(ctx, proxyAddress, ""))
+	err = errors.Join(err, o.Sessions.link(), forward(ctx, proxyAddress, ""))
 	for _, port := range o.Ports {
 		err = errors.Join(err, forward(ctx, "127.0.0.1:"+strconv.Itoa(port), "localhost:"+strconv.Itoa(port)))
 		_ = forward(ctx, "[::1]:"+strconv.Itoa(port), "localhost:"+strconv.Itoa(port)) // the container may have no IPv6

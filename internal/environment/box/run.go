@@ -48,6 +48,8 @@ type Run struct {
 	Current, AuditDir string
 	Environ           []string
 	InWorktree, TTY   bool
+	// SessionDir keeps the sessions of the environment's agent.
+	SessionDir string
 }
 
 // orders is what the first process in the container is told. It goes through a socket, so that no secret is in a file or the engine's records.
@@ -56,6 +58,7 @@ type orders struct {
 	Dir       string
 	Ports     []int
 	Items     []agents.Item
+	Sessions  lasting
 }
 
 // Check says why there can be no such container here.
@@ -73,6 +76,13 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 		return 0, err
 	}
 	h, launchDir := r.Job.Belongings(), r.Job.Dir
+	sessions, sessionEnv, err := r.keepSessions(h, mounts)
+	if err != nil {
+		return 0, fmt.Errorf("cannot make the folder for the agent's sessions: %w", err)
+	}
+	if sessions.Dir != "" {
+		mounts = append(mounts, environment.Mount{Source: sessions.Dir, Target: sessions.Dir, Writable: true})
+	}
 	h.Items = append(h.Items, agents.Item{Source: filepath.Join(launchDir, "gitconfig"), Name: ".gitconfig"})
 	self, selfErr := os.Executable()
 	if err := errors.Join(selfErr, os.WriteFile(filepath.Join(launchDir, "gitconfig"), identity(ctx, r.Job.Workdir), 0o600)); err != nil {
@@ -84,7 +94,7 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 	mounts = append(mounts, environment.Mount{Source: self, Target: Program}, environment.Mount{Source: r.Job.Files, Target: Files},
 		environment.Mount{Source: filepath.Join(launchDir, "control"), Target: controlSocket}, environment.Mount{Source: filepath.Join(launchDir, "proxy"), Target: proxySocket})
 
-	o := orders{Argv: command.Argv, Env: append(r.variables(h), command.Env...), Dir: workdir, Items: h.Items}
+	o := orders{Argv: command.Argv, Env: slices.Concat(r.variables(h), sessionEnv, command.Env), Dir: workdir, Items: h.Items, Sessions: sessions}
 	log, err := r.openAudit(o.Argv)
 	if err != nil {
 		return 0, err

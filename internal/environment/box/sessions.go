@@ -1,0 +1,64 @@
+package box
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/environment"
+	"github.com/pith/pith/internal/environment/agents"
+)
+
+// lasting describes the folder of the host in which an agent's sessions outlast its container.
+type lasting struct {
+	// Dir is mounted at its own path.
+	Dir string
+	// Links are the folders of the container's home that lead into it.
+	Links []string
+}
+
+// keepSessions makes that folder. Each working directory has its own, so that an agent cannot read
+// what was said in another project. Where the environment has mounted a folder itself, that holds.
+func (r *Run) keepSessions(h agents.Home, mounts []environment.Mount) (kept lasting, env []string, err error) {
+	if len(h.Sessions) == 0 {
+		return lasting{}, nil, nil
+	}
+	workdir := r.Job.Workdir
+	kept.Dir = filepath.Join(disk.Canonical(r.SessionDir), fmt.Sprintf("%.40s-%.6x", filepath.Base(workdir), sha256.Sum256([]byte(workdir))))
+	mounted := func(name string) bool {
+		place := path.Join(home, name)
+		return slices.ContainsFunc(mounts, func(m environment.Mount) bool { return disk.Within(m.Target, place) || disk.Within(place, m.Target) })
+	}
+	kept.Links = slices.DeleteFunc(slices.Clone(h.Sessions), mounted)
+	if len(kept.Links) == 0 {
+		return lasting{}, nil, nil
+	}
+	for variable, name := range h.SessionVariables {
+		env = append(env, variable+"="+filepath.Join(kept.Dir, name))
+	}
+	return kept, env, os.MkdirAll(kept.Dir, 0o700)
+}
+
+// link runs in the container, since the agent of an earlier launch may have left links in the folder.
+func (l lasting) link() error {
+	for _, name := range l.Links {
+		from := filepath.Join(l.Dir, path.Base(name))
+		to := filepath.Join(home, name)
+		if _, err := os.Lstat(to); err == nil { // The image has its own.
+			continue
+		}
+		for _, dir := range []string{from, filepath.Dir(to)} {
+			if err := os.MkdirAll(dir, 0o700); err != nil {
+				return err
+			}
+		}
+		if err := os.Symlink(from, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
