@@ -43,13 +43,19 @@ type Hooks struct {
 	RouteTool func(ctx context.Context, call *tool.Call) (*tool.Tool, error)
 	// BeforeTool may change a call's Sandbox and Env, and its Arguments, which are
 	// then checked again. An error or a panic refuses the call, and the model is told why.
+	// It runs once the reply's earlier calls have ended, unless the turn could pause: with
+	// a PermitTool, [Options.Approve] or a tool without Run, it sees all calls before any runs.
 	BeforeTool func(ctx context.Context, call *tool.Call) error
 	// PermitTool refuses in the same way. It runs after every BeforeTool, and so
 	// sees the arguments with which the call will run. [ErrAsk] pauses the turn; the
 	// call then comes by both hooks again when it is resumed.
 	PermitTool func(ctx context.Context, call tool.Call) error
-	// AfterTool may change a result before it is capped and recorded. An error
-	// withholds the result. It runs concurrently for the calls of one reply.
+	// AroundTool makes each call that was permitted, by calling run once. It may
+	// change the call's Sandbox and Env, or refuse by returning an error instead.
+	// The first extension's is the outermost.
+	AroundTool func(ctx context.Context, call tool.Call, run RunTool) (tool.Result, error)
+	// AfterTool may change a result before it is capped and recorded. An error withholds
+	// the result. It and AroundTool run concurrently for calls that run side by side.
 	AfterTool func(ctx context.Context, call tool.Call, result *tool.Result) error
 	// AfterCalls sees the results of one reply. An error ends the run once they are recorded.
 	AfterCalls func(ctx context.Context, results []*llm.Message) error
@@ -68,6 +74,9 @@ type Hooks struct {
 
 // Send makes a request, as [llm.Provider.Stream] does.
 type Send func(ctx context.Context, req *llm.Request) (*llm.Message, error)
+
+// RunTool makes a call, as [tool.Tool.Run] does.
+type RunTool = func(ctx context.Context, call tool.Call) (tool.Result, error)
 
 // Command is a slash command, for every front end.
 type Command struct {
@@ -118,6 +127,9 @@ func (s *Session) install(ctx context.Context, extensions []Extension) error {
 		if hooks.PermitTool != nil {
 			s.road.Permit = append(s.road.Permit, hooks.PermitTool)
 		}
+		if hooks.AroundTool != nil {
+			s.road.Around = append(s.road.Around, hooks.AroundTool)
+		}
 		if hooks.AfterTool != nil {
 			s.road.After = append(s.road.After, hooks.AfterTool)
 		}
@@ -135,6 +147,12 @@ func (s *Session) install(ctx context.Context, extensions []Extension) error {
 	}
 	s.extensionTools = added
 	return nil
+}
+
+// guardsCanPause reports whether anything could hold a call with [ErrAsk].
+func (s *Session) guardsCanPause() bool {
+	hasPermit := func(hooks Hooks) bool { return hooks.PermitTool != nil }
+	return s.opts.Approve != nil || slices.ContainsFunc(s.hooks, hasPermit)
 }
 
 // containListener drops a listener that panics.

@@ -60,7 +60,27 @@ func (s *Session) dequeue(queue *[]*llm.Message, all bool) []*llm.Message {
 	return taken
 }
 
+// steered returns a channel that is closed once a steering message waits. Only a run calls it.
+func (s *Session) steered() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.steering) > 0 {
+		waiting := make(chan struct{})
+		close(waiting)
+		return waiting
+	}
+	if s.run.steered == nil {
+		s.run.steered = make(chan struct{})
+	}
+	return s.run.steered
+}
+
+// queueChanged tells the listeners, and the calls that a steering message waits for. The caller holds s.mu.
 func (s *Session) queueChanged() {
+	if s.run != nil && s.run.steered != nil && len(s.steering) > 0 {
+		close(s.run.steered)
+		s.run.steered = nil
+	}
 	s.events.push(llm.Event{Type: llm.QueueUpdate, Steering: texts(s.steering), FollowUps: texts(s.followUps)})
 }
 

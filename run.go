@@ -33,6 +33,8 @@ type Run struct {
 	reply  *llm.Message
 	err    error
 	usage  llm.Usage
+	// steered, unless nil, is to be closed when a steering message is queued. The session's mutex guards it.
+	steered chan struct{}
 }
 
 // Wait returns the last reply once the run has settled and its events are
@@ -245,6 +247,8 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 		},
 		Retry:      func() agent.Retry { return agent.Retry(s.Behavior().Retry) },
 		AllowLoops: s.Behavior().AllowLoops,
+		Steered:    s.steered,
+		CanPause:   s.guardsCanPause(),
 	}
 	if len(start.Input) > 0 {
 		start.Input = append(start.Input, steering()...)

@@ -29,7 +29,6 @@ func Edit() Tool {
 			`"oldText":{"type":"string","description":"Text copied from the file"},` +
 			`"newText":{"type":"string","description":"Text to put in its place"}}}}}}`),
 		Repair: repairEdit,
-		Queue:  fileQueue,
 		Run:    runEdit,
 	}
 }

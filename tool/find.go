@@ -20,7 +20,8 @@ func Find() Tool {
 			`"limit":{"type":"integer","description":"Most results; default 1000"}}}`),
 		Repair: renaming(parameter{"pattern", "glob", "name", "query"}, parameter{"path", "directory", "dir", "folder"},
 			parameter{"limit", "maxResults"}),
-		Run: runFind,
+		ReadOnly: true,
+		Run:      runFind,
 	}
 }
 

@@ -41,7 +41,8 @@ func Grep() Tool {
 			`"limit":{"type":"integer","description":"Most matches; default 100"}}}`),
 		Repair: renaming(parameter{"pattern", "regex", "query"}, folderParameter(), parameter{"glob", "include"},
 			parameter{"ignoreCase", "caseInsensitive"}, parameter{"context", "contextLines"}, parameter{"limit", "maxResults"}),
-		Run: runGrep,
+		ReadOnly: true,
+		Run:      runGrep,
 	}
 }
 

@@ -22,8 +22,9 @@ func Ls() Tool {
 		Parameters: []byte(`{"type":"object","properties":{` +
 			`"path":{"type":"string","description":"Default ."},` +
 			`"limit":{"type":"integer","description":"Most entries; default 500"}}}`),
-		Repair: renaming(folderParameter()),
-		Run:    runLs,
+		Repair:   renaming(folderParameter()),
+		ReadOnly: true,
+		Run:      runLs,
 	}
 }
 

@@ -13,10 +13,6 @@ import (
 	"github.com/pith/pith/sandbox"
 )
 
-// fileQueue is the [Tool.Queue] of the tools that work on one file. They share
-// it whatever the path, since links and case give a file many names.
-const fileQueue = "files"
-
 // checkPath refuses what can name no file of the sandbox.
 func checkPath(name string) error {
 	switch {

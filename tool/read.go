@@ -50,9 +50,9 @@ func Read(options ReadOptions) Tool {
 			`"path":{"type":"string","description":"Relative or absolute path"},` +
 			`"offset":{"type":"integer","description":"First line to read, from 1"},` +
 			`"limit":{"type":"integer","description":"Number of lines to read"}}}`),
-		Repair: renaming(pathParameter(), parameter{"offset", "startLine", "lineStart"}, parameter{"limit", "maxLines", "numLines"}),
-		Queue:  fileQueue,
-		Run:    options.run,
+		Repair:   renaming(pathParameter(), parameter{"offset", "startLine", "lineStart"}, parameter{"limit", "maxLines", "numLines"}),
+		ReadOnly: true,
+		Run:      options.run,
 	}
 }
 

@@ -18,7 +18,7 @@ type Tool struct {
 	Description string
 	// Parameters is the JSON Schema of the arguments. It is sent as written.
 	Parameters json.RawMessage
-	// Run does the work, concurrently with the other calls of the same reply.
+	// Run does the work, once the earlier calls of the same reply have ended.
 	// The arguments have been checked against Parameters. An error goes to the
 	// model as the call's result. Without Run, a call pauses the turn until the
 	// session's caller gives it a result.
@@ -26,8 +26,14 @@ type Tool struct {
 	// Repair, if set, rewrites arguments that models often give in another
 	// shape, before they are checked.
 	Repair func(arguments json.RawMessage) json.RawMessage
-	// Queue, if set, makes the calls of one reply run one by one, in call order,
-	// with those to any tool that has the same Queue.
+	// ReadOnly says that the tool changes nothing. Neighbouring calls to such
+	// tools run side by side.
+	ReadOnly bool
+	// Group lets a tool that does change things run side by side with
+	// neighbouring calls to tools of the same Group.
+	Group string
+	// Queue orders calls that would otherwise run side by side: those to tools
+	// with the same Queue run one by one.
 	Queue string
 }
 
@@ -45,6 +51,11 @@ type Call struct {
 	// Progress, if set, shows the result so far. It must not be called after
 	// Run has returned.
 	Progress func(Result)
+	// ReadOnly is that of the call's tool.
+	ReadOnly bool
+	// Steered is closed once a steering message waits for the reply's calls to
+	// end. It is nil if none can come.
+	Steered <-chan struct{}
 }
 
 // Result is what a call produced.
@@ -54,6 +65,9 @@ type Result struct {
 	// Details are for front ends.
 	Details json.RawMessage `json:"details,omitzero"`
 	IsError bool            `json:"isError,omitzero"`
+	// Unfinished says that the call's work goes on, although the model expected
+	// it to end. The later calls of the reply may depend on it, and do not run.
+	Unfinished bool `json:"-"`
 }
 
 // Text returns a result that is only text.

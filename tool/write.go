@@ -19,7 +19,6 @@ func Write() Tool {
 		Parameters: []byte(`{"type":"object","required":["path","content"],"properties":{` +
 			`"path":{"type":"string"},"content":{"type":"string"}}}`),
 		Repair: renaming(pathParameter(), parameter{"content", "contents", "text", "fileText", "fileContent"}),
-		Queue:  fileQueue,
 		Run:    runWrite,
 	}
 }

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -14,61 +15,63 @@ import (
 // parkAfter is how long a finished result waits in memory for the calls before it.
 const parkAfter = 50 * time.Millisecond
 
+var errAfterUnfinished = errors.New("this call did not run, because an earlier call of the same reply is still at work")
+
 // job is one call on its way.
 type job struct {
-	// call is as the model wrote it, and shown as events have it.
-	call, shown llm.Block
-	result      *llm.Message
+	// call is as the model wrote it.
+	call     llm.Block
+	admitted admission
+	result   *llm.Message
+	// unfinished is as [tool.Result.Unfinished].
+	unfinished bool
 	// finished closes once result is set; due closes once all earlier results are recorded.
 	finished, due chan struct{}
 	// released closes once the job has no more use for result.
 	released chan struct{}
 }
 
-// runCalls admits a reply's calls one by one, runs them side by side, and
-// records their results in call order.
+// runCalls runs a reply's calls as if one by one, and records their results in call order.
+// A call is admitted when its turn has come, so that guards see what the calls before it did.
+// Only a turn that could pause admits all calls first, since a paused turn must have run none.
 func (r *run) runCalls(ctx context.Context, reply *llm.Message, decisions map[string]Decision) ([]*llm.Message, error) {
 	calls := reply.Content.ToolCalls()
 	admissions := make([]admission, len(calls))
 	for i, call := range calls {
-		admissions[i] = r.Road.admit(ctx, call)
+		admissions[i] = r.Road.resolve(ctx, call)
 	}
-	if held := hold(admissions, decisions); held != nil {
-		return nil, cmp.Or(r.Pause(held), ErrPaused)
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	jobs := make([]*job, len(calls))
-	starts := make([]func(), len(calls))
-	lastInQueue := map[string]*job{}
-	for i, call := range calls {
-		j := &job{call: call, shown: admissions[i].shown, finished: make(chan struct{}), due: make(chan struct{}), released: make(chan struct{})}
-		r.Emit(llm.Event{Type: llm.ToolStart, Call: &j.shown})
-		admitted := admissions[i]
-		before := lastInQueue[admitted.tool.Queue]
-		if admitted.tool.Queue != "" {
-			lastInQueue[admitted.tool.Queue] = j
+	admitFirst := r.CanPause || decisions != nil || slices.ContainsFunc(admissions, needsResult)
+	if admitFirst {
+		r.Road.admit(ctx, admissions)
+		if held := hold(admissions, decisions); held != nil {
+			return nil, cmp.Or(r.Pause(held), ErrPaused)
 		}
-		jobs[i], starts[i] = j, func() { r.work(ctx, j, admitted, before) }
-	}
-	for _, start := range starts {
-		go start()
 	}
 
-	results := make([]*llm.Message, len(calls))
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	results := make([]*llm.Message, 0, len(calls))
 	var saveErr, halt error
-	for i, j := range jobs {
-		close(j.due)
-		<-j.released
-		if results[i] = j.result; i == len(jobs)-1 {
-			results[i] = r.checkForLoop(reply, calls, results)
-			var remark string
-			if remark, halt = r.Remark(ctx, results); remark != "" {
-				results[i].Content = append(slices.Clip(results[i].Content), llm.Text(remark))
-			}
+	for len(results) < len(calls) {
+		next := len(results)
+		batch := nextBatch(admissions[next:])
+		if !admitFirst {
+			r.Road.admit(ctx, batch)
 		}
-		if saveErr == nil {
-			if saveErr = r.add(results[i]); saveErr != nil {
+		for _, j := range r.startBatch(ctx, calls[next:], batch) {
+			close(j.due)
+			<-j.released
+			results = append(results, j.result)
+			if j.unfinished {
+				refuse(admissions[next+len(batch):], errAfterUnfinished)
+			}
+			if len(results) == len(calls) {
+				halt = r.annotateLast(ctx, reply, results)
+			}
+			if saveErr == nil {
+				saveErr = r.add(results[len(results)-1])
+			}
+			if saveErr != nil {
 				cancel() // nothing may run that cannot be recorded
 			}
 		}
@@ -76,30 +79,98 @@ func (r *run) runCalls(ctx context.Context, reply *llm.Message, decisions map[st
 	return results, cmp.Or(saveErr, halt)
 }
 
+func needsResult(a admission) bool { return a.refusal == nil && a.tool.Run == nil }
+
+// refuse keeps calls from running, and leaves those alone that would not have run.
+func refuse(admissions []admission, reason error) {
+	for i, a := range admissions {
+		if a.refusal == nil && a.given == nil {
+			admissions[i].refusal = reason
+		}
+	}
+}
+
+// nextBatch returns the first call, with those after it that may run beside it.
+func nextBatch(admissions []admission) []admission {
+	first := admissions[0].tool
+	size := 1
+	for size < len(admissions) && sideBySide(first, admissions[size].tool) {
+		size++
+	}
+	return admissions[:size]
+}
+
+func sideBySide(a, b tool.Tool) bool {
+	if a.ReadOnly || b.ReadOnly {
+		return a.ReadOnly && b.ReadOnly
+	}
+	return a.Group != "" && a.Group == b.Group
+}
+
+// startBatch announces the calls of a batch, and then sets them going.
+func (r *run) startBatch(ctx context.Context, calls []llm.Block, batch []admission) []*job {
+	jobs := make([]*job, len(batch))
+	for i, admitted := range batch {
+		admitted.call.Steered = r.Steered()
+		jobs[i] = &job{
+			call: calls[i], admitted: admitted,
+			finished: make(chan struct{}), due: make(chan struct{}), released: make(chan struct{}),
+		}
+		r.Emit(llm.Event{Type: llm.ToolStart, Call: &jobs[i].admitted.shown})
+	}
+	lastInQueue := map[string]*job{}
+	for _, j := range jobs {
+		queue := j.admitted.tool.Queue
+		go r.work(ctx, j, lastInQueue[queue])
+		if queue != "" {
+			lastInQueue[queue] = j
+		}
+	}
+	return jobs
+}
+
 // work runs a job once the one before it in its queue, if any, is done.
-func (r *run) work(ctx context.Context, j *job, admitted admission, before *job) {
+func (r *run) work(ctx context.Context, j, before *job) {
 	defer close(j.released)
 	if before != nil {
 		<-before.finished
 	}
+	shown := &j.admitted.shown
 	var over atomic.Bool
-	admitted.call.Progress = func(partial tool.Result) {
-		if !over.Load() {
-			r.Emit(llm.Event{Type: llm.ToolUpdate, Call: &j.shown, Message: resultMessage(j.shown, partial)})
+	j.admitted.call.Progress = func(partial tool.Result) {
+		if over.Load() {
+			return
 		}
+		if r.Road.Mask != nil {
+			r.Road.Mask(&partial)
+		}
+		r.Emit(llm.Event{Type: llm.ToolUpdate, Call: shown, Message: resultMessage(*shown, partial)})
 	}
 	started := time.Now()
-	result := r.Road.run(ctx, admitted)
+	result := r.Road.run(ctx, j.admitted)
 	over.Store(true)
+	j.unfinished = result.Unfinished
 	j.result = resultMessage(j.call, result)
 	j.result.DurationMs = time.Since(started).Milliseconds()
 	close(j.finished)
-	r.Emit(llm.Event{Type: llm.ToolEnd, Call: &j.shown, Message: j.result})
+	r.Emit(llm.Event{Type: llm.ToolEnd, Call: shown, Message: j.result})
 	select {
 	case <-j.due:
 	case <-time.After(parkAfter):
 		_ = r.Park(j.result) // if the disk fails, recording the result will say so
 	}
+}
+
+// annotateLast adds what the loop breaker and the extensions have to say to a reply's last
+// result. An error ends the run once that result is recorded.
+func (r *run) annotateLast(ctx context.Context, reply *llm.Message, results []*llm.Message) error {
+	last := r.checkForLoop(reply, reply.Content.ToolCalls(), results)
+	results[len(results)-1] = last
+	remark, err := r.Remark(ctx, results)
+	if remark != "" {
+		last.Content = append(slices.Clip(last.Content), llm.Text(remark))
+	}
+	return err
 }
 
 // checkForLoop returns the turn's last result, with the loop breaker's note if

@@ -42,6 +42,10 @@ type Loop struct {
 	Road  Road
 	// AllowLoops turns the loop breaker off.
 	AllowLoops bool
+	// Steered returns a channel that is closed once Steering has something to give.
+	Steered func() <-chan struct{}
+	// CanPause says that a guard of the Road may return [ErrAsk].
+	CanPause bool
 }
 
 // run is the state of one [Loop.Run].

@@ -28,6 +28,8 @@ type Road struct {
 	// run. An error from either refuses the call.
 	Before []func(context.Context, *tool.Call) error
 	Permit []func(context.Context, tool.Call) error
+	// Around wraps the running of a call, the first outermost. It refuses by not calling run.
+	Around []func(ctx context.Context, call tool.Call, run runFunc) (tool.Result, error)
 	// After may change a result. An error withholds it.
 	After []func(context.Context, tool.Call, *tool.Result) error
 	// Mask, if set, sees every result last, that of a refusal too.
@@ -35,6 +37,9 @@ type Road struct {
 
 	schemas arguments.Schemas
 }
+
+// runFunc has the shape of [tool.Tool.Run].
+type runFunc = func(context.Context, tool.Call) (tool.Result, error)
 
 // admission is a call that may run, or the reason why it may not.
 type admission struct {
@@ -50,9 +55,12 @@ type admission struct {
 
 var errAborted = errors.New("the run was aborted before this call started")
 
-func (r *Road) admit(ctx context.Context, block llm.Block) admission {
+// resolve finds the tool for a call.
+func (r *Road) resolve(ctx context.Context, block llm.Block) admission {
 	a := admission{call: r.Lend(), shown: block}
-	a.call.ID, a.call.Name, a.call.Arguments = block.ID, block.Name, bytes.Clone(block.Arguments)
+	a.call.ID = block.ID
+	a.call.Name = block.Name
+	a.call.Arguments = bytes.Clone(block.Arguments)
 	a.refusal = Contain(func() (err error) {
 		if block.Fault == "" && ctx.Err() == nil {
 			err = r.route(ctx, &a)
@@ -60,18 +68,27 @@ func (r *Road) admit(ctx context.Context, block llm.Block) admission {
 		if err == nil && a.tool.Name == "" {
 			a.tool, err = r.find(a.call.Name)
 		}
-		if err != nil {
-			return err
+		if err == nil && block.Fault != "" {
+			err = errors.New(block.Fault)
 		}
-		if block.Fault != "" {
-			return errors.New(block.Fault)
-		}
-		if ctx.Err() != nil {
-			return errAborted
-		}
-		return r.consult(ctx, &a)
+		return err
 	})
+	a.call.ReadOnly = a.tool.ReadOnly
 	return a
+}
+
+// admit checks the arguments of resolved calls, and asks the guards about them.
+func (r *Road) admit(ctx context.Context, admissions []admission) {
+	for i := range admissions {
+		a := &admissions[i]
+		switch {
+		case a.refusal != nil:
+		case ctx.Err() != nil:
+			a.refusal = errAborted
+		default:
+			a.refusal = Contain(func() error { return r.consult(ctx, a) })
+		}
+	}
 }
 
 func (r *Road) route(ctx context.Context, a *admission) error {
@@ -160,16 +177,31 @@ func (r *Road) run(ctx context.Context, a admission) tool.Result {
 }
 
 func (r *Road) execute(ctx context.Context, a admission) (result tool.Result) {
-	if err := Contain(func() (err error) {
+	ran := false
+	run := func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		ran = true
+		return a.tool.Run(ctx, call)
+	}
+	for _, around := range slices.Backward(r.Around) {
+		inner := run
+		run = func(ctx context.Context, call tool.Call) (tool.Result, error) { return around(ctx, call, inner) }
+	}
+	err := Contain(func() (err error) {
 		if a.given != nil {
 			result = *a.given
 			return nil
 		}
-		result, err = a.tool.Run(ctx, a.call)
+		result, err = run(ctx, a.call)
 		return err
-	}); err != nil {
+	})
+	if err != nil && !ran {
+		return failure(err) // the hooks that follow a call do not hear of a refusal
+	}
+	if err != nil {
 		result = failure(err)
 	}
+	unfinished := result.Unfinished
+	defer func() { result.Unfinished = unfinished }() // whatever the hooks make of the result
 	for _, after := range r.After {
 		if err := Contain(func() error { return after(ctx, a.call, &result) }); err != nil {
 			return failure(fmt.Errorf("the call ran, but its result was withheld: %w", err))

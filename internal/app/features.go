@@ -4,18 +4,14 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/ext/checkpoint"
 	"github.com/pith/pith/internal/ext/executor"
 	"github.com/pith/pith/internal/ext/guidance"
@@ -31,7 +27,6 @@ import (
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/secret"
 	"github.com/pith/pith/llm"
-	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
 )
 
@@ -185,37 +180,6 @@ func (f *Features) launcher() *hooks.Launcher {
 		l.Sandbox = f.box
 	}
 	return l
-}
-
-// CheckpointDir holds the checkpoints of all projects.
-func (a *App) CheckpointDir() string { return filepath.Join(a.User.Dir, "checkpoints") }
-
-func (f *Features) keepCheckpoints() {
-	settings, home, root := f.project.Settings.Checkpoints, f.app.User.Home, f.project.Root
-	if disk.Within(root, home) {
-		root = f.project.Dir
-	}
-	switch {
-	case !settings.Enabled:
-		f.NoCheckpoints = "the setting checkpoints.enabled is off"
-	case f.box != nil && isRemote(f.box.use):
-		f.NoCheckpoints = "the files are on another machine"
-	case disk.Within(root, home) || root == filepath.Dir(root) || root == os.TempDir():
-		f.NoCheckpoints = root + " is no project's folder"
-	default:
-		host := sandbox.NewHost(sandbox.HostOptions{Dir: f.project.Dir, Env: f.app.Environ})
-		denied := f.project.Settings.Sandboxes.Choose(f.app.Sandbox).Policy.Denied
-		f.Checkpoints = &checkpoint.Keeper{Passive: f.app.OneShot, Store: &checkpoint.Store{
-			Dir: checkpoint.Folder(f.app.CheckpointDir(), root), Root: root,
-			Retention: time.Duration(settings.RetentionDays) * 24 * time.Hour, MaxBytes: int64(settings.MaxSizeMB) << 20,
-			Denied: func() func(string) bool {
-				unreadable := f.Policy.InForce().Unreadable(host, f.project.Root)
-				return func(path string) bool {
-					return unreadable(path) || slices.ContainsFunc(denied, func(entry string) bool { return path == disk.Resolve(entry, f.project.Dir, home) })
-				}
-			},
-		}}
-	}
 }
 
 // begin follows the closing of the session before, which may be nil. After a reload, no hook hears of either.

@@ -135,8 +135,10 @@ func (s *Set) activate(_ context.Context, p struct {
 
 func (s *Set) tool(d definition) tool.Tool {
 	t := tool.Tool{Name: d.Name, Summary: d.Summary, Description: d.Description, Parameters: d.Parameters}
-	if d.Sequential || d.Name == "edit" || d.Name == "write" {
-		t.Queue = tool.Edit().Queue
+	// As in Pi, extensions' tools run side by side unless they say otherwise. One that
+	// replaces a built-in tool for files or commands keeps that tool's place in the order.
+	if !d.Sequential && !slices.Contains([]string{"read", "edit", "write", "bash", "grep", "find", "ls"}, d.Name) {
+		t.Group = "extensions"
 	}
 	if d.Prepares {
 		t.Repair = func(given json.RawMessage) (prepared json.RawMessage) {

@@ -30,7 +30,7 @@ type Asker func(context.Context, pith.Question) (string, error)
 // Tool returns the tool.
 func Tool(ask Asker) tool.Tool {
 	return tool.Tool{
-		Name: Name, Queue: Name,
+		Name: Name, ReadOnly: true, Queue: Name,
 		Description: "Ask the user up to four questions, where a choice is theirs to make. They can also answer in their own words.",
 		Parameters: []byte(`{"type":"object","required":["questions"],"properties":{"questions":{"type":"array","minItems":1,"maxItems":4,"items":{"type":"object",` +
 			`"required":["question"],"properties":{"question":{"type":"string"},"multiSelect":{"type":"boolean"},"options":{"type":"array","maxItems":8,` +

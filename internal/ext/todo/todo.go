@@ -58,7 +58,7 @@ func Lines(log *history.Log, onlyOpen bool) []string {
 func Extension(log *history.Log, changed func()) pith.Extension {
 	return pith.Extension{Name: Name, Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
 		write := tool.Tool{
-			Name: Name, Queue: Name,
+			Name: Name, ReadOnly: true, Queue: Name,
 			Description: "Keep a list of the steps of a longer task, which the user sees. Give the whole list each time, with one step in_progress.",
 			Parameters: []byte(`{"type":"object","required":["todos"],"properties":{"todos":{"type":"array","maxItems":50,"items":{"type":"object",` +
 				`"required":["content","status"],"properties":{"content":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]}}}}}}`),

@@ -33,6 +33,7 @@ func Search(client *http.Client, searxng string) tool.Tool {
 		Name: SearchName, Description: "Search the web.",
 		Parameters: []byte(`{"type":"object","required":["query"],"properties":{"query":{"type":"string"},"limit":{"type":"integer"},` +
 			`"allowed_domains":{"type":"array","items":{"type":"string"}},"blocked_domains":{"type":"array","items":{"type":"string"}}}}`),
+		ReadOnly: true,
 		Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			var args struct {
 				Query   string   `json:"query"`

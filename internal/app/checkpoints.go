@@ -1,0 +1,43 @@
+package app
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/ext/checkpoint"
+	"github.com/pith/pith/sandbox"
+)
+
+// CheckpointDir holds the checkpoints of all projects.
+func (a *App) CheckpointDir() string { return filepath.Join(a.User.Dir, "checkpoints") }
+
+func (f *Features) keepCheckpoints() {
+	settings, home, root := f.project.Settings.Checkpoints, f.app.User.Home, f.project.Root
+	if disk.Within(root, home) {
+		root = f.project.Dir
+	}
+	switch {
+	case !settings.Enabled:
+		f.NoCheckpoints = "the setting checkpoints.enabled is off"
+	case f.box != nil && isRemote(f.box.use):
+		f.NoCheckpoints = "the files are on another machine"
+	case disk.Within(root, home) || root == filepath.Dir(root) || root == os.TempDir():
+		f.NoCheckpoints = root + " is no project's folder"
+	default:
+		host := sandbox.NewHost(sandbox.HostOptions{Dir: f.project.Dir, Env: f.app.Environ})
+		denied := f.project.Settings.Sandboxes.Choose(f.app.Sandbox).Policy.Denied
+		f.Checkpoints = &checkpoint.Keeper{Passive: f.app.OneShot, Store: &checkpoint.Store{
+			Dir: checkpoint.Folder(f.app.CheckpointDir(), root), Root: root,
+			Retention: time.Duration(settings.RetentionDays) * 24 * time.Hour, MaxBytes: int64(settings.MaxSizeMB) << 20,
+			Denied: func() func(string) bool {
+				unreadable := f.Policy.InForce().Unreadable(host, f.project.Root)
+				return func(path string) bool {
+					return unreadable(path) || slices.ContainsFunc(denied, func(entry string) bool { return path == disk.Resolve(entry, f.project.Dir, home) })
+				}
+			},
+		}}
+	}
+}
