@@ -12,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/internal/ext/skill"
+	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -22,7 +23,7 @@ const planNote = "pith.plan"
 func (f *Features) newPolicy(user *config.User, before *Features) *permission.Policy {
 	setup, root := f.project.Claude, f.project.Root
 	c := permission.Config{
-		Rules: setup.Permissions.Rules, Dir: f.base.Sandbox.Dir(), Root: root, HostRoot: root,
+		Rules: f.checkedRules(), Dir: f.base.Sandbox.Dir(), Root: root, HostRoot: root,
 		Dirs: setup.Permissions.Dirs, Own: setup.AgentMemory, Readable: readablePaths(f.project), MCP: f.app.hub.Origin, ReadOnly: f.openReadOnly,
 		Remember: func(rules ...string) error { return user.Remember(root, rules...) },
 		Grants: func(name string) bool {
@@ -59,6 +60,22 @@ func (f *Features) newPolicy(user *config.User, before *Features) *permission.Po
 		policy.SetMode(permission.Plan)
 	}
 	return policy
+}
+
+// checkedRules returns the rules of the settings, and tells the user of those that name no tool of this session.
+func (f *Features) checkedRules() permission.Rules {
+	var tools, servers []string
+	for _, t := range f.extensions.Registered().Tools {
+		tools = append(tools, t.Name)
+	}
+	for _, server := range f.project.MCPServers {
+		servers = append(servers, server.Name)
+	}
+	rules, notices := f.project.Claude.Permissions.WithTools(tools, servers)
+	for _, notice := range notices {
+		f.app.tellOnce(plain.Visible(notice))
+	}
+	return rules
 }
 
 // inheritsPlanMode reports whether plan mode was on just before this session, by a flag or in the session that it replaces.

@@ -48,9 +48,11 @@ type gated struct {
 	Approval
 	hasLayer   bool
 	agentsDirs []string
+	// outer are the project's settings files of which only the guards count.
+	outer []outerSettings
 }
 
-// findGated only looks for names. The user's own folders are not the
+// findGated puts nothing in force. The user's own folders are not the
 // project's, even when the working directory is the one around them.
 func (l *loader) findGated() gated {
 	g := gated{Approval: Approval{Dir: l.Dir, asked: l.Dir, root: l.Root}}
@@ -70,6 +72,12 @@ func (l *loader) findGated() gated {
 		}
 		if dir == l.Root {
 			break
+		}
+	}
+	g.outer = l.findOuterSettings()
+	for _, settings := range g.outer {
+		if settings.needsTrust {
+			paths = append(paths, settings.path)
 		}
 	}
 	if slices.ContainsFunc(paths, func(path string) bool { return !disk.Within(l.Dir, path) }) {
@@ -96,16 +104,18 @@ func (l *loader) survey(g gated, trusted bool) (*claude.Setup, error) {
 	for _, layer := range slices.Backward(l.layers) {
 		setup.Permissions.Add(layer.permissions)
 	}
+	err = cmp.Or(err, l.surveyOuterSettings(g.outer, setup, trusted))
 	if !g.hasLayer {
 		return setup, err
 	}
 	piDir := filepath.Join(l.Dir, projectDirName)
 	settings, settingsErr := l.readProjectFile(filepath.Join(piDir, settingsFile))
 	if settingsErr == nil {
-		setup.Permissions.Read(settings.Root().Get("permissions"), claude.Origin{Root: l.Dir, Home: l.user.Home, Project: true, Unvetted: !trusted})
+		setup.Permissions.ReadFile(settings.Root(), claude.Origin{Root: l.Dir, Home: l.user.Home, Project: true, Unvetted: !trusted})
 		settingsErr = settings.Err()
 	}
 	if !trusted {
+		noteLostRules(setup, settingsErr)
 		return setup, err
 	}
 	for _, key := range []string{"shellPath", "shellCommandPrefix", "externalEditor", "sandbox", "sessionDir"} {
@@ -149,8 +159,10 @@ func (l *loader) passGate() (err error) {
 	if surveyErr != nil || !l.Trusted {
 		return surveyErr
 	}
-	if l.grants, l.agentsDirs = g.all, g.agentsDirs; !g.hasLayer {
-		return nil
+	l.grants = g.all
+	l.agentsDirs = g.agentsDirs
+	if err := l.readOuterSandboxes(g.outer); err != nil || !g.hasLayer {
+		return err
 	}
 	project, err := loadLayer(filepath.Join(l.Dir, projectDirName), scopeProject, l.user.Home, l.layers[0].settings)
 	l.layers = slices.Insert(l.layers, 0, project)

@@ -43,6 +43,9 @@ func readLayer(f *jsonfile.File, scope, home string, beneath Settings) (layer, e
 	l := layer{dir: filepath.Dir(f.Path), scope: scope, home: home, settings: beneath.clone()}
 	sorter := keySorter{scope: scope, known: knownKeys()}
 	sorter.sort(f.Root())
+	if scope != scopeProject { // The gate reads a project's.
+		l.permissions.ReadStrays(f.Root(), claude.Origin{Root: l.dir, Home: home})
+	}
 	for _, setting := range settingKeys {
 		for _, v := range sorter.values {
 			if v.Key == setting.key {
@@ -87,6 +90,7 @@ func (s *keySorter) sort(object jsonfile.Value) {
 		group := slices.ContainsFunc(s.known, func(key string) bool { return strings.HasPrefix(key, v.Key+".") })
 		switch {
 		case v.IsNull() && v.Key != maxRetriesKey:
+		case !known && v.Key == name && claude.IsStrayPermission(name): // It gets a notice where it is read.
 		case strings.Contains(name, ".") && (known || group): // the gate would not see it
 			outer, inner, _ := strings.Cut(name, ".")
 			v.Failf("must be nested: write %q: {%q: ...}", outer, inner)

@@ -89,7 +89,8 @@ func TestUntrustedProjectIsNotRead(t *testing.T) {
 	})
 	p := w.project("repo", config.ProjectOptions{})
 	w.wantNotices(p.Notices, "not loading .pi/settings.json, .pi/APPEND_SYSTEM.md, .pi/prompts, .pi/mcp.json, .agents/skills: "+
-		"this project is not trusted; pass --approve for one run, or run `pith trust`")
+		"this project is not trusted; pass --approve for one run, or run `pith trust`",
+		"the rules of this project are not all in force")
 	equal(t, p.Settings, w.user().Settings())
 	equal(t, p.ThemePaths, w.user().ThemePaths())
 	equal(t, p.Trusted, false)

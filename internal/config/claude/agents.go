@@ -42,8 +42,8 @@ func (d *document) agent(name string) subagent.Agent {
 	}
 	a.Limit = permission.Limit{
 		Owner:      a.Title(),
-		Allowed:    d.tools(permission.Allow, nil, "tools", "allowedTools", "allowed-tools", "allowed_tools"),
-		Disallowed: d.tools(permission.Deny, nil, "disallowedTools", "disallowed-tools"),
+		Allowed:    d.allowedTools(nil, "tools", "allowedTools", "allowed-tools", "allowed_tools"),
+		Disallowed: d.disallowedTools(nil),
 	}
 	for i := range a.Limit.Allowed {
 		a.Limit.Allowed[i].Exact = true
@@ -54,10 +54,14 @@ func (d *document) agent(name string) subagent.Agent {
 			d.fail("maxTurns", errors.New("must be a whole number from 1 up"))
 		}
 	}
+	if d.from.plugin != "" && d.header["permissionMode"].IsSet() {
+		d.notef("%s: a plugin's agent cannot have a permissionMode", d.path)
+	}
 	if d.from.plugin == "" {
 		a.Hooks = d.hooks("agent " + name)
 		if mode := d.text("permissionMode"); mode != "" {
 			if a.Mode, err = permission.ParseMode(mode); err != nil {
+				d.notef("%s: %v. The mode default is used", d.path, err)
 				a.Mode = permission.Default
 			}
 		}

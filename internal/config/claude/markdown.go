@@ -33,6 +33,8 @@ type document struct {
 	path, name, body string
 	header           frontmatter.Header
 	err              error
+	// strayDenials are the misspelt keys that stand for disallowedTools.
+	strayDenials []string
 }
 
 // documents reads the files of one kind. Of two paths to one file, the first counts.
@@ -63,7 +65,7 @@ func (r *reader) open(file disk.Found, dir string, from Origin) *document {
 	if from.Project && permission.LooksSecret(filepath.Base(file.Target)) {
 		d.err = errors.New("it links to a file that may hold secrets")
 	} else if text, d.err = textfile.Read(file.Target); d.err == nil {
-		d.header, d.body, d.err = frontmatter.ParseKnown(text, keys...)
+		d.parse(text)
 	}
 	return d
 }
@@ -105,33 +107,40 @@ func (d *document) qualified(name string) string {
 	return name
 }
 
-// tools reads a list of rules from the first of the keys that has one. It is nil without any, or for all tools.
-func (d *document) tools(kind permission.Kind, variables map[string]string, keys ...string) []permission.Rule {
+// allowedTools reads a list of rules from the first of the keys that has one. It is nil without any, or for all tools.
+func (d *document) allowedTools(variables map[string]string, keys ...string) []permission.Rule {
 	at := slices.IndexFunc(keys, func(key string) bool { return d.header[key].IsSet() })
 	if at < 0 {
 		return nil
 	}
-	if at > 0 && kind == permission.Allow {
+	if at > 0 {
 		d.notef("%s: %s is read as %s, although Claude Code does not know it", d.path, keys[at], keys[0])
 	}
 	rules := []permission.Rule{}
 	for _, text := range d.list(keys[at], ", \t") {
-		if text == "*" && kind == permission.Allow {
+		if text == "*" {
 			return nil
 		}
-		for name, value := range variables {
-			text = strings.ReplaceAll(text, "${"+name+"}", value)
-		}
-		rule, err := permission.ParseRule(text, kind)
-		if _, known := rule.Tool(); kind == permission.Allow && !known {
+		text = withVariables(text, variables)
+		rule, err := permission.ParseRule(text, permission.Allow)
+		if _, known := rule.Tool(); !known {
 			d.notef("%s: %s grants nothing: %v", d.path, text, cmp.Or(err, errors.New("pith has no such tool")))
-			rule, err = permission.ParseRule("unknown", kind) // it keeps the list from being empty
+			rule, err = permission.ParseRule("unknown", permission.Allow) // it keeps the list from being empty
+		} else if _, notice := permission.Interpret(text, permission.Allow, d.from.ofRules(d.path)); notice != "" {
+			d.notef("%s: %s", d.path, notice)
 		}
 		d.fail(keys[at]+": "+text+":", err)
 		rule.Source, rule.Root = d.path, d.from.Root
 		rules = append(rules, rule)
 	}
 	return rules
+}
+
+func withVariables(text string, variables map[string]string) string {
+	for name, value := range variables {
+		text = strings.ReplaceAll(text, "${"+name+"}", value)
+	}
+	return text
 }
 
 func (d *document) hooks(owner string) []hooks.Hook {

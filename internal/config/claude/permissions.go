@@ -2,11 +2,14 @@ package claude
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
 	"github.com/pith/pith/internal/config/jsonfile"
 	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/internal/spelling"
 )
 
 // Permissions are pooled from the "permissions" of all settings, pith's too.
@@ -33,61 +36,151 @@ func (p *Permissions) Add(other Permissions) {
 	}
 }
 
-// Read adds what one file says.
+// ReadFile adds all that a settings file says about permissions.
+func (p *Permissions) ReadFile(root jsonfile.Value, from Origin) {
+	p.ReadStrays(root, from)
+	p.Read(root.Get(permissionsKey), from)
+}
+
+// Read adds what the "permissions" of one file say.
 func (p *Permissions) Read(v jsonfile.Value, from Origin) {
-	var read Permissions
-	defer func() { p.Add(read) }()
-	warn := func(format string, args ...any) {
-		read.Notices = append(read.Notices, v.Path()+": "+fmt.Sprintf(format, args...))
+	r := permissionReader{from: from, path: v.Path(), exceptions: map[string]jsonfile.Value{}}
+	for text, exceptions := range v.Get(exceptKey).Fields() {
+		r.exceptions[text] = exceptions
 	}
-	show := func(kind, value string) {
-		if from.Project {
-			read.grants = append(read.grants, grant.New(kind, value, grant.Scripts{}))
+	for name, member := range v.AllFields() {
+		if permissionKeyMeant(name) != name || !member.IsSame(v.Get(name)) {
+			r.readStray(name, member)
 		}
 	}
-	for _, kind := range []permission.Kind{permission.Deny, permission.Ask, permission.Allow} {
-		if kind == permission.Allow && from.Unvetted {
-			return
-		}
-		for _, text := range v.Get(kind.String()).Texts() {
-			rule, err := permission.ParseRule(text, kind)
-			if err != nil {
-				warn("the %s rule %.100q has no effect: %v", kind, text, err)
-				continue
-			}
-			rule.Source, rule.Root, rule.Unvetted = v.Path(), from.Root, from.Unvetted
-			for _, text := range v.Get("except").Get(text).Texts() {
-				if exception, err := permission.ParseRule(text, permission.Allow); err == nil { // without it, the rule is only stricter
-					exception.Root = from.Root
-					rule.Except = append(rule.Except, exception)
-				}
-			}
-			if *read.List(kind) = append(*read.List(kind), rule); kind == permission.Allow {
-				show("allow", text)
-			}
+	r.readRules(permission.Deny, v.Get(denyKey))
+	r.readRules(permission.Ask, v.Get(askKey))
+	for text := range v.Get(exceptKey).Fields() {
+		if !slices.Contains(r.written, text) {
+			r.warn("the exceptions to %.100q have no effect: no rule of this file that denies or asks is spelt that way", text)
 		}
 	}
-	for _, dir := range v.Get("additionalDirectories").Texts() {
-		read.Dirs = append(read.Dirs, disk.Resolve(dir, from.Root, from.Home))
-		show("treat as part of the project", disk.Canonical(read.Dirs[len(read.Dirs)-1]))
+	r.readNoBypass(v.Get(noBypassKey))
+	r.readMode(v.Get(modeKey))
+	if !from.Unvetted {
+		r.readRules(permission.Allow, v.Get(allowKey))
+		r.readDirectories(v.Get(directoriesKey))
 	}
-	read.NoBypass = v.Get("disableBypassPermissionsMode").Text() == "disable"
-	name := v.Get("defaultMode").Text()
+	p.Add(r.finish())
+}
+
+// NeedsTrust reports whether a project's permissions have anything that takes effect only with trust.
+func (p *Permissions) NeedsTrust() bool { return len(p.grants) > 0 || p.NoBypass }
+
+// permissionReader collects the permissions of one file.
+type permissionReader struct {
+	Permissions
+	from Origin
+	path string
+	// exceptions has a list by the text of a rule, and written has the texts of the rules so far.
+	exceptions map[string]jsonfile.Value
+	written    []string
+}
+
+func (r *permissionReader) finish() Permissions {
+	if r.from.Project {
+		r.rank = 1
+	} else if r.from.managed {
+		r.rank = 2
+	}
+	return r.Permissions
+}
+
+func (r *permissionReader) warn(format string, args ...any) {
+	r.Notices = append(r.Notices, r.path+": "+fmt.Sprintf(format, args...))
+}
+
+// show lists something in the question about a project's trust.
+func (r *permissionReader) show(kind, value string) {
+	if r.from.Project {
+		r.grants = append(r.grants, grant.New(kind, value, grant.Scripts{}))
+	}
+}
+
+// oneOrMany reads a list of texts, or one text in its place.
+func oneOrMany(v jsonfile.Value) []string {
+	if v.IsText() {
+		return []string{v.Text()}
+	}
+	return v.Texts()
+}
+
+func (r *permissionReader) readRules(kind permission.Kind, list jsonfile.Value) {
+	for _, text := range oneOrMany(list) {
+		r.addRule(kind, text)
+	}
+}
+
+func (r *permissionReader) addRule(kind permission.Kind, text string) {
+	rules := r.interpret(kind, text)
+	var exceptions []permission.Rule
+	if list, ok := r.exceptions[text]; ok && kind != permission.Allow {
+		for _, exception := range oneOrMany(list) {
+			exceptions = append(exceptions, r.interpret(permission.Allow, exception)...)
+		}
+	}
+	for _, rule := range rules {
+		rule.Unvetted = r.from.Unvetted
+		rule.Except = exceptions
+		*r.List(kind) = append(*r.List(kind), rule)
+	}
+	if kind != permission.Allow {
+		r.written = append(r.written, text)
+	} else if len(rules) > 0 {
+		r.show("allow", text)
+	}
+}
+
+func (r *permissionReader) interpret(kind permission.Kind, text string) []permission.Rule {
+	rules, notice := permission.Interpret(text, kind, r.from.ofRules(r.path))
+	if notice != "" {
+		r.warn("%s", notice)
+	}
+	return rules
+}
+
+func (o Origin) ofRules(path string) permission.Origin {
+	return permission.Origin{Source: path, Root: o.Root, Home: o.Home, Own: !o.Project}
+}
+
+func (r *permissionReader) readDirectories(list jsonfile.Value) {
+	for _, dir := range oneOrMany(list) {
+		dir = disk.Resolve(dir, r.from.Root, r.from.Home)
+		r.Dirs = append(r.Dirs, dir)
+		r.show("treat as part of the project", disk.Canonical(dir))
+	}
+}
+
+func (r *permissionReader) readNoBypass(v jsonfile.Value) {
+	switch word := spelling.Fold(strings.Trim(string(v.Raw()), `"`)); {
+	case v.IsNull(), r.from.Unvetted:
+	case slices.Contains([]string{"disable", "disabled", "true", "yes"}, word):
+		r.NoBypass = true
+	default:
+		r.warn(`%s has no effect, since it is not "disable"`, v.Key)
+	}
+}
+
+func (r *permissionReader) readMode(v jsonfile.Value) {
+	if r.from.Unvetted {
+		return
+	}
+	name := v.Text()
 	switch mode, err := permission.ParseMode(name); {
 	case name == "":
 	case err != nil:
-		warn("%v. The mode default is used", err)
-		read.Mode = permission.Default
-		show("mode", string(read.Mode))
-	case mode == permission.Open && from.Project:
-		warn("a project cannot choose the mode %s", mode)
+		r.warn("%v. The mode default is used", err)
+		r.Mode = permission.Default
+		r.show("mode", string(r.Mode))
+	case mode == permission.Open && r.from.Project:
+		r.warn("a project cannot choose the mode %s", mode)
 	default:
-		read.Mode = mode
-		show("mode", name)
-	}
-	if from.Project {
-		read.rank = 1
-	} else if from.managed {
-		read.rank = 2
+		r.Mode = mode
+		r.show("mode", name)
 	}
 }

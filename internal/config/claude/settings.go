@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/config/jsonfile"
 	"github.com/pith/pith/internal/ext/hooks"
 	"github.com/pith/pith/internal/ext/statusline"
+	"github.com/pith/pith/internal/spelling"
 )
 
 // settings are those that only the reader needs.
@@ -60,7 +61,8 @@ func (r *reader) readSettingsFile(path string, from Origin) error {
 		return err
 	}
 	root := f.Root()
-	if r.Permissions.Read(root.Get("permissions"), from); from.Unvetted {
+	r.Permissions.ReadFile(root, from)
+	if from.Unvetted {
 		return f.Err()
 	}
 	r.Hooks = append(r.Hooks, r.readHooks(root.Get("hooks"), from, "")...)
@@ -118,6 +120,10 @@ func (r *reader) readSetting(key string, v jsonfile.Value, from Origin) {
 	case "sandbox":
 		if v.Get("enabled").Bool() {
 			r.notef("%s: Claude Code's sandbox setting has no effect; pith has its own, as in --sandbox local", v.Path())
+		}
+	default:
+		if key != "hooks" && (spelling.IsSlip(key, "hooks") || hooks.IsEvent(key)) {
+			r.notef(`%s: %s has no effect; write "hooks": {"EVENT": [...]}`, v.Path(), key)
 		}
 	}
 }

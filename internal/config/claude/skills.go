@@ -61,8 +61,13 @@ func (d *document) skill(name string, folder bool) skill.Skill {
 	maps.Copy(s.Variables, d.from.variables)
 	s.Limit = permission.Limit{
 		Owner:      "/" + name,
-		Allowed:    d.tools(permission.Allow, s.Variables, "allowed-tools", "allowedTools", "allowed_tools"),
-		Disallowed: d.tools(permission.Deny, s.Variables, "disallowed-tools", "disallowedTools"),
+		Allowed:    d.allowedTools(s.Variables, "allowed-tools", "allowedTools", "allowed_tools"),
+		Disallowed: d.disallowedTools(s.Variables),
+	}
+	for _, key := range []string{"tools", "permissionMode"} {
+		if d.header[key].IsSet() {
+			d.notef("%s: %s has an effect only in an agent; a command or a skill has allowed-tools and disallowed-tools", d.path, key)
+		}
 	}
 	if d.text("context") == "fork" {
 		s.Fork = cmp.Or(d.text("agent"), subagent.General)

@@ -107,6 +107,12 @@ func (p *place) anchors(r Rule, kind Kind) []anchor {
 			anchors = append(anchors, a)
 		}
 	}
+	if r.alsoInProject && kind != Allow {
+		r.Root = ""
+		if a := p.anchorFrom(p.dir, r, kind); !slices.Contains(anchors, a) {
+			anchors = append(anchors, a)
+		}
+	}
 	return anchors
 }
 

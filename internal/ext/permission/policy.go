@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/ext/dialect"
+	"github.com/pith/pith/internal/spelling"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -30,10 +31,13 @@ const (
 // Modes returns them all, the loosest first.
 func Modes() []Mode { return []Mode{Open, AcceptEdits, Default, DontAsk, Plan} }
 
-// ParseMode reads a mode's name.
+// ParseMode reads a mode's name. Only the strictest mode may be misspelt.
 func ParseMode(name string) (Mode, error) {
 	if name == "manual" {
 		return Default, nil
+	}
+	if spelling.IsSlip(name, string(Plan)) {
+		return Plan, nil
 	}
 	if !slices.Contains(Modes(), Mode(name)) {
 		return "", fmt.Errorf("there is no mode %q; the modes are default, acceptEdits, plan, dontAsk and bypassPermissions", name)

@@ -39,6 +39,10 @@ type Rule struct {
 	Except []Rule
 
 	tool, specifier string
+	// alsoInProject makes a path with one slash start in the project too, if the rule denies or asks.
+	alsoInProject bool
+	// reported says that the user has been told how the rule is misspelt.
+	reported bool
 }
 
 // Rules are pooled from all files.
