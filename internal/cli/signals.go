@@ -15,7 +15,8 @@ func (s signalled) Error() string { return "stopped by a signal: " + s.signal.St
 func (s signalled) exitCode() int { return 128 + int(s.signal) }
 
 // stopOnSignal lets the first signal end the run in good order, with the
-// partial reply stored and commands ended. A second one exits at once.
+// partial reply stored and commands ended. A second one exits at once, and so
+// does an output that nobody reads, after [stuckTime].
 func (c *cli) stopOnSignal() {
 	signals := make(chan os.Signal, 2)
 	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT} {
@@ -31,13 +32,34 @@ func (c *cli) stopOnSignal() {
 			first.signal = (<-signals).(syscall.Signal)
 		}
 		c.stop(first)
-		for <-signals == syscall.SIGHUP { // a terminal that closes sends several
-		}
+		awaitLastResort(signals)
+		time.AfterFunc(readerTime, func() { os.Exit(first.exitCode()) }) // Tidying writes to the terminal, which may be stuck.
 		if tidy := c.beforeExit.Load(); tidy != nil {
 			(*tidy)()
 		}
 		os.Exit(first.exitCode())
 	}()
+}
+
+// stuckTime is how long pith tries to end in good order while nobody reads its output. An [outlet] needs
+// less; this is for the writes that go another way, such as those to a terminal that has been paused.
+const stuckTime = 15 * time.Second
+
+// awaitLastResort returns at another signal, or when the output has been stuck for too long.
+func awaitLastResort(signals <-chan os.Signal) {
+	lastFree := time.Now()
+	for time.Since(lastFree) < stuckTime {
+		select {
+		case s := <-signals:
+			if s != syscall.SIGHUP { // A terminal that closes sends several.
+				return
+			}
+		case <-time.After(time.Second):
+		}
+		if !outputIsStuck() {
+			lastFree = time.Now()
+		}
+	}
 }
 
 // lend is told when another program takes the terminal, and when it gives it back. The
