@@ -7,4 +7,7 @@ import (
 	"github.com/pith/pith/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() {
+	hidePrompts()
+	os.Exit(cli.Main(os.Args[1:]))
+}
