@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/bash"
 	"github.com/pith/pith/internal/ext/dialect"
 	"github.com/pith/pith/internal/ext/permission"
 	"github.com/pith/pith/internal/output"
@@ -195,15 +196,14 @@ func (s *Shelf) runSpan(ctx context.Context, f *filler, source string) (string, 
 	if err != nil {
 		return "", err
 	}
-	command := sandbox.Command{Script: script}
+	var env []string
 	for name, value := range variables {
-		command.Env = append(command.Env, name+"="+value)
+		env = append(env, name+"="+value)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, spanTime, fmt.Errorf("it took over %v", spanTime))
 	defer cancel()
 	tail := output.NewTail(ctx, s.session.Sandbox(), 0)
-	command.Stdout, command.Stderr = tail, tail
-	code, err := box.Run(ctx, command)
+	code, err := box.Run(ctx, bash.Command(script, env, tail))
 	captured := tail.Close()
 	printed := strings.TrimRight(output.WithNote(captured.Text, captured.Note), "\n")
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/pith/pith/internal/bash"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/ext/dialect"
 	"github.com/pith/pith/internal/history"
@@ -148,6 +149,9 @@ type action struct {
 
 func describe(call llm.Block) (a action) {
 	_ = jsonio.Unmarshal(call.Arguments, &a) // another tool's are shown as they are
+	if call.Name == "bash" {
+		a.Command = cmp.Or(bash.Shown(call.Arguments), a.Command)
+	}
 	a.title = strings.TrimSpace(call.Name + " " + history.Preview(cmp.Or(a.Command, a.Pattern, a.URL, a.Path)))
 	a.kind = cmp.Or(map[string]sdk.ToolKind{
 		"read": sdk.ToolKindRead, "edit": sdk.ToolKindEdit, "write": sdk.ToolKindEdit, "bash": sdk.ToolKindExecute, "grep": sdk.ToolKindSearch, "find": sdk.ToolKindSearch,

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/bash"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/highlight"
 	"github.com/pith/pith/internal/front/terminal/theme"
@@ -113,7 +114,7 @@ func (t *Transcript) header(c *call) []string {
 	}
 	args := c.arguments()
 	if c.Name == "bash" && args.Command != "" {
-		return t.command(role, args.Command)
+		return t.command(role, cmp.Or(bash.Shown(c.Arguments), args.Command))
 	}
 	subject := args.Path
 	switch {
