@@ -65,7 +65,7 @@ func TestRewindTakesBackWhatTheShellChanged(t *testing.T) {
 func TestCheckpointsLeaveOutSecretsAndLargeFiles(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with(".gitignore", "build\n").with("~/.pith/settings.json", `{"permissions":{"deny":["Read(private/**)"]}}`).with("a", "kept")
-	left := []string{".env", "build/out", "private/notes", "deploy", "big"}
+	left := []string{".env", "build/out", "private/notes", "deploy", "big", "secrets/token", ".aws/x.py"}
 	for _, name := range left {
 		w.write(name, map[string]string{"deploy": "-----BEGIN OPENSSH PRIVATE KEY-----\n", "big": strings.Repeat("x", 3<<20)}[name]+"SECRET")
 	}
@@ -73,7 +73,7 @@ func TestCheckpointsLeaveOutSecretsAndLargeFiles(t *testing.T) {
 	Equal(t, w.has("~/.pith/checkpoints"), false)
 
 	p := w.start("--mode", "rpc", "-c")
-	w.resultOf(p, bashCall("rm .gitignore"), "")
+	w.resultOf(p, bashCall("rm .gitignore; touch .env big deploy"), "")
 	store := w.tree("~/.pith/checkpoints")
 	Lacks(t, store, "SECRET")
 	info, err := os.Stat(w.path("~/.pith/checkpoints"))
@@ -81,7 +81,7 @@ func TestCheckpointsLeaveOutSecretsAndLargeFiles(t *testing.T) {
 	Equal(t, info.Mode().Perm(), 0o700)
 	w.write(".env", "changed")
 	p.cannot("/rewind 2", "no checkpoint")
-	Contains(t, p.does("/rewind 1"), "1 file changed", ".env, big, deploy, private")
+	Contains(t, p.does("/rewind 1"), "1 file changed", "secret or large: .env, big, deploy")
 	Equal(t, w.read(".env")+w.read("build/out")+w.read(".gitignore"), "changedSECRETbuild\n")
 	Equal(t, strings.Count(w.tree("~/.pith/checkpoints"), `"kept"`), 1)
 	p.does("/rewind purge")
@@ -102,7 +102,7 @@ func TestRewindShowsADiffAndOldCheckpointsGo(t *testing.T) {
 	s.shows("Go back to before which prompt?")
 	s.press("Enter")
 	s.shows("+ancient", "Take what back?", "Only the conversation")
-	s.press("Down", "Enter")
+	s.press("Down", "Down", "Enter")
 	s.shows("Rewound. 1 file changed.")
 	Equal(t, w.read("a"), "ancient\n")
 	w.model.Then(bashCall("echo recent >a"), Say("Noted."))

@@ -8,6 +8,8 @@ import (
 
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/ext/checkpoint"
+	"github.com/pith/pith/internal/ext/skill"
+	"github.com/pith/pith/internal/ext/subagent"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -27,17 +29,44 @@ func (f *Features) keepCheckpoints() {
 	case disk.Within(root, home) || root == filepath.Dir(root) || root == os.TempDir():
 		f.NoCheckpoints = root + " is no project's folder"
 	default:
-		host := sandbox.NewHost(sandbox.HostOptions{Dir: f.project.Dir, Env: f.app.Environ})
-		denied := f.project.Settings.Sandboxes.Choose(f.app.Sandbox).Policy.Denied
-		f.Checkpoints = &checkpoint.Keeper{Passive: f.app.OneShot, Store: &checkpoint.Store{
-			Dir: checkpoint.Folder(f.app.CheckpointDir(), root), Root: root,
-			Retention: time.Duration(settings.RetentionDays) * 24 * time.Hour, MaxBytes: int64(settings.MaxSizeMB) << 20,
-			Denied: func() func(string) bool {
-				unreadable := f.Policy.InForce().Unreadable(host, f.project.Root)
-				return func(path string) bool {
-					return unreadable(path) || slices.ContainsFunc(denied, func(entry string) bool { return path == disk.Resolve(entry, f.project.Dir, home) })
-				}
-			},
-		}}
+		f.Checkpoints = f.newKeeper(root)
+	}
+}
+
+func (f *Features) newKeeper(root string) *checkpoint.Keeper {
+	settings := f.project.Settings.Checkpoints
+	keeper := &checkpoint.Keeper{
+		Store: &checkpoint.Store{
+			Dir:       checkpoint.Folder(f.app.CheckpointDir(), root),
+			Root:      root,
+			Retention: time.Duration(settings.RetentionDays) * 24 * time.Hour,
+			MaxBytes:  int64(settings.MaxSizeMB) << 20,
+			Denied:    f.deniedToCheckpoints(),
+		},
+		Passive:   f.app.OneShot,
+		Unwatched: []string{subagent.ToolName, skill.ToolName},
+		Tasks: func() (ids []string) {
+			for _, task := range f.Tasks.List() {
+				ids = append(ids, task.ID)
+			}
+			return ids
+		},
+	}
+	if previous := f.app.features; previous != nil {
+		keeper.Succeed(previous.Checkpoints)
+	}
+	return keeper
+}
+
+// deniedToCheckpoints implements [checkpoint.Store.Denied].
+func (f *Features) deniedToCheckpoints() func() func(string) bool {
+	host := sandbox.NewHost(sandbox.HostOptions{Dir: f.project.Dir, Env: f.app.Environ})
+	var denied []string
+	for _, entry := range f.project.Settings.Sandboxes.Choose(f.app.Sandbox).Policy.Denied {
+		denied = append(denied, disk.Resolve(entry, f.project.Dir, f.app.User.Home))
+	}
+	return func() func(string) bool {
+		unreadable := f.Policy.InForce().Unreadable(host, f.project.Root)
+		return func(path string) bool { return unreadable(path) || slices.Contains(denied, path) }
 	}
 }

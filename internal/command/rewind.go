@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/ext/checkpoint"
@@ -35,17 +36,9 @@ func (c *call) rewind() error {
 		return err
 	}
 	if stack := checkpoint.Stack(c.args); stack == checkpoint.Undo || stack == checkpoint.Redo {
-		ref, pop, ok := keeper.Top(stack)
-		if !ok {
-			return errors.New("this session has nothing to " + c.args)
-		}
-		if err := c.goBack(keeper, ref); err != nil {
-			return err
-		}
-		return pop()
+		return c.undoOrRedo(keeper, stack)
 	}
 	prompts := c.app.Log().Prompts()
-	slices.Reverse(prompts)
 	n, err := strconv.Atoi(c.args)
 	switch {
 	case len(prompts) == 0:
@@ -55,97 +48,145 @@ func (c *call) rewind() error {
 	case err != nil || n < 1 || n > len(prompts):
 		return fmt.Errorf("give a number from 1, for the latest prompt, to %d; or undo, redo or purge", len(prompts))
 	}
-	tree := keeper.Before(prompts[n-1].Timestamp)
-	if tree == "" {
-		return errors.New("that prompt has no checkpoint: it is from a one-shot run, or too old. /tree takes only the conversation back")
+	prompts = prompts[len(prompts)-n:]
+	plan, err := c.planRewind(keeper, prompts)
+	if err != nil {
+		return err
 	}
-	return c.goBack(keeper, checkpoint.Ref{Tree: tree, Entry: prompts[n-1].EntryID})
+	return c.goBack(keeper, plan, prompts[0].EntryID)
+}
+
+// planRewind takes the prompts from the one to go back to, up to the latest.
+func (c *call) planRewind(keeper *checkpoint.Keeper, prompts []history.Item) (*checkpoint.Plan, error) {
+	c.ui.Busy("Comparing the files")
+	var timestamps []int64
+	for _, prompt := range prompts {
+		timestamps = append(timestamps, prompt.Timestamp)
+	}
+	created, _ := time.Parse(time.RFC3339, c.app.Log().Header().Timestamp) // without it, a fork owns none of its parent's changes
+	return keeper.PlanRewind(c.ctx, timestamps, created)
+}
+
+func (c *call) undoOrRedo(keeper *checkpoint.Keeper, stack checkpoint.Stack) error {
+	record, ok := keeper.Top(stack)
+	if !ok {
+		return errors.New("there is nothing to " + c.args)
+	}
+	c.ui.Busy("Comparing the files")
+	plan, err := keeper.PlanReturn(c.ctx, record)
+	if err != nil {
+		return err
+	}
+	entry := record.Entry
+	if record.Foreign {
+		entry = ""
+	}
+	if err := c.goBack(keeper, plan, entry); err != nil {
+		return err
+	}
+	if record.Foreign && record.Entry != "" {
+		c.ui.Show("That was in another session, whose conversation stays as it is. /resume and /tree lead to it.")
+	}
+	return keeper.Pop(record)
 }
 
 func (c *call) offerRewind(keeper *checkpoint.Keeper, prompts []history.Item) error {
 	picker := Picker{Title: "Go back to before which prompt?", Verb: "choose", Ordered: true}
-	for i, prompt := range prompts {
-		picker.Items = append(picker.Items, Item{Prefix: fmt.Sprint(i+1, " "), Label: history.Preview(prompt.Content.Text())})
+	for i, prompt := range slices.Backward(prompts) {
+		picker.Items = append(picker.Items, Item{Prefix: fmt.Sprint(len(prompts)-i, " "), Label: history.Preview(prompt.Content.Text())})
 	}
 	pick, err := c.ui.Pick(c.ctx, picker)
 	if err != nil {
 		return err
 	}
+	prompts = prompts[len(prompts)-1-pick.Index:]
 	const both, files, conversation = "Files and conversation", "Only the files", "Only the conversation"
-	ref := checkpoint.Ref{Tree: keeper.Before(prompts[pick.Index].Timestamp), Entry: prompts[pick.Index].EntryID}
-	q := Question{Title: "Take what back?", Body: "That prompt has no checkpoint.", Choices: []string{conversation}}
-	if ref.Tree != "" {
-		c.ui.Busy("Comparing the files")
-		plan, err := keeper.Plan(c.ctx, ref.Tree)
-		if err != nil {
-			return err
-		}
-		if q.Body = "The files are as they were."; plan.Files() > 0 {
-			c.ui.Show(plan.Diff(diffLines) + skipped(plan))
-			q.Body, q.Choices = "That changes "+plain.Count(plan.Files(), "file")+".", []string{both, files, conversation}
-		}
-	}
-	switch answer, err := c.ui.Ask(c.ctx, q); {
+	q := Question{Title: "Take what back?"}
+	plan, err := c.planRewind(keeper, prompts)
+	switch {
+	case errors.Is(err, checkpoint.ErrNoCheckpoint):
+		q.Body = "That prompt has no checkpoint."
 	case err != nil:
 		return err
-	case answer == files:
-		ref.Entry = ""
-	case answer == conversation:
-		ref.Tree = ""
+	case plan.Files() == 0:
+		q.Body = strings.TrimSpace("There is no change to a file that can be taken back.\n" + leftFiles(plan.Report()))
+	default:
+		c.ui.Show(plan.Diff(diffLines) + leftFiles(plan.Report()))
+		q.Body = "That changes " + plain.Count(plan.Files(), "file") + "."
+		q.Offer(pith.ChoiceAllow, both)
+		q.Offer(pith.ChoiceAllow, files)
 	}
-	return c.goBack(keeper, ref)
+	q.Offer(pith.ChoiceAllow, conversation)
+	q.Offer(pith.ChoiceRefuse, "Nothing")
+	answer, err := c.ui.Ask(c.ctx, q)
+	switch answer {
+	case both:
+		return c.goBack(keeper, plan, prompts[0].EntryID)
+	case files:
+		return c.goBack(keeper, plan, "")
+	case conversation:
+		return c.goBack(keeper, keeper.NoFiles(), prompts[0].EntryID)
+	}
+	return err
 }
 
-// goBack first stores the state that it leaves.
-func (c *call) goBack(keeper *checkpoint.Keeper, to checkpoint.Ref) (err error) {
+// goBack carries out a plan, and moves the conversation to an entry if one is given.
+func (c *call) goBack(keeper *checkpoint.Keeper, plan *checkpoint.Plan, entry string) error {
 	stack := checkpoint.Undo
 	if c.args == string(stack) {
 		stack = checkpoint.Redo
 	}
-	var from checkpoint.Ref
-	var plan *checkpoint.Plan
-	var said []string
-	if to.Entry != "" {
-		from.Entry = c.app.Log().Leaf()
-	}
-	if c.ui.Busy("Rewinding"); to.Tree != "" {
-		if plan, err = keeper.Plan(c.ctx, to.Tree); err != nil {
-			return err
-		}
-		from.Tree = plan.Now
-	}
-	if err := keeper.Push(c.ctx, stack, from); err != nil {
+	if err := c.askAboutDoubts(plan); err != nil {
 		return err
 	}
-	if plan != nil {
-		if err := plan.Apply(); err != nil {
-			return fmt.Errorf("%w\nThe conversation is as it was. /rewind %s takes back what has changed", err, stack)
-		}
-		said = append(said, plain.Count(plan.Files(), "file")+" changed.", skipped(plan))
+	leaf := ""
+	if entry != "" {
+		leaf = c.app.Log().Leaf()
 	}
+	c.ui.Busy("Rewinding")
+	err := keeper.Apply(c.ctx, plan, stack, leaf)
+	report := plan.Report()
 	draft := ""
-	if to.Entry == "" && plan.Files() > 0 {
-		c.app.Session().Tell(pith.Note{Kind: "rewind", Text: "[The user has taken files back to an earlier state:]\n" + plan.Diff(0)})
-	} else if to.Entry != "" {
-		if draft, err = c.app.MoveTo(c.ctx, to.Entry, pith.MoveOptions{}); err != nil {
-			return err
-		}
+	if err == nil && entry != "" {
+		draft, err = c.app.MoveTo(c.ctx, entry, pith.MoveOptions{})
 	}
-	c.ui.Show(strings.Join(strings.Fields("Rewound. "+strings.Join(said, " ")+" /rewind "+string(stack)+" takes this back."), " "))
+	if report.Changed() > 0 && (entry == "" || err != nil) {
+		c.app.Session().Tell(pith.Note{Kind: "rewind", Text: "[The user has taken files back to an earlier state:]\n" + plan.Actions()})
+	}
+	if err != nil && report.Changed() > 0 {
+		return fmt.Errorf("%w\n%sThe conversation is as it was. /rewind %s takes back what has changed", err, changedFiles(report), stack)
+	}
+	if err != nil {
+		return err
+	}
+	summary := fmt.Sprintf("Rewound. %s changed. /rewind %s takes this back.\n", plain.Count(report.Changed(), "file"), stack)
+	c.ui.Show(strings.TrimSpace(summary + changedFiles(report) + leftFiles(report)))
 	if _, interactive := c.ui.(Terminal); interactive && draft != "" {
 		c.ui.Draft(draft)
 	}
 	return nil
 }
 
-func skipped(plan *checkpoint.Plan) string {
-	const most = 10
-	if len(plan.Skipped) == 0 {
+func changedFiles(r checkpoint.Report) string {
+	return fileList("Restored", r.Restored) + fileList("Removed", r.Removed) + fileList("Moved", r.Moved)
+}
+
+func leftFiles(r checkpoint.Report) string {
+	return fileList("Left, since they changed outside this session's calls", r.Left[checkpoint.NotOurs]) +
+		fileList("Left, since taking them back needs your yes", r.Left[checkpoint.NotAllowed]) +
+		fileList("Left, since they have changed again or something is in their way", r.Left[checkpoint.ChangedMeanwhile]) +
+		fileList("Not taken back, since pith keeps no copy of what is ignored, secret or large", r.Left[checkpoint.NoCopy])
+}
+
+// fileList returns a line that names the files, or "" if there are none.
+func fileList(label string, names []string) string {
+	const most = 50
+	if len(names) == 0 {
 		return ""
 	}
-	more := ""
-	if len(plan.Skipped) > most {
-		more = fmt.Sprintf(" and %d more", len(plan.Skipped)-most)
+	line := label + ": " + strings.Join(names[:min(len(names), most)], ", ")
+	if len(names) > most {
+		line += fmt.Sprintf(" and %d more", len(names)-most)
 	}
-	return "Left as they are, like all that git ignores, since they are secret or large: " + strings.Join(plan.Skipped[:min(len(plan.Skipped), most)], ", ") + more + "."
+	return line + "\n"
 }

@@ -1,40 +1,77 @@
 package checkpoint
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/llm"
+	"github.com/pith/pith/sandbox"
+	"github.com/pith/pith/tool"
 )
 
-// BenchmarkSnapshot has 50,000 files of 2 KB in 1,000 folders.
-func BenchmarkSnapshot(b *testing.B) {
-	root, newDir := b.TempDir(), b.TempDir // a store of the first part must last for the second
+// newKeeper returns one that is set up in a session, whose model is never asked.
+func newKeeper(t testing.TB, root, dir string) *Keeper {
+	nothingDenied := func() func(string) bool { return func(string) bool { return false } }
+	k := &Keeper{
+		Store: &Store{Root: root, Dir: filepath.Join(dir, "checkpoints", "project"), MaxBytes: 1 << 30, Retention: time.Hour, Denied: nothingDenied},
+		Tasks: func() []string { return nil },
+	}
+	session, err := pith.New(t.Context(), pith.Options{
+		Model:      llm.Model{ID: "unused"},
+		Provider:   unusedProvider{},
+		Sandbox:    sandbox.NewHost(sandbox.HostOptions{Dir: root}),
+		Extensions: []pith.Extension{k.Extension()},
+	})
+	testkit.NoError(t, err)
+	t.Cleanup(func() { testkit.NoError(t, session.Close()) })
+	return k
+}
+
+type unusedProvider struct{ llm.Provider }
+
+// BenchmarkCheckpoints has 50,000 files of 2 KB in 1,000 folders. For a call, it measures what the watching adds.
+func BenchmarkCheckpoints(b *testing.B) {
+	root := b.TempDir()
 	for i := range 50_000 {
 		dir := filepath.Join(root, fmt.Sprint(i/50))
-		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".go")), []byte(strings.Repeat(fmt.Sprintf("%08d", i), 256)), 0o600)); err != nil {
-			b.Fatal(err)
-		}
+		testkit.NoError(b, os.MkdirAll(dir, 0o700))
+		testkit.NoError(b, os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".go")), []byte(strings.Repeat(fmt.Sprintf("%08d", i), 256)), 0o600))
 	}
 	time.Sleep(settleTime)
-	store := &Store{Root: root, MaxBytes: 1 << 30, Denied: func() func(string) bool { return func(string) bool { return false } }}
-	for _, name := range []string{"first", "later"} {
-		b.Run(name, func(b *testing.B) {
+	b.Run("first prompt", func(b *testing.B) {
+		for b.Loop() {
+			testkit.NoError(b, newKeeper(b, root, b.TempDir()).take("1.session", 1))
+		}
+	})
+	k := newKeeper(b, root, b.TempDir())
+	testkit.NoError(b, k.take("1.session", 1))
+	b.Run("later prompt", func(b *testing.B) {
+		for b.Loop() {
+			testkit.NoError(b, k.take("1.session", 1))
+		}
+	})
+	for _, row := range []struct{ name, tool, arguments string }{
+		{"a command that only reads", "bash", `{"command":"grep -rn x . | head"}`},
+		{"write", "write", `{"path":"7/350.go"}`},
+		{"a command that names its files", "bash", `{"command":"sed -i s/a/b/ 7/350.go"}`},
+		{"any other command", "bash", `{"command":"make"}`},
+	} {
+		b.Run(row.name, func(b *testing.B) {
+			hooks := k.callHooks()
+			call := tool.Call{Name: row.tool, Arguments: []byte(row.arguments), Sandbox: sandbox.NewHost(sandbox.HostOptions{Dir: root})}
 			for b.Loop() {
-				if name == "first" {
-					store.Dir = newDir()
-				}
-				unlock, err := store.lock(b.Context())
-				if err == nil {
-					_, err = store.snapshot(b.Context())
-					unlock()
-				}
-				if err != nil {
-					b.Fatal(err)
-				}
+				result, err := hooks.AroundTool(b.Context(), call, func(context.Context, tool.Call) (tool.Result, error) {
+					return tool.Result{}, os.WriteFile(filepath.Join(root, "7/350.go"), []byte(time.Now().String()), 0o600)
+				})
+				testkit.NoError(b, err)
+				testkit.NoError(b, hooks.AfterTool(b.Context(), call, &result))
 			}
 		})
 	}

@@ -3,36 +3,29 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
+	"maps"
 	"sync"
 	"time"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/llm"
-	"github.com/pith/pith/tool"
 )
 
-// Stack holds states that were left.
-type Stack string
-
-// Undo has those that a rewind or a redo has left, and Redo those that an undo has.
-const (
-	Undo Stack = "undo"
-	Redo Stack = "redo"
-)
-
-// Keeper takes a session's checkpoints.
+// Keeper takes a session's checkpoints, and keeps the journal of what its calls change.
 type Keeper struct {
 	*Store
-	// Passive takes none, and can still go back to those of earlier runs.
+	// Passive notes nothing, and can still go back to the checkpoints of earlier runs.
 	Passive bool
+	// Unwatched names the tools that change no file themselves. Some of them wait for the user, or for a subagent whose own calls are watched.
+	Unwatched []string
+	// Tasks returns the ids of the session's tasks that run in the background.
+	Tasks func() []string
+
 	session *pith.Session
+	// opened is when the session was opened in this process.
+	opened int64
+	// predecessors has the ids of the sessions that this process had before.
+	predecessors []string
 	// life ends with the session, which waits for work.
 	life context.Context
 	work sync.WaitGroup
@@ -41,63 +34,131 @@ type Keeper struct {
 	// latest closes once the newest checkpoint is stored; it is nil before the first.
 	latest chan struct{}
 	gaveUp bool
+	// lastTime is the latest time that now has returned.
+	lastTime int64
+
+	// The store's lock guards the rest.
+	// followed has the ignored files that are kept since the session's calls wrote them or had them ignored.
+	followed pathSet
+	// saved has the files before the latest prompt, whose content its checkpoint keeps in the store.
+	saved *snapshot
+	// watches has those of the calls that are running.
+	watches []*watch
 }
 
-// Extension begins a checkpoint with each prompt. The request does not wait for it; a call does.
+// Extension begins a checkpoint with each prompt, and watches the calls. The request does not wait for the checkpoint; a call does.
 func (k *Keeper) Extension() pith.Extension {
 	return pith.Extension{Name: "checkpoints", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
 		var end context.CancelFunc
 		k.session = s
+		k.opened = k.now()
 		k.life, end = context.WithCancel(context.Background())
-		return pith.Hooks{
-			BeforePrompt: k.begin,
-			BeforeTool:   func(ctx context.Context, _ *tool.Call) error { return k.Await(ctx) },
-			Close:        func() error { end(); k.work.Wait(); return nil },
-		}, nil
+		hooks := k.callHooks()
+		hooks.BeforePrompt = k.begin
+		hooks.Close = func() error {
+			end()
+			k.work.Wait()
+			return nil
+		}
+		return hooks, nil
 	}}
 }
 
-func (k *Keeper) begin(_ context.Context, prompt *llm.Message) error {
+// SubagentExtension watches the calls of a subagent, which count as the session's own.
+func (k *Keeper) SubagentExtension() pith.Extension {
+	return pith.Extension{Name: "checkpoints", Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
+		return k.callHooks(), nil
+	}}
+}
+
+// now returns the time in nanoseconds. It never repeats or goes back, since it orders the journal.
+func (k *Keeper) now() int64 {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.Passive || k.gaveUp {
+	k.lastTime = max(k.lastTime+1, time.Now().UnixNano())
+	return k.lastTime
+}
+
+func (k *Keeper) active() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return !k.Passive && !k.gaveUp
+}
+
+func (k *Keeper) begin(_ context.Context, prompt *llm.Message) error {
+	if !k.active() {
 		return nil
 	}
-	before, done, name := k.latest, make(chan struct{}), nameOf(prompt.Timestamp)
+	name := promptName(prompt.Timestamp, k.session.ID())
+	at := k.now()
+	done := make(chan struct{})
+	k.mu.Lock()
+	before := k.latest
 	k.latest = done
+	k.mu.Unlock()
 	k.work.Go(func() {
 		if before != nil {
 			<-before
 		}
-		err := k.take(name)
-		if close(done); err == nil {
-			err = k.pruneAll(k.life, k.session.ID())
+		err := k.take(name, at)
+		k.report(err)
+		close(done)
+		if err == nil {
+			k.report(k.pruneAll(k.life, k.session.ID()))
 		}
-		if err == nil || k.life.Err() != nil {
-			return
-		}
-		k.mu.Lock()
-		k.gaveUp = errors.Is(err, errTooLarge)
-		k.mu.Unlock()
-		k.session.Notify("Checkpoints have failed: " + err.Error() + ". The setting checkpoints.enabled turns them off.")
 	})
 	return nil
 }
 
-// nameOf names a checkpoint after the time of its prompt, by which a fork of the session finds it too.
-func nameOf(timestamp int64) string { return strconv.FormatInt(timestamp, 10) }
+// report tells the user of a failure, which costs only the checkpoints.
+func (k *Keeper) report(err error) {
+	if err == nil || k.life.Err() != nil {
+		return
+	}
+	k.mu.Lock()
+	k.gaveUp = k.gaveUp || errors.Is(err, errTooLarge)
+	k.mu.Unlock()
+	k.session.Notify("Checkpoints have failed: " + err.Error() + ". The setting checkpoints.enabled turns them off.")
+}
 
-func (k *Keeper) take(name string) error {
+// take stores the files as they are before a prompt.
+func (k *Keeper) take(name refName, at int64) error {
 	unlock, err := k.lock(k.life)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	tree, err := k.snapshot(k.life)
+	files, err := k.scan(k.life, scanOptions{followed: k.followedFiles()})
 	if err != nil {
 		return err
 	}
-	return k.save(name, k.session.ID(), Ref{Tree: tree})
+	tree, err := k.putTree(files)
+	if err != nil {
+		return err
+	}
+	k.saved = files
+	maps.DeleteFunc(k.index.files, func(name string, _ known) bool { return !files.states[name].hasContent() })
+	return errors.Join(k.saveRef(name, ref{Tree: tree, At: at}), k.saveIndex())
+}
+
+// followedFiles reads the journal at its first use, so that a restart changes nothing. The caller holds the lock.
+func (k *Keeper) followedFiles() pathSet {
+	if k.followed != nil {
+		return k.followed
+	}
+	k.followed = pathSet{}
+	for _, name := range k.refNames() {
+		if series, _ := name.split(); series != seriesCall || name.session() != k.session.ID() {
+			continue
+		}
+		stored, _ := k.readRef(name) // a damaged one has no steps
+		for _, step := range stored.Steps {
+			for _, file := range step.Followed {
+				k.followed.add(string(file))
+			}
+		}
+	}
+	return k.followed
 }
 
 // Await returns once the newest checkpoint is stored.
@@ -114,38 +175,4 @@ func (k *Keeper) Await(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// Before returns the tree from before the prompt that has this timestamp, or "".
-func (k *Keeper) Before(timestamp int64) string {
-	refs := k.refs()
-	at := slices.IndexFunc(refs, func(ref fs.FileInfo) bool { return strings.HasPrefix(ref.Name(), nameOf(timestamp)+".") })
-	if at < 0 {
-		return ""
-	}
-	ref, _ := readRef(filepath.Join(k.Dir, "refs", refs[at].Name()))
-	return ref.Tree
-}
-
-// Push stores a state that is about to be left.
-func (k *Keeper) Push(ctx context.Context, stack Stack, ref Ref) error {
-	unlock, err := k.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return k.save(fmt.Sprintf("%s-%d", stack, time.Now().UnixNano()), k.session.ID(), ref)
-}
-
-// Top returns the session's latest state of a stack, and the way to take it off.
-func (k *Keeper) Top(stack Stack) (ref Ref, pop func() error, ok bool) {
-	top := ""
-	for _, file := range k.refs() {
-		if strings.HasPrefix(file.Name(), string(stack)) && belongsTo(file, k.session.ID()) {
-			top = max(top, file.Name())
-		}
-	}
-	path := filepath.Join(k.Dir, "refs", top)
-	ref, ok = readRef(path)
-	return ref, func() error { return os.Remove(path) }, ok
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -49,10 +48,7 @@ func eachStore(all string, f func(*Store) error) (err error) {
 	return err
 }
 
-func belongsTo(ref fs.FileInfo, session string) bool {
-	_, owner, _ := strings.Cut(ref.Name(), ".")
-	return owner == session
-}
+func belongsTo(ref fs.FileInfo, session string) bool { return refName(ref.Name()).session() == session }
 
 // refs has the newest first.
 func (s *Store) refs() (refs []fs.FileInfo) {
@@ -75,11 +71,11 @@ func (s *Store) prune(ctx context.Context, live string, doomed func(ref fs.FileI
 	defer unlock()
 	m := marker{Store: s, needed: map[string]bool{}, entered: map[string]bool{}}
 	for i, ref := range s.refs() {
-		path := filepath.Join(s.Dir, "refs", ref.Name())
-		if stored, ok := readRef(path); !ok || doomed(ref) || m.size > s.MaxBytes && (i > 0 || !belongsTo(ref, live)) {
-			err = errors.Join(err, os.Remove(path))
+		name := refName(ref.Name())
+		if stored, ok := s.readRef(name); !ok || doomed(ref) || m.size > s.MaxBytes && (i > 0 || !belongsTo(ref, live)) {
+			err = errors.Join(err, s.removeRef(name))
 		} else {
-			m.mark(ctx, stored.Tree)
+			m.markRef(ctx, stored)
 		}
 	}
 	objects, readErr := os.ReadDir(filepath.Join(s.Dir, "objects"))
@@ -87,7 +83,7 @@ func (s *Store) prune(ctx context.Context, live string, doomed func(ref fs.FileI
 	if err = errors.Join(err, readErr, ctx.Err()); err != nil || len(objects) == 0 {
 		return err
 	}
-	if err := os.RemoveAll(filepath.Join(s.Dir, "index")); err != nil { // it may name what goes
+	if err := os.RemoveAll(s.indexPath()); err != nil { // it may name what goes
 		return err
 	}
 	for _, object := range objects {
@@ -103,10 +99,23 @@ type marker struct {
 }
 
 func (m *marker) need(hash string) {
-	if !m.needed[hash] {
+	if hash != "" && !m.needed[hash] {
 		m.needed[hash] = true
 		if info, err := os.Stat(m.objectPath(hash)); err == nil {
 			m.size += info.Size()
+		}
+	}
+}
+
+func (m *marker) markRef(ctx context.Context, r ref) {
+	m.mark(ctx, r.Tree)
+	for _, hash := range r.Holds {
+		m.need(hash)
+	}
+	for _, step := range r.Steps {
+		for _, c := range step.Changes {
+			m.need(c.Before.Hash)
+			m.need(c.After.Hash)
 		}
 	}
 }
@@ -117,11 +126,11 @@ func (m *marker) mark(ctx context.Context, tree string) {
 	}
 	m.entered[tree] = true
 	m.need(tree)
-	entries, _ := m.list(tree) // what is beneath a damaged listing cannot be restored anyway
+	entries, _ := m.listing(tree) // what is beneath a damaged listing cannot be restored anyway
 	for _, e := range entries {
 		if e.Kind == kindFolder {
 			m.mark(ctx, e.Hash)
-		} else if e.hasContent() {
+		} else {
 			m.need(e.Hash)
 		}
 	}

@@ -1,0 +1,63 @@
+package command
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/ext/checkpoint"
+)
+
+// askAboutDoubts allows those doubted files of a plan to which the user says yes. Any other answer, or none, leaves them as they are.
+func (c *call) askAboutDoubts(plan *checkpoint.Plan) error {
+	questions := []struct {
+		doubt      checkpoint.Doubt
+		title, why string
+	}{
+		{
+			checkpoint.BothChanged, "Take back files that someone else changed too?",
+			"Both this session and someone else changed these. Taking them back also takes back the other changes.",
+		},
+		{
+			checkpoint.MaybeOthers, "Take back changes that may be yours?",
+			"pith cannot tell whether this session changed these, or someone else did at the same time.",
+		},
+		{
+			checkpoint.OnlyCopy, "Take back files that may be the only copy?",
+			"A command may have moved or copied these from files that the rewind does not bring back.",
+		},
+	}
+	for _, q := range questions {
+		if names := plan.Doubted(q.doubt); len(names) > 0 {
+			c.askAboutFiles(plan, q.title, q.why, names)
+		}
+	}
+	return c.ctx.Err()
+}
+
+// askAboutFiles reports whether the user has given an answer.
+func (c *call) askAboutFiles(plan *checkpoint.Plan, title, why string, names []string) (answered bool) {
+	const takeBack, oneByOne = "Take back", "Decide for each file"
+	q := Question{Title: title, Body: why + "\n" + strings.TrimSpace(plan.Actions(names...))}
+	q.Offer(pith.ChoiceRefuse, "Leave alone")
+	q.Offer(pith.ChoiceAllow, takeBack)
+	if len(names) > 1 {
+		q.Offer(pith.ChoiceOption, oneByOne)
+	}
+	answer, err := c.ui.Ask(c.ctx, q)
+	if errors.Is(err, errNeedsTerminal) { // an RPC client or the user of -p has no dialogs for commands, but can answer the session
+		answer, err = c.app.Session().Ask(c.ctx, q)
+	}
+	switch answer {
+	case takeBack:
+		plan.Allow(names...)
+	case oneByOne:
+		for _, name := range names {
+			c.ui.Show(plan.Diff(diffLines, name))
+			if !c.askAboutFiles(plan, title, why, []string{name}) {
+				break
+			}
+		}
+	}
+	return err == nil
+}

@@ -1,0 +1,11 @@
+package checkpoint
+
+import "golang.org/x/sys/unix"
+
+func statusOf(path string) (status, error) {
+	var s unix.Stat_t
+	err := unix.Lstat(path, &s)
+	found := statusFrom(&s)
+	found.born = s.Btim.Nano()
+	return found, err
+}
