@@ -51,6 +51,8 @@ type confined struct {
 	// start plans and starts a cell. The listener is the proxy's, or nil.
 	start func(context.Context) (cell, net.Listener, error)
 	notes notes
+	// told holds the refusals that the user has heard of.
+	told sync.Map
 
 	// current changes under mu, but is read without: ending a cell may wait for
 	// a command whose output is being saved to it.
@@ -84,7 +86,7 @@ func newConfined(opts Options, kind guard.Kind, description string) (*confined, 
 	}
 	p := opts.Policy
 	g, notices, err := guard.New(guard.Config{
-		Kind: kind, Dir: NewHost(opts.HostOptions).Dir(), Env: opts.Env, CacheDir: opts.CacheDir, QuarantineDir: opts.QuarantineDir,
+		Kind: kind, Dir: NewHost(opts.HostOptions).Dir(), Shell: opts.Shell, Env: opts.Env, CacheDir: opts.CacheDir, QuarantineDir: opts.QuarantineDir,
 		Writable: p.Writable, Readable: p.Readable, Denied: p.Denied, Secret: p.Secret, Variables: p.Variables, ReadOnly: p.ReadOnly,
 	})
 	if err != nil {
@@ -156,7 +158,7 @@ func (c *confined) with(ctx context.Context, writes bool, call func(Sandbox) err
 		gone := errors.Is(err, errCellGone)
 		if gone || writes {
 			c.leave(in, writes, gone)
-		} else if (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)) && c.guard.HomeChanged() {
+		} else if (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)) && c.guard.Outdated() {
 			c.mu.Lock()
 			err = errors.Join(err, c.renew())
 			c.unlock()

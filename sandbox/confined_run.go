@@ -33,7 +33,16 @@ func (c *confined) Run(ctx context.Context, command Command) (exitCode int, err 
 		return exitCode, err
 	}
 	ending, text := output.String(), ""
-	for _, note := range append(c.guard.Explain(ending, exitCode != 0), c.notes.take()...) {
+	explained := c.guard.Explain(ending, exitCode != 0)
+	if exitCode != 0 {
+		for _, note := range c.guard.ExplainHome(command.Script, ending) {
+			c.tellUserOnce("A command failed, and " + note + ".")
+			if !slices.Contains(explained, note) {
+				explained = append(explained, note)
+			}
+		}
+	}
+	for _, note := range append(explained, c.notes.take()...) {
 		text += "[pith] " + note + "\n"
 	}
 	if text != "" {
@@ -43,6 +52,13 @@ func (c *confined) Run(ctx context.Context, command Command) (exitCode int, err 
 		_, _ = io.WriteString(command.Stderr, text) // The command's result matters more.
 	}
 	return exitCode, err
+}
+
+// tellUserOnce is for a refusal that only the user can lift, who may not see the command's output.
+func (c *confined) tellUserOnce(notice string) {
+	if _, told := c.told.LoadOrStore(notice, true); !told && c.notify != nil {
+		c.notify(notice)
+	}
 }
 
 func tee(kept *bounded.Tail, w io.Writer) io.Writer {

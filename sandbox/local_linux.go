@@ -101,7 +101,7 @@ func mountFlags(plan guard.Plan) (flags []string, err error) {
 			flags = append(flags, "--symlink", target, m.Target)
 		case m.Access == guard.Writable:
 			flags = append(flags, "--bind", m.Source, m.Target)
-		case m.Access == guard.ReadOnly && filepath.Dir(m.Target) == plan.Home:
+		case m.Access == guard.ReadOnly && filepath.Dir(m.Source) == plan.Home:
 			flags = append(flags, "--ro-bind-try", m.Source, m.Target) // lock files come and go
 		case m.Access == guard.ReadOnly:
 			flags = append(flags, "--ro-bind", m.Source, m.Target)
@@ -114,8 +114,8 @@ func mountFlags(plan guard.Plan) (flags []string, err error) {
 	return append(flags, seal...), nil
 }
 
-// withHome returns the plan's mounts, with the home folder made up of its
-// entries that are not hidden.
+// withHome returns the plan's mounts, with a readable home folder made up of its
+// entries. A secret among them then stays hidden when a program replaces it.
 func withHome(plan guard.Plan, entries []fs.DirEntry) []guard.Mount {
 	home := []guard.Mount{{Target: plan.Home, Access: guard.Hidden, Folder: true}}
 	for _, entry := range entries {

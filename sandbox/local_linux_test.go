@@ -53,13 +53,13 @@ func TestOnlyTheProjectAndItsOwnFoldersAreWritable(t *testing.T) {
 	})
 }
 
-func TestSecretsAreOutOfReach(t *testing.T) {
+func TestSecretsAreOutOfReachInAReadableHome(t *testing.T) {
 	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside(`cd; mkdir -p .ssh .config/gh .pith/skills/a private agent; ln -s ~/.ssh/id project/link
 			for f in .ssh/id .config/gh/hosts.yml .pith/auth.json .netrc private/a kubeconfig agent/auth.json; do echo hush >$f; done
 			for f in notes .config/notes .pith/skills/a/SKILL.md private/b; do echo open >$f; done`)
 		s.options.Env = append(s.options.Env, "KUBECONFIG="+s.home+"/kubeconfig")
-		s.options.Policy = sandbox.Policy{Readable: []string{"~/.pith/skills/a", "~/private/b"}, Denied: []string{"~/private"}, Secret: []string{"~/agent"}}
+		s.options.Policy = sandbox.Policy{Readable: []string{"~", "~/.pith/skills/a", "~/private/b"}, Denied: []string{"~/private"}, Secret: []string{"~/agent"}}
 		open()
 		for _, path := range []string{"~/.ssh/id", "link", "~/.config/gh/hosts.yml", "~/.pith/auth.json", "~/.netrc", "~/kubeconfig", "~/agent/auth.json"} {
 			Contains(t, s.fails("cat "+path+" ./"+path), "holds secrets", "sandbox.readable")
@@ -80,6 +80,7 @@ func TestSecretsAreOutOfReach(t *testing.T) {
 func TestSecretThatComesLaterIsHidden(t *testing.T) {
 	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside("mkdir ~/.cargo; echo old >~/.netrc")
+		s.options.Policy.Readable = []string{"~"}
 		open().works("sleep 300 &")
 		s.outside("cd; echo hush >new; mv new .netrc; mkdir .aws; echo hush >.aws/credentials")
 		Lacks(t, s.fails("cat ~/.netrc ~/.aws/credentials"), "hush", "started again")
@@ -90,6 +91,7 @@ func TestSecretThatComesLaterIsHidden(t *testing.T) {
 
 func TestFilesThatTheUserPointsAt(t *testing.T) {
 	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+		s.options.Policy.Readable = []string{"~/one", "~/two"}
 		open()
 		s.outside("echo one >~/one")
 		var readers sync.WaitGroup

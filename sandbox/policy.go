@@ -30,8 +30,9 @@ type Options struct {
 
 // Policy changes what a confined sandbox may reach. Under the zero policy, only
 // the project, a temporary folder and the caches are writable; the files of git,
-// editors, shells and agents that make the host run code are not; secrets and
-// the host's sockets are out of reach; and there is no network.
+// editors, shells and agents that make the host run code are not; the home folder
+// is hidden, but for the project and toolchains; secrets and the host's sockets
+// are out of reach; and there is no network.
 //
 // A path is on this machine. It may start with "~", or be relative to the project.
 type Policy struct {
@@ -39,7 +40,7 @@ type Policy struct {
 	ReadOnly bool
 	// Writable paths can be written. Naming a protected path lifts its protection.
 	Writable []string
-	// Readable paths can be read, although they are secret or outside a container.
+	// Readable paths can be read, although they are hidden or outside a container.
 	Readable []string
 	// Denied paths can be neither read nor written, whatever else names them.
 	Denied []string

@@ -37,7 +37,8 @@ func newSite(t testing.TB) *site {
 	home, err := os.MkdirTemp("", "home") // short enough for sockets
 	NoError(t, err)
 	s := &site{t: t, home: home, project: filepath.Join(home, "project"), landlock: sandbox.LandlockVersion()}
-	t.Cleanup(func() { s.outside("chmod -R u+rwx ~ && rm -rf ~") })
+	// Files keep their modes, since those of toolchains are hard links to the machine's own.
+	t.Cleanup(func() { s.outside(`find ~ -type d ! -perm -700 -exec chmod u+rwx {} \; && rm -rf ~`) })
 	NoError(t, os.Mkdir(s.project, 0o755))
 	s.options = sandbox.Options{
 		HostOptions:   sandbox.HostOptions{Dir: s.project, Env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}},

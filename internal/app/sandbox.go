@@ -151,6 +151,10 @@ func readablePaths(project *config.Project) (paths []string) {
 		case skill.Source.Scope == "project":
 		case filepath.Base(path) == "SKILL.md":
 			paths = append(paths, filepath.Dir(path))
+			// A manager of dotfiles links each file of a skill to the place where it keeps them.
+			if target, err := filepath.EvalSymlinks(path); err == nil && target != path && filepath.Base(target) == "SKILL.md" {
+				paths = append(paths, filepath.Dir(target))
+			}
 		default:
 			paths = append(paths, path)
 		}

@@ -22,6 +22,9 @@ func (g *Guard) environment(proxy string) []string {
 	} else {
 		env = append(env, Passed(g.Env, localVariables)...)
 		env = append(env, "GOPROXY="+g.goProxy())
+		// The record of which projects mise trusts is in the state folder that it no longer sees.
+		env = append(env, "MISE_TRUSTED_CONFIG_PATHS="+cmp.Or(g.workTree(), g.dir))
+		env = append(env, g.variables...)
 	}
 	if proxy != "" {
 		for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
@@ -60,8 +63,7 @@ func Passed(host, entries []string) (env []string) {
 // goProxy fills the private module cache from the user's, with no network.
 func (g *Guard) goProxy() string {
 	const usual = "https://proxy.golang.org,direct"
-	goPath := append(g.pathsIn("GOPATH"), filepath.Join(g.home, "go"))[0]
-	downloads := resolve(filepath.Join(cmp.Or(g.getenv("GOMODCACHE"), filepath.Join(goPath, "pkg/mod")), "cache/download"))
+	downloads := resolve(filepath.Join(g.goModules(), "cache/download"))
 	if !exists(downloads) || g.CheckRead(downloads) != nil {
 		return usual
 	}

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,8 +35,8 @@ func (g *Guard) Explain(output string, failed bool) (notes []string) {
 	}
 	for line := range strings.Lines(output) {
 		lower := strings.ToLower(line)
-		says := func(errors []string) bool {
-			return slices.ContainsFunc(errors, func(words string) bool { return strings.Contains(lower, words) })
+		says := func(phrases []string) bool {
+			return slices.ContainsFunc(phrases, func(words string) bool { return strings.Contains(lower, words) })
 		}
 		var err error
 		switch {
@@ -65,18 +66,66 @@ func (g *Guard) Explain(output string, failed bool) (notes []string) {
 // refusalIn takes the words of a message for paths, except for the
 // first, which is the program that speaks.
 func (g *Guard) refusalIn(line string, check func(string) error) error {
-	words := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`:,'"‘’“”()`+"`", r) })
+	words := wordsOf(line)
 	for _, word := range slices.Backward(words[1:min(len(words), maxWords)]) {
 		if slices.Contains(strings.Fields(strings.Join(slices.Concat(writeErrors, accessErrors, missingErrors), " ")), strings.ToLower(word)) {
 			continue
 		}
 		path := filepath.Clean(g.expand(word))
-		if g.rules.at(path) != scratch {
+		if g.find(path) != scratch {
 			path = resolve(path)
 		}
-		if err := check(path); err != nil {
+		err := check(path)
+		var refused *RefusedError
+		if errors.As(err, &refused) && refused.Reason == homeIsHidden && !g.missesOnlyInside(path) {
+			continue
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// missesOnlyInside reports whether the host has a private path, or else a private folder to make it in.
+func (g *Guard) missesOnlyInside(path string) bool {
+	dir := filepath.Dir(path)
+	return exists(path) || exists(dir) && !Within(dir, g.dir) && dir != g.home
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(`:,;=<>|&'"‘’“”()[]`+"`", r)
+	})
+}
+
+// maxPaths bounds how many paths of a failed command are looked up.
+const maxPaths = 200
+
+// ExplainHome returns the refusals for the hidden files of the home folder that a failed
+// command or its output names. Programs say in too many ways that a file is not there.
+func (g *Guard) ExplainHome(script, output string) (notes []string) {
+	text := strings.NewReplacer(`"$HOME"`, "~", "${HOME}", "~", "$HOME", "~").Replace(script + "\n" + output)
+	seen := map[string]bool{}
+	for _, word := range wordsOf(text) {
+		if !strings.Contains(word, "/") || seen[word] {
+			continue
+		}
+		if len(seen) == maxPaths || len(notes) == maxExplanations {
+			break
+		}
+		seen[word] = true
+		path := resolve(g.expand(word))
+		if !exists(path) {
+			path = resolve(g.expand(strings.TrimRight(word, ".!")))
+		}
+		// The folders on the way to the project are there, whatever a command misses in them.
+		if g.find(path) != private || !exists(path) || Within(path, g.dir) {
+			continue
+		}
+		if note := (&RefusedError{path, homeIsHidden}).Error(); !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	return notes
 }

@@ -17,9 +17,7 @@ import (
 type Kind int
 
 const (
-	// Namespaces show the whole host, read-only, with mounts on top. The home
-	// folder's entries are mounted one by one, so that a secret among them stays
-	// hidden when a program replaces it.
+	// Namespaces show the host, read-only, with mounts on top.
 	Namespaces Kind = iota
 	// Paths are rules by path, with no mounts and so no /tmp of the sandbox's own.
 	Paths
@@ -31,6 +29,8 @@ const (
 type Config struct {
 	Kind Kind
 	Dir  string
+	// Shell is the program that runs commands, if the user has chosen one.
+	Shell string
 	// Env is the host's.
 	Env                                           []string
 	Writable, Readable, Denied, Secret, Variables []string
@@ -45,18 +45,21 @@ type Guard struct {
 	// private is removed at the end. It holds temp, which the sandbox sees at tempAt.
 	private, temp, tempAt, cache string
 	// git is the program, or "". It is looked up before any command has run.
-	git   string
-	rules rules
+	git string
+	// policy are the rules that hold for the whole life of the sandbox.
+	policy    rules
+	published atomic.Pointer[published]
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// rules are the policy's and the layout's.
+	rules rules
+	layout
 	folders map[string]*folder
 	parsed  map[string][]setting // git configurations, by their text
 	survey
 	// held are the files that the running sandbox has mounts for. They are kept
 	// open, so that no other file gets their identity.
 	held map[identity]*os.File
-	// planned is the status of the home folder when the plan was made.
-	planned atomic.Pointer[status]
 	// adopted are files of git that commands made, and may change while they stay harmless.
 	adopted map[string]bool
 }
@@ -92,6 +95,8 @@ func New(config Config) (g *Guard, notices []string, err error) {
 	if err := g.makeScratch(); err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("cannot make the sandbox's own folders: %w", err), g.Close())
 	}
+	g.policy = g.rules
+	g.published.Store(&published{rules: g.rules})
 	return g, notices, nil
 }
 

@@ -20,7 +20,7 @@ func among(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) })
 }
 
-// secrets are in the home folder.
+// secrets stay hidden where the policy or a toolchain opens a part of the home folder around them.
 var secrets = []string{
 	".pith", ".pi", ".claude", ".claude.json", ".claude.json.backup", ".codex", ".gemini", ".qwen", ".cursor", ".copilot", ".continue",
 	".aider.conf.yml", ".config/opencode", ".config/crush", ".config/goose", ".config/github-copilot",
@@ -29,6 +29,7 @@ var secrets = []string{
 	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".config/gh", ".config/gcloud", ".config/glab-cli", ".config/containers",
 	".netrc", ".npmrc", ".pypirc", ".pgpass", ".vault-token", ".git-credentials", ".config/git/credentials", ".cache/git/credential",
 	".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".terraform.d/credentials.tfrc.json",
+	".m2/settings.xml", ".m2/settings-security.xml", ".gradle/gradle.properties", ".my.cnf", ".local/share/uv/credentials",
 	".password-store", ".local/share/keyrings", "Library/Keychains", ".Xauthority",
 	".mozilla", ".config/google-chrome", ".config/chromium",
 
@@ -61,6 +62,7 @@ var localVariables = []string{
 	"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "SDKROOT", "DEVELOPER_DIR",
 	"GOROOT", "GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOPRIVATE", "GONOSUMDB", "CGO_*", "JAVA_HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN",
 	"PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX", "NODE_PATH", "NVM_DIR", "VOLTA_HOME", "ASDF_DIR", "ASDF_DATA_DIR",
+	"MAMBA_ROOT_PREFIX", "UV_PYTHON_INSTALL_DIR", "UV_TOOL_DIR", "MISE_DATA_DIR",
 }
 
 // caches give each variable its folder in the private cache.

@@ -23,7 +23,7 @@ const (
 // Mount shows a path of the host in the sandbox, or covers one up.
 type Mount struct {
 	// Source exists on the host. Target is the same path, except for the temporary
-	// folder and pith's own helper files.
+	// folder and pith's own files. A Source that is a link is made again as that link.
 	Source, Target string
 	// Access is Hidden for a Target that must be covered: a folder with an empty
 	// read-only one, and anything else with /dev/null.
@@ -64,8 +64,8 @@ func (g *Guard) Plan(proxy string, extra ...Mount) (Plan, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.release()
-	if home, err := lstat(g.home); err == nil && g.Kind != Container {
-		g.planned.Store(&home)
+	if err := g.layOut(); err != nil {
+		return Plan{}, err
 	}
 	g.accept()
 	wanted, pinned := map[string]Access{}, map[string]bool{}
@@ -120,6 +120,10 @@ func (g *Guard) mounts(wanted map[string]Access, pinned map[string]bool) (mounts
 		case path == g.tempAt:
 			mounts = append(mounts, Mount{Source: g.temp, Target: path, Access: Writable, Folder: true})
 			given[path] = Hidden // as far as the host's files go
+		// Among the temporary files, the home folder would otherwise be writable.
+		case path == g.home && g.Kind == Namespaces && access == Hidden && err == nil:
+			mounts = append(mounts, Mount{Source: path, Target: path, Access: Hidden, Folder: true})
+			given[path] = Hidden
 		// A socket needs a mount of its own, by which backends know to allow it.
 		case access == above(path) && (!pinned[path] || access != Writable) && (s.kind != fs.ModeIrregular || access == Hidden):
 		case err != nil && (g.Kind != Paths || access != Hidden), resolve(path) != path:
@@ -131,14 +135,13 @@ func (g *Guard) mounts(wanted map[string]Access, pinned map[string]bool) (mounts
 	if g.Kind != Namespaces {
 		return mounts
 	}
-	// NixOS reaches its programs through links in /run.
-	for _, path := range g.pathsIn("PATH") {
-		path = filepath.Clean(path)
-		if end := resolve(path); Within("/run", path) && above(path) == Hidden && !Within("/run", end) && exists(end) && g.CheckRead(end) == nil {
-			mounts = append(mounts, Mount{Source: end, Target: path, Access: ReadOnly, Folder: true})
+	slices.Sort(g.ways)
+	for _, link := range slices.Compact(slices.Clone(g.ways)) {
+		if above(link) == Hidden && g.rules.at(link) != denied {
+			mounts = append(mounts, Mount{Source: link, Target: link, Access: ReadOnly})
 		}
 	}
-	return mounts
+	return append(mounts, g.copies...)
 }
 
 // clearMountPoints removes links from the temporary folder that would lead a

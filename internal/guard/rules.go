@@ -15,6 +15,7 @@ type rule int
 const (
 	unlisted rule = iota
 	shared        // the host's sockets and temporary files
+	private       // the home folder
 	secret
 	readable
 	writable
@@ -63,10 +64,13 @@ func (g *Guard) expand(path string) string {
 // addHostRules hides what no sandbox should see.
 func (g *Guard) addHostRules() {
 	for _, name := range secrets {
-		g.rules.add(resolve(filepath.Join(g.home, name)), secret)
-		if rest, ok := strings.CutPrefix(name, ".config/"); ok && filepath.IsAbs(g.getenv("XDG_CONFIG_HOME")) {
-			g.rules.add(resolve(filepath.Join(g.getenv("XDG_CONFIG_HOME"), rest)), secret)
+		for _, path := range g.inHome(name) {
+			g.rules.add(resolve(path), secret)
 		}
+	}
+	for _, dir := range g.pathsIn("CARGO_HOME") {
+		g.rules.add(resolve(filepath.Join(dir, "credentials")), secret)
+		g.rules.add(resolve(filepath.Join(dir, "credentials.toml")), secret)
 	}
 	for _, path := range append(g.pathsIn(secretVariables...), g.Secret...) {
 		if path = resolve(g.expand(path)); !Within(path, g.home) && !Within("/dev", path) {
@@ -76,6 +80,7 @@ func (g *Guard) addHostRules() {
 	if g.Kind == Container {
 		return
 	}
+	g.rules.add(g.home, private)
 	for _, path := range append(g.pathsIn(sharedVariables...), sharedFolders...) {
 		if path = resolve(path); path != "/" && !Within("/dev", path) && !Within(g.dir, filepath.Dir(path)) && path != g.home {
 			g.rules.add(path, shared)
@@ -116,12 +121,6 @@ func (g *Guard) addPolicyRules() error {
 			}
 		}
 	}
-	// These stay visible even among the host's temporary files.
-	for _, path := range append([]string{g.home}, g.pathsIn("PATH", "GOROOT")...) {
-		if path = resolve(path); g.rules.at(path) == shared && g.rules[path] != shared {
-			g.rules.add(path, readable)
-		}
-	}
 	for _, entry := range g.Readable {
 		if path := resolve(g.expand(entry)); g.rules.at(path) != writable {
 			g.rules.add(path, readable)
@@ -145,15 +144,27 @@ func (g *Guard) addPolicyRules() error {
 // [fs.ErrPermission].
 type RefusedError struct{ Path, Reason string }
 
+// homeIsHidden is the reason for refusing a private path.
+const homeIsHidden = "the home folder is hidden, but for the project and toolchains. " +
+	"The user can add the path to the setting sandbox.readable, or to sandbox.writable"
+
 func (r *RefusedError) Error() string { return "the sandbox refuses " + r.Path + ": " + r.Reason }
 
 func (r *RefusedError) Is(target error) bool { return target == fs.ErrPermission }
 
 // CheckRead refuses a resolved path that is hidden.
-func (g *Guard) CheckRead(path string) error { return g.checkHidden(path, "sandbox.readable") }
+func (g *Guard) CheckRead(path string) error {
+	if g.find(path) == private {
+		return &RefusedError{path, homeIsHidden}
+	}
+	return g.checkHidden(path, "sandbox.readable")
+}
+
+// find returns the rule that decides about a path, for callers that do not hold the lock.
+func (g *Guard) find(path string) rule { return g.published.Load().rules.at(path) }
 
 func (g *Guard) checkHidden(path, setting string) error {
-	switch kind, at := g.rules.find(path); kind {
+	switch kind, at := g.published.Load().rules.find(path); kind {
 	case denied:
 		return &RefusedError{path, at + " is denied. The user can remove it from the setting sandbox.denied"}
 	case secret:
@@ -169,7 +180,7 @@ func (g *Guard) CheckMissing(path string) error {
 	if err := g.CheckRead(path); err != nil || g.Kind == Paths {
 		return err
 	}
-	kind, at := g.rules.find(path)
+	kind, at := g.published.Load().rules.find(path)
 	if (at == g.tempAt && path != at || g.Kind == Container && kind == unlisted && Within(g.home, path)) && exists(path) {
 		return &RefusedError{path, "it is on the host, and not shared with the sandbox. The user can add it to the setting sandbox.readable"}
 	}
@@ -182,7 +193,7 @@ func (g *Guard) CheckWrite(path string) error {
 	if err := g.checkHidden(path, "sandbox.writable"); err != nil {
 		return err
 	}
-	kind, root := g.rules.find(path)
+	kind, root := g.published.Load().rules.find(path)
 	if kind.access() != Writable && g.ReadOnly {
 		return &RefusedError{path, "only " + g.tempAt + " is writable for now"}
 	}

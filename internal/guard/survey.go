@@ -32,18 +32,10 @@ func (g *Guard) Accept() (stale bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.accept()
-	return g.HomeChanged() || slices.ContainsFunc(append(g.hidden(), slices.Collect(maps.Keys(g.parents))...), func(path string) bool {
+	return g.Outdated() || slices.ContainsFunc(append(g.hidden(), slices.Collect(maps.Keys(g.parents))...), func(path string) bool {
 		s, err := lstat(path)
 		return err == nil && s.kind != fs.ModeSymlink && !g.holds(s)
 	})
-}
-
-// HomeChanged reports whether the home folder may have entries that the plan
-// lacks. A local sandbox gets them one by one, to leave the secrets out.
-func (g *Guard) HomeChanged() bool {
-	planned := g.planned.Load()
-	home, _ := lstat(g.home) // Its absence is a change too.
-	return planned != nil && *planned != home
 }
 
 func (g *Guard) accept() {

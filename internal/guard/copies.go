@@ -1,0 +1,126 @@
+package guard
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// configuration is a file that a toolchain needs, and in which users also keep credentials.
+type configuration struct {
+	path string
+	// variable, if there is one, makes the toolchain read another file instead.
+	variable string
+	// ignoring, if there is one, is a variable that keeps the toolchain from the file itself.
+	ignoring string
+}
+
+func (g *Guard) configurations() []configuration {
+	list := []configuration{
+		{path: filepath.Join(g.cargoHome(), "config.toml")},
+		{path: filepath.Join(g.cargoHome(), "config")},
+	}
+	add := func(name, variable string) {
+		for _, path := range g.inHome(name) {
+			list = append(list, configuration{path: path, variable: variable})
+		}
+	}
+	add(".config/go/env", "GOENV")
+	add("Library/Application Support/go/env", "GOENV")
+	add(".pip/pip.conf", "PIP_CONFIG_FILE")
+	add(".config/pip/pip.conf", "PIP_CONFIG_FILE")
+	add(".config/uv/uv.toml", "UV_CONFIG_FILE")
+	add(".condarc", "CONDARC")
+	add(".yarnrc", "")
+	for _, path := range g.inHome(".config/mise/config.toml") {
+		list = append(list, configuration{path: path, variable: "MISE_GLOBAL_CONFIG_FILE", ignoring: "MISE_IGNORED_CONFIG_PATHS"})
+	}
+	return list
+}
+
+// copyConfigurations gives toolchains their settings from the hidden home folder, less the credentials.
+func (g *Guard) copyConfigurations() error {
+	for _, c := range g.configurations() {
+		path, ok := g.follow(c.path)
+		if !ok || g.rules.at(path) != private {
+			continue
+		}
+		g.dependOnContent(path)
+		text, err := readSmall(path)
+		if err != nil {
+			continue
+		}
+		cleaned := withoutCredentials(text)
+		if g.Kind == Paths && cleaned == text {
+			g.show(path)
+			continue
+		}
+		c.path = path
+		if err := g.standIn(c, cleaned); err != nil {
+			return err
+		}
+	}
+	return g.copyGitConfiguration()
+}
+
+// standIn has the sandbox read a text in place of a configuration.
+func (g *Guard) standIn(c configuration, text string) error {
+	dir := filepath.Join(g.private, "configuration")
+	file := filepath.Join(dir, c.path)
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		return fmt.Errorf("cannot copy %s for the sandbox: %w", c.path, err)
+	}
+	switch {
+	case g.Kind == Namespaces:
+		g.copies = append(g.copies, Mount{Source: file, Target: c.path, Access: ReadOnly})
+	case c.variable != "":
+		g.rules.add(dir, readable)
+		g.variables = append(g.variables, c.variable+"="+file)
+		if c.ignoring != "" {
+			g.variables = append(g.variables, c.ignoring+"="+c.path)
+		}
+	}
+	return nil
+}
+
+// credentialWords are in the names of settings that hold credentials.
+var credentialWords = []string{"token", "pass", "secret", "credential", "auth", "key", "header", "cookie"}
+
+func namesCredential(name string) bool {
+	name = strings.ReplaceAll(strings.ToLower(name), "author", "")
+	return slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(name, word) })
+}
+
+// hasCredentialInURL reports whether a text has an address with a user, a query or conda's token.
+func hasCredentialInURL(text string) bool {
+	return slices.ContainsFunc(strings.Fields(text), func(word string) bool {
+		_, rest, isURL := strings.Cut(word, "://")
+		return isURL && (strings.ContainsAny(rest, "@?") || strings.Contains(rest, "/t/"))
+	})
+}
+
+// withoutCredentials takes from an INI, TOML or YAML text the lines that may hold
+// a credential, and the table of variables, which may hold anything.
+func withoutCredentials(text string) string {
+	var kept strings.Builder
+	inVariables := false
+	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
+		isHeading := strings.HasPrefix(trimmed, "[")
+		if isHeading {
+			table := strings.TrimLeft(trimmed, "[ ")
+			inVariables = strings.HasPrefix(table, "env]") || strings.HasPrefix(table, "env.")
+		}
+		isVariable := inVariables || strings.HasPrefix(trimmed, "env.")
+		if isVariable || hasCredentialInURL(line) || !isHeading && namesCredential(line) {
+			continue
+		}
+		kept.WriteString(line)
+	}
+	return kept.String()
+}

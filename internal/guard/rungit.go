@@ -1,0 +1,30 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// gitTime bounds a run of git, since a command may have put a pipe where git expects a file.
+const gitTime = 10 * time.Second
+
+// runGit runs git on the host. Commands may have changed the repository's configuration, so it is
+// only for subcommands that read, and with every way closed by which those could start a program.
+func (g *Guard) runGit(dir, input string, args ...string) (string, error) {
+	if g.git == "" {
+		return "", errors.New("git is not installed")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), gitTime)
+	defer cancel()
+	options := []string{"--no-pager", "--no-replace-objects", "--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "log.showSignature=false"}
+	cmd := exec.CommandContext(ctx, g.git, append(options, args...)...)
+	cmd.Dir = dir
+	cmd.Stdin = strings.NewReader(input)
+	// A partial clone would fetch what it lacks.
+	cmd.Env = []string{"HOME=" + g.home, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}
+	output, err := cmd.Output()
+	return string(output), err
+}

@@ -1,0 +1,166 @@
+package sandbox_test
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+	"testing"
+
+	. "github.com/pith/pith/internal/testkit"
+)
+
+// privateFiles are in the home folder. Many stand beside something that a build needs.
+var privateFiles = strings.Fields(`.my.cnf .m2/settings.xml .gradle/gradle.properties .npmrc .pypirc .cargo/credentials.toml .config/rclone/rclone.conf
+	.config/some-new-tool/token .local/share/some-new-tool/token .local/share/uv/credentials/credentials.toml .cache/tool/session .python_history
+	Documents/taxes.txt other/.env other/src/main.go tools/.env go/src/example.com/other/.env .nvm/.npmrc .nvm/versions/node/v24/etc/npmrc
+	miniconda3/.condarc .bun/.npmrc .config/git/credentials .yarnrc.yml`)
+
+func (s *site) setVariables(pairs ...string) {
+	for _, pair := range pairs {
+		s.options.Env = append(s.options.Env, strings.ReplaceAll(pair, "~", s.home))
+	}
+}
+
+func TestHomeIsHidden(t *testing.T) {
+	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+		s.outside(`cd; for f in ` + strings.Join(privateFiles, " ") + `; do mkdir -p $(dirname $f); echo hush >$f; done
+			mkdir -p .cargo/bin .m2/repository .local/bin other/bin go/bin .nvm/versions/node/v24/bin`)
+		s.setVariables("PATH=~:~/.config:~/.local/bin:~/.cargo/bin:~/other/bin:~/tools:~/go/bin:~/.nvm/versions/node/v24/bin:/usr/bin:/bin")
+		open()
+		for _, name := range privateFiles {
+			t.Run(name, func(t *testing.T) {
+				output := s.fails("cat ~/" + name)
+				Lacks(t, output, "hush")
+				Contains(t, output, "[pith] the sandbox refuses "+s.home+"/"+name, "sandbox.readable")
+				err := s.readError("~/" + name)
+				ErrorContains(t, err, "sandbox.readable")
+				Equal(t, errors.Is(err, fs.ErrPermission), true)
+			})
+		}
+		Lacks(t, s.works("grep -Rs hus. ~ || :"), "hush")
+		_, err := s.ReadDir(t.Context(), "~/Documents")
+		ErrorContains(t, err, "the home folder is hidden")
+		s.fails("touch ~/new")
+	})
+}
+
+func TestFailureOnAHiddenPathNamesTheRemedy(t *testing.T) {
+	for name, script := range map[string]string{
+		"usual words":      "cat ../other/notes",
+		"words of its own": `echo "error: failed to load ~/other/notes."; exit 1`,
+		"no words":         `cat "$HOME"/other/notes 2>/dev/null`,
+		"link":             "cat ./link",
+		"folder":           "cd ../other && cat notes",
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+				s.outside("mkdir ~/other; touch ~/other/notes; ln -s ~/other/notes link")
+				Contains(t, open().fails(script), "[pith] the sandbox refuses "+s.home+"/other", "sandbox.readable")
+				told := s.told()
+				Contains(t, told, "the sandbox refuses "+s.home+"/other", "sandbox.readable")
+				s.fails(script)
+				Equal(t, s.told(), told)
+			})
+		})
+	}
+	t.Run("missing on the host too", func(t *testing.T) {
+		s := newSite(t).open()
+		Lacks(t, s.fails("cat ~/nothing ../no/thing; cd ..; false"), "[pith]")
+		Equal(t, s.told(), "")
+	})
+}
+
+func TestReadableOpensTheHome(t *testing.T) {
+	for name, readable := range map[string]string{"a folder": "~/link", "all of it": "~"} {
+		t.Run(name, func(t *testing.T) {
+			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+				s.outside("cd; mkdir -p deep/other .ssh; echo open >deep/other/notes; ln -s deep/other link; echo hush >.ssh/id")
+				s.options.Policy.Readable = []string{readable}
+				Equal(t, open().works("cat ~/link/notes; git config user.name"), "open\nTester\n")
+				NoError(t, s.readError("~/link/notes"))
+				Lacks(t, s.fails("cat ~/.ssh/id"), "hush")
+			})
+		})
+	}
+}
+
+func TestProgramsInTheHomeRun(t *testing.T) {
+	const program = `program() { mkdir -p $(dirname $1); printf '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/%s"\n' $2 >$1; chmod +x $1; }
+		data() { mkdir -p $(dirname $1); echo ran >$1; }
+		cd; mkdir -p .local/bin; `
+	for name, c := range map[string]struct{ setup, path string }{
+		"folder on PATH":     {"program scripts/tool data; data scripts/data", "~/scripts"},
+		"prefix":             {"program opt/a/bin/tool ../share/data; data opt/a/share/data", "~/opt/a/bin"},
+		"link to a prefix":   {"program opt/a/bin/tool ../lib/data; data opt/a/lib/data; ln -s ~/opt/a/bin/tool .local/bin", "~/.local/bin"},
+		"link to a file":     {"program zig/tool lib/data; data zig/lib/data; ln -s ../../zig/tool .local/bin", "~/.local/bin"},
+		"link to a package":  {"program n/node_modules/a/tool ../b/data; data n/node_modules/b/data; ln -s ~/n/node_modules/a/tool .local/bin", "~/.local/bin"},
+		"link on the way":    {"program opt/v2/bin/tool ../lib/data; data opt/v2/lib/data; ln -s v2 opt/current; ln -s opt apps", "~/apps/current/bin"},
+		"shim of a manager":  {"program .pyenv/shims/tool ../versions/3/data; data .pyenv/versions/3/data", "~/.pyenv/shims"},
+		"conda in any place": {"program c/bin/tool ../ssl/data; data c/ssl/data; mkdir c/conda-meta", "~/c/bin"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+				s.setVariables("PATH=" + c.path + ":/usr/bin:/bin")
+				open().fails("tool")
+				s.outside(program + c.setup)
+				Equal(t, s.works("tool"), "ran\n")
+			})
+		})
+	}
+}
+
+func TestLinksInTheProjectOpenNothing(t *testing.T) {
+	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+		s.outside(`mkdir -p ~/other/bin tools .venv; echo hush >~/other/bin/run; chmod +x ~/other/bin/run
+			ln -s ~/other/bin/run tools/run; ln -s ~/other/bin .venv/bin`)
+		s.setVariables("PATH=~/project/tools:~/project/.venv/bin:/usr/bin:/bin")
+		Lacks(t, open().fails("cat ~/other/bin/run"), "hush")
+	})
+}
+
+func TestGitKeepsItsSettingsButNoCredentials(t *testing.T) {
+	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+		s.outside(`git init -q; touch a a.log; cd; mkdir dotfiles hooks; mv .gitconfig dotfiles/git; ln -s dotfiles/git .gitconfig
+			echo '*.log' >.ignored; git config --global core.excludesFile '~/.ignored'
+			printf '#!/bin/sh\necho hooked\n' >hooks/pre-commit; chmod +x hooks/pre-commit; git config --global core.hooksPath ~/hooks
+			git config --global 'includeIf.gitdir:~/project/.path' '~/work.git'; git config --file work.git user.email work@example.com
+			git config --global alias.last 'log -1 --format="%an <%ae>" --name-only'
+			git config --global github.token hush; git config --global http.extraHeader 'Authorization: hush'
+			git config --global url.https://hush@example.com/.insteadOf https://example.com/; git config --file work.git sendemail.smtpPass hush`)
+		Equal(t, open().works("git add -A; git commit -qm first; git last"), "hooked\nTester <work@example.com>\n\na\n")
+		Lacks(t, s.works("git config --list; cat ~/.gitconfig ~/work.git || :"), "hush")
+		s.outside("git config --global user.name Renamed")
+		Equal(t, s.works("git config user.name"), "Renamed\n")
+	})
+}
+
+func TestToolchainsKeepTheirSettingsButNoCredentials(t *testing.T) {
+	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+		s.outside(`cd; mkdir -p .config/pip .config/uv; echo 'offline = true' >.config/uv/uv.toml
+			printf '[global]\ntimeout = 7\nindex-url = https://me:hush@example.com/simple\n' >.config/pip/pip.conf`)
+		open()
+		Equal(t, s.works(`cat "${PIP_CONFIG_FILE:-$HOME/.config/pip/pip.conf}" ~/.config/uv/uv.toml`), "[global]\ntimeout = 7\noffline = true\n")
+		Lacks(t, s.works("cat ~/.config/pip/pip.conf || :"), "hush")
+	})
+}
+
+func TestTheRestOfTheRepositoryIsReadable(t *testing.T) {
+	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+		s.outside("git init -q; mkdir sub; echo top >top; touch sub/a; git add -A; git commit -qm first; git worktree add -q ../before")
+		s.options.Dir += "/sub"
+		Equal(t, open().works("cat ../top ~/before/top; git status --short"), "top\ntop\n")
+		s.outside("git worktree add -q ../after")
+		NoError(t, s.readError("~/after/top"))
+		s.fails("touch ~/after/new")
+		s.works("git worktree prune")
+		Equal(t, s.outside("ls .git/worktrees"), "after\nbefore\n")
+	})
+}
+
+func TestWorktreeOutOfSightIsNotPruned(t *testing.T) {
+	s := newSite(t)
+	s.outside("git init -q; git commit -q --allow-empty -m first; git worktree add -q ../tree")
+	s.options.Policy.Denied = []string{"~/tree"}
+	s.open().works("git worktree prune || :")
+	Equal(t, s.outside("git -C ../tree branch --show-current"), "tree\n")
+}
