@@ -100,10 +100,17 @@ func (c *cli) addMCP(ctx context.Context, args []string) error {
 		return err
 	}
 	path := a.User.MCPPath(a.Dir, f.Local)
+	backup, err := a.User.BackUpMCPServer(path, f.Name, entry)
+	if err != nil {
+		return fmt.Errorf("%s is not added: %w", f.Name, err)
+	}
 	if err := a.User.KeepApproved(a.Dir, f.Local, func() error { return a.User.SaveMCPServer(path, f.Name, entry) }); err != nil {
 		return fmt.Errorf("%s is not added: %w", f.Name, err)
 	}
 	outcome := fmt.Sprintf("%s is in %s. To try it: pith mcp list", f.Name, plain.Path(path, a.User.Home))
+	if backup != "" {
+		outcome += "\nThe entry that it replaces is in " + plain.Path(backup, a.User.Home) + "."
+	}
 	if f.Local && !a.User.Approves(a.User.Approval(a.Dir)) {
 		outcome += "\nThe project's files load once you trust it: pith trust"
 	}
