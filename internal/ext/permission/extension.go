@@ -30,7 +30,7 @@ type Adviser interface {
 func (p *Policy) Extension(adviser Adviser) pith.Extension {
 	return pith.Extension{Name: "permission", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
 		g := gate{p, s, adviser}
-		return pith.Hooks{BeforeTool: g.consult, PermitTool: g.permit}, nil
+		return pith.Hooks{BeforeTool: g.consult, AroundTool: g.around}, nil
 	}}
 }
 
@@ -46,6 +46,8 @@ type approval struct {
 	*guarded
 	// vouched says that a hook has allowed the call, and asked that it was put to somebody.
 	vouched, asked bool
+	// arguments are those that were judged last.
+	arguments string
 }
 
 // consult settles a call's arguments, its sandbox, and any question about it.
@@ -70,25 +72,36 @@ func (g gate) consult(ctx context.Context, call *tool.Call) error {
 		}
 		return v
 	}
-	var err error
-	if v := judge(); v.Kind == Ask {
-		err = g.resolve(ctx, call, judge)
+	v := judge()
+	if v.Kind == Ask {
+		if err := g.resolve(ctx, call, judge); err != nil {
+			return err
+		}
 		a.asked = true
+		v = g.judge(ctx, *call, a) // The answer may have come with other arguments.
 	}
 	call.Sandbox = a
-	return err
+	return g.permit(ctx, *call, a, v)
 }
 
-// permit judges the arguments with which the call will run, whoever has changed them.
-func (g gate) permit(ctx context.Context, call tool.Call) error {
-	a, judged := call.Sandbox.(*approval)
-	if !judged {
-		return nil
+// around judges a call again if the check of the arguments that a hook gave it has changed them.
+func (g gate) around(ctx context.Context, call tool.Call, run pith.RunTool) (tool.Result, error) {
+	if a, judged := call.Sandbox.(*approval); judged && a.arguments != string(call.Arguments) {
+		if err := g.permit(ctx, call, a, g.judge(ctx, call, a)); err != nil {
+			return tool.Result{}, err
+		}
 	}
-	if v := g.judge(ctx, call, a); v.Kind == Deny || v.Kind == Ask && !a.asked {
+	return run(ctx, call)
+}
+
+// permit acts on the verdict about the arguments with which the call will run.
+func (g gate) permit(ctx context.Context, call tool.Call, a *approval, v Verdict) error {
+	if v.Kind == Deny || v.Kind == Ask && !a.asked {
 		return refusal(v.Reason)
 	}
-	if a.hidesAsked = !a.asked; call.Name == "write" || call.Name == "edit" {
+	a.arguments = string(call.Arguments)
+	a.hidesAsked = !a.asked
+	if call.Name == "write" || call.Name == "edit" {
 		a.target = a.judge.fileAct(dialect.Use{}, dialect.Uses(ctx, call, g.MCP)[0].Text("file_path")).file.real
 	}
 	return nil
