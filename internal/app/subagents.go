@@ -115,11 +115,11 @@ func (f *Features) openChild(ctx context.Context, parent *agent, child subagent.
 	}
 	own := []pith.Extension{child.Watcher, {Name: "mcp", Setup: func(ctx context.Context, s *pith.Session) (pith.Hooks, error) {
 		hooks, _ := f.app.hub.Hooks(ctx, s, f.choice.forMCP(ag.Policy.Hides)) // what is absent has been reported
-		if f.Checkpoints != nil {
-			hooks.BeforeTool = func(ctx context.Context, _ *tool.Call) error { return f.Checkpoints.Await(ctx) }
-		}
 		return hooks, ctx.Err()
 	}}}
+	if f.Checkpoints != nil {
+		own = append(own, f.Checkpoints.SubagentExtension())
+	}
 	if f.extensions != nil {
 		own = append(own, f.extensions.Guard())
 	}
