@@ -61,7 +61,10 @@ type process struct {
 }
 
 type service struct {
+	method string
 	cancel context.CancelFunc
+	// done closes once the call is answered.
+	done <-chan struct{}
 	// A slow call keeps the host waiting through no fault of its own, unless it is in the background.
 	slow, background atomic.Bool
 }
@@ -154,11 +157,13 @@ func (p *process) receive(m message, answers io.Writer) {
 	switch asked, _ := p.asked.Load(m.ID); {
 	case m.Method != "":
 		ctx, cancel := context.WithCancel(p.life)
-		s := &service{cancel: cancel}
+		done := make(chan struct{})
+		s := &service{method: m.Method, cancel: cancel, done: done}
 		s.background.Store(m.Background)
 		p.serving.Store(m.ID, s)
 		go func() {
 			defer cancel()
+			defer close(done)
 			defer p.serving.Delete(m.ID)
 			if answer := p.answer(ctx, m); m.Blocks {
 				_, _ = answers.Write(append(jsonio.MustMarshal(answer), '\n')) // the end of the process says more

@@ -268,6 +268,27 @@ func (s *Set) Settle(ctx context.Context) {
 	}
 }
 
+// Compacting returns a channel that closes when a compaction that an extension has asked for is over, or nil if there is
+// none. Such a compaction may not have begun yet, so the session can be idle. [Set.Settle] must follow, for its callbacks.
+func (s *Set) Compacting() <-chan struct{} {
+	if s == nil {
+		return nil
+	}
+	s.host.mu.Lock()
+	p := s.host.process
+	s.host.mu.Unlock()
+	if p == nil {
+		return nil
+	}
+	for _, call := range p.serving.Range {
+		if call := call.(*service); call.method == "compact" {
+			s.unhandled.Store(true)
+			return call.done
+		}
+	}
+	return nil
+}
+
 // ErrCancelled is the error for what an extension has called off.
 var ErrCancelled = errors.New("an extension has cancelled that")
 
