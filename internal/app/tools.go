@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/ext/question"
 	"github.com/pith/pith/internal/ext/skill"
 	"github.com/pith/pith/internal/ext/subagent"
+	"github.com/pith/pith/internal/ext/tasks"
 	"github.com/pith/pith/internal/ext/todo"
 	"github.com/pith/pith/internal/ext/web"
 	"github.com/pith/pith/internal/mcp/hub"
@@ -96,7 +97,7 @@ func (c toolChoice) forMCP(hidden func(name string) bool) hub.Selection {
 	}
 }
 
-// background is no tool, but a name by which bash gets run_in_background.
+// background is no tool, but the name of bash's background commands. They are on unless it is excluded, and naming it brings task_stop.
 const background = "background"
 
 // optional are the tools besides the four that are on by default.
@@ -168,12 +169,21 @@ func (f *Features) offersTo(ag *agent, listed []permission.Rule) func(string) bo
 	}
 }
 
+// hasBackground reports whether bash has background commands. A list of tools need not name them.
+func (f *Features) hasBackground() bool {
+	if f.choice.names(background) {
+		return true
+	}
+	return !matchesAny(f.choice.excluded, background) && !f.project.Settings.RemovesTool(background)
+}
+
 // tools returns all that need no extension, in an order that does not depend on
 // how they were named, since it is part of the cached prompt.
 func (f *Features) tools(ag *agent) []tool.Tool {
-	settings, bash := f.project.Settings, tool.Bash()
-	if ag.depth == 0 && f.offers(background) {
-		bash = f.Tasks.Bash()
+	settings := f.project.Settings
+	bash := tool.Bash()
+	if f.hasBackground() {
+		bash = tasks.Bash()
 	}
 	return []tool.Tool{
 		tool.Read(tool.ReadOptions{KeepImageSize: !settings.Images.AutoResize}), bash, tool.Edit(), tool.Write(), tool.Grep(), tool.Find(), tool.Ls(),

@@ -32,6 +32,7 @@ var settingKeys = []struct {
 	{"sessionDir", func(l *layer, v jsonfile.Value) { l.settings.SessionDir = v.Text() }},
 	{"shellPath", func(l *layer, v jsonfile.Value) { l.settings.ShellPath = v.Text() }},
 	{"shellCommandPrefix", func(l *layer, v jsonfile.Value) { l.settings.ShellCommandPrefix = v.Text() }},
+	{"backgroundAfterSeconds", func(l *layer, v jsonfile.Value) { l.settings.BackgroundAfterSeconds = min(v.Int(1), 1<<20) }},
 	{"httpProxy", readHTTPProxy},
 	{"signIn", readSignIn},
 	{"executor.acceptUnattended", func(l *layer, v jsonfile.Value) { l.settings.ExecutorAcceptUnattended = v.Bool() }},

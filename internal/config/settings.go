@@ -51,6 +51,8 @@ type Settings struct {
 	Checkpoints   Checkpoints
 	// ExtensionTimeoutSeconds is how long the handlers of one event may take.
 	ExtensionTimeoutSeconds int
+	// BackgroundAfterSeconds is how long a command runs before it moves to the background.
+	BackgroundAfterSeconds int
 
 	toolLists [][]string // each layer's defaultTools, the lowest first
 }
@@ -133,13 +135,14 @@ func defaultSettings() Settings {
 		FollowUpMode:        deliverOne,
 		DefaultProjectTrust: trustAsk,
 		EnableSkillCommands: true, ExtensionTimeoutSeconds: 60,
-		Images:      Images{AutoResize: true},
-		Compaction:  Compaction{Enabled: true},
-		Retry:       Retry{Enabled: true, BaseDelayMs: 2000, MaxBackoffMs: 30000},
-		LoopBreaker: Switch{Enabled: true},
-		ClaudeCode:  Switch{Enabled: true},
-		Checkpoints: Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
-		Display:     Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
+		BackgroundAfterSeconds: 120,
+		Images:                 Images{AutoResize: true},
+		Compaction:             Compaction{Enabled: true},
+		Retry:                  Retry{Enabled: true, BaseDelayMs: 2000, MaxBackoffMs: 30000},
+		LoopBreaker:            Switch{Enabled: true},
+		ClaudeCode:             Switch{Enabled: true},
+		Checkpoints:            Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
+		Display:                Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
 	}
 }
 
@@ -152,6 +155,16 @@ func (s Settings) clone() Settings {
 		s.Retry.MaxRetries = new(*s.Retry.MaxRetries)
 	}
 	return s
+}
+
+// RemovesTool reports whether the last of the layers' defaultTools to name a tool has it as -name.
+func (s Settings) RemovesTool(name string) bool {
+	for _, entry := range slices.Backward(slices.Concat(s.toolLists...)) {
+		if strings.TrimLeft(entry, "+-") == name {
+			return entry == "-"+name
+		}
+	}
+	return false
 }
 
 // SelectTools applies each layer's defaultTools to defaults. Plain names, or

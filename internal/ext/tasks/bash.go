@@ -1,80 +1,136 @@
 package tasks
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
+	"time"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/bash"
 	"github.com/pith/pith/internal/output"
-	"github.com/pith/pith/sandbox"
+	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/tool"
 )
 
-// reportBytes is how much of a command's last output comes with the news of its end.
-const reportBytes = 4 << 10
+const (
+	// steeredAfter is how long a command may run although a steering message waits. Most commands need no more.
+	steeredAfter = 2 * time.Second
+	// longestTimeoutFactor times [Options.MoveAfter] is the longest timeout for which a command stays in its call.
+	longestTimeoutFactor = 5
+)
 
-// Bash returns the bash tool with the parameter run_in_background.
-func (t *Tasks) Bash() tool.Tool {
-	bash := tool.Bash()
-	foreground := bash.Run
-	bash.Description, _, _ = strings.Cut(bash.Description, "Start servers")
-	bash.Description += "For a server or a long job, set run_in_background: you are told when it ends."
-	bash.Parameters = bytes.Replace(bash.Parameters, []byte(`"timeout":`), []byte(`"run_in_background":{"type":"boolean"},"timeout":`), 1)
-	bash.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
-		var args struct {
-			Command    string `json:"command"`
-			Background bool   `json:"run_in_background"`
-		}
-		if _ = jsonio.Unmarshal(call.Arguments, &args); !args.Background { // they have been checked
-			return foreground(ctx, call)
-		}
-		file, path, err := call.Sandbox.CreateTemp(context.WithoutCancel(ctx), "pith-task-*.log")
-		if err != nil {
-			return tool.Result{}, err
-		}
-		id, err := t.Start(args.Command, false, func(ctx context.Context, _ func(string)) string {
-			defer file.Close()
-			call.Sandbox, call.Progress, call.MaxBytes = logged{call.Sandbox, &limited{file, output.MaxSavedBytes}}, nil, reportBytes
-			result, err := foreground(ctx, call)
-			if err != nil {
-				return err.Error()
+// Bash returns the bash tool with background commands. It needs a session with [Tasks.SessionExtension].
+func Bash() tool.Tool {
+	basic := tool.Bash()
+	return tool.Tool{
+		Name:        basic.Name,
+		Summary:     basic.Summary,
+		Description: bash.Description + " A long command moves to the background. For a server, set run_in_background.",
+		Parameters: []byte(`{"type":"object","required":["command"],"properties":{` +
+			`"command":{"type":"string"},` +
+			`"run_in_background":{"type":"boolean"},` +
+			`"timeout":{"type":"number","description":"Seconds"}}}`),
+		Repair: basic.Repair,
+		Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
+			if s := scopeOf(ctx); s != nil {
+				return s.runBash(ctx, call)
 			}
-			return result.Content.Text()
-		})
-		if err != nil {
-			return tool.Result{}, errors.Join(err, file.Close())
+			return basic.Run(ctx, call)
+		},
+	}
+}
+
+func (s *scope) runBash(ctx context.Context, call tool.Call) (tool.Result, error) {
+	args, err := bash.Decode(call.Arguments)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if control, ok := bash.ParseControl(args.Command); ok {
+		return s.control(ctx, call, control, args.Limit())
+	}
+	if bash.MixesControl(args.Command) {
+		return tool.Result{}, errors.New("nothing was run: the shell does not know tasks, so send `wait ID` or `kill ID` as a call of its own")
+	}
+	c := s.newCommand(ctx, call, args)
+	if args.Background {
+		return s.startInBackground(c)
+	}
+
+	go c.run()
+	stop := c.follow(call)
+	why := s.hold(ctx, c, args.Limit(), call.Steered)
+	stop()
+	if why == "" || isClosed(c.done) {
+		return c.result(), nil
+	}
+	c.detach()
+	id, err := s.track(c, maxRunning)
+	if err != nil {
+		c.cancel()
+		<-c.done
+		c.outcome.Failure = "Command stopped, since it could not move to the background: " + err.Error()
+		return c.result(), nil
+	}
+	result := tool.Text(output.WithNote(c.soFar(), fmt.Sprintf("%s, so the command has moved to the background as task %s. %s", why, id, s.advice(id, c))))
+	result.Unfinished = true
+	return result, nil
+}
+
+// hold waits for a command in the foreground. It returns why the command must move, or "" once it has ended.
+func (s *scope) hold(ctx context.Context, c *command, timeout time.Duration, steered <-chan struct{}) (why string) {
+	var overdue, yielding <-chan time.Time
+	if timeout == 0 || timeout > longestTimeoutFactor*s.MoveAfter {
+		overdue = time.After(s.MoveAfter)
+	}
+	for {
+		select {
+		case <-c.done:
+			return ""
+		case <-ctx.Done():
+			c.cancel()
+			<-c.done
+			return ""
+		case <-overdue:
+			return "Still running after " + plain.Duration(s.MoveAfter)
+		case <-steered:
+			steered = nil
+			yielding = time.After(steeredAfter - time.Since(c.began))
+		case <-yielding:
+			return "The user has sent a message"
 		}
-		return tool.Text(fmt.Sprintf("It runs as task %s, and its output goes to %s. Do not wait for it: you are told when it ends.", id, path)), nil
 	}
-	return bash
 }
 
-// logged also writes the output of commands to a file, as it comes.
-type logged struct {
-	sandbox.Sandbox
-	file io.Writer
-}
-
-func (l logged) Run(ctx context.Context, command sandbox.Command) (int, error) {
-	command.Stdout = io.MultiWriter(command.Stdout, l.file)
-	command.Stderr = command.Stdout
-	return l.Sandbox.Run(ctx, command)
-}
-
-// limited drops what does not fit or cannot be written, since that must not stop the command.
-type limited struct {
-	to   io.Writer
-	room int
-}
-
-func (l *limited) Write(data []byte) (int, error) {
-	if fits := min(len(data), l.room); fits > 0 {
-		l.room -= fits
-		_, _ = l.to.Write(data[:fits])
+func (s *scope) startInBackground(c *command) (tool.Result, error) {
+	c.detach()
+	id, err := s.track(c, maxStarted)
+	if err != nil {
+		c.cancel()
+		c.job.Output.Close()
+		return tool.Result{}, err
 	}
-	return len(data), nil
+	go c.run()
+	return tool.Text(fmt.Sprintf("It runs as task %s. %s", id, s.advice(id, c))), nil
+}
+
+// track makes a task of a command that has been detached.
+func (s *scope) track(c *command, limit int) (id string, err error) {
+	tracked := &task{Task: Task{Title: c.script, Began: c.began}, owner: s, command: c, cancel: c.cancel}
+	if err := s.tasks.add(tracked, limit); err != nil {
+		return "", err
+	}
+	go func() {
+		<-c.done
+		s.tasks.finish(tracked, c.result(), c.report())
+	}()
+	return tracked.ID, nil
+}
+
+// advice tells the model what it can do about a command in the background. It comes with the result, so the prompt need not have it.
+func (s *scope) advice(id string, c *command) string {
+	end := "You are told when it ends."
+	if s.OneShot {
+		end = "It is stopped when you give your final answer."
+	}
+	return fmt.Sprintf("%s %s To wait for its result, run `wait %s`. To stop it, run `kill %[3]s`.", c.saved, end, id)
 }

@@ -1,24 +1,30 @@
-// Package tasks runs work in the background of a session, and wakes the model at its end.
+// Package tasks runs work in the background of a session, and wakes the model at its end. A task is a command,
+// the processes that a command has left running, or the work of subagents.
 package tasks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
 )
 
-// maxRunning bounds the tasks of a session.
-const maxRunning = 8
+const (
+	// maxStarted bounds the tasks that the model can start on purpose.
+	maxStarted = 8
+	// maxRunning also counts the commands that have moved by themselves, for which the alternative is to be ended.
+	maxRunning = 32
+	// maxRemembered is how many tasks can still be asked for their result after they have ended.
+	maxRemembered = 32
+)
 
-// Task is work in the background.
+// Task describes work in the background.
 type Task struct {
 	ID, Title string
 	Began     time.Time
@@ -26,110 +32,217 @@ type Task struct {
 	Awaited bool
 	// Progress is its latest word.
 	Progress string
-
-	cancel context.CancelFunc
-	done   chan struct{}
 }
 
-// Tasks are those of one session. Its methods may be called concurrently.
+// task is the state of a [Task]. The fields that change are guarded by [Tasks.mu].
+type task struct {
+	Task
+	// owner is the session that is told of its end.
+	owner *scope
+	// At most one of these is set.
+	command   *command
+	leftovers *sandbox.Leftovers
+
+	// cancel makes it end, and done closes when it has, with result set.
+	cancel func()
+	done   chan struct{}
+	result tool.Result
+
+	// stopped says that somebody has asked for its end, and ending that it has a result.
+	stopped, ending bool
+	// waiters counts the owner's calls that wait for it now, and waits all there have been.
+	waiters, waits int
+	// reminded says that the model has been reminded of it since the last wait.
+	reminded bool
+}
+
+// Tasks are those of a user's sessions, one after the other, and of their subagents. Its methods may be called concurrently.
 type Tasks struct {
 	// Changed is told how many are running.
 	Changed func(running int)
-	session *pith.Session
 
-	mu      sync.Mutex
-	running []*Task
-	started int
+	mu sync.Mutex
+	// sessions are the user's that are open. There are two while one replaces the other.
+	sessions       []*scope
+	running, ended []*task
+	started        int
 }
 
-// Extension ends the tasks with the session.
-func (t *Tasks) Extension() pith.Extension {
-	return pith.Extension{Name: "tasks", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		t.session = s
-		return pith.Hooks{Close: func() error {
-			for _, task := range t.List() {
-				s.Notify("The background task " + task.ID + " is ended with its session.")
-				_ = t.Stop(task.ID) // it may have ended by itself
-			}
-			return nil
-		}}, nil
-	}}
-}
-
-// Start runs work, whose report is told to the model unless the task is stopped.
-func (t *Tasks) Start(title string, awaited bool, work func(ctx context.Context, progress func(string)) (report string)) (id string, err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.running) == maxRunning {
-		return "", fmt.Errorf("%d tasks are running in the background already; wait for one, or stop it", maxRunning)
+// current returns the user's newest session, or nil. The caller holds t.mu.
+func (t *Tasks) current() *scope {
+	if len(t.sessions) == 0 {
+		return nil
 	}
-	t.started++
+	return t.sessions[len(t.sessions)-1]
+}
+
+// Start runs work for the user's session. Its report is told to the model unless the task is stopped.
+func (t *Tasks) Start(title string, awaited bool, work func(ctx context.Context, progress func(string)) (report string)) (id string, err error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	task := &Task{ID: fmt.Sprint("t", t.started), Title: title, Began: time.Now(), Awaited: awaited, cancel: cancel, done: make(chan struct{})}
-	t.running = append(t.running, task)
-	t.Changed(len(t.running))
+	started := &task{Task: Task{Title: title, Began: time.Now(), Awaited: awaited}, cancel: cancel}
+	if err := t.add(started, maxStarted); err != nil {
+		cancel()
+		return "", err
+	}
 	go func() {
-		defer close(task.done)
 		defer cancel()
 		report := work(ctx, func(text string) {
 			t.mu.Lock()
 			defer t.mu.Unlock()
-			task.Progress = text
+			started.Progress = text
 		})
-		if ctx.Err() == nil {
-			t.session.Tell(pith.Note{Kind: "task", Text: fmt.Sprintf("[The background task %s has ended.]\n%s", task.ID, report), Shown: true, Wake: true})
-		}
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.running = slices.DeleteFunc(t.running, func(other *Task) bool { return other == task })
-		t.Changed(len(t.running))
+		t.finish(started, tool.Text(report), report)
 	}()
-	return task.ID, nil
+	return started.ID, nil
+}
+
+// add gives a task its id, unless limit tasks are running. Leftovers exist anyway, so they are not counted and not refused.
+func (t *Tasks) add(added *task, limit int) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var counted []*task
+	for _, other := range t.running {
+		if other.leftovers == nil {
+			counted = append(counted, other)
+		}
+	}
+	if added.leftovers == nil && len(counted) >= limit {
+		return fmt.Errorf("%d tasks are running in the background already (%s); wait for one, or stop it", len(counted), listIDs(counted))
+	}
+	if added.owner == nil {
+		added.owner = t.current()
+	}
+	if added.owner == nil {
+		return pith.ErrClosed
+	}
+	t.started++
+	added.ID = fmt.Sprint("t", t.started)
+	added.done = make(chan struct{})
+	t.running = append(t.running, added)
+	t.Changed(len(t.running))
+	return nil
+}
+
+// finish ends a task. The report wakes the model, unless it is empty, the task was stopped, or a call is waiting for the result.
+// The task counts as running until then, so that whoever sees it gone also sees the run that it has started.
+func (t *Tasks) finish(ended *task, result tool.Result, report string) {
+	t.mu.Lock()
+	ended.result = result
+	ended.ending = true
+	tells := report != "" && !ended.stopped && ended.waiters == 0
+	session := ended.owner.session
+	t.mu.Unlock()
+	if tells {
+		session.Tell(pith.Note{Kind: "task", Text: fmt.Sprintf("[The background task %s has ended.]\n%s", ended.ID, report), Shown: true, Wake: true})
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.running = slices.DeleteFunc(t.running, func(other *task) bool { return other == ended })
+	t.ended = append(t.ended, ended)
+	if len(t.ended) > maxRemembered {
+		t.ended = slices.Delete(t.ended, 0, 1)
+	}
+	t.Changed(len(t.running))
+	close(ended.done)
+}
+
+// matching returns the running tasks that match. It calls match with t.mu held.
+func (t *Tasks) matching(match func(*task) bool) (found []*task) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, candidate := range t.running {
+		if match(candidate) {
+			found = append(found, candidate)
+		}
+	}
+	return found
 }
 
 // List returns the tasks that are running.
 func (t *Tasks) List() (list []Task) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, task := range t.running {
-		list = append(list, *task)
+	for _, running := range t.matching(func(*task) bool { return true }) {
+		t.mu.Lock()
+		described := running.Task
+		t.mu.Unlock()
+		switch {
+		case running.command != nil:
+			described.Progress = running.command.progress()
+		case running.leftovers != nil:
+			described.Progress = describeLeftovers(running.leftovers)
+		}
+		list = append(list, described)
 	}
 	return list
 }
 
 // Awaited returns a channel that closes when an awaited task has ended, or nil if there is none.
 func (t *Tasks) Awaited() <-chan struct{} {
-	for _, task := range t.List() {
-		if task.Awaited {
-			return task.done
-		}
+	if awaited := t.matching(func(running *task) bool { return running.Awaited }); len(awaited) > 0 {
+		return awaited[0].done
 	}
 	return nil
 }
 
-// Stop ends a task, and waits for that.
+// find returns a task that runs or has ended. A subagent knows only its own; asker is nil for the user.
+func (t *Tasks) find(id string, asker *scope) (*task, error) {
+	knows := func(known *task) bool { return asker == nil || !asker.Subagent || known.owner == asker }
+	t.mu.Lock()
+	known := slices.Concat(t.running, t.ended)
+	at := slices.IndexFunc(known, func(candidate *task) bool { return candidate.ID == id && knows(candidate) })
+	t.mu.Unlock()
+	if at >= 0 {
+		return known[at], nil
+	}
+	if others := t.matching(knows); len(others) > 0 {
+		return nil, fmt.Errorf("no task %s is running; the tasks are %s", id, listIDs(others))
+	}
+	return nil, fmt.Errorf("no task %s is running, and no other; tasks end with their session", id)
+}
+
+func listIDs(tasks []*task) string {
+	ids := make([]string, len(tasks))
+	for i, listed := range tasks {
+		ids[i] = listed.ID
+	}
+	return strings.Join(ids, ", ")
+}
+
+// Stop ends a task for the user, and waits for that.
 func (t *Tasks) Stop(id string) error {
-	list := t.List()
-	at := slices.IndexFunc(list, func(task Task) bool { return task.ID == id })
-	if at < 0 {
-		return errors.New("no task " + id + " is running; there are " + plain.Count(len(list), "other"))
+	found, err := t.find(id, nil)
+	if err != nil {
+		return err
 	}
-	list[at].cancel()
-	<-list[at].done
-	return nil
+	if isClosed(found.done) {
+		return fmt.Errorf("the task %s has already ended", id)
+	}
+	return t.stop(found)
 }
 
-// StopTool returns task_stop.
-func (t *Tasks) StopTool() tool.Tool {
-	return tool.Tool{
-		Name: "task_stop", Description: "End a task that runs in the background.",
-		Parameters: []byte(`{"type":"object","required":["id"],"properties":{"id":{"type":"string"}}}`),
-		Run: func(_ context.Context, call tool.Call) (tool.Result, error) {
-			var args struct {
-				ID string `json:"id"`
-			}
-			_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
-			return tool.Text("It is ended."), t.Stop(args.ID)
-		},
+// stop ends a task, and waits for that.
+func (t *Tasks) stop(stopped *task) error {
+	t.mu.Lock()
+	stopped.stopped = true
+	t.mu.Unlock()
+	stopped.cancel()
+	if stopped.leftovers == nil {
+		<-stopped.done
+		return nil
+	}
+	select {
+	case <-stopped.done:
+		return nil
+	case <-time.After(leftoverStopTime):
+		return fmt.Errorf("the processes of task %s could not be stopped; they may belong to another user", stopped.ID)
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
 }

@@ -31,11 +31,19 @@ type printer struct {
 	// runs are those whose outcome has yet to be looked at, oldest first.
 	runs []*pith.Run
 	seen map[*pith.Run]bool
+	// beforeReminder is how things stood when the model was last reminded of its commands, until it has answered that.
+	beforeReminder *standing
+}
+
+// standing is an answer, with the number of replies that the session had when it was given.
+type standing struct {
+	answer  string
+	replies int
 }
 
 // Run sends the messages, and stops at the first that fails; then it waits for
-// subagents, and for what is scheduled by the clock. It returns the last answer, of the model or of
-// a command, or as much of it as there was. Show gets all that commands say.
+// subagents and for what is scheduled by the clock, and lets the model wait for its commands. It returns
+// the last answer, of the model or of a command, or as much of it as there was. Show gets all that commands say.
 func Run(ctx context.Context, a *app.App, input Input, show func(string)) (answer string, err error) {
 	p := &printer{app: a, input: input, show: show, seen: map[*pith.Run]bool{a.Features().LatestRun(): true}}
 	if len(input.Messages) == 0 {
@@ -86,7 +94,10 @@ func (p *printer) settle(ctx context.Context, awaitClock bool) error {
 			p.app.Extensions().Settle(ctx) // the end of a run may make them start another
 		}
 		awaited := p.app.Features().Tasks.Awaited() // one that has ended by now has started its run
-		if p.adoptWoken(); len(p.runs) > 0 && p.app.Session().Running() != p.runs[0] {
+		if run := p.woken(); run != nil {
+			p.add(run)
+		}
+		if len(p.runs) > 0 && p.app.Session().Running() != p.runs[0] {
 			if err := p.conclude(); err != nil {
 				return err
 			}
@@ -98,18 +109,33 @@ func (p *printer) settle(ctx context.Context, awaitClock bool) error {
 		}
 		_, timed := p.app.Schedule.Pending()
 		ended := ctx.Done()
+		busy := p.busy()
 		switch {
 		case due:
 			continue
 		case len(p.runs) > 0:
 			ended = p.runs[0].Done()
+		case busy != nil && ctx.Err() == nil:
+			select {
+			case <-busy:
+			case <-ended:
+			case <-p.app.Schedule.Ready():
+			}
+			continue
+		case p.woken() != nil:
+			continue
 		case awaited != nil && awaitClock && ctx.Err() == nil:
 			select {
 			case <-awaited:
 			case <-ended:
 			}
 			continue
-		case timed == 0 || !awaitClock || ctx.Err() != nil:
+		case !awaitClock || ctx.Err() != nil:
+			return ctx.Err()
+		case timed == 0:
+			if p.remind(ctx) {
+				continue
+			}
 			return ctx.Err()
 		}
 		select {
@@ -119,13 +145,36 @@ func (p *printer) settle(ctx context.Context, awaitClock bool) error {
 	}
 }
 
-// adoptWoken adds a run that the end of a background task has started.
-func (p *printer) adoptWoken() {
-	for _, run := range []*pith.Run{p.app.Features().LatestRun(), p.app.Session().Running()} {
-		if run != nil && !p.seen[run] {
-			p.add(run)
+// busy returns a channel that closes when the session has done what it is doing, or nil if it is idle. That may be an
+// extension's compaction, whose outcome is for that extension, or a run that has yet to announce its start.
+func (p *printer) busy() <-chan struct{} {
+	if compacting := p.app.Extensions().Compacting(); compacting != nil {
+		return compacting
+	}
+	if run := p.app.Session().Running(); run != nil {
+		return run.Done()
+	}
+	return nil
+}
+
+// remind asks the model about the commands that would end with pith. It reports whether there is more to wait for.
+func (p *printer) remind(ctx context.Context) bool {
+	tasks := p.app.Features().Tasks
+	if len(tasks.List()) > 0 {
+		now := standing{p.answer, p.app.Log().Stats().AssistantMessages}
+		if tasks.Remind(ctx) {
+			p.beforeReminder = &now
 		}
 	}
+	return p.busy() != nil || p.woken() != nil
+}
+
+// woken returns a new run of the model that a background task or an extension has started, or nil.
+func (p *printer) woken() *pith.Run {
+	if run := p.app.Features().LatestRun(); !p.seen[run] {
+		return run
+	}
+	return nil
 }
 
 func (p *printer) add(run *pith.Run) { p.runs, p.seen[run] = append(p.runs, run), true }
@@ -133,10 +182,18 @@ func (p *printer) add(run *pith.Run) { p.runs, p.seen[run] = append(p.runs, run)
 // conclude takes the outcome of the oldest run.
 func (p *printer) conclude() error {
 	reply, err := p.runs[0].Wait()
-	if p.runs, p.answer = p.runs[1:], ""; reply != nil {
+	p.runs = p.runs[1:]
+	p.answer = ""
+	if reply != nil {
 		p.answer = reply.Content.Text()
 	}
-	if err == nil && reply.StopReason == llm.StopLength {
+	before := p.beforeReminder
+	p.beforeReminder = nil
+	if before != nil && before.answer != "" && p.app.Log().Stats().AssistantMessages <= before.replies+1 {
+		p.answer = before.answer // The model has learnt nothing since, and may have said no more than "Done."
+		return err
+	}
+	if err == nil && reply != nil && reply.StopReason == llm.StopLength {
 		return errCutOff(reply, p.app.Session().Model())
 	}
 	return err
