@@ -44,6 +44,7 @@ func TestLoopBreaker(t *testing.T) {
 			}
 			script.Then(Say("Done."))
 			same, counts := echo("same"), echo("counts")
+			same.Parameters = []byte(`{"type":"object"}`)
 			same.Run = func(context.Context, tool.Call) (tool.Result, error) { return tool.Text("x"), nil }
 			counts.Run = func(context.Context, tool.Call) (tool.Result, error) {
 				return tool.Text(fmt.Sprint(len(script.Requests()))), nil

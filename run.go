@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/agent"
+	"github.com/pith/pith/internal/conversation"
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/manual"
 	"github.com/pith/pith/internal/stack"
@@ -182,6 +183,7 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 	defer close(run.done)
 	defer run.cancel()
 	ctx = manual.With(ctx, manualPages)
+	ctx = conversation.With(ctx, conversation.View{Messages: s.log.Messages, Mask: s.mask})
 	var loop agent.Loop
 	var declared, placed *kit
 	declare := func() *llm.Message { // an extension may change the kit at any time

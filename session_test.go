@@ -52,9 +52,10 @@ func extension(hooks pith.Hooks) pith.Extension {
 	return pith.Extension{Name: "test", Setup: func(context.Context, *pith.Session) (pith.Hooks, error) { return hooks, nil }}
 }
 
-func TestCallsRunSideBySideAndAreRecordedInOrder(t *testing.T) {
+func TestReadsRunSideBySideAndAreRecordedInOrder(t *testing.T) {
 	second := make(chan struct{})
 	waits, signals := echo("waits"), echo("signals")
+	waits.ReadOnly, signals.ReadOnly = true, true
 	waits.Run = func(context.Context, tool.Call) (tool.Result, error) { <-second; return tool.Text("first"), nil }
 	script := StartScript(t, Stream(Call(0, "waits", ""), Call(1, "signals", "")), Say("ok"))
 	s := start(t, script, pith.Options{Tools: []tool.Tool{waits, signals}, OnEvent: func(e llm.Event) {

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -42,11 +43,7 @@ func folderParameter() parameter {
 // renaming returns a [Tool.Repair] that gives parameters their own names.
 func renaming(parameters ...parameter) func(json.RawMessage) json.RawMessage {
 	return func(arguments json.RawMessage) json.RawMessage {
-		var object jsonio.Object
-		if jsonio.Unmarshal(arguments, &object) != nil || !rename(object, parameters...) {
-			return arguments
-		}
-		return encodeOr(object, arguments)
+		return repairObject(arguments, func(object *jsonio.Object) { rename(*object, parameters...) })
 	}
 }
 
@@ -59,21 +56,46 @@ func encodeOr(repaired jsonio.Object, original json.RawMessage) json.RawMessage 
 	return original
 }
 
-// rename reports whether it renamed a key. It does so only where one key alone
-// can stand for a parameter.
-func rename(object jsonio.Object, parameters ...parameter) bool {
-	renamed := false
+// rename gives a key its parameter's own name, where that key alone can stand for the parameter.
+func rename(object jsonio.Object, parameters ...parameter) {
 	for _, names := range parameters {
 		var found []*jsonio.Member
 		for i := range object {
-			key := strings.ReplaceAll(strings.ReplaceAll(object[i].Key, "_", ""), "-", "")
-			if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) }) {
+			if names.is(object[i].Key) {
 				found = append(found, &object[i])
 			}
 		}
-		if len(found) == 1 && found[0].Key != names[0] {
-			found[0].Key, renamed = names[0], true
+		if len(found) == 1 {
+			found[0].Key = names[0]
 		}
 	}
-	return renamed
+}
+
+// is reports whether a key is one of the parameter's names.
+func (p parameter) is(key string) bool {
+	key = strings.ReplaceAll(strings.ReplaceAll(key, "_", ""), "-", "")
+	return slices.ContainsFunc(p, func(name string) bool { return strings.EqualFold(name, key) })
+}
+
+// repairObject applies a change to arguments that are an object, and leaves others to the check.
+func repairObject(arguments json.RawMessage, change func(*jsonio.Object)) json.RawMessage {
+	var object jsonio.Object
+	if jsonio.Unmarshal(arguments, &object) != nil {
+		return arguments
+	}
+	before := encodeOr(object, arguments)
+	change(&object)
+	if after := encodeOr(object, arguments); !bytes.Equal(after, before) {
+		return after
+	}
+	return arguments
+}
+
+// dropDefault removes an argument that the tool lacks, if it has one of the values that ask for
+// what the tool does anyway. With another value it stays, and the call is refused for it.
+func dropDefault(object *jsonio.Object, names parameter, values ...string) {
+	*object = slices.DeleteFunc(*object, func(member jsonio.Member) bool {
+		value := strings.ToLower(strings.Trim(string(member.Value), `"`))
+		return names.is(member.Key) && slices.Contains(values, value)
+	})
 }

@@ -2,12 +2,14 @@ package tool
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/pith/pith/internal/conversation"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/output"
 	"github.com/pith/pith/sandbox"
@@ -25,9 +27,10 @@ func Edit() Tool {
 			"and must not overlap another. Keep it short but unique. If one edit fails, none is made.",
 		Parameters: []byte(`{"type":"object","required":["path","edits"],"properties":{` +
 			`"path":{"type":"string"},` +
-			`"edits":{"type":"array","items":{"type":"object","required":["oldText","newText"],"properties":{` +
+			`"edits":{"type":"array","items":{"type":"object","required":["oldText","newText"],"additionalProperties":false,"properties":{` +
 			`"oldText":{"type":"string","description":"Text copied from the file"},` +
-			`"newText":{"type":"string","description":"Text to put in its place"}}}}}}`),
+			`"newText":{"type":"string","description":"Text to put in its place"},` +
+			`"replaceAll":{"type":"boolean"}}}}}}`),
 		Repair: repairEdit,
 		Run:    runEdit,
 	}
@@ -44,16 +47,25 @@ func runEdit(ctx context.Context, call Call) (Result, error) {
 	if len(args.Edits) == 0 {
 		return Result{}, errors.New("edits is empty; give at least one oldText and newText")
 	}
-	original, err := readForEdit(ctx, call.Sandbox, args.Path)
+	info, err := stat(ctx, call.Sandbox, args.Path)
 	if err != nil {
 		return Result{}, err
 	}
-	edited, err := replace.Apply(original, args.Edits)
+	file, err := readTextFile(ctx, call.Sandbox, args.Path, info)
 	if err != nil {
+		return Result{}, err
+	}
+	original := file.text
+	edited, err := replace.Apply(original, args.Edits)
+	if err != nil || isUTF16(original) {
 		if notText := checkText(args.Path, []byte(original), int64(len(original))); notText != nil {
 			err = notText
 		}
 		return Result{}, fmt.Errorf("%s was not changed: %w", args.Path, err)
+	}
+	if !utf8.ValidString(original) && countMultibyte(edited.Content) > countMultibyte(original) {
+		return Result{}, fmt.Errorf("nothing was changed: %w, and newText would add UTF-8 to it. "+
+			"Keep to ASCII, or convert the file with iconv if the user wants that", notUTF8(file))
 	}
 	diff, err := edited.Diff(args.Path, original)
 	if err != nil {
@@ -62,93 +74,48 @@ func runEdit(ctx context.Context, call Call) (Result, error) {
 	if err := call.Sandbox.WriteFile(ctx, args.Path, []byte(edited.Content)); err != nil {
 		return Result{}, err
 	}
-	text := fmt.Sprintf("Made %s in %s", plural(len(args.Edits), "edit", "edits"), args.Path)
+	text := fmt.Sprintf("Made %s in %s", plural(len(edited.Changes), "edit", "edits"), args.Path)
 	if edited.Reindented {
 		text += ". oldText was indented differently from the file, so newText was re-indented to fit."
 	}
+	details := struct {
+		replace.Diff
+		seenMark
+	}{Diff: diff}
+	view, inSession := conversation.From(ctx)
+	if inSession && recall(view.Messages(), file).complete() {
+		details.seenMark = markSeen(edited.Content)
+	}
 	result := Text(text)
-	result.Details = jsonio.MustMarshal(diff)
+	result.Details = jsonio.MustMarshal(details)
 	return result, nil
 }
 
-func readForEdit(ctx context.Context, box sandbox.Sandbox, name string) (string, error) {
-	if _, err := stat(ctx, box, name); err != nil {
-		return "", err
+// countMultibyte counts the characters of a text that are UTF-8 and not ASCII.
+func countMultibyte(text string) int {
+	count := 0
+	for text != "" {
+		_, size := utf8.DecodeRuneInString(text)
+		if size > 1 {
+			count++
+		}
+		text = text[size:]
 	}
+	return count
+}
+
+func readTextFile(ctx context.Context, box sandbox.Sandbox, name string, info fs.FileInfo) (textFile, error) {
 	file, err := box.Open(ctx, name)
 	if err != nil {
-		return "", err
+		return textFile{}, err
 	}
 	defer file.Close()
 	var content strings.Builder
 	if _, err := io.Copy(&content, io.LimitReader(file, maxEditBytes+1)); err != nil {
-		return "", err
+		return textFile{}, err
 	}
 	if content.Len() > maxEditBytes {
-		return "", fmt.Errorf("%s is over %s, too large to edit; change it with bash", name, output.Size(maxEditBytes))
+		return textFile{}, fmt.Errorf("%s is over %s, too large to edit; change it with bash", name, output.Size(maxEditBytes))
 	}
-	return content.String(), nil
-}
-
-// repairEdit renames parameters, inside edits too, and moves an oldText and
-// newText that stand beside path into edits.
-func repairEdit(arguments json.RawMessage) json.RawMessage {
-	var args jsonio.Object
-	if jsonio.Unmarshal(arguments, &args) != nil {
-		return arguments
-	}
-	oldText := parameter{"oldText", "oldString", "oldStr", "old", "oldContent", "search", "find"}
-	newText := parameter{"newText", "newString", "newStr", "new", "newContent", "replace", "replacement"}
-	changed := rename(args, pathParameter(), parameter{"edits", "edit", "changes", "replacements"}, oldText, newText)
-	if edits, ok := listOfObjects(args.Get("edits")); ok {
-		for _, edit := range edits {
-			changed = rename(edit, oldText, newText) || changed
-		}
-		if edit := takeTopLevelEdit(&args, len(edits) == 0); edit != nil {
-			edits, changed = append(edits, edit), true
-		}
-		if list, err := jsonio.Marshal(edits); err == nil && len(edits) > 0 {
-			args.Set("edits", list)
-		}
-	}
-	if !changed {
-		return arguments
-	}
-	return encodeOr(args, arguments)
-}
-
-// takeTopLevelEdit removes oldText and newText from args and returns them. If
-// there are no other edits it takes either alone, so that the error is about the
-// missing one.
-func takeTopLevelEdit(args *jsonio.Object, alone bool) jsonio.Object {
-	var edit jsonio.Object
-	for _, key := range []string{"oldText", "newText"} {
-		if value := args.Get(key); value != nil && string(value) != "null" {
-			edit.Set(key, value)
-		}
-	}
-	if !alone && (len(edit) < 2 || string(edit.Get("oldText")) == `""`) {
-		return nil
-	}
-	for _, member := range edit {
-		args.Delete(member.Key)
-	}
-	return edit
-}
-
-// listOfObjects reads nothing, one object or an array of them, also from a
-// string of JSON.
-func listOfObjects(value []byte) (list []jsonio.Object, ok bool) {
-	var text string
-	if jsonio.Unmarshal(value, &text) == nil && text != "" {
-		var err error
-		if value, err = jsonio.Repair([]byte(text)); err != nil {
-			return nil, false
-		}
-	}
-	if value == nil || jsonio.Unmarshal(value, &list) == nil {
-		return list, true
-	}
-	list = make([]jsonio.Object, 1)
-	return list, jsonio.Unmarshal(value, &list[0]) == nil
+	return textFile{name: name, dir: box.Dir(), text: content.String(), modified: info.ModTime()}, nil
 }

@@ -40,7 +40,7 @@ func Grep() Tool {
 			`"context":{"type":"integer","description":"Lines to show around each match"},` +
 			`"limit":{"type":"integer","description":"Most matches; default 100"}}}`),
 		Repair: renaming(parameter{"pattern", "regex", "query"}, folderParameter(), parameter{"glob", "include"},
-			parameter{"ignoreCase", "caseInsensitive"}, parameter{"context", "contextLines"}, parameter{"limit", "maxResults"}),
+			parameter{"ignoreCase", "caseInsensitive", "i"}, parameter{"context", "contextLines"}, parameter{"limit", "maxResults", "headLimit"}),
 		ReadOnly: true,
 		Run:      runGrep,
 	}

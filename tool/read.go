@@ -34,12 +34,6 @@ type ReadOptions struct {
 	KeepImageSize bool
 }
 
-type readArguments struct {
-	Path   string `json:"path"`
-	Offset count  `json:"offset"`
-	Limit  count  `json:"limit"`
-}
-
 // Read returns the tool that shows a text file or an image.
 func Read(options ReadOptions) Tool {
 	return Tool{
@@ -50,7 +44,7 @@ func Read(options ReadOptions) Tool {
 			`"path":{"type":"string","description":"Relative or absolute path"},` +
 			`"offset":{"type":"integer","description":"First line to read, from 1"},` +
 			`"limit":{"type":"integer","description":"Number of lines to read"}}}`),
-		Repair:   renaming(pathParameter(), parameter{"offset", "startLine", "lineStart"}, parameter{"limit", "maxLines", "numLines"}),
+		Repair:   repairRead,
 		ReadOnly: true,
 		Run:      options.run,
 	}
@@ -106,12 +100,16 @@ func (o ReadOptions) run(ctx context.Context, call Call) (Result, error) {
 func checkText(name string, head []byte, size int64) error {
 	head = head[:min(len(head), sniffBytes)]
 	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
+	case isUTF16(string(head)):
 		return fmt.Errorf("%s is UTF-16 text; convert it with bash: iconv -f UTF-16 -t UTF-8", name)
 	case bytes.IndexByte(head, 0) >= 0:
 		return fmt.Errorf("%s is a binary file of %s; inspect it with bash (file, strings, od)", name, output.Size(size))
 	}
 	return nil
+}
+
+func isUTF16(text string) bool {
+	return strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")
 }
 
 func (o ReadOptions) readImage(file io.Reader, name string) (Result, error) {

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/output"
 )
 
 const (
-	// readBufferSize is over output.MaxBytes, so a line that overflows the buffer
-	// is too long to show.
 	readBufferSize = 64 << 10
 	// maxCountedBytes is how far past the lines shown a file is read to count the
 	// rest.
@@ -29,20 +28,20 @@ func readLines(ctx context.Context, file *bufio.Reader, args readArguments, maxB
 	for r.lines < first-1 && r.next() {
 	}
 	skippedBytes := r.bytes
-	var text strings.Builder
+	var lines page
 	shown, usedOfLongLine := 0, 0
 	for shown < limit && r.next() {
-		line := strings.ToValidUTF8(r.line(), "\uFFFD")
-		if text.Len()+len(line) > maxBytes {
+		line := r.line(maxBytes)
+		if !lines.add(strings.ToValidUTF8(line, "\uFFFD"), maxBytes) {
 			if shown == 0 {
-				line, usedOfLongLine = startOfLongLine(r.line(), maxBytes)
-				text.WriteString(line)
+				line, usedOfLongLine = startOfLongLine(line, maxBytes)
+				lines.add(line, maxBytes)
 			}
 			break
 		}
-		text.WriteString(line)
 		shown++
 	}
+	text := string(lines.text)
 	for end := r.bytes + maxCountedBytes; r.bytes < end && r.next(); {
 	}
 	counted := errors.Is(r.err, io.EOF)
@@ -56,7 +55,7 @@ func readLines(ctx context.Context, file *bufio.Reader, args readArguments, maxB
 	case r.lines < first:
 		return Result{}, fmt.Errorf("offset %d is past the end: the last line of %s is %d", first, args.Path, r.lines)
 	case r.lines == last:
-		return Text(text.String()), nil
+		return Text(text), nil
 	}
 	total := fmt.Sprint(r.lines)
 	if !counted {
@@ -67,9 +66,9 @@ func readLines(ctx context.Context, file *bufio.Reader, args readArguments, maxB
 		note = fmt.Sprintf("Line %d of %s is too long to show whole. For more of it, use bash: sed -n %[1]dp FILE | tail -c +%[3]d | head -c %[4]d",
 			first, total, usedOfLongLine+1, min(maxBytes, 50000))
 	}
-	result := Text(output.WithNote(text.String(), note))
+	result := Text(output.WithNote(text, note))
 	if shown < args.Limit.or(output.MaxLines+1) {
-		cut := output.Truncated(text.String(), r.lines-first+1, r.bytes-skippedBytes, maxBytes)
+		cut := output.Truncated(text, r.lines-first+1, r.bytes-skippedBytes, maxBytes)
 		cut.FirstLineExceedsLimit = shown == 0
 		result.Details = jsonio.MustMarshal(map[string]output.Truncation{"truncation": cut})
 	}
@@ -113,7 +112,16 @@ func (r *lineReader) next() bool {
 	return true
 }
 
-func (r *lineReader) line() string { return string(r.start) }
+// line returns the current line without its encoded data. Of one that is still over maxBytes, it returns only a little more.
+func (r *lineReader) line(maxBytes int) string {
+	if len(r.start) < minEncodedRun {
+		return string(r.start)
+	}
+	filter := lineFilter{limit: maxBytes + utf8.UTFMax}
+	for filter.add(r.start) && r.unfinished && r.read() {
+	}
+	return filter.line()
+}
 
 func (r *lineReader) read() bool {
 	if r.err == nil {

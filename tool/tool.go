@@ -16,7 +16,8 @@ type Tool struct {
 	// Summary is the tool's line in the system prompt: a few words.
 	Summary     string
 	Description string
-	// Parameters is the JSON Schema of the arguments. It is sent as written.
+	// Parameters is the JSON Schema of the arguments. It is sent as written. If it has
+	// properties, other arguments are refused unless it allows them in so many words.
 	Parameters json.RawMessage
 	// Run does the work, once the earlier calls of the same reply have ended.
 	// The arguments have been checked against Parameters. An error goes to the
@@ -26,6 +27,9 @@ type Tool struct {
 	// Repair, if set, rewrites arguments that models often give in another
 	// shape, before they are checked.
 	Repair func(arguments json.RawMessage) json.RawMessage
+	// Draft names a parameter whose text takes long to write. When a call fails, the
+	// model is told a short name that stands for that text in a later call.
+	Draft string
 	// ReadOnly says that the tool changes nothing. Neighbouring calls to such
 	// tools run side by side.
 	ReadOnly bool

@@ -57,6 +57,9 @@ func (p *project) call(t tool.Tool, args string) tool.Result {
 	var result tool.Result
 	var err error
 	if call.Arguments, err = arguments.Conform(t.Parameters, t.Repair([]byte(args))); err == nil {
+		err = new(arguments.Schemas).Undeclared(t.Parameters, call.Arguments)
+	}
+	if err == nil {
 		result, err = t.Run(p.ctx, call)
 	}
 	if err != nil {

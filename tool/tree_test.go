@@ -99,7 +99,8 @@ func TestSearchesCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(p.ctx)
 	cancel()
 	p.ctx = ctx
-	for _, each := range []tool.Tool{tool.Grep(), tool.Find(), tool.Ls()} {
+	for _, each := range []tool.Tool{tool.Grep(), tool.Find()} {
 		p.checkError(each, `{"pattern":"a"}`, "canceled")
 	}
+	p.checkError(tool.Ls(), `{}`, "canceled")
 }

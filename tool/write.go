@@ -2,15 +2,21 @@ package tool
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
 
+	"github.com/pith/pith/internal/conversation"
+	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/output"
 )
 
-// Write returns the tool that creates or replaces a file.
+const byteOrderMark = "\uFEFF"
+
+// Write returns the tool that creates or replaces a file. In a session it refuses to replace
+// text that the model has not seen, and shows that text instead.
 func Write() Tool {
 	return Tool{
 		Name:        "write",
@@ -18,38 +24,136 @@ func Write() Tool {
 		Description: "Create a file or replace all of its content. Makes missing folders. To change part of a file, use edit.",
 		Parameters: []byte(`{"type":"object","required":["path","content"],"properties":{` +
 			`"path":{"type":"string"},"content":{"type":"string"}}}`),
-		Repair: renaming(pathParameter(), parameter{"content", "contents", "text", "fileText", "fileContent"}),
+		Repair: repairWrite,
+		Draft:  "content",
 		Run:    runWrite,
 	}
+}
+
+// repairWrite renames parameters, and drops arguments that ask for what write does anyway.
+func repairWrite(arguments json.RawMessage) json.RawMessage {
+	return repairObject(arguments, func(args *jsonio.Object) {
+		rename(*args, pathParameter(), parameter{"content", "contents", "text", "fileText", "fileContent"})
+		dropDefault(args, parameter{"append", "dryRun"}, "false")
+		dropDefault(args, parameter{"overwrite", "createDirs", "createDirectories", "makeDirs"}, "true")
+		dropDefault(args, parameter{"encoding"}, "utf-8", "utf8")
+		dropDefault(args, parameter{"mode"}, "w", "write", "overwrite")
+		if mode := string(args.Get("mode")); mode == `"a"` || mode == `"append"` {
+			args.Delete("mode")
+			args.Set("append", []byte("true")) // this is refused with a remedy
+		}
+	})
 }
 
 func runWrite(ctx context.Context, call Call) (Result, error) {
 	args, err := decode[struct {
 		Path    string `json:"path"`
 		Content string `json:"content"`
-		// Append is not offered, but to overlook it would destroy the file.
-		Append any `json:"append"`
 	}](call)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := checkPath(args.Path); err != nil {
+	old, err := fileToReplace(ctx, call, args.Path)
+	if err != nil {
 		return Result{}, err
 	}
-	if strings.EqualFold(fmt.Sprint(args.Append), "true") {
-		return Result{}, errors.New("write cannot append; use edit, or >> in bash")
+	if err := checkEncoding(old); err != nil {
+		return Result{}, err
 	}
-	if strings.HasSuffix(args.Path, "/") {
-		return Result{}, fmt.Errorf("%s names a folder; add the file's name", args.Path)
-	}
-	// People mention a file as @name, and models copy the sign.
-	if top, _, _ := strings.Cut(args.Path, "/"); strings.HasPrefix(top, "@") {
-		if _, err := call.Sandbox.Stat(ctx, top); errors.Is(err, fs.ErrNotExist) {
-			return Result{}, fmt.Errorf("drop the @ from %s, or write ./%[1]s if it is part of the name", args.Path)
+	content := inFormOf(old.text, args.Content)
+	view, inSession := conversation.From(ctx)
+	if inSession && old.text != "" && content != old.text {
+		if refusal := guardOverwrite(view, old, content, call.MaxBytes); refusal != nil {
+			return *refusal, nil
 		}
 	}
-	if err := call.Sandbox.WriteFile(ctx, args.Path, []byte(args.Content)); err != nil {
+	if err := call.Sandbox.WriteFile(ctx, args.Path, []byte(content)); err != nil {
 		return Result{}, err
 	}
-	return Text(fmt.Sprintf("Wrote %s to %s", output.Size(int64(len(args.Content))), args.Path)), nil
+	text := fmt.Sprintf("Wrote %s to %s", output.Size(int64(len(content))), args.Path)
+	if content != args.Content {
+		text += ", keeping its line endings and any byte order mark"
+	}
+	result := Text(text)
+	result.Details = jsonio.MustMarshal(markSeen(content))
+	return result, nil
+}
+
+// fileToReplace returns the file that a write would replace. One that does not exist has no text.
+func fileToReplace(ctx context.Context, call Call, name string) (textFile, error) {
+	if err := checkPath(name); err != nil {
+		return textFile{}, err
+	}
+	if strings.HasSuffix(name, "/") {
+		return textFile{}, fmt.Errorf("%s names a folder; add the file's name", name)
+	}
+	// People mention a file as @name, and models copy the sign.
+	if top, _, _ := strings.Cut(name, "/"); strings.HasPrefix(top, "@") {
+		if _, err := call.Sandbox.Stat(ctx, top); errors.Is(err, fs.ErrNotExist) {
+			return textFile{}, fmt.Errorf("drop the @ from %s, or write ./%[1]s if it is part of the name", name)
+		}
+	}
+	info, err := call.Sandbox.Stat(ctx, name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return textFile{}, nil
+	case err != nil:
+		return textFile{}, err
+	case !info.Mode().IsRegular() || info.Size() == 0:
+		return textFile{}, nil // there is no text to lose, and the sandbox refuses what is no file
+	case info.Size() > maxEditBytes:
+		return textFile{}, fmt.Errorf("nothing was written: %s has %s that you have not seen. %s", name, output.Size(info.Size()), removeFirst)
+	}
+	file, err := readTextFile(ctx, call.Sandbox, name, info)
+	if err != nil {
+		return textFile{}, fmt.Errorf("nothing was written, because %s has text that cannot be read: %w", name, err)
+	}
+	return file, nil
+}
+
+// inFormOf gives content the byte order mark and the line endings of the text that it replaces.
+// Where those are mixed, a line that stays keeps its ending, and a new one takes that of the line before.
+func inFormOf(old, content string) string {
+	if content == "" {
+		return content
+	}
+	if strings.HasPrefix(old, byteOrderMark) && !strings.HasPrefix(content, byteOrderMark) {
+		content = byteOrderMark + content
+	}
+	if !strings.Contains(old, "\r\n") {
+		return content
+	}
+	endings := map[string][]string{}
+	ending := ""
+	for line := range strings.Lines(old) {
+		body, own := cutEnding(line)
+		if own != "" {
+			endings[body] = append(endings[body], own)
+		}
+		if ending == "" {
+			ending = own
+		}
+	}
+	var formed strings.Builder
+	for line := range strings.Lines(content) {
+		body, own := cutEnding(line)
+		formed.WriteString(body)
+		if own == "" {
+			break
+		}
+		if kept := endings[body]; len(kept) > 0 {
+			ending = kept[0]
+			endings[body] = kept[1:]
+		}
+		formed.WriteString(ending)
+	}
+	return formed.String()
+}
+
+func cutEnding(line string) (body, ending string) {
+	body, ended := strings.CutSuffix(line, "\n")
+	if ended {
+		body = strings.TrimSuffix(body, "\r")
+	}
+	return body, line[len(body):]
 }

@@ -63,7 +63,7 @@ func (r *run) runCalls(ctx context.Context, reply *llm.Message, decisions map[st
 			<-j.released
 			results = append(results, j.result)
 			if j.unfinished {
-				refuse(admissions[next+len(batch):], errAfterUnfinished)
+				skip(ctx, admissions[next+len(batch):])
 			}
 			if len(results) == len(calls) {
 				halt = r.annotateLast(ctx, reply, results)
@@ -81,12 +81,17 @@ func (r *run) runCalls(ctx context.Context, reply *llm.Message, decisions map[st
 
 func needsResult(a admission) bool { return a.refusal == nil && a.tool.Run == nil }
 
-// refuse keeps calls from running, and leaves those alone that would not have run.
-func refuse(admissions []admission, reason error) {
-	for i, a := range admissions {
-		if a.refusal == nil && a.given == nil {
-			admissions[i].refusal = reason
+// skip keeps the calls after an unfinished one from running.
+func skip(ctx context.Context, admissions []admission) {
+	for i := range admissions {
+		a := &admissions[i]
+		if a.refusal != nil || a.given != nil {
+			continue
 		}
+		if a.tool.Draft != "" {
+			_ = Contain(func() error { return repair(ctx, a) }) // this names its draft, and the call fails either way
+		}
+		a.refusal = errAfterUnfinished
 	}
 }
 

@@ -53,6 +53,7 @@ func hold(admitted []admission, decisions map[string]Decision) []Held {
 		// An approval is for the arguments that were shown.
 		approved := decided && a.tool.Run != nil && bytes.Equal(jsonio.MustMarshal(decision.Arguments), jsonio.MustMarshal(a.call.Arguments))
 		a.refusal = decision.Refusal
+		a.decided = a.refusal != nil || a.given != nil
 		undecided = undecided || !approved && a.given == nil && a.refusal == nil
 	}
 	if !undecided {

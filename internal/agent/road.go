@@ -51,6 +51,10 @@ type admission struct {
 	// asks says that a guard wants an answer first; given is a result that came as one.
 	asks  bool
 	given *tool.Result
+	// decided says that the session's caller has refused the call or given its result, which then goes to the model as it is.
+	decided bool
+	// draft is the name of the call's long text, if it has one.
+	draft string
 }
 
 var errAborted = errors.New("the run was aborted before this call started")
@@ -81,11 +85,10 @@ func (r *Road) resolve(ctx context.Context, block llm.Block) admission {
 func (r *Road) admit(ctx context.Context, admissions []admission) {
 	for i := range admissions {
 		a := &admissions[i]
-		switch {
-		case a.refusal != nil:
-		case ctx.Err() != nil:
+		if a.refusal == nil && ctx.Err() != nil {
 			a.refusal = errAborted
-		default:
+		}
+		if a.refusal == nil {
 			a.refusal = Contain(func() error { return r.consult(ctx, a) })
 		}
 	}
@@ -118,13 +121,27 @@ func (r *Road) find(name string) (tool.Tool, error) {
 	return tool.Tool{}, fmt.Errorf("there is no tool named %q; the tools are %s", name, strings.Join(names, ", "))
 }
 
+// repair brings a call's arguments into the shape that its tool expects.
+func repair(ctx context.Context, a *admission) error {
+	if a.tool.Repair != nil {
+		a.call.Arguments = a.tool.Repair(a.call.Arguments)
+	}
+	if a.tool.Draft == "" {
+		return nil
+	}
+	return useDraft(ctx, a)
+}
+
 func (r *Road) consult(ctx context.Context, a *admission) error {
 	t, call := a.tool, &a.call
-	if t.Repair != nil {
-		call.Arguments = t.Repair(call.Arguments)
+	if err := repair(ctx, a); err != nil {
+		return err
 	}
 	if err := r.conform(t, call); err != nil {
 		return err
+	}
+	if err := r.schemas.Undeclared(t.Parameters, call.Arguments); err != nil {
+		return fmt.Errorf("invalid arguments for %s: %w", t.Name, err)
 	}
 	for _, before := range r.Before {
 		proposed, checked := *call, string(call.Arguments)
@@ -165,6 +182,9 @@ func (r *Road) run(ctx context.Context, a admission) tool.Result {
 		result = failure(a.refusal)
 	} else {
 		result = r.execute(ctx, a)
+	}
+	if result.IsError && a.draft != "" && !a.decided {
+		result.Content = llm.Content{llm.Text(strings.TrimSuffix(result.Content.Text(), "\n") + "\n\n" + draftNote(a))}
 	}
 	if r.Mask != nil {
 		r.Mask(&result)

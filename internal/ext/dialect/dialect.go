@@ -44,7 +44,7 @@ type counterpart struct {
 var counterparts = []counterpart{
 	{"bash", []string{Bash}, nil},
 	{"read", []string{Read}, [][2]string{{"path", "file_path"}}},
-	{"edit", []string{Edit, "MultiEdit"}, [][2]string{{"path", "file_path"}, {"oldText", "old_string"}, {"newText", "new_string"}}},
+	{"edit", []string{Edit, "MultiEdit"}, [][2]string{{"path", "file_path"}, {"oldText", "old_string"}, {"newText", "new_string"}, {"replaceAll", "replace_all"}}},
 	{"write", []string{Write}, [][2]string{{"path", "file_path"}}},
 	{"grep", []string{Grep}, [][2]string{{"ignoreCase", "-i"}}},
 	{"find", []string{Glob}, nil},

@@ -83,7 +83,9 @@ func (r Result) lineEdits(original string) []udiff.Edit {
 		start := lineStart(original, changes[0].Start)
 		newStart, end := start+growth, changes[0].Start
 		for len(changes) > 0 && changes[0].Start <= end {
-			end = lineEnd(original, changes[0].End)
+			if changes[0].End >= end { // a long line with many changes is scanned once
+				end = lineEnd(original, changes[0].End)
+			}
 			growth += len(changes[0].New) - (changes[0].End - changes[0].Start)
 			changes = changes[1:]
 		}

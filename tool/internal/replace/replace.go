@@ -19,6 +19,8 @@ const maxFaults = 4
 type Edit struct {
 	Old string `json:"oldText"`
 	New string `json:"newText"`
+	// All asks for every place that reads Old instead.
+	All bool `json:"replaceAll"`
 }
 
 // Result is the outcome of [Apply].
@@ -43,6 +45,12 @@ func Apply(content string, edits []Edit) (Result, error) {
 	var faults []error
 	firstWithFault := map[string]int{}
 	for i, edit := range edits {
+		if everywhere := file.changeAll(edit); len(everywhere) > 1 {
+			for _, change := range everywhere {
+				changes = append(changes, numbered{change, i})
+			}
+			continue
+		}
 		change, level, err := file.change(edit)
 		if err != nil {
 			// A model that invents several edits would get one excerpt for each.
@@ -79,6 +87,28 @@ func Apply(content string, edits []Edit) (Result, error) {
 	return result, nil
 }
 
+// changeAll returns a change for each place that an edit with All matches. It overlooks only the
+// kind of line ending, since a loose match in many places could not be checked.
+func (f *file) changeAll(edit Edit) []udiff.Edit {
+	if !edit.All || edit.Old == "" {
+		return nil
+	}
+	if f.endingNear(0) == "\r\n" && !strings.Contains(edit.Old+edit.New, "\r") {
+		edit.Old = strings.ReplaceAll(edit.Old, "\n", "\r\n")
+		edit.New = strings.ReplaceAll(edit.New, "\n", "\r\n")
+	}
+	var changes []udiff.Edit
+	for end := 0; ; {
+		skipped := strings.Index(f.content[end:], edit.Old)
+		if skipped < 0 {
+			return changes
+		}
+		start := end + skipped
+		end = start + len(edit.Old)
+		changes = append(changes, udiff.Edit{Start: start, End: end, New: edit.New})
+	}
+}
+
 // change locates an edit as strictly as it can, and works out its new bytes.
 func (f *file) change(edit Edit) (udiff.Edit, level, error) {
 	if edit.Old == "" {
@@ -89,7 +119,8 @@ func (f *file) change(edit Edit) (udiff.Edit, level, error) {
 	}
 	for level := exact; level <= indentation; level++ {
 		if level == lineEndings {
-			edit = Edit{strings.TrimPrefix(edit.Old, byteOrderMark), strings.TrimPrefix(edit.New, byteOrderMark)}
+			edit.Old = strings.TrimPrefix(edit.Old, byteOrderMark)
+			edit.New = strings.TrimPrefix(edit.New, byteOrderMark)
 		}
 		matches := f.find(edit.Old, level)
 		if len(matches) > 1 {

@@ -16,7 +16,7 @@ func checkEdits(t *testing.T, cases []editCase) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			got, err := Apply(c.file, []Edit{{c.old, c.new}})
+			got, err := Apply(c.file, []Edit{{Old: c.old, New: c.new}})
 			if err != nil || got.Content != c.want {
 				t.Errorf("got  %q, %v\nwant %q", got.Content, err, c.want)
 			}
@@ -84,7 +84,7 @@ func TestReplacementTakesTheFilesIndentation(t *testing.T) {
 }
 
 func TestEditsMatchTheOriginal(t *testing.T) {
-	got, err := Apply("a b c", []Edit{{"c", "a"}, {"a", "b"}, {" b", " c"}})
+	got, err := Apply("a b c", []Edit{{Old: "c", New: "a"}, {Old: "a", New: "b"}, {Old: " b", New: " c"}})
 	if err != nil || got.Content != "b c a" {
 		t.Errorf("got %q, %v", got.Content, err)
 	}
@@ -97,22 +97,22 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 		edits      []Edit
 		want       string
 	}{
-		{"ambiguous", "x\ny\nx\n", []Edit{{"x", "z"}}, "edits[0].oldText matches in 2 places (line 1, 3)"},
-		{"overlapping itself", "aaa", []Edit{{"aa", "b"}}, "2 places"},
-		{"ambiguous when loose", "\ta\n\t\ta\n", []Edit{{"  a", "b"}}, "(line 1, 2)"},
-		{"overlap", "abc", []Edit{{"bc", "x"}, {"ab", "y"}}, "edits[1] and edits[0] overlap"},
-		{"empty", "a", []Edit{{"", "b"}}, "oldText is empty"},
-		{"no change", "a", []Edit{{"a", "a"}}, "already reads"},
-		{"sent twice", "\t\ta\n", []Edit{{"  a", "\t\ta"}}, "already reads"},
-		{"one wrong line", file, []Edit{{"\tsum := a - b\n\treturn sum", ""}}, "1-4 (line 2 differs):\n" + strings.TrimSpace(file)},
-		{"a slip in one line", file, []Edit{{"return sum", "x"}, {"sum = a + b", ""}}, "edits[1].oldText is not in the file. Copy it from the nearest lines, 1-3"},
-		{"done already", file, []Edit{{"sum := a - b", "sum := a + b"}}, "seems to be done already. Lines 1-3"},
-		{"a deletion that is not done", file, []Edit{{"sum := a + b\n\treturn sun", "sum := a + b"}}, "Copy it from"},
-		{"one excerpt for two", file, []Edit{{"sum = a + b", ""}, {"sum = a * b", ""}}, "\nedits[1].oldText has the same fault as edits[0]"},
-		{"nothing near", file, []Edit{{"zzzzqqq", ""}}, "nor is anything like it"},
-		{"other nesting", "if x:\n\tfirst()\nsecond()\n", []Edit{{"if x:\n  first()\n  second()", ""}}, "check the indentation"},
-		{"blank inside a word", "food\n", []Edit{{"foo ", "x"}}, "not in the file"},
-		{"bad byte repeated", "a \xe9\n", []Edit{{"a \uFFFD", "a \uFFFD \uFFFD"}}, "not UTF-8"},
+		{"ambiguous", "x\ny\nx\n", []Edit{{Old: "x", New: "z"}}, "edits[0].oldText matches in 2 places (line 1, 3)"},
+		{"overlapping itself", "aaa", []Edit{{Old: "aa", New: "b"}}, "2 places"},
+		{"ambiguous when loose", "\ta\n\t\ta\n", []Edit{{Old: "  a", New: "b"}}, "(line 1, 2)"},
+		{"overlap", "abc", []Edit{{Old: "bc", New: "x"}, {Old: "ab", New: "y"}}, "edits[1] and edits[0] overlap"},
+		{"empty", "a", []Edit{{Old: "", New: "b"}}, "oldText is empty"},
+		{"no change", "a", []Edit{{Old: "a", New: "a"}}, "already reads"},
+		{"sent twice", "\t\ta\n", []Edit{{Old: "  a", New: "\t\ta"}}, "already reads"},
+		{"one wrong line", file, []Edit{{Old: "\tsum := a - b\n\treturn sum", New: ""}}, "1-4 (line 2 differs):\n" + strings.TrimSpace(file)},
+		{"a slip in one line", file, []Edit{{Old: "return sum", New: "x"}, {Old: "sum = a + b", New: ""}}, "edits[1].oldText is not in the file. Copy it from the nearest lines, 1-3"},
+		{"done already", file, []Edit{{Old: "sum := a - b", New: "sum := a + b"}}, "seems to be done already. Lines 1-3"},
+		{"a deletion that is not done", file, []Edit{{Old: "sum := a + b\n\treturn sun", New: "sum := a + b"}}, "Copy it from"},
+		{"one excerpt for two", file, []Edit{{Old: "sum = a + b", New: ""}, {Old: "sum = a * b", New: ""}}, "\nedits[1].oldText has the same fault as edits[0]"},
+		{"nothing near", file, []Edit{{Old: "zzzzqqq", New: ""}}, "nor is anything like it"},
+		{"other nesting", "if x:\n\tfirst()\nsecond()\n", []Edit{{Old: "if x:\n  first()\n  second()", New: ""}}, "check the indentation"},
+		{"blank inside a word", "food\n", []Edit{{Old: "foo ", New: "x"}}, "not in the file"},
+		{"bad byte repeated", "a \xe9\n", []Edit{{Old: "a \uFFFD", New: "a \uFFFD \uFFFD"}}, "not UTF-8"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if _, err := Apply(c.file, c.edits); err == nil || !strings.Contains(err.Error(), c.want) {
@@ -132,7 +132,7 @@ func numberedLines(n int) string {
 
 func TestDiffIsInPisFormat(t *testing.T) {
 	file := strings.ReplaceAll(numberedLines(30), "\tline ", "")
-	result, err := Apply(file, []Edit{{"\n7.", "\nseven\nmore"}, {"20.\n", ""}})
+	result, err := Apply(file, []Edit{{Old: "\n7.", New: "\nseven\nmore"}, {Old: "20.\n", New: ""}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -166,7 +166,7 @@ func TestGitAppliesThePatch(t *testing.T) {
 		for i := range 1 + r.IntN(3) {
 			old := fmt.Sprintf("<%d>", i) + strings.Repeat("\n", r.IntN(2))
 			file += old + randomText(r, r.IntN(2)*r.IntN(60))
-			edits = append(edits, Edit{old, strings.ToValidUTF8(randomText(r, r.IntN(6)), "")})
+			edits = append(edits, Edit{Old: old, New: strings.ToValidUTF8(randomText(r, r.IntN(6)), "")})
 		}
 		result, err := Apply(file, edits)
 		if err != nil {
@@ -215,7 +215,7 @@ func TestOnlyTheNamedWordChanges(t *testing.T) {
 		before, after := randomText(r, r.IntN(8)), randomText(r, r.IntN(8))
 		file := randomText(r, r.IntN(5)) + before + "(OLD)" + after + randomText(r, r.IntN(5))
 		old := asAModelCopies(before+"(OLD)"+after, r)
-		result, err := Apply(file, []Edit{{old, strings.Replace(old, "OLD", "NEW", 1)}})
+		result, err := Apply(file, []Edit{{Old: old, New: strings.Replace(old, "OLD", "NEW", 1)}})
 		if err != nil {
 			continue
 		}
@@ -232,7 +232,7 @@ func TestOnlyTheNamedWordChanges(t *testing.T) {
 // checkOnlyTheMatchChanges holds for any edit that is made.
 func checkOnlyTheMatchChanges(t *testing.T, file, old, replacement string) {
 	t.Helper()
-	result, err := Apply(file, []Edit{{old, replacement}})
+	result, err := Apply(file, []Edit{{Old: old, New: replacement}})
 	if err != nil {
 		return
 	}
@@ -275,7 +275,7 @@ func BenchmarkApply(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(file)))
 			for b.Loop() {
-				if _, err := Apply(file, []Edit{{old, "x"}}); (err != nil) != (name == "missing") {
+				if _, err := Apply(file, []Edit{{Old: old, New: "x"}}); (err != nil) != (name == "missing") {
 					b.Fatal(err)
 				}
 			}

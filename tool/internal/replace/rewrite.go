@@ -61,7 +61,8 @@ func (f *file) keepEndingsWhole(match span, edit Edit) (span, Edit) {
 	}
 	if splits(match.end) {
 		match.end--
-		edit = Edit{strings.TrimSuffix(edit.Old, "\r"), strings.TrimSuffix(edit.New, "\r")}
+		edit.Old = strings.TrimSuffix(edit.Old, "\r")
+		edit.New = strings.TrimSuffix(edit.New, "\r")
 	}
 	return match, edit
 }

@@ -1,0 +1,52 @@
+package tool
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith/internal/jsonio"
+)
+
+type readArguments struct {
+	Path   string `json:"path"`
+	Offset count  `json:"offset"`
+	Limit  count  `json:"limit"`
+}
+
+// repairRead renames parameters, and turns a range of lines into an offset and a limit.
+// A range that has no one reading stays as it is, and the call is refused for it.
+func repairRead(arguments json.RawMessage) json.RawMessage {
+	return repairObject(arguments, func(args *jsonio.Object) {
+		rename(*args, pathParameter(),
+			parameter{"offset", "startLine", "lineStart", "fromLine", "firstLine"},
+			parameter{"limit", "maxLines", "numLines", "lineCount"},
+			parameter{"endLine", "lineEnd", "toLine", "lastLine"},
+			parameter{"viewRange", "lineRange"})
+		dropDefault(args, parameter{"encoding"}, "utf-8", "utf8")
+
+		var ends []json.RawMessage
+		if jsonio.Unmarshal(args.Get("viewRange"), &ends) == nil && len(ends) == 2 && args.Get("offset") == nil && args.Get("endLine") == nil {
+			args.Delete("viewRange")
+			args.Set("offset", ends[0])
+			args.Set("endLine", ends[1])
+		}
+		last, err := wholeNumber(args.Get("endLine"))
+		if err != nil || args.Get("limit") != nil {
+			return
+		}
+		first, _ := wholeNumber(args.Get("offset")) // without one, the range starts at the top
+		first = max(first, 1)
+		if last >= first {
+			args.Set("limit", jsonio.MustMarshal(last-first+1))
+		}
+		if last >= first || last == -1 { // -1 is the end of the file
+			args.Delete("endLine")
+		}
+	})
+}
+
+// wholeNumber reads a JSON number, also from a string.
+func wholeNumber(value []byte) (int, error) {
+	return strconv.Atoi(strings.TrimSuffix(strings.Trim(string(value), `" `), ".0"))
+}

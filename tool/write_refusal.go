@@ -1,0 +1,177 @@
+package tool
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/pith/pith/internal/conversation"
+	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/output"
+)
+
+const (
+	// A refusal leaves this much of the output caps to its own words.
+	refusalBytes = 1000
+	refusalLines = 20
+
+	removeFirst = "To discard the file, remove it with bash first."
+)
+
+// checkEncoding refuses to replace a file whose bytes the model cannot have been shown.
+func checkEncoding(file textFile) error {
+	if err := checkText(file.name, []byte(file.text), int64(len(file.text))); err != nil {
+		return fmt.Errorf("nothing was written: %w. %s", err, removeFirst)
+	}
+	if !utf8.ValidString(file.text) {
+		return fmt.Errorf("nothing was written: %w, so its other characters would be lost. "+
+			"Use edit with ASCII text, or convert the file with iconv if the user wants that", notUTF8(file))
+	}
+	return nil
+}
+
+func notUTF8(file textFile) error {
+	number := 1
+	for line := range strings.Lines(file.text) {
+		if !utf8.ValidString(line) {
+			break
+		}
+		number++
+	}
+	return fmt.Errorf("%s is not UTF-8 (see line %d)", file.name, number)
+}
+
+// guardOverwrite returns the result that refuses to replace a file by content, or nil.
+func guardOverwrite(view conversation.View, file textFile, content string, maxBytes int) *Result {
+	messages := view.Messages()
+	known := recall(messages, file)
+	warning := placeholderWarning(file.text, content)
+	if known.complete() && warning == "" {
+		return nil
+	}
+	if known.complete() {
+		for m := range backwards(messages) {
+			if m.IsError && markOf(m) == markSeen(file.text) && strings.Contains(firstText(m), warning) {
+				return nil // the model has been warned, and means it
+			}
+		}
+		return refuseWrite(file, fmt.Sprintf("%s was not written.%s", file.name, warning), true)
+	}
+	var unseen strings.Builder
+	for line := range strings.Lines(file.text) {
+		if known.unseen[lineKey(line)] {
+			unseen.WriteString(line)
+		}
+	}
+	withheld := ""
+	if view.Mask(unseen.String()) != unseen.String() {
+		withheld = "a secret"
+	} else if hasEncodedData(file.text) {
+		withheld = "encoded data"
+	}
+	if withheld != "" {
+		text := fmt.Sprintf("%s was not written: it holds %s, which you are not shown and which would be lost. Change it with edit. %s",
+			file.name, withheld, removeFirst)
+		if shown, _ := withinCaps(withoutEncodedData(view.Mask(file.text)), maxBytes); shown != "" {
+			text += " The file:\n\n" + shown
+		}
+		return refuseWrite(file, text, false)
+	}
+	text, whole := showUnseen(file, known, warning, maxBytes)
+	return refuseWrite(file, text, whole)
+}
+
+// refuseWrite returns a refusal. Seen says that with it the model knows all of the file.
+func refuseWrite(file textFile, text string, seen bool) *Result {
+	result := Text(text)
+	result.IsError = true
+	if seen {
+		result.Details = jsonio.MustMarshal(markSeen(file.text))
+	}
+	return &result
+}
+
+// showUnseen words a refusal that shows what the model lacks, and reports whether all of that fits.
+func showUnseen(file textFile, known knowledge, warning string, maxBytes int) (string, bool) {
+	const advice = "Use edit to keep what should stay, or write again to replace it all."
+	cause := "it has text that you have not seen"
+	if known.earlier != "" {
+		cause = "it has changed since you saw it"
+		diff := udiff.Unified("as you saw it", "now", plainLines(known.earlier), plainLines(file.text))
+		if _, fits := withinCaps(diff, maxBytes); fits && strings.Contains(known.earlier, "\n") {
+			return fmt.Sprintf("%s was not written: %s.%s %s What changed:\n\n%s", file.name, cause, warning, advice, diff), true
+		}
+	}
+	opening := fmt.Sprintf("%s was not written: %s.%s", file.name, cause, warning)
+	if _, fits := withinCaps(file.text, maxBytes); fits {
+		return fmt.Sprintf("%s %s The file:\n\n%s", opening, advice, file.text), true
+	}
+
+	first := 1
+	rest := file.text
+	for line := range strings.Lines(file.text) {
+		if known.unseen[lineKey(line)] {
+			break
+		}
+		first++
+		rest = rest[len(line):]
+	}
+	shown, fits := withinCaps(rest, maxBytes)
+	if fits {
+		return fmt.Sprintf("%s %s The file from line %d:\n\n%s", opening, advice, first, shown), true
+	}
+	next := first + output.CountLines(shown)
+	return fmt.Sprintf("%s Use edit, or read on from offset=%d and write again. %s The file from line %d:\n\n%s",
+		opening, next, removeFirst, first, shown), false
+}
+
+// withinCaps returns as many whole lines of a text as a refusal can show, and reports whether those are all.
+func withinCaps(text string, maxBytes int) (string, bool) {
+	size, lines := 0, 0
+	for line := range strings.Lines(text) {
+		if size+len(line) > output.ByteCap(maxBytes)-refusalBytes || lines == output.MaxLines-refusalLines {
+			break
+		}
+		size += len(line)
+		lines++
+	}
+	return text[:size], size == len(text)
+}
+
+func plainLines(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n")
+}
+
+// placeholder matches a line with which models stand in for text that they do not repeat.
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		comment = `^\s*(//|#|--|;|%|/\*|<!--|\{/\*|\(\*)`
+		dots    = `(\.\.\.|…)`
+		kept    = `\b(rest|existing|unchanged|remaining|same|previous|omitted)\b`
+	)
+	forms := []string{
+		comment + `\W*` + dots + `.*` + kept,
+		comment + `.*` + kept + `.*` + dots,
+		comment + `\W*(the )?rest of .*\b(unchanged|same)\b`,
+		`^\W*` + dots + ` .*` + kept, // without the space it would be code, as in ...rest
+	}
+	return regexp.MustCompile(`(?i)` + strings.Join(forms, "|"))
+})
+
+// placeholderWarning returns a sentence if content is shorter than the old text and has a new placeholder.
+func placeholderWarning(old, content string) string {
+	const longestPlaceholder = 120
+	if len(content) >= len(old) {
+		return ""
+	}
+	for line := range strings.Lines(content) {
+		if len(line) <= longestPlaceholder && placeholder().MatchString(line) && !strings.Contains(old, strings.TrimSpace(line)) {
+			return fmt.Sprintf(" Your line %q would be written as it is, and the text that it stands for would be lost.", strings.TrimSpace(line))
+		}
+	}
+	return ""
+}
