@@ -87,7 +87,7 @@ func (a *App) equip(next *current, opts *pith.Options) (err error) {
 	}
 	f.noteUnknownTools()
 	f.readOnly.open = a.readOnlyOpener(f.project)
-	f.Tasks = &tasks.Tasks{Changed: f.showTasks}
+	f.Tasks = f.inheritTasks(a.features)
 	f.Policy = f.newPolicy(a.User, a.features)
 	f.Hooks = hooks.New(hooks.Options{
 		Hooks: setup.Hooks, Disabled: setup.NoHooks, Launcher: f.launcher(), HTTP: a.web, AskModel: f.askModel, Policy: f.Policy, Transcript: f.log.Path(),
@@ -96,7 +96,7 @@ func (a *App) equip(next *current, opts *pith.Options) (err error) {
 		f.Hooks.Succeed(a.features.Hooks)
 	}
 	own := []pith.Extension{
-		a.mcpExtension(next), f.Tasks.Extension(), plan.Extension(plan.Options{Policy: f.Policy, SetMode: f.SetMode}),
+		a.mcpExtension(next), plan.Extension(plan.Options{Policy: f.Policy, SetMode: f.SetMode}),
 	}
 	if f.keepCheckpoints(); f.Checkpoints != nil {
 		own = append(own, f.Checkpoints.Extension())
@@ -140,7 +140,7 @@ func (f *Features) outfit(ag *agent, opts *pith.Options, listed []permission.Rul
 			Env: f.app.Env, HTTP: f.web, Offers: offers, AcceptUnattended: f.project.Settings.ExecutorAcceptUnattended,
 		}))
 	}
-	opts.Extensions = append(opts.Extensions, f.guidance(ag), ag.Skills.Extension(), ag.Policy.Extension(ag.Hooks))
+	opts.Extensions = append(opts.Extensions, f.tasksExtension(ag), f.guidance(ag), ag.Skills.Extension(), ag.Policy.Extension(ag.Hooks))
 }
 
 func (f *Features) tracker(ag *agent) pith.Extension {
