@@ -64,7 +64,7 @@ func Main(args []string) int {
 	stack.Reserve()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
-	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, status: status.New(os.Stderr), stop: stop}
+	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, status: status.New(untilSignal(ctx, os.Stderr)), stop: stop}
 	c.lines = newLineUI(c.stdin, c.stderr)
 	c.stopOnSignal()
 	err := c.run(ctx, args)
@@ -223,7 +223,7 @@ func (c *cli) runPrompts(ctx context.Context, f *flags) (err error) {
 		}
 	}
 	if f.Mode == "json" {
-		events = jsonl.NewWriter(c.stdout, c.stop)
+		events = jsonl.NewWriter(untilSignal(ctx, c.stdout), c.stop)
 		events.Write(a.Log().Header())
 	}
 	answer, err := print.Run(ctx, a, input, func(text string) {
@@ -237,12 +237,12 @@ func (c *cli) runPrompts(ctx context.Context, f *flags) (err error) {
 	if isTerminal(c.stdout) {
 		answer = plain.Text(answer)
 	}
-	_, writeErr := fmt.Fprintln(c.stdout, strings.TrimSuffix(answer, "\n"))
+	_, writeErr := fmt.Fprintln(untilSignal(ctx, c.stdout), strings.TrimSuffix(answer, "\n"))
 	return errors.Join(err, writeErr)
 }
 
 func (c *cli) serveRPC(ctx context.Context, f *flags) (err error) {
-	server := rpc.New(jsonl.NewWriter(c.stdout, c.stop))
+	server := rpc.New(jsonl.NewWriter(untilSignal(ctx, c.stdout), c.stop))
 	a, err := c.newApp(ctx, f, func(e llm.Event) {
 		server.Event(e)
 		if e.Type == llm.AgentSettled && e.Err != nil {
@@ -278,7 +278,7 @@ func (c *cli) serveACP(ctx context.Context, args []string) error {
 	if opts.Version = version(); err != nil {
 		return err
 	}
-	return acp.Serve(ctx, opts, c.stdin, c.stdout)
+	return acp.Serve(ctx, opts, c.stdin, untilSignal(ctx, c.stdout))
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(f.Fd()) }
