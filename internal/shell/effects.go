@@ -3,17 +3,21 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"github.com/pith/pith/internal/bash"
 )
 
-// arguments parts a command's arguments. The value in --flag=value is an operand too.
+// arguments parts a command's arguments. The value in --flag=value is an operand too, unless it says what to leave out.
 func (c Command) arguments() (flags []string, operands []Word) {
 	for i, word := range c.Words[1:] {
 		switch {
 		case word.Known && word.Text == "--":
 			return flags, append(operands, c.Words[i+2:]...)
+		case word.Known && c.Words[i].Text == "--exclude":
 		case word.Known && len(word.Text) > 1 && word.Text[0] == '-':
 			flag, value, hasValue := strings.Cut(word.Text, "=")
-			if flags = append(flags, flag); hasValue {
+			flags = append(flags, flag)
+			if hasValue && flag != "--exclude" {
 				operands = append(operands, Word{Text: value, Known: true})
 			}
 		default:
@@ -37,14 +41,17 @@ func hasFlag(flags []string, letters, long string) bool {
 // Files returns the arguments that may name files which c reads, and which it
 // writes. Of a program that it does not know, that is every argument, for reading.
 func (c Command) Files() (reads, writes []Word) {
+	if search, ok := c.search(); ok {
+		return slices.Concat(search.files, search.line.unknown()), nil
+	}
 	flags, operands := c.arguments()
 	switch name := c.Program(); {
-	case among(name, "echo printf pwd true false : which type basename dirname sleep tr read set wait exit export"):
+	case among(name, "echo printf pwd true false : which type basename dirname sleep tr read set wait kill exit export"):
 		return nil, nil
-	case among(name, "grep egrep fgrep rg sed awk jq") && len(operands) > 0 && operands[0].Known &&
+	case among(name, "sed awk jq") && len(operands) > 0 && operands[0].Known &&
 		!hasFlag(flags, "ef", "regexp expression file files") && !slices.ContainsFunc(c.Words, func(w Word) bool { return strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, "=") }):
 		operands = operands[1:] // the pattern
-	case among(name, "mkdir touch rm rmdir tee truncate chmod chown shred unlink"):
+	case among(name, "mkdir touch rm rmdir tee truncate chmod chown chgrp shred unlink trash trash-put rimraf"):
 		return nil, operands
 	case name == "mv":
 		return operands, operands
@@ -55,7 +62,10 @@ func (c Command) Files() (reads, writes []Word) {
 	case name == "find" && slices.Contains(flags, "-delete"):
 		return nil, c.Words[1:slices.IndexFunc(c.Words, func(w Word) bool { return strings.HasPrefix(w.Text, "-") && len(w.Text) > 2 })]
 	case name == "git":
-		return append(operands, inRevisions(operands)...), nil
+		if git, ok := c.Git(); ok {
+			writes = git.namedWrites()
+		}
+		return append(operands, inRevisions(operands)...), writes
 	case name == "dd":
 		return operandsOfDD(operands)
 	}
@@ -77,6 +87,10 @@ func inRevisions(operands []Word) (paths []Word) {
 
 // Copies returns what c copies, moves or links, and the arguments that may say where to.
 func (c Command) Copies() (sources, targets []Word) {
+	if git, ok := c.Git(); ok && git.verb == "mv" && len(git.namedWrites()) > 1 {
+		operands := git.namedWrites()
+		return operands, operands[len(operands)-1:]
+	}
 	flags, operands := c.arguments()
 	switch {
 	case !among(c.Program(), "cp mv ln install rsync") || len(operands) < 2:
@@ -100,7 +114,7 @@ func operandsOfDD(operands []Word) (reads, writes []Word) {
 
 // ShowsFiles reports whether c is known to give away the content of the files that it names.
 func (c Command) ShowsFiles() bool {
-	return among(c.Program(), "cat head tail sed awk grep egrep fgrep rg less more tac nl od xxd strings base64 cut sort uniq diff jq cp dd "+
+	return among(c.Program(), "cat head tail sed awk grep egrep fgrep rgrep rg less more tac nl od xxd strings base64 cut sort uniq diff jq cp dd "+
 		"paste comm join fold fmt pr rev hexdump bat yq tar zip gzip zcat base32 column expand iconv split shuf rsync scp")
 }
 
@@ -121,6 +135,9 @@ func (c Command) ReadsOnly() bool {
 		return false
 	}
 	switch name {
+	case "wait", "kill":
+		_, controlsTasks := bash.ParseControl(strings.Join(texts(c.Words), " "))
+		return controlsTasks
 	case "cat", "head", "tail", "wc", "which", "stat", "cut", "tr", "nl", "sleep", "test", "[":
 		return true
 	case "cd":

@@ -41,7 +41,11 @@ func (p *parser) add(c Command) {
 	p.Commands = append(p.Commands, c)
 	p.inspect(c)
 	if c.RunsAnything() || among(c.Program(), "sudo doas su env exec xargs parallel chroot unshare nsenter strace taskset chrt busybox "+wrappers) {
+		first := len(p.Commands)
 		p.guess(c)
+		if c.Program() == "find" {
+			supply(p.Commands[first:], c)
+		}
 	}
 }
 
@@ -71,7 +75,7 @@ func unwrap(words []Word) []Word {
 		return nil
 	}
 	if name == "xargs" {
-		return append(slices.Clip(args), Word{Text: "…"})
+		return append(slices.Clip(args), Word{Text: placeholder})
 	}
 	return args
 }
@@ -80,7 +84,7 @@ func unwrap(words []Word) []Word {
 func (p *parser) guess(c Command) {
 	words := c.Words
 	if c.Program() == "xargs" {
-		words = append(slices.Clip(words), Word{Text: "…"})
+		words = append(slices.Clip(words), Word{Text: placeholder})
 	}
 	if len(words) > maxGuesses {
 		p.hide(c.Program() + " has too many arguments to tell what it runs")
@@ -90,7 +94,7 @@ func (p *parser) guess(c Command) {
 	for i := 1; i < len(c.Words); i++ {
 		word := words[i]
 		if c.Program() == "find" {
-			if !among(words[i-1].Text, "-exec -execdir -ok -okdir") {
+			if !among(words[i-1].Text, findRunners) {
 				continue
 			}
 			named = false
@@ -105,9 +109,18 @@ func (p *parser) guess(c Command) {
 			p.Commands = append(p.Commands, inner.Commands...)
 		case word.Known:
 			inner := Command{Words: words[i:], Indirect: true}
+			if c.Program() == "find" {
+				inner.Words = inner.Words[:max(endOfRunner(inner.Words), 1)]
+			}
 			isOwn := strings.HasPrefix(words[i-1].Text, "-") && c.Program() != "find" || i == 1 && among(c.Program(), "chroot flock taskset chrt su")
 			p.Commands, named = append(p.Commands, inner), named || !isOwn && !isNumber(word.Text[:min(len(word.Text), 1)])
 			p.inspect(inner)
+			if inner.Program() == "find" && c.Program() != "find" { // The later words are its own.
+				first := len(p.Commands)
+				p.guess(inner)
+				supply(p.Commands[first:], inner)
+				return
+			}
 		}
 	}
 }

@@ -27,6 +27,8 @@ type Script struct {
 	Unsure string
 	// Hidden, if set, says why it runs commands that cannot be seen. Unsure is then set too.
 	Hidden string
+	// StartsWithCd says that the first of Commands is a cd, and that the others run after it.
+	StartsWithCd bool
 }
 
 // Command is a program or a builtin with its arguments, less wrappers such as timeout.
@@ -38,6 +40,12 @@ type Command struct {
 	Assigns bool
 	// Indirect marks what may be run by another of the commands, and a wrapper that was taken off.
 	Indirect bool
+	// Piped says that its input is the output of another command.
+	Piped bool
+	// Supplier, if set, finds the files that this command is given, through xargs or find's -exec.
+	Supplier *Command
+	// Feeds says that it prints the names of files for another command to use.
+	Feeds bool
 }
 
 // Parse reads a script, in which these variables are known to have these values.
@@ -56,6 +64,10 @@ type parser struct {
 	source    string
 	variables map[string]string
 	depth     int
+	// writers has, for each call in a pipeline but the first, the one before it, or nil if that is no plain call.
+	writers map[*syntax.CallExpr]*syntax.CallExpr
+	// listers has, for each call that prints names of files, the index in Commands of the one that has found them.
+	listers map[*syntax.CallExpr]int
 }
 
 func (p *parser) doubt(reason string) {
@@ -88,6 +100,11 @@ func (p parser) parse(source string) {
 		return
 	}
 	p.source = source
+	p.writers = map[*syntax.CallExpr]*syntax.CallExpr{}
+	p.listers = map[*syntax.CallExpr]int{}
+	if p.depth == 0 {
+		p.StartsWithCd = startsWithCd(file)
+	}
 	syntax.Walk(file, p.visit)
 }
 
@@ -99,6 +116,8 @@ func (p *parser) visit(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.CallExpr:
 		p.call(node)
+	case *syntax.BinaryCmd:
+		p.notePipe(node)
 	case *syntax.DeclClause:
 		p.Commands = append(p.Commands, Command{Source: p.text(node), Words: []Word{{Text: node.Variant.Value, Known: true}, {Text: "…"}}})
 		p.doubt("it declares variables")
@@ -140,7 +159,9 @@ func (p *parser) call(node *syntax.CallExpr) {
 		words = append(words, p.expand(arg)...)
 	}
 	if len(words) > 0 {
+		first := len(p.Commands)
 		p.add(Command{Source: p.text(node), Words: words, Assigns: len(node.Assigns) > 0, Indirect: p.depth > 0})
+		p.connect(node, first)
 		return
 	}
 	for _, assignment := range node.Assigns {

@@ -60,7 +60,7 @@ func TestParse(t *testing.T) {
 		"timeout -s INT 5 nice -n 1 a b":      "(timeout,-s,INT,5,nice,-n,1,a,b) (nice,-n,1,a,b) a,b",
 		"a | xargs b":                         "a (xargs,b) b,?",
 		"sudo -u me a":                        "sudo,-u,me,a (me,a) (a)",
-		`find . -exec a {} +`:                 "find,.,-exec,a,{},+ (a,{},+)",
+		`find . -exec a {} +`:                 "find,.,-exec,a,{},+ (a,{})",
 		`bash -ec 'a; b >o'`:                  "bash,-ec,a; b >o (a) (b) >o unsure",
 		`for f in x; do a "$f"; done; n=1`:    "a,?",
 		"a $((1+2))":                          "a,?",

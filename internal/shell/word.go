@@ -13,6 +13,10 @@ type Word struct {
 	Known bool
 	// Glob, if set, is the pattern of the files that it stands for; it is then not Known.
 	Glob string
+	// Matched marks a file that has been put in the place of such a pattern.
+	Matched bool
+	// End is the offset in the script at which it ends. It is 0 in a script that another command is given.
+	End int
 }
 
 // value is a word while its parts are put together.
@@ -75,7 +79,15 @@ func (v *value) expandsBraces() bool {
 }
 
 // expand returns the arguments that a word becomes.
-func (p *parser) expand(word *syntax.Word) (words []Word) {
+func (p *parser) expand(word *syntax.Word) []Word {
+	words := p.fields(word)
+	if len(words) > 0 && p.depth == 0 {
+		words[len(words)-1].End = int(word.End().Offset())
+	}
+	return words
+}
+
+func (p *parser) fields(word *syntax.Word) (words []Word) {
 	if text, ok := p.variable(word.Parts[0]); ok && len(word.Parts) == 1 && !strings.ContainsAny(text, `*?[\`) {
 		for _, field := range strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' }) {
 			words = append(words, Word{Text: field, Known: true})

@@ -3,6 +3,7 @@ package permission
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type act struct {
 	named bool
 	// unknown says why what this act reads, writes or runs cannot be told.
 	unknown string
+	// detail says how a command comes to a file that it does not name.
+	detail string
 	// reads and edits say that the command does no more than that, and only in the project.
 	reads, edits bool
 }
@@ -62,20 +65,65 @@ type scriptReader struct {
 	// dirs are those in which a command may be, after any cd; nil if they are not known.
 	dirs  []string
 	files int
+	// source is the script, and redirected are the files that it opens for input.
+	source     string
+	redirected []shell.Word
 }
 
 func (j *judge) script(use dialect.Use) ([]act, string) {
 	script := shell.Parse(use.Text("command"), j.variables)
-	r := scriptReader{judge: j, found: []act{{use: use, named: true, unknown: script.Hidden}}, dirs: []string{j.box.Dir()}}
-	for _, c := range script.Commands {
-		r.follow(c)
-	}
-	for _, c := range script.Commands {
+	r := scriptReader{judge: j, found: []act{{use: use, named: true, unknown: script.Hidden}}, source: use.Text("command"), redirected: script.Reads}
+	for c := range r.commands(script) {
 		r.addCommand(use, c)
 	}
 	r.addFiles(dialect.Read, script.Reads, false, true)
 	r.addFiles(dialect.Edit, script.Writes, false, true)
 	return r.found, script.Unsure
+}
+
+// commands yields those of a script, and sets dirs for each.
+func (r *scriptReader) commands(script *shell.Script) iter.Seq[shell.Command] {
+	return func(yield func(shell.Command) bool) {
+		r.dirs = []string{r.box.Dir()}
+		rest := script.Commands
+		if dir, ok := r.startingDir(script); ok {
+			if !yield(rest[0]) {
+				return
+			}
+			r.dirs = []string{dir}
+			rest = rest[1:]
+		}
+		for _, c := range rest {
+			r.follow(c)
+		}
+		for _, c := range rest {
+			if !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// startingDir reports whether a script first goes to a folder that exists, so that nothing else of it runs in the working directory.
+func (r *scriptReader) startingDir(script *shell.Script) (string, bool) {
+	if !script.StartsWithCd || !r.needsFiles {
+		return "", false
+	}
+	words := script.Commands[0].Words
+	if len(words) != 2 || !words[1].Known || strings.HasPrefix(words[1].Text, "-") {
+		return "", false
+	}
+	dir := path.Clean(joined(r.box.Dir(), words[1].Text))
+	info, err := r.box.Stat(r.ctx, dir)
+	return dir, err == nil && info.IsDir()
+}
+
+// dirsFor returns the folders from which a path may start, or nil if they are not known.
+func (r *scriptReader) dirsFor(word shell.Word) []string {
+	if joined("", word.Text) == word.Text {
+		return []string{""}
+	}
+	return r.dirs
 }
 
 // follow adds the folder that a cd leads to, without regard to the order in which commands run.
@@ -117,18 +165,40 @@ func (r *scriptReader) addCommand(use dialect.Use, c shell.Command) {
 		r.found = append(r.found, a)
 		return
 	}
-	expanded := c
-	expanded.Words = r.expand(c.Words)
+	expanded := r.expanded(c)
 	reads, writes := expanded.Files()
+	writes = slices.DeleteFunc(slices.Clone(writes), c.IsSupplied) // They are part of its reach.
+	if c.Supplier != nil && c.Supplier.CanExclude() {
+		reads = slices.DeleteFunc(slices.Clone(reads), c.IsSupplied)
+	}
 	reader := dialect.Read
 	if c.ShowsNames() {
 		reader = ""
 	}
-	inside := r.addFiles(reader, reads, true, c.ShowsFiles())
+	inside := true
+	if expanded.SkipsNamedFiles() {
+		reads, inside = r.withoutMatches(reads, expanded.Trees().Reads)
+	}
+	inside = r.addFiles(reader, reads, true, c.ShowsFiles()) && inside
 	inside = r.addFiles(dialect.Edit, append(r.landings(expanded), writes...), true, true) && inside
-	moved := len(r.dirs) != 1 // git would obey the configuration of a repository that is only files of this one
+	r.addReach(expanded)
+	moved := len(r.dirs) != 1 || r.dirs[0] != r.box.Dir() // git would obey the configuration of a repository that is only files of this one
 	a.reads, a.edits = inside && expanded.ReadsOnly() && (c.Program() != "git" || !moved), inside && expanded.EditsOnly()
 	r.found = append(r.found, a)
+}
+
+// withoutMatches takes out of a search's files those of its roots that a pattern has matched, since the search can
+// leave them out as it does what it finds in folders. Grep cannot do that for a name that ends with a slash.
+func (r *scriptReader) withoutMatches(files, roots []shell.Word) (named []shell.Word, inside bool) {
+	var matched []shell.Word
+	for _, word := range files {
+		if word.Matched && slices.Contains(roots, word) && !strings.HasSuffix(word.Text, "/") {
+			matched = append(matched, word)
+		} else {
+			named = append(named, word)
+		}
+	}
+	return named, r.addFiles("", matched, true, false)
 }
 
 // landings returns the files that a command makes if it copies or moves others into a folder.
@@ -142,7 +212,7 @@ func (r *scriptReader) landings(c shell.Command) (files []shell.Word) {
 			continue
 		}
 		for _, source := range sources {
-			if source != target && len(files) <= maxFiles {
+			if source != target && !c.IsSupplied(source) && len(files) <= maxFiles {
 				files = append(files, shell.Word{Text: strings.TrimSuffix(target.Text, "/") + "/" + path.Base(source.Text), Known: source.Known})
 			}
 		}
@@ -155,10 +225,7 @@ func (r *scriptReader) landings(c shell.Command) (files []shell.Word) {
 func (r *scriptReader) addFiles(tool string, words []shell.Word, named, surely bool) (inside bool) {
 	inside = r.dirs != nil
 	for _, word := range r.expand(words) {
-		dirs := r.dirs
-		if joined("", word.Text) == word.Text {
-			dirs = []string{""}
-		}
+		dirs := r.dirsFor(word)
 		if r.files += len(dirs); !word.Known || dirs == nil || r.files > maxFiles {
 			if inside = false; surely && tool != "" {
 				r.found = append(r.found, act{use: dialect.Use{Name: tool}, named: named, unknown: fmt.Sprintf("which file %s is cannot be told", word.Text)})
@@ -187,10 +254,15 @@ func (r *scriptReader) expand(words []shell.Word) (expanded []shell.Word) {
 			expanded = append(expanded, word)
 		}
 		for _, name := range names {
-			expanded = append(expanded, shell.Word{Text: name, Known: true})
+			expanded = append(expanded, shell.Word{Text: name, Known: true, End: word.End, Matched: true})
 		}
 	}
 	return expanded
+}
+
+func (r *scriptReader) expanded(c shell.Command) shell.Command {
+	c.Words = r.expand(c.Words)
+	return c
 }
 
 func (r *scriptReader) glob(pattern string) (names []string, ok bool) {

@@ -237,6 +237,7 @@ func (p *Policy) Check(ctx context.Context, box sandbox.Sandbox, limit Limit, us
 	}
 	j := trial.newJudge(ctx, box)
 	guarded := p.guard(ctx, j, use.Name == dialect.Bash)
+	guarded.hidesAsked = true
 	j.confined, j.variables = guarded.runner != nil, variables
 	if v := j.decide(use, false); v.Kind != Allow {
 		return nil, errors.New(v.Reason)

@@ -19,6 +19,8 @@ import (
 // comes upon, and for a link that an earlier call of the same reply has made.
 type guarded struct {
 	sandbox.Sandbox
+	// runsCommands says that the call's scripts are the model's, and not a tool's own.
+	runsCommands bool
 	// runner, if set, takes the commands.
 	runner sandbox.Sandbox
 	// hidesAsked keeps the files that a rule asks about out of a call that nobody was asked about.
@@ -31,7 +33,7 @@ type guarded struct {
 }
 
 func (p *Policy) guard(ctx context.Context, j *judge, runsCommands bool) *guarded {
-	g := &guarded{Sandbox: j.box, judge: j}
+	g := &guarded{Sandbox: j.box, judge: j, runsCommands: runsCommands}
 	if j.mode == Plan && runsCommands {
 		g.runner, _ = p.ReadOnly(ctx) // without one, the commands themselves are judged
 	}
@@ -89,6 +91,33 @@ func (g *guarded) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, erro
 }
 
 func (g *guarded) Run(ctx context.Context, command sandbox.Command) (int, error) {
+	script, note, err := g.prepare(ctx, command.Script)
+	if err != nil {
+		return 0, err
+	}
+	command.Script = script
+	code, err := g.run(ctx, command)
+	if note != "" && command.Stderr != nil {
+		_, _ = io.WriteString(command.Stderr, note) // A writer that fails does not fail a command.
+	}
+	return code, err
+}
+
+// prepare makes the searches of the model's script leave out what is barred.
+func (g *guarded) prepare(ctx context.Context, script string) (changed, note string, err error) {
+	if !g.runsCommands {
+		return script, "", nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.judge.ctx = ctx
+	if g.hidesAsked {
+		return g.judge.withoutBarred(script, Deny, Ask)
+	}
+	return g.judge.withoutBarred(script, Deny)
+}
+
+func (g *guarded) run(ctx context.Context, command sandbox.Command) (int, error) {
 	if g.runner == nil {
 		return g.Sandbox.Run(ctx, command)
 	}

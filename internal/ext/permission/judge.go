@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/ext/dialect"
+	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -100,7 +101,14 @@ func (j *judge) barred(a act, kind Kind) (v Verdict) {
 		surely, maybe := j.bars(r, kind, a)
 		switch {
 		case surely:
-			return Verdict{Kind: kind, Reason: r.String() + map[Kind]string{Deny: " denies it", Ask: " asks about it"}[kind], firm: true}
+			reason := r.String() + " denies it"
+			if kind == Ask {
+				reason = r.String() + " asks about it"
+			}
+			if a.detail != "" {
+				reason += ", since " + plain.Visible(a.detail)
+			}
+			return Verdict{Kind: kind, Reason: reason, firm: true}
 		case maybe && a.unknown != "":
 			v = Verdict{Kind: Ask, Reason: r.String() + " may apply: " + a.unknown, firm: true}
 		case maybe:

@@ -1,0 +1,123 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+const findRunners = "-exec -execdir -ok -okdir"
+
+// find is a run of that program.
+type find struct {
+	// head is the program with its own options and the folders that it names.
+	head, roots, expression []Word
+	entersLinks             bool
+	// start is the offset at which the tests begin.
+	start int
+}
+
+func (c Command) find() (f find, ok bool) {
+	if c.Program() != "find" {
+		return f, false
+	}
+	i := 1
+	for i < len(c.Words) && among(c.Words[i].Text, "-H -L -P -E -X -s -x -O1 -O2 -O3 --") {
+		i++
+	}
+	for i < len(c.Words) && !strings.HasPrefix(c.Words[i].Text, "-") && !among(c.Words[i].Text, "( !") {
+		f.roots = append(f.roots, c.Words[i])
+		i++
+	}
+	if len(f.roots) == 0 {
+		f.roots = []Word{known(".")}
+	}
+	f.head = c.Words[:i]
+	f.expression = c.Words[i:]
+	f.start = c.Words[i-1].End
+	f.entersLinks = slices.ContainsFunc(c.Words, func(w Word) bool { return among(w.Text, "-L -follow") })
+	return f, true
+}
+
+func (f find) has(primaries string) bool {
+	return slices.ContainsFunc(f.expression, func(w Word) bool { return among(w.Text, primaries) })
+}
+
+func (f find) runs() bool { return f.has(findRunners) }
+
+// excluding puts tests before the whole expression, so that no action sees the entries.
+func (f find) excluding(entries []Entry, end int) []Insertion {
+	var tests []string
+	for _, e := range entries {
+		pattern := escapeGlob(e.String())
+		tests = append(tests, "!", "-path", pattern)
+		if e.IsDir {
+			tests = append(tests, "!", "-path", strings.TrimSuffix(pattern, "/")+"/*")
+		}
+	}
+	if len(f.expression) == 0 {
+		return []Insertion{{f.start, tests}}
+	}
+	return []Insertion{{f.start, append(tests, "(")}, {end, []string{")"}}}
+}
+
+// endOfRunner returns the index of the word that ends the command after an -exec, or the length of words.
+func endOfRunner(words []Word) int {
+	for i, word := range words {
+		if word.Text == ";" || word.Text == "+" && i > 0 && words[i-1].Text == "{}" {
+			return i
+		}
+	}
+	return len(words)
+}
+
+// listing returns the same search with -print0 in place of each action.
+func (f find) listing() []string {
+	all := append([]string{"find"}, texts(f.head[1:])...)
+	if f.has("-delete") { // It turns -depth on, under which -prune protects nothing.
+		all = append(all, "-depth")
+	}
+	acts := false
+	for i := 0; i < len(f.expression); i++ {
+		switch text := f.expression[i].Text; {
+		case among(text, findRunners):
+			i += endOfRunner(f.expression[i:])
+		case among(text, "-printf -fprint -fprint0 -fls"):
+			i++
+		case text == "-fprintf":
+			i += 2
+		case !among(text, "-delete -print -print0 -ls"):
+			all = append(all, text)
+			continue
+		}
+		acts = true
+		all = append(all, "-print0")
+	}
+	if acts {
+		return all
+	}
+	if len(f.expression) == 0 {
+		return append(all, "-print0")
+	}
+	return append(slices.Insert(all, len(f.head), "("), ")", "-print0")
+}
+
+// Deletes reports whether c is a find that removes what it finds.
+func (c Command) Deletes() bool {
+	f, ok := c.find()
+	return ok && f.has("-delete")
+}
+
+// Listing returns a command that changes nothing, and prints the files that c finds, each with a NUL after it.
+// If there is none, roots are the folders that hold all of those files, as far as that is known.
+func (c Command) Listing() (command []string, roots []Word) {
+	if f, ok := c.find(); ok {
+		if !allKnown(c.Words) {
+			return nil, f.roots
+		}
+		return f.listing(), nil
+	}
+	if git, ok := c.Git(); ok && git.verb == "ls-files" && allKnown(c.Words) {
+		return git.Command(append([]string{"ls-files", "-z"}, texts(git.words[1:])...)...), nil
+	}
+	return nil, []Word{{Text: placeholder}}
+}
