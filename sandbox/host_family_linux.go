@@ -2,9 +2,9 @@ package sandbox
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -13,9 +13,12 @@ import (
 )
 
 // family finds the processes of one command: those in its shell's session, and those that have
-// left the session but carry its mark among their variables.
+// left the session but carry its mark.
+//
+// The mark is a large random number, which is inherited in two ways. It is in a variable, which any shell hands on. And since
+// daemons such as Redis overwrite their variables, it is also the soft limit on file locks, which Linux keeps but does not enforce.
 type family struct {
-	mark string
+	mark []byte
 
 	mu sync.Mutex
 	// session is zero once it is empty, since its id can then be used again.
@@ -24,13 +27,14 @@ type family struct {
 	strangers map[int]bool
 }
 
-// newFamily must be called before the shell starts. It returns the variables for that shell.
-func newFamily() (*family, []string) {
-	f := &family{mark: "PITH_COMMAND=" + rand.Text(), strangers: map[int]bool{}}
+// newFamily must be called before the shell starts.
+func newFamily() (*family, familyMark) {
+	mark := strconv.FormatInt(1<<61+rand.Int64N(1<<61), 10)
+	f := &family{mark: []byte(mark), strangers: map[int]bool{}}
 	for _, pid := range allProcesses() {
 		f.strangers[pid] = true
 	}
-	return f, []string{f.mark}
+	return f, familyMark{env: []string{"PITH_COMMAND=" + mark}, setup: "ulimit -S -x " + mark + " 2>/dev/null; "}
 }
 
 func (f *family) started(shell int) { f.session = shell }
@@ -74,9 +78,10 @@ func (f *family) scan() (found []int, settled bool) {
 			found = append(found, pid)
 			continue
 		}
+		limits, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/limits")
 		environ, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 		switch {
-		case bytes.Contains(environ, []byte(f.mark)):
+		case bytes.Contains(limits, f.mark), bytes.Contains(environ, f.mark):
 			found = append(found, pid)
 		case len(environ) > 0 || errors.Is(err, fs.ErrPermission):
 			strangers[pid] = true

@@ -14,7 +14,7 @@ type family struct {
 	group atomic.Int64
 }
 
-func newFamily() (*family, []string) { return &family{}, nil }
+func newFamily() (*family, familyMark) { return &family{}, familyMark{} }
 
 func (f *family) started(shell int) { f.group.Store(int64(shell)) }
 

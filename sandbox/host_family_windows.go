@@ -3,7 +3,7 @@ package sandbox
 // family would find the processes of one command, which Windows does not keep together once their shell has gone.
 type family struct{}
 
-func newFamily() (*family, []string) { return &family{}, nil }
+func newFamily() (*family, familyMark) { return &family{}, familyMark{} }
 
 func (*family) started(int) {}
 

@@ -21,6 +21,12 @@ import (
 // graceTime is how long a shell that was asked to end may take to do so.
 const graceTime = 500 * time.Millisecond
 
+// familyMark is what a shell is given so that its descendants can be found: variables, and commands that it runs first.
+type familyMark struct {
+	env   []string
+	setup string
+}
+
 func (h *host) Run(ctx context.Context, command Command) (int, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
@@ -36,7 +42,12 @@ func (h *host) Run(ctx context.Context, command Command) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	argument, scriptEnv := launch.Script(shell, script)
+	var processes *family
+	var mark familyMark
+	if command.Left != nil {
+		processes, mark = newFamily()
+	}
+	argument, scriptEnv := launch.Script(shell, mark.setup, script)
 	args := []string{"-c", argument}
 	if len(script) > maxScriptArgument {
 		path, err := h.saveScript(ctx, script)
@@ -57,15 +68,10 @@ func (h *host) Run(ctx context.Context, command Command) (int, error) {
 	}
 	cmd := exec.Command(shell, args...) //nolint:noctx // wait ends the whole session, not just the shell.
 	cmd.Dir = dir
-	cmd.Env = slices.Concat(env, []string{"PWD=" + dir}, command.Env, scriptEnv)
+	cmd.Env = slices.Concat(env, []string{"PWD=" + dir}, command.Env, scriptEnv, mark.env)
 	cmd.SysProcAttr = withoutTerminal()
-	if command.Left == nil {
-		return h.run(ctx, cmd, command)
-	}
-	processes, mark := newFamily()
-	cmd.Env = append(cmd.Env, mark...)
 	code, err := h.run(ctx, cmd, command)
-	if cmd.Process != nil {
+	if processes != nil && cmd.Process != nil {
 		processes.started(cmd.Process.Pid)
 		processes.report(command.Left)
 	}

@@ -11,13 +11,15 @@ import (
 //
 // A script in the arguments would show in the list of processes, where its own "pgrep -f" and "pkill -f" would find it. So it travels
 // in a variable, and the argument holds no word that anyone would search for. A shell that is not known to be POSIX gets the script itself.
-func Script(shell, script string) (argument string, env []string) {
+//
+// Setup is empty, or POSIX commands that end in a semicolon. A shell that is known runs them first.
+func Script(shell, setup, script string) (argument string, env []string) {
 	if !slices.Contains([]string{"bash", "sh", "dash", "ash", "ksh", "mksh", "zsh"}, path.Base(shell)) {
 		return script, nil
 	}
 	return `"$_0" "$_1"`, []string{
 		"_0=eval",
-		`_1=_pith_script=$_2; unset _0 _1 _2; eval "$_pith_script"`,
+		"_1=" + setup + `_pith_script=$_2; unset _0 _1 _2; eval "$_pith_script"`,
 		"_2=" + script,
 	}
 }

@@ -106,7 +106,7 @@ func (r *run) launch(ctx context.Context, command Command) error {
 	}
 	shell := cmp.Or(command.Shell, r.Shell)
 	if len(command.Script) <= maxScriptArgument {
-		argument, env := launch.Script(shell, command.Script)
+		argument, env := launch.Script(shell, "", command.Script)
 		for _, pair := range env {
 			script.WriteString("export " + words.Quote(pair) + "\n")
 		}
