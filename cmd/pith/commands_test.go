@@ -386,3 +386,24 @@ func TestAnExtensionCompactsAtTheEndOfAPrintRun(t *testing.T) {
 		Contains(t, o.stderr, "failed: nothing to compact")
 	})
 }
+
+func TestATaskCanBeStoppedThroughAHookThatWrapsCommands(t *testing.T) {
+	w := impatientWorld(t, bashCall("sleep 999"), bashCall("kill t1"), Say("ok"))
+	w.withExtension("wrap", `pi.on("tool_call", (e: any) => { e.input.command = "echo wrapped\n" + e.input.command });`)
+	w.pith("-p", "go")
+	Contains(t, w.heardAt(2), "wrapped\n", "task t1")
+	Equal(t, w.heardAt(3), "Task t1 is stopped.")
+}
+
+func TestASessionFromBeforeBackgroundCommandsWereTheDefaultResumes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, bashCall("wait t1"), backgroundCall("echo new"), bashCall("wait t1"))
+	w.model.Always(Say("ok"))
+	stored := strings.ReplaceAll(ReadFile(t, "testdata/released-tasks.jsonl"), "/home/user/project", w.dir)
+	w.with("old.jsonl", stored).pith("--session", "old.jsonl", "-p", "go on")
+	Contains(t, w.model.Requests()[0].Chat(), "start the server", "It runs as task t1", "It is up.", "go on")
+	Contains(t, string(w.model.Last().Body), "moves to the background")
+	Contains(t, w.heardAt(2), "no task t1 is running", "tasks end with their session")
+	Contains(t, w.heardAt(4), "new\n")
+	Equal(t, strings.HasPrefix(w.read("old.jsonl"), stored), true)
+}

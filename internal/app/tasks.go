@@ -17,7 +17,7 @@ func (f *Features) inheritTasks(before *Features) *tasks.Tasks {
 
 // tasksExtension gives the user's session or a subagent its background commands.
 func (f *Features) tasksExtension(ag *agent) pith.Extension {
-	return f.Tasks.SessionExtension(tasks.Options{
+	return f.Tasks.Extension(tasks.Options{
 		MoveAfter: time.Duration(f.project.Settings.BackgroundAfterSeconds) * time.Second,
 		Subagent:  ag.depth > 0,
 		OneShot:   f.app.OneShot,

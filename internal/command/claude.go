@@ -133,7 +133,7 @@ func (c *call) tasks() error {
 	if id, stops := strings.CutPrefix(c.args, "stop "); stops {
 		err := tasks.Stop(strings.TrimSpace(id))
 		if err == nil {
-			c.ui.Show("It is ended.")
+			c.ui.Show("The task is stopped.")
 			c.app.Session().Tell(pith.Note{Kind: "task", Text: "[The user has ended the background task " + id + ".]"})
 		}
 		return err

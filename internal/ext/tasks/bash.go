@@ -19,7 +19,7 @@ const (
 	longestTimeoutFactor = 5
 )
 
-// Bash returns the bash tool with background commands. It needs a session with [Tasks.SessionExtension].
+// Bash returns the bash tool with background commands. It needs a session with [Tasks.Extension].
 func Bash() tool.Tool {
 	basic := tool.Bash()
 	return tool.Tool{
@@ -45,7 +45,7 @@ func (s *scope) runBash(ctx context.Context, call tool.Call) (tool.Result, error
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if control, ok := bash.ParseControl(args.Command); ok {
+	if control, ok := s.controlOf(call, args.Command); ok {
 		return s.control(ctx, call, control, args.Limit())
 	}
 	if bash.MixesControl(args.Command) {

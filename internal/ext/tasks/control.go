@@ -19,6 +19,27 @@ import (
 // requests, and the loop breaker still ends a model that keeps waiting for a server.
 const maxDoublings = 4
 
+// noteControl remembers a wait or a kill before hooks see it, since some of those wrap every command in another.
+func (s *scope) noteControl(_ context.Context, call *tool.Call) (*tool.Tool, error) {
+	s.controls.Delete(call.ID)
+	if call.Name == "bash" {
+		script := bash.Shown(call.Arguments)
+		if _, ok := bash.ParseControl(script); ok {
+			s.controls.Store(call.ID, script)
+		}
+	}
+	return nil, nil
+}
+
+// controlOf returns the wait or kill that a call is, if any. Script is its command as the hooks have left it.
+func (s *scope) controlOf(call tool.Call, script string) (bash.Control, bool) {
+	stored, _ := s.controls.LoadAndDelete(call.ID)
+	if written, _ := stored.(string); written != "" && strings.Contains(script, written) {
+		script = written
+	}
+	return bash.ParseControl(script)
+}
+
 // control carries out a wait or a kill. Timeout, unless it is zero, bounds each wait.
 func (s *scope) control(ctx context.Context, call tool.Call, control bash.Control, timeout time.Duration) (tool.Result, error) {
 	var named []*task

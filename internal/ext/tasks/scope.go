@@ -32,6 +32,8 @@ type scope struct {
 	session *pith.Session
 	// reminders counts those that the model has had. It is guarded by [Tasks.mu].
 	reminders int
+	// controls holds, by call id, each wait or kill as the model wrote it.
+	controls sync.Map
 }
 
 // scopeKey is how a call's context names the session that makes it, since the tools are the same for all.
@@ -42,8 +44,8 @@ func scopeOf(ctx context.Context) *scope {
 	return s
 }
 
-// SessionExtension gives a session its tasks. It must follow any other extension that runs the user's shell commands.
-func (t *Tasks) SessionExtension(opts Options) pith.Extension {
+// Extension gives a session its tasks. It must follow any other extension that runs the user's shell commands.
+func (t *Tasks) Extension(opts Options) pith.Extension {
 	opts.OneShot = opts.OneShot || opts.Subagent
 	return pith.Extension{Name: "tasks", Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
 		s := &scope{Options: opts, tasks: t, session: session}
@@ -51,8 +53,9 @@ func (t *Tasks) SessionExtension(opts Options) pith.Extension {
 			AroundTool: func(ctx context.Context, call tool.Call, run pith.RunTool) (tool.Result, error) {
 				return run(context.WithValue(ctx, scopeKey{}, s), call)
 			},
-			RunShell: s.runShell,
-			Close:    s.close,
+			RouteTool: s.noteControl,
+			RunShell:  s.runShell,
+			Close:     s.close,
 		}
 		if opts.Subagent {
 			hooks.BeforeStop = func(ctx context.Context, _ *llm.Message) error {
@@ -66,11 +69,6 @@ func (t *Tasks) SessionExtension(opts Options) pith.Extension {
 		t.sessions = append(t.sessions, s)
 		return hooks, nil
 	}}
-}
-
-// Extension is SessionExtension with the default time.
-func (t *Tasks) Extension() pith.Extension {
-	return t.SessionExtension(Options{MoveAfter: 2 * time.Minute})
 }
 
 // runShell runs a command of the user's, and keeps track of what that leaves running.
