@@ -62,7 +62,7 @@ func (s *Session) askAside(ctx context.Context, a aside) (*llm.Message, error) {
 		}
 	}()
 	for {
-		reply, err := provider.Stream(ctx, req, func(d llm.Delta) {
+		reply, err := s.refused.Stream(ctx, s.log, provider, req, func(d llm.Delta) {
 			switch d.Type {
 			case llm.Waiting:
 				s.events.send(llm.Event{Type: llm.ModelWaiting, Delta: d})

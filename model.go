@@ -34,6 +34,7 @@ func (s *Session) SetModel(model llm.Model, provider llm.Provider) error {
 		return err
 	}
 	s.provider, s.memo, s.lent = provider, nil, nil
+	s.refused.Reset()
 	return nil
 }
 
@@ -125,7 +126,7 @@ func (s *Session) ask(ctx context.Context, reply, prefill *llm.Message, replacin
 		req.Messages, req.Memo = bridged, nil
 	}
 	send := func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
-		return provider.Stream(ctx, req, emit)
+		return s.refused.Stream(ctx, s.log, provider, req, emit)
 	}
 	for _, hooks := range slices.Backward(s.hooks) {
 		if inner := send; hooks.AroundRequest != nil {
@@ -152,7 +153,7 @@ func (s *Session) ask(ctx context.Context, reply, prefill *llm.Message, replacin
 func (s *Session) Request() *llm.Request {
 	req, _ := s.request()
 	req.System, req.Memo = s.log.System().Text(s.patch()), nil
-	return req
+	return s.refused.Apply(s.log, req)
 }
 
 func (s *Session) request() (*llm.Request, llm.Provider) {

@@ -33,7 +33,7 @@ func (s *Session) Warm(ctx context.Context, progress func(llm.Progress)) (int, e
 	if progress == nil {
 		progress = func(llm.Progress) {}
 	}
-	return warmer.Warm(ctx, req, progress)
+	return warmer.Warm(ctx, s.refused.Apply(s.log, req), progress)
 }
 
 // next returns the likeliest next request. For work that is unfinished, that is

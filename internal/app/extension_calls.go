@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/ext/node"
 	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/refused"
 	"github.com/pith/pith/llm"
 )
 
@@ -196,7 +197,11 @@ func (f *Features) complete(ctx context.Context, r extensionRequest) *llm.Messag
 		req.System, req.Tools = history.SystemOf(r.Messages)
 		req.System, req.Tools = cmp.Or(r.System, req.System), append(req.Tools, r.Tools...)
 		req.Thinking, req.Model.MaxTokens = req.Model.ClampThinking(cmp.Or(r.Reasoning, llm.ThinkingOff)), cmp.Or(r.MaxTokens, req.Model.MaxTokens)
-		reply, err = provider.Stream(ctx, req, func(llm.Delta) {})
+		reply, err = new(refused.Filter).Stream(ctx, nil, provider, req, func(d llm.Delta) {
+			if d.Type == llm.Warning {
+				f.session.Notify(d.Text)
+			}
+		})
 		if reply != nil {
 			reply.Usage.Cost = req.Model.Cost.Price(reply.Usage)
 			_ = f.spend("extension", req.Model, reply.Usage) // the reply is worth more than its count

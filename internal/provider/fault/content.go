@@ -45,9 +45,11 @@ var (
 	}
 	// otherLimits are worded like a limit on the number of images, but are none.
 	otherLimits = []string{"at most 0 ", "pixel", "bytes", " mb", "mib", "dimension"}
-	aboutImages = []string{"image", "multimodal", "multi-modal", "media_type", "mime", "bitmap", "pixel"}
-	tooLarge    = []string{"payload size", "payload too large", "entity too large", "body too large", "request too large", "request size"}
-	unreadable  = []string{
+	// imageFormats tell that it is one kind of image that is not supported.
+	imageFormats = []string{"image/", "image format", "image type"}
+	aboutImages  = []string{"image", "multimodal", "multi-modal", "media_type", "mime", "bitmap", "pixel"}
+	tooLarge     = []string{"payload size", "payload too large", "entity too large", "body too large", "request too large", "request size"}
+	unreadable   = []string{
 		"string too long", "special token", "failed to tokenize", "null character", "null byte", `\u0000`, "surrogate", "invalid utf-8",
 	}
 )
@@ -70,7 +72,7 @@ func SuspectOf(err error) Suspect {
 		return NotContent
 	case namesImage && says(message, manyImages) && !says(message, otherLimits):
 		return ImageCount
-	case says(message, noVision):
+	case says(message, noVision) && !says(message, imageFormats):
 		return AnyImage
 	case e.Status == http.StatusNotFound:
 		return NotContent
