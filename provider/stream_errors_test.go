@@ -110,3 +110,17 @@ func TestResponsesCallsThatAreNamedAlikeAreAllKept(t *testing.T) {
 		`{"type":"response.completed","response":{"status":"completed"}}`)
 	Equal(t, show(k.ask()), `[read {"path":"a"}][read {"path":"b"}]`)
 }
+
+func TestReplyThatIsNotStreamedIsRead(t *testing.T) {
+	for f, body := range map[*format]string{
+		&messagesFormat: `{"type":"message","id":"m","stop_reason":"tool_use",
+			"content":[{"type":"text","text":"So."},{"type":"tool_use","id":"c","name":"read","input":{"path":"a"}}]}`,
+		&responsesFormat: `{"object":"response","id":"r","status":"completed","error":null,"output":[{"type":"message","content":[{"text":"So."}]},
+			{"type":"function_call","call_id":"c","name":"read","arguments":"{\"path\":\"a\"}"}]}`,
+	} {
+		t.Run(f.api, func(t *testing.T) {
+			k := talkWithBody(t, f, func(context.Context) io.Reader { return strings.NewReader(body) })
+			Equal(t, show(k.ask()), `So.[read {"path":"a"}]`)
+		})
+	}
+}

@@ -64,6 +64,8 @@ func (r reader) take(data []byte) error {
 		return err
 	}
 	switch e.Type {
+	case "message":
+		return r.takeWhole(data)
 	case "message_start":
 		r.Message.ResponseID = e.Message.ID
 		e.Message.Usage.update(&r.Message.Usage)
@@ -80,6 +82,26 @@ func (r reader) take(data []byte) error {
 	case "message_stop":
 		r.Complete = true
 	}
+	return nil
+}
+
+// takeWhole reads the reply of a server that does not stream.
+func (r reader) takeWhole(data []byte) error {
+	var whole struct {
+		ID         string  `json:"id"`
+		Content    []block `json:"content"`
+		StopReason string  `json:"stop_reason"`
+		Usage      usage   `json:"usage"`
+	}
+	if err := wire.Decode(data, &whole); err != nil {
+		return err
+	}
+	r.Message.ResponseID = whole.ID
+	whole.Usage.update(&r.Message.Usage)
+	for _, b := range whole.Content {
+		r.start(b)
+	}
+	r.stop(whole.StopReason, "")
 	return nil
 }
 

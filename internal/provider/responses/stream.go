@@ -14,6 +14,7 @@ import (
 
 type event struct {
 	Type     string          `json:"type"`
+	Object   string          `json:"object"`
 	Index    *int            `json:"output_index"`
 	ItemID   string          `json:"item_id"`
 	Item     json.RawMessage `json:"item"`
@@ -66,6 +67,12 @@ func (r *reader) take(data []byte) error {
 	var e event
 	if err := wire.Decode(data, &e); err != nil {
 		return err
+	}
+	if e.Type == "" && e.Object == "response" { // the server does not stream
+		e.Type = "response.completed"
+		if err := wire.Decode(data, &e.Response); err != nil {
+			return err
+		}
 	}
 	r.Message.ResponseID = cmp.Or(r.Message.ResponseID, e.Response.ID)
 	switch kind := strings.TrimPrefix(e.Type, "response."); kind {
@@ -156,6 +163,13 @@ func (r *reader) end(resp response) error {
 	}
 	if fault.IsSet(resp.Error) {
 		return fault.FromBody(0, resp.Error)
+	}
+	if len(r.slots) == 0 { // no item has come in an event of its own
+		for i, data := range resp.Output {
+			if err := r.takeItem(&i, data, true); err != nil {
+				return err
+			}
+		}
 	}
 	// Azure can hold the encrypted reasoning back until now.
 	for _, data := range resp.Output {
