@@ -3,6 +3,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { readSync, writeSync } from "node:fs";
 import { Socket } from "node:net";
+import { parseExactly } from "./numbers.js";
 
 const [TO_PITH, FROM_PITH, ANSWERS] = [3, 4, 5];
 
@@ -40,7 +41,7 @@ export function callNow(of, method, params = {}) {
 		if (size === 0) process.exit(1);
 		parts.push(Buffer.from(chunk.subarray(0, size)));
 	} while (parts.at(-1)?.at(-1) !== 0x0a);
-	const { result, error } = JSON.parse(Buffer.concat(parts).toString());
+	const { result, error } = parseExactly(Buffer.concat(parts).toString());
 	if (error) throw new Error(error);
 	return result ?? undefined;
 }
@@ -94,6 +95,6 @@ export function listen(server) {
 		const lines = text.split("\n");
 		lines[0] = start + lines[0];
 		start = lines.pop() ?? "";
-		for (const line of lines) void receive(JSON.parse(line), server);
+		for (const line of lines) void receive(parseExactly(line), server);
 	});
 }
