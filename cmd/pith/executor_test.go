@@ -141,7 +141,7 @@ func TestExecutorConnectsAtItsFirstUse(t *testing.T) {
 	text, _ = w.resultOf(p, Use("executor_skills", `{"name":"execute"}`), "")
 	Equal(t, text, `skills {"name":"execute"}`)
 	w.resultOf(p, execute("1"), "")
-	Contains(t, string(w.model.Last().Body), `File output: a.wav\n[Audio is left out]\n[A resource is left out]`, "data:image/png;base64,")
+	Contains(t, string(w.model.Last().Body), `File output: a.wav\n[A file (audio/wav, `, `.wav]\n[A file (`, ".bin]", "data:image/png;base64,")
 
 	w.env = append(w.env, "EXECUTOR_MCP_URL=localhost")
 	w.model.Then(execute("1"), Say("ok"))

@@ -5,16 +5,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
-	"github.com/pith/pith/internal/picture"
-	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
 
@@ -143,38 +142,40 @@ func (g *gateway) forward(ctx context.Context, name string, call tool.Call) (too
 		return tool.Result{}, g.explain(err)
 	}
 	var state struct {
-		Status      string `json:"status"`
-		ID          string `json:"executionId"`
+		Status      string          `json:"status"`
+		ID          string          `json:"executionId"`
+		Result      json.RawMessage `json:"result"`
 		Interaction struct {
 			Message string `json:"message"`
 		} `json:"interaction"`
 	}
-	if jsonio.Unmarshal(jsonio.MustMarshal(answer.StructuredContent), &state) == nil && state.Status == "waiting_for_interaction" {
+	if jsonio.Unmarshal(client.StructuredContent(answer), &state) == nil && state.Status == "waiting_for_interaction" {
 		g.paused.Store(state.ID, state.Interaction.Message)
 	}
-	texts, images := split(answer.Content)
+	texts, images := hub.Split(ctx, call, answer.Content)
+	// Executor's text is its own rendering of the state, but it shortens a long result.
+	switch {
+	case state.Status == "" || len(texts) == 0:
+		if structured := hub.Structured(answer, texts); structured != "" {
+			texts = append(texts, structured)
+		}
+	case !shows(texts, state.Result):
+		texts = append(texts, string(state.Result))
+	}
 	result := hub.Result(ctx, call, texts, images)
 	result.IsError = answer.IsError
 	return result, nil
 }
 
-// split gives one line for what is neither text nor an image: Executor has named the file before it.
-func split(content []sdk.Content) (texts []string, images llm.Content) {
-	for _, block := range content {
-		switch block := block.(type) {
-		case *sdk.TextContent:
-			texts = append(texts, block.Text)
-		case *sdk.ImageContent:
-			if image, err := picture.Load(block.Data, true); err == nil {
-				images = append(images, image)
-			} else {
-				texts = append(texts, fmt.Sprintf("[An image is left out: %v]", err))
-			}
-		case *sdk.AudioContent:
-			texts = append(texts, "[Audio is left out]")
-		default:
-			texts = append(texts, "[A resource is left out]")
-		}
+// shows reports whether texts hold an execution's result, which its logs may follow.
+func shows(texts []string, result json.RawMessage) bool {
+	plain := string(result)
+	if bytes.HasPrefix(result, []byte(`"`)) {
+		_ = jsonio.Unmarshal(result, &plain) // it is part of valid JSON
 	}
-	return texts, images
+	if plain == "null" || strings.Contains(strings.Join(texts, "\n"), plain) {
+		return true
+	}
+	beforeLogs, _, _ := strings.Cut(texts[0], "\n\nLogs:")
+	return hub.Says(texts, result) || hub.Says([]string{beforeLogs}, result)
 }

@@ -23,6 +23,8 @@ const (
 	statelessVersion = "2026-07-28"
 	// maxListed bounds a list, whose pages might never end.
 	maxListed = 20_000
+	// maxMended leaves room for a message to grow when it is mended.
+	maxMended = 4 * maxMessage
 )
 
 // serve connects, and keeps the offer up to date until the link ends.
@@ -108,9 +110,9 @@ func (c *Client) transport(l *link, sse bool) sdk.Transport {
 	web := *c.config.HTTP
 	web.Transport = newRoundTripper(c, l, sse)
 	if sse {
-		return &sdk.SSEClientTransport{Endpoint: c.config.URL, HTTPClient: &web, MaxEventSize: maxMessage}
+		return &sdk.SSEClientTransport{Endpoint: c.config.URL, HTTPClient: &web, MaxEventSize: maxMended}
 	}
-	return &sdk.StreamableClientTransport{Endpoint: c.config.URL, HTTPClient: &web, MaxEventSize: maxMessage, DisableStandaloneSSE: c.config.NoStream}
+	return &sdk.StreamableClientTransport{Endpoint: c.config.URL, HTTPClient: &web, MaxEventSize: maxMended, DisableStandaloneSSE: c.config.NoStream}
 }
 
 func (c *Client) newSDKClient(l *link) *sdk.Client {
@@ -208,6 +210,9 @@ func explain(err error) error {
 		return exit
 	}
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		if len(refusal.Data) > 0 && string(refusal.Data) != "null" { // it often says which argument was wrong
+			return fmt.Errorf("%w: %.2000s", refusal, string(refusal.Data))
+		}
 		return refusal
 	}
 	if before, rest, quotesURL := strings.Cut(fmt.Sprint(err), `"http`); quotesURL { // the SDK has kept only the text

@@ -97,13 +97,20 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 		defer cancel()
 		return t.authorized(req.WithContext(ctx), false)
 	case req.Method == http.MethodGet && !t.sse && req.Header.Get("Last-Event-ID") == "":
-		return t.listen(req), nil
+		resp := t.listen(req)
+		mender{&t.log}.mendBody(resp)
+		return resp, nil
 	}
 	resp, err := t.authorized(req, true)
 	if err != nil {
 		return nil, err
 	}
-	return inspect(req, resp)
+	resp, err = inspect(req, resp)
+	if err != nil {
+		return nil, err
+	}
+	mender{&t.log}.mendBody(resp)
+	return resp, nil
 }
 
 func inspect(req *http.Request, resp *http.Response) (*http.Response, error) {

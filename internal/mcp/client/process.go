@@ -96,7 +96,10 @@ func (p *process) run(ctx context.Context, env []string, stdin io.Reader, stdout
 	if c.Dir != "" {
 		script = "cd -- " + words.Quote(c.Dir) + " && " + script
 	}
-	return c.Sandbox.Run(ctx, sandbox.Command{Script: script, Env: env, Stdin: stdin, Stdout: stdout, Stderr: stderr})
+	// A server is no call that somebody waits for.
+	background := make(chan struct{})
+	close(background)
+	return c.Sandbox.Run(ctx, sandbox.Command{Script: script, Env: env, Stdin: stdin, Stdout: stdout, Stderr: stderr, Background: background})
 }
 
 func (p *process) describeExit(code int, err error, stderr string) error {
@@ -124,6 +127,7 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 		if start := bytes.IndexByte(line, '{'); start >= 0 { // a banner may lack its line end
 			if message, err := jsonrpc.DecodeMessage(bytes.Clone(line[start:])); err == nil {
 				p.spoke.Store(true)
+				mender{p.log}.mend(message)
 				return message, nil
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/arguments"
 	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/mcp/client"
 )
 
 const (
@@ -115,14 +116,16 @@ func (o option) kind() pith.ChoiceKind {
 	return pith.ChoiceRefuse
 }
 
-// fillIn asks for the required fields first: the order in which they were written is lost.
+// fillIn asks for the required fields first, and then for the others by name.
 func (h *Hub) fillIn(ctx context.Context, server string, params *sdk.ElicitParams) (map[string]any, error) {
 	var form struct {
 		Properties map[string]jsonio.Object `json:"properties"`
 		Required   []string                 `json:"required"`
 	}
-	if err := jsonio.Unmarshal(jsonio.MustMarshal(params.RequestedSchema), &form); err != nil {
-		return nil, err
+	if schema := client.RequestedSchema(params); schema != nil {
+		if err := jsonio.Unmarshal(schema, &form); err != nil {
+			return nil, err
+		}
 	}
 	yes := "Answer"
 	if len(form.Properties) == 0 {
@@ -150,6 +153,12 @@ func (h *Hub) fillIn(ctx context.Context, server string, params *sdk.ElicitParam
 func (h *Hub) askField(ctx context.Context, name string, schema []byte, required bool) (any, error) {
 	var f field
 	_ = jsonio.Unmarshal(schema, &f) // what cannot be read is asked for as text
+	var whole struct {
+		Default *int64 `json:"default"`
+	}
+	if jsonio.Unmarshal(schema, &whole) == nil && whole.Default != nil { // as a float, a long id was rounded
+		f.Default = *whole.Default
+	}
 	q := pith.Question{Title: cmp.Or(f.Title, name), Body: f.Description}
 	if options := f.options(); len(options) > 0 {
 		return h.choose(ctx, q, options, f.Default, required)
@@ -227,9 +236,14 @@ func (f *field) parse(name string, schema []byte, text string) (any, error) {
 	}
 	form := jsonio.MustMarshal(map[string]jsonio.Object{"properties": {{Key: name, Value: schema}}})
 	checked, err := arguments.Conform(form, jsonio.MustMarshal(map[string]any{name: typed}))
-	var values map[string]any
-	if err == nil {
-		err = jsonio.Unmarshal(checked, &values)
+	if err != nil {
+		return nil, err
 	}
+	var whole map[string]*int64 // a float would round a long id
+	if jsonio.Unmarshal(checked, &whole) == nil && whole[name] != nil {
+		return *whole[name], nil
+	}
+	var values map[string]any
+	err = jsonio.Unmarshal(checked, &values)
 	return values[name], err
 }

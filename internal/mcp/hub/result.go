@@ -47,6 +47,10 @@ func (r *result) add(block sdk.Content) {
 		r.addResource(block.Resource)
 	case *sdk.ResourceLink:
 		about := strings.TrimSpace(block.Name + " " + block.Description)
+		if r.server == "" {
+			r.addText(fmt.Sprintf("[Resource %s: %s]", block.URI, about))
+			return
+		}
 		r.addText(fmt.Sprintf("[Resource %s: %s. Read it with %s, server %q.]", block.URI, about, readResource, r.server))
 	}
 }
@@ -88,6 +92,16 @@ func (r *result) addFile(mimeType string, data []byte) {
 }
 
 func (r *result) finish() tool.Result { return Result(r.ctx, r.call, r.texts, r.images) }
+
+// Split returns the texts and the images of content from a server that is not a hub's.
+// Any other file is saved, and a text says where.
+func Split(ctx context.Context, call tool.Call, content []sdk.Content) (texts []string, images llm.Content) {
+	r := newResult(ctx, call, "")
+	for _, block := range content {
+		r.add(block)
+	}
+	return r.texts, r.images
+}
 
 // Result puts texts and images together. Of too much text, the middle is cut out and the whole saved.
 func Result(ctx context.Context, call tool.Call, texts []string, images llm.Content) tool.Result {

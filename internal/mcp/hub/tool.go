@@ -18,7 +18,7 @@ func (t Tool) description() string {
 // schema has its keys sorted, and so is the same from one connection to the next.
 func (t Tool) schema() []byte {
 	var schema jsonio.Object
-	_ = jsonio.Unmarshal(jsonio.MustMarshal(t.Spec.InputSchema), &schema) // what is no object allows anything
+	_ = jsonio.Unmarshal(sortedKeys(client.InputSchema(t.Spec)), &schema) // what is no object allows anything
 	schema.Delete("$schema")
 	schema.Set("type", []byte(`"object"`))
 	if schema.Get("properties") == nil {
@@ -42,8 +42,8 @@ func (t Tool) run(ctx context.Context, call tool.Call) (tool.Result, error) {
 	for _, block := range answer.Content {
 		r.add(block)
 	}
-	if len(answer.Content) == 0 && answer.StructuredContent != nil {
-		r.addText(string(jsonio.MustMarshal(answer.StructuredContent)))
+	if structured := Structured(answer, r.texts); structured != "" {
+		r.addText(structured)
 	}
 	result := r.finish()
 	result.IsError = answer.IsError
