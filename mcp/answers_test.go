@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/pith/pith"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/mcp"
+	"github.com/pith/pith/tool"
 )
 
 const longID = "1834567890123456789"
@@ -136,4 +138,32 @@ func TestLongNumbersReachTheServerExactly(t *testing.T) {
 			Equal(t, u.call("tool_call", `{"name":"mcp__s__t","arguments":{"id":`+id+`}}`), `t {"id":`+longID+`}`)
 		})
 	}
+}
+
+func TestArgumentBesideTheOthersIsHonouredOrRefused(t *testing.T) {
+	server := StartMCP(t, MCPTool{Name: "t", Schema: `{"type":"object","properties":{"path":{"type":"string"},"dry_run":{"type":"boolean"}}}`})
+	u := start(t, pith.Options{}, mcp.Server{Name: "s", URL: server.URL, Exposure: mcp.Deferred})
+	for _, c := range []struct{ name, stray, want string }{
+		{"declared", `"dry_run":true`, `t {"path":"a","dry_run":true}`},
+		{"repeated", `"path":"a"`, `t {"path":"a"}`},
+		{"a remark", `"description":"why"`, `t {"path":"a"}`},
+		{"conflicting", `"path":"b"`, `error: "path" has one value inside`},
+		{"unknown", `"force":true`, "force"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			Contains(t, u.call("tool_call", `{"name":"mcp__s__t","arguments":{"path":"a"},`+c.stray+`}`), c.want)
+		})
+	}
+}
+
+func TestOnlyToolsThatSaySoAreReadOnly(t *testing.T) {
+	readOnly := map[string]bool{}
+	u := start(t, pith.Options{Approve: func(_ context.Context, call tool.Call) error {
+		readOnly[call.Name] = call.ReadOnly
+		return errors.New("not now")
+	}}, mcp.Server{Name: "e", URL: StartEverything(t, "streamableHttp").URL + "/mcp"})
+	u.call("mcp__e__echo", `{"message":"hi"}`)
+	u.call("mcp__e__toggle_simulated_logging", `{}`)
+	u.call("list_mcp_resources", `{}`)
+	Equal(t, JSON(readOnly), `{"list_mcp_resources":true,"mcp__e__echo":true,"mcp__e__toggle_simulated_logging":false}`)
 }

@@ -29,8 +29,8 @@ func TestImageThatTheServerRefusesEndsNothing(t *testing.T) {
 	})
 	t.Run("subagent", func(t *testing.T) {
 		w := worldWithAnImage(t, handOver("", "looker: look"), readCall("a.png"), refusal, Say("Reported."), Say("ok"))
-		w.write("~/.pith/agents/looker.md", "---\nname: looker\ndescription: x\n---\nYou look.")
-		Contains(t, w.pith("-p", "go").stderr, "a note in place of 1 image")
+		w.write(".claude/agents/looker.md", "---\nname: looker\ndescription: x\n---\nYou look.")
+		Contains(t, w.pith("-a", "-p", "go").stderr, "a note in place of 1 image")
 		Contains(t, w.model.Requests()[3].Latest(), note)
 		Contains(t, w.model.Last().Latest(), "Reported.")
 	})

@@ -39,10 +39,16 @@ type pager func(ctx context.Context, s *Server, cursor string) (page []listed, n
 func (v *view) resourceTools() []tool.Tool {
 	const paging = `{"type":"object","properties":{"server":{"type":"string"},"cursor":{"type":"string"}}}`
 	return []tool.Tool{
-		{Name: listResources, Description: "List the resources (files, documents, data) of MCP servers.", Parameters: []byte(paging), Run: v.lister(resourcePage)},
-		{Name: listTemplates, Description: "List the URI templates for further resources of MCP servers.", Parameters: []byte(paging), Run: v.lister(templatePage)},
 		{
-			Name: readResource, Description: "Read a resource of an MCP server.", Run: v.read,
+			Name: listResources, Description: "List the resources (files, documents, data) of MCP servers.",
+			Parameters: []byte(paging), Run: v.lister(resourcePage), ReadOnly: true,
+		},
+		{
+			Name: listTemplates, Description: "List the URI templates for further resources of MCP servers.",
+			Parameters: []byte(paging), Run: v.lister(templatePage), ReadOnly: true,
+		},
+		{
+			Name: readResource, Description: "Read a resource of an MCP server.", Run: v.read, ReadOnly: true,
 			Parameters: []byte(`{"type":"object","properties":{"server":{"type":"string"},"uri":{"type":"string"}},"required":["server","uri"]}`),
 		},
 	}

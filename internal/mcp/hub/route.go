@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,10 +61,30 @@ func Unwrap(wrapped json.RawMessage) (name string, inner json.RawMessage, err er
 		}
 		inner = []byte(text)
 	}
-	if jsonio.Unmarshal(inner, &object) != nil {
-		return "", nil, fmt.Errorf("the arguments for %s must be a JSON object", name)
+	inner, err = withStrays(name, inner, object)
+	if err != nil {
+		return "", nil, err
 	}
 	return name, inner, nil
+}
+
+// withStrays adds to a call's inner arguments those that the model has put beside them.
+func withStrays(name string, inner json.RawMessage, wrapper jsonio.Object) (json.RawMessage, error) {
+	var merged jsonio.Object
+	if jsonio.Unmarshal(inner, &merged) != nil {
+		return nil, fmt.Errorf("the arguments for %s must be a JSON object", name)
+	}
+	for _, stray := range wrapper {
+		if stray.Key == "name" || stray.Key == "arguments" || arguments.Harmless(stray) {
+			continue
+		}
+		if given := merged.Get(stray.Key); given != nil && !bytes.Equal(sortedKeys(given), sortedKeys(stray.Value)) {
+			return nil, fmt.Errorf(`%q has one value inside "arguments" and another beside it; give it once, inside`, stray.Key)
+		}
+		merged.Set(stray.Key, stray.Value)
+		inner = jsonio.MustMarshal(merged)
+	}
+	return inner, nil
 }
 
 // route implements [pith.Hooks.RouteTool].

@@ -38,6 +38,7 @@ func (v *view) searchTool() tool.Tool {
 		Description: "Find more tools, for what your other tools cannot do. They come from: " + strings.Join(servers, ", ") + ". Then run one with tool_call.",
 		Parameters:  []byte(`{"type":"object","properties":{"query":{"type":"string","description":"Keywords for what you need"},"limit":{"type":"integer"}},"required":["query"]}`),
 		Run:         v.search,
+		ReadOnly:    true,
 	}
 }
 

@@ -28,7 +28,8 @@ func (t Tool) schema() []byte {
 }
 
 func (t Tool) runnable() tool.Tool {
-	return tool.Tool{Name: t.Name, Description: t.description(), Parameters: t.schema(), Run: t.run}
+	readOnly := t.Spec.Annotations != nil && t.Spec.Annotations.ReadOnlyHint
+	return tool.Tool{Name: t.Name, Description: t.description(), Parameters: t.schema(), Run: t.run, ReadOnly: readOnly}
 }
 
 func (t Tool) run(ctx context.Context, call tool.Call) (tool.Result, error) {
