@@ -1,11 +1,10 @@
-// Package secret keeps keys out of text that is stored or sent to a model.
+// Package secret keeps keys out of text that is stored, shown or sent to a model.
+// [Keys] masks the values that are known, and [Redact] also finds others by their looks.
 package secret
 
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
-	"strings"
 )
 
 // MaskStart begins every mask.
@@ -17,12 +16,7 @@ func MaskOf(secret string) string {
 	return fmt.Sprintf("%s%x withheld]", MaskStart, digest[:2])
 }
 
-// Mask replaces the longest first, since one secret may start with another.
+// Mask is [Keys.Mask] for a list that is used once.
 func Mask(text string, secrets []string) string {
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
-		if secret != "" && strings.Contains(text, secret) {
-			text = strings.ReplaceAll(text, secret, MaskOf(secret))
-		}
-	}
-	return text
+	return newMatcher(secrets, MaskOf).mask(text, wholeText)
 }
