@@ -66,6 +66,8 @@ func (s *Session) Ask(ctx context.Context, q Question) (string, error) {
 	if s.opts.Ask == nil {
 		return "", ErrUnattended
 	}
+	q.Title = s.mask(q.Title)
+	q.Body = s.mask(q.Body)
 	answer, err := s.opts.Ask(ctx, q)
 	if err != nil {
 		return "", err

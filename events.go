@@ -12,6 +12,8 @@ import (
 type bus struct {
 	// delivery is held by the goroutine that is calling listeners.
 	delivery sync.Mutex
+	// mask, if set, takes the secrets out of an event before listeners get it.
+	mask func(llm.Event) llm.Event
 
 	mu        sync.Mutex
 	listeners []*func(llm.Event)
@@ -80,6 +82,9 @@ func (b *bus) deliver() {
 		e, listeners := b.pending[b.next], b.listeners
 		b.next++
 		b.mu.Unlock()
+		if b.mask != nil {
+			e = b.mask(e)
+		}
 		for _, listener := range listeners {
 			(*listener)(e)
 		}

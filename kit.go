@@ -47,9 +47,12 @@ func (s *Session) completeKit(k *kit) (*kit, error) {
 		if indexOfTool(k.tools, t.Name) < i {
 			return nil, fmt.Errorf("two tools are named %q", t.Name)
 		}
-		k.specs = append(k.specs, llm.ToolSpec{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
+		k.specs = append(k.specs, llm.ToolSpec{Name: t.Name, Description: s.mask(t.Description), Parameters: s.keys.MaskJSON(t.Parameters)})
 	}
 	k.sections = systemSections(&s.opts, k)
+	for i := range k.sections {
+		k.sections[i].Text = s.mask(k.sections[i].Text)
+	}
 	return k, checkSkills(k.skills)
 }
 

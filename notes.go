@@ -29,7 +29,7 @@ type Note struct {
 // a run it joins the last tool result, since a user message there would make many
 // templates drop the earlier thinking.
 func (s *Session) Tell(note Note) {
-	note.Text = s.mask(note.Text)
+	note = s.maskNote(note)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.notes = append(s.notes, note)
@@ -39,6 +39,7 @@ func (s *Session) Tell(note Note) {
 // Record is [Session.Tell], but stores the note at once if the session is idle.
 func (s *Session) Record(note Note) error {
 	defer s.events.flush()
+	note = s.maskNote(note)
 	s.mu.Lock()
 	if note.Wake || s.refusal() != nil {
 		s.mu.Unlock()
@@ -46,7 +47,6 @@ func (s *Session) Record(note Note) error {
 		return nil
 	}
 	defer s.mu.Unlock()
-	note.Text = s.mask(note.Text)
 	m := note.message()
 	s.events.push(llm.Event{Type: llm.MessageStart, Message: m})
 	s.events.push(llm.Event{Type: llm.MessageEnd, Message: m})
@@ -101,10 +101,12 @@ func (s *Session) admit(ctx context.Context, input []*llm.Message) (kept []*llm.
 	var refusals []error
 	for _, m := range input {
 		if m.Role == llm.RoleUser {
+			m.Content = s.maskContent(m.Content) // A hook may send the prompt elsewhere.
 			if err := s.consult(func(h *Hooks) error { return callIfSet(ctx, h.BeforePrompt, m) }); err != nil {
 				refusals = append(refusals, err)
 				continue
 			}
+			m.Content = s.maskContent(m.Content) // A hook may have added to it.
 		}
 		kept = append(kept, m)
 	}
@@ -159,7 +161,7 @@ func (s *Session) afterCalls(ctx context.Context, results []*llm.Message) (strin
 func (s *Session) consult(ask func(*Hooks) error) error {
 	for i := range s.hooks {
 		if err := agent.Contain(func() error { return ask(&s.hooks[i]) }); err != nil {
-			return err
+			return s.keys.MaskError(err)
 		}
 	}
 	return nil

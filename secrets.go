@@ -4,47 +4,102 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
-	"github.com/pith/pith/internal/secret"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
 
-// secrets implements [Options.Secrets]. It may be nil.
-type secrets func() []string
-
-func (s secrets) list() []string {
-	if s == nil {
-		return nil
-	}
-	return s()
-}
-
-func (s *Session) mask(text string) string { return secret.Mask(text, secrets(s.opts.Secrets).list()) }
-
-func (s secrets) maskResult(result *tool.Result) {
-	list := s.list()
-	if len(list) == 0 {
-		return
-	}
-	result.Content = slices.Clone(result.Content)
-	for i, block := range result.Content {
-		if block.Type == llm.BlockText {
-			result.Content[i].Text = secret.Mask(block.Text, list)
-		}
-	}
-	result.Details = []byte(secret.Mask(string(result.Details), list))
+// installMasks puts [Options.Secrets] in force for calls and requests. It follows the
+// extensions, so that their hooks see what a tool has returned only with masks.
+func (s *Session) installMasks() {
+	s.road.Permit = append(s.road.Permit, s.refuseMasks)
+	s.road.Around = append(s.road.Around, s.runMasked)
+	s.road.Mask = s.maskResult
+	s.hooks = slices.Insert(s.hooks, 0, Hooks{AroundRequest: s.maskFailure})
 }
 
 // refuseMasks keeps a model that rewrites a file from replacing a secret there with its mask.
-func (s secrets) refuseMasks(_ context.Context, call tool.Call) error {
-	arguments := string(call.Arguments)
-	if !strings.Contains(arguments, secret.MaskStart) { // listing the secrets may read files
-		return nil
-	}
-	if slices.ContainsFunc(s.list(), func(value string) bool { return strings.Contains(arguments, secret.MaskOf(value)) }) {
+func (s *Session) refuseMasks(_ context.Context, call tool.Call) error {
+	if s.keys.HasMask(string(call.Arguments)) {
 		return errors.New("the call holds the mask of a secret, which is not its value; leave that text as it is, and edit around it")
 	}
 	return nil
+}
+
+// runMasked masks a call's output where it arises, also if an extension has given the call another sandbox.
+func (s *Session) runMasked(ctx context.Context, call tool.Call, run RunTool) (tool.Result, error) {
+	call.Sandbox = s.keys.Sandbox(call.Sandbox)
+	if progress := call.Progress; progress != nil {
+		call.Progress = func(partial tool.Result) {
+			partial.Content = mapText(partial.Content, s.keys.MaskPartial)
+			progress(partial)
+		}
+	}
+	result, err := run(ctx, call)
+	s.maskResult(&result)
+	return result, s.keys.MaskError(err)
+}
+
+func (s *Session) maskResult(result *tool.Result) {
+	result.Content = s.maskContent(result.Content)
+	result.Details = s.keys.MaskJSON(result.Details)
+}
+
+// maskFailure is for a server that quotes a key in an error, which is stored with the reply.
+func (s *Session) maskFailure(ctx context.Context, req *llm.Request, send Send) (*llm.Message, error) {
+	reply, err := send(ctx, req)
+	return reply, s.keys.MaskError(err)
+}
+
+func (s *Session) mask(text string) string { return s.keys.Mask(text) }
+
+func (s *Session) maskContent(content llm.Content) llm.Content { return mapText(content, s.mask) }
+
+// mapText returns a copy of content in which each text has been changed.
+func mapText(content llm.Content, change func(string) string) llm.Content {
+	content = slices.Clone(content)
+	for i, block := range content {
+		if block.Type == llm.BlockText {
+			content[i].Text = change(block.Text)
+		}
+	}
+	return content
+}
+
+func (s *Session) maskNote(note Note) Note {
+	note.Text = s.mask(note.Text)
+	note.Details = s.keys.MaskJSON(note.Details)
+	return note
+}
+
+// maskQueue returns masked copies of messages. The queue keeps them as they were typed, since the user can take them back.
+func (s *Session) maskQueue(queue []*llm.Message) []*llm.Message {
+	var masked []*llm.Message
+	for _, m := range queue {
+		copied := *m
+		copied.Content = s.maskContent(m.Content)
+		masked = append(masked, &copied)
+	}
+	return masked
+}
+
+// maskEvent masks the parts of an event that are no message. Messages are masked before they are stored.
+func (s *Session) maskEvent(e llm.Event) llm.Event {
+	e.Err = s.keys.MaskError(e.Err)
+	switch e.Type {
+	case llm.Notice:
+		e.Text = s.mask(e.Text)
+	case llm.QueueUpdate:
+		e.Steering = s.maskTexts(e.Steering)
+		e.FollowUps = s.maskTexts(e.FollowUps)
+	}
+	return e
+}
+
+func (s *Session) maskTexts(texts []string) []string {
+	masked := make([]string, len(texts))
+	for i, text := range texts {
+		masked[i] = s.mask(text)
+	}
+	return masked
 }

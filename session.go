@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/output"
 	"github.com/pith/pith/internal/refused"
+	"github.com/pith/pith/internal/secret"
 	"github.com/pith/pith/internal/workspace"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
@@ -26,7 +27,9 @@ type Session struct {
 	log     *history.Log
 	sandbox *workspace.View
 	opts    Options
-	road    agent.Road
+	// keys implement [Options.Secrets].
+	keys *secret.Keys
+	road agent.Road
 	// kit is that of the turn in progress or on pause, and otherwise the standard one.
 	kit            atomic.Pointer[kit]
 	standard       *kit
@@ -81,6 +84,8 @@ func (s *Session) setUp(ctx context.Context, opts *Options) (err error) {
 	if opts.Model.ID == "" || opts.Provider == nil || opts.Sandbox == nil {
 		return errors.New("a session needs Options.Model with an ID, Options.Provider and Options.Sandbox")
 	}
+	s.keys = secret.NewKeys(opts.Secrets)
+	s.events.mask = s.maskEvent
 	s.sandbox = workspace.New(opts.Sandbox, workspace.Options{
 		Dir: opts.WorkDir, Prepare: opts.Prepare, Roots: (*workspace.Roots)(opts.Paths),
 		Changed: func(path string) { s.events.post(llm.Event{Type: llm.FileChanged, Text: path}) },
@@ -107,9 +112,8 @@ func (s *Session) setUp(ctx context.Context, opts *Options) (err error) {
 	if err = s.install(ctx, opts.Extensions); err != nil {
 		return err
 	}
-	if opts.Secrets != nil {
-		s.road.Permit = append(s.road.Permit, secrets(opts.Secrets).refuseMasks)
-		s.road.Mask = secrets(opts.Secrets).maskResult
+	if s.keys != nil {
+		s.installMasks()
 	}
 	if opts.Approve != nil {
 		s.road.Permit = append(s.road.Permit, opts.Approve)
@@ -135,7 +139,7 @@ func (s *Session) lend() tool.Call {
 	if window := s.model.Window(s.provider); window > 0 { // about a fifth of it, in tokens
 		maxBytes = min(max(window*3/4, 2048), output.MaxBytes)
 	}
-	return tool.Call{Sandbox: s.sandbox, MaxBytes: maxBytes, Env: []string{
+	return tool.Call{Sandbox: s.Sandbox(), MaxBytes: maxBytes, Env: []string{
 		"PI_SESSION_ID=" + s.ID(), "PI_SESSION_FILE=" + s.log.Path(),
 		"PI_PROVIDER=" + s.model.Provider, "PI_MODEL=" + s.model.ID, "PI_REASONING_LEVEL=" + string(s.thinking),
 	}}
@@ -170,8 +174,10 @@ func (s *Session) Close() error {
 func (s *Session) ID() string { return s.log.Header().ID }
 
 // Sandbox returns the sandbox as tools get it: in the work directory, under
-// [Options.Paths], and without a way to close it.
-func (s *Session) Sandbox() sandbox.Sandbox { return s.sandbox }
+// [Options.Paths], and without a way to close it. It masks [Options.Secrets] in
+// the output of a command whose Stdout and Stderr are one writer, and in
+// temporary files whose names end in ".log".
+func (s *Session) Sandbox() sandbox.Sandbox { return s.keys.Sandbox(s.sandbox) }
 
 // Messages returns the active branch since the last compaction, edits applied.
 func (s *Session) Messages() []*llm.Message { return s.log.Messages() }

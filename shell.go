@@ -14,7 +14,7 @@ import (
 type ShellOptions struct {
 	// Private keeps the command and its output from the model.
 	Private bool
-	// Output, if not nil, gets all of the output as it comes.
+	// Output, if not nil, gets all of the output as it comes, with [Options.Secrets] masked.
 	Output io.Writer
 }
 
@@ -22,18 +22,20 @@ type ShellOptions struct {
 // with the end of its output: at once, or after the run in progress. A command
 // that fails or is cancelled is not an error; the message says how it ended.
 func (s *Session) Shell(ctx context.Context, command string, opts ShellOptions) (*llm.Message, error) {
-	tail := output.NewTail(context.WithoutCancel(ctx), s.sandbox, s.lend().MaxBytes)
+	tail := output.NewTail(context.WithoutCancel(ctx), s.Sandbox(), s.lend().MaxBytes)
 	var sink io.Writer = tail
 	if opts.Output != nil {
 		sink = io.MultiWriter(tail, opts.Output)
 	}
-	exitCode, err := s.runShell(ctx, command, ShellOptions{Private: opts.Private, Output: sink})
+	masked := s.keys.Writer(sink)
+	exitCode, err := s.runShell(ctx, command, ShellOptions{Private: opts.Private, Output: masked})
+	_ = masked.Flush() // A writer that fails does not fail the command.
 	captured := tail.Close()
 	if err != nil && ctx.Err() == nil {
-		return nil, err
+		return nil, s.keys.MaskError(err)
 	}
 	m := &llm.Message{
-		Role: llm.RoleBash, Command: command, Output: s.mask(captured.Text), Cancelled: err != nil,
+		Role: llm.RoleBash, Command: s.mask(command), Output: s.mask(captured.Text), Cancelled: err != nil,
 		Truncated: captured.Truncated, FullOutputPath: captured.Path,
 		ExcludeFromContext: opts.Private, Timestamp: time.Now().UnixMilli(),
 	}

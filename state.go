@@ -39,7 +39,16 @@ func (s *Session) State() (json.RawMessage, error) {
 	if s.run != nil {
 		return nil, ErrBusy
 	}
-	return jsonio.Marshal(state{stateType, stateVersion, s.log.Lines(), s.steering, s.followUps, s.notes, s.asides, s.sandbox.Temps()})
+	return jsonio.Marshal(state{
+		Type:      stateType,
+		Version:   stateVersion,
+		History:   s.log.Lines(),
+		Steering:  s.maskQueue(s.steering),
+		FollowUps: s.maskQueue(s.followUps),
+		Notes:     s.notes,
+		Commands:  s.asides,
+		Outputs:   s.sandbox.Temps(),
+	})
 }
 
 func (s *Session) restore(data json.RawMessage) (err error) {

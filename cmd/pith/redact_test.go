@@ -17,9 +17,11 @@ func TestARedactedExportKeepsTheWorkAndLosesTheSecrets(t *testing.T) {
 		"-----BEGIN PRIVATE KEY-----\nMIIEvQ1BADANBgkq\n-----END PRIVATE KEY-----\ntoken = os.Getenv(name1)\ngit@example.org:x/y\n"
 	w := newWorld(t, Use("read", `{"path":"conf"}`), Say("Log in with hunter-two."), Say("Again."))
 	w.dir = w.path("~/project")
-	w.with("conf", file).with("dot.gif", dotGIF).with("~/.pith/auth.json", `{"other":{"type":"api_key","key":"my-own-key-0123456789"}}`)
-	w.env = append(w.env, "DEPLOY_TOKEN=from-my-shell-42")
+	w.with("conf", file).with("dot.gif", dotGIF)
 	w.pith("-p", "@dot.gif", "I am ann@example.org in "+w.home+"/src, with from-my-shell-42 and my-own-key-0123456789")
+	// The session has these two unmasked, since pith learns of them only now.
+	w.write("~/.pith/auth.json", `{"other":{"type":"api_key","key":"my-own-key-0123456789"}}`)
+	w.env = append(w.env, "DEPLOY_TOKEN=from-my-shell-42")
 	before := ReadFile(t, w.session())
 	for _, name := range list("shared.jsonl", "shared.html") {
 		Contains(t, w.pith("--export", w.session(), "--redact", name).stderr, "Redacted 7 secrets")

@@ -2,12 +2,8 @@ package app
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/cloud"
-	"github.com/pith/pith/internal/ext/executor"
 )
 
 // Accounts returns the providers that one can have credentials for.
@@ -43,25 +39,4 @@ func (a *App) Reconnect(ctx context.Context, provider string) error {
 		return a.use(ctx, current)
 	}
 	return nil
-}
-
-// Keys returns a function that lists the user's keys as they are then, stand-ins such as "none" included.
-func (a *App) Keys() func() []string {
-	user, given := a.User, []string{a.Model.APIKey, a.Env("LLAMA_API_KEY"), a.Env(executor.KeyVariable), a.Env(executor.TokenVariable)}
-	for _, p := range cloud.Providers {
-		given = append(given, strings.TrimSpace(a.Env(p.KeyVar)), strings.TrimSpace(a.Env(p.BearerVar)))
-	}
-	return func() []string { return append(user.Secrets(), given...) }
-}
-
-// secrets returns the function for [pith.Options.Secrets]. What is short or has
-// no digit is taken for a stand-in, such as "sk-no-key-required".
-func (a *App) secrets() func() []string {
-	const shortestKey = 16
-	keys := a.Keys()
-	return func() []string {
-		return slices.DeleteFunc(keys(), func(key string) bool {
-			return len(key) < shortestKey || !strings.ContainsAny(key, "0123456789")
-		})
-	}
 }

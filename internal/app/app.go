@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,6 +27,7 @@ import (
 	"github.com/pith/pith/internal/mcp/hub"
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/internal/schedule"
+	"github.com/pith/pith/internal/secret"
 	"github.com/pith/pith/llm"
 )
 
@@ -98,6 +100,9 @@ type App struct {
 	// panels holds the lines that are shown, by their key.
 	panels sync.Map
 	closed chan struct{}
+	// keys are those of the latest project, for text from outside a session.
+	keys    atomic.Pointer[secret.Keys]
+	outputs savedOutputs
 
 	host *node.Host
 	// These are for the calls of extensions, which come at any time.
@@ -150,6 +155,7 @@ func (a *App) load(dir string) error {
 	if err != nil {
 		return err
 	}
+	a.keys.Store(secret.NewKeys(a.secrets(project)))
 	client, err := httpClient(project.Settings.HTTPProxy)
 	if err != nil {
 		return err
@@ -202,6 +208,7 @@ func (a *App) Start(ctx context.Context) error {
 	if err := a.adopt(ctx, log); err != nil {
 		return err
 	}
+	a.expireOutputs()
 	if a.Store.Name != "" {
 		return a.session.SetName(a.Store.Name)
 	}
@@ -269,13 +276,17 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 	opts = pith.Options{
 		ThinkingBudgets: settings.ThinkingBudgets,
 		SystemPrompt:    project.SystemPrompt, Instructions: project.AppendSystemPrompt, IncomingPrefix: settings.IncomingPrefix, Skills: skillsOf(project),
-		History: (*pith.History)(next.log), Behavior: behavior(settings), OnEvent: a.observe, Ask: a.Ask, Secrets: a.secrets(),
+		History: (*pith.History)(next.log), Behavior: behavior(settings), OnEvent: a.observe, Ask: a.Ask, Secrets: a.secrets(project),
 	}
+	a.keys.Store(secret.NewKeys(opts.Secrets))
 	for _, file := range project.ContextFiles {
 		opts.ContextFiles = append(opts.ContextFiles, pith.ContextFile(file))
 	}
 	if next.box, err = a.provideSandbox(ctx, next, settings.Sandboxes.Choose(a.Sandbox), a.box, &opts); err != nil {
 		return opts, err
+	}
+	if next.box == nil {
+		opts.Sandbox = a.outputs.track(opts.Sandbox, next.log)
 	}
 	if err := a.loadExtensions(ctx, next, opts.Sandbox); err != nil {
 		return opts, err
@@ -292,6 +303,7 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 	if err := a.equip(next, &opts); err != nil {
 		return opts, err
 	}
+	opts.Extensions = slices.Insert(opts.Extensions, 0, mcpSecretsExtension(next))
 	next.entry, opts.Thinking = choice.Entry, choice.Thinking
 	if opts.Model, opts.Provider, err = a.open(ctx, choice.Entry, settings); err != nil {
 		return opts, err
@@ -350,7 +362,7 @@ func (a *App) Close() error {
 	err := a.session.Close()
 	close(a.closed)
 	a.hub.Close()
-	return errors.Join(err, a.features.close(), a.box.closeUnless(nil), a.log.Close())
+	return errors.Join(err, a.features.close(), a.box.closeUnless(nil), a.log.Close(), a.outputs.close())
 }
 
 // Session returns the current session.
@@ -391,7 +403,7 @@ func (a *App) observe(e llm.Event) {
 	}
 }
 
-func (a *App) notify(text string) { a.OnEvent(llm.Event{Type: llm.Notice, Text: text}) }
+func (a *App) notify(text string) { a.OnEvent(llm.Event{Type: llm.Notice, Text: a.Mask(text)}) }
 
 func (a *App) tellOnce(notices ...string) {
 	for _, notice := range notices {

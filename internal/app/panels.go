@@ -30,6 +30,10 @@ func (p Panel) ID() string { return fmt.Sprint(p.Place == Status, p.Key) }
 
 // show passes on a panel that has changed. It may be called concurrently.
 func (a *App) show(p Panel) {
+	p.Lines = slices.Clone(p.Lines)
+	for i, line := range p.Lines {
+		p.Lines[i] = a.Mask(line)
+	}
 	before, _ := a.panels.Swap(p.ID(), p.Lines)
 	if lines, _ := before.([]string); a.Display != nil && !slices.Equal(lines, p.Lines) {
 		a.Display(p)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pith/pith/internal/ext/checkpoint"
 	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/output"
 )
 
 // SessionOptions are the flags that choose a session and where it is stored.
@@ -230,7 +231,7 @@ func (a *App) BelongsToPi(path string) bool {
 		strings.HasPrefix(path, filepath.Join(a.User.PiDir, "sessions")+string(filepath.Separator))
 }
 
-// DeleteSession removes a stored session, and then its checkpoints.
+// DeleteSession removes a stored session, and then its saved output and its checkpoints.
 func (a *App) DeleteSession(ctx context.Context, s history.Summary) error {
 	if a.BelongsToPi(s.Path) {
 		return errors.New("that session is in Pi's folder, which pith only reads")
@@ -238,5 +239,5 @@ func (a *App) DeleteSession(ctx context.Context, s history.Summary) error {
 	if err := s.Delete(); err != nil || s.ID == "" {
 		return err
 	}
-	return checkpoint.Forget(ctx, a.CheckpointDir(), s.ID)
+	return errors.Join(output.RemoveTagged(a.tempDir(), outputTag(s.Path, s.ID)), checkpoint.Forget(ctx, a.CheckpointDir(), s.ID))
 }

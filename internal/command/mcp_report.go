@@ -41,6 +41,8 @@ func MCPReports(a *app.App) (reports []MCPReport) {
 		r := MCPReport{Name: entry.Name, Source: entry.Path, Enabled: !entry.Disabled, State: "off", Exposure: entry.Exposure, entry: entry}
 		if s := a.MCP().Server(entry.Name); s != nil {
 			r.observe(s)
+			r.Error = a.Mask(r.Error)
+			r.Log = a.Mask(r.Log)
 		}
 		reports = append(reports, r)
 	}

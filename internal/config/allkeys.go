@@ -9,106 +9,138 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/secret"
 )
 
-// namesASecret tells a key from what else is set in headers and variables, such as a host or a folder.
-func namesASecret(name string) bool {
+// namesAKey reports whether a field of the configuration is certain to hold a key, and not a host or a folder.
+func namesAKey(name string) bool {
 	endings := []string{"key", "token", "secret", "password", "auth", "authorization", "cookie", "_pat"}
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) })
 }
 
-// withoutScheme takes the key out of a header's value, such as "Bearer KEY".
-func withoutScheme(value string) string {
-	if scheme, key, _ := strings.Cut(value, " "); slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
-		return key
+// secretsOf returns what is masked of the value of a field, a header or a variable.
+func secretsOf(name, value string) []string {
+	secrets := secret.InVariable(name, value)
+	if namesAKey(name) {
+		secrets = append(secrets, secret.AmongKeys([]string{value})...)
 	}
-	return value
+	return secrets
 }
 
-// used holds the last few secrets from each source: one that was renewed may still be valid.
+// used holds the secrets in the last few values from each source: one that was renewed may still be valid.
 var used = struct {
 	sync.Mutex
-	bySource map[string][]string
-}{bySource: map[string][]string{}}
+	bySource map[string][]usedValue
+}{bySource: map[string][]usedValue{}}
 
-// NoteUse adds a value to [User.Secrets] if its name is that of a secret.
-func NoteUse(source, name, value string) {
-	const kept = 4
-	if !namesASecret(name) {
-		return
-	}
-	source, value = source+" "+name, withoutScheme(value)
-	used.Lock()
-	defer used.Unlock()
-	if old := used.bySource[source]; !slices.Contains(old, value) {
-		used.bySource[source] = append(old[max(len(old)-kept+1, 0):], value)
-	}
-}
-
-func usedSecrets() (values []string) {
-	used.Lock()
-	defer used.Unlock()
-	for _, some := range used.bySource {
-		values = append(values, some...)
-	}
-	return values
-}
-
-// keyFile is a file's secrets, as of when it was last read.
-type keyFile struct {
-	info    fs.FileInfo
+type usedValue struct {
+	value   string
 	secrets []string
 }
 
-// Secrets returns the keys and tokens that auth.json and models.json have now, Pi's included,
-// and those that have been used. It runs no command, and passes over what it cannot read.
-func (u *User) Secrets() []string {
-	secrets := append(usedSecrets(), u.secretsIn(filepath.Join(u.Dir, mcpTokensFile))...)
-	for _, dir := range u.dirs() {
-		secrets = slices.Concat(secrets, u.secretsIn(filepath.Join(dir, authFile)), u.secretsIn(filepath.Join(dir, "models.json")))
+// NoteUse adds the secrets in a value of this name to [User.Secrets].
+func NoteUse(source, name, value string) {
+	const kept = 4
+	source += " " + name
+	used.Lock()
+	defer used.Unlock()
+	old := used.bySource[source]
+	if !slices.ContainsFunc(old, func(u usedValue) bool { return u.value == value }) {
+		used.bySource[source] = append(old[max(len(old)-kept+1, 0):], usedValue{value, secretsOf(name, value)})
+	}
+}
+
+func usedSecrets() (secrets []string) {
+	used.Lock()
+	defer used.Unlock()
+	for _, values := range used.bySource {
+		for _, value := range values {
+			secrets = append(secrets, value.secrets...)
+		}
 	}
 	return secrets
 }
 
-// secretsIn is asked for each tool result, so it parses a file only when that has changed.
-func (u *User) secretsIn(path string) []string {
+// keyFile is what a file says about secrets, as of when it was last read.
+type keyFile struct {
+	info    fs.FileInfo
+	secrets []string
+	// templates are keys that read a variable, and variables are the "env" objects. A template in
+	// models.json may read a variable that an entry of auth.json sets.
+	templates []string
+	variables []map[string]string
+}
+
+// Secrets returns what is masked of the keys and tokens that the user's files have now, Pi's included,
+// and of those that have been used. It runs no command, and passes over what it cannot read.
+func (u *User) Secrets() []string {
+	secrets := append(usedSecrets(), u.readKeyFile(filepath.Join(u.Dir, mcpTokensFile)).secrets...)
+	var templates []string
+	var variables []map[string]string
+	for _, dir := range u.dirs() {
+		auth := u.readKeyFile(filepath.Join(dir, authFile))
+		models := u.readKeyFile(filepath.Join(dir, "models.json"))
+		servers := u.readKeyFile(filepath.Join(dir, mcpFile))
+		secrets = slices.Concat(secrets, auth.secrets, models.secrets, servers.secrets)
+		templates = append(templates, models.templates...)
+		variables = append(variables, auth.variables...)
+	}
+	for _, template := range templates {
+		for _, set := range variables {
+			value, _ := interpolate(template, u.envBeneath(set)) // It is empty if the variable is not set.
+			secrets = append(secrets, secret.AmongKeys([]string{value})...)
+		}
+	}
+	return secrets
+}
+
+// readKeyFile is called for each tool result, so it parses a file only when that has changed.
+func (u *User) readKeyFile(path string) keyFile {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil
+		return keyFile{}
 	}
 	known, _ := u.keyFiles.Load(path)
 	if last, ok := known.(keyFile); ok && os.SameFile(last.info, info) && last.info.ModTime().Equal(info.ModTime()) && last.info.Size() == info.Size() {
-		return last.secrets
+		return last
 	}
-	f, err := jsonfile.Read(path)
+	parsed, err := jsonfile.Read(path)
 	if err != nil {
-		return nil
+		return keyFile{}
 	}
-	secrets := u.secretsBelow(f.Root())
-	u.keyFiles.Store(path, keyFile{info, secrets})
-	return secrets
+	file := keyFile{info: info}
+	u.collectSecrets(&file, parsed.Root())
+	u.keyFiles.Store(path, file)
+	return file
 }
 
-func (u *User) secretsBelow(v jsonfile.Value) (secrets []string) {
+func (u *User) collectSecrets(file *keyFile, v jsonfile.Value) {
 	if v.IsList() {
 		for _, element := range v.Elements() {
-			secrets = append(secrets, u.secretsBelow(element)...)
+			u.collectSecrets(file, element)
 		}
 	}
 	if !v.IsObject() {
-		return secrets
+		return
 	}
-	env := u.envBeneath(readVariables(v))
+	variables := readVariables(v)
+	if len(variables) > 0 {
+		file.variables = append(file.variables, variables)
+	}
 	for name, member := range v.Fields() {
-		if name == "samplingParams" { // such as prompt_cache_key
-			continue
-		}
-		if !member.IsText() {
-			secrets = append(secrets, u.secretsBelow(member)...)
-		} else if text := member.Text(); !strings.HasPrefix(text, "!") && (namesASecret(name) || name == "access" || name == "refresh") {
-			value, _ := interpolate(text, env)
-			secrets = append(secrets, withoutScheme(value))
+		switch {
+		case name == "samplingParams" || name == "toolExposure": // These have names such as prompt_cache_key.
+		case !member.IsText():
+			u.collectSecrets(file, member)
+		case !strings.HasPrefix(member.Text(), "!"):
+			if name == "access" || name == "refresh" {
+				name = "token"
+			}
+			value, _ := interpolate(member.Text(), u.envBeneath(variables))
+			file.secrets = append(file.secrets, secretsOf(name, value)...)
+			if namesAKey(name) && strings.Contains(member.Text(), "$") {
+				file.templates = append(file.templates, member.Text())
+			}
 		}
 	}
-	return secrets
 }

@@ -68,10 +68,11 @@ func Cap(ctx context.Context, box sandbox.Sandbox, text string, maxBytes int) st
 	if len(text) <= ByteCap(maxBytes)+slackBytes && CountLines(text) <= MaxLines+slackLines {
 		return text
 	}
+	text = masked(box, text)
 	saved := save(ctx, box, text)
 	head, cut := Head(strings.ToValidUTF8(text, "\uFFFD"), maxBytes)
 	if !cut.Truncated {
-		// Only bytes that were not text made it long.
+		// Only secrets, or bytes that were not text, made it long.
 		return WithNote(head, saved)
 	}
 	shown := fmt.Sprintf("Showing lines 1-%d of %d.", cut.OutputLines, cut.TotalLines)
@@ -84,7 +85,9 @@ func Cap(ctx context.Context, box sandbox.Sandbox, text string, maxBytes int) st
 // Ends returns text if it fits the caps, and otherwise its start and its end,
 // around a note naming the file to which it saved the whole.
 func Ends(ctx context.Context, box sandbox.Sandbox, text string, maxBytes int) string {
-	if maxBytes = ByteCap(maxBytes); len(text) <= maxBytes && CountLines(text) <= MaxLines {
+	text = masked(box, text)
+	maxBytes = ByteCap(maxBytes)
+	if len(text) <= maxBytes && CountLines(text) <= MaxLines {
 		return text
 	}
 	start, end := Prefix(text, maxBytes/2), suffix(text, maxBytes/2)
@@ -96,6 +99,15 @@ func Ends(ctx context.Context, box sandbox.Sandbox, text string, maxBytes int) s
 	}
 	note := fmt.Sprintf("%s are left out here. %s", Size(int64(len(text)-len(start)-len(end))), save(ctx, box, text))
 	return WithNote(start, note) + "\n\n" + end
+}
+
+// masked takes the secrets out of a text that is about to be cut, since a part of one
+// may not be recognized later. The sandbox of a session with secrets knows them.
+func masked(box sandbox.Sandbox, text string) string {
+	if masker, ok := box.(interface{ Mask(string) string }); ok {
+		return masker.Mask(text)
+	}
+	return text
 }
 
 // save returns the note that says where text went.

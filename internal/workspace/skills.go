@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/sandbox"
 )
 
 // marker is the file by which pith knows a skill's folder as its own. Once that is whole, it holds a digest of the files.
@@ -30,7 +31,7 @@ func (v *View) WriteSkill(ctx context.Context, name string, files map[string]str
 		return err
 	}
 	dir := SkillDir(name)
-	if parent, ok := v.box.(*View); ok { // its path policy is for the model, and not for this
+	if parent, ok := asView(v.box); ok { // its path policy is for the model, and not for this
 		err := parent.WriteSkill(ctx, name, files)
 		if err == nil && len(files) > 0 {
 			parent.lendGuest(dir)
@@ -69,6 +70,15 @@ func (v *View) WriteSkill(ctx context.Context, name string, files map[string]str
 		}
 	}
 	return v.box.WriteFile(ctx, dir+marker, []byte(digest))
+}
+
+// asView returns the view that box is, also beneath the wrapper with which a session masks secrets.
+func asView(box sandbox.Sandbox) (*View, bool) {
+	if wrapper, ok := box.(interface{ Unwrap() sandbox.Sandbox }); ok {
+		box = wrapper.Unwrap()
+	}
+	view, ok := box.(*View)
+	return view, ok
 }
 
 func (v *View) readMarker(ctx context.Context, dir string) (string, error) {

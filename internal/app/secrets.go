@@ -1,0 +1,47 @@
+package app
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pith/pith/internal/cloud"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/ext/executor"
+	"github.com/pith/pith/internal/secret"
+)
+
+// Keys returns a function that lists what is masked in the current project.
+func (a *App) Keys() func() []string { return a.secrets(a.project) }
+
+// Mask takes the user's secrets out of text that no session has masked. It may be called concurrently.
+func (a *App) Mask(text string) string { return a.keys.Load().Mask(text) }
+
+// secrets returns the function for [pith.Options.Secrets]. It runs no command.
+func (a *App) secrets(project *config.Project) func() []string {
+	user, environ := a.User, a.hostEnv(project, false)
+	given := []string{a.Model.APIKey, a.Env("LLAMA_API_KEY"), a.Env(executor.KeyVariable), a.Env(executor.TokenVariable)}
+	for _, p := range cloud.Providers {
+		given = append(given, strings.TrimSpace(a.Env(p.KeyVar)), strings.TrimSpace(a.Env(p.BearerVar)))
+	}
+	environ = append(environ, project.Settings.Sandboxes.Choose(a.Sandbox).Policy.Variables...)
+	fixed := sync.OnceValue(func() []string {
+		return slices.Concat(secret.AmongKeys(given), secret.InEnvironment(environ), secretsInSettings(project))
+	})
+	return func() []string {
+		secrets := slices.Concat(fixed(), user.Secrets())
+		if features := a.shared.Load(); features != nil {
+			secrets = append(secrets, features.Hooks.ExportedSecrets()...)
+		}
+		return secrets
+	}
+}
+
+// secretsInSettings returns the secrets that are written into addresses and command lines.
+func secretsInSettings(project *config.Project) []string {
+	texts := []string{project.Settings.ShellCommandPrefix, project.Settings.HTTPProxy}
+	for _, server := range project.MCPServers {
+		texts = append(texts, server.URL, server.Command+" "+strings.Join(server.Args, " "))
+	}
+	return secret.InText(strings.Join(texts, "\n"))
+}
