@@ -58,9 +58,10 @@ type confined struct {
 	// a command whose output is being saved to it.
 	current atomic.Pointer[instance]
 
-	mu      sync.Mutex
-	closed  bool
-	running int
+	mu     sync.Mutex
+	closed bool
+	// uses are the commands and writes that are under way.
+	uses []*use
 	// background holds while processes outlive their commands.
 	background bool
 	watch      *time.Timer
@@ -87,7 +88,8 @@ func newConfined(opts Options, kind guard.Kind, description string) (*confined, 
 	p := opts.Policy
 	g, notices, err := guard.New(guard.Config{
 		Kind: kind, Dir: NewHost(opts.HostOptions).Dir(), Shell: opts.Shell, Env: opts.Env, CacheDir: opts.CacheDir, QuarantineDir: opts.QuarantineDir,
-		Writable: p.Writable, Readable: p.Readable, Denied: p.Denied, Secret: p.Secret, Variables: p.Variables, ReadOnly: p.ReadOnly,
+		Writable: p.Writable, Readable: p.Readable, Denied: p.Denied, Denials: guardDenials(p.Denials), Secret: p.Secret,
+		Variables: p.Variables, ReadOnly: p.ReadOnly,
 	})
 	if err != nil {
 		return nil, err
@@ -147,17 +149,18 @@ func (c *confined) tell(notices ...string) {
 	}
 }
 
-// with lends the cell to a call, and follows one that can write with a sweep.
-func (c *confined) with(ctx context.Context, writes bool, call func(Sandbox) error) (err error) {
+// with lends the cell to a call, and follows one that can write with a sweep. Writing is nil for one that only reads.
+func (c *confined) with(ctx context.Context, writing *use, call func(Sandbox) error) (err error) {
+	writes := writing != nil
 	for range 2 {
 		var in *instance
-		if in, err = c.enter(ctx, writes); err != nil {
+		if in, err = c.enter(ctx, writing); err != nil {
 			return err
 		}
 		err = call(in)
 		gone := errors.Is(err, errCellGone)
 		if gone || writes {
-			c.leave(in, writes, gone)
+			c.leave(in, writing, gone)
 		} else if (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)) && c.guard.Outdated() {
 			c.mu.Lock()
 			err = errors.Join(err, c.renew())
@@ -181,7 +184,8 @@ func (c *confined) renew() error {
 	return c.end()
 }
 
-func (c *confined) enter(ctx context.Context, writes bool) (*instance, error) {
+func (c *confined) enter(ctx context.Context, writing *use) (*instance, error) {
+	writes := writing != nil
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -191,7 +195,7 @@ func (c *confined) enter(ctx context.Context, writes bool) (*instance, error) {
 	c.mu.Lock()
 	defer c.unlock()
 	if writes && c.active() {
-		c.settle()
+		c.settle(c.inCall())
 	}
 	if writes {
 		if err := c.renew(); err != nil {
@@ -200,26 +204,27 @@ func (c *confined) enter(ctx context.Context, writes bool) (*instance, error) {
 	}
 	in, err := c.cell(ctx)
 	if err == nil && writes {
-		c.running++
+		c.uses = append(c.uses, writing)
 		c.keepWatch(watchInterval)
 	}
 	return in, err
 }
 
-func (c *confined) leave(in *instance, wrote, gone bool) {
+func (c *confined) leave(in *instance, writing *use, gone bool) {
 	c.mu.Lock()
 	defer c.unlock()
 	if gone && c.current.Load() == in {
 		_ = c.end() // It is dead already.
 	}
-	if wrote {
-		c.running--
-		c.settle()
+	if writing != nil {
+		inCall := c.inCall()
+		c.uses = slices.DeleteFunc(c.uses, func(other *use) bool { return other == writing })
+		c.settle(inCall)
 	}
 }
 
 // active reports whether the sandbox may be changing files.
-func (c *confined) active() bool { return c.running > 0 || c.background }
+func (c *confined) active() bool { return len(c.uses) > 0 || c.background }
 
 func (c *confined) cell(ctx context.Context) (*instance, error) {
 	if c.closed {
@@ -241,7 +246,10 @@ func (c *confined) cell(ctx context.Context) (*instance, error) {
 }
 
 // end closes the cell, and sweeps up after what ran in it.
-func (c *confined) end() error {
+func (c *confined) end() error { return c.endAfter(c.inCall()) }
+
+// endAfter is told whether a call has run since the last sweep.
+func (c *confined) endAfter(inCall bool) error {
 	in := c.current.Load()
 	if in == nil {
 		return nil
@@ -250,8 +258,7 @@ func (c *confined) end() error {
 	in.stopProxy()
 	c.current.Store(nil)
 	if c.active() {
-		notices, _ := c.guard.Sweep()
-		c.tell(notices...)
+		c.sweep(inCall)
 	}
 	c.background = false
 	return err
@@ -259,31 +266,40 @@ func (c *confined) end() error {
 
 // settle sweeps. It asks first whether anything runs: if not, nothing can
 // change behind the sweep.
-func (c *confined) settle() {
+func (c *confined) settle(inCall bool) {
 	in := c.current.Load()
 	if in == nil {
 		return
 	}
-	if c.running == 0 {
+	if len(c.uses) == 0 {
 		ctx, cancel := context.WithTimeout(context.Background(), answerTime)
 		defer cancel()
 		busy, err := in.busy(ctx)
 		if c.background = busy || err != nil; err != nil {
-			c.restart("The sandbox ended, with all that ran in it. The next command starts it again.")
+			c.restart(inCall, "The sandbox ended, with all that ran in it. The next command starts it again.")
 			return
 		}
 	}
-	notices, exposed := c.guard.Sweep()
-	c.tell(notices...)
-	if exposed != "" && c.active() {
-		c.restart(exposed + " was replaced or created from outside the sandbox, which left it unguarded. " +
-			"All that ran in the sandbox was ended, and must be started again.")
+	if exposed := c.sweep(inCall); exposed != "" && c.active() {
+		c.restart(inCall, exposed+" was replaced or created while processes ran in the sandbox, which left it unguarded. "+
+			"All that ran there was ended, and must be started again.")
 	}
 }
 
-func (c *confined) restart(why string) {
+// sweep moves files only if a call has run since the last one. At other times the user may well have written them.
+func (c *confined) sweep(inCall bool) (exposed string) {
+	look := c.guard.Watch
+	if inCall {
+		look = c.guard.Sweep
+	}
+	notices, exposed := look()
+	c.tell(notices...)
+	return exposed
+}
+
+func (c *confined) restart(inCall bool, why string) {
 	c.tell(why)
-	if err := c.end(); err != nil {
+	if err := c.endAfter(inCall); err != nil {
 		c.tell(err.Error())
 	}
 }
@@ -297,8 +313,9 @@ func (c *confined) keepWatch(after time.Duration) {
 		c.mu.Lock()
 		defer c.unlock()
 		began := time.Now()
-		if c.watch = nil; c.active() {
-			c.settle()
+		c.watch = nil
+		if c.active() {
+			c.settle(c.inCall())
 		}
 		if c.active() && !c.closed {
 			c.keepWatch(max(watchInterval, 10*time.Since(began)))

@@ -13,11 +13,23 @@ import (
 func (c *confined) Dir() string { return c.guard.Project() }
 
 func (c *confined) Resolve(ctx context.Context, name string) (resolved string, err error) {
-	err = c.with(ctx, false, func(box Sandbox) (err error) {
-		resolved, err = box.Resolve(ctx, name)
+	err = c.with(ctx, nil, func(box Sandbox) (err error) {
+		resolved, err = c.resolve(ctx, box, name)
 		return err
 	})
 	return resolved, err
+}
+
+// resolve also answers for a path in a hidden folder, where the cell may look nothing up.
+func (c *confined) resolve(ctx context.Context, box Sandbox, name string) (string, error) {
+	resolved, err := box.Resolve(ctx, name)
+	if !errors.Is(err, fs.ErrPermission) {
+		return resolved, err
+	}
+	if path, hidden := c.guard.Locate(name); hidden {
+		return path, nil
+	}
+	return "", err
 }
 
 func (c *confined) check(path string, write bool) error {
@@ -29,8 +41,12 @@ func (c *confined) check(path string, write bool) error {
 
 // checked checks a file operation after symbolic links are followed, and then acts on the path that it checked.
 func (c *confined) checked(ctx context.Context, name string, write bool, call func(box Sandbox, resolved string) error) error {
-	return c.with(ctx, write, func(box Sandbox) error {
-		resolved, err := box.Resolve(ctx, name)
+	var writing *use
+	if write {
+		writing = newUse(nil)
+	}
+	return c.with(ctx, writing, func(box Sandbox) error {
+		resolved, err := c.resolve(ctx, box, name)
 		if err != nil {
 			return err
 		}
@@ -75,7 +91,7 @@ func (c *confined) WriteFile(ctx context.Context, name string, data []byte) erro
 }
 
 func (c *confined) CreateTemp(ctx context.Context, pattern string) (w io.WriteCloser, name string, err error) {
-	err = c.with(ctx, false, func(box Sandbox) (err error) {
+	err = c.with(ctx, nil, func(box Sandbox) (err error) {
 		w, name, err = box.CreateTemp(ctx, pattern)
 		return err
 	})

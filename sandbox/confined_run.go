@@ -25,7 +25,7 @@ func (c *confined) Run(ctx context.Context, command Command) (exitCode int, err 
 	if watched.Stderr = watched.Stdout; !sameWriter(command.Stdout, command.Stderr) {
 		watched.Stderr = tee(output, command.Stderr)
 	}
-	err = c.with(ctx, true, func(box Sandbox) (err error) {
+	err = c.with(ctx, newUse(command.Background), func(box Sandbox) (err error) {
 		exitCode, err = box.Run(ctx, watched)
 		return err
 	})

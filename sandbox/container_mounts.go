@@ -53,7 +53,11 @@ func (l *mountList) cover(m guard.Mount) (source string, err error) {
 			return "", err
 		}
 	}
-	return os.MkdirTemp(l.covers, "")
+	source, err = os.MkdirTemp(l.covers, "")
+	if err == nil && m.Sealed {
+		err = os.Chmod(source, 0o444)
+	}
+	return source, err
 }
 
 // makeMountPoint gives m its place, if that is in one of pith's own folders. The

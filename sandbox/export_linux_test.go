@@ -10,6 +10,9 @@ import (
 // LandlockVersion is the kernel's.
 var LandlockVersion = landlockVersion
 
+// LongestCall is the time after which a command counts as a background process.
+var LongestCall = &longestCall
+
 // OpenBubblewrap is the local sandbox without the fallback, as on a kernel with that
 // version of Landlock, and with the proxy on the given network.
 func OpenBubblewrap(ctx context.Context, opts Options, bwrap string, landlock int, network egress.Network) (Owned, error) {

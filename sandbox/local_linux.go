@@ -94,7 +94,7 @@ func mountFlags(plan guard.Plan) (flags []string, err error) {
 			mounts = withHome(plan, entries)
 		}
 	}
-	var seal []string
+	var last []string
 	for _, m := range mounts {
 		switch target, err := os.Readlink(m.Source); {
 		case err == nil:
@@ -106,12 +106,16 @@ func mountFlags(plan guard.Plan) (flags []string, err error) {
 		case m.Access == guard.ReadOnly:
 			flags = append(flags, "--ro-bind", m.Source, m.Target)
 		case m.Folder:
-			flags, seal = append(flags, "--tmpfs", m.Target), append(seal, "--remount-ro", m.Target)
+			if m.Sealed {
+				flags = append(flags, "--perms", "0444")
+			}
+			flags = append(flags, "--tmpfs", m.Target)
+			last = append(last, "--remount-ro", m.Target)
 		default:
 			flags = append(flags, "--ro-bind", os.DevNull, m.Target)
 		}
 	}
-	return append(flags, seal...), nil
+	return append(flags, last...), nil
 }
 
 // withHome returns the plan's mounts, with a readable home folder made up of its

@@ -1,5 +1,7 @@
 package sandbox
 
+import "github.com/pith/pith/internal/guard"
+
 // Owned is a sandbox as the one who opened it sees it. Tools get only the
 // [Sandbox] in it.
 type Owned interface {
@@ -20,7 +22,7 @@ type Options struct {
 	// CacheDir keeps the caches of build tools from one sandbox to the next. Give
 	// each project its own. If it is "", they last as long as the sandbox.
 	CacheDir string
-	// QuarantineDir gets the protected files that commands create. If it is "",
+	// QuarantineDir gets the protected files that calls create. If it is "",
 	// a folder is made for them among the temporary files.
 	QuarantineDir string
 	// Notify, if set, gets what the user should hear: a quarantine, a restart, a
@@ -75,4 +77,15 @@ type Pattern struct {
 	Dir string
 	// Glob starts at Dir, and may use *, **, ?, [] and {}. If it is "", the pattern names Dir itself.
 	Glob string
+}
+
+func guardDenials(denials []Denial) (converted []guard.Denial) {
+	for _, d := range denials {
+		denial := guard.Denial{Name: d.Name, Files: guard.Pattern(d.Files), Readable: d.Readable}
+		for _, exception := range d.Except {
+			denial.Except = append(denial.Except, guard.Pattern(exception))
+		}
+		converted = append(converted, denial)
+	}
+	return converted
 }

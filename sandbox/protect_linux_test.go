@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/sandboxtest"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/sandbox"
 )
@@ -93,16 +92,6 @@ func TestQuarantineOnAnotherFileSystem(t *testing.T) {
 	s.options.QuarantineDir = other
 	s.open().works("mkdir .vscode; echo one >.vscode/a; echo two >.envrc; ln -s three .pi")
 	Equal(t, s.outside("ls -A; cd "+other+"; cat */.vscode.quarantined/a */.envrc.quarantined; readlink */.pi.quarantined"), "one\ntwo\nthree\n")
-}
-
-func TestBackgroundProcessIsWatched(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
-		open().works("mkfifo go; (setsid sh -c 'read x <go; touch .envrc' &)")
-		s.outside("echo >go")
-		sandboxtest.Eventually(t, "the user is told", func() bool { return strings.Contains(s.told(), ".envrc is protected") })
-		Equal(t, s.has(".envrc"), false)
-		Contains(t, s.works(":"), ".envrc is protected")
-	})
 }
 
 func TestUsersOwnProtectedFilesStay(t *testing.T) {

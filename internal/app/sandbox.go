@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
@@ -27,6 +28,8 @@ type box struct {
 	log     *history.Log
 	use     string
 	options sandbox.Options
+	// vouched holds the protected paths of which the user wants to hear no more.
+	vouched sync.Map
 }
 
 // closeUnless closes b, unless it is the one that is kept. Either may be nil.
@@ -68,7 +71,7 @@ func (a *App) provideSandbox(ctx context.Context, session *current, chosen confi
 		if err != nil {
 			return nil, err
 		}
-		next = &box{opened, session.log, chosen.Use, options}
+		next = &box{Owned: opened, log: session.log, use: chosen.Use, options: options}
 	}
 	opts.Sandbox = next.Owned
 	if isRemote(chosen.Use) && len(opts.Skills) > 0 {
@@ -116,6 +119,7 @@ func (a *App) sandboxOptions(user *config.User, project *config.Project, chosen 
 	policy := chosen.Policy
 	policy.Variables = slices.Concat([]string{"AI_AGENT", "PI_CODING_AGENT"}, policy.Variables, keyless, project.Claude.ProjectEnv)
 	policy.Readable = slices.Concat(policy.Readable, readablePaths(project))
+	policy.Denials = project.Claude.Permissions.Denials(sandbox.NewHost(host), project.Root)
 	policy.Secret = []string{user.Dir}
 	if user.PiDir != "" {
 		policy.Secret = append(policy.Secret, user.PiDir)

@@ -115,11 +115,29 @@ func TestContainerObeysThePolicy(t *testing.T) {
 		Contains(t, sandboxtest.Shell(t, box, "echo {} >.mcp.json"), "[pith] ", ".mcp.json")
 		sandboxtest.Shell(t, box, "setsid env -i sh -c 'until [ -e go ]; do sleep 0.05; done; : >.envrc' >/dev/null 2>&1 &")
 		NoError(t, os.WriteFile(box.Dir()+"/go", nil, 0o600))
-		sandboxtest.Eventually(t, "the daemon's file is in quarantine", func() bool { return strings.Contains(notices(), ".envrc") })
+		sandboxtest.Eventually(t, "the daemon's file is reported", func() bool { return strings.Contains(notices(), ".envrc") })
 		NoError(t, box.Close())
 		left, err := fs.Glob(os.DirFS(box.Dir()), "*")
 		NoError(t, err)
-		Equal(t, strings.Join(left, " "), ".git .ripgreprc .vscode go key new private written")
+		Equal(t, strings.Join(left, " "), ".envrc .git .ripgreprc .vscode go key new private written")
+	})
+}
+
+func TestContainerObeysDenialsAndKeepsTheUsersCommits(t *testing.T) {
+	forEachClient(t, func(t *testing.T, client string) {
+		box, notices := open(t, client, sandbox.Policy{Readable: []string{"/usr"}, Denials: []sandbox.Denial{
+			{Name: "a rule", Files: sandbox.Pattern{Dir: ".", Glob: "**/.env"}},
+			{Name: "a rule", Files: sandbox.Pattern{Dir: "keys", Glob: "**"}},
+			{Name: "a rule", Files: sandbox.Pattern{Dir: "vendor", Glob: "**"}, Readable: true},
+		}}, "sub/.env", "keys/a", "vendor/a")
+		const git = "git -c user.name=a -c user.email=a@example.com "
+		_, err := command("sh", "-ec", `cd "$0"; git init -q -b main; git add keys vendor; `+git+`commit -qm first
+			git checkout -qb tools; touch .envrc; git add .envrc; `+git+`commit -qm tools; git checkout -q main`, box.Dir())
+		NoError(t, err)
+		Lacks(t, refused(t, box, "cat sub/.env keys/a; rm vendor/a"), "original")
+		sandboxtest.Shell(t, box, "git checkout -q tools && touch new && git add -A && "+git+"commit -qam second")
+		Equal(t, sandboxtest.Shell(t, box, "git ls-tree -r --name-only HEAD"), ".envrc\nkeys/a\nnew\nvendor/a\n")
+		Equal(t, notices(), "")
 	})
 }
 

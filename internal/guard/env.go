@@ -9,14 +9,17 @@ import (
 )
 
 // environment returns the variables of commands. Of two with one name, only
-// the later is kept.
-func (g *Guard) environment(proxy string) []string {
+// the later is kept. Excludes is a file of them for git, or "".
+func (g *Guard) environment(proxy, excludes string) []string {
 	env := append(Passed(g.Env, portableVariables), "TMPDIR="+g.tempAt)
 	for _, cache := range caches {
 		env = append(env, cache[0]+"="+filepath.Join(g.cache, cache[1]))
 	}
 	// The keys that sign commits are out of reach.
 	env = append(env, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=commit.gpgsign", "GIT_CONFIG_VALUE_0=false", "npm_config_update_notifier=false")
+	if excludes != "" {
+		env = append(env, "GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_1=core.excludesFile", "GIT_CONFIG_VALUE_1="+excludes)
+	}
 	if g.Kind == Container {
 		env = slices.Concat(g.gitIdentity(), env, []string{"HOME=" + g.containerHome()})
 	} else {

@@ -15,6 +15,7 @@ var (
 	writeErrors   = []string{"read-only file system", "resource busy"}
 	accessErrors  = []string{"permission denied", "operation not permitted"}
 	missingErrors = []string{"no such file"}
+	gitAddErrors  = []string{"unsupported file type", "can only add regular files"}
 	networkErrors = []string{
 		"network is unreachable", "network unreachable", "enetunreach", "could not resolve host", "failure in name resolution", "eai_again",
 		"enotfound", "no such host", "bad address '", "socket: permission denied", "dial tcp: lookup",
@@ -53,6 +54,10 @@ func (g *Guard) Explain(output string, failed bool) (notes []string) {
 			}
 		case says(accessErrors):
 			err = g.refusalIn(line, g.CheckRead)
+		case says(gitAddErrors):
+			if err = g.refusalIn(line, g.CheckRead); err != nil {
+				add("git cannot stage a file that the sandbox hides. Name the other files to git add, and commit without -a")
+			}
 		case says(missingErrors):
 			err = g.refusalIn(line, g.CheckMissing)
 		}

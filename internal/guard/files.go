@@ -78,21 +78,26 @@ func resolve(path string) string {
 
 const maxSmallFile = 1 << 20
 
-// readSmall reads a file that a command may have made a pipe, or endless.
 func readSmall(path string) (string, error) {
+	data, err := readBounded(path, maxSmallFile)
+	return string(data), err
+}
+
+// readBounded reads a file that a command may have made a pipe, or endless.
+func readBounded(path string, limit int) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return "", errors.Join(err, fs.ErrInvalid)
+		return nil, errors.Join(err, fs.ErrInvalid)
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSmallFile))
-	if len(data) == maxSmallFile {
-		return "", fs.ErrInvalid
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)))
+	if len(data) == limit {
+		return nil, fs.ErrInvalid
 	}
-	return string(data), err
+	return data, err
 }
 
 func exists(path string) bool {

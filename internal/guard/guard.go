@@ -34,6 +34,7 @@ type Config struct {
 	// Env is the host's.
 	Env                                           []string
 	Writable, Readable, Denied, Secret, Variables []string
+	Denials                                       []Denial
 	CacheDir, QuarantineDir                       string
 	ReadOnly                                      bool
 }
@@ -48,6 +49,7 @@ type Guard struct {
 	git string
 	// policy are the rules that hold for the whole life of the sandbox.
 	policy    rules
+	denials   []*denial
 	published atomic.Pointer[published]
 
 	mu sync.Mutex
@@ -62,12 +64,18 @@ type Guard struct {
 	held map[identity]*os.File
 	// adopted are files of git that commands made, and may change while they stay harmless.
 	adopted map[string]bool
+	// unmounted are the protected files that have lost their mounts, and covered those that denials hid in the plan.
+	unmounted, covered map[string]bool
+	history
+	// changes wait for the user's decision. They are keyed by path.
+	changes map[string]Change
 }
 
 // New works out the rules, and makes the temporary folder. It also returns
 // notices for the user.
 func New(config Config) (g *Guard, notices []string, err error) {
-	g = &Guard{Config: config, rules: rules{}, parsed: map[string][]setting{}, adopted: map[string]bool{}}
+	g = &Guard{Config: config, rules: rules{}, parsed: map[string][]setting{}, adopted: map[string]bool{}, changes: map[string]Change{}}
+	g.history = history{repositories: map[string]*repository{}, tips: map[string]bool{}, suspects: map[string]author{}}
 	if _, err := lstat(config.Dir); err != nil {
 		return nil, nil, err
 	}
@@ -85,6 +93,9 @@ func New(config Config) (g *Guard, notices []string, err error) {
 	g.git, _ = exec.LookPath("git") // Without it, no new configuration counts as harmless.
 	g.addHostRules()
 	if err := g.addPolicyRules(); err != nil {
+		return nil, nil, err
+	}
+	if err := g.addDenials(); err != nil {
 		return nil, nil, err
 	}
 	for _, entry := range config.Writable {

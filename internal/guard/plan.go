@@ -3,6 +3,7 @@
 package guard
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"os"
@@ -29,6 +30,9 @@ type Mount struct {
 	// read-only one, and anything else with /dev/null.
 	Access Access
 	Folder bool
+	// Sealed is for a hidden folder in which no name may be looked up. Git then does not
+	// take the files that it tracks there for deleted.
+	Sealed bool
 }
 
 // Plan is all that a backend needs to start a sandbox that obeys the policy.
@@ -68,7 +72,43 @@ func (g *Guard) Plan(proxy string, extra ...Mount) (Plan, error) {
 		return Plan{}, err
 	}
 	g.accept()
-	wanted, pinned := map[string]Access{}, map[string]bool{}
+	if err := g.checkMatches(); err != nil {
+		return Plan{}, err
+	}
+	wanted := g.wanted()
+	excludes, err := g.ignoreHidden(wanted)
+	if err != nil {
+		return Plan{}, err
+	}
+	if excludes != "" {
+		wanted[excludes] = ReadOnly
+	}
+	// A folder that is mounted cannot be renamed, to take a file from under its rule.
+	pinned := map[string]bool{}
+	for path, access := range wanted {
+		isDenied := access == Hidden || access == ReadOnly && g.denialOf(path, Writable) != nil
+		if !isDenied || !g.isPinned(path) {
+			continue
+		}
+		for dir := range upwards(filepath.Dir(path)) {
+			if g.rules.at(dir) == writable && g.rules[dir] == unlisted && exists(path) {
+				pinned[dir] = true
+			}
+		}
+	}
+	for dir := range g.gitDirs {
+		pinned[dir] = pinned[dir] || isDotGit(filepath.Base(dir)) && !g.adopted[filepath.Join(dir, "config")]
+	}
+	plan := Plan{Dir: g.dir, Home: g.home, Env: g.environment(proxy, excludes), Mounts: append(g.mounts(wanted, pinned), extra...)}
+	g.seal(plan.Mounts)
+	return plan, g.clearMountPoints(plan)
+}
+
+// wanted returns the access to each path that may need a mount, and holds the files that commands must not replace.
+func (g *Guard) wanted() map[string]Access {
+	wanted := map[string]Access{}
+	g.unmounted = map[string]bool{}
+	g.covered = map[string]bool{}
 	for path := range g.parents {
 		wanted[path] = ReadOnly
 		g.hold(path)
@@ -79,19 +119,23 @@ func (g *Guard) Plan(proxy string, extra ...Mount) (Plan, error) {
 	for path := range g.rules {
 		wanted[path] = g.rules.at(path).access()
 	}
-	// A folder that is mounted cannot be renamed, to take a hidden file from under its rule.
-	for path, access := range wanted {
-		for dir := range upwards(filepath.Dir(path)) {
-			if access == Hidden && g.rules.at(dir) == writable && g.rules[dir] == unlisted && exists(path) {
-				pinned[dir] = true
-			}
+	for _, path := range g.unreadable {
+		maps.DeleteFunc(wanted, func(other string, _ Access) bool { return Within(path, other) && g.rules[other] != scratch })
+		wanted[path] = Hidden
+		g.covered[path] = true
+		g.hold(path)
+	}
+	return wanted
+}
+
+// seal marks the hidden folders of the repository that have no mounts in them.
+func (g *Guard) seal(mounts []Mount) {
+	top := cmp.Or(g.workTree(), g.dir)
+	for i, m := range mounts {
+		if m.Access == Hidden && m.Folder && Within(top, m.Target) {
+			mounts[i].Sealed = !slices.ContainsFunc(mounts[i+1:], func(later Mount) bool { return Within(m.Target, later.Target) })
 		}
 	}
-	for dir := range g.gitDirs {
-		pinned[dir] = pinned[dir] || isDotGit(filepath.Base(dir)) && !g.adopted[filepath.Join(dir, "config")]
-	}
-	plan := Plan{Dir: g.dir, Home: g.home, Env: g.environment(proxy), Mounts: append(g.mounts(wanted, pinned), extra...)}
-	return plan, g.clearMountPoints(plan)
 }
 
 // mounts returns those that change what the ones before them give.

@@ -154,10 +154,19 @@ func (r *RefusedError) Is(target error) bool { return target == fs.ErrPermission
 
 // CheckRead refuses a resolved path that is hidden.
 func (g *Guard) CheckRead(path string) error {
+	if err := g.checkDenials(path, ReadOnly); err != nil {
+		return err
+	}
 	if g.find(path) == private {
 		return &RefusedError{path, homeIsHidden}
 	}
 	return g.checkHidden(path, "sandbox.readable")
+}
+
+// Locate returns a path as an absolute one, without following links, and whether it is hidden.
+func (g *Guard) Locate(name string) (path string, hidden bool) {
+	path = filepath.Clean(g.expand(name))
+	return path, g.CheckRead(path) != nil
 }
 
 // find returns the rule that decides about a path, for callers that do not hold the lock.
@@ -190,6 +199,9 @@ func (g *Guard) CheckMissing(path string) error {
 // CheckWrite refuses a resolved path that is hidden, outside the writable
 // folders, or protected.
 func (g *Guard) CheckWrite(path string) error {
+	if err := g.checkDenials(path, Writable); err != nil {
+		return err
+	}
 	if err := g.checkHidden(path, "sandbox.writable"); err != nil {
 		return err
 	}

@@ -26,5 +26,13 @@ func (g *Guard) runGit(dir, input string, args ...string) (string, error) {
 	// A partial clone would fetch what it lacks.
 	cmd.Env = []string{"HOME=" + g.home, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}
 	output, err := cmd.Output()
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
 	return string(output), err
+}
+
+// readRepository is runGit for the repository with this git folder.
+func (g *Guard) readRepository(gitDir, input string, args ...string) (string, error) {
+	return g.runGit("/", input, append([]string{"--git-dir=" + gitDir}, args...)...)
 }

@@ -25,6 +25,8 @@ type folder struct {
 	git     bool
 	// These are whole paths.
 	protected, links, folders []string
+	// unreadable are the entries that denials hide, and closed the protected ones that are folders.
+	unreadable, closed []string
 }
 
 // scan is one search for protected paths.
@@ -50,6 +52,7 @@ func (g *Guard) search() *scan {
 			s.walk(root, outerDepth)
 		}
 	}
+	s.addDeniedInPackages()
 	return s
 }
 
@@ -84,12 +87,15 @@ func (s *scan) walk(dir string, depth int) {
 // list returns an empty folder for one that cannot be read: commands cannot
 // write to it either, or they could have unlocked it.
 func (s *scan) list(dir string) *folder {
+	if f := s.seen[dir]; f != nil {
+		return f
+	}
 	now := time.Now()
 	st, err := lstat(dir)
 	if err != nil || !st.kind.IsDir() {
 		return &folder{}
 	}
-	if st.locked {
+	if st.locked && s.rules.at(dir) == writable {
 		s.unlock(dir)
 	}
 	if old := s.folders[dir]; old != nil && old.settled && old.status == st {
@@ -101,15 +107,24 @@ func (s *scan) list(dir string) *folder {
 	own := f.git && underDotGit(dir)
 	for _, entry := range entries {
 		name, isDir := entry.Name(), entry.IsDir()
+		path := filepath.Join(dir, name)
+		access := s.deniedEntry(path, isDir)
+		isProtected := among(protectedNames, name) || isDotGit(name) && !isDir ||
+			f.git && among(gitNames, name) && (!isDir || strings.EqualFold(name, "hooks"))
+		if access == Hidden {
+			f.unreadable = append(f.unreadable, path)
+		}
 		switch {
-		case among(protectedNames, name), isDotGit(name) && !isDir,
-			f.git && among(gitNames, name) && (!isDir || strings.EqualFold(name, "hooks")):
-			f.protected = append(f.protected, filepath.Join(dir, name))
+		case isProtected || access == ReadOnly:
+			f.protected = append(f.protected, path)
+			if isDir && access != Hidden && name != "node_modules" {
+				f.closed = append(f.closed, path)
+			}
 		case entry.Type() == fs.ModeSymlink:
-			f.links = append(f.links, filepath.Join(dir, name))
+			f.links = append(f.links, path)
 		// Packages bring such files along, and nothing looks for them there.
 		case isDir && name != "node_modules" && (!own || name == "modules" || name == "worktrees"):
-			f.folders = append(f.folders, filepath.Join(dir, name))
+			f.folders = append(f.folders, path)
 		}
 	}
 	s.seen[dir] = f

@@ -21,6 +21,12 @@ type survey struct {
 	// configs has the last accepted text of each git configuration.
 	configs map[string]string
 	gitDirs map[string]bool
+	// unreadable are the paths that denials hide.
+	unreadable []string
+
+	// These are the protected paths that have appeared since and stay: left those that the
+	// user was told of, and committed those that are as the user's commits have them.
+	left, committed map[string]fingerprint
 }
 
 // linkDepth is how far a protected folder is searched for links that lead out of it.
@@ -32,7 +38,8 @@ func (g *Guard) Accept() (stale bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.accept()
-	return g.Outdated() || slices.ContainsFunc(append(g.hidden(), slices.Collect(maps.Keys(g.parents))...), func(path string) bool {
+	mounted := slices.Concat(g.hidden(), g.unreadable, slices.Collect(maps.Keys(g.parents)))
+	return g.Outdated() || slices.ContainsFunc(mounted, func(path string) bool {
 		s, err := lstat(path)
 		return err == nil && s.kind != fs.ModeSymlink && !g.holds(s)
 	})
@@ -45,7 +52,13 @@ func (g *Guard) accept() {
 		st, err := lstat(path)
 		return err != nil || !g.harmless(path, st, s.gitDirs)
 	})
-	g.survey = survey{map[string]bool{}, map[string]identity{}, map[string]string{}, map[string]string{}, s.gitDirs}
+	g.survey = survey{
+		named: map[string]bool{}, parents: map[string]identity{}, links: map[string]string{}, configs: map[string]string{},
+		gitDirs: s.gitDirs, unreadable: s.findUnreadable(), left: map[string]fingerprint{}, committed: map[string]fingerprint{},
+	}
+	if g.learnCommits(s.gitDirs, byUser) {
+		g.moveHead()
+	}
 	program, _ := os.Executable() // "" leads to the root, which is not writable
 	named := append(g.pathsIn("PATH"), program)
 	for dir := range s.gitDirs {
@@ -60,8 +73,12 @@ func (g *Guard) accept() {
 		}
 	}
 	for _, path := range s.found {
-		if !isDotGit(filepath.Base(path)) {
+		switch name := filepath.Base(path); {
+		case isDotGit(name):
+		case among(protectedNames, name) || among(gitNames, name) && s.gitDirs[filepath.Dir(path)]:
 			s.nameTargets(path, linkDepth)
+		case resolve(path) != path:
+			g.name(path) // A denial names a link.
 		}
 	}
 	s.addNamed()

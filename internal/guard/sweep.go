@@ -1,168 +1,158 @@
 package guard
 
 import (
-	"crypto/rand"
-	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"time"
 )
 
-// Sweep moves the protected files that have appeared since they were last
-// accepted to quarantine, and says so. If the host has replaced a file that a
-// mount guarded, exposed names it: the sandbox must end, and start with a new plan.
-func (g *Guard) Sweep() (notices []string, exposed string) {
+// Sweep is for the time of a call. It moves the protected files that have appeared since they
+// were last accepted to quarantine, and says so. It leaves those that are as the user's commits
+// have them. If the host has replaced a file that a mount guarded, exposed names it: the sandbox
+// must end, and start with a new plan.
+func (g *Guard) Sweep() (notices []string, exposed string) { return g.sweep(&sweep{writer: bySandbox}) }
+
+// Watch is [Guard.Sweep] for a time in which the user is as likely to have written a file as
+// the sandbox is. It moves nothing, and adds what it finds to [Guard.Changes].
+func (g *Guard) Watch() (notices []string, exposed string) { return g.sweep(&sweep{writer: byAnyone}) }
+
+// SweepGit is [Guard.Sweep] for git's own files, on which the host acts at once, and [Guard.Watch] for the others.
+func (g *Guard) SweepGit() (notices []string, exposed string) {
+	return g.sweep(&sweep{writer: byAnyone, movesGitFiles: true})
+}
+
+// sweep is one look at the protected files.
+type sweep struct {
+	*scan
+	// writer is who is taken to have made what is new.
+	writer author
+	// movesGitFiles takes the sandbox for the writer of git's own files in any case.
+	movesGitFiles bool
+	notices       []string
+	exposed       string
+}
+
+func (g *Guard) sweep(s *sweep) (notices []string, exposed string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	s := g.search()
+	s.scan = g.search()
 	defer s.finish()
 	s.addNamed()
 	maps.DeleteFunc(g.parents, func(path string, _ identity) bool { return !exists(path) })
+	maps.DeleteFunc(g.left, func(path string, _ fingerprint) bool { return !exists(path) })
+	if g.learnCommits(s.gitDirs, s.writer) {
+		from := g.moveHead()
+		s.notices = g.finishCheckout(from)
+	}
 	for _, path := range s.found {
-		st, err := lstat(path)
-		parent, parentErr := lstat(filepath.Dir(path))
-		if err != nil || parentErr != nil {
-			continue // gone already
-		}
-		_, isConfig := g.configs[path]
-		target, _ := os.Readlink(path)
-		// Commands cannot replace what is mounted.
-		replaced := g.parents[path] == parent.identity
-		switch {
-		case target != "" && target == g.links[path]:
-		case g.holds(st) && (g.Kind != Paths || !isConfig):
-		case g.harmless(path, st, s.gitDirs):
-			g.adopted[path] = g.adopted[path] || !replaced
-		case replaced && !isConfig:
-			if g.Kind != Paths {
-				exposed = path
-			}
-		default:
-			// A folder that a command made look like a repository keeps its own files.
-			if dir := filepath.Dir(path); s.gitDirs[dir] && !g.gitDirs[dir] && !underDotGit(dir) && among(gitNames, filepath.Base(path)) {
-				path = filepath.Join(dir, "HEAD")
-			}
-			if exists(path) {
-				notices = append(notices, g.quarantine(path, parent))
-			}
-		}
+		s.inspect(path)
 	}
 	for _, path := range g.hidden() {
-		if st, err := lstat(path); err == nil && st.kind != fs.ModeSymlink && !g.holds(st) {
-			exposed = path
+		s.checkCover(path)
+	}
+	for _, path := range s.findUnreadable() {
+		// A call that makes such a file may finish. The next one finds it hidden.
+		if g.Kind != Paths && (s.writer != bySandbox || g.covered[path]) {
+			s.checkCover(path)
 		}
 	}
-	return notices, exposed
+	return s.notices, s.exposed
 }
 
-// quarantine moves a file out of the way, and returns the notice.
-func (g *Guard) quarantine(path string, parent status) string {
-	notice := path + " is protected, and was written while a command ran in the sandbox."
-	kept, err := g.move(path, parent)
-	if kept == "" {
-		return fmt.Sprintf("%s It could NOT be moved away (%v): check it before you use the project.", notice, err)
+// checkCover finds out whether a path that must be hidden has a mount over it.
+func (s *sweep) checkCover(path string) {
+	if st, err := lstat(path); err == nil && st.kind != fs.ModeSymlink && !s.holds(st) {
+		s.exposed = path
 	}
-	notice += " It was moved to " + kept
-	if err != nil {
-		notice += fmt.Sprintf(" (%v)", err)
-	}
-	return notice + ". If git tracks it, do not commit its deletion. The user can move it back, or add the path to the setting sandbox.writable."
 }
 
-// move takes a file to quarantine, and puts back the link or configuration that
-// it replaced. Commands may be changing the folders meanwhile, so every step
-// stays inside the writable folder, and the first one makes the file harmless.
-func (g *Guard) move(path string, parent status) (kept string, err error) {
-	_, top := g.rules.find(filepath.Dir(path))
-	root, err := os.OpenRoot(top)
-	if err != nil {
-		return "", err
+// inspect deals with one protected path.
+func (s *sweep) inspect(path string) {
+	st, err := lstat(path)
+	parent, parentErr := lstat(filepath.Dir(path))
+	if err != nil || parentErr != nil {
+		return // It has gone already.
 	}
-	defer root.Close()
-	dir, name, aside := relative(top, filepath.Dir(path)), filepath.Base(path), "pith-quarantine-"+rand.Text()
-	defer unlock(root, ".")()
-	defer unlock(root, dir)()
-	within, err := root.OpenRoot(dir)
-	if err != nil {
-		return "", err
+	_, isConfig := s.configs[path]
+	_, isLeft := s.left[path]
+	target, _ := os.Readlink(path)
+	wasMounted := s.parents[path] == parent.identity
+	// Commands cannot replace what is mounted, but the host can, and that takes the mount away.
+	replacedByHost := wasMounted && s.Kind != Paths && !s.holds(st) && !s.unmounted[path]
+	if replacedByHost {
+		s.unmounted[path] = true
 	}
-	defer within.Close()
-	if opened, err := within.Stat("."); err != nil || identityOf(opened) != parent.identity {
-		return "", errors.New("its folder was moved")
-	}
-	if err := within.Rename(name, aside); err != nil {
-		return "", err
-	}
-	var restoreErr error
-	if target, ok := g.links[path]; ok {
-		restoreErr = within.Symlink(target, name)
-	} else if text, ok := g.configs[path]; ok {
-		restoreErr = within.WriteFile(name, []byte(text), 0o666)
-	}
-	unlock(within, aside)
-	if dir != "." {
-		if err := root.Rename(filepath.Join(dir, aside), aside); err != nil {
-			return filepath.Join(top, dir, aside), errors.Join(err, restoreErr)
-		}
-	}
-	if kept, err = g.store(root, aside, relative(top, path)); err != nil {
-		kept = filepath.Join(top, aside)
-	}
-	return kept, errors.Join(err, restoreErr)
-}
-
-// store moves an entry of root to a new folder of the quarantine.
-func (g *Guard) store(root *os.Root, name, as string) (string, error) {
-	prefix := "pith-quarantine-"
-	if g.QuarantineDir != "" {
-		if err := os.MkdirAll(g.QuarantineDir, 0o700); err != nil {
-			return "", err
-		}
-		prefix = time.Now().Format("2006-01-02T15-04-05-")
-	}
-	dir, err := os.MkdirTemp(g.QuarantineDir, prefix)
-	if err != nil {
-		return "", err
-	}
-	// The ending keeps a program that is started there from acting on it.
-	kept := filepath.Join(dir, as+".quarantined")
-	if err := os.MkdirAll(filepath.Dir(kept), 0o700); err != nil {
-		return "", err
-	}
-	if os.Rename(filepath.Join(root.Name(), name), kept) == nil {
-		return kept, nil
-	}
-	// The quarantine is on another file system.
-	if err := copyOut(root, name, kept); err != nil {
-		return "", err
-	}
-	return kept, root.RemoveAll(name)
-}
-
-func copyOut(root *os.Root, name, to string) error {
-	info, err := root.Lstat(name)
 	switch {
-	case err != nil:
-		return err
-	case info.IsDir():
-		sub, err := fs.Sub(root.FS(), name)
-		if err != nil {
-			return err
+	case target != "" && target == s.links[path]:
+	case s.holds(st) && isConfig && s.Kind != Paths && !s.unmounted[path]:
+		s.configs[path], _ = readSmall(path) // The user may have edited it in place.
+	case s.holds(st) && !isConfig:
+	case isLeft:
+		// Some of it may be the user's, so nothing of it is moved.
+		if s.left[path] != fingerprintOf(path) {
+			s.report(path)
 		}
-		return os.CopyFS(to, sub)
-	case info.Mode().IsRegular():
-		data, err := root.ReadFile(name)
-		if err != nil {
-			return err
+	case s.harmless(path, st, s.gitDirs):
+		s.adopted[path] = s.adopted[path] || !wasMounted
+	case wasMounted && !isConfig:
+		if s.Kind != Paths {
+			s.exposed = path
 		}
-		return os.WriteFile(to, data, info.Mode().Perm())
+	case replacedByHost:
+		s.report(path)
+	default:
+		s.inspectNew(path)
 	}
-	target, err := root.Readlink(name)
-	if err != nil {
-		return err
+}
+
+// inspectNew deals with a protected path that commands may have written.
+func (s *sweep) inspectNew(path string) {
+	now := fingerprintOf(path)
+	if s.committed[path] == now {
+		return
 	}
-	return os.Symlink(target, to)
+	a := s.attribute(path)
+	if len(a.foreign) == 0 && !a.doubtful {
+		s.committed[path] = now
+		return
+	}
+	ofGit := underDotGit(path) || s.gitDirs[filepath.Dir(path)]
+	if s.writer != bySandbox && (!s.movesGitFiles || !ofGit) {
+		s.report(path)
+		return
+	}
+	for _, file := range a.foreign {
+		s.remove(s.movable(file))
+	}
+	if a.doubtful {
+		s.report(path)
+	}
+}
+
+// movable returns what must be moved to make a protected path harmless.
+func (s *sweep) movable(path string) string {
+	// A folder that a command made look like a repository keeps its own files.
+	if dir := filepath.Dir(path); s.gitDirs[dir] && !s.Guard.gitDirs[dir] && !underDotGit(dir) && among(gitNames, filepath.Base(path)) {
+		return filepath.Join(dir, "HEAD")
+	}
+	return path
+}
+
+func (s *sweep) report(path string) {
+	s.notices = append(s.notices, s.leave(path, s.movable(path))...)
+}
+
+func (s *sweep) remove(path string) {
+	parent, err := lstat(filepath.Dir(path))
+	if err != nil || !exists(path) {
+		return
+	}
+	notice := path + " is protected, and was written while a command ran in the sandbox. " + s.quarantine(path, parent, s.previousAt(path))
+	if d := s.denialOf(path, Writable); d != nil {
+		notice += " The user can move it back, or change " + d.Name + "."
+	} else {
+		notice += " The user can move it back, or add the path to the setting sandbox.writable."
+	}
+	s.notices = append(s.notices, notice)
 }

@@ -1,0 +1,104 @@
+package guard
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Change is a protected file that was written at a time when the user may have done so.
+// It stays where it is, unless they decide otherwise.
+type Change struct {
+	Path string
+	// Detail is a sentence on what is new, or "".
+	Detail string
+	// previous is what a move to quarantine puts back.
+	previous previous
+}
+
+// previous is what a protected link or a configuration of git was before a change.
+type previous struct {
+	link, config string
+	isConfig     bool
+}
+
+func (g *Guard) previousAt(path string) previous {
+	config, isConfig := g.configs[path]
+	return previous{link: g.links[path], config: config, isConfig: isConfig}
+}
+
+// leave accepts a protected path as it now is, and lists what is to be moved if the user asks
+// for that. It returns a notice, unless one about the same path is still unanswered.
+func (g *Guard) leave(path, movable string) (notices []string) {
+	change := Change{Path: movable, previous: g.previousAt(movable)}
+	text, err := readSmall(path)
+	if change.previous.isConfig && err == nil {
+		change.Detail = g.describeSettings(change.previous.config, text)
+		g.configs[path] = text
+	} else {
+		g.left[path] = fingerprintOf(path)
+	}
+	if _, waiting := g.changes[movable]; waiting {
+		return nil
+	}
+	g.changes[movable] = change
+	notice := movable + " was written while processes ran in the sandbox, by the user or by one of those. " +
+		"The host runs code from such files, or a rule protects them. pith has left it as it is: the user should check it, if it is not theirs."
+	return []string{strings.TrimSpace(notice + " " + change.Detail)}
+}
+
+// describeSettings names the new settings that could start a program. Their values may be secret.
+func (g *Guard) describeSettings(before, after string) string {
+	old, _ := g.parse(before)
+	now, _ := g.parse(after)
+	var keys []string
+	for _, s := range now {
+		if !s.inert() && !slices.Contains(old, s) && !hasCredentialInURL(s.key) {
+			keys = append(keys, s.key)
+		}
+	}
+	if len(keys) == 0 {
+		return ""
+	}
+	return "It now sets " + strings.Join(keys, ", ") + "."
+}
+
+// Changes returns those that wait for the user's decision, sorted by path.
+func (g *Guard) Changes() (changes []Change) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	maps.DeleteFunc(g.changes, func(path string, _ Change) bool { return !exists(path) })
+	for _, path := range slices.Sorted(maps.Keys(g.changes)) {
+		changes = append(changes, g.changes[path])
+	}
+	return changes
+}
+
+// Keep settles a change by leaving the file. Another change of it is reported again.
+func (g *Guard) Keep(path string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.changes, path)
+}
+
+// Quarantine settles a change by moving the file, and returns the notice. It is "" if no such change waits.
+func (g *Guard) Quarantine(path string) (notice string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	change, waiting := g.changes[path]
+	delete(g.changes, path)
+	parent, err := lstat(filepath.Dir(path))
+	if !waiting || err != nil {
+		return ""
+	}
+	delete(g.left, path)
+	delete(g.parents, path)
+	if change.previous.isConfig {
+		g.configs[path] = change.previous.config
+	}
+	if change.previous.link != "" {
+		g.links[path] = change.previous.link
+	}
+	return "The user did not want " + path + ". " + g.quarantine(path, parent, change.previous)
+}
