@@ -96,7 +96,7 @@ func (a *App) equip(next *current, opts *pith.Options) (err error) {
 		f.Hooks.Succeed(a.features.Hooks)
 	}
 	own := []pith.Extension{
-		a.mcpExtension(next), plan.Extension(plan.Options{Policy: f.Policy, SetMode: f.SetMode}),
+		a.mcpExtension(next), plan.Extension(plan.Options{Policy: f.Policy, SetMode: f.SetMode}), f.box.quarantineExtension(),
 	}
 	if f.keepCheckpoints(); f.Checkpoints != nil {
 		own = append(own, f.Checkpoints.Extension())
