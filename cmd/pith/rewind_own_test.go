@@ -287,6 +287,21 @@ func TestRewindAsksBeforeItRemovesWhatMayBeTheOnlyCopy(t *testing.T) {
 			Contains(t, w.read("kept"), "precious")
 		})
 	}
+	t.Run("moved out of an ignored folder, where the user has put another", func(t *testing.T) {
+		t.Parallel()
+		r := newWorld(t).with("data/a", "precious").with(".gitignore", "data\n").rewinder()
+		r.runs(bashCall("mv data/a kept"))
+		r.write("data/a", "user")
+		Contains(t, r.rewind("1"), "data/a, kept\n")
+		Equal(t, r.read("kept")+r.read("data/a"), "precioususer")
+	})
+	t.Run("moved over a file, and changed later", func(t *testing.T) {
+		t.Parallel()
+		r := newWorld(t).with("data/a", "precious").with("kept", "old").with(".gitignore", "data\n").rewinder()
+		r.runs(bashCall("mv data/a kept"), bashCall("printf more >>kept"))
+		r.rewind("1", onlyCopyTitle, leaveAlone)
+		Equal(t, r.read("kept"), "preciousmore")
+	})
 	t.Run("renamed after the user changed it", func(t *testing.T) {
 		t.Parallel()
 		r := newWorld(t).rewinder()

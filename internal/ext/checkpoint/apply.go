@@ -223,16 +223,20 @@ func (a *applier) change(it *item) error {
 	return a.write(it)
 }
 
-// makeParent makes a missing folder above a path, unless the plan has that folder too, and will give it its mode.
+// makeParent makes the missing folders above a path, unless the plan has one of them too, and will give it its mode.
 func (a *applier) makeParent(name string) error {
-	for parent := range parents(name) {
-		if above := a.byPath[parent]; above != nil && above.left == 0 && above.to.isFolder() && !a.current[above].exists() {
-			if _, err := a.status(parent); err != nil {
-				return errChanged
-			}
+	for _, parent := range slices.Backward(slices.Collect(parents(name))) {
+		if _, err := a.status(parent); err == nil {
+			continue
+		}
+		if above := a.byPath[parent]; above != nil && above.left == 0 && above.to.isFolder() && !above.done {
+			return errChanged
+		}
+		if err := a.makeFolder(&item{path: parent, to: state{Kind: kindFolder}}); err != nil {
+			return err
 		}
 	}
-	return a.root.MkdirAll(path.Dir(name), 0o777)
+	return nil
 }
 
 func (a *applier) remove(it *item) error {

@@ -119,24 +119,32 @@ func (h *history) followMoves(s step) {
 
 // doubtCopies marks the files that may be all that is left of content which the plan does not surely bring back.
 func (h *history) doubtCopies() {
-	lost := false
+	// Of a file that is left out, only the identity and the size are known.
+	identities := map[identity]bool{}
+	sizes := map[int64]bool{}
+	removedLater := false
 	for _, changes := range slices.Backward(h.commands) {
-		lost = lost || slices.ContainsFunc(changes, itemChange.isLostForGood)
+		removedHere := false
 		for _, c := range changes {
-			if lost && c.makesFile() {
+			if it := c.item; it.left == NoCopy && it.to.leftOut() && c.Before.leftOut() {
+				// A folder that the session has only made anew, as builds do, does not count as removed.
+				removedHere = removedHere || !c.After.exists() && (!it.now.exists() || it.doubt == BothChanged)
+				identities[c.Before.ID] = true
+				if !c.Before.isFolder() && c.Before.Size > 0 {
+					sizes[c.Before.Size] = true
+				}
+			}
+		}
+		for _, c := range changes {
+			copied := c.After.hasContent() && (removedHere || sizes[c.After.Size])
+			if copied || removedLater && c.makesFile() || identities[c.After.ID] {
 				c.item.doubtAsCopy()
 			}
 		}
+		removedLater = removedLater || removedHere
 	}
 	for h.doubtMoves() {
 	}
-}
-
-// isLostForGood reports whether the change destroyed something that was there at the start, and of which there is no copy.
-// An ignored file that is only written again, as a log or a build's output is, does not count.
-func (c itemChange) isLostForGood() bool {
-	it := c.item
-	return it.left == NoCopy && it.to.leftOut() && (!it.now.exists() || it.to.Kind == kindSkipped)
 }
 
 func (c itemChange) makesFile() bool { return !c.Before.exists() && c.After.hasContent() }

@@ -106,7 +106,7 @@ func (h *history) compare(now *snapshot) {
 		}
 		switch {
 		case it.now.same(it.to):
-		case !now.knows(it.path), it.to.leftOut() && it.source == nil, it.now.leftOut() && !it.movesAway:
+		case !now.knows(it.path), it.to.leftOut() && it.source == nil, it.holdsLeftOut() && !it.movesAway:
 			it.left = NoCopy
 			it.uncertain = true
 		case it.doubt == BothChanged && it.now.isFolder() && it.to.isFolder() && !it.movesAway:
@@ -118,6 +118,14 @@ func (h *history) compare(now *snapshot) {
 // isArrival reports whether the session has put here something that is left out, and it is still here.
 func (it *item) isArrival() bool {
 	return len(it.runs) > 0 && it.expected().leftOut() && it.now.ID == it.expected().ID && it.now.ID != it.to.ID
+}
+
+// holdsLeftOut reports whether the path has what is left out, or had it when the session put it there under a name that hides that.
+func (it *item) holdsLeftOut() bool {
+	if it.source != nil && it.now.Kind == kindFolder {
+		return false
+	}
+	return it.now.leftOut() || it.isArrival()
 }
 
 // isInBorrowedPlace reports whether the item was removed with its folder, whose place another folder has taken.
