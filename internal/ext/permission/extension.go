@@ -100,7 +100,7 @@ func (g gate) permit(ctx context.Context, call tool.Call, a *approval, v Verdict
 		return refusal(v.Reason)
 	}
 	a.arguments = string(call.Arguments)
-	a.hidesAsked = !a.asked
+	a.hidesAsked = !a.asked || !v.ofFile
 	if call.Name == "write" || call.Name == "edit" {
 		a.target = a.judge.fileAct(dialect.Use{}, dialect.Uses(ctx, call, g.MCP)[0].Text("file_path")).file.real
 	}
@@ -201,6 +201,7 @@ func describe(call tool.Call) string {
 		Edits   []struct {
 			Old string `json:"oldText"`
 			New string `json:"newText"`
+			All bool   `json:"replaceAll"`
 		} `json:"edits"`
 	}
 	_ = jsonio.Unmarshal(call.Arguments, &args) // another tool's are shown as they are
@@ -218,6 +219,9 @@ func describe(call tool.Call) string {
 		return plain.Visible(args.Path + marked("+ ", args.Content))
 	case "edit":
 		for _, edit := range args.Edits {
+			if edit.All {
+				args.Path += "\nEverywhere in the file:"
+			}
 			args.Path += marked("- ", edit.Old) + marked("+ ", edit.New)
 		}
 		return plain.Visible(args.Path)

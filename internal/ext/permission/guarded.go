@@ -16,14 +16,14 @@ import (
 )
 
 // guarded is the sandbox of one call. It holds the rules for the files that a search
-// comes upon, and for a link that an earlier call of the same reply has made.
+// comes upon, and for a link that was made after the call was judged.
 type guarded struct {
 	sandbox.Sandbox
 	// runsCommands says that the call's scripts are the model's, and not a tool's own.
 	runsCommands bool
 	// runner, if set, takes the commands.
 	runner sandbox.Sandbox
-	// hidesAsked keeps the files that a rule asks about out of a call that nobody was asked about.
+	// hidesAsked keeps the files that a rule asks about out of a call, unless such a rule was why the user was asked.
 	hidesAsked bool
 	// target, if set, is the only file that may be written.
 	target string
@@ -44,6 +44,10 @@ func (g *guarded) check(ctx context.Context, tool string, locate func() act) err
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	j := g.judge
+	barsAll := slices.ContainsFunc(j.rules.Deny, Rule.barsAllReading) || g.hidesAsked && slices.ContainsFunc(j.rules.Ask, Rule.barsAllReading)
+	if barsAll && tool == dialect.Read {
+		return fmt.Errorf("%w: a rule keeps files from being read", fs.ErrPermission)
+	}
 	if !slices.ContainsFunc(slices.Concat(j.rules.Deny, j.rules.Ask), Rule.isAboutFiles) && tool == dialect.Read {
 		return nil
 	}

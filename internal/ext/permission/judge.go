@@ -19,6 +19,8 @@ type Verdict struct {
 	// firm says that a rule asks, which nothing that allows can overrule. Otherwise suggested are rules that would allow it.
 	firm      bool
 	suggested []string
+	// ofFile says that the rule is one against reading a file that the call names, so that a yes is a yes to reading it.
+	ofFile bool
 }
 
 // merge keeps the stronger of two verdicts.
@@ -108,7 +110,7 @@ func (j *judge) barred(a act, kind Kind) (v Verdict) {
 			if a.detail != "" {
 				reason += ", since " + plain.Visible(a.detail)
 			}
-			return Verdict{Kind: kind, Reason: reason, firm: true}
+			return Verdict{Kind: kind, Reason: reason, firm: true, ofFile: a.file != nil && readsFiles(r.tool)}
 		case maybe && a.unknown != "":
 			v = Verdict{Kind: Ask, Reason: r.String() + " may apply: " + a.unknown, firm: true}
 		case maybe:
@@ -142,7 +144,8 @@ func (j *judge) bars(r Rule, kind Kind, a act) (surely, maybe bool) {
 	case a.use.Input == nil: // a rule against a whole file tool does not reach scripts
 		return false, false
 	}
-	return r.matches(a.use), false
+	// An edit shows parts of its file, so a rule against all reading applies to it too.
+	return r.matches(a.use) || r.barsAllReading() && a.use.Name == dialect.Edit, false
 }
 
 // allows reports whether one of the rules vouches for an act of a use.

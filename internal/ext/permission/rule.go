@@ -114,6 +114,8 @@ func (r Rule) isAboutFiles() bool {
 	return r.Scoped() && !ofParameter && (readsFiles(r.tool) || writesFiles(r.tool))
 }
 
+func (r Rule) barsAllReading() bool { return r.tool == dialect.Read && !r.Scoped() && r.Except == nil }
+
 // parameter reads Tool(name:value). For a tool whose specifier may hold a colon, only its own parameters count.
 func (r Rule) parameter() (name, value string, ok bool) {
 	name, value, ok = strings.Cut(r.specifier, ":")
