@@ -120,6 +120,8 @@ func TestWhatCannotBeUsedInPermissionsIsNamed(t *testing.T) {
 		{"an unknown key", "~/.claude/settings.json", `{"permissions":{"rules":["Bash"]}}`, "permissions.rules has no effect"},
 		{"an exception to nothing", "~/.pith/settings.json", `{"permissions":{"except":{"Bash(a)":["Bash"]}}}`, `the exceptions to "Bash(a)"`},
 		{"a broken file without trust", ".pi/settings.json", `{"permissions":{"deny":["Read(.env)"`, "are not all in force"},
+		{"a hook's condition", "~/.claude/settings.json", `{"hooks":{"Stop":[{"command":"true","if":"Shell(a)"}]}}`, "did you mean Bash(a)?"},
+		{"a guard in one of Pi's skills", "~/.pith/skills/a/SKILL.md", "---\ndescription: A\ndisallowed-tools: Bash\n---\nA", "disallowed-tools has no effect"},
 		{"misspelt hooks", "~/.claude/settings.json", `{"Hooks":{}}`, "Hooks has no effect"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -134,11 +136,12 @@ func TestWhatCannotBeUsedInPermissionsIsNamed(t *testing.T) {
 func TestAMisspeltGuardInFrontMatterHolds(t *testing.T) {
 	t.Parallel()
 	for name, header := range map[string]string{
-		"underscores": "disallowed_tools: Read(.env)",
-		"a capital":   "Disallowed-Tools: Read(.env)",
-		"a bare path": "disallowed-tools: .env",
-		"quotes":      `disallowed-tools: Read(".env")`,
-		"two keys":    "disallowed-tools: Write\ndisallowedTools: Read(.env)",
+		"underscores":  "disallowed_tools: Read(.env)",
+		"a capital":    "Disallowed-Tools: Read(.env)",
+		"a bare path":  "disallowed-tools: .env",
+		"quotes":       `disallowed-tools: Read(".env")`,
+		"another name": "disallowed-tools: view",
+		"two keys":     "disallowed-tools: Write\ndisallowedTools: Read(.env)",
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t).with("~/.claude/commands/look.md", "---\n"+header+"\n---\nLook.").with(".env", "SECRET")

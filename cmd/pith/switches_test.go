@@ -50,6 +50,17 @@ func TestPlanModeOutlastsEverySwitchOfSession(t *testing.T) {
 	}
 }
 
+func TestPlanModeHoldsInEachOfAnEditorsSessions(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	p := w.start("--plan", "acp")
+	p.ask("initialize", `"protocolVersion":1`)
+	for range 2 {
+		r, _ := p.ask("session/new", `"cwd":`+JSON(w.dir)+`,"mcpServers":[]`)
+		Equal(t, r.get("result.modes.currentModeId"), "plan")
+	}
+}
+
 func TestAChosenModeOutlastsTheSettingThatNamedIt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with("~/.pith/settings.json", `{"permissions":{"defaultMode":"dontAsk"}}`)

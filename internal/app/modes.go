@@ -23,7 +23,7 @@ const planNote = "pith.plan"
 func (f *Features) newPolicy(user *config.User, before *Features) *permission.Policy {
 	setup, root := f.project.Claude, f.project.Root
 	c := permission.Config{
-		Rules: f.checkedRules(), Dir: f.base.Sandbox.Dir(), Root: root, HostRoot: root,
+		Dir: f.base.Sandbox.Dir(), Root: root, HostRoot: root,
 		Dirs: setup.Permissions.Dirs, Own: setup.AgentMemory, Readable: readablePaths(f.project), MCP: f.app.hub.Origin, ReadOnly: f.openReadOnly,
 		Remember: func(rules ...string) error { return user.Remember(root, rules...) },
 		Grants: func(name string) bool {
@@ -37,6 +37,7 @@ func (f *Features) newPolicy(user *config.User, before *Features) *permission.Po
 		up, _ := filepath.Rel(f.project.Dir, root) // both are absolute
 		c.Root = filepath.Join(c.Dir, up)
 	}
+	f.addRules(&c)
 	policy := permission.New(c)
 	mode := cmp.Or(setup.Permissions.Mode, permission.Open)
 	planning := mode == permission.Plan
@@ -62,20 +63,28 @@ func (f *Features) newPolicy(user *config.User, before *Features) *permission.Po
 	return policy
 }
 
-// checkedRules returns the rules of the settings, and tells the user of those that name no tool of this session.
-func (f *Features) checkedRules() permission.Rules {
-	var tools, servers []string
+// addRules adds the rules of the settings. It tells the user of each rule, there or in front matter, that names no tool of this session.
+func (f *Features) addRules(c *permission.Config) {
+	setup := f.project.Claude
 	for _, t := range f.extensions.Registered().Tools {
-		tools = append(tools, t.Name)
+		c.Tools = append(c.Tools, t.Name)
 	}
 	for _, server := range f.project.MCPServers {
-		servers = append(servers, server.Name)
+		c.Servers = append(c.Servers, server.Name)
 	}
-	rules, notices := f.project.Claude.Permissions.WithTools(tools, servers)
-	for _, notice := range notices {
+	var listed permission.Rules
+	for _, s := range setup.Skills {
+		listed.Deny = append(listed.Deny, s.Limit.Disallowed...)
+	}
+	for _, agent := range setup.Agents {
+		listed.Deny = append(listed.Deny, agent.Limit.Disallowed...)
+	}
+	rules, notices := setup.Permissions.WithTools(c.Tools, c.Servers)
+	_, more := listed.WithTools(c.Tools, c.Servers)
+	for _, notice := range append(notices, more...) {
 		f.app.tellOnce(plain.Visible(notice))
 	}
-	return rules
+	c.Rules = rules
 }
 
 // inheritsPlanMode reports whether plan mode was on just before this session, by a flag or in the session that it replaces.

@@ -32,7 +32,10 @@ type outerSettings struct {
 // findOuterSettings returns the files from the outermost folder in. It looks up to the project's root, and
 // outside a repository up to the home folder, since nothing else there says where the project starts.
 func (l *loader) findOuterSettings() (found []outerSettings) {
-	home := disk.Canonical(l.user.Home)
+	home := l.user.Home
+	if home != "" {
+		home = disk.Canonical(home)
+	}
 	inRepository := disk.Exists(filepath.Join(l.Root, ".git"))
 	names := []string{".pith/settings.json", ".pi/settings.local.json", ".pi/settings.json"}
 	for dir := range disk.Ancestors(l.Dir) {

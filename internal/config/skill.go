@@ -53,7 +53,7 @@ func (l *loader) loadSkills() {
 	}
 	owners := map[string]string{}
 	for _, file := range l.findResources(kind, !l.opts.NoSkills, l.opts.SkillPaths) {
-		skill, err := readSkill(file.Source)
+		skill, err := l.readSkill(file.Source)
 		if err != nil {
 			// Any other Markdown file may be a README, and no skill at all.
 			if file.named || filepath.Base(file.Path) == skillFile {
@@ -82,7 +82,7 @@ func (l *loader) hideTwinSkills() {
 
 var errNoDescription = errors.New(`no description: start the file with the lines "---", "description: what it does and when to use it" and "---"`)
 
-func readSkill(source Source) (Skill, error) {
+func (l *loader) readSkill(source Source) (Skill, error) {
 	fields, _, err := readMarkdown(source.Path)
 	if err != nil {
 		return Skill{}, err
@@ -90,6 +90,7 @@ func readSkill(source Source) (Skill, error) {
 	if fields["description"] == "" {
 		return Skill{}, fmt.Errorf("%s: %w", source.Path, errNoDescription)
 	}
+	l.noteUnusedGuards(source.Path, fields)
 	fallback := strings.TrimSuffix(filepath.Base(source.Path), ".md")
 	if filepath.Base(source.Path) == skillFile {
 		fallback = filepath.Base(filepath.Dir(source.Path))

@@ -74,6 +74,7 @@ func (l *loader) loadTemplates() {
 		}
 		name := commandName(strings.TrimSuffix(filepath.Base(file.Path), ".md"))
 		if l.claim(owners, kind.noun, name, file.Path) {
+			l.noteUnusedGuards(file.Path, fields)
 			l.Templates = append(l.Templates, Template{
 				Name:         name,
 				Description:  oneLine(cmp.Or(fields["description"], summary(body))),

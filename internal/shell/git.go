@@ -42,7 +42,8 @@ func (c Command) Git() (g Git, ok bool) {
 
 // Command returns a command in the same repository. It obeys no repository that is only files of another, and starts no monitor.
 func (g Git) Command(args ...string) []string {
-	careful := []string{"git", "--no-optional-locks", "-c", "safe.bareRepository=explicit", "-c", "core.fsmonitor=false"}
+	careful := []string{"git", "--no-optional-locks", "-c", "safe.bareRepository=explicit", "-c", "core.fsmonitor=false",
+		"-c", "diff.relative=false"}
 	return slices.Concat(careful, g.global, args)
 }
 
@@ -122,7 +123,7 @@ func (g Git) Listings(pathspecs []string) [][]string {
 		files = append(files, "--recurse-submodules")
 	}
 	files = append(files, "--")
-	history := []string{"log", "--all", "--reflog", "--full-history", "--no-renames", "--no-relative", "--no-show-signature", "--name-only", "--format=", "-z", "--"}
+	history := []string{"log", "--all", "--reflog", "--full-history", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z", "--"}
 	return [][]string{g.Command(append(files, pathspecs...)...), g.Command(append(history, pathspecs...)...)}
 }
 
@@ -158,7 +159,7 @@ func (g Git) Changes(anywhere bool) (listings [][]string) {
 		if !allKnown(revision) || len(revision) > 0 && strings.HasPrefix(revision[0].Text, "-") {
 			revision = []Word{known("HEAD")}
 		}
-		list(paths, append([]string{"diff", "--name-only", "-z", "--no-renames", "--no-relative", "--no-ext-diff"}, texts(revision)...)...)
+		list(paths, append([]string{"diff", "--name-only", "-z", "--no-renames", "--no-ext-diff"}, texts(revision)...)...)
 	}
 	head := known("HEAD")
 	operands := line.operands

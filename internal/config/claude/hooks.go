@@ -54,6 +54,9 @@ func (r *reader) readHook(v jsonfile.Value, h hooks.Hook, from Origin, owner str
 		if rule, err := permission.ParseRule(text, permission.Ask); err == nil {
 			rule.Root = from.Root
 			h.If = &rule
+			if meant := permission.Spelling(text, from.ofRules(h.Source)); meant != "" {
+				r.notef("%s: a hook's condition %q matches only what it spells; did you mean %s?", h.Source, text, meant)
+			}
 		} else {
 			r.notef("%s: a hook runs whatever the call, since its condition %q cannot be read: %v", h.Source, text, err)
 		}

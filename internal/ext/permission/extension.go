@@ -61,6 +61,7 @@ func (g gate) consult(ctx context.Context, call *tool.Call) error {
 	if j.idle() && advice.Kind != Ask {
 		return nil
 	}
+	g.denied.refresh(j)
 	a := &approval{guarded: g.guard(ctx, j, call.Name == "bash"), vouched: advice.Kind == Allow}
 	if advice.firm = true; a.runner != nil {
 		a.runner = g.adviser.Exporting(a.runner)
@@ -242,6 +243,7 @@ func (p *Policy) Check(ctx context.Context, box sandbox.Sandbox, limit Limit, us
 	j := trial.newJudge(ctx, box)
 	guarded := p.guard(ctx, j, use.Name == dialect.Bash)
 	guarded.hidesAsked = true
+	p.denied.refresh(j)
 	j.confined, j.variables = guarded.runner != nil, variables
 	if v := j.decide(use, false); v.Kind != Allow {
 		return nil, errors.New(v.Reason)

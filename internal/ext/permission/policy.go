@@ -58,6 +58,8 @@ type Config struct {
 	// Dirs count as part of the project. Own ones are free of any protection too, and Readable ones only for reading.
 	Dirs, Own, Readable []string
 	MCP                 dialect.MCPTool
+	// Tools are those of extensions, and Servers the names of the MCP servers, as for [Rules.WithTools].
+	Tools, Servers []string
 	// Grants reports whether using a skill lifts any restriction or runs anything.
 	Grants func(skill string) bool
 	// Remember stores allow rules that the user has chosen in a dialog.
@@ -92,7 +94,8 @@ type shared struct {
 	// asking is held during a dialog, whose answer may settle the next one.
 	asking chan struct{}
 	// temps holds the paths at which tools have saved output.
-	temps sync.Map
+	temps  sync.Map
+	denied deniedSecrets
 
 	mu       sync.Mutex
 	base     Mode
@@ -108,7 +111,7 @@ func New(config Config) *Policy {
 // Child returns the policy of a subagent, which allows nothing that p does not. Mode
 // and worktree may be "". The files of a worktree are judged as the project's.
 func (p *Policy) Child(limit Limit, mode Mode, worktree string) *Policy {
-	child := &Policy{shared: p.shared, parent: p, agent: limit, mode: p.mode, readOnly: p.readOnly || mode == Plan, worktree: cmp.Or(worktree, p.worktree)}
+	child := &Policy{shared: p.shared, parent: p, agent: p.asMeant(limit), mode: p.mode, readOnly: p.readOnly || mode == Plan, worktree: cmp.Or(worktree, p.worktree)}
 	if mode != Plan {
 		child.mode = stricter(p.mode, mode)
 	}
@@ -161,7 +164,7 @@ func (p *Policy) Restrict(limit Limit) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.commands = append(slices.Clip(p.commands), limit)
+	p.commands = append(slices.Clip(p.commands), p.asMeant(limit))
 }
 
 // Release ends what [Policy.Restrict] began.

@@ -199,12 +199,14 @@ func (r *scriptReader) patched(ctx context.Context, s *sieve, named []shell.Word
 // It does not mind if the command fails, since the one that it stands for would fail too.
 func (r *scriptReader) list(ctx context.Context, dir string, command []string) ([]string, error) {
 	var out bytes.Buffer
-	script := "cd -- " + words.Quote(r.resolve(dir)) + " && " + words.Quote(command...)
+	// The first NUL ends whatever the shell prints as it starts.
+	script := `printf '\0'; cd -- ` + words.Quote(r.resolve(dir)) + " && " + words.Quote(command...)
 	if _, err := r.box.Run(ctx, sandbox.Command{Script: script, Stdout: &out}); err != nil {
 		if ctx.Err() != nil {
 			return nil, errTooMany
 		}
 		return nil, err
 	}
-	return strings.FieldsFunc(out.String(), func(r rune) bool { return r == 0 }), nil
+	_, names, _ := strings.Cut(out.String(), "\x00")
+	return strings.FieldsFunc(names, func(r rune) bool { return r == 0 }), nil
 }

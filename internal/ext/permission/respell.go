@@ -54,6 +54,15 @@ func Interpret(text string, kind Kind, from Origin) (rules []Rule, notice string
 	return rules, notice
 }
 
+// Spelling returns the right spelling of a rule that is misspelt, and otherwise "".
+func Spelling(text string, from Origin) string {
+	text = strings.TrimSpace(text)
+	if meant := strings.Join(respeller{from, Allow}.all(text), " or "); meant != text {
+		return meant
+	}
+	return ""
+}
+
 func parseAll(texts []string, kind Kind) (rules []Rule) {
 	for _, text := range texts {
 		if rule, err := ParseRule(text, kind); err == nil {

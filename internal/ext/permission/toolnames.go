@@ -144,3 +144,10 @@ func guessServer(name, rest string, servers []string) (meant []string, unknown b
 	}
 	return nil, false
 }
+
+// asMeant applies [Rules.WithTools] to what a command or an agent disallows.
+func (p *Policy) asMeant(limit Limit) Limit {
+	rules, _ := Rules{Deny: limit.Disallowed}.WithTools(p.Tools, p.Servers) // The user has had the notices at the start.
+	limit.Disallowed = rules.Deny
+	return limit
+}
