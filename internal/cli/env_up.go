@@ -115,6 +115,7 @@ func (e *envs) launch(ctx context.Context, f *UpFlags) (err error) {
 	l.Model, l.Prompt = cmp.Or(f.Model, l.Model), cmp.Or(f.Prompt, l.Prompt)
 	run := &box.Run{Current: e.store.Dir, AuditDir: e.store.AuditDir(l.Name), Environ: os.Environ(), TTY: !f.Once && isTerminal(e.stdin) && isTerminal(e.stdout)}
 	run.SessionDir = e.store.SessionDir(l.Entry)
+	run.Confirm = e.confirm
 	if f.Docker = f.Docker || f.Engine != ""; f.Docker {
 		if run.Engine, err = box.FindEngine(cmp.Or(f.Engine, os.Getenv("PITH_CONTAINER_ENGINE")), e.user.Dir); cmp.Or(box.Check(), err) != nil {
 			return cmp.Or(box.Check(), err)

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,34 +40,28 @@ func (r *Run) projectMounts() (mounts []environment.Mount, workdir string, err e
 			return nil, "", fmt.Errorf("%s cannot be given to a container, since it holds your keys or pith's own files; name a project's folder", m.Source)
 		}
 	}
-	return append(mounts, gitMounts(mounts[0])...), workdir, nil
+	return append(mounts, repositoryMounts(mounts[0])...), workdir, nil
 }
 
-// gitMounts adds the repository of a worktree, and keeps read-only what makes the host's git run a program.
-func gitMounts(project environment.Mount) (mounts []environment.Mount) {
-	guard := func(source, target string, names ...string) {
-		for _, name := range names {
-			if file := filepath.Join(source, name); disk.Canonical(file) == file && disk.Exists(file) {
-				mounts = append(mounts, environment.Mount{Source: file, Target: path.Join(target, name)})
-			}
-		}
-	}
-	gitDir, seenAt := filepath.Join(project.Source, ".git"), path.Join(project.Target, ".git")
-	if link, err := textfile.Read(gitDir); err == nil {
-		own := disk.Canonical(disk.Resolve(strings.TrimSpace(strings.TrimPrefix(link, "gitdir:")), project.Source, ""))
-		guard(project.Source, project.Target, ".git")
-		if !disk.LinksBack(own, project.Source) {
-			return mounts // that file could name any folder
-		}
-		gitDir = filepath.Dir(filepath.Dir(own))
-		seenAt = gitDir
-		mounts = append(mounts, environment.Mount{Source: own, Target: own, Writable: project.Writable})
-		guard(own, own, "commondir", "gitdir", "config.worktree")
-	} else if info, err := os.Lstat(gitDir); err != nil || !info.IsDir() {
+// repositoryMounts adds the repository of a project that is a worktree.
+func repositoryMounts(project environment.Mount) []environment.Mount {
+	link, err := textfile.Read(filepath.Join(project.Source, ".git"))
+	if err != nil {
 		return nil
 	}
-	mounts = append(mounts, environment.Mount{Source: gitDir, Target: seenAt, Writable: project.Writable}) // as a mount, it cannot be swapped
-	guard(gitDir, seenAt, "config", "config.worktree", "hooks", "worktrees")                               // git would prune the others, whose folders are absent
+	own := disk.Canonical(disk.Resolve(strings.TrimSpace(strings.TrimPrefix(link, "gitdir:")), project.Source, ""))
+	if !disk.LinksBack(own, project.Source) {
+		return nil // that file could name any folder
+	}
+	repository := filepath.Dir(filepath.Dir(own))
+	backLink := filepath.Join(own, "gitdir")
+	mounts := []environment.Mount{
+		{Source: repository, Target: repository, Writable: project.Writable},
+		{Source: own, Target: own, Writable: project.Writable}, // as a mount, it cannot be swapped
+	}
+	if disk.Canonical(backLink) == backLink {
+		mounts = append(mounts, environment.Mount{Source: backLink, Target: backLink})
+	}
 	return mounts
 }
 

@@ -50,6 +50,8 @@ type Run struct {
 	InWorktree, TTY   bool
 	// SessionDir keeps the sessions of the environment's agent.
 	SessionDir string
+	// Confirm asks the user a question at the terminal, once the agent has ended.
+	Confirm func(ctx context.Context, question string) bool
 }
 
 // orders is what the first process in the container is told. It goes through a socket, so that no secret is in a file or the engine's records.
@@ -75,6 +77,11 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 	if err != nil {
 		return 0, err
 	}
+	protected, mounts, err := r.protect(mounts)
+	if err != nil {
+		return 0, fmt.Errorf("cannot protect the project's files: %w", err)
+	}
+	defer func() { err = errors.Join(err, protected.guard.Close()) }()
 	h, launchDir := r.Job.Belongings(), r.Job.Dir
 	sessions, sessionEnv, err := r.keepSessions(h, mounts)
 	if err != nil {
@@ -110,7 +117,7 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 		return 0, err
 	}
 	defer proxy.Serve(requests)()
-	return r.start(ctx, mounts, control, o)
+	return protected.during(ctx, func(ctx context.Context) (int, error) { return r.start(ctx, mounts, control, o) })
 }
 
 // listen reaches the folder by its descriptor, since a socket's path must be short.
