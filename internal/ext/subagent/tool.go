@@ -1,9 +1,7 @@
 package subagent
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,36 +39,13 @@ func (t *Team) Tool() tool.Tool {
 		description.WriteString("\n- " + agent.Name + ": " + output.Prefix(agent.Description, maxDescription))
 	}
 	return tool.Tool{
-		Name: ToolName, Description: description.String(), Repair: asList, Run: t.call,
+		Name: ToolName, Description: description.String(), Repair: repair, Run: t.call,
 		Parameters: []byte(`{"type":"object","required":["tasks"],"properties":{"tasks":{"type":"array","minItems":1,"maxItems":8,"items":{"type":"object",` +
-			`"required":["agent","task"],"properties":{"agent":{"type":"string"},"task":{"type":"string"}}}},` +
+			`"required":["agent","task"],"properties":{"agent":{"type":"string"},"task":{"type":"string"}},"additionalProperties":false}},` +
 			`"chain":{"type":"boolean","description":"One after the other; {previous} in a task is the answer before"},` +
 			`"background":{"type":"boolean","description":"Go on at once, and be told the answers later"},` +
 			`"worktree":{"type":"boolean","description":"Each works on a git branch of its own"}}}`),
 	}
-}
-
-// asList takes a single task, also under Claude Code's names, and a chain that is given as the list.
-func asList(arguments json.RawMessage) json.RawMessage {
-	var object jsonio.Object
-	if jsonio.Unmarshal(arguments, &object) != nil || object.Get("tasks") != nil {
-		return arguments
-	}
-	if chain := object.Get("chain"); strings.HasPrefix(string(chain), "[") {
-		object.Set("tasks", chain)
-		object.Set("chain", []byte("true"))
-		return jsonio.MustMarshal(object)
-	}
-	take := func(fallback string, keys ...string) (value []byte) {
-		for _, key := range keys {
-			value = []byte(cmp.Or(string(value), string(object.Get(key))))
-			object.Delete(key)
-		}
-		return []byte(cmp.Or(string(value), fallback))
-	}
-	one := jsonio.Object{{Key: "agent", Value: take(`"`+General+`"`, "agent", "subagent_type")}, {Key: "task", Value: take(`""`, "task", "prompt")}}
-	object.Set("tasks", jsonio.MustMarshal([]jsonio.Object{one}))
-	return jsonio.MustMarshal(object)
 }
 
 func (t *Team) call(ctx context.Context, call tool.Call) (tool.Result, error) {
