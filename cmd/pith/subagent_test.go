@@ -144,7 +144,7 @@ func TestAnAgentInAWorktreeLeavesABranch(t *testing.T) {
 		w.git("init", "-q")
 		w.git("add", ".")
 		w.git("commit", "-qm", "first")
-		w.model.Then(handOver(`"worktree":true,`, "general-purpose: Change a"), writeCall("a"), readCall("private/key"))
+		w.model.Then(handOver(`"worktree":true,`, "general-purpose: Change a"), readCall("a"), writeCall("a"), readCall("private/key"))
 		result := w.outcomeOf("go", Say("Changed."), "-t", "+subagent", "--sandbox", sandbox, "--permission-mode", "acceptEdits")
 		branch := strings.TrimSpace(w.git("branch", "--list", "pith/*"))
 		Contains(t, result, "Changed.", "committed on the branch "+branch)

@@ -153,6 +153,6 @@ func TestAnEnvironmentAtATerminalAsksBeforeItMovesWhatMayBeTheUsers(t *testing.T
 	answer(".envrc", "y")
 	answer(".idea", "")
 	NoError(t, cmd.Wait())
-	Equal(t, d.quarantined(".envrc.quarantined")+d.quarantined(".git/commondir.quarantined"), "planted\nelsewhere\n")
+	Equal(t, d.quarantined(".envrc.quarantined")+d.quarantined("commondir.quarantined"), "planted\nelsewhere\n")
 	Equal(t, ReadFile(t, d.path(".idea/workspace.xml"))+d.run("git", "remote"), "mineorigin\n")
 }
