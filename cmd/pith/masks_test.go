@@ -276,10 +276,10 @@ func TestSavedOutputGoesWithItsSession(t *testing.T) {
 
 func TestSavedOutputIsMaskedAndReadableInTheLocalSandbox(t *testing.T) {
 	t.Parallel()
-	w := sandboxWorld(t, bashCall("cat key; seq 3000"), bashCall("head -n 1 /tmp/pith-output-*.log | tr s S"), Say("ok")).with("key", leakedKey+"\n")
+	w := sandboxWorld(t, bashCall("cat key; seq 3000"), bashCall("cd /tmp; head -n 1 pith-output-*.log; grep -c withheld pith-output-*.log"), Say("ok")).with("key", leakedKey+"\n")
 	w.env = append(w.env, "GROQ_API_KEY="+leakedKey)
 	w.masksKey(w.pith("--sandbox", "local", "--mode", "json", "go").stdout)
-	Contains(t, w.model.Last().Latest(), "[Secret ")
+	Contains(t, w.model.Last().Latest(), " withheld]\n1\n")
 	left, err := os.ReadDir(filepath.Join(filepath.Dir(w.home), "tmp"))
 	NoError(t, err)
 	Equal(t, len(left), 0)

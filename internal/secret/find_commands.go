@@ -100,7 +100,7 @@ func (f *finder) findInOption(start int, text, word string) int {
 	if option.afterUser != "" {
 		_, value, _ = strings.Cut(value, option.afterUser)
 	}
-	isPort := isNumber(value) && (len(value) < 6 || strings.Contains(value, ":"))
+	isPort := gap > 0 && isNumber(value) && (len(value) < 6 || strings.Contains(value, ":"))
 	if value != "" && value[0] != '-' && !isPort && !isReference(value, quoted) && strings.Trim(value, `*\,`) != "" {
 		f.add(start, start+end-len(value), len(value))
 	}

@@ -38,7 +38,9 @@ var phrases = sync.OnceValue(func() []phrase {
 		newPhrase(`^[\w.*-]+:(?:\d?[56]43\d|\*):[\w*-]+:[\w.*-]+:(\S+)$`, ":543", ":643", ":*:"),
 		newPhrase(`(\$(?:2[abxy]?|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]*)\$[\w./+=,$-]{20,})`,
 			"$1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "$apr1$", "$argon2", "$scrypt$", "$pbkdf2"),
-		// SQL.
+		// SQL and Redis.
+		newPhrase(`(?i)\b(?:set)?user \S+ on >(\S+)`, " on >"),
+		newPhrase(`(?:^|> )AUTH (?:\w+ )?(\S*\d\S*)$`, "auth "),
 		newPhrase(`(?i)identified +(?:with +\w+ +)?by +(?:password +)?`+literal, "identified "),
 		newPhrase(`(?i)set +password +for +\S+ *= *`+literal, "password for"),
 		// Calls that take a user and a password.

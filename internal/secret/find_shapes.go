@@ -54,7 +54,7 @@ func tokenLength(text string, word int) int {
 		} else {
 			rest = rest[:span(rest, isTokenByte)]
 		}
-		if len(rest) > shortestKey && (hasDigit(rest) || rest != strings.ToLower(rest)) && !isPlainWords(rest) {
+		if len(rest) > shortestKey && (hasDigit(rest) || !isAllLower(rest)) && !isPlainWords(rest) {
 			return len(prefix) + len(rest)
 		}
 	}

@@ -26,6 +26,9 @@ func TestRedactRemovesEachKindOfSecret(t *testing.T) {
 			"DB_PASSWORD: ${DB_PASSWORD:-«letmein»}", "storePassword '«letmein»'", `{"dbPass":"«letmein»"}`, "SMTP_PW=«letmein»",
 			`<add key="DbPassword" value="«letmein»" />`, `<property name="password" value="«letmein»"/>`, "<password>«letmein»</password>",
 			"<name>db.password</name>\n  <value>«letmein»</value>", "<key>Password</key>\n<string>«letmein»</string>", `<user password="«letmein»"/>`,
+			"password: «my.secret.pass1»", "password: «data.Base99»", "password: «/winter2026»", `password: "«abc»"`, "    12\tpassword: «letmein»",
+			"secret: «topsecret»", "JWT_SECRET=«supersecret»", `api_key = "«abcdefghijklmnop»"`, "auth_token = «abc123def456»",
+			"user default on >«letmein» ~* +@all", "AUTH «Winter2026x»", "| password | «Winter.2026x» |",
 			"variable \"db_password\" {\n  type = string\n  default = \"«letmein»\"\n}",
 		},
 		"Kubernetes": {
@@ -33,15 +36,18 @@ func TestRedactRemovesEachKindOfSecret(t *testing.T) {
 			"- name: \"API_TOKEN\"\r\n  value: \"«a1b2c3d4e5f6»\"", "+  - name: DB_PASSWORD\n+    value: '«Winter.2026x»'",
 			"{name: DB_PASSWORD, value: «Winter.2026x»}", `{"name":"DB_PASSWORD","value":"«letmein»"}`,
 			"{\n  \"name\": \"DB_PASSWORD\",\n  \"value\": \"«letmein»\"\n}", `{"ParameterKey":"DbPassword","ParameterValue":"«letmein»"}`,
+			"  - value: «letmein»\n    name: DB_PASSWORD",
 			"kind: Secret\ndata:\n  dsn: «bGV0bWVpbg==»\ntype: Opaque\n---\nkind: ConfigMap\ndata:\n  host: example",
 		},
 		"a dollar sign": {
 			"password: «$ecret123»", "password: «$uperSecret»", "DB_PASSWORD=«$3cr3t!pw»", "DB_PASSWORD='«$uperSecret»'", `"password": "«$ummer2026!»"`,
+			"password: «$ecret»", `"db_password": "«$ecretPass»"`, "requirepass «$ecret123»",
 			"password = '«$$money$$»'", "password: «$2b$10$madeUp0f1e2d3c4b5a6978879»", "postgres://app:«$ecret123»@db", "API_KEY=«$a1b2c3d4e5f6a7b8»",
 		},
 		"connection strings": {
 			"Server=db;Uid=sa;Pwd=«letmein»;", "Server=db;Uid=sa;Pwd=«Winter.2026x»;Database=shop", `"Driver={SQL};UID=sa;PWD=«letmein»;"`,
 			"Server=db; User Id=sa; Password=«letmein»; Encrypt=true", "Password=«letmein»;Server=db", "Pwd=«abc1»;",
+			"Pwd=«{Win;ter26}»;Uid=sa", "Data Source=x;Password=«abc def»;User=a",
 			"AccountName=x;AccountKey=«0f1e2d3c4b5a6978+/abc==»;EndpointSuffix=core", "host=db user=app password=«letmein» dbname=shop",
 			"jdbc:mysql://db/shop?user=app&password=«letmein»&ssl=true", "jdbc:sqlserver://db;user=sa;password=«letmein»",
 			"jdbc:oracle:thin:scott/«tiger»@db:1521", `sql.Open("mysql", "app:«letmein»@tcp(db:3306)/shop")`, "amqp://a:«p/w0rd»@mq", "ftp://a:«pw»@h",
@@ -50,6 +56,7 @@ func TestRedactRemovesEachKindOfSecret(t *testing.T) {
 		"command lines": {
 			"mysql -u root -p«letmein» shop", "mysqldump -uroot -p'«Winter 2026»' shop", "docker exec db /usr/bin/mysql -p«S3cret!» -e 'select 1'",
 			"mysql -h db \\\n  -p«letmein»", `["mysql", "-u", "root", "-p«letmein»"]`, "mysql --password=«letmein» shop", "tool --password «letmein» -v",
+			"mysql -p«12345» shop",
 			"sshpass -p «letmein» ssh -p 2222 host", "docker login -u ann -p «letmein» registry", "redis-cli -h db -a «letmein» ping",
 			"mongosh -u ann -p «letmein»", "sqlcmd -S db -U sa -P '«Winter.2026x»'", "ldapsearch -D cn=x -w «letmein»", "zip -P «letmein» a.zip b",
 			"curl -s --user 'ann:«letmein»' example.org", "smbclient //h/s -U ann%«letmein»", "keytool -list -storepass «letmein»",
@@ -60,6 +67,7 @@ func TestRedactRemovesEachKindOfSecret(t *testing.T) {
 		},
 		"code": {
 			"define('DB_PASSWORD', '«letmein»');", `define( "AUTH_KEY", "«x9!Qz#7Lm@2Vb$4Nc%6Rt»" );`, "$db_pass = '«letmein»';",
+			"define('DB_PASSWORD', '«put in your 2 cents»');",
 			`#define WIFI_PASSWORD "«letmein»"`, `const password: string = "«letmein»";`, `var password string = "«letmein»"`, `let password: &str = "«letmein»";`,
 			`private static final String DB_PASSWORD = "«letmein»";`, `char password[] = "«letmein»";`, `Password: "«letmein»",`, `password <- "«letmein»"`,
 			`:password => "«letmein»"`, `connect(user="app", password="«letmein»")`, `SECRET_KEY = b'«a1b2c3d4e5f6»'`, `ds.setPassword("«letmein»");`,
@@ -98,6 +106,8 @@ func TestRedactLeavesOrdinaryText(t *testing.T) {
 		"mysql shop < dump.sql && mkdir -pv out", "docker login --password-stdin registry2", "curl -u \"$USER:$TOKEN\" example.org", "login -p", "--password PASSWORD",
 		"- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: database\n      key: password", "- name: DB_HOST\n  value: postgres", "secretName: tls-cert-2026",
 		"The password is required.", "Password: must have 8 characters", "the token expires in 3600 seconds", "a key-value store, version 2.10.1",
+		"you can pass `spec=True` to it", `{key: "websocketConnectTimeoutMs"}`, "key *mlkem.DecapsulationKey1024", "<key>ProductUserVisibleVersion</key>",
+		"read.password('Password:', creds.password)", "user_pass = '%s:%s' % pair", "const key = `advisory:${name}:${id2}`",
 		"import \"github.com/golang-jwt/jwt/v5\"", "\"js-tokens\": \"^4.0.0\",", "path-key@3.1.1", "npm_package_dependencies_typescript", "12:34:56:78:90",
 	} {
 		t.Run(text, func(t *testing.T) { Equal(t, redacted(t, text), text) })

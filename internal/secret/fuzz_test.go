@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,4 +18,26 @@ func FuzzMask(f *testing.F) {
 			}
 		}
 	})
+}
+
+// TestFindSurvivesAnyMixOfItsClues matters since find sees every variable at start.
+func TestFindSurvivesAnyMixOfItsClues(t *testing.T) {
+	clues := []string{
+		"password", "DB_PASS", "PWD", "Pwd", "key", "token", "name", "value", "- ", "mysql", "curl", "sshpass", "-p", "-u", "--user", "://", "@", "/",
+		":", ": ", "=", " = ", ";", ",", "(", ")", "{", "}", "[", "]", "<", ">", "</", "|", "$", "${", ":-", `"`, "'", "`", `\`, `"""`, " ", "\t", "\n", "\r\n",
+		".", "a", "b", "Winter2026", "é", "\xff", "kind: Secret\n", "data:\n", "-----BEGIN PRIVATE KEY-----", "sk-", "SG.", "eyJ", "#", "&", "?", "*", "** ",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 30000 {
+		var text strings.Builder
+		for range 1 + random.IntN(12) {
+			text.WriteString(clues[random.IntN(len(clues))])
+		}
+		for _, s := range find(text.String()) {
+			if s.context < 0 || s.context > s.start || s.start >= s.end || s.end > text.Len() {
+				t.Fatalf("%+v is not in %q", s, &text)
+			}
+		}
+		keysOf(InEnvironment([]string{"DB_PASSWORD=" + text.String()})...).Mask(text.String())
+	}
 }

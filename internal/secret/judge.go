@@ -30,6 +30,9 @@ const (
 	// keywords are what code and schemas have in the place of a value.
 	keywords = "true false none null nil undefined yes string str text bytes boolean bool number object unknown required optional hidden " +
 		"secretstr secretstring securestring varchar prompt include omit same-origin"
+	// variableWords make up the names of variables that hold a secret.
+	variableWords = "password passwd passphrase pass pwd pw secret token key auth credential credentials cred creds hash hashed value input " +
+		"db database mysql sql pg postgres redis smtp mail ftp ssh api access private client server app admin root user new old my the"
 	// proseWords show that several words are a sentence.
 	proseWords = "a an the is are be was must should not no your you to of or and for in at with if enter invalid wrong incorrect " +
 		"password passwords new confirm forgot reset change required"
@@ -38,7 +41,9 @@ const (
 // isSecret judges the value that is given to a name.
 func isSecret(name string, k kind, value string, p place) bool {
 	switch {
-	case p == nowhere, len(value) < 4, isPath(value), isURL(value), isReference(value, p), strings.Trim(value, "*.xX•…") == "":
+	case p == nowhere, len(value) < 3, len(value) < 4 && p != quoted:
+		return false
+	case isPath(value), isURL(value), isReference(value, p), strings.Trim(value, "*.xX•…") == "":
 		return false
 	case isAmong(strings.ToLower(value), keywords), strings.HasPrefix(value, "--"):
 		return false
@@ -46,7 +51,8 @@ func isSecret(name string, k kind, value string, p place) bool {
 		return false
 	case strings.Contains(value, " "):
 		isChosen := k == password || isAllCaps(name) && strings.Contains(name, "SECRET")
-		return isChosen && p >= alone && !isProse(value)
+		isMessage := !isAllCaps(name) || isUpper(value[0])
+		return isChosen && p >= alone && !(isProse(value) && isMessage) && !strings.ContainsAny(value, "({")
 	case p != quoted && isExpression(value, p):
 		return false
 	case k == password:
@@ -55,6 +61,7 @@ func isSecret(name string, k kind, value string, p place) bool {
 	return isKey(name, k, value, p)
 }
 
+// isPassword judges a single word that is given to a password's name.
 func isPassword(name, value string, p place) bool {
 	if p >= alone {
 		// A constant such as PASSWORD = "password" names a field, and "password": "Password" is a label.
@@ -73,21 +80,31 @@ func isPassword(name, value string, p place) bool {
 	return hasDigit(value) || strings.ContainsAny(strings.TrimRight(value, "!?"), "!@#$%^&")
 }
 
+// isKey judges the value of a name that is no password's.
 func isKey(name string, k kind, value string, p place) bool {
 	switch {
-	case isNumber(value) && len(value) < 20, isTechnicalTerm(value):
+	case isNumber(value) && len(value) < 20, isTechnicalTerm(value), strings.EqualFold(value, name):
+		return false
+	case k == vague && p != quoted && containsAny(value, "(", "*", "&&"):
+		return false
+	case p <= inCode && IsName(value) && !isAllLower(value) && !hasDigit(strings.TrimRight(value, "0123456789")):
 		return false
 	case len(value) >= shortestKey && hasDigit(value), len(value) >= 20 && looksRandom(value):
 		return true
+	case k == vague:
+		return p >= configured && (len(value) >= 10 && looksRandom(value) || len(value) >= 24 && hasLongWord(value))
 	case p < alone:
+		return len(value) >= 12 && countDigits(value) >= 4
+	case len(value) < shortestPassword || isStandIn(value):
 		return false
-	case k == token && len(value) >= shortestPassword && hasDigit(value):
+	case hasDigit(value) || p == configured:
 		return true
-	case k == token && len(value) >= 12 && !(isPlainWords(value) && IsName(value) && p != configured):
-		return isAllCaps(name) || p >= configured && !isIdentifier(value) && strings.Contains(strings.ToLower(name), "secret") ||
-			len(value) >= 20 && !strings.ContainsAny(value, "._") || isUnpronounceable(value)
 	}
-	return p >= configured && (len(value) >= 24 && isDistinct(value, k) && !strings.ContainsAny(value, "._") || len(value) >= 10 && looksRandom(value))
+	// What is left has no digit. Several words are likely the name of a field or a resource, such as "access_token".
+	if len(wordsOf(value)) > 1 && isPlainWords(value) {
+		return len(value) >= 12 && !IsName(value) || len(value) >= shortestKey && isAllCaps(name) && !isIdentifier(value)
+	}
+	return len(value) >= 12 || strings.Contains(strings.ToLower(name), "secret") || isUnpronounceable(value)
 }
 
 // isTechnicalTerm is for names with digits, such as "Uint8Array" or "sha256_digest".
@@ -102,7 +119,7 @@ func isTechnicalTerm(value string) bool {
 }
 
 func isProse(value string) bool {
-	return anyAmong(strings.Fields(strings.ToLower(strings.Trim(value, ".:!?"))), proseWords) || strings.ContainsAny(value, "(+={")
+	return anyAmong(strings.Fields(strings.ToLower(strings.Trim(value, ".:!?"))), proseWords) || strings.ContainsAny(value, "+=")
 }
 
 // isPassphrase reports whether text is a few words in lower case that make no sentence.
@@ -115,7 +132,7 @@ func isReference(value string, p place) bool {
 	switch {
 	case hasAnyPrefix(value, "${", "$(", "{{", "#{", "<%", "%(", "[redacted", MaskStart, "!vault", "!secret", "!Ref", "!Sub", "!ENV"):
 		return true
-	case value == "[secret", value == "%s", value == "%v", value == "?":
+	case value == "[secret", strings.Trim(value, "%sv:?…") == "", strings.Contains(value, "${") && strings.Contains(value, "}"):
 		return true
 	case len(value) > 2 && isAmong(value[:1]+value[len(value)-1:], "<> {} [] %% @@"):
 		return !hasDigit(value) || value[0] != '{' && isPlainWords(strings.Trim(value, "<>[]%@0123456789"))
@@ -143,8 +160,10 @@ func isVariable(text string, p place) bool {
 	case hasDigit(text[:len(text)-1]):
 		return false
 	}
-	return p <= inCode && !hasDigit(text) || len(text) < 7 || strings.Contains(text, "_") || kindOf(text) == password ||
-		hasAnySuffix(strings.ToLower(text), "token", "key", "clientsecret") || text == "secret"
+	if p <= inCode && !hasDigit(text) || len(text) < 4 || strings.Contains(text, "_") {
+		return true
+	}
+	return !slices.ContainsFunc(wordsOf(text), func(word string) bool { return !isAmong(word, variableWords) })
 }
 
 // isExpression reports whether a value without quotes is code, such as "user.password" or "read(path)".
@@ -168,11 +187,13 @@ func isExpression(value string, p place) bool {
 	}
 	last := parts[len(parts)-1]
 	switch {
+	case p >= alone && countDigits(last) > 1 && !isTechnicalTerm(last):
+		return false
 	case isAmong(strings.ToLower(parts[0]), receivers):
 		return true
-	case p == configured:
+	case p == configured, p == alone && hasDigit(last) && kindOf(last) == password:
 		return false
-	case IsName(last) && !hasDigit(last[:len(last)-1]) || isTechnicalTerm(parts[0]) || isAmong(strings.ToLower(last), keywords):
+	case IsName(last) && (!hasDigit(last[:len(last)-1]) || kindOf(last) == vague) || isTechnicalTerm(parts[0]) || isAmong(strings.ToLower(last), keywords):
 		return true
 	}
 	return p < alone && !hasDigit(chain[:len(chain)-1])

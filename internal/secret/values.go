@@ -40,7 +40,7 @@ func isPath(value string) bool {
 	if isDrive || hasAnyPrefix(value, "~/", "./", "../") || isAmong(path.Ext(value), extensions) {
 		return true
 	}
-	if !strings.HasPrefix(value, "/") {
+	if !strings.HasPrefix(value, "/") || strings.Count(value, "/") == 1 && hasDigit(value) {
 		return false
 	}
 	isBase64 := consistsOf(value, func(c byte) bool { return isAlphanumeric(c) || c == '/' || c == '+' || c == '=' })
@@ -49,6 +49,10 @@ func isPath(value string) bool {
 
 // looksRandom reports whether text has too many capitals or digits among its small letters to be a name.
 func looksRandom(text string) bool {
+	if !hasDigit(text) {
+		words := len(wordsOf(text))
+		return words > 3 && 3*words >= len(text)
+	}
 	changes := 0
 	for i := 1; i < len(text); i++ {
 		if isLower(text[i-1]) && isUpper(text[i]) || isDigit(text[i-1]) && isLetter(text[i]) {
@@ -69,8 +73,7 @@ func isDistinct(value string, k kind) bool {
 	case len(value) < shortestPassword:
 		return false
 	case k == vague:
-		hasLongWord := slices.ContainsFunc(wordsOf(value), func(word string) bool { return len(word) >= shortestKey })
-		return len(value) >= shortestKey && !isNumber(value) && (!isPlainWords(value) || hasLongWord)
+		return len(value) >= shortestKey && !isNumber(value) && (!isPlainWords(value) || hasLongWord(value))
 	case len(value) >= shortestKey:
 		return true
 	case isNumber(value):
@@ -79,6 +82,10 @@ func isDistinct(value string, k kind) bool {
 		return len(value) >= 12 && !isIdentifier(value) || isUnpronounceable(value)
 	}
 	return true
+}
+
+func hasLongWord(text string) bool {
+	return slices.ContainsFunc(wordsOf(text), func(word string) bool { return len(word) >= shortestKey })
 }
 
 // isUnpronounceable reports whether text has more consonants in a row than a word would.

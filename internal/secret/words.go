@@ -27,7 +27,18 @@ func consistsOf(text string, test func(byte) bool) bool { return span(text, test
 
 func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
 
+func countDigits(text string) (count int) {
+	for at := range len(text) {
+		if isDigit(text[at]) {
+			count++
+		}
+	}
+	return count
+}
+
 func isAllCaps(text string) bool { return text == strings.ToUpper(text) }
+
+func isAllLower(text string) bool { return text == strings.ToLower(text) }
 
 func isIdentifier(text string) bool {
 	return text != "" && !isDigit(text[0]) && consistsOf(text, isIdentifierByte)
