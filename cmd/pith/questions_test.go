@@ -91,6 +91,10 @@ func questionsOfARun() []question {
 			reply:   Use("question", `{"questions":[{"question":"Drop it?","options":[{"label":"Yes"},{"label":"No"}]}]}`),
 			prepare: func(w *world) func() bool { return tellsModel(w, "Answer: Yes") },
 		},
+		{
+			name: "quarantine", title: "Move this file to quarantine?", yes: "Move it", reply: bashCall("sleep 300 >/dev/null 2>&1 &"),
+			args: list("--sandbox", "local"), prepare: editorWritesAfterEachCall,
+		},
 		{name: "extension's confirm", title: "Run it?", yes: "Yes", reply: touch, notInPrint: true, prepare: guardedBy(`await ctx.ui.confirm("Run it?", "")`)},
 		{name: "extension's select", title: "Run it?", yes: "Yes", reply: touch, notInPrint: true, prepare: guardedBy(`await ctx.ui.select("Run it?", ["Yes", "No"]) === "Yes"`)},
 	}
@@ -184,7 +188,7 @@ func TestQuestionsInTheTerminal(t *testing.T) {
 	forEachQuestion(t, func(a asking) {
 		s := a.terminal(120, 40, a.args...)
 		empty := typedAnswer{key: "Enter", again: "Nothing is selected."}
-		if a.name == "plan" || a.name == "missing hook" {
+		if a.name == "plan" || a.name == "missing hook" || a.name == "quarantine" {
 			empty.again = "" // their first choice refuses, and is selected
 		}
 		for _, answer := range []typedAnswer{
