@@ -44,7 +44,7 @@ func TestEveryToolObeysTheSandbox(t *testing.T) {
 	w.env = append(w.env, "OPENAI_API_KEY=hush")
 	o := w.pith("--sandbox", "local", "--approve", "--session-dir", "sessions", "-t", "+grep,+find,+ls", "-p", "go")
 	chat := w.model.Last().Chat()
-	Contains(t, chat, "only the project and /tmp are writable", ".pi is protected", ".ssh holds secrets", ".pith holds secrets",
+	Contains(t, chat, "a.txt: the home folder is hidden", ".pi is protected", ".ssh holds secrets", ".pith holds secrets",
 		"skill notes", "AI_AGENT=pith", ".vscode is protected", "\n1\nsaved")
 	Lacks(t, chat, "hush", "baseUrl", `"type":"session"`)
 	Contains(t, o.stderr, "AGENTS.md: it links to a place outside the project", "was moved to "+w.path("~/.pith/quarantine"))

@@ -125,11 +125,11 @@ func (g *Guard) ExplainHome(script, output string) (notes []string) {
 			path = resolve(g.expand(strings.TrimRight(word, ".!")))
 		}
 		// The folders on the way to the project are there, whatever a command misses in them.
-		if g.find(path) != private || !exists(path) || Within(path, g.dir) {
+		if kind := g.find(path); kind != private && kind != secret || !Within(g.home, path) || !exists(path) || Within(path, g.dir) {
 			continue
 		}
-		if note := (&RefusedError{path, homeIsHidden}).Error(); !slices.Contains(notes, note) {
-			notes = append(notes, note)
+		if err := g.CheckRead(path); err != nil && !slices.Contains(notes, err.Error()) {
+			notes = append(notes, err.Error())
 		}
 	}
 	return notes

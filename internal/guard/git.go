@@ -195,8 +195,8 @@ var inertKeys = []string{
 	"core.repositoryformatversion", "core.filemode", "core.bare", "core.logallrefupdates", "core.ignorecase", "core.precomposeunicode",
 	"core.symlinks", "core.autocrlf", "core.sparsecheckout", "core.sparsecheckoutcone", "extensions.objectformat", "extensions.refstorage",
 	"user.name", "user.email", "init.defaultbranch", "pull.rebase", "commit.gpgsign",
-	"remote.*.url", "remote.*.fetch", "remote.*.tagopt", "remote.*.gh-resolved",
-	"branch.*.remote", "branch.*.merge", "branch.*.rebase", "branch.*.vscode-merge-base",
+	"remote.*.url", "remote.*.fetch", "remote.*.tagopt", "remote.*.gh-resolved", "remote.*.pushurl", "remote.*.prune", "remote.pushdefault",
+	"branch.*.remote", "branch.*.merge", "branch.*.rebase", "branch.*.vscode-merge-base", "branch.*.pushremote", "branch.*.description",
 }
 
 func (s setting) inert() bool {
