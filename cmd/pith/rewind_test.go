@@ -93,7 +93,7 @@ func TestCheckpointsLeaveOutSecretsAndLargeFiles(t *testing.T) {
 
 func TestRewindShowsADiffAndOldCheckpointsGo(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, writeCall("a"), Say("Written.")).with("a", "ancient\n")
+	w := newWorld(t, bashCall("echo new >a"), Say("Written.")).with("a", "ancient\n")
 	s := w.terminal(100, 40)
 	s.shows("m1")
 	s.enter("write a")
