@@ -32,6 +32,7 @@ func (a *App) secrets(project *config.Project) func() []string {
 		secrets := slices.Concat(fixed(), user.Secrets())
 		if features := a.shared.Load(); features != nil {
 			secrets = append(secrets, features.Hooks.ExportedSecrets()...)
+			secrets = append(secrets, features.Policy.Secrets()...)
 		}
 		return secrets
 	}
