@@ -165,7 +165,7 @@ func TestAKeyLeavesByNoMCPServer(t *testing.T) {
 	t.Run("a server's log", func(t *testing.T) {
 		const entry = `"db":{"command":"sh","args":["-c","echo bad $GROQ_API_KEY >&2; exit 1"],"exposure":"direct"}`
 		w := keyWorld(t).withServers("~/.pith/mcp.json", entry)
-		for _, args := range [][]string{{"mcp", "list"}, {"-p", "go"}} {
+		for _, args := range [][]string{{"mcp", "list"}, {"-p", "go"}, {"-p", "/mcp reconnect db"}} {
 			o := w.finish(w.command(binary, args...))
 			w.masksKey(o.stdout + o.stderr)
 		}

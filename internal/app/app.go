@@ -135,6 +135,7 @@ type current struct {
 // New loads the configuration, and opens no session yet. Packages are installed for as long as ctx lasts.
 func New(ctx context.Context, opts Options) (*App, error) {
 	a := &App{Options: opts, Schedule: schedule.New(), closed: make(chan struct{}), inputs: make(chan string, 64)}
+	a.maskQuestions()
 	a.runner = &localmodel.Runner{Dir: opts.User.Dir, Environ: opts.Environ, Notify: a.notify}
 	a.hub, a.host = a.newHub(), a.newHost()
 	a.Load.Install = func(p config.Package) error { return a.Installer().Install(ctx, p.Source, p.Scripts) }

@@ -1,10 +1,12 @@
 package app
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/cloud"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/ext/executor"
@@ -16,6 +18,22 @@ func (a *App) Keys() func() []string { return a.secrets(a.project) }
 
 // Mask takes the user's secrets out of text that no session has masked. It may be called concurrently.
 func (a *App) Mask(text string) string { return a.keys.Load().Mask(text) }
+
+// MaskError is [App.Mask] for the text of an error, which may be nil.
+func (a *App) MaskError(err error) error { return a.keys.Load().MaskError(err) }
+
+// maskQuestions masks the questions that do not come through a session, such as those of MCP servers.
+func (a *App) maskQuestions() {
+	ask := a.Ask
+	if ask == nil {
+		return
+	}
+	a.Ask = func(ctx context.Context, q pith.Question) (string, error) {
+		q.Title = a.Mask(q.Title)
+		q.Body = a.Mask(q.Body)
+		return ask(ctx, q)
+	}
+}
 
 // secrets returns the function for [pith.Options.Secrets]. It runs no command.
 func (a *App) secrets(project *config.Project) func() []string {

@@ -117,7 +117,7 @@ func List(a *app.App) []Command {
 				c.ui.Busy("Running /" + command.Name)
 				result, err := command.Run(c.ctx, c.args)
 				if result.Show != "" {
-					c.ui.Show(result.Show)
+					c.ui.Show(a.Mask(result.Show))
 				}
 				if result.Prompt == "" {
 					return err
@@ -191,7 +191,7 @@ func resolve(ctx context.Context, a *app.App, ui UI, input string) (Outcome, err
 	}
 	c.args = strings.TrimSpace(c.raw)
 	if err := a.MCP().AwaitCommand(ctx, name); err != nil {
-		return Outcome{}, err
+		return Outcome{}, a.MaskError(err)
 	}
 	var names []string
 	for _, command := range List(a) {
@@ -206,7 +206,7 @@ func resolve(ctx context.Context, a *app.App, ui UI, input string) (Outcome, err
 		case errors.Is(err, errNeedsTerminal):
 			return Outcome{}, fmt.Errorf("%s: %w", strings.TrimSpace("/"+name+" "+command.Usage), err)
 		default:
-			return Outcome{}, err
+			return Outcome{}, a.MaskError(err)
 		}
 	}
 	// A program may mean any text. A person at the terminal has mistyped, unless it is a path or a comment.
