@@ -11,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/ext/executor"
 	"github.com/pith/pith/internal/secret"
+	"github.com/pith/pith/llm"
 )
 
 // Keys returns a function that lists what is masked in the current project.
@@ -21,6 +22,22 @@ func (a *App) Mask(text string) string { return a.keys.Load().Mask(text) }
 
 // MaskError is [App.Mask] for the text of an error, which may be nil.
 func (a *App) MaskError(err error) error { return a.keys.Load().MaskError(err) }
+
+// maskRequest masks a request that an extension makes beside the session.
+func (a *App) maskRequest(req *llm.Request) {
+	req.System = a.Mask(req.System)
+	req.Messages = slices.Clone(req.Messages)
+	for i, original := range req.Messages {
+		m := *original
+		m.Content = slices.Clone(m.Content)
+		for j, block := range m.Content {
+			if block.Type == llm.BlockText {
+				m.Content[j].Text = a.Mask(block.Text)
+			}
+		}
+		req.Messages[i] = &m
+	}
+}
 
 // maskQuestions masks the questions that do not come through a session, such as those of MCP servers.
 func (a *App) maskQuestions() {
