@@ -97,6 +97,10 @@ func (g Git) ShowsContent() bool {
 	switch g.verb {
 	case "grep":
 		return !line.has("--no-index")
+	case "stash":
+		return patches && len(line.operands) > 0 && among(line.operands[0].Text, "show list")
+	case "status":
+		return line.has("-v --verbose")
 	case "archive":
 		return !line.has("-l --list")
 	case "format-patch":

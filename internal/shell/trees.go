@@ -50,10 +50,30 @@ func (c Command) Trees() Trees {
 			return Trees{Reads: []Word{known(".")}}
 		}
 		return Trees{Reads: line.operands}
+	case "fd", "fdfind":
+		return c.fdTrees()
 	case "git":
 		return c.gitTrees()
 	}
 	return Trees{}
+}
+
+// fdTrees takes a command that fd runs to be given every file of the folders that it searches.
+func (c Command) fdTrees() Trees {
+	runner := slices.IndexFunc(c.Words, func(w Word) bool { return among(w.Text, "-x -X --exec --exec-batch") })
+	if runner < 0 || runner+1 == len(c.Words) {
+		return Trees{}
+	}
+	roots := []Word{known(".")}
+	if operands := parseLine(c.Words[:runner], "-e -t -d -E -S --extension --type --max-depth --exclude --size").operands; len(operands) > 1 {
+		roots = operands[1:]
+	}
+	trees := Trees{Reads: roots, OpensLinks: true}
+	inner := Command{Words: append(slices.Clone(c.Words[runner+1:]), known("{}"))}
+	if _, writes := inner.Files(); len(writes) > 0 {
+		trees.Writes = roots
+	}
+	return trees
 }
 
 func (c Command) tarTrees() Trees {
@@ -111,7 +131,7 @@ func (c Command) copying() (result copying) {
 		valued = "-e --rsh --exclude --include --filter"
 	}
 	line := parseLine(c.Words, valued)
-	sources := append(line.operands, line.values("-t --target-directory")...)
+	sources := slices.Concat(line.operands, line.values("-t --target-directory"))
 	if len(sources) < 2 || name != "mv" && !line.has("-r -R -a --recursive --archive") {
 		return result
 	}

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,10 +45,7 @@ func (p *Permissions) ReadFile(root jsonfile.Value, from Origin) {
 
 // Read adds what the "permissions" of one file say.
 func (p *Permissions) Read(v jsonfile.Value, from Origin) {
-	r := permissionReader{from: from, path: v.Path(), exceptions: map[string]jsonfile.Value{}}
-	for text, exceptions := range v.Get(exceptKey).Fields() {
-		r.exceptions[text] = exceptions
-	}
+	r := permissionReader{from: from, path: v.Path(), exceptions: maps.Collect(v.Get(exceptKey).Fields())}
 	for name, member := range v.AllFields() {
 		if permissionKeyMeant(name) != name || !member.IsSame(v.Get(name)) {
 			r.readStray(name, member)

@@ -66,7 +66,7 @@ func (s *sieve) add(dir, pattern string) {
 
 // telltale returns a pattern for one name that every path which the anchor covers has in it.
 func (a anchor) telltale() string {
-	if strings.Contains(a.pattern, "{") && strings.Contains(a.pattern[strings.Index(a.pattern, "{"):], "/") {
+	if _, braced, _ := strings.Cut(a.pattern, "{"); strings.Contains(braced, "/") {
 		return "*" // The braces may span folders.
 	}
 	for _, name := range slices.Backward(strings.Split(a.pattern, "/")) {
