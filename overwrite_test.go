@@ -172,6 +172,14 @@ func TestAWriteOverUnseenTextIsRefusedAndItsTextIsKept(t *testing.T) {
 	}
 }
 
+func TestARefusalOpensNoWayForTheSameReply(t *testing.T) {
+	const write = `{"path":"f","content":"new"}`
+	d := newDesk(t, threeLines)
+	d.script.Then(Stream(Call(0, "write", write), Call(1, "write", write)), Say("ok"))
+	prompt(t, d.session)
+	Equal(t, d.text(), threeLines)
+}
+
 func TestADraftIsHeldToTheSameRules(t *testing.T) {
 	d := newDesk(t, threeLines)
 	draft := draftIn(t, d.write(modelsText))

@@ -83,7 +83,7 @@ func runEdit(ctx context.Context, call Call) (Result, error) {
 		seenMark
 	}{Diff: diff}
 	view, inSession := conversation.From(ctx)
-	if inSession && recall(view.Messages(), file).complete() {
+	if inSession && recall(withoutFreshRefusals(view.Messages()), file).complete() {
 		details.seenMark = markSeen(edited.Content)
 	}
 	result := Text(text)

@@ -84,6 +84,22 @@ func recall(messages []*llm.Message, file textFile) knowledge {
 	return known
 }
 
+// withoutFreshRefusals leaves out the refusals of the reply whose calls are running. The model has not
+// had those yet, so a second write in that reply is as blind as the first.
+func withoutFreshRefusals(messages []*llm.Message) []*llm.Message {
+	first := len(messages)
+	for first > 0 && messages[first-1].Role == llm.RoleToolResult {
+		first--
+	}
+	known := slices.Clip(messages[:first])
+	for _, result := range messages[first:] {
+		if !result.IsError || result.ToolName != "write" {
+			known = append(known, result)
+		}
+	}
+	return known
+}
+
 // backwards yields what the model was told, newest first. A tool's result comes with its call.
 func backwards(messages []*llm.Message) iter.Seq2[*llm.Message, llm.Block] {
 	return func(yield func(*llm.Message, llm.Block) bool) {

@@ -47,7 +47,7 @@ func notUTF8(file textFile) error {
 
 // guardOverwrite returns the result that refuses to replace a file by content, or nil.
 func guardOverwrite(view conversation.View, file textFile, content string, maxBytes int) *Result {
-	messages := view.Messages()
+	messages := withoutFreshRefusals(view.Messages())
 	known := recall(messages, file)
 	warning := placeholderWarning(file.text, content)
 	if known.complete() && warning == "" {
