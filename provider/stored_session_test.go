@@ -199,13 +199,13 @@ func TestReplyThatAnErrorCutShort(t *testing.T) {
 func (s *storedSession) store(messages ...string) {
 	s.close()
 	s.Session = nil
-	file := `{"type":"session","version":3,"id":"s","timestamp":"2026-01-01T00:00:00.000Z","cwd":"/"}` + "\n"
+	file := []byte(`{"type":"session","version":3,"id":"s","timestamp":"2026-01-01T00:00:00.000Z","cwd":"/"}` + "\n")
 	parent := "null"
 	for i, message := range messages {
-		file += fmt.Sprintf(`{"type":"message","id":"e%d","parentId":%s,"timestamp":"2026-01-01T00:00:00.000Z","message":%s}`+"\n", i, parent, message)
+		file = fmt.Appendf(file, `{"type":"message","id":"e%d","parentId":%s,"timestamp":"2026-01-01T00:00:00.000Z","message":%s}`+"\n", i, parent, message)
 		parent = fmt.Sprintf(`"e%d"`, i)
 	}
-	NoError(s.t, os.WriteFile(s.path, []byte(file), 0o600))
+	NoError(s.t, os.WriteFile(s.path, file, 0o600))
 	s.restart()
 }
 

@@ -115,6 +115,9 @@ func (e evidence) sizeTrials(images, newImages []piece) [][]piece {
 func (e evidence) textSuspects() []piece {
 	unanswered := e.afterLastReply(piecesOf(e.req), func(*llm.Message) bool { return true })
 	return where(unanswered, func(p piece) bool {
+		if slices.Contains([]string{imageRefused, imageCrowded, textRefused}, p.block().Text) {
+			return false
+		}
 		if p.Role == llm.RoleToolResult && e.err.Status != 0 { // the request was declined, not the reply
 			return true
 		}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"net/http"
 
@@ -96,7 +97,6 @@ func (m mender) nextEvent(lines *bufio.Scanner) ([]byte, error) {
 		logLine(m.log, string(data))
 		return nil, end
 	}
-	event := append(fields, "data: "...)
-	event = append(event, bytes.ReplaceAll(data, []byte("\n"), []byte("\ndata: "))...)
-	return append(event, "\n\n"...), end
+	data = bytes.ReplaceAll(data, []byte("\n"), []byte("\ndata: "))
+	return fmt.Appendf(fields, "data: %s\n\n", data), end
 }

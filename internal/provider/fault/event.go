@@ -26,10 +26,11 @@ type event struct {
 // InEvent returns the failure that an event of a stream reports, or nil. A server
 // that has answered 200 has no status left to fail with, and each finds its own way.
 func InEvent(data []byte) error {
-	var e event
-	if jsonio.Unmarshal(unwrapList(data), &e) != nil {
+	if !jsonio.Valid(data) {
 		return nil
 	}
+	var e event
+	_ = jsonio.Unmarshal(unwrapList(data), &e) // what is no object reports nothing
 	if e.isFailure() {
 		return FromBody(0, data)
 	}
