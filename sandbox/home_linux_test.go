@@ -13,7 +13,8 @@ import (
 var privateFiles = strings.Fields(`.my.cnf .m2/settings.xml .gradle/gradle.properties .npmrc .pypirc .cargo/credentials.toml .config/rclone/rclone.conf
 	.config/some-new-tool/token .local/share/some-new-tool/token .local/share/uv/credentials/credentials.toml .cache/tool/session .python_history
 	Documents/taxes.txt other/.env other/src/main.go tools/.env go/src/example.com/other/.env .nvm/.npmrc .nvm/versions/node/v24/etc/npmrc
-	miniconda3/.condarc .bun/.npmrc .config/git/credentials .yarnrc.yml`)
+	miniconda3/.condarc .bun/.npmrc .config/git/credentials .yarnrc.yml sdk/other/main.c .nvm/versions/node/v20/etc/npmrc
+	miniconda3/envs/work/etc/conda/activate.d/env_vars.sh .virtualenvs/postactivate`)
 
 func (s *site) setVariables(pairs ...string) {
 	for _, pair := range pairs {

@@ -105,6 +105,17 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// foldersIn returns the whole paths of the folders in one, which need not exist.
+func foldersIn(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
 // unlock gives the owner all rights to a folder, until relock is called. A
 // command can take them away, to hide a file or to keep it in place.
 func unlock(root *os.Root, name string) (relock func()) {

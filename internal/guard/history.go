@@ -72,12 +72,7 @@ func (g *Guard) learnCommits(gitDirs map[string]bool, by author) (changed bool) 
 
 // referenceFiles returns the files and folders in which a repository names commits.
 func referenceFiles(gitDir string) (paths []string) {
-	dirs := []string{gitDir}
-	worktrees, _ := os.ReadDir(filepath.Join(gitDir, "worktrees"))
-	for _, entry := range worktrees {
-		dirs = append(dirs, filepath.Join(gitDir, "worktrees", entry.Name()))
-	}
-	for _, dir := range dirs {
+	for _, dir := range append(foldersIn(filepath.Join(gitDir, "worktrees")), gitDir) {
 		for _, name := range []string{"HEAD", "refs", "packed-refs", "logs", "reftable"} {
 			paths = append(paths, filepath.Join(dir, name))
 		}

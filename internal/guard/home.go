@@ -2,7 +2,6 @@ package guard
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -130,8 +129,15 @@ func (g *Guard) show(path string) {
 // showInstalled shows a toolchain or another checkout, without the credentials that it may keep.
 func (g *Guard) showInstalled(path string) {
 	g.show(path)
-	if filepath.IsAbs(path) {
-		g.hideCredentials(resolve(path))
+	end := resolve(path)
+	if !filepath.IsAbs(path) || !exists(end) {
+		return
+	}
+	g.hideCredentials(end)
+	for _, name := range versionFolders {
+		for _, dir := range foldersIn(filepath.Join(end, name)) {
+			g.hideCredentials(dir)
+		}
 	}
 }
 
@@ -176,9 +182,7 @@ func (g *Guard) showWorktrees() {
 	for _, gitDir := range g.repositoryFolders() {
 		records := filepath.Join(gitDir, "worktrees")
 		g.dependOnContent(records)
-		entries, _ := os.ReadDir(records)
-		for _, entry := range entries {
-			record := filepath.Join(records, entry.Name())
+		for _, record := range foldersIn(records) {
 			dotGit := pointee(filepath.Join(record, "gitdir"), "")
 			// Commands can write a record, but not the file that must point back at it.
 			if dotGit == "" || pointee(dotGit, "gitdir: ") != record {

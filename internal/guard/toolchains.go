@@ -13,10 +13,10 @@ import (
 // Where one keeps credentials beside them, only the parts without are named.
 var toolchains = []string{
 	".rustup",
-	"sdk", ".goenv", ".gvm/gos",
+	".goenv", ".gvm/gos",
 	".nvm", ".config/nvm", ".volta", ".fnm", ".local/share/fnm", ".nodenv", ".local/share/pnpm", "Library/pnpm",
 	".bun/bin", ".bun/install/global", ".deno/bin", ".yarn/bin", ".config/yarn/global", ".node-gyp",
-	".pyenv", ".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx", ".local/pipx", ".local/share/pypoetry", ".virtualenvs",
+	".pyenv", ".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx", ".local/pipx", ".local/share/pypoetry",
 	".local/share/virtualenvs", "Library/Python", ".rye/py", ".pixi/bin", ".pixi/envs",
 	"miniconda3", "anaconda3", "miniforge3", "mambaforge", "micromamba", ".conda/envs", ".local/share/mamba",
 	".local/share/mise", ".asdf",
@@ -37,7 +37,13 @@ var toolchainVariables = []string{
 var versionFiles = []string{".tool-versions", ".python-version", ".nvmrc", ".node-version", ".ruby-version", "rust-toolchain", "rust-toolchain.toml"}
 
 // credentialNames are hidden in the folder of a toolchain.
-var credentialNames = []string{".env", ".env.local", ".envrc", ".netrc", ".npmrc", "etc/npmrc", ".condarc", ".mambarc", "pip.conf"}
+var credentialNames = []string{
+	".env", ".env.local", ".envrc", ".netrc", ".npmrc", "etc/npmrc", ".condarc", ".mambarc", "pip.conf",
+	"bin/postactivate", "conda-meta/state", "etc/conda/activate.d/env_vars.sh",
+}
+
+// versionFolders are where a manager keeps one installation beside another, each of which may have credentials.
+var versionFolders = []string{"envs", "versions/node", "installs/node", "installs/nodejs"}
 
 // programParts are what a program in a folder named bin expects beside that folder.
 var programParts = []string{"lib", "lib64", "libexec", "include", "share", "pyvenv.cfg"}
@@ -63,6 +69,11 @@ func (g *Guard) showToolchains() {
 	}
 	g.show(filepath.Join(g.goPath(), "bin"))
 	g.show(g.goModules())
+	for _, dir := range foldersIn(filepath.Join(g.home, "sdk")) {
+		if strings.HasPrefix(filepath.Base(dir), "go") {
+			g.show(dir)
+		}
+	}
 	for _, dir := range g.pathsIn("PATH") {
 		g.showPrograms(dir)
 	}
