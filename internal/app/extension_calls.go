@@ -196,6 +196,7 @@ func (f *Features) complete(ctx context.Context, r extensionRequest) *llm.Messag
 		req.Model = withImageSetting(req.Model, f.project.Settings)
 		req.System, req.Tools = history.SystemOf(r.Messages)
 		req.System, req.Tools = cmp.Or(r.System, req.System), append(req.Tools, r.Tools...)
+		f.app.maskRequest(req)
 		req.Thinking, req.Model.MaxTokens = req.Model.ClampThinking(cmp.Or(r.Reasoning, llm.ThinkingOff)), cmp.Or(r.MaxTokens, req.Model.MaxTokens)
 		reply, err = new(refused.Filter).Stream(ctx, nil, provider, req, func(d llm.Delta) {
 			if d.Type == llm.Warning {
