@@ -182,6 +182,17 @@ func TestNewImageIsLeftOutWhenTheErrorDoesNotNameIt(t *testing.T) {
 	}
 }
 
+func TestOldImagesAreBlamedOnlyAtTheSecondUnexplainedFailure(t *testing.T) {
+	c := startCloud(t, &chatFormat, done, done)
+	s, gate := c.guardedSession(refusing("nothing", 0, ""))
+	s.say("One", soundImage(1))
+	gate.rule = refusing("image/png", 400, "invalid params (2013)")
+	ErrorContains(t, s.try("Two"), "invalid params")
+	Equal(t, gate.refused.Load(), 1)
+	s.restart().say("Three")
+	Contains(t, c.last().prompt(), refusedImageNote)
+}
+
 func TestImageStaysWhenItIsNotTheCause(t *testing.T) {
 	t.Run("the error stays without it", func(t *testing.T) {
 		c := startCloud(t, &chatFormat, done)

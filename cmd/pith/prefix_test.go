@@ -53,7 +53,7 @@ func (d dice) reply() Reply {
 	case 0:
 		return Raw(Deltas(deltas...))
 	case 1:
-		return Fail(400, "no")
+		return Fail(403, "no") // after a 400, pith would ask again without the new images
 	case 2, 3, 4:
 		return Stream(deltas...)
 	}

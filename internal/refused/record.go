@@ -78,14 +78,17 @@ func (f *Filter) keep(log *history.Log, model llm.Model, omissions []omission) {
 	}
 }
 
-// failedAt returns when the latest failed reply of the context began, or zero.
+// failedAt returns when the last reply of the context began if it failed, and otherwise zero.
 func failedAt(log *history.Log) int64 {
 	if log == nil {
 		return 0
 	}
 	for _, m := range slices.Backward(log.Messages()) {
-		if m.StopReason == llm.StopError {
+		switch {
+		case m.StopReason == llm.StopError:
 			return m.Timestamp
+		case m.Role == llm.RoleAssistant && !m.Failed():
+			return 0
 		}
 	}
 	return 0

@@ -32,7 +32,7 @@ type evidence struct {
 	req     *llm.Request
 	suspect fault.Suspect
 	err     *llm.Error
-	// failedAt is when the session's latest failed reply began, in Unix milliseconds.
+	// failedAt is when the session's last reply began, in Unix milliseconds, if that failed too.
 	failedAt int64
 }
 
@@ -58,7 +58,10 @@ func (e evidence) trials() [][]omission {
 		suspects := e.textSuspects()
 		sets = append(singles(suspects), suspects)
 	case fault.Unexplained:
-		sets = [][]piece{newImages, images}
+		sets = [][]piece{newImages}
+		if e.failedAt != 0 { // one failure is too little to blame images that the server has taken before
+			sets = append(sets, images)
+		}
 	case fault.Crash:
 		sets = [][]piece{newImages}
 	}
