@@ -29,7 +29,7 @@ func passwordOptionOf(word string) (passwordOption, bool) {
 		return passwordOption{flags: "-p"}, true
 	case "redis-cli", "valkey-cli":
 		return passwordOption{flags: "-a"}, true
-	case "sqlcmd", "bcp", "zip", "unzip", "mosquitto_pub", "mosquitto_sub", "ipmitool":
+	case "sqlcmd", "bcp", "zip", "unzip", "mosquitto_pub", "mosquitto_sub", "ipmitool": //nolint:misspell // The program is called so.
 		return passwordOption{flags: "-P"}, true
 	case "ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami", "ldappasswd":
 		return passwordOption{flags: "-w"}, true

@@ -51,8 +51,8 @@ func isSecret(name string, k kind, value string, p place) bool {
 		return false
 	case strings.Contains(value, " "):
 		isChosen := k == password || isAllCaps(name) && strings.Contains(name, "SECRET")
-		isMessage := !isAllCaps(name) || isUpper(value[0])
-		return isChosen && p >= alone && !(isProse(value) && isMessage) && !strings.ContainsAny(value, "({")
+		isMessage := isProse(value) && (!isAllCaps(name) || isUpper(value[0]))
+		return isChosen && p >= alone && !isMessage && !strings.ContainsAny(value, "({")
 	case p != quoted && isExpression(value, p):
 		return false
 	case k == password:

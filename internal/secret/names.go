@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // kind is what the name of a variable, field or option says about its value.
 type kind int
@@ -46,12 +49,12 @@ func kindOf(name string) kind {
 	if len(words) == 0 || isAmong(words[len(words)-1], descriptions) {
 		return ordinary
 	}
-	for at := len(words) - 1; at >= 0; at-- {
-		if k := kindOfWord(words[at], words[:at]); k != ordinary {
+	for at, word := range slices.Backward(words) {
+		if k := kindOfWord(word, words[:at]); k != ordinary {
 			return k
 		}
 		// A variable may have anything at its end, as GITHUB_TOKEN_WORK has.
-		if !isAllCaps(name) && !isAmong(words[at], qualifiers) {
+		if !isAllCaps(name) && !isAmong(word, qualifiers) {
 			break
 		}
 	}
