@@ -52,12 +52,12 @@ _clean_up() {
   true >"$_own/closed"
   _leaders=
   for _file in "$_own"/*.pid; do read -r _pid <"$_file" && _leaders="$_leaders $_pid"; done
-  if _signal TERM "$_id." $_leaders; then
+  if _signal TERM "$_id:" $_leaders; then
     for _try in 1 2 3 4 5; do
       sleep 0.1
-      _signal 0 "$_id." $_leaders || break
+      _signal 0 "$_id:" $_leaders || break
     done
-    _kill "$_id." $_leaders
+    _kill "$_id:" $_leaders
   fi
   rm -rf "$_own" "$_temp"
   kill -KILL -$$
@@ -76,7 +76,7 @@ _signal() {
   for _file in $(
     export LC_ALL=C
     grep -lE "^($_sessions) .*[)] [^Z] |[)] [^Z] [0-9]+ [0-9]+ ($_sessions) |[)] [^Z] [0-9]+ ($_sessions) " /proc/[0-9]*/stat
-    grep -lF "PITH_CALL=$_tag" /proc/[0-9]*/environ
+    grep -l "PITH_CALL=$_tag" /proc/[0-9]*/environ # With -F, some builds of BusyBox stop at the first NUL.
   ); do
     _file=${_file#/proc/}
     case " $* " in *" +${_file%/*} "*) continue ;; esac

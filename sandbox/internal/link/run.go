@@ -47,7 +47,7 @@ func (l *Link) Run(ctx context.Context, command Command) (exitCode int, err erro
 	if err != nil {
 		return 0, err
 	}
-	r := &run{call: c, tag: fmt.Sprintf("%s.%d.", l.id, l.commands.Add(1)), outputs: map[string]*output{}}
+	r := &run{call: c, tag: fmt.Sprintf("%s:%d:", l.id, l.commands.Add(1)), outputs: map[string]*output{}}
 	defer func() {
 		var waiting []string
 		if r.wantsInput {

@@ -142,7 +142,7 @@ func TestCloseAsksFirstAndLeavesNoFiles(t *testing.T) {
 	_, temp, err := box.CreateTemp(t.Context(), "")
 	NoError(t, err)
 	own := sandboxtest.Shell(t, box, `(trap 'rm lock; exit' TERM; : >lock; sleep 300 & wait) >/dev/null 2>&1 &
-		until [ -e lock ]; do sleep 0.01; done; ls -d /dev/shm/.pith-${PITH_CALL%%.*}`)
+		until [ -e lock ]; do sleep 0.01; done; ls -d /dev/shm/.pith-${PITH_CALL%%:*}`)
 	NoError(t, box.Close())
 	for _, name := range []string{temp, strings.TrimSpace(own), box.Dir() + "/lock"} {
 		if _, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) {
@@ -157,7 +157,7 @@ func TestCommandsThatDamageTheLinkCostOnlyThemselves(t *testing.T) {
 	server := startSSH(t)
 	box := open(t, "ssh://box"+t.TempDir(), sandbox.RemoteOptions{Env: server.env})
 	for _, script := range []string{
-		"rm -r /dev/shm/.pith-${PITH_CALL%%.*}",
+		"rm -r /dev/shm/.pith-${PITH_CALL%%:*}",
 		"kill $PPID",
 		`kill -- -$(cut -d ' ' -f 5 /proc/$PPID/stat)`, // what "pkill sh" does to it
 	} {
