@@ -56,6 +56,15 @@ func TestTheWorktreeOfASubagentOutlastsPith(t *testing.T) {
 	}
 }
 
+func TestASubagentsWorktreeIsInTheRepositoryIfTheHomeCannotHoldIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, handOver(`"worktree":true,`, "general-purpose: Build"), bashCall(makeIgnoredFiles), Say("Built."), Say("ok"))
+	w.withIgnoringRepository().with("~/.local/state", "a file")
+	top := keptWorktree(t, w.pith("-p", "go", "-t", "+subagent").stderr)
+	Contains(t, top, w.path(".git/pith-worktrees"))
+	Equal(t, ReadFile(t, top+"/.env"), "KEY=1\n")
+}
+
 func TestTheWorktreeOfAnInterruptedSubagentStays(t *testing.T) {
 	t.Parallel()
 	w := sandboxWorld(t).withIgnoringRepository()

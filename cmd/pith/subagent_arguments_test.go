@@ -3,6 +3,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/pith/pith/internal/testkit"
@@ -29,13 +30,13 @@ func TestASubagentsArgumentIsHonouredOrRefused(t *testing.T) {
 			w := newWorld(t, Use("subagent", test.arguments)).withIgnoringRepository()
 			w.model.Always(Say("Done."))
 			w.pith("-p", "go", "-t", "+subagent")
-			var results string
+			var results strings.Builder
 			var ran bool
 			for _, request := range w.model.Requests() {
-				results += request.Latest()
+				results.WriteString(request.Latest())
 				ran = ran || request.Latest() == "work"
 			}
-			Contains(t, results, test.want)
+			Contains(t, results.String(), test.want)
 			Equal(t, ran, test.runs)
 		})
 	}
