@@ -46,8 +46,9 @@ type Options struct {
 	// Ask puts an extension's question to the user, and may be called concurrently.
 	// If it is nil, there is nobody to ask, and the answer is no.
 	Ask func(ctx context.Context, q Question) (string, error)
-	// Secrets returns values that are masked in the results of tools and of
-	// [Session.Shell], before those are stored or sent. It may be called concurrently.
+	// Secrets returns values that are masked before any text is stored, sent or announced: in
+	// the results of tools and their progress, in [Session.Shell], in prompts, instructions, notes,
+	// errors and notices, and in saved output. It is called often, and may be called concurrently.
 	Secrets func() []string
 	// Tools are offered in this order, and then those of extensions by name.
 	Tools      []tool.Tool
