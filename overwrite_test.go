@@ -72,14 +72,14 @@ func (d *desk) use(name, arguments string) string {
 	return d.script.Last().Latest()
 }
 
-func (d *desk) read() string              { return d.use("read", `{"path":"f"}`) }
-func (d *desk) bash(script string) string { return d.use("bash", `{"command":`+JSON(script)+`}`) }
+func (d *desk) read()              { d.use("read", `{"path":"f"}`) }
+func (d *desk) bash(script string) { d.use("bash", `{"command":`+JSON(script)+`}`) }
 func (d *desk) write(text string) string {
 	return d.use("write", `{"path":"f","content":`+JSON(text)+`}`)
 }
 
-func (d *desk) edit(from, to string) string {
-	return d.use("edit", `{"path":"f","oldText":`+JSON(from)+`,"newText":`+JSON(to)+`}`)
+func (d *desk) edit(from, to string) {
+	d.use("edit", `{"path":"f","oldText":`+JSON(from)+`,"newText":`+JSON(to)+`}`)
 }
 
 func draftIn(t *testing.T, refusal string) string {

@@ -133,5 +133,8 @@ func asAllowed(allowed []json.RawMessage, value []byte, effort effort) ([]byte, 
 }
 
 func equal(a, b []byte) bool {
+	if kindOf(a) == "number" && kindOf(b) == "number" && !bytes.ContainsAny(slices.Concat(a, b), ".eE") {
+		return bytes.Equal(a, b) // as floats, two long ids can be equal
+	}
 	return bytes.Equal(a, b) || kindOf(a) == kindOf(b) && reflect.DeepEqual(decode[any](a), decode[any](b))
 }
