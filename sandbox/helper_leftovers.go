@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"errors"
 	"io"
 	"os"
 	"time"
@@ -18,7 +19,7 @@ func offerLeftovers(left Leftovers) (*os.File, error) {
 		return nil, err
 	}
 	go func() {
-		if _, err := conn.Read(make([]byte, 1)); err == io.EOF {
+		if _, err := conn.Read(make([]byte, 1)); errors.Is(err, io.EOF) {
 			left.Stop()
 		}
 	}()

@@ -69,7 +69,7 @@ func (s *scope) runBash(ctx context.Context, call tool.Call) (tool.Result, error
 		c.cancel()
 		<-c.done
 		c.outcome.Failure = "Command stopped, since it could not move to the background: " + err.Error()
-		return c.result(), nil
+		return c.result(), nil //nolint:nilerr // The result holds the error, with the output so far.
 	}
 	result := tool.Text(output.WithNote(c.soFar(), fmt.Sprintf("%s, so the command has moved to the background as task %s. %s", why, id, s.advice(id, c))))
 	result.Unfinished = true
