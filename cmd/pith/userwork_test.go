@@ -288,8 +288,11 @@ func (s *sharedProject) converse(c *coworker) {
 		failed := results[i].get("message.isError") == "true"
 		s.tell(call.tool, "%s %q (failed: %v)", call.path, call.text, failed)
 		s.replay(c, replica, call, result, failed)
-		c.shown += result
+		if !failed {
+			c.shown += result
+		}
 	}
+	c.shown += JSON(results) // a refusal shows the file too, but too late for the other calls of its reply
 	Equal(s.t, s.everything(), fmt.Sprintf("%q", filesIn(s.t, replica)))
 }
 

@@ -204,7 +204,7 @@ func (sc *scanner) add(at place, name string) error {
 		sc.result.states[name] = found.as(earlierKind)
 	case isFolder && (base == gitName || absolute == filepath.Dir(filepath.Dir(sc.Dir))), ignored && !sc.wanted(at, name, isFolder):
 		sc.result.states[name] = found.as(kindIgnored)
-	case sc.denied(absolute), secret && !(isFolder && mayHoldCode(base)), at.secret && !isFolder && !isCode(base):
+	case sc.denied(absolute), secret && (!isFolder || !mayHoldCode(base)), at.secret && !isFolder && !isCode(base):
 		sc.result.states[name] = found.as(kindSkipped)
 	case isFolder:
 		sc.result.states[name] = found.as(kindFolder)
