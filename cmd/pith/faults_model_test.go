@@ -109,6 +109,9 @@ func (m *faultyModel) plan(random *rand.Rand, fault string) {
 	m.steps = make([]step, 2+random.IntN(3))
 	for i := range m.steps {
 		for _, n := range random.Perm(len(work))[:1+random.IntN(2)] {
+			if work[n] == "written" || work[n] == "linked" { // write replaces only what the model has seen
+				m.steps[i].calls = append(m.steps[i].calls, "look")
+			}
 			m.steps[i].calls = append(m.steps[i].calls, work[n])
 		}
 		if fault == cutStream && (i == 0 || random.IntN(2) == 0) {
@@ -173,6 +176,8 @@ func (m *faultyModel) call(work string) (name, arguments string) {
 	switch work {
 	case "echo":
 		return "bash", `{"command":"echo ` + m.mark("output") + `"}`
+	case "look": // this prints every line of both files, and fits the smallest window
+		return "bash", `{"command":"uniq written; uniq linked"}`
 	case "endless":
 		return "bash", `{"command":"` + endless + `"}`
 	case "edited":

@@ -72,7 +72,7 @@ func TestPlanModeChangesNothingAndKeepsThePrefix(t *testing.T) {
 	Contains(t, w.pith("-c", "--sandbox", "off", "-p", "and?").stderr, "Nobody can approve the plan")
 	s := w.terminal(100, 30, "-c", "--sandbox", "off")
 	s.shows("mode plan")
-	w.model.Then(Say("# Plan\nWrite a."), writeCall("a"), Say("Carried out."))
+	w.model.Then(Say("# Plan\nWrite a."), readCall("a"), writeCall("a"), Say("Carried out."))
 	s.enter("again")
 	s.shows("Go ahead with this plan?")
 	Equal(t, w.read("a"), "old")
