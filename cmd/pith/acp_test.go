@@ -15,7 +15,7 @@ func TestTheRealACPXCompletesATurnWithAPermissionRequest(t *testing.T) {
 	NeedIsolation(t)
 	needProgram(t, "acpx")
 	for flag, want := range map[string]string{"--approve-all": "new", "--deny-all": "old"} {
-		w := newWorld(t, writeCall("a"), Say("Written.")).with("a", "old")
+		w := newWorld(t, readCall("a"), writeCall("a"), Say("Written.")).with("a", "old")
 		o := w.finish(w.command("acpx", "--agent", binary+" acp --permission-mode default", flag, "--format", "json", "exec", "write a"))
 		Contains(t, o.stdout+o.stderr, "session/request_permission", `"oldText":"old"`, `"newText":"new"`, "Written.", `"stopReason":"end_turn"`)
 		Equal(t, w.read("a"), want)

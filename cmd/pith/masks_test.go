@@ -34,19 +34,20 @@ func (w *world) savedOutputs() []string {
 // masksKey checks that no six characters of [leakedKey] are in what pith has printed, sent or stored, and that its mask is.
 func (w *world) masksKey(printed string) {
 	w.t.Helper()
-	left := printed
+	texts := []string{printed}
 	for _, request := range w.model.Requests() {
-		left += string(request.Body)
+		texts = append(texts, string(request.Body))
 	}
 	for _, path := range w.savedOutputs() {
-		left += ReadFile(w.t, path)
+		texts = append(texts, ReadFile(w.t, path))
 	}
 	NoError(w.t, filepath.WalkDir(w.path("~/.pith"), func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, ".jsonl") {
-			left += ReadFile(w.t, path)
+			texts = append(texts, ReadFile(w.t, path))
 		}
 		return err
 	}))
+	left := strings.Join(texts, "\n")
 	if !strings.Contains(left, secret.MaskOf(leakedKey)) {
 		w.t.Errorf("there is no mask in:\n%.3000s", printed)
 	}

@@ -30,16 +30,12 @@ func TestASessionWithoutAPromptIsStored(t *testing.T) {
 			Equal(t, len(w.sessions()), 2)
 		})
 	}
-	t.Run("a shell command", func(t *testing.T) {
-		w := newWorld(t)
+	t.Run("a reply to an extension's message", func(t *testing.T) {
+		w := newWorld(t, Say("Noted.")).withExtension("a", `pi.registerCommand("note", {
+			handler: (text: string) => pi.sendMessage({customType: "note", content: text}, {triggerTurn: true})});`)
 		p := w.start("--mode", "rpc")
-		p.call("bash", `"command":"echo $((6 * 7))0000"`)
-		Contains(t, ReadFile(t, w.session()), "420000")
-	})
-	t.Run("a message of an extension", func(t *testing.T) {
-		w := newWorld(t).withExtension("a", `pi.registerCommand("note", {handler: (text: string) => pi.sendMessage({customType: "note", content: text})});`)
-		w.pith("-p", "/note buy seeds")
-		Contains(t, ReadFile(t, w.session()), "buy seeds")
+		p.prompt("/note buy seeds")
+		Contains(t, ReadFile(t, w.session()), "buy seeds", "Noted.")
 	})
 	t.Run("but not one that has only settings", func(t *testing.T) {
 		w := newWorld(t)

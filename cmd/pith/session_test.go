@@ -120,9 +120,11 @@ func TestDirectoriesThatShareAFolderKeepTheirOwnSessions(t *testing.T) {
 }
 
 func TestKillDuringToolCallsLosesNoFinishedResult(t *testing.T) {
-	// The first call waits until the second's result is on disk, and then kills pith.
-	const killer = `until grep -q parkedResult\" $PI_SESSION_FILE; do sleep 0.01; done; kill -9 $PPID`
-	w := newWorld(t, Stream(Call(0, "bash", `{"command":`+JSON(killer)+`}`), Call(1, "bash", `{"command":"echo $((6*7))"}`)), Say("ok"))
+	// Two reads run side by side. A hook holds the first until the second's result is on disk, and then kills pith.
+	const killer = `grep -q held.txt || exit 0; until grep -rq parkedResult\" ~/.pith/sessions; do sleep 0.01; done; kill -9 $PPID`
+	w := newWorld(t, Stream(Call(0, "read", `{"path":"held.txt"}`), Call(1, "read", `{"path":"other"}`)), Say("ok"))
+	w.with("held.txt", "41\n").with("other", "42\n")
+	w.write("~/.claude/settings.json", `{"hooks":{"PostToolUse":[{"hooks":[{"type":"command","command":`+JSON(killer)+`}]}]}}`)
 	Equal(t, w.finish(w.command(binary, "go")).code, -1)
 	w.pith("-c", "well?")
 	messages := w.model.Last().Messages
@@ -211,7 +213,8 @@ func TestOlderFormats(t *testing.T) {
 }
 
 func TestAFullDiskKeepsAFileThatIsWrittenInPlace(t *testing.T) {
-	w := newWorld(t, Use("write", `{"path":"file","content":"`+strings.Repeat("new ", 20000)+`"}`), Say("ok")).with("file", "old\n")
+	write := Use("write", `{"path":"file","content":"`+strings.Repeat("new ", 20000)+`"}`)
+	w := newWorld(t, Use("read", `{"path":"file"}`), write, Say("ok")).with("file", "old\n")
 	NoError(t, os.Link(w.path("file"), w.path("link")))
 	w.succeed(w.command("sh", "-c", `trap "" XFSZ; ulimit -f 40; exec "$0" --no-session -p go`, binary))
 	Contains(t, w.model.Last().Latest(), "file too large")

@@ -167,6 +167,6 @@ func TestAProjectCannotLoosenTheUsersGuards(t *testing.T) {
 	Contains(t, w.model.Last().System(), "MINE")
 	Lacks(t, w.allSent(), "SECRET")
 
-	w.write("~/.claude/settings.json", `{"permissions":{"deny":"Bash"}}`)
+	w.write("~/.claude/settings.json", `{"permissions":{"deny":7}}`)
 	w.fails("permissions.deny must be a list", "-p", "go")
 }

@@ -195,13 +195,10 @@ func (l *Log) appendBelow(parent int, entries []Entry) error {
 	return nil
 }
 
-// isContent reports whether an entry is a part of the conversation, whoever wrote it.
-// The others record settings and state, which an idle run has too.
+// isContent reports whether an entry starts a conversation. Settings, a shell command and an
+// extension's greeting do not: a file with only those would be the one that -c continues.
 func (n *node) isContent() bool {
-	if n.is(KindMessage) {
-		return !n.isMessage(llm.RoleSystem)
-	}
-	return n.is(KindCustomMessage) || n.is(KindBranchSummary) || n.is(KindCompaction)
+	return n.isMessage(llm.RoleUser) || n.isMessage(llm.RoleAssistant) || n.is(KindBranchSummary) || n.is(KindCompaction)
 }
 
 func (l *Log) write(data []byte, worthSaving bool) error {
