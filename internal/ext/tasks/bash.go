@@ -15,6 +15,8 @@ import (
 const (
 	// steeredAfter is how long a command may run although a steering message waits. Most commands need no more.
 	steeredAfter = 2 * time.Second
+	// startingTime is how long a call stays with a command that is meant for the background.
+	startingTime = 500 * time.Millisecond
 	// longestTimeoutFactor times [Options.MoveAfter] is the longest timeout for which a command stays in its call.
 	longestTimeoutFactor = 5
 )
@@ -64,14 +66,16 @@ func (s *scope) runBash(ctx context.Context, call tool.Call) (tool.Result, error
 		return c.result(), nil
 	}
 	c.detach()
-	id, err := s.track(c, maxRunning)
+	tracked, err := s.track(c, maxRunning)
 	if err != nil {
 		c.cancel()
 		<-c.done
 		c.outcome.Failure = "Command stopped, since it could not move to the background: " + err.Error()
 		return c.result(), nil //nolint:nilerr // The result holds the error, with the output so far.
 	}
-	result := tool.Text(output.WithNote(c.soFar(), fmt.Sprintf("%s, so the command has moved to the background as task %s. %s", why, id, s.advice(id, c))))
+	go s.reportEnd(tracked)
+	note := fmt.Sprintf("%s, so the command has moved to the background as task %s. %s", why, tracked.ID, s.advice(tracked.ID, c))
+	result := tool.Text(output.WithNote(c.soFar(), note))
 	result.Unfinished = true
 	return result, nil
 }
@@ -101,29 +105,40 @@ func (s *scope) hold(ctx context.Context, c *command, timeout time.Duration, ste
 	}
 }
 
+// startInBackground gives the result of a command that ends at once, such as a server that cannot
+// start. Small models also send short commands here, and would mistake a late result for a later one's.
 func (s *scope) startInBackground(c *command) (tool.Result, error) {
 	c.detach()
-	id, err := s.track(c, maxStarted)
+	tracked, err := s.track(c, maxStarted)
 	if err != nil {
 		c.cancel()
 		c.job.Output.Close()
 		return tool.Result{}, err
 	}
 	go c.run()
-	return tool.Text(fmt.Sprintf("It runs as task %s. %s", id, s.advice(id, c))), nil
+	select {
+	case <-c.done:
+		s.tasks.finish(tracked, c.result(), "")
+		result := c.result()
+		result.Content[0].Text = output.WithNote(result.Content[0].Text, fmt.Sprintf("It ran as task %s, and has already ended.", tracked.ID))
+		return result, nil
+	case <-time.After(startingTime):
+		go s.reportEnd(tracked)
+		return tool.Text(fmt.Sprintf("It runs as task %s. %s", tracked.ID, s.advice(tracked.ID, c))), nil
+	}
 }
 
-// track makes a task of a command that has been detached.
-func (s *scope) track(c *command, limit int) (id string, err error) {
+// track makes a task of a command that has been detached. The caller must see to that task's end.
+func (s *scope) track(c *command, limit int) (*task, error) {
 	tracked := &task{Task: Task{Title: c.script, Began: c.began}, owner: s, command: c, cancel: c.cancel}
-	if err := s.tasks.add(tracked, limit); err != nil {
-		return "", err
-	}
-	go func() {
-		<-c.done
-		s.tasks.finish(tracked, c.result(), c.report())
-	}()
-	return tracked.ID, nil
+	return tracked, s.tasks.add(tracked, limit)
+}
+
+// reportEnd waits for a task's command, and then tells the model.
+func (s *scope) reportEnd(tracked *task) {
+	c := tracked.command
+	<-c.done
+	s.tasks.finish(tracked, c.result(), c.report())
 }
 
 // advice tells the model what it can do about a command in the background. It comes with the result, so the prompt need not have it.

@@ -83,7 +83,8 @@ func TestHowLongACommandHoldsItsCall(t *testing.T) {
 		{name: "a long command", arguments: `{"command":"1h"}`, want: "began\n\n[Still running after 2m 00s", took: 2 * time.Minute},
 		{name: "a timeout of ten minutes", arguments: `{"command":"1h","timeout":600}`, want: "timed out", took: 10 * time.Minute},
 		{name: "a longer timeout", arguments: `{"command":"1h","timeout":601}`, want: "moved to the background", took: 2 * time.Minute},
-		{name: "run_in_background", arguments: `{"command":"1h","run_in_background":true}`, want: "It runs as task t1"},
+		{name: "run_in_background", arguments: `{"command":"1h","run_in_background":true}`, want: "It runs as task t1", took: startingTime},
+		{name: "one that ends at once", arguments: `{"command":"50ms","run_in_background":true}`, want: "true\n\n[It ran as task t1", took: 50 * time.Millisecond},
 		{name: "a quick command before a message", arguments: `{"command":"1s"}`, steered: true, want: "background: false", took: time.Second},
 		{name: "a slow one before a message", arguments: `{"command":"1h","timeout":600}`, steered: true, want: "sent a message", took: 2 * time.Second},
 	} {
