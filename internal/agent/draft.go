@@ -26,7 +26,7 @@ func useDraft(ctx context.Context, a *admission) error {
 	var arguments jsonio.Object
 	var text string
 	if jsonio.Unmarshal(a.call.Arguments, &arguments) != nil || jsonio.Unmarshal(arguments.Get(a.tool.Draft), &text) != nil {
-		return nil // the check of the arguments will say what is wrong
+		return nil //nolint:nilerr // The check of the arguments will say what is wrong.
 	}
 	name := strings.TrimSpace(text)
 	if !strings.HasPrefix(name, draftPrefix) || strings.Contains(name, "\n") {

@@ -53,7 +53,7 @@ func TestNoFilesGiveDefaultsAndCreateNothing(t *testing.T) {
 	equal(t, len(p.ContextFiles)+len(p.Skills)+len(p.Templates)+len(p.MCPServers)+len(p.Extensions)+len(p.Notices)+len(p.SystemPrompt+p.AppendSystemPrompt), 0)
 	equal(t, []any{p.Dir, p.Root, p.Trusted, p.ThemePaths, p.Settings}, []any{w.path("repo"), w.path("repo"), false, u.ThemePaths(), config.Settings{
 		ExtensionTimeoutSeconds: 60, BackgroundAfterSeconds: 120,
-		ClaudeCode:              config.Switch{Enabled: true}, Checkpoints: config.Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
+		ClaudeCode: config.Switch{Enabled: true}, Checkpoints: config.Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
 		Display:              config.Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
 		DefaultThinkingLevel: "medium",
 		ModelThinkingLevels:  map[string]llm.ThinkingLevel{},
