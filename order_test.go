@@ -127,3 +127,21 @@ func TestAToolGetsOnlyTheArgumentsThatItsSchemaTakes(t *testing.T) {
 		})
 	}
 }
+
+func TestAKeyWithTwoValuesIsRefused(t *testing.T) {
+	const twoEdits = `"oldText":"a","newText":"1","oldText":"b","newText":"2"`
+	for name, c := range map[string]struct{ tool, args, want string }{
+		"two commands":           {"bash", `{"command":"echo a","command":"echo b"}`, "command is given twice"},
+		"two edits in one":       {"edit", `{"path":"f","edits":[{` + twoEdits + `}]}`, "edits[0].oldText is given twice"},
+		"two edits beside path":  {"edit", `{"path":"f",` + twoEdits + `}`, "oldText is given twice"},
+		"two edits in a string":  {"edit", `{"path":"f","edits":` + JSON(`[{`+twoEdits+`}]`) + `}`, "edits[0].oldText is given twice"},
+		"a write keeps its text": {"write", `{"path":"f","path":"g","content":"a text that is longer than its name"}`, "Your text is kept"},
+		"the same value twice":   {"bash", `{"command":"echo $((6*7))","command":"echo $((6*7))"}`, "42"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			script := StartScript(t, Use(c.tool, c.args), Say("ok"))
+			prompt(t, start(t, script, pith.Options{Tools: []tool.Tool{tool.Bash(), tool.Edit(), tool.Write()}}))
+			Contains(t, script.Last().Latest(), c.want)
+		})
+	}
+}

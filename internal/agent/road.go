@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,8 +135,13 @@ func repair(ctx context.Context, a *admission) error {
 
 func (r *Road) consult(ctx context.Context, a *admission) error {
 	t, call := a.tool, &a.call
+	// A repair can merge repeated keys, and it can bring them out of a string.
+	written := call.Arguments
 	if err := repair(ctx, a); err != nil {
 		return err
+	}
+	if err := cmp.Or(arguments.Repeated(written), arguments.Repeated(call.Arguments)); err != nil {
+		return fmt.Errorf("invalid arguments for %s: %w", t.Name, err)
 	}
 	if err := r.conform(t, call); err != nil {
 		return err
