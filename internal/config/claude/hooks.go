@@ -23,6 +23,10 @@ func (r *reader) readHooks(events jsonfile.Value, from Origin, owner string) (al
 			if err := hooks.CheckMatcher(matcher); err != nil {
 				r.notef("%s: the matcher %q matches everything, since it cannot be read: %v", events.Path(), matcher, err)
 			}
+			if hooks.IsRuleAsMatcher(matcher) {
+				r.notef(`%s: the matcher %q is tried only on a tool's name, so it misses these calls; `+
+					`give the name as "matcher", and the rule as the hook's "if"`, events.Path(), matcher)
+			}
 			handlers := group.Get("hooks").Elements()
 			if !group.Get("command").IsNull() { // it is one level short, and must not be lost for that
 				handlers = append(handlers, group)

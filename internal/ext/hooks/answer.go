@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,6 +34,9 @@ type answer struct {
 			Interrupt bool          `json:"interrupt"`
 		} `json:"decision"`
 	} `json:"hookSpecificOutput"`
+	// LoosePermission and LooseReason belong in Specific, and are often written beside it.
+	LoosePermission string `json:"permissionDecision"`
+	LooseReason     string `json:"permissionDecisionReason"`
 
 	// plain is output that is no JSON, and exports what was written to the file of variables.
 	plain, exports string
@@ -73,9 +77,15 @@ func (a *answer) read(out Stream) {
 
 // parseAnswer reads a text that is meant to be one JSON object.
 func parseAnswer(text string) (a answer) {
-	switch {
-	case jsonio.Unmarshal([]byte(text), &a) != nil:
+	if jsonio.Unmarshal([]byte(text), &a) != nil {
 		return answer{garbled: errNoDecision(text)}
+	}
+	// A misplaced decision holds as it was meant, unless it allows.
+	if a.LoosePermission != "" && a.LoosePermission != "allow" && a.Specific.Permission != "deny" {
+		a.Specific.Permission = a.LoosePermission
+		a.Specific.Reason = cmp.Or(a.LooseReason, a.Specific.Reason)
+	}
+	switch {
 	case !slices.Contains([]string{"", "approve", "allow", "block"}, a.Decision),
 		!slices.Contains([]string{"", "allow", "ask", "defer", "deny"}, a.Specific.Permission),
 		!slices.Contains([]string{"", "allow", "deny"}, a.Specific.Decision.Behavior):
@@ -121,15 +131,16 @@ func isAnswer(object string) bool {
 		Message  json.RawMessage `json:"systemMessage"`
 		Continue json.RawMessage `json:"continue"`
 		Decision json.RawMessage `json:"decision"`
+		Loose    json.RawMessage `json:"permissionDecision"`
 	}
 	_ = jsonio.Unmarshal([]byte(object), &fields) // it is a valid object
 	decides := slices.Contains([]string{`"approve"`, `"allow"`, `"block"`, `"deny"`}, strings.ToLower(string(fields.Decision)))
-	return decides || fields.Specific != nil || fields.Message != nil || string(fields.Continue) == "false"
+	return decides || fields.Specific != nil || fields.Loose != nil || fields.Message != nil || string(fields.Continue) == "false"
 }
 
 // brokenAnswer matches what is left of an answer that is not valid JSON, as when a script has put a quotation mark into its reason.
 var brokenAnswer = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"hookSpecificOutput"\s*:|"continue"\s*:\s*false|"decision"\s*:\s*"(?i:block|deny)"`)
+	return regexp.MustCompile(`"(hookSpecificOutput|permissionDecision)"\s*:|"continue"\s*:\s*false|"decision"\s*:\s*"(?i:block|deny)"`)
 })
 
 // dropConsent takes back a yes that stood among other text. That text may

@@ -159,6 +159,13 @@ func CheckMatcher(matcher string) (err error) {
 	return err
 }
 
+// IsRuleAsMatcher reports whether a matcher is written as a rule, such as Bash(git push *), and so misses the tool that it names.
+func IsRuleAsMatcher(matcher string) bool {
+	name, _, hasBrackets := strings.Cut(strings.TrimSpace(matcher), "(")
+	takesRules := slices.Contains([]string{"Bash", "Read", "Edit", "Write", "WebFetch", "Agent", "Skill"}, name)
+	return hasBrackets && takesRules && !Hook{Matcher: matcher}.matches([]string{name})
+}
+
 // matches takes the names of an event's subject: the present one, and others that only a list can name.
 func (h Hook) matches(subjects []string) bool {
 	matcher := cmp.Or(strings.TrimSpace(h.Matcher), "*")
