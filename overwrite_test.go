@@ -214,6 +214,15 @@ func TestALongFileMustBeReadToItsEnd(t *testing.T) {
 	Contains(t, d.write(draftIn(t, refusal)), "Wrote ")
 }
 
+func TestARefusalDoesNotAdviseReadingALineThatIsTooLong(t *testing.T) {
+	old := strings.Repeat("word ", 20_000) + "\n"
+	d := newDesk(t, old)
+	refusal := d.write(modelsText)
+	Contains(t, refusal, "Line 1 is too long to be shown", "remove it with bash first")
+	Lacks(t, refusal, "read on")
+	Equal(t, d.text(), old)
+}
+
 func TestWhatIsWithheldFromTheModelIsNeverOverwritten(t *testing.T) {
 	for name, c := range map[string]struct{ hidden, cause string }{
 		"a secret":     {deskSecret, "it holds a secret"},

@@ -124,6 +124,9 @@ func showUnseen(file textFile, known knowledge, warning string, maxBytes int) (s
 	if fits {
 		return fmt.Sprintf("%s %s The file from line %d:\n\n%s", opening, advice, first, shown), true
 	}
+	if line, _, _ := strings.Cut(rest, "\n"); len(line) > output.ByteCap(maxBytes) { // read could not show it either
+		return fmt.Sprintf("%s Line %d is too long to be shown. Change the file with edit. %s", opening, first, removeFirst), false
+	}
 	next := first + output.CountLines(shown)
 	return fmt.Sprintf("%s Use edit, or read on from offset=%d and write again. %s The file from line %d:\n\n%s",
 		opening, next, removeFirst, first, shown), false
