@@ -97,6 +97,8 @@ func TestReadShowsWhatOnlyLooksEncoded(t *testing.T) {
 		"escaped text":     strings.Repeat(`\u4E2d`, 200),
 		"a long number":    strings.Repeat("1234567890", 100),
 		"a gene":           strings.Repeat("GATTACA", 100) + "\n" + strings.Repeat(strings.Repeat("ACGT", 20)+"\n", 50),
+		"a list of paths":  strings.Repeat(`  "Experiments/ResNet/ImageNet/learning_rate_sweep/seed_42/checkpoint_007",`+"\n", 50),
+		"constants":        strings.Repeat("  WINDOWS_SECURITY_AUDITING_EVENT_CATEGORY_RESERVED_FOR_LATER_07=0x1F,\n", 50),
 		"minified code":    strings.Repeat("var a1=b2(c3);", 200),
 	} {
 		t.Run(name, func(t *testing.T) {

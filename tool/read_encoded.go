@@ -46,6 +46,11 @@ func (r encodedRun) isData() bool {
 	return r.size >= minEncodedRun && r.digits > 0 && r.upper+r.lower > 0 && r.escapes*20 < r.size
 }
 
+// mixesCases tells a line of base64, which has about as many capitals as small letters, from a path or the name of a constant.
+func (r encodedRun) mixesCases() bool {
+	return r.upper*4 >= r.size && r.lower*10 >= r.size
+}
+
 // lineFilter takes one line in pieces, and keeps its start with notes in place of encoded data.
 type lineFilter struct {
 	// limit is the size beyond which nothing more is kept.
@@ -100,7 +105,7 @@ func (p *page) add(line string, maxBytes int) bool {
 	switch {
 	case wrapped && len(line) == p.blockWidth:
 		p.blockLines++
-	case wrapped && run.upper > 0 && run.lower > 0:
+	case wrapped && run.mixesCases():
 		p.blockStart = len(p.text)
 		p.blockWidth = len(line)
 		p.blockLines = 1
