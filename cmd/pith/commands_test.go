@@ -278,6 +278,9 @@ func TestEditorsAndPagersCannotWait(t *testing.T) {
 	for _, c := range []struct{ name, script, want string }{
 		{"rebase --continue", git + "rebase main; echo both >a; git add a; " + git + "rebase --continue; git log --format=%s", "topic\nsecond\nfirst"},
 		{"an editor exported by the command", "export EDITOR=vim; " + git + "commit --amend -q && echo amended", "amended"},
+		{"EDITOR=true, which core.editor outranks", "EDITOR=true " + git + "commit --amend -q && echo amended", "amended"},
+		{"GIT_EDITOR=true, which sequence.editor outranks", "GIT_EDITOR=true " + git + "rebase -i HEAD~1 && echo rebased", "rebased"},
+		{"EDITOR=true for another program", `EDITOR=true sh -c '${VISUAL:-$EDITOR} a' && echo edited`, "edited"},
 		{"rebase -i", git + "rebase -i HEAD~1 && echo rebased", "rebased"},
 		{"commit without a message", git + "commit --allow-empty", "empty commit message"},
 		{"another program", `"$EDITOR" a || "$VISUAL" a || echo failed`, "failed"},

@@ -74,6 +74,10 @@ func TestOnlyHarmlessScriptsStartInAnotherFolder(t *testing.T) {
 		"ls;/bin/rm x":             false,
 		"git clean -fdx":           false,
 		"find . -delete":           false,
+		"git checkout -- .":        false,
+		"git checkout HEAD *":      false,
+		"git restore .":            false,
+		"git checkout main; ls":    true,
 		"cd /gone; rm -rf *":       false,
 		"cd build && rm -rf *":     false,
 	} {

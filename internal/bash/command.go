@@ -33,27 +33,41 @@ func unattendedEnv(script string) []string {
 	if namesEditor(script, "EDITOR=", "VISUAL=", "GIT_EDITOR=", "core.editor=") {
 		return env
 	}
-	env = append(env, "VISUAL=false", "GIT_EDITOR=true")
+	env = append(env, "GIT_EDITOR=true")
+	// VISUAL outranks EDITOR, so it must not fail where the script has asked for an editor that succeeds.
+	if slices.ContainsFunc(editorsIn(script, "EDITOR="), changesNothing) {
+		env = append(env, "VISUAL=true")
+	} else {
+		env = append(env, "VISUAL=false")
+	}
 	if namesEditor(script, "sequence.editor=") {
 		return env
 	}
 	return append(env, "GIT_SEQUENCE_EDITOR=true")
 }
 
-// namesEditor reports whether the script sets one of the settings to a program that is not known to need a person.
+// namesEditor reports whether the script sets one of the settings to a program that may edit without a person.
 func namesEditor(script string, settings ...string) bool {
 	interactive := []string{"vi", "vim", "nvim", "nano", "pico", "emacs", "emacsclient", "code", "subl", "hx", "micro", "editor"}
+	return slices.ContainsFunc(editorsIn(script, settings...), func(program string) bool {
+		return !slices.Contains(interactive, program) && !changesNothing(program)
+	})
+}
+
+func changesNothing(editor string) bool { return editor == "true" || editor == ":" }
+
+// editorsIn returns the names of the programs to which the script sets the settings.
+func editorsIn(script string, settings ...string) []string {
+	var programs []string
 	for word := range strings.FieldsFuncSeq(script, isSeparator) {
 		word = strings.TrimLeft(word, `'"`)
 		for _, setting := range settings {
-			program, found := strings.CutPrefix(word, setting)
-			program = strings.Trim(program[strings.LastIndexByte(program, '/')+1:], `'"`)
-			if found && !slices.Contains(interactive, program) {
-				return true
+			if program, found := strings.CutPrefix(word, setting); found {
+				programs = append(programs, strings.Trim(program[strings.LastIndexByte(program, '/')+1:], `'"`))
 			}
 		}
 	}
-	return false
+	return programs
 }
 
 func isSeparator(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(";&|()`", r) }
@@ -64,10 +78,17 @@ func safeElsewhere(script string) bool {
 	if entersAbsoluteDir(script) {
 		return true
 	}
+	checksOut := false
 	for word := range strings.FieldsFuncSeq(script, isSeparator) {
-		switch word[strings.LastIndexByte(word, '/')+1:] {
-		case "rm", "mv", "shred", "clean", "-delete", "--delete", "--hard":
+		// Checking out a branch is safe, and may bring the folder back. Checking out "." discards the changes in the folders beside it.
+		if checksOut && slices.Contains([]string{"--", ".", "./", "*"}, word) {
 			return false
+		}
+		switch word[strings.LastIndexByte(word, '/')+1:] {
+		case "rm", "mv", "shred", "clean", "restore", "-delete", "--delete", "--hard":
+			return false
+		case "checkout":
+			checksOut = true
 		}
 	}
 	return true
