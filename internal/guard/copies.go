@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 )
 
 // configuration is a file that a toolchain needs, and in which users also keep credentials.
@@ -86,41 +84,4 @@ func (g *Guard) standIn(c configuration, text string) error {
 		}
 	}
 	return nil
-}
-
-// credentialWords are in the names of settings that hold credentials.
-var credentialWords = []string{"token", "pass", "secret", "credential", "auth", "key", "header", "cookie"}
-
-func namesCredential(name string) bool {
-	name = strings.ReplaceAll(strings.ToLower(name), "author", "")
-	return slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(name, word) })
-}
-
-// hasCredentialInURL reports whether a text has an address with a user, a query or conda's token.
-func hasCredentialInURL(text string) bool {
-	return slices.ContainsFunc(strings.Fields(text), func(word string) bool {
-		_, rest, isURL := strings.Cut(word, "://")
-		return isURL && (strings.ContainsAny(rest, "@?") || strings.Contains(rest, "/t/"))
-	})
-}
-
-// withoutCredentials takes from an INI, TOML or YAML text the lines that may hold
-// a credential, and the table of variables, which may hold anything.
-func withoutCredentials(text string) string {
-	var kept strings.Builder
-	inVariables := false
-	for line := range strings.Lines(text) {
-		trimmed := strings.TrimSpace(line)
-		isHeading := strings.HasPrefix(trimmed, "[")
-		if isHeading {
-			table := strings.TrimLeft(trimmed, "[ ")
-			inVariables = strings.HasPrefix(table, "env]") || strings.HasPrefix(table, "env.")
-		}
-		isVariable := inVariables || strings.HasPrefix(trimmed, "env.")
-		if isVariable || hasCredentialInURL(line) || !isHeading && namesCredential(line) {
-			continue
-		}
-		kept.WriteString(line)
-	}
-	return kept.String()
 }
