@@ -135,12 +135,30 @@ func TestGitKeepsItsSettingsButNoCredentials(t *testing.T) {
 	})
 }
 
+func TestHiddenFilesThatTheRepositoryNamesAreReported(t *testing.T) {
+	s := newSite(t)
+	s.outside(`git init -q; touch ~/ignored ~/work.git ~/message inside; git config core.excludesFile '~/ignored'; git config include.path ~/work.git
+		git config core.attributesFile inside; git config core.hooksPath ~/missing
+		git config commit.template ~/message; git config --global commit.template ~/message`)
+	s.open().fails("cat ~/ignored")
+	Contains(t, s.told(), "core.excludesfile", s.home+"/ignored", s.home+"/work.git", "sandbox.readable")
+	Lacks(t, s.told(), "inside")
+	Lacks(t, s.told(), "missing")
+	Lacks(t, s.told(), "message")
+
+	s.options.Policy.Readable = []string{"~/ignored"}
+	s.notices = nil
+	s.open().works("cat ~/ignored")
+	Lacks(t, s.told(), "ignored")
+}
+
 func TestToolchainsKeepTheirSettingsButNoCredentials(t *testing.T) {
 	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside(`cd; mkdir -p .config/pip .config/uv; echo 'offline = true' >.config/uv/uv.toml
 			printf '[global]\ntimeout = 7\nindex-url = https://me:hush@example.com/simple\n' >.config/pip/pip.conf`)
 		open()
-		Equal(t, s.works(`cat "${PIP_CONFIG_FILE:-$HOME/.config/pip/pip.conf}" ~/.config/uv/uv.toml`), "[global]\ntimeout = 7\noffline = true\n")
+		copies := s.works(`cat "${PIP_CONFIG_FILE:-$HOME/.config/pip/pip.conf}" ~/.config/uv/uv.toml`)
+		Equal(t, copies, "[global]\ntimeout = 7\nindex-url = https://example.com/simple\noffline = true\n")
 		Lacks(t, s.works("cat ~/.config/pip/pip.conf || :"), "hush")
 	})
 }

@@ -54,6 +54,35 @@ func (g *Guard) copyGitConfiguration() error {
 	return g.standIn(configuration{path: target, variable: "GIT_CONFIG_GLOBAL"}, text.String())
 }
 
+// hiddenFromGit returns notices of the private files that the repository's configuration names, since git does without
+// them in silence. They are not shown, because that configuration may have come with an archive and can name any file.
+func (g *Guard) hiddenFromGit() (notices []string) {
+	top := g.workTree()
+	shown := map[string]bool{}
+	for _, s := range g.readConfig(g.userConfigs()...) {
+		if slices.Contains(pathKeys, s.key) {
+			shown[resolve(g.gitPath(top, s.value))] = true
+		}
+	}
+	for _, dir := range g.repositoryFolders() {
+		for _, s := range g.readConfig(filepath.Join(dir, "config")) {
+			path := g.included(s)
+			if slices.Contains(pathKeys, s.key) {
+				path = g.gitPath(top, s.value)
+			}
+			if path == "" || !exists(path) {
+				continue
+			}
+			path = resolve(path)
+			if g.rules.at(path) == private && !shown[path] && !Within(top, path) && !Within(dir, path) {
+				notices = append(notices, fmt.Sprintf("The repository's %s names %s, which the sandbox hides, so git does without it. "+
+					"Add it to the setting sandbox.readable before the model commits.", s.key, path))
+			}
+		}
+	}
+	return notices
+}
+
 // isLocal reports whether a setting is of use in the sandbox, and free of credentials.
 func (s setting) isLocal() bool {
 	section, name, _ := strings.Cut(s.key, ".")

@@ -103,6 +103,7 @@ func New(config Config) (g *Guard, notices []string, err error) {
 			notices = append(notices, fmt.Sprintf("sandbox.writable names %s, which commands cannot create; make it yourself.", path))
 		}
 	}
+	notices = append(notices, g.hiddenFromGit()...)
 	if err := g.makeScratch(); err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("cannot make the sandbox's own folders: %w", err), g.Close())
 	}
