@@ -322,6 +322,56 @@ func TestRewindAsksAboutWhatChangedDuringALongProgram(t *testing.T) {
 	Equal(t, r.read("notes"), "user")
 }
 
+func TestRewindAsksAgainAfterAnUndo(t *testing.T) {
+	t.Parallel()
+	for name, row := range map[string]struct {
+		title string
+		// work leaves the user's text in the file "kept", in two prompts.
+		work func(r rewinder)
+	}{
+		"saved during a long program": {maybeYoursTitle, func(r rewinder) {
+			r.runs()
+			r.runsWhile("sh -c 'WAIT; sleep 1.1'", func() { r.write("kept", "user") })
+		}},
+		"moved in from outside": {onlyCopyTitle, func(r rewinder) {
+			r.write("../outside", "user")
+			r.runs()
+			r.runs(bashCall("mv ../outside kept"))
+		}},
+		"renamed after the user changed it": {onlyCopyTitle, func(r rewinder) {
+			r.runs(bashCall("echo agent >a"))
+			r.write("a", "user")
+			r.runs(bashCall("mv a kept"))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newWorld(t).rewinder()
+			row.work(r)
+			r.rewind("2", row.title, takeBack)
+			for _, step := range []string{"undo", "redo", "undo"} {
+				r.rewind(step)
+			}
+			r.rewind("2", row.title, leaveAlone)
+			Equal(t, r.read("kept"), "user")
+		})
+	}
+}
+
+func TestRewindAsksAboutTheOnlyCopyInAFileWithAPast(t *testing.T) {
+	t.Parallel()
+	r := newWorld(t).rewinder()
+	r.runs(bashCall("echo first >a; echo second >kept"))
+	r.write("kept", "draft")
+	r.runs(bashCall("echo third >kept"))
+	r.runs(bashCall("printf draft >kept"))
+	r.write("kept", "second\n")
+	r.write("a", "user")
+	r.runs(bashCall("mv a kept"))
+	r.rewind("4", onlyCopyTitle, leaveAlone)
+	Equal(t, r.read("kept"), "user")
+}
+
 func TestRewindAfterABackgroundCommand(t *testing.T) {
 	t.Parallel()
 	r := newWorld(t).with("out", "old").rewinder()

@@ -316,6 +316,7 @@ func (a *applier) noteArrival(it *item) error {
 
 func (a *applier) note(it *item, after state) {
 	last := &a.steps[len(a.steps)-1]
-	last.Changes = append(last.Changes, change{Path: []byte(it.path), Before: a.current[it], After: after, Doubt: it.doubt})
+	doubt := max(it.doubt, it.earlierDoubt)
+	last.Changes = append(last.Changes, change{Path: []byte(it.path), Before: a.current[it], After: after, Doubt: doubt})
 	a.current[it] = after
 }

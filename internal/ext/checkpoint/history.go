@@ -14,6 +14,10 @@ type item struct {
 	runs []change
 	// uncertain is set if the path has ever held what may not be the session's.
 	uncertain bool
+	// copied is set if the path may have got such content from another.
+	copied bool
+	// earlierDoubt is that of the rewind which an undo takes back. It returns with the file, so that the next rewind asks again.
+	earlierDoubt Doubt
 
 	// now is the state when the plan was made, and to is the one to reach.
 	now, to state
@@ -151,11 +155,12 @@ func (c itemChange) makesFile() bool { return !c.Before.exists() && c.After.hasC
 
 // doubtMoves follows the content of uncertain paths to other files. It reports whether it has found any more.
 func (h *history) doubtMoves() (more bool) {
-	uncertain := map[string]bool{}
+	// holders has the uncertain paths that have lost each content, by its hash.
+	holders := map[string][]*item{}
 	for _, changes := range h.commands {
 		for _, c := range changes {
 			if c.item.uncertain && c.Before.hasContent() && c.Before.Size > 0 {
-				uncertain[c.Before.Hash] = true
+				holders[c.Before.Hash] = append(holders[c.Before.Hash], c.item)
 			}
 		}
 	}
@@ -169,7 +174,8 @@ func (h *history) doubtMoves() (more bool) {
 			return c.item.uncertain && c.Before.hasContent() && !c.After.exists() && !written[c.Before.Hash]
 		})
 		for _, c := range changes {
-			if !c.item.uncertain && (uncertain[c.After.Hash] || untraced && c.makesFile()) {
+			fromAnother := slices.ContainsFunc(holders[c.After.Hash], func(holder *item) bool { return holder != c.item })
+			if !c.item.copied && (fromAnother || untraced && c.makesFile()) {
 				c.item.doubtAsCopy()
 				more = true
 			}
@@ -180,6 +186,7 @@ func (h *history) doubtMoves() (more bool) {
 
 func (it *item) doubtAsCopy() {
 	it.uncertain = true
+	it.copied = true
 	if it.doubt == 0 && it.now.hasContent() && it.source == nil {
 		it.doubt = OnlyCopy
 	}

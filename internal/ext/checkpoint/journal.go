@@ -141,13 +141,22 @@ func (k *Keeper) PlanReturn(ctx context.Context, r Record) (*Plan, error) {
 		return nil, err
 	}
 	defer unlock()
+	doubts := map[string]Doubt{}
 	for _, s := range r.stored.Steps {
-		for i := range s.Changes {
+		for i, c := range s.Changes {
+			doubts[string(c.Path)] = c.Doubt
 			s.Changes[i].Doubt = 0 // it is certain what the rewind itself did
 		}
 	}
 	// An old record has all the files as they were, and no steps.
-	return k.plan(ctx, period{steps: r.stored.Steps, tree: r.stored.Tree, unwatched: r.stored.Tree != ""}, r.name.session())
+	p, err := k.plan(ctx, period{steps: r.stored.Steps, tree: r.stored.Tree, unwatched: r.stored.Tree != ""}, r.name.session())
+	if err != nil {
+		return nil, err
+	}
+	for _, it := range p.items {
+		it.earlierDoubt = doubts[it.path]
+	}
+	return p, nil
 }
 
 // NoFiles returns the plan that changes no file.
