@@ -4,6 +4,7 @@ package guard
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -128,11 +129,11 @@ func (g *Guard) wanted() map[string]Access {
 	return wanted
 }
 
-// seal marks the hidden folders of the repository that have no mounts in them.
+// seal marks the hidden folders of the repository that have no mounts in them. Commands must still be able to start.
 func (g *Guard) seal(mounts []Mount) {
 	top := cmp.Or(g.workTree(), g.dir)
 	for i, m := range mounts {
-		if m.Access == Hidden && m.Folder && Within(top, m.Target) {
+		if m.Access == Hidden && m.Folder && Within(top, m.Target) && m.Target != g.dir {
 			mounts[i].Sealed = !slices.ContainsFunc(mounts[i+1:], func(later Mount) bool { return Within(m.Target, later.Target) })
 		}
 	}
@@ -166,6 +167,10 @@ func (g *Guard) mounts(wanted map[string]Access, pinned map[string]bool) (mounts
 			given[path] = Hidden // as far as the host's files go
 		// Among the temporary files, the home folder would otherwise be writable.
 		case path == g.home && g.Kind == Namespaces && access == Hidden && err == nil:
+			mounts = append(mounts, Mount{Source: path, Target: path, Access: Hidden, Folder: true})
+			given[path] = Hidden
+		// Writes to a removed project would otherwise go to the temporary folder, and be discarded with it.
+		case path == g.dir && g.Kind == Namespaces && Within(g.tempAt, path) && errors.Is(err, fs.ErrNotExist):
 			mounts = append(mounts, Mount{Source: path, Target: path, Access: Hidden, Folder: true})
 			given[path] = Hidden
 		// A socket needs a mount of its own, by which backends know to allow it.
