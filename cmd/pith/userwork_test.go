@@ -58,6 +58,8 @@ type sharedProject struct {
 	// forfeited has the marks that were destroyed on purpose: by a command, by a write after reading, or with the user's yes.
 	// A rewind may bring such a mark back, and an undo may then take it again.
 	forfeited map[string]bool
+	// redoable has the marks that went with a yes, and came back with an undo. That yes holds for a redo, and for no new rewind.
+	redoable map[string]bool
 }
 
 // coworker is one of the piths.
@@ -87,7 +89,7 @@ var (
 )
 
 func newSharedProject(t *testing.T, random *rand.Rand, tally map[string]int) *sharedProject {
-	s := &sharedProject{world: newWorld(t), random: random, tally: tally, forfeited: map[string]bool{}}
+	s := &sharedProject{world: newWorld(t), random: random, tally: tally, forfeited: map[string]bool{}, redoable: map[string]bool{}}
 	s.write(".gitignore", "/data\n*.log\n")
 	for _, name := range []string{"a", "b", "src/d", "src/e", "data/f", "x.log", ".env"} {
 		s.write(name, "top\n"+s.mark("user")+"\n")
@@ -342,6 +344,7 @@ func (s *sharedProject) rewindSome(c *coworker) {
 	n := 1 + s.random.IntN(min(len(prompts), 4))
 	start := c.starts[prompts[len(prompts)-n]]
 	before := s.everything()
+	forfeited := maps.Clone(s.forfeited)
 	undisturbed := c.disturbances == start.disturbances
 	said := s.checkedRewind(c, fmt.Sprint(n), s.pick([]string{leaveAlone, leaveAlone, "nonsense", takeBack}))
 	for name, content := range filesIn(s.t, s.dir) {
@@ -364,6 +367,12 @@ func (s *sharedProject) rewindSome(c *coworker) {
 	if s.oneIn(3) {
 		s.checkedRewind(c, "undo", "")
 		Equal(s.t, s.everything(), before)
+		for mark := range s.forfeited {
+			if !forfeited[mark] && strings.HasPrefix(mark, "user") {
+				delete(s.forfeited, mark)
+				s.redoable[mark] = true
+			}
+		}
 	}
 }
 
@@ -422,11 +431,18 @@ func (s *sharedProject) checkedRewind(c *coworker, args, answer string) (said st
 			others := strings.HasPrefix(mark, "user") || !strings.HasPrefix(mark, c.name) && args != "undo" && args != "redo"
 			switch {
 			case remaining[mark] > 0 || s.forfeited[mark] || !others:
+			case s.redoable[mark] && (args == "undo" || args == "redo"):
 			case answer == takeBack && namesFile(asked, name):
 				s.forfeited[mark] = true
 			default:
 				s.t.Errorf("%s in %s is lost", mark, name)
 			}
+		}
+	}
+	for mark, count := range marksIn(before) {
+		// Its author has taken this mark back, so a copy that the other pith made is that one's to take back.
+		if strings.HasPrefix(mark, c.name) && remaining[mark] > 0 && remaining[mark] < count {
+			s.forfeited[mark] = true
 		}
 	}
 	if answer == takeBack && asked != "" {
