@@ -60,6 +60,8 @@ type sharedProject struct {
 	forfeited map[string]bool
 	// redoable has the marks that went with a yes, and came back with an undo. That yes holds for a redo, and for no new rewind.
 	redoable map[string]bool
+	// unwatched has the marks that a program wrote into src while that was ignored.
+	unwatched map[string]bool
 }
 
 // coworker is one of the piths.
@@ -89,7 +91,10 @@ var (
 )
 
 func newSharedProject(t *testing.T, random *rand.Rand, tally map[string]int) *sharedProject {
-	s := &sharedProject{world: newWorld(t), random: random, tally: tally, forfeited: map[string]bool{}, redoable: map[string]bool{}}
+	s := &sharedProject{
+		world: newWorld(t), random: random, tally: tally,
+		forfeited: map[string]bool{}, redoable: map[string]bool{}, unwatched: map[string]bool{},
+	}
 	s.write(".gitignore", "/data\n*.log\n")
 	for _, name := range []string{"a", "b", "src/d", "src/e", "data/f", "x.log", ".env"} {
 		s.write(name, "top\n"+s.mark("user")+"\n")
@@ -310,6 +315,10 @@ func (s *sharedProject) replay(c *coworker, replica string, call plannedCall, re
 			s.runIn(replica, call.interruption)
 		}
 		Contains(s.t, result, strings.TrimSpace(s.runIn(replica, call.text)))
+		rules, _ := os.ReadFile(filepath.Join(replica, ".gitignore")) // it may have been removed
+		if strings.HasPrefix(call.text, "sh -c") && strings.Contains(call.text, "src/") && strings.Contains(string(rules), "/src\n") {
+			s.unwatched[markPattern.FindString(call.text)] = true
+		}
 	case "read":
 		Equal(s.t, failed, !exists)
 		Contains(s.t, result, markPattern.FindAllString(string(content), -1)...)
@@ -351,7 +360,7 @@ func (s *sharedProject) rewindSome(c *coworker) {
 		for _, match := range markPattern.FindAllStringSubmatch(content, -1) {
 			number, _ := strconv.Atoi(match[2])
 			// pith does not look into ignored folders, nor at what others copy into a secret or ignored file.
-			unseen := s.isIgnored(name) || !undisturbed && (name == ".env" || name == "x.log")
+			unseen := s.isIgnored(name) || s.unwatched[match[0]] || !undisturbed && (name == ".env" || name == "x.log")
 			if match[1] == c.name && number > start.marks && !namesFile(said, name) && !unseen {
 				s.t.Errorf("%s still has %s, and is not named", name, match[0])
 			}
