@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // credentialWords are in the names of settings that hold credentials.
@@ -23,13 +24,13 @@ func hasCredentialInURL(text string) bool {
 }
 
 var (
-	userInURL  = regexp.MustCompile(`://\S*@`)
-	queryInURL = regexp.MustCompile(`(://[^\s"'?]*)\?[^\s"']*`)
-	hostInURL  = regexp.MustCompile(`://[\w.-]*`)
+	userInURL  = lazyRegexp(`://\S*@`)
+	queryInURL = lazyRegexp(`(://[^\s"'?]*)\?[^\s"']*`)
+	hostInURL  = lazyRegexp(`://[\w.-]*`)
 	// quoteOrComment matches the parts of a line in which a bracket means nothing.
-	quoteOrComment = regexp.MustCompile(`"(\\.|[^"\\])*"|'[^']*'|#.*`)
+	quoteOrComment = lazyRegexp(`"(\\.|[^"\\])*"|'[^']*'|#.*`)
 	// proxySetting matches one of the host's proxies, which the sandbox cannot reach.
-	proxySetting = regexp.MustCompile(`^[\w.-]*proxy\s*=`)
+	proxySetting = lazyRegexp(`^[\w.-]*proxy\s*=`)
 )
 
 // withoutCredentials takes from an INI, TOML or YAML text the settings that may hold a credential, and the table of
@@ -41,8 +42,8 @@ func withoutCredentials(text string) string {
 	lines := slices.Collect(strings.Lines(text))
 	for len(lines) > 0 {
 		count := linesOfValue(lines)
-		entry := userInURL.ReplaceAllString(strings.Join(lines[:count], ""), "://")
-		entry = queryInURL.ReplaceAllString(entry, "$1")
+		entry := userInURL().ReplaceAllString(strings.Join(lines[:count], ""), "://")
+		entry = queryInURL().ReplaceAllString(entry, "$1")
 		trimmed := strings.TrimSpace(entry)
 		isHeading := strings.HasPrefix(trimmed, "[")
 		if isHeading {
@@ -50,8 +51,8 @@ func withoutCredentials(text string) string {
 			inVariables = strings.HasPrefix(table, "env]") || strings.HasPrefix(table, "env.")
 		}
 		switch {
-		case inVariables, strings.HasPrefix(trimmed, "env."), hasCredentialInURL(entry), proxySetting.MatchString(trimmed):
-		case !isHeading && namesCredential(hostInURL.ReplaceAllString(entry, "")):
+		case inVariables, strings.HasPrefix(trimmed, "env."), hasCredentialInURL(entry), proxySetting().MatchString(trimmed):
+		case !isHeading && namesCredential(hostInURL().ReplaceAllString(entry, "")):
 			count = max(count, linesOfBlock(lines))
 		default:
 			kept.WriteString(entry)
@@ -67,7 +68,7 @@ func linesOfValue(lines []string) int {
 	quotes := 0
 	for i, line := range lines {
 		if quotes%2 == 0 {
-			bare := quoteOrComment.ReplaceAllString(line, "")
+			bare := quoteOrComment().ReplaceAllString(line, "")
 			depth += strings.Count(bare, "[") + strings.Count(bare, "{") - strings.Count(bare, "]") - strings.Count(bare, "}")
 		}
 		quotes += strings.Count(line, `"""`) + strings.Count(line, "'''")
@@ -89,4 +90,9 @@ func linesOfBlock(lines []string) int {
 		count++
 	}
 	return count
+}
+
+// lazyRegexp compiles an expression at its first use, and so not at every start.
+func lazyRegexp(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
