@@ -233,10 +233,15 @@ func (a *attempt) follow(count int) {
 		if errors.Is(err, io.EOF) || json.Unmarshal(line, &e) != nil {
 			return
 		}
-		switch kind, role := e.get("type"), e.get("message.role"); {
+		kind, role := e.get("type"), e.get("message.role")
+		// Once a result cannot be saved, the later calls of its reply are still announced, but they do not run.
+		if kind == "tool_execution_end" && !strings.Contains(e.get("result.content.0.text"), "before this call started") {
+			a.builtOn = len(a.finished)
+		}
+		switch {
 		case kind == "tool_execution_start" && count > 0 && strings.Contains(e.get("args.command"), endless):
 			return
-		case kind == "tool_execution_start", kind == "message_start" && role == "assistant":
+		case kind == "message_start" && role == "assistant":
 			a.builtOn = len(a.finished)
 		case kind == "auto_retry_start":
 			a.retried = true
