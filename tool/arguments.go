@@ -1,13 +1,13 @@
 package tool
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/arguments"
 	"github.com/pith/pith/internal/jsonio"
 )
 
@@ -42,53 +42,18 @@ func folderParameter() parameter {
 
 // renaming returns a [Tool.Repair] that gives parameters their own names.
 func renaming(parameters ...parameter) func(json.RawMessage) json.RawMessage {
-	return func(arguments json.RawMessage) json.RawMessage {
-		return repairObject(arguments, func(object *jsonio.Object) { rename(*object, parameters...) })
+	return func(given json.RawMessage) json.RawMessage {
+		return arguments.Rewrite(given, func(object *jsonio.Object) { rename(*object, parameters...) })
 	}
-}
-
-// encodeOr returns the repaired arguments, or the original ones for the check
-// to report on.
-func encodeOr(repaired jsonio.Object, original json.RawMessage) json.RawMessage {
-	if data, err := jsonio.Marshal(repaired); err == nil {
-		return data
-	}
-	return original
 }
 
 // rename gives a key its parameter's own name, where that key alone can stand for the parameter.
 func rename(object jsonio.Object, parameters ...parameter) {
 	for _, names := range parameters {
-		var found []*jsonio.Member
-		for i := range object {
-			if names.is(object[i].Key) {
-				found = append(found, &object[i])
-			}
-		}
-		if len(found) == 1 {
-			found[0].Key = names[0]
+		if member := arguments.Only(object, names...); member != nil {
+			member.Key = names[0]
 		}
 	}
-}
-
-// is reports whether a key is one of the parameter's names.
-func (p parameter) is(key string) bool {
-	key = strings.ReplaceAll(strings.ReplaceAll(key, "_", ""), "-", "")
-	return slices.ContainsFunc(p, func(name string) bool { return strings.EqualFold(name, key) })
-}
-
-// repairObject applies a change to arguments that are an object, and leaves others to the check.
-func repairObject(arguments json.RawMessage, change func(*jsonio.Object)) json.RawMessage {
-	var object jsonio.Object
-	if jsonio.Unmarshal(arguments, &object) != nil {
-		return arguments
-	}
-	before := encodeOr(object, arguments)
-	change(&object)
-	if after := encodeOr(object, arguments); !bytes.Equal(after, before) {
-		return after
-	}
-	return arguments
 }
 
 // dropDefault removes an argument that the tool lacks, if it has one of the values that ask for
@@ -96,6 +61,6 @@ func repairObject(arguments json.RawMessage, change func(*jsonio.Object)) json.R
 func dropDefault(object *jsonio.Object, names parameter, values ...string) {
 	*object = slices.DeleteFunc(*object, func(member jsonio.Member) bool {
 		value := strings.ToLower(strings.Trim(string(member.Value), `"`))
-		return names.is(member.Key) && slices.Contains(values, value)
+		return arguments.IsNamed(member.Key, names...) && slices.Contains(values, value)
 	})
 }

@@ -15,7 +15,7 @@ func repairEdit(given json.RawMessage) json.RawMessage {
 	oldText := parameter{"oldText", "oldString", "oldStr", "old", "oldContent", "search", "find"}
 	newText := parameter{"newText", "newString", "newStr", "new", "newContent", "replace", "replacement"}
 	replaceAll := parameter{"replaceAll", "all", "allOccurrences", "global"}
-	return repairObject(given, func(args *jsonio.Object) {
+	return arguments.Rewrite(given, func(args *jsonio.Object) {
 		rename(*args, pathParameter(), parameter{"edits", "edit", "changes", "replacements"}, oldText, newText, replaceAll)
 		dropDefault(args, parameter{"dryRun"}, "false")
 		edits, ok := listOfObjects(args.Get("edits"))

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/arguments"
 	"github.com/pith/pith/internal/jsonio"
 )
 
@@ -16,8 +17,8 @@ type readArguments struct {
 
 // repairRead renames parameters, and turns a range of lines into an offset and a limit.
 // A range that has no one reading stays as it is, and the call is refused for it.
-func repairRead(arguments json.RawMessage) json.RawMessage {
-	return repairObject(arguments, func(args *jsonio.Object) {
+func repairRead(given json.RawMessage) json.RawMessage {
+	return arguments.Rewrite(given, func(args *jsonio.Object) {
 		rename(*args, pathParameter(),
 			parameter{"offset", "startLine", "lineStart", "fromLine", "firstLine"},
 			parameter{"limit", "maxLines", "numLines", "lineCount"},

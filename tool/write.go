@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/pith/pith/internal/arguments"
 	"github.com/pith/pith/internal/conversation"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/output"
@@ -31,8 +32,8 @@ func Write() Tool {
 }
 
 // repairWrite renames parameters, and drops arguments that ask for what write does anyway.
-func repairWrite(arguments json.RawMessage) json.RawMessage {
-	return repairObject(arguments, func(args *jsonio.Object) {
+func repairWrite(given json.RawMessage) json.RawMessage {
+	return arguments.Rewrite(given, func(args *jsonio.Object) {
 		rename(*args, pathParameter(), parameter{"content", "contents", "text", "fileText", "fileContent"})
 		dropDefault(args, parameter{"append", "dryRun"}, "false")
 		dropDefault(args, parameter{"overwrite", "createDirs", "createDirectories", "makeDirs"}, "true")

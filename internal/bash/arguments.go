@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/arguments"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/words"
 )
@@ -30,9 +31,9 @@ type Arguments struct {
 }
 
 // Decode reads arguments that have been repaired and checked.
-func Decode(arguments json.RawMessage) (Arguments, error) {
+func Decode(given json.RawMessage) (Arguments, error) {
 	var args Arguments
-	if err := jsonio.Unmarshal(arguments, &args); err != nil {
+	if err := jsonio.Unmarshal(given, &args); err != nil {
 		return args, fmt.Errorf("cannot read the arguments: %w", err)
 	}
 	if strings.TrimSpace(args.Command) == "" {
@@ -51,63 +52,37 @@ func (a Arguments) Limit() time.Duration {
 
 // Repair gives the arguments their own names and units, and turns a folder into a cd, so that rules and
 // hooks judge the command where it will run. What has more than one reading is left for the check to refuse.
-func Repair(arguments json.RawMessage) json.RawMessage {
-	var object jsonio.Object
-	if jsonio.Unmarshal(arguments, &object) != nil {
-		return arguments
-	}
-	before := jsonio.MustMarshal(object)
-	if member := only(object, "command", "cmd", "script"); member != nil {
-		member.Key = "command"
-	}
-	if member := only(object, "runinbackground", "background", "isbackground", "inbackground", "bg", "detach", "detached", "async"); member != nil {
-		member.Key = "run_in_background"
-	}
-	repairTimeout(object)
-	repairFolder(&object)
-	if after := jsonio.MustMarshal(object); string(after) != string(before) {
-		return after
-	}
-	return arguments
+func Repair(given json.RawMessage) json.RawMessage {
+	background := []string{"runinbackground", "background", "isbackground", "inbackground", "bg", "detach", "detached", "async"}
+	return arguments.Rewrite(given, func(object *jsonio.Object) {
+		if member := arguments.Only(*object, "command", "cmd", "script"); member != nil {
+			member.Key = "command"
+		}
+		if member := arguments.Only(*object, background...); member != nil {
+			member.Key = "run_in_background"
+		}
+		repairTimeout(*object)
+		repairFolder(object)
+	})
 }
 
 // Shown returns the command of a call as it will run, given the arguments as the model wrote them.
-func Shown(arguments json.RawMessage) string {
+func Shown(given json.RawMessage) string {
 	var args struct {
 		Command string `json:"command"`
 	}
-	_ = jsonio.Unmarshal(Repair(arguments), &args) // There is then nothing to show.
+	_ = jsonio.Unmarshal(Repair(given), &args) // There is then nothing to show.
 	return args.Command
-}
-
-// folded is a key without case, hyphens and underscores.
-func folded(key string) string {
-	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(key, "_", ""), "-", ""))
-}
-
-// only returns the member that has one of the folded names, if just one does.
-func only(object jsonio.Object, names ...string) *jsonio.Member {
-	var found *jsonio.Member
-	for i, member := range object {
-		if !slices.Contains(names, folded(member.Key)) {
-			continue
-		}
-		if found != nil {
-			return nil
-		}
-		found = &object[i]
-	}
-	return found
 }
 
 func repairTimeout(object jsonio.Object) {
 	inSeconds := []string{"timeoutseconds", "timeoutsecs", "timeoutsec", "timeouts"}
 	inMilliseconds := []string{"timeoutms", "timeoutmillis", "timeoutmilliseconds"}
-	member := only(object, slices.Concat([]string{"timeout"}, inSeconds, inMilliseconds)...)
+	member := arguments.Only(object, slices.Concat([]string{"timeout"}, inSeconds, inMilliseconds)...)
 	if member == nil {
 		return
 	}
-	name := folded(member.Key)
+	name := arguments.Folded(member.Key)
 	member.Key = "timeout"
 	text := strings.Trim(string(member.Value), `" `)
 	number, err := strconv.ParseFloat(text, 64)
@@ -130,7 +105,7 @@ func looksLikeMilliseconds(timeout float64) bool {
 }
 
 func repairFolder(object *jsonio.Object) {
-	member := only(*object, "cwd", "workdir", "workingdir", "workingdirectory", "directory", "dir", "dirpath", "folder", "cd")
+	member := arguments.Only(*object, "cwd", "workdir", "workingdir", "workingdirectory", "directory", "dir", "dirpath", "folder", "cd")
 	var dir, command string
 	if member == nil || jsonio.Unmarshal(member.Value, &dir) != nil || jsonio.Unmarshal(object.Get("command"), &command) != nil {
 		return
