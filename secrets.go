@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pith/pith/internal/secret"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -31,7 +32,7 @@ func (s *Session) runMasked(ctx context.Context, call tool.Call, run RunTool) (t
 	call.Sandbox = s.keys.Sandbox(call.Sandbox)
 	if progress := call.Progress; progress != nil {
 		call.Progress = func(partial tool.Result) {
-			partial.Content = mapText(partial.Content, s.keys.MaskPartial)
+			partial.Content = secret.MapText(partial.Content, s.keys.MaskPartial)
 			progress(partial)
 		}
 	}
@@ -53,17 +54,8 @@ func (s *Session) maskFailure(ctx context.Context, req *llm.Request, send Send) 
 
 func (s *Session) mask(text string) string { return s.keys.Mask(text) }
 
-func (s *Session) maskContent(content llm.Content) llm.Content { return mapText(content, s.mask) }
-
-// mapText returns a copy of content in which each text has been changed.
-func mapText(content llm.Content, change func(string) string) llm.Content {
-	content = slices.Clone(content)
-	for i, block := range content {
-		if block.Type == llm.BlockText {
-			content[i].Text = change(block.Text)
-		}
-	}
-	return content
+func (s *Session) maskContent(content llm.Content) llm.Content {
+	return secret.MapText(content, s.mask)
 }
 
 func (s *Session) maskNote(note Note) Note {

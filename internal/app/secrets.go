@@ -29,12 +29,7 @@ func (a *App) maskRequest(req *llm.Request) {
 	req.Messages = slices.Clone(req.Messages)
 	for i, original := range req.Messages {
 		m := *original
-		m.Content = slices.Clone(m.Content)
-		for j, block := range m.Content {
-			if block.Type == llm.BlockText {
-				m.Content[j].Text = a.Mask(block.Text)
-			}
-		}
+		m.Content = secret.MapText(m.Content, a.Mask)
 		req.Messages[i] = &m
 	}
 }
