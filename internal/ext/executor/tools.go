@@ -33,12 +33,11 @@ func ToolNames() (names []string) {
 	return names
 }
 
-// tools share a queue, so that no execution takes an id while the user is asked about it.
+// tools must run one by one, and so are neither ReadOnly nor in a Group. That way no execution takes an id while the user is asked about it.
 func (g *gateway) tools() []tool.Tool {
-	const queue = "executor"
 	return []tool.Tool{
 		{
-			Name: "executor_execute", Parameters: []byte(executeSchema), Queue: queue, Run: g.execute,
+			Name: "executor_execute", Parameters: []byte(executeSchema), Run: g.execute,
 			Description: "Run TypeScript in Executor, where it can call the user's connected services, and get what it returns. " +
 				`Before the first use, read the guide: executor_skills with the name "execute".`,
 		},
@@ -47,7 +46,7 @@ func (g *gateway) tools() []tool.Tool {
 			Description: "Read Executor's own documentation, and no other skill. Without a name, list its pages.",
 		},
 		{
-			Name: "executor_resume", Parameters: []byte(resumeSchema), Queue: queue, Run: g.resume, Repair: contentAsText,
+			Name: "executor_resume", Parameters: []byte(resumeSchema), Run: g.resume, Repair: contentAsText,
 			Description: "Go on with an execution that Executor has paused. Accepting is put to the user. " +
 				"If the pause asks for values, content is a string of JSON with them.",
 		},

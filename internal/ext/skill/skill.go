@@ -174,7 +174,7 @@ func (s *Shelf) listing() string {
 
 func (s *Shelf) tool() tool.Tool {
 	return tool.Tool{
-		Name: ToolName, Queue: ToolName, Run: s.load,
+		Name: ToolName, Run: s.load,
 		Description: "Load the instructions of a skill, when one fits the task. The skills:" + s.listing(),
 		Parameters:  []byte(`{"type":"object","required":["name"],"properties":{"name":{"type":"string"},"arguments":{"type":"string"}}}`),
 	}
