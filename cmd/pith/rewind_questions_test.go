@@ -42,8 +42,9 @@ func TestRewindQuestionInTheTerminal(t *testing.T) {
 		{text: "y", key: "Enter", yes: true},
 	} {
 		w.bothChange(func() {
+			requests := len(w.model.Requests())
 			s.enter("go")
-			w.awaitFile("b")
+			s.await("the call's result", func() bool { return len(w.model.Requests()) == requests+2 })
 			s.clears("esc stops")
 		})
 		s.enter("/rewind 1")
