@@ -191,6 +191,11 @@ func (a *App) use(ctx context.Context, choice catalog.Choice) error {
 }
 
 func (a *App) useEntry(ctx context.Context, entry *catalog.Entry, level llm.ThinkingLevel) error {
+	// Until the session has the new model, a retry of the old one must not take its place.
+	if m, own := entry.Own(); own {
+		done := a.runner.Choose(m)
+		defer done()
+	}
 	model, provider, err := a.open(ctx, entry, a.Settings())
 	if err == nil {
 		err = a.session.SetModel(model, provider)

@@ -53,7 +53,7 @@ type Runner struct {
 	mu     sync.Mutex
 	lease  *lease
 	closed bool
-	// chosen is where [Runner.Start] is at work. A retry of the model before must not take its place.
+	// chosen is the post of the model that [Runner.Choose] protects, or "".
 	chosen post
 }
 
@@ -78,16 +78,23 @@ func (r *Runner) postOf(m Model) post {
 // Start returns once m is served. If ctx ends first, the loading goes on.
 func (r *Runner) Start(ctx context.Context, m Model) error {
 	r.forgive()
-	r.choose(r.postOf(m))
-	defer r.choose("")
+	done := r.Choose(m)
+	defer done()
 	_, err := r.reach(ctx, m)
 	return err
 }
 
-func (r *Runner) choose(p post) {
+// Choose keeps other models from taking the place of m until done is called. Their requests fail as transient meanwhile.
+func (r *Runner) Choose(m Model) (done func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.chosen = p
+	before := r.chosen
+	r.chosen = r.postOf(m)
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.chosen = before
+	}
 }
 
 // reach returns the server of m when it is ready, and starts one if need be.
