@@ -135,21 +135,49 @@ func TestGitKeepsItsSettingsButNoCredentials(t *testing.T) {
 	})
 }
 
-func TestHiddenFilesThatTheRepositoryNamesAreReported(t *testing.T) {
-	s := newSite(t)
-	s.outside(`git init -q; touch ~/ignored ~/work.git ~/message inside; git config core.excludesFile '~/ignored'; git config include.path ~/work.git
-		git config core.attributesFile inside; git config core.hooksPath ~/missing
-		git config commit.template ~/message; git config --global commit.template ~/message`)
-	s.open().fails("cat ~/ignored")
-	Contains(t, s.told(), "core.excludesfile", s.home+"/ignored", s.home+"/work.git", "sandbox.readable")
-	Lacks(t, s.told(), "inside")
-	Lacks(t, s.told(), "missing")
-	Lacks(t, s.told(), "message")
+func TestGitHasTheFilesThatTheRepositoryNames(t *testing.T) {
+	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+		s.outside(`git init -q; touch a .env; mkdir ~/hooks; echo '.env
+*.log' >~/.gitignore_work; echo 'a marked' >~/work.attributes
+			printf '#!/bin/sh\necho hooked\n' >~/hooks/pre-commit; chmod +x ~/hooks/pre-commit
+			git config --file ~/work.git user.email work@example.com; git config --file ~/work.git core.excludesFile '~/.gitignore_work'
+			git config include.path '~/work.git'; git config core.hooksPath ~/hooks; git config core.attributesFile ~/work.attributes`)
+		got := open().works("touch new.log; git add -A; git commit -qm first; git log --format=%ae --name-only; git check-attr marked a")
+		Equal(t, got, "hooked\nwork@example.com\n\na\na: marked: set\n")
+		Lacks(t, s.told(), "sandbox.readable")
+	})
+}
 
-	s.options.Policy.Readable = []string{"~/ignored"}
-	s.notices = nil
-	s.open().works("cat ~/ignored")
-	Lacks(t, s.told(), "ignored")
+func TestIncludedConfigurationLosesItsCredentials(t *testing.T) {
+	s := newSite(t)
+	s.outside(`git init -q; git config include.path ~/work.git
+		git config --file ~/work.git user.email work@example.com; git config --file ~/work.git github.token hush`)
+	Equal(t, s.open().works("git config user.email"), "work@example.com\n")
+	Lacks(t, s.works("git config --list; cat ~/work.git"), "hush")
+}
+
+func TestExcludesOfAnyNameHoldButStayHidden(t *testing.T) {
+	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+		s.outside(`git init -q; mkdir out; touch a 'my [1].env' out/b; printf 'hush\n*.env\nout\n' >~/mine; git config core.excludesFile '~/mine'`)
+		Equal(t, open().works("git add -A; git ls-files"), "a\n")
+		Lacks(t, s.works(`cat ~/mine "$(git config core.excludesFile)" || :`), "hush")
+		Contains(t, s.told(), "core.excludesfile", s.home+"/mine", "sandbox.readable")
+	})
+}
+
+func TestRepositoryCannotNameItsWayToPrivateFiles(t *testing.T) {
+	for _, key := range []string{"core.excludesFile", "core.attributesFile", "core.hooksPath", "commit.template", "include.path"} {
+		t.Run(key, func(t *testing.T) {
+			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+				s.outside(`git init -q; mkdir ~/ignored-hooks; printf '[client]\npassword = hush\n' | tee ~/.my.cnf ~/ignored-hooks/notes
+					ln -s ~/.my.cnf ignore-attributes
+					for path in ~/ignored-hooks ~/project/ignore-attributes ~/.my.cnf; do
+						[ -d $path -a ` + key + ` = include.path ] || git config --add ` + key + ` $path
+					done`)
+				Lacks(t, open().works(`cat ~/.my.cnf ~/ignored-hooks/notes "$GIT_CONFIG_VALUE_1" || :; git config --list || :`), "hush")
+			})
+		})
+	}
 }
 
 func TestToolchainsKeepTheirSettingsButNoCredentials(t *testing.T) {

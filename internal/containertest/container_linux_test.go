@@ -141,6 +141,15 @@ func TestContainerObeysDenialsAndKeepsTheUsersCommits(t *testing.T) {
 	})
 }
 
+func TestContainerKeepsTheUsersExcludes(t *testing.T) {
+	forEachClient(t, func(t *testing.T, client string) {
+		box, _ := open(t, client, sandbox.Policy{Readable: []string{"/usr"}}, "a")
+		_, err := command("sh", "-ec", `cd "$0"; git init -q; echo '*.log' >"$1"; git config core.excludesFile "$1"`, box.Dir(), t.TempDir()+"/ignore")
+		NoError(t, err)
+		Equal(t, sandboxtest.Shell(t, box, "touch new.log && git add -A && git ls-files"), "a\n")
+	})
+}
+
 func TestGitServersAndAllowedHosts(t *testing.T) {
 	forEachClient(t, func(t *testing.T, client string) {
 		serve := func() string {

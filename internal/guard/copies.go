@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -60,7 +61,7 @@ func (g *Guard) copyConfigurations() error {
 			return err
 		}
 	}
-	return g.copyGitConfiguration()
+	return errors.Join(g.copyGitConfiguration(), g.showRepositoryFiles())
 }
 
 // standIn has the sandbox read a text in place of a configuration.

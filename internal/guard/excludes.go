@@ -8,39 +8,74 @@ import (
 	"strings"
 )
 
-// ignoreHidden writes a file of excludes that has the user's own and the hidden files of the
-// repository, which git add would fail on. It returns the path, or "" if none is needed.
-func (g *Guard) ignoreHidden(wanted map[string]Access) (string, error) {
-	top := cmp.Or(g.workTree(), g.dir)
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace
-	var patterns []string
-	for path, access := range wanted {
-		if access == Hidden && Within(top, path) && exists(path) {
-			patterns = append(patterns, "/"+escape(relative(top, path))+"\n")
-		}
-	}
-	if len(patterns) == 0 || g.Kind == Paths {
-		return "", nil
-	}
-	// This file would take the place of one that the repository names, and that may be private.
-	for _, dir := range g.repositoryFolders() {
-		if slices.ContainsFunc(g.readConfig(filepath.Join(dir, "config")), setting.namesExcludes) {
-			return "", nil
-		}
-	}
-	usersFile := filepath.Join(filepath.Dir(g.userConfigs()[0]), "ignore")
-	for _, s := range g.readConfig(g.userConfigs()...) {
-		if s.namesExcludes() {
-			usersFile = g.gitPath(top, s.value)
-		}
-	}
-	users := ""
-	if path, ok := g.follow(usersFile); ok {
-		users, _ = readSmall(path) // Git does without it too.
-	}
-	slices.Sort(patterns)
-	file := filepath.Join(g.private, "excludes")
-	return file, os.WriteFile(file, []byte(users+"\n"+strings.Join(patterns, "")), 0o600)
+// excludes is the file that core.excludesFile names on the host.
+type excludes struct {
+	// patterns are what the sandbox may know of it.
+	patterns string
+	// outOfReach says that git in the sandbox would not find the file by itself.
+	outOfReach bool
 }
 
-func (s setting) namesExcludes() bool { return s.key == "core.excludesfile" }
+// findExcludes must follow all that the layout shows.
+func (g *Guard) findExcludes() excludes {
+	top := cmp.Or(g.workTree(), g.dir)
+	named := filepath.Join(filepath.Dir(g.userConfigs()[0]), "ignore")
+	if s, ok := lastOf(g.userSettings, excludesKey); ok {
+		named = g.gitPath(top, s.value)
+	}
+	users := named
+	if s, ok := lastOf(g.repositorySettings, excludesKey); ok {
+		named = g.gitPath(top, s.value)
+	}
+	file, ok := g.follow(named)
+	if !ok {
+		return excludes{}
+	}
+	g.dependOnContent(file)
+	text, err := readSmall(file)
+	if err != nil {
+		return excludes{} // Git does without it too.
+	}
+	kind := g.rules.at(file)
+	isKnownList := kind != secret && kind != denied && isWhatKeyMeans(excludesKey, named)
+	if file != resolve(users) && !g.isVisible(file) && !isKnownList {
+		text = g.ignoredBy(top, file)
+	}
+	return excludes{patterns: text, outOfReach: g.Kind == Container || !g.isVisible(file)}
+}
+
+// ignoredBy returns a pattern for each path that a file of excludes ignores now. That tells nothing else of the file.
+func (g *Guard) ignoredBy(top, file string) string {
+	list, _ := g.runGit(top, "", "ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from="+file) // The user has had a notice.
+	var patterns strings.Builder
+	for name := range strings.SplitSeq(list, "\x00") {
+		if name != "" {
+			patterns.WriteString(patternFor(name))
+		}
+	}
+	return patterns.String()
+}
+
+// patternFor returns a line that ignores one path, which is given from the top of the repository.
+func patternFor(name string) string {
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
+	return "/" + escape.Replace(name) + "\n"
+}
+
+// writeExcludes writes a file of excludes that has the host's and the hidden files of the
+// repository, which git add would fail on. It returns the path, or "" if none is needed.
+func (g *Guard) writeExcludes(wanted map[string]Access) (string, error) {
+	top := cmp.Or(g.workTree(), g.dir)
+	var hidden []string
+	for path, access := range wanted {
+		if g.Kind != Paths && access == Hidden && Within(top, path) && exists(path) {
+			hidden = append(hidden, patternFor(relative(top, path)))
+		}
+	}
+	if len(hidden) == 0 && !g.excludes.outOfReach {
+		return "", nil
+	}
+	slices.Sort(hidden)
+	file := filepath.Join(g.private, "excludes")
+	return file, os.WriteFile(file, []byte(g.excludes.patterns+"\n"+strings.Join(hidden, "")), 0o600)
+}

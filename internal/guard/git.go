@@ -171,25 +171,6 @@ func (g *Guard) namedByGit(gitDir string) (paths []string) {
 	return paths
 }
 
-// gitIdentity returns the user's name and address as variables, for a sandbox
-// that does not have their configuration.
-func (g *Guard) gitIdentity() (env []string) {
-	files := g.userConfigs()
-	for _, dir := range g.repositoryFolders() {
-		files = append(files, filepath.Join(dir, "config"))
-	}
-	// Only git knows which conditional includes apply, so none is followed.
-	for _, file := range files {
-		for _, s := range g.readConfig(file) {
-			if field, ok := strings.CutPrefix(s.key, "user."); ok && s.file == file && (field == "name" || field == "email") {
-				field = strings.ToUpper(field) + "=" + s.value
-				env = append(env, "GIT_AUTHOR_"+field, "GIT_COMMITTER_"+field)
-			}
-		}
-	}
-	return env
-}
-
 // inertKeys are what git init, clone and everyday work write. None names a program.
 var inertKeys = []string{
 	"core.repositoryformatversion", "core.filemode", "core.bare", "core.logallrefupdates", "core.ignorecase", "core.precomposeunicode",

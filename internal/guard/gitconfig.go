@@ -15,72 +15,96 @@ var localSections = []string{
 	"protocol", "pull", "push", "rebase", "rerere", "safe", "stash", "status", "submodule", "tag", "user", "worktree",
 }
 
-// pathKeys name files that git needs for a commit to come out as it would on the host.
-var pathKeys = []string{"core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template", "init.templatedir"}
+const (
+	excludesKey   = "core.excludesfile"
+	attributesKey = "core.attributesfile"
+	hooksKey      = "core.hookspath"
+)
 
-// copyGitConfiguration gives the sandbox the user's settings of git as they apply to
-// the project, in one file and without credentials.
+// pathKeys name files that git needs for a commit to come out as it would on the host.
+var pathKeys = []string{excludesKey, attributesKey, hooksKey, "commit.template", "init.templatedir"}
+
+// readGitSettings notes the user's settings and the repository's, as they apply to the project.
+func (g *Guard) readGitSettings() {
+	for _, file := range g.userConfigs() {
+		g.dependOnContent(resolve(file))
+		if exists(file) && g.rules.at(resolve(file)) != denied {
+			g.userSettings = append(g.userSettings, g.settingsIn("--file", file)...)
+		}
+	}
+	if len(g.repositoryFolders()) > 0 {
+		g.repositorySettings = g.settingsIn()
+	}
+}
+
+// settingsIn has git list the configuration that its options name, or else the repository's.
+// Only git knows which conditional includes apply.
+func (g *Guard) settingsIn(options ...string) (settings []setting) {
+	// Git in the sandbox does without a configuration that git cannot read here.
+	list, _ := g.runGit(g.dir, "", append([]string{"config", "--includes", "--null", "--list"}, options...)...)
+	for entry := range strings.SplitSeq(list, "\x00") {
+		key, value, hasValue := strings.Cut(entry, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		if key != "" {
+			settings = append(settings, setting{key: key, value: value})
+		}
+	}
+	return settings
+}
+
+// lastOf returns the setting of a key that is in force.
+func lastOf(settings []setting, key string) (setting, bool) {
+	for _, s := range slices.Backward(settings) {
+		if s.key == key {
+			return s, true
+		}
+	}
+	return setting{}, false
+}
+
+// copyGitConfiguration gives the sandbox the user's settings of git in one file, and without credentials.
 func (g *Guard) copyGitConfiguration() error {
 	target, ok := g.follow(filepath.Join(g.home, ".gitconfig"))
 	if !ok || g.rules.at(target) != private {
 		return nil
 	}
-	var text strings.Builder
-	for _, file := range g.userConfigs() {
-		g.dependOnContent(resolve(file))
-		if !exists(file) || g.rules.at(resolve(file)) == denied {
-			continue
-		}
-		// Git in the sandbox does without a configuration that git cannot read here.
-		list, _ := g.runGit(g.dir, "", "config", "--file", file, "--includes", "--null", "--list")
-		for entry := range strings.SplitSeq(list, "\x00") {
-			key, value, hasValue := strings.Cut(entry, "\n")
-			if !hasValue {
-				value = "true"
-			}
-			s := setting{key: key, value: value}
-			if !s.isLocal() {
-				continue
-			}
-			text.WriteString(s.format())
-			if slices.Contains(pathKeys, key) {
-				g.show(g.gitPath(g.dir, value))
-			}
+	local := onlyLocal(g.userSettings)
+	for _, s := range local {
+		if slices.Contains(pathKeys, s.key) {
+			g.show(g.gitPath(g.dir, s.value))
 		}
 	}
-	if text.Len() == 0 && g.Kind == Namespaces {
+	if len(local) == 0 && g.Kind == Namespaces {
 		return nil
 	}
-	return g.standIn(configuration{path: target, variable: "GIT_CONFIG_GLOBAL"}, text.String())
+	return g.standIn(configuration{path: target, variable: "GIT_CONFIG_GLOBAL"}, formatSettings(local))
 }
 
-// hiddenFromGit returns notices of the private files that the repository's configuration names, since git does without
-// them in silence. They are not shown, because that configuration may have come with an archive and can name any file.
-func (g *Guard) hiddenFromGit() (notices []string) {
-	top := g.workTree()
-	shown := map[string]bool{}
-	for _, s := range g.readConfig(g.userConfigs()...) {
-		if slices.Contains(pathKeys, s.key) {
-			shown[resolve(g.gitPath(top, s.value))] = true
+// gitIdentity returns the user's name and address as variables, for a sandbox
+// that does not have their configuration.
+func (g *Guard) gitIdentity() (env []string) {
+	settings := slices.Concat(g.userSettings, g.repositorySettings)
+	for _, field := range []string{"name", "email"} {
+		if s, ok := lastOf(settings, "user."+field); ok {
+			pair := strings.ToUpper(field) + "=" + s.value
+			env = append(env, "GIT_AUTHOR_"+pair, "GIT_COMMITTER_"+pair)
 		}
 	}
-	for _, dir := range g.repositoryFolders() {
-		for _, s := range g.readConfig(filepath.Join(dir, "config")) {
-			path := g.included(s)
-			if slices.Contains(pathKeys, s.key) {
-				path = g.gitPath(top, s.value)
-			}
-			if path == "" || !exists(path) {
-				continue
-			}
-			path = resolve(path)
-			if g.rules.at(path) == private && !shown[path] && !Within(top, path) && !Within(dir, path) {
-				notices = append(notices, fmt.Sprintf("The repository's %s names %s, which the sandbox hides, so git does without it. "+
-					"Add it to the setting sandbox.readable before the model commits.", s.key, path))
-			}
-		}
+	return env
+}
+
+func onlyLocal(settings []setting) []setting {
+	return slices.DeleteFunc(slices.Clone(settings), func(s setting) bool { return !s.isLocal() })
+}
+
+func formatSettings(settings []setting) string {
+	var text strings.Builder
+	for _, s := range settings {
+		text.WriteString(s.format())
 	}
-	return notices
+	return text.String()
 }
 
 // isLocal reports whether a setting is of use in the sandbox, and free of credentials.

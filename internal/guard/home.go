@@ -15,6 +15,9 @@ type layout struct {
 	// copies stand in for configuration files, and variables point to them where nothing can be mounted.
 	copies    []Mount
 	variables []string
+	// userSettings and repositorySettings are git's, as they apply to the project.
+	userSettings, repositorySettings []setting
+	excludes                         excludes
 	// sources are the files on which all this depends, as they were.
 	sources map[string]source
 }
@@ -30,6 +33,7 @@ type source struct {
 func (g *Guard) layOut() error {
 	g.rules = maps.Clone(g.policy)
 	g.layout = layout{sources: map[string]source{}}
+	g.readGitSettings()
 	var err error
 	if g.Kind != Container {
 		g.showPolicy()
@@ -38,6 +42,7 @@ func (g *Guard) layOut() error {
 		err = g.copyConfigurations()
 	}
 	g.showWorktrees()
+	g.excludes = g.findExcludes()
 	g.published.Store(&published{g.rules, g.sources})
 	return err
 }

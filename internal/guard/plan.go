@@ -77,7 +77,7 @@ func (g *Guard) Plan(proxy string, extra ...Mount) (Plan, error) {
 		return Plan{}, err
 	}
 	wanted := g.wanted()
-	excludes, err := g.ignoreHidden(wanted)
+	excludes, err := g.writeExcludes(wanted)
 	if err != nil {
 		return Plan{}, err
 	}

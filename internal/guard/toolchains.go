@@ -125,10 +125,7 @@ func (g *Guard) showPrograms(path string) {
 // showProgram shows an executable file, with what it is likely to load.
 func (g *Guard) showProgram(path string) {
 	program, ok := g.follow(path)
-	if !ok || !g.isClosed(program) {
-		return
-	}
-	if info, err := os.Stat(program); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+	if !ok || !g.isClosed(program) || !isProgram(program) {
 		return
 	}
 	dir := filepath.Dir(program)
