@@ -1,5 +1,5 @@
 // Package refused keeps a session alive whose history holds something that the server
-// will always refuse, such as an image for a model without vision.
+// will always refuse, such as an image for a model without vision, or a tool's schema.
 //
 // Servers word such refusals in too many ways to know them all, so the test is an
 // experiment: the request is made again with a note in place of the suspect. If the
@@ -7,6 +7,7 @@
 package refused
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,16 +32,18 @@ type Filter struct {
 	// not stored, since the server may be started anew with a projector.
 	blind, blindReason string
 	crashes            int
+	tools              remedies
 	// memo stands in for the caller's, which is sourceMemo, and is renewed when a note is added.
 	memo, sourceMemo *llm.Memo
 }
 
-// Apply returns a request with the notes that earlier refusals call for.
+// Apply returns a request with the notes and schemas that earlier refusals call for.
 func (f *Filter) Apply(log *history.Log, req *llm.Request) *llm.Request {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.load(log)
 	req = without(req, f.recorded(req))
+	req.Tools = f.tools.apply(req)
 	if req.Memo != nil {
 		if req.Memo != f.sourceMemo {
 			f.sourceMemo = req.Memo
@@ -58,11 +61,40 @@ func (f *Filter) Reset() {
 	f.blind = ""
 }
 
-// Stream is [llm.Provider.Stream], but goes on without content that the server refuses.
-// It tells of that in a warning. If leaving content out does not help, nothing is left out.
+// Stream is [llm.Provider.Stream], but goes on without content and schemas that the server refuses.
+// It tells of that in a warning. If leaving something out does not help, nothing is left out.
 func (f *Filter) Stream(ctx context.Context, log *history.Log, provider llm.Provider, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
 	f.skipUnseenImages(log, req, emit)
-	req = f.Apply(log, req)
+	var trial remedies
+	var cause error
+	for {
+		known := f.knownTools()
+		attempt := f.Apply(log, req)
+		if len(trial) > 0 {
+			attempt.Tools = known.with(trial).apply(req)
+			attempt.Memo = nil
+		}
+		reply, accepted, err := f.tryContent(ctx, log, provider, attempt, emit, func() {
+			f.acceptTools(req, trial)
+			if len(trial) > 0 {
+				emit(trial.warning(cause))
+			}
+		})
+		if accepted || ctx.Err() != nil {
+			return reply, err
+		}
+		cause = cmp.Or(cause, err)
+		trial = known.next(req, trial, err)
+		if trial == nil {
+			return reply, err
+		}
+	}
+}
+
+// tryContent is [send], repeated with notes in the place of the content that the server may have refused.
+func (f *Filter) tryContent(
+	ctx context.Context, log *history.Log, provider llm.Provider, req *llm.Request, emit func(llm.Delta), onAccept func(),
+) (*llm.Message, bool, error) {
 	var (
 		// cause is the failure that the waiting trials are for.
 		cause   evidence
@@ -73,13 +105,14 @@ func (f *Filter) Stream(ctx context.Context, log *history.Log, provider llm.Prov
 	for {
 		reply, accepted, err := send(ctx, provider, req, trial, emit, func() {
 			f.accept(log, cause, trial, emit)
+			onAccept()
 		})
 		if accepted || ctx.Err() != nil {
-			return reply, err
+			return reply, accepted, err
 		}
 		suspect := f.suspectOf(err)
 		if suspect == fault.NotContent {
-			return reply, err
+			return reply, accepted, err
 		}
 		if suspect != cause.suspect {
 			settled = trial
@@ -88,7 +121,7 @@ func (f *Filter) Stream(ctx context.Context, log *history.Log, provider llm.Prov
 			waiting = cause.trials()
 		}
 		if len(waiting) == 0 {
-			return reply, err
+			return reply, accepted, err
 		}
 		trial = slices.Concat(settled, waiting[0])
 		waiting = waiting[1:]
