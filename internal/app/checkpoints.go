@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/ext/checkpoint"
@@ -39,7 +38,7 @@ func (f *Features) newKeeper(root string) *checkpoint.Keeper {
 		Store: &checkpoint.Store{
 			Dir:       checkpoint.Folder(f.app.CheckpointDir(), root),
 			Root:      root,
-			Retention: time.Duration(settings.RetentionDays) * 24 * time.Hour,
+			Retention: settings.Retention(),
 			MaxBytes:  int64(settings.MaxSizeMB) << 20,
 			Denied:    f.deniedToCheckpoints(),
 		},

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/pith/pith/internal/history"
 	"github.com/pith/pith/internal/output"
@@ -67,7 +66,7 @@ func (s *savedOutputs) close() (err error) {
 // expireOutputs removes, in the background, the saved output that is older than checkpoints may be.
 func (a *App) expireOutputs() {
 	dir := a.tempDir()
-	retention := time.Duration(a.Settings().Checkpoints.RetentionDays) * 24 * time.Hour
+	retention := a.Settings().Checkpoints.Retention()
 	a.outputs.expiring.Go(func() {
 		_ = output.RemoveOld(dir, retention) // The files of other users cannot be removed, and need not be.
 	})

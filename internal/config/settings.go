@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pith/pith/llm"
 )
@@ -99,6 +100,11 @@ type Compaction struct {
 type Checkpoints struct {
 	Enabled                  bool
 	RetentionDays, MaxSizeMB int
+}
+
+// Retention is how long checkpoints and saved output are kept.
+func (c Checkpoints) Retention() time.Duration {
+	return time.Duration(c.RetentionDays) * 24 * time.Hour
 }
 
 // Switch turns a feature on or off.

@@ -12,33 +12,29 @@ import (
 // repair takes Claude Code's names, a single task, and a chain that is given as the list.
 // It drops only what cannot change the meaning. Whatever else is left over gets the call refused.
 func repair(raw json.RawMessage) json.RawMessage {
-	var object jsonio.Object
-	if jsonio.Unmarshal(raw, &object) != nil {
-		return raw
-	}
-	before := jsonio.MustMarshal(object)
-	rename(&object, "run_in_background", "background")
+	return arguments.Rewrite(raw, repairObject)
+}
+
+func repairObject(object *jsonio.Object) {
+	rename(object, "run_in_background", "background")
 	if string(object.Get("isolation")) == `"worktree"` && string(object.Get("worktree")) != "false" {
 		object.Delete("isolation")
 		object.Set("worktree", []byte("true"))
 	}
 	if object.Get("tasks") == nil {
-		makeList(&object)
+		makeList(object)
 	}
 	var tasks []jsonio.Object
-	if jsonio.Unmarshal(object.Get("tasks"), &tasks) == nil {
-		for i := range tasks {
-			renameTask(&tasks[i])
-			tasks[i] = slices.DeleteFunc(tasks[i], func(m jsonio.Member) bool {
-				return m.Key != "agent" && m.Key != "task" && arguments.Harmless(m)
-			})
-		}
-		object.Set("tasks", jsonio.MustMarshal(tasks))
+	if jsonio.Unmarshal(object.Get("tasks"), &tasks) != nil {
+		return
 	}
-	if after := jsonio.MustMarshal(object); !bytes.Equal(after, before) {
-		return after
+	for i := range tasks {
+		renameTask(&tasks[i])
+		tasks[i] = slices.DeleteFunc(tasks[i], func(m jsonio.Member) bool {
+			return m.Key != "agent" && m.Key != "task" && arguments.Harmless(m)
+		})
 	}
-	return raw
+	object.Set("tasks", jsonio.MustMarshal(tasks))
 }
 
 func makeList(object *jsonio.Object) {
