@@ -148,6 +148,34 @@ func TestGitHasTheFilesThatTheRepositoryNames(t *testing.T) {
 	})
 }
 
+func TestCommitsComeOutAsOnTheHost(t *testing.T) {
+	const hook = `mkdir ~/.hooks ~/dotfiles; printf '#!/bin/sh\necho Hooked >$1\n' >~/dotfiles/hook; chmod +x ~/dotfiles/hook
+		ln -s ../dotfiles/hook ~/.hooks/commit-msg;`
+	const work = `git config --file ~/work user.name Worker;`
+	for name, c := range map[string]struct{ setUp, want string }{
+		"the user's linked hook":       {hook + `git config --global core.hooksPath ~/.hooks`, "Tester Hooked\n"},
+		"the repository's linked hook": {hook + `git config core.hooksPath ~/.hooks`, "Tester Hooked\n"},
+		"an include for a remote": {
+			work + `git remote add origin https://example.com/a; git config --global 'includeIf.hasconfig:remote.*.url:https://example.com/*.path' ~/work`,
+			"Worker first\n",
+		},
+		"the worktree's include": {work + `git config extensions.worktreeConfig true; git config --worktree include.path ~/work`, "Worker first\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+				s.outside("git init -q; " + c.setUp)
+				Equal(t, open().works("git commit -q --allow-empty -m first; git log --format='%an %s'"), c.want)
+			})
+		})
+	}
+}
+
+func TestIncludeAmongSecretsIsReported(t *testing.T) {
+	s := newSite(t)
+	s.outside(`git init -q; mkdir ~/.ssh; touch ~/.ssh/work; git config include.path ~/.ssh/work`)
+	Contains(t, s.open().told(), "include.path", s.home+"/.ssh/work")
+}
+
 func TestIncludedConfigurationLosesItsCredentials(t *testing.T) {
 	s := newSite(t)
 	s.outside(`git init -q; git config include.path ~/work.git
@@ -158,8 +186,8 @@ func TestIncludedConfigurationLosesItsCredentials(t *testing.T) {
 
 func TestExcludesOfAnyNameHoldButStayHidden(t *testing.T) {
 	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
-		s.outside(`git init -q; mkdir out; touch a 'my [1].env' out/b; printf 'hush\n*.env\nout\n' >~/mine; git config core.excludesFile '~/mine'`)
-		Equal(t, open().works("git add -A; git ls-files"), "a\n")
+		s.outside(`git init -q; mkdir out conf; touch a 'my [1].env' out/b conf/b.env; printf 'hush\n*.env\nout\n' >~/mine; git config core.excludesFile '~/mine'`)
+		Equal(t, open().works("touch conf/new out/new; git add -A; git ls-files"), "a\nconf/new\n")
 		Lacks(t, s.works(`cat ~/mine "$(git config core.excludesFile)" || :`), "hush")
 		Contains(t, s.told(), "core.excludesfile", s.home+"/mine", "sandbox.readable")
 	})
@@ -169,12 +197,13 @@ func TestRepositoryCannotNameItsWayToPrivateFiles(t *testing.T) {
 	for _, key := range []string{"core.excludesFile", "core.attributesFile", "core.hooksPath", "commit.template", "include.path"} {
 		t.Run(key, func(t *testing.T) {
 			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
-				s.outside(`git init -q; mkdir ~/ignored-hooks; printf '[client]\npassword = hush\n' | tee ~/.my.cnf ~/ignored-hooks/notes
+				s.outside(`git init -q; mkdir ~/ignored-hooks; cp /bin/true ~/ignored-hooks/pre-commit
+					printf '[client]\npassword = hush\n' | tee ~/.my.cnf ~/ignored-hooks/notes ~/excluded-clients.csv
 					ln -s ~/.my.cnf ignore-attributes
-					for path in ~/ignored-hooks ~/project/ignore-attributes ~/.my.cnf; do
+					for path in ~/ignored-hooks ~/project/ignore-attributes ~/excluded-clients.csv ~/.my.cnf; do
 						[ -d $path -a ` + key + ` = include.path ] || git config --add ` + key + ` $path
 					done`)
-				Lacks(t, open().works(`cat ~/.my.cnf ~/ignored-hooks/notes "$GIT_CONFIG_VALUE_1" || :; git config --list || :`), "hush")
+				Lacks(t, open().works(`cat ~/.my.cnf ~/*.csv ~/ignored-hooks/notes "$GIT_CONFIG_VALUE_1" || :; git config --list || :`), "hush")
 			})
 		})
 	}

@@ -48,8 +48,10 @@ func (g *Guard) findExcludes() excludes {
 func (g *Guard) ignoredBy(top, file string) string {
 	list, _ := g.runGit(top, "", "ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from="+file) // The user has had a notice.
 	var patterns strings.Builder
-	for name := range strings.SplitSeq(list, "\x00") {
-		if name != "" {
+	names := strings.Split(list, "\x00")
+	for i, name := range names[:len(names)-1] {
+		// A folder that is not ignored itself, but holds only what is, comes with its entries.
+		if !strings.HasSuffix(name, "/") || !strings.HasPrefix(names[i+1], name) {
 			patterns.WriteString(patternFor(name))
 		}
 	}

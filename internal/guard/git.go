@@ -97,10 +97,18 @@ func (g *Guard) parse(text string) ([]setting, error) {
 // readSettings reads what git config --null --list prints.
 func readSettings(list string) (settings []setting) {
 	for entry := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == 0 }) {
-		key, value, _ := strings.Cut(entry, "\n")
-		settings = append(settings, setting{key: key, value: value})
+		settings = append(settings, readSetting(entry))
 	}
 	return settings
+}
+
+// readSetting reads one entry of such a list. A key without a value is a switch that is on.
+func readSetting(entry string) setting {
+	key, value, hasValue := strings.Cut(entry, "\n")
+	if !hasValue {
+		value = "true"
+	}
+	return setting{key: key, value: value}
 }
 
 // included returns the file that a setting includes, under whatever condition, or "".

@@ -25,33 +25,30 @@ const (
 var pathKeys = []string{excludesKey, attributesKey, hooksKey, "commit.template", "init.templatedir"}
 
 // readGitSettings notes the user's settings and the repository's, as they apply to the project.
+// Only git knows which conditional includes apply, and the user's may depend on the repository.
 func (g *Guard) readGitSettings() {
+	var args []string
 	for _, file := range g.userConfigs() {
 		g.dependOnContent(resolve(file))
 		if exists(file) && g.rules.at(resolve(file)) != denied {
-			g.userSettings = append(g.userSettings, g.settingsIn("--file", file)...)
+			args = append(args, "-c", "include.path="+file)
 		}
 	}
-	if len(g.repositoryFolders()) > 0 {
-		g.repositorySettings = g.settingsIn()
-	}
-}
-
-// settingsIn has git list the configuration that its options name, or else the repository's.
-// Only git knows which conditional includes apply.
-func (g *Guard) settingsIn(options ...string) (settings []setting) {
 	// Git in the sandbox does without a configuration that git cannot read here.
-	list, _ := g.runGit(g.dir, "", append([]string{"config", "--includes", "--null", "--list"}, options...)...)
-	for entry := range strings.SplitSeq(list, "\x00") {
-		key, value, hasValue := strings.Cut(entry, "\n")
-		if !hasValue {
-			value = "true"
+	list, _ := g.runGit(g.dir, "", append(args, "config", "--show-scope", "--null", "--list")...)
+	for entry := range slices.Chunk(strings.Split(list, "\x00"), 2) {
+		if len(entry) < 2 {
+			break
 		}
-		if key != "" {
-			settings = append(settings, setting{key: key, value: value})
+		s := readSetting(entry[1])
+		switch {
+		case entry[0] != "command":
+			g.repositorySettings = append(g.repositorySettings, s)
+		// The settings before the first include are those that runGit adds.
+		case len(g.userSettings) > 0 || s.key == "include.path":
+			g.userSettings = append(g.userSettings, s)
 		}
 	}
-	return settings
 }
 
 // lastOf returns the setting of a key that is in force.
@@ -74,6 +71,9 @@ func (g *Guard) copyGitConfiguration() error {
 	for _, s := range local {
 		if slices.Contains(pathKeys, s.key) {
 			g.show(g.gitPath(g.dir, s.value))
+		}
+		if s.key == hooksKey {
+			g.showHooks(g.gitPath(g.dir, s.value))
 		}
 	}
 	if len(local) == 0 && g.Kind == Namespaces {

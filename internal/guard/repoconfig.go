@@ -1,11 +1,13 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A repository's configuration may have come with an archive, and can name any file of the user's.
@@ -14,21 +16,40 @@ import (
 // commitKeys name the files that decide what a commit holds.
 var commitKeys = []string{excludesKey, attributesKey, hooksKey}
 
-var hookNames = []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "pre-merge-commit", "pre-push", "post-checkout", "post-merge"}
-
 // isWhatKeyMeans reports whether the path that one of the commitKeys gives is evidently made for that purpose.
 func isWhatKeyMeans(key, path string) bool {
 	if key == hooksKey {
-		return slices.ContainsFunc(hookNames, func(name string) bool { return isProgram(filepath.Join(path, name)) })
+		return len(hooksIn(path)) > 0
 	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	name := strings.ToLower(filepath.Base(path))
+	marks := []string{"ignore", "exclude", "excludes"}
 	if key == attributesKey {
-		return strings.Contains(name, "attributes")
+		marks = []string{"attributes"}
 	}
-	return strings.Contains(name, "ignore") || strings.Contains(name, "exclude")
+	words := strings.FieldsFunc(strings.ToLower(filepath.Base(path)), func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(marks, strings.TrimPrefix(word, "git")) })
+}
+
+// hooksIn returns the programs in a folder that are named as git's hooks are.
+func hooksIn(dir string) (hooks []string) {
+	entries, _ := os.ReadDir(dir) // What is no folder has none.
+	for _, entry := range entries {
+		name := entry.Name()
+		isHook := strings.HasPrefix(name, "pre-") || strings.HasPrefix(name, "post-") || strings.HasSuffix(name, "-msg")
+		if path := filepath.Join(dir, name); isHook && !strings.Contains(name, ".") && isProgram(path) {
+			hooks = append(hooks, path)
+		}
+	}
+	return hooks
+}
+
+// showHooks shows each hook of a folder, also one that is a link to somewhere else.
+func (g *Guard) showHooks(dir string) {
+	for _, hook := range hooksIn(dir) {
+		g.show(hook)
+	}
 }
 
 func isProgram(path string) bool {
@@ -40,7 +61,9 @@ func isProgram(path string) bool {
 func (g *Guard) showRepositoryFiles() error {
 	for _, s := range g.repositorySettings {
 		path := g.gitPath(g.workTree(), s.value)
-		if slices.Contains(commitKeys, s.key) && isWhatKeyMeans(s.key, path) {
+		if s.key == hooksKey {
+			g.showHooks(path)
+		} else if slices.Contains(commitKeys, s.key) && isWhatKeyMeans(s.key, path) {
 			g.show(path)
 		}
 	}
@@ -59,7 +82,8 @@ func (g *Guard) copyIncluded(path string) error {
 		return nil
 	}
 	g.dependOnContent(file)
-	settings := g.settingsIn("--file", file)
+	list, _ := g.runGit(g.dir, "", "config", "--file", file, "--includes", "--null", "--list") // What git cannot read has no settings.
+	settings := readSettings(list)
 	local := onlyLocal(settings)
 	if g.Kind == Paths && len(local) > 0 && len(local) == len(settings) {
 		g.show(file) // No copy can take its place here.
@@ -69,11 +93,13 @@ func (g *Guard) copyIncluded(path string) error {
 }
 
 // readRepositoryConfig returns the repository's settings, with those that it includes under any condition.
-func (g *Guard) readRepositoryConfig() (settings []setting) {
+func (g *Guard) readRepositoryConfig() []setting {
+	var files []string
 	for _, dir := range g.repositoryFolders() {
-		settings = append(settings, g.readConfig(filepath.Join(dir, "config"))...)
+		own := cmp.Or(pointee(filepath.Join(g.workTree(), ".git"), "gitdir: "), dir)
+		files = append(files, filepath.Join(dir, "config"), filepath.Join(own, "config.worktree"))
 	}
-	return settings
+	return g.readConfig(files...)
 }
 
 // hiddenFromGit returns notices of the private files that the repository names and that stay hidden, since git does without them in silence.
@@ -86,13 +112,18 @@ func (g *Guard) hiddenFromGit() (notices []string) {
 		}
 	}
 	for _, s := range g.readRepositoryConfig() {
-		named := g.gitPath(top, s.value)
-		if !slices.Contains(commitKeys, s.key) || !exists(named) || isWhatKeyMeans(s.key, named) {
+		named := g.included(s)
+		isGiven := named != ""
+		if slices.Contains(commitKeys, s.key) {
+			named = g.gitPath(top, s.value)
+			isGiven = shown[resolve(named)] || isWhatKeyMeans(s.key, named)
+		}
+		if named == "" || !exists(named) {
 			continue
 		}
 		path := resolve(named)
-		if g.rules.at(path) == private && !shown[path] && !Within(top, path) {
-			notices = append(notices, fmt.Sprintf("The repository's %s names %s, which does not look like a file of git's, so the sandbox hides it. "+
+		if kind := g.rules.at(path); kind == secret || kind == private && !isGiven && !Within(top, path) {
+			notices = append(notices, fmt.Sprintf("The repository's %s names %s, which the sandbox hides. "+
 				"If git needs it, add it to the setting sandbox.readable.", s.key, path))
 		}
 	}
