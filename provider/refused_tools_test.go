@@ -50,6 +50,24 @@ func TestToolThatIsRefusedEvenSoIsWithheld(t *testing.T) {
 	})
 }
 
+func TestPlainSchemaThatTheServerNamesIsWithheld(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f *format) {
+		s, gate := startCloud(t, f, done).guardedSession(refusing(`"any"`, 400, "Invalid schema for function 'any': schema must have a 'type' key"))
+		s.declare("any", `{}`)
+		s.say("One")
+		Equal(t, gate.refused.Load(), 1)
+		Contains(t, s.notices[0], "does not get any.")
+	})
+}
+
+func TestFieldOfEveryToolCostsNoTool(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f *format) {
+		s, gate := startCloud(t, f).guardedSession(refusing(`"read"`, 400, "tools.0.custom.cache_control: Extra inputs are not permitted"))
+		Contains(t, s.try("One").Error(), "Extra inputs")
+		Equal(t, gate.refused.Load(), 1)
+	})
+}
+
 func TestToolsStayWhenTheyAreNotTheCause(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f *format) {
 		refusal := 400

@@ -85,6 +85,7 @@ func (r *Runner) Start(ctx context.Context, m Model) error {
 }
 
 // Choose keeps other models from taking the place of m until done is called. Their requests fail as transient meanwhile.
+// Choices must nest, since done brings back the choice before.
 func (r *Runner) Choose(m Model) (done func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -63,6 +63,8 @@ func plainKeyword(schema jsonio.Object, keyword jsonio.Member, depth int) []byte
 		keep = is[string](keyword.Value)
 	case "minimum", "maximum":
 		keep = is[int32](keyword.Value)
+	case "minItems", "maxItems", "minLength", "maxLength":
+		keep = is[int8](keyword.Value) // llama.cpp makes no grammar of a large bound.
 	case "additionalProperties":
 		keep = is[bool](keyword.Value) && depth < maxDepth
 	case "enum":

@@ -62,24 +62,30 @@ func (r remedies) with(further remedies) remedies {
 }
 
 // next returns the trial to follow one that has failed, or nil. It goes a step further for the tools that the error
-// names, or else simplifies all. A tool is never blamed if its schema is plain, or if the server has taken it before.
+// names, or else simplifies all. A tool that the server has taken before is never blamed.
 func (r remedies) next(req *llm.Request, trial remedies, err error) remedies {
 	failure, ok := errors.AsType[*llm.Error](err)
 	if !ok || failure.Kind != llm.Permanent || fault.SuspectOf(err) == fault.NotContent {
 		return nil
 	}
 	names := namedIn(failure.Message, r.with(trial).apply(req))
+	// An error at a tool may also be about a field that every tool has.
+	blamesSchema := strings.Contains(failure.Message, "schema") || strings.Contains(failure.Message, "parameters")
 	named, all := remedies{}, remedies{}
 	for _, spec := range req.Tools {
 		declared := declarationOf(req, spec)
-		if _, taken := r[declared]; taken || isPlain(spec.Parameters) {
+		if _, taken := r[declared]; taken {
 			continue
 		}
-		if slices.Contains(names, spec.Name) {
-			named[declared] = trial[declared] + 1
-		}
-		if trial[declared] == asDeclared {
+		isNamed := slices.Contains(names, spec.Name)
+		switch {
+		case trial[declared] == asDeclared && !isPlain(spec.Parameters):
 			all[declared] = simplified
+			if isNamed {
+				named[declared] = simplified
+			}
+		case isNamed && blamesSchema:
+			named[declared] = withheld
 		}
 	}
 	switch {
@@ -112,16 +118,17 @@ func namedIn(message string, specs []llm.ToolSpec) (names []string) {
 
 // warning tells the user of remedies that have cured a refusal.
 func (r remedies) warning(cause error) llm.Delta {
-	var changes []string
+	names := map[remedy][]string{}
 	for declared, cure := range r {
-		if cure == withheld {
-			changes = append(changes, "does not get "+declared.name)
-		} else {
-			changes = append(changes, "gets a simpler schema for "+declared.name)
-		}
+		names[cure] = append(names[cure], declared.name)
 	}
-	slices.Sort(changes)
-	text := fmt.Sprintf("The server refused the request (%v), so this model %s.", cause, strings.Join(changes, ", and "))
+	text := fmt.Sprintf("The server refused the request (%v).", cause)
+	if list := slices.Sorted(slices.Values(names[simplified])); len(list) > 0 {
+		text += " This model gets a simpler schema for " + strings.Join(list, ", ") + "."
+	}
+	if list := slices.Sorted(slices.Values(names[withheld])); len(list) > 0 {
+		text += " This model does not get " + strings.Join(list, ", ") + "."
+	}
 	return llm.Delta{Type: llm.Warning, Text: text}
 }
 

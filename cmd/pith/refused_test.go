@@ -35,3 +35,11 @@ func TestImageThatTheServerRefusesEndsNothing(t *testing.T) {
 		Contains(t, w.model.Last().Latest(), "Reported.")
 	})
 }
+
+func TestOwnToolsAreNeverBlamedForARefusal(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Fail(400, "bad request")).withServers("~/.pith/mcp.json", `"absent":{"command":"false"}`)
+	w.fails("bad request", "--tools", "+grep,+find,+ls,+todo,+question,+task_stop,+subagent,+skill,+web_fetch", "-p", "go")
+	Equal(t, len(w.model.Requests()), 1)
+	Contains(t, w.model.Last().ToolNames(), "todo", "question", "subagent", "tool_search", "tool_call")
+}
