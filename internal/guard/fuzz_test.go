@@ -16,7 +16,7 @@ func FuzzSettings(f *testing.F) {
 		got := readSettings("user.name\n" + value + "\x00core.bare\x00")
 		Equal(t, len(got), 2)
 		Equal(t, got[0], setting{key: "user.name", value: value})
-		Equal(t, got[1], setting{key: "core.bare"})
+		Equal(t, got[1], setting{key: "core.bare", value: "true"})
 	})
 }
 
