@@ -66,13 +66,7 @@ func (s *Session) maskNote(note Note) Note {
 
 // maskQueue returns masked copies of messages. The queue keeps them as they were typed, since the user can take them back.
 func (s *Session) maskQueue(queue []*llm.Message) []*llm.Message {
-	var masked []*llm.Message
-	for _, m := range queue {
-		copied := *m
-		copied.Content = s.maskContent(m.Content)
-		masked = append(masked, &copied)
-	}
-	return masked
+	return secret.MapMessages(queue, s.mask)
 }
 
 // maskEvent masks the parts of an event that are no message. Messages are masked before they are stored.

@@ -26,12 +26,7 @@ func (a *App) MaskError(err error) error { return a.keys.Load().MaskError(err) }
 // maskRequest masks a request that an extension makes beside the session.
 func (a *App) maskRequest(req *llm.Request) {
 	req.System = a.Mask(req.System)
-	req.Messages = slices.Clone(req.Messages)
-	for i, original := range req.Messages {
-		m := *original
-		m.Content = secret.MapText(m.Content, a.Mask)
-		req.Messages[i] = &m
-	}
+	req.Messages = secret.MapMessages(req.Messages, a.Mask)
 }
 
 // maskQuestions masks the questions that do not come through a session, such as those of MCP servers.

@@ -184,9 +184,5 @@ func fileList(label string, names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	line := label + ": " + strings.Join(names[:min(len(names), most)], ", ")
-	if len(names) > most {
-		line += fmt.Sprintf(" and %d more", len(names)-most)
-	}
-	return line + "\n"
+	return label + ": " + plain.List(names, most) + "\n"
 }

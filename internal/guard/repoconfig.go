@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -96,8 +95,7 @@ func (g *Guard) copyIncluded(path string) error {
 func (g *Guard) readRepositoryConfig() []setting {
 	var files []string
 	for _, dir := range g.repositoryFolders() {
-		own := cmp.Or(pointee(filepath.Join(g.workTree(), ".git"), "gitdir: "), dir)
-		files = append(files, filepath.Join(dir, "config"), filepath.Join(own, "config.worktree"))
+		files = append(files, filepath.Join(dir, "config"), filepath.Join(gitDirOf(g.workTree()), "config.worktree"))
 	}
 	return g.readConfig(files...)
 }

@@ -28,6 +28,14 @@ func Count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
+// List joins the first few names with commas, and counts the rest.
+func List(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
 // Tokens writes a count as "950", "2.1k", "89k" or "1.2M", where k is base.
 func Tokens(n, base int) string {
 	value, unit := float64(n)/float64(base), "k"

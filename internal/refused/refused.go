@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/llm"
 )
@@ -202,10 +203,7 @@ func warning(omissions []omission, reason string) llm.Delta {
 	if slices.ContainsFunc(omissions, func(o omission) bool { return !o.isImage() }) {
 		noun = "text"
 	}
-	what := "1 " + noun
-	if len(omissions) > 1 {
-		what = fmt.Sprintf("%d %ss", len(omissions), noun)
-	}
+	what := plain.Count(len(omissions), noun)
 	text := fmt.Sprintf("The server refused the request (%s), so this model gets a note in place of %s. The session keeps the original.", reason, what)
 	return llm.Delta{Type: llm.Warning, Text: text}
 }

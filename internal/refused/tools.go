@@ -136,11 +136,13 @@ func (r remedies) warning(cause error) llm.Delta {
 func (f *Filter) acceptTools(req *llm.Request, trial remedies) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	taken := remedies{}
+	f.tools = f.tools.with(trial)
 	for _, spec := range req.Tools {
-		taken[declarationOf(req, spec)] = asDeclared
+		declared := declarationOf(req, spec)
+		if _, known := f.tools[declared]; !known {
+			f.tools[declared] = asDeclared
+		}
 	}
-	f.tools = taken.with(f.tools).with(trial)
 	if len(trial) > 0 {
 		f.memo = new(llm.Memo)
 	}

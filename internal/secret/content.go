@@ -16,3 +16,13 @@ func MapText(content llm.Content, mask func(string) string) llm.Content {
 	}
 	return content
 }
+
+// MapMessages returns copies of messages in which each text has gone through mask.
+func MapMessages(messages []*llm.Message, mask func(string) string) []*llm.Message {
+	messages = slices.Clone(messages)
+	for i, m := range messages {
+		messages[i] = new(*m)
+		messages[i].Content = MapText(m.Content, mask)
+	}
+	return messages
+}

@@ -13,12 +13,10 @@ var tokenPrefixes = []string{
 	"dop_v1_", "dckr_pat_", "shpat_", "hvs.", "SG.", "tskey-", "lin_api_", "sntrys_", "glsa_", "AGE-SECRET-KEY-",
 }
 
-func isTokenByte(c byte) bool { return isIdentifierByte(c) || c == '-' }
-
 // findTokens finds the secrets that have a shape of their own.
 func (f *finder) findTokens(start int, line string) {
 	for at := 0; at < len(line); {
-		word := span(line[at:], isTokenByte)
+		word := span(line[at:], isNameByte)
 		length := 0
 		if word > 0 {
 			length = tokenLength(line[at:], word)
@@ -52,7 +50,7 @@ func tokenLength(text string, word int) int {
 		if strings.HasSuffix(prefix, ".") {
 			rest = rest[:dottedLength(rest, 2)]
 		} else {
-			rest = rest[:span(rest, isTokenByte)]
+			rest = rest[:span(rest, isNameByte)]
 		}
 		if len(rest) > shortestKey && (hasDigit(rest) || !isAllLower(rest)) && !isPlainWords(rest) {
 			return len(prefix) + len(rest)
@@ -63,9 +61,9 @@ func tokenLength(text string, word int) int {
 
 // dottedLength returns the length of up to so many words with dots between them.
 func dottedLength(text string, words int) int {
-	length := span(text, isTokenByte)
+	length := span(text, isNameByte)
 	for ; words > 1 && strings.HasPrefix(text[length:], "."); words-- {
-		next := span(text[length+1:], isTokenByte)
+		next := span(text[length+1:], isNameByte)
 		if next == 0 {
 			break
 		}
@@ -86,7 +84,7 @@ func (f *finder) findInURLs(start int, line string) {
 		if hasPassword && secret != "" && !isReference(secret, quoted) && !strings.HasPrefix(secret, "*") {
 			f.add(start-len(sign), start+len(user)+1, len(secret))
 		}
-		if len(user) >= 20 && hasDigit(user) && consistsOf(user, isTokenByte) && !isPlainWords(strings.Trim(user, "0123456789")) {
+		if len(user) >= 20 && hasDigit(user) && consistsOf(user, isNameByte) && !isPlainWords(strings.Trim(user, "0123456789")) {
 			f.add(start, start, len(user))
 		}
 		start += len(part)

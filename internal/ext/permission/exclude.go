@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/pith/pith/internal/ext/dialect"
 	"github.com/pith/pith/internal/plain"
@@ -70,10 +69,7 @@ func noteOnExcluded(names []string, byName bool) string {
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	list := strings.Join(names[:min(len(names), maxNamed)], ", ")
-	if len(names) > maxNamed {
-		list += fmt.Sprintf(" and %d more", len(names)-maxNamed)
-	}
+	list := plain.List(names, maxNamed)
 	note := "Left out, since a rule denies reading it: " + plain.Visible(list) + "."
 	if byName {
 		note += " So is anything else of that name, unless you search it by itself."

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/words"
 	"github.com/pith/pith/internal/worktree"
 	"github.com/pith/pith/sandbox"
 )
@@ -37,14 +38,10 @@ const makeFolder = `parent=${XDG_STATE_HOME:-${HOME:-/dev/null}/.local/state}/pi
 
 // shell runs a script with arguments in the sandbox, and returns what it printed.
 func (c *checkout) shell(ctx context.Context, script string, args ...string) (string, error) {
-	var setup strings.Builder
-	setup.WriteString("set -e --")
-	for _, arg := range args {
-		setup.WriteString(" '" + strings.ReplaceAll(arg, "'", `'\''`) + "'")
-	}
+	setup := "set -e -- " + words.Quote(args...)
 	var stdout, stderr strings.Builder
 	// The null byte parts the script's output from that of the user's command prefix.
-	code, err := c.box.Run(ctx, sandbox.Command{Script: setup.String() + "\nprintf '\\0'\n" + script, Stdout: &stdout, Stderr: &stderr})
+	code, err := c.box.Run(ctx, sandbox.Command{Script: setup + "\nprintf '\\0'\n" + script, Stdout: &stdout, Stderr: &stderr})
 	if err == nil && code != 0 {
 		err = fmt.Errorf("exit code %d: %.500s", code, strings.TrimSpace(stderr.String()))
 	}
