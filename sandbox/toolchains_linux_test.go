@@ -125,6 +125,18 @@ func TestToolchainsInTheHomeBuild(t *testing.T) {
 			path:  "~/.local/bin",
 			build: "uv -q venv --managed-python; .venv/bin/python wheel.py; uv -q pip install --offline ./*.whl; .venv/bin/python -m greet",
 		},
+		"Poetry": {
+			prepare: func(t *testing.T, s *site) {
+				prefix := filepath.Dir(filepath.Dir(installed(t, "poetry")))
+				s.install("~/miniforge3", prefix+"/bin", prefix+"/lib", prefix+"/conda-meta")
+				NoError(t, os.WriteFile(s.project+"/wheel.py", []byte(writeWheel), 0o600))
+				s.outside(`PATH=~/miniforge3/bin:/usr/bin:/bin; printf '[tool.poetry]\npackage-mode = false\n' >pyproject.toml
+					python3 wheel.py; python3 -m poetry -q run pip -q install --no-index ./*.whl; rm ./*.whl
+					mkdir ~/.cache/pypoetry/virtualenvs/other-AAAAAAAA-py3.12; echo hush >~/.cache/pypoetry/virtualenvs/other-AAAAAAAA-py3.12/notes`)
+			},
+			path:  "~/miniforge3/bin",
+			build: "python3 -m poetry -q run python -m greet",
+		},
 		"Cargo by rustup": {
 			prepare: func(t *testing.T, s *site) {
 				root := answerOf(t, "rustc", "--print", "sysroot")

@@ -69,6 +69,7 @@ func (g *Guard) showToolchains() {
 	}
 	g.show(filepath.Join(g.goPath(), "bin"))
 	g.show(g.goModules())
+	g.showPoetry()
 	for _, dir := range foldersIn(filepath.Join(g.home, "sdk")) {
 		if strings.HasPrefix(filepath.Base(dir), "go") {
 			g.show(dir)
