@@ -43,7 +43,27 @@ func StartLlama(t testing.TB, args ...string) *Llama {
 	t.Helper()
 	program, err := exec.LookPath("llama-server")
 	Need(t, "llama-server", err)
+	return startLlama(t, program, args)
+}
 
+// NewestLlama returns the folder of the newest build of llama.cpp, which the
+// test [Need]s. It holds bin/llama-server, and the build's chat templates in templates.
+func NewestLlama(t testing.TB) string {
+	t.Helper()
+	dir := os.Getenv("PITH_TEST_LLAMA_CPP")
+	_, err := os.Stat(filepath.Join(dir, "bin", "llama-server"))
+	Need(t, "the newest llama.cpp in $PITH_TEST_LLAMA_CPP", err)
+	return dir
+}
+
+// StartNewestLlama is [StartLlama] with the server of [NewestLlama].
+func StartNewestLlama(t testing.TB, args ...string) *Llama {
+	t.Helper()
+	return startLlama(t, filepath.Join(NewestLlama(t), "bin", "llama-server"), args)
+}
+
+func startLlama(t testing.TB, program string, args []string) *Llama {
+	t.Helper()
 	home := t.TempDir()
 	model := filepath.Join(home, "tiny.gguf")
 	if err := os.WriteFile(model, TinyModel(), 0o600); err != nil {
