@@ -21,6 +21,8 @@ type conversation struct {
 	compat     compat
 	signatures *wire.Signatures
 	ids        wire.CallIDs
+	// variables go to the model's chat template, on a server that passes them on.
+	variables map[string]any
 
 	body    []byte
 	encoded int    // messages of the request that are in body
