@@ -48,8 +48,33 @@ func (c *Client) tail(req *llm.Request, conv *conversation, prefill *prefill) ([
 			return nil, err
 		}
 	}
-	p.Sample(req)
+	variables := params{}
+	if c.server.Known().Traits(req.Model.ID).TakesVariables {
+		maps.Copy(variables, conv.variables)
+	}
+	sample(p, req, variables)
 	return p.Close(req.Model, ending+"]", "model", "tools", "messages")
+}
+
+// sample adds the model's sampling parameters. The template's variables among them
+// are laid over those for the thinking, and these over the given ones.
+func sample(p params, req *llm.Request, variables params) {
+	const key = "chat_template_kwargs"
+	forThinking, _ := p[key].(params)
+	maps.Copy(variables, forThinking)
+	p.Sample(req)
+	if written, ok := p[key].(json.RawMessage); ok {
+		var own jsonio.Object
+		if jsonio.Unmarshal(written, &own) != nil {
+			return // it goes out as the user wrote it
+		}
+		for _, variable := range own {
+			variables[variable.Key] = json.RawMessage(variable.Value)
+		}
+	}
+	if len(variables) > 0 {
+		p[key] = variables
+	}
 }
 
 // addRouting adds what tells a cloud service where to send and cache a request.

@@ -112,7 +112,7 @@ func (p llamaProps) describeThinking(model *llm.Model) {
 	model.Compat = map[string]json.RawMessage{
 		"thinkingFormat": json.RawMessage(`"chat-template"`),
 		"chatTemplateKwargs": json.RawMessage(`{"enable_thinking":{"$var":"thinking.enabled"},` +
-			`"reasoning_effort":{"$var":"thinking.effort","omitWhenOff":true},"preserve_thinking":true}`),
+			`"reasoning_effort":{"$var":"thinking.effort","omitWhenOff":true}}`),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pith/pith/llm"
 )
@@ -55,9 +56,10 @@ func (i Info) Offer(id string) Offer {
 
 // survey is one attempt to recognize the server.
 type survey struct {
-	done chan struct{}
-	info Info
-	err  error
+	started time.Time
+	done    chan struct{}
+	info    Info
+	err     error
 }
 
 // Known returns what has been learned so far, at once.
@@ -113,7 +115,7 @@ func (s *Server) currentSurvey() *survey {
 	if s.survey != nil {
 		return s.survey
 	}
-	current := &survey{done: make(chan struct{})}
+	current := &survey{started: time.Now(), done: make(chan struct{})}
 	s.survey = current
 	go func() {
 		defer close(current.done)
@@ -215,4 +217,23 @@ func (s *Server) inspectLMStudio(ctx context.Context, info *Info) {
 			info.Models = append(info.Models, Offer{ID: m.Key, Vision: m.Capabilities.Vision})
 		}
 	}
+}
+
+// briefWait is how long a request waits for a server that is slow to say what it is.
+const briefWait = 2 * time.Second
+
+// Await returns what is known of the server. If that is nothing, it first waits
+// briefly for the survey, so that the first request is like the later ones.
+func (s *Server) Await(ctx context.Context) Info {
+	current := s.currentSurvey()
+	if info := s.Known(); info.Kind != "" {
+		return info
+	}
+	ctx, cancel := context.WithDeadline(ctx, current.started.Add(briefWait))
+	defer cancel()
+	select {
+	case <-ctx.Done():
+	case <-current.done:
+	}
+	return s.Known()
 }

@@ -1,0 +1,38 @@
+package server
+
+import (
+	"errors"
+	"testing"
+
+	. "github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/llm"
+)
+
+// llamaBuilds start the real servers.
+var llamaBuilds = map[string]func(testing.TB, ...string) *Llama{"old": StartLlama, "newest": StartNewestLlama}
+
+func TestLlamaServerRendersARequest(t *testing.T) {
+	for build, start := range llamaBuilds {
+		t.Run(build, func(t *testing.T) {
+			const source = `{% for m in messages %}{% if m.content == "bad" %}{{ raise_exception("no good") }}{% endif %}[{{ m.content }}]{% endfor %}{{ mark }}`
+			s := New(start(t, "--jinja", "--chat-template", source).URL+"/v1", nil, nil)
+			Equal(t, s.Template(t.Context(), "tiny"), source)
+
+			prompt, err := s.Render(t.Context(), "tiny", []byte(`{"messages":[{"role":"user","content":"hi"}],"chat_template_kwargs":{"mark":"!"}}`))
+			NoError(t, err)
+			Equal(t, prompt, "[hi]!")
+
+			_, err = s.Render(t.Context(), "tiny", []byte(`{"messages":[{"role":"user","content":"bad"}]}`))
+			_, isServers := errors.AsType[*llm.Error](err)
+			Equal(t, isServers, true)
+			ErrorContains(t, err, "no good")
+		})
+	}
+}
+
+func TestAnUnknownServerRendersNothing(t *testing.T) {
+	s := New(StartScript(t).Route("/v1/models", `{"data":[{"id":"m"}]}`).URL+"/v1", nil, nil)
+	_, err := s.Render(t.Context(), "m", []byte(`{}`))
+	Equal(t, err, ErrNoRender)
+	Equal(t, s.Template(t.Context(), "m"), "")
+}
