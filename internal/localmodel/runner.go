@@ -7,7 +7,6 @@ package localmodel
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +21,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pith/pith/internal/agent"
-	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/llm"
 )
 
@@ -71,8 +69,7 @@ type lease struct {
 // home folder can be shared between several.
 func (r *Runner) postOf(m Model) post {
 	host, _ := os.Hostname() // then all are alike
-	sum := sha256.Sum256(jsonio.MustMarshal([]any{host, m.ID, m.File, m.Args}))
-	return post(filepath.Join(r.Dir, "servers", fmt.Sprintf("%x", sum[:8])))
+	return post(filepath.Join(r.Dir, "servers", digest(host, m.ID, m.File, m.Args)))
 }
 
 // Start returns once m is served. If ctx ends first, the loading goes on.
@@ -100,22 +97,35 @@ func (r *Runner) Choose(m Model) (done func()) {
 
 // reach returns the server of m when it is ready, and starts one if need be.
 func (r *Runner) reach(ctx context.Context, m Model) (state, error) {
+	// These are the command and the log of a server that did not load with the arguments for speed.
+	var failed *command
+	var failure string
 	for {
 		l, s, err := r.claim(ctx, m)
 		if err != nil || s != (state{}) {
 			return s, err
 		}
-		hired, err := r.hire(ctx, l.post, m)
+		hired, err := r.hire(ctx, l.post, m, failed == nil)
 		if err != nil {
 			return s, err
 		}
-		if s, err = l.await(ctx); !errors.Is(err, errEnded) {
+		s, err = l.await(ctx)
+		if !errors.Is(err, errEnded) {
+			if err == nil && hired != nil && failed != nil {
+				r.speedFailed(m, *failed, failure)
+			}
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			l.ready = s
 			return s, err
 		}
-		if hired { // another's keeper may just have been on its way out
+		switch {
+		case hired == nil: // another's keeper may just have been on its way out
+		case r.buildChanged(ctx): // it may have been given a flag that it no longer takes
+		case len(hired.speed) > 0:
+			failed = hired
+			failure = l.failure()
+		default:
 			return s, &llm.Error{Message: fmt.Sprintf("llama-server could not load %s. A new kind of model needs a new llama.cpp, "+
 				"and a large one more memory or a smaller --ctx-size:\n%s", m.ID, l.failure())}
 		}
@@ -175,49 +185,43 @@ func (r *Runner) claim(ctx context.Context, m Model) (*lease, state, error) {
 	return l, state{}, nil
 }
 
-// hire starts a keeper, unless there is one.
-func (r *Runner) hire(ctx context.Context, p post, m Model) (hired bool, err error) {
+// hire starts a keeper, and returns the command of its server. It returns nil if there is a keeper already.
+func (r *Runner) hire(ctx context.Context, p post, m Model, withSpeed bool) (*command, error) {
 	starting := p.lock(startLock)
 	defer starting.Close()
 	if _, err := starting.TryLockContext(ctx, lockRetry); err != nil || p.kept() {
-		return false, err
+		return nil, err
 	}
-	program, programErr := r.Program(ctx)
+	server, err := r.command(ctx, m, withSpeed)
+	if err != nil {
+		return nil, err
+	}
 	self, err := os.Executable()
-	if err := errors.Join(CheckFile(m.File), programErr, err); err != nil {
-		return false, err
+	if err != nil {
+		return nil, err
 	}
 	_ = os.Remove(p.path(stateFile))                            // a keeper that was killed leaves it
 	_ = os.Rename(p.path(logFile), p.path("previous-"+logFile)) // it tells why the last one died
 	log, err := os.OpenFile(p.path(logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	defer log.Close()
-	keeper := exec.Command(self, slices.Concat([]string{KeeperCommand, string(p)}, program, []string{"--model", m.File, "--alias", m.ID}, m.Args)...)
-	keeper.Dir, keeper.Env, keeper.Stderr, keeper.SysProcAttr = r.Dir, append(defaults(), r.Environ...), log, detached()
+	keeper := exec.Command(self, slices.Concat([]string{KeeperCommand, string(p)}, server.argv())...)
+	keeper.Dir = r.Dir
+	keeper.Env = server.environ
+	keeper.Stderr = log
+	keeper.SysProcAttr = detached()
 	ready, err := keeper.StdoutPipe()
 	if err == nil {
 		err = keeper.Start()
 	}
 	if err != nil {
-		return false, fmt.Errorf("cannot start llama-server's keeper: %w", err)
+		return nil, fmt.Errorf("cannot start llama-server's keeper: %w", err)
 	}
 	_, err = io.Copy(io.Discard, ready)
 	go func() { _ = keeper.Wait() }() // its log tells how it ended
-	return true, err
-}
-
-// defaults are variables, so that the user's own variables and arguments win,
-// and so that a release which lacks one of the settings still starts.
-func defaults() []string {
-	const mostCacheMiB = 8192
-	return []string{
-		fmt.Sprint("LLAMA_ARG_CTX_SIZE=", leastWindow),
-		"LLAMA_ARG_N_PARALLEL=1", // sessions take turns, each with the whole window
-		"LLAMA_ARG_JINJA=1",
-		fmt.Sprint("LLAMA_ARG_CACHE_RAM=", min(max(totalMemory()>>20/8, 512), mostCacheMiB)),
-	}
+	return &server, err
 }
 
 var errEnded = errors.New("the keeper has ended")

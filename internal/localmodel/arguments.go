@@ -1,0 +1,94 @@
+package localmodel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// command says how llama-server is started, apart from its address and its key.
+type command struct {
+	program Program
+	flags   Flags
+	args    []string
+	environ []string
+	// speed is the part of args that is there for drafting, or was tuned.
+	speed []string
+}
+
+// command composes the server's command: pith's defaults, then the arguments
+// for speed if they are wanted, and then the user's arguments and variables, which win.
+func (r *Runner) command(ctx context.Context, m Model, withSpeed bool) (command, error) {
+	program, err := r.Program(ctx)
+	if err := errors.Join(CheckFile(m.File), err); err != nil {
+		return command{}, err
+	}
+	c := command{program: program, flags: r.Flags(ctx, program), environ: append(defaults(), r.Environ...)}
+	if withSpeed {
+		c.speed = c.flags.admit(r.speedArgs(ctx, m, program, c.flags), m.Args, r.Environ)
+	}
+	c.args = slices.Concat([]string{"--model", m.File, "--alias", m.ID}, c.speed, m.Args)
+	return c, ctx.Err() // an interruption may have left the flags unread
+}
+
+// argv returns the program with its arguments.
+func (c command) argv() []string { return slices.Concat(c.program, c.args) }
+
+// defaults are the weakest settings. They are variables, so that every argument and
+// the user's own variables win, and so that a release which lacks one of them still starts.
+func defaults() []string {
+	const mostCacheMiB = 8192
+	return []string{
+		fmt.Sprint("LLAMA_ARG_CTX_SIZE=", leastWindow),
+		"LLAMA_ARG_N_PARALLEL=1", // sessions take turns, each with the whole window
+		"LLAMA_ARG_JINJA=1",
+		fmt.Sprint("LLAMA_ARG_CACHE_RAM=", min(max(totalMemory()>>20/8, 512), mostCacheMiB)),
+	}
+}
+
+// admit returns those of pith's chosen arguments that the build takes and that neither a later choice nor
+// the user sets. Leaving them in would not do: an argument beats a variable, and some flags add up if repeated.
+func (f Flags) admit(chosen, userArgs, environ []string) []string {
+	var admitted []string
+	for len(chosen) > 0 {
+		end := 1
+		for end < len(chosen) && !isFlagName(chosen[end]) {
+			end++
+		}
+		option, later := chosen[:end], chosen[end:]
+		if f.Has(option[0]) && !f.IsSet(option[0], slices.Concat(later, userArgs), environ) {
+			admitted = append(admitted, option...)
+		}
+		chosen = later
+	}
+	return admitted
+}
+
+// isFlagName tells a flag from a value, which can be a negative number.
+func isFlagName(arg string) bool {
+	name := strings.TrimLeft(arg, "-")
+	return name != arg && name != "" && name[0] >= 'A'
+}
+
+// IsSet reports whether arguments or variables set a flag, in any of its spellings.
+func (f Flags) IsSet(name string, args, environ []string) bool {
+	entry, found := f.find(name)
+	if !found {
+		return slices.Contains(args, name)
+	}
+	for _, arg := range args {
+		if (Flags{entry}).Has(arg) {
+			return true
+		}
+	}
+	if entry.variable == "" {
+		return false
+	}
+	negated := strings.Replace(entry.variable, "LLAMA_ARG_", "LLAMA_ARG_NO_", 1)
+	return slices.ContainsFunc(environ, func(setting string) bool {
+		variable, _, _ := strings.Cut(setting, "=")
+		return variable == entry.variable || variable == negated
+	})
+}
