@@ -39,12 +39,13 @@ func (c command) argv() []string { return slices.Concat(c.program, c.args) }
 // defaults are the weakest settings. They are variables, so that every argument and
 // the user's own variables win, and so that a release which lacks one of them still starts.
 func defaults() []string {
-	const mostCacheMiB = 8192
+	ram := totalMemory()
 	return []string{
 		fmt.Sprint("LLAMA_ARG_CTX_SIZE=", leastWindow),
 		"LLAMA_ARG_N_PARALLEL=1", // sessions take turns, each with the whole window
 		"LLAMA_ARG_JINJA=1",
-		fmt.Sprint("LLAMA_ARG_CACHE_RAM=", min(max(totalMemory()>>20/8, 512), mostCacheMiB)),
+		fmt.Sprint("LLAMA_ARG_CACHE_RAM=", promptCacheSize(ram)>>20),
+		fmt.Sprint("LLAMA_ARG_CTX_CHECKPOINTS=", checkpointCount(ram)),
 	}
 }
 
