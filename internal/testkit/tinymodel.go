@@ -123,43 +123,34 @@ func EndlessModel() []byte {
 // TinyModel returns the GGUF file that [StartLlama] serves.
 func TinyModel() []byte { return tableModel(successors()) }
 
+// The sizes of the tiny model. The width must be at least the number of rules.
+const tinyWidth, tinyInner = 96, 32
+
 // tableModel returns a GGUF file of the llama architecture that is really a
-// lookup table. Its one layer is all zeros and so passes its input through;
-// the embedding turns a token into the one-hot number of its rule, and the
-// output matrix holds that rule's logits in the matching column.
+// lookup table. Its one layer is all zeros and so passes its input through.
 func tableModel(next map[int]map[int]float32) []byte {
-	const width, inner = 96, 32 // width must be at least the number of rules
+	f := newTinyFile("llama", 1)
+	f.table(next)
+	f.norms("blk.0.attn_norm", "blk.0.ffn_norm")
+	f.zeros(tinyWidth, tinyInner, "blk.0.attn_q", "blk.0.attn_k", "blk.0.attn_v", "blk.0.ffn_gate", "blk.0.ffn_up")
+	f.zeros(tinyInner, tinyWidth, "blk.0.attn_output", "blk.0.ffn_down")
+	return f.bytes()
+}
 
-	rules := slices.Sorted(maps.Keys(next))
-	gain := float32(math.Sqrt(width)) // what RMS normalization does to a one-hot vector
-	embedding, output := make([]float32, vocabSize*width), make([]float32, vocabSize*width)
-	for token := range vocabSize {
-		own := slices.Index(rules, token)
-		if own < 0 {
-			own = slices.Index(rules, tokenUnknown)
-		}
-		embedding[token*width+own] = 1
-		for column, previous := range rules {
-			logit, ok := next[previous][token]
-			if !ok {
-				logit = fallback(token)
-			}
-			output[token*width+column] = logit / gain
-		}
-	}
-
+// newTinyFile starts a file with the sizes and the vocabulary of the tiny model.
+func newTinyFile(architecture string, layers uint32) *gguf {
 	var f gguf
-	f.set("general.architecture", "llama")
+	f.set("general.architecture", architecture)
 	f.set("general.name", "tiny")
-	f.set("llama.block_count", uint32(1))
-	f.set("llama.context_length", uint32(131072))
-	f.set("llama.embedding_length", uint32(width))
-	f.set("llama.feed_forward_length", uint32(inner))
-	f.set("llama.attention.head_count", uint32(1))
-	f.set("llama.attention.key_length", uint32(inner))
-	f.set("llama.attention.value_length", uint32(inner))
-	f.set("llama.attention.layer_norm_rms_epsilon", float32(1e-6))
-	f.set("llama.rope.dimension_count", uint32(inner))
+	f.set(architecture+".block_count", layers)
+	f.set(architecture+".context_length", uint32(131072))
+	f.set(architecture+".embedding_length", uint32(tinyWidth))
+	f.set(architecture+".feed_forward_length", uint32(tinyInner))
+	f.set(architecture+".attention.head_count", uint32(1))
+	f.set(architecture+".attention.key_length", uint32(tinyInner))
+	f.set(architecture+".attention.value_length", uint32(tinyInner))
+	f.set(architecture+".attention.layer_norm_rms_epsilon", float32(1e-6))
+	f.set(architecture+".rope.dimension_count", uint32(tinyInner))
 
 	pieces, types := vocabulary()
 	f.set("tokenizer.chat_template", chatTemplate)
@@ -171,20 +162,46 @@ func tableModel(next map[int]map[int]float32) []byte {
 	f.set("tokenizer.ggml.eos_token_id", uint32(tokenEndTurn))
 	f.set("tokenizer.ggml.add_bos_token", false)
 	f.set("tokenizer.ggml.add_space_prefix", false)
+	return &f
+}
 
-	f.tensor("token_embd", embedding, width, vocabSize)
-	f.tensor("output", output, width, vocabSize)
-	for _, name := range []string{"output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"} {
-		f.tensor(name, slices.Repeat([]float32{1}, width), width)
+// table adds the lookup table. The embedding turns a token into the one-hot number
+// of its rule, and the output matrix holds that rule's logits in the matching column.
+func (f *gguf) table(next map[int]map[int]float32) {
+	rules := slices.Sorted(maps.Keys(next))
+	gain := float32(math.Sqrt(tinyWidth)) // what RMS normalization does to a one-hot vector
+	embedding, output := make([]float32, vocabSize*tinyWidth), make([]float32, vocabSize*tinyWidth)
+	for token := range vocabSize {
+		own := slices.Index(rules, token)
+		if own < 0 {
+			own = slices.Index(rules, tokenUnknown)
+		}
+		embedding[token*tinyWidth+own] = 1
+		for column, previous := range rules {
+			logit, ok := next[previous][token]
+			if !ok {
+				logit = fallback(token)
+			}
+			output[token*tinyWidth+column] = logit / gain
+		}
 	}
-	zeros := make([]float32, width*inner)
-	for _, name := range []string{"attn_q", "attn_k", "attn_v", "ffn_gate", "ffn_up"} {
-		f.tensor("blk.0."+name, zeros, width, inner)
+	f.tensor("token_embd", embedding, tinyWidth, vocabSize)
+	f.tensor("output", output, tinyWidth, vocabSize)
+	f.norms("output_norm")
+}
+
+// norms adds normalizations that scale nothing.
+func (f *gguf) norms(names ...string) {
+	for _, name := range names {
+		f.tensor(name, slices.Repeat([]float32{1}, tinyWidth), tinyWidth)
 	}
-	for _, name := range []string{"attn_output", "ffn_down"} {
-		f.tensor("blk.0."+name, zeros, inner, width)
+}
+
+// zeros adds matrices of zeros.
+func (f *gguf) zeros(columns, rows uint64, names ...string) {
+	for _, name := range names {
+		f.tensor(name, make([]float32, columns*rows), columns, rows)
 	}
-	return f.bytes()
 }
 
 // A gguf collects the sections of a version 3 GGUF file.
@@ -228,9 +245,14 @@ func (f *gguf) set(key string, value any) {
 
 // tensor adds weights; shape gives the length of a row first.
 func (f *gguf) tensor(name string, weights []float32, shape ...uint64) {
+	f.namedTensor(name+".weight", weights, shape...)
+}
+
+// namedTensor is [gguf.tensor] with the whole name.
+func (f *gguf) namedTensor(name string, weights []float32, shape ...uint64) {
 	const typeF32 uint32 = 0
 	f.tensors++
-	f.index = encode(f.index, name+".weight", uint32(len(shape)), shape, typeF32, uint64(len(f.data)))
+	f.index = encode(f.index, name, uint32(len(shape)), shape, typeF32, uint64(len(f.data)))
 	f.data = align(encode(f.data, weights))
 }
 
