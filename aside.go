@@ -8,6 +8,7 @@ import (
 
 	"github.com/pith/pith/internal/agent"
 	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/origin"
 	"github.com/pith/pith/llm"
 )
 
@@ -55,6 +56,7 @@ func (s *Session) askAside(ctx context.Context, a aside) (*llm.Message, error) {
 	if req.NoCalls = true; a.maxTokens > 0 && (req.Model.MaxTokens == 0 || a.maxTokens < req.Model.MaxTokens) {
 		req.Model.MaxTokens = a.maxTokens
 	}
+	ctx = origin.Mark(ctx, origin.Origin{Log: s.log, Request: req})
 	var tries agent.Tries
 	defer func() {
 		if tries.Count > 0 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/origin"
 	"github.com/pith/pith/llm"
 )
 
@@ -126,6 +127,7 @@ func (s *Session) ask(ctx context.Context, reply, prefill *llm.Message, replacin
 		req.Messages, req.Memo = bridged, nil
 	}
 	send := func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
+		ctx = origin.Mark(ctx, origin.Origin{Log: s.log, Request: req})
 		return s.refused.Stream(ctx, s.log, provider, req, emit)
 	}
 	for _, hooks := range slices.Backward(s.hooks) {
