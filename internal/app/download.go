@@ -15,82 +15,258 @@ import (
 )
 
 // fromHub returns the model that a name on the hub stands for. One that is here
-// already needs no network.
-func (a *App) fromHub(ctx context.Context, name string, known []localmodel.Model) (m localmodel.Model, err error) {
+// already needs no network. If its entry among known lacks the arguments of a
+// suggested model, it gets them.
+func (a *App) fromHub(ctx context.Context, name string, known []localmodel.Model) (localmodel.Model, error) {
 	ref, err := hub.ParseRef(name)
 	if err != nil {
+		return localmodel.Model{}, err
+	}
+	m := localmodel.Model{Source: name}
+	var size int64
+	if i := slices.IndexFunc(known, func(k localmodel.Model) bool { return isNamedBy(k, ref) && k.Present() }); i >= 0 {
+		m = known[i]
+		size = hub.SizeOnDisk(m.File)
+		a.resumeDraft(ctx, ref, m.File)
+	} else if m.File, size, err = a.download(ctx, ref); err != nil {
 		return m, err
 	}
-	if i := slices.IndexFunc(known, func(k localmodel.Model) bool { return strings.EqualFold(k.Source, name) && k.Present() }); i >= 0 {
-		return known[i], nil
+	i := slices.IndexFunc(known, func(k localmodel.Model) bool { return k.File == m.File })
+	if i >= 0 && known[i].Args != nil {
+		return m, nil
 	}
-	if a.offline() {
-		return m, fmt.Errorf("%s is not downloaded, and pith is offline; run it without --offline and PI_OFFLINE", name)
+	m.Args, err = a.suggestedArgs(ctx, ref, size)
+	if err != nil || len(m.Args) == 0 || i < 0 {
+		return m, err
 	}
-	program, err := a.llamaServer(ctx) // before the long part
+	known[i].Args = m.Args
+	return m, a.User.SaveLocalModel(known[i])
+}
+
+// isNamedBy reports whether ref is a spelling of the name by which a model was fetched.
+func isNamedBy(m localmodel.Model, ref hub.Ref) bool {
+	source, err := hub.ParseRef(m.Source)
+	if err != nil || !strings.EqualFold(source.Repo, ref.Repo) {
+		return false
+	}
+	if strings.EqualFold(source.Quant, ref.Quant) {
+		return true
+	}
+	quant := strings.ToLower(quantOf(ref))
+	return strings.EqualFold(quantOf(source), quant) && strings.Contains(strings.ToLower(filepath.Base(m.File)), quant)
+}
+
+// quantOf returns the quant that ref names. Without one, the repository of a suggested model means the suggested quant.
+func quantOf(ref hub.Ref) string {
+	suggestion, ok := localmodel.SuggestionFor(ref.Repo)
+	if ok && ref.Quant == "" {
+		return suggestion.HubRef().Quant
+	}
+	return ref.Quant
+}
+
+// suggestedArgs returns the window and the sampling for a suggested model whose files have this size, and nil for another model.
+func (a *App) suggestedArgs(ctx context.Context, ref hub.Ref, size int64) ([]string, error) {
+	suggestion, ok := localmodel.SuggestionFor(ref.Repo)
+	if !ok {
+		return nil, nil
+	}
+	machine, err := a.Machine(ctx)
 	if err != nil {
-		return m, err
+		return nil, err
 	}
-	m.Source = name
-	for _, suggestion := range localmodel.Suggestions() {
-		if strings.EqualFold(suggestion.Ref, name) {
-			m.Args = suggestion.Args(program.Measure(ctx))
+	if !strings.EqualFold(ref.String(), suggestion.Ref) { // Another quant leaves more room for the window, or less.
+		suggestion.Size = size
+	}
+	return a.withoutOverridden(suggestion.Args(machine)), nil
+}
+
+// withoutOverridden leaves out each flag and its value for which the user has set llama-server's variable: the flag would win.
+func (a *App) withoutOverridden(args []string) []string {
+	variables := map[string]string{
+		"--ctx-size": "LLAMA_ARG_CTX_SIZE",
+		"--temp":     "LLAMA_ARG_TEMPERATURE",
+		"--top-p":    "LLAMA_ARG_TOP_P",
+		"--top-k":    "LLAMA_ARG_TOP_K",
+		"--min-p":    "LLAMA_ARG_MIN_P",
+	}
+	for flag, variable := range variables {
+		if i := slices.Index(args, flag); i >= 0 && a.Env(variable) != "" {
+			args = slices.Delete(args, i, i+2)
 		}
 	}
-	m.File, err = a.download(ctx, ref)
-	return m, err
+	return args
 }
 
-func (a *App) download(ctx context.Context, ref hub.Ref) (file string, err error) {
+// hubDownload brings the files of one model from the hub, or finds them in Hugging Face's cache.
+type hubDownload struct {
+	app     *App
+	hub     *hub.Hub
+	weights hub.Weights
+	// dir is the repository's folder among pith's models.
+	dir string
+}
+
+func (a *App) modelsDir() string { return filepath.Join(a.User.Dir, "models") }
+
+// askHub finds out which files a name stands for.
+func (a *App) askHub(ctx context.Context, ref hub.Ref) (*hubDownload, error) {
 	h, err := hub.New(a.Env, a.User.Home, a.catalog.Client)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
+	h.Notify = a.notify
 	a.Guide.Busy("Asking " + h.Host())
-	weights, err := h.Find(ctx, ref)
-	if err != nil {
-		return "", err
+	var preferred []string
+	if quant := quantOf(ref); quant != "" {
+		preferred = append(preferred, quant)
 	}
-	if file, ok := h.Cached(weights); ok {
-		return file, nil
-	}
-	dir := filepath.Join(a.User.Dir, "models", filepath.FromSlash(ref.Repo))
-	if err := a.consent(ctx, weights, h.Host(), dir); err != nil {
-		return "", err
-	}
-	bar := progressBar{total: weights.Size(), show: a.Guide.Busy}
-	file, err = h.Download(ctx, weights, dir, bar.advance)
-	if a.Guide.Busy(""); ctx.Err() != nil {
-		a.notify("The download is stopped. Choose the model again, and it goes on from there.")
-	}
-	return file, err
+	weights, err := h.Find(ctx, ref, preferred...)
+	return &hubDownload{app: a, hub: h, weights: weights, dir: hub.Folder(a.modelsDir(), ref.Repo)}, err
 }
 
-// consent checks that there is room for a download, and asks. With nobody to
-// ask, naming the model was the consent.
-func (a *App) consent(ctx context.Context, w hub.Weights, host, dir string) error {
-	missing := w.Missing(dir)
-	if missing == 0 {
+// download makes sure that a model and its draft are here. It returns the model's first file, and the size of both.
+func (a *App) download(ctx context.Context, ref hub.Ref) (file string, size int64, err error) {
+	if a.offline() {
+		return "", 0, fmt.Errorf("%s is not downloaded, and pith is offline; run it without --offline and PI_OFFLINE", ref)
+	}
+	if _, err := a.llamaServer(ctx); err != nil { // This comes before the long part.
+		return "", 0, err
+	}
+	d, err := a.askHub(ctx, ref)
+	if err != nil {
+		return "", 0, err
+	}
+	file, err = d.run(ctx)
+	a.Guide.Busy("")
+	if ctx.Err() != nil {
+		a.notify("The download is stopped. Choose the model again, and it goes on from there.")
+		return "", 0, ctx.Err()
+	}
+	size = d.weights.Size()
+	if draft := d.weights.Draft; draft != nil {
+		size += draft.Size()
+	}
+	return file, size, err
+}
+
+func (d *hubDownload) run(ctx context.Context) (string, error) {
+	file, isCached := d.cached(ctx, d.weights)
+	draft := d.missingDraft(ctx, file)
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	switch {
+	case !isCached && d.weights.Missing(d.dir) > 0:
+		if err := d.checkRoom(d.weights); err != nil {
+			return "", err
+		}
+		if !d.consent(ctx, d.weights, draft) {
+			return "", ErrDeclined
+		}
+	case draft != nil && !d.consent(ctx, *draft, nil):
+		draft = nil
+	}
+	if !isCached {
+		var err error
+		if file, err = d.hub.Download(ctx, d.weights, d.dir, d.progress(d.weights)); err != nil {
+			return "", err
+		}
+	}
+	if draft != nil {
+		d.fetchDraft(ctx, *draft)
+	}
+	return file, nil
+}
+
+// cached returns the first file of w if Hugging Face's cache has all of them.
+func (d *hubDownload) cached(ctx context.Context, w hub.Weights) (string, bool) {
+	if file, ok := d.hub.Cached(w); ok {
+		return file, true
+	}
+	return d.hub.CachedCopy(ctx, w, d.progress(w))
+}
+
+// missingDraft returns the model's draft if that has to be downloaded. The server's start looks for a
+// draft in the repository's folder and in the model's snapshot, so one in another snapshot is linked.
+func (d *hubDownload) missingDraft(ctx context.Context, modelFile string) *hub.Weights {
+	draft := d.weights.Draft
+	if draft == nil || draft.Missing(d.dir) == 0 && !hub.HasUnfinishedDraft(d.dir) {
 		return nil
 	}
-	models := filepath.Join(a.User.Dir, "models")
+	file, ok := d.cached(ctx, *draft)
+	if !ok {
+		return draft
+	}
+	if draft.Root(file) == d.weights.Root(modelFile) || draft.Link(file, d.dir) == nil {
+		return nil
+	}
+	return draft
+}
+
+// fetchDraft downloads a draft. The model works without it, so a failure costs only a notice.
+func (d *hubDownload) fetchDraft(ctx context.Context, draft hub.Weights) {
+	err := d.checkRoom(draft)
+	if err == nil {
+		_, err = d.hub.Download(ctx, draft, d.dir, d.progress(draft))
+	}
+	if err != nil && ctx.Err() == nil {
+		d.app.notify(fmt.Sprintf("The model runs without its draft, which would make it faster: %v.", err))
+	}
+}
+
+// resumeDraft goes on with the download of a draft that broke off, for a model that is here.
+func (a *App) resumeDraft(ctx context.Context, ref hub.Ref, modelFile string) {
+	if a.offline() || !hub.HasUnfinishedDraft(hub.Folder(a.modelsDir(), ref.Repo)) {
+		return
+	}
+	d, err := a.askHub(ctx, ref)
+	if err != nil { // A model that is here needs no network.
+		return
+	}
+	if draft := d.missingDraft(ctx, modelFile); draft != nil {
+		d.fetchDraft(ctx, *draft)
+	}
+}
+
+func (d *hubDownload) progress(w hub.Weights) hub.Progress {
+	bar := &progressBar{total: w.Size(), show: d.app.Guide.Busy}
+	return bar.advance
+}
+
+// checkRoom fails if the disk cannot take the rest of w.
+func (d *hubDownload) checkRoom(w hub.Weights) error {
+	models := d.app.modelsDir()
 	if err := os.MkdirAll(models, 0o700); err != nil {
 		return err
 	}
+	missing := w.Missing(d.dir)
 	if free, err := localmodel.FreeSpace(models); err == nil && free < missing {
 		return fmt.Errorf("%s needs %s, and %s has %s free; make room, or link that folder to another disk", w.Name, localmodel.Size(missing), models, localmodel.Size(free))
 	}
+	return nil
+}
+
+// consent asks whether to download w, and with it a draft that may be nil. With
+// nobody to ask, naming the model was the consent.
+func (d *hubDownload) consent(ctx context.Context, w hub.Weights, draft *hub.Weights) bool {
+	a := d.app
+	missing := w.Missing(d.dir)
 	size := localmodel.Size(missing)
 	if missing < w.Size() {
 		size = "The last " + size + " of " + localmodel.Size(w.Size())
 	}
-	what := fmt.Sprintf("%s from %s/%s, into %s.", size, host, w.Repo, plain.Path(models, a.User.Home))
+	what := fmt.Sprintf("%s from %s/%s, into %s.", size, d.hub.Host(), w.Repo, plain.Path(a.modelsDir(), a.User.Home))
+	if draft != nil {
+		what += fmt.Sprintf(" Its draft, which makes it faster, is another %s.", localmodel.Size(draft.Missing(d.dir)))
+	} else if w.Name != d.weights.Name {
+		what += fmt.Sprintf(" It is a draft that makes %s faster.", d.weights.Name)
+	}
 	if a.Guide.Agree == nil {
 		a.notify("Downloading " + w.Name + ". " + what)
-	} else if !a.Guide.Agree(ctx, "Download "+w.Name+"?", what, "Download it") {
-		return ErrDeclined
+		return true
 	}
-	return nil
+	return a.Guide.Agree(ctx, "Download "+w.Name+"?", what, "Download it")
 }
 
 // progressBar words the progress of a download.

@@ -21,11 +21,16 @@ import (
 type MockHub struct {
 	URL string
 
-	mu        sync.Mutex
-	token     string
-	upsets    []http.HandlerFunc
-	downloads []string
+	mu     sync.Mutex
+	token  string
+	upsets []http.HandlerFunc
+	// listingUpsets answer the next requests for a page of the listing.
+	listingUpsets []http.HandlerFunc
+	downloads     []string
 }
+
+// LapsedToken is refused by a [MockHub], even for a public repository.
+const LapsedToken = "hf_lapsed"
 
 // StartHub serves files by their paths.
 func StartHub(t testing.TB, files map[string][]byte) *MockHub {
@@ -46,11 +51,22 @@ func StartHub(t testing.TB, files map[string][]byte) *MockHub {
 		h.mu.Unlock()
 		_, file, isDownload := strings.Cut(r.URL.EscapedPath(), "/resolve/main/")
 		switch {
+		case r.Header.Get("Authorization") == "Bearer "+LapsedToken:
+			w.Header().Set("X-Error-Message", "Invalid credentials in Authorization header")
+			w.WriteHeader(http.StatusUnauthorized)
 		case token != "" && r.Header.Get("Authorization") != "Bearer "+token:
 			http.Error(w, `{"error":"Invalid username or password."}`, http.StatusUnauthorized)
 		case isDownload:
+			_, path, _ := strings.Cut(r.URL.Path, "/resolve/main/")
+			w.Header().Set("X-Repo-Commit", strings.Repeat("c0ffee00", 5))
+			w.Header().Set("X-Linked-Etag", fmt.Sprintf(`"%x"`, sha256.Sum256(files[path])))
+			w.Header().Set("X-Linked-Size", strconv.Itoa(len(files[path])))
 			http.Redirect(w, r, storage.URL+"/"+file, http.StatusFound)
 		case strings.HasPrefix(r.URL.Path, "/api/models/") && strings.HasSuffix(r.URL.Path, "/tree/main") && r.FormValue("recursive") == "true":
+			if upset := h.nextListingUpset(); upset != nil {
+				upset(w, r)
+				return
+			}
 			listPage(w, r, files)
 		default:
 			http.NotFound(w, r)
@@ -99,6 +115,24 @@ func (h *MockHub) Upset(handlers ...http.HandlerFunc) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.upsets = append(h.upsets, handlers...)
+}
+
+// UpsetListing has these answer the next requests for a page of the listing. A nil one leaves its request alone.
+func (h *MockHub) UpsetListing(handlers ...http.HandlerFunc) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.listingUpsets = append(h.listingUpsets, handlers...)
+}
+
+func (h *MockHub) nextListingUpset() http.HandlerFunc {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.listingUpsets) == 0 {
+		return nil
+	}
+	upset := h.listingUpsets[0]
+	h.listingUpsets = h.listingUpsets[1:]
+	return upset
 }
 
 // Downloads lists the path and the range of each request for a file.

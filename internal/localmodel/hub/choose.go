@@ -46,6 +46,9 @@ type File struct {
 type Weights struct {
 	Repo, Name string
 	Files      []File
+	// Draft is the repository's draft for this model, if it has one. A draft is a
+	// small model that speeds this one up by guessing its next tokens.
+	Draft *Weights
 }
 
 // Size is that of all files, in bytes.
@@ -62,53 +65,69 @@ func Stem(name string) string { return shardPattern().ReplaceAllString(name, "")
 // usualQuants are tried in this order if none is named.
 var usualQuants = []string{"Q4_K_M", "Q4_K_XL", "MXFP4", "Q4_K_S", "Q4_0", "Q5_K_M", "Q6_K", "Q8_0"}
 
-// Find asks the hub for the files of a model.
-func (h *Hub) Find(ctx context.Context, ref Ref) (Weights, error) {
+// Find asks the hub for the files of a model. If ref has no quant, the preferred ones are tried before the usual ones.
+func (h *Hub) Find(ctx context.Context, ref Ref, preferred ...string) (Weights, error) {
 	files, err := h.list(ctx, ref.Repo)
 	if err != nil {
 		return Weights{}, err
 	}
-	models := group(ref.Repo, files)
+	models, drafts := separate(group(ref.Repo, files))
+	if len(models) == 0 && len(drafts) > 0 {
+		return Weights{}, fmt.Errorf("%s has only drafts, such as %s, which cannot answer alone; name the repository of their model", ref.Repo, drafts[0].Name)
+	}
 	if len(models) == 0 {
 		return Weights{}, fmt.Errorf("%s has no model in GGUF, the format of llama.cpp; look for a repository such as %[1]s-GGUF", ref.Repo)
 	}
-	w, err := choose(models, ref)
+	w, err := choose(models, ref, preferred)
 	if err != nil {
 		return w, err
 	}
-	if shards, _ := strconv.Atoi(shardPattern().FindStringSubmatch(w.Files[0].Path)[1]); max(shards, 1) != len(w.Files) { // no number is one file
-		return w, fmt.Errorf("%s has only %d of the %d files of %s; choose another quant", ref.Repo, len(w.Files), shards, w.Name)
+	if err := h.checkListing(w); err != nil {
+		return w, err
 	}
-	for _, file := range w.Files {
-		if sum, err := hex.DecodeString(file.SHA256); err != nil || len(sum) != sha256.Size || file.Size <= 0 {
-			return w, fmt.Errorf("%s gives no checksum for %s. If the model is gated, %s", h.Host(), file.Path, h.accessHint(ref.Repo))
-		}
-	}
+	drafts = slices.DeleteFunc(drafts, func(draft Weights) bool { return h.checkListing(draft) != nil })
+	w.Draft = chooseDraft(w, drafts)
 	return w, nil
 }
 
-// group sorts files into models, and leaves out the GGUF files that only assist one.
-func group(repo string, files []File) (models []Weights) {
+// checkListing makes sure that the hub lists every shard of w, with a checksum.
+func (h *Hub) checkListing(w Weights) error {
+	shards, err := strconv.Atoi(shardPattern().FindStringSubmatch(w.Files[0].Path)[1])
+	if err != nil { // A name without a number is a single file.
+		shards = 1
+	}
+	if shards != len(w.Files) {
+		return fmt.Errorf("%s has only %d of the %d files of %s; choose another quant", w.Repo, len(w.Files), shards, w.Name)
+	}
+	for _, file := range w.Files {
+		if sum, err := hex.DecodeString(file.SHA256); err != nil || len(sum) != sha256.Size || file.Size <= 0 {
+			return fmt.Errorf("%s gives no checksum for %s. If the model is gated, %s", h.Host(), file.Path, h.accessHint(w.Repo))
+		}
+	}
+	return nil
+}
+
+// group joins the shards among a repository's GGUF files.
+func group(repo string, files []File) (all []Weights) {
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	previous := ""
 	for _, file := range files {
 		stem := Stem(file.Path)
-		name := strings.ToLower(path.Base(stem))
-		if stem == file.Path || strings.Contains(name, "mmproj") || strings.HasPrefix(name, "mtp-") ||
-			strings.HasPrefix(name, "imatrix") || strings.HasSuffix(name, "imatrix") && !strings.ContainsAny(name, "_") {
+		if stem == file.Path {
 			continue
 		}
-		if stem != previous || stem+".gguf" == file.Path {
-			models = append(models, Weights{Repo: repo, Name: path.Base(stem)})
+		if stem != previous || strings.EqualFold(stem+".gguf", file.Path) {
+			all = append(all, Weights{Repo: repo, Name: path.Base(stem)})
 		}
-		last := &models[len(models)-1]
-		last.Files, previous = append(last.Files, file), stem
+		last := &all[len(all)-1]
+		last.Files = append(last.Files, file)
+		previous = stem
 	}
-	return models
+	return all
 }
 
-func choose(models []Weights, ref Ref) (Weights, error) {
-	quants := usualQuants
+func choose(models []Weights, ref Ref, preferred []string) (Weights, error) {
+	quants := slices.Concat(preferred, usualQuants)
 	if ref.Quant != "" {
 		quants = []string{Stem(ref.Quant)}
 	} else if len(models) == 1 {

@@ -19,7 +19,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pith/pith/internal/agent"
-	"github.com/pith/pith/llm"
 )
 
 // Phase is what a download is busy with.
@@ -35,24 +34,55 @@ const (
 // Progress tells how many bytes of all files are done.
 type Progress func(phase Phase, done int64)
 
-// Cached returns the model's first file if Hugging Face's cache has all of them.
-func (h *Hub) Cached(w Weights) (path string, ok bool) {
-	if h.cache == "" {
-		return "", false
-	}
-	root := filepath.Join(h.cache, "models--"+strings.ReplaceAll(w.Repo, "/", "--"))
-	snapshots, _ := os.ReadDir(filepath.Join(root, "snapshots")) // there need be no cache
-	for _, snapshot := range snapshots {
-		dir := filepath.Join(root, "snapshots", snapshot.Name())
-		lacks := func(file File) bool { // a snapshot links to blobs, which are named by their checksum
-			blob, err := filepath.EvalSymlinks(filepath.Join(dir, file.Path))
-			return err != nil || filepath.Base(blob) != file.SHA256 || sizeOf(blob) != file.Size
-		}
-		if !slices.ContainsFunc(w.Files, lacks) {
-			return filepath.Join(dir, w.Files[0].Path), true
+// Folder returns the folder below models for the files of a repository. The hub
+// ignores case in a name, so a folder that differs only in case is the same.
+func Folder(models, repo string) string {
+	dir := models
+	for name := range strings.SplitSeq(repo, "/") {
+		if existing := foldersNamed(dir, name); len(existing) > 0 {
+			dir = existing[0]
+		} else {
+			dir = filepath.Join(dir, name)
 		}
 	}
-	return "", false
+	return dir
+}
+
+// foldersNamed returns the paths in dir that have a name in any case, the exact one first.
+func foldersNamed(dir, name string) []string {
+	entries, _ := os.ReadDir(dir) // The folder need not exist.
+	var paths []string
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if entry.Name() == name {
+			paths = slices.Insert(paths, 0, path)
+		} else if strings.EqualFold(entry.Name(), name) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// HasUnfinishedDraft reports whether the download of a draft into dir has broken off.
+func HasUnfinishedDraft(dir string) bool {
+	found := false
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error { // What cannot be read holds none.
+		found = found || strings.HasSuffix(path, ".part") && DraftKind(filepath.Base(path)) != ""
+		return nil
+	})
+	return found
+}
+
+// SizeOnDisk returns the size of a model with all its shards, given the path of its first file.
+func SizeOnDisk(first string) (size int64) {
+	dir := filepath.Dir(first)
+	entries, _ := os.ReadDir(dir) // Then the size is not known.
+	for _, entry := range entries {
+		if Stem(entry.Name()) == Stem(filepath.Base(first)) {
+			size += sizeOf(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return size
 }
 
 // Missing returns how many bytes are still to be downloaded into dir.
@@ -185,12 +215,8 @@ func (t *transfer) persist(ctx context.Context, out io.Writer) error {
 		if t.done > before {
 			tries = agent.Tries{}
 		}
-		delay, again := tries.Next(agent.Retry{MaxRetries: 5, BaseDelay: t.hub.pause}, err)
-		if !again {
+		if err := t.hub.await(ctx, &tries, err); err != nil {
 			return fmt.Errorf("cannot download %s: %w. What has arrived is kept for the next try", t.Path, err)
-		}
-		if !agent.Sleep(ctx, delay) {
-			return ctx.Err()
 		}
 	}
 	return nil
@@ -225,7 +251,7 @@ func (t *transfer) fetch(ctx context.Context, out io.Writer) error {
 	if diskErr != nil || err == nil {
 		return diskErr
 	}
-	return &llm.Error{Kind: llm.Transient, Message: fmt.Sprintf("the connection to %s broke off (%v)", t.hub.Host(), err)}
+	return t.hub.brokeOff(err)
 }
 
 type writerFunc func([]byte) (int, error)

@@ -10,21 +10,26 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/pith/pith/internal/agent"
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/provider/fault"
-	"github.com/pith/pith/llm"
 )
 
 // Hub is a client of one hub.
 type Hub struct {
+	// Notify tells the user of a refused token, and of a wait. It may be nil.
+	Notify func(text string)
+
 	endpoint *url.URL
-	token    string
-	client   http.Client
+	token    token
+	// tokenRefused is set once the hub has refused the token, which is then no longer sent.
+	tokenRefused atomic.Bool
+	client       http.Client
 	// cache is where Hugging Face's own tools and llama.cpp keep their downloads.
 	cache string
 	// patience is how long the hub may be silent, and pause the first wait after a failure.
@@ -38,7 +43,8 @@ func New(env func(string) string, home string, client *http.Client) (*Hub, error
 	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
 		return nil, errors.New("HF_ENDPOINT is not a URL; set it to one such as https://huggingface.co")
 	}
-	h := &Hub{endpoint: endpoint, token: strings.TrimSpace(env("HF_TOKEN")), client: *client, patience: time.Minute, pause: time.Second}
+	vars := variables{env: env, home: home}
+	h := &Hub{endpoint: endpoint, token: vars.token(), cache: vars.cache(), client: *client, patience: time.Minute, pause: time.Second}
 	h.client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
 		if len(via) >= 10 {
 			return errors.New("too many redirects")
@@ -46,23 +52,23 @@ func New(env func(string) string, home string, client *http.Client) (*Hub, error
 		h.authorize(req)
 		return nil
 	}
-	// Without a home, the default must not name a folder of the project.
-	if dir := cmp.Or(env("HF_HOME"), filepath.Join(cmp.Or(env("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "huggingface")); filepath.IsAbs(dir) {
-		h.cache = cmp.Or(env("HF_HUB_CACHE"), filepath.Join(dir, "hub"))
-		stored, _ := os.ReadFile(cmp.Or(env("HF_TOKEN_PATH"), filepath.Join(dir, "token"))) // most models need none
-		h.token = cmp.Or(h.token, strings.TrimSpace(string(stored)))
-	}
 	return h, nil
 }
 
 // Host names the hub.
 func (h *Hub) Host() string { return h.endpoint.Host }
 
+func (h *Hub) notify(text string) {
+	if h.Notify != nil {
+		h.Notify(text)
+	}
+}
+
 // authorize shows the token to the hub alone, and not to the storage that it redirects to.
 func (h *Hub) authorize(req *http.Request) {
 	req.Header.Del("Authorization")
-	if h.token != "" && req.URL.Scheme == h.endpoint.Scheme && req.URL.Host == h.endpoint.Host {
-		req.Header.Set("Authorization", "Bearer "+h.token)
+	if h.token.value != "" && !h.tokenRefused.Load() && req.URL.Scheme == h.endpoint.Scheme && req.URL.Host == h.endpoint.Host {
+		req.Header.Set("Authorization", "Bearer "+h.token.value)
 	}
 }
 
@@ -73,7 +79,8 @@ func (h *Hub) get(ctx context.Context, repo string, target *url.URL, offset int6
 		return nil, err
 	}
 	req.Header.Set("User-Agent", "pith")
-	if h.authorize(req); offset > 0 {
+	h.authorize(req)
+	if offset > 0 {
 		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 	}
 	resp, err := h.client.Do(req)
@@ -84,39 +91,50 @@ func (h *Hub) get(ctx context.Context, repo string, target *url.URL, offset int6
 		return resp, nil
 	}
 	defer resp.Body.Close()
-	switch resp.StatusCode {
-	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
-		// The hub does not tell a stranger which of these it is.
-		return nil, fmt.Errorf("%s answers %d for %s: check the name. If the model is private or gated, %s", h.Host(), resp.StatusCode, repo, h.accessHint(repo))
+	// The hub refuses a lapsed token even for a public model, which needs none.
+	if resp.StatusCode == http.StatusUnauthorized && resp.Request.Header.Get("Authorization") == "Bearer "+h.token.value {
+		h.tokenRefused.Store(true)
+		resp, err := h.get(ctx, repo, target, offset)
+		if err == nil {
+			h.notify(fmt.Sprintf("%s refuses the token in %s, so pith goes on without it. For private and gated models, %s.", h.Host(), h.token.origin, h.token.remedy))
+		}
+		return resp, err
 	}
-	failure := &llm.Error{Status: resp.StatusCode, Message: fmt.Sprintf("%s answers %d for %s; try again later", h.Host(), resp.StatusCode, repo)}
-	if resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests {
-		failure.Kind = llm.Transient
-	}
-	return nil, failure
-}
-
-func (h *Hub) accessHint(repo string) string {
-	return fmt.Sprintf("get access at %s://%s/%s and set HF_TOKEN", h.endpoint.Scheme, h.Host(), repo)
+	return nil, h.failure(repo, resp)
 }
 
 // list returns the files of a repository's main branch.
 func (h *Hub) list(ctx context.Context, repo string) ([]File, error) {
-	ctx, cancel := context.WithTimeout(ctx, h.patience)
-	defer cancel()
-	var files []File
+	const mostPages = 1000
 	page := h.endpoint.JoinPath("api/models", repo, "tree/main")
-	for page.RawQuery = "recursive=true"; page != nil; {
+	page.RawQuery = "recursive=true"
+	var files []File
+	var tries agent.Tries
+	for pages := 0; page != nil; {
+		if pages == mostPages {
+			return nil, fmt.Errorf("%s lists the files of %s without end; check HF_ENDPOINT", h.Host(), repo)
+		}
 		more, next, err := h.listPage(ctx, repo, page)
-		if err != nil {
+		if isOutOfReach(err) { // Waiting seldom helps then, and nothing is lost by failing at once.
 			return nil, err
 		}
-		files, page = append(files, more...), next
+		if err != nil {
+			if err := h.await(ctx, &tries, err); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		files = append(files, more...)
+		page = next
+		pages++
+		tries = agent.Tries{}
 	}
 	return files, nil
 }
 
 func (h *Hub) listPage(ctx context.Context, repo string, page *url.URL) (files []File, next *url.URL, err error) {
+	ctx, cancel := context.WithTimeout(ctx, h.patience)
+	defer cancel()
 	resp, err := h.get(ctx, repo, page, 0)
 	if err != nil {
 		return nil, nil, err
@@ -131,12 +149,16 @@ func (h *Hub) listPage(ctx context.Context, repo string, page *url.URL) (files [
 		} `json:"lfs"`
 	}
 	const maxPage = 16 << 20
-	if err := jsonio.Read(io.LimitReader(resp.Body, maxPage), &rows); err != nil {
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxPage))
+	if err != nil {
+		return nil, nil, h.brokeOff(err)
+	}
+	if err := jsonio.Unmarshal(body, &rows); err != nil {
 		return nil, nil, fmt.Errorf("%s does not answer as a model hub does; check HF_ENDPOINT", h.Host())
 	}
 	for _, row := range rows {
 		if row.Type == "file" && filepath.IsLocal(row.Path) {
-			files = append(files, File{Path: row.Path, Size: row.Size, SHA256: row.LFS.OID})
+			files = append(files, File{Path: row.Path, Size: row.Size, SHA256: strings.ToLower(row.LFS.OID)})
 		}
 	}
 	for link := range strings.SplitSeq(resp.Header.Get("Link"), ",") {

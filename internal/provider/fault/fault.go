@@ -80,7 +80,7 @@ var (
 func FromResponse(resp *http.Response) *llm.Error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxBody)) // the status alone will do
 	err := FromBody(resp.StatusCode, body)
-	err.RetryAfter = max(err.RetryAfter, retryAfter(resp.Header))
+	err.RetryAfter = max(err.RetryAfter, RetryAfter(resp.Header))
 	switch status := resp.StatusCode; {
 	case err.Kind != llm.Permanent:
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
@@ -213,7 +213,8 @@ func classify(status int, message, labels string) llm.ErrorKind {
 	return llm.Erratic
 }
 
-func retryAfter(header http.Header) time.Duration {
+// RetryAfter returns the wait that a response asks for, or zero.
+func RetryAfter(header http.Header) time.Duration {
 	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
 		return wait
 	}
