@@ -165,12 +165,12 @@ func newTinyFile(architecture string, layers uint32) *gguf {
 	return &f
 }
 
-// table adds the lookup table. The embedding turns a token into the one-hot number
+// lookupTable returns the model's weights. The embedding turns a token into the one-hot number
 // of its rule, and the output matrix holds that rule's logits in the matching column.
-func (f *gguf) table(next map[int]map[int]float32) {
+func lookupTable(next map[int]map[int]float32) (embedding, output []float32) {
 	rules := slices.Sorted(maps.Keys(next))
 	gain := float32(math.Sqrt(tinyWidth)) // what RMS normalization does to a one-hot vector
-	embedding, output := make([]float32, vocabSize*tinyWidth), make([]float32, vocabSize*tinyWidth)
+	embedding, output = make([]float32, vocabSize*tinyWidth), make([]float32, vocabSize*tinyWidth)
 	for token := range vocabSize {
 		own := slices.Index(rules, token)
 		if own < 0 {
@@ -185,6 +185,12 @@ func (f *gguf) table(next map[int]map[int]float32) {
 			output[token*tinyWidth+column] = logit / gain
 		}
 	}
+	return embedding, output
+}
+
+// table adds the lookup table.
+func (f *gguf) table(next map[int]map[int]float32) {
+	embedding, output := lookupTable(next)
 	f.tensor("token_embd", embedding, tinyWidth, vocabSize)
 	f.tensor("output", output, tinyWidth, vocabSize)
 	f.norms("output_norm")
