@@ -89,8 +89,8 @@ func (c *call) chooseLocal() (name string, err error) {
 		window, verdict := s.Window(machine), "needs more memory"
 		if window > 0 {
 			verdict = plain.Tokens(window, 1024) + " context"
-		} else if s.NeedsGPU {
-			verdict = "needs a 24 GB GPU"
+		} else if s.TooSlow(machine) {
+			verdict = "needs a fast GPU with 24 GB"
 		}
 		if window > 0 && i == picker.Start {
 			verdict += " · the best that fits"

@@ -15,13 +15,31 @@ import (
 // Program is the command that runs llama.cpp's server.
 type Program []string
 
-func (p Program) output(ctx context.Context, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
-	defer cancel()
+// answerTime allows for a first start, at which a GPU's driver compiles its programs.
+const answerTime = time.Minute
+
+// query returns a command that asks the program about itself.
+func (p Program) query(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, p[0], slices.Concat(p[1:], args)...)
+	// llama.cpp loads backends from the working directory, which therefore must not be a project's.
+	cmd.Dir = filepath.Dir(cmd.Path)
+	// The user's settings for a server could make it fail, overwrite a log or fetch a model.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "LLAMA_") })
 	cmd.WaitDelay = time.Second
-	out, err := cmd.CombinedOutput()
+	return cmd
+}
+
+func (p Program) output(ctx context.Context, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	defer cancel()
+	out, err := p.query(ctx, args...).CombinedOutput()
 	return string(out), err
+}
+
+// devices returns the GPUs that the program can use.
+func (p Program) devices(ctx context.Context) ([]Device, error) {
+	output, err := p.output(ctx, "--verbose", "--list-devices")
+	return parseDevices(output), err
 }
 
 // prefix is where a conda installer puts llama.cpp for pith.

@@ -9,10 +9,15 @@ import (
 // Suggestion is an open coding model that pith offers.
 type Suggestion struct {
 	Name, Ref string
-	// Size is that of the download, and cachePerToken what a token of context takes, in bytes.
-	Size, cachePerToken int64
-	// NeedsGPU marks a dense model that is too slow unless all of it is on a GPU.
-	NeedsGPU bool
+	// Size is that of the download, with the head or file for drafting. Like all sizes here, it is in bytes.
+	Size int64
+	// sparse marks a mixture of experts, which reads few of its weights for each token, and so stays fast in the RAM.
+	sparse bool
+	// cachePerToken is what a token of context takes, with the draft's share.
+	cachePerToken int64
+	// state is the part of the context that cannot be rolled back: the recurrent layers of a hybrid
+	// model, or a sliding window. Each checkpoint is a copy of it.
+	state int64
 	// sampling is what the model's makers advise for code.
 	sampling string
 }
@@ -20,32 +25,90 @@ type Suggestion struct {
 // Suggestions returns the models, the best first.
 func Suggestions() []Suggestion {
 	const qwen = "--top-p 0.95 --top-k 20 --min-p 0 --temp "
-	return []Suggestion{
-		{"Qwen3.8 27B", "hf:unsloth/Qwen3.8-27B-GGUF:UD-Q4_K_M", 16_500e6, 64 << 10, true, qwen + "1.0"},
-		{"Qwen3.6 35B-A3B", "hf:unsloth/Qwen3.6-35B-A3B-GGUF:UD-Q4_K_M", 22_100e6, 20 << 10, false, qwen + "0.6"},
-		{"gpt-oss 20B", "hf:ggml-org/gpt-oss-20b-GGUF:MXFP4", 12_100e6, 24 << 10, false, "--top-p 1.0 --top-k 0 --min-p 0 --temp 1.0"},
-		{"Qwen3.5 9B", "hf:unsloth/Qwen3.5-9B-GGUF:Q4_K_M", 5_700e6, 32 << 10, false, qwen + "0.6"},
-		{"Qwen3.5 4B", "hf:unsloth/Qwen3.5-4B-GGUF:Q4_K_M", 2_700e6, 32 << 10, false, qwen + "0.6"},
-	}
+	return []Suggestion{{
+		Name:          "Qwen3.8 27B",
+		Ref:           "hf:unsloth/Qwen3.8-27B-GGUF:UD-Q4_K_M",
+		Size:          16_500e6,
+		cachePerToken: 68 << 10,
+		state:         150 * mebibyte,
+		sampling:      qwen + "1.0",
+	}, {
+		Name:          "Qwen3.6 35B-A3B",
+		Ref:           "hf:unsloth/Qwen3.6-35B-A3B-MTP-GGUF:UD-Q4_K_M",
+		Size:          22_700e6,
+		sparse:        true,
+		cachePerToken: 22 << 10,
+		state:         63 * mebibyte,
+		sampling:      qwen + "0.6",
+	}, {
+		Name:          "gpt-oss 20B",
+		Ref:           "hf:ggml-org/gpt-oss-20b-GGUF:MXFP4",
+		Size:          13_000e6,
+		sparse:        true,
+		cachePerToken: 26 << 10,
+		state:         18 * mebibyte,
+		sampling:      "--top-p 1.0 --top-k 0 --min-p 0 --temp 1.0",
+	}, {
+		Name:          "Qwen3.5 9B",
+		Ref:           "hf:unsloth/Qwen3.5-9B-MTP-GGUF:Q4_K_M",
+		Size:          5_900e6,
+		cachePerToken: 36 << 10,
+		state:         50 * mebibyte,
+		sampling:      qwen + "0.6",
+	}, {
+		Name:          "Qwen3.5 4B",
+		Ref:           "hf:unsloth/Qwen3.5-4B-MTP-GGUF:Q4_K_M",
+		Size:          2_800e6,
+		cachePerToken: 36 << 10,
+		state:         50 * mebibyte,
+		sampling:      qwen + "0.6",
+	}}
 }
 
 // leastWindow is the context that an agent needs, in tokens.
 const leastWindow = 32768
 
-// Window returns the context with which the model fits the machine, in tokens,
-// or zero if it does not fit.
-func (s Suggestion) Window(m Machine) int {
-	const buffers = 1 << 30
-	room := m.room()
-	if s.NeedsGPU {
-		room = m.GPU
+// footprint is the memory that a server takes once it has run for long.
+type footprint struct {
+	// device goes to the GPU as far as that has room, and host always stays in the RAM.
+	device, host int64
+}
+
+func (s Suggestion) footprint(m Machine, window int) footprint {
+	const (
+		buffers      = 768 * mebibyte
+		draftBuffers = 384 * mebibyte
+		// The server keeps the current state, and one for each token of a draft.
+		liveStates = 4
+	)
+	return footprint{
+		device: s.Size + int64(window)*s.cachePerToken + liveStates*s.state + buffers + draftBuffers,
+		host:   checkpointCount(m.ram)*s.state + promptCacheSize(m.ram),
 	}
-	for window := 4 * leastWindow; window >= leastWindow; window /= 2 {
-		if s.Size+buffers+int64(window)*s.cachePerToken <= room {
+}
+
+// Window returns the context with which the model fits the machine, in tokens,
+// or zero if it does not fit, or would be too slow there.
+func (s Suggestion) Window(m Machine) int {
+	if s.TooSlow(m) || !m.holds(s.footprint(m, leastWindow)) {
+		return 0
+	}
+	for window := 4 * leastWindow; window > leastWindow; window /= 2 {
+		need := s.footprint(m, window)
+		// A longer context is not worth pushing a dense model's layers off the cards.
+		spills := !s.sparse && len(m.cards) > 0 && need.device > m.cardRoom()
+		if m.holds(need) && !spills {
 			return window
 		}
 	}
-	return 0
+	return leastWindow
+}
+
+// TooSlow reports whether the model is a large dense one, and the machine has no fast GPU that holds all of it.
+func (s Suggestion) TooSlow(m Machine) bool {
+	// Ordinary RAM delivers this much about five times a second, and so five tokens.
+	const large = 10e9
+	return !s.sparse && s.Size > large && s.footprint(m, leastWindow).device > m.fastRoom()
 }
 
 // Best returns the index of the best suggestion that fits, or else of the smallest.

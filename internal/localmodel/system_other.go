@@ -4,6 +4,8 @@ package localmodel
 
 import "syscall"
 
-func totalMemory() int64 { return 0 }
+func systemMemory() int64 { return 0 }
+
+func systemGPUs() []Vendor { return nil }
 
 func tied() *syscall.SysProcAttr { return nil }

@@ -1,17 +1,56 @@
 package localmodel
 
 import (
+	"strings"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+	"golang.org/x/sys/windows/registry"
 )
 
-func totalMemory() int64 {
-	var kilobytes uint64
-	installed := windows.NewLazySystemDLL("kernel32.dll").NewProc("GetPhysicallyInstalledSystemMemory")
-	_, _, _ = installed.Call(uintptr(unsafe.Pointer(&kilobytes))) // zero stands for unknown
-	return int64(kilobytes) << 10
+// systemMemory leaves out what the firmware has set aside for a GPU, as the other systems do.
+func systemMemory() int64 {
+	// This is MEMORYSTATUSEX.
+	var status struct {
+		length, load uint32
+		total        uint64
+		_            [6]uint64
+	}
+	status.length = uint32(unsafe.Sizeof(status))
+	query := windows.NewLazySystemDLL("kernel32.dll").NewProc("GlobalMemoryStatusEx")
+	_, _, _ = query.Call(uintptr(unsafe.Pointer(&status))) // zero stands for unknown
+	return int64(status.total)
+}
+
+// systemGPUs reads the display adapters that have a driver from the registry.
+func systemGPUs() []Vendor {
+	const displays = `SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}`
+	class, err := registry.OpenKey(registry.LOCAL_MACHINE, displays, registry.ENUMERATE_SUB_KEYS)
+	if err != nil {
+		return nil
+	}
+	defer class.Close()
+	names, _ := class.ReadSubKeyNames(0) // any part will do
+	var vendors []Vendor
+	for _, name := range names {
+		if vendor := adapterVendor(class, name); vendor != "" {
+			vendors = append(vendors, vendor)
+		}
+	}
+	return vendors
+}
+
+// adapterVendor reads an id such as pci\ven_10de&dev_2684.
+func adapterVendor(class registry.Key, name string) Vendor {
+	adapter, err := registry.OpenKey(class, name, registry.QUERY_VALUE)
+	if err != nil {
+		return ""
+	}
+	defer adapter.Close()
+	id, _, _ := adapter.GetStringValue("MatchingDeviceId") // what has none is no adapter
+	id, _, _ = strings.Cut(strings.ToLower(id), "&")
+	return pciVendor(strings.TrimPrefix(id, `pci\ven_`))
 }
 
 // detached keeps a process from the signals of pith's console.
