@@ -20,18 +20,21 @@ func TestFirstRunInstallsDownloadsAndAnswers(t *testing.T) {
 	model := TinyModel()
 	hub := w.withHub(map[string][]byte{"Qwen3.5-4B-Q4_K_M.gguf": model})
 	hub.Upset(Stall(model[:1000]))
+	w.withReleases(nil) // there is no build for this machine
 	start := w.withInstaller() + " " + binary + " hello"
 	s := w.shell(100, 30)
 	chooseSmallest := func() {
 		s.shows("Models for this machine", "GB")
 		s.enter("Qwen3.5 4B")
-		s.shows("Download Qwen3.5-4B-Q4_K_M?", "/unsloth/Qwen3.5-4B-GGUF")
+		s.shows("Download Qwen3.5-4B-Q4_K_M?", "/unsloth/Qwen3.5-4B-MTP-GGUF")
 		s.enter("y")
 	}
 	s.enter(start + "; echo code $?")
 	s.shows("Run a model here", "Point at a server", "Sign in")
 	s.press("Enter")
-	s.shows("Install llama.cpp?", "micromamba create")
+	s.shows("Install llama.cpp?")
+	s.enter("y")
+	s.shows("has no such build", "Install llama.cpp with micromamba?", "micromamba create")
 	s.enter("y")
 	s.shows("Proceed?")
 	s.enter("y")

@@ -18,8 +18,13 @@ import (
 	. "github.com/pith/pith/internal/testkit"
 )
 
-// localWorld has llama-server, and the tiny model as tiny.gguf.
+// localWorld has llama-server, and the tiny model as tiny.gguf. Its user has declined a faster build of llama.cpp.
 func localWorld(t *testing.T) *world {
+	return freshLocalWorld(t).with("~/.pith/llama-builds/builds.json", `{"declined":true}`)
+}
+
+// freshLocalWorld is [localWorld] before any question about llama.cpp.
+func freshLocalWorld(t *testing.T) *world {
 	needProgram(t, "llama-server")
 	w := emptyWorld(t).with("tiny.gguf", string(TinyModel()))
 	w.env = append(w.env, "LLAMA_ARG_THREADS=1")
@@ -212,7 +217,7 @@ func TestMissingProgramIsNamedWithItsInstallCommand(t *testing.T) {
 	w := localWorld(t)
 	hub := w.withHub(map[string][]byte{"m.gguf": TinyModel()})
 	w.env = append(w.env, "PATH="+w.path("~/bin"))
-	w.fails("llama.app/install.sh", "--model", "tiny.gguf", "hi")
+	Contains(t, w.fails("llama.app/install.sh", "--model", "tiny.gguf", "hi").stderr, "pith llama install")
 	w.withInstaller()
 	w.fails("micromamba create --yes --prefix "+w.path("~/.pith/llama.cpp"), "--model", "hf:o/r", "hi")
 	Equal(t, hub.Downloads(), "")

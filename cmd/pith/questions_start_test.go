@@ -104,10 +104,29 @@ func TestTheQuestionOfAnInstallation(t *testing.T) {
 	t.Parallel()
 	w := localWorld(t)
 	line := w.withInstaller() + " " + binary + " --model tiny.gguf"
+	github := w.withReleases(nil)
+	asked := func() bool { return len(github.Requests()) > 0 }
+	s := w.shell(200, 40)
+	answersAtStart(s, line, "Install llama.cpp?", "", asked, func() {})
+	agreesAtStart(s, line, "Install llama.cpp?", asked)
+}
+
+func TestTheQuestionOfAPackageManager(t *testing.T) {
+	t.Parallel()
+	w := localWorld(t)
+	w.withReleases(nil)
+	line := w.withInstaller() + " " + binary + " --model tiny.gguf -p go"
 	w.write("~/bin/micromamba", "#!/bin/sh\n: >"+w.path("agreed"))
 	s := w.shell(200, 40)
-	answersAtStart(s, line, "Install llama.cpp?", "", leavesFile(w), func() {})
-	agreesAtStart(s, line, "Install llama.cpp?", leavesFile(w))
+	for _, answer := range []string{"", "no", "y"} {
+		s.runAfresh(line)
+		s.shows("Install llama.cpp?")
+		s.enter("y")
+		s.shows("Install llama.cpp with micromamba?")
+		s.enter(answer)
+		s.shows("code=")
+		Equal(t, w.has("agreed"), answer == "y")
+	}
 }
 
 func TestTheQuestionOfDeletingAnEnvironment(t *testing.T) {

@@ -94,14 +94,13 @@ func identify(m localmodel.Model, known []localmodel.Model) localmodel.Model {
 // serve returns once a model of pith's own is ready.
 func (a *App) serve(ctx context.Context, m localmodel.Model) error {
 	defer a.Guide.Busy("")
-	a.Guide.Busy("Loading " + m.ID)
-	err := a.runner.Start(ctx, m)
-	if _, missing := errors.AsType[*localmodel.NoProgramError](err); missing && a.Guide.Agree != nil {
-		if _, err = a.llamaServer(ctx); err == nil {
-			a.Guide.Busy("Loading " + m.ID)
-			err = a.runner.Start(ctx, m)
+	if a.Guide.Agree != nil {
+		if _, err := a.llamaServer(ctx); err != nil {
+			return err
 		}
 	}
+	a.Guide.Busy("Loading " + m.ID)
+	err := a.runner.Start(ctx, m)
 	if err != nil {
 		a.runner.Release() // it may still be loading
 	}
@@ -120,25 +119,6 @@ func (a *App) prepare(ctx context.Context, entry *catalog.Entry) error {
 		return err
 	}
 	return a.catalog.Meet(ctx, entry)
-}
-
-// llamaServer finds the program, and offers to install it.
-func (a *App) llamaServer(ctx context.Context) (localmodel.Program, error) {
-	program, err := a.runner.Program(ctx)
-	missing, _ := errors.AsType[*localmodel.NoProgramError](err)
-	if missing == nil || missing.Installer == nil || a.Guide.Agree == nil || a.offline() ||
-		!a.Guide.Agree(ctx, "Install llama.cpp?", "Its server runs the model. The command is: "+missing.Installer.String(), "Install it") {
-		return program, err
-	}
-	install := exec.CommandContext(ctx, missing.Installer[0], missing.Installer[1:]...)
-	install.Env = a.Environ
-	if err := a.Guide.Run(install); err != nil {
-		return nil, fmt.Errorf("%s failed (%w); https://llama.app has other ways to install llama.cpp", missing.Installer, err)
-	}
-	if program, err = a.runner.Program(ctx); err != nil {
-		return nil, errors.New("llama.cpp is installed, but llama-server is not on PATH yet; start pith again in a new terminal")
-	}
-	return program, nil
 }
 
 // Machine measures this machine. It needs llama-server, which knows the GPUs.

@@ -83,6 +83,10 @@ func (c *checkup) all(ctx context.Context, a *app.App) {
 	c.report("sessions", plain.Path(state, a.User.Home), err)
 	state, err = a.CheckModel(ctx)
 	c.report("model", state, err)
+	state, err = a.CheckLlama(ctx)
+	if state != "" || err != nil {
+		c.report("llama.cpp", state, err)
+	}
 	state, err = a.CheckSandbox(ctx)
 	c.report("sandbox", state, err)
 	if extensions := a.Project().Extensions; len(extensions) > 0 {

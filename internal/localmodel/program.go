@@ -45,15 +45,18 @@ func (p Program) devices(ctx context.Context) ([]Device, error) {
 // prefix is where a conda installer puts llama.cpp for pith.
 func (r *Runner) prefix() string { return filepath.Join(r.Dir, "llama.cpp") }
 
-// Program finds llama-server, or returns a [*NoProgramError].
+// Program finds llama-server, or returns a [*NoProgramError]. A build that pith has installed comes first.
 func (r *Runner) Program(ctx context.Context) (Program, error) {
+	if program, ok := r.installed(); ok {
+		return program, nil
+	}
 	places := []string{"", filepath.Join(r.prefix(), "bin")}
 	if runtime.GOOS == "windows" {
 		places = append(places, filepath.Join(r.prefix(), "Library", "bin"))
 	}
 	for _, dir := range places {
-		if path, err := exec.LookPath(filepath.Join(dir, "llama-server")); err == nil {
-			return Program{path}, nil
+		if program, ok := serverIn(dir); ok {
+			return program, nil
 		}
 	}
 	// Newer releases are one program, whose name others have too.
@@ -72,17 +75,31 @@ type NoProgramError struct {
 }
 
 func (e *NoProgramError) Error() string {
-	command := "curl -LsSf https://llama.app/install.sh | sh"
+	const missing = "llama-server, which runs the model, is not on PATH. Install llama.cpp's own build, and try again:\n  pith llama install\n"
+	return missing + "If that does not run here:\n  " + e.Command()
+}
+
+// Command returns the command that installs llama.cpp without pith.
+func (e *NoProgramError) Command() string {
 	if e.Installer != nil {
-		command = e.Installer.String()
-	} else if runtime.GOOS == "windows" {
-		command = "winget install llama.cpp"
+		return e.Installer.String()
 	}
-	return "llama-server, which runs the model, is not on PATH. Install it, and try again:\n  " + command
+	if runtime.GOOS == "windows" {
+		return "winget install llama.cpp"
+	}
+	return "curl -LsSf https://llama.app/install.sh | sh"
 }
 
 // Installer is a command that installs llama.cpp.
 type Installer []string
+
+// Manager names the package manager.
+func (i Installer) Manager() string {
+	if i[0] == "sudo" {
+		return i[1]
+	}
+	return i[0]
+}
 
 func (i Installer) String() string {
 	words := slices.Clone(i)
@@ -94,7 +111,7 @@ func (i Installer) String() string {
 	return strings.Join(words, " ")
 }
 
-// installer prefers the package managers that need no root and have recent builds.
+// installer prefers the package managers that have recent builds. Of those, conda-forge is last, since its build lacks AVX.
 func (r *Runner) installer(ctx context.Context) Installer {
 	conda := []string{"create", "--yes", "--prefix", r.prefix(), "--override-channels", "--channel", "conda-forge", "llama.cpp"}
 	for _, manager := range []struct {
@@ -106,12 +123,12 @@ func (r *Runner) installer(ctx context.Context) Installer {
 	}{
 		{name: "brew", args: []string{"install", "llama.cpp"}},
 		{name: "winget", args: []string{"install", "llama.cpp"}},
-		{name: "micromamba", args: conda},
-		{name: "mamba", args: conda},
-		{name: "conda", args: conda},
 		{name: "nix", args: []string{"profile", "install", "nixpkgs#llama-cpp"}},
 		{name: "port", args: []string{"install", "llama.cpp"}, root: true},
 		{name: "pacman", args: []string{"-S", "llama-cpp"}, root: true, has: Program{"pacman", "-Si", "llama-cpp"}},
+		{name: "micromamba", args: conda},
+		{name: "mamba", args: conda},
+		{name: "conda", args: conda},
 		{name: "apt-get", args: []string{"install", "llama.cpp"}, root: true, has: Program{"apt-cache", "show", "llama.cpp"}},
 	} {
 		if _, err := exec.LookPath(manager.name); err != nil {
