@@ -13,6 +13,9 @@ type Usage struct {
 	// CacheWrite1h is the part of CacheWrite that is kept for an hour, which costs
 	// twice the input rate.
 	CacheWrite1h int `json:"cacheWrite1h,omitzero"`
+	// CacheWrite12h is the part of CacheWrite that is kept for twelve hours, which
+	// costs two and a half times the input rate.
+	CacheWrite12h int `json:"cacheWrite12h,omitzero"`
 }
 
 // Prompt returns the size of the whole prompt, cached or not.
@@ -49,11 +52,13 @@ func (r Rates) Price(u Usage) Cost {
 			rates = tier
 		}
 	}
+	shortWrites := rates.CacheWrite * float64(u.CacheWrite-u.CacheWrite1h-u.CacheWrite12h)
+	longWrites := rates.Input * (2*float64(u.CacheWrite1h) + 2.5*float64(u.CacheWrite12h))
 	c := Cost{
 		Input:      rates.Input * float64(u.Input) / 1e6,
 		Output:     rates.Output * float64(u.Output) / 1e6,
 		CacheRead:  rates.CacheRead * float64(u.CacheRead) / 1e6,
-		CacheWrite: (rates.CacheWrite*float64(u.CacheWrite-u.CacheWrite1h) + 2*rates.Input*float64(u.CacheWrite1h)) / 1e6,
+		CacheWrite: (shortWrites + longWrites) / 1e6,
 	}
 	c.Total = c.Input + c.Output + c.CacheRead + c.CacheWrite
 	if u.Cost.Billed {
@@ -78,6 +83,6 @@ func (u Usage) Add(v Usage) Usage {
 		u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite,
 		u.Reasoning + v.Reasoning, u.TotalTokens + v.TotalTokens,
 		Cost{a.Input + b.Input, a.Output + b.Output, a.CacheRead + b.CacheRead, a.CacheWrite + b.CacheWrite, a.Total + b.Total, false},
-		u.CacheWrite1h + v.CacheWrite1h,
+		u.CacheWrite1h + v.CacheWrite1h, u.CacheWrite12h + v.CacheWrite12h,
 	}
 }

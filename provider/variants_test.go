@@ -111,6 +111,8 @@ func TestThinkingLevelsAndCompat(t *testing.T) {
 		{atAnthropic + `"id":"claude-opus-4.6"}`, "minimal", "thinking output_config", adaptive + ` {"effort":"low"}`},
 		{atAnthropic + `"id":"claude-opus-5","thinkingLevelMap":{"max":"max"}}`, "max", "output_config", `{"effort":"max"}`},
 		{atAnthropic + `"id":"claude-opus-5"}`, "off", "thinking output_config", `{"type":"disabled"} null`},
+		{atAnthropic + `"id":"claude-haiku-5-5"}`, "off", "thinking output_config", `{"type":"disabled"} null`},
+		{atAnthropic + `"id":"claude-sonnet-5-6"}`, "off", "thinking output_config", adaptive + ` {"effort":"low"}`},
 		{atAnthropic + `"id":"claude-fable-5"}`, "off", "thinking output_config", adaptive + ` {"effort":"low"}`},
 		{atAnthropic + `"id":"kimi","compat":{"forceAdaptiveThinking":true}}`, "high", "thinking", `{"type":"adaptive"}`},
 		{atAnthropic + `"id":"claude-opus-5","samplingParams":{"temperature":0,"top_k":1},"compat":{"supportsTemperature":false}}`, "off", "temperature top_k", `null 1`},
@@ -168,7 +170,7 @@ func TestCacheBreakpoints(t *testing.T) {
 	Contains(t, string(sent(t, direct, long).body), hour)
 	Contains(t, string(sent(t, routed, long).body), hour)
 	Equal(t, sent(t, atOpenAI+`"id":"gpt-5"}`, long).field("prompt_cache_retention"), `"24h"`)
-	Equal(t, sent(t, atOpenAI+`"id":"gpt-6","compat":{"supportsExplicitPromptCacheMode":true}}`, long).field("prompt_cache_options"), `{"ttl":"30m"}`)
+	Equal(t, sent(t, atOpenAI+`"id":"gpt-6","compat":{"supportsExplicitPromptCacheMode":true}}`, long).field("prompt_cache_options"), `{"ttl":"12h"}`)
 
 	key := sent(t, chatAt("api.openai.com"), nil).field("prompt_cache_key")
 	Equal(t, JSON(sent(t, routed, history).Header.Get("X-Session-Id")), key)

@@ -49,7 +49,7 @@ func (h *Hub) failure(repo string, resp *http.Response) error {
 // askedWait returns how long the hub wants to be left alone. Every response has
 // a RateLimit header, such as `"api";r=0;t=55`. It counts only where no request remains.
 func askedWait(resp *http.Response) time.Duration {
-	wait := fault.RetryAfter(resp.Header)
+	wait := fault.FromResponse(resp).RetryAfter
 	if resp.StatusCode != http.StatusTooManyRequests {
 		return wait
 	}

@@ -124,7 +124,8 @@ func (c *conversation) limits(req *llm.Request) (limit, budget int) {
 
 func (c *conversation) addThinking(p wire.Params, req *llm.Request, budget int) {
 	version, claude := wire.Version(c.model.ID, "claude")
-	alwaysThinks := claude && (version == 0 || version >= 55 || strings.Contains(c.model.ID, "fable") || strings.Contains(c.model.ID, "mythos"))
+	isLatest := version == 0 || version >= 55
+	alwaysThinks := claude && (isLatest && !strings.Contains(c.model.ID, "haiku") || strings.Contains(c.model.ID, "fable") || strings.Contains(c.model.ID, "mythos"))
 	switch {
 	case !req.Model.Reasoning:
 	case budget > 0:

@@ -16,16 +16,20 @@ type event struct {
 	Index int   `json:"index"`
 	Block block `json:"content_block"`
 	Delta struct {
-		Text        string `json:"text"`
-		Thinking    string `json:"thinking"`
-		Signature   string `json:"signature"`
-		PartialJSON string `json:"partial_json"`
-		StopReason  string `json:"stop_reason"`
-		StopDetails struct {
-			Explanation string `json:"explanation"`
-		} `json:"stop_details"`
+		Text        string      `json:"text"`
+		Thinking    string      `json:"thinking"`
+		Signature   string      `json:"signature"`
+		PartialJSON string      `json:"partial_json"`
+		StopReason  string      `json:"stop_reason"`
+		StopDetails stopDetails `json:"stop_details"`
 	} `json:"delta"`
 	Usage usage `json:"usage"`
+}
+
+// stopDetails tell why a reply was refused.
+type stopDetails struct {
+	Category    string `json:"category"`
+	Explanation string `json:"explanation"`
 }
 
 type usage struct {
@@ -78,7 +82,7 @@ func (r reader) take(data []byte) error {
 		}
 	case "message_delta":
 		e.Usage.update(&r.Message.Usage)
-		r.stop(e.Delta.StopReason, e.Delta.StopDetails.Explanation)
+		r.stop(e.Delta.StopReason, e.Delta.StopDetails)
 	case "message_stop":
 		r.Complete = true
 	}
@@ -88,10 +92,11 @@ func (r reader) take(data []byte) error {
 // takeWhole reads the reply of a server that does not stream.
 func (r reader) takeWhole(data []byte) error {
 	var whole struct {
-		ID         string  `json:"id"`
-		Content    []block `json:"content"`
-		StopReason string  `json:"stop_reason"`
-		Usage      usage   `json:"usage"`
+		ID          string      `json:"id"`
+		Content     []block     `json:"content"`
+		StopReason  string      `json:"stop_reason"`
+		StopDetails stopDetails `json:"stop_details"`
+		Usage       usage       `json:"usage"`
 	}
 	if err := wire.Decode(data, &whole); err != nil {
 		return err
@@ -101,7 +106,7 @@ func (r reader) takeWhole(data []byte) error {
 	for _, b := range whole.Content {
 		r.start(b)
 	}
-	r.stop(whole.StopReason, "")
+	r.stop(whole.StopReason, whole.StopDetails)
 	return nil
 }
 
@@ -124,17 +129,19 @@ func (r reader) start(start block) (b *wire.Block) {
 	return b
 }
 
-func (r reader) stop(reason, explanation string) {
+func (r reader) stop(reason string, details stopDetails) {
 	if reason == "" {
 		return
 	}
 	r.Message.RawStopReason, r.Complete = reason, true
 	switch reason {
-	case "max_tokens":
+	case "max_tokens", "pause_turn", "compaction": // What has arrived is sound, but it is not all.
 		r.AtLimit = true
 	case "model_context_window_exceeded":
 		r.AtLimit, r.Failure = true, &llm.Error{Kind: llm.Overflow, Message: "the reply filled the context window"}
-	case "refusal":
-		r.Refuse(cmp.Or(explanation, reason))
+	case "refusal", "sensitive":
+		r.Refuse(cmp.Or(details.Explanation, details.Category, reason))
+	case "schema_enforcement_failed", "server_timeout": // The calls of such a reply must not run.
+		r.Break(reason)
 	}
 }

@@ -112,14 +112,15 @@ func (r *reply) settle() {
 
 func (r *reply) stop(reason string) {
 	r.Message.RawStopReason, r.Complete = reason, true
-	switch reason {
+	kind, _, _ := strings.Cut(reason, ":") // Gemini adds its own reason, as in "content_filter: SAFETY".
+	switch kind {
 	case "length", "model_length":
 		r.AtLimit = true
 	case "content_filter", "sensitive":
 		r.Refuse(reason)
 	case "model_context_window_exceeded":
 		r.Failure = &llm.Error{Kind: llm.Overflow, Message: "the reply filled the context window"}
-	case "error", "abort", "network_error", "insufficient_system_resource":
+	case "error", "abort", "network_error", "insufficient_system_resource", "function_call_filter":
 		r.Break(reason)
 	}
 }

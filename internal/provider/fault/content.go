@@ -33,7 +33,9 @@ const (
 )
 
 var (
-	noVision = []string{
+	// beyondContent are refusals of the model's conduct or of the account. No changed request is tried against them.
+	beyondContent = []string{misalignment, "pup_limited_disabled"}
+	noVision      = []string{
 		"image input is not supported", "image inputs are not supported", "image input not supported", "images are not supported",
 		"support image", "support vision", "support multimodal", "support multi-modal", "not a multimodal", "not multimodal",
 		"not a vision", "vision is not", "multimodal is not", "mmproj", "required for image input", "only supported by certain models",
@@ -64,7 +66,7 @@ func SuspectOf(err error) Suspect {
 	namesImage := says(message, aboutImages)
 	namesSize := e.Status == http.StatusRequestEntityTooLarge || says(message, tooLarge)
 	switch {
-	case e.Kind == llm.Quota, !mayBeForContent(e.Status):
+	case e.Kind == llm.Quota, says(message, beyondContent), !mayBeForContent(e.Status):
 		return NotContent
 	case namesSize && !strings.Contains(message, "token"):
 		return RequestSize

@@ -44,6 +44,8 @@ type errorBody struct {
 	Details  jsontext.Value `json:"details"`
 	Metadata jsontext.Value `json:"metadata"`
 	ResetsAt jsontext.Value `json:"resets_at"`
+	// Misalignment is OpenAI's account of why it stopped the model.
+	Misalignment jsontext.Value `json:"misalignment"`
 }
 
 func describe(body []byte) report {
@@ -67,6 +69,7 @@ func describe(body []byte) report {
 	}
 	r.addUpstream(e.Metadata)
 	r.addDelay(e.Details)
+	r.addExplanation(e.Misalignment)
 	return r
 }
 
@@ -109,6 +112,16 @@ func (r *report) addUpstream(metadata []byte) {
 	if jsonio.Unmarshal(metadata, &m) == nil && m.Raw != "" {
 		upstream := describe([]byte(m.Raw))
 		r.message, r.labels = r.message+": "+upstream.message, r.labels+upstream.labels
+	}
+}
+
+// addExplanation adds what OpenAI found wrong with the model's conduct.
+func (r *report) addExplanation(misalignment []byte) {
+	var m struct {
+		Explanation string `json:"detailed_explanation"`
+	}
+	if jsonio.Unmarshal(misalignment, &m) == nil && m.Explanation != "" {
+		r.message += " " + m.Explanation
 	}
 }
 

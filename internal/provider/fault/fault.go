@@ -21,6 +21,8 @@ const (
 	maxBody    = 64 << 10
 	maxMessage = 1000
 	concealed  = "[API key]"
+	// misalignment is OpenAI's code for a block on what the model was doing.
+	misalignment = "misalignment_policy_violation"
 )
 
 // Servers disagree on status codes, so the words of a message come first.
@@ -38,14 +40,16 @@ var (
 		"insufficient_quota", "exceeded your current quota", "billing", "budget has been", "budget exceeded", "budget_exceeded", "exceededbudget",
 		"exceeded budget", "over budget", "usage limit", "insufficient credit",
 		"insufficient balance", "credit balance", "usage_limit", "usage_not_included", "spend limit", "spend_limit", "spending limit",
-		"quota_exceeded", "key limit exceeded",
+		"quota_exceeded", "key limit exceeded", "credit_balance",
 	}
 	// daily limits are worded as rate limits, but no wait of minutes ends them.
 	daily    = []string{"perday", "per day", "per-day", "limit: 0,"}
 	declined = []string{
-		"content_filter", "content_policy", "content management policy", "content filtering policy", "invalid_prompt", "cyber_policy",
+		"content_filter", "content_policy", "content management policy", "content filtering policy", "invalid_prompt",
 		"usage policy", "was flagged", "data_inspection_failed", "content exists risk",
 	}
+	// policies are OpenAI's codes for a refusal. They hold whatever the status and the message are.
+	policies = []string{"cyber_policy", "bio_policy", misalignment, "policy_violation"}
 	// stale thinking was signed for another account, model or history.
 	stale = []string{
 		"`signature`", "thinking.signature", "thought signature", "thought_signature", "`thinking` block", "`redacted_thinking` block",
@@ -63,10 +67,12 @@ var (
 	// final are the labels of errors that need no status to be known for permanent.
 	final = []string{
 		"invalid_request", "badrequest", "bad_request", "validation", "invalid_argument", "invalidparameter", "invalid_parameter",
-		"authentication", "invalid_api_key", "permission", "not_found", "notfound", "not_supported", "invalid_image",
+		"authentication", "invalid_api_key", "permission", "not_found", "notfound", "not_supported", "data_residency", "image",
 	}
 	// throttled outweighs spent: a rate limit's message often links to the billing page.
 	throttled = []string{"rate limit", "rate_limit", "try again in", "retry in", "perminute", "per minute"}
+	// fleeting are the labels of errors that need no status to be known for transient.
+	fleeting = []string{"overloaded", "timeout", "flex_unavailable", "connection_failed"}
 	// garbled output may come out right the next time.
 	garbled = []string{"failed to parse input", "error parsing tool call", "context size has been exceeded"}
 	passing = []string{
@@ -80,7 +86,7 @@ var (
 func FromResponse(resp *http.Response) *llm.Error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxBody)) // the status alone will do
 	err := FromBody(resp.StatusCode, body)
-	err.RetryAfter = max(err.RetryAfter, RetryAfter(resp.Header))
+	err.RetryAfter = max(err.RetryAfter, retryAfter(resp.Header))
 	switch status := resp.StatusCode; {
 	case err.Kind != llm.Permanent:
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
@@ -112,6 +118,9 @@ func FromBody(status int, body []byte) *llm.Error {
 		message = fmt.Sprintf("%d: %s", status, cmp.Or(message, http.StatusText(status)))
 	}
 	message = cmp.Or(message, "the server reported an error without a reason")
+	if strings.Contains(report.labels, misalignment) && !strings.Contains(message, misalignment) {
+		message += " (" + misalignment + ")"
+	}
 	if kind == llm.Quota {
 		message += " (the account's quota is spent; add credit, wait for it to renew, or use another model)"
 	}
@@ -187,6 +196,8 @@ func classify(status int, message, labels string) llm.ErrorKind {
 	switch {
 	case unclear && says(message, garbled): // first, for it quotes the model
 		return llm.Erratic
+	case says(labels, policies), status < 500 && says(message, policies):
+		return llm.Refusal
 	case status == http.StatusRequestEntityTooLarge, status != http.StatusTooManyRequests && says(all, overflow):
 		return llm.Overflow
 	case strings.HasPrefix(message, "request too large for") && !says(all, daily): // than a whole minute's allowance
@@ -207,14 +218,13 @@ func classify(status int, message, labels string) llm.ErrorKind {
 		return llm.Transient
 	case !unclear, says(message, impossible), says(labels, final):
 		return llm.Permanent
-	case message == "", says(message, passing), strings.Contains(labels, "overloaded"):
+	case message == "", says(message, passing), says(labels, fleeting):
 		return llm.Transient
 	}
 	return llm.Erratic
 }
 
-// RetryAfter returns the wait that a response asks for, or zero.
-func RetryAfter(header http.Header) time.Duration {
+func retryAfter(header http.Header) time.Duration {
 	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
 		return wait
 	}

@@ -22,6 +22,11 @@ func (c *conversation) Path() string {
 }
 
 func (c *conversation) Body(req *llm.Request, _ http.Header) ([][]byte, error) {
+	return c.ResumeBody(req, "")
+}
+
+// ResumeBody implements [wire.Resumer]. The request is the same as before, but for the token.
+func (c *conversation) ResumeBody(req *llm.Request, token string) ([][]byte, error) {
 	c.flushImages()
 	config := wire.Params{}
 	if req.Model.MaxTokens > 0 {
@@ -32,6 +37,9 @@ func (c *conversation) Body(req *llm.Request, _ http.Header) ([][]byte, error) {
 	}
 	config.Sample(req)
 	p := wire.Params{"generationConfig": config}
+	if token != "" {
+		p["continuationToken"] = token
+	}
 	if req.NoCalls && len(req.Tools) > 0 {
 		p["toolConfig"] = wire.Params{"functionCallingConfig": wire.Params{"mode": "NONE"}}
 	}

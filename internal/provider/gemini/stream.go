@@ -19,6 +19,7 @@ type chunk struct {
 		} `json:"content"`
 		FinishReason  string `json:"finishReason"`
 		FinishMessage string `json:"finishMessage"`
+		Continuation  string `json:"continuationToken"`
 	} `json:"candidates"`
 	Feedback struct {
 		BlockReason string `json:"blockReason"`
@@ -31,11 +32,20 @@ type chunk struct {
 	} `json:"usageMetadata"`
 }
 
-type reader struct{ *wire.Reply }
+// reader reads the answer to one request, which may be only a part of the reply.
+type reader struct {
+	*wire.Reply
+	// earlier is the usage of the parts before this one.
+	earlier llm.Usage
+	// token is the latest continuation token. It can come before the finish reason.
+	token string
+}
 
-func (c *conversation) Reader(reply *wire.Reply) func([]byte) error { return reader{reply}.take }
+func (c *conversation) Reader(reply *wire.Reply) func([]byte) error {
+	return (&reader{Reply: reply, earlier: reply.Message.Usage}).take
+}
 
-func (r reader) take(data []byte) error {
+func (r *reader) take(data []byte) error {
 	var c chunk
 	if err := wire.Decode(data, &c); err != nil {
 		return err
@@ -45,9 +55,16 @@ func (r reader) take(data []byte) error {
 	}
 	r.Message.ResponseID = cmp.Or(r.Message.ResponseID, c.ID)
 	if u := c.Usage; u.Prompt > 0 {
-		r.Message.Usage = llm.Usage{Input: max(u.Prompt-u.Cached, 0), CacheRead: u.Cached, Output: u.Answer + u.Thoughts, Reasoning: u.Thoughts}
+		usage := r.earlier
+		if usage.Prompt() == 0 { // The prompt counts once, since the usage also tells how full the window is.
+			usage.Input = max(u.Prompt-u.Cached, 0)
+			usage.CacheRead = u.Cached
+		}
+		usage.Output += u.Answer + u.Thoughts
+		usage.Reasoning += u.Thoughts
+		r.Message.Usage = usage
 	}
-	if reason := c.Feedback.BlockReason; reason != "" {
+	if reason := c.Feedback.BlockReason; reason != "" && reason != "BLOCKED_REASON_UNSPECIFIED" && reason != "BLOCK_REASON_UNSPECIFIED" {
 		r.Message.RawStopReason, r.Complete = reason, true
 		r.Refuse(reason)
 	}
@@ -55,13 +72,14 @@ func (r reader) take(data []byte) error {
 		for _, p := range c.Candidates[0].Content.Parts {
 			r.takePart(p)
 		}
+		r.token = cmp.Or(c.Candidates[0].Continuation, r.token)
 		r.stop(c.Candidates[0].FinishReason, c.Candidates[0].FinishMessage)
 	}
 	return nil
 }
 
 // takePart joins a run of text or of thoughts into one block, up to a signature.
-func (r reader) takePart(p part) {
+func (r *reader) takePart(p part) {
 	if p.Call != nil {
 		b := r.Start(llm.Block{Type: llm.BlockToolCall, ID: p.Call.ID, Name: p.Call.Name, Signature: p.Signature})
 		r.Grow(b, string(wire.Arguments(p.Call.Arguments)))
@@ -82,7 +100,7 @@ func (r reader) takePart(p part) {
 	r.Grow(b, text)
 }
 
-func (r reader) stop(reason, explanation string) {
+func (r *reader) stop(reason, explanation string) {
 	explained := reason
 	if explanation != "" {
 		explained = fmt.Sprintf("%s: %.1000s", reason, explanation)
@@ -93,8 +111,17 @@ func (r reader) stop(reason, explanation string) {
 	case "STOP":
 	case "MAX_TOKENS":
 		r.AtLimit = true
-	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "MODEL_ARMOR":
+	case "CONTINUATION":
+		r.AtLimit = true // This stands if the rest cannot be asked for.
+		r.Resume = r.token
+	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR", "ESCALATION",
+		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
 		r.Refuse(explained)
+	case "PUP_LIMITED_DISABLED":
+		r.Failure = &llm.Error{Kind: llm.Refusal, Message: "Google has limited or disabled the account under its Prohibited Use Policy (" +
+			explained + "); ask Google to review that, or use another provider"}
+	case "MISSING_THOUGHT_SIGNATURE": // These words make the client ask again, with the earlier calls marked as unsigned.
+		r.Failure = &llm.Error{Message: "the server misses a thought signature in the history (" + explained + "); compact the session, or use another model"}
 	default: // such as MALFORMED_FUNCTION_CALL
 		r.Break(explained)
 	}

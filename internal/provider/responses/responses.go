@@ -25,7 +25,10 @@ func New(s *server.Server, opts Options) llm.Provider {
 	return &wire.Client{Server: s, Format: "Responses", Open: func(req *llm.Request) (wire.Conversation, error) {
 		c := &conversation{model: req.Model, opts: opts, server: s, ids: wire.CallIDs{Max: 64}}
 		c.compat = compat{DeveloperRole: !wire.SelfHosted(s), LongCache: true, Strict: true, MaxOutputTokens: !opts.Codex}
-		if c.compat.SendAffinity = true; wire.At(s.BaseURL(), "openrouter.ai") {
+		version, _ := wire.Version(req.Model.ID, "gpt")
+		c.compat.CacheOptions = version >= 56 && wire.At(s.BaseURL(), "api.openai.com")
+		c.compat.SendAffinity = true
+		if wire.At(s.BaseURL(), "openrouter.ai") {
 			c.compat.AffinityFormat = "openrouter"
 		}
 		if err := wire.ReadCompat(req.Model, &c.compat); err != nil {
@@ -81,7 +84,7 @@ func (c *conversation) Body(req *llm.Request, header http.Header) ([][]byte, err
 	switch {
 	case !c.opts.LongCache || !c.compat.LongCache || signedIn || c.opts.Codex:
 	case c.compat.CacheOptions:
-		p["prompt_cache_options"] = wire.Params{"ttl": "30m"}
+		p["prompt_cache_options"] = wire.Params{"ttl": "12h"}
 	default:
 		p["prompt_cache_retention"] = "24h"
 	}

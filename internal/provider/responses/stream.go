@@ -34,8 +34,11 @@ type response struct {
 		Input        int `json:"input_tokens"`
 		Output       int `json:"output_tokens"`
 		InputDetails struct {
-			Cached  int `json:"cached_tokens"`
-			Written int `json:"cache_write_tokens"`
+			Cached    int `json:"cached_tokens"`
+			Written   int `json:"cache_write_tokens"`
+			Lifetimes struct {
+				Long int `json:"ttl_12h_tokens"`
+			} `json:"cache_write_tokens_details"`
 		} `json:"input_tokens_details"`
 		OutputDetails struct {
 			Reasoning int `json:"reasoning_tokens"`
@@ -160,6 +163,7 @@ func (r *reader) end(resp response) error {
 	read, written := u.InputDetails.Cached, u.InputDetails.Written
 	r.Message.Usage = llm.Usage{
 		Input: max(u.Input-read-written, 0), CacheRead: read, CacheWrite: written, Output: u.Output, Reasoning: u.OutputDetails.Reasoning,
+		CacheWrite12h: min(u.InputDetails.Lifetimes.Long, written),
 	}
 	if fault.IsSet(resp.Error) {
 		return fault.FromBody(0, resp.Error)
@@ -186,7 +190,7 @@ func (r *reader) end(resp response) error {
 	switch reason {
 	case "", "completed": // llama-server says so even at a limit
 		r.AtLimit = r.limit > 0 && u.Output >= r.limit || r.window > 0 && u.Input+u.Output >= r.window
-	case "max_output_tokens", "incomplete":
+	case "max_output_tokens", "max_messages", "reasoning_deadline_exceeded", "incomplete":
 		r.AtLimit = true
 	case "content_filter":
 		r.Refuse(reason)

@@ -28,6 +28,15 @@ type Conversation interface {
 	Reader(reply *Reply) func(event []byte) error
 }
 
+// Resumer is a [Conversation] whose server may send one reply over several requests.
+type Resumer interface {
+	// ResumeBody is like Body, for the part of the reply that follows [Reply.Resume].
+	ResumeBody(req *llm.Request, token string) ([][]byte, error)
+}
+
+// mostParts ends a reply whose server always has more.
+const mostParts = 64
+
 // Client is an [llm.Provider] for an API that cannot continue a reply.
 type Client struct {
 	Server *server.Server
@@ -91,24 +100,48 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, memo *llm.Memo,
 	}
 	conv.added = len(req.Messages)
 
+	reply := new(Reply)
+	for range mostParts {
+		token := reply.Resume
+		if err := c.receivePart(ctx, conv.Conversation, req, reply, emit); err != nil {
+			return reply.Partial(), err
+		}
+		if reply.Resume == "" || reply.Resume == token { // The same token would only bring the same part.
+			break
+		}
+	}
+	reply.Emit = emit
+	return reply.Finish(req.Tokens, req.Model.ContextWindow)
+}
+
+// receivePart makes one request, and adds its answer to reply.
+func (c *Client) receivePart(ctx context.Context, conv Conversation, req *llm.Request, reply *Reply, emit func(llm.Delta)) error {
 	post, err := NewPost(ctx, c.Server, conv.Path(), req)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	body, err := conv.Body(req, post.Header)
+	var body [][]byte
+	if resumer, ok := conv.(Resumer); ok && reply.Resume != "" {
+		body, err = resumer.ResumeBody(req, reply.Resume)
+	} else {
+		body, err = conv.Body(req, post.Header)
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	x := Route{Server: c.Server, Format: c.Format, ModelID: req.Model.ID, Patience: Patience, Hosted: !SelfHosted(c.Server)}.Begin(ctx, emit)
 	defer x.End()
-	reply := &Reply{Emit: x.Emit}
-	if err = x.Send(post, body, reply, conv.Reader(reply)); err == nil && !reply.Complete {
-		err = ErrCut
+	reply.Emit = x.Emit
+	reply.Resume = ""
+	reply.Complete = false
+	reply.AtLimit = false
+	if err := x.Send(post, body, reply, conv.Reader(reply)); err != nil {
+		return err
 	}
-	if err != nil {
-		return reply.Partial(), err
+	if !reply.Complete {
+		return ErrCut
 	}
-	return reply.Finish(req.Tokens, req.Model.ContextWindow)
+	return nil
 }
 
 // SelfHosted goes by the address: no cloud service is reached without TLS.

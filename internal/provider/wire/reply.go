@@ -23,6 +23,8 @@ type Reply struct {
 	Complete, AtLimit bool
 	// Failure is set if the server's reason makes the reply no answer.
 	Failure error
+	// Resume is the token with which another request gets the rest of the reply. See [Resumer].
+	Resume string
 	// pieces counts the times that a block has grown.
 	pieces int
 }
