@@ -47,22 +47,29 @@ func (e *Entry) describe(ctx context.Context) {
 	info := e.source.server.Known()
 	offer := info.Offer(e.model.ID)
 	offer.ID = e.model.ID
-	model, callsTools := e.source.server.Describe(ctx, info.Kind, offer)
-	if e.model.Compat["thinkingFormat"] != nil { // the user's word beats what the template suggests
-		model.Compat = nil
-	}
-	e.model, e.described, e.toolless = e.source.Complete(model), true, !callsTools
+	found, callsTools := e.source.server.Describe(ctx, info.Kind, offer)
+	e.model = e.source.Complete(llm.Model{ID: found.ID, Input: found.Input})
+	e.described = true
+	e.toolless = !callsTools
+	e.offerLevels(e.source.server.Profile(found.ID).Thinking)
 }
 
-// Open returns what a session needs to use a model. A configured server is
-// recognized in the background.
+// offerLevels gives the model the thinking levels that its server has for it, below what the user has written.
+func (e *Entry) offerLevels(thinking server.Thinking) {
+	if e.model.Reasoning || !e.model.SaysReasoning {
+		e.model.Model = thinking.Offer(e.model.Model)
+	}
+}
+
+// Open returns what a session needs to use a model. It waits briefly for a
+// configured server to tell the model's thinking levels.
 func (c *Catalog) Open(ctx context.Context, e *Entry) (llm.Model, llm.Provider) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.spendKey(e.source)
 	if e.client == nil {
 		e.describe(ctx)
-		e.client = c.connect(e)
+		e.client = c.connect(ctx, e)
 		if ignored := IgnoredCompat(e.model.Model); len(ignored) > 0 {
 			c.Notify(fmt.Sprintf("These compat settings of %s have no effect in pith: %s.", e.model, strings.Join(ignored, ", ")))
 		}
@@ -73,7 +80,7 @@ func (c *Catalog) Open(ctx context.Context, e *Entry) (llm.Model, llm.Provider) 
 	return e.model.Model, e.client
 }
 
-func (c *Catalog) connect(e *Entry) llm.Provider {
+func (c *Catalog) connect(ctx context.Context, e *Entry) llm.Provider {
 	s := e.source
 	switch {
 	case s.server != nil:
@@ -82,6 +89,9 @@ func (c *Catalog) connect(e *Entry) llm.Provider {
 	case s.Cloud == nil && e.model.API == llm.APIChatCompletions && !chat.Hosted(e.model.BaseURL):
 		e.server = server.New(e.model.BaseURL, c.Client, s.credentials(e.model.Headers))
 		e.server.Survey()
+		if chat.Awaited(e.model.Model, e.server) {
+			e.offerLevels(e.server.AwaitProfile(ctx, e.model.ID).Thinking)
+		}
 	default:
 		client, err := provider.New(e.model.API, c.endpoint(e))
 		if err != nil {

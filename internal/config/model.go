@@ -16,6 +16,8 @@ type Model struct {
 	llm.Model
 	// Headers are all that a request needs: the model's over the provider's.
 	Headers map[string]Secret
+	// SaysReasoning is set if the user has written "reasoning", whether true or false.
+	SaysReasoning bool
 }
 
 type rawObject = map[string]json.RawMessage
@@ -43,6 +45,7 @@ func (m *Model) read(object jsonfile.Value, env Env, ignored *ignoredKeys) {
 			m.BaseURL = readBaseURL(v)
 		case "reasoning":
 			m.Reasoning = v.Bool()
+			m.SaysReasoning = true
 		case "thinkingLevelMap":
 			m.ThinkingLevelMap = merge(m.ThinkingLevelMap, readThinkingLevelMap(v))
 		case "input":

@@ -209,6 +209,7 @@ func (p Provider) readModel(entry jsonfile.Value, env Env, ignored *ignoredKeys)
 	own.read(entry, env, ignored)
 	m := p.Complete(own.Model)
 	m.Headers = merge(m.Headers, own.Headers)
+	m.SaysReasoning = m.SaysReasoning || own.SaysReasoning
 	return m
 }
 

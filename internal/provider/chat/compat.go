@@ -30,7 +30,7 @@ type compat struct {
 	ChatTemplateKwargs          jsonio.Object `json:"chatTemplateKwargs"`
 	ChatTemplateArgs            jsonio.Object `json:"chatTemplateArgs"`
 	ThinkingTokenBudgetField    string        `json:"thinkingTokenBudgetField"`
-	SupportsThinkingTokenBudget bool          `json:"supportsThinkingTokenBudget"`
+	SupportsThinkingTokenBudget *bool         `json:"supportsThinkingTokenBudget"`
 	VLLMPriority                *int          `json:"vllmPriority"`
 
 	wire.Affinity
@@ -47,6 +47,9 @@ type compat struct {
 	RequiresThoughtSignatures bool `json:"requiresThoughtSignatures"`
 	// ReasoningEffort is the word for each level but "off" that the model has none for.
 	ReasoningEffort string `json:"reasoningEffort"`
+
+	// FitThinkingLevels says that a word of the ThinkingLevelMap which is its level's name only offers that level.
+	FitThinkingLevels bool `json:"fitThinkingLevels"`
 
 	// vendor says that the defaults are those of a known service.
 	vendor bool

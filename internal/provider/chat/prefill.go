@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -30,31 +31,42 @@ func (c *Client) prepare(ctx context.Context, req *llm.Request, conv *conversati
 	if req.Prefill == nil {
 		return nil, nil
 	}
-	kind, err := c.kind(ctx)
-	if says := conv.compat.SupportsPrefill; says != nil {
-		kind, err = map[bool]server.Kind{true: server.LlamaCpp}[*says], nil
-	}
-	if err != nil {
+	_, err := c.kind(ctx)
+	way := c.server.Known().Traits(req.Model.ID).Prefill
+	if says := conv.compat.SupportsPrefill; says != nil && *says {
+		way = server.LlamaCpp.Traits().Prefill
+	} else if says != nil {
+		return nil, llm.ErrNoPrefill
+	} else if err != nil {
 		return nil, err
 	}
 	p := newPrefill(req.Prefill.Content)
-	p.params = params{"continue_final_message": true, "add_generation_prompt": false}
-	switch kind {
-	case server.LlamaCpp: // stock builds and the prefill fork each ignore the other's word
-		p.params["echo"], p.params["return_prefill"] = true, true
-		p.thinking.required, p.text.required = true, true
-	case server.VLLM:
-		p.params["echo"], p.text.required = true, true
-		fallthrough
-	case server.SGLang:
-		p.message.Content, p.message.ToolCallsRaw, p.parsesAlone = new(p.text.left), "", true
-	default:
+	// Without its thought, the model would think anew, and that would be joined to the old one.
+	if !way.Text || p.thinking.left != "" && !way.Thinking {
 		return nil, llm.ErrNoPrefill
+	}
+	p.params = params{}
+	maps.Copy(p.params, way.Params)
+	p.thinking.required = way.EchoesThinking
+	p.text.required = way.EchoesText
+	p.parsesAlone = way.ParsesAlone
+	if !way.Calls {
+		p.message.Content = new(p.text.left)
+		p.message.ToolCallsRaw = ""
+	}
+	if way.EchoesThinking && p.endsThought() {
+		p.message.Content = new("")
+		p.params["continue_final_message"] = "content"
 	}
 	if p.thinking.left+p.text.left+p.message.ToolCallsRaw == "" {
 		return nil, nil // only calls, which this server cannot take up
 	}
 	return p, nil
+}
+
+// endsThought reports whether the prefill is a whole thought, with the start of an answer that is still empty.
+func (p *prefill) endsThought() bool {
+	return p.thinking.left != "" && p.text.left == "" && p.content[len(p.content)-1].Type == llm.BlockText
 }
 
 // kind waits for the server to be recognized. It fails only if that may heal.

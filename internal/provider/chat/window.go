@@ -1,18 +1,12 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"
-)
-
-const (
-	ollamaCure   = "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more, or set num_ctx in a Modelfile."
-	lmStudioCure = "Load the model in LM Studio with a greater context length."
 )
 
 // checkWindow runs after a reply. It warns if the server has cut the prompt
@@ -28,33 +22,32 @@ func (c *Client) checkWindow(ctx context.Context, req *llm.Request, conv *conver
 
 	info := c.server.Known()
 	offer := info.Offer(req.Model.ID)
-	mayBeCured := (info.Kind == server.Ollama || info.Kind == server.LMStudio) && offer.Window > 0 && offer.Window < Cramped
-	if info.Kind != server.Other && offer.ID != "" && (!offer.Loaded || mayBeCured) {
-		c.server.Forget() // this request may have loaded the model, or loaded it anew
-		info, _ = c.server.Recognize(ctx)
+	traits := info.Traits(req.Model.ID)
+	mayBeCured := traits.Overflow == server.Cuts && offer.Window > 0 && offer.Window < Cramped
+	if offer.ID != "" && (traits.LoadsOnDemand && !offer.Loaded || mayBeCured) {
+		c.server.Forget()              // this request may have loaded the model, or loaded it anew
+		_, _ = c.server.Recognize(ctx) // what is known stands
 	} else if info.Kind == "" && tooFew && sent > 2*floor {
-		info, _ = c.server.Recognize(ctx)
+		_, _ = c.server.Recognize(ctx)
 	}
-	window := info.Offer(req.Model.ID).Window
+	traits = c.server.Known().Traits(req.Model.ID)
+	window := c.server.Window(req.Model.ID)
 	if window > 0 && window < req.Model.ContextWindow && c.firstTime("configured", req.Model) {
 		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf("%s is configured with a window of %d tokens, but the server has loaded %d, and that is what counts.",
 			req.Model, req.Model.ContextWindow, window)})
 	}
-	switch info.Kind {
-	case server.LlamaCpp, server.VLLM:
-		return // these refuse instead
-	case server.Ollama, server.LMStudio:
-	default:
-		tooFew = tooFew && counted >= floor
+	if traits.Overflow == server.Refuses || traits.Overflow == server.Reads {
+		return
 	}
+	tooFew = tooFew && (traits.Overflow == server.Cuts || counted >= floor)
 
 	warn := func(format string, args ...any) {
-		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf(format, args...) + " " + WindowCure(info.Kind)})
+		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf(format, args...) + " " + traits.WindowCure})
 	}
 	overfull := window > 0 && (counted >= window || counted > 0 && sent > window && counted < sent*7/8 || conv.countStalled(counted, window))
 	if overfull || tooFew && sent > window*3/4 {
 		warn("The server cut the prompt: it read only %d tokens of it, so the model has not seen all of this session.", counted)
-	} else if window > 0 && window < Cramped && info.Kind != server.SGLang && c.firstTime("cramped", req.Model) {
+	} else if window > 0 && window < Cramped && traits.Overflow == server.Cuts && c.firstTime("cramped", req.Model) {
 		warn("%s is loaded with a window of only %d tokens, beyond which the server can drop messages silently.", req.Model.ID, window)
 	}
 }
@@ -89,10 +82,4 @@ func (c *conversation) countStalled(counted, window int) bool {
 const Cramped = 8192
 
 // WindowCure says how to get a larger window from a kind of server.
-func WindowCure(kind server.Kind) string {
-	cures := map[server.Kind]string{
-		server.Ollama: ollamaCure, server.LMStudio: lmStudioCure,
-		server.LlamaCpp: "Start llama-server with -c 32768.", server.VLLM: "Start vLLM with --max-model-len 32768.",
-	}
-	return cmp.Or(cures[kind], "Give the model a larger context window. If this is Ollama: "+ollamaCure)
-}
+func WindowCure(kind server.Kind) string { return kind.Traits().WindowCure }

@@ -2,143 +2,134 @@ package server
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/pith/pith/llm"
 )
+
+// Profile is what a server says of one model.
+type Profile struct {
+	// Traits are those of the program that runs the model.
+	Traits   Traits
+	Thinking Thinking
+	// Sampling are the parameters that the model needs, and that the server would not apply by itself.
+	Sampling map[string]any
+
+	// told says that the server has answered, so that the rest is more than what is assumed.
+	told     bool
+	vision   bool
+	toolless bool
+	slots    int
+	template string
+	// window is set if the list of models does not have it.
+	window int
+}
+
+// assumed returns the profile of a model of which the server has said nothing.
+func assumed(traits Traits) Profile {
+	return Profile{Traits: traits, Thinking: traits.thinking, slots: max(traits.slots, 1)}
+}
+
+// profileOf asks the server, which is of this kind, about a model.
+func (s *Server) profileOf(ctx context.Context, kind Kind, offer Offer) Profile {
+	profile := assumed(kind.Traits())
+	profile.vision = offer.Vision
+	if describe := profile.Traits.describe; describe != nil {
+		describe(ctx, s, offer, &profile)
+	}
+	return profile
+}
+
+// description returns the inquiry about a model, and starts one unless there
+// has been one since the last [Server.Forget].
+func (s *Server) description(kind Kind, offer Offer) *inquiry[Profile] {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if q := s.descriptions[offer.ID]; q != nil {
+		return q
+	}
+	q := inquire(func(ctx context.Context) (Profile, error) {
+		profile := s.profileOf(ctx, kind, offer)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if profile.told { // otherwise an earlier answer stands, so that the prompt stays the same
+			s.profiles[offer.ID] = profile
+		}
+		return profile, nil
+	})
+	s.descriptions[offer.ID] = q
+	return q
+}
+
+// named returns the model that answers to id, under that very name.
+func (i Info) named(id string) Offer {
+	offer := i.Offer(id)
+	offer.ID = id
+	return offer
+}
+
+// Profile returns what is known of a model so far, at once.
+func (s *Server) Profile(modelID string) Profile {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	profile, ok := s.profiles[modelID]
+	if !ok {
+		profile = assumed(s.info.Kind.Traits())
+	}
+	profile.Thinking.refused = s.refused[modelID]
+	return profile
+}
+
+// AwaitProfile is [Server.Profile] after a brief wait for the server's answers. It loads nothing.
+func (s *Server) AwaitProfile(ctx context.Context, modelID string) Profile {
+	if info := s.Await(ctx); info.Kind != "" {
+		s.description(info.Kind, info.named(modelID)).waitBriefly(ctx)
+	}
+	return s.Profile(modelID)
+}
+
+// Prepare learns what is needed to make a model's first request like its later
+// ones. It is only for a model that is about to get a request, since it loads one
+// that cannot be described otherwise. Apart from that load, it waits only briefly.
+func (s *Server) Prepare(ctx context.Context, model llm.Model) {
+	s.noteWindow(model)
+	s.latest.Store(&model.ID)
+	info := s.Await(ctx)
+	load := info.Kind.Traits().load
+	// If the load fails, the request will find out why.
+	if load != nil && !info.Offer(model.ID).Loaded && !s.Profile(model.ID).told && load(ctx, s, model.ID) == nil {
+		s.Forget()
+	}
+	s.AwaitProfile(ctx, model.ID)
+}
+
+func (s *Server) noteWindow(model llm.Model) {
+	if model.ContextWindow > 0 {
+		s.statedWindows.Store(model.ID, true)
+	}
+}
 
 // Describe asks what a model can do, without loading it. The result's
 // ContextWindow stays zero: the window is the server's, and can change.
 // CallsTools is false only if the server says so.
 func (s *Server) Describe(ctx context.Context, kind Kind, offer Offer) (model llm.Model, callsTools bool) {
-	model, callsTools = llm.Model{ID: offer.ID, Input: []string{"text"}}, true
-	switch kind {
-	case LlamaCpp:
-		props := s.llamaProps(ctx, offer.ID)
-		offer.Vision = offer.Vision || props.Modalities.Vision
-		props.describeThinking(&model)
-	case Ollama:
-		var shown struct {
-			Capabilities []string `json:"capabilities"`
-		}
-		if s.ask(ctx, "/api/show", map[string]string{"model": offer.ID}, &shown) == nil && shown.Capabilities != nil {
-			offer.Vision = slices.Contains(shown.Capabilities, "vision")
-			callsTools = slices.Contains(shown.Capabilities, "tools")
-			if slices.Contains(shown.Capabilities, "thinking") {
-				offerLevels(&model, "off", "low", "medium", "high")
-				model.ThinkingLevelMap[llm.ThinkingOff] = new("none")
-			}
-		}
+	profile, err := s.description(kind, offer).wait(ctx)
+	if err != nil {
+		profile = assumed(kind.Traits())
 	}
-	if offer.Vision {
+	model = llm.Model{ID: offer.ID, Input: []string{"text"}}
+	if profile.vision || offer.Vision {
 		model.Input = append(model.Input, "image")
 	}
-	return model, callsTools
-}
-
-type llamaProps struct {
-	Settings struct {
-		Window int `json:"n_ctx"`
-	} `json:"default_generation_settings"`
-	Modalities struct {
-		Vision bool `json:"vision"`
-	} `json:"modalities"`
-	Slots    int    `json:"total_slots"`
-	Template string `json:"chat_template"`
-	Caps     struct {
-		EffortLevels []string `json:"reasoning_effort_levels"`
-		KeepsCalls   *bool    `json:"supports_tool_calls"`
-	} `json:"chat_template_caps"`
+	return profile.Thinking.Offer(model), !profile.toolless
 }
 
 // Slots returns how many conversations the server can work on at once, and keep in its cache.
 func (s *Server) Slots(ctx context.Context, modelID string) int {
-	const batching = 8
-	switch info, _ := s.Recognize(ctx); info.Kind { // of one that is not known, little is assumed
-	case LlamaCpp:
-		return max(s.llamaProps(ctx, modelID).Slots, 1)
-	case VLLM, SGLang:
-		return batching
-	}
-	return 1
+	return s.AwaitProfile(ctx, modelID).slots
 }
 
-// CheckTemplate fails if a llama-server says that a model would not see the calls that it has made.
-func (s *Server) CheckTemplate(ctx context.Context, model llm.Model) error {
-	if s.Known().Kind != LlamaCpp {
-		return nil
-	}
-	if keeps := s.llamaProps(ctx, model.ID).Caps.KeepsCalls; keeps == nil || *keeps {
-		return nil
-	}
-	return fmt.Errorf("the chat template of %s leaves tool calls out of the history, so the model may repeat them; "+
-		"choose another with /model, or start llama-server with a --chat-template-file that writes them", model)
-}
-
-// llamaProps is zero for a model that a router has not loaded.
-func (s *Server) llamaProps(ctx context.Context, modelID string) llamaProps {
-	var props llamaProps
-	if s.ask(ctx, "/props?autoload=false&model="+url.QueryEscape(modelID), nil, &props) != nil {
-		return llamaProps{}
-	}
-	return props
-}
-
-// describeThinking steers thinking through the template's variables, since
-// llama-server ignores reasoning_effort. The variables are the same whatever
-// the template, and whether or not it could be seen: a template ignores those
-// that it lacks, and the prompt must not change once a router loads the model.
-func (p llamaProps) describeThinking(model *llm.Model) {
-	levels := p.Caps.EffortLevels
-	if len(levels) == 0 && strings.Contains(p.Template, "reasoning_effort") {
-		levels = []string{"low", "medium", "high"}
-	}
-	if p.Template == "" { // whichever level a session has, it must be able to keep it
-		levels = []string{"off", "low", "medium", "high", "xhigh"}
-	} else if strings.Contains(p.Template, "enable_thinking") {
-		if len(levels) == 0 {
-			levels = []string{"medium"}
-		}
-		levels = append(levels, "off")
-	}
-	if len(levels) == 0 {
-		return
-	}
-	offerLevels(model, levels...)
-	model.Compat = map[string]json.RawMessage{
-		"thinkingFormat": json.RawMessage(`"chat-template"`),
-		"chatTemplateKwargs": json.RawMessage(`{"enable_thinking":{"$var":"thinking.enabled"},` +
-			`"reasoning_effort":{"$var":"thinking.effort","omitWhenOff":true}}`),
-	}
-}
-
-// offerLevels gives a model these thinking levels, and hides the others.
-func offerLevels(model *llm.Model, levels ...string) {
-	model.Reasoning = true
-	model.ThinkingLevelMap = map[llm.ThinkingLevel]*string{
-		llm.ThinkingOff: nil, llm.ThinkingMinimal: nil, llm.ThinkingLow: nil, llm.ThinkingMedium: nil, llm.ThinkingHigh: nil,
-	}
-	for _, level := range levels {
-		model.ThinkingLevelMap[llm.ThinkingLevel(level)] = &level
-	}
-}
-
-// Tokenize returns the tokens of the prompt that a llama-server would render
-// for a chat request, or nil.
-func (s *Server) Tokenize(ctx context.Context, modelID string, request json.RawMessage) []int {
-	var rendered struct {
-		Prompt string `json:"prompt"`
-	}
-	var answer struct {
-		Tokens []int `json:"tokens"`
-	}
-	if s.ask(ctx, "/apply-template", request, &rendered) != nil ||
-		s.ask(ctx, "/tokenize", map[string]string{"model": modelID, "content": rendered.Prompt}, &answer) != nil {
-		return nil
-	}
-	return answer.Tokens
+// Template returns the source of a model's chat template, or other text that
+// changes with it. It is empty if the server does not tell. It loads nothing.
+func (s *Server) Template(ctx context.Context, modelID string) string {
+	return s.AwaitProfile(ctx, modelID).template
 }

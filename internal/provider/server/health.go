@@ -3,9 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"net/http"
-	"net/url"
-	"strings"
 	"syscall"
 
 	"github.com/pith/pith/llm"
@@ -25,31 +22,40 @@ const (
 	Gone
 )
 
-// Check asks after a server that has gone silent. A llama-server that is told
-// to stop often closes its port and leaves its streams open for ever.
+// Check asks after a server that has gone silent. Only a server that is known to
+// answer it for free is asked for /health: LiteLLM runs every model for that.
 func (s *Server) Check(ctx context.Context, modelID string) Health {
-	var ignored any
-	err := s.ask(ctx, "/health", nil, &ignored)
-	if errors.Is(err, syscall.ECONNREFUSED) {
-		return Gone
+	check := s.Known().Traits(modelID).check
+	if check == nil {
+		check = checkAt("models")
 	}
-	if s.Known().Kind != LlamaCpp {
-		return Working
-	}
-	// Either of the following is a new process on the old one's port.
-	if e, ok := errors.AsType[*llm.Error](err); ok && e.Status == http.StatusServiceUnavailable && strings.Contains(e.Message, "Loading model") {
-		return Gone
-	}
-	var slots []struct {
-		Processing *bool `json:"is_processing"`
-	}
-	if s.ask(ctx, "/slots?autoload=false&model="+url.QueryEscape(modelID), nil, &slots) != nil || len(slots) == 0 {
-		return Working
-	}
-	for _, slot := range slots {
-		if slot.Processing == nil || *slot.Processing {
-			return Working
+	return check(ctx, s, modelID)
+}
+
+// checkAt returns a check that asks for a path, only to see whether the port is open.
+func checkAt(path string) func(context.Context, *Server, string) Health {
+	return func(ctx context.Context, s *Server, _ string) Health {
+		if errors.Is(s.ask(ctx, path, nil, new(any)), syscall.ECONNREFUSED) {
+			return Gone
 		}
+		return Working
 	}
-	return Idle
+}
+
+// Explain returns the failure of a request for a model, as it is to be understood from this server.
+func (s *Server) Explain(modelID string, err error) error {
+	failure, ok := errors.AsType[*llm.Error](err)
+	if !ok {
+		return err
+	}
+	explain := s.Known().Traits(modelID).explain
+	if explain == nil {
+		return err
+	}
+	explained := *failure
+	explain(&explained)
+	if explained.Kind == failure.Kind && explained.Message == failure.Message {
+		return err
+	}
+	return &explained
 }

@@ -1,65 +1,35 @@
 package server
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/pith/pith/llm"
 )
 
-// variantMark stands between a model's name and the window, in the name of a variant.
-const variantMark = "-pith-"
+// ollama is Ollama, through its OpenAI API. How it gets a window is in variant.go.
+func ollama() Traits {
+	return Traits{
+		Kind:           Ollama,
+		Provider:       string(Ollama),
+		ReasoningField: "reasoning",
+		Warms:          true,
+		RenderLoads:    true,
+		LoadsOnDemand:  true,
+		Overflow:       Cuts,
+		WindowCure:     "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more, or set num_ctx in a Modelfile.",
+		// Once a token is out, it sends an empty chunk in place of any error.
+		SilentFailure: &llm.Error{Kind: llm.Erratic, Message: "Ollama failed in the middle of the reply, and tells why only in its log; " +
+			"often the model wrote a call that it could not parse, or ran out of memory"},
 
-// wish is a window that the user wants for a model. Ollama's OpenAI API takes
-// none with a request, so requests go to a variant of the model: a few bytes on
-// the server that set num_ctx, and share the weights.
-type wish struct {
-	window int
-	// expected says that the server is probably Ollama, and so worth the wait to be sure.
-	expected bool
-	notify   func(string)
-	// refused is set if there can be no variant.
-	refused atomic.Bool
-
-	mu sync.Mutex
-	// name is what requests go to, once that is settled.
-	name string
-}
-
-// WantWindow has the model loaded with its ContextWindow, if the server turns out to be Ollama.
-func (s *Server) WantWindow(model llm.Model, notify func(string)) {
-	if model.ContextWindow == 0 {
-		return
+		thinking:  fieldThinking(),
+		recognize: recognizeOllama,
+		adjust:    markOllamaLoaded,
+		describe:  describeOllama,
+		render:    renderOnOllama,
 	}
-	expected := strings.Contains(strings.ToLower(model.Provider+s.baseURL), "ollama") || strings.Contains(s.baseURL+"/", ":11434/")
-	s.wishes.LoadOrStore(tagged(model.ID), &wish{window: model.ContextWindow, expected: expected, notify: notify})
-}
-
-// tagged returns a name as Ollama lists it.
-func tagged(id string) string {
-	if strings.Contains(id[strings.LastIndexByte(id, '/')+1:], ":") {
-		return id
-	}
-	return id + ":latest"
-}
-
-// original returns the name of the model that a variant was made from; any other name as it is.
-func original(name string) string {
-	if i := strings.LastIndex(name, variantMark); i > 0 {
-		if _, err := strconv.Atoi(name[i+len(variantMark):]); err == nil {
-			return name[:i]
-		}
-	}
-	return name
 }
 
 // ollamaLoaded is a row of Ollama's list of the models in memory.
@@ -68,31 +38,27 @@ type ollamaLoaded struct {
 	Window int    `json:"context_length"`
 }
 
-func (s *Server) inspectOllama(ctx context.Context, info *Info) bool {
+func recognizeOllama(ctx context.Context, s *Server, _ listing, info *Info) bool {
 	var running struct {
 		Models *[]ollamaLoaded `json:"models"`
 	}
 	if s.ask(ctx, "/api/ps", nil, &running) != nil || running.Models == nil {
 		return false
 	}
-	info.Kind, info.inMemory = Ollama, *running.Models
+	info.details = *running.Models
 	info.Models = slices.DeleteFunc(info.Models, func(o Offer) bool { return original(o.ID) != o.ID })
-	*info = s.withWindows(*info)
 	return true
 }
 
-// withWindows marks the models that Ollama has in memory the way that pith's
+// markOllamaLoaded marks the models that Ollama has in memory the way that pith's
 // next request needs them. For any other, that request will load it anew.
-func (s *Server) withWindows(info Info) Info {
-	if info.Kind != Ollama {
-		return info
-	}
-	info.Models = slices.Clone(info.Models)
+func markOllamaLoaded(s *Server, info *Info) {
+	inMemory, _ := info.details.([]ollamaLoaded)
 	for i := range info.Models {
 		offer := &info.Models[i]
 		offer.Loaded, offer.Window = false, 0
 		w := s.wishFor(offer.ID)
-		for _, loaded := range info.inMemory {
+		for _, loaded := range inMemory {
 			fits := loaded.Name == offer.ID
 			if w != nil && !w.refused.Load() {
 				fits = loaded.Name == w.variant(offer.ID) || fits && loaded.Window >= w.window
@@ -102,84 +68,111 @@ func (s *Server) withWindows(info Info) Info {
 			}
 		}
 	}
-	return info
 }
 
-func (s *Server) wishFor(id string) *wish {
-	stored, _ := s.wishes.Load(tagged(id))
-	w, _ := stored.(*wish)
-	return w
+// ollamaModel is the answer of /api/show.
+type ollamaModel struct {
+	Capabilities []string `json:"capabilities"`
+	// Thinking is nil in older versions. Its values are true, false and the names of efforts.
+	Thinking *struct {
+		Values []any `json:"values"`
+	} `json:"thinking"`
+	// Parameters has a name and a value on each line.
+	Parameters string         `json:"parameters"`
+	Metadata   map[string]any `json:"model_info"`
+	Template   string         `json:"template"`
+	Modelfile  string         `json:"modelfile"`
+	RemoteHost string         `json:"remote_host"`
 }
 
-func (w *wish) variant(id string) string { return fmt.Sprint(tagged(id), variantMark, w.window) }
+func describeOllama(ctx context.Context, s *Server, offer Offer, p *Profile) {
+	var model ollamaModel
+	if s.ask(ctx, "/api/show", map[string]string{"model": offer.ID}, &model) != nil {
+		return
+	}
+	p.told = true
+	p.Sampling = model.sampling()
+	p.template = model.templateText()
+	if model.Capabilities != nil {
+		p.vision = slices.Contains(model.Capabilities, "vision")
+		p.toolless = !slices.Contains(model.Capabilities, "tools")
+	}
+	if model.Capabilities != nil || model.Thinking != nil {
+		p.Thinking.addOptions(model.thinkingOptions())
+	}
+	if model.RemoteHost != "" { // it runs in Ollama's cloud, which counts each request
+		p.Traits.Warms = false
+		p.Traits.render = nil
+	}
+}
 
-// toVariant readdresses a request to the variant of its model, if there is to be
-// one. The model must be the first member of the body.
-func (s *Server) toVariant(req *http.Request) (*http.Request, error) {
-	if req.GetBody == nil {
-		return req, nil
+func (m ollamaModel) thinkingOptions() []string {
+	if m.Thinking == nil && slices.Contains(m.Capabilities, "thinking") {
+		return []string{"off", "low", "medium", "high"}
 	}
-	body, err := req.GetBody()
-	if err != nil {
-		return nil, err
+	if m.Thinking == nil {
+		return nil
 	}
-	defer body.Close()
-	const opening, longestName = `{"model":"`, 400
-	head, _ := io.ReadAll(io.LimitReader(body, longestName)) // it is in memory
-	rest, named := bytes.CutPrefix(head, []byte(opening))
-	id, _, _ := strings.Cut(string(rest), `"`)
-	w := s.wishFor(id)
-	if !named || w == nil {
-		return req, nil
-	}
-	name, err := s.grant(req.Context(), id, w)
-	if err != nil || name == id {
-		return req, err
-	}
-	readdressed := req.Clone(req.Context())
-	readdressed.ContentLength += int64(len(name) - len(id))
-	readdressed.GetBody = func() (io.ReadCloser, error) {
-		body, err := req.GetBody()
-		if err == nil {
-			_, err = io.CopyN(io.Discard, body, int64(len(opening+id)))
+	var options []string
+	for _, value := range m.Thinking.Values {
+		switch name, named := value.(string); {
+		case named:
+			options = append(options, name)
+		case value == true:
+			options = append(options, "on")
+		case value == false:
+			options = append(options, "off")
 		}
-		return io.NopCloser(io.MultiReader(strings.NewReader(opening+name), body)), err
 	}
-	readdressed.Body, err = readdressed.GetBody()
-	return readdressed, err
+	return options
 }
 
-// grant returns the name under which a model has the wished window, if it can.
-func (s *Server) grant(ctx context.Context, id string, w *wish) (string, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.name != "" {
-		return w.name, nil
+// sampling returns the temperature and top_p that Ollama's own API would use.
+// Its OpenAI API sets both to 1 unless the request has them.
+func (m ollamaModel) sampling() map[string]any {
+	sampling := map[string]any{}
+	if m.RemoteHost == "" {
+		sampling["temperature"] = 0.8
+		sampling["top_p"] = 0.9
 	}
-	if w.expected {
-		_, _ = s.Recognize(ctx) // if it is down, the request will find out
+	for name, key := range map[string]string{"temperature": "general.sampling.temp", "top_p": "general.sampling.top_p"} {
+		if value, ok := m.Metadata[key].(float64); ok {
+			sampling[name] = value
+		}
 	}
-	info := s.Known()
-	if info.Kind != Ollama || info.Offer(id).ID == "" || strings.HasSuffix(id, "cloud") {
-		return id, nil
+	for line := range strings.Lines(m.Parameters) {
+		name, text, _ := strings.Cut(strings.TrimSpace(line), " ")
+		value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if (name == "temperature" || name == "top_p") && err == nil && value >= 0 && value <= 100 {
+			sampling[name] = value
+		}
 	}
-	if slices.ContainsFunc(info.inMemory, func(l ollamaLoaded) bool { return l.Name == tagged(id) && l.Window >= w.window }) {
-		w.name = id
-		return id, nil
+	return sampling
+}
+
+// templateText adds the name of the built-in renderer, which many models have in place of a template.
+func (m ollamaModel) templateText() string {
+	for line := range strings.Lines(m.Modelfile) {
+		if strings.HasPrefix(line, "RENDERER ") {
+			return line + m.Template
+		}
 	}
-	// It is made again in each run, since the model may have been pulled anew.
-	create := map[string]any{"model": w.variant(id), "from": id, "parameters": map[string]int{"num_ctx": w.window}, "stream": false}
-	err := s.ask(ctx, "/api/create", create, new(any))
-	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status == 0 { // no answer is no refusal
+	return m.Template
+}
+
+func renderOnOllama(ctx context.Context, s *Server, _ string, request []byte) (string, error) {
+	// The limit is for a version that does not know the field, and so answers the request.
+	body, err := withFields(request, map[string]any{"_debug_render_only": true, "stream": false, "stream_options": nil, "max_tokens": 1})
+	if err != nil {
 		return "", err
 	}
-	if err != nil {
-		w.name = id
-		w.refused.Store(true)
-		w.notify(fmt.Sprintf("Ollama would not give %s a window of %d tokens (%v). Restart it with OLLAMA_CONTEXT_LENGTH=%[2]d.", id, w.window, err))
-		return id, nil
+	var answer struct {
+		Debug struct {
+			Prompt string `json:"rendered_template"`
+		} `json:"_debug_info"`
 	}
-	w.name = w.variant(id)
-	w.notify(fmt.Sprintf("For its window of %d tokens, Ollama runs %s as %s.", w.window, id, w.name))
-	return w.name, nil
+	if err := s.askAndLoad(ctx, "chat/completions", body, &answer); err != nil {
+		return "", err
+	}
+	return shown(answer.Debug.Prompt)
 }

@@ -17,8 +17,9 @@ import (
 )
 
 // UsualPorts are those of llama-server (single and router), Ollama, LM Studio,
-// vLLM and SGLang, in order of preference.
-var UsualPorts = []int{8080, 9931, 11434, 1234, 8000, 30000}
+// vLLM, SGLang and KoboldCpp, in order of preference. llama-swap and mlx-lm use the first.
+// LiteLLM's is left out, since its models may cost money.
+var UsualPorts = []int{8080, 9931, 11434, 1234, 8000, 30000, 5001}
 
 // UnknownOwner stands for the user of a port where the system does not tell.
 const UnknownOwner = -1

@@ -2,10 +2,11 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 
+	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/llm"
 )
 
@@ -17,45 +18,94 @@ var ErrNoRender = errors.New("the server does not show the prompt that it makes 
 // and with the server's [*llm.Error] if the template refuses the request.
 // A server with [Traits.RenderLoads] loads the model for it.
 func (s *Server) Render(ctx context.Context, modelID string, request []byte) (string, error) {
-	info, err := s.Recognize(ctx)
-	render := info.Traits(modelID).render
-	if err == nil && render == nil {
-		return "", ErrNoRender
-	}
-	prompt := ""
-	if err == nil {
-		prompt, err = render(ctx, s, modelID, request)
-	}
+	prompt, err := s.render(ctx, modelID, request)
 	if lacksRoute(err) {
 		return "", ErrNoRender
 	}
 	return prompt, err
 }
 
+func (s *Server) render(ctx context.Context, modelID string, request []byte) (string, error) {
+	info, err := s.Recognize(ctx)
+	if err != nil {
+		return "", err
+	}
+	render := info.Traits(modelID).render
+	if render == nil {
+		return "", ErrNoRender
+	}
+	return render(ctx, s, modelID, request)
+}
+
 // lacksRoute reports whether err comes from a server, or a proxy before it, that has no such path.
 func lacksRoute(err error) bool {
 	failure, ok := errors.AsType[*llm.Error](err)
-	return ok && (failure.Status == http.StatusNotFound || failure.Status == http.StatusMethodNotAllowed || failure.Status == http.StatusNotImplemented)
-}
-
-// Template returns the source of a model's chat template, or other text that
-// changes with it. It is empty if the server does not tell.
-func (s *Server) Template(ctx context.Context, modelID string) string {
-	info, _ := s.Recognize(ctx) // a server that is not known tells nothing
-	if template := info.Traits(modelID).template; template != nil {
-		return template(ctx, s, modelID)
+	if !ok {
+		return false
 	}
-	return ""
+	return failure.Status == http.StatusNotFound || failure.Status == http.StatusMethodNotAllowed || failure.Status == http.StatusNotImplemented
 }
 
-func renderOnLlama(ctx context.Context, s *Server, _ string, request []byte) (string, error) {
-	var rendered struct {
-		Prompt string `json:"prompt"`
+// withFields returns a request with some fields set, or taken out if their value is nil. The others keep their order.
+func withFields(request []byte, fields map[string]any) (jsonio.Object, error) {
+	var body jsonio.Object
+	if err := jsonio.Unmarshal(request, &body); err != nil {
+		return nil, fmt.Errorf("the request to render is not a JSON object: %w", err)
 	}
-	err := s.ask(ctx, "/apply-template?autoload=false", json.RawMessage(request), &rendered)
-	return rendered.Prompt, err
+	for name, value := range fields {
+		if value == nil {
+			body.Delete(name)
+		} else {
+			body.Set(name, jsonio.MustMarshal(value))
+		}
+	}
+	return body, nil
 }
 
-func llamaTemplate(ctx context.Context, s *Server, modelID string) string {
-	return s.llamaProps(ctx, modelID).Template
+// Tokenize returns the tokens of the prompt that the server would make of a chat request, or nil if it cannot tell.
+func (s *Server) Tokenize(ctx context.Context, modelID string, request []byte) []int {
+	tokenize := s.AwaitProfile(ctx, modelID).Traits.tokenize
+	if tokenize == nil {
+		return nil
+	}
+	tokens, _ := tokenize(ctx, s, modelID, request) // there are none after a failure
+	return tokens
+}
+
+// tokenizeChat is for a server whose /tokenize takes a chat request.
+func tokenizeChat(ctx context.Context, s *Server, _ string, request []byte) ([]int, error) {
+	body, err := withFields(request, map[string]any{"stream": nil, "stream_options": nil})
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		Tokens []int `json:"tokens"`
+	}
+	err = s.ask(ctx, "/tokenize", body, &answer)
+	return answer.Tokens, err
+}
+
+// renderThroughTokens is for a server that shows a prompt only as tokens, which it then spells out.
+func renderThroughTokens(ctx context.Context, s *Server, modelID string, request []byte) (string, error) {
+	tokens, err := tokenizeChat(ctx, s, modelID, request)
+	if err != nil {
+		return "", err
+	}
+	var spelled struct {
+		Prompt string `json:"prompt"` // vLLM
+		Text   string `json:"text"`   // SGLang
+	}
+	question := map[string]any{"model": modelID, "tokens": tokens, "skip_special_tokens": false}
+	if err := s.ask(ctx, "/detokenize", question, &spelled); err != nil {
+		return "", err
+	}
+	return shown(spelled.Prompt + spelled.Text)
+}
+
+// shown returns a prompt that a server has answered with. An empty one means that it did not understand the question.
+func shown(prompt string) (string, error) {
+	if prompt == "" {
+		return "", ErrNoRender
+	}
+	return prompt, nil
 }

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -13,6 +14,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pith/pith/internal/jsonio"
@@ -32,11 +34,25 @@ type Server struct {
 	client      *http.Client
 	credentials func(context.Context) (Credentials, error)
 
-	mu     sync.Mutex
-	info   Info
-	survey *survey // the latest, finished or not
+	mu   sync.Mutex
+	info Info
+	// profiles and refused are by the name of their model.
+	profiles map[string]Profile
+	refused  map[string]refusals
+	// survey and descriptions are the latest inquiries, finished or not.
+	survey       *inquiry[Info]
+	descriptions map[string]*inquiry[Profile]
+
+	// latest is the model that was last prepared for a request.
+	latest atomic.Pointer[string]
+	// justLoaded is the model that llama-swap has loaded for pith, until it has been described.
+	justLoaded atomic.Pointer[string]
+	// statedWindows has the names of the models whose window the user has stated.
+	statedWindows sync.Map
 	// wishes holds a [*wish] by the name of its model.
 	wishes sync.Map
+	// hubCache is set by [Server.ShareFiles].
+	hubCache atomic.Pointer[string]
 }
 
 // New returns the server whose API is at baseURL, without contacting it.
@@ -46,7 +62,14 @@ func New(baseURL string, client *http.Client, credentials func(context.Context) 
 	if own.CheckRedirect == nil {
 		own.CheckRedirect = stayOnHost
 	}
-	return &Server{baseURL: strings.TrimRight(baseURL, "/"), client: &own, credentials: credentials}
+	return &Server{
+		baseURL:      strings.TrimRight(baseURL, "/"),
+		client:       &own,
+		credentials:  credentials,
+		profiles:     map[string]Profile{},
+		refused:      map[string]refusals{},
+		descriptions: map[string]*inquiry[Profile]{},
+	}
 }
 
 // stayOnHost is needed since net/http passes on a key that is in any header but Authorization.
@@ -120,26 +143,62 @@ const (
 // ask makes a small request and decodes the answer: a POST if body is not nil,
 // else a GET.
 func (s *Server) ask(ctx context.Context, path string, body, answer any) error {
+	_, err := s.askWithHeader(ctx, path, body, answer)
+	return err
+}
+
+// askWithHeader is [Server.ask], and also returns the header of a successful response.
+func (s *Server) askWithHeader(ctx context.Context, path string, body, answer any) (http.Header, error) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	req, err := s.NewRequest(ctx, http.MethodGet, path)
+	req, err := s.newQuestion(ctx, path, body)
+	if err != nil {
+		return nil, err
+	}
+	return s.answer(req, answer)
+}
+
+// askAndLoad is [Server.ask] without a time limit, for a question that loads a model.
+// It goes to the model's variant, as a chat request does.
+func (s *Server) askAndLoad(ctx context.Context, path string, body, answer any) error {
+	req, err := s.newQuestion(ctx, path, body)
 	if err != nil {
 		return err
+	}
+	if body != nil {
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(jsonio.MustMarshal(body))), nil }
+	}
+	_, err = s.answer(req, answer)
+	return err
+}
+
+func (s *Server) newQuestion(ctx context.Context, path string, body any) (*http.Request, error) {
+	req, err := s.NewRequest(ctx, http.MethodGet, path)
+	if err != nil {
+		return nil, err
 	}
 	// A connection kept from an earlier question would outlive the server's
 	// listening socket, and so hide that the server is going down.
 	req.Close = true
 	if body != nil {
 		data := jsonio.MustMarshal(body)
-		req.Method, req.Body, req.ContentLength = http.MethodPost, io.NopCloser(bytes.NewReader(data)), int64(len(data))
+		req.Method = http.MethodPost
+		req.Body = io.NopCloser(bytes.NewReader(data))
+		req.ContentLength = int64(len(data))
 	}
+	return req, nil
+}
+
+func (s *Server) answer(req *http.Request, answer any) (http.Header, error) {
 	resp, err := s.Do(req)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer resp.Body.Close()
-	if err := jsonio.Read(io.LimitReader(resp.Body, maxAskReply), answer); err != nil {
-		return &llm.Error{Status: resp.StatusCode, Message: fault.Address(req.URL) + " does not answer as a model server does"}
+	body := bufio.NewReader(io.LimitReader(resp.Body, maxAskReply))
+	_, cause := body.Peek(1) // it is io.EOF for an empty body
+	if jsonio.Read(body, answer) != nil {
+		return resp.Header, &llm.Error{Status: resp.StatusCode, Cause: cause, Message: fault.Address(req.URL) + " does not answer as a model server does"}
 	}
-	return nil
+	return resp.Header, nil
 }

@@ -23,14 +23,14 @@ func TestServersAreRecognized(t *testing.T) {
 	}{
 		"llama-server": {
 			map[string]string{"/v1/models": file("llama-server/models.json"), "/props": file("llama-server/props.json")},
-			"{llama.cpp [{tiny true 32768 false}]}", "[off medium]"},
+			"{llama.cpp [{tiny true 32768 false}]}", "[off minimal low medium high xhigh]"},
 		"an older llama-server": {
 			map[string]string{"/v1/models": `{"data":[{"id":"m","owned_by":"llamacpp","meta":{"n_ctx_train":9}}]}`,
 				"/props": `{"default_generation_settings":{"n_ctx":4096},"chat_template":"{{ reasoning_effort }}"}`},
 			"{llama.cpp [{m true 4096 false}]}", "[low medium high]"},
 		"a llama.cpp router": {
 			map[string]string{"/v1/models": file("llama-router/models-loaded.json"), "/props": file("llama-router/props-model.json")},
-			"{llama.cpp [{tiny true 2048 false} {other false 0 false}]}", "[off medium]"},
+			"{llama.cpp [{tiny true 2048 false} {other false 0 false}]}", "[off minimal low medium high xhigh]"},
 		"Ollama": {
 			map[string]string{"/v1/models": file("ollama/models.json"), "/api/ps": file("ollama/ps-loaded.json"), "/api/show": file("ollama/show.json")},
 			"{ollama [{tiny:latest true 2048 false}]}", "[off low medium high]"},
@@ -38,9 +38,9 @@ func TestServersAreRecognized(t *testing.T) {
 			map[string]string{"/v1/models": file("ollama/models.json"), "/api/ps": file("ollama/ps-empty.json")},
 			"{ollama [{tiny:latest false 0 false}]}", "[off]"},
 		"vLLM": {
-			map[string]string{"/v1/models": `{"data":[{"id":"a/b","owned_by":"vllm","max_model_len":8192}]}`}, "{vllm [{a/b true 8192 false}]}", "[off]"},
+			map[string]string{"/v1/models": `{"data":[{"id":"a/b","owned_by":"vllm","max_model_len":8192}]}`}, "{vllm [{a/b true 8192 false}]}", "[off low medium high xhigh]"},
 		"SGLang": {
-			map[string]string{"/v1/models": `{"data":[{"id":"m","owned_by":"sglang","max_model_len":99}]}`}, "{sglang [{m true 99 false}]}", "[off]"},
+			map[string]string{"/v1/models": `{"data":[{"id":"m","owned_by":"sglang","max_model_len":99}]}`}, "{sglang [{m true 99 false}]}", "[off low medium high xhigh]"},
 		"LM Studio": {
 			map[string]string{
 				"/v1/models": `{"data":[{"id":"a","owned_by":"organization_owner"}]}`,

@@ -29,12 +29,14 @@ const maxEvent = 64 << 20
 // error: the caller looks at [Reply.Complete].
 func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take func([]byte) error) error {
 	post = post.WithContext(x.ctx)
-	// llama-server closes a connection after each stream, though it offers to keep
-	// it, and so fails a request that follows at once. Without TLS a new one is cheap.
-	kind := x.route.Server.Known().Kind
-	post.Close = SelfHosted(x.route.Server) && (kind == "" || kind == server.LlamaCpp)
+	// A request on a connection that the server has closed would fail. Without TLS a new one is cheap.
+	traits := x.route.Server.Known().Traits(x.route.ModelID)
+	post.Close = SelfHosted(x.route.Server) && traits.ClosesStreams
 	setBody(post, body)
-	err := x.receive(post, reply, take)
+	err := x.receive(post, traits, reply, take)
+	if err == nil && !reply.Complete && traits.SilentFailure != nil {
+		err = traits.SilentFailure
+	}
 	switch {
 	case x.parent.Err() != nil:
 		return x.parent.Err()
@@ -43,10 +45,10 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take fu
 	case err != nil && x.ctx.Err() != nil:
 		return context.Cause(x.ctx)
 	}
-	return fault.Redact(err, post)
+	return fault.Redact(x.route.Server.Explain(x.route.ModelID, err), post)
 }
 
-func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) error) error {
+func (x *Exchange) receive(post *http.Request, traits server.Traits, reply *Reply, take func([]byte) error) error {
 	resp, err := send(post, x.route.Server.Do)
 	if err != nil {
 		return err
@@ -54,7 +56,8 @@ func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) e
 	defer resp.Body.Close()
 	last := lastBytes{heard: &x.heard, kept: bounded.Tail{Max: 4 << 10}}
 	var stray strayLines
-	body := bufio.NewReader(io.TeeReader(resp.Body, io.MultiWriter(&last, &stray)))
+	progress := progressComments{traits.ProgressComment, x.Emit}
+	body := bufio.NewReader(io.TeeReader(resp.Body, io.MultiWriter(&last, progress, &stray)))
 	switch firstByte(body) {
 	case '<':
 		return fmt.Errorf("%s answers with a web page, not as a model server; check baseUrl", fault.Address(post.URL))
@@ -73,6 +76,7 @@ func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) e
 	taken, received := 0, 0
 	// unread is the latest data that was no JSON. If nothing else comes, it is the server's reason.
 	unread := ""
+	var banner server.Banner
 	// The added blank line brings out a last event that the server left open.
 	events := sse.Read(io.MultiReader(body, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: maxEvent})
 	for event, err := range events {
@@ -102,6 +106,8 @@ func (x *Exchange) receive(post *http.Request, reply *Reply, take func([]byte) e
 			return nil
 		case strings.EqualFold(event.Type, "error"):
 			return fault.FromBody(0, data)
+		case banner.Takes(data):
+			taken++
 		case bytes.HasPrefix(data, []byte("{")):
 			if err := takeEvent(data, reply, take); err != nil {
 				return err

@@ -1,0 +1,32 @@
+package chat
+
+import (
+	"context"
+
+	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/internal/provider/wire"
+	"github.com/pith/pith/llm"
+)
+
+// meet runs before each request. It learns what the server is and what the model
+// can do, unless that is known, so that the first request is like the later ones.
+func (c *Client) meet(ctx context.Context, model llm.Model, emit func(llm.Delta)) {
+	compat, err := c.compatOf(model)
+	if err != nil || c.hosted(compat) {
+		return
+	}
+	if !Awaited(model, c.server) {
+		c.server.Survey()
+		return
+	}
+	// The exchange only tells of the time that passes, which may be that of loading the model.
+	waiting := wire.Route{Server: c.server, Patience: c.patience, Hosted: true}.Begin(ctx, emit)
+	defer waiting.End()
+	c.server.Prepare(ctx, model)
+}
+
+// Awaited reports whether a model's server is worth a brief wait, to hear what it is.
+// One that has prices and is reached with TLS is a hosted service, though pith does not know it.
+func Awaited(model llm.Model, s *server.Server) bool {
+	return wire.SelfHosted(s) || model.Cost.Input == 0 && model.Cost.Output == 0
+}

@@ -1,0 +1,194 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/internal/provider/wire"
+	"github.com/pith/pith/llm"
+)
+
+// thinking is a request's thinking level in the provider's terms.
+type thinking struct {
+	on     bool
+	effort string // empty when off, unless the model has a word for that
+	// fitted says that pith has chosen the effort for this server, and not the user.
+	fitted bool
+	// budget is what the caller has set for the level.
+	budget int
+	// serverBudget goes into the server's own field for it. It is zero if the user has settled that.
+	serverBudget int
+}
+
+// thinkingOf fits a request's level to what the server says of the model. The user's settings come first.
+func thinkingOf(req *llm.Request, compat compat, steering server.Thinking) thinking {
+	level := cmp.Or(req.Thinking, llm.ThinkingOff)
+	t := thinking{on: wire.Thinks(req)}
+	if t.on {
+		t.effort = cmp.Or(compat.ReasoningEffort, string(level))
+		t.budget = besideAnswer(req, req.ThinkingBudget)
+	}
+	t.effort = wire.Effort(req, t.effort)
+	if !steering.Steers() || !req.Model.Reasoning {
+		return t
+	}
+
+	word := req.Model.ThinkingLevelMap[level]
+	usersWord := word != nil && (!compat.FitThinkingLevels || *word != string(level)) || t.on && compat.ReasoningEffort != ""
+	fit, effort := steering.Fit(level)
+	switch {
+	case usersWord:
+	case compat.ThinkingFormat == "":
+		t.on, t.effort, t.fitted = fit != llm.ThinkingOff, effort, true
+	case t.on && effort != "":
+		t.effort, t.fitted = effort, true
+	}
+
+	if samplesEffort(req) {
+		t.effort, t.fitted = "", false
+	}
+
+	if !t.on || compat.ThinkingTokenBudgetField != "" || compat.SupportsThinkingTokenBudget != nil {
+		return t
+	}
+	switch level {
+	case llm.ThinkingOff: // the model cannot do without
+		t.serverBudget = wire.Budget(&llm.Request{Thinking: fit})
+	case llm.ThinkingXHigh, llm.ThinkingMax:
+		t.serverBudget = req.ThinkingBudget
+	default:
+		t.serverBudget = wire.Budget(req)
+	}
+	t.serverBudget = besideAnswer(req, t.serverBudget)
+	return t
+}
+
+// sampled returns the value that the user's sampling parameters have for a request, or nil.
+func sampled(req *llm.Request, name string) json.RawMessage {
+	if value := req.Model.SamplingParamsByLevel[req.Thinking][name]; value != nil {
+		return value
+	}
+	return req.Model.SamplingParams[name]
+}
+
+// samplesEffort reports whether those parameters hold an effort, in either of the places where servers look for it.
+func samplesEffort(req *llm.Request) bool {
+	var variables jsonio.Object
+	_ = jsonio.Unmarshal(sampled(req, "chat_template_kwargs"), &variables) // there may be none
+	return sampled(req, "reasoning_effort") != nil || variables.Get("reasoning_effort") != nil
+}
+
+// besideAnswer returns as much of a budget as the model's output limit has room for.
+func besideAnswer(req *llm.Request, budget int) int {
+	const leastAnswer = 1024
+	if req.Model.MaxTokens == 0 {
+		return budget
+	}
+	return min(budget, max(req.Model.MaxTokens-leastAnswer, 0))
+}
+
+// addThinking adds the thinking level to a request's parameters, and to its template's variables.
+func (c *Client) addThinking(p, variables params, req *llm.Request, compat compat, steering server.Thinking) error {
+	t := thinkingOf(req, compat, steering)
+	t.addBudget(p, compat, steering)
+	if compat.ThinkingFormat == "" && steering.Steers() {
+		if !compat.SupportsReasoningEffort {
+			t.effort = ""
+		}
+		steering.Steer(p, variables, t.on, t.effort)
+		return nil
+	}
+
+	switch compat.ThinkingFormat {
+	case "", "openai":
+		switch {
+		case t.on || t.effort != "" || compat.vendor:
+		case steering.Steers():
+			_, word := steering.Fit(llm.ThinkingOff)
+			steering.Steer(p, variables, false, word)
+		default:
+			c.switchThinkingOff(p, variables)
+		}
+	case "qwen":
+		p["enable_thinking"] = t.on
+	case "zai", "deepseek", "ant-ling":
+		p["thinking"] = params{"type": "disabled"}
+		if t.on {
+			p["thinking"] = params{"type": "enabled"}
+		}
+	case "together":
+		p["reasoning"] = params{"enabled": t.on}
+	case "baseten":
+		p["chat_template_args"] = t.fill(params{}, compat.ChatTemplateArgs)
+	case "qwen-chat-template":
+		variables["enable_thinking"] = t.on
+		variables["preserve_thinking"] = true
+		return nil
+	case "chat-template":
+		t.fill(variables, compat.ChatTemplateKwargs)
+		return nil
+	case "openrouter":
+		p["reasoning"] = params{"effort": cmp.Or(t.effort, "none")}
+		return nil
+	case "string-thinking":
+		p["thinking"] = cmp.Or(t.effort, "none")
+		return nil
+	default:
+		return fmt.Errorf("%s has the unknown compat.thinkingFormat %q; see docs/providers.md for the known ones", req.Model, compat.ThinkingFormat)
+	}
+	if t.effort != "" && compat.SupportsReasoningEffort {
+		p["reasoning_effort"] = t.effort
+	}
+	return nil
+}
+
+func (t thinking) addBudget(p params, compat compat, steering server.Thinking) {
+	if t.serverBudget > 0 {
+		steering.Budget(p, t.serverBudget)
+	}
+	field := compat.ThinkingTokenBudgetField
+	if says := compat.SupportsThinkingTokenBudget; field == "" && says != nil && *says {
+		field = "thinking_token_budget"
+	}
+	if field != "" && t.budget > 0 {
+		p[field] = t.budget
+		steering.Close(p)
+	}
+}
+
+// switchThinkingOff is for a self-hosted server that pith does not recognize. Its
+// models think unless they are told not to, and only the address hints at how.
+func (c *Client) switchThinkingOff(p, variables params) {
+	switch base := c.server.BaseURL(); {
+	case strings.Contains(base, ":11434/"):
+		p["reasoning_effort"] = "none"
+	case strings.HasPrefix(base, "http://"):
+		variables["enable_thinking"] = false
+	}
+}
+
+// fill adds a template's variables to filled, and replaces each {"$var": NAME} among them.
+func (t thinking) fill(filled params, variables jsonio.Object) params {
+	for _, variable := range variables {
+		var ref struct {
+			Name        string `json:"$var"`
+			OmitWhenOff bool   `json:"omitWhenOff"`
+		}
+		switch {
+		case jsonio.Unmarshal(variable.Value, &ref) != nil || ref.Name == "":
+			filled[variable.Key] = json.RawMessage(variable.Value)
+		case ref.OmitWhenOff && !t.on:
+		case ref.Name == "thinking.enabled":
+			filled[variable.Key] = t.on
+		case ref.Name == "thinking.effort" && t.effort != "":
+			filled[variable.Key] = t.effort
+		case ref.Name == "thinking.budget" && t.budget > 0:
+			filled[variable.Key] = t.budget
+		}
+	}
+	return filled
+}

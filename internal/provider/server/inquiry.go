@@ -1,0 +1,44 @@
+package server
+
+import (
+	"context"
+	"time"
+)
+
+// briefWait is how long requests wait for the answer to one inquiry. After that they go out without it.
+const briefWait = 2500 * time.Millisecond
+
+// inquiry is a round of questions to the server, whose outcome many callers share.
+type inquiry[T any] struct {
+	started time.Time
+	done    chan struct{}
+	answer  T
+	err     error
+}
+
+// inquire runs ask in the background. No caller may cancel it, so each of its requests needs a timeout.
+func inquire[T any](ask func(context.Context) (T, error)) *inquiry[T] {
+	q := &inquiry[T]{started: time.Now(), done: make(chan struct{})}
+	go func() {
+		defer close(q.done)
+		q.answer, q.err = ask(context.Background())
+	}()
+	return q
+}
+
+// wait returns the outcome, unless ctx ends first.
+func (q *inquiry[T]) wait(ctx context.Context) (answer T, err error) {
+	select {
+	case <-ctx.Done():
+		return answer, ctx.Err()
+	case <-q.done:
+		return q.answer, q.err
+	}
+}
+
+// waitBriefly returns once the inquiry has ended, or has had its [briefWait].
+func (q *inquiry[T]) waitBriefly(ctx context.Context) {
+	ctx, cancel := context.WithDeadline(ctx, q.started.Add(briefWait))
+	defer cancel()
+	_, _ = q.wait(ctx) // the caller goes on with what is known
+}

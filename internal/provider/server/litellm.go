@@ -1,0 +1,135 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/provider/fault"
+	"github.com/pith/pith/llm"
+)
+
+const (
+	// liteLLMAlive costs nothing and needs no key, while /health runs every model behind the proxy.
+	liteLLMAlive = "/health/liveliness"
+	// liteLLMCreated is the time that LiteLLM gives for all models.
+	liteLLMCreated = 1677610602.0
+)
+
+// liteLLM is the LiteLLM proxy. Its models may cost money, so it gets no request but the user's.
+func liteLLM() Traits {
+	return Traits{
+		Kind:             LiteLLM,
+		Provider:         string(Other),
+		ChoiceCostsCache: true, // it does at Anthropic and on SGLang
+		WindowCure:       "Give the model a larger window on its server, and set max_input_tokens in its model_info.",
+
+		thinking:      fieldThinking(),
+		windowIsGuess: true,
+		recognize:     recognizeLiteLLM,
+		describe:      describeLiteLLM,
+		check:         checkAt(liteLLMAlive),
+		explain:       explainLiteLLM,
+	}
+}
+
+// liteLLMModel is one deployment in /model/info. What it supports is false or missing where LiteLLM does not know.
+type liteLLMModel struct {
+	Name   string `json:"model_name"`
+	Params struct {
+		Model   string `json:"model"`
+		APIBase string `json:"api_base"`
+	} `json:"litellm_params"`
+	Info struct {
+		Mode      string   `json:"mode"`
+		Window    float64  `json:"max_input_tokens"`
+		Vision    bool     `json:"supports_vision"`
+		Reasoning bool     `json:"supports_reasoning"`
+		Efforts   []string `json:"supported_reasoning_efforts"`
+	} `json:"model_info"`
+}
+
+// takesVariables reports whether the deployment is a server of the user's, to which unknown fields are passed on.
+func (m liteLLMModel) takesVariables() bool {
+	provider, _, _ := strings.Cut(m.Params.Model, "/")
+	return provider == "hosted_vllm" || provider == "openai" && strings.HasPrefix(m.Params.APIBase, "http://")
+}
+
+func recognizeLiteLLM(ctx context.Context, s *Server, list listing, info *Info) bool {
+	marked := slices.ContainsFunc(list.Data, func(m listed) bool { return m.Created == liteLLMCreated || m.MaxInputTokens > 0 })
+	if !list.ownedBy("openai") || !marked && !s.isLiteLLM(ctx) {
+		return false
+	}
+	var deployments struct {
+		Data []liteLLMModel `json:"data"`
+	}
+	_ = s.ask(ctx, "/model/info", nil, &deployments) // a key may be for the models alone
+	info.details = deployments.Data
+	for _, deployment := range deployments.Data {
+		i := slices.IndexFunc(info.Models, func(o Offer) bool { return o.ID == deployment.Name })
+		if i < 0 {
+			continue
+		}
+		if mode := deployment.Info.Mode; mode != "" && mode != "chat" && mode != "responses" {
+			info.Models = slices.Delete(info.Models, i, i+1)
+			continue
+		}
+		offer := &info.Models[i]
+		offer.Vision = offer.Vision || deployment.Info.Vision
+		if window := int(deployment.Info.Window); window > 0 && (offer.Window == 0 || window < offer.Window) {
+			offer.Window = window // a request may go to any deployment of the name
+		}
+	}
+	return true
+}
+
+func (s *Server) isLiteLLM(ctx context.Context) bool {
+	var answer string
+	return s.ask(ctx, liteLLMAlive, nil, &answer) == nil && strings.Contains(answer, "alive")
+}
+
+// refusalOfList returns the failure of the question for the models. A LiteLLM without
+// a database turns down a missing key with 500, and a wrong one with 400.
+func (s *Server) refusalOfList(ctx context.Context, err error) error {
+	failure, ok := errors.AsType[*llm.Error](err)
+	if !ok || failure.Status != http.StatusInternalServerError && failure.Status != http.StatusBadRequest || !s.isLiteLLM(ctx) {
+		return err
+	}
+	return &llm.Error{Status: http.StatusUnauthorized, Message: "LiteLLM does not list its models (" + failure.Message + "); check the API key"}
+}
+
+func describeLiteLLM(_ context.Context, s *Server, offer Offer, p *Profile) {
+	deployments, _ := s.Known().details.([]liteLLMModel)
+	i := slices.IndexFunc(deployments, func(m liteLLMModel) bool { return m.Name == offer.ID })
+	if i < 0 {
+		return
+	}
+	p.told = true
+	switch deployment := deployments[i]; {
+	case deployment.takesVariables():
+		p.Traits.TakesVariables = true
+		p.Thinking = templateThinking()
+	case len(deployment.Info.Efforts) > 0:
+		options := slices.Clone(deployment.Info.Efforts)
+		if slices.Contains(options, "none") {
+			options = append(options, "off")
+		}
+		p.Thinking.addOptions(options)
+	case deployment.Info.Reasoning:
+		p.Thinking.addOptions([]string{"off", "low", "medium", "high"})
+	}
+}
+
+// explainLiteLLM judges an error by the words of the model's own server. LiteLLM
+// calls every one that comes within a stream an APIConnectionError.
+func explainLiteLLM(failure *llm.Error) {
+	_, cause, wrapped := strings.Cut(failure.Message, "Exception - ")
+	if wrapped && failure.Kind == llm.Transient && failure.Status == http.StatusInternalServerError {
+		failure.Kind = fault.FromBody(failure.Status, []byte(cause)).Kind
+	}
+	if strings.Contains(failure.Message, "No connected db") {
+		failure.Message += " (check the API key)"
+	}
+}

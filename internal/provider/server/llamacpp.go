@@ -1,0 +1,212 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"syscall"
+
+	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/llm"
+)
+
+// llamaCpp is llama-server, with one model or as a router.
+func llamaCpp() Traits {
+	thinking := templateThinking()
+	// All builds know this field for the budget, and only the newer ones that for the message.
+	thinking.budget = func(params map[string]any, tokens int) { params["thinking_budget_tokens"] = tokens }
+	thinking.messageField = "reasoning_budget_message"
+	return Traits{
+		Kind:           LlamaCpp,
+		Provider:       string(LlamaCpp),
+		TakesVariables: true,
+		ReasoningField: "reasoning_content",
+		Params:         map[string]any{"return_progress": true},
+		Prefill: Prefill{
+			// Stock builds and the prefill fork each ignore the other's word for the echo.
+			Params: map[string]any{"continue_final_message": true, "add_generation_prompt": false, "echo": true, "return_prefill": true},
+			Text:   true, Thinking: true, Calls: true, EchoesText: true, EchoesThinking: true,
+		},
+		Warms:         true,
+		LoadsOnDemand: true,
+		Overflow:      Refuses,
+		WindowCure:    "Start llama-server with -c 32768.",
+		ClosesStreams: true, // though it offers to keep them
+
+		thinking:      thinking,
+		listsToAnyone: true,
+		recognize:     recognizeLlama,
+		describe:      describeLlama,
+		load:          loadOnRouter,
+		render:        renderOnLlama,
+		tokenize:      tokenizeOnLlama,
+		check:         checkLlama,
+	}
+}
+
+// unnamedLlama is a llama-server whose list of models a proxy has rewritten.
+func unnamedLlama() Traits {
+	traits := llamaCpp()
+	traits.recognize = func(ctx context.Context, s *Server, _ listing, info *Info) bool {
+		return len(info.Models) == 1 && s.takeOnlyModel(ctx, info)
+	}
+	return traits
+}
+
+func recognizeLlama(ctx context.Context, s *Server, list listing, info *Info) bool {
+	if !list.ownedBy("llamacpp") {
+		return false
+	}
+	for i, m := range list.Data {
+		_, routed := m.Status.(map[string]any)
+		info.Models[i].Loaded = info.Models[i].Loaded || !routed
+	}
+	info.anyName = len(info.Models) == 1
+	if info.anyName && info.Models[0].Window == 0 { // older builds do not list it
+		s.takeOnlyModel(ctx, info)
+	}
+	return true
+}
+
+// takeOnlyModel completes a server's one model from /props, and reports whether that told the window.
+func (s *Server) takeOnlyModel(ctx context.Context, info *Info) bool {
+	window := s.llamaProps(ctx, info.Models[0].ID).Settings.Window
+	if window == 0 {
+		return false
+	}
+	info.anyName = true
+	info.Models[0].Loaded = true
+	info.Models[0].Window = window
+	return true
+}
+
+type llamaProps struct {
+	Settings struct {
+		Window int `json:"n_ctx"`
+	} `json:"default_generation_settings"`
+	Modalities struct {
+		Vision bool `json:"vision"`
+	} `json:"modalities"`
+	Slots    int    `json:"total_slots"`
+	Template string `json:"chat_template"`
+	Caps     struct {
+		// Efforts leaves out those that render like an unknown word. Both lists are nil in older builds.
+		Efforts        []string `json:"reasoning_effort_levels"`
+		RefusedEfforts []string `json:"reasoning_effort_rejected"`
+		KeepsCalls     *bool    `json:"supports_tool_calls"`
+	} `json:"chat_template_caps"`
+}
+
+// llamaProps is zero for a model that a router has not loaded.
+func (s *Server) llamaProps(ctx context.Context, modelID string) llamaProps {
+	var props llamaProps
+	if s.ask(ctx, "/props?autoload=false&model="+url.QueryEscape(modelID), nil, &props) != nil {
+		return llamaProps{}
+	}
+	return props
+}
+
+func describeLlama(ctx context.Context, s *Server, offer Offer, p *Profile) {
+	props := s.llamaProps(ctx, offer.ID)
+	props.describe(ctx, s, offer.ID, p)
+	// The list of efforts came to llama-server after the message in a request did.
+	p.Thinking.CutsBare = p.told && props.Caps.Efforts == nil
+}
+
+// describe serves every program that has llama-server's /props.
+func (props llamaProps) describe(ctx context.Context, s *Server, modelID string, p *Profile) {
+	p.told = props.Settings.Window > 0 || props.Template != ""
+	p.vision = p.vision || props.Modalities.Vision
+	p.slots = max(props.Slots, 1)
+	p.template = props.Template
+	if props.Template == "" {
+		return
+	}
+	template := templateOn(ctx, s, p.Traits, modelID, props.Template)
+	if caps := props.Caps; len(caps.Efforts) > 0 && caps.RefusedEfforts != nil && !strings.Contains(props.Template, "no_think") {
+		template.told = &effortUse{own: caps.Efforts, refused: caps.RefusedEfforts, takesUnknown: !template.raisesOverEffort()}
+	}
+	template.describe(&p.Thinking)
+}
+
+// loadOnRouter asks in the way that a chat request does, so that a router which is not to load on demand does not.
+func loadOnRouter(ctx context.Context, s *Server, modelID string) error {
+	return s.askAndLoad(ctx, "/props?model="+url.QueryEscape(modelID), nil, new(any))
+}
+
+func renderOnLlama(ctx context.Context, s *Server, _ string, request []byte) (string, error) {
+	var rendered struct {
+		Prompt string `json:"prompt"`
+	}
+	if err := s.ask(ctx, "/apply-template?autoload=false", json.RawMessage(request), &rendered); err != nil {
+		return "", err
+	}
+	return shown(rendered.Prompt)
+}
+
+// ClosesThoughts reports whether a llama-server would go on after a thought that it is given, and told is whole.
+func (s *Server) ClosesThoughts(ctx context.Context, modelID string) bool {
+	const thought = "A whole thought."
+	request := map[string]any{
+		"model":                  modelID,
+		"messages":               []map[string]string{{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "", "reasoning_content": thought}},
+		"continue_final_message": "content",
+		"add_generation_prompt":  false,
+	}
+	prompt, _ := s.Render(ctx, modelID, jsonio.MustMarshal(request)) // a server that refuses it cannot
+	_, closing, found := strings.Cut(prompt, thought)
+	return found && strings.TrimSpace(closing) != ""
+}
+
+// checkLlama looks closely, since a llama-server that is told to stop often
+// closes its port and leaves its streams open for ever.
+func checkLlama(ctx context.Context, s *Server, modelID string) Health {
+	err := s.ask(ctx, "/health", nil, new(any))
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return Gone
+	}
+	// Either of the following is a new process on the old one's port.
+	if e, ok := errors.AsType[*llm.Error](err); ok && e.Status == http.StatusServiceUnavailable && strings.Contains(e.Message, "Loading model") {
+		return Gone
+	}
+	var slots []struct {
+		Processing *bool `json:"is_processing"`
+	}
+	if s.ask(ctx, "/slots?autoload=false&model="+url.QueryEscape(modelID), nil, &slots) != nil || len(slots) == 0 {
+		return Working
+	}
+	for _, slot := range slots {
+		if slot.Processing == nil || *slot.Processing {
+			return Working
+		}
+	}
+	return Idle
+}
+
+// CheckTemplate fails if a llama-server says that a model would not see the calls that it has made.
+func (s *Server) CheckTemplate(ctx context.Context, model llm.Model) error {
+	if s.Known().Kind != LlamaCpp {
+		return nil
+	}
+	if keeps := s.llamaProps(ctx, model.ID).Caps.KeepsCalls; keeps == nil || *keeps {
+		return nil
+	}
+	return fmt.Errorf("the chat template of %s leaves tool calls out of the history, so the model may repeat them; "+
+		"choose another with /model, or start llama-server with a --chat-template-file that writes them", model)
+}
+
+func tokenizeOnLlama(ctx context.Context, s *Server, modelID string, request []byte) ([]int, error) {
+	prompt, err := renderOnLlama(ctx, s, modelID, request)
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		Tokens []int `json:"tokens"`
+	}
+	err = s.ask(ctx, "/tokenize", map[string]string{"model": modelID, "content": prompt}, &answer)
+	return answer.Tokens, err
+}

@@ -1,0 +1,32 @@
+package server
+
+// sglang is SGLang.
+func sglang() Traits {
+	thinking := templateThinking()
+	thinking.inField = commonWord // gpt-oss takes only the field
+	// It counts on a server with --enable-strict-thinking, and the others ignore it.
+	thinking.budget = func(params map[string]any, tokens int) {
+		params["custom_params"] = map[string]any{"thinking_budget": tokens}
+	}
+	return Traits{
+		Kind:           SGLang,
+		Provider:       string(SGLang),
+		TakesVariables: true,
+		ReasoningField: "reasoning_content",
+		// It appends the content of the last message to the prompt, and drops its thinking.
+		Prefill: Prefill{
+			Params: map[string]any{"continue_final_message": true, "add_generation_prompt": false},
+			Text:   true, ParsesAlone: true,
+		},
+		Warms:            true,
+		ChoiceCostsCache: true,
+		WindowCure:       "Start SGLang with --context-length 32768.",
+
+		thinking:  thinking,
+		slots:     batching,
+		recognize: recognizeOwner("sglang"),
+		describe:  describeByRendering,
+		render:    renderThroughTokens,
+		tokenize:  tokenizeChat,
+	}
+}

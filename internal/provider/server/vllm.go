@@ -1,0 +1,39 @@
+package server
+
+import "context"
+
+// batching is how many conversations are given at once to a server that batches them.
+const batching = 8
+
+// vllm is vLLM.
+func vllm() Traits {
+	thinking := templateThinking()
+	// gpt-oss has no template there, and takes only the field. Older versions refuse the other words in it.
+	thinking.inField = commonWord
+	// The closing message is the server's, from --reasoning-config.
+	thinking.budget = func(params map[string]any, tokens int) { params["thinking_token_budget"] = tokens }
+	return Traits{
+		Kind:           VLLM,
+		Provider:       string(VLLM),
+		TakesVariables: true,
+		Prefill: Prefill{
+			Params: map[string]any{"continue_final_message": true, "add_generation_prompt": false, "echo": true},
+			Text:   true, Thinking: true, EchoesText: true, ParsesAlone: true,
+		},
+		Warms:      true,
+		Overflow:   Refuses,
+		WindowCure: "Start vLLM with --max-model-len 32768.",
+
+		thinking:  thinking,
+		slots:     batching,
+		recognize: recognizeOwner("vllm"),
+		describe:  describeByRendering,
+		render:    renderThroughTokens,
+		tokenize:  tokenizeChat,
+	}
+}
+
+// describeByRendering is for a server that does not show the source of its template.
+func describeByRendering(ctx context.Context, s *Server, offer Offer, p *Profile) {
+	p.told = templateOn(ctx, s, p.Traits, offer.ID, "").describe(&p.Thinking)
+}
