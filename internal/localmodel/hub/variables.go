@@ -54,3 +54,8 @@ func (v variables) token() token {
 	stored, _ := os.ReadFile(file) // Most models need no token.
 	return token{value: strings.TrimSpace(string(stored)), origin: file, remedy: "run hf auth login again, or set HF_TOKEN"}
 }
+
+// Cache returns the folder in which Hugging Face's tools keep their repositories, or "" if there can be none.
+func Cache(env func(string) string, home string) string {
+	return variables{env: env, home: home}.cache()
+}
