@@ -1,6 +1,7 @@
 package localmodel
 
 import (
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -79,7 +80,7 @@ func (d Device) findVendor() Vendor {
 }
 
 // loggedAsDiscrete reads what a backend has logged about the device with that number. Vulkan says whether
-// the memory is shared, and ROCm names the chip. The list of devices itself says neither.
+// the memory is shared, and ROCm names the chip. The list of devices itself says neither, and older builds log nothing.
 func loggedAsDiscrete(output, backend, number string) (discrete, logged bool) {
 	switch backend {
 	case "Vulkan":
@@ -90,14 +91,10 @@ func loggedAsDiscrete(output, backend, number string) (discrete, logged bool) {
 	case "ROCm":
 		line := regexp.MustCompile(`Device ` + number + `: .*, (gfx[0-9a-f]+)`)
 		match := line.FindStringSubmatch(output)
-		// Owners of an APU have it pose as gfx1030 or gfx1100, since ROCm supports few APUs.
-		if match != nil && match[1] != "gfx1030" && match[1] != "gfx1100" {
-			apu := regexp.MustCompile(`^gfx(90[29c]|1013|103[3567]|1103|11[57].)$`)
-			if apu.MatchString(match[1]) {
-				return false, true
-			}
-			card := regexp.MustCompile(`^gfx(90[68a]|9[45].|120.)$`)
-			return true, card.MatchString(match[1])
+		// With this variable an APU poses as a card, since ROCm supports few APUs.
+		if match != nil && os.Getenv("HSA_OVERRIDE_GFX_VERSION") == "" {
+			card := regexp.MustCompile(`^gfx(90[068a]|9[45].|101[012]|103[0124]|110[012]|120.)$`).MatchString(match[1])
+			return card, card
 		}
 	}
 	return false, false

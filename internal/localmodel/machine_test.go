@@ -59,7 +59,14 @@ func TestGPUsAreToldApartByName(t *testing.T) {
 	}
 }
 
+func TestAnAPUThatPosesAsACardIsIntegrated(t *testing.T) {
+	t.Setenv("HSA_OVERRIDE_GFX_VERSION", "11.0.0")
+	const log = "  Device 0: AMD Radeon 780M, gfx1100 (0x1100), VMM: no\n"
+	Equal(t, parseDevices(log + deviceList(deviceRow("ROCm0: AMD Radeon 780M", 16384)))[0].discrete, false)
+}
+
 func TestWhatABackendLogsBeatsTheName(t *testing.T) {
+	t.Setenv("HSA_OVERRIDE_GFX_VERSION", "")
 	for _, c := range []struct {
 		name, log, device string
 		discrete          bool
@@ -69,7 +76,7 @@ func TestWhatABackendLogsBeatsTheName(t *testing.T) {
 		{"another device's line", "ggml_vulkan: 0 = NVIDIA T4 (NVIDIA) | uma: 0 | fp16: 1", "Vulkan1: Intel(R) Graphics", false},
 		{"a card without a name", "  Device 0: AMD Radeon Graphics, gfx906:sramecc+:xnack- (0x906), VMM: no", "ROCm0: AMD Radeon Graphics", true},
 		{"an APU", "  Device 0: AMD Radeon(TM) Graphics, gfx1151 (0x1151), VMM: no", "ROCm0: AMD Radeon(TM) Graphics", false},
-		{"an APU that poses as a card", "  Device 0: AMD Radeon 780M, gfx1100 (0x1100), VMM: no", "ROCm0: AMD Radeon 780M", false},
+		{"a Radeon without a name", "  Device 0: AMD Radeon Graphics, gfx1100 (0x1100), VMM: no", "ROCm0: AMD Radeon Graphics", true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			devices := parseDevices(c.log + "\n" + deviceList(deviceRow(c.device, 16384)))
