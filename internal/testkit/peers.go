@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 )
@@ -13,41 +12,88 @@ import (
 // Peer is a real program that serves HTTP on a loopback port.
 type Peer struct {
 	// URL is the server's root.
-	URL  string
-	t    testing.TB
-	port string
-	new  func() *exec.Cmd
-	// Stop kills it, and waits for that.
+	URL string
+	// Home is the program's home and working directory.
+	Home string
+	// PID is the program's process while it runs.
+	PID int
+	// Stop ends the program, and waits for that.
 	Stop func()
+
+	t       testing.TB
+	port    string
+	command func(home, port string) *exec.Cmd
+	// stopSignal is a kill, unless the program must end children of its own.
+	stopSignal os.Signal
 }
 
+// startPeer starts a program on any free port.
 func startPeer(t testing.TB, command func(home, port string) *exec.Cmd) *Peer {
 	t.Helper()
-	NeedIsolation(t)
-	home, port := t.TempDir(), listenPort(t, nil)
-	p := &Peer{URL: "http://127.0.0.1:" + port, t: t, port: port, new: func() *exec.Cmd {
-		cmd := command(home, port)
-		cmd.Dir, cmd.Env = home, append(cmd.Env, "HOME="+home, "PATH="+os.Getenv("PATH"))
-		return cmd
-	}}
+	p := newPeer(t, "0", command)
 	p.Start()
 	return p
+}
+
+func newPeer(t testing.TB, port string, command func(home, port string) *exec.Cmd) *Peer {
+	t.Helper()
+	NeedIsolation(t)
+	port = listenPort(t, []string{"--port", port})
+	return &Peer{URL: "http://127.0.0.1:" + port, Home: t.TempDir(), t: t, port: port, command: command, stopSignal: os.Kill}
 }
 
 // Start starts the program, again after Stop, and waits until it listens.
 func (p *Peer) Start() {
 	p.t.Helper()
-	cmd := p.new()
+	log, err := os.Create(filepath.Join(p.t.TempDir(), "log"))
+	NoError(p.t, err)
+	defer log.Close()
+
+	cmd := p.command(p.Home, p.port)
+	cmd.Dir = p.Home
+	cmd.Env = append(cmd.Env, "HOME="+p.Home, "PATH="+os.Getenv("PATH"))
+	cmd.Stdout = log
+	cmd.Stderr = log
 	NoError(p.t, cmd.Start())
-	p.Stop = sync.OnceFunc(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait() // the outcome is in cmd.ProcessState
+	}()
+	p.PID = cmd.Process.Pid
+	p.Stop = func() { stopProcess(cmd.Process, p.stopSignal, exited) }
 	p.t.Cleanup(p.Stop)
-	for end := time.Now().Add(startTimeout); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", "127.0.0.1:"+p.port); err == nil {
-			_ = conn.Close()
-			return
+
+	timeout := time.After(startTimeout)
+	for !p.listens() {
+		select {
+		case <-exited:
+			p.t.Fatalf("%q did not start (%v):\n%s", cmd.Args, cmd.ProcessState, ReadFile(p.t, log.Name()))
+		case <-timeout:
+			p.t.Fatalf("%q does not listen after %v:\n%s", cmd.Args, startTimeout, ReadFile(p.t, log.Name()))
+		case <-time.After(20 * time.Millisecond):
 		}
 	}
-	p.t.Fatalf("%q does not listen", cmd.Args)
+}
+
+func (p *Peer) listens() bool {
+	conn, err := net.Dial("tcp", "127.0.0.1:"+p.port)
+	if err != nil {
+		return false
+	}
+	_ = conn.Close()
+	return true
+}
+
+// stopProcess sends a signal and waits for the process to exit. It kills one that takes too long.
+func stopProcess(process *os.Process, signal os.Signal, exited <-chan struct{}) {
+	_ = process.Signal(signal) // fails only if it has exited
+	select {
+	case <-exited:
+	case <-time.After(startTimeout):
+		_ = process.Kill()
+		<-exited
+	}
 }
 
 // Everything returns the path of MCP's reference server, which the test [Need]s.
