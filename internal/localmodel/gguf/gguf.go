@@ -23,6 +23,9 @@ type Header struct {
 // Architecture names the kind of model, such as "llama".
 func (h *Header) Architecture() string { return h.texts["general.architecture"] }
 
+// Text returns a string by its whole key, such as "tokenizer.chat_template", or "".
+func (h *Header) Text(key string) string { return h.texts[key] }
+
 // Number returns an integer of the architecture, such as "block_count", or zero.
 func (h *Header) Number(name string) uint64 { return h.numbers[h.Architecture()+"."+name] }
 
@@ -159,17 +162,11 @@ func (d *decoder) integer(size uint64) uint64 {
 	return binary.LittleEndian.Uint64(whole[:])
 }
 
-// text returns a string, or "" in place of a very long one, such as a chat template.
 func (d *decoder) text() string {
-	const longest = 1 << 10
-	length := d.integer(8)
-	text := ""
-	if length <= longest {
-		next, _ := d.in.Peek(int(length)) // skip reports what is missing
-		text = string(next)
-	}
-	d.skip(length)
-	return text
+	length := min(d.integer(8), mostHeaderBytes)
+	data, _ := io.ReadAll(io.LimitReader(d.in, int64(length))) // skip reports what is missing
+	d.skip(length - uint64(len(data)))
+	return string(data)
 }
 
 func (d *decoder) skip(size uint64) {

@@ -17,6 +17,7 @@ func TestHeaderOfAModel(t *testing.T) {
 	Equal(t, h.Number("block_count"), 3)
 	Equal(t, h.Number("absent"), 0)
 	Equal(t, h.Vocabulary(), 264)
+	Equal(t, h.Text("tokenizer.chat_template"), ReadFile(t, "../../testkit/tinymodel.jinja"))
 	Equal(t, slices.Contains(h.Tensors, "blk.2.nextn.eh_proj.weight"), true)
 }
 
