@@ -31,6 +31,7 @@ func (c *cli) root() verb {
 		{"mcp", "\tManage MCP servers.", nil, c.mcpVerbs()},
 		{"remove", "SOURCE\tRemove a package.", c.remove, nil},
 		{"trust", "[DIR]\tApprove a project's files.", c.trust, nil},
+		{"tune", "[MODEL]\tFind the fastest settings for a model that pith runs.", c.tune, nil},
 		{"update", "[SOURCE]\tUpdate packages.", c.update, nil},
 		{name: "uninstall", run: c.remove},
 		{name: "config", run: func(context.Context, []string) error {
