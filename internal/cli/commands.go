@@ -28,6 +28,7 @@ func (c *cli) root() verb {
 		(&envs{cli: c}).group(),
 		{"install", "SOURCE\tInstall a package of extensions, skills, prompts or themes.", c.install, nil},
 		{"list", "\tList the packages.", c.listPackages, nil},
+		{"llama", "\tInstall, update or remove llama.cpp.", nil, c.llamaVerbs()},
 		{"mcp", "\tManage MCP servers.", nil, c.mcpVerbs()},
 		{"remove", "SOURCE\tRemove a package.", c.remove, nil},
 		{"trust", "[DIR]\tApprove a project's files.", c.trust, nil},
