@@ -17,7 +17,7 @@ linters:
           deny:
             - { pkg: github.com/alecthomas/chroma/v2, desc: its tables take 20 ms at every start }
             - { pkg: github.com/alecthomas/chroma/v3/styles, desc: it builds every style at every start }
-            - { pkg: charm.land, desc: glamour and lipgloss work at init and catwalk is for the generator }
+            - { pkg: charm.land, desc: glamour and lipgloss work at init }
             - { pkg: github.com/charmbracelet/glamour, desc: it takes 24 ms at every start }
             - { pkg: github.com/charmbracelet/lipgloss, desc: it may start tmux at init }
             - { pkg: github.com/openai, desc: the SDKs of providers add megabytes and milliseconds }

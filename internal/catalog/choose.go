@@ -50,14 +50,14 @@ func (c *Catalog) Exact(ctx context.Context, provider, id string) (*Entry, error
 		if s.notReady() != nil {
 			return nil, nil
 		}
-		if entry := withID(c.cloudModels(ctx, s), id); entry != nil {
+		if entry := withID(c.cloudModels(ctx, s, id), id); entry != nil {
 			return entry, nil
 		}
 		return c.guess(s, id), nil
 	}
 	entry, err := c.await(ctx, provider, func(entries []*Entry) *Entry { return withID(entries, id) }, nil)
 	if entry == nil && err == nil && provider == "" {
-		entry = c.inClouds(ctx, func(entries []*Entry) *Entry { return withID(entries, id) })
+		entry = c.inClouds(ctx, func(entries []*Entry) *Entry { return withID(entries, id) }, id)
 	}
 	if entry == nil && provider != "" && cloud.Find(provider) == nil && cloud.Lacking(provider) == "" {
 		c.localMissing = true

@@ -75,13 +75,13 @@ const (
 
 func TestMatch(t *testing.T) {
 	for _, test := range []struct{ env, providers, pattern, want string }{
-		{anthropicKey + openRouter, "", "sonnet:high", "anthropic/claude-sonnet-5 high"},
-		{anthropicKey, "", "claude", "anthropic/claude-opus-5 "},
+		{anthropicKey + openRouter, "", "sonnet:high", "anthropic/claude-sonnet-5-6 high"},
+		{anthropicKey, "", "claude", "anthropic/claude-opus-5-6 "},
 		{anthropicKey, "", "Opus 4", "anthropic/claude-opus-4-8 "},
 		{openAI, "", "codex", "openai/gpt-5.3-codex "},
 		{openAI, "", "gpt-5", "openai/gpt-5 "},
 		{openAI, "", "gpt-4", "openai/gpt-4.1 "},
-		{anthropicKey, "", "Anthropic/haiku", "anthropic/claude-haiku-4-5-20251001 "},
+		{anthropicKey, "", "Anthropic/haiku", "anthropic/claude-haiku-5-5 "},
 		{anthropicKey, "", "anthropic/claude-next:low", "anthropic/claude-next low"},
 		{openRouter, "", "anthropic/claude-sonnet-4.6", "openrouter/anthropic/claude-sonnet-4.6 "},
 		{openRouter + anthropicKey, "", "openrouter/anthropic/claude-sonnet-5", "openrouter/anthropic/claude-sonnet-5 "},
@@ -89,21 +89,21 @@ func TestMatch(t *testing.T) {
 
 		{openRouter + openAI, boxUp, "qwen", "box/qwen3-coder "},
 		{openRouter + openAI, boxUp, "openai/gpt-oss-20b", "box/openai/gpt-oss-20b "},
-		{anthropicKey, boxUp, "sonnet", "anthropic/claude-sonnet-5 "},
-		{anthropicKey, boxDown, "anthropic/sonnet", "anthropic/claude-sonnet-5 "},
+		{anthropicKey, boxUp, "sonnet", "anthropic/claude-sonnet-5-6 "},
+		{anthropicKey, boxDown, "anthropic/sonnet", "anthropic/claude-sonnet-5-6 "},
 		{openRouter, boxDown, "qwen", "cannot list the models of box"},
 		{openAI, boxDown, "openai/gpt-oss-20b", "cannot list the models of box"},
 
 		{"", "", "anthropic/sonnet", "no credentials for anthropic: run pith auth login anthropic, or set ANTHROPIC_API_KEY"},
 		{"AZURE_OPENAI_API_KEY=z", "", "azure/gpt-5", "azure has no address: set AZURE_OPENAI_BASE_URL"},
 		{"HF_TOKEN=h", "", "kimi", "no model matches"},
-		{"HF_TOKEN=h", "", "huggingface/Kimi-K3", "huggingface/moonshotai/Kimi-K3:fireworks-ai "},
+		{"HF_TOKEN=h", "", "huggingface/Kimi-K3", "huggingface/moonshotai/Kimi-K3 "},
 		{"", "", "openai-codex/gpt-5", "use the provider openai"},
 		{"", `"anthropic": {"models": [{"id": "odd", "api": "pi-messages"}], "apiKey": "k"}`, "anthropic/odd", "which pith does not speak"},
 		{anthropicKey + "PI_DISABLE_CLOUD_PROVIDERS=1", "", "anthropic/sonnet", "unset PI_DISABLE_CLOUD_PROVIDERS"},
 		{anthropicKey + "PI_DISABLE_CLOUD_PROVIDERS=1", "", "sonnet", "there is no model to use"},
 
-		{"flag=k", boxUp, "anthropic/sonnet", "anthropic/claude-sonnet-5 "},
+		{"flag=k", boxUp, "anthropic/sonnet", "anthropic/claude-sonnet-5-6 "},
 		{"flag=k " + anthropicKey, "", "sonnet", "--api-key needs --model PROVIDER/ID"},
 		{"flag=k", boxUp, "openai/gpt-oss-20b", "add --provider"},
 	} {
@@ -122,8 +122,8 @@ func TestCloudNeverStandsInForAServer(t *testing.T) {
 	r := newRig(t, openRouter+anthropicKey, "")
 	entry, err := r.First(t.Context())
 	NoError(t, err)
-	Equal(t, entry.Model().String(), "anthropic/claude-opus-5")
-	Contains(t, r.notices.String(), "Using anthropic/claude-opus-5, with the credentials in ANTHROPIC_API_KEY.")
+	Equal(t, entry.Model().String(), "anthropic/claude-opus-5-6")
+	Contains(t, r.notices.String(), "Using anthropic/claude-opus-5-6, with the credentials in ANTHROPIC_API_KEY.")
 
 	_, err = r.Exact(t.Context(), "ollama", "gone")
 	NoError(t, err)
@@ -149,7 +149,7 @@ func TestLocalModelReadsNoCatalogue(t *testing.T) {
 
 func TestScope(t *testing.T) {
 	for providers, want := range map[string]string{
-		boxUp:   "box/qwen3-coder: anthropic/claude-sonnet-5:low anthropic/claude-fable-5: anthropic/claude-next:",
+		boxUp:   "box/qwen3-coder: anthropic/claude-sonnet-5:low anthropic/claude-fable-5-2: anthropic/claude-fable-5-1: anthropic/claude-fable-5: anthropic/claude-next:",
 		boxDown: "anthropic/claude-sonnet-5:low",
 	} {
 		var got []string
@@ -209,7 +209,7 @@ func TestSigningOutStopsAnOpenClient(t *testing.T) {
 	NoError(t, account.SaveKey(t.Context(), "k", []Variable{{"AWS_REGION", "eu-west-1"}}))
 	entry, err := r.First(t.Context())
 	NoError(t, err)
-	Equal(t, entry.Model().ID+" "+entry.Model().BaseURL, "eu.anthropic.claude-opus-5 https://bedrock-runtime.eu-west-1.amazonaws.com")
+	Equal(t, entry.Model().ID+" "+entry.Model().BaseURL, "eu.anthropic.claude-opus-5-5 https://bedrock-runtime.eu-west-1.amazonaws.com")
 	NoError(t, account.Forget(t.Context()))
 	_, err = entry.source.resolve(t.Context(), nil)
 	ErrorContains(t, err, "no credentials for amazon-bedrock")

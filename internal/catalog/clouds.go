@@ -54,10 +54,11 @@ func (c *Catalog) readyClouds() []*source {
 }
 
 // inClouds returns the first model that pick finds at a provider that may be used unnamed.
-func (c *Catalog) inClouds(ctx context.Context, pick func([]*Entry) *Entry) *Entry {
+// Named is as for [Catalog.offered].
+func (c *Catalog) inClouds(ctx context.Context, pick func([]*Entry) *Entry, named ...string) *Entry {
 	for _, s := range c.readyClouds() {
 		if !s.onRequest {
-			if entry := pick(c.cloudModels(ctx, s)); entry != nil {
+			if entry := pick(c.cloudModels(ctx, s, named...)); entry != nil {
 				return entry
 			}
 		}
@@ -76,18 +77,42 @@ func (c *Catalog) announced(e *Entry) *Entry {
 }
 
 // offered returns the models of a cloud provider as far as they are known without
-// asking it: first those of models.json, then the catalogue's.
-func (c *Catalog) offered(s *source) []*Entry {
+// asking it: first those of models.json, then the catalogue's. A retired model is
+// among them only once one of the named patterns has asked for it.
+func (c *Catalog) offered(s *source, named ...string) []*Entry {
 	if s.entries == nil {
 		s.entries = c.configured(s)
 		s.add(s.Cloud.Models(s.env)...)
 	}
+	for _, name := range named {
+		s.recall(name)
+	}
 	return s.entries
 }
 
+// recall adds the retired models that a pattern means: the one with that id, or those that fit it if no listed model does.
+func (s *source) recall(text string) {
+	p := parsePattern(text)
+	withoutProvider := parsePattern(strings.TrimPrefix(text, s.ID+"/"))
+	if p.exact(s.entries) != nil || withoutProvider.exact(s.entries) != nil {
+		return
+	}
+	var retired []*Entry
+	for _, model := range s.Cloud.Retired(s.env) {
+		if withID(s.entries, model.ID) == nil {
+			retired = append(retired, &Entry{model: s.Adopt(model), source: s, described: true})
+		}
+	}
+	if entry := cmp.Or(p.exact(retired), withoutProvider.exact(retired)); entry != nil {
+		s.entries = append(s.entries, entry)
+	} else if len(p.all(s.entries)) == 0 {
+		s.entries = append(s.entries, p.all(retired)...)
+	}
+}
+
 // cloudModels is offered, and asks a provider that has no catalogue.
-func (c *Catalog) cloudModels(ctx context.Context, s *source) []*Entry {
-	c.offered(s)
+func (c *Catalog) cloudModels(ctx context.Context, s *source, named ...string) []*Entry {
+	c.offered(s, named...)
 	if s.loaded || !s.Cloud.Lists {
 		return s.entries
 	}

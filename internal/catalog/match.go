@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -34,13 +35,20 @@ func (p pattern) exact(entries []*Entry) *Entry {
 }
 
 // find prefers the exact model. Of a server's others it takes the first, since
-// the loaded ones lead. Of a cloud's it takes the default, else the latest.
+// the loaded ones lead. Of a cloud's it takes the one that has this name after its
+// maker's, else the default, else the latest.
 func (p pattern) find(entries []*Entry) *Entry {
 	near := slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !e.Resembles(p.name) })
 	if exact := p.exact(entries); exact != nil || len(near) == 0 {
 		return exact
 	}
-	if near[0].source.Cloud == nil || near[0] == firstOf(near[0].source.entries) {
+	if near[0].source.Cloud == nil {
+		return near[0]
+	}
+	if named := first(near, func(e *Entry) bool { return strings.EqualFold(path.Base(e.model.ID), path.Base(p.name)) }); named != nil {
+		return named
+	}
+	if near[0] == firstOf(near[0].source.entries) {
 		return near[0]
 	}
 	return slices.MaxFunc(near, func(a, b *Entry) int { return strings.Compare(recency(a.model.ID), recency(b.model.ID)) })
@@ -94,7 +102,7 @@ func (c *Catalog) Match(ctx context.Context, provider, text string) (Choice, err
 		named = nil
 	}
 	if named != nil && (c.APIKey != "" || named.notReady() == nil) {
-		if len(c.sources) == 0 && c.APIKey != "" || parsePattern(rest).find(c.offered(named)) != nil {
+		if len(c.sources) == 0 && c.APIKey != "" || parsePattern(rest).find(c.offered(named, p.name)) != nil {
 			return c.matchAt(ctx, named, rest)
 		}
 		if c.APIKey != "" {
@@ -160,7 +168,7 @@ func (c *Catalog) matchLocal(ctx context.Context, provider, text string, stalled
 // matchCloud looks for a model at all the providers that there are credentials for.
 func (c *Catalog) matchCloud(ctx context.Context, text string) (Choice, error) {
 	p := parsePattern(text)
-	entry := c.inClouds(ctx, p.exact)
+	entry := c.inClouds(ctx, p.exact, p.name)
 	if entry == nil {
 		if named, rest := c.cloudPrefix(text); named != nil {
 			return c.matchAt(ctx, named, rest)
@@ -185,7 +193,8 @@ func (c *Catalog) matchAt(ctx context.Context, s *source, text string) (Choice, 
 	if err := s.notReady(); err != nil {
 		return Choice{}, err
 	}
-	p, entries := parsePattern(text), c.cloudModels(ctx, s)
+	p := parsePattern(text)
+	entries := c.cloudModels(ctx, s, p.name)
 	if rest, ok := strings.CutPrefix(text, s.ID+"/"); ok && p.exact(entries) == nil {
 		p = parsePattern(rest)
 	}
@@ -252,7 +261,7 @@ func (c *Catalog) Scope(ctx context.Context, patterns []string) []Choice {
 func (c *Catalog) scopeInCloud(ctx context.Context, p pattern, sure bool) []*Entry {
 	named, id := c.cloudPrefix(p.name)
 	if c.spendKey(named); named != nil && named.notReady() == nil {
-		matches := p.all(c.cloudModels(ctx, named))
+		matches := p.all(c.cloudModels(ctx, named, p.name))
 		if len(matches) == 0 && sure && !strings.ContainsAny(id, "*?[") {
 			return []*Entry{c.guess(named, id)}
 		}
@@ -264,7 +273,7 @@ func (c *Catalog) scopeInCloud(ctx context.Context, p pattern, sure bool) []*Ent
 	var entries []*Entry
 	for _, s := range c.readyClouds() {
 		if !s.onRequest {
-			entries = append(entries, c.cloudModels(ctx, s)...)
+			entries = append(entries, c.cloudModels(ctx, s, p.name)...)
 		}
 	}
 	return p.all(entries)

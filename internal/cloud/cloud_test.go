@@ -30,7 +30,7 @@ func TestEveryModelIsUsable(t *testing.T) {
 		if len(models) == 0 || p.KeyVar+p.BearerVar == "" {
 			t.Errorf("%s has no model or no variable", p.ID)
 		}
-		for _, m := range models {
+		for _, m := range append(models, p.Retired(env(""))...) {
 			m.API = p.API(m.ID)
 			_, err := provider.New(m.API, provider.Endpoint{})
 			if cost := m.Cost; err != nil || m.MaxTokens >= m.ContextWindow || cost.CacheRead > cost.Input || cost.CacheWrite < cost.Input ||
@@ -40,7 +40,8 @@ func TestEveryModelIsUsable(t *testing.T) {
 		}
 	}
 	files, _ := filepath.Glob("models/*.json")
-	for _, file := range files {
+	retired, _ := filepath.Glob("models/retired/*.json")
+	for _, file := range append(files, retired...) {
 		if cloud.Find(strings.TrimSuffix(filepath.Base(file), ".json")) == nil {
 			t.Errorf("%s belongs to no provider", file)
 		}
@@ -60,13 +61,13 @@ func TestThinkingLevels(t *testing.T) {
 		"github-copilot/claude-sonnet-4.6":              "off low medium high max",
 		"amazon-bedrock/global.anthropic.claude-opus-5": "off low medium high xhigh max",
 		"openai/gpt-5":                                  "minimal low medium high",
-		"openai/gpt-5.2":                                "off low medium high",
+		"openai/gpt-5.2":                                "off low medium high xhigh",
 		"openai/gpt-5.2-codex":                          "low medium high",
 		"openai/o3":                                     "low medium high",
 		"openai/gpt-4.1":                                "off",
 		"google/gemini-3-pro-preview":                   "low high",
 		"google/gemini-2.5-flash":                       "off minimal low medium high",
-		"deepseek/deepseek-v4-pro":                      "off low high max",
+		"deepseek/deepseek-v4-pro":                      "off high max",
 		"groq/openai/gpt-oss-120b":                      "low medium high",
 	} {
 		Equal(t, name+fmt.Sprint(model(name).ThinkingLevels()), name+"["+want+"]")
@@ -85,6 +86,44 @@ func TestPrices(t *testing.T) {
 		long := r.Price(llm.Usage{Input: 1e6, Output: 1e6})
 		Equal(t, fmt.Sprint(r.Input, r.Output, r.CacheRead, r.CacheWrite, "; ", long.Input, long.Output), want)
 	}
+}
+
+func TestTheNewestModels(t *testing.T) {
+	const alwaysThinks = "[low medium high xhigh max]"
+	for name, want := range map[string]string{
+		"anthropic/claude-opus-5-6":                       "1000000 4 20 " + alwaysThinks,
+		"anthropic/claude-sonnet-5-6":                     "1000000 2 10 " + alwaysThinks,
+		"anthropic/claude-opus-5-5":                       "1000000 4 20 " + alwaysThinks,
+		"anthropic/claude-haiku-5-5":                      "1000000 0.1 0.5 [off low medium high xhigh max]",
+		"anthropic/claude-mythos-5-2":                     "1000000 8 40 " + alwaysThinks,
+		"anthropic/claude-sonnet-4-6":                     "1000000 3 15 [off low medium high max]",
+		"google-vertex/claude-opus-5-5":                   "1000000 4 20 " + alwaysThinks,
+		"amazon-bedrock/us.anthropic.claude-opus-5-5":     "1000000 4.4 22 " + alwaysThinks,
+		"amazon-bedrock/global.anthropic.claude-opus-5-5": "1000000 4 20 " + alwaysThinks,
+		"openai/gpt-6-astra":                              "922000 10 50 " + alwaysThinks,
+		"openai/gpt-6-luna":                               "922000 0.1 0.5 [off low medium high xhigh max]",
+		"openai/gpt-6.2-sol":                              "922000 2 10 " + alwaysThinks,
+		"openai/gpt-5.4-mini":                             "272000 0.75 4.5 [off low medium high xhigh]",
+		"vercel-ai-gateway/openai/gpt-6.2-sol":            "1050000 2 10 " + alwaysThinks,
+		"google/gemini-4-carbon":                          "1048576 4 20 [low medium high]",
+		"google/gemini-2.5-pro":                           "1048576 1.25 10 [minimal low medium high]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := model(name)
+			Equal(t, fmt.Sprint(m.ContextWindow, m.Cost.Input, m.Cost.Output, m.ThinkingLevels()), want)
+		})
+	}
+}
+
+func TestADefaultIsNotRetired(t *testing.T) {
+	for _, p := range cloud.Providers {
+		id := p.Models(env(""))[0].ID
+		if slices.ContainsFunc(p.Retired(env("")), func(m llm.Model) bool { return m.ID == id }) {
+			t.Errorf("%s starts with %s", p.ID, id)
+		}
+	}
+	Equal(t, cloud.Find("openai").Models(env(""))[0].ID, "gpt-6.2-sol")
+	Equal(t, cloud.Find(cloud.Bedrock).Models(env("AWS_REGION=us-gov-west-1"))[0].ID, "us-gov.anthropic.claude-opus-5-5")
 }
 
 func TestUnknownModelTakesAfterItsRelative(t *testing.T) {
@@ -119,8 +158,8 @@ func TestAddresses(t *testing.T) {
 		got, _ := cloud.VertexProject(env("GCLOUD_PROJECT=p GOOGLE_CLOUD_LOCATION=" + location))
 		Equal(t, got, "https://"+host+".googleapis.com/v1/projects/p/locations/"+location)
 	}
-	Equal(t, cloud.Find(cloud.Bedrock).Models(env("AWS_REGION=eu-west-1"))[0].ID, "eu.anthropic.claude-opus-5")
-	Equal(t, cloud.Find(cloud.Bedrock).Models(env("AWS_REGION=ap-south-1"))[0].ID, "global.anthropic.claude-opus-5")
+	Equal(t, cloud.Find(cloud.Bedrock).Models(env("AWS_REGION=eu-west-1"))[0].ID, "eu.anthropic.claude-opus-5-5")
+	Equal(t, cloud.Find(cloud.Bedrock).Models(env("AWS_REGION=ap-south-1"))[0].ID, "global.anthropic.claude-opus-5-5")
 	Equal(t, cloud.Find("vercel-ai-gateway").API("anthropic/claude-sonnet-5"), llm.APIMessages) // for its cache breakpoints
 }
 

@@ -11,17 +11,18 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-//go:generate go run ./generate charm.land/catwalk@v0.52.1
+//go:generate go run ./generate @earendil-works/pi-ai@1.11.0 litellm==1.115.1
 
-//go:embed models/*.json
+//go:embed models/*.json models/retired/*.json
 var catalogue embed.FS
 
 // assumedWindow is for a model that nothing is known of, as in Pi.
 const assumedWindow = 128000
 
-func read(providerID string) []llm.Model {
+// read returns the models in a file of the catalogue, which need not exist.
+func read(name string) []llm.Model {
 	var models []llm.Model
-	if data, err := catalogue.ReadFile("models/" + providerID + ".json"); err == nil {
+	if data, err := catalogue.ReadFile("models/" + name + ".json"); err == nil {
 		if err := jsonio.Unmarshal(data, &models); err != nil {
 			panic(err)
 		}
@@ -32,42 +33,47 @@ func read(providerID string) []llm.Model {
 // Models returns the catalogue's models, the default first. They have no API,
 // provider or base URL yet.
 func (p *Provider) Models(env Env) []llm.Model {
-	models := read(p.ID)
+	if p.Default != "" {
+		return p.Guess(p.Default)
+	}
+	return p.load(p.ID, env)
+}
+
+func (p *Provider) load(name string, env Env) []llm.Model {
+	models := read(name)
 	if p.ID == Bedrock {
-		models = inRegion(models, Value(env, "AWS_REGION"))
+		return inRegion(models, Value(env, "AWS_REGION"))
 	}
-	if p.Default == "" {
-		return models
-	}
-	first := p.Guess(p.Default)[0]
-	return slices.Insert(slices.DeleteFunc(models, func(m llm.Model) bool { return m.ID == p.Default }), 0, first)
+	return models
 }
 
 // inRegion returns Bedrock's models under the ids that a region takes: it refuses those of another continent.
 func inRegion(models []llm.Model, region string) []llm.Model {
-	inEurope := strings.HasPrefix(region, "eu-")
-	models = slices.DeleteFunc(models, func(m llm.Model) bool { return strings.HasPrefix(m.ID, "eu.") != inEurope })
 	prefix := "global."
-	switch {
-	case strings.HasPrefix(region, "us-gov-"):
-		prefix = "us-gov."
-	case inEurope, strings.HasPrefix(region, "us-"):
-		return models
+	if continent, _, _ := strings.Cut(region, "-"); continent == "us" || continent == "eu" {
+		prefix = continent + "."
 	}
-	for i, model := range models {
-		models[i].ID = prefix + strings.TrimPrefix(model.ID, "us.")
+	models = slices.DeleteFunc(models, func(m llm.Model) bool { return !strings.HasPrefix(m.ID, prefix) })
+	if strings.HasPrefix(region, "us-gov-") {
+		for i, model := range models {
+			models[i].ID = "us-gov." + strings.TrimPrefix(model.ID, prefix)
+		}
 	}
 	return models
 }
+
+// Retired returns the models that only an earlier catalogue listed. They are no longer
+// offered, but sessions and settings may name them, and the provider may still serve them.
+func (p *Provider) Retired(env Env) []llm.Model { return p.load("retired/"+p.ID, env) }
 
 // Guess describes models by their ids. One that the catalogue lacks gets no
 // prices, and the abilities of its nearest relative: the same model at
 // OpenRouter if this provider has no catalogue, else the one that starts most like it.
 func (p *Provider) Guess(ids ...string) []llm.Model {
-	own := read(p.ID)
+	own := append(read(p.ID), read("retired/"+p.ID)...)
 	var resold []llm.Model
 	if len(own) == 0 {
-		resold = read("openrouter")
+		resold = append(read("openrouter"), read("retired/openrouter")...)
 	}
 	models := make([]llm.Model, len(ids))
 	for i, id := range ids {
@@ -78,7 +84,8 @@ func (p *Provider) Guess(ids ...string) []llm.Model {
 		}
 		if at := slices.IndexFunc(resold, func(m llm.Model) bool { return strings.EqualFold(path.Base(m.ID), path.Base(id)) }); at >= 0 {
 			model = resold[at]
-			model.MaxTokens = 0 // each host has its own
+			model.MaxTokens = 0 // Each host has its own limit, and its own departures from the API.
+			model.Compat = nil
 		}
 		model.ID, model.Name, model.Cost, model.ContextWindow = id, id, llm.Rates{}, cmp.Or(model.ContextWindow, assumedWindow)
 		models[i] = model

@@ -22,7 +22,7 @@ type Provider struct {
 	KeyHeader string
 	// BaseURL has {NAME} where the value of a variable goes.
 	BaseURL string
-	// Default is the model to start with. Without it, that is the catalogue's first.
+	// Default is the model to start with at a provider without a catalogue. A catalogue has its default first.
 	Default string
 	// Lists says that the catalogue lacks the models, and the service lists them.
 	Lists bool
@@ -45,7 +45,8 @@ var (
 	messages = []route{{api: llm.APIMessages}}
 	openCode = []route{
 		{prefix: "claude", api: llm.APIMessages}, {prefix: "gemini", api: llm.APIGemini}, {prefix: "gpt", api: llm.APIResponses},
-		{prefix: "grok", api: llm.APIResponses}, {prefix: "muse", api: llm.APIResponses}, {api: llm.APIChatCompletions},
+		{prefix: "grok", api: llm.APIResponses}, {prefix: "muse", api: llm.APIResponses}, {prefix: "subq", api: llm.APIResponses},
+		{api: llm.APIChatCompletions},
 	}
 )
 
@@ -60,7 +61,7 @@ const (
 // comes before a reseller. The compiler lays the list out, so it costs nothing at start.
 var Providers = []Provider{
 	{ID: "anthropic", Name: "Anthropic", KeyVar: "ANTHROPIC_API_KEY", BearerVar: "ANTHROPIC_AUTH_TOKEN",
-		BaseURL: "https://api.anthropic.com", Default: "claude-opus-5", routes: messages},
+		BaseURL: "https://api.anthropic.com", routes: messages},
 	{ID: "openai", Name: "OpenAI", KeyVar: "OPENAI_API_KEY", BaseURL: "https://api.openai.com/v1", routes: []route{{api: llm.APIResponses}}},
 	{ID: "google", Name: "Google Gemini", KeyVar: "GEMINI_API_KEY", BaseURL: "https://generativelanguage.googleapis.com/v1beta",
 		routes: []route{{api: llm.APIGemini}}},
@@ -101,13 +102,14 @@ var Providers = []Provider{
 		routes: []route{{api: llm.APIVertex}}},
 	{ID: Copilot, Name: "GitHub Copilot", BearerVar: "COPILOT_GITHUB_TOKEN", BaseURL: "https://api.githubcopilot.com", routes: []route{
 		{prefix: "claude", api: llm.APIMessages}, {prefix: "gpt-3", api: llm.APIChatCompletions}, {prefix: "gpt-4", api: llm.APIChatCompletions},
-		{prefix: "gpt", api: llm.APIResponses}, {prefix: "grok", api: llm.APIResponses}, {api: llm.APIChatCompletions},
+		{prefix: "gpt", api: llm.APIResponses}, {prefix: "grok", api: llm.APIResponses}, {prefix: "mai-", api: llm.APIResponses},
+		{api: llm.APIChatCompletions},
 	}},
 	{ID: "openrouter", Name: "OpenRouter", KeyVar: "OPENROUTER_API_KEY", BaseURL: "https://openrouter.ai/api/v1"},
 	{ID: "vercel-ai-gateway", Name: "Vercel AI Gateway", KeyVar: "AI_GATEWAY_API_KEY", BaseURL: "https://ai-gateway.vercel.sh/v1",
-		Default: "anthropic/claude-sonnet-5", routes: []route{{prefix: "anthropic/", api: llm.APIMessages}, {api: llm.APIChatCompletions}}},
-	{ID: "opencode", Name: "OpenCode Zen", KeyVar: "OPENCODE_API_KEY", BaseURL: "https://opencode.ai/zen/v1", Default: "kimi-k3", routes: openCode},
-	{ID: "opencode-go", Name: "OpenCode Go", KeyVar: "OPENCODE_API_KEY", BaseURL: "https://opencode.ai/zen/go/v1", Default: "kimi-k3", routes: openCode},
+		routes: []route{{prefix: "anthropic/", api: llm.APIMessages}, {api: llm.APIChatCompletions}}},
+	{ID: "opencode", Name: "OpenCode Zen", KeyVar: "OPENCODE_API_KEY", BaseURL: "https://opencode.ai/zen/v1", routes: openCode},
+	{ID: "opencode-go", Name: "OpenCode Go", KeyVar: "OPENCODE_API_KEY", BaseURL: "https://opencode.ai/zen/go/v1", routes: openCode},
 	{ID: "groq", Name: "Groq", KeyVar: "GROQ_API_KEY", BaseURL: "https://api.groq.com/openai/v1", Default: "openai/gpt-oss-120b", Lists: true},
 	{ID: "cerebras", Name: "Cerebras", KeyVar: "CEREBRAS_API_KEY", BaseURL: "https://api.cerebras.ai/v1"},
 	{ID: "fireworks", Name: "Fireworks", KeyVar: "FIREWORKS_API_KEY", BaseURL: "https://api.fireworks.ai/inference/v1"},

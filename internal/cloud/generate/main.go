@@ -1,95 +1,107 @@
-// Generate writes ../models from a release of catwalk, Charm's list of models.
-// It reads the release's data files, so catwalk is no dependency of pith.
+// Generate renews the catalogue in ../models from two packages: the models that Pi
+// lists, and LiteLLM's table of the makers' own limits and prices. It reads only
+// their data files, which it fetches with npm and pip.
 package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
 	"github.com/pith/pith/internal/jsonio"
 )
 
-// sources gives, for each of Pi's providers, the files of catwalk that describe it.
-var sources = map[string][]string{
-	"amazon-bedrock": {"bedrock-united-states", "bedrock-europe"}, "anthropic": {"anthropic"}, "azure": {"openai", "azure"},
-	"baseten": {"baseten"}, "cerebras": {"cerebras"}, "deepseek": {"deepseek"}, "fireworks": {"fireworks"},
-	"github-copilot": {"copilot"}, "google": {"gemini"}, "google-vertex": {"vertexai"}, "huggingface": {"huggingface"},
-	"kimi-coding": {"kimi"}, "minimax": {"minimax"}, "minimax-cn": {"minimax-china"}, "moonshotai": {"moonshot"},
-	"moonshotai-cn": {"moonshot"}, "openai": {"openai"}, "opencode": {"opencode-zen"}, "opencode-go": {"opencode-go"},
-	"openrouter": {"openrouter"}, "vercel-ai-gateway": {"vercel"}, "xai": {"xai"}, "zai": {"zai"}, "zai-coding-cn": {"zhipu-coding"},
-}
-
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: generate charm.land/catwalk@VERSION")
+	if len(os.Args) != 3 {
+		log.Fatal("usage: generate @earendil-works/pi-ai@VERSION litellm==VERSION")
 	}
-	if err := generate(os.Args[1]); err != nil {
+	if err := generate(os.Args[1], os.Args[2]); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func generate(release string) error {
-	var module struct{ Dir string }
-	out, err := exec.Command("go", "mod", "download", "-json", release).Output()
-	if err != nil {
-		return fmt.Errorf("cannot download %s: %w\n%s", release, err, out)
-	}
-	if err := jsonio.Unmarshal(out, &module); err != nil {
-		return err
-	}
-	makers, err := read(module.Dir, "anthropic", "openai", "gemini")
+func generate(piPackage, litellmPackage string) error {
+	downloads, err := os.MkdirTemp("", "pith-catalogue-")
 	if err != nil {
 		return err
 	}
-	for provider, files := range sources {
-		listed, err := read(module.Dir, files...)
-		if err != nil {
-			return err
-		}
-		var lines [][]byte
-		for _, m := range listed {
-			lines = append(lines, jsonio.MustMarshal(convert(provider, m, makers)))
-		}
-		data := fmt.Appendf(nil, "[\n%s\n]\n", bytes.Join(lines, []byte(",\n")))
-		if err := os.WriteFile(filepath.Join("models", provider+".json"), data, 0o644); err != nil {
-			return err
-		}
-	}
-	license, err := os.ReadFile(filepath.Join(module.Dir, "LICENSE"))
+	defer os.RemoveAll(downloads)
+	pi, err := fetchPi(piPackage, downloads)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join("models", "LICENSE"), fmt.Appendf(nil, "These files are generated from %s.\n\n%s", release, license), 0o644)
+	table, err := fetchTable(litellmPackage, downloads)
+	if err != nil {
+		return err
+	}
+	for _, s := range sources {
+		if err := renew("models", s, pi, table); err != nil {
+			return fmt.Errorf("%s: %w", s.provider, err)
+		}
+	}
+	return nil
 }
 
-// read returns the models of these files, each file's default first. Of two with one id, the first counts.
-func read(moduleDir string, files ...string) ([]listing, error) {
-	var all []listing
-	for _, name := range files {
-		var file struct {
-			Default string    `json:"default_large_model_id"`
-			Models  []listing `json:"models"`
-		}
-		data, err := os.ReadFile(filepath.Join(moduleDir, "internal", "providers", "configs", name+".json"))
-		if err == nil {
-			err = jsonio.Unmarshal(data, &file)
-		}
+// renew writes a provider's two files. A model that is no longer listed moves to the
+// retired ones, so that the sessions and settings that name it still know what it is.
+func renew(dir string, s source, pi piModels, table table) error {
+	listedFile := filepath.Join(dir, s.provider+".json")
+	retiredFile := filepath.Join(dir, "retired", s.provider+".json")
+	listed, err := s.models(pi, table)
+	if err != nil {
+		return err
+	}
+	var retired []model
+	for _, file := range []string{retiredFile, listedFile} {
+		before, err := read(file)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if i := slices.IndexFunc(file.Models, func(m listing) bool { return m.ID == file.Default }); i >= 0 {
-			file.Models = slices.Insert(file.Models, 0, file.Models[i])
-		}
-		for _, m := range file.Models {
-			if !slices.ContainsFunc(all, func(other listing) bool { return other.ID == m.ID }) {
-				all = append(all, m)
+		for _, m := range before {
+			if indexOf(listed, m.ID) < 0 && indexOf(retired, m.ID) < 0 {
+				retired = append(retired, s.corrected(m, table))
 			}
 		}
 	}
-	return all, nil
+	if err := write(retiredFile, retired); err != nil {
+		return err
+	}
+	return write(listedFile, listed)
+}
+
+func indexOf(models []model, id string) int {
+	return slices.IndexFunc(models, func(m model) bool { return m.ID == id })
+}
+
+func read(file string) ([]model, error) {
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var models []model
+	err = jsonio.Unmarshal(data, &models)
+	return models, err
+}
+
+// write puts each model on a line of its own. Without models there is no file.
+func write(file string, models []model) error {
+	if len(models) == 0 {
+		return os.RemoveAll(file)
+	}
+	var lines [][]byte
+	for _, m := range models {
+		lines = append(lines, jsonio.MustMarshal(m))
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(file, fmt.Appendf(nil, "[\n%s\n]\n", bytes.Join(lines, []byte(",\n"))), 0o644)
 }
