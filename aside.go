@@ -52,7 +52,11 @@ type aside struct {
 
 // askAside retries what can heal, and an answer that is not all there in words.
 func (s *Session) askAside(ctx context.Context, a aside) (*llm.Message, error) {
-	req, provider := s.upcoming(followedBy(a.messages, a.question))
+	messages := followedBy(a.messages, a.question)
+	if s.inOpenTurn(len(a.messages)) {
+		messages[len(a.messages)].CustomType = "summary"
+	}
+	req, provider := s.upcoming(messages)
 	if req.NoCalls = true; a.maxTokens > 0 && (req.Model.MaxTokens == 0 || a.maxTokens < req.Model.MaxTokens) {
 		req.Model.MaxTokens = a.maxTokens
 	}
@@ -89,6 +93,16 @@ func (s *Session) askAside(ctx context.Context, a aside) (*llm.Message, error) {
 		}
 		s.events.send(llm.Event{Type: llm.SummaryAttempt, Text: a.reason})
 	}
+}
+
+// inOpenTurn reports whether the first count messages of the prompt end within the turn that is
+// in progress. A question after them is then a note, which must not end that turn for the template.
+func (s *Session) inOpenTurn(count int) bool {
+	messages := s.log.Prompt().Messages
+	if count > len(messages) || count == 0 || messages[len(messages)-1].Role == llm.RoleAssistant {
+		return false
+	}
+	return !slices.ContainsFunc(messages[count:], func(m *llm.Message) bool { return m.Role == llm.RoleUser && m.CustomType == "" })
 }
 
 func checkWhole(reply *llm.Message) error {

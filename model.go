@@ -165,6 +165,7 @@ func (s *Session) request() (*llm.Request, llm.Provider) {
 	req := &llm.Request{
 		Model: s.model, Thinking: s.thinking, ThinkingBudget: s.opts.ThinkingBudgets[s.thinking],
 		System: prompt.System, Tools: s.kit.Load().specs, Messages: prompt.Messages, Tokens: prompt.Tokens,
+		TemplateThinking: s.behavior.TemplateThinking,
 	}
 	if prompt.Epoch != 0 {
 		if s.memo == nil || s.memoEpoch != prompt.Epoch {

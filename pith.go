@@ -85,6 +85,9 @@ type Behavior struct {
 	SteerAll, FollowUpAll bool
 	// AllowLoops turns the loop breaker off, from the next run on.
 	AllowLoops bool
+	// TemplateThinking lets a chat template drop the thinking of earlier turns. The
+	// server must then read each turn again, which [Session.Warm] can have it do early.
+	TemplateThinking bool
 }
 
 // Retry says how failures that can heal are tried again. The zero value tries

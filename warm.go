@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/origin"
 	"github.com/pith/pith/llm"
 )
 
@@ -33,6 +34,7 @@ func (s *Session) Warm(ctx context.Context, progress func(llm.Progress)) (int, e
 	if progress == nil {
 		progress = func(llm.Progress) {}
 	}
+	ctx = origin.Mark(ctx, origin.Origin{Log: s.log, Request: req, Warming: true})
 	return warmer.Warm(ctx, s.refused.Apply(s.log, req), progress)
 }
 

@@ -40,6 +40,20 @@ const (
 	StopAborted StopReason = "aborted"
 )
 
+// CacheMiss says how the model's chat template changed the start of a reply's prompt.
+// The server has then read that part again, unless it was warmed.
+type CacheMiss string
+
+// The ways in which a template changes a prompt.
+const (
+	// MissTemplate is for a turn that is rendered differently once a user message follows it.
+	MissTemplate CacheMiss = "template"
+	// MissPerhapsTemplate is the same for a server that does not show its prompts.
+	MissPerhapsTemplate CacheMiss = "perhapsTemplate"
+	// MissDate is for a date at the top of the prompt.
+	MissDate CacheMiss = "date"
+)
+
 // Message is one step of a conversation. A finished message is shared between
 // the session, its listeners and the provider, and must not be changed.
 type Message struct {
@@ -57,6 +71,7 @@ type Message struct {
 	ResponseID    string        `json:"responseId,omitzero"`
 	ThinkingLevel ThinkingLevel `json:"thinkingLevel,omitzero"`
 	Timings       *Timings      `json:"timings,omitzero"`
+	CacheMiss     CacheMiss     `json:"cacheMiss,omitzero"`
 
 	// RoleToolResult. Details are for front ends; the model never sees them.
 	ToolCallID string          `json:"toolCallId,omitzero"`

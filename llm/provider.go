@@ -43,13 +43,17 @@ type Request struct {
 	Thinking ThinkingLevel
 	// ThinkingBudget caps the thinking in tokens, where the server takes a cap.
 	ThinkingBudget int
-	System         string
-	Tools          []ToolSpec
+	// TemplateThinking leaves it to the model's chat template whether the thinking
+	// of earlier turns stays in the prompt. Otherwise it stays, for the cache's sake.
+	TemplateThinking bool
+	System           string
+	Tools            []ToolSpec
 	// NoCalls asks for text only. The tools are sent all the same, since they
 	// are part of the cached prompt.
 	NoCalls bool
 	// Messages hold only user, assistant and tool result messages. Each call is
-	// followed by exactly one result, in call order.
+	// followed by exactly one result, in call order. A user message with a
+	// CustomType is a note from pith or an extension.
 	Messages []*Message
 	// Prefill, if set, is the start of the reply. The provider emits it as deltas
 	// that are Replayed, has the model go on from there, and returns the whole.

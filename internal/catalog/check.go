@@ -37,9 +37,6 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 	if _, callsTools := e.server.Describe(ctx, info.Kind, server.Offer{ID: model.ID}); !callsTools {
 		return "", fmt.Errorf("%s cannot call tools; choose another model with /model", model)
 	}
-	if err := e.server.CheckTemplate(ctx, model); err != nil {
-		return "", err
-	}
 	state := fmt.Sprintf("%s at %s", model, e.source.address())
 	window := e.Model().ContextWindow
 	if window == 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/localmodel"
 	"github.com/pith/pith/internal/provider/chat"
 	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/llm"
 )
 
@@ -81,9 +83,16 @@ func (c *Catalog) Meet(ctx context.Context, e *Entry) error {
 	}
 	e.described = false
 	e.describe(ctx)
-	e.server, e.client = s, chat.New(s)
+	e.server, e.client = s, c.chatClient(s)
 	c.Notify(fmt.Sprintf("Running %s here, with a window of %d tokens.", e.model, e.Model().ContextWindow))
 	return nil
+}
+
+// chatClient returns a client that remembers what it finds out about chat templates.
+func (c *Catalog) chatClient(s *server.Server) *chat.Client {
+	client := chat.New(s)
+	client.Templates = template.Memory(filepath.Join(c.User.Dir, template.Folder))
+	return client
 }
 
 // WantWindow asks the server of an open model for the window that is configured.

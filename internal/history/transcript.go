@@ -57,7 +57,7 @@ func (t *transcript) add(m *llm.Message, current bool) {
 			content = prefixed(t.prefix, content)
 		}
 		t.closeReply()
-		t.push(&llm.Message{Role: llm.RoleUser, Content: content, Timestamp: m.Timestamp})
+		t.push(&llm.Message{Role: llm.RoleUser, Content: content, CustomType: m.CustomType, Timestamp: m.Timestamp})
 	}
 }
 

@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 )
@@ -24,6 +24,7 @@ type Client struct {
 	// warned holds the warnings that are given once for each model.
 	warned     sync.Map
 	signatures wire.Signatures
+	shapes     *shapes
 }
 
 // Options are what the caller knows beyond a server's address.
@@ -31,13 +32,17 @@ type Options struct {
 	wire.Options
 	// Vendor names the service, for an address and a provider that do not.
 	Vendor string
+	// Templates keeps what was found out about chat templates between runs.
+	Templates template.Memory
 }
 
 // New returns a client for s.
-func New(s *server.Server) *Client { return &Client{server: s, patience: wire.Patience} }
+func New(s *server.Server) *Client {
+	return &Client{server: s, patience: wire.Patience, shapes: newShapes()}
+}
 
 // LoadedWindow implements [llm.WindowReporter].
-func (c *Client) LoadedWindow(modelID string) int { return c.server.Known().Offer(modelID).Window }
+func (c *Client) LoadedWindow(modelID string) int { return c.server.Window(modelID) }
 
 // Stream implements [llm.Provider].
 func (c *Client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
@@ -46,18 +51,21 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		return nil, err
 	}
 	if !c.hosted(conv.compat) {
-		c.server.Survey()
+		c.meet(ctx, req.Model, emit)
 	} else if says := conv.compat.SupportsPrefill; req.Prefill != nil && (says == nil || !*says) {
 		return nil, llm.ErrNoPrefill
 	}
-	return wire.AskGently(req, conv.compat.CacheControlFormat == "anthropic", func(req *llm.Request) (*llm.Message, error) {
-		return c.ask(ctx, req, conv, emit)
+	choiceCostsCache := conv.compat.CacheControlFormat == "anthropic" || c.traits(req.Model).ChoiceCostsCache
+	return wire.AskGently(req, choiceCostsCache, func(req *llm.Request) (*llm.Message, error) {
+		return c.think(ctx, req, conv, emit)
 	})
 }
 
 // hosted reports whether the server is a cloud service that pith knows, and so
 // has no need to ask what it is and has loaded.
 func (c *Client) hosted(compat compat) bool { return compat.vendor && !wire.SelfHosted(c.server) }
+
+func (c *Client) traits(model llm.Model) server.Traits { return c.server.Known().Traits(model.ID) }
 
 func (c *Client) compatOf(model llm.Model) (compat, error) {
 	return compatOf(model, cmp.Or(c.Vendor, model.Provider), c.server.BaseURL())
@@ -66,21 +74,20 @@ func (c *Client) compatOf(model llm.Model) (compat, error) {
 // ask makes the request, and makes it anew if the history was refused in a way that can be mended.
 func (c *Client) ask(ctx context.Context, req *llm.Request, conv *conversation, emit func(llm.Delta)) (*llm.Message, error) {
 	message, err := c.exchange(ctx, req, conv, emit)
-	// Mistral's templates refuse a user message straight after a tool result.
-	alternate := wantsAlternation(err) && conv.userAfterTool
-	if alternate || c.signatures.Withdraw(req, err, emit) {
-		conv.compat.RequiresAssistantAfterToolResult = conv.compat.RequiresAssistantAfterToolResult || alternate
-		if err := conv.restart(req); err != nil {
-			return nil, err
-		}
+	for c.shapes.learn(req.Model, err) || c.signatures.Withdraw(req, err, emit) {
+		conv.writer = nil
 		message, err = c.exchange(ctx, req, conv, emit)
 	}
 	if e, ok := errors.AsType[*llm.Error](err); ok && e.Kind == llm.Transient {
 		c.server.Forget() // it may come back with another window
+		c.shapes.doubt()
 	}
 	if err == nil && !c.hosted(conv.compat) {
 		c.checkWindow(ctx, req, conv, message.Usage.Prompt(), emit)
-		c.checkTemplate(ctx, req.Model, message, emit)
+		message.CacheMiss = conv.writer.Shape.Miss(req.Messages)
+		if fault := conv.writer.Shape.Fault; fault != "" && len(req.Tools) > 0 && c.firstTime("template", req.Model) {
+			emit(llm.Delta{Type: llm.Warning, Text: template.Complaint(req.Model, fault).Error()})
+		}
 	}
 	return message, err
 }
@@ -95,20 +102,44 @@ func (c *Client) conversationIn(memo *llm.Memo, req *llm.Request) (*conversation
 		return nil, err
 	}
 	conv := &conversation{name: c.ModelName(req.Model), compat: compat, signatures: &c.signatures}
-	if err := conv.restart(req); err != nil {
-		return nil, err
-	}
 	memo.Value = conv
 	return conv, nil
 }
 
-func wantsAlternation(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "must alternate") || strings.Contains(err.Error(), "after role 'tool'"))
+// encode brings conv up to date with req. Only the messages that are new are
+// encoded, unless the template's shape has a turn written anew as it ends.
+func (c *Client) encode(ctx context.Context, req *llm.Request, conv *conversation) error {
+	shape, err := c.shapeFor(ctx, req, conv.compat)
+	if err != nil {
+		return err
+	}
+	fresh := conv.writer == nil || conv.writer.Shape != shape
+	if fresh {
+		conv.writer = &template.Writer{Shape: shape, Own: func(m *llm.Message) bool { return c.signatures.Own(req.Model, m) }}
+		conv.written = 0
+		conv.needs = shape.Needs
+		conv.reasoningField = c.traits(req.Model).ReasoningField
+	}
+	conv.writer.Render = c.renderer(req)
+	shaped, kept, err := conv.writer.Add(ctx, liftImages(req.Model, req.Messages[conv.written:]))
+	if err == nil && (fresh || kept < conv.encoded) {
+		err = conv.restart(req)
+	}
+	if err != nil {
+		conv.writer = nil
+		return err
+	}
+	conv.written = len(req.Messages)
+	conv.variables = shape.Variables(req)
+	conv.extend(shaped)
+	return nil
 }
 
 // exchange makes one HTTP request and reads its reply.
 func (c *Client) exchange(ctx context.Context, req *llm.Request, conv *conversation, emit func(llm.Delta)) (*llm.Message, error) {
-	conv.extend(req.Messages)
+	if err := c.encode(ctx, req, conv); err != nil {
+		return nil, err
+	}
 	prefill, err := c.prepare(ctx, req, conv)
 	if err != nil {
 		return nil, err

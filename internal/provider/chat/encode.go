@@ -4,37 +4,49 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 )
 
 // conversation is the part of a request's body that lasts: the model, the
-// tools and the messages. Bytes are only ever added to it, so each message is
-// encoded once and each request starts with the one before.
+// tools and the messages.
 type conversation struct {
 	// name is the server's for the model.
 	name       string
 	model      llm.Model
 	compat     compat
 	signatures *wire.Signatures
-	ids        wire.CallIDs
+	// reasoningField, if set, is the only name under which the server takes thinking.
+	reasoningField string
+
+	// writer puts the request's messages into the template's shape, and has taken this many.
+	writer  *template.Writer
+	written int
+	needs   template.Needs
 	// variables go to the model's chat template, on a server that passes them on.
 	variables map[string]any
 
+	encoding
+}
+
+// encoding holds the bytes of a conversation. Bytes are only ever added to it,
+// so each message is encoded once and each request starts with the one before.
+type encoding struct {
 	body    []byte
-	encoded int    // messages of the request that are in body
+	encoded int    // messages that are in body
 	last    string // the role of the last message in body
+	ids     wire.CallIDs
+	// preface is the system prompt, while it waits to go before the first user message.
+	preface llm.Content
 	// textSize counts the bytes that any template shows to the model.
 	textSize int
 	// counted is the server's latest count of a prompt, and countedSize that prompt's textSize.
 	counted, countedSize int
-	// toolImages wait for the end of a run of results: a tool message holds only text.
-	toolImages llm.Content
-	// userAfterTool says that a user message directly follows a tool result.
-	userAfterTool bool
 	// The breakpoints of Anthropic's cache, if it is in use, as offsets of a part's
 	// closing brace: after the system prompt, the request before, and this one.
 	systemEnd, askedEnd, inputEnd int
@@ -90,8 +102,9 @@ type wirePart struct {
 // restart forgets the messages, and encodes what comes before them.
 func (c *conversation) restart(req *llm.Request) error {
 	compat := c.compat
-	*c = conversation{name: c.name, model: req.Model, compat: compat, signatures: c.signatures, ids: wire.CallIDs{Max: 40}}
-	if compat.RequiresShortCallIDs {
+	c.model = req.Model
+	c.encoding = encoding{ids: wire.CallIDs{Max: 40}}
+	if c.shortIDs() {
 		c.ids = wire.CallIDs{Max: 9, Exact: true}
 	}
 	c.body = fmt.Appendf(nil, `{"model":%s`, jsonio.MustMarshal(c.name))
@@ -104,7 +117,9 @@ func (c *conversation) restart(req *llm.Request) error {
 	}
 	c.body = append(c.body, `,"messages":[`...)
 	c.textSize = len(c.body) + len(req.System)
-	if req.System != "" {
+	if c.needs.SystemAsUser && req.System != "" {
+		c.preface = llm.Content{llm.Text(req.System + "\n")}
+	} else if req.System != "" {
 		role := "system"
 		if compat.SupportsDeveloperRole && req.Model.Reasoning {
 			role = "developer"
@@ -115,12 +130,11 @@ func (c *conversation) restart(req *llm.Request) error {
 	return nil
 }
 
+func (c *conversation) shortIDs() bool { return c.compat.RequiresShortCallIDs || c.needs.ShortIDs }
+
 // extend encodes the messages that are new since the last request.
 func (c *conversation) extend(messages []*llm.Message) {
 	for _, m := range messages[c.encoded:] {
-		if m.Role != llm.RoleToolResult {
-			c.flushToolImages()
-		}
 		switch m.Role {
 		case llm.RoleAssistant:
 			c.counted, c.countedSize = m.Usage.Prompt(), c.textSize
@@ -129,7 +143,8 @@ func (c *conversation) extend(messages []*llm.Message) {
 		case llm.RoleToolResult:
 			c.writeInput(c.result(m))
 		default:
-			c.writeUser(m.Content)
+			c.writeUser(append(c.preface, m.Content...))
+			c.preface = nil
 		}
 		for _, b := range m.Content {
 			if b.Type != llm.BlockThinking {
@@ -137,24 +152,15 @@ func (c *conversation) extend(messages []*llm.Message) {
 			}
 		}
 	}
-	c.flushToolImages()
 	c.encoded = len(messages)
 }
 
-// closing returns what ends the last message. A user message stays open in
-// body, for a neighbour to join it: many templates refuse two in a row.
-func (c *conversation) closing() string {
-	if c.last == "user" {
-		return "]}"
-	}
-	return ""
-}
+func (c *conversation) closing() string { return "" }
 
 func (c *conversation) begin(role string) {
 	if c.last != "" {
-		c.body = append(append(c.body, c.closing()...), ',')
+		c.body = append(c.body, ',')
 	}
-	c.userAfterTool = c.userAfterTool || c.last == "tool" && role == "user"
 	c.last = role
 }
 
@@ -179,45 +185,66 @@ func (c *conversation) writeParts(m wireMessage, parts ...wirePart) {
 }
 
 func (c *conversation) writeUser(content llm.Content) {
+	var parts []wirePart
+	var texts []string
 	for _, b := range content {
 		part := wirePart{Type: "text", Text: b.Text}
 		switch {
 		case b.Type == llm.BlockImage && c.model.Vision():
-			part.Type, part.Image.URL = "image_url", wire.DataURL(b)
+			part.Type = "image_url"
+			part.Image.URL = wire.DataURL(b)
 		case b.Type == llm.BlockImage:
 			part.Text = wire.ImageLeftOut
 		case b.Type != llm.BlockText || b.Text == "":
 			continue
 		}
-		if c.last == "tool" && c.compat.RequiresAssistantAfterToolResult {
-			c.write(wireMessage{Role: "assistant", Content: new("I have the results.")})
+		parts = append(parts, part)
+		if part.Type == "text" {
+			texts = append(texts, part.Text)
 		}
-		if c.last == "user" {
-			c.body = append(c.body, ',')
-		} else {
-			c.begin("user")
-			c.body = append(c.body, `{"role":"user","content":[`...)
-		}
-		if c.body = append(c.body, jsonio.MustMarshal(&part)...); c.compat.CacheControlFormat == "anthropic" {
-			c.inputEnd = len(c.body) - len("}")
-		}
+	}
+	if len(parts) == 0 {
+		return
+	}
+	if c.last == "tool" && (c.compat.RequiresAssistantAfterToolResult || c.needs.Bridge) {
+		c.write(wireMessage{Role: "assistant", Content: new("I have the results.")})
+	}
+	marked := c.compat.CacheControlFormat == "anthropic"
+	// Chat templates are written for strings. Given parts, some glue them together or lose the tools.
+	if len(texts) == len(parts) && !marked && !c.compat.vendor {
+		c.write(wireMessage{Role: "user", Content: new(strings.Join(texts, "\n"))})
+		return
+	}
+	c.writeParts(wireMessage{Role: "user"}, parts...)
+	if marked {
+		c.inputEnd = len(c.body) - len("}]}")
 	}
 }
 
-func (c *conversation) flushToolImages() {
-	if len(c.toolImages) > 0 {
-		c.writeUser(append(llm.Content{llm.Text(wire.ImagesFollow)}, c.toolImages...))
-		c.toolImages = nil
+// liftImages adds a user message with the images of each run of results, since a tool message holds only text.
+func liftImages(model llm.Model, messages []*llm.Message) []*llm.Message {
+	if !model.Vision() {
+		return messages
 	}
+	var lifted []*llm.Message
+	var images llm.Content
+	for i, m := range messages {
+		lifted = append(lifted, m)
+		if m.Role == llm.RoleToolResult {
+			images = append(images, wire.Images(m.Content)...)
+		}
+		if len(images) > 0 && (i+1 == len(messages) || messages[i+1].Role != llm.RoleToolResult) {
+			lifted = append(lifted, &llm.Message{Role: llm.RoleUser, Content: slices.Insert(images, 0, llm.Text(wire.ImagesFollow))})
+			images = nil
+		}
+	}
+	return lifted
 }
 
 func (c *conversation) result(m *llm.Message) wireMessage {
 	text := m.Content.Text()
-	images := wire.Images(m.Content)
-	if c.model.Vision() {
-		c.toolImages = append(c.toolImages, images...)
-	} else {
-		text += strings.Repeat("\n"+wire.ImageLeftOut, len(images))
+	if !c.model.Vision() {
+		text += strings.Repeat("\n"+wire.ImageLeftOut, len(wire.Images(m.Content)))
 	}
 	message := wireMessage{Role: "tool", Content: new(cmp.Or(text, wire.NoText)), ToolCallID: c.ids.Result(m)}
 	if c.compat.RequiresToolResultName {

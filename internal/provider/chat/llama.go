@@ -5,23 +5,23 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"
 )
 
-// hasLoaded reports whether this is a llama-server with the model in memory.
-// Asking anything of a router's other models would load them.
-func (c *Client) hasLoaded(ctx context.Context, model llm.Model) bool {
+// keepsCache reports whether the server has the model in memory, and a cache that can be warmed.
+// Asking anything of a model that is not in memory would load it.
+func (c *Client) keepsCache(ctx context.Context, model llm.Model) bool {
 	if compat, err := c.compatOf(model); err != nil || c.hosted(compat) {
 		return false
 	}
-	kind, _ := c.kind(ctx) // a server that is down has nothing loaded
-	return kind == server.LlamaCpp && c.server.Known().Offer(model.ID).Loaded
+	_, _ = c.kind(ctx) // A server that is down has nothing loaded.
+	c.server.AwaitProfile(ctx, model.ID)
+	return c.traits(model).Warms && c.server.Known().Offer(model.ID).Loaded
 }
 
 // Warm implements [llm.Warmer].
 func (c *Client) Warm(ctx context.Context, req *llm.Request, progress func(llm.Progress)) (int, error) {
-	if !c.hasLoaded(ctx, req.Model) {
+	if !c.keepsCache(ctx, req.Model) {
 		return 0, nil
 	}
 	short := *req
@@ -29,6 +29,7 @@ func (c *Client) Warm(ctx context.Context, req *llm.Request, progress func(llm.P
 	// A client of its own, so that no warning that is given once is spent here.
 	own := New(c.server)
 	own.Options = c.Options
+	own.shapes = c.shapes
 	reply, err := own.Stream(ctx, &short, func(d llm.Delta) {
 		if d.Type == llm.Waiting {
 			progress(d.Progress)
@@ -46,14 +47,13 @@ func (c *Client) Warm(ctx context.Context, req *llm.Request, progress func(llm.P
 
 // Tokenize returns the tokens of a prompt without having it read, or nil if the server cannot tell.
 func (c *Client) Tokenize(ctx context.Context, req *llm.Request) []int {
-	if !c.hasLoaded(ctx, req.Model) {
+	if !c.keepsCache(ctx, req.Model) {
 		return nil
 	}
 	conv, err := c.conversationIn(new(llm.Memo), req)
-	if err != nil {
+	if err != nil || c.encode(ctx, req, conv) != nil {
 		return nil
 	}
-	conv.extend(req.Messages)
 	tail, err := c.tail(req, conv, nil)
 	if err != nil {
 		return nil

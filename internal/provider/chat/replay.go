@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 )
@@ -25,13 +26,18 @@ func (c *conversation) writeReply(m *llm.Message) {
 			text.WriteString(b.Text)
 		case b.Type == llm.BlockToolCall:
 			message.ToolCalls = append(message.ToolCalls, c.call(b, own, len(message.ToolCalls) == 0))
-		case b.Type != llm.BlockThinking || !own:
+		case b.Type != llm.BlockThinking || !own && b.Signature != template.AnyField:
 		case b.CloseTag != "":
 			text.WriteString(b.OpenTag + b.Text + b.CloseTag)
 		case c.compat.RequiresThinkingAsText:
 			text.WriteString("<thinking>" + b.Text + "</thinking>\n")
 		case c.compat.RequiresThinkingAsParts && b.Text != "":
 			parts = append(parts, wirePart{Type: "thinking", Thinking: []wirePart{{Type: "text", Text: b.Text}}})
+		case c.reasoningField != "" && (b.Signature == template.AnyField || slices.Contains(reasoningFields, b.Signature)):
+			thinking[c.reasoningField] += b.Text
+		case b.Signature == template.AnyField:
+			thinking["reasoning_content"] += b.Text
+			thinking["reasoning"] += b.Text
 		default:
 			thinking[message.restore(b.Signature)] += b.Text
 		}
@@ -58,7 +64,7 @@ func (c *conversation) call(b llm.Block, own, first bool) wireCall {
 	call := wireCall{Type: "function"}
 	call.Function.Name, call.Function.Arguments = b.Name, string(wire.Arguments(b.Arguments))
 	switch {
-	case c.compat.RequiresShortCallIDs, c.compat.vendor && !own:
+	case c.shortIDs(), c.compat.vendor && !own:
 		call.ID = c.ids.Call(b.ID)
 	case strings.Contains(b.ID, "|"):
 		call.ID = c.ids.Keep(wire.Plain(b.ID))

@@ -196,7 +196,7 @@ func TestSilentlyCutPromptIsReported(t *testing.T) {
 }
 
 func TestCountThatStopsGrowingMeansACutPrompt(t *testing.T) {
-	c := conversation{counted: 7016, countedSize: 7500, textSize: 10000}
+	c := conversation{encoding: encoding{counted: 7016, countedSize: 7500, textSize: 10000}}
 	Equal(t, c.countStalled(7084, 8192), true)
 	Equal(t, c.countStalled(7084, 16384), false)
 	Equal(t, c.countStalled(8190, 8192), false)

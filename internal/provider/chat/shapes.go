@@ -1,0 +1,261 @@
+package chat
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/internal/provider/template"
+	"github.com/pith/pith/llm"
+)
+
+// shapes holds what a client has found out about the chat templates of its models.
+type shapes struct {
+	mu       sync.Mutex
+	findings map[situation]*finding
+	// needs are those that the server has named in errors, by the model's id.
+	needs map[string]template.Needs
+	// prompts are those rendered before, by the hash of the request. A conversation
+	// whose turns are joined needs each of its turns again for a summary or a warm-up.
+	prompts     map[[sha256.Size]byte]string
+	promptBytes int
+}
+
+// situation is all in a request that can change how a template treats a history.
+type situation struct {
+	model            string
+	thinking         llm.ThinkingLevel
+	templateThinking bool
+}
+
+// finding is one attempt to find a shape. Its other fields may be read once done is closed.
+type finding struct {
+	done  chan struct{}
+	shape template.Shape
+	// key names the template that was probed. It is empty if the attempt failed.
+	key string
+	// final says that another attempt would fail in the same way, or take too long.
+	final bool
+}
+
+func newShapes() *shapes {
+	return &shapes{findings: map[situation]*finding{}, needs: map[string]template.Needs{}}
+}
+
+// Shape returns how the model's chat template is dealt with. It is the zero
+// Shape for a hosted service, and for a model that asking would load.
+func (c *Client) Shape(ctx context.Context, req *llm.Request) template.Shape {
+	if !c.keepsCache(ctx, req.Model) {
+		return template.Shape{}
+	}
+	shape, _ := c.await(ctx, c.find(req, false)) // The caller sees that ctx has ended.
+	return shape
+}
+
+// shapeFor returns the shape for a request. The first request of a conversation looks
+// the same in every shape, so it only starts the search. Later ones wait for the outcome.
+func (c *Client) shapeFor(ctx context.Context, req *llm.Request, compat compat) (shape template.Shape, err error) {
+	if !c.hosted(compat) && c.server.Known().Kind != "" {
+		// The server may have been given another template while the user wrote.
+		startsTurn := len(req.Messages) > 0 && req.Messages[len(req.Messages)-1].Role == llm.RoleUser
+		current := c.find(req, startsTurn)
+		if slices.ContainsFunc(req.Messages, func(m *llm.Message) bool { return m.Role == llm.RoleAssistant }) {
+			shape, err = c.await(ctx, current)
+		}
+	}
+	c.shapes.mu.Lock()
+	defer c.shapes.mu.Unlock()
+	shape.Needs = shape.With(c.shapes.needs[req.Model.ID])
+	return shape, err
+}
+
+func (c *Client) await(ctx context.Context, f *finding) (template.Shape, error) {
+	select {
+	case <-ctx.Done():
+		return template.Shape{}, ctx.Err()
+	case <-f.done:
+		return f.shape, nil
+	}
+}
+
+// find returns the latest attempt for a request, or starts one if that has
+// failed. With recheck, it also makes sure that the template is still the same.
+func (c *Client) find(req *llm.Request, recheck bool) *finding {
+	c.shapes.mu.Lock()
+	defer c.shapes.mu.Unlock()
+	situation := situation{req.Model.ID, req.Thinking, req.TemplateThinking}
+	earlier := &finding{}
+	if latest := c.shapes.findings[situation]; latest != nil {
+		select {
+		case <-latest.done:
+		default:
+			return latest
+		}
+		if latest.final || latest.key != "" && !recheck {
+			return latest
+		}
+		earlier = latest
+	}
+	next := &finding{done: make(chan struct{})}
+	c.shapes.findings[situation] = next
+	sample := template.SampleRequest(req)
+	go func() {
+		defer close(next.done)
+		// Many requests share the outcome, so none may cancel it. Each question has a timeout.
+		var err error
+		if next.shape, next.key, err = c.probe(context.Background(), sample, earlier); err == nil {
+			return
+		}
+		next.shape = earlier.shape
+		next.final = errors.Is(err, server.ErrNoRender) || errors.Is(err, context.DeadlineExceeded)
+		if next.shape.Turns == "" && c.traits(sample.Model).Warms {
+			next.shape.Turns = template.Unknown
+		}
+	}()
+	return next
+}
+
+// probe returns the shape for the server's template and its key. It renders only what has not been seen before.
+func (c *Client) probe(ctx context.Context, sample *llm.Request, earlier *finding) (template.Shape, string, error) {
+	sample.Messages = []*llm.Message{{Role: llm.RoleUser, Content: llm.Content{llm.Text("Hello.")}}}
+	identity := c.server.Template(ctx, sample.Model.ID)
+	request, err := c.bodyOf(sample, template.Shape{}, sample.Messages)
+	if err != nil {
+		return template.Shape{}, "", err
+	}
+	if identity == "" {
+		prompt, err := c.server.Render(ctx, sample.Model.ID, request)
+		if err != nil {
+			return template.Shape{}, "", err
+		}
+		// The digits may be those of the date.
+		identity = c.server.BaseURL() + strings.Join(strings.FieldsFunc(prompt, unicode.IsDigit), "")
+	}
+	key := template.Key(identity, request)
+	if key == earlier.key {
+		return earlier.shape, key, nil
+	}
+	c.shapes.forgetPrompts()
+	shape, found := c.Templates.Recall(key)
+	if found {
+		return shape, key, nil
+	}
+	shape, err = template.Probe(ctx, c.renderer(sample), sample.TemplateThinking || turnsSwitchOff(request))
+	if err != nil {
+		return template.Shape{}, "", err
+	}
+	c.Templates.Keep(key, shape)
+	return shape, key, nil
+}
+
+// turnsSwitchOff reports whether the user's own variables in a request tell the template to drop old thinking.
+func turnsSwitchOff(request []byte) bool {
+	var sent struct {
+		Variables map[string]any `json:"chat_template_kwargs"`
+	}
+	_ = jsonio.Unmarshal(request, &sent) // Variables that are no object turn nothing off.
+	for name, on := range template.Switches() {
+		if value, ok := sent.Variables[name]; ok && fmt.Sprint(value) != fmt.Sprint(on) {
+			return true
+		}
+	}
+	return sent.Variables["preserve_reasoning"] == false
+}
+
+// renderer returns the function that has messages rendered with the rest of req.
+func (c *Client) renderer(req *llm.Request) template.Render {
+	return func(ctx context.Context, shape template.Shape, messages []*llm.Message) (string, error) {
+		plain := *req
+		plain.NoCalls = false
+		plain.Tokens = 0
+		plain.Model.MaxTokens = 0
+		request, err := c.bodyOf(&plain, shape, messages)
+		if err != nil {
+			return "", err
+		}
+		hash := sha256.Sum256(request)
+		if prompt, ok := c.shapes.prompt(hash); ok {
+			return prompt, nil
+		}
+		prompt, err := c.server.Render(ctx, req.Model.ID, request)
+		if err == nil {
+			c.shapes.keepPrompt(hash, prompt)
+		}
+		return prompt, err
+	}
+}
+
+// bodyOf returns the body of req with other messages, which are in their shape already.
+func (c *Client) bodyOf(req *llm.Request, shape template.Shape, messages []*llm.Message) ([]byte, error) {
+	conv, err := c.conversationIn(new(llm.Memo), req)
+	if err != nil {
+		return nil, err
+	}
+	conv.needs = shape.Needs
+	conv.variables = shape.Variables(req)
+	conv.reasoningField = c.traits(req.Model).ReasoningField
+	if err := conv.restart(req); err != nil {
+		return nil, err
+	}
+	conv.extend(messages)
+	tail, err := c.tail(req, conv, nil)
+	return append(conv.body, tail...), err
+}
+
+// learn takes a need from a server's error, and reports whether it is new.
+func (s *shapes) learn(model llm.Model, err error) bool {
+	if err == nil {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	needs := s.needs[model.ID]
+	learned := needs.Meet(err.Error())
+	s.needs[model.ID] = needs
+	return learned
+}
+
+// doubt makes the next request check the templates again, for a server that may have restarted.
+func (s *shapes) doubt() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for situation, f := range s.findings {
+		select {
+		case <-f.done:
+			s.findings[situation] = &finding{done: f.done, shape: f.shape}
+		default:
+		}
+	}
+}
+
+func (s *shapes) prompt(hash [sha256.Size]byte) (string, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	prompt, ok := s.prompts[hash]
+	return prompt, ok
+}
+
+func (s *shapes) keepPrompt(hash [sha256.Size]byte, prompt string) {
+	const mostBytes = 16 << 20
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.prompts == nil || s.promptBytes > mostBytes {
+		s.prompts = map[[sha256.Size]byte]string{}
+		s.promptBytes = 0
+	}
+	s.prompts[hash] = prompt
+	s.promptBytes += len(prompt)
+}
+
+func (s *shapes) forgetPrompts() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.prompts = nil
+}

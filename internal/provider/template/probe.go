@@ -1,0 +1,164 @@
+package template
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/pith/pith/llm"
+)
+
+// errMisfit says that a way does not suit a template.
+var errMisfit = errors.New("the chat template does not render the history as expected")
+
+// isMisfit tells a template that will not have a history from a server that fails.
+func isMisfit(err error) bool {
+	if failure, ok := errors.AsType[*llm.Error](err); ok {
+		return failure.Status == http.StatusBadRequest || failure.Status == http.StatusInternalServerError
+	}
+	return errors.Is(err, errMisfit)
+}
+
+// probe is the search for a template's shape.
+type probe struct {
+	render Render
+	sample []*llm.Message
+	// shape is what has been found so far.
+	shape Shape
+}
+
+// Probe has a sample history rendered in one shape after another, and returns the
+// first in which the model sees all its calls and the prompt only grows. With
+// templateThinking, it takes no way that shows thinking which the template drops.
+func Probe(ctx context.Context, render Render, templateThinking bool) (Shape, error) {
+	p := &probe{render: render, sample: sample(), shape: Shape{Turns: AsSent}}
+	first, err := p.show(ctx, p.shape, p.sample[:1])
+	if err != nil {
+		return Shape{}, err
+	}
+	if err := p.findDate(ctx, first); err != nil {
+		return Shape{}, err
+	}
+	if err := p.findNeeds(ctx, first); err != nil {
+		return Shape{}, err
+	}
+	if err := p.findWay(ctx, templateThinking); err != nil {
+		return Shape{}, err
+	}
+	return p.shape, nil
+}
+
+// show returns the prompt for messages in a shape.
+func (p *probe) show(ctx context.Context, shape Shape, messages []*llm.Message) (string, error) {
+	writer := Writer{Shape: shape, Render: p.render, Own: func(*llm.Message) bool { return true }}
+	shaped, _, err := writer.Add(ctx, messages)
+	if err != nil {
+		return "", err
+	}
+	return p.render(ctx, shape, shaped)
+}
+
+// findNeeds lengthens the history step by step. Where the template refuses it or
+// leaves something out, the remedy for that step is tried.
+func (p *probe) findNeeds(ctx context.Context, first string) error {
+	steps := []struct {
+		// The first messages of the sample are rendered, and the prompt must hold the text.
+		messages int
+		text     string
+		remedy   func(*Needs)
+	}{
+		{afterOneCall, "", func(n *Needs) { n.ShortIDs = true }},
+		{afterOneCall, sampleSystem, func(n *Needs) { n.SystemAsUser = true }},
+		{afterOneCall, mark("Thing", 1), func(n *Needs) { n.Calls = syntaxFor(first) }},
+		{afterTwoCalls, mark("Thing", 3), func(n *Needs) { n.OneCallEach = true }},
+		{beforeSteering, mark("Thing", 5), func(n *Needs) { n.CallsAlone = true }},
+		{afterSteering, "", func(n *Needs) { n.Bridge = true }},
+		{beforeSecondPrompt + 1, mark("Text", 7), func(n *Needs) { n.NoThinking = true }},
+	}
+	for _, step := range steps {
+		remedied := p.shape
+		step.remedy(&remedied.Needs)
+		for _, shape := range []Shape{p.shape, remedied} {
+			prompt, err := p.show(ctx, shape, p.sample[:step.messages])
+			if err != nil && !isMisfit(err) {
+				return err
+			}
+			if err == nil && strings.Contains(prompt, step.text) {
+				p.shape = shape
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// findWay takes the best way in which the prompt only grows.
+func (p *probe) findWay(ctx context.Context, templateThinking bool) error {
+	// Each way must show a turn in progress as the template itself does.
+	native, err := p.show(ctx, p.shape, p.sample[:beforeSteering])
+	if err != nil && !isMisfit(err) {
+		return err
+	}
+	switch {
+	case err != nil:
+		p.shape.Fault = "refuses a history with tool calls"
+	case !strings.Contains(native, sampleDescription):
+		p.shape.Fault = "does not show the model its tools"
+	case !showsAll(native, "Thing", 5):
+		p.shape.Fault = "leaves the model's calls out of the history"
+	case !showsAll(native, "Result", 5):
+		p.shape.Fault = "leaves the results of tools out of the history"
+	}
+	ways := []Way{AsSent, Inline, Joined}
+	if templateThinking && strings.Contains(native, "ZzThought") {
+		ways = ways[:1]
+	}
+	for _, way := range ways {
+		shape, err := p.try(ctx, way, native)
+		if err == nil {
+			p.shape = shape
+			return nil
+		}
+		if !isMisfit(err) {
+			return err
+		}
+	}
+	p.shape.Turns = Rewritten
+	return nil
+}
+
+// try returns the shape for a way, or errMisfit if the prompt does not grow in it.
+func (p *probe) try(ctx context.Context, way Way, native string) (shape Shape, err error) {
+	shape = p.shape
+	shape.Turns = way
+	if way == Inline {
+		if shape.Inline, err = p.findPatterns(ctx); err != nil {
+			return shape, err
+		}
+	}
+	return shape, p.checkGrowth(ctx, shape, native)
+}
+
+// checkGrowth fails with errMisfit unless each prompt starts with the one before, up to
+// the end of that one's last message. What follows there is only the start of the reply.
+func (p *probe) checkGrowth(ctx context.Context, shape Shape, native string) error {
+	read := throughText(native, p.sample[beforeSteering-1])
+	for _, count := range []int{afterSteering, beforeSecondPrompt + 1, len(p.sample)} {
+		prompt, err := p.show(ctx, shape, p.sample[:count])
+		if err != nil {
+			return err
+		}
+		if !strings.HasPrefix(prompt, read) {
+			return errMisfit
+		}
+		read = throughText(prompt, p.sample[count-1])
+	}
+	return nil
+}
+
+// throughText returns a prompt up to the end of a message's text.
+func throughText(prompt string, m *llm.Message) string {
+	before, _, _ := strings.Cut(prompt, m.Content.Text())
+	return before + m.Content.Text()
+}
