@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/catalog"
@@ -136,10 +137,11 @@ func (f *Features) openChild(ctx context.Context, parent *agent, child subagent.
 	if err != nil {
 		return nil, nil, errors.Join(err, log.Close())
 	}
+	began := time.Now()
 	release := func() error {
 		err, spent := session.Close(), log.Stats()
 		usage := llm.Usage{Input: spent.Input, Output: spent.Output, CacheRead: spent.CacheRead, CacheWrite: spent.CacheWrite, Cost: llm.Cost{Total: spent.Cost}}
-		return errors.Join(err, f.spend("subagent", m.model, usage), log.Close())
+		return errors.Join(err, f.spendSince(began.UnixMilli(), "subagent", m.model, usage), log.Close())
 	}
 	if len(definition.Limit.Allowed) > 0 && len(session.Request().Tools) == 0 {
 		return nil, nil, errors.Join(errors.New("none of the tools of "+definition.Title()+" is available"), release())
@@ -149,10 +151,15 @@ func (f *Features) openChild(ctx context.Context, parent *agent, child subagent.
 
 // spend counts what was used beside the conversation.
 func (f *Features) spend(kind string, model llm.Model, usage llm.Usage) error {
+	return f.spendSince(0, kind, model, usage)
+}
+
+// spendSince is for work that ran beside the session's own requests, from a time in Unix milliseconds.
+func (f *Features) spendSince(since int64, kind string, model llm.Model, usage llm.Usage) error {
 	if usage.TotalTokens = usage.Prompt() + usage.Output; usage.TotalTokens == 0 {
 		return nil
 	}
-	return f.log.Append(history.Entry{Kind: history.KindUsage, UsageKind: kind, Provider: model.Provider, Model: model.ID, Usage: &usage})
+	return f.log.Append(history.Entry{Kind: history.KindUsage, UsageKind: kind, Provider: model.Provider, Model: model.ID, Usage: &usage, Since: since})
 }
 
 // fork implements [skill.Options.Fork].

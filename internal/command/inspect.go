@@ -24,20 +24,15 @@ func (c *call) cache() error {
 		return nil
 	}
 	reported := slices.ContainsFunc(exchanges, func(e history.Exchange) bool { return e.Reported })
-	unexplained := []string{"pith changed nothing, so the server dropped", "its cache (a restart, another client, time),", "or its template rewrites earlier turns"}
 	unreported := "This server reports no reuse. vLLM needs --enable-prompt-tokens-details for that, and SGLang --enable-cache-report."
 	if c.app.Session().Model().API != llm.APIChatCompletions {
-		unexplained = []string{"the history is unchanged, so the provider's", "cache had expired or takes no prompt this", "short, or it refused earlier thinking"}
 		unreported = "This provider reports no reuse. Most cache only prompts of at least 1024 tokens, and for minutes."
 	}
 	lines := []string{"reused    read  request"}
 	for _, e := range exchanges {
 		lines = append(lines, fmt.Sprintf("%6d %7d  %s", e.Reused, e.Processed, e.For))
 		if lost := e.Lost(); lost > 0 && (reported || len(e.Changes) > 0) {
-			causes := e.Changes
-			if len(causes) == 0 {
-				causes = unexplained
-			}
+			causes := e.Causes()
 			const most = 5
 			if len(causes) > most {
 				causes = append(causes[:most-1], fmt.Sprint("and ", len(causes)-most+1, " more changes"))

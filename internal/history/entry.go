@@ -54,6 +54,8 @@ type Entry struct {
 	// UsageKind and Model say what a usage entry was spent on.
 	UsageKind string `json:"kind,omitzero"`
 	Model     string `json:"model,omitzero"`
+	// Since is when a subagent began to spend it, in Unix milliseconds.
+	Since int64 `json:"since,omitzero"`
 
 	Provider      string            `json:"provider,omitzero"`
 	ModelID       string            `json:"modelId,omitzero"`

@@ -17,10 +17,36 @@ type Exchange struct {
 	Reported bool
 	// exact says that the server reuses single tokens, as llama-server does.
 	exact bool
+	// hosted says that the request was in an API that only cloud providers speak.
+	hosted bool
 	// Expected is how many tokens the request before it left in the cache.
 	Expected int
 	// Changes are what happened to the prompt since that request, other than growth.
 	Changes []string
+	// template is what the provider knew of the chat template's part in a miss.
+	template llm.CacheMiss
+	// rival is what else pith ran on the same model since that request, if anything.
+	rival string
+}
+
+// Causes names what made the server read again, the surest cause only. It is
+// meant for a request that has [Exchange.Lost] tokens.
+func (e Exchange) Causes() []string {
+	switch {
+	case len(e.Changes) > 0:
+		return e.Changes
+	case e.template == llm.MissDate:
+		return []string{"the chat template prints the date, and the day has changed"}
+	case e.template == llm.MissTemplate:
+		return []string{"the chat template rewrote the last turn, since a message followed it"}
+	case e.rival != "":
+		return []string{e.rival + " used the same model, and took this session's place in the cache"}
+	case e.template == llm.MissPerhapsTemplate:
+		return []string{"the chat template has probably dropped the thinking of the last turn"}
+	case e.hosted:
+		return []string{"the history is unchanged, so the provider's cache had expired,", "takes no prompt this short, or refused earlier thinking"}
+	}
+	return []string{"pith changed nothing, so the server dropped its cache (a restart, another client, time)"}
 }
 
 // Lost returns how many tokens were read again although the cache had held them.
@@ -54,6 +80,7 @@ func (l *Log) Exchanges(count int) []Exchange {
 		if l.nodes[nodes[i]].parent != l.nodes[nodes[i-1]].parent || requests[i].Reused+requests[i].Processed != requests[i].Expected {
 			requests[i].Changes = l.changes(nodes[i-1], nodes[i])
 		}
+		requests[i].rival = l.rival(nodes[i-1], nodes[i])
 		if r := &requests[i]; l.nodes[nodes[i]].is(KindCompaction) { // that one is shorter by design
 			const instruction = 1024
 			r.Expected = min(r.Expected, r.Reused+r.Processed-instruction)
@@ -77,11 +104,35 @@ func (l *Log) request(i int) (Exchange, bool) {
 	if usage == nil || usage.Prompt() == 0 {
 		return Exchange{}, false
 	}
-	exact := e.Message != nil && e.Message.Timings != nil
-	return Exchange{
-		For: purpose, Reused: usage.CacheRead, Processed: usage.Prompt() - usage.CacheRead,
-		Reported: exact || usage.CacheRead+usage.CacheWrite > 0, exact: exact,
-	}, true
+	exchange := Exchange{For: purpose, Reused: usage.CacheRead, Processed: usage.Prompt() - usage.CacheRead}
+	if m := e.Message; m != nil {
+		exchange.exact = m.Timings != nil
+		exchange.hosted = m.API != "" && m.API != llm.APIChatCompletions
+		exchange.template = m.CacheMiss
+	}
+	exchange.Reported = exchange.exact || usage.CacheRead+usage.CacheWrite > 0
+	return exchange, true
+}
+
+// rival names what else has used the model of the reply at to, since the request at from.
+// A hosted model is left aside, since it caches any number of conversations.
+func (l *Log) rival(from, to int) string {
+	reply := l.entry(to).Message
+	if reply == nil || reply.API != "" && reply.API != llm.APIChatCompletions {
+		return ""
+	}
+	for i := from + 1; i < len(l.nodes); i++ {
+		if !l.nodes[i].is(KindUsage) {
+			continue
+		}
+		// The usage of a subagent is recorded at its end, which for one in the background is later.
+		e := l.entry(i)
+		if e == nil || e.Provider != reply.Provider || e.Model != reply.Model || i > to && (e.Since == 0 || e.Since > reply.Timestamp) {
+			continue
+		}
+		return cmp.Or(map[string]string{"subagent": "a subagent", "hook": "a hook"}[e.UsageKind], "an extension")
+	}
+	return ""
 }
 
 // changes names what the log records between two requests.
