@@ -2,6 +2,7 @@ package localmodel
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -10,11 +11,7 @@ import (
 
 // deviceList writes what --list-devices prints for rows of the form that [deviceRow] returns.
 func deviceList(rows ...string) string {
-	list := "Available devices:\n"
-	for _, row := range rows {
-		list += "  " + row + "\n"
-	}
-	return list
+	return "Available devices:\n  " + strings.Join(rows, "\n  ") + "\n"
 }
 
 func deviceRow(name string, mebibytes int) string {
