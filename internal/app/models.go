@@ -88,6 +88,7 @@ func (a *App) match(ctx context.Context, flags ModelOptions) (choice catalog.Cho
 }
 
 func (a *App) open(ctx context.Context, entry *catalog.Entry, settings config.Settings) (llm.Model, llm.Provider, error) {
+	a.runner.LimitSavedSlots(int64(settings.SavedSlotsMB) << 20)
 	if err := a.prepare(ctx, entry); err != nil {
 		return llm.Model{}, nil, err
 	}

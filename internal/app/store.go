@@ -231,7 +231,7 @@ func (a *App) BelongsToPi(path string) bool {
 		strings.HasPrefix(path, filepath.Join(a.User.PiDir, "sessions")+string(filepath.Separator))
 }
 
-// DeleteSession removes a stored session, and then its saved output and its checkpoints.
+// DeleteSession removes a stored session, and then its saved output, its checkpoints and its saved slots.
 func (a *App) DeleteSession(ctx context.Context, s history.Summary) error {
 	if a.BelongsToPi(s.Path) {
 		return errors.New("that session is in Pi's folder, which pith only reads")
@@ -239,5 +239,9 @@ func (a *App) DeleteSession(ctx context.Context, s history.Summary) error {
 	if err := s.Delete(); err != nil || s.ID == "" {
 		return err
 	}
-	return errors.Join(output.RemoveTagged(a.tempDir(), outputTag(s.Path, s.ID)), checkpoint.Forget(ctx, a.CheckpointDir(), s.ID))
+	return errors.Join(
+		output.RemoveTagged(a.tempDir(), outputTag(s.Path, s.ID)),
+		checkpoint.Forget(ctx, a.CheckpointDir(), s.ID),
+		a.runner.ForgetDeletedSessions(ctx),
+	)
 }

@@ -45,6 +45,7 @@ var settingKeys = []struct {
 	{"checkpoints.enabled", func(l *layer, v jsonfile.Value) { l.settings.Checkpoints.Enabled = v.Bool() }},
 	{"checkpoints.retentionDays", func(l *layer, v jsonfile.Value) { l.settings.Checkpoints.RetentionDays = min(v.Int(1), 36500) }},
 	{"checkpoints.maxSizeMB", func(l *layer, v jsonfile.Value) { l.settings.Checkpoints.MaxSizeMB = min(v.Int(1), 1<<30) }},
+	{"savedSlots.maxSizeMB", func(l *layer, v jsonfile.Value) { l.settings.SavedSlotsMB = min(v.Int(0), 1<<30) }},
 	{"sandbox", readSandbox}, {"sandbox.use", readSandbox}, {"sandbox.variables", readSandbox}, {"sandbox.allowedHosts", readSandbox},
 	{"sandbox.writable", readSandbox}, {"sandbox.readable", readSandbox}, {"sandbox.denied", readSandbox},
 	{"images.autoResize", func(l *layer, v jsonfile.Value) { l.settings.Images.AutoResize = v.Bool() }},
@@ -96,6 +97,7 @@ const maxRetriesKey = "retry.maxRetries"
 // userOnlyKeys would let a project approve itself, redirect requests, or act on other projects.
 var userOnlyKeys = []string{
 	"defaultProjectTrust", "httpProxy", "signIn", "executor.acceptUnattended", "claudeCode.enabled", "modelAliases", "webSearch.searxng", "checkpoints.retentionDays", "checkpoints.maxSizeMB",
+	"savedSlots.maxSizeMB",
 }
 
 // lackingKeys would change a run of Pi, so the user is told that pith ignores

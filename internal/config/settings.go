@@ -50,6 +50,8 @@ type Settings struct {
 	SubagentSlots int
 	SearXNG       string
 	Checkpoints   Checkpoints
+	// SavedSlotsMB is the disk space for the saved caches of the server that pith runs; zero to keep none.
+	SavedSlotsMB int
 	// ExtensionTimeoutSeconds is how long the handlers of one event may take.
 	ExtensionTimeoutSeconds int
 	// BackgroundAfterSeconds is how long a command runs before it moves to the background.
@@ -148,6 +150,7 @@ func defaultSettings() Settings {
 		LoopBreaker:            Switch{Enabled: true},
 		ClaudeCode:             Switch{Enabled: true},
 		Checkpoints:            Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
+		SavedSlotsMB:           20480,
 		Display:                Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
 	}
 }

@@ -53,18 +53,26 @@ func defaults() []string {
 // the user sets. Leaving them in would not do: an argument beats a variable, and some flags add up if repeated.
 func (f Flags) admit(chosen, userArgs, environ []string) []string {
 	var admitted []string
-	for len(chosen) > 0 {
-		end := 1
-		for end < len(chosen) && !isFlagName(chosen[end]) {
-			end++
-		}
-		option, later := chosen[:end], chosen[end:]
-		if f.Has(option[0]) && !f.IsSet(option[0], slices.Concat(later, userArgs), environ) {
+	for _, option := range splitOptions(chosen) {
+		chosen = chosen[len(option):]
+		if f.Has(option[0]) && !f.IsSet(option[0], slices.Concat(chosen, userArgs), environ) {
 			admitted = append(admitted, option...)
 		}
-		chosen = later
 	}
 	return admitted
+}
+
+// splitOptions groups arguments into flags, each with its values.
+func splitOptions(args []string) [][]string {
+	var options [][]string
+	for _, arg := range args {
+		if isFlagName(arg) || len(options) == 0 {
+			options = append(options, nil)
+		}
+		last := len(options) - 1
+		options[last] = append(options[last], arg)
+	}
+	return options
 }
 
 // isFlagName tells a flag from a value, which can be a negative number.

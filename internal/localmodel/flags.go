@@ -24,6 +24,8 @@ type flag struct {
 	variable string
 	// help is the whole text of the entry.
 	help string
+	// sampling says that the flag is listed among those for sampling.
+	sampling bool
 }
 
 // Has reports whether the build takes a flag, in any of its spellings.
@@ -54,9 +56,14 @@ func (f Flags) find(name string) (flag, bool) {
 // parseFlags reads the output of --help. An entry starts in the first column, and its further lines are indented.
 func parseFlags(help string) Flags {
 	var flags Flags
+	var section string
 	for line := range strings.Lines(help) {
-		if strings.HasPrefix(line, "-") && !strings.HasPrefix(line, "---") {
-			flags = append(flags, flag{names: flagNames(line)})
+		if strings.HasPrefix(line, "---") {
+			section = line
+			continue
+		}
+		if strings.HasPrefix(line, "-") {
+			flags = append(flags, flag{names: flagNames(line), sampling: strings.Contains(section, "sampling")})
 		}
 		if len(flags) == 0 {
 			continue

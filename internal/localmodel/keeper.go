@@ -1,6 +1,7 @@
 package localmodel
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -57,10 +58,7 @@ func (p post) kept() bool {
 }
 
 func (p post) state() (s state, err error) {
-	data, err := os.ReadFile(p.path(stateFile))
-	if err == nil {
-		err = jsonio.Unmarshal(data, &s)
-	}
+	err = readJSON(p.path(stateFile), &s)
 	return s, err
 }
 
@@ -113,7 +111,7 @@ func Keep(ctx context.Context, args []string, ready io.Closer) error {
 	}
 	go func() {
 		defer stop()
-		_ = users.Lock() // if the users cannot be told, the server must not stay for ever
+		p.outlastUsers(ctx, users, s)
 	}()
 	go func() {
 		defer stop()
@@ -125,8 +123,42 @@ func Keep(ctx context.Context, args []string, ready io.Closer) error {
 	return nil
 }
 
+// saveTimeout is how long a server is kept for the sake of saving its slots.
+const saveTimeout = 5 * time.Minute
+
+// outlastUsers returns, with the users locked out, once no pith uses the server and its slots are saved.
+// The lock is free during the save, so that a pith which starts meanwhile finds the model still loaded.
+func (p post) outlastUsers(ctx context.Context, users *flock.Flock, server state) {
+	var saved []byte // the ledger as the last save left it
+	for {
+		if users.Lock() != nil { // if the users cannot be told, the server must not stay for ever
+			return
+		}
+		current, _ := os.ReadFile(p.path(ledgerFile)) // without a ledger there is nothing to save
+		if bytes.Equal(current, saved) || users.Unlock() != nil {
+			return
+		}
+		saved = p.saveSlots(ctx, server)
+	}
+}
+
+// saveSlots saves what the server's slots hold, and returns the text of the ledger after that.
+func (p post) saveSlots(ctx context.Context, server state) []byte {
+	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
+	defer cancel()
+	lock := p.lock(slotsLock)
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, lockRetry); err == nil {
+		if l := p.openLedger(ctx, server); l != nil {
+			l.saveAll(ctx)
+		}
+	}
+	text, _ := os.ReadFile(p.path(ledgerFile)) // it is compared with the same kind of read
+	return text
+}
+
 // launch starts the server on a free port of loopback, with a key that keeps
-// out other users and web pages. The end of ctx kills it: it has nothing to save.
+// out other users and web pages. The end of ctx kills it.
 func (p post) launch(ctx context.Context, command []string) (*exec.Cmd, state, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -47,6 +48,12 @@ type Runner struct {
 	Dir     string
 	Environ []string
 	Notify  func(string)
+	// Loading, if set, is told how much of a model has been loaded, on the goroutine of [Runner.Start].
+	Loading func(m Model, percent int)
+
+	// slotLimit is that of [Runner.LimitSavedSlots], and preparing counts the requests that wait for a slot to be readied.
+	slotLimit atomic.Pointer[int64]
+	preparing atomic.Int32
 
 	mu     sync.Mutex
 	lease  *lease
@@ -63,6 +70,11 @@ type lease struct {
 	ready state
 	// deaths counts the servers that have died since a reply was last completed.
 	deaths int
+	// session is the name of the conversation that this pith is working on.
+	session string
+	// held ends when the share is given up.
+	held   context.Context
+	giveUp context.CancelFunc
 }
 
 // postOf is the same for all who would run the same server on this host: a
@@ -77,7 +89,7 @@ func (r *Runner) Start(ctx context.Context, m Model) error {
 	r.forgive()
 	done := r.Choose(m)
 	defer done()
-	_, err := r.reach(ctx, m)
+	_, err := r.reach(ctx, m, r.Loading)
 	return err
 }
 
@@ -95,8 +107,8 @@ func (r *Runner) Choose(m Model) (done func()) {
 	}
 }
 
-// reach returns the server of m when it is ready, and starts one if need be.
-func (r *Runner) reach(ctx context.Context, m Model) (state, error) {
+// reach returns the server of m when it is ready, and starts one if need be. Loading may be nil.
+func (r *Runner) reach(ctx context.Context, m Model, loading func(Model, int)) (state, error) {
 	// These are the command and the log of a server that did not load with the arguments for speed.
 	var failed *command
 	var failure string
@@ -109,7 +121,11 @@ func (r *Runner) reach(ctx context.Context, m Model) (state, error) {
 		if err != nil {
 			return s, err
 		}
-		s, err = l.await(ctx)
+		s, err = l.await(ctx, func(percent int) {
+			if loading != nil {
+				loading(m, percent)
+			}
+		})
 		if !errors.Is(err, errEnded) {
 			if err == nil && hired != nil && failed != nil {
 				r.speedFailed(m, *failed, failure)
@@ -158,7 +174,7 @@ func (r *Runner) claim(ctx context.Context, m Model) (*lease, state, error) {
 		return nil, state{}, &llm.Error{Kind: llm.Transient, Message: "another model is being loaded in place of " + m.ID}
 	}
 	if r.lease == nil || r.lease.post != p {
-		r.release()
+		r.release(0) // if a server has to be started, that waits for the old one
 		users := p.lock(usersLock)
 		err := os.MkdirAll(string(p), 0o700)
 		if err == nil {
@@ -168,6 +184,7 @@ func (r *Runner) claim(ctx context.Context, m Model) (*lease, state, error) {
 			return nil, state{}, fmt.Errorf("cannot start %s: %w", m.ID, err)
 		}
 		r.lease = &lease{post: p, users: users}
+		r.lease.held, r.lease.giveUp = context.WithCancel(context.Background())
 	}
 	l := r.lease
 	if l.ready != (state{}) {
@@ -185,6 +202,25 @@ func (r *Runner) claim(ctx context.Context, m Model) (*lease, state, error) {
 	return l, state{}, nil
 }
 
+// whileHeld returns a context for a request to the server of m, which ends when this pith lets go of that server.
+// A reply that went on would keep the slot from being saved, and the next model from being loaded.
+func (r *Runner) whileHeld(ctx context.Context, m Model) (context.Context, context.CancelFunc) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ctx, cancel := context.WithCancelCause(ctx)
+	if r.lease == nil || r.lease.post != r.postOf(m) {
+		cancel(errReleased)
+		return ctx, func() {}
+	}
+	stop := context.AfterFunc(r.lease.held, func() { cancel(errReleased) })
+	return ctx, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+var errReleased = &llm.Error{Kind: llm.Transient, Message: "the model was unloaded in the middle of the request"}
+
 // hire starts a keeper, and returns the command of its server. It returns nil if there is a keeper already.
 func (r *Runner) hire(ctx context.Context, p post, m Model, withSpeed bool) (*command, error) {
 	starting := p.lock(startLock)
@@ -194,6 +230,9 @@ func (r *Runner) hire(ctx context.Context, p post, m Model, withSpeed bool) (*co
 	}
 	server, err := r.command(ctx, m, withSpeed)
 	if err != nil {
+		return nil, err
+	}
+	if err := r.awaitDepartures(ctx); err != nil {
 		return nil, err
 	}
 	self, err := os.Executable()
@@ -207,7 +246,7 @@ func (r *Runner) hire(ctx context.Context, p post, m Model, withSpeed bool) (*co
 		return nil, err
 	}
 	defer log.Close()
-	keeper := exec.Command(self, slices.Concat([]string{KeeperCommand, string(p)}, server.argv())...)
+	keeper := exec.Command(self, slices.Concat([]string{KeeperCommand, string(p)}, server.argv(), r.setUpSlots(p, server))...)
 	keeper.Dir = r.Dir
 	keeper.Env = server.environ
 	keeper.Stderr = log
@@ -224,61 +263,101 @@ func (r *Runner) hire(ctx context.Context, p post, m Model, withSpeed bool) (*co
 	return &server, err
 }
 
+// awaitDepartures waits for the servers that no pith uses any more, but that are still
+// saving their slots. A model that is loaded beside them may not find room on the GPU.
+func (r *Runner) awaitDepartures(ctx context.Context) error {
+	dir := filepath.Join(r.Dir, "servers")
+	entries, _ := os.ReadDir(dir) // without a folder there are none
+	for _, entry := range entries {
+		if entry.IsDir() {
+			post(filepath.Join(dir, entry.Name())).awaitDeparture(ctx, saveTimeout)
+		}
+	}
+	return ctx.Err()
+}
+
+// awaitDeparture waits for a keeper to end, unless its server is in use.
+func (p post) awaitDeparture(ctx context.Context, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for p.kept() && !p.used() {
+		if !agent.Sleep(ctx, lockRetry) {
+			return
+		}
+	}
+}
+
 var errEnded = errors.New("the keeper has ended")
 
-// await waits for as long as the server takes to load.
-func (p post) await(ctx context.Context) (state, error) {
-	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 5 * time.Second}
+// await waits for as long as the server takes to load, and reports the percentage that is loaded.
+func (p post) await(ctx context.Context, report func(int)) (state, error) {
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	percentages := make(chan int)
+	watched := false
 	for delay := lockRetry; p.kept(); delay = min(delay+lockRetry, 200*time.Millisecond) {
-		if s, err := p.state(); err == nil && s.healthy(ctx, client) {
-			return s, nil
+		if s, err := p.state(); err == nil {
+			listens, ready := s.health(ctx)
+			if ready {
+				return s, nil
+			}
+			if listens && !watched {
+				watched = true
+				go s.watchLoading(watching, percentages)
+			}
 		}
-		if !agent.Sleep(ctx, delay) {
+		select {
+		case percent := <-percentages:
+			report(percent)
+		case <-time.After(delay):
+		case <-ctx.Done():
 			return state{}, ctx.Err()
 		}
 	}
 	return state{}, errEnded
 }
 
-func (s state) healthy(ctx context.Context, client *http.Client) bool {
+// health reports whether a server answers at all, and whether it has loaded its model.
+func (s state) health(ctx context.Context) (listens, ready bool) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.Address+"/health", nil)
 	if err != nil {
-		return false
+		return false, false
 	}
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 5 * time.Second}
 	resp, err := client.Do(req)
 	if err != nil {
-		return false
+		return false, false
 	}
 	defer resp.Body.Close()
-	return resp.StatusCode == http.StatusOK
+	return true, resp.StatusCode == http.StatusOK
 }
 
 // Release gives up the running model. If no other pith uses it, its memory is
-// free when Release returns.
+// free when Release returns, unless saving its slot takes very long.
 func (r *Runner) Release() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.release()
+	r.release(10 * time.Second)
 }
 
-// Close is [Runner.Release], for good.
+// Close gives up the running model for good. It waits only a moment, since the keeper can save the slot after pith has ended.
 func (r *Runner) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closed = true
-	r.release()
+	r.release(250 * time.Millisecond)
 }
 
-func (r *Runner) release() {
+func (r *Runner) release(patience time.Duration) {
 	l := r.lease
 	if l == nil {
 		return
 	}
 	r.lease = nil
+	l.giveUp()
+	l.markClosed(l.session)
 	_ = l.users.Unlock() // the end of the process would do it too
-	for end := time.Now().Add(10 * time.Second); l.kept() && !l.used() && time.Now().Before(end); {
-		time.Sleep(lockRetry)
-	}
+	l.awaitDeparture(context.Background(), patience)
 }
 
 // used reports whether any pith has a share: then the lock can be shared, but not had alone.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
@@ -17,45 +18,72 @@ const BaseURL = "http://127.0.0.1/v1"
 func (r *Runner) Client(m Model) *http.Client {
 	direct := wire.NewTransport()
 	direct.Proxy = nil
-	return &http.Client{Transport: &transport{r, m, direct}}
+	return &http.Client{Transport: &transport{runner: r, model: m, direct: direct}}
 }
 
 type transport struct {
 	runner *Runner
 	model  Model
 	direct http.RoundTripper
+	// lockStuck says that the holder of the ledger seems to be suspended.
+	lockStuck atomic.Bool
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	s, err := t.runner.reach(req.Context(), t.model)
+	// A server that is idle while its request waits for a slot to be saved or restored must not be taken to have lost it.
+	if req.URL.Path == "/slots" && t.runner.preparing.Load() > 0 {
+		return nil, errors.New("the slots are being prepared for a request")
+	}
+	isChat := strings.HasSuffix(req.URL.Path, "/chat/completions")
+	s, err := t.runner.reach(req.Context(), t.model, nil)
 	if err != nil {
 		// The user hears of a chat's failure, but not of that of a question beside it.
-		if errors.Is(err, errKeepsDying) && strings.HasSuffix(req.URL.Path, "/chat/completions") {
+		if errors.Is(err, errKeepsDying) && isChat {
 			t.runner.forgive()
 		}
-		if req.Body != nil {
-			_ = req.Body.Close() // nothing was read
-		}
+		closeBody(req)
 		if _, judged := errors.AsType[*llm.Error](err); !judged && req.Context().Err() == nil { // waiting would not mend it
 			err = &llm.Error{Message: err.Error(), Cause: err}
 		}
 		return nil, err
 	}
-	req = req.Clone(req.Context())
+	ctx, done := t.runner.whileHeld(req.Context(), t.model)
+	req = req.Clone(ctx)
 	req.URL.Host, req.Host = s.Address, ""
 	req.Header.Set("Authorization", "Bearer "+s.Key)
-	resp, err := t.direct.RoundTrip(req)
-	if err == nil && resp.Header.Get("Content-Type") == "text/event-stream" {
-		resp.Body = &reply{ReadCloser: resp.Body, runner: t.runner}
+	var resp *http.Response
+	if isChat {
+		resp, err = t.chat(req, s)
+	} else {
+		resp, err = t.direct.RoundTrip(req)
 	}
-	return resp, err
+	if err != nil {
+		done()
+		return nil, err
+	}
+	resp.Body = &reply{ReadCloser: resp.Body, runner: t.runner, stream: isStream(resp), done: done}
+	return resp, nil
 }
 
-// reply clears the count of deaths if its server lives to the end of it.
+func isStream(resp *http.Response) bool {
+	return resp.Header.Get("Content-Type") == "text/event-stream"
+}
+
+// closeBody does for a request that is not sent what a transport owes its caller.
+func closeBody(req *http.Request) {
+	if req.Body != nil {
+		_ = req.Body.Close() // nothing was read
+	}
+}
+
+// reply is the body of a response. A stream clears the count of deaths if its server lives to the end of it.
 type reply struct {
 	io.ReadCloser
 	runner *Runner
+	stream bool
 	broken bool
+	// done ends the request's context.
+	done func()
 }
 
 func (r *reply) Read(p []byte) (int, error) {
@@ -65,7 +93,8 @@ func (r *reply) Read(p []byte) (int, error) {
 }
 
 func (r *reply) Close() error {
-	if !r.broken {
+	defer r.done()
+	if r.stream && !r.broken {
 		r.runner.forgive()
 	}
 	return r.ReadCloser.Close()
