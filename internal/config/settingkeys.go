@@ -54,6 +54,9 @@ var settingKeys = []struct {
 	{"compaction.reserveTokens", func(l *layer, v jsonfile.Value) { l.settings.Compaction.ReserveTokens = max(v.Int(0), 1) }},
 	{"compaction.keepRecentTokens", func(l *layer, v jsonfile.Value) { l.settings.Compaction.KeepRecentTokens = max(v.Int(0), 1) }},
 	{"incomingMessagePrefix", func(l *layer, v jsonfile.Value) { l.settings.IncomingPrefix = v.Text() }},
+	{"oldThinking", func(l *layer, v jsonfile.Value) {
+		l.settings.TemplateThinking = v.OneOf("keep", "template") == "template"
+	}},
 	{"cacheWarming", func(l *layer, v jsonfile.Value) {
 		l.settings.Display.NoWarming = v.OneOf("off", "streaming", "idle") != "idle"
 	}},

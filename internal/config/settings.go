@@ -50,6 +50,8 @@ type Settings struct {
 	SubagentSlots int
 	SearXNG       string
 	Checkpoints   Checkpoints
+	// TemplateThinking leaves the thinking of earlier turns to the chat template.
+	TemplateThinking bool
 	// SavedSlotsMB is the disk space for the saved caches of the server that pith runs; zero to keep none.
 	SavedSlotsMB int
 	// ExtensionTimeoutSeconds is how long the handlers of one event may take.

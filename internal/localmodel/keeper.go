@@ -3,7 +3,6 @@ package localmodel
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -160,16 +159,11 @@ func (p post) saveSlots(ctx context.Context, server state) []byte {
 // launch starts the server on a free port of loopback, with a key that keeps
 // out other users and web pages. The end of ctx kills it.
 func (p post) launch(ctx context.Context, command []string) (*exec.Cmd, state, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s, listen, err := freeAddress()
 	if err != nil {
-		return nil, state{}, err
-	}
-	s := state{Address: listener.Addr().String(), Key: rand.Text()}
-	host, port, err := net.SplitHostPort(s.Address)
-	if err := errors.Join(err, listener.Close()); err != nil {
 		return nil, s, err
 	}
-	server := exec.CommandContext(ctx, command[0], slices.Concat(command[1:], []string{"--host", host, "--port", port})...)
+	server := exec.CommandContext(ctx, command[0], slices.Concat(command[1:], listen)...)
 	server.Env = append(os.Environ(), "LLAMA_API_KEY="+s.Key)
 	server.Stdout, server.Stderr, server.SysProcAttr = os.Stderr, os.Stderr, tied()
 	if err := server.Start(); err != nil {

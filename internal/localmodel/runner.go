@@ -228,6 +228,9 @@ func (r *Runner) hire(ctx context.Context, p post, m Model, withSpeed bool) (*co
 	if _, err := starting.TryLockContext(ctx, lockRetry); err != nil || p.kept() {
 		return nil, err
 	}
+	if err := r.checkNotTuning(); err != nil {
+		return nil, err
+	}
 	server, err := r.command(ctx, m, withSpeed)
 	if err != nil {
 		return nil, err
@@ -293,11 +296,12 @@ var errEnded = errors.New("the keeper has ended")
 func (p post) await(ctx context.Context, report func(int)) (state, error) {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 5 * time.Second}
 	percentages := make(chan int)
 	watched := false
 	for delay := lockRetry; p.kept(); delay = min(delay+lockRetry, 200*time.Millisecond) {
 		if s, err := p.state(); err == nil {
-			listens, ready := s.health(ctx)
+			listens, ready := s.health(ctx, client)
 			if ready {
 				return s, nil
 			}
@@ -317,13 +321,17 @@ func (p post) await(ctx context.Context, report func(int)) (state, error) {
 	return state{}, errEnded
 }
 
+func (s state) healthy(ctx context.Context, client *http.Client) bool {
+	_, ready := s.health(ctx, client)
+	return ready
+}
+
 // health reports whether a server answers at all, and whether it has loaded its model.
-func (s state) health(ctx context.Context) (listens, ready bool) {
+func (s state) health(ctx context.Context, client *http.Client) (listens, ready bool) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.Address+"/health", nil)
 	if err != nil {
 		return false, false
 	}
-	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 5 * time.Second}
 	resp, err := client.Do(req)
 	if err != nil {
 		return false, false
