@@ -198,7 +198,9 @@ func (c *Client) get(ctx context.Context, address string, header http.Header) (*
 	req.Header.Set("User-Agent", "pith")
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return nil, fault.FromTransport(req.URL, err)
+		failure := fault.FromTransport(req.URL, err)
+		failure.Message += "; check the network and the httpProxy setting, or name a mirror in PITH_GITHUB_API"
+		return nil, failure
 	}
 	if resp.StatusCode/100 == 2 {
 		return resp, nil
