@@ -160,8 +160,6 @@ func TestAWarningDoesNotSplitTheReply(t *testing.T) {
 		}
 	}})
 	s := start(t, script, pith.Options{Extensions: []pith.Extension{warns}})
-	_, err := s.Warm(t.Context(), nil) // it waits until the server is recognized
-	NoError(t, err)
 	prompt(t, s)
 	Contains(t, strings.Join(seen, "|"), "|m is loaded with a window of only 4096")
 }

@@ -62,11 +62,11 @@ func (c *Client) Shape(ctx context.Context, req *llm.Request) template.Shape {
 // shapeFor returns the shape for a request. The first request of a conversation looks
 // the same in every shape, so it only starts the search. Later ones wait for the outcome.
 func (c *Client) shapeFor(ctx context.Context, req *llm.Request, compat compat) (shape template.Shape, err error) {
-	if !c.hosted(compat) && c.server.Known().Kind != "" {
+	if c.probes(req, compat) {
 		// The server may have been given another template while the user wrote.
 		startsTurn := len(req.Messages) > 0 && req.Messages[len(req.Messages)-1].Role == llm.RoleUser
 		current := c.find(req, startsTurn)
-		if slices.ContainsFunc(req.Messages, func(m *llm.Message) bool { return m.Role == llm.RoleAssistant }) {
+		if slices.ContainsFunc(req.Messages, isReply) {
 			shape, err = c.await(ctx, current)
 		}
 	}
@@ -75,6 +75,21 @@ func (c *Client) shapeFor(ctx context.Context, req *llm.Request, compat compat) 
 	shape.Needs = shape.With(c.shapes.needs[req.Model.ID])
 	return shape, err
 }
+
+// probes reports whether the template is worth knowing for a request. A server that
+// queues a rendering with its real work is asked only once a turn has ended.
+func (c *Client) probes(req *llm.Request, compat compat) bool {
+	if c.hosted(compat) || c.server.Known().Kind == "" {
+		return false
+	}
+	if !c.traits(req.Model).RenderLoads {
+		return true
+	}
+	first := slices.IndexFunc(req.Messages, isReply)
+	return first >= 0 && slices.ContainsFunc(req.Messages[first:], func(m *llm.Message) bool { return m.Role == llm.RoleUser })
+}
+
+func isReply(m *llm.Message) bool { return m.Role == llm.RoleAssistant }
 
 func (c *Client) await(ctx context.Context, f *finding) (template.Shape, error) {
 	select {

@@ -441,6 +441,7 @@ func FuzzContent(f *testing.F) {
 func replayed(t *testing.T, m *llm.Message) string {
 	conv, err := New(server.New("", nil, nil)).conversationIn(new(llm.Memo), newRequest())
 	NoError(t, err)
+	NoError(t, conv.restart(newRequest()))
 	before := len(conv.body)
 	conv.writeReply(m)
 	var sent struct {
