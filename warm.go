@@ -8,9 +8,9 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// Warm has a llama-server read the conversation into its cache, so that the next
+// Warm has a local server read the conversation into its cache, so that the next
 // prompt costs only its own tokens. It returns how many were new to the server.
-// It does nothing during a run or on other servers, and gives way at once to a
+// It does nothing during a run or on a hosted service, and gives way at once to a
 // run or another warm-up; what the server has read by then stays in its cache.
 // Progress may be nil.
 func (s *Session) Warm(ctx context.Context, progress func(llm.Progress)) (int, error) {

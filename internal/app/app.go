@@ -53,6 +53,8 @@ type Options struct {
 	Version              string
 	// Display, if set, shows a panel. It may be called concurrently.
 	Display func(Panel)
+	// Warming, if set, shows how far the server is with reading a finished turn again. It may be called concurrently.
+	Warming func(llm.Progress)
 	// Ports are searched for a model server if no model is configured.
 	Ports []int
 	// Confirm asks the user a question of yes or no. It is nil if nobody can be asked.
@@ -337,6 +339,7 @@ func (a *App) setUp(ctx context.Context, next *current) error {
 
 func behavior(s config.Settings) pith.Behavior {
 	b := pith.Behavior{SteerAll: s.SteeringMode == "all", FollowUpAll: s.FollowUpMode == "all", AllowLoops: !s.LoopBreaker.Enabled}
+	b.TemplateThinking = s.TemplateThinking
 	b.Retry = pith.Retry{
 		Disabled:   !s.Retry.Enabled,
 		BaseDelay:  time.Duration(max(s.Retry.BaseDelayMs, 1)) * time.Millisecond,

@@ -57,6 +57,8 @@ type Features struct {
 	latest atomic.Pointer[pith.Run]
 	// chosen is the mode that the user has switched to, if any.
 	chosen atomic.Pointer[permission.Mode]
+	// noWarming is the setting, which can change while the session runs.
+	noWarming atomic.Bool
 }
 
 // agent is what the user's session and each subagent have one of.
@@ -112,6 +114,10 @@ func (a *App) equip(next *current, opts *pith.Options) (err error) {
 			Setting: *setup.StatusLine, Launcher: f.launcher(), Log: f.log, Version: a.Version, Style: setup.Style,
 			Show: func(lines []string) { a.show(Panel{"statusLine", Below, lines}) },
 		}))
+	}
+	f.noWarming.Store(f.project.Settings.Display.NoWarming)
+	if !a.OneShot {
+		own = append(own, f.rewarmExtension())
 	}
 	next.features = f
 	f.outfit(&f.agent, opts, nil, own...)

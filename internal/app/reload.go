@@ -48,5 +48,6 @@ func (a *App) SaveSetting(value any, keyPath ...string) error {
 	project.Settings = fresh.Settings
 	a.project = &project
 	a.session.SetBehavior(behavior(project.Settings))
+	a.features.noWarming.Store(project.Settings.Display.NoWarming)
 	return nil
 }

@@ -29,6 +29,10 @@ func choices[T any](values ...T) []any {
 
 func listSettings(s config.Settings, themes []string) []setting {
 	d, onOff, modes := s.Display, choices(false, true), choices("one-at-a-time", "all")
+	oldThinking := "keep"
+	if s.TemplateThinking {
+		oldThinking = "template"
+	}
 	return []setting{
 		{"theme", "Colours", cmp.Or(d.Theme, "system"), choices(themes...)},
 		{"hideThinkingBlock", "Show only how long the model thought", d.HideThinking, onOff},
@@ -44,7 +48,8 @@ func listSettings(s config.Settings, themes []string) []setting {
 		{"steeringMode", "Steering messages in one turn", s.SteeringMode, modes},
 		{"followUpMode", "Follow-ups in one turn", s.FollowUpMode, modes},
 		{"compaction.enabled", "Summarize when the window is nearly full", s.Compaction.Enabled, onOff},
-		{"cacheWarming", "Have llama-server read the history while you type", map[bool]string{false: "idle", true: "off"}[d.NoWarming], choices("idle", "off")},
+		{"cacheWarming", "Have a local server read the history while you type", map[bool]string{false: "idle", true: "off"}[d.NoWarming], choices("idle", "off")},
+		{"oldThinking", "Keep earlier thinking, or let the template drop it", oldThinking, choices("keep", "template")},
 		{"retry.enabled", "Retry what can heal", s.Retry.Enabled, onOff},
 		{"loopBreaker.enabled", "Stop a model that repeats itself", s.LoopBreaker.Enabled, onOff},
 		{"defaultProjectTrust", "Load the files of a new project", s.DefaultProjectTrust, choices("ask", "always", "never")},

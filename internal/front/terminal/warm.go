@@ -18,6 +18,8 @@ type warmth struct {
 	thinking llm.ThinkingLevel
 	revision int
 	rebuilds int
+	// templateThinking is the setting.
+	templateThinking bool
 }
 
 // warm has the server read the conversation while the user types, if it has changed.
@@ -25,22 +27,26 @@ type warmth struct {
 // push the one that is wanted out of the cache.
 func (w *worker) warm() {
 	u, a, session := w.ui, w.app, w.app.Session()
-	now := warmth{session, a.Entry(), session.Thinking(), a.Revision(), a.Log().Rebuilds()}
+	now := warmth{session, a.Entry(), session.Thinking(), a.Revision(), a.Log().Rebuilds(), a.Settings().TemplateThinking}
 	if now == w.warmed || a.Settings().Display.NoWarming || session.Running() != nil || len(w.jobs.ready) > 0 {
 		return
 	}
 	if a.Extensions() != nil {
 		_ = w.perform(func(ctx context.Context, a *app.App) error { a.Extensions().Settle(ctx); return nil }) // it cannot fail
 	}
-	if w.warmed = now; a.Extensions().Listens("before_agent_start", "context", "context_with_system", "before_provider_request") {
-		return // they may make the real request another, and a wrong guess would push that out of the cache
+	w.warmed = now
+	if !a.Features().MayWarm() {
+		return
 	}
 	u.spawn(func() func() {
 		// If it fails, the next request meets the same fault and reports it.
-		_, _ = session.Warm(u.ctx, func(p llm.Progress) { u.post(func() { u.warming = p }) })
+		_, _ = session.Warm(u.ctx, u.showWarming)
 		return func() { u.warming = llm.Progress{} }
 	})
 }
+
+// showWarming may be called from any goroutine.
+func (u *ui) showWarming(p llm.Progress) { u.post(func() { u.warming = p }) }
 
 // warmingRow is the row between the editor and the footer, and is mostly empty.
 func (u *ui) warmingRow() string {

@@ -138,6 +138,7 @@ func (w *worker) start(ctx context.Context, _ *app.App) error {
 		answer, _ := w.Ask(ctx, q) // no answer is a no
 		return answer == yes
 	}
+	opts.Warming = u.showWarming
 	opts.Ask, opts.Display = u.ask, func(p app.Panel) { u.post(func() { u.setPanel(p) }) }
 	w.guideWith(&opts)
 	opts.UI, opts.Quit = u.forExtensions(), w.Quit

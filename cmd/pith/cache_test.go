@@ -1,0 +1,118 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/pith/pith/internal/testkit"
+)
+
+// qwenWorld has the tiny model answer through the real template of Qwen3.5, which drops old thinking.
+func qwenWorld(t *testing.T, settings string) (*world, *Llama) {
+	llama := StartLlama(t, append(TemplateFile(t, "Qwen3.5-4B"), "--metrics", "--cache-ram", "0")...)
+	w := emptyWorld(t)
+	w.steer(llama, "")
+	w.write("~/.pith/settings.json", settings)
+	return w, llama
+}
+
+// readAnew returns how many tokens of the last request the server had to read.
+func (w *world) readAnew() int { return w.latest("message").number("message.timings.prompt_n") }
+
+// framing is more than what a template writes around a short prompt, and less than that with the tiny model's reply.
+const framing = 40
+
+func TestASecondPromptAndARestartCostOnlyTheirOwnTokens(t *testing.T) {
+	w, _ := qwenWorld(t, "{}")
+	w.pith("-p", "one", "two")
+	Equal(t, w.readAnew() < framing+len(TinyText), true)
+	w.pith("-c", "-p", "three")
+	Equal(t, w.readAnew() < framing+len(TinyText), true)
+	Lacks(t, w.pith("-c", "-p", "/cache").stdout, "miss")
+	Contains(t, w.pith("doctor").stdout, "ok    cache: the chat template would rewrite earlier turns")
+}
+
+func TestATemplateIsProbedOnce(t *testing.T) {
+	server := StartTemplated(t, StartLlama(t, TemplateFile(t, "Qwen3.5-4B")...))
+	server.Always(Stream(Thought("I ponder."), Text("Yes.")))
+	w := emptyWorld(t).with("~/.pith/models.json", `{"providers":{"mine":{"baseUrl":"`+server.URL+`/v1","models":[{"id":"tiny"}]}}}`)
+	w.pith("-p", "one", "two")
+	probed := server.Renders.Load()
+	w.pith("-c", "-p", "three")
+	Equal(t, server.Renders.Load(), probed)
+	Equal(t, strings.Count(server.Prompts()[2], "I ponder."), 2)
+
+	kept, _ := filepath.Glob(w.path("~/.pith/chat-templates/*.json"))
+	Equal(t, len(kept), 1)
+	w.write("~/.pith/chat-templates/"+filepath.Base(kept[0]), `{"Turns":"inl`)
+	w.pith("-c", "-p", "four")
+	Equal(t, strings.Count(server.Prompts()[3], "I ponder."), 3)
+}
+
+func TestATurnThatTheTemplateRewritesIsWarmedAtItsEnd(t *testing.T) {
+	w, llama := qwenWorld(t, `{"oldThinking":"template"}`)
+	p := w.start("--mode", "rpc")
+	p.prompt("one")
+	first := w.readAnew()
+	for llama.Processed() <= first {
+		time.Sleep(10 * time.Millisecond)
+	}
+	p.prompt("two")
+	Equal(t, w.readAnew() < framing, true)
+}
+
+func TestTheTemplateIsNamedAsTheCauseOfAMiss(t *testing.T) {
+	w, _ := qwenWorld(t, `{"oldThinking":"template"}`)
+	// The turn needs a result, so that the server has read a thought in a prompt.
+	w.pith("-p", "one", `<pi_edit id="0" role="assistant"><pi_reasoning_content>`+strings.Repeat("hm ", 100)+`w</pi_reasoning_content></pi_edit>`, "/continue")
+	w.pith("-c", "-p", "two")
+	const cause = "the chat template rewrote the last turn"
+	Contains(t, w.pith("-c", "-p", "/cache").stdout, cause)
+	Contains(t, w.pith("doctor").stdout, "rewrites each turn", `"oldThinking": "template"`, cause)
+}
+
+// counted is a reply for which the server reports these many tokens as reused and read.
+func counted(reused, read int, deltas ...string) Reply {
+	usage := JSON(map[string]any{"prompt_tokens": reused + read, "completion_tokens": 5, "prompt_tokens_details": map[string]int{"cached_tokens": reused}})
+	return Raw(Deltas(deltas...) + `data: {"choices":[{"delta":{},"finish_reason":"stop"}],"usage":` + usage + "}\n\ndata: [DONE]\n\n")
+}
+
+func TestASubagentIsNamedAsTheCauseOfAMiss(t *testing.T) {
+	w := newWorld(t,
+		counted(10, 3000, Call(0, "subagent", `{"agent":"Explore","task":"look"}`)),
+		counted(10, 500, Text("Seen.")),
+		counted(10, 3100, Text("Done.")),
+		counted(10, 3200, Text("Yes.")),
+	)
+	w.pith("--tools", "+subagent", "-p", "Look.", "Sure?")
+	shown := w.pith("-c", "-p", "/cache").stdout
+	Equal(t, strings.Count(shown, "a subagent used the same model"), 1)
+	Contains(t, shown[strings.Index(shown, "Yes."):], "the server dropped its cache")
+}
+
+func TestATemplateThatHidesTheToolsIsReported(t *testing.T) {
+	const cause = "does not show the model its tools"
+	w := emptyWorld(t).with("bare.jinja", "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant\n")
+	w.steer(StartLlama(t, "--chat-template-file", w.path("bare.jinja")), "")
+	Contains(t, w.fails("found 1 fault", "doctor").stdout, cause)
+	Equal(t, strings.Count(w.pith("-p", "one", "two", "three").stderr, cause), 1)
+}
+
+func TestPithsOwnServerKeepsTheDateOfAConversation(t *testing.T) {
+	w := localWorld(t).with("tiny.gguf", string(TinyModelWithTemplate(`It is {{ strftime_now("%Y-%m-%d") }}.`)))
+	w.pith("--model", "./tiny.gguf", "-p", "one")
+	// The conversation is moved to 3 February 2020.
+	stored := regexp.MustCompile(`"timestamp":\d+`).ReplaceAllString(ReadFile(t, w.session()), `"timestamp":1580731200000`)
+	NoError(t, os.WriteFile(w.session(), []byte(stored), 0o600))
+	p := w.start("--mode", "rpc", "-c")
+	p.prompt("two")
+	Equal(t, w.latest("message").get("message.cacheMiss"), "")
+	kept, _ := filepath.Glob(w.path("~/.pith/chat-templates/*.json"))
+	Contains(t, ReadFile(t, kept[0]), `"DateVariable":"current_date"`)
+}
