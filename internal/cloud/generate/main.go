@@ -30,7 +30,7 @@ func generate(piPackage, litellmPackage string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(downloads)
+	defer func() { _ = os.RemoveAll(downloads) }() // What stays there does no harm.
 	pi, err := fetchPi(piPackage, downloads)
 	if err != nil {
 		return err
