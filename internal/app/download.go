@@ -191,7 +191,7 @@ func (d *hubDownload) cached(ctx context.Context, w hub.Weights) (string, bool) 
 // draft in the repository's folder and in the model's snapshot, so one in another snapshot is linked.
 func (d *hubDownload) missingDraft(ctx context.Context, modelFile string) *hub.Weights {
 	draft := d.weights.Draft
-	if draft == nil || draft.Missing(d.dir) == 0 && !hub.HasUnfinishedDraft(d.dir) {
+	if draft == nil || draft.IsIn(d.dir) {
 		return nil
 	}
 	file, ok := d.cached(ctx, *draft)

@@ -58,8 +58,7 @@ func (h *Hub) CachedCopy(ctx context.Context, w Weights, progress Progress) (pat
 }
 
 func holdsCopies(ctx context.Context, snapshot string, w Weights, progress Progress) bool {
-	hasOtherSize := func(file File) bool { return sizeOf(filepath.Join(snapshot, file.Path)) != file.Size }
-	if slices.ContainsFunc(w.Files, hasOtherSize) {
+	if !w.IsIn(snapshot) {
 		return false
 	}
 	var before int64

@@ -63,14 +63,20 @@ func foldersNamed(dir, name string) []string {
 	return paths
 }
 
-// HasUnfinishedDraft reports whether the download of a draft into dir has broken off.
+// HasUnfinishedDraft reports whether the download of something that may be a draft into dir has broken off.
 func HasUnfinishedDraft(dir string) bool {
 	found := false
-	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error { // What cannot be read holds none.
-		found = found || strings.HasSuffix(path, ".part") && DraftKind(filepath.Base(path)) != ""
+	isKind := func(word string) bool { return kindOf(word) != "" }
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, _ fs.DirEntry, _ error) error { // What cannot be read holds none.
+		found = found || strings.HasSuffix(path, ".part") && slices.ContainsFunc(words(path), isKind)
 		return nil
 	})
 	return found
+}
+
+// IsIn reports whether all files of w have their names and sizes in dir.
+func (w Weights) IsIn(dir string) bool {
+	return !slices.ContainsFunc(w.Files, func(file File) bool { return sizeOf(filepath.Join(dir, file.Path)) != file.Size })
 }
 
 // SizeOnDisk returns the size of a model with all its shards, given the path of its first file.

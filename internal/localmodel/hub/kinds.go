@@ -49,8 +49,8 @@ func kindOf(word string) string {
 	return ""
 }
 
-// DraftKind returns "mtp", "dspark", "dflash" or "eagle3" if the name of a file shows it to be a draft, and otherwise "".
-func DraftKind(name string) string {
+// draftKind returns "mtp", "dspark", "dflash" or "eagle3" if the name of a file shows it to be a draft, and otherwise "".
+func draftKind(name string) string {
 	for i, word := range words(path.Base(name)) {
 		if kind := kindOf(word); kind != "" && (i == 0 || !slices.Contains(hints, word)) {
 			return kind
@@ -84,7 +84,7 @@ func separate(all []Weights) (models, drafts []Weights) {
 		isSmallPart := w.parameters() < largest/3 && slices.ContainsFunc(words(w.Files[0].Path), isHint)
 		switch {
 		case isAccessory(w.Name):
-		case DraftKind(w.Name) != "", isSmallPart && w.draftRank() < len(draftKinds):
+		case draftKind(w.Name) != "", isSmallPart && w.draftRank() < len(draftKinds):
 			drafts = append(drafts, w)
 		case !isSmallPart:
 			models = append(models, w)
@@ -95,7 +95,7 @@ func separate(all []Weights) (models, drafts []Weights) {
 
 // draftRank returns the place in draftKinds of the kind that the path names, or else their number.
 func (w Weights) draftRank() int {
-	for _, word := range slices.Concat([]string{DraftKind(w.Name)}, words(w.Files[0].Path)) {
+	for _, word := range slices.Concat([]string{draftKind(w.Name)}, words(w.Files[0].Path)) {
 		if kind := kindOf(word); kind != "" {
 			return slices.Index(draftKinds, kind)
 		}

@@ -1,6 +1,8 @@
 package hub
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -104,6 +106,22 @@ func TestAPreferredQuantCountsOnlyIfNoneIsNamed(t *testing.T) {
 			w, err := h.Find(t.Context(), Ref{"o/r", test.quant}, test.preferred)
 			NoError(t, err)
 			Equal(t, w.Name, test.want)
+		})
+	}
+}
+
+func TestAnUnfinishedDraftIsNoticed(t *testing.T) {
+	for name, want := range map[string]bool{
+		"eagle3-M-Q8_0.gguf.0123456789ab.part": true,
+		"M-Q8_0-MTP.gguf.0123456789ab.part":    true,
+		"M-Q8_0.gguf.0123456789ab.part":        false,
+		"eagle3-M-Q8_0.gguf":                   false,
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := filepath.Join(t.TempDir(), "M-MTP-GGUF")
+			NoError(t, os.Mkdir(dir, 0o700))
+			NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
+			Equal(t, HasUnfinishedDraft(dir), want)
 		})
 	}
 }
