@@ -10,6 +10,7 @@ import (
 	"github.com/pith/pith/internal/cloud"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/localmodel"
+	"github.com/pith/pith/internal/localmodel/hub"
 	"github.com/pith/pith/internal/provider/chat"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"
@@ -68,6 +69,7 @@ func (c *Catalog) Open(ctx context.Context, e *Entry) (llm.Model, llm.Provider) 
 	defer c.mu.Unlock()
 	c.spendKey(e.source)
 	if e.client == nil {
+		c.shareFiles(e.source.server)
 		e.describe(ctx)
 		e.client = c.connect(ctx, e)
 		if ignored := IgnoredCompat(e.model.Model); len(ignored) > 0 {
@@ -88,6 +90,7 @@ func (c *Catalog) connect(ctx context.Context, e *Entry) llm.Provider {
 		c.Notify(e.announcement())
 	case s.Cloud == nil && e.model.API == llm.APIChatCompletions && !chat.Hosted(e.model.BaseURL):
 		e.server = server.New(e.model.BaseURL, c.Client, s.credentials(e.model.Headers))
+		c.shareFiles(e.server)
 		e.server.Survey()
 		if chat.Awaited(e.model.Model, e.server) {
 			e.offerLevels(e.server.AwaitProfile(ctx, e.model.ID).Thinking)
@@ -100,6 +103,13 @@ func (c *Catalog) connect(ctx context.Context, e *Entry) llm.Provider {
 		return client
 	}
 	return chat.New(e.server)
+}
+
+// shareFiles lets a server, which may be nil, be described from the files of its models.
+func (c *Catalog) shareFiles(s *server.Server) {
+	if s != nil {
+		s.ShareFiles(hub.Cache(c.Env, c.User.Home))
+	}
 }
 
 func (c *Catalog) endpoint(e *Entry) provider.Endpoint {

@@ -57,6 +57,7 @@ func (c *Catalog) addFound(found server.Found) {
 	if !s.APIKey.IsZero() || c.APIKey != "" {
 		s.server = found.WithCredentials(s.credentials(nil))
 	}
+	c.shareFiles(s.server)
 	c.sources = append(c.sources, s)
 }
 
