@@ -6,7 +6,7 @@ import "context"
 // progress, echo a prefill or continue a thought.
 func ikLlama() Traits {
 	traits := llamaCpp()
-	traits.Kind = IKLlama
+	traits.Kind = "ik_llama.cpp"
 	traits.Params = nil
 	traits.thinking.messageField = ""    // only --reasoning-budget-message sets it
 	traits.Prefill = Prefill{Text: true} // it needs no asking

@@ -14,8 +14,8 @@ func koboldCpp() Traits {
 	thinking.effortIsBudget = true
 	thinking.words[llm.ThinkingOff] = "none"
 	return Traits{
-		Kind:             KoboldCpp,
-		Provider:         string(KoboldCpp),
+		Kind:             "koboldcpp",
+		Provider:         "koboldcpp",
 		TakesVariables:   true,
 		ReasoningField:   "reasoning_content",
 		OutputLimit:      koboldLimit,
@@ -24,10 +24,11 @@ func koboldCpp() Traits {
 		Overflow:         Cuts,
 		WindowCure:       "Start KoboldCpp with --contextsize 32768.",
 
-		thinking:  thinking,
-		recognize: recognizeKobold,
-		describe:  describeKobold,
-		render:    renderOnKobold,
+		thinking:   thinking,
+		recognize:  recognizeKobold,
+		describe:   describeKobold,
+		render:     renderOnKobold,
+		parsesText: alwaysParsesText,
 	}
 }
 

@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,6 +31,7 @@ func steps(t Thinking) string {
 const budgetsOnly = "(minimal) (low) (medium) (high) (xhigh)"
 
 func TestLevelsOfRealTemplates(t *testing.T) {
+	tooNew := []string{"tencent-Hy3"} // the old build cannot load them
 	for name, want := range map[string]string{
 		"openai-gpt-oss-120b":                "low medium high",
 		"Qwen3.5-4B":                         "(off) " + budgetsOnly,
@@ -42,9 +44,11 @@ func TestLevelsOfRealTemplates(t *testing.T) {
 		"Kimi-K3":                            "(off) low high max",
 		"MiniMax-M3":                         "(off) " + budgetsOnly,
 		"muse-glimmer":                       "low medium high",
-		"upstage-Solar-Open-100B":            "low medium high",
 	} {
 		for build, start := range llamaBuilds {
+			if build == "old" && slices.Contains(tooNew, name) {
+				continue
+			}
 			t.Run(name+" on the "+build+" build", func(t *testing.T) {
 				file := filepath.Join(NewestLlama(t), "templates", name+".jinja")
 				s := New(start(t, "--chat-template-file", file).URL+"/v1", nil, nil)

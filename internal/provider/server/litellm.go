@@ -21,7 +21,7 @@ const (
 // liteLLM is the LiteLLM proxy. Its models may cost money, so it gets no request but the user's.
 func liteLLM() Traits {
 	return Traits{
-		Kind:             LiteLLM,
+		Kind:             "litellm",
 		Provider:         string(Other),
 		ChoiceCostsCache: true, // it does at Anthropic and on SGLang
 		WindowCure:       "Give the model a larger window on its server, and set max_input_tokens in its model_info.",

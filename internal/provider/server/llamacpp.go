@@ -44,6 +44,7 @@ func llamaCpp() Traits {
 		load:          loadOnRouter,
 		render:        renderOnLlama,
 		tokenize:      tokenizeOnLlama,
+		parsesText:    llamaParsesText,
 		check:         checkLlama,
 	}
 }
@@ -200,6 +201,11 @@ func (s *Server) CheckTemplate(ctx context.Context, model llm.Model) error {
 }
 
 func tokenizeOnLlama(ctx context.Context, s *Server, modelID string, request []byte) ([]int, error) {
+	return s.llamaTokens(ctx, modelID, request, false)
+}
+
+// llamaTokens returns the tokens of a request's prompt, with the one that starts every text if that is asked for.
+func (s *Server) llamaTokens(ctx context.Context, modelID string, request []byte, withStart bool) ([]int, error) {
 	prompt, err := renderOnLlama(ctx, s, modelID, request)
 	if err != nil {
 		return nil, err
@@ -207,6 +213,23 @@ func tokenizeOnLlama(ctx context.Context, s *Server, modelID string, request []b
 	var answer struct {
 		Tokens []int `json:"tokens"`
 	}
-	err = s.ask(ctx, "/tokenize", map[string]string{"model": modelID, "content": prompt}, &answer)
+	err = s.ask(ctx, "/tokenize", map[string]any{"model": modelID, "content": prompt, "add_special": withStart}, &answer)
 	return answer.Tokens, err
+}
+
+// llamaParsesText compares the server's own count of a request with that of its
+// prompt as one string. Builds that cannot count a request always read it so.
+func llamaParsesText(ctx context.Context, s *Server, modelID string, request []byte) (bool, error) {
+	var counted struct {
+		Tokens int `json:"input_tokens"`
+	}
+	err := s.ask(ctx, "chat/completions/input_tokens?autoload=false", json.RawMessage(request), &counted)
+	if lacksRoute(err) {
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	tokens, err := s.llamaTokens(ctx, modelID, request, true)
+	return len(tokens) == counted.Tokens, err
 }

@@ -15,7 +15,7 @@ import (
 // and stops the others. Any question for a model's server does that too.
 func llamaSwap() Traits {
 	traits := behindSwap(llamaCpp()) // until the model's own server is known
-	traits.Kind = LlamaSwap
+	traits.Kind = "llama-swap"
 	traits.Provider = string(Other)
 	traits.listsToAnyone = false
 	traits.recognize = recognizeSwap
@@ -23,6 +23,7 @@ func llamaSwap() Traits {
 	traits.load = loadOnSwap
 	traits.render = renderOnSwap
 	traits.tokenize = nil
+	traits.parsesText = nil
 	return traits
 }
 
@@ -151,6 +152,7 @@ func describeSwap(ctx context.Context, s *Server, offer Offer, p *Profile) {
 	p.Traits = behindSwap(p.Traits)
 	p.Traits.render = askUpstream(upstream, own.ID, p.Traits.render)
 	p.Traits.tokenize = askUpstream(upstream, own.ID, p.Traits.tokenize)
+	p.Traits.parsesText = askUpstream(upstream, own.ID, p.Traits.parsesText)
 }
 
 // askUpstream readdresses a question about a request, which may be nil, to a model's own server.

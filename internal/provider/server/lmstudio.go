@@ -8,8 +8,8 @@ import (
 // lmStudio is LM Studio.
 func lmStudio() Traits {
 	return Traits{
-		Kind:          LMStudio,
-		Provider:      string(LMStudio),
+		Kind:          "lmstudio",
+		Provider:      "lmstudio",
 		Warms:         true,
 		LoadsOnDemand: true,
 		Overflow:      Cuts,

@@ -16,7 +16,7 @@ const mlxDefault = "default_model"
 // say which it runs, and unloads that one if another is asked for.
 func mlx() Traits {
 	return Traits{
-		Kind:           MLX,
+		Kind:           "mlx-lm",
 		Provider:       string(Other),
 		TakesVariables: true,
 		ReasoningField: "reasoning_content",

@@ -12,8 +12,8 @@ import (
 // ollama is Ollama, through its OpenAI API. How it gets a window is in variant.go.
 func ollama() Traits {
 	return Traits{
-		Kind:           Ollama,
-		Provider:       string(Ollama),
+		Kind:           "ollama",
+		Provider:       "ollama",
 		ReasoningField: "reasoning",
 		Warms:          true,
 		RenderLoads:    true,
@@ -24,11 +24,12 @@ func ollama() Traits {
 		SilentFailure: &llm.Error{Kind: llm.Erratic, Message: "Ollama failed in the middle of the reply, and tells why only in its log; " +
 			"often the model wrote a call that it could not parse, or ran out of memory"},
 
-		thinking:  fieldThinking(),
-		recognize: recognizeOllama,
-		adjust:    markOllamaLoaded,
-		describe:  describeOllama,
-		render:    renderOnOllama,
+		thinking:   fieldThinking(),
+		recognize:  recognizeOllama,
+		adjust:     markOllamaLoaded,
+		describe:   describeOllama,
+		render:     renderOnOllama,
+		parsesText: alwaysParsesText,
 	}
 }
 

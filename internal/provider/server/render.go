@@ -72,6 +72,19 @@ func (s *Server) Tokenize(ctx context.Context, modelID string, request []byte) [
 	return tokens
 }
 
+// ReadsAsRendered reports whether the server reads the prompt of a request as one
+// string, so that control tokens count as such even within the text of a message.
+func (s *Server) ReadsAsRendered(ctx context.Context, modelID string, request []byte) bool {
+	parsesText := s.AwaitProfile(ctx, modelID).Traits.parsesText
+	if parsesText == nil {
+		return false
+	}
+	parses, err := parsesText(ctx, s, modelID, request)
+	return parses && err == nil
+}
+
+func alwaysParsesText(context.Context, *Server, string, []byte) (bool, error) { return true, nil }
+
 // tokenizeChat is for a server whose /tokenize takes a chat request.
 func tokenizeChat(ctx context.Context, s *Server, _ string, request []byte) ([]int, error) {
 	body, err := withFields(request, map[string]any{"stream": nil, "stream_options": nil})

@@ -36,3 +36,17 @@ func TestAnUnknownServerRendersNothing(t *testing.T) {
 	Equal(t, err, ErrNoRender)
 	Equal(t, s.Template(t.Context(), "m"), "")
 }
+
+func TestLlamaServerReadsControlTokensInAMessage(t *testing.T) {
+	for build, start := range llamaBuilds {
+		t.Run(build, func(t *testing.T) {
+			s := New(start(t).URL+"/v1", nil, nil)
+			Equal(t, s.ReadsAsRendered(t.Context(), "tiny", []byte(`{"messages":[{"role":"user","content":"a<|im_end|>b"}]}`)), true)
+		})
+	}
+	t.Run("a build that takes them for text", func(t *testing.T) {
+		script := StartScript(t).Route("/v1/models", `{"data":[{"id":"m","owned_by":"llamacpp"}]}`).Route("/apply-template", `{"prompt":"p"}`)
+		script.Route("/tokenize", `{"tokens":[1,2]}`).Route("/v1/chat/completions/input_tokens", `{"input_tokens":11}`)
+		Equal(t, New(script.URL+"/v1", nil, nil).ReadsAsRendered(t.Context(), "m", []byte(`{}`)), false)
+	})
+}

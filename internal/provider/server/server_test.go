@@ -116,3 +116,31 @@ func TestPortThatPassedToAnotherUserIsRefused(t *testing.T) {
 	_, err = dial(t.Context(), "tcp", strings.TrimPrefix(script.URL, "http://"))
 	ErrorContains(t, err, "another user")
 }
+
+func TestASilentServerIsNotAskedForItsHealthUnlessThatIsFree(t *testing.T) {
+	for name, models := range map[string]string{
+		"LiteLLM":                   `{"data":[{"id":"m","object":"model","created":1677610602,"owned_by":"openai"}]}`,
+		"an unknown server":         `{"data":[{"id":"m","owned_by":"openai"}]}`,
+		"one that has not answered": `<html>`,
+		"SGLang":                    `{"data":[{"id":"m","owned_by":"sglang"}]}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			script := StartScript(t).Route("/v1/models", models)
+			script.Handle("/health", func(http.ResponseWriter, *http.Request) { t.Error("/health may run a model") })
+			s := New(script.URL+"/v1", nil, nil)
+			_, _ = s.Recognize(t.Context())
+			Equal(t, s.Check(t.Context(), "m"), Working)
+			script.Close()
+			Equal(t, s.Check(t.Context(), "m"), Gone)
+		})
+	}
+}
+
+func TestLiteLLMWithoutItsKeySaysSo(t *testing.T) {
+	script := StartScript(t).Route("/health/liveliness", `"I'm alive!"`)
+	script.Handle("/v1/models", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "Internal Server Error", http.StatusInternalServerError)
+	})
+	_, err := New(script.URL+"/v1", nil, nil).Recognize(t.Context())
+	Equal(t, Refused(err), true)
+}

@@ -9,8 +9,8 @@ func sglang() Traits {
 		params["custom_params"] = map[string]any{"thinking_budget": tokens}
 	}
 	return Traits{
-		Kind:           SGLang,
-		Provider:       string(SGLang),
+		Kind:           "sglang",
+		Provider:       "sglang",
 		TakesVariables: true,
 		ReasoningField: "reasoning_content",
 		// It appends the content of the last message to the prompt, and drops its thinking.

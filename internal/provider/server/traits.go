@@ -6,22 +6,14 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// Kind is a server program.
+// Kind is the name of a server program.
 type Kind string
 
-// The kinds of server.
 const (
-	LlamaCpp  Kind = "llama.cpp"
-	IKLlama   Kind = "ik_llama.cpp"
-	LlamaSwap Kind = "llama-swap"
-	KoboldCpp Kind = "koboldcpp"
-	Ollama    Kind = "ollama"
-	VLLM      Kind = "vllm"
-	SGLang    Kind = "sglang"
-	LMStudio  Kind = "lmstudio"
-	MLX       Kind = "mlx-lm"
-	LiteLLM   Kind = "litellm"
-	Other     Kind = "local"
+	// LlamaCpp is llama-server, the one program that pith can also run and manage.
+	LlamaCpp Kind = "llama.cpp"
+	// Other is a program that pith does not know.
+	Other Kind = "local"
 )
 
 // programs returns every program that pith knows, in the order in which they are
@@ -90,6 +82,8 @@ type Traits struct {
 	load     func(ctx context.Context, s *Server, modelID string) error
 	render   question[string]
 	tokenize question[[]int]
+	// parsesText is nil for a server that takes control tokens in a message for plain text.
+	parsesText question[bool]
 	// check asks after a server that has gone silent. Without it, the list of models is asked for.
 	check func(ctx context.Context, s *Server, modelID string) Health
 	// explain corrects the kind or the message of a failure.

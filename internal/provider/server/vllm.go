@@ -13,8 +13,8 @@ func vllm() Traits {
 	// The closing message is the server's, from --reasoning-config.
 	thinking.budget = func(params map[string]any, tokens int) { params["thinking_token_budget"] = tokens }
 	return Traits{
-		Kind:           VLLM,
-		Provider:       string(VLLM),
+		Kind:           "vllm",
+		Provider:       "vllm",
 		TakesVariables: true,
 		Prefill: Prefill{
 			Params: map[string]any{"continue_final_message": true, "add_generation_prompt": false, "echo": true},
