@@ -30,7 +30,7 @@ func TestNoModelSaysHowToGetOne(t *testing.T) {
 
 func TestOwnServerIsFoundOnEachUsualPort(t *testing.T) {
 	NeedIsolation(t)
-	for _, port := range []int{8080, 9931, 11434, 1234, 8000, 30000} {
+	for _, port := range []int{8080, 9931, 11434, 1234, 8000, 30000, 5001} {
 		address := fmt.Sprint("127.0.0.1:", port)
 		server := StartScriptAt(t, address, Say("Hi")).Route("/v1/models", vllmModels)
 		Equal(t, emptyWorld(t).pith("--offline", "-p", "hi"),
@@ -110,11 +110,11 @@ func TestLlamaBaseURLIsWaitedFor(t *testing.T) {
 	Contains(t, w.pith("hi").stderr, "Loading model; retry 2", "Using llama.cpp/tiny", "4096")
 }
 
-func TestConfiguredServerIsRecognizedBesideTheFirstRequest(t *testing.T) {
+func TestSlowServerIsRecognizedBesideTheFirstRequest(t *testing.T) {
 	gated, asked, open := Gate(Say("ok"))
 	w := newWorld(t, gated)
 	w.model.Handle("/v1/models", func(rw http.ResponseWriter, _ *http.Request) {
-		<-asked // a pith that waited for this answer would never ask
+		<-asked // a pith that waited long for this answer would never ask
 		Raw(`{"data":[{"id":"m1","owned_by":"vllm","max_model_len":8192}]}`)(rw, nil)
 	})
 	p := w.start("--mode", "rpc")

@@ -86,7 +86,7 @@ func TestRealEndlessThoughtIsBroken(t *testing.T) {
 	llama := StartLlama(t)
 	w := emptyWorld(t)
 	w.steer(llama, fmt.Sprintf("[%d,false]", TokenEndThought))
-	said, err := w.command(binary, "-nt", "think").CombinedOutput() // thousands of tokens can outlast the usual patience
+	said, err := w.command(binary, "-nt", "--thinking", "xhigh", "think").CombinedOutput() // thousands of tokens can outlast the usual patience
 	ErrorContains(t, err, "exit status 1")
 	Contains(t, string(said), "cut it off and told it so", "loop breaker")
 }

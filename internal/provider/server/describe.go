@@ -102,18 +102,24 @@ func (s *Server) Prepare(ctx context.Context, model llm.Model) {
 	s.AwaitProfile(ctx, model.ID)
 }
 
+// chosen reports whether the latest request was for this model.
+func (s *Server) chosen(modelID string) bool {
+	latest := s.latest.Load()
+	return latest != nil && *latest == modelID
+}
+
 func (s *Server) noteWindow(model llm.Model) {
 	if model.ContextWindow > 0 {
 		s.statedWindows.Store(model.ID, true)
 	}
 }
 
-// Describe asks what a model can do, without loading it. The result's
+// Describe asks what a model can do, without loading it or waiting long. The result's
 // ContextWindow stays zero: the window is the server's, and can change.
 // CallsTools is false only if the server says so.
 func (s *Server) Describe(ctx context.Context, kind Kind, offer Offer) (model llm.Model, callsTools bool) {
-	profile, err := s.description(kind, offer).wait(ctx)
-	if err != nil {
+	profile, ok := s.description(kind, offer).waitBriefly(ctx)
+	if !ok {
 		profile = assumed(kind.Traits())
 	}
 	model = llm.Model{ID: offer.ID, Input: []string{"text"}}

@@ -36,9 +36,15 @@ func (q *inquiry[T]) wait(ctx context.Context) (answer T, err error) {
 	}
 }
 
-// waitBriefly returns once the inquiry has ended, or has had its [briefWait].
-func (q *inquiry[T]) waitBriefly(ctx context.Context) {
+// waitBriefly is [inquiry.wait], but only until the inquiry has had its [briefWait]. It reports whether there is an answer.
+func (q *inquiry[T]) waitBriefly(ctx context.Context) (answer T, ok bool) {
+	select {
+	case <-q.done:
+		return q.answer, q.err == nil
+	default:
+	}
 	ctx, cancel := context.WithDeadline(ctx, q.started.Add(briefWait))
 	defer cancel()
-	_, _ = q.wait(ctx) // the caller goes on with what is known
+	answer, err := q.wait(ctx)
+	return answer, err == nil
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -253,8 +254,11 @@ func (c chatTemplate) findToggle() (toggle, bool) {
 		}
 		on, onErr := c.renderWith(candidate.name, candidate.on)
 		off, offErr := c.renderWith(candidate.name, candidate.off)
-		if errors.Join(onErr, offErr) == nil && on != off {
+		switch err := cmp.Or(onErr, offErr); {
+		case err == nil && on != off:
 			return candidate, true
+		case err != nil && !isTemplateError(err):
+			return toggle{}, false // the others would fail alike
 		}
 	}
 	return toggle{}, false

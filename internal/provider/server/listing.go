@@ -37,7 +37,7 @@ type listed struct {
 		Input []string `json:"input_modalities"`
 	} `json:"architecture"`
 	// Others holds the remaining fields.
-	Others map[string]any `json:",inline"`
+	Others map[string]any `json:",embed"`
 }
 
 func (s *Server) list(ctx context.Context) (listing, error) {

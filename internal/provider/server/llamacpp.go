@@ -92,6 +92,7 @@ type llamaProps struct {
 	Modalities struct {
 		Vision bool `json:"vision"`
 	} `json:"modalities"`
+	Sleeping bool   `json:"is_sleeping"`
 	Slots    int    `json:"total_slots"`
 	Template string `json:"chat_template"`
 	Caps     struct {
@@ -128,6 +129,9 @@ func (props llamaProps) describe(ctx context.Context, s *Server, modelID string,
 		return
 	}
 	template := templateOn(ctx, s, p.Traits, modelID, props.Template)
+	if props.Sleeping && !s.chosen(modelID) {
+		template.render = nil // that would wake it
+	}
 	if caps := props.Caps; len(caps.Efforts) > 0 && caps.RefusedEfforts != nil && !strings.Contains(props.Template, "no_think") {
 		template.told = &effortUse{own: caps.Efforts, refused: caps.RefusedEfforts, takesUnknown: !template.raisesOverEffort()}
 	}

@@ -1,0 +1,190 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/pith/pith/internal/provider/server"
+	. "github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/llm"
+)
+
+// threeEffortProps are those of the newest llama-server for the template of Qwen3.8.
+const threeEffortProps = `{"default_generation_settings":{"n_ctx":32768},"chat_template":"{{ enable_thinking }}{{ reasoning_effort }}",
+	"chat_template_caps":{"reasoning_effort_levels":["low","medium","xhigh"],"reasoning_effort_rejected":["minimal","high","max"]}}`
+
+func (p *process) thinkingLevels() string {
+	return JSON(p.call("get_available_thinking_levels", "")["data"].(map[string]any)["levels"])
+}
+
+func TestTheServersLevelsAreOfferedBelowWhatTheUserWrote(t *testing.T) {
+	const (
+		own   = `["off","low","medium","xhigh"]`
+		xhigh = `{"enable_thinking":true,"reasoning_effort":"xhigh"}`
+	)
+	for name, c := range map[string]struct{ provider, levels, sent string }{
+		"found":                 {`"name":"box"`, own, xhigh},
+		"named":                 {`"models":[{"id":"m"}]`, own, xhigh},
+		"named as thinking":     {`"models":[{"id":"m","reasoning":true}]`, own, xhigh},
+		"named as not thinking": {`"models":[{"id":"m","reasoning":false}]`, `["off"]`, ""},
+		"overridden":            {`"modelOverrides":{"m":{"reasoning":false}}`, `["off"]`, ""},
+		"with a map": {`"models":[{"id":"m","thinkingLevelMap":{"low":null,"xhigh":"utmost"}}]`, `["off","medium","xhigh"]`,
+			`{"enable_thinking":true,"reasoning_effort":"utmost"}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, Say("ok"))
+			w.model.Route("/v1/models", `{"data":[{"id":"m","owned_by":"llamacpp"}]}`).Route("/props", threeEffortProps)
+			w.model.Always(Say("ok"))
+			w.write("~/.pith/models.json", `{"providers":{"box":{"baseUrl":"`+w.model.URL+`/v1",`+c.provider+`}}}`)
+			p := w.start("--mode", "rpc", "--thinking", "xhigh")
+			Equal(t, p.thinkingLevels(), c.levels)
+			p.prompt("hi")
+			Equal(t, w.model.Requests()[0].Field("chat_template_kwargs"), c.sent)
+		})
+	}
+}
+
+func TestFoundVLLMCanStopThinking(t *testing.T) {
+	NeedIsolation(t)
+	vllm := StartScriptAt(t, "127.0.0.1:8000", Say("Hi")).Route("/v1/models", vllmModels)
+	emptyWorld(t).pith("--thinking", "off", "-p", "hi")
+	Equal(t, vllm.Last().Field("chat_template_kwargs"), `{"enable_thinking":false}`)
+}
+
+func TestFoundKoboldCppIsNotTakenForOllama(t *testing.T) {
+	NeedIsolation(t)
+	kobold := StartScriptAt(t, "127.0.0.1:5001", Say("Hi")).Route("/v1/models", `{"data":[{"id":"koboldcpp/m","owned_by":"koboldcpp"}]}`)
+	kobold.Route("/api/ps", `{"models":[]}`).Route("/props", `{"default_generation_settings":{"n_ctx":4096}}`)
+	said := emptyWorld(t).pith("-p", "hi").stderr
+	Contains(t, said, "Using koboldcpp/koboldcpp/m", "4096 tokens", "--contextsize")
+	Lacks(t, said, "Ollama")
+}
+
+func TestOllamaThatKeepsFailingInMidReplyIsGivenUp(t *testing.T) {
+	w := newWorld(t)
+	w.model.Route("/v1/models", `{"data":[{"id":"m1"}]}`).Route("/api/ps", `{"models":[]}`).Always(Raw(Deltas(Text("Hal"), `{"content":""}`)))
+	w.fails("Ollama failed in the middle of the reply", "-p", "hi")
+	Equal(t, len(w.model.Requests()), 4)
+}
+
+func TestMLXIsAskedForItsRunningModelWithThatModelsSettings(t *testing.T) {
+	for name, c := range map[string]struct {
+		// listed follows the cache's repository in the list, and args choose the model.
+		listed string
+		args   []string
+		want   string
+	}{
+		"started with a folder":       {`,{"id":"FOLDER","object":"model","created":1}`, nil, "default_model 0.6 20 40960"},
+		"one model in the cache":      {``, nil, "default_model 1 64 16384"},
+		"a repository by its name":    {`,{"id":"FOLDER","object":"model","created":1}`, []string{"--model", "org/cached"}, "org/cached 1 64 16384"},
+		"several, and none is marked": {`,{"id":"org/else","object":"model","created":1}`, nil, "default_model 0.7  128000"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("~/own/config.json", `{"text_config":{"max_position_embeddings":40960}}`)
+			w.write("~/own/generation_config.json", `{"temperature":0.6,"top_k":20}`)
+			const repository = "~/.cache/huggingface/hub/models--org--cached/"
+			w.write(repository+"refs/main", "abc")
+			w.write(repository+"snapshots/abc/config.json", `{"max_position_embeddings":16384}`)
+			w.write(repository+"snapshots/abc/generation_config.json", `{"temperature":1.0,"top_k":64}`)
+			w.model.Always(Say("ok")).Handle("/v1/models", func(rw http.ResponseWriter, _ *http.Request) {
+				rw.Header().Set("Server", "BaseHTTP/0.6 Python/3.13.1")
+				listed := strings.ReplaceAll(c.listed, "FOLDER", w.path("~/own"))
+				_, _ = io.WriteString(rw, `{"data":[{"id":"org/cached","object":"model","created":1}`+listed+`]}`)
+			})
+			w.write("~/.pith/models.json", `{"providers":{"mac":{"baseUrl":"`+w.model.URL+`/v1"}}}`)
+			p := w.start(append(c.args, "--mode", "rpc")...)
+			p.prompt("hi")
+			sent := w.model.Requests()[0]
+			window := p.call("get_state", "").get("data.model.contextWindow")
+			Equal(t, strings.Join([]string{sent.Model, sent.Field("temperature"), sent.Field("top_k"), window}, " "), c.want)
+		})
+	}
+}
+
+func TestListingTheModelsOfLlamaSwapLoadsNone(t *testing.T) {
+	w := newWorld(t)
+	w.model.Route("/v1/models", `{"data":[{"id":"a","owned_by":"llama-swap","status":{"value":"loaded"}},{"id":"b","owned_by":"llama-swap"}]}`)
+	w.model.Route("/running", `{"running":[{"model":"a","state":"stopping"}]}`)
+	for _, path := range []string{"/props", "/upstream/a/v1/models", "/upstream/b/v1/models"} {
+		w.model.Handle(path, func(http.ResponseWriter, *http.Request) { t.Errorf("%s would load a model", path) })
+	}
+	w.write("~/.pith/models.json", `{"providers":{"swap":{"baseUrl":"`+w.model.URL+`/v1"}}}`)
+	Contains(t, w.pith("--list-models").stdout, " a ", " b ")
+}
+
+// startLoadingRouter starts a router that loads its models "one" and "two" on demand, with this template.
+func (w *world) startLoadingRouter(program, template string) (address string) {
+	w.write("~/models/one.gguf", string(TinyModel()))
+	w.write("~/models/two.gguf", string(TinyModel()))
+	const port = "9931"
+	router := w.command(program, "--models-dir", w.path("~/models"), "--chat-template-file", template, "--port", port, "-c", "8192", "-t", "1", "--offline")
+	router.Dir = os.TempDir()
+	router.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	router.Cancel = func() error { return syscall.Kill(-router.Process.Pid, syscall.SIGKILL) }
+	NoError(w.t, router.Start())
+	w.t.Cleanup(func() { _ = router.Wait() })
+	for end := time.Now().Add(patience); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", "127.0.0.1:"+port); err == nil {
+			NoError(w.t, conn.Close())
+			return "http://127.0.0.1:" + port
+		}
+	}
+	w.t.Fatal("the router did not start")
+	return ""
+}
+
+func TestARouterLoadsTheChosenModelBeforeItsFirstRequestIsMade(t *testing.T) {
+	NeedIsolation(t)
+	old, err := exec.LookPath("llama-server")
+	Need(t, "llama-server", err)
+	for build, program := range map[string]string{"old": old, "newest": filepath.Join(NewestLlama(t), "bin", "llama-server")} {
+		t.Run(build, func(t *testing.T) {
+			w := emptyWorld(t)
+			w.write("~/strict.jinja", `{% if reasoning_effort is defined and reasoning_effort not in ['low', 'xhigh'] %}{{ raise_exception('No.') }}{% endif %}`+
+				"{{ reasoning_effort }}{% for m in messages %}<|im_start|>{{ m.content }}<|im_end|>{% endfor %}<|im_start|>assistant\n")
+			address := w.startLoadingRouter(program, w.path("~/strict.jinja"))
+			w.write("~/.pith/models.json", `{"providers":{"box":{"baseUrl":"`+address+`/v1","models":[{"id":"two","maxTokens":3}]}}}`)
+			said, _ := w.command(binary, "-nt", "--thinking", "high", "--mode", "json", "hi").CombinedOutput() // the reply is cut short
+			Contains(t, string(said), `"stopReason":"length"`)
+			Lacks(t, string(said), "does not take")
+
+			models, err := server.New(address+"/v1", nil, nil).Routed(t.Context())
+			NoError(t, err)
+			for _, m := range models {
+				Equal(t, m.Running(), m.ID == "two")
+			}
+		})
+	}
+}
+
+func TestOllamaRendersAPromptOnTheVariantThatRequestsGoTo(t *testing.T) {
+	ollama := StartOllama(t, OldOllama)
+	ollama.Create("tiny", TinyModel(), `TEMPLATE "{{ range .Messages }}[{{ .Content }}]{{ end }}"`+"\nPARAMETER temperature 0.25")
+	s := server.New(ollama.URL+"/v1", nil, nil)
+	s.WantWindow(llm.Model{ID: "tiny", ContextWindow: 9216}, func(string) {})
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	prompt, err := s.Render(ctx, "tiny", []byte(`{"model":"tiny","messages":[{"role":"user","content":"hi"}],"stream":true}`))
+	NoError(t, err)
+	Equal(t, prompt, "[hi]")
+	Contains(t, s.Template(ctx, "tiny"), "range .Messages")
+	Equal(t, fmt.Sprint(s.Profile("tiny").Sampling), "map[temperature:0.25 top_p:0.9]")
+
+	s.Forget()
+	info, err := s.Recognize(ctx)
+	NoError(t, err)
+	Equal(t, info.Offer("tiny").Window, 9216)
+}
