@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/provider/template"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/provider"
@@ -21,12 +22,21 @@ func clientOf(s *Script) llm.Provider {
 
 func unheard(llm.Delta) {}
 
-// parametersOf returns what a request holds beside the conversation, without the closing message's text.
+// parametersOf returns what a request holds beside the conversation, without the
+// closing message's text and the switches that keep old thinking.
 func parametersOf(t *testing.T, r *Request) string {
 	var fields map[string]any
 	NoError(t, json.Unmarshal(r.Body, &fields))
 	for _, usual := range []string{"model", "messages", "tools", "stream", "stream_options"} {
 		delete(fields, usual)
+	}
+	if variables, ok := fields["chat_template_kwargs"].(map[string]any); ok {
+		for name := range template.Switches() {
+			delete(variables, name)
+		}
+		if len(variables) == 0 {
+			delete(fields, "chat_template_kwargs")
+		}
 	}
 	if fields["reasoning_budget_message"] != nil {
 		fields["reasoning_budget_message"] = "…"

@@ -90,19 +90,3 @@ func TestRealEndlessThoughtIsBroken(t *testing.T) {
 	ErrorContains(t, err, "exit status 1")
 	Contains(t, string(said), "cut it off and told it so", "loop breaker")
 }
-
-func TestTemplateThatDropsCallsIsReported(t *testing.T) {
-	t.Parallel()
-	const cause = "leaves tool calls out of the history"
-	w := emptyWorld(t).with("bare.jinja", "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant\n")
-	llama := StartLlama(t, "--chat-template-file", w.path("bare.jinja"))
-	w.env = append(w.env, "LLAMA_BASE_URL="+llama.URL)
-	Contains(t, w.fails("found 1 fault", "doctor").stdout, cause, "--chat-template-file")
-
-	// With that template the tiny model makes no call.
-	ls := Use("bash", `{"command":"ls"}`)
-	w = newWorld(t, Say("ok"), Say("ok"), ls, ls, Say("ok"))
-	w.model.Route("/v1/models", `{"data":[{"id":"m1","owned_by":"llamacpp"}]}`).Route("/props", `{"chat_template_caps":{"supports_tool_calls":false}}`)
-	Lacks(t, w.pith("hi").stderr, cause)
-	Equal(t, strings.Count(w.pith("hi", "go on").stderr, cause), 1)
-}

@@ -3,15 +3,21 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -29,6 +35,18 @@ func (p *process) thinkingLevels() string {
 	return JSON(p.call("get_available_thinking_levels", "")["data"].(map[string]any)["levels"])
 }
 
+// thinkingVariables returns those of a request's template variables that set the thinking.
+func thinkingVariables(t *testing.T, r *Request) string {
+	var sent struct {
+		Variables struct {
+			On     *bool  `json:"enable_thinking,omitempty"`
+			Effort string `json:"reasoning_effort,omitempty"`
+		} `json:"chat_template_kwargs"`
+	}
+	NoError(t, json.Unmarshal(r.Body, &sent))
+	return JSON(sent.Variables)
+}
+
 func TestTheServersLevelsAreOfferedBelowWhatTheUserWrote(t *testing.T) {
 	const (
 		own   = `["off","low","medium","xhigh"]`
@@ -38,20 +56,20 @@ func TestTheServersLevelsAreOfferedBelowWhatTheUserWrote(t *testing.T) {
 		"found":                 {`"name":"box"`, own, xhigh},
 		"named":                 {`"models":[{"id":"m"}]`, own, xhigh},
 		"named as thinking":     {`"models":[{"id":"m","reasoning":true}]`, own, xhigh},
-		"named as not thinking": {`"models":[{"id":"m","reasoning":false}]`, `["off"]`, ""},
-		"overridden":            {`"modelOverrides":{"m":{"reasoning":false}}`, `["off"]`, ""},
+		"named as not thinking": {`"models":[{"id":"m","reasoning":false}]`, `["off"]`, `{}`},
+		"overridden":            {`"modelOverrides":{"m":{"reasoning":false}}`, `["off"]`, `{}`},
 		"with a map": {`"models":[{"id":"m","thinkingLevelMap":{"low":null,"xhigh":"utmost"}}]`, `["off","medium","xhigh"]`,
 			`{"enable_thinking":true,"reasoning_effort":"utmost"}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, Say("ok"))
+			w := newWorld(t)
 			w.model.Route("/v1/models", `{"data":[{"id":"m","owned_by":"llamacpp"}]}`).Route("/props", threeEffortProps)
 			w.model.Always(Say("ok"))
 			w.write("~/.pith/models.json", `{"providers":{"box":{"baseUrl":"`+w.model.URL+`/v1",`+c.provider+`}}}`)
 			p := w.start("--mode", "rpc", "--thinking", "xhigh")
 			Equal(t, p.thinkingLevels(), c.levels)
 			p.prompt("hi")
-			Equal(t, w.model.Requests()[0].Field("chat_template_kwargs"), c.sent)
+			Equal(t, thinkingVariables(t, w.model.Requests()[0]), c.sent)
 		})
 	}
 }
@@ -60,7 +78,7 @@ func TestFoundVLLMCanStopThinking(t *testing.T) {
 	NeedIsolation(t)
 	vllm := StartScriptAt(t, "127.0.0.1:8000", Say("Hi")).Route("/v1/models", vllmModels)
 	emptyWorld(t).pith("--thinking", "off", "-p", "hi")
-	Equal(t, vllm.Last().Field("chat_template_kwargs"), `{"enable_thinking":false}`)
+	Equal(t, thinkingVariables(t, vllm.Last()), `{"enable_thinking":false}`)
 }
 
 func TestFoundKoboldCppIsNotTakenForOllama(t *testing.T) {
@@ -187,4 +205,50 @@ func TestOllamaRendersAPromptOnTheVariantThatRequestsGoTo(t *testing.T) {
 	info, err := s.Recognize(ctx)
 	NoError(t, err)
 	Equal(t, info.Offer("tiny").Window, 9216)
+}
+
+func TestOllamaKeepsItsCacheThoughItsTemplateDropsOldThinking(t *testing.T) {
+	const template = `{{ $asked := 0 }}{{ range $i, $m := .Messages }}{{ if eq $m.Role "user" }}{{ $asked = $i }}{{ end }}{{ end }}` +
+		`{{ .Tools }}{{ range $i, $m := .Messages }}<|im_start|>{{ .Role }}
+{{ if and .Thinking (gt $i $asked) }}<think>{{ .Thinking }}</think>{{ end }}{{ .Content }}{{ .ToolCalls }}<|im_end|>
+{{ end }}<|im_start|>assistant
+<think>`
+	ollama := StartOllama(t, OldOllama, "OLLAMA_CONTEXT_LENGTH=16384")
+	ollama.Create("tiny", TinyModel(), `TEMPLATE """`+template+`"""`)
+	s := server.New(ollama.URL+"/v1", nil, nil)
+
+	// This release counts no cached tokens, so the prompts that it makes of pith's requests are compared.
+	var mu sync.Mutex
+	var asked [][]byte
+	target, err := url.Parse(ollama.URL)
+	NoError(t, err)
+	forward := httputil.NewSingleHostReverseProxy(target)
+	recorder := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte(`"stream":true`)) && !bytes.Contains(body, []byte(`"max_tokens":1,`)) {
+			mu.Lock()
+			asked = append(asked, body)
+			mu.Unlock()
+		}
+		forward.ServeHTTP(rw, r)
+	}))
+	defer recorder.Close()
+	w := emptyWorld(t)
+	w.write("~/.pith/models.json", `{"providers":{"box":{"baseUrl":"`+recorder.URL+`/v1"}}}`)
+	said, err := w.command(binary, "-p", "first", "second").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+
+	mu.Lock()
+	defer mu.Unlock()
+	Equal(t, len(asked), 2)
+	first, err := s.Render(t.Context(), "tiny", asked[0])
+	NoError(t, err)
+	second, err := s.Render(t.Context(), "tiny", asked[1])
+	NoError(t, err)
+	if read := first + TinyReasoning + "</think>" + TinyText; !strings.HasPrefix(second, read) {
+		t.Errorf("the second prompt does not go on from what the model has read and written:\n%s\n\n%s", read[len(read)-200:], second[len(second)-300:])
+	}
 }

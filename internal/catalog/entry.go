@@ -102,7 +102,7 @@ func (c *Catalog) connect(ctx context.Context, e *Entry) llm.Provider {
 		}
 		return client
 	}
-	return chat.New(e.server)
+	return c.chatClient(e.server)
 }
 
 // shareFiles lets a server, which may be nil, be described from the files of its models.

@@ -23,9 +23,9 @@ func (c *Client) tail(req *llm.Request, conv *conversation, prefill *prefill) ([
 	if req.NoCalls && len(req.Tools) > 0 {
 		p["tool_choice"] = "none"
 	}
-	ending := conv.closing()
+	ending := ""
 	if prefill != nil {
-		ending += "," + string(jsonio.MustMarshal(prefill.message))
+		ending = "," + string(jsonio.MustMarshal(prefill.message))
 		maps.Copy(p, prefill.params)
 	}
 	if compat.SupportsStore {

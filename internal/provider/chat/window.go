@@ -52,16 +52,6 @@ func (c *Client) checkWindow(ctx context.Context, req *llm.Request, conv *conver
 	}
 }
 
-// checkTemplate runs after a reply, and asks the server once a model has first called a tool.
-func (c *Client) checkTemplate(ctx context.Context, model llm.Model, reply *llm.Message, emit func(llm.Delta)) {
-	if reply.StopReason != llm.StopToolUse || c.server.Known().Kind != server.LlamaCpp || !c.firstTime("template", model) {
-		return
-	}
-	if err := c.server.CheckTemplate(ctx, model); err != nil {
-		emit(llm.Delta{Type: llm.Warning, Text: err.Error()})
-	}
-}
-
 func (c *Client) firstTime(warning string, model llm.Model) bool {
 	_, before := c.warned.LoadOrStore([2]string{warning, model.ID}, true)
 	return !before

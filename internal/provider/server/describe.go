@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/pith/pith/llm"
@@ -137,5 +138,13 @@ func (s *Server) Slots(ctx context.Context, modelID string) int {
 // Template returns the source of a model's chat template, or other text that
 // changes with it. It is empty if the server does not tell. It loads nothing.
 func (s *Server) Template(ctx context.Context, modelID string) string {
-	return s.AwaitProfile(ctx, modelID).template
+	profile := s.AwaitProfile(ctx, modelID)
+	if profile.Traits.template == nil || !profile.told {
+		return profile.template
+	}
+	current := profile.Traits.template(ctx, s, modelID)
+	if current != "" && current != profile.template {
+		s.Forget() // the server has been started anew, and all else may have changed too
+	}
+	return cmp.Or(current, profile.template)
 }

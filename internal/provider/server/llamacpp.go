@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -43,6 +42,7 @@ func llamaCpp() Traits {
 		describe:      describeLlama,
 		load:          loadOnRouter,
 		render:        renderOnLlama,
+		template:      llamaTemplate,
 		tokenize:      tokenizeOnLlama,
 		parsesText:    llamaParsesText,
 		check:         checkLlama,
@@ -99,7 +99,6 @@ type llamaProps struct {
 		// Efforts leaves out those that render like an unknown word. Both lists are nil in older builds.
 		Efforts        []string `json:"reasoning_effort_levels"`
 		RefusedEfforts []string `json:"reasoning_effort_rejected"`
-		KeepsCalls     *bool    `json:"supports_tool_calls"`
 	} `json:"chat_template_caps"`
 }
 
@@ -192,16 +191,8 @@ func checkLlama(ctx context.Context, s *Server, modelID string) Health {
 	return Idle
 }
 
-// CheckTemplate fails if a llama-server says that a model would not see the calls that it has made.
-func (s *Server) CheckTemplate(ctx context.Context, model llm.Model) error {
-	if s.Known().Kind != LlamaCpp {
-		return nil
-	}
-	if keeps := s.llamaProps(ctx, model.ID).Caps.KeepsCalls; keeps == nil || *keeps {
-		return nil
-	}
-	return fmt.Errorf("the chat template of %s leaves tool calls out of the history, so the model may repeat them; "+
-		"choose another with /model, or start llama-server with a --chat-template-file that writes them", model)
+func llamaTemplate(ctx context.Context, s *Server, modelID string) string {
+	return s.llamaProps(ctx, modelID).Template
 }
 
 func tokenizeOnLlama(ctx context.Context, s *Server, modelID string, request []byte) ([]int, error) {

@@ -29,7 +29,7 @@ func llamaSwap() Traits {
 
 // behindSwap returns the traits of a program that llama-swap runs.
 func behindSwap(traits Traits) Traits {
-	traits.RenderLoads = true
+	traits.template = nil // asking would load the model, so the described one stands
 	traits.LoadsOnDemand = true
 	traits.check = checkAt("/health")
 	explain := traits.explain

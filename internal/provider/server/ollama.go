@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,7 @@ func ollama() Traits {
 		adjust:     markOllamaLoaded,
 		describe:   describeOllama,
 		render:     renderOnOllama,
+		template:   ollamaTemplate,
 		parsesText: alwaysParsesText,
 	}
 }
@@ -161,9 +163,31 @@ func (m ollamaModel) templateText() string {
 	return m.Template
 }
 
+func ollamaTemplate(ctx context.Context, s *Server, modelID string) string {
+	var model ollamaModel
+	_ = s.ask(ctx, "/api/show", map[string]string{"model": modelID}, &model) // without an answer, it is not told
+	return model.templateText()
+}
+
+// ollamaRenders reports whether this is Ollama 0.12 or later. An earlier one would
+// answer the request, and so push the user's prompt out of its cache.
+func (s *Server) ollamaRenders(ctx context.Context) bool {
+	var answer struct {
+		Version string `json:"version"`
+	}
+	if s.ask(ctx, "/api/version", nil, &answer) != nil {
+		return false
+	}
+	var major, minor int
+	_, err := fmt.Sscanf(answer.Version, "%d.%d", &major, &minor)
+	return err == nil && (major > 0 || minor >= 12)
+}
+
 func renderOnOllama(ctx context.Context, s *Server, _ string, request []byte) (string, error) {
-	// The limit is for a version that does not know the field, and so answers the request.
-	body, err := withFields(request, map[string]any{"_debug_render_only": true, "stream": false, "stream_options": nil, "max_tokens": 1})
+	if !s.ollamaRenders(ctx) {
+		return "", ErrNoRender
+	}
+	body, err := withFields(request, map[string]any{"_debug_render_only": true, "stream": false, "stream_options": nil})
 	if err != nil {
 		return "", err
 	}

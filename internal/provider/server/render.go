@@ -16,7 +16,7 @@ var ErrNoRender = errors.New("the server does not show the prompt that it makes 
 // Render returns the prompt that the server would make of a chat request's JSON
 // body, without inference. It fails with [ErrNoRender] if the server cannot tell,
 // and with the server's [*llm.Error] if the template refuses the request.
-// A server with [Traits.RenderLoads] loads the model for it.
+// Ollama and llama-swap load the model for it.
 func (s *Server) Render(ctx context.Context, modelID string, request []byte) (string, error) {
 	prompt, err := s.render(ctx, modelID, request)
 	if lacksRoute(err) {

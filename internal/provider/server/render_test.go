@@ -50,3 +50,25 @@ func TestLlamaServerReadsControlTokensInAMessage(t *testing.T) {
 		Equal(t, New(script.URL+"/v1", nil, nil).ReadsAsRendered(t.Context(), "m", []byte(`{}`)), false)
 	})
 }
+
+func TestOnlyAnOllamaThatCanRenderIsAskedTo(t *testing.T) {
+	for version, want := range map[string]string{"0.11.4": "", "0.0.0": "", "": "", "0.12.0-rc1": "p", "1.0.0": "p"} {
+		t.Run(version, func(t *testing.T) {
+			script := StartScript(t).Route("/v1/models", `{"data":[{"id":"m"}]}`).Route("/api/ps", `{"models":[]}`)
+			script.Route("/api/version", `{"version":"`+version+`"}`).Always(Raw(`{"_debug_info":{"rendered_template":"p"}}`))
+			prompt, err := New(script.URL+"/v1", nil, nil).Render(t.Context(), "m", []byte(`{"messages":[{"role":"user","content":"hi"}]}`))
+			Equal(t, prompt, want)
+			Equal(t, errors.Is(err, ErrNoRender), want == "")
+			Equal(t, len(script.Requests()), len(want))
+		})
+	}
+}
+
+func TestAnotherTemplateBringsOtherLevels(t *testing.T) {
+	script := StartScript(t).Route("/v1/models", `{"data":[{"id":"m","owned_by":"llamacpp"}]}`).Route("/props", `{"chat_template":"plain"}`)
+	s := New(script.URL+"/v1", nil, nil)
+	Equal(t, steps(s.AwaitProfile(t.Context(), "m").Thinking), "(off)")
+	script.Route("/props", `{"chat_template":"{{ reasoning_effort }}"}`)
+	Equal(t, s.Template(t.Context(), "m"), "{{ reasoning_effort }}")
+	Equal(t, steps(s.AwaitProfile(t.Context(), "m").Thinking), "low medium high")
+}

@@ -45,7 +45,7 @@ type Traits struct {
 	Warms bool
 	// ChoiceCostsCache says that tool_choice "none" changes the prompt.
 	ChoiceCostsCache bool
-	// RenderLoads says that [Server.Render] makes the server load the model.
+	// RenderLoads says that [Server.Render] loads the model, and waits in line with its real requests.
 	RenderLoads bool
 
 	// LoadsOnDemand says that a request loads its model, whose window is known only then.
@@ -84,6 +84,8 @@ type Traits struct {
 	tokenize question[[]int]
 	// parsesText is nil for a server that takes control tokens in a message for plain text.
 	parsesText question[bool]
+	// template asks for the template anew. Without it, the one that was described stands.
+	template func(ctx context.Context, s *Server, modelID string) string
 	// check asks after a server that has gone silent. Without it, the list of models is asked for.
 	check func(ctx context.Context, s *Server, modelID string) Health
 	// explain corrects the kind or the message of a failure.
