@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -162,7 +163,7 @@ func TestTuneMeasuresStoresAndLapses(t *testing.T) {
 	for _, build := range []string{"old", "newest"} {
 		t.Run(build, func(t *testing.T) {
 			w := tuningWorld(t, build).with("tiny.gguf", string(TinyModelWithHead()))
-			written := `{"tiny": {"file": ` + JSON(w.path("tiny.gguf")) + `, "args": ["-c", "2048", "-tb", "1"]}} // mine`
+			written := `{"tiny": {"file": ` + JSON(w.path("tiny.gguf")) + `, "args": ["-c", "2048"]}} // mine`
 			w.write("~/.pith/local-models.json", written)
 			Contains(t, w.pith("tune", "--show").stdout, "tiny is not tuned", "adds these arguments: --spec-type draft-mtp")
 
@@ -211,6 +212,22 @@ func TestTuneMeasuresStoresAndLapses(t *testing.T) {
 			Contains(t, w.pith("tune", "--show").stdout, "tiny is not tuned")
 		})
 	}
+}
+
+func TestTuneTriesThreadsAndBatches(t *testing.T) {
+	w := tuningWorld(t, "old")
+	w.env = slices.DeleteFunc(w.env, func(setting string) bool { return strings.HasPrefix(setting, "LLAMA_ARG_THREADS=") })
+	w.env = append(w.env, "GOMAXPROCS=2", "LLAMA_ARG_CTX_SIZE=1024", "LLAMA_ARG_SPEC_TYPE=none")
+	// To pith this is the server's own default. A batch that fails costs only its trial.
+	w.write("~/before", `export LLAMA_ARG_THREADS=1; case "$*" in *--ubatch-size*) echo "error: out of memory"; exit 1 ;; esac`)
+	got := w.pith("tune", "tiny.gguf", "--minutes", "60")
+	starts := strings.Join(w.serverStarts(), "\n")
+	Contains(t, starts, "--threads 2 --threads-batch 2", "--ubatch-size 256")
+	Lacks(t, starts, "--spec-type")
+	Contains(t, got.stderr, "batch 256: llama-server could not load tiny: error: out of memory")
+	Contains(t, got.stdout, "decide the drafting.")
+	Lacks(t, got.stdout, "Writing an edit")
+	Lacks(t, w.pith("tune", "tiny.gguf", "--show").stdout, "--ubatch-size")
 }
 
 func TestInterruptedTuneLeavesNothing(t *testing.T) {

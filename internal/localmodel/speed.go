@@ -32,17 +32,21 @@ func (r *Runner) speedArgs(ctx context.Context, m Model, program Program, flags 
 
 // argsFrom returns the arguments for a record's settings, or for the defaults, less those that the user has set.
 func (r *Runner) argsFrom(m Model, flags Flags, stored record) []string {
-	var settings tune.Settings
-	switch {
-	case stored.Result == nil:
-		settings = r.spaceOf(m, flags).Defaults()
-	case r.userDrafts(m, flags):
-		settings = stored.Result.After.Settings.WithoutDrafting()
-	default:
-		settings = stored.Result.After.Settings
+	space := r.spaceOf(m, flags)
+	if stored.Result == nil {
+		return space.Defaults().Args()
 	}
-	if stored.Result != nil && stored.UserDrafted { // the search did not try drafting
-		settings.Draft = r.spaceOf(m, flags).Defaults().Draft
+	settings := stored.Result.After.Settings
+	if r.userDrafts(m, flags) {
+		settings = settings.WithoutDrafting()
+	} else if stored.UserDrafted { // the search did not try drafting
+		settings.Draft = space.Defaults().Draft
+	}
+	if !space.ReadThreads {
+		settings.ReadThreads = 0
+	}
+	if !space.Batch {
+		settings.Batch = 0
 	}
 	return flags.admit(settings.Args(), m.Args, r.Environ)
 }
@@ -92,7 +96,7 @@ func (r *Runner) spaceOf(m Model, flags Flags) tune.Space {
 	space := tune.Space{
 		Cores:        usableCores(),
 		WriteThreads: free("--threads"),
-		ReadThreads:  free("--threads-batch"),
+		ReadThreads:  free("--threads-batch") && free("--threads"), // The second is the default of the first.
 		Batch:        free("--ubatch-size") && free("--batch-size"),
 		DraftTokens:  free("--spec-draft-n-max"),
 	}
