@@ -124,8 +124,13 @@ func TestContinuingReadsOnlyTheNewPrompt(t *testing.T) {
 			withSavedSlots(t, func(t *testing.T, w slotWorld) {
 				w.write("tiny.gguf", string(model))
 				Equal(t, w.once(bulky("one")).reused, 0)
-				w.once("-c", "two").isOnlyThePrompt(t)
-				w.once("-c", "three").isOnlyThePrompt(t)
+				for _, prompt := range []string{"two", "three"} {
+					continued := w.once("-c", prompt)
+					// The old build leaves drafted tokens after the reply, and has no checkpoint to get back before them.
+					if w.newest || name != "drafting" {
+						continued.isOnlyThePrompt(t)
+					}
+				}
 				Equal(t, len(w.savedSlots()), 1)
 
 				// To go back to the system prompt, all but the plain model need a checkpoint, which the old build does not save.
@@ -400,6 +405,17 @@ func TestSavedSlotOutlastsSettingsThatDoNotConcernIt(t *testing.T) {
 		w.serveWith("--temp", "0.3", "-t", "2", "--ubatch-size", "128")
 		w.env = append(w.env, "LLAMA_ARG_TOP_K=7")
 		w.once("-c", "two").isOnlyThePrompt(t)
+	})
+}
+
+func TestUsersOwnSlotFolderIsLeftAlone(t *testing.T) {
+	withSavedSlots(t, func(t *testing.T, w slotWorld) {
+		folder := t.TempDir()
+		w.serveWith("--slot-save-path", folder)
+		w.once("hi")
+		files, err := os.ReadDir(folder)
+		NoError(t, err)
+		Equal(t, len(files)+len(w.savedSlots()), 0)
 	})
 }
 

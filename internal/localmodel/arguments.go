@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/pith/pith/internal/provider/server"
 )
 
 // command says how llama-server is started, apart from its address and its key.
@@ -29,7 +31,7 @@ func (r *Runner) command(ctx context.Context, m Model, withSpeed bool) (command,
 	if withSpeed {
 		c.speed = c.flags.admit(r.speedArgs(ctx, m, program, c.flags), m.Args, r.Environ)
 	}
-	c.args = slices.Concat([]string{"--model", m.File, "--alias", m.ID}, c.speed, m.Args)
+	c.args = slices.Concat([]string{"--model", m.File, "--alias", m.ID}, r.templateArgs(m, c.flags), c.speed, m.Args)
 	return c, ctx.Err() // an interruption may have left the flags unread
 }
 
@@ -44,6 +46,7 @@ func defaults() []string {
 		fmt.Sprint("LLAMA_ARG_CTX_SIZE=", leastWindow),
 		"LLAMA_ARG_N_PARALLEL=1", // sessions take turns, each with the whole window
 		"LLAMA_ARG_JINJA=1",
+		"LLAMA_ARG_THINK_BUDGET_MESSAGE=" + server.ClosingMessage, // older builds do not take it from a request
 		fmt.Sprint("LLAMA_ARG_CACHE_RAM=", promptCacheSize(ram)>>20),
 		fmt.Sprint("LLAMA_ARG_CTX_CHECKPOINTS=", checkpointCount(ram)),
 	}

@@ -272,8 +272,9 @@ func (r *Runner) awaitDepartures(ctx context.Context) error {
 	dir := filepath.Join(r.Dir, "servers")
 	entries, _ := os.ReadDir(dir) // without a folder there are none
 	for _, entry := range entries {
-		if entry.IsDir() {
-			post(filepath.Join(dir, entry.Name())).awaitDeparture(ctx, saveTimeout)
+		p := post(filepath.Join(dir, entry.Name()))
+		if entry.IsDir() && p != r.benchPost() {
+			p.awaitDeparture(ctx, saveTimeout)
 		}
 	}
 	return ctx.Err()
