@@ -32,6 +32,13 @@ func (c *checkup) report(subject, state string, fault error) {
 	c.err = cmp.Or(c.err, c.say(fmt.Sprintf("%s %s: %s", mark, subject, strings.ReplaceAll(state, "\n", "\n      "))))
 }
 
+// reportIfAny is for a check that has nothing to say about most set-ups.
+func (c *checkup) reportIfAny(subject, state string, fault error) {
+	if state != "" || fault != nil {
+		c.report(subject, state, fault)
+	}
+}
+
 func (c *cli) doctor(ctx context.Context, args []string) error {
 	var f struct {
 		AuthFlags
@@ -83,10 +90,12 @@ func (c *checkup) all(ctx context.Context, a *app.App) {
 	c.report("sessions", plain.Path(state, a.User.Home), err)
 	state, err = a.CheckModel(ctx)
 	c.report("model", state, err)
-	state, err = a.CheckLlama(ctx)
-	if state != "" || err != nil {
-		c.report("llama.cpp", state, err)
+	if err == nil {
+		state, err = a.CheckCache(ctx)
+		c.reportIfAny("cache", state, err)
 	}
+	state, err = a.CheckLlama(ctx)
+	c.reportIfAny("llama.cpp", state, err)
 	state, err = a.CheckSandbox(ctx)
 	c.report("sandbox", state, err)
 	if extensions := a.Project().Extensions; len(extensions) > 0 {
