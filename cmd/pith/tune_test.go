@@ -239,6 +239,7 @@ func TestInterruptedTuneLeavesNothing(t *testing.T) {
 			p := w.start("tune", "tiny.gguf")
 			w.read("~/loading")
 			w.fails("pith tune is measuring", "tune", "tiny.gguf")
+			w.fails("pith tune is measuring", "--model", "tiny.gguf", "-p", "hi")
 
 			NoError(t, p.cmd.Process.Signal(signal))
 			if signal == syscall.SIGINT {

@@ -42,6 +42,9 @@ func (r *Runner) Tune(ctx context.Context, m Model, search tune.Search) (tune.Re
 	} else if err != nil {
 		return tune.Result{}, err
 	}
+	if err := r.awaitDepartures(ctx); err != nil { // a server whose last pith has ended may still be saving its slot
+		return tune.Result{}, err
+	}
 	if pid, running := r.runningServer(); running {
 		return tune.Result{}, fmt.Errorf("another pith is running a model (llama-server is process %d). "+
 			"A second one might not fit, and would be measured wrongly; end that pith, and try again", pid)
