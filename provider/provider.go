@@ -41,9 +41,10 @@ func New(api string, e Endpoint) (llm.Provider, error) {
 }
 
 // ChatCompletions returns a client for OpenAI's Chat Completions API, as
-// llama-server, Ollama, vLLM, LM Studio, SGLang and most cloud services serve it.
-// Unless it knows the address, it asks the server beside its first request what
-// it is, and which window it has loaded.
+// self-hosted servers and most cloud services serve it. Unless it knows the address,
+// it first asks the server what it is and what the model can do, and fits its
+// requests to that. The model's own fields come first, and thinking levels are
+// sent only if it has Reasoning.
 func ChatCompletions(e Endpoint) llm.Provider {
 	if chat.Hosted(e.BaseURL) {
 		return hostedChat(e, e.BaseURL, "")

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/provider/template"
@@ -134,6 +136,7 @@ func TestEachServersFailuresAreUnderstood(t *testing.T) {
 		says    string
 	}{
 		"Ollama hides an error":          {ollamaStandIn, Raw(Deltas(Text("Hal"), `{"content":""}`)), llm.Erratic, "its log"},
+		"Ollama, a full window":          {ollamaStandIn, Fail(400, "the request exceeds the available context size"), llm.Overflow, "OLLAMA_CONTEXT_LENGTH"},
 		"Ollama is killed":               {ollamaStandIn, cut, llm.Transient, "closed"},
 		"llama-swap, a full window":      {llamaSwapStandIn, Raw(swapBanner() + `{"error":{"code":400,"message":"request exceeds the available context size"}}`), llm.Overflow, "exceeds"},
 		"llama-swap, a bad request":      {llamaSwapStandIn, Raw(swapBanner() + `{"error":{"code":400,"message":"no such thing"}}`), llm.Permanent, "no such thing"},
@@ -289,6 +292,39 @@ func TestAServerThatHangsOnAQuestionStillGetsTheRequest(t *testing.T) {
 			NoError(t, err)
 			Equal(t, len(gaveUp), 0) // the request did not wait for the question's own time limit
 			Contains(t, parametersOf(t, s.Last()), "enable_thinking:false")
+		})
+	}
+}
+
+func TestOnlyASelfHostedServerIsWaitedFor(t *testing.T) {
+	for name, c := range map[string]struct {
+		baseURL string
+		price   float64
+		waits   bool
+	}{
+		"a known service":       {"https://api.groq.com/openai/v1", 0, false},
+		"a service with prices": {"https://llm.example/v1", 3, false},
+		"a server behind TLS":   {"https://llm.example/v1", 0, true},
+		"a server with prices":  {"http://llm.example/v1", 3, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				network := roundTripper(func(r *http.Request) (*http.Response, error) {
+					if r.Method == http.MethodGet {
+						<-r.Context().Done()
+						return nil, r.Context().Err()
+					}
+					return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(Deltas(Text("ok")) + Finish("stop")))}, nil
+				})
+				req := thinkingRequest("m", "low")
+				req.Model.Cost.Input = c.price
+				start := time.Now()
+				_, err := provider.ChatCompletions(provider.Endpoint{BaseURL: c.baseURL, Client: &http.Client{Transport: network}}).Stream(t.Context(), req, unheard)
+				NoError(t, err)
+				Equal(t, time.Since(start) > 0, c.waits)
+				Equal(t, time.Since(start) < 3*time.Second, true)
+				time.Sleep(time.Minute) // the question runs out of time
+			})
 		})
 	}
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"strings"
 	"syscall"
 
 	"github.com/pith/pith/llm"
@@ -48,12 +49,14 @@ func (s *Server) Explain(modelID string, err error) error {
 	if !ok {
 		return err
 	}
-	explain := s.Known().Traits(modelID).explain
-	if explain == nil {
-		return err
-	}
+	traits := s.Known().Traits(modelID)
 	explained := *failure
-	explain(&explained)
+	if traits.explain != nil {
+		traits.explain(&explained)
+	}
+	if explained.Kind == llm.Overflow && traits.Overflow == Cuts { // these are the servers whose usual window is too small
+		explained.Message += " (" + strings.TrimSuffix(traits.WindowCure, ".") + ")"
+	}
 	if explained.Kind == failure.Kind && explained.Message == failure.Message {
 		return err
 	}

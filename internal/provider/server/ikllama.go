@@ -11,7 +11,7 @@ func ikLlama() Traits {
 	traits.thinking.messageField = ""    // only --reasoning-budget-message sets it
 	traits.Prefill = Prefill{Text: true} // it needs no asking
 	traits.LoadsOnDemand = false
-	traits.Overflow = MayCut
+	traits.Overflow = Cuts // unless it has --no-context-shift
 	traits.recognize = recognizeIK
 	traits.describe = func(ctx context.Context, s *Server, offer Offer, p *Profile) {
 		s.llamaProps(ctx, offer.ID).describe(ctx, s, offer.ID, p)
