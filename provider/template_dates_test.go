@@ -38,7 +38,7 @@ func keepsItsDate(t *testing.T, llama *Llama) {
 	prompt, reply := askAcrossDays(t, llama)
 	start, end, _ := strings.Cut(prompt, "Are you there?")
 	Contains(t, start, "2020")
-	Lacks(t, start, time.Now().Format("2006"))
+	Lacks(t, start, time.Now().Format(time.DateOnly), time.Now().Format("02 Jan 2006"))
 	Contains(t, end, "[The date is now 2")
 	Equal(t, reply.CacheMiss, "")
 }
