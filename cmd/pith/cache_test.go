@@ -13,10 +13,22 @@ import (
 	. "github.com/pith/pith/internal/testkit"
 )
 
-// qwenWorld has the tiny model answer through the real template of Qwen3.5, which drops old thinking.
-func qwenWorld(t *testing.T, settings string) (*world, *Llama) {
-	llama := StartLlama(t, append(TemplateFile(t, "Qwen3.5-4B"), "--metrics", "--cache-ram", "0")...)
-	w := emptyWorld(t)
+// forgetfulTemplate is ChatML without a switch for old thinking. It writes what it is given in the place of a thought before the last prompt.
+func forgetfulTemplate(inPlace string) string {
+	return `{%- set last = namespace(user=0) %}
+{%- for m in messages %}{% if m.role == 'user' %}{% set last.user = loop.index0 %}{% endif %}{% endfor %}
+{%- for m in messages %}{{ '<|im_start|>' ~ m.role ~ '\n' }}
+{%- if m.role == 'assistant' %}{{ '<think>' ~ (m.reasoning_content or '') ~ '</think>' if loop.index0 > last.user else '` + inPlace + `' }}{% endif %}
+{{- m.content or '' }}{{ tools | tojson if loop.first and tools else '' }}
+{%- for c in m.tool_calls or [] %}<tool_call>{"name": "{{ c.function.name }}", "arguments": {{ c.function.arguments | tojson }}}</tool_call>{% endfor %}
+{{- '<|im_end|>\n' }}{% endfor %}
+{%- if add_generation_prompt %}{{ '<|im_start|>assistant\n<think>' }}{% endif %}`
+}
+
+// forgetfulWorld has the tiny model answer through a [forgetfulTemplate].
+func forgetfulWorld(t *testing.T, inPlace, settings string) (*world, *Llama) {
+	w := emptyWorld(t).with("~/forgetful.jinja", forgetfulTemplate(inPlace))
+	llama := StartLlama(t, "--chat-template-file", w.path("~/forgetful.jinja"), "--metrics", "--cache-ram", "0")
 	w.steer(llama, "")
 	w.write("~/.pith/settings.json", settings)
 	return w, llama
@@ -25,17 +37,35 @@ func qwenWorld(t *testing.T, settings string) (*world, *Llama) {
 // readAnew returns how many tokens of the last request the server had to read.
 func (w *world) readAnew() int { return w.latest("message").number("message.timings.prompt_n") }
 
-// framing is more than what a template writes around a short prompt, and less than that with the tiny model's reply.
-const framing = 40
+// shortPrompt is more tokens than a short prompt has with its framing, and less than that with the tiny model's answer.
+const shortPrompt = 35
 
 func TestASecondPromptAndARestartCostOnlyTheirOwnTokens(t *testing.T) {
-	w, _ := qwenWorld(t, "{}")
-	w.pith("-p", "one", "two")
-	Equal(t, w.readAnew() < framing+len(TinyText), true)
-	w.pith("-c", "-p", "three")
-	Equal(t, w.readAnew() < framing+len(TinyText), true)
-	Lacks(t, w.pith("-c", "-p", "/cache").stdout, "miss")
-	Contains(t, w.pith("doctor").stdout, "ok    cache: the chat template would rewrite earlier turns")
+	for way, inPlace := range map[string]string{"inline": "", "joined": "<think></think>"} {
+		t.Run(way, func(t *testing.T) {
+			w, _ := forgetfulWorld(t, inPlace, "{}")
+			w.pith("-p", "one", "two")
+			Equal(t, w.readAnew() < shortPrompt, true)
+			w.pith("-c", "-p", "three")
+			Equal(t, w.readAnew() < shortPrompt, true)
+			Lacks(t, w.pith("-c", "-p", "/cache").stdout, "miss")
+			Contains(t, w.pith("doctor").stdout, "ok    cache: the chat template would rewrite earlier turns")
+			Contains(t, w.probed()[0], `"Turns":"`+way+`"`)
+		})
+	}
+}
+
+// probed returns the outcomes that pith has kept of its probes.
+func (w *world) probed() []string {
+	paths, _ := filepath.Glob(w.path("~/.pith/chat-templates/*.json"))
+	if len(paths) == 0 {
+		w.t.Fatal("no outcome of a probe is kept")
+	}
+	var outcomes []string
+	for _, path := range paths {
+		outcomes = append(outcomes, ReadFile(w.t, path))
+	}
+	return outcomes
 }
 
 func TestATemplateIsProbedOnce(t *testing.T) {
@@ -50,13 +80,15 @@ func TestATemplateIsProbedOnce(t *testing.T) {
 
 	kept, _ := filepath.Glob(w.path("~/.pith/chat-templates/*.json"))
 	Equal(t, len(kept), 1)
-	w.write("~/.pith/chat-templates/"+filepath.Base(kept[0]), `{"Turns":"inl`)
+	for _, path := range kept {
+		NoError(t, os.WriteFile(path, []byte(`{"Turns":"inl`), 0o600))
+	}
 	w.pith("-c", "-p", "four")
 	Equal(t, strings.Count(server.Prompts()[3], "I ponder."), 3)
 }
 
 func TestATurnThatTheTemplateRewritesIsWarmedAtItsEnd(t *testing.T) {
-	w, llama := qwenWorld(t, `{"oldThinking":"template"}`)
+	w, llama := forgetfulWorld(t, "", `{"oldThinking":"template"}`)
 	p := w.start("--mode", "rpc")
 	p.prompt("one")
 	first := w.readAnew()
@@ -64,12 +96,12 @@ func TestATurnThatTheTemplateRewritesIsWarmedAtItsEnd(t *testing.T) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	p.prompt("two")
-	Equal(t, w.readAnew() < framing, true)
+	Equal(t, w.readAnew() < shortPrompt, true)
 }
 
 func TestTheTemplateIsNamedAsTheCauseOfAMiss(t *testing.T) {
-	w, _ := qwenWorld(t, `{"oldThinking":"template"}`)
-	// The turn needs a result, so that the server has read a thought in a prompt.
+	w, _ := forgetfulWorld(t, "", `{"oldThinking":"template"}`)
+	// With /continue, the server has read a long thought as a part of a prompt.
 	w.pith("-p", "one", `<pi_edit id="0" role="assistant"><pi_reasoning_content>`+strings.Repeat("hm ", 100)+`w</pi_reasoning_content></pi_edit>`, "/continue")
 	w.pith("-c", "-p", "two")
 	const cause = "the chat template rewrote the last turn"
@@ -113,6 +145,5 @@ func TestPithsOwnServerKeepsTheDateOfAConversation(t *testing.T) {
 	p := w.start("--mode", "rpc", "-c")
 	p.prompt("two")
 	Equal(t, w.latest("message").get("message.cacheMiss"), "")
-	kept, _ := filepath.Glob(w.path("~/.pith/chat-templates/*.json"))
-	Contains(t, ReadFile(t, kept[0]), `"DateVariable":"current_date"`)
+	Contains(t, w.probed()[0], `"DateVariable":"current_date"`)
 }
