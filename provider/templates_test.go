@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/provider/template"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/provider"
@@ -300,4 +302,34 @@ func TestWhatATemplateRefusesIsMendedWithoutRendering(t *testing.T) {
 			refusal.check(t, script.Last())
 		})
 	}
+}
+
+func TestTurnsAreNotJoinedOnAServerThatTakesControlTokensAsText(t *testing.T) {
+	w := newTemplateWalk(t, StartLlama(t, TemplateFile(t, "openai-gpt-oss-120b")...))
+	w.server.Route("/v1/chat/completions/input_tokens", `{"input_tokens":99999}`)
+	w.expect("the first prompt", nil, Thought("I ponder."), Text("It is so."))
+	w.say("Is it so?")
+	w.expect("a second prompt", nil, Text("Because."))
+	w.say("Why?")
+	Equal(t, w.server.Last().Latest(), "Why?")
+}
+
+func TestImagesKeepTheirPlaceInJoinedTurns(t *testing.T) {
+	render := func(_ context.Context, _ template.Shape, messages []*llm.Message) (string, error) {
+		prompt := ""
+		for _, m := range messages {
+			prompt += "<" + string(m.Role) + ">" + m.Content.Text()
+		}
+		return prompt, nil
+	}
+	image := llm.Block{Type: llm.BlockImage, MimeType: "image/png", Data: "AAAA"}
+	writer := template.Writer{Shape: template.Shape{Turns: template.Joined}, Render: render}
+	shaped, _, err := writer.Add(t.Context(), []*llm.Message{
+		{Role: llm.RoleUser, Content: llm.Content{llm.Text("Look.\n"), image}},
+		{Role: llm.RoleAssistant, Content: llm.Content{llm.Text("A cat.")}},
+		{Role: llm.RoleUser, Content: llm.Content{llm.Text("Sure?")}},
+	})
+	NoError(t, err)
+	Equal(t, len(shaped), 1)
+	Equal(t, JSON(shaped[0].Content), JSON(llm.Content{llm.Text("Look."), image, llm.Text("<assistant>A cat.<user>Sure?")}))
 }

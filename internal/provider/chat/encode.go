@@ -155,8 +155,6 @@ func (c *conversation) extend(messages []*llm.Message) {
 	c.encoded = len(messages)
 }
 
-func (c *conversation) closing() string { return "" }
-
 func (c *conversation) begin(role string) {
 	if c.last != "" {
 		c.body = append(c.body, ',')

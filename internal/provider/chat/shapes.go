@@ -162,11 +162,20 @@ func (c *Client) probe(ctx context.Context, sample *llm.Request, earlier *findin
 	if found {
 		return shape, key, nil
 	}
-	shape, err = template.Probe(ctx, c.renderer(sample), sample.TemplateThinking || turnsSwitchOff(request))
+	shape, err = template.Probe(ctx, c.renderer(sample), template.Limits{
+		TemplateThinking: sample.TemplateThinking || turnsSwitchOff(request),
+		TakesTokens: func(ctx context.Context, shape template.Shape, messages []*llm.Message) bool {
+			request, err := c.bodyOf(sample, shape, messages)
+			return err == nil && c.server.ReadsAsRendered(ctx, sample.Model.ID, request)
+		},
+	})
 	if err != nil {
 		return template.Shape{}, "", err
 	}
-	c.Templates.Keep(key, shape)
+	// That no way works may be due to a passing fault of the server, so the next run tries again.
+	if shape.Turns != template.Rewritten || sample.TemplateThinking {
+		c.Templates.Keep(key, shape)
+	}
 	return shape, key, nil
 }
 

@@ -20,8 +20,18 @@ func isMisfit(err error) bool {
 	return errors.Is(err, errMisfit)
 }
 
+// Limits rule out some of the ways.
+type Limits struct {
+	// TemplateThinking rules out those that would show thinking which the template drops.
+	TemplateThinking bool
+	// TakesTokens reports whether the server reads the template's control tokens as
+	// such if they stand in these messages. Otherwise turns cannot be Joined.
+	TakesTokens func(ctx context.Context, shape Shape, messages []*llm.Message) bool
+}
+
 // probe is the search for a template's shape.
 type probe struct {
+	Limits
 	render Render
 	sample []*llm.Message
 	// shape is what has been found so far.
@@ -29,10 +39,9 @@ type probe struct {
 }
 
 // Probe has a sample history rendered in one shape after another, and returns the
-// first in which the model sees all its calls and the prompt only grows. With
-// templateThinking, it takes no way that shows thinking which the template drops.
-func Probe(ctx context.Context, render Render, templateThinking bool) (Shape, error) {
-	p := &probe{render: render, sample: sample(), shape: Shape{Turns: AsSent}}
+// first in which the model sees all its calls and the prompt only grows.
+func Probe(ctx context.Context, render Render, limits Limits) (Shape, error) {
+	p := &probe{Limits: limits, render: render, sample: sample(), shape: Shape{Turns: AsSent}}
 	first, err := p.show(ctx, p.shape, p.sample[:1])
 	if err != nil {
 		return Shape{}, err
@@ -43,7 +52,7 @@ func Probe(ctx context.Context, render Render, templateThinking bool) (Shape, er
 	if err := p.findNeeds(ctx, first); err != nil {
 		return Shape{}, err
 	}
-	if err := p.findWay(ctx, templateThinking); err != nil {
+	if err := p.findWay(ctx); err != nil {
 		return Shape{}, err
 	}
 	return p.shape, nil
@@ -94,7 +103,7 @@ func (p *probe) findNeeds(ctx context.Context, first string) error {
 }
 
 // findWay takes the best way in which the prompt only grows.
-func (p *probe) findWay(ctx context.Context, templateThinking bool) error {
+func (p *probe) findWay(ctx context.Context) error {
 	// Each way must show a turn in progress as the template itself does.
 	native, err := p.show(ctx, p.shape, p.sample[:beforeSteering])
 	if err != nil && !isMisfit(err) {
@@ -111,7 +120,7 @@ func (p *probe) findWay(ctx context.Context, templateThinking bool) error {
 		p.shape.Fault = "leaves the results of tools out of the history"
 	}
 	ways := []Way{AsSent, Inline, Joined}
-	if templateThinking && strings.Contains(native, "ZzThought") {
+	if p.TemplateThinking && strings.Contains(native, "ZzThought") {
 		ways = ways[:1]
 	}
 	for _, way := range ways {
@@ -132,6 +141,9 @@ func (p *probe) findWay(ctx context.Context, templateThinking bool) error {
 func (p *probe) try(ctx context.Context, way Way, native string) (shape Shape, err error) {
 	shape = p.shape
 	shape.Turns = way
+	if way == Joined && !p.TakesTokens(ctx, shape, []*llm.Message{userText(native)}) {
+		return shape, errMisfit
+	}
 	if way == Inline {
 		if shape.Inline, err = p.findPatterns(ctx); err != nil {
 			return shape, err
