@@ -144,6 +144,6 @@ func TestPithsOwnServerKeepsTheDateOfAConversation(t *testing.T) {
 	NoError(t, os.WriteFile(w.session(), []byte(stored), 0o600))
 	p := w.start("--mode", "rpc", "-c")
 	p.prompt("two")
-	Equal(t, w.latest("message").get("message.cacheMiss"), "")
+	Equal(t, w.latest("message").get("message.cacheMiss"), "null")
 	Contains(t, w.probed()[0], `"DateVariable":"current_date"`)
 }
