@@ -90,10 +90,8 @@ func (f Flags) IsSet(name string, args, environ []string) bool {
 	if !found {
 		return slices.Contains(args, name)
 	}
-	for _, arg := range args {
-		if (Flags{entry}).Has(arg) {
-			return true
-		}
+	if slices.ContainsFunc(args, Flags{entry}.Has) {
+		return true
 	}
 	if entry.variable == "" {
 		return false

@@ -39,11 +39,11 @@ func TestRoomIsMadeOnAFullDisk(t *testing.T) {
 			store := slotStore{t.TempDir()}
 			store.stock(t, 100, "a", "b", "c")
 			Equal(t, store.makeRoom(100, test.free), test.fits)
-			left := ""
+			var left []string
 			for _, slot := range store.list() {
-				left += slot.Name
+				left = append(left, slot.Name)
 			}
-			Equal(t, left, test.left)
+			Equal(t, strings.Join(left, ""), test.left)
 		})
 	}
 }
