@@ -37,7 +37,7 @@ type listed struct {
 		Input []string `json:"input_modalities"`
 	} `json:"architecture"`
 	// Others holds the remaining fields.
-	Others map[string]any `json:",embed"`
+	Others map[string]any `json:",embed"` //nolint:staticcheck // The linter does not know this option of jsonio.
 }
 
 func (s *Server) list(ctx context.Context) (listing, error) {

@@ -120,7 +120,7 @@ func describeLlama(ctx context.Context, s *Server, offer Offer, p *Profile) {
 
 // describe serves every program that has llama-server's /props.
 func (props llamaProps) describe(ctx context.Context, s *Server, modelID string, p *Profile) {
-	p.told = props.Settings.Window > 0 || props.Template != ""
+	p.told = props.Settings.Window > 0 || props.Slots > 0 || props.Template != ""
 	p.vision = p.vision || props.Modalities.Vision
 	p.slots = max(props.Slots, 1)
 	p.template = props.Template
