@@ -109,23 +109,25 @@ func TestTheTemplateIsNamedAsTheCauseOfAMiss(t *testing.T) {
 	Contains(t, w.pith("doctor").stdout, "rewrites each turn", `"oldThinking": "template"`, cause)
 }
 
-// counted is a reply for which the server reports these many tokens as reused and read.
-func counted(reused, read int, deltas ...string) Reply {
+// counted is a reply for which the server reports that it has reused next to nothing, and read this many tokens.
+func counted(read int, deltas ...string) Reply {
+	const reused = 10
 	usage := JSON(map[string]any{"prompt_tokens": reused + read, "completion_tokens": 5, "prompt_tokens_details": map[string]int{"cached_tokens": reused}})
 	return Raw(Deltas(deltas...) + `data: {"choices":[{"delta":{},"finish_reason":"stop"}],"usage":` + usage + "}\n\ndata: [DONE]\n\n")
 }
 
 func TestASubagentIsNamedAsTheCauseOfAMiss(t *testing.T) {
 	w := newWorld(t,
-		counted(10, 3000, Call(0, "subagent", `{"agent":"Explore","task":"look"}`)),
-		counted(10, 500, Text("Seen.")),
-		counted(10, 3100, Text("Done.")),
-		counted(10, 3200, Text("Yes.")),
+		counted(3000, Call(0, "subagent", `{"agent":"Explore","task":"look"}`)),
+		counted(500, Text("Seen.")),
+		counted(3100, Text("Done.")),
+		counted(3200, Text("Yes.")),
 	)
 	w.pith("--tools", "+subagent", "-p", "Look.", "Sure?")
 	shown := w.pith("-c", "-p", "/cache").stdout
 	Equal(t, strings.Count(shown, "a subagent used the same model"), 1)
-	Contains(t, shown[strings.Index(shown, "Yes."):], "the server dropped its cache")
+	_, last, _ := strings.Cut(shown, "Yes.")
+	Contains(t, last, "the server dropped its cache")
 }
 
 func TestATemplateThatHidesTheToolsIsReported(t *testing.T) {

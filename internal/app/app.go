@@ -139,6 +139,7 @@ func New(ctx context.Context, opts Options) (*App, error) {
 	a := &App{Options: opts, Schedule: schedule.New(), closed: make(chan struct{}), inputs: make(chan string, 64)}
 	a.maskQuestions()
 	a.runner = &localmodel.Runner{Dir: opts.User.Dir, Environ: opts.Environ, Notify: a.notify}
+	a.runner.Loading = func(m localmodel.Model, percent int) { a.Guide.Busy(fmt.Sprintf("Loading %s %d%%", m.ID, percent)) }
 	a.hub, a.host = a.newHub(), a.newHost()
 	a.Load.Install = func(p config.Package) error { return a.Installer().Install(ctx, p.Source, p.Scripts) }
 	if a.Guide.Busy == nil {
