@@ -94,9 +94,9 @@ func TestEachRequestIsAPrefixOfTheNext(t *testing.T) {
 				if before, after := requests[i-1].Prompt(), requests[i].Prompt(); !strings.HasPrefix(after, before) {
 					t.Fatalf("request %d does not start with the one before:\n%s\n\n%s", i, requests[i-1].Chat(), requests[i].Chat())
 				}
-				// The bytes are the same too, up to the brackets that end the messages.
+				// The bytes are the same too, up to what ends the last message.
 				body := string(requests[i-1].Body)
-				kept := strings.TrimSuffix(body[:strings.LastIndex(body, `],"reasoning_effort"`)], "]}")
+				kept := strings.TrimRight(body[:strings.LastIndex(body, `],"reasoning_effort"`)], `"]}`)
 				if !strings.HasPrefix(string(requests[i].Body), kept) {
 					t.Fatalf("request %d is encoded differently:\n%s\n\n%s", i, body, requests[i].Body)
 				}

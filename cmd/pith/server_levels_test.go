@@ -252,3 +252,22 @@ func TestOllamaKeepsItsCacheThoughItsTemplateDropsOldThinking(t *testing.T) {
 		t.Errorf("the second prompt does not go on from what the model has read and written:\n%s\n\n%s", read[len(read)-200:], second[len(second)-300:])
 	}
 }
+
+func TestASessionOfAModelWithoutLevelsGoesOnThinking(t *testing.T) {
+	for name, c := range map[string]struct {
+		reply Reply
+		sent  string
+	}{
+		"it has thought":     {Stream(Thought("Hm."), Text("ok")), `{"enable_thinking":true,"reasoning_effort":"medium"}`},
+		"it has not thought": {Say("ok"), `{"enable_thinking":false}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, c.reply, Say("ok"))
+			w.model.Route("/v1/models", `{"data":[{"id":"m","owned_by":"llamacpp"}]}`).Route("/props", threeEffortProps)
+			models := `{"providers":{"box":{"baseUrl":"` + w.model.URL + `/v1","models":[{"id":"m"%s}]}}}`
+			w.with("~/.pith/models.json", fmt.Sprintf(models, `,"reasoning":false`)).pith("-p", "one")
+			w.with("~/.pith/models.json", fmt.Sprintf(models, "")).pith("-c", "-p", "two")
+			Equal(t, thinkingVariables(t, w.model.Last()), c.sent)
+		})
+	}
+}

@@ -47,6 +47,9 @@ func (a *App) chooseModel(ctx context.Context, logged history.Selection, setting
 		choice, err = a.match(ctx, flags)
 	}
 	lookUp("The session's model", logged.Provider, logged.ModelID)
+	if logged.ThoughtAnyway { // Now that the model may have levels, off would end its thinking.
+		logged.Thinking = ""
+	}
 	thinking := cmp.Or(flags.Thinking, choice.Thinking, logged.Thinking)
 	if choice.Entry == nil && a.session != nil {
 		lookUp("The model", a.session.Model().Provider, a.session.Model().ID)

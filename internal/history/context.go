@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/pith/pith/llm"
 )
@@ -30,6 +31,9 @@ type branchContext struct {
 type Selection struct {
 	Provider, ModelID string
 	Thinking          llm.ThinkingLevel
+	// ThoughtAnyway says that the level is off, and that the model has thought since it was set.
+	// A model that had no levels is stored as off, whatever its server did.
+	ThoughtAnyway bool
 }
 
 // add takes in the branch's next entry. Current is false for an entry whose token
@@ -40,6 +44,7 @@ func (c *branchContext) add(e *Entry, node int, current bool) {
 		c.selection.Provider, c.selection.ModelID = e.Provider, e.ModelID
 	case KindThinkingChange:
 		c.selection.Thinking = e.ThinkingLevel
+		c.selection.ThoughtAnyway = false
 	default:
 		c.addMessage(e.message(), node, current)
 	}
@@ -57,6 +62,9 @@ func (c *branchContext) addMessage(m *llm.Message, node int, current bool) {
 	}
 	if m.Role == llm.RoleAssistant && c.selection.ModelID == "" {
 		c.selection.Provider, c.selection.ModelID = m.Provider, m.Model
+	}
+	if m.Role == llm.RoleAssistant && c.selection.Thinking == llm.ThinkingOff && m.ThinkingLevel == llm.ThinkingOff {
+		c.selection.ThoughtAnyway = strings.TrimSpace(m.Content.Thinking()) != ""
 	}
 	c.transcript.add(m, current)
 	if c.awaitsCount && c.transcript.measured > 0 {

@@ -14,7 +14,7 @@ func (c *Client) keepsCache(ctx context.Context, model llm.Model) bool {
 	if compat, err := c.compatOf(model); err != nil || c.hosted(compat) {
 		return false
 	}
-	_, _ = c.kind(ctx) // A server that is down has nothing loaded.
+	_ = c.recognize(ctx) // A server that is down has nothing loaded.
 	c.server.AwaitProfile(ctx, model.ID)
 	return c.traits(model).Warms && c.server.Known().Offer(model.ID).Loaded
 }

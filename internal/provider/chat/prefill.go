@@ -31,7 +31,7 @@ func (c *Client) prepare(ctx context.Context, req *llm.Request, conv *conversati
 	if req.Prefill == nil {
 		return nil, nil
 	}
-	_, err := c.kind(ctx)
+	err := c.recognize(ctx)
 	way := c.server.Known().Traits(req.Model.ID).Prefill
 	if says := conv.compat.SupportsPrefill; says != nil && *says {
 		way = server.LlamaCpp.Traits().Prefill
@@ -69,16 +69,16 @@ func (p *prefill) endsThought() bool {
 	return p.thinking.left != "" && p.text.left == "" && p.content[len(p.content)-1].Type == llm.BlockText
 }
 
-// kind waits for the server to be recognized. It fails only if that may heal.
-func (c *Client) kind(ctx context.Context) (server.Kind, error) {
-	if known := c.server.Known().Kind; known != "" {
-		return known, nil
+// recognize waits for the server to be recognized. It fails only if that may heal.
+func (c *Client) recognize(ctx context.Context) error {
+	if c.server.Known().Kind != "" {
+		return nil
 	}
-	info, err := c.server.Recognize(ctx)
+	_, err := c.server.Recognize(ctx)
 	if failure, ok := errors.AsType[*llm.Error](err); ctx.Err() != nil || ok && failure.Kind == llm.Transient {
-		return "", err
+		return err
 	}
-	return info.Kind, nil
+	return nil
 }
 
 func newPrefill(content llm.Content) *prefill {
