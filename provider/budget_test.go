@@ -13,7 +13,7 @@ import (
 	"github.com/pith/pith/provider"
 )
 
-var bothLlamaBuilds = map[string]func(testing.TB, ...string) *Llama{"old": StartLlama, "newest": StartNewestLlama}
+var bothLlamaBuilds = map[string]func(testing.TB, ...string) *Llama{"old": StartOldLlama, "newest": StartNewestLlama}
 
 func thinkingRequest(id string, level llm.ThinkingLevel) *llm.Request {
 	return &llm.Request{

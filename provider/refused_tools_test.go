@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	. "github.com/pith/pith/internal/testkit"
@@ -104,9 +105,13 @@ func TestRealLlamaServerWithSchemasThatItRefuses(t *testing.T) {
 			s.say("One")
 			s.say("Two")
 			Equal(t, s.Messages()[len(s.Messages())-1].Content.Text(), TinyText)
-			Equal(t, len(s.notices), 1)
-			Contains(t, s.notices[0], "a simpler schema for odd")
 			Equal(t, s.retries, 0)
+			if name == "an open pattern" && LlamaIsNewest(t) { // that build takes it
+				Equal(t, len(s.notices), 0)
+				return
+			}
+			Equal(t, len(s.notices), 1)
+			Contains(t, strings.Join(s.notices, "\n"), "a simpler schema for odd")
 		})
 	}
 }

@@ -48,6 +48,7 @@ func slowLlamaWorld(t *testing.T) (*world, *MockGitHub) {
 	if !cpu.X86.HasAVX2 {
 		Need(t, "a CPU with AVX2", errors.New("this one has none"))
 	}
+	UseLlama(t, OldLlama(t))
 	w := freshLocalWorld(t)
 	w.env = append(w.env, "GODEBUG=cpu.avx512f=off") // the newest server need not be built for this very processor
 	return w, w.withReleases(map[string][]byte{cpuArchive: newestLlamaArchive(t)})

@@ -25,22 +25,15 @@ type slotWorld struct {
 	newest  bool
 }
 
-// withSavedSlots runs a test on both builds. Their prompt cache is off, so that all that is reused comes from a slot.
+// withSavedSlots runs a test with the llama-server on PATH. Its prompt cache is off, so that all that is reused comes from a slot.
 func withSavedSlots(t *testing.T, test func(*testing.T, slotWorld)) {
-	for _, build := range []string{"old", "newest"} {
-		t.Run(build, func(t *testing.T) {
-			w := slotWorld{world: localWorld(t), newest: build == "newest"}
-			w.program, _ = exec.LookPath("llama-server") // localWorld has found it
-			if w.newest {
-				w.program = filepath.Join(NewestLlama(t), "bin", "llama-server")
-			}
-			w.env = append(w.env, "PATH="+w.path("~/bin")+":"+os.Getenv("PATH"), "LLAMA_ARG_CACHE_RAM=0")
-			w.installServer("")
-			w.serveWith()
-			w.configure("")
-			test(t, w)
-		})
-	}
+	w := slotWorld{world: localWorld(t), newest: LlamaIsNewest(t)}
+	w.program, _ = exec.LookPath("llama-server") // localWorld has found it
+	w.env = append(w.env, "PATH="+w.path("~/bin")+":"+os.Getenv("PATH"), "LLAMA_ARG_CACHE_RAM=0")
+	w.installServer("")
+	w.serveWith()
+	w.configure("")
+	test(t, w)
 }
 
 // installServer puts a script on PATH that runs a line of shell, and then the build.

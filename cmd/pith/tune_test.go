@@ -18,15 +18,12 @@ import (
 	. "github.com/pith/pith/internal/testkit"
 )
 
-// tuningWorld runs a build of llama-server through a script. That notes the arguments of each start in ~/starts,
+// tuningWorld runs the llama-server on PATH through a script. That notes the arguments of each start in ~/starts,
 // and first runs ~/before if it exists.
-func tuningWorld(t *testing.T, build string) *world {
+func tuningWorld(t *testing.T) *world {
 	w := localWorld(t)
 	program, err := exec.LookPath("llama-server")
 	NoError(t, err)
-	if build == "newest" {
-		program = filepath.Join(NewestLlama(t), "bin", "llama-server")
-	}
 	w.write("~/bin/llama-server", fmt.Sprintf(`#!/bin/sh
 case "$*" in *--port*) echo "$*" >> ~/starts ;; esac
 [ -f ~/before ] && . ~/before
@@ -76,27 +73,29 @@ func (w *world) draftedTokens() int {
 
 func TestDraftingIsOnWhereTheModelHasAHeadOrFile(t *testing.T) {
 	for _, row := range []struct {
-		name, build string
-		model       []byte
-		file        string
-		draft       []byte
-		args, env   string
+		name      string
+		build     func(testing.TB) string
+		model     []byte
+		file      string
+		draft     []byte
+		args, env string
 		// want is the only --spec-type, or empty if there is none.
 		want   string
 		drafts bool
 	}{
-		{name: "a head", build: "newest", model: TinyModelWithHead(), want: "draft-mtp", drafts: true},
-		{name: "a head on the old build", model: TinyModelWithHead(), want: "draft-mtp", drafts: true},
-		{name: "a head in a file", build: "newest", model: TinyHybridModel(), file: "mtp-tiny.gguf", draft: TinyHeadFile(), want: "draft-mtp", drafts: true},
-		{name: "EAGLE-3", build: "newest", model: TinyModel(), file: "eagle3-tiny.gguf", draft: TinyEagle3File(), want: "draft-eagle3", drafts: true},
-		{name: "DFlash", build: "newest", model: TinyModel(), file: "dflash-tiny.gguf", draft: TinyDFlashFile(), want: "draft-dflash", drafts: true},
-		{name: "a kind that the build lacks", model: TinyModel(), file: "dflash-tiny.gguf", draft: TinyDFlashFile()},
-		{name: "no head", build: "newest", model: TinyHybridModel()},
-		{name: "the user's argument", build: "newest", model: TinyModelWithHead(), args: `"--spec-type", "none"`, want: "none"},
-		{name: "the user's variable", build: "newest", model: TinyModel(), file: "eagle3-tiny.gguf", draft: TinyEagle3File(), env: "LLAMA_ARG_SPEC_TYPE=none"},
+		{name: "a head", build: NewestLlama, model: TinyModelWithHead(), want: "draft-mtp", drafts: true},
+		{name: "a head on the old build", build: OldLlama, model: TinyModelWithHead(), want: "draft-mtp", drafts: true},
+		{name: "a head in a file", build: NewestLlama, model: TinyHybridModel(), file: "mtp-tiny.gguf", draft: TinyHeadFile(), want: "draft-mtp", drafts: true},
+		{name: "EAGLE-3", build: NewestLlama, model: TinyModel(), file: "eagle3-tiny.gguf", draft: TinyEagle3File(), want: "draft-eagle3", drafts: true},
+		{name: "DFlash", build: NewestLlama, model: TinyModel(), file: "dflash-tiny.gguf", draft: TinyDFlashFile(), want: "draft-dflash", drafts: true},
+		{name: "a kind that the build lacks", build: OldLlama, model: TinyModel(), file: "dflash-tiny.gguf", draft: TinyDFlashFile()},
+		{name: "no head", build: NewestLlama, model: TinyHybridModel()},
+		{name: "the user's argument", build: NewestLlama, model: TinyModelWithHead(), args: `"--spec-type", "none"`, want: "none"},
+		{name: "the user's variable", build: NewestLlama, model: TinyModel(), file: "eagle3-tiny.gguf", draft: TinyEagle3File(), env: "LLAMA_ARG_SPEC_TYPE=none"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			w := tuningWorld(t, row.build).with("tiny.gguf", string(row.model))
+			UseLlama(t, row.build(t))
+			w := tuningWorld(t).with("tiny.gguf", string(row.model))
 			w.write("~/.pith/local-models.json", `{"tiny": {"file": `+JSON(w.path("tiny.gguf"))+`, "args": [`+row.args+`]}}`)
 			if row.file != "" {
 				w.write(row.file, string(row.draft))
@@ -119,7 +118,8 @@ func TestDraftingIsOnWhereTheModelHasAHeadOrFile(t *testing.T) {
 }
 
 func TestDownloadedDraftFileIsUsed(t *testing.T) {
-	w := tuningWorld(t, "newest")
+	UseLlama(t, NewestLlama(t))
+	w := tuningWorld(t)
 	w.withHub(map[string][]byte{"tiny-Q4_K_M.gguf": TinyModel(), "eagle3-another-name-Q8_0.gguf": TinyEagle3File()})
 	args, _ := w.answersWithArguments("hf:o/r")
 	Contains(t, args, "--spec-type draft-eagle3", "eagle3-another-name-Q8_0.gguf")
@@ -127,7 +127,8 @@ func TestDownloadedDraftFileIsUsed(t *testing.T) {
 
 func TestServerThatCannotDraftRunsWithout(t *testing.T) {
 	// The old build lists EAGLE-3 in its help, and cannot load such a file.
-	w := tuningWorld(t, "old").with("eagle3-tiny.gguf", string(TinyEagle3File()))
+	UseLlama(t, OldLlama(t))
+	w := tuningWorld(t).with("eagle3-tiny.gguf", string(TinyEagle3File()))
 	for range 2 {
 		got := w.pith("--model", "tiny.gguf", "-p", "hi")
 		Equal(t, got.stdout, TinyText+"\n")
@@ -142,7 +143,7 @@ func TestServerThatCannotDraftRunsWithout(t *testing.T) {
 }
 
 func TestServerThatKeepsDyingStopsDrafting(t *testing.T) {
-	w := tuningWorld(t, "old").with("tiny.gguf", string(TinyModelWithHead())).with("endless.gguf", string(EndlessModel()))
+	w := tuningWorld(t).with("tiny.gguf", string(TinyModelWithHead())).with("endless.gguf", string(EndlessModel()))
 	w.write("~/.pith/settings.json", `{"retry":{"baseDelayMs":1},"loopBreaker":{"enabled":false}}`)
 	// A server that is told to draft never ends its reply.
 	w.write("~/before", `case "$*" in *--spec-type*) set -- $(echo "$*" | sed 's/tiny.gguf/endless.gguf/; s/--spec-type draft-mtp//') ;; esac`)
@@ -160,62 +161,58 @@ func TestServerThatKeepsDyingStopsDrafting(t *testing.T) {
 }
 
 func TestTuneMeasuresStoresAndLapses(t *testing.T) {
-	for _, build := range []string{"old", "newest"} {
-		t.Run(build, func(t *testing.T) {
-			w := tuningWorld(t, build).with("tiny.gguf", string(TinyModelWithHead()))
-			written := `{"tiny": {"file": ` + JSON(w.path("tiny.gguf")) + `, "args": ["-c", "2048"]}} // mine`
-			w.write("~/.pith/local-models.json", written)
-			Contains(t, w.pith("tune", "--show").stdout, "tiny is not tuned", "adds these arguments: --spec-type draft-mtp")
+	w := tuningWorld(t).with("tiny.gguf", string(TinyModelWithHead()))
+	written := `{"tiny": {"file": ` + JSON(w.path("tiny.gguf")) + `, "args": ["-c", "2048"]}} // mine`
+	w.write("~/.pith/local-models.json", written)
+	Contains(t, w.pith("tune", "--show").stdout, "tiny is not tuned", "adds these arguments: --spec-type draft-mtp")
 
-			got := w.pith("tune")
-			Contains(t, got.stderr, "Tuning tiny", "a first measurement: reads ", "drafting by the model's MTP head: reads ")
-			Lacks(t, got.stderr, "\x1b", "\r")
-			Contains(t, got.stdout, "before", "after", "Reading, tokens/s", "Writing an edit", "decide the threads to read, the threads to write.")
-			Lacks(t, strings.Join(w.serverStarts(), "\n"), "--threads")
-			Equal(t, len(w.ownProcesses()), 0)
-			Equal(t, w.read("~/.pith/local-models.json"), written)
-			table, _, _ := strings.Cut(got.stdout, "\n\n")
-			Contains(t, w.pith("tune", "gguf/tiny", "--show").stdout, "tiny was tuned on", table)
+	got := w.pith("tune")
+	Contains(t, got.stderr, "Tuning tiny", "a first measurement: reads ", "drafting by the model's MTP head: reads ")
+	Lacks(t, got.stderr, "\x1b", "\r")
+	Contains(t, got.stdout, "before", "after", "Reading, tokens/s", "Writing an edit", "decide the threads to read, the threads to write.")
+	Lacks(t, strings.Join(w.serverStarts(), "\n"), "--threads")
+	Equal(t, len(w.ownProcesses()), 0)
+	Equal(t, w.read("~/.pith/local-models.json"), written)
+	table, _, _ := strings.Cut(got.stdout, "\n\n")
+	Contains(t, w.pith("tune", "gguf/tiny", "--show").stdout, "tiny was tuned on", table)
 
-			// Which settings win is a matter of time, so the rest goes on with given ones.
-			paths, _ := filepath.Glob(w.path("~/.pith/tuning/*/*.json"))
-			Equal(t, len(paths), 1)
-			stored := parseRecords(t, ReadFile(t, paths[0]))[0]
-			after := stored["result"].(map[string]any)["after"].(map[string]any)
-			after["settings"] = map[string]any{"writeThreads": 2, "readThreads": 2, "batch": 256, "ngram": "ngram-simple"}
-			NoError(t, os.WriteFile(paths[0], []byte(JSON(stored)), 0o600))
-			w.write("~/.pith/local-models.json", strings.Replace(written, "2048", "8192", 1))
-			const tuned = "--ubatch-size 256 --spec-type ngram-simple "
-			args, _ := w.answersWithArguments("gguf/tiny")
-			Contains(t, args, tuned)
-			Lacks(t, args, "--threads", "draft-mtp")
+	// Which settings win is a matter of time, so the rest goes on with given ones.
+	paths, _ := filepath.Glob(w.path("~/.pith/tuning/*/*.json"))
+	Equal(t, len(paths), 1)
+	stored := parseRecords(t, ReadFile(t, paths[0]))[0]
+	after := stored["result"].(map[string]any)["after"].(map[string]any)
+	after["settings"] = map[string]any{"writeThreads": 2, "readThreads": 2, "batch": 256, "ngram": "ngram-simple"}
+	NoError(t, os.WriteFile(paths[0], []byte(JSON(stored)), 0o600))
+	w.write("~/.pith/local-models.json", strings.Replace(written, "2048", "8192", 1))
+	const tuned = "--ubatch-size 256 --spec-type ngram-simple "
+	args, _ := w.answersWithArguments("gguf/tiny")
+	Contains(t, args, tuned)
+	Lacks(t, args, "--threads", "draft-mtp")
 
-			lapses := func(reason string) {
-				t.Helper()
-				args, said := w.answersWithArguments("gguf/tiny")
-				Contains(t, args+said, "--spec-type draft-mtp ", "The tuning of tiny has lapsed, since "+reason)
-				args, said = w.answersWithArguments("gguf/tiny")
-				Lacks(t, args+said, "--ubatch-size", "lapsed")
-				Contains(t, w.pith("tune", "--show").stdout, "lapsed, since "+reason)
-			}
-			w.write("~/before", `[ "$1" = --version ] && echo "version: 99999 (abcdef0)" && exit`)
-			lapses("llama.cpp has changed")
-			w.write("~/before", `[ "$1" = --list-devices ] && echo "  CUDA0: New card (24000 MiB, 23000 MiB free)" && exit`)
-			lapses("the machine")
-			w.write("~/before", "")
-			args, _ = w.answersWithArguments("gguf/tiny")
-			Contains(t, args, tuned)
-			w.write("tiny.gguf", string(TinyModelWithHead())+"\x00")
-			lapses("the model or its draft file has changed")
-
-			w.pith("tune", "--reset")
-			Contains(t, w.pith("tune", "--show").stdout, "tiny is not tuned")
-		})
+	lapses := func(reason string) {
+		t.Helper()
+		args, said := w.answersWithArguments("gguf/tiny")
+		Contains(t, args+said, "--spec-type draft-mtp ", "The tuning of tiny has lapsed, since "+reason)
+		args, said = w.answersWithArguments("gguf/tiny")
+		Lacks(t, args+said, "--ubatch-size", "lapsed")
+		Contains(t, w.pith("tune", "--show").stdout, "lapsed, since "+reason)
 	}
+	w.write("~/before", `[ "$1" = --version ] && echo "version: 99999 (abcdef0)" && exit`)
+	lapses("llama.cpp has changed")
+	w.write("~/before", `[ "$1" = --list-devices ] && echo "  CUDA0: New card (24000 MiB, 23000 MiB free)" && exit`)
+	lapses("the machine")
+	w.write("~/before", "")
+	args, _ = w.answersWithArguments("gguf/tiny")
+	Contains(t, args, tuned)
+	w.write("tiny.gguf", string(TinyModelWithHead())+"\x00")
+	lapses("the model or its draft file has changed")
+
+	w.pith("tune", "--reset")
+	Contains(t, w.pith("tune", "--show").stdout, "tiny is not tuned")
 }
 
 func TestTuneTriesThreadsAndBatches(t *testing.T) {
-	w := tuningWorld(t, "old")
+	w := tuningWorld(t)
 	w.env = slices.DeleteFunc(w.env, func(setting string) bool { return strings.HasPrefix(setting, "LLAMA_ARG_THREADS=") })
 	w.env = append(w.env, "GOMAXPROCS=2", "LLAMA_ARG_CTX_SIZE=1024", "LLAMA_ARG_SPEC_TYPE=none")
 	// To pith this is the server's own default. A batch that fails costs only its trial.
@@ -233,7 +230,7 @@ func TestTuneTriesThreadsAndBatches(t *testing.T) {
 func TestInterruptedTuneLeavesNothing(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
-			w := tuningWorld(t, "old")
+			w := tuningWorld(t)
 			NoError(t, syscall.Mkfifo(w.path("~/loading"), 0o600))
 			w.write("~/before", `case "$*" in *--port*) echo > ~/loading; exec sleep 1000 ;; esac`)
 			p := w.start("tune", "tiny.gguf")
@@ -255,7 +252,7 @@ func TestInterruptedTuneLeavesNothing(t *testing.T) {
 }
 
 func TestTuneLoadsNoSecondModel(t *testing.T) {
-	w := tuningWorld(t, "old")
+	w := tuningWorld(t)
 	p := w.start("--mode", "rpc", "--model", "tiny.gguf")
 	p.answers()
 	w.fails("another pith is running a model", "tune")
@@ -264,7 +261,7 @@ func TestTuneLoadsNoSecondModel(t *testing.T) {
 }
 
 func TestTuneExplainsBadInput(t *testing.T) {
-	w := tuningWorld(t, "old").with("text.gguf", "text").with("damaged.gguf", "GGUF and no more")
+	w := tuningWorld(t).with("text.gguf", "text").with("damaged.gguf", "GGUF and no more")
 	w.fails("no model of its own", "tune")
 	w.fails("is not a model in GGUF", "tune", "text.gguf")
 	w.fails("could not load damaged", "tune", "damaged.gguf")
@@ -279,7 +276,7 @@ func TestTuneExplainsBadInput(t *testing.T) {
 }
 
 func TestTuneDrawsAProgressBar(t *testing.T) {
-	w := tuningWorld(t, "old")
+	w := tuningWorld(t)
 	w.write("~/before", `case "$*" in *--port*) exec sleep 1000 ;; esac`)
 	s := w.shell(120, 20)
 	s.enter("PATH=~/bin:$PATH pith tune tiny.gguf")

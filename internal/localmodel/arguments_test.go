@@ -4,7 +4,6 @@ package localmodel
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,12 +11,10 @@ import (
 	. "github.com/pith/pith/internal/testkit"
 )
 
-// onBothBuilds runs a test with the llama-server on PATH and with the newest one.
+// onBothBuilds runs a test with the old llama-server and with the newest one.
 func onBothBuilds(t *testing.T, test func(*testing.T, Program)) {
 	t.Run("old", func(t *testing.T) {
-		path, err := exec.LookPath("llama-server")
-		Need(t, "llama-server", err)
-		test(t, Program{path})
+		test(t, Program{filepath.Join(OldLlama(t), "bin", "llama-server")})
 	})
 	t.Run("newest", func(t *testing.T) {
 		test(t, Program{filepath.Join(NewestLlama(t), "bin", "llama-server")})

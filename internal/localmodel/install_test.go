@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -206,15 +205,13 @@ func TestWhatABuildLeavesUnusedIsNamed(t *testing.T) {
 }
 
 func TestRealBuildsTellTheirFeaturesWhateverTheUserHasSet(t *testing.T) {
-	old, err := exec.LookPath("llama-server")
-	Need(t, "llama-server", err)
 	log := filepath.Join(t.TempDir(), "mine.log")
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("LLAMA_ARG_LOG_FILE", log)
 	t.Setenv("LLAMA_ARG_DEVICE", "CUDA7")
-	for name, path := range map[string]string{"old": old, "newest": filepath.Join(NewestLlama(t), "bin", "llama-server")} {
+	for name, build := range map[string]string{"old": OldLlama(t), "newest": NewestLlama(t)} {
 		t.Run(name, func(t *testing.T) {
-			b, err := Program{path}.Inspect(t.Context())
+			b, err := Program{filepath.Join(build, "bin", "llama-server")}.Inspect(t.Context())
 			NoError(t, err)
 			Contains(t, b.String(), "the CPU with ")
 			_, err = os.Stat(log)

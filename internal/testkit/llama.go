@@ -39,27 +39,12 @@ type Llama struct {
 // until it is ready, and kills it when the test ends. The server has one slot
 // of 32768 tokens and listens on a free loopback port, unless args, which
 // override the defaults, say otherwise ("-c", "1024", "--port", "8080").
+// CI runs such a test once with each build of llama.cpp on PATH.
 func StartLlama(t testing.TB, args ...string) *Llama {
 	t.Helper()
 	program, err := exec.LookPath("llama-server")
 	Need(t, "llama-server", err)
 	return startLlama(t, program, args)
-}
-
-// NewestLlama returns the folder of the newest build of llama.cpp, which the
-// test [Need]s. It holds bin/llama-server, and the build's chat templates in templates.
-func NewestLlama(t testing.TB) string {
-	t.Helper()
-	dir := os.Getenv("PITH_TEST_LLAMA_CPP")
-	_, err := os.Stat(filepath.Join(dir, "bin", "llama-server"))
-	Need(t, "the newest llama.cpp in $PITH_TEST_LLAMA_CPP", err)
-	return dir
-}
-
-// StartNewestLlama is [StartLlama] with the server of [NewestLlama].
-func StartNewestLlama(t testing.TB, args ...string) *Llama {
-	t.Helper()
-	return startLlama(t, filepath.Join(NewestLlama(t), "bin", "llama-server"), args)
 }
 
 func startLlama(t testing.TB, program string, args []string) *Llama {

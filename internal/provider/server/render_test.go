@@ -9,7 +9,7 @@ import (
 )
 
 // llamaBuilds start the real servers.
-var llamaBuilds = map[string]func(testing.TB, ...string) *Llama{"old": StartLlama, "newest": StartNewestLlama}
+var llamaBuilds = map[string]func(testing.TB, ...string) *Llama{"old": StartOldLlama, "newest": StartNewestLlama}
 
 func TestLlamaServerRendersARequest(t *testing.T) {
 	for build, start := range llamaBuilds {
