@@ -51,7 +51,9 @@ func (s *Server) Explain(modelID string, err error) error {
 	}
 	traits := s.Known().Traits(modelID)
 	explained := *failure
-	if traits.explain != nil {
+	if s.keyRefused.Load() {
+		explainRefusedKey(&explained)
+	} else if traits.explain != nil {
 		traits.explain(&explained)
 	}
 	if explained.Kind == llm.Overflow && traits.Overflow == Cuts { // these are the servers whose usual window is too small

@@ -97,6 +97,7 @@ func (s *Server) refusalOfList(ctx context.Context, err error) error {
 	if !ok || failure.Status != http.StatusInternalServerError && failure.Status != http.StatusBadRequest || !s.isLiteLLM(ctx) {
 		return err
 	}
+	s.keyRefused.Store(true)
 	return &llm.Error{Status: http.StatusUnauthorized, Message: "LiteLLM does not list its models (" + failure.Message + "); check the API key"}
 }
 
@@ -131,5 +132,15 @@ func explainLiteLLM(failure *llm.Error) {
 	}
 	if strings.Contains(failure.Message, "No connected db") {
 		failure.Message += " (check the API key)"
+	}
+}
+
+// explainRefusedKey is for a LiteLLM that did not list its models, and so was not recognized.
+// Its answer to a request without a key reads like an outage.
+func explainRefusedKey(failure *llm.Error) {
+	missing := failure.Status == http.StatusInternalServerError && strings.HasSuffix(failure.Message, "Internal Server Error")
+	if missing || strings.Contains(failure.Message, "No connected db") {
+		failure.Kind = llm.Permanent
+		failure.Message += " (LiteLLM does not list its models either; check the API key)"
 	}
 }

@@ -141,6 +141,7 @@ func (s *Server) inspect(ctx context.Context) (Info, error) {
 	if err != nil {
 		return Info{}, s.refusalOfList(ctx, err)
 	}
+	s.keyRefused.Store(false)
 	info := Info{Kind: Other, Models: list.offers()}
 	for _, program := range programs() {
 		if program.recognize(ctx, s, list, &info) {

@@ -51,6 +51,8 @@ type Server struct {
 	statedWindows sync.Map
 	// wishes holds a [*wish] by the name of its model.
 	wishes sync.Map
+	// keyRefused says that the latest survey met a LiteLLM that turned down the key.
+	keyRefused atomic.Bool
 	// hubCache is set by [Server.ShareFiles].
 	hubCache atomic.Pointer[string]
 }
