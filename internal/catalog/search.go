@@ -95,7 +95,7 @@ func (c *Catalog) ErrNoModel() error {
 	if len(c.unusable) > 0 {
 		fmt.Fprintf(&b, "%s\n", errUnusable(c.unusable[0]))
 	}
-	b.WriteString("Run pith in a terminal, and it sets one up. Or have it download and run one:\n  pith --model hf:unsloth/Qwen3.5-9B-GGUF ...\n")
+	b.WriteString("Run pith in a terminal, and it sets one up. Or have it download and run one:\n  pith --model hf:unsloth/Qwen3.5-9B-MTP-GGUF ...\n")
 	for _, found := range c.strangers {
 		fmt.Fprintf(&b, "%s To use it from now on: pith trust --port %s\n", describeStranger(found), portOf(found.BaseURL()))
 	}
