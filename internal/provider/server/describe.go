@@ -93,6 +93,9 @@ func (s *Server) AwaitProfile(ctx context.Context, modelID string) Profile {
 // that cannot be described otherwise. Apart from that load, it waits only briefly.
 func (s *Server) Prepare(ctx context.Context, model llm.Model) {
 	s.noteWindow(model)
+	if s.outdatedFor(model.ID) {
+		s.Forget()
+	}
 	s.latest.Store(&model.ID)
 	info := s.Await(ctx)
 	load := info.Kind.Traits().load
@@ -101,6 +104,16 @@ func (s *Server) Prepare(ctx context.Context, model llm.Model) {
 		s.Forget()
 	}
 	s.AwaitProfile(ctx, model.ID)
+}
+
+// outdatedFor reports whether the latest survey is no guide for a model's request: the
+// server may have come up since, or have unloaded the model while another was in use.
+func (s *Server) outdatedFor(modelID string) bool {
+	if s.currentSurvey().metOutage() {
+		return true
+	}
+	switched := s.latest.Load() != nil && !s.chosen(modelID)
+	return switched && s.Known().Kind.Traits().load != nil && !s.Profile(modelID).told
 }
 
 // chosen reports whether the latest request was for this model.

@@ -2,7 +2,10 @@ package server
 
 import (
 	"context"
+	"errors"
 	"time"
+
+	"github.com/pith/pith/llm"
 )
 
 // briefWait is how long requests wait for the answer to one inquiry. After that they go out without it.
@@ -14,6 +17,7 @@ type inquiry[T any] struct {
 	done    chan struct{}
 	answer  T
 	err     error
+	took    time.Duration
 }
 
 // inquire runs ask in the background. No caller may cancel it, so each of its requests needs a timeout.
@@ -22,6 +26,7 @@ func inquire[T any](ask func(context.Context) (T, error)) *inquiry[T] {
 	go func() {
 		defer close(q.done)
 		q.answer, q.err = ask(context.Background())
+		q.took = time.Since(q.started)
 	}()
 	return q
 }
@@ -33,6 +38,18 @@ func (q *inquiry[T]) wait(ctx context.Context) (answer T, err error) {
 		return answer, ctx.Err()
 	case <-q.done:
 		return q.answer, q.err
+	}
+}
+
+// metOutage reports whether the inquiry has ended because the server was down or still loading.
+// One that ran out of time does not count, since another would hold up each request.
+func (q *inquiry[T]) metOutage() bool {
+	select {
+	case <-q.done:
+		failure, ok := errors.AsType[*llm.Error](q.err)
+		return ok && failure.Kind == llm.Transient && q.took < briefWait
+	default:
+		return false
 	}
 }
 

@@ -101,7 +101,10 @@ func (s *Server) swapRuns(ctx context.Context, modelID string) bool {
 	if loaded := s.justLoaded.Load(); loaded != nil && *loaded == modelID && s.justLoaded.CompareAndSwap(loaded, nil) {
 		return true // it may be an alias that the list does not show
 	}
-	running, _ := s.swapRunning(ctx) // what is not known to run is left alone
+	running, err := s.swapRunning(ctx)
+	if err != nil {
+		return s.Known().Offer(modelID).Loaded
+	}
 	names, _ := s.Known().details.(swapNames)
 	return slices.Contains(running, cmp.Or(names[modelID], modelID))
 }
