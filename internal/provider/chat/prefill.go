@@ -24,6 +24,9 @@ type prefill struct {
 	// parsesAlone says that the server sorts only the new tokens into thinking and
 	// text, and so takes the rest of an answer for the start of a thought.
 	parsesAlone bool
+	// inDoubt says that the stream has yet to show whether it has an echo. Until then, its blank space is held.
+	inDoubt bool
+	held    string
 }
 
 // prepare returns nil for a request without a prefill.
@@ -50,6 +53,7 @@ func (c *Client) prepare(ctx context.Context, req *llm.Request, conv *conversati
 	p.thinking.required = way.EchoesThinking
 	p.text.required = way.EchoesText
 	p.parsesAlone = way.ParsesAlone
+	p.inDoubt = way.HasLookalikes && strings.Trim(p.text.left, blank) != ""
 	if !way.Calls {
 		p.message.Content = new(p.text.left)
 		p.message.ToolCallsRaw = ""
@@ -141,6 +145,9 @@ func (r *reply) seed() {
 // strip takes the echo out of a delta.
 func (p *prefill) strip(d *delta) error {
 	thought, text := cmp.Or(d.ReasoningContent, d.Reasoning, d.ReasoningText), d.Content.text
+	if p.inDoubt {
+		text = p.settleDoubt(thought, text, len(d.ToolCalls) > 0)
+	}
 	thought, thoughtMatches := p.thinking.strip(thought)
 	if p.parsesAlone && *p.message.Content != "" {
 		thought, text = "", thought+text
@@ -157,10 +164,34 @@ func (p *prefill) strip(d *delta) error {
 	return nil
 }
 
+// settleDoubt judges by the start of the stream whether it has an echo, and returns
+// the text that can be passed on. One that begins with other text or with a call has none.
+func (p *prefill) settleDoubt(thought, text string, calls bool) string {
+	text = p.held + text
+	start := strings.TrimLeft(text, blank)
+	if thought == "" && start == "" && !calls {
+		p.held = text
+		return ""
+	}
+	p.inDoubt = false
+	if thought == "" && (start == "" || start[0] != strings.TrimLeft(p.text.left, blank)[0]) {
+		p.waiveEcho()
+	}
+	return text
+}
+
+func (p *prefill) waiveEcho() {
+	p.thinking.required = false
+	p.text.required = false
+}
+
 // checkEcho runs at the end of a reply that was prefilled.
 func (r *reply) checkEcho() error {
 	r.seed()
 	p := r.prefill
+	if p.inDoubt { // the model had nothing to add
+		p.waiveEcho()
+	}
 	if p.thinking.owed() || p.text.owed() || !strings.HasPrefix(strings.TrimLeft(r.rawCalls(), blank), strings.Trim(p.message.ToolCallsRaw, blank)) {
 		return llm.ErrEchoMismatch
 	}

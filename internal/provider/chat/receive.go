@@ -123,6 +123,9 @@ func (r *reply) take(data []byte) error {
 	}
 	if p := c.Progress; p != nil {
 		r.emit(llm.Delta{Type: llm.Waiting, Progress: llm.Progress{Total: p.Total, Cached: p.Cached, Processed: p.Processed}})
+		if r.prefill != nil {
+			r.prefill.inDoubt = false
+		}
 	}
 	if len(c.Choices) > 0 {
 		choice := &c.Choices[0]

@@ -62,6 +62,8 @@ type chatTemplate struct {
 	render func(params map[string]any) (string, error)
 	// told is the server's own account of the efforts, if it has one.
 	told *effortUse
+	// listed are the efforts that the server has found to change the prompt. They may be all that it tells.
+	listed []string
 }
 
 // templateOn returns the template of a model, to be rendered in the way of these traits.
@@ -157,7 +159,20 @@ func (c chatTemplate) efforts(t Thinking) (use effortUse, rendered bool) {
 	if use, err := c.renderEfforts(t); err == nil {
 		return use, true
 	}
+	if len(c.listed) > 0 {
+		return c.listedEfforts(), false
+	}
 	return c.readEfforts(), false
+}
+
+// listedEfforts is for a list that leaves out both the efforts that are refused and
+// those that are like the default. One without a common effort lacks only the latter.
+func (c chatTemplate) listedEfforts() effortUse {
+	use := effortUse{own: c.listed, takesUnknown: !c.raisesOverEffort()}
+	if !use.takesUnknown || slices.ContainsFunc(c.listed, commonWord) {
+		use.refused = slices.DeleteFunc(candidateWords(), func(word string) bool { return slices.Contains(c.listed, word) })
+	}
+	return use
 }
 
 // candidateWords returns the words that are worth trying.

@@ -58,14 +58,18 @@ func (m liteLLMModel) takesVariables() bool {
 }
 
 func recognizeLiteLLM(ctx context.Context, s *Server, list listing, info *Info) bool {
-	marked := slices.ContainsFunc(list.Data, func(m listed) bool { return m.Created == liteLLMCreated || m.MaxInputTokens > 0 })
-	if !list.ownedBy("openai") || !marked && !s.isLiteLLM(ctx) {
+	if !list.ownedBy("openai") {
 		return false
 	}
 	var deployments struct {
 		Data []liteLLMModel `json:"data"`
 	}
 	_ = s.ask(ctx, "/model/info", nil, &deployments) // a key may be for the models alone
+	marked := slices.ContainsFunc(list.Data, func(m listed) bool { return m.Created == liteLLMCreated || m.MaxInputTokens > 0 })
+	deployed := slices.ContainsFunc(deployments.Data, func(m liteLLMModel) bool { return m.Name != "" })
+	if !marked && !deployed && !s.isLiteLLM(ctx) {
+		return false
+	}
 	info.details = deployments.Data
 	for _, deployment := range deployments.Data {
 		i := slices.IndexFunc(info.Models, func(o Offer) bool { return o.ID == deployment.Name })

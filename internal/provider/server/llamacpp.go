@@ -29,6 +29,7 @@ func llamaCpp() Traits {
 			// Stock builds and the prefill fork each ignore the other's word for the echo.
 			Params: map[string]any{"continue_final_message": true, "add_generation_prompt": false, "echo": true, "return_prefill": true},
 			Text:   true, Thinking: true, Calls: true, EchoesText: true, EchoesThinking: true,
+			HasLookalikes: true,
 		},
 		Warms:         true,
 		LoadsOnDemand: true,
@@ -128,6 +129,7 @@ func (props llamaProps) describe(ctx context.Context, s *Server, modelID string,
 		return
 	}
 	template := templateOn(ctx, s, p.Traits, modelID, props.Template)
+	template.listed = props.Caps.Efforts
 	if props.Sleeping && !s.chosen(modelID) {
 		template.render = nil // that would wake it
 	}

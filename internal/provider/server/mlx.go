@@ -58,19 +58,31 @@ func recognizeMLX(ctx context.Context, s *Server, list listing, info *Info) bool
 	if slices.ContainsFunc(list.Data, saysMoreThanMLX) {
 		return false
 	}
-	if !isPythonServer(list.header) { // a proxy replaces the header
-		var health struct {
-			Status string `json:"status"`
-		}
-		if len(list.Data) == 0 || s.ask(ctx, "/health", nil, &health) != nil || health.Status != "ok" {
-			return false
-		}
+	if len(list.Data) > 0 && !slices.ContainsFunc(list.Data, isRepositoryOrFolder) {
+		return false
+	}
+	if !isPythonServer(list.header) && !s.isProxiedMLX(ctx, list) {
+		return false
 	}
 	if n := len(info.Models); n == 1 || n > 1 && strings.HasPrefix(info.Models[n-1].ID, "/") {
 		info.details = mlxStarted(info.Models[n-1].ID)
 	}
 	info.Models = slices.Insert(info.Models, 0, Offer{ID: mlxDefault})
 	return true
+}
+
+func isRepositoryOrFolder(m listed) bool { return strings.Contains(m.ID, "/") }
+
+// isProxiedMLX is for a list whose Server header a proxy may have replaced. That
+// of uvicorn marks another Python program, many of which answer /health alike.
+func (s *Server) isProxiedMLX(ctx context.Context, list listing) bool {
+	if len(list.Data) == 0 || list.header.Get("Server") == "uvicorn" {
+		return false
+	}
+	var health struct {
+		Status string `json:"status"`
+	}
+	return s.ask(ctx, "/health", nil, &health) == nil && health.Status == "ok"
 }
 
 // saysMoreThanMLX reports whether a model has other fields than "id", "object" and "created".

@@ -103,6 +103,9 @@ type Prefill struct {
 	Text, Thinking, Calls bool
 	// EchoesText and EchoesThinking say which parts its stream repeats.
 	EchoesText, EchoesThinking bool
+	// HasLookalikes says that forks and old builds pass for the program, and go on
+	// without an echo. A stream that reports progress is from none of the forks.
+	HasLookalikes bool
 	// ParsesAlone says that the server sorts only the new tokens into thinking and
 	// text, and so takes the rest of an answer for the start of a thought.
 	ParsesAlone bool

@@ -34,7 +34,7 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take fu
 	post.Close = SelfHosted(x.route.Server) && traits.ClosesStreams
 	setBody(post, body)
 	err := x.receive(post, traits, reply, take)
-	if err == nil && !reply.Complete && traits.SilentFailure != nil {
+	if err == nil && reply.Message.RawStopReason == "" && traits.SilentFailure != nil {
 		err = traits.SilentFailure
 	}
 	switch {
