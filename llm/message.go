@@ -54,6 +54,9 @@ const (
 	MissDate CacheMiss = "date"
 )
 
+// TurnsRewritten is the [Message.EarlierTurns] of a template that changes a turn once a user message follows it.
+const TurnsRewritten = "rewritten"
+
 // Message is one step of a conversation. A finished message is shared between
 // the session, its listeners and the provider, and must not be changed.
 type Message struct {
@@ -72,6 +75,8 @@ type Message struct {
 	ThinkingLevel ThinkingLevel `json:"thinkingLevel,omitzero"`
 	Timings       *Timings      `json:"timings,omitzero"`
 	CacheMiss     CacheMiss     `json:"cacheMiss,omitzero"`
+	// EarlierTurns names the way in which the turns before this reply went through the chat template of a local server.
+	EarlierTurns string `json:"earlierTurns,omitzero"`
 
 	// RoleToolResult. Details are for front ends; the model never sees them.
 	ToolCallID string          `json:"toolCallId,omitzero"`

@@ -331,5 +331,5 @@ func TestImagesKeepTheirPlaceInJoinedTurns(t *testing.T) {
 	})
 	NoError(t, err)
 	Equal(t, len(shaped), 1)
-	Equal(t, JSON(shaped[0].Content), JSON(llm.Content{llm.Text("Look."), image, llm.Text("<assistant>A cat.<user>Sure?")}))
+	Equal(t, JSON(shaped[0].Content), JSON(llm.Content{llm.Text("Look.\n"), image, llm.Text("<assistant>A cat.<user>Sure?")}))
 }

@@ -149,3 +149,37 @@ func TestPithsOwnServerKeepsTheDateOfAConversation(t *testing.T) {
 	Equal(t, w.latest("message").get("message.cacheMiss"), "null")
 	Contains(t, w.probed()[0], `"DateVariable":"current_date"`)
 }
+
+// templatedWorld has scripted replies, and Qwen3.5's template decides about old thinking.
+func templatedWorld(t *testing.T, replies ...Reply) *world {
+	server := StartTemplated(t, StartLlama(t, TemplateFile(t, "Qwen3.5-4B")...), replies...)
+	models := `{"providers":{"mine":{"baseUrl":"` + server.URL + `/v1","models":[{"id":"tiny"}]}}}`
+	return emptyWorld(t).with("~/.pith/models.json", models).with("~/.pith/settings.json", `{"oldThinking":"template"}`)
+}
+
+func TestAChangeOfOldThinkingIsNamedAsTheCauseOfAMiss(t *testing.T) {
+	w := templatedWorld(t, counted(3000, Thought("One."), Text("Yes.")), counted(3100, Text("No.")), counted(3200, Text("Perhaps.")))
+	w.pith("-p", "one", "two")
+	w.write("~/.pith/settings.json", "{}")
+	w.pith("-c", "-p", "three")
+	_, last, _ := strings.Cut(w.pith("-c", "-p", "/cache").stdout, "Perhaps.")
+	Contains(t, last, "oldThinking")
+}
+
+func TestTheTemplateIsNamedAsTheCauseOfASummarysMiss(t *testing.T) {
+	w := templatedWorld(t, counted(3000, Text("Yes.")), counted(3100, Thought("Two."), Text("No.")), counted(3200, Text("All is said.")))
+	w.pith("-p", "one", "two", "/compact 0")
+	_, last, _ := strings.Cut(w.pith("-c", "-p", "/cache").stdout, "a summary")
+	Contains(t, last, "the chat template rewrote the last turn")
+}
+
+func TestTurnsAreNoLongerJoinedOnceTheServerTakesControlTokensAsText(t *testing.T) {
+	server := StartTemplated(t, StartLlama(t, TemplateFile(t, "openai-gpt-oss-120b")...))
+	server.Always(Stream(Thought("I ponder."), Text("Yes.")))
+	w := emptyWorld(t).with("~/.pith/models.json", `{"providers":{"mine":{"baseUrl":"`+server.URL+`/v1","models":[{"id":"tiny"}]}}}`)
+	w.pith("-p", "one", "two")
+	Contains(t, server.Last().Latest(), "<|end|>")
+	server.Route("/v1/chat/completions/input_tokens", `{"input_tokens":99999}`)
+	w.pith("-c", "-p", "three")
+	Equal(t, server.Last().Latest(), "three")
+}

@@ -25,6 +25,9 @@ type Exchange struct {
 	Changes []string
 	// template is what the provider knew of the chat template's part in a miss.
 	template llm.CacheMiss
+	// turns is the reply's [llm.Message.EarlierTurns], and reshaped says that the reply before had another.
+	turns    string
+	reshaped bool
 	// rival is what else pith ran on the same model since that request, if anything.
 	rival string
 }
@@ -35,6 +38,8 @@ func (e Exchange) Causes() []string {
 	switch {
 	case len(e.Changes) > 0:
 		return e.Changes
+	case e.reshaped:
+		return []string{`pith sent the earlier turns in another form, as after a change of "oldThinking" or of the chat template`}
 	case e.template == llm.MissDate:
 		return []string{"the chat template prints the date, and the day has changed"}
 	case e.template == llm.MissTemplate:
@@ -81,9 +86,17 @@ func (l *Log) Exchanges(count int) []Exchange {
 			requests[i].Changes = l.changes(nodes[i-1], nodes[i])
 		}
 		requests[i].rival = l.rival(nodes[i-1], nodes[i])
-		if r := &requests[i]; l.nodes[nodes[i]].is(KindCompaction) { // that one is shorter by design
+		r := &requests[i]
+		before := requests[i-1].turns
+		r.reshaped = before != "" && r.turns != "" && before != r.turns
+		if l.nodes[nodes[i]].is(KindCompaction) { // that one is shorter by design
 			const instruction = 1024
 			r.Expected = min(r.Expected, r.Reused+r.Processed-instruction)
+		}
+		// After an answer, the instruction for a summary is a user message like any other.
+		isSummary := l.entry(nodes[i]).Message == nil
+		if isSummary && before == llm.TurnsRewritten && len(l.entry(nodes[i-1]).Message.Content.ToolCalls()) == 0 {
+			r.template = llm.MissTemplate
 		}
 	}
 	return requests[max(len(requests)-count, 0):]
@@ -109,6 +122,7 @@ func (l *Log) request(i int) (Exchange, bool) {
 		exchange.exact = m.Timings != nil
 		exchange.hosted = m.API != "" && m.API != llm.APIChatCompletions
 		exchange.template = m.CacheMiss
+		exchange.turns = m.EarlierTurns
 	}
 	exchange.Reported = exchange.exact || usage.CacheRead+usage.CacheWrite > 0
 	return exchange, true

@@ -81,10 +81,12 @@ func (c *Client) ask(ctx context.Context, req *llm.Request, conv *conversation, 
 	if e, ok := errors.AsType[*llm.Error](err); ok && e.Kind == llm.Transient {
 		c.server.Forget() // it may come back with another window
 		c.shapes.doubt()
+		conv.writer = nil // It may have left out what the server failed to render.
 	}
 	if err == nil && !c.hosted(conv.compat) {
 		c.checkWindow(ctx, req, conv, message.Usage.Prompt(), emit)
-		message.CacheMiss = conv.writer.Shape.Miss(req.Messages)
+		message.CacheMiss = conv.writer.Shape.Miss(placeImages(req.Model, req.Messages))
+		message.EarlierTurns = string(conv.writer.Shape.Turns)
 		if fault := conv.writer.Shape.Fault; fault != "" && len(req.Tools) > 0 && c.firstTime("template", req.Model) {
 			emit(llm.Delta{Type: llm.Warning, Text: template.Complaint(req.Model, fault).Error()})
 		}
@@ -120,8 +122,8 @@ func (c *Client) encode(ctx context.Context, req *llm.Request, conv *conversatio
 		conv.needs = shape.Needs
 		conv.reasoningField = c.traits(req.Model).ReasoningField
 	}
-	conv.writer.Render = c.renderer(req)
-	shaped, kept, err := conv.writer.Add(ctx, liftImages(req.Model, req.Messages[conv.written:]))
+	conv.writer.Render = template.Forgiving(c.renderer(req))
+	shaped, kept, err := conv.writer.Add(ctx, placeImages(req.Model, req.Messages[conv.written:]))
 	if err == nil && (fresh || kept < conv.encoded) {
 		err = conv.restart(req)
 	}

@@ -188,11 +188,9 @@ func (c *conversation) writeUser(content llm.Content) {
 	for _, b := range content {
 		part := wirePart{Type: "text", Text: b.Text}
 		switch {
-		case b.Type == llm.BlockImage && c.model.Vision():
+		case b.Type == llm.BlockImage:
 			part.Type = "image_url"
 			part.Image.URL = wire.DataURL(b)
-		case b.Type == llm.BlockImage:
-			part.Text = wire.ImageLeftOut
 		case b.Type != llm.BlockText || b.Text == "":
 			continue
 		}
@@ -219,11 +217,34 @@ func (c *conversation) writeUser(content llm.Content) {
 	}
 }
 
-// liftImages adds a user message with the images of each run of results, since a tool message holds only text.
-func liftImages(model llm.Model, messages []*llm.Message) []*llm.Message {
-	if !model.Vision() {
-		return messages
+// placeImages returns messages with their images where the model can take them, if it can.
+func placeImages(model llm.Model, messages []*llm.Message) []*llm.Message {
+	if model.Vision() {
+		return liftImages(messages)
 	}
+	placed := slices.Clone(messages)
+	for i, m := range placed {
+		if m.Role == llm.RoleUser && len(wire.Images(m.Content)) > 0 {
+			placed[i] = leaveOutImages(m)
+		}
+	}
+	return placed
+}
+
+// leaveOutImages returns a copy of m that has a remark in the place of each image.
+func leaveOutImages(m *llm.Message) *llm.Message {
+	changed := *m
+	changed.Content = slices.Clone(m.Content)
+	for i, b := range m.Content {
+		if b.Type == llm.BlockImage {
+			changed.Content[i] = llm.Text(wire.ImageLeftOut)
+		}
+	}
+	return &changed
+}
+
+// liftImages adds a user message with the images of each run of results, since a tool message holds only text.
+func liftImages(messages []*llm.Message) []*llm.Message {
 	var lifted []*llm.Message
 	var images llm.Content
 	for i, m := range messages {

@@ -158,17 +158,18 @@ func (c *Client) probe(ctx context.Context, sample *llm.Request, earlier *findin
 		return earlier.shape, key, nil
 	}
 	c.shapes.forgetPrompts()
-	shape, found := c.Templates.Recall(key)
-	if found {
-		return shape, key, nil
-	}
-	shape, err = template.Probe(ctx, c.renderer(sample), template.Limits{
+	limits := template.Limits{
 		TemplateThinking: sample.TemplateThinking || turnsSwitchOff(request),
 		TakesTokens: func(ctx context.Context, shape template.Shape, messages []*llm.Message) bool {
 			request, err := c.bodyOf(sample, shape, messages)
 			return err == nil && c.server.ReadsAsRendered(ctx, sample.Model.ID, request)
 		},
-	})
+	}
+	shape, found := c.Templates.Recall(key)
+	if found && limits.Allow(ctx, c.renderer(sample), shape) {
+		return shape, key, nil
+	}
+	shape, err = template.Probe(ctx, c.renderer(sample), limits)
 	if err != nil {
 		return template.Shape{}, "", err
 	}

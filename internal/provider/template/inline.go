@@ -48,12 +48,22 @@ func (p inlinePatterns) current(reply *llm.Message, own bool) *llm.Message {
 	if p.TrimsThought {
 		thinking.Text = strings.TrimSpace(thinking.Text)
 	}
+	if thinking.Text == "" && p.quotesTag(text.String()) {
+		// Without a thought, the template would take the text before that tag for one.
+		thinking.Text = "\n"
+	}
 	if thinking.Signature == "" {
 		thinking.Signature = AnyField
 	}
 	thinking.Type = llm.BlockThinking
 	content := llm.Content{thinking, llm.Text(strings.TrimSpace(text.String()))}
 	return withContent(reply, append(content, reply.Content.ToolCalls()...))
+}
+
+// quotesTag reports whether text holds the tag with which the template ends a thought.
+func (p inlinePatterns) quotesTag(text string) bool {
+	tag, err := between(p.Both, thoughtMark, textMark)
+	return err == nil && strings.Contains(text, strings.TrimSpace(tag))
 }
 
 // finished takes what [inlinePatterns.current] returned, and moves the thinking into the text.
@@ -68,6 +78,9 @@ func (p inlinePatterns) finished(reply *llm.Message) *llm.Message {
 		pattern = p.Thought
 	case text != "":
 		pattern = p.Text
+	}
+	if p.TrimsThought {
+		thought = strings.TrimSpace(thought)
 	}
 	inline := strings.NewReplacer(thoughtMark, thought, textMark, text).Replace(pattern)
 	content := llm.Content{llm.Text(inline)}

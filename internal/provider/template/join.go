@@ -20,10 +20,11 @@ const blank = " \t\r\n"
 
 // renderTurn returns what belongs between two user messages: the replies and results
 // of a turn as the server read them while that turn was the last, and then what
-// the template writes between a turn and the next user message.
-func renderTurn(ctx context.Context, render Render, shape Shape, turn []*llm.Message) (string, error) {
+// the template writes between a turn and the next user message. Space is the blank
+// space at the end of the user message before the turn, which the template may trim.
+func renderTurn(ctx context.Context, render Render, shape Shape, space string, turn []*llm.Message) (string, error) {
 	last := len(turn) - 1
-	marked := slices.Concat([]*llm.Message{userText(startMark)}, turn[:last], []*llm.Message{withEndMark(turn[last])})
+	marked := slices.Concat([]*llm.Message{userText(startMark + space)}, turn[:last], []*llm.Message{withEndMark(turn[last])})
 	current, err := render(ctx, shape, marked)
 	if err != nil {
 		return "", err
@@ -54,33 +55,43 @@ type joinedMessage struct {
 	// blocks are the parts before the last image, and that image.
 	blocks llm.Content
 	text   strings.Builder
+	// space is the blank space after text. A template may trim it from the end of
+	// a message but not from its middle, so it is rendered with the turn that follows.
+	space string
 	// afterText says that the text ends with the user's words, and not with a turn.
 	afterText bool
 }
 
-// addUser adds a user message without the blank space at its end, which a template
-// may trim from the end of a message but cannot trim from its middle.
 func (j *joinedMessage) addUser(content llm.Content) {
 	for _, b := range content {
-		if b.Type == llm.BlockImage {
+		switch {
+		case b.Type == llm.BlockImage:
 			j.blocks = append(j.content(), b)
 			j.text.Reset()
+			j.space = ""
 			j.afterText = false
-			continue
+		case b.Text != "":
+			j.addText(b.Text)
 		}
-		if j.afterText {
-			j.text.WriteString("\n")
-		}
-		j.text.WriteString(strings.TrimRight(b.Text, blank))
-		j.afterText = true
 	}
+}
+
+func (j *joinedMessage) addText(text string) {
+	if j.afterText {
+		text = j.space + "\n" + text
+	}
+	words := strings.TrimRight(text, blank)
+	j.text.WriteString(words)
+	j.space = text[len(words):]
+	j.afterText = true
 }
 
 func (j *joinedMessage) addTurn(text string) {
 	j.text.WriteString(text)
+	j.space = ""
 	j.afterText = false
 }
 
 func (j *joinedMessage) content() llm.Content {
-	return append(j.blocks[:len(j.blocks):len(j.blocks)], llm.Text(j.text.String()))
+	return append(j.blocks[:len(j.blocks):len(j.blocks)], llm.Text(j.text.String()+j.space))
 }

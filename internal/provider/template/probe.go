@@ -2,23 +2,10 @@ package template
 
 import (
 	"context"
-	"errors"
-	"net/http"
 	"strings"
 
 	"github.com/pith/pith/llm"
 )
-
-// errMisfit says that a way does not suit a template.
-var errMisfit = errors.New("the chat template does not render the history as expected")
-
-// isMisfit tells a template that will not have a history from a server that fails.
-func isMisfit(err error) bool {
-	if failure, ok := errors.AsType[*llm.Error](err); ok {
-		return failure.Status == http.StatusBadRequest || failure.Status == http.StatusInternalServerError
-	}
-	return errors.Is(err, errMisfit)
-}
 
 // Limits rule out some of the ways.
 type Limits struct {
@@ -27,6 +14,15 @@ type Limits struct {
 	// TakesTokens reports whether the server reads the template's control tokens as
 	// such if they stand in these messages. Otherwise turns cannot be Joined.
 	TakesTokens func(ctx context.Context, shape Shape, messages []*llm.Message) bool
+}
+
+// Allow reports whether a shape that was found earlier suits the server, which may now be another program or build.
+func (l Limits) Allow(ctx context.Context, render Render, shape Shape) bool {
+	if shape.Turns != Joined {
+		return true
+	}
+	prompt, err := confirmed(render)(ctx, shape, []*llm.Message{user(1)})
+	return err == nil && l.TakesTokens(ctx, shape, []*llm.Message{userText(prompt)})
 }
 
 // probe is the search for a template's shape.
@@ -41,7 +37,7 @@ type probe struct {
 // Probe has a sample history rendered in one shape after another, and returns the
 // first in which the model sees all its calls and the prompt only grows.
 func Probe(ctx context.Context, render Render, limits Limits) (Shape, error) {
-	p := &probe{Limits: limits, render: render, sample: sample(), shape: Shape{Turns: AsSent}}
+	p := &probe{Limits: limits, render: confirmed(render), sample: sample(), shape: Shape{Turns: AsSent}}
 	first, err := p.show(ctx, p.shape, p.sample[:1])
 	if err != nil {
 		return Shape{}, err

@@ -67,7 +67,7 @@ const (
 	// Joined sends a finished turn, as the server rendered it, in the user message before it.
 	Joined Way = "joined"
 	// Rewritten says that the template changes a turn once a user message follows it.
-	Rewritten Way = "rewritten"
+	Rewritten Way = llm.TurnsRewritten
 	// Unknown is for a server that does not show its prompts.
 	Unknown Way = "unknown"
 )

@@ -109,7 +109,7 @@ func (w *Writer) addUser(ctx context.Context, m *llm.Message) error {
 // join adds the last turn and then m to the user message before that turn.
 func (w *Writer) join(ctx context.Context, m *llm.Message) error {
 	if turn := w.messages[w.turn:]; w.joined != nil && len(turn) > 0 {
-		text, err := renderTurn(ctx, w.Render, w.Shape, turn)
+		text, err := renderTurn(ctx, w.Render, w.Shape, w.joined.space, turn)
 		switch {
 		case err == nil:
 			w.joined.addTurn(text)
