@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,13 +23,8 @@ func (a *App) fromHub(ctx context.Context, name string, known []localmodel.Model
 	if err != nil {
 		return localmodel.Model{}, err
 	}
-	m := localmodel.Model{Source: name}
-	var size int64
-	if i := slices.IndexFunc(known, func(k localmodel.Model) bool { return isNamedBy(k, ref) && k.Present() }); i >= 0 {
-		m = known[i]
-		size = hub.SizeOnDisk(m.File)
-		a.resumeDraft(ctx, ref, m.File)
-	} else if m.File, size, err = a.download(ctx, ref); err != nil {
+	m, size, err := a.obtain(ctx, ref, known)
+	if err != nil {
 		return m, err
 	}
 	i := slices.IndexFunc(known, func(k localmodel.Model) bool { return k.File == m.File })
@@ -41,6 +37,49 @@ func (a *App) fromHub(ctx context.Context, name string, known []localmodel.Model
 	}
 	known[i].Args = m.Args
 	return m, a.User.SaveLocalModel(known[i])
+}
+
+// obtain finds the model of ref among known, or else downloads it. It also returns the size of its files.
+func (a *App) obtain(ctx context.Context, ref hub.Ref, known []localmodel.Model) (localmodel.Model, int64, error) {
+	here, found := downloadedFor(ref, known)
+	if found && isNamedBy(here, ref) {
+		a.resumeDraft(ctx, ref, here.File)
+		return here, hub.SizeOnDisk(here.File), nil
+	}
+	// Under a new name, the hub may have a file that fits better than the one here.
+	file, size, err := a.download(ctx, ref)
+	if _, noHub := errors.AsType[noHubError](err); noHub && found {
+		return here, hub.SizeOnDisk(here.File), nil
+	}
+	return localmodel.Model{File: file, Source: ref.String()}, size, err
+}
+
+// noHubError says that the hub could not be asked what a name stands for.
+type noHubError struct{ error }
+
+func (e noHubError) Unwrap() error { return e.error }
+
+// downloadedFor returns the model that was fetched by ref, or else the
+// one that ref would stand for if its repository had only the files that are here.
+func downloadedFor(ref hub.Ref, known []localmodel.Model) (localmodel.Model, bool) {
+	var siblings []localmodel.Model
+	var files []string
+	for _, m := range known {
+		source, err := hub.ParseRef(m.Source)
+		if err != nil || !strings.EqualFold(source.Repo, ref.Repo) || !m.Present() {
+			continue
+		}
+		if isNamedBy(m, ref) {
+			return m, true
+		}
+		siblings = append(siblings, m)
+		files = append(files, m.File)
+	}
+	i := hub.Choose(files, ref, preferredQuants(ref)...)
+	if i < 0 {
+		return localmodel.Model{}, false
+	}
+	return siblings[i], true
 }
 
 // isNamedBy reports whether ref is a spelling of the name by which a model was fetched.
@@ -63,6 +102,14 @@ func quantOf(ref hub.Ref) string {
 		return suggestion.HubRef().Quant
 	}
 	return ref.Quant
+}
+
+// preferredQuants returns the quants to look for before the usual ones.
+func preferredQuants(ref hub.Ref) []string {
+	if quant := quantOf(ref); quant != "" {
+		return []string{quant}
+	}
+	return nil
 }
 
 // suggestedArgs returns the window and the sampling for a suggested model whose files have this size, and nil for another model.
@@ -117,18 +164,17 @@ func (a *App) askHub(ctx context.Context, ref hub.Ref) (*hubDownload, error) {
 	}
 	h.Notify = a.notify
 	a.Guide.Busy("Asking " + h.Host())
-	var preferred []string
-	if quant := quantOf(ref); quant != "" {
-		preferred = append(preferred, quant)
+	weights, err := h.Find(ctx, ref, preferredQuants(ref)...)
+	if hub.IsOutOfReach(err) {
+		return nil, noHubError{err}
 	}
-	weights, err := h.Find(ctx, ref, preferred...)
 	return &hubDownload{app: a, hub: h, weights: weights, dir: hub.Folder(a.modelsDir(), ref.Repo)}, err
 }
 
 // download makes sure that a model and its draft are here. It returns the model's first file, and the size of both.
 func (a *App) download(ctx context.Context, ref hub.Ref) (file string, size int64, err error) {
 	if a.offline() {
-		return "", 0, fmt.Errorf("%s is not downloaded, and pith is offline; run it without --offline and PI_OFFLINE", ref)
+		return "", 0, noHubError{fmt.Errorf("%s is not downloaded, and pith is offline; run it without --offline and PI_OFFLINE", ref)}
 	}
 	if _, err := a.llamaServer(ctx); err != nil { // This comes before the long part.
 		return "", 0, err

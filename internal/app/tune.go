@@ -26,8 +26,12 @@ func (a *App) OwnModel(name string) (localmodel.Model, error) {
 	present := slices.DeleteFunc(slices.Clone(known), func(m localmodel.Model) bool { return !m.Present() })
 	switch {
 	case strings.HasPrefix(name, hub.Prefix):
-		if i := slices.IndexFunc(present, func(m localmodel.Model) bool { return strings.EqualFold(m.Source, name) }); i >= 0 {
-			return present[i], nil
+		ref, err := hub.ParseRef(name)
+		if err != nil {
+			return localmodel.Model{}, err
+		}
+		if m, found := downloadedFor(ref, known); found {
+			return m, nil
 		}
 		return localmodel.Model{}, fmt.Errorf("%s is not downloaded; first run pith --model %[1]s", name)
 	case a.namesLocal(name):

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -124,6 +125,19 @@ func group(repo string, files []File) (all []Weights) {
 		previous = stem
 	}
 	return all
+}
+
+// Choose returns the index of the file that [Hub.Find] would take if a repository had only these, or -1. Each is a model's first file.
+func Choose(files []string, ref Ref, preferred ...string) int {
+	var models []Weights
+	for _, file := range files {
+		models = append(models, Weights{Name: Stem(filepath.Base(file))})
+	}
+	chosen, err := choose(models, ref, preferred)
+	if err != nil {
+		return -1
+	}
+	return slices.IndexFunc(models, func(w Weights) bool { return w.Name == chosen.Name })
 }
 
 func choose(models []Weights, ref Ref, preferred []string) (Weights, error) {

@@ -82,8 +82,8 @@ func (h *Hub) brokeOff(cause error) error {
 	return &llm.Error{Kind: llm.Transient, Message: fmt.Sprintf("the connection to %s broke off (%v)", h.Host(), cause)}
 }
 
-// isOutOfReach reports whether err says that there is no connection to be had, or no answer in time.
-func isOutOfReach(err error) bool {
+// IsOutOfReach reports whether err says that there is no connection to be had, or no answer in time.
+func IsOutOfReach(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	return ok && (op.Op == "dial" || op.Op == "proxyconnect") || errors.Is(err, context.DeadlineExceeded)
 }

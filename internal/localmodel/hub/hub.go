@@ -115,7 +115,7 @@ func (h *Hub) list(ctx context.Context, repo string) ([]File, error) {
 			return nil, fmt.Errorf("%s lists the files of %s without end; check HF_ENDPOINT", h.Host(), repo)
 		}
 		more, next, err := h.listPage(ctx, repo, page)
-		if isOutOfReach(err) { // Waiting seldom helps then, and nothing is lost by failing at once.
+		if IsOutOfReach(err) { // Waiting seldom helps then, and nothing is lost by failing at once.
 			return nil, err
 		}
 		if err != nil {
