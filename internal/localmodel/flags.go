@@ -94,8 +94,9 @@ func flagNames(line string) []string {
 // for a GPU takes seconds to print it. A program whose help cannot be read counts as having no flags.
 func (r *Runner) Flags(ctx context.Context, program Program) Flags {
 	path := r.helpFile(program)
-	if help, err := os.ReadFile(path); err == nil {
-		return parseFlags(string(help))
+	kept, _ := os.ReadFile(path) // it is absent at first, and can be empty after a loss of power
+	if flags := parseFlags(string(kept)); len(flags) > 0 {
+		return flags
 	}
 	help, err := program.output(ctx, "--help")
 	if err != nil {
