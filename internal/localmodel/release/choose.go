@@ -65,8 +65,8 @@ func (r Release) Packages(t Target, backend Backend) []Package {
 	if backend == CPU {
 		kind = "(?:-cpu)?()"
 	}
-	// Such as llama-b12359-bin-ubuntu-cuda-12.8-x64.tar.gz.
-	name := regexp.MustCompile(`^llama-[^-]+(-bin-` + system + kind + `-` + arch + `\.(?:tar\.gz|zip))$`)
+	// Such as llama-b12359-bin-ubuntu-cuda-12.8-x64.tar.gz. It becomes the name of a folder, so it must hold no separator.
+	name := regexp.MustCompile(`^llama-[\w.]+(-bin-` + system + kind + `-` + arch + `\.(?:tar\.gz|zip))$`)
 	var packages []Package
 	for _, asset := range r.Assets {
 		match := name.FindStringSubmatch(asset.Name)
