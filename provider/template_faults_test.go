@@ -47,6 +47,12 @@ func (w *templateWalk) twoTurns(prompt string, beforeCall ...string) []string {
 	return w.server.Prompts()
 }
 
+// beforeFirstResultEnds returns the part of a prompt that no template may change later.
+func beforeFirstResultEnds(prompt string) string {
+	before, _, _ := strings.Cut(prompt, "end of Content1")
+	return before
+}
+
 func TestAFaultOfTheServerIsNotTakenForTheTemplates(t *testing.T) {
 	llama := StartLlama(t, TemplateFile(t, "Qwen3.5-4B")...)
 	sound := newTemplateWalk(t, llama)
@@ -108,7 +114,7 @@ func TestAReplyMayQuoteTheTagThatEndsAThought(t *testing.T) {
 			w := newTemplateWalk(t, StartLlama(t, TemplateFile(t, name)...))
 			prompts := w.twoTurns("Read.", Text(text))
 			Contains(t, prompts[1], text)
-			Contains(t, prompts[2], prompts[1][:strings.Index(prompts[1], "end of Content1")])
+			Contains(t, prompts[2], beforeFirstResultEnds(prompts[1]))
 		})
 	}
 }
@@ -120,7 +126,7 @@ func TestAFirstPromptMayEndInBlankSpace(t *testing.T) {
 			w := newTemplateWalk(t, StartLlama(t, TemplateFile(t, name)...))
 			prompts := w.twoTurns("Read.\n\n", Thought("I look."))
 			Contains(t, prompts[1], prompts[0])
-			Contains(t, prompts[2], prompts[1][:strings.Index(prompts[1], "end of Content1")])
+			Contains(t, prompts[2], beforeFirstResultEnds(prompts[1]))
 		})
 	}
 }
@@ -133,7 +139,7 @@ func TestAnImageThatIsLeftOutDoesNotCostAJoinedTurn(t *testing.T) {
 	w.expect("a second prompt", nil, Text("Yes."))
 	w.say("Done?")
 	prompts := w.server.Prompts()
-	Contains(t, prompts[2], prompts[1][:strings.Index(prompts[1], "end of Content1")])
+	Contains(t, prompts[2], beforeFirstResultEnds(prompts[1]))
 }
 
 func TestTheTemplateIsBlamedForATurnThatAnImageEnds(t *testing.T) {

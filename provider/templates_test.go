@@ -316,11 +316,11 @@ func TestTurnsAreNotJoinedOnAServerThatTakesControlTokensAsText(t *testing.T) {
 
 func TestImagesKeepTheirPlaceInJoinedTurns(t *testing.T) {
 	render := func(_ context.Context, _ template.Shape, messages []*llm.Message) (string, error) {
-		prompt := ""
+		var prompt strings.Builder
 		for _, m := range messages {
-			prompt += "<" + string(m.Role) + ">" + m.Content.Text()
+			prompt.WriteString("<" + string(m.Role) + ">" + m.Content.Text())
 		}
-		return prompt, nil
+		return prompt.String(), nil
 	}
 	image := llm.Block{Type: llm.BlockImage, MimeType: "image/png", Data: "AAAA"}
 	writer := template.Writer{Shape: template.Shape{Turns: template.Joined}, Render: render}
