@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -112,8 +111,7 @@ func (r *Runner) runningServer() (pid int, running bool) {
 			continue
 		}
 		// A home folder can be shared, and another host's server is not in the way.
-		if conn, err := net.DialTimeout("tcp", s.Address, time.Second); err == nil {
-			_ = conn.Close() // nothing was sent
+		if dial(s.Address) == nil {
 			return s.PID, true
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/pith/pith/internal/agent"
 	"github.com/pith/pith/internal/jsonio"
 )
 
@@ -81,7 +82,7 @@ func (p post) failure() string {
 }
 
 // Keep runs a server until it ends, ctx does, or no pith uses it any more. Args
-// are the post and the server's command. Ready is closed once the state is written.
+// are the post and the server's command. Ready is closed once the server has been started.
 func Keep(ctx context.Context, args []string, ready io.Closer) error {
 	if len(args) < 2 {
 		return errors.New(KeeperCommand + " is for pith's own use; to run a model: pith --model FILE.gguf")
@@ -104,7 +105,7 @@ func Keep(ctx context.Context, args []string, ready io.Closer) error {
 		return err
 	}
 	defer func() { _ = os.Remove(p.path(stateFile)) }() // without a keeper it counts for nothing
-	if err := errors.Join(os.WriteFile(p.path(stateFile), jsonio.MustMarshal(s), 0o600), ready.Close()); err != nil {
+	if err := ready.Close(); err != nil {
 		stop()
 		return errors.Join(err, server.Wait())
 	}
@@ -112,11 +113,23 @@ func Keep(ctx context.Context, args []string, ready io.Closer) error {
 		defer stop()
 		p.outlastUsers(ctx, users, s)
 	}()
+	published := make(chan error, 1)
 	go func() {
 		defer stop()
-		awaitClosedPort(s.Address)
+		// No pith may use the server before the keeper has seen its port open, or the keeper could miss that it has closed.
+		err := p.publish(ctx, s)
+		published <- err
+		if err == nil {
+			awaitClosedPort(s.Address)
+		}
 	}()
-	if err := server.Wait(); err != nil && ctx.Err() == nil {
+	err = server.Wait()
+	stopped := ctx.Err() != nil
+	stop()
+	if err := <-published; err != nil {
+		return err
+	}
+	if err != nil && !stopped {
 		return fmt.Errorf("llama-server ended: %w", err)
 	}
 	return nil
@@ -173,15 +186,32 @@ func (p post) launch(ctx context.Context, command []string) (*exec.Cmd, state, e
 	return server, s, nil
 }
 
+// publish writes the state of a server once that listens. It writes nothing if ctx ends first.
+func (p post) publish(ctx context.Context, s state) error {
+	for dial(s.Address) != nil {
+		if !agent.Sleep(ctx, lockRetry) {
+			return nil
+		}
+	}
+	return os.WriteFile(p.path(stateFile), jsonio.MustMarshal(s), 0o600)
+}
+
 // awaitClosedPort returns when a server has stopped listening. One that was told
 // to stop in the middle of a reply can stay like that for ever.
 func awaitClosedPort(address string) {
-	for listened := false; ; time.Sleep(time.Second) {
-		conn, err := net.Dial("tcp", address)
-		if err == nil {
-			listened, _ = true, conn.Close()
-		} else if timeout, ok := errors.AsType[net.Error](err); listened && (!ok || !timeout.Timeout()) {
+	for {
+		time.Sleep(time.Second)
+		if err := dial(address); err != nil && !os.IsTimeout(err) {
 			return
 		}
 	}
+}
+
+// dial fails unless something listens at an address.
+func dial(address string) error {
+	conn, err := net.DialTimeout("tcp", address, time.Second)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
 }

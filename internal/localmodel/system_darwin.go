@@ -19,5 +19,5 @@ func systemGPUs() []Vendor {
 	return nil
 }
 
-// tied has no means here to end a process with its parent.
-func tied() *syscall.SysProcAttr { return nil }
+// tied has no means here to end a process with its parent. It only keeps Ctrl+C from the process.
+func tied() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

@@ -58,8 +58,10 @@ func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
 
-// tied does not end a process with its parent here.
-func tied() *syscall.SysProcAttr { return nil }
+// tied does not end a process with its parent here. It only keeps Ctrl+C from the process.
+func tied() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+}
 
 // FreeSpace returns how many bytes can be written in an existing folder.
 func FreeSpace(dir string) (int64, error) {
