@@ -126,7 +126,7 @@ func TestServerThatDiesIsStartedAgain(t *testing.T) {
 	w := localWorld(t).with("~/.pith/settings.json", `{"retry":{"baseDelayMs":1}}`)
 	p := w.start("--mode", "rpc", "--model", "tiny.gguf")
 	p.answers()
-	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, stopSignal(t)} {
 		pid, _ := w.ownServer()
 		NoError(t, syscall.Kill(pid, signal))
 		w.runs(0)
@@ -151,7 +151,7 @@ func TestServerThatKeepsDyingInItsRepliesIsGivenUp(t *testing.T) {
 	w := localWorld(t).with("~/.pith/settings.json", `{"retry":{"baseDelayMs":1},"loopBreaker":{"enabled":false}}`)
 	p := w.with("endless.gguf", string(EndlessModel())).start("--mode", "rpc", "--model", "endless.gguf")
 	p.call("prompt", `"message":"hi"`)
-	for i, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, syscall.SIGKILL, syscall.SIGKILL} {
+	for i, signal := range []syscall.Signal{stopSignal(t), syscall.SIGKILL, syscall.SIGKILL, syscall.SIGKILL} {
 		if i > 0 {
 			p.until("type", "auto_retry_start")
 		}
