@@ -154,8 +154,6 @@ type hubDownload struct {
 	dir string
 }
 
-func (a *App) modelsDir() string { return filepath.Join(a.User.Dir, "models") }
-
 // askHub finds out which files a name stands for.
 func (a *App) askHub(ctx context.Context, ref hub.Ref) (*hubDownload, error) {
 	h, err := hub.New(a.Env, a.User.Home, a.catalog.Client)
@@ -168,7 +166,7 @@ func (a *App) askHub(ctx context.Context, ref hub.Ref) (*hubDownload, error) {
 	if hub.IsOutOfReach(err) {
 		return nil, noHubError{err}
 	}
-	return &hubDownload{app: a, hub: h, weights: weights, dir: hub.Folder(a.modelsDir(), ref.Repo)}, err
+	return &hubDownload{app: a, hub: h, weights: weights, dir: hub.Folder(a.runner.ModelsDir(), ref.Repo)}, err
 }
 
 // download makes sure that a model and its draft are here. It returns the model's first file, and the size of both.
@@ -263,7 +261,7 @@ func (d *hubDownload) fetchDraft(ctx context.Context, draft hub.Weights) {
 
 // resumeDraft goes on with the download of a draft that broke off, for a model that is here.
 func (a *App) resumeDraft(ctx context.Context, ref hub.Ref, modelFile string) {
-	if a.offline() || !hub.HasUnfinishedDraft(hub.Folder(a.modelsDir(), ref.Repo)) {
+	if a.offline() || !hub.HasUnfinishedDraft(hub.Folder(a.runner.ModelsDir(), ref.Repo)) {
 		return
 	}
 	d, err := a.askHub(ctx, ref)
@@ -282,7 +280,7 @@ func (d *hubDownload) progress(w hub.Weights) hub.Progress {
 
 // checkRoom fails if the disk cannot take the rest of w.
 func (d *hubDownload) checkRoom(w hub.Weights) error {
-	models := d.app.modelsDir()
+	models := d.app.runner.ModelsDir()
 	if err := os.MkdirAll(models, 0o700); err != nil {
 		return err
 	}
@@ -302,7 +300,7 @@ func (d *hubDownload) consent(ctx context.Context, w hub.Weights, draft *hub.Wei
 	if missing < w.Size() {
 		size = "The last " + size + " of " + localmodel.Size(w.Size())
 	}
-	what := fmt.Sprintf("%s from %s/%s, into %s.", size, d.hub.Host(), w.Repo, plain.Path(a.modelsDir(), a.User.Home))
+	what := fmt.Sprintf("%s from %s/%s, into %s.", size, d.hub.Host(), w.Repo, plain.Path(a.runner.ModelsDir(), a.User.Home))
 	if draft != nil {
 		what += fmt.Sprintf(" Its draft, which makes it faster, is another %s.", localmodel.Size(draft.Missing(d.dir)))
 	} else if w.Name != d.weights.Name {

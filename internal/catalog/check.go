@@ -43,7 +43,7 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 		return state + "; the server does not tell its window", nil
 	}
 	if state += fmt.Sprintf(", with a window of %d tokens", window); window < chat.Cramped {
-		return "", fmt.Errorf("%s, which is too small for most work. %s", state, chat.WindowCure(info.Kind))
+		return "", fmt.Errorf("%s, which is too small for most work. %s", state, info.Kind.Traits().WindowCure)
 	}
 	return state, nil
 }

@@ -85,8 +85,10 @@ func (l *Log) Exchanges(count int) []Exchange {
 		if l.nodes[nodes[i]].parent != l.nodes[nodes[i-1]].parent || requests[i].Reused+requests[i].Processed != requests[i].Expected {
 			requests[i].Changes = l.changes(nodes[i-1], nodes[i])
 		}
-		requests[i].rival = l.rival(nodes[i-1], nodes[i])
 		r := &requests[i]
+		if !r.hosted { // A provider caches any number of conversations.
+			r.rival = l.rival(nodes[i-1], nodes[i])
+		}
 		before := requests[i-1].turns
 		r.reshaped = before != "" && r.turns != "" && before != r.turns
 		if l.nodes[nodes[i]].is(KindCompaction) { // that one is shorter by design
@@ -129,10 +131,9 @@ func (l *Log) request(i int) (Exchange, bool) {
 }
 
 // rival names what else has used the model of the reply at to, since the request at from.
-// A hosted model is left aside, since it caches any number of conversations.
 func (l *Log) rival(from, to int) string {
 	reply := l.entry(to).Message
-	if reply == nil || reply.API != "" && reply.API != llm.APIChatCompletions {
+	if reply == nil {
 		return ""
 	}
 	for i := from + 1; i < len(l.nodes); i++ {

@@ -39,8 +39,7 @@ func (r *Runner) buildsPath(name string) string { return filepath.Join(r.BuildsD
 // readBuilds takes a file that is absent or broken for an empty one.
 func (r *Runner) readBuilds() builds {
 	var b builds
-	data, err := os.ReadFile(r.buildsPath(buildsFile))
-	if err != nil || jsonio.Unmarshal(data, &b) != nil {
+	if readJSON(r.buildsPath(buildsFile), &b) != nil {
 		return builds{}
 	}
 	return b

@@ -3,10 +3,7 @@ package localmodel
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2/maybe"
 
 	"github.com/pith/pith/internal/localmodel/gguf"
 	"github.com/pith/pith/internal/provider/template"
@@ -31,7 +28,7 @@ func (r *Runner) templateArgs(m Model, flags Flags) []string {
 		return nil
 	}
 	path := filepath.Join(r.Dir, template.Folder, fmt.Sprintf("%.16x.jinja", sha256.Sum256([]byte(mended))))
-	if os.MkdirAll(filepath.Dir(path), 0o700) != nil || maybe.WriteFile(path, []byte(mended), 0o600) != nil {
+	if writeWhole(path, []byte(mended)) != nil {
 		return nil
 	}
 	return []string{flag, path}

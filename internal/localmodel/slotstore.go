@@ -69,8 +69,7 @@ func (s slotStore) list() []savedSlot {
 // find returns a slot if its file is as it was written.
 func (s slotStore) find(name string) (savedSlot, bool) {
 	var slot savedSlot
-	data, err := os.ReadFile(s.path(name + descriptionSuffix))
-	if err != nil || jsonio.Unmarshal(data, &slot) != nil || slot.name() != name {
+	if readJSON(s.path(name+descriptionSuffix), &slot) != nil || slot.name() != name {
 		return savedSlot{}, false
 	}
 	info, err := os.Stat(s.path(name + slotSuffix))

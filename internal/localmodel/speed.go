@@ -116,11 +116,14 @@ func (r *Runner) spaceOf(m Model, flags Flags) tune.Space {
 	return space
 }
 
+// ModelsDir is where downloaded models go.
+func (r *Runner) ModelsDir() string { return filepath.Join(r.Dir, "models") }
+
 // draftsOf also looks into the folder to which a repository's draft file is downloaded. The model may be in Hugging Face's cache.
 func (r *Runner) draftsOf(m Model) []draft.Draft {
 	ref, err := hub.ParseRef(m.Source)
 	if err != nil {
 		return draft.Find(m.File)
 	}
-	return draft.Find(m.File, hub.Folder(filepath.Join(r.Dir, "models"), ref.Repo))
+	return draft.Find(m.File, hub.Folder(r.ModelsDir(), ref.Repo))
 }

@@ -84,13 +84,9 @@ func (r *Runner) placementOf(m Model) []string {
 		}
 	}
 	slices.Sort(placement)
-	wanted := false
-	for _, arg := range m.Args {
-		if isFlagName(arg) {
-			wanted = flag.MatchString(arg)
-		}
-		if wanted {
-			placement = append(placement, arg)
+	for _, option := range splitOptions(m.Args) {
+		if flag.MatchString(option[0]) {
+			placement = append(placement, option...)
 		}
 	}
 	return placement
@@ -105,9 +101,8 @@ func (r *Runner) records(m Model) []record {
 	var records []record
 	entries, _ := os.ReadDir(r.recordsDir(m)) // most models have none
 	for _, entry := range entries {
-		data, err := os.ReadFile(filepath.Join(r.recordsDir(m), entry.Name()))
 		var stored record
-		if err == nil && strings.HasSuffix(entry.Name(), ".json") && jsonio.Unmarshal(data, &stored) == nil {
+		if strings.HasSuffix(entry.Name(), ".json") && readJSON(filepath.Join(r.recordsDir(m), entry.Name()), &stored) == nil {
 			records = append(records, stored)
 		}
 	}

@@ -8,13 +8,9 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// meet runs before each request. It learns what the server is and what the model
-// can do, unless that is known, so that the first request is like the later ones.
+// meet runs before each request to a server that is not hosted. It learns what the server is and
+// what the model can do, unless that is known, so that the first request is like the later ones.
 func (c *Client) meet(ctx context.Context, model llm.Model, emit func(llm.Delta)) {
-	compat, err := c.compatOf(model)
-	if err != nil || c.hosted(compat) {
-		return
-	}
 	if !Awaited(model, c.server) {
 		c.server.Survey()
 		return

@@ -70,6 +70,3 @@ func (c *conversation) countStalled(counted, window int) bool {
 
 // Cramped is the window, in tokens, below which the user is warned.
 const Cramped = 8192
-
-// WindowCure says how to get a larger window from a kind of server.
-func WindowCure(kind server.Kind) string { return kind.Traits().WindowCure }
