@@ -39,10 +39,24 @@ func (p Program) Inspect(ctx context.Context) (Build, error) {
 	return b, ctx.Err()
 }
 
-// cpuFeatures has the program load a model that does not exist. No flag prints the
-// features, but a server logs them before it loads anything, and is ended there.
+// cpuFeatures returns nil if the program does not tell. The server logs from a thread of
+// its own, and on a busy machine can exit before that has written, so it gets several tries.
 func (p Program) cpuFeatures(ctx context.Context) []string {
+	const tries = 8
 	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	defer cancel()
+	for range tries {
+		if features := p.loggedFeatures(ctx); features != nil {
+			return features
+		}
+	}
+	return nil
+}
+
+// loggedFeatures has the program load a model that does not exist. No flag prints the
+// features, but a server logs them before it loads anything, and is ended there.
+func (p Program) loggedFeatures(ctx context.Context) []string {
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	cmd := p.query(ctx, "--verbose", "--model", "no-such-model.gguf", "--host", "127.0.0.1", "--port", "0")
 	log, err := cmd.StderrPipe()
