@@ -16,3 +16,11 @@ func lock(file *os.File) error {
 	}
 	return nil
 }
+
+// release ends the claim and closes the file. Closing alone may leave the
+// claim standing, because a child that is being started shares the descriptor
+// until it runs its program.
+func release(file *os.File) error {
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN) // the file system may have no locks
+	return file.Close()
+}

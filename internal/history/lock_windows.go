@@ -18,3 +18,8 @@ func lock(file *os.File) error {
 	}
 	return nil
 }
+
+// release ends the claim and closes the file.
+func release(file *os.File) error {
+	return file.Close()
+}

@@ -79,7 +79,7 @@ func Open(path, cwd string) (*Log, error) {
 		return nil, err
 	}
 	if l.size == 0 {
-		return New(path, NewHeader("", cwd)), file.Close()
+		return New(path, NewHeader("", cwd)), release(file)
 	}
 	l.rebuild()
 	return l, nil
@@ -102,7 +102,7 @@ func Read(path string) (*Log, error) {
 func load(file *os.File, cwd string) (l *Log, err error) {
 	defer func() {
 		if err != nil {
-			_ = file.Close() // nothing was written
+			_ = release(file) // nothing was written
 		}
 	}()
 	l = &Log{path: file.Name(), file: file, byID: map[string]int32{}}
@@ -133,7 +133,7 @@ func (l *Log) Close() error {
 	if l.closed = true; l.file == nil || wasClosed {
 		return nil
 	}
-	return l.file.Close()
+	return release(l.file)
 }
 
 // Path returns where the session is or will be stored; "" if only in memory.
@@ -217,7 +217,7 @@ func (l *Log) write(data []byte, worthSaving bool) error {
 		return err
 	}
 	if err := appendDurably(file, 0, slices.Concat(l.unsaved, data)); err != nil {
-		return errors.Join(err, file.Close())
+		return errors.Join(err, release(file))
 	}
 	l.file, l.unsaved = file, nil
 	return nil

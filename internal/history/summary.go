@@ -102,7 +102,7 @@ func (f File) Delete() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(lock(file), file.Close()); err != nil {
+	if err := errors.Join(lock(file), release(file)); err != nil {
 		return err
 	}
 	return errors.Join(os.Remove(f.Path), os.RemoveAll(Annex(f.Path)))
