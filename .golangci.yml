@@ -7,13 +7,13 @@ linters:
       rules:
         # Imports point down the list in docs/architecture.md.
         library:
-          files: ["!**/cmd/**", "!**/internal/cli/**", "!**/internal/front/**", "!**/internal/app/**", "!**/internal/command/**", "!**/internal/catalog/**", "!**/internal/config/**", "!**/internal/packages/**", "!**/internal/ext/node/**", "!**/internal/environment/**", "!$test"]
+          files: ["!**/cmd/**", "!**/internal/cli/**", "!**/internal/front/**", "!**/internal/app/**", "!**/internal/command/**", "!**/internal/models/catalog/**", "!**/internal/config/**", "!**/internal/feature/piext/packages/**", "!**/internal/feature/piext/**", "!**/internal/environment/**", "!$test"]
           deny:
             - { pkg: github.com/pith/pith/internal/config, desc: the library reads nothing that it was not given }
             - { pkg: github.com/pith/pith/internal/app, desc: the library knows no front end }
             - { pkg: github.com/pith/pith/internal/front, desc: the library knows no front end }
         start:
-          files: ["!$test", "!**/internal/cloud/generate/**"]
+          files: ["!$test", "!**/internal/models/cloud/generate/**"]
           deny:
             - { pkg: github.com/alecthomas/chroma/v2, desc: its tables take 20 ms at every start }
             - { pkg: github.com/alecthomas/chroma/v3/styles, desc: it builds every style at every start }
@@ -24,9 +24,9 @@ linters:
             - { pkg: github.com/anthropics, desc: the SDKs of providers add megabytes and milliseconds }
             - { pkg: google.golang.org, desc: the SDKs of providers add megabytes and milliseconds }
         loop:
-          files: ["**/internal/agent/**", "!$test"]
+          files: ["**/internal/core/agent/**", "!$test"]
           deny:
-            - { pkg: github.com/pith/pith/internal/history, desc: the loop knows no storage }
+            - { pkg: github.com/pith/pith/internal/core/history, desc: the loop knows no storage }
             - { pkg: github.com/pith/pith/internal/provider, desc: the loop knows no provider }
     misspell:
       ignore-rules: [cancelled]

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/agent"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/origin"
+	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/core/origin"
 	"github.com/pith/pith/llm"
 )
 

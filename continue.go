@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/pith/pith/internal/agent"
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pith/pith/internal/agent"
+	"github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/origin"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/core/origin"
 	"github.com/pith/pith/llm"
 )
 

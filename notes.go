@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/agent"
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 )
 

@@ -9,8 +9,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/pith/pith/internal/agent"
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )

@@ -11,8 +11,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/pith/pith/internal/agent"
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pith/pith/internal/manual"
+	"github.com/pith/pith/internal/tool/manual"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pith/pith/internal/agent"
-	"github.com/pith/pith/internal/conversation"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/manual"
-	"github.com/pith/pith/internal/stack"
+	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/tool/conversation"
+	"github.com/pith/pith/internal/tool/manual"
 	"github.com/pith/pith/llm"
 )
 
@@ -179,7 +178,6 @@ func userMessage(content llm.Content) (*llm.Message, error) {
 
 // work runs the loop. Its first reply takes the place of replaced, if that is set.
 func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replaced history.Item) {
-	stack.Reserve()
 	defer close(run.done)
 	defer run.cancel()
 	ctx = manual.With(ctx, manualPages)

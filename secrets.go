@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/pith/pith/internal/secret"
+	"github.com/pith/pith/internal/core/secret"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/secret"
+	"github.com/pith/pith/internal/core/secret"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"

@@ -5,8 +5,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/pith/pith/internal/bash"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/tool/bash"
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
 )
 

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/workspace"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/core/workspace"
 )
 
 // Skill is a file of instructions that the model reads when it needs them. It

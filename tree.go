@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 )
 

@@ -3,8 +3,8 @@ package pith
 import (
 	"context"
 
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/origin"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/core/origin"
 	"github.com/pith/pith/llm"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/template"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/provider"

@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pith/pith/internal/egress"
-	"github.com/pith/pith/internal/guard"
+	"github.com/pith/pith/internal/sandbox/egress"
+	"github.com/pith/pith/internal/sandbox/guard"
 )
 
 // cell is one start of a confined sandbox, such as one container.

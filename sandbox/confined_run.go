@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/bounded"
+	"github.com/pith/pith/internal/base/bounded"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/guard"
+	"github.com/pith/pith/internal/sandbox/guard"
 	"github.com/pith/pith/sandbox/internal/link"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/guard"
+	"github.com/pith/pith/internal/sandbox/guard"
 )
 
 // mountList turns a plan's mounts into a container engine's arguments.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/pith/pith/internal/egress"
+	"github.com/pith/pith/internal/sandbox/egress"
 )
 
 // LandlockVersion is the kernel's.

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/bounded"
-	"github.com/pith/pith/internal/guard"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/bounded"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/sandbox/guard"
 )
 
 // helperTime is how long the helper may take to end a command, or itself.

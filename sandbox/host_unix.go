@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/pith/pith/internal/tether"
+	"github.com/pith/pith/internal/base/tether"
 )
 
 const (

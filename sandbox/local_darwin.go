@@ -12,7 +12,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/pith/pith/internal/guard"
+	"github.com/pith/pith/internal/sandbox/guard"
 )
 
 func openLocal(ctx context.Context, opts Options) (Owned, error) {

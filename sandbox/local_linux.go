@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/guard"
+	"github.com/pith/pith/internal/sandbox/guard"
 )
 
 func openLocal(ctx context.Context, opts Options) (Owned, error) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/guard"
+	"github.com/pith/pith/internal/sandbox/guard"
 )
 
 // Open starts the sandbox that a value of pith's --sandbox flag names, and

@@ -1,6 +1,6 @@
 package sandbox
 
-import "github.com/pith/pith/internal/guard"
+import "github.com/pith/pith/internal/sandbox/guard"
 
 // Owned is a sandbox as the one who opened it sees it. Tools get only the
 // [Sandbox] in it.

@@ -8,7 +8,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/sandbox/internal/link"
 )
 

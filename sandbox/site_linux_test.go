@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/pith/pith/internal/egress"
+	"github.com/pith/pith/internal/sandbox/egress"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/sandbox"
 )

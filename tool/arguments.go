@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/arguments"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/arguments"
 )
 
 func decode[T any](call Call) (T, error) {

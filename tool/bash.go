@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/pith/pith/internal/bash"
+	"github.com/pith/pith/internal/tool/bash"
 )
 
 // defaultTimeoutSeconds ends a command that sets no timeout, so that none holds a run for ever.

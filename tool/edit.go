@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pith/pith/internal/conversation"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/conversation"
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool/internal/replace"
 )

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/pith/pith/internal/arguments"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/arguments"
 )
 
 // repairEdit renames parameters, inside edits too, and moves what belongs to an edit from beside

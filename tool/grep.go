@@ -10,7 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool/internal/search"
 )

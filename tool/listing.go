@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pith/pith/internal/ignore"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/sandbox/ignore"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 // listing builds the result of grep, find or ls: rows within the caps, and then

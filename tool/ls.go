@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/ignore"
+	"github.com/pith/pith/internal/sandbox/ignore"
 )
 
 const defaultLsLimit = 500

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pith/pith/internal/manual"
+	"github.com/pith/pith/internal/tool/manual"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/manual"
-	"github.com/pith/pith/internal/output"
-	"github.com/pith/pith/internal/picture"
+	"github.com/pith/pith/internal/tool/manual"
+	"github.com/pith/pith/internal/tool/output"
+	"github.com/pith/pith/internal/tool/picture"
 	"github.com/pith/pith/llm"
 )
 

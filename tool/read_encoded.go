@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 // Base64 and the like mean nothing to a model, and one plot in a notebook would fill a small

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool/internal/replace"
 )

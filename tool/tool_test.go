@@ -12,10 +12,10 @@ import (
 	"testing/fstest"
 	"unicode/utf8"
 
-	"github.com/pith/pith/internal/arguments"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/manual"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/arguments"
+	"github.com/pith/pith/internal/tool/manual"
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/pith/pith/internal/ignore"
+	"github.com/pith/pith/internal/sandbox/ignore"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/pith/pith/internal/arguments"
-	"github.com/pith/pith/internal/conversation"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/arguments"
+	"github.com/pith/pith/internal/tool/conversation"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 const byteOrderMark = "\uFEFF"

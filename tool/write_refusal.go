@@ -9,9 +9,9 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/pith/pith/internal/conversation"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/conversation"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 const (

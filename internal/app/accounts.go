@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/models/catalog"
 )
 
 // Accounts returns the providers that one can have credentials for.

@@ -16,18 +16,18 @@ import (
 	"time"
 
 	"github.com/pith/pith"
-	loop "github.com/pith/pith/internal/agent"
-	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/ext/node"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/localmodel"
+	loop "github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/core/secret"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/feature/piext"
+	"github.com/pith/pith/internal/feature/schedule"
 	"github.com/pith/pith/internal/mcp/hub"
+	"github.com/pith/pith/internal/models/catalog"
+	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/provider/wire"
-	"github.com/pith/pith/internal/schedule"
-	"github.com/pith/pith/internal/secret"
 	"github.com/pith/pith/llm"
 )
 
@@ -67,7 +67,7 @@ type Options struct {
 	// NoExtensions turns off what Pi has as extensions.
 	NoExtensions bool
 	// UI and Flags are for extensions in Node, and Quit, if set, for one that asks for the end.
-	UI    node.UI
+	UI    piext.UI
 	Flags []Flag
 	Quit  func()
 	// Servers, if set, are more MCP servers: an object as in mcp.json, with nothing to expand.
@@ -106,10 +106,10 @@ type App struct {
 	keys    atomic.Pointer[secret.Keys]
 	outputs savedOutputs
 
-	host *node.Host
+	host *piext.Host
 	// These are for the calls of extensions, which come at any time.
 	shared          atomic.Pointer[Features]
-	streaming       atomic.Pointer[node.Set]
+	streaming       atomic.Pointer[piext.Set]
 	extensionPanels sync.Map
 	inputs          chan string
 	// replacing is why the session is being replaced, in Pi's words.
@@ -125,7 +125,7 @@ type current struct {
 	box        *box
 	servers    []hub.Entry
 	features   *Features
-	extensions *node.Set
+	extensions *piext.Set
 	// addedServers are those that no file has.
 	addedServers []config.MCPServer
 	// unloaded are the extensions that have failed.

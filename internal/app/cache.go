@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/ext/rewarm"
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature/rewarm"
 	"github.com/pith/pith/internal/provider/chat"
 	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/llm"

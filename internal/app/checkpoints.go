@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/ext/checkpoint"
-	"github.com/pith/pith/internal/ext/skill"
-	"github.com/pith/pith/internal/ext/subagent"
+	"github.com/pith/pith/internal/feature/checkpoint"
+	"github.com/pith/pith/internal/feature/skill"
+	"github.com/pith/pith/internal/feature/subagent"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/localmodel"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -10,16 +10,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/localmodel"
-	"github.com/pith/pith/internal/localmodel/hub"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/models/huggingface"
+	"github.com/pith/pith/internal/models/localmodel"
 )
 
 // fromHub returns the model that a name on the hub stands for. One that is here
 // already needs no network. If its entry among known lacks the arguments of a
 // suggested model, it gets them.
 func (a *App) fromHub(ctx context.Context, name string, known []localmodel.Model) (localmodel.Model, error) {
-	ref, err := hub.ParseRef(name)
+	ref, err := huggingface.ParseRef(name)
 	if err != nil {
 		return localmodel.Model{}, err
 	}
@@ -40,16 +40,16 @@ func (a *App) fromHub(ctx context.Context, name string, known []localmodel.Model
 }
 
 // obtain finds the model of ref among known, or else downloads it. It also returns the size of its files.
-func (a *App) obtain(ctx context.Context, ref hub.Ref, known []localmodel.Model) (localmodel.Model, int64, error) {
+func (a *App) obtain(ctx context.Context, ref huggingface.Ref, known []localmodel.Model) (localmodel.Model, int64, error) {
 	here, found := downloadedFor(ref, known)
 	if found && isNamedBy(here, ref) {
 		a.resumeDraft(ctx, ref, here.File)
-		return here, hub.SizeOnDisk(here.File), nil
+		return here, huggingface.SizeOnDisk(here.File), nil
 	}
 	// Under a new name, the hub may have a file that fits better than the one here.
 	file, size, err := a.download(ctx, ref)
 	if _, noHub := errors.AsType[noHubError](err); noHub && found {
-		return here, hub.SizeOnDisk(here.File), nil
+		return here, huggingface.SizeOnDisk(here.File), nil
 	}
 	return localmodel.Model{File: file, Source: ref.String()}, size, err
 }
@@ -61,11 +61,11 @@ func (e noHubError) Unwrap() error { return e.error }
 
 // downloadedFor returns the model that was fetched by ref, or else the
 // one that ref would stand for if its repository had only the files that are here.
-func downloadedFor(ref hub.Ref, known []localmodel.Model) (localmodel.Model, bool) {
+func downloadedFor(ref huggingface.Ref, known []localmodel.Model) (localmodel.Model, bool) {
 	var siblings []localmodel.Model
 	var files []string
 	for _, m := range known {
-		source, err := hub.ParseRef(m.Source)
+		source, err := huggingface.ParseRef(m.Source)
 		if err != nil || !strings.EqualFold(source.Repo, ref.Repo) || !m.Present() {
 			continue
 		}
@@ -75,7 +75,7 @@ func downloadedFor(ref hub.Ref, known []localmodel.Model) (localmodel.Model, boo
 		siblings = append(siblings, m)
 		files = append(files, m.File)
 	}
-	i := hub.Choose(files, ref, preferredQuants(ref)...)
+	i := huggingface.Choose(files, ref, preferredQuants(ref)...)
 	if i < 0 {
 		return localmodel.Model{}, false
 	}
@@ -83,8 +83,8 @@ func downloadedFor(ref hub.Ref, known []localmodel.Model) (localmodel.Model, boo
 }
 
 // isNamedBy reports whether ref is a spelling of the name by which a model was fetched.
-func isNamedBy(m localmodel.Model, ref hub.Ref) bool {
-	source, err := hub.ParseRef(m.Source)
+func isNamedBy(m localmodel.Model, ref huggingface.Ref) bool {
+	source, err := huggingface.ParseRef(m.Source)
 	if err != nil || !strings.EqualFold(source.Repo, ref.Repo) {
 		return false
 	}
@@ -96,7 +96,7 @@ func isNamedBy(m localmodel.Model, ref hub.Ref) bool {
 }
 
 // quantOf returns the quant that ref names. Without one, the repository of a suggested model means the suggested quant.
-func quantOf(ref hub.Ref) string {
+func quantOf(ref huggingface.Ref) string {
 	suggestion, ok := localmodel.SuggestionFor(ref.Repo)
 	if ok && ref.Quant == "" {
 		return suggestion.HubRef().Quant
@@ -105,7 +105,7 @@ func quantOf(ref hub.Ref) string {
 }
 
 // preferredQuants returns the quants to look for before the usual ones.
-func preferredQuants(ref hub.Ref) []string {
+func preferredQuants(ref huggingface.Ref) []string {
 	if quant := quantOf(ref); quant != "" {
 		return []string{quant}
 	}
@@ -113,7 +113,7 @@ func preferredQuants(ref hub.Ref) []string {
 }
 
 // suggestedArgs returns the window and the sampling for a suggested model whose files have this size, and nil for another model.
-func (a *App) suggestedArgs(ctx context.Context, ref hub.Ref, size int64) ([]string, error) {
+func (a *App) suggestedArgs(ctx context.Context, ref huggingface.Ref, size int64) ([]string, error) {
 	suggestion, ok := localmodel.SuggestionFor(ref.Repo)
 	if !ok {
 		return nil, nil
@@ -148,29 +148,29 @@ func (a *App) withoutOverridden(args []string) []string {
 // hubDownload brings the files of one model from the hub, or finds them in Hugging Face's cache.
 type hubDownload struct {
 	app     *App
-	hub     *hub.Hub
-	weights hub.Weights
+	hub     *huggingface.Hub
+	weights huggingface.Weights
 	// dir is the repository's folder among pith's models.
 	dir string
 }
 
 // askHub finds out which files a name stands for.
-func (a *App) askHub(ctx context.Context, ref hub.Ref) (*hubDownload, error) {
-	h, err := hub.New(a.Env, a.User.Home, a.catalog.Client)
+func (a *App) askHub(ctx context.Context, ref huggingface.Ref) (*hubDownload, error) {
+	h, err := huggingface.New(a.Env, a.User.Home, a.catalog.Client)
 	if err != nil {
 		return nil, err
 	}
 	h.Notify = a.notify
 	a.Guide.Busy("Asking " + h.Host())
 	weights, err := h.Find(ctx, ref, preferredQuants(ref)...)
-	if hub.IsOutOfReach(err) {
+	if huggingface.IsOutOfReach(err) {
 		return nil, noHubError{err}
 	}
-	return &hubDownload{app: a, hub: h, weights: weights, dir: hub.Folder(a.runner.ModelsDir(), ref.Repo)}, err
+	return &hubDownload{app: a, hub: h, weights: weights, dir: huggingface.Folder(a.runner.ModelsDir(), ref.Repo)}, err
 }
 
 // download makes sure that a model and its draft are here. It returns the model's first file, and the size of both.
-func (a *App) download(ctx context.Context, ref hub.Ref) (file string, size int64, err error) {
+func (a *App) download(ctx context.Context, ref huggingface.Ref) (file string, size int64, err error) {
 	if a.offline() {
 		return "", 0, noHubError{fmt.Errorf("%s is not downloaded, and pith is offline; run it without --offline and PI_OFFLINE", ref)}
 	}
@@ -224,7 +224,7 @@ func (d *hubDownload) run(ctx context.Context) (string, error) {
 }
 
 // cached returns the first file of w if Hugging Face's cache has all of them.
-func (d *hubDownload) cached(ctx context.Context, w hub.Weights) (string, bool) {
+func (d *hubDownload) cached(ctx context.Context, w huggingface.Weights) (string, bool) {
 	if file, ok := d.hub.Cached(w); ok {
 		return file, true
 	}
@@ -233,7 +233,7 @@ func (d *hubDownload) cached(ctx context.Context, w hub.Weights) (string, bool) 
 
 // missingDraft returns the model's draft if that has to be downloaded. The server's start looks for a
 // draft in the repository's folder and in the model's snapshot, so one in another snapshot is linked.
-func (d *hubDownload) missingDraft(ctx context.Context, modelFile string) *hub.Weights {
+func (d *hubDownload) missingDraft(ctx context.Context, modelFile string) *huggingface.Weights {
 	draft := d.weights.Draft
 	if draft == nil || draft.IsIn(d.dir) {
 		return nil
@@ -249,7 +249,7 @@ func (d *hubDownload) missingDraft(ctx context.Context, modelFile string) *hub.W
 }
 
 // fetchDraft downloads a draft. The model works without it, so a failure costs only a notice.
-func (d *hubDownload) fetchDraft(ctx context.Context, draft hub.Weights) {
+func (d *hubDownload) fetchDraft(ctx context.Context, draft huggingface.Weights) {
 	err := d.checkRoom(draft)
 	if err == nil {
 		_, err = d.hub.Download(ctx, draft, d.dir, d.progress(draft))
@@ -260,8 +260,8 @@ func (d *hubDownload) fetchDraft(ctx context.Context, draft hub.Weights) {
 }
 
 // resumeDraft goes on with the download of a draft that broke off, for a model that is here.
-func (a *App) resumeDraft(ctx context.Context, ref hub.Ref, modelFile string) {
-	if a.offline() || !hub.HasUnfinishedDraft(hub.Folder(a.runner.ModelsDir(), ref.Repo)) {
+func (a *App) resumeDraft(ctx context.Context, ref huggingface.Ref, modelFile string) {
+	if a.offline() || !huggingface.HasUnfinishedDraft(huggingface.Folder(a.runner.ModelsDir(), ref.Repo)) {
 		return
 	}
 	d, err := a.askHub(ctx, ref)
@@ -273,13 +273,13 @@ func (a *App) resumeDraft(ctx context.Context, ref hub.Ref, modelFile string) {
 	}
 }
 
-func (d *hubDownload) progress(w hub.Weights) hub.Progress {
+func (d *hubDownload) progress(w huggingface.Weights) huggingface.Progress {
 	bar := &progressBar{total: w.Size(), show: d.app.Guide.Busy}
 	return bar.advance
 }
 
 // checkRoom fails if the disk cannot take the rest of w.
-func (d *hubDownload) checkRoom(w hub.Weights) error {
+func (d *hubDownload) checkRoom(w huggingface.Weights) error {
 	models := d.app.runner.ModelsDir()
 	if err := os.MkdirAll(models, 0o700); err != nil {
 		return err
@@ -293,7 +293,7 @@ func (d *hubDownload) checkRoom(w hub.Weights) error {
 
 // consent asks whether to download w, and with it a draft that may be nil. With
 // nobody to ask, naming the model was the consent.
-func (d *hubDownload) consent(ctx context.Context, w hub.Weights, draft *hub.Weights) bool {
+func (d *hubDownload) consent(ctx context.Context, w huggingface.Weights, draft *huggingface.Weights) bool {
 	a := d.app
 	missing := w.Missing(d.dir)
 	size := localmodel.Size(missing)
@@ -317,13 +317,13 @@ func (d *hubDownload) consent(ctx context.Context, w hub.Weights, draft *hub.Wei
 type progressBar struct {
 	total int64
 	show  func(string)
-	phase hub.Phase
+	phase huggingface.Phase
 	// The speed is measured from the start of the phase.
 	began, shown time.Time
 	first        int64
 }
 
-func (b *progressBar) advance(phase hub.Phase, done int64) {
+func (b *progressBar) advance(phase huggingface.Phase, done int64) {
 	const width, every = 16, 200 * time.Millisecond
 	now := time.Now()
 	if phase != b.phase {

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/ext/node"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/refused"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/core/refused"
+	"github.com/pith/pith/internal/feature/piext"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
 
@@ -43,10 +43,10 @@ type extensionRequest struct {
 type object = map[string]any
 
 // extensionCalls are those that need more than the session. Only the driven ones may use the app's own state.
-func (a *App) extensionCalls(project *config.Project) map[string]node.Call {
-	driven := func(do func(context.Context, extensionRequest) error) node.Call {
-		call := node.Serve(func(ctx context.Context, r extensionRequest) (object, error) {
-			if err := do(ctx, r); !errors.Is(err, node.ErrCancelled) {
+func (a *App) extensionCalls(project *config.Project) map[string]piext.Call {
+	driven := func(do func(context.Context, extensionRequest) error) piext.Call {
+		call := piext.Serve(func(ctx context.Context, r extensionRequest) (object, error) {
+			if err := do(ctx, r); !errors.Is(err, piext.ErrCancelled) {
 				return object{"cancelled": false}, err
 			}
 			return object{"cancelled": true}, nil
@@ -54,29 +54,29 @@ func (a *App) extensionCalls(project *config.Project) map[string]node.Call {
 		call.Driven = true
 		return call
 	}
-	setModel := node.Slow(node.Serve(func(ctx context.Context, r extensionRequest) (bool, error) {
+	setModel := piext.Slow(piext.Serve(func(ctx context.Context, r extensionRequest) (bool, error) {
 		return a.SetModel(ctx, r.Provider, r.ID) == nil, nil
 	}))
 	setModel.Driven = true
 	features := func() *Features { return a.shared.Load() }
-	return map[string]node.Call{
+	return map[string]piext.Call{
 		"setModel": setModel, "resources": driven(a.addResources), "navigate": driven(a.navigate), "fork": driven(a.forkForExtension),
 		"newSession":    driven(func(ctx context.Context, r extensionRequest) error { return a.NewSession(ctx, r.Path) }),
 		"switchSession": driven(func(ctx context.Context, r extensionRequest) error { return a.SwitchSession(ctx, r.Path) }),
 		"reload":        driven(func(ctx context.Context, _ extensionRequest) error { return a.Reload(ctx) }),
 
-		"trusted": node.Early(node.Get(func() bool { return project.Trusted })), "settings": node.Early(node.Get(project.RawSettings)),
-		"promptOptions": node.Get(func() object { return promptOptions(project) }),
-		"commands":      node.Get(func() []object { return features().listCommands() }),
-		"models":        node.Serve(func(ctx context.Context, _ struct{}) ([]llm.Model, error) { return features().listModels(ctx), nil }),
-		"credentials": node.Slow(node.Serve(func(ctx context.Context, r extensionRequest) (object, error) {
+		"trusted": piext.Early(piext.Get(func() bool { return project.Trusted })), "settings": piext.Early(piext.Get(project.RawSettings)),
+		"promptOptions": piext.Get(func() object { return promptOptions(project) }),
+		"commands":      piext.Get(func() []object { return features().listCommands() }),
+		"models":        piext.Serve(func(ctx context.Context, _ struct{}) ([]llm.Model, error) { return features().listModels(ctx), nil }),
+		"credentials": piext.Slow(piext.Serve(func(ctx context.Context, r extensionRequest) (object, error) {
 			return features().credentials(ctx, r), nil
 		})),
-		"complete": node.Slow(node.Serve(func(ctx context.Context, r extensionRequest) (*llm.Message, error) {
+		"complete": piext.Slow(piext.Serve(func(ctx context.Context, r extensionRequest) (*llm.Message, error) {
 			return features().complete(ctx, r), nil
 		})),
-		"type": node.Serve(func(_ context.Context, input node.Text) (any, error) { a.later(input.Text); return nil, nil }),
-		"shutdown": node.Get(func() any {
+		"type": piext.Serve(func(_ context.Context, input piext.Text) (any, error) { a.later(input.Text); return nil, nil }),
+		"shutdown": piext.Get(func() any {
 			go func() {
 				_ = features().extensions.AwaitIdle(context.Background()) // that never ends
 				a.later("")
@@ -89,7 +89,7 @@ func (a *App) extensionCalls(project *config.Project) map[string]node.Call {
 func (a *App) addResources(_ context.Context, r extensionRequest) error {
 	a.project = a.User.WithResources(a.project, r.Skills, r.Prompts, r.Themes)
 	a.tellOnce(a.project.Notices...)
-	return a.extensions.Equip(func(stock *node.Stock) { stock.Skills = skillsOf(a.project) })
+	return a.extensions.Equip(func(stock *piext.Stock) { stock.Skills = skillsOf(a.project) })
 }
 
 func (a *App) navigate(ctx context.Context, r extensionRequest) error {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/ext/node"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/packages"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature/piext"
+	"github.com/pith/pith/internal/feature/piext/packages"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
@@ -31,19 +31,19 @@ type Flag struct {
 }
 
 // Extensions returns those of the session that run in Node. It may be nil, which has none.
-func (a *App) Extensions() *node.Set { return a.extensions }
+func (a *App) Extensions() *piext.Set { return a.extensions }
 
 // Installer returns the one for packages.
 func (a *App) Installer() packages.Installer {
 	return packages.Installer{Dir: a.User.Dir, Environ: a.Environ, Offline: a.offline(), Say: a.notify}
 }
 
-func (a *App) newHost() *node.Host {
+func (a *App) newHost() *piext.Host {
 	environ := a.Environ
 	if a.User.PiDir == "" { // extensions keep their own files there
 		environ = append(slices.Clip(environ), "PI_CODING_AGENT_DIR="+a.User.Dir)
 	}
-	return &node.Host{Dir: a.User.Dir, Environ: environ, Installer: a.Installer(), Notify: a.notify, Nudge: a.Schedule.Nudge}
+	return &piext.Host{Dir: a.User.Dir, Environ: environ, Installer: a.Installer(), Notify: a.notify, Nudge: a.Schedule.Nudge}
 }
 
 const withoutExtensions = "Mend that, or start without extensions: pith -ne"
@@ -52,7 +52,7 @@ const withoutExtensions = "Mend that, or start without extensions: pith -ne"
 // goes on without it only where the user sees that first, and no guard in force is lost.
 func (a *App) loadExtensions(ctx context.Context, next *current, box sandbox.Sandbox) (err error) {
 	project := next.project
-	opts := node.Options{
+	opts := piext.Options{
 		Dir: project.Dir, Flags: map[string]any{"plan": a.Plan}, Limit: time.Duration(project.Settings.ExtensionTimeoutSeconds) * time.Second, UI: a.UI,
 		Sandbox: box, Log: next.log, Instructions: project.AppendSystemPrompt, IncomingPrefix: project.Settings.IncomingPrefix,
 		Calls: a.extensionCalls(project), Changed: a.registrationsChanged, Verify: project.VerifyExtensions,
@@ -74,7 +74,7 @@ func (a *App) loadExtensions(ctx context.Context, next *current, box sandbox.San
 			named = append(named, source.Path)
 		}
 	}
-	var failures []node.Failure
+	var failures []piext.Failure
 	if opts.Paths != nil {
 		next.extensions, failures, err = a.host.Load(ctx, opts)
 	}
@@ -108,13 +108,13 @@ func (a *App) LoadProviders(ctx context.Context) error {
 }
 
 // claimFlags is for the first session.
-func (a *App) claimFlags(set *node.Set) error {
+func (a *App) claimFlags(set *piext.Set) error {
 	if a.session != nil {
 		return nil
 	}
 	known := set.Registered().Flags
 	for _, flag := range a.Flags {
-		switch at := slices.IndexFunc(known, func(f node.Named) bool { return f.Name == flag.Name }); {
+		switch at := slices.IndexFunc(known, func(f piext.Named) bool { return f.Name == flag.Name }); {
 		case at < 0:
 			return flag.Refusal
 		case !known[at].IsSwitch && flag.Value == nil:
@@ -123,12 +123,12 @@ func (a *App) claimFlags(set *node.Set) error {
 			a.Unclaimed = append(a.Unclaimed, *flag.Value)
 		}
 	}
-	a.Plan = a.Plan && !slices.ContainsFunc(known, func(f node.Named) bool { return f.Name == "plan" })
+	a.Plan = a.Plan && !slices.ContainsFunc(known, func(f piext.Named) bool { return f.Name == "plan" })
 	return nil
 }
 
 // useProviders reads the models again, if those of extensions have changed.
-func (a *App) useProviders(set *node.Set) error {
+func (a *App) useProviders(set *piext.Set) error {
 	registered := set.Registered()
 	a.streaming.Store(set)
 	if providers := strings.TrimPrefix(string(registered.Providers), "{}"); providers != string(a.catalog.Registered) {
@@ -138,7 +138,7 @@ func (a *App) useProviders(set *node.Set) error {
 			if !slices.Contains(registered.Streamers, id) {
 				return nil
 			}
-			return node.Streamer{Set: a.streaming.Load, Credentials: credentials}
+			return piext.Streamer{Set: a.streaming.Load, Credentials: credentials}
 		}
 		return a.openCatalog(opts)
 	}
@@ -146,7 +146,7 @@ func (a *App) useProviders(set *node.Set) error {
 }
 
 // registrationsChanged puts the providers and servers in force that came after the factories.
-func (a *App) registrationsChanged(ctx context.Context, set *node.Set) {
+func (a *App) registrationsChanged(ctx context.Context, set *piext.Set) {
 	before, model := a.catalog, a.session.Model()
 	err := a.useProviders(set)
 	if a.features.catalog.Store(a.catalog); err == nil && a.catalog != before {
@@ -156,7 +156,7 @@ func (a *App) registrationsChanged(ctx context.Context, set *node.Set) {
 	}
 	old := a.features.mcp.Load()
 	a.startServers(ctx, &a.current, a.session)
-	err = errors.Join(err, set.Equip(func(stock *node.Stock) {
+	err = errors.Join(err, set.Equip(func(stock *piext.Stock) {
 		stock.Tools = append(slices.DeleteFunc(slices.Clone(stock.Tools), func(t tool.Tool) bool { return hasTool(old.Tools, t.Name) }), a.features.mcp.Load().Tools...)
 	}))
 	if err != nil {
@@ -173,7 +173,7 @@ func (f *Features) stockExtensions() error {
 	if f.extensions == nil {
 		return nil
 	}
-	return f.extensions.Equip(func(stock *node.Stock) {
+	return f.extensions.Equip(func(stock *piext.Stock) {
 		stock.Loadout, stock.Offers = f.session.Loadout(), f.offersExtensionTool
 		for _, t := range f.tools(&f.agent) {
 			if isBuiltIn(t.Name) && !hasTool(stock.Tools, t.Name) && f.choice.allows(t.Name) && !f.Policy.Hides(t.Name) {

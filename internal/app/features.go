@@ -10,22 +10,22 @@ import (
 	"sync/atomic"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/ext/checkpoint"
-	"github.com/pith/pith/internal/ext/executor"
-	"github.com/pith/pith/internal/ext/guidance"
-	"github.com/pith/pith/internal/ext/hooks"
-	"github.com/pith/pith/internal/ext/node"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/ext/plan"
-	"github.com/pith/pith/internal/ext/skill"
-	"github.com/pith/pith/internal/ext/statusline"
-	"github.com/pith/pith/internal/ext/subagent"
-	"github.com/pith/pith/internal/ext/tasks"
-	"github.com/pith/pith/internal/ext/todo"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/secret"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/core/secret"
+	"github.com/pith/pith/internal/feature/checkpoint"
+	"github.com/pith/pith/internal/feature/executor"
+	"github.com/pith/pith/internal/feature/guidance"
+	"github.com/pith/pith/internal/feature/hooks"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/feature/piext"
+	"github.com/pith/pith/internal/feature/plan"
+	"github.com/pith/pith/internal/feature/skill"
+	"github.com/pith/pith/internal/feature/statusline"
+	"github.com/pith/pith/internal/feature/subagent"
+	"github.com/pith/pith/internal/feature/tasks"
+	"github.com/pith/pith/internal/feature/todo"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -44,7 +44,7 @@ type Features struct {
 	log        *history.Log
 	box        *box
 	catalog    atomic.Pointer[catalog.Catalog]
-	extensions *node.Set
+	extensions *piext.Set
 	// mcp are the hooks of the servers that there are now.
 	mcp    atomic.Pointer[pith.Hooks]
 	web    *http.Client

@@ -7,10 +7,10 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/pith/pith/internal/localmodel"
-	"github.com/pith/pith/internal/localmodel/hub"
-	"github.com/pith/pith/internal/localmodel/release"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/models/huggingface"
+	"github.com/pith/pith/internal/models/localmodel"
+	"github.com/pith/pith/internal/models/localmodel/release"
 )
 
 // llamaServer finds the program. If there is none, or it wastes the machine, the user is offered llama.cpp's own build.
@@ -153,7 +153,7 @@ func (a *App) install(ctx context.Context, in localmodel.Install) (build localmo
 			bar = progressBar{total: asset.Size, show: a.Guide.Busy}
 		}
 		if done < asset.Size {
-			bar.advance(hub.Downloading, done)
+			bar.advance(huggingface.Downloading, done)
 		} else {
 			a.Guide.Busy("Checking " + asset.Name)
 		}

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/localmodel"
-	"github.com/pith/pith/internal/localmodel/hub"
+	"github.com/pith/pith/internal/models/catalog"
+	"github.com/pith/pith/internal/models/huggingface"
+	"github.com/pith/pith/internal/models/localmodel"
 )
 
 // Guide is the front end's part in getting a model to run here.
@@ -33,7 +33,7 @@ var ErrDeclined = errors.New("the model was not downloaded")
 // namesLocal reports whether a --model pattern is for pith to run. A server's
 // own id can end in .gguf too, so a bare name counts only if the file is there.
 func (a *App) namesLocal(name string) bool {
-	if strings.HasPrefix(name, hub.Prefix) {
+	if strings.HasPrefix(name, huggingface.Prefix) {
 		return true
 	}
 	if !strings.EqualFold(filepath.Ext(name), ".gguf") {
@@ -53,7 +53,7 @@ func (a *App) AddLocal(ctx context.Context, name string) (id string, err error) 
 		return "", err
 	}
 	m := localmodel.Model{File: a.Abs(name)}
-	if strings.HasPrefix(name, hub.Prefix) {
+	if strings.HasPrefix(name, huggingface.Prefix) {
 		m, err = a.fromHub(ctx, name, known)
 	} else {
 		err = localmodel.CheckFile(m.File)
@@ -81,7 +81,7 @@ func identify(m localmodel.Model, known []localmodel.Model) localmodel.Model {
 		return m
 	}
 	// To llama-server a comma parts two names.
-	name := cmp.Or(strings.ReplaceAll(hub.Stem(filepath.Base(m.File)), ",", "-"), "model")
+	name := cmp.Or(strings.ReplaceAll(huggingface.Stem(filepath.Base(m.File)), ",", "-"), "model")
 	m.ID = name
 	// An entry whose file is absent can be replaced, unless it has arguments: the file may be on a drive that is not mounted.
 	taken := func(k localmodel.Model) bool { return k.ID == m.ID && (k.Present() || len(k.Args) > 0) }

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/pith/pith/internal/localmodel"
+	"github.com/pith/pith/internal/models/localmodel"
 )
 
 func TestANewModelTakesTheIDOfAnAbsentOneOnlyIfNoArgumentsAreLost(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	"slices"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
-	"github.com/pith/pith/internal/oauth"
+	"github.com/pith/pith/internal/models/oauth"
 	"github.com/pith/pith/tool"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/ext/skill"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/feature/skill"
 	"github.com/pith/pith/sandbox"
 )
 

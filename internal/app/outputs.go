@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 )
 

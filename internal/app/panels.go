@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pith/pith/internal/ext/todo"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/feature/todo"
 )
 
 // Place is where a [Panel] stands.

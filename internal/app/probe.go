@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/provider/server"
 )
 

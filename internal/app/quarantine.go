@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 )

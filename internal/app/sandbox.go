@@ -17,7 +17,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/cloud"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/ext/executor"
-	"github.com/pith/pith/internal/secret"
+	"github.com/pith/pith/internal/core/secret"
+	"github.com/pith/pith/internal/feature/executor"
+	"github.com/pith/pith/internal/models/cloud"
 	"github.com/pith/pith/llm"
 )
 

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/pith/pith/internal/ext/checkpoint"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature/checkpoint"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 // SessionOptions are the flags that choose a session and where it is stored.

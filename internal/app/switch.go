@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/core/history"
 )
 
 // Stop aborts the run in progress, if any, and waits until it has settled.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/ext/tasks"
+	"github.com/pith/pith/internal/feature/tasks"
 )
 
 // inheritTasks returns the tasks of the session before, if there is one, since some of them outlast it.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/localmodel"
-	"github.com/pith/pith/internal/localmodel/hub"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/models/catalog"
+	"github.com/pith/pith/internal/models/huggingface"
+	"github.com/pith/pith/internal/models/localmodel"
 )
 
 // Runner runs the models that are pith's own.
@@ -25,8 +25,8 @@ func (a *App) OwnModel(name string) (localmodel.Model, error) {
 	name, _ = catalog.SplitThinking(name)
 	present := slices.DeleteFunc(slices.Clone(known), func(m localmodel.Model) bool { return !m.Present() })
 	switch {
-	case strings.HasPrefix(name, hub.Prefix):
-		ref, err := hub.ParseRef(name)
+	case strings.HasPrefix(name, huggingface.Prefix):
+		ref, err := huggingface.ParseRef(name)
 		if err != nil {
 			return localmodel.Model{}, err
 		}

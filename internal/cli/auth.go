@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
 

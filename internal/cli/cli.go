@@ -17,20 +17,19 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/environment/box"
-	"github.com/pith/pith/internal/ext/node"
+	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/internal/front/acp"
 	"github.com/pith/pith/internal/front/jsonl"
 	"github.com/pith/pith/internal/front/print"
 	"github.com/pith/pith/internal/front/rpc"
 	"github.com/pith/pith/internal/front/status"
 	"github.com/pith/pith/internal/front/terminal"
-	"github.com/pith/pith/internal/localmodel"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/provider/server"
-	"github.com/pith/pith/internal/stack"
 	"github.com/pith/pith/llm"
 )
 
@@ -61,7 +60,6 @@ type cli struct {
 
 // Main runs pith, and returns its exit code.
 func Main(args []string) int {
-	stack.Reserve()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, status: status.New(untilSignal(ctx, os.Stderr)), stop: stop}
@@ -210,7 +208,7 @@ func (c *cli) runPrompts(ctx context.Context, f *flags) (err error) {
 	if err != nil {
 		return err
 	}
-	a.OneShot, a.UI = true, node.UI{Mode: map[string]string{"text": "print", "json": "json"}[f.Mode], Source: "interactive"}
+	a.OneShot, a.UI = true, piext.UI{Mode: map[string]string{"text": "print", "json": "json"}[f.Mode], Source: "interactive"}
 	defer func() { err = errors.Join(err, a.Close()) }()
 	var input print.Input
 	steps := []func() error{func() (err error) { input, err = c.readInput(ctx, a, f.Messages); return err }, func() error { return a.Start(ctx) }}

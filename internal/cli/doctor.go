@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/ext/node"
+	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/internal/front/terminal"
-	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
 )
 
@@ -99,7 +99,7 @@ func (c *checkup) all(ctx context.Context, a *app.App) {
 	state, err = a.CheckSandbox(ctx)
 	c.report("sandbox", state, err)
 	if extensions := a.Project().Extensions; len(extensions) > 0 {
-		c.report("extensions", plain.Count(len(extensions), "file")+", not run", node.Check(ctx))
+		c.report("extensions", plain.Count(len(extensions), "file")+", not run", piext.Check(ctx))
 	}
 
 	if err := a.OpenMCP(ctx); err != nil {

@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/base/texteditor"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/box"
-	"github.com/pith/pith/internal/plain"
-	"github.com/pith/pith/internal/texteditor"
 )
 
 // EnvFlags name an environment.

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/market"
-	"github.com/pith/pith/internal/words"
 )
 
 // fromAnswers asks for each part of the environment in turn.

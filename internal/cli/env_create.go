@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
@@ -20,8 +22,6 @@ import (
 	"github.com/pith/pith/internal/environment/market"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
-	"github.com/pith/pith/internal/plain"
-	"github.com/pith/pith/internal/words"
 )
 
 // ContentFlags say what a new environment has.

@@ -13,9 +13,9 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/ext/dialect"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/packages"
+	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/feature/piext/packages"
 	"github.com/pith/pith/llm"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
 )
 
 // guide reports on standard error, and asks there if somebody attends.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/front/print"
-	"github.com/pith/pith/internal/picture"
+	"github.com/pith/pith/internal/tool/picture"
 )
 
 const maxInput = 64 << 20

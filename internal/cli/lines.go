@@ -9,8 +9,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/plain"
 )
 
 // lineUI is the [command.UI] of the subcommands and of a run with -p. It asks

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
 )
 
 func (c *cli) llamaVerbs() []verb {

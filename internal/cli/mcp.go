@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/mcp/client"
-	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
 )
 

@@ -8,11 +8,11 @@ import (
 	"os"
 	"slices"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/packages"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/feature/piext/packages"
 )
 
 // PackageFlags are those of all commands for packages.

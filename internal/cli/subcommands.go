@@ -10,12 +10,12 @@ import (
 	"text/tabwriter"
 
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
 

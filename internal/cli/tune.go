@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/localmodel"
-	"github.com/pith/pith/internal/localmodel/tune"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/models/localmodel"
+	"github.com/pith/pith/internal/models/localmodel/tune"
 )
 
 func (c *cli) tune(ctx context.Context, args []string) error {

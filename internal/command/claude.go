@@ -10,12 +10,12 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/ext/subagent"
-	"github.com/pith/pith/internal/ext/todo"
-	"github.com/pith/pith/internal/output"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/feature/subagent"
+	"github.com/pith/pith/internal/feature/todo"
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
 )
 

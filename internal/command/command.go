@@ -12,10 +12,10 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/spelling"
+	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/editblock"
-	"github.com/pith/pith/internal/spelling"
-	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/internal/feature/histedit/editblock"
 )
 
 // Origin is the kind of thing that a command comes from.

@@ -3,9 +3,9 @@ package command
 import (
 	"strings"
 
-	"github.com/pith/pith/internal/clipboard"
-	"github.com/pith/pith/internal/editblock"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/clipboard"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/feature/histedit/editblock"
 )
 
 func (c *call) copy() error {

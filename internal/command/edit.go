@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/editblock"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature/histedit/editblock"
 	"github.com/pith/pith/llm"
 )
 

@@ -14,11 +14,11 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/html"
-	"github.com/pith/pith/internal/plain"
-	"github.com/pith/pith/internal/secret"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/core/secret"
+	"github.com/pith/pith/internal/feature/export/html"
 )
 
 func (c *call) export() error {

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/localmodel"
-	"github.com/pith/pith/internal/localmodel/hub"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/models/catalog"
+	"github.com/pith/pith/internal/models/huggingface"
+	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/llm"
 )
 
@@ -105,7 +105,7 @@ func (c *call) chooseLocal() (name string, err error) {
 	if pick.Index < len(suggestions) {
 		return suggestions[pick.Index].Ref, nil
 	}
-	return c.askLine(Question{Title: "Which model?", Body: fmt.Sprintf("The path of a .gguf file, or %sOWNER/REPO[:QUANT]", hub.Prefix)})
+	return c.askLine(Question{Title: "Which model?", Body: fmt.Sprintf("The path of a .gguf file, or %sOWNER/REPO[:QUANT]", huggingface.Prefix)})
 }
 
 // askLine takes an empty answer for none.

@@ -3,7 +3,7 @@ package command
 import (
 	"testing"
 
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 )
 

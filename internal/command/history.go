@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/provider/server"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/oauth"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/models/catalog"
+	"github.com/pith/pith/internal/models/oauth"
 	"github.com/pith/pith/llm"
 )
 

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
-	"github.com/pith/pith/internal/oauth"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/models/oauth"
 )
 
 const mcpUsage = "[login|logout|reconnect SERVER]"

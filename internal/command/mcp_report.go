@@ -9,10 +9,10 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
-	"github.com/pith/pith/internal/plain"
 )
 
 // MCPReport is how a server stands. Its JSON is that of pith mcp list --json.

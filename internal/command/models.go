@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/llm"
 )
 

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/ext/checkpoint"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature/checkpoint"
 )
 
 // diffLines is how much of a rewind's diff is shown.

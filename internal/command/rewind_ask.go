@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/ext/checkpoint"
+	"github.com/pith/pith/internal/feature/checkpoint"
 )
 
 // askAboutDoubts allows those doubted files of a plan to which the user says yes. Any other answer, or none, leaves them as they are.

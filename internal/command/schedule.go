@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/editblock"
-	"github.com/pith/pith/internal/schedule"
+	"github.com/pith/pith/internal/feature/histedit/editblock"
+	"github.com/pith/pith/internal/feature/schedule"
 )
 
 func (c *call) schedule() error {

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/editblock"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature/histedit/editblock"
 	"github.com/pith/pith/llm"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/core/history"
 )
 
 func (c *call) newSession() error { return c.app.NewSession(c.ctx, "") }

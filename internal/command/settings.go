@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/ext/skill"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/feature/skill"
 )
 
 // setting is a row of /settings.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 )
 

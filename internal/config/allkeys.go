@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/secret"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/core/secret"
 )
 
 // namesAKey reports whether a field of the configuration is certain to hold a key, and not a host or a folder.

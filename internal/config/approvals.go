@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/config/jsonfile"
 )
 
 // Both files are keyed by a project's root. trust.json is Pi's, and has no room for either.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"path/filepath"
 
-	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/base/jsonfile"
 )
 
 const authFile = "auth.json"

@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/config/textfile"
-	"github.com/pith/pith/internal/oauth"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/textfile"
+	"github.com/pith/pith/internal/models/oauth"
 )
 
 const (

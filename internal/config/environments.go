@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/config/textfile"
 	"github.com/pith/pith/internal/environment"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/jsonio"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/internal/base/words"
 )
 
 func FuzzSecret(f *testing.F) {

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/ext/hooks"
+	"github.com/pith/pith/internal/feature/hooks"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/textfile"
 )
 
 const (

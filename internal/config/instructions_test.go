@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/config/textfile"
 )
 
 // contextOf lists the context files inside the world as "path=content".

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/jsonfile"
 )
 
 const settingsFile = "settings.json"

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/localmodel"
+	"github.com/pith/pith/internal/models/localmodel"
 )
 
 // localModelsFile is pith's alone, and no project has one: it holds a program's arguments.

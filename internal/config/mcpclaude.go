@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/claude"
-	"github.com/pith/pith/internal/config/jsonfile"
 	"github.com/pith/pith/internal/mcp/hub"
 )
 

@@ -8,9 +8,9 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
 )

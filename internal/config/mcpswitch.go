@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/mcp/hub"
 )
 

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"net/textproto"
 
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/llm"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/spelling"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/spelling"
 )
 
 // noticef formats a notice. It is one line that is safe to print, whatever

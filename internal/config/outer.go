@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/config/jsonfile"
 )
 
 // A project's layer is the .pi of the working directory, as in Pi. Its guards reach further: the permissions

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/packages"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/feature/piext/packages"
 )
 
 // PackageList is the setting "packages" in one file.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/packages"
+	"github.com/pith/pith/internal/feature/piext/packages"
 )
 
 const (

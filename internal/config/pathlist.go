@@ -8,8 +8,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/jsonfile"
 )
 
 // pathList is the "skills" or "prompts" setting of one layer.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/cloud"
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/models/cloud"
 	"github.com/pith/pith/llm"
 )
 

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"testing"
 
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/llm"
 )
 

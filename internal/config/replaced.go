@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/jsonio"
 )
 
 // BackUpMCPServer copies the entry of a name that is about to be replaced, since it can hold

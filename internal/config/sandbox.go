@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/sandbox"
 )
 

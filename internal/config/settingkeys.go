@@ -4,8 +4,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/claude"
-	"github.com/pith/pith/internal/config/jsonfile"
 	"github.com/pith/pith/llm"
 )
 

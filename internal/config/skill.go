@@ -9,9 +9,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pith/pith/internal/base/frontmatter"
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/frontmatter"
-	"github.com/pith/pith/internal/config/textfile"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/words"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/jsonfile"
 )
 
 const (

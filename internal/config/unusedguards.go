@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pith/pith/internal/config/frontmatter"
-	"github.com/pith/pith/internal/spelling"
+	"github.com/pith/pith/internal/base/frontmatter"
+	"github.com/pith/pith/internal/base/spelling"
 )
 
 // noteUnusedGuards names the keys of a skill or a template in Pi's form that would deny tools in one of Claude Code's.

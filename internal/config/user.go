@@ -15,8 +15,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/jsonfile"
 )
 
 // Env looks up an environment variable, like [os.Getenv].

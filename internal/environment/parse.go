@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/yamlfile"
-	"github.com/pith/pith/internal/egress"
+	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/base/yamlfile"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
-	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/internal/sandbox/egress"
 )
 
 // Adapted names the agents that pith has an adapter for, the default first.

@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/base/tether"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/plain"
-	"github.com/pith/pith/internal/tether"
 )
 
 // installer is the npm package of the skills directory's own program.

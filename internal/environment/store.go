@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/spelling"
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/textfile"
-	"github.com/pith/pith/internal/spelling"
 )
 
 const fileName = "env.yaml"

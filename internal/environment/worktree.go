@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/worktree"
+	"github.com/pith/pith/internal/sandbox/worktree"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -2,7 +2,7 @@ name: pith
 description: Work on pith itself
 workdir: .
 prompt: >-
-  You work on pith, a coding agent in Go. Test a change from outside, through cmd/pith, and run
+  You work on pith, a coding agent in Go. Test a change from outside, through e2e, and run
   go vet and the tests of the packages that you touch before you call it done.
 rules:
   - path: AGENTS.md

@@ -11,9 +11,9 @@ import (
 
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/ext/skill"
-	"github.com/pith/pith/internal/ext/subagent"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/feature/skill"
+	"github.com/pith/pith/internal/feature/subagent"
 )
 
 // readAgents gives a name to the first that wants it: the project's before the user's.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/frontmatter"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/spelling"
+	"github.com/pith/pith/internal/base/frontmatter"
+	"github.com/pith/pith/internal/base/spelling"
+	"github.com/pith/pith/internal/feature/permission"
 )
 
 // guardKeys are the keys of front matter that restrict, each with other words for it as [spelling.Fold] gives them.

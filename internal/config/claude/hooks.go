@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/ext/hooks"
-	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/feature/hooks"
+	"github.com/pith/pith/internal/feature/permission"
 )
 
 // readHooks reads the value of "hooks". Owner names the skill or the agent that has them, if any.

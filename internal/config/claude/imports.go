@@ -10,12 +10,12 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/textfile"
-	"github.com/pith/pith/internal/ext/guidance"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/output"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/feature/guidance"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/ext/guidance"
-	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/internal/feature/guidance"
+	"github.com/pith/pith/internal/feature/permission"
 )
 
 // Source is a file of instructions, which need not exist.

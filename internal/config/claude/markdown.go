@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/frontmatter"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/frontmatter"
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/config/textfile"
-	"github.com/pith/pith/internal/ext/hooks"
-	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/internal/feature/hooks"
+	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/llm"
 )
 

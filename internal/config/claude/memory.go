@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/textfile"
-	"github.com/pith/pith/internal/ext/guidance"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/feature/guidance"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 const (

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/ext/dialect"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/spelling"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/spelling"
+	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/feature/permission"
 )
 
 // The keys of permissions.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/spelling"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/spelling"
+	"github.com/pith/pith/internal/feature/permission"
 )
 
 // Permissions are pooled from the "permissions" of all settings, pith's too.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/jsonfile"
 )
 
 // plugin is one that is installed, and that the user's own settings turn on.

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/config/textfile"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/textfile"
 )
 
 // maxState bounds ~/.claude.json, which grows with each project.

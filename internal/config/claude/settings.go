@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/spelling"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/ext/hooks"
-	"github.com/pith/pith/internal/ext/statusline"
-	"github.com/pith/pith/internal/spelling"
+	"github.com/pith/pith/internal/feature/hooks"
+	"github.com/pith/pith/internal/feature/statusline"
 )
 
 // settings are those that only the reader needs.

@@ -12,14 +12,14 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/ext/hooks"
-	"github.com/pith/pith/internal/ext/skill"
-	"github.com/pith/pith/internal/ext/statusline"
-	"github.com/pith/pith/internal/ext/subagent"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/feature/hooks"
+	"github.com/pith/pith/internal/feature/skill"
+	"github.com/pith/pith/internal/feature/statusline"
+	"github.com/pith/pith/internal/feature/subagent"
 )
 
 const dirName = ".claude"

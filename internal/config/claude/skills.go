@@ -11,10 +11,10 @@ import (
 
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/ext/permission"
-	"github.com/pith/pith/internal/ext/skill"
-	"github.com/pith/pith/internal/ext/subagent"
-	"github.com/pith/pith/internal/shell"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/feature/permission/shell"
+	"github.com/pith/pith/internal/feature/skill"
+	"github.com/pith/pith/internal/feature/subagent"
 )
 
 var anyDepth = disk.Layout{Recursive: true, TopFiles: true, NestedFiles: true}

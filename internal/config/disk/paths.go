@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/base/textfile"
 )
 
 // ExpandHome replaces a leading "~".

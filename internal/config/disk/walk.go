@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/textfile"
-	"github.com/pith/pith/internal/ignore"
+	"github.com/pith/pith/internal/base/textfile"
+	"github.com/pith/pith/internal/sandbox/ignore"
 )
 
 // SkillFile stands for its folder.

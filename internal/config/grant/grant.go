@@ -14,9 +14,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/plain"
 )
 
 // maxScript is how much of a script is hashed, beside its size.

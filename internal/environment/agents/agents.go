@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/environment"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/words"
 )
 
 // Job is a launch as an adapter needs it.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/wildcard"
 	"github.com/pith/pith/internal/environment"
-	"github.com/pith/pith/internal/wildcard"
 )
 
 // claudeRules puts the permissions into the form of Claude Code, which pith shares. There a rule that

@@ -11,9 +11,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/pith/pith/internal/base/frontmatter"
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/frontmatter"
-	"github.com/pith/pith/internal/config/textfile"
 	"github.com/pith/pith/internal/environment"
 )
 

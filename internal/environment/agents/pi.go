@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/cloud"
-	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/environment"
+	"github.com/pith/pith/internal/models/cloud"
 )
 
 // piSyntax escapes what Pi and pith would take for a variable or a command.

@@ -17,9 +17,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/environment"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/plain"
 )
 
 //go:embed dockerfiles

@@ -14,9 +14,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/egress"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/environment/agents"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/sandbox/egress"
 )
 
 // InsideCommand is the argument with which pith is a container's first process.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/textfile"
 	"github.com/pith/pith/internal/environment"
 )
 

@@ -16,14 +16,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/cloud"
-	"github.com/pith/pith/internal/config/textfile"
-	"github.com/pith/pith/internal/egress"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/textfile"
+	"github.com/pith/pith/internal/base/wildcard"
 	"github.com/pith/pith/internal/environment/agents"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/models/cloud"
 	"github.com/pith/pith/internal/provider/server"
-	"github.com/pith/pith/internal/wildcard"
+	"github.com/pith/pith/internal/sandbox/egress"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 // configured returns the text of the files in which agents name their model servers and keys.

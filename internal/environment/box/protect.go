@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/environment"
-	"github.com/pith/pith/internal/guard"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/sandbox/guard"
 )
 
 // watchInterval is the least time between two searches for new protected files.

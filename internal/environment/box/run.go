@@ -16,9 +16,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/agents"
-	"github.com/pith/pith/internal/jsonio"
 )
 
 // These are in the container.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/textfile"
+	"github.com/pith/pith/internal/base/yamlfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/textfile"
-	"github.com/pith/pith/internal/config/yamlfile"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/mcp/hub"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 )
 
 // A list gives an error that names its file, or only skills whose names can be those of folders.

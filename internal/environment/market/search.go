@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/environment"
-	"github.com/pith/pith/internal/jsonio"
 )
 
 const (

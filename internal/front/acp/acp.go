@@ -17,9 +17,9 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/ext/node"
-	"github.com/pith/pith/internal/ext/permission"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/llm"
 )
 
@@ -50,7 +50,7 @@ type session struct {
 func (a *agent) start(ctx context.Context, opts app.Options) (_ *session, err error) {
 	s := &session{conn: a.conn(), jobs: make(chan func()), closed: make(chan struct{})}
 	s.life, s.end = context.WithCancel(a.life)
-	opts.OnEvent, opts.Ask, opts.UI = s.observe, s.Ask, node.UI{Mode: "rpc", Source: "rpc", Draft: s.Draft}
+	opts.OnEvent, opts.Ask, opts.UI = s.observe, s.Ask, piext.UI{Mode: "rpc", Source: "rpc", Draft: s.Draft}
 	if s.app, err = app.New(s.life, opts); err == nil {
 		if err = s.app.Start(ctx); err != nil {
 			err = errors.Join(err, s.app.Close())

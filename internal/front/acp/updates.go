@@ -10,12 +10,12 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/pith/pith/internal/bash"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/ext/dialect"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/llm"
 )
 

@@ -8,8 +8,8 @@ import (
 	"io"
 	"sync"
 
-	"github.com/pith/pith/internal/eventjson"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/core/eventjson"
 	"github.com/pith/pith/llm"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
 )
 

@@ -9,9 +9,9 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/llm"
 )

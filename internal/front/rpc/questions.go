@@ -10,8 +10,8 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/ext/node"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/feature/piext"
 )
 
 // reply is the client's answer to a dialog.
@@ -65,8 +65,8 @@ func (s *Server) await(ctx context.Context, dialog object) ([]byte, error) {
 }
 
 // UI passes what extensions show and ask on to the client.
-func (s *Server) UI() node.UI {
-	return node.UI{Mode: "rpc", Source: "rpc", Record: s.out.Write, Draft: client{out: s.out}.Draft, Request: func(ctx context.Context, fields map[string]any, awaits bool) json.RawMessage {
+func (s *Server) UI() piext.UI {
+	return piext.UI{Mode: "rpc", Source: "rpc", Record: s.out.Write, Draft: client{out: s.out}.Draft, Request: func(ctx context.Context, fields map[string]any, awaits bool) json.RawMessage {
 		if !awaits {
 			s.request(rand.Text(), fields)
 		} else if line, err := s.await(ctx, fields); err == nil {

@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/ext/node"
+	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/internal/front/jsonl"
-	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/llm"
 )
 
@@ -230,7 +230,7 @@ func (s *Server) handle(ctx context.Context, r *request) {
 			s.app.Extensions().Settle(ctx) // some come with session_start
 		}
 		data, err := s.answer(ctx, r)
-		if errors.Is(err, node.ErrCancelled) {
+		if errors.Is(err, piext.ErrCancelled) {
 			data, err = object{"cancelled": true}, nil
 		}
 		s.out.Write(r.respond(data, err))

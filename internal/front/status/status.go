@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/llm"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/front/terminal/theme"
-	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
 )
 

@@ -4,17 +4,17 @@ import (
 	"context"
 
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/ext/node"
+	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/internal/front/terminal/input"
 	"github.com/pith/pith/internal/front/terminal/keys"
 	"github.com/pith/pith/internal/front/terminal/transcript"
 )
 
-func (u *ui) forExtensions() node.UI {
+func (u *ui) forExtensions() piext.UI {
 	sequence := func(start, end string) func(string) {
 		return func(text string) { u.post(func() { u.check(u.tty.write(start + transcript.OneLine(text) + end)) }) }
 	}
-	return node.UI{Mode: "rpc", Source: "interactive", Title: sequence("\x1b]2;", "\a"), Alert: sequence("\x1b]9;pith: ", "\a"), Draft: func(text string) {
+	return piext.UI{Mode: "rpc", Source: "interactive", Title: sequence("\x1b]2;", "\a"), Alert: sequence("\x1b]9;pith: ", "\a"), Draft: func(text string) {
 		u.post(func() {
 			u.editor.SetText(text)
 			u.completion.close()

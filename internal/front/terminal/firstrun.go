@@ -6,8 +6,8 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/plain"
 )
 
 // guideWith has the terminal attend to a user who needs a model.

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/base/textfile"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/internal/front/terminal/transcript"
-	"github.com/pith/pith/internal/history"
-	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
 )
 

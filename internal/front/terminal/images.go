@@ -13,7 +13,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pith/pith/internal/picture"
+	"github.com/pith/pith/internal/tool/picture"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 )

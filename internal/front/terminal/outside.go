@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/clipboard"
-	"github.com/pith/pith/internal/config/textfile"
+	"github.com/pith/pith/internal/base/clipboard"
+	"github.com/pith/pith/internal/base/texteditor"
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/front/terminal/input"
-	"github.com/pith/pith/internal/texteditor"
 	"github.com/pith/pith/llm"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/plain"
 	. "github.com/pith/pith/internal/testkit"
 )
 

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/editor"
 	"github.com/pith/pith/internal/front/terminal/input"
 	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/internal/front/terminal/transcript"
-	"github.com/pith/pith/internal/plain"
 )
 
 // pager shows the whole conversation, nothing folded, on the alternate screen.

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/front/terminal/cells"
-	"github.com/pith/pith/internal/plain"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
 )

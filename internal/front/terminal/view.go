@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/editor"
 	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/internal/front/terminal/transcript"
-	"github.com/pith/pith/internal/plain"
 )
 
 // view lays out the live region: what is still coming in, what pith is doing,

@@ -9,13 +9,13 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/ext/node"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/internal/front/print"
 	"github.com/pith/pith/internal/front/terminal/complete"
-	"github.com/pith/pith/internal/history"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
 
@@ -50,7 +50,7 @@ type snapshot struct {
 	sandbox    string
 	revision   int
 	project    *config.Project
-	extensions *node.Set
+	extensions *piext.Set
 	commands   []complete.Command
 	completer  *complete.Completer
 	// resumeBy is what --session takes to find the session.

@@ -16,7 +16,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/pith/pith/internal/bounded"
+	"github.com/pith/pith/internal/base/bounded"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 )
 
 const (

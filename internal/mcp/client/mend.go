@@ -9,8 +9,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/pith/pith/internal/bounded"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/bounded"
+	"github.com/pith/pith/internal/base/jsonio"
 )
 
 // mender rewrites a server's answers before the SDK decodes them. The SDK fails a

@@ -7,7 +7,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/pith/pith/internal/bounded"
+	"github.com/pith/pith/internal/base/bounded"
 )
 
 func FuzzAnyEntryLeavesItsAnswerReadable(f *testing.F) {

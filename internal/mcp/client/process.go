@@ -19,11 +19,11 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/pith/pith/internal/bounded"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/output"
-	"github.com/pith/pith/internal/tether"
-	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/internal/base/bounded"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/tether"
+	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -13,9 +13,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/arguments"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/tool/arguments"
 )
 
 const (

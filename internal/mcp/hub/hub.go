@@ -14,8 +14,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/wildcard"
 	"github.com/pith/pith/internal/mcp/client"
-	"github.com/pith/pith/internal/wildcard"
 )
 
 // Exposure is how a tool reaches the model.

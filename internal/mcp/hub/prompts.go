@@ -11,7 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/tool"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/pith/pith/internal/output"
-	"github.com/pith/pith/internal/picture"
+	"github.com/pith/pith/internal/tool/output"
+	"github.com/pith/pith/internal/tool/picture"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )

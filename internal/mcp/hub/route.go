@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/arguments"
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/spelling"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/spelling"
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/jsonio"
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/tool"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/llm"
 )
 

@@ -3,7 +3,7 @@ package chat
 import (
 	"encoding/json"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 )

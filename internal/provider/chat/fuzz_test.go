@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	. "github.com/pith/pith/internal/testkit"
 )
 

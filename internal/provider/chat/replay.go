@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"

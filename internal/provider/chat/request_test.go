@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/wire"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"

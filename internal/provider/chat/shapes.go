@@ -10,7 +10,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/llm"

@@ -3,7 +3,7 @@ package server
 import (
 	"strings"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/llm"
 )
 

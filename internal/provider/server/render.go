@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/llm"
 )
 

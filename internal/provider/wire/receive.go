@@ -15,8 +15,8 @@ import (
 
 	"github.com/tmaxmax/go-sse"
 
-	"github.com/pith/pith/internal/bounded"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/bounded"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/callid"
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/provider/callid"
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/llm"
 )

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/jsonio"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"
 )

@@ -1,6 +1,6 @@
 package wire
 
-import "github.com/pith/pith/internal/jsonio"
+import "github.com/pith/pith/internal/base/jsonio"
 
 // Turns is a body that ends in a list of turns, each with a list of parts. The
 // last turn stays open, for a neighbour of its kind to join it.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/internal/base/words"
 )
 
 const (

@@ -17,8 +17,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/pith/pith/internal/sandboxtest"
 	. "github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/internal/testkit/sandboxtest"
 	"github.com/pith/pith/sandbox"
 )
 

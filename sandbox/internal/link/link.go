@@ -22,7 +22,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pith/pith/internal/bounded"
+	"github.com/pith/pith/internal/base/bounded"
 )
 
 var (

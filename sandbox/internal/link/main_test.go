@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/pith/pith/internal/sandboxtest"
 	. "github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/internal/testkit/sandboxtest"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/words"
+	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/sandbox/internal/launch"
 )
 

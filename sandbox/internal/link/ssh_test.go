@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/sandboxtest"
 	. "github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/internal/testkit/sandboxtest"
 	"github.com/pith/pith/sandbox"
 )
 

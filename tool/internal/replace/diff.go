@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/output"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/ignore"
+	"github.com/pith/pith/internal/sandbox/ignore"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -6,8 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/front/terminal/input"
-	"github.com/pith/pith/internal/plain"
 )
 
 // A search goes back through the history, showing each match as the draft.

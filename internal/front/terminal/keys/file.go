@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/jsonfile"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/plain"
 )
 
 // read adds the bindings of one file to chosen.

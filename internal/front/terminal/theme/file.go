@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pith/pith/internal/config/jsonfile"
+	"github.com/pith/pith/internal/base/jsonfile"
 )
 
 // A file is a theme file whose colours have not been looked at yet.

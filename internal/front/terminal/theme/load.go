@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/base/plain"
 )
 
 // The built-in themes.

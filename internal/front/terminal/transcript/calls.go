@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/bash"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/highlight"
 	"github.com/pith/pith/internal/front/terminal/theme"
-	"github.com/pith/pith/internal/jsonio"
 	"github.com/pith/pith/internal/mcp/hub"
-	"github.com/pith/pith/internal/plain"
+	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/llm"
 )
 

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/markdown"
 	"github.com/pith/pith/internal/front/terminal/theme"
-	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/front/terminal/markdown"
 	"github.com/pith/pith/internal/front/terminal/theme"
-	"github.com/pith/pith/internal/plain"
 	"github.com/pith/pith/llm"
 )
 

@@ -1,0 +1,278 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/provider/callid"
+	"github.com/pith/pith/llm"
+)
+
+// A rough measure, used until the server has counted.
+const (
+	bytesPerToken = 4
+	bytesPerImage = 1200 * bytesPerToken
+)
+
+// transcript is the context in the shape that [llm.Request] promises. It only
+// ever grows, which is what keeps one request a prefix of the next.
+type transcript struct {
+	messages []*llm.Message
+	// calls are those of the last reply, until results has one for each.
+	calls   []llm.Block
+	caller  *llm.Message
+	results []*llm.Message
+	// sentIDs are the ids under which calls are sent, and ids are all that were sent.
+	sentIDs []string
+	ids     callid.Set
+	// brokenOff is what was seen of a reply that an error cut short. It waits for the
+	// next message: if that is a reply too, it is a retry, and takes this one's place.
+	brokenOff *llm.Message
+
+	// prefix goes before what the user wrote.
+	prefix string
+	// size is in bytes. Measured is the server's last count in tokens, of what
+	// then had measuredSize.
+	size, measured, measuredSize int
+}
+
+func (t *transcript) add(m *llm.Message, current bool) {
+	switch m.Role {
+	case llm.RoleToolResult:
+		t.addResult(m)
+	case llm.RoleAssistant:
+		t.addReply(m, current)
+	case llm.RoleCompactionSummary:
+		for _, half := range SummaryPair(m.Summary) {
+			t.push(half)
+		}
+	default:
+		content := asUser(m)
+		if !slices.ContainsFunc(content, carriesSomething) {
+			return
+		}
+		if m.Role == llm.RoleUser && t.prefix != "" {
+			content = prefixed(t.prefix, content)
+		}
+		t.closeReply()
+		t.push(&llm.Message{Role: llm.RoleUser, Content: content, CustomType: m.CustomType, Timestamp: m.Timestamp})
+	}
+}
+
+func prefixed(prefix string, content llm.Content) llm.Content {
+	if content[0].Type != llm.BlockText {
+		return append(llm.Content{llm.Text(prefix)}, content...)
+	}
+	return append(llm.Content{llm.Text(prefix + content[0].Text)}, content[1:]...)
+}
+
+const summaryRequest = "[Summarize our conversation so far. Your summary will stand in its place.]"
+
+// StartsWithSummary reports whether the messages of a prompt start with a [SummaryPair].
+func StartsWithSummary(messages []*llm.Message) bool {
+	return len(messages) > 0 && messages[0].Content.Text() == summaryRequest
+}
+
+// SummaryPair returns the exchange that stands for what was compacted.
+func SummaryPair(summary string) []*llm.Message {
+	return []*llm.Message{
+		UserText(summaryRequest),
+		{Role: llm.RoleAssistant, Content: llm.Content{llm.Text(cmp.Or(summary, "(nothing)"))}},
+	}
+}
+
+// UserText returns a user message that is only sent, not stored.
+func UserText(text string) *llm.Message {
+	return &llm.Message{Role: llm.RoleUser, Content: llm.Content{llm.Text(text)}}
+}
+
+// Bridged returns messages with one from the user at the end, if the model is
+// to speak next and would otherwise follow itself or nobody. Templates want
+// the turns to alternate.
+func Bridged(messages []*llm.Message) []*llm.Message {
+	if n := len(messages); n == 0 || messages[n-1].Role == llm.RoleAssistant {
+		return append(messages, UserText("Go on."))
+	}
+	return messages
+}
+
+// complete returns the messages with a result for each open call. The real
+// results may yet come, so the transcript stays as it is.
+func (t transcript) complete() []*llm.Message {
+	t.messages = slices.Clip(t.messages)
+	t.closeReply()
+	return slices.Clip(t.messages)
+}
+
+func (t *transcript) addReply(m *llm.Message, current bool) {
+	if m.Failed() {
+		t.addUnfinished(m)
+		return
+	}
+	if !slices.ContainsFunc(m.Content, carriesSomething) {
+		return
+	}
+	t.pushReply(m)
+	if tokens := m.Usage.Prompt() + m.Usage.Output; current && m.Usage.Prompt() > 0 {
+		t.measured, t.measuredSize = tokens, t.size
+	}
+	t.calls, t.caller = m.Content.ToolCalls(), m
+	t.results = make([]*llm.Message, len(t.calls))
+}
+
+func (t *transcript) addUnfinished(m *llm.Message) {
+	seen := seenPart(m)
+	switch {
+	case seen == nil:
+	case m.StopReason == llm.StopAborted:
+		t.pushReply(seen)
+	default:
+		t.brokenOff = seen
+	}
+}
+
+// pushReply adds a reply, with a new id for each call whose own is missing or taken.
+func (t *transcript) pushReply(m *llm.Message) {
+	t.closeCalls()
+	t.brokenOff = nil
+	sent := m
+	for i, b := range m.Content {
+		if b.Type != llm.BlockToolCall {
+			continue
+		}
+		id := t.ids.Claim(b.ID)
+		t.sentIDs = append(t.sentIDs, id)
+		if id == b.ID {
+			continue
+		}
+		if sent == m {
+			sent = new(*m)
+			sent.Content = slices.Clone(m.Content)
+		}
+		sent.Content[i].ID = id
+	}
+	t.messages = Bridged(t.messages)
+	t.push(sent)
+}
+
+// closeReply adds all that the last reply still lacks, so that the user can speak next.
+func (t *transcript) closeReply() {
+	t.closeCalls()
+	if t.brokenOff != nil {
+		t.pushReply(t.brokenOff)
+	}
+}
+
+// addResult pairs a result with its call, and drops one that has none.
+func (t *transcript) addResult(m *llm.Message) {
+	for i, call := range t.calls {
+		if call.ID == m.ToolCallID && t.results[i] == nil {
+			t.results[i] = m
+			break
+		}
+	}
+	if !slices.Contains(t.results, nil) {
+		t.closeCalls()
+	}
+}
+
+// closeCalls adds the results in call order, making up those that are missing.
+func (t *transcript) closeCalls() {
+	for i, result := range t.results {
+		if result == nil {
+			result = errorResult(t.calls[i], "No result: the call was interrupted, or its output was removed.")
+		}
+		if result.ToolCallID != t.sentIDs[i] {
+			result = new(*result)
+			result.ToolCallID = t.sentIDs[i]
+		}
+		t.push(result)
+	}
+	t.calls = nil
+	t.results = nil
+	t.sentIDs = nil
+}
+
+func (t *transcript) push(m *llm.Message) {
+	t.messages, t.size = append(t.messages, m), t.size+sizeOf(m)
+}
+
+// sizeOf returns about how many bytes a message takes up in a prompt.
+func sizeOf(m *llm.Message) int {
+	size := len(m.Summary) + len(m.Command) + len(m.Output)
+	for _, b := range m.Content {
+		if size += len(b.Text) + len(b.Name) + len(b.Arguments); b.Type == llm.BlockImage {
+			size += bytesPerImage
+		}
+	}
+	return size
+}
+
+func carriesSomething(b llm.Block) bool {
+	return b.Type == llm.BlockToolCall || b.Type == llm.BlockImage || b.Type == llm.BlockText && b.Text != ""
+}
+
+func errorResult(call llm.Block, text string) *llm.Message {
+	return &llm.Message{
+		Role: llm.RoleToolResult, ToolCallID: call.ID, ToolName: call.Name,
+		Content: llm.Content{llm.Text(text)}, IsError: true,
+	}
+}
+
+// asUser words a message as the user's. It returns nil for one that the model
+// does not get. Changing these words costs every stored session its cache.
+func asUser(m *llm.Message) llm.Content {
+	var text string
+	switch m.Role {
+	case llm.RoleUser, llm.RoleCustom:
+		return m.Content
+	case llm.RoleBranchSummary:
+		text = "This summary stands for another path that we tried and left:\n\n<summary>\n" + m.Summary + "\n</summary>"
+	case llm.RoleBash:
+		if m.ExcludeFromContext {
+			return nil
+		}
+		text = describeCommand(m)
+	default:
+		return nil
+	}
+	return llm.Content{llm.Text(text)}
+}
+
+func describeCommand(m *llm.Message) string {
+	text := "I ran `" + m.Command + "`"
+	if m.Output == "" {
+		text += ", which printed nothing."
+	} else {
+		text += ":\n```\n" + strings.TrimSuffix(m.Output, "\n") + "\n```"
+	}
+	if m.Cancelled {
+		text += "\nI cancelled it."
+	} else if m.ExitCode != nil && *m.ExitCode != 0 {
+		text += fmt.Sprintf("\nIt exited with code %d.", *m.ExitCode)
+	}
+	if m.Truncated {
+		text += "\nThat is only the end of its output."
+	}
+	if m.FullOutputPath != "" {
+		text += " More is in " + m.FullOutputPath
+	}
+	return text
+}
+
+// Transcribe returns any messages in the shape that [llm.Request] promises. Prefix goes before the user's.
+func Transcribe(messages []*llm.Message, prefix string) []*llm.Message {
+	t := transcript{prefix: prefix}
+	for _, m := range messages {
+		if m != nil && m.Role != llm.RoleSystem {
+			t.add(m, false)
+		}
+	}
+	return Bridged(t.complete())
+}
+
+// StandIn takes the place of the next prompt, so that a template renders the
+// earlier turns as it will for the real one.
+const StandIn = "."

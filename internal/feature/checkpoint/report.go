@@ -1,0 +1,141 @@
+package checkpoint
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/pith/pith/internal/base/plain"
+)
+
+// Report names what a plan has changed and what it has left. A folder is named only if nothing in it is.
+type Report struct {
+	// Moved has entries such as "dataset/ to data/".
+	Restored, Removed, Moved []string
+	Left                     map[Reason][]string
+}
+
+// Changed counts what is restored, removed or moved.
+func (r Report) Changed() int { return len(r.Restored) + len(r.Removed) + len(r.Moved) }
+
+// Report says what [Keeper.Apply] did. Before that, it has only the files that are sure to be left.
+func (p *Plan) Report() Report {
+	r := Report{Left: map[Reason][]string{}}
+	for _, it := range p.listed() {
+		switch {
+		case it.left != 0:
+			r.Left[it.left] = append(r.Left[it.left], it.name())
+		case !it.done:
+		case it.source != nil:
+			r.Moved = append(r.Moved, it.source.name()+" to "+it.name())
+		case it.to.exists():
+			r.Restored = append(r.Restored, it.name())
+		default:
+			r.Removed = append(r.Removed, it.name())
+		}
+	}
+	return r
+}
+
+// listed returns the items that the user is told of. It omits the place that a move
+// leaves empty, and the folders that come and go with the files in them.
+func (p *Plan) listed() []*item {
+	holdsMore := map[string]bool{}
+	for _, it := range p.items {
+		for parent := range parents(it.path) {
+			holdsMore[parent] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.items), func(it *item) bool {
+		if it.movesAway && !it.to.exists() {
+			return true
+		}
+		onlyFolder := it.now.Kind == kindFolder && !it.to.exists() || it.to.Kind == kindFolder && !it.now.exists()
+		return onlyFolder && holdsMore[it.path]
+	})
+}
+
+// name is the path for a reader. It is quoted if it could be mistaken for several, or holds what cannot be shown.
+func (it *item) name() string {
+	name := it.path
+	if (it.now.isFolder() || it.to.isFolder()) && !it.now.hasContent() && !it.to.hasContent() {
+		name += "/"
+	}
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return r == ',' || r == '"' || !strconv.IsPrint(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// Files counts the files that the plan changes if all are allowed.
+func (p *Plan) Files() (n int) {
+	for _, it := range p.listed() {
+		if it.left == 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// Diff shows the changes, the first of them in full up to about that many lines.
+// If names are given, which are from [Plan.Doubted], it shows only those.
+func (p *Plan) Diff(lines int, names ...string) string {
+	const mostNamed = 50
+	wanted := map[string]bool{}
+	for _, name := range names {
+		wanted[name] = true
+	}
+	items := slices.DeleteFunc(p.listed(), func(it *item) bool { return it.left != 0 || len(names) > 0 && !wanted[it.name()] })
+	var b strings.Builder
+	for _, it := range items[:min(len(items), mostNamed)] {
+		diff := ""
+		if lines > 0 && it.source == nil && !it.movesAway {
+			diff = p.unified(it)
+		}
+		if size := strings.Count(diff, "\n"); size == 0 || size > lines {
+			diff = it.action() + "\n"
+		}
+		lines -= strings.Count(diff, "\n")
+		b.WriteString(diff)
+	}
+	if len(items) > mostNamed {
+		b.WriteString("… and " + plain.Count(len(items)-mostNamed, "more file") + "\n")
+	}
+	return b.String()
+}
+
+// Actions says in a line for each file what the plan does to it. Names are as for [Plan.Diff].
+func (p *Plan) Actions(names ...string) string { return p.Diff(0, names...) }
+
+func (it *item) action() string {
+	switch {
+	case it.source != nil:
+		return "move " + it.source.name() + " to " + it.name()
+	case it.to.exists():
+		return "restore " + it.name()
+	}
+	return "remove " + it.name()
+}
+
+// unified returns "" for what is no text of a moderate size.
+func (p *Plan) unified(it *item) string {
+	var now, then []byte
+	if root, err := os.OpenRoot(p.store.Root); err == nil {
+		defer root.Close()
+		if data, ok := readContent(root, it.path, it.now.Mode); ok && it.now.hasContent() {
+			now = data
+		}
+	}
+	if it.to.hasContent() {
+		then, _ = p.store.get(it.to.Hash) // Apply says what is wrong
+	}
+	if len(now)+len(then) >= 512<<10 || bytes.IndexByte(now, 0) >= 0 || bytes.IndexByte(then, 0) >= 0 {
+		return ""
+	}
+	return udiff.Unified(it.name()+" (now)", it.name()+" (then)", string(now), string(then))
+}

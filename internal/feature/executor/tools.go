@@ -1,0 +1,180 @@
+package executor
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/hub"
+	"github.com/pith/pith/tool"
+)
+
+// The schemas are literals, so that the prompt depends on no server. A test compares them with a real one's.
+const (
+	executeSchema = `{"type":"object","properties":{"code":{"type":"string","minLength":1}},"required":["code"]}`
+	skillsSchema  = `{"type":"object","properties":{"name":{"type":"string"}}}`
+	resumeSchema  = `{"type":"object","properties":{"executionId":{"type":"string"},"action":{"type":"string","enum":["accept","decline","cancel"]},` +
+		`"content":{"type":"string"}},"required":["executionId","action"]}`
+)
+
+// ToolNames returns the names of the extension's tools.
+func ToolNames() (names []string) {
+	for _, t := range new(gateway).tools() {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
+// tools must run one by one, and so are neither ReadOnly nor in a Group. That way no execution takes an id while the user is asked about it.
+func (g *gateway) tools() []tool.Tool {
+	return []tool.Tool{
+		{
+			Name: "executor_execute", Parameters: []byte(executeSchema), Run: g.execute,
+			Description: "Run TypeScript in Executor, where it can call the user's connected services, and get what it returns. " +
+				`Before the first use, read the guide: executor_skills with the name "execute".`,
+		},
+		{
+			Name: "executor_skills", Parameters: []byte(skillsSchema), Run: g.skills,
+			Description: "Read Executor's own documentation, and no other skill. Without a name, list its pages.",
+		},
+		{
+			Name: "executor_resume", Parameters: []byte(resumeSchema), Run: g.resume, Repair: contentAsText,
+			Description: "Go on with an execution that Executor has paused. Accepting is put to the user. " +
+				"If the pause asks for values, content is a string of JSON with them.",
+		},
+	}
+}
+
+// contentAsText mends an object in place of its JSON, which Executor refuses.
+func contentAsText(arguments json.RawMessage) json.RawMessage {
+	var object jsonio.Object
+	if jsonio.Unmarshal(arguments, &object) != nil || !bytes.HasPrefix(object.Get("content"), []byte("{")) {
+		return arguments
+	}
+	object.Set("content", jsonio.MustMarshal(string(object.Get("content"))))
+	return jsonio.MustMarshal(object)
+}
+
+func (g *gateway) execute(ctx context.Context, call tool.Call) (tool.Result, error) {
+	return g.forward(ctx, "execute", call)
+}
+
+// skills answers for a server that is too old to have them: its guide is the description of execute.
+func (g *gateway) skills(ctx context.Context, call tool.Call) (tool.Result, error) {
+	if g.fault != nil {
+		return tool.Result{}, g.fault
+	}
+	offer, err := g.client.Relist(ctx)
+	if err != nil {
+		return tool.Result{}, g.explain(err)
+	}
+	find := func(name string) int {
+		return slices.IndexFunc(offer.Tools, func(t *sdk.Tool) bool { return t.Name == name })
+	}
+	if at := find("execute"); at >= 0 && find("skills") < 0 {
+		return tool.Text(offer.Tools[at].Description), nil
+	}
+	return g.forward(ctx, "skills", call)
+}
+
+func (g *gateway) resume(ctx context.Context, call tool.Call) (tool.Result, error) {
+	var args struct {
+		ID      string `json:"executionId"`
+		Action  string `json:"action"`
+		Content string `json:"content"`
+	}
+	if err := errors.Join(g.fault, jsonio.Unmarshal(call.Arguments, &args)); err != nil {
+		return tool.Result{}, err
+	}
+	ctx, err := g.client.Pin(ctx) // after a restart, the id may stand for another execution
+	if err != nil {
+		return tool.Result{}, g.explain(err)
+	}
+	if args.Action == "accept" {
+		if err := g.permit(ctx, args.ID, args.Content); err != nil {
+			return tool.Result{}, err
+		}
+	}
+	g.paused.Delete(args.ID)
+	return g.forward(ctx, "resume", call)
+}
+
+// permit keeps the model from approving its own call.
+func (g *gateway) permit(ctx context.Context, id, content string) error {
+	const accept = "Accept"
+	body := "pith has not seen execution " + id + " pause, and cannot show what it would do."
+	if message, ok := g.paused.Load(id); ok {
+		body = message.(string)
+	}
+	if content != "" && content != "{}" {
+		body += "\n\nThe model answers: " + content
+	}
+	q := pith.Question{Title: "Let Executor go on?", Body: body}
+	q.Offer(pith.ChoiceAllow, accept)
+	q.Offer(pith.ChoiceRefuse, "Refuse")
+	answer, err := g.session.Ask(ctx, q)
+	switch {
+	case answer == accept, errors.Is(err, pith.ErrUnattended) && g.AcceptUnattended:
+		return nil
+	case errors.Is(err, pith.ErrUnattended):
+		return errors.New("only the user can accept, and nobody can be asked; their setting executor.acceptUnattended would allow it. The execution is still paused")
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return errors.New("the user did not accept. The execution is still paused: decline it")
+}
+
+func (g *gateway) forward(ctx context.Context, name string, call tool.Call) (tool.Result, error) {
+	if g.fault != nil {
+		return tool.Result{}, g.fault
+	}
+	answer, err := g.client.Call(ctx, name, call.Arguments, hub.Reporter(call))
+	if err != nil {
+		return tool.Result{}, g.explain(err)
+	}
+	var state struct {
+		Status      string          `json:"status"`
+		ID          string          `json:"executionId"`
+		Result      json.RawMessage `json:"result"`
+		Interaction struct {
+			Message string `json:"message"`
+		} `json:"interaction"`
+	}
+	if jsonio.Unmarshal(client.StructuredContent(answer), &state) == nil && state.Status == "waiting_for_interaction" {
+		g.paused.Store(state.ID, state.Interaction.Message)
+	}
+	texts, images := hub.Split(ctx, call, answer.Content)
+	// Executor's text is its own rendering of the state, but it shortens a long result.
+	switch {
+	case state.Status == "" || len(texts) == 0:
+		if structured := hub.Structured(answer, texts); structured != "" {
+			texts = append(texts, structured)
+		}
+	case !shows(texts, state.Result):
+		texts = append(texts, string(state.Result))
+	}
+	result := hub.Result(ctx, call, texts, images)
+	result.IsError = answer.IsError
+	return result, nil
+}
+
+// shows reports whether texts hold an execution's result, which its logs may follow.
+func shows(texts []string, result json.RawMessage) bool {
+	plain := string(result)
+	if bytes.HasPrefix(result, []byte(`"`)) {
+		_ = jsonio.Unmarshal(result, &plain) // it is part of valid JSON
+	}
+	if plain == "null" || strings.Contains(strings.Join(texts, "\n"), plain) {
+		return true
+	}
+	beforeLogs, _, _ := strings.Cut(texts[0], "\n\nLogs:")
+	return hub.Says(texts, result) || hub.Says([]string{beforeLogs}, result)
+}

@@ -1,0 +1,89 @@
+package html
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/llm"
+)
+
+// maxIndent is the deepest level of side branch that the style sheet sets apart.
+const maxIndent = 4
+
+// outline writes the tree: a column on a wide screen, and a popover on a narrow one.
+func (p *page) outline(t *tree) {
+	branches := 0
+	for _, r := range t.runs {
+		if r.next == nil {
+			branches++
+		}
+	}
+	p.put(`<button popovertarget=":tree">Outline</button><nav id=":tree" popover aria-label="Outline"><h2>Outline`)
+	if branches > 1 {
+		p.put(` <span>%s branches</span></h2><noscript>Other branches need JavaScript.</noscript>`, number(branches))
+	} else {
+		p.put(`</h2>`)
+	}
+	for _, r := range t.runs {
+		p.put(`<div class="rows%s%s%s" data-depth="%s">`,
+			when(r.active, " shown"), when(r.aside(), " aside"), when(len(r.nodes) >= longRun, " long"), min(r.depth, maxIndent))
+		// A branch needs a row to be chosen by, even if nothing in it stands out.
+		needsRow := r.parent != nil && (r.aside() || len(r.parent.children) > 1) && !slices.ContainsFunc(r.nodes, landmark)
+		for i, n := range r.nodes {
+			if landmark(n) || needsRow && i == 0 {
+				p.row(n)
+			}
+		}
+		p.put("</div>\n")
+	}
+	p.put("</nav>\n")
+}
+
+func (p *page) row(n *node) {
+	class, text := p.caption(n)
+	p.put(`<a class="%s" href="#%s">`, class, n.anchor)
+	if n.label != "" {
+		p.put(`<mark>%s</mark> `, n.label)
+	}
+	p.put(`%s</a>`, text)
+}
+
+// landmark reports whether an entry has a row in the outline. The steps
+// between a prompt and its answer have none.
+func landmark(n *node) bool {
+	switch {
+	case n.label != "":
+		return true
+	case n.role() == llm.RoleAssistant:
+		return n.Message.Failed() || len(n.Message.Content.ToolCalls()) == 0
+	default:
+		return n.role() == llm.RoleUser || n.role() == llm.RoleBash ||
+			n.Kind == history.KindCompaction || n.Kind == history.KindBranchSummary
+	}
+}
+
+// caption names an entry in a few words.
+func (p *page) caption(n *node) (class markup, text string) {
+	m := n.Message
+	switch n.role() {
+	case llm.RoleUser:
+		return "user", cmp.Or(excerpt(m.Content.Text()), "Image")
+	case llm.RoleAssistant:
+		if m.Failed() {
+			return "failed", excerpt(ending(m))
+		}
+		return "reply", cmp.Or(excerpt(p.gist(m.Content.Text())), "Reply")
+	case llm.RoleBash:
+		return "user", "! " + excerpt(m.Command)
+	case llm.RoleToolResult:
+		return "event", "Result of " + excerpt(m.ToolName)
+	case llm.RoleSystem:
+		return "event", "System prompt"
+	}
+	kind := []rune(cmp.Or(string(n.role()), string(n.Kind), "unreadable entry"))
+	kind[0] = unicode.ToUpper(kind[0])
+	return "event", excerpt(strings.ReplaceAll(string(kind), "_", " "))
+}

@@ -1,0 +1,138 @@
+package permission
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/sandbox"
+)
+
+// guarded is the sandbox of one call. It holds the rules for the files that a search
+// comes upon, and for a link that was made after the call was judged.
+type guarded struct {
+	sandbox.Sandbox
+	// runsCommands says that the call's scripts are the model's, and not a tool's own.
+	runsCommands bool
+	// runner, if set, takes the commands.
+	runner sandbox.Sandbox
+	// hidesAsked keeps the files that a rule asks about out of a call, unless such a rule was why the user was asked.
+	hidesAsked bool
+	// target, if set, is the only file that may be written.
+	target string
+
+	mu    sync.Mutex
+	judge *judge
+}
+
+func (p *Policy) guard(ctx context.Context, j *judge, runsCommands bool) *guarded {
+	g := &guarded{Sandbox: j.box, judge: j, runsCommands: runsCommands}
+	if j.mode == Plan && runsCommands {
+		g.runner, _ = p.ReadOnly(ctx) // without one, the commands themselves are judged
+	}
+	return g
+}
+
+func (g *guarded) check(ctx context.Context, tool string, locate func() act) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	j := g.judge
+	barsAll := slices.ContainsFunc(j.rules.Deny, Rule.barsAllReading) || g.hidesAsked && slices.ContainsFunc(j.rules.Ask, Rule.barsAllReading)
+	if barsAll && tool == dialect.Read {
+		return fmt.Errorf("%w: a rule keeps files from being read", fs.ErrPermission)
+	}
+	if !slices.ContainsFunc(slices.Concat(j.rules.Deny, j.rules.Ask), Rule.isAboutFiles) && tool == dialect.Read {
+		return nil
+	}
+	j.ctx = ctx
+	a := locate()
+	v := j.barred(a, Deny)
+	if g.hidesAsked {
+		v.merge(j.barred(a, Ask))
+	}
+	if tool == dialect.Edit && g.target != "" && a.file.real != g.target {
+		v.merge(Verdict{Kind: Deny, Reason: "the path leads elsewhere than when the call was allowed"})
+	}
+	if v.Kind > Allow {
+		return fmt.Errorf("%w: %s", fs.ErrPermission, v.Reason)
+	}
+	return nil
+}
+
+func (g *guarded) checkName(ctx context.Context, tool, name string) error {
+	return g.check(ctx, tool, func() act { return g.judge.fileAct(dialect.Use{Name: tool}, name) })
+}
+
+func (g *guarded) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	if err := g.checkName(ctx, dialect.Read, name); err != nil {
+		return nil, err
+	}
+	return g.Sandbox.Open(ctx, name)
+}
+
+func (g *guarded) WriteFile(ctx context.Context, name string, data []byte) error {
+	if err := g.checkName(ctx, dialect.Edit, name); err != nil {
+		return err
+	}
+	return g.Sandbox.WriteFile(ctx, name, data)
+}
+
+func (g *guarded) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
+	entries, err := g.Sandbox.ReadDir(ctx, name)
+	dir := sync.OnceValue(func() *file { return g.judge.fileAct(dialect.Use{}, name).file })
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return g.check(ctx, dialect.Read, func() act {
+			return act{use: dialect.Use{Name: dialect.Read}, file: &file{path.Join(dir().named, e.Name()), path.Join(dir().real, e.Name())}}
+		}) != nil
+	}), err
+}
+
+func (g *guarded) Run(ctx context.Context, command sandbox.Command) (int, error) {
+	script, note, err := g.prepare(ctx, command.Script)
+	if err != nil {
+		return 0, err
+	}
+	command.Script = script
+	code, err := g.run(ctx, command)
+	if note != "" && command.Stderr != nil {
+		_, _ = io.WriteString(command.Stderr, note) // A writer that fails does not fail a command.
+	}
+	return code, err
+}
+
+// prepare makes the searches of the model's script leave out what is barred.
+func (g *guarded) prepare(ctx context.Context, script string) (changed, note string, err error) {
+	if !g.runsCommands {
+		return script, "", nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.judge.ctx = ctx
+	if g.hidesAsked {
+		return g.judge.withoutBarred(script, Deny, Ask)
+	}
+	return g.judge.withoutBarred(script, Deny)
+}
+
+func (g *guarded) run(ctx context.Context, command sandbox.Command) (int, error) {
+	if g.runner == nil {
+		return g.Sandbox.Run(ctx, command)
+	}
+	if g.Dir() != g.runner.Dir() {
+		command.Script = "cd -- " + words.Quote(g.Dir()) + " || exit; " + command.Script
+	}
+	return g.runner.Run(ctx, command)
+}
+
+func (g *guarded) CreateTemp(ctx context.Context, pattern string) (io.WriteCloser, string, error) {
+	w, name, err := g.Sandbox.CreateTemp(ctx, pattern)
+	g.judge.policy.temps.Store(filepath.ToSlash(name), true)
+	return w, name, err
+}

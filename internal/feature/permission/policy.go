@@ -1,0 +1,200 @@
+// Package permission decides which calls run, which are put to the user and which
+// are refused, by rules and modes in the form of Claude Code's.
+package permission
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pith/pith/internal/base/spelling"
+	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/sandbox"
+)
+
+// Mode decides the calls of which no rule speaks.
+type Mode string
+
+// The modes. Open, where all of them run, is in force unless another is chosen.
+const (
+	Open        Mode = "bypassPermissions"
+	AcceptEdits Mode = "acceptEdits"
+	Default     Mode = "default"
+	DontAsk     Mode = "dontAsk"
+	Plan        Mode = "plan"
+)
+
+// Modes returns them all, the loosest first.
+func Modes() []Mode { return []Mode{Open, AcceptEdits, Default, DontAsk, Plan} }
+
+// ParseMode reads a mode's name. Only the strictest mode may be misspelt.
+func ParseMode(name string) (Mode, error) {
+	if name == "manual" {
+		return Default, nil
+	}
+	if spelling.IsSlip(name, string(Plan)) {
+		return Plan, nil
+	}
+	if !slices.Contains(Modes(), Mode(name)) {
+		return "", fmt.Errorf("there is no mode %q; the modes are default, acceptEdits, plan, dontAsk and bypassPermissions", name)
+	}
+	return Mode(name), nil
+}
+
+func stricter(a, b Mode) Mode {
+	return Modes()[max(slices.Index(Modes(), a), slices.Index(Modes(), b), 0)]
+}
+
+// Config is what the settings say.
+type Config struct {
+	Rules
+	// Dir is the working directory in the sandbox, and Root the project around it.
+	// HostRoot is the project where its rules were read.
+	Dir, Root, HostRoot string
+	// Dirs count as part of the project. Own ones are free of any protection too, and Readable ones only for reading.
+	Dirs, Own, Readable []string
+	MCP                 dialect.MCPTool
+	// Tools are those of extensions, and Servers the names of the MCP servers, as for [Rules.WithTools].
+	Tools, Servers []string
+	// Grants reports whether using a skill lifts any restriction or runs anything.
+	Grants func(skill string) bool
+	// Remember stores allow rules that the user has chosen in a dialog.
+	Remember func(rules ...string) error
+	// ReadOnly returns where commands can change nothing, for plan mode, or says why there is no such place.
+	ReadOnly func(context.Context) (sandbox.Sandbox, error)
+}
+
+// Limit is a list of tools in an agent's or a command's file.
+type Limit struct {
+	// Allowed is nil for all tools. Owner names the file's subject, as in "/commit".
+	Allowed, Disallowed []Rule
+	Owner               string
+}
+
+// Policy holds the rules and the mode of one agent. Its methods may be called concurrently.
+type Policy struct {
+	*shared
+	parent *Policy
+	// These are a subagent's. Mode is never Plan: readOnly stands for that.
+	agent    Limit
+	mode     Mode
+	readOnly bool
+	worktree string
+	// commands are the lists of the commands and skills that were used since the last prompt.
+	commands []Limit
+}
+
+// shared is what an agent has in common with its subagents.
+type shared struct {
+	Config
+	// asking is held during a dialog, whose answer may settle the next one.
+	asking chan struct{}
+	// temps holds the paths at which tools have saved output.
+	temps  sync.Map
+	denied deniedSecrets
+
+	mu       sync.Mutex
+	base     Mode
+	planning bool
+}
+
+// New returns the policy of a session.
+func New(config Config) *Policy {
+	config.Dir, config.Root = filepath.ToSlash(config.Dir), filepath.ToSlash(config.Root)
+	return &Policy{shared: &shared{Config: config, base: Open, asking: make(chan struct{}, 1)}}
+}
+
+// Child returns the policy of a subagent, which allows nothing that p does not. Mode
+// and worktree may be "". The files of a worktree are judged as the project's.
+func (p *Policy) Child(limit Limit, mode Mode, worktree string) *Policy {
+	child := &Policy{shared: p.shared, parent: p, agent: p.asMeant(limit), mode: p.mode, readOnly: p.readOnly || mode == Plan, worktree: cmp.Or(worktree, p.worktree)}
+	if mode != Plan {
+		child.mode = stricter(p.mode, mode)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	child.commands = slices.Clone(p.commands) // it may outlast the prompt
+	return child
+}
+
+// Mode returns the mode in force.
+func (p *Policy) Mode() Mode {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.planning || p.readOnly {
+		return Plan
+	}
+	return stricter(p.base, p.mode)
+}
+
+// ReadsOnly reports whether the agent is in plan mode for good.
+func (p *Policy) ReadsOnly() bool { return p.readOnly }
+
+// Base returns the mode that is in force outside plan mode.
+func (p *Policy) Base() Mode {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.base
+}
+
+// SetMode changes the mode of the session. Plan keeps the one before as [Policy.Base].
+func (p *Policy) SetMode(mode Mode) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.planning = mode == Plan; !p.planning {
+		p.base = mode
+	}
+}
+
+// InForce returns the rules, with those that were remembered since the start.
+func (p *Policy) InForce() Rules {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.Rules
+}
+
+// Restrict puts the lists of a command in force, until [Policy.Release].
+func (p *Policy) Restrict(limit Limit) {
+	if limit.Allowed == nil && limit.Disallowed == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.commands = append(slices.Clip(p.commands), p.asMeant(limit))
+}
+
+// Release ends what [Policy.Restrict] began.
+func (p *Policy) Release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.commands = nil
+}
+
+// Hides reports whether no call to a tool could run, so that it need not be offered.
+func (p *Policy) Hides(name string) bool {
+	bars := func(r Rule) bool { return !r.Scoped() && r.Except == nil && r.Names(name) }
+	for ; p != nil; p = p.parent {
+		unlisted := p.agent.Allowed != nil && !slices.ContainsFunc(p.agent.Allowed, func(r Rule) bool { return r.Names(name) || servesMCP(name) && r.isForMCP() })
+		if unlisted || slices.ContainsFunc(p.Deny, bars) || slices.ContainsFunc(p.agent.Disallowed, bars) {
+			return true
+		}
+	}
+	return false
+}
+
+func servesMCP(name string) bool { return name == "tool_search" || name == "tool_call" }
+
+func (r Rule) isForMCP() bool { return strings.HasPrefix(r.tool, "mcp__") }
+
+func (p *Policy) placeIn(ctx context.Context, box sandbox.Sandbox) *place {
+	return &place{ctx: ctx, box: box, dir: p.Dir, root: p.Root, hostRoot: filepath.ToSlash(p.HostRoot), worktree: p.worktree, resolved: map[string]string{}}
+}
+
+func (s *shared) saved(path string) bool {
+	_, ok := s.temps.Load(path)
+	return ok
+}

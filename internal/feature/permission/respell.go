@@ -1,0 +1,321 @@
+package permission
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pith/pith/internal/feature/dialect"
+)
+
+// Origin says where a rule was written.
+type Origin struct {
+	// Source is the file. Root is where a path with one slash starts, and Home is the user's folder.
+	Source, Root, Home string
+	// Own says that the file is the user's own, so that Root is no project.
+	Own bool
+}
+
+// Interpret reads a rule as a person wrote it. One that denies or asks also holds as it was clearly meant, even
+// if it is misspelt. One that allows holds only as it is written. The notice, if any, gives the right spelling.
+func Interpret(text string, kind Kind, from Origin) (rules []Rule, notice string) {
+	text = strings.TrimSpace(text)
+	meant := respeller{from, kind}.all(text)
+	misspelt := len(meant) > 0 && !slices.Equal(meant, []string{text})
+	written, err := ParseRule(text, kind)
+	if err == nil {
+		written.reported = misspelt
+		rules = append(rules, written)
+		err = written.checkEffect()
+	}
+	subject := fmt.Sprintf("the %s rule %.100q", kind, text)
+	spelling := strings.Join(meant, " and ")
+	switch {
+	case misspelt && kind != Allow:
+		notice = fmt.Sprintf("%s is taken as %s; write it that way", subject, spelling)
+		rules = append(rules, parseAll(meant, kind)...)
+	case misspelt && err != nil:
+		notice = fmt.Sprintf("%s has no effect; did you mean %s?", subject, spelling)
+	case misspelt:
+		notice = fmt.Sprintf("%s allows only what it spells; did you mean %s?", subject, spelling)
+	case err != nil:
+		notice = fmt.Sprintf("%s has no effect: %v", subject, err)
+	}
+	for i := range rules {
+		rules[i].Source = from.Source
+		rules[i].Root = from.Root
+		rules[i].alsoInProject = from.Own && !hasStartOf(from.Root, rules[i].specifier)
+	}
+	return rules, notice
+}
+
+// Spelling returns the right spelling of a rule that is misspelt, and otherwise "".
+func Spelling(text string, from Origin) string {
+	text = strings.TrimSpace(text)
+	if meant := strings.Join(respeller{from, Allow}.all(text), " or "); meant != text {
+		return meant
+	}
+	return ""
+}
+
+func parseAll(texts []string, kind Kind) (rules []Rule) {
+	for _, text := range texts {
+		if rule, err := ParseRule(text, kind); err == nil {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+// checkEffect says why a rule that is well formed can match no call.
+func (r Rule) checkEffect() error {
+	_, _, ofParameter := r.parameter()
+	_, known := r.Tool()
+	switch {
+	case r.isAboutFiles() && strings.HasPrefix(r.specifier, "!"):
+		return fmt.Errorf(`a pattern cannot be negated; list %s(%s) under "except"`, r.tool, r.specifier[1:])
+	case !r.Scoped(), ofParameter, !known, r.isAboutFiles():
+	case !slices.Contains([]string{dialect.Bash, dialect.WebFetch, dialect.Agent, dialect.Skill}, r.tool):
+		return fmt.Errorf("write %s for all of its calls, or %[1]s(parameter:value) to deny some or ask about them", r.tool)
+	}
+	return nil
+}
+
+// respeller finds the rules that a text stands for.
+type respeller struct {
+	Origin
+	kind Kind
+}
+
+// all returns the text itself if it is spelt well, and nothing if its meaning cannot be told.
+func (s respeller) all(text string) (meant []string) {
+	for _, part := range splitRules(unquote(text)) {
+		for _, spelling := range s.one(part) {
+			rule, err := ParseRule(spelling, s.kind)
+			if err == nil && rule.checkEffect() == nil && !slices.Contains(meant, spelling) {
+				meant = append(meant, spelling)
+			}
+		}
+	}
+	return meant
+}
+
+// splitRules parts "Read(a), Edit(b)" and "Write, Edit". It leaves a text whole unless each part starts with a tool.
+func splitRules(text string) []string {
+	var parts []string
+	depth := 0
+	start := 0
+	for i, r := range text + "," {
+		switch {
+		case r == '(':
+			depth++
+		case r == ')':
+			depth--
+		case depth == 0 && (strings.ContainsRune(",;|", r) || r == ' ' && strings.HasSuffix(text[:i], ")")):
+			if part := unquote(text[start:i]); part != "" {
+				parts = append(parts, part)
+			}
+			start = i + 1
+		}
+	}
+	startsWithNoTool := func(part string) bool {
+		name, _, _ := strings.Cut(part, "(")
+		return toolMeant(strings.TrimSpace(name)) == ""
+	}
+	if depth != 0 || len(parts) == 0 || slices.ContainsFunc(parts, startsWithNoTool) {
+		return []string{text}
+	}
+	return parts
+}
+
+// unquote removes spaces, and one pair of quotes around all of a text.
+func unquote(text string) string {
+	text = strings.TrimSpace(text)
+	for _, quote := range []string{`"`, `'`, "`"} {
+		if strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) && strings.Count(text, quote) == 2 {
+			return text[1 : len(text)-1]
+		}
+	}
+	return text
+}
+
+func (s respeller) one(text string) []string {
+	if spelling, ok := respellMCP(text); ok {
+		return []string{spelling}
+	}
+	end := strings.IndexAny(text+" ", "([{:= ")
+	name := text[:end]
+	rest := strings.TrimSpace(text[end:])
+	tool := toolMeant(name)
+	bracketed := strings.HasPrefix(rest, "(")
+	_, _, exact := dialect.Lookup(name)
+	isNoProgram := slices.Contains([]string{"bash", "read", "edit", "write"}, name) && !strings.HasPrefix(rest, "-")
+	switch {
+	case rest == "" && tool != "" && !exact && isCapitalized(name):
+		return []string{tool}
+	case rest == "" && (strings.HasPrefix(name, "mcp__") || !strings.ContainsAny(name, `./~\`)):
+		return []string{text} // It may be an extension's tool, which Rules.WithTools can tell.
+	case tool == "" && bracketed:
+		return []string{text}
+	case tool != "" && (bracketed || isCapitalized(name) || isNoProgram):
+		return s.scoped(text, tool, rest)
+	case strings.HasPrefix(text, "http://"), strings.HasPrefix(text, "https://"):
+		return s.scoped("", dialect.WebFetch, text)
+	case rest == "" || strings.ContainsAny(rest[:1], "[{") && !strings.Contains(text, " "):
+		return s.scoped("", dialect.Read, "("+text+")")
+	case strings.HasSuffix(text, "*"):
+		return []string{"Bash(" + text + ")"}
+	}
+	return []string{"Bash(" + text + " *)"}
+}
+
+func isCapitalized(name string) bool { return name != "" && unicode.IsUpper(rune(name[0])) }
+
+// scoped respells a rule of which the tool is known. Rest is what follows the tool's name.
+func (s respeller) scoped(text, tool, rest string) []string {
+	specifier := strings.TrimSpace(strings.TrimLeft(rest, ":="))
+	for _, pair := range []string{"()", "[]", "{}"} {
+		if inner, ok := strings.CutPrefix(specifier, pair[:1]); ok {
+			specifier = strings.TrimSpace(strings.TrimSuffix(inner, pair[1:]))
+			break
+		}
+	}
+	if specifier == "" {
+		return []string{tool}
+	}
+	specifiers := []string{unquote(specifier)}
+	switch {
+	case tool == dialect.Bash:
+		specifiers = []string{s.command(specifier)}
+	case tool == dialect.WebFetch:
+		specifiers = []string{respellHost(specifiers[0])}
+	case readsFiles(tool) || writesFiles(tool):
+		specifiers = s.paths(specifier)
+	}
+	written, err := ParseRule(text, Deny)
+	if err == nil && written.tool == tool && slices.Equal(specifiers, []string{cmp.Or(written.specifier, "*")}) {
+		return []string{text}
+	}
+	var rules []string
+	for _, specifier := range specifiers {
+		rules = append(rules, tool+"("+specifier+")")
+	}
+	return rules
+}
+
+// withoutLabel turns `path: "x"` into x, for any of the labels.
+func withoutLabel(specifier string, labels ...string) string {
+	specifier = unquote(specifier)
+	end := strings.IndexAny(specifier, ":=")
+	if end > 0 && slices.Contains(labels, specifier[:end]) && specifier[end:] != ":*" {
+		return unquote(specifier[end+1:])
+	}
+	return specifier
+}
+
+// fromRegexp turns the simplest regular expressions into patterns. It leaves any other text as it is.
+func fromRegexp(text string) string {
+	if !strings.HasPrefix(text, "^") && !strings.HasPrefix(text, `.*\`) && (!strings.HasSuffix(text, "$") || !strings.Contains(text, `\.`)) {
+		return text
+	}
+	text = strings.TrimSuffix(strings.TrimPrefix(text, "^"), "$")
+	return strings.NewReplacer(`\.`, ".", ".*", "*", ".+", "*", `\s+`, " ", `\s`, " ", `\b`, "").Replace(text)
+}
+
+// needArguments are commands that do nothing as they stand, so that a rule against one means it with any arguments.
+var needArguments = []string{
+	"rm", "rm -r", "rm -f", "rm -rf", "rm -fr", "mv", "dd", "chmod", "chown", "kill", "pkill", "killall", "sudo", "curl", "wget", "ssh", "scp", "rsync",
+	"nc", "git", "gh", "docker", "kubectl", "terraform", "npm", "npx", "pip",
+}
+
+func (s respeller) command(specifier string) string {
+	specifier = fromRegexp(withoutLabel(specifier, "command", "cmd"))
+	if stem, ok := strings.CutSuffix(specifier, ": *"); ok && !strings.ContainsAny(stem, `"'`) {
+		return stem + " *"
+	}
+	if s.kind != Allow && slices.Contains(needArguments, specifier) {
+		return specifier + " *"
+	}
+	return specifier
+}
+
+func respellHost(specifier string) string {
+	host := withoutLabel(specifier, "domain", "Domain", "host", "url")
+	if _, rest, ok := strings.Cut(host, "://"); ok {
+		host = rest
+	}
+	host, _, _ = strings.Cut(host, "/")
+	if strings.Count(host, ":") == 1 {
+		host, _, _ = strings.Cut(host, ":")
+	}
+	if host == specifier {
+		return specifier
+	}
+	return "domain:" + host
+}
+
+// paths respells the pattern of a rule about files, which may be a list of patterns.
+func (s respeller) paths(specifier string) (patterns []string) {
+	parts := []string{withoutLabel(specifier, "path", "file_path", "file")}
+	if !strings.ContainsAny(specifier, "{[") {
+		parts = strings.FieldsFunc(parts[0], func(r rune) bool { return r == ',' || r == '|' })
+	}
+	for _, part := range parts {
+		patterns = append(patterns, s.path(unquote(part)))
+	}
+	return patterns
+}
+
+func (s respeller) path(pattern string) string {
+	pattern = fromRegexp(pattern)
+	if strings.Contains(pattern, `\`) && !strings.Contains(pattern, "/") { // A backslash before a letter escapes nothing.
+		pattern = regexp.MustCompile(`\\(\w|\*\*)`).ReplaceAllString(pattern, "/$1")
+	}
+	first, rest, nested := strings.Cut(pattern, "/")
+	switch variable := strings.Trim(first, "${}%"); {
+	case !nested || variable == first:
+	case variable == "HOME", variable == "USERPROFILE":
+		return "~/" + rest
+	case variable == "PWD":
+		return "./" + rest
+	case variable == "CLAUDE_PROJECT_DIR", variable == "workspaceFolder":
+		return "/" + rest
+	}
+	if s.isAbsolute(pattern) {
+		return "/" + pattern
+	}
+	return pattern
+}
+
+// isAbsolute reports whether a pattern with one slash was meant to start at the top of the file system.
+func (s respeller) isAbsolute(pattern string) bool {
+	if !strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "//") {
+		return false
+	}
+	for _, dir := range []string{filepath.ToSlash(s.Root), filepath.ToSlash(s.Home)} {
+		if _, beneath := under(dir, pattern); beneath && strings.Count(dir, "/") > 1 {
+			return true
+		}
+	}
+	if hasStartOf(s.Root, pattern) || !hasStartOf("/", pattern) {
+		return false
+	}
+	// A project may come to have a folder of one of these names too, so the rest of the path must decide.
+	first, rest, _ := strings.Cut(pattern[1:], "/")
+	if slices.Contains(strings.Fields("app bin data dev lib media opt run srv src tmp var work workspace"), first) {
+		return hasStartOf("/"+first, "/"+rest)
+	}
+	return !strings.HasPrefix(first, ".")
+}
+
+// hasStartOf reports whether dir holds the file or folder with which a pattern starts, after its slash.
+func hasStartOf(dir, pattern string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(pattern, "/"), "/")
+	_, err := os.Lstat(filepath.Join(dir, first))
+	return first != "" && err == nil
+}

@@ -1,0 +1,219 @@
+package permission
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/feature/permission/shell"
+)
+
+const (
+	// searchTime bounds one search for barred files, and maxHits what it may find.
+	searchTime = 20 * time.Second
+	maxHits    = 2000
+)
+
+var errTooMany = errors.New("there are too many files to look at")
+
+// sieve finds, among many files, those that rules bar from one tool.
+type sieve struct {
+	*judge
+	tool  string
+	kinds []Kind
+	// anchors are those of the rules, in lower case. Names has a pattern for each that some part of a barred path must match.
+	anchors []anchor
+	names   []string
+}
+
+// newSieve returns nil if no rule of these kinds is about the files of that tool.
+func (j *judge) newSieve(tool string, kinds ...Kind) *sieve {
+	s := &sieve{judge: j, tool: tool, kinds: kinds}
+	for _, kind := range kinds {
+		for _, r := range *j.rules.List(kind) {
+			if !r.isAboutFiles() || !r.Names(tool) && r.tool != dialect.Read {
+				continue
+			}
+			for _, a := range j.anchors(r, kind) {
+				s.add(a.dir, a.pattern)
+				s.add(j.resolve(a.dir), a.pattern)
+			}
+		}
+	}
+	if s.anchors == nil {
+		return nil
+	}
+	return s
+}
+
+func (s *sieve) add(dir, pattern string) {
+	a := anchor{strings.ToLower(dir), strings.ToLower(pattern)}
+	if slices.Contains(s.anchors, a) {
+		return
+	}
+	s.anchors = append(s.anchors, a)
+	if name := a.telltale(); !slices.Contains(s.names, name) {
+		s.names = append(s.names, name)
+	}
+}
+
+// telltale returns a pattern for one name that every path which the anchor covers has in it.
+func (a anchor) telltale() string {
+	if _, braced, _ := strings.Cut(a.pattern, "{"); strings.Contains(braced, "/") {
+		return "*" // The braces may span folders.
+	}
+	for _, name := range slices.Backward(strings.Split(a.pattern, "/")) {
+		if strings.Trim(name, "*") != "" {
+			return name
+		}
+	}
+	if a.dir == "/" || strings.ContainsAny(path.Base(a.dir), `*?[{\`) {
+		return "*"
+	}
+	return path.Base(a.dir)
+}
+
+// suspects is a quick test that each barred path passes.
+func (s *sieve) suspects(name string) bool {
+	for part := range strings.SplitSeq(strings.ToLower(name), "/") {
+		if slices.ContainsFunc(s.names, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, part) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// bars reports whether a rule applies to the file.
+func (s *sieve) bars(f file) bool {
+	a := act{use: dialect.Use{Name: s.tool}, file: &f}
+	return slices.ContainsFunc(s.kinds, func(kind Kind) bool { return s.barred(a, kind).Kind > Allow })
+}
+
+// mayHold reports whether any rule reaches into a folder.
+func (s *sieve) mayHold(f file) bool {
+	return slices.ContainsFunc(s.anchors, func(a anchor) bool {
+		return slices.ContainsFunc([]string{f.named, f.real}, func(dir string) bool {
+			dir = strings.ToLower(dir)
+			_, beneath := under(a.dir, dir)
+			_, around := under(dir, a.dir)
+			return beneath || around
+		})
+	})
+}
+
+// hit is a barred file or folder, and the way by which a command comes to it.
+type hit struct {
+	shell.Entry
+	file file
+}
+
+// walk is one search through folders of the sandbox.
+type walk struct {
+	*sieve
+	trees shell.Trees
+	// enough ends the search once there are that many hits.
+	enough int
+	hits   []hit
+}
+
+// folder is where a walk is. Its files are read at path, and judged as beneath as.
+type folder struct {
+	path    string
+	as      file
+	entry   shell.Entry
+	suspect bool
+	// links has the targets of the links that have led here.
+	links []string
+}
+
+// from adds what is barred in a folder that a command calls root, without going into a barred folder.
+func (w *walk) from(ctx context.Context, root, dir string, as file) error {
+	info, err := w.box.Stat(ctx, dir)
+	if err != nil {
+		return ctx.Err() // The command will find nothing there either.
+	}
+	entry := shell.Entry{Root: root, IsDir: info.IsDir(), IsFile: !info.IsDir()}
+	if w.bars(as) {
+		w.hits = append(w.hits, hit{entry, as})
+		return nil
+	}
+	if !info.IsDir() {
+		return nil
+	}
+	return w.enter(ctx, folder{path: dir, as: as, entry: entry, suspect: w.suspects(as.named) || w.suspects(as.real)})
+}
+
+func (w *walk) enter(ctx context.Context, in folder) error {
+	if !w.trees.OpensLinks && !w.mayHold(in.as) {
+		return nil
+	}
+	entries, _ := w.box.ReadDir(ctx, in.path) // The command cannot read it either.
+	for _, entry := range entries {
+		if ctx.Err() != nil || len(w.hits) > maxHits {
+			return errTooMany
+		}
+		if w.enough > 0 && len(w.hits) >= w.enough {
+			return nil
+		}
+		if err := w.visit(ctx, in, entry); err != nil {
+			return err
+		}
+	}
+	if ctx.Err() != nil {
+		return errTooMany
+	}
+	return nil
+}
+
+func (w *walk) visit(ctx context.Context, in folder, entry fs.DirEntry) error {
+	name := entry.Name()
+	isLink := entry.Type()&fs.ModeSymlink != 0
+	suspect := in.suspect || w.suspects(name)
+	if !suspect && !entry.IsDir() && (!isLink || !w.trees.OpensLinks) {
+		return nil
+	}
+	next := folder{
+		path:    in.path + "/" + name,
+		as:      file{path.Join(in.as.named, name), path.Join(in.as.real, name)},
+		entry:   shell.Entry{Root: in.entry.Root, Path: path.Join(in.entry.Path, name), IsDir: entry.IsDir() || isLink, IsFile: !entry.IsDir()},
+		suspect: suspect,
+		links:   in.links,
+	}
+	if w.skips(next.entry) {
+		return nil
+	}
+	enters := entry.IsDir()
+	if isLink && w.trees.OpensLinks {
+		next.as.real = w.fileAct(dialect.Use{}, next.path).file.real
+		next.suspect = suspect || w.suspects(next.as.real)
+		enters = w.trees.EntersLinks && !slices.Contains(in.links, next.as.real)
+		next.links = append(slices.Clip(in.links), next.as.real)
+	}
+	if next.suspect && w.bars(next.as) {
+		w.hits = append(w.hits, hit{next.entry, next.as})
+		return nil
+	}
+	if !enters {
+		return nil
+	}
+	return w.enter(ctx, next)
+}
+
+// skips reports whether the command leaves an entry out by itself.
+func (w *walk) skips(e shell.Entry) bool {
+	if e.IsFile && w.trees.SkipsOnlyFolders {
+		return false
+	}
+	return slices.ContainsFunc(w.trees.Skips, func(pattern string) bool {
+		pattern = strings.TrimSuffix(pattern, "/")
+		byName, _ := path.Match(pattern, path.Base(e.Path))
+		return byName || !w.trees.SkipsOnlyFolders && pattern == e.String()
+	})
+}

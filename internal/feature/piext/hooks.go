@@ -1,0 +1,256 @@
+package piext
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/core/eventjson"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/llm"
+	"github.com/pith/pith/tool"
+)
+
+// runState is what is known of the run in progress.
+type runState struct {
+	// terminating holds the ids of the calls after which the model need not be asked again.
+	terminating sync.Map
+
+	sync.Mutex
+	// prompted says that before_agent_start has fired, and ended that agent_end has, since the last turn began.
+	prompted, ended bool
+	turn            int
+	messages        []*llm.Message
+	// later are the notes for when the model would stop.
+	later    []pith.Note
+	thinking llm.ThinkingLevel
+}
+
+// Extension connects the set to a session. [Set.Equip] must follow.
+func (s *Set) Extension() pith.Extension {
+	return pith.Extension{Name: "node", Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
+		s.run.thinking = session.Thinking()
+		s.session.Store(session)
+		return pith.Hooks{
+			Commands: s.commands, BeforePrompt: s.beforePrompt, AroundRequest: s.aroundRequest, BeforeTool: s.beforeTool, AfterTool: s.afterTool,
+			AfterCalls: s.afterCalls, BeforeStop: s.beforeStop, BeforeCompact: s.beforeCompact, RunShell: s.runShell, OnEvent: s.observe,
+			BeforeTurn: func(ctx context.Context, _ llm.Model) error {
+				s.catchUp(ctx, nil)
+				return nil
+			},
+		}, nil
+	}}
+}
+
+// Guard has the extensions judge a subagent's calls too.
+func (s *Set) Guard() pith.Extension {
+	return pith.Extension{Name: "node", Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
+		return pith.Hooks{BeforeTool: s.beforeTool, AfterTool: s.afterTool}, nil
+	}}
+}
+
+// emit waits for the handlers of an event, if there are any.
+func (s *Set) emit(ctx context.Context, name string, fields object, outcome any) error {
+	if !s.Listens(name) {
+		return nil
+	}
+	return s.call(ctx, s.event(name, fields, outcome))
+}
+
+func (s *Set) beforePrompt(ctx context.Context, prompt *llm.Message) error {
+	s.run.Lock()
+	first := !s.run.prompted
+	s.run.prompted = true
+	s.run.Unlock()
+	if !first || !s.Listens("before_agent_start") {
+		return nil
+	}
+	s.catchUp(ctx, nil)
+	force := func(text string) error { return s.Equip(func(stock *Stock) { stock.SystemPrompt = text }) }
+	if err := force(""); err != nil {
+		return err
+	}
+	fields := object{"messageType": "user", "prompt": prompt.Content.Text(), "systemPrompt": s.session.Load().Request().System}
+	if images := slices.DeleteFunc(slices.Clone(prompt.Content), func(b llm.Block) bool { return b.Type != llm.BlockImage }); len(images) > 0 {
+		fields["images"] = images
+	}
+	var forced string
+	if err := s.emit(ctx, "before_agent_start", fields, &forced); err != nil {
+		return err
+	}
+	return force(forced)
+}
+
+func (s *Set) beforeTool(ctx context.Context, call *tool.Call) error {
+	s.catchUp(ctx, nil)
+	var outcome struct {
+		Block     bool            `json:"block"`
+		Reason    string          `json:"reason"`
+		Terminate bool            `json:"terminate"`
+		Input     json.RawMessage `json:"input"`
+	}
+	err := s.emit(ctx, "tool_call", object{"toolName": call.Name, "toolCallId": call.ID, "input": call.Arguments}, &outcome)
+	switch lost := s.lostGuard.Load(); {
+	case lost != nil:
+		return fmt.Errorf("the call is refused until /reload, since %s may judge calls and is not loaded", lost.Path)
+	case err != nil:
+		return fmt.Errorf("the call is refused, since an extension could not judge it: %w", err)
+	case outcome.Block:
+		s.run.terminating.Store(call.ID, outcome.Terminate)
+		return errors.New(cmp.Or(outcome.Reason, "an extension has blocked the call"))
+	case outcome.Input != nil:
+		call.Arguments = outcome.Input
+	}
+	return nil
+}
+
+func (s *Set) afterTool(ctx context.Context, call tool.Call, result *tool.Result) error {
+	fields := object{"toolName": call.Name, "toolCallId": call.ID, "input": call.Arguments, "content": result.Content, "isError": result.IsError}
+	if jsonio.Valid(result.Details) {
+		fields["details"] = result.Details
+	}
+	return s.emit(ctx, "tool_result", fields, result)
+}
+
+func (s *Set) afterCalls(ctx context.Context, results []*llm.Message) error {
+	s.catchUp(ctx, nil)
+	goesOn := false
+	for _, result := range results {
+		terminates, _ := s.run.terminating.LoadAndDelete(result.ToolCallID)
+		goesOn = goesOn || terminates != true
+	}
+	if goesOn {
+		return nil
+	}
+	return pith.ErrDone
+}
+
+// beforeStop fires agent_end here, so that what its handlers queue keeps the run going.
+func (s *Set) beforeStop(ctx context.Context, _ *llm.Message) error {
+	s.endAgent()
+	s.Tell("agent_before_settle", object{})
+	s.catchUp(ctx, nil)
+	s.releaseNotes()
+	return nil
+}
+
+func (s *Set) releaseNotes() {
+	s.run.Lock()
+	later := s.run.later
+	s.run.later = nil
+	s.run.Unlock()
+	for _, note := range later {
+		s.session.Load().Tell(note)
+	}
+}
+
+func (s *Set) endAgent() {
+	s.run.Lock()
+	defer s.run.Unlock()
+	if !s.run.ended {
+		s.Tell("agent_end", object{"messages": s.run.messages})
+	}
+	s.run.ended, s.run.messages = true, nil
+}
+
+func (s *Set) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) error {
+	if !s.Listens("session_before_compact") {
+		return nil
+	}
+	tokens, _ := s.Log.Tokens()
+	preparation := object{"firstKeptEntryId": plan.FirstKeptEntryID, "messagesToSummarize": plan.Messages, "turnPrefixMessages": []any{}, "isSplitTurn": false, "tokensBefore": tokens}
+	if history.StartsWithSummary(plan.Messages) {
+		preparation["previousSummary"], preparation["messagesToSummarize"] = plan.Messages[1].Content.Text(), plan.Messages[2:]
+	}
+	var outcome struct {
+		Cancel     bool           `json:"cancel"`
+		Compaction llm.Compaction `json:"compaction"`
+	}
+	r := s.event("session_before_compact", object{"preparation": preparation, "customInstructions": plan.Focus, "reason": plan.Reason, "willRetry": plan.Reason == "overflow"}, &outcome)
+	r.limit = 0 // it may ask a model of its own
+	err := s.call(ctx, r)
+	if plan.Summary = outcome.Compaction.Summary; outcome.Cancel {
+		return ErrCancelled
+	}
+	return err
+}
+
+func (s *Set) runShell(ctx context.Context, command string, opts pith.ShellOptions) (exitCode *int, err error) {
+	if !s.Listens("user_bash") {
+		return nil, nil
+	}
+	r := s.event("user_bash", object{"command": command, "excludeFromContext": opts.Private, "cwd": s.Dir}, &exitCode)
+	r.limit, r.onUpdate = 0, func(update json.RawMessage) {
+		var data []byte
+		if jsonio.Unmarshal(update, &data) == nil {
+			_, _ = opts.Output.Write(data) // it keeps what it can
+		}
+	}
+	err = s.call(ctx, r)
+	return exitCode, err
+}
+
+// observe never waits for the host, which may itself be waiting for the call that has caused the event.
+func (s *Set) observe(e llm.Event) {
+	switch e.Type {
+	case llm.AgentEnd:
+		s.endAgent()
+	case llm.TurnStart, llm.TurnEnd:
+		s.observeTurn(e)
+	case llm.CompactionEnd:
+		if fields := (object{"reason": e.Text, "willRetry": e.WillRetry, "aborted": e.Aborted}); e.Compaction != nil {
+			s.Tell("session_compact", fields)
+		} else {
+			s.Tell("session_compact_failed", fields)
+		}
+	case llm.ThinkingChanged:
+		s.Tell("thinking_level_select", object{"level": e.Text, "previousLevel": s.run.thinking})
+		s.run.thinking = llm.ThinkingLevel(e.Text)
+	case llm.AgentStart, llm.AgentSettled, llm.MessageEnd:
+		s.track(e)
+		fallthrough
+	case llm.MessageStart, llm.MessageUpdate, llm.ToolStart, llm.ToolUpdate, llm.ToolEnd, llm.NameChanged:
+		told := e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant && !e.Message.Failed() // when it could still be changed
+		if s.Listens(string(e.Type)) && !told {
+			s.post(eventjson.Of(e))
+		}
+	}
+	if e.Type == llm.AgentSettled && !e.Aborted {
+		s.releaseNotes()
+	}
+}
+
+func (s *Set) track(e llm.Event) {
+	s.run.Lock()
+	defer s.run.Unlock()
+	switch {
+	case e.Type == llm.AgentStart:
+		s.run.ended, s.run.turn = false, 0
+	case e.Type == llm.AgentSettled:
+		s.run.prompted = false
+	case s.Listens("agent_end"):
+		s.run.messages = append(s.run.messages, e.Message)
+	}
+}
+
+func (s *Set) observeTurn(e llm.Event) {
+	s.run.Lock()
+	defer s.run.Unlock()
+	if e.Type == llm.TurnEnd {
+		s.Tell("turn_end", object{"turnIndex": s.run.turn, "message": e.Message, "toolResults": e.Messages})
+		s.run.turn++
+		return
+	}
+	if s.run.ended {
+		s.run.ended, s.run.turn = false, 0
+		s.Tell("agent_start", object{})
+	}
+	s.Tell("turn_start", object{"turnIndex": s.run.turn, "timestamp": time.Now().UnixMilli()})
+}

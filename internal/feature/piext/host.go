@@ -1,0 +1,194 @@
+// Package piext runs Pi's extensions in one Node process. Those of a session are one
+// [Set], which is an extension like any other.
+package piext
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/pith/pith/internal/base/tether"
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/feature/piext/packages"
+	"github.com/pith/pith/internal/tool/output"
+)
+
+//go:embed host
+var hostFiles embed.FS
+
+// provided has the versions of the packages that extensions may import without having them.
+func provided() map[string]string {
+	return map[string]string{"@earendil-works/pi-coding-agent": "1.10.0", "typebox": "1.3.27"}
+}
+
+// Host starts Node for the first [Set] that needs it, and again after it has stopped.
+type Host struct {
+	// Dir is pith's own folder.
+	Dir       string
+	Environ   []string
+	Installer packages.Installer
+	Notify    func(string)
+	// Nudge is told that the goroutine which drives the app should call [Host.RunErrands].
+	Nudge func()
+
+	once    sync.Once
+	errands chan func(context.Context)
+	// lacked holds the unsupported calls that the user has been told of.
+	lacked sync.Map
+
+	mu      sync.Mutex
+	process *process
+	sets    map[int]*Set
+	latest  *Set
+	lastID  int
+	// generation changes when files must be read again.
+	generation int
+}
+
+var errClosed = errors.New("pith is ending")
+
+func (h *Host) init() {
+	h.once.Do(func() { h.errands, h.sets = make(chan func(context.Context), 64), map[int]*Set{} })
+}
+
+var errNoNode = errors.New("extensions need Node.js 22.18 or later on PATH, on Linux or macOS")
+
+// Check returns an error unless there is a Node.js that can run extensions.
+func Check(ctx context.Context) error {
+	if runtime.GOOS == "windows" || exec.CommandContext(ctx, "node", "-e", "process.exit(process.features.typescript ? 0 : 1)").Run() != nil {
+		return errNoNode
+	}
+	return nil
+}
+
+// running starts the process if there is none, unless verify refuses.
+func (h *Host) running(verify func() error) (*process, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if p := h.process; p != nil && (p.life.Err() == nil || errors.Is(context.Cause(p.life), errClosed)) {
+		return p, nil
+	}
+	if _, err := exec.LookPath("node"); err != nil || runtime.GOOS == "windows" {
+		return nil, errNoNode
+	}
+	if err := verify(); err != nil {
+		return nil, fmt.Errorf("the project's extensions are not started: %w", err)
+	}
+	folder, err := h.unpack()
+	if err != nil {
+		return nil, err
+	}
+	self, _ := os.Executable() // without it, extensions look on PATH
+	printed := &printer{notify: h.Notify}
+	p, err := startProcess(tether.Command{
+		Argv: append([]string{"node", "--disable-warning=ExperimentalWarning", filepath.Join(folder, "main.js"), "--serve", folder}, h.runtimes()...),
+		Env:  append(h.Environ[:len(h.Environ):len(h.Environ)], "PITH_PROGRAM="+self), Stdout: printed, Stderr: printed,
+	}, h.serve)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(p.life, func() {
+		if cause := context.Cause(p.life); !errors.Is(cause, errClosed) {
+			h.Notify(fmt.Sprintf("The extension host has stopped: %v. It is started again when it is needed.", cause))
+		}
+	})
+	h.process = p
+	return p, nil
+}
+
+// unpack puts the host's files into a folder that is named after them.
+func (h *Host) unpack() (string, error) {
+	files, _ := fs.Sub(hostFiles, "host") // the name is sound
+	names, _ := fs.Glob(files, "*")
+	sum := sha256.New()
+	for _, name := range names {
+		data, _ := fs.ReadFile(files, name)
+		sum.Write(data)
+	}
+	folder := filepath.Join(h.Dir, "node", fmt.Sprintf("%.6x", sum.Sum(nil)))
+	if disk.Exists(folder) {
+		return folder, nil
+	}
+	return folder, packages.Build(folder, func(scratch string) error { return os.CopyFS(scratch, files) })
+}
+
+// runtimes returns the folders in which Pi's packages may be: pith's own, and that of an installed Pi.
+func (h *Host) runtimes() (folders []string) {
+	for _, name := range []string{"@earendil-works/pi-coding-agent", "typebox"} {
+		folders = append(folders, h.Installer.Folder(packages.NPM(name, provided()[name])))
+	}
+	if pi, err := exec.LookPath("pi"); err == nil {
+		folders = append(folders, filepath.Dir(disk.Canonical(pi)))
+	}
+	return folders
+}
+
+func (h *Host) install(ctx context.Context, p struct {
+	Name string `json:"name"`
+},
+) (string, error) {
+	source := packages.NPM(p.Name, provided()[p.Name])
+	_, err := h.Installer.Ensure(ctx, source, false)
+	return h.Installer.Folder(source), err
+}
+
+func (h *Host) serve(ctx context.Context, m message) (any, error) {
+	h.mu.Lock()
+	set, latest := h.sets[m.Of], h.latest
+	h.mu.Unlock()
+	if set == nil && (strings.HasPrefix(m.Method, "ui.") || m.Method == "install") {
+		set = latest
+	}
+	if set == nil {
+		return nil, errors.New("its session has been replaced; use the context that withSession is given")
+	}
+	return set.serve(ctx, m)
+}
+
+// Forget has the next [Set] read its files again.
+func (h *Host) Forget() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.generation++
+	h.lacked.Clear()
+}
+
+// RunErrands does what extensions have asked of the goroutine that drives the app.
+func (h *Host) RunErrands(ctx context.Context) {
+	for h.init(); len(h.errands) > 0; {
+		(<-h.errands)(ctx)
+	}
+}
+
+// Close ends the process, and all that it has started.
+func (h *Host) Close() {
+	h.mu.Lock()
+	p := h.process
+	h.mu.Unlock()
+	if p != nil {
+		p.end(errClosed)
+		<-p.gone
+	}
+}
+
+// printer makes notices of what extensions print, which would otherwise spoil the screen or a protocol.
+type printer struct {
+	notify func(string)
+}
+
+func (p *printer) Write(data []byte) (int, error) {
+	if text := bytes.TrimSpace(data); len(text) > 0 {
+		p.notify(output.Prefix(string(text), 4000))
+	}
+	return len(data), nil
+}

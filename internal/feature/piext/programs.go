@@ -1,0 +1,98 @@
+package piext
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"time"
+
+	"github.com/pith/pith/internal/base/bounded"
+	"github.com/pith/pith/internal/base/tether"
+	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/sandbox"
+)
+
+// maxData bounds a file that is read, and each stream of a program.
+const maxData = 64 << 20
+
+type file struct {
+	Path string `json:"path"`
+	Data []byte `json:"data"`
+}
+
+// programCalls are pi.exec, on this machine, and those of the session's sandbox.
+func (s *Set) programCalls() map[string]Call {
+	return map[string]Call{
+		"exec": Slow(Serve(s.exec)), "run": Slow(Serve(s.runInSandbox)), "readFile": Serve(s.readFile),
+		"writeFile": Serve(func(ctx context.Context, f file) (any, error) { return nil, s.box().WriteFile(ctx, f.Path, f.Data) }),
+	}
+}
+
+func (s *Set) box() sandbox.Sandbox {
+	if session := s.session.Load(); session != nil {
+		return session.Sandbox()
+	}
+	return s.Sandbox
+}
+
+type program struct {
+	Argv    []string `json:"argv"`
+	Dir     string   `json:"cwd"`
+	Timeout float64  `json:"timeout"`
+}
+
+func (s *Set) exec(ctx context.Context, p program) (object, error) {
+	if p.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(p.Timeout, 1e9)*float64(time.Millisecond)))
+		defer cancel()
+	}
+	stdout, stderr := bounded.Head{Max: maxData}, bounded.Head{Max: maxData}
+	code, err := tether.Run(ctx, tether.Command{
+		Argv: p.Argv, Dir: disk.Resolve(cmp.Or(p.Dir, "."), s.Dir, ""), Env: s.host.Environ, Stdout: &stdout, Stderr: &stderr, Linger: s.life.Done(),
+	})
+	if ctx.Err() != nil {
+		code = 143
+	} else if err != nil {
+		code = 1
+		_, _ = io.WriteString(&stderr, err.Error()) // it takes all
+	}
+	return object{"stdout": stdout.String(), "stderr": stderr.String(), "code": code, "killed": ctx.Err() != nil, "truncated": stdout.Cut || stderr.Cut}, nil
+}
+
+type script struct {
+	Command string            `json:"command"`
+	Dir     string            `json:"workingDirectory"`
+	Env     map[string]string `json:"env"`
+}
+
+func (s *Set) runInSandbox(ctx context.Context, p script) (object, error) {
+	stdout, stderr := bounded.Head{Max: maxData}, bounded.Head{Max: maxData}
+	command := sandbox.Command{Script: p.Command, Stdout: &stdout, Stderr: &stderr}
+	if p.Dir != "" {
+		command.Script = "cd -- " + words.Quote(p.Dir) + " || exit\n" + p.Command
+	}
+	for name, value := range p.Env {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	code, err := s.box().Run(ctx, command)
+	return object{"exitCode": code, "stdout": stdout.String(), "stderr": stderr.String()}, err
+}
+
+func (s *Set) readFile(ctx context.Context, f file) (*[]byte, error) {
+	opened, err := s.box().Open(ctx, f.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	data, err := io.ReadAll(io.LimitReader(opened, maxData+1))
+	if len(data) > maxData {
+		return nil, errors.New(f.Path + " is over the limit of 64 MB")
+	}
+	return &data, err
+}

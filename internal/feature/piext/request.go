@@ -1,0 +1,176 @@
+package piext
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/provider/wire"
+	"github.com/pith/pith/llm"
+)
+
+func (s *Set) aroundRequest(ctx context.Context, req *llm.Request, send pith.Send) (*llm.Message, error) {
+	if err := s.changeContext(ctx, req); err != nil {
+		return nil, err
+	}
+	sending := ctx
+	if s.Listens("before_provider_headers", "before_provider_request", "after_provider_response", "provider_stream_event") {
+		sending = wire.WithInterceptor(ctx, func(r *http.Request, next wire.Do) (*http.Response, error) { return s.intercept(req.Model, r, next) })
+	}
+	reply, err := send(sending, req)
+	if err != nil || !s.Listens("message_end") {
+		return reply, err
+	}
+	reply.Role, reply.API, reply.Provider, reply.Model = llm.RoleAssistant, req.Model.API, req.Model.Provider, req.Model.ID
+	var outcome struct {
+		Message *llm.Message `json:"message"`
+	}
+	_ = s.emit(ctx, "message_end", object{"message": reply}, &outcome) // the reply is not lost for that
+	return cmp.Or(outcome.Message, reply), nil
+}
+
+func systemMessage(req *llm.Request) *llm.Message {
+	return &llm.Message{Role: llm.RoleSystem, Content: llm.Content{llm.Text(req.System)}, ToolsAdded: req.Tools}
+}
+
+func isSystem(m *llm.Message) bool { return m == nil || m.Role == llm.RoleSystem }
+
+// changeContext leaves a request as it is, cache and all, unless a handler has changed the messages.
+func (s *Set) changeContext(ctx context.Context, req *llm.Request) error {
+	if !s.Listens("context", "context_with_system") {
+		return nil
+	}
+	messages := slices.DeleteFunc(slices.Clone(s.Log.Messages()), isSystem)
+	if req.Memo == nil { // it is not for the end of the history
+		messages = req.Messages
+	}
+	for _, name := range []string{"context", "context_with_system"} {
+		var outcome struct {
+			Messages []*llm.Message `json:"messages"`
+		}
+		if name == "context_with_system" {
+			messages = slices.Concat([]*llm.Message{systemMessage(req)}, messages)
+		}
+		if err := s.emit(ctx, name, object{"messages": messages}, &outcome); err != nil {
+			return err
+		}
+		if outcome.Messages == nil {
+			continue
+		}
+		messages, req.Messages, req.Memo = outcome.Messages, history.Transcribe(outcome.Messages, s.IncomingPrefix), nil
+		if name == "context_with_system" {
+			req.System, req.Tools = history.SystemOf(messages)
+		}
+	}
+	return nil
+}
+
+func lowerCased(header http.Header) map[string]*string {
+	flat := map[string]*string{}
+	for name, values := range header {
+		flat[strings.ToLower(name)] = new(strings.Join(values, ", "))
+	}
+	return flat
+}
+
+func (s *Set) intercept(model llm.Model, r *http.Request, next wire.Do) (*http.Response, error) {
+	ctx := r.Context()
+	var outcome struct {
+		Headers map[string]*string `json:"headers"`
+	}
+	if err := s.emit(ctx, "before_provider_headers", object{"headers": lowerCased(r.Header)}, &outcome); err != nil {
+		return nil, err
+	}
+	if outcome.Headers != nil {
+		clear(r.Header)
+	}
+	for name, value := range outcome.Headers {
+		if value != nil {
+			r.Header.Set(name, *value)
+		}
+	}
+	if s.Listens("before_provider_request") {
+		payload, err := io.ReadAll(r.Body)
+		if err = cmp.Or(err, s.emit(ctx, "before_provider_request", object{"payload": json.RawMessage(payload)}, (*json.RawMessage)(&payload))); err != nil {
+			return nil, err
+		}
+		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(payload)), nil }
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(payload)), int64(len(payload))
+	}
+	resp, err := next(r)
+	if err != nil {
+		return nil, err
+	}
+	if s.Tell("after_provider_response", object{"status": resp.StatusCode, "headers": lowerCased(resp.Header)}); s.Listens("provider_stream_event") {
+		resp.Body = &tap{ReadCloser: resp.Body, tell: func(data json.RawMessage) {
+			s.Tell("provider_stream_event", object{"provider": model.Provider, "api": model.API, "model": model.ID, "data": data})
+		}}
+	}
+	return resp, nil
+}
+
+// tap tells the data of each event that is read from a stream.
+type tap struct {
+	io.ReadCloser
+	tell func(json.RawMessage)
+	line []byte
+}
+
+func (t *tap) Read(into []byte) (int, error) {
+	n, err := t.ReadCloser.Read(into)
+	for part := range bytes.Lines(into[:n]) {
+		if t.line = append(t.line, part...); part[len(part)-1] == '\n' {
+			if data, ok := bytes.CutPrefix(t.line, []byte("data:")); ok && jsonio.Valid(data) {
+				t.tell(data)
+			}
+			t.line = t.line[:0]
+		}
+	}
+	return n, err
+}
+
+// Streamer is a provider whose requests an extension makes.
+type Streamer struct {
+	// Set returns the extensions in force, and Credentials the key and the headers.
+	Set         func() *Set
+	Credentials func(context.Context) (string, http.Header, error)
+}
+
+// Stream implements [llm.Provider].
+func (p Streamer) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (reply *llm.Message, err error) {
+	if req.Prefill != nil {
+		return nil, llm.ErrNoPrefill
+	}
+	key, header, err := p.Credentials(ctx)
+	if err != nil {
+		return nil, err
+	}
+	options := object{"apiKey": key, "headers": lowerCased(header)}
+	if req.Thinking != llm.ThinkingOff {
+		options["reasoning"] = req.Thinking
+	}
+	params := object{"model": req.Model, "messages": slices.Concat([]*llm.Message{systemMessage(req)}, req.Messages), "options": options}
+	err = p.Set().call(ctx, request{method: "stream", params: params, result: &reply, onUpdate: func(update json.RawMessage) {
+		var d struct {
+			Type  llm.DeltaType `json:"type"`
+			Index int           `json:"index"`
+			Text  string        `json:"text"`
+			Block *llm.Block    `json:"block"`
+		}
+		if jsonio.Unmarshal(update, &d) == nil {
+			emit(llm.Delta{Type: d.Type, Index: d.Index, Text: d.Text, Block: cmp.Or(d.Block, new(llm.Block))})
+		}
+	}})
+	if err == nil && (reply == nil || reply.Failed()) {
+		err = &llm.Error{Kind: llm.Erratic, Message: cmp.Or(cmp.Or(reply, new(llm.Message)).ErrorMessage, "the extension's provider has failed")}
+	}
+	return reply, err
+}

@@ -1,0 +1,207 @@
+// Package skill runs Claude Code's commands and skills, which have one format: for
+// the user as /name, and for the model through a tool.
+package skill
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/spelling"
+	"github.com/pith/pith/internal/feature/hooks"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/tool/output"
+	"github.com/pith/pith/llm"
+	"github.com/pith/pith/tool"
+)
+
+// ToolName is the tool through which the model loads one.
+const ToolName = "skill"
+
+// These bound the list in the tool's description, in bytes: one entry, and all.
+const maxEntry, maxListing = 1536, 8000
+
+// Skill is a command or a skill.
+type Skill struct {
+	Name, Description, Hint string
+	// Path is its file. Body is as it was when that was read, and so approved.
+	Path, Body string
+	// Folder says that it has a folder of its own.
+	Folder bool
+	// Root, if set, is the project that brought it, outside which it can quote no file.
+	Root string
+	// Variables hold its folders, by names such as CLAUDE_SKILL_DIR.
+	Variables map[string]string
+	// Arguments name the words that are typed after it.
+	Arguments []string
+	// ForUser and ForModel say who may use it. With Paths, the model hears of it when it works on such a file.
+	ForUser, ForModel bool
+	Paths             []string
+
+	// These hold until the next prompt, and Hooks from then on.
+	Limit  permission.Limit
+	Model  string
+	Effort llm.ThinkingLevel
+	Hooks  []hooks.Hook
+	// Fork, if set, is the agent that runs it.
+	Fork string
+	// Verify, if set, says whether the scripts of its spans are still those that were approved.
+	Verify func() error
+}
+
+// Grants reports whether using it does more than give the model a text.
+func (s Skill) Grants() bool { return len(s.Limit.Allowed)+len(s.Hooks)+len(s.Spans()) > 0 }
+
+// Options connect skills to the rest of a session.
+type Options struct {
+	Skills []Skill
+	Policy *permission.Policy
+	Hooks  *hooks.Runner
+	// NoShell keeps spans from running, and NoTool the model from being offered skills.
+	NoShell, NoTool bool
+	// OfSubagent says that prompts are not the user's, and so end no command's settings.
+	OfSubagent bool
+	// Model finds a model by name; the provider is nil if there is none.
+	Model func(ctx context.Context, name string) (llm.Model, llm.Provider)
+	// Mask takes secrets out of a text.
+	Mask func(string) string
+	// Fork has a subagent work on a skill's text, and returns its answer.
+	Fork func(ctx context.Context, s Skill, text string, progress func(tool.Result)) (string, error)
+}
+
+// Shelf has the skills of one session.
+type Shelf struct {
+	Options
+	session *pith.Session
+
+	mu sync.Mutex
+	// expanded are the user's commands that have yet to arrive as prompts.
+	expanded []expansion
+}
+
+type expansion struct {
+	Skill
+	args, text string
+}
+
+// Extension offers the tool, and puts a command's settings in force with its prompt.
+func (s *Shelf) Extension() pith.Extension {
+	return pith.Extension{Name: "skills", Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
+		s.session = session
+		var h pith.Hooks
+		if !s.OfSubagent {
+			h.BeforePrompt = s.beforePrompt
+		}
+		if !s.NoTool && slices.ContainsFunc(s.Skills, func(skill Skill) bool { return skill.ForModel }) {
+			h.Tools = []tool.Tool{s.tool()}
+		}
+		return h, nil
+	}}
+}
+
+// Prompt returns the message for a command that the user has typed.
+func (s *Shelf) Prompt(ctx context.Context, skill Skill, args string) (string, error) {
+	contexts, err := s.Hooks.Expanding(ctx, skill.Name, args)
+	if err != nil {
+		return "", err
+	}
+	if s.session.Running() == nil {
+		s.Policy.Release() // the lists of the prompt before
+	}
+	text, err := s.expand(ctx, skill, args)
+	if err != nil {
+		return "", err
+	}
+	text = strings.Join(slices.DeleteFunc(append([]string{text}, contexts...), func(part string) bool { return part == "" }), "\n\n")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.expanded = append(s.expanded, expansion{skill, args, text})
+	return text, nil
+}
+
+func (s *Shelf) beforePrompt(ctx context.Context, prompt *llm.Message) error {
+	s.Policy.Release()
+	s.mu.Lock()
+	at := slices.IndexFunc(s.expanded, func(e expansion) bool { return strings.Contains(prompt.Content.Text(), e.text) })
+	if at < 0 {
+		s.mu.Unlock()
+		return nil
+	}
+	skill := s.expanded[at]
+	s.expanded = slices.Delete(s.expanded, at, at+1)
+	s.mu.Unlock()
+	if skill.Fork != "" {
+		return s.forkFor(ctx, prompt, skill)
+	}
+	s.Policy.Restrict(skill.Limit)
+	s.Hooks.Add(skill.Hooks)
+	if model, provider := s.Model(ctx, skill.Model); provider != nil || skill.Effort != "" {
+		return s.session.SetRunModel(model, provider, skill.Effort)
+	}
+	return nil
+}
+
+// forkFor puts an agent's answer in the place of a command's text. By now, hooks have admitted the prompt and its checkpoint has begun.
+func (s *Shelf) forkFor(ctx context.Context, prompt *llm.Message, e expansion) error {
+	answer, err := s.Fork(ctx, e.Skill, e.text, nil)
+	for i, block := range prompt.Content {
+		told := fmt.Sprintf("I ran /%s %s in a subagent. Tell me what it found. Its answer:\n\n%s", e.Name, e.args, answer)
+		prompt.Content[i].Text = strings.Replace(block.Text, e.text, told, 1)
+	}
+	return err
+}
+
+// listing shortens the descriptions evenly until all fit.
+func (s *Shelf) listing() string {
+	for room := maxEntry; ; room = room * 3 / 4 {
+		var b strings.Builder
+		for _, skill := range s.Skills {
+			if skill.ForModel && skill.Paths == nil {
+				b.WriteString(strings.TrimRight("\n- "+skill.Name+": "+output.Prefix(skill.Description, room), ": "))
+			}
+		}
+		if b.Len() <= maxListing || room == 0 {
+			return b.String()
+		}
+	}
+}
+
+func (s *Shelf) tool() tool.Tool {
+	return tool.Tool{
+		Name: ToolName, Run: s.load,
+		Description: "Load the instructions of a skill, when one fits the task. The skills:" + s.listing(),
+		Parameters:  []byte(`{"type":"object","required":["name"],"properties":{"name":{"type":"string"},"arguments":{"type":"string"}}}`),
+	}
+}
+
+func (s *Shelf) load(ctx context.Context, call tool.Call) (tool.Result, error) {
+	var args struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	}
+	_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
+	var names []string
+	for _, skill := range s.Skills {
+		if !skill.ForModel {
+			continue
+		}
+		if names = append(names, skill.Name); skill.Name != strings.TrimPrefix(args.Name, "/") {
+			continue
+		}
+		text, err := s.expand(ctx, skill, args.Arguments)
+		if err == nil && skill.Fork != "" {
+			text, err = s.Fork(ctx, skill, text, call.Progress)
+		} else if err == nil {
+			s.Policy.Restrict(skill.Limit)
+			s.Hooks.Add(skill.Hooks)
+		}
+		return tool.Text(text), err
+	}
+	return tool.Result{}, errors.New("there is no such skill; the nearest is " + cmp.Or(spelling.Nearest(args.Name, names), "none"))
+}

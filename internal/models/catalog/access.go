@@ -1,0 +1,123 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/models/oauth"
+	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/provider"
+)
+
+const (
+	// renewalMargin keeps a request from starting with a token that is about to expire.
+	renewalMargin = 3 * time.Minute
+	// Google's tokens last for an hour.
+	gcloudToken, gcloudLifetime = "gcloud auth application-default print-access-token", 20 * time.Minute
+)
+
+// access says how a provider's key came about.
+type access struct {
+	// env has the variables that are stored with the key, over the process's.
+	env config.Env
+	// signedIn is for an OAuth token, and ambient for Google's Application Default Credentials.
+	signedIn, ambient bool
+	// onRequest says that the key may be meant for another program, so that the
+	// provider is used only when it is named.
+	onRequest bool
+}
+
+// grant gives s its key: from auth.json, else from what models.json has
+// configured, else from the environment.
+func (c *Catalog) grant(s *source, configured config.Provider) {
+	stored := c.User.Credential(s.ID)
+	key, bearer, how := configured.APIKey, configured.Bearer, access{env: stored.Env}
+	switch {
+	case stored.SignedIn:
+		key = config.SecretFunc(c.User.AuthPath(), func(ctx context.Context) (string, error) { return c.accessToken(ctx, s.ID, renewalMargin) })
+		bearer, how.signedIn = true, true
+	case !key.IsZero():
+	case !stored.Key.IsZero() || s.Cloud == nil:
+		key = stored.Key
+	case how.env(s.Cloud.KeyVar) != "":
+		key, how.onRequest = config.VariableSecret(how.env, s.Cloud.KeyVar), s.Cloud.SharedVar
+	case how.env(s.Cloud.BearerVar) != "":
+		key, bearer, how.onRequest = config.VariableSecret(how.env, s.Cloud.BearerVar), true, true
+	case s.ID == cloud.Vertex && cloud.Value(how.env, "GOOGLE_CLOUD_PROJECT") != "" && how.env("GOOGLE_CLOUD_LOCATION") != "":
+		key, bearer, how.ambient, how.onRequest = config.CommandSecret(gcloudToken, gcloudLifetime), true, true, true
+	}
+	s.setKey(key, bearer || s.ID == cloud.Copilot, how)
+}
+
+func (s *source) setKey(key config.Secret, bearer bool, how access) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.APIKey, s.Bearer, s.access = key, bearer, how
+}
+
+// spendKey gives [Options.APIKey] to one provider, so that no other sees it.
+func (c *Catalog) spendKey(s *source) {
+	if c.APIKey != "" && s != nil && cmp.Or(c.KeyOwner, s.ID) == s.ID {
+		key := config.LiteralSecret(c.APIKey)
+		key.Origin, c.APIKey, c.KeyOwner = "--api-key", "", s.ID
+		s.setKey(key, s.Bearer && !s.signedIn && !s.onRequest || s.ID == cloud.Copilot, access{env: s.env})
+	}
+}
+
+// resolve returns what gets one request in.
+func (s *source) resolve(ctx context.Context, headers map[string]config.Secret) (provider.Credentials, error) {
+	s.mu.Lock()
+	secret, bearer := s.APIKey, s.Bearer
+	s.mu.Unlock()
+	if secret.IsZero() && s.Cloud != nil && s.BaseURL == "" && len(s.Models) == 0 { // the user has signed out
+		return provider.Credentials{}, s.errNoKey()
+	}
+	key, err := secret.Resolve(ctx)
+	credentials := provider.Credentials{APIKey: key, Bearer: bearer, Header: http.Header{}}
+	if s.Cloud != nil && s.Cloud.KeyHeader != "" && key != "" {
+		credentials.Header.Set(s.Cloud.KeyHeader, "Bearer "+key)
+		credentials.APIKey = ""
+	}
+	for name, secret := range headers {
+		value, headerErr := secret.Resolve(ctx)
+		credentials.Header.Set(name, value)
+		err = errors.Join(err, headerErr)
+	}
+	return credentials, err
+}
+
+// credentials is resolve for a server that takes its key as a bearer token.
+func (s *source) credentials(headers map[string]config.Secret) func(context.Context) (server.Credentials, error) {
+	return func(ctx context.Context) (server.Credentials, error) {
+		resolved, err := s.resolve(ctx, headers)
+		return server.Credentials{APIKey: resolved.APIKey, Header: resolved.Header}, err
+	}
+}
+
+// accessToken returns a token, renewed if it would not last for margin.
+func (c *Catalog) accessToken(ctx context.Context, providerID string, margin time.Duration) (string, error) {
+	old, err := c.User.Token(providerID)
+	if err == nil && !old.Lasts(margin) {
+		var renewed oauth.Token
+		renewed, err = c.User.RenewToken(ctx, providerID, old, func() (oauth.Token, error) {
+			// Once the server has the request, the old token may be spent: the answer must not be lost.
+			return c.oauthClient(providerID).Renew(context.WithoutCancel(ctx), old)
+		})
+		if err == nil {
+			return renewed.Access, nil
+		}
+	}
+	switch {
+	case err == nil, old.Access != "" && old.Lasts(0) && !errors.Is(err, config.ErrSignedOut):
+		return old.Access, nil
+	case oauth.Passing(err), ctx.Err() != nil:
+		return "", err
+	}
+	return "", fmt.Errorf("cannot renew the sign-in to %s (%w); run /login %[1]s, or pith auth login %[1]s", providerID, err)
+}

@@ -1,0 +1,191 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/llm"
+)
+
+func (c *Catalog) cloudHidden() bool {
+	return c.Env.On("DISABLE_CLOUD_PROVIDERS")
+}
+
+// allClouds returns the built-in providers, without reading their models.
+func (c *Catalog) allClouds() []*source {
+	if c.clouds != nil || c.cloudHidden() {
+		return c.clouds
+	}
+	for i := range cloud.Providers {
+		p := &cloud.Providers[i]
+		s := &source{Provider: config.Provider{ID: p.ID, Cloud: p}}
+		if at := slices.IndexFunc(c.changes, func(change config.Provider) bool { return change.Cloud == p }); at >= 0 {
+			s.Provider = c.changes[at]
+		}
+		s.Name = p.Name
+		c.grant(s, s.Provider)
+		c.clouds = append(c.clouds, s)
+	}
+	return c.clouds
+}
+
+// cloud returns a built-in provider, or nil.
+func (c *Catalog) cloud(id string) *source {
+	if p := cloud.Find(strings.ToLower(id)); p != nil {
+		for _, s := range c.allClouds() {
+			if s.Cloud == p {
+				return s
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) readyClouds() []*source {
+	return slices.DeleteFunc(slices.Clone(c.allClouds()), func(s *source) bool { return s.notReady() != nil })
+}
+
+// inClouds returns the first model that pick finds at a provider that may be used unnamed.
+// Named is as for [Catalog.offered].
+func (c *Catalog) inClouds(ctx context.Context, pick func([]*Entry) *Entry, named ...string) *Entry {
+	for _, s := range c.readyClouds() {
+		if !s.onRequest {
+			if entry := pick(c.cloudModels(ctx, s, named...)); entry != nil {
+				return entry
+			}
+		}
+	}
+	return nil
+}
+
+// announced tells the user of a cloud provider that they did not name.
+func (c *Catalog) announced(e *Entry) *Entry {
+	text := "Using " + e.model.String()
+	if origin := e.source.APIKey.Origin; origin != "" {
+		text += ", with the credentials in " + origin
+	}
+	c.Notify(text + ".")
+	return e
+}
+
+// offered returns the models of a cloud provider as far as they are known without
+// asking it: first those of models.json, then the catalogue's. A retired model is
+// among them only once one of the named patterns has asked for it.
+func (c *Catalog) offered(s *source, named ...string) []*Entry {
+	if s.entries == nil {
+		s.entries = c.configured(s)
+		s.add(s.Cloud.Models(s.env)...)
+	}
+	for _, name := range named {
+		s.recall(name)
+	}
+	return s.entries
+}
+
+// recall adds the retired models that a pattern means: the one with that id, or those that fit it if no listed model does.
+func (s *source) recall(text string) {
+	p := parsePattern(text)
+	withoutProvider := parsePattern(strings.TrimPrefix(text, s.ID+"/"))
+	if p.exact(s.entries) != nil || withoutProvider.exact(s.entries) != nil {
+		return
+	}
+	var retired []*Entry
+	for _, model := range s.Cloud.Retired(s.env) {
+		if withID(s.entries, model.ID) == nil {
+			retired = append(retired, &Entry{model: s.Adopt(model), source: s, described: true})
+		}
+	}
+	if entry := cmp.Or(p.exact(retired), withoutProvider.exact(retired)); entry != nil {
+		s.entries = append(s.entries, entry)
+	} else if len(p.all(s.entries)) == 0 {
+		s.entries = append(s.entries, p.all(retired)...)
+	}
+}
+
+// cloudModels is offered, and asks a provider that has no catalogue.
+func (c *Catalog) cloudModels(ctx context.Context, s *source, named ...string) []*Entry {
+	c.offered(s, named...)
+	if s.loaded || !s.Cloud.Lists {
+		return s.entries
+	}
+	listed, err := s.Cloud.List(ctx, server.New(s.entries[0].Model().BaseURL, c.Client, s.credentials(s.Headers)))
+	if s.loaded = ctx.Err() == nil; err != nil && s.loaded {
+		c.Notify(fmt.Sprintf("Cannot list the models of %s: %v", s.ID, err))
+	}
+	for _, model := range listed {
+		// The default was a guess until now.
+		if e := withID(s.entries, model.ID); e != nil && e.client == nil && !slices.ContainsFunc(s.Models, func(m config.Model) bool { return m.ID == model.ID }) {
+			e.model = s.Adopt(model)
+		}
+	}
+	s.add(listed...)
+	return s.entries
+}
+
+func (s *source) add(models ...llm.Model) {
+	for _, model := range models {
+		if withID(s.entries, model.ID) == nil {
+			s.entries = append(s.entries, &Entry{model: s.Adopt(model), source: s, described: true})
+		}
+	}
+}
+
+// guess adds a model that is newer than the catalogue, or mistyped.
+func (c *Catalog) guess(s *source, id string) *Entry {
+	s.add(s.Cloud.Guess(id)...)
+	entry := withID(s.entries, id)
+	if !s.Overrides(id) {
+		c.Notify(fmt.Sprintf("pith does not know %s, and assumes a window of %d tokens and no prices; modelOverrides in models.json can set them.",
+			entry.model, entry.model.ContextWindow))
+	}
+	return entry
+}
+
+// place completes a cloud model with what depends on the credentials.
+func (s *source) place(model llm.Model) (_ llm.Model, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ambient && model.BaseURL == "" {
+		model.BaseURL, err = cloud.VertexProject(s.env)
+	} else {
+		model.BaseURL, err = s.Cloud.Address(model, s.env)
+	}
+	if s.signedIn && s.ID == "openai" { // a ChatGPT plan has no prices, and refuses these fields
+		compat := map[string]json.RawMessage{"supportsMaxOutputTokens": []byte("false"), "supportsLongCacheRetention": []byte("false")}
+		maps.Copy(compat, model.Compat)
+		model.Cost, model.Compat = llm.Rates{}, compat
+	}
+	return model, err
+}
+
+// notReady says what a cloud provider lacks. One with an address of the user's,
+// such as a proxy's, may need no key.
+func (s *source) notReady() error {
+	address := s.BaseURL
+	if len(s.Models) > 0 {
+		address = cmp.Or(address, s.Models[0].BaseURL)
+	}
+	if s.APIKey.IsZero() && address == "" {
+		return s.errNoKey()
+	}
+	if _, err := s.place(llm.Model{BaseURL: address}); err != nil {
+		return fmt.Errorf("%s has no address: %w", s.ID, err)
+	}
+	return nil
+}
+
+func (s *source) errNoKey() error {
+	remedy := "run pith auth login " + s.ID
+	if s.Cloud != nil {
+		remedy += ", or set " + cmp.Or(s.Cloud.KeyVar, s.Cloud.BearerVar)
+	}
+	return fmt.Errorf("there are no credentials for %s: %s", s.ID, remedy)
+}

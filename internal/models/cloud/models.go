@@ -1,0 +1,121 @@
+package cloud
+
+import (
+	"cmp"
+	"embed"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/llm"
+)
+
+//go:generate go run ./generate @earendil-works/pi-ai@1.11.0 litellm==1.115.1
+
+//go:embed models/*.json models/retired/*.json
+var catalogue embed.FS
+
+// assumedWindow is for a model that nothing is known of, as in Pi.
+const assumedWindow = 128000
+
+// read returns the models in a file of the catalogue, which need not exist.
+func read(name string) []llm.Model {
+	var models []llm.Model
+	if data, err := catalogue.ReadFile("models/" + name + ".json"); err == nil {
+		if err := jsonio.Unmarshal(data, &models); err != nil {
+			panic(err)
+		}
+	}
+	return models
+}
+
+// Models returns the catalogue's models, the default first. They have no API,
+// provider or base URL yet.
+func (p *Provider) Models(env Env) []llm.Model {
+	if p.Default != "" {
+		return p.Guess(p.Default)
+	}
+	return p.load(p.ID, env)
+}
+
+func (p *Provider) load(name string, env Env) []llm.Model {
+	models := read(name)
+	if p.ID == Bedrock {
+		return inRegion(models, Value(env, "AWS_REGION"))
+	}
+	return models
+}
+
+// inRegion returns Bedrock's models under the ids that a region takes: it refuses those of another continent.
+func inRegion(models []llm.Model, region string) []llm.Model {
+	prefix := "global."
+	if continent, _, _ := strings.Cut(region, "-"); continent == "us" || continent == "eu" {
+		prefix = continent + "."
+	}
+	models = slices.DeleteFunc(models, func(m llm.Model) bool { return !strings.HasPrefix(m.ID, prefix) })
+	if strings.HasPrefix(region, "us-gov-") {
+		for i, model := range models {
+			models[i].ID = "us-gov." + strings.TrimPrefix(model.ID, prefix)
+		}
+	}
+	return models
+}
+
+// Retired returns the models that only an earlier catalogue listed. They are no longer
+// offered, but sessions and settings may name them, and the provider may still serve them.
+func (p *Provider) Retired(env Env) []llm.Model { return p.load("retired/"+p.ID, env) }
+
+// Guess describes models by their ids. One that the catalogue lacks gets no
+// prices, and the abilities of its nearest relative: the same model at
+// OpenRouter if this provider has no catalogue, else the one that starts most like it.
+func (p *Provider) Guess(ids ...string) []llm.Model {
+	own := append(read(p.ID), read("retired/"+p.ID)...)
+	var resold []llm.Model
+	if len(own) == 0 {
+		resold = append(read("openrouter"), read("retired/openrouter")...)
+	}
+	models := make([]llm.Model, len(ids))
+	for i, id := range ids {
+		model := nearest(own, id)
+		if model.ID == id {
+			models[i] = model
+			continue
+		}
+		if at := slices.IndexFunc(resold, func(m llm.Model) bool { return strings.EqualFold(path.Base(m.ID), path.Base(id)) }); at >= 0 {
+			model = resold[at]
+			model.MaxTokens = 0 // Each host has its own limit, and its own departures from the API.
+			model.Compat = nil
+		}
+		model.ID, model.Name, model.Cost, model.ContextWindow = id, id, llm.Rates{}, cmp.Or(model.ContextWindow, assumedWindow)
+		models[i] = model
+	}
+	return models
+}
+
+// nearest returns the model with this id, else the first of those that have the
+// longest start in common with it, else the zero Model.
+func nearest(models []llm.Model, id string) (found llm.Model) {
+	name, longest := family(id), len("gpt")
+	for _, model := range models {
+		if model.ID == id {
+			return model
+		}
+		n, other := 0, family(model.ID)
+		for n < min(len(name), len(other)) && name[n] == other[n] {
+			n++
+		}
+		if n > longest {
+			found, longest = model, n
+		}
+	}
+	return found
+}
+
+// family drops what stands before a model's name: its maker's path, or Bedrock's region.
+func family(id string) string {
+	if _, name, ok := strings.Cut(id, "anthropic."); ok {
+		return name
+	}
+	return path.Base(id)
+}

@@ -1,0 +1,192 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/provider/fault"
+	"github.com/pith/pith/llm"
+)
+
+const (
+	programName    = "pith"
+	requestTimeout = 30 * time.Second
+	maxAnswer      = 1 << 20
+)
+
+// Token is the outcome of a sign-in.
+type Token struct {
+	Access  string `json:"access"`
+	Refresh string `json:"refresh"`
+	// Expires is in Unix milliseconds; zero for never.
+	Expires int64 `json:"expires"`
+	// ClientID and Server are those that issued the token, and so can renew it.
+	ClientID string `json:"clientId"`
+	Server   string `json:"server"`
+}
+
+// Format implements [fmt.Formatter] without showing the token.
+func (Token) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, "[token]") }
+
+// Lasts reports whether the token is good for d from now.
+func (t Token) Lasts(d time.Duration) bool {
+	return t.Expires == 0 || time.Until(time.UnixMilli(t.Expires)) > d
+}
+
+// Client talks to one provider.
+type Client struct {
+	Provider
+	HTTP *http.Client
+	// HostID is a UUID that stays the same for this installation, for a provider that Registers.
+	HostID string
+	// Registered is the client id from an earlier sign-in with a provider that Registers.
+	Registered string
+}
+
+// UI is the user's side of a sign-in. Its functions are called on the caller's goroutine.
+type UI struct {
+	// Visit sends the user to a page, to enter a code there if that is not empty.
+	Visit func(address, code string)
+	// Paste asks for the address that the browser ended on, until ctx ends.
+	// Problem says what was wrong with the last. With [io.EOF], only the browser is waited for.
+	Paste func(ctx context.Context, problem string) (string, error)
+}
+
+// SignIn gets a token.
+func (c Client) SignIn(ctx context.Context, ui UI) (Token, error) {
+	if c.DevicePath != "" {
+		return c.signInByDevice(ctx, ui)
+	}
+	return c.signInByBrowser(ctx, ui)
+}
+
+// Renew trades a token for its successor. A failure that can heal is a transient [*llm.Error].
+func (c Client) Renew(ctx context.Context, old Token) (Token, error) {
+	if old.Refresh == "" {
+		return Token{}, errors.New("it has expired")
+	}
+	c.ClientID, c.Server = old.ClientID, cmp.Or(old.Server, c.Server)
+	token, err := c.grant(ctx, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {old.Refresh}})
+	token.Refresh = cmp.Or(token.Refresh, old.Refresh)
+	return token, err
+}
+
+// answer holds the fields of all of a server's answers.
+type answer struct {
+	AccessToken  string  `json:"access_token"`
+	Key          string  `json:"key"`
+	RefreshToken string  `json:"refresh_token"`
+	ExpiresIn    float64 `json:"expires_in"`
+	Scope        string  `json:"scope"`
+
+	DeviceCode   string  `json:"device_code"`
+	UserCode     string  `json:"user_code"`
+	Page         string  `json:"verification_uri"`
+	CompletePage string  `json:"verification_uri_complete"`
+	Interval     float64 `json:"interval"`
+
+	Error       any    `json:"error"`
+	Description string `json:"error_description"`
+}
+
+// refusalError is an answer with an error in it.
+type refusalError struct{ code, text string }
+
+func (r refusalError) Error() string { return r.text }
+
+func (c Client) grant(ctx context.Context, fields url.Values) (Token, error) {
+	if c.Resource != "" {
+		fields.Set("resource", c.Resource)
+	}
+	a, err := c.post(ctx, c.TokenPath, fields)
+	if err != nil {
+		return Token{}, err
+	}
+	token := Token{Access: cmp.Or(a.AccessToken, a.Key), Refresh: a.RefreshToken, ClientID: c.ClientID, Server: c.Server}
+	if a.ExpiresIn > 0 {
+		token.Expires = time.Now().Add(seconds(a.ExpiresIn)).UnixMilli()
+	}
+	switch {
+	case token.Access == "":
+		return Token{}, fmt.Errorf("%s answered without a token", c.Account)
+	case c.NeededScope != "" && a.Scope != "" && !slices.Contains(strings.Fields(a.Scope), c.NeededScope):
+		return Token{}, fmt.Errorf("%s did not grant the use of your plan (%s): allow it when you sign in, or use an API key", c.Account, c.NeededScope)
+	}
+	return token, nil
+}
+
+// seconds converts a server's number, and keeps it from overflowing.
+func seconds(n float64) time.Duration { return time.Duration(min(n, 1e9) * float64(time.Second)) }
+
+func (c Client) post(ctx context.Context, path string, fields url.Values) (a answer, err error) {
+	limited, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	body, contentType := c.encode(fields)
+	req, err := http.NewRequestWithContext(limited, http.MethodPost, c.Server+path, strings.NewReader(body))
+	if err != nil {
+		return a, err
+	}
+	req.Header = http.Header{"Content-Type": {contentType}, "Accept": {"application/json"}, "User-Agent": {programName}}
+	client := *c.HTTP
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // the body is for this server alone
+	var data []byte
+	resp, err := client.Do(req)
+	if err == nil {
+		defer resp.Body.Close()
+		data, err = io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	}
+	if err != nil {
+		return a, cmp.Or[error](ctx.Err(), fault.FromTransport(req.URL, err))
+	}
+	if err := jsonio.Unmarshal(data, &a); err == nil && a.Error == nil && resp.StatusCode == http.StatusOK {
+		return a, nil
+	}
+	return a, c.failure(resp.StatusCode, a, fields)
+}
+
+func (c Client) encode(fields url.Values) (body, contentType string) {
+	if !c.IssuesKey {
+		fields.Set("client_id", c.ClientID)
+		return fields.Encode(), "application/x-www-form-urlencoded"
+	}
+	object := map[string]string{}
+	for name := range fields {
+		object[name] = fields.Get(name)
+	}
+	return string(jsonio.MustMarshal(object)), "application/json"
+}
+
+// failure quotes only the fields that are meant for people, and those without
+// the secrets that were sent.
+func (c Client) failure(status int, a answer, sent url.Values) error {
+	code, _ := a.Error.(string)
+	if object, ok := a.Error.(map[string]any); ok {
+		a.Description, _ = object["message"].(string)
+	}
+	reason := cmp.Or(a.Description, code, fmt.Sprintf("status %d, and nothing that pith can read", status))
+	for _, name := range []string{"refresh_token", "code", "code_verifier", "device_code"} {
+		if secret := sent.Get(name); secret != "" {
+			reason = strings.ReplaceAll(reason, secret, "[secret]")
+		}
+	}
+	text := fmt.Sprintf("%s answered: %.300s", c.Account, reason)
+	if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests && code != slowDown {
+		return &llm.Error{Kind: llm.Transient, Status: status, Message: text}
+	}
+	return refusalError{code, text}
+}
+
+// Passing reports whether trying again later can help.
+func Passing(err error) bool {
+	e, ok := errors.AsType[*llm.Error](err)
+	return ok && e.Kind == llm.Transient
+}

@@ -1,7 +1,0 @@
-package texteditor
-
-import "github.com/pith/pith/internal/words"
-
-const systemEditor = "notepad"
-
-func (e Editor) args(path string) []string { return append(words.Split(string(e)), path) }
