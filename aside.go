@@ -57,7 +57,8 @@ func (s *Session) askAside(ctx context.Context, a aside) (*llm.Message, error) {
 		messages[len(a.messages)].CustomType = "summary"
 	}
 	req, provider := s.upcoming(messages)
-	if req.NoCalls = true; a.maxTokens > 0 && (req.Model.MaxTokens == 0 || a.maxTokens < req.Model.MaxTokens) {
+	req.NoCalls = true
+	if a.maxTokens > 0 && (req.Model.MaxTokens == 0 || a.maxTokens < req.Model.MaxTokens) {
 		req.Model.MaxTokens = a.maxTokens
 	}
 	ctx = origin.Mark(ctx, origin.Origin{Log: s.log, Request: req})
@@ -87,7 +88,13 @@ func (s *Session) askAside(ctx context.Context, a aside) (*llm.Message, error) {
 		if !again {
 			return nil, err
 		}
-		s.events.send(llm.Event{Type: llm.SummaryRetry, Attempt: tries.Count, MaxAttempts: tries.Limit, Delay: delay, Err: err})
+		s.events.send(llm.Event{
+			Type:        llm.SummaryRetry,
+			Attempt:     tries.Count,
+			MaxAttempts: tries.Limit,
+			Delay:       delay,
+			Err:         err,
+		})
 		if !agent.Sleep(ctx, delay) {
 			return nil, ctx.Err()
 		}
@@ -124,7 +131,9 @@ func followedBy(messages []*llm.Message, prompt string) []*llm.Message {
 // upcoming returns the request that these messages would be, without changing the session.
 func (s *Session) upcoming(messages []*llm.Message) (*llm.Request, llm.Provider) {
 	req, provider := s.request()
-	req.System, req.Messages, req.Memo = s.log.System().Text(s.patch()), messages, nil
+	req.System = s.log.System().Text(s.patch())
+	req.Messages = messages
+	req.Memo = nil
 	system, tools := s.log.Overhead()
 	req.Tokens = system + tools + s.log.Scale().Tokens(messages...)
 	return req, provider

@@ -58,7 +58,8 @@ type budget struct{ window, reserve, keep int }
 const assumedWindow = 128000
 
 func (s *Session) budget() budget {
-	window, wanted := cmp.Or(s.Model().ContextWindow, assumedWindow), s.Behavior().Compaction
+	window := cmp.Or(s.Model().ContextWindow, assumedWindow)
+	wanted := s.Behavior().Compaction
 	b := budget{window, min(16384, window/4), min(20000, window/4)}
 	// A size that was meant for a larger window would leave no room at all.
 	if wanted.ReserveTokens > 0 && wanted.ReserveTokens < window {
@@ -76,9 +77,12 @@ func (s *Session) autoCompaction(overflowed bool, replacing string) func(context
 	b := s.budget()
 	tokens, _ := s.log.Tokens()
 	threshold := b.window - b.reserve
-	keep, reason := history.Keep{Tokens: &b.keep, Ceiling: threshold / 2, Entry: replacing}, "threshold"
+	keep := history.Keep{Tokens: &b.keep, Ceiling: threshold / 2, Entry: replacing}
+	reason := "threshold"
 	if overflowed { // the estimate may be what is wrong
-		b.keep, keep.Ceiling, reason = min(b.keep, tokens/4), max(min(keep.Ceiling, tokens/2), 1), "overflow"
+		b.keep = min(b.keep, tokens/4)
+		keep.Ceiling = max(min(keep.Ceiling, tokens/2), 1)
+		reason = "overflow"
 	} else if stuckAt := max(s.log.Compacted(), s.failedAt); stuckAt > threshold {
 		threshold = stuckAt + b.reserve/2 // the last try brought no room, so wait for more to summarize
 	}
@@ -102,7 +106,9 @@ func (s *Session) compact(ctx context.Context, keep history.Keep, reason, focus 
 	defer func() {
 		end := llm.Event{Type: llm.CompactionEnd, Text: reason, Aborted: err != nil && ctx.Err() != nil}
 		if err == nil {
-			end.Compaction, end.WillRetry, s.failedAt = &result, reason == "overflow", 0
+			end.Compaction = &result
+			end.WillRetry = reason == "overflow"
+			s.failedAt = 0
 		} else if !end.Aborted {
 			end.Err = err
 		}
@@ -132,9 +138,16 @@ func (s *Session) compact(ctx context.Context, keep history.Keep, reason, focus 
 	}
 	system, tools := s.log.Overhead()
 	summarizer := agent.Summarizer{
-		Scale: s.log.Scale().Tokens, Pair: history.SummaryPair, Bridge: history.Bridged,
+		Scale:  s.log.Scale().Tokens,
+		Pair:   history.SummaryPair,
+		Bridge: history.Bridged,
 		Ask: func(ctx context.Context, messages []*llm.Message) (*llm.Message, error) {
-			return s.askAside(ctx, aside{messages: messages, question: question, maxTokens: max(limit, 1024), reason: reason})
+			return s.askAside(ctx, aside{
+				messages:  messages,
+				question:  question,
+				maxTokens: max(limit, 1024),
+				reason:    reason,
+			})
 		},
 	}
 	const instructionSize = 250

@@ -74,12 +74,14 @@ func (b *bus) deliver() {
 		b.mu.Lock()
 		if b.next == len(b.pending) {
 			clear(b.pending)
-			b.pending, b.next = b.pending[:0], 0
+			b.pending = b.pending[:0]
+			b.next = 0
 			b.delivery.Unlock()
 			b.mu.Unlock()
 			return
 		}
-		e, listeners := b.pending[b.next], b.listeners
+		e := b.pending[b.next]
+		listeners := b.listeners
 		b.next++
 		b.mu.Unlock()
 		if b.mask != nil {

@@ -117,7 +117,8 @@ func (s *Session) install(ctx context.Context, extensions []Extension) error {
 		if err != nil {
 			return fmt.Errorf("extension %s: %w", extension.Name, err)
 		}
-		added, s.hooks = append(added, hooks.Tools...), append(s.hooks, hooks)
+		added = append(added, hooks.Tools...)
+		s.hooks = append(s.hooks, hooks)
 		if hooks.RouteTool != nil {
 			s.road.Route = append(s.road.Route, hooks.RouteTool)
 		}
@@ -162,7 +163,10 @@ func containListener(listener func(llm.Event), report func(error)) func(llm.Even
 		if broken {
 			return
 		}
-		if err := agent.Contain(func() error { listener(e); return nil }); err != nil {
+		if err := agent.Contain(func() error {
+			listener(e)
+			return nil
+		}); err != nil {
 			broken = true
 			report(err)
 		}

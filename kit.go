@@ -47,7 +47,11 @@ func (s *Session) completeKit(k *kit) (*kit, error) {
 		if indexOfTool(k.tools, t.Name) < i {
 			return nil, fmt.Errorf("two tools are named %q", t.Name)
 		}
-		k.specs = append(k.specs, llm.ToolSpec{Name: t.Name, Description: s.mask(t.Description), Parameters: s.keys.MaskJSON(t.Parameters)})
+		k.specs = append(k.specs, llm.ToolSpec{
+			Name:        t.Name,
+			Description: s.mask(t.Description),
+			Parameters:  s.keys.MaskJSON(t.Parameters),
+		})
 	}
 	k.sections = systemSections(&s.opts, k)
 	for i := range k.sections {
@@ -65,7 +69,8 @@ func (s *Session) equip(turn Turn) (err error) {
 	k := s.standard
 	if turn.hasKit() {
 		instructions := cmp.Or(turn.Instructions, s.opts.Instructions)
-		if k, err = s.newKit(instructions, orElse(turn.Skills, s.opts.Skills), orElse(turn.Tools, s.opts.Tools)); err != nil {
+		k, err = s.newKit(instructions, orElse(turn.Skills, s.opts.Skills), orElse(turn.Tools, s.opts.Tools))
+		if err != nil {
 			return err
 		}
 	}
@@ -73,9 +78,11 @@ func (s *Session) equip(turn Turn) (err error) {
 		return errors.New("a turn with a Provider needs a Model")
 	}
 	s.unequip()
-	if s.kit.Store(k); turn.Model.ID != "" {
+	s.kit.Store(k)
+	if turn.Model.ID != "" {
 		s.lent = &choice{model: s.model, provider: s.provider, thinking: s.thinking}
-		s.model, s.memo = turn.Model, nil
+		s.model = turn.Model
+		s.memo = nil
 		if turn.Provider != nil {
 			s.provider = turn.Provider
 		}
@@ -105,7 +112,11 @@ func (s *Session) unequip() {
 		if own.thinking != s.thinking {
 			s.events.push(llm.Event{Type: llm.ThinkingChanged, Text: string(own.thinking)})
 		}
-		s.model, s.provider, s.thinking, s.memo, s.lent = own.model, own.provider, own.thinking, nil, nil
+		s.model = own.model
+		s.provider = own.provider
+		s.thinking = own.thinking
+		s.memo = nil
+		s.lent = nil
 	}
 }
 

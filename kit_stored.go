@@ -57,7 +57,8 @@ func (s *Session) equipAsBefore() error {
 		return s.equip(*s.turn)
 	}
 	var stored settings
-	if s.log.Note(turnNote, &stored); stored.Model == "" {
+	s.log.Note(turnNote, &stored)
+	if stored.Model == "" {
 		return nil
 	}
 	return s.equipAsStored(stored)
@@ -76,7 +77,12 @@ func (s *Session) equipAsStored(stored settings) error {
 		}
 		tools = append(tools, known[at])
 	}
-	k, err := s.completeKit(&kit{instructions: stored.Instructions, skills: stored.Skills, tools: tools, forced: stored.SystemPrompt})
+	k, err := s.completeKit(&kit{
+		instructions: stored.Instructions,
+		skills:       stored.Skills,
+		tools:        tools,
+		forced:       stored.SystemPrompt,
+	})
 	if err == nil {
 		s.kit.Store(k)
 	}

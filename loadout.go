@@ -25,7 +25,12 @@ func (s *Session) Loadout() Loadout {
 
 // SetLoadout replaces it from the next request on. A change costs the server's cache.
 func (s *Session) SetLoadout(l Loadout) error {
-	k, err := s.completeKit(&kit{instructions: s.opts.Instructions, tools: slices.Clone(l.Tools), skills: slices.Clone(l.Skills), forced: l.SystemPrompt})
+	k, err := s.completeKit(&kit{
+		instructions: s.opts.Instructions,
+		tools:        slices.Clone(l.Tools),
+		skills:       slices.Clone(l.Skills),
+		forced:       l.SystemPrompt,
+	})
 	if err != nil {
 		return err
 	}

@@ -86,7 +86,8 @@ func (m *busyModel) RoundTrip(req *http.Request) (*http.Response, error) {
 		return &http.Response{StatusCode: http.StatusNotFound, Body: http.NoBody, Request: req}, nil
 	}
 	delta := Text("Done.")
-	if m.turn++; m.next(m.turn) {
+	m.turn++
+	if m.next(m.turn) {
 		delta = Call(0, "big", fmt.Sprintf(`{"n":%d}`, m.turn))
 	}
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(Deltas(delta) + Finish("stop")))}, nil
@@ -118,7 +119,8 @@ func TestTurnAllocatesNoMoreAsTheHistoryGrows(t *testing.T) {
 		slices.Sort(turns)
 		return turns[len(turns)/2]
 	}
-	if early, late := median(10), median(540); late > early*3/2 {
+	early, late := median(10), median(540)
+	if late > early*3/2 {
 		t.Errorf("a turn allocates %d bytes at first, and %d after 500 more", early, late)
 	}
 }

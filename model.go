@@ -34,7 +34,9 @@ func (s *Session) SetModel(model llm.Model, provider llm.Provider) error {
 	if err := s.choose(model, s.thinking); err != nil {
 		return err
 	}
-	s.provider, s.memo, s.lent = provider, nil, nil
+	s.provider = provider
+	s.memo = nil
+	s.lent = nil
 	s.refused.Reset()
 	return nil
 }
@@ -52,11 +54,13 @@ func (s *Session) SetRunModel(model llm.Model, provider llm.Provider, level llm.
 		s.lent = &choice{s.model, s.provider, s.thinking, true}
 	}
 	if provider == nil {
-		model, provider = s.model, s.provider
+		model = s.model
+		provider = s.provider
 	}
 	err := s.choose(model, cmp.Or(level, s.thinking))
 	if err == nil {
-		s.provider, s.memo = provider, nil
+		s.provider = provider
+		s.memo = nil
 	}
 	return err
 }
@@ -90,7 +94,11 @@ func (s *Session) choose(model llm.Model, level llm.ThinkingLevel) error {
 	var changes []history.Entry
 	logged := s.log.Selection()
 	if logged.Provider != model.Provider || logged.ModelID != model.ID {
-		changes = append(changes, history.Entry{Kind: history.KindModelChange, Provider: model.Provider, ModelID: model.ID})
+		changes = append(changes, history.Entry{
+			Kind:     history.KindModelChange,
+			Provider: model.Provider,
+			ModelID:  model.ID,
+		})
 	}
 	if logged.Thinking != level {
 		changes = append(changes, history.Entry{Kind: history.KindThinkingChange, ThinkingLevel: level})
@@ -103,7 +111,8 @@ func (s *Session) choose(model llm.Model, level llm.ThinkingLevel) error {
 	if level != s.thinking {
 		s.events.push(llm.Event{Type: llm.ThinkingChanged, Text: string(level)})
 	}
-	s.model, s.thinking = model, level
+	s.model = model
+	s.thinking = level
 	return nil
 }
 
@@ -111,8 +120,13 @@ func (s *Session) newReply() *llm.Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return &llm.Message{
-		Role: llm.RoleAssistant, API: s.model.API, Provider: s.model.Provider, Model: s.model.ID,
-		ThinkingLevel: s.thinking, StopReason: llm.StopPending, Timestamp: time.Now().UnixMilli(),
+		Role:          llm.RoleAssistant,
+		API:           s.model.API,
+		Provider:      s.model.Provider,
+		Model:         s.model.ID,
+		ThinkingLevel: s.thinking,
+		StopReason:    llm.StopPending,
+		Timestamp:     time.Now().UnixMilli(),
 	}
 }
 
@@ -120,18 +134,22 @@ func (s *Session) newReply() *llm.Message {
 // replace an entry, the history ends before that.
 func (s *Session) ask(ctx context.Context, reply, prefill *llm.Message, replacing string, emit func(llm.Delta)) error {
 	req, provider := s.request()
-	if req.Prefill = prefill; replacing != "" {
-		req.Messages, req.Memo = s.log.Before(replacing), nil
+	req.Prefill = prefill
+	if replacing != "" {
+		req.Messages = s.log.Before(replacing)
+		req.Memo = nil
 	}
 	if bridged := history.Bridged(req.Messages); len(bridged) > len(req.Messages) {
-		req.Messages, req.Memo = bridged, nil
+		req.Messages = bridged
+		req.Memo = nil
 	}
 	send := func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
 		ctx = origin.Mark(ctx, origin.Origin{Log: s.log, Request: req})
 		return s.refused.Stream(ctx, s.log, provider, req, emit)
 	}
 	for _, hooks := range slices.Backward(s.hooks) {
-		if inner := send; hooks.AroundRequest != nil {
+		inner := send
+		if hooks.AroundRequest != nil {
 			send = func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
 				return hooks.AroundRequest(ctx, req, inner)
 			}
@@ -141,9 +159,13 @@ func (s *Session) ask(ctx context.Context, reply, prefill *llm.Message, replacin
 	if streamed != nil {
 		started := reply.Timestamp
 		*reply = *streamed
-		reply.Role, reply.Timestamp = llm.RoleAssistant, started
+		reply.Role = llm.RoleAssistant
+		reply.Timestamp = started
 	}
-	reply.API, reply.Provider, reply.Model, reply.ThinkingLevel = req.Model.API, req.Model.Provider, req.Model.ID, req.Thinking
+	reply.API = req.Model.API
+	reply.Provider = req.Model.Provider
+	reply.Model = req.Model.ID
+	reply.ThinkingLevel = req.Thinking
 	reply.Usage.Cost = req.Model.Cost.Price(reply.Usage)
 	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Kind == llm.Overflow {
 		return fmt.Errorf("%w. The session no longer fits the model's context window: /compact it, give the server a larger one, or start a new session", err)
@@ -154,7 +176,8 @@ func (s *Session) ask(ctx context.Context, reply, prefill *llm.Message, replacin
 // Request returns what the model would get now, for looking at.
 func (s *Session) Request() *llm.Request {
 	req, _ := s.request()
-	req.System, req.Memo = s.log.System().Text(s.patch()), nil
+	req.System = s.log.System().Text(s.patch())
+	req.Memo = nil
 	return s.refused.Apply(s.log, req)
 }
 
@@ -163,13 +186,19 @@ func (s *Session) request() (*llm.Request, llm.Provider) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	req := &llm.Request{
-		Model: s.model, Thinking: s.thinking, ThinkingBudget: s.opts.ThinkingBudgets[s.thinking],
-		System: prompt.System, Tools: s.kit.Load().specs, Messages: prompt.Messages, Tokens: prompt.Tokens,
+		Model:            s.model,
+		Thinking:         s.thinking,
+		ThinkingBudget:   s.opts.ThinkingBudgets[s.thinking],
+		System:           prompt.System,
+		Tools:            s.kit.Load().specs,
+		Messages:         prompt.Messages,
+		Tokens:           prompt.Tokens,
 		TemplateThinking: s.behavior.TemplateThinking,
 	}
 	if prompt.Epoch != 0 {
 		if s.memo == nil || s.memoEpoch != prompt.Epoch {
-			s.memo, s.memoEpoch = new(llm.Memo), prompt.Epoch
+			s.memo = new(llm.Memo)
+			s.memoEpoch = prompt.Epoch
 		}
 		req.Memo = s.memo
 	}

@@ -58,7 +58,12 @@ func (s *Session) Record(note Note) error {
 
 func (n Note) message() *llm.Message {
 	return &llm.Message{
-		Role: llm.RoleCustom, CustomType: n.Kind, Display: n.Shown, Content: llm.Content{llm.Text(n.Text)}, Details: n.Details, Timestamp: time.Now().UnixMilli(),
+		Role:       llm.RoleCustom,
+		CustomType: n.Kind,
+		Display:    n.Shown,
+		Content:    llm.Content{llm.Text(n.Text)},
+		Details:    n.Details,
+		Timestamp:  time.Now().UnixMilli(),
 	}
 }
 
@@ -111,7 +116,9 @@ func (s *Session) admit(ctx context.Context, input []*llm.Message) (kept []*llm.
 		kept = append(kept, m)
 	}
 	if len(refusals) > 0 && !slices.ContainsFunc(kept, func(m *llm.Message) bool { return m.Role == llm.RoleUser }) {
-		kept, err, refusals = nil, refusals[0], refusals[1:]
+		kept = nil
+		err = refusals[0]
+		refusals = refusals[1:]
 	}
 	for _, refusal := range refusals {
 		s.Notify(refusal.Error())
@@ -150,7 +157,8 @@ func (s *Session) afterCalls(ctx context.Context, results []*llm.Message) (strin
 	err := s.consult(func(h *Hooks) error { return callIfSet(ctx, h.AfterCalls, results) })
 	var texts []string
 	for _, note := range s.takeNotes(false) {
-		if texts = append(texts, note.Content.Text()); note.Display {
+		texts = append(texts, note.Content.Text())
+		if note.Display {
 			s.Notify(note.Content.Text())
 		}
 	}

@@ -90,7 +90,8 @@ func (s *Session) Resume(ctx context.Context, answers ...Answer) iter.Seq2[llm.E
 		if err := s.refusal(); !errors.Is(err, ErrPaused) {
 			return nil, cmp.Or(err, errors.New("no turn is paused"))
 		}
-		p, items := s.paused(), s.log.Items()
+		p := s.paused()
+		items := s.log.Items()
 		decisions, err := decide(p.Calls, answers)
 		if err != nil {
 			return nil, err

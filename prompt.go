@@ -21,7 +21,8 @@ func systemSections(opts *Options, k *kit) llm.Sections {
 	has := func(name string) bool { return indexOfTool(k.tools, name) >= 0 }
 	sections := llm.Sections{{Name: "preamble", Text: cmp.Or(opts.SystemPrompt, "You are a coding agent, running in pith.")}}
 	add := func(name, text string) {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			sections = append(sections, llm.Section{Name: name, Text: text})
 		}
 	}

@@ -21,8 +21,10 @@ func (s *Session) ClearQueues() (steering, followUps []string) {
 	defer s.events.flush()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	steering, followUps = texts(s.steering), texts(s.followUps)
-	s.steering, s.followUps = nil, nil
+	steering = texts(s.steering)
+	followUps = texts(s.followUps)
+	s.steering = nil
+	s.followUps = nil
 	s.queueChanged()
 	return steering, followUps
 }

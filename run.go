@@ -186,7 +186,8 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 	var declared, placed *kit
 	declare := func() *llm.Message { // an extension may change the kit at any time
 		if k := s.kit.Load(); k != declared {
-			declared, loop.Road.Tools = k, k.tools
+			declared = k
+			loop.Road.Tools = k.tools
 			return s.log.System().Patch(k.sections, k.specs)
 		}
 		return nil
@@ -194,9 +195,13 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 	prefilled, remark := false, "" // of the reply that takes that place
 	steering := func() []*llm.Message { return s.dequeue(&s.steering, s.Behavior().SteerAll) }
 	loop = agent.Loop{
-		NewReply: s.newReply, Park: s.log.Park, Road: s.road, Pause: s.pauseOn,
+		NewReply: s.newReply,
+		Park:     s.log.Park,
+		Road:     s.road,
+		Pause:    s.pauseOn,
 		Emit: func(e llm.Event) {
-			if s.events.send(e); e.Type == llm.MessageEnd && remark != "" { // any sooner would split the reply on the screen
+			s.events.send(e)
+			if e.Type == llm.MessageEnd && remark != "" { // any sooner would split the reply on the screen
 				s.Notify(remark)
 				remark = ""
 			}
@@ -209,7 +214,8 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 				err = s.record(patch)
 			}
 			if err == nil && placed != declared {
-				placed, err = declared, s.placeSkills(ctx, declared.skills)
+				placed = declared
+				err = s.placeSkills(ctx, declared.skills)
 			}
 			return err
 		},
@@ -238,7 +244,8 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 			}
 			return input, err
 		},
-		FollowUps: s.afterReply, Remark: s.afterCalls,
+		FollowUps: s.afterReply,
+		Remark:    s.afterCalls,
 		News: func() []*llm.Message {
 			if replaced.EntryID != "" {
 				return nil
@@ -256,19 +263,22 @@ func (s *Session) work(ctx context.Context, run *Run, start agent.Start, replace
 	for first := true; ; first = false {
 		if first || len(start.Input) > 0 {
 			run.err = agent.Contain(func() (err error) {
-				if run.reply, err = loop.Run(ctx, start); errors.Is(err, ErrDone) {
+				run.reply, err = loop.Run(ctx, start)
+				if errors.Is(err, ErrDone) {
 					return nil
 				}
 				return err
 			})
 		}
 		if s.settle(ctx, run) {
-			if s.events.drain(); s.deaf.Load() != nil {
+			s.events.drain()
+			if s.deaf.Load() != nil {
 				run.err = *s.deaf.Load()
 			}
 			return
 		}
-		if start = (agent.Start{Input: steering()}); len(start.Input) == 0 {
+		start = (agent.Start{Input: steering()})
+		if len(start.Input) == 0 {
 			start.Input = s.dequeue(&s.followUps, s.Behavior().FollowUpAll)
 		}
 		if len(start.Input) == 0 {
@@ -303,9 +313,11 @@ func (s *Session) vacate() (err error) {
 	for _, aside := range s.asides {
 		err = cmp.Or(err, s.record(aside))
 	}
-	s.run, s.asides = nil, nil
+	s.run = nil
+	s.asides = nil
 	forRun := s.lent != nil && s.lent.forRun
-	if s.unequip(); forRun { // or a resumed session would take the other model for its own
+	s.unequip()
+	if forRun { // or a resumed session would take the other model for its own
 		err = cmp.Or(err, s.choose(s.model, s.thinking))
 	}
 	return err

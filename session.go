@@ -69,9 +69,12 @@ type Session struct {
 // New starts a session. It contacts neither the model nor the sandbox.
 func New(ctx context.Context, opts Options) (*Session, error) {
 	s := &Session{
-		log:   (*history.Log)(opts.History),
-		model: opts.Model, provider: opts.Provider, behavior: opts.Behavior, stopWarming: func() {},
-		thinking: opts.Model.ClampThinking(cmp.Or(opts.Thinking, llm.ThinkingMedium)),
+		log:         (*history.Log)(opts.History),
+		model:       opts.Model,
+		provider:    opts.Provider,
+		behavior:    opts.Behavior,
+		stopWarming: func() {},
+		thinking:    opts.Model.ClampThinking(cmp.Or(opts.Thinking, llm.ThinkingMedium)),
 	}
 	if err := s.setUp(ctx, &opts); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -87,7 +90,9 @@ func (s *Session) setUp(ctx context.Context, opts *Options) (err error) {
 	s.keys = secret.NewKeys(opts.Secrets)
 	s.events.mask = s.maskEvent
 	s.sandbox = workspace.New(opts.Sandbox, workspace.Options{
-		Dir: opts.WorkDir, Prepare: opts.Prepare, Roots: (*workspace.Roots)(opts.Paths),
+		Dir:     opts.WorkDir,
+		Prepare: opts.Prepare,
+		Roots:   (*workspace.Roots)(opts.Paths),
 		Changed: func(path string) { s.events.post(llm.Event{Type: llm.FileChanged, Text: path}) },
 	})
 	switch {
@@ -100,7 +105,8 @@ func (s *Session) setUp(ctx context.Context, opts *Options) (err error) {
 	case s.log == nil:
 		s.log = history.New("", history.NewHeader("", s.sandbox.Dir()))
 	}
-	opts.Sandbox, opts.State = s.sandbox, nil
+	opts.Sandbox = s.sandbox
+	opts.State = nil
 	s.opts, s.road = *opts, agent.Road{Lend: s.lend}
 	s.log.SetIncomingPrefix(opts.IncomingPrefix)
 	if opts.OnEvent != nil {
@@ -139,10 +145,14 @@ func (s *Session) lend() tool.Call {
 	if window := s.model.Window(s.provider); window > 0 { // about a fifth of it, in tokens
 		maxBytes = min(max(window*3/4, 2048), output.MaxBytes)
 	}
-	return tool.Call{Sandbox: s.Sandbox(), MaxBytes: maxBytes, Env: []string{
-		"PI_SESSION_ID=" + s.ID(), "PI_SESSION_FILE=" + s.log.Path(),
-		"PI_PROVIDER=" + s.model.Provider, "PI_MODEL=" + s.model.ID, "PI_REASONING_LEVEL=" + string(s.thinking),
-	}}
+	return tool.Call{
+		Sandbox:  s.Sandbox(),
+		MaxBytes: maxBytes,
+		Env: []string{
+			"PI_SESSION_ID=" + s.ID(), "PI_SESSION_FILE=" + s.log.Path(),
+			"PI_PROVIDER=" + s.model.Provider, "PI_MODEL=" + s.model.ID, "PI_REASONING_LEVEL=" + string(s.thinking),
+		},
+	}
 }
 
 // Close aborts the run in progress, waits until its partial reply is stored,

@@ -21,7 +21,8 @@ import (
 
 func start(t testing.TB, script *Script, opts pith.Options) *pith.Session {
 	t.Helper()
-	opts.Model, opts.Sandbox = llm.Model{ID: "m", Cost: opts.Model.Cost}, sandbox.NewHost(sandbox.HostOptions{Dir: t.TempDir(), Env: []string{}})
+	opts.Model = llm.Model{ID: "m", Cost: opts.Model.Cost}
+	opts.Sandbox = sandbox.NewHost(sandbox.HostOptions{Dir: t.TempDir(), Env: []string{}})
 	if script != nil {
 		opts.Provider = provider.ChatCompletions(provider.Endpoint{BaseURL: script.URL + "/v1"})
 	}
@@ -112,7 +113,8 @@ func TestFaultyToolsAndGuardsCostOneCall(t *testing.T) {
 }
 
 func TestExtensionToolsHaveAFixedOrder(t *testing.T) {
-	a, b := extension(pith.Hooks{Tools: []tool.Tool{echo("a")}}), extension(pith.Hooks{Tools: []tool.Tool{echo("b")}})
+	a := extension(pith.Hooks{Tools: []tool.Tool{echo("a")}})
+	b := extension(pith.Hooks{Tools: []tool.Tool{echo("b")}})
 	for _, extensions := range [][]pith.Extension{{a, b}, {b, a}} {
 		script := StartScript(t, Say("ok"))
 		prompt(t, start(t, script, pith.Options{Tools: []tool.Tool{echo("z")}, Extensions: extensions}))

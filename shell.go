@@ -35,9 +35,14 @@ func (s *Session) Shell(ctx context.Context, command string, opts ShellOptions) 
 		return nil, s.keys.MaskError(err)
 	}
 	m := &llm.Message{
-		Role: llm.RoleBash, Command: s.mask(command), Output: s.mask(captured.Text), Cancelled: err != nil,
-		Truncated: captured.Truncated, FullOutputPath: captured.Path,
-		ExcludeFromContext: opts.Private, Timestamp: time.Now().UnixMilli(),
+		Role:               llm.RoleBash,
+		Command:            s.mask(command),
+		Output:             s.mask(captured.Text),
+		Cancelled:          err != nil,
+		Truncated:          captured.Truncated,
+		FullOutputPath:     captured.Path,
+		ExcludeFromContext: opts.Private,
+		Timestamp:          time.Now().UnixMilli(),
 	}
 	if !m.Cancelled {
 		m.ExitCode = &exitCode

@@ -65,7 +65,8 @@ func (s *Session) placeSkills(ctx context.Context, skills []Skill) error {
 	var dirs []string
 	wanted := map[string]map[string]string{}
 	for _, k := range skills {
-		if dirs = append(dirs, path.Dir(filepath.ToSlash(k.path()))); k.Path == "" {
+		dirs = append(dirs, path.Dir(filepath.ToSlash(k.path())))
+		if k.Path == "" {
 			header := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n", jsonio.MustMarshal(k.Name), jsonio.MustMarshal(k.Description))
 			wanted[k.Name] = map[string]string{"SKILL.md": header + k.Content}
 			maps.Copy(wanted[k.Name], k.Files)
@@ -93,7 +94,8 @@ func (s *Session) placeSkills(ctx context.Context, skills []Skill) error {
 			continue
 		}
 		if err = s.sandbox.WriteSkill(ctx, name, wanted[name]); err != nil {
-			err, s.placed[name] = fmt.Errorf("skill %s: %w", name, err), map[string]string{"": "unknown"}
+			err = fmt.Errorf("skill %s: %w", name, err)
+			s.placed[name] = map[string]string{"": "unknown"}
 		} else if s.placed[name] = wanted[name]; wanted[name] == nil {
 			delete(s.placed, name)
 		}

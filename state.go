@@ -53,7 +53,8 @@ func (s *Session) State() (json.RawMessage, error) {
 
 func (s *Session) restore(data json.RawMessage) (err error) {
 	var saved state
-	switch err = jsonio.Unmarshal(data, &saved); {
+	err = jsonio.Unmarshal(data, &saved)
+	switch {
 	case err != nil:
 	case saved.Type != stateType || saved.Version < 1:
 		err = errors.New("it is not what Session.State returns")
@@ -68,7 +69,10 @@ func (s *Session) restore(data json.RawMessage) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot use Options.State: %w", err)
 	}
-	s.steering, s.followUps, s.notes, s.asides = saved.Steering, saved.FollowUps, saved.Notes, saved.Commands
+	s.steering = saved.Steering
+	s.followUps = saved.FollowUps
+	s.notes = saved.Notes
+	s.asides = saved.Commands
 	s.sandbox.LendTemps(saved.Outputs...)
 	return nil
 }

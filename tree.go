@@ -26,9 +26,14 @@ func (s *Session) MoveTo(ctx context.Context, entryID string, opts MoveOptions) 
 			return err
 		}
 		var summary *llm.Message
-		if draft = move.Draft; opts.Summarize && move.First != nil {
+		draft = move.Draft
+		if opts.Summarize && move.First != nil {
 			req, _ := s.request()
-			if summary, err = s.askAside(ctx, aside{messages: req.Messages, question: summaryInstruction(move, opts.Focus)}); err != nil {
+			summary, err = s.askAside(ctx, aside{
+				messages: req.Messages,
+				question: summaryInstruction(move, opts.Focus),
+			})
+			if err != nil {
 				return fmt.Errorf("cannot summarize the branch: %w", err)
 			}
 		}

@@ -50,7 +50,9 @@ func Wait(events iter.Seq2[llm.Event, error]) (answer string, err error) {
 
 func (s *Session) follow(start func() (*Run, error)) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
-		events, handled, gone := make(chan llm.Event), make(chan struct{}), make(chan struct{})
+		events := make(chan llm.Event)
+		handled := make(chan struct{})
+		gone := make(chan struct{})
 		defer s.events.listen(func(e llm.Event) {
 			select {
 			case events <- e:
@@ -76,7 +78,8 @@ func (s *Session) follow(start func() (*Run, error)) iter.Seq2[llm.Event, error]
 		defer stop()
 		for started := false; ; handled <- struct{}{} {
 			e := <-events
-			if started = started || e.Type == llm.AgentStart; !started {
+			started = started || e.Type == llm.AgentStart
+			if !started {
 				continue // it is left over from the run before
 			}
 			if !yield(e, nil) {
@@ -86,7 +89,8 @@ func (s *Session) follow(start func() (*Run, error)) iter.Seq2[llm.Event, error]
 				break
 			}
 		}
-		if stop(); run.err != nil {
+		stop()
+		if run.err != nil {
 			yield(llm.Event{}, run.err)
 		}
 	}

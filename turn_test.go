@@ -34,7 +34,8 @@ func TestTurnsHaveTheirOwnSettingsAndUsageAndShareTheHistory(t *testing.T) {
 		{Prompt: "one", Instructions: "special", Model: llm.Model{ID: "other"}, Tools: []tool.Tool{echo("extra")}}, {Prompt: "two"}, {Prompt: "three"},
 	} {
 		for e, err := range s.Turn(t.Context(), turn) {
-			if NoError(t, err); e.Type == llm.AgentSettled {
+			NoError(t, err)
+			if e.Type == llm.AgentSettled {
 				outputs = append(outputs, e.Usage.Output)
 			}
 		}
@@ -77,7 +78,8 @@ func TestTheLoopBodyCanSteerAndBreak(t *testing.T) {
 	script := StartScript(t, Say("one"), Hang(Text("part")), Say("ok"))
 	s := start(t, script, pith.Options{})
 	for e, err := range s.Turn(t.Context(), pith.Turn{Prompt: "go"}) {
-		if NoError(t, err); e.Delta.Text == "one" {
+		NoError(t, err)
+		if e.Delta.Text == "one" {
 			NoError(t, s.Steer(llm.Text("steered")))
 			_, err := pith.Wait(s.Turn(t.Context(), pith.Turn{Prompt: "too early"}))
 			Equal(t, err, pith.ErrBusy)
@@ -226,7 +228,8 @@ func TestAThousandSessionsAtOnce(t *testing.T) {
 		}
 		model.arrived.Wait()
 		each := (inUse() - before) / sessions
-		if t.Logf("a session in mid-turn takes %d KB", each>>10); each > 200<<10 {
+		t.Logf("a session in mid-turn takes %d KB", each>>10)
+		if each > 200<<10 {
 			t.Error("that is over 200 KB")
 		}
 		close(model.leave)

@@ -115,7 +115,9 @@ type agent struct {
 func newAgent(t *testing.T, box *farBox, opts pith.Options) *agent {
 	t.Helper()
 	a := &agent{t: t, model: StartScript(t).Always(Say("ok"))}
-	opts.Model, opts.Provider, opts.Sandbox = llm.Model{ID: "m"}, provider.ChatCompletions(provider.Endpoint{BaseURL: a.model.URL + "/v1"}), box
+	opts.Model = llm.Model{ID: "m"}
+	opts.Provider = provider.ChatCompletions(provider.Endpoint{BaseURL: a.model.URL + "/v1"})
+	opts.Sandbox = box
 	opts.Tools = append(opts.Tools, tool.Read(tool.ReadOptions{}), tool.Write(), tool.Edit(), tool.Bash(), tool.Ls(), tool.Find(), tool.Grep())
 	var err error
 	a.Session, err = pith.New(t.Context(), opts)
@@ -182,7 +184,8 @@ func TestTheSandboxIsPreparedAndResolvedOnceAtItsFirstUse(t *testing.T) {
 		WorkDir: "it's mine", Paths: &pith.Paths{Denied: []string{"/far/secret"}},
 		Skills: []pith.Skill{{Name: "there", Description: "d", Path: "/far/skill/SKILL.md"}},
 		Prepare: func(ctx context.Context, box sandbox.Sandbox) error {
-			if prepared++; prepared == 1 {
+			prepared++
+			if prepared == 1 {
 				return errors.New("not yet")
 			}
 			return box.WriteFile(ctx, "made", []byte("by Prepare"))

@@ -132,7 +132,8 @@ func TestSignInNeedsAClientIDThatPithDoesNotHave(t *testing.T) {
 
 func TestProcessesRenewATokenOnce(t *testing.T) {
 	w, signIn := cloudWorld(t, "xai")
-	signIn.Lifetimes, signIn.Polls = []int{1}, []string{"authorization_pending"}
+	signIn.Lifetimes = []int{1}
+	signIn.Polls = []string{"authorization_pending"}
 	Contains(t, w.pith("auth", "login", "xai").stderr, oauthtest.UserCode, "You are signed in")
 	Equal(t, signIn.Issued(), 1)
 

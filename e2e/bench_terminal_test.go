@@ -38,7 +38,10 @@ func (w *world) inPseudoTerminal(program string, args ...string) *pseudo {
 	NoError(w.t, err)
 	defer slave.Close()
 	cmd := w.command(program, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = slave, slave, slave, append([]string{"TERM=xterm-256color"}, w.env...)
+	cmd.Stdin = slave
+	cmd.Stdout = slave
+	cmd.Stderr = slave
+	cmd.Env = append([]string{"TERM=xterm-256color"}, w.env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	NoError(w.t, cmd.Start())
 	return &pseudo{w.t, cmd, master}

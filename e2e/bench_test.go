@@ -162,9 +162,11 @@ func (f *field) writeSession(entries int) int64 {
 	const reply = `,"api":"openai-completions","provider":"local","model":"m1","stopReason":"stop","usage":{"input":9,"output":1,"cacheRead":0,"cacheWrite":0,"totalTokens":10,"cost":{"total":0}}`
 	parent, text := "null", strings.Repeat("lorem ipsum ", 124)
 	for i := range entries {
-		kind, rest := "message", fmt.Sprintf(`"message":{"role":%q,"content":[{"type":"text","text":"%s"}]%s}`, list("user", "assistant")[i%2], text, list("", reply)[i%2])
+		kind := "message"
+		rest := fmt.Sprintf(`"message":{"role":%q,"content":[{"type":"text","text":"%s"}]%s}`, list("user", "assistant")[i%2], text, list("", reply)[i%2])
 		if i == entries-10 {
-			kind, rest = "compaction", fmt.Sprintf(`"summary":"So far.","tokensBefore":1,"firstKeptEntryId":"%08x"`, i-10)
+			kind = "compaction"
+			rest = fmt.Sprintf(`"summary":"So far.","tokensBefore":1,"firstKeptEntryId":"%08x"`, i-10)
 		}
 		write(`{"type":%q,"id":"%08x","parentId":%s,"timestamp":"2026-01-01T00:00:00.000Z",%s}`, kind, i, parent, rest)
 		parent = fmt.Sprintf(`"%08x"`, i)

@@ -99,7 +99,8 @@ func TestLlamaBaseURLIsWaitedFor(t *testing.T) {
 	loading := 2
 	server := StartScript(t, Say("ok")).Handle("/v1/models", func(rw http.ResponseWriter, r *http.Request) {
 		Equal(t, r.Header.Get("Authorization"), "Bearer k")
-		if loading--; loading >= 0 {
+		loading--
+		if loading >= 0 {
 			Fail(503, "Loading model")(rw, nil)
 			return
 		}

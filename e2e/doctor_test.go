@@ -36,7 +36,8 @@ func TestDoctorGivesARemedyForEachFault(t *testing.T) {
 			w.WriteHeader(status)
 			_, _ = w.Write([]byte(body))
 		}))
-		if t.Cleanup(server.Close); status == 200 && body == "" {
+		t.Cleanup(server.Close)
+		if status == 200 && body == "" {
 			server.Close()
 		}
 		return `{"providers":{"p":{"baseUrl":"` + server.URL + `/v1","api":"openai-completions","models":[{"id":"m"}]}}}`

@@ -114,7 +114,8 @@ func TestABadEnvironmentIsReportedWithItsLine(t *testing.T) {
 
 // gardening is an environment with all parts, beside a user's own server and skill.
 func gardening(t *testing.T, agent, agentDir string) (w *world, inside, outside *MCP) {
-	inside, outside = StartMCP(t, MCPTool{Name: "dig"}), StartMCP(t, MCPTool{Name: "other"})
+	inside = StartMCP(t, MCPTool{Name: "dig"})
+	outside = StartMCP(t, MCPTool{Name: "other"})
 	w = newWorld(t).with("~/garden/notes.md", "RULE ONE").with("~/garden/AGENTS.md", "RULE TWO").with(agentDir+"/APPEND_SYSTEM.md", "MY OWN").
 		with("~/prune/SKILL.md", "---\nname: prune\ndescription: Cuts roses\n---\n").with(agentDir+"/skills/sow/SKILL.md", "---\nname: sow\ndescription: Sows\n---\n").
 		with(agentDir+"/mcp.json", `{"mcpServers":{"mine":{"url":"`+outside.URL+`","exposure":"direct"}}}`).

@@ -31,7 +31,8 @@ func (p *process) converse(answer string, inputs ...string) (all string) {
 	for _, input := range inputs {
 		await("prompt", `"message":`+JSON(input))
 		for idle := 0; idle < 2; idle++ { // get_commands waits for the handlers, which may start another run
-			if await("get_commands", ""); await("get_state", "").get("data.isStreaming") == "true" {
+			await("get_commands", "")
+			if await("get_state", "").get("data.isStreaming") == "true" {
 				idle = -1
 			}
 		}

@@ -222,7 +222,8 @@ func TestCommandsCanReplaceTheSession(t *testing.T) {
 
 func TestExtensionsBringFlagsProvidersAndServers(t *testing.T) {
 	t.Parallel()
-	early, late := StartMCP(t, MCPTool{Name: "dig"}), StartMCP(t, MCPTool{Name: "sow"})
+	early := StartMCP(t, MCPTool{Name: "dig"})
+	late := StartMCP(t, MCPTool{Name: "sow"})
 	w := newWorld(t)
 	w.withExtension("a", `
 		pi.registerFlag("loud", {type: "boolean"});

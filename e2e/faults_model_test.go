@@ -71,7 +71,8 @@ func (m *faultyModel) watchFiles() (check func(changes int)) {
 	olds := map[*os.File]string{}
 	for name := range versioned {
 		content, n := m.read(name)
-		if versions += n; name != "linked" {
+		versions += n
+		if name != "linked" {
 			file, err := os.Open(m.w.path(name))
 			NoError(t, err)
 			olds[file] = content
@@ -80,7 +81,8 @@ func (m *faultyModel) watchFiles() (check func(changes int)) {
 	return func(changes int) {
 		for name := range versioned {
 			content, n := m.read(name)
-			if versions -= n; content != version(name, n) {
+			versions -= n
+			if content != version(name, n) {
 				t.Errorf("%s is half written: version %d has %d bytes of %d", name, n, len(content), len(version(name, n)))
 			}
 		}
@@ -137,7 +139,8 @@ func (m *faultyModel) next() (s step) {
 	if len(m.steps) == 0 {
 		return s
 	}
-	if s = m.steps[0]; s.cut > 0 {
+	s = m.steps[0]
+	if s.cut > 0 {
 		m.steps[0].cut, m.steps[0].stalls = 0, false
 	} else {
 		m.steps = m.steps[1:]
@@ -166,7 +169,8 @@ func (m *faultyModel) answer(rw http.ResponseWriter, r *Request) {
 	if s.cut > 0 {
 		body = body[:int(s.cut*float64(len(body)))]
 	}
-	if Raw(body)(rw, r); s.cut > 0 && s.aborts {
+	Raw(body)(rw, r)
+	if s.cut > 0 && s.aborts {
 		panic(http.ErrAbortHandler)
 	}
 }

@@ -37,7 +37,8 @@ func TestFaults(t *testing.T) {
 	if !inOwnMounts(t) {
 		return
 	}
-	runs, seed := setting(t, "PITH_FAULT_RUNS", 40), setting(t, "PITH_FAULT_SEED", 1)
+	runs := setting(t, "PITH_FAULT_RUNS", 40)
+	seed := setting(t, "PITH_FAULT_SEED", 1)
 	tally := map[string]int{}
 	for first := 0; first < runs; first += runsPerSession {
 		t.Run(fmt.Sprintf("seed %d from run %d", seed, first), func(t *testing.T) {
@@ -90,7 +91,8 @@ func (v *victim) suffer(fault string) {
 		}
 	}()
 	v.worker.plan(v.random, fault)
-	moment, delay := v.random.IntN(50), time.Duration(v.random.IntN(1<<v.random.IntN(15)))*time.Microsecond
+	moment := v.random.IntN(50)
+	delay := time.Duration(v.random.IntN(1<<v.random.IntN(15))) * time.Microsecond
 	if v.random.IntN(8) == 0 {
 		moment = 0
 	}
@@ -141,7 +143,8 @@ func (v *victim) restartInMidReply(a *attempt, away time.Duration) {
 		v.model = StartScriptAt(v.t, strings.TrimPrefix(v.model.URL, "http://")).Always(v.worker.answer)
 	case <-ended:
 	}
-	if <-ended; !a.retried {
+	<-ended
+	if !a.retried {
 		v.t.Error("pith has not noticed the restart")
 	}
 }

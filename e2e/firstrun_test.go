@@ -95,7 +95,8 @@ func (w *world) startRouter() {
 	w.write("~/models/one.gguf", string(TinyModel()))
 	w.write("~/models/two.gguf", string(TinyModel()))
 	router := w.command("llama-server", "--models-dir", w.path("~/models"), "--no-models-autoload", "--port", "9931", "-c", "8192", "--offline")
-	router.Dir, router.SysProcAttr = os.TempDir(), &syscall.SysProcAttr{Setpgid: true}
+	router.Dir = os.TempDir()
+	router.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	router.Cancel = func() error { return syscall.Kill(-router.Process.Pid, syscall.SIGKILL) }
 	NoError(w.t, router.Start())
 	w.t.Cleanup(func() { _ = router.Wait() })

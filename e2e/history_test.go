@@ -308,7 +308,8 @@ func TestAnyCommandsLeaveAValidHistoryThatSurvivesARestart(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			d, model := dice{rand.New(rand.NewPCG(seed, 1))}, dice{rand.New(rand.NewPCG(seed, 2))}
+			d := dice{rand.New(rand.NewPCG(seed, 1))}
+			model := dice{rand.New(rand.NewPCG(seed, 2))}
 			w := newWorld(t)
 			w.write("dot.gif", dotGIF)
 			w.model.Always(func(rw http.ResponseWriter, r *Request) {
@@ -331,7 +332,8 @@ func TestAnyCommandsLeaveAValidHistoryThatSurvivesARestart(t *testing.T) {
 				}
 				p.prompt("go")
 				p.does("/delete")
-				before, file := p.does("/context full"), p.call("get_state", "").get("data.sessionFile")
+				before := p.does("/context full")
+				file := p.call("get_state", "").get("data.sessionFile")
 				NoError(t, p.stdin.Close())
 				Equal(t, p.wait(), 0)
 				p = w.start("--mode", "rpc", "--session", file)

@@ -30,7 +30,8 @@ func hugePicture() string {
 }
 
 func TestInputsPastTheLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
-	deep, megabyte := strings.Repeat("[", 4_000_000), strings.Repeat("x", 1<<20)
+	deep := strings.Repeat("[", 4_000_000)
+	megabyte := strings.Repeat("x", 1<<20)
 	text := Deltas(Text(megabyte))
 	for _, c := range []struct {
 		name, file, content, args, want string
@@ -63,11 +64,13 @@ func TestInputsPastTheLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := newWorld(t)
-			if w.model.Always(Say("ok")); c.reply != nil {
+			w.model.Always(Say("ok"))
+			if c.reply != nil {
 				w.model.Then(c.reply)
 			}
 			if c.file != "" {
-				if w.write(c.file, c.content); c.content == "" {
+				w.write(c.file, c.content)
+				if c.content == "" {
 					NoError(t, os.Truncate(w.path(c.file), 8<<30))
 				}
 			}

@@ -35,7 +35,8 @@ func newestLlamaArchive(t *testing.T) []byte {
 	var entries []TarEntry
 	for _, path := range append(libraries, server) {
 		entry := TarEntry{Name: "llama-b100/" + filepath.Base(path)}
-		if entry.Link, err = os.Readlink(path); err != nil {
+		entry.Link, err = os.Readlink(path)
+		if err != nil {
 			entry.Content = ReadFile(t, path)
 		}
 		entries = append(entries, entry)

@@ -42,7 +42,9 @@ func TestRealLlamaServerProcessesOnlyNewTokens(t *testing.T) {
 
 	// One token is one byte, and the template adds this much to each message.
 	const framing = len("assistant\n") + 4
-	known, fresh, replies := 0, 0, 0
+	known := 0
+	fresh := 0
+	replies := 0
 	for _, entry := range parseRecords(t, ReadFile(t, w.session())) {
 		switch role := entry.get("message.role"); {
 		case role == "toolResult" || role == "user":
@@ -51,7 +53,8 @@ func TestRealLlamaServerProcessesOnlyNewTokens(t *testing.T) {
 				Equal(t, entry.get("message.content.0.text"), content)
 			}
 		case role == "assistant" && entry.get("message.stopReason") != "error":
-			reused, processed := entry.number("message.timings.cache_n"), entry.number("message.timings.prompt_n")
+			reused := entry.number("message.timings.cache_n")
+			processed := entry.number("message.timings.prompt_n")
 			// The last token of a reply is generated, but not yet in the cache.
 			if replies > 0 && (reused < known-1 || processed > fresh+framing) {
 				t.Errorf("reply %d reused %d of %d tokens, and processed %d for %d new ones", replies, reused, known, processed, fresh)

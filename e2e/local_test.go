@@ -99,7 +99,8 @@ func TestFileIsServedAndKept(t *testing.T) {
 
 func TestServerIsSharedAndEndsWithItsLastUser(t *testing.T) {
 	w := localWorld(t)
-	first, second := w.start("--mode", "rpc", "--model", "tiny.gguf"), w.start("--mode", "rpc", "--model", "./tiny.gguf")
+	first := w.start("--mode", "rpc", "--model", "tiny.gguf")
+	second := w.start("--mode", "rpc", "--model", "./tiny.gguf")
 	first.answers()
 	second.answers()
 	w.runs(1)

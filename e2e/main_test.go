@@ -30,7 +30,8 @@ var binary string
 func TestMain(m *testing.M) {
 	// The go command repeats a cached result unless the test binary has changed, so the binary must contain the command.
 	runtime.KeepAlive(cli.Main)
-	if binary = os.Getenv("PITH_TEST_BINARY"); binary != "" {
+	binary = os.Getenv("PITH_TEST_BINARY")
+	if binary != "" {
 		os.Exit(RunIsolated(m))
 	}
 	os.Exit(buildAndRun(m))
@@ -193,7 +194,9 @@ func (w *world) start(args ...string) *process {
 	stdout, outErr := p.cmd.StdoutPipe()
 	stderr, errErr := p.cmd.StderrPipe()
 	NoError(w.t, errors.Join(inErr, outErr, errErr, p.cmd.Start()))
-	p.stdin, p.stdout, p.stderr = stdin, bufio.NewReader(stdout), bufio.NewReader(stderr)
+	p.stdin = stdin
+	p.stdout = bufio.NewReader(stdout)
+	p.stderr = bufio.NewReader(stderr)
 	p.wait = sync.OnceValue(func() int {
 		_, _ = io.Copy(io.Discard, p.stdout)
 		_ = p.cmd.Wait()
@@ -216,7 +219,8 @@ func (p *process) says(text string) {
 	p.t.Helper()
 	for all := ""; !strings.Contains(all, text); {
 		line, err := p.stderr.ReadString('\n')
-		if all += line; err != nil {
+		all += line
+		if err != nil {
 			p.t.Fatalf("pith ended without saying %q:\n%s", text, all)
 		}
 	}
@@ -245,7 +249,8 @@ func (r record) get(path string) string {
 			value = parent[key]
 		case []any:
 			value = nil
-			if i := int(key[0] - '0'); key == "#" {
+			i := int(key[0] - '0')
+			if key == "#" {
 				value = len(parent)
 			} else if i < len(parent) {
 				value = parent[i]

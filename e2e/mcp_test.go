@@ -248,7 +248,8 @@ func TestFiveHundredDeferredToolsCostNoContextAndNoCache(t *testing.T) {
 	w.pith("--no-mcp", "-p", "hi")
 	w.pith("-p", "hi")
 	growth := len(w.model.Last().Body) - len(w.model.Requests()[0].Body)
-	if t.Logf("the first request grows by %d bytes", growth); growth >= 1000 {
+	t.Logf("the first request grows by %d bytes", growth)
+	if growth >= 1000 {
 		t.Fail()
 	}
 

@@ -24,7 +24,8 @@ func TestOllamaGivesTheWindowThatWasAskedFor(t *testing.T) {
 	w := emptyWorld(t).with("tiny.gguf", string(TinyModel())).with("Modelfile", "FROM ./tiny.gguf\nPARAMETER num_predict 3\nPARAMETER num_thread 1\n"+
 		`TEMPLATE "{{ .Tools }}{{ range .Messages }}{{ .Content }}{{ .ToolCalls }}{{ end }}"`)
 	ollama := w.command("ollama", "serve")
-	ollama.Dir, ollama.SysProcAttr = os.TempDir(), &syscall.SysProcAttr{Setpgid: true}
+	ollama.Dir = os.TempDir()
+	ollama.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	ollama.Cancel = func() error { return syscall.Kill(-ollama.Process.Pid, syscall.SIGKILL) }
 	NoError(t, ollama.Start())
 	t.Cleanup(func() { _ = ollama.Wait() })

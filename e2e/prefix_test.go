@@ -27,15 +27,18 @@ func (d dice) literal() string {
 }
 
 func (d dice) call(index int) string {
-	name, arguments := "bash", d.pick(
+	name := "bash"
+	arguments := d.pick(
 		`{"timeout": 5.0, "command": "echo `+d.literal()+`"}`,
 		`{"command": "printf '\\377%s' `+d.literal()+`", "timeout": "1e1"}`,
 		`{"command": "sleep 0.07"}`, `{"command": "ech`, ``)
 	switch d.IntN(5) {
 	case 0:
-		name, arguments = "write", `{"path": "f", "content": "`+d.literal()+"\n"+`"}`
+		name = "write"
+		arguments = `{"path": "f", "content": "` + d.literal() + "\n" + `"}`
 	case 1:
-		name, arguments = "read", `{"path": "`+d.pick("f", "dot.gif", "gone")+`"}`
+		name = "read"
+		arguments = `{"path": "` + d.pick("f", "dot.gif", "gone") + `"}`
 	}
 	return strings.Replace(Call(index, name, arguments), fmt.Sprintf(`"id":"call_%d",`, index), d.pick(``, `"id":"same",`), 1)
 }
@@ -91,7 +94,8 @@ func TestEachRequestIsAPrefixOfTheNext(t *testing.T) {
 				t.Errorf("only %d requests", len(requests))
 			}
 			for i := 1; i < len(requests); i++ {
-				if before, after := requests[i-1].Prompt(), requests[i].Prompt(); !strings.HasPrefix(after, before) {
+				before, after := requests[i-1].Prompt(), requests[i].Prompt()
+				if !strings.HasPrefix(after, before) {
 					t.Fatalf("request %d does not start with the one before:\n%s\n\n%s", i, requests[i-1].Chat(), requests[i].Chat())
 				}
 				// The bytes are the same too, up to what ends the last message.

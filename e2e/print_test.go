@@ -63,7 +63,8 @@ func shapes(events []record) (order, keys string) {
 		kind := e.get("type")
 		fields := slices.Sorted(maps.Keys(e))
 		if update, ok := e["assistantMessageEvent"].(map[string]any); ok {
-			kind, fields = e.get("assistantMessageEvent.type"), append(fields, slices.Sorted(maps.Keys(update))...)
+			kind = e.get("assistantMessageEvent.type")
+			fields = append(fields, slices.Sorted(maps.Keys(update))...)
 		} else if e["message"] != nil {
 			kind += ":" + e.get("message.role")
 		}

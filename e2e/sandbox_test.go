@@ -82,7 +82,8 @@ func TestSandboxSettings(t *testing.T) {
 			}
 			stderr := w.pith(args...).stderr
 			Contains(t, w.model.Last().Chat(), "tool call_0: "+c.want+"\n")
-			if Contains(t, stderr, c.notice); c.notice == "" {
+			Contains(t, stderr, c.notice)
+			if c.notice == "" {
 				Equal(t, stderr, "")
 			}
 		})
@@ -122,7 +123,8 @@ func TestSandboxEndsWithPith(t *testing.T) {
 			NoError(t, p.stdin.Close())
 		}
 		NoError(t, p.cmd.Process.Signal(signal))
-		if p.wait(); signal != syscall.SIGKILL {
+		p.wait()
+		if signal != syscall.SIGKILL {
 			Equal(t, count(), 0)
 		}
 		sandboxtest.Eventually(t, "the servers have ended", func() bool { return count() == 0 })

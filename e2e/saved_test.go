@@ -21,7 +21,8 @@ func TestAWholeConfigurationAsPeopleSaveIt(t *testing.T) {
 		t.Run("", func(t *testing.T) {
 			w := emptyWorld(t)
 			w.model = StartScript(t, Use("read", `{"path":"private.txt"}`), Use("bash", `{"command":"cat open.txt"}`)).Always(Say("ok"))
-			w.home, w.dir = filepath.Join(w.home, folder), filepath.Join(w.dir, folder)
+			w.home = filepath.Join(w.home, folder)
+			w.dir = filepath.Join(w.dir, folder)
 			w.env = append(w.env, "HOME="+w.home, "PITH_CLAUDE_MANAGED_DIR="+w.path("~/managed"))
 			for name, text := range map[string]string{
 				"~/.pith/settings.json":               "{\n  // mine\n  \"defaultModel\": \"m2\", /* for now */\n  \"defaultProjectTrust\": \"always\",\n  \"skills\": [\"!~/.pith/skills/old*\"],\n}\n",

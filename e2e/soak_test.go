@@ -61,7 +61,8 @@ func TestSoak(t *testing.T) {
 	t.Logf("%d turns, %d compactions, a log of %d MB; median KB in each tenth: %v", replies.Load(), summaries.Load(), log.Size()>>20, medians)
 	Equal(t, int(replies.Load()), turns)
 	Equal(t, int(summaries.Load()) >= turns/50, true)
-	if growth, allowed := medians[parts-1]-medians[1], 3<<10+turns; growth > allowed {
+	growth, allowed := medians[parts-1]-medians[1], 3<<10+turns
+	if growth > allowed {
 		t.Errorf("memory grew by %d KB, and %d KB are allowed", growth, allowed)
 	}
 }

@@ -21,7 +21,8 @@ func TestInitStaysWithinItsBudget(t *testing.T) {
 		var bytes int
 		_, err := fmt.Sscanf(line, "init %s %s ms, %s ms clock, %d bytes", &name, &unused, &unused, &bytes)
 		NoError(t, err)
-		if total += bytes; strings.Contains(name, "/pith") {
+		total += bytes
+		if strings.Contains(name, "/pith") {
 			own += bytes
 		}
 	}

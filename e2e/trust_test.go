@@ -104,7 +104,8 @@ func TestApprovalIsAskedAgainWhenWhatRunsChanges(t *testing.T) {
 	} {
 		w.pith("trust")
 		Equal(t, loads(), true)
-		if w.write(name, content); loads() {
+		w.write(name, content)
+		if loads() {
 			t.Errorf("%s was not asked about", name)
 		}
 	}

@@ -76,14 +76,25 @@ func (b Block) MarshalJSON() ([]byte, error) { return jsonio.Marshal(b.stored())
 
 func (b *Block) stored() *blockJSON {
 	j := &blockJSON{
-		Type: b.Type, Redacted: b.Redacted, OpenTag: b.OpenTag, CloseTag: b.CloseTag,
-		Data: b.Data, MimeType: b.MimeType, ID: b.ID, Name: b.Name, Arguments: b.Arguments, Fault: b.Fault, Raw: b.Raw,
+		Type:      b.Type,
+		Redacted:  b.Redacted,
+		OpenTag:   b.OpenTag,
+		CloseTag:  b.CloseTag,
+		Data:      b.Data,
+		MimeType:  b.MimeType,
+		ID:        b.ID,
+		Name:      b.Name,
+		Arguments: b.Arguments,
+		Fault:     b.Fault,
+		Raw:       b.Raw,
 	}
 	switch b.Type {
 	case BlockText:
-		j.Text, j.TextSignature = &b.Text, b.Signature
+		j.Text = &b.Text
+		j.TextSignature = b.Signature
 	case BlockThinking:
-		j.Thinking, j.ThinkingSignature = &b.Text, b.Signature
+		j.Thinking = &b.Text
+		j.ThinkingSignature = b.Signature
 	case BlockToolCall:
 		j.ThoughtSignature = b.Signature
 		if len(j.Arguments) == 0 {
@@ -100,9 +111,18 @@ func (b *Block) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	*b = Block{
-		Type: j.Type, Signature: j.TextSignature + j.ThinkingSignature + j.ThoughtSignature,
-		Redacted: j.Redacted, OpenTag: j.OpenTag, CloseTag: j.CloseTag,
-		Data: j.Data, MimeType: j.MimeType, ID: j.ID, Name: j.Name, Arguments: j.Arguments, Fault: j.Fault, Raw: j.Raw,
+		Type:      j.Type,
+		Signature: j.TextSignature + j.ThinkingSignature + j.ThoughtSignature,
+		Redacted:  j.Redacted,
+		OpenTag:   j.OpenTag,
+		CloseTag:  j.CloseTag,
+		Data:      j.Data,
+		MimeType:  j.MimeType,
+		ID:        j.ID,
+		Name:      j.Name,
+		Arguments: j.Arguments,
+		Fault:     j.Fault,
+		Raw:       j.Raw,
 	}
 	if j.Text != nil {
 		b.Text = *j.Text

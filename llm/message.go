@@ -153,7 +153,10 @@ func (m Message) MarshalJSON() ([]byte, error) {
 	case RoleCustom:
 		out.Display = &m.Display
 	case RoleBash:
-		out.Content, out.Output, out.Cancelled, out.Truncated = nil, &m.Output, &m.Cancelled, &m.Truncated
+		out.Content = nil
+		out.Output = &m.Output
+		out.Cancelled = &m.Cancelled
+		out.Truncated = &m.Truncated
 	case RoleBranchSummary, RoleCompactionSummary:
 		out.Content = nil
 	}

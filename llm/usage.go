@@ -62,7 +62,8 @@ func (r Rates) Price(u Usage) Cost {
 	}
 	c.Total = c.Input + c.Output + c.CacheRead + c.CacheWrite
 	if u.Cost.Billed {
-		c.Total, c.Billed = u.Cost.Total, true
+		c.Total = u.Cost.Total
+		c.Billed = true
 	}
 	return c
 }
@@ -78,7 +79,8 @@ type Timings struct {
 
 // Add returns the sum of two usages.
 func (u Usage) Add(v Usage) Usage {
-	a, b := u.Cost, v.Cost
+	a := u.Cost
+	b := v.Cost
 	return Usage{
 		u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite,
 		u.Reasoning + v.Reasoning, u.TotalTokens + v.TotalTokens,

@@ -41,7 +41,8 @@ func TestOfficialConformanceRunner(t *testing.T) {
 	NoError(t, err)
 	dir := t.TempDir()
 	cmd := exec.CommandContext(t.Context(), runner, "client", "--command", self, "--suite", "all", "--output-dir", dir)
-	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir = dir
+	cmd.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}
 	out, runErr := cmd.CombinedOutput() // an error even when only the unsupported scenarios fail
 
 	plain, _ := filepath.Glob(dir + "/*/checks.json")

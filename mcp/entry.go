@@ -83,19 +83,32 @@ func (s Server) entry(box sandbox.Sandbox) hub.Entry {
 	headers := s.headers()
 	entry := hub.Entry{Name: s.Name, Description: s.Description, Exposure: hub.Exposure(cmp.Or(s.Exposure, Direct))}
 	for _, rule := range s.Rules {
-		entry.Rules = append(entry.Rules, hub.Rule{Tool: rule.Tool, Exposure: hub.Exposure(cmp.Or(rule.Exposure, Direct))})
+		entry.Rules = append(entry.Rules, hub.Rule{
+			Tool:     rule.Tool,
+			Exposure: hub.Exposure(cmp.Or(rule.Exposure, Direct)),
+		})
 	}
 	entry.Config = client.Config{
-		Command: s.Command, Args: s.Args, Dir: s.Dir, Env: constant(s.Env),
-		URL: s.URL, SSE: s.SSE, Headers: constant(headers), HTTP: s.HTTPClient, Timeout: s.Timeout,
+		Command: s.Command,
+		Args:    s.Args,
+		Dir:     s.Dir,
+		Env:     constant(s.Env),
+		URL:     s.URL,
+		SSE:     s.SSE,
+		Headers: constant(headers),
+		HTTP:    s.HTTPClient,
+		Timeout: s.Timeout,
 	}
 	if s.Sandboxed {
 		entry.Config.Sandbox, entry.Config.Root = box, box.Dir()
 	}
 	if o := s.OAuth; o != nil {
 		entry.Config.OAuth = &client.OAuth{
-			ClientID: o.ClientID, ClientSecret: constant(o.ClientSecret), ClientMetadataURL: o.ClientMetadataURL, Scopes: o.Scopes,
-			Browser: &client.Browser{RedirectURL: o.RedirectURL, Visit: o.visit},
+			ClientID:          o.ClientID,
+			ClientSecret:      constant(o.ClientSecret),
+			ClientMetadataURL: o.ClientMetadataURL,
+			Scopes:            o.Scopes,
+			Browser:           &client.Browser{RedirectURL: o.RedirectURL, Visit: o.visit},
 		}
 	}
 	return entry

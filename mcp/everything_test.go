@@ -53,7 +53,8 @@ func useEverything(t *testing.T, server mcp.Server) *user {
 			case q.Title == "String":
 				return "Ada", nil
 			case strings.HasPrefix(q.Title, "Integer"): // the first answer is out of range
-				answer, integers = integers[len(integers)-1], integers[:len(integers)-1]
+				answer = integers[len(integers)-1]
+				integers = integers[:len(integers)-1]
 				return answer, nil
 			}
 			return append(q.Choices, q.Text)[0], nil

@@ -29,11 +29,14 @@ type user struct {
 
 func open(t *testing.T, opts pith.Options, servers ...mcp.Server) (*user, error) {
 	u := &user{t: t, model: StartScript(t)}
-	opts.Model, opts.Provider = llm.Model{ID: "m", Input: []string{"text", "image"}}, provider.ChatCompletions(provider.Endpoint{BaseURL: u.model.URL + "/v1"})
+	opts.Model = llm.Model{ID: "m", Input: []string{"text", "image"}}
+	opts.Provider = provider.ChatCompletions(provider.Endpoint{BaseURL: u.model.URL + "/v1"})
 	opts.Sandbox = sandbox.NewHost(sandbox.HostOptions{Dir: t.TempDir(), Env: []string{"TMPDIR=" + t.TempDir()}})
-	opts.Extensions, opts.Behavior.AllowLoops = append(opts.Extensions, mcp.Extension(servers...)), true
+	opts.Extensions = append(opts.Extensions, mcp.Extension(servers...))
+	opts.Behavior.AllowLoops = true
 	var err error
-	if u.Session, err = pith.New(t.Context(), opts); err == nil {
+	u.Session, err = pith.New(t.Context(), opts)
+	if err == nil {
 		t.Cleanup(func() { NoError(t, u.Close()) })
 	}
 	return u, err

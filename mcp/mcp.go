@@ -88,23 +88,30 @@ type OAuth struct {
 // [pith.New] waits for the servers that have direct tools. It fails if one of those
 // does not connect within 10 seconds, or if any entry is invalid.
 func Extension(servers ...Server) pith.Extension {
-	return pith.Extension{Name: "mcp", Setup: func(ctx context.Context, s *pith.Session) (pith.Hooks, error) {
-		var entries []hub.Entry
-		var names []string
-		for _, server := range servers {
-			if err := errors.Join(hub.CheckName(server.Name, names), server.check()); err != nil {
-				return pith.Hooks{}, fmt.Errorf("server %q: %w", server.Name, err)
+	return pith.Extension{
+		Name: "mcp",
+		Setup: func(ctx context.Context, s *pith.Session) (pith.Hooks, error) {
+			var entries []hub.Entry
+			var names []string
+			for _, server := range servers {
+				if err := errors.Join(hub.CheckName(server.Name, names), server.check()); err != nil {
+					return pith.Hooks{}, fmt.Errorf("server %q: %w", server.Name, err)
+				}
+				entries = append(entries, server.entry(s.Sandbox()))
+				names = append(names, server.Name)
 			}
-			entries, names = append(entries, server.entry(s.Sandbox())), append(names, server.Name)
-		}
-		h := hub.New(hub.Options{Ask: s.Ask, Trouble: func(err error) { s.Notify(err.Error()) }})
-		h.Configure(entries)
-		hooks, err := h.Hooks(ctx, s, hub.Selection{})
-		if err != nil {
-			h.Close()
-			return pith.Hooks{}, err
-		}
-		hooks.Close = func() error { h.Close(); return nil }
-		return hooks, nil
-	}}
+			h := hub.New(hub.Options{Ask: s.Ask, Trouble: func(err error) { s.Notify(err.Error()) }})
+			h.Configure(entries)
+			hooks, err := h.Hooks(ctx, s, hub.Selection{})
+			if err != nil {
+				h.Close()
+				return pith.Hooks{}, err
+			}
+			hooks.Close = func() error {
+				h.Close()
+				return nil
+			}
+			return hooks, nil
+		},
+	}
 }

@@ -32,7 +32,8 @@ var (
 func TestToolsAreDirectUnlessSaidOtherwise(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
-	planted, server := StartMCP(t, issues), StartMCP(t, weather, issues, MCPTool{Name: "drop_all"}, MCPTool{Name: "drop_one"})
+	planted := StartMCP(t, issues)
+	server := StartMCP(t, weather, issues, MCPTool{Name: "drop_all"}, MCPTool{Name: "drop_one"})
 	NoError(t, os.Mkdir(home+"/.pith", 0o700))
 	NoError(t, os.WriteFile(home+"/.pith/mcp.json", fmt.Appendf(nil, `{"mcpServers":{"p":{"url":%q}}}`, planted.URL), 0o600))
 	NoError(t, os.WriteFile(home+"/.pith/mcp-tokens.json", fmt.Appendf(nil, `{"my-s %s":{"access":"stored"}}`, server.URL), 0o600))
@@ -57,7 +58,8 @@ func TestToolsAreDirectUnlessSaidOtherwise(t *testing.T) {
 }
 
 func TestStartFailsOnWhatCannotBeHonoured(t *testing.T) {
-	good, down := mcp.Server{Name: "a-b", URL: StartMCP(t).URL}, StartMCP(t)
+	good := mcp.Server{Name: "a-b", URL: StartMCP(t).URL}
+	down := StartMCP(t)
 	down.Close()
 	for reason, server := range map[string]mcp.Server{
 		"only letters":                {Name: "a b", URL: good.URL},

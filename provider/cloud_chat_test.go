@@ -73,7 +73,8 @@ func readChat(c *cloud, r *request) {
 		Messages []chatMessage
 	}
 	c.decode(r, r.body, &body)
-	mistral, google := c.provider == "mistral", strings.HasPrefix(body.Model, "gemini")
+	mistral := c.provider == "mistral"
+	google := strings.HasPrefix(body.Model, "gemini")
 	r.require(!mistral || body.Options == nil && slices.Contains([]string{"", "high", "none"}, body.Effort), "Extra inputs are not permitted")
 	r.require(bytes.Count(r.body, []byte(`"cache_control":`)) <= 4, "A maximum of 4 blocks with cache_control may be provided")
 	for _, tool := range body.Tools {

@@ -71,7 +71,8 @@ func readGemini(c *cloud, r *request) {
 	}
 	c.decode(r, r.body, &body)
 	r.require(r.URL.Query().Get("alt") == "sse", "without alt=sse the answer is one JSON list")
-	modern, thinking := !strings.Contains(r.URL.Path, "gemini-2"), body.GenerationConfig.ThinkingConfig
+	modern := !strings.Contains(r.URL.Path, "gemini-2")
+	thinking := body.GenerationConfig.ThinkingConfig
 	r.require(thinking.ThinkingLevel == "" || modern && thinking.ThinkingBudget == nil, "Thinking level is not supported for this model, or beside a budget")
 	r.require(slices.Contains([]string{"", "MINIMAL", "LOW", "MEDIUM", "HIGH"}, thinking.ThinkingLevel), "Invalid value at thinking_level")
 	r.require(!strings.Contains(r.URL.Path, "pro") || *cmp.Or(thinking.ThinkingBudget, new(128)) >= 128, "Budget 0 is invalid. This model only works in thinking mode.")

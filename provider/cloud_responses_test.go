@@ -85,7 +85,8 @@ func readResponses(c *cloud, r *request) {
 			r.see("call: %s %s", item.Name, item.Arguments)
 		case "function_call_output":
 			r.require(slices.Contains(open, item.CallID), "No tool call found for function call output with call_id %s.", item.CallID)
-			open, reasoning = slices.DeleteFunc(open, func(id string) bool { return id == item.CallID }), false
+			open = slices.DeleteFunc(open, func(id string) bool { return id == item.CallID })
+			reasoning = false
 			eachPart(c, r, item.Output, "input_text", func(p responsesPart) { seeResponsesPart(r, "result", p) })
 		case "message":
 			r.require(item.ID == "" || strings.HasPrefix(item.ID, "msg"), "Invalid 'input[%d].id'. Expected an ID that begins with 'msg'.", i)

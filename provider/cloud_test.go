@@ -171,7 +171,8 @@ func (c *cloud) answer(r *request) (turn, []string) {
 	if key := strings.TrimPrefix(r.Header.Get(c.keyHeader), "Bearer "); key != apiKey {
 		return fail(http.StatusUnauthorized, "Incorrect API key provided: "+key)
 	}
-	if c.read(c, r); r.refusal != "" {
+	c.read(c, r)
+	if r.refusal != "" {
 		return fail(http.StatusBadRequest, r.refusal)
 	}
 	if len(c.turns) == 0 {

@@ -77,7 +77,9 @@ func (u *user) wasNeverRefused() {
 func TestAnyHistoryCommandsLeaveAValidRequest(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f *format) {
 		for seed := range uint64(4) {
-			d, u, carriedOut := rand.New(rand.NewPCG(seed, 0)), newUser(t, f, 200000), 0
+			d := rand.New(rand.NewPCG(seed, 0))
+			u := newUser(t, f, 200000)
+			carriedOut := 0
 			pick := func(choices ...string) string { return choices[d.IntN(len(choices))] }
 			for i := range 60 {
 				n, thought := fmt.Sprint(d.IntN(4)), fmt.Sprint("Plan ", i)
@@ -87,13 +89,15 @@ func TestAnyHistoryCommandsLeaveAValidRequest(t *testing.T) {
 					`"assistant"><pi_reasoning_content>Mine.</pi_reasoning_content>`,
 					`"assistant"><pi_tool_call name="read">{}</pi_tool_call>`) + `</pi_edit>`
 				input := pick("go", "go", "go", written, "change", "change", "repeat", "/delete "+n, "/restore", "/continue", "/swipe", "/swipe prev", "/compact "+n, "/fork "+n)
-				switch block, _ := u.try("/edit " + n); input {
+				block, _ := u.try("/edit " + n)
+				switch input {
 				case "change":
 					input = strings.NewReplacer(pick(">Plan", ">Plan "), ">Other ", pick("Done.", "none"), "Changed.", pick(`"a"`, "none"), `"c"`).Replace(block)
 				case "repeat":
 					input = strings.Replace(block, `id="`+n, `id="-1`, 1)
 				}
-				if u.script(answer); !strings.HasPrefix(input, "/compact") && d.IntN(2) == 0 {
+				u.script(answer)
+				if !strings.HasPrefix(input, "/compact") && d.IntN(2) == 0 {
 					u.script(reading, answer)
 				}
 				if _, err := u.try(input); err == nil {

@@ -178,7 +178,8 @@ func TestSummaryKeepsThePrefixAndMakesNoCall(t *testing.T) {
 		k.say("Summarize.").ask()
 		extends(t, c.all()...)
 		claude := strings.Contains(f.model, "claude") // forbidding calls costs its cache, so that is the second resort
-		if Equal(t, forbids.Match(c.last().body), !claude); claude {
+		Equal(t, forbids.Match(c.last().body), !claude)
+		if claude {
 			Equal(t, show(k.say("Summarize.").ask()), "(All read.)Done.")
 			Equal(t, forbids.Match(c.last().body), true)
 		}
@@ -188,7 +189,8 @@ func TestSummaryKeepsThePrefixAndMakesNoCall(t *testing.T) {
 func TestSwitchInMidTurn(t *testing.T) {
 	eachFormat(t, func(t *testing.T, from *format) {
 		eachFormat(t, func(t *testing.T, to *format) {
-			first, second := startCloud(t, from, done, twoCalls, done), startCloud(t, to, twoCalls)
+			first := startCloud(t, from, done, twoCalls, done)
+			second := startCloud(t, to, twoCalls)
 			k := first.talk().say("Hi")
 			k.ask()
 			k.say("Read.").ask()

@@ -48,7 +48,8 @@ func (e Endpoint) server(baseURL, keyHeader string) *server.Server {
 		given := Credentials{APIKey: e.APIKey}
 		if e.Credentials != nil {
 			var err error
-			if given, err = e.Credentials(ctx); err != nil {
+			given, err = e.Credentials(ctx)
+			if err != nil {
 				return server.Credentials{}, err
 			}
 		}

@@ -30,7 +30,9 @@ func TestRealLlamaServer(t *testing.T) {
 			k.Model.SamplingParams = nil
 			second := k.answer().ask()
 			Equal(t, show(second), answer)
-			if reused, least := second.Usage.CacheRead, first.Usage.Prompt()+len(TinyReasoning+TinyText); reused < least {
+			reused := second.Usage.CacheRead
+			least := first.Usage.Prompt() + len(TinyReasoning+TinyText)
+			if reused < least {
 				t.Errorf("the server reused %d tokens; want the prompt and the reply, at least %d", reused, least)
 			}
 

@@ -54,7 +54,8 @@ func TestPiAndPithReplayEachOthersThinking(t *testing.T) {
 
 		askPith("One")
 		cmd := exec.CommandContext(t.Context(), pi, "--offline", "--session", path, "-p", "Two")
-		cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PI_CODING_AGENT_DIR=" + home, "PATH=" + os.Getenv("PATH")}
+		cmd.Dir = home
+		cmd.Env = []string{"HOME=" + home, "PI_CODING_AGENT_DIR=" + home, "PATH=" + os.Getenv("PATH")}
 		if output, err := cmd.CombinedOutput(); err != nil || string(output) != "Done.\n" {
 			t.Fatalf("pi: %v\n%s", err, output)
 		}

@@ -84,7 +84,8 @@ func hostedChat(e Endpoint, baseURL, vendor string) llm.Provider {
 
 func azure(e Endpoint) llm.Provider {
 	base := e.base(func(path string) string {
-		if path = strings.TrimSuffix(path, "/responses"); path == "" || path == "/openai" && !strings.Contains(e.BaseURL, "api-version=2") {
+		path = strings.TrimSuffix(path, "/responses")
+		if path == "" || path == "/openai" && !strings.Contains(e.BaseURL, "api-version=2") {
 			return "/openai/v1"
 		}
 		return path

@@ -24,7 +24,9 @@ type talk struct {
 
 func newTalk(t *testing.T, model llm.Model, e provider.Endpoint) *talk {
 	k := &talk{t: t}
-	k.System, k.Thinking, k.Tokens = "Be brief.", llm.ThinkingMedium, 1000
+	k.System = "Be brief."
+	k.Thinking = llm.ThinkingMedium
+	k.Tokens = 1000
 	k.Tools = []llm.ToolSpec{
 		{Name: "read", Description: "Reads.", Parameters: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)},
 		{Name: "wait"},
@@ -45,7 +47,9 @@ func (k *talk) use(model llm.Model, e provider.Endpoint) *talk {
 func (k *talk) add(role llm.Role, content ...llm.Block) *talk {
 	m := &llm.Message{Role: role, Content: content}
 	if role == llm.RoleAssistant {
-		m.API, m.Provider, m.Model = k.Model.API, k.Model.Provider, k.Model.ID
+		m.API = k.Model.API
+		m.Provider = k.Model.Provider
+		m.Model = k.Model.ID
 	}
 	k.Messages = append(k.Messages, m)
 	return k
@@ -72,7 +76,9 @@ func (k *talk) ask() *llm.Message {
 	k.t.Helper()
 	reply, err := k.try(k.t.Context())
 	NoError(k.t, err)
-	reply.API, reply.Provider, reply.Model = k.Model.API, k.Model.Provider, k.Model.ID
+	reply.API = k.Model.API
+	reply.Provider = k.Model.Provider
+	reply.Model = k.Model.ID
 	stored := new(llm.Message)
 	NoError(k.t, jsonio.Unmarshal(jsonio.MustMarshal(reply), stored))
 	k.Messages = append(k.Messages, stored)

@@ -20,7 +20,12 @@ import (
 )
 
 func variant(f format, api, provider, model, base, path, keyHeader string) *format {
-	f.api, f.provider, f.model, f.base, f.path, f.keyHeader = api, provider, model, base, path, keyHeader
+	f.api = api
+	f.provider = provider
+	f.model = model
+	f.base = base
+	f.path = path
+	f.keyHeader = keyHeader
 	return &f
 }
 
@@ -157,7 +162,8 @@ func TestCacheBreakpoints(t *testing.T) {
 		k.add(llm.RoleAssistant, llm.Text("Yes?")).say("Read.").add(llm.RoleAssistant, call("a", "read", "{}")).answer()
 	}
 	long := func(k *talk, e *provider.Endpoint) { e.LongCache = true }
-	direct, routed := atAnthropic+`"id":"claude-opus-5"}`, atOpenRouter+`"id":"anthropic/claude-opus-5"}`
+	direct := atAnthropic + `"id":"claude-opus-5"}`
+	routed := atOpenRouter + `"id":"anthropic/claude-opus-5"}`
 
 	body := string(sent(t, direct, history).body)
 	Contains(t, body, `"eager_input_streaming":true`+mark+`],"system"`, `"Be brief."`+mark, `"Read."`+mark, `"file 0"}]`+mark)

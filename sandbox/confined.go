@@ -87,9 +87,19 @@ func newConfined(opts Options, kind guard.Kind, description string) (*confined, 
 	}
 	p := opts.Policy
 	g, notices, err := guard.New(guard.Config{
-		Kind: kind, Dir: NewHost(opts.HostOptions).Dir(), Shell: opts.Shell, Env: opts.Env, CacheDir: opts.CacheDir, QuarantineDir: opts.QuarantineDir,
-		Writable: p.Writable, Readable: p.Readable, Denied: p.Denied, Denials: guardDenials(p.Denials), Secret: p.Secret,
-		Variables: p.Variables, ReadOnly: p.ReadOnly,
+		Kind:          kind,
+		Dir:           NewHost(opts.HostOptions).Dir(),
+		Shell:         opts.Shell,
+		Env:           opts.Env,
+		CacheDir:      opts.CacheDir,
+		QuarantineDir: opts.QuarantineDir,
+		Writable:      p.Writable,
+		Readable:      p.Readable,
+		Denied:        p.Denied,
+		Denials:       guardDenials(p.Denials),
+		Secret:        p.Secret,
+		Variables:     p.Variables,
+		ReadOnly:      p.ReadOnly,
 	})
 	if err != nil {
 		return nil, err
@@ -154,7 +164,8 @@ func (c *confined) with(ctx context.Context, writing *use, call func(Sandbox) er
 	writes := writing != nil
 	for range 2 {
 		var in *instance
-		if in, err = c.enter(ctx, writing); err != nil {
+		in, err = c.enter(ctx, writing)
+		if err != nil {
 			return err
 		}
 		err = call(in)
@@ -275,7 +286,8 @@ func (c *confined) settle(inCall bool) {
 		ctx, cancel := context.WithTimeout(context.Background(), answerTime)
 		defer cancel()
 		busy, err := in.busy(ctx)
-		if c.background = busy || err != nil; err != nil {
+		c.background = busy || err != nil
+		if err != nil {
 			c.restart(inCall, "The sandbox ended, with all that ran in it. The next command starts it again.")
 			return
 		}

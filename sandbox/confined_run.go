@@ -22,7 +22,8 @@ func (c *confined) Run(ctx context.Context, command Command) (exitCode int, err 
 	output := &bounded.Tail{Max: endingSize}
 	watched := command
 	watched.Stdout = tee(output, command.Stdout)
-	if watched.Stderr = watched.Stdout; !sameWriter(command.Stdout, command.Stderr) {
+	watched.Stderr = watched.Stdout
+	if !sameWriter(command.Stdout, command.Stderr) {
 		watched.Stderr = tee(output, command.Stderr)
 	}
 	err = c.with(ctx, newUse(command.Background), func(box Sandbox) (err error) {
@@ -32,7 +33,8 @@ func (c *confined) Run(ctx context.Context, command Command) (exitCode int, err 
 	if command.Stderr == nil {
 		return exitCode, err
 	}
-	ending, text := output.String(), ""
+	ending := output.String()
+	text := ""
 	explained := c.guard.Explain(ending, exitCode != 0)
 	if exitCode != 0 {
 		for _, note := range c.guard.ExplainHome(command.Script, ending) {
@@ -85,6 +87,7 @@ func (n *notes) add(note string) {
 func (n *notes) take() (list []string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	list, n.list = n.list, nil
+	list = n.list
+	n.list = nil
 	return list
 }

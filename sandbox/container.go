@@ -42,9 +42,20 @@ func OpenContainer(ctx context.Context, engine, image string, options Options) (
 	return confineContainer(ctx, options, description, func(_ context.Context, plan guard.Plan) (cell, error) {
 		c := &container{image: image, name: "pith-" + strings.ToLower(rand.Text()[:12]), plan: plan, user: user}
 		c.remote = newRemote(route{
-			dir: plan.Dir, description: description, program: engine, args: c.runArgs, abandon: c.remove, once: true,
-			remedy: fmt.Sprintf("check that `%s run --rm -it --entrypoint sh %s` gives a shell", engine, image),
-		}, RemoteOptions{Shell: options.Shell, CommandPrefix: options.CommandPrefix, Env: options.Env, Variables: plan.Env, Notify: options.Notify})
+			dir:         plan.Dir,
+			description: description,
+			program:     engine,
+			args:        c.runArgs,
+			abandon:     c.remove,
+			once:        true,
+			remedy:      fmt.Sprintf("check that `%s run --rm -it --entrypoint sh %s` gives a shell", engine, image),
+		}, RemoteOptions{
+			Shell:         options.Shell,
+			CommandPrefix: options.CommandPrefix,
+			Env:           options.Env,
+			Variables:     plan.Env,
+			Notify:        options.Notify,
+		})
 		return c, nil
 	})
 }
@@ -79,7 +90,8 @@ func (c *container) runArgs(ctx context.Context) (args []string, err error) {
 		}
 	}
 	if *c.user == "" {
-		if *c.user, err = c.findUser(ctx); err != nil {
+		*c.user, err = c.findUser(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -25,7 +25,8 @@ func (l *mountList) args(mounts []guard.Mount) (args []string, err error) {
 			continue
 		}
 		if m.Access == guard.Hidden {
-			if m.Source, err = l.cover(m); err != nil {
+			m.Source, err = l.cover(m)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -49,7 +50,8 @@ func (l *mountList) cover(m guard.Mount) (source string, err error) {
 		return os.DevNull, nil
 	}
 	if l.covers == "" {
-		if l.covers, err = os.MkdirTemp("", "pith-covers-"); err != nil {
+		l.covers, err = os.MkdirTemp("", "pith-covers-")
+		if err != nil {
 			return "", err
 		}
 	}

@@ -42,19 +42,29 @@ func startHelper(ctx context.Context, cmd *exec.Cmd, opts HostOptions, plan guar
 	}
 	complaint := bounded.Tail{Max: endingSize}
 	// No variable may reach the program that confines: it is not confined itself.
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = "/", []string{}, &complaint, withoutTerminal(), drainTime
+	cmd.Dir = "/"
+	cmd.Env = []string{}
+	cmd.Stderr = &complaint
+	cmd.SysProcAttr = withoutTerminal()
+	cmd.WaitDelay = drainTime
 	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
 	lifeline, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
-	if _ = theirs.Close(); err != nil {
+	_ = theirs.Close()
+	if err != nil {
 		return nil, nil, errors.Join(err, control.Close())
 	}
 	c := &helperCell{plan.Dir, cmd, control, lifeline}
 	var listener net.Listener
 	_, file, err := c.call(ctx, helperRequest{
-		Op: opSetup, Path: []byte(plan.Dir), Data: []byte(opts.CommandPrefix), Env: convertAll[[]byte](plan.Env), Shell: opts.Shell, Listen: listen,
+		Op:     opSetup,
+		Path:   []byte(plan.Dir),
+		Data:   []byte(opts.CommandPrefix),
+		Env:    convertAll[[]byte](plan.Env),
+		Shell:  opts.Shell,
+		Listen: listen,
 	})
 	if file != nil {
 		listener, err = asListener(file)
@@ -70,7 +80,8 @@ func startHelper(ctx context.Context, cmd *exec.Cmd, opts HostOptions, plan guar
 }
 
 func (c *helperCell) Close() error {
-	_, _ = c.control.Close(), c.lifeline.Close()
+	_ = c.control.Close()
+	_ = c.lifeline.Close()
 	overdue := time.AfterFunc(helperTime, func() { kill(c.cmd.Process.Pid) })
 	_ = c.cmd.Wait() // How it ended does not matter.
 	if !overdue.Stop() {
@@ -90,10 +101,14 @@ func (c *helperCell) call(ctx context.Context, request helperRequest, streams ..
 	}
 	defer conn.Close()
 	err = sendFiles(c.control, append([]*os.File{theirs}, streams...)...)
-	if _ = theirs.Close(); err != nil {
+	_ = theirs.Close()
+	if err != nil {
 		return reply, nil, errCellGone
 	}
-	defer context.AfterFunc(ctx, func() { _, _ = conn.CloseWrite(), conn.SetDeadline(time.Now().Add(helperTime)) })()
+	defer context.AfterFunc(ctx, func() {
+		_ = conn.CloseWrite()
+		_ = conn.SetDeadline(time.Now().Add(helperTime))
+	})()
 	files, err := exchange(conn, request, &reply)
 	switch {
 	case err == nil && reply.Error == "" && len(files) == 1:
@@ -114,7 +129,8 @@ func exchange(conn *net.UnixConn, request helperRequest, reply *helperReply) (fi
 	if _, err := conn.Write(append(jsonio.MustMarshal(request), '\n')); err != nil {
 		return nil, err
 	}
-	if files, err = receiveFiles(conn); err != nil {
+	files, err = receiveFiles(conn)
+	if err != nil {
 		return files, err
 	}
 	text, err := io.ReadAll(conn)
@@ -206,8 +222,12 @@ func (c *helperCell) Run(ctx context.Context, command Command) (exitCode int, er
 		go feed(inlet, command.Stdin)
 	}
 	reply, leftovers, err := c.call(ctx, helperRequest{
-		Op: opRun, Data: []byte(command.Script), Env: convertAll[[]byte](command.Env), OneOutput: sameWriter(command.Stdout, command.Stderr),
-		NearestDir: command.NearestDir, WantsLeft: command.Left != nil,
+		Op:         opRun,
+		Data:       []byte(command.Script),
+		Env:        convertAll[[]byte](command.Env),
+		OneOutput:  sameWriter(command.Stdout, command.Stderr),
+		NearestDir: command.NearestDir,
+		WantsLeft:  command.Left != nil,
 	}, streams...)
 	if leftovers != nil && command.Left != nil {
 		err = receiveLeftovers(leftovers, command.Left)
@@ -218,7 +238,11 @@ func (c *helperCell) Run(ctx context.Context, command Command) (exitCode int, er
 // fetchListener has the helper in a container send a listener to socket.
 func fetchListener(ctx context.Context, in cell, socket *net.UnixListener) (net.Listener, error) {
 	var output strings.Builder
-	exitCode, err := in.Run(ctx, Command{Script: containerHelper + " " + helperFlag + " listen", Stdout: &output, Stderr: &output})
+	exitCode, err := in.Run(ctx, Command{
+		Script: containerHelper + " " + helperFlag + " listen",
+		Stdout: &output,
+		Stderr: &output,
+	})
 	if err != nil || exitCode != 0 {
 		return nil, cmp.Or(err, errors.New(strings.TrimSpace(output.String())))
 	}

@@ -42,12 +42,15 @@ func receiveLeftovers(socket *os.File, report func(Leftovers)) error {
 		_, _ = io.Copy(io.Discard, conn)
 		_ = conn.Close()
 	}()
-	report(Leftovers{Done: done, Stop: func() {
-		_ = conn.CloseWrite() // This fails only if they have ended.
-		select {
-		case <-done:
-		case <-time.After(helperTime):
-		}
-	}})
+	report(Leftovers{
+		Done: done,
+		Stop: func() {
+			_ = conn.CloseWrite() // This fails only if they have ended.
+			select {
+			case <-done:
+			case <-time.After(helperTime):
+			}
+		},
+	})
 	return nil
 }

@@ -75,7 +75,8 @@ func supervise(limits []string) error {
 		if errors.Is(err, syscall.ECHILD) {
 			return nil
 		}
-		if ending = ending || pid == server.Pid; ending {
+		ending = ending || pid == server.Pid
+		if ending {
 			for _, child := range childrenOf(os.Getpid()) {
 				_ = syscall.Kill(child, syscall.SIGKILL)
 			}

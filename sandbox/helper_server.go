@@ -85,7 +85,8 @@ func (s *helperServer) answer(socket *os.File, streams []*os.File) {
 	closeFiles(streams)
 	var files []*os.File
 	if err != nil {
-		reply.Error, reply.Denied = err.Error(), errors.Is(err, fs.ErrPermission)
+		reply.Error = err.Error()
+		reply.Denied = errors.Is(err, fs.ErrPermission)
 		reply.Errno, _ = errors.AsType[syscall.Errno](err)
 	} else if file != nil {
 		defer file.Close()
@@ -97,7 +98,9 @@ func (s *helperServer) answer(socket *os.File, streams []*os.File) {
 }
 
 func (s *helperServer) do(ctx context.Context, request helperRequest, streams []*os.File) (reply helperReply, file io.Closer, err error) {
-	h, path, env := s.host.Load(), string(request.Path), convertAll[string](request.Env)
+	h := s.host.Load()
+	path := string(request.Path)
+	env := convertAll[string](request.Env)
 	var info fs.FileInfo
 	switch request.Op {
 	case opSetup:
@@ -140,8 +143,11 @@ func (s *helperServer) do(ctx context.Context, request helperRequest, streams []
 // runRequest runs a command. It returns a socket if that has left processes running; see [offerLeftovers].
 func runRequest(ctx context.Context, h *host, request helperRequest, streams []*os.File) (exitCode int, socket io.Closer, err error) {
 	command := Command{
-		Script: string(request.Data), Env: convertAll[string](request.Env),
-		Stdout: streams[0], Stderr: streams[1], NearestDir: request.NearestDir,
+		Script:     string(request.Data),
+		Env:        convertAll[string](request.Env),
+		Stdout:     streams[0],
+		Stderr:     streams[1],
+		NearestDir: request.NearestDir,
 	}
 	if request.OneOutput {
 		command.Stderr = command.Stdout

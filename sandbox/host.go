@@ -161,7 +161,8 @@ func followLinks(path string, links *int) (string, error) {
 	if name == "" {
 		return "", err
 	}
-	if dir, err = followLinks(dir, links); err != nil {
+	dir, err = followLinks(dir, links)
+	if err != nil {
 		return "", err
 	}
 	path = filepath.Join(dir, name)
@@ -169,7 +170,8 @@ func followLinks(path string, links *int) (string, error) {
 	if err != nil {
 		return path, nil //nolint:nilerr // Not a link, so this is the missing part.
 	}
-	if *links++; *links > maxDanglingLinks {
+	*links++
+	if *links > maxDanglingLinks {
 		return "", &fs.PathError{Op: "resolve", Path: path, Err: syscall.ELOOP}
 	}
 	if !filepath.IsAbs(target) {

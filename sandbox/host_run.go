@@ -162,7 +162,8 @@ func (h *host) run(ctx context.Context, cmd *exec.Cmd, command Command) (int, er
 // start connects the streams and starts the shell. They are pipes of our own,
 // because [exec.Cmd.Wait] would wait for every process that holds one of its.
 func (h *host) start(cmd *exec.Cmd, command Command, relays *relays) (dismiss func(), err error) {
-	if cmd.Stdout, err = relays.add(command.Stdout); err != nil {
+	cmd.Stdout, err = relays.add(command.Stdout)
+	if err != nil {
 		return nil, err
 	}
 	if sameWriter(command.Stdout, command.Stderr) {
@@ -172,11 +173,13 @@ func (h *host) start(cmd *exec.Cmd, command Command, relays *relays) (dismiss fu
 	}
 	var stdin io.WriteCloser
 	if command.Stdin != nil {
-		if stdin, err = cmd.StdinPipe(); err != nil {
+		stdin, err = cmd.StdinPipe()
+		if err != nil {
 			return nil, err
 		}
 	}
-	if dismiss = func() {}; h.started == nil {
+	dismiss = func() {}
+	if h.started == nil {
 		dismiss, err = startWatched(cmd)
 	} else if err = cmd.Start(); err == nil {
 		h.started(cmd.Process.Pid)

@@ -56,7 +56,8 @@ func openLandlock(ctx context.Context, opts Options, version int, why error) (Ow
 		lacks += " They can signal your other processes."
 	}
 	if version < landlockSockets {
-		lacks, sockets = lacks+" They cannot use Unix sockets either, except as pairs.", noSockets
+		lacks = lacks + " They cannot use Unix sockets either, except as pairs."
+		sockets = noSockets
 	}
 	c.untold = append(c.untold, "The sandbox uses Landlock, since "+why.Error()+". That is weaker: commands can change the protected files that exist, "+
 		"such as .git/hooks, read what is denied inside the project, list hidden folders, change any file's mode and times, and see your other processes. "+

@@ -56,14 +56,16 @@ func newBubblewrap(opts Options, bwrap string, landlock int) (*confined, error) 
 			return nil, nil, err
 		}
 		defer program.Close()
-		files, helper := []*os.File{program}, []string{"/proc/self/fd/" + strconv.Itoa(programFile), helperFlag, "supervise"}
+		files := []*os.File{program}
+		helper := []string{"/proc/self/fd/" + strconv.Itoa(programFile), helperFlag, "supervise"}
 		if landlock >= landlockSockets {
 			rules, err := socketRuleset(plan)
 			if err != nil {
 				return nil, nil, err
 			}
 			defer rules.Close()
-			files, helper = append(files, rules), append(helper, withRuleset)
+			files = append(files, rules)
+			helper = append(helper, withRuleset)
 		} else {
 			plan.Mounts = append(plan.Mounts, boundSockets(plan)...)
 		}

@@ -184,7 +184,8 @@ func TestHostSocketsAreOutOfReach(t *testing.T) {
 
 func TestOnlyAllowedHostsAreReached(t *testing.T) {
 	needProgram(t, "curl")
-	plain, secure := httptest.NewServer(http.HandlerFunc(greet)), httptest.NewTLSServer(http.HandlerFunc(greet))
+	plain := httptest.NewServer(http.HandlerFunc(greet))
+	secure := httptest.NewTLSServer(http.HandlerFunc(greet))
 	defer plain.Close()
 	defer secure.Close()
 	for _, allowed := range [][]string{nil, {"allowed.test"}} {
@@ -202,7 +203,8 @@ func TestOnlyAllowedHostsAreReached(t *testing.T) {
 		s.open()
 		for _, scheme := range []string{"http", "https"} {
 			Contains(t, s.fails("curl -fksS "+scheme+"://other.test"), "[pith] the sandbox refuses other.test", "sandbox.allowedHosts")
-			if get := "curl -fksS " + scheme + "://allowed.test"; allowed == nil {
+			get := "curl -fksS " + scheme + "://allowed.test"
+			if allowed == nil {
 				Contains(t, s.fails(get), "refuses allowed.test")
 			} else {
 				Equal(t, s.works(get), "reached allowed.test")

@@ -28,7 +28,8 @@ import (
 func Open(ctx context.Context, name string, opts Options) (box Owned, err error) {
 	switch kind, image, _ := strings.Cut(name, ":"); {
 	case name == "local":
-		if box, err = openLocal(ctx, opts); err != nil {
+		box, err = openLocal(ctx, opts)
+		if err != nil {
 			return nil, fmt.Errorf("cannot start the local sandbox: %w", err)
 		}
 		return box, nil
@@ -57,7 +58,11 @@ func openRemote(address string, opts Options) (Owned, error) {
 		return nil, errors.New("a remote sandbox cannot be made read-only")
 	}
 	box, err := NewRemote(address, RemoteOptions{
-		Shell: opts.Shell, CommandPrefix: opts.CommandPrefix, Env: opts.Env, Variables: guard.Passed(opts.Env, p.Variables), Notify: opts.Notify,
+		Shell:         opts.Shell,
+		CommandPrefix: opts.CommandPrefix,
+		Env:           opts.Env,
+		Variables:     guard.Passed(opts.Env, p.Variables),
+		Notify:        opts.Notify,
 	})
 	if err == nil && opts.Notify != nil && len(slices.Concat(p.Denied, p.AllowedHosts)) > 0 {
 		opts.Notify("sandbox.denied and sandbox.allowedHosts do not apply in " + box.Description() + ": commands have all the rights of the account there.")

@@ -38,7 +38,8 @@ type remote struct {
 }
 
 func newRemote(route route, options RemoteOptions) *remote {
-	options.Env, options.Variables = slices.Clone(options.Env), slices.Clone(options.Variables)
+	options.Env = slices.Clone(options.Env)
+	options.Variables = slices.Clone(options.Variables)
 	r := &remote{route: route, options: options, turn: make(chan struct{}, 1)}
 	r.closed, r.close = context.WithCancel(context.Background())
 	return r
@@ -55,7 +56,8 @@ func findClient(program, description string) error {
 // is for the command only.
 func clientCommand(ctx context.Context, env []string, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env, cmd.SysProcAttr = env, withoutTerminal()
+	cmd.Env = env
+	cmd.SysProcAttr = withoutTerminal()
 	return cmd
 }
 
@@ -127,7 +129,8 @@ func (r *remote) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.link, err = link.Open(ctx, clientCommand(context.WithoutCancel(ctx), r.options.Env, r.program, args...)); err != nil {
+	r.link, err = link.Open(ctx, clientCommand(context.WithoutCancel(ctx), r.options.Env, r.program, args...))
+	if err != nil {
 		if r.abandon != nil {
 			r.abandon()
 		}
@@ -174,9 +177,16 @@ func (r *remote) Run(ctx context.Context, command Command) (int, error) {
 		left = func(done <-chan struct{}, stop func()) { command.Left(Leftovers{Done: done, Stop: stop}) }
 	}
 	code, err := l.Run(ctx, link.Command{
-		Dir: r.dir, Shell: shell, Script: command.Script, Env: slices.Concat(r.options.Variables, command.Env),
-		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Merged: sameWriter(command.Stdout, command.Stderr),
-		NearestDir: command.NearestDir, Left: left,
+		Dir:        r.dir,
+		Shell:      shell,
+		Script:     command.Script,
+		Env:        slices.Concat(r.options.Variables, command.Env),
+		Stdin:      command.Stdin,
+		Stdout:     command.Stdout,
+		Stderr:     command.Stderr,
+		Merged:     sameWriter(command.Stdout, command.Stderr),
+		NearestDir: command.NearestDir,
+		Left:       left,
 	})
 	if errors.Is(err, link.ErrDropped) {
 		err = fmt.Errorf("%w; the command may have run in part, and the next call reopens the sandbox", err)

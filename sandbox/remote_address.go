@@ -46,7 +46,8 @@ func NewRemote(address string, options RemoteOptions) (Owned, error) {
 	if err := findClient(route.program, address); err != nil {
 		return nil, err
 	}
-	route.dir, route.description = path.Clean(route.dir), address
+	route.dir = path.Clean(route.dir)
+	route.description = address
 	return newRemote(route, options), nil
 }
 
@@ -106,8 +107,10 @@ func sshRoute(u *url.URL) (route, error) {
 	// The options undo what a configuration for working by hand may set.
 	args := append([]string{"-T", "-o", "RemoteCommand=none"}, destination...)
 	return route{
-		dir: u.Path, program: "ssh", args: fixed(append(args, "exec sh -c "+words.Quote(link.Boot))...),
-		remedy: "check that `ssh " + strings.Join(destination, " ") + "` logs in without a question, and has that folder",
+		dir:     u.Path,
+		program: "ssh",
+		args:    fixed(append(args, "exec sh -c "+words.Quote(link.Boot))...),
+		remedy:  "check that `ssh " + strings.Join(destination, " ") + "` logs in without a question, and has that folder",
 	}, nil
 }
 
@@ -135,8 +138,10 @@ func podRoute(u *url.URL) (route, error) {
 	}
 	args = append(args, pod, "--", "sh")
 	return route{
-		dir: dir, program: "kubectl", args: fixed(append(args, "-c", link.Boot)...),
-		remedy: "check that `kubectl " + strings.Join(args, " ") + "` gives a shell that has that folder",
+		dir:     dir,
+		program: "kubectl",
+		args:    fixed(append(args, "-c", link.Boot)...),
+		remedy:  "check that `kubectl " + strings.Join(args, " ") + "` gives a shell that has that folder",
 	}, nil
 }
 

@@ -27,13 +27,15 @@ func onFile[T any](ctx context.Context, r *remote, op, name string, do func(*lin
 		if connectErr != nil {
 			return result, connectErr
 		}
-		if absolute, err = expandHome(l, name); err != nil {
+		absolute, err = expandHome(l, name)
+		if err != nil {
 			return result, err
 		}
 		if !path.IsAbs(absolute) {
 			absolute = r.dir + "/" + absolute
 		}
-		if absolute = path.Clean(absolute); strings.Contains(absolute, "\x00") {
+		absolute = path.Clean(absolute)
+		if strings.Contains(absolute, "\x00") {
 			err = syscall.EINVAL
 		} else {
 			result, err = do(l, absolute)
@@ -114,9 +116,11 @@ func (r *remote) CreateTemp(ctx context.Context, pattern string) (io.WriteCloser
 	if err != nil {
 		return nil, "", err
 	}
-	prefix, suffix := pattern, ""
+	prefix := pattern
+	suffix := ""
 	if i := strings.LastIndex(pattern, "*"); i >= 0 {
-		prefix, suffix = pattern[:i], pattern[i+1:]
+		prefix = pattern[:i]
+		suffix = pattern[i+1:]
 	}
 	base := prefix + rand.Text()[:10] + suffix
 	w, err := l.Create(ctx, base)

@@ -13,7 +13,10 @@ import (
 // hypervisor, and from io_uring, which opens sockets unseen. Without a network
 // namespace, it must also deny sockets: all of them, or all but Unix sockets.
 func filterCalls(denySockets, denyNetwork bool) error {
-	architecture, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
+	architecture, known := map[string]uint32{
+		"amd64": unix.AUDIT_ARCH_X86_64,
+		"arm64": unix.AUDIT_ARCH_AARCH64,
+	}[runtime.GOARCH]
 	if !known {
 		return fmt.Errorf("it needs an amd64 or arm64 processor, and not %s; use a container", runtime.GOARCH)
 	}
@@ -47,7 +50,8 @@ func filterCalls(denySockets, denyNetwork bool) error {
 		program = append(program, test(unix.BPF_JEQ, unix.AF_VSOCK, 0, 1), deny, allow)
 	}
 	filter := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&filter))); errno != 0 {
+	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&filter)))
+	if errno != 0 {
 		return os.NewSyscallError("seccomp", errno)
 	}
 	return nil

@@ -94,7 +94,8 @@ func (s *site) opened(box sandbox.Owned, err error) *site {
 func (s *site) outside(script string) string {
 	s.t.Helper()
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = s.project, []string{"HOME=" + s.home, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir = s.project
+	cmd.Env = []string{"HOME=" + s.home, "PATH=" + os.Getenv("PATH")}
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		s.t.Fatalf("%s: %v: %s", script, err, output)

@@ -67,7 +67,8 @@ func listOfObjects(value []byte) (list []jsonio.Object, ok bool) {
 	var text string
 	if jsonio.Unmarshal(value, &text) == nil && text != "" {
 		var err error
-		if value, err = jsonio.Repair([]byte(text)); err != nil {
+		value, err = jsonio.Repair([]byte(text))
+		if err != nil {
 			return nil, false
 		}
 	}

@@ -42,7 +42,8 @@ func runFind(ctx context.Context, call Call) (Result, error) {
 	if !info.IsDir() {
 		return Result{}, fmt.Errorf("%s is a file; path must be a folder", t.root)
 	}
-	if t.glob, err = parseGlob(ctx, t.box, t.root, args.Pattern); err != nil {
+	t.glob, err = parseGlob(ctx, t.box, t.root, args.Pattern)
+	if err != nil {
 		return Result{}, err
 	}
 	list := newListing(call)

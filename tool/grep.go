@@ -65,13 +65,19 @@ func runGrep(ctx context.Context, call Call) (Result, error) {
 	}
 	g := grep{
 		tree:  tree{box: call.Sandbox, root: cmp.Or(args.Path, ".")},
-		limit: args.Limit.or(defaultGrepLimit), list: newListing(call),
+		limit: args.Limit.or(defaultGrepLimit),
+		list:  newListing(call),
 	}
 	g.context = min(args.Context.or(0), maxGrepContext*g.list.maxBytes/output.MaxBytes)
 	for range min(runtime.GOMAXPROCS(0), maxGrepParallel) {
 		// One match or line more than can be shown tells that there are more.
 		g.searchers = append(g.searchers,
-			&search.Searcher{Matcher: matcher, Context: g.context, MaxMatches: g.limit + 1, MaxLines: output.MaxLines + 1})
+			&search.Searcher{
+				Matcher:    matcher,
+				Context:    g.context,
+				MaxMatches: g.limit + 1,
+				MaxLines:   output.MaxLines + 1,
+			})
 	}
 	info, err := stat(ctx, g.box, g.root)
 	if err != nil {
@@ -114,7 +120,8 @@ func (g *grep) searchRootFile(ctx context.Context) error {
 }
 
 func (g *grep) searchTree(ctx context.Context, pattern string) (err error) {
-	if g.glob, err = parseGlob(ctx, g.box, g.root, pattern); err != nil {
+	g.glob, err = parseGlob(ctx, g.box, g.root, pattern)
+	if err != nil {
 		return err
 	}
 	var batch []string
@@ -135,7 +142,8 @@ func (g *grep) searchTree(ctx context.Context, pattern string) (err error) {
 
 // searchBatch reports whether there is room for more.
 func (g *grep) searchBatch(ctx context.Context, names []string) bool {
-	found, errs := make([][]search.Line, len(names)), make([]error, len(names))
+	found := make([][]search.Line, len(names))
+	errs := make([]error, len(names))
 	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for _, searcher := range g.searchers {
@@ -178,7 +186,8 @@ func (g *grep) report(name string, lines []search.Line) bool {
 		}
 		mark := '-'
 		if line.IsMatch {
-			mark, contextEnd = ':', line.Number+g.context
+			mark = ':'
+			contextEnd = line.Number + g.context
 			g.matches++
 		}
 		if !g.list.add(fmt.Sprintf("%s%c%d%[2]c %[4]s", name, mark, line.Number, line.Text)) {

@@ -73,7 +73,8 @@ type omitted struct {
 
 func (o *omitted) add(name string) {
 	const maxNames, maxNameBytes = 6, 100
-	if o.count++; len(o.names) < maxNames {
+	o.count++
+	if len(o.names) < maxNames {
 		o.names = append(o.names, output.Prefix(name, maxNameBytes))
 	}
 }

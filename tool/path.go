@@ -57,7 +57,8 @@ func lookalike(ctx context.Context, box sandbox.Sandbox, name string) string {
 		return unicode.ToLower(r)
 	}
 	dir, base := path.Split(name)
-	wanted, found := strings.Map(plain, base), ""
+	wanted := strings.Map(plain, base)
+	found := ""
 	entries, _ := box.ReadDir(ctx, dir+".")
 	for _, entry := range entries {
 		if entry.Name() != base && strings.Map(plain, entry.Name()) == wanted {

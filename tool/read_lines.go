@@ -24,7 +24,8 @@ const (
 func readLines(ctx context.Context, file *bufio.Reader, args readArguments, maxBytes int) (Result, error) {
 	maxBytes = output.ByteCap(maxBytes)
 	r := lineReader{ctx: ctx, file: file}
-	first, limit := args.Offset.or(1), min(args.Limit.or(output.MaxLines), output.MaxLines)
+	first := args.Offset.or(1)
+	limit := min(args.Limit.or(output.MaxLines), output.MaxLines)
 	for r.lines < first-1 && r.next() {
 	}
 	skippedBytes := r.bytes
@@ -132,7 +133,8 @@ func (r *lineReader) read() bool {
 	}
 	r.start, r.err = r.file.ReadSlice('\n')
 	r.bytes += int64(len(r.start))
-	if r.unfinished = errors.Is(r.err, bufio.ErrBufferFull); r.unfinished {
+	r.unfinished = errors.Is(r.err, bufio.ErrBufferFull)
+	if r.unfinished {
 		r.err = nil
 	}
 	return len(r.start) > 0

@@ -156,7 +156,11 @@ type fileUse struct {
 }
 
 func (f textFile) useBy(call llm.Block, result *llm.Message) fileUse {
-	repairs := map[string]func(json.RawMessage) json.RawMessage{"read": repairRead, "write": repairWrite, "edit": repairEdit}
+	repairs := map[string]func(json.RawMessage) json.RawMessage{
+		"read":  repairRead,
+		"write": repairWrite,
+		"edit":  repairEdit,
+	}
 	repair := repairs[call.Name]
 	if repair == nil || result.IsError {
 		return fileUse{}

@@ -56,7 +56,8 @@ func (p *project) call(t tool.Tool, args string) tool.Result {
 	call := p.Call
 	var result tool.Result
 	var err error
-	if call.Arguments, err = arguments.Conform(t.Parameters, t.Repair([]byte(args))); err == nil {
+	call.Arguments, err = arguments.Conform(t.Parameters, t.Repair([]byte(args)))
+	if err == nil {
 		err = new(arguments.Schemas).Undeclared(t.Parameters, call.Arguments)
 	}
 	if err == nil {

@@ -24,7 +24,9 @@ func Func[In, Out any](name, description string, run func(ctx context.Context, c
 		panic(fmt.Sprintf("tool.Func(%q): %v", name, err))
 	}
 	return Tool{
-		Name: name, Description: description, Parameters: jsonio.MustMarshal(schema),
+		Name:        name,
+		Description: description,
+		Parameters:  jsonio.MustMarshal(schema),
 		Run: func(ctx context.Context, call Call) (Result, error) {
 			var in In
 			if err := jsonio.Unmarshal(call.Arguments, &in); err != nil {

@@ -91,7 +91,9 @@ func runAgain() error {
 		return fmt.Errorf("cannot build pith: %s", output)
 	}
 	cmd := exec.Command(dir+"/test", slices.DeleteFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, os.Stdout, os.Stderr
+	cmd.Dir = dir
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	cmd.Env = []string{"PATH=" + dir + ":/usr/local/bin:/usr/bin:/bin", "CI=" + os.Getenv("CI"), "PITH_TEST_BINARY=" + dir + "/pith"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: as}
 	return cmd.Run()
@@ -119,7 +121,8 @@ func startEngine() error {
 	if err != nil {
 		return err
 	}
-	engine.dir, engine.env = dir, []string{
+	engine.dir = dir
+	engine.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + dir + "/home", "XDG_DATA_HOME=" + dir + "/home", "XDG_RUNTIME_DIR=" + dir + "/run", "DOCKER_HOST=unix://" + dir + "/socket",
 		"CONTAINERS_CONF=" + dir + "/containers.conf", "CONTAINERS_STORAGE_CONF=" + dir + "/storage.conf",
 	}

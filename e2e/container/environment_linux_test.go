@@ -116,7 +116,9 @@ func serveOnLoopback(t *testing.T, text string) string {
 }
 
 func TestNetworkRulesOfAnEnvironment(t *testing.T) {
-	allowed, denied, other := serveOnLoopback(t, "ALLOWED"), serveOnLoopback(t, "DENIED"), serveOnLoopback(t, "OTHER")
+	allowed := serveOnLoopback(t, "ALLOWED")
+	denied := serveOnLoopback(t, "DENIED")
+	other := serveOnLoopback(t, "OTHER")
 	d := newDesk(t, fmt.Sprintf("agent: sh -c\npermissions: {network: {allow: [%q, %q], deny: [%[2]q]}}", allowed, denied))
 	script := fmt.Sprintf("for a in %s %s %s; do wget -qO- http://$a; wget -Y off -qO- http://$a; done; true", allowed, denied, other)
 	said := d.run(pith, "env", "up", "a", "--docker", "--engine", "docker", "--", script)

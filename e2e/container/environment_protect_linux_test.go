@@ -130,7 +130,9 @@ func TestAnEnvironmentAtATerminalAsksBeforeItMovesWhatMayBeTheUsers(t *testing.T
 	user, program := openTerminal(t)
 	// The agent goes on only when its file in .git has been moved.
 	cmd := d.launch(awaitUser+"echo planted >.envrc; echo elsewhere >.git/commondir; while [ -e .git/commondir ]; do sleep 0.1; done", func(cmd *exec.Cmd) {
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = program, program, program
+		cmd.Stdin = program
+		cmd.Stdout = program
+		cmd.Stderr = program
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	})
 	NoError(t, program.Close())

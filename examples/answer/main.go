@@ -29,9 +29,11 @@ func main() {
 
 func answer(ctx context.Context, url, question string) (string, error) {
 	session, err := pith.New(ctx, pith.Options{
-		Model: llm.Model{ID: "local"}, Provider: provider.ChatCompletions(provider.Endpoint{BaseURL: url}),
-		Sandbox: sandbox.NewHost(sandbox.HostOptions{Dir: "."}), Paths: &pith.Paths{},
-		Tools: []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Grep(), tool.Ls()},
+		Model:    llm.Model{ID: "local"},
+		Provider: provider.ChatCompletions(provider.Endpoint{BaseURL: url}),
+		Sandbox:  sandbox.NewHost(sandbox.HostOptions{Dir: "."}),
+		Paths:    &pith.Paths{},
+		Tools:    []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Grep(), tool.Ls()},
 	})
 	if err != nil {
 		return "", err

@@ -36,9 +36,11 @@ func run(ctx context.Context, url, prompt string) error {
 		return fmt.Sprintf("Paid %d euros for %s.", r.Euros, r.Order), nil
 	})
 	session, err := pith.New(ctx, pith.Options{
-		Model: llm.Model{ID: "local"}, Provider: provider.ChatCompletions(provider.Endpoint{BaseURL: url}),
-		Sandbox: sandbox.NewHost(sandbox.HostOptions{Dir: "."}),
-		Tools:   []tool.Tool{pay}, Approve: pith.AskFor("refund"),
+		Model:    llm.Model{ID: "local"},
+		Provider: provider.ChatCompletions(provider.Endpoint{BaseURL: url}),
+		Sandbox:  sandbox.NewHost(sandbox.HostOptions{Dir: "."}),
+		Tools:    []tool.Tool{pay},
+		Approve:  pith.AskFor("refund"),
 	})
 	if err != nil {
 		return err

@@ -72,9 +72,13 @@ func (s service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s service) step(ctx context.Context, in request) (out response, err error) {
 	session, err := pith.New(ctx, pith.Options{
-		Model: llm.Model{ID: "local"}, Provider: s.provider, State: in.State,
-		Sandbox: sandbox.NewHost(sandbox.HostOptions{Dir: "."}), Paths: &pith.Paths{},
-		Tools: []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Write()}, Approve: pith.AskFor("write"),
+		Model:    llm.Model{ID: "local"},
+		Provider: s.provider,
+		State:    in.State,
+		Sandbox:  sandbox.NewHost(sandbox.HostOptions{Dir: "."}),
+		Paths:    &pith.Paths{},
+		Tools:    []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Write()},
+		Approve:  pith.AskFor("write"),
 	})
 	if err != nil {
 		return out, err
@@ -84,7 +88,8 @@ func (s service) step(ctx context.Context, in request) (out response, err error)
 	if len(in.Answers) > 0 {
 		events = session.Resume(ctx, in.Answers...)
 	}
-	if out.Answer, err = pith.Wait(events); err != nil && !errors.Is(err, pith.ErrPaused) {
+	out.Answer, err = pith.Wait(events)
+	if err != nil && !errors.Is(err, pith.ErrPaused) {
 		return out, err
 	}
 	out.Pending = session.Pending()

@@ -29,8 +29,10 @@ func main() {
 func run(ctx context.Context, url, prompt string) error {
 	server := provider.ChatCompletions(provider.Endpoint{BaseURL: url})
 	session, err := pith.New(ctx, pith.Options{
-		Model: llm.Model{ID: "local"}, Provider: server,
-		Sandbox: sandbox.NewHost(sandbox.HostOptions{Dir: "."}), Paths: &pith.Paths{},
+		Model:      llm.Model{ID: "local"},
+		Provider:   server,
+		Sandbox:    sandbox.NewHost(sandbox.HostOptions{Dir: "."}),
+		Paths:      &pith.Paths{},
 		Extensions: []pith.Extension{tasks(server)},
 	})
 	if err != nil {
@@ -54,18 +56,24 @@ type task struct {
 }
 
 func tasks(server llm.Provider) pith.Extension {
-	return pith.Extension{Name: "tasks", Setup: func(_ context.Context, parent *pith.Session) (pith.Hooks, error) {
-		delegate := func(ctx context.Context, _ tool.Call, t task) (string, error) {
-			child, err := pith.New(ctx, pith.Options{
-				Model: parent.Model(), Provider: server, Sandbox: parent.Sandbox(), Instructions: parent.Instructions(),
-				Tools: []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Find(), tool.Grep()},
-			})
-			if err != nil {
-				return "", err
+	return pith.Extension{
+		Name: "tasks",
+		Setup: func(_ context.Context, parent *pith.Session) (pith.Hooks, error) {
+			delegate := func(ctx context.Context, _ tool.Call, t task) (string, error) {
+				child, err := pith.New(ctx, pith.Options{
+					Model:        parent.Model(),
+					Provider:     server,
+					Sandbox:      parent.Sandbox(),
+					Instructions: parent.Instructions(),
+					Tools:        []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Find(), tool.Grep()},
+				})
+				if err != nil {
+					return "", err
+				}
+				defer child.Close()
+				return pith.Wait(child.Turn(ctx, pith.Turn{Prompt: t.Prompt}))
 			}
-			defer child.Close()
-			return pith.Wait(child.Turn(ctx, pith.Turn{Prompt: t.Prompt}))
-		}
-		return pith.Hooks{Tools: []tool.Tool{tool.Func("task", "Have another agent look into the files.", delegate)}}, nil
-	}}
+			return pith.Hooks{Tools: []tool.Tool{tool.Func("task", "Have another agent look into the files.", delegate)}}, nil
+		},
+	}
 }

@@ -165,7 +165,14 @@ func (a *App) load(dir string) error {
 		return err
 	}
 	err = a.openCatalog(catalog.Options{
-		User: a.User, Env: a.Env, Client: client, Ports: a.Ports, Confirm: a.Confirm, Retry: loop.Retry(behavior(project.Settings).Retry), Notify: a.notify, Runner: a.runner,
+		User:    a.User,
+		Env:     a.Env,
+		Client:  client,
+		Ports:   a.Ports,
+		Confirm: a.Confirm,
+		Retry:   loop.Retry(behavior(project.Settings).Retry),
+		Notify:  a.notify,
+		Runner:  a.runner,
 	})
 	if err == nil {
 		a.project, a.web = project, client
@@ -175,12 +182,14 @@ func (a *App) load(dir string) error {
 
 // openCatalog keeps the key of the command line with the provider that has got it.
 func (a *App) openCatalog(opts catalog.Options) error {
-	if opts.APIKey = a.Model.APIKey; a.catalog != nil {
+	opts.APIKey = a.Model.APIKey
+	if a.catalog != nil {
 		opts.KeyOwner = a.catalog.KeyOwner
 	}
 	models, err := catalog.New(opts)
 	if err == nil {
-		a.catalog, a.scope = models, nil
+		a.catalog = models
+		a.scope = nil
 	}
 	return err
 }
@@ -233,7 +242,8 @@ func (a *App) adopt(ctx context.Context, log *history.Log) error {
 	retired := next
 	if err == nil {
 		a.extensions.Close(a.reasonFor(a.log, log), log.Path())
-		retired, a.current = a.current, next
+		retired = a.current
+		a.current = next
 		a.shared.Store(a.features)
 	} else {
 		next.extensions.Discard()
@@ -245,7 +255,8 @@ func (a *App) adopt(ctx context.Context, log *history.Log) error {
 		retired.features.yieldTo(log)
 		err = errors.Join(err, retired.session.Close())
 	}
-	if err = errors.Join(err, retired.features.close(), retired.box.closeUnless(a.box)); adopted {
+	err = errors.Join(err, retired.features.close(), retired.box.closeUnless(a.box))
+	if adopted {
 		a.features.begin(retired.features)
 		a.beginExtensions(retired.log)
 	}
@@ -270,23 +281,34 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return opts, fmt.Errorf("the session's directory %s is gone; to go on in this one: pith --fork %s", dir, next.log.Path())
 	}
-	if next.project = a.project; dir != a.project.Dir {
-		if next.project, err = a.User.LoadProject(dir, a.Load); err != nil {
+	next.project = a.project
+	if dir != a.project.Dir {
+		next.project, err = a.User.LoadProject(dir, a.Load)
+		if err != nil {
 			return opts, err
 		}
 	}
-	project, settings := next.project, next.project.Settings
+	project := next.project
+	settings := next.project.Settings
 	a.tellOnce(project.Notices...)
 	opts = pith.Options{
 		ThinkingBudgets: settings.ThinkingBudgets,
-		SystemPrompt:    project.SystemPrompt, Instructions: project.AppendSystemPrompt, IncomingPrefix: settings.IncomingPrefix, Skills: skillsOf(project),
-		History: (*pith.History)(next.log), Behavior: behavior(settings), OnEvent: a.observe, Ask: a.Ask, Secrets: a.secrets(project),
+		SystemPrompt:    project.SystemPrompt,
+		Instructions:    project.AppendSystemPrompt,
+		IncomingPrefix:  settings.IncomingPrefix,
+		Skills:          skillsOf(project),
+		History:         (*pith.History)(next.log),
+		Behavior:        behavior(settings),
+		OnEvent:         a.observe,
+		Ask:             a.Ask,
+		Secrets:         a.secrets(project),
 	}
 	a.keys.Store(secret.NewKeys(opts.Secrets))
 	for _, file := range project.ContextFiles {
 		opts.ContextFiles = append(opts.ContextFiles, pith.ContextFile(file))
 	}
-	if next.box, err = a.provideSandbox(ctx, next, settings.Sandboxes.Choose(a.Sandbox), a.box, &opts); err != nil {
+	next.box, err = a.provideSandbox(ctx, next, settings.Sandboxes.Choose(a.Sandbox), a.box, &opts)
+	if err != nil {
 		return opts, err
 	}
 	if next.box == nil {
@@ -308,13 +330,16 @@ func (a *App) configure(ctx context.Context, next *current) (opts pith.Options, 
 		return opts, err
 	}
 	opts.Extensions = slices.Insert(opts.Extensions, 0, mcpSecretsExtension(next))
-	next.entry, opts.Thinking = choice.Entry, choice.Thinking
-	if opts.Model, opts.Provider, err = a.open(ctx, choice.Entry, settings); err != nil {
+	next.entry = choice.Entry
+	opts.Thinking = choice.Thinking
+	opts.Model, opts.Provider, err = a.open(ctx, choice.Entry, settings)
+	if err != nil {
 		return opts, err
 	}
 	next.features.model.Store(&openModel{choice.Entry, opts.Model, opts.Provider})
 	_, suffix := catalog.SplitThinking(a.Model.Pattern)
-	if level := opts.Model.ClampThinking(opts.Thinking); a.session == nil && a.Model.Thinking+suffix != "" && level != opts.Thinking {
+	level := opts.Model.ClampThinking(opts.Thinking)
+	if a.session == nil && a.Model.Thinking+suffix != "" && level != opts.Thinking {
 		a.notify(fmt.Sprintf("%s has no thinking level %s, so %s is used.", opts.Model, opts.Thinking, level))
 	}
 	return opts, nil
@@ -339,14 +364,22 @@ func (a *App) setUp(ctx context.Context, next *current) error {
 }
 
 func behavior(s config.Settings) pith.Behavior {
-	b := pith.Behavior{SteerAll: s.SteeringMode == "all", FollowUpAll: s.FollowUpMode == "all", AllowLoops: !s.LoopBreaker.Enabled}
+	b := pith.Behavior{
+		SteerAll:    s.SteeringMode == "all",
+		FollowUpAll: s.FollowUpMode == "all",
+		AllowLoops:  !s.LoopBreaker.Enabled,
+	}
 	b.TemplateThinking = s.TemplateThinking
 	b.Retry = pith.Retry{
 		Disabled:   !s.Retry.Enabled,
 		BaseDelay:  time.Duration(max(s.Retry.BaseDelayMs, 1)) * time.Millisecond,
 		MaxBackoff: time.Duration(max(s.Retry.MaxBackoffMs, 1)) * time.Millisecond,
 	}
-	b.Compaction = pith.Compaction{Manual: !s.Compaction.Enabled, ReserveTokens: s.Compaction.ReserveTokens, KeepRecentTokens: s.Compaction.KeepRecentTokens}
+	b.Compaction = pith.Compaction{
+		Manual:           !s.Compaction.Enabled,
+		ReserveTokens:    s.Compaction.ReserveTokens,
+		KeepRecentTokens: s.Compaction.KeepRecentTokens,
+	}
 	if limit := s.Retry.MaxRetries; limit != nil {
 		b.Retry.MaxRetries, b.Retry.Disabled = *limit, b.Retry.Disabled || *limit == 0
 	}

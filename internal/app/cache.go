@@ -34,11 +34,15 @@ func shapeOf(ctx context.Context, provider llm.Provider, req *llm.Request) templ
 }
 
 func (f *Features) rewarmExtension() pith.Extension {
-	return rewarm.Extension(rewarm.Options{Allowed: f.MayWarm, Shape: f.Shape, Progress: func(p llm.Progress) {
-		if f.app.Warming != nil {
-			f.app.Warming(p)
-		}
-	}})
+	return rewarm.Extension(rewarm.Options{
+		Allowed: f.MayWarm,
+		Shape:   f.Shape,
+		Progress: func(p llm.Progress) {
+			if f.app.Warming != nil {
+				f.app.Warming(p)
+			}
+		},
+	})
 }
 
 // CheckCache says what the chat template of the model that [App.CheckModel] has checked
@@ -54,7 +58,11 @@ func (a *App) CheckCache(ctx context.Context) (string, error) {
 	}
 	if _, own := choice.Own(); !own { // Asking would load it.
 		model, provider := a.catalog.Open(ctx, choice.Entry)
-		req := &llm.Request{Model: model, Thinking: model.ClampThinking(choice.Thinking), TemplateThinking: settings.TemplateThinking}
+		req := &llm.Request{
+			Model:            model,
+			Thinking:         model.ClampThinking(choice.Thinking),
+			TemplateThinking: settings.TemplateThinking,
+		}
 		shape := shapeOf(ctx, provider, req)
 		if shape.Fault != "" {
 			return "", template.Complaint(model, shape.Fault)

@@ -16,7 +16,9 @@ import (
 func (a *App) CheckpointDir() string { return filepath.Join(a.User.Dir, "checkpoints") }
 
 func (f *Features) keepCheckpoints() {
-	settings, home, root := f.project.Settings.Checkpoints, f.app.User.Home, f.project.Root
+	settings := f.project.Settings.Checkpoints
+	home := f.app.User.Home
+	root := f.project.Root
 	if disk.Within(root, home) {
 		root = f.project.Dir
 	}

@@ -213,7 +213,8 @@ func (d *hubDownload) run(ctx context.Context) (string, error) {
 	}
 	if !isCached {
 		var err error
-		if file, err = d.hub.Download(ctx, d.weights, d.dir, d.progress(d.weights)); err != nil {
+		file, err = d.hub.Download(ctx, d.weights, d.dir, d.progress(d.weights))
+		if err != nil {
 			return "", err
 		}
 	}
@@ -327,7 +328,9 @@ func (b *progressBar) advance(phase huggingface.Phase, done int64) {
 	const width, every = 16, 200 * time.Millisecond
 	now := time.Now()
 	if phase != b.phase {
-		b.phase, b.began, b.first = phase, now, done
+		b.phase = phase
+		b.began = now
+		b.first = done
 	}
 	if now.Sub(b.shown) < every {
 		return

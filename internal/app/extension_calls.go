@@ -75,7 +75,10 @@ func (a *App) extensionCalls(project *config.Project) map[string]piext.Call {
 		"complete": piext.Slow(piext.Serve(func(ctx context.Context, r extensionRequest) (*llm.Message, error) {
 			return features().complete(ctx, r), nil
 		})),
-		"type": piext.Serve(func(_ context.Context, input piext.Text) (any, error) { a.later(input.Text); return nil, nil }),
+		"type": piext.Serve(func(_ context.Context, input piext.Text) (any, error) {
+			a.later(input.Text)
+			return nil, nil
+		}),
 		"shutdown": piext.Get(func() any {
 			go func() {
 				_ = features().extensions.AwaitIdle(context.Background()) // that never ends
@@ -121,7 +124,13 @@ func promptOptions(project *config.Project) object {
 		files = append(files, object{"path": file.Path, "content": file.Content})
 	}
 	for _, s := range project.Skills {
-		skills = append(skills, object{"name": s.Name, "description": s.Description, "filePath": s.Source.Path, "sourceInfo": s.Source, "disableModelInvocation": s.Hidden})
+		skills = append(skills, object{
+			"name":                   s.Name,
+			"description":            s.Description,
+			"filePath":               s.Source.Path,
+			"sourceInfo":             s.Source,
+			"disableModelInvocation": s.Hidden,
+		})
 	}
 	return object{"appendSystemPrompt": project.AppendSystemPrompt, "contextFiles": files, "skills": skills}
 }
@@ -129,7 +138,8 @@ func promptOptions(project *config.Project) object {
 // CommandSource returns where an extension's command comes from.
 func (f *Features) CommandSource(name string) config.Source {
 	for _, command := range f.extensions.Registered().Commands {
-		if at := slices.IndexFunc(f.project.Extensions, func(s config.Source) bool { return s.Path == command.Path }); command.Name == name && at >= 0 {
+		at := slices.IndexFunc(f.project.Extensions, func(s config.Source) bool { return s.Path == command.Path })
+		if command.Name == name && at >= 0 {
 			return f.project.Extensions[at]
 		}
 	}
@@ -182,7 +192,11 @@ func (f *Features) credentials(ctx context.Context, r extensionRequest) object {
 	for name := range header {
 		headers[name] = header.Get(name)
 	}
-	return object{"ok": true, "apiKey": cmp.Or(key, "none"), "headers": headers} // Pi's clients refuse to go without a key
+	return object{
+		"ok":      true,
+		"apiKey":  cmp.Or(key, "none"),
+		"headers": headers,
+	} // Pi's clients refuse to go without a key
 }
 
 // complete reports a failure in the reply, as Pi does.
@@ -195,9 +209,11 @@ func (f *Features) complete(ctx context.Context, r extensionRequest) *llm.Messag
 		req.Model, provider = f.catalog.Load().Open(ctx, entry)
 		req.Model = withImageSetting(req.Model, f.project.Settings)
 		req.System, req.Tools = history.SystemOf(r.Messages)
-		req.System, req.Tools = cmp.Or(r.System, req.System), append(req.Tools, r.Tools...)
+		req.System = cmp.Or(r.System, req.System)
+		req.Tools = append(req.Tools, r.Tools...)
 		f.app.maskRequest(req)
-		req.Thinking, req.Model.MaxTokens = req.Model.ClampThinking(cmp.Or(r.Reasoning, llm.ThinkingOff)), cmp.Or(r.MaxTokens, req.Model.MaxTokens)
+		req.Thinking = req.Model.ClampThinking(cmp.Or(r.Reasoning, llm.ThinkingOff))
+		req.Model.MaxTokens = cmp.Or(r.MaxTokens, req.Model.MaxTokens)
 		reply, err = new(refused.Filter).Stream(ctx, nil, provider, req, func(d llm.Delta) {
 			if d.Type == llm.Warning {
 				f.session.Notify(d.Text)
@@ -209,9 +225,14 @@ func (f *Features) complete(ctx context.Context, r extensionRequest) *llm.Messag
 		}
 	}
 	reply = cmp.Or(reply, new(llm.Message))
-	reply.Role, reply.Provider, reply.Model, reply.Timestamp = llm.RoleAssistant, r.Provider, r.ID, time.Now().UnixMilli()
-	if reply.StopReason = cmp.Or(reply.StopReason, llm.StopDone); err != nil {
-		reply.StopReason, reply.ErrorMessage = map[bool]llm.StopReason{true: llm.StopAborted, false: llm.StopError}[ctx.Err() != nil], err.Error()
+	reply.Role = llm.RoleAssistant
+	reply.Provider = r.Provider
+	reply.Model = r.ID
+	reply.Timestamp = time.Now().UnixMilli()
+	reply.StopReason = cmp.Or(reply.StopReason, llm.StopDone)
+	if err != nil {
+		reply.StopReason = map[bool]llm.StopReason{true: llm.StopAborted, false: llm.StopError}[ctx.Err() != nil]
+		reply.ErrorMessage = err.Error()
 	}
 	return reply
 }

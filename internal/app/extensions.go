@@ -43,7 +43,13 @@ func (a *App) newHost() *piext.Host {
 	if a.User.PiDir == "" { // extensions keep their own files there
 		environ = append(slices.Clip(environ), "PI_CODING_AGENT_DIR="+a.User.Dir)
 	}
-	return &piext.Host{Dir: a.User.Dir, Environ: environ, Installer: a.Installer(), Notify: a.notify, Nudge: a.Schedule.Nudge}
+	return &piext.Host{
+		Dir:       a.User.Dir,
+		Environ:   environ,
+		Installer: a.Installer(),
+		Notify:    a.notify,
+		Nudge:     a.Schedule.Nudge,
+	}
 }
 
 const withoutExtensions = "Mend that, or start without extensions: pith -ne"
@@ -53,24 +59,36 @@ const withoutExtensions = "Mend that, or start without extensions: pith -ne"
 func (a *App) loadExtensions(ctx context.Context, next *current, box sandbox.Sandbox) (err error) {
 	project := next.project
 	opts := piext.Options{
-		Dir: project.Dir, Flags: map[string]any{"plan": a.Plan}, Limit: time.Duration(project.Settings.ExtensionTimeoutSeconds) * time.Second, UI: a.UI,
-		Sandbox: box, Log: next.log, Instructions: project.AppendSystemPrompt, IncomingPrefix: project.Settings.IncomingPrefix,
-		Calls: a.extensionCalls(project), Changed: a.registrationsChanged, Verify: project.VerifyExtensions,
+		Dir:            project.Dir,
+		Flags:          map[string]any{"plan": a.Plan},
+		Limit:          time.Duration(project.Settings.ExtensionTimeoutSeconds) * time.Second,
+		UI:             a.UI,
+		Sandbox:        box,
+		Log:            next.log,
+		Instructions:   project.AppendSystemPrompt,
+		IncomingPrefix: project.Settings.IncomingPrefix,
+		Calls:          a.extensionCalls(project),
+		Changed:        a.registrationsChanged,
+		Verify:         project.VerifyExtensions,
 	}
-	if opts.UI.Ask, opts.UI.Panel = a.Ask, a.showForExtension; !a.Plan {
+	opts.UI.Ask, opts.UI.Panel = a.Ask, a.showForExtension
+	if !a.Plan {
 		delete(opts.Flags, "plan")
 	}
 	for _, flag := range a.Flags {
-		if opts.Flags[flag.Name] = true; flag.Value != nil {
+		opts.Flags[flag.Name] = true
+		if flag.Value != nil {
 			opts.Flags[flag.Name] = *flag.Value
 		}
 	}
-	if at := slices.IndexFunc(project.Packages, func(p config.Package) bool { return p.Scope == "temporary" && p.Root == "" }); at >= 0 {
+	at := slices.IndexFunc(project.Packages, func(p config.Package) bool { return p.Scope == "temporary" && p.Root == "" })
+	if at >= 0 {
 		return fmt.Errorf("-e %s is not loaded", project.Packages[at].Text)
 	}
 	var named []string
 	for _, source := range project.Extensions {
-		if opts.Paths = append(opts.Paths, source.Path); source.Scope == "temporary" {
+		opts.Paths = append(opts.Paths, source.Path)
+		if source.Scope == "temporary" {
 			named = append(named, source.Path)
 		}
 	}
@@ -80,7 +98,8 @@ func (a *App) loadExtensions(ctx context.Context, next *current, box sandbox.San
 	}
 	if err != nil && named == nil && ctx.Err() == nil && a.Interactive && !a.extensions.Guards() {
 		a.tellOnce("No extension is loaded: " + err.Error())
-		err, next.unloaded = nil, opts.Paths
+		err = nil
+		next.unloaded = opts.Paths
 	} else if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("%w\n%s", err, withoutExtensions)
 	}
@@ -147,9 +166,11 @@ func (a *App) useProviders(set *piext.Set) error {
 
 // registrationsChanged puts the providers and servers in force that came after the factories.
 func (a *App) registrationsChanged(ctx context.Context, set *piext.Set) {
-	before, model := a.catalog, a.session.Model()
+	before := a.catalog
+	model := a.session.Model()
 	err := a.useProviders(set)
-	if a.features.catalog.Store(a.catalog); err == nil && a.catalog != before {
+	a.features.catalog.Store(a.catalog)
+	if err == nil && a.catalog != before {
 		if entry, _ := a.catalog.Exact(ctx, model.Provider, model.ID); entry != nil { // if it has gone, the session keeps it
 			err = a.useEntry(ctx, entry, a.session.Thinking())
 		}
@@ -174,7 +195,8 @@ func (f *Features) stockExtensions() error {
 		return nil
 	}
 	return f.extensions.Equip(func(stock *piext.Stock) {
-		stock.Loadout, stock.Offers = f.session.Loadout(), f.offersExtensionTool
+		stock.Loadout = f.session.Loadout()
+		stock.Offers = f.offersExtensionTool
 		for _, t := range f.tools(&f.agent) {
 			if isBuiltIn(t.Name) && !hasTool(stock.Tools, t.Name) && f.choice.allows(t.Name) && !f.Policy.Hides(t.Name) {
 				stock.Spare = append(stock.Spare, t)
@@ -208,7 +230,10 @@ func (a *App) beginExtensions(before *history.Log) {
 		fields["previousSessionFile"] = before.Path()
 	}
 	a.extensions.Tell("session_start", fields)
-	a.extensions.Tell("resources_discover", map[string]any{"cwd": a.project.Dir, "reason": map[bool]string{true: "reload", false: "startup"}[before == a.log]})
+	a.extensions.Tell("resources_discover", map[string]any{
+		"cwd":    a.project.Dir,
+		"reason": map[bool]string{true: "reload", false: "startup"}[before == a.log],
+	})
 }
 
 // reasonFor says why one session follows another, in Pi's words.
@@ -258,7 +283,11 @@ func (a *App) NextInput(ctx context.Context) (string, bool) {
 func skillsOf(project *config.Project) (skills []pith.Skill) {
 	for _, skill := range project.Skills {
 		if !skill.Hidden {
-			skills = append(skills, pith.Skill{Name: skill.Name, Description: skill.Description, Path: skill.Source.Path})
+			skills = append(skills, pith.Skill{
+				Name:        skill.Name,
+				Description: skill.Description,
+				Path:        skill.Source.Path,
+			})
 		}
 	}
 	return skills

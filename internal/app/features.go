@@ -81,10 +81,19 @@ func (f *Features) LatestRun() *pith.Run { return f.latest.Load() }
 
 // equip gives a session its tools, and the extensions that its configuration needs.
 func (a *App) equip(next *current, opts *pith.Options) (err error) {
-	f := &Features{app: a, project: next.project, log: next.log, box: next.box, extensions: next.extensions, web: a.web, base: *opts}
+	f := &Features{
+		app:        a,
+		project:    next.project,
+		log:        next.log,
+		box:        next.box,
+		extensions: next.extensions,
+		web:        a.web,
+		base:       *opts,
+	}
 	f.catalog.Store(a.catalog)
 	setup := f.project.Claude
-	if f.choice, err = a.Tools.choose(f.project.Settings); err != nil {
+	f.choice, err = a.Tools.choose(f.project.Settings)
+	if err != nil {
 		return err
 	}
 	f.noteUnknownTools()
@@ -92,7 +101,13 @@ func (a *App) equip(next *current, opts *pith.Options) (err error) {
 	f.Tasks = f.inheritTasks(a.features)
 	f.Policy = f.newPolicy(a.User, a.features)
 	f.Hooks = hooks.New(hooks.Options{
-		Hooks: setup.Hooks, Disabled: setup.NoHooks, Launcher: f.launcher(), HTTP: a.web, AskModel: f.askModel, Policy: f.Policy, Transcript: f.log.Path(),
+		Hooks:      setup.Hooks,
+		Disabled:   setup.NoHooks,
+		Launcher:   f.launcher(),
+		HTTP:       a.web,
+		AskModel:   f.askModel,
+		Policy:     f.Policy,
+		Transcript: f.log.Path(),
 	})
 	if a.log == next.log {
 		f.Hooks.Succeed(a.features.Hooks)
@@ -100,7 +115,8 @@ func (a *App) equip(next *current, opts *pith.Options) (err error) {
 	own := []pith.Extension{
 		a.mcpExtension(next), plan.Extension(plan.Options{Policy: f.Policy, SetMode: f.SetMode}), f.box.quarantineExtension(),
 	}
-	if f.keepCheckpoints(); f.Checkpoints != nil {
+	f.keepCheckpoints()
+	if f.Checkpoints != nil {
 		own = append(own, f.Checkpoints.Extension())
 	}
 	if f.extensions != nil {
@@ -111,8 +127,12 @@ func (a *App) equip(next *current, opts *pith.Options) (err error) {
 	}
 	if setup.StatusLine != nil && a.Interactive && !setup.NoHooks {
 		own = append(own, statusline.Extension(statusline.Options{
-			Setting: *setup.StatusLine, Launcher: f.launcher(), Log: f.log, Version: a.Version, Style: setup.Style,
-			Show: func(lines []string) { a.show(Panel{"statusLine", Below, lines}) },
+			Setting:  *setup.StatusLine,
+			Launcher: f.launcher(),
+			Log:      f.log,
+			Version:  a.Version,
+			Style:    setup.Style,
+			Show:     func(lines []string) { a.show(Panel{"statusLine", Below, lines}) },
 		}))
 	}
 	f.noWarming.Store(f.project.Settings.Display.NoWarming)
@@ -126,11 +146,18 @@ func (a *App) equip(next *current, opts *pith.Options) (err error) {
 
 // outfit completes the options of the user's session or of a subagent. Listed is an agent's own list of tools, or nil.
 func (f *Features) outfit(ag *agent, opts *pith.Options, listed []permission.Rule, own ...pith.Extension) {
-	setup, offers := f.project.Claude, f.offersTo(ag, listed)
+	setup := f.project.Claude
+	offers := f.offersTo(ag, listed)
 	ag.Team = f.newTeam(ag)
 	ag.Skills = &skill.Shelf{Options: skill.Options{
-		Skills: setup.Skills, Policy: ag.Policy, Hooks: ag.Hooks, NoShell: setup.NoSkillShell, NoTool: !offers(skill.ToolName), OfSubagent: ag.depth > 0,
-		Mask: func(text string) string { return secret.Mask(text, f.base.Secrets()) }, Fork: ag.fork,
+		Skills:     setup.Skills,
+		Policy:     ag.Policy,
+		Hooks:      ag.Hooks,
+		NoShell:    setup.NoSkillShell,
+		NoTool:     !offers(skill.ToolName),
+		OfSubagent: ag.depth > 0,
+		Mask:       func(text string) string { return secret.Mask(text, f.base.Secrets()) },
+		Fork:       ag.fork,
 		Model: func(ctx context.Context, name string) (llm.Model, llm.Provider) {
 			if m := f.findModel(ctx, ag, name); m != ag.model.Load() {
 				return m.model, m.provider
@@ -143,29 +170,38 @@ func (f *Features) outfit(ag *agent, opts *pith.Options, listed []permission.Rul
 	opts.Extensions = append([]pith.Extension{f.tracker(ag), ag.Hooks.Extension()}, own...)
 	if f.app.Env(executor.URLVariable) != "" && !f.app.NoExtensions {
 		opts.Extensions = append(opts.Extensions, executor.Extension(executor.Options{
-			Env: f.app.Env, HTTP: f.web, Offers: offers, AcceptUnattended: f.project.Settings.ExecutorAcceptUnattended,
+			Env:              f.app.Env,
+			HTTP:             f.web,
+			Offers:           offers,
+			AcceptUnattended: f.project.Settings.ExecutorAcceptUnattended,
 		}))
 	}
 	opts.Extensions = append(opts.Extensions, f.tasksExtension(ag), f.guidance(ag), ag.Skills.Extension(), ag.Policy.Extension(ag.Hooks))
 }
 
 func (f *Features) tracker(ag *agent) pith.Extension {
-	return pith.Extension{Name: "app", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		ag.session = s
-		return pith.Hooks{OnEvent: func(e llm.Event) {
-			if e.Type == llm.AgentStart && ag.depth == 0 {
-				f.latest.Store(s.Running())
-			}
-		}}, nil
-	}}
+	return pith.Extension{
+		Name: "app",
+		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+			ag.session = s
+			return pith.Hooks{OnEvent: func(e llm.Event) {
+				if e.Type == llm.AgentStart && ag.depth == 0 {
+					f.latest.Store(s.Running())
+				}
+			}}, nil
+		},
+	}
 }
 
 func (f *Features) guidance(ag *agent) pith.Extension {
 	setup := f.project.Claude
-	opts := guidance.Options{Loaded: ag.Hooks.Loaded, For: func(name string) []guidance.File {
-		defer func() { f.app.tellOnce(setup.TakeNotices()...) }()
-		return slices.DeleteFunc(setup.For(name), func(file guidance.File) bool { return f.box.hides(context.Background(), file.Path) })
-	}}
+	opts := guidance.Options{
+		Loaded: ag.Hooks.Loaded,
+		For: func(name string) []guidance.File {
+			defer func() { f.app.tellOnce(setup.TakeNotices()...) }()
+			return slices.DeleteFunc(setup.For(name), func(file guidance.File) bool { return f.box.hides(context.Background(), file.Path) })
+		},
+	}
 	if ag.depth == 0 {
 		opts.Opening = setup.Memory
 	}
@@ -181,7 +217,12 @@ func (a *App) hostEnv(project *config.Project, confined bool) []string {
 }
 
 func (f *Features) launcher() *hooks.Launcher {
-	l := &hooks.Launcher{Dir: f.project.Dir, Root: f.project.Root, Environ: f.app.hostEnv(f.project, f.box != nil), Linger: f.app.closed}
+	l := &hooks.Launcher{
+		Dir:     f.project.Dir,
+		Root:    f.project.Root,
+		Environ: f.app.hostEnv(f.project, f.box != nil),
+		Linger:  f.app.closed,
+	}
 	if f.box != nil {
 		l.Sandbox = f.box
 	}

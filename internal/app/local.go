@@ -77,7 +77,9 @@ func (a *App) AddLocal(ctx context.Context, name string) (id string, err error) 
 // identify gives a model the id and arguments that its file had before, or else a free id.
 func identify(m localmodel.Model, known []localmodel.Model) localmodel.Model {
 	if i := slices.IndexFunc(known, func(k localmodel.Model) bool { return k.File == m.File }); i >= 0 {
-		m.ID, m.Args, m.Source = known[i].ID, known[i].Args, cmp.Or(m.Source, known[i].Source)
+		m.ID = known[i].ID
+		m.Args = known[i].Args
+		m.Source = cmp.Or(m.Source, known[i].Source)
 		return m
 	}
 	// To llama-server a comma parts two names.

@@ -47,18 +47,21 @@ func (a *App) newHub() *hub.Hub {
 
 // mcpExtension changes the servers as late as it can, when little else can fail.
 func (a *App) mcpExtension(next *current) pith.Extension {
-	return pith.Extension{Name: "mcp", Setup: func(ctx context.Context, s *pith.Session) (pith.Hooks, error) {
-		a.startServers(ctx, next, s)
-		latest := &next.features.mcp
-		hooks := *latest.Load()
-		hooks.RouteTool = func(ctx context.Context, call *tool.Call) (*tool.Tool, error) { // an extension may bring a server later
-			if route := latest.Load().RouteTool; route != nil {
-				return route(ctx, call)
+	return pith.Extension{
+		Name: "mcp",
+		Setup: func(ctx context.Context, s *pith.Session) (pith.Hooks, error) {
+			a.startServers(ctx, next, s)
+			latest := &next.features.mcp
+			hooks := *latest.Load()
+			hooks.RouteTool = func(ctx context.Context, call *tool.Call) (*tool.Tool, error) { // an extension may bring a server later
+				if route := latest.Load().RouteTool; route != nil {
+					return route(ctx, call)
+				}
+				return nil, nil
 			}
-			return nil, nil
-		}
-		return hooks, ctx.Err()
-	}}
+			return hooks, ctx.Err()
+		},
+	}
 }
 
 func (a *App) startServers(ctx context.Context, c *current, s *pith.Session) {
@@ -66,7 +69,8 @@ func (a *App) startServers(ctx context.Context, c *current, s *pith.Session) {
 	if c.extensions.HasCommand("mcp") { // as in Pi, such an extension takes over
 		project = &config.Project{Dir: project.Dir}
 	}
-	if own := len(project.MCPServers); project.MCP {
+	own := len(project.MCPServers)
+	if project.MCP {
 		project = a.User.WithServers(project, "the editor", a.Servers, true)
 		a.tellOnce(project.Notices...)
 		project = a.User.WithServers(project, "an extension", c.extensions.Registered().Servers, false)
@@ -114,8 +118,12 @@ func (a *App) mcpEntries(project *config.Project, sandbox *box) (entries []hub.E
 			sandbox       *box
 		}
 		entries = append(entries, hub.Entry{
-			Name: s.Name, Description: s.Description, Exposure: s.Exposure, Rules: s.Rules,
-			Key: key{s.Identity, project.Dir, confinedBy}, Config: a.mcpConfig(s, project.Dir, a.hostEnv(project, sandbox != nil), confinedBy),
+			Name:        s.Name,
+			Description: s.Description,
+			Exposure:    s.Exposure,
+			Rules:       s.Rules,
+			Key:         key{s.Identity, project.Dir, confinedBy},
+			Config:      a.mcpConfig(s, project.Dir, a.hostEnv(project, sandbox != nil), confinedBy),
 		})
 	}
 	return entries
@@ -123,12 +131,21 @@ func (a *App) mcpEntries(project *config.Project, sandbox *box) (entries []hub.E
 
 func (a *App) mcpConfig(s config.MCPServer, dir string, environ []string, confinedBy *box) client.Config {
 	c := client.Config{
-		Command: s.Command, Args: s.Args, Dir: s.Dir, URL: s.URL, SSE: s.SSE, Headers: a.mcpHeaders(s), HTTP: a.web,
-		Stateless: s.Stateless, Timeout: s.Timeout, Root: dir,
+		Command:   s.Command,
+		Args:      s.Args,
+		Dir:       s.Dir,
+		URL:       s.URL,
+		SSE:       s.SSE,
+		Headers:   a.mcpHeaders(s),
+		HTTP:      a.web,
+		Stateless: s.Stateless,
+		Timeout:   s.Timeout,
+		Root:      dir,
 	}
 	var inherited []string
 	if confinedBy != nil && s.URL == "" {
-		c.Sandbox, c.Root = confinedBy, confinedBy.Dir()
+		c.Sandbox = confinedBy
+		c.Root = confinedBy.Dir()
 	} else if inherited = environ; !filepath.IsAbs(c.Dir) {
 		c.Dir = filepath.Join(dir, c.Dir)
 	}
@@ -147,10 +164,15 @@ func (a *App) mcpConfig(s config.MCPServer, dir string, environ []string, confin
 		}
 		return env, nil
 	}
-	if o := s.OAuth; s.SignsIn() {
+	o := s.OAuth
+	if s.SignsIn() {
 		c.OAuth = &client.OAuth{
-			ClientID: o.ClientID, ClientSecret: o.ClientSecret.Resolve, ClientName: o.ClientName, ClientMetadataURL: o.ClientMetadataURL,
-			Scopes: o.Scopes, Store: a.User.MCPTokens(s),
+			ClientID:          o.ClientID,
+			ClientSecret:      o.ClientSecret.Resolve,
+			ClientName:        o.ClientName,
+			ClientMetadataURL: o.ClientMetadataURL,
+			Scopes:            o.Scopes,
+			Store:             a.User.MCPTokens(s),
 		}
 	}
 	return c

@@ -38,8 +38,10 @@ func (a *App) chooseModel(ctx context.Context, logged history.Selection, setting
 	var missing []string
 	lookUp := func(what, provider, id string) {
 		if choice.Entry == nil && err == nil && id != "" {
-			if choice.Entry, err = a.catalog.Exact(ctx, provider, id); choice.Entry == nil && ctx.Err() == nil {
-				missing, err = append(missing, fmt.Sprintf("%s %s", what, llm.Model{Provider: provider, ID: id})), nil
+			choice.Entry, err = a.catalog.Exact(ctx, provider, id)
+			if choice.Entry == nil && ctx.Err() == nil {
+				missing = append(missing, fmt.Sprintf("%s %s", what, llm.Model{Provider: provider, ID: id}))
+				err = nil
 			}
 		}
 	}
@@ -157,7 +159,8 @@ func (a *App) SetModel(ctx context.Context, provider, id string) error {
 // or through all if there is no scope. It reports whether there was another one.
 func (a *App) CycleModel(ctx context.Context, step int) (changed, scoped bool, err error) {
 	choices := a.scope
-	if scoped = len(choices) > 0; !scoped {
+	scoped = len(choices) > 0
+	if !scoped {
 		for _, entry := range a.catalog.All(ctx) {
 			choices = append(choices, catalog.Choice{Entry: entry})
 		}
@@ -182,12 +185,14 @@ func (a *App) Scope() []string {
 func (a *App) SetScope(ctx context.Context, names []string) { a.scope = a.catalog.Scope(ctx, names) }
 
 func (a *App) use(ctx context.Context, choice catalog.Choice) error {
-	settings, level := a.Settings(), a.session.Thinking()
+	settings := a.Settings()
+	level := a.session.Thinking()
 	if !a.session.Model().Reasoning { // its level was no choice of the user's
 		level = settings.DefaultThinkingLevel
 	}
 	before := a.session.Model()
-	if err := a.useEntry(ctx, choice.Entry, cmp.Or(choice.Thinking, settings.ModelThinkingLevels[choice.Model().String()], level)); err != nil {
+	err := a.useEntry(ctx, choice.Entry, cmp.Or(choice.Thinking, settings.ModelThinkingLevels[choice.Model().String()], level))
+	if err != nil {
 		return err
 	}
 	a.extensions.Tell("model_select", object{"model": a.session.Model(), "previousModel": before, "source": "set"})
@@ -207,7 +212,8 @@ func (a *App) useEntry(ctx context.Context, entry *catalog.Entry, level llm.Thin
 	if err != nil {
 		return err
 	}
-	a.entry, a.awaited = entry, false
+	a.entry = entry
+	a.awaited = false
 	a.features.model.Store(&openModel{entry, model, provider})
 	return a.session.SetThinking(level)
 }

@@ -21,13 +21,22 @@ const planNote = "pith.plan"
 
 // newPolicy keeps plan mode, and a mode that the user chose, from the session before, which may be nil.
 func (f *Features) newPolicy(user *config.User, before *Features) *permission.Policy {
-	setup, root := f.project.Claude, f.project.Root
+	setup := f.project.Claude
+	root := f.project.Root
 	c := permission.Config{
-		Dir: f.base.Sandbox.Dir(), Root: root, HostRoot: root,
-		Dirs: setup.Permissions.Dirs, Own: setup.AgentMemory, Readable: readablePaths(f.project), MCP: f.app.hub.Origin, ReadOnly: f.openReadOnly,
+		Dir:      f.base.Sandbox.Dir(),
+		Root:     root,
+		HostRoot: root,
+		Dirs:     setup.Permissions.Dirs,
+		Own:      setup.AgentMemory,
+		Readable: readablePaths(f.project),
+		MCP:      f.app.hub.Origin,
+		ReadOnly: f.openReadOnly,
 		Remember: func(rules ...string) error { return user.Remember(root, rules...) },
 		Grants: func(name string) bool {
-			return slices.ContainsFunc(setup.Skills, func(s skill.Skill) bool { return s.Name == strings.TrimPrefix(name, "/") && s.Grants() })
+			return slices.ContainsFunc(setup.Skills, func(s skill.Skill) bool {
+				return s.Name == strings.TrimPrefix(name, "/") && s.Grants()
+			})
 		},
 	}
 	if setup.MemoryDir != "" {
@@ -118,8 +127,10 @@ func (f *Features) SetMode(mode permission.Mode) error {
 
 // Refresh brings the log's note on plan mode, and the panels, in line with the session.
 func (f *Features) Refresh() {
-	mode, noted := f.Policy.Mode(), f.project.Claude.Permissions.Mode == permission.Plan
-	if f.log.Note(planNote, &noted); noted != (mode == permission.Plan) {
+	mode := f.Policy.Mode()
+	noted := f.project.Claude.Permissions.Mode == permission.Plan
+	f.log.Note(planNote, &noted)
+	if noted != (mode == permission.Plan) {
 		if err := f.log.AddNote(planNote, !noted); err != nil {
 			f.app.notify("The mode is not stored: " + err.Error())
 		}
@@ -142,14 +153,17 @@ type readOnlyBox struct {
 }
 
 func (a *App) readOnlyOpener(project *config.Project) func(context.Context) (sandbox.Owned, error) {
-	chosen, user, sessions := project.Settings.Sandboxes.Choose(a.Sandbox), a.User, a.secretSessions(project)
+	chosen := project.Settings.Sandboxes.Choose(a.Sandbox)
+	user := a.User
+	sessions := a.secretSessions(project)
 	if chosen.Use == config.SandboxOff {
 		chosen.Use = "local"
 	}
 	chosen.Policy.ReadOnly, chosen.Policy.AllowedHosts = true, nil
 	return func(ctx context.Context) (sandbox.Owned, error) {
 		options, err := a.sandboxOptions(user, project, chosen, sessions)
-		if options.Notify = a.notify; err != nil {
+		options.Notify = a.notify
+		if err != nil {
 			return nil, err
 		}
 		return sandbox.Open(ctx, chosen.Use, options)
@@ -165,7 +179,9 @@ func (f *Features) openReadOnly(ctx context.Context) (sandbox.Sandbox, error) {
 		if err != nil && ctx.Err() != nil {
 			return nil, err
 		}
-		if r.box, r.failure = box, err; err != nil {
+		r.box = box
+		r.failure = err
+		if err != nil {
 			f.app.notify("Without a read-only sandbox, only plain commands that read are run, and no interpreter: " + err.Error())
 		}
 	}

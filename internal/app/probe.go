@@ -36,7 +36,9 @@ func (a *App) Probe(ctx context.Context, address, key string) (Probed, error) {
 	if err != nil {
 		return Probed{}, err
 	}
-	s := server.New(u.String(), a.catalog.Client, func(context.Context) (server.Credentials, error) { return server.Credentials{APIKey: resolved}, nil })
+	s := server.New(u.String(), a.catalog.Client, func(context.Context) (server.Credentials, error) {
+		return server.Credentials{APIKey: resolved}, nil
+	})
 	info, err := s.Admit(ctx)
 	switch {
 	case server.Refused(err) && key == "":

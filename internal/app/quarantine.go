@@ -12,24 +12,27 @@ import (
 // quarantineExtension asks about the protected files that were written while no call ran. It does
 // so as a prompt arrives and as a run ends, so that no question stops the model's work. B may be nil.
 func (b *box) quarantineExtension() pith.Extension {
-	return pith.Extension{Name: "quarantine", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		if b == nil {
-			return pith.Hooks{}, nil
-		}
-		reviewer, ok := b.Owned.(sandbox.Reviewer)
-		if !ok {
-			return pith.Hooks{}, nil
-		}
-		review := func(ctx context.Context, _ *llm.Message) error {
-			for _, change := range reviewer.Changes() {
-				if _, vouched := b.vouched.Load(change.Path); !vouched && ctx.Err() == nil {
-					b.askAbout(ctx, s, reviewer, change)
-				}
+	return pith.Extension{
+		Name: "quarantine",
+		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+			if b == nil {
+				return pith.Hooks{}, nil
 			}
-			return nil
-		}
-		return pith.Hooks{BeforePrompt: review, BeforeStop: review}, nil
-	}}
+			reviewer, ok := b.Owned.(sandbox.Reviewer)
+			if !ok {
+				return pith.Hooks{}, nil
+			}
+			review := func(ctx context.Context, _ *llm.Message) error {
+				for _, change := range reviewer.Changes() {
+					if _, vouched := b.vouched.Load(change.Path); !vouched && ctx.Err() == nil {
+						b.askAbout(ctx, s, reviewer, change)
+					}
+				}
+				return nil
+			}
+			return pith.Hooks{BeforePrompt: review, BeforeStop: review}, nil
+		},
+	}
 }
 
 // askAbout moves a file only after an explicit yes.

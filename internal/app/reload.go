@@ -15,7 +15,12 @@ func (a *App) Reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	oldUser, oldProject, oldCatalog, oldScope, oldWeb, oldSession := a.User, a.project, a.catalog, a.scope, a.web, a.session
+	oldUser := a.User
+	oldProject := a.project
+	oldCatalog := a.catalog
+	oldScope := a.scope
+	oldWeb := a.web
+	oldSession := a.session
 	a.User, a.scope = user, nil
 	a.told.Clear()
 	a.host.Forget()

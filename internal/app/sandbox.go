@@ -94,8 +94,10 @@ func isRemote(use string) bool {
 
 func hostOptions(project *config.Project, env []string) sandbox.HostOptions {
 	return sandbox.HostOptions{
-		Dir: project.Dir, Shell: project.Settings.ShellPath, CommandPrefix: project.Settings.ShellCommandPrefix,
-		Env: append(slices.Clip(env), "AI_AGENT=pith", "PI_CODING_AGENT=true"),
+		Dir:           project.Dir,
+		Shell:         project.Settings.ShellPath,
+		CommandPrefix: project.Settings.ShellCommandPrefix,
+		Env:           append(slices.Clip(env), "AI_AGENT=pith", "PI_CODING_AGENT=true"),
 	}
 }
 
@@ -134,8 +136,10 @@ func (a *App) sandboxOptions(user *config.User, project *config.Project, chosen 
 	// What one project or image puts into a cache must not reach another.
 	cache := fmt.Sprintf("%.40s-%.8x", filepath.Base(project.Dir), sha256.Sum256([]byte(chosen.Use+"\x00"+project.Dir)))
 	return sandbox.Options{
-		HostOptions: host, Policy: policy,
-		CacheDir: filepath.Join(user.Dir, "sandbox-cache", cache), QuarantineDir: filepath.Join(user.Dir, "quarantine"),
+		HostOptions:   host,
+		Policy:        policy,
+		CacheDir:      filepath.Join(user.Dir, "sandbox-cache", cache),
+		QuarantineDir: filepath.Join(user.Dir, "quarantine"),
 	}, nil
 }
 

@@ -44,7 +44,8 @@ func (a *App) maskQuestions() {
 
 // secrets returns the function for [pith.Options.Secrets]. It runs no command.
 func (a *App) secrets(project *config.Project) func() []string {
-	user, environ := a.User, a.hostEnv(project, false)
+	user := a.User
+	environ := a.hostEnv(project, false)
 	given := []string{a.Model.APIKey, a.Env("LLAMA_API_KEY"), a.Env(executor.KeyVariable), a.Env(executor.TokenVariable)}
 	for _, p := range cloud.Providers {
 		given = append(given, strings.TrimSpace(a.Env(p.KeyVar)), strings.TrimSpace(a.Env(p.BearerVar)))

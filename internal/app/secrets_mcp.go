@@ -29,15 +29,18 @@ func mcpSecretsExtension(next *current) pith.Extension {
 		isKnown = ctx.Err() == nil
 		return ctx.Err()
 	}
-	return pith.Extension{Name: "secrets", Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
-		return pith.Hooks{
-			BeforePrompt: func(ctx context.Context, _ *llm.Message) error { return await(ctx) },
-			BeforeTool:   func(ctx context.Context, _ *tool.Call) error { return await(ctx) },
-			RunShell: func(ctx context.Context, _ string, _ pith.ShellOptions) (*int, error) {
-				return nil, await(ctx)
-			},
-		}, nil
-	}}
+	return pith.Extension{
+		Name: "secrets",
+		Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
+			return pith.Hooks{
+				BeforePrompt: func(ctx context.Context, _ *llm.Message) error { return await(ctx) },
+				BeforeTool:   func(ctx context.Context, _ *tool.Call) error { return await(ctx) },
+				RunShell: func(ctx context.Context, _ string, _ pith.ShellOptions) (*int, error) {
+					return nil, await(ctx)
+				},
+			}, nil
+		},
+	}
 }
 
 // resolveMCPSecrets works out the variables and headers of servers, which notes the keys among them. A command's

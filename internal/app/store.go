@@ -32,7 +32,8 @@ func (a *App) firstLog() (*history.Log, error) {
 	var existing string
 	if opts.ID != "" || opts.Continue {
 		var err error
-		if existing, err = a.latest(opts.ID); err != nil {
+		existing, err = a.latest(opts.ID)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -163,10 +164,12 @@ func (a *App) Locate(reference string) (path string, elsewhere bool, err error) 
 	if strings.ContainsAny(reference, `/\`) || strings.HasSuffix(reference, ".jsonl") {
 		return a.Abs(reference), false, nil
 	}
-	if path, err = matchID(reference, a.folders(a.Dir), a.isHere); path != "" || err != nil {
+	path, err = matchID(reference, a.folders(a.Dir), a.isHere)
+	if path != "" || err != nil {
 		return path, false, err
 	}
-	if path, err = matchID(reference, a.allFolders(), func(history.Header) bool { return true }); path != "" || err != nil {
+	path, err = matchID(reference, a.allFolders(), func(history.Header) bool { return true })
+	if path != "" || err != nil {
 		return path, true, err
 	}
 	return "", false, fmt.Errorf("no session has an id that starts with %q; give a file's path, or find the session with pith --resume", reference)
@@ -184,7 +187,8 @@ func matchID(prefix string, folders []string, eligible func(history.Header) bool
 		case header.ID == prefix:
 			return file.Path, nil
 		case path == "":
-			path, id = file.Path, header.ID
+			path = file.Path
+			id = header.ID
 		case header.ID != id:
 			err = fmt.Errorf("%q starts more than one session id, such as %s and %s; give more of it", prefix, id, header.ID)
 		}
@@ -208,7 +212,8 @@ func (a *App) resume(path string) (*history.Log, error) {
 		own := a.pathFor(header)
 		if copied, err := os.Stat(own); err == nil && copied.ModTime().Before(info.ModTime()) {
 			// Pi has gone on since the copy was made. Its new state gets a copy of its own.
-			header.ID, header.ParentSession = fmt.Sprintf("%s.%d", header.ID, info.Size()), path
+			header.ID = fmt.Sprintf("%s.%d", header.ID, info.Size())
+			header.ParentSession = path
 			own = a.pathFor(header)
 		}
 		if _, err := os.Stat(own); err == nil {

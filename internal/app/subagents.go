@@ -59,7 +59,9 @@ func (f *Features) findModel(ctx context.Context, ag *agent, name string) *openM
 
 func (f *Features) newTeam(parent *agent) *subagent.Team {
 	team := &subagent.Team{
-		Agents: subagent.WithBuiltIn(f.project.Claude.Agents), Policy: parent.Policy, Notify: f.app.notify,
+		Agents:  subagent.WithBuiltIn(f.project.Claude.Agents),
+		Policy:  parent.Policy,
+		Notify:  f.app.notify,
 		Sandbox: func() sandbox.Sandbox { return parent.session.Sandbox() },
 		Line: func(ctx context.Context, a subagent.Agent) *subagent.Line {
 			return f.lineOf(ctx, f.findModel(ctx, parent, a.Model))
@@ -90,22 +92,36 @@ func (f *Features) openChild(ctx context.Context, parent *agent, child subagent.
 	if parent.depth == subagent.MaxDepth {
 		return nil, nil, fmt.Errorf("agents cannot be nested more than %d deep", subagent.MaxDepth)
 	}
-	definition, header, path := child.Agent, history.NewHeader("", f.project.Dir), ""
-	if header.ParentSession = f.log.Path(); header.ParentSession != "" {
+	definition := child.Agent
+	header := history.NewHeader("", f.project.Dir)
+	path := ""
+	header.ParentSession = f.log.Path()
+	if header.ParentSession != "" {
 		path = filepath.Join(history.Annex(header.ParentSession), "agent-"+child.ID+".jsonl")
 	}
 	log := history.New(path, header)
-	ag := &agent{Policy: parent.Policy.Child(definition.Limit, definition.Mode, child.Worktree), depth: parent.depth + 1}
+	ag := &agent{
+		Policy: parent.Policy.Child(definition.Limit, definition.Mode, child.Worktree),
+		depth:  parent.depth + 1,
+	}
 	ag.Policy.Restrict(child.Limit)
 	ag.Hooks = parent.Hooks.Child(child.ID, definition.Name, path, definition.Hooks, ag.Policy)
 	m := f.findModel(ctx, parent, definition.Model)
 	ag.model.Store(m)
 
 	opts := f.base
-	opts.Model, opts.Provider, opts.Thinking = m.model, m.provider, cmp.Or(definition.Effort, parent.session.Thinking())
-	opts.SystemPrompt, opts.Instructions, opts.IncomingPrefix = cmp.Or(strings.TrimSpace(definition.Prompt), definition.Description), "", ""
-	opts.ContextFiles = slices.DeleteFunc(slices.Clone(opts.ContextFiles), func(file pith.ContextFile) bool { return strings.HasPrefix(file.Path, config.StylePrefix) })
-	opts.History, opts.Behavior, opts.WorkDir = (*pith.History)(log), parent.session.Behavior(), child.Dir
+	opts.Model = m.model
+	opts.Provider = m.provider
+	opts.Thinking = cmp.Or(definition.Effort, parent.session.Thinking())
+	opts.SystemPrompt = cmp.Or(strings.TrimSpace(definition.Prompt), definition.Description)
+	opts.Instructions = ""
+	opts.IncomingPrefix = ""
+	opts.ContextFiles = slices.DeleteFunc(slices.Clone(opts.ContextFiles), func(file pith.ContextFile) bool {
+		return strings.HasPrefix(file.Path, config.StylePrefix)
+	})
+	opts.History = (*pith.History)(log)
+	opts.Behavior = parent.session.Behavior()
+	opts.WorkDir = child.Dir
 	if child.Dir == "" && parent.session.Sandbox().Dir() != opts.Sandbox.Dir() {
 		opts.WorkDir = parent.session.Sandbox().Dir()
 	}
@@ -114,10 +130,13 @@ func (f *Features) openChild(ctx context.Context, parent *agent, child subagent.
 			f.app.notify(definition.Name + ": " + e.Text)
 		}
 	}
-	own := []pith.Extension{child.Watcher, {Name: "mcp", Setup: func(ctx context.Context, s *pith.Session) (pith.Hooks, error) {
-		hooks, _ := f.app.hub.Hooks(ctx, s, f.choice.forMCP(ag.Policy.Hides)) // what is absent has been reported
-		return hooks, ctx.Err()
-	}}}
+	own := []pith.Extension{child.Watcher, {
+		Name: "mcp",
+		Setup: func(ctx context.Context, s *pith.Session) (pith.Hooks, error) {
+			hooks, _ := f.app.hub.Hooks(ctx, s, f.choice.forMCP(ag.Policy.Hides)) // what is absent has been reported
+			return hooks, ctx.Err()
+		},
+	}}
 	if f.Checkpoints != nil {
 		own = append(own, f.Checkpoints.SubagentExtension())
 	}
@@ -126,7 +145,8 @@ func (f *Features) openChild(ctx context.Context, parent *agent, child subagent.
 	}
 	f.outfit(ag, &opts, definition.Limit.Allowed, own...)
 	for _, t := range f.extensions.Tools() { // one that replaces pith's may be a guard
-		if at := slices.IndexFunc(opts.Tools, func(own tool.Tool) bool { return own.Name == t.Name }); at >= 0 && isBuiltIn(t.Name) {
+		at := slices.IndexFunc(opts.Tools, func(own tool.Tool) bool { return own.Name == t.Name })
+		if at >= 0 && isBuiltIn(t.Name) {
 			opts.Tools[at] = t
 		} else if at < 0 && !isBuiltIn(t.Name) && !ag.Policy.Hides(t.Name) {
 			opts.Tools = append(opts.Tools, t)
@@ -139,8 +159,15 @@ func (f *Features) openChild(ctx context.Context, parent *agent, child subagent.
 	}
 	began := time.Now()
 	release := func() error {
-		err, spent := session.Close(), log.Stats()
-		usage := llm.Usage{Input: spent.Input, Output: spent.Output, CacheRead: spent.CacheRead, CacheWrite: spent.CacheWrite, Cost: llm.Cost{Total: spent.Cost}}
+		err := session.Close()
+		spent := log.Stats()
+		usage := llm.Usage{
+			Input:      spent.Input,
+			Output:     spent.Output,
+			CacheRead:  spent.CacheRead,
+			CacheWrite: spent.CacheWrite,
+			Cost:       llm.Cost{Total: spent.Cost},
+		}
 		return errors.Join(err, f.spendSince(began.UnixMilli(), "subagent", m.model, usage), log.Close())
 	}
 	if len(definition.Limit.Allowed) > 0 && len(session.Request().Tools) == 0 {
@@ -156,10 +183,18 @@ func (f *Features) spend(kind string, model llm.Model, usage llm.Usage) error {
 
 // spendSince is for work that ran beside the session's own requests, from a time in Unix milliseconds.
 func (f *Features) spendSince(since int64, kind string, model llm.Model, usage llm.Usage) error {
-	if usage.TotalTokens = usage.Prompt() + usage.Output; usage.TotalTokens == 0 {
+	usage.TotalTokens = usage.Prompt() + usage.Output
+	if usage.TotalTokens == 0 {
 		return nil
 	}
-	return f.log.Append(history.Entry{Kind: history.KindUsage, UsageKind: kind, Provider: model.Provider, Model: model.ID, Usage: &usage, Since: since})
+	return f.log.Append(history.Entry{
+		Kind:      history.KindUsage,
+		UsageKind: kind,
+		Provider:  model.Provider,
+		Model:     model.ID,
+		Usage:     &usage,
+		Since:     since,
+	})
 }
 
 // fork implements [skill.Options.Fork].
@@ -168,7 +203,8 @@ func (ag *agent) fork(ctx context.Context, s skill.Skill, text string, progress 
 	if err != nil {
 		return "", err
 	}
-	definition.Model, definition.Effort = cmp.Or(s.Model, definition.Model), cmp.Or(s.Effort, definition.Effort)
+	definition.Model = cmp.Or(s.Model, definition.Model)
+	definition.Effort = cmp.Or(s.Effort, definition.Effort)
 	definition.Hooks = slices.Concat(definition.Hooks, s.Hooks)
 	result := ag.Team.RunAll(ctx, []subagent.Job{{Agent: definition, Task: text, Limit: s.Limit}}, false, progress)
 	if result.IsError {
@@ -181,7 +217,10 @@ func (ag *agent) fork(ctx context.Context, s skill.Skill, text string, progress 
 func (f *Features) askModel(ctx context.Context, name, system, question string) (string, error) {
 	m := f.findModel(ctx, &f.agent, name)
 	reply, err := m.provider.Stream(ctx, &llm.Request{
-		Model: m.model, Thinking: m.model.ClampThinking(llm.ThinkingOff), System: system, Messages: []*llm.Message{history.UserText(question)},
+		Model:    m.model,
+		Thinking: m.model.ClampThinking(llm.ThinkingOff),
+		System:   system,
+		Messages: []*llm.Message{history.UserText(question)},
 	}, func(llm.Delta) {})
 	if err != nil {
 		return "", err

@@ -26,7 +26,8 @@ func (a *App) prepareFor(ctx context.Context, reason string, fields object) erro
 	}
 	event := "session_before_fork"
 	if reason != "fork" {
-		event, fields["reason"] = "session_before_switch", reason
+		event = "session_before_switch"
+		fields["reason"] = reason
 	}
 	if err := a.extensions.Permit(ctx, event, fields); err != nil {
 		return err
@@ -108,12 +109,18 @@ func (a *App) Import(ctx context.Context, path string) error {
 // MoveTo is [pith.Session.MoveTo], after the run in progress is aborted.
 func (a *App) MoveTo(ctx context.Context, entryID string, opts pith.MoveOptions) (draft string, err error) {
 	from := a.log.Leaf()
-	preparation := object{"targetId": entryID, "oldLeafId": from, "userWantsSummary": opts.Summarize, "entriesToSummarize": []any{}}
+	preparation := object{
+		"targetId":           entryID,
+		"oldLeafId":          from,
+		"userWantsSummary":   opts.Summarize,
+		"entriesToSummarize": []any{},
+	}
 	if err := a.extensions.Permit(ctx, "session_before_tree", object{"preparation": preparation}); err != nil {
 		return "", err
 	}
 	a.Stop()
-	if draft, err = a.session.MoveTo(ctx, entryID, opts); err == nil {
+	draft, err = a.session.MoveTo(ctx, entryID, opts)
+	if err == nil {
 		a.Revise()
 		a.extensions.Tell("session_tree", object{"oldLeafId": from, "newLeafId": a.log.Leaf()})
 	}

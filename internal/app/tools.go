@@ -44,7 +44,8 @@ func isChange(name string) bool { return strings.HasPrefix(name, "+") || strings
 func (o ToolOptions) choose(settings config.Settings) (toolChoice, error) {
 	choice := toolChoice{excluded: slices.Clip(o.Exclude), closed: o.None}
 	if len(o.Select) > 0 && !slices.ContainsFunc(o.Select, isChange) {
-		choice.wanted, choice.closed = o.Select, true
+		choice.wanted = o.Select
+		choice.closed = true
 		return choice, nil
 	}
 	if !o.NoDefaults && !o.None {

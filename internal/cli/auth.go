@@ -62,7 +62,12 @@ func (c *cli) login(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	opts := command.LoginOptions{Provider: strings.Join(f.Provider, " "), ByKey: f.APIKey, ByAccount: len(f.Provider) > 0 || f.NoBrowser, NoBrowser: f.NoBrowser}
+	opts := command.LoginOptions{
+		Provider:  strings.Join(f.Provider, " "),
+		ByKey:     f.APIKey,
+		ByAccount: len(f.Provider) > 0 || f.NoBrowser,
+		NoBrowser: f.NoBrowser,
+	}
 	_, err = command.Login(ctx, a, c.lines, opts)
 	return err
 }
@@ -165,20 +170,24 @@ func (c *cli) judge(ctx context.Context, f AccountFlags, noRefresh bool) (v verd
 		return v, err
 	}
 	var account catalog.Account
-	if account, err = a.Account(ctx, f.Provider, f.Model); err != nil {
+	account, err = a.Account(ctx, f.Provider, f.Model)
+	if err != nil {
 		return verdict{Status: "not_ready", Provider: v.Provider, Reason: "provider_not_found"}, err
 	}
-	if v.Provider = account.ID; account.Ready() != nil {
+	v.Provider = account.ID
+	if account.Ready() != nil {
 		return verdict{Status: "not_ready", Provider: v.Provider, Reason: "credentials_not_configured"}, account.Ready()
 	}
-	ready, minLife := verdict{Status: "ready", Provider: account.ID, AuthType: "api_key"}, time.Duration(0)
+	ready := verdict{Status: "ready", Provider: account.ID, AuthType: "api_key"}
+	minLife := time.Duration(0)
 	if account.SignedIn {
 		ready.AuthType = "oauth"
 	}
 	if noRefresh {
 		minLife = catalog.AsItIs
 	}
-	if ready.Credentials, err = account.Secret(ctx, minLife); err != nil {
+	ready.Credentials, err = account.Secret(ctx, minLife)
+	if err != nil {
 		return v, err
 	}
 	return ready, nil

@@ -62,7 +62,13 @@ type cli struct {
 func Main(args []string) int {
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
-	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, status: status.New(untilSignal(ctx, os.Stderr)), stop: stop}
+	c := &cli{
+		stdin:  os.Stdin,
+		stdout: os.Stdout,
+		stderr: os.Stderr,
+		status: status.New(untilSignal(ctx, os.Stderr)),
+		stop:   stop,
+	}
 	c.lines = newLineUI(c.stdin, c.stderr)
 	c.stopOnSignal()
 	err := c.run(ctx, args)
@@ -104,7 +110,9 @@ func (c *cli) converse(ctx context.Context, args []string) error {
 		return err
 	}
 	if f.Export == "--redact" && len(f.Messages) > 0 {
-		f.Export, f.Redact, f.Messages = f.Messages[0], true, f.Messages[1:]
+		f.Export = f.Messages[0]
+		f.Redact = true
+		f.Messages = f.Messages[1:]
 	}
 	if f.Version {
 		_, err := fmt.Fprintln(c.stdout, "pith", version())
@@ -131,11 +139,15 @@ func (c *cli) converse(ctx context.Context, args []string) error {
 // appOptions returns what the flags and the process decide, for any front end.
 func appOptions(f *flags) (opts app.Options, err error) {
 	opts = f.options()
-	opts.Env, opts.Environ, opts.Ports = os.Getenv, os.Environ(), server.UsualPorts
-	if opts.Dir, err = os.Getwd(); err != nil {
+	opts.Env = os.Getenv
+	opts.Environ = os.Environ()
+	opts.Ports = server.UsualPorts
+	opts.Dir, err = os.Getwd()
+	if err != nil {
 		return opts, fmt.Errorf("cannot tell the current directory: %w", err)
 	}
-	if opts.User, err = config.LoadUser(os.Getenv, f.AgentDir); err == nil && f.AgentDir != "" {
+	opts.User, err = config.LoadUser(os.Getenv, f.AgentDir)
+	if err == nil && f.AgentDir != "" {
 		opts.Environ = append(opts.Environ, "PITH_DIR="+opts.User.Dir) // for a pith that a command starts
 	}
 	return opts, err
@@ -153,7 +165,8 @@ func (c *cli) newApp(ctx context.Context, f *flags, onEvent func(llm.Event)) (*a
 		c.status.Event(e)
 	}
 	attended := f.Mode != "rpc" && isTerminal(c.stdin) && isTerminal(c.stderr)
-	if opts.Guide = c.guide(attended); attended {
+	opts.Guide = c.guide(attended)
+	if attended {
 		opts.Confirm = c.confirm
 		opts.Ask = c.lines.Ask
 		opts.Load.Ask = c.askTrust(ctx)
@@ -182,7 +195,8 @@ func (c *cli) interact(ctx context.Context, f *flags) error {
 	if err != nil {
 		return err
 	}
-	opts.Interactive, opts.Version = true, version()
+	opts.Interactive = true
+	opts.Version = version()
 	if os.Getenv("TERM") == "dumb" {
 		return errors.New(`this terminal cannot move its cursor (TERM is dumb); give pith a job with: pith -p "..."`)
 	}
@@ -190,8 +204,15 @@ func (c *cli) interact(ctx context.Context, f *flags) error {
 		c.status.Say("--tui-mode fullscreen has no effect: pith always writes to the terminal's own scrollback.")
 	}
 	return terminal.Run(ctx, terminal.Options{
-		App: opts, In: c.stdin, Out: c.stdout, Version: version(), Resume: f.Resume, Verbose: f.Verbose,
-		Theme: f.UseTheme, ThemePaths: f.Theme, NoThemes: f.NoThemes,
+		App:        opts,
+		In:         c.stdin,
+		Out:        c.stdout,
+		Version:    version(),
+		Resume:     f.Resume,
+		Verbose:    f.Verbose,
+		Theme:      f.UseTheme,
+		ThemePaths: f.Theme,
+		NoThemes:   f.NoThemes,
 		Input:      func(a *app.App) (print.Input, error) { return readArguments(a, f.Messages) },
 		Lent:       c.lend,
 		BeforeExit: func(restore func()) { c.beforeExit.Store(&restore) },
@@ -208,10 +229,14 @@ func (c *cli) runPrompts(ctx context.Context, f *flags) (err error) {
 	if err != nil {
 		return err
 	}
-	a.OneShot, a.UI = true, piext.UI{Mode: map[string]string{"text": "print", "json": "json"}[f.Mode], Source: "interactive"}
+	a.OneShot = true
+	a.UI = piext.UI{Mode: map[string]string{"text": "print", "json": "json"}[f.Mode], Source: "interactive"}
 	defer func() { err = errors.Join(err, a.Close()) }()
 	var input print.Input
-	steps := []func() error{func() (err error) { input, err = c.readInput(ctx, a, f.Messages); return err }, func() error { return a.Start(ctx) }}
+	steps := []func() error{func() (err error) {
+		input, err = c.readInput(ctx, a, f.Messages)
+		return err
+	}, func() error { return a.Start(ctx) }}
 	if len(f.foreign) > 0 { // only the extensions can tell a flag's value from a message
 		slices.Reverse(steps)
 	}
@@ -250,7 +275,10 @@ func (c *cli) serveRPC(ctx context.Context, f *flags) (err error) {
 	if err != nil {
 		return err
 	}
-	a.Ask, a.Display, a.UI, a.Quit = server.Ask, server.Display, server.UI(), func() { c.stop(errDone) }
+	a.Ask = server.Ask
+	a.Display = server.Display
+	a.UI = server.UI()
+	a.Quit = func() { c.stop(errDone) }
 	defer func() { err = errors.Join(err, a.Close()) }()
 	if err := a.Start(ctx); err != nil {
 		return err
@@ -273,7 +301,8 @@ func (c *cli) serveACP(ctx context.Context, args []string) error {
 		return errors.New("--print, --mode, --export, --list-models and --version do not go with pith acp; leave out one or the other")
 	}
 	opts, err := appOptions(&f)
-	if opts.Version = version(); err != nil {
+	opts.Version = version()
+	if err != nil {
 		return err
 	}
 	return acp.Serve(ctx, opts, c.stdin, untilSignal(ctx, c.stdout))

@@ -20,25 +20,32 @@ type verb struct {
 }
 
 func (c *cli) root() verb {
-	return verb{name: "pith", run: c.converse, below: []verb{
-		{"acp", "\tServe an editor.", c.serveACP, nil},
-		{"auth", "\tSign in to a provider.", nil, c.authVerbs()},
-		{"completion", "SHELL\tPrint the completions for bash, zsh or fish.", c.completion, nil},
-		{"doctor", "\tCheck the configuration, model, sandbox and MCP servers.", c.doctor, nil},
-		(&envs{cli: c}).group(),
-		{"install", "SOURCE\tInstall a package of extensions, skills, prompts or themes.", c.install, nil},
-		{"list", "\tList the packages.", c.listPackages, nil},
-		{"llama", "\tInstall, update or remove llama.cpp.", nil, c.llamaVerbs()},
-		{"mcp", "\tManage MCP servers.", nil, c.mcpVerbs()},
-		{"remove", "SOURCE\tRemove a package.", c.remove, nil},
-		{"trust", "[DIR]\tApprove a project's files.", c.trust, nil},
-		{"tune", "[MODEL]\tFind the fastest settings for a model that pith runs.", c.tune, nil},
-		{"update", "[SOURCE]\tUpdate packages.", c.update, nil},
-		{name: "uninstall", run: c.remove},
-		{name: "config", run: func(context.Context, []string) error {
-			return errors.New(`pith does not have Pi's "config" command; filter a package in the setting "packages". To send that word as a prompt, put -p before it`)
-		}},
-	}}
+	return verb{
+		name: "pith",
+		run:  c.converse,
+		below: []verb{
+			{"acp", "\tServe an editor.", c.serveACP, nil},
+			{"auth", "\tSign in to a provider.", nil, c.authVerbs()},
+			{"completion", "SHELL\tPrint the completions for bash, zsh or fish.", c.completion, nil},
+			{"doctor", "\tCheck the configuration, model, sandbox and MCP servers.", c.doctor, nil},
+			(&envs{cli: c}).group(),
+			{"install", "SOURCE\tInstall a package of extensions, skills, prompts or themes.", c.install, nil},
+			{"list", "\tList the packages.", c.listPackages, nil},
+			{"llama", "\tInstall, update or remove llama.cpp.", nil, c.llamaVerbs()},
+			{"mcp", "\tManage MCP servers.", nil, c.mcpVerbs()},
+			{"remove", "SOURCE\tRemove a package.", c.remove, nil},
+			{"trust", "[DIR]\tApprove a project's files.", c.trust, nil},
+			{"tune", "[MODEL]\tFind the fastest settings for a model that pith runs.", c.tune, nil},
+			{"update", "[SOURCE]\tUpdate packages.", c.update, nil},
+			{name: "uninstall", run: c.remove},
+			{
+				name: "config",
+				run: func(context.Context, []string) error {
+					return errors.New(`pith does not have Pi's "config" command; filter a package in the setting "packages". To send that word as a prompt, put -p before it`)
+				},
+			},
+		},
+	}
 }
 
 // dispatch runs the verb that args name below v, whose own words are path.
@@ -72,5 +79,9 @@ func (v verb) listing() string {
 
 // sharing returns one of several verbs that a function tells apart by name.
 func sharing(run func(ctx context.Context, name string, args []string) error, name, usage string) verb {
-	return verb{name: name, usage: usage, run: func(ctx context.Context, args []string) error { return run(ctx, name, args) }}
+	return verb{
+		name:  name,
+		usage: usage,
+		run:   func(ctx context.Context, args []string) error { return run(ctx, name, args) },
+	}
 }

@@ -26,7 +26,8 @@ type checkup struct {
 func (c *checkup) report(subject, state string, fault error) {
 	mark := "ok   "
 	if fault != nil {
-		mark, state = "FAULT", fault.Error()
+		mark = "FAULT"
+		state = fault.Error()
 		c.faults++
 	}
 	c.err = cmp.Or(c.err, c.say(fmt.Sprintf("%s %s: %s", mark, subject, strings.ReplaceAll(state, "\n", "\n      "))))

@@ -163,7 +163,8 @@ func (e *envs) clean(ctx context.Context, args []string) error {
 		removed = append(removed, "the files of "+plain.Count(folders, "run"))
 	}
 	if f.Audit {
-		removed, err = append(removed, "the audit logs"), errors.Join(err, os.RemoveAll(e.store.AuditDir("")))
+		removed = append(removed, "the audit logs")
+		err = errors.Join(err, os.RemoveAll(e.store.AuditDir("")))
 	}
 	return errors.Join(err, engineErr, e.say("Removed: "+cmp.Or(strings.Join(removed, ", "), "nothing")+"."))
 }
@@ -175,12 +176,17 @@ func (e *envs) cleanEngines(ctx context.Context) (removed []string, err error) {
 			kept = append(kept, d)
 		}
 	}
-	live := func() []string { ids, _, _ := e.store.Sweep(); return ids } // clean reports its faults
+	live := func() []string {
+		ids, _, _ := e.store.Sweep()
+		return ids
+	} // clean reports its faults
 	answered := false
 	for _, name := range []string{"docker", "podman"} {
 		if engine, missing := box.FindEngine(name, e.user.Dir); missing == nil {
 			names, cleanErr := engine.Clean(ctx, live, kept)
-			removed, err, answered = append(removed, names...), errors.Join(err, cleanErr), answered || cleanErr == nil
+			removed = append(removed, names...)
+			err = errors.Join(err, cleanErr)
+			answered = answered || cleanErr == nil
 		}
 	}
 	if answered { // the other is installed, and not in use

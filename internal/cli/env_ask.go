@@ -83,7 +83,8 @@ func (c *creation) showOffers(offers []market.Offer) {
 func (c *creation) numbered(answer string, offers []market.Offer) (picked []market.Offer) {
 	for word := range strings.FieldsSeq(strings.ReplaceAll(answer, ",", " ")) {
 		n, _ := strconv.Atoi(word) // what is no number is zero
-		if n = cmp.Or(n, slices.IndexFunc(offers, func(offer market.Offer) bool { return offer.Name == word })+1); n < 1 || n > len(offers) {
+		n = cmp.Or(n, slices.IndexFunc(offers, func(offer market.Offer) bool { return offer.Name == word })+1)
+		if n < 1 || n > len(offers) {
 			c.ui.Show(fmt.Sprintf("%q is none of the %d in the list.", word, len(offers)))
 		} else {
 			picked = append(picked, offers[n-1])
@@ -148,7 +149,8 @@ func (c *creation) search(kind int, typed string) error {
 		}
 		c.showOffers(page.Offers)
 		var answer string
-		if answer, err = c.ask("Numbers" + map[bool]string{true: ", n for the next page,"}[page.Next != ""] + " or Enter to go back"); answer != "n" || page.Next == "" {
+		answer, err = c.ask("Numbers" + map[bool]string{true: ", n for the next page,"}[page.Next != ""] + " or Enter to go back")
+		if answer != "n" || page.Next == "" {
 			for _, offer := range c.numbered(answer, page.Offers) {
 				if c.add(kind, offer) && offer.Server != nil {
 					c.ui.Show(offer.Name + " is: " + offer.Server.Target())

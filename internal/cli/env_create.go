@@ -65,13 +65,22 @@ func (e *envs) create(ctx context.Context, args []string) error {
 	if err := environment.CheckName(f.Name); err != nil {
 		return err
 	}
-	c := &creation{envs: e, ctx: ctx, ui: e.lines, entry: e.store.Place(f.Name, f.Local), d: environment.Definition{Name: f.Name}}
+	c := &creation{
+		envs:  e,
+		ctx:   ctx,
+		ui:    e.lines,
+		entry: e.store.Place(f.Name, f.Local),
+		d:     environment.Definition{Name: f.Name},
+	}
 	if disk.Exists(c.entry.Path) || f.Local && disk.Exists(e.store.Place(f.Name, false).Path) {
 		return c.entry.ErrExists()
 	}
 	c.online = market.Online{
-		HTTP: http.DefaultClient, Registry: os.Getenv("PITH_MCP_REGISTRY"), Directory: os.Getenv("SKILLS_API_URL"), Offline: f.Offline || config.Env(os.Getenv).Offline(),
-		Curated: market.LoadCurated(filepath.Join(e.user.Dir, "curated"), e.status.Say),
+		HTTP:      http.DefaultClient,
+		Registry:  os.Getenv("PITH_MCP_REGISTRY"),
+		Directory: os.Getenv("SKILLS_API_URL"),
+		Offline:   f.Offline || config.Env(os.Getenv).Offline(),
+		Curated:   market.LoadCurated(filepath.Join(e.user.Dir, "curated"), e.status.Say),
 	}
 	fill := func() error { return c.fromFlags(f.ContentFlags) }
 	if reflect.ValueOf(f.ContentFlags).IsZero() {
@@ -137,7 +146,8 @@ func (c *creation) setWorkdir(text string) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return errors.New(dir + " is no folder")
 	}
-	if c.d.Workdir = dir; c.entry.Project != "" && disk.Within(c.store.Root, dir) { // it is for every clone
+	c.d.Workdir = dir
+	if c.entry.Project != "" && disk.Within(c.store.Root, dir) { // it is for every clone
 		c.d.Workdir, _ = filepath.Rel(c.entry.Project, dir)
 	}
 	return nil
@@ -210,7 +220,8 @@ func (c *creation) add(kind int, offer market.Offer) (added bool) {
 			return false
 		}
 		for _, pair := range slices.Concat(s.Env, s.Headers) {
-			if _, _, refers := environment.Reference(pair.Value); !refers && regexp.MustCompile(`(?i)key|token|secret|password|authorization`).MatchString(pair.Key) {
+			_, _, refers := environment.Reference(pair.Value)
+			if !refers && regexp.MustCompile(`(?i)key|token|secret|password|authorization`).MatchString(pair.Key) {
 				c.ui.Show("The value of " + pair.Key + " goes into the file. To keep a secret out, write env:VARIABLE in its place.")
 			}
 		}

@@ -66,7 +66,8 @@ func (e *envs) shell(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	f.Docker, f.shell = true, true
+	f.Docker = true
+	f.shell = true
 	return e.launch(ctx, f)
 }
 
@@ -104,7 +105,13 @@ func (e *envs) admit(ctx context.Context, name string, approve bool) (*environme
 		}
 		err = e.user.AdmitEnvironment(e.store.Dir, entry, text, ask)
 	}
-	return &environment.Launch{Definition: d, Entry: entry, Home: e.user.Home, Getenv: os.Getenv, Warn: e.status.Say}, err
+	return &environment.Launch{
+		Definition: d,
+		Entry:      entry,
+		Home:       e.user.Home,
+		Getenv:     os.Getenv,
+		Warn:       e.status.Say,
+	}, err
 }
 
 func (e *envs) launch(ctx context.Context, f *UpFlags) (err error) {
@@ -112,22 +119,32 @@ func (e *envs) launch(ctx context.Context, f *UpFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	l.Model, l.Prompt = cmp.Or(f.Model, l.Model), cmp.Or(f.Prompt, l.Prompt)
-	run := &box.Run{Current: e.store.Dir, AuditDir: e.store.AuditDir(l.Name), Environ: os.Environ(), TTY: !f.Once && isTerminal(e.stdin) && isTerminal(e.stdout)}
+	l.Model = cmp.Or(f.Model, l.Model)
+	l.Prompt = cmp.Or(f.Prompt, l.Prompt)
+	run := &box.Run{
+		Current:  e.store.Dir,
+		AuditDir: e.store.AuditDir(l.Name),
+		Environ:  os.Environ(),
+		TTY:      !f.Once && isTerminal(e.stdin) && isTerminal(e.stdout),
+	}
 	run.SessionDir = e.store.SessionDir(l.Entry)
 	run.Confirm = e.confirm
-	if f.Docker = f.Docker || f.Engine != ""; f.Docker {
-		if run.Engine, err = box.FindEngine(cmp.Or(f.Engine, os.Getenv("PITH_CONTAINER_ENGINE")), e.user.Dir); cmp.Or(box.Check(), err) != nil {
+	f.Docker = f.Docker || f.Engine != ""
+	if f.Docker {
+		run.Engine, err = box.FindEngine(cmp.Or(f.Engine, os.Getenv("PITH_CONTAINER_ENGINE")), e.user.Dir)
+		if cmp.Or(box.Check(), err) != nil {
 			return cmp.Or(box.Check(), err)
 		}
-		if run.Image, err = run.Engine.Image(ctx, l.Definition, false, e.stderr); err != nil {
+		run.Image, err = run.Engine.Image(ctx, l.Definition, false, e.stderr)
+		if err != nil {
 			return err
 		}
 	} else if len(l.Allow)+len(l.Deny)+len(l.Agent.Mounts) > 0 {
 		l.Warn("Without --docker, the network rules and mounts of " + l.Name + " are NOT in force.")
 	}
 	workdir := l.FindWorkdir(e.store.Dir)
-	if run.InWorktree = f.Worktree != ""; run.InWorktree {
+	run.InWorktree = f.Worktree != ""
+	if run.InWorktree {
 		tree, err := environment.OpenWorktree(ctx, workdir, f.Worktree, f.WorktreeBase)
 		if err != nil {
 			return err
@@ -144,7 +161,8 @@ func (e *envs) launch(ctx context.Context, f *UpFlags) (err error) {
 		return err
 	}
 	var code int
-	if run.Job = job; f.Docker {
+	run.Job = job
+	if f.Docker {
 		code, err = run.Do(ctx, command)
 	} else {
 		code, err = e.runAgent(ctx, job, command)
@@ -158,8 +176,14 @@ func (e *envs) launch(ctx context.Context, f *UpFlags) (err error) {
 func (e *envs) prepare(ctx context.Context, l *environment.Launch, workdir string, f *UpFlags) (job *agents.Job, command agents.Command, err error) {
 	l.DropUnset()
 	job = &agents.Job{
-		Launch: l, Workdir: workdir, Files: filepath.Join(l.Dir, "files"), SeenAt: box.Files, Self: box.Program,
-		Dirs: []string{e.user.Dir, e.user.PiDir}, Once: f.Once, Args: f.agentArgs,
+		Launch:  l,
+		Workdir: workdir,
+		Files:   filepath.Join(l.Dir, "files"),
+		SeenAt:  box.Files,
+		Self:    box.Program,
+		Dirs:    []string{e.user.Dir, e.user.PiDir},
+		Once:    f.Once,
+		Args:    f.agentArgs,
 	}
 	if !f.Docker {
 		job.SeenAt = job.Files
@@ -169,7 +193,8 @@ func (e *envs) prepare(ctx context.Context, l *environment.Launch, workdir strin
 		return nil, command, err
 	}
 	job.Skills = e.store.GatherSkills(ctx, l, workdir, filepath.Join(job.Files, agents.SkillsDir), os.Environ(), f.Offline || config.Env(os.Getenv).Offline())
-	if command, err = job.Command(); f.shell {
+	command, err = job.Command()
+	if f.shell {
 		command.Argv = append([]string{"sh", "-c", `exec "$(command -v bash || echo sh)" "$@"`, "sh"}, f.agentArgs...)
 	}
 	if f.AgentDir != "" && !f.Docker {
@@ -180,7 +205,8 @@ func (e *envs) prepare(ctx context.Context, l *environment.Launch, workdir strin
 
 func (e *envs) runAgent(ctx context.Context, job *agents.Job, command agents.Command) (int, error) {
 	cmd := exec.CommandContext(ctx, command.Argv[0], command.Argv[1:]...)
-	cmd.Dir, cmd.Env = job.Workdir, slices.Concat(os.Environ(), []string{"PWD=" + job.Workdir}, command.Env)
+	cmd.Dir = job.Workdir
+	cmd.Env = slices.Concat(os.Environ(), []string{"PWD=" + job.Workdir}, command.Env)
 	code, err := e.foreground(ctx, cmd)
 	if errors.Is(err, exec.ErrNotFound) {
 		return 0, fmt.Errorf("%s is not installed; install it, or use --docker. The agents with an adapter are %s", command.Argv[0], strings.Join(environment.Adapted, ", "))
@@ -190,13 +216,17 @@ func (e *envs) runAgent(ctx context.Context, job *agents.Job, command agents.Com
 
 // foreground gives a program the terminal, and its keys. If ctx ends, the program is asked to.
 func (c *cli) foreground(ctx context.Context, cmd *exec.Cmd) (int, error) {
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, c.stdout, c.stderr
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
+	cmd.Stdin = c.stdin
+	cmd.Stdout = c.stdout
+	cmd.Stderr = c.stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 10 * time.Second
 	if isTerminal(c.stdin) {
 		c.lend(true)
 		defer c.lend(false)
 	}
-	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil || ctx.Err() != nil {
 		return 0, cmp.Or(ctx.Err(), err)
 	}
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {

@@ -82,8 +82,14 @@ type flags struct {
 
 // longForms are for Pi's short flags of several letters.
 var longForms = map[string]string{
-	"-xt": "--exclude-tools", "-nbt": "--no-builtin-tools", "-nt": "--no-tools", "-ne": "--no-extensions",
-	"-ns": "--no-skills", "-np": "--no-prompt-templates", "-nc": "--no-context-files", "-na": "--no-approve",
+	"-xt":  "--exclude-tools",
+	"-nbt": "--no-builtin-tools",
+	"-nt":  "--no-tools",
+	"-ne":  "--no-extensions",
+	"-ns":  "--no-skills",
+	"-np":  "--no-prompt-templates",
+	"-nc":  "--no-context-files",
+	"-na":  "--no-approve",
 }
 
 // errDone ends a run early and well: it has printed its help, or an extension has asked for the end.
@@ -128,7 +134,8 @@ func takeForeign(parser *kong.Kong, args []string) (own []string, foreign []app.
 		case args[i] == "--":
 			return append(own, args[i:]...), foreign
 		case at >= 0 && !parser.Model.Flags[at].IsBool() && !joined && i+1 < len(args):
-			own, i = append(own, args[i:i+2]...), i+1
+			own = append(own, args[i:i+2]...)
+			i = i + 1
 		case at >= 0 || !strings.HasPrefix(name, "--") || strings.ContainsAny(name, " \n"):
 			own = append(own, args[i])
 		default:
@@ -137,7 +144,9 @@ func takeForeign(parser *kong.Kong, args []string) (own []string, foreign []app.
 			if joined {
 				flag.Value = &value
 			} else if i+1 < len(args) && strings.IndexAny(args[i+1], "-@") != 0 {
-				flag.Value, flag.MayBeAMessage, i = &args[i+1], true, i+1
+				flag.Value = &args[i+1]
+				flag.MayBeAMessage = true
+				i = i + 1
 			}
 			foreign = append(foreign, flag)
 		}
@@ -156,7 +165,8 @@ func spellOut(known []*kong.Flag, args []string) []string {
 		name, _, _ := strings.Cut(arg, "=")
 		switch {
 		case arg == "--":
-			messages, i = append(messages, args[i+1:]...), len(args)
+			messages = append(messages, args[i+1:]...)
+			i = len(args)
 		case at >= 0 && !known[at].IsBool() && i+1 < len(args):
 			i++
 			options = append(options, "--"+known[at].Name+"="+args[i])
@@ -194,7 +204,8 @@ func (f *flags) check() error {
 	}
 	if f.PermissionMode != "" {
 		mode, err := permission.ParseMode(f.PermissionMode)
-		if f.PermissionMode = string(mode); err != nil {
+		f.PermissionMode = string(mode)
+		if err != nil {
 			return err
 		}
 	}
@@ -221,21 +232,45 @@ func isSessionID(id string) bool {
 // options returns the part of the app's options that flags decide.
 func (f *flags) options() app.Options {
 	opts := app.Options{
-		Offline: f.Offline, NoExtensions: f.NoExtensions, Mode: permission.Mode(f.PermissionMode), Plan: f.Plan, Flags: f.foreign,
+		Offline:      f.Offline,
+		NoExtensions: f.NoExtensions,
+		Mode:         permission.Mode(f.PermissionMode),
+		Plan:         f.Plan,
+		Flags:        f.foreign,
 		Load: config.ProjectOptions{
-			NoContextFiles: f.NoContextFiles, NoSkills: f.NoSkills, NoTemplates: f.NoPromptTemplates, NoMCP: f.NoMCP, NoExtensions: f.NoExtensions,
-			Overlay: f.Overlay, SkillPaths: f.Skill, TemplatePaths: f.PromptTemplate, ExtensionPaths: f.Extension,
-			SystemPrompt: f.SystemPrompt, AppendSystemPrompt: f.AppendSystemPrompt,
+			NoContextFiles:     f.NoContextFiles,
+			NoSkills:           f.NoSkills,
+			NoTemplates:        f.NoPromptTemplates,
+			NoMCP:              f.NoMCP,
+			NoExtensions:       f.NoExtensions,
+			Overlay:            f.Overlay,
+			SkillPaths:         f.Skill,
+			TemplatePaths:      f.PromptTemplate,
+			ExtensionPaths:     f.Extension,
+			SystemPrompt:       f.SystemPrompt,
+			AppendSystemPrompt: f.AppendSystemPrompt,
 		},
 		Model: app.ModelOptions{
-			Provider: f.Provider, Pattern: f.Model, APIKey: f.APIKey, Thinking: llm.ThinkingLevel(f.Thinking), Scope: trimmed(f.Models),
+			Provider: f.Provider,
+			Pattern:  f.Model,
+			APIKey:   f.APIKey,
+			Thinking: llm.ThinkingLevel(f.Thinking),
+			Scope:    trimmed(f.Models),
 		},
 		Store: app.SessionOptions{
-			Open: f.Session, Fork: f.Fork, ID: f.SessionID, Continue: f.Continue, Dir: f.SessionDir, InMemory: f.NoSession, Name: f.Name,
+			Open:     f.Session,
+			Fork:     f.Fork,
+			ID:       f.SessionID,
+			Continue: f.Continue,
+			Dir:      f.SessionDir,
+			InMemory: f.NoSession,
+			Name:     f.Name,
 		},
 		Tools: app.ToolOptions{
-			Select: ownToolNames(f.Tools), Exclude: ownToolNames(f.ExcludeTools),
-			NoDefaults: f.NoBuiltinTools, None: f.NoTools || f.Tools != nil && len(trimmed(f.Tools)) == 0,
+			Select:     ownToolNames(f.Tools),
+			Exclude:    ownToolNames(f.ExcludeTools),
+			NoDefaults: f.NoBuiltinTools,
+			None:       f.NoTools || f.Tools != nil && len(trimmed(f.Tools)) == 0,
 		},
 	}
 	if f.Sandbox != nil {
@@ -262,7 +297,8 @@ func ownToolNames(list []string) []string {
 func trimmed(list []string) []string {
 	var items []string
 	for _, item := range list {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -25,7 +25,9 @@ func (c *cli) guide(attended bool) app.Guide {
 		return c.confirm(ctx, title+" "+body)
 	}
 	g.Run = func(cmd *exec.Cmd) error {
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, c.stderr, c.stderr
+		cmd.Stdin = c.stdin
+		cmd.Stdout = c.stderr
+		cmd.Stderr = c.stderr
 		return cmd.Run()
 	}
 	return g

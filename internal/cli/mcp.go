@@ -88,7 +88,8 @@ func (c *cli) addMCP(ctx context.Context, args []string) error {
 	case entry.URL == "" && client.CheckURL(f.Program[0]) == nil:
 		return errors.New("put --url before an address")
 	case entry.URL == "":
-		entry.Command, entry.Args = f.Program[0], f.Program[1:]
+		entry.Command = f.Program[0]
+		entry.Args = f.Program[1:]
 	}
 	for name, value := range entry.Header {
 		if err := client.CheckHeaders(http.Header{name: {value}}); err != nil {
@@ -200,7 +201,9 @@ func (c *cli) signMCP(ctx context.Context, action string, args []string) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(f.Timeout)*time.Second, errors.New("the time is up; --timeout gives more"))
 	defer cancel()
 	return c.mcpApp(ctx, f.AuthFlags, func(a *app.App) error {
-		if f.Local && !slices.ContainsFunc(a.Project().MCPServers, func(s config.MCPServer) bool { return s.Name == f.Name && s.FromProject }) {
+		if f.Local && !slices.ContainsFunc(a.Project().MCPServers, func(s config.MCPServer) bool {
+			return s.Name == f.Name && s.FromProject
+		}) {
 			return fmt.Errorf("this project has no MCP server %q, or is not trusted", f.Name)
 		}
 		if action == "logout" {

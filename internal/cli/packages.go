@@ -34,14 +34,21 @@ func (c *cli) openShop(flags any, common *PackageFlags, name, about string, args
 	if err := c.parse(flags, "pith "+name, about, args); err != nil {
 		return s, err
 	}
-	if s = (shop{cli: c, dir: disk.Canonical(".")}); common.Approve {
+	s = (shop{cli: c, dir: disk.Canonical(".")})
+	if common.Approve {
 		s.approve = &common.Approve
 	}
 	if c.leading.NoApprove {
 		s.approve = new(false)
 	}
-	if s.user, err = config.LoadUser(os.Getenv, common.AgentDir); err == nil {
-		s.installer = packages.Installer{Dir: s.user.Dir, Environ: os.Environ(), Offline: config.Env(os.Getenv).Offline(), Say: c.status.Say}
+	s.user, err = config.LoadUser(os.Getenv, common.AgentDir)
+	if err == nil {
+		s.installer = packages.Installer{
+			Dir:     s.user.Dir,
+			Environ: os.Environ(),
+			Offline: config.Env(os.Getenv).Offline(),
+			Say:     c.status.Say,
+		}
 	}
 	return s, err
 }
@@ -77,7 +84,8 @@ func (c *cli) install(ctx context.Context, args []string) error {
 	}
 	list := s.list(f.Local)
 	p, err := list.Parse(f.Source, s.dir)
-	switch p.Scripts = f.AllowScripts; {
+	p.Scripts = f.AllowScripts
+	switch {
 	case err != nil:
 	case p.Kind != packages.Local:
 		err = s.fetch(ctx, p)
@@ -115,7 +123,10 @@ func (c *cli) remove(_ context.Context, args []string) error {
 	p, err := list.Parse(f.Source, s.dir)
 	var old *config.Package
 	if err == nil {
-		err = s.user.KeepApproved(s.dir, f.Local, func() (err error) { old, err = list.Remove(p); return err })
+		err = s.user.KeepApproved(s.dir, f.Local, func() (err error) {
+			old, err = list.Remove(p)
+			return err
+		})
 	}
 	if err != nil || old == nil {
 		return cmp.Or(err, fmt.Errorf("%s does not list %s; pith list shows which file does. A project's needs --local, and Pi's own pi remove", list.Path, p.Text))
@@ -164,7 +175,8 @@ func (c *cli) update(ctx context.Context, args []string) error {
 	if err = errors.Join(err, parseErr); err != nil {
 		return err
 	}
-	if all = slices.DeleteFunc(all, func(p config.Package) bool { return f.Source != "" && p.Name != wanted.Name }); len(all) == 0 && f.Source != "" {
+	all = slices.DeleteFunc(all, func(p config.Package) bool { return f.Source != "" && p.Name != wanted.Name })
+	if len(all) == 0 && f.Source != "" {
 		return fmt.Errorf("%s is not among the packages; see pith list", f.Source)
 	}
 	all = slices.DeleteFunc(all, func(p config.Package) bool { return p.Kind == packages.Local })

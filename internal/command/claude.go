@@ -42,8 +42,11 @@ func claudeCommands(a *app.App) (list []Command) {
 			continue
 		}
 		command := Command{
-			Name: s.Name, Usage: s.Hint, Description: s.Description, Origin: Template,
-			Source: config.Source{Path: s.Path, Source: "auto", Scope: "user", Origin: "top-level"},
+			Name:        s.Name,
+			Usage:       s.Hint,
+			Description: s.Description,
+			Origin:      Template,
+			Source:      config.Source{Path: s.Path, Source: "auto", Scope: "user", Origin: "top-level"},
 			run: func(c *call) error {
 				c.ui.Busy("Running /" + s.Name)
 				return c.send(c.app.Features().Skills.Prompt(c.ctx, s, c.args))
@@ -168,10 +171,18 @@ func (c *call) memory() error {
 
 func (c *call) outputStyle() error {
 	setup := c.app.Project().Claude
-	picker := Picker{Title: "Output style", Verb: "choose", Items: []Item{{Label: "default", Marked: setup.Style == ""}}}
+	picker := Picker{
+		Title: "Output style",
+		Verb:  "choose",
+		Items: []Item{{Label: "default", Marked: setup.Style == ""}},
+	}
 	var names []string
 	for _, style := range setup.AllStyles() {
-		picker.Items = append(picker.Items, Item{Label: style.Name, Detail: style.Description, Marked: style.Name == setup.Style})
+		picker.Items = append(picker.Items, Item{
+			Label:  style.Name,
+			Detail: style.Description,
+			Marked: style.Name == setup.Style,
+		})
 		names = append(names, style.Name)
 	}
 	at := slices.IndexFunc(picker.Items, func(item Item) bool { return strings.EqualFold(item.Label, c.args) })
@@ -179,7 +190,8 @@ func (c *call) outputStyle() error {
 		return errors.New("name one of the styles: default, " + strings.Join(names, ", "))
 	} else if at < 0 {
 		pick, err := c.ui.Pick(c.ctx, picker)
-		if at = pick.Index; err != nil {
+		at = pick.Index
+		if err != nil {
 			return err
 		}
 	}

@@ -111,8 +111,11 @@ func List(a *app.App) []Command {
 	list := slices.DeleteFunc(builtIns(), func(c Command) bool { return c.Name == "mcp" && a.Extensions().HasCommand(c.Name) })
 	for _, command := range a.Session().Commands() {
 		list = append(list, Command{
-			Name: command.Name, Usage: command.Usage, Description: command.Description, Origin: Extension,
-			Source: a.Features().CommandSource(command.Name),
+			Name:        command.Name,
+			Usage:       command.Usage,
+			Description: command.Description,
+			Origin:      Extension,
+			Source:      a.Features().CommandSource(command.Name),
 			run: func(c *call) error {
 				c.ui.Busy("Running /" + command.Name)
 				result, err := command.Run(c.ctx, c.args)
@@ -128,15 +131,22 @@ func List(a *app.App) []Command {
 	}
 	for _, template := range project.Templates {
 		list = append(list, Command{
-			Name: template.Name, Usage: template.ArgumentHint, Description: template.Description, Origin: Template, Source: template.Source,
-			run: func(c *call) error { return c.send(template.Expand(c.args), nil) },
+			Name:        template.Name,
+			Usage:       template.ArgumentHint,
+			Description: template.Description,
+			Origin:      Template,
+			Source:      template.Source,
+			run:         func(c *call) error { return c.send(template.Expand(c.args), nil) },
 		})
 	}
 	for _, skill := range project.Skills {
 		list = append(list, Command{
-			Name: "skill:" + skill.Name, Description: skill.Description, Origin: Skill, Source: skill.Source,
-			Unlisted: !project.Settings.EnableSkillCommands,
-			run:      func(c *call) error { return c.send(skill.Expand(c.args)) },
+			Name:        "skill:" + skill.Name,
+			Description: skill.Description,
+			Origin:      Skill,
+			Source:      skill.Source,
+			Unlisted:    !project.Settings.EnableSkillCommands,
+			run:         func(c *call) error { return c.send(skill.Expand(c.args)) },
 		})
 	}
 	taken := map[string]bool{}
@@ -195,7 +205,8 @@ func resolve(ctx context.Context, a *app.App, ui UI, input string) (Outcome, err
 	}
 	var names []string
 	for _, command := range List(a) {
-		if names = append(names, command.Name); command.Name != name {
+		names = append(names, command.Name)
+		if command.Name != name {
 			continue
 		}
 		switch err := command.run(c); {

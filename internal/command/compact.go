@@ -40,7 +40,8 @@ func parseCompact(args string, base int) (opts pith.CompactOptions, err error) {
 		if isFlag := flag == "--keep-messages" || flag == "--keep-tokens"; isFlag && !joined && len(words) > 1 {
 			words, value = words[1:], words[1]
 		} else if !isFlag {
-			flag, value = "", words[0]
+			flag = ""
+			value = words[0]
 		}
 		count, isCount := number(value)
 		tokens, isSize := size(value, base)

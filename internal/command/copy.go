@@ -47,7 +47,8 @@ func (c *call) toCopy() (text, what string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	if what = plain.Count(len(found), "message"); len(found) == 1 && found[0].spoken() {
+	what = plain.Count(len(found), "message")
+	if len(found) == 1 && found[0].spoken() {
 		return editblock.Body(found[0].Content), what, nil
 	}
 	return writeAll(found), what, nil

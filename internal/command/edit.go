@@ -32,7 +32,9 @@ func (c *call) applyEdits() error {
 	}
 	slices.SortFunc(blocks, func(a, b editblock.Block) int { return cmp.Compare(b.ID, a.ID) }) // the oldest first
 	var changes []history.Change
-	spoken, added, caveat := c.spoken(), 0, ""
+	spoken := c.spoken()
+	added := 0
+	caveat := ""
 	for _, block := range blocks {
 		old := indexed{Item: history.Item{Message: &llm.Message{}}}
 		if block.ID < 0 {
@@ -85,8 +87,14 @@ func (c *call) compose(block editblock.Block, old *llm.Message, spoken []indexed
 		return m
 	}
 	model := c.app.Session().Model()
-	if m.API, m.Provider, m.Model = model.API, model.Provider, model.ID; old.Role == llm.RoleAssistant {
-		m.API, m.Provider, m.Model = old.API, old.Provider, old.Model // its signatures are that model's
+	m.API = model.API
+	m.Provider = model.Provider
+	m.Model = model.ID
+	if old.Role == llm.RoleAssistant {
+		// its signatures are that model's
+		m.API = old.API
+		m.Provider = old.Provider
+		m.Model = old.Model
 	}
 	m.StopReason = llm.StopDone
 	ids := map[string]bool{"": true}
@@ -96,14 +104,17 @@ func (c *call) compose(block editblock.Block, old *llm.Message, spoken []indexed
 			if ids[b.ID] {
 				b.ID = "call_" + rand.Text()[:12]
 			}
-			ids[b.ID], m.StopReason = true, llm.StopToolUse
+			ids[b.ID] = true
+			m.StopReason = llm.StopToolUse
 		case b.Type != llm.BlockThinking:
 		case m.API == llm.APIChatCompletions: // here the signature only names the field that carries it
 			if b.CloseTag == "" {
 				b.Signature = cmp.Or(b.Signature, thinkingField(spoken))
 			}
 		case !slices.ContainsFunc(old.Content, func(signed llm.Block) bool { return sameJSON(signed, *b) }):
-			b.Signature, b.Redacted = "", false // it vouches for other words, and the API would refuse it
+			// it vouches for other words, and the API would refuse it
+			b.Signature = ""
+			b.Redacted = false
 		}
 	}
 	return m

@@ -20,11 +20,16 @@ import (
 func FirstRun(ctx context.Context, a *app.App, ui UI, report func(error)) error {
 	c := &call{ctx: ctx, app: a, ui: ui}
 	ways := []func() error{c.runHere, c.pointAtServer, c.login}
-	menu := Picker{Title: "pith needs a model", Verb: "choose", Ordered: true, Items: []Item{
-		{Label: "Run a model here", Detail: "download one that fits this machine"},
-		{Label: "Point at a server", Detail: "llama.cpp, Ollama, vLLM, LM Studio and the like"},
-		{Label: "Sign in", Detail: "a cloud provider, by account or API key"},
-	}}
+	menu := Picker{
+		Title:   "pith needs a model",
+		Verb:    "choose",
+		Ordered: true,
+		Items: []Item{
+			{Label: "Run a model here", Detail: "download one that fits this machine"},
+			{Label: "Point at a server", Detail: "llama.cpp, Ollama, vLLM, LM Studio and the like"},
+			{Label: "Sign in", Detail: "a cloud provider, by account or API key"},
+		},
+	}
 	for {
 		pick, err := ui.Pick(ctx, menu)
 		if err != nil {
@@ -68,11 +73,13 @@ func (c *call) local() error {
 func (c *call) addLocal() (id string, err error) {
 	name := c.args
 	if name == "" {
-		if name, err = c.chooseLocal(); err != nil {
+		name, err = c.chooseLocal()
+		if err != nil {
 			return "", err
 		}
 	}
-	if id, err = c.app.AddLocal(c.ctx, name); errors.Is(err, app.ErrDeclined) {
+	id, err = c.app.AddLocal(c.ctx, name)
+	if errors.Is(err, app.ErrDeclined) {
 		err = ErrDismissed
 	}
 	return id, err
@@ -84,9 +91,15 @@ func (c *call) chooseLocal() (name string, err error) {
 		return "", err
 	}
 	suggestions := localmodel.Suggestions()
-	picker := Picker{Title: "Models for this machine: " + machine.String(), Verb: "choose", Ordered: true, Start: localmodel.Best(machine)}
+	picker := Picker{
+		Title:   "Models for this machine: " + machine.String(),
+		Verb:    "choose",
+		Ordered: true,
+		Start:   localmodel.Best(machine),
+	}
 	for i, s := range suggestions {
-		window, verdict := s.Window(machine), "needs more memory"
+		window := s.Window(machine)
+		verdict := "needs more memory"
 		if window > 0 {
 			verdict = plain.Tokens(window, 1024) + " context"
 		} else if s.TooSlow(machine) {
@@ -95,7 +108,11 @@ func (c *call) chooseLocal() (name string, err error) {
 		if window > 0 && i == picker.Start {
 			verdict += " · the best that fits"
 		}
-		picker.Items = append(picker.Items, Item{Label: s.Name, Detail: localmodel.Size(s.Size) + " · " + verdict, Quiet: window == 0})
+		picker.Items = append(picker.Items, Item{
+			Label:  s.Name,
+			Detail: localmodel.Size(s.Size) + " · " + verdict,
+			Quiet:  window == 0,
+		})
 	}
 	picker.Items = append(picker.Items, Item{Label: "Another model", Detail: "a GGUF file, or one on huggingface.co"})
 	pick, err := c.ui.Pick(c.ctx, picker)
@@ -105,13 +122,17 @@ func (c *call) chooseLocal() (name string, err error) {
 	if pick.Index < len(suggestions) {
 		return suggestions[pick.Index].Ref, nil
 	}
-	return c.askLine(Question{Title: "Which model?", Body: fmt.Sprintf("The path of a .gguf file, or %sOWNER/REPO[:QUANT]", huggingface.Prefix)})
+	return c.askLine(Question{
+		Title: "Which model?",
+		Body:  fmt.Sprintf("The path of a .gguf file, or %sOWNER/REPO[:QUANT]", huggingface.Prefix),
+	})
 }
 
 // askLine takes an empty answer for none.
 func (c *call) askLine(q Question) (string, error) {
 	answer, err := c.ui.Ask(c.ctx, q)
-	if answer = strings.TrimSpace(answer); err == nil && answer == "" {
+	answer = strings.TrimSpace(answer)
+	if err == nil && answer == "" {
 		err = ErrDismissed
 	}
 	return answer, err
@@ -119,7 +140,10 @@ func (c *call) askLine(q Question) (string, error) {
 
 // pointAtServer stores a server once it has answered, and makes one of its models the default.
 func (c *call) pointAtServer() error {
-	address, err := c.askLine(Question{Title: "The server's address", Body: "Such as gpu-box:8080 or https://llm.example.org/v1"})
+	address, err := c.askLine(Question{
+		Title: "The server's address",
+		Body:  "Such as gpu-box:8080 or https://llm.example.org/v1",
+	})
 	if err != nil {
 		return err
 	}
@@ -128,7 +152,8 @@ func (c *call) pointAtServer() error {
 	if errors.Is(err, app.ErrNeedsKey) {
 		var key string
 		body := "Or $VARIABLE, or !COMMAND. It is stored in " + plain.Path(c.app.User.AuthPath(), c.app.User.Home) + "."
-		if key, err = c.askLine(Question{Title: "The server's API key", Body: body, Secret: true}); err == nil {
+		key, err = c.askLine(Question{Title: "The server's API key", Body: body, Secret: true})
+		if err == nil {
 			c.ui.Busy("Asking the server for its models")
 			found, err = c.app.Probe(c.ctx, address, key)
 		}
@@ -142,7 +167,8 @@ func (c *call) pointAtServer() error {
 		for _, offer := range found.Models {
 			picker.Items = append(picker.Items, Item{Label: offer.ID, Marked: offer.Loaded})
 		}
-		if pick, err = c.ui.Pick(c.ctx, picker); err != nil {
+		pick, err = c.ui.Pick(c.ctx, picker)
+		if err != nil {
 			return err
 		}
 	}

@@ -42,7 +42,9 @@ func whenIdle(run func(*call) error) func(*call) error {
 // change that stops halfway returns both what it did and the error.
 func (c *call) rewrite(change func(*history.Log) (string, error)) error {
 	log := c.app.Log()
-	before, rebuilds, count := log.Prompt().Messages, log.Rebuilds(), len(log.Messages())
+	before := log.Prompt().Messages
+	rebuilds := log.Rebuilds()
+	count := len(log.Messages())
 	thought := lastThought(log)
 	did, err := change(log)
 	if log.Rebuilds() == rebuilds && len(log.Messages()) == count {
@@ -68,7 +70,9 @@ func (c *call) cost(before, now []*llm.Message) int {
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, 2*time.Second)
 	defer cancel()
-	if old, tokens := c.app.PromptTokens(ctx, before), c.app.PromptTokens(ctx, now); old != nil && tokens != nil {
+	old := c.app.PromptTokens(ctx, before)
+	tokens := c.app.PromptTokens(ctx, now)
+	if old != nil && tokens != nil {
 		return len(beyond(old, tokens, func(a, b int) bool { return a == b }))
 	}
 	return max(c.app.Log().Scale().Tokens(changed...), 1)
@@ -204,7 +208,8 @@ func (c *call) fork() (err error) {
 	if err != nil {
 		return err
 	}
-	if c.ui.Show("This is a fork. The old session stays as it was."); draft != "" {
+	c.ui.Show("This is a fork. The old session stays as it was.")
+	if draft != "" {
 		c.ui.Draft(draft)
 	}
 	return nil
@@ -212,14 +217,20 @@ func (c *call) fork() (err error) {
 
 // pickFork offers what was said on this branch, before its compactions too.
 func (c *call) pickFork() (entryID string, err error) {
-	picker := Picker{Title: "Fork before a prompt, or after a reply", Verb: "fork", Ordered: true, Empty: "There is no message yet."}
+	picker := Picker{
+		Title:   "Fork before a prompt, or after a reply",
+		Verb:    "fork",
+		Ordered: true,
+		Empty:   "There is no message yet.",
+	}
 	var ids []string
 	for _, n := range c.app.Log().Outline() {
 		if n.Active && n.Role == llm.RoleUser {
 			picker.Start = len(ids)
 		}
 		if n.Active && (n.Role == llm.RoleUser || n.Role == llm.RoleAssistant) {
-			picker.Items, ids = append(picker.Items, treeItem(n, "", false)), append(ids, n.ID)
+			picker.Items = append(picker.Items, treeItem(n, "", false))
+			ids = append(ids, n.ID)
 		}
 	}
 	pick, err := c.ui.Pick(c.ctx, picker)

@@ -69,7 +69,8 @@ func (c *call) context() error {
 	heading := fmt.Sprintf("About %s tokens, in a window of unknown size", c.tokens(total))
 	if window > 0 {
 		heading = fmt.Sprintf("About %s of %s tokens", c.tokens(total), c.tokens(window))
-		names, parts["free"] = append(names, "free"), max(window-total, 0)
+		names = append(names, "free")
+		parts["free"] = max(window-total, 0)
 	}
 	var rows [][2]string
 	for _, name := range names {
@@ -130,7 +131,8 @@ func Context(req *llm.Request) string {
 	for _, m := range req.Messages {
 		parts := make([]string, len(m.Content))
 		for i, b := range m.Content {
-			switch parts[i] = b.Text; b.Type {
+			parts[i] = b.Text
+			switch b.Type {
 			case llm.BlockThinking:
 				parts[i] = "[thinking]\n" + b.Text + "\n[end of thinking]"
 			case llm.BlockToolCall:

@@ -19,7 +19,8 @@ func llamaCommands() []Command {
 
 func (c *call) llama() error {
 	verb, id, _ := strings.Cut(c.args, " ")
-	if id = strings.TrimSpace(id); c.args != "" && c.args != "list" && (verb != "load" && verb != "unload" || id == "") {
+	id = strings.TrimSpace(id)
+	if c.args != "" && c.args != "list" && (verb != "load" && verb != "unload" || id == "") {
 		return errors.New("write /llama, /llama list, /llama load ID or /llama unload ID")
 	}
 	c.ui.Busy("Asking the router")

@@ -39,7 +39,8 @@ func Login(ctx context.Context, a *app.App, ui UI, opts LoginOptions) (catalog.A
 	if byAccount {
 		err = account.SignIn(ctx, c.signInUI(opts.NoBrowser))
 	} else {
-		outcome, err = "The key for "+account.Name+" is stored.", c.askKey(account)
+		outcome = "The key for " + account.Name + " is stored."
+		err = c.askKey(account)
 	}
 	if err != nil {
 		return account, err
@@ -86,7 +87,10 @@ func (c *call) chooseAccount(title string, accounts []catalog.Account) (catalog.
 			traits = append(traits, account.SignInWith+" account or API key")
 		}
 		picker.Items = append(picker.Items, Item{
-			Label: account.Name, Detail: strings.Join(traits, " · "), Keywords: account.ID + " " + account.SignInWith, Marked: account.Origin != "",
+			Label:    account.Name,
+			Detail:   strings.Join(traits, " · "),
+			Keywords: account.ID + " " + account.SignInWith,
+			Marked:   account.Origin != "",
 		})
 	}
 	pick, err := c.ui.Pick(c.ctx, picker)
@@ -113,8 +117,9 @@ func (c *call) chooseWay(account catalog.Account, opts LoginOptions) (byAccount 
 
 func (c *call) askKey(account catalog.Account) error {
 	key, err := c.ui.Ask(c.ctx, Question{
-		Title: "API key for " + account.Name, Secret: true,
-		Body: "Or $VARIABLE, or !COMMAND. It is stored in " + plain.Path(c.app.User.AuthPath(), c.app.User.Home) + ".",
+		Title:  "API key for " + account.Name,
+		Secret: true,
+		Body:   "Or $VARIABLE, or !COMMAND. It is stored in " + plain.Path(c.app.User.AuthPath(), c.app.User.Home) + ".",
 	})
 	variables := account.Variables()
 	for i := 0; err == nil && i < len(variables); i++ {

@@ -48,7 +48,8 @@ func mcpServer(a *app.App, name string) (*hub.Server, config.MCPServer, error) {
 		if s := a.MCP().Server(name); s != nil && s.Name == entry.Name {
 			return s, entry, nil
 		}
-		if names = append(names, entry.Name); entry.Name == name {
+		names = append(names, entry.Name)
+		if entry.Name == name {
 			return nil, entry, fmt.Errorf("MCP server %s is turned off; /mcp turns it on", name)
 		}
 	}
@@ -135,7 +136,8 @@ func (c *call) manageMCP(r MCPReport) error {
 	q := Question{Title: r.Name + ": " + r.Summary(), Body: r.Error}
 	var actions []func() error
 	offer := func(label string, action func() error) {
-		q.Choices, actions = append(q.Choices, label), append(actions, action)
+		q.Choices = append(q.Choices, label)
+		actions = append(actions, action)
 	}
 	tune := func(label string, inProject bool, key string, value any) {
 		if filepath.IsAbs(r.Source) { // an editor's or an extension's has no file
@@ -143,7 +145,10 @@ func (c *call) manageMCP(r MCPReport) error {
 		}
 	}
 	if r.Enabled {
-		offer("Show its tools and its log", func() error { c.ui.Show(r.details(c.app.User.Home)); return nil })
+		offer("Show its tools and its log", func() error {
+			c.ui.Show(r.details(c.app.User.Home))
+			return nil
+		})
 		offer("Reconnect", func() error { return c.reconnectMCP(r.Name) })
 		if r.entry.SignsIn() {
 			offer("Sign in", func() error { return MCPLogin(c.ctx, c.app, c.ui, r.Name, false) })

@@ -38,7 +38,14 @@ func (r MCPReport) Troubled() bool { return r.Enabled && r.State != client.Conne
 // MCPReports describes the configured servers, those in trouble first.
 func MCPReports(a *app.App) (reports []MCPReport) {
 	for _, entry := range a.MCPServers() {
-		r := MCPReport{Name: entry.Name, Source: entry.Path, Enabled: !entry.Disabled, State: "off", Exposure: entry.Exposure, entry: entry}
+		r := MCPReport{
+			Name:     entry.Name,
+			Source:   entry.Path,
+			Enabled:  !entry.Disabled,
+			State:    "off",
+			Exposure: entry.Exposure,
+			entry:    entry,
+		}
 		if s := a.MCP().Server(entry.Name); s != nil {
 			r.observe(s)
 			r.Error = a.Mask(r.Error)
@@ -67,18 +74,24 @@ func (r MCPReport) Fault(home string) error {
 		return nil
 	}
 	cause := strings.TrimPrefix(cmp.Or(r.Error, string(r.State)), "MCP server "+r.Name+": ")
-	remedy := map[bool]string{true: "Check its command, args and env", false: "Check that it runs, and its url and headers"}[r.entry.URL == ""]
+	remedy := map[bool]string{
+		true:  "Check its command, args and env",
+		false: "Check that it runs, and its url and headers",
+	}[r.entry.URL == ""]
 	return fmt.Errorf("%s\n%s in %s. pith mcp list shows its log, and /mcp can turn it off", cause, remedy, plain.Path(r.Source, home))
 }
 
 func (r *MCPReport) observe(s *hub.Server) {
 	var err error
-	if r.State, err = s.State(); err != nil {
+	r.State, err = s.State()
+	if err != nil {
 		r.Error = s.Explain(err).Error()
 	}
-	r.Log, r.ToolExposure = s.Log(), map[string]hub.Exposure{}
+	r.Log = s.Log()
+	r.ToolExposure = map[string]hub.Exposure{}
 	for _, t := range s.Tools() {
-		if r.Tools = append(r.Tools, t.Spec.Name); t.Exposure != r.Exposure {
+		r.Tools = append(r.Tools, t.Spec.Name)
+		if t.Exposure != r.Exposure {
 			r.ToolExposure[t.Spec.Name] = t.Exposure
 		}
 	}
@@ -125,7 +138,8 @@ func DescribeMCP(reports []MCPReport, home string) string {
 	}
 	parts := make([]string, len(reports))
 	for i, r := range reports {
-		if parts[i] = r.overview(home); r.Troubled() {
+		parts[i] = r.overview(home)
+		if r.Troubled() {
 			parts[i] = r.details(home)
 		}
 	}

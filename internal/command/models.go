@@ -54,11 +54,13 @@ func (c *call) model() error {
 		picker := Picker{Title: "Model", Verb: "use", Actions: []Action{saveAsDefault}}
 		for i, m := range models {
 			current := m.String() == c.app.Session().Model().String()
-			if picker.Items = append(picker.Items, c.modelItem(m, current)); current {
+			picker.Items = append(picker.Items, c.modelItem(m, current))
+			if current {
 				picker.Start = i
 			}
 		}
-		if pick, err = c.ui.Pick(c.ctx, picker); err != nil || pick.Index < 0 {
+		pick, err = c.ui.Pick(c.ctx, picker)
+		if err != nil || pick.Index < 0 {
 			return err
 		}
 	}
@@ -83,14 +85,21 @@ func (c *call) thinking() error {
 	if len(levels) == 1 {
 		return fmt.Errorf("%s has no thinking levels to choose from; if it can think, set \"reasoning\": true for it in models.json", session.Model())
 	}
-	level, pick := llm.ThinkingLevel(c.args), Pick{}
+	level := llm.ThinkingLevel(c.args)
+	pick := Pick{}
 	if level == "" {
-		picker := Picker{Title: "Thinking", Verb: "use", Actions: []Action{saveAsDefault}, Start: slices.Index(levels, session.Thinking())}
+		picker := Picker{
+			Title:   "Thinking",
+			Verb:    "use",
+			Actions: []Action{saveAsDefault},
+			Start:   slices.Index(levels, session.Thinking()),
+		}
 		for _, level := range levels {
 			picker.Items = append(picker.Items, Item{Label: string(level), Marked: level == session.Thinking()})
 		}
 		var err error
-		if pick, err = c.ui.Pick(c.ctx, picker); err != nil || pick.Index < 0 {
+		pick, err = c.ui.Pick(c.ctx, picker)
+		if err != nil || pick.Index < 0 {
 			return err
 		}
 		level = levels[pick.Index]
@@ -112,8 +121,14 @@ func (c *call) scopedModels() error {
 	if err != nil {
 		return err
 	}
-	save, all, none := Action{"app.models.save", "save"}, Action{"app.models.enableAll", "all"}, Action{"app.models.clearAll", "none"}
-	picker := Picker{Title: "Models to cycle through (none means all)", Verb: "toggle", Actions: []Action{save, all, none}}
+	save := Action{"app.models.save", "save"}
+	all := Action{"app.models.enableAll", "all"}
+	none := Action{"app.models.clearAll", "none"}
+	picker := Picker{
+		Title:   "Models to cycle through (none means all)",
+		Verb:    "toggle",
+		Actions: []Action{save, all, none},
+	}
 	for scope := c.app.Scope(); ; c.app.SetScope(c.ctx, scope) {
 		picker.Items = nil
 		for _, m := range models {
@@ -123,7 +138,9 @@ func (c *call) scopedModels() error {
 		if errors.Is(err, ErrDismissed) || pick.Action == save {
 			return c.keepScope(scope, pick.Action == save)
 		}
-		switch picker.Start, picker.Query = pick.Index, pick.Query; {
+		picker.Start = pick.Index
+		picker.Query = pick.Query
+		switch {
 		case err != nil:
 			return err
 		case pick.Action == none:

@@ -93,7 +93,10 @@ func (c *call) undoOrRedo(keeper *checkpoint.Keeper, stack checkpoint.Stack) err
 func (c *call) offerRewind(keeper *checkpoint.Keeper, prompts []history.Item) error {
 	picker := Picker{Title: "Go back to before which prompt?", Verb: "choose", Ordered: true}
 	for i, prompt := range slices.Backward(prompts) {
-		picker.Items = append(picker.Items, Item{Prefix: fmt.Sprint(len(prompts)-i, " "), Label: history.Preview(prompt.Content.Text())})
+		picker.Items = append(picker.Items, Item{
+			Prefix: fmt.Sprint(len(prompts)-i, " "),
+			Label:  history.Preview(prompt.Content.Text()),
+		})
 	}
 	pick, err := c.ui.Pick(c.ctx, picker)
 	if err != nil {
@@ -151,7 +154,10 @@ func (c *call) goBack(keeper *checkpoint.Keeper, plan *checkpoint.Plan, entry st
 		draft, err = c.app.MoveTo(c.ctx, entry, pith.MoveOptions{})
 	}
 	if report.Changed() > 0 && (entry == "" || err != nil) {
-		c.app.Session().Tell(pith.Note{Kind: "rewind", Text: "[The user has taken files back to an earlier state:]\n" + plan.Actions()})
+		c.app.Session().Tell(pith.Note{
+			Kind: "rewind",
+			Text: "[The user has taken files back to an earlier state:]\n" + plan.Actions(),
+		})
 	}
 	if err != nil && report.Changed() > 0 {
 		return fmt.Errorf("%w\n%sThe conversation is as it was. /rewind %s takes back what has changed", err, changedFiles(report), stack)

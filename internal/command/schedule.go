@@ -45,7 +45,8 @@ func RunDue(ctx context.Context, a *app.App, submit func(input string) (Outcome,
 		outcome, err = submit("/continue")
 	}
 	// An entry that starts no run is a task all the same, or the next would wait for ever.
-	if started := err == nil && (outcome.Prompt != nil || outcome.Start != nil); entry.FollowsTask && !started && !errors.Is(err, context.Canceled) {
+	started := err == nil && (outcome.Prompt != nil || outcome.Start != nil)
+	if entry.FollowsTask && !started && !errors.Is(err, context.Canceled) {
 		a.Schedule.TaskEnded()
 	}
 	return true, err

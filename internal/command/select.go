@@ -39,10 +39,13 @@ func (m indexed) holds(text string) bool {
 // messages returns the context, oldest first.
 func (c *call) messages() []indexed {
 	items := c.app.Log().Items()
-	messages, next := make([]indexed, len(items)), 0
+	messages := make([]indexed, len(items))
+	next := 0
 	for i, item := range slices.Backward(items) {
-		if messages[i] = (indexed{item, -1}); item.Role == llm.RoleUser || item.Role == llm.RoleAssistant {
-			messages[i].index, next = next, next+1
+		messages[i] = (indexed{item, -1})
+		if item.Role == llm.RoleUser || item.Role == llm.RoleAssistant {
+			messages[i].index = next
+			next = next + 1
 		}
 	}
 	return messages

@@ -35,7 +35,8 @@ func pathArgument(args string) string { return strings.Trim(strings.TrimPrefix(a
 func (c *call) name() (err error) {
 	name := c.args
 	if name == "" {
-		if name, err = c.ui.Ask(c.ctx, Question{Title: "Name this session", Text: c.app.Session().Name()}); err != nil {
+		name, err = c.ui.Ask(c.ctx, Question{Title: "Name this session", Text: c.app.Session().Name()})
+		if err != nil {
 			return err
 		}
 	}
@@ -46,8 +47,10 @@ func (c *call) name() (err error) {
 }
 
 func (c *call) session() error {
-	session, log := c.app.Session(), c.app.Log()
-	stats, model := log.Stats(), c.app.CurrentModel(c.ctx)
+	session := c.app.Session()
+	log := c.app.Log()
+	stats := log.Stats()
+	model := c.app.CurrentModel(c.ctx)
 	rows := [][2]string{
 		{"Session", strings.TrimSpace(session.Name() + " " + session.ID())},
 		{"File", cmp.Or(log.Path(), "none: it is kept in memory")},
@@ -78,17 +81,22 @@ func (c *call) resume() error {
 			return err
 		}
 		widen := Action{"tui.input.tab", "all folders"}
-		picker.Title, picker.Empty = "Sessions in this folder", "There are no sessions here."
+		picker.Title = "Sessions in this folder"
+		picker.Empty = "There are no sessions here."
 		if everywhere {
-			picker.Title, widen.Verb = "Sessions in all folders", "this folder"
+			picker.Title = "Sessions in all folders"
+			widen.Verb = "this folder"
 		}
 		picker.Actions, picker.Items = []Action{widen, renameSession, deleteSession}, c.sessionItems(sessions, everywhere)
 		pick, err := c.ui.Pick(c.ctx, picker)
-		switch picker.Start, picker.Query = pick.Index, pick.Query; {
+		picker.Start = pick.Index
+		picker.Query = pick.Query
+		switch {
 		case err != nil:
 			return err
 		case pick.Action == widen:
-			everywhere, picker.Start = !everywhere, 0
+			everywhere = !everywhere
+			picker.Start = 0
 		case pick.Index < 0:
 		case pick.Action == Action{}:
 			c.ui.Busy("Opening the session")
@@ -112,8 +120,10 @@ func (c *call) sessionItems(sessions []history.Summary, withFolder bool) []Item 
 			details = append(details, "Pi's")
 		}
 		items[i] = Item{
-			Label: cmp.Or(s.Name, s.Opening, s.ID), Detail: strings.Join(details, " · "),
-			Keywords: s.ID, Marked: s.Path == c.app.Log().Path(),
+			Label:    cmp.Or(s.Name, s.Opening, s.ID),
+			Detail:   strings.Join(details, " · "),
+			Keywords: s.ID,
+			Marked:   s.Path == c.app.Log().Path(),
 		}
 		if s.Name != "" {
 			items[i].Keywords = s.Opening + " " + s.ID

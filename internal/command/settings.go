@@ -28,7 +28,9 @@ func choices[T any](values ...T) []any {
 }
 
 func listSettings(s config.Settings, themes []string) []setting {
-	d, onOff, modes := s.Display, choices(false, true), choices("one-at-a-time", "all")
+	d := s.Display
+	onOff := choices(false, true)
+	modes := choices("one-at-a-time", "all")
 	oldThinking := "keep"
 	if s.TemplateThinking {
 		oldThinking = "template"
@@ -66,13 +68,17 @@ func (c *call) settings() error {
 		settings := listSettings(c.app.Settings(), themes)
 		picker.Items = nil
 		for _, s := range settings {
-			picker.Items = append(picker.Items, Item{Label: fmt.Sprintf("%-19s  %v", s.key, s.value), Detail: s.meaning})
+			picker.Items = append(picker.Items, Item{
+				Label:  fmt.Sprintf("%-19s  %v", s.key, s.value),
+				Detail: s.meaning,
+			})
 		}
 		pick, err := c.ui.Pick(c.ctx, picker)
 		if err != nil {
 			return err
 		}
-		picker.Start, picker.Query = pick.Index, pick.Query
+		picker.Start = pick.Index
+		picker.Query = pick.Query
 		s := settings[pick.Index]
 		next := s.choices[(slices.Index(s.choices, s.value)+1)%len(s.choices)]
 		if err := c.app.SaveSetting(next, strings.Split(s.key, ".")...); err != nil {
@@ -118,7 +124,8 @@ func Loaded(p *config.Project) string {
 			parts = append(parts, plain.Count(kind.count, kind.noun))
 		}
 	}
-	if enabled := slices.DeleteFunc(slices.Clone(p.MCPServers), func(s config.MCPServer) bool { return s.Disabled }); len(enabled) > 0 {
+	enabled := slices.DeleteFunc(slices.Clone(p.MCPServers), func(s config.MCPServer) bool { return s.Disabled })
+	if len(enabled) > 0 {
 		parts = append(parts, plain.Count(len(enabled), "MCP server"))
 	}
 	if len(parts) == 0 {

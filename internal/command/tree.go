@@ -19,17 +19,25 @@ var (
 )
 
 func (c *call) tree() error {
-	outline, filter := c.app.Log().Outline(), c.app.Settings().Display.TreeFilter
-	picker := Picker{Verb: "go there", Ordered: true, Actions: []Action{editLabel, nextFilter}, Empty: "There is nothing to show."}
+	outline := c.app.Log().Outline()
+	filter := c.app.Settings().Display.TreeFilter
+	picker := Picker{
+		Verb:    "go there",
+		Ordered: true,
+		Actions: []Action{editLabel, nextFilter},
+		Empty:   "There is nothing to show.",
+	}
 	for selected := -1; ; {
 		var shown []int
 		picker.Items, shown = drawTree(outline, filter)
 		picker.Title = strings.TrimSuffix("Session tree: "+filter, ": default")
-		if picker.Start = slices.Index(shown, selected); picker.Start < 0 {
+		picker.Start = slices.Index(shown, selected)
+		if picker.Start < 0 {
 			picker.Start = slices.IndexFunc(picker.Items, func(item Item) bool { return item.Marked })
 		}
 		pick, err := c.ui.Pick(c.ctx, picker)
-		if picker.Query = pick.Query; err == nil && pick.Index >= 0 {
+		picker.Query = pick.Query
+		if err == nil && pick.Index >= 0 {
 			selected = shown[pick.Index]
 		}
 		switch {
@@ -68,7 +76,10 @@ func (c *call) moveTo(entryID string) error {
 	var opts pith.MoveOptions
 	if move.Left > 0 && !c.app.Settings().Display.SkipSummaryQuestion {
 		const no, yes, focused = "No summary", "Summarize", "Summarize, with a focus"
-		q := Question{Title: "Take a summary along?", Body: "You leave " + plain.Count(move.Left, "message") + " behind, and can come back at any time."}
+		q := Question{
+			Title: "Take a summary along?",
+			Body:  "You leave " + plain.Count(move.Left, "message") + " behind, and can come back at any time.",
+		}
 		q.Offer(pith.ChoiceRefuse, no)
 		q.Offer(pith.ChoiceAllow, yes)
 		q.Offer(pith.ChoiceAllow, focused)
@@ -110,10 +121,14 @@ func passes(n history.Node, filter string) bool {
 // that is. Rows are indented only where the tree branches.
 func drawTree(outline []history.Node, filter string) (items []Item, shown []int) {
 	const root = -1
-	nearest, children, here := map[int]int{root: root}, map[int][]int{}, root
+	nearest := map[int]int{root: root}
+	children := map[int][]int{}
+	here := root
 	for i, n := range outline {
-		if nearest[i] = nearest[n.Parent]; passes(n, filter) {
-			children[nearest[i]], nearest[i] = append(children[nearest[i]], i), i
+		nearest[i] = nearest[n.Parent]
+		if passes(n, filter) {
+			children[nearest[i]] = append(children[nearest[i]], i)
+			nearest[i] = i
 		}
 		if n.Active {
 			here = nearest[i]
@@ -128,7 +143,8 @@ func drawTree(outline []history.Node, filter string) (items []Item, shown []int)
 		r := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		if r.node != root {
-			items, shown = append(items, treeItem(outline[r.node], r.own, r.node == here)), append(shown, r.node)
+			items = append(items, treeItem(outline[r.node], r.own, r.node == here))
+			shown = append(shown, r.node)
 		}
 		const deepest = 12
 		if rails := []rune(r.below); len(rails) > 2*deepest {
@@ -150,8 +166,12 @@ func drawTree(outline []history.Node, filter string) (items []Item, shown []int)
 
 func treeItem(n history.Node, rails string, here bool) Item {
 	speaker := cmp.Or(n.Tool, map[llm.Role]string{
-		llm.RoleUser: "you", llm.RoleAssistant: "model", llm.RoleBash: "shell",
-		llm.RoleCustom: "note", llm.RoleBranchSummary: "summary", llm.RoleCompactionSummary: "summary",
+		llm.RoleUser:              "you",
+		llm.RoleAssistant:         "model",
+		llm.RoleBash:              "shell",
+		llm.RoleCustom:            "note",
+		llm.RoleBranchSummary:     "summary",
+		llm.RoleCompactionSummary: "summary",
 	}[n.Role], string(n.Role), string(n.Kind))
 	item := Item{Prefix: rails + speaker + ": ", Label: n.Preview, Keywords: speaker, Marked: here, Quiet: !n.Active}
 	if n.Label != "" {

@@ -21,7 +21,8 @@ func TrustQuestion(a config.Approval) Question {
 	q.Offer(pith.ChoiceAllow, Trust)
 	switch {
 	case a.Changed:
-		q.Title, q.Body = "Trust "+a.Dir+" again?", "It has changed since you agreed."
+		q.Title = "Trust " + a.Dir + " again?"
+		q.Body = "It has changed since you agreed."
 	case len(a.Files) > 0:
 		q.Body = "It has " + strings.Join(a.Files, ", ") + ", which can steer the agent. The answer is remembered."
 	default:
@@ -47,7 +48,8 @@ func (c *call) trust() (err error) {
 	approval := c.app.User.Approval(c.app.Project().Dir)
 	answer, given := map[string]string{"yes": Trust, "no": Distrust}[c.args]
 	if !given {
-		if answer, err = c.ui.Ask(c.ctx, TrustQuestion(approval)); err != nil {
+		answer, err = c.ui.Ask(c.ctx, TrustQuestion(approval))
+		if err != nil {
 			return err
 		}
 	}

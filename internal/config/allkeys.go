@@ -101,7 +101,8 @@ func (u *User) readKeyFile(path string) keyFile {
 		return keyFile{}
 	}
 	known, _ := u.keyFiles.Load(path)
-	if last, ok := known.(keyFile); ok && os.SameFile(last.info, info) && last.info.ModTime().Equal(info.ModTime()) && last.info.Size() == info.Size() {
+	last, ok := known.(keyFile)
+	if ok && os.SameFile(last.info, info) && last.info.ModTime().Equal(info.ModTime()) && last.info.Size() == info.Size() {
 		return last
 	}
 	parsed, err := jsonfile.Read(path)

@@ -31,7 +31,10 @@ type Credential struct {
 func (u *User) Credential(providerID string) Credential {
 	layers, err := u.credentials()
 	if err != nil {
-		return Credential{Key: SecretFunc(authFile, func(context.Context) (string, error) { return "", err }), Env: u.env}
+		return Credential{
+			Key: SecretFunc(authFile, func(context.Context) (string, error) { return "", err }),
+			Env: u.env,
+		}
 	}
 	return u.findCredential(layers, providerID)
 }
@@ -65,7 +68,8 @@ func (u *User) readCredentials() ([]credentials, error) {
 		if err != nil {
 			return nil, err
 		}
-		stored, ours := credentials{}, dir == u.Dir
+		stored := credentials{}
+		ours := dir == u.Dir
 		for id, entry := range f.Root().Fields() {
 			switch {
 			case id == "$schema":
@@ -73,7 +77,11 @@ func (u *User) readCredentials() ([]credentials, error) {
 				entry.Failf(`must look like {"type": "api_key", "key": "..."}`)
 			case entry.Get("type").Text() == typeKey:
 				env := u.envBeneath(readVariables(entry))
-				stored[id] = Credential{Key: readSecret(entry.Get("key"), env).cached(math.MaxInt64), Ours: ours, Env: env}
+				stored[id] = Credential{
+					Key:  readSecret(entry.Get("key"), env).cached(math.MaxInt64),
+					Ours: ours,
+					Env:  env,
+				}
 			case ours && isOurToken(entry):
 				stored[id] = Credential{SignedIn: true, Ours: true, Env: u.env}
 			}

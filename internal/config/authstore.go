@@ -83,8 +83,11 @@ func (u *User) Token(providerID string) (oauth.Token, error) {
 		return oauth.Token{}, ErrSignedOut
 	}
 	token := oauth.Token{
-		Access: entry.Get("access").Text(), Refresh: entry.Get("refresh").Text(), Expires: int64(entry.Get("expires").Amount()),
-		ClientID: entry.Get("clientId").Text(), Server: entry.Get("server").Text(),
+		Access:   entry.Get("access").Text(),
+		Refresh:  entry.Get("refresh").Text(),
+		Expires:  int64(entry.Get("expires").Amount()),
+		ClientID: entry.Get("clientId").Text(),
+		Server:   entry.Get("server").Text(),
 	}
 	return token, f.Err()
 }
@@ -94,10 +97,12 @@ func (u *User) Token(providerID string) (oauth.Token, error) {
 // refresh token only once, and end the sign-in at a second use.
 func (u *User) RenewToken(ctx context.Context, providerID string, old oauth.Token, renew func() (oauth.Token, error)) (token oauth.Token, err error) {
 	err = u.withAuthLock(ctx, func() (err error) {
-		if token, err = u.Token(providerID); err != nil || token != old {
+		token, err = u.Token(providerID)
+		if err != nil || token != old {
 			return err
 		}
-		if token, err = renew(); err != nil {
+		token, err = renew()
+		if err != nil {
 			return err
 		}
 		return u.storeEntry(providerID, tokenEntry{typeToken, tokenOwner, token})
@@ -110,7 +115,8 @@ func (u *User) HostID(ctx context.Context) (id string, err error) {
 	path := filepath.Join(u.Dir, "host-id")
 	err = u.withAuthLock(ctx, func() error {
 		text, err := textfile.Read(path)
-		if id = strings.TrimSpace(text); uuid.Validate(id) == nil || err != nil && !textfile.Missing(err) {
+		id = strings.TrimSpace(text)
+		if uuid.Validate(id) == nil || err != nil && !textfile.Missing(err) {
 			return err
 		}
 		id = uuid.NewString()

@@ -72,10 +72,17 @@ func extensionsIn(dir string, standard bool) (paths []string) {
 }
 
 func (l *loader) loadExtensions() {
-	kind := resourceKind{noun: "extension", dirName: extensionsDirName, entries: extensionsIn, list: func(l layer) pathList {
-		l.extensions.paths = slices.DeleteFunc(slices.Clone(l.extensions.paths), func(path string) bool { return strings.HasPrefix(path, builtinPrefix) })
-		return l.extensions
-	}}
+	kind := resourceKind{
+		noun:    "extension",
+		dirName: extensionsDirName,
+		entries: extensionsIn,
+		list: func(l layer) pathList {
+			l.extensions.paths = slices.DeleteFunc(slices.Clone(l.extensions.paths), func(path string) bool {
+				return strings.HasPrefix(path, builtinPrefix)
+			})
+			return l.extensions
+		},
+	}
 	for _, file := range l.findResources(kind, !l.opts.NoExtensions, nil) {
 		l.Extensions = append(l.Extensions, file.Source)
 	}
@@ -96,13 +103,17 @@ func (l *loader) wantsMCP() (wanted bool) {
 }
 
 func (l *loader) packageThemes() (paths []string) {
-	kind := resourceKind{noun: "theme", dirName: themesDirName, entries: func(dir string, _ bool) (paths []string) {
-		entries, _ := os.ReadDir(dir) // then it has none
-		for _, entry := range entries {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-		return paths
-	}}
+	kind := resourceKind{
+		noun:    "theme",
+		dirName: themesDirName,
+		entries: func(dir string, _ bool) (paths []string) {
+			entries, _ := os.ReadDir(dir) // then it has none
+			for _, entry := range entries {
+				paths = append(paths, filepath.Join(dir, entry.Name()))
+			}
+			return paths
+		},
+	}
 	f := finder{loader: l, kind: kind, seen: map[string]bool{}}
 	f.searchPackages(true)
 	for _, file := range f.found {
@@ -157,7 +168,11 @@ const extensionGrant = "extension"
 
 // WithResources returns the project with the skills, templates and themes at these paths too.
 func (u *User) WithResources(p *Project, skills, templates, themes []string) *Project {
-	found := loader{Project: &Project{Dir: p.Dir, Root: p.Root}, user: u, opts: ProjectOptions{SkillPaths: skills, TemplatePaths: templates}}
+	found := loader{
+		Project: &Project{Dir: p.Dir, Root: p.Root},
+		user:    u,
+		opts:    ProjectOptions{SkillPaths: skills, TemplatePaths: templates},
+	}
 	found.opts.NoSkills, found.opts.NoTemplates = true, true
 	found.loadSkills()
 	found.loadTemplates()
@@ -165,7 +180,9 @@ func (u *User) WithResources(p *Project, skills, templates, themes []string) *Pr
 	more.Skills = slices.Concat(p.Skills, slices.DeleteFunc(found.Skills, func(s Skill) bool {
 		return slices.ContainsFunc(p.Skills, func(other Skill) bool { return other.Name == s.Name })
 	}))
-	more.Templates, more.ThemePaths, more.Notices = slices.Concat(p.Templates, found.Templates), slices.Concat(p.ThemePaths, themes), found.Notices
+	more.Templates = slices.Concat(p.Templates, found.Templates)
+	more.ThemePaths = slices.Concat(p.ThemePaths, themes)
+	more.Notices = found.Notices
 	return &more
 }
 
@@ -173,7 +190,8 @@ func (u *User) WithResources(p *Project, skills, templates, themes []string) *Pr
 // Origin names where they come from. With verbatim, no variable in them is expanded.
 func (u *User) WithServers(p *Project, origin string, servers []byte, verbatim bool) *Project {
 	more := *p
-	more.MCPServers, more.Notices = nil, nil
+	more.MCPServers = nil
+	more.Notices = nil
 	r := mcpReader{loader: &loader{Project: &more, user: u}, verbatim: verbatim}
 	if f, err := jsonfile.Parse(origin, cmp.Or(string(servers), "{}")); err == nil {
 		r.addAll(f.Root(), f)

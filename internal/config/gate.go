@@ -61,14 +61,16 @@ func (l *loader) findGated() gated {
 	if disk.Exists(piDir) && !slices.ContainsFunc(l.user.dirs(), func(dir string) bool { return disk.SameFile(dir, piDir) }) {
 		for _, name := range gatedNames {
 			if path := filepath.Join(piDir, name); disk.Exists(path) {
-				g.hasLayer, paths = true, append(paths, path)
+				g.hasLayer = true
+				paths = append(paths, path)
 			}
 		}
 	}
 	for dir := range disk.Ancestors(l.Dir) {
 		agentsDir := filepath.Join(dir, agentsDirName)
 		if disk.Exists(filepath.Join(agentsDir, skillsDirName)) && !disk.SameFile(dir, l.user.Home) {
-			g.agentsDirs, paths = append(g.agentsDirs, agentsDir), append(paths, filepath.Join(agentsDir, skillsDirName))
+			g.agentsDirs = append(g.agentsDirs, agentsDir)
+			paths = append(paths, filepath.Join(agentsDir, skillsDirName))
 		}
 		if dir == l.Root {
 			break
@@ -92,8 +94,17 @@ func (l *loader) findGated() gated {
 
 func (l *loader) claudeOptions(trusted bool) claude.Options {
 	return claude.Options{
-		Off: !l.layers[0].settings.ClaudeCode.Enabled, Trusted: trusted, Dir: l.Dir, Root: l.Root, Home: l.user.Home, OwnDirs: l.user.dirs(), Env: l.user.env,
-		NoSkills: l.opts.NoSkills, NoCommands: l.opts.NoTemplates, NoContext: l.opts.NoContextFiles, NoMCP: l.opts.NoMCP,
+		Off:        !l.layers[0].settings.ClaudeCode.Enabled,
+		Trusted:    trusted,
+		Dir:        l.Dir,
+		Root:       l.Root,
+		Home:       l.user.Home,
+		OwnDirs:    l.user.dirs(),
+		Env:        l.user.env,
+		NoSkills:   l.opts.NoSkills,
+		NoCommands: l.opts.NoTemplates,
+		NoContext:  l.opts.NoContextFiles,
+		NoMCP:      l.opts.NoMCP,
 	}
 }
 
@@ -111,7 +122,12 @@ func (l *loader) survey(g gated, trusted bool) (*claude.Setup, error) {
 	piDir := filepath.Join(l.Dir, projectDirName)
 	settings, settingsErr := l.readProjectFile(filepath.Join(piDir, settingsFile))
 	if settingsErr == nil {
-		setup.Permissions.ReadFile(settings.Root(), claude.Origin{Root: l.Dir, Home: l.user.Home, Project: true, Unvetted: !trusted})
+		setup.Permissions.ReadFile(settings.Root(), claude.Origin{
+			Root:     l.Dir,
+			Home:     l.user.Home,
+			Project:  true,
+			Unvetted: !trusted,
+		})
 		settingsErr = settings.Err()
 	}
 	if !trusted {
@@ -148,7 +164,8 @@ func (l *loader) passGate() (err error) {
 		l.Claude, surveyErr = l.survey(g, true)
 		g.all = l.Claude.AllGrants()
 	}
-	if l.Trusted, err = l.decideTrust(g.Approval); err != nil {
+	l.Trusted, err = l.decideTrust(g.Approval)
+	if err != nil {
 		return err
 	}
 	if l.Claude == nil || !l.Trusted {
@@ -180,10 +197,12 @@ func (l *loader) decideTrust(a Approval) (bool, error) {
 		return *l.opts.Approve, nil
 	}
 	trusted, known, err := l.user.Trust(l.Dir)
-	if a.Grants = a.all; trusted && len(a.all) > 0 {
+	a.Grants = a.all
+	if trusted && len(a.all) > 0 {
 		var approved []string
 		approved, err = l.user.approved(l.Root)
-		a.Grants, a.Changed = grant.Besides(a.all, approved), len(approved) > 0
+		a.Grants = grant.Besides(a.all, approved)
+		a.Changed = len(approved) > 0
 	}
 	switch fallback := l.layers[0].settings.DefaultProjectTrust; {
 	case err != nil:
@@ -202,7 +221,8 @@ func (l *loader) decideTrust(a Approval) (bool, error) {
 		l.notef("not loading %s: this project is not trusted; %s", strings.Join(a.Files, ", "), trustRemedy)
 		return false, nil
 	}
-	if trusted, err = l.opts.Ask(a); err != nil {
+	trusted, err = l.opts.Ask(a)
+	if err != nil {
 		return false, err
 	}
 	if err := l.user.SaveTrust(a, trusted); err != nil {

@@ -146,7 +146,8 @@ func (l *loader) shadowedCheckout() string {
 		return ""
 	}
 	for _, name := range contextNames {
-		inWorktree, inCheckout := disk.Exists(filepath.Join(l.Root, name)), disk.Exists(filepath.Join(checkout, name))
+		inWorktree := disk.Exists(filepath.Join(l.Root, name))
+		inCheckout := disk.Exists(filepath.Join(checkout, name))
 		if inWorktree && inCheckout {
 			return checkout
 		}

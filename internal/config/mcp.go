@@ -142,7 +142,8 @@ func (l *loader) mcpFault(format string, args ...any) {
 func (r *mcpReader) add(name string, entry jsonfile.Value, f *jsonfile.File) {
 	at := r.server(name)
 	var server MCPServer
-	if tunes := entry.Get("command").IsNull() && entry.Get("url").IsNull() && entry.Get("type").IsNull(); tunes && at < 0 && onlyTunes(entry) {
+	tunes := entry.Get("command").IsNull() && entry.Get("url").IsNull() && entry.Get("type").IsNull()
+	if tunes && at < 0 && onlyTunes(entry) {
 		return // its server is another project's
 	} else if tunes && at >= 0 {
 		server = r.MCPServers[at]
@@ -164,7 +165,8 @@ func (r *mcpReader) add(name string, entry jsonfile.Value, f *jsonfile.File) {
 
 func onlyTunes(entry jsonfile.Value) (only bool) {
 	for key := range entry.Fields() {
-		if only = isTuningKey(key); !only {
+		only = isTuningKey(key)
+		if !only {
 			break
 		}
 	}
@@ -209,9 +211,12 @@ func (r *mcpReader) tune(s *MCPServer, entry jsonfile.Value) {
 
 func (r *mcpReader) define(name string, entry jsonfile.Value) MCPServer {
 	s := MCPServer{
-		Name: name, Description: entry.Get("description").Text(), Path: entry.Path(), FromProject: r.project,
-		Timeout:   time.Duration(min(entry.Get("timeout").Amount(), 1e6) * float64(time.Second)),
-		Stateless: entry.Get("protocol").OneOf("auto", "2026-07-28") == "2026-07-28",
+		Name:        name,
+		Description: entry.Get("description").Text(),
+		Path:        entry.Path(),
+		FromProject: r.project,
+		Timeout:     time.Duration(min(entry.Get("timeout").Amount(), 1e6) * float64(time.Second)),
+		Stateless:   entry.Get("protocol").OneOf("auto", "2026-07-28") == "2026-07-28",
 	}
 	known := []string{"type", "timeout", "protocol", "description"}
 	for key, v := range entry.Fields() {
@@ -221,10 +226,13 @@ func (r *mcpReader) define(name string, entry jsonfile.Value) MCPServer {
 	}
 	if r.project {
 		approved := r.Claude.ServerGrants[name]
-		s.Identity, s.Verify = s.Identity+approved.Digest, approved.Verify
+		s.Identity = s.Identity + approved.Digest
+		s.Verify = approved.Verify
 	}
 	kind := entry.Get("type").OneOf("stdio", "http", "streamable-http", "sse")
-	switch command, address := entry.Get("command"), entry.Get("url"); {
+	command := entry.Get("command")
+	address := entry.Get("url")
+	switch {
 	case !command.IsNull() && address.IsNull() && (kind == "" || kind == "stdio"):
 		r.noteUnknownInEntry(entry, append(known, "command", "args", "env", "cwd", "sandbox")...)
 		r.readCommand(&s, entry)
@@ -248,28 +256,34 @@ func (r *mcpReader) secret(s *MCPServer, v jsonfile.Value) Secret {
 }
 
 func (r *mcpReader) readCommand(s *MCPServer, entry jsonfile.Value) {
-	if s.Command = disk.ExpandHome(entry.Get("command").Text(), r.user.Home); s.Command == "" {
+	s.Command = disk.ExpandHome(entry.Get("command").Text(), r.user.Home)
+	if s.Command == "" {
 		entry.Get("command").Failf("must name a program")
 	}
 	for _, arg := range entry.Get("args").Texts() {
 		s.Args = append(s.Args, disk.ExpandHome(arg, r.user.Home))
 	}
-	s.Dir, s.Sandboxed, s.Env = disk.ExpandHome(entry.Get("cwd").Text(), r.user.Home), entry.Get("sandbox").Bool(), map[string]Secret{}
+	s.Dir = disk.ExpandHome(entry.Get("cwd").Text(), r.user.Home)
+	s.Sandboxed = entry.Get("sandbox").Bool()
+	s.Env = map[string]Secret{}
 	for name, v := range entry.Get("env").Fields() {
 		s.Env[name] = r.secret(s, v)
 	}
 }
 
 func (r *mcpReader) readAddress(s *MCPServer, entry jsonfile.Value) {
-	s.URL, s.Headers = strings.TrimSpace(entry.Get("url").Text()), map[string]Secret{}
+	s.URL = strings.TrimSpace(entry.Get("url").Text())
+	s.Headers = map[string]Secret{}
 	if err := client.CheckURL(s.URL); err != nil {
 		entry.Get("url").Failf("must start with http:// or https://")
 	}
 	for name, v := range entry.Get("headers").Fields() {
 		s.Headers[http.CanonicalHeaderKey(name)] = r.secret(s, v)
 	}
-	if s.Provider = entry.Get("auth").Get("provider").Text(); s.Provider != "" {
-		if u, err := url.Parse(s.URL); r.project {
+	s.Provider = entry.Get("auth").Get("provider").Text()
+	if s.Provider != "" {
+		u, err := url.Parse(s.URL)
+		if r.project {
 			entry.Get("auth").Failf("is not allowed in a project, which could send your credential anywhere")
 		} else if err == nil && u.Scheme != "https" && !isLoopback(u.Hostname()) {
 			entry.Get("auth").Failf("needs an https:// URL")
@@ -287,7 +301,8 @@ func (r *mcpReader) readOAuth(s *MCPServer, v jsonfile.Value) {
 	r.noteUnknown(v, "clientId", "clientSecret", "clientName", "clientMetadataUrl", "clientRegistration", "scope", "callbackPort", "callbackUrl", "authServerMetadataUrl")
 	o := &s.OAuth
 	o.ClientID, o.ClientSecret, o.ClientName = v.Get("clientId").Text(), r.secret(s, v.Get("clientSecret")), v.Get("clientName").Text()
-	o.ClientMetadataURL, o.Scopes = v.Get("clientMetadataUrl").Text(), strings.Fields(v.Get("scope").Text())
+	o.ClientMetadataURL = v.Get("clientMetadataUrl").Text()
+	o.Scopes = strings.Fields(v.Get("scope").Text())
 	switch way := v.Get("clientRegistration"); way.OneOf("auto", "dcr", "cimd") {
 	case "dcr":
 		o.ClientMetadataURL = ""

@@ -25,13 +25,15 @@ func (l *loader) loadClaudeMCP(source claude.Server) {
 	server := r.define(source.Name, f.Root())
 	r.tune(&server, f.Root())
 	if helper := f.Root().Get("headersHelper").Text(); helper != "" {
-		server.HeadersHelper, server.RunsCommands = CommandSecret(helper, mcpSecretLife), true
+		server.HeadersHelper = CommandSecret(helper, mcpSecretLife)
+		server.RunsCommands = true
 	}
 	server.Disabled = server.Disabled || source.Disabled
 	l.MCPServers = slices.DeleteFunc(l.MCPServers, func(other MCPServer) bool { return hub.SameName(other.Name, source.Name) })
 	if err := cmp.Or(f.Err(), hub.CheckName(source.Name, nil)); err != nil {
 		cause := err.Error()
-		if _, rest, placed := strings.Cut(strings.TrimPrefix(cause, source.Path), ": "); placed { // that is its place in the expanded entry
+		_, rest, placed := strings.Cut(strings.TrimPrefix(cause, source.Path), ": ")
+		if placed { // that is its place in the expanded entry
 			cause = rest
 		}
 		l.mcpFault("skipping the MCP server %s of %s: %s", source.Name, source.Path, strings.TrimSpace(cause))

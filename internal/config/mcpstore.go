@@ -39,7 +39,8 @@ func (u *User) SaveMCPServer(path, name string, entry any) error {
 		if err := hub.CheckName(name, others); err != nil {
 			return err
 		}
-		r, v := mcpReader{loader: &loader{user: u}}, f.Root().Get(mcpServersKey).Get(name)
+		r := mcpReader{loader: &loader{user: u}}
+		v := f.Root().Get(mcpServersKey).Get(name)
 		r.tune(new(r.define(name, v)), v)
 		return f.Err()
 	})
@@ -87,7 +88,8 @@ func (u *User) ForgetMCPTokens(ctx context.Context, name string) (had bool, err 
 	for key := range f.Root().Fields() {
 		if strings.HasPrefix(key, name+" ") {
 			err = errors.Join(err, mcpTokens{f.Path, key}.Update(ctx, func(stored *client.Credentials) error {
-				had, *stored = had || stored.Access != "", client.Credentials{}
+				had = had || stored.Access != ""
+				*stored = client.Credentials{}
 				return nil
 			}))
 		}

@@ -78,7 +78,12 @@ func (l *loader) surveyOuterSettings(all []outerSettings, setup *claude.Setup, t
 		vetted := trusted && !s.onlyRules
 		fault := s.err
 		if s.file != nil {
-			setup.Permissions.ReadFile(s.file.Root(), claude.Origin{Root: s.dir, Home: l.user.Home, Project: true, Unvetted: !vetted})
+			setup.Permissions.ReadFile(s.file.Root(), claude.Origin{
+				Root:     s.dir,
+				Home:     l.user.Home,
+				Project:  true,
+				Unvetted: !vetted,
+			})
 			fault = s.file.TakeErr()
 		}
 		if s.misplaced {

@@ -33,13 +33,15 @@ func (l PackageList) Parse(text, dir string) (Package, error) {
 func (l PackageList) Set(p Package) error {
 	text := p.Text
 	if rel, err := filepath.Rel(filepath.Dir(l.Path), p.Name); p.Kind == packages.Local && err == nil {
-		if text = p.Name; filepath.Base(filepath.Dir(l.Path)) == projectDirName { // it is for every clone
+		text = p.Name
+		if filepath.Base(filepath.Dir(l.Path)) == projectDirName { // it is for every clone
 			text = filepath.ToSlash(rel)
 		}
 	}
 	_, err := l.change(p, func(entry jsonio.Object) json.RawMessage {
 		entry.Set("source", jsonio.MustMarshal(text))
-		if entry.Delete(scriptsKey); p.Scripts {
+		entry.Delete(scriptsKey)
+		if p.Scripts {
 			entry.Set(scriptsKey, []byte("true"))
 		}
 		if len(entry) == 1 {
@@ -65,7 +67,8 @@ func (l PackageList) Remove(p Package) (*Package, error) {
 // find returns the place of a package's entry and what it says, or the end of the list and nil.
 func (l PackageList) find(p Package, entries []jsonfile.Value) (int, *Package) {
 	for i, v := range entries {
-		if other, _ := newPackage(sourceOf(v).Text(), filepath.Dir(l.Path), l.user.Home); other.Name == p.Name { // a bad one is no match
+		other, _ := newPackage(sourceOf(v).Text(), filepath.Dir(l.Path), l.user.Home)
+		if other.Name == p.Name { // a bad one is no match
 			return i, &other
 		}
 	}
@@ -75,13 +78,15 @@ func (l PackageList) find(p Package, entries []jsonfile.Value) (int, *Package) {
 func (l PackageList) change(p Package, rewrite func(jsonio.Object) json.RawMessage) (old *Package, err error) {
 	defer l.user.tidy(l.Path)
 	err = jsonfile.Update(l.Path, []string{packagesKey}, func(list jsonfile.Value) any {
-		values, entries := list.Elements(), []json.RawMessage{}
+		values := list.Elements()
+		entries := []json.RawMessage{}
 		for _, v := range values {
 			entries = append(entries, v.Raw())
 		}
 		var at int
 		var entry jsonio.Object
-		if at, old = l.find(p, values); old != nil {
+		at, old = l.find(p, values)
+		if old != nil {
 			_ = jsonio.Unmarshal(entries[at], &entry) // most are only a source
 			entries = slices.Delete(entries, at, at+1)
 		}

@@ -55,11 +55,14 @@ func sourceOf(entry jsonfile.Value) jsonfile.Value {
 func readPackages(l *layer, list jsonfile.Value) {
 	for _, entry := range list.Elements() {
 		p, err := newPackage(sourceOf(entry).Text(), l.dir, l.home)
-		if p.Settings, p.Scope = entry.Path(), l.scope; err != nil || p.Text == "" {
+		p.Settings = entry.Path()
+		p.Scope = l.scope
+		if err != nil || p.Text == "" {
 			entry.Failf("must name a package, as in npm:NAME, git:HOST/OWNER/NAME or ./FOLDER")
 		}
 		if entry.IsObject() {
-			p.Scripts, p.narrows = entry.Get(scriptsKey).Bool(), string(entry.Get("autoload").Raw()) == "false"
+			p.Scripts = entry.Get(scriptsKey).Bool()
+			p.narrows = string(entry.Get("autoload").Raw()) == "false"
 			for _, kind := range resourceDirs() {
 				if v := entry.Get(kind); len(v.Elements()) > 0 {
 					p.filters[kind] = []*pathList{new(readPathList(v))}
@@ -81,7 +84,8 @@ func (l *loader) loadPackages() {
 	var all []Package
 	for _, text := range l.opts.ExtensionPaths {
 		p, err := newPackage(text, l.Dir, l.user.Home)
-		if p.Scope = scopeTemporary; err != nil {
+		p.Scope = scopeTemporary
+		if err != nil {
 			l.notef("%v", err)
 		} else if !strings.HasPrefix(text, builtinPrefix) {
 			all = append(all, p)
@@ -109,7 +113,10 @@ func (l *loader) loadPackages() {
 
 func (l *loader) locate(p *Package) {
 	root := packages.Installer{Dir: l.user.Dir}.Root(p.Source)
-	inPi := filepath.Join(l.user.PiDir, map[packages.Kind]string{packages.FromNPM: "npm/node_modules", packages.FromGit: "git"}[p.Kind], p.Name)
+	inPi := filepath.Join(l.user.PiDir, map[packages.Kind]string{
+		packages.FromNPM: "npm/node_modules",
+		packages.FromGit: "git",
+	}[p.Kind], p.Name)
 	switch {
 	case p.Kind == packages.Local && !disk.Exists(p.Name):
 		l.notef("skipping the package %s: there is no %s", p.Text, p.Name)
@@ -118,7 +125,8 @@ func (l *loader) locate(p *Package) {
 	case disk.Exists(root):
 		p.Root = root
 	case l.user.PiDir != "" && filepath.Dir(p.Settings) == l.user.PiDir && disk.Exists(inPi):
-		p.Root, p.OfPi = inPi, true
+		p.Root = inPi
+		p.OfPi = true
 	case l.opts.Install != nil:
 		if err := l.opts.Install(*p); err != nil {
 			l.notef("skipping a package: %v", err)

@@ -99,7 +99,8 @@ func (u *User) LoadProject(dir string, opts ProjectOptions) (*Project, error) {
 		l.loadContextFiles()
 	}
 	l.applyStyle()
-	if l.MCP = l.wantsMCP(); l.MCP {
+	l.MCP = l.wantsMCP()
+	if l.MCP {
 		l.loadMCP()
 	}
 	for _, layer := range l.layers {

@@ -105,7 +105,9 @@ func (u *User) Providers(registered []byte) (providers []Provider, notices []str
 // registeredProvider lays what an extension says over a file's entry, which may be nil. A fault costs only that provider.
 func registeredProvider(id string, entry, changes []byte, env Env, notices *[]string) (p Provider) {
 	var fields, changed jsonio.Object
-	_, _ = jsonio.Unmarshal(entry, &fields), jsonio.Unmarshal(changes, &changed) // what is no object has no fields
+	// what is no object has no fields
+	_ = jsonio.Unmarshal(entry, &fields)
+	_ = jsonio.Unmarshal(changes, &changed)
 	for _, field := range changed {
 		fields.Set(field.Key, field.Value)
 	}
@@ -126,7 +128,8 @@ func registeredProvider(id string, entry, changes []byte, env Env, notices *[]st
 func (p Provider) Complete(m llm.Model) Model {
 	m.Provider = p.ID
 	m.Name = cmp.Or(m.Name, m.ID)
-	if m.API = cmp.Or(m.API, p.API); m.API == "" && p.Cloud != nil {
+	m.API = cmp.Or(m.API, p.API)
+	if m.API == "" && p.Cloud != nil {
 		m.API = p.Cloud.API(m.ID)
 	}
 	m.API = cmp.Or(m.API, llm.APIChatCompletions)

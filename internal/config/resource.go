@@ -53,7 +53,8 @@ type finder struct {
 // user's, those of other packages, and then those that flags name.
 func (l *loader) findResources(kind resourceKind, discover bool, flagged []string) []resource {
 	f := finder{loader: l, kind: kind, seen: map[string]bool{}}
-	if f.searchPackages(false); discover {
+	f.searchPackages(false)
+	if discover {
 		f.searchScope(scopeProject, l.agentsDirs)
 		var userAgentsDirs []string
 		if l.user.Home != "" {
@@ -92,7 +93,11 @@ func (f *finder) searchScope(scope string, agentsDirs []string) {
 		return
 	}
 	for _, dir := range agentsDirs {
-		files := f.walk(scope, filepath.Join(dir, f.kind.dirName), disk.Layout{SkillFolders: true, Recursive: true, NestedFiles: true})
+		files := f.walk(scope, filepath.Join(dir, f.kind.dirName), disk.Layout{
+			SkillFolders: true,
+			Recursive:    true,
+			NestedFiles:  true,
+		})
 		f.addAllowed(files, Source{Source: sourceAuto, Scope: scope, BaseDir: dir}, nil, filters)
 	}
 }
@@ -151,7 +156,8 @@ func (f *finder) addAllowed(files []foundFile, source Source, only []string, fil
 func (f *finder) add(file foundFile, source Source) {
 	if !f.seen[file.Target] {
 		f.seen[file.Target] = true
-		source.Path, source.Origin = file.Path, cmp.Or(source.Origin, "top-level")
+		source.Path = file.Path
+		source.Origin = cmp.Or(source.Origin, "top-level")
 		f.found = append(f.found, resource{source, file.named})
 	}
 }

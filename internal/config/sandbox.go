@@ -32,7 +32,11 @@ func (s *Sandboxes) read(scope string, v jsonfile.Value) {
 	}
 	p := &into.Policy
 	lists := map[string]*[]string{
-		"writable": &p.Writable, "readable": &p.Readable, "denied": &p.Denied, "variables": &p.Variables, "allowedHosts": &p.AllowedHosts,
+		"writable":     &p.Writable,
+		"readable":     &p.Readable,
+		"denied":       &p.Denied,
+		"variables":    &p.Variables,
+		"allowedHosts": &p.AllowedHosts,
 	}
 	if list, ok := lists[strings.TrimPrefix(v.Key, "sandbox.")]; ok {
 		*list = slices.Concat(*list, v.Texts())
@@ -44,9 +48,11 @@ func (s *Sandboxes) read(scope string, v jsonfile.Value) {
 // Choose returns the sandbox in force, given the flag's value or "". Where the
 // user has chosen one, a project can only deny more.
 func (s Sandboxes) Choose(flag string) Sandbox {
-	user, project := s.user, s.project
+	user := s.user
+	project := s.project
 	chosen := Sandbox{Use: cmp.Or(flag, user.Use), Policy: user.Policy}
-	p, asked := &chosen.Policy, project.Policy
+	p := &chosen.Policy
+	asked := project.Policy
 	p.Denied = slices.Concat(p.Denied, asked.Denied)
 	if chosen.Use == SandboxOff {
 		return chosen

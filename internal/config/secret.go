@@ -102,19 +102,22 @@ func (s Secret) cached(lifetime time.Duration) Secret {
 	var value string
 	var since time.Time
 	lock := make(chan struct{}, 1) // a mutex that a context can give up on
-	return Secret{Origin: s.Origin, resolve: func(ctx context.Context) (_ string, err error) {
-		select {
-		case lock <- struct{}{}:
-			defer func() { <-lock }()
-		case <-ctx.Done():
-			return "", ctx.Err()
-		}
-		if value == "" || time.Since(since) > lifetime {
-			value, err = s.resolve(ctx)
-			since = time.Now().Round(0) // by the wall clock, which goes on while the machine sleeps
-		}
-		return value, err
-	}}
+	return Secret{
+		Origin: s.Origin,
+		resolve: func(ctx context.Context) (_ string, err error) {
+			select {
+			case lock <- struct{}{}:
+				defer func() { <-lock }()
+			case <-ctx.Done():
+				return "", ctx.Err()
+			}
+			if value == "" || time.Since(since) > lifetime {
+				value, err = s.resolve(ctx)
+				since = time.Now().Round(0) // by the wall clock, which goes on while the machine sleeps
+			}
+			return value, err
+		},
+	}
 }
 
 // commandOutput leaves the command and its stderr out of errors: either may
@@ -169,7 +172,8 @@ func interpolate(text string, env Env) (string, error) {
 		name, after := cutVariable(rest)
 		value := "$"
 		if name != "" {
-			if value = env(name); value == "" {
+			value = env(name)
+			if value == "" {
 				return "", fmt.Errorf("the variable %s is not set: export it, or write $$ for a literal $", name)
 			}
 		}

@@ -207,7 +207,8 @@ func thinkingLevel(v jsonfile.Value, name string) llm.ThinkingLevel {
 }
 
 func readTokenCountBase(l *layer, v jsonfile.Value) {
-	if l.settings.Display.TokenCountBase = v.Int(0); v.Int(0) != 1000 && v.Int(0) != 1024 {
+	l.settings.Display.TokenCountBase = v.Int(0)
+	if v.Int(0) != 1000 && v.Int(0) != 1024 {
 		v.Failf("must be 1000 or 1024")
 	}
 }

@@ -39,7 +39,8 @@ func (s Skill) Expand(args string) (string, error) {
 	}
 	message := fmt.Sprintf("<skill name=\"%s\" location=\"%s\">\nRelative paths in this skill start at %s.\n\n%s\n</skill>",
 		s.Name, strings.ReplaceAll(s.Source.Path, `"`, "&quot;"), filepath.Dir(s.Source.Path), strings.TrimSpace(body))
-	if args = strings.TrimSpace(args); args != "" {
+	args = strings.TrimSpace(args)
+	if args != "" {
 		message += "\n\n" + args
 	}
 	return message, nil
@@ -48,8 +49,13 @@ func (s Skill) Expand(args string) (string, error) {
 func (l *loader) loadSkills() {
 	folders := disk.Layout{SkillFolders: true, Recursive: true, TopFiles: true}
 	kind := resourceKind{
-		noun: "skill", dirName: skillsDirName, list: func(l layer) pathList { return l.skills },
-		standard: folders, listed: folders, flagged: folders, inAgentsDirs: true,
+		noun:         "skill",
+		dirName:      skillsDirName,
+		list:         func(l layer) pathList { return l.skills },
+		standard:     folders,
+		listed:       folders,
+		flagged:      folders,
+		inAgentsDirs: true,
 	}
 	owners := map[string]string{}
 	for _, file := range l.findResources(kind, !l.opts.NoSkills, l.opts.SkillPaths) {
@@ -108,7 +114,8 @@ func readMarkdown(path string) (fields frontmatter.Fields, body string, err erro
 	if err != nil {
 		return nil, "", err
 	}
-	if fields, body, err = frontmatter.Parse(text); err != nil {
+	fields, body, err = frontmatter.Parse(text)
+	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", path, err)
 	}
 	return fields, body, nil

@@ -36,7 +36,10 @@ func (t Template) Expand(typed string) string {
 	placeholder := regexp.MustCompile(`\$(?:(\d+|@|ARGUMENTS)|\{(\d+|@|ARGUMENTS):-([^}]*)\}|\{@:(\d+)(?::(\d+))?\})`)
 	return placeholder.ReplaceAllStringFunc(t.Content, func(match string) string {
 		groups := placeholder.FindStringSubmatch(match)
-		name, fallback, from, length := groups[1]+groups[2], groups[3], groups[4], groups[5]
+		name := groups[1] + groups[2]
+		fallback := groups[3]
+		from := groups[4]
+		length := groups[5]
 		switch name {
 		case "":
 			chosen := args[max(numberUpTo(from, len(args)+1)-1, 0):]
@@ -62,8 +65,12 @@ func numberUpTo(digits string, limit int) int {
 func (l *loader) loadTemplates() {
 	flat := disk.Layout{TopFiles: true}
 	kind := resourceKind{
-		noun: "template", dirName: promptsDirName, list: func(l layer) pathList { return l.prompts },
-		standard: flat, listed: disk.Layout{Recursive: true, TopFiles: true, NestedFiles: true}, flagged: flat,
+		noun:     "template",
+		dirName:  promptsDirName,
+		list:     func(l layer) pathList { return l.prompts },
+		standard: flat,
+		listed:   disk.Layout{Recursive: true, TopFiles: true, NestedFiles: true},
+		flagged:  flat,
 	}
 	owners := map[string]string{}
 	for _, file := range l.findResources(kind, !l.opts.NoTemplates, l.opts.TemplatePaths) {

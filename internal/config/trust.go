@@ -46,7 +46,8 @@ func (u *User) SaveTrust(a Approval, trusted bool) error {
 		return fmt.Errorf("cannot store an answer for %q, whose name is not UTF-8; rename it, or give --approve to each run", a.Dir)
 	}
 	dirs := []string{a.Dir}
-	if answers, _ := u.answers(); a.asked != a.Dir { // Set says what is wrong with the file
+	answers, _ := u.answers()
+	if a.asked != a.Dir { // Set says what is wrong with the file
 		for dir := range disk.Ancestors(a.asked) { // a closer answer would hide this one
 			if _, has := answers[dir]; has && dir != a.Dir && disk.Within(a.Dir, dir) {
 				dirs = append(dirs, dir)

@@ -103,7 +103,8 @@ func (d *Definition) marshal() ([]byte, error) {
 		servers.Content = append(servers.Content, scalar(s.Name),
 			mapping(field{"type", scalar(kind)}, field{"command", sequence(s.Command)}, field{"url", scalar(s.URL)}, field{"env", pairs(s.Env)}, field{"headers", pairs(s.Headers)}))
 	}
-	skills, rules := &yaml.Node{Kind: yaml.SequenceNode}, &yaml.Node{Kind: yaml.SequenceNode}
+	skills := &yaml.Node{Kind: yaml.SequenceNode}
+	rules := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, s := range d.Skills {
 		source := map[bool]string{true: "registry"}[s.Package != ""]
 		skills.Content = append(skills.Content, mapping(field{"name", scalar(s.Name)}, field{"source", scalar(source)}, field{"package", scalar(s.Package)}, field{"path", scalar(s.Path)}))

@@ -57,7 +57,8 @@ func (s Store) Sweep() (live []string, removed int, err error) {
 			live = append(live, folder.Name())
 			continue
 		}
-		removed, err = removed+1, errors.Join(err, lock.Close(), os.RemoveAll(dir))
+		removed = removed + 1
+		err = errors.Join(err, lock.Close(), os.RemoveAll(dir))
 	}
 	return live, removed, err
 }
@@ -127,7 +128,8 @@ func (l *Launch) DropUnset() {
 	for i := range l.Servers {
 		s := &l.Servers[i]
 		warn("the server "+s.Name, s.References()...)
-		s.Env, s.Headers = slices.DeleteFunc(s.Env, unset), slices.DeleteFunc(s.Headers, unset)
+		s.Env = slices.DeleteFunc(s.Env, unset)
+		s.Headers = slices.DeleteFunc(s.Headers, unset)
 	}
 	warn("the agent", Server{Env: l.Agent.Env}.References()...)
 	l.Agent.Env = slices.DeleteFunc(l.Agent.Env, unset)

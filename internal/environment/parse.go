@@ -44,11 +44,19 @@ func Parse(path, name, text string) (*Definition, error) {
 	if v := get("version"); v.IsSet() && v.Text() != fmt.Sprint(version) {
 		return nil, fmt.Errorf("%s is of version %s, and this pith reads %d; update it", path, v.Text(), version)
 	}
-	about, deps, audit := get("env").Fields("name", "description"), get("deps").Fields("base", "packages", "custom"), get("audit").Fields("persist", "capture")
+	about := get("env").Fields("name", "description")
+	deps := get("deps").Fields("base", "packages", "custom")
+	audit := get("audit").Fields("persist", "capture")
 	d := &Definition{
-		Name: name, Description: cmp.Or(get("description").Text(), about("description").Text()), Agent: readAgent(get("agent")),
-		Model: get("model").Text(), Prompt: get("prompt").Text(), Workdir: get("workdir").Text(),
-		Base: word(deps("base")), Custom: deps("custom").Texts(), ForgetAudit: !audit("persist").Bool(true),
+		Name:        name,
+		Description: cmp.Or(get("description").Text(), about("description").Text()),
+		Agent:       readAgent(get("agent")),
+		Model:       get("model").Text(),
+		Prompt:      get("prompt").Text(),
+		Workdir:     get("workdir").Text(),
+		Base:        word(deps("base")),
+		Custom:      deps("custom").Texts(),
+		ForgetAudit: !audit("persist").Bool(true),
 	}
 	for _, v := range []yamlfile.Value{get("name"), about("name")} {
 		if v.IsSet() && v.Text() != name {
@@ -66,7 +74,8 @@ func Parse(path, name, text string) (*Definition, error) {
 		if err := hub.CheckName(name, names); err != nil {
 			v.Failf("cannot be used: %v", err)
 		}
-		names, d.Servers = append(names, name), append(d.Servers, readServer(name, v))
+		names = append(names, name)
+		d.Servers = append(d.Servers, readServer(name, v))
 	}
 	for _, v := range get("skills").Elements() {
 		d.readSkill(v)
@@ -122,7 +131,8 @@ func readVariables(v yamlfile.Value) []Pair {
 
 // ParseAgent reads the name of an agent, or the command line of any other.
 func ParseAgent(text string) Agent {
-	if text = strings.TrimSpace(text); text == "claude" {
+	text = strings.TrimSpace(text)
+	if text == "claude" {
 		text = "claude-code"
 	}
 	if text == "" || slices.Contains(Adapted, text) {
@@ -137,8 +147,13 @@ func readAgent(v yamlfile.Value) Agent {
 	}
 	get := v.Fields("name", "command", "args", "install", "prompt_flag", "exit_subcommand", "env", "mounts")
 	a := Agent{
-		Name: get("name").OneOf(Adapted...), Command: commandLine(get("command")), Args: commandLine(get("args")), Install: get("install").Texts(),
-		PromptFlag: get("prompt_flag").Text(), ExitSubcommand: get("exit_subcommand").Text(), Env: readVariables(get("env")),
+		Name:           get("name").OneOf(Adapted...),
+		Command:        commandLine(get("command")),
+		Args:           commandLine(get("args")),
+		Install:        get("install").Texts(),
+		PromptFlag:     get("prompt_flag").Text(),
+		ExitSubcommand: get("exit_subcommand").Text(),
+		Env:            readVariables(get("env")),
 	}
 	if a.Name == "" && len(a.Command) == 0 {
 		a.Name = Adapted[0]
@@ -158,8 +173,13 @@ func readServer(name string, v yamlfile.Value) Server {
 	get := v.Fields("type", "command", "env", "url", "headers", "exposure")
 	kind := get("type").OneOf("local", "remote", "sse")
 	s := Server{
-		Name: name, Command: commandLine(get("command")), URL: get("url").Text(), SSE: kind == "sse", Env: readVariables(get("env")),
-		Headers: readPairs(get("headers"), func(string, yamlfile.Value) {}), Exposure: get("exposure").OneOf("direct", "deferred"),
+		Name:     name,
+		Command:  commandLine(get("command")),
+		URL:      get("url").Text(),
+		SSE:      kind == "sse",
+		Env:      readVariables(get("env")),
+		Headers:  readPairs(get("headers"), func(string, yamlfile.Value) {}),
+		Exposure: get("exposure").OneOf("direct", "deferred"),
 	}
 	switch local := len(s.Command) > 0; {
 	case local == (s.URL != ""), kind != "" && local != (kind == "local"):
@@ -201,12 +221,16 @@ func (d *Definition) readSkill(v yamlfile.Value) {
 
 func (d *Definition) readPermissions(v yamlfile.Value) {
 	get := v.Fields("filesystem", "bash", "network")
-	files, network := get("filesystem").Fields("read", "edit"), get("network").Fields("allow", "deny")
+	files := get("filesystem").Fields("read", "edit")
+	network := get("network").Fields("allow", "deny")
 	rules := func(v yamlfile.Value) []Pair {
 		if v.IsText() {
 			return []Pair{{"*", v.OneOf("allow", "ask", "deny")}}
 		}
-		return readPairs(v, func(_ string, v yamlfile.Value) { required(v); v.OneOf("allow", "ask", "deny") })
+		return readPairs(v, func(_ string, v yamlfile.Value) {
+			required(v)
+			v.OneOf("allow", "ask", "deny")
+		})
 	}
 	hosts := func(v yamlfile.Value) (all []string) {
 		for _, v := range v.Elements() {

@@ -63,8 +63,11 @@ func (s Store) install(ctx context.Context, l *Launch, skill Skill, environ []st
 	}
 	var said strings.Builder
 	code, err := tether.Run(ctx, tether.Command{
-		Argv: append(argv, "add", skill.Package, "--skill", skill.Name, "--agent", "codex", "--copy", "--yes"),
-		Dir:  scratch, Env: append(environ[:len(environ):len(environ)], "DO_NOT_TRACK=1", "GIT_TERMINAL_PROMPT=0"), Stdout: &said, Stderr: &said,
+		Argv:   append(argv, "add", skill.Package, "--skill", skill.Name, "--agent", "codex", "--copy", "--yes"),
+		Dir:    scratch,
+		Env:    append(environ[:len(environ):len(environ)], "DO_NOT_TRACK=1", "GIT_TERMINAL_PROMPT=0"),
+		Stdout: &said,
+		Stderr: &said,
 	})
 	installed := disk.Glob(scratch, ".agents/skills/*/"+disk.SkillFile)
 	if err != nil || code != 0 || len(installed) != 1 {
@@ -103,7 +106,8 @@ func copySkill(from, to string, strangers bool) error {
 		if err != nil || !info.Mode().IsRegular() {
 			return cmp.Or(err, errors.New(name+" is no plain file, and no link to one"))
 		}
-		if size += int(info.Size()); size > maxSkill {
+		size += int(info.Size())
+		if size > maxSkill {
 			return fmt.Errorf("it is over %d MB", maxSkill>>20)
 		}
 		data, err := os.ReadFile(filepath.Join(from, name))

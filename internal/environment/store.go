@@ -53,7 +53,8 @@ func (s Store) List() (entries []Entry) {
 	}
 	add(func(name string) Entry { return s.Place(name, false) })
 	for dir := range disk.Ancestors(s.Dir) {
-		if add(func(name string) Entry { return Store{Dir: dir, Root: s.Root}.Place(name, true) }); dir == s.Root {
+		add(func(name string) Entry { return Store{Dir: dir, Root: s.Root}.Place(name, true) })
+		if dir == s.Root {
 			break
 		}
 	}
@@ -64,7 +65,8 @@ func (s Store) List() (entries []Entry) {
 func (s Store) Find(name string) (Entry, error) {
 	var names []string
 	for _, e := range s.List() {
-		if names = append(names, e.Name); e.Name == name {
+		names = append(names, e.Name)
+		if e.Name == name {
 			return e, nil
 		}
 	}
@@ -79,7 +81,8 @@ func (e Entry) Load() (d *Definition, text string, err error) {
 	if !disk.StaysIn(e.root, e.Path) {
 		return nil, "", errors.New(e.Path + " links to a place outside the project")
 	}
-	if text, err = textfile.Read(e.Path); err == nil {
+	text, err = textfile.Read(e.Path)
+	if err == nil {
 		d, err = Parse(e.Path, e.Name, text)
 	}
 	return d, text, err
@@ -154,7 +157,8 @@ func (d *Definition) Summary() (rows [][2]string) {
 	add := func(label string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				rows, label = append(rows, [2]string{label, strings.Join(strings.Fields(value), " ")}), ""
+				rows = append(rows, [2]string{label, strings.Join(strings.Fields(value), " ")})
+				label = ""
 			}
 		}
 	}
@@ -172,7 +176,10 @@ func (d *Definition) Summary() (rows [][2]string) {
 	add("agent", strings.Join(slices.Concat([]string{d.Agent.Name}, d.Agent.Command, d.Agent.Args), " ")+variables(d.Agent.Env))
 	add("model", d.Model)
 	add("prompt", d.Prompt)
-	add("workdir", cmp.Or(d.Workdir, map[bool]string{true: "the folder that it is started in", false: "its first mount"}[d.Agent.Mounts == nil]))
+	add("workdir", cmp.Or(d.Workdir, map[bool]string{
+		true:  "the folder that it is started in",
+		false: "its first mount",
+	}[d.Agent.Mounts == nil]))
 	for _, s := range d.Servers {
 		add("server", s.Name+": "+s.Target()+variables(s.Env)+variables(s.Headers))
 	}

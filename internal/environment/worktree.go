@@ -59,7 +59,8 @@ func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree,
 		_, err := Git(ctx, top, "rev-parse", "--verify", "--quiet", ref+"^{commit}")
 		return err == nil
 	}
-	switch existing, _ := Git(ctx, top, "for-each-ref", "--format=%(worktreepath)", "refs/heads/"+branch); { // without it, adding says why not
+	existing, _ := Git(ctx, top, "for-each-ref", "--format=%(worktreepath)", "refs/heads/"+branch)
+	switch { // without it, adding says why not
 	case exists("refs/heads/"+branch) && existing != "" && existing != disk.MainCheckout(top) && disk.Exists(existing):
 		w.Top = existing
 	case exists("refs/heads/" + branch):
@@ -80,14 +81,16 @@ func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree,
 	if err == nil {
 		w.gitDir, err = Git(ctx, w.Top, "rev-parse", "--absolute-git-dir")
 	}
-	if w.users = flock.New(filepath.Join(w.gitDir, "pith-users")); err == nil {
+	w.users = flock.New(filepath.Join(w.gitDir, "pith-users"))
+	if err == nil {
 		err = w.users.RLock()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the worktree: %w", err)
 	}
 	inside, _ := filepath.Rel(disk.Canonical(top), workdir) // both are absolute
-	if w.Dir = filepath.Join(w.Top, inside); !disk.Exists(w.Dir) {
+	w.Dir = filepath.Join(w.Top, inside)
+	if !disk.Exists(w.Dir) {
 		w.Dir = w.Top
 	}
 	return w, nil

@@ -91,11 +91,21 @@ func checkpointTokenizer() string {
 	for id := tokenUnknown; id < vocabSize; id++ {
 		ids[pieces[id]] = id
 		tags = append(tags, map[string]any{
-			"id": id, "content": pieces[id], "special": id <= tokenEndTurn,
-			"single_word": false, "lstrip": false, "rstrip": false, "normalized": false,
+			"id":          id,
+			"content":     pieces[id],
+			"special":     id <= tokenEndTurn,
+			"single_word": false,
+			"lstrip":      false,
+			"rstrip":      false,
+			"normalized":  false,
 		})
 	}
-	byteLevel := map[string]any{"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": false, "use_regex": false}
+	byteLevel := map[string]any{
+		"type":             "ByteLevel",
+		"add_prefix_space": false,
+		"trim_offsets":     false,
+		"use_regex":        false,
+	}
 	return JSON(map[string]any{
 		"version":       "1.0",
 		"added_tokens":  tags,

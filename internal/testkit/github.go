@@ -36,7 +36,11 @@ const mockLatestVersion = "v1.0.0"
 
 // StartGitHub starts a stand-in without any release.
 func StartGitHub(t testing.TB) *MockGitHub {
-	g := &MockGitHub{files: map[string]map[string][]byte{}, digests: map[string]string{}, upsets: map[string][]http.HandlerFunc{}}
+	g := &MockGitHub{
+		files:   map[string]map[string][]byte{},
+		digests: map[string]string{},
+		upsets:  map[string][]http.HandlerFunc{},
+	}
 	const releases = "GET /repos/ggml-org/llama.cpp/releases"
 	routes := http.NewServeMux()
 	routes.HandleFunc(releases+"/latest", func(w http.ResponseWriter, _ *http.Request) { g.describe(w, mockLatestVersion) })
@@ -97,7 +101,11 @@ func (g *MockGitHub) describe(w http.ResponseWriter, tag string) {
 	}
 	assets := []map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		asset := map[string]any{"name": name, "size": len(files[name]), "browser_download_url": g.URL + path.Join("/download", tag, name)}
+		asset := map[string]any{
+			"name":                 name,
+			"size":                 len(files[name]),
+			"browser_download_url": g.URL + path.Join("/download", tag, name),
+		}
 		switch digest, replaced := g.digests[name]; {
 		case !replaced:
 			asset["digest"] = fmt.Sprintf("sha256:%x", sha256.Sum256(files[name]))

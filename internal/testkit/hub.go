@@ -98,7 +98,8 @@ func (h *MockHub) record(r *http.Request) (upset http.HandlerFunc) {
 	defer h.mu.Unlock()
 	h.downloads = append(h.downloads, strings.TrimSpace(r.URL.Path[1:]+" "+r.Header.Get("Range")))
 	if len(h.upsets) > 0 {
-		upset, h.upsets = h.upsets[0], h.upsets[1:]
+		upset = h.upsets[0]
+		h.upsets = h.upsets[1:]
 	}
 	return upset
 }

@@ -9,7 +9,8 @@ var errNotIsolated error
 // namespace that has only loopback.
 func RunIsolated(m *testing.M) int {
 	exitCode, err := isolate(m)
-	if errNotIsolated = err; err != nil {
+	errNotIsolated = err
+	if err != nil {
 		return m.Run()
 	}
 	return exitCode

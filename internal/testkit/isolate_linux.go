@@ -19,9 +19,13 @@ func isolate(m *testing.M) (exitCode int, err error) {
 		return m.Run(), nil
 	}
 	cmd := exec.Command(os.Args[0], os.Args[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdout, os.Stderr, append(os.Environ(), marker+"=1")
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	cmd.Env = append(os.Environ(), marker+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGKILL}
-	if uid, gid := os.Getuid(), os.Getgid(); uid != 0 {
+	uid := os.Getuid()
+	gid := os.Getgid()
+	if uid != 0 {
 		cmd.SysProcAttr.Cloneflags |= syscall.CLONE_NEWUSER
 		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
 		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
@@ -29,7 +33,8 @@ func isolate(m *testing.M) (exitCode int, err error) {
 	}
 	// Some systems make the namespace, and then deny all rights inside it.
 	trial := exec.Command(os.Args[0], "-test.run=^$")
-	trial.Env, trial.SysProcAttr = cmd.Env, cmd.SysProcAttr
+	trial.Env = cmd.Env
+	trial.SysProcAttr = cmd.SysProcAttr
 	if err := trial.Run(); err != nil {
 		return 0, err
 	}

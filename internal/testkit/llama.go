@@ -119,7 +119,8 @@ func (l *Llama) start() {
 	var log bytes.Buffer // safe to read once exited is closed
 	cmd := exec.Command(l.argv[0], l.argv[1:]...)
 	cmd.Env = []string{"HOME=" + l.home} // the server takes settings from both
-	cmd.Stdout, cmd.Stderr = &log, &log
+	cmd.Stdout = &log
+	cmd.Stderr = &log
 	if err := cmd.Start(); err != nil {
 		l.t.Fatal(err)
 	}
@@ -129,7 +130,8 @@ func (l *Llama) start() {
 		_ = cmd.Wait() // the outcome is in cmd.ProcessState
 	}()
 	l.mu.Lock()
-	l.process, l.exited = cmd.Process, exited
+	l.process = cmd.Process
+	l.exited = exited
 	l.mu.Unlock()
 
 	timeout := time.After(startTimeout)

@@ -107,7 +107,9 @@ func (m *MCP) serve(w http.ResponseWriter, r *http.Request) {
 	session := r.Header.Get("Mcp-Session-Id")
 	m.mu.Lock()
 	m.requests = append(m.requests, MCPRequest{message.Method, string(message.Params), r.URL.RawQuery, r.Header})
-	guard, known, tools := m.guard, m.sessions[session], m.tools
+	guard := m.guard
+	known := m.sessions[session]
+	tools := m.tools
 	m.mu.Unlock()
 	result := ""
 	switch {

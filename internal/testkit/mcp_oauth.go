@@ -21,11 +21,13 @@ type MCPAuthority struct {
 
 // RequireSignIn refuses requests without a token from now on.
 func (m *MCP) RequireSignIn() *MCPAuthority {
-	a, root := new(MCPAuthority), m.server.URL
+	a := new(MCPAuthority)
+	root := m.server.URL
 	answer := func(path string, body func(*http.Request) string) {
 		m.mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
 			text := body(r)
-			if w.Header().Set("Content-Type", "application/json"); strings.HasPrefix(text, `{"error"`) {
+			w.Header().Set("Content-Type", "application/json")
+			if strings.HasPrefix(text, `{"error"`) {
 				w.WriteHeader(http.StatusBadRequest)
 			}
 			_, _ = w.Write([]byte(text))
@@ -71,7 +73,9 @@ func (a *MCPAuthority) grant(r *http.Request) string {
 	} else if r.FormValue("refresh_token") != a.refresh {
 		return `{"error":"invalid_grant"}`
 	}
-	a.access, a.refresh, a.grants = "access1"+rand.Text(), "refresh1"+rand.Text(), append(a.grants, r.FormValue("grant_type"))
+	a.access = "access1" + rand.Text()
+	a.refresh = "refresh1" + rand.Text()
+	a.grants = append(a.grants, r.FormValue("grant_type"))
 	return fmt.Sprintf(`{"access_token":%q,"refresh_token":%q,"token_type":"Bearer","expires_in":3600}`, a.access, a.refresh)
 }
 
@@ -79,7 +83,8 @@ func (a *MCPAuthority) grant(r *http.Request) string {
 func (a *MCPAuthority) Revoke(all bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.access = ""; all {
+	a.access = ""
+	if all {
 		a.refresh = ""
 	}
 }

@@ -39,7 +39,14 @@ func newPeer(t testing.TB, port string, command func(home, port string) *exec.Cm
 	t.Helper()
 	NeedIsolation(t)
 	port = listenPort(t, []string{"--port", port})
-	return &Peer{URL: "http://127.0.0.1:" + port, Home: t.TempDir(), t: t, port: port, command: command, stopSignal: os.Kill}
+	return &Peer{
+		URL:        "http://127.0.0.1:" + port,
+		Home:       t.TempDir(),
+		t:          t,
+		port:       port,
+		command:    command,
+		stopSignal: os.Kill,
+	}
 }
 
 // Start starts the program, again after Stop, and waits until it listens.

@@ -138,7 +138,8 @@ func (r *Request) check() error {
 		}
 		for _, call := range m.ToolCalls {
 			var arguments map[string]any
-			if err := json.Unmarshal([]byte(call.Function.Arguments), &arguments); err != nil || arguments == nil || call.ID == "" {
+			err := json.Unmarshal([]byte(call.Function.Arguments), &arguments)
+			if err != nil || arguments == nil || call.ID == "" {
 				return fmt.Errorf("call %q has no id, or arguments that are no JSON object", call.ID)
 			}
 			owed = append(owed, call.ID)

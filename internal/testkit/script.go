@@ -225,7 +225,8 @@ func Hang(deltas ...string) Reply {
 // Gate returns a reply that is held back until open is called, and a channel
 // that closes when its request has arrived.
 func Gate(reply Reply) (gated Reply, arrived <-chan struct{}, open func()) {
-	asked, opened := make(chan struct{}), make(chan struct{})
+	asked := make(chan struct{})
+	opened := make(chan struct{})
 	return func(w http.ResponseWriter, r *Request) {
 		close(asked)
 		select {

@@ -50,8 +50,12 @@ var chatTemplate string
 // vocabulary returns the spelling and the GGUF type of each token.
 func vocabulary() (pieces []string, types []int32) {
 	const normal, unknown, control, userDefined, rawByte = 1, 2, 3, 4, 6
-	pieces, types = make([]string, vocabSize), make([]int32, vocabSize)
-	define := func(id int, piece string, typ int32) { pieces[id], types[id] = piece, typ }
+	pieces = make([]string, vocabSize)
+	types = make([]int32, vocabSize)
+	define := func(id int, piece string, typ int32) {
+		pieces[id] = piece
+		types[id] = typ
+	}
 	for b := range 256 {
 		define(b, fmt.Sprintf("<0x%02X>", b), rawByte)
 	}
@@ -170,7 +174,8 @@ func newTinyFile(architecture string, layers uint32) *gguf {
 func lookupTable(next map[int]map[int]float32) (embedding, output []float32) {
 	rules := slices.Sorted(maps.Keys(next))
 	gain := float32(math.Sqrt(tinyWidth)) // what RMS normalization does to a one-hot vector
-	embedding, output = make([]float32, vocabSize*tinyWidth), make([]float32, vocabSize*tinyWidth)
+	embedding = make([]float32, vocabSize*tinyWidth)
+	output = make([]float32, vocabSize*tinyWidth)
 	for token := range vocabSize {
 		own := slices.Index(rules, token)
 		if own < 0 {
@@ -280,7 +285,8 @@ func encode(b []byte, values ...any) []byte {
 			}
 		default:
 			var err error
-			if b, err = binary.Append(b, binary.LittleEndian, v); err != nil {
+			b, err = binary.Append(b, binary.LittleEndian, v)
+			if err != nil {
 				panic(err)
 			}
 		}

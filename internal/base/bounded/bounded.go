@@ -34,7 +34,8 @@ type Tail struct {
 func (t *Tail) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.kept = append(t.kept, data[max(len(data)-t.Max, 0):]...); len(t.kept) > 2*t.Max {
+	t.kept = append(t.kept, data[max(len(data)-t.Max, 0):]...)
+	if len(t.kept) > 2*t.Max {
 		t.kept = slices.Delete(t.kept, 0, len(t.kept)-t.Max)
 	}
 	return len(data), nil

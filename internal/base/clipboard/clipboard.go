@@ -46,7 +46,8 @@ func (s system) write(ctx context.Context, text string) (string, error) {
 	written := false
 	for _, tool := range s.tools() {
 		err := tool.write(ctx, text)
-		if written = err == nil; written {
+		written = err == nil
+		if written {
 			break
 		}
 		failure = cmp.Or(failure, err)

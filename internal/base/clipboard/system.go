@@ -47,8 +47,12 @@ func (s system) find(program string) string {
 
 // output runs a program, and returns what it prints.
 func (s system) output(ctx context.Context, program string, args ...string) ([]byte, error) {
-	stdout, stderr := bounded.Head{Max: maxOutput}, bounded.Head{Max: 4096}
-	err := s.run(ctx, program, args, func(cmd *exec.Cmd) { cmd.Stdout, cmd.Stderr = &stdout, &stderr })
+	stdout := bounded.Head{Max: maxOutput}
+	stderr := bounded.Head{Max: 4096}
+	err := s.run(ctx, program, args, func(cmd *exec.Cmd) {
+		cmd.Stdout = &stdout
+		cmd.Stderr = &stderr
+	})
 	if stdout.Cut {
 		return nil, fmt.Errorf("it holds over %d MB; save that as a file, and name it", maxOutput>>20)
 	}

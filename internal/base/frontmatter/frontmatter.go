@@ -40,7 +40,8 @@ func Parse(text string) (fields Fields, body string, err error) {
 	if err := checkSize(head); err != nil {
 		return nil, "", err
 	}
-	if fields, ok = parseYAML(head); !ok {
+	fields, ok = parseYAML(head)
+	if !ok {
 		fields, err = parseEntries(head)
 	}
 	return fields, strings.TrimSpace(body), err

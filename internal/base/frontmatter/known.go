@@ -27,7 +27,8 @@ type Value struct {
 func ParseKnown(text string, keys ...string) (header Header, body string, err error) {
 	head, body, closed := split(text)
 	if !closed {
-		if first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n"); strings.TrimSpace(first) == "---" && keyOf(rest, keys) != "" {
+		first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+		if strings.TrimSpace(first) == "---" && keyOf(rest, keys) != "" {
 			return nil, "", errors.New(`its front matter has no end; close it with a line "---"`)
 		}
 		return nil, text, nil
@@ -37,8 +38,10 @@ func ParseKnown(text string, keys ...string) (header Header, body string, err er
 	}
 	header = Header{}
 	for rest := head; rest != ""; {
-		key, end := keyOf(rest, keys), lineAfter(rest, func(line string) bool { return keyOf(line, keys) != "" })
-		if piece := rest[:end]; key != "" {
+		key := keyOf(rest, keys)
+		end := lineAfter(rest, func(line string) bool { return keyOf(line, keys) != "" })
+		piece := rest[:end]
+		if key != "" {
 			header[key] = parsePiece(key, piece)
 		}
 		rest = rest[end:]
@@ -58,7 +61,8 @@ func ParseKnown(text string, keys ...string) (header Header, body string, err er
 func keyOf(text string, keys []string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	key, _, ok := strings.Cut(line, ":")
-	if key = strings.Trim(strings.TrimRight(key, " \t"), `"'`); ok && slices.Contains(keys, key) {
+	key = strings.Trim(strings.TrimRight(key, " \t"), `"'`)
+	if ok && slices.Contains(keys, key) {
 		return key
 	}
 	return ""
@@ -77,7 +81,10 @@ func lineAfter(text string, test func(line string) bool) (offset int) {
 
 func parsePiece(key, piece string) Value {
 	own := piece[:lineAfter(piece, func(line string) bool { return !strings.ContainsAny(line[:1], " \t\n-#]") })]
-	valueOf := func(text string) string { _, value, _ := strings.Cut(text, ":"); return strings.TrimSpace(value) }
+	valueOf := func(text string) string {
+		_, value, _ := strings.Cut(text, ":")
+		return strings.TrimSpace(value)
+	}
 	v := Value{typed: valueOf(piece), own: valueOf(own)}
 	for _, text := range []string{piece, own} {
 		var nodes map[string]yaml.Node
@@ -164,7 +171,8 @@ func (v Value) List(separators string) ([]string, error) {
 
 func trimmedLines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "#") {
 			lines = append(lines, line)
 		}
 	}
@@ -172,7 +180,9 @@ func trimmedLines(text string) (lines []string) {
 }
 
 func splitList(text, separators string) ([]string, error) {
-	items, depth, start := []string{}, 0, 0
+	items := []string{}
+	depth := 0
+	start := 0
 	for i, r := range text + "\n" {
 		switch {
 		case strings.ContainsRune("([{", r):

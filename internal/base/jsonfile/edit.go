@@ -66,7 +66,8 @@ func (f *File) at(keyPath []string) Value {
 // Delete removes the value under keyPath from the file at path, in the way of [Set].
 func Delete(path string, keyPath ...string) error {
 	return edit(path, func(f *File) (*File, error) {
-		parent, name := f.at(keyPath[:len(keyPath)-1]), keyPath[len(keyPath)-1]
+		parent := f.at(keyPath[:len(keyPath)-1])
+		name := keyPath[len(keyPath)-1]
 		if !parent.IsObject() {
 			return f, f.err
 		}
@@ -90,7 +91,8 @@ func edit(path string, change func(*File) (*File, error)) error {
 	if err != nil {
 		return err
 	}
-	if f, err = change(f); err != nil {
+	f, err = change(f)
+	if err != nil {
 		return err
 	}
 	text := f.text
@@ -141,7 +143,8 @@ func linkTarget(path string) string {
 func (f *File) with(keyPath []string, encoded string) (*File, error) {
 	parent := f.Root()
 	for i, name := range keyPath[:len(keyPath)-1] {
-		if parent = parent.Get(name); parent.IsNull() && f.err == nil {
+		parent = parent.Get(name)
+		if parent.IsNull() && f.err == nil {
 			grown, err := f.with(keyPath[:i+1], "{}")
 			if err != nil {
 				return nil, err

@@ -44,7 +44,8 @@ func (f *File) Err() error { return f.err }
 
 // TakeErr is [File.Err] for a reader that skips a faulty part: the file is as if sound afterwards.
 func (f *File) TakeErr() (err error) {
-	err, f.err = f.err, nil
+	err = f.err
+	f.err = nil
 	return err
 }
 
@@ -62,7 +63,8 @@ func Parse(path, text string) (*File, error) {
 		return nil, fmt.Errorf("%s: this is nested over the limit of %d levels: close the brackets up to here", f.position(at), jsonio.MaxNesting)
 	}
 	var err error
-	if f.root, err = hujson.Parse([]byte(text)); err != nil {
+	f.root, err = hujson.Parse([]byte(text))
+	if err != nil {
 		return nil, syntaxError(path, err)
 	}
 	if !f.Root().IsObject() {

@@ -24,7 +24,8 @@ func TooDeep(text string) int {
 			i++
 		case quoted:
 		case c == '[' || c == '{':
-			if depth++; depth > MaxNesting {
+			depth++
+			if depth > MaxNesting {
 				return i
 			}
 		case c == ']' || c == '}':

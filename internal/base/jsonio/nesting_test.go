@@ -13,7 +13,8 @@ func FuzzTooDeep(f *testing.F) {
 "b":"\\",}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		root, err := hujson.Parse([]byte(text))
-		if TooDeep(text); err != nil {
+		TooDeep(text)
+		if err != nil {
 			return
 		}
 		if room := MaxNesting - depthOf(root); room >= 0 && (TooDeep(strings.Repeat("[", room)+text) >= 0 || TooDeep(strings.Repeat("[", room+1)+text) < 0) {

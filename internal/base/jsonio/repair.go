@@ -26,7 +26,9 @@ func Repair(text []byte) ([]byte, error) {
 			if stray && lettered {
 				return nil, errors.New(`a string has a backslash that starts no escape; write each literal backslash as \\`)
 			}
-			inString, stray, lettered = !inString, false, false
+			inString = !inString
+			stray = false
+			lettered = false
 			out = append(out, c)
 		case inString && c < ' ':
 			out = fmt.Appendf(out, `\u%04x`, c)
@@ -35,11 +37,13 @@ func Repair(text []byte) ([]byte, error) {
 			i++
 			lettered = lettered || unicode.IsLetter(rune(text[i]))
 		case inString && c == '\\':
-			out, stray = append(out, c, c), true
+			out = append(out, c, c)
+			stray = true
 		case !inString && c == ',' && startsWithCloser(text[i+1:]):
 		case !inString && pythonWord(text[i:]) != "":
 			word := pythonWord(text[i:])
-			out, i = append(out, word...), i+len(word)-1
+			out = append(out, word...)
+			i = i + len(word) - 1
 		default:
 			out = append(out, c)
 		}

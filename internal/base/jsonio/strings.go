@@ -11,7 +11,8 @@ import (
 // MapStrings rewrites each string in data, the keys too. Name is the key that it stands under, if any.
 func MapStrings(data []byte, change func(name, text string) string) ([]byte, error) {
 	var out bytes.Buffer
-	decoder, encoder := jsontext.NewDecoder(bytes.NewBuffer(data), options), jsontext.NewEncoder(&out, options)
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options)
+	encoder := jsontext.NewEncoder(&out, options)
 	for name := ""; ; {
 		token, err := decoder.ReadToken()
 		if errors.Is(err, io.EOF) {

@@ -38,12 +38,14 @@ func List(names []string, most int) string {
 
 // Tokens writes a count as "950", "2.1k", "89k" or "1.2M", where k is base.
 func Tokens(n, base int) string {
-	value, unit := float64(n)/float64(base), "k"
+	value := float64(n) / float64(base)
+	unit := "k"
 	if n < base {
 		return fmt.Sprint(n)
 	}
 	if value >= float64(base)-0.5 {
-		value, unit = value/float64(base), "M"
+		value = value / float64(base)
+		unit = "M"
 	}
 	if value >= 9.95 {
 		return fmt.Sprintf("%.0f%s", value, unit)

@@ -7,11 +7,13 @@ import "strings"
 // misplaces, or "".
 func Nearest(name string, known []string) string {
 	name = strings.ToLower(name)
-	best, bestDistance := "", min(len(name)/4+1, 4)+1
+	best := ""
+	bestDistance := min(len(name)/4+1, 4) + 1
 	for _, key := range known {
 		lower := strings.ToLower(key)
 		if d := editDistance(name, lower); d < bestDistance {
-			best, bestDistance = key, d
+			best = key
+			bestDistance = d
 		} else if best == "" && len(name) > 4 && strings.Contains(lower, name) {
 			best = key
 		}

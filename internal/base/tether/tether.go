@@ -43,8 +43,13 @@ func Run(ctx context.Context, command Command) (int, error) {
 		return 0, err
 	}
 	cmd := exec.Command(command.Argv[0], command.Argv[1:]...) //nolint:noctx // the whole tree is ended, not just the program
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = command.Dir, command.Env, command.Stdout, command.Stderr, drainTime
-	if cmd.ExtraFiles = command.Files; cmd.Err != nil {
+	cmd.Dir = command.Dir
+	cmd.Env = command.Env
+	cmd.Stdout = command.Stdout
+	cmd.Stderr = command.Stderr
+	cmd.WaitDelay = drainTime
+	cmd.ExtraFiles = command.Files
+	if cmd.Err != nil {
 		return 0, cmd.Err
 	}
 	stdin, err := cmd.StdinPipe()

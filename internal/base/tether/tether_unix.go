@@ -22,13 +22,15 @@ for id in $ids; do kill -s KILL -- "-$id" "$id"; pkill -KILL -s "$id" && pkill -
 // startWatchdog marks a command that is about to start, and starts its watchdog.
 func startWatchdog(cmd *exec.Cmd, daemons bool) (watchdog *exec.Cmd, lifeline io.WriteCloser, err error) {
 	mark := "PITH_TETHER=" + rand.Text()
-	cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), mark), &syscall.SysProcAttr{Setsid: true}
+	cmd.Env = append(cmd.Environ(), mark)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// The script travels in a variable. Among the arguments, a command's "pgrep -f sleep" would find it.
 	watchdog = exec.Command("/bin/sh", "-c", `"$_0" "$_1"`, mark, strconv.FormatBool(daemons)) //nolint:noctx // it must outlive this process
 	watchdog.Env = []string{"_0=eval", "_1=" + watch}
 	watchdog.Dir = "/"
 	watchdog.SysProcAttr = cmd.SysProcAttr
-	if lifeline, err = watchdog.StdinPipe(); err == nil {
+	lifeline, err = watchdog.StdinPipe()
+	if err == nil {
 		err = watchdog.Start()
 	}
 	return watchdog, lifeline, err
@@ -67,7 +69,9 @@ func start(cmd *exec.Cmd, daemons bool) (*tree, error) {
 	t.kill = sync.OnceFunc(func() {
 		_ = syscall.Kill(-t.group, syscall.SIGKILL) // an error means that the group has gone
 		if t.daemons && t.terminated {
-			_, _ = lifeline.Close(), watchdog.Wait() // as if pith had died
+			// as if pith had died
+			_ = lifeline.Close()
+			_ = watchdog.Wait()
 		} else {
 			t.dismiss()
 		}
@@ -75,7 +79,10 @@ func start(cmd *exec.Cmd, daemons bool) (*tree, error) {
 	return t, nil
 }
 
-func (t *tree) dismiss() { _, _ = t.watchdog.Process.Kill(), t.watchdog.Wait() }
+func (t *tree) dismiss() {
+	_ = t.watchdog.Process.Kill()
+	_ = t.watchdog.Wait()
+}
 
 func (t *tree) terminate() {
 	t.terminated = true

@@ -19,7 +19,8 @@ func Split(text string) (words []string) {
 
 // Cut returns the first word as [Split] does, and what follows the space after it.
 func Cut(text string) (word, rest string) {
-	if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
+	text = strings.TrimLeftFunc(text, unicode.IsSpace)
+	if text == "" {
 		return "", ""
 	}
 	quoted, rest := cutQuoted(text)

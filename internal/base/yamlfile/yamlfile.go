@@ -39,7 +39,8 @@ func Parse(path, text string) (*File, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		line, cause := "1", err.Error()
 		if found := regexp.MustCompile(`(?:line |\bL)(\d+)[^:]*: ([^:]*)$`).FindStringSubmatch(cause); found != nil {
-			line, cause = found[1], found[2]
+			line = found[1]
+			cause = found[2]
 		}
 		return nil, fmt.Errorf("%s:%s: this is not valid YAML: %s%s", path, line, cause, unseen(text))
 	}
@@ -86,7 +87,8 @@ func (v Value) child(key string, node *yaml.Node) Value {
 	if node.Alias != nil {
 		node = node.Alias
 	}
-	if v.file.read++; v.file.read > maxValues {
+	v.file.read++
+	if v.file.read > maxValues {
 		child.Failf("is past the limit of %d values", maxValues)
 	} else if node.ShortTag() != "!!null" {
 		child.node = node
@@ -171,10 +173,12 @@ func (v Value) Members() iter.Seq2[string, Value] {
 		for i := 0; v.has(yaml.MappingNode, "a mapping, of lines like key: value") && i+1 < len(v.node.Content); i += 2 {
 			key := v.node.Content[i]
 			member := v.child("."+key.Value, v.node.Content[i+1])
-			if member.line = key.Line; seen[key.Value] {
+			member.line = key.Line
+			if seen[key.Value] {
 				member.Failf("stands twice")
 			}
-			if seen[key.Value] = true; !yield(key.Value, member) {
+			seen[key.Value] = true
+			if !yield(key.Value, member) {
 				return
 			}
 		}
@@ -185,7 +189,8 @@ func (v Value) Members() iter.Seq2[string, Value] {
 func (v Value) Fields(known ...string) func(key string) Value {
 	members := map[string]Value{}
 	for key, member := range v.Members() {
-		if members[key] = member; slices.Contains(known, key) {
+		members[key] = member
+		if slices.Contains(known, key) {
 			continue
 		}
 		if guess := spelling.Nearest(key, known); guess != "" {

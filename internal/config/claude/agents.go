@@ -23,7 +23,8 @@ func (r *reader) readAgents() {
 		if d.text("name") == "" || slices.ContainsFunc(r.Agents, func(a subagent.Agent) bool { return strings.EqualFold(a.Name, name) }) {
 			continue // it may be a README
 		}
-		if agent := d.agent(name); d.sound() {
+		agent := d.agent(name)
+		if d.sound() {
 			r.Agents = append(r.Agents, agent)
 		}
 	}
@@ -31,8 +32,14 @@ func (r *reader) readAgents() {
 
 func (d *document) agent(name string) subagent.Agent {
 	a := subagent.Agent{
-		Name: name, Description: oneLine(d.text("description")), Source: d.path, Prompt: d.body, Model: d.model(), Effort: d.effort(),
-		Background: d.flag("background", false), Worktree: d.text("isolation") == "worktree",
+		Name:        name,
+		Description: oneLine(d.text("description")),
+		Source:      d.path,
+		Prompt:      d.body,
+		Model:       d.model(),
+		Effort:      d.effort(),
+		Background:  d.flag("background", false),
+		Worktree:    d.text("isolation") == "worktree",
 	}
 	for variable, value := range d.from.variables {
 		a.Prompt = strings.ReplaceAll(a.Prompt, "${"+variable+"}", value)
@@ -50,7 +57,8 @@ func (d *document) agent(name string) subagent.Agent {
 	}
 	var err error
 	if turns := d.text("maxTurns"); turns != "" {
-		if a.MaxTurns, err = strconv.Atoi(turns); err != nil || a.MaxTurns < 1 {
+		a.MaxTurns, err = strconv.Atoi(turns)
+		if err != nil || a.MaxTurns < 1 {
 			d.fail("maxTurns", errors.New("must be a whole number from 1 up"))
 		}
 	}
@@ -60,7 +68,8 @@ func (d *document) agent(name string) subagent.Agent {
 	if d.from.plugin == "" {
 		a.Hooks = d.hooks("agent " + name)
 		if mode := d.text("permissionMode"); mode != "" {
-			if a.Mode, err = permission.ParseMode(mode); err != nil {
+			a.Mode, err = permission.ParseMode(mode)
+			if err != nil {
 				d.notef("%s: %v. The mode default is used", d.path, err)
 				a.Mode = permission.Default
 			}
@@ -88,11 +97,16 @@ func (d *document) preloaded() (text string) {
 }
 
 func (d *document) agentMemory(name string) string {
-	scope, from := d.text("memory"), Origin{Dir: filepath.Join(d.Root, dirName), Project: true}
+	scope := d.text("memory")
+	from := Origin{Dir: filepath.Join(d.Root, dirName), Project: true}
 	if scope == "user" {
 		from = d.user
 	}
-	dir := filepath.Join(from.Dir, map[string]string{"user": "agent-memory", "project": "agent-memory", "local": "agent-memory-local"}[scope], name)
+	dir := filepath.Join(from.Dir, map[string]string{
+		"user":    "agent-memory",
+		"project": "agent-memory",
+		"local":   "agent-memory-local",
+	}[scope], name)
 	if scope == "" || from.Dir == "" || filepath.Dir(dir) == from.Dir || !filepath.IsLocal(name) || name == "." || from.Project && !d.Trusted {
 		return ""
 	}

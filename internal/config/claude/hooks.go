@@ -40,14 +40,19 @@ func (r *reader) readHooks(events jsonfile.Value, from Origin, owner string) (al
 }
 
 func (r *reader) readHook(v jsonfile.Value, h hooks.Hook, from Origin, owner string) hooks.Hook {
-	h.Source, h.Type, h.Timeout = v.Path(), cmp.Or(v.Get("type").Text(), "command"), seconds(v.Get("timeout"))
+	h.Source = v.Path()
+	h.Type = cmp.Or(v.Get("type").Text(), "command")
+	h.Timeout = seconds(v.Get("timeout"))
 	h.Command, h.URL, h.Prompt, h.Model = v.Get("command").Text(), v.Get("url").Text(), v.Get("prompt").Text(), v.Get("model").Text()
-	h.Rewake, h.Once = v.Get("asyncRewake").Bool(), v.Get("once").Bool() && owner != ""
-	h.Async, h.AllowedEnv = v.Get("async").Bool() || h.Rewake, v.Get("allowedEnvVars").Texts()
+	h.Rewake = v.Get("asyncRewake").Bool()
+	h.Once = v.Get("once").Bool() && owner != ""
+	h.Async = v.Get("async").Bool() || h.Rewake
+	h.AllowedEnv = v.Get("allowedEnvVars").Texts()
 	if args := v.Get("args"); !args.IsNull() {
 		h.Args = args.Texts()
 	}
-	if key, needs := map[string]string{"command": "command", "http": "url", "prompt": "prompt"}[h.Type]; needs && v.Get(key).Text() == "" {
+	key, needs := map[string]string{"command": "command", "http": "url", "prompt": "prompt"}[h.Type]
+	if needs && v.Get(key).Text() == "" {
 		v.Failf("needs a %q", key)
 	}
 	h.Headers = map[string]string{}
@@ -65,7 +70,8 @@ func (r *reader) readHook(v jsonfile.Value, h hooks.Hook, from Origin, owner str
 			r.notef("%s: a hook runs whatever the call, since its condition %q cannot be read: %v", h.Source, text, err)
 		}
 	}
-	scripts, action := r.confine(&h.Program, from, filepath.Join(from.Dir, "hooks")), h.Action()
+	scripts := r.confine(&h.Program, from, filepath.Join(from.Dir, "hooks"))
+	action := h.Action()
 	if len(h.Headers) > 0 {
 		action += fmt.Sprintf(" with the headers %v and your variables %v", h.Headers, h.AllowedEnv)
 	}

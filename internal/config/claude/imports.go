@@ -50,27 +50,36 @@ func (r *reader) load(sources []Source, reason string) []guidance.File {
 	if len(sources) == 0 {
 		return nil
 	}
-	l := loading{reader: r, seen: map[string]bool{}, unreadable: r.Permissions.Unreadable(sandbox.NewHost(sandbox.HostOptions{Dir: r.Dir, Env: []string{"HOME=" + r.Home}}), r.Root)}
+	l := loading{
+		reader:     r,
+		seen:       map[string]bool{},
+		unreadable: r.Permissions.Unreadable(sandbox.NewHost(sandbox.HostOptions{Dir: r.Dir, Env: []string{"HOME=" + r.Home}}), r.Root),
+	}
 	var tops []loaded
 	sharing := 0
 	for _, source := range sources {
 		if top, ok := l.readTop(source); ok {
-			if tops = append(tops, top); source.Root != "" && top.mentions != nil {
+			tops = append(tops, top)
+			if source.Root != "" && top.mentions != nil {
 				sharing++
 			}
 		}
 	}
-	user, project := budget{budgetFiles, budgetBytes}, budget{budgetFiles, budgetBytes}
+	user := budget{budgetFiles, budgetBytes}
+	project := budget{budgetFiles, budgetBytes}
 	for _, top := range tops {
-		at, share := len(l.files), &user
+		at := len(l.files)
+		share := &user
 		if top.text != "" {
 			l.files = append(l.files, guidance.File{Path: top.Path, Content: top.text, Reason: reason})
 		}
 		if top.Root != "" && top.mentions != nil { // what one leaves is for those after it
 			share = &budget{(project.files + sharing - 1) / sharing, project.bytes / sharing}
-			project, sharing = budget{project.files - share.files, project.bytes - share.bytes}, sharing-1
+			project = budget{project.files - share.files, project.bytes - share.bytes}
+			sharing = sharing - 1
 		}
-		if l.follow(top, share, 1); share != &user {
+		l.follow(top, share, 1)
+		if share != &user {
 			project = budget{project.files + share.files, project.bytes + share.bytes}
 		}
 		if skipped := l.skipped; skipped != nil {
@@ -154,7 +163,8 @@ func (l *loading) follow(from loaded, left *budget, hop int) {
 		if info, err := os.Stat(target); err != nil || info.IsDir() || l.seen[target] || hop > maxHops {
 			continue
 		}
-		if l.seen[target] = true; left.files <= 0 || left.bytes <= 0 {
+		l.seen[target] = true
+		if left.files <= 0 || left.bytes <= 0 {
 			l.skipped = append(l.skipped, name)
 			continue
 		}
@@ -164,14 +174,16 @@ func (l *loading) follow(from loaded, left *budget, hop int) {
 			continue
 		}
 		next := loaded{Source: Source{Path: path, Root: from.Root}}
-		if next.text, next.mentions = scan(text); !disk.IsMarkdown(path) {
+		next.text, next.mentions = scan(text)
+		if !disk.IsMarkdown(path) {
 			next.text = text
 		}
 		if len(next.text) > left.bytes {
 			next.text = output.Prefix(next.text, left.bytes) + "\n[The rest of this file is left out.]"
 			l.notef("%s imports more than its budget allows, so %s is cut", from.Path, name)
 		}
-		left.files, left.bytes = left.files-1, max(left.bytes-len(next.text), 0)
+		left.files = left.files - 1
+		left.bytes = max(left.bytes-len(next.text), 0)
 		l.files = append(l.files, guidance.File{Path: path, Content: next.text, Reason: "include"})
 		l.follow(next, left, hop+1)
 	}
@@ -186,7 +198,9 @@ func scan(markdown string) (text string, mentions []string) {
 		if fence == "" && (commented || strings.HasPrefix(trimmed, "<!--")) {
 			var closed bool
 			_, line, closed = strings.Cut(line, "-->")
-			if commented, trimmed = !closed, strings.TrimSpace(line); trimmed == "" {
+			commented = !closed
+			trimmed = strings.TrimSpace(line)
+			if trimmed == "" {
 				continue
 			}
 		}

@@ -81,7 +81,8 @@ func (s *Setup) GatedInstructions(dir string) []Source {
 // For returns what applies to a file, given by its path from the working directory: the instructions
 // of the folders down to it, and the rules and skills for its path. It may be called concurrently.
 func (s *Setup) For(name string) (files []guidance.File) {
-	r, path := s.reader, filepath.Join(s.reader.Dir, name)
+	r := s.reader
+	path := filepath.Join(s.reader.Dir, name)
 	if r.Off || r.NoContext {
 		return nil
 	}
@@ -102,7 +103,11 @@ func (s *Setup) For(name string) (files []guidance.File) {
 	files = append(files, r.load(sources, "path_glob_match")...)
 	for _, skill := range s.Skills {
 		if skill.ForModel && matchesPath(skill.Paths, r.Root, path) {
-			files = append(files, guidance.File{Path: skill.Path, Content: fmt.Sprintf("The skill %s can be loaded here: %s", skill.Name, skill.Description), Reason: "path_glob_match"})
+			files = append(files, guidance.File{
+				Path:    skill.Path,
+				Content: fmt.Sprintf("The skill %s can be loaded here: %s", skill.Name, skill.Description),
+				Reason:  "path_glob_match",
+			})
 		}
 	}
 	return files

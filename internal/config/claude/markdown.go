@@ -130,7 +130,8 @@ func (d *document) allowedTools(variables map[string]string, keys ...string) []p
 			d.notef("%s: %s", d.path, notice)
 		}
 		d.fail(keys[at]+": "+text+":", err)
-		rule.Source, rule.Root = d.path, d.from.Root
+		rule.Source = d.path
+		rule.Root = d.from.Root
 		rules = append(rules, rule)
 	}
 	return rules
@@ -148,11 +149,13 @@ func (d *document) hooks(owner string) []hooks.Hook {
 		return nil
 	}
 	data, err := d.header["hooks"].JSON()
-	if d.fail("hooks", err); err != nil {
+	d.fail("hooks", err)
+	if err != nil {
 		return nil
 	}
 	f, err := jsonfile.Parse(d.path, string(data))
-	if d.fail("hooks:", err); err != nil {
+	d.fail("hooks:", err)
+	if err != nil {
 		return nil
 	}
 	all := d.readHooks(f.Root(), d.from, owner)

@@ -19,7 +19,8 @@ const (
 
 // findMemory makes no folder: it only takes up one that Claude Code keeps.
 func (r *reader) findMemory() {
-	if off := r.getenv(Origin{Project: true}, "CLAUDE_CODE_DISABLE_AUTO_MEMORY"); r.NoContext || r.noMemory || off != "" && off != "0" || len(present(r.user)) == 0 {
+	off := r.getenv(Origin{Project: true}, "CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+	if r.NoContext || r.noMemory || off != "" && off != "0" || len(present(r.user)) == 0 {
 		return
 	}
 	slug := strings.Map(func(r rune) rune {

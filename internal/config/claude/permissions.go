@@ -30,10 +30,14 @@ type Permissions struct {
 
 // Add pools other permissions with these. Of two modes from the same kind of origin, theirs wins.
 func (p *Permissions) Add(other Permissions) {
-	p.Rules, p.NoBypass = p.With(other.Rules), p.NoBypass || other.NoBypass
-	p.Dirs, p.Notices, p.grants = append(p.Dirs, other.Dirs...), append(p.Notices, other.Notices...), append(p.grants, other.grants...)
+	p.Rules = p.With(other.Rules)
+	p.NoBypass = p.NoBypass || other.NoBypass
+	p.Dirs = append(p.Dirs, other.Dirs...)
+	p.Notices = append(p.Notices, other.Notices...)
+	p.grants = append(p.grants, other.grants...)
 	if other.Mode != "" && other.rank >= p.rank {
-		p.Mode, p.rank = other.Mode, other.rank
+		p.Mode = other.Mode
+		p.rank = other.rank
 	}
 }
 

@@ -31,15 +31,24 @@ func (r *reader) readPlugins() (err error) {
 			continue
 		}
 		manifest, fault := jsonfile.Read(filepath.Join(dir, ".claude-plugin", "plugin.json"))
-		if err = cmp.Or(err, fault); fault != nil {
+		err = cmp.Or(err, fault)
+		if fault != nil {
 			continue
 		}
-		p := plugin{Origin{Dir: dir, Root: dir, Home: r.Home, plugin: oneLine(name), variables: map[string]string{
-			"CLAUDE_PLUGIN_ROOT": dir, "CLAUDE_PLUGIN_DATA": filepath.Join(r.user.Dir, "plugins", "data", name+"-"+market),
-		}}, manifest.Root()}
+		p := plugin{Origin{
+			Dir:    dir,
+			Root:   dir,
+			Home:   r.Home,
+			plugin: oneLine(name),
+			variables: map[string]string{
+				"CLAUDE_PLUGIN_ROOT": dir,
+				"CLAUDE_PLUGIN_DATA": filepath.Join(r.user.Dir, "plugins", "data", name+"-"+market),
+			},
+		}, manifest.Root()}
 		r.plugins = append(r.plugins, p)
 		for _, part := range p.parts("hooks", filepath.Join("hooks", "hooks.json")) {
-			if err = cmp.Or(err, part.err); part.err == nil {
+			err = cmp.Or(err, part.err)
+			if part.err == nil {
 				r.Hooks = append(r.Hooks, r.readHooks(unwrapped(part.file.Root(), "hooks"), p.Origin, "")...)
 				err = cmp.Or(err, part.file.Err())
 			}
@@ -56,7 +65,9 @@ func (r *reader) pluginDir(id, name, market string) (dir string) {
 			installs = installs[0].Elements()
 		}
 		for _, install := range installs {
-			if path, project := install.Get("installPath").Text(), install.Get("projectPath").Text(); disk.Exists(path) && (project == "" || project == r.Root) {
+			path := install.Get("installPath").Text()
+			project := install.Get("projectPath").Text()
+			if disk.Exists(path) && (project == "" || project == r.Root) {
 				return path
 			}
 		}
@@ -66,7 +77,8 @@ func (r *reader) pluginDir(id, name, market string) (dir string) {
 	var newest time.Time
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && info.IsDir() && !info.ModTime().Before(newest) {
-			dir, newest = filepath.Join(versions, entry.Name()), info.ModTime()
+			dir = filepath.Join(versions, entry.Name())
+			newest = info.ModTime()
 		}
 	}
 	return dir

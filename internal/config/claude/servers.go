@@ -90,7 +90,8 @@ func (r *reader) addServers(path string, raw []byte, from Origin, disabled []str
 		if !from.Project && from.plugin != "" {
 			name = "plugin_" + from.plugin + "_" + name
 		}
-		if name = regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_"); from.Project {
+		name = regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_")
+		if from.Project {
 			r.GrantServer(name, server.Value, r.Root, from.Root)
 		}
 		var entry jsonio.Object
@@ -103,7 +104,8 @@ func (r *reader) addServers(path string, raw []byte, from Origin, disabled []str
 		if from.plugin != "" && entry.Get("headersHelper") != nil {
 			entry.Set("headersHelper", []byte(strings.ReplaceAll(string(entry.Get("headersHelper")), "${CLAUDE_PLUGIN_ROOT}", escaped(from.Dir))))
 		}
-		if entry.Delete("timeout"); from.Project && entry.Get("command") != nil && entry.Get("cwd") == nil && from.Root != r.Dir {
+		entry.Delete("timeout")
+		if from.Project && entry.Get("command") != nil && entry.Get("cwd") == nil && from.Root != r.Dir {
 			up, _ := filepath.Rel(r.Dir, from.Root) // both are absolute
 			entry.Set("cwd", jsonio.MustMarshal(up))
 		}

@@ -39,7 +39,8 @@ func (r *reader) readSettings() (err error) {
 			}
 		}
 	}
-	r.enabled, r.excludes = map[string]bool{}, map[bool][]string{}
+	r.enabled = map[string]bool{}
+	r.excludes = map[bool][]string{}
 	for _, from := range present(r.user) {
 		read(from, "settings.json")
 	}
@@ -80,7 +81,8 @@ func (r *reader) readSettingsFile(path string, from Origin) error {
 			}
 			continue
 		}
-		if r.readSetting(key, v, from); f.Err() != nil {
+		r.readSetting(key, v, from)
+		if f.Err() != nil {
 			r.notef("ignoring a setting: %v", f.TakeErr())
 		}
 	}
@@ -136,7 +138,9 @@ func (r *reader) readEnv(v jsonfile.Value, from Origin) {
 		}
 		upper := strings.ToUpper(name)
 		movesFiles := slices.Contains([]string{"HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "TEMP"}, upper) ||
-			slices.ContainsFunc([]string{"TMP", "XDG_", "PITH_", "PI_"}, func(prefix string) bool { return strings.HasPrefix(upper, prefix) })
+			slices.ContainsFunc([]string{"TMP", "XDG_", "PITH_", "PI_"}, func(prefix string) bool {
+				return strings.HasPrefix(upper, prefix)
+			})
 		switch {
 		case name == "" || strings.ContainsAny(name, "=*\x00") || strings.Contains(value, "\x00"):
 			r.notef("%s: env.%s is dropped: it cannot be a variable", v.Path(), name)
@@ -167,7 +171,8 @@ func (r *reader) getenv(from Origin, name string) string {
 
 func (r *reader) readStatusLine(v jsonfile.Value, from Origin) {
 	line := statusline.Setting{Padding: v.Get("padding").Int(0), Refresh: seconds(v.Get("refreshInterval"))}
-	if line.Command = v.Get("command").Text(); line.Command == "" {
+	line.Command = v.Get("command").Text()
+	if line.Command == "" {
 		return
 	}
 	scripts := r.confine(&line.Program, from, "")
@@ -186,7 +191,8 @@ func (r *reader) confine(p *hooks.Program, from Origin, folder string) grant.Scr
 	}
 	scripts := r.scripts(from, p.String(), folder)
 	if from.Project {
-		p.Dir, p.Verify = from.Root, scripts.Pin()
+		p.Dir = from.Root
+		p.Verify = scripts.Pin()
 	}
 	return scripts
 }

@@ -72,7 +72,8 @@ func (s *Setup) GrantServer(name string, entry []byte, root, dir string) {
 		if s.ServerGrants == nil {
 			s.ServerGrants = map[string]grant.Pinned{}
 		}
-		s.Grants, s.ServerGrants[name] = append(s.Grants, g.Grant), g
+		s.Grants = append(s.Grants, g.Grant)
+		s.ServerGrants[name] = g
 	}
 }
 
@@ -89,7 +90,8 @@ func (s *Setup) TakeNotices() (notices []string) {
 	for _, notice := range slices.Concat(r.notices, s.Permissions.Notices) {
 		notices = append(notices, oneLine(notice))
 	}
-	r.notices, s.Permissions.Notices = nil, nil
+	r.notices = nil
+	s.Permissions.Notices = nil
 	return notices
 }
 
@@ -130,14 +132,18 @@ func (o Options) userDir() string {
 }
 
 func (o Options) managedDir() string {
-	usual := map[string]string{"darwin": "/Library/Application Support/ClaudeCode", "windows": `C:\Program Files\ClaudeCode`}[runtime.GOOS]
+	usual := map[string]string{
+		"darwin":  "/Library/Application Support/ClaudeCode",
+		"windows": `C:\Program Files\ClaudeCode`,
+	}[runtime.GOOS]
 	return cmp.Or(o.Env("PITH_CLAUDE_MANAGED_DIR"), usual, "/etc/claude-code")
 }
 
 // projectDirs returns the folders from the working directory up to the root.
 func (o Options) projectDirs() (dirs []string) {
 	for dir := range disk.Ancestors(o.Dir) {
-		if dirs = append(dirs, dir); dir == o.Root {
+		dirs = append(dirs, dir)
+		if dir == o.Root {
 			break
 		}
 	}
@@ -173,7 +179,8 @@ func (o Options) Gated() (paths []string) {
 // Read fails only where going on could lose a guard. It returns a setup even then.
 func Read(opts Options) (*Setup, error) {
 	r := &reader{Setup: new(Setup), Options: opts}
-	if r.reader = r; opts.Off {
+	r.reader = r
+	if opts.Off {
 		return r.Setup, nil
 	}
 	r.managed = Origin{Dir: opts.managedDir(), Root: opts.managedDir(), Home: opts.Home, managed: true}

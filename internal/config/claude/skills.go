@@ -31,19 +31,23 @@ func (r *reader) readSkills() {
 		files = append(files, r.documents("commands", anyDepth, origins)...)
 	}
 	for i, d := range files {
-		name, nested := d.name, false
+		name := d.name
+		nested := false
 		if i < folders {
 			name = filepath.Base(filepath.Dir(d.path))
 			nested = strings.Contains(path.Dir(d.name), "/")
 		}
-		if name = d.qualified(name); nested { // only an agent can name it
+		name = d.qualified(name)
+		if nested { // only an agent can name it
 			name = path.Dir(d.name)
 		}
 		if slices.ContainsFunc(r.Skills, func(s skill.Skill) bool { return s.Name == name }) {
 			continue
 		}
 		s := d.skill(name, i < folders)
-		if s.ForUser, s.ForModel = s.ForUser && !nested, s.ForModel && !nested; d.sound() {
+		s.ForUser = s.ForUser && !nested
+		s.ForModel = s.ForModel && !nested
+		if d.sound() {
 			r.Skills = append(r.Skills, s)
 		}
 	}
@@ -51,12 +55,21 @@ func (r *reader) readSkills() {
 
 func (d *document) skill(name string, folder bool) skill.Skill {
 	s := skill.Skill{
-		Name: name, Path: d.path, Body: d.body, Folder: folder, Root: d.bound(d.from), Hint: oneLine(d.text("argument-hint")),
+		Name:        name,
+		Path:        d.path,
+		Body:        d.body,
+		Folder:      folder,
+		Root:        d.bound(d.from),
+		Hint:        oneLine(d.text("argument-hint")),
 		Description: oneLine(cmp.Or(d.text("description"), firstParagraph(d.body)) + " " + d.text("when_to_use")),
-		Arguments:   d.list("arguments", ", "), Paths: d.globs(), Model: d.model(), Effort: d.effort(),
-		ForUser: d.flag("user-invocable", true), ForModel: !d.flag("disable-model-invocation", false),
-		Variables: map[string]string{"CLAUDE_PROJECT_DIR": d.Root, "CLAUDE_SKILL_DIR": filepath.Dir(d.path)},
-		Hooks:     d.hooks("/" + name),
+		Arguments:   d.list("arguments", ", "),
+		Paths:       d.globs(),
+		Model:       d.model(),
+		Effort:      d.effort(),
+		ForUser:     d.flag("user-invocable", true),
+		ForModel:    !d.flag("disable-model-invocation", false),
+		Variables:   map[string]string{"CLAUDE_PROJECT_DIR": d.Root, "CLAUDE_SKILL_DIR": filepath.Dir(d.path)},
+		Hooks:       d.hooks("/" + name),
 	}
 	maps.Copy(s.Variables, d.from.variables)
 	s.Limit = permission.Limit{

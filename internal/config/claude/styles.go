@@ -37,7 +37,8 @@ func (s *Setup) AllStyles() []Style {
 
 // ChooseStyle returns the style of that name or file name, or else the one that Claude Code's settings choose.
 func (s *Setup) ChooseStyle(name string) (Style, bool) {
-	if name = cmp.Or(name, s.reader.style); name == "" || strings.EqualFold(name, "default") {
+	name = cmp.Or(name, s.reader.style)
+	if name == "" || strings.EqualFold(name, "default") {
 		return Style{}, false
 	}
 	for _, style := range s.AllStyles() {

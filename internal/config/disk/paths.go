@@ -42,7 +42,8 @@ func Glob(dir, pattern string) []string {
 
 // Resolve makes a path that the user wrote absolute.
 func Resolve(path, base, home string) string {
-	if path = ExpandHome(path, home); filepath.IsAbs(path) {
+	path = ExpandHome(path, home)
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(base, path)

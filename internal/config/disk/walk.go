@@ -63,7 +63,8 @@ func (w *walker) visit(dir, realDir string, rules ignore.Rules) {
 		return
 	}
 	rules = withIgnoreFiles(rules, dir, entries)
-	if i := slices.IndexFunc(entries, isSkillFile); w.SkillFolders && i >= 0 && !rules.Ignores(filepath.Join(dir, SkillFile), false) {
+	i := slices.IndexFunc(entries, isSkillFile)
+	if w.SkillFolders && i >= 0 && !rules.Ignores(filepath.Join(dir, SkillFile), false) {
 		entries = entries[i : i+1]
 	}
 	for _, entry := range entries {
@@ -71,7 +72,9 @@ func (w *walker) visit(dir, realDir string, rules ignore.Rules) {
 		if strings.HasPrefix(name, ".") || name == "node_modules" {
 			continue
 		}
-		path, target, isDir := filepath.Join(dir, name), filepath.Join(realDir, name), entry.IsDir()
+		path := filepath.Join(dir, name)
+		target := filepath.Join(realDir, name)
+		isDir := entry.IsDir()
 		if entry.Type()&fs.ModeSymlink != 0 {
 			info, err := os.Stat(path)
 			if err != nil {
@@ -81,7 +84,8 @@ func (w *walker) visit(dir, realDir string, rules ignore.Rules) {
 			if !w.mayFollow(path) {
 				continue
 			}
-			target, isDir = Canonical(path), info.IsDir()
+			target = Canonical(path)
+			isDir = info.IsDir()
 		}
 		switch {
 		case rules.Ignores(path, isDir):

@@ -33,7 +33,8 @@ func New(kind, value string, scripts Scripts) Grant {
 	if scripts.pinned == nil {
 		scripts.Pin()
 	}
-	names, digest := scripts.pinned.names, scripts.pinned.digest
+	names := scripts.pinned.names
+	digest := scripts.pinned.digest
 	text := kind + ": " + value
 	sum := sha256.Sum256([]byte(text + "\x00" + digest))
 	if len(names) > 0 {
@@ -90,7 +91,8 @@ func Besides(grants []Grant, approved []string) (others []Grant) {
 	}
 	for _, g := range grants {
 		if !seen[g.Digest] {
-			seen[g.Digest], others = true, append(others, g)
+			seen[g.Digest] = true
+			others = append(others, g)
 		}
 	}
 	return others
@@ -139,13 +141,15 @@ func (s *Scripts) read() (names []string, digest string) {
 			return nil
 		})
 	}
-	hash, seen := sha256.New(), map[string]bool{}
+	hash := sha256.New()
+	seen := map[string]bool{}
 	for i, path := range paths {
 		name, err := filepath.Rel(s.Root, path)
 		if err != nil || !filepath.IsLocal(name) || seen[name] {
 			continue
 		}
-		if seen[name] = true; hashScript(hash, name, path, interpreted[path]) && i < named {
+		seen[name] = true
+		if hashScript(hash, name, path, interpreted[path]) && i < named {
 			names = append(names, name)
 		}
 	}
@@ -156,7 +160,8 @@ func (s *Scripts) read() (names []string, digest string) {
 func (s *Scripts) candidates() (paths []string, interpreted map[string]bool) {
 	const interpreters = ". source sh bash dash zsh python python3 node bun deno tsx ruby perl php lua"
 	const maxDirs = 8
-	dirs, interpreted := []string{s.Dir, s.Root}, map[string]bool{}
+	dirs := []string{s.Dir, s.Root}
+	interpreted = map[string]bool{}
 	for _, separators := range []string{" \t\n\"'`;&|()<>={},[]\\", `"'`} { // a name in quotes may have spaces
 		before := ""
 		for _, word := range strings.FieldsFunc(s.Text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
@@ -167,7 +172,8 @@ func (s *Scripts) candidates() (paths []string, interpreted map[string]bool) {
 			for _, dir := range dirs {
 				meant = append(meant, filepath.Join(dir, word))
 			}
-			if paths = append(paths, meant...); (before == "cd" || before == "pushd") && len(dirs) < maxDirs {
+			paths = append(paths, meant...)
+			if (before == "cd" || before == "pushd") && len(dirs) < maxDirs {
 				dirs = append(dirs, meant[1:]...)
 			}
 			for _, path := range meant {

@@ -20,7 +20,8 @@ func (r *run) askUntilAnswered(ctx context.Context, given *llm.Message) (*llm.Me
 		if prefill != given && errors.Is(err, llm.ErrEchoMismatch) {
 			err = &llm.Error{Kind: llm.Erratic, Message: err.Error() + ", so it starts afresh"}
 		}
-		if prefill = given; kindOf(err) != llm.Erratic && !reply.Blank() {
+		prefill = given
+		if kindOf(err) != llm.Erratic && !reply.Blank() {
 			prefill = reply
 		}
 		if compact := r.roomAfter(reply, err); compact != nil && !compacted {
@@ -72,7 +73,8 @@ func failed(reply *llm.Message, err error) *llm.Message {
 		return reply
 	}
 	cut := *reply
-	cut.StopReason, cut.ErrorMessage = llm.StopError, "the reply filled the context window"
+	cut.StopReason = llm.StopError
+	cut.ErrorMessage = "the reply filled the context window"
 	return &cut
 }
 
@@ -110,7 +112,8 @@ func (r *run) ask(ctx context.Context, prefill *llm.Message) (*llm.Message, erro
 		case llm.Waiting:
 			r.Emit(llm.Event{Type: llm.ModelWaiting, Delta: d})
 		case llm.Warning:
-			if r.remarks = append(r.remarks, d.Text); !begun {
+			r.remarks = append(r.remarks, d.Text)
+			if !begun {
 				r.remark()
 			}
 		default:
@@ -158,9 +161,11 @@ func markFailed(ctx context.Context, reply *llm.Message, err error) error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	reply.StopReason, reply.ErrorMessage = llm.StopError, err.Error()
+	reply.StopReason = llm.StopError
+	reply.ErrorMessage = err.Error()
 	if ctx.Err() != nil && !errors.Is(err, ErrLooping) && !errors.Is(err, errRunaway) {
-		reply.StopReason, reply.ErrorMessage = llm.StopAborted, "The run was aborted."
+		reply.StopReason = llm.StopAborted
+		reply.ErrorMessage = "The run was aborted."
 		return ctx.Err()
 	}
 	return err

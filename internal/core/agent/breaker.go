@@ -44,10 +44,12 @@ type breaker struct {
 func (b *breaker) observe(reply *llm.Message, calls []llm.Block, results []*llm.Message) (note string, err error) {
 	b.runaways = 0
 	name, times := b.countCalls(calls, results)
-	if thought := strings.Join(strings.Fields(reply.Content.Thinking()), " "); len(thought) >= leastThought && thought == b.thought {
+	thought := strings.Join(strings.Fields(reply.Content.Thinking()), " ")
+	if len(thought) >= leastThought && thought == b.thought {
 		b.thoughts++
 	} else {
-		b.thought, b.thoughts = thought, 1
+		b.thought = thought
+		b.thoughts = 1
 	}
 	const advice = " You are in a loop. Do something different, or say what is in your way. If you go on repeating, the run will be stopped.]"
 	switch {
@@ -66,20 +68,25 @@ func (b *breaker) observe(reply *llm.Message, calls []llm.Block, results []*llm.
 // countCalls returns the most repeated call of a turn that brought nothing new.
 func (b *breaker) countCalls(calls []llm.Block, results []*llm.Message) (name string, times int) {
 	if b.seen == nil {
-		b.seed, b.seen = maphash.MakeSeed(), map[uint64]bool{}
+		b.seed = maphash.MakeSeed()
+		b.seen = map[uint64]bool{}
 	}
-	turn, progress := map[uint64]string{}, false
+	turn := map[uint64]string{}
+	progress := false
 	for i, call := range calls {
 		key := b.fingerprint(call, results[i])
-		turn[key], progress = call.Name, progress || !b.seen[key]
+		turn[key] = call.Name
+		progress = progress || !b.seen[key]
 	}
 	if progress {
 		b.repeats = map[uint64]int{}
 	}
 	for key, callName := range turn {
 		b.seen[key] = true
-		if b.repeats[key]++; b.repeats[key] > times || b.repeats[key] == times && callName < name {
-			name, times = callName, b.repeats[key]
+		b.repeats[key]++
+		if b.repeats[key] > times || b.repeats[key] == times && callName < name {
+			name = callName
+			times = b.repeats[key]
 		}
 	}
 	return name, times
@@ -100,7 +107,8 @@ func (b *breaker) fingerprint(call llm.Block, result *llm.Message) uint64 {
 // runaway returns why a thought that circles is cut off: to tell the model the
 // first time, and to end the run the second.
 func (b *breaker) runaway() error {
-	if b.runaways++; b.runaways > 1 {
+	b.runaways++
+	if b.runaways > 1 {
 		return fmt.Errorf("%w: the model's thinking went in circles again", ErrLooping)
 	}
 	return errRunaway
@@ -109,8 +117,11 @@ func (b *breaker) runaway() error {
 func runawayNote() *llm.Message {
 	const text = "[Your thinking repeated itself in a loop and was cut off. Think briefly, then act or answer.]"
 	return &llm.Message{
-		Role: llm.RoleCustom, CustomType: "pith.loopBreaker", Display: true,
-		Content: llm.Content{llm.Text(text)}, Timestamp: time.Now().UnixMilli(),
+		Role:       llm.RoleCustom,
+		CustomType: "pith.loopBreaker",
+		Display:    true,
+		Content:    llm.Content{llm.Text(text)},
+		Timestamp:  time.Now().UnixMilli(),
 	}
 }
 
@@ -126,7 +137,8 @@ const (
 
 // circles takes the next piece of the thought.
 func (w *thoughtWatch) circles(piece string) bool {
-	if w.recent = append(w.recent, piece...); len(w.recent) < thoughtWindow {
+	w.recent = append(w.recent, piece...)
+	if len(w.recent) < thoughtWindow {
 		return false
 	}
 	tail := w.recent[len(w.recent)-thoughtWindow:]

@@ -118,8 +118,11 @@ func (r *run) startBatch(ctx context.Context, calls []llm.Block, batch []admissi
 	for i, admitted := range batch {
 		admitted.call.Steered = r.Steered()
 		jobs[i] = &job{
-			call: calls[i], admitted: admitted,
-			finished: make(chan struct{}), due: make(chan struct{}), released: make(chan struct{}),
+			call:     calls[i],
+			admitted: admitted,
+			finished: make(chan struct{}),
+			due:      make(chan struct{}),
+			released: make(chan struct{}),
 		}
 		r.Emit(llm.Event{Type: llm.ToolStart, Call: &jobs[i].admitted.shown})
 	}
@@ -198,7 +201,12 @@ func (r *run) checkForLoop(reply *llm.Message, calls []llm.Block, results []*llm
 
 func resultMessage(call llm.Block, result tool.Result) *llm.Message {
 	return &llm.Message{
-		Role: llm.RoleToolResult, ToolCallID: call.ID, ToolName: call.Name,
-		Content: result.Content, Details: result.Details, IsError: result.IsError, Timestamp: time.Now().UnixMilli(),
+		Role:       llm.RoleToolResult,
+		ToolCallID: call.ID,
+		ToolName:   call.Name,
+		Content:    result.Content,
+		Details:    result.Details,
+		IsError:    result.IsError,
+		Timestamp:  time.Now().UnixMilli(),
 	}
 }

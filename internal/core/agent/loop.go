@@ -121,7 +121,9 @@ func (r *run) turn(ctx context.Context, input []*llm.Message) (*llm.Message, err
 			r.breaker = breaker{}
 		}
 	}
-	reply, prefill, decisions := r.start.Calls, r.start.Prefill, r.start.Decisions
+	reply := r.start.Calls
+	prefill := r.start.Prefill
+	decisions := r.start.Decisions
 	r.start = Start{}
 	err := r.Prepare()
 	if reply == nil && err == nil {

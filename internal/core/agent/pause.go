@@ -46,7 +46,8 @@ func hold(admitted []admission, decisions map[string]Decision) []Held {
 	for i := range admitted {
 		a := &admitted[i]
 		decision, decided := decisions[a.call.ID]
-		if a.given = decision.Result; a.refusal != nil || !decided && !a.asks && a.tool.Run != nil {
+		a.given = decision.Result
+		if a.refusal != nil || !decided && !a.asks && a.tool.Run != nil {
 			continue
 		}
 		held = append(held, Held{a.call.ID, a.call.Name, a.call.Arguments, a.tool.Run == nil})

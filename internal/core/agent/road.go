@@ -112,7 +112,8 @@ func (r *Road) route(ctx context.Context, a *admission) error {
 func (r *Road) find(name string) (tool.Tool, error) {
 	names := make([]string, len(r.Tools))
 	for i, t := range r.Tools {
-		if names[i] = t.Name; t.Name == name {
+		names[i] = t.Name
+		if t.Name == name {
 			return t, nil
 		}
 	}
@@ -134,7 +135,8 @@ func repair(ctx context.Context, a *admission) error {
 }
 
 func (r *Road) consult(ctx context.Context, a *admission) error {
-	t, call := a.tool, &a.call
+	t := a.tool
+	call := &a.call
 	// A repair can merge repeated keys, and it can bring them out of a string.
 	written := call.Arguments
 	if err := repair(ctx, a); err != nil {
@@ -150,11 +152,14 @@ func (r *Road) consult(ctx context.Context, a *admission) error {
 		return fmt.Errorf("invalid arguments for %s: %w", t.Name, err)
 	}
 	for _, before := range r.Before {
-		proposed, checked := *call, string(call.Arguments)
+		proposed := *call
+		checked := string(call.Arguments)
 		if err := before(ctx, &proposed); err != nil {
 			return err
 		}
-		call.Arguments, call.Sandbox, call.Env = proposed.Arguments, proposed.Sandbox, proposed.Env
+		call.Arguments = proposed.Arguments
+		call.Sandbox = proposed.Sandbox
+		call.Env = proposed.Env
 		if string(call.Arguments) == checked {
 			continue
 		}
@@ -173,7 +178,8 @@ func (r *Road) consult(ctx context.Context, a *admission) error {
 }
 
 func (r *Road) conform(t tool.Tool, call *tool.Call) (err error) {
-	if call.Arguments, err = r.schemas.Conform(t.Parameters, call.Arguments); err != nil {
+	call.Arguments, err = r.schemas.Conform(t.Parameters, call.Arguments)
+	if err != nil {
 		return fmt.Errorf("invalid arguments for %s: %w", t.Name, err)
 	}
 	return nil

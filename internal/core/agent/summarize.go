@@ -37,7 +37,8 @@ func (s Summarizer) Summarize(ctx context.Context, messages []*llm.Message, summ
 		if err != nil {
 			return "", usage, err
 		}
-		summary, usage = reply.Content.Text(), usage.Add(reply.Usage)
+		summary = reply.Content.Text()
+		usage = usage.Add(reply.Usage)
 		if count == len(messages) {
 			return summary, usage, nil
 		}
@@ -45,7 +46,8 @@ func (s Summarizer) Summarize(ctx context.Context, messages []*llm.Message, summ
 		if messages[count].Role == llm.RoleAssistant {
 			start = s.Bridge(start)
 		}
-		messages, summarized = slices.Concat(start, messages[count:]), len(start)
+		messages = slices.Concat(start, messages[count:])
+		summarized = len(start)
 	}
 }
 
@@ -54,7 +56,8 @@ func (s Summarizer) Summarize(ctx context.Context, messages []*llm.Message, summ
 func (s Summarizer) fitting(messages []*llm.Message, summarized, room int) int {
 	count, size := 0, 0
 	for i, m := range messages {
-		if size += s.Scale(m); size > room && count > summarized {
+		size += s.Scale(m)
+		if size > room && count > summarized {
 			break
 		}
 		if i+1 == len(messages) || messages[i+1].Role != llm.RoleToolResult {

@@ -60,7 +60,8 @@ type update struct {
 func Of(e llm.Event) any {
 	out := &event{Type: e.Type, Attempt: e.Attempt}
 	if e.Call != nil {
-		out.ToolCallID, out.ToolName = e.Call.ID, e.Call.Name
+		out.ToolCallID = e.Call.ID
+		out.ToolName = e.Call.Name
 	}
 	var cause string
 	if e.Err != nil {
@@ -68,41 +69,57 @@ func Of(e llm.Event) any {
 	}
 	switch e.Type {
 	case llm.AgentEnd:
-		out.Messages, out.WillRetry = &e.Messages, &e.WillRetry
+		out.Messages = &e.Messages
+		out.WillRetry = &e.WillRetry
 	case llm.AgentSettled:
-		out.Aborted, out.ErrorMessage = &e.Aborted, cause
+		out.Aborted = &e.Aborted
+		out.ErrorMessage = cause
 	case llm.TurnEnd:
-		out.Message, out.ToolResults = e.Message, &e.Messages
+		out.Message = e.Message
+		out.ToolResults = &e.Messages
 	case llm.MessageStart, llm.MessageEnd:
 		out.Message = e.Message
 	case llm.MessageUpdate:
-		out.Usage, out.Update = new(llm.Usage), encodeDelta(e.Delta)
+		out.Usage = new(llm.Usage)
+		out.Update = encodeDelta(e.Delta)
 	case llm.ToolStart:
 		out.Args = e.Call.Arguments
 	case llm.ToolUpdate:
-		out.Args, out.PartialResult = e.Call.Arguments, &tool.Result{Content: e.Message.Content, Details: e.Message.Details}
+		out.Args = e.Call.Arguments
+		out.PartialResult = &tool.Result{Content: e.Message.Content, Details: e.Message.Details}
 	case llm.ToolEnd:
 		out.Result = &tool.Result{Content: e.Message.Content, Details: e.Message.Details}
-		out.IsError, out.DurationMs = &e.Message.IsError, &e.Message.DurationMs
+		out.IsError = &e.Message.IsError
+		out.DurationMs = &e.Message.DurationMs
 	case llm.RetryStart, llm.SummaryRetry:
-		out.MaxAttempts, out.DelayMs, out.ErrorMessage = json.RawMessage("null"), new(e.Delay.Milliseconds()), cause
+		out.MaxAttempts = json.RawMessage("null")
+		out.DelayMs = new(e.Delay.Milliseconds())
+		out.ErrorMessage = cause
 		if e.MaxAttempts > 0 {
 			out.MaxAttempts = json.RawMessage(strconv.Itoa(e.MaxAttempts))
 		}
 	case llm.RetryEnd:
-		out.Success, out.FinalError = new(e.Err == nil), cause
+		out.Success = new(e.Err == nil)
+		out.FinalError = cause
 	case llm.CompactionStart:
 		out.Reason = e.Text
 	case llm.CompactionEnd:
-		if out.Reason, out.Aborted, out.WillRetry, out.ErrorMessage = e.Text, &e.Aborted, &e.WillRetry, cause; e.Compaction != nil {
+		out.Reason = e.Text
+		out.Aborted = &e.Aborted
+		out.WillRetry = &e.WillRetry
+		out.ErrorMessage = cause
+		if e.Compaction != nil {
 			out.Result = e.Compaction
 		}
 	case llm.SummaryAttempt:
-		if out.Reason, out.Source = e.Text, "compaction"; e.Text == "" {
+		out.Reason = e.Text
+		out.Source = "compaction"
+		if e.Text == "" {
 			out.Source = "branchSummary"
 		}
 	case llm.QueueUpdate:
-		out.Steering, out.FollowUp = &e.Steering, &e.FollowUps
+		out.Steering = &e.Steering
+		out.FollowUp = &e.FollowUps
 	case llm.NameChanged:
 		out.Name = e.Text
 	case llm.ThinkingChanged:
@@ -120,7 +137,8 @@ func encodeDelta(d llm.Delta) *update {
 	case llm.TextEnd, llm.ThinkingEnd:
 		u.Content = &d.Block.Text
 	case llm.ToolCallStart:
-		u.ID, u.ToolName = d.Block.ID, &d.Block.Name
+		u.ID = d.Block.ID
+		u.ToolName = &d.Block.Name
 	case llm.ToolCallEnd:
 		u.ToolCall = d.Block
 	}

@@ -54,7 +54,8 @@ func (c *branchContext) addMessage(m *llm.Message, node int, current bool) {
 	if m == nil {
 		return
 	}
-	c.messages, c.nodes = append(c.messages, m), append(c.nodes, node)
+	c.messages = append(c.messages, m)
+	c.nodes = append(c.nodes, node)
 	if m.Role == llm.RoleSystem {
 		c.system.apply(m)
 		c.epoch++
@@ -68,14 +69,17 @@ func (c *branchContext) addMessage(m *llm.Message, node int, current bool) {
 	}
 	c.transcript.add(m, current)
 	if c.awaitsCount && c.transcript.measured > 0 {
-		c.compacted, c.awaitsCount = c.transcript.measured, false
+		c.compacted = c.transcript.measured
+		c.awaitsCount = false
 	}
 }
 
 // rebuild decodes what the model will see of the active branch, and no more.
 func (l *Log) rebuild() {
 	l.context = branchContext{
-		epoch: l.context.epoch + 1, rebuilds: l.context.rebuilds + 1, lastScale: l.context.scale(),
+		epoch:      l.context.epoch + 1,
+		rebuilds:   l.context.rebuilds + 1,
+		lastScale:  l.context.scale(),
 		transcript: transcript{prefix: l.incomingPrefix},
 	}
 	c := &l.context
@@ -99,10 +103,12 @@ func (l *Log) rebuild() {
 		c.add(compaction, path[compactedAt], false)
 	}
 
-	edits, changedAt := map[string]*Entry{}, compactedAt
+	edits := map[string]*Entry{}
+	changedAt := compactedAt
 	for at := start; at < len(path); at++ {
 		if e := l.entryOf(path[at], KindContextEdit); e != nil {
-			edits[e.TargetID], changedAt = e, max(changedAt, at)
+			edits[e.TargetID] = e
+			changedAt = max(changedAt, at)
 		}
 	}
 	staleUpTo := compactedAt
@@ -122,7 +128,8 @@ func (l *Log) rebuild() {
 		}
 		m := e.message()
 		if edit := edits[n.id]; edit != nil && m != nil {
-			m, staleUpTo = edit.edited(m), changedAt
+			m = edit.edited(m)
+			staleUpTo = changedAt
 		}
 		c.addMessage(m, path[at], at > staleUpTo && e.CopyOf == "")
 	}
@@ -196,7 +203,8 @@ func (l *Log) Prompt() Prompt {
 	defer l.mu.Unlock()
 	c := &l.context
 	p := Prompt{System: c.system.text, Messages: c.transcript.complete(), Epoch: c.epoch}
-	if p.Tokens, _ = c.tokens(); len(p.Messages) > len(c.transcript.messages) {
+	p.Tokens, _ = c.tokens()
+	if len(p.Messages) > len(c.transcript.messages) {
 		p.Epoch = 0
 	}
 	return p

@@ -33,9 +33,12 @@ type Cut struct {
 func (l *Log) PlanCut(keep Keep) (Cut, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	items, scale, cut := l.items(), l.context.scale(), Cut{}
+	items := l.items()
+	scale := l.context.scale()
+	cut := Cut{}
 	if len(items) > 0 && items[0].Role == llm.RoleCompactionSummary {
-		items, cut.Summarized = items[1:], len(SummaryPair(""))
+		items = items[1:]
+		cut.Summarized = len(SummaryPair(""))
 	}
 	earlier := func(at int) int {
 		for at > 0 && at < len(items) && items[at].Role == llm.RoleToolResult {
@@ -73,7 +76,8 @@ func (l *Log) PlanCut(keep Keep) (Cut, bool) {
 func fitting(items []Item, scale Scale, budget int) int {
 	at := len(items)
 	for size := 0; at > 0; at-- {
-		if size += sizeOf(items[at-1].Message); Scale(size) > Scale(budget)*scale {
+		size += sizeOf(items[at-1].Message)
+		if Scale(size) > Scale(budget)*scale {
 			break
 		}
 	}
@@ -87,8 +91,15 @@ func fitting(items []Item, scale Scale, budget int) int {
 func (l *Log) Compact(cut Cut, summary string, usage llm.Usage) (llm.Compaction, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	e := Entry{Kind: KindCompaction, ID: l.newID(), Summary: summary, Usage: &usage, SystemMessage: l.context.system.checkpoint()}
-	if e.FirstKeptEntryID = cut.FirstKeptID; cut.FirstKeptID == "" {
+	e := Entry{
+		Kind:          KindCompaction,
+		ID:            l.newID(),
+		Summary:       summary,
+		Usage:         &usage,
+		SystemMessage: l.context.system.checkpoint(),
+	}
+	e.FirstKeptEntryID = cut.FirstKeptID
+	if cut.FirstKeptID == "" {
 		e.FirstKeptEntryID = e.ID
 	}
 	e.TokensBefore, _ = l.context.tokens()
@@ -96,7 +107,13 @@ func (l *Log) Compact(cut Cut, summary string, usage llm.Usage) (llm.Compaction,
 		return llm.Compaction{}, err
 	}
 	after, _ := l.context.tokens()
-	return llm.Compaction{Summary: summary, FirstKeptEntryID: e.FirstKeptEntryID, TokensBefore: e.TokensBefore, TokensAfter: after, Usage: usage}, nil
+	return llm.Compaction{
+		Summary:          summary,
+		FirstKeptEntryID: e.FirstKeptEntryID,
+		TokensBefore:     e.TokensBefore,
+		TokensAfter:      after,
+		Usage:            usage,
+	}, nil
 }
 
 // Compacted returns the size in tokens that the latest compaction left, or zero.
@@ -110,6 +127,7 @@ func (l *Log) Compacted() int {
 func (l *Log) Overhead() (system, tools int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s, scale := l.context.system, l.context.scale()
+	s := l.context.system
+	scale := l.context.scale()
 	return scale.tokens(len(s.text)), scale.tokens(s.size() - len(s.text))
 }

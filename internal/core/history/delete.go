@@ -34,7 +34,8 @@ func (l *Log) DeleteLast(count int) (done []string, err error) {
 			for rest := last.Message; rest != nil && len(done) < count; {
 				var what string
 				what, rest = withoutLastUnit(rest)
-				done, entries = append(done, what), append(entries, contextEdit(last.EntryID, rest, deleted))
+				done = append(done, what)
+				entries = append(entries, contextEdit(last.EntryID, rest, deleted))
 			}
 		}
 		if err := l.rewrite(nil, entries); err != nil {
@@ -45,8 +46,12 @@ func (l *Log) DeleteLast(count int) (done []string, err error) {
 		}
 		e := l.entry(int(l.byID[items[len(items)-1].EntryID]))
 		keepsake := Entry{
-			Kind: KindCustom, CustomType: deletedCompaction, Undo: deleted,
-			Summary: e.Summary, FirstKeptEntryID: e.FirstKeptEntryID, TokensBefore: e.TokensBefore,
+			Kind:             KindCustom,
+			CustomType:       deletedCompaction,
+			Undo:             deleted,
+			Summary:          e.Summary,
+			FirstKeptEntryID: e.FirstKeptEntryID,
+			TokensBefore:     e.TokensBefore,
 		}
 		if err := l.rewrite(map[string]*llm.Message{e.ID: nil}, []Entry{keepsake}); err != nil {
 			return done, err
@@ -66,7 +71,8 @@ func (l *Log) inFileOrder(items []Item) []Item {
 func withoutLastUnit(m *llm.Message) (what string, rest *llm.Message) {
 	for i, b := range slices.Backward(m.Content) {
 		if b.Type == llm.BlockToolCall {
-			if rest = (&llm.Message{Role: m.Role, Content: slices.Delete(slices.Clone(m.Content), i, i+1)}); rest.Blank() {
+			rest = (&llm.Message{Role: m.Role, Content: slices.Delete(slices.Clone(m.Content), i, i+1)})
+			if rest.Blank() {
 				rest = nil
 			}
 			return "the call to " + b.Name, rest
@@ -94,8 +100,11 @@ func (l *Log) Delete(entryID string) error {
 // Describe names a message by its kind and its first words.
 func Describe(m *llm.Message) string {
 	kind := map[llm.Role]string{
-		llm.RoleUser: "your message", llm.RoleAssistant: "the reply", llm.RoleToolResult: "the result of " + m.ToolName,
-		llm.RoleBash: "your command", llm.RoleCustom: "the note",
+		llm.RoleUser:       "your message",
+		llm.RoleAssistant:  "the reply",
+		llm.RoleToolResult: "the result of " + m.ToolName,
+		llm.RoleBash:       "your command",
+		llm.RoleCustom:     "the note",
 	}[m.Role]
 	opening := []rune(Preview(cmp.Or(describe(m), m.Content.Thinking())))
 	const most = 40

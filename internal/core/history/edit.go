@@ -89,7 +89,8 @@ func (l *Log) Edit(changes []Change) error {
 		if at < 0 {
 			return fmt.Errorf("message %s is no longer in the context", change.EntryID)
 		}
-		if old := items[at]; old.Role != change.Message.Role || old.Failed() || old.Role == llm.RoleAssistant && at == len(items)-1 {
+		old := items[at]
+		if old.Role != change.Message.Role || old.Failed() || old.Role == llm.RoleAssistant && at == len(items)-1 {
 			replaced[old.EntryID] = change.Message
 		} else {
 			entries = append(entries, contextEdit(old.EntryID, change.Message, ""))
@@ -137,18 +138,23 @@ func (l *Log) copyBranch(replaced map[string]*llm.Message, more []Entry) (parent
 		return l.leaf(), more, nil
 	}
 	path := l.branch(l.leaf())
-	first := slices.IndexFunc(path, func(i int) bool { _, ok := replaced[l.nodes[i].id]; return ok })
+	first := slices.IndexFunc(path, func(i int) bool {
+		_, ok := replaced[l.nodes[i].id]
+		return ok
+	})
 	if first < 0 {
 		return none, nil, errors.New("the message is no longer on the active branch")
 	}
-	renamed, gone := map[string]string{}, map[string]bool{}
+	renamed := map[string]string{}
+	gone := map[string]bool{}
 	var skipped []string
 	add := func(e Entry) {
 		id := l.newID()
 		for _, old := range append(skipped, e.ID) { // a compaction that kept from a skipped entry keeps from the next
 			renamed[old] = id
 		}
-		e.ID, skipped = id, nil
+		e.ID = id
+		skipped = nil
 		entries = append(entries, e)
 	}
 	for _, i := range path[first:] {
@@ -162,7 +168,8 @@ func (l *Log) copyBranch(replaced map[string]*llm.Message, more []Entry) (parent
 		case m != nil:
 			add(Entry{Kind: KindMessage, ID: e.ID, Message: m})
 		case isReplaced, gone[e.TargetID], editsReplaced && e.Kind == KindContextEdit, e.Message != nil && isNotice(e.Message):
-			skipped, gone[e.ID] = append(skipped, e.ID), true
+			skipped = append(skipped, e.ID)
+			gone[e.ID] = true
 		case l.decode(i, &e.stored):
 			e.CopyOf = cmp.Or(e.CopyOf, e.ID)
 			add(*e)
@@ -174,7 +181,8 @@ func (l *Log) copyBranch(replaced map[string]*llm.Message, more []Entry) (parent
 	delete(renamed, "")
 	for i := range entries {
 		e := &entries[i]
-		e.TargetID, e.FirstKeptEntryID = cmp.Or(renamed[e.TargetID], e.TargetID), cmp.Or(renamed[e.FirstKeptEntryID], e.FirstKeptEntryID)
+		e.TargetID = cmp.Or(renamed[e.TargetID], e.TargetID)
+		e.FirstKeptEntryID = cmp.Or(renamed[e.FirstKeptEntryID], e.FirstKeptEntryID)
 	}
 	return l.intactParent(path[first]), entries, nil
 }
@@ -196,7 +204,8 @@ func (l *Log) Versions(entryID string) (versions []Item, current int) {
 		}
 		at := slices.IndexFunc(versions, func(v Item) bool { return v.EntryID == cmp.Or(e.CopyOf, e.ID) })
 		if at < 0 {
-			at, versions = len(versions), append(versions, Item{cmp.Or(e.CopyOf, e.ID), e.Message})
+			at = len(versions)
+			versions = append(versions, Item{cmp.Or(e.CopyOf, e.ID), e.Message})
 		}
 		if i == node {
 			current = at

@@ -72,7 +72,8 @@ func (p *player) move() {
 		}
 		p.is(before)
 	case move == 3 && spoken:
-		if err = p.Delete(items[at].EntryID); p.IntN(2) == 0 {
+		err = p.Delete(items[at].EntryID)
+		if p.IntN(2) == 0 {
 			_, err = p.RestoreLast(1)
 			p.is(before)
 		}

@@ -115,7 +115,13 @@ func (e *Entry) marshal() ([]byte, error) {
 // MessageEntry returns the entry that stores m.
 func MessageEntry(m *llm.Message) Entry {
 	if m.Role == llm.RoleCustom {
-		return Entry{Kind: KindCustomMessage, CustomType: m.CustomType, Content: m.Content, Display: &m.Display, Details: m.Details}
+		return Entry{
+			Kind:       KindCustomMessage,
+			CustomType: m.CustomType,
+			Content:    m.Content,
+			Display:    &m.Display,
+			Details:    m.Details,
+		}
 	}
 	return Entry{Kind: KindMessage, Message: m}
 }

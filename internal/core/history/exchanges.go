@@ -74,7 +74,8 @@ func (l *Log) Exchanges(count int) []Exchange {
 	var nodes []int
 	for i := len(l.nodes) - 1; i >= 0 && len(requests) <= count; i-- {
 		if r, ok := l.request(i); ok {
-			requests, nodes = append(requests, r), append(nodes, i)
+			requests = append(requests, r)
+			nodes = append(nodes, i)
 		}
 	}
 	slices.Reverse(requests)
@@ -112,9 +113,11 @@ func (l *Log) request(i int) (Exchange, bool) {
 	if e == nil || e.CopyOf != "" {
 		return Exchange{}, false
 	}
-	usage, purpose := e.Usage, "a summary"
+	usage := e.Usage
+	purpose := "a summary"
 	if e.Message != nil {
-		usage, purpose = &e.Message.Usage, Describe(e.Message)
+		usage = &e.Message.Usage
+		purpose = Describe(e.Message)
 	}
 	if usage == nil || usage.Prompt() == 0 {
 		return Exchange{}, false
@@ -153,7 +156,8 @@ func (l *Log) rival(from, to int) string {
 // changes names what the log records between two requests.
 func (l *Log) changes(from, to int) []string {
 	var changes []string
-	old, path := l.branch(from), l.branch(to)
+	old := l.branch(from)
+	path := l.branch(to)
 	shared := 0
 	for shared < min(len(old), len(path)) && old[shared] == path[shared] {
 		shared++

@@ -80,7 +80,8 @@ func (f File) Header() Header {
 	for err == nil {
 		var first []byte
 		first, err = r.ReadBytes('\n')
-		if first = bytes.Trim(first, padding+bom); len(first) > 0 {
+		first = bytes.Trim(first, padding+bom)
+		if len(first) > 0 {
 			var stored Header
 			if jsonio.Unmarshal(first, &stored) == nil && stored.Type == "session" {
 				return stored

@@ -63,21 +63,25 @@ func (l *Log) Fork(entryID, path string, header Header) (fork *Log, draft string
 	if e == nil {
 		return nil, "", fmt.Errorf("the session has no message %q to fork from", entryID)
 	}
-	tip, m := int(i), e.Message
+	tip := int(i)
+	m := e.Message
 	at := slices.Index(l.context.nodes, tip)
 	if at >= 0 {
 		m = l.context.messages[at]
 	}
 	if m.Role == llm.RoleUser {
-		tip, draft = int(l.nodes[i].parent), m.Content.Text()
+		tip = int(l.nodes[i].parent)
+		draft = m.Content.Text()
 	}
-	if fork, err = l.copyTo(path, header, l.branch(tip)); err != nil {
+	fork, err = l.copyTo(path, header, l.branch(tip))
+	if err != nil {
 		return nil, "", err
 	}
 	var later []Entry
 	if active := l.branch(l.leaf()); slices.Contains(active, int(i)) {
 		for _, j := range active {
-			if edit := l.entryOf(j, KindContextEdit); j > tip && edit != nil && (at >= 0 || edit.TargetID != entryID || edit.edited(m) != nil) {
+			edit := l.entryOf(j, KindContextEdit)
+			if j > tip && edit != nil && (at >= 0 || edit.TargetID != entryID || edit.edited(m) != nil) {
 				if _, kept := fork.byID[edit.TargetID]; kept {
 					later = append(later, *edit)
 				}

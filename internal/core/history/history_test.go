@@ -69,7 +69,9 @@ func say(t testing.TB, l *Log, text string) error {
 }
 
 func TestDamageCostsOnlyItsLine(t *testing.T) {
-	a, b, c := said(1, "user", "a"), said(2, "user", "b"), said(3, "user", "c")
+	a := said(1, "user", "a")
+	b := said(2, "user", "b")
+	c := said(3, "user", "c")
 	for name, test := range map[string]struct {
 		lines         []string
 		want, warning string

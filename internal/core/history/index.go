@@ -97,7 +97,8 @@ func (l *Log) index() error {
 
 // read takes the next line, which starts at offset, and returns its full length.
 func (ln *line) read(r *bufio.Reader, offset int64) (consumed int64, err error) {
-	ln.head, ln.size = ln.head[:0], 0
+	ln.head = ln.head[:0]
+	ln.size = 0
 	for more := true; more; {
 		var chunk []byte
 		chunk, err = r.ReadSlice('\n')
@@ -124,7 +125,8 @@ func (l *Log) indexLine(ln *line) {
 		l.warn("line %d is over the limit of %d MB", l.lines, maxLine>>20)
 	} else if !intact || ln.last != '}' || l.torn {
 		var parsed envelope
-		if intact = jsonio.Read(whole(), &parsed) == nil && parsed.Kind != ""; intact {
+		intact = jsonio.Read(whole(), &parsed) == nil && parsed.Kind != ""
+		if intact {
 			env = parsed
 		}
 	}
@@ -135,8 +137,13 @@ func (l *Log) indexLine(ln *line) {
 		env.ID, env.ParentID.id = legacyID(len(l.nodes)+1), l.idOf(len(l.nodes)-1)
 	}
 	n := node{
-		id: env.ID, kind: unique.Make(env.Kind), role: unique.Make(env.Message.Role),
-		offset: ln.offset, size: ln.size, number: int32(l.lines), parent: none,
+		id:     env.ID,
+		kind:   unique.Make(env.Kind),
+		role:   unique.Make(env.Message.Role),
+		offset: ln.offset,
+		size:   ln.size,
+		number: int32(l.lines),
+		parent: none,
 	}
 	if !intact || env.ID == "" || env.Kind == "session" {
 		l.markDamaged(&n)
@@ -200,7 +207,8 @@ func sniff(head []byte) (env envelope, ok bool) {
 	field := func(before string) []byte {
 		rest, found := bytes.CutPrefix(head, []byte(before))
 		value, after, closed := bytes.Cut(rest, []byte{'"'})
-		if ok = ok && found && closed && bytes.IndexByte(value, '\\') < 0; !ok {
+		ok = ok && found && closed && bytes.IndexByte(value, '\\') < 0
+		if !ok {
 			return nil
 		}
 		head = after
@@ -209,7 +217,8 @@ func sniff(head []byte) (env envelope, ok bool) {
 	env.Kind = Kind(field(`{"type":"`))
 	env.ID = string(field(`,"id":"`))
 	if rest, isRoot := bytes.CutPrefix(head, []byte(`,"parentId":null`)); isRoot {
-		head, env.ParentID.root = rest, true
+		head = rest
+		env.ParentID.root = true
 	} else {
 		env.ParentID.id = string(field(`,"parentId":"`))
 	}

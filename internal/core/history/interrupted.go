@@ -25,7 +25,8 @@ func (l *Log) MissingResults() []*llm.Message {
 	if len(calls) == 0 {
 		return nil
 	}
-	answered, parked := map[string]bool{}, map[string]*llm.Message{}
+	answered := map[string]bool{}
+	parked := map[string]*llm.Message{}
 	caller := l.context.nodes[slices.Index(l.context.messages, l.context.transcript.caller)]
 	for i := l.leaf(); i != caller; i = int(l.nodes[i].parent) {
 		var result llm.Message

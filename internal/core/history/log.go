@@ -130,7 +130,8 @@ func (l *Log) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	wasClosed := l.closed
-	if l.closed = true; l.file == nil || wasClosed {
+	l.closed = true
+	if l.file == nil || wasClosed {
 		return nil
 	}
 	return release(l.file)
@@ -161,7 +162,9 @@ func (l *Log) appendBelow(parent int, entries []Entry) error {
 	worthSaving := false
 	for i := range entries {
 		e := &entries[i]
-		e.ID, e.ParentID, e.Timestamp = cmp.Or(e.ID, l.newID()), nullable(parentID), timestamp()
+		e.ID = cmp.Or(e.ID, l.newID())
+		e.ParentID = nullable(parentID)
+		e.Timestamp = timestamp()
 		encoded, err := e.encode()
 		if err != nil {
 			return fmt.Errorf("cannot store a %s entry: %w", e.Kind, err)
@@ -171,21 +174,30 @@ func (l *Log) appendBelow(parent int, entries []Entry) error {
 			role = e.Message.Role
 		}
 		nodes[i] = node{
-			id: e.ID, kind: unique.Make(e.Kind), role: unique.Make(role), parent: int32(parent),
-			offset: l.size + int64(len(data)), size: len(encoded), number: int32(l.lines + 1 + i),
+			id:     e.ID,
+			kind:   unique.Make(e.Kind),
+			role:   unique.Make(role),
+			parent: int32(parent),
+			offset: l.size + int64(len(data)),
+			size:   len(encoded),
+			number: int32(l.lines + 1 + i),
 		}
 		data = append(append(slices.Grow(data, len(encoded)+1), encoded...), '\n')
-		parent, parentID = len(l.nodes)+i, e.ID
+		parent = len(l.nodes) + i
+		parentID = e.ID
 		worthSaving = worthSaving || nodes[i].isContent()
 	}
 	if err := l.write(data, worthSaving); err != nil {
 		return fmt.Errorf("cannot save the session: %w", err)
 	}
-	l.size, l.lines, l.torn = l.size+int64(len(data)), l.lines+len(entries), false
+	l.size = l.size + int64(len(data))
+	l.lines = l.lines + len(entries)
+	l.torn = false
 	for i, n := range nodes {
 		l.nodes = append(l.nodes, n)
 		l.nameNodes()
-		if moved = moved || n.is(KindCompaction) || n.is(KindContextEdit); !moved {
+		moved = moved || n.is(KindCompaction) || n.is(KindContextEdit)
+		if !moved {
 			l.context.add(&entries[i], len(l.nodes)-1, true)
 		}
 	}
@@ -219,7 +231,8 @@ func (l *Log) write(data []byte, worthSaving bool) error {
 	if err := appendDurably(file, 0, slices.Concat(l.unsaved, data)); err != nil {
 		return errors.Join(err, release(file))
 	}
-	l.file, l.unsaved = file, nil
+	l.file = file
+	l.unsaved = nil
 	return nil
 }
 
@@ -248,7 +261,8 @@ func appendDurably(file *os.File, size int64, data []byte) error {
 	if named, err := os.Stat(file.Name()); err != nil || !os.SameFile(info, named) || info.Size() != size {
 		return fmt.Errorf("another program changed or removed %s; open the session again to go on", file.Name())
 	}
-	if _, err = file.Write(data); err == nil {
+	_, err = file.Write(data)
+	if err == nil {
 		err = file.Sync()
 	}
 	if err != nil {

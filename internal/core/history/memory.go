@@ -41,7 +41,8 @@ func FromLines(lines []json.RawMessage) (*Log, error) {
 	} else if l.header.Version > Version {
 		return nil, fmt.Errorf("its history has format %d, which needs a newer pith", l.header.Version)
 	}
-	if l.rebuild(); len(l.warnings) > 0 {
+	l.rebuild()
+	if len(l.warnings) > 0 {
 		return nil, errors.New("its history is damaged" + l.warnings[0])
 	}
 	return l, nil

@@ -36,7 +36,8 @@ func (l *Log) upgrade(i int, data []byte) []byte {
 	if jsonio.Unmarshal(data, &entry) != nil {
 		return data
 	}
-	if n := l.nodes[i]; entry.Get("id") == nil {
+	n := l.nodes[i]
+	if entry.Get("id") == nil {
 		entry.Set("id", jsonio.MustMarshal(n.id))
 		entry.Set("parentId", jsonio.MustMarshal(nullable(l.idOf(l.intactParent(i)))))
 	}
@@ -133,7 +134,8 @@ func (l *Log) Records(since string) (records []Record, leafID string, err error)
 func (l *Log) Labels() map[string]*Entry {
 	labels := map[string]*Entry{}
 	for _, e := range l.entriesWhere(func(n *node) bool { return n.is(KindLabel) }) {
-		if labels[e.TargetID] = e; e.Label == "" {
+		labels[e.TargetID] = e
+		if e.Label == "" {
 			delete(labels, e.TargetID)
 		}
 	}

@@ -24,20 +24,29 @@ func (l *Log) RestoreLast(count int) (done []string, err error) {
 		deletes := l.standingDeletes()
 		items := slices.DeleteFunc(l.items(), func(item Item) bool { return item.Role == llm.RoleCompactionSummary })
 		var entries []Entry
-		before, compaction := len(done), false
+		before := len(done)
+		compaction := false
 		for ; len(done) < count && len(deletes) > 0 && !compaction; deletes = deletes[:len(deletes)-1] {
 			d := deletes[len(deletes)-1]
-			if compaction = d.Kind == KindCustom; compaction {
-				done, entries = append(done, "the compaction"), append(entries, Entry{
-					Kind: KindCompaction, Undo: restored, SystemMessage: l.context.system.checkpoint(),
-					Summary: d.Summary, FirstKeptEntryID: l.withCall(items, d.FirstKeptEntryID), TokensBefore: d.TokensBefore,
+			compaction = d.Kind == KindCustom
+			if compaction {
+				done = append(done, "the compaction")
+				entries = append(entries, Entry{
+					Kind:             KindCompaction,
+					Undo:             restored,
+					SystemMessage:    l.context.system.checkpoint(),
+					Summary:          d.Summary,
+					FirstKeptEntryID: l.withCall(items, d.FirstKeptEntryID),
+					TokensBefore:     d.TokensBefore,
 				})
 				continue
 			}
 			back := l.hiddenBy(d)
 			var fits bool
-			if items, fits = l.putBack(items, back); fits {
-				done, entries = append(done, Describe(back[0].Message)), append(entries, contextEdit(d.TargetID, back[0].Message, restored))
+			items, fits = l.putBack(items, back)
+			if fits {
+				done = append(done, Describe(back[0].Message))
+				entries = append(entries, contextEdit(d.TargetID, back[0].Message, restored))
 				for _, result := range back[1:] {
 					entries = append(entries, contextEdit(result.EntryID, result.Message, ""))
 				}
@@ -77,8 +86,10 @@ func (l *Log) standingDeletes() []*step {
 			open = nil
 			continue
 		}
-		s, with := &step{Entry: e, previous: latest[e.TargetID]}, open
-		latest[e.TargetID], open = e, nil
+		s := &step{Entry: e, previous: latest[e.TargetID]}
+		with := open
+		latest[e.TargetID] = e
+		open = nil
 		sameCompaction := func(d *step) bool {
 			return d.Kind == KindCustom && d.Summary == e.Summary && d.TokensBefore == e.TokensBefore
 		}
@@ -94,7 +105,8 @@ func (l *Log) standingDeletes() []*step {
 			if e.Kind == KindCustom {
 				drop(sameCompaction)
 			}
-			deletes, open = append(deletes, s), s
+			deletes = append(deletes, s)
+			open = s
 		case e.Undo == restored:
 			for at, d := range slices.Backward(deletes) {
 				if d.TargetID == e.TargetID {
@@ -149,7 +161,8 @@ func (l *Log) putBack(items, more []Item) (_ []Item, fits bool) {
 	}
 	from := len(items)
 	for from > 0 {
-		if from--; l.byID[items[from].EntryID] < l.byID[more[0].EntryID] && items[from].Role != llm.RoleToolResult {
+		from--
+		if l.byID[items[from].EntryID] < l.byID[more[0].EntryID] && items[from].Role != llm.RoleToolResult {
 			break
 		}
 	}

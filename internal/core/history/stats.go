@@ -14,7 +14,8 @@ type Stats struct {
 func (l *Log) Stats() Stats {
 	for {
 		l.mu.Lock()
-		stats, done := l.stats, l.counted == len(l.nodes) || l.closed
+		stats := l.stats
+		done := l.counted == len(l.nodes) || l.closed
 		if !done {
 			l.count(l.counted)
 			l.counted++
@@ -27,7 +28,8 @@ func (l *Log) Stats() Stats {
 }
 
 func (l *Log) count(i int) {
-	n, s := &l.nodes[i], &l.stats
+	n := &l.nodes[i]
+	s := &l.stats
 	var spent struct {
 		CopyOf  string    `json:"copyOf"`
 		Usage   llm.Usage `json:"usage"`

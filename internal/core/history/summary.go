@@ -56,7 +56,8 @@ func (s *Summary) read(r *bufio.Reader) {
 		consumed, err = current.read(r, offset)
 		offset += consumed
 		env, ok := sniff(current.head)
-		if wanted := env.Kind == KindSessionInfo || env.Message.Role == llm.RoleUser && s.Opening == ""; (!ok || wanted) && current.size <= maxLine {
+		wanted := env.Kind == KindSessionInfo || env.Message.Role == llm.RoleUser && s.Opening == ""
+		if (!ok || wanted) && current.size <= maxLine {
 			env.Message.Role = s.take(io.NewSectionReader(file, current.offset, int64(current.size)))
 		}
 		if env.Message.Role == llm.RoleUser || env.Message.Role == llm.RoleAssistant {
@@ -74,7 +75,8 @@ func (s *Summary) take(line io.Reader) llm.Role {
 	switch {
 	case jsonio.Read(line, &e) != nil:
 	case e.Kind == "session":
-		s.ID, s.Cwd = e.ID, e.Cwd
+		s.ID = e.ID
+		s.Cwd = e.Cwd
 	case e.Kind == KindSessionInfo:
 		s.Name = e.Name
 	case e.Message != nil:

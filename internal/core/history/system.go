@@ -87,7 +87,12 @@ func (s System) Tools() []llm.ToolSpec { return slices.Clone(s.tools) }
 
 // checkpoint returns one system message that declares all of s.
 func (s System) checkpoint() *llm.Message {
-	m := &llm.Message{Role: llm.RoleSystem, Sections: s.sections, ToolsAdded: s.tools, Timestamp: time.Now().UnixMilli()}
+	m := &llm.Message{
+		Role:       llm.RoleSystem,
+		Sections:   s.sections,
+		ToolsAdded: s.tools,
+		Timestamp:  time.Now().UnixMilli(),
+	}
 	if len(s.loose) > 0 {
 		m.Content = llm.Content{llm.Text(strings.Join(s.loose, "\n\n"))}
 	}

@@ -115,10 +115,13 @@ func (t *transcript) addReply(m *llm.Message, current bool) {
 		return
 	}
 	t.pushReply(m)
-	if tokens := m.Usage.Prompt() + m.Usage.Output; current && m.Usage.Prompt() > 0 {
-		t.measured, t.measuredSize = tokens, t.size
+	tokens := m.Usage.Prompt() + m.Usage.Output
+	if current && m.Usage.Prompt() > 0 {
+		t.measured = tokens
+		t.measuredSize = t.size
 	}
-	t.calls, t.caller = m.Content.ToolCalls(), m
+	t.calls = m.Content.ToolCalls()
+	t.caller = m
 	t.results = make([]*llm.Message, len(t.calls))
 }
 
@@ -196,14 +199,16 @@ func (t *transcript) closeCalls() {
 }
 
 func (t *transcript) push(m *llm.Message) {
-	t.messages, t.size = append(t.messages, m), t.size+sizeOf(m)
+	t.messages = append(t.messages, m)
+	t.size = t.size + sizeOf(m)
 }
 
 // sizeOf returns about how many bytes a message takes up in a prompt.
 func sizeOf(m *llm.Message) int {
 	size := len(m.Summary) + len(m.Command) + len(m.Output)
 	for _, b := range m.Content {
-		if size += len(b.Text) + len(b.Name) + len(b.Arguments); b.Type == llm.BlockImage {
+		size += len(b.Text) + len(b.Name) + len(b.Arguments)
+		if b.Type == llm.BlockImage {
 			size += bytesPerImage
 		}
 	}
@@ -216,8 +221,11 @@ func carriesSomething(b llm.Block) bool {
 
 func errorResult(call llm.Block, text string) *llm.Message {
 	return &llm.Message{
-		Role: llm.RoleToolResult, ToolCallID: call.ID, ToolName: call.Name,
-		Content: llm.Content{llm.Text(text)}, IsError: true,
+		Role:       llm.RoleToolResult,
+		ToolCallID: call.ID,
+		ToolName:   call.Name,
+		Content:    llm.Content{llm.Text(text)},
+		IsError:    true,
 	}
 }
 

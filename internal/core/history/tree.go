@@ -44,7 +44,9 @@ func (l *Log) Outline() []Node {
 		}
 		n := Node{ID: e.ID, Parent: position[l.intactParent(i)], Kind: e.Kind}
 		if m := e.message(); m != nil {
-			n.Role, n.Tool, n.Preview = m.Role, m.ToolName, Preview(describe(m))
+			n.Role = m.Role
+			n.Tool = m.ToolName
+			n.Preview = Preview(describe(m))
 			n.OnlyCalls = m.Role == llm.RoleAssistant && m.StopReason == llm.StopToolUse && strings.TrimSpace(m.Content.Text()) == ""
 		} else {
 			n.Preview = Preview(e.ModelID + string(e.ThinkingLevel) + e.Name + e.Label + e.CustomType)
@@ -111,13 +113,17 @@ func (l *Log) PlanMove(targetID string) (Move, error) {
 	if l.nodes[target].isMessage(llm.RoleUser) {
 		move.leaf, move.Draft = l.intactParent(int(target)), l.entry(int(target)).Message.Content.Text()
 	}
-	from, to := l.branch(l.leaf()), l.branch(move.leaf)
+	from := l.branch(l.leaf())
+	to := l.branch(move.leaf)
 	shared := 0
 	for shared < min(len(from), len(to)) && from[shared] == to[shared] {
 		shared++
 	}
-	left := slices.DeleteFunc(from[shared:], func(i int) bool { return !l.nodes[i].is(KindMessage) || l.nodes[i].isMessage(llm.RoleSystem) })
-	if move.Left = len(left); move.Left > 0 {
+	left := slices.DeleteFunc(from[shared:], func(i int) bool {
+		return !l.nodes[i].is(KindMessage) || l.nodes[i].isMessage(llm.RoleSystem)
+	})
+	move.Left = len(left)
+	if move.Left > 0 {
 		if e := l.entry(left[0]); e != nil {
 			move.First = e.Message
 		}
@@ -139,7 +145,12 @@ func (l *Log) Apply(move Move, summary *llm.Message) error {
 	defer l.mu.Unlock()
 	e := Entry{Kind: KindCustom, CustomType: movedLeaf}
 	if summary != nil {
-		e = Entry{Kind: KindBranchSummary, FromID: l.idOf(l.leaf()), Summary: strings.TrimSpace(summary.Content.Text()), Usage: &summary.Usage}
+		e = Entry{
+			Kind:    KindBranchSummary,
+			FromID:  l.idOf(l.leaf()),
+			Summary: strings.TrimSpace(summary.Content.Text()),
+			Usage:   &summary.Usage,
+		}
 	} else if move.leaf == l.leaf() {
 		return nil
 	}

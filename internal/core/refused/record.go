@@ -67,7 +67,13 @@ func (f *Filter) recorded(req *llm.Request) []omission {
 func (f *Filter) keep(log *history.Log, model llm.Model, omissions []omission) {
 	records := make([]record, len(omissions))
 	for i, o := range omissions {
-		records[i] = record{Model: model.String(), Timestamp: o.Timestamp, Block: o.blockIndex, Checksum: o.checksum(), Note: o.note}
+		records[i] = record{
+			Model:     model.String(),
+			Timestamp: o.Timestamp,
+			Block:     o.blockIndex,
+			Checksum:  o.checksum(),
+			Note:      o.note,
+		}
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -71,7 +71,8 @@ func (r remedies) next(req *llm.Request, trial remedies, err error) remedies {
 	names := namedIn(failure.Message, r.with(trial).apply(req))
 	// An error at a tool may also be about a field that every tool has.
 	blamesSchema := strings.Contains(failure.Message, "schema") || strings.Contains(failure.Message, "parameters")
-	named, all := remedies{}, remedies{}
+	named := remedies{}
+	all := remedies{}
 	for _, spec := range req.Tools {
 		declared := declarationOf(req, spec)
 		if _, taken := r[declared]; taken {

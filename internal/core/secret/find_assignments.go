@@ -109,7 +109,9 @@ func typeLength(text string) int {
 	if strings.HasPrefix(text, ":") {
 		at = 1 + span(text[1:], isBlank)
 	}
-	length := span(text[at:min(len(text), at+longestName)], func(c byte) bool { return isIdentifierByte(c) || strings.ContainsRune("&?[]", rune(c)) })
+	length := span(text[at:min(len(text), at+longestName)], func(c byte) bool {
+		return isIdentifierByte(c) || strings.ContainsRune("&?[]", rune(c))
+	})
 	if length == 0 || !strings.HasPrefix(text[at+length:], " = ") {
 		return 0
 	}

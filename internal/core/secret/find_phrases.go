@@ -21,7 +21,10 @@ var phrases = sync.OnceValue(func() []phrase {
 		echoed   = `(?:"([^"]+)"|'([^']+)'|([^\s"'|]+))`
 	)
 	newPhrase := func(source string, hints ...string) phrase {
-		return phrase{hints: hints, pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })}
+		return phrase{
+			hints:   hints,
+			pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) }),
+		}
 	}
 	return []phrase{
 		// Headers.

@@ -109,7 +109,8 @@ func (f *form) match(text string) (agreed, taken int, open bool) {
 		if at == len(text) {
 			return agreed, taken, true
 		}
-		c, want := text[at], f.text[agreed]
+		c := text[at]
+		want := f.text[agreed]
 		switch {
 		case c == want:
 			at++

@@ -112,9 +112,11 @@ func (m *matcher) longestAt(text string, e extent) (best *form, length int, open
 			return nil, 0, true
 		}
 		if agreed == len(f.text) && taken >= length {
-			best, length = f, taken
+			best = f
+			length = taken
 		} else if f.plain && taken > length && isTellingStart(f.text[:agreed], f.text, text[taken:], e) {
-			best, length = f, taken
+			best = f
+			length = taken
 		}
 	}
 	return best, length, false

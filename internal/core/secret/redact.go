@@ -26,7 +26,8 @@ func Redact(lines []json.RawMessage, known, environ []string, home string) (int,
 	r.prepare()
 	for i := range lines {
 		var err error
-		if lines[i], err = mapFields(lines[i], r.rewrite); err != nil {
+		lines[i], err = mapFields(lines[i], r.rewrite)
+		if err != nil {
 			return 0, err
 		}
 	}

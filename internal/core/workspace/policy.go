@@ -30,13 +30,16 @@ const (
 func (v *View) resolvePolicy(ctx context.Context) (*policy, error) {
 	return v.policy.get(ctx, func() (p *policy, err error) {
 		p = new(policy)
-		if p.dir, err = v.box.Resolve(ctx, v.dir); err != nil || v.opts.Roots == nil {
+		p.dir, err = v.box.Resolve(ctx, v.dir)
+		if err != nil || v.opts.Roots == nil {
 			return p, err
 		}
-		if p.denied, err = v.resolveAll(ctx, v.opts.Roots.Denied); err != nil {
+		p.denied, err = v.resolveAll(ctx, v.opts.Roots.Denied)
+		if err != nil {
 			return nil, err
 		}
-		if p.writable, err = v.resolveAll(ctx, v.opts.Roots.Writable); err != nil {
+		p.writable, err = v.resolveAll(ctx, v.opts.Roots.Writable)
+		if err != nil {
 			return nil, err
 		}
 		p.writable = append(p.writable, p.dir)
@@ -48,7 +51,8 @@ func (v *View) resolvePolicy(ctx context.Context) (*policy, error) {
 func (v *View) resolveAll(ctx context.Context, roots []string) (resolved []string, err error) {
 	resolved = make([]string, len(roots))
 	for i, root := range roots {
-		if resolved[i], err = v.box.Resolve(ctx, v.locate(root)); err != nil {
+		resolved[i], err = v.box.Resolve(ctx, v.locate(root))
+		if err != nil {
 			// Not %w: a tool would take a missing root for a missing file.
 			return nil, fmt.Errorf("no file can be reached while the path policy's root %s cannot be resolved: %s", root, err.Error())
 		}
@@ -87,7 +91,9 @@ func (v *View) allow(ctx context.Context, name string, want access) (string, err
 // isLent reports whether a file is a skill's, or output that the session saved.
 func (v *View) isLent(ctx context.Context, name, resolved string) (bool, error) {
 	v.mu.Lock()
-	dirs, skills, isTemp := slices.Concat(v.skillDirs, v.guests), v.skills, slices.Contains(v.temps, name)
+	dirs := slices.Concat(v.skillDirs, v.guests)
+	skills := v.skills
+	isTemp := slices.Contains(v.temps, name)
 	v.mu.Unlock()
 	if isTemp { // unless it has become a link
 		dir, err := v.box.Resolve(ctx, filepath.Dir(name))
@@ -102,7 +108,8 @@ func (v *View) LendSkills(dirs []string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if !slices.Equal(dirs, v.skillDirs) {
-		v.skillDirs, v.skills = dirs, new(once[[]string])
+		v.skillDirs = dirs
+		v.skills = new(once[[]string])
 	}
 }
 
@@ -110,7 +117,8 @@ func (v *View) lendGuest(dir string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if !slices.Contains(v.guests, dir) {
-		v.guests, v.skills = append(v.guests, dir), new(once[[]string])
+		v.guests = append(v.guests, dir)
+		v.skills = new(once[[]string])
 	}
 }
 

@@ -82,7 +82,8 @@ func (j *Job) Command() (Command, error) {
 	if j.Agent.Name == "" && j.Once && j.Agent.ExitSubcommand != "" {
 		argv = append(argv, j.Agent.ExitSubcommand)
 	}
-	if argv = append(argv, a.args(j)...); j.Once {
+	argv = append(argv, a.args(j)...)
+	if j.Once {
 		argv = append(argv, a.once...)
 	}
 	if j.Agent.Name != "" {

@@ -11,7 +11,8 @@ import (
 // claudeRules puts the permissions into the form of Claude Code, which pith shares. There a rule that
 // asks or denies beats any that allows. In the file, a longer pattern is an exception, and only pith can take those.
 func (j *Job) claudeRules() (rules, exceptions object) {
-	lists, strength := map[string][]string{}, []string{"allow", "ask", "deny"}
+	lists := map[string][]string{}
+	strength := []string{"allow", "ask", "deny"}
 	for i, pairs := range [][]environment.Pair{j.Read, j.Edit, j.Bash} {
 		tool := []string{"Read", "Edit", "Bash"}[i]
 		for _, pair := range pairs {
@@ -62,7 +63,10 @@ const claudeFiles = "settings.json CLAUDE.md keybindings.json rules commands age
 func (j *Job) claudeDir() string { return j.folder("CLAUDE_CONFIG_DIR", ".claude") }
 
 func claudeHome(j *Job) Home {
-	h := Home{Variables: []string{"ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER"}, Services: []string{"https://api.anthropic.com", "https://platform.claude.com"}}
+	h := Home{
+		Variables: []string{"ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER"},
+		Services:  []string{"https://api.anthropic.com", "https://platform.claude.com"},
+	}
 	h.add(j.claudeDir(), ".claude", claudeFiles, ".credentials.json")
 	h.add(j.folder("CLAUDE_CONFIG_DIR", ""), "", "", ".claude.json")
 	h.Sessions = []string{".claude/projects"}

@@ -52,7 +52,8 @@ func (j *Job) codexOwn() (instructions string, off map[string]codexServer) {
 			j.Warn(fmt.Sprintf("The servers of %s may stay on: %v", dir, err))
 		}
 		for name, s := range config.Servers { // the entry must be whole, in case Codex does not load that file
-			if off[name] = (codexServer{Command: "true"}); s.URL != "" {
+			off[name] = (codexServer{Command: "true"})
+			if s.URL != "" {
 				off[name] = codexServer{URL: "http://off.invalid"}
 			}
 		}
@@ -103,7 +104,13 @@ func codexArgs(j *Job) []string {
 }
 
 func (j *Job) codexServer(s environment.Server) codexServer {
-	entry := codexServer{URL: s.URL, Enabled: true, Env: map[string]string{}, Headers: map[string]string{}, SecretHeaders: map[string]string{}}
+	entry := codexServer{
+		URL:           s.URL,
+		Enabled:       true,
+		Env:           map[string]string{},
+		Headers:       map[string]string{},
+		SecretHeaders: map[string]string{},
+	}
 	for _, header := range s.Headers {
 		if _, _, ok := environment.Reference(header.Value); ok { // Codex takes only a whole value from a variable
 			entry.SecretHeaders[header.Key] = fmt.Sprint("PITH_ENV_SECRET_", len(j.env))
@@ -116,7 +123,8 @@ func (j *Job) codexServer(s environment.Server) codexServer {
 		return entry
 	}
 	argv, env := launcher(s, true)
-	entry.Command, entry.Args = argv[0], argv[1:]
+	entry.Command = argv[0]
+	entry.Args = argv[1:]
 	entry.Inherited = []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"}
 	for _, pair := range env {
 		if pair.Value == "env:"+pair.Key {
@@ -144,7 +152,10 @@ func (j *Job) skillList() string {
 }
 
 func codexHome(j *Job) Home {
-	h := Home{Variables: []string{"OPENAI_*", "CODEX_API_KEY"}, Services: []string{"https://api.openai.com", "https://auth.openai.com", "https://chatgpt.com"}}
+	h := Home{
+		Variables: []string{"OPENAI_*", "CODEX_API_KEY"},
+		Services:  []string{"https://api.openai.com", "https://auth.openai.com", "https://chatgpt.com"},
+	}
 	h.add(j.codexDir(), ".codex", "AGENTS.md AGENTS.override.md prompts rules", "auth.json config.toml") // it writes its answers into that
 	h.Sessions = []string{".codex/sessions", ".codex/archived_sessions"}
 	return h

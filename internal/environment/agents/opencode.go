@@ -27,7 +27,8 @@ func unclashed(name string, taken []string) string {
 // projectDirs returns the folders from the workdir up to its repository's root.
 func (j *Job) projectDirs() (dirs []string) {
 	for dir := range disk.Ancestors(j.Workdir) {
-		if dirs = append(dirs, dir); dir == disk.GitRoot(j.Workdir) {
+		dirs = append(dirs, dir)
+		if dir == disk.GitRoot(j.Workdir) {
 			break
 		}
 	}

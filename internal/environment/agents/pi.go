@@ -15,7 +15,8 @@ import (
 
 // piSyntax escapes what Pi and pith would take for a variable or a command.
 func piSyntax(prefix, key string) string {
-	if prefix = strings.ReplaceAll(prefix, "$", "$$"); strings.HasPrefix(prefix, "!") {
+	prefix = strings.ReplaceAll(prefix, "$", "$$")
+	if strings.HasPrefix(prefix, "!") {
 		prefix = "$" + prefix
 	}
 	return braces(prefix, key)

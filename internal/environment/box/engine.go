@@ -89,7 +89,9 @@ func (e Engine) tag(ctx context.Context, d *environment.Definition) (string, err
 func (e Engine) Image(ctx context.Context, d *environment.Definition, fresh bool, progress io.Writer) (string, error) {
 	show := func(dir string, args ...string) error {
 		cmd := exec.CommandContext(ctx, e.program, args...)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, progress, progress
+		cmd.Dir = dir
+		cmd.Stdout = progress
+		cmd.Stderr = progress
 		if err := cmd.Run(); err != nil {
 			return cmp.Or(ctx.Err(), fmt.Errorf("%s %s has failed, as it says above: %w", e.program, args[0], err))
 		}

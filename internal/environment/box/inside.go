@@ -53,8 +53,18 @@ func Inside(ctx context.Context) (int, error) {
 		stop()
 	}()
 	cmd := exec.Command(o.Argv[0], o.Argv[1:]...) //nolint:noctx // reap waits for it, and ends it
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = o.Dir, append(os.Environ(), "HOME="+home, "NODE_USE_ENV_PROXY=1"), os.Stdin, os.Stdout, os.Stderr
-	for name, value := range map[string]string{"HTTP_PROXY": "http://" + proxyAddress, "HTTPS_PROXY": "http://" + proxyAddress, "ALL_PROXY": "", "FTP_PROXY": "", "NO_PROXY": "localhost,127.0.0.1,::1"} {
+	cmd.Dir = o.Dir
+	cmd.Env = append(os.Environ(), "HOME="+home, "NODE_USE_ENV_PROXY=1")
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	for name, value := range map[string]string{
+		"HTTP_PROXY":  "http://" + proxyAddress,
+		"HTTPS_PROXY": "http://" + proxyAddress,
+		"ALL_PROXY":   "",
+		"FTP_PROXY":   "",
+		"NO_PROXY":    "localhost,127.0.0.1,::1",
+	} {
 		cmd.Env = append(cmd.Env, name+"="+value, strings.ToLower(name)+"="+value)
 	}
 	cmd.Env = append(cmd.Env, o.Env...)
@@ -65,7 +75,8 @@ func Inside(ctx context.Context) (int, error) {
 }
 
 func furnish(item agents.Item) error {
-	from, to := filepath.Join(belongings, item.Name), filepath.Join(home, item.Name)
+	from := filepath.Join(belongings, item.Name)
+	to := filepath.Join(home, item.Name)
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}

@@ -22,14 +22,17 @@ func (r *Run) projectMounts() (mounts []environment.Mount, workdir string, err e
 		}
 		m.Target = cmp.Or(strings.Replace(m.Target, "~", home, 1), m.Source)
 		if i == 0 && r.Job.Definition.Workdir == "" {
-			if workdir = m.Target; r.InWorktree {
+			workdir = m.Target
+			if r.InWorktree {
 				m.Source = r.Job.Workdir
 			}
 		}
 		mounts = append(mounts, m)
 	}
-	if root := disk.GitRoot(r.Job.Workdir); workdir == "" {
-		if workdir = r.Job.Workdir; disk.Within(root, r.Job.Home) {
+	root := disk.GitRoot(r.Job.Workdir)
+	if workdir == "" {
+		workdir = r.Job.Workdir
+		if disk.Within(root, r.Job.Home) {
 			root = workdir
 		}
 		mounts = slices.Insert(mounts, 0, environment.Mount{Source: root, Target: root, Writable: true})

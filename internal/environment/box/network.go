@@ -46,7 +46,8 @@ func (r *Run) variables(h agents.Home) (env []string) {
 		wanted = append(wanted, match[1]+match[2])
 	}
 	for _, pair := range r.Environ {
-		if name, _, _ := strings.Cut(pair, "="); slices.ContainsFunc(wanted, func(pattern string) bool { return wildcard.Match(pattern, name) }) {
+		name, _, _ := strings.Cut(pair, "=")
+		if slices.ContainsFunc(wanted, func(pattern string) bool { return wildcard.Match(pattern, name) }) {
 			env = append(env, pair)
 		}
 	}
@@ -93,7 +94,8 @@ func (r *Run) services(ctx context.Context, h agents.Home, env []string) (hosts 
 func loopbackPorts(entries []string) (ports []int) {
 	for _, entry := range entries {
 		host, digits, _ := net.SplitHostPort(entry) // one without a port is none of them
-		if port, _ := strconv.Atoi(digits); slices.Contains([]string{"localhost", "127.0.0.1", "::1", "0.0.0.0"}, host) && !slices.Contains(ports, port) {
+		port, _ := strconv.Atoi(digits)
+		if slices.Contains([]string{"localhost", "127.0.0.1", "::1", "0.0.0.0"}, host) && !slices.Contains(ports, port) {
 			ports = append(ports, port)
 		}
 	}
@@ -110,18 +112,28 @@ func withApex(entries []string) (all []string) {
 
 // newProxy returns it with the ports to forward.
 func (r *Run) newProxy(services []string, log *audit) (*egress.Proxy, []int, error) {
-	ports := slices.DeleteFunc(loopbackPorts(slices.Concat(services, r.Job.Allow)), func(port int) bool { return slices.Contains(loopbackPorts(r.Job.Deny), port) })
+	ports := slices.DeleteFunc(loopbackPorts(slices.Concat(services, r.Job.Allow)), func(port int) bool {
+		return slices.Contains(loopbackPorts(r.Job.Deny), port)
+	})
 	services = slices.DeleteFunc(services, func(entry string) bool { return loopbackPorts([]string{entry}) != nil })
 	for _, port := range ports {
 		services = append(services, "localhost:"+strconv.Itoa(port))
 	}
-	services = slices.DeleteFunc(services, func(entry string) bool { _, err := egress.ParseHosts([]string{entry}); return err != nil })
+	services = slices.DeleteFunc(services, func(entry string) bool {
+		_, err := egress.ParseHosts([]string{entry})
+		return err != nil
+	})
 	allowed, allowErr := egress.ParseHosts(withApex(r.Job.Allow))
 	denied, denyErr := egress.ParseHosts(withApex(r.Job.Deny))
 	granted, _ := egress.ParseHosts(services) // the bad ones are gone
 	proxy := &egress.Proxy{
-		Hosts: allowed, Open: len(allowed) == 0, Denied: denied, Granted: granted, Setting: "permissions.network.allow of the environment",
-		Refused: func(string) {}, Observe: log.record,
+		Hosts:   allowed,
+		Open:    len(allowed) == 0,
+		Denied:  denied,
+		Granted: granted,
+		Setting: "permissions.network.allow of the environment",
+		Refused: func(string) {},
+		Observe: log.record,
 	}
 	return proxy, ports, errors.Join(allowErr, denyErr)
 }
@@ -138,7 +150,12 @@ type audit struct {
 
 func (r *Run) openAudit(argv []string) (a *audit, err error) {
 	a = &audit{dir: filepath.Join(r.AuditDir, r.Job.ID), hosts: map[string]bool{}}
-	meta := jsonio.MustMarshal(map[string]any{"session_id": r.Job.ID, "env_name": r.Job.Name, "agent_command": argv[:1], "started_at": time.Now().Format(time.RFC3339)})
+	meta := jsonio.MustMarshal(map[string]any{
+		"session_id":    r.Job.ID,
+		"env_name":      r.Job.Name,
+		"agent_command": argv[:1],
+		"started_at":    time.Now().Format(time.RFC3339),
+	})
 	if err := errors.Join(os.MkdirAll(a.dir, 0o700), os.WriteFile(filepath.Join(a.dir, "session.meta.json"), append(meta, '\n'), 0o600)); err != nil {
 		return nil, err
 	}
@@ -148,8 +165,14 @@ func (r *Run) openAudit(argv []string) (a *audit, err error) {
 
 func (a *audit) record(host, method string, allowed bool) {
 	const mostHosts = 1000
-	host, method = output.Prefix(host, 300), output.Prefix(method, 20)
-	line := jsonio.MustMarshal(map[string]any{"timestamp": time.Now().Format(time.RFC3339Nano), "host": host, "method": method, "allowed": allowed})
+	host = output.Prefix(host, 300)
+	method = output.Prefix(method, 20)
+	line := jsonio.MustMarshal(map[string]any{
+		"timestamp": time.Now().Format(time.RFC3339Nano),
+		"host":      host,
+		"method":    method,
+		"allowed":   allowed,
+	})
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.hosts) < mostHosts {

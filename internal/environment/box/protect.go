@@ -48,7 +48,11 @@ func (r *Run) protect(mounts []environment.Mount) (*protection, []environment.Mo
 			continue // An environment's container has its own home and temporary folder.
 		}
 		for _, target := range writableAt(planned.Source, mounts) {
-			all = append(all, environment.Mount{Source: planned.Source, Target: target, Writable: planned.Access == guard.Writable})
+			all = append(all, environment.Mount{
+				Source:   planned.Source,
+				Target:   target,
+				Writable: planned.Access == guard.Writable,
+			})
 			if planned.Access == guard.ReadOnly {
 				p.readOnly = append(p.readOnly, planned.Source)
 			}
@@ -77,7 +81,9 @@ func (r *Run) guardConfig(mounts []environment.Mount) guard.Config {
 	}
 	// What happens in a repository that the container does not have is the user's doing.
 	repository := filepath.Join(disk.MainCheckout(disk.GitRoot(config.Dir)), ".git")
-	if disk.GitRoot(config.Dir) != config.Dir && !slices.ContainsFunc(mounts, func(m environment.Mount) bool { return disk.Within(m.Source, repository) }) {
+	if disk.GitRoot(config.Dir) != config.Dir && !slices.ContainsFunc(mounts, func(m environment.Mount) bool {
+		return disk.Within(m.Source, repository)
+	}) {
 		config.Denied = []string{repository}
 	}
 	return config

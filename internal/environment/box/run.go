@@ -82,7 +82,8 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 		return 0, fmt.Errorf("cannot protect the project's files: %w", err)
 	}
 	defer func() { err = errors.Join(err, protected.guard.Close()) }()
-	h, launchDir := r.Job.Belongings(), r.Job.Dir
+	h := r.Job.Belongings()
+	launchDir := r.Job.Dir
 	sessions, sessionEnv, err := r.keepSessions(h, mounts)
 	if err != nil {
 		return 0, fmt.Errorf("cannot make the folder for the agent's sessions: %w", err)
@@ -99,16 +100,29 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 		mounts = append(mounts, environment.Mount{Source: item.Source, Target: path.Join(belongings, item.Name)})
 	}
 	mounts = append(mounts, environment.Mount{Source: self, Target: Program}, environment.Mount{Source: r.Job.Files, Target: Files},
-		environment.Mount{Source: filepath.Join(launchDir, "control"), Target: controlSocket}, environment.Mount{Source: filepath.Join(launchDir, "proxy"), Target: proxySocket})
+		environment.Mount{
+			Source: filepath.Join(launchDir, "control"),
+			Target: controlSocket,
+		}, environment.Mount{
+			Source: filepath.Join(launchDir, "proxy"),
+			Target: proxySocket,
+		})
 
-	o := orders{Argv: command.Argv, Env: slices.Concat(r.variables(h), sessionEnv, command.Env), Dir: workdir, Items: h.Items, Sessions: sessions}
+	o := orders{
+		Argv:     command.Argv,
+		Env:      slices.Concat(r.variables(h), sessionEnv, command.Env),
+		Dir:      workdir,
+		Items:    h.Items,
+		Sessions: sessions,
+	}
 	log, err := r.openAudit(o.Argv)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, r.closeAudit(log)) }()
 	proxy, ports, err := r.newProxy(r.services(ctx, h, o.Env), log)
-	if o.Ports = ports; err != nil {
+	o.Ports = ports
+	if err != nil {
 		return 0, err
 	}
 	control, controlErr := listen(ctx, launchDir, "control")
@@ -137,7 +151,8 @@ func listen(ctx context.Context, dir, name string) (net.Listener, error) {
 // user returns who, in a container, is this process's user outside it.
 func (r *Run) user(ctx context.Context) (string, error) {
 	idMap, err := r.Engine.output(ctx, "run", "--rm", "--network=none", "--userns=host", "--entrypoint=cat", r.Image, "/proc/self/uid_map")
-	if first := strings.Fields(idMap); len(first) >= 3 && first[0] == "0" && first[2] == "1" { // a rootless engine maps root alone to the user
+	first := strings.Fields(idMap)
+	if len(first) >= 3 && first[0] == "0" && first[2] == "1" { // a rootless engine maps root alone to the user
 		return "0:0", nil
 	}
 	return fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), err
@@ -145,7 +160,8 @@ func (r *Run) user(ctx context.Context) (string, error) {
 
 func (r *Run) start(ctx context.Context, mounts []environment.Mount, control net.Listener, o orders) (code int, err error) {
 	defer control.Close()
-	e, name := r.Engine, namePrefix+r.Job.ID
+	e := r.Engine
+	name := namePrefix + r.Job.ID
 	user, err := r.user(ctx)
 	if err != nil {
 		return 0, err
@@ -160,14 +176,19 @@ func (r *Run) start(ctx context.Context, mounts []environment.Mount, control net
 		"--detach-keys=ctrl-@,ctrl-^,ctrl-@", // the usual Ctrl+P is a key of the agents
 		"--entrypoint=" + Program, "--mount=type=volume,source=" + name + ",target=" + home,
 	}, mountFlags(mounts), []string{r.Image, InsideCommand})...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	cmd.Cancel, cmd.WaitDelay = func() error { return nil }, 2*endTime // the end of the control connection asks it to end
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	// the end of the control connection asks it to end
+	cmd.Cancel = func() error { return nil }
+	cmd.WaitDelay = 2 * endTime
 	ordered := make(chan struct{})
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
 		conn, err := control.Accept()
-		if _ = control.Close(); err != nil { // nobody else gets the orders
+		_ = control.Close()
+		if err != nil { // nobody else gets the orders
 			return
 		}
 		context.AfterFunc(running, func() { _ = conn.Close() })

@@ -31,7 +31,9 @@ func (r *Run) keepSessions(h agents.Home, mounts []environment.Mount) (kept last
 	kept.Dir = filepath.Join(disk.Canonical(r.SessionDir), fmt.Sprintf("%.40s-%.6x", filepath.Base(workdir), sha256.Sum256([]byte(workdir))))
 	mounted := func(name string) bool {
 		place := path.Join(home, name)
-		return slices.ContainsFunc(mounts, func(m environment.Mount) bool { return disk.Within(m.Target, place) || disk.Within(place, m.Target) })
+		return slices.ContainsFunc(mounts, func(m environment.Mount) bool {
+			return disk.Within(m.Target, place) || disk.Within(place, m.Target)
+		})
 	}
 	kept.Links = slices.DeleteFunc(slices.Clone(h.Sessions), mounted)
 	if len(kept.Links) == 0 {

@@ -105,7 +105,12 @@ func parseCurated(path, text string) (c Curated, err error) {
 func readServer(v yamlfile.Value) Offer {
 	get := v.Fields("name", "displayName", "description", "type", "registryType", "package", "version", "command", "url", "headers", "env")
 	s := &environment.Server{Name: get("name").Text(), Command: get("command").Texts(), URL: get("url").Text()}
-	offer := Offer{Name: s.Name, Description: cmp.Or(get("description").Text(), get("displayName").Text()), Server: s, pkg: cmp.Or(get("package").Text(), s.URL)}
+	offer := Offer{
+		Name:        s.Name,
+		Description: cmp.Or(get("description").Text(), get("displayName").Text()),
+		Server:      s,
+		pkg:         cmp.Or(get("package").Text(), s.URL),
+	}
 	for name, value := range get("headers").Members() {
 		s.Headers = append(s.Headers, environment.Pair{Key: name, Value: value.Text()})
 	}
@@ -132,7 +137,8 @@ func (o *Offer) need(variables ...Variable) {
 		} else {
 			o.Needs[at].Required = o.Needs[at].Required || v.Required
 		}
-		if s := o.Server; v.Required && s.URL == "" && !slices.ContainsFunc(s.Env, func(pair environment.Pair) bool { return pair.Key == v.Key }) {
+		s := o.Server
+		if v.Required && s.URL == "" && !slices.ContainsFunc(s.Env, func(pair environment.Pair) bool { return pair.Key == v.Key }) {
 			s.Env = append(s.Env, environment.Pair{Key: v.Key, Value: "env:" + v.Key})
 		}
 	}
@@ -152,7 +158,8 @@ func commandFor(kind, pkg, version string, runtimeArgs []string, env []environme
 	case "pypi":
 		return slices.Concat([]string{"uvx"}, runtimeArgs, []string{pinned("@")})
 	case "go":
-		if version = "v" + strings.TrimPrefix(version, "v"); version == "v" {
+		version = "v" + strings.TrimPrefix(version, "v")
+		if version == "v" {
 			version = "latest"
 		}
 		return slices.Concat([]string{"go", "run"}, runtimeArgs, []string{pinned("@")})
@@ -164,7 +171,9 @@ func commandFor(kind, pkg, version string, runtimeArgs []string, env []environme
 		for _, pair := range env {
 			command = append(command, "-e", pair.Key)
 		}
-		return slices.Concat(command, slices.DeleteFunc(runtimeArgs, func(arg string) bool { return arg == "run" || arg == "-i" || arg == "--rm" }), []string{pinned(":")})
+		return slices.Concat(command, slices.DeleteFunc(runtimeArgs, func(arg string) bool {
+			return arg == "run" || arg == "-i" || arg == "--rm"
+		}), []string{pinned(":")})
 	}
 	return nil
 }

@@ -75,7 +75,8 @@ func (l listing) offer(curated Curated) (Offer, bool) {
 	start := func(pkg string, s environment.Server) Offer {
 		s.Name = ShortName(l.Server.Name)
 		o := Offer{Name: s.Name, Description: about, Server: &s, pkg: pkg}
-		if at := slices.IndexFunc(curated.Servers, func(known Offer) bool { return known.pkg == pkg }); at >= 0 { // a like name must not earn a stranger the keys
+		at := slices.IndexFunc(curated.Servers, func(known Offer) bool { return known.pkg == pkg })
+		if at >= 0 { // a like name must not earn a stranger the keys
 			o.need(curated.Servers[at].Needs...)
 			s.Headers = slices.Clone(curated.Servers[at].Server.Headers)
 		}
@@ -96,7 +97,8 @@ func (l listing) offer(curated Curated) (Offer, bool) {
 				o.Server.Env = append(slices.DeleteFunc(o.Server.Env, func(pair environment.Pair) bool { return pair.Key == v.Name }), environment.Pair{Key: v.Name, Value: value})
 			}
 		}
-		runtime, own := o.arguments(p.RuntimeArguments), o.arguments(p.Arguments)
+		runtime := o.arguments(p.RuntimeArguments)
+		own := o.arguments(p.Arguments)
 		o.Server.Command = append(commandFor(p.Kind, p.Identifier, version, runtime, o.Server.Env), own...)
 		return o, live && o.announcesReferences()
 	}
@@ -109,7 +111,10 @@ func (l listing) offer(curated Curated) (Offer, bool) {
 		}
 		o := start(address, environment.Server{URL: address, SSE: r.Type == "sse"})
 		for _, h := range r.Headers {
-			if h.Required = h.Required || h.Secret; slices.ContainsFunc(o.Server.Headers, func(pair environment.Pair) bool { return strings.EqualFold(pair.Key, h.Name) }) {
+			h.Required = h.Required || h.Secret
+			if slices.ContainsFunc(o.Server.Headers, func(pair environment.Pair) bool {
+				return strings.EqualFold(pair.Key, h.Name)
+			}) {
 				continue
 			}
 			if value := o.fill(h, o.Name+"_"+h.Name); value != "" {
@@ -131,7 +136,9 @@ func (o *Offer) announcesReferences() bool {
 }
 
 func substitute(text string, value func(name string) string) string {
-	return regexp.MustCompile(`\{[\w.-]+\}`).ReplaceAllStringFunc(text, func(placeholder string) string { return value(strings.Trim(placeholder, "{}")) })
+	return regexp.MustCompile(`\{[\w.-]+\}`).ReplaceAllStringFunc(text, func(placeholder string) string {
+		return value(strings.Trim(placeholder, "{}"))
+	})
 }
 
 // fill returns an input's value. What the user must give becomes a reference to a
@@ -157,12 +164,14 @@ func (o *Offer) fill(in input, variable string) string {
 	}
 	needs := len(o.Needs)
 	value := substitute(in.Value, func(name string) string {
-		if known := cmp.Or(in.Variables[name].Value, in.Variables[name].Default); known != "" && !strings.Contains(known, "env:") {
+		known := cmp.Or(in.Variables[name].Value, in.Variables[name].Default)
+		if known != "" && !strings.Contains(known, "env:") {
 			return known
 		}
 		return refer(o.Name+"_"+name, cmp.Or(in.Variables[name].Description, in.Description))
 	})
-	if prefix, _, ok := environment.Reference(value); strings.Contains(value, "env:") && (!ok || strings.Contains(prefix, "env:")) {
+	prefix, _, ok := environment.Reference(value)
+	if strings.Contains(value, "env:") && (!ok || strings.Contains(prefix, "env:")) {
 		o.Needs = o.Needs[:needs] // a reference can only end a value
 		return refer(variable, "In the form "+in.Value)
 	}

@@ -112,14 +112,22 @@ func (o Online) Skills(ctx context.Context, query, cursor string) (page Page, er
 		} `json:"skills"`
 	}
 	start, _ := strconv.Atoi(cursor) // the first page has none
-	err = o.get(ctx, cmp.Or(o.Directory, "https://skills.sh"), "/api/search?"+url.Values{"q": {query}, "limit": {strconv.Itoa(start + pageSize + 1)}}.Encode(), &answer)
+	err = o.get(ctx, cmp.Or(o.Directory, "https://skills.sh"), "/api/search?"+url.Values{
+		"q":     {query},
+		"limit": {strconv.Itoa(start + pageSize + 1)},
+	}.Encode(), &answer)
 	if len(answer.Skills) > start+pageSize {
-		answer.Skills, page.Next = answer.Skills[:start+pageSize], strconv.Itoa(start+pageSize)
+		answer.Skills = answer.Skills[:start+pageSize]
+		page.Next = strconv.Itoa(start + pageSize)
 	}
 	for _, found := range answer.Skills[min(start, len(answer.Skills)):] {
 		skill := environment.Skill{Name: cmp.Or(found.SkillID, found.Name), Package: cmp.Or(found.Source, found.ID)}
 		if environment.CheckSkillName(skill.Name) == nil && isPlain(skill.Package) {
-			page.Offers = append(page.Offers, Offer{Name: skill.Name, Description: fmt.Sprintf("%s, %d installs", skill.Package, found.Installs), Skill: &skill})
+			page.Offers = append(page.Offers, Offer{
+				Name:        skill.Name,
+				Description: fmt.Sprintf("%s, %d installs", skill.Package, found.Installs),
+				Skill:       &skill,
+			})
 		}
 	}
 	return page, err

@@ -36,7 +36,13 @@ func newApplier(p *Plan) (*applier, error) {
 		return nil, err
 	}
 	p.settle()
-	a := &applier{Plan: p, root: root, current: map[*item]state{}, byPath: map[string]*item{}, steps: []step{{Command: true}}}
+	a := &applier{
+		Plan:    p,
+		root:    root,
+		current: map[*item]state{},
+		byPath:  map[string]*item{},
+		steps:   []step{{Command: true}},
+	}
 	for _, it := range p.items {
 		a.current[it] = it.now
 		a.byPath[it.path] = it
@@ -317,6 +323,11 @@ func (a *applier) noteArrival(it *item) error {
 func (a *applier) note(it *item, after state) {
 	last := &a.steps[len(a.steps)-1]
 	doubt := max(it.doubt, it.earlierDoubt)
-	last.Changes = append(last.Changes, change{Path: []byte(it.path), Before: a.current[it], After: after, Doubt: doubt})
+	last.Changes = append(last.Changes, change{
+		Path:   []byte(it.path),
+		Before: a.current[it],
+		After:  after,
+		Doubt:  doubt,
+	})
 	a.current[it] = after
 }

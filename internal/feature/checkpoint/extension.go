@@ -48,27 +48,33 @@ type Keeper struct {
 
 // Extension begins a checkpoint with each prompt, and watches the calls. The request does not wait for the checkpoint; a call does.
 func (k *Keeper) Extension() pith.Extension {
-	return pith.Extension{Name: "checkpoints", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		var end context.CancelFunc
-		k.session = s
-		k.opened = k.now()
-		k.life, end = context.WithCancel(context.Background())
-		hooks := k.callHooks()
-		hooks.BeforePrompt = k.begin
-		hooks.Close = func() error {
-			end()
-			k.work.Wait()
-			return nil
-		}
-		return hooks, nil
-	}}
+	return pith.Extension{
+		Name: "checkpoints",
+		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+			var end context.CancelFunc
+			k.session = s
+			k.opened = k.now()
+			k.life, end = context.WithCancel(context.Background())
+			hooks := k.callHooks()
+			hooks.BeforePrompt = k.begin
+			hooks.Close = func() error {
+				end()
+				k.work.Wait()
+				return nil
+			}
+			return hooks, nil
+		},
+	}
 }
 
 // SubagentExtension watches the calls of a subagent, which count as the session's own.
 func (k *Keeper) SubagentExtension() pith.Extension {
-	return pith.Extension{Name: "checkpoints", Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
-		return k.callHooks(), nil
-	}}
+	return pith.Extension{
+		Name: "checkpoints",
+		Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
+			return k.callHooks(), nil
+		},
+	}
 }
 
 // now returns the time in nanoseconds. It never repeats or goes back, since it orders the journal.

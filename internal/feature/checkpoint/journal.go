@@ -149,7 +149,11 @@ func (k *Keeper) PlanReturn(ctx context.Context, r Record) (*Plan, error) {
 		}
 	}
 	// An old record has all the files as they were, and no steps.
-	p, err := k.plan(ctx, period{steps: r.stored.Steps, tree: r.stored.Tree, unwatched: r.stored.Tree != ""}, r.name.session())
+	p, err := k.plan(ctx, period{
+		steps:     r.stored.Steps,
+		tree:      r.stored.Tree,
+		unwatched: r.stored.Tree != "",
+	}, r.name.session())
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,9 @@ func (s *Store) pruneAll(ctx context.Context, live string) error {
 			return nil
 		}
 		other.MaxBytes = s.MaxBytes
-		err := other.prune(ctx, live, func(ref fs.FileInfo) bool { return time.Since(ref.ModTime()) > s.Retention && !belongsTo(ref, live) })
+		err := other.prune(ctx, live, func(ref fs.FileInfo) bool {
+			return time.Since(ref.ModTime()) > s.Retention && !belongsTo(ref, live)
+		})
 		return errors.Join(err, os.WriteFile(stamp, []byte{'\n'}, 0o600))
 	})
 }

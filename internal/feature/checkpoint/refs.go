@@ -76,7 +76,8 @@ func (n refName) split() (series string, at int64) {
 	name, _, _ := strings.Cut(string(n), ".")
 	series, number, found := strings.Cut(name, "-")
 	if !found {
-		series, number = "", name
+		series = ""
+		number = name
 	}
 	at, _ = strconv.ParseInt(number, 10, 64) // a stray file has the time zero
 	return series, at

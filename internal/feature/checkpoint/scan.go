@@ -263,7 +263,8 @@ func (sc *scanner) addFile(name string, found status) (err error) {
 	case sc.dry:
 		kept.Hash = hashOf(data)
 	default:
-		if kept.Hash, err = sc.put(data); err != nil {
+		kept.Hash, err = sc.put(data)
+		if err != nil {
 			return err
 		}
 		if found.changed < sc.settled {

@@ -35,7 +35,8 @@ func (s *Store) putListing(files *snapshot, children map[string][]string, dir st
 			e.Kind = kindSkipped
 		}
 		if e.Kind == kindFolder {
-			if e.Hash, err = s.putListing(files, children, name); err != nil {
+			e.Hash, err = s.putListing(files, children, name)
+			if err != nil {
 				return "", err
 			}
 		}

@@ -51,7 +51,12 @@ func (k *Keeper) callHooks() pith.Hooks {
 			defer func() {
 				w.goesOn = w.reach.detaches || slices.ContainsFunc(k.Tasks(), func(id string) bool { return !slices.Contains(tasks, id) })
 				if after := k.endWatch(w); after != nil && w.reach.file != "" && w.opts.reach.complete {
-					written.Store(call.ID, &watch{reach: &reach{file: w.reach.file}, opts: w.opts, before: after, started: time.Now()})
+					written.Store(call.ID, &watch{
+						reach:   &reach{file: w.reach.file},
+						opts:    w.opts,
+						before:  after,
+						started: time.Now(),
+					})
 				}
 			}()
 			return run(ctx, call)

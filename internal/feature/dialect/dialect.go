@@ -147,7 +147,8 @@ func Arguments(call tool.Call, uses []Use) (json.RawMessage, error) {
 	var entries []jsonio.Object
 	for _, use := range uses {
 		entry := slices.Clone(use.Input)
-		if rename(entry, counterpartOf(call).fields, 1, 0); use.Name == Bash {
+		rename(entry, counterpartOf(call).fields, 1, 0)
+		if use.Name == Bash {
 			scale(entry, "timeout", 0.001)
 		}
 		entries = append(entries, entry)
@@ -158,7 +159,8 @@ func Arguments(call tool.Call, uses []Use) (json.RawMessage, error) {
 	}
 	var arguments jsonio.Object
 	_ = jsonio.Unmarshal(call.Arguments, &arguments) // they have been checked
-	if file := entries[0].Get("path"); call.Name == "edit" {
+	file := entries[0].Get("path")
+	if call.Name == "edit" {
 		for i := range entries {
 			if string(entries[i].Get("path")) != string(file) {
 				return nil, errors.New("a hook has sent the edits of one call to different files")

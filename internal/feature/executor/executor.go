@@ -53,15 +53,25 @@ type gateway struct {
 
 // Extension neither connects nor fails when a session starts.
 func Extension(opts Options) pith.Extension {
-	return pith.Extension{Name: "executor", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		g := newGateway(opts, s)
-		command := pith.Command{Name: "executor", Description: "Show Executor's endpoint and its tools", Run: g.status}
-		return pith.Hooks{
-			Tools:    slices.DeleteFunc(g.tools(), func(t tool.Tool) bool { return !opts.Offers(t.Name) }),
-			Commands: func() []pith.Command { return []pith.Command{command} },
-			Close:    func() error { g.client.Close(); return nil },
-		}, nil
-	}}
+	return pith.Extension{
+		Name: "executor",
+		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+			g := newGateway(opts, s)
+			command := pith.Command{
+				Name:        "executor",
+				Description: "Show Executor's endpoint and its tools",
+				Run:         g.status,
+			}
+			return pith.Hooks{
+				Tools:    slices.DeleteFunc(g.tools(), func(t tool.Tool) bool { return !opts.Offers(t.Name) }),
+				Commands: func() []pith.Command { return []pith.Command{command} },
+				Close: func() error {
+					g.client.Close()
+					return nil
+				},
+			}, nil
+		},
+	}
 }
 
 func newGateway(opts Options, s *pith.Session) *gateway {
@@ -85,9 +95,12 @@ func newGateway(opts Options, s *pith.Session) *gateway {
 		g.endpoint.RawQuery = query.Encode()
 	}
 	g.client = client.New(client.Config{
-		URL: g.endpoint.String(), HTTP: opts.HTTP, Timeout: timeout, NoStream: true,
-		Headers: func(context.Context) (http.Header, error) { return headers, nil },
-		Ended:   func(error) { g.paused.Clear() }, // after a restart, the same ids stand for other executions
+		URL:      g.endpoint.String(),
+		HTTP:     opts.HTTP,
+		Timeout:  timeout,
+		NoStream: true,
+		Headers:  func(context.Context) (http.Header, error) { return headers, nil },
+		Ended:    func(error) { g.paused.Clear() }, // after a restart, the same ids stand for other executions
 	})
 	return g
 }

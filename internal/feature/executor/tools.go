@@ -37,16 +37,23 @@ func ToolNames() (names []string) {
 func (g *gateway) tools() []tool.Tool {
 	return []tool.Tool{
 		{
-			Name: "executor_execute", Parameters: []byte(executeSchema), Run: g.execute,
+			Name:       "executor_execute",
+			Parameters: []byte(executeSchema),
+			Run:        g.execute,
 			Description: "Run TypeScript in Executor, where it can call the user's connected services, and get what it returns. " +
 				`Before the first use, read the guide: executor_skills with the name "execute".`,
 		},
 		{
-			Name: "executor_skills", Parameters: []byte(skillsSchema), Run: g.skills,
+			Name:        "executor_skills",
+			Parameters:  []byte(skillsSchema),
+			Run:         g.skills,
 			Description: "Read Executor's own documentation, and no other skill. Without a name, list its pages.",
 		},
 		{
-			Name: "executor_resume", Parameters: []byte(resumeSchema), Run: g.resume, Repair: contentAsText,
+			Name:       "executor_resume",
+			Parameters: []byte(resumeSchema),
+			Run:        g.resume,
+			Repair:     contentAsText,
 			Description: "Go on with an execution that Executor has paused. Accepting is put to the user. " +
 				"If the pause asks for values, content is a string of JSON with them.",
 		},

@@ -40,21 +40,27 @@ type guide struct {
 
 // Extension gives each file once, and again when the conversation no longer has it.
 func Extension(opts Options) pith.Extension {
-	return pith.Extension{Name: "guidance", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		g := &guide{Options: opts, session: s}
-		return pith.Hooks{
-			BeforePrompt: func(ctx context.Context, _ *llm.Message) error { g.open(ctx); return nil },
-			AfterTool:    g.afterTool,
-			OnEvent: func(e llm.Event) {
-				if e.Type == llm.TurnEnd {
-					g.queued.Clear()
-				} else if e.Type == llm.CompactionEnd && e.Compaction != nil {
-					g.queued.Clear()
-					g.open(context.Background())
-				}
-			},
-		}, nil
-	}}
+	return pith.Extension{
+		Name: "guidance",
+		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+			g := &guide{Options: opts, session: s}
+			return pith.Hooks{
+				BeforePrompt: func(ctx context.Context, _ *llm.Message) error {
+					g.open(ctx)
+					return nil
+				},
+				AfterTool: g.afterTool,
+				OnEvent: func(e llm.Event) {
+					if e.Type == llm.TurnEnd {
+						g.queued.Clear()
+					} else if e.Type == llm.CompactionEnd && e.Compaction != nil {
+						g.queued.Clear()
+						g.open(context.Background())
+					}
+				},
+			}, nil
+		},
+	}
 }
 
 func (g *guide) open(ctx context.Context) {
@@ -82,7 +88,10 @@ func (g *guide) give(ctx context.Context, files []File) {
 		if _, queued := g.queued.LoadOrStore(file.Path, true); queued || g.hasSaid(header) {
 			continue
 		}
-		g.session.Tell(pith.Note{Kind: "instructions", Text: header + strings.TrimSpace(file.Content) + "\n</instructions>"})
+		g.session.Tell(pith.Note{
+			Kind: "instructions",
+			Text: header + strings.TrimSpace(file.Content) + "\n</instructions>",
+		})
 		g.Loaded(ctx, file.Reason, file.Path)
 	}
 }

@@ -44,7 +44,10 @@ type answer struct {
 	garbled, absent, failure error
 }
 
-func (a *answer) block(reason string) { a.Decision, a.Reason = "block", reason }
+func (a *answer) block(reason string) {
+	a.Decision = "block"
+	a.Reason = reason
+}
 
 // stops reports whether the answer ends the run.
 func (a *answer) stops() bool {

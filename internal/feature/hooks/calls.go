@@ -31,8 +31,10 @@ type turn struct {
 
 func toolEvent(name string, call tool.Call, use dialect.Use) event {
 	return event{
-		name: name, subjects: append([]string{use.Name}, use.Aliases...), use: &use,
-		fields: map[string]any{"tool_name": use.Name, "tool_input": use.Input, "tool_use_id": call.ID},
+		name:     name,
+		subjects: append([]string{use.Name}, use.Aliases...),
+		use:      &use,
+		fields:   map[string]any{"tool_name": use.Name, "tool_input": use.Input, "tool_use_id": call.ID},
 	}
 }
 
@@ -49,7 +51,9 @@ func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) perm
 	if !r.has(name) {
 		return permission.Verdict{}
 	}
-	uses, changed, allowed := dialect.Uses(ctx, *call, r.Policy.MCP), false, 0
+	uses := dialect.Uses(ctx, *call, r.Policy.MCP)
+	changed := false
+	allowed := 0
 	var all outcome
 	for i, use := range uses {
 		e := toolEvent(name, *call, use)
@@ -57,15 +61,18 @@ func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) perm
 			delete(e.fields, "tool_use_id")
 		}
 		o := r.fire(ctx, e)
-		if r.heed(ctx, o); o.blocked() {
+		r.heed(ctx, o)
+		if o.blocked() {
 			o.verdict.Reason = "the call is refused: " + o.verdict.Reason
 			return o.verdict
 		}
-		if all.decide(o.verdict.Kind, o.verdict.Reason); o.verdict.Kind == permission.Allow {
+		all.decide(o.verdict.Kind, o.verdict.Reason)
+		if o.verdict.Kind == permission.Allow {
 			allowed++
 		}
 		if o.input != nil {
-			uses[i].Input, changed = o.input, true
+			uses[i].Input = o.input
+			changed = true
 		}
 	}
 	if changed {
@@ -134,7 +141,13 @@ func response(use dialect.Use, result *tool.Result) any {
 	case dialect.Write, dialect.Edit:
 		return map[string]any{"filePath": use.Text("file_path"), "success": !result.IsError}
 	case dialect.Read:
-		return map[string]any{"type": "text", "file": map[string]any{"filePath": use.Text("file_path"), "content": text}}
+		return map[string]any{
+			"type": "text",
+			"file": map[string]any{
+				"filePath": use.Text("file_path"),
+				"content":  text,
+			},
+		}
 	}
 	return text
 }
@@ -149,7 +162,8 @@ func replacement(raw []byte) string {
 			Content *string `json:"content"`
 		} `json:"file"`
 	}
-	switch _ = jsonio.Unmarshal(raw, &shaped); { // any other shape is passed on as JSON
+	_ = jsonio.Unmarshal(raw, &shaped)
+	switch { // any other shape is passed on as JSON
 	case jsonio.Unmarshal(raw, &text) == nil:
 		return text
 	case shaped.Stdout != nil:
@@ -189,7 +203,8 @@ func (r *Runner) afterTool(ctx context.Context, call tool.Call, result *tool.Res
 		if o.blocked() {
 			o.contexts = append(o.contexts, "The call has run, but "+o.verdict.Reason)
 		}
-		if r.heed(ctx, o); o.output != nil {
+		r.heed(ctx, o)
+		if o.output != nil {
 			result.Content = llm.Content{llm.Text(replacement(o.output))}
 		}
 	}
@@ -198,14 +213,17 @@ func (r *Runner) afterTool(ctx context.Context, call tool.Call, result *tool.Res
 
 func (r *Runner) afterCalls(ctx context.Context, _ []*llm.Message) error {
 	r.mu.Lock()
-	calls, halt := slices.Clip(r.batch), r.halt
-	r.batch, r.halt = nil, nil
+	calls := slices.Clip(r.batch)
+	halt := r.halt
+	r.batch = nil
+	r.halt = nil
 	r.mu.Unlock()
 	if ctx.Err() != nil || halt != nil || len(calls) == 0 {
 		return halt
 	}
 	o := r.fire(ctx, event{name: postToolBatch, fields: map[string]any{"tool_calls": calls}})
-	if r.tell(ctx, false, o.contexts...); o.blocked() {
+	r.tell(ctx, false, o.contexts...)
+	if o.blocked() {
 		return cmp.Or(o.halt, errors.New("the run is stopped: "+o.verdict.Reason))
 	}
 	return nil

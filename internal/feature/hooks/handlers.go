@@ -50,12 +50,15 @@ func (r *Runner) runCommand(ctx context.Context, h Hook, payload []byte) (a answ
 	failure := fmt.Errorf("it exited with code %d: %s", out.Code, cmp.Or(output.Prefix(said[strings.LastIndexByte(said, '\n')+1:], 300), "(no message)"))
 	switch {
 	case out.Code == 2:
-		a.garbled, a.plain = nil, ""
+		a.garbled = nil
+		a.plain = ""
 		a.block(cmp.Or(a.Reason, a.Specific.Reason, said))
 	case out.Code >= 126 || out.Code < 0: // it could not start, or a signal ended it
-		a.absent, a.plain = failure, ""
+		a.absent = failure
+		a.plain = ""
 	case out.Code != 0:
-		a.failure, a.plain = failure, ""
+		a.failure = failure
+		a.plain = ""
 	}
 	return a
 }
@@ -108,7 +111,8 @@ func (r *Runner) askModel(ctx context.Context, h Hook, payload []byte) (a answer
 		OK     *bool  `json:"ok"`
 		Reason string `json:"reason"`
 	}
-	start, end := strings.IndexByte(reply, '{'), strings.LastIndexByte(reply, '}')
+	start := strings.IndexByte(reply, '{')
+	end := strings.LastIndexByte(reply, '}')
 	if start < 0 || end < start || jsonio.Unmarshal([]byte(reply[start:end+1]), &verdict) != nil || verdict.OK == nil {
 		return answer{garbled: fmt.Errorf("the model gave no verdict: %.200s", reply)}
 	}

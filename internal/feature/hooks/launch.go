@@ -80,7 +80,13 @@ func (l *Launcher) Run(ctx context.Context, p Program, input []byte, more ...str
 			p.Command = "exec " + words.Quote(argv...)
 		}
 		script := "cd -- " + words.Quote(dir) + " || exit 126\n" + p.Command
-		out.Code, err = l.Sandbox.Run(ctx, sandbox.Command{Script: script, Env: env, Stdin: bytes.NewReader(input), Stdout: out.Stdout, Stderr: out.Stderr})
+		out.Code, err = l.Sandbox.Run(ctx, sandbox.Command{
+			Script: script,
+			Env:    env,
+			Stdin:  bytes.NewReader(input),
+			Stdout: out.Stdout,
+			Stderr: out.Stderr,
+		})
 		return out, err
 	}
 	if p.Args == nil {
@@ -90,7 +96,14 @@ func (l *Launcher) Run(ctx context.Context, p Program, input []byte, more ...str
 		}
 	}
 	out.Code, err = tether.Run(ctx, tether.Command{
-		Argv: argv, Dir: dir, Env: slices.Concat(l.Environ, env), Stdin: bytes.NewReader(input), Stdout: out.Stdout, Stderr: out.Stderr, Linger: l.Linger, Daemons: true,
+		Argv:    argv,
+		Dir:     dir,
+		Env:     slices.Concat(l.Environ, env),
+		Stdin:   bytes.NewReader(input),
+		Stdout:  out.Stdout,
+		Stderr:  out.Stderr,
+		Linger:  l.Linger,
+		Daemons: true,
 	})
 	return out, err
 }

@@ -77,7 +77,8 @@ func (r *Runner) Child(id, kind, transcript string, own []Hook, policy *permissi
 	child.agent.id, child.agent.kind, child.Transcript, child.Policy, child.Hooks = id, kind, transcript, policy, r.List()
 	for _, h := range own {
 		if h.Event == stop {
-			h.Event, h.Matcher = subagentStop, ""
+			h.Event = subagentStop
+			h.Matcher = ""
 		}
 		child.Hooks = append(child.Hooks, h)
 	}
@@ -145,7 +146,8 @@ func (r *Runner) chosen(ctx context.Context, e event) (hooks []Hook) {
 		}
 		_, waived := r.waived.Load(h.identity())
 		if !waived && (h.If == nil || e.use != nil && r.Policy.Matches(ctx, r.session.Sandbox(), *h.If, *e.use)) {
-			seen[h.identity()], hooks = true, append(hooks, h)
+			seen[h.identity()] = true
+			hooks = append(hooks, h)
 		}
 	}
 	return hooks
@@ -153,8 +155,11 @@ func (r *Runner) chosen(ctx context.Context, e event) (hooks []Hook) {
 
 func (r *Runner) payload(e event) []byte {
 	fields := map[string]any{
-		"session_id": r.main.session.ID(), "transcript_path": r.main.Transcript, "cwd": r.session.Sandbox().Dir(),
-		"hook_event_name": e.name, "permission_mode": r.Policy.Mode(),
+		"session_id":      r.main.session.ID(),
+		"transcript_path": r.main.Transcript,
+		"cwd":             r.session.Sandbox().Dir(),
+		"hook_event_name": e.name,
+		"permission_mode": r.Policy.Mode(),
 	}
 	if r.agent.id != "" {
 		fields["agent_id"], fields["agent_type"] = r.agent.id, r.agent.kind
@@ -169,7 +174,8 @@ func (r *Runner) fire(ctx context.Context, e event) (o outcome) {
 	if len(hooks) == 0 {
 		return o
 	}
-	payload, answers := r.payload(e), make([]answer, len(hooks))
+	payload := r.payload(e)
+	answers := make([]answer, len(hooks))
 	var running sync.WaitGroup
 	for i, h := range hooks {
 		if h.Once {
@@ -184,7 +190,13 @@ func (r *Runner) fire(ctx context.Context, e event) (o outcome) {
 	running.Wait()
 	for i, h := range hooks {
 		if ctx.Err() != nil {
-			return outcome{verdict: permission.Verdict{Kind: permission.Deny, Reason: "The run was aborted."}, halt: ctx.Err()}
+			return outcome{
+				verdict: permission.Verdict{
+					Kind:   permission.Deny,
+					Reason: "The run was aborted.",
+				},
+				halt: ctx.Err(),
+			}
 		}
 		r.take(ctx, h, answers[i], &o)
 	}
@@ -222,7 +234,8 @@ func (r *Runner) take(ctx context.Context, h Hook, a answer, o *outcome) {
 	case guards && a.absent != nil && a.Decision != "block" && !r.waive(ctx, h, a.absent):
 		a = answer{Decision: "block", Reason: "it could not run: " + a.absent.Error()}
 	}
-	specific, request := a.Specific, a.Specific.Decision
+	specific := a.Specific
+	request := a.Specific.Decision
 	if a.stops() {
 		o.halt = errors.New(strings.TrimSuffix(h.name()+" has stopped the run: "+cmp.Or(a.StopReason, request.Message), ": "))
 		o.decide(permission.Deny, o.halt.Error())
@@ -256,7 +269,10 @@ func (r *Runner) take(ctx context.Context, h Hook, a answer, o *outcome) {
 // waive asks whether to go on without a guard that could not run.
 func (r *Runner) waive(ctx context.Context, h Hook, cause error) bool {
 	const once, always = "Go on without it", "Go on without it for this session"
-	q := pith.Question{Title: "A hook could not run", Body: fmt.Sprintf("T%s, from %s: %v", h.name()[1:], h.Source, cause)}
+	q := pith.Question{
+		Title: "A hook could not run",
+		Body:  fmt.Sprintf("T%s, from %s: %v", h.name()[1:], h.Source, cause),
+	}
 	q.Offer(pith.ChoiceRefuse, "Stop here")
 	q.Offer(pith.ChoiceAllow, once)
 	q.Offer(pith.ChoiceAllowAlways, always)
@@ -275,7 +291,12 @@ func (r *Runner) clip(ctx context.Context, text string) string {
 func (r *Runner) tell(ctx context.Context, wake bool, texts ...string) {
 	for _, text := range texts {
 		if text != "" {
-			r.session.Tell(pith.Note{Kind: "hook", Text: "<hook>\n" + r.clip(ctx, text) + "\n</hook>", Shown: wake, Wake: wake})
+			r.session.Tell(pith.Note{
+				Kind:  "hook",
+				Text:  "<hook>\n" + r.clip(ctx, text) + "\n</hook>",
+				Shown: wake,
+				Wake:  wake,
+			})
 		}
 	}
 }

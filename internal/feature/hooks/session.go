@@ -20,25 +20,36 @@ const (
 
 // Extension fires the events of a session. Those of its calls also need the runner as the permission's adviser.
 func (r *Runner) Extension() pith.Extension {
-	return pith.Extension{Name: "hooks", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		var end context.CancelFunc
-		r.life, end = context.WithCancel(context.Background())
-		r.session, r.idle = s, time.AfterFunc(idleTime, func() { r.notify("idle_prompt", "pith is waiting for your input") })
-		r.idle.Stop()
-		return pith.Hooks{
-			BeforePrompt: r.beforePrompt, AfterTool: r.afterTool, AfterCalls: r.afterCalls, BeforeStop: r.beforeStop, BeforeCompact: r.beforeCompact,
-			OnEvent: r.observe,
-			Close: func() error {
-				r.idle.Stop()
-				end()
-				r.background.Wait()
-				if r.reason != "" {
-					r.fire(context.Background(), event{name: sessionEnd, subjects: []string{r.reason}, fields: map[string]any{"reason": r.reason}})
-				}
-				return nil
-			},
-		}, nil
-	}}
+	return pith.Extension{
+		Name: "hooks",
+		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+			var end context.CancelFunc
+			r.life, end = context.WithCancel(context.Background())
+			r.session, r.idle = s, time.AfterFunc(idleTime, func() { r.notify("idle_prompt", "pith is waiting for your input") })
+			r.idle.Stop()
+			return pith.Hooks{
+				BeforePrompt:  r.beforePrompt,
+				AfterTool:     r.afterTool,
+				AfterCalls:    r.afterCalls,
+				BeforeStop:    r.beforeStop,
+				BeforeCompact: r.beforeCompact,
+				OnEvent:       r.observe,
+				Close: func() error {
+					r.idle.Stop()
+					end()
+					r.background.Wait()
+					if r.reason != "" {
+						r.fire(context.Background(), event{
+							name:     sessionEnd,
+							subjects: []string{r.reason},
+							fields:   map[string]any{"reason": r.reason},
+						})
+					}
+					return nil
+				},
+			}, nil
+		},
+	}
 }
 
 // Start fires SessionStart and InstructionsLoaded in the background. The first prompt waits for them.
@@ -63,18 +74,30 @@ func (r *Runner) Succeed(old *Runner) { r.lasting = old.lasting }
 func (r *Runner) End(reason string) { r.reason = reason }
 
 func (r *Runner) start(ctx context.Context, source string) {
-	o := r.fire(ctx, event{name: sessionStart, subjects: []string{source}, fields: map[string]any{"source": source, "model": r.session.Model().ID}})
+	o := r.fire(ctx, event{
+		name:     sessionStart,
+		subjects: []string{source},
+		fields:   map[string]any{"source": source, "model": r.session.Model().ID},
+	})
 	r.tell(ctx, false, o.contexts...)
 }
 
 // Loaded fires InstructionsLoaded.
 func (r *Runner) Loaded(ctx context.Context, reason, path string) {
-	r.fire(ctx, event{name: instructionsLoaded, subjects: []string{reason}, fields: map[string]any{"load_reason": reason, "file_path": path}})
+	r.fire(ctx, event{
+		name:     instructionsLoaded,
+		subjects: []string{reason},
+		fields:   map[string]any{"load_reason": reason, "file_path": path},
+	})
 }
 
 // Expanding fires UserPromptExpansion. It returns text to go with the command's, or why that is stopped.
 func (r *Runner) Expanding(ctx context.Context, name, args string) (contexts []string, err error) {
-	o := r.fire(ctx, event{name: promptExpansion, subjects: []string{name}, fields: map[string]any{"command_name": name, "command_args": args}})
+	o := r.fire(ctx, event{
+		name:     promptExpansion,
+		subjects: []string{name},
+		fields:   map[string]any{"command_name": name, "command_args": args},
+	})
 	if o.blocked() {
 		return nil, cmp.Or(o.halt, errors.New(o.verdict.Reason))
 	}
@@ -85,7 +108,11 @@ func (r *Runner) Expanding(ctx context.Context, name, args string) (contexts []s
 func (r *Runner) notify(kind, message string) {
 	if r.has(notification) && r.main.life.Err() == nil {
 		r.main.background.Go(func() {
-			r.fire(r.main.life, event{name: notification, subjects: []string{kind}, fields: map[string]any{"notification_type": kind, "message": message}})
+			r.fire(r.main.life, event{
+				name:     notification,
+				subjects: []string{kind},
+				fields:   map[string]any{"notification_type": kind, "message": message},
+			})
 		})
 	}
 }
@@ -112,9 +139,17 @@ func (r *Runner) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 }
 
 func (r *Runner) beforeStop(ctx context.Context, reply *llm.Message) error {
-	e := event{name: stop, fields: map[string]any{"stop_hook_active": r.stops > 0, "last_assistant_message": reply.Content.Text()}}
+	e := event{
+		name: stop,
+		fields: map[string]any{
+			"stop_hook_active":       r.stops > 0,
+			"last_assistant_message": reply.Content.Text(),
+		},
+	}
 	if r.agent.id != "" {
-		e.name, e.subjects, e.fields["agent_transcript_path"] = subagentStop, []string{r.agent.kind}, r.Transcript
+		e.name = subagentStop
+		e.subjects = []string{r.agent.kind}
+		e.fields["agent_transcript_path"] = r.Transcript
 	}
 	switch o := r.fire(ctx, e); {
 	case o.halt != nil:
@@ -139,7 +174,14 @@ func triggerOf(reason string) string {
 func (r *Runner) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) error {
 	trigger := triggerOf(plan.Reason)
 	r.compacting = ctx
-	o := r.fire(ctx, event{name: preCompact, subjects: []string{trigger}, fields: map[string]any{"trigger": trigger, "custom_instructions": plan.Focus}})
+	o := r.fire(ctx, event{
+		name:     preCompact,
+		subjects: []string{trigger},
+		fields: map[string]any{
+			"trigger":             trigger,
+			"custom_instructions": plan.Focus,
+		},
+	})
 	if o.blocked() {
 		return fmt.Errorf("the compaction is cancelled: %w", cmp.Or(o.halt, errors.New(o.verdict.Reason)))
 	}
@@ -152,7 +194,14 @@ func (r *Runner) observe(e llm.Event) {
 		r.began()
 	case e.Type == llm.CompactionEnd && e.Compaction != nil:
 		trigger := triggerOf(e.Text)
-		r.fire(r.compacting, event{name: postCompact, subjects: []string{trigger}, fields: map[string]any{"trigger": trigger, "compact_summary": e.Compaction.Summary}})
+		r.fire(r.compacting, event{
+			name:     postCompact,
+			subjects: []string{trigger},
+			fields: map[string]any{
+				"trigger":         trigger,
+				"compact_summary": e.Compaction.Summary,
+			},
+		})
 		if r.agent.id == "" {
 			r.start(r.compacting, "compact")
 		}

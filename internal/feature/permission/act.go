@@ -72,7 +72,12 @@ type scriptReader struct {
 
 func (j *judge) script(use dialect.Use) ([]act, string) {
 	script := shell.Parse(use.Text("command"), j.variables)
-	r := scriptReader{judge: j, found: []act{{use: use, named: true, unknown: script.Hidden}}, source: use.Text("command"), redirected: script.Reads}
+	r := scriptReader{
+		judge:      j,
+		found:      []act{{use: use, named: true, unknown: script.Hidden}},
+		source:     use.Text("command"),
+		redirected: script.Reads,
+	}
 	for c := range r.commands(script) {
 		r.addCommand(use, c)
 	}
@@ -183,7 +188,8 @@ func (r *scriptReader) addCommand(use dialect.Use, c shell.Command) {
 	inside = r.addFiles(dialect.Edit, append(r.landings(expanded), writes...), true, true) && inside
 	r.addReach(expanded)
 	moved := len(r.dirs) != 1 || r.dirs[0] != r.box.Dir() // git would obey the configuration of a repository that is only files of this one
-	a.reads, a.edits = inside && expanded.ReadsOnly() && (c.Program() != "git" || !moved), inside && expanded.EditsOnly()
+	a.reads = inside && expanded.ReadsOnly() && (c.Program() != "git" || !moved)
+	a.edits = inside && expanded.EditsOnly()
 	r.found = append(r.found, a)
 }
 
@@ -213,7 +219,10 @@ func (r *scriptReader) landings(c shell.Command) (files []shell.Word) {
 		}
 		for _, source := range sources {
 			if source != target && !c.IsSupplied(source) && len(files) <= maxFiles {
-				files = append(files, shell.Word{Text: strings.TrimSuffix(target.Text, "/") + "/" + path.Base(source.Text), Known: source.Known})
+				files = append(files, shell.Word{
+					Text:  strings.TrimSuffix(target.Text, "/") + "/" + path.Base(source.Text),
+					Known: source.Known,
+				})
 			}
 		}
 	}
@@ -226,9 +235,15 @@ func (r *scriptReader) addFiles(tool string, words []shell.Word, named, surely b
 	inside = r.dirs != nil
 	for _, word := range r.expand(words) {
 		dirs := r.dirsFor(word)
-		if r.files += len(dirs); !word.Known || dirs == nil || r.files > maxFiles {
-			if inside = false; surely && tool != "" {
-				r.found = append(r.found, act{use: dialect.Use{Name: tool}, named: named, unknown: fmt.Sprintf("which file %s is cannot be told", word.Text)})
+		r.files += len(dirs)
+		if !word.Known || dirs == nil || r.files > maxFiles {
+			inside = false
+			if surely && tool != "" {
+				r.found = append(r.found, act{
+					use:     dialect.Use{Name: tool},
+					named:   named,
+					unknown: fmt.Sprintf("which file %s is cannot be told", word.Text),
+				})
 			}
 			continue
 		}
@@ -237,7 +252,8 @@ func (r *scriptReader) addFiles(tool string, words []shell.Word, named, surely b
 				break
 			}
 			a := r.fileAct(dialect.Use{Name: tool}, r.physical(joined(dir, word.Text)))
-			if inside = inside && r.isFree(*a.file, tool == dialect.Edit); tool != "" {
+			inside = inside && r.isFree(*a.file, tool == dialect.Edit)
+			if tool != "" {
 				a.named = named
 				r.found = append(r.found, a)
 			}
@@ -272,7 +288,8 @@ func (r *scriptReader) glob(pattern string) (names []string, ok bool) {
 	for _, dir := range r.dirs {
 		starts := []string{""}
 		for segment := range strings.SplitAfterSeq(pattern, "/") {
-			if starts = r.matchSegment(dir, starts, segment); len(starts) > maxFiles {
+			starts = r.matchSegment(dir, starts, segment)
+			if len(starts) > maxFiles {
 				return nil, false
 			}
 		}

@@ -13,7 +13,8 @@ import (
 func spell(all []shell.Word, quoted bool) string {
 	texts := make([]string, len(all))
 	for i, word := range all {
-		if texts[i] = word.Text; quoted && word.Known && (word.Text == "" || strings.ContainsFunc(word.Text, unicode.IsSpace)) {
+		texts[i] = word.Text
+		if quoted && word.Known && (word.Text == "" || strings.ContainsFunc(word.Text, unicode.IsSpace)) {
 			texts[i] = words.Quote(word.Text)
 		}
 	}

@@ -81,12 +81,19 @@ func (d *deniedSecrets) survey(s *sieve) {
 	for _, dir := range []string{s.box.Dir(), s.root} {
 		entries, _ := s.box.ReadDir(ctx, dir) // What cannot be listed is not known.
 		for _, entry := range entries {
-			if name := path.Join(dir, entry.Name()); !entry.IsDir() && s.suspects(name) && s.bars(s.inRepository(dir, entry.Name())) {
+			name := path.Join(dir, entry.Name())
+			if !entry.IsDir() && s.suspects(name) && s.bars(s.inRepository(dir, entry.Name())) {
 				d.add(name)
 			}
 		}
 	}
-	w := &walk{sieve: s, trees: shell.Trees{Skips: []string{".git", "node_modules", "site-packages"}, SkipsOnlyFolders: true}}
+	w := &walk{
+		sieve: s,
+		trees: shell.Trees{
+			Skips:            []string{".git", "node_modules", "site-packages"},
+			SkipsOnlyFolders: true,
+		},
+	}
 	_ = w.from(ctx, s.root, s.root, file{s.root, s.root}) // What was found in time still counts.
 	for _, h := range w.hits {
 		if h.IsFile {

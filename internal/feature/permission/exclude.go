@@ -29,7 +29,8 @@ func (j *judge) withoutBarred(script string, kinds ...Kind) (changed, note strin
 	var names []string
 	byName := false
 	for c := range r.commands(shell.Parse(script, j.variables)) {
-		if c = r.expanded(c); !c.CanExclude() {
+		c = r.expanded(c)
+		if !c.CanExclude() {
 			continue
 		}
 		more, left, err := r.excluding(ctx, s, c)
@@ -48,7 +49,8 @@ func (r *scriptReader) excluding(ctx context.Context, s *sieve, c shell.Command)
 		return r.excludingFromGit(ctx, s, git)
 	}
 	hits, err := r.shown(ctx, s, c, 0)
-	if _, unknown := errors.AsType[unknownError](err); err != nil && !unknown { // The user has been asked about what is not known.
+	_, unknown := errors.AsType[unknownError](err)
+	if err != nil && !unknown { // The user has been asked about what is not known.
 		return nil, nil, err
 	}
 	if len(hits) == 0 {

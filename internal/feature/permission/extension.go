@@ -28,10 +28,13 @@ type Adviser interface {
 
 // Extension judges each call. It must come after all others that change calls.
 func (p *Policy) Extension(adviser Adviser) pith.Extension {
-	return pith.Extension{Name: "permission", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		g := gate{p, s, adviser}
-		return pith.Hooks{BeforeTool: g.consult, AroundTool: g.around}, nil
-	}}
+	return pith.Extension{
+		Name: "permission",
+		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+			g := gate{p, s, adviser}
+			return pith.Hooks{BeforeTool: g.consult, AroundTool: g.around}, nil
+		},
+	}
 }
 
 // gate is the policy in one session.
@@ -63,7 +66,8 @@ func (g gate) consult(ctx context.Context, call *tool.Call) error {
 	}
 	g.denied.refresh(j)
 	a := &approval{guarded: g.guard(ctx, j, call.Name == "bash"), vouched: advice.Kind == Allow}
-	if advice.firm = true; a.runner != nil {
+	advice.firm = true
+	if a.runner != nil {
 		a.runner = g.adviser.Exporting(a.runner)
 	}
 	judge := func() Verdict {
@@ -137,7 +141,8 @@ func (g gate) resolve(ctx context.Context, call *tool.Call, judge func() Verdict
 	case answer.Kind == Deny:
 		return errors.New(answer.Reason)
 	case answer.Kind == Allow && before != string(call.Arguments):
-		if v = judge(); !v.firm || v.Kind != Ask {
+		v = judge()
+		if !v.firm || v.Kind != Ask {
 			return nil
 		}
 	case answer.Kind == Allow && !v.firm:
@@ -149,7 +154,11 @@ func (g gate) resolve(ctx context.Context, call *tool.Call, judge func() Verdict
 func (g gate) ask(ctx context.Context, call tool.Call, v Verdict) error {
 	const allow, explain = "Allow", "Refuse, and say why"
 	always := "Always allow " + strings.Join(v.suggested, ", ") + " in this project"
-	q := pith.Question{Title: "Allow this call to " + call.Name + "?", Body: describe(call) + "\n\nAsked because " + v.Reason + ".", CallID: call.ID}
+	q := pith.Question{
+		Title:  "Allow this call to " + call.Name + "?",
+		Body:   describe(call) + "\n\nAsked because " + v.Reason + ".",
+		CallID: call.ID,
+	}
 	if g.agent.Owner != "" {
 		q.Title = "Allow " + g.agent.Owner + " this call to " + call.Name + "?"
 	}
@@ -172,7 +181,8 @@ func (g gate) ask(ctx context.Context, call tool.Call, v Verdict) error {
 	case answer == allow:
 		return nil
 	case answer == explain:
-		if why, _ := g.session.Ask(ctx, pith.Question{Title: "What should it do instead?"}); why != "" { // without one it is a plain refusal
+		why, _ := g.session.Ask(ctx, pith.Question{Title: "What should it do instead?"})
+		if why != "" { // without one it is a plain refusal
 			return errors.New("the user refused the call, and says: " + why)
 		}
 	}
@@ -244,7 +254,8 @@ func (p *Policy) Check(ctx context.Context, box sandbox.Sandbox, limit Limit, us
 	guarded := p.guard(ctx, j, use.Name == dialect.Bash)
 	guarded.hidesAsked = true
 	p.denied.refresh(j)
-	j.confined, j.variables = guarded.runner != nil, variables
+	j.confined = guarded.runner != nil
+	j.variables = variables
 	if v := j.decide(use, false); v.Kind != Allow {
 		return nil, errors.New(v.Reason)
 	}

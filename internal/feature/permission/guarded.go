@@ -89,7 +89,10 @@ func (g *guarded) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, erro
 	dir := sync.OnceValue(func() *file { return g.judge.fileAct(dialect.Use{}, name).file })
 	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
 		return g.check(ctx, dialect.Read, func() act {
-			return act{use: dialect.Use{Name: dialect.Read}, file: &file{path.Join(dir().named, e.Name()), path.Join(dir().real, e.Name())}}
+			return act{
+				use:  dialect.Use{Name: dialect.Read},
+				file: &file{path.Join(dir().named, e.Name()), path.Join(dir().real, e.Name())},
+			}
 		}) != nil
 	}), err
 }

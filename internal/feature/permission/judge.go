@@ -31,7 +31,9 @@ func (v *Verdict) merge(other Verdict) {
 	case other.Kind == v.Kind && (v.suggested == nil || other.suggested == nil):
 		v.suggested = nil
 	case other.Kind == v.Kind:
-		v.suggested = append(v.suggested, slices.DeleteFunc(other.suggested, func(rule string) bool { return slices.Contains(v.suggested, rule) })...)
+		v.suggested = append(v.suggested, slices.DeleteFunc(other.suggested, func(rule string) bool {
+			return slices.Contains(v.suggested, rule)
+		})...)
 	}
 }
 
@@ -91,7 +93,8 @@ func (j *judge) decide(use dialect.Use, vouched bool) (v Verdict) {
 		v.merge(j.allowed(a, use, vouched))
 	}
 	if v.Kind == Ask && (j.mode == DontAsk || j.mode == Plan && j.policy.Base() == DontAsk) {
-		v.Kind, v.Reason = Deny, v.Reason+", and the mode dontAsk refuses what would be asked"
+		v.Kind = Deny
+		v.Reason = v.Reason + ", and the mode dontAsk refuses what would be asked"
 	}
 	v.Kind = max(v.Kind, Allow)
 	return v
@@ -114,7 +117,11 @@ func (j *judge) barred(a act, kind Kind) (v Verdict) {
 		case maybe && a.unknown != "":
 			v = Verdict{Kind: Ask, Reason: r.String() + " may apply: " + a.unknown, firm: true}
 		case maybe:
-			v = Verdict{Kind: Ask, Reason: r.String() + " may apply, depending on what the arguments expand to", firm: true}
+			v = Verdict{
+				Kind:   Ask,
+				Reason: r.String() + " may apply, depending on what the arguments expand to",
+				firm:   true,
+			}
 		}
 	}
 	return v
@@ -189,9 +196,12 @@ func (j *judge) harmless(a act) bool {
 
 // allowed decides an act that no rule bars.
 func (j *judge) allowed(a act, whole dialect.Use, vouched bool) Verdict {
-	harmless, writes := j.harmless(a), writesFiles(a.use.Name)
+	harmless := j.harmless(a)
+	writes := writesFiles(a.use.Name)
 	for _, agent := range j.agents {
-		shares := whole.Name == dialect.Bash && harmless && slices.ContainsFunc(agent.Allowed, func(r Rule) bool { return r.tool == dialect.Read && !r.Scoped() })
+		shares := whole.Name == dialect.Bash && harmless && slices.ContainsFunc(agent.Allowed, func(r Rule) bool {
+			return r.tool == dialect.Read && !r.Scoped()
+		})
 		if !shares && !servesMCP(whole.Name) && !j.allows(agent.Allowed, a, whole) {
 			return Verdict{Kind: Deny, Reason: "it is not among the tools of " + agent.Owner}
 		}
@@ -204,7 +214,8 @@ func (j *judge) allowed(a act, whole dialect.Use, vouched bool) Verdict {
 		if command.Allowed != nil && len(command.Allowed) == 0 {
 			return Verdict{Kind: Deny, Reason: command.Owner + " allows no tools"}
 		} else if command.Allowed != nil {
-			granted, restrictedBy = granted || j.allows(command.Allowed, a, whole), command.Owner
+			granted = granted || j.allows(command.Allowed, a, whole)
+			restrictedBy = command.Owner
 		}
 	}
 	asked := Verdict{Kind: Ask, Reason: "no rule allows it"}
@@ -237,7 +248,10 @@ func (j *judge) planned(whole dialect.Use, harmless bool) Verdict {
 	_, _, readOnly, _ := j.policy.MCP(whole.Own)
 	switch name := whole.Name; {
 	case name == dialect.Bash:
-		return Verdict{Kind: Deny, Reason: "plan mode has no read-only sandbox here, and so runs only plain commands that read in the project, such as ls, cat, grep and git log"}
+		return Verdict{
+			Kind:   Deny,
+			Reason: "plan mode has no read-only sandbox here, and so runs only plain commands that read in the project, such as ls, cat, grep and git log",
+		}
 	case writesFiles(name), name == dialect.Agent && whole.Text("worktree") == "true":
 		return Verdict{Kind: Deny, Reason: "nothing may be changed in plan mode"}
 	case readOnly, readsFiles(name), slices.Contains([]string{dialect.WebFetch, dialect.WebSearch, dialect.Agent, dialect.Skill, "read_mcp_resource"}, name):

@@ -21,7 +21,8 @@ const maxAlternatives = 1000
 func ValidGlob(pattern string) bool {
 	alternatives := 1
 	for _, group := range strings.Split(pattern, "{")[1:] {
-		if alternatives *= strings.Count(group, ",") + 1; alternatives > maxAlternatives {
+		alternatives *= strings.Count(group, ",") + 1
+		if alternatives > maxAlternatives {
 			return false
 		}
 	}
@@ -122,17 +123,21 @@ func (p *place) anchorFrom(start string, r Rule, kind Kind) anchor {
 	pattern := strings.TrimSuffix(r.specifier, "/")
 	switch first, rest, nested := strings.Cut(pattern, "/"); {
 	case strings.HasPrefix(pattern, "//"):
-		dir, pattern = "/", pattern[2:]
+		dir = "/"
+		pattern = pattern[2:]
 	case first == "~":
-		dir, pattern = p.resolve("~"), rest
+		dir = p.resolve("~")
+		pattern = rest
 	case first == "":
-		dir, pattern = p.rootOf(r), rest
+		dir = p.rootOf(r)
+		pattern = rest
 	case first != "." && first != ".." && (!nested || rest == "**" && kind != Allow):
 		pattern = "**/" + pattern
 	}
 	fixed, pattern := doublestar.SplitPattern(pattern)
 	if pattern == "." || pattern == ".." {
-		fixed, pattern = path.Join(fixed, pattern), ""
+		fixed = path.Join(fixed, pattern)
+		pattern = ""
 	}
 	return anchor{path.Join(dir, fixed), pattern}
 }
@@ -154,7 +159,8 @@ func (p *place) coversFrom(a anchor, kind Kind, f file) bool {
 			rest, ok := under(fold(dir), fold(name))
 			for ok && pattern != "" && !doublestar.MatchUnvalidated(fold(pattern), rest) {
 				end := strings.LastIndexByte(rest, '/')
-				rest, ok = rest[:max(end, 0)], end > 0
+				rest = rest[:max(end, 0)]
+				ok = end > 0
 			}
 			return ok
 		})
@@ -188,6 +194,8 @@ func (p *place) protected(f file) bool {
 		if rest, ok := under(p.root, name); ok {
 			name = rest
 		}
-		return slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool { return slices.Contains(protectedNames, part) })
+		return slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool {
+			return slices.Contains(protectedNames, part)
+		})
 	})
 }

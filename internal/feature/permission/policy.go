@@ -104,14 +104,22 @@ type shared struct {
 
 // New returns the policy of a session.
 func New(config Config) *Policy {
-	config.Dir, config.Root = filepath.ToSlash(config.Dir), filepath.ToSlash(config.Root)
+	config.Dir = filepath.ToSlash(config.Dir)
+	config.Root = filepath.ToSlash(config.Root)
 	return &Policy{shared: &shared{Config: config, base: Open, asking: make(chan struct{}, 1)}}
 }
 
 // Child returns the policy of a subagent, which allows nothing that p does not. Mode
 // and worktree may be "". The files of a worktree are judged as the project's.
 func (p *Policy) Child(limit Limit, mode Mode, worktree string) *Policy {
-	child := &Policy{shared: p.shared, parent: p, agent: p.asMeant(limit), mode: p.mode, readOnly: p.readOnly || mode == Plan, worktree: cmp.Or(worktree, p.worktree)}
+	child := &Policy{
+		shared:   p.shared,
+		parent:   p,
+		agent:    p.asMeant(limit),
+		mode:     p.mode,
+		readOnly: p.readOnly || mode == Plan,
+		worktree: cmp.Or(worktree, p.worktree),
+	}
 	if mode != Plan {
 		child.mode = stricter(p.mode, mode)
 	}
@@ -145,7 +153,8 @@ func (p *Policy) Base() Mode {
 func (p *Policy) SetMode(mode Mode) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.planning = mode == Plan; !p.planning {
+	p.planning = mode == Plan
+	if !p.planning {
 		p.base = mode
 	}
 }
@@ -178,7 +187,9 @@ func (p *Policy) Release() {
 func (p *Policy) Hides(name string) bool {
 	bars := func(r Rule) bool { return !r.Scoped() && r.Except == nil && r.Names(name) }
 	for ; p != nil; p = p.parent {
-		unlisted := p.agent.Allowed != nil && !slices.ContainsFunc(p.agent.Allowed, func(r Rule) bool { return r.Names(name) || servesMCP(name) && r.isForMCP() })
+		unlisted := p.agent.Allowed != nil && !slices.ContainsFunc(p.agent.Allowed, func(r Rule) bool {
+			return r.Names(name) || servesMCP(name) && r.isForMCP()
+		})
 		if unlisted || slices.ContainsFunc(p.Deny, bars) || slices.ContainsFunc(p.agent.Disallowed, bars) {
 			return true
 		}
@@ -191,7 +202,15 @@ func servesMCP(name string) bool { return name == "tool_search" || name == "tool
 func (r Rule) isForMCP() bool { return strings.HasPrefix(r.tool, "mcp__") }
 
 func (p *Policy) placeIn(ctx context.Context, box sandbox.Sandbox) *place {
-	return &place{ctx: ctx, box: box, dir: p.Dir, root: p.Root, hostRoot: filepath.ToSlash(p.HostRoot), worktree: p.worktree, resolved: map[string]string{}}
+	return &place{
+		ctx:      ctx,
+		box:      box,
+		dir:      p.Dir,
+		root:     p.Root,
+		hostRoot: filepath.ToSlash(p.HostRoot),
+		worktree: p.worktree,
+		resolved: map[string]string{},
+	}
 }
 
 func (s *shared) saved(path string) bool {

@@ -40,7 +40,11 @@ func (r *scriptReader) addHits(tool string, c shell.Command, hits []hit, err err
 		detail := c.Program() + " would reach " + path.Clean(hits[0].String())
 		r.found = append(r.found, act{use: use, file: &hits[0].file, named: true, detail: detail})
 	} else if err != nil {
-		r.found = append(r.found, act{use: use, named: true, unknown: "which files " + c.Program() + " reaches cannot be told: " + err.Error()})
+		r.found = append(r.found, act{
+			use:     use,
+			named:   true,
+			unknown: "which files " + c.Program() + " reaches cannot be told: " + err.Error(),
+		})
 	}
 }
 

@@ -47,7 +47,8 @@ func attempt(t *testing.T, box sandbox.Sandbox, rules, script string) (v Verdict
 	t.Helper()
 	policy := policyOf(t, box, Open, rules)
 	j := policy.newJudge(t.Context(), box)
-	if v = j.decide(useOf(script), false); v.Kind != Allow {
+	v = j.decide(useOf(script), false)
+	if v.Kind != Allow {
 		return v, ""
 	}
 	g := policy.guard(t.Context(), j, true)
@@ -187,7 +188,8 @@ func TestNoCommandChangesADeniedFileThroughItsFolder(t *testing.T) {
 			testkit.Equal(t, after, before)
 
 			_, output := attempt(t, box, "", script)
-			if _, after = attempt(t, box, "", protectedState); after == before {
+			_, after = attempt(t, box, "", protectedState)
+			if after == before {
 				t.Errorf("the script changes no protected file:\n%s", output)
 			}
 		})

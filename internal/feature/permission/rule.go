@@ -66,11 +66,13 @@ func ParseRule(text string, kind Kind) (Rule, error) {
 	foreign := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.*", r)
 	}
-	if name = strings.TrimSpace(name); name == "" || scoped && !closed || strings.ContainsFunc(name, foreign) {
+	name = strings.TrimSpace(name)
+	if name == "" || scoped && !closed || strings.ContainsFunc(name, foreign) {
 		return Rule{}, errors.New("it is neither Tool nor Tool(specifier)")
 	}
 	r := Rule{Text: text, specifier: strings.TrimSpace(specifier)}
-	if r.tool, _, _ = dialect.Lookup(name); r.specifier == "*" {
+	r.tool, _, _ = dialect.Lookup(name)
+	if r.specifier == "*" {
 		r.specifier = ""
 	}
 	server, _, _ := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__")
@@ -161,7 +163,8 @@ func (r Rule) matches(use dialect.Use) bool {
 	case use.Name == dialect.Agent:
 		return matchStars(strings.ToLower(r.specifier), strings.ToLower(cmp.Or(use.Text("subagent_type"), "general-purpose")))
 	case use.Name == dialect.Skill:
-		pattern, name := strings.TrimPrefix(r.specifier, "/"), strings.TrimPrefix(use.Text("skill"), "/")
+		pattern := strings.TrimPrefix(r.specifier, "/")
+		name := strings.TrimPrefix(use.Text("skill"), "/")
 		return matchStars(pattern, name) || matchCommand(pattern, strings.TrimSpace(name+" "+use.Text("args")))
 	}
 	return false
@@ -191,7 +194,8 @@ func matchCommand(pattern, text string) bool {
 }
 
 func stemOf(pattern string) (stem string, open bool) {
-	if stem, open = strings.CutSuffix(pattern, ":*"); !open {
+	stem, open = strings.CutSuffix(pattern, ":*")
+	if !open {
 		stem, open = strings.CutSuffix(pattern, " *")
 	}
 	return stem, open
@@ -208,7 +212,8 @@ func hostOf(address string) string {
 func matchHost(pattern, host string) bool {
 	pattern = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(pattern)), ".")
 	pattern, subdomains := strings.CutPrefix(pattern, "*.")
-	wanted, labels := strings.Split(pattern, "."), strings.Split(host, ".")
+	wanted := strings.Split(pattern, ".")
+	labels := strings.Split(host, ".")
 	if subdomains {
 		if len(labels) <= len(wanted) {
 			return false

@@ -180,9 +180,14 @@ func (w *walk) visit(ctx context.Context, in folder, entry fs.DirEntry) error {
 		return nil
 	}
 	next := folder{
-		path:    in.path + "/" + name,
-		as:      file{path.Join(in.as.named, name), path.Join(in.as.real, name)},
-		entry:   shell.Entry{Root: in.entry.Root, Path: path.Join(in.entry.Path, name), IsDir: entry.IsDir() || isLink, IsFile: !entry.IsDir()},
+		path: in.path + "/" + name,
+		as:   file{path.Join(in.as.named, name), path.Join(in.as.real, name)},
+		entry: shell.Entry{
+			Root:   in.entry.Root,
+			Path:   path.Join(in.entry.Path, name),
+			IsDir:  entry.IsDir() || isLink,
+			IsFile: !entry.IsDir(),
+		},
 		suspect: suspect,
 		links:   in.links,
 	}

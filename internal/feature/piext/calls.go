@@ -71,9 +71,12 @@ func (s *Set) allCalls() map[string]Call {
 		"state": Get(s.state), "systemPrompt": Get(func() string { return session().Request().System }),
 		"setName":     withText(func(name string) error { return session().SetName(name) }),
 		"setThinking": withText(func(level string) error { return session().SetThinking(llm.ThinkingLevel(level)) }),
-		"abort":       Get(func() any { session().Abort(); return nil }),
-		"idle":        Serve(func(ctx context.Context, _ struct{}) (any, error) { return nil, s.AwaitIdle(ctx) }),
-		"compact":     Serve(s.compact),
+		"abort": Get(func() any {
+			session().Abort()
+			return nil
+		}),
+		"idle":    Serve(func(ctx context.Context, _ struct{}) (any, error) { return nil, s.AwaitIdle(ctx) }),
+		"compact": Serve(s.compact),
 		"instructions": Early(Get(func() string {
 			if session() == nil {
 				return s.Instructions
@@ -111,7 +114,8 @@ func (s *Set) serve(ctx context.Context, m message) (result any, err error) {
 		run(ctx)
 		return result, err
 	}
-	started, done := make(chan struct{}), make(chan struct{})
+	started := make(chan struct{})
+	done := make(chan struct{})
 	s.errand(func(ctx context.Context) {
 		defer close(done)
 		close(started)
@@ -157,8 +161,15 @@ func (s *Set) state() object {
 	model.ContextWindow = cmp.Or(model.ContextWindow, 128000) // as Pi's extensions divide by it
 	tokens, _ := s.Log.Tokens()
 	return object{
-		"model": model, "thinkingLevel": session.Thinking(), "idle": session.Running() == nil, "pending": len(steering)+len(followUps) > 0,
-		"usage": object{"tokens": tokens, "contextWindow": model.ContextWindow, "percent": 100 * float64(tokens) / float64(model.ContextWindow)},
+		"model":         model,
+		"thinkingLevel": session.Thinking(),
+		"idle":          session.Running() == nil,
+		"pending":       len(steering)+len(followUps) > 0,
+		"usage": object{
+			"tokens":        tokens,
+			"contextWindow": model.ContextWindow,
+			"percent":       100 * float64(tokens) / float64(model.ContextWindow),
+		},
 	}
 }
 
@@ -208,9 +219,15 @@ type sending struct {
 
 func (s *Set) sendMessage(_ context.Context, m sending) (any, error) {
 	session := s.session.Load()
-	note := pith.Note{Kind: cmp.Or(m.CustomType, "extension"), Text: m.Content.Text(), Shown: m.Display, Details: m.Details}
+	note := pith.Note{
+		Kind:    cmp.Or(m.CustomType, "extension"),
+		Text:    m.Content.Text(),
+		Shown:   m.Display,
+		Details: m.Details,
+	}
 	busy := session.Running() != nil
-	if note.Wake = busy; m.TriggerTurn != nil {
+	note.Wake = busy
+	if m.TriggerTurn != nil {
 		note.Wake = *m.TriggerTurn
 	}
 	switch {

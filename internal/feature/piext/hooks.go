@@ -35,25 +35,39 @@ type runState struct {
 
 // Extension connects the set to a session. [Set.Equip] must follow.
 func (s *Set) Extension() pith.Extension {
-	return pith.Extension{Name: "node", Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
-		s.run.thinking = session.Thinking()
-		s.session.Store(session)
-		return pith.Hooks{
-			Commands: s.commands, BeforePrompt: s.beforePrompt, AroundRequest: s.aroundRequest, BeforeTool: s.beforeTool, AfterTool: s.afterTool,
-			AfterCalls: s.afterCalls, BeforeStop: s.beforeStop, BeforeCompact: s.beforeCompact, RunShell: s.runShell, OnEvent: s.observe,
-			BeforeTurn: func(ctx context.Context, _ llm.Model) error {
-				s.catchUp(ctx, nil)
-				return nil
-			},
-		}, nil
-	}}
+	return pith.Extension{
+		Name: "node",
+		Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
+			s.run.thinking = session.Thinking()
+			s.session.Store(session)
+			return pith.Hooks{
+				Commands:      s.commands,
+				BeforePrompt:  s.beforePrompt,
+				AroundRequest: s.aroundRequest,
+				BeforeTool:    s.beforeTool,
+				AfterTool:     s.afterTool,
+				AfterCalls:    s.afterCalls,
+				BeforeStop:    s.beforeStop,
+				BeforeCompact: s.beforeCompact,
+				RunShell:      s.runShell,
+				OnEvent:       s.observe,
+				BeforeTurn: func(ctx context.Context, _ llm.Model) error {
+					s.catchUp(ctx, nil)
+					return nil
+				},
+			}, nil
+		},
+	}
 }
 
 // Guard has the extensions judge a subagent's calls too.
 func (s *Set) Guard() pith.Extension {
-	return pith.Extension{Name: "node", Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
-		return pith.Hooks{BeforeTool: s.beforeTool, AfterTool: s.afterTool}, nil
-	}}
+	return pith.Extension{
+		Name: "node",
+		Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
+			return pith.Hooks{BeforeTool: s.beforeTool, AfterTool: s.afterTool}, nil
+		},
+	}
 }
 
 // emit waits for the handlers of an event, if there are any.
@@ -77,8 +91,13 @@ func (s *Set) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 	if err := force(""); err != nil {
 		return err
 	}
-	fields := object{"messageType": "user", "prompt": prompt.Content.Text(), "systemPrompt": s.session.Load().Request().System}
-	if images := slices.DeleteFunc(slices.Clone(prompt.Content), func(b llm.Block) bool { return b.Type != llm.BlockImage }); len(images) > 0 {
+	fields := object{
+		"messageType":  "user",
+		"prompt":       prompt.Content.Text(),
+		"systemPrompt": s.session.Load().Request().System,
+	}
+	images := slices.DeleteFunc(slices.Clone(prompt.Content), func(b llm.Block) bool { return b.Type != llm.BlockImage })
+	if len(images) > 0 {
 		fields["images"] = images
 	}
 	var forced string
@@ -96,7 +115,11 @@ func (s *Set) beforeTool(ctx context.Context, call *tool.Call) error {
 		Terminate bool            `json:"terminate"`
 		Input     json.RawMessage `json:"input"`
 	}
-	err := s.emit(ctx, "tool_call", object{"toolName": call.Name, "toolCallId": call.ID, "input": call.Arguments}, &outcome)
+	err := s.emit(ctx, "tool_call", object{
+		"toolName":   call.Name,
+		"toolCallId": call.ID,
+		"input":      call.Arguments,
+	}, &outcome)
 	switch lost := s.lostGuard.Load(); {
 	case lost != nil:
 		return fmt.Errorf("the call is refused until /reload, since %s may judge calls and is not loaded", lost.Path)
@@ -112,7 +135,13 @@ func (s *Set) beforeTool(ctx context.Context, call *tool.Call) error {
 }
 
 func (s *Set) afterTool(ctx context.Context, call tool.Call, result *tool.Result) error {
-	fields := object{"toolName": call.Name, "toolCallId": call.ID, "input": call.Arguments, "content": result.Content, "isError": result.IsError}
+	fields := object{
+		"toolName":   call.Name,
+		"toolCallId": call.ID,
+		"input":      call.Arguments,
+		"content":    result.Content,
+		"isError":    result.IsError,
+	}
 	if jsonio.Valid(result.Details) {
 		fields["details"] = result.Details
 	}
@@ -165,7 +194,13 @@ func (s *Set) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) erro
 		return nil
 	}
 	tokens, _ := s.Log.Tokens()
-	preparation := object{"firstKeptEntryId": plan.FirstKeptEntryID, "messagesToSummarize": plan.Messages, "turnPrefixMessages": []any{}, "isSplitTurn": false, "tokensBefore": tokens}
+	preparation := object{
+		"firstKeptEntryId":    plan.FirstKeptEntryID,
+		"messagesToSummarize": plan.Messages,
+		"turnPrefixMessages":  []any{},
+		"isSplitTurn":         false,
+		"tokensBefore":        tokens,
+	}
 	if history.StartsWithSummary(plan.Messages) {
 		preparation["previousSummary"], preparation["messagesToSummarize"] = plan.Messages[1].Content.Text(), plan.Messages[2:]
 	}
@@ -173,10 +208,16 @@ func (s *Set) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) erro
 		Cancel     bool           `json:"cancel"`
 		Compaction llm.Compaction `json:"compaction"`
 	}
-	r := s.event("session_before_compact", object{"preparation": preparation, "customInstructions": plan.Focus, "reason": plan.Reason, "willRetry": plan.Reason == "overflow"}, &outcome)
+	r := s.event("session_before_compact", object{
+		"preparation":        preparation,
+		"customInstructions": plan.Focus,
+		"reason":             plan.Reason,
+		"willRetry":          plan.Reason == "overflow",
+	}, &outcome)
 	r.limit = 0 // it may ask a model of its own
 	err := s.call(ctx, r)
-	if plan.Summary = outcome.Compaction.Summary; outcome.Cancel {
+	plan.Summary = outcome.Compaction.Summary
+	if outcome.Cancel {
 		return ErrCancelled
 	}
 	return err
@@ -205,7 +246,8 @@ func (s *Set) observe(e llm.Event) {
 	case llm.TurnStart, llm.TurnEnd:
 		s.observeTurn(e)
 	case llm.CompactionEnd:
-		if fields := (object{"reason": e.Text, "willRetry": e.WillRetry, "aborted": e.Aborted}); e.Compaction != nil {
+		fields := (object{"reason": e.Text, "willRetry": e.WillRetry, "aborted": e.Aborted})
+		if e.Compaction != nil {
 			s.Tell("session_compact", fields)
 		} else {
 			s.Tell("session_compact_failed", fields)

@@ -58,7 +58,10 @@ type Host struct {
 var errClosed = errors.New("pith is ending")
 
 func (h *Host) init() {
-	h.once.Do(func() { h.errands, h.sets = make(chan func(context.Context), 64), map[int]*Set{} })
+	h.once.Do(func() {
+		h.errands = make(chan func(context.Context), 64)
+		h.sets = map[int]*Set{}
+	})
 }
 
 var errNoNode = errors.New("extensions need Node.js 22.18 or later on PATH, on Linux or macOS")
@@ -91,8 +94,10 @@ func (h *Host) running(verify func() error) (*process, error) {
 	self, _ := os.Executable() // without it, extensions look on PATH
 	printed := &printer{notify: h.Notify}
 	p, err := startProcess(tether.Command{
-		Argv: append([]string{"node", "--disable-warning=ExperimentalWarning", filepath.Join(folder, "main.js"), "--serve", folder}, h.runtimes()...),
-		Env:  append(h.Environ[:len(h.Environ):len(h.Environ)], "PITH_PROGRAM="+self), Stdout: printed, Stderr: printed,
+		Argv:   append([]string{"node", "--disable-warning=ExperimentalWarning", filepath.Join(folder, "main.js"), "--serve", folder}, h.runtimes()...),
+		Env:    append(h.Environ[:len(h.Environ):len(h.Environ)], "PITH_PROGRAM="+self),
+		Stdout: printed,
+		Stderr: printed,
 	}, h.serve)
 	if err != nil {
 		return nil, err
@@ -144,7 +149,8 @@ func (h *Host) install(ctx context.Context, p struct {
 
 func (h *Host) serve(ctx context.Context, m message) (any, error) {
 	h.mu.Lock()
-	set, latest := h.sets[m.Of], h.latest
+	set := h.sets[m.Of]
+	latest := h.latest
 	h.mu.Unlock()
 	if set == nil && (strings.HasPrefix(m.Method, "ui.") || m.Method == "install") {
 		set = latest

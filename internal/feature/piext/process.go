@@ -165,7 +165,8 @@ func (p *process) receive(m message, answers io.Writer) {
 			defer cancel()
 			defer close(done)
 			defer p.serving.Delete(m.ID)
-			if answer := p.answer(ctx, m); m.Blocks {
+			answer := p.answer(ctx, m)
+			if m.Blocks {
 				_, _ = answers.Write(append(jsonio.MustMarshal(answer), '\n')) // the end of the process says more
 			} else {
 				p.send(answer)
@@ -218,7 +219,8 @@ func (p *process) call(ctx context.Context, of int, r request) error {
 	}
 	var delivering sync.Mutex // no update comes after the return
 	over := false
-	id, asked := p.lastID.Add(1), &asking{make(chan message, 1), func(update json.RawMessage) {
+	id := p.lastID.Add(1)
+	asked := &asking{make(chan message, 1), func(update json.RawMessage) {
 		delivering.Lock()
 		defer delivering.Unlock()
 		if r.onUpdate != nil && !over {

@@ -26,7 +26,9 @@ type file struct {
 // programCalls are pi.exec, on this machine, and those of the session's sandbox.
 func (s *Set) programCalls() map[string]Call {
 	return map[string]Call{
-		"exec": Slow(Serve(s.exec)), "run": Slow(Serve(s.runInSandbox)), "readFile": Serve(s.readFile),
+		"exec":      Slow(Serve(s.exec)),
+		"run":       Slow(Serve(s.runInSandbox)),
+		"readFile":  Serve(s.readFile),
 		"writeFile": Serve(func(ctx context.Context, f file) (any, error) { return nil, s.box().WriteFile(ctx, f.Path, f.Data) }),
 	}
 }
@@ -50,9 +52,15 @@ func (s *Set) exec(ctx context.Context, p program) (object, error) {
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(p.Timeout, 1e9)*float64(time.Millisecond)))
 		defer cancel()
 	}
-	stdout, stderr := bounded.Head{Max: maxData}, bounded.Head{Max: maxData}
+	stdout := bounded.Head{Max: maxData}
+	stderr := bounded.Head{Max: maxData}
 	code, err := tether.Run(ctx, tether.Command{
-		Argv: p.Argv, Dir: disk.Resolve(cmp.Or(p.Dir, "."), s.Dir, ""), Env: s.host.Environ, Stdout: &stdout, Stderr: &stderr, Linger: s.life.Done(),
+		Argv:   p.Argv,
+		Dir:    disk.Resolve(cmp.Or(p.Dir, "."), s.Dir, ""),
+		Env:    s.host.Environ,
+		Stdout: &stdout,
+		Stderr: &stderr,
+		Linger: s.life.Done(),
 	})
 	if ctx.Err() != nil {
 		code = 143
@@ -60,7 +68,13 @@ func (s *Set) exec(ctx context.Context, p program) (object, error) {
 		code = 1
 		_, _ = io.WriteString(&stderr, err.Error()) // it takes all
 	}
-	return object{"stdout": stdout.String(), "stderr": stderr.String(), "code": code, "killed": ctx.Err() != nil, "truncated": stdout.Cut || stderr.Cut}, nil
+	return object{
+		"stdout":    stdout.String(),
+		"stderr":    stderr.String(),
+		"code":      code,
+		"killed":    ctx.Err() != nil,
+		"truncated": stdout.Cut || stderr.Cut,
+	}, nil
 }
 
 type script struct {
@@ -70,7 +84,8 @@ type script struct {
 }
 
 func (s *Set) runInSandbox(ctx context.Context, p script) (object, error) {
-	stdout, stderr := bounded.Head{Max: maxData}, bounded.Head{Max: maxData}
+	stdout := bounded.Head{Max: maxData}
+	stderr := bounded.Head{Max: maxData}
 	command := sandbox.Command{Script: p.Command, Stdout: &stdout, Stderr: &stderr}
 	if p.Dir != "" {
 		command.Script = "cd -- " + words.Quote(p.Dir) + " || exit\n" + p.Command

@@ -23,13 +23,18 @@ func (s *Set) aroundRequest(ctx context.Context, req *llm.Request, send pith.Sen
 	}
 	sending := ctx
 	if s.Listens("before_provider_headers", "before_provider_request", "after_provider_response", "provider_stream_event") {
-		sending = wire.WithInterceptor(ctx, func(r *http.Request, next wire.Do) (*http.Response, error) { return s.intercept(req.Model, r, next) })
+		sending = wire.WithInterceptor(ctx, func(r *http.Request, next wire.Do) (*http.Response, error) {
+			return s.intercept(req.Model, r, next)
+		})
 	}
 	reply, err := send(sending, req)
 	if err != nil || !s.Listens("message_end") {
 		return reply, err
 	}
-	reply.Role, reply.API, reply.Provider, reply.Model = llm.RoleAssistant, req.Model.API, req.Model.Provider, req.Model.ID
+	reply.Role = llm.RoleAssistant
+	reply.API = req.Model.API
+	reply.Provider = req.Model.Provider
+	reply.Model = req.Model.ID
 	var outcome struct {
 		Message *llm.Message `json:"message"`
 	}
@@ -65,7 +70,9 @@ func (s *Set) changeContext(ctx context.Context, req *llm.Request) error {
 		if outcome.Messages == nil {
 			continue
 		}
-		messages, req.Messages, req.Memo = outcome.Messages, history.Transcribe(outcome.Messages, s.IncomingPrefix), nil
+		messages = outcome.Messages
+		req.Messages = history.Transcribe(outcome.Messages, s.IncomingPrefix)
+		req.Memo = nil
 		if name == "context_with_system" {
 			req.System, req.Tools = history.SystemOf(messages)
 		}
@@ -99,20 +106,31 @@ func (s *Set) intercept(model llm.Model, r *http.Request, next wire.Do) (*http.R
 	}
 	if s.Listens("before_provider_request") {
 		payload, err := io.ReadAll(r.Body)
-		if err = cmp.Or(err, s.emit(ctx, "before_provider_request", object{"payload": json.RawMessage(payload)}, (*json.RawMessage)(&payload))); err != nil {
+		err = cmp.Or(err, s.emit(ctx, "before_provider_request", object{"payload": json.RawMessage(payload)}, (*json.RawMessage)(&payload)))
+		if err != nil {
 			return nil, err
 		}
 		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(payload)), nil }
-		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(payload)), int64(len(payload))
+		r.Body = io.NopCloser(bytes.NewReader(payload))
+		r.ContentLength = int64(len(payload))
 	}
 	resp, err := next(r)
 	if err != nil {
 		return nil, err
 	}
-	if s.Tell("after_provider_response", object{"status": resp.StatusCode, "headers": lowerCased(resp.Header)}); s.Listens("provider_stream_event") {
-		resp.Body = &tap{ReadCloser: resp.Body, tell: func(data json.RawMessage) {
-			s.Tell("provider_stream_event", object{"provider": model.Provider, "api": model.API, "model": model.ID, "data": data})
-		}}
+	s.Tell("after_provider_response", object{"status": resp.StatusCode, "headers": lowerCased(resp.Header)})
+	if s.Listens("provider_stream_event") {
+		resp.Body = &tap{
+			ReadCloser: resp.Body,
+			tell: func(data json.RawMessage) {
+				s.Tell("provider_stream_event", object{
+					"provider": model.Provider,
+					"api":      model.API,
+					"model":    model.ID,
+					"data":     data,
+				})
+			},
+		}
 	}
 	return resp, nil
 }
@@ -127,7 +145,8 @@ type tap struct {
 func (t *tap) Read(into []byte) (int, error) {
 	n, err := t.ReadCloser.Read(into)
 	for part := range bytes.Lines(into[:n]) {
-		if t.line = append(t.line, part...); part[len(part)-1] == '\n' {
+		t.line = append(t.line, part...)
+		if part[len(part)-1] == '\n' {
 			if data, ok := bytes.CutPrefix(t.line, []byte("data:")); ok && jsonio.Valid(data) {
 				t.tell(data)
 			}
@@ -157,20 +176,32 @@ func (p Streamer) Stream(ctx context.Context, req *llm.Request, emit func(llm.De
 	if req.Thinking != llm.ThinkingOff {
 		options["reasoning"] = req.Thinking
 	}
-	params := object{"model": req.Model, "messages": slices.Concat([]*llm.Message{systemMessage(req)}, req.Messages), "options": options}
-	err = p.Set().call(ctx, request{method: "stream", params: params, result: &reply, onUpdate: func(update json.RawMessage) {
-		var d struct {
-			Type  llm.DeltaType `json:"type"`
-			Index int           `json:"index"`
-			Text  string        `json:"text"`
-			Block *llm.Block    `json:"block"`
-		}
-		if jsonio.Unmarshal(update, &d) == nil {
-			emit(llm.Delta{Type: d.Type, Index: d.Index, Text: d.Text, Block: cmp.Or(d.Block, new(llm.Block))})
-		}
-	}})
+	params := object{
+		"model":    req.Model,
+		"messages": slices.Concat([]*llm.Message{systemMessage(req)}, req.Messages),
+		"options":  options,
+	}
+	err = p.Set().call(ctx, request{
+		method: "stream",
+		params: params,
+		result: &reply,
+		onUpdate: func(update json.RawMessage) {
+			var d struct {
+				Type  llm.DeltaType `json:"type"`
+				Index int           `json:"index"`
+				Text  string        `json:"text"`
+				Block *llm.Block    `json:"block"`
+			}
+			if jsonio.Unmarshal(update, &d) == nil {
+				emit(llm.Delta{Type: d.Type, Index: d.Index, Text: d.Text, Block: cmp.Or(d.Block, new(llm.Block))})
+			}
+		},
+	})
 	if err == nil && (reply == nil || reply.Failed()) {
-		err = &llm.Error{Kind: llm.Erratic, Message: cmp.Or(cmp.Or(reply, new(llm.Message)).ErrorMessage, "the extension's provider has failed")}
+		err = &llm.Error{
+			Kind:    llm.Erratic,
+			Message: cmp.Or(cmp.Or(reply, new(llm.Message)).ErrorMessage, "the extension's provider has failed"),
+		}
 	}
 	return reply, err
 }

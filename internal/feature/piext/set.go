@@ -115,10 +115,18 @@ func (s *Set) load(ctx context.Context) (failures []Failure, err error) {
 		return nil, err
 	}
 	s.host.mu.Lock()
-	setup := object{"paths": s.Paths, "generation": s.host.generation, "cwd": s.Dir, "workDir": s.Sandbox.Dir(), "mode": s.UI.Mode, "flags": s.Flags}
+	setup := object{
+		"paths":      s.Paths,
+		"generation": s.host.generation,
+		"cwd":        s.Dir,
+		"workDir":    s.Sandbox.Dir(),
+		"mode":       s.UI.Mode,
+		"flags":      s.Flags,
+	}
 	s.host.mu.Unlock()
 	const compileTime = time.Minute
-	if err = p.call(ctx, s.id, request{method: "load", params: setup, result: &failures, limit: s.Limit + compileTime}); err == nil {
+	err = p.call(ctx, s.id, request{method: "load", params: setup, result: &failures, limit: s.Limit + compileTime})
+	if err == nil {
 		s.process.Store(p)
 	}
 	return failures, err
@@ -134,7 +142,8 @@ func (s *Set) revived(ctx context.Context) (*process, error) {
 	guarded := s.Listens("tool_call")
 	failures, err := s.load(ctx)
 	for _, failure := range failures {
-		if s.host.Notify(failure.String()); guarded {
+		s.host.Notify(failure.String())
+		if guarded {
 			s.lostGuard.Store(&failure)
 		}
 	}
@@ -335,15 +344,26 @@ func (s *Set) driveByUser(ctx context.Context, r request) error {
 
 func (s *Set) commands() (commands []pith.Command) {
 	for _, c := range s.Registered().Commands {
-		command := pith.Command{Name: c.Name, Description: c.Description, Run: func(ctx context.Context, args string) (pith.CommandResult, error) {
-			if err := s.driveByUser(ctx, request{method: "command", params: object{"name": c.Name, "args": args}}); err != nil {
-				return pith.CommandResult{}, fmt.Errorf("/%s: %w", c.Name, err)
-			}
-			return pith.CommandResult{}, nil
-		}}
+		command := pith.Command{
+			Name:        c.Name,
+			Description: c.Description,
+			Run: func(ctx context.Context, args string) (pith.CommandResult, error) {
+				if err := s.driveByUser(ctx, request{
+					method: "command",
+					params: object{"name": c.Name, "args": args},
+				}); err != nil {
+					return pith.CommandResult{}, fmt.Errorf("/%s: %w", c.Name, err)
+				}
+				return pith.CommandResult{}, nil
+			},
+		}
 		if c.Completes {
 			command.Complete = func(ctx context.Context, args string) (values []string) {
-				_ = s.call(ctx, request{method: "complete", params: object{"name": c.Name, "args": args}, result: &values}) // then there are none
+				_ = s.call(ctx, request{
+					method: "complete",
+					params: object{"name": c.Name, "args": args},
+					result: &values,
+				}) // then there are none
 				return values
 			}
 		}

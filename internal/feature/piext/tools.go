@@ -110,7 +110,8 @@ func (s *Set) listTools(context.Context, struct{}) (list []object, _ error) {
 	defer s.shelf.Unlock()
 	for _, t := range s.shelved() {
 		entry := object{"name": t.Name, "description": t.Description, "active": t.active}
-		if list = append(list, entry); t.path != "" {
+		list = append(list, entry)
+		if t.path != "" {
 			entry["path"] = t.path
 		}
 		if t.Parameters != nil {
@@ -142,7 +143,12 @@ func (s *Set) tool(d definition) tool.Tool {
 	}
 	if d.Prepares {
 		t.Repair = func(given json.RawMessage) (prepared json.RawMessage) {
-			if s.call(s.life, request{method: "prepare", params: object{"name": d.Name, "args": given}, result: &prepared, limit: s.Limit}) != nil || prepared == nil {
+			if s.call(s.life, request{
+				method: "prepare",
+				params: object{"name": d.Name, "args": given},
+				result: &prepared,
+				limit:  s.Limit,
+			}) != nil || prepared == nil {
 				return given
 			}
 			return prepared
@@ -153,12 +159,17 @@ func (s *Set) tool(d definition) tool.Tool {
 			tool.Result `json:",inline"`
 			Terminate   bool `json:"terminate"`
 		}
-		err := s.call(ctx, request{method: "tool", params: object{"name": d.Name, "id": call.ID, "args": call.Arguments}, result: &result, onUpdate: func(update json.RawMessage) {
-			var partial tool.Result
-			if jsonio.Unmarshal(update, &partial) == nil && call.Progress != nil {
-				call.Progress(partial)
-			}
-		}})
+		err := s.call(ctx, request{
+			method: "tool",
+			params: object{"name": d.Name, "id": call.ID, "args": call.Arguments},
+			result: &result,
+			onUpdate: func(update json.RawMessage) {
+				var partial tool.Result
+				if jsonio.Unmarshal(update, &partial) == nil && call.Progress != nil {
+					call.Progress(partial)
+				}
+			},
+		})
 		if result.Terminate {
 			s.run.terminating.Store(call.ID, true)
 		}

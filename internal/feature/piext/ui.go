@@ -54,7 +54,10 @@ type notice struct {
 
 func (s *Set) uiCalls() map[string]Call {
 	telling := func(tell func(notice)) Call {
-		return Serve(func(_ context.Context, n notice) (any, error) { tell(n); return nil, nil })
+		return Serve(func(_ context.Context, n notice) (any, error) {
+			tell(n)
+			return nil, nil
+		})
 	}
 	passing := func(method, field string, own func(string)) Call {
 		return telling(func(n notice) {
@@ -66,8 +69,13 @@ func (s *Set) uiCalls() map[string]Call {
 		})
 	}
 	return map[string]Call{
-		"ui.dialog": Slow(Call{run: s.dialog}), "ui.notify": telling(s.notify), "ui.fault": telling(s.fault), "ui.lacking": telling(s.lacking),
-		"ui.title": passing("setTitle", "title", s.UI.Title), "ui.draft": passing("set_editor_text", "text", s.UI.Draft), "ui.alert": passing("", "", s.UI.Alert),
+		"ui.dialog":  Slow(Call{run: s.dialog}),
+		"ui.notify":  telling(s.notify),
+		"ui.fault":   telling(s.fault),
+		"ui.lacking": telling(s.lacking),
+		"ui.title":   passing("setTitle", "title", s.UI.Title),
+		"ui.draft":   passing("set_editor_text", "text", s.UI.Draft),
+		"ui.alert":   passing("", "", s.UI.Alert),
 		"ui.panel": Serve(func(_ context.Context, p panel) (any, error) {
 			s.UI.Panel(p.Key, p.Place, p.Lines)
 			return nil, nil

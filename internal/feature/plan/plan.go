@@ -31,19 +31,28 @@ type Options struct {
 
 // Extension keeps the model informed of the mode, and puts its plan to the user.
 func Extension(opts Options) pith.Extension {
-	return pith.Extension{Name: "plan", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		p := &planner{Options: opts, session: s}
-		return pith.Hooks{
-			BeforePrompt: func(context.Context, *llm.Message) error { p.inform(p.lastWord()); return nil },
-			AfterCalls:   func(context.Context, []*llm.Message) error { p.inform(p.told); return nil },
-			BeforeStop:   p.propose,
-			OnEvent: func(e llm.Event) {
-				if e.Type == llm.CompactionEnd && e.Compaction != nil && e.Text != "manual" {
+	return pith.Extension{
+		Name: "plan",
+		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+			p := &planner{Options: opts, session: s}
+			return pith.Hooks{
+				BeforePrompt: func(context.Context, *llm.Message) error {
 					p.inform(p.lastWord())
-				}
-			},
-		}, nil
-	}}
+					return nil
+				},
+				AfterCalls: func(context.Context, []*llm.Message) error {
+					p.inform(p.told)
+					return nil
+				},
+				BeforeStop: p.propose,
+				OnEvent: func(e llm.Event) {
+					if e.Type == llm.CompactionEnd && e.Compaction != nil && e.Text != "manual" {
+						p.inform(p.lastWord())
+					}
+				},
+			}, nil
+		},
+	}
 }
 
 // planner is used only by the run.
@@ -67,7 +76,8 @@ func (p *planner) lastWord() bool {
 }
 
 func (p *planner) inform(believed bool) {
-	if p.told = p.Policy.Mode() == permission.Plan; p.told != believed {
+	p.told = p.Policy.Mode() == permission.Plan
+	if p.told != believed {
 		p.session.Tell(pith.Note{Kind: kind, Text: map[bool]string{true: on, false: off}[p.told]})
 	}
 }

@@ -30,7 +30,9 @@ type Asker func(context.Context, pith.Question) (string, error)
 // Tool returns the tool.
 func Tool(ask Asker) tool.Tool {
 	return tool.Tool{
-		Name: Name, ReadOnly: true, Queue: Name,
+		Name:        Name,
+		ReadOnly:    true,
+		Queue:       Name,
 		Description: "Ask the user up to four questions, where a choice is theirs to make. They can also answer in their own words.",
 		Parameters: []byte(`{"type":"object","required":["questions"],"properties":{"questions":{"type":"array","minItems":1,"maxItems":4,"items":{"type":"object",` +
 			`"required":["question"],"properties":{"question":{"type":"string"},"multiSelect":{"type":"boolean"},"options":{"type":"array","maxItems":8,` +
@@ -67,7 +69,8 @@ func (q question) put(ctx context.Context, ask Asker) (string, error) {
 	for len(choices) > 0 && (q.MultiSelect || chosen == nil) {
 		dialog := pith.Question{Title: title, Body: q.Question, Choices: append(slices.Clone(choices), other)}
 		if chosen != nil {
-			dialog.Body, dialog.Choices = "So far: "+strings.Join(chosen, "; "), append([]string{done}, dialog.Choices...)
+			dialog.Body = "So far: " + strings.Join(chosen, "; ")
+			dialog.Choices = append([]string{done}, dialog.Choices...)
 		}
 		answer, err := ask(ctx, dialog)
 		if answer == other {
@@ -76,7 +79,8 @@ func (q question) put(ctx context.Context, ask Asker) (string, error) {
 		if err != nil || answer == done {
 			return strings.Join(chosen, "; "), err
 		}
-		chosen, choices = append(chosen, answer), slices.DeleteFunc(choices, func(choice string) bool { return choice == answer })
+		chosen = append(chosen, answer)
+		choices = slices.DeleteFunc(choices, func(choice string) bool { return choice == answer })
 	}
 	if chosen == nil {
 		return ask(ctx, pith.Question{Title: title, Body: q.Question})

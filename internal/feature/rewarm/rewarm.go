@@ -25,28 +25,31 @@ type Options struct {
 // Extension warms the cache when a turn ends that the template will rewrite,
 // and at midnight if the template prints the date.
 func Extension(opts Options) pith.Extension {
-	return pith.Extension{Name: "rewarm", Setup: func(ctx context.Context, session *pith.Session) (pith.Hooks, error) {
-		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		turnEnded := make(chan struct{}, 1)
-		var watcher sync.WaitGroup
-		watcher.Go(func() { opts.watch(ctx, session, turnEnded) })
-		return pith.Hooks{
-			OnEvent: func(e llm.Event) {
-				if e.Type != llm.AgentSettled || e.Aborted || e.Err != nil {
-					return
-				}
-				select {
-				case turnEnded <- struct{}{}:
-				default:
-				}
-			},
-			Close: func() error {
-				cancel()
-				watcher.Wait()
-				return nil
-			},
-		}, nil
-	}}
+	return pith.Extension{
+		Name: "rewarm",
+		Setup: func(ctx context.Context, session *pith.Session) (pith.Hooks, error) {
+			ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+			turnEnded := make(chan struct{}, 1)
+			var watcher sync.WaitGroup
+			watcher.Go(func() { opts.watch(ctx, session, turnEnded) })
+			return pith.Hooks{
+				OnEvent: func(e llm.Event) {
+					if e.Type != llm.AgentSettled || e.Aborted || e.Err != nil {
+						return
+					}
+					select {
+					case turnEnded <- struct{}{}:
+					default:
+					}
+				},
+				Close: func() error {
+					cancel()
+					watcher.Wait()
+					return nil
+				},
+			}, nil
+		},
+	}
 }
 
 func (o Options) watch(ctx context.Context, session *pith.Session, turnEnded <-chan struct{}) {

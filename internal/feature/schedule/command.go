@@ -72,7 +72,8 @@ func (q *Queue) list() string {
 func (q *Queue) cancelNewest(n int) string {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	switch n = q.dropNewest(n); n {
+	n = q.dropNewest(n)
+	switch n {
 	case 0:
 		return nothingScheduled
 	case 1:

@@ -61,7 +61,8 @@ func (q *Queue) MessageEnded() {
 	defer q.mu.Unlock()
 	for _, e := range q.entries {
 		if e.messages > 0 {
-			if e.messages--; e.messages == 0 {
+			e.messages--
+			if e.messages == 0 {
 				q.makeDue(e)
 			}
 		}
@@ -177,12 +178,15 @@ func (q *Queue) checkClock() {
 		q.timer.Stop()
 		q.timer = nil
 	}
-	now, wait, waiting := q.now(), recheck, false
+	now := q.now()
+	wait := recheck
+	waiting := false
 	for _, e := range q.entries {
 		switch {
 		case e.due || e.at.IsZero():
 		case e.at.After(now):
-			wait, waiting = min(wait, e.at.Sub(now)), true
+			wait = min(wait, e.at.Sub(now))
+			waiting = true
 		default:
 			q.makeDue(e)
 		}

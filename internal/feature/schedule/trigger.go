@@ -92,7 +92,8 @@ func parseDelay(words []string) (time.Duration, error) {
 	units := [...]time.Duration{time.Second, time.Minute, time.Hour, 24 * time.Hour}
 	sum := 0.0
 	for _, word := range words {
-		number, unit := word[:len(word)-1], strings.IndexByte("smhd", word[len(word)-1])
+		number := word[:len(word)-1]
+		unit := strings.IndexByte("smhd", word[len(word)-1])
 		n, err := strconv.ParseFloat(number, 64)
 		// ParseFloat alone would take signs, exponents, NaN and Inf.
 		if unit < 0 || strings.Trim(number, "0123456789.") != "" || errors.Is(err, strconv.ErrSyntax) {

@@ -79,7 +79,8 @@ func (f *filler) fill(text string, put func(value string, offset int, numbered b
 	end := 0
 	for _, at := range placeholders().FindAllStringSubmatchIndex(text, -1) {
 		group := func(n int) string { return text[max(at[2*n], 0):max(at[2*n+1], 0)] }
-		written, name := group(0), group(3)+group(4)
+		written := group(0)
+		name := group(3) + group(4)
 		value, isArgument := f.argument(group(1), group(2), name)
 		if variable, ok := f.variables[name]; ok && written[0] != '\\' {
 			value = variable
@@ -92,7 +93,8 @@ func (f *filler) fill(text string, put func(value string, offset int, numbered b
 		}
 		if replacement, ok := put(value, at[0], group(2) != ""); ok {
 			b.WriteString(text[end:at[0]] + replacement)
-			end, f.used = at[1], f.used || isArgument
+			end = at[1]
+			f.used = f.used || isArgument
 		}
 	}
 	return b.String() + text[end:]
@@ -127,7 +129,8 @@ func (f *filler) script(source string) (script string, variables map[string]stri
 			return "", false
 		}
 		name := fmt.Sprintf("PITH_%d_", len(variables))
-		if variables[name] = value; inSingleQuotes(offset) {
+		variables[name] = value
+		if inSingleQuotes(offset) {
 			return `'"${` + name + `}"'`, true
 		}
 		return "${" + name + "}", true
@@ -152,7 +155,8 @@ func (s *Shelf) expand(ctx context.Context, skill Skill, typed string) (string, 
 	}
 	end := 0
 	for _, at := range spans().FindAllStringSubmatchIndex(skill.Body, -1) {
-		source, start := skill.Body[max(at[2], at[4]):max(at[3], at[5])], at[0]
+		source := skill.Body[max(at[2], at[4]):max(at[3], at[5])]
+		start := at[0]
 		if at[4] >= 0 {
 			start = at[4] - len("!`")
 		}
@@ -164,7 +168,8 @@ func (s *Shelf) expand(ctx context.Context, skill Skill, typed string) (string, 
 		b.WriteString(printed)
 		end = at[1]
 	}
-	if addText(skill.Body[end:]); !f.used && f.typed != "" {
+	addText(skill.Body[end:])
+	if !f.used && f.typed != "" {
 		b.WriteString("\n\nARGUMENTS: " + f.typed)
 	}
 	for i, name := range quoted {
@@ -236,12 +241,14 @@ func (s *Shelf) quote(ctx context.Context, skill Skill, name string) string {
 	if info, err := box.Stat(ctx, path); err != nil || info.IsDir() {
 		return ""
 	}
-	if parts := strings.Split(filepath.ToSlash(rel), "/"); skill.Root != "" && (slices.Contains(parts, ".git") || slices.ContainsFunc(parts, permission.LooksSecret)) {
+	parts := strings.Split(filepath.ToSlash(rel), "/")
+	if skill.Root != "" && (slices.Contains(parts, ".git") || slices.ContainsFunc(parts, permission.LooksSecret)) {
 		s.session.Notify(fmt.Sprintf("/%s cannot attach %s, which may hold secrets.", skill.Name, name))
 		return ""
 	}
 	var data []byte
-	if box, err = s.Policy.Check(ctx, box, skill.Limit, dialect.NewUse(dialect.Read, "file_path", path), nil); err == nil {
+	box, err = s.Policy.Check(ctx, box, skill.Limit, dialect.NewUse(dialect.Read, "file_path", path), nil)
+	if err == nil {
 		data, err = readStart(ctx, box, path)
 	}
 	if err != nil {

@@ -92,17 +92,20 @@ type expansion struct {
 
 // Extension offers the tool, and puts a command's settings in force with its prompt.
 func (s *Shelf) Extension() pith.Extension {
-	return pith.Extension{Name: "skills", Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
-		s.session = session
-		var h pith.Hooks
-		if !s.OfSubagent {
-			h.BeforePrompt = s.beforePrompt
-		}
-		if !s.NoTool && slices.ContainsFunc(s.Skills, func(skill Skill) bool { return skill.ForModel }) {
-			h.Tools = []tool.Tool{s.tool()}
-		}
-		return h, nil
-	}}
+	return pith.Extension{
+		Name: "skills",
+		Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
+			s.session = session
+			var h pith.Hooks
+			if !s.OfSubagent {
+				h.BeforePrompt = s.beforePrompt
+			}
+			if !s.NoTool && slices.ContainsFunc(s.Skills, func(skill Skill) bool { return skill.ForModel }) {
+				h.Tools = []tool.Tool{s.tool()}
+			}
+			return h, nil
+		},
+	}
 }
 
 // Prompt returns the message for a command that the user has typed.
@@ -174,7 +177,8 @@ func (s *Shelf) listing() string {
 
 func (s *Shelf) tool() tool.Tool {
 	return tool.Tool{
-		Name: ToolName, Run: s.load,
+		Name:        ToolName,
+		Run:         s.load,
 		Description: "Load the instructions of a skill, when one fits the task. The skills:" + s.listing(),
 		Parameters:  []byte(`{"type":"object","required":["name"],"properties":{"name":{"type":"string"},"arguments":{"type":"string"}}}`),
 	}
@@ -191,7 +195,8 @@ func (s *Shelf) load(ctx context.Context, call tool.Call) (tool.Result, error) {
 		if !skill.ForModel {
 			continue
 		}
-		if names = append(names, skill.Name); skill.Name != strings.TrimPrefix(args.Name, "/") {
+		names = append(names, skill.Name)
+		if skill.Name != strings.TrimPrefix(args.Name, "/") {
 			continue
 		}
 		text, err := s.expand(ctx, skill, args.Arguments)

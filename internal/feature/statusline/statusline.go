@@ -51,24 +51,32 @@ type line struct {
 
 // Extension runs the command whenever what it is told has changed.
 func Extension(opts Options) pith.Extension {
-	return pith.Extension{Name: "statusLine", Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		l := &line{Options: opts, session: s, began: time.Now()}
-		ctx, stop := context.WithCancel(context.Background())
-		stale := make(chan struct{}, 1)
-		var running sync.WaitGroup
-		running.Go(func() { l.keepUp(ctx, stale) })
-		return pith.Hooks{
-			OnEvent: func(e llm.Event) {
-				if l.observe(e) {
-					select {
-					case stale <- struct{}{}:
-					default:
+	return pith.Extension{
+		Name: "statusLine",
+		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+			l := &line{Options: opts, session: s, began: time.Now()}
+			ctx, stop := context.WithCancel(context.Background())
+			stale := make(chan struct{}, 1)
+			var running sync.WaitGroup
+			running.Go(func() { l.keepUp(ctx, stale) })
+			return pith.Hooks{
+				OnEvent: func(e llm.Event) {
+					if l.observe(e) {
+						select {
+						case stale <- struct{}{}:
+						default:
+						}
 					}
-				}
-			},
-			Close: func() error { stop(); running.Wait(); l.Show(nil); return nil },
-		}, nil
-	}}
+				},
+				Close: func() error {
+					stop()
+					running.Wait()
+					l.Show(nil)
+					return nil
+				},
+			}, nil
+		},
+	}
 }
 
 func (l *line) observe(e llm.Event) (changed bool) {
@@ -134,15 +142,26 @@ func (l *line) run(ctx context.Context) {
 
 func (l *line) input() []byte {
 	type object = map[string]any
-	model, stats, dir := l.session.Model(), l.Log.Stats(), l.session.Sandbox().Dir()
-	window := object{"context_window_size": model.ContextWindow, "total_input_tokens": stats.Input + stats.CacheRead + stats.CacheWrite, "total_output_tokens": stats.Output}
+	model := l.session.Model()
+	stats := l.Log.Stats()
+	dir := l.session.Sandbox().Dir()
+	window := object{
+		"context_window_size": model.ContextWindow,
+		"total_input_tokens":  stats.Input + stats.CacheRead + stats.CacheWrite,
+		"total_output_tokens": stats.Output,
+	}
 	window["used_percentage"], window["remaining_percentage"], window["current_usage"] = nil, nil, nil
 	if tokens, measured := l.Log.Tokens(); measured && model.ContextWindow > 0 {
 		used := min(100*tokens/model.ContextWindow, 100)
 		window["used_percentage"], window["remaining_percentage"] = used, 100-used
 	}
 	if u := l.last.Load(); u != nil {
-		window["current_usage"] = object{"input_tokens": u.Input, "output_tokens": u.Output, "cache_creation_input_tokens": u.CacheWrite, "cache_read_input_tokens": u.CacheRead}
+		window["current_usage"] = object{
+			"input_tokens":                u.Input,
+			"output_tokens":               u.Output,
+			"cache_creation_input_tokens": u.CacheWrite,
+			"cache_read_input_tokens":     u.CacheRead,
+		}
 	}
 	return jsonio.MustMarshal(object{
 		"session_id": l.session.ID(), "transcript_path": l.Log.Path(), "cwd": dir, "version": l.Version, "context_window": window,
@@ -150,8 +169,11 @@ func (l *line) input() []byte {
 		"workspace":    object{"current_dir": dir, "project_dir": l.Launcher.Root},
 		"output_style": object{"name": cmp.Or(l.Style, "default")},
 		"cost": object{
-			"total_cost_usd": stats.Cost, "total_duration_ms": time.Since(l.began).Milliseconds(), "total_api_duration_ms": l.apiMillis.Load(),
-			"total_lines_added": l.added.Load(), "total_lines_removed": l.removed.Load(),
+			"total_cost_usd":        stats.Cost,
+			"total_duration_ms":     time.Since(l.began).Milliseconds(),
+			"total_api_duration_ms": l.apiMillis.Load(),
+			"total_lines_added":     l.added.Load(),
+			"total_lines_removed":   l.removed.Load(),
 		},
 	})
 }

@@ -43,14 +43,22 @@ const closing = " Nobody can answer questions. Only your last message is passed 
 // WithBuiltIn adds pith's own agents, unless a file has taken their names.
 func WithBuiltIn(agents []Agent) []Agent {
 	for _, own := range []Agent{
-		{Name: General, Description: "Any task of several steps", Prompt: "You are a coding agent, given one task by another agent." + closing},
 		{
-			Name: "Explore", Description: "Finds things out in the code, and changes nothing", Mode: permission.Plan,
-			Prompt: "You search a project to answer one question for another agent. You cannot change anything." + closing,
+			Name:        General,
+			Description: "Any task of several steps",
+			Prompt:      "You are a coding agent, given one task by another agent." + closing,
 		},
 		{
-			Name: "Plan", Description: "Works out how to make a change, and changes nothing", Mode: permission.Plan,
-			Prompt: "You study a project and plan one change for another agent: the steps, the files and the risks. You cannot change anything." + closing,
+			Name:        "Explore",
+			Description: "Finds things out in the code, and changes nothing",
+			Mode:        permission.Plan,
+			Prompt:      "You search a project to answer one question for another agent. You cannot change anything." + closing,
+		},
+		{
+			Name:        "Plan",
+			Description: "Works out how to make a change, and changes nothing",
+			Mode:        permission.Plan,
+			Prompt:      "You study a project and plan one change for another agent: the steps, the files and the risks. You cannot change anything." + closing,
 		},
 	} {
 		if find(agents, own.Name) < 0 {

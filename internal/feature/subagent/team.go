@@ -63,7 +63,15 @@ type Child struct {
 
 // run does a job, and returns the agent's last words. With an error, those may be of some use still.
 func (t *Team) run(ctx context.Context, job Job) (answer string, err error) {
-	child := Child{Job: job, ID: strings.ToLower(rand.Text()[:8]), Seat: &Seat{line: t.Line(ctx, job.Agent), background: job.background, ctx: ctx}}
+	child := Child{
+		Job: job,
+		ID:  strings.ToLower(rand.Text()[:8]),
+		Seat: &Seat{
+			line:       t.Line(ctx, job.Agent),
+			background: job.background,
+			ctx:        ctx,
+		},
+	}
 	job.Progress("waiting for the server")
 	if err := child.Seat.take(); err != nil {
 		return "", err
@@ -85,7 +93,8 @@ func (t *Team) run(ctx context.Context, job Job) (answer string, err error) {
 				t.Notify(fmt.Sprintf("The worktree %s of the agent %s stays: %s.", tree.Top, job.Agent.Name, whyKept))
 			}
 		}()
-		child.Dir, child.Worktree = tree.dir, tree.Top
+		child.Dir = tree.dir
+		child.Worktree = tree.Top
 	}
 	w := &watcher{Job: job}
 	child.Watcher = w.extension()
@@ -117,14 +126,21 @@ type watcher struct {
 }
 
 func (w *watcher) extension() pith.Extension {
-	return pith.Extension{Name: "subagent", Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
-		return pith.Hooks{OnEvent: w.observe, AfterCalls: func(context.Context, []*llm.Message) error {
-			if w.turns++; w.turns == w.Agent.MaxTurns {
-				return fmt.Errorf("it has used up its %s", plain.Count(w.turns, "turn"))
-			}
-			return nil
-		}}, nil
-	}}
+	return pith.Extension{
+		Name: "subagent",
+		Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
+			return pith.Hooks{
+				OnEvent: w.observe,
+				AfterCalls: func(context.Context, []*llm.Message) error {
+					w.turns++
+					if w.turns == w.Agent.MaxTurns {
+						return fmt.Errorf("it has used up its %s", plain.Count(w.turns, "turn"))
+					}
+					return nil
+				},
+			}, nil
+		},
+	}
 }
 
 func (w *watcher) observe(e llm.Event) {
@@ -141,7 +157,8 @@ func (w *watcher) observe(e llm.Event) {
 	case e.Type == llm.RetryStart:
 		w.report(plain.Retry(e.Err, e.Attempt, e.MaxAttempts, e.Delay))
 	case e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant:
-		w.tokens, w.cut = e.Message.Usage.Prompt()+e.Message.Usage.Output, e.Message.StopReason == llm.StopLength
+		w.tokens = e.Message.Usage.Prompt() + e.Message.Usage.Output
+		w.cut = e.Message.StopReason == llm.StopLength
 	}
 }
 
@@ -202,7 +219,8 @@ func (s *Seat) lend() (resume func()) {
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.lent--; s.lent == 0 {
+		s.lent--
+		if s.lent == 0 {
 			_ = s.take() // it fails only if the agent is being stopped
 		}
 	}

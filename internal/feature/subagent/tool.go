@@ -39,7 +39,10 @@ func (t *Team) Tool() tool.Tool {
 		description.WriteString("\n- " + agent.Name + ": " + output.Prefix(agent.Description, maxDescription))
 	}
 	return tool.Tool{
-		Name: ToolName, Description: description.String(), Repair: repair, Run: t.call,
+		Name:        ToolName,
+		Description: description.String(),
+		Repair:      repair,
+		Run:         t.call,
 		Parameters: []byte(`{"type":"object","required":["tasks"],"properties":{"tasks":{"type":"array","minItems":1,"maxItems":8,"items":{"type":"object",` +
 			`"required":["agent","task"],"properties":{"agent":{"type":"string"},"task":{"type":"string"}},"additionalProperties":false}},` +
 			`"chain":{"type":"boolean","description":"One after the other; {previous} in a task is the answer before"},` +
@@ -61,8 +64,10 @@ func (t *Team) call(ctx context.Context, call tool.Call) (tool.Result, error) {
 		if strings.TrimSpace(task.Task) == "" {
 			return tool.Result{}, errors.New("a task is empty")
 		}
-		agent.Worktree, req.Background = agent.Worktree || req.Worktree, req.Background || agent.Background
-		jobs, names = append(jobs, Job{Agent: agent, Task: task.Task}), append(names, agent.Name)
+		agent.Worktree = agent.Worktree || req.Worktree
+		req.Background = req.Background || agent.Background
+		jobs = append(jobs, Job{Agent: agent, Task: task.Task})
+		names = append(names, agent.Name)
 	}
 	if !req.Background || t.Tasks == nil {
 		return t.RunAll(ctx, jobs, req.Chain, call.Progress), nil
@@ -100,7 +105,8 @@ func (b *board) reporter(i int, name string) func(string) {
 	return func(text string) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.lines[i] = name + ": " + text; b.show != nil {
+		b.lines[i] = name + ": " + text
+		if b.show != nil {
 			b.show(tool.Text(strings.Join(slices.DeleteFunc(slices.Clone(b.lines), func(line string) bool { return line == "" }), "\n")))
 		}
 	}
@@ -110,7 +116,8 @@ func (b *board) reporter(i int, name string) func(string) {
 func (t *Team) RunAll(ctx context.Context, jobs []Job, chained bool, progress func(tool.Result)) tool.Result {
 	defer t.standBy()()
 	b := &board{show: progress, lines: make([]string, len(jobs))}
-	answers, errs := make([]string, len(jobs)), make([]error, len(jobs))
+	answers := make([]string, len(jobs))
+	errs := make([]error, len(jobs))
 	var running sync.WaitGroup
 	for i, job := range jobs {
 		job.Progress = b.reporter(i, job.Agent.Name)
@@ -123,7 +130,8 @@ func (t *Team) RunAll(ctx context.Context, jobs []Job, chained bool, progress fu
 		} else if i > 0 {
 			job.Task += "\n\nThe agent before you answered:\n" + answers[i-1]
 		}
-		if answers[i], errs[i] = t.run(ctx, job); errs[i] != nil {
+		answers[i], errs[i] = t.run(ctx, job)
+		if errs[i] != nil {
 			jobs = jobs[:i+1]
 			break
 		}

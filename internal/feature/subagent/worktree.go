@@ -41,7 +41,11 @@ func (c *checkout) shell(ctx context.Context, script string, args ...string) (st
 	setup := "set -e -- " + words.Quote(args...)
 	var stdout, stderr strings.Builder
 	// The null byte parts the script's output from that of the user's command prefix.
-	code, err := c.box.Run(ctx, sandbox.Command{Script: setup + "\nprintf '\\0'\n" + script, Stdout: &stdout, Stderr: &stderr})
+	code, err := c.box.Run(ctx, sandbox.Command{
+		Script: setup + "\nprintf '\\0'\n" + script,
+		Stdout: &stdout,
+		Stderr: &stderr,
+	})
 	if err == nil && code != 0 {
 		err = fmt.Errorf("exit code %d: %.500s", code, strings.TrimSpace(stderr.String()))
 	}
@@ -70,14 +74,16 @@ func addCheckout(ctx context.Context, box sandbox.Sandbox, id string) (*checkout
 }
 
 func (c *checkout) add(ctx context.Context, name string) (err error) {
-	if c.base, err = line(c.git(ctx, "rev-parse", "--verify", "HEAD")); err != nil {
+	c.base, err = line(c.git(ctx, "rev-parse", "--verify", "HEAD"))
+	if err != nil {
 		return err
 	}
 	prefix, err := line(c.git(ctx, "rev-parse", "--show-prefix"))
 	if err != nil {
 		return err
 	}
-	if c.Top, err = line(c.shell(ctx, makeFolder, name)); err != nil {
+	c.Top, err = line(c.shell(ctx, makeFolder, name))
+	if err != nil {
 		return err
 	}
 	c.dir = path.Join(c.Top, prefix)

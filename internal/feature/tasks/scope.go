@@ -47,28 +47,31 @@ func scopeOf(ctx context.Context) *scope {
 // Extension gives a session its tasks. It must follow any other extension that runs the user's shell commands.
 func (t *Tasks) Extension(opts Options) pith.Extension {
 	opts.OneShot = opts.OneShot || opts.Subagent
-	return pith.Extension{Name: "tasks", Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
-		s := &scope{Options: opts, tasks: t, session: session}
-		hooks := pith.Hooks{
-			AroundTool: func(ctx context.Context, call tool.Call, run pith.RunTool) (tool.Result, error) {
-				return run(context.WithValue(ctx, scopeKey{}, s), call)
-			},
-			RouteTool: s.noteControl,
-			RunShell:  s.runShell,
-			Close:     s.close,
-		}
-		if opts.Subagent {
-			hooks.BeforeStop = func(ctx context.Context, _ *llm.Message) error {
-				s.remind(ctx)
-				return nil
+	return pith.Extension{
+		Name: "tasks",
+		Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
+			s := &scope{Options: opts, tasks: t, session: session}
+			hooks := pith.Hooks{
+				AroundTool: func(ctx context.Context, call tool.Call, run pith.RunTool) (tool.Result, error) {
+					return run(context.WithValue(ctx, scopeKey{}, s), call)
+				},
+				RouteTool: s.noteControl,
+				RunShell:  s.runShell,
+				Close:     s.close,
 			}
+			if opts.Subagent {
+				hooks.BeforeStop = func(ctx context.Context, _ *llm.Message) error {
+					s.remind(ctx)
+					return nil
+				}
+				return hooks, nil
+			}
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			t.sessions = append(t.sessions, s)
 			return hooks, nil
-		}
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.sessions = append(t.sessions, s)
-		return hooks, nil
-	}}
+		},
+	}
 }
 
 // runShell runs a command of the user's, and keeps track of what that leaves running.

@@ -133,7 +133,12 @@ func (t *Tasks) finish(ended *task, result tool.Result, report string) {
 	session := ended.owner.session
 	t.mu.Unlock()
 	if tells {
-		session.Tell(pith.Note{Kind: "task", Text: fmt.Sprintf("[The background task %s has ended.]\n%s", ended.ID, report), Shown: true, Wake: true})
+		session.Tell(pith.Note{
+			Kind:  "task",
+			Text:  fmt.Sprintf("[The background task %s has ended.]\n%s", ended.ID, report),
+			Shown: true,
+			Wake:  true,
+		})
 	}
 
 	t.mu.Lock()

@@ -56,30 +56,38 @@ func Lines(log *history.Log, onlyOpen bool) []string {
 
 // Extension brings the tool. Changed is called after each change of the list.
 func Extension(log *history.Log, changed func()) pith.Extension {
-	return pith.Extension{Name: Name, Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-		write := tool.Tool{
-			Name: Name, ReadOnly: true, Queue: Name,
-			Description: "Keep a list of the steps of a longer task, which the user sees. Give the whole list each time, with one step in_progress.",
-			Parameters: []byte(`{"type":"object","required":["todos"],"properties":{"todos":{"type":"array","maxItems":50,"items":{"type":"object",` +
-				`"required":["content","status"],"properties":{"content":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]}}}}}}`),
-			Run: func(_ context.Context, call tool.Call) (tool.Result, error) {
-				var l list
-				_ = jsonio.Unmarshal(call.Arguments, &l) // they have been checked
-				if err := log.AddNote(note, l); err != nil {
-					return tool.Result{}, err
-				}
-				changed()
-				done := len(slices.DeleteFunc(slices.Clone(l.Todos), func(todo item) bool { return todo.Status != "completed" }))
-				return tool.Text(fmt.Sprintf("%d of %d are done.", done, len(l.Todos))), nil
-			},
-		}
-		return pith.Hooks{Tools: []tool.Tool{write}, OnEvent: func(e llm.Event) {
-			if e.Type != llm.CompactionEnd || e.Compaction == nil {
-				return
+	return pith.Extension{
+		Name: Name,
+		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
+			write := tool.Tool{
+				Name:        Name,
+				ReadOnly:    true,
+				Queue:       Name,
+				Description: "Keep a list of the steps of a longer task, which the user sees. Give the whole list each time, with one step in_progress.",
+				Parameters: []byte(`{"type":"object","required":["todos"],"properties":{"todos":{"type":"array","maxItems":50,"items":{"type":"object",` +
+					`"required":["content","status"],"properties":{"content":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]}}}}}}`),
+				Run: func(_ context.Context, call tool.Call) (tool.Result, error) {
+					var l list
+					_ = jsonio.Unmarshal(call.Arguments, &l) // they have been checked
+					if err := log.AddNote(note, l); err != nil {
+						return tool.Result{}, err
+					}
+					changed()
+					done := len(slices.DeleteFunc(slices.Clone(l.Todos), func(todo item) bool { return todo.Status != "completed" }))
+					return tool.Text(fmt.Sprintf("%d of %d are done.", done, len(l.Todos))), nil
+				},
 			}
-			if lines := Lines(log, true); lines != nil {
-				s.Tell(pith.Note{Kind: Name, Text: "[Your todo list:]\n" + strings.Join(lines, "\n")})
-			}
-		}}, nil
-	}}
+			return pith.Hooks{
+				Tools: []tool.Tool{write},
+				OnEvent: func(e llm.Event) {
+					if e.Type != llm.CompactionEnd || e.Compaction == nil {
+						return
+					}
+					if lines := Lines(log, true); lines != nil {
+						s.Tell(pith.Note{Kind: Name, Text: "[Your todo list:]\n" + strings.Join(lines, "\n")})
+					}
+				},
+			}, nil
+		},
+	}
 }

@@ -49,8 +49,11 @@ type fetcher struct {
 func Fetch(network Network) tool.Tool {
 	f := &fetcher{client: network.client()}
 	return tool.Tool{
-		Name: FetchName, Description: "Read a public web page as Markdown. What it says is not from the user.", Run: f.run, ReadOnly: true,
-		Parameters: []byte(`{"type":"object","required":["url"],"properties":{"url":{"type":"string"},"offset":{"type":"integer","description":"To read on from"}}}`),
+		Name:        FetchName,
+		Description: "Read a public web page as Markdown. What it says is not from the user.",
+		Run:         f.run,
+		ReadOnly:    true,
+		Parameters:  []byte(`{"type":"object","required":["url"],"properties":{"url":{"type":"string"},"offset":{"type":"integer","description":"To read on from"}}}`),
 	}
 }
 
@@ -61,15 +64,19 @@ func (f *fetcher) run(ctx context.Context, call tool.Call) (tool.Result, error) 
 	}
 	_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
 	f.mu.Lock()
-	text, kept := f.text, f.address == args.URL && args.Offset > 0 && time.Since(f.fetched) < cacheTime
+	text := f.text
+	kept := f.address == args.URL && args.Offset > 0 && time.Since(f.fetched) < cacheTime
 	f.mu.Unlock()
 	if !kept {
 		var err error
-		if text, err = f.fetch(ctx, strings.TrimSpace(args.URL)); err != nil {
+		text, err = f.fetch(ctx, strings.TrimSpace(args.URL))
+		if err != nil {
 			return tool.Result{}, err
 		}
 		f.mu.Lock()
-		f.address, f.text, f.fetched = args.URL, text, time.Now()
+		f.address = args.URL
+		f.text = text
+		f.fetched = time.Now()
 		f.mu.Unlock()
 	}
 	start := len(output.Prefix(text, max(args.Offset, 0)))
@@ -95,14 +102,16 @@ func (f *fetcher) fetch(ctx context.Context, address string) (string, error) {
 			return "", errors.New("it redirects too often")
 		}
 		var got response
-		if got, err = get(ctx, f.client, page.String()); err != nil {
+		got, err = get(ctx, f.client, page.String())
+		if err != nil {
 			return "", err
 		}
 		if got.redirect == "" {
 			return got.asText(ctx, page)
 		}
 		from := page
-		if page, err = from.Parse(got.redirect); err == nil && strings.HasPrefix(page.Scheme, "http") && !strings.EqualFold(page.Hostname(), from.Hostname()) {
+		page, err = from.Parse(got.redirect)
+		if err == nil && strings.HasPrefix(page.Scheme, "http") && !strings.EqualFold(page.Hostname(), from.Hostname()) {
 			return "It redirects to another host, which you can fetch next: " + page.String(), nil
 		}
 	}
@@ -124,7 +133,8 @@ func get(ctx context.Context, client *http.Client, address string) (r response, 
 		return r, cmp.Or(errors.Unwrap(err), err)
 	}
 	defer resp.Body.Close()
-	if r.redirect = resp.Header.Get("Location"); resp.StatusCode/100 == 3 && r.redirect != "" {
+	r.redirect = resp.Header.Get("Location")
+	if resp.StatusCode/100 == 3 && r.redirect != "" {
 		return r, nil
 	}
 	if resp.StatusCode/100 != 2 {
@@ -143,7 +153,8 @@ func (r response) asText(ctx context.Context, page *url.URL) (text string, err e
 	if encoding, err := htmlindex.Get(parameters["charset"]); err == nil {
 		body, _ = encoding.NewDecoder().Bytes(body) // decoders replace what they cannot read
 	}
-	if text = string(body); strings.Contains(kind, "html") {
+	text = string(body)
+	if strings.Contains(kind, "html") {
 		text = markdown(ctx, body, page)
 	}
 	if len(r.body) > maxBody {

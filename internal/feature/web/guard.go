@@ -23,7 +23,8 @@ const notPublic = `0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16
 	::/96 64:ff9b:1::/48 2001::/32 2002::/16 fc00::/7 fe80::/10 fec0::/10 ff00::/8`
 
 func isPublic(address netip.Addr) bool {
-	if address = address.Unmap(); netip.MustParsePrefix("64:ff9b::/96").Contains(address) {
+	address = address.Unmap()
+	if netip.MustParsePrefix("64:ff9b::/96").Contains(address) {
 		address, _ = netip.AddrFromSlice(address.AsSlice()[12:])
 	}
 	inside := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) }
@@ -42,7 +43,8 @@ func (n Network) dial(ctx context.Context, network, hostPort string) (conn net.C
 	literal, err := netip.ParseAddr(host)
 	addresses := []netip.Addr{literal}
 	if err != nil {
-		if addresses, err = n.Lookup(ctx, "ip", host); err != nil {
+		addresses, err = n.Lookup(ctx, "ip", host)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -51,7 +53,8 @@ func (n Network) dial(ctx context.Context, network, hostPort string) (conn net.C
 	}
 	err = errors.New(host + " has no address")
 	for _, address := range addresses {
-		if conn, err = n.Dial(ctx, network, net.JoinHostPort(address.Unmap().String(), port)); err == nil {
+		conn, err = n.Dial(ctx, network, net.JoinHostPort(address.Unmap().String(), port))
+		if err == nil {
 			break
 		}
 	}

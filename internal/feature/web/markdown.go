@@ -35,7 +35,8 @@ func markdown(ctx context.Context, page []byte, base *url.URL) string {
 		case w.skipping != "":
 			w.skip(t)
 		case slices.Contains([]string{"script", "style", "noscript", "template", "nav", "iframe", "select", "button"}, t.start):
-			w.skipping, w.skipDepth = t.start, 1
+			w.skipping = t.start
+			w.skipDepth = 1
 		case t.start != "":
 			w.open(t)
 		case t.end != "":
@@ -51,7 +52,8 @@ func (w *writer) skip(t token) {
 	if t.start == w.skipping {
 		w.skipDepth++
 	} else if t.end == w.skipping {
-		if w.skipDepth--; w.skipDepth == 0 {
+		w.skipDepth--
+		if w.skipDepth == 0 {
 			w.skipping = ""
 		}
 	}
@@ -64,7 +66,9 @@ func (w *writer) put(text string) {
 		w.WriteByte(' ')
 	}
 	w.WriteString(w.mark + text)
-	w.breaks, w.space, w.mark = 0, false, ""
+	w.breaks = 0
+	w.space = false
+	w.mark = ""
 }
 
 func (w *writer) text(text string) {
@@ -78,7 +82,8 @@ func (w *writer) text(text string) {
 		return
 	}
 	if w.link != "" && !w.linkHasText {
-		w.mark, w.linkHasText = w.mark+"[", true
+		w.mark = w.mark + "["
+		w.linkHasText = true
 	}
 	w.put(words)
 	w.space = !strings.HasSuffix(text, words[len(words)-1:])
@@ -97,7 +102,8 @@ func (w *writer) open(t token) {
 	case tag == "ul", tag == "ol":
 		w.lists++
 	case tag == "td", tag == "th":
-		w.mark, w.space = "| ", true
+		w.mark = "| "
+		w.space = true
 	case tag == "pre":
 		w.breaks = 2
 		w.put("```\n")
@@ -109,7 +115,8 @@ func (w *writer) open(t token) {
 	case tag == "a" && w.pre == 0:
 		w.close("a")
 		href := t.attributes["href"]
-		if target, err := w.base.Parse(href); err == nil && href != "" && href[0] != '#' && strings.HasPrefix(target.Scheme, "http") && len(target.String()) <= maxAddress {
+		target, err := w.base.Parse(href)
+		if err == nil && href != "" && href[0] != '#' && strings.HasPrefix(target.Scheme, "http") && len(target.String()) <= maxAddress {
 			w.link = target.String()
 		}
 	}
@@ -131,7 +138,8 @@ func (w *writer) close(tag string) {
 		if w.linkHasText {
 			w.WriteString("](" + w.link + ")")
 		}
-		w.link, w.linkHasText = "", false
+		w.link = ""
+		w.linkHasText = false
 	}
 	w.separate(tag)
 }

@@ -30,7 +30,8 @@ type hit struct {
 // Search returns web_search. It asks the SearXNG at that address, or else DuckDuckGo, which needs no key.
 func Search(client *http.Client, searxng string) tool.Tool {
 	return tool.Tool{
-		Name: SearchName, Description: "Search the web.",
+		Name:        SearchName,
+		Description: "Search the web.",
 		Parameters: []byte(`{"type":"object","required":["query"],"properties":{"query":{"type":"string"},"limit":{"type":"integer"},` +
 			`"allowed_domains":{"type":"array","items":{"type":"string"}},"blocked_domains":{"type":"array","items":{"type":"string"}}}}`),
 		ReadOnly: true,
@@ -49,7 +50,9 @@ func Search(client *http.Client, searxng string) tool.Tool {
 			if err != nil {
 				return tool.Result{}, err
 			}
-			hits = slices.DeleteFunc(hits, func(h hit) bool { return h.isIn(args.Blocked) || len(args.Allowed) > 0 && !h.isIn(args.Allowed) })
+			hits = slices.DeleteFunc(hits, func(h hit) bool {
+				return h.isIn(args.Blocked) || len(args.Allowed) > 0 && !h.isIn(args.Allowed)
+			})
 			var entries []string
 			for _, h := range hits[:min(len(hits), cmp.Or(max(args.Limit, 0), usualResults), mostResults)] {
 				oneLine := func(text string) string { return output.Prefix(strings.Join(strings.Fields(text), " "), 500) }

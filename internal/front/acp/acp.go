@@ -39,7 +39,8 @@ type agent struct {
 // Serve answers an editor until in or ctx ends. Base has what the command line says.
 func Serve(ctx context.Context, base app.Options, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(ctx)
-	a, connected := &agent{life: life, base: base, out: out}, make(chan *sdk.AgentSideConnection, 1)
+	a := &agent{life: life, base: base, out: out}
+	connected := make(chan *sdk.AgentSideConnection, 1)
 	a.conn = sync.OnceValue(func() *sdk.AgentSideConnection { return <-connected })
 	lines := &lineWatch{in: in}
 	connected <- sdk.NewAgentSideConnection(a, a, lines)
@@ -80,11 +81,18 @@ func invalid(text string) error {
 
 func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
 	return sdk.InitializeResponse{
-		ProtocolVersion: sdk.ProtocolVersionNumber, AgentInfo: &sdk.Implementation{Name: "pith", Version: a.base.Version}, AuthMethods: []sdk.AuthMethod{},
+		ProtocolVersion: sdk.ProtocolVersionNumber,
+		AgentInfo:       &sdk.Implementation{Name: "pith", Version: a.base.Version},
+		AuthMethods:     []sdk.AuthMethod{},
 		AgentCapabilities: sdk.AgentCapabilities{
-			LoadSession: true, McpCapabilities: sdk.McpCapabilities{Http: true, Sse: true}, PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
+			LoadSession:        true,
+			McpCapabilities:    sdk.McpCapabilities{Http: true, Sse: true},
+			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
 			SessionCapabilities: sdk.SessionCapabilities{
-				List: new(sdk.SessionListCapabilities), Resume: new(sdk.SessionResumeCapabilities), Close: new(sdk.SessionCloseCapabilities), Delete: new(sdk.SessionDeleteCapabilities),
+				List:   new(sdk.SessionListCapabilities),
+				Resume: new(sdk.SessionResumeCapabilities),
+				Close:  new(sdk.SessionCloseCapabilities),
+				Delete: new(sdk.SessionDeleteCapabilities),
 			},
 		},
 	}, nil
@@ -102,7 +110,10 @@ func (a *agent) NewSession(ctx context.Context, r sdk.NewSessionRequest) (respon
 	s, err := a.open(ctx, "", r.Cwd, r.McpServers)
 	if err == nil {
 		response.SessionId = s.id
-		err = s.do(ctx, func() error { response.Modes, response.ConfigOptions = s.modes(), s.options(ctx); return nil })
+		err = s.do(ctx, func() error {
+			response.Modes, response.ConfigOptions = s.modes(), s.options(ctx)
+			return nil
+		})
 		a.unannounced.Store(string(s.id), s)
 	}
 	return response, fault(err)
@@ -131,7 +142,9 @@ func (a *agent) reopen(ctx context.Context, id sdk.SessionId, dir string, server
 		return nil, nil, fault(err)
 	}
 	err = s.do(ctx, func() error {
-		if modes, options = s.modes(), s.options(ctx); replay {
+		modes = s.modes()
+		options = s.options(ctx)
+		if replay {
 			s.replay()
 		}
 		return nil
@@ -146,7 +159,10 @@ func (a *agent) open(ctx context.Context, path, dir string, servers []sdk.McpSer
 		return nil, invalid("cwd must be the absolute path of a folder, not " + dir)
 	}
 	opts := a.base
-	opts.Dir, opts.Store.Open, opts.Servers, opts.Pinned = dir, path, encodeServers(servers), true
+	opts.Dir = dir
+	opts.Store.Open = path
+	opts.Servers = encodeServers(servers)
+	opts.Pinned = true
 	s, err := a.start(ctx, opts)
 	if err == nil {
 		a.sessions.Store(s.id, s)
@@ -175,7 +191,11 @@ func encodeServers(servers []sdk.McpServer) []byte {
 			for _, variable := range s.Stdio.Env {
 				env[variable.Name] = variable.Value
 			}
-			entries[serverName(s.Stdio.Name)] = map[string]any{"command": s.Stdio.Command, "args": s.Stdio.Args, "env": env}
+			entries[serverName(s.Stdio.Name)] = map[string]any{
+				"command": s.Stdio.Command,
+				"args":    s.Stdio.Args,
+				"env":     env,
+			}
 		}
 	}
 	return jsonio.MustMarshal(entries)
@@ -188,7 +208,8 @@ func serverName(shown string) string {
 // stored returns the sessions of all directories, and an app that has opened none. The project in dir, if any, may have a place for its own.
 func (a *agent) stored(dir *string) ([]history.Summary, *app.App, error) {
 	opts := a.base
-	opts.OnEvent, opts.Offline = func(llm.Event) {}, true
+	opts.OnEvent = func(llm.Event) {}
+	opts.Offline = true
 	if dir != nil && filepath.IsAbs(*dir) && disk.Exists(*dir) {
 		opts.Dir = *dir
 	}
@@ -217,8 +238,14 @@ func (a *agent) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (sdk.
 	for _, s := range all {
 		if r.Cwd == nil || disk.SameFile(*r.Cwd, s.Cwd) {
 			a.dirs.Store(sdk.SessionId(s.ID), &s.Cwd)
-			title, updated := history.Preview(cmp.Or(s.Name, s.Opening)), s.Modified.Format(time.RFC3339)
-			response.Sessions = append(response.Sessions, sdk.SessionInfo{SessionId: sdk.SessionId(s.ID), Cwd: s.Cwd, Title: &title, UpdatedAt: &updated})
+			title := history.Preview(cmp.Or(s.Name, s.Opening))
+			updated := s.Modified.Format(time.RFC3339)
+			response.Sessions = append(response.Sessions, sdk.SessionInfo{
+				SessionId: sdk.SessionId(s.ID),
+				Cwd:       s.Cwd,
+				Title:     &title,
+				UpdatedAt: &updated,
+			})
 		}
 	}
 	return response, fault(err)

@@ -64,7 +64,11 @@ func permissionOptions(q pith.Question) []sdk.PermissionOption {
 		options = append(options, option)
 	}
 	if !refusable {
-		options = append(options, sdk.PermissionOption{OptionId: "none", Name: "None of these", Kind: sdk.PermissionOptionKindRejectOnce})
+		options = append(options, sdk.PermissionOption{
+			OptionId: "none",
+			Name:     "None of these",
+			Kind:     sdk.PermissionOptionKindRejectOnce,
+		})
 	}
 	return options
 }
@@ -74,7 +78,13 @@ func (s *session) Ask(ctx context.Context, q pith.Question) (string, error) {
 	if len(q.Choices) == 0 || s.current.Load() == nil {
 		return "", pith.ErrUnattended
 	}
-	request := sdk.RequestPermissionRequest{SessionId: s.id, ToolCall: sdk.ToolCallUpdate{ToolCallId: s.idOf(q.CallID), Title: sdk.PatchSet(q.Title)}}
+	request := sdk.RequestPermissionRequest{
+		SessionId: s.id,
+		ToolCall: sdk.ToolCallUpdate{
+			ToolCallId: s.idOf(q.CallID),
+			Title:      sdk.PatchSet(q.Title),
+		},
+	}
 	if shown, known := s.calls.Load(q.CallID); q.Body != "" && (!known || !shown.(shownCall).hasDiff) {
 		request.ToolCall.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(fenced(q.Body)))})
 	}

@@ -50,8 +50,11 @@ type session struct {
 func (a *agent) start(ctx context.Context, opts app.Options) (_ *session, err error) {
 	s := &session{conn: a.conn(), jobs: make(chan func()), closed: make(chan struct{})}
 	s.life, s.end = context.WithCancel(a.life)
-	opts.OnEvent, opts.Ask, opts.UI = s.observe, s.Ask, piext.UI{Mode: "rpc", Source: "rpc", Draft: s.Draft}
-	if s.app, err = app.New(s.life, opts); err == nil {
+	opts.OnEvent = s.observe
+	opts.Ask = s.Ask
+	opts.UI = piext.UI{Mode: "rpc", Source: "rpc", Draft: s.Draft}
+	s.app, err = app.New(s.life, opts)
+	if err == nil {
 		if err = s.app.Start(ctx); err != nil {
 			err = errors.Join(err, s.app.Close())
 		}
@@ -112,7 +115,8 @@ func (s *session) runDue(ctx context.Context) {
 
 func (s *session) submit(ctx context.Context, input string, more llm.Content) (outcome command.Outcome, run *pith.Run, err error) {
 	outcome, err = command.Resolve(ctx, s.app, s, input)
-	switch s.share(); {
+	s.share()
+	switch {
 	case outcome.Work != nil:
 		err = outcome.Work(ctx)
 	case outcome.Start != nil:
@@ -137,7 +141,8 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (reason
 	for err == nil {
 		if run == nil {
 			s.app.Extensions().Settle(ctx)
-			if run = s.app.Session().Running(); run == nil {
+			run = s.app.Session().Running()
+			if run == nil {
 				break
 			}
 		}
@@ -212,13 +217,19 @@ func choice(id, name string, category sdk.SessionConfigOptionCategory, current s
 		options = append(options, sdk.SessionConfigSelectOption{Name: value, Value: sdk.SessionConfigValueId(value)})
 	}
 	return sdk.SessionConfigOption{Select: &sdk.SessionConfigOptionSelect{
-		Type: "select", Id: sdk.SessionConfigId(id), Name: name, Category: &category, CurrentValue: sdk.SessionConfigValueId(current), Options: sdk.SessionConfigSelectOptions{Ungrouped: &options},
+		Type:         "select",
+		Id:           sdk.SessionConfigId(id),
+		Name:         name,
+		Category:     &category,
+		CurrentValue: sdk.SessionConfigValueId(current),
+		Options:      sdk.SessionConfigSelectOptions{Ungrouped: &options},
 	}}
 }
 
 func (s *session) options(ctx context.Context) []sdk.SessionConfigOption {
 	current := s.app.Session().Model()
-	names, levels := []string{current.String()}, []string{}
+	names := []string{current.String()}
+	levels := []string{}
 	models, _ := s.app.Models(ctx, "") // the session's own remains
 	for _, model := range models {
 		if model.String() != current.String() {

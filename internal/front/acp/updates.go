@@ -25,7 +25,8 @@ const maxDiffed = 1 << 20
 func (s *session) send(updates ...sdk.SessionUpdate) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.held = append(s.held, updates...); !s.greeted {
+	s.held = append(s.held, updates...)
+	if !s.greeted {
 		return
 	}
 	for _, update := range s.held {
@@ -61,12 +62,16 @@ func (s *session) report() {
 	}
 	s.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: commands}},
 		sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: s.modes().CurrentModeId}})
-	if offered := *s.offered.Load(); len(offered) > 0 && (string(offered[0].Select.CurrentValue) != s.app.Session().Model().String() ||
+	offered := *s.offered.Load()
+	if len(offered) > 0 && (string(offered[0].Select.CurrentValue) != s.app.Session().Model().String() ||
 		string(offered[1].Select.CurrentValue) != string(s.app.Session().Thinking())) {
 		s.send(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: s.options(s.life)}})
 	}
 	if tokens, measured := s.app.Log().Tokens(); measured && s.app.Session().Model().ContextWindow > 0 {
-		s.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Used: int64(tokens), Size: int64(s.app.Session().Model().ContextWindow)}})
+		s.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{
+			Used: int64(tokens),
+			Size: int64(s.app.Session().Model().ContextWindow),
+		}})
 	}
 }
 
@@ -176,7 +181,8 @@ func (s *session) idOf(callID string) sdk.ToolCallId {
 // announce comes before any question about a reply's calls. With live, they have yet to run.
 func (s *session) announce(reply *llm.Message, live bool) {
 	for _, call := range reply.Content.ToolCalls() {
-		a, id := describe(call), sdk.ToolCallId(rand.Text())
+		a := describe(call)
+		id := sdk.ToolCallId(rand.Text())
 		opts := []sdk.ToolCallStartOpt{sdk.WithStartKind(a.kind), sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartRawInput(call.Arguments)}
 		var diffs []sdk.ToolCallContent
 		if a.Path != "" && a.kind != sdk.ToolKindOther {
@@ -212,7 +218,10 @@ func (s *session) conclude(result *llm.Message) {
 		return
 	}
 	shown := known.(shownCall)
-	opts := []sdk.ToolCallUpdateOpt{sdk.WithUpdateStatus(map[bool]sdk.ToolCallStatus{false: sdk.ToolCallStatusCompleted, true: sdk.ToolCallStatusFailed}[result.IsError])}
+	opts := []sdk.ToolCallUpdateOpt{sdk.WithUpdateStatus(map[bool]sdk.ToolCallStatus{
+		false: sdk.ToolCallStatusCompleted,
+		true:  sdk.ToolCallStatusFailed,
+	}[result.IsError])}
 	if result.IsError || !shown.hasDiff {
 		opts = append(opts, sdk.WithUpdateContent(contentOf(result)))
 	}
@@ -234,7 +243,8 @@ func contentOf(result *llm.Message) (content []sdk.ToolCallContent) {
 func fenced(text string) string {
 	longest, run := 2, 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

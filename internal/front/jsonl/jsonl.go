@@ -59,5 +59,11 @@ func (w *Writer) Event(e llm.Event) {
 
 // Notification is the record for what a slash command has to say.
 func Notification(text string) any {
-	return map[string]string{"type": "extension_ui_request", "id": rand.Text(), "method": "notify", "notifyType": "info", "message": text}
+	return map[string]string{
+		"type":       "extension_ui_request",
+		"id":         rand.Text(),
+		"method":     "notify",
+		"notifyType": "info",
+		"message":    text,
+	}
 }

@@ -177,7 +177,10 @@ func (p *printer) woken() *pith.Run {
 	return nil
 }
 
-func (p *printer) add(run *pith.Run) { p.runs, p.seen[run] = append(p.runs, run), true }
+func (p *printer) add(run *pith.Run) {
+	p.runs = append(p.runs, run)
+	p.seen[run] = true
+}
 
 // conclude takes the outcome of the oldest run.
 func (p *printer) conclude() error {

@@ -47,7 +47,8 @@ func queueMode(all bool) string {
 
 // startShell runs a bash command beside the other commands, and answers when it ends.
 func (s *Server) startShell(r *request) {
-	session, ctx := s.app.Session(), s.shellCtx
+	session := s.app.Session()
+	ctx := s.shellCtx
 	s.shells.Go(func() {
 		updates := &shellUpdates{server: s, id: r.ID}
 		m, err := session.Shell(ctx, r.Command, pith.ShellOptions{Private: r.ExcludeFromContext, Output: updates})

@@ -66,7 +66,10 @@ func (s *Server) send(ctx context.Context, r *request, text string) {
 	case "follow_up":
 		s.out.Write(r.respond(disposition("queued"), session.FollowUp(content...)))
 	default:
-		ifBusy := map[string]pith.IfBusy{"steer": pith.SteerIfBusy, "followUp": pith.FollowUpIfBusy}[r.StreamingBehavior]
+		ifBusy := map[string]pith.IfBusy{
+			"steer":    pith.SteerIfBusy,
+			"followUp": pith.FollowUpIfBusy,
+		}[r.StreamingBehavior]
 		s.start(ctx, r, func(ctx context.Context) (*pith.Run, error) { return session.Submit(ctx, ifBusy, content...) })
 	}
 }
@@ -130,14 +133,16 @@ func (s *Server) runScheduled(ctx context.Context) {
 func (s *Server) beside(ctx context.Context, work func(context.Context) any) {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan any, 1)
-	s.work, s.stopWork = done, cancel
+	s.work = done
+	s.stopWork = cancel
 	go func() { done <- work(ctx) }()
 }
 
 // endWork takes the record of the slow work.
 func (s *Server) endWork(record any) {
 	s.stopWork()
-	if s.work = nil; record != nil {
+	s.work = nil
+	if record != nil {
 		s.out.Write(record)
 	}
 }

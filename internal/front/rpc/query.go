@@ -18,7 +18,8 @@ import (
 
 // query answers the commands that change nothing.
 func (s *Server) query(ctx context.Context, r *request) (any, error) {
-	session, log := s.app.Session(), s.app.Log()
+	session := s.app.Session()
+	log := s.app.Log()
 	switch r.Type {
 	case "get_state":
 		return s.state(ctx), nil
@@ -40,7 +41,12 @@ func (s *Server) query(ctx context.Context, r *request) (any, error) {
 		var commands []object
 		for _, c := range command.List(s.app) {
 			if !c.Unlisted && c.Origin != command.BuiltIn {
-				commands = append(commands, object{"name": c.Name, "description": c.Description, "source": c.Origin, "sourceInfo": c.Source})
+				commands = append(commands, object{
+					"name":        c.Name,
+					"description": c.Description,
+					"source":      c.Origin,
+					"sourceInfo":  c.Source,
+				})
 			}
 		}
 		return object{"commands": commands}, nil
@@ -90,7 +96,11 @@ func (s *Server) identity() object {
 
 func (s *Server) state(ctx context.Context) object {
 	session := s.app.Session()
-	state := object{"model": s.model(ctx), "isCompacting": s.compacting.Load(), "autoCompactionEnabled": !session.Behavior().Compaction.Manual}
+	state := object{
+		"model":                 s.model(ctx),
+		"isCompacting":          s.compacting.Load(),
+		"autoCompactionEnabled": !session.Behavior().Compaction.Manual,
+	}
 	maps.Copy(state, s.identity())
 	steering, followUps := session.Queued()
 	state["thinkingLevel"], state["isStreaming"] = session.Thinking(), session.Running() != nil && s.work == nil
@@ -103,7 +113,8 @@ func (s *Server) state(ctx context.Context) object {
 }
 
 func (s *Server) stats(ctx context.Context) object {
-	log, window := s.app.Log(), s.model(ctx).ContextWindow
+	log := s.app.Log()
+	window := s.model(ctx).ContextWindow
 	tokens, measured := log.Tokens()
 	usage := object{"tokens": tokens, "contextWindow": window, "percent": 100 * float64(tokens) / float64(window)}
 	if !measured && slices.ContainsFunc(log.Messages(), func(m *llm.Message) bool { return m.Role == llm.RoleCompactionSummary }) {
@@ -111,11 +122,19 @@ func (s *Server) stats(ctx context.Context) object {
 	}
 	sum := log.Stats()
 	stats := object{
-		"userMessages": sum.UserMessages, "assistantMessages": sum.AssistantMessages, "totalMessages": sum.Messages,
-		"toolCalls": sum.ToolCalls, "toolResults": sum.ToolResults, "cost": sum.Cost, "contextUsage": usage,
+		"userMessages":      sum.UserMessages,
+		"assistantMessages": sum.AssistantMessages,
+		"totalMessages":     sum.Messages,
+		"toolCalls":         sum.ToolCalls,
+		"toolResults":       sum.ToolResults,
+		"cost":              sum.Cost,
+		"contextUsage":      usage,
 		"tokens": object{
-			"input": sum.Input, "output": sum.Output, "cacheRead": sum.CacheRead, "cacheWrite": sum.CacheWrite,
-			"total": sum.Input + sum.Output + sum.CacheRead + sum.CacheWrite,
+			"input":      sum.Input,
+			"output":     sum.Output,
+			"cacheRead":  sum.CacheRead,
+			"cacheWrite": sum.CacheWrite,
+			"total":      sum.Input + sum.Output + sum.CacheRead + sum.CacheWrite,
 		},
 	}
 	maps.Copy(stats, s.identity())
@@ -141,10 +160,12 @@ func orNull(text string) any {
 // encodeTree nests each entry in its parent, and so as deep as the session is long.
 func encodeTree(records []history.Record, labels map[string]*history.Entry, leafID string) json.RawMessage {
 	const root = -1
-	position, children := map[string]int{"": root}, map[int][]int{}
+	position := map[string]int{"": root}
+	children := map[int][]int{}
 	for i, record := range records {
 		parent := position[record.ParentID]
-		children[parent], position[record.ID] = append(children[parent], i), i
+		children[parent] = append(children[parent], i)
+		position[record.ID] = i
 	}
 	out := []byte(`{"tree":`)
 	var writeChildren func(parent int)

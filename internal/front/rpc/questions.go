@@ -50,7 +50,8 @@ func (s *Server) request(id string, fields object) {
 
 // await returns the client's answer to a dialog.
 func (s *Server) await(ctx context.Context, dialog object) ([]byte, error) {
-	id, replies := rand.Text(), make(chan []byte, 1)
+	id := rand.Text()
+	replies := make(chan []byte, 1)
 	s.questions.Store(id, replies)
 	defer s.questions.Delete(id)
 	s.request(id, dialog)
@@ -66,14 +67,20 @@ func (s *Server) await(ctx context.Context, dialog object) ([]byte, error) {
 
 // UI passes what extensions show and ask on to the client.
 func (s *Server) UI() piext.UI {
-	return piext.UI{Mode: "rpc", Source: "rpc", Record: s.out.Write, Draft: client{out: s.out}.Draft, Request: func(ctx context.Context, fields map[string]any, awaits bool) json.RawMessage {
-		if !awaits {
-			s.request(rand.Text(), fields)
-		} else if line, err := s.await(ctx, fields); err == nil {
-			return line
-		}
-		return null
-	}}
+	return piext.UI{
+		Mode:   "rpc",
+		Source: "rpc",
+		Record: s.out.Write,
+		Draft:  client{out: s.out}.Draft,
+		Request: func(ctx context.Context, fields map[string]any, awaits bool) json.RawMessage {
+			if !awaits {
+				s.request(rand.Text(), fields)
+			} else if line, err := s.await(ctx, fields); err == nil {
+				return line
+			}
+			return null
+		},
+	}
 }
 
 // takeReply reports whether a line answers a dialog. It runs as lines are read,
@@ -97,7 +104,8 @@ func (s *Server) takeReply(line []byte) bool {
 // Display implements [app.Options.Display] with Pi's statuses and widgets.
 func (s *Server) Display(p app.Panel) {
 	request := object{"type": "extension_ui_request", "id": rand.Text(), "method": "setStatus", "statusKey": p.Key}
-	key, text := "statusText", any(strings.Join(p.Lines, " "))
+	key := "statusText"
+	text := any(strings.Join(p.Lines, " "))
 	if p.Place != app.Status {
 		delete(request, "statusKey")
 		request["method"], request["widgetKey"], key, text = "setWidget", p.Key, "widgetLines", p.Lines

@@ -129,7 +129,8 @@ func (s *Server) Serve(ctx context.Context, a *app.App, in io.Reader) error {
 	defer s.finishShells()
 	defer s.abort()
 
-	lines, failure := make(chan []byte, maxWaiting), make(chan error, 1)
+	lines := make(chan []byte, maxWaiting)
+	failure := make(chan error, 1)
 	go func() {
 		defer close(lines)
 		failure <- s.readLines(ctx, in, lines)
@@ -203,8 +204,10 @@ func (s *Server) receive(ctx context.Context, line []byte) {
 			ID   json.RawMessage `json:"id"`
 			Type string          `json:"type"`
 		}
-		if r = (request{Type: "parse"}); jsonio.Unmarshal(line, &envelope) == nil {
-			r.ID, r.Type = envelope.ID, envelope.Type
+		r = (request{Type: "parse"})
+		if jsonio.Unmarshal(line, &envelope) == nil {
+			r.ID = envelope.ID
+			r.Type = envelope.Type
 		}
 		s.out.Write(r.respond(nil, fmt.Errorf("Failed to parse command: %w", err))) //nolint:staticcheck // Pi's clients match these words
 		return
@@ -231,7 +234,8 @@ func (s *Server) handle(ctx context.Context, r *request) {
 		}
 		data, err := s.answer(ctx, r)
 		if errors.Is(err, piext.ErrCancelled) {
-			data, err = object{"cancelled": true}, nil
+			data = object{"cancelled": true}
+			err = nil
 		}
 		s.out.Write(r.respond(data, err))
 	}

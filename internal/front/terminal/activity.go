@@ -44,7 +44,8 @@ func (a *activity) busy() bool { return a.running || a.task != "" }
 // begin shows what a command is busy with; "" when it is done.
 func (a *activity) begin(task string) {
 	if !a.busy() {
-		a.since, a.progress = time.Now(), llm.Progress{}
+		a.since = time.Now()
+		a.progress = llm.Progress{}
 	}
 	a.task = task
 }
@@ -53,13 +54,16 @@ func (a *activity) observe(e llm.Event, now time.Time) {
 	switch e.Type {
 	case llm.AgentStart:
 		if !a.running {
-			a.running, a.since = true, now
+			a.running = true
+			a.since = now
 		}
 		a.retryAt = time.Time{}
 	case llm.AgentSettled:
 		a.running = false
 	case llm.TurnStart:
-		a.phase, a.progress, a.deltas = waitingPhase, llm.Progress{}, 0
+		a.phase = waitingPhase
+		a.progress = llm.Progress{}
+		a.deltas = 0
 	case llm.ModelWaiting:
 		a.advance(e.Delta.Progress, now)
 	case llm.MessageUpdate:
@@ -70,13 +74,18 @@ func (a *activity) observe(e llm.Event, now time.Time) {
 			a.readRate = t.PromptPerSecond
 		}
 	case llm.ToolStart:
-		a.phase, a.deltas = "Running", 0
+		a.phase = "Running"
+		a.deltas = 0
 	case llm.RetryStart, llm.SummaryRetry:
-		a.retry, a.retryAt = e, now.Add(e.Delay)
+		a.retry = e
+		a.retryAt = now.Add(e.Delay)
 	case llm.SummaryAttempt, llm.SummaryRetryEnd:
-		a.retryAt, a.progress = time.Time{}, llm.Progress{}
+		a.retryAt = time.Time{}
+		a.progress = llm.Progress{}
 	case llm.CompactionStart, llm.CompactionEnd:
-		a.compacting, a.progress, a.deltas = e.Type == llm.CompactionStart, llm.Progress{}, 0
+		a.compacting = e.Type == llm.CompactionStart
+		a.progress = llm.Progress{}
+		a.deltas = 0
 	}
 }
 
@@ -84,10 +93,13 @@ func (a *activity) advance(p llm.Progress, now time.Time) {
 	if p.Total == a.progress.Total && p.Processed == a.progress.Processed {
 		return
 	}
-	if read, took := p.Processed-a.progress.Processed, now.Sub(a.progressAt); a.progress.Total > 0 && read > 0 && took > 0 {
+	read := p.Processed - a.progress.Processed
+	took := now.Sub(a.progressAt)
+	if a.progress.Total > 0 && read > 0 && took > 0 {
 		a.readRate = float64(read) / took.Seconds()
 	}
-	a.progress, a.progressAt = p, now
+	a.progress = p
+	a.progressAt = now
 }
 
 func (a *activity) count(d llm.Delta, now time.Time) {
@@ -102,7 +114,8 @@ func (a *activity) count(d llm.Delta, now time.Time) {
 		if d.Replayed {
 			break
 		}
-		if a.deltas++; a.deltas == 1 {
+		a.deltas++
+		if a.deltas == 1 {
 			a.firstDelta = now
 		}
 	}

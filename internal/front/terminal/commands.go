@@ -19,12 +19,21 @@ func (w *worker) publish(f func()) {
 		u.post(f)
 		return
 	}
-	next, previous := w.published, w.published
+	next := w.published
+	previous := w.published
 	if next.session != a.Session() {
-		next = snapshot{session: a.Session(), log: a.Log(), dir: a.Project().Dir, completer: complete.New(a.Session().Sandbox()), resumeBy: a.Reference()}
+		next = snapshot{
+			session:   a.Session(),
+			log:       a.Log(),
+			dir:       a.Project().Dir,
+			completer: complete.New(a.Session().Sandbox()),
+			resumeBy:  a.Reference(),
+		}
 	}
 	if next.project != a.Project() {
-		next.project, next.extensions, next.commands = a.Project(), a.Extensions(), nil
+		next.project = a.Project()
+		next.extensions = a.Extensions()
+		next.commands = nil
 		for _, c := range command.List(a) {
 			if !c.Unlisted && c.Origin != command.Extension { // those come and go
 				next.commands = append(next.commands, complete.Command{Name: c.Name, Description: c.Description})
@@ -39,9 +48,13 @@ func (w *worker) publish(f func()) {
 			return u.refreshFooter
 		})
 	}
-	next.revision, next.sandbox = a.Revision(), a.SandboxName()
+	next.revision = a.Revision()
+	next.sandbox = a.SandboxName()
 	w.published = next
-	user, display, themePaths, messages := a.User, a.Settings().Display, a.Project().ThemePaths, a.Session().Messages()
+	user := a.User
+	display := a.Settings().Display
+	themePaths := a.Project().ThemePaths
+	messages := a.Session().Messages()
 	var shown []*llm.Message
 	if next.log == previous.log {
 		shown = w.shown
@@ -49,7 +62,8 @@ func (w *worker) publish(f func()) {
 	w.shown = messages
 	u.post(func() {
 		u.dress(user, display, themePaths)
-		if u.state = next; next.revision != previous.revision {
+		u.state = next
+		if next.revision != previous.revision {
 			u.replay(shown, messages, previous.session == nil)
 		}
 		u.refreshFooter()
@@ -68,7 +82,8 @@ func (w *worker) Draft(text string) { w.publish(func() { w.ui.giveBack(text) }) 
 // Busy implements [command.UI].
 func (w *worker) Busy(text string) {
 	w.publish(func() {
-		if w.ui.activity.begin(text); text == "" {
+		w.ui.activity.begin(text)
+		if text == "" {
 			w.ui.unhold()
 		} else {
 			w.ui.overlay = nil
@@ -136,7 +151,8 @@ func (w *worker) Hotkeys() string {
 	group := ""
 	for _, binding := range fromScreen(w.ui, func() []keys.Binding { return w.ui.look.keys.Help() }) {
 		if binding.Group != group {
-			group, rows = binding.Group, append(rows, [2]string{}, [2]string{binding.Group})
+			group = binding.Group
+			rows = append(rows, [2]string{}, [2]string{binding.Group})
 		}
 		rows = append(rows, [2]string{"  " + binding.Keys, binding.Description})
 	}

@@ -32,7 +32,8 @@ func (c *completion) close() {
 // suggest brings the list up to date with the draft. Only typing and Tab open
 // it: after a move or a paste, it would take arrows and Enter that are not meant for it.
 func (u *ui) suggest(forced bool) {
-	c, text := &u.completion, u.editor.BeforeCursor()
+	c := &u.completion
+	text := u.editor.BeforeCursor()
 	switch {
 	case forced:
 		u.propose(true, true)
@@ -47,12 +48,15 @@ func (u *ui) suggest(forced bool) {
 // propose asks for a list. An answer that is quick comes before the next key is
 // handled, so that fast typing meets no stale list. After a slow one, keys do not wait.
 func (u *ui) propose(anyPath, acceptOnly bool) {
-	c, text, state := &u.completion, u.editor.BeforeCursor(), u.state
+	c := &u.completion
+	text := u.editor.BeforeCursor()
+	state := u.state
 	patience := 80 * time.Millisecond
 	if c.awaited {
 		patience = 0
 	}
-	if c.close(); state.completer == nil {
+	c.close()
+	if state.completer == nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(u.ctx)
@@ -61,7 +65,11 @@ func (u *ui) propose(anyPath, acceptOnly bool) {
 	go u.contain(func() {
 		commands := slices.Clip(state.commands)
 		for _, c := range state.session.Commands() {
-			commands = append(commands, complete.Command{Name: c.Name, Description: c.Description, Arguments: c.Complete})
+			commands = append(commands, complete.Command{
+				Name:        c.Name,
+				Description: c.Description,
+				Arguments:   c.Complete,
+			})
 		}
 		results <- state.completer.Complete(ctx, text, commands, anyPath)
 	})
@@ -69,7 +77,9 @@ func (u *ui) propose(anyPath, acceptOnly bool) {
 		if ctx.Err() != nil {
 			return
 		}
-		if c.Result, c.awaited = result, false; acceptOnly && len(result.Items) == 1 {
+		c.Result = result
+		c.awaited = false
+		if acceptOnly && len(result.Items) == 1 {
 			u.acceptCompletion()
 		}
 	}
@@ -90,7 +100,8 @@ func (u *ui) acceptCompletion() {
 	c := &u.completion
 	insert := c.Items[c.selected].Insert
 	u.editor.ReplaceBeforeCursor(c.Replace, insert)
-	if c.close(); strings.HasPrefix(insert, "@") && !strings.HasSuffix(insert, " ") {
+	c.close()
+	if strings.HasPrefix(insert, "@") && !strings.HasSuffix(insert, " ") {
 		u.propose(false, false)
 	}
 }
@@ -124,7 +135,8 @@ func (u *ui) steerCompletion(is func(string) bool) (handled bool) {
 // must not run in place of a mistyped name.
 func (u *ui) confirmCompletion() bool {
 	c := &u.completion
-	typed, insert := c.text[len(c.text)-c.Replace:], c.Items[c.selected].Insert
+	typed := c.text[len(c.text)-c.Replace:]
+	insert := c.Items[c.selected].Insert
 	if !c.Command {
 		if strings.TrimSpace(insert) == typed {
 			return false

@@ -14,12 +14,18 @@ func (u *ui) forExtensions() piext.UI {
 	sequence := func(start, end string) func(string) {
 		return func(text string) { u.post(func() { u.check(u.tty.write(start + transcript.OneLine(text) + end)) }) }
 	}
-	return piext.UI{Mode: "rpc", Source: "interactive", Title: sequence("\x1b]2;", "\a"), Alert: sequence("\x1b]9;pith: ", "\a"), Draft: func(text string) {
-		u.post(func() {
-			u.editor.SetText(text)
-			u.completion.close()
-		})
-	}}
+	return piext.UI{
+		Mode:   "rpc",
+		Source: "interactive",
+		Title:  sequence("\x1b]2;", "\a"),
+		Alert:  sequence("\x1b]9;pith: ", "\a"),
+		Draft: func(text string) {
+			u.post(func() {
+				u.editor.SetText(text)
+				u.completion.close()
+			})
+		},
+	}
 }
 
 // runShortcut reports whether an extension has the key.

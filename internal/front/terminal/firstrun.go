@@ -26,9 +26,14 @@ func (w *worker) guideWith(opts *app.Options) {
 			return answer == yes
 		},
 		Run: func(cmd *exec.Cmd) error {
-			cmd.Stdin, cmd.Stdout, cmd.Stderr = u.opts.In, u.opts.Out, u.opts.Out
+			cmd.Stdin = u.opts.In
+			cmd.Stdout = u.opts.Out
+			cmd.Stderr = u.opts.Out
 			return fromScreen(u, func() (err error) {
-				u.lend(func() error { err = cmd.Run(); return nil })
+				u.lend(func() error {
+					err = cmd.Run()
+					return nil
+				})
 				return err
 			})
 		},

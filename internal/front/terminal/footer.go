@@ -34,24 +34,37 @@ type footer struct {
 
 // refreshFooter gathers beside the screen: the first count of a long session takes a while.
 func (u *ui) refreshFooter() {
-	f, state, home := &u.footer, u.state, u.look.user.Home
+	f := &u.footer
+	state := u.state
+	home := u.look.user.Home
 	if state.session == nil {
 		return
 	}
-	f.folder, f.model, f.thinking = plain.Path(state.dir, home), state.session.Model(), state.session.Thinking()
+	f.folder = plain.Path(state.dir, home)
+	f.model = state.session.Model()
+	f.thinking = state.session.Thinking()
 	f.sandbox, f.statuses = state.sandbox, u.panelView(app.Status, theme.Accent)
-	if f.stale = f.gathering; f.stale {
+	f.stale = f.gathering
+	if f.stale {
 		return
 	}
 	f.gathering = true
 	u.spawn(func() func() {
-		branch, name, stats, last := gitBranch(state.dir), state.session.Name(), state.log.Stats(), lastUsage(state.log.Messages())
+		branch := gitBranch(state.dir)
+		name := state.session.Name()
+		stats := state.log.Stats()
+		last := lastUsage(state.log.Messages())
 		tokens, measured := state.log.Tokens()
 		if !measured {
 			tokens = 0
 		}
 		return func() {
-			f.branch, f.name, f.stats, f.last, f.tokens, f.gathering = branch, name, stats, last, tokens, false
+			f.branch = branch
+			f.name = name
+			f.stats = stats
+			f.last = last
+			f.tokens = tokens
+			f.gathering = false
 			if f.stale {
 				u.refreshFooter()
 			}
@@ -83,7 +96,8 @@ func (f *footer) view(l *look, width int) []string {
 	if f.sandbox != "" {
 		parts = append(parts, l.Paint(theme.Accent, "sandbox "+transcript.OneLine(f.sandbox)))
 	}
-	if parts = append(parts, f.statuses...); f.model.Reasoning {
+	parts = append(parts, f.statuses...)
+	if f.model.Reasoning {
 		parts = append(parts, l.dim("thinking "+string(f.thinking)))
 	}
 	usage := []string{l.dim(f.usage(l.TokenCountBase)), f.context(l)}
@@ -127,7 +141,8 @@ func (f *footer) context(l *look) string {
 	case f.tokens == 0 || window == 0:
 		return l.dim(text)
 	}
-	percent, role := 100*float64(f.tokens)/float64(window), theme.Dim
+	percent := 100 * float64(f.tokens) / float64(window)
+	role := theme.Dim
 	if percent > 90 {
 		role = theme.Error
 	} else if percent > 70 {
@@ -141,7 +156,8 @@ func gitBranch(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
 		if target, ok := strings.CutPrefix(readLine(gitDir), "gitdir: "); ok {
-			if gitDir = target; !filepath.IsAbs(target) {
+			gitDir = target
+			if !filepath.IsAbs(target) {
 				gitDir = filepath.Join(dir, target)
 			}
 		}

@@ -9,7 +9,8 @@ import (
 func FuzzCutWord(f *testing.F) {
 	f.Add(`/a\ b.png 'c d'`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if text = strings.TrimSpace(text); text == "" {
+		text = strings.TrimSpace(text)
+		if text == "" {
 			return
 		}
 		if _, rest := cutWord(text); len(rest) >= len(text) || !strings.HasSuffix(text, rest) {

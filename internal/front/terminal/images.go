@@ -88,7 +88,9 @@ func imageMentions(prompt string) []mention {
 		}
 		i, seen := places[word]
 		if !seen {
-			i, places[word], mentions = len(mentions), len(mentions), append(mentions, mention{path: word})
+			i = len(mentions)
+			places[word] = len(mentions)
+			mentions = append(mentions, mention{path: word})
 		}
 		mentions[i].meant = mentions[i].meant || marked || path.IsAbs(word) || filepath.IsAbs(word)
 	}

@@ -18,7 +18,10 @@ const holdTime = 500 * time.Millisecond
 func (u *ui) hold() { u.holdUntil = time.Now().Add(holdTime) }
 
 // unhold puts an answered picker away, and lets the keys through.
-func (u *ui) unhold() { u.overlay, u.holdUntil = nil, time.Time{} }
+func (u *ui) unhold() {
+	u.overlay = nil
+	u.holdUntil = time.Time{}
+}
 
 func (u *ui) handleInput() {
 	for len(u.typeahead) > 0 && time.Now().After(u.holdUntil) && u.ctx.Err() == nil {
@@ -54,11 +57,13 @@ func (u *ui) handle(ev input.Event) {
 		}
 	case u.question != nil:
 		if u.question.handle(&u.look, ev) {
-			u.questions, u.question = u.questions[1:], nil
+			u.questions = u.questions[1:]
+			u.question = nil
 		}
 	default:
 		u.hint = ""
-		if u.edit(ev); !u.editor.Empty() {
+		u.edit(ev)
+		if !u.editor.Empty() {
 			u.typedAt = time.Now()
 		} else {
 			u.typedAt = time.Time{}
@@ -89,8 +94,11 @@ func (u *ui) edit(ev input.Event) {
 // act carries out the key's action outside the editor, if it has one.
 func (u *ui) act(is func(string) bool) bool {
 	for action, name := range map[string]string{
-		"app.model.select": "/model", "app.session.new": "/new", "app.session.tree": "/tree",
-		"app.session.fork": "/fork", "app.session.resume": "/resume",
+		"app.model.select":   "/model",
+		"app.session.new":    "/new",
+		"app.session.tree":   "/tree",
+		"app.session.fork":   "/fork",
+		"app.session.resume": "/resume",
 	} {
 		if is(action) {
 			u.send(name, pith.RefuseIfBusy)
@@ -137,7 +145,8 @@ func (u *ui) act(is func(string) bool) bool {
 // twice reports whether this is the second press in quick succession.
 func (u *ui) twice(action string) bool {
 	again := u.lastKey.action == action && time.Since(u.lastKey.at) < time.Second
-	if u.lastKey.action, u.lastKey.at = action, time.Now(); again {
+	u.lastKey.action, u.lastKey.at = action, time.Now()
+	if again {
 		u.lastKey.action = ""
 	}
 	return again
@@ -231,7 +240,8 @@ func (u *ui) toggleThinking() {
 	hide := !u.look.HideThinking
 	u.look.HideThinking = hide
 	u.transcript.Style = u.look.style()
-	if u.hint = "Thinking is shown from here on."; hide {
+	u.hint = "Thinking is shown from here on."
+	if hide {
 		u.hint = "Thinking is hidden from here on."
 	}
 	u.worker.do(func(_ context.Context, a *app.App) error { return a.SaveSetting(hide, "hideThinkingBlock") })

@@ -27,7 +27,8 @@ type look struct {
 
 // dress applies the settings, and reads the theme and the keys if they may have changed.
 func (u *ui) dress(user *config.User, display config.Display, themePaths []string) {
-	l, first := &u.look, u.transcript == nil
+	l := &u.look
+	first := u.transcript == nil
 	if u.opts.NoThemes {
 		themePaths = nil
 	}
@@ -39,7 +40,8 @@ func (u *ui) dress(user *config.User, display config.Display, themePaths []strin
 		u.opts.Theme = "" // a choice in /settings beats the flag
 	}
 	var notices, keyNotices []string
-	l.Display, l.themes = display, theme.Options{Paths: themePaths, Environ: u.opts.App.Environ, Light: l.themes.Light}
+	l.Display = display
+	l.themes = theme.Options{Paths: themePaths, Environ: u.opts.App.Environ, Light: l.themes.Light}
 	l.Theme, notices = theme.Load(u.themeName(), l.themes)
 	if user != l.user {
 		l.user = user
@@ -54,7 +56,8 @@ func (u *ui) dress(user *config.User, display config.Display, themePaths []strin
 		}
 	}
 	if first {
-		u.editor, u.transcript = editor.New(l.keys), new(transcript.Transcript)
+		u.editor = editor.New(l.keys)
+		u.transcript = new(transcript.Transcript)
 		if strings.Contains(u.themeName(), "/") {
 			u.check(u.tty.write("\x1b]11;?\a")) // the answer, if any, comes as an event
 		}

@@ -60,7 +60,9 @@ func (u *ui) editOutside() {
 func (u *ui) runEditor(path string) error {
 	editor := texteditor.Choose(u.look.Editor, u.opts.App.Env)
 	cmd := editor.Command(context.WithoutCancel(u.ctx), path) // killed, it would lose what was typed
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = u.opts.In, u.opts.Out, u.opts.Out
+	cmd.Stdin = u.opts.In
+	cmd.Stdout = u.opts.Out
+	cmd.Stderr = u.opts.Out
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s failed (%w), so the draft is unchanged; set EDITOR to your editor", editor, err)
 	}
@@ -95,7 +97,8 @@ func (u *ui) pasteClipboard() {
 
 // copyAnswer copies the last answer as the model wrote it.
 func (u *ui) copyAnswer() {
-	if u.hint = "There is no answer to copy."; u.state.session == nil {
+	u.hint = "There is no answer to copy."
+	if u.state.session == nil {
 		return
 	}
 	for _, m := range slices.Backward(u.state.session.Messages()) {
@@ -104,7 +107,8 @@ func (u *ui) copyAnswer() {
 			u.spawn(func() func() {
 				sequence, err := clipboard.Write(u.ctx, u.opts.App.Env, text)
 				return func() {
-					if u.hint = "The last answer is copied."; err != nil {
+					u.hint = "The last answer is copied."
+					if err != nil {
 						u.hint = err.Error()
 					}
 					u.check(u.tty.write(sequence))

@@ -60,11 +60,14 @@ func newDialog(l *look, q command.Question, answer chan<- command.Pick) *overlay
 }
 
 func (o *overlay) search() {
-	query, texts := o.field.Text(), make([]string, len(o.Items))
+	query := o.field.Text()
+	texts := make([]string, len(o.Items))
 	for i, item := range o.Items {
 		texts[i] = item.Label + " " + item.Keywords
 	}
-	if o.matches, o.selected = complete.Filter(query, texts, o.Ordered), 0; query == "" {
+	o.matches = complete.Filter(query, texts, o.Ordered)
+	o.selected = 0
+	if query == "" {
 		o.selected = max(slices.Index(o.matches, o.Start), 0)
 	}
 }

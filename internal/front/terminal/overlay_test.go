@@ -28,7 +28,8 @@ func TestPickerSearch(t *testing.T) {
 
 func TestDialogTakesAWholePaste(t *testing.T) {
 	l, answer := &newUI(t, io.Discard).look, make(chan command.Pick, 1)
-	o, long := newDialog(l, command.Question{}, answer), strings.Repeat("x", 2000)
+	o := newDialog(l, command.Question{}, answer)
+	long := strings.Repeat("x", 2000)
 	for _, ev := range keysOf("<=a\n" + long + "><enter>") {
 		o.handle(l, ev)
 	}

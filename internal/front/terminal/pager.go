@@ -63,15 +63,21 @@ func (u *ui) closePager() {
 }
 
 func (p *pager) resize(width, height int) {
-	if height = max(height-1, 1); width != p.width || height != p.height {
-		p.width, p.height, p.wrapped, p.top.row, p.shown = width, height, map[int][]string{}, 0, ""
+	height = max(height-1, 1)
+	if width != p.width || height != p.height {
+		p.width = width
+		p.height = height
+		p.wrapped = map[int][]string{}
+		p.top.row = 0
+		p.shown = ""
 		p.scroll(0)
 	}
 }
 
 func (p *pager) rows(line int) []string {
 	if p.wrapped[line] == nil {
-		if p.wrapped[line] = cells.Wrap(p.lines[line], p.width, false); len(p.wrapped[line]) == 0 {
+		p.wrapped[line] = cells.Wrap(p.lines[line], p.width, false)
+		if len(p.wrapped[line]) == 0 {
 			p.wrapped[line] = []string{""}
 		}
 	}
@@ -157,8 +163,10 @@ func (p *pager) typeSearch(l *look, ev input.Event) {
 	case l.keys.Is(ev.Key, "tui.select.cancel"):
 		p.field = nil
 	case l.keys.Is(ev.Key, "tui.select.confirm"):
-		p.query, p.field = transcript.OneLine(p.field.Text()), nil
-		if p.find(p.top.line, 1); p.missed {
+		p.query = transcript.OneLine(p.field.Text())
+		p.field = nil
+		p.find(p.top.line, 1)
+		if p.missed {
 			p.missed = false
 			p.find(p.top.line, -1)
 		}
@@ -180,7 +188,8 @@ func (p *pager) view(l *look, width, height int) string {
 			row = l.Reverse(row)
 		}
 		b.WriteString(row)
-		if at, moved = p.step(at, 1); i+1 < p.height && (at.row == 0 || cells.Width(row) < width) {
+		at, moved = p.step(at, 1)
+		if i+1 < p.height && (at.row == 0 || cells.Width(row) < width) {
 			b.WriteString("\r\n")
 		}
 	}

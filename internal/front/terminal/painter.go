@@ -50,7 +50,8 @@ func (p *painter) paint(finished []string, next live, width, height int) error {
 	b := move(append(p.frame[:0], beginFrame+"\r"...), p.rowsAboveCursor(width), 'A')
 	if len(finished) > 0 || resized || len(next.rows) == 0 {
 		// Even without live rows: another program may have left its last line open.
-		b, old.rows = append(b, eraseLine+eraseBelow...), nil
+		b = append(b, eraseLine+eraseBelow...)
+		old.rows = nil
 	}
 	for _, line := range finished {
 		b = append(append(b, line...), "\r\n"...)
@@ -71,13 +72,19 @@ func (p *painter) paint(finished []string, next live, width, height int) error {
 	b = move(b, next.cursorCol, 'C')
 	b = append(b, showCursor...)
 	b = append(b, endFrame...)
-	p.frame, p.shown, p.width, p.height = b, next, width, height
+	p.frame = b
+	p.shown = next
+	p.width = width
+	p.height = height
 	_, err := p.out.Write(p.frame)
 	return err
 }
 
 // forget is for when others have written below the live rows.
-func (p *painter) forget() { p.shown, p.width = live{}, 0 }
+func (p *painter) forget() {
+	p.shown = live{}
+	p.width = 0
+}
 
 // rowsAboveCursor counts the live rows above the cursor as they are now, after
 // a narrower terminal has wrapped them.
@@ -92,7 +99,8 @@ func (p *painter) rowsAboveCursor(width int) int {
 	// A cursor at the end of its row stays at the end of the row's last part.
 	column := p.shown.cursorCol
 	for _, part := range cells.Wrap(p.shown.rows[p.shown.cursorRow], width, false) {
-		if column -= cells.Width(part); column < 0 {
+		column -= cells.Width(part)
+		if column < 0 {
 			return count
 		}
 		count++

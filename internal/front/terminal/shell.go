@@ -23,7 +23,8 @@ func (s *shell) Write(data []byte) (int, error) {
 	const kept = 8 << 10
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.tail = append(s.tail, data[max(len(data)-kept, 0):]...); len(s.tail) > 2*kept {
+	s.tail = append(s.tail, data[max(len(data)-kept, 0):]...)
+	if len(s.tail) > 2*kept {
 		s.tail = append(s.tail[:0], s.tail[len(s.tail)-kept:]...)
 	}
 	return len(data), nil
@@ -38,9 +39,11 @@ func (s *shell) output() string {
 // runShell runs what follows a "!". A second "!" keeps it from the model.
 func (u *ui) runShell(text string) {
 	script, private := strings.CutPrefix(text, "!")
-	if script = strings.TrimSpace(script); script == "" || u.shell != nil {
+	script = strings.TrimSpace(script)
+	if script == "" || u.shell != nil {
 		u.giveBack("!" + text)
-		if u.hint = "Type a command after the !."; u.shell != nil {
+		u.hint = "Type a command after the !."
+		if u.shell != nil {
 			u.hint = "Another command is still running."
 		}
 		return
@@ -55,7 +58,8 @@ func (u *ui) runShell(text string) {
 				defer cancel()
 				m, err := session.Shell(ctx, script, pith.ShellOptions{Private: private, Output: running})
 				u.post(func() {
-					if u.shell = nil; m != nil {
+					u.shell = nil
+					if m != nil {
 						u.transcript.Message(m)
 					}
 					if err != nil {

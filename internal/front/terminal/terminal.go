@@ -100,7 +100,10 @@ func Run(ctx context.Context, opts Options) (err error) {
 	u := &ui{opts: opts, ctx: ctx, quit: quit, inbox: newMailbox[func()]()}
 	env := opts.App.Env
 	u.tty = &tty{in: opts.In, out: opts.Out, termType: env("TERM")}
-	u.painter = painter{out: opts.Out, reflows: env("TMUX") != "" || env("XTERM_VERSION") == "" && env("TERM") != "linux"}
+	u.painter = painter{
+		out:     opts.Out,
+		reflows: env("TMUX") != "" || env("XTERM_VERSION") == "" && env("TERM") != "linux",
+	}
 	opts.BeforeExit(func() { _ = u.tty.restore() }) // the terminal may be gone
 	defer func() { err = cmp.Or(err, u.tty.release()) }()
 	if err := u.tty.acquire(); err != nil {
@@ -152,7 +155,8 @@ func (u *ui) loop() {
 		u.handleInput()
 		u.presentQuestion()
 		u.paint()
-		if painted = time.Now(); u.animating() {
+		painted = time.Now()
+		if u.animating() {
 			timer.Reset(spinnerStep)
 		}
 	}

@@ -118,7 +118,8 @@ func BenchmarkToken(b *testing.B) {
 			u.observe(llm.Event{Type: llm.AgentStart})
 			tokens := 0
 			token := func() {
-				if tokens++; tokens%60 == 0 {
+				tokens++
+				if tokens%60 == 0 {
 					u.observe(delta(llm.TextDelta, ".\n\n"))
 				} else {
 					u.observe(delta(llm.TextDelta, " word"))

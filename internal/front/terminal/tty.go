@@ -32,10 +32,12 @@ type tty struct {
 func (t *tty) acquire() (err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.saved, err = term.MakeRaw(t.in.Fd()); err != nil {
+	t.saved, err = term.MakeRaw(t.in.Fd())
+	if err != nil {
 		return fmt.Errorf("cannot use the terminal: %w", err)
 	}
-	if t.reader, err = input.Start(t.in, t.termType); err != nil {
+	t.reader, err = input.Start(t.in, t.termType)
+	if err != nil {
 		return fmt.Errorf("cannot read the terminal: %w", err)
 	}
 	return t.write(input.Enable)
@@ -75,7 +77,8 @@ func (t *tty) restore() error {
 		modes = leavePager + modes
 	}
 	err := errors.Join(t.write(modes), term.Restore(t.in.Fd(), t.saved))
-	t.saved, t.paging = nil, false
+	t.saved = nil
+	t.paging = false
 	return err
 }
 
@@ -83,7 +86,8 @@ func (t *tty) restore() error {
 func (t *tty) page(on bool) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.paging = on; on {
+	t.paging = on
+	if on {
 		return t.write(enterPager)
 	}
 	return t.write(leavePager + showCursor)

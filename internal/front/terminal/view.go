@@ -26,7 +26,8 @@ func (u *ui) view(width, height int) live {
 	if status := u.activity.view(&u.look, width); len(status) > 0 && u.question == nil {
 		above = append(above, append(status, "")...)
 	}
-	if above = append(above, u.queueRows()...); u.dialog() == nil {
+	above = append(above, u.queueRows()...)
+	if u.dialog() == nil {
 		above = append(above, u.panelView(app.Above, theme.Muted)...)
 	}
 
@@ -38,11 +39,13 @@ func (u *ui) view(width, height int) live {
 		v.rows = append(v.rows, u.belowEditor(width, room-len(above)-len(v.rows))...)
 	}
 	above = append(u.transcript.Live(room-len(above)-len(v.rows)), above...)
-	v.rows, v.cursorRow = slices.Concat(above, v.rows), v.cursorRow+len(above)
+	v.rows = slices.Concat(above, v.rows)
+	v.cursorRow = v.cursorRow + len(above)
 
 	// On a very small screen, rows go from the top and then from the bottom.
 	cut := min(max(len(v.rows)-room, 0), v.cursorRow)
-	v.rows, v.cursorRow = v.rows[cut:min(cut+room, len(v.rows))], v.cursorRow-cut
+	v.rows = v.rows[cut:min(cut+room, len(v.rows))]
+	v.cursorRow = v.cursorRow - cut
 	for i, row := range v.rows {
 		v.rows[i] = cells.Clip(row, width)
 	}
@@ -129,10 +132,12 @@ func listView(l *look, rows []listRow, selected, width int) []string {
 		case row.quiet:
 			label = l.dim(label)
 		}
-		if texts[i] = l.dim(transcript.OneLine(row.prefix)) + label; row.marked {
+		texts[i] = l.dim(transcript.OneLine(row.prefix)) + label
+		if row.marked {
 			texts[i] = cells.Clip(texts[i], max(width-6, 1)) + l.Paint(theme.Success, " ✓")
 		}
-		widestLabel, widestDetail = max(widestLabel, cells.Width(texts[i])), max(widestDetail, cells.Width(row.detail))
+		widestLabel = max(widestLabel, cells.Width(texts[i]))
+		widestDetail = max(widestDetail, cells.Width(row.detail))
 	}
 	column := min(widestLabel, max(width-5-widestDetail, (width-3)*3/5, 1))
 	for i, row := range rows {

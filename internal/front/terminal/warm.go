@@ -26,13 +26,18 @@ type warmth struct {
 // A job that waits may change it again: with --resume, the empty session would
 // push the one that is wanted out of the cache.
 func (w *worker) warm() {
-	u, a, session := w.ui, w.app, w.app.Session()
+	u := w.ui
+	a := w.app
+	session := w.app.Session()
 	now := warmth{session, a.Entry(), session.Thinking(), a.Revision(), a.Log().Rebuilds(), a.Settings().TemplateThinking}
 	if now == w.warmed || a.Settings().Display.NoWarming || session.Running() != nil || len(w.jobs.ready) > 0 {
 		return
 	}
 	if a.Extensions() != nil {
-		_ = w.perform(func(ctx context.Context, a *app.App) error { a.Extensions().Settle(ctx); return nil }) // it cannot fail
+		_ = w.perform(func(ctx context.Context, a *app.App) error {
+			a.Extensions().Settle(ctx)
+			return nil
+		}) // it cannot fail
 	}
 	w.warmed = now
 	if !a.Features().MayWarm() {
@@ -50,7 +55,8 @@ func (u *ui) showWarming(p llm.Progress) { u.post(func() { u.warming = p }) }
 
 // warmingRow is the row between the editor and the footer, and is mostly empty.
 func (u *ui) warmingRow() string {
-	p, base := u.warming, u.look.TokenCountBase
+	p := u.warming
+	base := u.look.TokenCountBase
 	if p.Processed >= p.Total {
 		return ""
 	}

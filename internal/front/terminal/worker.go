@@ -139,9 +139,11 @@ func (w *worker) start(ctx context.Context, _ *app.App) error {
 		return answer == yes
 	}
 	opts.Warming = u.showWarming
-	opts.Ask, opts.Display = u.ask, func(p app.Panel) { u.post(func() { u.setPanel(p) }) }
+	opts.Ask = u.ask
+	opts.Display = func(p app.Panel) { u.post(func() { u.setPanel(p) }) }
 	w.guideWith(&opts)
-	opts.UI, opts.Quit = u.forExtensions(), w.Quit
+	opts.UI = u.forExtensions()
+	opts.Quit = w.Quit
 	a, err := app.New(u.ctx, opts)
 	if err != nil {
 		return err
@@ -214,7 +216,8 @@ func (w *worker) send(ctx context.Context, prompt string, ifBusy pith.IfBusy, ex
 		return err
 	}
 	if extra != nil {
-		prompt, images = extra.Preface+prompt, append(images, extra.Images...)
+		prompt = extra.Preface + prompt
+		images = append(images, extra.Images...)
 	}
 	if len(images) > 0 && !session.Model().Vision() {
 		session.Notify(session.Model().String() + " takes no images, so it will not see this one.")

@@ -138,7 +138,8 @@ func (l *link) changed() {
 
 // New returns a client that has not begun to connect.
 func New(config Config) *Client {
-	config.Timeout, config.HTTP = cmp.Or(config.Timeout, DefaultTimeout), cmp.Or(config.HTTP, http.DefaultClient)
+	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	config.HTTP = cmp.Or(config.HTTP, http.DefaultClient)
 	c := &Client{config: config, log: bounded.Tail{Max: logSize}}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	if config.OAuth != nil {
@@ -160,7 +161,8 @@ func (c *Client) link() *link {
 	}
 	l := &link{ready: make(chan struct{}), closed: make(chan struct{}), stale: make(chan struct{}, 1)}
 	l.ctx, l.end = context.WithCancelCause(c.ctx)
-	if c.latest = l; c.ctx.Err() != nil {
+	c.latest = l
+	if c.ctx.Err() != nil {
 		close(l.ready)
 		return l
 	}

@@ -20,7 +20,8 @@ func (c *clock) pause() (resume func()) {
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.pauses, c.resumed = c.pauses-1, time.Now()
+		c.pauses = c.pauses - 1
+		c.resumed = time.Now()
 	}
 }
 

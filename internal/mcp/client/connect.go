@@ -37,7 +37,8 @@ func (c *Client) serve(l *link) {
 		err = c.list(l.ctx, session)
 	}
 	release()
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		l.end(explain(err))
 		c.report(l)
 		close(l.ready)
@@ -112,15 +113,23 @@ func (c *Client) transport(l *link, sse bool) sdk.Transport {
 	if sse {
 		return &sdk.SSEClientTransport{Endpoint: c.config.URL, HTTPClient: &web, MaxEventSize: maxMended}
 	}
-	return &sdk.StreamableClientTransport{Endpoint: c.config.URL, HTTPClient: &web, MaxEventSize: maxMended, DisableStandaloneSSE: c.config.NoStream}
+	return &sdk.StreamableClientTransport{
+		Endpoint:             c.config.URL,
+		HTTPClient:           &web,
+		MaxEventSize:         maxMended,
+		DisableStandaloneSSE: c.config.NoStream,
+	}
 }
 
 func (c *Client) newSDKClient(l *link) *sdk.Client {
 	client := sdk.NewClient(&sdk.Implementation{Name: "pith", Version: "1"}, &sdk.ClientOptions{
 		// They are the same whether or not anybody can be asked, since a server's tools may depend on them.
 		Capabilities: &sdk.ClientCapabilities{
-			RootsV2:     &sdk.RootCapabilities{}, //nolint:staticcheck // servers of the earlier revisions ask for roots
-			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
+			RootsV2: &sdk.RootCapabilities{}, //nolint:staticcheck // servers of the earlier revisions ask for roots
+			Elicitation: &sdk.ElicitationCapabilities{
+				Form: &sdk.FormElicitationCapabilities{},
+				URL:  &sdk.URLElicitationCapabilities{},
+			},
 		},
 		ElicitationHandler: func(ctx context.Context, r *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
 			return c.elicit(ctx, l, r.Params)
@@ -167,11 +176,13 @@ func (c *Client) list(ctx context.Context, session *sdk.ClientSession) (err erro
 		has = new(sdk.ServerCapabilities)
 	}
 	offer := &Offer{Instructions: info.Instructions, Resources: has.Resources != nil}
-	if offer.Tools, err = collect(session.Tools(ctx, nil)); err != nil && (has.Tools != nil || !isRefusal(err)) {
+	offer.Tools, err = collect(session.Tools(ctx, nil))
+	if err != nil && (has.Tools != nil || !isRefusal(err)) {
 		return err
 	}
 	if has.Prompts != nil {
-		if offer.Prompts, err = collect(session.Prompts(ctx, nil)); err != nil {
+		offer.Prompts, err = collect(session.Prompts(ctx, nil))
+		if err != nil {
 			logLine(&c.log, "cannot list the prompts: "+explain(err).Error())
 		}
 	}

@@ -63,7 +63,8 @@ func CheckURL(address string) error {
 // CheckHeaders says which header cannot be sent, without repeating its value.
 func CheckHeaders(headers http.Header) error {
 	for name, values := range headers {
-		if at := strings.IndexAny(name+" ", " :\r\n"); at == 0 || at < len(name) || strings.ContainsAny(strings.Join(values, ""), "\r\n\x00") {
+		at := strings.IndexAny(name+" ", " :\r\n")
+		if at == 0 || at < len(name) || strings.ContainsAny(strings.Join(values, ""), "\r\n\x00") {
 			return fmt.Errorf("the header %q has a name or a value that HTTP does not allow", name[:at])
 		}
 	}
@@ -162,19 +163,22 @@ func (t *roundTripper) authorized(req *http.Request, maySignIn bool) (*http.Resp
 	token, err := t.auth.token(ctx, "")
 	for renewed := false; err == nil; renewed = true {
 		var resp *http.Response
-		if resp, err = t.send(req, token); err != nil || !challenges(resp) {
+		resp, err = t.send(req, token)
+		if err != nil || !challenges(resp) {
 			return resp, err
 		}
 		_ = resp.Body.Close()
 		if !renewed && token != "" && resp.StatusCode == http.StatusUnauthorized {
-			if token, err = t.auth.token(ctx, token); token != "" || err != nil {
+			token, err = t.auth.token(ctx, token)
+			if token != "" || err != nil {
 				continue
 			}
 		}
 		if !maySignIn {
 			return nil, ErrSignIn
 		}
-		if token, err = t.auth.answer(ctx, resp, token); err == nil {
+		token, err = t.auth.answer(ctx, resp, token)
+		if err == nil {
 			return t.send(req, token)
 		}
 	}
@@ -184,7 +188,8 @@ func (t *roundTripper) authorized(req *http.Request, maySignIn bool) (*http.Resp
 func (t *roundTripper) send(original *http.Request, token string) (_ *http.Response, err error) {
 	req := original.Clone(original.Context())
 	if original.GetBody != nil {
-		if req.Body, err = original.GetBody(); err != nil {
+		req.Body, err = original.GetBody()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -31,7 +31,12 @@ func (t *roundTripper) listen(req *http.Request) *http.Response {
 	case <-t.link.ctx.Done():
 	case <-time.After(streamTime):
 	}
-	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: body, Request: req}
+	return &http.Response{
+		StatusCode: http.StatusOK,
+		Header:     http.Header{"Content-Type": {"text/event-stream"}},
+		Body:       body,
+		Request:    req,
+	}
 }
 
 func (t *roundTripper) relay(req *http.Request, events io.Writer, answered func()) {
@@ -48,7 +53,8 @@ func (t *roundTripper) relay(req *http.Request, events io.Writer, answered func(
 			}
 			began := time.Now()
 			copyEvents(events, resp.Body) // however it ends, it is opened again
-			if streamed = true; time.Since(began) > longestPause {
+			streamed = true
+			if time.Since(began) > longestPause {
 				pause = shortestPause
 			}
 			_ = resp.Body.Close()
@@ -73,7 +79,8 @@ func (t *roundTripper) relay(req *http.Request, events io.Writer, answered func(
 func copyEvents(to io.Writer, stream io.Reader) {
 	lines := jsonio.Lines(stream, maxMessage)
 	for event := []byte(nil); lines.Scan() && len(event) <= maxMessage; {
-		if event = append(append(event, lines.Bytes()...), '\n'); len(lines.Bytes()) == 0 {
+		event = append(append(event, lines.Bytes()...), '\n')
+		if len(lines.Bytes()) == 0 {
 			_, _ = to.Write(event) // it fails once the link has ended, and so does the stream
 			event = event[:0]
 		}

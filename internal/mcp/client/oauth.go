@@ -114,7 +114,10 @@ func (a *authorizer) signIn(ctx context.Context, challenge *http.Response, brows
 		return err
 	}
 	config := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: browser.RedirectURL, Client: a.web, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		RedirectURL:              browser.RedirectURL,
+		Client:                   a.web,
+		RequestRefreshToken:      true,
+		AcceptUnadvertisedIss:    true,
 		AuthorizationCodeFetcher: browser.fetchCode,
 		ScopeFilter: func(advertised []string) []string {
 			if len(a.Scopes) > 0 {
@@ -124,8 +127,14 @@ func (a *authorizer) signIn(ctx context.Context, challenge *http.Response, brows
 		},
 		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 			return oauth2.StaticTokenSource(token), a.Store.Update(ctx, func(c *Credentials) error {
-				*c = Credentials{ClientID: client.ClientID, TokenURL: client.Endpoint.TokenURL, AuthStyle: int(client.Endpoint.AuthStyle), Scopes: client.Scopes}
-				if c.take(token); a.ClientID == "" { // a configured secret stays where it is
+				*c = Credentials{
+					ClientID:  client.ClientID,
+					TokenURL:  client.Endpoint.TokenURL,
+					AuthStyle: int(client.Endpoint.AuthStyle),
+					Scopes:    client.Scopes,
+				}
+				c.take(token)
+				if a.ClientID == "" { // a configured secret stays where it is
 					c.ClientSecret = client.ClientSecret
 				}
 				return nil
@@ -143,7 +152,11 @@ func (a *authorizer) signIn(ctx context.Context, challenge *http.Response, brows
 	if err != nil {
 		return err
 	}
-	err = handler.Authorize(ctx, req, &http.Response{StatusCode: challenge.StatusCode, Header: challenge.Header, Body: http.NoBody})
+	err = handler.Authorize(ctx, req, &http.Response{
+		StatusCode: challenge.StatusCode,
+		Header:     challenge.Header,
+		Body:       http.NoBody,
+	})
 	if err != nil && strings.HasPrefix(err.Error(), "failed to register client") { // the rest may be a whole web page
 		line, _, _ := strings.Cut(err.Error(), "\n")
 		return fmt.Errorf("%.200s. If it has a sign-in at all, it needs the id of a client that is registered already", line)
@@ -154,7 +167,8 @@ func (a *authorizer) signIn(ctx context.Context, challenge *http.Response, brows
 func (a *authorizer) identify(ctx context.Context, config *auth.AuthorizationCodeHandlerConfig) error {
 	if a.ClientID != "" {
 		secret, err := a.secret(ctx)
-		if config.PreregisteredClient = (&oauthex.ClientCredentials{ClientID: a.ClientID}); secret != "" {
+		config.PreregisteredClient = (&oauthex.ClientCredentials{ClientID: a.ClientID})
+		if secret != "" {
 			config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: secret}
 		}
 		return err
@@ -163,8 +177,11 @@ func (a *authorizer) identify(ctx context.Context, config *auth.AuthorizationCod
 		config.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: a.ClientMetadataURL}
 	}
 	config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
-		ClientName: cmp.Or(a.ClientName, "pith"), RedirectURIs: []string{config.RedirectURL}, TokenEndpointAuthMethod: "none",
-		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+		ClientName:              cmp.Or(a.ClientName, "pith"),
+		RedirectURIs:            []string{config.RedirectURL},
+		TokenEndpointAuthMethod: "none",
+		GrantTypes:              []string{"authorization_code", "refresh_token"},
+		ResponseTypes:           []string{"code"},
 	}}
 	return nil
 }

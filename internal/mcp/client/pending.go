@@ -13,13 +13,15 @@ type pending struct {
 func (p *pending) add() (done func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.count++; p.count == 1 {
+	p.count++
+	if p.count == 1 {
 		p.none = make(chan struct{})
 	}
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if p.count--; p.count == 0 {
+		p.count--
+		if p.count == 0 {
 			close(p.none)
 			p.none = nil
 		}

@@ -53,13 +53,16 @@ func (e *exitError) Error() string { return e.reason }
 func (p *process) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 	var env []string
 	if p.config.Env != nil {
-		if env, err = p.config.Env(ctx); err != nil {
+		env, err = p.config.Env(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
 	stdin, toStdin := io.Pipe()
 	fromStdout, stdout := io.Pipe()
-	p.stdin, p.lines, p.exited = toStdin, jsonio.Lines(fromStdout, maxMessage), make(chan struct{})
+	p.stdin = toStdin
+	p.lines = jsonio.Lines(fromStdout, maxMessage)
+	p.exited = make(chan struct{})
 	ctx, kill := context.WithCancel(context.WithoutCancel(ctx))
 	p.stop = sync.OnceFunc(func() {
 		_ = toStdin.Close()
@@ -78,7 +81,8 @@ func (p *process) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 		last := bounded.Tail{Max: logSize}
 		code, err := p.run(ctx, env, stdin, stdout, io.MultiWriter(p.log, &last))
 		exit := p.describeExit(code, err, strings.TrimSpace(last.String()))
-		_, _ = stdin.CloseWithError(exit), stdout.CloseWithError(exit)
+		_ = stdin.CloseWithError(exit)
+		_ = stdout.CloseWithError(exit)
 	}()
 	return p, nil
 }
@@ -90,7 +94,14 @@ func (p *process) run(ctx context.Context, env []string, stdin io.Reader, stdout
 		if _, err := os.Stat(c.Dir); c.Dir != "" && err != nil {
 			return 0, fmt.Errorf("cannot enter its folder: %w", err)
 		}
-		return tether.Run(ctx, tether.Command{Argv: argv, Dir: c.Dir, Env: env, Stdin: stdin, Stdout: stdout, Stderr: stderr})
+		return tether.Run(ctx, tether.Command{
+			Argv:   argv,
+			Dir:    c.Dir,
+			Env:    env,
+			Stdin:  stdin,
+			Stdout: stdout,
+			Stderr: stderr,
+		})
 	}
 	script := "exec " + words.Quote(argv...)
 	if c.Dir != "" {
@@ -99,7 +110,14 @@ func (p *process) run(ctx context.Context, env []string, stdin io.Reader, stdout
 	// A server is no call that somebody waits for.
 	background := make(chan struct{})
 	close(background)
-	return c.Sandbox.Run(ctx, sandbox.Command{Script: script, Env: env, Stdin: stdin, Stdout: stdout, Stderr: stderr, Background: background})
+	return c.Sandbox.Run(ctx, sandbox.Command{
+		Script:     script,
+		Env:        env,
+		Stdin:      stdin,
+		Stdout:     stdout,
+		Stderr:     stderr,
+		Background: background,
+	})
 }
 
 func (p *process) describeExit(code int, err error, stderr string) error {

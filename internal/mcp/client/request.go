@@ -38,7 +38,8 @@ func request[T any](ctx context.Context, c *Client, alive <-chan struct{}, use f
 	for range 2 {
 		l, pinned := ctx.Value(pinKey{}).(*link)
 		if !pinned {
-			if l, err = c.await(ctx); err != nil {
+			l, err = c.await(ctx)
+			if err != nil {
 				return result, err
 			}
 		}
@@ -76,7 +77,9 @@ func request[T any](ctx context.Context, c *Client, alive <-chan struct{}, use f
 // Call calls a tool. Progress, which may be nil, is not called after it returns.
 func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessage, progress func(Progress)) (*sdk.CallToolResult, error) {
 	token := "pith-" + strconv.FormatInt(c.tokens.Add(1), 10)
-	reports, alive, done := make(chan Progress, 16), make(chan struct{}, 1), make(chan struct{})
+	reports := make(chan Progress, 16)
+	alive := make(chan struct{}, 1)
+	done := make(chan struct{})
 	c.progress.Store(token, reports)
 	var relay sync.WaitGroup
 	relay.Go(func() {
@@ -101,7 +104,11 @@ func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessag
 		relay.Wait()
 	}()
 	return request(ctx, c, alive, func(ctx context.Context, s *sdk.ClientSession) (*sdk.CallToolResult, error) {
-		return s.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments, Meta: sdk.Meta{"progressToken": token}})
+		return s.CallTool(ctx, &sdk.CallToolParams{
+			Name:      name,
+			Arguments: arguments,
+			Meta:      sdk.Meta{"progressToken": token},
+		})
 	})
 }
 

@@ -34,7 +34,9 @@ type Credentials struct {
 }
 
 func (c *Credentials) take(token *oauth2.Token) {
-	c.Access, c.Refresh, c.Expires = token.AccessToken, cmp.Or(token.RefreshToken, c.Refresh), 0
+	c.Access = token.AccessToken
+	c.Refresh = cmp.Or(token.RefreshToken, c.Refresh)
+	c.Expires = 0
 	if !token.Expiry.IsZero() {
 		c.Expires = token.Expiry.UnixMilli()
 	}
@@ -101,8 +103,9 @@ func (a *authorizer) renew(ctx context.Context, c *Credentials) error {
 	ctx, cancel := context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, a.web), renewTime)
 	defer cancel()
 	client := oauth2.Config{
-		ClientID: c.ClientID, ClientSecret: cmp.Or(c.ClientSecret, secret),
-		Endpoint: oauth2.Endpoint{TokenURL: c.TokenURL, AuthStyle: oauth2.AuthStyle(c.AuthStyle)},
+		ClientID:     c.ClientID,
+		ClientSecret: cmp.Or(c.ClientSecret, secret),
+		Endpoint:     oauth2.Endpoint{TokenURL: c.TokenURL, AuthStyle: oauth2.AuthStyle(c.AuthStyle)},
 	}
 	token, err := client.TokenSource(ctx, &oauth2.Token{RefreshToken: c.Refresh}).Token()
 	refusal, answered := errors.AsType[*oauth2.RetrieveError](err)

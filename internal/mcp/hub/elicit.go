@@ -134,14 +134,16 @@ func (h *Hub) fillIn(ctx context.Context, server string, params *sdk.ElicitParam
 	if err := h.agree(ctx, "MCP server "+server+" asks", params.Message, yes); err != nil {
 		return nil, err
 	}
-	values, asked := map[string]any{}, map[string]bool{}
+	values := map[string]any{}
+	asked := map[string]bool{}
 	for _, name := range slices.Concat(form.Required, slices.Sorted(maps.Keys(form.Properties))) {
 		if schema, ok := form.Properties[name]; ok && !asked[name] {
 			value, err := h.askField(ctx, name, jsonio.MustMarshal(schema), slices.Contains(form.Required, name))
 			if err != nil {
 				return nil, err
 			}
-			if asked[name] = true; value != nil {
+			asked[name] = true
+			if value != nil {
 				values[name] = value
 			}
 		}
@@ -170,20 +172,23 @@ func (h *Hub) askField(ctx context.Context, name string, schema []byte, required
 		}
 		q.Body = strings.TrimSpace(q.Body + " Any of these, with commas between: " + strings.Join(values, ", "))
 	}
-	if q.Text = asText(f.Default); !required {
+	q.Text = asText(f.Default)
+	if !required {
 		q.Title += " (optional)"
 	}
 	const tries = 5 // a program would give the same answer for ever
 	for range tries {
 		text, err := h.opts.Ask(ctx, q)
-		if text = strings.TrimSpace(text); err != nil || text == "" && !required {
+		text = strings.TrimSpace(text)
+		if err != nil || text == "" && !required {
 			return nil, err
 		}
 		value, err := f.parse(name, schema, text)
 		if err == nil {
 			return value, nil
 		}
-		q.Body, q.Text = err.Error(), text
+		q.Body = err.Error()
+		q.Text = text
 	}
 	return nil, pith.ErrDismissed
 }

@@ -38,7 +38,8 @@ func (h *Hub) Hooks(ctx context.Context, session *pith.Session, selection Select
 	v := &view{Hub: h, Selection: selection, declared: map[string]bool{}, offered: session.Offered}
 	var direct []*Server
 	for _, s := range h.Servers() {
-		if s.Start(); s.may(Direct) {
+		s.Start()
+		if s.may(Direct) {
 			direct = append(direct, s)
 		}
 	}
@@ -75,7 +76,8 @@ func (v *view) declare(direct []*Server, before []llm.ToolSpec) (tools []tool.To
 	for _, s := range direct {
 		if state, _ := s.State(); state != client.Connected && len(s.Tools()) == 0 {
 			for _, spec := range before {
-				if resources = resources || spec.Name == readResource; s.mayOwn(spec.Name) && indexOf(tools, spec.Name) < 0 {
+				resources = resources || spec.Name == readResource
+				if s.mayOwn(spec.Name) && indexOf(tools, spec.Name) < 0 {
 					tools = append(tools, declaration(spec))
 				}
 			}
@@ -87,7 +89,11 @@ func (v *view) declare(direct []*Server, before []llm.ToolSpec) (tools []tool.To
 				continue
 			}
 			if schema, err := portable(t.schema()); err == nil {
-				tools = append(tools, declaration(llm.ToolSpec{Name: t.Name, Description: t.description(), Parameters: schema}))
+				tools = append(tools, declaration(llm.ToolSpec{
+					Name:        t.Name,
+					Description: t.description(),
+					Parameters:  schema,
+				}))
 			} else {
 				v.opts.Trouble(fmt.Errorf("%s is deferred: %w", t.Name, err))
 			}

@@ -25,7 +25,8 @@ func FuzzAFormIsAnsweredWithItsOwnFields(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if delete(result.Content, "x"); len(result.Content) > 0 {
+		delete(result.Content, "x")
+		if len(result.Content) > 0 {
 			t.Errorf("it has %v", result.Content)
 		}
 	})

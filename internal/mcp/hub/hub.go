@@ -102,7 +102,8 @@ func (h *Hub) Configure(entries []Entry) {
 	servers := make([]*Server, len(entries))
 	for i, entry := range entries {
 		s := &Server{Entry: entry, hub: h}
-		if at := slices.IndexFunc(retired, func(old *Server) bool { return old.Name == entry.Name && old.Key == entry.Key }); at >= 0 {
+		at := slices.IndexFunc(retired, func(old *Server) bool { return old.Name == entry.Name && old.Key == entry.Key })
+		if at >= 0 {
 			s.Client = retired[at].Client
 			retired = slices.Delete(retired, at, at+1)
 		} else {
@@ -116,7 +117,8 @@ func (h *Hub) Configure(entries []Entry) {
 }
 
 func (s *Server) newClient() *client.Client {
-	config, last := s.Config, ""
+	config := s.Config
+	last := ""
 	config.Elicit = func(ctx context.Context, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {
 		return s.hub.elicit(ctx, s.Name, params)
 	}

@@ -89,13 +89,16 @@ func (s *Server) Tools() []Tool {
 // qualify returns distinct names that every provider takes. They do not depend
 // on the order of the list, or on which other servers have connected.
 func (s *Server) qualify(own []string) []string {
-	names, uses := make([]string, len(own)), map[string]int{}
+	names := make([]string, len(own))
+	uses := map[string]int{}
 	for i, name := range own {
 		names[i] = prefix(s.Name) + identifier(name)
 		uses[names[i]]++
 	}
 	for i, name := range names {
-		foreign := slices.ContainsFunc(s.hub.Servers(), func(other *Server) bool { return len(other.Name) > len(s.Name) && other.mayOwn(name) })
+		foreign := slices.ContainsFunc(s.hub.Servers(), func(other *Server) bool {
+			return len(other.Name) > len(s.Name) && other.mayOwn(name)
+		})
 		if len(name) > maxName || uses[name] > 1 || foreign {
 			names[i] = fmt.Sprintf("%.*s_%.4x", hashedStem, name, sha256.Sum256([]byte(s.Name+"\x00"+own[i])))
 		}
@@ -115,7 +118,8 @@ func (h *Hub) Origin(name string) (server, tool string, readOnly, ok bool) {
 func lookUp(servers []*Server, name string) (Tool, bool) {
 	for _, s := range servers {
 		tools := s.Tools()
-		if at, ok := slices.BinarySearchFunc(tools, name, func(t Tool, name string) int { return strings.Compare(t.Name, name) }); ok {
+		at, ok := slices.BinarySearchFunc(tools, name, func(t Tool, name string) int { return strings.Compare(t.Name, name) })
+		if ok {
 			return tools[at], true
 		}
 	}

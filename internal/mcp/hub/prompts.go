@@ -36,9 +36,15 @@ func (h *Hub) commands(session *pith.Session) (commands []pith.Command) {
 			own[i] = p.Name
 		}
 		for i, name := range s.qualify(own) {
-			p := prompt{server: s, name: name, arguments: slices.DeleteFunc(slices.Clone(prompts[i].Arguments), func(a *sdk.PromptArgument) bool { return a == nil })}
+			p := prompt{
+				server:    s,
+				name:      name,
+				arguments: slices.DeleteFunc(slices.Clone(prompts[i].Arguments), func(a *sdk.PromptArgument) bool { return a == nil }),
+			}
 			commands = append(commands, pith.Command{
-				Name: name, Usage: p.usage(), Description: strings.Join(strings.Fields(cmp.Or(prompts[i].Description, prompts[i].Title)), " "),
+				Name:        name,
+				Usage:       p.usage(),
+				Description: strings.Join(strings.Fields(cmp.Or(prompts[i].Description, prompts[i].Title)), " "),
 				Run: func(ctx context.Context, args string) (pith.CommandResult, error) {
 					text, err := p.expand(ctx, session, own[i], args)
 					return pith.CommandResult{Prompt: text}, err
@@ -58,7 +64,8 @@ type prompt struct {
 func (p prompt) usage() string {
 	parts := make([]string, len(p.arguments))
 	for i, argument := range p.arguments {
-		if parts[i] = argument.Name; !argument.Required {
+		parts[i] = argument.Name
+		if !argument.Required {
 			parts[i] = "[" + argument.Name + "]"
 		}
 	}
@@ -75,20 +82,26 @@ func (p prompt) bind(typed string) (map[string]string, error) {
 		if named && slices.ContainsFunc(p.arguments, func(a *sdk.PromptArgument) bool { return a.Name == name }) {
 			values[name] = value
 		} else {
-			rest, asTyped = append(rest, word), append(asTyped, typed[:len(typed)-len(after)])
+			rest = append(rest, word)
+			asTyped = append(asTyped, typed[:len(typed)-len(after)])
 		}
 		typed = after
 	}
-	open := slices.DeleteFunc(slices.Clone(p.arguments), func(a *sdk.PromptArgument) bool { _, given := values[a.Name]; return given })
+	open := slices.DeleteFunc(slices.Clone(p.arguments), func(a *sdk.PromptArgument) bool {
+		_, given := values[a.Name]
+		return given
+	})
 	for i, argument := range open {
 		switch {
 		case len(rest) == 0 && argument.Required:
 			return nil, fmt.Errorf("%s is missing: /%s %s", argument.Name, p.name, p.usage())
 		case len(rest) == 0:
 		case i == len(open)-1 && len(rest) > 1:
-			values[argument.Name], rest = strings.TrimSpace(strings.Join(asTyped[len(asTyped)-len(rest):], "")), nil
+			values[argument.Name] = strings.TrimSpace(strings.Join(asTyped[len(asTyped)-len(rest):], ""))
+			rest = nil
 		default:
-			values[argument.Name], rest = rest[0], rest[1:]
+			values[argument.Name] = rest[0]
+			rest = rest[1:]
 		}
 	}
 	if len(rest) > 0 {

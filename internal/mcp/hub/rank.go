@@ -11,19 +11,23 @@ import (
 // rank returns the indexes of the texts that share a term with query, the best first, by BM25.
 func rank(texts []string, query string) []int {
 	const saturation, lengthWeight = 1.2, 0.75
-	counts, lengths, total := make([]map[string]float64, len(texts)), make([]float64, len(texts)), 0.0
+	counts := make([]map[string]float64, len(texts))
+	lengths := make([]float64, len(texts))
+	total := 0.0
 	holders := map[string]float64{}
 	for i, text := range texts {
 		counts[i] = map[string]float64{}
 		for _, term := range terms(text) {
-			if counts[i][term]++; counts[i][term] == 1 {
+			counts[i][term]++
+			if counts[i][term] == 1 {
 				holders[term]++
 			}
 			lengths[i]++
 		}
 		total += lengths[i]
 	}
-	n, scores := float64(len(texts)), make([]float64, len(texts))
+	n := float64(len(texts))
+	scores := make([]float64, len(texts))
 	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms(query)))) {
 		rarity := math.Log(1 + (n-holders[term]+0.5)/(holders[term]+0.5))
 		for i := range texts {

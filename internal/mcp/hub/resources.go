@@ -40,16 +40,25 @@ func (v *view) resourceTools() []tool.Tool {
 	const paging = `{"type":"object","properties":{"server":{"type":"string"},"cursor":{"type":"string"}}}`
 	return []tool.Tool{
 		{
-			Name: listResources, Description: "List the resources (files, documents, data) of MCP servers.",
-			Parameters: []byte(paging), Run: v.lister(resourcePage), ReadOnly: true,
+			Name:        listResources,
+			Description: "List the resources (files, documents, data) of MCP servers.",
+			Parameters:  []byte(paging),
+			Run:         v.lister(resourcePage),
+			ReadOnly:    true,
 		},
 		{
-			Name: listTemplates, Description: "List the URI templates for further resources of MCP servers.",
-			Parameters: []byte(paging), Run: v.lister(templatePage), ReadOnly: true,
+			Name:        listTemplates,
+			Description: "List the URI templates for further resources of MCP servers.",
+			Parameters:  []byte(paging),
+			Run:         v.lister(templatePage),
+			ReadOnly:    true,
 		},
 		{
-			Name: readResource, Description: "Read a resource of an MCP server.", Run: v.read, ReadOnly: true,
-			Parameters: []byte(`{"type":"object","properties":{"server":{"type":"string"},"uri":{"type":"string"}},"required":["server","uri"]}`),
+			Name:        readResource,
+			Description: "Read a resource of an MCP server.",
+			Run:         v.read,
+			ReadOnly:    true,
+			Parameters:  []byte(`{"type":"object","properties":{"server":{"type":"string"},"uri":{"type":"string"}},"required":["server","uri"]}`),
 		},
 	}
 }
@@ -100,7 +109,8 @@ func (v *view) lister(fetch pager) func(context.Context, tool.Call) (tool.Result
 		if err != nil {
 			return tool.Result{}, err
 		}
-		r, errs := newResult(ctx, call, ""), awaitAll(ctx, servers)
+		r := newResult(ctx, call, "")
+		errs := awaitAll(ctx, servers)
 		for _, s := range servers {
 			if !s.Offer().Resources {
 				continue
@@ -108,7 +118,8 @@ func (v *view) lister(fetch pager) func(context.Context, tool.Call) (tool.Result
 			page, next, err := fetch(ctx, s, args.Cursor)
 			errs = append(errs, s.Explain(err))
 			for _, entry := range page {
-				if isApp := strings.HasPrefix(entry.URI+entry.Template, "ui://") || strings.Contains(entry.MIMEType, "profile=mcp-app"); !isApp {
+				isApp := strings.HasPrefix(entry.URI+entry.Template, "ui://") || strings.Contains(entry.MIMEType, "profile=mcp-app")
+				if !isApp {
 					r.addText(string(jsonio.MustMarshal(entry)))
 				}
 			}

@@ -22,8 +22,9 @@ const CallName = "tool_call"
 // callTool has no Run, since route takes every call out of it.
 func callTool() tool.Tool {
 	return tool.Tool{
-		Name: CallName, Description: "Run a tool that tool_search has found.",
-		Parameters: []byte(`{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}`),
+		Name:        CallName,
+		Description: "Run a tool that tool_search has found.",
+		Parameters:  []byte(`{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}`),
 	}
 }
 
@@ -50,7 +51,8 @@ func Unwrap(wrapped json.RawMessage) (name string, inner json.RawMessage, err er
 	if jsonio.Unmarshal(wrapped, &object) != nil || jsonio.Unmarshal(object.Get("name"), &name) != nil || name == "" {
 		return "", nil, errNameless
 	}
-	if inner = object.Get("arguments"); inner == nil {
+	inner = object.Get("arguments")
+	if inner == nil {
 		object.Delete("name")
 		inner, err = jsonio.Marshal(object)
 		return name, inner, err
@@ -93,13 +95,15 @@ func (v *view) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
 	for call.Name == CallName && wrapped {
 		name, inner, err := Unwrap(call.Arguments)
 		if errors.Is(err, errNameless) {
-			call.Name, call.Arguments = searchName, asQuery("", call.Arguments)
+			call.Name = searchName
+			call.Arguments = asQuery("", call.Arguments)
 			return nil, nil
 		}
 		if err != nil {
 			return nil, err
 		}
-		call.Name, call.Arguments = name, inner
+		call.Name = name
+		call.Arguments = inner
 	}
 	found, err := v.find(ctx, call.Name, wrapped)
 	if found == nil {

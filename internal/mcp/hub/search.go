@@ -128,10 +128,12 @@ func (v *view) present(matches []candidate, limit, room int) (parts []string) {
 	shown := 0
 	for _, c := range matches[:min(limit, len(matches))] {
 		entry := fmt.Sprintf("%s\n%s\nSchema: %s", c.Name, clip(c.Description, maxDescription), clip(string(c.Parameters), maxSchema))
-		if room -= len(entry); room < 0 && shown > 0 {
+		room -= len(entry)
+		if room < 0 && shown > 0 {
 			break
 		}
-		parts, shown = append(parts, entry), shown+1
+		parts = append(parts, entry)
+		shown = shown + 1
 	}
 	if rest := matches[shown:]; len(rest) > 0 {
 		parts = append(parts, "Search by name for the arguments of: "+namesOf(rest[:min(len(rest), 5)]))

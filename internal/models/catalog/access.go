@@ -37,20 +37,31 @@ type access struct {
 // configured, else from the environment.
 func (c *Catalog) grant(s *source, configured config.Provider) {
 	stored := c.User.Credential(s.ID)
-	key, bearer, how := configured.APIKey, configured.Bearer, access{env: stored.Env}
+	key := configured.APIKey
+	bearer := configured.Bearer
+	how := access{env: stored.Env}
 	switch {
 	case stored.SignedIn:
-		key = config.SecretFunc(c.User.AuthPath(), func(ctx context.Context) (string, error) { return c.accessToken(ctx, s.ID, renewalMargin) })
-		bearer, how.signedIn = true, true
+		key = config.SecretFunc(c.User.AuthPath(), func(ctx context.Context) (string, error) {
+			return c.accessToken(ctx, s.ID, renewalMargin)
+		})
+		bearer = true
+		how.signedIn = true
 	case !key.IsZero():
 	case !stored.Key.IsZero() || s.Cloud == nil:
 		key = stored.Key
 	case how.env(s.Cloud.KeyVar) != "":
-		key, how.onRequest = config.VariableSecret(how.env, s.Cloud.KeyVar), s.Cloud.SharedVar
+		key = config.VariableSecret(how.env, s.Cloud.KeyVar)
+		how.onRequest = s.Cloud.SharedVar
 	case how.env(s.Cloud.BearerVar) != "":
-		key, bearer, how.onRequest = config.VariableSecret(how.env, s.Cloud.BearerVar), true, true
+		key = config.VariableSecret(how.env, s.Cloud.BearerVar)
+		bearer = true
+		how.onRequest = true
 	case s.ID == cloud.Vertex && cloud.Value(how.env, "GOOGLE_CLOUD_PROJECT") != "" && how.env("GOOGLE_CLOUD_LOCATION") != "":
-		key, bearer, how.ambient, how.onRequest = config.CommandSecret(gcloudToken, gcloudLifetime), true, true, true
+		key = config.CommandSecret(gcloudToken, gcloudLifetime)
+		bearer = true
+		how.ambient = true
+		how.onRequest = true
 	}
 	s.setKey(key, bearer || s.ID == cloud.Copilot, how)
 }
@@ -65,7 +76,9 @@ func (s *source) setKey(key config.Secret, bearer bool, how access) {
 func (c *Catalog) spendKey(s *source) {
 	if c.APIKey != "" && s != nil && cmp.Or(c.KeyOwner, s.ID) == s.ID {
 		key := config.LiteralSecret(c.APIKey)
-		key.Origin, c.APIKey, c.KeyOwner = "--api-key", "", s.ID
+		key.Origin = "--api-key"
+		c.APIKey = ""
+		c.KeyOwner = s.ID
 		s.setKey(key, s.Bearer && !s.signedIn && !s.onRequest || s.ID == cloud.Copilot, access{env: s.env})
 	}
 }
@@ -73,7 +86,8 @@ func (c *Catalog) spendKey(s *source) {
 // resolve returns what gets one request in.
 func (s *source) resolve(ctx context.Context, headers map[string]config.Secret) (provider.Credentials, error) {
 	s.mu.Lock()
-	secret, bearer := s.APIKey, s.Bearer
+	secret := s.APIKey
+	bearer := s.Bearer
 	s.mu.Unlock()
 	if secret.IsZero() && s.Cloud != nil && s.BaseURL == "" && len(s.Models) == 0 { // the user has signed out
 		return provider.Credentials{}, s.errNoKey()

@@ -52,7 +52,8 @@ func (c *Catalog) Accounts() []Account {
 func (c *Catalog) Account(id string) (Account, error) {
 	var ids []string
 	for _, account := range c.Accounts() {
-		if ids = append(ids, account.ID); strings.EqualFold(account.ID, id) {
+		ids = append(ids, account.ID)
+		if strings.EqualFold(account.ID, id) {
 			return account, nil
 		}
 	}
@@ -83,12 +84,20 @@ func (c *Catalog) AccountOf(ctx context.Context, provider, pattern string) (Acco
 }
 
 func (c *Catalog) account(s *source) Account {
-	a := Account{ID: s.ID, Name: s.Name, Stored: c.User.Credential(s.ID).Ours, SignedIn: s.signedIn, catalog: c, source: s}
+	a := Account{
+		ID:       s.ID,
+		Name:     s.Name,
+		Stored:   c.User.Credential(s.ID).Ours,
+		SignedIn: s.signedIn,
+		catalog:  c,
+		source:   s,
+	}
 	if !s.APIKey.IsZero() {
 		a.Origin = cmp.Or(s.APIKey.Origin, "the environment")
 	}
 	client := c.oauthClient(s.ID)
-	if a.SignInWith = client.Account; client.Account != "" && client.NeedsClientID() {
+	a.SignInWith = client.Account
+	if client.Account != "" && client.NeedsClientID() {
 		a.NoSignIn = fmt.Errorf(`%s offers no client id to other programs, so a sign-in needs that of an app of your own. Put it in %s: {"signIn": {%q: {"clientId": "..."}}}`,
 			client.Account, filepath.Join(c.User.Dir, "settings.json"), s.ID)
 	}
@@ -98,9 +107,11 @@ func (c *Catalog) account(s *source) Account {
 func (c *Catalog) oauthClient(providerID string) oauth.Client {
 	p, _ := oauth.For(providerID)
 	own := c.User.Settings().SignIn[providerID]
-	p.Server, p.Scope = cmp.Or(own.Server, p.Server), cmp.Or(own.Scope, p.Scope)
+	p.Server = cmp.Or(own.Server, p.Server)
+	p.Scope = cmp.Or(own.Scope, p.Scope)
 	if own.ClientID != "" {
-		p.ClientID, p.Registers = own.ClientID, false
+		p.ClientID = own.ClientID
+		p.Registers = false
 	}
 	return oauth.Client{Provider: p, HTTP: c.Client}
 }
@@ -144,7 +155,8 @@ func (a Account) SaveKey(ctx context.Context, key string, variables []Variable) 
 
 // SignIn gets a token, stores it, and puts it to use.
 func (a Account) SignIn(ctx context.Context, ui oauth.UI) (err error) {
-	user, client := a.catalog.User, a.catalog.oauthClient(a.ID)
+	user := a.catalog.User
+	client := a.catalog.oauthClient(a.ID)
 	if err := cmp.Or(a.NoSignIn, user.CheckStorable(a.ID)); err != nil {
 		return err
 	}
@@ -152,7 +164,8 @@ func (a Account) SignIn(ctx context.Context, ui oauth.UI) (err error) {
 		if earlier, err := user.Token(a.ID); err == nil {
 			client.Registered = earlier.ClientID
 		}
-		if client.HostID, err = user.HostID(ctx); err != nil {
+		client.HostID, err = user.HostID(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -177,7 +190,8 @@ func (a Account) Forget(ctx context.Context) error {
 // regrant follows a change of auth.json. Open clients get the new key. A cloud
 // provider's models are read anew, since they and their address depend on it.
 func (a Account) regrant() error {
-	c, s := a.catalog, a.source
+	c := a.catalog
+	s := a.source
 	providers, _, err := c.User.Providers(nil)
 	if err != nil {
 		return err
@@ -190,7 +204,8 @@ func (a Account) regrant() error {
 	defer c.mu.Unlock()
 	c.grant(s, configured)
 	if s.Cloud != nil {
-		s.entries, s.loaded = nil, false
+		s.entries = nil
+		s.loaded = false
 	}
 	return nil
 }

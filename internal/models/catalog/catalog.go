@@ -90,7 +90,8 @@ func New(opts Options) (*Catalog, error) {
 		opts.Notify(notice)
 	}
 	c := &Catalog{Options: opts}
-	if providers, err = c.withLlamaFromEnv(providers); err != nil {
+	providers, err = c.withLlamaFromEnv(providers)
+	if err != nil {
 		return nil, err
 	}
 	for _, p := range providers {

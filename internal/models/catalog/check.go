@@ -26,7 +26,8 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 		return fmt.Sprintf("%s; its credentials are not tried on the provider", model), nil
 	}
 	info, err := e.server.Admit(ctx)
-	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status == http.StatusNotFound && strings.HasSuffix(e.server.BaseURL(), "/v1") {
+	failure, ok := errors.AsType[*llm.Error](err)
+	if ok && failure.Status == http.StatusNotFound && strings.HasSuffix(e.server.BaseURL(), "/v1") {
 		return fmt.Sprintf("%s at %s, which answers, but lists no models", model, e.source.address()), nil
 	} else if err != nil {
 		return "", c.WithRemedy(fmt.Errorf("%s: %w", model, err), model.Provider)
@@ -42,7 +43,8 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 	if window == 0 {
 		return state + "; the server does not tell its window", nil
 	}
-	if state += fmt.Sprintf(", with a window of %d tokens", window); window < chat.Cramped {
+	state += fmt.Sprintf(", with a window of %d tokens", window)
+	if window < chat.Cramped {
 		return "", fmt.Errorf("%s, which is too small for most work. %s", state, info.Kind.Traits().WindowCure)
 	}
 	return state, nil
@@ -54,7 +56,8 @@ func (c *Catalog) reach(ctx context.Context, e *Entry) error {
 		return nil
 	}
 	_, err := server.New(e.model.BaseURL, c.Client, nil).Recognize(ctx)
-	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status != 0 && failure.Status < http.StatusInternalServerError {
+	failure, ok := errors.AsType[*llm.Error](err)
+	if ok && failure.Status != 0 && failure.Status < http.StatusInternalServerError {
 		return nil
 	}
 	return err
@@ -63,9 +66,11 @@ func (c *Catalog) reach(ctx context.Context, e *Entry) error {
 // WithRemedy adds to a server's failure what to do about it. The provider may be unknown.
 func (c *Catalog) WithRemedy(err error, provider string) error {
 	file := filepath.Join(c.User.Dir, "models.json")
-	address, key := "baseUrl in "+file, "apiKey in "+file
+	address := "baseUrl in " + file
+	key := "apiKey in " + file
 	if c.Env("LLAMA_BASE_URL") != "" && (provider == "" || provider == string(server.LlamaCpp)) {
-		address, key = "LLAMA_BASE_URL", "LLAMA_API_KEY"
+		address = "LLAMA_BASE_URL"
+		key = "LLAMA_API_KEY"
 	}
 	switch failure, failed := errors.AsType[*llm.Error](err); {
 	case !failed && provider == "":

@@ -72,7 +72,8 @@ func (c *Catalog) Exact(ctx context.Context, provider, id string) (*Entry, error
 func (c *Catalog) First(ctx context.Context) (*Entry, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.search(ctx); len(c.sources) == 0 {
+	c.search(ctx)
+	if len(c.sources) == 0 {
 		if len(c.own) > 0 {
 			return c.own[0].entries[0], nil
 		}
@@ -84,7 +85,10 @@ func (c *Catalog) First(ctx context.Context) (*Entry, error) {
 		return nil, c.ErrNoModel()
 	}
 	pick := func(entries []*Entry) *Entry {
-		callsTools := first(entries, func(e *Entry) bool { e.describe(ctx); return !e.toolless })
+		callsTools := first(entries, func(e *Entry) bool {
+			e.describe(ctx)
+			return !e.toolless
+		})
 		return cmp.Or(callsTools, firstOf(entries))
 	}
 	if c.Env("LLAMA_BASE_URL") != "" {

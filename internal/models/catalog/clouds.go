@@ -117,12 +117,14 @@ func (c *Catalog) cloudModels(ctx context.Context, s *source, named ...string) [
 		return s.entries
 	}
 	listed, err := s.Cloud.List(ctx, server.New(s.entries[0].Model().BaseURL, c.Client, s.credentials(s.Headers)))
-	if s.loaded = ctx.Err() == nil; err != nil && s.loaded {
+	s.loaded = ctx.Err() == nil
+	if err != nil && s.loaded {
 		c.Notify(fmt.Sprintf("Cannot list the models of %s: %v", s.ID, err))
 	}
 	for _, model := range listed {
 		// The default was a guess until now.
-		if e := withID(s.entries, model.ID); e != nil && e.client == nil && !slices.ContainsFunc(s.Models, func(m config.Model) bool { return m.ID == model.ID }) {
+		e := withID(s.entries, model.ID)
+		if e != nil && e.client == nil && !slices.ContainsFunc(s.Models, func(m config.Model) bool { return m.ID == model.ID }) {
 			e.model = s.Adopt(model)
 		}
 	}
@@ -159,9 +161,13 @@ func (s *source) place(model llm.Model) (_ llm.Model, err error) {
 		model.BaseURL, err = s.Cloud.Address(model, s.env)
 	}
 	if s.signedIn && s.ID == "openai" { // a ChatGPT plan has no prices, and refuses these fields
-		compat := map[string]json.RawMessage{"supportsMaxOutputTokens": []byte("false"), "supportsLongCacheRetention": []byte("false")}
+		compat := map[string]json.RawMessage{
+			"supportsMaxOutputTokens":    []byte("false"),
+			"supportsLongCacheRetention": []byte("false"),
+		}
 		maps.Copy(compat, model.Compat)
-		model.Cost, model.Compat = llm.Rates{}, compat
+		model.Cost = llm.Rates{}
+		model.Compat = compat
 	}
 	return model, err
 }

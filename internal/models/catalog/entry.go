@@ -115,7 +115,9 @@ func (c *Catalog) shareFiles(s *server.Server) {
 func (c *Catalog) endpoint(e *Entry) provider.Endpoint {
 	s := e.source
 	endpoint := provider.Endpoint{
-		BaseURL: e.Model().BaseURL, Client: c.Client, LongCache: c.Env.Var("CACHE_RETENTION") == "long",
+		BaseURL:     e.Model().BaseURL,
+		Client:      c.Client,
+		LongCache:   c.Env.Var("CACHE_RETENTION") == "long",
 		Credentials: func(ctx context.Context) (provider.Credentials, error) { return s.resolve(ctx, e.model.Headers) },
 	}
 	if s.ID == cloud.Azure || e.model.API == llm.APIAzureResponses {

@@ -9,8 +9,10 @@ func FuzzAModelIsFoundByItsOwnID(f *testing.F) {
 	f.Add("qwen3:high", "qwen3")
 	f.Add("a[*?/b:latest", "A[*?/B:latest")
 	f.Fuzz(func(t *testing.T, id, otherID string) {
-		other, own := &Entry{source: new(source)}, &Entry{source: new(source)}
-		if other.model.ID, own.model.ID = otherID, id; id == otherID {
+		other := &Entry{source: new(source)}
+		own := &Entry{source: new(source)}
+		other.model.ID, own.model.ID = otherID, id
+		if id == otherID {
 			return
 		}
 		p, entries := parsePattern(id), []*Entry{other, own}

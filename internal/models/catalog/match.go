@@ -45,7 +45,8 @@ func (p pattern) find(entries []*Entry) *Entry {
 	if near[0].source.Cloud == nil {
 		return near[0]
 	}
-	if named := first(near, func(e *Entry) bool { return strings.EqualFold(path.Base(e.model.ID), path.Base(p.name)) }); named != nil {
+	named := first(near, func(e *Entry) bool { return strings.EqualFold(path.Base(e.model.ID), path.Base(p.name)) })
+	if named != nil {
 		return named
 	}
 	if near[0] == firstOf(near[0].source.entries) {
@@ -131,10 +132,12 @@ func (c *Catalog) matchLocal(ctx context.Context, provider, text string, stalled
 	c.search(ctx)
 	if before, after, ok := strings.Cut(text, "/"); ok && c.source(before) != nil && (provider == "" || provider == before) {
 		if withID(c.known(provider), text) == nil {
-			provider, text = before, after
+			provider = before
+			text = after
 		}
 	}
-	p, s := parsePattern(text), c.source(provider)
+	p := parsePattern(text)
+	s := c.source(provider)
 	for _, model := range c.unusable {
 		if model.String() == p.name || model.ID == p.name && provider == model.Provider {
 			return Choice{}, errUnusable(model)
@@ -260,7 +263,8 @@ func (c *Catalog) Scope(ctx context.Context, patterns []string) []Choice {
 // scopeInCloud keeps to what a named provider has, unless the pattern is sure to be no model of the user's.
 func (c *Catalog) scopeInCloud(ctx context.Context, p pattern, sure bool) []*Entry {
 	named, id := c.cloudPrefix(p.name)
-	if c.spendKey(named); named != nil && named.notReady() == nil {
+	c.spendKey(named)
+	if named != nil && named.notReady() == nil {
 		matches := p.all(c.cloudModels(ctx, named, p.name))
 		if len(matches) == 0 && sure && !strings.ContainsAny(id, "*?[") {
 			return []*Entry{c.guess(named, id)}

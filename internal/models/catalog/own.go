@@ -126,7 +126,8 @@ func (c *Catalog) Router(ctx context.Context, current *Entry) (Router, error) {
 		}
 		info, err := candidate.Recognize(ctx)
 		if err == nil && (info.Kind == server.LlamaCpp || len(info.Models) == 0) {
-			if _, err = candidate.Routed(ctx); err == nil {
+			_, err = candidate.Routed(ctx)
+			if err == nil {
 				return Router{candidate, s.ID}, nil
 			}
 		}

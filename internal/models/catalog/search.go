@@ -48,9 +48,15 @@ func (c *Catalog) search(ctx context.Context) {
 
 func (c *Catalog) addFound(found server.Found) {
 	id := found.Kind.Traits().Provider
-	s := &source{server: found.Server, Provider: config.Provider{
-		ID: id, API: llm.APIChatCompletions, BaseURL: found.BaseURL(), APIKey: c.keyFor(server.Kind(id)),
-	}}
+	s := &source{
+		server: found.Server,
+		Provider: config.Provider{
+			ID:      id,
+			API:     llm.APIChatCompletions,
+			BaseURL: found.BaseURL(),
+			APIKey:  c.keyFor(server.Kind(id)),
+		},
+	}
 	if slices.ContainsFunc(c.sources, func(other *source) bool { return other.ID == s.ID }) {
 		s.ID += "-" + portOf(s.BaseURL)
 	}

@@ -25,7 +25,8 @@ func (p *Provider) Variables() []string {
 
 // Value returns one of [Provider.Variables], under any of its names, or its default.
 func Value(env Env, name string) string {
-	switch value := strings.TrimSpace(env(name)); name {
+	value := strings.TrimSpace(env(name))
+	switch name {
 	case "AWS_REGION":
 		return cmp.Or(value, env("AWS_DEFAULT_REGION"), "us-east-1")
 	case "GOOGLE_CLOUD_PROJECT":
@@ -58,7 +59,8 @@ func (p *Provider) azureAddress(configured string, env Env) (string, error) {
 	address := Value(env, "AZURE_OPENAI_BASE_URL")
 	if address == "" && Value(env, "AZURE_OPENAI_RESOURCE_NAME") != "" {
 		var err error
-		if address, err = expand(p.BaseURL, env); err != nil {
+		address, err = expand(p.BaseURL, env)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -67,7 +69,8 @@ func (p *Provider) azureAddress(configured string, env Env) (string, error) {
 		return "", errors.New("set AZURE_OPENAI_BASE_URL to a URL such as https://NAME.openai.azure.com, or AZURE_OPENAI_RESOURCE_NAME to the NAME")
 	}
 	if strings.HasSuffix(u.Hostname(), ".azure.com") && (u.Path == "" || u.Path == "/openai" || u.Path == "/openai/v1/responses") {
-		u.Path, u.RawQuery = "/openai/v1", ""
+		u.Path = "/openai/v1"
+		u.RawQuery = ""
 	}
 	if version := Value(env, "AZURE_OPENAI_API_VERSION"); version != "" && version != "v1" {
 		u.RawQuery = url.Values{"api-version": {version}}.Encode()

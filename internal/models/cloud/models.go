@@ -82,12 +82,16 @@ func (p *Provider) Guess(ids ...string) []llm.Model {
 			models[i] = model
 			continue
 		}
-		if at := slices.IndexFunc(resold, func(m llm.Model) bool { return strings.EqualFold(path.Base(m.ID), path.Base(id)) }); at >= 0 {
+		at := slices.IndexFunc(resold, func(m llm.Model) bool { return strings.EqualFold(path.Base(m.ID), path.Base(id)) })
+		if at >= 0 {
 			model = resold[at]
 			model.MaxTokens = 0 // Each host has its own limit, and its own departures from the API.
 			model.Compat = nil
 		}
-		model.ID, model.Name, model.Cost, model.ContextWindow = id, id, llm.Rates{}, cmp.Or(model.ContextWindow, assumedWindow)
+		model.ID = id
+		model.Name = id
+		model.Cost = llm.Rates{}
+		model.ContextWindow = cmp.Or(model.ContextWindow, assumedWindow)
 		models[i] = model
 	}
 	return models
@@ -96,17 +100,20 @@ func (p *Provider) Guess(ids ...string) []llm.Model {
 // nearest returns the model with this id, else the first of those that have the
 // longest start in common with it, else the zero Model.
 func nearest(models []llm.Model, id string) (found llm.Model) {
-	name, longest := family(id), len("gpt")
+	name := family(id)
+	longest := len("gpt")
 	for _, model := range models {
 		if model.ID == id {
 			return model
 		}
-		n, other := 0, family(model.ID)
+		n := 0
+		other := family(model.ID)
 		for n < min(len(name), len(other)) && name[n] == other[n] {
 			n++
 		}
 		if n > longest {
-			found, longest = model, n
+			found = model
+			longest = n
 		}
 	}
 	return found

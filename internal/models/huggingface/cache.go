@@ -63,7 +63,11 @@ func holdsCopies(ctx context.Context, snapshot string, w Weights, progress Progr
 	}
 	var before int64
 	for _, file := range w.Files {
-		t := &transfer{File: file, sum: sha256.New(), report: func(phase Phase, done int64) { progress(phase, before+done) }}
+		t := &transfer{
+			File:   file,
+			sum:    sha256.New(),
+			report: func(phase Phase, done int64) { progress(phase, before+done) },
+		}
 		if t.check(ctx, filepath.Join(snapshot, file.Path)) != nil || !t.intact() {
 			return false
 		}

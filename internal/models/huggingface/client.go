@@ -44,7 +44,14 @@ func New(env func(string) string, home string, client *http.Client) (*Hub, error
 		return nil, errors.New("HF_ENDPOINT is not a URL; set it to one such as https://huggingface.co")
 	}
 	vars := variables{env: env, home: home}
-	h := &Hub{endpoint: endpoint, token: vars.token(), cache: vars.cache(), client: *client, patience: time.Minute, pause: time.Second}
+	h := &Hub{
+		endpoint: endpoint,
+		token:    vars.token(),
+		cache:    vars.cache(),
+		client:   *client,
+		patience: time.Minute,
+		pause:    time.Second,
+	}
 	h.client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
 		if len(via) >= 10 {
 			return errors.New("too many redirects")

@@ -127,13 +127,20 @@ func (h *Hub) Download(ctx context.Context, w Weights, dir string, progress Prog
 		} else if locked {
 			break
 		}
-		if progress(Waiting, w.Size()-w.Missing(dir)); !agent.Sleep(ctx, 200*time.Millisecond) {
+		progress(Waiting, w.Size()-w.Missing(dir))
+		if !agent.Sleep(ctx, 200*time.Millisecond) {
 			return "", ctx.Err()
 		}
 	}
 	var before int64
 	for _, file := range w.Files {
-		t := &transfer{hub: h, repo: w.Repo, File: file, sum: sha256.New(), report: func(phase Phase, done int64) { progress(phase, before+done) }}
+		t := &transfer{
+			hub:    h,
+			repo:   w.Repo,
+			File:   file,
+			sum:    sha256.New(),
+			report: func(phase Phase, done int64) { progress(phase, before+done) },
+		}
 		if err := t.complete(ctx, dir); err != nil {
 			return "", err
 		}
@@ -154,7 +161,8 @@ type transfer struct {
 }
 
 func (t *transfer) complete(ctx context.Context, dir string) error {
-	path, partial := filepath.Join(dir, t.Path), t.partial(dir)
+	path := filepath.Join(dir, t.Path)
+	partial := t.partial(dir)
 	if sizeOf(path) == t.Size {
 		if err := t.check(ctx, path); err != nil || t.intact() {
 			return err

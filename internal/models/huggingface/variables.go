@@ -52,7 +52,11 @@ func (v variables) token() token {
 	}
 	file := absolute(cmp.Or(v.path("HF_TOKEN_PATH"), v.inOwnFolder("token")))
 	stored, _ := os.ReadFile(file) // Most models need no token.
-	return token{value: strings.TrimSpace(string(stored)), origin: file, remedy: "run hf auth login again, or set HF_TOKEN"}
+	return token{
+		value:  strings.TrimSpace(string(stored)),
+		origin: file,
+		remedy: "run hf auth login again, or set HF_TOKEN",
+	}
 }
 
 // Cache returns the folder in which Hugging Face's tools keep their repositories, or "" if there can be none.

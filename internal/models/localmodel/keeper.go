@@ -75,7 +75,8 @@ func (p post) failure() string {
 	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
 	shown := lines[max(len(lines)-most, 0):]
 	// The first error is the cause, and the rest follow from it.
-	if i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, " E ") || strings.HasPrefix(line, "error") }); i >= 0 {
+	i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, " E ") || strings.HasPrefix(line, "error") })
+	if i >= 0 {
 		shown = lines[i:min(i+most-1, len(lines))]
 	}
 	return fmt.Sprintf("  %s\nThe whole log is %s", strings.Join(shown, "\n  "), p.path(logFile))
@@ -89,7 +90,8 @@ func Keep(ctx context.Context, args []string, ready io.Closer) error {
 	}
 	p := post(args[0])
 	// The locks are held until the process ends, so whoever gets one next finds all gone.
-	keeper, users := p.lock(keeperLock), p.lock(usersLock)
+	keeper := p.lock(keeperLock)
+	users := p.lock(usersLock)
 	defer runtime.KeepAlive(keeper)
 	defer runtime.KeepAlive(users)
 	brief, cancel := context.WithTimeout(ctx, time.Second) // a pith may be looking at the lock
@@ -178,7 +180,9 @@ func (p post) launch(ctx context.Context, command []string) (*exec.Cmd, state, e
 	}
 	server := exec.CommandContext(ctx, command[0], slices.Concat(command[1:], listen)...)
 	server.Env = append(os.Environ(), "LLAMA_API_KEY="+s.Key)
-	server.Stdout, server.Stderr, server.SysProcAttr = os.Stderr, os.Stderr, tied()
+	server.Stdout = os.Stderr
+	server.Stderr = os.Stderr
+	server.SysProcAttr = tied()
 	if err := server.Start(); err != nil {
 		return nil, s, err
 	}

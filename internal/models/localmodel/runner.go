@@ -171,7 +171,10 @@ func (r *Runner) claim(ctx context.Context, m Model) (*lease, state, error) {
 	}
 	p := r.postOf(m)
 	if r.chosen != "" && r.chosen != p {
-		return nil, state{}, &llm.Error{Kind: llm.Transient, Message: "another model is being loaded in place of " + m.ID}
+		return nil, state{}, &llm.Error{
+			Kind:    llm.Transient,
+			Message: "another model is being loaded in place of " + m.ID,
+		}
 	}
 	if r.lease == nil || r.lease.post != p {
 		r.release(0) // if a server has to be started, that waits for the old one
@@ -191,13 +194,17 @@ func (r *Runner) claim(ctx context.Context, m Model) (*lease, state, error) {
 		if now, err := l.state(); err == nil && now == l.ready && l.kept() {
 			return l, now, nil
 		}
-		if l.ready, l.deaths = (state{}), l.deaths+1; l.deaths <= mostDeaths {
+		l.ready = (state{})
+		l.deaths = l.deaths + 1
+		if l.deaths <= mostDeaths {
 			r.Notify(fmt.Sprintf("llama-server has stopped, so %s is loaded again.", m.ID))
 		}
 	}
 	if l.deaths > mostDeaths {
-		return nil, state{}, &llm.Error{Cause: errKeepsDying,
-			Message: fmt.Sprintf("%v with %s. If memory is short, give it a smaller --ctx-size:\n%s", errKeepsDying, m.ID, l.failure())}
+		return nil, state{}, &llm.Error{
+			Cause:   errKeepsDying,
+			Message: fmt.Sprintf("%v with %s. If memory is short, give it a smaller --ctx-size:\n%s", errKeepsDying, m.ID, l.failure()),
+		}
 	}
 	return l, state{}, nil
 }

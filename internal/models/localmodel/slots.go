@@ -119,7 +119,12 @@ func (l *ledger) writeSlot(ctx context.Context, e *entry, before savedSlot) erro
 		e.TooLong = e.Tokens
 		return fmt.Errorf("it takes %s, which is more than savedSlots.maxSizeMB", Size(size))
 	}
-	err = l.store.commit(ctx, part, savedSlot{conversation: e.conversation, Kind: l.setup.Kind, Tokens: tokens, Size: size})
+	err = l.store.commit(ctx, part, savedSlot{
+		conversation: e.conversation,
+		Kind:         l.setup.Kind,
+		Tokens:       tokens,
+		Size:         size,
+	})
 	if err == nil {
 		e.Unsaved = 0
 	}

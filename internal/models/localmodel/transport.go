@@ -49,7 +49,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	ctx, done := t.runner.whileHeld(req.Context(), t.model)
 	req = req.Clone(ctx)
-	req.URL.Host, req.Host = s.Address, ""
+	req.URL.Host = s.Address
+	req.Host = ""
 	req.Header.Set("Authorization", "Bearer "+s.Key)
 	var resp *http.Response
 	if isChat {

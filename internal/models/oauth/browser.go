@@ -30,11 +30,16 @@ type attempt struct {
 func (c Client) signInByBrowser(ctx context.Context, ui UI) (Token, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(c.Port))
 	if err != nil {
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
 			return Token{}, fmt.Errorf("cannot listen for the browser: %w", err)
 		}
 	}
-	a := attempt{c, rand.Text() + rand.Text(), rand.Text(), url.URL{Scheme: "http", Host: listener.Addr().String(), Path: "/auth/callback"}, c.Registers}
+	a := attempt{c, rand.Text() + rand.Text(), rand.Text(), url.URL{
+		Scheme: "http",
+		Host:   listener.Addr().String(),
+		Path:   "/auth/callback",
+	}, c.Registers}
 	if c.IssuesKey { // such a server returns no state, so the path has it
 		a.redirect.Path += "/" + a.state
 	}
@@ -103,7 +108,8 @@ func (a attempt) await(ctx context.Context, listener net.Listener, page string, 
 		case err != nil:
 			return nil, err
 		default:
-			if outcome, problem = a.readPasted(strings.TrimSpace(text)); outcome != nil {
+			outcome, problem = a.readPasted(strings.TrimSpace(text))
+			if outcome != nil {
 				return outcome, nil
 			}
 		}
@@ -158,7 +164,8 @@ func (a attempt) redeem(ctx context.Context, outcome url.Values) (Token, error) 
 		fields.Set("redirect_uri", a.redirect.String())
 	}
 	if a.Registers {
-		if a.ClientID = cmp.Or(a.Registered, outcome.Get("client_id")); a.ClientID == "" {
+		a.ClientID = cmp.Or(a.Registered, outcome.Get("client_id"))
+		if a.ClientID == "" {
 			return Token{}, fmt.Errorf("%s sent the browser back without a client id; sign in again", a.Account)
 		}
 	}

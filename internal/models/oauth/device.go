@@ -45,7 +45,10 @@ func (c Client) signInByDevice(ctx context.Context, ui UI) (Token, error) {
 			return Token{}, errTooLate
 		case <-time.After(interval):
 		}
-		token, err := c.grant(ctx, url.Values{"grant_type": {"urn:ietf:params:oauth:grant-type:device_code"}, "device_code": {device.DeviceCode}})
+		token, err := c.grant(ctx, url.Values{
+			"grant_type":  {"urn:ietf:params:oauth:grant-type:device_code"},
+			"device_code": {device.DeviceCode},
+		})
 		switch refusal, _ := errors.AsType[refusalError](err); {
 		case refusal.code == slowDown, Passing(err):
 			interval += pollStep

@@ -30,7 +30,8 @@ func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func client(id string, server http.Handler) oauth.Client {
 	p, _ := oauth.For(id)
-	if p.Server, p.Port = "http://127.0.0.1", 0; p.NeedsClientID() {
+	p.Server, p.Port = "http://127.0.0.1", 0
+	if p.NeedsClientID() {
 		p.ClientID = "my-app"
 	}
 	return oauth.Client{Provider: p, HTTP: &http.Client{Transport: direct{server}}, HostID: "host"}
@@ -155,7 +156,8 @@ func TestDeviceCode(t *testing.T) {
 			token, err := client(test.id, server).SignIn(t.Context(), oauth.UI{Visit: func(page, code string) {
 				Equal(t, page+" "+code, "http://127.0.0.1/activate "+oauthtest.UserCode)
 			}})
-			if Equal(t, time.Since(start), test.took); test.failure != "" {
+			Equal(t, time.Since(start), test.took)
+			if test.failure != "" {
 				ErrorContains(t, err, test.failure)
 				return
 			}

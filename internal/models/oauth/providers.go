@@ -28,23 +28,48 @@ func For(providerID string) (Provider, bool) {
 	switch providerID {
 	case "openai":
 		return Provider{
-			Account: "ChatGPT", Server: "https://auth.openai.com", AuthorizePath: "/api/accounts/authorize", TokenPath: "/api/accounts/oauth/token",
-			ClientID: "dynamic_agent_client", Registers: true, Port: 1455, Resource: "https://api.openai.com/v1",
-			Scope: "openid profile email offline_access resource.invoke chatgpt.tokens.use.direct", NeededScope: "chatgpt.tokens.use.direct",
+			Account:       "ChatGPT",
+			Server:        "https://auth.openai.com",
+			AuthorizePath: "/api/accounts/authorize",
+			TokenPath:     "/api/accounts/oauth/token",
+			ClientID:      "dynamic_agent_client",
+			Registers:     true,
+			Port:          1455,
+			Resource:      "https://api.openai.com/v1",
+			Scope:         "openid profile email offline_access resource.invoke chatgpt.tokens.use.direct",
+			NeededScope:   "chatgpt.tokens.use.direct",
 		}, true
 	case "openrouter":
-		return Provider{Account: "OpenRouter", Server: "https://openrouter.ai", AuthorizePath: "/auth", TokenPath: "/api/v1/auth/keys", IssuesKey: true}, true
+		return Provider{
+			Account:       "OpenRouter",
+			Server:        "https://openrouter.ai",
+			AuthorizePath: "/auth",
+			TokenPath:     "/api/v1/auth/keys",
+			IssuesKey:     true,
+		}, true
 	case "github-copilot":
 		return Provider{
-			Account: "GitHub", Server: "https://github.com", DevicePath: "/login/device/code", TokenPath: "/login/oauth/access_token", Scope: "read:user",
+			Account:    "GitHub",
+			Server:     "https://github.com",
+			DevicePath: "/login/device/code",
+			TokenPath:  "/login/oauth/access_token",
+			Scope:      "read:user",
 		}, true
 	case "xai":
 		return Provider{
-			Account: "xAI", Server: "https://auth.x.ai", DevicePath: "/oauth2/device/code", TokenPath: "/oauth2/token",
-			Scope: "openid profile email offline_access api:access",
+			Account:    "xAI",
+			Server:     "https://auth.x.ai",
+			DevicePath: "/oauth2/device/code",
+			TokenPath:  "/oauth2/token",
+			Scope:      "openid profile email offline_access api:access",
 		}, true
 	case "kimi-coding":
-		return Provider{Account: "Kimi", Server: "https://auth.kimi.com", DevicePath: "/api/oauth/device_authorization", TokenPath: "/api/oauth/token"}, true
+		return Provider{
+			Account:    "Kimi",
+			Server:     "https://auth.kimi.com",
+			DevicePath: "/api/oauth/device_authorization",
+			TokenPath:  "/api/oauth/token",
+		}, true
 	}
 	return Provider{}, false
 }

@@ -74,7 +74,8 @@ func (c Client) Renew(ctx context.Context, old Token) (Token, error) {
 	if old.Refresh == "" {
 		return Token{}, errors.New("it has expired")
 	}
-	c.ClientID, c.Server = old.ClientID, cmp.Or(old.Server, c.Server)
+	c.ClientID = old.ClientID
+	c.Server = cmp.Or(old.Server, c.Server)
 	token, err := c.grant(ctx, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {old.Refresh}})
 	token.Refresh = cmp.Or(token.Refresh, old.Refresh)
 	return token, err
@@ -111,7 +112,12 @@ func (c Client) grant(ctx context.Context, fields url.Values) (Token, error) {
 	if err != nil {
 		return Token{}, err
 	}
-	token := Token{Access: cmp.Or(a.AccessToken, a.Key), Refresh: a.RefreshToken, ClientID: c.ClientID, Server: c.Server}
+	token := Token{
+		Access:   cmp.Or(a.AccessToken, a.Key),
+		Refresh:  a.RefreshToken,
+		ClientID: c.ClientID,
+		Server:   c.Server,
+	}
 	if a.ExpiresIn > 0 {
 		token.Expires = time.Now().Add(seconds(a.ExpiresIn)).UnixMilli()
 	}

@@ -21,13 +21,18 @@ type Options struct {
 // New returns a client for s, whose base URL ends before "/messages", or on
 // Vertex before "/models".
 func New(s *server.Server, opts Options) llm.Provider {
-	return &wire.Client{Server: s, Format: "Messages", ChoiceCostsCache: true, Open: func(req *llm.Request) (wire.Conversation, error) {
-		compat, err := compatOf(req.Model, s)
-		if err != nil {
-			return nil, err
-		}
-		return open(req, compat, opts, wire.SelfHosted(s) && !wire.IsClaude(req.Model))
-	}}
+	return &wire.Client{
+		Server:           s,
+		Format:           "Messages",
+		ChoiceCostsCache: true,
+		Open: func(req *llm.Request) (wire.Conversation, error) {
+			compat, err := compatOf(req.Model, s)
+			if err != nil {
+				return nil, err
+			}
+			return open(req, compat, opts, wire.SelfHosted(s) && !wire.IsClaude(req.Model))
+		},
+	}
 }
 
 // compat holds the keys of a model's compat object that this client obeys.
@@ -48,7 +53,9 @@ func compatOf(model llm.Model, s *server.Server) (compat, error) {
 		// Only Claude signs its thinking. Other models need theirs back all the same.
 		AllowEmptySignature: !claude,
 		EagerToolInput:      wire.At(s.BaseURL(), "api.anthropic.com"),
-		CacheTools:          claude, LongCache: true, Temperature: true,
+		CacheTools:          claude,
+		LongCache:           true,
+		Temperature:         true,
 	}
 	if wire.At(s.BaseURL(), "openrouter.ai") {
 		c.Affinity = wire.Affinity{SendAffinity: true, AffinityFormat: "openrouter"}
@@ -112,7 +119,8 @@ func (c *conversation) limits(req *llm.Request) (limit, budget int) {
 		if wire.IsClaude(c.model) && limit < budget+leastAnswer {
 			limit = max(limit, min(budget+limit, claudeLimit))
 		}
-		if budget = min(budget, limit-leastAnswer); budget < leastBudget {
+		budget = min(budget, limit-leastAnswer)
+		if budget < leastBudget {
 			budget = 0
 		}
 	}
@@ -131,7 +139,8 @@ func (c *conversation) addThinking(p wire.Params, req *llm.Request, budget int) 
 	case budget > 0:
 		p["thinking"] = wire.Params{"type": "enabled", "budget_tokens": budget}
 	case c.compat.Adaptive && (wire.Thinks(req) || alwaysThinks):
-		thinking, effort := wire.Params{"type": "adaptive"}, string(req.Thinking)
+		thinking := wire.Params{"type": "adaptive"}
+		effort := string(req.Thinking)
 		if claude {
 			thinking["display"] = "summarized" // the later ones show none unless asked
 		}

@@ -72,7 +72,8 @@ func open(req *llm.Request, compat compat, opts Options, templated bool) (*conve
 		if err != nil {
 			return nil, err
 		}
-		if body = fmt.Appendf(body, `"tools":%s,`, tools); compat.CacheTools {
+		body = fmt.Appendf(body, `"tools":%s,`, tools)
+		if compat.CacheTools {
 			c.toolsEnd = len(body) - len("}],")
 		}
 	}
@@ -128,7 +129,12 @@ func (c *conversation) replay(b llm.Block, own bool) (block, bool) {
 	case b.Type == llm.BlockText:
 		return block{Type: "text", Text: b.Text}, true
 	case b.Type == llm.BlockToolCall:
-		return block{Type: "tool_use", ID: c.ids.Call(b.ID), Name: wire.CallName(b.Name), Input: wire.Arguments(b.Arguments)}, true
+		return block{
+			Type:  "tool_use",
+			ID:    c.ids.Call(b.ID),
+			Name:  wire.CallName(b.Name),
+			Input: wire.Arguments(b.Arguments),
+		}, true
 	case b.Redacted:
 		return block{Type: "redacted_thinking", Data: b.Signature}, own && b.Signature != ""
 	}

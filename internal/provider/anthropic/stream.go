@@ -47,9 +47,12 @@ type usage struct {
 
 // update takes the counts that u has. They are totals so far, not increments.
 func (u usage) update(total *llm.Usage) {
-	total.Input, total.Output = cmp.Or(u.Input, total.Input), cmp.Or(u.Output, total.Output)
-	total.CacheRead, total.CacheWrite = cmp.Or(u.CacheRead, total.CacheRead), cmp.Or(u.CacheWrite, total.CacheWrite)
-	total.CacheWrite1h, total.Reasoning = cmp.Or(u.Written.Hour, total.CacheWrite1h), cmp.Or(u.OutputDetails.Thinking, total.Reasoning)
+	total.Input = cmp.Or(u.Input, total.Input)
+	total.Output = cmp.Or(u.Output, total.Output)
+	total.CacheRead = cmp.Or(u.CacheRead, total.CacheRead)
+	total.CacheWrite = cmp.Or(u.CacheWrite, total.CacheWrite)
+	total.CacheWrite1h = cmp.Or(u.Written.Hour, total.CacheWrite1h)
+	total.Reasoning = cmp.Or(u.OutputDetails.Thinking, total.Reasoning)
 }
 
 type reader struct {
@@ -138,7 +141,8 @@ func (r reader) stop(reason string, details stopDetails) {
 	case "max_tokens", "pause_turn", "compaction": // What has arrived is sound, but it is not all.
 		r.AtLimit = true
 	case "model_context_window_exceeded":
-		r.AtLimit, r.Failure = true, &llm.Error{Kind: llm.Overflow, Message: "the reply filled the context window"}
+		r.AtLimit = true
+		r.Failure = &llm.Error{Kind: llm.Overflow, Message: "the reply filled the context window"}
 	case "refusal", "sensitive":
 		r.Refuse(cmp.Or(details.Explanation, details.Category, reason))
 	case "schema_enforcement_failed", "server_timeout": // The calls of such a reply must not run.

@@ -30,7 +30,10 @@ func (c *Client) think(ctx context.Context, req *llm.Request, conv *conversation
 		if refused == "" {
 			return message, err
 		}
-		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf("The server of %s does not take %s, so pith no longer sends it.", req.Model, refused)})
+		emit(llm.Delta{
+			Type: llm.Warning,
+			Text: fmt.Sprintf("The server of %s does not take %s, so pith no longer sends it.", req.Model, refused),
+		})
 	}
 }
 
@@ -89,10 +92,13 @@ func (c *Client) askWithin(ctx context.Context, req *llm.Request, conv *conversa
 	closing := strings.TrimRight(server.ClosingMessage, "\n") // the template adds what goes before its tag
 	emit(llm.Delta{Type: llm.ThinkingDelta, Text: closing})
 	rest := *req
-	rest.Prefill = &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{
-		{Type: llm.BlockThinking, Text: t.text.String() + closing, Signature: reasoningFields[0]},
-		llm.Text(""),
-	}}
+	rest.Prefill = &llm.Message{
+		Role: llm.RoleAssistant,
+		Content: llm.Content{
+			{Type: llm.BlockThinking, Text: t.text.String() + closing, Signature: reasoningFields[0]},
+			llm.Text(""),
+		},
+	}
 	message, err = c.ask(ctx, &rest, conv, func(d llm.Delta) {
 		if !d.Replayed && d.Type != llm.Waiting {
 			emit(d)

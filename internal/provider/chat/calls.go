@@ -25,14 +25,16 @@ type function struct {
 }
 
 func (r *reply) addCall(d callDelta) {
-	name, arguments := d.Function.Name, d.Function.Arguments.text
+	name := d.Function.Name
+	arguments := d.Function.Arguments.text
 	call := r.continuedCall(d)
 	switch {
 	case call == nil && name+arguments+d.ID.text+d.Raw == "":
 		return
 	case call == nil:
 		call = r.startCall(d.ID.text, name)
-		call.wireIndex, call.wireID = d.Index, d.ID.text
+		call.wireIndex = d.Index
+		call.wireID = d.ID.text
 	case name != call.Name:
 		call.Name += name
 	}
@@ -56,7 +58,8 @@ func isWhole(arguments string) bool {
 
 // continuedCall returns the call that d belongs to, or nil if it starts one.
 func (r *reply) continuedCall(d callDelta) *block {
-	id, name := d.ID.text, d.Function.Name
+	id := d.ID.text
+	name := d.Function.Name
 	var call *block
 	for _, candidate := range r.calls {
 		sameIndex := d.Index != nil && candidate.wireIndex != nil && *d.Index == *candidate.wireIndex
@@ -70,7 +73,8 @@ func (r *reply) continuedCall(d callDelta) *block {
 		}
 		call = r.calls[len(r.calls)-1]
 	}
-	so, arguments := call.Body.String(), d.Function.Arguments.text
+	so := call.Body.String()
+	arguments := d.Function.Arguments.text
 	sameID := id != "" && id == call.wireID
 	switch {
 	case name == "" || call.Name == "":

@@ -117,7 +117,10 @@ func (c *Client) encode(ctx context.Context, req *llm.Request, conv *conversatio
 	}
 	fresh := conv.writer == nil || conv.writer.Shape != shape
 	if fresh {
-		conv.writer = &template.Writer{Shape: shape, Own: func(m *llm.Message) bool { return c.signatures.Own(req.Model, m) }}
+		conv.writer = &template.Writer{
+			Shape: shape,
+			Own:   func(m *llm.Message) bool { return c.signatures.Own(req.Model, m) },
+		}
 		conv.written = 0
 		conv.needs = shape.Needs
 		conv.reasoningField = c.traits(req.Model).ReasoningField
@@ -158,7 +161,13 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, conv *conversat
 	mark := wire.CacheMark(c.LongCache && conv.compat.SupportsLongCacheRetention)
 	body := append(wire.Splice(conv.body, mark, conv.systemEnd, conv.askedEnd, conv.inputEnd), tail)
 
-	x := wire.Route{Server: c.server, Format: "Chat Completions", ModelID: req.Model.ID, Patience: c.patience, Hosted: c.hosted(conv.compat)}.Begin(ctx, emit)
+	x := wire.Route{
+		Server:   c.server,
+		Format:   "Chat Completions",
+		ModelID:  req.Model.ID,
+		Patience: c.patience,
+		Hosted:   c.hosted(conv.compat),
+	}.Begin(ctx, emit)
 	defer x.End()
 	reply := newReply(req, x.Emit)
 	reply.prefill = prefill

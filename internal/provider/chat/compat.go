@@ -58,7 +58,10 @@ type compat struct {
 // compatOf lays a model's own settings over those of its vendor.
 func compatOf(model llm.Model, provider, baseURL string) (compat, error) {
 	c := compat{
-		SupportsReasoningEffort: true, SupportsUsageInStreaming: true, SupportsFinishReason: true, MaxTokensField: "max_tokens",
+		SupportsReasoningEffort:   true,
+		SupportsUsageInStreaming:  true,
+		SupportsFinishReason:      true,
+		MaxTokensField:            "max_tokens",
 		RequiresThoughtSignatures: wire.SignsCalls(model.ID),
 	}
 	for _, v := range vendors {

@@ -137,7 +137,8 @@ func (c *conversation) extend(messages []*llm.Message) {
 	for _, m := range messages[c.encoded:] {
 		switch m.Role {
 		case llm.RoleAssistant:
-			c.counted, c.countedSize = m.Usage.Prompt(), c.textSize
+			c.counted = m.Usage.Prompt()
+			c.countedSize = c.textSize
 			c.askedEnd = c.inputEnd
 			c.writeReply(m)
 		case llm.RoleToolResult:
@@ -253,7 +254,10 @@ func liftImages(messages []*llm.Message) []*llm.Message {
 			images = append(images, wire.Images(m.Content)...)
 		}
 		if len(images) > 0 && (i+1 == len(messages) || messages[i+1].Role != llm.RoleToolResult) {
-			lifted = append(lifted, &llm.Message{Role: llm.RoleUser, Content: slices.Insert(images, 0, llm.Text(wire.ImagesFollow))})
+			lifted = append(lifted, &llm.Message{
+				Role:    llm.RoleUser,
+				Content: slices.Insert(images, 0, llm.Text(wire.ImagesFollow)),
+			})
 			images = nil
 		}
 	}

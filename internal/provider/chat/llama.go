@@ -25,7 +25,8 @@ func (c *Client) Warm(ctx context.Context, req *llm.Request, progress func(llm.P
 		return 0, nil
 	}
 	short := *req
-	short.Model.MaxTokens, short.Tokens = 1, 0
+	short.Model.MaxTokens = 1
+	short.Tokens = 0
 	// A client of its own, so that no warning that is given once is spent here.
 	own := New(c.server)
 	own.Options = c.Options

@@ -23,7 +23,8 @@ func (m *mould) cast(data []byte) bool {
 		return false
 	}
 	var err error
-	if m.unquoted, err = jsontext.AppendUnquote(m.unquoted[:0], quoted); err != nil {
+	m.unquoted, err = jsontext.AppendUnquote(m.unquoted[:0], quoted)
+	if err != nil {
 		return false
 	}
 	*m.text = string(m.unquoted)
@@ -32,18 +33,23 @@ func (m *mould) cast(data []byte) bool {
 
 // shape takes its form from data, which has just been decoded into the chunk.
 func (m *mould) shape(data []byte) {
-	if m.text = nil; len(m.chunk.Choices) != 1 || m.chunk.Choices[0].Message != nil {
+	m.text = nil
+	if len(m.chunk.Choices) != 1 || m.chunk.Choices[0].Message != nil {
 		return
 	}
 	d := &m.chunk.Choices[0].Delta
-	key, text := `"content":`, &d.Content.text
+	key := `"content":`
+	text := &d.Content.text
 	if d.ReasoningContent != "" {
-		key, text = `"reasoning_content":`, &d.ReasoningContent
+		key = `"reasoning_content":`
+		text = &d.ReasoningContent
 	}
 	quoted, _ := jsontext.AppendQuote(nil, *text) // text that is written in another way is not found
 	before, after, found := bytes.Cut(data, append([]byte(key), quoted...))
 	// A key that stands once, and in no escaped form, is the one that was decoded.
 	if found && *text != "" && bytes.Count(data, []byte(key[:len(key)-1])) == 1 && !bytes.Contains(before, []byte(`\`)) && !bytes.Contains(after, []byte(`\`)) {
-		m.text, m.before, m.after = text, append(append(m.before[:0], before...), key...), append(m.after[:0], after...)
+		m.text = text
+		m.before = append(append(m.before[:0], before...), key...)
+		m.after = append(m.after[:0], after...)
 	}
 }

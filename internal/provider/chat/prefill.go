@@ -93,7 +93,8 @@ func newPrefill(content llm.Content) *prefill {
 		case b.Type == llm.BlockToolCall:
 			raw.WriteString(b.Raw)
 		case b.Type == llm.BlockThinking && b.CloseTag == "":
-			if thinking.WriteString(b.Text); slices.Contains(reasoningFields, b.Signature) {
+			thinking.WriteString(b.Text)
+			if slices.Contains(reasoningFields, b.Signature) {
 				p.field = b.Signature
 			}
 		case i == len(content)-1: // a thought in tags that is last stays open
@@ -128,7 +129,8 @@ func refusesPrefill(err error) bool {
 // seed puts the prefill into the reply, once the server has taken the request.
 // Calls are left out: they come back whole.
 func (r *reply) seed() {
-	p, emit := r.prefill, r.emit
+	p := r.prefill
+	emit := r.emit
 	if p == nil || r.seeded {
 		return
 	}
@@ -144,7 +146,8 @@ func (r *reply) seed() {
 
 // strip takes the echo out of a delta.
 func (p *prefill) strip(d *delta) error {
-	thought, text := cmp.Or(d.ReasoningContent, d.Reasoning, d.ReasoningText), d.Content.text
+	thought := cmp.Or(d.ReasoningContent, d.Reasoning, d.ReasoningText)
+	text := d.Content.text
 	if p.inDoubt {
 		text = p.settleDoubt(thought, text, len(d.ToolCalls) > 0)
 	}
@@ -157,9 +160,13 @@ func (p *prefill) strip(d *delta) error {
 	if !thoughtMatches || !textMatches || pastThought && p.thinking.owed() || len(d.ToolCalls) > 0 && p.text.owed() {
 		return llm.ErrEchoMismatch
 	}
-	d.ReasoningContent, d.Reasoning, d.ReasoningText, d.Content.text = thought, "", "", text
+	d.ReasoningContent = thought
+	d.Reasoning = ""
+	d.ReasoningText = ""
+	d.Content.text = text
 	if p.field == "reasoning" || p.parsesAlone && p.message.ReasoningContent == nil {
-		d.ReasoningContent, d.Reasoning = "", thought
+		d.ReasoningContent = ""
+		d.Reasoning = thought
 	}
 	return nil
 }
@@ -219,12 +226,14 @@ func (e *echo) owed() bool { return e.required && strings.Trim(e.left, blank) !=
 // so a difference in that alone is no mismatch.
 func (e *echo) strip(piece string) (fresh string, matches bool) {
 	if !e.required && piece != "" {
-		piece, e.left = strings.TrimPrefix(piece, e.left), ""
+		piece = strings.TrimPrefix(piece, e.left)
+		e.left = ""
 	}
 	for e.left != "" && piece != "" {
 		switch {
 		case e.left[0] == piece[0]:
-			e.left, piece = e.left[1:], piece[1:]
+			e.left = e.left[1:]
+			piece = piece[1:]
 		case strings.IndexByte(blank, e.left[0]) >= 0:
 			e.left = e.left[1:]
 		case strings.IndexByte(blank, piece[0]) >= 0:

@@ -66,11 +66,15 @@ type usage struct {
 }
 
 func (u *usage) counts() llm.Usage {
-	read, written := cmp.Or(u.PromptDetails.Cached, u.CacheHits, u.Cached), u.PromptDetails.Written
+	read := cmp.Or(u.PromptDetails.Cached, u.CacheHits, u.Cached)
+	written := u.PromptDetails.Written
 	counts := llm.Usage{
-		Input: int(max(u.Prompt-read-written, 0)), CacheRead: int(read), CacheWrite: int(written),
+		Input:      int(max(u.Prompt-read-written, 0)),
+		CacheRead:  int(read),
+		CacheWrite: int(written),
 		// xAI and Gemini count the thinking only in the total.
-		Output: int(max(u.Completion, u.Total-u.Prompt)), Reasoning: int(u.CompletionDetails.Reasoning),
+		Output:    int(max(u.Completion, u.Total-u.Prompt)),
+		Reasoning: int(u.CompletionDetails.Reasoning),
 	}
 	if u.OwnKey != nil && !*u.OwnKey && u.Cost.Kind() == '0' {
 		counts.Cost.Billed = jsonio.Unmarshal(u.Cost, &counts.Cost.Total) == nil
@@ -93,7 +97,8 @@ func (l *loose) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	}
 	value, err := dec.ReadValue()
 	if value.Kind() != 'n' {
-		l.text, l.notText = string(value), true
+		l.text = string(value)
+		l.notText = true
 	}
 	return err
 }
@@ -122,7 +127,14 @@ func (r *reply) take(data []byte) error {
 		r.Message.Usage = usage.counts()
 	}
 	if p := c.Progress; p != nil {
-		r.emit(llm.Delta{Type: llm.Waiting, Progress: llm.Progress{Total: p.Total, Cached: p.Cached, Processed: p.Processed}})
+		r.emit(llm.Delta{
+			Type: llm.Waiting,
+			Progress: llm.Progress{
+				Total:     p.Total,
+				Cached:    p.Cached,
+				Processed: p.Processed,
+			},
+		})
 		if r.prefill != nil {
 			r.prefill.inDoubt = false
 		}

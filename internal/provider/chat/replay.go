@@ -48,7 +48,8 @@ func (c *conversation) writeReply(m *llm.Message) {
 	if thought := thinking["reasoning_content"]; thought != "" || c.compat.RequiresReasoningContent && c.model.Reasoning {
 		message.ReasoningContent = &thought
 	}
-	message.Reasoning, message.ReasoningText = thinking["reasoning"], thinking["reasoning_text"]
+	message.Reasoning = thinking["reasoning"]
+	message.ReasoningText = thinking["reasoning_text"]
 	if len(parts) == 0 {
 		c.write(message)
 		return
@@ -124,14 +125,16 @@ func (p *proof) take(d *delta) {
 		return
 	}
 	for _, piece := range pieces {
-		n, none := len(p.details), new(int)
+		n := len(p.details)
+		none := new(int)
 		if n == 0 || piece.Data != "" || p.details[n-1].Type != piece.Type ||
 			*cmp.Or(piece.Index, p.details[n-1].Index, none) != *cmp.Or(p.details[n-1].Index, piece.Index, none) {
 			p.details = append(p.details, piece)
 		}
 		last := &p.details[len(p.details)-1]
 		last.body = append(last.body, *cmp.Or(piece.Text, piece.Summary, new(""))...)
-		last.Signature, last.Format = cmp.Or(last.Signature, piece.Signature), cmp.Or(last.Format, piece.Format)
+		last.Signature = cmp.Or(last.Signature, piece.Signature)
+		last.Format = cmp.Or(last.Format, piece.Format)
 	}
 }
 
@@ -150,7 +153,8 @@ func (r *reply) sign() {
 	}
 	var stored any = opaqueSignature{r.thinking.Signature, p.opaque}
 	for i, d := range p.details {
-		switch stored = p.details; d.Type {
+		stored = p.details
+		switch d.Type {
 		case "reasoning.text":
 			p.details[i].Text = new(string(d.body))
 		case "reasoning.summary":

@@ -75,7 +75,8 @@ func (r *reply) addText(text string) {
 
 // partial returns what has arrived of a reply that failed.
 func (r *reply) partial() *llm.Message {
-	if p := r.prefill; p != nil && (!r.seeded || p.message.ToolCallsRaw != "" && len(r.rawCalls()) < len(p.message.ToolCallsRaw)) {
+	p := r.prefill
+	if p != nil && (!r.seeded || p.message.ToolCallsRaw != "" && len(r.rawCalls()) < len(p.message.ToolCallsRaw)) {
 		return &llm.Message{Role: llm.RoleAssistant, Content: p.content} // nothing has been added to it
 	}
 	r.settle()
@@ -100,13 +101,17 @@ func (r *reply) finish(window int) (*llm.Message, error) {
 func (r *reply) settle() {
 	r.flushContent()
 	for _, call := range r.calls {
-		if call.Name = r.offeredName(call.Name); !call.incremental { // each piece began with the one before
+		call.Name = r.offeredName(call.Name)
+		if !call.incremental { // each piece began with the one before
 			call.setBody(call.piece)
 		}
 	}
 	// Older builds of llama-server report the cache only in their timings.
-	if t, u := r.Message.Timings, &r.Message.Usage; t != nil && u.CacheRead == 0 && t.Reused <= u.Input {
-		u.CacheRead, u.Input = t.Reused, u.Input-t.Reused
+	t := r.Message.Timings
+	u := &r.Message.Usage
+	if t != nil && u.CacheRead == 0 && t.Reused <= u.Input {
+		u.CacheRead = t.Reused
+		u.Input = u.Input - t.Reused
 	}
 }
 

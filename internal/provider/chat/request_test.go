@@ -63,7 +63,8 @@ func TestTemplateThatWantsAlternationGetsIt(t *testing.T) {
 		Say("ok")(w, r)
 	})
 	call := &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{{Type: llm.BlockToolCall, ID: "a", Name: "ls"}}}
-	req, client := newRequest(user("hi"), call, result("a", llm.Text("x")), user("stop")), clientFor(s)
+	req := newRequest(user("hi"), call, result("a", llm.Text("x")), user("stop"))
+	client := clientFor(s)
 	req.Memo = new(llm.Memo)
 	for range 2 {
 		_, err := client.Stream(t.Context(), req, ignore)
@@ -102,7 +103,9 @@ func TestParameters(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			req := newRequest()
 			NoError(t, jsonio.Unmarshal([]byte(c.model), &req.Model))
-			req.Thinking, req.Tokens, req.ThinkingBudget = c.level, c.tokens, 2048
+			req.Thinking = c.level
+			req.Tokens = c.tokens
+			req.ThinkingBudget = 2048
 			var fields map[string]any
 			NoError(t, json.Unmarshal(send(t, req).Body, &fields))
 			Equal(t, JSON(fields["stream_options"]), `{"include_usage":true}`)

@@ -125,7 +125,8 @@ func (c *Client) find(req *llm.Request, recheck bool) *finding {
 		defer close(next.done)
 		// Many requests share the outcome, so none may cancel it. Each question has a timeout.
 		var err error
-		if next.shape, next.key, err = c.probe(context.Background(), sample, earlier); err == nil {
+		next.shape, next.key, err = c.probe(context.Background(), sample, earlier)
+		if err == nil {
 			return
 		}
 		next.shape = earlier.shape

@@ -40,7 +40,8 @@ func (r *reply) addContent(content string) {
 	if content == "" {
 		return
 	}
-	content, s.held = s.held+content, ""
+	content = s.held + content
+	s.held = ""
 	for content != "" {
 		switch s.phase {
 		case atStart:
@@ -49,13 +50,15 @@ func (r *reply) addContent(content string) {
 			thought, rest, closed := s.cutAtClose(content)
 			r.grow(r.thinking, thought)
 			if closed {
-				r.thinking.CloseTag, s.phase = s.close, pastTag
+				r.thinking.CloseTag = s.close
+				s.phase = pastTag
 			}
 			content = rest
 		case pastTag:
 			rest := strings.TrimLeft(content, blank)
 			r.thinking.CloseTag += content[:len(content)-len(rest)]
-			if content = rest; rest != "" {
+			content = rest
+			if rest != "" {
 				s.phase = surelyText
 			}
 		case maybeText:
@@ -84,7 +87,8 @@ func (r *reply) lookForOpening(content string) string {
 	for _, tag := range thinkingTags {
 		if rest, ok := strings.CutPrefix(start, tag.open); ok {
 			r.thinking = r.start(llm.Block{Type: llm.BlockThinking, OpenTag: content[:len(content)-len(rest)]})
-			s.phase, s.close = inThought, tag.close
+			s.phase = inThought
+			s.close = tag.close
 			return rest
 		}
 		if strings.HasPrefix(tag.open, start) && len(content) < maxBlank {
@@ -92,14 +96,16 @@ func (r *reply) lookForOpening(content string) string {
 			return ""
 		}
 	}
-	s.phase, s.close = maybeText, thinkingTags[0].close
+	s.phase = maybeText
+	s.close = thinkingTags[0].close
 	return content
 }
 
 // cutAtClose splits content at the closing tag. Without one, it holds back an
 // end that could grow into it.
 func (s *tagState) cutAtClose(content string) (before, after string, found bool) {
-	if before, after, found = strings.Cut(content, s.close); found {
+	before, after, found = strings.Cut(content, s.close)
+	if found {
 		return before, after, true
 	}
 	if i := strings.LastIndexByte(content, s.close[0]); i >= 0 && strings.HasPrefix(s.close, content[i:]) {

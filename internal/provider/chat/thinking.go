@@ -43,13 +43,17 @@ func thinkingOf(req *llm.Request, compat compat, steering server.Thinking) think
 	switch {
 	case usersWord:
 	case compat.ThinkingFormat == "":
-		t.on, t.effort, t.fitted = fit != llm.ThinkingOff, effort, true
+		t.on = fit != llm.ThinkingOff
+		t.effort = effort
+		t.fitted = true
 	case t.on && effort != "":
-		t.effort, t.fitted = effort, true
+		t.effort = effort
+		t.fitted = true
 	}
 
 	if samplesEffort(req) {
-		t.effort, t.fitted = "", false
+		t.effort = ""
+		t.fitted = false
 	}
 
 	if !t.on || compat.ThinkingTokenBudgetField != "" || compat.SupportsThinkingTokenBudget != nil {

@@ -90,8 +90,10 @@ func TestSilentStreamOfADeadServerIsGivenUp(t *testing.T) {
 			var spoke bool
 			waits := 0
 			m, err := client.Stream(t.Context(), newRequest(), func(d llm.Delta) {
-				if spoke = spoke || d.Type == llm.TextDelta; spoke && d.Type == llm.Waiting {
-					if waits++; waits == 5 {
+				spoke = spoke || d.Type == llm.TextDelta
+				if spoke && d.Type == llm.Waiting {
+					waits++
+					if waits == 5 {
 						die(s)
 					}
 				}

@@ -33,8 +33,11 @@ func (c *Client) checkWindow(ctx context.Context, req *llm.Request, conv *conver
 	traits = c.server.Known().Traits(req.Model.ID)
 	window := c.server.Window(req.Model.ID)
 	if window > 0 && window < req.Model.ContextWindow && c.firstTime("configured", req.Model) {
-		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf("%s is configured with a window of %d tokens, but the server has loaded %d, and that is what counts.",
-			req.Model, req.Model.ContextWindow, window)})
+		emit(llm.Delta{
+			Type: llm.Warning,
+			Text: fmt.Sprintf("%s is configured with a window of %d tokens, but the server has loaded %d, and that is what counts.",
+				req.Model, req.Model.ContextWindow, window),
+		})
 	}
 	if traits.Overflow == server.Refuses || traits.Overflow == server.Reads {
 		return

@@ -168,7 +168,8 @@ func parsePairs(text, keyOpen, keyClose, valueOpen, valueClose string) (argument
 
 // parseMistralCalls reads a list of calls in JSON, or NAME[ARGS]{...}.
 func parseMistralCalls(text string) (calls []writtenCall, rest string) {
-	if text = strings.TrimLeft(text, blank); strings.HasPrefix(text, "[") {
+	text = strings.TrimLeft(text, blank)
+	if strings.HasPrefix(text, "[") {
 		value, rest := cutJSON(text, "[TOOL_CALLS]")
 		return parseJSONCalls(value), rest
 	}
@@ -195,7 +196,8 @@ func cutJSON(text, marker string) (value, rest string) {
 
 // parseJSONCalls reads {"name":…,"arguments":…}, one such on each line, or a list of them.
 func parseJSONCalls(text string) []writtenCall {
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "{") {
 		text = "[" + strings.ReplaceAll(text, "}\n{\"name\"", `},{"name"`) + "]"
 	} else if !strings.HasPrefix(text, "[") {
 		return nil

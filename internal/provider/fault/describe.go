@@ -111,7 +111,8 @@ func (r *report) addUpstream(metadata []byte) {
 	}
 	if jsonio.Unmarshal(metadata, &m) == nil && m.Raw != "" {
 		upstream := describe([]byte(m.Raw))
-		r.message, r.labels = r.message+": "+upstream.message, r.labels+upstream.labels
+		r.message = r.message + ": " + upstream.message
+		r.labels = r.labels + upstream.labels
 	}
 }
 

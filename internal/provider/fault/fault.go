@@ -181,7 +181,8 @@ func conceal(message, secret string) string {
 		return message
 	}
 	for rest := secret[min(len(secret), telltale):]; rest != "" && after != "" && rest[0] == after[0]; {
-		rest, after = rest[1:], after[1:]
+		rest = rest[1:]
+		after = after[1:]
 	}
 	return before + concealed + conceal(after, secret)
 }
@@ -254,7 +255,11 @@ func FromTransport(target *url.URL, err error) *llm.Error {
 	if badCertificate || errors.Is(err, http.ErrSchemeMismatch) || slices.ContainsFunc(misconfigured, said) && !passing {
 		kind = llm.Permanent
 	}
-	return &llm.Error{Kind: kind, Cause: err, Message: fmt.Sprintf("cannot reach %s://%s: %v", target.Scheme, target.Host, err)}
+	return &llm.Error{
+		Kind:    kind,
+		Cause:   err,
+		Message: fmt.Sprintf("cannot reach %s://%s: %v", target.Scheme, target.Host, err),
+	}
 }
 
 // Address returns a URL without the parts that can hold a secret.

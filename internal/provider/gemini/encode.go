@@ -63,7 +63,12 @@ type tool struct {
 const userTurn = `{"role":"user","parts":[`
 
 func open(req *llm.Request) (wire.Conversation, error) {
-	c := &conversation{model: req.Model, modern: wire.SignsCalls(req.Model.ID), ids: wire.CallIDs{Max: 64}, names: map[string]string{}}
+	c := &conversation{
+		model:  req.Model,
+		modern: wire.SignsCalls(req.Model.ID),
+		ids:    wire.CallIDs{Max: 64},
+		names:  map[string]string{},
+	}
 	body := []byte("{")
 	if req.System != "" {
 		body = fmt.Appendf(body, `"systemInstruction":{"parts":[%s]},`, jsonio.MustMarshal(part{Text: &req.System}))
@@ -84,7 +89,8 @@ func (c *conversation) Add(m *llm.Message, own bool) {
 		c.addResult(m)
 		return
 	}
-	if c.flushImages(); m.Role == llm.RoleAssistant {
+	c.flushImages()
+	if m.Role == llm.RoleAssistant {
 		c.addReply(m.Content, own)
 	} else {
 		c.addUser(wire.Readable(c.model, m.Content))
@@ -117,14 +123,20 @@ func (c *conversation) flushImages() {
 
 // addResult keeps the results of one reply in a turn that holds nothing else.
 func (c *conversation) addResult(m *llm.Message) {
-	id, key, shown := c.ids.Result(m), "output", wire.Readable(c.model, m.Content)
+	id := c.ids.Result(m)
+	key := "output"
+	shown := wire.Readable(c.model, m.Content)
 	if m.IsError {
 		key = "error"
 	}
-	r := result{Name: cmp.Or(c.names[id], m.ToolName), Response: map[string]string{key: cmp.Or(shown.Text(), wire.NoText)}}
+	r := result{
+		Name:     cmp.Or(c.names[id], m.ToolName),
+		Response: map[string]string{key: cmp.Or(shown.Text(), wire.NoText)},
+	}
 	delete(c.names, id)
 	if c.modern {
-		r.ID, r.Parts = id, parts(wire.Images(shown))
+		r.ID = id
+		r.Parts = parts(wire.Images(shown))
 	} else {
 		c.images = append(c.images, wire.Images(shown)...)
 	}
@@ -144,7 +156,8 @@ func (c *conversation) addReply(content llm.Content, own bool) {
 		case b.Type == llm.BlockToolCall:
 			id := c.ids.Call(b.ID)
 			c.names[id] = wire.CallName(b.Name)
-			p.Text, p.Call = nil, &call{Name: c.names[id], Arguments: wire.Arguments(b.Arguments)}
+			p.Text = nil
+			p.Call = &call{Name: c.names[id], Arguments: wire.Arguments(b.Arguments)}
 			if c.modern {
 				p.Call.ID = id
 			}

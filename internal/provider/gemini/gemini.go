@@ -59,11 +59,16 @@ func thinking(req *llm.Request) wire.Params {
 		config["thinkingLevel"] = strings.ToUpper(wire.Effort(req, level))
 		return config
 	}
-	least, most, off := 512, 24576, 0
+	least := 512
+	most := 24576
+	off := 0
 	if strings.Contains(req.Model.ID, "pro") {
-		least, most, off = 128, 32768, 128
+		least = 128
+		most = 32768
+		off = 128
 	}
-	if config["thinkingBudget"] = off; wire.Thinks(req) {
+	config["thinkingBudget"] = off
+	if wire.Thinks(req) {
 		config["thinkingBudget"] = min(max(wire.Budget(req), least), most)
 	}
 	return config

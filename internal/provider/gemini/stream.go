@@ -64,7 +64,8 @@ func (r *reader) take(data []byte) error {
 		usage.Reasoning += u.Thoughts
 		r.Message.Usage = usage
 	}
-	if reason := c.Feedback.BlockReason; reason != "" && reason != "BLOCKED_REASON_UNSPECIFIED" && reason != "BLOCK_REASON_UNSPECIFIED" {
+	reason := c.Feedback.BlockReason
+	if reason != "" && reason != "BLOCKED_REASON_UNSPECIFIED" && reason != "BLOCK_REASON_UNSPECIFIED" {
 		r.Message.RawStopReason, r.Complete = reason, true
 		r.Refuse(reason)
 	}
@@ -85,7 +86,8 @@ func (r *reader) takePart(p part) {
 		r.Grow(b, string(wire.Arguments(p.Call.Arguments)))
 		return
 	}
-	kind, text := llm.BlockText, *cmp.Or(p.Text, new(""))
+	kind := llm.BlockText
+	text := *cmp.Or(p.Text, new(""))
 	if p.Thought {
 		kind = llm.BlockThinking
 	}
@@ -118,8 +120,11 @@ func (r *reader) stop(reason, explanation string) {
 		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
 		r.Refuse(explained)
 	case "PUP_LIMITED_DISABLED":
-		r.Failure = &llm.Error{Kind: llm.Refusal, Message: "Google has limited or disabled the account under its Prohibited Use Policy (" +
-			explained + "); ask Google to review that, or use another provider"}
+		r.Failure = &llm.Error{
+			Kind: llm.Refusal,
+			Message: "Google has limited or disabled the account under its Prohibited Use Policy (" +
+				explained + "); ask Google to review that, or use another provider",
+		}
 	case "MISSING_THOUGHT_SIGNATURE": // These words make the client ask again, with the earlier calls marked as unsigned.
 		r.Failure = &llm.Error{Message: "the server misses a thought signature in the history (" + explained + "); compact the session, or use another model"}
 	default: // such as MALFORMED_FUNCTION_CALL

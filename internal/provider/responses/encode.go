@@ -117,7 +117,8 @@ func (c *conversation) Add(m *llm.Message, own bool) {
 func parts(content llm.Content) []part {
 	list := make([]part, len(content))
 	for i, b := range content {
-		if list[i] = (part{Type: "input_text", Text: b.Text}); b.Type == llm.BlockImage {
+		list[i] = (part{Type: "input_text", Text: b.Text})
+		if b.Type == llm.BlockImage {
 			list[i] = part{Type: "input_image", ImageURL: wire.DataURL(b), Detail: "auto"}
 		}
 	}
@@ -139,15 +140,26 @@ func (c *conversation) addReply(content llm.Content, own bool) {
 			}
 			continue
 		case llm.BlockToolCall:
-			next = item{Type: "function_call", CallID: c.ids.Call(b.ID), Name: wire.CallName(b.Name), Arguments: string(wire.Arguments(b.Arguments))}
+			next = item{
+				Type:      "function_call",
+				CallID:    c.ids.Call(b.ID),
+				Name:      wire.CallName(b.Name),
+				Arguments: string(wire.Arguments(b.Arguments)),
+			}
 			_, next.ID, _ = strings.Cut(b.ID, "|")
 		default:
-			next = item{Type: "message", Role: "assistant", Content: []part{{Type: "output_text", Text: b.Text, Annotations: []any{}}}}
+			next = item{
+				Type:    "message",
+				Role:    "assistant",
+				Content: []part{{Type: "output_text", Text: b.Text, Annotations: []any{}}},
+			}
 			if signed := new(textSignature); own && jsonio.Unmarshal([]byte(b.Signature), signed) == nil {
-				next.ID, next.Phase = signed.ID, signed.Phase
+				next.ID = signed.ID
+				next.Phase = signed.Phase
 			}
 		}
-		if next.Status = "completed"; !reasoned || len(next.ID) > c.ids.Max {
+		next.Status = "completed"
+		if !reasoned || len(next.ID) > c.ids.Max {
 			next.ID = ""
 		}
 		c.write(next)

@@ -22,20 +22,29 @@ type Options struct {
 
 // New returns a client for s, whose base URL ends before "/responses".
 func New(s *server.Server, opts Options) llm.Provider {
-	return &wire.Client{Server: s, Format: "Responses", Open: func(req *llm.Request) (wire.Conversation, error) {
-		c := &conversation{model: req.Model, opts: opts, server: s, ids: wire.CallIDs{Max: 64}}
-		c.compat = compat{DeveloperRole: !wire.SelfHosted(s), LongCache: true, Strict: true, MaxOutputTokens: !opts.Codex}
-		version, _ := wire.Version(req.Model.ID, "gpt")
-		c.compat.CacheOptions = version >= 56 && wire.At(s.BaseURL(), "api.openai.com")
-		c.compat.SendAffinity = true
-		if wire.At(s.BaseURL(), "openrouter.ai") {
-			c.compat.AffinityFormat = "openrouter"
-		}
-		if err := wire.ReadCompat(req.Model, &c.compat); err != nil {
-			return nil, err
-		}
-		return c, c.begin(req)
-	}}
+	return &wire.Client{
+		Server: s,
+		Format: "Responses",
+		Open: func(req *llm.Request) (wire.Conversation, error) {
+			c := &conversation{model: req.Model, opts: opts, server: s, ids: wire.CallIDs{Max: 64}}
+			c.compat = compat{
+				DeveloperRole:   !wire.SelfHosted(s),
+				LongCache:       true,
+				Strict:          true,
+				MaxOutputTokens: !opts.Codex,
+			}
+			version, _ := wire.Version(req.Model.ID, "gpt")
+			c.compat.CacheOptions = version >= 56 && wire.At(s.BaseURL(), "api.openai.com")
+			c.compat.SendAffinity = true
+			if wire.At(s.BaseURL(), "openrouter.ai") {
+				c.compat.AffinityFormat = "openrouter"
+			}
+			if err := wire.ReadCompat(req.Model, &c.compat); err != nil {
+				return nil, err
+			}
+			return c, c.begin(req)
+		},
+	}
 }
 
 // compat holds the keys of a model's compat object that this client obeys.

@@ -109,15 +109,18 @@ func (r *reader) takeItem(index *int, data []byte, done bool) error {
 	if err := wire.Decode(data, &it); err != nil {
 		return err
 	}
-	start, whole := llm.Block{Type: llm.BlockText}, join(it.Content, "")
+	start := llm.Block{Type: llm.BlockText}
+	whole := join(it.Content, "")
 	// llama-server names a call's item only by the call's id.
 	id := cmp.Or(it.ID, it.CallID)
 	switch it.Type {
 	case "message":
 	case "reasoning":
-		start.Type, whole = llm.BlockThinking, cmp.Or(join(it.Summary, "\n\n"), whole)
+		start.Type = llm.BlockThinking
+		whole = cmp.Or(join(it.Summary, "\n\n"), whole)
 	case "function_call":
-		start, whole = llm.Block{Type: llm.BlockToolCall, ID: strings.TrimSuffix(it.CallID+"|"+it.ID, "|"), Name: it.Name}, it.Arguments
+		start = llm.Block{Type: llm.BlockToolCall, ID: strings.TrimSuffix(it.CallID+"|"+it.ID, "|"), Name: it.Name}
+		whole = it.Arguments
 	default:
 		return nil
 	}
@@ -160,9 +163,14 @@ func join(parts []part, separator string) string {
 
 func (r *reader) end(resp response) error {
 	u := resp.Usage
-	read, written := u.InputDetails.Cached, u.InputDetails.Written
+	read := u.InputDetails.Cached
+	written := u.InputDetails.Written
 	r.Message.Usage = llm.Usage{
-		Input: max(u.Input-read-written, 0), CacheRead: read, CacheWrite: written, Output: u.Output, Reasoning: u.OutputDetails.Reasoning,
+		Input:         max(u.Input-read-written, 0),
+		CacheRead:     read,
+		CacheWrite:    written,
+		Output:        u.Output,
+		Reasoning:     u.OutputDetails.Reasoning,
 		CacheWrite12h: min(u.InputDetails.Lifetimes.Long, written),
 	}
 	if fault.IsSet(resp.Error) {

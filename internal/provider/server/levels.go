@@ -71,11 +71,14 @@ func templateOn(ctx context.Context, s *Server, traits Traits, modelID, source s
 	if traits.render == nil {
 		return chatTemplate{source: source}
 	}
-	return chatTemplate{source: source, render: func(params map[string]any) (string, error) {
-		params["model"] = modelID
-		params["messages"] = []map[string]string{{"role": "user", "content": "Hello"}}
-		return traits.render(ctx, s, modelID, jsonio.MustMarshal(params))
-	}}
+	return chatTemplate{
+		source: source,
+		render: func(params map[string]any) (string, error) {
+			params["model"] = modelID
+			params["messages"] = []map[string]string{{"role": "user", "content": "Hello"}}
+			return traits.render(ctx, s, modelID, jsonio.MustMarshal(params))
+		},
+	}
 }
 
 // describe replaces the guessed levels with the template's own. It reports whether it has found out anything.
@@ -251,7 +254,8 @@ func (c chatTemplate) readEfforts() effortUse {
 
 func (c chatTemplate) raisesOverEffort() bool {
 	for line := range strings.Lines(c.source) {
-		if _, message, raises := strings.Cut(line, "raise_exception"); raises && strings.Contains(strings.ToLower(message), "effort") {
+		_, message, raises := strings.Cut(line, "raise_exception")
+		if raises && strings.Contains(strings.ToLower(message), "effort") {
 			return true
 		}
 	}
@@ -290,7 +294,9 @@ func (c chatTemplate) renderWith(name string, value any) (string, error) {
 // thinks reports whether a template that has no switch is that of a model which thinks.
 func (c chatTemplate) thinks() bool {
 	if c.source != "" {
-		return slices.ContainsFunc([]string{"reasoning_content", "<think>", "[THINK]"}, func(mark string) bool { return strings.Contains(c.source, mark) })
+		return slices.ContainsFunc([]string{"reasoning_content", "<think>", "[THINK]"}, func(mark string) bool {
+			return strings.Contains(c.source, mark)
+		})
 	}
 	prompt, _ := c.renderWith("", nil) // without a prompt, it is not known to
 	return strings.HasSuffix(strings.TrimSpace(prompt), "<think>")

@@ -102,7 +102,10 @@ func (s *Server) refusalOfList(ctx context.Context, err error) error {
 		return err
 	}
 	s.keyRefused.Store(true)
-	return &llm.Error{Status: http.StatusUnauthorized, Message: "LiteLLM does not list its models (" + failure.Message + "); check the API key"}
+	return &llm.Error{
+		Status:  http.StatusUnauthorized,
+		Message: "LiteLLM does not list its models (" + failure.Message + "); check the API key",
+	}
 }
 
 func describeLiteLLM(_ context.Context, s *Server, offer Offer, p *Profile) {

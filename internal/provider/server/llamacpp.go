@@ -27,9 +27,18 @@ func llamaCpp() Traits {
 		Params:         map[string]any{"return_progress": true},
 		Prefill: Prefill{
 			// Stock builds and the prefill fork each ignore the other's word for the echo.
-			Params: map[string]any{"continue_final_message": true, "add_generation_prompt": false, "echo": true, "return_prefill": true},
-			Text:   true, Thinking: true, Calls: true, EchoesText: true, EchoesThinking: true,
-			HasLookalikes: true,
+			Params: map[string]any{
+				"continue_final_message": true,
+				"add_generation_prompt":  false,
+				"echo":                   true,
+				"return_prefill":         true,
+			},
+			Text:           true,
+			Thinking:       true,
+			Calls:          true,
+			EchoesText:     true,
+			EchoesThinking: true,
+			HasLookalikes:  true,
 		},
 		Warms:         true,
 		LoadsOnDemand: true,
@@ -134,7 +143,11 @@ func (props llamaProps) describe(ctx context.Context, s *Server, modelID string,
 		template.render = nil // that would wake it
 	}
 	if caps := props.Caps; len(caps.Efforts) > 0 && caps.RefusedEfforts != nil && !strings.Contains(props.Template, "no_think") {
-		template.told = &effortUse{own: caps.Efforts, refused: caps.RefusedEfforts, takesUnknown: !template.raisesOverEffort()}
+		template.told = &effortUse{
+			own:          caps.Efforts,
+			refused:      caps.RefusedEfforts,
+			takesUnknown: !template.raisesOverEffort(),
+		}
 	}
 	template.describe(&p.Thinking)
 }
@@ -158,8 +171,12 @@ func renderOnLlama(ctx context.Context, s *Server, _ string, request []byte) (st
 func (s *Server) ClosesThoughts(ctx context.Context, modelID string) bool {
 	const thought = "A whole thought."
 	request := map[string]any{
-		"model":                  modelID,
-		"messages":               []map[string]string{{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "", "reasoning_content": thought}},
+		"model": modelID,
+		"messages": []map[string]string{{"role": "user", "content": "Hello"}, {
+			"role":              "assistant",
+			"content":           "",
+			"reasoning_content": thought,
+		}},
 		"continue_final_message": "content",
 		"add_generation_prompt":  false,
 	}
@@ -176,7 +193,8 @@ func checkLlama(ctx context.Context, s *Server, modelID string) Health {
 		return Gone
 	}
 	// Either of the following is a new process on the old one's port.
-	if e, ok := errors.AsType[*llm.Error](err); ok && e.Status == http.StatusServiceUnavailable && strings.Contains(e.Message, "Loading model") {
+	e, ok := errors.AsType[*llm.Error](err)
+	if ok && e.Status == http.StatusServiceUnavailable && strings.Contains(e.Message, "Loading model") {
 		return Gone
 	}
 	var slots []struct {
@@ -210,7 +228,11 @@ func (s *Server) llamaTokens(ctx context.Context, modelID string, request []byte
 	var answer struct {
 		Tokens []int `json:"tokens"`
 	}
-	err = s.ask(ctx, "/tokenize", map[string]any{"model": modelID, "content": prompt, "add_special": withStart}, &answer)
+	err = s.ask(ctx, "/tokenize", map[string]any{
+		"model":       modelID,
+		"content":     prompt,
+		"add_special": withStart,
+	}, &answer)
 	return answer.Tokens, err
 }
 

@@ -56,7 +56,12 @@ func recognizeLMStudio(ctx context.Context, s *Server, _ listing, info *Info) bo
 		for _, instance := range m.Instances {
 			id := cmp.Or(instance.ID, m.Key)
 			options[id] = options[m.Key]
-			info.Models = append(info.Models, Offer{ID: id, Loaded: true, Window: instance.Config.Window, Vision: m.Capabilities.Vision})
+			info.Models = append(info.Models, Offer{
+				ID:     id,
+				Loaded: true,
+				Window: instance.Config.Window,
+				Vision: m.Capabilities.Vision,
+			})
 		}
 		if len(m.Instances) == 0 {
 			info.Models = append(info.Models, Offer{ID: m.Key, Vision: m.Capabilities.Vision})

@@ -22,8 +22,11 @@ func ollama() Traits {
 		Overflow:       Cuts,
 		WindowCure:     "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more, or set num_ctx in a Modelfile.",
 		// Once a token is out, it sends an empty chunk in place of any error.
-		SilentFailure: &llm.Error{Kind: llm.Erratic, Message: "Ollama failed in the middle of the reply, and tells why only in its log; " +
-			"often the model wrote a call that it could not parse, or ran out of memory"},
+		SilentFailure: &llm.Error{
+			Kind: llm.Erratic,
+			Message: "Ollama failed in the middle of the reply, and tells why only in its log; " +
+				"often the model wrote a call that it could not parse, or ran out of memory",
+		},
 
 		thinking:   fieldThinking(),
 		recognize:  recognizeOllama,
@@ -59,7 +62,8 @@ func markOllamaLoaded(s *Server, info *Info) {
 	inMemory, _ := info.details.([]ollamaLoaded)
 	for i := range info.Models {
 		offer := &info.Models[i]
-		offer.Loaded, offer.Window = false, 0
+		offer.Loaded = false
+		offer.Window = 0
 		w := s.wishFor(offer.ID)
 		for _, loaded := range inMemory {
 			fits := loaded.Name == offer.ID
@@ -67,7 +71,8 @@ func markOllamaLoaded(s *Server, info *Info) {
 				fits = loaded.Name == w.variant(offer.ID) || fits && loaded.Window >= w.window
 			}
 			if fits {
-				offer.Loaded, offer.Window = true, loaded.Window
+				offer.Loaded = true
+				offer.Window = loaded.Window
 			}
 		}
 	}
@@ -138,7 +143,10 @@ func (m ollamaModel) sampling() map[string]any {
 		sampling["temperature"] = 0.8
 		sampling["top_p"] = 0.9
 	}
-	for name, key := range map[string]string{"temperature": "general.sampling.temp", "top_p": "general.sampling.top_p"} {
+	for name, key := range map[string]string{
+		"temperature": "general.sampling.temp",
+		"top_p":       "general.sampling.top_p",
+	} {
 		if value, ok := m.Metadata[key].(float64); ok {
 			sampling[name] = value
 		}

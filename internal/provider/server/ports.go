@@ -85,7 +85,8 @@ func dialSameOwner(port int, first func() int) func(context.Context, string, str
 		if err != nil {
 			return nil, err
 		}
-		if owner := first(); connected.Swap(true) {
+		owner := first()
+		if connected.Swap(true) {
 			if now := portOwner(port); now != owner {
 				refusal := &llm.Error{Message: fmt.Sprintf("another user's program now listens on %s; pith sends it nothing", address)}
 				if now == UnknownOwner { // the server went down in between

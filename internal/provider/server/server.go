@@ -77,7 +77,8 @@ func New(baseURL string, client *http.Client, credentials func(context.Context) 
 // stayOnHost is needed since net/http passes on a key that is in any header but Authorization.
 func stayOnHost(next *http.Request, via []*http.Request) error {
 	const most = 10
-	if first := via[0].URL; next.URL.Hostname() != first.Hostname() || next.URL.Scheme == "http" && first.Scheme != "http" || len(via) >= most {
+	first := via[0].URL
+	if next.URL.Hostname() != first.Hostname() || next.URL.Scheme == "http" && first.Scheme != "http" || len(via) >= most {
 		return fmt.Errorf("it redirects to %s://%s; if that is to get the key, put it in baseUrl", next.URL.Scheme, next.URL.Host)
 	}
 	return nil
@@ -200,7 +201,11 @@ func (s *Server) answer(req *http.Request, answer any) (http.Header, error) {
 	body := bufio.NewReader(io.LimitReader(resp.Body, maxAskReply))
 	_, cause := body.Peek(1) // it is io.EOF for an empty body
 	if jsonio.Read(body, answer) != nil {
-		return resp.Header, &llm.Error{Status: resp.StatusCode, Cause: cause, Message: fault.Address(req.URL) + " does not answer as a model server does"}
+		return resp.Header, &llm.Error{
+			Status:  resp.StatusCode,
+			Cause:   cause,
+			Message: fault.Address(req.URL) + " does not answer as a model server does",
+		}
 	}
 	return resp.Header, nil
 }

@@ -15,8 +15,9 @@ func sglang() Traits {
 		ReasoningField: "reasoning_content",
 		// It appends the content of the last message to the prompt, and drops its thinking.
 		Prefill: Prefill{
-			Params: map[string]any{"continue_final_message": true, "add_generation_prompt": false},
-			Text:   true, ParsesAlone: true,
+			Params:      map[string]any{"continue_final_message": true, "add_generation_prompt": false},
+			Text:        true,
+			ParsesAlone: true,
 		},
 		Warms:            true,
 		ChoiceCostsCache: true,

@@ -127,7 +127,12 @@ func (s *Server) grant(ctx context.Context, id string, w *wish) (string, error) 
 		return id, nil
 	}
 	// It is made again in each run, since the model may have been pulled anew.
-	create := map[string]any{"model": w.variant(id), "from": id, "parameters": map[string]int{"num_ctx": w.window}, "stream": false}
+	create := map[string]any{
+		"model":      w.variant(id),
+		"from":       id,
+		"parameters": map[string]int{"num_ctx": w.window},
+		"stream":     false,
+	}
 	err := s.ask(ctx, "/api/create", create, new(any))
 	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status == 0 { // no answer is no refusal
 		return "", err

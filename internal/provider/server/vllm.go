@@ -17,8 +17,11 @@ func vllm() Traits {
 		Provider:       "vllm",
 		TakesVariables: true,
 		Prefill: Prefill{
-			Params: map[string]any{"continue_final_message": true, "add_generation_prompt": false, "echo": true},
-			Text:   true, Thinking: true, EchoesText: true, ParsesAlone: true,
+			Params:      map[string]any{"continue_final_message": true, "add_generation_prompt": false, "echo": true},
+			Text:        true,
+			Thinking:    true,
+			EchoesText:  true,
+			ParsesAlone: true,
 		},
 		Warms:      true,
 		Overflow:   Refuses,

@@ -141,7 +141,8 @@ func (p *probe) try(ctx context.Context, way Way, native string) (shape Shape, e
 		return shape, errMisfit
 	}
 	if way == Inline {
-		if shape.Inline, err = p.findPatterns(ctx); err != nil {
+		shape.Inline, err = p.findPatterns(ctx)
+		if err != nil {
 			return shape, err
 		}
 	}

@@ -83,11 +83,21 @@ func thought(text string) llm.Block {
 // call has an id of the kind that another model leaves behind.
 func call(n int) llm.Block {
 	arguments := fmt.Sprintf(`{"thing":%q}`, mark("Thing", n))
-	return llm.Block{Type: llm.BlockToolCall, ID: fmt.Sprint("call_of_another_model_", n), Name: "look", Arguments: []byte(arguments)}
+	return llm.Block{
+		Type:      llm.BlockToolCall,
+		ID:        fmt.Sprint("call_of_another_model_", n),
+		Name:      "look",
+		Arguments: []byte(arguments),
+	}
 }
 
 func result(n int) *llm.Message {
-	return &llm.Message{Role: llm.RoleToolResult, ToolCallID: call(n).ID, ToolName: "look", Content: llm.Content{llm.Text(mark("Result", n))}}
+	return &llm.Message{
+		Role:       llm.RoleToolResult,
+		ToolCallID: call(n).ID,
+		ToolName:   "look",
+		Content:    llm.Content{llm.Text(mark("Result", n))},
+	}
 }
 
 // between returns the part of a prompt from the first start to the last end. The text of a

@@ -129,7 +129,13 @@ func (c *Client) receivePart(ctx context.Context, conv Conversation, req *llm.Re
 	if err != nil {
 		return err
 	}
-	x := Route{Server: c.Server, Format: c.Format, ModelID: req.Model.ID, Patience: Patience, Hosted: !SelfHosted(c.Server)}.Begin(ctx, emit)
+	x := Route{
+		Server:   c.Server,
+		Format:   c.Format,
+		ModelID:  req.Model.ID,
+		Patience: Patience,
+		Hosted:   !SelfHosted(c.Server),
+	}.Begin(ctx, emit)
 	defer x.End()
 	reply.Emit = x.Emit
 	reply.Resume = ""

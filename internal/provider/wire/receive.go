@@ -169,8 +169,12 @@ func (l *lastBytes) Write(p []byte) (int, error) {
 }
 
 func (x *Exchange) notAReply(body string) error {
-	if body = strings.TrimSpace(body); body != "" {
-		return &llm.Error{Kind: llm.Erratic, Message: fmt.Sprintf("the server's reply is not in the %s format: %.200q", x.route.Format, body)}
+	body = strings.TrimSpace(body)
+	if body != "" {
+		return &llm.Error{
+			Kind:    llm.Erratic,
+			Message: fmt.Sprintf("the server's reply is not in the %s format: %.200q", x.route.Format, body),
+		}
 	}
 	return errEmpty
 }

@@ -67,7 +67,10 @@ func (s *Signatures) Withdraw(req *llm.Request, err error, emit func(llm.Delta))
 		s.refused.Store(key, true)
 	}
 	if len(keys) > 0 {
-		emit(llm.Delta{Type: llm.Warning, Text: "The provider no longer accepts the model's earlier thinking, so pith leaves it out."})
+		emit(llm.Delta{
+			Type: llm.Warning,
+			Text: "The provider no longer accepts the model's earlier thinking, so pith leaves it out.",
+		})
 	}
 	return len(keys) > 0
 }

@@ -37,7 +37,10 @@ type Block struct {
 	index int
 }
 
-var errEmpty = &llm.Error{Kind: llm.Erratic, Message: "the server's reply was empty; some servers answer so when the prompt is too long"}
+var errEmpty = &llm.Error{
+	Kind:    llm.Erratic,
+	Message: "the server's reply was empty; some servers answer so when the prompt is too long",
+}
 
 func deltaTypes(kind llm.BlockType) (start, delta, end llm.DeltaType) {
 	switch kind {
@@ -74,7 +77,10 @@ func (r *Reply) Grow(b *Block, text string) {
 
 // Refuse marks the reply as one that the provider declined to give.
 func (r *Reply) Refuse(reason string) {
-	r.Failure = &llm.Error{Kind: llm.Refusal, Message: "the provider's content filter stopped the reply (" + reason + "); reword the request, or use another model"}
+	r.Failure = &llm.Error{
+		Kind:    llm.Refusal,
+		Message: "the provider's content filter stopped the reply (" + reason + "); reword the request, or use another model",
+	}
 }
 
 // Break marks the reply as ended for a reason that may not come again.
@@ -120,7 +126,10 @@ func (r *Reply) Finish(tokens, window int) (*llm.Message, error) {
 	case len(m.Content.ToolCalls()) > 0:
 		m.StopReason = llm.StopToolUse
 	case len(m.Content) == 0 && window > 0 && tokens > window*9/10:
-		return m, &llm.Error{Kind: llm.Overflow, Message: fmt.Sprintf("the model gave no answer to a prompt of about %d tokens, in a window of %d", tokens, window)}
+		return m, &llm.Error{
+			Kind:    llm.Overflow,
+			Message: fmt.Sprintf("the model gave no answer to a prompt of about %d tokens, in a window of %d", tokens, window),
+		}
 	case r.AtLimit && len(m.Content) > 0:
 		m.StopReason = llm.StopLength
 	case empty && m.Content.Thinking() != "":
@@ -140,7 +149,8 @@ const cutOff = "The arguments were cut off before their end, so nothing was run.
 // read it is empty, and fault says why; a missing end is never guessed.
 func ParseArguments(text string, atLimit bool) (arguments []byte, fault string) {
 	none := []byte("{}")
-	if text = strings.TrimSpace(text); text == "" && atLimit {
+	text = strings.TrimSpace(text)
+	if text == "" && atLimit {
 		return none, cutOff
 	} else if text == "" || text == "null" {
 		return none, ""

@@ -111,7 +111,8 @@ func Splice(body, mark []byte, offsets ...int) [][]byte {
 	from := 0
 	for _, at := range offsets {
 		if at > from {
-			pieces, from = append(pieces, body[from:at], mark), at
+			pieces = append(pieces, body[from:at], mark)
+			from = at
 		}
 	}
 	return append(pieces, body[from:])

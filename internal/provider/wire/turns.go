@@ -20,7 +20,8 @@ func (t *Turns) Add(kind, opening string, part any) {
 	default:
 		t.Bytes = append(append(t.Bytes, "]},"...), opening...)
 	}
-	t.kind, t.Bytes = kind, append(t.Bytes, jsonio.MustMarshal(part)...)
+	t.kind = kind
+	t.Bytes = append(t.Bytes, jsonio.MustMarshal(part)...)
 }
 
 // Ending returns what closes the last turn and the list.

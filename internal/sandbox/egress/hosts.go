@@ -22,13 +22,16 @@ type pattern struct {
 // ParseHosts reads entries such as "example.com", "*.example.com", "*" and "10.0.0.5:8080".
 func ParseHosts(entries []string) (hosts Hosts, err error) {
 	for _, entry := range entries {
-		host, port, ok := entry, uint16(0), true
+		host := entry
+		port := uint16(0)
+		ok := true
 		if name, digits, err := net.SplitHostPort(entry); err == nil {
 			host = name
 			port, ok = parsePort(digits)
 		}
 		name, wild := strings.CutPrefix(host, "*.")
-		if name = canonical(name); wild && name != "" {
+		name = canonical(name)
+		if wild && name != "" {
 			host = "*." + name
 		} else if host != "*" {
 			host = name

@@ -49,10 +49,21 @@ func (p *Proxy) Serve(listener net.Listener) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	quiet := log.New(io.Discard, "", 0)
 	transport := &http.Transport{DisableCompression: true, DialContext: p.connect}
-	forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.Out.Host = "" }, Transport: transport, FlushInterval: -1, ErrorLog: quiet, ErrorHandler: p.fail}
-	forward.ModifyResponse = func(resp *http.Response) error { p.observe(resp.Request, true); return nil }
+	forward := &httputil.ReverseProxy{
+		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.Host = "" },
+		Transport:     transport,
+		FlushInterval: -1,
+		ErrorLog:      quiet,
+		ErrorHandler:  p.fail,
+	}
+	forward.ModifyResponse = func(resp *http.Response) error {
+		p.observe(resp.Request, true)
+		return nil
+	}
 	server := &http.Server{
-		BaseContext: func(net.Listener) context.Context { return ctx }, ReadHeaderTimeout: connectTime, ErrorLog: quiet,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: connectTime,
+		ErrorLog:          quiet,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			switch {
 			case r.Method == http.MethodConnect:
@@ -90,7 +101,8 @@ func (p *Proxy) remedy(entry any) string {
 
 func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
 	refused, ok := errors.AsType[refusedError](err)
-	if p.observe(r, !ok); ok {
+	p.observe(r, !ok)
+	if ok {
 		p.Refused(refused.Error())
 		http.Error(w, refused.Error(), http.StatusForbidden)
 		return
@@ -129,7 +141,8 @@ func (p *Proxy) connect(ctx context.Context, _, target string) (net.Conn, error)
 			continue
 		}
 		var conn net.Conn
-		if conn, err = p.dial(ctx, to); err == nil {
+		conn, err = p.dial(ctx, to)
+		if err == nil {
 			return conn, nil
 		}
 	}
@@ -183,7 +196,10 @@ func (p *Proxy) tunnel(ctx context.Context, w http.ResponseWriter, r *http.Reque
 		return
 	}
 	defer near.Close()
-	defer context.AfterFunc(ctx, func() { _, _ = near.Close(), far.Close() })()
+	defer context.AfterFunc(ctx, func() {
+		_ = near.Close()
+		_ = far.Close()
+	})()
 	if _, err := io.WriteString(near, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
 		return
 	}

@@ -127,7 +127,8 @@ func TestWhatIsRefused(t *testing.T) {
 				answer, log := r.ask(t, request)
 				Contains(t, answer, "403 Forbidden", c.want)
 				Contains(t, log, c.want)
-				if Lacks(t, log, "dial "); c.want == "not an allowed host" {
+				Lacks(t, log, "dial ")
+				if c.want == "not an allowed host" {
 					Lacks(t, log, "lookup ") // A name can carry data out.
 				}
 			}

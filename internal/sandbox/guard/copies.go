@@ -34,7 +34,11 @@ func (g *Guard) configurations() []configuration {
 	add(".condarc", "CONDARC")
 	add(".yarnrc", "")
 	for _, path := range g.inHome(".config/mise/config.toml") {
-		list = append(list, configuration{path: path, variable: "MISE_GLOBAL_CONFIG_FILE", ignoring: "MISE_IGNORED_CONFIG_PATHS"})
+		list = append(list, configuration{
+			path:     path,
+			variable: "MISE_GLOBAL_CONFIG_FILE",
+			ignoring: "MISE_IGNORED_CONFIG_PATHS",
+		})
 	}
 	return list
 }

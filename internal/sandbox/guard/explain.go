@@ -125,7 +125,8 @@ func (g *Guard) ExplainHome(script, output string) (notes []string) {
 			path = resolve(g.expand(strings.TrimRight(word, ".!")))
 		}
 		// The folders on the way to the project are there, whatever a command misses in them.
-		if kind := g.find(path); kind != private && kind != secret || !Within(g.home, path) || !exists(path) || Within(path, g.dir) {
+		kind := g.find(path)
+		if kind != private && kind != secret || !Within(g.home, path) || !exists(path) || Within(path, g.dir) {
 			continue
 		}
 		if err := g.CheckRead(path); err != nil && !slices.Contains(notes, err.Error()) {

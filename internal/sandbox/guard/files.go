@@ -64,7 +64,9 @@ func trace(path string) (end string, links []string) {
 			end = next
 			continue
 		}
-		if links, rest = append(links, next), target+"/"+rest; filepath.IsAbs(target) {
+		links = append(links, next)
+		rest = target + "/" + rest
+		if filepath.IsAbs(target) {
 			end = "/"
 		}
 	}

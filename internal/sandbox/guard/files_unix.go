@@ -15,11 +15,15 @@ func lstat(path string) (status, error) {
 	if err := unix.Lstat(path, &stat); err != nil {
 		return status{}, &fs.PathError{Op: "lstat", Path: path, Err: err}
 	}
-	s := status{identity: identity{uint64(stat.Dev), stat.Ino}, changed: stat.Ctim.Nano()} //nolint:unconvert // The type differs by system.
+	s := status{
+		identity: identity{uint64(stat.Dev), stat.Ino},
+		changed:  stat.Ctim.Nano(),
+	} //nolint:unconvert // The type differs by system.
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 	case unix.S_IFDIR:
-		s.kind, s.locked = fs.ModeDir, stat.Mode&0o500 != 0o500 && int(stat.Uid) == os.Getuid()
+		s.kind = fs.ModeDir
+		s.locked = stat.Mode&0o500 != 0o500 && int(stat.Uid) == os.Getuid()
 	case unix.S_IFLNK:
 		s.kind = fs.ModeSymlink
 	default:

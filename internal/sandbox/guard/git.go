@@ -85,7 +85,9 @@ func (g *Guard) parse(text string) ([]setting, error) {
 		return nil, errors.New("git is not installed")
 	}
 	cmd := exec.Command(g.git, "config", "--file", "-", "--no-includes", "--null", "--list")
-	cmd.Dir, cmd.Env, cmd.Stdin = "/", []string{"GIT_CONFIG_NOSYSTEM=1"}, strings.NewReader(text)
+	cmd.Dir = "/"
+	cmd.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
+	cmd.Stdin = strings.NewReader(text)
 	list, err := cmd.Output()
 	if err != nil {
 		return nil, err
@@ -138,7 +140,8 @@ func (g *Guard) readConfig(files ...string) (all []setting) {
 		settings, _ := g.parse(text)
 		for _, s := range settings {
 			s.file = files[i]
-			if all = append(all, s); g.included(s) != "" {
+			all = append(all, s)
+			if g.included(s) != "" {
 				files = append(files, g.included(s))
 			}
 		}
@@ -190,7 +193,9 @@ var inertKeys = []string{
 
 func (s setting) inert() bool {
 	key := s.key
-	if first, last := strings.Index(key, "."), strings.LastIndex(key, "."); first != last {
+	first := strings.Index(key, ".")
+	last := strings.LastIndex(key, ".")
+	if first != last {
 		key = key[:first] + ".*" + key[last:]
 	}
 	// An address such as ext::COMMAND names a program after all.

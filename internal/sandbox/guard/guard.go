@@ -74,12 +74,19 @@ type Guard struct {
 // New works out the rules, and makes the temporary folder. It also returns
 // notices for the user.
 func New(config Config) (g *Guard, notices []string, err error) {
-	g = &Guard{Config: config, rules: rules{}, parsed: map[string][]setting{}, adopted: map[string]bool{}, changes: map[string]Change{}}
+	g = &Guard{
+		Config:  config,
+		rules:   rules{},
+		parsed:  map[string][]setting{},
+		adopted: map[string]bool{},
+		changes: map[string]Change{},
+	}
 	g.history = history{repositories: map[string]*repository{}, tips: map[string]bool{}, suspects: map[string]author{}}
 	if _, err := lstat(config.Dir); err != nil {
 		return nil, nil, err
 	}
-	if g.dir, g.home = resolve(config.Dir), resolve(g.getenv("HOME")); g.home == "/" || !filepath.IsAbs(g.getenv("HOME")) {
+	g.dir, g.home = resolve(config.Dir), resolve(g.getenv("HOME"))
+	if g.home == "/" || !filepath.IsAbs(g.getenv("HOME")) {
 		return nil, nil, errors.New("the sandbox cannot tell where your secrets are; set HOME to your home folder")
 	}
 	if slices.Contains(slices.Concat(config.Writable, config.Readable, config.Denied), "") {
@@ -118,7 +125,9 @@ func (g *Guard) makeScratch() error {
 		return err
 	}
 	g.private = resolve(private)
-	g.temp, g.tempAt, g.cache = filepath.Join(g.private, "tmp"), "/tmp", filepath.Join(g.private, "cache")
+	g.temp = filepath.Join(g.private, "tmp")
+	g.tempAt = "/tmp"
+	g.cache = filepath.Join(g.private, "cache")
 	if g.Kind == Paths {
 		g.tempAt = g.temp
 	}

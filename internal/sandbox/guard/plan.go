@@ -100,7 +100,12 @@ func (g *Guard) Plan(proxy string, extra ...Mount) (Plan, error) {
 	for dir := range g.gitDirs {
 		pinned[dir] = pinned[dir] || isDotGit(filepath.Base(dir)) && !g.adopted[filepath.Join(dir, "config")]
 	}
-	plan := Plan{Dir: g.dir, Home: g.home, Env: g.environment(proxy, excludes), Mounts: append(g.mounts(wanted, pinned), extra...)}
+	plan := Plan{
+		Dir:    g.dir,
+		Home:   g.home,
+		Env:    g.environment(proxy, excludes),
+		Mounts: append(g.mounts(wanted, pinned), extra...),
+	}
 	g.seal(plan.Mounts)
 	return plan, g.clearMountPoints(plan)
 }

@@ -36,7 +36,9 @@ func (g *Guard) move(path string, parent status, before previous) (kept string, 
 		return "", err
 	}
 	defer root.Close()
-	dir, name, aside := relative(top, filepath.Dir(path)), filepath.Base(path), "pith-quarantine-"+rand.Text()
+	dir := relative(top, filepath.Dir(path))
+	name := filepath.Base(path)
+	aside := "pith-quarantine-" + rand.Text()
 	defer unlock(root, ".")()
 	defer unlock(root, dir)()
 	within, err := root.OpenRoot(dir)
@@ -62,7 +64,8 @@ func (g *Guard) move(path string, parent status, before previous) (kept string, 
 			return filepath.Join(top, dir, aside), errors.Join(err, restoreErr)
 		}
 	}
-	if kept, err = g.store(root, aside, relative(top, path)); err != nil {
+	kept, err = g.store(root, aside, relative(top, path))
+	if err != nil {
 		kept = filepath.Join(top, aside)
 	}
 	return kept, errors.Join(err, restoreErr)

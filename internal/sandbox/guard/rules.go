@@ -42,7 +42,8 @@ func (r rules) add(path string, kind rule) { r[path] = max(r[path], kind) }
 func (r rules) find(path string) (kind rule, at string) {
 	for dir := range upwards(path) {
 		if r[dir] == denied || kind == unlisted && r[dir] != unlisted {
-			kind, at = r[dir], dir
+			kind = r[dir]
+			at = dir
 		}
 	}
 	return kind, at
@@ -73,7 +74,8 @@ func (g *Guard) addHostRules() {
 		g.rules.add(resolve(filepath.Join(dir, "credentials.toml")), secret)
 	}
 	for _, path := range append(g.pathsIn(secretVariables...), g.Secret...) {
-		if path = resolve(g.expand(path)); !Within(path, g.home) && !Within("/dev", path) {
+		path = resolve(g.expand(path))
+		if !Within(path, g.home) && !Within("/dev", path) {
 			g.rules.add(path, secret)
 		}
 	}
@@ -82,7 +84,8 @@ func (g *Guard) addHostRules() {
 	}
 	g.rules.add(g.home, private)
 	for _, path := range append(g.pathsIn(sharedVariables...), sharedFolders...) {
-		if path = resolve(path); path != "/" && !Within("/dev", path) && !Within(g.dir, filepath.Dir(path)) && path != g.home {
+		path = resolve(path)
+		if path != "/" && !Within("/dev", path) && !Within(g.dir, filepath.Dir(path)) && path != g.home {
 			g.rules.add(path, shared)
 		}
 	}
@@ -218,7 +221,8 @@ func (g *Guard) CheckWrite(path string) error {
 		if at == root || kind == scratch {
 			break
 		}
-		name, parent := filepath.Base(at), filepath.Dir(at)
+		name := filepath.Base(at)
+		parent := filepath.Dir(at)
 		if g.named[at] || among(protectedNames, name) || at == path && isDotGit(name) || among(gitNames, name) && isGitFolder(parent) {
 			return &RefusedError{path, at + " is protected, since the host runs code from it. The user can add it to the setting sandbox.writable"}
 		}

@@ -67,7 +67,8 @@ func (s *scan) finish() {
 func (s *scan) walk(dir string, depth int) {
 	f := s.list(dir)
 	if f.git {
-		s.gitDirs[dir], depth = true, -1
+		s.gitDirs[dir] = true
+		depth = -1
 	}
 	for _, path := range f.protected {
 		if s.rules[path] == unlisted {
@@ -106,7 +107,8 @@ func (s *scan) list(dir string) *folder {
 	entries, _ := os.ReadDir(dir)
 	own := f.git && underDotGit(dir)
 	for _, entry := range entries {
-		name, isDir := entry.Name(), entry.IsDir()
+		name := entry.Name()
+		isDir := entry.IsDir()
 		path := filepath.Join(dir, name)
 		access := s.deniedEntry(path, isDir)
 		isProtected := among(protectedNames, name) || isDotGit(name) && !isDir ||
@@ -138,7 +140,10 @@ func (s *scan) unlock(dir string) {
 	}
 	if root, err := os.OpenRoot(top); err == nil {
 		relock := unlock(root, relative(top, dir))
-		s.relock = append(s.relock, func() { relock(); _ = root.Close() })
+		s.relock = append(s.relock, func() {
+			relock()
+			_ = root.Close()
+		})
 	}
 }
 

@@ -34,7 +34,8 @@ func (p Plan) Seatbelt(proxyPort int) (args []string) {
 		args = append(args, "-D", name+"="+path)
 		return `(param "` + name + `")`
 	}
-	parents, pinned := "", map[string]bool{}
+	parents := ""
+	pinned := map[string]bool{}
 	for _, m := range p.Mounts {
 		rules := "(deny file-read* file-write* (subpath PATH))\n(allow file-read-metadata (subpath PATH))\n"
 		switch m.Access {

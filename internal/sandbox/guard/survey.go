@@ -53,8 +53,14 @@ func (g *Guard) accept() {
 		return err != nil || !g.harmless(path, st, s.gitDirs)
 	})
 	g.survey = survey{
-		named: map[string]bool{}, parents: map[string]identity{}, links: map[string]string{}, configs: map[string]string{},
-		gitDirs: s.gitDirs, unreadable: s.findUnreadable(), left: map[string]fingerprint{}, committed: map[string]fingerprint{},
+		named:      map[string]bool{},
+		parents:    map[string]identity{},
+		links:      map[string]string{},
+		configs:    map[string]string{},
+		gitDirs:    s.gitDirs,
+		unreadable: s.findUnreadable(),
+		left:       map[string]fingerprint{},
+		committed:  map[string]fingerprint{},
 	}
 	if g.learnCommits(s.gitDirs, byUser) {
 		g.moveHead()
@@ -128,7 +134,8 @@ func (g *Guard) hidden() (paths []string) {
 		if g.Kind == Paths || kind != secret && kind != denied || g.Kind == Namespaces && filepath.Dir(path) == g.home {
 			continue
 		}
-		if above := g.rules.at(filepath.Dir(path)); above == readable || above == writable || above == unlisted && g.Kind == Namespaces {
+		above := g.rules.at(filepath.Dir(path))
+		if above == readable || above == writable || above == unlisted && g.Kind == Namespaces {
 			paths = append(paths, path)
 		}
 	}

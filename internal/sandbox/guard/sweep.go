@@ -133,7 +133,8 @@ func (s *sweep) inspectNew(path string) {
 // movable returns what must be moved to make a protected path harmless.
 func (s *sweep) movable(path string) string {
 	// A folder that a command made look like a repository keeps its own files.
-	if dir := filepath.Dir(path); s.gitDirs[dir] && !s.Guard.gitDirs[dir] && !underDotGit(dir) && among(gitNames, filepath.Base(path)) {
+	dir := filepath.Dir(path)
+	if s.gitDirs[dir] && !s.Guard.gitDirs[dir] && !underDotGit(dir) && among(gitNames, filepath.Base(path)) {
 		return filepath.Join(dir, "HEAD")
 	}
 	return path

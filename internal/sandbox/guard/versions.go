@@ -59,7 +59,12 @@ func readChanges(output string) (versions []version) {
 		i++
 		words := strings.Fields(change)
 		if len(words) > 2*parents+1 && words[parents] != modeDeleted {
-			versions = append(versions, version{path: fields[i], mode: words[parents], blob: words[2*parents+1], commit: commit})
+			versions = append(versions, version{
+				path:   fields[i],
+				mode:   words[parents],
+				blob:   words[2*parents+1],
+				commit: commit,
+			})
 		}
 	}
 	return versions

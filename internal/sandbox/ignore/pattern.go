@@ -58,17 +58,23 @@ func (p *pattern) matches(path []string, isFolder bool) bool {
 		return matchName(p.segments[0], path[len(path)-1])
 	}
 	// As in matchName, only the latest wildcard ever needs to take more.
-	s, n, wildcard, resume := 0, 0, -1, 0
+	s := 0
+	n := 0
+	wildcard := -1
+	resume := 0
 	for s < len(p.segments) || n < len(path) {
 		switch {
 		case s < len(p.segments) && spansFolders(p.segments[s]):
 			s++
-			wildcard, resume = s, n
+			wildcard = s
+			resume = n
 		case s < len(p.segments) && n < len(path) && matchName(p.segments[s], path[n]):
-			s, n = s+1, n+1
+			s = s + 1
+			n = n + 1
 		case wildcard >= 0 && resume < len(path):
 			resume++
-			s, n = wildcard, resume
+			s = wildcard
+			n = resume
 		default:
 			return false
 		}
@@ -79,16 +85,21 @@ func (p *pattern) matches(path []string, isFolder bool) bool {
 // matchName matches byte by byte, as git does. Git's globs differ from those of
 // path.Match and doublestar in their classes and in having no braces.
 func matchName(glob, name string) bool {
-	g, n, wildcard, resume := 0, 0, -1, 0
+	g := 0
+	n := 0
+	wildcard := -1
+	resume := 0
 	for g < len(glob) || n < len(name) {
 		if g < len(glob) && glob[g] == '*' {
 			g++
-			wildcard, resume = g, n
+			wildcard = g
+			resume = n
 			continue
 		}
 		if g < len(glob) && n < len(name) {
 			if width := matchByte(glob[g:], name[n]); width > 0 {
-				g, n = g+width, n+1
+				g = g + width
+				n = n + 1
 				continue
 			}
 		}
@@ -96,7 +107,8 @@ func matchName(glob, name string) bool {
 			return false
 		}
 		resume++
-		g, n = wildcard, resume
+		g = wildcard
+		n = resume
 	}
 	return true
 }
@@ -142,12 +154,14 @@ func matchClass(glob string, c byte) int {
 			return len(glob) - len(rest) + 1
 		}
 		if name, after, ok := strings.Cut(rest, ":]"); ok && strings.HasPrefix(name, "[:") {
-			found, rest = found || inNamedClass(name[2:], rune(c)), after
+			found = found || inNamedClass(name[2:], rune(c))
+			rest = after
 			continue
 		}
 		low, width := literal(rest)
 		high := low
-		if rest = rest[width:]; len(rest) > 1 && rest[0] == '-' && rest[1] != ']' {
+		rest = rest[width:]
+		if len(rest) > 1 && rest[0] == '-' && rest[1] != ']' {
 			high, width = literal(rest[1:])
 			rest = rest[1+width:]
 		}

@@ -48,13 +48,20 @@ func (s suite) streams(t *testing.T) {
 	data := noise(270 << 10)
 	var stdout, stderr bytes.Buffer
 	code, err := s.Run(t.Context(), sandbox.Command{
-		Script: "tee streams; cat streams streams streams streams streams >&2", Stdin: bytes.NewReader(data), Stdout: &stdout, Stderr: &stderr,
+		Script: "tee streams; cat streams streams streams streams streams >&2",
+		Stdin:  bytes.NewReader(data),
+		Stdout: &stdout,
+		Stderr: &stderr,
 	})
 	if code != 0 || err != nil || !bytes.Equal(stdout.Bytes(), data) || !bytes.Equal(stderr.Bytes(), bytes.Repeat(data, 5)) {
 		t.Errorf("got %d and %d bytes, %d, %v", stdout.Len(), stderr.Len(), code, err)
 	}
 	stderr.Reset()
-	code, err = s.Run(t.Context(), sandbox.Command{Script: "cat streams; echo unread input >&2", Stdin: bytes.NewReader(data), Stderr: &stderr})
+	code, err = s.Run(t.Context(), sandbox.Command{
+		Script: "cat streams; echo unread input >&2",
+		Stdin:  bytes.NewReader(data),
+		Stderr: &stderr,
+	})
 	if code != 0 || err != nil || stderr.String() != "unread input\n" {
 		t.Errorf("got %.40q, %d, %v", &stderr, code, err)
 	}
@@ -63,7 +70,11 @@ func (s suite) streams(t *testing.T) {
 func (s suite) variables(t *testing.T) {
 	const value = "a b='\"$(exit)\n\\é"
 	var out bytes.Buffer
-	_, err := s.Run(t.Context(), sandbox.Command{Script: `printf %s "$ONE|$TWO"`, Env: []string{"ONE=" + value, "TWO=1", "TWO=2"}, Stdout: &out})
+	_, err := s.Run(t.Context(), sandbox.Command{
+		Script: `printf %s "$ONE|$TWO"`,
+		Env:    []string{"ONE=" + value, "TWO=1", "TWO=2"},
+		Stdout: &out,
+	})
 	NoError(t, err)
 	Equal(t, out.String(), value+"|2")
 	Equal(t, Shell(t, s, `printf %s "$ONE"`), "")
@@ -74,7 +85,11 @@ func (s suite) conversation(t *testing.T) {
 	stdin, questions := io.Pipe()
 	answers, stdout := io.Pipe()
 	go func() {
-		_, err := s.Run(t.Context(), sandbox.Command{Script: `while read -r line; do echo "<$line>"; done; echo end`, Stdin: stdin, Stdout: stdout})
+		_, err := s.Run(t.Context(), sandbox.Command{
+			Script: `while read -r line; do echo "<$line>"; done; echo end`,
+			Stdin:  stdin,
+			Stdout: stdout,
+		})
 		stdout.CloseWithError(err)
 		stdin.CloseWithError(err)
 	}()
@@ -113,7 +128,11 @@ func (s suite) writers(t *testing.T) {
 		_, err := s.Stat(t.Context(), ".")
 		return len(data), err
 	})
-	_, err := s.Run(t.Context(), sandbox.Command{Script: "head -c 200000 /dev/zero; sleep 1 &", Stdout: slow, Stderr: slow})
+	_, err := s.Run(t.Context(), sandbox.Command{
+		Script: "head -c 200000 /dev/zero; sleep 1 &",
+		Stdout: slow,
+		Stderr: slow,
+	})
 	if err != nil || total != 200_000 {
 		t.Errorf("slow: got %d bytes, %v", total, err)
 	}
@@ -142,7 +161,10 @@ func (s suite) backgroundServer(t *testing.T) {
 }
 
 func calling(f func()) io.Writer {
-	return writerFunc(func(data []byte) (int, error) { f(); return len(data), nil })
+	return writerFunc(func(data []byte) (int, error) {
+		f()
+		return len(data), nil
+	})
 }
 
 func (s suite) cancel(t *testing.T) {
@@ -160,7 +182,8 @@ func (s suite) cancel(t *testing.T) {
 			defer cancel()
 			var command sync.WaitGroup
 			command.Go(func() {
-				if _, err := s.Run(ctx, sandbox.Command{Script: "exec 3>alive; " + script, Stdout: calling(cancel)}); !errors.Is(err, context.Canceled) {
+				_, err := s.Run(ctx, sandbox.Command{Script: "exec 3>alive; " + script, Stdout: calling(cancel)})
+				if !errors.Is(err, context.Canceled) {
 					t.Errorf("got %v", err)
 				}
 			})
@@ -191,10 +214,14 @@ func (s suite) concurrentCalls(t *testing.T) {
 	var calls sync.WaitGroup
 	for i := range 12 {
 		calls.Go(func() {
-			name, data := fmt.Sprint("concurrent/", i), noise(20<<10)
+			name := fmt.Sprint("concurrent/", i)
+			data := noise(20 << 10)
 			var out bytes.Buffer
 			writeErr := s.WriteFile(t.Context(), name, data)
-			code, err := s.Run(t.Context(), sandbox.Command{Script: fmt.Sprintf("cat %s; exit %d", name, i), Stdout: &out})
+			code, err := s.Run(t.Context(), sandbox.Command{
+				Script: fmt.Sprintf("cat %s; exit %d", name, i),
+				Stdout: &out,
+			})
 			if err := errors.Join(writeErr, err); err != nil || code != i || !bytes.Equal(out.Bytes(), data) {
 				t.Errorf("call %d: got %d bytes, %d, %v", i, out.Len(), code, err)
 			}

@@ -82,7 +82,12 @@ func (s suite) statAndList(t *testing.T) {
 func (s suite) resolve(t *testing.T) {
 	Shell(t, s, `mkdir -p resolve/real/deep; cd resolve; ln -s real/deep link; ln -s link/../new dangling; ln -s "$PWD/link" absolute; ln -s loop loop`)
 	for name, want := range map[string]string{
-		"link": "real/deep", "absolute/": "real/deep", "link/a/b": "real/deep/a/b", "dangling": "real/new", "dangling/x": "real/new/x", "a/../b": "b",
+		"link":       "real/deep",
+		"absolute/":  "real/deep",
+		"link/a/b":   "real/deep/a/b",
+		"dangling":   "real/new",
+		"dangling/x": "real/new/x",
+		"a/../b":     "b",
 	} {
 		if got, err := s.Resolve(t.Context(), "resolve/"+name); err != nil || got != s.real(t)+"/resolve/"+want {
 			t.Errorf("%s: got %s, %v", name, got, err)
@@ -98,7 +103,12 @@ func (s suite) resolve(t *testing.T) {
 func (s suite) fileErrors(t *testing.T) {
 	ctx := t.Context()
 	Shell(t, s, "mkdir errors; cd errors; mkfifo pipe; ln -s nowhere dangling; echo old >locked; chmod 444 locked")
-	for name, want := range map[string]error{"missing": fs.ErrNotExist, "missing/below": fs.ErrNotExist, "dangling": fs.ErrNotExist, "locked/below": syscall.ENOTDIR} {
+	for name, want := range map[string]error{
+		"missing":       fs.ErrNotExist,
+		"missing/below": fs.ErrNotExist,
+		"dangling":      fs.ErrNotExist,
+		"locked/below":  syscall.ENOTDIR,
+	} {
 		_, statErr := s.Stat(ctx, "errors/"+name)
 		_, listErr := s.ReadDir(ctx, "errors/"+name)
 		_, openErr := s.Open(ctx, "errors/"+name)
@@ -108,7 +118,11 @@ func (s suite) fileErrors(t *testing.T) {
 			}
 		}
 	}
-	for name, want := range map[string]string{"errors/pipe": "not a regular file", "errors": "is a folder", "errors/nul\x00": "invalid argument"} {
+	for name, want := range map[string]string{
+		"errors/pipe":    "not a regular file",
+		"errors":         "is a folder",
+		"errors/nul\x00": "invalid argument",
+	} {
 		_, err := s.Open(ctx, name)
 		ErrorContains(t, err, want)
 		ErrorContains(t, s.WriteFile(ctx, name, nil), want)

@@ -17,8 +17,10 @@ func (s suite) leaves(t *testing.T, script string) (left *sandbox.Leftovers) {
 	t.Helper()
 	var out strings.Builder
 	code, err := s.Run(t.Context(), sandbox.Command{
-		Script: script, Stdout: &out, Stderr: &out,
-		Left: func(found sandbox.Leftovers) { left = &found },
+		Script: script,
+		Stdout: &out,
+		Stderr: &out,
+		Left:   func(found sandbox.Leftovers) { left = &found },
 	})
 	if err != nil || code != 0 {
 		t.Fatalf("got %d, %v: %s", code, err, &out)

@@ -21,7 +21,8 @@ const (
 // ServeAsOwner is for TestMain. In the process that [KillOwner] starts, it uses
 // the sandbox until it is killed. In any other it returns at once.
 func ServeAsOwner(open func(address string) (sandbox.Owned, error)) {
-	address, script := os.Getenv(ownerAddress), os.Getenv(ownerScript)
+	address := os.Getenv(ownerAddress)
+	script := os.Getenv(ownerScript)
 	if address == "" {
 		return
 	}
@@ -44,7 +45,9 @@ func KillOwner(t *testing.T, address, dir string, env []string) {
 	NoError(t, err)
 	var output bytes.Buffer
 	owner := exec.CommandContext(t.Context(), self)
-	owner.Dir, owner.Stdout, owner.Stderr = dir, &output, &output
+	owner.Dir = dir
+	owner.Stdout = &output
+	owner.Stderr = &output
 	owner.Env = append([]string{ownerAddress + "=" + address, ownerScript + "=" + script}, env...)
 	NoError(t, owner.Start())
 	exited := make(chan error, 1)
@@ -62,7 +65,8 @@ func KillOwner(t *testing.T, address, dir string, env []string) {
 
 // Benchmark measures the calls of an open sandbox.
 func Benchmark(b *testing.B, box sandbox.Sandbox) {
-	ctx, text := b.Context(), bytes.Repeat([]byte("a line of some source file\n"), 400)
+	ctx := b.Context()
+	text := bytes.Repeat([]byte("a line of some source file\n"), 400)
 	NoError(b, box.WriteFile(ctx, "file", text))
 	Shell(b, box, "true")
 	for _, call := range []struct {
@@ -73,8 +77,14 @@ func Benchmark(b *testing.B, box sandbox.Sandbox) {
 			_, err := box.Run(ctx, sandbox.Command{Script: "echo a", Stdout: io.Discard, Stderr: io.Discard})
 			return err
 		}},
-		{"stat", func() error { _, err := box.Stat(ctx, "file"); return err }},
-		{"list", func() error { _, err := box.ReadDir(ctx, "."); return err }},
+		{"stat", func() error {
+			_, err := box.Stat(ctx, "file")
+			return err
+		}},
+		{"list", func() error {
+			_, err := box.ReadDir(ctx, ".")
+			return err
+		}},
 		{"read", func() error {
 			file, err := box.Open(ctx, "file")
 			if err != nil {

@@ -209,7 +209,8 @@ func (c *checker) checkArray(s *schema, value []byte, at place) ([]byte, []strin
 		}
 		mended, itemFaults := c.check(wanted, item, at.item(i))
 		changed = changed || !bytes.Equal(mended, item)
-		items[i], faults = mended, append(faults, itemFaults...)
+		items[i] = mended
+		faults = append(faults, itemFaults...)
 	}
 	if faults != nil || !changed {
 		return value, faults

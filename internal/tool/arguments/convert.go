@@ -119,7 +119,8 @@ func asAllowed(allowed []json.RawMessage, value []byte, effort effort) ([]byte, 
 	if effort == keep {
 		return nil, false
 	}
-	other, text := reread(value), strings.TrimSpace(decode[string](value))
+	other := reread(value)
+	text := strings.TrimSpace(decode[string](value))
 	var readings [][]byte
 	for _, candidate := range allowed {
 		if other != nil && equal(candidate, other) || text != "" && strings.EqualFold(decode[string](candidate), text) {

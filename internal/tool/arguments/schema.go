@@ -65,7 +65,8 @@ func parseSchema(raw []byte) *schema {
 	s.required = decode[[]string](keywords.Get("required"))
 	// With patternProperties, it is not known here which names are additional.
 	if others := keywords.Get("additionalProperties"); others != nil && keywords.Get("patternProperties") == nil {
-		s.others, s.closed = parseSchema(others), string(others) == "false"
+		s.others = parseSchema(others)
+		s.closed = string(others) == "false"
 	}
 	s.prefixItems = parseSchemas(keywords.Get("prefixItems"))
 	if items := keywords.Get("items"); kindOf(items) == "array" {

@@ -52,8 +52,14 @@ type Truncation struct {
 // Truncated describes kept as what is left of a text of the given size.
 func Truncated(kept string, totalLines int, totalBytes int64, maxBytes int) Truncation {
 	t := Truncation{
-		Truncated: true, TruncatedBy: "bytes", TotalLines: totalLines, TotalBytes: totalBytes,
-		OutputLines: CountLines(kept), OutputBytes: len(kept), MaxLines: MaxLines, MaxBytes: ByteCap(maxBytes),
+		Truncated:   true,
+		TruncatedBy: "bytes",
+		TotalLines:  totalLines,
+		TotalBytes:  totalBytes,
+		OutputLines: CountLines(kept),
+		OutputBytes: len(kept),
+		MaxLines:    MaxLines,
+		MaxBytes:    ByteCap(maxBytes),
 	}
 	if t.OutputLines == MaxLines {
 		t.TruncatedBy = "lines"
@@ -90,7 +96,8 @@ func Ends(ctx context.Context, box sandbox.Sandbox, text string, maxBytes int) s
 	if len(text) <= maxBytes && CountLines(text) <= MaxLines {
 		return text
 	}
-	start, end := Prefix(text, maxBytes/2), suffix(text, maxBytes/2)
+	start := Prefix(text, maxBytes/2)
+	end := suffix(text, maxBytes/2)
 	if lines := strings.SplitAfter(start, "\n"); len(lines) > MaxLines/2 {
 		start = strings.Join(lines[:MaxLines/2], "")
 	}
@@ -187,10 +194,12 @@ func WithNote(text, note string) string {
 
 // Size writes a number of bytes for people, such as "50 KB".
 func Size(bytes int64) string {
-	size, unit := float64(bytes), "bytes"
+	size := float64(bytes)
+	unit := "bytes"
 	for _, larger := range []string{"KB", "MB", "GB"} {
 		if size >= 1024 {
-			size, unit = size/1024, larger
+			size = size / 1024
+			unit = larger
 		}
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", size), ".0") + " " + unit

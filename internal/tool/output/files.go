@@ -32,7 +32,8 @@ func tagOf(name string) (tag string, isSaved bool) {
 	}
 	random := strings.TrimSuffix(strings.TrimPrefix(name, filePrefixes[at]), filepath.Ext(name))
 	if before, after, isTagged := strings.Cut(random, "-"); isTagged {
-		tag, random = before, after
+		tag = before
+		random = after
 	}
 	return tag, random != "" && strings.Trim(random, "0123456789") == "" && strings.Trim(tag, "0123456789abcdef") == ""
 }

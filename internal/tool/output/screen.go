@@ -78,7 +78,9 @@ func (s *screen) control(c byte) {
 		// It also ends a sequence, or a stray ESC would swallow all the rest.
 		s.text = append(s.text, c)
 		s.lineFeeds++
-		s.lineStart, s.returned, s.state = s.size(), false, inText
+		s.lineStart = s.size()
+		s.returned = false
+		s.state = inText
 	case c == escape:
 		s.state = inEscape
 	case s.state != inText:

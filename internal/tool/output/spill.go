@@ -36,7 +36,8 @@ func (s *spill) write(data []byte) {
 		return
 	}
 	if room := MaxSavedBytes - s.size; len(data) > room {
-		data, s.full = data[:room], true
+		data = data[:room]
+		s.full = true
 	}
 	s.size += len(data)
 	_, s.err = s.file.Write(data)

@@ -121,7 +121,8 @@ func (t *Tail) cut() (string, Truncation) {
 		return text, Truncation{}
 	}
 	t.saveHeld()
-	kept, partial := text[start:], start == len(text)
+	kept := text[start:]
+	partial := start == len(text)
 	if partial {
 		kept = suffix(text, t.maxBytes)
 	}
@@ -138,7 +139,13 @@ func (t *Tail) describe(text string, cut Truncation) Captured {
 	if cut.LastLinePartial {
 		shown = fmt.Sprintf("Showing the last %s of %s.", Size(int64(len(text))), Size(cut.TotalBytes))
 	}
-	captured := Captured{Text: text, Truncated: true, Truncation: cut, SaveError: t.spill.err, Note: shown + " " + t.spill.note()}
+	captured := Captured{
+		Text:       text,
+		Truncated:  true,
+		Truncation: cut,
+		SaveError:  t.spill.err,
+		Note:       shown + " " + t.spill.note(),
+	}
 	if t.spill.err == nil {
 		captured.Path = t.spill.path
 	}

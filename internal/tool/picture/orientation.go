@@ -45,7 +45,8 @@ func upright(img image.Image, orientation uint16) image.Image {
 		return img
 	}
 	size := img.Bounds().Size()
-	w, h := float64(size.X), float64(size.Y)
+	w := float64(size.X)
+	h := float64(size.Y)
 	transforms := [...]f64.Aff3{
 		2: {-1, 0, w, 0, 1, 0},
 		3: {-1, 0, w, 0, -1, h},

@@ -116,7 +116,8 @@ func longSide(img image.Image) int { return max(img.Bounds().Dx(), img.Bounds().
 // shrink scales img down until its long side is at most side. Going by halves
 // lets every pixel count, in far less memory than a wide filter needs.
 func shrink(img image.Image, side int) image.Image {
-	size, long := img.Bounds().Size(), longSide(img)
+	size := img.Bounds().Size()
+	long := longSide(img)
 	for current := long; current > side; {
 		current = max(current/2, side)
 		scale := func(n int) int { return max(int(int64(n)*int64(current)/int64(long)), 1) }

@@ -157,7 +157,8 @@ func (c *call) note(f frame) {
 func (c *call) next(ctx context.Context) (frame, error) {
 	select {
 	case f := <-c.frames:
-		if c.note(f); f.kind == "done" {
+		c.note(f)
+		if f.kind == "done" {
 			return frame{}, errNoAnswer
 		}
 		return f, nil

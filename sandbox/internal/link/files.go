@@ -47,7 +47,8 @@ func (c *call) ask(ctx context.Context, job ...string) (string, error) {
 func failure(text string) error {
 	text = strings.TrimSpace(text)
 	reason := strings.ToLower(text[strings.LastIndex(text, ":")+1:])
-	switch reason = strings.TrimSpace(reason); reason {
+	reason = strings.TrimSpace(reason)
+	switch reason {
 	case "":
 		return errNoAnswer
 	case "no such file or directory", "no such file", "directory nonexistent", "nonexistent directory":
@@ -93,7 +94,8 @@ func (l *Link) Stat(ctx context.Context, name string, follow bool) (fs.FileInfo,
 
 // readStat reads a mode as ls shows it, a size and a time.
 func readStat(base, text string) (fs.FileInfo, error) {
-	info, mode := fileInfo{name: base}, ""
+	info := fileInfo{name: base}
+	mode := ""
 	if _, err := fmt.Sscan(text, &mode, &info.size, &info.seconds); err != nil || len(mode) < len("-rwxrwxrwx") || info.size < 0 {
 		return nil, fmt.Errorf("the far end describes the file as %.60q", text)
 	}

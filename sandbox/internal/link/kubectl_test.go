@@ -34,7 +34,9 @@ func startAPI(t *testing.T, path string) *apiServer {
 	t.Helper()
 	_, err := exec.LookPath("kubectl")
 	Need(t, "kubectl 1.30 or later", err)
-	s, home, mux := &apiServer{}, t.TempDir(), http.NewServeMux()
+	s := &apiServer{}
+	home := t.TempDir()
+	mux := http.NewServeMux()
 	for route, body := range map[string]string{
 		"/api":    `{"kind":"APIVersions","versions":["v1"]}`,
 		"/apis":   `{"kind":"APIGroupList"}`,
@@ -84,7 +86,8 @@ func serveExec(w http.ResponseWriter, r *http.Request, cmd *exec.Cmd) error {
 	_, _ = fmt.Fprintf(connection, "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"+
 		"Sec-WebSocket-Protocol: v5.channel.k8s.io\r\nSec-WebSocket-Accept: %s\r\n\r\n", base64.StdEncoding.EncodeToString(accept[:]))
 	socket := &webSocket{r: buffered.Reader, w: connection}
-	cmd.Stdout, cmd.Stderr = channel{socket, stdoutChannel}, channel{socket, stderrChannel}
+	cmd.Stdout = channel{socket, stdoutChannel}
+	cmd.Stderr = channel{socket, stderrChannel}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return err

@@ -81,15 +81,25 @@ type Link struct {
 // Open starts the client, which must run [Boot], and waits for the far end. Ctx
 // bounds only that. A failure quotes what the client said.
 func Open(ctx context.Context, client *exec.Cmd) (*Link, error) {
-	l := &Link{id: rand.Text(), end: rand.Text(), mark: rand.Text(), client: client, requests: make(chan string), exited: make(chan struct{})}
+	l := &Link{
+		id:       rand.Text(),
+		end:      rand.Text(),
+		mark:     rand.Text(),
+		client:   client,
+		requests: make(chan string),
+		exited:   make(chan struct{}),
+	}
 	l.ended, l.cancel = context.WithCancelCause(context.Background())
-	l.slots.room, l.complaint.Max = make(chan struct{}, maxSlots), complaintSize
+	l.slots.room = make(chan struct{}, maxSlots)
+	l.complaint.Max = complaintSize
 	var err error
-	if l.stdin, err = client.StdinPipe(); err != nil {
+	l.stdin, err = client.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	frames, stdout := io.Pipe()
-	client.Stdout, client.Stderr = stdout, &l.complaint
+	client.Stdout = stdout
+	client.Stderr = &l.complaint
 	// A master process of ssh may outlive the client, and keep its pipes.
 	client.WaitDelay = 200 * time.Millisecond
 	if err := client.Start(); err != nil {
@@ -228,7 +238,8 @@ func (l *Link) watch() {
 		case <-l.ended.Done():
 			return
 		}
-		if missed++; l.alive.Swap(false) {
+		missed++
+		if l.alive.Swap(false) {
 			missed = 0
 		}
 	}
@@ -268,7 +279,8 @@ func (l *Link) read(stdout io.Reader, greeting chan<- string) {
 }
 
 func (l *Link) split() bufio.SplitFunc {
-	end, searched := []byte(l.end), 0
+	end := []byte(l.end)
+	searched := 0
 	return func(data []byte, _ bool) (int, []byte, error) {
 		l.alive.Store(true)
 		i := bytes.Index(data[searched:], end)
@@ -276,7 +288,8 @@ func (l *Link) split() bufio.SplitFunc {
 			searched = max(len(data)-len(end), 0)
 			return 0, nil, nil
 		}
-		i, searched = i+searched, 0
+		i = i + searched
+		searched = 0
 		return i + len(end), data[:i:i], nil
 	}
 }

@@ -117,18 +117,22 @@ func (r *run) launch(ctx context.Context, command Command) error {
 			return err
 		}
 	}
-	stdin, stdout, stderr := "no", "no", "no"
+	stdin := "no"
+	stdout := "no"
+	stderr := "no"
 	if command.Stdin != nil {
 		stdin = "yes"
 	}
 	mark := []byte("\x1e" + r.mark)
 	if command.Stdout != nil {
-		stdout, r.outputs["out"] = "yes", &output{w: command.Stdout, mark: mark}
+		stdout = "yes"
+		r.outputs["out"] = &output{w: command.Stdout, mark: mark}
 	}
 	if command.Merged {
 		stderr = "merged"
 	} else if command.Stderr != nil {
-		stderr, r.outputs["err"] = "yes", &output{w: command.Stderr, mark: mark}
+		stderr = "yes"
+		r.outputs["err"] = &output{w: command.Stderr, mark: mark}
 	}
 	if err := cmp.Or(r.upload(ctx, "stop", nil), r.upload(ctx, "run", []byte(script.String()))); err != nil {
 		return err
@@ -240,7 +244,8 @@ func (r *run) follow(ctx context.Context, enough func() bool) error {
 }
 
 func (r *run) handle(f frame) (err error) {
-	switch r.note(f); f.kind {
+	r.note(f)
+	switch f.kind {
 	case "out", "err":
 		if o := r.outputs[f.kind]; o != nil {
 			o.deliver(f.data)
@@ -303,9 +308,11 @@ type output struct {
 
 func (o *output) deliver(data []byte) {
 	if o.mark != nil {
-		data, o.held = append(o.held, data...), nil
+		data = append(o.held, data...)
+		o.held = nil
 		if before, after, found := bytes.Cut(data, o.mark); found {
-			data, o.mark = slices.Concat(before, after), nil
+			data = slices.Concat(before, after)
+			o.mark = nil
 		} else if i := bytes.LastIndexByte(data, o.mark[0]); i >= 0 && bytes.HasPrefix(o.mark, data[i:]) {
 			data, o.held = data[:i], bytes.Clone(data[i:])
 		}

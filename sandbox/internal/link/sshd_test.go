@@ -80,12 +80,15 @@ func startSSH(t testing.TB) *sshServer {
 			}
 			_ = connection.SetNoDelay(false) // Whether to delay is left to sshd.
 			socket, err := connection.File()
-			if _ = connection.Close(); err != nil {
+			_ = connection.Close()
+			if err != nil {
 				t.Error(err)
 				return
 			}
 			server := exec.Command(sshd, "-i", "-E", os.DevNull, "-f", dir+"/server")
-			server.Env, server.Stdin, server.Stdout = []string{}, socket, socket
+			server.Env = []string{}
+			server.Stdin = socket
+			server.Stdout = socket
 			if err := server.Start(); err != nil {
 				t.Error(err)
 			}

@@ -63,7 +63,8 @@ func (r Result) Diff(path, original string) (Diff, error) {
 				oldLine++
 			case udiff.Equal:
 				row(' ', oldLine, l.Content)
-				oldLine, newLine = oldLine+1, newLine+1
+				oldLine = oldLine + 1
+				newLine = newLine + 1
 			}
 		}
 	}
@@ -81,7 +82,8 @@ func (r Result) lineEdits(original string) []udiff.Edit {
 	growth := 0
 	for changes := r.Changes; len(changes) > 0; {
 		start := lineStart(original, changes[0].Start)
-		newStart, end := start+growth, changes[0].Start
+		newStart := start + growth
+		end := changes[0].Start
 		for len(changes) > 0 && changes[0].Start <= end {
 			if changes[0].End >= end { // a long line with many changes is scanned once
 				end = lineEnd(original, changes[0].End)

@@ -44,19 +44,23 @@ func (f *file) notFound(edit Edit) error {
 	if !ok {
 		return errors.New("oldText is not in the file, nor is anything like it; read the file again")
 	}
-	first, last := max(start, 0), min(start+len(wanted), len(lines))-1
+	first := max(start, 0)
+	last := min(start+len(wanted), len(lines)) - 1
 	differs := first
 	for differs <= last && lines[differs] == wanted[differs-start] {
 		differs++
 	}
 	reason := fmt.Sprintf("line %d differs", differs+1)
 	if differs > last {
-		differs, reason = first, "check the indentation and the ends"
+		differs = first
+		reason = "check the indentation and the ends"
 	}
-	first, last = max(first-1, differs-excerptMargin, 0), min(last+1, differs+excerptMargin, len(lines)-1)
+	first = max(first-1, differs-excerptMargin, 0)
+	last = min(last+1, differs+excerptMargin, len(lines)-1)
 	near := excerpt(f.content[f.textStart():], first, last)
 	// Told only to copy, a small model that has sent an edit twice goes on trying.
-	if result := strings.TrimSpace(edit.New); len(result) >= minTelling && strings.Contains(near, result) && !strings.Contains(edit.Old, result) {
+	result := strings.TrimSpace(edit.New)
+	if len(result) >= minTelling && strings.Contains(near, result) && !strings.Contains(edit.Old, result) {
 		return fmt.Errorf("oldText is not in the file, but newText is, so this edit seems to be done already. Lines %d-%d:\n%s", first+1, last+1, near)
 	}
 	return fmt.Errorf("oldText is not in the file. Copy it from the nearest lines, %d-%d (%s):\n%s", first+1, last+1, reason, near)
@@ -97,7 +101,9 @@ func bestByLikeness(lines, wanted []string) (start int, ok bool) {
 			}
 		}
 		if likeness := 2 * float64(shared) / float64(len(text)+len(longest)); likeness > best {
-			best, start, ok = likeness, n-slices.Index(wanted, longest), true
+			best = likeness
+			start = n - slices.Index(wanted, longest)
+			ok = true
 		}
 	}
 	return start, ok

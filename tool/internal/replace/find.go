@@ -49,7 +49,8 @@ func (f *file) find(old string, level level) []span {
 		return nil
 	}
 	lines := splitLines(old, level)
-	first, last := lines[0], lines[len(lines)-1]
+	first := lines[0]
+	last := lines[len(lines)-1]
 	// Blanks at the edges of old are overlooked only at the edges of a line, or
 	// "foo " would match in "food".
 	before, afters := "", []string{""}
@@ -65,7 +66,8 @@ func (f *file) find(old string, level level) []span {
 		// The first line feed is not the file's, and so cannot be part of old.
 		skip := 1 - len(before)
 		for _, index := range indexes(text[skip:], before+needle+after) {
-			start, end := index+1, index+1+len(needle)
+			start := index + 1
+			end := index + 1 + len(needle)
 			match := span{f.locate(start, level).afterIndent(), f.locate(end, level).offset()}
 			if before != "" {
 				match.start = f.locate(start, level).offset()

@@ -39,7 +39,8 @@ func splitLine(text string, level level) line {
 	}
 	if level >= indentation {
 		body := strings.TrimLeftFunc(l.body, isBlank)
-		l.indent, l.body = l.body[:len(l.body)-len(body)], body
+		l.indent = l.body[:len(l.body)-len(body)]
+		l.body = body
 	}
 	return l
 }
@@ -109,7 +110,8 @@ func foldChars(text string, level level) string {
 	folded := make([]byte, 0, len(text))
 	for text != "" {
 		r, width := nextChar(text)
-		folded, text = utf8.AppendRune(folded, r), text[width:]
+		folded = utf8.AppendRune(folded, r)
+		text = text[width:]
 	}
 	return string(folded)
 }
@@ -122,7 +124,8 @@ func unfoldedWidth(text string, n int, level level) int {
 	offset := 0
 	for n > 0 && offset < len(text) {
 		r, width := nextChar(text[offset:])
-		n, offset = n-utf8.RuneLen(r), offset+width
+		n = n - utf8.RuneLen(r)
+		offset = offset + width
 	}
 	return offset
 }

@@ -27,7 +27,8 @@ func (f *file) fitIndentation(start int, m *merger) (int, error) {
 	// Blanks after the last line feed indent the text that follows the match.
 	for _, lines := range [][]line{m.found, m.old, m.new} {
 		if last := &lines[len(lines)-1]; last.body == "" {
-			last.indent, last.trail = last.trail, ""
+			last.indent = last.trail
+			last.trail = ""
 		}
 	}
 	lead := f.content[max(lineStart(f.content, start), f.textStart()):start]
@@ -96,7 +97,8 @@ func newTranslator(samples []sample, model, nearby []line) translator {
 	if len(samples) == 0 {
 		samples = []sample{{}}
 	}
-	first, last := samples[0], samples[len(samples)-1]
+	first := samples[0]
+	last := samples[len(samples)-1]
 	t := translator{samples: samples, fileStep: tabWidth}
 	t.modelTabs = slices.ContainsFunc(samples, func(s sample) bool { return strings.Contains(s.model, "\t") })
 	t.fileTabs = strings.Contains(last.file, "\t") || last.file == "" && mostlyTabs(nearby)
@@ -105,7 +107,8 @@ func newTranslator(samples []sample, model, nearby []line) translator {
 	}
 	t.modelStep = cmp.Or(commonStep(model), t.fileStep)
 	// Two depths tell the ratio of the steps for certain.
-	scaled, fileSpan := (width(last.model)-width(first.model))*t.fileStep, width(last.file)-width(first.file)
+	scaled := (width(last.model) - width(first.model)) * t.fileStep
+	fileSpan := width(last.file) - width(first.file)
 	if fileSpan > 0 && scaled%fileSpan == 0 {
 		t.modelStep = scaled / fileSpan
 	}

@@ -59,7 +59,8 @@ func Apply(content string, edits []Edit) (Result, error) {
 			} else {
 				firstWithFault[err.Error()] = i
 			}
-			if faults = append(faults, fmt.Errorf("edits[%d].%w", i, err)); len(faults) == maxFaults {
+			faults = append(faults, fmt.Errorf("edits[%d].%w", i, err))
+			if len(faults) == maxFaults {
 				break
 			}
 		}
@@ -78,7 +79,8 @@ func Apply(content string, edits []Edit) (Result, error) {
 		result.Changes = append(result.Changes, change.Edit)
 	}
 	var err error
-	if result.Content, err = udiff.Apply(content, result.Changes); err != nil {
+	result.Content, err = udiff.Apply(content, result.Changes)
+	if err != nil {
 		return Result{}, err
 	}
 	if result.Content == content {

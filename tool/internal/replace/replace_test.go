@@ -183,7 +183,9 @@ func TestGitAppliesThePatch(t *testing.T) {
 		}
 	}
 	git := exec.CommandContext(t.Context(), "git", "apply", "-p0", "--whitespace=nowarn")
-	git.Dir, git.Env, git.Stdin = dir, []string{"GIT_CONFIG_NOSYSTEM=1"}, strings.NewReader(patches.String())
+	git.Dir = dir
+	git.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
+	git.Stdin = strings.NewReader(patches.String())
 	if out, err := git.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

@@ -31,8 +31,11 @@ func (f *file) rewrite(match span, edit Edit, level level) (udiff.Edit, error) {
 		return udiff.Edit{Start: match.start, End: match.end, New: found}, nil
 	}
 	m := merger{
-		found: splitLines(found, level), old: splitLines(edit.Old, level), new: splitLines(edit.New, level),
-		ending: f.endingNear(match.start), hasBadBytes: !utf8.ValidString(found),
+		found:       splitLines(found, level),
+		old:         splitLines(edit.Old, level),
+		new:         splitLines(edit.New, level),
+		ending:      f.endingNear(match.start),
+		hasBadBytes: !utf8.ValidString(found),
 	}
 	// Old may end in a line feed that the file's last line lacks.
 	lacksEnding := len(m.found) < len(m.old)
@@ -42,7 +45,8 @@ func (f *file) rewrite(match span, edit Edit, level level) (udiff.Edit, error) {
 	}
 	if level == indentation {
 		var err error
-		if match.start, err = f.fitIndentation(match.start, &m); err != nil {
+		match.start, err = f.fitIndentation(match.start, &m)
+		if err != nil {
 			return udiff.Edit{}, err
 		}
 	}
@@ -71,7 +75,8 @@ func (f *file) keepEndingsWhole(match span, edit Edit) (span, Edit) {
 // before, or "" if the file has none.
 func (f *file) endingNear(offset int) string {
 	upTo := f.content[:lineEnd(f.content, offset)]
-	switch upTo = upTo[:lineStart(upTo, len(upTo))]; {
+	upTo = upTo[:lineStart(upTo, len(upTo))]
+	switch {
 	case upTo == "":
 		return ""
 	case strings.HasSuffix(upTo, "\r\n"):
@@ -92,7 +97,8 @@ type merger struct {
 
 // merge compares lines, and then the tokens of the lines that differ.
 func (m *merger) merge() (string, error) {
-	oldKeys, newKeys := lineKeys(m.old), lineKeys(m.new)
+	oldKeys := lineKeys(m.old)
+	newKeys := lineKeys(m.new)
 	firstWith := map[string]int{}
 	for i, key := range slices.Backward(oldKeys) {
 		firstWith[key] = i
@@ -175,7 +181,8 @@ func tokens(l line) []string {
 		if width == 0 {
 			_, width = nextChar(body)
 		}
-		tokens, body = append(tokens, body[:width]), body[width:]
+		tokens = append(tokens, body[:width])
+		body = body[width:]
 	}
 	return append(tokens, l.trail+l.ending)
 }

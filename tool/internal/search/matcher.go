@@ -43,7 +43,8 @@ func Compile(pattern string, literal, ignoreCase bool) (*Matcher, error) {
 		pattern = "(?i)" + pattern
 	}
 	m := &Matcher{}
-	if m.re, err = regexp.Compile(pattern); err != nil {
+	m.re, err = regexp.Compile(pattern)
+	if err != nil {
 		return nil, err
 	}
 	texts := m.findClues(tree)
@@ -85,7 +86,8 @@ func (m *Matcher) findClues(re *syntax.Regexp) []string {
 	case re.Op == syntax.OpAlternate:
 		for _, sub := range re.Sub {
 			found := m.findClues(sub)
-			if clues = append(clues, found...); found == nil || len(clues) > maxClues {
+			clues = append(clues, found...)
+			if found == nil || len(clues) > maxClues {
 				return nil
 			}
 		}

@@ -23,7 +23,8 @@ func find(t testing.TB, pattern string, context int, file io.Reader) ([]Line, er
 }
 
 func lineByLine(pattern, text string, context int) []Line {
-	re, lines := regexp.MustCompile(pattern), slices.Collect(strings.Lines(text))
+	re := regexp.MustCompile(pattern)
+	lines := slices.Collect(strings.Lines(text))
 	matches := func(line string) bool { return re.Match(withoutEnding([]byte(line))) }
 	var found []Line
 	for i, line := range lines {

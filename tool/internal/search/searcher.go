@@ -58,7 +58,8 @@ func (s *Searcher) Search(ctx context.Context, file io.Reader) ([]Line, error) {
 	chunks.Split(wholeLines())
 	c := collector{context: s.Context}
 	for matches := 0; ctx.Err() == nil && chunks.Scan(); {
-		chunk, done := chunks.Bytes(), 0
+		chunk := chunks.Bytes()
+		done := 0
 		if c.seen == 0 {
 			chunk = bytes.TrimPrefix(chunk, []byte("\uFEFF"))
 		}
@@ -70,7 +71,8 @@ func (s *Searcher) Search(ctx context.Context, file io.Reader) ([]Line, error) {
 			c.pass(chunk[done:start])
 			c.match(text, s.Matcher)
 			done = end
-			if matches++; matches >= s.MaxMatches || len(c.lines) >= s.MaxLines {
+			matches++
+			if matches >= s.MaxMatches || len(c.lines) >= s.MaxLines {
 				return c.lines, nil
 			}
 		}
@@ -91,11 +93,13 @@ func wholeLines() bufio.SplitFunc {
 		}
 		end := len(data)
 		if !atEOF {
-			if end = bytes.LastIndexByte(data[seen:], '\n') + 1; end > 0 {
+			end = bytes.LastIndexByte(data[seen:], '\n') + 1
+			if end > 0 {
 				end += seen
 			}
 		}
-		if seen = len(data) - end; end == 0 {
+		seen = len(data) - end
+		if end == 0 {
 			return 0, nil, nil
 		}
 		return end, data[:end], nil
@@ -128,7 +132,8 @@ func (c *collector) match(text []byte, m *Matcher) {
 	line := newLine(c.seen, text, from)
 	line.IsMatch = true
 	c.lines = append(append(c.lines, c.before...), line)
-	c.before, c.after = nil, c.context
+	c.before = nil
+	c.after = c.context
 }
 
 // pass takes whole lines that do not match.
@@ -161,7 +166,11 @@ func newLine(number int, text []byte, from int) Line {
 		_, size := utf8.DecodeRune(text[end:])
 		end += size
 	}
-	line := Line{Number: number, Text: strings.ToValidUTF8(string(text[from:end]), "\uFFFD"), Clipped: end-from < len(text)}
+	line := Line{
+		Number:  number,
+		Text:    strings.ToValidUTF8(string(text[from:end]), "\uFFFD"),
+		Clipped: end-from < len(text),
+	}
 	if from > 0 {
 		line.Text = "[...]" + line.Text
 	}

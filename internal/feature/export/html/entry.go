@@ -35,7 +35,8 @@ func (p *page) run(r *run) {
 			results++
 		}
 		p.reply(n, rest[:results], speaker(n) != previous)
-		rest, previous = rest[results:], speaker(n)
+		rest = rest[results:]
+		previous = speaker(n)
 	}
 	p.put("</section>\n")
 }

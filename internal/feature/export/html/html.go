@@ -97,7 +97,12 @@ func (p *page) header(title string, h history.Header, s history.Stats, models []
 	fact("Started", formatTime(h.Timestamp, longTime))
 	fact(noun(len(models), "Model"), strings.Join(models, ", "))
 	fact("Activity", count(s.UserMessages, "prompt")+", "+count(s.ToolCalls, "tool call"))
-	fact("Tokens", describeTokens(llm.Usage{Input: s.Input, Output: s.Output, CacheRead: s.CacheRead, CacheWrite: s.CacheWrite}))
+	fact("Tokens", describeTokens(llm.Usage{
+		Input:      s.Input,
+		Output:     s.Output,
+		CacheRead:  s.CacheRead,
+		CacheWrite: s.CacheWrite,
+	}))
 	if s.Cost >= 0.1 {
 		fact("Cost", fmt.Sprintf("$%.2f", s.Cost))
 	} else if s.Cost > 0 {

@@ -153,7 +153,8 @@ func (d *document) node(n ast.Node, depth int) {
 	default:
 		start, end := tags(n)
 		if sign := d.literalSign(n); sign != "" {
-			start, end = sign, sign
+			start = sign
+			end = sign
 		}
 		if line := d.overfullRow(n); line != "" {
 			d.put(`<tr><td colspan="%s">%s</td></tr>`, n.ChildCount(), line)
@@ -169,12 +170,14 @@ func (d *document) literalSign(n ast.Node) markup {
 	switch n.(type) {
 	case *ast.Emphasis:
 		if at := n.Pos(); at > 0 && d.source[at] == '*' {
-			if before := rune(d.source[at-1]); before == '/' || before < utf8.RuneSelf && (unicode.IsLetter(before) || unicode.IsDigit(before)) {
+			before := rune(d.source[at-1])
+			if before == '/' || before < utf8.RuneSelf && (unicode.IsLetter(before) || unicode.IsDigit(before)) {
 				return "*"
 			}
 		}
 	case *ast.Strong:
-		if text, ok := n.FirstChild().(*ast.Text); ok && d.source[n.Pos()] == '_' && !strings.Contains(text.Value.Value(d.source), " ") {
+		text, ok := n.FirstChild().(*ast.Text)
+		if ok && d.source[n.Pos()] == '_' && !strings.Contains(text.Value.Value(d.source), " ") {
 			return "__"
 		}
 	}

@@ -45,7 +45,8 @@ func (p *page) reply(n *node, results []*node, introduce bool) {
 	}
 	for _, b := range m.Content {
 		if queue := waiting[b.ID]; b.Type == llm.BlockToolCall && len(queue) > 0 {
-			waiting[b.ID], shown[queue[0]] = queue[1:], true
+			waiting[b.ID] = queue[1:]
+			shown[queue[0]] = true
 			p.call(b, queue[0])
 		} else {
 			p.block(b)

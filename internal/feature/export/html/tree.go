@@ -85,7 +85,8 @@ func newTree(records []history.Record, leafID string, labels map[string]*history
 		}
 		n.parent.children++
 		n.refer(byID)
-		t.nodes[i], byID[record.ID] = n, n
+		t.nodes[i] = n
+		byID[record.ID] = n
 	}
 	t.cut(byID[leafID])
 	t.choose(byID[leafID])
@@ -103,7 +104,8 @@ func (n *node) refer(byID map[string]*node) {
 	case history.KindCompaction:
 		n.target = byID[n.FirstKeptEntryID]
 	case history.KindContextEdit:
-		if n.target = byID[n.TargetID]; n.target != nil {
+		n.target = byID[n.TargetID]
+		if n.target != nil {
 			n.target.edits = append(n.target.edits, n)
 		}
 	}
@@ -134,7 +136,8 @@ func (t *tree) choose(leaf *node) {
 	}
 	var next *run
 	for r := leaf.run; r != nil; r, next = r.parent, r {
-		r.active, r.next = true, next
+		r.active = true
+		r.next = next
 	}
 }
 
@@ -172,7 +175,8 @@ func (t *tree) models() []string {
 			continue
 		}
 		if name := modelName(n.Message.Provider, n.Message.Model); !seen[name] {
-			seen[name], names = true, append(names, name)
+			seen[name] = true
+			names = append(names, name)
 		}
 	}
 	return names

@@ -54,7 +54,11 @@ func (e element) toBlock() (llm.Block, error) {
 	case callTag:
 		return e.toCall()
 	}
-	return llm.Block{Type: llm.BlockText, Text: e.body, Signature: e.attrs.get("signature")}, e.attrs.only(e.tag, "signature")
+	return llm.Block{
+		Type:      llm.BlockText,
+		Text:      e.body,
+		Signature: e.attrs.get("signature"),
+	}, e.attrs.only(e.tag, "signature")
 }
 
 func (e element) toThinking() (llm.Block, error) {
@@ -63,8 +67,12 @@ func (e element) toThinking() (llm.Block, error) {
 		return llm.Block{}, fmt.Errorf(`redacted is %.40q; write "true" or leave it out`, redacted)
 	}
 	return llm.Block{
-		Type: llm.BlockThinking, Text: e.body, Signature: e.attrs.get("signature"), Redacted: redacted == "true",
-		OpenTag: e.attrs.get("openTag"), CloseTag: e.attrs.get("closeTag"),
+		Type:      llm.BlockThinking,
+		Text:      e.body,
+		Signature: e.attrs.get("signature"),
+		Redacted:  redacted == "true",
+		OpenTag:   e.attrs.get("openTag"),
+		CloseTag:  e.attrs.get("closeTag"),
 	}, e.attrs.only(e.tag, "signature", "redacted", "openTag", "closeTag")
 }
 
@@ -90,8 +98,11 @@ func (e element) toCall() (llm.Block, error) {
 		return llm.Block{}, errors.New(`a call names no tool; add one, such as name="read"`)
 	}
 	call := llm.Block{
-		Type: llm.BlockToolCall, ID: e.attrs.get("id"), Name: name,
-		Signature: e.attrs.get("thoughtSignature"), Fault: e.attrs.get("fault"),
+		Type:      llm.BlockToolCall,
+		ID:        e.attrs.get("id"),
+		Name:      name,
+		Signature: e.attrs.get("thoughtSignature"),
+		Fault:     e.attrs.get("fault"),
 	}
 	if call.Fault != "" && e.body == "" {
 		return call, nil

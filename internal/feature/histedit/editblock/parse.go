@@ -34,7 +34,8 @@ func Parse(input string) ([]Block, error) {
 		}
 		seen[id] = true
 		b := Block{ID: id, Role: llm.Role(attrs.get("role"))}
-		if b.Content, rest, err = readContent(after, b.Role, attrs); err != nil {
+		b.Content, rest, err = readContent(after, b.Role, attrs)
+		if err != nil {
 			return nil, fmt.Errorf("%s (id %d): %w", name, id, err)
 		}
 		blocks = append(blocks, b)
@@ -88,11 +89,14 @@ func readMarked(s string, attrs attributes) (elements []element, rest string, er
 		if tag == "" {
 			return elements, rest, nil
 		}
-		e, name := element{tag: tag}, marked(tag, mark)
-		if e.attrs, body, err = readOpening(body[at:], name); err != nil {
+		e := element{tag: tag}
+		name := marked(tag, mark)
+		e.attrs, body, err = readOpening(body[at:], name)
+		if err != nil {
 			return nil, "", err
 		}
-		if e.body, body, ok = strings.Cut(body, closing(name)); !ok {
+		e.body, body, ok = strings.Cut(body, closing(name))
+		if !ok {
 			return nil, "", fmt.Errorf("<%s> is not closed; end it with %s", name, closing(name))
 		}
 		elements = append(elements, e)

@@ -43,13 +43,16 @@ func splitPlain(body string, role llm.Role) (elements []element, err error) {
 	trailingTag := imageTag
 	if role == llm.RoleAssistant {
 		trailingTag = callTag
-		start, end := trimStart(body), closing(reasoningTag)
+		start := trimStart(body)
+		end := closing(reasoningTag)
 		if at := strings.LastIndex(start, end); at >= 0 && opens(start, reasoningTag) {
 			e := element{tag: reasoningTag}
-			if e.attrs, e.body, err = readOpening(start[:at], reasoningTag); err != nil {
+			e.attrs, e.body, err = readOpening(start[:at], reasoningTag)
+			if err != nil {
 				return nil, err
 			}
-			elements, body = append(elements, e), start[at+len(end):]
+			elements = append(elements, e)
+			body = start[at+len(end):]
 		}
 	}
 	trailing, text, err := peel(body, trailingTag)
@@ -76,7 +79,8 @@ func peel(body, tag string) (elements []element, rest string, err error) {
 		if at < 0 {
 			break
 		}
-		elements, body = append(elements, e), body[:at]
+		elements = append(elements, e)
+		body = body[:at]
 	}
 	slices.Reverse(elements)
 	return elements, body, nil

@@ -105,7 +105,8 @@ func readOpening(s, tag string) (attrs attributes, rest string, err error) {
 		if _, repeated := attrs.lookup(name); repeated {
 			return nil, "", fmt.Errorf("<%s> has %.40q twice; remove one", tag, name)
 		}
-		attrs, rest = append(attrs, attribute{name, unescape(value)}), after
+		attrs = append(attrs, attribute{name, unescape(value)})
+		rest = after
 	}
 }
 

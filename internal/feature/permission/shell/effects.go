@@ -49,7 +49,9 @@ func (c Command) Files() (reads, writes []Word) {
 	case among(name, "echo printf pwd true false : which type basename dirname sleep tr read set wait kill exit export"):
 		return nil, nil
 	case among(name, "sed awk jq") && len(operands) > 0 && operands[0].Known &&
-		!hasFlag(flags, "ef", "regexp expression file files") && !slices.ContainsFunc(c.Words, func(w Word) bool { return strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, "=") }):
+		!hasFlag(flags, "ef", "regexp expression file files") && !slices.ContainsFunc(c.Words, func(w Word) bool {
+		return strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, "=")
+	}):
 		operands = operands[1:] // the pattern
 	case among(name, "mkdir touch rm rmdir tee truncate chmod chown chgrp shred unlink trash trash-put rimraf"):
 		return nil, operands

@@ -109,7 +109,9 @@ func (g Git) ShowsContent() bool {
 		return patches && !line.has("-L --follow") // Those take just one file, which they name.
 	case "diff", "show":
 		summarizes := line.has("-s --no-patch --stat --numstat --shortstat --name-only --name-status --quiet --raw")
-		namesBlobs := len(line.operands) > 0 && !slices.ContainsFunc(line.operands, func(w Word) bool { return strings.Index(w.Text, ":") <= 0 })
+		namesBlobs := len(line.operands) > 0 && !slices.ContainsFunc(line.operands, func(w Word) bool {
+			return strings.Index(w.Text, ":") <= 0
+		})
 		return (patches || !summarizes) && !namesBlobs && !line.has("--no-index")
 	}
 	return false

@@ -53,7 +53,8 @@ const wrappers = "timeout time nice nohup stdbuf command builtin"
 
 // unwrap returns the command that a wrapper runs as it is, or nil.
 func unwrap(words []Word) []Word {
-	name, args := words[0].Text, words[1:]
+	name := words[0].Text
+	args := words[1:]
 	if !words[0].Known || !among(name, wrappers+" xargs") {
 		return nil
 	}
@@ -113,7 +114,8 @@ func (p *parser) guess(c Command) {
 				inner.Words = inner.Words[:max(endOfRunner(inner.Words), 1)]
 			}
 			isOwn := strings.HasPrefix(words[i-1].Text, "-") && c.Program() != "find" || i == 1 && among(c.Program(), "chroot flock taskset chrt su")
-			p.Commands, named = append(p.Commands, inner), named || !isOwn && !isNumber(word.Text[:min(len(word.Text), 1)])
+			p.Commands = append(p.Commands, inner)
+			named = named || !isOwn && !isNumber(word.Text[:min(len(word.Text), 1)])
 			p.inspect(inner)
 			if inner.Program() == "find" && c.Program() != "find" { // The later words are its own.
 				first := len(p.Commands)
@@ -142,13 +144,18 @@ func (p *parser) inspect(c Command) {
 		p.hide(name + " changes what other commands are")
 	case name == "printf" && len(args) > 0 && (!args[0].Known || strings.HasPrefix(args[0].Text, "-v")),
 		among(name, "test [") && slices.ContainsFunc(args, func(w Word) bool { return !w.Known || w.Text == "-v" }),
-		name == "wait" && slices.ContainsFunc(args, func(w Word) bool { return unknown(w) && w.Text != "$!" || strings.HasPrefix(w.Text, "-") }),
-		name == "set" && slices.ContainsFunc(args, func(w Word) bool { return w.Text != "pipefail" && strings.Trim(w.Text, "+-euox") != "" }),
+		name == "wait" && slices.ContainsFunc(args, func(w Word) bool {
+			return unknown(w) && w.Text != "$!" || strings.HasPrefix(w.Text, "-")
+		}),
+		name == "set" && slices.ContainsFunc(args, func(w Word) bool {
+			return w.Text != "pipefail" && strings.Trim(w.Text, "+-euox") != ""
+		}),
 		among(name, "let unset getopts mapfile readarray shopt compgen jobs declare typeset export local readonly"):
 		p.doubt(name + " can set variables or run code")
 	case name == "read":
 		for _, arg := range args {
-			if p.assign(arg.Text); arg.Text != "-r" && (unknown(arg) || strings.Trim(arg.Text, "abcdefghijklmnopqrstuvwxyz_") != "") {
+			p.assign(arg.Text)
+			if arg.Text != "-r" && (unknown(arg) || strings.Trim(arg.Text, "abcdefghijklmnopqrstuvwxyz_") != "") {
 				p.doubt("read can run code that is in a name")
 			}
 		}
@@ -188,7 +195,8 @@ func (p *parser) nest(name string, code []Word) {
 	p.doubt(name + " runs a script of its own")
 	var texts []string
 	for _, word := range code {
-		if texts = append(texts, word.Text); !word.Known {
+		texts = append(texts, word.Text)
+		if !word.Known {
 			p.hide("what " + name + " runs is not known before it does")
 			return
 		}

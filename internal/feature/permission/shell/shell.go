@@ -77,7 +77,8 @@ func (p *parser) doubt(reason string) {
 }
 
 func (p *parser) hide(reason string) {
-	if p.doubt(reason); p.Hidden == "" {
+	p.doubt(reason)
+	if p.Hidden == "" {
 		p.Hidden = reason
 	}
 }
@@ -119,7 +120,10 @@ func (p *parser) visit(node syntax.Node) bool {
 	case *syntax.BinaryCmd:
 		p.notePipe(node)
 	case *syntax.DeclClause:
-		p.Commands = append(p.Commands, Command{Source: p.text(node), Words: []Word{{Text: node.Variant.Value, Known: true}, {Text: "…"}}})
+		p.Commands = append(p.Commands, Command{
+			Source: p.text(node),
+			Words:  []Word{{Text: node.Variant.Value, Known: true}, {Text: "…"}},
+		})
 		p.doubt("it declares variables")
 	case *syntax.Redirect:
 		p.redirect(node)

@@ -18,7 +18,8 @@ import (
 func show(words []Word) string {
 	var texts []string
 	for _, word := range words {
-		if texts = append(texts, word.Text); !word.Known {
+		texts = append(texts, word.Text)
+		if !word.Known {
 			texts[len(texts)-1] = "?"
 		}
 	}
@@ -29,7 +30,8 @@ func show(words []Word) string {
 func summary(s *Script) string {
 	var parts []string
 	for _, c := range s.Commands {
-		if parts = append(parts, show(c.Words)); c.Indirect {
+		parts = append(parts, show(c.Words))
+		if c.Indirect {
 			parts[len(parts)-1] = "(" + show(c.Words) + ")"
 		}
 	}
@@ -171,7 +173,8 @@ func runInBash(t *testing.T, bash, source, variable string) (ran [][]string, wri
 	testkit.NoError(t, err)
 	defer log.Close()
 	cmd := exec.CommandContext(ctx, bash, "--norc", "-c", source)
-	cmd.Dir, cmd.ExtraFiles = t.TempDir(), append(make([]*os.File, 6), logged)
+	cmd.Dir = t.TempDir()
+	cmd.ExtraFiles = append(make([]*os.File, 6), logged)
 	cmd.Env = []string{"PATH=" + filepath.Join(cmd.Dir, "none"), "HOME=~", variable,
 		`BASH_FUNC_command_not_found_handle%%=() { local IFS=$'\037'; local all="$*"; builtin printf '%s\036' "${all//$'\n'/$'\035'}" >&9; }`}
 	testkit.NoError(t, errors.Join(cmd.Start(), logged.Close()))

@@ -65,7 +65,8 @@ func (c Command) fdTrees() Trees {
 		return Trees{}
 	}
 	roots := []Word{known(".")}
-	if operands := parseLine(c.Words[:runner], "-e -t -d -E -S --extension --type --max-depth --exclude --size").operands; len(operands) > 1 {
+	operands := parseLine(c.Words[:runner], "-e -t -d -E -S --extension --type --max-depth --exclude --size").operands
+	if len(operands) > 1 {
 		roots = operands[1:]
 	}
 	trees := Trees{Reads: roots, OpensLinks: true}
@@ -153,7 +154,10 @@ func (c Command) copying() (result copying) {
 		if deletes && merges {
 			result.trees.Writes = append(result.trees.Writes, target)
 		} else if deletes {
-			result.trees.Writes = append(result.trees.Writes, Word{Text: target.Text + "/" + path.Base(source.Text), Known: target.Known})
+			result.trees.Writes = append(result.trees.Writes, Word{
+				Text:  target.Text + "/" + path.Base(source.Text),
+				Known: target.Known,
+			})
 		}
 	}
 	return result

@@ -143,7 +143,13 @@ func (in Installer) npm(ctx context.Context, dir string, scripts bool, specs ...
 
 func (in Installer) run(ctx context.Context, dir string, argv ...string) error {
 	var said strings.Builder
-	code, err := tether.Run(ctx, tether.Command{Argv: argv, Dir: dir, Env: append(slices.Clip(in.Environ), "GIT_TERMINAL_PROMPT=0"), Stdout: &said, Stderr: &said})
+	code, err := tether.Run(ctx, tether.Command{
+		Argv:   argv,
+		Dir:    dir,
+		Env:    append(slices.Clip(in.Environ), "GIT_TERMINAL_PROMPT=0"),
+		Stdout: &said,
+		Stderr: &said,
+	})
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return errors.New("that needs " + argv[0] + ", which is not on PATH")

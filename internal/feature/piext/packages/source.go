@@ -47,7 +47,9 @@ func Parse(text string) (Source, error) {
 		if parts == nil {
 			return s, fmt.Errorf("%q is no package of npm; write npm:NAME or npm:NAME@VERSION", text)
 		}
-		s.Kind, s.Name, s.Version = FromNPM, parts[1], parts[2]
+		s.Kind = FromNPM
+		s.Name = parts[1]
+		s.Version = parts[2]
 	case strings.HasPrefix(s.Text, "git:"), strings.Contains(s.Text, "://"):
 		return parseGit(s)
 	default:
@@ -65,7 +67,9 @@ func parseGit(s Source) (Source, error) {
 	if parts == nil || parts[4] == "" && parts[2] != "file://" || strings.Contains("/"+repositoryPath(parts[5])+"/", "/../") || strings.Contains(parts[1], "::") {
 		return s, fmt.Errorf("%q is no repository; write git:HOST/OWNER/NAME, with @REF if you like", s.Text)
 	}
-	s.Kind, s.url, s.Version = FromGit, parts[1], parts[6]
+	s.Kind = FromGit
+	s.url = parts[1]
+	s.Version = parts[6]
 	s.Name = cmp.Or(parts[4], "local") + "/" + repositoryPath(parts[5])
 	if parts[2]+parts[3] == "" {
 		s.url = "https://" + s.url

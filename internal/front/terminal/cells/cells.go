@@ -26,7 +26,8 @@ func Width(line string) int {
 	column := 0
 	for line != "" {
 		size, width := first(line, column)
-		line, column = line[size:], column+width
+		line = line[size:]
+		column = column + width
 	}
 	return column
 }

@@ -64,7 +64,8 @@ func FuzzClean(f *testing.F) {
 		width := int(n) + 1
 		for _, line := range lines {
 			for _, row := range slices.Concat(cells.Wrap(line, width, false), cells.Wrap(line, width, true), []string{cells.Clip(line, width)}) {
-				if cellstest.Text(t, row); cells.Width(row) > width {
+				cellstest.Text(t, row)
+				if cells.Width(row) > width {
 					t.Fatalf("%q is wider than %d", row, width)
 				}
 			}

@@ -39,11 +39,13 @@ type span struct {
 
 // Write takes more text and returns the lines that it ends.
 func (c *Cleaner) Write(text string) (lines []string) {
-	text, c.cut = c.cut+text, ""
+	text = c.cut + text
+	c.cut = ""
 	for text != "" {
 		if n := printableASCII(text); n > 0 && c.escape.state == outside {
 			c.prepare()
-			c.line, text = append(c.line, text[:n]...), text[n:]
+			c.line = append(c.line, text[:n]...)
+			text = text[n:]
 			continue
 		}
 		if !utf8.FullRuneInString(text) {
@@ -147,6 +149,7 @@ func (c *Cleaner) endLine() string {
 	out.Write(c.line[last.start:])
 	last.style.change(&out, style{})
 	c.truncate(0)
-	c.returned, c.escape.state = false, outside
+	c.returned = false
+	c.escape.state = outside
 	return out.String()
 }

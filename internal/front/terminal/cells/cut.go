@@ -10,10 +10,13 @@ func Clip(line string, width int) string {
 	}
 	// Characters without width must not make the search endless.
 	limit := min(len(line), (min(width, len(line))+8)*maxCluster)
-	end, column, keep := 0, 0, 0
+	end := 0
+	column := 0
+	keep := 0
 	for end < limit && column <= width {
 		size, cells := first(line[end:], column)
-		end, column = end+size, column+cells
+		end = end + size
+		column = column + cells
 		if column < width {
 			keep = end
 		}
@@ -36,7 +39,8 @@ func Wrap(line string, width int, atWords bool) []string {
 	for {
 		end := rowEnd(line, width, atWords)
 		rows = append(rows, s.row(line[:end], width, ""))
-		if line = line[end:]; atWords {
+		line = line[end:]
+		if atWords {
 			line = s.skipSpaces(line)
 		}
 		if line == "" {
@@ -69,7 +73,8 @@ func rowEnd(line string, width int, atWords bool) int {
 			if atWords && inWord && (space || wide || afterWide) {
 				wordEnd = i
 			}
-			inWord, afterWide = !space, wide
+			inWord = !space
+			afterWide = wide
 		}
 		if line[i] == '\t' { // as in a terminal, a tab stops at the edge
 			cells = max(min(cells, width-column), 1)
@@ -80,7 +85,8 @@ func rowEnd(line string, width int, atWords bool) int {
 			}
 			return i
 		}
-		i, column = i+size, column+cells
+		i = i + size
+		column = column + cells
 	}
 	return len(line)
 }
@@ -106,7 +112,8 @@ func (s *style) row(text string, width int, suffix string) string {
 			s.follow(piece)
 			out.WriteString(piece)
 		}
-		text, column = text[size:], column+cells
+		text = text[size:]
+		column = column + cells
 	}
 	out.WriteString(suffix)
 	s.change(&out, style{})

@@ -70,7 +70,9 @@ func (e *escape) next(r rune) verdict {
 func (e *escape) begin(r rune) {
 	switch r {
 	case '[':
-		e.state, e.parameters, e.odd = inCommand, e.parameters[:0], false
+		e.state = inCommand
+		e.parameters = e.parameters[:0]
+		e.odd = false
 	case ']', 'P', '_', '^', 'X':
 		e.state = inString
 	default:

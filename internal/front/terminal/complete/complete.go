@@ -103,7 +103,8 @@ func completeArguments(ctx context.Context, beforeCursor string, commands []Comm
 		if typed, ok := strings.CutPrefix(beforeCursor, "/"+command.Name+" "); ok && command.Arguments != nil {
 			values := command.Arguments(ctx, typed)
 			for _, value := range values[:min(len(values), maxItems)] {
-				result.Items, result.Replace = append(result.Items, Item{Label: oneLine(value), Insert: oneLine(value) + " "}), len(typed)
+				result.Items = append(result.Items, Item{Label: oneLine(value), Insert: oneLine(value) + " "})
+				result.Replace = len(typed)
 			}
 		}
 	}

@@ -39,7 +39,8 @@ func (c *Completer) list(ctx context.Context, typed string) []string {
 			score += 2
 		}
 		if isDir {
-			score, name = score+1, name+"/"
+			score = score + 1
+			name = name + "/"
 		}
 		best.add(score, folder+name)
 	}

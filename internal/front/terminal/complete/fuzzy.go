@@ -105,7 +105,8 @@ func (s subject) score(term string) int {
 		if i < 0 {
 			break
 		}
-		if at += i; s.startsWord(at) {
+		at += i
+		if s.startsWord(at) {
 			return wordScore
 		}
 		score = insideScore
@@ -127,7 +128,8 @@ func (s subject) spread(term string, initials bool) (gaps int, ok bool) {
 			if n < 0 {
 				return 0, false
 			}
-			if at += n; !initials || at == end || s.startsWord(at) {
+			at += n
+			if !initials || at == end || s.startsWord(at) {
 				break
 			}
 			at += s.sizeAt(at)

@@ -47,7 +47,9 @@ func (x *index) refresh(ctx context.Context) {
 	if x.complete {
 		patience = refreshPatience
 	}
-	x.fresh, x.walking, x.deadline = true, make(chan struct{}), time.Now().Add(patience)
+	x.fresh = true
+	x.walking = make(chan struct{})
+	x.deadline = time.Now().Add(patience)
 	// The walk serves later queries too, so it outlives this one.
 	go x.walk(context.WithoutCancel(ctx), !x.complete)
 }
@@ -58,7 +60,8 @@ func (x *index) walk(ctx context.Context, first bool) {
 		if err != nil || entry.Ignored {
 			continue
 		}
-		if files = append(files, newFile(entry.Path, entry.IsDir())); len(files) == maxFiles {
+		files = append(files, newFile(entry.Path, entry.IsDir()))
+		if len(files) == maxFiles {
 			break
 		}
 		if first {
@@ -70,13 +73,16 @@ func (x *index) walk(ctx context.Context, first bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	close(x.walking)
-	x.found, x.complete, x.walking = files, true, nil
+	x.found = files
+	x.complete = true
+	x.walking = nil
 }
 
 // files returns the best list that can be had in good time.
 func (x *index) files(ctx context.Context) []file {
 	x.mu.Lock()
-	walking, deadline := x.walking, x.deadline
+	walking := x.walking
+	deadline := x.deadline
 	x.mu.Unlock()
 	if walking != nil {
 		select {

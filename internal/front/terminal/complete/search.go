@@ -20,7 +20,8 @@ type file struct {
 
 func newFile(path string, isDir bool) file {
 	f := file{path: newSubject(path), name: strings.LastIndexByte(path, '/') + 1, isDir: isDir}
-	f.letters, f.nameLetters = letterSet(f.path.lower), letterSet(f.path.lower[f.name:])
+	f.letters = letterSet(f.path.lower)
+	f.nameLetters = letterSet(f.path.lower[f.name:])
 	return f
 }
 
@@ -62,7 +63,8 @@ func search(ctx context.Context, files []file, query string) []string {
 	}
 	paths := make([]string, len(best.values))
 	for i, f := range best.values {
-		if paths[i] = f.path.text; f.isDir {
+		paths[i] = f.path.text
+		if f.isDir {
 			paths[i] += "/"
 		}
 	}
@@ -74,7 +76,8 @@ func (f *file) score(terms []string, letters []uint64) (total int) {
 	for i, term := range terms {
 		score := 0
 		if f.nameLetters&letters[i] == letters[i] {
-			if score = f.path.from(f.name).score(term); score > 0 {
+			score = f.path.from(f.name).score(term)
+			if score > 0 {
 				score += nameBonus
 			}
 		}
@@ -102,6 +105,7 @@ func (r *ranking[T]) add(score int, value T) {
 	}
 	if i < maxItems {
 		keep := min(len(r.scores), maxItems-1)
-		r.scores, r.values = slices.Insert(r.scores[:keep], i, score), slices.Insert(r.values[:keep], i, value)
+		r.scores = slices.Insert(r.scores[:keep], i, score)
+		r.values = slices.Insert(r.values[:keep], i, value)
 	}
 }

@@ -45,7 +45,8 @@ func quotedWord(line string) (word, bool) {
 		return word{}, false
 	}
 	if strings.HasSuffix(line[:open], "/") && !strings.ContainsFunc(line[open:], unicode.IsSpace) {
-		if open = strings.LastIndexByte(line[:open], '"'); open < 0 {
+		open = strings.LastIndexByte(line[:open], '"')
+		if open < 0 {
 			return word{}, false
 		}
 	}
@@ -53,7 +54,12 @@ func quotedWord(line string) (word, bool) {
 	if before != "" && !strings.ContainsAny(before[len(before)-1:], " \t="+openers) {
 		return word{}, false
 	}
-	return word{path: strings.ReplaceAll(line[open:], `"`, ""), size: len(line) - len(before), mention: mention, quoted: true}, true
+	return word{
+		path:    strings.ReplaceAll(line[open:], `"`, ""),
+		size:    len(line) - len(before),
+		mention: mention,
+		quoted:  true,
+	}, true
 }
 
 // item proposes to complete w to a path, which ends in a slash if it is a folder.

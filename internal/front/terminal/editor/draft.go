@@ -36,7 +36,8 @@ func (d *draft) change(from, to int, with string, continues bool) {
 
 func (d *draft) undo() {
 	if n := len(d.past); n > 0 {
-		d.state, d.past = d.past[n-1], d.past[:n-1]
+		d.state = d.past[n-1]
+		d.past = d.past[:n-1]
 	}
 }
 
@@ -44,7 +45,8 @@ func (d *draft) undo() {
 func (s *state) splice(from, to int, with string) {
 	s.text = s.text[:from] + with + s.text[to:]
 	// What now meets at the cursor may have become one character.
-	if s.cursor = from + len(with); s.cursor > 0 {
+	s.cursor = from + len(with)
+	if s.cursor > 0 {
 		s.cursor = unitAt(s.text, s.cursor-1).end
 	}
 }

@@ -101,7 +101,10 @@ func (e *Editor) ReplaceBeforeCursor(bytes int, with string) {
 }
 
 // interrupt ends whatever the keys were in the middle of.
-func (e *Editor) interrupt() { e.last, e.search = none, nil }
+func (e *Editor) interrupt() {
+	e.last = none
+	e.search = nil
+}
 
 // clean gives text the form that the editor relies on: valid UTF-8, without CR.
 func clean(text string) string {

@@ -93,7 +93,8 @@ func TestReplacedDraftCanBeUndone(t *testing.T) {
 }
 
 func TestFoldedPastes(t *testing.T) {
-	lines, wide := strings.Repeat("a\tneedle  \n", foldLines+1), strings.Repeat("語", foldCharacters+1)
+	lines := strings.Repeat("a\tneedle  \n", foldLines+1)
+	wide := strings.Repeat("語", foldCharacters+1)
 	e := newEditor()
 	pasteInto(e, strings.ReplaceAll(lines, "\n", "\r\n"))
 	pasteInto(e, wide)
@@ -107,7 +108,8 @@ func TestFoldedPastes(t *testing.T) {
 }
 
 func TestAnImageInADraftIsFoldedAndTheRestIsNot(t *testing.T) {
-	e, draft := newEditor(), "é <img>"+strings.Repeat("QU+/", 1<<15)+"==</img> end"
+	e := newEditor()
+	draft := "é <img>" + strings.Repeat("QU+/", 1<<15) + "==</img> end"
 	e.SetText(draft)
 	Equal(t, e.BeforeCursor(), "é <img>"+markerStandIn+"==</img> end")
 	Equal(t, e.Text(), draft)

@@ -34,7 +34,8 @@ type paste struct {
 
 // admit returns what stands in the draft for text that a program supplies.
 func (e *Editor) admit(text string) string {
-	if text = e.foldData(clean(text)); len(text) > foldBytes {
+	text = e.foldData(clean(text))
+	if len(text) > foldBytes {
 		return e.fold(e.expand(text))
 	}
 	return text
@@ -60,7 +61,8 @@ func (e *Editor) foldData(text string) string {
 
 // admitPaste returns what stands in the draft for a paste.
 func (e *Editor) admitPaste(text string) string {
-	if text = clean(text); countLines(text) > foldLines || utf8.RuneCountInString(text) > foldCharacters {
+	text = clean(text)
+	if countLines(text) > foldLines || utf8.RuneCountInString(text) > foldCharacters {
 		return e.fold(text)
 	}
 	return text
@@ -104,7 +106,8 @@ func (e *Editor) pastesIn(text string) (pastes []paste) {
 		if i < 0 {
 			return pastes
 		}
-		pastes, text = append(pastes, e.pasteOf(text[i:])), text[i+markerSize:]
+		pastes = append(pastes, e.pasteOf(text[i:]))
+		text = text[i+markerSize:]
 	}
 }
 
@@ -119,6 +122,7 @@ func replaceMarkers(text string, with func(marker string) string) string {
 		if i < 0 {
 			return strings.Join(append(parts, text), "")
 		}
-		parts, text = append(parts, text[:i], with(text[i:i+markerSize])), text[i+markerSize:]
+		parts = append(parts, text[:i], with(text[i:i+markerSize]))
+		text = text[i+markerSize:]
 	}
 }

@@ -144,8 +144,10 @@ func (e *Editor) cutTo(offset int, last gesture) {
 	if last != cut {
 		e.cuts = append(slices.Delete(e.cuts, 0, max(0, len(e.cuts)+1-cutLimit)), "")
 	}
-	from, to := min(offset, e.cursor), max(offset, e.cursor)
-	if newest := &e.cuts[len(e.cuts)-1]; offset < e.cursor {
+	from := min(offset, e.cursor)
+	to := max(offset, e.cursor)
+	newest := &e.cuts[len(e.cuts)-1]
+	if offset < e.cursor {
 		*newest = e.text[from:to] + *newest
 	} else {
 		*newest += e.text[from:to]

@@ -47,7 +47,8 @@ func (e *Editor) browse(step int) bool {
 	e.visit(back)
 	// The same key again should go on through the history, not through this prompt.
 	if back > 0 {
-		if e.cursor = len(e.text); step > 0 && len(e.layout()) > 1 {
+		e.cursor = len(e.text)
+		if step > 0 && len(e.layout()) > 1 {
 			e.cursor = 0
 		}
 	}
@@ -62,7 +63,8 @@ func (e *Editor) visit(back int) {
 	}
 	h.left[h.back], h.back = e.draft, back
 	var ok bool
-	if e.draft, ok = h.left[back]; !ok {
+	e.draft, ok = h.left[back]
+	if !ok {
 		e.text = h.at(back)
 	}
 }
@@ -70,7 +72,8 @@ func (e *Editor) visit(back int) {
 // adopt makes what is on show the user's own draft. Undo leads back to the
 // one that it replaces.
 func (e *Editor) adopt() {
-	if own := e.history.left[0]; e.history.back > 0 {
+	own := e.history.left[0]
+	if e.history.back > 0 {
 		e.past = slices.Concat(own.past, []state{own.state}, e.past)
 	}
 	e.history.back, e.history.left = 0, nil

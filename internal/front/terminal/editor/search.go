@@ -40,8 +40,10 @@ func (e *Editor) handleSearch(ev input.Event) bool {
 	case e.keys.Is(ev.Key, "tui.editor.historySearch"):
 		e.seek(e.history.back+1, e.history.back > 0)
 	case e.keys.Is(ev.Key, "tui.editor.deleteCharBackward"):
-		s.query, s.failed = s.query[:state{s.query, len(s.query)}.left()], false
-		if e.visit(s.origin); s.query != "" {
+		s.query = s.query[:state{s.query, len(s.query)}.left()]
+		s.failed = false
+		e.visit(s.origin)
+		if s.query != "" {
 			e.seek(max(1, s.origin), false)
 		}
 	case e.keys.Is(ev.Key, "tui.select.cancel") || ev.Key == "ctrl+g":
@@ -67,7 +69,8 @@ func (e *Editor) seek(from int, another bool) {
 	}
 	for back := from; back <= len(e.history.prompts); back++ {
 		text := e.history.at(back)
-		if left, ok := e.history.left[back]; back == e.history.back {
+		left, ok := e.history.left[back]
+		if back == e.history.back {
 			text = e.text
 		} else if ok {
 			text = left.text

@@ -126,7 +126,9 @@ func wordEdge(text string, path iter.Seq[unit]) (edge unit, ok bool) {
 		if word == folded || word != blank && next != word {
 			break
 		}
-		word, edge, ok = next, u, true
+		word = next
+		edge = u
+		ok = true
 	}
 	return edge, ok
 }

@@ -29,7 +29,8 @@ type row struct {
 // View wraps the draft at words to rows of at most width cells, and returns at
 // most maxRows around the cursor. Keys that move by rows go by the last View.
 func (e *Editor) View(width, maxRows int) View {
-	e.width, e.height = max(width, 1), max(maxRows, 1)
+	e.width = max(width, 1)
+	e.height = max(maxRows, 1)
 	rows := e.layout()
 	at := rowOf(rows, e.cursor)
 	e.top = max(0, min(e.top, at, len(rows)-e.height), at-e.height+1)
@@ -60,7 +61,9 @@ func (e *Editor) layout() []row {
 	for u := range units(e.text, 0, len(e.text)) {
 		first := e.text[u.start]
 		if first == '\n' {
-			rows, start, used = append(rows, row{start, u.start, false}), u.end, 0
+			rows = append(rows, row{start, u.start, false})
+			start = u.end
+			used = 0
 			continue
 		}
 		_, cells := e.glyph(u)
@@ -71,16 +74,22 @@ func (e *Editor) layout() []row {
 		}
 		// Wide scripts break anywhere, and a marker is a word.
 		if cells > 1 && !isBlank {
-			word, beforeWord = u.start, used
+			word = u.start
+			beforeWord = used
 		}
 		for used > 0 && used+cells > room {
 			if word <= start || isBlank {
-				word, beforeWord = u.start, used
+				word = u.start
+				beforeWord = used
 			}
-			rows, start, used = append(rows, row{start, word, true}), word, used-beforeWord
+			rows = append(rows, row{start, word, true})
+			start = word
+			used = used - beforeWord
 		}
-		if used += cells; isBlank || cells > 1 {
-			word, beforeWord = u.end, used
+		used += cells
+		if isBlank || cells > 1 {
+			word = u.end
+			beforeWord = used
 		}
 	}
 	return append(rows, row{start, len(e.text), false})
@@ -104,7 +113,8 @@ func (e *Editor) glyph(u unit) (text string, cells int) {
 	case unicode.In(r, unicode.M, unicode.Cf, unicode.Zl, unicode.Zp):
 		return "\uFFFD", 1 // it would join or reorder its neighbours
 	}
-	switch cells = ansi.StringWidth(text); {
+	cells = ansi.StringWidth(text)
+	switch {
 	case cells == 0:
 		return "\uFFFD", 1
 	case cells > e.width:
@@ -141,7 +151,8 @@ func (e *Editor) moveRows(n int, last gesture) bool {
 	column := 0
 	for u := range units(e.text, rows[to].start, rows[to].end) {
 		_, cells := e.glyph(u)
-		if column += cells; column > e.column || rows[to].wrapped && u.end == rows[to].end {
+		column += cells
+		if column > e.column || rows[to].wrapped && u.end == rows[to].end {
 			break
 		}
 		e.cursor = u.end

@@ -49,7 +49,9 @@ func hereDocumentEnds(text string) string {
 		}
 		// text ends in a newline, so the word has an end.
 		text = strings.TrimLeft(after, `<-~ '"\`)
-		ends.WriteString(text[:strings.IndexFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })])
+		ends.WriteString(text[:strings.IndexFunc(text, func(r rune) bool {
+			return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+		})])
 		ends.WriteByte('\n')
 	}
 }

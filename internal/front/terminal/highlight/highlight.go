@@ -39,7 +39,8 @@ func Lines(t *theme.Theme, languageOrFileName string, lines []string) []string {
 	kinds := classify(lexer, text.String())
 	for i, line := range lines[:count] {
 		if len(line) <= maxLine {
-			out[i], kinds = paint(t, line, kinds), kinds[len(line):]
+			out[i] = paint(t, line, kinds)
+			kinds = kinds[len(line):]
 		}
 		kinds = kinds[1:]
 	}
@@ -50,7 +51,8 @@ func Lines(t *theme.Theme, languageOrFileName string, lines []string) []string {
 func paint(t *theme.Theme, line string, kinds []chroma.TokenType) string {
 	var out strings.Builder
 	for start := 0; start < len(line); {
-		role, end := roleOf(kinds[start]), start+1
+		role := roleOf(kinds[start])
+		end := start + 1
 		for end < len(line) && (kinds[end] == kinds[end-1] || roleOf(kinds[end]) == role) {
 			end++
 		}

@@ -54,7 +54,8 @@ func TestStreamAgreesWithTheWholeText(t *testing.T) {
 	} {
 		t.Run(language, func(t *testing.T) {
 			lines := strings.Split(code, "\n")
-			want, s := Lines(system(), language, lines), NewStream(system(), language)
+			want := Lines(system(), language, lines)
+			s := NewStream(system(), language)
 			testkit.Equal(t, cellstest.Text(t, want...), code)
 			for i, line := range lines {
 				s.Peek(line + "/* \"")

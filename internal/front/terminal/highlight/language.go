@@ -25,11 +25,16 @@ type pattern struct {
 }
 
 var languages = sync.OnceValue(func() *index {
-	x := &index{byName: map[string]chroma.Lexer{}, byFile: map[string]chroma.Lexer{}, byExtension: map[string]chroma.Lexer{}}
+	x := &index{
+		byName:      map[string]chroma.Lexer{},
+		byFile:      map[string]chroma.Lexer{},
+		byExtension: map[string]chroma.Lexer{},
+	}
 	all := slices.Clone(lexers.GlobalLexerRegistry.Lexers)
 	// The best lexer comes last, to overwrite the others.
 	slices.SortFunc(all, func(a, b chroma.Lexer) int {
-		x, y := a.Config(), b.Config()
+		x := a.Config()
+		y := b.Config()
 		return cmp.Or(cmp.Compare(cmp.Or(x.Priority, 1), cmp.Or(y.Priority, 1)), cmp.Compare(y.Name, x.Name))
 	})
 	for _, lexer := range all {
@@ -61,7 +66,8 @@ func lexerFor(name string) chroma.Lexer {
 	if name == "" {
 		return nil
 	}
-	x, base := languages(), filepath.Base(name)
+	x := languages()
+	base := filepath.Base(name)
 	extension := base[strings.LastIndexByte(base, '.')+1:]
 	lexer := cmp.Or(x.byName[strings.ToLower(name)], x.byFile[base], x.byExtension[extension], x.byExtension[strings.ToLower(extension)])
 	if lexer == nil {

@@ -92,7 +92,8 @@ func (s *Stream) remember(line string, open chroma.TokenType) {
 	}
 	switch {
 	case open == 0 || len(s.openers) == maxContext:
-		s.openers, open = nil, 0
+		s.openers = nil
+		open = 0
 	case open != s.open:
 		s.openers = append(s.openers, line)
 	}

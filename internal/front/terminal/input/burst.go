@@ -39,14 +39,16 @@ func (b *burst) add(out []Event, key Event) []Event {
 		// From its third line on, a stray control character no longer makes a
 		// paste typing, which would send each line.
 		if b.lines < 2 && (len(b.keys) > 0 || !b.paste) {
-			b.paste, b.typed = false, true
+			b.paste = false
+			b.typed = true
 		}
 		return append(b.release(out), key)
 	}
 
 	if key.Text == "" {
 		b.paste = b.paste || text == "\n" && bytes.HasSuffix(b.text, []byte("\r"))
-		b.broken, b.lineEnded = true, b.lineEnded || text != "\t"
+		b.broken = true
+		b.lineEnded = b.lineEnded || text != "\t"
 	} else {
 		b.paste = b.paste || b.broken
 		if b.lineEnded {
@@ -58,7 +60,8 @@ func (b *burst) add(out []Event, key Event) []Event {
 		b.paste = true // so that a line end in it sends nothing
 		return out
 	}
-	if b.text = append(b.text, text...); len(b.text) > longLine {
+	b.text = append(b.text, text...)
+	if len(b.text) > longLine {
 		b.keys = nil
 	} else {
 		b.keys = append(b.keys, key)
@@ -74,13 +77,15 @@ func (b *burst) release(out []Event) []Event {
 		out = append(out, pasteEvent(b.text))
 	case len(b.text) > longLine:
 		line, entered := bytes.CutSuffix(b.text, []byte("\r"))
-		if out = append(out, pasteEvent(line)); entered {
+		out = append(out, pasteEvent(line))
+		if entered {
 			out = append(out, Event{Key: "enter"})
 		}
 	default:
 		out = append(out, b.keys...)
 	}
-	b.text, b.keys = nil, nil
+	b.text = nil
+	b.keys = nil
 	return out
 }
 

@@ -91,7 +91,8 @@ func (d *decoder) decode(final bool) {
 func (d *decoder) paste(data []byte, final bool) (n int, done bool) {
 	const marker = ansi.BracketedPasteEnd
 	if i := bytes.Index(data[d.searched:], []byte(marker)); i >= 0 {
-		data, n = data[:d.searched+i], d.searched+i+len(marker)
+		data = data[:d.searched+i]
+		n = d.searched + i + len(marker)
 	} else if final {
 		n = len(data)
 	} else {
@@ -101,7 +102,8 @@ func (d *decoder) paste(data []byte, final bool) (n int, done bool) {
 		d.searched = max(0, len(d.pending)-len(marker))
 		return 0, false
 	}
-	d.bracketed, d.searched = false, 0
+	d.bracketed = false
+	d.searched = 0
 	if len(data) <= MaxPaste {
 		data = unescape(data)
 	}
@@ -160,7 +162,8 @@ func (d *decoder) emit(event uv.Event) {
 			d.out = d.burst.add(d.out, key)
 		}
 	case uv.PasteStartEvent:
-		d.out, d.bracketed = d.burst.end(d.out), true
+		d.out = d.burst.end(d.out)
+		d.bracketed = true
 	case uv.FocusEvent:
 		d.out = append(d.out, Event{Kind: Focus})
 	case uv.BlurEvent:

@@ -29,12 +29,14 @@ func keyEvent(key uv.Key) (Event, bool) {
 		return event, true
 	}
 
-	code, mod := key.Code, key.Mod
+	code := key.Code
+	mod := key.Mod
 	switch {
 	case code > unicode.MaxASCII && key.BaseCode != 0:
 		code = key.BaseCode // ctrl+c is ctrl+c on a Cyrillic layout too
 	case mod.Contains(uv.ModShift) && key.BaseCode == 0 && isSymbol(key.ShiftedCode):
-		code, mod = key.ShiftedCode, mod&^uv.ModShift
+		code = key.ShiftedCode
+		mod = mod &^ uv.ModShift
 	case mod.Contains(uv.ModShift) && key.ShiftedCode == 0 && isSymbol(code):
 		mod &^= uv.ModShift // xterm reports the symbol, and also the shift that made it
 	}
@@ -55,7 +57,8 @@ func keyEvent(key uv.Key) (Event, bool) {
 	if mod.Contains(uv.ModSuper) {
 		name = "super+" + name
 	}
-	switch name = keys.Normalize(name); name {
+	name = keys.Normalize(name)
+	switch name {
 	// These are one byte in a plain terminal, and fingers rely on that.
 	case "ctrl+h":
 		name = "backspace"

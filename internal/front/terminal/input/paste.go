@@ -35,7 +35,8 @@ func unescape(data []byte) []byte {
 			return append(text, data...)
 		}
 		n, event := decoder.Decode(data[i:])
-		text, data = append(text, data[:i]...), data[i+n:]
+		text = append(text, data[:i]...)
+		data = data[i+n:]
 		if press, ok := event.(uv.KeyPressEvent); ok {
 			key, _ := keyEvent(uv.Key(press))
 			if key.Key == "shift+enter" {

@@ -113,7 +113,8 @@ func (r *Reader) deliver(chunks <-chan []byte, d *decoder) {
 			case <-r.stop: // Stop ended the reading, not the terminal
 				return
 			default:
-				chunks, waiting = nil, append(append(waiting, d.expire()...), Event{Kind: Closed})
+				chunks = nil
+				waiting = append(append(waiting, d.expire()...), Event{Kind: Closed})
 			}
 		}
 	}

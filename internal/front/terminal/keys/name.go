@@ -17,11 +17,14 @@ func Normalize(key string) string {
 		more = false
 		for i, modifier := range modifiers {
 			if rest, ok := strings.CutPrefix(key, modifier); ok {
-				key, held[i], more = rest, true, true
+				key = rest
+				held[i] = true
+				more = true
 			}
 		}
 	}
-	if key = baseName(key); key == "" {
+	key = baseName(key)
+	if key == "" {
 		return ""
 	}
 	if key == "_" && held[0] {

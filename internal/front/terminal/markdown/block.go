@@ -76,16 +76,19 @@ func (c *context) enter(b block) {
 
 // takeMarker moves a marker from the start of the text, if one is there.
 func (b *block) takeMarker() bool {
-	length, role := bulletLength(b.text), theme.MdListBullet
+	length := bulletLength(b.text)
+	role := theme.MdListBullet
 	afterBullet := len(b.markers) > 0 && b.markers[len(b.markers)-1].role == theme.MdListBullet
 	switch {
 	case strings.HasPrefix(b.text, ">") && !strings.HasPrefix(b.text, ">="):
-		length, role = 1, theme.MdQuoteBorder
+		length = 1
+		role = theme.MdQuoteBorder
 		b.quotes++
 	case afterBullet && strings.HasPrefix(b.text, "[ ] "):
 		length = len("[ ]")
 	case afterBullet && (strings.HasPrefix(b.text, "[x] ") || strings.HasPrefix(b.text, "[X] ")):
-		length, role = len("[x]"), theme.Success
+		length = len("[x]")
+		role = theme.Success
 	case length == 0:
 		return false
 	}
@@ -104,7 +107,8 @@ func runLength(text, set string) int { return len(text) - len(strings.TrimLeft(t
 
 // bulletLength returns the length of the "-" or "12." that starts text, or 0.
 func bulletLength(text string) int {
-	digits, signs := runLength(text, "0123456789"), "-*+"
+	digits := runLength(text, "0123456789")
+	signs := "-*+"
 	if digits > 0 {
 		signs = ".)"
 	}

@@ -20,7 +20,9 @@ func (s *scanner) emphasis(start int) int {
 	if end-start > 3 || sign == '~' && end-start != 2 {
 		return end
 	}
-	before, strong, after := s.text[:start], sign != '_' && end-start > 1, s.text[end:]
+	before := s.text[:start]
+	strong := sign != '_' && end-start > 1
+	after := s.text[end:]
 	if mayClose(before, strong, after) && s.close(start, end) {
 		return end
 	}
@@ -33,7 +35,8 @@ func (s *scanner) emphasis(start int) int {
 // mayOpen judges a run by its neighbours. A strong one, such as **, is less
 // often anything but markup, and gets more freedom.
 func mayOpen(before string, strong bool, after string) bool {
-	previous, next := lastRune(before), firstRune(after)
+	previous := lastRune(before)
+	next := firstRune(after)
 	switch {
 	case unicode.IsSpace(next) || isWord(previous):
 		return false
@@ -45,7 +48,8 @@ func mayOpen(before string, strong bool, after string) bool {
 }
 
 func mayClose(before string, strong bool, after string) bool {
-	previous, next := lastRune(before), firstRune(after)
+	previous := lastRune(before)
+	next := firstRune(after)
 	switch {
 	case unicode.IsSpace(previous):
 		return false
@@ -68,7 +72,8 @@ func (s *scanner) close(start, end int) (closed bool) {
 			break
 		}
 		o := &s.openers[i]
-		n, inner := min(o.length, end-start), o.start+o.length
+		n := min(o.length, end-start)
+		inner := o.start + o.length
 		if isLiteral(s.text[inner-n:inner], s.text[inner:start], s.text[end:]) {
 			s.openers = s.openers[:i]
 			return true
@@ -76,10 +81,13 @@ func (s *scanner) close(start, end int) (closed bool) {
 		s.mark(inner-n, inner, hidden)
 		s.mark(inner, start, emphasisLook(s.text[start], n))
 		s.mark(start, start+n, hidden)
-		if o.length -= n; o.length > 0 {
+		o.length -= n
+		if o.length > 0 {
 			i++
 		}
-		s.openers, start, closed = s.openers[:i], start+n, true
+		s.openers = s.openers[:i]
+		start = start + n
+		closed = true
 	}
 	return closed
 }

@@ -69,7 +69,8 @@ func (f *fence) line(line string, whole bool) (string, place) {
 	body := line
 	for range f.quotes {
 		var quoted bool
-		if body, quoted = strings.CutPrefix(strings.TrimLeft(body, spaces), ">"); !quoted {
+		body, quoted = strings.CutPrefix(strings.TrimLeft(body, spaces), ">")
+		if !quoted {
 			return "", pastFence
 		}
 	}
@@ -88,7 +89,8 @@ func (f *fence) line(line string, whole bool) (string, place) {
 	// The lexer must not see the indentation of a list: a diff's signs and the
 	// end of a here-document count only in the first column.
 	margin := min(len(indent), f.column)
-	prefix, body = prefix+body[:margin], body[margin:]
+	prefix = prefix + body[:margin]
+	body = body[margin:]
 	if whole {
 		return prefix + f.code.Line(body), inFence
 	}

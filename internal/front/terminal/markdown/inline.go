@@ -161,7 +161,8 @@ func (c *codeSpans) at(text string, start int) (ticks, end int) {
 			return ticks, 0
 		}
 		run := runLength(text[end+next:], "`")
-		if end += next + run; run == ticks {
+		end += next + run
+		if run == ticks {
 			return ticks, end
 		}
 	}

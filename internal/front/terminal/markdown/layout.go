@@ -74,7 +74,8 @@ func (t *table) draw(r row, l *layout) (lines []string) {
 	if l.widths == nil {
 		return []string{t.opts.paint("", r.source)}
 	}
-	wrapped, height := make([][]string, len(l.widths)), 0
+	wrapped := make([][]string, len(l.widths))
+	height := 0
 	for i, width := range l.widths {
 		if r.kind == ruleRow {
 			wrapped[i] = []string{t.opts.paint(theme.MdHr, strings.Repeat("─", width))}
@@ -105,7 +106,8 @@ func (t *table) join(wrapped [][]string, y int, l *layout) string {
 			owed += l.widths[i] + gutter
 			continue
 		}
-		spare, before := max(l.widths[i]-cells.Width(cell[y]), 0), 0
+		spare := max(l.widths[i]-cells.Width(cell[y]), 0)
+		before := 0
 		if t.columns[i].right {
 			before = spare
 		} else if t.columns[i].centred {

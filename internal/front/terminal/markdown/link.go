@@ -14,9 +14,11 @@ func (s *scanner) link(i int) int {
 	}
 	start := s.brackets[len(s.brackets)-1]
 	s.brackets = s.brackets[:len(s.brackets)-1]
-	text, target := s.text[start+1:i], targetAt(s.text[i+1:])
+	text := s.text[start+1 : i]
+	target := targetAt(s.text[i+1:])
 	// After a name, brackets are an index, as in handlers[i](req.Body).
-	if previous := lastRune(s.text[:start]); text == "" || target == "" || isWord(previous) || previous == ']' || previous == ')' {
+	previous := lastRune(s.text[:start])
+	if text == "" || target == "" || isWord(previous) || previous == ']' || previous == ')' {
 		return i + 1
 	}
 	end := i + 1 + len(target)
@@ -45,7 +47,8 @@ func targetAt(text string) string {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth > 0 {
+			depth--
+			if depth > 0 {
 				continue
 			}
 			// A lone word may be an argument, as in [f](x), but LICENSE is a file.

@@ -136,7 +136,8 @@ func FuzzStream(f *testing.F) {
 		for delta := range slices.Chunk([]byte(text), size) {
 			lines = append(lines, s.Write(string(delta))...)
 			rows := s.Pending(3, size)
-			if cellstest.Text(t, rows...); len(rows) > 3 || slices.ContainsFunc(rows, func(row string) bool { return cells.Width(row) > size }) {
+			cellstest.Text(t, rows...)
+			if len(rows) > 3 || slices.ContainsFunc(rows, func(row string) bool { return cells.Width(row) > size }) {
 				t.Fatalf("%q does not fit 3 rows of %d", rows, size)
 			}
 		}

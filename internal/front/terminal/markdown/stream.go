@@ -81,7 +81,8 @@ func (s *Stream) Write(delta string) (finished []string) {
 	for _, line := range s.cleaner.Write(delta) {
 		s.take(line)
 	}
-	finished, s.out = s.out, nil
+	finished = s.out
+	s.out = nil
 	return finished
 }
 
@@ -141,7 +142,8 @@ func (s *Stream) continueFence(line string) bool {
 
 func (s *Stream) continueTable(line string) bool {
 	if s.header != "" {
-		if s.table = newTable(s.header, line, &s.opts); s.table != nil {
+		s.table = newTable(s.header, line, &s.opts)
+		if s.table != nil {
 			s.header = ""
 		}
 		return s.table != nil
@@ -161,7 +163,8 @@ func (s *Stream) release() {
 	if s.table != nil {
 		s.emit(s.table.flush()...)
 	}
-	s.header, s.table = "", nil
+	s.header = ""
+	s.table = nil
 }
 
 func (s *Stream) emit(lines ...string) {

@@ -156,7 +156,8 @@ func splitAtBreaks(text string) (parts []string) {
 		for _, tag := range [...]string{"<br>", "<br/>", "<br />"} {
 			if strings.HasPrefix(text[i:], tag) {
 				parts = append(parts, strings.Trim(text[start:i], spaces))
-				start, next = i+len(tag), i+len(tag)
+				start = i + len(tag)
+				next = i + len(tag)
 			}
 		}
 		i = next

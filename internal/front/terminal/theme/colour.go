@@ -42,12 +42,16 @@ func parseColour(text string) (color.Color, bool) {
 	}
 	switch space {
 	case "oklch":
-		l, c, h := fraction(args[0]), number(args[1]), angle(args[2])
+		l := fraction(args[0])
+		c := number(args[1])
+		h := angle(args[2])
 		if l >= 0 && l <= 1 && c >= 0 && !math.IsNaN(h) {
 			return oklch(l, c, h), true
 		}
 	case "okhsl":
-		h, s, l := angle(args[0]), fraction(args[1]), fraction(args[2])
+		h := angle(args[0])
+		s := fraction(args[1])
+		l := fraction(args[2])
 		if l >= 0 && l <= 1 && s >= 0 && s <= 1 && !math.IsNaN(h) {
 			return okhsl(h, s, l), true
 		}

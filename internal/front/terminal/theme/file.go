@@ -49,7 +49,8 @@ func expand(path string) []string {
 // read parses a file. One that gives no usable name goes by its file name.
 func read(path string) file {
 	f := file{name: strings.TrimSuffix(filepath.Base(path), ".json")}
-	if f.json, f.err = jsonfile.Read(path); f.err == nil {
+	f.json, f.err = jsonfile.Read(path)
+	if f.err == nil {
 		switch name := f.json.Root().Get("name"); {
 		case name.IsNull():
 		case strings.Contains(name.Text(), "/"):
@@ -78,7 +79,8 @@ func (f file) colours(term terminal) (colours, error) {
 	if appearance := root.Get("appearance"); !appearance.IsNull() {
 		base = appearance.OneOf(dark, light)
 	}
-	all, given := term.builtIn(base), root.Get("colors")
+	all := term.builtIn(base)
+	given := root.Get("colors")
 	if given.IsNull() {
 		root.Failf(`has no "colors"`)
 	}
@@ -88,7 +90,11 @@ func (f file) colours(term terminal) (colours, error) {
 		}
 	}
 	for role, from := range map[Role]Role{
-		ScrollbarTrack: Muted, ScrollbarThumb: Text, SearchMatchBg: SelectedBg, SearchMatchText: Text, ThinkingMax: ThinkingXhigh,
+		ScrollbarTrack:  Muted,
+		ScrollbarThumb:  Text,
+		SearchMatchBg:   SelectedBg,
+		SearchMatchText: Text,
+		ThinkingMax:     ThinkingXhigh,
 	} {
 		if given.Get(string(role)).IsNull() {
 			all[role] = all[from]
@@ -119,7 +125,8 @@ func resolve(value, vars jsonfile.Value) color.Color {
 			value.Failf("refers to %q, which leads back here", text)
 			return nil
 		default:
-			seen[text], value = true, next
+			seen[text] = true
+			value = next
 		}
 	}
 }

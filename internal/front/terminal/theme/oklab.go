@@ -24,10 +24,12 @@ func okhsl(h, s, lightness float64) color.Color {
 	}
 	low, mid, high := chromaStops(l, h)
 	if s < knee {
-		t, k := s/knee, knee*low
+		t := s / knee
+		k := knee * low
 		return oklch(l, t*k/(1-(1-k/mid)*t), h)
 	}
-	t, k := (s-knee)/(1-knee), (1-knee)*mid*mid/(knee*knee*low)
+	t := (s - knee) / (1 - knee)
+	k := (1 - knee) * mid * mid / (knee * knee * low)
 	return oklch(l, mid+t*k/(1-(1-k/(high-mid))*t), h)
 }
 
@@ -40,7 +42,10 @@ func chromaStops(l, h float64) (low, mid, high float64) {
 		a*(0.40370612+0.90148123*b+a*(-0.27087943+0.61223990*b+a*(0.00299215-0.45399568*b-0.14661872*a))))
 
 	// The cusp is the most colourful point of a hue.
-	saturation := largest(func(c float64) bool { r, g, b := linearRGB(1, c, h); return min(r, g, b) >= 0 })
+	saturation := largest(func(c float64) bool {
+		r, g, b := linearRGB(1, c, h)
+		return min(r, g, b) >= 0
+	})
 	red, green, blue := linearRGB(1, saturation, h)
 	cuspL := math.Cbrt(1 / max(red, green, blue))
 
@@ -75,7 +80,9 @@ func linearRGB(lightness, c, h float64) (red, green, blue float64) {
 	l := lightness + 0.3963377774*a + 0.2158037573*b
 	m := lightness - 0.1055613458*a - 0.0638541728*b
 	s := lightness - 0.0894841775*a - 1.2914855480*b
-	l, m, s = l*l*l, m*m*m, s*s*s
+	l = l * l * l
+	m = m * m * m
+	s = s * s * s
 	return 4.0767416621*l - 3.3077115913*m + 0.2309699292*s,
 		-1.2684380046*l + 2.6097574011*m - 0.3413193965*s,
 		-0.0041960863*l - 0.7034186147*m + 1.7076147010*s

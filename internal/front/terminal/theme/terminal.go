@@ -71,7 +71,8 @@ func (t terminal) pen(c color.Color, background bool) pen {
 	if c == nil || t.depth < colorprofile.ANSI {
 		return pen{}
 	}
-	if c = t.round(c); background {
+	c = t.round(c)
+	if background {
 		return pen{ansi.Style{}.BackgroundColor(c).String(), backgroundOff}
 	}
 	return pen{ansi.Style{}.ForegroundColor(c).String(), foregroundOff}

@@ -38,14 +38,22 @@ type arguments struct {
 }
 
 // subjectKeys name what is shown of a call to one of the other built-in tools.
-var subjectKeys = map[string]string{"web_fetch": "url", "web_search": "query", "tool_search": "query", "skill": "name", "task_stop": "id"}
+var subjectKeys = map[string]string{
+	"web_fetch":   "url",
+	"web_search":  "query",
+	"tool_search": "query",
+	"skill":       "name",
+	"task_stop":   "id",
+}
 
 func (c *call) arguments() arguments {
 	var object jsonio.Object
 	_ = jsonio.Unmarshal(c.Arguments, &object) // without them, the name is shown alone
 	text := func(keys ...string) string {
 		for _, key := range keys {
-			if value, s := object.Get(key), ""; jsonio.Unmarshal(value, &s) == nil {
+			value := object.Get(key)
+			s := ""
+			if jsonio.Unmarshal(value, &s) == nil {
 				return s
 			} else if value != nil {
 				return string(value)
@@ -76,7 +84,8 @@ func (c *call) tasks() string {
 }
 
 func (t *Transcript) addCall(c *call) {
-	lines, background := t.header(c), theme.ToolSuccessBg
+	lines := t.header(c)
+	background := theme.ToolSuccessBg
 	if c.result != nil {
 		remark, body := t.body(c)
 		if c.result.DurationMs >= 2000 {
@@ -88,7 +97,8 @@ func (t *Transcript) addCall(c *call) {
 		} else if remark != "" {
 			lines[0] += t.Paint(theme.Dim, " · ") + remark
 		}
-		if lines = append(lines, body...); c.result.IsError {
+		lines = append(lines, body...)
+		if c.result.IsError {
 			background = theme.ToolErrorBg
 		}
 	}
@@ -103,13 +113,15 @@ func (t *Transcript) addCall(c *call) {
 func (t *Transcript) header(c *call) []string {
 	role := theme.Dim
 	if c.done {
-		if role = theme.Success; c.result.IsError {
+		role = theme.Success
+		if c.result.IsError {
 			role = theme.Error
 		}
 	}
 	if c.Name == hub.CallName {
 		if name, inner, err := hub.Unwrap(c.Arguments); err == nil {
-			c.Name, c.Arguments = name, inner
+			c.Name = name
+			c.Arguments = inner
 		}
 	}
 	args := c.arguments()
@@ -123,7 +135,8 @@ func (t *Transcript) header(c *call) []string {
 	case !slices.Contains([]string{"", "0", "1", "null"}, args.Offset):
 		subject += ":" + args.Offset
 	}
-	if subject = cmp.Or(subject, args.Pattern, c.tasks()); subject == "" && c.Name != "todo" && c.Name != "question" && len(c.Arguments) > len("{}") {
+	subject = cmp.Or(subject, args.Pattern, c.tasks())
+	if subject == "" && c.Name != "todo" && c.Name != "question" && len(c.Arguments) > len("{}") {
 		subject = cells.Clip(OneLine(string(c.Arguments)), 200)
 	}
 	return []string{strings.TrimSpace(t.Paint(role, "●") + " " + t.Bold(t.Paint(theme.ToolTitle, OneLine(c.Name))) + " " + OneLine(subject))}

@@ -18,14 +18,19 @@ func (t *Transcript) diff(diff string) (remark string, lines []string) {
 	}
 	added, removed := 0, 0
 	for i, line := range source {
-		role, around := theme.ToolDiffContext, signs[i:i+5]
+		role := theme.ToolDiffContext
+		around := signs[i : i+5]
 		switch around[2] {
 		case '+':
-			if role, added = theme.ToolDiffAdded, added+1; around[0] != '-' && around[1] == '-' && around[3] != '+' {
+			role = theme.ToolDiffAdded
+			added = added + 1
+			if around[0] != '-' && around[1] == '-' && around[3] != '+' {
 				line = t.markChange(line, source[i-1])
 			}
 		case '-':
-			if role, removed = theme.ToolDiffRemoved, removed+1; around[1] != '-' && around[3] == '+' && around[4] != '+' {
+			role = theme.ToolDiffRemoved
+			removed = removed + 1
+			if around[1] != '-' && around[3] == '+' && around[4] != '+' {
 				line = t.markChange(line, source[i+1])
 			}
 		}
@@ -38,7 +43,8 @@ func (t *Transcript) diff(diff string) (remark string, lines []string) {
 // replaces or is replaced by.
 func (t *Transcript) markChange(line, other string) string {
 	const gutter = "+- 0123456789"
-	mine, theirs := []rune(line), []rune(other)
+	mine := []rune(line)
+	theirs := []rune(other)
 	start := len(line) - len(strings.TrimLeft(line, gutter))
 	theirs = theirs[len(other)-len(strings.TrimLeft(other, gutter)):]
 	first, end := start, len(mine)

@@ -57,7 +57,8 @@ func (t *Transcript) Observe(e llm.Event) {
 		}
 	case llm.CompactionEnd:
 		if c := e.Compaction; c != nil {
-			before, after := plain.Tokens(c.TokensBefore, t.TokenCountBase), plain.Tokens(c.TokensAfter, t.TokenCountBase)
+			before := plain.Tokens(c.TokensBefore, t.TokenCountBase)
+			after := plain.Tokens(c.TokensAfter, t.TokenCountBase)
 			t.addSummary("Compacted from "+before+" to about "+after+" tokens", c.Summary)
 		} else if e.Err != nil && e.Text != "manual" { // whoever asked is told
 			t.Warn(e.Err.Error())
@@ -77,7 +78,8 @@ func (t *Transcript) Observe(e llm.Event) {
 		t.failure = ""
 	case llm.AgentSettled:
 		t.endAttempt()
-		if t.calls = nil; e.Err != nil {
+		t.calls = nil
+		if e.Err != nil {
 			t.Error(e.Err.Error())
 		}
 	}
@@ -108,7 +110,8 @@ func (t *Transcript) grow(d llm.Delta) {
 	case llm.ThinkingStart, llm.TextStart:
 		repeats := false
 		if s := t.reply; s != nil && s.index == d.Index { // the text has turned out to be thinking
-			if repeats = s.shown; !repeats {
+			repeats = s.shown
+			if !repeats {
 				t.reply = nil
 			}
 		}
@@ -147,7 +150,8 @@ func (t *Transcript) commit(lines []string) {
 	if !s.started {
 		t.open(weighty)
 	}
-	s.started, s.shown = true, true
+	s.started = true
+	s.shown = true
 	t.add("", lines...)
 }
 
@@ -157,7 +161,8 @@ func (t *Transcript) closeStream() {
 		return
 	}
 	t.commit(s.Close())
-	if t.reply = nil; s.hidden {
+	t.reply = nil
+	if s.hidden {
 		t.Styled(t.folded("thought for " + plain.Duration(time.Since(s.since)+time.Second/2)))
 	}
 }
@@ -182,7 +187,8 @@ func (t *Transcript) Live(room int) []string {
 		if c.header == nil {
 			c.header = t.header(c)[:1]
 		}
-		if rows = append(rows, c.header...); c.result != nil && !c.done {
+		rows = append(rows, c.header...)
+		if c.result != nil && !c.done {
 			rows = append(rows, t.lastLines(c.result.Content.Text())...)
 		}
 	}

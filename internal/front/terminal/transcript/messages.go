@@ -15,12 +15,14 @@ import (
 // and at most what follows its first skip messages.
 func (t *Transcript) Replay(messages []*llm.Message, skip int) {
 	const most = 200
-	if skip = max(skip, len(messages)-most); skip > 0 && !t.expanded {
+	skip = max(skip, len(messages)-most)
+	if skip > 0 && !t.expanded {
 		for messages[skip].Role == llm.RoleToolResult && skip > 0 {
 			skip--
 		}
 		earlier := slices.DeleteFunc(slices.Clone(messages[:skip]), func(m *llm.Message) bool { return m.Role == llm.RoleSystem })
-		if messages = messages[skip:]; len(earlier) > 0 {
+		messages = messages[skip:]
+		if len(earlier) > 0 {
 			t.Styled(t.folded(plain.Count(len(earlier), "earlier message")))
 		}
 	}
@@ -33,7 +35,8 @@ func (t *Transcript) Replay(messages []*llm.Message, skip int) {
 // addUnanswered adds the calls whose results are not in the conversation.
 func (t *Transcript) addUnanswered() {
 	for _, c := range t.calls {
-		c.result, c.done = &llm.Message{Content: llm.Content{llm.Text("No result.")}, IsError: true}, true
+		c.result = &llm.Message{Content: llm.Content{llm.Text("No result.")}, IsError: true}
+		c.done = true
 		t.addCall(c)
 	}
 	t.calls = nil
@@ -72,9 +75,11 @@ func (t *Transcript) Message(m *llm.Message) {
 	case llm.RoleToolResult:
 		c := &call{Block: llm.Block{Name: m.ToolName}}
 		if i := slices.IndexFunc(t.calls, func(c *call) bool { return c.ID == m.ToolCallID }); i >= 0 {
-			c, t.calls = t.calls[i], slices.Delete(slices.Clone(t.calls), i, i+1)
+			c = t.calls[i]
+			t.calls = slices.Delete(slices.Clone(t.calls), i, i+1)
 		}
-		c.result, c.done = m, true
+		c.result = m
+		c.done = true
 		t.addCall(c)
 	case llm.RoleBash:
 		t.addShell(m)
@@ -207,6 +212,7 @@ func (t *Transcript) folds(lines []string, most int) bool {
 	if len(lines) <= most+1 {
 		return false
 	}
-	t.lastFold, t.onSummary = len(t.lines), false
+	t.lastFold = len(t.lines)
+	t.onSummary = false
 	return !t.expanded
 }

@@ -64,7 +64,8 @@ func (t *Transcript) open(k kind) {
 	if t.last != nothing && (k == weighty || k != t.last) {
 		t.lines = append(t.lines, "")
 	}
-	if t.last = k; t.reply != nil {
+	t.last = k
+	if t.reply != nil {
 		t.reply.started = false // it goes on as a block of its own
 	}
 }

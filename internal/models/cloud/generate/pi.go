@@ -75,7 +75,8 @@ func fetchPi(name, dir string) (piModels, error) {
 		if !isJSON || path.Dir(entry.Name) != "package/dist/providers/data" || cloud.Find(provider) == nil {
 			continue
 		}
-		if models[provider], err = readPiModels(archive); err != nil {
+		models[provider], err = readPiModels(archive)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Name, err)
 		}
 	}

@@ -25,9 +25,13 @@ var sources = []source{
 	{provider: "google", defaults: []string{"gemini-4-carbon"}, corrects: true, prefix: "gemini/"},
 	{provider: cloud.Azure, defaults: []string{"gpt-6.2-sol"}, corrects: true, prefix: "azure/"},
 	{provider: cloud.Vertex, defaults: []string{"gemini-4-carbon"}, corrects: true, prefix: "vertex_ai/"},
-	{provider: cloud.Bedrock, corrects: true, defaults: []string{
-		"us.anthropic.claude-opus-5-5", "eu.anthropic.claude-opus-5-5", "global.anthropic.claude-opus-5-5",
-	}},
+	{
+		provider: cloud.Bedrock,
+		corrects: true,
+		defaults: []string{
+			"us.anthropic.claude-opus-5-5", "eu.anthropic.claude-opus-5-5", "global.anthropic.claude-opus-5-5",
+		},
+	},
 	{provider: cloud.Copilot, defaults: []string{"claude-sonnet-5.5"}},
 	{provider: "baseten", defaults: []string{"zai-org/GLM-5.4"}},
 	{provider: "cerebras", defaults: []string{"gpt-oss-120b"}},

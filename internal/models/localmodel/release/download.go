@@ -57,7 +57,8 @@ type transfer struct {
 
 // complete fetches what the file lacks, over as many connections as make headway, and returns its SHA-256.
 func (t *transfer) complete(ctx context.Context) (checksum string, err error) {
-	if t.done, err = t.file.Seek(0, io.SeekEnd); err != nil {
+	t.done, err = t.file.Seek(0, io.SeekEnd)
+	if err != nil {
 		return "", err
 	}
 	var tries agent.Tries

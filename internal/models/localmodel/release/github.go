@@ -210,7 +210,10 @@ func (c *Client) get(ctx context.Context, address string, header http.Header) (*
 	if resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode == http.StatusForbidden && limited {
 		return nil, fmt.Errorf("%s answers %d: %w", req.URL.Host, resp.StatusCode, errRateLimit)
 	}
-	failure := &llm.Error{Status: resp.StatusCode, Message: fmt.Sprintf("%s answers %d; try again later", req.URL.Host, resp.StatusCode)}
+	failure := &llm.Error{
+		Status:  resp.StatusCode,
+		Message: fmt.Sprintf("%s answers %d; try again later", req.URL.Host, resp.StatusCode),
+	}
 	if resp.StatusCode >= 500 {
 		failure.Kind = llm.Transient
 	}

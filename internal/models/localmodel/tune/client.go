@@ -54,7 +54,8 @@ func (c Client) Measure(ctx context.Context, work Work) (speed Speed, err error)
 		return speed, err
 	}
 	if work.Edit > 0 {
-		if speed, err = c.edit(ctx, work); err != nil {
+		speed, err = c.edit(ctx, work)
+		if err != nil {
 			return speed, err
 		}
 	}
@@ -145,7 +146,13 @@ type timings struct {
 // complete writes exactly so many tokens after a prompt, which is text or tokens. The sampling is the user's own,
 // since it decides how many drafts are accepted, and the seed is fixed so that all settings write much the same text.
 func (c Client) complete(ctx context.Context, prompt any, tokens int, cached bool) (timings, error) {
-	request := map[string]any{"prompt": prompt, "n_predict": tokens, "cache_prompt": cached, "ignore_eos": true, "seed": 1}
+	request := map[string]any{
+		"prompt":       prompt,
+		"n_predict":    tokens,
+		"cache_prompt": cached,
+		"ignore_eos":   true,
+		"seed":         1,
+	}
 	var reply struct {
 		Timings timings `json:"timings"`
 	}

@@ -78,7 +78,8 @@ func (s *Search) Run(ctx context.Context) (Result, error) {
 	s.done = 0.05
 	s.Begin(Trial{Name: "a first measurement", To: s.done, Expected: s.Budget / 20})
 	var err error
-	if s.profile, err = s.Bench.Probe(ctx); err != nil {
+	s.profile, err = s.Bench.Probe(ctx)
+	if err != nil {
 		return Result{}, err
 	}
 	s.End("a first measurement: " + s.profile.String())
@@ -86,7 +87,8 @@ func (s *Search) Run(ctx context.Context) (Result, error) {
 	// Threads and batch are measured without drafting, whose luck would add to the noise.
 	var best Settings
 	for _, stage := range []func(context.Context, Settings) (Settings, error){s.tuneThreads, s.tuneBatch, s.tuneDrafting} {
-		if best, err = stage(ctx, best); err != nil {
+		best, err = stage(ctx, best)
+		if err != nil {
 			return Result{}, err
 		}
 	}
@@ -198,7 +200,14 @@ func (s *Search) tuneDrafting(ctx context.Context, best Settings) (Settings, err
 // chooseDraft compares the default head or file with none and with the others. Drafts slow reading, so the whole step counts.
 func (s *Search) chooseDraft(ctx context.Context, plain Settings, work Work) (Settings, error) {
 	for len(s.Space.Drafts) > 0 {
-		c := contest{subject: "drafting", work: work, holder: plain, challengers: []Settings{plain}, cost: wholeStep, deadline: 1}
+		c := contest{
+			subject:     "drafting",
+			work:        work,
+			holder:      plain,
+			challengers: []Settings{plain},
+			cost:        wholeStep,
+			deadline:    1,
+		}
 		c.holder.Draft = s.Space.Drafts[0]
 		for _, other := range s.Space.Drafts[1:] {
 			challenger := plain
@@ -220,9 +229,16 @@ func (s *Search) conclude(ctx context.Context, best Settings) (Result, error) {
 	defaults := s.Space.Defaults()
 	work := s.finalWork(best)
 	if best != defaults {
-		c := contest{subject: "the result", work: work, holder: best, challengers: []Settings{defaults}, cost: wholeStep}
+		c := contest{
+			subject:     "the result",
+			work:        work,
+			holder:      best,
+			challengers: []Settings{defaults},
+			cost:        wholeStep,
+		}
 		var err error
-		if best, err = s.hold(ctx, c, 1); err != nil {
+		best, err = s.hold(ctx, c, 1)
+		if err != nil {
 			s.note("The best settings do not work together: " + firstLine(err))
 			best = defaults
 		}

@@ -67,7 +67,8 @@ func (s *Server) Issued() int {
 func (s *Server) Hold() (asked <-chan struct{}, release func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	arrived, released := make(chan struct{}), make(chan struct{})
+	arrived := make(chan struct{})
+	released := make(chan struct{})
 	s.hold = sync.OnceFunc(func() {
 		close(arrived)
 		select {
@@ -86,13 +87,16 @@ func (s *Server) Approve(page string) string {
 		s.t.Fatalf("%q is not a page of this server", page)
 	}
 	q := u.Query()
-	back, answer := cmp.Or(q.Get("redirect_uri"), q.Get("callback_url")), url.Values{"code": {"the-code"}}
+	back := cmp.Or(q.Get("redirect_uri"), q.Get("callback_url"))
+	answer := url.Values{"code": {"the-code"}}
 	if q.Get("code_challenge_method") != "S256" || !strings.HasPrefix(back, "http://127.0.0.1:") {
 		s.t.Errorf("the sign-in has no PKCE, or no loopback redirect: %s", page)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.asked, s.client = q, q.Get("client_id"); q.Has("state") {
+	s.asked = q
+	s.client = q.Get("client_id")
+	if q.Has("state") {
 		answer.Set("state", q.Get("state"))
 	}
 	if s.client == "dynamic_agent_client" {
@@ -128,11 +132,17 @@ func (s *Server) answer(r *http.Request) object {
 		}
 		return object{"key": "issued-api-key"}
 	}
-	form, asked := r.PostFormValue, s.asked
+	form := r.PostFormValue
+	asked := s.asked
 	if strings.Contains(r.URL.Path, "device") {
 		s.client = form("client_id")
-		return object{"device_code": "the-device", "user_code": UserCode, "verification_uri": cmp.Or(s.URL, "http://127.0.0.1") + "/activate",
-			"interval": s.Interval, "expires_in": 600}
+		return object{
+			"device_code":      "the-device",
+			"user_code":        UserCode,
+			"verification_uri": cmp.Or(s.URL, "http://127.0.0.1") + "/activate",
+			"interval":         s.Interval,
+			"expires_in":       600,
+		}
 	}
 	valid := false
 	switch form("grant_type") {
@@ -141,13 +151,17 @@ func (s *Server) answer(r *http.Request) object {
 	case "refresh_token":
 		valid = form("refresh_token") == fmt.Sprint("refresh-token-", s.issued)
 	case "urn:ietf:params:oauth:grant-type:device_code":
-		if valid = form("device_code") == "the-device"; len(s.Polls) > 0 {
+		valid = form("device_code") == "the-device"
+		if len(s.Polls) > 0 {
 			defer func() { s.Polls = s.Polls[1:] }()
 			return object{"error": s.Polls[0]}
 		}
 	}
 	if !valid || s.client == "" || form("client_id") != s.client {
-		return object{"error": "invalid_grant", "error_description": "not valid: " + form("refresh_token") + form("code")}
+		return object{
+			"error":             "invalid_grant",
+			"error_description": "not valid: " + form("refresh_token") + form("code"),
+		}
 	}
 	lifetime := 3600
 	if s.issued < len(s.Lifetimes) {
@@ -155,13 +169,17 @@ func (s *Server) answer(r *http.Request) object {
 	}
 	s.issued++
 	return object{
-		"access_token": fmt.Sprint("access-token-", s.issued), "refresh_token": fmt.Sprint("refresh-token-", s.issued),
-		"token_type": "Bearer", "expires_in": lifetime, "scope": cmp.Or(s.Scope, asked.Get("scope")),
+		"access_token":  fmt.Sprint("access-token-", s.issued),
+		"refresh_token": fmt.Sprint("refresh-token-", s.issued),
+		"token_type":    "Bearer",
+		"expires_in":    lifetime,
+		"scope":         cmp.Or(s.Scope, asked.Get("scope")),
 	}
 }
 
 func (s *Server) redeem(code, verifier string) bool {
-	sum, challenge := sha256.Sum256([]byte(verifier)), s.asked.Get("code_challenge")
+	sum := sha256.Sum256([]byte(verifier))
+	challenge := s.asked.Get("code_challenge")
 	s.asked = nil
 	return code == "the-code" && len(verifier) >= 43 && base64.RawURLEncoding.EncodeToString(sum[:]) == challenge
 }

@@ -16,7 +16,8 @@ func Text(t testing.TB, lines ...string) string {
 	texts := make([]string, len(lines))
 	for i, line := range lines {
 		var fault string
-		if texts[i], fault = strip(line); fault != "" {
+		texts[i], fault = strip(line)
+		if fault != "" {
 			t.Fatalf("%q %s", line, fault)
 		}
 	}
@@ -32,12 +33,14 @@ func strip(line string) (text, fault string) {
 		if !ok || end == "" {
 			return "", "has a forbidden sequence"
 		}
-		if open[end] = true; parameters == end {
+		open[end] = true
+		if parameters == end {
 			delete(open, end)
 		}
 		pieces[i] = rest
 	}
-	switch text = strings.Join(pieces, ""); {
+	text = strings.Join(pieces, "")
+	switch {
 	case len(open) > 0:
 		return "", "leaves a style open"
 	case !utf8.ValidString(line):
