@@ -78,27 +78,15 @@ type Send func(ctx context.Context, req *llm.Request) (*llm.Message, error)
 // RunTool makes a call, as [tool.Tool.Run] does.
 type RunTool = func(ctx context.Context, call tool.Call) (tool.Result, error)
 
-// Command is a slash command, for every front end.
-type Command struct {
-	// Name has no slash. Usage hints at the arguments.
-	Name, Usage, Description string
-	// Run gets the text after the name.
-	Run func(ctx context.Context, args string) (CommandResult, error)
-	// Complete, if set, returns what could stand in place of that text.
-	Complete func(ctx context.Context, args string) []string
-}
-
-// CommandResult is what comes of a [Command]. Both parts are optional.
-type CommandResult struct {
-	// Show is for the user, and Prompt goes to the model.
-	Show, Prompt string
-}
-
 // Commands returns the commands of the session's extensions.
 func (s *Session) Commands() (commands []Command) {
-	for _, hooks := range s.hooks {
-		if hooks.Commands != nil {
-			commands = append(commands, hooks.Commands()...)
+	for i, hooks := range s.hooks {
+		if hooks.Commands == nil {
+			continue
+		}
+		for _, command := range hooks.Commands() {
+			command.Extension = s.opts.Extensions[i].Name
+			commands = append(commands, command)
 		}
 	}
 	return commands

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/core/agent"
-	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
@@ -126,16 +125,3 @@ type Paths struct {
 
 // ErrLooping ends a run whose model went on repeating itself after it was told.
 var ErrLooping = agent.ErrLooping
-
-// History is a stored conversation, in Pi's session format.
-type History history.Log
-
-// OpenHistory opens a session file and locks it against other writers. A file
-// that does not exist is made with the first message, for the working directory dir.
-func OpenHistory(path, dir string) (*History, error) {
-	log, err := history.Open(path, dir)
-	return (*History)(log), err
-}
-
-// Close releases the file. Close the session first.
-func (h *History) Close() error { return (*history.Log)(h).Close() }

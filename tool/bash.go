@@ -14,6 +14,7 @@ const defaultTimeoutSeconds = 600
 func Bash() Tool {
 	return Tool{
 		Name:        "bash",
+		Aliases:     []string{"Bash"},
 		Summary:     "Run a shell command",
 		Description: bash.Description + " Start servers in the background: cmd >log 2>&1 &",
 		Parameters: []byte(`{"type":"object","required":["command"],"properties":{` +

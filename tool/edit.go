@@ -21,8 +21,11 @@ const maxEditBytes = 16 << 20
 // Edit returns the tool that replaces pieces of text in a file.
 func Edit() Tool {
 	return Tool{
-		Name:    "edit",
-		Summary: "Replace text in a file that you have read",
+		Name:             "edit",
+		Aliases:          []string{"Edit", "MultiEdit"},
+		ParameterAliases: map[string]string{"path": "file_path", "oldText": "old_string", "newText": "new_string", "replaceAll": "replace_all"},
+		Batch:            "edits",
+		Summary:          "Replace text in a file that you have read",
 		Description: "Replace text in a file. Each oldText must match exactly one place in the file as it is before this call, " +
 			"and must not overlap another. Keep it short but unique. If one edit fails, none is made.",
 		Parameters: []byte(`{"type":"object","required":["path","edits"],"properties":{` +

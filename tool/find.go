@@ -12,6 +12,7 @@ const defaultFindLimit = 1000
 func Find() Tool {
 	return Tool{
 		Name:        "find",
+		Aliases:     []string{"Glob"},
 		Summary:     "Find files by name",
 		Description: "Find files and folders by glob. Returns paths relative to path. Skips what git ignores.",
 		Parameters: []byte(`{"type":"object","required":["pattern"],"properties":{` +

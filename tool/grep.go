@@ -28,9 +28,11 @@ const (
 // Grep returns the tool that searches the content of files.
 func Grep() Tool {
 	return Tool{
-		Name:        "grep",
-		Summary:     "Search file contents",
-		Description: "Search files for lines that match. Returns file:line: text, with files relative to path. Skips binary files and what git ignores.",
+		Name:             "grep",
+		Aliases:          []string{"Grep"},
+		ParameterAliases: map[string]string{"ignoreCase": "-i"},
+		Summary:          "Search file contents",
+		Description:      "Search files for lines that match. Returns file:line: text, with files relative to path. Skips binary files and what git ignores.",
 		Parameters: []byte(`{"type":"object","required":["pattern"],"properties":{` +
 			`"pattern":{"type":"string","description":"Regular expression (RE2)"},` +
 			`"path":{"type":"string","description":"File or folder; default ."},` +

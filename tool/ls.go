@@ -17,6 +17,7 @@ const defaultLsLimit = 500
 func Ls() Tool {
 	return Tool{
 		Name:        "ls",
+		Aliases:     []string{"LS"},
 		Summary:     "List a folder",
 		Description: "List a folder, dotfiles included. Folders end in /. What git ignores is only summed up.",
 		Parameters: []byte(`{"type":"object","properties":{` +

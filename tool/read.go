@@ -37,9 +37,11 @@ type ReadOptions struct {
 // Read returns the tool that shows a text file or an image.
 func Read(options ReadOptions) Tool {
 	return Tool{
-		Name:        "read",
-		Summary:     "Read a file or view an image",
-		Description: "Read a text file or an image (png, jpeg, gif, webp, bmp). Returns at most 2000 lines or 50 KB; use offset for more.",
+		Name:             "read",
+		Aliases:          []string{"Read"},
+		ParameterAliases: map[string]string{"path": "file_path"},
+		Summary:          "Read a file or view an image",
+		Description:      "Read a text file or an image (png, jpeg, gif, webp, bmp). Returns at most 2000 lines or 50 KB; use offset for more.",
 		Parameters: []byte(`{"type":"object","required":["path"],"properties":{` +
 			`"path":{"type":"string","description":"Relative or absolute path"},` +
 			`"offset":{"type":"integer","description":"First line to read, from 1"},` +

@@ -39,6 +39,20 @@ type Tool struct {
 	// Queue orders calls that would otherwise run side by side: those to tools
 	// with the same Queue run one by one.
 	Queue string
+
+	// Harmless says that the tool reaches nothing outside the session, so that no
+	// permission mode asks about it. A rule that names the tool still applies.
+	Harmless bool
+	// Aliases are the tool's names in other agents, such as Claude Code. Permission
+	// rules and hooks match any of them, and a hook is told the first.
+	Aliases []string
+	// ParameterAliases maps parameters to the names that they have in rules and hooks.
+	ParameterAliases map[string]string
+	// Batch names an array parameter whose entries rules and hooks judge one by one.
+	Batch string
+	// Subject, if set, returns what a front end shows beside the name of a call.
+	// The arguments are as the model wrote them, and may be invalid.
+	Subject func(arguments json.RawMessage) string
 }
 
 // Call is one use of a tool, with what the session lends to it.

@@ -20,9 +20,11 @@ const byteOrderMark = "\uFEFF"
 // text that the model has not seen, and shows that text instead.
 func Write() Tool {
 	return Tool{
-		Name:        "write",
-		Summary:     "Create or overwrite a file",
-		Description: "Create a file or replace all of its content. Makes missing folders. To change part of a file, use edit.",
+		Name:             "write",
+		Aliases:          []string{"Write"},
+		ParameterAliases: map[string]string{"path": "file_path"},
+		Summary:          "Create or overwrite a file",
+		Description:      "Create a file or replace all of its content. Makes missing folders. To change part of a file, use edit.",
 		Parameters: []byte(`{"type":"object","required":["path","content"],"properties":{` +
 			`"path":{"type":"string"},"content":{"type":"string"}}}`),
 		Repair: repairWrite,

@@ -31,6 +31,8 @@ type Asker func(context.Context, pith.Question) (string, error)
 func Tool(ask Asker) tool.Tool {
 	return tool.Tool{
 		Name:        Name,
+		Aliases:     []string{"AskUserQuestion"},
+		Harmless:    true,
 		ReadOnly:    true,
 		Queue:       Name,
 		Description: "Ask the user up to four questions, where a choice is theirs to make. They can also answer in their own words.",

@@ -177,10 +177,12 @@ func (s *Shelf) listing() string {
 
 func (s *Shelf) tool() tool.Tool {
 	return tool.Tool{
-		Name:        ToolName,
-		Run:         s.load,
-		Description: "Load the instructions of a skill, when one fits the task. The skills:" + s.listing(),
-		Parameters:  []byte(`{"type":"object","required":["name"],"properties":{"name":{"type":"string"},"arguments":{"type":"string"}}}`),
+		Name:             ToolName,
+		Aliases:          []string{"Skill", "SlashCommand"},
+		ParameterAliases: map[string]string{"name": "skill", "arguments": "args"},
+		Run:              s.load,
+		Description:      "Load the instructions of a skill, when one fits the task. The skills:" + s.listing(),
+		Parameters:       []byte(`{"type":"object","required":["name"],"properties":{"name":{"type":"string"},"arguments":{"type":"string"}}}`),
 	}
 }
 

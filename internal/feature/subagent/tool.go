@@ -39,10 +39,13 @@ func (t *Team) Tool() tool.Tool {
 		description.WriteString("\n- " + agent.Name + ": " + output.Prefix(agent.Description, maxDescription))
 	}
 	return tool.Tool{
-		Name:        ToolName,
-		Description: description.String(),
-		Repair:      repair,
-		Run:         t.call,
+		Name:             ToolName,
+		Aliases:          []string{"Agent", "Task"},
+		ParameterAliases: map[string]string{"agent": "subagent_type", "task": "prompt"},
+		Batch:            "tasks",
+		Description:      description.String(),
+		Repair:           repair,
+		Run:              t.call,
 		Parameters: []byte(`{"type":"object","required":["tasks"],"properties":{"tasks":{"type":"array","minItems":1,"maxItems":8,"items":{"type":"object",` +
 			`"required":["agent","task"],"properties":{"agent":{"type":"string"},"task":{"type":"string"}},"additionalProperties":false}},` +
 			`"chain":{"type":"boolean","description":"One after the other; {previous} in a task is the answer before"},` +

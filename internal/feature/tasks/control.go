@@ -142,9 +142,12 @@ func (s *scope) wait(ctx context.Context, call tool.Call, awaited *task, timeout
 // StopTool returns task_stop.
 func (t *Tasks) StopTool() tool.Tool {
 	return tool.Tool{
-		Name:        "task_stop",
-		Description: "End a task that runs in the background.",
-		Parameters:  []byte(`{"type":"object","required":["id"],"properties":{"id":{"type":"string"}}}`),
+		Name:             "task_stop",
+		Aliases:          []string{"TaskStop", "KillShell", "KillBash"},
+		ParameterAliases: map[string]string{"id": "task_id"},
+		Harmless:         true,
+		Description:      "End a task that runs in the background.",
+		Parameters:       []byte(`{"type":"object","required":["id"],"properties":{"id":{"type":"string"}}}`),
 		Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			var args struct {
 				ID string `json:"id"`

@@ -61,6 +61,8 @@ func Extension(log *history.Log, changed func()) pith.Extension {
 		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
 			write := tool.Tool{
 				Name:        Name,
+				Aliases:     []string{"TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"},
+				Harmless:    true,
 				ReadOnly:    true,
 				Queue:       Name,
 				Description: "Keep a list of the steps of a longer task, which the user sees. Give the whole list each time, with one step in_progress.",

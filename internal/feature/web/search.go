@@ -31,6 +31,7 @@ type hit struct {
 func Search(client *http.Client, searxng string) tool.Tool {
 	return tool.Tool{
 		Name:        SearchName,
+		Aliases:     []string{"WebSearch"},
 		Description: "Search the web.",
 		Parameters: []byte(`{"type":"object","required":["query"],"properties":{"query":{"type":"string"},"limit":{"type":"integer"},` +
 			`"allowed_domains":{"type":"array","items":{"type":"string"}},"blocked_domains":{"type":"array","items":{"type":"string"}}}}`),
