@@ -44,6 +44,7 @@ func (v *view) resourceTools() []tool.Tool {
 			Description: "List the resources (files, documents, data) of MCP servers.",
 			Parameters:  []byte(paging),
 			Run:         v.lister(resourcePage),
+			Harmless:    true,
 			ReadOnly:    true,
 		},
 		{
@@ -51,6 +52,7 @@ func (v *view) resourceTools() []tool.Tool {
 			Description: "List the URI templates for further resources of MCP servers.",
 			Parameters:  []byte(paging),
 			Run:         v.lister(templatePage),
+			Harmless:    true,
 			ReadOnly:    true,
 		},
 		{

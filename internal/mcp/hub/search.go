@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,7 +40,21 @@ func (v *view) searchTool() tool.Tool {
 		Parameters:  []byte(`{"type":"object","properties":{"query":{"type":"string","description":"Keywords for what you need"},"limit":{"type":"integer"}},"required":["query"]}`),
 		Run:         v.search,
 		ReadOnly:    true,
+		Harmless:    true,
+		Subject:     searchSubject,
 	}
+}
+
+// searchSubject returns the query of a search. A query that is not a string is shown as JSON.
+func searchSubject(arguments json.RawMessage) string {
+	var object jsonio.Object
+	_ = jsonio.Unmarshal(arguments, &object) // Invalid arguments have no query.
+	value := object.Get("query")
+	var query string
+	if jsonio.Unmarshal(value, &query) != nil {
+		return string(value)
+	}
+	return query
 }
 
 // candidate is a tool that a search can find. A resource tool has no server.
