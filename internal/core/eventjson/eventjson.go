@@ -56,7 +56,22 @@ type update struct {
 	ToolCall     *llm.Block    `json:"toolCall,omitzero"`
 }
 
-// Of returns a value to encode.
+// ExistsInPi reports whether Pi has a counterpart to a type of event. The types are listed,
+// so that one which pith adds stays out of the JSON and RPC output.
+func ExistsInPi(eventType llm.EventType) bool {
+	switch eventType {
+	case llm.AgentStart, llm.AgentEnd, llm.AgentSettled, llm.TurnStart, llm.TurnEnd,
+		llm.MessageStart, llm.MessageUpdate, llm.MessageEnd,
+		llm.ToolStart, llm.ToolUpdate, llm.ToolEnd,
+		llm.RetryStart, llm.RetryEnd, llm.CompactionStart, llm.CompactionEnd,
+		llm.SummaryRetry, llm.SummaryAttempt, llm.SummaryRetryEnd,
+		llm.QueueUpdate, llm.NameChanged, llm.ThinkingChanged:
+		return true
+	}
+	return false
+}
+
+// Of returns a value that encodes as Pi's JSON for the event.
 func Of(e llm.Event) any {
 	out := &event{Type: e.Type, Attempt: e.Attempt}
 	if e.Call != nil {
