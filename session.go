@@ -69,7 +69,7 @@ type Session struct {
 // New starts a session. It contacts neither the model nor the sandbox.
 func New(ctx context.Context, opts Options) (*Session, error) {
 	s := &Session{
-		log:         (*history.Log)(opts.History),
+		log:         history.Unwrap(opts.History),
 		model:       opts.Model,
 		provider:    opts.Provider,
 		behavior:    opts.Behavior,

@@ -8,6 +8,50 @@ import (
 	"github.com/pith/pith/llm"
 )
 
+// Node is an entry of the session's tree, on any branch.
+type Node struct {
+	ID string
+	// ParentID is empty for a root.
+	ParentID string
+	// Type is the entry's type in the session file, such as "message", "compaction" or "custom".
+	Type string
+	// Message is as it was first stored, without later edits. It is nil for an entry
+	// that is no part of the conversation.
+	Message *llm.Message
+	// Label is what [Session.SetLabel] gave the entry.
+	Label string
+	// Active says that the entry is on the active branch.
+	Active bool
+}
+
+// Tree returns the entries of all branches, oldest first. It reads the whole history.
+func (s *Session) Tree() ([]Node, error) {
+	if err := s.checkOpen(); err != nil {
+		return nil, err
+	}
+	stored := s.log.Tree()
+	nodes := make([]Node, len(stored))
+	for i, n := range stored {
+		nodes[i] = Node{ID: n.ID, Type: string(n.Kind), Message: n.Message, Label: n.Label, Active: n.Active}
+		if n.Parent >= 0 {
+			nodes[i].ParentID = stored[n.Parent].ID
+		}
+	}
+	return nodes, nil
+}
+
+// SetLabel gives an entry of any branch a label, or with "" takes its label away.
+// The model does not see labels. It may be called during a run.
+func (s *Session) SetLabel(entryID, label string) error {
+	if err := s.checkOpen(); err != nil {
+		return err
+	}
+	if !s.log.Has(entryID) {
+		return fmt.Errorf("the session has no entry %q", entryID)
+	}
+	return s.log.Append(history.Entry{Kind: history.KindLabel, TargetID: entryID, Label: label})
+}
+
 // MoveOptions adjust [Session.MoveTo].
 type MoveOptions struct {
 	// Summarize has the model sum up the messages that are left behind, for the
@@ -20,6 +64,7 @@ type MoveOptions struct {
 // For a user message it goes to the entry before, and returns the message's
 // text. If it fails or is aborted, the session stays where it was.
 func (s *Session) MoveTo(ctx context.Context, entryID string, opts MoveOptions) (draft string, err error) {
+	moved := false
 	err = s.exclusively(ctx, func(ctx context.Context) error {
 		move, err := s.log.PlanMove(entryID)
 		if err != nil {
@@ -37,8 +82,14 @@ func (s *Session) MoveTo(ctx context.Context, entryID string, opts MoveOptions) 
 				return fmt.Errorf("cannot summarize the branch: %w", err)
 			}
 		}
-		return s.log.Apply(move, summary)
+		before := s.log.Leaf()
+		err = s.log.Apply(move, summary)
+		moved = s.log.Leaf() != before
+		return err
 	})
+	if moved {
+		s.events.post(llm.Event{Type: llm.HistoryChanged, Text: "move"})
+	}
 	return draft, err
 }
 

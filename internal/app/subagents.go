@@ -119,7 +119,7 @@ func (f *Features) openChild(ctx context.Context, parent *agent, child subagent.
 	opts.ContextFiles = slices.DeleteFunc(slices.Clone(opts.ContextFiles), func(file pith.ContextFile) bool {
 		return strings.HasPrefix(file.Path, config.StylePrefix)
 	})
-	opts.History = (*pith.History)(log)
+	opts.History = history.Wrap[pith.History](log)
 	opts.Behavior = parent.session.Behavior()
 	opts.WorkDir = child.Dir
 	if child.Dir == "" && parent.session.Sandbox().Dir() != opts.Sandbox.Dir() {

@@ -192,10 +192,12 @@ func (l *Log) copyBranch(replaced map[string]*llm.Message, more []Entry) (parent
 func (l *Log) Versions(entryID string) (versions []Item, current int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	node := int(l.byID[entryID])
-	own := l.entry(node)
+	node, ok := l.find(entryID)
+	if !ok || !l.nodes[node].isMessage(llm.RoleAssistant) {
+		return nil, 0
+	}
 	for i := range l.nodes {
-		if own == nil || l.nodes[i].parent != l.nodes[node].parent || !l.nodes[i].isMessage(llm.RoleAssistant) {
+		if l.nodes[i].parent != l.nodes[node].parent || !l.nodes[i].isMessage(llm.RoleAssistant) {
 			continue
 		}
 		e := l.entry(i)

@@ -14,7 +14,7 @@ import (
 const parkedResult = "pith.parkedResult"
 
 // Park keeps a tool result safe until its turn to be appended comes.
-func (l *Log) Park(result *llm.Message) error { return l.AddNote(parkedResult, result) }
+func (l *Log) Park(result *llm.Message) error { return l.StoreData(parkedResult, result) }
 
 // MissingResults returns the results that a run owed when its process died:
 // those that were parked, and a note of the interruption for the others.

@@ -74,6 +74,23 @@ func (l *Log) entry(i int) *Entry {
 	return &e
 }
 
+// find returns the node of the entry with this id, unless there is none that can be read.
+func (l *Log) find(entryID string) (i int, ok bool) {
+	found, ok := l.byID[entryID]
+	if !ok || l.entry(int(found)) == nil {
+		return none, false
+	}
+	return int(found), true
+}
+
+// Has reports whether any branch has an entry with this id.
+func (l *Log) Has(entryID string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, ok := l.find(entryID)
+	return ok
+}
+
 // entryOf is entry, for node i only if it is of this kind.
 func (l *Log) entryOf(i int, kind Kind) *Entry {
 	if !l.nodes[i].is(kind) {

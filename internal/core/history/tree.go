@@ -20,6 +20,8 @@ type Node struct {
 	Kind   Kind
 	// Role is empty for an entry that is no part of the conversation.
 	Role llm.Role
+	// Message is set only by [Log.Tree], and only for an entry that has a Role.
+	Message *llm.Message
 	// Tool is the name of the tool, for a result.
 	Tool string
 	// Preview is the start of what the entry says, on one line.
@@ -31,7 +33,12 @@ type Node struct {
 }
 
 // Outline returns all entries in the order of the file. It reads the whole session.
-func (l *Log) Outline() []Node {
+func (l *Log) Outline() []Node { return l.outline(false) }
+
+// Tree is [Log.Outline] with the messages, which are then all in memory at once.
+func (l *Log) Tree() []Node { return l.outline(true) }
+
+func (l *Log) outline(withMessages bool) []Node {
 	labels := l.Labels()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -44,6 +51,9 @@ func (l *Log) Outline() []Node {
 		}
 		n := Node{ID: e.ID, Parent: position[l.intactParent(i)], Kind: e.Kind}
 		if m := e.message(); m != nil {
+			if withMessages {
+				n.Message = m
+			}
 			n.Role = m.Role
 			n.Tool = m.ToolName
 			n.Preview = Preview(describe(m))
