@@ -105,13 +105,9 @@ func (l *loose) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 
 // take adds a chunk to the reply.
 func (r *reply) take(data []byte) error {
-	c := &r.mould.chunk
-	if r.prefill != nil || !r.mould.cast(data) { // a prefill changes the chunk
-		*c = chunk{}
-		if err := wire.Decode(data, c); err != nil {
-			return err
-		}
-		r.mould.shape(data)
+	var c chunk
+	if err := wire.Decode(data, &c); err != nil {
+		return err
 	}
 	if c.Object == "error" || fault.IsSet(c.Error) {
 		return fault.FromBody(0, data)

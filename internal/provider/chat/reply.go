@@ -18,7 +18,6 @@ type reply struct {
 	calls    []*block
 	tags     tagState
 	proof    proof
-	mould    mould
 
 	// prefill is what the reply starts with, and seeded says that it is in the blocks.
 	prefill *prefill
