@@ -1,6 +1,7 @@
 package pith
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,18 +46,28 @@ func (s *Session) prepareEdited(m *llm.Message) (*llm.Message, error) {
 	if !slices.Contains(editable, m.Role) {
 		return nil, fmt.Errorf("an edited message has the role %q, and needs one of %q", m.Role, editable)
 	}
-	stored := *m
-	stored.Content = s.maskContent(m.Content)
-	if stored.Timestamp == 0 {
-		stored.Timestamp = time.Now().UnixMilli()
+	// What a server said of the original, such as its usage, is not true of the edit.
+	stored := &llm.Message{
+		Role:       m.Role,
+		Content:    s.maskContent(m.Content),
+		API:        m.API,
+		Provider:   m.Provider,
+		Model:      m.Model,
+		ToolCallID: m.ToolCallID,
+		ToolName:   m.ToolName,
+		Details:    m.Details,
+		IsError:    m.IsError,
+		CustomType: m.CustomType,
+		Display:    m.Display,
+		Timestamp:  cmp.Or(m.Timestamp, time.Now().UnixMilli()),
 	}
-	if stored.Role == llm.RoleAssistant && stored.StopReason == "" {
+	if stored.Role == llm.RoleAssistant {
 		stored.StopReason = llm.StopDone
 		if len(stored.Content.ToolCalls()) > 0 {
 			stored.StopReason = llm.StopToolUse
 		}
 	}
-	return &stored, nil
+	return stored, nil
 }
 
 // Delete takes one of the [Session.Entries] out of the conversation, and with it the
