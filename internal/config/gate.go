@@ -12,7 +12,6 @@ import (
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/feature/hooks"
 )
 
 const (
@@ -232,7 +231,7 @@ func (l *loader) decideTrust(a Approval) (bool, error) {
 }
 
 func (l *loader) mayGuard(a Approval) bool {
-	return slices.ContainsFunc(l.Claude.Hooks, func(h hooks.Hook) bool { return h.Dir != "" }) ||
+	return slices.ContainsFunc(l.Claude.Hooks, func(h claude.Hook) bool { return h.Dir != "" }) ||
 		slices.ContainsFunc(a.all, func(g grant.Grant) bool { return strings.HasPrefix(g.Text, extensionGrant) })
 }
 

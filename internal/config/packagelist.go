@@ -7,7 +7,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/feature/piext/packages"
+	"github.com/pith/pith/internal/config/pkgsource"
 )
 
 // PackageList is the setting "packages" in one file.
@@ -32,7 +32,7 @@ func (l PackageList) Parse(text, dir string) (Package, error) {
 // Set adds a package, or changes the source of its entry and keeps the filters.
 func (l PackageList) Set(p Package) error {
 	text := p.Text
-	if rel, err := filepath.Rel(filepath.Dir(l.Path), p.Name); p.Kind == packages.Local && err == nil {
+	if rel, err := filepath.Rel(filepath.Dir(l.Path), p.Name); p.Kind == pkgsource.Local && err == nil {
 		text = p.Name
 		if filepath.Base(filepath.Dir(l.Path)) == projectDirName { // it is for every clone
 			text = filepath.ToSlash(rel)

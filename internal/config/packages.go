@@ -10,7 +10,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/feature/piext/packages"
+	"github.com/pith/pith/internal/config/pkgsource"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // Package is an entry of the setting "packages", or one that a flag names.
 type Package struct {
 	// Source has an absolute Name if it is local.
-	packages.Source
+	pkgsource.Source
 	// Settings is the file that lists it, and Scope is as in [Source].
 	Settings, Scope string
 	// Root is its folder, or "" if it is not installed. OfPi says that Pi has installed it.
@@ -38,8 +38,8 @@ type Package struct {
 }
 
 func newPackage(text, base, home string) (Package, error) {
-	source, err := packages.Parse(text)
-	if source.Kind == packages.Local {
+	source, err := pkgsource.Parse(text)
+	if source.Kind == pkgsource.Local {
 		source.Name = disk.Resolve(source.Name, base, home)
 	}
 	return Package{Source: source, filters: map[string][]*pathList{}}, err
@@ -112,15 +112,15 @@ func (l *loader) loadPackages() {
 }
 
 func (l *loader) locate(p *Package) {
-	root := packages.Installer{Dir: l.user.Dir}.Root(p.Source)
-	inPi := filepath.Join(l.user.PiDir, map[packages.Kind]string{
-		packages.FromNPM: "npm/node_modules",
-		packages.FromGit: "git",
+	root := p.InstalledRoot(l.user.Dir)
+	inPi := filepath.Join(l.user.PiDir, map[pkgsource.Kind]string{
+		pkgsource.FromNPM: "npm/node_modules",
+		pkgsource.FromGit: "git",
 	}[p.Kind], p.Name)
 	switch {
-	case p.Kind == packages.Local && !disk.Exists(p.Name):
+	case p.Kind == pkgsource.Local && !disk.Exists(p.Name):
 		l.notef("skipping the package %s: there is no %s", p.Text, p.Name)
-	case p.Kind == packages.Local:
+	case p.Kind == pkgsource.Local:
 		p.Root = p.Name
 	case disk.Exists(root):
 		p.Root = root

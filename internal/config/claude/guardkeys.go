@@ -7,7 +7,7 @@ import (
 
 	"github.com/pith/pith/internal/base/frontmatter"
 	"github.com/pith/pith/internal/base/spelling"
-	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/config/access"
 )
 
 // guardKeys are the keys of front matter that restrict, each with other words for it as [spelling.Fold] gives them.
@@ -60,10 +60,10 @@ func (d *document) parse(text string) {
 }
 
 // disallowedTools pools the lists under all spellings of that key. A rule that cannot be read fails the file, which would run without its guard.
-func (d *document) disallowedTools(variables map[string]string) (all []permission.Rule) {
+func (d *document) disallowedTools(variables map[string]string) (all []access.Rule) {
 	for _, key := range append([]string{"disallowedTools", "disallowed-tools"}, d.strayDenials...) {
 		for _, text := range d.list(key, ", \t") {
-			rules, notice := permission.Interpret(withVariables(text, variables), permission.Deny, d.from.ofRules(d.path))
+			rules, notice := access.Interpret(withVariables(text, variables), access.Deny, d.from.ofRules(d.path))
 			if len(rules) == 0 {
 				d.fail(key+":", errors.New(notice))
 			} else if notice != "" {

@@ -12,9 +12,8 @@ import (
 
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/textfile"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/feature/guidance"
-	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 )
@@ -35,7 +34,7 @@ type loading struct {
 	unreadable func(string) bool
 	// seen holds the real paths of what is loaded, and its texts.
 	seen    map[string]bool
-	files   []guidance.File
+	files   []InstructionFile
 	skipped []string
 }
 
@@ -46,7 +45,7 @@ type loaded struct {
 	mentions []string
 }
 
-func (r *reader) load(sources []Source, reason string) []guidance.File {
+func (r *reader) load(sources []Source, reason string) []InstructionFile {
 	if len(sources) == 0 {
 		return nil
 	}
@@ -71,7 +70,7 @@ func (r *reader) load(sources []Source, reason string) []guidance.File {
 		at := len(l.files)
 		share := &user
 		if top.text != "" {
-			l.files = append(l.files, guidance.File{Path: top.Path, Content: top.text, Reason: reason})
+			l.files = append(l.files, InstructionFile{Path: top.Path, Content: top.text, Reason: reason})
 		}
 		if top.Root != "" && top.mentions != nil { // what one leaves is for those after it
 			share = &budget{(project.files + sharing - 1) / sharing, project.bytes / sharing}
@@ -127,7 +126,7 @@ func (l *loading) excluded(path string) bool {
 		globs = slices.Concat(globs, l.excludes[true])
 	}
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		return permission.ValidGlob(glob) && doublestar.MatchUnvalidated(disk.ExpandHomeInGlob(glob, l.Home), filepath.ToSlash(path))
+		return access.ValidGlob(glob) && doublestar.MatchUnvalidated(disk.ExpandHomeInGlob(glob, l.Home), filepath.ToSlash(path))
 	})
 }
 
@@ -141,7 +140,7 @@ func (l *loading) refusal(root, path string) string {
 		return "a place outside the project"
 	case root == "" && !own(l.user.Dir) && !own(l.managed.Dir) && !slices.ContainsFunc(l.OwnDirs, own):
 		return "a place outside your configuration folders"
-	case slices.ContainsFunc(strings.Split(filepath.ToSlash(strings.TrimPrefix(path, root)), "/"), permission.LooksSecret), l.unreadable(path),
+	case slices.ContainsFunc(strings.Split(filepath.ToSlash(strings.TrimPrefix(path, root)), "/"), access.LooksSecret), l.unreadable(path),
 		root != "" && disk.Within(root, l.Home) && l.Home != "" && strings.Contains(filepath.ToSlash(strings.TrimPrefix(path, root)), "/."):
 		return "a file that may hold secrets"
 	}
@@ -184,7 +183,7 @@ func (l *loading) follow(from loaded, left *budget, hop int) {
 		}
 		left.files = left.files - 1
 		left.bytes = max(left.bytes-len(next.text), 0)
-		l.files = append(l.files, guidance.File{Path: path, Content: next.text, Reason: "include"})
+		l.files = append(l.files, InstructionFile{Path: path, Content: next.text, Reason: "include"})
 		l.follow(next, left, hop+1)
 	}
 }

@@ -8,10 +8,12 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/feature/guidance"
-	"github.com/pith/pith/internal/feature/permission"
 )
+
+// InstructionFile is a file of instructions. Reason says why it applies, in the words of the hook InstructionsLoaded.
+type InstructionFile struct{ Path, Content, Reason string }
 
 // Source is a file of instructions, which need not exist.
 type Source struct {
@@ -80,7 +82,7 @@ func (s *Setup) GatedInstructions(dir string) []Source {
 
 // For returns what applies to a file, given by its path from the working directory: the instructions
 // of the folders down to it, and the rules and skills for its path. It may be called concurrently.
-func (s *Setup) For(name string) (files []guidance.File) {
+func (s *Setup) For(name string) (files []InstructionFile) {
 	r := s.reader
 	path := filepath.Join(s.reader.Dir, name)
 	if r.Off || r.NoContext {
@@ -103,7 +105,7 @@ func (s *Setup) For(name string) (files []guidance.File) {
 	files = append(files, r.load(sources, "path_glob_match")...)
 	for _, skill := range s.Skills {
 		if skill.ForModel && matchesPath(skill.Paths, r.Root, path) {
-			files = append(files, guidance.File{
+			files = append(files, InstructionFile{
 				Path:    skill.Path,
 				Content: fmt.Sprintf("The skill %s can be loaded here: %s", skill.Name, skill.Description),
 				Reason:  "path_glob_match",
@@ -120,11 +122,11 @@ func matchesPath(globs []string, base, path string) bool {
 		if strings.HasSuffix(glob, "/") {
 			glob += "**"
 		}
-		return permission.ValidGlob(glob) && doublestar.MatchUnvalidated(glob, filepath.ToSlash(name))
+		return access.ValidGlob(glob) && doublestar.MatchUnvalidated(glob, filepath.ToSlash(name))
 	})
 }
 
 // Instructions reads the files in order, each followed by what it imports, and each text once.
-func (s *Setup) Instructions(sources []Source) []guidance.File {
+func (s *Setup) Instructions(sources []Source) []InstructionFile {
 	return s.reader.load(sources, "session_start")
 }

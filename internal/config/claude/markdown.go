@@ -11,9 +11,8 @@ import (
 	"github.com/pith/pith/internal/base/frontmatter"
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/textfile"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/feature/hooks"
-	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/llm"
 )
 
@@ -62,7 +61,7 @@ func (r *reader) open(file disk.Found, dir string, from Origin) *document {
 	name, _ := filepath.Rel(dir, file.Path) // it was found there
 	d := &document{reader: r, from: from, path: file.Path, name: strings.TrimSuffix(filepath.ToSlash(name), ".md")}
 	var text string
-	if from.Project && permission.LooksSecret(filepath.Base(file.Target)) {
+	if from.Project && access.LooksSecret(filepath.Base(file.Target)) {
 		d.err = errors.New("it links to a file that may hold secrets")
 	} else if text, d.err = textfile.Read(file.Target); d.err == nil {
 		d.parse(text)
@@ -108,7 +107,7 @@ func (d *document) qualified(name string) string {
 }
 
 // allowedTools reads a list of rules from the first of the keys that has one. It is nil without any, or for all tools.
-func (d *document) allowedTools(variables map[string]string, keys ...string) []permission.Rule {
+func (d *document) allowedTools(variables map[string]string, keys ...string) []access.Rule {
 	at := slices.IndexFunc(keys, func(key string) bool { return d.header[key].IsSet() })
 	if at < 0 {
 		return nil
@@ -116,17 +115,17 @@ func (d *document) allowedTools(variables map[string]string, keys ...string) []p
 	if at > 0 {
 		d.notef("%s: %s is read as %s, although Claude Code does not know it", d.path, keys[at], keys[0])
 	}
-	rules := []permission.Rule{}
+	rules := []access.Rule{}
 	for _, text := range d.list(keys[at], ", \t") {
 		if text == "*" {
 			return nil
 		}
 		text = withVariables(text, variables)
-		rule, err := permission.ParseRule(text, permission.Allow)
-		if _, known := rule.Tool(); !known {
+		rule, err := access.ParseRule(text, access.Allow, d.Tools)
+		if !rule.IsKnown() {
 			d.notef("%s: %s grants nothing: %v", d.path, text, cmp.Or(err, errors.New("pith has no such tool")))
-			rule, err = permission.ParseRule("unknown", permission.Allow) // it keeps the list from being empty
-		} else if _, notice := permission.Interpret(text, permission.Allow, d.from.ofRules(d.path)); notice != "" {
+			rule, err = access.ParseRule("unknown", access.Allow, d.Tools) // it keeps the list from being empty
+		} else if _, notice := access.Interpret(text, access.Allow, d.from.ofRules(d.path)); notice != "" {
 			d.notef("%s: %s", d.path, notice)
 		}
 		d.fail(keys[at]+": "+text+":", err)
@@ -144,7 +143,7 @@ func withVariables(text string, variables map[string]string) string {
 	return text
 }
 
-func (d *document) hooks(owner string) []hooks.Hook {
+func (d *document) hooks(owner string) []Hook {
 	if !d.header["hooks"].IsSet() {
 		return nil
 	}

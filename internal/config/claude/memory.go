@@ -8,7 +8,6 @@ import (
 
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/feature/guidance"
 	"github.com/pith/pith/internal/tool/output"
 )
 
@@ -44,11 +43,11 @@ func (r *reader) repository() string {
 }
 
 // Memory returns the notes on this project as they are now.
-func (s *Setup) Memory() []guidance.File {
+func (s *Setup) Memory() []InstructionFile {
 	if s.MemoryDir == "" {
 		return nil
 	}
-	return []guidance.File{{Path: filepath.Join(s.MemoryDir, memoryFile), Content: memoryText(s.MemoryDir), Reason: "session_start"}}
+	return []InstructionFile{{Path: filepath.Join(s.MemoryDir, memoryFile), Content: memoryText(s.MemoryDir), Reason: "session_start"}}
 }
 
 func memoryText(dir string) string {

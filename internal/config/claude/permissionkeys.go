@@ -6,8 +6,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/spelling"
-	"github.com/pith/pith/internal/feature/dialect"
-	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/config/access"
 )
 
 // The keys of permissions.
@@ -81,9 +80,9 @@ func (r *permissionReader) readStray(name string, v jsonfile.Value) {
 	key := permissionKeyMeant(name)
 	switch {
 	case key == denyKey && (v.IsList() || v.IsText()):
-		r.readRules(permission.Deny, v)
+		r.readRules(access.Deny, v)
 	case key == askKey && (v.IsList() || v.IsText()):
-		r.readRules(permission.Ask, v)
+		r.readRules(access.Ask, v)
 	case key == noBypassKey:
 		r.readNoBypass(v)
 	case key == modeKey && v.IsText() && isStrictMode(v.Text()):
@@ -100,20 +99,20 @@ func (r *permissionReader) readStray(name string, v jsonfile.Value) {
 
 // isStrictMode reports whether a mode lets nothing be changed unless a rule or the user allows it.
 func isStrictMode(name string) bool {
-	mode, err := permission.ParseMode(name)
-	return err == nil && mode != permission.Open && mode != permission.AcceptEdits
+	mode, err := access.ParseMode(name)
+	return err == nil && mode != access.Open && mode != access.AcceptEdits
 }
 
 // readByTool reads the form that other agents have: "edit": "deny", or "bash": {"git push *": "ask"}.
 func (r *permissionReader) readByTool(name string, v jsonfile.Value) {
-	tool, _, isTool := dialect.Lookup(name)
+	tool, _, isTool := r.from.Tools.Lookup(name)
 	read := func(rule string, verdict jsonfile.Value) {
 		switch word := strings.Trim(string(verdict.Raw()), `"`); word {
 		case denyKey:
-			r.addRule(permission.Deny, rule)
+			r.addRule(access.Deny, rule)
 			r.warn(`%s is taken as meant; write "deny": [%q]`, verdict.Key, rule)
 		case askKey:
-			r.addRule(permission.Ask, rule)
+			r.addRule(access.Ask, rule)
 			r.warn(`%s is taken as meant; write "ask": [%q]`, verdict.Key, rule)
 		default:
 			r.warn(`%s has no effect; "permissions" has the lists "deny", "ask" and "allow", and a "defaultMode"`, verdict.Key)

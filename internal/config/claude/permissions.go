@@ -8,16 +8,16 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/spelling"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/feature/permission"
 )
 
 // Permissions are pooled from the "permissions" of all settings, pith's too.
 type Permissions struct {
-	permission.Rules
+	access.Rules
 	// Mode is "" if none is chosen.
-	Mode permission.Mode
+	Mode access.Mode
 	// NoBypass forbids the mode in which all calls run.
 	NoBypass bool
 	Dirs     []string
@@ -55,8 +55,8 @@ func (p *Permissions) Read(v jsonfile.Value, from Origin) {
 			r.readStray(name, member)
 		}
 	}
-	r.readRules(permission.Deny, v.Get(denyKey))
-	r.readRules(permission.Ask, v.Get(askKey))
+	r.readRules(access.Deny, v.Get(denyKey))
+	r.readRules(access.Ask, v.Get(askKey))
 	for text := range v.Get(exceptKey).Fields() {
 		if !slices.Contains(r.written, text) {
 			r.warn("the exceptions to %.100q have no effect: no rule of this file that denies or asks is spelt that way", text)
@@ -65,7 +65,7 @@ func (p *Permissions) Read(v jsonfile.Value, from Origin) {
 	r.readNoBypass(v.Get(noBypassKey))
 	r.readMode(v.Get(modeKey))
 	if !from.Unvetted {
-		r.readRules(permission.Allow, v.Get(allowKey))
+		r.readRules(access.Allow, v.Get(allowKey))
 		r.readDirectories(v.Get(directoriesKey))
 	}
 	p.Add(r.finish())
@@ -112,18 +112,18 @@ func oneOrMany(v jsonfile.Value) []string {
 	return v.Texts()
 }
 
-func (r *permissionReader) readRules(kind permission.Kind, list jsonfile.Value) {
+func (r *permissionReader) readRules(kind access.Kind, list jsonfile.Value) {
 	for _, text := range oneOrMany(list) {
 		r.addRule(kind, text)
 	}
 }
 
-func (r *permissionReader) addRule(kind permission.Kind, text string) {
+func (r *permissionReader) addRule(kind access.Kind, text string) {
 	rules := r.interpret(kind, text)
-	var exceptions []permission.Rule
-	if list, ok := r.exceptions[text]; ok && kind != permission.Allow {
+	var exceptions []access.Rule
+	if list, ok := r.exceptions[text]; ok && kind != access.Allow {
 		for _, exception := range oneOrMany(list) {
-			exceptions = append(exceptions, r.interpret(permission.Allow, exception)...)
+			exceptions = append(exceptions, r.interpret(access.Allow, exception)...)
 		}
 	}
 	for _, rule := range rules {
@@ -131,23 +131,23 @@ func (r *permissionReader) addRule(kind permission.Kind, text string) {
 		rule.Except = exceptions
 		*r.List(kind) = append(*r.List(kind), rule)
 	}
-	if kind != permission.Allow {
+	if kind != access.Allow {
 		r.written = append(r.written, text)
 	} else if len(rules) > 0 {
 		r.show("allow", text)
 	}
 }
 
-func (r *permissionReader) interpret(kind permission.Kind, text string) []permission.Rule {
-	rules, notice := permission.Interpret(text, kind, r.from.ofRules(r.path))
+func (r *permissionReader) interpret(kind access.Kind, text string) []access.Rule {
+	rules, notice := access.Interpret(text, kind, r.from.ofRules(r.path))
 	if notice != "" {
 		r.warn("%s", notice)
 	}
 	return rules
 }
 
-func (o Origin) ofRules(path string) permission.Origin {
-	return permission.Origin{Source: path, Root: o.Root, Home: o.Home, Own: !o.Project}
+func (o Origin) ofRules(path string) access.Origin {
+	return access.Origin{Source: path, Root: o.Root, Home: o.Home, Own: !o.Project, Tools: o.Tools}
 }
 
 func (r *permissionReader) readDirectories(list jsonfile.Value) {
@@ -173,13 +173,13 @@ func (r *permissionReader) readMode(v jsonfile.Value) {
 		return
 	}
 	name := v.Text()
-	switch mode, err := permission.ParseMode(name); {
+	switch mode, err := access.ParseMode(name); {
 	case name == "":
 	case err != nil:
 		r.warn("%v. The mode default is used", err)
-		r.Mode = permission.Default
+		r.Mode = access.Default
 		r.show("mode", string(r.Mode))
-	case mode == permission.Open && r.from.Project:
+	case mode == access.Open && r.from.Project:
 		r.warn("a project cannot choose the mode %s", mode)
 	default:
 		r.Mode = mode

@@ -39,6 +39,7 @@ func (r *reader) readPlugins() (err error) {
 			Dir:    dir,
 			Root:   dir,
 			Home:   r.Home,
+			Tools:  r.Tools,
 			plugin: oneLine(name),
 			variables: map[string]string{
 				"CLAUDE_PLUGIN_ROOT": dir,

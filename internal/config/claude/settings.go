@@ -12,8 +12,6 @@ import (
 	"github.com/pith/pith/internal/base/spelling"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/feature/hooks"
-	"github.com/pith/pith/internal/feature/statusline"
 )
 
 // settings are those that only the reader needs.
@@ -87,7 +85,7 @@ func (r *reader) readSettingsFile(path string, from Origin) error {
 		}
 	}
 	if root.Get("disableAllHooks").Bool() && from.Project { // it can turn off its own
-		r.Hooks = slices.DeleteFunc(r.Hooks, func(h hooks.Hook) bool { return h.Dir != "" })
+		r.Hooks = slices.DeleteFunc(r.Hooks, func(h Hook) bool { return h.Dir != "" })
 	}
 	if refused != nil {
 		r.notef("%s: in a project, these have no effect on your own files: %s", path, strings.Join(refused, ", "))
@@ -124,7 +122,7 @@ func (r *reader) readSetting(key string, v jsonfile.Value, from Origin) {
 			r.notef("%s: Claude Code's sandbox setting has no effect; pith has its own, as in --sandbox local", v.Path())
 		}
 	default:
-		if key != "hooks" && (spelling.IsSlip(key, "hooks") || hooks.IsEvent(key)) {
+		if key != "hooks" && (spelling.IsSlip(key, "hooks") || isHookEvent(key)) {
 			r.notef(`%s: %s has no effect; write "hooks": {"EVENT": [...]}`, v.Path(), key)
 		}
 	}
@@ -169,8 +167,16 @@ func (r *reader) getenv(from Origin, name string) string {
 	return r.Env(name)
 }
 
+// StatusLine is the statusLine setting.
+type StatusLine struct {
+	Program
+	Padding int
+	// Refresh, if set, is the longest time between two runs.
+	Refresh time.Duration
+}
+
 func (r *reader) readStatusLine(v jsonfile.Value, from Origin) {
-	line := statusline.Setting{Padding: v.Get("padding").Int(0), Refresh: seconds(v.Get("refreshInterval"))}
+	line := StatusLine{Padding: v.Get("padding").Int(0), Refresh: seconds(v.Get("refreshInterval"))}
 	line.Command = v.Get("command").Text()
 	if line.Command == "" {
 		return
@@ -185,7 +191,7 @@ func seconds(v jsonfile.Value) time.Duration {
 }
 
 // confine ties a program to its origin, and returns the scripts that it is approved with.
-func (r *reader) confine(p *hooks.Program, from Origin, folder string) grant.Scripts {
+func (r *reader) confine(p *Program, from Origin, folder string) grant.Scripts {
 	for _, name := range slices.Sorted(maps.Keys(from.variables)) {
 		p.Env = append(p.Env, name+"="+from.variables[name])
 	}

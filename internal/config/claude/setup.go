@@ -14,12 +14,9 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/feature/hooks"
-	"github.com/pith/pith/internal/feature/skill"
-	"github.com/pith/pith/internal/feature/statusline"
-	"github.com/pith/pith/internal/feature/subagent"
 )
 
 const dirName = ".claude"
@@ -33,6 +30,8 @@ type Options struct {
 	// OwnDirs are pith's, from which the user's instructions may import too.
 	OwnDirs []string
 	Env     func(string) string
+	// Tools are the tools that rules may name.
+	Tools access.ToolNames
 
 	NoSkills, NoCommands, NoContext, NoMCP bool
 }
@@ -40,14 +39,14 @@ type Options struct {
 // Setup is what the files say.
 type Setup struct {
 	Permissions Permissions
-	Hooks       []hooks.Hook
+	Hooks       []Hook
 	NoHooks     bool
 	// UserEnv and ProjectEnv hold "NAME=value" pairs for child processes.
 	UserEnv, ProjectEnv []string
-	StatusLine          *statusline.Setting
-	Skills              []skill.Skill
+	StatusLine          *StatusLine
+	Skills              []SkillDefinition
 	NoSkillShell        bool
-	Agents              []subagent.Agent
+	Agents              []Agent
 	Styles              []Style
 	// Style is the name of the one in force, once it is chosen.
 	Style string
@@ -101,6 +100,8 @@ type Origin struct {
 	Dir, Root, Home string
 	// Project files need trust; Unvetted ones do not have it.
 	Project, Unvetted, managed bool
+	// Tools are the tools that its rules may name.
+	Tools access.ToolNames
 	// plugin is its name, and variables hold its folders.
 	plugin    string
 	variables map[string]string
@@ -154,7 +155,7 @@ func (o Options) projectOrigins() (origins []Origin) {
 	for _, dir := range o.projectDirs() {
 		folder := filepath.Join(dir, dirName)
 		if disk.Exists(folder) && !disk.SameFile(dir, o.Home) && (!disk.SameFile(folder, o.userDir()) || disk.Canonical(folder) != folder) {
-			origins = append(origins, Origin{Dir: folder, Root: dir, Home: o.Home, Project: true, Unvetted: !o.Trusted})
+			origins = append(origins, Origin{Dir: folder, Root: dir, Home: o.Home, Tools: o.Tools, Project: true, Unvetted: !o.Trusted})
 		}
 	}
 	return origins
@@ -183,8 +184,8 @@ func Read(opts Options) (*Setup, error) {
 	if opts.Off {
 		return r.Setup, nil
 	}
-	r.managed = Origin{Dir: opts.managedDir(), Root: opts.managedDir(), Home: opts.Home, managed: true}
-	r.user = Origin{Dir: opts.userDir(), Root: opts.userDir(), Home: opts.Home}
+	r.managed = Origin{Dir: opts.managedDir(), Root: opts.managedDir(), Home: opts.Home, Tools: opts.Tools, managed: true}
+	r.user = Origin{Dir: opts.userDir(), Root: opts.userDir(), Home: opts.Home, Tools: opts.Tools}
 	r.projects = opts.projectOrigins()
 	err := r.readSettings()
 	if !opts.Trusted {

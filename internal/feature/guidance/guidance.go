@@ -13,20 +13,18 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
 
-// File is a file of instructions. Reason says why it applies, in the words of the hook InstructionsLoaded.
-type File struct{ Path, Content, Reason string }
-
 // Options say what there is to tell.
 type Options struct {
 	// For returns what applies to a file, given by its path from the working directory.
-	For func(name string) []File
+	For func(name string) []claude.InstructionFile
 	// Opening, if set, returns what each conversation starts with. It may change from one day to the next.
-	Opening func() []File
+	Opening func() []claude.InstructionFile
 	// Loaded is told of each file that is given.
 	Loaded func(ctx context.Context, reason, path string)
 }
@@ -82,7 +80,7 @@ func (g *guide) afterTool(ctx context.Context, call tool.Call, result *tool.Resu
 	return nil
 }
 
-func (g *guide) give(ctx context.Context, files []File) {
+func (g *guide) give(ctx context.Context, files []claude.InstructionFile) {
 	for _, file := range files {
 		header := fmt.Sprintf("<instructions path=%q>\n", file.Path)
 		if _, queued := g.queued.LoadOrStore(file.Path, true); queued || g.hasSaid(header) {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/llm"
@@ -57,7 +59,7 @@ func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) perm
 	var all outcome
 	for i, use := range uses {
 		e := toolEvent(name, *call, use)
-		if name == permissionRequest {
+		if name == claude.OnPermissionRequest {
 			delete(e.fields, "tool_use_id")
 		}
 		o := r.fire(ctx, e)
@@ -67,7 +69,7 @@ func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) perm
 			return o.verdict
 		}
 		all.decide(o.verdict.Kind, o.verdict.Reason)
-		if o.verdict.Kind == permission.Allow {
+		if o.verdict.Kind == access.Allow {
 			allowed++
 		}
 		if o.input != nil {
@@ -78,11 +80,11 @@ func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) perm
 	if changed {
 		arguments, err := dialect.Arguments(*call, uses)
 		if err != nil {
-			return permission.Verdict{Kind: permission.Deny, Reason: err.Error()}
+			return permission.Verdict{Kind: access.Deny, Reason: err.Error()}
 		}
 		call.Arguments = arguments
 	}
-	if all.verdict.Kind == permission.Allow && allowed < len(uses) {
+	if all.verdict.Kind == access.Allow && allowed < len(uses) {
 		return permission.Verdict{}
 	}
 	return all.verdict
@@ -90,13 +92,13 @@ func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) perm
 
 // Advise implements [permission.Adviser].
 func (r *Runner) Advise(ctx context.Context, call *tool.Call) permission.Verdict {
-	return r.consult(ctx, preToolUse, call)
+	return r.consult(ctx, claude.OnPreToolUse, call)
 }
 
 // Answer implements [permission.Adviser].
 func (r *Runner) Answer(ctx context.Context, call *tool.Call) permission.Verdict {
-	v := r.consult(ctx, permissionRequest, call)
-	if v.Kind == permission.Undecided {
+	v := r.consult(ctx, claude.OnPermissionRequest, call)
+	if v.Kind == access.Undecided {
 		r.notify("permission_prompt", "pith needs your permission to use "+call.Name)
 	}
 	return v
@@ -106,7 +108,7 @@ func (r *Runner) Answer(ctx context.Context, call *tool.Call) permission.Verdict
 func (r *Runner) Exporting(box sandbox.Sandbox) sandbox.Sandbox {
 	var scripts []string
 	for _, h := range r.List() {
-		if script, ok := r.exports.Load(h.identity()); ok && h.Event == sessionStart {
+		if script, ok := r.exports.Load(identity(h)); ok && h.Event == claude.OnSessionStart {
 			scripts = append(scripts, script.(string)+"\n")
 		}
 	}
@@ -136,11 +138,11 @@ func (r *Runner) began() {
 func response(use dialect.Use, result *tool.Result) any {
 	text := result.Content.Text()
 	switch use.Name {
-	case dialect.Bash:
+	case access.Bash:
 		return map[string]any{"stdout": text, "stderr": "", "interrupted": false, "isImage": false}
-	case dialect.Write, dialect.Edit:
+	case access.Write, access.Edit:
 		return map[string]any{"filePath": use.Text("file_path"), "success": !result.IsError}
-	case dialect.Read:
+	case access.Read:
 		return map[string]any{
 			"type": "text",
 			"file": map[string]any{
@@ -175,7 +177,7 @@ func replacement(raw []byte) string {
 }
 
 func (r *Runner) afterTool(ctx context.Context, call tool.Call, result *tool.Result) error {
-	if !r.has(postToolUse, postToolUseFailure, postToolBatch) {
+	if !r.has(claude.OnPostToolUse, claude.OnPostToolUseFailure, claude.OnPostToolBatch) {
 		return nil
 	}
 	uses := dialect.Uses(context.WithoutCancel(ctx), call, r.Policy.MCP)
@@ -183,21 +185,21 @@ func (r *Runner) afterTool(ctx context.Context, call tool.Call, result *tool.Res
 		uses = uses[:1] // a formatter need run only once
 	}
 	for _, use := range uses {
-		e := toolEvent(postToolUse, call, use)
+		e := toolEvent(claude.OnPostToolUse, call, use)
 		r.mu.Lock()
 		e.fields["tool_response"], e.fields["duration_ms"] = response(use, result), time.Since(r.startedAt).Milliseconds()
 		r.batch = append(r.batch, maps.Clone(e.fields))
 		r.mu.Unlock()
 		if result.IsError {
 			delete(e.fields, "tool_response")
-			e.name, e.fields["error"], e.fields["is_interrupt"] = postToolUseFailure, result.Content.Text(), ctx.Err() != nil
+			e.name, e.fields["error"], e.fields["is_interrupt"] = claude.OnPostToolUseFailure, result.Content.Text(), ctx.Err() != nil
 		}
 		if ctx.Err() != nil && result.IsError {
 			r.main.background.Go(func() { r.fire(r.main.life, e) })
 			continue
 		}
 		o := r.fire(ctx, e)
-		if ctx.Err() != nil && r.has(postToolUse) {
+		if ctx.Err() != nil && r.has(claude.OnPostToolUse) {
 			return errors.New("the run was aborted before its hooks had seen it")
 		}
 		if o.blocked() {
@@ -221,7 +223,7 @@ func (r *Runner) afterCalls(ctx context.Context, _ []*llm.Message) error {
 	if ctx.Err() != nil || halt != nil || len(calls) == 0 {
 		return halt
 	}
-	o := r.fire(ctx, event{name: postToolBatch, fields: map[string]any{"tool_calls": calls}})
+	o := r.fire(ctx, event{name: claude.OnPostToolBatch, fields: map[string]any{"tool_calls": calls}})
 	r.tell(ctx, false, o.contexts...)
 	if o.blocked() {
 		return cmp.Or(o.halt, errors.New("the run is stopped: "+o.verdict.Reason))

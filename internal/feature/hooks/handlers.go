@@ -13,11 +13,12 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/tool/output"
 )
 
-func (r *Runner) invoke(ctx context.Context, h Hook, payload []byte) (a answer) {
-	timed, cancel := context.WithTimeout(ctx, h.timeout())
+func (r *Runner) invoke(ctx context.Context, h claude.Hook, payload []byte) (a answer) {
+	timed, cancel := context.WithTimeout(ctx, timeoutOf(h))
 	defer cancel()
 	switch h.Type {
 	case "command":
@@ -30,14 +31,14 @@ func (r *Runner) invoke(ctx context.Context, h Hook, payload []byte) (a answer) 
 		a.absent = errors.New(h.Lacks())
 	}
 	if a.absent != nil && timed.Err() != nil && ctx.Err() == nil {
-		return answer{garbled: fmt.Errorf("it gave no answer in %v", h.timeout())}
+		return answer{garbled: fmt.Errorf("it gave no answer in %v", timeoutOf(h))}
 	}
 	return a
 }
 
-func (r *Runner) runCommand(ctx context.Context, h Hook, payload []byte) (a answer) {
+func (r *Runner) runCommand(ctx context.Context, h claude.Hook, payload []byte) (a answer) {
 	var out Output
-	if h.Event == sessionStart {
+	if h.Event == claude.OnSessionStart {
 		out, a.exports, a.absent = r.Launcher.runWithEnvFile(ctx, h.Program, payload)
 	} else {
 		out, a.absent = r.Launcher.Run(ctx, h.Program, payload)
@@ -63,7 +64,7 @@ func (r *Runner) runCommand(ctx context.Context, h Hook, payload []byte) (a answ
 	return a
 }
 
-func (r *Runner) post(ctx context.Context, h Hook, payload []byte) (a answer) {
+func (r *Runner) post(ctx context.Context, h claude.Hook, payload []byte) (a answer) {
 	if r.Launcher.confines(h.Program) {
 		return answer{absent: errors.New("a project's hook cannot use this machine's network from a sandbox; move it to your own settings")}
 	}
@@ -97,7 +98,7 @@ func (r *Runner) post(ctx context.Context, h Hook, payload []byte) (a answer) {
 	return a
 }
 
-func (r *Runner) askModel(ctx context.Context, h Hook, payload []byte) (a answer) {
+func (r *Runner) askModel(ctx context.Context, h claude.Hook, payload []byte) (a answer) {
 	const judge = `You check one step of a coding agent's work. Answer with one JSON object and nothing else: {"ok": true} to let it pass, or {"ok": false, "reason": "..."}.`
 	question := strings.ReplaceAll(h.Prompt, "$ARGUMENTS", string(payload))
 	if question == h.Prompt {

@@ -16,6 +16,7 @@ import (
 	"github.com/pith/pith/internal/base/bounded"
 	"github.com/pith/pith/internal/base/tether"
 	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -50,10 +51,10 @@ func (s Stream) String() string {
 	return strings.TrimSpace(strings.TrimPrefix(s.Head.String(), "\uFEFF"))
 }
 
-func (l *Launcher) confines(p Program) bool { return p.Dir != "" && l.Sandbox != nil }
+func (l *Launcher) confines(p claude.Program) bool { return p.Dir != "" && l.Sandbox != nil }
 
 // Run gives a program its input, and further variables.
-func (l *Launcher) Run(ctx context.Context, p Program, input []byte, more ...string) (out Output, err error) {
+func (l *Launcher) Run(ctx context.Context, p claude.Program, input []byte, more ...string) (out Output, err error) {
 	out = Output{Stdout: newStream(), Stderr: newStream()}
 	if p.Verify != nil {
 		if err := p.Verify(); err != nil {
@@ -109,7 +110,7 @@ func (l *Launcher) Run(ctx context.Context, p Program, input []byte, more ...str
 }
 
 // runWithEnvFile also returns what the program has written to $CLAUDE_ENV_FILE.
-func (l *Launcher) runWithEnvFile(ctx context.Context, p Program, input []byte) (Output, string, error) {
+func (l *Launcher) runWithEnvFile(ctx context.Context, p claude.Program, input []byte) (Output, string, error) {
 	box := sandbox.NewHost(sandbox.HostOptions{Dir: l.Dir, Env: l.Environ})
 	if l.confines(p) {
 		box = l.Sandbox

@@ -14,6 +14,8 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/tool/output"
@@ -24,7 +26,7 @@ const maxText = 10_000
 
 // Options are what hooks run with.
 type Options struct {
-	Hooks []Hook
+	Hooks []claude.Hook
 	// Disabled also stops the hooks that skills and agents bring.
 	Disabled bool
 	Launcher *Launcher
@@ -72,12 +74,12 @@ func New(opts Options) *Runner {
 }
 
 // Child returns the runner of a subagent: these hooks, and the agent's own.
-func (r *Runner) Child(id, kind, transcript string, own []Hook, policy *permission.Policy) *Runner {
+func (r *Runner) Child(id, kind, transcript string, own []claude.Hook, policy *permission.Policy) *Runner {
 	child := &Runner{Options: r.Options, lasting: r.lasting, main: r.main}
 	child.agent.id, child.agent.kind, child.Transcript, child.Policy, child.Hooks = id, kind, transcript, policy, r.List()
 	for _, h := range own {
-		if h.Event == stop {
-			h.Event = subagentStop
+		if h.Event == claude.OnStop {
+			h.Event = claude.OnSubagentStop
 			h.Matcher = ""
 		}
 		child.Hooks = append(child.Hooks, h)
@@ -86,25 +88,25 @@ func (r *Runner) Child(id, kind, transcript string, own []Hook, policy *permissi
 }
 
 // List returns the hooks in force.
-func (r *Runner) List() []Hook {
+func (r *Runner) List() []claude.Hook {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.Hooks)
 }
 
 // Add puts a skill's hooks in force for the rest of the session.
-func (r *Runner) Add(hooks []Hook) {
+func (r *Runner) Add(hooks []claude.Hook) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, h := range hooks {
-		if !slices.ContainsFunc(r.Hooks, h.repeats) {
+		if !slices.ContainsFunc(r.Hooks, func(other claude.Hook) bool { return repeats(h, other) }) {
 			r.Hooks = append(slices.Clip(r.Hooks), h)
 		}
 	}
 }
 
 func (r *Runner) has(events ...string) bool {
-	return !r.Disabled && slices.ContainsFunc(r.List(), func(h Hook) bool { return slices.Contains(events, h.Event) })
+	return !r.Disabled && slices.ContainsFunc(r.List(), func(h claude.Hook) bool { return slices.Contains(events, h.Event) })
 }
 
 // event is something that hooks are told of.
@@ -128,9 +130,9 @@ type outcome struct {
 	output   json.RawMessage
 }
 
-func (o *outcome) blocked() bool { return o.verdict.Kind == permission.Deny }
+func (o *outcome) blocked() bool { return o.verdict.Kind == access.Deny }
 
-func (o *outcome) decide(kind permission.Kind, reason string) {
+func (o *outcome) decide(kind access.Kind, reason string) {
 	if kind > o.verdict.Kind {
 		o.verdict = permission.Verdict{Kind: kind, Reason: reason}
 	} else if kind == o.verdict.Kind && reason != o.verdict.Reason {
@@ -138,15 +140,15 @@ func (o *outcome) decide(kind permission.Kind, reason string) {
 	}
 }
 
-func (r *Runner) chosen(ctx context.Context, e event) (hooks []Hook) {
+func (r *Runner) chosen(ctx context.Context, e event) (hooks []claude.Hook) {
 	seen := map[string]bool{}
 	for _, h := range r.List() {
-		if r.Disabled || h.Event != e.name || seen[h.identity()] || !h.matches(e.subjects) {
+		if r.Disabled || h.Event != e.name || seen[identity(h)] || !h.Matches(e.subjects) {
 			continue
 		}
-		_, waived := r.waived.Load(h.identity())
+		_, waived := r.waived.Load(identity(h))
 		if !waived && (h.If == nil || e.use != nil && r.Policy.Matches(ctx, r.session.Sandbox(), *h.If, *e.use)) {
-			seen[h.identity()] = true
+			seen[identity(h)] = true
 			hooks = append(hooks, h)
 		}
 	}
@@ -179,9 +181,9 @@ func (r *Runner) fire(ctx context.Context, e event) (o outcome) {
 	var running sync.WaitGroup
 	for i, h := range hooks {
 		if h.Once {
-			r.waived.Store(h.identity(), true)
+			r.waived.Store(identity(h), true)
 		}
-		if h.Async && e.name != sessionEnd {
+		if h.Async && e.name != claude.OnSessionEnd {
 			r.main.background.Go(func() { r.main.report(h, r.invoke(r.main.life, h, payload)) })
 		} else {
 			running.Go(func() { answers[i] = r.invoke(ctx, h, payload) })
@@ -192,7 +194,7 @@ func (r *Runner) fire(ctx context.Context, e event) (o outcome) {
 		if ctx.Err() != nil {
 			return outcome{
 				verdict: permission.Verdict{
-					Kind:   permission.Deny,
+					Kind:   access.Deny,
 					Reason: "The run was aborted.",
 				},
 				halt: ctx.Err(),
@@ -204,30 +206,30 @@ func (r *Runner) fire(ctx context.Context, e event) (o outcome) {
 }
 
 // report passes on what a hook has said in the background.
-func (r *Runner) report(h Hook, a answer) {
+func (r *Runner) report(h claude.Hook, a answer) {
 	if r.life.Err() != nil {
 		return
 	}
 	r.mention(h, a)
 	if h.Rewake && a.Decision == "block" {
-		r.tell(r.life, true, cmp.Or(a.Reason, h.name()+" has failed"))
+		r.tell(r.life, true, cmp.Or(a.Reason, describe(h)+" has failed"))
 	}
 	r.tell(r.life, false, a.Specific.Context)
 }
 
 // mention tells the user of a hook's message, and of its failure.
-func (r *Runner) mention(h Hook, a answer) {
+func (r *Runner) mention(h claude.Hook, a answer) {
 	if a.SystemMessage != "" {
 		r.main.session.Notify(output.Prefix(a.SystemMessage, maxText))
 	}
 	if err := cmp.Or(a.garbled, a.absent, a.failure); err != nil {
-		r.main.session.Notify(fmt.Sprintf("T%s has failed: %v", h.name()[1:], err))
+		r.main.session.Notify(fmt.Sprintf("T%s has failed: %v", describe(h)[1:], err))
 	}
 }
 
-func (r *Runner) take(ctx context.Context, h Hook, a answer, o *outcome) {
+func (r *Runner) take(ctx context.Context, h claude.Hook, a answer, o *outcome) {
 	r.mention(h, a)
-	guards := h.Event == preToolUse || h.Event == promptSubmit || h.Event == promptExpansion
+	guards := h.Event == claude.OnPreToolUse || h.Event == claude.OnPromptSubmit || h.Event == claude.OnPromptExpansion
 	switch {
 	case guards && a.garbled != nil:
 		a = answer{Decision: "block", Reason: a.garbled.Error()}
@@ -237,19 +239,19 @@ func (r *Runner) take(ctx context.Context, h Hook, a answer, o *outcome) {
 	specific := a.Specific
 	request := a.Specific.Decision
 	if a.stops() {
-		o.halt = errors.New(strings.TrimSuffix(h.name()+" has stopped the run: "+cmp.Or(a.StopReason, request.Message), ": "))
-		o.decide(permission.Deny, o.halt.Error())
+		o.halt = errors.New(strings.TrimSuffix(describe(h)+" has stopped the run: "+cmp.Or(a.StopReason, request.Message), ": "))
+		o.decide(access.Deny, o.halt.Error())
 	}
 	reason := r.clip(ctx, cmp.Or(specific.Reason, request.Message, a.Reason, "it gave no reason"))
 	switch decision := cmp.Or(specific.Permission, request.Behavior, a.Decision); {
 	case a.Decision == "block", decision == "deny":
-		o.decide(permission.Deny, h.name()+" objects: "+reason)
+		o.decide(access.Deny, describe(h)+" objects: "+reason)
 	case decision == "ask", decision == "defer":
-		o.decide(permission.Ask, h.name()+" asks for that: "+reason)
+		o.decide(access.Ask, describe(h)+" asks for that: "+reason)
 	case decision == "allow", decision == "approve":
-		o.decide(permission.Allow, "")
+		o.decide(access.Allow, "")
 	}
-	if h.Event != sessionStart && h.Event != promptSubmit && h.Event != promptExpansion {
+	if h.Event != claude.OnSessionStart && h.Event != claude.OnPromptSubmit && h.Event != claude.OnPromptExpansion {
 		a.plain = ""
 	}
 	o.contexts = append(o.contexts, specific.Context, a.plain)
@@ -262,23 +264,23 @@ func (r *Runner) take(ctx context.Context, h Hook, a answer, o *outcome) {
 		o.output = specific.Output
 	}
 	if a.exports != "" {
-		r.exports.Store(h.identity(), a.exports)
+		r.exports.Store(identity(h), a.exports)
 	}
 }
 
 // waive asks whether to go on without a guard that could not run.
-func (r *Runner) waive(ctx context.Context, h Hook, cause error) bool {
+func (r *Runner) waive(ctx context.Context, h claude.Hook, cause error) bool {
 	const once, always = "Go on without it", "Go on without it for this session"
 	q := pith.Question{
 		Title: "A hook could not run",
-		Body:  fmt.Sprintf("T%s, from %s: %v", h.name()[1:], h.Source, cause),
+		Body:  fmt.Sprintf("T%s, from %s: %v", describe(h)[1:], h.Source, cause),
 	}
 	q.Offer(pith.ChoiceRefuse, "Stop here")
 	q.Offer(pith.ChoiceAllow, once)
 	q.Offer(pith.ChoiceAllowAlways, always)
 	answer, _ := r.session.Ask(ctx, q) // no answer is a no
 	if answer == always {
-		r.waived.Store(h.identity(), true)
+		r.waived.Store(identity(h), true)
 	}
 	return answer == once || answer == always
 }

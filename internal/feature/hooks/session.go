@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/llm"
 )
 
@@ -40,7 +41,7 @@ func (r *Runner) Extension() pith.Extension {
 					r.background.Wait()
 					if r.reason != "" {
 						r.fire(context.Background(), event{
-							name:     sessionEnd,
+							name:     claude.OnSessionEnd,
 							subjects: []string{r.reason},
 							fields:   map[string]any{"reason": r.reason},
 						})
@@ -54,7 +55,7 @@ func (r *Runner) Extension() pith.Extension {
 
 // Start fires SessionStart and InstructionsLoaded in the background. The first prompt waits for them.
 func (r *Runner) Start(source string, instructions []string) {
-	if !r.has(sessionStart, instructionsLoaded) {
+	if !r.has(claude.OnSessionStart, claude.OnInstructionsLoaded) {
 		return
 	}
 	r.started = make(chan struct{})
@@ -75,7 +76,7 @@ func (r *Runner) End(reason string) { r.reason = reason }
 
 func (r *Runner) start(ctx context.Context, source string) {
 	o := r.fire(ctx, event{
-		name:     sessionStart,
+		name:     claude.OnSessionStart,
 		subjects: []string{source},
 		fields:   map[string]any{"source": source, "model": r.session.Model().ID},
 	})
@@ -85,7 +86,7 @@ func (r *Runner) start(ctx context.Context, source string) {
 // Loaded fires InstructionsLoaded.
 func (r *Runner) Loaded(ctx context.Context, reason, path string) {
 	r.fire(ctx, event{
-		name:     instructionsLoaded,
+		name:     claude.OnInstructionsLoaded,
 		subjects: []string{reason},
 		fields:   map[string]any{"load_reason": reason, "file_path": path},
 	})
@@ -94,7 +95,7 @@ func (r *Runner) Loaded(ctx context.Context, reason, path string) {
 // Expanding fires UserPromptExpansion. It returns text to go with the command's, or why that is stopped.
 func (r *Runner) Expanding(ctx context.Context, name, args string) (contexts []string, err error) {
 	o := r.fire(ctx, event{
-		name:     promptExpansion,
+		name:     claude.OnPromptExpansion,
 		subjects: []string{name},
 		fields:   map[string]any{"command_name": name, "command_args": args},
 	})
@@ -106,10 +107,10 @@ func (r *Runner) Expanding(ctx context.Context, name, args string) (contexts []s
 
 // notify fires Notification, and waits for nothing.
 func (r *Runner) notify(kind, message string) {
-	if r.has(notification) && r.main.life.Err() == nil {
+	if r.has(claude.OnNotification) && r.main.life.Err() == nil {
 		r.main.background.Go(func() {
 			r.fire(r.main.life, event{
-				name:     notification,
+				name:     claude.OnNotification,
 				subjects: []string{kind},
 				fields:   map[string]any{"notification_type": kind, "message": message},
 			})
@@ -127,10 +128,10 @@ func (r *Runner) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 	}
 	r.stops = 0
 	if r.agent.id != "" {
-		r.tell(ctx, false, r.fire(ctx, event{name: subagentStart, subjects: []string{r.agent.kind}}).contexts...)
+		r.tell(ctx, false, r.fire(ctx, event{name: claude.OnSubagentStart, subjects: []string{r.agent.kind}}).contexts...)
 		return nil
 	}
-	o := r.fire(ctx, event{name: promptSubmit, fields: map[string]any{"prompt": prompt.Content.Text()}})
+	o := r.fire(ctx, event{name: claude.OnPromptSubmit, fields: map[string]any{"prompt": prompt.Content.Text()}})
 	if o.blocked() {
 		return fmt.Errorf("the prompt is not sent: %w", cmp.Or(o.halt, errors.New(o.verdict.Reason)))
 	}
@@ -140,14 +141,14 @@ func (r *Runner) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 
 func (r *Runner) beforeStop(ctx context.Context, reply *llm.Message) error {
 	e := event{
-		name: stop,
+		name: claude.OnStop,
 		fields: map[string]any{
 			"stop_hook_active":       r.stops > 0,
 			"last_assistant_message": reply.Content.Text(),
 		},
 	}
 	if r.agent.id != "" {
-		e.name = subagentStop
+		e.name = claude.OnSubagentStop
 		e.subjects = []string{r.agent.kind}
 		e.fields["agent_transcript_path"] = r.Transcript
 	}
@@ -175,7 +176,7 @@ func (r *Runner) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) e
 	trigger := triggerOf(plan.Reason)
 	r.compacting = ctx
 	o := r.fire(ctx, event{
-		name:     preCompact,
+		name:     claude.OnPreCompact,
 		subjects: []string{trigger},
 		fields: map[string]any{
 			"trigger":             trigger,
@@ -195,7 +196,7 @@ func (r *Runner) observe(e llm.Event) {
 	case e.Type == llm.CompactionEnd && e.Compaction != nil:
 		trigger := triggerOf(e.Text)
 		r.fire(r.compacting, event{
-			name:     postCompact,
+			name:     claude.OnPostCompact,
 			subjects: []string{trigger},
 			fields: map[string]any{
 				"trigger":         trigger,
@@ -207,7 +208,7 @@ func (r *Runner) observe(e llm.Event) {
 		}
 	case e.Type == llm.AgentStart:
 		r.idle.Stop()
-	case e.Type == llm.AgentSettled && r.agent.id == "" && r.has(notification):
+	case e.Type == llm.AgentSettled && r.agent.id == "" && r.has(claude.OnNotification):
 		r.idle.Reset(idleTime)
 	}
 }

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
-	"github.com/pith/pith/internal/feature/permission/shell"
+	"github.com/pith/pith/internal/tool/shell"
 )
 
 const (
@@ -24,7 +25,7 @@ type act struct {
 	use dialect.Use
 	// command is set for a part of a script. File is set for a use of a file tool, and where a script stands for one.
 	command *shell.Command
-	file    *file
+	file    *access.File
 	// named marks a file that is only an argument. Such a file, and an indirect command, need no rule that allows them.
 	named bool
 	// unknown says why what this act reads, writes or runs cannot be told.
@@ -38,9 +39,9 @@ type act struct {
 // acts takes a use apart. Unsure, if set, says why only a rule for all of it can allow it.
 func (j *judge) acts(use dialect.Use) (acts []act, unsure string) {
 	switch {
-	case use.Name == dialect.Bash:
+	case use.Name == access.Bash:
 		return j.script(use)
-	case readsFiles(use.Name) || writesFiles(use.Name):
+	case access.ReadsFiles(use.Name) || access.WritesFiles(use.Name):
 		name := use.Text("file_path")
 		if name == "" {
 			name = use.Text("path")
@@ -53,7 +54,7 @@ func (j *judge) acts(use dialect.Use) (acts []act, unsure string) {
 func (j *judge) fileAct(use dialect.Use, name string) act {
 	f, err := j.locate(name)
 	if err != nil { // the tool will fail in the same way
-		f.real = f.named
+		f.Real = f.Named
 	}
 	return act{use: use, file: &f}
 }
@@ -81,15 +82,15 @@ func (j *judge) script(use dialect.Use) ([]act, string) {
 	for c := range r.commands(script) {
 		r.addCommand(use, c)
 	}
-	r.addFiles(dialect.Read, script.Reads, false, true)
-	r.addFiles(dialect.Edit, script.Writes, false, true)
+	r.addFiles(access.Read, script.Reads, false, true)
+	r.addFiles(access.Edit, script.Writes, false, true)
 	return r.found, script.Unsure
 }
 
 // commands yields those of a script, and sets dirs for each.
 func (r *scriptReader) commands(script *shell.Script) iter.Seq[shell.Command] {
 	return func(yield func(shell.Command) bool) {
-		r.dirs = []string{r.box.Dir()}
+		r.dirs = []string{r.Box.Dir()}
 		rest := script.Commands
 		if dir, ok := r.startingDir(script); ok {
 			if !yield(rest[0]) {
@@ -118,8 +119,8 @@ func (r *scriptReader) startingDir(script *shell.Script) (string, bool) {
 	if len(words) != 2 || !words[1].Known || strings.HasPrefix(words[1].Text, "-") {
 		return "", false
 	}
-	dir := path.Clean(joined(r.box.Dir(), words[1].Text))
-	info, err := r.box.Stat(r.ctx, dir)
+	dir := path.Clean(joined(r.Box.Dir(), words[1].Text))
+	info, err := r.Box.Stat(r.Ctx, dir)
 	return dir, err == nil && info.IsDir()
 }
 
@@ -160,7 +161,7 @@ func (r *scriptReader) physical(name string) string {
 		if !up {
 			return name
 		}
-		name = strings.TrimSuffix(path.Dir(r.resolve(cmp.Or(before, "/"))), "/") + "/" + strings.TrimSuffix(after, "/")
+		name = strings.TrimSuffix(path.Dir(r.Resolve(cmp.Or(before, "/"))), "/") + "/" + strings.TrimSuffix(after, "/")
 	}
 }
 
@@ -176,7 +177,7 @@ func (r *scriptReader) addCommand(use dialect.Use, c shell.Command) {
 	if c.Supplier != nil && c.Supplier.CanExclude() {
 		reads = slices.DeleteFunc(slices.Clone(reads), c.IsSupplied)
 	}
-	reader := dialect.Read
+	reader := access.Read
 	if c.ShowsNames() {
 		reader = ""
 	}
@@ -185,9 +186,9 @@ func (r *scriptReader) addCommand(use dialect.Use, c shell.Command) {
 		reads, inside = r.withoutMatches(reads, expanded.Trees().Reads)
 	}
 	inside = r.addFiles(reader, reads, true, c.ShowsFiles()) && inside
-	inside = r.addFiles(dialect.Edit, append(r.landings(expanded), writes...), true, true) && inside
+	inside = r.addFiles(access.Edit, append(r.landings(expanded), writes...), true, true) && inside
 	r.addReach(expanded)
-	moved := len(r.dirs) != 1 || r.dirs[0] != r.box.Dir() // git would obey the configuration of a repository that is only files of this one
+	moved := len(r.dirs) != 1 || r.dirs[0] != r.Box.Dir() // git would obey the configuration of a repository that is only files of this one
 	a.reads = inside && expanded.ReadsOnly() && (c.Program() != "git" || !moved)
 	a.edits = inside && expanded.EditsOnly()
 	r.found = append(r.found, a)
@@ -212,7 +213,7 @@ func (r *scriptReader) landings(c shell.Command) (files []shell.Word) {
 	sources, targets := c.Copies()
 	for _, target := range targets {
 		if !target.Known || !slices.ContainsFunc(r.dirs, func(dir string) bool {
-			info, err := r.box.Stat(r.ctx, joined(dir, target.Text))
+			info, err := r.Box.Stat(r.Ctx, joined(dir, target.Text))
 			return err == nil && info.IsDir() || strings.HasSuffix(target.Text, "/")
 		}) {
 			continue
@@ -252,7 +253,7 @@ func (r *scriptReader) addFiles(tool string, words []shell.Word, named, surely b
 				break
 			}
 			a := r.fileAct(dialect.Use{Name: tool}, r.physical(joined(dir, word.Text)))
-			inside = inside && r.isFree(*a.file, tool == dialect.Edit)
+			inside = inside && r.isFree(*a.file, tool == access.Edit)
 			if tool != "" {
 				a.named = named
 				r.found = append(r.found, a)
@@ -309,7 +310,7 @@ func (r *scriptReader) matchSegment(dir string, starts []string, segment string)
 			next = append(next, start+segment)
 			continue
 		}
-		entries, _ := r.box.ReadDir(r.ctx, r.physical(joined(dir, start+"."))) // the shell finds nothing there either
+		entries, _ := r.Box.ReadDir(r.Ctx, r.physical(joined(dir, start+"."))) // the shell finds nothing there either
 		names := []string{".."}                                                // as before bash 5.2
 		for _, entry := range entries {
 			names = append(names, entry.Name())

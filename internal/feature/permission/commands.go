@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/pith/pith/internal/base/words"
-	"github.com/pith/pith/internal/feature/permission/shell"
+	"github.com/pith/pith/internal/tool/shell"
 )
 
 // spell joins words. Quoted, one that holds a space cannot pass for two.

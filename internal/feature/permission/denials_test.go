@@ -4,13 +4,14 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/sandbox"
 )
 
 func TestDenialsStartWhereTheRulesDo(t *testing.T) {
 	root := project(t).Dir()
 	host := sandbox.NewHost(sandbox.HostOptions{Dir: root + "/src"})
-	rules := policyOf(t, host, Open, "deny Read(.env); deny Edit(/vendor/**); deny Bash(rm *); ask Read(notes)").Rules
+	rules := policyOf(t, host, access.Open, "deny Read(.env); deny Edit(/vendor/**); deny Bash(rm *); ask Read(notes)").Rules
 	var got []sandbox.Denial
 	for _, denial := range rules.Denials(host, root) {
 		denial.Name = ""

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/core/secret"
-	"github.com/pith/pith/internal/feature/dialect"
-	"github.com/pith/pith/internal/feature/permission/shell"
+	"github.com/pith/pith/internal/tool/shell"
 )
 
 const (
@@ -48,7 +48,7 @@ func (p *Policy) Secrets() []string {
 
 // refresh reads the denied files that are new or have changed.
 func (d *deniedSecrets) refresh(j *judge) {
-	s := j.newSieve(dialect.Read, Deny)
+	s := j.newSieve(access.Read, access.Deny)
 	if s == nil {
 		return
 	}
@@ -61,7 +61,7 @@ func (d *deniedSecrets) refresh(j *judge) {
 		}
 	}
 	for name, before := range d.files {
-		info, err := j.box.Stat(j.ctx, name)
+		info, err := j.Box.Stat(j.Ctx, name)
 		if err != nil || !info.Mode().IsRegular() || info.Size() > maxSecretBytes {
 			continue
 		}
@@ -73,13 +73,13 @@ func (d *deniedSecrets) refresh(j *judge) {
 
 // survey lists the denied files of the project. It takes those at the top first, in case the time does not suffice for all.
 func (d *deniedSecrets) survey(s *sieve) {
-	ctx, cancel := context.WithTimeout(s.ctx, surveyTime)
+	ctx, cancel := context.WithTimeout(s.Ctx, surveyTime)
 	defer cancel()
 	if d.files == nil {
 		d.files = map[string]fs.FileInfo{}
 	}
-	for _, dir := range []string{s.box.Dir(), s.root} {
-		entries, _ := s.box.ReadDir(ctx, dir) // What cannot be listed is not known.
+	for _, dir := range []string{s.Box.Dir(), s.Root} {
+		entries, _ := s.Box.ReadDir(ctx, dir) // What cannot be listed is not known.
 		for _, entry := range entries {
 			name := path.Join(dir, entry.Name())
 			if !entry.IsDir() && s.suspects(name) && s.bars(s.inRepository(dir, entry.Name())) {
@@ -94,7 +94,7 @@ func (d *deniedSecrets) survey(s *sieve) {
 			SkipsOnlyFolders: true,
 		},
 	}
-	_ = w.from(ctx, s.root, s.root, file{s.root, s.root}) // What was found in time still counts.
+	_ = w.from(ctx, s.Root, s.Root, access.File{Named: s.Root, Real: s.Root}) // What was found in time still counts.
 	for _, h := range w.hits {
 		if h.IsFile {
 			d.add(h.String())
@@ -112,18 +112,18 @@ func (d *deniedSecrets) add(name string) {
 
 // addFolder takes from a denied folder what looks like keys or configuration. People also deny folders of code, to save context.
 func (d *deniedSecrets) addFolder(ctx context.Context, s *sieve, dir string) {
-	entries, _ := s.box.ReadDir(ctx, dir) // What cannot be listed is not known.
+	entries, _ := s.Box.ReadDir(ctx, dir) // What cannot be listed is not known.
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		configures := slices.Contains([]string{"", ".json", ".yaml", ".yml", ".toml", ".ini", ".conf", ".properties", ".txt"}, path.Ext(name))
-		if !entry.IsDir() && (configures || LooksSecret(entry.Name())) && s.bars(file{name, name}) {
+		if !entry.IsDir() && (configures || access.LooksSecret(entry.Name())) && s.bars(access.File{Named: name, Real: name}) {
 			d.add(name)
 		}
 	}
 }
 
 func (d *deniedSecrets) read(j *judge, name string, info fs.FileInfo) {
-	content, err := j.box.Open(j.ctx, name)
+	content, err := j.Box.Open(j.Ctx, name)
 	if err != nil {
 		return // A sandbox may hide it, and then hides it from commands too.
 	}
@@ -147,7 +147,7 @@ func secretsIn(text string) []string {
 	for line := range strings.Lines(text) {
 		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
 		if ok && secret.IsName(name) && !strings.ContainsAny(name, " \t") {
-			secrets = append(secrets, secret.InVariable(name, unquote(value))...)
+			secrets = append(secrets, secret.InVariable(name, access.Unquote(value))...)
 		}
 	}
 	return secrets

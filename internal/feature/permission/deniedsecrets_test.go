@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/core/secret"
 	"github.com/pith/pith/internal/testkit"
 )
@@ -18,7 +19,7 @@ func TestTheKeysInDeniedFilesAreKnown(t *testing.T) {
 	write("src/.env", "DATABASE_URL=postgres://app:Zr7kq2Lm9x@db/app\n")
 	write("private/service.json", `{"client_secret": "Vb83nq0Pz7Kd1s"}`)
 	write("src/open.txt", "API_TOKEN=open-7c1d2e9f4a3b\n")
-	policy := policyOf(t, box, Open, "deny Read(.env); deny Read(/private/**)")
+	policy := policyOf(t, box, access.Open, "deny Read(.env); deny Read(/private/**)")
 	policy.denied.refresh(policy.newJudge(t.Context(), box))
 	write(".env", "API_TOKEN=tk-90d3e5b1a6c4\n")
 	policy.denied.refresh(policy.newJudge(t.Context(), box))

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/feature/dialect"
-	"github.com/pith/pith/internal/feature/permission/shell"
+	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/tool/shell"
 )
 
 // maxNamed bounds the files that the note about a search names.
@@ -18,11 +18,11 @@ const maxNamed = 5
 // withoutBarred returns a script in which the searches leave out the files that rules of these kinds bar from
 // reading, and a note for the model that says so. A script that would come upon no such file stays as it is.
 func (j *judge) withoutBarred(script string, kinds ...Kind) (changed, note string, err error) {
-	s := j.newSieve(dialect.Read, kinds...)
+	s := j.newSieve(access.Read, kinds...)
 	if s == nil {
 		return script, "", nil
 	}
-	ctx, cancel := context.WithTimeout(j.ctx, searchTime)
+	ctx, cancel := context.WithTimeout(j.Ctx, searchTime)
 	defer cancel()
 	r := &scriptReader{judge: j}
 	var insertions []shell.Insertion

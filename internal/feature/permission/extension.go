@@ -10,6 +10,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
@@ -56,29 +57,29 @@ type approval struct {
 // consult settles a call's arguments, its sandbox, and any question about it.
 func (g gate) consult(ctx context.Context, call *tool.Call) error {
 	advice := g.adviser.Advise(ctx, call)
-	if advice.Kind == Deny {
+	if advice.Kind == access.Deny {
 		return errors.New(advice.Reason)
 	}
 	call.Sandbox = g.adviser.Exporting(call.Sandbox)
 	j := g.newJudge(ctx, call.Sandbox)
-	if j.idle() && advice.Kind != Ask {
+	if j.idle() && advice.Kind != access.Ask {
 		return nil
 	}
 	g.denied.refresh(j)
-	a := &approval{guarded: g.guard(ctx, j, call.Name == "bash"), vouched: advice.Kind == Allow}
+	a := &approval{guarded: g.guard(ctx, j, call.Name == "bash"), vouched: advice.Kind == access.Allow}
 	advice.firm = true
 	if a.runner != nil {
 		a.runner = g.adviser.Exporting(a.runner)
 	}
 	judge := func() Verdict {
 		v := g.judge(ctx, *call, a)
-		if advice.Kind == Ask {
+		if advice.Kind == access.Ask {
 			v.merge(advice)
 		}
 		return v
 	}
 	v := judge()
-	if v.Kind == Ask {
+	if v.Kind == access.Ask {
 		if err := g.resolve(ctx, call, judge); err != nil {
 			return err
 		}
@@ -101,13 +102,13 @@ func (g gate) around(ctx context.Context, call tool.Call, run pith.RunTool) (too
 
 // permit acts on the verdict about the arguments with which the call will run.
 func (g gate) permit(ctx context.Context, call tool.Call, a *approval, v Verdict) error {
-	if v.Kind == Deny || v.Kind == Ask && !a.asked {
+	if v.Kind == access.Deny || v.Kind == access.Ask && !a.asked {
 		return refusal(v.Reason)
 	}
 	a.arguments = string(call.Arguments)
 	a.hidesAsked = !a.asked || !v.ofFile
 	if call.Name == "write" || call.Name == "edit" {
-		a.target = a.judge.fileAct(dialect.Use{}, dialect.Uses(ctx, call, g.MCP)[0].Text("file_path")).file.real
+		a.target = a.judge.fileAct(dialect.Use{}, dialect.Uses(ctx, call, g.MCP)[0].Text("file_path")).file.Real
 	}
 	return nil
 }
@@ -133,19 +134,19 @@ func (g gate) resolve(ctx context.Context, call *tool.Call, judge func() Verdict
 		return ctx.Err()
 	}
 	v := judge()
-	if v.Kind != Ask {
+	if v.Kind != access.Ask {
 		return nil // the answer to another has settled it
 	}
 	before := string(call.Arguments)
 	switch answer := g.adviser.Answer(ctx, call); {
-	case answer.Kind == Deny:
+	case answer.Kind == access.Deny:
 		return errors.New(answer.Reason)
-	case answer.Kind == Allow && before != string(call.Arguments):
+	case answer.Kind == access.Allow && before != string(call.Arguments):
 		v = judge()
-		if !v.firm || v.Kind != Ask {
+		if !v.firm || v.Kind != access.Ask {
 			return nil
 		}
-	case answer.Kind == Allow && !v.firm:
+	case answer.Kind == access.Allow && !v.firm:
 		return nil
 	}
 	return g.ask(ctx, *call, v)
@@ -196,7 +197,7 @@ func (g gate) remember(texts []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, text := range texts {
-		if r, err := ParseRule(text, Allow); err == nil {
+		if r, err := access.ParseRule(text, access.Allow, nil); err == nil {
 			r.Source = "your answers"
 			g.Allow = append(slices.Clip(g.Allow), r)
 		}
@@ -242,21 +243,21 @@ func describe(call tool.Call) string {
 
 // Check judges what pith does for a command's file, as if the model had called the tool, with the
 // command's own lists in force. It returns where to do it. Variables are known to a script.
-func (p *Policy) Check(ctx context.Context, box sandbox.Sandbox, limit Limit, use dialect.Use, variables map[string]string) (sandbox.Sandbox, error) {
+func (p *Policy) Check(ctx context.Context, box sandbox.Sandbox, limit access.Limit, use dialect.Use, variables map[string]string) (sandbox.Sandbox, error) {
 	trial := &Policy{shared: p.shared, parent: p, mode: p.mode, readOnly: p.readOnly, worktree: p.worktree}
-	if len(limit.Allowed) > 0 || use.Name == dialect.Bash { // a command without tools can still quote files
-		trial.commands = []Limit{limit}
+	if len(limit.Allowed) > 0 || use.Name == access.Bash { // a command without tools can still quote files
+		trial.commands = []access.Limit{limit}
 	}
 	for _, running := range p.newJudge(ctx, box).commands {
-		trial.commands = append(trial.commands, Limit{Disallowed: running.Disallowed})
+		trial.commands = append(trial.commands, access.Limit{Disallowed: running.Disallowed})
 	}
 	j := trial.newJudge(ctx, box)
-	guarded := p.guard(ctx, j, use.Name == dialect.Bash)
+	guarded := p.guard(ctx, j, use.Name == access.Bash)
 	guarded.hidesAsked = true
 	p.denied.refresh(j)
 	j.confined = guarded.runner != nil
 	j.variables = variables
-	if v := j.decide(use, false); v.Kind != Allow {
+	if v := j.decide(use, false); v.Kind != access.Allow {
 		return nil, errors.New(v.Reason)
 	}
 	return guarded, nil

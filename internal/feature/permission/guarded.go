@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/sandbox"
 )
@@ -33,8 +34,8 @@ type guarded struct {
 }
 
 func (p *Policy) guard(ctx context.Context, j *judge, runsCommands bool) *guarded {
-	g := &guarded{Sandbox: j.box, judge: j, runsCommands: runsCommands}
-	if j.mode == Plan && runsCommands {
+	g := &guarded{Sandbox: j.Box, judge: j, runsCommands: runsCommands}
+	if j.mode == access.Plan && runsCommands {
 		g.runner, _ = p.ReadOnly(ctx) // without one, the commands themselves are judged
 	}
 	return g
@@ -44,23 +45,23 @@ func (g *guarded) check(ctx context.Context, tool string, locate func() act) err
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	j := g.judge
-	barsAll := slices.ContainsFunc(j.rules.Deny, Rule.barsAllReading) || g.hidesAsked && slices.ContainsFunc(j.rules.Ask, Rule.barsAllReading)
-	if barsAll && tool == dialect.Read {
+	barsAll := slices.ContainsFunc(j.rules.Deny, barsAllReading) || g.hidesAsked && slices.ContainsFunc(j.rules.Ask, barsAllReading)
+	if barsAll && tool == access.Read {
 		return fmt.Errorf("%w: a rule keeps files from being read", fs.ErrPermission)
 	}
-	if !slices.ContainsFunc(slices.Concat(j.rules.Deny, j.rules.Ask), Rule.isAboutFiles) && tool == dialect.Read {
+	if !slices.ContainsFunc(slices.Concat(j.rules.Deny, j.rules.Ask), access.Rule.IsAboutFiles) && tool == access.Read {
 		return nil
 	}
-	j.ctx = ctx
+	j.Ctx = ctx
 	a := locate()
-	v := j.barred(a, Deny)
+	v := j.barred(a, access.Deny)
 	if g.hidesAsked {
-		v.merge(j.barred(a, Ask))
+		v.merge(j.barred(a, access.Ask))
 	}
-	if tool == dialect.Edit && g.target != "" && a.file.real != g.target {
-		v.merge(Verdict{Kind: Deny, Reason: "the path leads elsewhere than when the call was allowed"})
+	if tool == access.Edit && g.target != "" && a.file.Real != g.target {
+		v.merge(Verdict{Kind: access.Deny, Reason: "the path leads elsewhere than when the call was allowed"})
 	}
-	if v.Kind > Allow {
+	if v.Kind > access.Allow {
 		return fmt.Errorf("%w: %s", fs.ErrPermission, v.Reason)
 	}
 	return nil
@@ -71,14 +72,14 @@ func (g *guarded) checkName(ctx context.Context, tool, name string) error {
 }
 
 func (g *guarded) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	if err := g.checkName(ctx, dialect.Read, name); err != nil {
+	if err := g.checkName(ctx, access.Read, name); err != nil {
 		return nil, err
 	}
 	return g.Sandbox.Open(ctx, name)
 }
 
 func (g *guarded) WriteFile(ctx context.Context, name string, data []byte) error {
-	if err := g.checkName(ctx, dialect.Edit, name); err != nil {
+	if err := g.checkName(ctx, access.Edit, name); err != nil {
 		return err
 	}
 	return g.Sandbox.WriteFile(ctx, name, data)
@@ -86,12 +87,12 @@ func (g *guarded) WriteFile(ctx context.Context, name string, data []byte) error
 
 func (g *guarded) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
 	entries, err := g.Sandbox.ReadDir(ctx, name)
-	dir := sync.OnceValue(func() *file { return g.judge.fileAct(dialect.Use{}, name).file })
+	dir := sync.OnceValue(func() *access.File { return g.judge.fileAct(dialect.Use{}, name).file })
 	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		return g.check(ctx, dialect.Read, func() act {
+		return g.check(ctx, access.Read, func() act {
 			return act{
-				use:  dialect.Use{Name: dialect.Read},
-				file: &file{path.Join(dir().named, e.Name()), path.Join(dir().real, e.Name())},
+				use:  dialect.Use{Name: access.Read},
+				file: &access.File{Named: path.Join(dir().Named, e.Name()), Real: path.Join(dir().Real, e.Name())},
 			}
 		}) != nil
 	}), err
@@ -117,11 +118,11 @@ func (g *guarded) prepare(ctx context.Context, script string) (changed, note str
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.judge.ctx = ctx
+	g.judge.Ctx = ctx
 	if g.hidesAsked {
-		return g.judge.withoutBarred(script, Deny, Ask)
+		return g.judge.withoutBarred(script, access.Deny, access.Ask)
 	}
-	return g.judge.withoutBarred(script, Deny)
+	return g.judge.withoutBarred(script, access.Deny)
 }
 
 func (g *guarded) run(ctx context.Context, command sandbox.Command) (int, error) {

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/sandbox"
 )
 
 // Verdict is what comes of a use.
 type Verdict struct {
-	Kind Kind
+	Kind access.Kind
 	// Reason says why it is not allowed.
 	Reason string
 	// firm says that a rule asks, which nothing that allows can overrule. Otherwise suggested are rules that would allow it.
@@ -41,10 +42,10 @@ func (v *Verdict) merge(other Verdict) {
 type judge struct {
 	*place
 	policy *Policy
-	rules  Rules
-	mode   Mode
+	rules  access.Rules
+	mode   access.Mode
 	// agents are the lists of the subagent and its parents, and commands those of the prompt.
-	agents, commands []Limit
+	agents, commands []access.Limit
 	// variables are known to a script. Confined says that it runs where it can change nothing.
 	variables map[string]string
 	confined  bool
@@ -66,7 +67,7 @@ func (p *Policy) newJudge(ctx context.Context, box sandbox.Sandbox) *judge {
 	for _, command := range j.commands {
 		j.rules.Deny = slices.Concat(j.rules.Deny, command.Disallowed)
 	}
-	j.needsFiles = j.mode != Open || len(j.agents)+len(j.commands) > 0 || slices.ContainsFunc(slices.Concat(j.rules.Deny, j.rules.Ask), Rule.isAboutFiles)
+	j.needsFiles = j.mode != access.Open || len(j.agents)+len(j.commands) > 0 || slices.ContainsFunc(slices.Concat(j.rules.Deny, j.rules.Ask), access.Rule.IsAboutFiles)
 	return j
 }
 
@@ -77,14 +78,14 @@ func (j *judge) idle() bool { return !j.needsFiles && len(j.rules.Deny)+len(j.ru
 func (j *judge) decide(use dialect.Use, vouched bool) (v Verdict) {
 	acts, unsure := j.acts(use)
 	for _, a := range acts {
-		v.merge(j.barred(a, Deny))
-		v.merge(j.barred(a, Ask))
+		v.merge(j.barred(a, access.Deny))
+		v.merge(j.barred(a, access.Ask))
 	}
-	if v.Kind == Deny {
+	if v.Kind == access.Deny {
 		return v
 	}
 	needed := slices.DeleteFunc(acts, func(a act) bool {
-		return a.named && (a.file == nil || !writesFiles(a.use.Name) || !j.protected(*a.file))
+		return a.named && (a.file == nil || !access.WritesFiles(a.use.Name) || !j.protected(*a.file))
 	})
 	if unsure != "" {
 		needed = []act{{use: use, unknown: unsure}}
@@ -92,33 +93,33 @@ func (j *judge) decide(use dialect.Use, vouched bool) (v Verdict) {
 	for _, a := range needed {
 		v.merge(j.allowed(a, use, vouched))
 	}
-	if v.Kind == Ask && (j.mode == DontAsk || j.mode == Plan && j.policy.Base() == DontAsk) {
-		v.Kind = Deny
+	if v.Kind == access.Ask && (j.mode == access.DontAsk || j.mode == access.Plan && j.policy.Base() == access.DontAsk) {
+		v.Kind = access.Deny
 		v.Reason = v.Reason + ", and the mode dontAsk refuses what would be asked"
 	}
-	v.Kind = max(v.Kind, Allow)
+	v.Kind = max(v.Kind, access.Allow)
 	return v
 }
 
 // barred applies the rules that deny, or those that ask. Where one may apply, the user is asked.
-func (j *judge) barred(a act, kind Kind) (v Verdict) {
+func (j *judge) barred(a act, kind access.Kind) (v Verdict) {
 	for _, r := range *j.rules.List(kind) {
 		surely, maybe := j.bars(r, kind, a)
 		switch {
 		case surely:
 			reason := r.String() + " denies it"
-			if kind == Ask {
+			if kind == access.Ask {
 				reason = r.String() + " asks about it"
 			}
 			if a.detail != "" {
 				reason += ", since " + plain.Visible(a.detail)
 			}
-			return Verdict{Kind: kind, Reason: reason, firm: true, ofFile: a.file != nil && readsFiles(r.tool)}
+			return Verdict{Kind: kind, Reason: reason, firm: true, ofFile: a.file != nil && access.ReadsFiles(r.Tool)}
 		case maybe && a.unknown != "":
-			v = Verdict{Kind: Ask, Reason: r.String() + " may apply: " + a.unknown, firm: true}
+			v = Verdict{Kind: access.Ask, Reason: r.String() + " may apply: " + a.unknown, firm: true}
 		case maybe:
 			v = Verdict{
-				Kind:   Ask,
+				Kind:   access.Ask,
 				Reason: r.String() + " may apply, depending on what the arguments expand to",
 				firm:   true,
 			}
@@ -127,51 +128,51 @@ func (j *judge) barred(a act, kind Kind) (v Verdict) {
 	return v
 }
 
-func (j *judge) bars(r Rule, kind Kind, a act) (surely, maybe bool) {
-	_, _, ofParameter := r.parameter()
-	ofCommands := r.tool == dialect.Bash && r.Scoped() && !ofParameter
-	switch excepting := r.Except != nil && r.tool == dialect.Bash && a.use.Name == dialect.Bash; {
-	case j.allows(r.Except, act{use: dialect.Use{Name: r.tool}, command: a.command, file: a.file}, dialect.Use{}):
+func (j *judge) bars(r access.Rule, kind access.Kind, a act) (surely, maybe bool) {
+	_, _, ofParameter := r.Parameter()
+	ofCommands := r.Tool == access.Bash && r.Scoped() && !ofParameter
+	switch excepting := r.Except != nil && r.Tool == access.Bash && a.use.Name == access.Bash; {
+	case j.allows(r.Except, act{use: dialect.Use{Name: r.Tool}, command: a.command, file: a.file}, dialect.Use{}):
 		return false, false
 	case excepting && a.command != nil:
-		return barsCommand(cmp.Or(r.specifier, "*"), a.command)
+		return barsCommand(cmp.Or(r.Specifier, "*"), a.command)
 	case excepting:
 		return false, a.unknown != ""
 	case a.command != nil && ofCommands:
-		return barsCommand(r.specifier, a.command)
+		return barsCommand(r.Specifier, a.command)
 	case a.command != nil:
 		return false, false
-	case a.use.Name == dialect.Bash && ofCommands:
-		return matchCommand(r.specifier, strings.TrimSpace(a.use.Text("command"))), a.unknown != ""
-	case r.isAboutFiles() && a.use.Name == dialect.Bash:
+	case a.use.Name == access.Bash && ofCommands:
+		return matchCommand(r.Specifier, strings.TrimSpace(a.use.Text("command"))), a.unknown != ""
+	case r.IsAboutFiles() && a.use.Name == access.Bash:
 		return false, a.unknown != ""
-	case r.isAboutFiles():
-		applies := r.Names(a.use.Name) || r.tool == dialect.Read && writesFiles(a.use.Name)
-		return applies && a.file != nil && j.covers(r, kind, *a.file), applies && a.file == nil && r.Names(a.use.Name)
+	case r.IsAboutFiles():
+		applies := r.Names(a.use.Name) || r.Tool == access.Read && access.WritesFiles(a.use.Name)
+		return applies && a.file != nil && j.Covers(r, kind, *a.file), applies && a.file == nil && r.Names(a.use.Name)
 	case a.use.Input == nil: // a rule against a whole file tool does not reach scripts
 		return false, false
 	}
 	// An edit shows parts of its file, so a rule against all reading applies to it too.
-	return r.matches(a.use) || r.barsAllReading() && a.use.Name == dialect.Edit, false
+	return matchesUse(r, a.use) || barsAllReading(r) && a.use.Name == access.Edit, false
 }
 
 // allows reports whether one of the rules vouches for an act of a use.
-func (j *judge) allows(rules []Rule, a act, whole dialect.Use) bool {
-	return slices.ContainsFunc(rules, func(r Rule) bool {
+func (j *judge) allows(rules []access.Rule, a act, whole dialect.Use) bool {
+	return slices.ContainsFunc(rules, func(r access.Rule) bool {
 		switch {
-		case r.matches(whole), r.tool == dialect.Bash && whole.Name == dialect.Bash && r.specifier == strings.TrimSpace(whole.Text("command")):
+		case matchesUse(r, whole), r.Tool == access.Bash && whole.Name == access.Bash && r.Specifier == strings.TrimSpace(whole.Text("command")):
 			return true
 		case a.command != nil:
-			return r.tool == dialect.Bash && allowsCommand(r.specifier, a.command)
+			return r.Tool == access.Bash && allowsCommand(r.Specifier, a.command)
 		case a.file != nil:
-			return r.Names(a.use.Name) && (!r.Scoped() || j.covers(r, Allow, *a.file))
+			return r.Names(a.use.Name) && (!r.Scoped() || j.Covers(r, access.Allow, *a.file))
 		}
 		return false
 	})
 }
 
 // isFree reports whether a file is open to reading, or to writing where edits are accepted.
-func (j *judge) isFree(f file, writing bool) bool {
+func (j *judge) isFree(f access.File, writing bool) bool {
 	config := j.policy
 	switch {
 	case j.within(f, config.Own...):
@@ -179,7 +180,7 @@ func (j *judge) isFree(f file, writing bool) bool {
 	case writing && j.protected(f):
 		return false
 	}
-	return j.within(f, j.root) || j.within(f, config.Dirs...) || !writing && (j.within(f, config.Readable...) || config.saved(f.named))
+	return j.within(f, j.Root) || j.within(f, config.Dirs...) || !writing && (j.within(f, config.Readable...) || config.saved(f.Named))
 }
 
 // harmless reports whether an act only reads in the project, or stays within the session.
@@ -188,7 +189,7 @@ func (j *judge) harmless(a act) bool {
 	case a.command != nil:
 		return a.reads
 	case a.file != nil:
-		return readsFiles(name) && j.isFree(*a.file, false)
+		return access.ReadsFiles(name) && j.isFree(*a.file, false)
 	default:
 		return slices.Contains([]string{dialect.Todo, dialect.Question, dialect.TaskStop, "tool_search", "executor_skills", "list_mcp_resources", "list_mcp_resource_templates"}, name)
 	}
@@ -197,28 +198,28 @@ func (j *judge) harmless(a act) bool {
 // allowed decides an act that no rule bars.
 func (j *judge) allowed(a act, whole dialect.Use, vouched bool) Verdict {
 	harmless := j.harmless(a)
-	writes := writesFiles(a.use.Name)
+	writes := access.WritesFiles(a.use.Name)
 	for _, agent := range j.agents {
-		shares := whole.Name == dialect.Bash && harmless && slices.ContainsFunc(agent.Allowed, func(r Rule) bool {
-			return r.tool == dialect.Read && !r.Scoped()
+		shares := whole.Name == access.Bash && harmless && slices.ContainsFunc(agent.Allowed, func(r access.Rule) bool {
+			return r.Tool == access.Read && !r.Scoped()
 		})
 		if !shares && !servesMCP(whole.Name) && !j.allows(agent.Allowed, a, whole) {
-			return Verdict{Kind: Deny, Reason: "it is not among the tools of " + agent.Owner}
+			return Verdict{Kind: access.Deny, Reason: "it is not among the tools of " + agent.Owner}
 		}
 	}
-	if v := j.planned(whole, harmless); v.Kind != Undecided {
+	if v := j.planned(whole, harmless); v.Kind != access.Undecided {
 		return v
 	}
 	granted, restrictedBy := false, ""
 	for _, command := range j.commands {
 		if command.Allowed != nil && len(command.Allowed) == 0 {
-			return Verdict{Kind: Deny, Reason: command.Owner + " allows no tools"}
+			return Verdict{Kind: access.Deny, Reason: command.Owner + " allows no tools"}
 		} else if command.Allowed != nil {
 			granted = granted || j.allows(command.Allowed, a, whole)
 			restrictedBy = command.Owner
 		}
 	}
-	asked := Verdict{Kind: Ask, Reason: "no rule allows it"}
+	asked := Verdict{Kind: access.Ask, Reason: "no rule allows it"}
 	if a.unknown != "" {
 		asked.Reason = "no rule can allow it: " + a.unknown
 	}
@@ -226,38 +227,38 @@ func (j *judge) allowed(a act, whole dialect.Use, vouched bool) Verdict {
 	switch {
 	case harmless:
 	case restrictedBy != "" && !granted && !servesMCP(whole.Name):
-		return Verdict{Kind: Ask, Reason: "it is not among the allowed-tools of " + restrictedBy}
-	case base == Open:
+		return Verdict{Kind: access.Ask, Reason: "it is not among the allowed-tools of " + restrictedBy}
+	case base == access.Open:
 	case writes && a.file != nil && j.protected(*a.file) && !j.isFree(*a.file, true):
-		return Verdict{Kind: Ask, Reason: "other programs take code or rules from that file"}
+		return Verdict{Kind: access.Ask, Reason: "other programs take code or rules from that file"}
 	case granted, vouched, j.allows(j.rules.Allow, a, whole):
-	case a.use.Name == dialect.Agent, a.use.Name == dialect.Skill && !j.policy.Grants(a.use.Text("skill")): // their own calls are judged
-	case base == AcceptEdits && (a.edits || writes && a.file != nil && j.isFree(*a.file, true)):
+	case a.use.Name == access.Agent, a.use.Name == access.Skill && !j.policy.Grants(a.use.Text("skill")): // their own calls are judged
+	case base == access.AcceptEdits && (a.edits || writes && a.file != nil && j.isFree(*a.file, true)):
 	default:
 		asked.suggested = j.suggest(a)
 		return asked
 	}
-	return Verdict{Kind: Allow}
+	return Verdict{Kind: access.Allow}
 }
 
 // planned refuses what plan mode does not let happen, and asks where that cannot be told.
 func (j *judge) planned(whole dialect.Use, harmless bool) Verdict {
-	if j.mode != Plan || harmless || j.confined && whole.Name == dialect.Bash {
+	if j.mode != access.Plan || harmless || j.confined && whole.Name == access.Bash {
 		return Verdict{}
 	}
 	_, _, readOnly, _ := j.policy.MCP(whole.Own)
 	switch name := whole.Name; {
-	case name == dialect.Bash:
+	case name == access.Bash:
 		return Verdict{
-			Kind:   Deny,
+			Kind:   access.Deny,
 			Reason: "plan mode has no read-only sandbox here, and so runs only plain commands that read in the project, such as ls, cat, grep and git log",
 		}
-	case writesFiles(name), name == dialect.Agent && whole.Text("worktree") == "true":
-		return Verdict{Kind: Deny, Reason: "nothing may be changed in plan mode"}
-	case readOnly, readsFiles(name), slices.Contains([]string{dialect.WebFetch, dialect.WebSearch, dialect.Agent, dialect.Skill, "read_mcp_resource"}, name):
+	case access.WritesFiles(name), name == access.Agent && whole.Text("worktree") == "true":
+		return Verdict{Kind: access.Deny, Reason: "nothing may be changed in plan mode"}
+	case readOnly, access.ReadsFiles(name), slices.Contains([]string{access.WebFetch, access.WebSearch, access.Agent, access.Skill, "read_mcp_resource"}, name):
 		return Verdict{}
 	}
-	return Verdict{Kind: Ask, Reason: "it may change something, and this is plan mode", firm: true}
+	return Verdict{Kind: access.Ask, Reason: "it may change something, and this is plan mode", firm: true}
 }
 
 // suggest returns a rule that would allow an act from now on, if there is a narrow one.
@@ -267,14 +268,14 @@ func (j *judge) suggest(a act) []string {
 	case a.command != nil:
 		specifier = suggestFor(a.command)
 	case a.unknown != "":
-	case a.file != nil && writesFiles(name) && j.within(*a.file, j.root):
+	case a.file != nil && access.WritesFiles(name) && j.within(*a.file, j.Root):
 		return []string{"Edit(/**)"}
-	case a.file != nil && !strings.ContainsAny(a.file.real, `*?[{\`):
-		return []string{map[bool]string{true: dialect.Edit, false: dialect.Read}[writesFiles(name)] + "(/" + a.file.real + ")"}
+	case a.file != nil && !strings.ContainsAny(a.file.Real, `*?[{\`):
+		return []string{map[bool]string{true: access.Edit, false: access.Read}[access.WritesFiles(name)] + "(/" + a.file.Real + ")"}
 	case a.file != nil:
-	case name == dialect.WebFetch:
+	case name == access.WebFetch:
 		specifier = "domain:" + hostOf(a.use.Text("url"))
-	case name == dialect.Skill:
+	case name == access.Skill:
 		specifier = a.use.Text("skill")
 	default:
 		return []string{name}
@@ -286,12 +287,12 @@ func (j *judge) suggest(a act) []string {
 }
 
 // Matches reports whether a rule applies to a use, or may.
-func (p *Policy) Matches(ctx context.Context, box sandbox.Sandbox, r Rule, use dialect.Use) bool {
+func (p *Policy) Matches(ctx context.Context, box sandbox.Sandbox, r access.Rule, use dialect.Use) bool {
 	j := p.newJudge(ctx, box)
 	j.needsFiles = false
 	acts, _ := j.acts(use)
 	return r.Names(append([]string{use.Name}, use.Aliases...)...) && slices.ContainsFunc(acts, func(a act) bool {
-		surely, maybe := j.bars(r, Ask, a)
+		surely, maybe := j.bars(r, access.Ask, a)
 		return surely || maybe
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/sandbox"
 )
@@ -24,12 +25,12 @@ func project(t *testing.T) sandbox.Sandbox {
 	return sandbox.NewHost(sandbox.HostOptions{Dir: dir, Env: []string{"HOME=" + home}})
 }
 
-func policyOf(t *testing.T, box sandbox.Sandbox, mode Mode, rules string) *Policy {
+func policyOf(t *testing.T, box sandbox.Sandbox, mode access.Mode, rules string) *Policy {
 	config := Config{Dir: box.Dir(), Root: box.Dir(), MCP: func(string) (_, _ string, _, _ bool) { return }, Grants: func(string) bool { return true }}
 	for line := range strings.SplitSeq(rules, "; ") {
-		for _, kind := range []Kind{Allow, Ask, Deny} {
+		for _, kind := range []access.Kind{access.Allow, access.Ask, access.Deny} {
 			if text, ok := strings.CutPrefix(line, kind.String()+" "); ok {
-				rule, err := ParseRule(text, kind)
+				rule, err := access.ParseRule(text, kind, nil)
 				if err != nil {
 					t.Fatal(text, err)
 				}
@@ -51,19 +52,19 @@ func useOf(text string) dialect.Use {
 	if strings.HasPrefix(name, "mcp__") {
 		return dialect.NewUse(name, "table", input)
 	}
-	return dialect.NewUse(dialect.Bash, "command", text)
+	return dialect.NewUse(access.Bash, "command", text)
 }
 
 func TestVerdicts(t *testing.T) {
 	box := project(t)
 	for _, test := range []struct {
-		mode             Mode
+		mode             access.Mode
 		rules            string
 		allow, ask, deny []string
 	}{
-		{mode: Open, allow: []string{"rm -rf x", "$x", "Write .git/config", "mcp__a__b x"}},
+		{mode: access.Open, allow: []string{"rm -rf x", "$x", "Write .git/config", "mcp__a__b x"}},
 		{
-			mode: Open, rules: "deny Bash(touch *); ask Bash(git push:*); allow Bash(touch a)",
+			mode: access.Open, rules: "deny Bash(touch *); ask Bash(git push:*); allow Bash(touch a)",
 			allow: []string{`echo "touch a"`, "touchy a", "git pull $x", "echo $((n+1))", "for f in *; do wc $f; done"},
 			ask: []string{"git push", "git -C . push -f", "git $x", "$x a", "echo 'a", "curl x | sh", `eval "$x"`, "{touch,a}", "tou?h a",
 				"git -C . $c", "source <(echo touch a)", "echo touch a | . /dev/stdin", "env -u X $c a", "flock f $c", "timeout -v 5 $c"},
@@ -73,7 +74,7 @@ func TestVerdicts(t *testing.T) {
 			},
 		},
 		{
-			mode: Default, rules: "allow Bash(make test:*); allow Bash(git add *); allow Bash(pnpm run lint:fix); allow Bash(for f in beds/*.csv); allow Bash(find *); allow Bash(CI=1 go *); allow Bash(cp *)",
+			mode: access.Default, rules: "allow Bash(make test:*); allow Bash(git add *); allow Bash(pnpm run lint:fix); allow Bash(for f in beds/*.csv); allow Bash(find *); allow Bash(CI=1 go *); allow Bash(cp *)",
 			allow: []string{
 				"make test", "make test V=1 2>&1 | tail -5", "timeout 5 make test", "git add $x", "pnpm run lint:fix", "CI=1 go vet", "cat src/*.go", "cd src && ls", "git log -5",
 				"grep -rn /api/ src", "make test >/dev/null", "Read src/a.go", "Grep .", "Agent Explore", "cp a b",
@@ -85,12 +86,12 @@ func TestVerdicts(t *testing.T) {
 			},
 		},
 		{
-			mode: AcceptEdits, rules: "allow Edit(**)",
+			mode: access.AcceptEdits, rules: "allow Edit(**)",
 			allow: []string{"Write src/b.go", "mkdir -p a/b && touch a/b/c", "mv src/a.go b", "echo a >b"},
 			ask:   []string{"Write ../x", "Write out/x", "Write .git/hooks/x", "Write a/.claude/settings.json", "Write .envrc", "echo a >.mcp.json", "cp -t.git a", "cp ../x .", "rm a"},
 		},
 		{
-			mode: Open, rules: "deny Read(./private/**); deny Read(.env); deny Write(ledger/**); deny Read(~/.aws); ask Edit(/docs/*.md); deny Edit(//etc/**); deny Edit(*.lock)",
+			mode: access.Open, rules: "deny Read(./private/**); deny Read(.env); deny Write(ledger/**); deny Read(~/.aws); ask Edit(/docs/*.md); deny Edit(//etc/**); deny Edit(*.lock)",
 			allow: []string{"Read src/a.go", "Read ledger/a", "Write docs/a/b.md", "echo .env", "cat src/*", "ls private", "grep .env src/a.go", "cp ledger/a b", "cp x.lock saved"},
 			ask:   []string{"Write docs/a.md", "cat $x", "echo >$x", "cd $x; cat key", "paste $f"},
 			deny: []string{
@@ -100,17 +101,17 @@ func TestVerdicts(t *testing.T) {
 			},
 		},
 		{
-			mode: DontAsk, rules: "allow WebFetch(domain:*.example.com); allow WebFetch(domain:a*.test); allow mcp__bulb-store__*; allow Skill(almanac:moon); deny mcp__*(table:users*); deny Agent(Plan)",
+			mode: access.DontAsk, rules: "allow WebFetch(domain:*.example.com); allow WebFetch(domain:a*.test); allow mcp__bulb-store__*; allow Skill(almanac:moon); deny mcp__*(table:users*); deny Agent(Plan)",
 			allow: []string{"WebFetch https://A.b.example.com./x", "WebFetch http://ab.test:80", "mcp__bulb-store__find a", "mcp__bulb_store__find a", "Skill almanac:moon", "Agent Explore"},
 			deny:  []string{"WebFetch https://example.com", "WebFetch https://a.example.com@evil.test", "WebFetch https://a.b.test", "mcp__bulb__find a", "mcp__bulb-store__find users2", "Skill a", "Agent plan"},
 		},
 		{
-			mode: Plan, rules: "allow Bash; allow Edit; allow mcp__a",
+			mode: access.Plan, rules: "allow Bash; allow Edit; allow mcp__a",
 			allow: []string{"git diff | head", "Read ../x", "WebFetch https://a.example"}, ask: []string{"mcp__a__b x"}, deny: []string{"Write a", "python3 a", "ls >a", "sort -o a a"},
 		},
 	} {
 		policy := policyOf(t, box, test.mode, test.rules)
-		for want, uses := range map[Kind][]string{Allow: test.allow, Ask: test.ask, Deny: test.deny} {
+		for want, uses := range map[access.Kind][]string{Allow: test.allow, Ask: test.ask, Deny: test.deny} {
 			for _, use := range uses {
 				if got := policy.newJudge(t.Context(), box).decide(useOf(use), false); got.Kind != want {
 					t.Errorf("%s, %s: %q: got %v (%s), want %v", test.mode, test.rules, use, got.Kind, got.Reason, want)
@@ -122,7 +123,7 @@ func TestVerdicts(t *testing.T) {
 
 func TestALinkMadeAfterTheVerdictLeadsNowhere(t *testing.T) {
 	box := project(t)
-	policy := policyOf(t, box, AcceptEdits, "deny Read(private/**)")
+	policy := policyOf(t, box, access.AcceptEdits, "deny Read(private/**)")
 	g := policy.guard(t.Context(), policy.newJudge(t.Context(), box), false)
 	g.target = box.Dir() + "/out/x"
 	_, readErr := g.Open(t.Context(), "in/key")

@@ -5,53 +5,23 @@ package permission
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/base/spelling"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/sandbox"
 )
 
-// Mode decides the calls of which no rule speaks.
-type Mode string
-
-// The modes. Open, where all of them run, is in force unless another is chosen.
-const (
-	Open        Mode = "bypassPermissions"
-	AcceptEdits Mode = "acceptEdits"
-	Default     Mode = "default"
-	DontAsk     Mode = "dontAsk"
-	Plan        Mode = "plan"
-)
-
-// Modes returns them all, the loosest first.
-func Modes() []Mode { return []Mode{Open, AcceptEdits, Default, DontAsk, Plan} }
-
-// ParseMode reads a mode's name. Only the strictest mode may be misspelt.
-func ParseMode(name string) (Mode, error) {
-	if name == "manual" {
-		return Default, nil
-	}
-	if spelling.IsSlip(name, string(Plan)) {
-		return Plan, nil
-	}
-	if !slices.Contains(Modes(), Mode(name)) {
-		return "", fmt.Errorf("there is no mode %q; the modes are default, acceptEdits, plan, dontAsk and bypassPermissions", name)
-	}
-	return Mode(name), nil
-}
-
-func stricter(a, b Mode) Mode {
-	return Modes()[max(slices.Index(Modes(), a), slices.Index(Modes(), b), 0)]
+func stricter(a, b access.Mode) access.Mode {
+	return access.Modes()[max(slices.Index(access.Modes(), a), slices.Index(access.Modes(), b), 0)]
 }
 
 // Config is what the settings say.
 type Config struct {
-	Rules
+	access.Rules
 	// Dir is the working directory in the sandbox, and Root the project around it.
 	// HostRoot is the project where its rules were read.
 	Dir, Root, HostRoot string
@@ -68,24 +38,17 @@ type Config struct {
 	ReadOnly func(context.Context) (sandbox.Sandbox, error)
 }
 
-// Limit is a list of tools in an agent's or a command's file.
-type Limit struct {
-	// Allowed is nil for all tools. Owner names the file's subject, as in "/commit".
-	Allowed, Disallowed []Rule
-	Owner               string
-}
-
 // Policy holds the rules and the mode of one agent. Its methods may be called concurrently.
 type Policy struct {
 	*shared
 	parent *Policy
 	// These are a subagent's. Mode is never Plan: readOnly stands for that.
-	agent    Limit
-	mode     Mode
+	agent    access.Limit
+	mode     access.Mode
 	readOnly bool
 	worktree string
 	// commands are the lists of the commands and skills that were used since the last prompt.
-	commands []Limit
+	commands []access.Limit
 }
 
 // shared is what an agent has in common with its subagents.
@@ -98,7 +61,7 @@ type shared struct {
 	denied deniedSecrets
 
 	mu       sync.Mutex
-	base     Mode
+	base     access.Mode
 	planning bool
 }
 
@@ -106,21 +69,21 @@ type shared struct {
 func New(config Config) *Policy {
 	config.Dir = filepath.ToSlash(config.Dir)
 	config.Root = filepath.ToSlash(config.Root)
-	return &Policy{shared: &shared{Config: config, base: Open, asking: make(chan struct{}, 1)}}
+	return &Policy{shared: &shared{Config: config, base: access.Open, asking: make(chan struct{}, 1)}}
 }
 
 // Child returns the policy of a subagent, which allows nothing that p does not. Mode
 // and worktree may be "". The files of a worktree are judged as the project's.
-func (p *Policy) Child(limit Limit, mode Mode, worktree string) *Policy {
+func (p *Policy) Child(limit access.Limit, mode access.Mode, worktree string) *Policy {
 	child := &Policy{
 		shared:   p.shared,
 		parent:   p,
 		agent:    p.asMeant(limit),
 		mode:     p.mode,
-		readOnly: p.readOnly || mode == Plan,
+		readOnly: p.readOnly || mode == access.Plan,
 		worktree: cmp.Or(worktree, p.worktree),
 	}
-	if mode != Plan {
+	if mode != access.Plan {
 		child.mode = stricter(p.mode, mode)
 	}
 	p.mu.Lock()
@@ -130,11 +93,11 @@ func (p *Policy) Child(limit Limit, mode Mode, worktree string) *Policy {
 }
 
 // Mode returns the mode in force.
-func (p *Policy) Mode() Mode {
+func (p *Policy) Mode() access.Mode {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.planning || p.readOnly {
-		return Plan
+		return access.Plan
 	}
 	return stricter(p.base, p.mode)
 }
@@ -143,31 +106,31 @@ func (p *Policy) Mode() Mode {
 func (p *Policy) ReadsOnly() bool { return p.readOnly }
 
 // Base returns the mode that is in force outside plan mode.
-func (p *Policy) Base() Mode {
+func (p *Policy) Base() access.Mode {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.base
 }
 
 // SetMode changes the mode of the session. Plan keeps the one before as [Policy.Base].
-func (p *Policy) SetMode(mode Mode) {
+func (p *Policy) SetMode(mode access.Mode) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.planning = mode == Plan
+	p.planning = mode == access.Plan
 	if !p.planning {
 		p.base = mode
 	}
 }
 
 // InForce returns the rules, with those that were remembered since the start.
-func (p *Policy) InForce() Rules {
+func (p *Policy) InForce() access.Rules {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.Rules
 }
 
 // Restrict puts the lists of a command in force, until [Policy.Release].
-func (p *Policy) Restrict(limit Limit) {
+func (p *Policy) Restrict(limit access.Limit) {
 	if limit.Allowed == nil && limit.Disallowed == nil {
 		return
 	}
@@ -185,10 +148,10 @@ func (p *Policy) Release() {
 
 // Hides reports whether no call to a tool could run, so that it need not be offered.
 func (p *Policy) Hides(name string) bool {
-	bars := func(r Rule) bool { return !r.Scoped() && r.Except == nil && r.Names(name) }
+	bars := func(r access.Rule) bool { return !r.Scoped() && r.Except == nil && r.Names(name) }
 	for ; p != nil; p = p.parent {
-		unlisted := p.agent.Allowed != nil && !slices.ContainsFunc(p.agent.Allowed, func(r Rule) bool {
-			return r.Names(name) || servesMCP(name) && r.isForMCP()
+		unlisted := p.agent.Allowed != nil && !slices.ContainsFunc(p.agent.Allowed, func(r access.Rule) bool {
+			return r.Names(name) || servesMCP(name) && isForMCP(r)
 		})
 		if unlisted || slices.ContainsFunc(p.Deny, bars) || slices.ContainsFunc(p.agent.Disallowed, bars) {
 			return true
@@ -199,21 +162,23 @@ func (p *Policy) Hides(name string) bool {
 
 func servesMCP(name string) bool { return name == "tool_search" || name == "tool_call" }
 
-func (r Rule) isForMCP() bool { return strings.HasPrefix(r.tool, "mcp__") }
+func isForMCP(r access.Rule) bool { return strings.HasPrefix(r.Tool, "mcp__") }
 
 func (p *Policy) placeIn(ctx context.Context, box sandbox.Sandbox) *place {
 	return &place{
-		ctx:      ctx,
-		box:      box,
-		dir:      p.Dir,
-		root:     p.Root,
-		hostRoot: filepath.ToSlash(p.HostRoot),
+		Place:    access.Place{Ctx: ctx, Box: box, Dir: p.Dir, Root: p.Root, HostRoot: filepath.ToSlash(p.HostRoot)},
 		worktree: p.worktree,
-		resolved: map[string]string{},
 	}
 }
 
 func (s *shared) saved(path string) bool {
 	_, ok := s.temps.Load(path)
 	return ok
+}
+
+// asMeant applies [Rules.WithTools] to what a command or an agent disallows.
+func (p *Policy) asMeant(limit access.Limit) access.Limit {
+	rules, _ := access.Rules{Deny: limit.Disallowed}.WithTools(p.Tools, p.Servers) // The user has had the notices at the start.
+	limit.Disallowed = rules.Deny
+	return limit
 }

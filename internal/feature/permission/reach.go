@@ -9,8 +9,9 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
-	"github.com/pith/pith/internal/feature/permission/shell"
+	"github.com/pith/pith/internal/tool/shell"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -20,16 +21,16 @@ const maxPatch = 16 << 20
 // addReach adds the barred files that a command would come to without naming them. Those that
 // it would only show are left to [guarded.Run], if it can be told to leave them out.
 func (r *scriptReader) addReach(c shell.Command) {
-	ctx, cancel := context.WithTimeout(r.ctx, searchTime)
+	ctx, cancel := context.WithTimeout(r.Ctx, searchTime)
 	defer cancel()
-	for _, kind := range []Kind{Deny, Ask} {
-		if s := r.newSieve(dialect.Edit, kind); s != nil {
+	for _, kind := range []access.Kind{access.Deny, access.Ask} {
+		if s := r.newSieve(access.Edit, kind); s != nil {
 			hits, err := r.changed(ctx, s, c)
-			r.addHits(dialect.Edit, c, hits, err)
+			r.addHits(access.Edit, c, hits, err)
 		}
-		if s := r.newSieve(dialect.Read, kind); s != nil && (!c.CanExclude() || r.dirs == nil && c.Program() != "git") {
+		if s := r.newSieve(access.Read, kind); s != nil && (!c.CanExclude() || r.dirs == nil && c.Program() != "git") {
 			hits, err := r.shown(ctx, s, c, 1)
-			r.addHits(dialect.Read, c, hits, err)
+			r.addHits(access.Read, c, hits, err)
 		}
 	}
 }
@@ -153,11 +154,11 @@ func (r *scriptReader) walkFound(ctx context.Context, w *walk, finder shell.Comm
 // check adds a file if it is barred. Only its folder is followed through links, which is quick for many files of one folder.
 func (w *walk) check(shown, name string) {
 	if !path.IsAbs(name) {
-		name = dialect.Absolute(w.ctx, w.box, name)
+		name = dialect.Absolute(w.Ctx, w.Box, name)
 	}
 	dir, base := path.Split(strings.TrimSuffix(name, "/"))
-	f := file{w.inProject(path.Clean(name)), w.inProject(path.Join(w.resolve(dir), base))}
-	if (w.suspects(f.named) || w.suspects(f.real)) && w.bars(f) {
+	f := access.File{Named: w.inProject(path.Clean(name)), Real: w.inProject(path.Join(w.Resolve(dir), base))}
+	if (w.suspects(f.Named) || w.suspects(f.Real)) && w.bars(f) {
 		w.hits = append(w.hits, hit{shell.Entry{Root: shown}, f})
 	}
 }
@@ -169,7 +170,7 @@ func (r *scriptReader) walkLanding(ctx context.Context, w *walk, t shell.Transfe
 	}
 	for _, dir := range r.dirs {
 		target := t.Target.Text
-		if info, err := r.box.Stat(ctx, joined(dir, target)); err == nil && info.IsDir() && !t.Merges {
+		if info, err := r.Box.Stat(ctx, joined(dir, target)); err == nil && info.IsDir() && !t.Merges {
 			target += "/" + path.Base(t.Source.Text)
 		}
 		landing := *r.fileAct(dialect.Use{}, r.physical(joined(dir, target))).file
@@ -186,7 +187,7 @@ func (r *scriptReader) patched(ctx context.Context, s *sieve, named []shell.Word
 	for _, dir := range r.dirs {
 		files := append(shell.PatchedFiles(r.source), named...)
 		for _, patch := range slices.Concat(named, r.redirected) {
-			if content, err := r.box.Open(ctx, joined(dir, patch.Text)); err == nil {
+			if content, err := r.Box.Open(ctx, joined(dir, patch.Text)); err == nil {
 				text, _ := io.ReadAll(io.LimitReader(content, maxPatch)) // The command can read no more of it.
 				_ = content.Close()
 				files = append(files, shell.PatchedFiles(string(text))...)
@@ -204,8 +205,8 @@ func (r *scriptReader) patched(ctx context.Context, s *sieve, named []shell.Word
 func (r *scriptReader) list(ctx context.Context, dir string, command []string) ([]string, error) {
 	var out bytes.Buffer
 	// The first NUL ends whatever the shell prints as it starts.
-	script := `printf '\0'; cd -- ` + words.Quote(r.resolve(dir)) + " && " + words.Quote(command...)
-	if _, err := r.box.Run(ctx, sandbox.Command{Script: script, Stdout: &out}); err != nil {
+	script := `printf '\0'; cd -- ` + words.Quote(r.Resolve(dir)) + " && " + words.Quote(command...)
+	if _, err := r.Box.Run(ctx, sandbox.Command{Script: script, Stdout: &out}); err != nil {
 		if ctx.Err() != nil {
 			return nil, errTooMany
 		}

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
-	"github.com/pith/pith/internal/feature/permission/shell"
+	"github.com/pith/pith/internal/tool/shell"
 )
 
 // historyTime bounds the search for barred files in a repository's commits.
@@ -25,7 +26,7 @@ func (r *scriptReader) showingGit(c shell.Command) (shell.Git, bool) {
 // gitDirs returns the folders in which git is asked. If they are not known, the project's repository is the likeliest.
 func (r *scriptReader) gitDirs() []string {
 	if r.dirs == nil {
-		return []string{r.box.Dir()}
+		return []string{r.Box.Dir()}
 	}
 	return r.dirs
 }
@@ -71,7 +72,7 @@ func (w *walk) checkInRepository(ctx context.Context, top string, names []string
 			if err := w.from(ctx, name, path.Join(top, name), f); err != nil {
 				return err
 			}
-		} else if w.suspects(f.named) && w.bars(f) {
+		} else if w.suspects(f.Named) && w.bars(f) {
 			w.hits = append(w.hits, hit{shell.Entry{Root: name}, f})
 		}
 		if len(w.hits) > 0 {
@@ -82,9 +83,9 @@ func (w *walk) checkInRepository(ctx context.Context, top string, names []string
 }
 
 // inRepository returns a file that git names. Git follows no links.
-func (s *sieve) inRepository(top, name string) file {
+func (s *sieve) inRepository(top, name string) access.File {
 	whole := s.inProject(path.Join(top, name))
-	return file{whole, whole}
+	return access.File{Named: whole, Real: whole}
 }
 
 // shownByGit returns the barred files and folders that a repository has or had, by their paths from its top.
@@ -160,9 +161,9 @@ func (s *sieve) outermostBarred(top, name string, seen map[string]bool) string {
 func (s *sieve) pathspecs(magic string) (pathspecs []string) {
 	braces := regexp.MustCompile(`\{.*\}`) // Git has none.
 	for _, a := range s.anchors {
-		tail := a.telltale()
-		if within, ok := under(strings.ToLower(s.root), a.dir); ok && magic != "" && !strings.Contains(a.pattern, "{") {
-			tail = path.Join(within, a.pattern)
+		tail := telltale(a)
+		if within, ok := access.Under(strings.ToLower(s.Root), a.Dir); ok && magic != "" && !strings.Contains(a.Pattern, "{") {
+			tail = path.Join(within, a.Pattern)
 		}
 		for _, end := range []string{"", "/**"} {
 			pathspec := ":(" + magic + "top,glob,icase)**/" + braces.ReplaceAllString(tail, "*") + end
@@ -193,7 +194,7 @@ func (r *scriptReader) excludingFromGit(ctx context.Context, s *sieve, git shell
 	}
 	isPath := func(name string) bool {
 		return slices.ContainsFunc(r.gitDirs(), func(dir string) bool {
-			_, err := r.box.Stat(ctx, dialect.Absolute(ctx, r.box, joined(dir, name)))
+			_, err := r.Box.Stat(ctx, dialect.Absolute(ctx, r.Box, joined(dir, name)))
 			return err == nil
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/sandbox"
 )
@@ -45,10 +46,10 @@ const readRules = "deny Read(.env); deny Read(/private/**); deny Read(*.pem)"
 // attempt judges a script, and runs it if it is allowed.
 func attempt(t *testing.T, box sandbox.Sandbox, rules, script string) (v Verdict, output string) {
 	t.Helper()
-	policy := policyOf(t, box, Open, rules)
+	policy := policyOf(t, box, access.Open, rules)
 	j := policy.newJudge(t.Context(), box)
 	v = j.decide(useOf(script), false)
-	if v.Kind != Allow {
+	if v.Kind != access.Allow {
 		return v, ""
 	}
 	g := policy.guard(t.Context(), j, true)
@@ -96,7 +97,7 @@ func TestASearchWorksWithoutTheDeniedFiles(t *testing.T) {
 		testkit.Equal(t, strings.Count(output, "only-a-key"), 2)
 	})
 	t.Run("a history that is too long to search", func(t *testing.T) {
-		s := policyOf(t, box, Open, readRules).newJudge(t.Context(), box).newSieve("Read", Deny)
+		s := policyOf(t, box, access.Open, readRules).newJudge(t.Context(), box).newSieve("Read", access.Deny)
 		_, output := attempt(t, box, "", "git log -p '"+strings.Join(s.pathspecs("exclude,"), "' '")+"'")
 		testkit.Contains(t, output, "TOKEN open")
 		testkit.Lacks(t, output, "SECRET")
@@ -110,7 +111,7 @@ func TestACommandThatComesUponNoDeniedFileIsNotChanged(t *testing.T) {
 		"git log", "git diff --stat", "git show HEAD:src/a.go", "git log -p --follow src/a.go", "git status",
 	} {
 		t.Run(script, func(t *testing.T) {
-			changed, note, err := policyOf(t, box, Open, readRules).newJudge(t.Context(), box).withoutBarred(script, Deny)
+			changed, note, err := policyOf(t, box, access.Open, readRules).newJudge(t.Context(), box).withoutBarred(script, access.Deny)
 			testkit.NoError(t, err)
 			testkit.Equal(t, changed+note, script)
 		})
@@ -119,39 +120,39 @@ func TestACommandThatComesUponNoDeniedFileIsNotChanged(t *testing.T) {
 
 func TestWhatCannotLeaveADeniedFileOutIsNotRun(t *testing.T) {
 	box := repository(t, "")
-	for script, want := range map[string]Kind{
-		"cat *":                             Deny,
-		"cat .[a-z]*":                       Ask,
-		"grep -r TOKEN */":                  Deny,
-		"head src/*":                        Deny,
-		"grep -r TOKEN private":             Deny,
-		"grep -r -f .env src":               Deny,
-		"bash -c 'grep -r TOKEN .'":         Deny,
-		"eval git log -p":                   Deny,
-		"sh -c 'find . -exec cat {} +'":     Deny,
-		"tar cf - .":                        Deny,
-		"tar -czf ../a.tgz -C src deep":     Deny,
-		"zip -r ../a.zip src":               Deny,
-		"cp -r src ../copy":                 Deny,
-		"cp -rL docs ../copy":               Deny,
-		"fd -H -x cat":                      Deny,
-		"git stash show -p":                 Deny,
-		"git status -vv":                    Deny,
-		"fd . vendor -x cat":                Allow,
-		"ag TOKEN":                          Deny,
-		"git grep --no-index TOKEN":         Deny,
-		"git diff --no-index src build":     Deny,
-		"cd $x && grep -r TOKEN":            Ask,
-		"cat list | xargs grep TOKEN":       Ask,
-		"find . -printf x | xargs cat":      Ask,
-		"tar cf - vendor build":             Allow,
-		"tar -c --exclude=.env src/deep":    Allow,
-		"cp -r docs ../copy":                Allow,
-		"bash -c 'grep -r TOKEN vendor'":    Allow,
-		"find vendor -exec cp -r {} .. \\;": Allow,
+	for script, want := range map[string]access.Kind{
+		"cat *":                             access.Deny,
+		"cat .[a-z]*":                       access.Ask,
+		"grep -r TOKEN */":                  access.Deny,
+		"head src/*":                        access.Deny,
+		"grep -r TOKEN private":             access.Deny,
+		"grep -r -f .env src":               access.Deny,
+		"bash -c 'grep -r TOKEN .'":         access.Deny,
+		"eval git log -p":                   access.Deny,
+		"sh -c 'find . -exec cat {} +'":     access.Deny,
+		"tar cf - .":                        access.Deny,
+		"tar -czf ../a.tgz -C src deep":     access.Deny,
+		"zip -r ../a.zip src":               access.Deny,
+		"cp -r src ../copy":                 access.Deny,
+		"cp -rL docs ../copy":               access.Deny,
+		"fd -H -x cat":                      access.Deny,
+		"git stash show -p":                 access.Deny,
+		"git status -vv":                    access.Deny,
+		"fd . vendor -x cat":                access.Allow,
+		"ag TOKEN":                          access.Deny,
+		"git grep --no-index TOKEN":         access.Deny,
+		"git diff --no-index src build":     access.Deny,
+		"cd $x && grep -r TOKEN":            access.Ask,
+		"cat list | xargs grep TOKEN":       access.Ask,
+		"find . -printf x | xargs cat":      access.Ask,
+		"tar cf - vendor build":             access.Allow,
+		"tar -c --exclude=.env src/deep":    access.Allow,
+		"cp -r docs ../copy":                access.Allow,
+		"bash -c 'grep -r TOKEN vendor'":    access.Allow,
+		"find vendor -exec cp -r {} .. \\;": access.Allow,
 	} {
 		t.Run(script, func(t *testing.T) {
-			v := policyOf(t, box, Open, readRules).newJudge(t.Context(), box).decide(useOf(script), false)
+			v := policyOf(t, box, access.Open, readRules).newJudge(t.Context(), box).decide(useOf(script), false)
 			testkit.Equal(t, v.Kind, want)
 		})
 	}
@@ -183,7 +184,7 @@ func TestNoCommandChangesADeniedFileThroughItsFolder(t *testing.T) {
 			box := repository(t, uncommitted)
 			_, before := attempt(t, box, "", protectedState)
 			v, _ := attempt(t, box, editRules, script)
-			testkit.Equal(t, v.Kind, Deny)
+			testkit.Equal(t, v.Kind, access.Deny)
 			_, after := attempt(t, box, "", protectedState)
 			testkit.Equal(t, after, before)
 
@@ -218,8 +219,8 @@ func TestCommandsThatSpareTheDeniedFilesStillRun(t *testing.T) {
 
 func TestTasksAndFoldersNeedNoPermissionOfTheirOwn(t *testing.T) {
 	box := project(t)
-	policy := policyOf(t, box, Default, "allow Bash(npm test)")
-	for script, want := range map[string]Kind{"wait t1": Allow, "kill -9 t1 t2": Allow, "kill 1": Ask, "cd ./src || exit; npm test": Allow} {
+	policy := policyOf(t, box, access.Default, "allow Bash(npm test)")
+	for script, want := range map[string]access.Kind{"wait t1": access.Allow, "kill -9 t1 t2": access.Allow, "kill 1": access.Ask, "cd ./src || exit; npm test": access.Allow} {
 		t.Run(script, func(t *testing.T) {
 			testkit.Equal(t, policy.newJudge(t.Context(), box).decide(useOf(script), false).Kind, want)
 		})

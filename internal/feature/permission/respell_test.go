@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/testkit"
 )
 
@@ -61,16 +62,16 @@ func TestAMisspeltDenyHoldsAndIsNamed(t *testing.T) {
 		{"shed", "mcp__shed", "mcp__shed__dig x"},
 	} {
 		t.Run(strings.ReplaceAll(test.text, root, "ROOT"), func(t *testing.T) {
-			denying, notice := Interpret(test.text, Deny, Origin{Root: root})
-			rules, more := Rules{Deny: denying}.WithTools(nil, []string{"shed"})
+			denying, notice := access.Interpret(test.text, access.Deny, access.Origin{Root: root})
+			rules, more := access.Rules{Deny: denying}.WithTools(nil, []string{"shed"})
 			testkit.Contains(t, notice+strings.Join(more, ""), test.spelling)
-			policy := policyOf(t, box, Open, "")
+			policy := policyOf(t, box, access.Open, "")
 			policy.Rules = rules
-			testkit.Equal(t, policy.newJudge(t.Context(), box).decide(useOf(test.denied), false).Kind, Deny)
+			testkit.Equal(t, policy.newJudge(t.Context(), box).decide(useOf(test.denied), false).Kind, access.Deny)
 
-			allowing, _ := Interpret(test.text, Allow, Origin{Root: root})
-			policy = policyOf(t, box, DontAsk, "")
-			policy.Rules, _ = Rules{Allow: allowing}.WithTools(nil, []string{"shed"})
+			allowing, _ := access.Interpret(test.text, access.Allow, access.Origin{Root: root})
+			policy = policyOf(t, box, access.DontAsk, "")
+			policy.Rules, _ = access.Rules{Allow: allowing}.WithTools(nil, []string{"shed"})
 			for _, rule := range policy.Allow {
 				testkit.Equal(t, rule.Text, test.text)
 			}
@@ -87,8 +88,8 @@ func TestARuleThatIsSpeltWellGetsNoNotice(t *testing.T) {
 		"mcp__shed__*", "mcp__pond__fill", "mcp__my.server__dig", "NotebookEdit", "NotebookEdit(a.ipynb)", "Task(Plan)", "Skill(a:b)", "deploy", "tool_search", "Web*", "*",
 	} {
 		t.Run(text, func(t *testing.T) {
-			denying, notice := Interpret(text, Deny, Origin{Root: root})
-			rules, more := Rules{Deny: denying}.WithTools([]string{"deploy"}, []string{"shed"})
+			denying, notice := access.Interpret(text, access.Deny, access.Origin{Root: root})
+			rules, more := access.Rules{Deny: denying}.WithTools([]string{"deploy"}, []string{"shed"})
 			testkit.Equal(t, notice+strings.Join(more, ""), "")
 			testkit.Equal(t, len(rules.Deny), 1)
 		})
@@ -104,8 +105,8 @@ func TestARuleThatCannotBeUsedIsNamed(t *testing.T) {
 		"":                   "neither Tool nor Tool(specifier)",
 	} {
 		t.Run(text, func(t *testing.T) {
-			denying, notice := Interpret(text, Deny, Origin{})
-			_, more := Rules{Deny: denying}.WithTools(nil, nil)
+			denying, notice := access.Interpret(text, access.Deny, access.Origin{})
+			_, more := access.Rules{Deny: denying}.WithTools(nil, nil)
 			testkit.Contains(t, notice+strings.Join(more, ""), "has no effect", want)
 		})
 	}
@@ -116,12 +117,12 @@ func FuzzNoRuleIsDroppedInSilence(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, kind := range []Kind{Allow, Deny} {
-			rules, notice := Interpret(text, kind, Origin{})
-			if len(rules) == 0 && notice == "" || kind == Allow && len(rules) > 1 {
+		for _, kind := range []access.Kind{access.Allow, access.Deny} {
+			rules, notice := access.Interpret(text, kind, access.Origin{})
+			if len(rules) == 0 && notice == "" || kind == access.Allow && len(rules) > 1 {
 				t.Errorf("%q gives %v and the notice %q", text, rules, notice)
 			}
-			Rules{Deny: rules}.WithTools([]string{"deploy"}, []string{"shed"})
+			access.Rules{Deny: rules}.WithTools([]string{"deploy"}, []string{"shed"})
 		}
 	})
 }

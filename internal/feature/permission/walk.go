@@ -11,8 +11,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
-	"github.com/pith/pith/internal/feature/permission/shell"
+	"github.com/pith/pith/internal/tool/shell"
 )
 
 const (
@@ -27,9 +28,9 @@ var errTooMany = errors.New("there are too many files to look at")
 type sieve struct {
 	*judge
 	tool  string
-	kinds []Kind
+	kinds []access.Kind
 	// anchors are those of the rules, in lower case. Names has a pattern for each that some part of a barred path must match.
-	anchors []anchor
+	anchors []access.Anchor
 	names   []string
 }
 
@@ -38,12 +39,12 @@ func (j *judge) newSieve(tool string, kinds ...Kind) *sieve {
 	s := &sieve{judge: j, tool: tool, kinds: kinds}
 	for _, kind := range kinds {
 		for _, r := range *j.rules.List(kind) {
-			if !r.isAboutFiles() || !r.Names(tool) && r.tool != dialect.Read {
+			if !r.IsAboutFiles() || !r.Names(tool) && r.Tool != access.Read {
 				continue
 			}
-			for _, a := range j.anchors(r, kind) {
-				s.add(a.dir, a.pattern)
-				s.add(j.resolve(a.dir), a.pattern)
+			for _, a := range j.Anchors(r, kind) {
+				s.add(a.Dir, a.Pattern)
+				s.add(j.Resolve(a.Dir), a.Pattern)
 			}
 		}
 	}
@@ -54,30 +55,30 @@ func (j *judge) newSieve(tool string, kinds ...Kind) *sieve {
 }
 
 func (s *sieve) add(dir, pattern string) {
-	a := anchor{strings.ToLower(dir), strings.ToLower(pattern)}
+	a := access.Anchor{Dir: strings.ToLower(dir), Pattern: strings.ToLower(pattern)}
 	if slices.Contains(s.anchors, a) {
 		return
 	}
 	s.anchors = append(s.anchors, a)
-	if name := a.telltale(); !slices.Contains(s.names, name) {
+	if name := telltale(a); !slices.Contains(s.names, name) {
 		s.names = append(s.names, name)
 	}
 }
 
 // telltale returns a pattern for one name that every path which the anchor covers has in it.
-func (a anchor) telltale() string {
-	if _, braced, _ := strings.Cut(a.pattern, "{"); strings.Contains(braced, "/") {
+func telltale(a access.Anchor) string {
+	if _, braced, _ := strings.Cut(a.Pattern, "{"); strings.Contains(braced, "/") {
 		return "*" // The braces may span folders.
 	}
-	for _, name := range slices.Backward(strings.Split(a.pattern, "/")) {
+	for _, name := range slices.Backward(strings.Split(a.Pattern, "/")) {
 		if strings.Trim(name, "*") != "" {
 			return name
 		}
 	}
-	if a.dir == "/" || strings.ContainsAny(path.Base(a.dir), `*?[{\`) {
+	if a.Dir == "/" || strings.ContainsAny(path.Base(a.Dir), `*?[{\`) {
 		return "*"
 	}
-	return path.Base(a.dir)
+	return path.Base(a.Dir)
 }
 
 // suspects is a quick test that each barred path passes.
@@ -91,18 +92,18 @@ func (s *sieve) suspects(name string) bool {
 }
 
 // bars reports whether a rule applies to the file.
-func (s *sieve) bars(f file) bool {
+func (s *sieve) bars(f access.File) bool {
 	a := act{use: dialect.Use{Name: s.tool}, file: &f}
-	return slices.ContainsFunc(s.kinds, func(kind Kind) bool { return s.barred(a, kind).Kind > Allow })
+	return slices.ContainsFunc(s.kinds, func(kind access.Kind) bool { return s.barred(a, kind).Kind > access.Allow })
 }
 
 // mayHold reports whether any rule reaches into a folder.
-func (s *sieve) mayHold(f file) bool {
-	return slices.ContainsFunc(s.anchors, func(a anchor) bool {
-		return slices.ContainsFunc([]string{f.named, f.real}, func(dir string) bool {
+func (s *sieve) mayHold(f access.File) bool {
+	return slices.ContainsFunc(s.anchors, func(a access.Anchor) bool {
+		return slices.ContainsFunc([]string{f.Named, f.Real}, func(dir string) bool {
 			dir = strings.ToLower(dir)
-			_, beneath := under(a.dir, dir)
-			_, around := under(dir, a.dir)
+			_, beneath := access.Under(a.Dir, dir)
+			_, around := access.Under(dir, a.Dir)
 			return beneath || around
 		})
 	})
@@ -111,7 +112,7 @@ func (s *sieve) mayHold(f file) bool {
 // hit is a barred file or folder, and the way by which a command comes to it.
 type hit struct {
 	shell.Entry
-	file file
+	file access.File
 }
 
 // walk is one search through folders of the sandbox.
@@ -126,7 +127,7 @@ type walk struct {
 // folder is where a walk is. Its files are read at path, and judged as beneath as.
 type folder struct {
 	path    string
-	as      file
+	as      access.File
 	entry   shell.Entry
 	suspect bool
 	// links has the targets of the links that have led here.
@@ -134,8 +135,8 @@ type folder struct {
 }
 
 // from adds what is barred in a folder that a command calls root, without going into a barred folder.
-func (w *walk) from(ctx context.Context, root, dir string, as file) error {
-	info, err := w.box.Stat(ctx, dir)
+func (w *walk) from(ctx context.Context, root, dir string, as access.File) error {
+	info, err := w.Box.Stat(ctx, dir)
 	if err != nil {
 		return ctx.Err() // The command will find nothing there either.
 	}
@@ -147,14 +148,14 @@ func (w *walk) from(ctx context.Context, root, dir string, as file) error {
 	if !info.IsDir() {
 		return nil
 	}
-	return w.enter(ctx, folder{path: dir, as: as, entry: entry, suspect: w.suspects(as.named) || w.suspects(as.real)})
+	return w.enter(ctx, folder{path: dir, as: as, entry: entry, suspect: w.suspects(as.Named) || w.suspects(as.Real)})
 }
 
 func (w *walk) enter(ctx context.Context, in folder) error {
 	if !w.trees.OpensLinks && !w.mayHold(in.as) {
 		return nil
 	}
-	entries, _ := w.box.ReadDir(ctx, in.path) // The command cannot read it either.
+	entries, _ := w.Box.ReadDir(ctx, in.path) // The command cannot read it either.
 	for _, entry := range entries {
 		if ctx.Err() != nil || len(w.hits) > maxHits {
 			return errTooMany
@@ -181,7 +182,7 @@ func (w *walk) visit(ctx context.Context, in folder, entry fs.DirEntry) error {
 	}
 	next := folder{
 		path: in.path + "/" + name,
-		as:   file{path.Join(in.as.named, name), path.Join(in.as.real, name)},
+		as:   access.File{Named: path.Join(in.as.Named, name), Real: path.Join(in.as.Real, name)},
 		entry: shell.Entry{
 			Root:   in.entry.Root,
 			Path:   path.Join(in.entry.Path, name),
@@ -196,10 +197,10 @@ func (w *walk) visit(ctx context.Context, in folder, entry fs.DirEntry) error {
 	}
 	enters := entry.IsDir()
 	if isLink && w.trees.OpensLinks {
-		next.as.real = w.fileAct(dialect.Use{}, next.path).file.real
-		next.suspect = suspect || w.suspects(next.as.real)
-		enters = w.trees.EntersLinks && !slices.Contains(in.links, next.as.real)
-		next.links = append(slices.Clip(in.links), next.as.real)
+		next.as.Real = w.fileAct(dialect.Use{}, next.path).file.Real
+		next.suspect = suspect || w.suspects(next.as.Real)
+		enters = w.trees.EntersLinks && !slices.Contains(in.links, next.as.Real)
+		next.links = append(slices.Clip(in.links), next.as.Real)
 	}
 	if next.suspect && w.bars(next.as) {
 		w.hits = append(w.hits, hit{next.entry, next.as})

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/llm"
 )
@@ -26,7 +27,7 @@ const (
 type Options struct {
 	Policy *permission.Policy
 	// SetMode changes the policy's mode, and stores and shows that.
-	SetMode func(permission.Mode) error
+	SetMode func(access.Mode) error
 }
 
 // Extension keeps the model informed of the mode, and puts its plan to the user.
@@ -76,7 +77,7 @@ func (p *planner) lastWord() bool {
 }
 
 func (p *planner) inform(believed bool) {
-	p.told = p.Policy.Mode() == permission.Plan
+	p.told = p.Policy.Mode() == access.Plan
 	if p.told != believed {
 		p.session.Tell(pith.Note{Kind: kind, Text: map[bool]string{true: on, false: off}[p.told]})
 	}
@@ -88,7 +89,7 @@ func isPlan(text string) bool {
 }
 
 func (p *planner) propose(ctx context.Context, reply *llm.Message) error {
-	if p.Policy.Mode() != permission.Plan || !isPlan(reply.Content.Text()) {
+	if p.Policy.Mode() != access.Plan || !isPlan(reply.Content.Text()) {
 		return nil
 	}
 	const carryOut, withEdits = "Carry it out", "Carry it out, and accept its edits"
@@ -96,7 +97,7 @@ func (p *planner) propose(ctx context.Context, reply *llm.Message) error {
 	q := pith.Question{Title: "Go ahead with this plan?"}
 	q.Offer(pith.ChoiceRefuse, "Keep planning")
 	q.Offer(pith.ChoiceAllow, carryOut)
-	if mode == permission.Default {
+	if mode == access.Default {
 		q.Offer(pith.ChoiceAllowAlways, withEdits)
 	}
 	switch answer, err := p.session.Ask(ctx, q); {
@@ -104,7 +105,7 @@ func (p *planner) propose(ctx context.Context, reply *llm.Message) error {
 		p.session.Notify("Nobody can approve the plan, so plan mode stays on. To go ahead: pith -c -p \"/plan off\" \"Carry it out\"")
 		return nil
 	case answer == withEdits:
-		mode = permission.AcceptEdits
+		mode = access.AcceptEdits
 	case answer != carryOut:
 		return nil
 	}

@@ -16,11 +16,12 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/feature/dialect"
-	"github.com/pith/pith/internal/feature/permission"
-	"github.com/pith/pith/internal/feature/permission/shell"
 	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/internal/tool/output"
+	"github.com/pith/pith/internal/tool/shell"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -31,10 +32,6 @@ const (
 )
 
 var (
-	// spans has the script of a fence, or of a span in a line.
-	spans = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?m)^```![ \t]*\n((?s:.*?))\n```[ \t]*$|(?:^|[ \t])!`([^`\n]+)`")
-	})
 	// placeholders has an index, or else a name.
 	placeholders = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\\?\$(?:ARGUMENTS\[(\d+)\]|(\d+)|([A-Za-z_]\w*)|\{(\w+)\})`)
@@ -42,20 +39,9 @@ var (
 	mentions = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\s)@(\S+)`) })
 )
 
-// Spans returns the scripts in the body.
-func (s Skill) Spans() (scripts []string) {
-	if !strings.Contains(s.Body, "!`") && !strings.Contains(s.Body, "```!") {
-		return nil
-	}
-	for _, match := range spans().FindAllStringSubmatch(s.Body, -1) {
-		scripts = append(scripts, match[1]+match[2])
-	}
-	return scripts
-}
-
 // filler puts the arguments into one use of a skill.
 type filler struct {
-	Skill
+	skill claude.SkillDefinition
 	typed string
 	words []string
 	// first is the number of the first word: 1 in files that are older than the count from 0.
@@ -65,8 +51,8 @@ type filler struct {
 	used bool
 }
 
-func newFiller(s Skill, typed string, variables map[string]string) *filler {
-	f := &filler{Skill: s, typed: strings.TrimSpace(typed), words: words.Split(typed), variables: variables}
+func newFiller(s claude.SkillDefinition, typed string, variables map[string]string) *filler {
+	f := &filler{skill: s, typed: strings.TrimSpace(typed), words: words.Split(typed), variables: variables}
 	if s.Hint != "" && strings.Contains(s.Body, "$1") && !strings.Contains(s.Body, "$0") && !strings.Contains(s.Body, "$ARGUMENTS") {
 		f.first = 1
 	}
@@ -105,7 +91,7 @@ func (f *filler) argument(index, number, name string) (value string, ok bool) {
 	if number != "" {
 		n -= f.first
 	}
-	switch at := slices.Index(f.Arguments, name); {
+	switch at := slices.Index(f.skill.Arguments, name); {
 	case name == "ARGUMENTS":
 		return f.typed, true
 	case at >= 0:
@@ -138,7 +124,7 @@ func (f *filler) script(source string) (script string, variables map[string]stri
 	return script, variables
 }
 
-func (s *Shelf) expand(ctx context.Context, skill Skill, typed string) (string, error) {
+func (s *Registry) expand(ctx context.Context, skill claude.SkillDefinition, typed string) (string, error) {
 	variables := map[string]string{"CLAUDE_SESSION_ID": s.session.ID(), "CLAUDE_EFFORT": string(s.session.Thinking())}
 	maps.Copy(variables, skill.Variables)
 	f := newFiller(skill, typed, variables)
@@ -154,19 +140,14 @@ func (s *Shelf) expand(ctx context.Context, skill Skill, typed string) (string, 
 		b.WriteString("Relative paths in this skill start at " + filepath.Dir(skill.Path) + ".\n\n")
 	}
 	end := 0
-	for _, at := range spans().FindAllStringSubmatchIndex(skill.Body, -1) {
-		source := skill.Body[max(at[2], at[4]):max(at[3], at[5])]
-		start := at[0]
-		if at[4] >= 0 {
-			start = at[4] - len("!`")
-		}
-		addText(skill.Body[end:start])
-		printed, err := s.runSpan(ctx, f, source)
+	for _, span := range skill.Spans() {
+		addText(skill.Body[end:span.Start])
+		printed, err := s.runSpan(ctx, f, span.Script)
 		if err != nil {
-			return "", fmt.Errorf("/%s is not used, because of its command `%s`: %w", skill.Name, source, err)
+			return "", fmt.Errorf("/%s is not used, because of its command `%s`: %w", skill.Name, span.Script, err)
 		}
 		b.WriteString(printed)
-		end = at[1]
+		end = span.End
 	}
 	addText(skill.Body[end:])
 	if !f.used && f.typed != "" {
@@ -183,12 +164,12 @@ func (s *Shelf) expand(ctx context.Context, skill Skill, typed string) (string, 
 	return s.Mask(b.String()), nil
 }
 
-func (s *Shelf) runSpan(ctx context.Context, f *filler, source string) (string, error) {
+func (s *Registry) runSpan(ctx context.Context, f *filler, source string) (string, error) {
 	if s.NoShell {
 		return "[not run: the setting disableSkillShellExecution is on]", nil
 	}
-	if f.Verify != nil {
-		if err := f.Verify(); err != nil {
+	if f.skill.Verify != nil {
+		if err := f.skill.Verify(); err != nil {
 			return "", err
 		}
 	}
@@ -197,7 +178,7 @@ func (s *Shelf) runSpan(ctx context.Context, f *filler, source string) (string, 
 	if parsed.Unsure != "" && strings.ContainsAny(f.typed, "$`;&|<>()\n\\'\"") && len(variables) > 0 {
 		return "", errors.New("it could take these arguments for code, since " + parsed.Unsure)
 	}
-	box, err := s.Policy.Check(ctx, s.session.Sandbox(), f.Limit, dialect.NewUse(dialect.Bash, "command", script), variables)
+	box, err := s.Policy.Check(ctx, s.session.Sandbox(), f.skill.Limit, dialect.NewUse(access.Bash, "command", script), variables)
 	if err != nil {
 		return "", err
 	}
@@ -229,7 +210,7 @@ func answersWithOne(c shell.Command) bool {
 }
 
 // quote returns a file to attach. What names no file is only text.
-func (s *Shelf) quote(ctx context.Context, skill Skill, name string) string {
+func (s *Registry) quote(ctx context.Context, skill claude.SkillDefinition, name string) string {
 	box := s.session.Sandbox()
 	path := dialect.Absolute(ctx, box, name)
 	resolved, err := box.Resolve(ctx, path)
@@ -242,12 +223,12 @@ func (s *Shelf) quote(ctx context.Context, skill Skill, name string) string {
 		return ""
 	}
 	parts := strings.Split(filepath.ToSlash(rel), "/")
-	if skill.Root != "" && (slices.Contains(parts, ".git") || slices.ContainsFunc(parts, permission.LooksSecret)) {
+	if skill.Root != "" && (slices.Contains(parts, ".git") || slices.ContainsFunc(parts, access.LooksSecret)) {
 		s.session.Notify(fmt.Sprintf("/%s cannot attach %s, which may hold secrets.", skill.Name, name))
 		return ""
 	}
 	var data []byte
-	box, err = s.Policy.Check(ctx, box, skill.Limit, dialect.NewUse(dialect.Read, "file_path", path), nil)
+	box, err = s.Policy.Check(ctx, box, skill.Limit, dialect.NewUse(access.Read, "file_path", path), nil)
 	if err == nil {
 		data, err = readStart(ctx, box, path)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/spelling"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/feature/hooks"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/tool/output"
@@ -27,40 +28,9 @@ const ToolName = "skill"
 // These bound the list in the tool's description, in bytes: one entry, and all.
 const maxEntry, maxListing = 1536, 8000
 
-// Skill is a command or a skill.
-type Skill struct {
-	Name, Description, Hint string
-	// Path is its file. Body is as it was when that was read, and so approved.
-	Path, Body string
-	// Folder says that it has a folder of its own.
-	Folder bool
-	// Root, if set, is the project that brought it, outside which it can quote no file.
-	Root string
-	// Variables hold its folders, by names such as CLAUDE_SKILL_DIR.
-	Variables map[string]string
-	// Arguments name the words that are typed after it.
-	Arguments []string
-	// ForUser and ForModel say who may use it. With Paths, the model hears of it when it works on such a file.
-	ForUser, ForModel bool
-	Paths             []string
-
-	// These hold until the next prompt, and Hooks from then on.
-	Limit  permission.Limit
-	Model  string
-	Effort llm.ThinkingLevel
-	Hooks  []hooks.Hook
-	// Fork, if set, is the agent that runs it.
-	Fork string
-	// Verify, if set, says whether the scripts of its spans are still those that were approved.
-	Verify func() error
-}
-
-// Grants reports whether using it does more than give the model a text.
-func (s Skill) Grants() bool { return len(s.Limit.Allowed)+len(s.Hooks)+len(s.Spans()) > 0 }
-
 // Options connect skills to the rest of a session.
 type Options struct {
-	Skills []Skill
+	Skills []claude.SkillDefinition
 	Policy *permission.Policy
 	Hooks  *hooks.Runner
 	// NoShell keeps spans from running, and NoTool the model from being offered skills.
@@ -72,11 +42,11 @@ type Options struct {
 	// Mask takes secrets out of a text.
 	Mask func(string) string
 	// Fork has a subagent work on a skill's text, and returns its answer.
-	Fork func(ctx context.Context, s Skill, text string, progress func(tool.Result)) (string, error)
+	Fork func(ctx context.Context, s claude.SkillDefinition, text string, progress func(tool.Result)) (string, error)
 }
 
-// Shelf has the skills of one session.
-type Shelf struct {
+// Registry has the skills of one session.
+type Registry struct {
 	Options
 	session *pith.Session
 
@@ -86,12 +56,12 @@ type Shelf struct {
 }
 
 type expansion struct {
-	Skill
+	skill      claude.SkillDefinition
 	args, text string
 }
 
 // Extension offers the tool, and puts a command's settings in force with its prompt.
-func (s *Shelf) Extension() pith.Extension {
+func (s *Registry) Extension() pith.Extension {
 	return pith.Extension{
 		Name: "skills",
 		Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
@@ -100,7 +70,7 @@ func (s *Shelf) Extension() pith.Extension {
 			if !s.OfSubagent {
 				h.BeforePrompt = s.beforePrompt
 			}
-			if !s.NoTool && slices.ContainsFunc(s.Skills, func(skill Skill) bool { return skill.ForModel }) {
+			if !s.NoTool && slices.ContainsFunc(s.Skills, func(skill claude.SkillDefinition) bool { return skill.ForModel }) {
 				h.Tools = []tool.Tool{s.tool()}
 			}
 			return h, nil
@@ -109,7 +79,7 @@ func (s *Shelf) Extension() pith.Extension {
 }
 
 // Prompt returns the message for a command that the user has typed.
-func (s *Shelf) Prompt(ctx context.Context, skill Skill, args string) (string, error) {
+func (s *Registry) Prompt(ctx context.Context, skill claude.SkillDefinition, args string) (string, error) {
 	contexts, err := s.Hooks.Expanding(ctx, skill.Name, args)
 	if err != nil {
 		return "", err
@@ -128,7 +98,7 @@ func (s *Shelf) Prompt(ctx context.Context, skill Skill, args string) (string, e
 	return text, nil
 }
 
-func (s *Shelf) beforePrompt(ctx context.Context, prompt *llm.Message) error {
+func (s *Registry) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 	s.Policy.Release()
 	s.mu.Lock()
 	at := slices.IndexFunc(s.expanded, func(e expansion) bool { return strings.Contains(prompt.Content.Text(), e.text) })
@@ -136,11 +106,12 @@ func (s *Shelf) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 		s.mu.Unlock()
 		return nil
 	}
-	skill := s.expanded[at]
+	command := s.expanded[at]
+	skill := command.skill
 	s.expanded = slices.Delete(s.expanded, at, at+1)
 	s.mu.Unlock()
 	if skill.Fork != "" {
-		return s.forkFor(ctx, prompt, skill)
+		return s.forkFor(ctx, prompt, command)
 	}
 	s.Policy.Restrict(skill.Limit)
 	s.Hooks.Add(skill.Hooks)
@@ -151,17 +122,17 @@ func (s *Shelf) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 }
 
 // forkFor puts an agent's answer in the place of a command's text. By now, hooks have admitted the prompt and its checkpoint has begun.
-func (s *Shelf) forkFor(ctx context.Context, prompt *llm.Message, e expansion) error {
-	answer, err := s.Fork(ctx, e.Skill, e.text, nil)
+func (s *Registry) forkFor(ctx context.Context, prompt *llm.Message, e expansion) error {
+	answer, err := s.Fork(ctx, e.skill, e.text, nil)
 	for i, block := range prompt.Content {
-		told := fmt.Sprintf("I ran /%s %s in a subagent. Tell me what it found. Its answer:\n\n%s", e.Name, e.args, answer)
+		told := fmt.Sprintf("I ran /%s %s in a subagent. Tell me what it found. Its answer:\n\n%s", e.skill.Name, e.args, answer)
 		prompt.Content[i].Text = strings.Replace(block.Text, e.text, told, 1)
 	}
 	return err
 }
 
 // listing shortens the descriptions evenly until all fit.
-func (s *Shelf) listing() string {
+func (s *Registry) listing() string {
 	for room := maxEntry; ; room = room * 3 / 4 {
 		var b strings.Builder
 		for _, skill := range s.Skills {
@@ -175,7 +146,7 @@ func (s *Shelf) listing() string {
 	}
 }
 
-func (s *Shelf) tool() tool.Tool {
+func (s *Registry) tool() tool.Tool {
 	return tool.Tool{
 		Name:             ToolName,
 		Aliases:          []string{"Skill", "SlashCommand"},
@@ -186,7 +157,7 @@ func (s *Shelf) tool() tool.Tool {
 	}
 }
 
-func (s *Shelf) load(ctx context.Context, call tool.Call) (tool.Result, error) {
+func (s *Registry) load(ctx context.Context, call tool.Call) (tool.Result, error) {
 	var args struct {
 		Name      string `json:"name"`
 		Arguments string `json:"arguments"`

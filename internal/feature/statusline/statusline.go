@@ -12,6 +12,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature/hooks"
 	"github.com/pith/pith/llm"
@@ -23,17 +24,9 @@ const (
 	maxLines = 4
 )
 
-// Setting is the statusLine setting.
-type Setting struct {
-	hooks.Program
-	Padding int
-	// Refresh, if set, is the longest time between two runs.
-	Refresh time.Duration
-}
-
 // Options say what to run, and what to tell it.
 type Options struct {
-	Setting
+	Setting        claude.StatusLine
 	Launcher       *hooks.Launcher
 	Log            *history.Log
 	Version, Style string
@@ -106,8 +99,8 @@ func (l *line) keepUp(ctx context.Context, stale <-chan struct{}) {
 		var run sync.WaitGroup
 		run.Go(func() { l.run(timed) })
 		var refresh <-chan time.Time
-		if l.Refresh > 0 {
-			refresh = time.After(l.Refresh)
+		if l.Setting.Refresh > 0 {
+			refresh = time.After(l.Setting.Refresh)
 		}
 		select {
 		case <-ctx.Done():
@@ -121,7 +114,7 @@ func (l *line) keepUp(ctx context.Context, stale <-chan struct{}) {
 }
 
 func (l *line) run(ctx context.Context) {
-	out, err := l.Launcher.Run(ctx, l.Program, l.input())
+	out, err := l.Launcher.Run(ctx, l.Setting.Program, l.input())
 	text := out.Stdout.String()
 	switch {
 	case ctx.Err() != nil:
@@ -134,7 +127,7 @@ func (l *line) run(ctx context.Context) {
 	var lines []string
 	for row := range strings.Lines(text) {
 		if len(lines) < maxLines {
-			lines = append(lines, strings.Repeat(" ", min(l.Padding, 40))+strings.TrimRight(row, "\r\n"))
+			lines = append(lines, strings.Repeat(" ", min(l.Setting.Padding, 40))+strings.TrimRight(row, "\r\n"))
 		}
 	}
 	l.Show(lines)

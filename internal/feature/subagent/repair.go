@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/tool/arguments"
 )
 
@@ -44,7 +45,7 @@ func makeList(object *jsonio.Object) {
 		return
 	}
 	renameTask(object)
-	only := jsonio.Object{{Key: "agent", Value: jsonio.MustMarshal(General)}, {Key: "task", Value: []byte(`""`)}}
+	only := jsonio.Object{{Key: "agent", Value: jsonio.MustMarshal(claude.GeneralAgent)}, {Key: "task", Value: []byte(`""`)}}
 	for i, member := range only {
 		if value := object.Get(member.Key); value != nil {
 			only[i].Value = value

@@ -12,6 +12,8 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/feature/tasks"
 	"github.com/pith/pith/llm"
@@ -23,14 +25,14 @@ const MaxDepth = 3
 
 // Team runs the subagents of one session, which may itself be one.
 type Team struct {
-	Agents []Agent
+	Agents []claude.Agent
 	// Sandbox returns the session's, and Policy is its own.
 	Sandbox func() sandbox.Sandbox
 	Policy  *permission.Policy
 	// Tasks is nil where nothing can run in the background.
 	Tasks *tasks.Tasks
 	// Line returns the queue of the server that an agent would use.
-	Line func(context.Context, Agent) *Line
+	Line func(context.Context, claude.Agent) *Line
 	// Open makes a child's session.
 	Open func(context.Context, Child) (session *pith.Session, release func() error, err error)
 	// Notify tells the user, who may never see what an agent answers.
@@ -41,10 +43,10 @@ type Team struct {
 
 // Job is a task for an agent.
 type Job struct {
-	Agent Agent
+	Agent claude.Agent
 	Task  string
 	// Limit is that of the skill whose text the task is, if any.
-	Limit permission.Limit
+	Limit access.Limit
 	// Progress is told in a few words how far it is.
 	Progress   func(string)
 	background bool
@@ -79,7 +81,7 @@ func (t *Team) run(ctx context.Context, job Job) (answer string, err error) {
 	defer child.Seat.leave()
 	job.Progress("starting")
 	if job.Agent.Worktree {
-		if t.Policy.Mode() == permission.Plan {
+		if t.Policy.Mode() == access.Plan {
 			return "", errors.New("no worktree can be made in plan mode")
 		}
 		tree, err := addCheckout(ctx, t.Sandbox(), child.ID)

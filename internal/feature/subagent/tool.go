@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/tool"
 )
@@ -86,7 +87,7 @@ func (t *Team) call(ctx context.Context, call tool.Call) (tool.Result, error) {
 }
 
 // Find returns the agent of a name.
-func (t *Team) Find(name string) (Agent, error) {
+func (t *Team) Find(name string) (claude.Agent, error) {
 	if at := find(t.Agents, name); at >= 0 {
 		return t.Agents[at], nil
 	}
@@ -94,7 +95,7 @@ func (t *Team) Find(name string) (Agent, error) {
 	for i, agent := range t.Agents {
 		names[i] = agent.Name
 	}
-	return Agent{}, fmt.Errorf("there is no agent %q; the agents are %s", name, strings.Join(names, ", "))
+	return claude.Agent{}, fmt.Errorf("there is no agent %q; the agents are %s", name, strings.Join(names, ", "))
 }
 
 // board shows a line for each job.

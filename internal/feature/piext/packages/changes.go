@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/pkgsource"
 )
 
 // fingerprintPath is beside the package's folder, since a package could bring a link of that name.
-func (in Installer) fingerprintPath(s Source) string { return in.Folder(s) + ".sum" }
+func (in Installer) fingerprintPath(s pkgsource.Source) string { return in.Folder(s) + ".sum" }
 
 // fingerprint sums up the names, sizes and times of the files in a folder.
 func fingerprint(dir string) (string, error) {
@@ -33,7 +34,7 @@ func fingerprint(dir string) (string, error) {
 }
 
 // record notes the state of the folder that is about to become the package's.
-func (in Installer) record(s Source, dir string) error {
+func (in Installer) record(s pkgsource.Source, dir string) error {
 	sum, err := fingerprint(dir)
 	if err != nil {
 		return err
@@ -43,7 +44,7 @@ func (in Installer) record(s Source, dir string) error {
 
 // keepChanges moves an installed package out of the way, unless it is known to be as it was
 // installed. Users fix packages in place, and some extensions keep their data in their own folder.
-func (in Installer) keepChanges(s Source) error {
+func (in Installer) keepChanges(s pkgsource.Source) error {
 	folder := in.Folder(s)
 	if !disk.Exists(folder) {
 		return nil
@@ -65,7 +66,7 @@ func (in Installer) keepChanges(s Source) error {
 }
 
 // Remove uninstalls a package. If it has been changed, it is kept elsewhere, and Say is told.
-func (in Installer) Remove(s Source) error {
+func (in Installer) Remove(s pkgsource.Source) error {
 	if err := in.keepChanges(s); err != nil {
 		return err
 	}

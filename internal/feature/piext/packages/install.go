@@ -1,14 +1,13 @@
+// Package packages installs Pi's packages, each into a folder of its own.
 package packages
 
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/tether"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/pkgsource"
 )
 
 // Installer keeps packages beneath pith's own folder, those of projects too, so that a clone cannot bring its own copy.
@@ -29,20 +29,13 @@ type Installer struct {
 }
 
 // Folder returns the one that holds a package and what it depends on.
-func (in Installer) Folder(s Source) string {
-	return filepath.Join(in.Dir, "packages", fmt.Sprintf("%s-%.6x", path.Base(s.Name), sha256.Sum256([]byte(s.Name+"\x00"+s.url+"\x00"+s.Version))))
-}
+func (in Installer) Folder(s pkgsource.Source) string { return s.Folder(in.Dir) }
 
 // Root returns the package's own folder, once it is installed.
-func (in Installer) Root(s Source) string {
-	if s.Kind == FromNPM {
-		return filepath.Join(in.Folder(s), "node_modules", s.Name)
-	}
-	return in.Folder(s)
-}
+func (in Installer) Root(s pkgsource.Source) string { return s.InstalledRoot(in.Dir) }
 
 // Ensure installs a package if it is missing, and returns its root.
-func (in Installer) Ensure(ctx context.Context, s Source, scripts bool) (string, error) {
+func (in Installer) Ensure(ctx context.Context, s pkgsource.Source, scripts bool) (string, error) {
 	if disk.Exists(in.Root(s)) {
 		return in.Root(s), nil
 	}
@@ -50,7 +43,7 @@ func (in Installer) Ensure(ctx context.Context, s Source, scripts bool) (string,
 }
 
 // Install fetches a package anew. If that fails, what was there stays. Install scripts run only with scripts.
-func (in Installer) Install(ctx context.Context, s Source, scripts bool) error {
+func (in Installer) Install(ctx context.Context, s pkgsource.Source, scripts bool) error {
 	if in.Offline {
 		return errors.New("pith is offline, and cannot install " + s.Text)
 	}
@@ -70,8 +63,8 @@ func (in Installer) Install(ctx context.Context, s Source, scripts bool) error {
 	return nil
 }
 
-func (in Installer) fetch(ctx context.Context, s Source, dir string, scripts bool) error {
-	if s.Kind == FromGit {
+func (in Installer) fetch(ctx context.Context, s pkgsource.Source, dir string, scripts bool) error {
+	if s.Kind == pkgsource.FromGit {
 		return in.clone(ctx, s, dir, scripts)
 	}
 	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"private":true}`), 0o600); err != nil {
@@ -104,8 +97,8 @@ func Build(folder string, fill func(scratch string) error) error {
 	return nil
 }
 
-func (in Installer) clone(ctx context.Context, s Source, dir string, scripts bool) error {
-	if err := in.run(ctx, dir, "git", "clone", "--quiet", "--", s.url, "."); err != nil {
+func (in Installer) clone(ctx context.Context, s pkgsource.Source, dir string, scripts bool) error {
+	if err := in.run(ctx, dir, "git", "clone", "--quiet", "--", s.URL, "."); err != nil {
 		return err
 	}
 	if s.Version != "" {
@@ -160,7 +153,7 @@ func (in Installer) run(ctx context.Context, dir string, argv ...string) error {
 }
 
 // SkippedScripts reports whether an installed package, or one that it depends on, has install scripts.
-func (in Installer) SkippedScripts(s Source) bool {
+func (in Installer) SkippedScripts(s pkgsource.Source) bool {
 	lock, _ := os.ReadFile(filepath.Join(in.Folder(s), "package-lock.json")) // without one, npm has not run
 	return strings.Contains(string(lock), `"hasInstallScript": true`)
 }

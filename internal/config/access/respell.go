@@ -1,4 +1,4 @@
-package permission
+package access
 
 import (
 	"cmp"
@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/pith/pith/internal/feature/dialect"
 )
 
 // Origin says where a rule was written.
@@ -19,6 +17,8 @@ type Origin struct {
 	Source, Root, Home string
 	// Own says that the file is the user's own, so that Root is no project.
 	Own bool
+	// Tools are the tools that the rule may name.
+	Tools ToolNames
 }
 
 // Interpret reads a rule as a person wrote it. One that denies or asks also holds as it was clearly meant, even
@@ -27,7 +27,7 @@ func Interpret(text string, kind Kind, from Origin) (rules []Rule, notice string
 	text = strings.TrimSpace(text)
 	meant := respeller{from, kind}.all(text)
 	misspelt := len(meant) > 0 && !slices.Equal(meant, []string{text})
-	written, err := ParseRule(text, kind)
+	written, err := ParseRule(text, kind, from.Tools)
 	if err == nil {
 		written.reported = misspelt
 		rules = append(rules, written)
@@ -38,7 +38,7 @@ func Interpret(text string, kind Kind, from Origin) (rules []Rule, notice string
 	switch {
 	case misspelt && kind != Allow:
 		notice = fmt.Sprintf("%s is taken as %s; write it that way", subject, spelling)
-		rules = append(rules, parseAll(meant, kind)...)
+		rules = append(rules, parseAll(meant, kind, from.Tools)...)
 	case misspelt && err != nil:
 		notice = fmt.Sprintf("%s has no effect; did you mean %s?", subject, spelling)
 	case misspelt:
@@ -49,7 +49,7 @@ func Interpret(text string, kind Kind, from Origin) (rules []Rule, notice string
 	for i := range rules {
 		rules[i].Source = from.Source
 		rules[i].Root = from.Root
-		rules[i].alsoInProject = from.Own && !hasStartOf(from.Root, rules[i].specifier)
+		rules[i].alsoInProject = from.Own && !hasStartOf(from.Root, rules[i].Specifier)
 	}
 	return rules, notice
 }
@@ -63,9 +63,9 @@ func Spelling(text string, from Origin) string {
 	return ""
 }
 
-func parseAll(texts []string, kind Kind) (rules []Rule) {
+func parseAll(texts []string, kind Kind, names ToolNames) (rules []Rule) {
 	for _, text := range texts {
-		if rule, err := ParseRule(text, kind); err == nil {
+		if rule, err := ParseRule(text, kind, names); err == nil {
 			rules = append(rules, rule)
 		}
 	}
@@ -74,14 +74,13 @@ func parseAll(texts []string, kind Kind) (rules []Rule) {
 
 // checkEffect says why a rule that is well formed can match no call.
 func (r Rule) checkEffect() error {
-	_, _, ofParameter := r.parameter()
-	_, known := r.Tool()
+	_, _, ofParameter := r.Parameter()
 	switch {
-	case r.isAboutFiles() && strings.HasPrefix(r.specifier, "!"):
-		return fmt.Errorf(`a pattern cannot be negated; list %s(%s) under "except"`, r.tool, r.specifier[1:])
-	case !r.Scoped(), ofParameter, !known, r.isAboutFiles():
-	case !slices.Contains([]string{dialect.Bash, dialect.WebFetch, dialect.Agent, dialect.Skill}, r.tool):
-		return fmt.Errorf("write %s for all of its calls, or %[1]s(parameter:value) to deny some or ask about them", r.tool)
+	case r.IsAboutFiles() && strings.HasPrefix(r.Specifier, "!"):
+		return fmt.Errorf(`a pattern cannot be negated; list %s(%s) under "except"`, r.Tool, r.Specifier[1:])
+	case !r.Scoped(), ofParameter, !r.IsKnown(), r.IsAboutFiles():
+	case !slices.Contains([]string{Bash, WebFetch, Agent, Skill}, r.Tool):
+		return fmt.Errorf("write %s for all of its calls, or %[1]s(parameter:value) to deny some or ask about them", r.Tool)
 	}
 	return nil
 }
@@ -94,9 +93,9 @@ type respeller struct {
 
 // all returns the text itself if it is spelt well, and nothing if its meaning cannot be told.
 func (s respeller) all(text string) (meant []string) {
-	for _, part := range splitRules(unquote(text)) {
+	for _, part := range s.splitRules(Unquote(text)) {
 		for _, spelling := range s.one(part) {
-			rule, err := ParseRule(spelling, s.kind)
+			rule, err := ParseRule(spelling, s.kind, s.Tools)
 			if err == nil && rule.checkEffect() == nil && !slices.Contains(meant, spelling) {
 				meant = append(meant, spelling)
 			}
@@ -106,7 +105,7 @@ func (s respeller) all(text string) (meant []string) {
 }
 
 // splitRules parts "Read(a), Edit(b)" and "Write, Edit". It leaves a text whole unless each part starts with a tool.
-func splitRules(text string) []string {
+func (s respeller) splitRules(text string) []string {
 	var parts []string
 	depth := 0
 	start := 0
@@ -117,7 +116,7 @@ func splitRules(text string) []string {
 		case r == ')':
 			depth--
 		case depth == 0 && (strings.ContainsRune(",;|", r) || r == ' ' && strings.HasSuffix(text[:i], ")")):
-			if part := unquote(text[start:i]); part != "" {
+			if part := Unquote(text[start:i]); part != "" {
 				parts = append(parts, part)
 			}
 			start = i + 1
@@ -125,7 +124,7 @@ func splitRules(text string) []string {
 	}
 	startsWithNoTool := func(part string) bool {
 		name, _, _ := strings.Cut(part, "(")
-		return toolMeant(strings.TrimSpace(name)) == ""
+		return s.Tools.toolMeant(strings.TrimSpace(name)) == ""
 	}
 	if depth != 0 || len(parts) == 0 || slices.ContainsFunc(parts, startsWithNoTool) {
 		return []string{text}
@@ -133,8 +132,8 @@ func splitRules(text string) []string {
 	return parts
 }
 
-// unquote removes spaces, and one pair of quotes around all of a text.
-func unquote(text string) string {
+// Unquote removes spaces, and one pair of quotes around all of a text.
+func Unquote(text string) string {
 	text = strings.TrimSpace(text)
 	for _, quote := range []string{`"`, `'`, "`"} {
 		if strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) && strings.Count(text, quote) == 2 {
@@ -151,9 +150,9 @@ func (s respeller) one(text string) []string {
 	end := strings.IndexAny(text+" ", "([{:= ")
 	name := text[:end]
 	rest := strings.TrimSpace(text[end:])
-	tool := toolMeant(name)
+	tool := s.Tools.toolMeant(name)
 	bracketed := strings.HasPrefix(rest, "(")
-	_, _, exact := dialect.Lookup(name)
+	_, _, exact := s.Tools.Lookup(name)
 	isNoProgram := slices.Contains([]string{"bash", "read", "edit", "write"}, name) && !strings.HasPrefix(rest, "-")
 	switch {
 	case rest == "" && tool != "" && !exact && isCapitalized(name):
@@ -165,9 +164,9 @@ func (s respeller) one(text string) []string {
 	case tool != "" && (bracketed || isCapitalized(name) || isNoProgram):
 		return s.scoped(text, tool, rest)
 	case strings.HasPrefix(text, "http://"), strings.HasPrefix(text, "https://"):
-		return s.scoped("", dialect.WebFetch, text)
+		return s.scoped("", WebFetch, text)
 	case rest == "" || strings.ContainsAny(rest[:1], "[{") && !strings.Contains(text, " "):
-		return s.scoped("", dialect.Read, "("+text+")")
+		return s.scoped("", Read, "("+text+")")
 	case strings.HasSuffix(text, "*"):
 		return []string{"Bash(" + text + ")"}
 	}
@@ -188,17 +187,17 @@ func (s respeller) scoped(text, tool, rest string) []string {
 	if specifier == "" {
 		return []string{tool}
 	}
-	specifiers := []string{unquote(specifier)}
+	specifiers := []string{Unquote(specifier)}
 	switch {
-	case tool == dialect.Bash:
+	case tool == Bash:
 		specifiers = []string{s.command(specifier)}
-	case tool == dialect.WebFetch:
+	case tool == WebFetch:
 		specifiers = []string{respellHost(specifiers[0])}
-	case readsFiles(tool) || writesFiles(tool):
+	case ReadsFiles(tool) || WritesFiles(tool):
 		specifiers = s.paths(specifier)
 	}
-	written, err := ParseRule(text, Deny)
-	if err == nil && written.tool == tool && slices.Equal(specifiers, []string{cmp.Or(written.specifier, "*")}) {
+	written, err := ParseRule(text, Deny, s.Tools)
+	if err == nil && written.Tool == tool && slices.Equal(specifiers, []string{cmp.Or(written.Specifier, "*")}) {
 		return []string{text}
 	}
 	var rules []string
@@ -210,10 +209,10 @@ func (s respeller) scoped(text, tool, rest string) []string {
 
 // withoutLabel turns `path: "x"` into x, for any of the labels.
 func withoutLabel(specifier string, labels ...string) string {
-	specifier = unquote(specifier)
+	specifier = Unquote(specifier)
 	end := strings.IndexAny(specifier, ":=")
 	if end > 0 && slices.Contains(labels, specifier[:end]) && specifier[end:] != ":*" {
-		return unquote(specifier[end+1:])
+		return Unquote(specifier[end+1:])
 	}
 	return specifier
 }
@@ -266,7 +265,7 @@ func (s respeller) paths(specifier string) (patterns []string) {
 		parts = strings.FieldsFunc(parts[0], func(r rune) bool { return r == ',' || r == '|' })
 	}
 	for _, part := range parts {
-		patterns = append(patterns, s.path(unquote(part)))
+		patterns = append(patterns, s.path(Unquote(part)))
 	}
 	return patterns
 }
@@ -298,7 +297,7 @@ func (s respeller) isAbsolute(pattern string) bool {
 		return false
 	}
 	for _, dir := range []string{filepath.ToSlash(s.Root), filepath.ToSlash(s.Home)} {
-		if _, beneath := under(dir, pattern); beneath && strings.Count(dir, "/") > 1 {
+		if _, beneath := Under(dir, pattern); beneath && strings.Count(dir, "/") > 1 {
 			return true
 		}
 	}

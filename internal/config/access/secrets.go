@@ -1,4 +1,4 @@
-package permission
+package access
 
 import (
 	"path"
@@ -30,9 +30,9 @@ func LooksSecret(name string) bool {
 // reading, in a project whose working directory and root are there. It is not for concurrent use.
 func (r Rules) Unreadable(host sandbox.Sandbox, root string) func(path string) bool {
 	at := hostPlace(host, root)
-	rules := slices.DeleteFunc(slices.Clone(r.Deny), func(r Rule) bool { return !r.isAboutFiles() || !readsFiles(r.tool) })
+	rules := slices.DeleteFunc(slices.Clone(r.Deny), func(r Rule) bool { return !r.IsAboutFiles() || !ReadsFiles(r.Tool) })
 	return func(path string) bool {
 		path = filepath.ToSlash(path)
-		return slices.ContainsFunc(rules, func(r Rule) bool { return at.covers(r, Deny, file{path, path}) })
+		return slices.ContainsFunc(rules, func(r Rule) bool { return at.Covers(r, Deny, File{path, path}) })
 	}
 }

@@ -7,23 +7,22 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonfile"
-	"github.com/pith/pith/internal/feature/hooks"
-	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/config/access"
 )
 
 // readHooks reads the value of "hooks". Owner names the skill or the agent that has them, if any.
-func (r *reader) readHooks(events jsonfile.Value, from Origin, owner string) (all []hooks.Hook) {
+func (r *reader) readHooks(events jsonfile.Value, from Origin, owner string) (all []Hook) {
 	for event, groups := range events.Fields() {
-		if !hooks.IsEvent(event) {
+		if !isHookEvent(event) {
 			r.notef("%s: there is no hook event %s", events.Path(), event)
 			continue
 		}
 		for _, group := range groups.Elements() {
 			matcher := group.Get("matcher").Text()
-			if err := hooks.CheckMatcher(matcher); err != nil {
+			if err := checkMatcher(matcher); err != nil {
 				r.notef("%s: the matcher %q matches everything, since it cannot be read: %v", events.Path(), matcher, err)
 			}
-			if hooks.IsRuleAsMatcher(matcher) {
+			if isRuleAsMatcher(matcher) {
 				r.notef(`%s: the matcher %q is tried only on a tool's name, so it misses these calls; `+
 					`give the name as "matcher", and the rule as the hook's "if"`, events.Path(), matcher)
 			}
@@ -32,14 +31,14 @@ func (r *reader) readHooks(events jsonfile.Value, from Origin, owner string) (al
 				handlers = append(handlers, group)
 			}
 			for _, handler := range handlers {
-				all = append(all, r.readHook(handler, hooks.Hook{Event: event, Matcher: matcher}, from, owner))
+				all = append(all, r.readHook(handler, Hook{Event: event, Matcher: matcher}, from, owner))
 			}
 		}
 	}
 	return all
 }
 
-func (r *reader) readHook(v jsonfile.Value, h hooks.Hook, from Origin, owner string) hooks.Hook {
+func (r *reader) readHook(v jsonfile.Value, h Hook, from Origin, owner string) Hook {
 	h.Source = v.Path()
 	h.Type = cmp.Or(v.Get("type").Text(), "command")
 	h.Timeout = seconds(v.Get("timeout"))
@@ -60,10 +59,10 @@ func (r *reader) readHook(v jsonfile.Value, h hooks.Hook, from Origin, owner str
 		h.Headers[name] = value.Text()
 	}
 	if text := v.Get("if").Text(); text != "" {
-		if rule, err := permission.ParseRule(text, permission.Ask); err == nil {
+		if rule, err := access.ParseRule(text, access.Ask, r.Tools); err == nil {
 			rule.Root = from.Root
 			h.If = &rule
-			if meant := permission.Spelling(text, from.ofRules(h.Source)); meant != "" {
+			if meant := access.Spelling(text, from.ofRules(h.Source)); meant != "" {
 				r.notef("%s: a hook's condition %q matches only what it spells; did you mean %s?", h.Source, text, meant)
 			}
 		} else {

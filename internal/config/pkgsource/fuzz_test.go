@@ -1,4 +1,4 @@
-package packages
+package pkgsource
 
 import (
 	"slices"
@@ -16,7 +16,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil || s.Kind == Local {
 			return
 		}
-		if s.Name[0] == '-' || strings.HasPrefix(s.url, "-") || s.Kind == FromGit && strings.HasPrefix(s.Version, "-") || slices.Contains(strings.Split(s.Name, "/"), "..") {
+		if s.Name[0] == '-' || strings.HasPrefix(s.URL, "-") || s.Kind == FromGit && strings.HasPrefix(s.Version, "-") || slices.Contains(strings.Split(s.Name, "/"), "..") {
 			t.Errorf("%q gives %+v", text, s)
 		}
 		if again, err := Parse(s.Text); err != nil || again != s {

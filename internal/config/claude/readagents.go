@@ -9,18 +9,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/feature/permission"
-	"github.com/pith/pith/internal/feature/skill"
-	"github.com/pith/pith/internal/feature/subagent"
 )
 
 // readAgents gives a name to the first that wants it: the project's before the user's.
 func (r *reader) readAgents() {
 	for _, d := range r.documents("agents", anyDepth, slices.Concat([]Origin{r.managed}, r.projects, []Origin{r.user}, r.pluginOrigins())) {
 		name := d.qualified(d.text("name"))
-		if d.text("name") == "" || slices.ContainsFunc(r.Agents, func(a subagent.Agent) bool { return strings.EqualFold(a.Name, name) }) {
+		if d.text("name") == "" || slices.ContainsFunc(r.Agents, func(a Agent) bool { return strings.EqualFold(a.Name, name) }) {
 			continue // it may be a README
 		}
 		agent := d.agent(name)
@@ -30,8 +28,8 @@ func (r *reader) readAgents() {
 	}
 }
 
-func (d *document) agent(name string) subagent.Agent {
-	a := subagent.Agent{
+func (d *document) agent(name string) Agent {
+	a := Agent{
 		Name:        name,
 		Description: oneLine(d.text("description")),
 		Source:      d.path,
@@ -47,7 +45,7 @@ func (d *document) agent(name string) subagent.Agent {
 	if a.Description == "" || strings.Contains(d.text("name"), ":") {
 		d.fail("an agent", errors.New(`needs a description, and a name without ":"`))
 	}
-	a.Limit = permission.Limit{
+	a.Limit = access.Limit{
 		Owner:      a.Title(),
 		Allowed:    d.allowedTools(nil, "tools", "allowedTools", "allowed-tools", "allowed_tools"),
 		Disallowed: d.disallowedTools(nil),
@@ -68,10 +66,10 @@ func (d *document) agent(name string) subagent.Agent {
 	if d.from.plugin == "" {
 		a.Hooks = d.hooks("agent " + name)
 		if mode := d.text("permissionMode"); mode != "" {
-			a.Mode, err = permission.ParseMode(mode)
+			a.Mode, err = access.ParseMode(mode)
 			if err != nil {
 				d.notef("%s: %v. The mode default is used", d.path, err)
-				a.Mode = permission.Default
+				a.Mode = access.Default
 			}
 		}
 	}
@@ -85,7 +83,7 @@ func (d *document) agent(name string) subagent.Agent {
 // preloaded returns the bodies of an agent's skills. Their spans do not run.
 func (d *document) preloaded() (text string) {
 	for _, name := range d.list("skills", ", ") {
-		at := slices.IndexFunc(d.Skills, func(s skill.Skill) bool { return s.Name == name || s.Name == d.qualified(name) })
+		at := slices.IndexFunc(d.Skills, func(s SkillDefinition) bool { return s.Name == name || s.Name == d.qualified(name) })
 		if at < 0 {
 			d.notef("%s: there is no skill %s", d.path, name)
 			continue

@@ -1,10 +1,13 @@
-// Package packages installs Pi's packages, each into a folder of its own.
-package packages
+// Package pkgsource reads where one of Pi's packages comes from, and says where it is kept.
+package pkgsource
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -26,8 +29,8 @@ type Source struct {
 	Name string
 	// Version is what follows the @: a version or a range, or a git ref. It may be "".
 	Version string
-	// Text is the source as written, and url the repository as git takes it.
-	Text, url string
+	// Text is the source as written, and URL the repository as git takes it.
+	Text, URL string
 }
 
 // NPM returns the source for one version of a package.
@@ -68,13 +71,27 @@ func parseGit(s Source) (Source, error) {
 		return s, fmt.Errorf("%q is no repository; write git:HOST/OWNER/NAME, with @REF if you like", s.Text)
 	}
 	s.Kind = FromGit
-	s.url = parts[1]
+	s.URL = parts[1]
 	s.Version = parts[6]
 	s.Name = cmp.Or(parts[4], "local") + "/" + repositoryPath(parts[5])
 	if parts[2]+parts[3] == "" {
-		s.url = "https://" + s.url
+		s.URL = "https://" + s.URL
 	}
 	return s, nil
 }
 
 func repositoryPath(path string) string { return strings.TrimSuffix(strings.Trim(path, "/"), ".git") }
+
+// Folder returns the one, beneath pith's folder, that holds an installed package and what it depends on.
+func (s Source) Folder(agentDir string) string {
+	digest := sha256.Sum256([]byte(s.Name + "\x00" + s.URL + "\x00" + s.Version))
+	return filepath.Join(agentDir, "packages", fmt.Sprintf("%s-%.6x", path.Base(s.Name), digest))
+}
+
+// InstalledRoot returns the package's own folder in [Source.Folder].
+func (s Source) InstalledRoot(agentDir string) string {
+	if s.Kind == FromNPM {
+		return filepath.Join(s.Folder(agentDir), "node_modules", s.Name)
+	}
+	return s.Folder(agentDir)
+}

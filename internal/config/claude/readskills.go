@@ -9,12 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/feature/permission"
-	"github.com/pith/pith/internal/feature/permission/shell"
-	"github.com/pith/pith/internal/feature/skill"
-	"github.com/pith/pith/internal/feature/subagent"
+	"github.com/pith/pith/internal/tool/shell"
 )
 
 var anyDepth = disk.Layout{Recursive: true, TopFiles: true, NestedFiles: true}
@@ -41,7 +39,7 @@ func (r *reader) readSkills() {
 		if nested { // only an agent can name it
 			name = path.Dir(d.name)
 		}
-		if slices.ContainsFunc(r.Skills, func(s skill.Skill) bool { return s.Name == name }) {
+		if slices.ContainsFunc(r.Skills, func(s SkillDefinition) bool { return s.Name == name }) {
 			continue
 		}
 		s := d.skill(name, i < folders)
@@ -53,8 +51,8 @@ func (r *reader) readSkills() {
 	}
 }
 
-func (d *document) skill(name string, folder bool) skill.Skill {
-	s := skill.Skill{
+func (d *document) skill(name string, folder bool) SkillDefinition {
+	s := SkillDefinition{
 		Name:        name,
 		Path:        d.path,
 		Body:        d.body,
@@ -72,7 +70,7 @@ func (d *document) skill(name string, folder bool) skill.Skill {
 		Hooks:       d.hooks("/" + name),
 	}
 	maps.Copy(s.Variables, d.from.variables)
-	s.Limit = permission.Limit{
+	s.Limit = access.Limit{
 		Owner:      "/" + name,
 		Allowed:    d.allowedTools(s.Variables, "allowed-tools", "allowedTools", "allowed_tools"),
 		Disallowed: d.disallowedTools(s.Variables),
@@ -83,19 +81,23 @@ func (d *document) skill(name string, folder bool) skill.Skill {
 		}
 	}
 	if d.text("context") == "fork" {
-		s.Fork = cmp.Or(d.text("agent"), subagent.General)
+		s.Fork = cmp.Or(d.text("agent"), GeneralAgent)
 	}
 	var allowed []string
 	for _, rule := range s.Limit.Allowed {
-		if _, known := rule.Tool(); known {
+		if rule.IsKnown() {
 			allowed = append(allowed, rule.Text)
 		}
 	}
 	if allowed != nil {
 		d.grant(d.from, "/"+name+" allows", strings.Join(allowed, ", "), grant.Scripts{})
 	}
-	if spans := strings.Join(s.Spans(), "\n"); spans != "" && d.from.Project {
-		running := strings.Join(slices.DeleteFunc(s.Spans(), onlyReads), "\n")
+	var all []string
+	for _, span := range s.Spans() {
+		all = append(all, span.Script)
+	}
+	if spans := strings.Join(all, "\n"); spans != "" && d.from.Project {
+		running := strings.Join(slices.DeleteFunc(all, onlyReads), "\n")
 		scripts := d.scripts(d.from, strings.ReplaceAll(running, "${CLAUDE_SKILL_DIR}", filepath.Dir(d.path)), "")
 		s.Verify = scripts.Pin()
 		d.grant(d.from, "/"+name+" runs", spans, scripts)

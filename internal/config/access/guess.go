@@ -1,4 +1,4 @@
-package permission
+package access
 
 import (
 	"fmt"
@@ -6,21 +6,20 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/spelling"
-	"github.com/pith/pith/internal/feature/dialect"
 )
 
 // otherNames are what other agents, and people, call the tools. They are in lower case, without "_" and "-".
 var otherNames = []struct{ tool, names string }{
-	{dialect.Bash, "shell sh exec execute run command cmd terminal runshellcommand runcommand executecommand runterminalcmd"},
-	{dialect.Read, "readfile readfiles fileread view open file path"},
-	{dialect.Edit, "editfile fileedit modify update replace strreplace applypatch delete"},
-	{dialect.Write, "writefile filewrite create createfile writetofile"},
-	{dialect.Grep, "search"},
-	{dialect.Glob, ""},
-	{dialect.WebFetch, "webfetch fetch web url http"},
-	{dialect.WebSearch, "websearch"},
-	{dialect.Agent, "subagent"},
-	{dialect.Skill, ""},
+	{Bash, "shell sh exec execute run command cmd terminal runshellcommand runcommand executecommand runterminalcmd"},
+	{Read, "readfile readfiles fileread view open file path"},
+	{Edit, "editfile fileedit modify update replace strreplace applypatch delete"},
+	{Write, "writefile filewrite create createfile writetofile"},
+	{Grep, "search"},
+	{Glob, ""},
+	{WebFetch, "webfetch fetch web url http"},
+	{WebSearch, "websearch"},
+	{Agent, "subagent"},
+	{Skill, ""},
 }
 
 // lackingTools are Claude Code's, and have no counterpart in pith. A rule about one needs no notice.
@@ -30,8 +29,8 @@ var lackingTools = []string{
 }
 
 // toolMeant returns the name in rules of the tool that a name most likely stands for, or "".
-func toolMeant(name string) string {
-	if tool, _, ok := dialect.Lookup(name); ok {
+func (n ToolNames) toolMeant(name string) string {
+	if tool, _, ok := n.Lookup(name); ok {
 		return tool
 	}
 	if strings.ContainsAny(name, `*./\ `) || slices.Contains(lackingTools, name) {
@@ -81,7 +80,7 @@ func (r Rules) WithTools(tools, servers []string) (checked Rules, notices []stri
 				notice += ", and has no effect; did you mean " + strings.Join(meant, " or ") + "?"
 			default:
 				notice += ", so it is taken as " + strings.Join(meant, " and ") + "; write the rule that you mean"
-				for _, guessed := range parseAll(meant, kind) {
+				for _, guessed := range parseAll(meant, kind, rule.names) {
 					*list = append(*list, guessed.inPlaceOf(rule))
 				}
 			}
@@ -94,37 +93,37 @@ func (r Rules) WithTools(tools, servers []string) (checked Rules, notices []stri
 // inPlaceOf returns r as if it had been written where another rule was, with the same exceptions.
 func (r Rule) inPlaceOf(other Rule) Rule {
 	other.Text = r.Text
-	other.tool = r.tool
-	other.specifier = r.specifier
+	other.Tool = r.Tool
+	other.Specifier = r.Specifier
 	return other
 }
 
 // guess reports whether a rule names a tool that does not exist, and returns the rules that it may stand for.
 func (r Rule) guess(tools, servers []string) (meant []string, unknown bool) {
-	rest := strings.TrimPrefix(r.Text, r.tool)
-	if name, ok := strings.CutPrefix(r.tool, "mcp__"); ok {
+	rest := strings.TrimPrefix(r.Text, r.Tool)
+	if name, ok := strings.CutPrefix(r.Tool, "mcp__"); ok {
 		return guessServer(name, rest, servers)
 	}
-	if _, known := r.Tool(); known || r.reported || r.Names(tools...) {
+	if r.IsKnown() || r.reported || r.Names(tools...) {
 		return nil, false
 	}
-	if tool := toolMeant(r.tool); tool != "" {
+	if tool := r.names.toolMeant(r.Tool); tool != "" {
 		return []string{tool + rest}, true
 	}
 	for _, tool := range tools {
-		if spelling.IsSlip(r.tool, tool) {
+		if spelling.IsSlip(r.Tool, tool) {
 			return []string{tool + rest}, true
 		}
 	}
 	for _, server := range servers {
-		if r.tool == server || strings.HasPrefix(r.tool, server+"__") {
+		if r.Tool == server || strings.HasPrefix(r.Tool, server+"__") {
 			return []string{"mcp__" + r.Text}, true
 		}
 	}
 	if r.Scoped() {
 		return nil, true
 	}
-	return []string{"Bash(" + r.tool + " *)", "Read(" + r.tool + ")"}, true
+	return []string{"Bash(" + r.Tool + " *)", "Read(" + r.Tool + ")"}, true
 }
 
 // guessServer mends a server's name only if it is close to one that exists. Any other may be another project's.
@@ -143,11 +142,4 @@ func guessServer(name, rest string, servers []string) (meant []string, unknown b
 		}
 	}
 	return nil, false
-}
-
-// asMeant applies [Rules.WithTools] to what a command or an agent disallows.
-func (p *Policy) asMeant(limit Limit) Limit {
-	rules, _ := Rules{Deny: limit.Disallowed}.WithTools(p.Tools, p.Servers) // The user has had the notices at the start.
-	limit.Disallowed = rules.Deny
-	return limit
 }

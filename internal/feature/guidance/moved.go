@@ -1,0 +1,6 @@
+package guidance
+
+import "github.com/pith/pith/internal/config/claude"
+
+//go:fix inline
+type File = claude.InstructionFile

@@ -1,0 +1,6 @@
+package subagent
+
+import "github.com/pith/pith/internal/config/claude"
+
+//go:fix inline
+type Agent = claude.Agent
