@@ -1,0 +1,11 @@
+package executor
+
+import (
+	"testing"
+
+	"github.com/pith/pith/internal/testkit/tooltest"
+)
+
+func TestSchemasKeepTheirBytes(t *testing.T) {
+	tooltest.CheckSchemas(t, new(gateway).tools()...)
+}

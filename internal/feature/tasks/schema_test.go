@@ -1,0 +1,11 @@
+package tasks
+
+import (
+	"testing"
+
+	"github.com/pith/pith/internal/testkit/tooltest"
+)
+
+func TestSchemasKeepTheirBytes(t *testing.T) {
+	tooltest.CheckSchemas(t, Bash(), new(Tasks).StopTool())
+}

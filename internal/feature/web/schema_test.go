@@ -1,0 +1,11 @@
+package web
+
+import (
+	"testing"
+
+	"github.com/pith/pith/internal/testkit/tooltest"
+)
+
+func TestSchemasKeepTheirBytes(t *testing.T) {
+	tooltest.CheckSchemas(t, Fetch(Network{}), Search(nil, ""))
+}
