@@ -2,33 +2,12 @@ package tool
 
 import (
 	"encoding/json"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/tool/arguments"
 )
-
-func decode[T any](call Call) (T, error) {
-	var args T
-	if err := jsonio.Unmarshal(call.Arguments, &args); err != nil {
-		return args, fmt.Errorf("cannot read the arguments: %w", err)
-	}
-	return args, nil
-}
-
-// count is a whole-number argument, which JSON may spell 10.0 or 1e30.
-type count float64
-
-// or returns the count, or fallback if it is missing or below 1.
-func (c count) or(fallback int) int {
-	if c < 1 {
-		return fallback
-	}
-	return int(min(c, math.MaxInt32-1))
-}
 
 // parameter is a name followed by the others under which models give it. Case,
 // hyphens and underscores do not count.

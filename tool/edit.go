@@ -18,35 +18,42 @@ import (
 
 const maxEditBytes = 16 << 20
 
-// Edit returns the tool that replaces pieces of text in a file.
-func Edit() Tool {
-	return Tool{
-		Name:             "edit",
-		Aliases:          []string{"Edit", "MultiEdit"},
-		ParameterAliases: map[string]string{"path": "file_path", "oldText": "old_string", "newText": "new_string", "replaceAll": "replace_all"},
-		Batch:            "edits",
-		Summary:          "Replace text in a file that you have read",
-		Description: "Replace text in a file. Each oldText must match exactly one place in the file as it is before this call, " +
-			"and must not overlap another. Keep it short but unique. If one edit fails, none is made.",
-		Parameters: []byte(`{"type":"object","required":["path","edits"],"properties":{` +
-			`"path":{"type":"string"},` +
-			`"edits":{"type":"array","items":{"type":"object","required":["oldText","newText"],"additionalProperties":false,"properties":{` +
-			`"oldText":{"type":"string","description":"Text copied from the file"},` +
-			`"newText":{"type":"string","description":"Text to put in its place"},` +
-			`"replaceAll":{"type":"boolean"}}}}}}`),
-		Repair: repairEdit,
-		Run:    runEdit,
-	}
+type editArguments struct {
+	Compact
+	Path  string        `json:"path"`
+	Edits []replacement `json:"edits"`
 }
 
-func runEdit(ctx context.Context, call Call) (Result, error) {
-	args, err := decode[struct {
-		Path  string         `json:"path"`
-		Edits []replace.Edit `json:"edits"`
-	}](call)
-	if err != nil {
-		return Result{}, err
+type replacement struct {
+	Compact    `jsonschema:"keywords=required,additionalProperties,properties"`
+	OldText    string `json:"oldText" jsonschema:"Text copied from the file"`
+	NewText    string `json:"newText" jsonschema:"Text to put in its place"`
+	ReplaceAll bool   `json:"replaceAll,omitzero"`
+}
+
+func (a editArguments) edits() []replace.Edit {
+	var edits []replace.Edit
+	for _, each := range a.Edits {
+		edits = append(edits, replace.Edit{Old: each.OldText, New: each.NewText, All: each.ReplaceAll})
 	}
+	return edits
+}
+
+// Edit returns the tool that replaces pieces of text in a file.
+func Edit() Tool {
+	const description = "Replace text in a file. Each oldText must match exactly one place in the file as it is before this call, " +
+		"and must not overlap another. Keep it short but unique. If one edit fails, none is made."
+	t := Func("edit", description, runEdit)
+	t.Aliases = []string{"Edit", "MultiEdit"}
+	t.ParameterAliases = map[string]string{"path": "file_path", "oldText": "old_string", "newText": "new_string", "replaceAll": "replace_all"}
+	t.Batch = "edits"
+	t.Summary = "Replace text in a file that you have read"
+	t.Subject = pathSubject
+	t.Repair = repairEdit
+	return t
+}
+
+func runEdit(ctx context.Context, call Call, args editArguments) (Result, error) {
 	if len(args.Edits) == 0 {
 		return Result{}, errors.New("edits is empty; give at least one oldText and newText")
 	}
@@ -59,7 +66,7 @@ func runEdit(ctx context.Context, call Call) (Result, error) {
 		return Result{}, err
 	}
 	original := file.text
-	edited, err := replace.Apply(original, args.Edits)
+	edited, err := replace.Apply(original, args.edits())
 	if err != nil || isUTF16(original) {
 		if notText := checkText(args.Path, []byte(original), int64(len(original))); notText != nil {
 			err = notText

@@ -4,37 +4,35 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+
+	"github.com/pith/pith/internal/tool/arguments"
 )
 
 const defaultFindLimit = 1000
 
-// Find returns the tool that finds files by name.
-func Find() Tool {
-	return Tool{
-		Name:        "find",
-		Aliases:     []string{"Glob"},
-		Summary:     "Find files by name",
-		Description: "Find files and folders by glob. Returns paths relative to path. Skips what git ignores.",
-		Parameters: []byte(`{"type":"object","required":["pattern"],"properties":{` +
-			`"pattern":{"type":"string","description":"Glob: *.go matches names at any depth, src/**/*.go matches paths"},` +
-			`"path":{"type":"string","description":"Folder to search; default ."},` +
-			`"limit":{"type":"integer","description":"Most results; default 1000"}}}`),
-		Repair: renaming(parameter{"pattern", "glob", "name", "query"}, parameter{"path", "directory", "dir", "folder"},
-			parameter{"limit", "maxResults"}),
-		ReadOnly: true,
-		Run:      runFind,
-	}
+type findArguments struct {
+	Compact
+	Pattern string          `json:"pattern" jsonschema:"Glob: *.go matches names at any depth, src/**/*.go matches paths"`
+	Path    string          `json:"path,omitzero" jsonschema:"Folder to search; default ."`
+	Limit   arguments.Count `json:"limit,omitzero" jsonschema:"Most results; default 1000"`
 }
 
-func runFind(ctx context.Context, call Call) (Result, error) {
-	args, err := decode[struct {
-		Pattern string `json:"pattern"`
-		Path    string `json:"path"`
-		Limit   count  `json:"limit"`
-	}](call)
-	if err != nil {
-		return Result{}, err
-	}
+// Find returns the tool that finds files by name.
+func Find() Tool {
+	t := Func("find", "Find files and folders by glob. Returns paths relative to path. Skips what git ignores.", runFind)
+	t.Aliases = []string{"Glob"}
+	t.Summary = "Find files by name"
+	t.Subject = searchSubject
+	t.ReadOnly = true
+	t.Repair = renaming(
+		parameter{"pattern", "glob", "name", "query"},
+		parameter{"path", "directory", "dir", "folder"},
+		parameter{"limit", "maxResults"},
+	)
+	return t
+}
+
+func runFind(ctx context.Context, call Call, args findArguments) (Result, error) {
 	t := tree{box: call.Sandbox, root: cmp.Or(args.Path, ".")}
 	info, err := stat(ctx, t.box, t.root)
 	if err != nil {
@@ -49,7 +47,7 @@ func runFind(ctx context.Context, call Call) (Result, error) {
 	}
 	list := newListing(call)
 	for entry := range t.entries(ctx) {
-		if limit := args.Limit.or(defaultFindLimit); list.rows == limit {
+		if limit := args.Limit.Or(defaultFindLimit); list.rows == limit {
 			list.details.ResultLimitReached = limit
 			list.noteLimit(limit)
 			break

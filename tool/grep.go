@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool/internal/search"
@@ -25,52 +26,49 @@ const (
 	maxGrepParallel = 8
 )
 
-// Grep returns the tool that searches the content of files.
-func Grep() Tool {
-	return Tool{
-		Name:             "grep",
-		Aliases:          []string{"Grep"},
-		ParameterAliases: map[string]string{"ignoreCase": "-i"},
-		Summary:          "Search file contents",
-		Description:      "Search files for lines that match. Returns file:line: text, with files relative to path. Skips binary files and what git ignores.",
-		Parameters: []byte(`{"type":"object","required":["pattern"],"properties":{` +
-			`"pattern":{"type":"string","description":"Regular expression (RE2)"},` +
-			`"path":{"type":"string","description":"File or folder; default ."},` +
-			`"glob":{"type":"string","description":"Only these files, as in *.go or src/**/*.go"},` +
-			`"ignoreCase":{"type":"boolean"},` +
-			`"literal":{"type":"boolean","description":"The pattern is plain text"},` +
-			`"context":{"type":"integer","description":"Lines to show around each match"},` +
-			`"limit":{"type":"integer","description":"Most matches; default 100"}}}`),
-		Repair: renaming(parameter{"pattern", "regex", "query"}, folderParameter(), parameter{"glob", "include"},
-			parameter{"ignoreCase", "caseInsensitive", "i"}, parameter{"context", "contextLines"}, parameter{"limit", "maxResults", "headLimit"}),
-		ReadOnly: true,
-		Run:      runGrep,
-	}
+type grepArguments struct {
+	Compact
+	Pattern    string          `json:"pattern" jsonschema:"Regular expression (RE2)"`
+	Path       string          `json:"path,omitzero" jsonschema:"File or folder; default ."`
+	Glob       string          `json:"glob,omitzero" jsonschema:"Only these files, as in *.go or src/**/*.go"`
+	IgnoreCase bool            `json:"ignoreCase,omitzero"`
+	Literal    bool            `json:"literal,omitzero" jsonschema:"The pattern is plain text"`
+	Context    arguments.Count `json:"context,omitzero" jsonschema:"Lines to show around each match"`
+	Limit      arguments.Count `json:"limit,omitzero" jsonschema:"Most matches; default 100"`
 }
 
-func runGrep(ctx context.Context, call Call) (Result, error) {
-	args, err := decode[struct {
-		Pattern    string `json:"pattern"`
-		Path       string `json:"path"`
-		Glob       string `json:"glob"`
-		IgnoreCase bool   `json:"ignoreCase"`
-		Literal    bool   `json:"literal"`
-		Context    count  `json:"context"`
-		Limit      count  `json:"limit"`
-	}](call)
-	if err != nil {
-		return Result{}, err
-	}
+// Grep returns the tool that searches the content of files.
+func Grep() Tool {
+	const description = "Search files for lines that match. Returns file:line: text, with files relative to path. " +
+		"Skips binary files and what git ignores."
+	t := Func("grep", description, runGrep)
+	t.Aliases = []string{"Grep"}
+	t.ParameterAliases = map[string]string{"ignoreCase": "-i"}
+	t.Summary = "Search file contents"
+	t.Subject = searchSubject
+	t.ReadOnly = true
+	t.Repair = renaming(
+		parameter{"pattern", "regex", "query"},
+		folderParameter(),
+		parameter{"glob", "include"},
+		parameter{"ignoreCase", "caseInsensitive", "i"},
+		parameter{"context", "contextLines"},
+		parameter{"limit", "maxResults", "headLimit"},
+	)
+	return t
+}
+
+func runGrep(ctx context.Context, call Call, args grepArguments) (Result, error) {
 	matcher, err := search.Compile(args.Pattern, args.Literal, args.IgnoreCase)
 	if err != nil {
 		return Result{}, err
 	}
 	g := grep{
 		tree:  tree{box: call.Sandbox, root: cmp.Or(args.Path, ".")},
-		limit: args.Limit.or(defaultGrepLimit),
+		limit: args.Limit.Or(defaultGrepLimit),
 		list:  newListing(call),
 	}
-	g.context = min(args.Context.or(0), maxGrepContext*g.list.maxBytes/output.MaxBytes)
+	g.context = min(args.Context.Or(0), maxGrepContext*g.list.maxBytes/output.MaxBytes)
 	for range min(runtime.GOMAXPROCS(0), maxGrepParallel) {
 		// One match or line more than can be shown tells that there are more.
 		g.searchers = append(g.searchers,

@@ -9,34 +9,29 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/sandbox/ignore"
+	"github.com/pith/pith/internal/tool/arguments"
 )
 
 const defaultLsLimit = 500
 
-// Ls returns the tool that lists a folder.
-func Ls() Tool {
-	return Tool{
-		Name:        "ls",
-		Aliases:     []string{"LS"},
-		Summary:     "List a folder",
-		Description: "List a folder, dotfiles included. Folders end in /. What git ignores is only summed up.",
-		Parameters: []byte(`{"type":"object","properties":{` +
-			`"path":{"type":"string","description":"Default ."},` +
-			`"limit":{"type":"integer","description":"Most entries; default 500"}}}`),
-		Repair:   renaming(folderParameter()),
-		ReadOnly: true,
-		Run:      runLs,
-	}
+type lsArguments struct {
+	Compact
+	Path  string          `json:"path,omitzero" jsonschema:"Default ."`
+	Limit arguments.Count `json:"limit,omitzero" jsonschema:"Most entries; default 500"`
 }
 
-func runLs(ctx context.Context, call Call) (Result, error) {
-	args, err := decode[struct {
-		Path  string `json:"path"`
-		Limit count  `json:"limit"`
-	}](call)
-	if err != nil {
-		return Result{}, err
-	}
+// Ls returns the tool that lists a folder.
+func Ls() Tool {
+	t := Func("ls", "List a folder, dotfiles included. Folders end in /. What git ignores is only summed up.", runLs)
+	t.Aliases = []string{"LS"}
+	t.Summary = "List a folder"
+	t.Subject = pathSubject
+	t.ReadOnly = true
+	t.Repair = renaming(folderParameter())
+	return t
+}
+
+func runLs(ctx context.Context, call Call, args lsArguments) (Result, error) {
 	dir := cmp.Or(args.Path, ".")
 	info, err := stat(ctx, call.Sandbox, dir)
 	if err != nil {
@@ -60,7 +55,7 @@ func runLs(ctx context.Context, call Call) (Result, error) {
 	}
 	list := newListing(call)
 	for _, entry := range slices.DeleteFunc(entries, func(e ignore.Entry) bool { return e.Ignored }) {
-		if limit := args.Limit.or(defaultLsLimit); list.rows == limit {
+		if limit := args.Limit.Or(defaultLsLimit); list.rows == limit {
 			list.details.EntryLimitReached = limit
 			list.noteLimit(limit)
 			break

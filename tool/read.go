@@ -36,27 +36,18 @@ type ReadOptions struct {
 
 // Read returns the tool that shows a text file or an image.
 func Read(options ReadOptions) Tool {
-	return Tool{
-		Name:             "read",
-		Aliases:          []string{"Read"},
-		ParameterAliases: map[string]string{"path": "file_path"},
-		Summary:          "Read a file or view an image",
-		Description:      "Read a text file or an image (png, jpeg, gif, webp, bmp). Returns at most 2000 lines or 50 KB; use offset for more.",
-		Parameters: []byte(`{"type":"object","required":["path"],"properties":{` +
-			`"path":{"type":"string","description":"Relative or absolute path"},` +
-			`"offset":{"type":"integer","description":"First line to read, from 1"},` +
-			`"limit":{"type":"integer","description":"Number of lines to read"}}}`),
-		Repair:   repairRead,
-		ReadOnly: true,
-		Run:      options.run,
-	}
+	const description = "Read a text file or an image (png, jpeg, gif, webp, bmp). Returns at most 2000 lines or 50 KB; use offset for more."
+	t := Func("read", description, options.run)
+	t.Aliases = []string{"Read"}
+	t.ParameterAliases = map[string]string{"path": "file_path"}
+	t.Summary = "Read a file or view an image"
+	t.Subject = readSubject
+	t.ReadOnly = true
+	t.Repair = repairRead
+	return t
 }
 
-func (o ReadOptions) run(ctx context.Context, call Call) (Result, error) {
-	args, err := decode[readArguments](call)
-	if err != nil {
-		return Result{}, err
-	}
+func (o ReadOptions) run(ctx context.Context, call Call, args readArguments) (Result, error) {
 	if args.Offset < 0 {
 		return Result{}, errors.New("offset counts lines from 1; for the end of a file, run tail with bash")
 	}

@@ -10,9 +10,10 @@ import (
 )
 
 type readArguments struct {
-	Path   string `json:"path"`
-	Offset count  `json:"offset"`
-	Limit  count  `json:"limit"`
+	Compact
+	Path   string          `json:"path" jsonschema:"Relative or absolute path"`
+	Offset arguments.Count `json:"offset,omitzero" jsonschema:"First line to read, from 1"`
+	Limit  arguments.Count `json:"limit,omitzero" jsonschema:"Number of lines to read"`
 }
 
 // repairRead renames parameters, and turns a range of lines into an offset and a limit.

@@ -24,8 +24,8 @@ const (
 func readLines(ctx context.Context, file *bufio.Reader, args readArguments, maxBytes int) (Result, error) {
 	maxBytes = output.ByteCap(maxBytes)
 	r := lineReader{ctx: ctx, file: file}
-	first := args.Offset.or(1)
-	limit := min(args.Limit.or(output.MaxLines), output.MaxLines)
+	first := args.Offset.Or(1)
+	limit := min(args.Limit.Or(output.MaxLines), output.MaxLines)
 	for r.lines < first-1 && r.next() {
 	}
 	skippedBytes := r.bytes
@@ -68,7 +68,7 @@ func readLines(ctx context.Context, file *bufio.Reader, args readArguments, maxB
 			first, total, usedOfLongLine+1, min(maxBytes, 50000))
 	}
 	result := Text(output.WithNote(text, note))
-	if shown < args.Limit.or(output.MaxLines+1) {
+	if shown < args.Limit.Or(output.MaxLines+1) {
 		cut := output.Truncated(text, r.lines-first+1, r.bytes-skippedBytes, maxBytes)
 		cut.FirstLineExceedsLimit = shown == 0
 		result.Details = jsonio.MustMarshal(map[string]output.Truncation{"truncation": cut})

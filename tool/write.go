@@ -16,21 +16,23 @@ import (
 
 const byteOrderMark = "\uFEFF"
 
+type writeArguments struct {
+	Compact
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
 // Write returns the tool that creates or replaces a file. In a session it refuses to replace
 // text that the model has not seen, and shows that text instead.
 func Write() Tool {
-	return Tool{
-		Name:             "write",
-		Aliases:          []string{"Write"},
-		ParameterAliases: map[string]string{"path": "file_path"},
-		Summary:          "Create or overwrite a file",
-		Description:      "Create a file or replace all of its content. Makes missing folders. To change part of a file, use edit.",
-		Parameters: []byte(`{"type":"object","required":["path","content"],"properties":{` +
-			`"path":{"type":"string"},"content":{"type":"string"}}}`),
-		Repair: repairWrite,
-		Draft:  "content",
-		Run:    runWrite,
-	}
+	t := Func("write", "Create a file or replace all of its content. Makes missing folders. To change part of a file, use edit.", runWrite)
+	t.Aliases = []string{"Write"}
+	t.ParameterAliases = map[string]string{"path": "file_path"}
+	t.Summary = "Create or overwrite a file"
+	t.Subject = pathSubject
+	t.Repair = repairWrite
+	t.Draft = "content"
+	return t
 }
 
 // repairWrite renames parameters, and drops arguments that ask for what write does anyway.
@@ -48,14 +50,7 @@ func repairWrite(given json.RawMessage) json.RawMessage {
 	})
 }
 
-func runWrite(ctx context.Context, call Call) (Result, error) {
-	args, err := decode[struct {
-		Path    string `json:"path"`
-		Content string `json:"content"`
-	}](call)
-	if err != nil {
-		return Result{}, err
-	}
+func runWrite(ctx context.Context, call Call, args writeArguments) (Result, error) {
 	old, err := fileToReplace(ctx, call, args.Path)
 	if err != nil {
 		return Result{}, err

@@ -17,12 +17,30 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// The schemas are literals, so that the prompt depends on no server. A test compares them with a real one's.
+// The arguments are declared here, so that the prompt depends on no server. A test compares them with a real server's.
+type (
+	executeArguments struct {
+		tool.Compact `jsonschema:"keywords=properties,required"`
+		Code         string `json:"code" jsonschema:"minLength=1"`
+	}
+	skillsArguments struct {
+		tool.Compact
+		Name string `json:"name,omitzero"`
+	}
+	resumeArguments struct {
+		tool.Compact `jsonschema:"keywords=properties,required"`
+		ID           string `json:"executionId"`
+		Action       string `json:"action" jsonschema:"enum=accept,decline,cancel"`
+		Content      string `json:"content,omitzero"`
+	}
+)
+
 const (
-	executeSchema = `{"type":"object","properties":{"code":{"type":"string","minLength":1}},"required":["code"]}`
-	skillsSchema  = `{"type":"object","properties":{"name":{"type":"string"}}}`
-	resumeSchema  = `{"type":"object","properties":{"executionId":{"type":"string"},"action":{"type":"string","enum":["accept","decline","cancel"]},` +
-		`"content":{"type":"string"}},"required":["executionId","action"]}`
+	executeDescription = "Run TypeScript in Executor, where it can call the user's connected services, and get what it returns. " +
+		`Before the first use, read the guide: executor_skills with the name "execute".`
+	skillsDescription = "Read Executor's own documentation, and no other skill. Without a name, list its pages."
+	resumeDescription = "Go on with an execution that Executor has paused. Accepting is put to the user. " +
+		"If the pause asks for values, content is a string of JSON with them."
 )
 
 // ToolNames returns the names of the extension's tools.
@@ -35,29 +53,12 @@ func ToolNames() (names []string) {
 
 // tools must run one by one, and so are neither ReadOnly nor in a Group. That way no execution takes an id while the user is asked about it.
 func (g *gateway) tools() []tool.Tool {
-	return []tool.Tool{
-		{
-			Name:       "executor_execute",
-			Parameters: []byte(executeSchema),
-			Run:        g.execute,
-			Description: "Run TypeScript in Executor, where it can call the user's connected services, and get what it returns. " +
-				`Before the first use, read the guide: executor_skills with the name "execute".`,
-		},
-		{
-			Name:        "executor_skills",
-			Parameters:  []byte(skillsSchema),
-			Run:         g.skills,
-			Description: "Read Executor's own documentation, and no other skill. Without a name, list its pages.",
-		},
-		{
-			Name:       "executor_resume",
-			Parameters: []byte(resumeSchema),
-			Run:        g.resume,
-			Repair:     contentAsText,
-			Description: "Go on with an execution that Executor has paused. Accepting is put to the user. " +
-				"If the pause asks for values, content is a string of JSON with them.",
-		},
-	}
+	execute := tool.Func("executor_execute", executeDescription, g.execute)
+	skills := tool.Func("executor_skills", skillsDescription, g.skills)
+	skills.Harmless = true
+	resume := tool.Func("executor_resume", resumeDescription, g.resume)
+	resume.Repair = contentAsText
+	return []tool.Tool{execute, skills, resume}
 }
 
 // contentAsText mends an object in place of its JSON, which Executor refuses.
@@ -70,12 +71,12 @@ func contentAsText(arguments json.RawMessage) json.RawMessage {
 	return jsonio.MustMarshal(object)
 }
 
-func (g *gateway) execute(ctx context.Context, call tool.Call) (tool.Result, error) {
+func (g *gateway) execute(ctx context.Context, call tool.Call, _ executeArguments) (tool.Result, error) {
 	return g.forward(ctx, "execute", call)
 }
 
 // skills answers for a server that is too old to have them: its guide is the description of execute.
-func (g *gateway) skills(ctx context.Context, call tool.Call) (tool.Result, error) {
+func (g *gateway) skills(ctx context.Context, call tool.Call, _ skillsArguments) (tool.Result, error) {
 	if g.fault != nil {
 		return tool.Result{}, g.fault
 	}
@@ -92,14 +93,9 @@ func (g *gateway) skills(ctx context.Context, call tool.Call) (tool.Result, erro
 	return g.forward(ctx, "skills", call)
 }
 
-func (g *gateway) resume(ctx context.Context, call tool.Call) (tool.Result, error) {
-	var args struct {
-		ID      string `json:"executionId"`
-		Action  string `json:"action"`
-		Content string `json:"content"`
-	}
-	if err := errors.Join(g.fault, jsonio.Unmarshal(call.Arguments, &args)); err != nil {
-		return tool.Result{}, err
+func (g *gateway) resume(ctx context.Context, call tool.Call, args resumeArguments) (tool.Result, error) {
+	if g.fault != nil {
+		return tool.Result{}, g.fault
 	}
 	ctx, err := g.client.Pin(ctx) // after a restart, the id may stand for another execution
 	if err != nil {

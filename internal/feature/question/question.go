@@ -3,89 +3,111 @@ package question
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/tool"
 )
 
-// Name is the tool's.
+// Name is the name of the tool.
 const Name = "question"
 
+// These are the words of the dialog.
+const (
+	title       = "The model asks"
+	choiceOther = "Something else…"
+	choiceDone  = "That is all"
+)
+
+type arguments struct {
+	tool.Compact
+	Questions []question `json:"questions" jsonschema:"minItems=1 maxItems=4"`
+}
+
 type question struct {
-	Question string `json:"question"`
-	Options  []struct {
-		Label       string `json:"label"`
-		Description string `json:"description"`
-	} `json:"options"`
-	MultiSelect bool `json:"multiSelect"`
+	Question    string   `json:"question"`
+	MultiSelect bool     `json:"multiSelect,omitzero"`
+	Options     []option `json:"options,omitzero" jsonschema:"maxItems=8"`
+}
+
+type option struct {
+	Label       string `json:"label"`
+	Description string `json:"description,omitzero"`
 }
 
 // Asker is [pith.Options.Ask].
 type Asker func(context.Context, pith.Question) (string, error)
 
-// Tool returns the tool.
+// Tool returns the tool, which puts its questions through ask.
 func Tool(ask Asker) tool.Tool {
-	return tool.Tool{
-		Name:        Name,
-		Aliases:     []string{"AskUserQuestion"},
-		Harmless:    true,
-		ReadOnly:    true,
-		Queue:       Name,
-		Description: "Ask the user up to four questions, where a choice is theirs to make. They can also answer in their own words.",
-		Parameters: []byte(`{"type":"object","required":["questions"],"properties":{"questions":{"type":"array","minItems":1,"maxItems":4,"items":{"type":"object",` +
-			`"required":["question"],"properties":{"question":{"type":"string"},"multiSelect":{"type":"boolean"},"options":{"type":"array","maxItems":8,` +
-			`"items":{"type":"object","required":["label"],"properties":{"label":{"type":"string"},"description":{"type":"string"}}}}}}}}}`),
-		Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
-			var args struct {
-				Questions []question `json:"questions"`
-			}
-			_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
-			var answers []string
-			for _, q := range args.Questions {
-				switch answer, err := q.put(ctx, ask); {
-				case errors.Is(err, pith.ErrUnattended):
-					return tool.Result{}, errors.New("nobody can be asked; choose for yourself, and say what you chose")
-				case errors.Is(err, pith.ErrDismissed):
-					return tool.Result{}, errors.New("the user put the questions away unanswered")
-				case err != nil:
-					return tool.Result{}, err
-				default:
-					answers = append(answers, q.Question+"\nAnswer: "+answer)
-				}
-			}
-			return tool.Text(strings.Join(answers, "\n\n")), nil
-		},
-	}
+	const description = "Ask the user up to four questions, where a choice is theirs to make. They can also answer in their own words."
+	t := tool.Func(Name, description, ask.run)
+	t.Aliases = []string{"AskUserQuestion"}
+	t.Harmless = true
+	t.ReadOnly = true
+	t.Queue = Name
+	t.Subject = func(json.RawMessage) string { return "" } // The dialog shows the questions.
+	return t
 }
 
-func (q question) put(ctx context.Context, ask Asker) (string, error) {
-	const title, other, done = "The model asks", "Something else…", "That is all"
-	var choices, chosen []string
-	for _, option := range q.Options {
-		choices = append(choices, strings.TrimSuffix(option.Label+": "+option.Description, ": "))
+func (ask Asker) run(ctx context.Context, _ tool.Call, args arguments) (string, error) {
+	var answers []string
+	for _, q := range args.Questions {
+		answer, err := q.put(ctx, ask)
+		switch {
+		case errors.Is(err, pith.ErrUnattended):
+			return "", errors.New("nobody can be asked; choose for yourself, and say what you chose")
+		case errors.Is(err, pith.ErrDismissed):
+			return "", errors.New("the user put the questions away unanswered")
+		case err != nil:
+			return "", err
+		}
+		answers = append(answers, q.Question+"\nAnswer: "+answer)
 	}
-	for len(choices) > 0 && (q.MultiSelect || chosen == nil) {
-		dialog := pith.Question{Title: title, Body: q.Question, Choices: append(slices.Clone(choices), other)}
-		if chosen != nil {
-			dialog.Body = "So far: " + strings.Join(chosen, "; ")
-			dialog.Choices = append([]string{done}, dialog.Choices...)
+	return strings.Join(answers, "\n\n"), nil
+}
+
+// put asks one question. With MultiSelect, it offers the remaining choices until the user is done.
+func (q question) put(ctx context.Context, ask Asker) (string, error) {
+	open := pith.Question{Title: title, Body: q.Question}
+	if len(q.Options) == 0 {
+		return ask(ctx, open)
+	}
+	var choices, chosen []string
+	for _, each := range q.Options {
+		choices = append(choices, strings.TrimSuffix(each.Label+": "+each.Description, ": "))
+	}
+	for len(choices) > 0 {
+		answer, err := ask(ctx, q.dialog(choices, chosen))
+		if answer == choiceOther {
+			answer, err = ask(ctx, open)
 		}
-		answer, err := ask(ctx, dialog)
-		if answer == other {
-			answer, err = ask(ctx, pith.Question{Title: title, Body: q.Question})
+		if err != nil {
+			return "", err
 		}
-		if err != nil || answer == done {
-			return strings.Join(chosen, "; "), err
+		if answer == choiceDone {
+			break
 		}
 		chosen = append(chosen, answer)
+		if !q.MultiSelect {
+			break
+		}
 		choices = slices.DeleteFunc(choices, func(choice string) bool { return choice == answer })
 	}
-	if chosen == nil {
-		return ask(ctx, pith.Question{Title: title, Body: q.Question})
-	}
 	return strings.Join(chosen, "; "), nil
+}
+
+// dialog offers the choices that are left.
+func (q question) dialog(choices, chosen []string) pith.Question {
+	dialog := pith.Question{Title: title, Body: q.Question}
+	if len(chosen) > 0 {
+		dialog.Body = "So far: " + strings.Join(chosen, "; ")
+		dialog.Choices = []string{choiceDone}
+	}
+	dialog.Choices = append(dialog.Choices, choices...)
+	dialog.Choices = append(dialog.Choices, choiceOther)
+	return dialog
 }

@@ -21,30 +21,37 @@ const (
 	longestTimeoutFactor = 5
 )
 
+// bashArguments are those of the plain bash tool, and one more.
+type bashArguments struct {
+	tool.Compact
+	bash.Arguments
+	Background bool `json:"run_in_background,omitzero"`
+	// Timeout hides the embedded one, since it has no default here.
+	Timeout float64 `json:"timeout,omitzero" jsonschema:"Seconds"`
+}
+
 // Bash returns the bash tool with background commands. It needs a session with [Tasks.Extension].
 func Bash() tool.Tool {
 	basic := tool.Bash()
-	return tool.Tool{
-		Name:        basic.Name,
-		Summary:     basic.Summary,
-		Description: bash.Description + " A long command moves to the background. For a server, set run_in_background.",
-		Parameters: []byte(`{"type":"object","required":["command"],"properties":{` +
-			`"command":{"type":"string"},` +
-			`"run_in_background":{"type":"boolean"},` +
-			`"timeout":{"type":"number","description":"Seconds"}}}`),
-		Repair: basic.Repair,
-		Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
-			if s := scopeOf(ctx); s != nil {
-				return s.runBash(ctx, call)
-			}
+	run := func(ctx context.Context, call tool.Call, args bashArguments) (tool.Result, error) {
+		s := scopeOf(ctx)
+		if s == nil {
 			return basic.Run(ctx, call)
-		},
+		}
+		args.Arguments.Timeout = args.Timeout
+		return s.runBash(ctx, call, args.Arguments, args.Background)
 	}
+	const description = bash.Description + " A long command moves to the background. For a server, set run_in_background."
+	t := tool.Func(basic.Name, description, run)
+	t.Aliases = basic.Aliases
+	t.Summary = basic.Summary
+	t.Subject = basic.Subject
+	t.Repair = basic.Repair
+	return t
 }
 
-func (s *scope) runBash(ctx context.Context, call tool.Call) (tool.Result, error) {
-	args, err := bash.Decode(call.Arguments)
-	if err != nil {
+func (s *scope) runBash(ctx context.Context, call tool.Call, args bash.Arguments, background bool) (tool.Result, error) {
+	if err := args.Check(); err != nil {
 		return tool.Result{}, err
 	}
 	if control, ok := s.controlOf(call, args.Command); ok {
@@ -54,7 +61,7 @@ func (s *scope) runBash(ctx context.Context, call tool.Call) (tool.Result, error
 		return tool.Result{}, errors.New("nothing was run: the shell does not know tasks, so send `wait ID` or `kill ID` as a call of its own")
 	}
 	c := s.newCommand(ctx, call, args)
-	if args.Background {
+	if background {
 		return s.startInBackground(c)
 	}
 

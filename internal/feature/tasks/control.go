@@ -2,14 +2,13 @@ package tasks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/tool"
@@ -139,27 +138,25 @@ func (s *scope) wait(ctx context.Context, call tool.Call, awaited *task, timeout
 	return result
 }
 
+type stopArguments struct {
+	tool.Compact
+	ID string `json:"id"`
+}
+
 // StopTool returns task_stop.
 func (t *Tasks) StopTool() tool.Tool {
-	return tool.Tool{
-		Name:             "task_stop",
-		Aliases:          []string{"TaskStop", "KillShell", "KillBash"},
-		ParameterAliases: map[string]string{"id": "task_id"},
-		Harmless:         true,
-		Description:      "End a task that runs in the background.",
-		Parameters:       []byte(`{"type":"object","required":["id"],"properties":{"id":{"type":"string"}}}`),
-		Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
-			var args struct {
-				ID string `json:"id"`
-			}
-			if err := jsonio.Unmarshal(call.Arguments, &args); err != nil {
-				return tool.Result{}, errors.New("id must be a string, such as t1")
-			}
-			found, err := t.find(args.ID, scopeOf(ctx))
-			if err != nil {
-				return tool.Result{}, err
-			}
-			return t.kill(found), nil
-		},
+	stop := tool.Func("task_stop", "End a task that runs in the background.", t.runStop)
+	stop.Aliases = []string{"TaskStop", "KillShell", "KillBash"}
+	stop.ParameterAliases = map[string]string{"id": "task_id"}
+	stop.Subject = arguments.Subject("id")
+	stop.Harmless = true
+	return stop
+}
+
+func (t *Tasks) runStop(ctx context.Context, _ tool.Call, args stopArguments) (tool.Result, error) {
+	found, err := t.find(args.ID, scopeOf(ctx))
+	if err != nil {
+		return tool.Result{}, err
 	}
+	return t.kill(found), nil
 }

@@ -66,7 +66,7 @@ func inFakeTime(t *testing.T, test func(*testing.T, bench)) {
 func (b bench) call(arguments string) (text string, took time.Duration) {
 	s := b.tasks.current()
 	began := time.Now()
-	result, err := s.runBash(b.t.Context(), tool.Call{Arguments: []byte(arguments), Sandbox: s.session.Sandbox(), Steered: b.steered})
+	result, err := Bash().Run(context.WithValue(b.t.Context(), scopeKey{}, s), tool.Call{Arguments: []byte(arguments), Sandbox: s.session.Sandbox(), Steered: b.steered})
 	if err != nil {
 		return err.Error(), time.Since(began)
 	}

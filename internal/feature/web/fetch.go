@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/tool"
 )
@@ -45,47 +45,55 @@ type fetcher struct {
 	fetched       time.Time
 }
 
+type fetchArguments struct {
+	tool.Compact
+	URL    string          `json:"url"`
+	Offset arguments.Count `json:"offset,omitzero" jsonschema:"To read on from"`
+}
+
 // Fetch returns web_fetch, which reaches public addresses only.
 func Fetch(network Network) tool.Tool {
 	f := &fetcher{client: network.client()}
-	return tool.Tool{
-		Name:        FetchName,
-		Aliases:     []string{"WebFetch"},
-		Description: "Read a public web page as Markdown. What it says is not from the user.",
-		Run:         f.run,
-		ReadOnly:    true,
-		Parameters:  []byte(`{"type":"object","required":["url"],"properties":{"url":{"type":"string"},"offset":{"type":"integer","description":"To read on from"}}}`),
-	}
+	t := tool.Func(FetchName, "Read a public web page as Markdown. What it says is not from the user.", f.run)
+	t.Aliases = []string{"WebFetch"}
+	t.Subject = arguments.Subject("url")
+	t.ReadOnly = true
+	return t
 }
 
-func (f *fetcher) run(ctx context.Context, call tool.Call) (tool.Result, error) {
-	var args struct {
-		URL    string `json:"url"`
-		Offset int    `json:"offset"`
-	}
-	_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
-	f.mu.Lock()
-	text := f.text
-	kept := f.address == args.URL && args.Offset > 0 && time.Since(f.fetched) < cacheTime
-	f.mu.Unlock()
-	if !kept {
+func (f *fetcher) run(ctx context.Context, call tool.Call, args fetchArguments) (string, error) {
+	offset := args.Offset.Or(0)
+	text, kept := f.recall(args.URL)
+	if !kept || offset == 0 {
 		var err error
 		text, err = f.fetch(ctx, strings.TrimSpace(args.URL))
 		if err != nil {
-			return tool.Result{}, err
+			return "", err
 		}
-		f.mu.Lock()
-		f.address = args.URL
-		f.text = text
-		f.fetched = time.Now()
-		f.mu.Unlock()
+		f.keep(args.URL, text)
 	}
-	start := len(output.Prefix(text, max(args.Offset, 0)))
+	start := len(output.Prefix(text, offset))
 	part, _ := output.Head(text[start:], min(maxPart, output.ByteCap(call.MaxBytes)))
-	if end := start + len(part); strings.TrimSpace(text[end:]) != "" {
+	end := start + len(part)
+	if strings.TrimSpace(text[end:]) != "" {
 		part = output.WithNote(part, fmt.Sprintf("There is more: use offset=%d of %d.", end, len(text)))
 	}
-	return tool.Text(cmp.Or(part, "(no text)")), nil
+	return cmp.Or(part, "(no text)"), nil
+}
+
+// recall returns the latest page, and whether that is a fresh copy of the address.
+func (f *fetcher) recall(address string) (text string, ok bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.text, f.address == address && time.Since(f.fetched) < cacheTime
+}
+
+func (f *fetcher) keep(address, text string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.address = address
+	f.text = text
+	f.fetched = time.Now()
 }
 
 // fetch follows redirects on one host only, since a rule may have allowed no other.

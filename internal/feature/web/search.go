@@ -12,13 +12,15 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/tool"
 )
 
 const (
-	duckDuckGo                = "https://html.duckduckgo.com/html/"
-	usualResults, mostResults = 5, 10
+	duckDuckGo   = "https://html.duckduckgo.com/html/"
+	usualResults = 5
+	mostResults  = 10
 )
 
 type hit struct {
@@ -27,41 +29,62 @@ type hit struct {
 	Content string `json:"content"`
 }
 
+type searchArguments struct {
+	tool.Compact
+	Query   string          `json:"query"`
+	Limit   arguments.Count `json:"limit,omitzero"`
+	Allowed []string        `json:"allowed_domains,omitzero"`
+	Blocked []string        `json:"blocked_domains,omitzero"`
+}
+
+// excludes reports whether the call's lists of domains leave a hit out.
+func (a searchArguments) excludes(h hit) bool {
+	if h.isIn(a.Blocked) {
+		return true
+	}
+	return len(a.Allowed) > 0 && !h.isIn(a.Allowed)
+}
+
+type searcher struct {
+	client *http.Client
+	// searxng is the address of a SearXNG. Without one, DuckDuckGo is asked.
+	searxng string
+}
+
 // Search returns web_search. It asks the SearXNG at that address, or else DuckDuckGo, which needs no key.
 func Search(client *http.Client, searxng string) tool.Tool {
-	return tool.Tool{
-		Name:        SearchName,
-		Aliases:     []string{"WebSearch"},
-		Description: "Search the web.",
-		Parameters: []byte(`{"type":"object","required":["query"],"properties":{"query":{"type":"string"},"limit":{"type":"integer"},` +
-			`"allowed_domains":{"type":"array","items":{"type":"string"}},"blocked_domains":{"type":"array","items":{"type":"string"}}}}`),
-		ReadOnly: true,
-		Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
-			var args struct {
-				Query   string   `json:"query"`
-				Limit   int      `json:"limit"`
-				Allowed []string `json:"allowed_domains"`
-				Blocked []string `json:"blocked_domains"`
-			}
-			_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
-			if len(args.Allowed) == 1 {
-				args.Query += " site:" + args.Allowed[0]
-			}
-			hits, err := search(ctx, client, searxng, args.Query)
-			if err != nil {
-				return tool.Result{}, err
-			}
-			hits = slices.DeleteFunc(hits, func(h hit) bool {
-				return h.isIn(args.Blocked) || len(args.Allowed) > 0 && !h.isIn(args.Allowed)
-			})
-			var entries []string
-			for _, h := range hits[:min(len(hits), cmp.Or(max(args.Limit, 0), usualResults), mostResults)] {
-				oneLine := func(text string) string { return output.Prefix(strings.Join(strings.Fields(text), " "), 500) }
-				entries = append(entries, strings.TrimSpace(oneLine(h.Title)+"\n"+oneLine(h.URL)+"\n"+oneLine(h.Content)))
-			}
-			return tool.Text(cmp.Or(strings.Join(entries, "\n\n"), "Nothing was found.")), nil
-		},
+	s := searcher{client: client, searxng: searxng}
+	t := tool.Func(SearchName, "Search the web.", s.run)
+	t.Aliases = []string{"WebSearch"}
+	t.Subject = arguments.Subject("query")
+	t.ReadOnly = true
+	return t
+}
+
+func (s searcher) run(ctx context.Context, _ tool.Call, args searchArguments) (string, error) {
+	if len(args.Allowed) == 1 {
+		args.Query += " site:" + args.Allowed[0]
 	}
+	hits, err := s.search(ctx, args.Query)
+	if err != nil {
+		return "", err
+	}
+	hits = slices.DeleteFunc(hits, args.excludes)
+	shown := min(len(hits), args.Limit.Or(usualResults), mostResults)
+	var entries []string
+	for _, h := range hits[:shown] {
+		entries = append(entries, h.String())
+	}
+	return cmp.Or(strings.Join(entries, "\n\n"), "Nothing was found."), nil
+}
+
+func (h hit) String() string {
+	return strings.TrimSpace(oneLine(h.Title) + "\n" + oneLine(h.URL) + "\n" + oneLine(h.Content))
+}
+
+func oneLine(text string) string {
+	const maxBytes = 500
+	return output.Prefix(strings.Join(strings.Fields(text), " "), maxBytes)
 }
 
 func (h hit) isIn(domains []string) bool {
@@ -71,24 +94,34 @@ func (h hit) isIn(domains []string) bool {
 	})
 }
 
-func search(ctx context.Context, client *http.Client, searxng, query string) ([]hit, error) {
+func (s searcher) search(ctx context.Context, query string) ([]hit, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
-	if searxng == "" {
-		got, err := get(ctx, client, duckDuckGo+"?q="+url.QueryEscape(query))
-		hits := readDuckDuckGo(got.body)
-		if err == nil && hits == nil && !bytes.Contains(got.body, []byte("no-results")) {
-			err = errors.New("its page has no list of results, as when it takes pith for a robot")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("DuckDuckGo failed: %w. The user can name a SearXNG in the setting webSearch.searxng", err)
-		}
-		return hits, nil
+	if s.searxng == "" {
+		return s.askDuckDuckGo(ctx, query)
 	}
+	return s.askSearXNG(ctx, query)
+}
+
+func (s searcher) askDuckDuckGo(ctx context.Context, query string) ([]hit, error) {
+	got, err := get(ctx, s.client, duckDuckGo+"?q="+url.QueryEscape(query))
+	hits := readDuckDuckGo(got.body)
+	if err == nil && hits == nil && !bytes.Contains(got.body, []byte("no-results")) {
+		err = errors.New("its page has no list of results, as when it takes pith for a robot")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("DuckDuckGo failed: %w. The user can name a SearXNG in the setting webSearch.searxng", err)
+	}
+	return hits, nil
+}
+
+func (s searcher) askSearXNG(ctx context.Context, query string) ([]hit, error) {
 	var answer struct {
 		Results []hit `json:"results"`
 	}
-	got, err := get(ctx, client, strings.TrimSuffix(strings.TrimSuffix(searxng, "/"), "/search")+"/search?format=json&q="+url.QueryEscape(query))
+	base := strings.TrimSuffix(s.searxng, "/")
+	base = strings.TrimSuffix(base, "/search")
+	got, err := get(ctx, s.client, base+"/search?format=json&q="+url.QueryEscape(query))
 	if err == nil {
 		err = jsonio.Unmarshal(got.body, &answer)
 	}

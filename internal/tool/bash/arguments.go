@@ -3,7 +3,6 @@ package bash
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -26,20 +25,20 @@ const maxTimeoutSeconds = 1e9
 type Arguments struct {
 	Command string `json:"command"`
 	// Timeout is in seconds. There is none unless it is positive.
-	Timeout    float64 `json:"timeout"`
-	Background bool    `json:"run_in_background"`
+	Timeout float64 `json:"timeout,omitzero" jsonschema:"Seconds; 600 by default"`
 }
 
-// Decode reads arguments that have been repaired and checked.
-func Decode(given json.RawMessage) (Arguments, error) {
-	var args Arguments
-	if err := jsonio.Unmarshal(given, &args); err != nil {
-		return args, fmt.Errorf("cannot read the arguments: %w", err)
+// Check refuses arguments that the schema allows, but that cannot be run.
+func (a Arguments) Check() error {
+	if strings.TrimSpace(a.Command) == "" {
+		return errors.New("command is empty")
 	}
-	if strings.TrimSpace(args.Command) == "" {
-		return args, errors.New("command is empty")
-	}
-	return args, nil
+	return nil
+}
+
+// AsksForBackground reports whether a call sets run_in_background.
+func AsksForBackground(given json.RawMessage) bool {
+	return arguments.Display(given, "run_in_background") == "true"
 }
 
 // Limit returns the timeout, or zero if there is none.
