@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
@@ -29,14 +31,12 @@ type AccountFlags struct {
 	Model    string `placeholder:"PATTERN" help:"A model, which stands for its provider."`
 }
 
-func (c *cli) authVerbs() []verb {
-	return []verb{
-		{"login", "[PROVIDER]\tSign in, or store an API key.", c.login, nil},
-		{"logout", "[PROVIDER]\tRemove what login has stored.", c.logout, nil},
-		{"check", "\tPrint ready, not_ready or invalid, and exit with 0, 1 or 2.", c.checkAuth, nil},
-		sharing(c.printSecret, "print-api-key", "\tPrint a provider's API key."),
-		sharing(c.printSecret, "print-bearer-token", "\tPrint the token of a sign-in."),
-	}
+type authCommands struct {
+	Login            loginCommand       `cmd:"" args:"[PROVIDER]" help:"Sign in, or store an API key."`
+	Logout           logoutCommand      `cmd:"" args:"[PROVIDER]" help:"Remove what login has stored."`
+	Check            checkAuthCommand   `cmd:"" help:"Print ready, not_ready or invalid, and exit with 0, 1 or 2."`
+	PrintAPIKey      printSecretCommand `cmd:"" name:"print-api-key" help:"Print a provider's API key."`
+	PrintBearerToken printSecretCommand `cmd:"" help:"Print the token of a sign-in."`
 }
 
 // authApp reads none of the project's files: they have no say in credentials.
@@ -44,20 +44,26 @@ func (c *cli) authApp(ctx context.Context, f AuthFlags) (*app.App, error) {
 	return c.newApp(ctx, &flags{AgentDir: f.AgentDir, NoApprove: true}, func(llm.Event) {})
 }
 
-func (c *cli) login(ctx context.Context, args []string) error {
-	var f struct {
-		AuthFlags
-		Provider  []string `arg:"" optional:"" sep:"none" help:"Without it, pith asks."`
-		APIKey    bool     `xor:"way" help:"Store an API key, even if the provider has a sign-in. It is read from standard input."`
-		NoBrowser bool     `xor:"way" help:"Print the address of the sign-in, and open no browser."`
-	}
-	// The parser's errors would quote the key.
+type loginCommand struct {
+	AuthFlags
+	Provider  []string `arg:"" optional:"" sep:"none" help:"Without it, pith asks."`
+	APIKey    bool     `xor:"way" help:"Store an API key, even if the provider has a sign-in. It is read from standard input."`
+	NoBrowser bool     `xor:"way" help:"Print the address of the sign-in, and open no browser."`
+}
+
+func (*loginCommand) Help() string {
+	return "Sign in to a provider, or store its API key."
+}
+
+// checkArguments refuses a key on the command line, since Kong's error would quote it.
+func (*loginCommand) checkArguments(args []string) error {
 	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--api-key=") }) {
 		return errors.New("--api-key takes no value here: pith asks for the key, or reads it from standard input")
 	}
-	if err := c.parse(&f, "pith auth login", "Sign in to a provider, or store its API key.", args); err != nil {
-		return err
-	}
+	return nil
+}
+
+func (f *loginCommand) Run(ctx context.Context, c *cli) error {
 	a, err := c.authApp(ctx, f.AuthFlags)
 	if err != nil {
 		return err
@@ -72,14 +78,16 @@ func (c *cli) login(ctx context.Context, args []string) error {
 	return err
 }
 
-func (c *cli) logout(ctx context.Context, args []string) error {
-	var f struct {
-		AuthFlags
-		Provider string `arg:"" optional:"" help:"Without it, pith asks."`
-	}
-	if err := c.parse(&f, "pith auth logout", "Remove what pith auth login or /login has stored.", args); err != nil {
-		return err
-	}
+type logoutCommand struct {
+	AuthFlags
+	Provider string `arg:"" optional:"" help:"Without it, pith asks."`
+}
+
+func (*logoutCommand) Help() string {
+	return "Remove what pith auth login or /login has stored."
+}
+
+func (f *logoutCommand) Run(ctx context.Context, c *cli) error {
 	a, err := c.authApp(ctx, f.AuthFlags)
 	if err != nil {
 		return err
@@ -89,14 +97,17 @@ func (c *cli) logout(ctx context.Context, args []string) error {
 
 var errNoAccountNamed = errors.New("name the provider with --provider or --model")
 
-func (c *cli) printSecret(ctx context.Context, name string, args []string) error {
-	var f struct {
-		AccountFlags
-		MinExpiry time.Duration `placeholder:"30m" help:"Renew a token that would not last this long."`
-	}
-	if err := c.parse(&f, "pith auth "+name, "Print a secret on standard output.", args); err != nil {
-		return err
-	}
+type printSecretCommand struct {
+	AccountFlags
+	MinExpiry time.Duration `placeholder:"30m" help:"Renew a token that would not last this long."`
+}
+
+func (*printSecretCommand) Help() string {
+	return "Print a secret on standard output."
+}
+
+func (f *printSecretCommand) Run(ctx context.Context, c *cli, parsed *kong.Context) error {
+	name := parsed.Selected().Name
 	if f.Provider == "" && f.Model == "" {
 		return errNoAccountNamed
 	}
@@ -134,16 +145,18 @@ type verdict struct {
 
 const statusInvalid = "invalid"
 
-func (c *cli) checkAuth(ctx context.Context, args []string) error {
-	var f struct {
-		AccountFlags
-		JSON        bool `help:"Print the outcome as JSON."`
-		Credentials bool `help:"Print the key or token too."`
-		NoRefresh   bool `help:"Do not renew a token that has expired."`
-	}
-	if err := c.parse(&f, "pith auth check", "Check that there are credentials, without trying them on the provider.", args); err != nil {
-		return err
-	}
+type checkAuthCommand struct {
+	AccountFlags
+	JSON        bool `help:"Print the outcome as JSON."`
+	Credentials bool `help:"Print the key or token too."`
+	NoRefresh   bool `help:"Do not renew a token that has expired."`
+}
+
+func (*checkAuthCommand) Help() string {
+	return "Check that there are credentials, without trying them on the provider."
+}
+
+func (f *checkAuthCommand) Run(ctx context.Context, c *cli) error {
 	if f.Provider == "" && f.Model == "" {
 		return errNoAccountNamed
 	}

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/alecthomas/kong"
 	"github.com/charmbracelet/x/term"
 
 	"github.com/pith/pith/internal/app"
@@ -33,13 +32,6 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-const description = `A coding agent for people who run their own models.
-
-Run it in a project to talk to it, or give it one job: pith -p "Fix the failing test"
-
-Other commands:
-`
-
 // cli is the process that pith runs in.
 type cli struct {
 	stdin, stdout, stderr *os.File
@@ -52,10 +44,8 @@ type cli struct {
 	beforeExit atomic.Pointer[func()]
 	// borrowers counts the other programs that have the terminal, or just had it.
 	borrowers atomic.Int32
-	// inspect, if set, gets the flags of a command, which then ends.
-	inspect func([]*kong.Flag)
-	// leading is empty unless a subcommand runs.
-	leading leadingFlags
+	// leading has the flags that stand before a subcommand, as a shell alias puts them.
+	leading flags
 }
 
 // Main runs pith, and returns its exit code.
@@ -100,15 +90,21 @@ func (c *cli) run(ctx context.Context, args []string) error {
 	return c.runCommandLine(ctx, args)
 }
 
-// converse is pith without a subcommand.
-func (c *cli) converse(ctx context.Context, args []string) error {
-	if len(args) == 1 && (args[0] == "help" || args[0] == "version") {
-		args = []string{"--" + args[0]}
-	}
-	var f flags
-	if err := c.parse(&f, "pith", description+c.root().listing(), args); err != nil {
-		return err
-	}
+// chatCommand is pith without a subcommand.
+type chatCommand struct {
+	Flags flags `embed:""`
+}
+
+func (*chatCommand) Help() string {
+	return `A coding agent for people who run their own models.
+
+Run it in a project to talk to it, or give it one job: pith -p "Fix the failing test"`
+}
+
+func (cmd *chatCommand) setExtensionFlags(given []app.Flag) { cmd.Flags.foreign = given }
+
+func (cmd *chatCommand) Run(ctx context.Context, c *cli) error {
+	f := &cmd.Flags
 	if f.Export == "--redact" && len(f.Messages) > 0 {
 		f.Export = f.Messages[0]
 		f.Redact = true
@@ -123,17 +119,17 @@ func (c *cli) converse(ctx context.Context, args []string) error {
 	}
 	switch {
 	case f.ListModels:
-		return c.listModels(ctx, &f)
+		return c.listModels(ctx, f)
 	case f.Export != "":
-		return c.export(ctx, &f)
+		return c.export(ctx, f)
 	case f.Mode == "text" && !f.Print && isTerminal(c.stdin) && isTerminal(c.stdout):
-		return c.interact(ctx, &f)
+		return c.interact(ctx, f)
 	case f.Resume:
 		return errors.New("--resume needs the interactive terminal; use -c for the latest session, or --session ID")
 	case f.Mode == "rpc":
-		return c.serveRPC(ctx, &f)
+		return c.serveRPC(ctx, f)
 	}
-	return c.runPrompts(ctx, &f)
+	return c.runPrompts(ctx, f)
 }
 
 // appOptions returns what the flags and the process decide, for any front end.
@@ -286,11 +282,18 @@ func (c *cli) serveRPC(ctx context.Context, f *flags) (err error) {
 	return server.Serve(ctx, a, c.stdin)
 }
 
-func (c *cli) serveACP(ctx context.Context, args []string) error {
-	var f flags
-	if err := c.parse(&f, "pith acp", "Serve an editor through the Agent Client Protocol, on standard input and output. The flags hold for all its sessions.", args); err != nil {
-		return err
-	}
+type acpCommand struct {
+	Flags flags `embed:""`
+}
+
+func (*acpCommand) Help() string {
+	return "Serve an editor through the Agent Client Protocol, on standard input and output. The flags hold for all its sessions."
+}
+
+func (cmd *acpCommand) setExtensionFlags(given []app.Flag) { cmd.Flags.foreign = given }
+
+func (cmd *acpCommand) Run(ctx context.Context, c *cli) error {
+	f := &cmd.Flags
 	if err := f.check(); err != nil {
 		return err
 	}
@@ -300,7 +303,7 @@ func (c *cli) serveACP(ctx context.Context, args []string) error {
 	if f.Print || f.Mode != "text" || f.Export != "" || f.ListModels || f.Version {
 		return errors.New("--print, --mode, --export, --list-models and --version do not go with pith acp; leave out one or the other")
 	}
-	opts, err := appOptions(&f)
+	opts, err := appOptions(f)
 	opts.Version = version()
 	if err != nil {
 		return err

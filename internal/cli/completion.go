@@ -1,36 +1,63 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
 )
 
-// completions are what may follow the words of one command.
-type completions struct {
-	path  string
-	verbs []verb
-	flags []*kong.Flag
+type completionCommand struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
 }
 
-func (c *cli) completion(ctx context.Context, args []string) error {
-	var f struct {
-		Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
-	}
-	if err := c.parse(&f, "pith completion", "Print a script that completes pith's commands and flags.", args); err != nil {
-		return err
-	}
-	all := c.survey(ctx, c.root(), "pith")
-	if f.Shell == "fish" {
+func (*completionCommand) Help() string {
+	return "Print a script that completes pith's commands and flags."
+}
+
+func (f *completionCommand) Run(c *cli, parsed *kong.Context) error {
+	all := listCompletions(parsed.Model.Node)
+	switch f.Shell {
+	case "bash":
+		return c.say(fmt.Sprintf(bashScript, shellCases(all)))
+	case "zsh":
+		return c.say(fmt.Sprintf(zshScript, shellCases(all)))
+	default:
 		return c.say(fishScript(all))
 	}
+}
+
+// completions are what may follow the words of one command.
+type completions struct {
+	path     string
+	commands []*kong.Node
+	flags    []*kong.Flag
+}
+
+// listCompletions returns the completions of a command, and of all that are below it.
+func listCompletions(command *kong.Node) []completions {
+	here := completions{path: commandName(command), commands: listedCommands(command)}
+	// A group has the flags of its default command, or none.
+	runs := cmp.Or(command.DefaultCmd, command)
+	if len(runs.Children) == 0 {
+		here.flags = slices.DeleteFunc(commandFlags(runs), func(flag *kong.Flag) bool { return flag.Hidden })
+	}
+	all := []completions{here}
+	for _, child := range here.commands {
+		all = append(all, listCompletions(child)...)
+	}
+	return all
+}
+
+// shellCases returns the branches of the case statement in the scripts for bash and zsh.
+func shellCases(all []completions) string {
 	var cases strings.Builder
 	for _, at := range all {
 		var verbs, flags, pairs []string
-		for _, v := range at.verbs {
-			verbs = append(verbs, v.name)
+		for _, command := range at.commands {
+			verbs = append(verbs, command.Name)
 		}
 		for _, flag := range at.flags {
 			flags = append(flags, "--"+flag.Name)
@@ -40,32 +67,12 @@ func (c *cli) completion(ctx context.Context, args []string) error {
 		}
 		fmt.Fprintf(&cases, "      %q) verbs=(%s) flags=(%s) pairs=(%s) ;;\n", at.path, strings.Join(verbs, " "), strings.Join(flags, " "), strings.Join(pairs, " "))
 	}
-	return c.say(fmt.Sprintf(map[string]string{"bash": bashScript, "zsh": zshScript}[f.Shell], &cases))
+	return cases.String()
 }
 
 // valuesOf returns a flag's few values. The tag "values" is for those that the parser does not check.
 func valuesOf(flag *kong.Flag) []string {
 	return strings.Fields(strings.ReplaceAll(flag.Enum+","+flag.Tag.Get("values"), ",", " "))
-}
-
-// survey learns the flags of each command by starting it with a parser that only reports them.
-func (c *cli) survey(ctx context.Context, v verb, path string) []completions {
-	here := completions{path: path, verbs: v.listed()}
-	c.inspect = func(flags []*kong.Flag) {
-		for _, flag := range flags {
-			if !flag.Hidden {
-				here.flags = append(here.flags, flag)
-			}
-		}
-	}
-	if v.run != nil {
-		_ = v.run(ctx, nil) // errDone
-	}
-	all := []completions{here}
-	for _, sub := range here.verbs {
-		all = append(all, c.survey(ctx, sub, path+" "+sub.name)...)
-	}
-	return all
 }
 
 const bashScript = `_pith() {
@@ -106,14 +113,15 @@ func fishScript(all []completions) string {
 	var paths, rules strings.Builder
 	for _, at := range all {
 		fmt.Fprintf(&paths, " '%s'", at.path)
-		for _, v := range at.verbs {
-			_, summary, _ := strings.Cut(v.usage, "\t")
-			fmt.Fprintf(&rules, "complete -c pith -f -n '__pith_at \"%s\" bare' -a %s -d '%s'\n", at.path, v.name, quote(summary))
+		for _, command := range at.commands {
+			fmt.Fprintf(&rules, "complete -c pith -f -n '__pith_at \"%s\" bare' -a %s -d '%s'\n", at.path, command.Name, quote(command.Help))
 		}
 		for _, flag := range at.flags {
-			takesValue := map[bool]string{false: " -r"}[flag.IsBool()]
+			var takesValue string
 			if values := valuesOf(flag); len(values) > 0 {
 				takesValue = " -x -a '" + strings.Join(values, " ") + "'"
+			} else if !flag.IsBool() {
+				takesValue = " -r"
 			}
 			fmt.Fprintf(&rules, "complete -c pith -n '__pith_at \"%s\"' -l %s%s -d '%s'\n", at.path, flag.Name, takesValue, quote(flag.Help))
 		}

@@ -40,17 +40,18 @@ func (c *checkup) reportIfAny(subject, state string, fault error) {
 	}
 }
 
-func (c *cli) doctor(ctx context.Context, args []string) error {
-	var f struct {
-		AuthFlags
-		Model   string  `placeholder:"PATTERN" help:"Check this model, not the one that pith would start with."`
-		Sandbox *string `placeholder:"WHERE" help:"Check this sandbox, not the one in the settings."`
-		Approve bool    `short:"a" help:"Trust this project's files for this run."`
-	}
-	const about = "Check the configuration, the model's server, the sandbox and the MCP servers. No prompt is sent, and the exit code is 1 after a fault."
-	if err := c.parse(&f, "pith doctor", about, args); err != nil {
-		return err
-	}
+type doctorCommand struct {
+	AuthFlags
+	Model   string  `placeholder:"PATTERN" help:"Check this model, not the one that pith would start with."`
+	Sandbox *string `placeholder:"WHERE" help:"Check this sandbox, not the one in the settings."`
+	Approve bool    `short:"a" help:"Trust this project's files for this run."`
+}
+
+func (*doctorCommand) Help() string {
+	return "Check the configuration, the model's server, the sandbox and the MCP servers. No prompt is sent, and the exit code is 1 after a fault."
+}
+
+func (f *doctorCommand) Run(ctx context.Context, c *cli) error {
 	check := checkup{cli: c}
 	check.report("pith", version(), nil)
 	given := c.leading.forServers()

@@ -31,48 +31,42 @@ type envs struct {
 	store environment.Store
 }
 
-func (e *envs) group() verb {
-	return verb{"env", "\tStart an agent with its own servers, rules and container.", e.up, []verb{
-		{"create", "NAME\tMake an environment: an agent with its servers, skills and rules.", e.create, nil},
-		{"up", "NAME\tStart it. \"pith env NAME\" does the same.", e.up, nil},
-		{"list", "\tList yours, and this project's.", e.list, nil},
-		{"show", "NAME\tDescribe one.", e.show, nil},
-		{"edit", "NAME\tOpen its file in your editor.", e.edit, nil},
-		{"delete", "NAME\tRemove it.", e.delete, nil},
-		{"shell", "NAME\tOpen a shell in its container.", e.shell, nil},
-		{"build", "NAME\tBuild its image anew.", e.build, nil},
-		{"clean", "\tRemove what a crash has left, and images that are no longer used.", e.clean, nil},
-		{name: "activate", run: e.up},
-	}}
+type envCommands struct {
+	Create envCreateCommand `cmd:"" args:"NAME" help:"Make an environment: an agent with its servers, skills and rules."`
+	Up     envUpCommand     `cmd:"" default:"withargs" aliases:"activate" args:"NAME" help:"Start it. \"pith env NAME\" does the same."`
+	List   envListCommand   `cmd:"" help:"List yours, and this project's."`
+	Show   envShowCommand   `cmd:"" args:"NAME" help:"Describe one."`
+	Edit   envEditCommand   `cmd:"" args:"NAME" help:"Open its file in your editor."`
+	Delete envDeleteCommand `cmd:"" args:"NAME" help:"Remove it."`
+	Shell  envShellCommand  `cmd:"" args:"NAME" help:"Open a shell in its container."`
+	Build  envBuildCommand  `cmd:"" args:"NAME" help:"Build its image anew."`
+	Clean  envCleanCommand  `cmd:"" help:"Remove what a crash has left, and images that are no longer used."`
 }
 
-// open parses a command's flags, of which common is a part, and finds the folders.
-func (e *envs) open(flags any, common *AuthFlags, name, about string, args []string) (err error) {
-	if err := e.parse(flags, "pith env "+name, about, args); err != nil {
-		return err
-	}
+// openEnvs finds the user's environments, and the project's.
+func (c *cli) openEnvs(f AuthFlags) (*envs, error) {
 	dir, err := os.Getwd()
-	if err == nil {
-		e.user, err = config.LoadUser(os.Getenv, common.AgentDir)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		e.store = e.user.Environments(disk.Canonical(dir))
+	user, err := config.LoadUser(os.Getenv, f.AgentDir)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return &envs{cli: c, user: user, store: user.Environments(disk.Canonical(dir))}, nil
 }
 
-// find is open for a command that takes only the name of an environment.
-func (e *envs) find(name, about string, args []string) (environment.Entry, error) {
-	var f struct{ EnvFlags }
-	if err := e.open(&f, &f.AuthFlags, name, about, args); err != nil {
-		return environment.Entry{}, err
-	}
-	return e.store.Find(f.Name)
+type envListCommand struct {
+	AuthFlags
 }
 
-func (e *envs) list(_ context.Context, args []string) error {
-	var f struct{ AuthFlags }
-	if err := e.open(&f, &f.AuthFlags, "list", "List your environments, and this project's.", args); err != nil {
+func (*envListCommand) Help() string {
+	return "List your environments, and this project's."
+}
+
+func (f *envListCommand) Run(c *cli) error {
+	e, err := c.openEnvs(f.AuthFlags)
+	if err != nil {
 		return err
 	}
 	var rows [][2]string
@@ -88,8 +82,20 @@ func (e *envs) list(_ context.Context, args []string) error {
 	return e.say(cmp.Or(command.Columns(rows), "There are no environments. To make one: pith env create NAME"))
 }
 
-func (e *envs) show(_ context.Context, args []string) error {
-	entry, err := e.find("show", "Describe an environment.", args)
+type envShowCommand struct {
+	EnvFlags
+}
+
+func (*envShowCommand) Help() string {
+	return "Describe an environment."
+}
+
+func (f *envShowCommand) Run(c *cli) error {
+	e, err := c.openEnvs(f.AuthFlags)
+	if err != nil {
+		return err
+	}
+	entry, err := e.store.Find(f.Name)
 	if err != nil {
 		return err
 	}
@@ -100,8 +106,20 @@ func (e *envs) show(_ context.Context, args []string) error {
 	return e.say(command.Columns(append(d.Summary(), [2]string{"file", plain.Path(entry.Path, e.user.Home)})))
 }
 
-func (e *envs) edit(ctx context.Context, args []string) error {
-	entry, err := e.find("edit", "Open an environment's file in your editor, and check it afterwards.", args)
+type envEditCommand struct {
+	EnvFlags
+}
+
+func (*envEditCommand) Help() string {
+	return "Open an environment's file in your editor, and check it afterwards."
+}
+
+func (f *envEditCommand) Run(ctx context.Context, c *cli) error {
+	e, err := c.openEnvs(f.AuthFlags)
+	if err != nil {
+		return err
+	}
+	entry, err := e.store.Find(f.Name)
 	if err != nil {
 		return err
 	}
@@ -117,12 +135,18 @@ func (e *envs) edit(ctx context.Context, args []string) error {
 	}
 }
 
-func (e *envs) delete(ctx context.Context, args []string) error {
-	var f struct {
-		EnvFlags
-		Yes bool `short:"y" help:"Do not ask."`
-	}
-	if err := e.open(&f, &f.AuthFlags, "delete", "Remove an environment's file, its audit logs, and its image unless another uses that.", args); err != nil {
+type envDeleteCommand struct {
+	EnvFlags
+	Yes bool `short:"y" help:"Do not ask."`
+}
+
+func (*envDeleteCommand) Help() string {
+	return "Remove an environment's file, its audit logs, and its image unless another uses that."
+}
+
+func (f *envDeleteCommand) Run(ctx context.Context, c *cli) error {
+	e, err := c.openEnvs(f.AuthFlags)
+	if err != nil {
 		return err
 	}
 	entry, err := e.store.Find(f.Name)
@@ -149,12 +173,18 @@ func (e *envs) delete(ctx context.Context, args []string) error {
 	return e.say(entry.Name + " is deleted.")
 }
 
-func (e *envs) clean(ctx context.Context, args []string) error {
-	var f struct {
-		AuthFlags
-		Audit bool `help:"Also remove all audit logs."`
-	}
-	if err := e.open(&f, &f.AuthFlags, "clean", "Remove the files, containers and volumes of launches that have died, and images that no environment here uses.", args); err != nil {
+type envCleanCommand struct {
+	AuthFlags
+	Audit bool `help:"Also remove all audit logs."`
+}
+
+func (*envCleanCommand) Help() string {
+	return "Remove the files, containers and volumes of launches that have died, and images that no environment here uses."
+}
+
+func (f *envCleanCommand) Run(ctx context.Context, c *cli) error {
+	e, err := c.openEnvs(f.AuthFlags)
+	if err != nil {
 		return err
 	}
 	_, folders, err := e.store.Sweep()

@@ -52,47 +52,53 @@ type creation struct {
 // The kinds of offer.
 const servers, skills = 0, 1
 
-func (e *envs) create(ctx context.Context, args []string) error {
-	var f struct {
-		EnvFlags
-		ContentFlags
-		Local   bool `short:"l" help:"Make it the project's, in .pi/envs."`
-		Offline bool `help:"Search nothing online."`
-	}
-	if err := e.open(&f, &f.AuthFlags, "create", "Make an environment. Without flags that say what it has, you are asked.", args); err != nil {
+type envCreateCommand struct {
+	EnvFlags
+	ContentFlags
+	Local   bool `short:"l" help:"Make it the project's, in .pi/envs."`
+	Offline bool `help:"Search nothing online."`
+}
+
+func (*envCreateCommand) Help() string {
+	return "Make an environment. Without flags that say what it has, you are asked."
+}
+
+func (f *envCreateCommand) Run(ctx context.Context, c *cli) error {
+	e, err := c.openEnvs(f.AuthFlags)
+	if err != nil {
 		return err
 	}
 	if err := environment.CheckName(f.Name); err != nil {
 		return err
 	}
-	c := &creation{
+	draft := &creation{
 		envs:  e,
 		ctx:   ctx,
 		ui:    e.lines,
 		entry: e.store.Place(f.Name, f.Local),
 		d:     environment.Definition{Name: f.Name},
 	}
-	if disk.Exists(c.entry.Path) || f.Local && disk.Exists(e.store.Place(f.Name, false).Path) {
-		return c.entry.ErrExists()
+	if disk.Exists(draft.entry.Path) || f.Local && disk.Exists(e.store.Place(f.Name, false).Path) {
+		return draft.entry.ErrExists()
 	}
-	c.online = market.Online{
+	draft.online = market.Online{
 		HTTP:      http.DefaultClient,
 		Registry:  os.Getenv("PITH_MCP_REGISTRY"),
 		Directory: os.Getenv("SKILLS_API_URL"),
 		Offline:   f.Offline || config.Env(os.Getenv).Offline(),
 		Curated:   market.LoadCurated(filepath.Join(e.user.Dir, "curated"), e.status.Say),
 	}
-	fill := func() error { return c.fromFlags(f.ContentFlags) }
+	fill := func() error { return draft.fromFlags(f.ContentFlags) }
 	if reflect.ValueOf(f.ContentFlags).IsZero() {
-		fill = c.fromAnswers
+		fill = draft.fromAnswers
 	}
 	if err := cmp.Or(fill(), ctx.Err()); err != nil {
 		return fmt.Errorf("%s is not made: %w", f.Name, err)
 	}
-	if err := c.entry.Create(c.definition()); err != nil {
+	if err := draft.entry.Create(draft.definition()); err != nil {
 		return err
 	}
-	return e.say(fmt.Sprintf("%s is in %s. To start it: pith env up %[1]s", f.Name, plain.Path(c.entry.Path, e.user.Home)))
+	return e.say(fmt.Sprintf("%s is in %s. To start it: pith env up %[1]s", f.Name, plain.Path(draft.entry.Path, e.user.Home)))
 }
 
 func (c *creation) definition() *environment.Definition {

@@ -42,42 +42,55 @@ type UpFlags struct {
 	shell     bool
 }
 
-func (e *envs) parseUp(name, about string, args []string) (*UpFlags, error) {
-	var f struct{ UpFlags }
-	var agentArgs []string
-	if at := slices.Index(args, "--"); at >= 0 {
-		args, agentArgs = args[:at], args[at+1:]
-	}
-	err := e.open(&f, &f.AuthFlags, name, about, args)
-	f.agentArgs = agentArgs
-	return &f.UpFlags, err
+func (f *UpFlags) setAgentArgs(args []string) { f.agentArgs = args }
+
+type envUpCommand struct {
+	UpFlags
 }
 
-func (e *envs) up(ctx context.Context, args []string) error {
-	f, err := e.parseUp("up", "Start an environment. What follows -- goes to the agent.", args)
+func (*envUpCommand) Help() string {
+	return "Start an environment. What follows -- goes to the agent."
+}
+
+func (f *envUpCommand) Run(ctx context.Context, c *cli) error {
+	e, err := c.openEnvs(f.AuthFlags)
 	if err != nil {
 		return err
 	}
-	return e.launch(ctx, f)
+	return e.launch(ctx, &f.UpFlags)
 }
 
-func (e *envs) shell(ctx context.Context, args []string) error {
-	f, err := e.parseUp("shell", "Open a shell in an environment's container. What follows -- goes to the shell.", args)
+type envShellCommand struct {
+	UpFlags
+}
+
+func (*envShellCommand) Help() string {
+	return "Open a shell in an environment's container. What follows -- goes to the shell."
+}
+
+func (f *envShellCommand) Run(ctx context.Context, c *cli) error {
+	e, err := c.openEnvs(f.AuthFlags)
 	if err != nil {
 		return err
 	}
 	f.Docker = true
 	f.shell = true
-	return e.launch(ctx, f)
+	return e.launch(ctx, &f.UpFlags)
 }
 
-func (e *envs) build(ctx context.Context, args []string) error {
-	var f struct {
-		EnvFlags
-		Engine  string `enum:"docker,podman," default:"" env:"PITH_CONTAINER_ENGINE" placeholder:"NAME" help:"docker or podman."`
-		Approve bool   `short:"a" help:"Trust a project's environment for this run."`
-	}
-	if err := e.open(&f, &f.AuthFlags, "build", "Build an environment's image anew, without the engine's cache.", args); err != nil {
+type envBuildCommand struct {
+	EnvFlags
+	Engine  string `enum:"docker,podman," default:"" env:"PITH_CONTAINER_ENGINE" placeholder:"NAME" help:"docker or podman."`
+	Approve bool   `short:"a" help:"Trust a project's environment for this run."`
+}
+
+func (*envBuildCommand) Help() string {
+	return "Build an environment's image anew, without the engine's cache."
+}
+
+func (f *envBuildCommand) Run(ctx context.Context, c *cli) error {
+	e, err := c.openEnvs(f.AuthFlags)
+	if err != nil {
 		return err
 	}
 	l, err := e.admit(ctx, f.Name, f.Approve)

@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/alecthomas/kong"
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
@@ -45,7 +42,7 @@ type flags struct {
 	Export     string `group:"Session" placeholder:"PATH|ID" help:"Save this session as HTML or JSONL, in the file named after it, and exit."`
 	Redact     bool   `group:"Session" help:"With --export, leave out secrets, email addresses, images and the other branches."`
 
-	Tools          []string `group:"Tools" short:"t" placeholder:"NAME" help:"The tools to offer; +NAME and -NAME change the defaults (read, bash, edit, write). There are also grep, find, ls, web_fetch, web_search, todo, question, subagent and background."`
+	Tools          []string `group:"Tools" short:"t" placeholder:"NAME" help:"The tools to offer; +NAME and -NAME change the defaults (read, bash, edit, write). There are also ${optional_tools}."`
 	ExcludeTools   []string `group:"Tools" placeholder:"NAME" help:"Leave these tools out (-xt)."`
 	NoBuiltinTools bool     `group:"Tools" help:"Start without the default tools (-nbt)."`
 	NoTools        bool     `group:"Tools" help:"Start without any tools (-nt)."`
@@ -76,107 +73,20 @@ type flags struct {
 
 	TUIMode string `hidden:"" name:"tui-mode"`
 
-	// foreign are left to extensions.
+	// foreign has the flags that pith does not know, and leaves to extensions.
 	foreign []app.Flag
 }
 
-// longForms are for Pi's short flags of several letters.
-var longForms = map[string]string{
-	"-xt":  "--exclude-tools",
-	"-nbt": "--no-builtin-tools",
-	"-nt":  "--no-tools",
-	"-ne":  "--no-extensions",
-	"-ns":  "--no-skills",
-	"-np":  "--no-prompt-templates",
-	"-nc":  "--no-context-files",
-	"-na":  "--no-approve",
-}
-
-// errDone ends a run early and well: it has printed its help, or an extension has asked for the end.
-var errDone = errors.New("done")
-
-func (c *cli) parse(grammar any, name, description string, args []string) error {
-	helped := false
-	parser, err := kong.New(grammar, kong.Name(name), kong.Description(description), kong.Writers(c.stdout, c.stderr),
-		kong.Exit(func(int) { helped = true }), kong.WithHyphenPrefixedParameters(true))
-	if err != nil {
-		return err
+// forServers returns the flags that decide which MCP servers are started, and where.
+func (f *flags) forServers() *flags {
+	return &flags{
+		Approve:      f.Approve,
+		NoApprove:    f.NoApprove,
+		NoMCP:        f.NoMCP,
+		NoExtensions: f.NoExtensions,
+		Overlay:      f.Overlay,
+		Sandbox:      f.Sandbox,
 	}
-	if c.inspect != nil {
-		c.inspect(parser.Model.Flags)
-		return errDone
-	}
-	if f, ok := grammar.(*flags); ok {
-		args, f.foreign = takeForeign(parser, args)
-	}
-	leading, err := c.leading.passOn(grammar, parser.Model.Flags, name)
-	if err != nil {
-		return err
-	}
-	_, err = parser.Parse(spellOut(parser.Model.Flags, append(leading, args...)))
-	if helped {
-		return errDone
-	}
-	if err != nil {
-		return fmt.Errorf("%w (see %s --help)", err, name)
-	}
-	return nil
-}
-
-// takeForeign takes the long flags that pith does not know out of the arguments.
-func takeForeign(parser *kong.Kong, args []string) (own []string, foreign []app.Flag) {
-	for i := 0; i < len(args); i++ {
-		name, value, joined := strings.Cut(args[i], "=")
-		at := slices.IndexFunc(parser.Model.Flags, func(f *kong.Flag) bool {
-			return cmp.Or(longForms[name], name) == "--"+f.Name || name == "-"+string(f.Short)
-		})
-		switch {
-		case args[i] == "--":
-			return append(own, args[i:]...), foreign
-		case at >= 0 && !parser.Model.Flags[at].IsBool() && !joined && i+1 < len(args):
-			own = append(own, args[i:i+2]...)
-			i = i + 1
-		case at >= 0 || !strings.HasPrefix(name, "--") || strings.ContainsAny(name, " \n"):
-			own = append(own, args[i])
-		default:
-			_, refusal := parser.Parse([]string{name})
-			flag := app.Flag{Name: name[2:], Refusal: fmt.Errorf("%w (see pith --help)", refusal)}
-			if joined {
-				flag.Value = &value
-			} else if i+1 < len(args) && strings.IndexAny(args[i+1], "-@") != 0 {
-				flag.Value = &args[i+1]
-				flag.MayBeAMessage = true
-				i = i + 1
-			}
-			foreign = append(foreign, flag)
-		}
-	}
-	return own, foreign
-}
-
-// spellOut prepares arguments for the parser. It replaces [longForms], joins
-// each flag to its value, and puts the messages last, behind "--": the parser
-// would take a flag that follows a message for another message.
-func spellOut(known []*kong.Flag, args []string) []string {
-	var options, messages []string
-	for i := 0; i < len(args); i++ {
-		arg := cmp.Or(longForms[args[i]], args[i])
-		at := slices.IndexFunc(known, func(f *kong.Flag) bool { return arg == "--"+f.Name || arg == "-"+string(f.Short) })
-		name, _, _ := strings.Cut(arg, "=")
-		switch {
-		case arg == "--":
-			messages = append(messages, args[i+1:]...)
-			i = len(args)
-		case at >= 0 && !known[at].IsBool() && i+1 < len(args):
-			i++
-			options = append(options, "--"+known[at].Name+"="+args[i])
-		case len(arg) > 1 && arg[0] == '-' && !strings.ContainsAny(name, " \n"):
-			options = append(options, arg)
-		default:
-			messages = append(messages, arg)
-		}
-	}
-	return slices.Concat(options, []string{"--"}, messages)
 }
 
 // check refuses what cannot be done.

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"os"
+	"io"
 	"strings"
 	"testing"
 )
@@ -9,20 +9,19 @@ import (
 // Whatever flags come first, what follows "--" ends the messages, unchanged.
 func FuzzArguments(f *testing.F) {
 	f.Add("-p|hi|--model|-x|--mine|value|-nt|--other=1|--offline", "--print")
-	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	if err != nil {
-		f.Fatal(err)
-	}
-	defer null.Close()
 	f.Fuzz(func(t *testing.T, args, message string) {
-		var given flags
-		c := cli{stdout: null, stderr: null}
+		p, err := newParser(io.Discard, true)
+		if err != nil {
+			t.Fatal(err)
+		}
 		message = strings.ToValidUTF8(message, "?")
-		if err := c.parse(&given, "pith", "", append(strings.Split(args, "|"), "-p", "--", message)); err != nil {
+		parsed, err := p.parse(append(strings.Split(args, "|"), "-p", "--", message))
+		if err != nil || !isChat(parsed.Selected()) {
 			return
 		}
-		if len(given.Messages) == 0 || given.Messages[len(given.Messages)-1] != message {
-			t.Errorf("the messages are %q", given.Messages)
+		messages := p.grammar.Chat.Flags.Messages
+		if len(messages) == 0 || messages[len(messages)-1] != message {
+			t.Errorf("the messages are %q", messages)
 		}
 	})
 }

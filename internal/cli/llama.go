@@ -8,35 +8,36 @@ import (
 	"github.com/pith/pith/internal/base/plain"
 )
 
-func (c *cli) llamaVerbs() []verb {
-	return []verb{
-		{"install", "[TAG]\tInstall or update llama.cpp's own build for this machine.", c.installLlama, nil},
-		{"remove", "\tRemove that build.", c.removeLlama, nil},
-		{name: "update", run: c.installLlama},
-	}
+type llamaCommands struct {
+	Install installLlamaCommand `cmd:"" aliases:"update" args:"[TAG]" help:"Install or update llama.cpp's own build for this machine."`
+	Remove  removeLlamaCommand  `cmd:"" help:"Remove that build."`
 }
 
-func (c *cli) installLlama(ctx context.Context, args []string) error {
-	var f struct {
-		AuthFlags
-		Tag     string `arg:"" optional:"" help:"A release such as b12359 or v1.0.0; otherwise the latest version."`
-		Backend string `enum:",cuda,vulkan,rocm,cpu" default:"" placeholder:"NAME" help:"cuda, vulkan, rocm or cpu; otherwise the best that works."`
-	}
-	const about = "Download llama.cpp's own build from GitHub, check its SHA-256, and run pith's models with it from now on."
-	if err := c.parse(&f, "pith llama install", about, args); err != nil {
-		return err
-	}
+type installLlamaCommand struct {
+	AuthFlags
+	Tag     string `arg:"" optional:"" help:"A release such as b12359 or v1.0.0; otherwise the latest version."`
+	Backend string `enum:",cuda,vulkan,rocm,cpu" default:"" placeholder:"NAME" help:"cuda, vulkan, rocm or cpu; otherwise the best that works."`
+}
+
+func (*installLlamaCommand) Help() string {
+	return "Download llama.cpp's own build from GitHub, check its SHA-256, and run pith's models with it from now on."
+}
+
+func (f *installLlamaCommand) Run(ctx context.Context, c *cli) error {
 	return c.manageLlama(ctx, f.AgentDir, func(a *app.App) (string, error) {
 		return a.InstallLlama(ctx, f.Tag, f.Backend)
 	})
 }
 
-func (c *cli) removeLlama(ctx context.Context, args []string) error {
-	var f struct{ AuthFlags }
-	const about = "Remove the build of llama.cpp that pith has installed. pith then uses the llama-server on PATH, and offers no other."
-	if err := c.parse(&f, "pith llama remove", about, args); err != nil {
-		return err
-	}
+type removeLlamaCommand struct {
+	AuthFlags
+}
+
+func (*removeLlamaCommand) Help() string {
+	return "Remove the build of llama.cpp that pith has installed. pith then uses the llama-server on PATH, and offers no other."
+}
+
+func (f *removeLlamaCommand) Run(ctx context.Context, c *cli) error {
 	return c.manageLlama(ctx, f.AgentDir, func(a *app.App) (string, error) { return a.RemoveLlama(ctx) })
 }
 

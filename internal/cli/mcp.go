@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
@@ -25,14 +27,12 @@ type MCPFlags struct {
 	Local bool   `short:"l" help:"It is the project's, in .pi/mcp.json."`
 }
 
-func (c *cli) mcpVerbs() []verb {
-	return []verb{
-		{"add", "NAME\tAdd a server: -- PROGRAM [ARGUMENT...], or --url URL.", c.addMCP, nil},
-		{"remove", "NAME\tRemove a server.", c.removeMCP, nil},
-		{"list", "\tConnect to each server, and show how it stands.", c.listMCP, nil},
-		sharing(c.signMCP, "login", "NAME\tSign in to a server."),
-		sharing(c.signMCP, "logout", "NAME\tRemove what login has stored."),
-	}
+type mcpCommands struct {
+	Add    addMCPCommand    `cmd:"" args:"NAME" help:"Add a server: -- PROGRAM [ARGUMENT...], or --url URL."`
+	Remove removeMCPCommand `cmd:"" args:"NAME" help:"Remove a server."`
+	List   listMCPCommand   `cmd:"" help:"Connect to each server, and show how it stands."`
+	Login  signMCPCommand   `cmd:"" args:"NAME" help:"Sign in to a server."`
+	Logout signMCPCommand   `cmd:"" args:"NAME" help:"Remove what login has stored."`
 }
 
 func (c *cli) say(text string) error {
@@ -61,16 +61,18 @@ type mcpEntry struct {
 	Description string `json:"description,omitzero" placeholder:"TEXT" help:"What the server offers, for the model."`
 }
 
-func (c *cli) addMCP(ctx context.Context, args []string) error {
-	var f struct {
-		MCPFlags
-		Entry             mcpEntry `embed:""`
-		BearerTokenEnvVar string   `placeholder:"NAME" help:"Send this variable as the bearer token."`
-		Program           []string `arg:"" optional:"" sep:"none" help:"After --, the program and its arguments."`
-	}
-	if err := c.parse(&f, "pith mcp add", "Add an MCP server, or replace the one of that name.", args); err != nil {
-		return err
-	}
+type addMCPCommand struct {
+	MCPFlags
+	Entry             mcpEntry `embed:""`
+	BearerTokenEnvVar string   `placeholder:"NAME" help:"Send this variable as the bearer token."`
+	Program           []string `arg:"" optional:"" sep:"none" help:"After --, the program and its arguments."`
+}
+
+func (*addMCPCommand) Help() string {
+	return "Add an MCP server, or replace the one of that name."
+}
+
+func (f *addMCPCommand) Run(ctx context.Context, c *cli) error {
 	entry := f.Entry
 	if f.BearerTokenEnvVar != "" {
 		if entry.Header == nil {
@@ -118,11 +120,15 @@ func (c *cli) addMCP(ctx context.Context, args []string) error {
 	return c.say(outcome)
 }
 
-func (c *cli) removeMCP(ctx context.Context, args []string) error {
-	var f struct{ MCPFlags }
-	if err := c.parse(&f, "pith mcp remove", "Remove an MCP server. Its sign-in is kept.", args); err != nil {
-		return err
-	}
+type removeMCPCommand struct {
+	MCPFlags
+}
+
+func (*removeMCPCommand) Help() string {
+	return "Remove an MCP server. Its sign-in is kept."
+}
+
+func (f *removeMCPCommand) Run(ctx context.Context, c *cli) error {
 	a, err := c.authApp(ctx, f.AuthFlags)
 	if err != nil {
 		return err
@@ -157,14 +163,16 @@ func (c *cli) mcpApp(ctx context.Context, f AuthFlags, use func(*app.App) error)
 	return use(a)
 }
 
-func (c *cli) listMCP(ctx context.Context, args []string) error {
-	var f struct {
-		AuthFlags
-		JSON bool `help:"Print JSON."`
-	}
-	if err := c.parse(&f, "pith mcp list", "Connect to each MCP server. The exit code is 1 if an entry is invalid, or a server does not connect.", args); err != nil {
-		return err
-	}
+type listMCPCommand struct {
+	AuthFlags
+	JSON bool `help:"Print JSON."`
+}
+
+func (*listMCPCommand) Help() string {
+	return "Connect to each MCP server. The exit code is 1 if an entry is invalid, or a server does not connect."
+}
+
+func (f *listMCPCommand) Run(ctx context.Context, c *cli) error {
 	return c.mcpApp(ctx, f.AuthFlags, func(a *app.App) error {
 		reports := command.SettleMCP(ctx, a)
 		text := command.DescribeMCP(reports, a.User.Home)
@@ -189,15 +197,17 @@ func (c *cli) listMCP(ctx context.Context, args []string) error {
 	})
 }
 
-func (c *cli) signMCP(ctx context.Context, action string, args []string) error {
-	var f struct {
-		MCPFlags
-		NoBrowser bool `help:"Print the address of the sign-in, and open no browser."`
-		Timeout   int  `default:"300" placeholder:"SECONDS" help:"Give up after this long."`
-	}
-	if err := c.parse(&f, "pith mcp "+action, "Sign in to an MCP server, or out of it.", args); err != nil {
-		return err
-	}
+type signMCPCommand struct {
+	MCPFlags
+	NoBrowser bool `help:"Print the address of the sign-in, and open no browser."`
+	Timeout   int  `default:"300" placeholder:"SECONDS" help:"Give up after this long."`
+}
+
+func (*signMCPCommand) Help() string {
+	return "Sign in to an MCP server, or out of it."
+}
+
+func (f *signMCPCommand) Run(ctx context.Context, c *cli, parsed *kong.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(f.Timeout)*time.Second, errors.New("the time is up; --timeout gives more"))
 	defer cancel()
 	return c.mcpApp(ctx, f.AuthFlags, func(a *app.App) error {
@@ -206,7 +216,7 @@ func (c *cli) signMCP(ctx context.Context, action string, args []string) error {
 		}) {
 			return fmt.Errorf("this project has no MCP server %q, or is not trusted", f.Name)
 		}
-		if action == "logout" {
+		if parsed.Selected().Name == "logout" {
 			return command.MCPLogout(ctx, a, c.lines, f.Name)
 		}
 		return command.MCPLogin(ctx, a, c.lines, f.Name, f.NoBrowser)

@@ -30,10 +30,7 @@ type shop struct {
 	approve   *bool
 }
 
-func (c *cli) openShop(flags any, common *PackageFlags, name, about string, args []string) (s shop, err error) {
-	if err := c.parse(flags, "pith "+name, about, args); err != nil {
-		return s, err
-	}
+func (c *cli) openShop(common *PackageFlags) (s shop, err error) {
 	s = (shop{cli: c, dir: disk.Canonical(".")})
 	if common.Approve {
 		s.approve = &common.Approve
@@ -71,14 +68,19 @@ func (s shop) inForce() ([]config.Package, error) {
 	return project.Packages, nil
 }
 
-func (c *cli) install(ctx context.Context, args []string) error {
-	var f struct {
-		PackageFlags
-		Source       string `arg:"" help:"npm:NAME[@VERSION], git:HOST/OWNER/NAME[@REF], the URL of a repository, or a path."`
-		Local        bool   `short:"l" help:"List it in this project's .pi/settings.json."`
-		AllowScripts bool   `help:"Run the install scripts of this package and its dependencies, now and at each update."`
-	}
-	s, err := c.openShop(&f, &f.PackageFlags, "install", "Install a package of Pi's: extensions, skills, prompts and themes. Its extensions run with your rights.", args)
+type installCommand struct {
+	PackageFlags
+	Source       string `arg:"" help:"npm:NAME[@VERSION], git:HOST/OWNER/NAME[@REF], the URL of a repository, or a path."`
+	Local        bool   `short:"l" help:"List it in this project's .pi/settings.json."`
+	AllowScripts bool   `help:"Run the install scripts of this package and its dependencies, now and at each update."`
+}
+
+func (*installCommand) Help() string {
+	return "Install a package of Pi's: extensions, skills, prompts and themes. Its extensions run with your rights."
+}
+
+func (f *installCommand) Run(ctx context.Context, c *cli) error {
+	s, err := c.openShop(&f.PackageFlags)
 	if err != nil {
 		return err
 	}
@@ -109,13 +111,18 @@ func (s shop) fetch(ctx context.Context, p config.Package) error {
 	return err
 }
 
-func (c *cli) remove(_ context.Context, args []string) error {
-	var f struct {
-		PackageFlags
-		Source string `arg:"" help:"As pith list shows it; the version can be left out."`
-		Local  bool   `short:"l" help:"Take it out of this project's .pi/settings.json."`
-	}
-	s, err := c.openShop(&f, &f.PackageFlags, "remove", "Remove a package.", args)
+type removeCommand struct {
+	PackageFlags
+	Source string `arg:"" help:"As pith list shows it; the version can be left out."`
+	Local  bool   `short:"l" help:"Take it out of this project's .pi/settings.json."`
+}
+
+func (*removeCommand) Help() string {
+	return "Remove a package."
+}
+
+func (f *removeCommand) Run(c *cli) error {
+	s, err := c.openShop(&f.PackageFlags)
 	if err != nil {
 		return err
 	}
@@ -139,9 +146,16 @@ func (c *cli) remove(_ context.Context, args []string) error {
 	return c.say(old.Text + " is removed.")
 }
 
-func (c *cli) listPackages(_ context.Context, args []string) error {
-	var f struct{ PackageFlags }
-	s, err := c.openShop(&f, &f.PackageFlags, "list", "List the packages that are in force here.", args)
+type listPackagesCommand struct {
+	PackageFlags
+}
+
+func (*listPackagesCommand) Help() string {
+	return "List the packages that are in force here."
+}
+
+func (f *listPackagesCommand) Run(c *cli) error {
+	s, err := c.openShop(&f.PackageFlags)
 	if err != nil {
 		return err
 	}
@@ -159,14 +173,19 @@ func (c *cli) listPackages(_ context.Context, args []string) error {
 	return c.say(cmp.Or(command.Columns(rows), "There are no packages. To add one: pith install npm:NAME"))
 }
 
-func (c *cli) update(ctx context.Context, args []string) error {
-	var f struct {
-		PackageFlags
-		Source     string `arg:"" optional:"" help:"One package; otherwise all."`
-		Extensions bool   `hidden:""`
-		All        bool   `hidden:""`
-	}
-	s, err := c.openShop(&f, &f.PackageFlags, "update", "Install the packages anew, at the latest versions that their sources allow. pith does not update itself.", args)
+type updateCommand struct {
+	PackageFlags
+	Source     string `arg:"" optional:"" help:"One package; otherwise all."`
+	Extensions bool   `hidden:""`
+	All        bool   `hidden:""`
+}
+
+func (*updateCommand) Help() string {
+	return "Install the packages anew, at the latest versions that their sources allow. pith does not update itself."
+}
+
+func (f *updateCommand) Run(ctx context.Context, c *cli) error {
+	s, err := c.openShop(&f.PackageFlags)
 	if err != nil {
 		return err
 	}

@@ -42,11 +42,16 @@ func (c *cli) listModels(ctx context.Context, f *flags) error {
 		}
 		return strconv.Itoa(n)
 	}
-	yesNo := map[bool]string{true: "yes", false: "no"}
+	yesNo := func(yes bool) string {
+		if yes {
+			return "yes"
+		}
+		return "no"
+	}
 	var rows strings.Builder
 	rows.WriteString("provider\tmodel\tcontext\tmax-out\tthinking\timages\n")
 	for _, m := range models {
-		fmt.Fprintf(&rows, "%s\t%s\t%s\t%s\t%s\t%s\n", m.Provider, m.ID, tokens(m.ContextWindow), tokens(m.MaxTokens), yesNo[m.Reasoning], yesNo[m.Vision()])
+		fmt.Fprintf(&rows, "%s\t%s\t%s\t%s\t%s\t%s\n", m.Provider, m.ID, tokens(m.ContextWindow), tokens(m.MaxTokens), yesNo(m.Reasoning), yesNo(m.Vision()))
 	}
 	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
 	if _, err := table.Write([]byte(plain.Text(rows.String()))); err != nil {
@@ -113,17 +118,18 @@ func (c *cli) exportRedacted(ctx context.Context, f *flags, log *history.Log, pa
 	return err
 }
 
-func (c *cli) trust(ctx context.Context, args []string) error {
-	var f struct {
-		Dir      string `arg:"" optional:"" type:"existingdir" help:"The project, if not this folder; the answer covers the folders beneath it too."`
-		Deny     bool   `xor:"what" help:"Store a no."`
-		Port     int    `xor:"what" help:"Trust the model server on this local port, not a project, for as long as the same user runs it."`
-		AgentDir string `placeholder:"DIR" help:"Use this folder in place of ~/.pith."`
-	}
-	const about = "Store whether a project's own files are loaded, and approve what they would run as it is now."
-	if err := c.parse(&f, "pith trust", about, args); err != nil {
-		return err
-	}
+type trustCommand struct {
+	Dir      string `arg:"" optional:"" type:"existingdir" help:"The project, if not this folder; the answer covers the folders beneath it too."`
+	Deny     bool   `xor:"what" help:"Store a no."`
+	Port     int    `xor:"what" help:"Trust the model server on this local port, not a project, for as long as the same user runs it."`
+	AgentDir string `placeholder:"DIR" help:"Use this folder in place of ~/.pith."`
+}
+
+func (*trustCommand) Help() string {
+	return "Store whether a project's own files are loaded, and approve what they would run as it is now."
+}
+
+func (f *trustCommand) Run(ctx context.Context, c *cli) error {
 	user, err := config.LoadUser(os.Getenv, f.AgentDir)
 	if err != nil {
 		return err

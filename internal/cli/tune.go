@@ -15,18 +15,19 @@ import (
 	"github.com/pith/pith/internal/models/localmodel/tune"
 )
 
-func (c *cli) tune(ctx context.Context, args []string) error {
-	var f struct {
-		AuthFlags
-		Model   string `arg:"" optional:"" help:"A model that pith runs itself, or a GGUF file. Without one, the default model or the last one added."`
-		Minutes int    `default:"5" help:"About the most time to take. With more, pith measures longer and tries more."`
-		Show    bool   `xor:"what" help:"Show the stored result, and measure nothing."`
-		Reset   bool   `xor:"what" help:"Forget the stored result, and go back to the defaults."`
-	}
-	const about = "Measure which threads, batch size and drafting run a model fastest on this machine, and keep the best."
-	if err := c.parse(&f, "pith tune", about, args); err != nil {
-		return err
-	}
+type tuneCommand struct {
+	AuthFlags
+	Model   string `arg:"" optional:"" help:"A model that pith runs itself, or a GGUF file. Without one, the default model or the last one added."`
+	Minutes int    `default:"5" help:"About the most time to take. With more, pith measures longer and tries more."`
+	Show    bool   `xor:"what" help:"Show the stored result, and measure nothing."`
+	Reset   bool   `xor:"what" help:"Forget the stored result, and go back to the defaults."`
+}
+
+func (*tuneCommand) Help() string {
+	return "Measure which threads, batch size and drafting run a model fastest on this machine, and keep the best."
+}
+
+func (f *tuneCommand) Run(ctx context.Context, c *cli) error {
 	if f.Minutes < 1 || f.Minutes > 600 {
 		return errors.New("--minutes must be from 1 to 600")
 	}
