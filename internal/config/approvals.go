@@ -88,7 +88,7 @@ func (u *User) Remember(root string, rules ...string) error {
 func (u *User) addRemembered(to *claude.Permissions, root string) {
 	f, err := jsonfile.Read(filepath.Join(u.Dir, rememberedFile))
 	if err == nil {
-		to.Read(f.Root().Get(root), claude.Origin{Root: root, Home: u.Home})
+		to.Read(f.Root().Get(root), u.ownOrigin(root))
 		err = f.Err()
 	}
 	if err != nil {

@@ -48,7 +48,7 @@ func (l *loader) loadOverlay() error {
 	if !disk.Exists(l.opts.Overlay) {
 		return errors.New("--overlay: there is no folder " + l.opts.Overlay)
 	}
-	overlay, err := loadLayer(l.opts.Overlay, scopeUser, l.user.Home, l.layers[0].settings)
+	overlay, err := l.user.loadLayer(l.opts.Overlay, scopeUser, l.layers[0].settings)
 	l.layers, l.Notices = slices.Insert(l.layers, 0, overlay), append(l.Notices, overlay.notices...)
 	return err
 }

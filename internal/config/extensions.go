@@ -177,8 +177,8 @@ func (u *User) WithResources(p *Project, skills, templates, themes []string) *Pr
 	found.loadSkills()
 	found.loadTemplates()
 	more := *p
-	more.Skills = slices.Concat(p.Skills, slices.DeleteFunc(found.Skills, func(s Skill) bool {
-		return slices.ContainsFunc(p.Skills, func(other Skill) bool { return other.Name == s.Name })
+	more.Skills = slices.Concat(p.Skills, slices.DeleteFunc(found.Skills, func(s SkillFile) bool {
+		return slices.ContainsFunc(p.Skills, func(other SkillFile) bool { return other.Name == s.Name })
 	}))
 	more.Templates = slices.Concat(p.Templates, found.Templates)
 	more.ThemePaths = slices.Concat(p.ThemePaths, themes)

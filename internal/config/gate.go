@@ -100,6 +100,7 @@ func (l *loader) claudeOptions(trusted bool) claude.Options {
 		Home:       l.user.Home,
 		OwnDirs:    l.user.dirs(),
 		Env:        l.user.env,
+		Tools:      l.user.declared.tools,
 		NoSkills:   l.opts.NoSkills,
 		NoCommands: l.opts.NoTemplates,
 		NoContext:  l.opts.NoContextFiles,
@@ -121,12 +122,7 @@ func (l *loader) survey(g gated, trusted bool) (*claude.Setup, error) {
 	piDir := filepath.Join(l.Dir, projectDirName)
 	settings, settingsErr := l.readProjectFile(filepath.Join(piDir, settingsFile))
 	if settingsErr == nil {
-		setup.Permissions.ReadFile(settings.Root(), claude.Origin{
-			Root:     l.Dir,
-			Home:     l.user.Home,
-			Project:  true,
-			Unvetted: !trusted,
-		})
+		setup.Permissions.ReadFile(settings.Root(), l.user.projectOrigin(l.Dir, trusted))
 		settingsErr = settings.Err()
 	}
 	if !trusted {
@@ -180,7 +176,7 @@ func (l *loader) passGate() (err error) {
 	if err := l.readOuterSandboxes(g.outer); err != nil || !g.hasLayer {
 		return err
 	}
-	project, err := loadLayer(filepath.Join(l.Dir, projectDirName), scopeProject, l.user.Home, l.layers[0].settings)
+	project, err := l.user.loadLayer(filepath.Join(l.Dir, projectDirName), scopeProject, l.layers[0].settings)
 	l.layers = slices.Insert(l.layers, 0, project)
 	l.Notices = append(l.Notices, project.notices...)
 	return err

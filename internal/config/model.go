@@ -42,12 +42,12 @@ func (m *Model) read(object jsonfile.Value, env Env, ignored *ignoredKeys) {
 		case "api":
 			m.API = v.Text()
 		case "baseUrl":
-			m.BaseURL = readBaseURL(v)
+			m.BaseURL = ReadBaseURL(v)
 		case "reasoning":
 			m.Reasoning = v.Bool()
 			m.SaysReasoning = true
 		case "thinkingLevelMap":
-			m.ThinkingLevelMap = merge(m.ThinkingLevelMap, readThinkingLevelMap(v))
+			m.ThinkingLevelMap = MergeMaps(m.ThinkingLevelMap, readThinkingLevelMap(v))
 		case "input":
 			m.Input = nil
 			for _, kind := range v.Elements() {
@@ -60,11 +60,11 @@ func (m *Model) read(object jsonfile.Value, env Env, ignored *ignoredKeys) {
 		case "maxTokens":
 			m.MaxTokens = v.Int(1)
 		case "samplingParams":
-			m.SamplingParams = merge(m.SamplingParams, readRawObject(v))
+			m.SamplingParams = MergeMaps(m.SamplingParams, readRawObject(v))
 		case "samplingParamsByThinkingLevel":
 			m.readSamplingByLevel(v)
 		case "headers":
-			m.Headers = merge(m.Headers, readHeaders(v, env))
+			m.Headers = MergeMaps(m.Headers, readHeaders(v, env))
 		case "compat":
 			m.Compat = mergeCompat(m.Compat, readRawObject(v))
 		case "inputLimits", "promptCache":
@@ -78,10 +78,10 @@ func (m *Model) read(object jsonfile.Value, env Env, ignored *ignoredKeys) {
 func (m *Model) readSamplingByLevel(object jsonfile.Value) {
 	changed := map[llm.ThinkingLevel]rawObject{}
 	for name, v := range object.Fields() {
-		level := thinkingLevel(v, name)
-		changed[level] = merge(m.SamplingParamsByLevel[level], readRawObject(v))
+		level := parseThinkingLevel(v, name)
+		changed[level] = MergeMaps(m.SamplingParamsByLevel[level], readRawObject(v))
 	}
-	m.SamplingParamsByLevel = merge(m.SamplingParamsByLevel, changed)
+	m.SamplingParamsByLevel = MergeMaps(m.SamplingParamsByLevel, changed)
 }
 
 func readThinkingLevelMap(object jsonfile.Value) map[llm.ThinkingLevel]*string {
@@ -91,7 +91,7 @@ func readThinkingLevelMap(object jsonfile.Value) map[llm.ThinkingLevel]*string {
 		if !v.IsNull() {
 			word = new(v.Text())
 		}
-		words[thinkingLevel(v, name)] = word
+		words[parseThinkingLevel(v, name)] = word
 	}
 	return words
 }
@@ -139,9 +139,9 @@ func readRawObject(object jsonfile.Value) rawObject {
 	return fields
 }
 
-// merge returns a new map of over's entries and base's others, or nil if
+// MergeMaps returns a new map of over's entries and base's others, or nil if
 // there are none.
-func merge[K comparable, V any](base, over map[K]V) map[K]V {
+func MergeMaps[K comparable, V any](base, over map[K]V) map[K]V {
 	if len(base)+len(over) == 0 {
 		return nil
 	}
@@ -151,10 +151,10 @@ func merge[K comparable, V any](base, over map[K]V) map[K]V {
 	return merged
 }
 
-// mergeCompat is [merge] that also joins objects one level down, such as
+// mergeCompat is [MergeMaps] that also joins objects one level down, such as
 // chatTemplateKwargs.
 func mergeCompat(base, over rawObject) rawObject {
-	merged := merge(base, over)
+	merged := MergeMaps(base, over)
 	for key := range over {
 		var lower, upper jsonio.Object
 		if jsonio.Unmarshal(base[key], &lower) != nil || jsonio.Unmarshal(over[key], &upper) != nil || upper == nil {

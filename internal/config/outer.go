@@ -67,7 +67,7 @@ func (l *loader) readOuterSettings(s *outerSettings) {
 		return
 	}
 	var trial claude.Permissions
-	trial.ReadFile(s.file.Root(), claude.Origin{Root: s.dir, Home: l.user.Home, Project: true})
+	trial.ReadFile(s.file.Root(), l.user.projectOrigin(s.dir, true))
 	s.err = s.file.TakeErr()
 	s.needsTrust = trial.NeedsTrust() || !s.file.Root().Get("sandbox").IsNull()
 }
@@ -78,12 +78,7 @@ func (l *loader) surveyOuterSettings(all []outerSettings, setup *claude.Setup, t
 		vetted := trusted && !s.onlyRules
 		fault := s.err
 		if s.file != nil {
-			setup.Permissions.ReadFile(s.file.Root(), claude.Origin{
-				Root:     s.dir,
-				Home:     l.user.Home,
-				Project:  true,
-				Unvetted: !vetted,
-			})
+			setup.Permissions.ReadFile(s.file.Root(), l.user.projectOrigin(s.dir, vetted))
 			fault = s.file.TakeErr()
 		}
 		if s.misplaced {
@@ -117,7 +112,7 @@ func (l *loader) readOuterSandboxes(all []outerSettings) error {
 		if s.onlyRules || s.file == nil || s.file.Root().Get("sandbox").IsNull() {
 			continue
 		}
-		outer, err := readLayer(s.file, scopeProject, l.user.Home, defaultSettings())
+		outer, err := l.user.readLayer(s.file, scopeProject, l.user.defaultSettings())
 		if err != nil {
 			return err
 		}

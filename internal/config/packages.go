@@ -99,7 +99,7 @@ func (l *loader) loadPackages() {
 		case at < 0:
 			l.Packages = append(l.Packages, p)
 		case l.Packages[at].narrows:
-			p.filters = merge(p.filters, nil)
+			p.filters = MergeMaps(p.filters, nil)
 			for kind, more := range l.Packages[at].filters {
 				p.filters[kind] = slices.Concat(p.filters[kind], more)
 			}

@@ -48,7 +48,7 @@ type Project struct {
 	SystemPrompt       string
 	AppendSystemPrompt string
 	ContextFiles       []ContextFile
-	Skills             []Skill
+	Skills             []SkillFile
 	Templates          []Template
 	Packages           []Package
 	Extensions         []Source

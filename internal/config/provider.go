@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -135,7 +134,7 @@ func (p Provider) Complete(m llm.Model) Model {
 	m.API = cmp.Or(m.API, llm.APIChatCompletions)
 	m.BaseURL = cmp.Or(m.BaseURL, p.BaseURL)
 	m.Compat = mergeCompat(p.compat, m.Compat)
-	model := Model{Model: m, Headers: merge(p.Headers, nil)}
+	model := Model{Model: m, Headers: MergeMaps(p.Headers, nil)}
 	if override, ok := p.overrides[m.ID]; ok {
 		override(&model)
 	}
@@ -172,7 +171,7 @@ func readProvider(id string, object jsonfile.Value, env Env, ignored *ignoredKey
 		Cloud:     cloud.Find(id),
 		API:       object.Get("api").Text(),
 		Bearer:    object.Get("authHeader").Bool(),
-		BaseURL:   readBaseURL(object.Get("baseUrl")),
+		BaseURL:   ReadBaseURL(object.Get("baseUrl")),
 		APIKey:    readSecret(object.Get("apiKey"), env),
 		Headers:   readHeaders(object.Get("headers"), env),
 		compat:    readRawObject(object.Get("compat")),
@@ -211,21 +210,9 @@ func (p Provider) readModel(entry jsonfile.Value, env Env, ignored *ignoredKeys)
 	var own Model
 	own.read(entry, env, ignored)
 	m := p.Complete(own.Model)
-	m.Headers = merge(m.Headers, own.Headers)
+	m.Headers = MergeMaps(m.Headers, own.Headers)
 	m.SaysReasoning = m.SaysReasoning || own.SaysReasoning
 	return m
-}
-
-// readBaseURL does not quote a bad URL, which may hold a password.
-func readBaseURL(v jsonfile.Value) string {
-	text := strings.TrimRight(strings.TrimSpace(v.Text()), "/")
-	if text == "" {
-		return ""
-	}
-	if u, err := url.Parse(text); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		v.Failf(`must be a URL that starts with http:// or https://, such as "http://127.0.0.1:8080/v1"`)
-	}
-	return text
 }
 
 // Overrides reports whether modelOverrides has an entry for a model.

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pith/pith/llm"
 )
@@ -33,7 +32,7 @@ type Settings struct {
 	Images              Images
 	Compaction          Compaction
 	IncomingPrefix      string
-	Retry               Retry
+	Retry               RetrySettings
 	LoopBreaker         Switch
 	Display             Display
 	// SignIn is keyed by provider.
@@ -59,7 +58,10 @@ type Settings struct {
 	// BackgroundAfterSeconds is how long a command runs before it moves to the background.
 	BackgroundAfterSeconds int
 
-	toolLists [][]string // each layer's defaultTools, the lowest first
+	// toolLists holds each layer's defaultTools, the lowest first.
+	toolLists [][]string
+	// values holds, by key, what the files say of the settings that have no field here. See [Setting.In].
+	values map[string]any
 }
 
 // SignIn replaces the parts of a provider's OAuth client that are not empty.
@@ -100,24 +102,13 @@ type Compaction struct {
 	ReserveTokens, KeepRecentTokens int
 }
 
-// Checkpoints says whether the files are kept before each prompt, and within what bounds.
-type Checkpoints struct {
-	Enabled                  bool
-	RetentionDays, MaxSizeMB int
-}
-
-// Retention is how long checkpoints and saved output are kept.
-func (c Checkpoints) Retention() time.Duration {
-	return time.Duration(c.RetentionDays) * 24 * time.Hour
-}
-
 // Switch turns a feature on or off.
 type Switch struct {
 	Enabled bool
 }
 
-// Retry says how a request that failed for a passing reason is repeated.
-type Retry struct {
+// RetrySettings say how a request that failed for a passing reason is repeated.
+type RetrySettings struct {
 	Enabled bool
 	// MaxRetries is nil for no limit.
 	MaxRetries   *int
@@ -134,44 +125,12 @@ const (
 	trustNever  = "never"
 )
 
-func defaultSettings() Settings {
-	return Settings{
-		DefaultThinkingLevel: llm.ThinkingMedium,
-		ModelThinkingLevels:  map[string]llm.ThinkingLevel{},
-		ThinkingBudgets: map[llm.ThinkingLevel]int{
-			llm.ThinkingMinimal: 1024,
-			llm.ThinkingLow:     2048,
-			llm.ThinkingMedium:  8192,
-			llm.ThinkingHigh:    16384,
-		},
-		SteeringMode:            deliverOne,
-		FollowUpMode:            deliverOne,
-		DefaultProjectTrust:     trustAsk,
-		EnableSkillCommands:     true,
-		ExtensionTimeoutSeconds: 60,
-		BackgroundAfterSeconds:  120,
-		Images:                  Images{AutoResize: true},
-		Compaction:              Compaction{Enabled: true},
-		Retry:                   Retry{Enabled: true, BaseDelayMs: 2000, MaxBackoffMs: 30000},
-		LoopBreaker:             Switch{Enabled: true},
-		ClaudeCode:              Switch{Enabled: true},
-		Checkpoints:             Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
-		SavedSlotsMB:            20480,
-		Display: Display{
-			TokenCountBase:     1024,
-			NotifyAfterSeconds: 30,
-			MaxCompletions:     8,
-			DoubleEscape:       "tree",
-			TreeFilter:         "default",
-		},
-	}
-}
-
 func (s Settings) clone() Settings {
 	s.ModelThinkingLevels = maps.Clone(s.ModelThinkingLevels)
 	s.ThinkingBudgets = maps.Clone(s.ThinkingBudgets)
 	s.EnabledModels = slices.Clone(s.EnabledModels)
 	s.toolLists = slices.Clone(s.toolLists)
+	s.values = maps.Clone(s.values)
 	if s.Retry.MaxRetries != nil {
 		s.Retry.MaxRetries = new(*s.Retry.MaxRetries)
 	}

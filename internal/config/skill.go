@@ -21,8 +21,8 @@ const (
 	maxDescription = 1024
 )
 
-// Skill is a set of instructions that the model loads when it needs them.
-type Skill struct {
+// SkillFile is a set of instructions that the model loads when it needs them.
+type SkillFile struct {
 	// Name is one word, and Description one line.
 	Name        string
 	Description string
@@ -32,7 +32,7 @@ type Skill struct {
 }
 
 // Expand returns the user message for /skill:name, from the file as it is now.
-func (s Skill) Expand(args string) (string, error) {
+func (s SkillFile) Expand(args string) (string, error) {
 	_, body, err := readMarkdown(s.Source.Path)
 	if err != nil {
 		return "", fmt.Errorf("skill %s: %w", s.Name, err)
@@ -88,20 +88,20 @@ func (l *loader) hideTwinSkills() {
 
 var errNoDescription = errors.New(`no description: start the file with the lines "---", "description: what it does and when to use it" and "---"`)
 
-func (l *loader) readSkill(source Source) (Skill, error) {
+func (l *loader) readSkill(source Source) (SkillFile, error) {
 	fields, _, err := readMarkdown(source.Path)
 	if err != nil {
-		return Skill{}, err
+		return SkillFile{}, err
 	}
 	if fields["description"] == "" {
-		return Skill{}, fmt.Errorf("%s: %w", source.Path, errNoDescription)
+		return SkillFile{}, fmt.Errorf("%s: %w", source.Path, errNoDescription)
 	}
 	l.noteUnusedGuards(source.Path, fields)
 	fallback := strings.TrimSuffix(filepath.Base(source.Path), ".md")
 	if filepath.Base(source.Path) == skillFile {
 		fallback = filepath.Base(filepath.Dir(source.Path))
 	}
-	return Skill{
+	return SkillFile{
 		Name:        cmp.Or(commandName(fields["name"]), commandName(fallback)),
 		Description: oneLine(fields["description"]),
 		Hidden:      fields.Bool("disable-model-invocation"),

@@ -109,7 +109,7 @@ func TestBrokenSkillCostsOnlyItself(t *testing.T) {
 	})
 	p := w.project("repo", config.ProjectOptions{SkillPaths: []string{"absent", "notes.txt", "notes.md"}})
 	equal(t, skillNames(p), "My-PDF-tools e")
-	equal(t, p.Skills[0], config.Skill{Name: "My-PDF-tools", Description: "Use when:  asked", Hidden: true, Source: p.Skills[0].Source})
+	equal(t, p.Skills[0], config.SkillFile{Name: "My-PDF-tools", Description: "Use when:  asked", Hidden: true, Source: p.Skills[0].Source})
 	w.wantNotices(p.Notices,
 		"skipping a broken link: stat ~/.pith/skills/c:", "from the command line: stat ~/repo/absent:", "notes.txt is neither",
 		"a/SKILL.md: no description", "b/SKILL.md: line 3", "has 1025 characters", "notes.md: no description")

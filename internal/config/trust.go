@@ -32,7 +32,7 @@ func (u *User) answers() (answers map[string]bool, err error) {
 		if err != nil {
 			return nil, err
 		}
-		answers = merge(readTrust(f), answers)
+		answers = MergeMaps(readTrust(f), answers)
 		if err := f.Err(); err != nil {
 			return nil, err
 		}

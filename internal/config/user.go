@@ -16,7 +16,9 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/tool"
 )
 
 // Env looks up an environment variable, like [os.Getenv].
@@ -52,7 +54,8 @@ type User struct {
 	Home    string
 	Notices []string
 
-	env Env
+	env      Env
+	declared declarations
 	// keyFiles holds a [keyFile] by its path.
 	keyFiles sync.Map
 
@@ -61,16 +64,44 @@ type User struct {
 	stored []credentials // likewise; nil until they are needed
 }
 
+// declarations are what the features have told config, which knows none of them.
+type declarations struct {
+	settings []Descriptor
+	tools    access.ToolNames
+}
+
+// Option passes something that the features declare to [LoadUser].
+type Option func(*declarations)
+
+// WithSettings adds the settings of features to those that pith reads.
+func WithSettings(settings ...Descriptor) Option {
+	return func(d *declarations) { d.settings = append(d.settings, settings...) }
+}
+
+// WithTools gives all tools that pith has, whether a session offers them or not. Only their names and aliases
+// are used: to tell which tool a rule is about, and which of a skill's allowed-tools need approval.
+func WithTools(tools []tool.Tool) Option {
+	return func(d *declarations) { d.tools = append(d.tools, access.NamesOf(tools)...) }
+}
+
 // LoadUser finds the user's folders and reads their settings. It creates nothing.
-func LoadUser(env Env, agentDirFlag string) (*User, error) {
-	u := &User{Home: env.home(), env: env}
+func LoadUser(env Env, agentDirFlag string, options ...Option) (*User, error) {
+	var declared declarations
+	for _, option := range options {
+		option(&declared)
+	}
+	return loadUser(env, agentDirFlag, declared)
+}
+
+func loadUser(env Env, agentDirFlag string, declared declarations) (*User, error) {
+	u := &User{Home: env.home(), env: env, declared: declared}
 	if err := u.findDirs(cmp.Or(agentDirFlag, env("PITH_DIR"))); err != nil {
 		return nil, err
 	}
 
-	settings := defaultSettings()
+	settings := u.defaultSettings()
 	for _, dir := range slices.Backward(u.dirs()) {
-		l, err := loadLayer(dir, scopeUser, u.Home, settings)
+		l, err := u.loadLayer(dir, scopeUser, settings)
 		if err != nil {
 			return nil, err
 		}
@@ -97,12 +128,12 @@ func (u *User) findDirs(agentDir string) (err error) {
 	return err
 }
 
-// Reload reads the user's files again, from the same folders.
+// Reload reads the user's files again, from the same folders and with the same options.
 func (u *User) Reload() (*User, error) {
 	if u.PiDir == "" {
-		return LoadUser(u.env, u.Dir)
+		return loadUser(u.env, u.Dir, u.declared)
 	}
-	return LoadUser(u.env, "")
+	return loadUser(u.env, "", u.declared)
 }
 
 // dirs returns the user's folders, the one that wins first.
@@ -128,13 +159,13 @@ func (u *User) Settings() Settings { return u.currentLayers()[0].settings.clone(
 func (u *User) SaveSetting(value any, keyPath ...string) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	beneath := defaultSettings()
+	beneath := u.defaultSettings()
 	if len(u.layers) > 1 {
 		beneath = u.layers[1].settings
 	}
 	var saved layer
 	err := jsonfile.Set(filepath.Join(u.Dir, settingsFile), keyPath, value, func(f *jsonfile.File) (err error) {
-		saved, err = readLayer(f, scopeUser, u.Home, beneath)
+		saved, err = u.readLayer(f, scopeUser, beneath)
 		return err
 	})
 	if err == nil {

@@ -64,7 +64,7 @@ func TestNoFilesGiveDefaultsAndCreateNothing(t *testing.T) {
 		EnableSkillCommands:  true,
 		Images:               config.Images{AutoResize: true},
 		Compaction:           config.Compaction{Enabled: true},
-		Retry:                config.Retry{Enabled: true, BaseDelayMs: 2000, MaxBackoffMs: 30000},
+		Retry:                config.RetrySettings{Enabled: true, BaseDelayMs: 2000, MaxBackoffMs: 30000},
 		LoopBreaker:          config.Switch{Enabled: true},
 	}})
 	entries, err := os.ReadDir(w.home)
@@ -96,11 +96,11 @@ func TestSettingsMergeFieldByField(t *testing.T) {
 		SteeringMode:        "all", FollowUpMode: "all", DefaultProjectTrust: "ask",
 		SessionDir: w.path("repo/logs"), ShellPath: w.path("bin/sh"), ShellCommandPrefix: "set -e", HTTPProxy: "http://proxy:3128",
 		Images: config.Images{AutoResize: true, BlockImages: true},
-		Retry:  config.Retry{BaseDelayMs: 5, MaxBackoffMs: 9},
+		Retry:  config.RetrySettings{BaseDelayMs: 5, MaxBackoffMs: 9},
 	})
 	w.wantNotices(p.Notices, "not allowed in a project: httpProxy, defaultProjectTrust")
 
-	equal(t, u.Settings().Retry, config.Retry{Enabled: true, MaxRetries: new(3), BaseDelayMs: 5, MaxBackoffMs: 9})
+	equal(t, u.Settings().Retry, config.RetrySettings{Enabled: true, MaxRetries: new(3), BaseDelayMs: 5, MaxBackoffMs: 9})
 	equal(t, u.Settings().ThinkingBudgets["high"], 16384)
 }
 
@@ -173,7 +173,7 @@ func TestSaveSetting(t *testing.T) {
 
 	equal(t, w.read(".pith/settings.json"), "{\n  \"defaultModel\": \"b\", // fast\n  \"retry\": {\n    \"enabled\": false\n  }\n}\n")
 	equal(t, w.read(".pi/agent/settings.json"), pis)
-	equal(t, u.Settings().Retry, config.Retry{BaseDelayMs: 7, MaxBackoffMs: 30000})
+	equal(t, u.Settings().Retry, config.RetrySettings{BaseDelayMs: 7, MaxBackoffMs: 30000})
 	equal(t, u.Settings(), w.user().Settings())
 }
 

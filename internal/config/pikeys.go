@@ -1,0 +1,49 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/pith/pith/internal/base/jsonfile"
+)
+
+// lackingKeys would change a run of Pi, so the user is told that pith ignores
+// them, unless the value is empty or among those that ask for what pith does.
+var lackingKeys = []struct {
+	key      string
+	harmless []string
+}{
+	{key: "npmCommand", harmless: []string{`["npm"]`}},
+	{key: "codemode"},
+	{key: "compaction.modelOverrides"},
+	{key: "retry.provider"},
+	{key: "retry.maxDelayMs"},
+	{key: "httpIdleTimeoutMs", harmless: []string{`0`, `"disabled"`}},
+	{key: "transport", harmless: []string{`"auto"`, `"sse"`}},
+	{key: "websockets", harmless: []string{`false`}},
+	{key: "websocketConnectTimeoutMs"},
+}
+
+// silentKeys concern only Pi's updates or its bookkeeping.
+var silentKeys = []string{
+	"$schema", "collapseChangelog", "deviceId", "enableAnalytics", "enableInstallTelemetry", "extensionChangelogVersions",
+	"lastChangelogVersion", "radiusIntroShown", "selfUpdateCommand", "trackingId", "warnings",
+}
+
+// lackingDisplayKeys concern only Pi's terminal, and are named only in ours.
+var lackingDisplayKeys = []string{
+	"branchSummary.reserveTokens", "editorPaddingX", "fullscreenCopyOnSelect", "fullscreenExitOutput", "fullscreenScrollbar",
+	"fullscreenWheelScrollLines", "markdown.mermaid", "notices", "outputPad", "sessionShareDestination",
+	"showCacheMissNotices", "showHardwareCursor", "terminal", "tuiMode",
+}
+
+// asksForLacking reports whether a value asks for something of Pi's that pith lacks.
+func asksForLacking(v jsonfile.Value) bool {
+	for _, lacking := range lackingKeys {
+		if lacking.key == v.Key {
+			raw := string(v.Raw())
+			isEmpty := raw == `[]` || raw == `{}` || raw == `""`
+			return !isEmpty && !slices.Contains(lacking.harmless, raw)
+		}
+	}
+	return false
+}
