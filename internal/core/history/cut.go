@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pith/pith/llm"
@@ -34,34 +35,12 @@ func (l *Log) PlanCut(keep Keep) (Cut, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	items := l.items()
-	scale := l.context.scale()
-	cut := Cut{}
+	var cut Cut
 	if len(items) > 0 && items[0].Role == llm.RoleCompactionSummary {
 		items = items[1:]
 		cut.Summarized = len(SummaryPair(""))
 	}
-	earlier := func(at int) int {
-		for at > 0 && at < len(items) && items[at].Role == llm.RoleToolResult {
-			at--
-		}
-		return at
-	}
-	at := 0
-	if keep.Messages != nil {
-		at = earlier(max(len(items)-*keep.Messages, 0))
-	}
-	if keep.Tokens != nil {
-		at = max(at, fitting(items, scale, *keep.Tokens))
-	}
-	if keep.Ceiling > 0 && len(items) > 0 {
-		step := earlier(len(items) - 1)
-		if at == 0 || at > step && (items[step].Role != llm.RoleAssistant || fitting(items, scale, keep.Ceiling) <= step) {
-			at = step
-		}
-	}
-	if pinned := slices.IndexFunc(items, func(item Item) bool { return item.EntryID == keep.Entry }); pinned >= 0 {
-		at = min(at, pinned)
-	}
+	at := keep.firstKept(items, l.context.scale())
 	count := len(l.context.messages)
 	if at < len(items) {
 		cut.FirstKeptID = items[at].EntryID
@@ -69,6 +48,36 @@ func (l *Log) PlanCut(keep Keep) (Cut, bool) {
 	}
 	cut.Head = l.before(count)
 	return cut, len(cut.Head) > cut.Summarized
+}
+
+// firstKept returns the position of the first item that stays, or the length of items.
+func (keep Keep) firstKept(items []Item, scale Scale) int {
+	at := 0
+	if keep.Messages != nil {
+		at = backToCall(items, max(len(items)-*keep.Messages, 0))
+	}
+	if keep.Tokens != nil {
+		at = max(at, fitting(items, scale, *keep.Tokens))
+	}
+	if keep.Ceiling > 0 && len(items) > 0 {
+		newestStep := backToCall(items, len(items)-1)
+		mayKeepStep := items[newestStep].Role != llm.RoleAssistant || fitting(items, scale, keep.Ceiling) <= newestStep
+		if at == 0 || at > newestStep && mayKeepStep {
+			at = newestStep
+		}
+	}
+	if pinned := indexOfItem(items, keep.Entry); pinned >= 0 {
+		at = min(at, pinned)
+	}
+	return at
+}
+
+// backToCall moves the position of a tool result to the reply that made its call.
+func backToCall(items []Item, at int) int {
+	for at > 0 && at < len(items) && items[at].Role == llm.RoleToolResult {
+		at--
+	}
+	return at
 }
 
 // fitting returns where the longest end of items starts that fits a budget,
@@ -98,10 +107,8 @@ func (l *Log) Compact(cut Cut, summary string, usage llm.Usage) (llm.Compaction,
 		Usage:         &usage,
 		SystemMessage: l.context.system.checkpoint(),
 	}
-	e.FirstKeptEntryID = cut.FirstKeptID
-	if cut.FirstKeptID == "" {
-		e.FirstKeptEntryID = e.ID
-	}
+	// A compaction that keeps nothing names itself.
+	e.FirstKeptEntryID = cmp.Or(cut.FirstKeptID, e.ID)
 	e.TokensBefore, _ = l.context.tokens()
 	if err := l.appendBelow(l.leaf(), []Entry{e}); err != nil {
 		return llm.Compaction{}, err
@@ -114,20 +121,4 @@ func (l *Log) Compact(cut Cut, summary string, usage llm.Usage) (llm.Compaction,
 		TokensAfter:      after,
 		Usage:            usage,
 	}, nil
-}
-
-// Compacted returns the size in tokens that the latest compaction left, or zero.
-func (l *Log) Compacted() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.context.compacted
-}
-
-// Overhead estimates the tokens of the system prompt and the tools.
-func (l *Log) Overhead() (system, tools int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	s := l.context.system
-	scale := l.context.scale()
-	return scale.tokens(len(s.text)), scale.tokens(s.size() - len(s.text))
 }

@@ -2,7 +2,6 @@ package history
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/pith/pith/internal/base/jsonio"
 )
@@ -69,10 +68,4 @@ func (l *Log) customEntry(i int, customType string) *Entry {
 		return nil
 	}
 	return e
-}
-
-// isBookkeeping reports whether an entry leaves the conversation as it is.
-func (n *node) isBookkeeping() bool {
-	kinds := []Kind{KindCustom, KindSessionInfo, KindLabel, KindUsage, KindModelChange, KindThinkingChange}
-	return slices.ContainsFunc(kinds, n.is)
 }

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -17,6 +16,9 @@ const (
 // deletedCompaction is a custom entry with the fields of the compaction that it keeps for a restore.
 const deletedCompaction = "pith.deletedCompaction"
 
+// compactionName describes a compaction among the units that were deleted or restored.
+const compactionName = "the compaction"
+
 // DeleteLast hides up to count of the newest units of the context, and says what
 // they were. The units are each tool result, then each call, and then the message
 // that made them; a compaction is one too, and deleting it brings back what it summarized.
@@ -24,59 +26,67 @@ func (l *Log) DeleteLast(count int) (done []string, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for {
-		items := l.inFileOrder(l.items())
-		var entries []Entry
-		for ; len(done) < count && len(items) > 0; items = items[:len(items)-1] {
-			last := items[len(items)-1]
-			if last.Role == llm.RoleCompactionSummary {
-				break
-			}
-			for rest := last.Message; rest != nil && len(done) < count; {
-				var what string
-				what, rest = withoutLastUnit(rest)
-				done = append(done, what)
-				entries = append(entries, contextEdit(last.EntryID, rest, deleted))
-			}
-		}
-		if err := l.rewrite(nil, entries); err != nil {
-			return done[:len(done)-len(entries)], err
-		}
-		if len(done) == count || len(items) == 0 {
-			return done, nil
-		}
-		e := l.entry(int(l.byID[items[len(items)-1].EntryID]))
-		keepsake := Entry{
-			Kind:             KindCustom,
-			CustomType:       deletedCompaction,
-			Undo:             deleted,
-			Summary:          e.Summary,
-			FirstKeptEntryID: e.FirstKeptEntryID,
-			TokensBefore:     e.TokensBefore,
-		}
-		if err := l.rewrite(map[string]*llm.Message{e.ID: nil}, []Entry{keepsake}); err != nil {
+		edits, names, compactionID := l.planDeletes(count - len(done))
+		if err := l.rewrite(nil, edits); err != nil {
 			return done, err
 		}
-		done = append(done, "the compaction")
+		done = append(done, names...)
+		if compactionID == "" {
+			return done, nil
+		}
+		if err := l.deleteCompaction(compactionID); err != nil {
+			return done, err
+		}
+		done = append(done, compactionName)
 	}
 }
 
-// inFileOrder sorts items, which puts a summary after what its compaction kept.
-func (l *Log) inFileOrder(items []Item) []Item {
-	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(l.byID[a.EntryID], l.byID[b.EntryID]) })
-	return items
+// planDeletes returns the edits that hide up to count of the newest units, and the name of
+// each. If a compaction comes before the count is reached, it stops and returns its id.
+func (l *Log) planDeletes(count int) (edits []Entry, names []string, compactionID string) {
+	for _, item := range slices.Backward(l.inFileOrder(l.items())) {
+		if len(edits) >= count {
+			break
+		}
+		if item.Role == llm.RoleCompactionSummary {
+			return edits, names, item.EntryID
+		}
+		for rest := item.Message; rest != nil && len(edits) < count; {
+			var name string
+			name, rest = withoutLastUnit(rest)
+			names = append(names, name)
+			edits = append(edits, contextEdit(item.EntryID, rest, deleted))
+		}
+	}
+	return edits, names, ""
+}
+
+// deleteCompaction starts a branch without a compaction, and keeps its fields there for a restore.
+func (l *Log) deleteCompaction(entryID string) error {
+	compaction := l.entry(int(l.byID[entryID]))
+	backup := Entry{
+		Kind:             KindCustom,
+		CustomType:       deletedCompaction,
+		Undo:             deleted,
+		Summary:          compaction.Summary,
+		FirstKeptEntryID: compaction.FirstKeptEntryID,
+		TokensBefore:     compaction.TokensBefore,
+	}
+	return l.rewrite(map[string]*llm.Message{entryID: nil}, []Entry{backup})
 }
 
 // withoutLastUnit names a message's last call, or else the message, and returns
 // what is left without it, or nil.
-func withoutLastUnit(m *llm.Message) (what string, rest *llm.Message) {
+func withoutLastUnit(m *llm.Message) (name string, rest *llm.Message) {
 	for i, b := range slices.Backward(m.Content) {
-		if b.Type == llm.BlockToolCall {
-			rest = (&llm.Message{Role: m.Role, Content: slices.Delete(slices.Clone(m.Content), i, i+1)})
-			if rest.Blank() {
-				rest = nil
-			}
-			return "the call to " + b.Name, rest
+		if b.Type != llm.BlockToolCall {
+			continue
 		}
+		rest = &llm.Message{Role: m.Role, Content: slices.Delete(slices.Clone(m.Content), i, i+1)}
+		if rest.Blank() {
+			rest = nil
+		}
+		return "the call to " + b.Name, rest
 	}
 	return Describe(m), nil
 }
@@ -86,30 +96,14 @@ func (l *Log) Delete(entryID string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	items := l.items()
-	at := slices.IndexFunc(items, func(item Item) bool { return item.EntryID == entryID })
+	at := indexOfItem(items, entryID)
 	if at < 0 {
 		return fmt.Errorf("message %s is no longer in the context", entryID)
 	}
 	entries := []Entry{contextEdit(entryID, nil, deleted)}
 	for _, result := range resultsOf(items, at) {
-		entries = append(entries, contextEdit(result.EntryID, nil, "")) // one restore brings back all
+		// These edits are not marked as deletes, so that one restore brings back all.
+		entries = append(entries, contextEdit(result.EntryID, nil, ""))
 	}
 	return l.appendBelow(l.leaf(), entries)
-}
-
-// Describe names a message by its kind and its first words.
-func Describe(m *llm.Message) string {
-	kind := map[llm.Role]string{
-		llm.RoleUser:       "your message",
-		llm.RoleAssistant:  "the reply",
-		llm.RoleToolResult: "the result of " + m.ToolName,
-		llm.RoleBash:       "your command",
-		llm.RoleCustom:     "the note",
-	}[m.Role]
-	opening := []rune(Preview(cmp.Or(describe(m), m.Content.Thinking())))
-	const most = 40
-	if len(opening) > most {
-		opening = append(opening[:most], '…')
-	}
-	return fmt.Sprintf("%s “%s”", cmp.Or(kind, "the summary"), string(opening))
 }

@@ -52,8 +52,10 @@ func (p *player) is(want []string) {
 }
 
 func (p *player) move() {
-	items, reply := p.Items(), p.message(llm.RoleAssistant, p.IntN(3))
-	before, at := spelled(items), p.IntN(max(len(items), 1))
+	items := p.Items()
+	reply := p.message(llm.RoleAssistant, p.IntN(3))
+	before := spelled(items)
+	at := p.IntN(max(len(items), 1))
 	spoken := len(items) > 0 && (items[at].Role == llm.RoleUser || items[at].Role == llm.RoleAssistant)
 	last, _ := p.Last()
 	var err error
@@ -108,13 +110,13 @@ func (p *player) move() {
 		p.answer(reply)
 	}
 	NoError(p.t, err)
-	if strays(p.Items()) > 0 {
+	if countOrphans(p.Items()) > 0 {
 		p.t.Fatalf("a result has no call:\n%s\n\nwas:\n%s", strings.Join(spelled(p.Items()), "\n"), strings.Join(before, "\n"))
 	}
 }
 
 func TestEachChangeDoesWhatItSaysAndNoMore(t *testing.T) {
-	seeds := []uint64{567, 909} // these would restore an older compaction over a newer one
+	seeds := []uint64{567, 909} // These would restore an older compaction over a newer one.
 	for seed := range uint64(150) {
 		seeds = append(seeds, seed)
 	}
@@ -152,19 +154,24 @@ func TestManyDeletesRebuildTheContextOnce(t *testing.T) {
 }
 
 func TestTheServersCountOutlivesAChange(t *testing.T) {
-	l, text := New("", NewHeader("", "/w")), strings.Repeat("x", 100)
+	l := New("", NewHeader("", "/w"))
+	text := strings.Repeat("x", 100)
 	for _, prompt := range []int{50, 150} {
 		reply := &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{llm.Text(text)}, Usage: llm.Usage{Input: prompt, Output: 50}}
 		NoError(t, l.Append(MessageEntry(UserText(text)), MessageEntry(reply)))
 	}
-	is := func(want string) {
+	expectMeasured := func(want int) {
 		t.Helper()
-		Equal(t, fmt.Sprint(l.Tokens()), want)
+		tokens, measured := l.Tokens()
+		Equal(t, tokens, want)
+		Equal(t, measured, true)
 	}
-	is("200 true")
+	expectMeasured(200)
 	_, err := l.DeleteLast(1)
 	NoError(t, err)
-	is("150 true") // the first reply's count still holds
+	expectMeasured(150) // The first reply's count still holds.
 	NoError(t, l.Edit([]Change{{l.Items()[0].EntryID, UserText(text + text)}}))
-	is("200 false")
+	tokens, measured := l.Tokens()
+	Equal(t, tokens, 200)
+	Equal(t, measured, false)
 }

@@ -42,6 +42,9 @@ const (
 	KindSessionInfo    Kind = "session_info"
 )
 
+// kindHeader is the type of the first line, which is no entry.
+const kindHeader Kind = "session"
+
 // Entry is a line of a session file. [Log.Append] sets ID, ParentID and Timestamp.
 type Entry struct {
 	Kind      Kind    `json:"type"`
@@ -99,16 +102,21 @@ func (e *Entry) encode() ([]byte, error) {
 	return line, err
 }
 
+// marshal keeps the line of a copied entry as it was, but for the ids that tie it into the tree.
 func (e *Entry) marshal() ([]byte, error) {
 	if e.stored == nil {
 		return jsonio.Marshal(e)
 	}
-	e.stored.Set("parentId", jsonio.MustMarshal(e.ParentID))
-	for _, field := range [][2]string{{"id", e.ID}, {"copyOf", e.CopyOf}, {"targetId", e.TargetID}, {"firstKeptEntryId", e.FirstKeptEntryID}} {
-		if field[1] != "" {
-			e.stored.Set(field[0], jsonio.MustMarshal(field[1]))
+	setID := func(key, id string) {
+		if id != "" {
+			e.stored.Set(key, jsonio.MustMarshal(id))
 		}
 	}
+	e.stored.Set("parentId", jsonio.MustMarshal(e.ParentID))
+	setID("id", e.ID)
+	setID("copyOf", e.CopyOf)
+	setID("targetId", e.TargetID)
+	setID("firstKeptEntryId", e.FirstKeptEntryID)
 	return jsonio.Marshal(e.stored)
 }
 
@@ -165,3 +173,10 @@ func (e *Entry) edited(m *llm.Message) *llm.Message {
 }
 
 func timestamp() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z") }
+
+func nullable(id string) *string {
+	if id == "" {
+		return nil
+	}
+	return &id
+}

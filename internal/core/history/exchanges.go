@@ -25,11 +25,11 @@ type Exchange struct {
 	Changes []string
 	// template is what the provider knew of the chat template's part in a miss.
 	template llm.CacheMiss
-	// turns is the reply's [llm.Message.EarlierTurns], and reshaped says that the reply before had another.
-	turns    string
-	reshaped bool
-	// rival is what else pith ran on the same model since that request, if anything.
-	rival string
+	// earlierTurns is that of the reply, and reshaped says that the reply before had another.
+	earlierTurns string
+	reshaped     bool
+	// competitor is what else pith ran on the same model since that request, if anything.
+	competitor string
 }
 
 // Causes names what made the server read again, the surest cause only. It is
@@ -44,8 +44,8 @@ func (e Exchange) Causes() []string {
 		return []string{"the chat template prints the date, and the day has changed"}
 	case e.template == llm.MissTemplate:
 		return []string{"the chat template rewrote the last turn, since a message followed it"}
-	case e.rival != "":
-		return []string{e.rival + " used the same model, and took this session's place in the cache"}
+	case e.competitor != "":
+		return []string{e.competitor + " used the same model, and took this session's place in the cache"}
 	case e.template == llm.MissPerhapsTemplate:
 		return []string{"the chat template has probably dropped the thinking of the last turn"}
 	case e.hosted:
@@ -56,9 +56,15 @@ func (e Exchange) Causes() []string {
 
 // Lost returns how many tokens were read again although the cache had held them.
 func (e Exchange) Lost() int {
-	slack := 32 // templates end a prompt differently
+	const (
+		// Templates end a prompt differently, by up to this many tokens.
+		templateSlack = 32
+		// Servers that are not exact cache in blocks, and OpenAI's are this large.
+		blockSize = 128
+	)
+	slack := templateSlack
 	if !e.exact && len(e.Changes) == 0 {
-		slack += 128 // others cache in blocks, and OpenAI's are this large
+		slack += blockSize
 	}
 	if lost := min(e.Expected-e.Reused, e.Processed); lost > slack {
 		return lost
@@ -81,30 +87,41 @@ func (l *Log) Exchanges(count int) []Exchange {
 	slices.Reverse(requests)
 	slices.Reverse(nodes)
 	for i := 1; i < len(requests); i++ {
-		requests[i].Expected = requests[i-1].Reused + requests[i-1].Processed
-		// Another version of a reply is asked for with the same prompt.
-		if l.nodes[nodes[i]].parent != l.nodes[nodes[i-1]].parent || requests[i].Reused+requests[i].Processed != requests[i].Expected {
-			requests[i].Changes = l.changes(nodes[i-1], nodes[i])
-		}
-		r := &requests[i]
-		if !r.hosted { // A provider caches any number of conversations.
-			r.rival = l.rival(nodes[i-1], nodes[i])
-		}
-		before := requests[i-1].turns
-		r.reshaped = before != "" && r.turns != "" && before != r.turns
-		if l.nodes[nodes[i]].is(KindCompaction) { // that one is shorter by design
-			const instruction = 1024
-			r.Expected = min(r.Expected, r.Reused+r.Processed-instruction)
-		}
-		// After an answer, the instruction for a summary is a user message like any other.
-		isSummary := l.entry(nodes[i]).Message == nil
-		if isSummary && before == llm.TurnsRewritten && len(l.entry(nodes[i-1]).Message.Content.ToolCalls()) == 0 {
-			r.template = llm.MissTemplate
-		}
+		l.compare(&requests[i], requests[i-1], nodes[i-1], nodes[i])
 	}
 	return requests[max(len(requests)-count, 0):]
 }
 
+func (e Exchange) promptTokens() int { return e.Reused + e.Processed }
+
+// compare fills in how the request at the node to differs from the one before, at the node from.
+func (l *Log) compare(r *Exchange, before Exchange, from, to int) {
+	r.Expected = before.promptTokens()
+	// Another version of a reply is asked for with the same prompt.
+	isSamePrompt := l.nodes[to].parent == l.nodes[from].parent && r.promptTokens() == r.Expected
+	if !isSamePrompt {
+		r.Changes = l.changes(from, to)
+	}
+	if !r.hosted { // A provider caches any number of conversations.
+		r.competitor = l.competitorFor(from, to)
+	}
+	r.reshaped = before.earlierTurns != "" && r.earlierTurns != "" && before.earlierTurns != r.earlierTurns
+	if l.nodes[to].is(KindCompaction) {
+		// A compaction sends only the start of the conversation, and then an instruction.
+		const instructionTokens = 1024
+		r.Expected = min(r.Expected, r.promptTokens()-instructionTokens)
+	}
+	// After an answer, the instruction for a summary is a user message like any other.
+	isSummary := l.entry(to).Message == nil
+	if isSummary && before.earlierTurns == llm.TurnsRewritten {
+		followsAnswer := len(l.entry(from).Message.Content.ToolCalls()) == 0
+		if followsAnswer {
+			r.template = llm.MissTemplate
+		}
+	}
+}
+
+// request returns the exchange that node i records, if it is the answer to one.
 func (l *Log) request(i int) (Exchange, bool) {
 	if n := &l.nodes[i]; !n.isMessage(llm.RoleAssistant) && !n.is(KindCompaction) && !n.is(KindBranchSummary) {
 		return Exchange{}, false
@@ -127,14 +144,14 @@ func (l *Log) request(i int) (Exchange, bool) {
 		exchange.exact = m.Timings != nil
 		exchange.hosted = m.API != "" && m.API != llm.APIChatCompletions
 		exchange.template = m.CacheMiss
-		exchange.turns = m.EarlierTurns
+		exchange.earlierTurns = m.EarlierTurns
 	}
 	exchange.Reported = exchange.exact || usage.CacheRead+usage.CacheWrite > 0
 	return exchange, true
 }
 
-// rival names what else has used the model of the reply at to, since the request at from.
-func (l *Log) rival(from, to int) string {
+// competitorFor names what else has used the model of the reply at to, since the request at from.
+func (l *Log) competitorFor(from, to int) string {
 	reply := l.entry(to).Message
 	if reply == nil {
 		return ""
@@ -143,12 +160,23 @@ func (l *Log) rival(from, to int) string {
 		if !l.nodes[i].is(KindUsage) {
 			continue
 		}
-		// The usage of a subagent is recorded at its end, which for one in the background is later.
 		e := l.entry(i)
-		if e == nil || e.Provider != reply.Provider || e.Model != reply.Model || i > to && (e.Since == 0 || e.Since > reply.Timestamp) {
+		if e == nil || e.Provider != reply.Provider || e.Model != reply.Model {
 			continue
 		}
-		return cmp.Or(map[string]string{"subagent": "a subagent", "hook": "a hook"}[e.UsageKind], "an extension")
+		// The usage of a subagent is recorded at its end, which for one in the background is later.
+		beganBeforeReply := i <= to || e.Since != 0 && e.Since <= reply.Timestamp
+		if !beganBeforeReply {
+			continue
+		}
+		switch e.UsageKind {
+		case "subagent":
+			return "a subagent"
+		case "hook":
+			return "a hook"
+		default:
+			return "an extension"
+		}
 	}
 	return ""
 }
@@ -158,15 +186,9 @@ func (l *Log) changes(from, to int) []string {
 	var changes []string
 	old := l.branch(from)
 	path := l.branch(to)
-	shared := 0
-	for shared < min(len(old), len(path)) && old[shared] == path[shared] {
-		shared++
-	}
-	for _, i := range old[shared:] {
-		if e := l.entry(i); e != nil && e.message() != nil && e.message().Role != llm.RoleSystem {
-			changes = append(changes, "the history took another turn at "+Describe(e.message()))
-			break
-		}
+	shared := sharedLength(old, path)
+	if m := l.firstMessage(old[shared:]); m != nil {
+		changes = append(changes, "the history took another turn at "+Describe(m))
 	}
 	if l.nodes[from].is(KindCompaction) {
 		changes = append(changes, "the history was compacted, so what was kept now follows the summary")
@@ -181,6 +203,21 @@ func (l *Log) changes(from, to int) []string {
 	return slices.Compact(changes)
 }
 
+// firstMessage returns the first message on a path that is no system message, or nil.
+func (l *Log) firstMessage(path []int) *llm.Message {
+	for _, i := range path {
+		e := l.entry(i)
+		if e == nil {
+			continue
+		}
+		if m := e.message(); m != nil && m.Role != llm.RoleSystem {
+			return m
+		}
+	}
+	return nil
+}
+
+// describeChange says how an entry changed the prompt, or returns "" if it only added to it.
 func (l *Log) describeChange(e *Entry) string {
 	switch m := e.Message; {
 	case e.Kind == KindModelChange:

@@ -20,7 +20,7 @@ import (
 func FolderName(cwd string) string {
 	const maxName = 255
 	name := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimLeft(cwd, `/\`))
-	if excess := len(name) + 4 - maxName; excess > 0 {
+	if excess := len("--"+name+"--") - maxName; excess > 0 {
 		name = strings.ToValidUTF8(name[excess:], "")
 	}
 	return "--" + name + "--"
@@ -29,7 +29,8 @@ func FolderName(cwd string) string {
 // FileName returns the name of the file for the session with this header.
 func (h Header) FileName() string {
 	name := strings.NewReplacer(":", "-", ".", "-").Replace(h.Timestamp) + "_" + h.ID + ".jsonl"
-	return strings.NewReplacer("/", "-", `\`, "-").Replace(name) // the header may be another program's
+	// The header may be another program's, and must not lead out of the folder.
+	return strings.NewReplacer("/", "-", `\`, "-").Replace(name)
 }
 
 func idFromName(name string) string {
@@ -58,7 +59,7 @@ func List(folders ...string) ([]File, error) {
 				continue
 			}
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-				files = append(files, File{path, info.ModTime()})
+				files = append(files, File{Path: path, Modified: info.ModTime()})
 			}
 		}
 	}
@@ -69,25 +70,53 @@ func List(folders ...string) ([]File, error) {
 // Header reads the start of the file. If the header is damaged, the result has
 // only the ID that the file's name gives.
 func (f File) Header() Header {
+	var stored Header
+	if jsonio.Unmarshal(f.firstLine(), &stored) == nil && stored.Type == string(kindHeader) {
+		return stored
+	}
+	return Header{ID: idFromName(filepath.Base(f.Path))}
+}
+
+// firstLine returns the first line that is not blank, or nil if there is none near the start.
+func (f File) firstLine() []byte {
 	const maxHeader = 64 << 10
-	header := Header{ID: idFromName(filepath.Base(f.Path))}
 	file, err := os.Open(f.Path)
 	if err != nil {
-		return header
+		return nil
 	}
 	defer file.Close()
 	r := bufio.NewReader(io.LimitReader(file, maxHeader))
-	for err == nil {
-		var first []byte
-		first, err = r.ReadBytes('\n')
+	for {
+		first, err := r.ReadBytes('\n')
 		first = bytes.Trim(first, padding+bom)
-		if len(first) > 0 {
-			var stored Header
-			if jsonio.Unmarshal(first, &stored) == nil && stored.Type == "session" {
-				return stored
-			}
-			break
+		if len(first) > 0 || err != nil {
+			return first
 		}
 	}
-	return header
 }
+
+// Rename names a session that is not in use. Its place among the latest stays.
+func (f File) Rename(name string) error {
+	l, err := Open(f.Path, "")
+	if err != nil {
+		return err
+	}
+	appendErr := l.Append(Entry{Kind: KindSessionInfo, Name: Preview(name)})
+	closeErr := l.Close()
+	return errors.Join(appendErr, closeErr, os.Chtimes(f.Path, f.Modified, f.Modified))
+}
+
+// Delete removes a session that is not in use.
+func (f File) Delete() error {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(lock(file), release(file)); err != nil {
+		return err
+	}
+	return errors.Join(os.Remove(f.Path), os.RemoveAll(Annex(f.Path)))
+}
+
+// Annex returns the folder for what belongs to the session in a file.
+func Annex(path string) string { return strings.TrimSuffix(path, ".jsonl") + ".d" }

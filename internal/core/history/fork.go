@@ -27,10 +27,11 @@ func Copy(source, path string, header Header) (*Log, error) {
 	}
 	defer file.Close()
 	copied, err := from.copyTo(path, header, from.allNodes())
-	if err == nil {
-		copied.warnings = append(from.warnings, copied.warnings...)
+	if err != nil {
+		return nil, err
 	}
-	return copied, err
+	copied.warnings = append(from.warnings, copied.warnings...)
+	return copied, nil
 }
 
 // Clone starts a session at path with the active branch.
@@ -55,52 +56,70 @@ func (l *Log) WriteBranch(w io.Writer) error {
 func (l *Log) Fork(entryID, path string, header Header) (fork *Log, draft string, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var e *Entry
-	i, ok := l.byID[entryID]
-	if ok && (l.nodes[i].isMessage(llm.RoleUser) || l.nodes[i].isMessage(llm.RoleAssistant)) {
-		e = l.entry(int(i))
-	}
-	if e == nil {
+	i, e := l.find(entryID)
+	if e == nil || !l.nodes[i].isMessage(llm.RoleUser) && !l.nodes[i].isMessage(llm.RoleAssistant) {
 		return nil, "", fmt.Errorf("the session has no message %q to fork from", entryID)
 	}
-	tip := int(i)
-	m := e.Message
-	at := slices.Index(l.context.nodes, tip)
-	if at >= 0 {
-		m = l.context.messages[at]
+	from := forkPoint{node: i, message: e.Message, tip: i}
+	if at := slices.Index(l.context.nodes, i); at >= 0 {
+		from.message = l.context.messages[at]
+		from.inContext = true
 	}
-	if m.Role == llm.RoleUser {
-		tip = int(l.nodes[i].parent)
-		draft = m.Content.Text()
+	if from.message.Role == llm.RoleUser {
+		from.tip = int(l.nodes[i].parent)
+		draft = from.message.Content.Text()
 	}
-	fork, err = l.copyTo(path, header, l.branch(tip))
+	fork, err = l.copyTo(path, header, l.branch(from.tip))
 	if err != nil {
 		return nil, "", err
 	}
-	var later []Entry
-	if active := l.branch(l.leaf()); slices.Contains(active, int(i)) {
-		for _, j := range active {
-			edit := l.entryOf(j, KindContextEdit)
-			if j > tip && edit != nil && (at >= 0 || edit.TargetID != entryID || edit.edited(m) != nil) {
-				if _, kept := fork.byID[edit.TargetID]; kept {
-					later = append(later, *edit)
-				}
-			}
-		}
-		if j, compaction := l.latest(active, KindCompaction); at >= 0 && compaction != nil && active[j] > tip {
-			if _, kept := fork.byID[compaction.FirstKeptEntryID]; !kept {
-				compaction.FirstKeptEntryID = compaction.ID
-			}
-			compaction.Usage = nil
-			later = append(later, *compaction)
-		}
-	}
-	if len(later) > 0 {
+	if later := l.laterChanges(from, fork); len(later) > 0 {
 		if err := fork.Append(later...); err != nil {
 			return nil, "", errors.Join(err, fork.Close())
 		}
 	}
 	return fork, draft, nil
+}
+
+// forkPoint is the message from which a fork starts.
+type forkPoint struct {
+	node    int
+	message *llm.Message
+	// inContext says that the model still gets the message.
+	inContext bool
+	// tip is the last node that the fork has a copy of.
+	tip int
+}
+
+// laterChanges returns the edits and the compaction that the active branch has after a
+// fork point, as far as they apply to the fork.
+func (l *Log) laterChanges(from forkPoint, fork *Log) (later []Entry) {
+	active := l.branch(l.leaf())
+	if !slices.Contains(active, from.node) {
+		return nil
+	}
+	for _, i := range active {
+		edit := l.entryOf(i, KindContextEdit)
+		if edit == nil || i <= from.tip {
+			continue
+		}
+		// Whoever forks from a deleted message wants to have it.
+		deletesForkPoint := !from.inContext && edit.TargetID == l.idOf(from.node) && edit.edited(from.message) == nil
+		_, hasTarget := fork.byID[edit.TargetID]
+		if hasTarget && !deletesForkPoint {
+			later = append(later, *edit)
+		}
+	}
+
+	at, compaction := l.latest(active, KindCompaction)
+	if compaction == nil || !from.inContext || active[at] <= from.tip {
+		return later
+	}
+	if _, hasKept := fork.byID[compaction.FirstKeptEntryID]; !hasKept {
+		compaction.FirstKeptEntryID = compaction.ID
+	}
+	compaction.Usage = nil
+	return append(later, *compaction)
 }
 
 // copyTo writes these nodes as a new session. Like any other, it gets a file
@@ -110,7 +129,7 @@ func (l *Log) copyTo(path string, header Header, nodes []int) (*Log, error) {
 	copied := &Log{path: path, byID: map[string]int32{}}
 	if path == "" || !hasContent {
 		var buffer bytes.Buffer
-		_ = l.export(&buffer, header, nodes) // a buffer takes all
+		_ = l.export(&buffer, header, nodes) // Writing to a buffer cannot fail.
 		copied.unsaved = buffer.Bytes()
 	} else {
 		file, err := create(path)
@@ -133,7 +152,7 @@ func (l *Log) copyTo(path string, header Header, nodes []int) (*Log, error) {
 // entries below them joined to the ones above.
 func (l *Log) export(w io.Writer, header Header, nodes []int) error {
 	out := bufio.NewWriterSize(w, 64<<10)
-	writeLine := func(data []byte) { _, _ = out.Write(append(data, '\n')) } // Flush reports errors
+	writeLine := func(data []byte) { _, _ = out.Write(append(data, '\n')) } // Flush reports an error.
 	writeLine(jsonio.MustMarshal(header))
 	for _, i := range nodes {
 		var entry jsonio.Object

@@ -17,7 +17,7 @@ const parkedResult = "pith.parkedResult"
 func (l *Log) Park(result *llm.Message) error { return l.StoreData(parkedResult, result) }
 
 // MissingResults returns the results that a run owed when its process died:
-// those that were parked, and a note of the interruption for the others.
+// those that were parked, and an error that tells of the interruption for the others.
 func (l *Log) MissingResults() []*llm.Message {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -29,9 +29,12 @@ func (l *Log) MissingResults() []*llm.Message {
 	parked := map[string]*llm.Message{}
 	caller := l.context.nodes[slices.Index(l.context.messages, l.context.transcript.caller)]
 	for i := l.leaf(); i != caller; i = int(l.nodes[i].parent) {
+		e := l.entry(i)
+		if e == nil {
+			continue
+		}
 		var result llm.Message
-		switch e := l.entry(i); {
-		case e == nil:
+		switch {
 		case e.Message != nil:
 			answered[e.Message.ToolCallID] = true
 		case e.CustomType == parkedResult && jsonio.Unmarshal(e.Data, &result) == nil:
@@ -56,9 +59,12 @@ func (l *Log) MissingResults() []*llm.Message {
 // WasInterrupted reports whether the last reply's calls were started by a run
 // that never stored their results. Calls that the user wrote were not.
 func (l *Log) WasInterrupted() bool {
-	missing := len(l.MissingResults()) > 0
+	if len(l.MissingResults()) == 0 {
+		return false
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	caller := l.context.transcript.caller
-	return missing && caller.ResponseID+caller.RawStopReason+string(caller.ThinkingLevel) != "" // only a run sets those
+	// Only a run sets these fields.
+	return caller.ResponseID != "" || caller.RawStopReason != "" || caller.ThinkingLevel != ""
 }

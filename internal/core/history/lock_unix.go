@@ -21,6 +21,6 @@ func lock(file *os.File) error {
 // claim standing, because a child that is being started shares the descriptor
 // until it runs its program.
 func release(file *os.File) error {
-	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN) // the file system may have no locks
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN) // The file system may have no locks.
 	return file.Close()
 }

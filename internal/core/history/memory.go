@@ -14,7 +14,7 @@ func (l *Log) Lines() []json.RawMessage {
 	header := l.header
 	header.Version = Version
 	var file bytes.Buffer
-	_ = l.export(&file, header, l.allNodes()) // a buffer takes all
+	_ = l.export(&file, header, l.allNodes()) // Writing to a buffer cannot fail.
 	var lines []json.RawMessage
 	for line := range bytes.Lines(file.Bytes()) {
 		lines = append(lines, line[:len(line)-1])
@@ -38,7 +38,8 @@ func FromLines(lines []json.RawMessage) (*Log, error) {
 	}
 	if l.header.ID == "" {
 		return nil, errors.New("its history has no header")
-	} else if l.header.Version > Version {
+	}
+	if l.header.Version > Version {
 		return nil, fmt.Errorf("its history has format %d, which needs a newer pith", l.header.Version)
 	}
 	l.rebuild()
@@ -46,12 +47,4 @@ func FromLines(lines []json.RawMessage) (*Log, error) {
 		return nil, errors.New("its history is damaged" + l.warnings[0])
 	}
 	return l, nil
-}
-
-func (l *Log) allNodes() []int {
-	all := make([]int, len(l.nodes))
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }

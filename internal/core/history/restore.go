@@ -6,12 +6,20 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// step is an entry that changed the context, with the edit of its target before it.
-type step struct {
+// change is a context edit, or the backup of a deleted compaction.
+type change struct {
 	*Entry
+	// previous is the edit of the same target before this one, if any.
 	previous *Entry
-	// along holds the edits that were made with a delete, to the results of its calls.
-	along []*step
+	// results holds the edits that were made with a delete, to the results of its calls.
+	results []*change
+}
+
+func (c *change) isOfCompaction() bool { return c.Kind == KindCustom }
+
+// isOf reports whether c is the delete of a compaction with the same content as e.
+func (c *change) isOf(e *Entry) bool {
+	return c.isOfCompaction() && c.Summary == e.Summary && c.TokensBefore == e.TokensBefore
 }
 
 // RestoreLast undoes up to count of the deletes that still stand, the latest
@@ -21,49 +29,58 @@ func (l *Log) RestoreLast(count int) (done []string, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for {
-		deletes := l.standingDeletes()
-		items := slices.DeleteFunc(l.items(), func(item Item) bool { return item.Role == llm.RoleCompactionSummary })
-		var entries []Entry
-		before := len(done)
-		compaction := false
-		for ; len(done) < count && len(deletes) > 0 && !compaction; deletes = deletes[:len(deletes)-1] {
-			d := deletes[len(deletes)-1]
-			compaction = d.Kind == KindCustom
-			if compaction {
-				done = append(done, "the compaction")
-				entries = append(entries, Entry{
-					Kind:             KindCompaction,
-					Undo:             restored,
-					SystemMessage:    l.context.system.checkpoint(),
-					Summary:          d.Summary,
-					FirstKeptEntryID: l.withCall(items, d.FirstKeptEntryID),
-					TokensBefore:     d.TokensBefore,
-				})
-				continue
-			}
-			back := l.hiddenBy(d)
-			var fits bool
-			items, fits = l.putBack(items, back)
-			if fits {
-				done = append(done, Describe(back[0].Message))
-				entries = append(entries, contextEdit(d.TargetID, back[0].Message, restored))
-				for _, result := range back[1:] {
-					entries = append(entries, contextEdit(result.EntryID, result.Message, ""))
-				}
-			}
-		}
+		entries, names, endsInCompaction := l.planRestores(count - len(done))
 		if err := l.rewrite(nil, entries); err != nil {
-			return done[:before], err
+			return done, err
 		}
-		if !compaction {
+		done = append(done, names...)
+		if !endsInCompaction {
 			return done, nil
 		}
 	}
 }
 
-// withCall moves a cut back to the call, if results have since come to follow it.
-func (l *Log) withCall(items []Item, firstKeptID string) string {
-	at := slices.IndexFunc(items, func(item Item) bool { return l.byID[item.EntryID] >= l.byID[firstKeptID] })
+// planRestores returns the entries that undo up to count deletes, and the name of each
+// delete. It stops after a compaction, since that changes which deletes still stand.
+func (l *Log) planRestores(count int) (entries []Entry, names []string, endsInCompaction bool) {
+	deletes := l.standingDeletes()
+	items := slices.DeleteFunc(l.items(), func(item Item) bool { return item.Role == llm.RoleCompactionSummary })
+	for _, d := range slices.Backward(deletes) {
+		if len(names) >= count {
+			break
+		}
+		if d.isOfCompaction() {
+			compaction := Entry{
+				Kind:             KindCompaction,
+				Undo:             restored,
+				SystemMessage:    l.context.system.checkpoint(),
+				Summary:          d.Summary,
+				FirstKeptEntryID: l.cutBeforeCall(items, d.FirstKeptEntryID),
+				TokensBefore:     d.TokensBefore,
+			}
+			return append(entries, compaction), append(names, compactionName), true
+		}
+		hidden := l.hiddenBy(d)
+		var fits bool
+		items, fits = l.putBack(items, hidden)
+		if !fits {
+			continue
+		}
+		names = append(names, Describe(hidden[0].Message))
+		entries = append(entries, contextEdit(d.TargetID, hidden[0].Message, restored))
+		for _, result := range hidden[1:] {
+			entries = append(entries, contextEdit(result.EntryID, result.Message, ""))
+		}
+	}
+	return entries, names, false
+}
+
+// isBefore reports whether the entry with the id a was written before that with the id b.
+func (l *Log) isBefore(a, b string) bool { return l.byID[a] < l.byID[b] }
+
+// cutBeforeCall moves a cut back to the call, if results have since come to follow it.
+func (l *Log) cutBeforeCall(items []Item, firstKeptID string) string {
+	at := slices.IndexFunc(items, func(item Item) bool { return !l.isBefore(item.EntryID, firstKeptID) })
 	for ; at > 0 && items[at].Role == llm.RoleToolResult; at-- {
 		firstKeptID = items[at-1].EntryID
 	}
@@ -72,53 +89,65 @@ func (l *Log) withCall(items []Item, firstKeptID string) string {
 
 // standingDeletes returns the deletes of the active branch, oldest first, but for
 // those that were undone, or whose target has been edited or summarized since.
-func (l *Log) standingDeletes() []*step {
-	var deletes []*step
-	var open *step // the delete whose further edits may follow
-	latest := map[string]*Entry{}
-	drop := func(gone func(*step) bool) { deletes = slices.DeleteFunc(deletes, gone) }
+func (l *Log) standingDeletes() []*change {
+	var deletes []*change
+	// openDelete is the delete just before, which the edits of its results may follow.
+	var openDelete *change
+	latestEdit := map[string]*Entry{}
 	for _, i := range l.branch(l.leaf()) {
-		var e *Entry
-		if n := &l.nodes[i]; n.is(KindContextEdit) || n.is(KindCustom) || n.is(KindCompaction) {
-			e = l.entry(i)
-		}
-		if e == nil {
-			open = nil
+		precedingDelete := openDelete
+		openDelete = nil
+		n := &l.nodes[i]
+		if !n.is(KindContextEdit) && !n.is(KindCustom) && !n.is(KindCompaction) {
 			continue
 		}
-		s := &step{Entry: e, previous: latest[e.TargetID]}
-		with := open
-		latest[e.TargetID] = e
-		open = nil
-		sameCompaction := func(d *step) bool {
-			return d.Kind == KindCustom && d.Summary == e.Summary && d.TokensBefore == e.TokensBefore
+		e := l.entry(i)
+		if e == nil {
+			continue
 		}
+		c := &change{Entry: e, previous: latestEdit[e.TargetID]}
+		latestEdit[e.TargetID] = e
+
 		switch {
 		case e.Kind == KindCompaction:
-			drop(func(d *step) bool {
-				if d.Kind == KindCustom { // of two that were deleted, the newer can still follow the older
-					return e.Undo != restored || sameCompaction(d) || l.byID[d.FirstKeptEntryID] < l.byID[e.FirstKeptEntryID]
-				}
-				return l.byID[d.TargetID] < l.byID[e.FirstKeptEntryID]
-			})
+			deletes = slices.DeleteFunc(deletes, func(d *change) bool { return l.supersedes(e, d) })
 		case e.Undo == deleted:
-			if e.Kind == KindCustom {
-				drop(sameCompaction)
+			if c.isOfCompaction() {
+				deletes = slices.DeleteFunc(deletes, func(d *change) bool { return d.isOf(e) })
 			}
-			deletes = append(deletes, s)
-			open = s
+			deletes = append(deletes, c)
+			openDelete = c
 		case e.Undo == restored:
-			for at, d := range slices.Backward(deletes) {
-				if d.TargetID == e.TargetID {
-					deletes = slices.Delete(deletes, at, at+1)
-					break
-				}
-			}
-		case e.Kind != KindContextEdit:
-		case with != nil && l.nodes[l.byID[e.TargetID]].isMessage(llm.RoleToolResult):
-			with.along, open = append(with.along, s), with
+			deletes = withoutLatest(deletes, e.TargetID)
+		case e.Kind == KindCustom:
+			// An extension's data changes nothing.
+		case precedingDelete != nil && l.nodes[l.byID[e.TargetID]].isMessage(llm.RoleToolResult):
+			precedingDelete.results = append(precedingDelete.results, c)
+			openDelete = precedingDelete
 		default:
-			drop(func(d *step) bool { return d.TargetID == e.TargetID })
+			deletes = slices.DeleteFunc(deletes, func(d *change) bool { return d.TargetID == e.TargetID })
+		}
+	}
+	return deletes
+}
+
+// supersedes reports whether a compaction makes it impossible to undo an earlier delete.
+func (l *Log) supersedes(compaction *Entry, d *change) bool {
+	if !d.isOfCompaction() {
+		return l.isBefore(d.TargetID, compaction.FirstKeptEntryID)
+	}
+	if compaction.Undo != restored || d.isOf(compaction) {
+		return true
+	}
+	// Of two compactions that were deleted, the newer can still follow the older.
+	return l.isBefore(d.FirstKeptEntryID, compaction.FirstKeptEntryID)
+}
+
+// withoutLatest removes the latest of the deletes that have this target.
+func withoutLatest(deletes []*change, targetID string) []*change {
+	for at, d := range slices.Backward(deletes) {
+		if d.TargetID == targetID {
+			return slices.Delete(deletes, at, at+1)
 		}
 	}
 	return deletes
@@ -126,32 +155,29 @@ func (l *Log) standingDeletes() []*step {
 
 // hiddenBy returns a delete's message as it was before, and the results that went
 // with it. It returns nothing if the message cannot be read.
-func (l *Log) hiddenBy(d *step) (items []Item) {
-	for _, s := range append([]*step{d}, d.along...) {
-		m := l.original(s.TargetID)
-		if m != nil && s.previous != nil {
-			m = s.previous.edited(m)
-		}
-		if m == nil || s != d && !answersOneOf(m, items[0].Content.ToolCalls()) {
+func (l *Log) hiddenBy(d *change) []Item {
+	message := l.messageBefore(d)
+	if message == nil {
+		return nil
+	}
+	items := []Item{{EntryID: d.TargetID, Message: message}}
+	for _, edit := range d.results {
+		result := l.messageBefore(edit)
+		if result == nil || !answersOneOf(result, message.Content.ToolCalls()) {
 			break
 		}
-		items = append(items, Item{s.TargetID, m})
+		items = append(items, Item{EntryID: edit.TargetID, Message: result})
 	}
 	return items
 }
 
-// original returns an entry's message without edits, or nil.
-func (l *Log) original(entryID string) *llm.Message {
-	if i, ok := l.byID[entryID]; ok {
-		if e := l.entry(int(i)); e != nil {
-			return e.message()
-		}
+// messageBefore returns the target of a change as it was before, or nil.
+func (l *Log) messageBefore(c *change) *llm.Message {
+	m := l.original(c.TargetID)
+	if m == nil || c.previous == nil {
+		return m
 	}
-	return nil
-}
-
-func answersOneOf(result *llm.Message, calls []llm.Block) bool {
-	return slices.ContainsFunc(calls, func(call llm.Block) bool { return call.ID == result.ToolCallID })
+	return c.previous.edited(m)
 }
 
 // putBack returns items with more in their places, unless that leaves a result without its call.
@@ -159,33 +185,38 @@ func (l *Log) putBack(items, more []Item) (_ []Item, fits bool) {
 	if len(more) == 0 {
 		return items, false
 	}
+	// Only the end can change, from the last message before the new ones that is no result.
 	from := len(items)
 	for from > 0 {
 		from--
-		if l.byID[items[from].EntryID] < l.byID[more[0].EntryID] && items[from].Role != llm.RoleToolResult {
+		if l.isBefore(items[from].EntryID, more[0].EntryID) && items[from].Role != llm.RoleToolResult {
 			break
 		}
 	}
 	end := l.inFileOrder(slices.Concat(more, items[from:]))
 	end = slices.CompactFunc(end, func(a, b Item) bool { return a.EntryID == b.EntryID })
-	if strays(end) > strays(items[from:]) {
+	if countOrphans(end) > countOrphans(items[from:]) {
 		return items, false
 	}
 	return append(items[:from], end...), true
 }
 
-// strays counts the results that answer no open call. pith leaves them out of a request, but Pi does not.
-func strays(items []Item) (count int) {
-	var open []llm.Block
+// countOrphans counts the results that answer no open call. pith leaves them out of a request, but Pi does not.
+func countOrphans(items []Item) (count int) {
+	var openCalls []llm.Block
 	for _, item := range items {
-		switch at := slices.IndexFunc(open, func(call llm.Block) bool { return call.ID == item.ToolCallID }); {
-		case item.ExcludeFromContext:
-		case item.Role != llm.RoleToolResult:
-			open = item.Content.ToolCalls()
-		case at < 0:
+		if item.ExcludeFromContext {
+			continue
+		}
+		if item.Role != llm.RoleToolResult {
+			openCalls = item.Content.ToolCalls()
+			continue
+		}
+		at := slices.IndexFunc(openCalls, func(call llm.Block) bool { return call.ID == item.ToolCallID })
+		if at < 0 {
 			count++
-		default:
-			open = slices.Delete(open, at, at+1)
+		} else {
+			openCalls = slices.Delete(openCalls, at, at+1)
 		}
 	}
 	return count

@@ -4,9 +4,19 @@ import "github.com/pith/pith/llm"
 
 // Stats sums up all branches of a session.
 type Stats struct {
-	Messages, UserMessages, AssistantMessages, ToolCalls, ToolResults int
-	Input, Output, CacheRead, CacheWrite                              int
-	Cost                                                              float64
+	// Messages counts those of all roles.
+	Messages          int
+	UserMessages      int
+	AssistantMessages int
+	ToolCalls         int
+	ToolResults       int
+
+	// Input, Output, CacheRead and CacheWrite are in tokens, and Cost is in US dollars.
+	Input      int
+	Output     int
+	CacheRead  int
+	CacheWrite int
+	Cost       float64
 }
 
 // Stats counts the session. Each entry is read for this only once, and the
@@ -27,6 +37,7 @@ func (l *Log) Stats() Stats {
 	}
 }
 
+// count adds node i to the stats. A copy on another branch was not paid for again.
 func (l *Log) count(i int) {
 	n := &l.nodes[i]
 	s := &l.stats

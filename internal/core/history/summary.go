@@ -2,11 +2,9 @@ package history
 
 import (
 	"bufio"
-	"errors"
 	"io"
 	"os"
 	"runtime"
-	"strings"
 	"sync"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -55,12 +53,14 @@ func (s *Summary) read(r *bufio.Reader) {
 		var consumed int64
 		consumed, err = current.read(r, offset)
 		offset += consumed
-		env, ok := sniff(current.head)
-		wanted := env.Kind == KindSessionInfo || env.Message.Role == llm.RoleUser && s.Opening == ""
-		if (!ok || wanted) && current.size <= maxLine {
-			env.Message.Role = s.take(io.NewSectionReader(file, current.offset, int64(current.size)))
+		env, sniffed := sniff(current.head)
+		role := env.Message.Role
+		isFirstPrompt := role == llm.RoleUser && s.Opening == ""
+		needsDecoding := !sniffed || isFirstPrompt || env.Kind == KindSessionInfo
+		if needsDecoding && current.size <= maxLine {
+			role = s.take(io.NewSectionReader(file, current.offset, int64(current.size)))
 		}
-		if env.Message.Role == llm.RoleUser || env.Message.Role == llm.RoleAssistant {
+		if role == llm.RoleUser || role == llm.RoleAssistant {
 			s.Messages++
 		}
 	}
@@ -72,9 +72,11 @@ func (s *Summary) take(line io.Reader) llm.Role {
 		Entry
 		Cwd string `json:"cwd"`
 	}
+	if jsonio.Read(line, &e) != nil {
+		return ""
+	}
 	switch {
-	case jsonio.Read(line, &e) != nil:
-	case e.Kind == "session":
+	case e.Kind == kindHeader:
 		s.ID = e.ID
 		s.Cwd = e.Cwd
 	case e.Kind == KindSessionInfo:
@@ -87,28 +89,3 @@ func (s *Summary) take(line io.Reader) llm.Role {
 	}
 	return ""
 }
-
-// Rename names a session that is not in use. Its place among the latest stays.
-func (f File) Rename(name string) error {
-	l, err := Open(f.Path, "")
-	if err != nil {
-		return err
-	}
-	err = errors.Join(l.Append(Entry{Kind: KindSessionInfo, Name: Preview(name)}), l.Close())
-	return errors.Join(err, os.Chtimes(f.Path, f.Modified, f.Modified))
-}
-
-// Delete removes a session that is not in use.
-func (f File) Delete() error {
-	file, err := os.Open(f.Path)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(lock(file), release(file)); err != nil {
-		return err
-	}
-	return errors.Join(os.Remove(f.Path), os.RemoveAll(Annex(f.Path)))
-}
-
-// Annex returns the folder for what belongs to the session in a file.
-func Annex(path string) string { return strings.TrimSuffix(path, ".jsonl") + ".d" }

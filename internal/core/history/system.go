@@ -13,12 +13,14 @@ import (
 // System is the system prompt and the tools, as a branch's system messages
 // leave them. A copy is not affected by later entries.
 type System struct {
-	loose    []string // text outside any section, which only other writers store
+	// loose is text outside any section, which only other writers store.
+	loose    []string
 	sections llm.Sections
 	tools    []llm.ToolSpec
 	text     string
 }
 
+// apply takes in a system message. It copies what it changes, since a System is passed by value.
 func (s *System) apply(m *llm.Message) {
 	if text := m.Content.Text(); text != "" {
 		s.loose = append(slices.Clip(s.loose), text)

@@ -1,19 +1,10 @@
 package history
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pith/pith/internal/provider/callid"
 	"github.com/pith/pith/llm"
-)
-
-// A rough measure, used until the server has counted.
-const (
-	bytesPerToken = 4
-	bytesPerImage = 1200 * bytesPerToken
 )
 
 // transcript is the context in the shape that [llm.Request] promises. It only
@@ -38,6 +29,7 @@ type transcript struct {
 	size, measured, measuredSize int
 }
 
+// add takes in the next message. Current is as for [branchContext.add].
 func (t *transcript) add(m *llm.Message, current bool) {
 	switch m.Role {
 	case llm.RoleToolResult:
@@ -68,36 +60,6 @@ func prefixed(prefix string, content llm.Content) llm.Content {
 	return append(llm.Content{llm.Text(prefix + content[0].Text)}, content[1:]...)
 }
 
-const summaryRequest = "[Summarize our conversation so far. Your summary will stand in its place.]"
-
-// StartsWithSummary reports whether the messages of a prompt start with a [SummaryPair].
-func StartsWithSummary(messages []*llm.Message) bool {
-	return len(messages) > 0 && messages[0].Content.Text() == summaryRequest
-}
-
-// SummaryPair returns the exchange that stands for what was compacted.
-func SummaryPair(summary string) []*llm.Message {
-	return []*llm.Message{
-		UserText(summaryRequest),
-		{Role: llm.RoleAssistant, Content: llm.Content{llm.Text(cmp.Or(summary, "(nothing)"))}},
-	}
-}
-
-// UserText returns a user message that is only sent, not stored.
-func UserText(text string) *llm.Message {
-	return &llm.Message{Role: llm.RoleUser, Content: llm.Content{llm.Text(text)}}
-}
-
-// Bridged returns messages with one from the user at the end, if the model is
-// to speak next and would otherwise follow itself or nobody. Templates want
-// the turns to alternate.
-func Bridged(messages []*llm.Message) []*llm.Message {
-	if n := len(messages); n == 0 || messages[n-1].Role == llm.RoleAssistant {
-		return append(messages, UserText("Go on."))
-	}
-	return messages
-}
-
 // complete returns the messages with a result for each open call. The real
 // results may yet come, so the transcript stays as it is.
 func (t transcript) complete() []*llm.Message {
@@ -115,9 +77,8 @@ func (t *transcript) addReply(m *llm.Message, current bool) {
 		return
 	}
 	t.pushReply(m)
-	tokens := m.Usage.Prompt() + m.Usage.Output
 	if current && m.Usage.Prompt() > 0 {
-		t.measured = tokens
+		t.measured = m.Usage.Prompt() + m.Usage.Output
 		t.measuredSize = t.size
 	}
 	t.calls = m.Content.ToolCalls()
@@ -125,13 +86,15 @@ func (t *transcript) addReply(m *llm.Message, current bool) {
 	t.results = make([]*llm.Message, len(t.calls))
 }
 
+// addUnfinished adds what was seen of a reply that an abort or an error cut short.
 func (t *transcript) addUnfinished(m *llm.Message) {
 	seen := seenPart(m)
-	switch {
-	case seen == nil:
-	case m.StopReason == llm.StopAborted:
+	if seen == nil {
+		return
+	}
+	if m.StopReason == llm.StopAborted {
 		t.pushReply(seen)
-	default:
+	} else {
 		t.brokenOff = seen
 	}
 }
@@ -200,74 +163,15 @@ func (t *transcript) closeCalls() {
 
 func (t *transcript) push(m *llm.Message) {
 	t.messages = append(t.messages, m)
-	t.size = t.size + sizeOf(m)
+	t.size += sizeOf(m)
 }
 
-// sizeOf returns about how many bytes a message takes up in a prompt.
-func sizeOf(m *llm.Message) int {
-	size := len(m.Summary) + len(m.Command) + len(m.Output)
-	for _, b := range m.Content {
-		size += len(b.Text) + len(b.Name) + len(b.Arguments)
-		if b.Type == llm.BlockImage {
-			size += bytesPerImage
-		}
-	}
-	return size
-}
-
+// carriesSomething reports whether a block makes a message worth sending. Thinking alone does not.
 func carriesSomething(b llm.Block) bool {
-	return b.Type == llm.BlockToolCall || b.Type == llm.BlockImage || b.Type == llm.BlockText && b.Text != ""
-}
-
-func errorResult(call llm.Block, text string) *llm.Message {
-	return &llm.Message{
-		Role:       llm.RoleToolResult,
-		ToolCallID: call.ID,
-		ToolName:   call.Name,
-		Content:    llm.Content{llm.Text(text)},
-		IsError:    true,
+	if b.Type == llm.BlockText {
+		return b.Text != ""
 	}
-}
-
-// asUser words a message as the user's. It returns nil for one that the model
-// does not get. Changing these words costs every stored session its cache.
-func asUser(m *llm.Message) llm.Content {
-	var text string
-	switch m.Role {
-	case llm.RoleUser, llm.RoleCustom:
-		return m.Content
-	case llm.RoleBranchSummary:
-		text = "This summary stands for another path that we tried and left:\n\n<summary>\n" + m.Summary + "\n</summary>"
-	case llm.RoleBash:
-		if m.ExcludeFromContext {
-			return nil
-		}
-		text = describeCommand(m)
-	default:
-		return nil
-	}
-	return llm.Content{llm.Text(text)}
-}
-
-func describeCommand(m *llm.Message) string {
-	text := "I ran `" + m.Command + "`"
-	if m.Output == "" {
-		text += ", which printed nothing."
-	} else {
-		text += ":\n```\n" + strings.TrimSuffix(m.Output, "\n") + "\n```"
-	}
-	if m.Cancelled {
-		text += "\nI cancelled it."
-	} else if m.ExitCode != nil && *m.ExitCode != 0 {
-		text += fmt.Sprintf("\nIt exited with code %d.", *m.ExitCode)
-	}
-	if m.Truncated {
-		text += "\nThat is only the end of its output."
-	}
-	if m.FullOutputPath != "" {
-		text += " More is in " + m.FullOutputPath
-	}
-	return text
+	return b.Type == llm.BlockToolCall || b.Type == llm.BlockImage
 }
 
 // Transcribe returns any messages in the shape that [llm.Request] promises. Prefix goes before the user's.
@@ -280,7 +184,3 @@ func Transcribe(messages []*llm.Message, prefix string) []*llm.Message {
 	}
 	return Bridged(t.complete())
 }
-
-// StandIn takes the place of the next prompt, so that a template renders the
-// earlier turns as it will for the real one.
-const StandIn = "."

@@ -26,7 +26,7 @@ func seenPart(reply *llm.Message) *llm.Message {
 	mark := interruptedMark
 	if reply.StopReason == llm.StopError {
 		if reply.RawStopReason != "" {
-			return nil // the server itself rejected it, for example by its filter, and might again
+			return nil // The server itself rejected it, for example by its filter, and might again.
 		}
 		mark = brokenOffMark
 	}
