@@ -22,13 +22,14 @@ func FuzzRule(f *testing.F) {
 	for _, text := range []string{"Bash(git push:*)", "Read(~/{a,b}/**)", "WebFetch(domain:*.a.b)", "mcp__s__*", "Agent(worktree:true)", " edit ( /a ) "} {
 		f.Add(text)
 	}
+	names := testNames()
 	f.Fuzz(func(t *testing.T, text string) {
-		allow, allowErr := ParseRule(text, Allow, nil)
-		deny, err := ParseRule(text, Deny, nil)
+		allow, allowErr := ParseRule(text, Allow, names)
+		deny, err := ParseRule(text, Deny, names)
 		if allowErr == nil && (err != nil || !reflect.DeepEqual(allow, deny)) {
 			t.Fatalf("%q can allow, but not deny the same: %v", text, err)
 		}
-		if again, againErr := ParseRule(deny.Text, Deny, nil); err == nil && (againErr != nil || !reflect.DeepEqual(again, deny)) {
+		if again, againErr := ParseRule(deny.Text, Deny, names); err == nil && (againErr != nil || !reflect.DeepEqual(again, deny)) {
 			t.Errorf("%q is another rule once it is saved: %v", text, againErr)
 		}
 	})

@@ -6,66 +6,32 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/sandbox"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/tool"
 )
 
-// Claude Code's names for the tools that rules treat in a way of their own.
-const (
-	Bash      = "Bash"
-	Read      = "Read"
-	Edit      = "Edit"
-	Write     = "Write"
-	Grep      = "Grep"
-	Glob      = "Glob"
-	LS        = "LS"
-	WebFetch  = "WebFetch"
-	WebSearch = "WebSearch"
-	Agent     = "Agent"
-	Skill     = "Skill"
-	Todo      = "TodoWrite"
-	Question  = "AskUserQuestion"
-	TaskStop  = "TaskStop"
-)
-
-type counterpart struct {
-	own string
-	// names has the present one first. Fields pairs pith's parameters with the others.
-	names  []string
-	fields [][2]string
+// Dialect translates the calls of a set of tools, by the aliases that those carry.
+// A call to any other tool keeps its name and its parameters.
+type Dialect struct {
+	tools []tool.Tool
 }
 
-var counterparts = []counterpart{
-	{"bash", []string{Bash}, nil},
-	{"read", []string{Read}, [][2]string{{"path", "file_path"}}},
-	{"edit", []string{Edit, "MultiEdit"}, [][2]string{{"path", "file_path"}, {"oldText", "old_string"}, {"newText", "new_string"}, {"replaceAll", "replace_all"}}},
-	{"write", []string{Write}, [][2]string{{"path", "file_path"}}},
-	{"grep", []string{Grep}, [][2]string{{"ignoreCase", "-i"}}},
-	{"find", []string{Glob}, nil},
-	{"ls", []string{LS}, nil},
-	{"web_fetch", []string{WebFetch}, nil},
-	{"web_search", []string{WebSearch}, nil},
-	{"subagent", []string{Agent, "Task"}, [][2]string{{"agent", "subagent_type"}, {"task", "prompt"}}},
-	{"skill", []string{Skill, "SlashCommand"}, [][2]string{{"name", "skill"}, {"arguments", "args"}}},
-	{"todo", []string{Todo, "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"}, nil},
-	{"question", []string{Question}, nil},
-	{"task_stop", []string{TaskStop, "KillShell", "KillBash"}, [][2]string{{"id", "task_id"}}},
-}
+// New returns the dialect of all tools that pith has, whether a session offers them or not.
+func New(tools []tool.Tool) *Dialect { return &Dialect{tools: tools} }
 
-// Lookup returns Claude Code's present name and pith's for a tool, given any of its names in any case.
-func Lookup(name string) (theirs, own string, ok bool) {
-	for _, c := range counterparts {
-		if strings.EqualFold(c.own, name) || slices.ContainsFunc(c.names, func(n string) bool { return strings.EqualFold(n, name) }) {
-			return c.names[0], c.own, true
+// Names returns the names by which rules may call the tools.
+func (d *Dialect) Names() access.ToolNames { return access.NamesOf(d.tools) }
+
+func (d *Dialect) toolOf(call tool.Call) tool.Tool {
+	for _, t := range d.tools {
+		if t.Name == call.Name {
+			return t
 		}
 	}
-	return name, name, false
+	return tool.Tool{Name: call.Name}
 }
 
 // Use is one thing that a call does, as Claude Code would have it.
@@ -74,6 +40,8 @@ type Use struct {
 	Name, Own string
 	Aliases   []string
 	Input     jsonio.Object
+	// Harmless is that of the tool; see [tool.Tool].
+	Harmless bool
 }
 
 // Text returns an input if it is a string, and otherwise its JSON.
@@ -92,75 +60,84 @@ func NewUse(name, key, value string) Use {
 // MCPTool says what stands behind a tool's name, if it is a server's.
 type MCPTool func(name string) (server, tool string, readOnly, ok bool)
 
-// batches name the parameter whose entries are each a use of their own.
-func batchOf(call tool.Call) string {
-	return map[string]string{"edit": "edits", "subagent": "tasks"}[call.Name]
-}
-
-func counterpartOf(call tool.Call) counterpart {
-	if at := slices.IndexFunc(counterparts, func(c counterpart) bool { return c.own == call.Name }); at >= 0 {
-		return counterparts[at]
+// Uses returns what a call does: one use, or one for each entry of its batch. Paths are absolute.
+func (d *Dialect) Uses(ctx context.Context, call tool.Call, mcp MCPTool) []Use {
+	t := d.toolOf(call)
+	use := Use{Name: t.Name, Own: t.Name, Aliases: []string{t.Name}, Harmless: t.Harmless}
+	if len(t.Aliases) > 0 {
+		use.Name = t.Aliases[0]
+		use.Aliases = slices.Concat(t.Aliases[1:], use.Aliases)
 	}
-	return counterpart{own: call.Name, names: []string{call.Name}}
-}
-
-// Uses returns what a call does: one use, or one for each of its edits or tasks. Paths are absolute.
-func Uses(ctx context.Context, call tool.Call, mcp MCPTool) (uses []Use) {
-	c := counterpartOf(call)
-	use := Use{Name: c.names[0], Own: call.Name, Aliases: append(slices.Clone(c.names[1:]), call.Name)}
 	if server, name, _, ok := mcp(call.Name); ok {
 		use.Name = "mcp__" + server + "__" + name
+		use.Harmless = false
 	}
-	var input jsonio.Object
+
+	var shared jsonio.Object
+	_ = jsonio.Unmarshal(call.Arguments, &shared) // The arguments have been checked.
 	var entries []jsonio.Object
-	_ = jsonio.Unmarshal(call.Arguments, &input) // they have been checked
-	if batch := batchOf(call); batch != "" && jsonio.Unmarshal(input.Get(batch), &entries) == nil {
-		input.Delete(batch)
-	}
-	if slices.Contains([]string{Read, Edit, Write, Grep, Glob, LS}, use.Name) {
-		input.Set("path", jsonio.MustMarshal(Absolute(ctx, call.Sandbox, Use{Input: input}.Text("path"))))
-	}
-	if use.Name == Bash {
-		scale(input, "timeout", 1000)
+	if t.Batch != "" && jsonio.Unmarshal(shared.Get(t.Batch), &entries) == nil {
+		shared.Delete(t.Batch)
 	}
 	if len(entries) == 0 {
 		entries = []jsonio.Object{nil}
 	}
+	if access.ReadsFiles(use.Name) || access.WritesFiles(use.Name) {
+		path := Absolute(ctx, call.Sandbox, Use{Input: shared}.Text("path"))
+		shared.Set("path", jsonio.MustMarshal(path))
+	}
+	if use.Name == access.Bash {
+		scale(shared, "timeout", 1000)
+	}
+
+	var uses []Use
 	for _, entry := range entries {
-		use.Input = slices.Clone(input)
-		for _, member := range entry {
-			if member.Key != "path" { // an edit's entry cannot name another file
-				use.Input.Set(member.Key, member.Value)
-			}
-		}
-		use.Input = slices.DeleteFunc(use.Input, func(m jsonio.Member) bool { // nor may the model speak under the other name
-			return slices.ContainsFunc(c.fields, func(pair [2]string) bool { return pair[1] == m.Key })
-		})
-		rename(use.Input, c.fields, 0, 1)
+		use.Input = withAliases(withEntry(shared, entry), t.ParameterAliases)
 		uses = append(uses, use)
 	}
 	return uses
 }
 
-// Arguments is the reverse of [Uses].
-func Arguments(call tool.Call, uses []Use) (json.RawMessage, error) {
+// withEntry lays an entry of a batch over the arguments that all entries share. An entry cannot name another file.
+func withEntry(shared, entry jsonio.Object) jsonio.Object {
+	input := slices.Clone(shared)
+	for _, member := range entry {
+		if member.Key != "path" {
+			input.Set(member.Key, member.Value)
+		}
+	}
+	return input
+}
+
+// withAliases renames the parameters. It drops what the model has itself
+// given under an alias, which a rule would judge in place of the real value.
+func withAliases(input jsonio.Object, aliases map[string]string) jsonio.Object {
+	parameters := invert(aliases)
+	input = slices.DeleteFunc(input, func(m jsonio.Member) bool { return parameters[m.Key] != "" })
+	rename(input, aliases)
+	return input
+}
+
+// Arguments is the reverse of [Dialect.Uses].
+func (d *Dialect) Arguments(call tool.Call, uses []Use) (json.RawMessage, error) {
+	t := d.toolOf(call)
 	var entries []jsonio.Object
 	for _, use := range uses {
 		entry := slices.Clone(use.Input)
-		rename(entry, counterpartOf(call).fields, 1, 0)
-		if use.Name == Bash {
+		rename(entry, invert(t.ParameterAliases))
+		if use.Name == access.Bash {
 			scale(entry, "timeout", 0.001)
 		}
 		entries = append(entries, entry)
 	}
-	batch := batchOf(call)
-	if batch == "" {
+	if t.Batch == "" {
 		return jsonio.Marshal(entries[0])
 	}
+
 	var arguments jsonio.Object
-	_ = jsonio.Unmarshal(call.Arguments, &arguments) // they have been checked
-	file := entries[0].Get("path")
-	if call.Name == "edit" {
+	_ = jsonio.Unmarshal(call.Arguments, &arguments) // The arguments have been checked.
+	if slices.Contains(t.Aliases, access.Edit) {
+		file := entries[0].Get("path")
 		for i := range entries {
 			if string(entries[i].Get("path")) != string(file) {
 				return nil, errors.New("a hook has sent the edits of one call to different files")
@@ -169,41 +146,30 @@ func Arguments(call tool.Call, uses []Use) (json.RawMessage, error) {
 		}
 		arguments.Set("path", file)
 	}
-	arguments.Set(batch, jsonio.MustMarshal(entries))
+	arguments.Set(t.Batch, jsonio.MustMarshal(entries))
 	return jsonio.Marshal(arguments)
 }
 
-func rename(input jsonio.Object, fields [][2]string, from, to int) {
+func invert(names map[string]string) map[string]string {
+	inverse := make(map[string]string, len(names))
+	for from, to := range names {
+		inverse[to] = from
+	}
+	return inverse
+}
+
+func rename(input jsonio.Object, names map[string]string) {
 	for i, member := range input {
-		if at := slices.IndexFunc(fields, func(pair [2]string) bool { return pair[from] == member.Key }); at >= 0 {
-			input[i].Key = fields[at][to]
+		if name, ok := names[member.Key]; ok {
+			input[i].Key = name
 		}
 	}
 }
 
+// scale multiplies an input, if that is a number of a sensible size.
 func scale(input jsonio.Object, key string, factor float64) {
-	if n := 0.0; jsonio.Unmarshal(input.Get(key), &n) == nil && n < 1e12 {
+	var n float64
+	if jsonio.Unmarshal(input.Get(key), &n) == nil && n < 1e12 {
 		input.Set(key, jsonio.MustMarshal(n*factor))
 	}
-}
-
-// Absolute returns a path of the sandbox from its root. What ".." and "~" mean is for the sandbox to say.
-func Absolute(ctx context.Context, box sandbox.Sandbox, name string) string {
-	name = filepath.ToSlash(name)
-	start := ""
-	switch up := strings.LastIndex("/"+name+"/", "/../"); {
-	case up >= 0:
-		start = name[:up+2]
-	case name == "~" || strings.HasPrefix(name, "~/"):
-		start = "~"
-	}
-	if start != "" {
-		if resolved, err := box.Resolve(ctx, start); err == nil {
-			return path.Join(filepath.ToSlash(resolved), name[len(start):])
-		}
-	}
-	if path.IsAbs(name) || filepath.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join(filepath.ToSlash(box.Dir()), name)
 }

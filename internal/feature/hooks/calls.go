@@ -53,7 +53,7 @@ func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) perm
 	if !r.has(name) {
 		return permission.Verdict{}
 	}
-	uses := dialect.Uses(ctx, *call, r.Policy.MCP)
+	uses := r.Policy.Uses(ctx, *call)
 	changed := false
 	allowed := 0
 	var all outcome
@@ -78,7 +78,7 @@ func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) perm
 		}
 	}
 	if changed {
-		arguments, err := dialect.Arguments(*call, uses)
+		arguments, err := r.Policy.Dialect.Arguments(*call, uses)
 		if err != nil {
 			return permission.Verdict{Kind: access.Deny, Reason: err.Error()}
 		}
@@ -180,7 +180,7 @@ func (r *Runner) afterTool(ctx context.Context, call tool.Call, result *tool.Res
 	if !r.has(claude.OnPostToolUse, claude.OnPostToolUseFailure, claude.OnPostToolBatch) {
 		return nil
 	}
-	uses := dialect.Uses(context.WithoutCancel(ctx), call, r.Policy.MCP)
+	uses := r.Policy.Uses(context.WithoutCancel(ctx), call)
 	if call.Name == "edit" {
 		uses = uses[:1] // a formatter need run only once
 	}

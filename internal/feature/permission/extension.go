@@ -108,7 +108,7 @@ func (g gate) permit(ctx context.Context, call tool.Call, a *approval, v Verdict
 	a.arguments = string(call.Arguments)
 	a.hidesAsked = !a.asked || !v.ofFile
 	if call.Name == "write" || call.Name == "edit" {
-		a.target = a.judge.fileAct(dialect.Use{}, dialect.Uses(ctx, call, g.MCP)[0].Text("file_path")).file.Real
+		a.target = a.judge.fileAct(dialect.Use{}, g.Uses(ctx, call)[0].Text("file_path")).file.Real
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ func (g gate) judge(ctx context.Context, call tool.Call, a *approval) (v Verdict
 	call.Sandbox = a.Sandbox
 	j := g.newJudge(ctx, call.Sandbox)
 	j.confined = a.runner != nil
-	for _, use := range dialect.Uses(ctx, call, g.MCP) {
+	for _, use := range g.Uses(ctx, call) {
 		v.merge(j.decide(use, a.vouched))
 	}
 	return v
@@ -197,7 +197,7 @@ func (g gate) remember(texts []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, text := range texts {
-		if r, err := access.ParseRule(text, access.Allow, nil); err == nil {
+		if r, err := access.ParseRule(text, access.Allow, g.Dialect.Names()); err == nil {
 			r.Source = "your answers"
 			g.Allow = append(slices.Clip(g.Allow), r)
 		}

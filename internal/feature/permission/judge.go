@@ -191,7 +191,7 @@ func (j *judge) harmless(a act) bool {
 	case a.file != nil:
 		return access.ReadsFiles(name) && j.isFree(*a.file, false)
 	default:
-		return slices.Contains([]string{dialect.Todo, dialect.Question, dialect.TaskStop, "tool_search", "executor_skills", "list_mcp_resources", "list_mcp_resource_templates"}, name)
+		return a.use.Harmless || slices.Contains([]string{"tool_search", "executor_skills", "list_mcp_resources", "list_mcp_resource_templates"}, name)
 	}
 }
 

@@ -1,6 +1,9 @@
 package permission
 
-import "github.com/pith/pith/internal/config/access"
+import (
+	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/feature/dialect"
+)
 
 //go:fix inline
 type Kind = access.Kind
@@ -52,3 +55,10 @@ func ParseMode(name string) (access.Mode, error) { return access.ParseMode(name)
 
 //go:fix inline
 func LooksSecret(name string) bool { return access.LooksSecret(name) }
+
+// useStandIn is for callers that give no Dialect yet. Delete it, and its call in New, when all of them do.
+func (c *Config) useStandIn() {
+	if c.Dialect == nil {
+		c.Dialect = dialect.StandIn()
+	}
+}

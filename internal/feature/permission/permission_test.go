@@ -11,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/sandbox"
+	"github.com/pith/pith/tool"
 )
 
 // project has src/a.go, private/key, and the links in, to private, and out, to the home folder.
@@ -25,12 +26,22 @@ func project(t *testing.T) sandbox.Sandbox {
 	return sandbox.NewHost(sandbox.HostOptions{Dir: dir, Env: []string{"HOME=" + home}})
 }
 
+func testDialect() *dialect.Dialect {
+	return dialect.New([]tool.Tool{
+		tool.Bash(), tool.Read(tool.ReadOptions{}), tool.Edit(), tool.Write(), tool.Grep(), tool.Find(), tool.Ls(),
+		{Name: "web_fetch", Aliases: []string{"WebFetch"}},
+		{Name: "web_search", Aliases: []string{"WebSearch"}},
+		{Name: "subagent", Aliases: []string{"Agent", "Task"}},
+		{Name: "skill", Aliases: []string{"Skill"}},
+	})
+}
+
 func policyOf(t *testing.T, box sandbox.Sandbox, mode access.Mode, rules string) *Policy {
-	config := Config{Dir: box.Dir(), Root: box.Dir(), MCP: func(string) (_, _ string, _, _ bool) { return }, Grants: func(string) bool { return true }}
+	config := Config{Dialect: testDialect(), Dir: box.Dir(), Root: box.Dir(), MCP: func(string) (_, _ string, _, _ bool) { return }, Grants: func(string) bool { return true }}
 	for line := range strings.SplitSeq(rules, "; ") {
 		for _, kind := range []access.Kind{access.Allow, access.Ask, access.Deny} {
 			if text, ok := strings.CutPrefix(line, kind.String()+" "); ok {
-				rule, err := access.ParseRule(text, kind, nil)
+				rule, err := access.ParseRule(text, kind, config.Dialect.Names())
 				if err != nil {
 					t.Fatal(text, err)
 				}

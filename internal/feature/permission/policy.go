@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/sandbox"
+	"github.com/pith/pith/tool"
 )
 
 func stricter(a, b access.Mode) access.Mode {
@@ -27,8 +28,10 @@ type Config struct {
 	Dir, Root, HostRoot string
 	// Dirs count as part of the project. Own ones are free of any protection too, and Readable ones only for reading.
 	Dirs, Own, Readable []string
-	MCP                 dialect.MCPTool
-	// Tools are those of extensions, and Servers the names of the MCP servers, as for [Rules.WithTools].
+	// Dialect gives calls the names and the inputs that rules and hooks are written for.
+	Dialect *dialect.Dialect
+	MCP     dialect.MCPTool
+	// Tools are those of extensions, and Servers the names of the MCP servers, as for [access.Rules.WithTools].
 	Tools, Servers []string
 	// Grants reports whether using a skill lifts any restriction or runs anything.
 	Grants func(skill string) bool
@@ -67,6 +70,7 @@ type shared struct {
 
 // New returns the policy of a session.
 func New(config Config) *Policy {
+	config.useStandIn()
 	config.Dir = filepath.ToSlash(config.Dir)
 	config.Root = filepath.ToSlash(config.Root)
 	return &Policy{shared: &shared{Config: config, base: access.Open, asking: make(chan struct{}, 1)}}
@@ -90,6 +94,11 @@ func (p *Policy) Child(limit access.Limit, mode access.Mode, worktree string) *P
 	defer p.mu.Unlock()
 	child.commands = slices.Clone(p.commands) // it may outlast the prompt
 	return child
+}
+
+// Uses returns what a call does, in the terms of rules and hooks.
+func (p *Policy) Uses(ctx context.Context, call tool.Call) []dialect.Use {
+	return p.Dialect.Uses(ctx, call, p.MCP)
 }
 
 // Mode returns the mode in force.
@@ -176,7 +185,7 @@ func (s *shared) saved(path string) bool {
 	return ok
 }
 
-// asMeant applies [Rules.WithTools] to what a command or an agent disallows.
+// asMeant applies [access.Rules.WithTools] to what a command or an agent disallows.
 func (p *Policy) asMeant(limit access.Limit) access.Limit {
 	rules, _ := access.Rules{Deny: limit.Disallowed}.WithTools(p.Tools, p.Servers) // The user has had the notices at the start.
 	limit.Disallowed = rules.Deny

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
@@ -31,14 +30,14 @@ type Team struct {
 	Policy  *permission.Policy
 	// Tasks is nil where nothing can run in the background.
 	Tasks *tasks.Tasks
-	// Line returns the queue of the server that an agent would use.
-	Line func(context.Context, claude.Agent) *Line
+	// Line returns the semaphore of the server that an agent would use.
+	Line func(context.Context, claude.Agent) *Semaphore
 	// Open makes a child's session.
 	Open func(context.Context, Child) (session *pith.Session, release func() error, err error)
 	// Notify tells the user, who may never see what an agent answers.
 	Notify func(string)
-	// Seat is that of the session, if it is a subagent's.
-	Seat *Seat
+	// Seat is the slot of the session, if it is a subagent's.
+	Seat *Slot
 }
 
 // Job is a task for an agent.
@@ -58,7 +57,7 @@ type Child struct {
 	ID string
 	// Dir is its working directory, and Worktree the top of that checkout, if it has one of its own.
 	Dir, Worktree string
-	Seat          *Seat
+	Seat          *Slot
 	// Watcher must be among its extensions.
 	Watcher pith.Extension
 }
@@ -68,17 +67,17 @@ func (t *Team) run(ctx context.Context, job Job) (answer string, err error) {
 	child := Child{
 		Job: job,
 		ID:  strings.ToLower(rand.Text()[:8]),
-		Seat: &Seat{
-			line:       t.Line(ctx, job.Agent),
+		Seat: &Slot{
+			semaphore:  t.Line(ctx, job.Agent),
 			background: job.background,
 			ctx:        ctx,
 		},
 	}
 	job.Progress("waiting for the server")
-	if err := child.Seat.take(); err != nil {
+	if err := child.Seat.acquire(); err != nil {
 		return "", err
 	}
-	defer child.Seat.leave()
+	defer child.Seat.release()
 	job.Progress("starting")
 	if job.Agent.Worktree {
 		if t.Policy.Mode() == access.Plan {
@@ -112,12 +111,12 @@ func (t *Team) run(ctx context.Context, job Job) (answer string, err error) {
 	return answer, err
 }
 
-// standBy gives up the session's seat while it waits for others, who may need it.
+// standBy gives up the session's slot while it waits for others, who may need it.
 func (t *Team) standBy() (resume func()) {
 	if t.Seat == nil {
 		return func() {}
 	}
-	return t.Seat.lend()
+	return t.Seat.suspend()
 }
 
 // watcher follows a child, and holds it to its number of turns.
@@ -166,64 +165,4 @@ func (w *watcher) observe(e llm.Event) {
 
 func (w *watcher) report(doing string) {
 	w.Progress(fmt.Sprintf("%s, %s tokens · %s", plain.Count(w.calls, "call"), plain.Tokens(w.tokens, 1000), doing))
-}
-
-// Line is the queue for the slots of one server. An agent keeps its slot from its
-// first request to its last, since taking turns would cost each of them its cache.
-type Line struct{ slots, background chan struct{} }
-
-// NewLine keeps one slot from agents in the background, for the user's own session, if there are several.
-func NewLine(slots int) *Line {
-	return &Line{make(chan struct{}, max(slots, 1)), make(chan struct{}, max(slots-1, 1))}
-}
-
-// Seat is one agent's claim on a [Line].
-type Seat struct {
-	line       *Line
-	background bool
-	ctx        context.Context
-
-	mu sync.Mutex
-	// held are the queues in which it has a place, and lent counts the calls that wait for other agents.
-	held []chan struct{}
-	lent int
-}
-
-func (s *Seat) take() error {
-	queues := []chan struct{}{s.line.slots}
-	if s.background {
-		queues = []chan struct{}{s.line.background, s.line.slots}
-	}
-	for _, queue := range queues {
-		select {
-		case queue <- struct{}{}:
-			s.held = append(s.held, queue)
-		case <-s.ctx.Done():
-			s.leave()
-			return s.ctx.Err()
-		}
-	}
-	return nil
-}
-
-func (s *Seat) leave() {
-	for _, queue := range s.held {
-		<-queue
-	}
-	s.held = nil
-}
-
-func (s *Seat) lend() (resume func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lent++
-	s.leave()
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.lent--
-		if s.lent == 0 {
-			_ = s.take() // it fails only if the agent is being stopped
-		}
-	}
 }
