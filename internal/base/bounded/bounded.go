@@ -1,4 +1,5 @@
-// Package bounded has writers that take any amount, never hold the writer up, and keep one end.
+// Package bounded has writers that accept any amount of output without blocking,
+// and keep only its start or its end.
 package bounded
 
 import (
@@ -10,7 +11,7 @@ import (
 // Head keeps the first Max bytes.
 type Head struct {
 	Max int
-	// Cut says that there were more.
+	// Cut reports whether more than Max bytes were written.
 	Cut  bool
 	kept strings.Builder
 }

@@ -38,7 +38,7 @@ func (s system) read(ctx context.Context) (string, []byte, error) {
 		}
 		failure = cmp.Or(failure, err)
 	}
-	return "", nil, fmt.Errorf("cannot read the clipboard: %w", cmp.Or(failure, s.lack("paste with the terminal's own key")))
+	return "", nil, fmt.Errorf("cannot read the clipboard: %w", cmp.Or(failure, s.errNoProgram("paste with the terminal's own key")))
 }
 
 func (s system) write(ctx context.Context, text string) (string, error) {
@@ -46,8 +46,8 @@ func (s system) write(ctx context.Context, text string) (string, error) {
 	written := false
 	for _, tool := range s.tools() {
 		err := tool.write(ctx, text)
-		written = err == nil
-		if written {
+		if err == nil {
+			written = true
 			break
 		}
 		failure = cmp.Or(failure, err)
@@ -63,11 +63,11 @@ func (s system) write(ctx context.Context, text string) (string, error) {
 	case written:
 		failure = errors.New("save it to a file instead")
 	}
-	return "", fmt.Errorf("the text is too long to copy through the terminal: %w", cmp.Or(failure, s.lack("save it to a file instead")))
+	return "", fmt.Errorf("the text is too long to copy through the terminal: %w", cmp.Or(failure, s.errNoProgram("save it to a file instead")))
 }
 
-// lack says which program is missing, or else what to do without a desktop.
-func (s system) lack(otherwise string) error {
+// errNoProgram says which program is missing. Without a desktop, it gives the advice instead.
+func (s system) errNoProgram(advice string) error {
 	switch {
 	case s.os == "darwin":
 		return errors.New("pbcopy and pbpaste are not on PATH; add /usr/bin")
@@ -78,5 +78,5 @@ func (s system) lack(otherwise string) error {
 	case s.env("DISPLAY") != "":
 		return errors.New("install xclip")
 	}
-	return errors.New("there is no desktop for wl-clipboard or xclip to reach; " + otherwise)
+	return errors.New("there is no desktop for wl-clipboard or xclip to reach; " + advice)
 }

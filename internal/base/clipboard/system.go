@@ -27,7 +27,7 @@ type system struct {
 	env func(string) string
 }
 
-// isWindows includes WSL.
+// isWindows reports whether the clipboard is that of Windows, as it also is under WSL.
 func (s system) isWindows() bool {
 	return s.os == "windows" || s.env("WSL_DISTRO_NAME")+s.env("WSL_INTEROP") != ""
 }
@@ -56,8 +56,9 @@ func (s system) output(ctx context.Context, program string, args ...string) ([]b
 	if stdout.Cut {
 		return nil, fmt.Errorf("it holds over %d MB; save that as a file, and name it", maxOutput>>20)
 	}
-	if said, _, _ := strings.Cut(strings.TrimSpace(plain.Text(stderr.String())), "\n"); err != nil && said != "" {
-		err = fmt.Errorf("%w: %s", err, said)
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(plain.Text(stderr.String())), "\n")
+	if err != nil && firstLine != "" {
+		err = fmt.Errorf("%w: %s", err, firstLine)
 	}
 	return []byte(stdout.String()), err
 }

@@ -32,10 +32,10 @@ func (s system) tools() []tool {
 	return tools
 }
 
-// readOffer reads a clipboard that offers its content in several types, given
-// the outcome of listing those. Empty is part of the error for an empty clipboard.
-func readOffer(list []byte, listErr error, empty []string, get func(kind string) ([]byte, error)) (text, image []byte, err error) {
-	if listErr != nil && !slices.ContainsFunc(empty, func(s string) bool { return strings.Contains(listErr.Error(), s) }) {
+// readOffer reads a clipboard that offers its content in several types, given the outcome of
+// listing those types. An error that contains one of emptyPhrases means that the clipboard is empty.
+func readOffer(list []byte, listErr error, emptyPhrases []string, get func(kind string) ([]byte, error)) (text, image []byte, err error) {
+	if listErr != nil && !slices.ContainsFunc(emptyPhrases, func(s string) bool { return strings.Contains(listErr.Error(), s) }) {
 		return nil, nil, listErr
 	}
 	offered := strings.Fields(string(list))

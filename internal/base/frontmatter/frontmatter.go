@@ -8,7 +8,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// maxHead bounds the time for the YAML, which grows with the square of its keys.
+// maxHead limits the size of front matter, because the time to parse YAML grows
+// with the square of the number of keys.
 const maxHead = 64 << 10
 
 func checkSize(head string) error {
@@ -50,9 +51,11 @@ func Parse(text string) (fields Fields, body string, err error) {
 // split keeps the opening fence in head as a blank line, so that lines have
 // the numbers that they have in the file.
 func split(text string) (head, body string, ok bool) {
-	opened, offset := false, 0
+	opened := false
+	offset := 0
 	for line := range strings.Lines(text) {
-		switch fence := strings.TrimRight(line, " \t\n") == "---"; {
+		fence := strings.TrimRight(line, " \t\n") == "---"
+		switch {
 		case fence && opened:
 			return strings.Replace(text[:offset], "---", "", 1), text[offset+len(line):], true
 		case fence:
@@ -108,9 +111,12 @@ func parseEntries(head string) (Fields, error) {
 	for _, entry := range entries {
 		key, typed, _ := strings.Cut(entry, ":")
 		key = strings.Trim(key, " \t\"'")
-		if parsed, ok := parseYAML(entry); !ok {
+		parsed, isYAML := parseYAML(entry)
+		if !isYAML {
 			fields[key] = strings.Join(strings.Fields(typed), " ")
-		} else if value, ok := parsed[key]; ok {
+			continue
+		}
+		if value, ok := parsed[key]; ok {
 			fields[key] = value
 		}
 	}

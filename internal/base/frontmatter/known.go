@@ -16,14 +16,17 @@ type Header map[string]Value
 
 // Value is what follows a key. The zero Value is that of a key which is absent or empty.
 type Value struct {
-	// typed is the text up to the next known key, and own the part of it that is plainly this key's.
-	typed, own string
-	// node is nil if the text is no YAML.
+	// typed is the text from the colon up to the next known key.
+	typed string
+	// ownLines is the start of typed that clearly belongs to this key: the first
+	// line, and the indented lines or list items after it.
+	ownLines string
+	// node is nil if the text is not valid YAML.
 	node *yaml.Node
 }
 
-// ParseKnown is [Parse] for files whose front matter is often no YAML. It is cut
-// before each of the keys, so that a bad line costs no other key its value.
+// ParseKnown is [Parse] for files whose front matter is often not valid YAML. It is cut
+// before each of the keys, so that a bad line spoils only the value that it is in.
 func ParseKnown(text string, keys ...string) (header Header, body string, err error) {
 	head, body, closed := split(text)
 	if !closed {
@@ -39,18 +42,21 @@ func ParseKnown(text string, keys ...string) (header Header, body string, err er
 	header = Header{}
 	for rest := head; rest != ""; {
 		key := keyOf(rest, keys)
-		end := lineAfter(rest, func(line string) bool { return keyOf(line, keys) != "" })
+		end := nextLineWhere(rest, func(line string) bool { return keyOf(line, keys) != "" })
 		piece := rest[:end]
 		if key != "" {
 			header[key] = parsePiece(key, piece)
 		}
 		rest = rest[end:]
 	}
-	var whole map[string]yaml.Node // with anchors and indented keys, which pieces lack
+	// Anchors and indented keys can be resolved only by parsing the whole block.
+	var whole map[string]yaml.Node
 	if yaml.Unmarshal([]byte(head), &whole) == nil {
 		for _, key := range keys {
 			if node, ok := whole[key]; ok && header[key].node == nil {
-				header[key] = Value{header[key].typed, header[key].own, &node}
+				value := header[key]
+				value.node = &node
+				header[key] = value
 			}
 		}
 	}
@@ -68,8 +74,9 @@ func keyOf(text string, keys []string) string {
 	return ""
 }
 
-// lineAfter returns the offset of the first line but the very first that passes a test, or the length of text.
-func lineAfter(text string, test func(line string) bool) (offset int) {
+// nextLineWhere returns the offset of the first line that passes test, skipping the
+// first line of text. If none passes, it returns the length of text.
+func nextLineWhere(text string, test func(line string) bool) (offset int) {
 	for line := range strings.Lines(text) {
 		if offset > 0 && test(line) {
 			break
@@ -79,23 +86,25 @@ func lineAfter(text string, test func(line string) bool) (offset int) {
 	return offset
 }
 
+// parsePiece parses the text of one key. If all of it is not valid YAML, only the key's own lines are used.
 func parsePiece(key, piece string) Value {
-	own := piece[:lineAfter(piece, func(line string) bool { return !strings.ContainsAny(line[:1], " \t\n-#]") })]
+	isUnindented := func(line string) bool { return !strings.ContainsAny(line[:1], " \t\n-#]") }
+	ownLines := piece[:nextLineWhere(piece, isUnindented)]
 	valueOf := func(text string) string {
 		_, value, _ := strings.Cut(text, ":")
 		return strings.TrimSpace(value)
 	}
-	v := Value{typed: valueOf(piece), own: valueOf(own)}
-	for _, text := range []string{piece, own} {
+	v := Value{typed: valueOf(piece), ownLines: valueOf(ownLines)}
+	for _, text := range []string{piece, ownLines} {
 		var nodes map[string]yaml.Node
 		if yaml.Unmarshal([]byte(text), &nodes) == nil {
 			v.node = new(nodes[key])
 			break
 		}
-		if key == "description" { // it runs on, over lines that are not indented
+		if key == "description" { // A description may continue on lines that are not indented.
 			break
 		}
-		v.typed = v.own
+		v.typed = v.ownLines
 	}
 	return v
 }
@@ -115,7 +124,7 @@ func (v Value) IsSet() bool {
 	return v.typed != ""
 }
 
-// Text returns a string; what YAML takes for anything else is as it was typed.
+// Text returns the value as a string. A list or a mapping is returned as it was typed.
 func (v Value) Text() string {
 	switch node := v.resolved(); {
 	case !v.IsSet():
@@ -125,22 +134,22 @@ func (v Value) Text() string {
 	case node.Kind == yaml.ScalarNode:
 		return strings.TrimSpace(node.Value)
 	}
-	return v.own
+	return v.ownLines
 }
 
-// Bool returns otherwise for a key that has no value.
-func (v Value) Bool(otherwise bool) (bool, error) { return parseBool(v.Text(), otherwise) }
+// Bool returns the value as a boolean, or fallback if the key has no value.
+func (v Value) Bool(fallback bool) (bool, error) { return parseBool(v.Text(), fallback) }
 
-func parseBool(text string, otherwise bool) (bool, error) {
+func parseBool(text string, fallback bool) (bool, error) {
 	switch strings.ToLower(text) {
 	case "":
-		return otherwise, nil
+		return fallback, nil
 	case "true", "yes", "on", "1":
 		return true, nil
 	case "false", "no", "off", "0":
 		return false, nil
 	}
-	return otherwise, errors.New("must be true or false")
+	return fallback, errors.New("must be true or false")
 }
 
 // List returns a YAML list, or a text split at the separators that are outside brackets. It is nil only without a value.
@@ -153,22 +162,27 @@ func (v Value) List(separators string) ([]string, error) {
 	case node == nil && strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]"):
 		text = text[1 : len(text)-1]
 	case node == nil:
-		text = strings.Join(strings.Split("\n"+strings.Join(trimmedLines(text), "\n"), "\n- "), "\n")
+		text = "\n" + strings.Join(trimmedLines(text), "\n")
+		text = strings.ReplaceAll(text, "\n- ", "\n")
 	case node.Kind == yaml.SequenceNode:
 		var items []string
 		for _, item := range node.Content {
 			if item.Kind != yaml.ScalarNode {
-				return Value{typed: cmp.Or(v.own, "(")}.List(separators) // as in "- Bash(echo: *)"
+				// YAML takes an item such as "- Bash(echo: *)" for a mapping, so the text is split as typed.
+				// Where there is no such text, a lone bracket makes that fail.
+				asTyped := Value{typed: cmp.Or(v.ownLines, "(")}
+				return asTyped.List(separators)
 			}
 			items = append(items, item.Value)
 		}
-		text = strings.Join(items, ",") // YAML may have split one at a comma
+		text = strings.Join(items, ",") // YAML may have split one item at a comma inside brackets.
 	case node.Kind != yaml.ScalarNode && !strings.HasPrefix(text, "{"):
 		return nil, errors.New("must be a list")
 	}
 	return splitList(text, separators+"\n")
 }
 
+// trimmedLines returns the lines of text without indentation, and leaves out comments.
 func trimmedLines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
@@ -205,7 +219,7 @@ func splitList(text, separators string) ([]string, error) {
 	return items, nil
 }
 
-// JSON returns a value that has a structure.
+// JSON returns the value converted to JSON, for keys that hold nested data.
 func (v Value) JSON() ([]byte, error) {
 	var value any
 	if v.node == nil {

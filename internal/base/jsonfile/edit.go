@@ -45,9 +45,10 @@ func update(path string, keyPath []string, change func(Value) any, check func(*F
 	}
 	return edit(path, func(f *File) (*File, error) {
 		encoded, err := jsonio.Marshal(change(f.at(keyPath)))
-		if err = cmp.Or(err, f.err); err == nil {
-			f, err = f.with(keyPath, string(encoded))
+		if err := cmp.Or(err, f.err); err != nil {
+			return nil, err
 		}
+		f, err = f.with(keyPath, string(encoded))
 		if err != nil {
 			return nil, err
 		}
@@ -76,6 +77,7 @@ func Delete(path string, keyPath ...string) error {
 	})
 }
 
+// edit locks the file at path, applies change, and writes the result with the line ends that the file had.
 func edit(path string, change func(*File) (*File, error)) error {
 	unlock, err := Lock(context.Background(), filepath.Join(filepath.Dir(path), lockName), lockTimeout)
 	if err != nil {
@@ -103,14 +105,16 @@ func edit(path string, change func(*File) (*File, error)) error {
 }
 
 // Tidy removes the lock that editing has left beside path, for a folder that is not pith's own.
-func Tidy(path string) { _ = os.Remove(filepath.Join(filepath.Dir(path), lockName)) } // at worst it stays
+func Tidy(path string) {
+	_ = os.Remove(filepath.Join(filepath.Dir(path), lockName)) // A lock file that stays does no harm.
+}
 
 // Lock takes the lock at path, against other processes and this one.
-func Lock(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
+func Lock(ctx context.Context, path string, timeout time.Duration) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	lock := flock.New(path)
 	_, err = lock.TryLockContext(ctx, lockRetry)
@@ -139,7 +143,7 @@ func linkTarget(path string) string {
 	}
 }
 
-// with returns the file with encoded under keyPath.
+// with returns a copy of the file that has the JSON text encoded under keyPath.
 func (f *File) with(keyPath []string, encoded string) (*File, error) {
 	parent := f.Root()
 	for i, name := range keyPath[:len(keyPath)-1] {
@@ -160,7 +164,8 @@ func (f *File) with(keyPath []string, encoded string) (*File, error) {
 	case old != nil:
 		return Parse(f.Path, f.text[:old.StartOffset]+keepComments(old, encoded)+f.text[old.EndOffset:])
 	default:
-		return Parse(f.Path, appendMember(f.text, parent.node, string(jsonio.MustMarshal(name))+": "+encoded))
+		member := string(jsonio.MustMarshal(name)) + ": " + encoded
+		return Parse(f.Path, appendMember(f.text, parent.node, member))
 	}
 }
 
@@ -181,7 +186,8 @@ func appendMember(text string, object *hujson.Value, member string) string {
 	} else {
 		member = " " + member
 	}
-	if trailingComma := last.Value.AfterExtra != nil; trailingComma {
+	hasTrailingComma := last.Value.AfterExtra != nil
+	if hasTrailingComma {
 		return text[:end] + member + "," + text[end:]
 	}
 	return text[:last.Value.EndOffset] + "," + text[last.Value.EndOffset:end] + member + text[end:]

@@ -42,14 +42,14 @@ func (f *File) IsStandard() bool { return f.root.IsStandard() }
 // Err returns the first fault that was found in the file's values.
 func (f *File) Err() error { return f.err }
 
-// TakeErr is [File.Err] for a reader that skips a faulty part: the file is as if sound afterwards.
+// TakeErr returns the file's error and clears it, for a reader that skips a faulty part and goes on.
 func (f *File) TakeErr() (err error) {
 	err = f.err
 	f.err = nil
 	return err
 }
 
-// Parse is [Read] for text that is at hand.
+// Parse is [Read] for text that has already been read.
 func Parse(path, text string) (*File, error) {
 	// hujson wants a line end after a last comment, and a value.
 	if text != "" && !strings.HasSuffix(text, "\n") {

@@ -2,7 +2,7 @@ package jsonfile
 
 import "iter"
 
-// AllFields is [Value.Fields] with each of several members that have one name, for a reader that pools them.
+// AllFields is like [Value.Fields], but yields every member of a repeated name, for a reader that merges them.
 func (v Value) AllFields() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
 		members := v.members()

@@ -50,9 +50,9 @@ func (v Value) IsList() bool { return v.kind() == '[' }
 // IsText reports whether v is a string.
 func (v Value) IsText() bool { return v.kind() == '"' }
 
-// has reports whether v is of one of the kinds. Null is no fault. The message
-// never quotes the value, which may be a secret.
-func (v Value) has(kinds, want string) bool {
+// expect reports whether v is of one of the kinds, and records a fault if it is neither
+// that nor null. The message never quotes the value, which may be a secret.
+func (v Value) expect(kinds, want string) bool {
 	if strings.IndexByte(kinds, byte(v.kind())) >= 0 {
 		return true
 	}
@@ -66,7 +66,7 @@ func (v Value) literal() hujson.Literal { return v.node.Value.(hujson.Literal) }
 
 // Text returns a string.
 func (v Value) Text() string {
-	if !v.has(`"`, "text in double quotes") {
+	if !v.expect(`"`, "text in double quotes") {
 		return ""
 	}
 	return v.literal().String()
@@ -75,7 +75,7 @@ func (v Value) Text() string {
 // OneOf returns a string that must be among the choices.
 func (v Value) OneOf(choices ...string) string {
 	want := `one of "` + strings.Join(choices, `", "`) + `"`
-	if !v.has(`"`, want) {
+	if !v.expect(`"`, want) {
 		return ""
 	}
 	text := v.Text()
@@ -87,12 +87,12 @@ func (v Value) OneOf(choices ...string) string {
 
 // Bool returns true or false.
 func (v Value) Bool() bool {
-	return v.has("tf", "true or false, without quotes") && v.kind() == 't'
+	return v.expect("tf", "true or false, without quotes") && v.kind() == 't'
 }
 
 // Amount returns a number that is not negative.
 func (v Value) Amount() float64 {
-	if !v.has("0", "a number, without quotes") {
+	if !v.expect("0", "a number, without quotes") {
 		return 0
 	}
 	n, err := strconv.ParseFloat(string(v.literal()), 64)
@@ -105,7 +105,7 @@ func (v Value) Amount() float64 {
 
 // Int returns a whole number of at least minimum.
 func (v Value) Int(minimum int) int {
-	if !v.has("0", "a whole number, without quotes") {
+	if !v.expect("0", "a whole number, without quotes") {
 		return 0
 	}
 	n, err := strconv.ParseFloat(string(v.literal()), 64)
@@ -128,13 +128,13 @@ func (v Value) Raw() []byte {
 
 // Elements returns the values of a list.
 func (v Value) Elements() []Value {
-	if !v.has("[", "a list, in [ ]") {
+	if !v.expect("[", "a list, in [ ]") {
 		return nil
 	}
 	nodes := v.node.Value.(*hujson.Array).Elements
 	values := make([]Value, len(nodes))
 	for i := range nodes {
-		values[i] = Value{v.Key + "[" + strconv.Itoa(i) + "]", v.file, &nodes[i]}
+		values[i] = Value{Key: v.Key + "[" + strconv.Itoa(i) + "]", file: v.file, node: &nodes[i]}
 	}
 	return values
 }
@@ -160,7 +160,8 @@ func (v Value) Members() iter.Seq2[string, Value] {
 			last[nameOf(members[i])] = i
 		}
 		for i := range members {
-			if name := nameOf(members[i]); last[name] == i && !yield(name, v.member(name, &members[i].Value)) {
+			name := nameOf(members[i])
+			if last[name] == i && !yield(name, v.member(name, &members[i].Value)) {
 				return
 			}
 		}
@@ -168,7 +169,7 @@ func (v Value) Members() iter.Seq2[string, Value] {
 }
 
 func (v Value) members() []hujson.ObjectMember {
-	if !v.has("{", "an object, in { }") {
+	if !v.expect("{", "an object, in { }") {
 		return nil
 	}
 	return v.node.Value.(*hujson.Object).Members
@@ -202,5 +203,5 @@ func (v Value) member(name string, node *hujson.Value) Value {
 	if v.Key != "" {
 		name = v.Key + "." + name
 	}
-	return Value{name, v.file, node}
+	return Value{Key: name, file: v.file, node: node}
 }

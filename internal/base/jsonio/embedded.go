@@ -8,9 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Embedded cuts a text into pieces that together make it up, and says of each whether
-// it is a whole JSON object. After a broken object it goes on where that went wrong,
-// so the time grows no faster than the text.
+// Embedded cuts a text into consecutive pieces, and yields each with whether it is a whole
+// JSON object. After a broken object it resumes at the syntax error, so it takes linear time.
 func Embedded(text string) iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {
 		for rest := text; rest != ""; {

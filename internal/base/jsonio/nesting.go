@@ -15,7 +15,8 @@ func TooDeep(text string) int {
 		}
 		return len(text)
 	}
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '"':

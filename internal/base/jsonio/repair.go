@@ -18,32 +18,34 @@ func Repair(text []byte) ([]byte, error) {
 		return value, nil
 	}
 	out := make([]byte, 0, len(text)+len(text)/8)
-	var inString, stray, lettered bool
+	inString := false
+	var hasStrayBackslash, hasLetterEscape bool // Both describe the current string.
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		switch {
 		case c == '"':
-			if stray && lettered {
+			if hasStrayBackslash && hasLetterEscape {
 				return nil, errors.New(`a string has a backslash that starts no escape; write each literal backslash as \\`)
 			}
 			inString = !inString
-			stray = false
-			lettered = false
+			hasStrayBackslash = false
+			hasLetterEscape = false
 			out = append(out, c)
 		case inString && c < ' ':
 			out = fmt.Appendf(out, `\u%04x`, c)
 		case inString && c == '\\' && startsEscape(text[i+1:]):
 			out = append(out, c, text[i+1])
 			i++
-			lettered = lettered || unicode.IsLetter(rune(text[i]))
+			hasLetterEscape = hasLetterEscape || unicode.IsLetter(rune(text[i]))
 		case inString && c == '\\':
 			out = append(out, c, c)
-			stray = true
+			hasStrayBackslash = true
 		case !inString && c == ',' && startsWithCloser(text[i+1:]):
+			// The trailing comma is dropped.
 		case !inString && pythonWord(text[i:]) != "":
 			word := pythonWord(text[i:])
 			out = append(out, word...)
-			i = i + len(word) - 1
+			i += len(word) - 1
 		default:
 			out = append(out, c)
 		}
@@ -51,7 +53,8 @@ func Repair(text []byte) ([]byte, error) {
 	return Normalize(out)
 }
 
-// pythonWord returns the JSON for a constant of Python's that starts rest, which is as long.
+// pythonWord returns the JSON word for the Python constant that rest starts with, or "".
+// The two words have the same length.
 func pythonWord(rest []byte) string {
 	for _, pair := range [...][2]string{{"None", "null"}, {"True", "true"}, {"False", "false"}} {
 		if bytes.HasPrefix(rest, []byte(pair[0])) {

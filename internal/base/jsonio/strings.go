@@ -8,21 +8,26 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MapStrings rewrites each string in data, the keys too. Name is the key that it stands under, if any.
+// MapStrings replaces each string in data, keys included, with what change returns.
+// If the string is the value of an object's member, name is that member's key.
 func MapStrings(data []byte, change func(name, text string) string) ([]byte, error) {
 	var out bytes.Buffer
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options)
 	encoder := jsontext.NewEncoder(&out, options)
-	for name := ""; ; {
+	name := ""
+	for {
 		token, err := decoder.ReadToken()
 		if errors.Is(err, io.EOF) {
 			return bytes.TrimSpace(out.Bytes()), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		key := ""
 		if token.Kind() == '"' {
-			if within, count := decoder.StackIndex(decoder.StackDepth()); within == '{' && count%2 == 1 {
+			container, tokensRead := decoder.StackIndex(decoder.StackDepth())
+			isKey := container == '{' && tokensRead%2 == 1
+			if isKey {
 				key = token.String()
 			}
 			token = jsontext.String(change(name, token.String()))

@@ -44,7 +44,7 @@ func Tokens(n, base int) string {
 		return fmt.Sprint(n)
 	}
 	if value >= float64(base)-0.5 {
-		value = value / float64(base)
+		value /= float64(base)
 		unit = "M"
 	}
 	if value >= 9.95 {
@@ -55,7 +55,8 @@ func Tokens(n, base int) string {
 
 // Duration writes "7s", "2m 05s" or "1h 02m".
 func Duration(d time.Duration) string {
-	switch seconds := int(d / time.Second); {
+	seconds := int(d / time.Second)
+	switch {
 	case seconds < 60:
 		return fmt.Sprintf("%ds", seconds)
 	case seconds < 3600:
@@ -67,7 +68,11 @@ func Duration(d time.Duration) string {
 
 // Path writes the home folder as "~".
 func Path(path, home string) string {
-	if rest, ok := strings.CutPrefix(path, home); ok && home != "" && (rest == "" || rest[0] == filepath.Separator) {
+	rest, ok := strings.CutPrefix(path, home)
+	if !ok || home == "" {
+		return path
+	}
+	if rest == "" || rest[0] == filepath.Separator {
 		return "~" + rest
 	}
 	return path

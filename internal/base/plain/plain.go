@@ -20,7 +20,8 @@ func Text(text string) string {
 	}, ansi.Strip(strings.ToValidUTF8(text, "\uFFFD")))
 }
 
-// Visible is [Text] for what the user must judge: it spells out what that would remove, and what reorders text.
+// Visible is [Text] for text that the user must judge. It writes control characters, and
+// characters that reorder text, as escapes instead of removing them.
 func Visible(text string) string {
 	var b strings.Builder
 	for _, r := range text {

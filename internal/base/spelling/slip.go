@@ -2,7 +2,7 @@ package spelling
 
 import "strings"
 
-// Fold returns a name in lower case, without the characters that only part its words.
+// Fold returns a name in lower case, without the characters that separate its words.
 func Fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || r == ' ' {
@@ -21,7 +21,8 @@ func IsSlip(name, known string) bool {
 		return name == known
 	}
 	for i := 0; i+1 < len(name); i++ {
-		if name[:i]+name[i+1:i+2]+name[i:i+1]+name[i+2:] == known {
+		swapped := name[:i] + name[i+1:i+2] + name[i:i+1] + name[i+2:]
+		if swapped == known {
 			return true
 		}
 	}

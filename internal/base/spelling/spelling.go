@@ -11,9 +11,10 @@ func Nearest(name string, known []string) string {
 	bestDistance := min(len(name)/4+1, 4) + 1
 	for _, key := range known {
 		lower := strings.ToLower(key)
-		if d := editDistance(name, lower); d < bestDistance {
+		distance := editDistance(name, lower)
+		if distance < bestDistance {
 			best = key
-			bestDistance = d
+			bestDistance = distance
 		} else if best == "" && len(name) > 4 && strings.Contains(lower, name) {
 			best = key
 		}
@@ -21,6 +22,7 @@ func Nearest(name string, known []string) string {
 	return best
 }
 
+// editDistance returns the Levenshtein distance between a and b, counted in bytes.
 func editDistance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
@@ -30,10 +32,12 @@ func editDistance(a, b string) int {
 		diagonal := row[0]
 		row[0]++
 		for j := range len(b) {
+			substitution := diagonal
 			if a[i] != b[j] {
-				diagonal++
+				substitution++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			diagonal = row[j+1]
+			row[j+1] = min(substitution, row[j]+1, row[j+1]+1)
 		}
 	}
 	return row[len(b)]

@@ -31,7 +31,7 @@ type Command struct {
 	Files []*os.File
 	// Linger, if set, lets what the program leaves running go on until it closes.
 	Linger <-chan struct{}
-	// Daemons also ends what has left the session, if the program is cut short. That needs /proc,
+	// Daemons also ends processes that have left the session, if the program is cancelled. That needs /proc,
 	// and is wrong for a program that may open the user's browser and run on.
 	Daemons bool
 }
@@ -79,12 +79,13 @@ func Run(ctx context.Context, command Command) (int, error) {
 	}
 	defer tree.kill()
 	tree.terminate()
-	defer time.AfterFunc(graceTime, tree.kill).Stop()
+	killTimer := time.AfterFunc(graceTime, tree.kill)
+	defer killTimer.Stop()
 	<-exited
 	return 0, ctx.Err()
 }
 
-// release ends what is left of a tree: at once, or when linger closes.
+// release kills the processes that the program has left running: at once, or when linger closes.
 func (t *tree) release(linger <-chan struct{}) {
 	if linger == nil || !t.alive() {
 		t.kill()
@@ -92,7 +93,7 @@ func (t *tree) release(linger <-chan struct{}) {
 	}
 	go func() {
 		defer t.kill()
-		for t.alive() { // the id of a group that has gone can be used again
+		for t.alive() { // Polling stops early, because the id of an empty group can be reused.
 			select {
 			case <-linger:
 				return

@@ -12,10 +12,10 @@ import (
 	"syscall"
 )
 
-// watch reads the id of a session, and kills that session when its input ends. It seeks the
+// watchdogScript reads the id of a session, and kills that session when its input ends. It seeks the
 // mark in $0 among the variables that /proc shows if $1 is true, or if pith dies between
 // starting a command and giving the id. pkill is repeated for what was forked while it looked.
-const watch = `marked() { grep -ls "$0" /proc/[0-9]*/environ | tr -cd '0-9\n'; }
+const watchdogScript = `marked() { grep -ls "$0" /proc/[0-9]*/environ | tr -cd '0-9\n'; }
 if read ids; then read _; $1 && ids="$ids $(marked)"; else sleep 0.1; ids=$(marked); fi
 for id in $ids; do kill -s KILL -- "-$id" "$id"; pkill -KILL -s "$id" && pkill -KILL -s "$id" && pkill -KILL -s "$id"; done`
 
@@ -26,7 +26,7 @@ func startWatchdog(cmd *exec.Cmd, daemons bool) (watchdog *exec.Cmd, lifeline io
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// The script travels in a variable. Among the arguments, a command's "pgrep -f sleep" would find it.
 	watchdog = exec.Command("/bin/sh", "-c", `"$_0" "$_1"`, mark, strconv.FormatBool(daemons)) //nolint:noctx // it must outlive this process
-	watchdog.Env = []string{"_0=eval", "_1=" + watch}
+	watchdog.Env = []string{"_0=eval", "_1=" + watchdogScript}
 	watchdog.Dir = "/"
 	watchdog.SysProcAttr = cmd.SysProcAttr
 	lifeline, err = watchdog.StdinPipe()
@@ -65,11 +65,11 @@ func start(cmd *exec.Cmd, daemons bool) (*tree, error) {
 		return nil, err
 	}
 	t.group = cmd.Process.Pid
-	_, _ = fmt.Fprintln(lifeline, t.group) // only a watchdog that was killed does not take it
+	_, _ = fmt.Fprintln(lifeline, t.group) // This fails only if the watchdog was killed.
 	t.kill = sync.OnceFunc(func() {
 		_ = syscall.Kill(-t.group, syscall.SIGKILL) // an error means that the group has gone
 		if t.daemons && t.terminated {
-			// as if pith had died
+			// Closing the lifeline makes the watchdog act as if pith had died.
 			_ = lifeline.Close()
 			_ = watchdog.Wait()
 		} else {

@@ -6,8 +6,8 @@ import "strings"
 
 const systemEditor = "nano"
 
-// args uses a shell only if the command needs one, since it would not pass a
-// signal on. The path is kept out of its reach.
+// args returns the command line that edits path. It uses a shell only if the command needs
+// one, because a shell would not pass signals on. The shell never interprets the path.
 func (e Editor) args(path string) []string {
 	if !strings.ContainsAny(string(e), "|&;<>()$`\\\"'*?[#~=\n") {
 		return append(strings.Fields(string(e)), path)

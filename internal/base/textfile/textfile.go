@@ -54,7 +54,8 @@ func ReadVerbatim(path string) (string, error) {
 	return string(data), nil
 }
 
-// Decoded is for a file that is too large to hold: it decodes what a byte order mark announces.
+// Decoded returns a reader that decodes what a byte order mark announces. It is for
+// files that are too large for [ReadVerbatim].
 func Decoded(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }

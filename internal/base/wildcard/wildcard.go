@@ -9,6 +9,7 @@ import (
 // Match is [path.Match], but a slash is a character like any other. A
 // malformed pattern matches only itself.
 func Match(pattern, name string) bool {
-	matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
+	hideSlashes := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }
+	matched, _ := path.Match(hideSlashes(pattern), hideSlashes(name))
 	return matched || pattern == name
 }

@@ -21,10 +21,10 @@ const maxValues = 100_000
 
 // File is a parsed file. Reading its values returns no errors: check [File.Err] afterwards.
 type File struct {
-	path string
-	root yaml.Node
-	read int
-	err  error
+	path       string
+	root       yaml.Node
+	valuesRead int
+	err        error
 }
 
 // Parse reads the text of the file at path.
@@ -37,18 +37,19 @@ func Parse(path, text string) (*File, error) {
 		return nil, fmt.Errorf("%s:%d: a second document starts here; take the --- out", path, second.Line)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		line, cause := "1", err.Error()
+		line := "1"
+		cause := err.Error()
 		if found := regexp.MustCompile(`(?:line |\bL)(\d+)[^:]*: ([^:]*)$`).FindStringSubmatch(cause); found != nil {
 			line = found[1]
 			cause = found[2]
 		}
-		return nil, fmt.Errorf("%s:%s: this is not valid YAML: %s%s", path, line, cause, unseen(text))
+		return nil, fmt.Errorf("%s:%s: this is not valid YAML: %s%s", path, line, cause, whitespaceHint(text))
 	}
 	return f, nil
 }
 
-// unseen names what may have caused a syntax error, and looks like a space in an editor.
-func unseen(text string) string {
+// whitespaceHint points out a character that looks like a space and may have caused a syntax error.
+func whitespaceHint(text string) string {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
@@ -87,8 +88,8 @@ func (v Value) child(key string, node *yaml.Node) Value {
 	if node.Alias != nil {
 		node = node.Alias
 	}
-	v.file.read++
-	if v.file.read > maxValues {
+	v.file.valuesRead++
+	if v.file.valuesRead > maxValues {
 		child.Failf("is past the limit of %d values", maxValues)
 	} else if node.ShortTag() != "!!null" {
 		child.node = node
@@ -109,7 +110,8 @@ func (v Value) IsSet() bool { return v.node != nil }
 // IsText reports whether v is a scalar.
 func (v Value) IsText() bool { return v.IsSet() && v.node.Kind == yaml.ScalarNode }
 
-func (v Value) has(kind yaml.Kind, want string) bool {
+// expect reports whether v is of this kind, and records a fault if it is set and is not.
+func (v Value) expect(kind yaml.Kind, want string) bool {
 	if v.IsSet() && v.node.Kind != kind {
 		v.Failf("must be %s", want)
 	}
@@ -118,7 +120,7 @@ func (v Value) has(kind yaml.Kind, want string) bool {
 
 // Text returns a scalar as it is written.
 func (v Value) Text() string {
-	if !v.has(yaml.ScalarNode, "text; put it in quotes") {
+	if !v.expect(yaml.ScalarNode, "text; put it in quotes") {
 		return ""
 	}
 	if strings.Contains(v.node.Value, "\x00") {
@@ -129,16 +131,17 @@ func (v Value) Text() string {
 
 // OneOf returns a text that must be among the choices, or "".
 func (v Value) OneOf(choices ...string) string {
-	if text := v.Text(); v.IsSet() && !slices.Contains(choices, text) {
+	text := v.Text()
+	if v.IsSet() && !slices.Contains(choices, text) {
 		v.Failf("must be one of %s, not %q", strings.Join(choices, ", "), text)
 	}
-	return v.Text()
+	return text
 }
 
-// Bool returns otherwise for a value that is not set.
-func (v Value) Bool(otherwise bool) bool {
+// Bool returns v as a boolean, or fallback if v is not set.
+func (v Value) Bool(fallback bool) bool {
 	if !v.IsSet() {
-		return otherwise
+		return fallback
 	}
 	text := strings.ToLower(v.Text())
 	yes := slices.Contains([]string{"true", "yes", "on"}, text)
@@ -150,7 +153,7 @@ func (v Value) Bool(otherwise bool) bool {
 
 // Elements returns the values of a list.
 func (v Value) Elements() (values []Value) {
-	if v.has(yaml.SequenceNode, "a list") {
+	if v.expect(yaml.SequenceNode, "a list") {
 		for i, node := range v.node.Content {
 			values = append(values, v.child(fmt.Sprintf("[%d]", i), node))
 		}
@@ -169,8 +172,11 @@ func (v Value) Texts() (texts []string) {
 // Members yields the keys and values of a mapping, in order.
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
+		if !v.expect(yaml.MappingNode, "a mapping, of lines like key: value") {
+			return
+		}
 		seen := map[string]bool{}
-		for i := 0; v.has(yaml.MappingNode, "a mapping, of lines like key: value") && i+1 < len(v.node.Content); i += 2 {
+		for i := 0; i+1 < len(v.node.Content); i += 2 {
 			key := v.node.Content[i]
 			member := v.child("."+key.Value, v.node.Content[i+1])
 			member.line = key.Line
