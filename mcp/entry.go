@@ -16,7 +16,7 @@ import (
 	"github.com/pith/pith/sandbox"
 )
 
-// check refuses whatever cannot be honoured.
+// check returns an error for every setting that is invalid or would have no effect.
 func (s Server) check() error {
 	errs := []error{s.Exposure.check()}
 	for _, rule := range s.Rules {
@@ -49,7 +49,9 @@ func (s Server) checkCommand() error {
 	if s.SSE || s.Headers != nil || s.OAuth != nil || s.HTTPClient != nil {
 		return errors.New("SSE, Headers, OAuth and HTTPClient are for a server with a URL")
 	}
-	if s.Sandboxed || filepath.Base(s.Command) != s.Command && !filepath.IsAbs(s.Command) { // it is found from its own folder
+	// A relative path is resolved in the server's own folder, so it cannot be checked here.
+	isRelativePath := filepath.Base(s.Command) != s.Command && !filepath.IsAbs(s.Command)
+	if s.Sandboxed || isRelativePath {
 		return nil
 	}
 	_, err := exec.LookPath(s.Command)
@@ -70,7 +72,7 @@ func (s Server) checkURL() error {
 	return errors.Join(client.CheckURL(s.URL), client.CheckHeaders(s.Headers))
 }
 
-// headers has the canonical keys, which a literal need not.
+// headers returns a copy of Headers with canonical keys, which a map literal may lack.
 func (s Server) headers() http.Header {
 	headers := http.Header{}
 	for name, values := range s.Headers {
@@ -79,6 +81,7 @@ func (s Server) headers() http.Header {
 	return headers
 }
 
+// entry converts the server to the hub's form.
 func (s Server) entry(box sandbox.Sandbox) hub.Entry {
 	headers := s.headers()
 	entry := hub.Entry{Name: s.Name, Description: s.Description, Exposure: hub.Exposure(cmp.Or(s.Exposure, Direct))}
@@ -100,7 +103,8 @@ func (s Server) entry(box sandbox.Sandbox) hub.Entry {
 		Timeout: s.Timeout,
 	}
 	if s.Sandboxed {
-		entry.Config.Sandbox, entry.Config.Root = box, box.Dir()
+		entry.Config.Sandbox = box
+		entry.Config.Root = box.Dir()
 	}
 	if o := s.OAuth; o != nil {
 		entry.Config.OAuth = &client.OAuth{

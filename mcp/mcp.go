@@ -20,7 +20,7 @@ type Exposure string
 
 // The exposures.
 const (
-	// Direct tools are in the first request. It is the default.
+	// Direct tools are in the tool list from the first request on. This is the default.
 	Direct Exposure = "direct"
 	// Deferred tools cost no context until the model finds them with tool_search.
 	Deferred Exposure = "deferred"
@@ -30,7 +30,7 @@ const (
 
 // Rule gives another exposure to some of a server's tools.
 type Rule struct {
-	// Tool is the server's own name for one, or a pattern with "*".
+	// Tool is the server's own name for a tool, or a pattern with "*".
 	Tool     string
 	Exposure Exposure
 }
@@ -39,7 +39,7 @@ type Rule struct {
 type Server struct {
 	// Name holds letters, digits, "_" and "-". Its tools are mcp__NAME__TOOL.
 	Name string
-	// Description tells the model what it can search for.
+	// Description tells the model what the server's deferred tools are for.
 	Description string
 
 	// Command is a program that speaks MCP on its standard input and output. It
@@ -52,8 +52,9 @@ type Server struct {
 	// Sandboxed runs the command in the session's sandbox, with Env laid over its variables.
 	Sandboxed bool
 
-	// URL speaks streamable HTTP, or with SSE the transport before that.
+	// URL is the address of a server that speaks streamable HTTP.
 	URL string
+	// SSE selects the legacy transport, HTTP with server-sent events.
 	SSE bool
 	// Headers go with every request. With Authorization among them there is no sign-in.
 	Headers http.Header
@@ -62,10 +63,11 @@ type Server struct {
 	// HTTPClient is [http.DefaultClient] if nil.
 	HTTPClient *http.Client
 
-	// Timeout is how long the server may be silent on a request; zero for a minute.
-	Timeout  time.Duration
+	// Timeout is how long the server may be silent on a request. Zero means a minute.
+	Timeout time.Duration
+	// Exposure is how the tools reach the model. The default is [Direct].
 	Exposure Exposure
-	// Of the Rules, one with a tool's very name wins, and otherwise the first that matches.
+	// Rules override Exposure. A rule with a tool's exact name wins, and otherwise the first that matches.
 	Rules []Rule
 }
 

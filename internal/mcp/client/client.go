@@ -36,13 +36,13 @@ type Config struct {
 	Command string
 	Args    []string
 	Dir     string
-	// Env returns the command's whole environment; in a Sandbox, what is laid over that one's.
+	// Env returns the command's whole environment. In a Sandbox, it is added to the sandbox's.
 	Env func(context.Context) ([]string, error)
 	// Sandbox, if set, runs the command in place of this machine.
 	Sandbox sandbox.Sandbox
 
 	URL string
-	// SSE is the legacy transport. Without it, that is tried if the server refuses a POST.
+	// SSE selects the legacy transport. That is also tried if the server refuses a POST.
 	SSE bool
 	// Headers is called for each request.
 	Headers func(context.Context) (http.Header, error)
@@ -59,11 +59,11 @@ type Config struct {
 	Root string
 	// Elicit answers the server's questions; they are declined if it is nil.
 	Elicit func(context.Context, *sdk.ElicitParams) (*sdk.ElicitResult, error)
-	// Ended is told why an attempt to connect failed, or a connection was lost.
+	// Ended is called with the reason when an attempt to connect fails, or a connection is lost.
 	Ended func(error)
 }
 
-// State is how a client stands with its server.
+// State is the state of a client's connection.
 type State string
 
 // The states.
@@ -76,7 +76,7 @@ const (
 	Disconnected State = "disconnected"
 )
 
-// Offer is what a server has. It does not change: a new one takes its place.
+// Offer is what a server provides. It is immutable: a change produces a new Offer.
 type Offer struct {
 	Tools        []*sdk.Tool
 	Prompts      []*sdk.Prompt
@@ -84,56 +84,26 @@ type Offer struct {
 	Instructions string
 }
 
-// Client may be used concurrently.
+// Client is the client of one server. It may be used concurrently.
 type Client struct {
 	config Config
 	auth   *authorizer
 	log    bounded.Tail
-	// ctx ends with Close, which waits for links.
-	ctx   context.Context
-	stop  context.CancelFunc
-	links sync.WaitGroup
+	// ctx ends with Close, which then waits for all connections to finish.
+	ctx         context.Context
+	stop        context.CancelFunc
+	connections sync.WaitGroup
 
 	// offer outlasts a connection, so that a call can bring the server back.
 	offer atomic.Pointer[Offer]
 	// progress holds a channel for each request in flight, by its token.
-	progress sync.Map
-	tokens   atomic.Int64
-	clock    clock
-	pending  pending
+	progress          sync.Map
+	lastProgressToken atomic.Int64
+	clock             clock
+	pending           pending
 
 	mu     sync.Mutex
-	latest *link
-}
-
-// link is one attempt to connect, and the connection that comes of it.
-type link struct {
-	ctx context.Context
-	// end ends the connection, for a reason.
-	end context.CancelCauseFunc
-	// ready closes once session is set, or never will be; closed once the server is let go.
-	ready, closed chan struct{}
-	session       *sdk.ClientSession
-	// stale is told that the server's lists have changed.
-	stale chan struct{}
-	// sending is read-locked by each request in flight.
-	sending sync.RWMutex
-}
-
-// retire ends a link whose session the server has lost. Requests in flight first
-// get time for refusals of their own, since only those make it safe to repeat them.
-func (l *link) retire() {
-	defer time.AfterFunc(refusalTime, func() { l.end(errStale) }).Stop()
-	l.sending.Lock()
-	defer l.sending.Unlock()
-	l.end(errStale)
-}
-
-func (l *link) changed() {
-	select {
-	case l.stale <- struct{}{}:
-	default:
-	}
+	latest *connection
 }
 
 // New returns a client that has not begun to connect.
@@ -150,31 +120,7 @@ func New(config Config) *Client {
 }
 
 // Start begins to connect, unless that is done or under way.
-func (c *Client) Start() { c.link() }
-
-func (c *Client) link() *link {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	previous := c.latest
-	if previous != nil && previous.ctx.Err() == nil {
-		return previous
-	}
-	l := &link{ready: make(chan struct{}), closed: make(chan struct{}), stale: make(chan struct{}, 1)}
-	l.ctx, l.end = context.WithCancelCause(c.ctx)
-	c.latest = l
-	if c.ctx.Err() != nil {
-		close(l.ready)
-		return l
-	}
-	c.links.Go(func() {
-		defer close(l.closed)
-		if previous != nil { // two of a program may not get along
-			<-previous.closed
-		}
-		c.serve(l)
-	})
-	return l
-}
+func (c *Client) Start() { c.ensureConnection() }
 
 // ErrConnecting is the error for a server that has used up [Patience].
 var ErrConnecting = fmt.Errorf("it is still connecting after %v; try again later", Patience)
@@ -185,22 +131,22 @@ func (c *Client) Await(ctx context.Context) error {
 	return err
 }
 
-func (c *Client) await(ctx context.Context) (*link, error) {
-	l := c.link()
+func (c *Client) await(ctx context.Context) (*connection, error) {
+	conn := c.ensureConnection()
 	ctx, stop := c.clock.limit(ctx, Patience, ErrConnecting, nil)
 	defer stop()
 	select {
-	case <-l.ready:
+	case <-conn.ready:
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if l.session == nil {
-		return nil, context.Cause(l.ctx)
+	if conn.session == nil {
+		return nil, context.Cause(conn.ctx)
 	}
-	return l, nil
+	return conn, nil
 }
 
-// Settle is [Client.Await] for as long as the server's own timeout allows.
+// Settle is like [Client.Await], but waits for as long as the server's own timeout allows.
 func (c *Client) Settle(ctx context.Context) error {
 	for {
 		if err := c.Await(ctx); !errors.Is(err, ErrConnecting) {
@@ -224,29 +170,30 @@ func (c *Client) Restart() {
 // State returns the state, with the reason for a bad one.
 func (c *Client) State() (State, error) {
 	c.mu.Lock()
-	l := c.latest
+	conn := c.latest
 	c.mu.Unlock()
-	if l == nil {
+	if conn == nil {
 		return Idle, nil
 	}
 	select {
-	case <-l.ready:
+	case <-conn.ready:
 	default:
 		return Connecting, nil
 	}
-	switch err := context.Cause(l.ctx); {
+	err := context.Cause(conn.ctx)
+	switch {
 	case err == nil:
 		return Connected, nil
 	case errors.Is(err, ErrSignIn):
 		return NeedsSignIn, err
-	case l.session == nil:
+	case conn.session == nil:
 		return Failed, err
 	default:
 		return Disconnected, err
 	}
 }
 
-// Offer returns what the server had when it last said.
+// Offer returns what the server provided when it was last listed.
 func (c *Client) Offer() *Offer { return c.offer.Load() }
 
 // Log returns the end of what the server wrote to standard error or its log.
@@ -255,12 +202,14 @@ func (c *Client) Log() string { return strings.TrimSpace(c.log.String()) }
 // logSize is how much of the end of a log is kept.
 const logSize = 4 << 10
 
-func logLine(log *bounded.Tail, text string) { _, _ = io.WriteString(log, text+"\n") } // it takes all
+func logLine(log *bounded.Tail, text string) {
+	_, _ = io.WriteString(log, text+"\n") // Writing to a Tail cannot fail.
+}
 
 // Close ends the server's session or its process, and waits for that.
 func (c *Client) Close() {
 	c.mu.Lock()
 	c.stop()
 	c.mu.Unlock()
-	c.links.Wait()
+	c.connections.Wait()
 }

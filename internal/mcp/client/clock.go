@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// clock times a server, but not the user whom the server waits for.
+// clock measures a server's timeouts. It is paused while the server waits for the user.
 type clock struct {
 	mu      sync.Mutex
 	pauses  int
@@ -20,13 +20,14 @@ func (c *clock) pause() (resume func()) {
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.pauses = c.pauses - 1
+		c.pauses--
 		c.resumed = time.Now()
 	}
 }
 
-// left returns how much of a limit that has run out is owed because of a pause.
-func (c *clock) left(limit time.Duration) time.Duration {
+// remaining returns how much longer to wait once a limit has run out. It is positive only
+// during a pause, or if the last pause ended less than limit ago.
+func (c *clock) remaining(limit time.Duration) time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pauses > 0 {
@@ -47,7 +48,7 @@ func (c *clock) limit(ctx context.Context, limit time.Duration, cause error, ali
 			case <-alive:
 				wait = limit
 			case <-time.After(wait):
-				wait = c.left(limit)
+				wait = c.remaining(limit)
 			}
 		}
 		cancel(cause)

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -23,56 +22,53 @@ const (
 	statelessVersion = "2026-07-28"
 	// maxListed bounds a list, whose pages might never end.
 	maxListed = 20_000
-	// maxMended leaves room for a message to grow when it is mended.
-	maxMended = 4 * maxMessage
+	// maxRepaired leaves room for a message to grow when it is repaired.
+	maxRepaired = 4 * maxMessage
 )
 
-// serve connects, and keeps the offer up to date until the link ends.
-func (c *Client) serve(l *link) {
-	timed, stop := c.clock.limit(l.ctx, c.config.Timeout, c.errSilent(), nil)
-	release := context.AfterFunc(timed, func() { l.end(context.Cause(timed)) })
-	session, err := c.open(l)
+// serve connects, and keeps the offer up to date until the connection ends.
+func (c *Client) serve(conn *connection) {
+	timed, stop := c.clock.limit(conn.ctx, c.config.Timeout, c.errTimeout(), nil)
+	release := context.AfterFunc(timed, func() { conn.end(context.Cause(timed)) })
+	session, err := c.open(conn)
 	if err == nil {
 		defer session.Close()
-		err = c.list(l.ctx, session)
+		err = c.list(conn.ctx, session)
 	}
 	release()
 	stop()
 	if err != nil {
-		l.end(explain(err))
-		c.report(l)
-		close(l.ready)
+		conn.end(rootCause(err))
+		c.reportEnd(conn)
+		close(conn.ready)
 		return
 	}
-	l.session = session
-	close(l.ready)
-	go func() { l.end(errLost(session.Wait())) }()
-	c.follow(l)
-	c.report(l)
+	conn.session = session
+	close(conn.ready)
+	go func() { conn.end(errDisconnected(session.Wait())) }()
+	c.followChanges(conn)
+	c.reportEnd(conn)
 }
 
-func (c *Client) report(l *link) {
-	if cause := context.Cause(l.ctx); c.config.Ended != nil && c.ctx.Err() == nil && !errors.Is(cause, errRestarted) {
+// reportEnd tells Config.Ended why a connection ended, unless Close or Restart ended it.
+func (c *Client) reportEnd(conn *connection) {
+	cause := context.Cause(conn.ctx)
+	deliberate := c.ctx.Err() != nil || errors.Is(cause, errRestarted)
+	if c.config.Ended != nil && !deliberate {
 		c.config.Ended(cause)
 	}
 }
 
-func errLost(cause error) error {
-	if cause == nil {
-		return errors.New("the server closed the connection")
-	}
-	return explain(cause)
-}
-
-func (c *Client) follow(l *link) {
+// followChanges lists the offer again whenever the server announces a change, until the connection ends.
+func (c *Client) followChanges(conn *connection) {
 	for {
 		select {
-		case <-l.ctx.Done():
+		case <-conn.ctx.Done():
 			return
-		case <-l.stale:
-			ctx, stop := c.clock.limit(l.ctx, c.config.Timeout, c.errSilent(), nil)
-			if err := c.list(ctx, l.session); err != nil {
-				logLine(&c.log, "cannot list again: "+explain(err).Error())
+		case <-conn.listsChanged:
+			ctx, stop := c.clock.limit(conn.ctx, c.config.Timeout, c.errTimeout(), nil)
+			if err := c.list(ctx, conn.session); err != nil {
+				logLine(&c.log, "cannot list again: "+rootCause(err).Error())
 			}
 			stop()
 		}
@@ -80,50 +76,51 @@ func (c *Client) follow(l *link) {
 }
 
 // open tries the transports and revisions that the server may speak.
-func (c *Client) open(l *link) (*sdk.ClientSession, error) {
+func (c *Client) open(conn *connection) (*sdk.ClientSession, error) {
 	connect := func(sse bool, version string) (*sdk.ClientSession, error) {
-		return c.newSDKClient(l).Connect(l.ctx, c.transport(l, sse), &sdk.ClientSessionOptions{ProtocolVersion: version})
+		return c.newSDKClient(conn).Connect(conn.ctx, c.transport(conn, sse), &sdk.ClientSessionOptions{ProtocolVersion: version})
 	}
 	if c.config.Stateless {
 		return connect(false, statelessVersion)
 	}
 	session, err := connect(c.config.SSE, handshakeVersion)
-	if err == nil || c.config.SSE || l.ctx.Err() != nil {
+	if err == nil || c.config.SSE || conn.ctx.Err() != nil {
 		return session, err
 	}
-	again := err
-	switch status := StatusOf(err); {
+	fallbackErr := err
+	status := StatusOf(err)
+	switch {
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
-		session, again = connect(true, handshakeVersion)
+		session, fallbackErr = connect(true, handshakeVersion)
 	case status == http.StatusBadRequest, isRefusal(err):
-		session, again = connect(false, statelessVersion)
+		session, fallbackErr = connect(false, statelessVersion)
 	}
-	if again == nil {
+	if fallbackErr == nil {
 		return session, nil
 	}
 	return nil, err
 }
 
-func (c *Client) transport(l *link, sse bool) sdk.Transport {
+func (c *Client) transport(conn *connection, sse bool) sdk.Transport {
 	if c.config.URL == "" {
 		return &process{config: &c.config, log: &c.log}
 	}
-	web := *c.config.HTTP
-	web.Transport = newRoundTripper(c, l, sse)
+	httpClient := *c.config.HTTP
+	httpClient.Transport = newRoundTripper(c, conn, sse)
 	if sse {
-		return &sdk.SSEClientTransport{Endpoint: c.config.URL, HTTPClient: &web, MaxEventSize: maxMended}
+		return &sdk.SSEClientTransport{Endpoint: c.config.URL, HTTPClient: &httpClient, MaxEventSize: maxRepaired}
 	}
 	return &sdk.StreamableClientTransport{
 		Endpoint:             c.config.URL,
-		HTTPClient:           &web,
-		MaxEventSize:         maxMended,
+		HTTPClient:           &httpClient,
+		MaxEventSize:         maxRepaired,
 		DisableStandaloneSSE: c.config.NoStream,
 	}
 }
 
-func (c *Client) newSDKClient(l *link) *sdk.Client {
+func (c *Client) newSDKClient(conn *connection) *sdk.Client {
 	client := sdk.NewClient(&sdk.Implementation{Name: "pith", Version: "1"}, &sdk.ClientOptions{
-		// They are the same whether or not anybody can be asked, since a server's tools may depend on them.
+		// The capabilities are the same whether or not anybody can be asked, since a server's tools may depend on them.
 		Capabilities: &sdk.ClientCapabilities{
 			RootsV2: &sdk.RootCapabilities{}, //nolint:staticcheck // servers of the earlier revisions ask for roots
 			Elicitation: &sdk.ElicitationCapabilities{
@@ -132,10 +129,10 @@ func (c *Client) newSDKClient(l *link) *sdk.Client {
 			},
 		},
 		ElicitationHandler: func(ctx context.Context, r *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-			return c.elicit(ctx, l, r.Params)
+			return c.elicit(ctx, conn, r.Params)
 		},
-		ToolListChangedHandler:      func(context.Context, *sdk.ToolListChangedRequest) { l.changed() },
-		PromptListChangedHandler:    func(context.Context, *sdk.PromptListChangedRequest) { l.changed() },
+		ToolListChangedHandler:      func(context.Context, *sdk.ToolListChangedRequest) { conn.markListsChanged() },
+		PromptListChangedHandler:    func(context.Context, *sdk.PromptListChangedRequest) { conn.markListsChanged() },
 		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) { c.relayProgress(r.Params) },
 		LoggingMessageHandler: func(_ context.Context, r *sdk.LoggingMessageRequest) {
 			data, _ := jsonio.Marshal(r.Params.Data) // it came as JSON
@@ -149,13 +146,16 @@ func (c *Client) newSDKClient(l *link) *sdk.Client {
 	return client
 }
 
-func (c *Client) elicit(ctx context.Context, l *link, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {
+// elicit passes a server's question on. The question is withdrawn when the connection ends,
+// or when the last request in flight does.
+func (c *Client) elicit(ctx context.Context, conn *connection, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {
 	if c.config.Elicit == nil {
 		return &sdk.ElicitResult{Action: "decline"}, nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(l.ctx, cancel)()
+	release := context.AfterFunc(conn.ctx, cancel)
+	defer release()
 	ended := c.pending.ended()
 	go func() {
 		select {
@@ -164,26 +164,27 @@ func (c *Client) elicit(ctx context.Context, l *link, params *sdk.ElicitParams) 
 		case <-ctx.Done():
 		}
 	}()
-	defer c.clock.pause()()
+	resume := c.clock.pause()
+	defer resume()
 	return c.config.Elicit(ctx, params)
 }
 
-// list reads the offer. A server that fails at its prompts still has its tools.
+// list fetches and stores the server's offer. If only the prompts cannot be listed, the tools are kept.
 func (c *Client) list(ctx context.Context, session *sdk.ClientSession) (err error) {
 	info := session.InitializeResult()
-	has := info.Capabilities
-	if has == nil {
-		has = new(sdk.ServerCapabilities)
+	capabilities := info.Capabilities
+	if capabilities == nil {
+		capabilities = new(sdk.ServerCapabilities)
 	}
-	offer := &Offer{Instructions: info.Instructions, Resources: has.Resources != nil}
+	offer := &Offer{Instructions: info.Instructions, Resources: capabilities.Resources != nil}
 	offer.Tools, err = collect(session.Tools(ctx, nil))
-	if err != nil && (has.Tools != nil || !isRefusal(err)) {
+	if err != nil && (capabilities.Tools != nil || !isRefusal(err)) {
 		return err
 	}
-	if has.Prompts != nil {
+	if capabilities.Prompts != nil {
 		offer.Prompts, err = collect(session.Prompts(ctx, nil))
 		if err != nil {
-			logLine(&c.log, "cannot list the prompts: "+explain(err).Error())
+			logLine(&c.log, "cannot list the prompts: "+rootCause(err).Error())
 		}
 	}
 	c.offer.Store(offer)
@@ -202,33 +203,4 @@ func collect[T any](items iter.Seq2[*T, error]) (all []*T, err error) {
 		}
 	}
 	return all, nil
-}
-
-// isRefusal reports whether the server itself answered with an error. The SDK
-// wraps a failure of HTTP in an error of the same type.
-func isRefusal(err error) bool {
-	_, answered := errors.AsType[*jsonrpc.Error](err)
-	_, unanswered := errors.AsType[*url.Error](err)
-	return answered && !unanswered
-}
-
-// explain returns the cause without the layers around it, which also hold a URL that may have a key in it.
-func explain(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	if exit, ok := errors.AsType[*exitError](err); ok {
-		return exit
-	}
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		if len(refusal.Data) > 0 && string(refusal.Data) != "null" { // it often says which argument was wrong
-			return fmt.Errorf("%w: %.2000s", refusal, string(refusal.Data))
-		}
-		return refusal
-	}
-	if before, rest, quotesURL := strings.Cut(fmt.Sprint(err), `"http`); quotesURL { // the SDK has kept only the text
-		_, after, _ := strings.Cut(rest, `"`)
-		return errors.New(strings.TrimSpace(before) + after)
-	}
-	return err
 }

@@ -12,6 +12,7 @@ import (
 // a string, so that its numbers are not rounded.
 const exactKey = "pith/exact"
 
+// keepExact stores value in the object's _meta, where [exact] finds it.
 func keepExact(object *jsonio.Object, value []byte) {
 	var meta jsonio.Object
 	_ = jsonio.Unmarshal(object.Get("_meta"), &meta) // it may have none
@@ -57,7 +58,7 @@ func exact(meta sdk.Meta, decoded any) json.RawMessage {
 	return value
 }
 
-// StructuredContent returns that of a result as the server wrote it, or nil.
+// StructuredContent returns a result's structured content as the server wrote it, or nil.
 func StructuredContent(result *sdk.CallToolResult) json.RawMessage {
 	return exact(result.Meta, result.StructuredContent)
 }
@@ -67,5 +68,5 @@ func RequestedSchema(params *sdk.ElicitParams) json.RawMessage {
 	return exact(params.Meta, params.RequestedSchema)
 }
 
-// InputSchema returns that of a tool as the server wrote it, or nil.
+// InputSchema returns a tool's input schema as the server wrote it, or nil.
 func InputSchema(tool *sdk.Tool) json.RawMessage { return exact(tool.Meta, tool.InputSchema) }

@@ -17,13 +17,13 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// deleteTime is how long closing waits for the server to take note.
+// deleteTime is how long Close waits for the server to delete the session.
 const deleteTime = 2 * time.Second
 
-// errStale is for a request that the server refused unread, as it does after a restart.
-var errStale = errors.New("the server no longer knows this session")
+// errSessionLost is for a request that the server refused unread, as it does after a restart.
+var errSessionLost = errors.New("the server no longer knows this session")
 
-// statusError is an answer that is no MCP message.
+// statusError is an HTTP error response that is not an MCP message.
 type statusError struct {
 	code int
 	text string
@@ -54,7 +54,8 @@ func StatusOf(err error) int {
 
 // CheckURL says what is wrong with a server's address, without repeating it.
 func CheckURL(address string) error {
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return errors.New("the address is no URL that starts with http:// or https://")
 	}
 	return nil
@@ -64,7 +65,8 @@ func CheckURL(address string) error {
 func CheckHeaders(headers http.Header) error {
 	for name, values := range headers {
 		at := strings.IndexAny(name+" ", " :\r\n")
-		if at == 0 || at < len(name) || strings.ContainsAny(strings.Join(values, ""), "\r\n\x00") {
+		badName := at == 0 || at < len(name)
+		if badName || strings.ContainsAny(strings.Join(values, ""), "\r\n\x00") {
 			return fmt.Errorf("the header %q has a name or a value that HTTP does not allow", name[:at])
 		}
 	}
@@ -74,15 +76,15 @@ func CheckHeaders(headers http.Header) error {
 // roundTripper adds credentials, and turns the statuses that the SDK would blur into errors.
 type roundTripper struct {
 	*Client
-	link *link
-	base http.RoundTripper
+	connection *connection
+	base       http.RoundTripper
 	// origin is the only one that gets credentials, wherever a redirect leads.
 	origin string
 	sse    bool
 }
 
-func newRoundTripper(c *Client, l *link, sse bool) *roundTripper {
-	t := &roundTripper{Client: c, link: l, base: cmp.Or(c.config.HTTP.Transport, http.DefaultTransport), sse: sse}
+func newRoundTripper(c *Client, conn *connection, sse bool) *roundTripper {
+	t := &roundTripper{Client: c, connection: conn, base: cmp.Or(c.config.HTTP.Transport, http.DefaultTransport), sse: sse}
 	if u, err := url.Parse(c.config.URL); err == nil {
 		t.origin = originOf(u)
 	}
@@ -96,25 +98,26 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	case req.Method == http.MethodDelete:
 		ctx, cancel := context.WithTimeout(req.Context(), deleteTime)
 		defer cancel()
-		return t.authorized(req.WithContext(ctx), false)
+		return t.sendAuthorized(req.WithContext(ctx), false)
 	case req.Method == http.MethodGet && !t.sse && req.Header.Get("Last-Event-ID") == "":
 		resp := t.listen(req)
-		mender{&t.log}.mendBody(resp)
+		repairer{&t.log}.repairBody(resp)
 		return resp, nil
 	}
-	resp, err := t.authorized(req, true)
+	resp, err := t.sendAuthorized(req, true)
 	if err != nil {
 		return nil, err
 	}
-	resp, err = inspect(req, resp)
+	resp, err = checkStatus(req, resp)
 	if err != nil {
 		return nil, err
 	}
-	mender{&t.log}.mendBody(resp)
+	repairer{&t.log}.repairBody(resp)
 	return resp, nil
 }
 
-func inspect(req *http.Request, resp *http.Response) (*http.Response, error) {
+// checkStatus turns an error status into an error, unless the body is an MCP message that the SDK can report.
+func checkStatus(req *http.Request, resp *http.Response) (*http.Response, error) {
 	if resp.StatusCode < http.StatusBadRequest {
 		if !isStream(resp) {
 			resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
@@ -122,10 +125,10 @@ func inspect(req *http.Request, resp *http.Response) (*http.Response, error) {
 		return resp, nil
 	}
 	defer resp.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status says enough
-	aboutSession := resp.StatusCode == http.StatusBadRequest && refusesSession(body)
-	if req.Header.Get("Mcp-Session-Id") != "" && req.Method == http.MethodPost && (resp.StatusCode == http.StatusNotFound || aboutSession) {
-		return nil, errStale
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // Without a body, the status says enough.
+	postedInSession := req.Method == http.MethodPost && req.Header.Get("Mcp-Session-Id") != ""
+	if postedInSession && refusesSession(resp.StatusCode, body) {
+		return nil, errSessionLost
 	}
 	if _, err := jsonrpc.DecodeMessage(body); err == nil && resp.StatusCode == http.StatusBadRequest {
 		readable := *resp
@@ -139,20 +142,27 @@ func inspect(req *http.Request, resp *http.Response) (*http.Response, error) {
 	return nil, failure
 }
 
-// refusesSession knows how the common frameworks word it, where they answer 400 and not 404.
-func refusesSession(body []byte) bool {
+// refusesSession reports whether an error response says that the server does not know the session.
+// MCP prescribes a 404 for that, but common frameworks answer 400 with one of a few phrases.
+func refusesSession(status int, body []byte) bool {
+	if status != http.StatusBadRequest {
+		return status == http.StatusNotFound
+	}
+	const invalidParams = "-32602" // This code is about a tool's arguments, whatever its text says.
 	text := strings.ToLower(string(body))
-	return !strings.Contains(text, "-32602") && slices.ContainsFunc( // that code is for a tool's arguments
-		[]string{"no valid session", "invalid session", "unknown session", "session not found", "missing session id", "server not initialized"},
-		func(phrase string) bool { return strings.Contains(text, phrase) })
+	if strings.Contains(text, invalidParams) {
+		return false
+	}
+	phrases := []string{"no valid session", "invalid session", "unknown session", "session not found", "missing session id", "server not initialized"}
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 func isStream(resp *http.Response) bool {
 	return strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")
 }
 
-// authorized sends a request, and again if a new token may help.
-func (t *roundTripper) authorized(req *http.Request, maySignIn bool) (*http.Response, error) {
+// sendAuthorized sends a request, and again if a new token may help.
+func (t *roundTripper) sendAuthorized(req *http.Request, maySignIn bool) (*http.Response, error) {
 	if originOf(req.URL) != t.origin {
 		return t.base.RoundTrip(req)
 	}
@@ -161,28 +171,35 @@ func (t *roundTripper) authorized(req *http.Request, maySignIn bool) (*http.Resp
 	}
 	ctx := req.Context()
 	token, err := t.auth.token(ctx, "")
-	for renewed := false; err == nil; renewed = true {
-		var resp *http.Response
-		resp, err = t.send(req, token)
-		if err != nil || !challenges(resp) {
+	if err != nil {
+		return nil, err
+	}
+	renewed := false
+	for {
+		resp, err := t.send(req, token)
+		if err != nil || !isChallenge(resp) {
 			return resp, err
 		}
 		_ = resp.Body.Close()
 		if !renewed && token != "" && resp.StatusCode == http.StatusUnauthorized {
+			renewed = true
 			token, err = t.auth.token(ctx, token)
-			if token != "" || err != nil {
+			if err != nil {
+				return nil, err
+			}
+			if token != "" {
 				continue
 			}
 		}
 		if !maySignIn {
 			return nil, ErrSignIn
 		}
-		token, err = t.auth.answer(ctx, resp, token)
-		if err == nil {
-			return t.send(req, token)
+		token, err = t.auth.meetChallenge(ctx, resp, token)
+		if err != nil {
+			return nil, err
 		}
+		return t.send(req, token)
 	}
-	return nil, err
 }
 
 func (t *roundTripper) send(original *http.Request, token string) (_ *http.Response, err error) {

@@ -14,12 +14,13 @@ import (
 const (
 	// streamTime is how long connecting waits for the stream to open.
 	streamTime = time.Second
-	// The pause before the stream is opened again doubles between these.
-	shortestPause, longestPause = time.Second, time.Minute
+	// The pause before the stream is reopened doubles from shortestPause up to longestPause.
+	shortestPause = time.Second
+	longestPause  = time.Minute
 )
 
 // listen answers the GET for what a server sends unasked with a stream that
-// lasts as long as the link. The SDK would wait for ever on a server that holds
+// lasts as long as the connection. The SDK would wait for ever on a server that holds
 // the headers back, and give up the session after a proxy has cut a few idle streams.
 func (t *roundTripper) listen(req *http.Request) *http.Response {
 	body, events := io.Pipe()
@@ -28,7 +29,7 @@ func (t *roundTripper) listen(req *http.Request) *http.Response {
 	go t.relay(req, events, sync.OnceFunc(func() { close(answered) }))
 	select {
 	case <-answered:
-	case <-t.link.ctx.Done():
+	case <-t.connection.ctx.Done():
 	case <-time.After(streamTime):
 	}
 	return &http.Response{
@@ -39,20 +40,23 @@ func (t *roundTripper) listen(req *http.Request) *http.Response {
 	}
 }
 
+// relay copies the server's events, and reopens the stream whenever it ends. It calls answered after each attempt.
 func (t *roundTripper) relay(req *http.Request, events io.Writer, answered func()) {
-	for pause, streamed := shortestPause, false; ; pause = min(2*pause, longestPause) {
-		resp, err := t.authorized(req, false)
+	pause := shortestPause
+	streamed := false
+	for {
+		resp, err := t.sendAuthorized(req, false)
 		answered()
 		switch {
 		case errors.Is(err, ErrSignIn):
 			return
 		case err != nil:
 		case resp.StatusCode == http.StatusOK && isStream(resp):
-			if streamed { // a change may have gone unheard
-				t.link.changed()
+			if streamed { // A change may have been announced while the stream was closed.
+				t.connection.markListsChanged()
 			}
 			began := time.Now()
-			copyEvents(events, resp.Body) // however it ends, it is opened again
+			copyEvents(events, resp.Body) // However the stream ends, it is reopened.
 			streamed = true
 			if time.Since(began) > longestPause {
 				pause = shortestPause
@@ -60,28 +64,30 @@ func (t *roundTripper) relay(req *http.Request, events io.Writer, answered func(
 			_ = resp.Body.Close()
 		default:
 			_ = resp.Body.Close()
-			if streamed && (resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusBadRequest) {
-				t.link.retire()
-			}
 			if !streamed {
-				return // the server has no such stream
+				return // The server has no such stream.
+			}
+			if resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusBadRequest {
+				t.connection.retire()
 			}
 		}
 		select {
-		case <-t.link.ctx.Done():
+		case <-t.connection.ctx.Done():
 			return
 		case <-time.After(pause):
 		}
+		pause = min(2*pause, longestPause)
 	}
 }
 
-// copyEvents leaves out an event that is cut off, which would spoil the next stream's first.
+// copyEvents copies whole events only. A truncated one would spoil the first event of the next stream.
 func copyEvents(to io.Writer, stream io.Reader) {
 	lines := jsonio.Lines(stream, maxMessage)
-	for event := []byte(nil); lines.Scan() && len(event) <= maxMessage; {
+	var event []byte
+	for lines.Scan() && len(event) <= maxMessage {
 		event = append(append(event, lines.Bytes()...), '\n')
 		if len(lines.Bytes()) == 0 {
-			_, _ = to.Write(event) // it fails once the link has ended, and so does the stream
+			_, _ = to.Write(event) // This fails only once the connection has ended, which also ends the stream.
 			event = event[:0]
 		}
 	}

@@ -43,23 +43,26 @@ type Browser struct {
 // authorizer holds the tokens for one server.
 type authorizer struct {
 	OAuth
-	url   string
-	web   *http.Client
-	clock *clock
-	// signingIn keeps requests that are refused together to one sign-in.
+	url        string
+	httpClient *http.Client
+	clock      *clock
+	// signingIn makes requests that are refused at the same time share one sign-in.
 	signingIn sync.Mutex
 }
 
-func newAuthorizer(config OAuth, url string, web *http.Client, clock *clock) *authorizer {
+func newAuthorizer(config OAuth, url string, httpClient *http.Client, clock *clock) *authorizer {
 	if config.Store == nil {
 		config.Store = new(memoryStore)
 	}
-	return &authorizer{OAuth: config, url: url, web: web, clock: clock}
+	return &authorizer{OAuth: config, url: url, httpClient: httpClient, clock: clock}
 }
 
-func challenges(resp *http.Response) bool {
-	return resp.StatusCode == http.StatusUnauthorized ||
-		resp.StatusCode == http.StatusForbidden && challengeParameter(resp, "error") == "insufficient_scope"
+// isChallenge reports whether a response asks for a sign-in, or for one with more scopes.
+func isChallenge(resp *http.Response) bool {
+	if resp.StatusCode == http.StatusForbidden {
+		return challengeParameter(resp, "error") == "insufficient_scope"
+	}
+	return resp.StatusCode == http.StatusUnauthorized
 }
 
 func challengeParameter(resp *http.Response, name string) string {
@@ -72,11 +75,13 @@ func challengeParameter(resp *http.Response, name string) string {
 	return ""
 }
 
-// answer returns a token that may meet the challenge with which another was refused.
-func (a *authorizer) answer(ctx context.Context, challenge *http.Response, refused string) (string, error) {
+// meetChallenge returns a new token after the server has refused one. It signs in, unless
+// another request has just done so.
+func (a *authorizer) meetChallenge(ctx context.Context, challenge *http.Response, refused string) (string, error) {
 	a.signingIn.Lock()
 	defer a.signingIn.Unlock()
-	if token, err := a.token(ctx, ""); err != nil || token != "" && token != refused {
+	token, err := a.token(ctx, "")
+	if err != nil || (token != "" && token != refused) {
 		return token, err
 	}
 	if challenge.StatusCode == http.StatusForbidden { // the next sign-in must ask for more
@@ -108,14 +113,15 @@ func (a *authorizer) secret(ctx context.Context) (string, error) {
 }
 
 func (a *authorizer) signIn(ctx context.Context, challenge *http.Response, browser Browser) error {
-	defer a.clock.pause()()
+	resume := a.clock.pause()
+	defer resume()
 	before, err := a.Store.Load()
 	if err != nil {
 		return err
 	}
 	config := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL:              browser.RedirectURL,
-		Client:                   a.web,
+		Client:                   a.httpClient,
 		RequestRefreshToken:      true,
 		AcceptUnadvertisedIss:    true,
 		AuthorizationCodeFetcher: browser.fetchCode,
@@ -126,22 +132,10 @@ func (a *authorizer) signIn(ctx context.Context, challenge *http.Response, brows
 			return union(advertised, before.Scopes)
 		},
 		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-			return oauth2.StaticTokenSource(token), a.Store.Update(ctx, func(c *Credentials) error {
-				*c = Credentials{
-					ClientID:  client.ClientID,
-					TokenURL:  client.Endpoint.TokenURL,
-					AuthStyle: int(client.Endpoint.AuthStyle),
-					Scopes:    client.Scopes,
-				}
-				c.take(token)
-				if a.ClientID == "" { // a configured secret stays where it is
-					c.ClientSecret = client.ClientSecret
-				}
-				return nil
-			})
+			return oauth2.StaticTokenSource(token), a.save(ctx, client, token)
 		},
 	}
-	if err := a.identify(ctx, config); err != nil {
+	if err := a.setClientIdentity(ctx, config); err != nil {
 		return err
 	}
 	handler, err := auth.NewAuthorizationCodeHandler(config)
@@ -164,10 +158,28 @@ func (a *authorizer) signIn(ctx context.Context, challenge *http.Response, brows
 	return err
 }
 
-func (a *authorizer) identify(ctx context.Context, config *auth.AuthorizationCodeHandlerConfig) error {
+// save stores the outcome of a sign-in.
+func (a *authorizer) save(ctx context.Context, client *oauth2.Config, token *oauth2.Token) error {
+	return a.Store.Update(ctx, func(c *Credentials) error {
+		*c = Credentials{
+			ClientID:  client.ClientID,
+			TokenURL:  client.Endpoint.TokenURL,
+			AuthStyle: int(client.Endpoint.AuthStyle),
+			Scopes:    client.Scopes,
+		}
+		c.setToken(token)
+		if a.ClientID == "" { // A secret from the configuration is not copied into the store.
+			c.ClientSecret = client.ClientSecret
+		}
+		return nil
+	})
+}
+
+// setClientIdentity says who the client is: one that is registered already, or one that registers itself.
+func (a *authorizer) setClientIdentity(ctx context.Context, config *auth.AuthorizationCodeHandlerConfig) error {
 	if a.ClientID != "" {
 		secret, err := a.secret(ctx)
-		config.PreregisteredClient = (&oauthex.ClientCredentials{ClientID: a.ClientID})
+		config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: a.ClientID}
 		if secret != "" {
 			config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: secret}
 		}
@@ -207,13 +219,13 @@ func (c *Client) SignIn(ctx context.Context, browser Browser) error {
 		err = c.auth.signIn(ctx, challenge, browser)
 	}
 	if err != nil {
-		return explain(err)
+		return rootCause(err)
 	}
 	c.Restart()
 	return nil
 }
 
-// challenge asks without a token, since the refusal says where to sign in.
+// challenge sends a request without a token, because the refusal says where to sign in.
 func (c *Client) challenge(ctx context.Context) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
@@ -235,7 +247,8 @@ func (c *Client) challenge(ctx context.Context) (*http.Response, error) {
 
 // SignedOut ends a connection that was made with credentials which are gone from the store.
 func (c *Client) SignedOut() {
-	if state, _ := c.State(); state != Idle && c.auth != nil {
+	state, _ := c.State()
+	if state != Idle && c.auth != nil {
 		c.Restart()
 	}
 }

@@ -7,7 +7,7 @@ import "sync"
 type pending struct {
 	mu    sync.Mutex
 	count int
-	none  chan struct{}
+	idle  chan struct{}
 }
 
 func (p *pending) add() (done func()) {
@@ -15,22 +15,22 @@ func (p *pending) add() (done func()) {
 	defer p.mu.Unlock()
 	p.count++
 	if p.count == 1 {
-		p.none = make(chan struct{})
+		p.idle = make(chan struct{})
 	}
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.count--
 		if p.count == 0 {
-			close(p.none)
-			p.none = nil
+			close(p.idle)
+			p.idle = nil
 		}
 	}
 }
 
-// ended closes when no request is in flight any more. It is nil if none is now.
+// ended returns a channel that is closed when no request is in flight any more, or nil if none is now.
 func (p *pending) ended() <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.none
+	return p.idle
 }

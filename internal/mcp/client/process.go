@@ -30,7 +30,7 @@ import (
 // exitTime is how long a server has to end by itself, once its input is closed.
 const exitTime = 300 * time.Millisecond
 
-// process is the stdio transport. Unlike the SDK's, it skips lines that are no
+// process is the stdio transport. Unlike the SDK's, it skips lines that are not
 // messages, can run in a sandbox, and ends all that the server started.
 type process struct {
 	config *Config
@@ -38,9 +38,9 @@ type process struct {
 
 	stdin *io.PipeWriter
 	lines *bufio.Scanner
-	// spoke says that the program has sent a message, and so may have work to finish.
-	spoke atomic.Bool
-	// exited closes after the output has.
+	// sentMessage says that the program has sent a message, and so may have work to finish.
+	sentMessage atomic.Bool
+	// exited is closed after the program has exited and its output is closed.
 	exited chan struct{}
 	stop   func()
 }
@@ -66,7 +66,7 @@ func (p *process) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 	ctx, kill := context.WithCancel(context.WithoutCancel(ctx))
 	p.stop = sync.OnceFunc(func() {
 		_ = toStdin.Close()
-		if p.spoke.Load() {
+		if p.sentMessage.Load() {
 			select {
 			case <-p.exited:
 			case <-time.After(exitTime):
@@ -78,9 +78,9 @@ func (p *process) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 	})
 	go func() {
 		defer close(p.exited)
-		last := bounded.Tail{Max: logSize}
-		code, err := p.run(ctx, env, stdin, stdout, io.MultiWriter(p.log, &last))
-		exit := p.describeExit(code, err, strings.TrimSpace(last.String()))
+		stderrTail := bounded.Tail{Max: logSize}
+		code, err := p.run(ctx, env, stdin, stdout, io.MultiWriter(p.log, &stderrTail))
+		exit := p.describeExit(code, err, strings.TrimSpace(stderrTail.String()))
 		_ = stdin.CloseWithError(exit)
 		_ = stdout.CloseWithError(exit)
 	}()
@@ -91,8 +91,10 @@ func (p *process) run(ctx context.Context, env []string, stdin io.Reader, stdout
 	c := p.config
 	argv := append([]string{c.Command}, c.Args...)
 	if c.Sandbox == nil {
-		if _, err := os.Stat(c.Dir); c.Dir != "" && err != nil {
-			return 0, fmt.Errorf("cannot enter its folder: %w", err)
+		if c.Dir != "" {
+			if _, err := os.Stat(c.Dir); err != nil {
+				return 0, fmt.Errorf("cannot enter its folder: %w", err)
+			}
 		}
 		return tether.Run(ctx, tether.Command{
 			Argv:   argv,
@@ -107,7 +109,7 @@ func (p *process) run(ctx context.Context, env []string, stdin io.Reader, stdout
 	if c.Dir != "" {
 		script = "cd -- " + words.Quote(c.Dir) + " && " + script
 	}
-	// A server is no call that somebody waits for.
+	// The server runs in the background from the start, because nobody waits for it to exit.
 	background := make(chan struct{})
 	close(background)
 	return c.Sandbox.Run(ctx, sandbox.Command{
@@ -134,7 +136,8 @@ func (p *process) describeExit(code int, err error, stderr string) error {
 		reason = "it was ended by a signal"
 	}
 	if stderr != "" {
-		reason += ": " + output.Prefix(stderr[strings.LastIndexByte(stderr, '\n')+1:], 300)
+		lastLine := stderr[strings.LastIndexByte(stderr, '\n')+1:]
+		reason += ": " + output.Prefix(lastLine, 300)
 	}
 	return &exitError{reason}
 }
@@ -144,8 +147,8 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 		line := p.lines.Bytes()
 		if start := bytes.IndexByte(line, '{'); start >= 0 { // a banner may lack its line end
 			if message, err := jsonrpc.DecodeMessage(bytes.Clone(line[start:])); err == nil {
-				p.spoke.Store(true)
-				mender{p.log}.mend(message)
+				p.sentMessage.Store(true)
+				repairer{p.log}.repair(message)
 				return message, nil
 			}
 		}

@@ -15,11 +15,11 @@ import (
 // Progress is how far a server is with a call.
 type Progress = sdk.ProgressNotificationParams
 
-func (c *Client) errSilent() error {
+func (c *Client) errTimeout() error {
 	return fmt.Errorf("it gave no answer in %v; if it needs longer, raise its timeout", c.config.Timeout)
 }
 
-// pinKey is the context's key for the only link that a request may use.
+// pinKey is the context's key for the only connection that a request may use.
 type pinKey struct{}
 
 // Pin checks that the server still knows the session, or starts a new one. Requests
@@ -28,28 +28,31 @@ func (c *Client) Pin(ctx context.Context) (context.Context, error) {
 	if _, err := c.Relist(ctx); err != nil {
 		return nil, err
 	}
-	l, err := c.await(ctx)
-	return context.WithValue(ctx, pinKey{}, l), err
+	conn, err := c.await(ctx)
+	return context.WithValue(ctx, pinKey{}, conn), err
 }
 
-// request uses the session. It is made once more only if the server cannot have acted on it.
+// request calls use with a connected session, under the server's timeout, which each signal on
+// alive restarts. It tries a second time only if the server cannot have acted on the first.
 func request[T any](ctx context.Context, c *Client, alive <-chan struct{}, use func(context.Context, *sdk.ClientSession) (T, error)) (result T, err error) {
-	defer c.pending.add()()
+	done := c.pending.add()
+	defer done()
 	for range 2 {
-		l, pinned := ctx.Value(pinKey{}).(*link)
+		conn, pinned := ctx.Value(pinKey{}).(*connection)
 		if !pinned {
-			l, err = c.await(ctx)
+			conn, err = c.await(ctx)
 			if err != nil {
 				return result, err
 			}
 		}
-		timed, stop := c.clock.limit(ctx, c.config.Timeout, c.errSilent(), alive)
-		release := context.AfterFunc(l.ctx, stop)
-		l.sending.RLock()
-		if err = context.Cause(l.ctx); err == nil {
-			result, err = use(timed, l.session)
+		timed, stop := c.clock.limit(ctx, c.config.Timeout, c.errTimeout(), alive)
+		release := context.AfterFunc(conn.ctx, stop)
+		conn.sending.RLock()
+		err = context.Cause(conn.ctx)
+		if err == nil {
+			result, err = use(timed, conn.session)
 		}
-		l.sending.RUnlock()
+		conn.sending.RUnlock()
 		interruption := context.Cause(timed)
 		release()
 		stop()
@@ -59,24 +62,24 @@ func request[T any](ctx context.Context, c *Client, alive <-chan struct{}, use f
 			return result, nil
 		case ctx.Err() != nil:
 			return result, ctx.Err()
-		case errors.Is(err, errStale):
-			l.retire()
+		case errors.Is(err, errSessionLost):
+			conn.retire()
 			continue
-		case l.ctx.Err() != nil:
-			return result, context.Cause(l.ctx)
+		case conn.ctx.Err() != nil:
+			return result, context.Cause(conn.ctx)
 		case interruption != nil:
 			return result, interruption
 		case unanswered && (StatusOf(err) == 0 || errors.Is(err, ErrSignIn)):
-			l.end(explain(err))
+			conn.end(rootCause(err))
 		}
 		break
 	}
-	return result, explain(err)
+	return result, rootCause(err)
 }
 
 // Call calls a tool. Progress, which may be nil, is not called after it returns.
 func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessage, progress func(Progress)) (*sdk.CallToolResult, error) {
-	token := "pith-" + strconv.FormatInt(c.tokens.Add(1), 10)
+	token := "pith-" + strconv.FormatInt(c.lastProgressToken.Add(1), 10)
 	reports := make(chan Progress, 16)
 	alive := make(chan struct{}, 1)
 	done := make(chan struct{})
@@ -151,7 +154,7 @@ func (c *Client) Read(ctx context.Context, uri string) (*sdk.ReadResourceResult,
 	})
 }
 
-// Relist reads the offer again.
+// Relist fetches the server's offer again.
 func (c *Client) Relist(ctx context.Context) (*Offer, error) {
 	return request(ctx, c, nil, func(ctx context.Context, s *sdk.ClientSession) (*Offer, error) {
 		err := c.list(ctx, s)

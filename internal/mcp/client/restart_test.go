@@ -104,6 +104,6 @@ func TestACallThatRanIsNotRepeatedWhenItsSessionIsLost(t *testing.T) {
 	server.Forget()
 	_, err := c.Call(t.Context(), "a", []byte("{}"), nil)
 	NoError(t, err)
-	Equal(t, errors.Is(<-slow, errStale), true)
+	Equal(t, errors.Is(<-slow, errSessionLost), true)
 	Equal(t, runs.Load(), 1)
 }

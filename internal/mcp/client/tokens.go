@@ -33,7 +33,7 @@ type Credentials struct {
 	Scopes []string `json:"scopes,omitempty"`
 }
 
-func (c *Credentials) take(token *oauth2.Token) {
+func (c *Credentials) setToken(token *oauth2.Token) {
 	c.Access = token.AccessToken
 	c.Refresh = cmp.Or(token.RefreshToken, c.Refresh)
 	c.Expires = 0
@@ -50,7 +50,8 @@ func (c *Credentials) needsRenewal(refused string) bool {
 // Store keeps one server's credentials.
 type Store interface {
 	Load() (Credentials, error)
-	// Update stores what change makes of them, unless it fails. No two run at once, since a refresh token may be good only once.
+	// Update stores the credentials as change leaves them, unless change fails. Updates run one
+	// at a time, because a refresh token may be valid only once.
 	Update(ctx context.Context, change func(*Credentials) error) error
 }
 
@@ -94,13 +95,15 @@ func (a *authorizer) token(ctx context.Context, refused string) (string, error) 
 	return current.Access, nil
 }
 
-// renew goes on if ctx ends: the old refresh token may be spent by then.
+// renew exchanges the refresh token. It finishes even if ctx ends, because the server may
+// already have invalidated the old token.
 func (a *authorizer) renew(ctx context.Context, c *Credentials) error {
 	secret, err := a.secret(ctx)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, a.web), renewTime)
+	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, a.httpClient)
+	ctx, cancel := context.WithTimeout(ctx, renewTime)
 	defer cancel()
 	client := oauth2.Config{
 		ClientID:     c.ClientID,
@@ -111,7 +114,7 @@ func (a *authorizer) renew(ctx context.Context, c *Credentials) error {
 	refusal, answered := errors.AsType[*oauth2.RetrieveError](err)
 	switch {
 	case err == nil:
-		c.take(token)
+		c.setToken(token)
 	case answered && (refusal.Response.StatusCode == http.StatusBadRequest || refusal.Response.StatusCode == http.StatusUnauthorized):
 		*c = Credentials{Scopes: c.Scopes}
 	default:

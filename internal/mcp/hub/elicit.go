@@ -19,20 +19,20 @@ import (
 )
 
 const (
-	decline = "Decline"
-	skip    = "(leave empty)"
+	declineLabel = "Decline"
+	skipLabel    = "(leave empty)"
 )
 
 // elicit puts a server's question to the user. With nobody to ask, it is declined.
 func (h *Hub) elicit(ctx context.Context, server string, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {
-	h.eliciting.Lock() // two forms must not be shuffled together
+	h.eliciting.Lock() // The questions of two forms must not be interleaved.
 	defer h.eliciting.Unlock()
 	result := &sdk.ElicitResult{Action: "accept"}
 	var err error
 	if params.Mode == "url" {
 		err = h.sendToPage(ctx, server, params)
 	} else {
-		result.Content, err = h.fillIn(ctx, server, params)
+		result.Content, err = h.askForm(ctx, server, params)
 	}
 	switch {
 	case errors.Is(err, pith.ErrUnattended):
@@ -48,10 +48,11 @@ func (h *Hub) elicit(ctx context.Context, server string, params *sdk.ElicitParam
 
 var errDeclined = errors.New("declined")
 
-func (h *Hub) agree(ctx context.Context, title, body, yes string) error {
+// confirm asks the user to choose yes or to decline, and returns errDeclined for the latter.
+func (h *Hub) confirm(ctx context.Context, title, body, yes string) error {
 	q := pith.Question{Title: title, Body: body}
 	q.Offer(pith.ChoiceAllow, yes)
-	q.Offer(pith.ChoiceRefuse, decline)
+	q.Offer(pith.ChoiceRefuse, declineLabel)
 	answer, err := h.opts.Ask(ctx, q)
 	if err == nil && answer != yes {
 		return errDeclined
@@ -61,10 +62,10 @@ func (h *Hub) agree(ctx context.Context, title, body, yes string) error {
 
 func (h *Hub) sendToPage(ctx context.Context, server string, params *sdk.ElicitParams) error {
 	page, err := url.Parse(params.URL)
-	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
+	if err != nil || (page.Scheme != "https" && page.Scheme != "http") {
 		return errDeclined
 	}
-	err = h.agree(ctx, "MCP server "+server+" sends you to "+page.Hostname(), params.Message+"\n"+page.String(), "Go there")
+	err = h.confirm(ctx, "MCP server "+server+" sends you to "+page.Hostname(), params.Message+"\n"+page.String(), "Go there")
 	if err == nil && h.opts.Open != nil {
 		h.opts.Open(page.String())
 	}
@@ -116,8 +117,8 @@ func (o option) kind() pith.ChoiceKind {
 	return pith.ChoiceRefuse
 }
 
-// fillIn asks for the required fields first, and then for the others by name.
-func (h *Hub) fillIn(ctx context.Context, server string, params *sdk.ElicitParams) (map[string]any, error) {
+// askForm asks for the required fields first, and then for the others by name.
+func (h *Hub) askForm(ctx context.Context, server string, params *sdk.ElicitParams) (map[string]any, error) {
 	var form struct {
 		Properties map[string]jsonio.Object `json:"properties"`
 		Required   []string                 `json:"required"`
@@ -131,35 +132,37 @@ func (h *Hub) fillIn(ctx context.Context, server string, params *sdk.ElicitParam
 	if len(form.Properties) == 0 {
 		yes = "Accept"
 	}
-	if err := h.agree(ctx, "MCP server "+server+" asks", params.Message, yes); err != nil {
+	if err := h.confirm(ctx, "MCP server "+server+" asks", params.Message, yes); err != nil {
 		return nil, err
 	}
 	values := map[string]any{}
 	asked := map[string]bool{}
 	for _, name := range slices.Concat(form.Required, slices.Sorted(maps.Keys(form.Properties))) {
-		if schema, ok := form.Properties[name]; ok && !asked[name] {
-			value, err := h.askField(ctx, name, jsonio.MustMarshal(schema), slices.Contains(form.Required, name))
-			if err != nil {
-				return nil, err
-			}
-			asked[name] = true
-			if value != nil {
-				values[name] = value
-			}
+		schema, ok := form.Properties[name]
+		if !ok || asked[name] {
+			continue
+		}
+		asked[name] = true
+		value, err := h.askField(ctx, name, jsonio.MustMarshal(schema), slices.Contains(form.Required, name))
+		if err != nil {
+			return nil, err
+		}
+		if value != nil {
+			values[name] = value
 		}
 	}
 	return values, nil
 }
 
-// askField returns nil for a field that is left empty.
+// askField asks for one field of a form. It returns nil if the user leaves the field empty.
 func (h *Hub) askField(ctx context.Context, name string, schema []byte, required bool) (any, error) {
 	var f field
 	_ = jsonio.Unmarshal(schema, &f) // what cannot be read is asked for as text
-	var whole struct {
+	var integer struct {
 		Default *int64 `json:"default"`
 	}
-	if jsonio.Unmarshal(schema, &whole) == nil && whole.Default != nil { // as a float, a long id was rounded
-		f.Default = *whole.Default
+	if jsonio.Unmarshal(schema, &integer) == nil && integer.Default != nil { // Decoding it as a float has rounded a long id.
+		f.Default = *integer.Default
 	}
 	q := pith.Question{Title: cmp.Or(f.Title, name), Body: f.Description}
 	if options := f.options(); len(options) > 0 {
@@ -176,11 +179,11 @@ func (h *Hub) askField(ctx context.Context, name string, schema []byte, required
 	if !required {
 		q.Title += " (optional)"
 	}
-	const tries = 5 // a program would give the same answer for ever
+	const tries = 5 // A program that answers would repeat its mistake for ever.
 	for range tries {
 		text, err := h.opts.Ask(ctx, q)
 		text = strings.TrimSpace(text)
-		if err != nil || text == "" && !required {
+		if err != nil || (text == "" && !required) {
 			return nil, err
 		}
 		value, err := f.parse(name, schema, text)
@@ -193,21 +196,27 @@ func (h *Hub) askField(ctx context.Context, name string, schema []byte, required
 	return nil, pith.ErrDismissed
 }
 
-func (h *Hub) choose(ctx context.Context, q pith.Question, options []option, usual any, required bool) (any, error) {
-	if !required && usual == nil {
-		options = append(options, option{Title: skip})
+func (h *Hub) choose(ctx context.Context, q pith.Question, options []option, defaultValue any, required bool) (any, error) {
+	if !required && defaultValue == nil {
+		options = append(options, option{Title: skipLabel})
 	}
-	if at := slices.IndexFunc(options, func(o option) bool { return asText(o.Value) == asText(usual) }); at > 0 {
+	// The default comes first.
+	at := slices.IndexFunc(options, func(o option) bool { return asText(o.Value) == asText(defaultValue) })
+	if at > 0 {
 		options = slices.Concat(options[at:at+1], options[:at], options[at+1:])
 	}
 	for _, o := range options {
 		q.Offer(o.kind(), o.label())
 	}
 	answer, err := h.opts.Ask(ctx, q)
-	if at := slices.Index(q.Choices, answer); err == nil && at >= 0 {
-		return options[at].Value, nil
+	if err != nil {
+		return nil, err
 	}
-	return nil, cmp.Or(err, pith.ErrDismissed)
+	chosen := slices.Index(q.Choices, answer)
+	if chosen < 0 {
+		return nil, pith.ErrDismissed
+	}
+	return options[chosen].Value, nil
 }
 
 func asText(value any) string {
@@ -244,9 +253,9 @@ func (f *field) parse(name string, schema []byte, text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var whole map[string]*int64 // a float would round a long id
-	if jsonio.Unmarshal(checked, &whole) == nil && whole[name] != nil {
-		return *whole[name], nil
+	var integer map[string]*int64 // a float would round a long id
+	if jsonio.Unmarshal(checked, &integer) == nil && integer[name] != nil {
+		return *integer[name], nil
 	}
 	var values map[string]any
 	err = jsonio.Unmarshal(checked, &values)

@@ -9,15 +9,16 @@ import (
 	"sync"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
 
 // Selection narrows the tools by their names. The zero value takes all.
 type Selection struct {
-	// Excluded tools are as if hidden, and Undeclared ones are deferred at most.
-	Excluded, Undeclared func(name string) bool
+	// Excluded reports whether a tool is to be treated as hidden.
+	Excluded func(name string) bool
+	// Undeclared reports whether a tool must stay out of the tool list. A search can still find it.
+	Undeclared func(name string) bool
 }
 
 // view is the hub as one session sees it.
@@ -33,13 +34,13 @@ type view struct {
 }
 
 // Hooks starts the servers, and waits for those with direct tools. The error
-// names those that did not come; the hooks are good all the same.
+// names the servers that failed to connect. The hooks can be used despite it.
 func (h *Hub) Hooks(ctx context.Context, session *pith.Session, selection Selection) (pith.Hooks, error) {
 	v := &view{Hub: h, Selection: selection, declared: map[string]bool{}, offered: session.Offered}
 	var direct []*Server
 	for _, s := range h.Servers() {
 		s.Start()
-		if s.may(Direct) {
+		if s.canExpose(Direct) {
 			direct = append(direct, s)
 		}
 	}
@@ -48,7 +49,8 @@ func (h *Hub) Hooks(ctx context.Context, session *pith.Session, selection Select
 	if len(v.visible()) == 0 {
 		return hooks, err
 	}
-	hooks.RouteTool, hooks.Tools = v.route, v.declare(direct, session.Offered())
+	hooks.RouteTool = v.route
+	hooks.Tools = v.declare(direct, session.Offered())
 	if !v.excludes(searchName) {
 		hooks.Tools = append(hooks.Tools, v.searchTool(), callTool())
 	}
@@ -66,46 +68,54 @@ func (s Selection) declares(name string) bool {
 
 // visible returns the servers of which the model may see anything.
 func (v *view) visible() []*Server {
-	return slices.DeleteFunc(slices.Clone(v.Servers()), func(s *Server) bool { return !s.may(Direct) && !s.may(Deferred) })
+	return slices.DeleteFunc(slices.Clone(v.Servers()), func(s *Server) bool { return !s.canExpose(Direct) && !s.canExpose(Deferred) })
 }
 
-// declare returns the direct tools. A server that is not there keeps those that
-// it had in the history, so that its absence does not cost the cache.
-func (v *view) declare(direct []*Server, before []llm.ToolSpec) (tools []tool.Tool) {
-	resources := false
+// declare returns the direct tools. A server that has not connected keeps the tools that
+// it had earlier in the session, so that its absence does not invalidate the prompt cache.
+func (v *view) declare(direct []*Server, earlier []llm.ToolSpec) (tools []tool.Tool) {
+	hasResources := false
 	for _, s := range direct {
-		if state, _ := s.State(); state != client.Connected && len(s.Tools()) == 0 {
-			for _, spec := range before {
-				resources = resources || spec.Name == readResource
-				if s.mayOwn(spec.Name) && indexOf(tools, spec.Name) < 0 {
-					tools = append(tools, declaration(spec))
-				}
+		if s.isConnected() || len(s.Tools()) > 0 {
+			tools = append(tools, v.directTools(s)...)
+			if s.Exposure == Direct && s.Offer().Resources {
+				hasResources = true
 			}
 			continue
 		}
-		resources = resources || s.Exposure == Direct && s.Offer().Resources
-		for _, t := range s.Tools() {
-			if t.Exposure != Direct {
-				continue
+		for _, spec := range earlier {
+			if spec.Name == readResource {
+				hasResources = true
 			}
-			if schema, err := portable(t.schema()); err == nil {
-				tools = append(tools, declaration(llm.ToolSpec{
-					Name:        t.Name,
-					Description: t.description(),
-					Parameters:  schema,
-				}))
-			} else {
-				v.opts.Trouble(fmt.Errorf("%s is deferred: %w", t.Name, err))
+			if s.mayOwn(spec.Name) && indexOf(tools, spec.Name) < 0 {
+				tools = append(tools, declaration(spec))
 			}
 		}
 	}
-	if resources {
+	if hasResources {
 		tools = append(tools, v.resourceTools()...)
 	}
 	return slices.DeleteFunc(tools, func(t tool.Tool) bool { return !v.declares(t.Name) })
 }
 
-// declaration has no Run: each call is routed to the tool as the server has it by then.
+// directTools declares a server's direct tools. It reports and leaves out those whose schema a provider would refuse.
+func (v *view) directTools(s *Server) (tools []tool.Tool) {
+	for _, t := range s.Tools() {
+		if t.Exposure != Direct {
+			continue
+		}
+		schema, err := portable(t.schema())
+		if err != nil {
+			v.opts.Trouble(fmt.Errorf("%s is deferred: %w", t.Name, err))
+			continue
+		}
+		tools = append(tools, declaration(llm.ToolSpec{Name: t.Name, Description: t.description(), Parameters: schema}))
+	}
+	return tools
+}
+
+// declaration returns a tool without a Run function. Each call is routed to the tool
+// that the server has at that moment.
 func declaration(spec llm.ToolSpec) tool.Tool {
 	return tool.Tool{Name: spec.Name, Description: spec.Description, Parameters: spec.Parameters}
 }
@@ -114,8 +124,8 @@ func indexOf(tools []tool.Tool, name string) int {
 	return slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == name })
 }
 
-// reaches reports whether the model may call a tool.
-func (v *view) reaches(name string, exposure Exposure) bool {
+// canCall reports whether the model may call a tool.
+func (v *view) canCall(name string, exposure Exposure) bool {
 	return exposure != Hidden && !v.excludes(name) && (v.declared[name] || v.declared[searchName])
 }
 

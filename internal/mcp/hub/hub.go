@@ -38,10 +38,10 @@ type Rule struct {
 type Entry struct {
 	Name, Description string
 	Exposure          Exposure
-	// Of the Rules, one with a tool's very name wins, and otherwise the first that matches.
+	// Rules override Exposure. A rule with a tool's exact name wins, and otherwise the first that matches.
 	Rules  []Rule
 	Config client.Config
-	// Key is comparable. A connection is kept for as long as its Name and Key stay the same.
+	// Key must be comparable. A connection is kept for as long as its Name and Key stay the same.
 	Key any
 }
 
@@ -56,23 +56,24 @@ func (e *Entry) exposureOf(tool string) Exposure {
 	return e.Rules[at].Exposure
 }
 
-// may reports whether any tool can have this exposure.
-func (e *Entry) may(exposure Exposure) bool {
+// canExpose reports whether any tool can have this exposure.
+func (e *Entry) canExpose(exposure Exposure) bool {
 	return e.Exposure == exposure || slices.ContainsFunc(e.Rules, func(r Rule) bool { return r.Exposure == exposure })
 }
 
-// Options are the hub's ways to the user.
+// Options are the functions through which the hub reaches the user.
 type Options struct {
 	Ask func(context.Context, pith.Question) (string, error)
 	// Open, if set, shows a web page.
 	Open func(page string)
-	// Trouble is told when a server fails or is lost, but not twice in a row for one reason.
+	// Trouble is called when a server fails or disconnects, but not twice in a row for the same reason.
 	Trouble func(error)
 	// SignInHint, if set, is the command that signs in when a server's name is added.
 	SignInHint string
 }
 
-// Hub may be used concurrently, but for Configure and Close. It can outlast a session.
+// Hub is a set of MCP servers, which can outlast a session. Its methods may be
+// called concurrently, except for Configure and Close.
 type Hub struct {
 	opts      Options
 	servers   atomic.Pointer[[]*Server]
@@ -84,9 +85,9 @@ type Server struct {
 	Entry
 	*client.Client
 	hub *Hub
-	// overdue says that a search has waited for it in vain, and need not again.
-	overdue atomic.Bool
-	named   atomic.Pointer[naming]
+	// overdue is set once a wait for the server has timed out, so that later searches do not wait again.
+	overdue     atomic.Bool
+	cachedTools atomic.Pointer[toolCache]
 }
 
 // New returns a hub without servers.
@@ -96,7 +97,7 @@ func New(opts Options) *Hub {
 	return h
 }
 
-// Configure makes these the servers. It ends those that are no longer among them, and starts none.
+// Configure replaces the servers. It closes those that are no longer listed, and starts none.
 func (h *Hub) Configure(entries []Entry) {
 	retired := slices.Clone(h.Servers())
 	servers := make([]*Server, len(entries))
@@ -113,27 +114,28 @@ func (h *Hub) Configure(entries []Entry) {
 	}
 	slices.SortFunc(servers, func(a, b *Server) int { return strings.Compare(a.Name, b.Name) })
 	h.servers.Store(&servers)
-	each(retired, func(_ int, s *Server) { s.Close() })
+	forEachConcurrently(retired, func(_ int, s *Server) { s.Close() })
 }
 
 func (s *Server) newClient() *client.Client {
 	config := s.Config
-	last := ""
+	lastError := ""
 	config.Elicit = func(ctx context.Context, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {
 		return s.hub.elicit(ctx, s.Name, params)
 	}
-	config.Ended = func(err error) { // one connection ends before the next begins
-		if err.Error() != last {
-			last = err.Error()
+	config.Ended = func(err error) { // Connections end one at a time, so lastError needs no lock.
+		if err.Error() != lastError {
+			lastError = err.Error()
 			s.hub.opts.Trouble(s.Explain(err))
 		}
 	}
 	return client.New(config)
 }
 
-// Explain names the server in an error of its, with the remedy if that is a sign-in.
+// Explain adds the server's name to an error, and how to sign in if that is the remedy.
 func (s *Server) Explain(err error) error {
-	switch hint := s.hub.opts.SignInHint; {
+	hint := s.hub.opts.SignInHint
+	switch {
 	case err == nil || errors.Is(err, context.Canceled):
 		return err
 	case hint != "" && errors.Is(err, client.ErrSignIn):
@@ -142,7 +144,7 @@ func (s *Server) Explain(err error) error {
 	return fmt.Errorf("MCP server %s: %w", s.Name, err)
 }
 
-// Servers returns the servers, by name.
+// Servers returns the servers, sorted by name.
 func (h *Hub) Servers() []*Server { return *h.servers.Load() }
 
 // Server returns the server of a name, or nil.
@@ -158,8 +160,8 @@ func (h *Hub) Server(name string) *Server {
 // Close ends every connection, and waits for that.
 func (h *Hub) Close() { h.Configure(nil) }
 
-// each runs f for all servers side by side.
-func each(servers []*Server, f func(int, *Server)) {
+// forEachConcurrently runs f for all servers side by side.
+func forEachConcurrently(servers []*Server, f func(int, *Server)) {
 	var all sync.WaitGroup
 	for i, s := range servers {
 		all.Go(func() { f(i, s) })
@@ -167,14 +169,14 @@ func each(servers []*Server, f func(int, *Server)) {
 	all.Wait()
 }
 
-// Await gives the servers their time to connect.
+// Await waits for the servers to connect, for at most [client.Patience].
 func (h *Hub) Await(ctx context.Context) { awaitAll(ctx, h.Servers()) }
 
-// awaitAll gives the servers their time to connect, and returns the errors of those that have not.
+// awaitAll waits for the servers to connect, and returns the errors of those that have not.
 func awaitAll(ctx context.Context, servers []*Server) []error {
 	errs := make([]error, len(servers))
-	each(servers, func(i int, s *Server) {
-		if state, _ := s.State(); s.overdue.Load() && state != client.Connected {
+	forEachConcurrently(servers, func(i int, s *Server) {
+		if s.overdue.Load() && !s.isConnected() {
 			s.Start()
 			errs[i] = s.Explain(errors.New("it has not answered yet"))
 			return
@@ -184,4 +186,9 @@ func awaitAll(ctx context.Context, servers []*Server) []error {
 		errs[i] = s.Explain(err)
 	})
 	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}
+
+func (s *Server) isConnected() bool {
+	state, _ := s.State()
+	return state == client.Connected
 }

@@ -15,11 +15,11 @@ import (
 const (
 	namePrefix = "mcp__"
 	maxName    = 64
-	// hashedStem is what is kept of a name that gets a hash.
+	// hashedStem is how many bytes of a name are kept when a hash is appended to it.
 	hashedStem = 55
 )
 
-// CheckName says what is wrong with a server's name, beside those of the others.
+// CheckName returns an error if a server's name is invalid, or collides with one of the others.
 func CheckName(name string, others []string) error {
 	if name == "" || identifier(name) != strings.ReplaceAll(name, "-", "_") {
 		return errors.New("a server's name may hold only letters, digits, _ and -")
@@ -35,6 +35,7 @@ func SameName(a, b string) bool {
 	return strings.ReplaceAll(a, "-", "_") == strings.ReplaceAll(b, "-", "_")
 }
 
+// identifier replaces everything but ASCII letters and digits with underscores.
 func identifier(text string) string {
 	return strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
@@ -44,11 +45,11 @@ func identifier(text string) string {
 	}, text)
 }
 
-func prefix(server string) string { return namePrefix + identifier(server) + "__" }
+func toolPrefix(server string) string { return namePrefix + identifier(server) + "__" }
 
 // mayOwn reports whether a name can be that of one of the server's tools or prompts.
 func (s *Server) mayOwn(name string) bool {
-	own := prefix(s.Name)
+	own := toolPrefix(s.Name)
 	return strings.HasPrefix(name, own[:min(len(own), hashedStem)])
 }
 
@@ -60,62 +61,63 @@ type Tool struct {
 	server   *Server
 }
 
-// naming is the tools of one offer.
-type naming struct {
+// toolCache holds the tools of one offer, so that their names are worked out only once.
+type toolCache struct {
 	offer *client.Offer
 	tools []Tool
 }
 
-// Tools returns the tools that the server last listed, by name.
+// Tools returns the tools that the server last listed, sorted by name.
 func (s *Server) Tools() []Tool {
 	offer := s.Offer()
-	if known := s.named.Load(); known != nil && known.offer == offer {
-		return known.tools
+	if cache := s.cachedTools.Load(); cache != nil && cache.offer == offer {
+		return cache.tools
 	}
-	own := make([]string, len(offer.Tools))
+	serverNames := make([]string, len(offer.Tools))
 	for i, spec := range offer.Tools {
-		own[i] = spec.Name
+		serverNames[i] = spec.Name
 	}
-	tools := make([]Tool, len(own))
-	for i, name := range s.qualify(own) {
-		tools[i] = Tool{name, s.exposureOf(own[i]), offer.Tools[i], s}
+	tools := make([]Tool, len(serverNames))
+	for i, name := range s.qualify(serverNames) {
+		tools[i] = Tool{Name: name, Exposure: s.exposureOf(serverNames[i]), Spec: offer.Tools[i], server: s}
 	}
 	slices.SortStableFunc(tools, func(a, b Tool) int { return strings.Compare(a.Name, b.Name) })
 	tools = slices.CompactFunc(tools, func(a, b Tool) bool { return a.Name == b.Name })
-	s.named.Store(&naming{offer, tools})
+	s.cachedTools.Store(&toolCache{offer, tools})
 	return tools
 }
 
 // qualify returns distinct names that every provider takes. They do not depend
 // on the order of the list, or on which other servers have connected.
-func (s *Server) qualify(own []string) []string {
-	names := make([]string, len(own))
+func (s *Server) qualify(serverNames []string) []string {
+	names := make([]string, len(serverNames))
 	uses := map[string]int{}
-	for i, name := range own {
-		names[i] = prefix(s.Name) + identifier(name)
+	for i, name := range serverNames {
+		names[i] = toolPrefix(s.Name) + identifier(name)
 		uses[names[i]]++
 	}
 	for i, name := range names {
-		foreign := slices.ContainsFunc(s.hub.Servers(), func(other *Server) bool {
+		fitsOtherServer := slices.ContainsFunc(s.hub.Servers(), func(other *Server) bool {
 			return len(other.Name) > len(s.Name) && other.mayOwn(name)
 		})
-		if len(name) > maxName || uses[name] > 1 || foreign {
-			names[i] = fmt.Sprintf("%.*s_%.4x", hashedStem, name, sha256.Sum256([]byte(s.Name+"\x00"+own[i])))
+		if len(name) > maxName || uses[name] > 1 || fitsOtherServer {
+			names[i] = fmt.Sprintf("%.*s_%.4x", hashedStem, name, sha256.Sum256([]byte(s.Name+"\x00"+serverNames[i])))
 		}
 	}
 	return names
 }
 
-// Origin returns the server and the tool behind a name, as they are written, if it is a known tool's.
+// Origin returns the server's name and the server's own name for a tool, given the name
+// that the model uses. The last result is false for an unknown tool.
 func (h *Hub) Origin(name string) (server, tool string, readOnly, ok bool) {
-	t, ok := lookUp(h.Servers(), name)
+	t, ok := findTool(h.Servers(), name)
 	if !ok {
 		return "", "", false, false
 	}
-	return t.server.Name, t.Spec.Name, t.Spec.Annotations != nil && t.Spec.Annotations.ReadOnlyHint, true
+	return t.server.Name, t.Spec.Name, t.isReadOnly(), true
 }
 
-func lookUp(servers []*Server, name string) (Tool, bool) {
+func findTool(servers []*Server, name string) (Tool, bool) {
 	for _, s := range servers {
 		tools := s.Tools()
 		at, ok := slices.BinarySearchFunc(tools, name, func(t Tool, name string) int { return strings.Compare(t.Name, name) })

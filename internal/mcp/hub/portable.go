@@ -14,23 +14,24 @@ import (
 // maxRepetition is well below the count at which llama.cpp gives up on a grammar.
 const maxRepetition = 100
 
-// portable returns a schema without what makes a provider refuse every request,
-// or says why there is none. Calls are still checked against the whole schema.
+// portable returns a schema without the keywords that make a provider refuse every request,
+// or an error if that is impossible. Calls are still checked against the whole schema.
 func portable(schema []byte) ([]byte, error) {
 	var root, properties jsonio.Object
-	_ = jsonio.Unmarshal(schema, &root) // it was written from an object
+	_ = jsonio.Unmarshal(schema, &root) // The schema was marshalled from an object.
 	_ = jsonio.Unmarshal(root.Get("properties"), &properties)
 	for _, p := range properties {
-		if len(p.Key) > maxName || p.Key == "" || identifier(p.Key) != strings.NewReplacer(".", "_", "-", "_").Replace(p.Key) {
+		if !isPortableName(p.Key) {
 			return nil, fmt.Errorf("providers refuse the name of its parameter %q", p.Key)
 		}
 	}
-	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} { // only below the top
+	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} { // Providers accept these only below the top level.
 		root.Delete(keyword)
 	}
 	return simplify(jsonio.MustMarshal(root), 0), nil
 }
 
+// simplify removes the keywords that break grammars from a schema and from those nested in it.
 func simplify(schema []byte, depth int) []byte {
 	const maxDepth = 64
 	var object jsonio.Object
@@ -48,14 +49,14 @@ func simplify(schema []byte, depth int) []byte {
 	}
 	object = slices.DeleteFunc(object, breaksGrammars)
 	for i, keyword := range object {
-		var named jsonio.Object
+		var schemas jsonio.Object
 		switch keyword.Key {
 		case "properties", "$defs", "definitions":
-			_ = jsonio.Unmarshal(keyword.Value, &named) // what is no object has none
-			for j := range named {
-				named[j].Value = simplify(named[j].Value, depth+1)
+			_ = jsonio.Unmarshal(keyword.Value, &schemas) // A value that is not an object holds no schemas.
+			for j := range schemas {
+				schemas[j].Value = simplify(schemas[j].Value, depth+1)
 			}
-			object[i].Value = jsonio.MustMarshal(named)
+			object[i].Value = jsonio.MustMarshal(schemas)
 		case "items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf", "not":
 			object[i].Value = simplify(keyword.Value, depth+1)
 		}
@@ -74,4 +75,12 @@ func breaksGrammars(keyword jsonio.Member) bool {
 		return err != nil || n > maxRepetition
 	}
 	return false
+}
+
+// isPortableName reports whether every provider accepts name for a parameter.
+func isPortableName(name string) bool {
+	if name == "" || len(name) > maxName {
+		return false
+	}
+	return identifier(name) == strings.NewReplacer(".", "_", "-", "_").Replace(name)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// AwaitCommand waits for the servers that may have a command of this name, and says why one is absent.
+// AwaitCommand waits for the servers that may have a command of this name, and returns the error of the first that fails.
 func (h *Hub) AwaitCommand(ctx context.Context, name string) error {
 	for _, s := range h.Servers() {
 		if s.mayOwn(name) {
@@ -27,15 +27,15 @@ func (h *Hub) AwaitCommand(ctx context.Context, name string) error {
 	return nil
 }
 
-// commands returns the prompts that the servers have by now.
+// commands returns a command for each prompt that the servers have listed so far.
 func (h *Hub) commands(session *pith.Session) (commands []pith.Command) {
 	for _, s := range h.Servers() {
 		prompts := s.Offer().Prompts
-		own := make([]string, len(prompts))
+		serverNames := make([]string, len(prompts))
 		for i, p := range prompts {
-			own[i] = p.Name
+			serverNames[i] = p.Name
 		}
-		for i, name := range s.qualify(own) {
+		for i, name := range s.qualify(serverNames) {
 			p := prompt{
 				server:    s,
 				name:      name,
@@ -46,7 +46,7 @@ func (h *Hub) commands(session *pith.Session) (commands []pith.Command) {
 				Usage:       p.usage(),
 				Description: strings.Join(strings.Fields(cmp.Or(prompts[i].Description, prompts[i].Title)), " "),
 				Run: func(ctx context.Context, args string) (pith.CommandResult, error) {
-					text, err := p.expand(ctx, session, own[i], args)
+					text, err := p.expand(ctx, session, serverNames[i], args)
 					return pith.CommandResult{Prompt: text}, err
 				},
 			})
@@ -55,6 +55,7 @@ func (h *Hub) commands(session *pith.Session) (commands []pith.Command) {
 	return commands
 }
 
+// prompt is a server's prompt, offered to the user as a command.
 type prompt struct {
 	server    *Server
 	name      string
@@ -72,57 +73,59 @@ func (p prompt) usage() string {
 	return strings.Join(parts, " ")
 }
 
-// bind takes NAME=value, and the other words in order. The last argument gets all that are left, as typed.
+// bind maps what the user typed to the prompt's arguments. NAME=value sets that argument, and the
+// other words fill the remaining arguments in order. The last one gets all leftover words, as typed.
 func (p prompt) bind(typed string) (map[string]string, error) {
 	values := map[string]string{}
-	var rest, asTyped []string
+	var positional, asTyped []string
 	for typed = strings.TrimSpace(typed); typed != ""; {
 		word, after := words.Cut(typed)
-		name, value, named := strings.Cut(word, "=")
-		if named && slices.ContainsFunc(p.arguments, func(a *sdk.PromptArgument) bool { return a.Name == name }) {
+		name, value, hasEquals := strings.Cut(word, "=")
+		if hasEquals && slices.ContainsFunc(p.arguments, func(a *sdk.PromptArgument) bool { return a.Name == name }) {
 			values[name] = value
 		} else {
-			rest = append(rest, word)
+			positional = append(positional, word)
 			asTyped = append(asTyped, typed[:len(typed)-len(after)])
 		}
 		typed = after
 	}
-	open := slices.DeleteFunc(slices.Clone(p.arguments), func(a *sdk.PromptArgument) bool {
+	unbound := slices.DeleteFunc(slices.Clone(p.arguments), func(a *sdk.PromptArgument) bool {
 		_, given := values[a.Name]
 		return given
 	})
-	for i, argument := range open {
+	for i, argument := range unbound {
 		switch {
-		case len(rest) == 0 && argument.Required:
+		case len(positional) == 0 && argument.Required:
 			return nil, fmt.Errorf("%s is missing: /%s %s", argument.Name, p.name, p.usage())
-		case len(rest) == 0:
-		case i == len(open)-1 && len(rest) > 1:
-			values[argument.Name] = strings.TrimSpace(strings.Join(asTyped[len(asTyped)-len(rest):], ""))
-			rest = nil
+		case len(positional) == 0:
+		case i == len(unbound)-1 && len(positional) > 1:
+			values[argument.Name] = strings.TrimSpace(strings.Join(asTyped[len(asTyped)-len(positional):], ""))
+			positional = nil
 		default:
-			values[argument.Name] = rest[0]
-			rest = rest[1:]
+			values[argument.Name] = positional[0]
+			positional = positional[1:]
 		}
 	}
-	if len(rest) > 0 {
+	if len(positional) > 0 {
 		return nil, errors.New(strings.TrimSpace("there are too many arguments for /" + p.name + " " + p.usage()))
 	}
 	return values, nil
 }
 
-// expand makes one message of the prompt's. If they have several roles, each is labelled.
-func (p prompt) expand(ctx context.Context, session *pith.Session, own, typed string) (string, error) {
+// expand fetches the prompt and joins its messages into one text. If any message is
+// not the user's, each is labelled with its role.
+func (p prompt) expand(ctx context.Context, session *pith.Session, serverName, typed string) (string, error) {
 	values, err := p.bind(typed)
 	if err != nil {
 		return "", err
 	}
-	answer, err := p.server.Prompt(ctx, own, values)
+	answer, err := p.server.Prompt(ctx, serverName, values)
 	if err != nil {
 		return "", p.server.Explain(err)
 	}
 	messages := slices.DeleteFunc(answer.Messages, func(m *sdk.PromptMessage) bool { return m == nil })
 	labelled := slices.ContainsFunc(messages, func(m *sdk.PromptMessage) bool { return m.Role != "user" })
-	r := newResult(ctx, tool.Call{Sandbox: session.Sandbox()}, p.server.Name)
+	r := newResultBuilder(ctx, tool.Call{Sandbox: session.Sandbox()}, p.server.Name)
 	r.textOnly = true
 	for _, m := range messages {
 		if labelled {

@@ -10,17 +10,20 @@ import (
 
 // rank returns the indexes of the texts that share a term with query, the best first, by BM25.
 func rank(texts []string, query string) []int {
-	const saturation, lengthWeight = 1.2, 0.75
+	const (
+		saturation   = 1.2  // BM25 calls it k1.
+		lengthWeight = 0.75 // BM25 calls it b.
+	)
 	counts := make([]map[string]float64, len(texts))
 	lengths := make([]float64, len(texts))
 	total := 0.0
-	holders := map[string]float64{}
+	textsWithTerm := map[string]float64{}
 	for i, text := range texts {
 		counts[i] = map[string]float64{}
 		for _, term := range terms(text) {
 			counts[i][term]++
 			if counts[i][term] == 1 {
-				holders[term]++
+				textsWithTerm[term]++
 			}
 			lengths[i]++
 		}
@@ -29,10 +32,11 @@ func rank(texts []string, query string) []int {
 	n := float64(len(texts))
 	scores := make([]float64, len(texts))
 	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms(query)))) {
-		rarity := math.Log(1 + (n-holders[term]+0.5)/(holders[term]+0.5))
+		rarity := math.Log(1 + (n-textsWithTerm[term]+0.5)/(textsWithTerm[term]+0.5))
 		for i := range texts {
 			if count := counts[i][term]; count > 0 {
-				scores[i] += rarity * count / (count + saturation*(1-lengthWeight+lengthWeight*lengths[i]*n/total))
+				lengthFactor := 1 - lengthWeight + lengthWeight*lengths[i]*n/total
+				scores[i] += rarity * count / (count + saturation*lengthFactor)
 			}
 		}
 	}
@@ -46,22 +50,24 @@ func rank(texts []string, query string) []int {
 	return order
 }
 
-// fillers would make a wrong match of any tool whose description is a sentence.
-var fillers = []string{"a", "an", "and", "for", "from", "in", "is", "of", "or", "that", "the", "to", "with"}
+// stopWords are ignored, because they would match any tool whose description is a sentence.
+var stopWords = []string{"a", "an", "and", "for", "from", "in", "is", "of", "or", "that", "the", "to", "with"}
 
-// terms splits camelCase too, and takes the commonest English endings off.
+// terms splits text into lower-case words, also at camelCase and around Chinese characters.
+// It removes the most common English endings.
 func terms(text string) []string {
 	var spaced strings.Builder
 	previous := ' '
 	for _, r := range text {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) || unicode.Is(unicode.Han, r) || unicode.Is(unicode.Han, previous) {
+		startsCamelWord := unicode.IsUpper(r) && unicode.IsLower(previous)
+		if startsCamelWord || unicode.Is(unicode.Han, r) || unicode.Is(unicode.Han, previous) {
 			spaced.WriteByte(' ')
 		}
 		spaced.WriteRune(unicode.ToLower(r))
 		previous = r
 	}
 	found := strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	found = slices.DeleteFunc(found, func(term string) bool { return slices.Contains(fillers, term) })
+	found = slices.DeleteFunc(found, func(term string) bool { return slices.Contains(stopWords, term) })
 	for i, term := range found {
 		for _, ending := range []string{"ies", "ing", "es", "ed", "s", "e", "y"} {
 			if stem, ok := strings.CutSuffix(term, ending); ok && len(stem) >= 3 {

@@ -23,8 +23,8 @@ type resourceArguments struct {
 	URI    string `json:"uri"`
 }
 
-// listed is a resource or a template.
-type listed struct {
+// resourceEntry is a resource or a template, as it is listed for the model.
+type resourceEntry struct {
 	Server      string `json:"server"`
 	URI         string `json:"uri,omitzero"`
 	Template    string `json:"uriTemplate,omitzero"`
@@ -34,7 +34,7 @@ type listed struct {
 }
 
 // pager returns one page of a server's list.
-type pager func(ctx context.Context, s *Server, cursor string) (page []listed, next string, err error)
+type pager func(ctx context.Context, s *Server, cursor string) (page []resourceEntry, next string, err error)
 
 func (v *view) resourceTools() []tool.Tool {
 	const paging = `{"type":"object","properties":{"server":{"type":"string"},"cursor":{"type":"string"}}}`
@@ -65,27 +65,39 @@ func (v *view) resourceTools() []tool.Tool {
 	}
 }
 
-func resourcePage(ctx context.Context, s *Server, cursor string) (page []listed, next string, err error) {
+func resourcePage(ctx context.Context, s *Server, cursor string) (page []resourceEntry, next string, err error) {
 	answer, err := s.Resources(ctx, cursor)
 	if err != nil {
 		return nil, "", err
 	}
 	for _, r := range answer.Resources {
 		if r != nil {
-			page = append(page, listed{s.Name, r.URI, "", r.Name, r.Description, r.MIMEType})
+			page = append(page, resourceEntry{
+				Server:      s.Name,
+				URI:         r.URI,
+				Name:        r.Name,
+				Description: r.Description,
+				MIMEType:    r.MIMEType,
+			})
 		}
 	}
 	return page, answer.NextCursor, nil
 }
 
-func templatePage(ctx context.Context, s *Server, cursor string) (page []listed, next string, err error) {
+func templatePage(ctx context.Context, s *Server, cursor string) (page []resourceEntry, next string, err error) {
 	answer, err := s.Templates(ctx, cursor)
 	if err != nil {
 		return nil, "", err
 	}
 	for _, t := range answer.ResourceTemplates {
 		if t != nil {
-			page = append(page, listed{s.Name, "", t.URITemplate, t.Name, t.Description, t.MIMEType})
+			page = append(page, resourceEntry{
+				Server:      s.Name,
+				Template:    t.URITemplate,
+				Name:        t.Name,
+				Description: t.Description,
+				MIMEType:    t.MIMEType,
+			})
 		}
 	}
 	return page, answer.NextCursor, nil
@@ -93,9 +105,9 @@ func templatePage(ctx context.Context, s *Server, cursor string) (page []listed,
 
 // resourceServers returns the named server, or all whose resources the model may see.
 func (v *view) resourceServers(name string) ([]*Server, error) {
-	servers := slices.DeleteFunc(v.visible(), func(s *Server) bool { return s.Exposure == Hidden || v.excludes(prefix(s.Name)) })
-	if named := v.Server(name); slices.Contains(servers, named) {
-		return []*Server{named}, nil
+	servers := slices.DeleteFunc(v.visible(), func(s *Server) bool { return s.Exposure == Hidden || v.excludes(toolPrefix(s.Name)) })
+	if server := v.Server(name); slices.Contains(servers, server) {
+		return []*Server{server}, nil
 	}
 	if name != "" {
 		return nil, fmt.Errorf("there is no MCP server %q with resources; %s names them", name, listResources)
@@ -103,15 +115,16 @@ func (v *view) resourceServers(name string) ([]*Server, error) {
 	return servers, nil
 }
 
+// lister returns the Run function of a tool that lists one page from each server.
 func (v *view) lister(fetch pager) func(context.Context, tool.Call) (tool.Result, error) {
 	return func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		var args resourceArguments
-		_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
+		_ = jsonio.Unmarshal(call.Arguments, &args) // The pipeline has validated the arguments.
 		servers, err := v.resourceServers(args.Server)
 		if err != nil {
 			return tool.Result{}, err
 		}
-		r := newResult(ctx, call, "")
+		r := newResultBuilder(ctx, call, "")
 		errs := awaitAll(ctx, servers)
 		for _, s := range servers {
 			if !s.Offer().Resources {
@@ -129,9 +142,10 @@ func (v *view) lister(fetch pager) func(context.Context, tool.Call) (tool.Result
 				r.addText(fmt.Sprintf("[There are more: pass server %q and cursor %q.]", s.Name, next))
 			}
 		}
-		if err := errors.Join(errs...); err != nil && len(r.texts) == 0 {
-			return tool.Result{}, err
-		} else if err != nil {
+		if err := errors.Join(errs...); err != nil {
+			if len(r.texts) == 0 {
+				return tool.Result{}, err
+			}
 			r.addText("[" + err.Error() + "]")
 		}
 		return r.finish(), nil
@@ -140,7 +154,7 @@ func (v *view) lister(fetch pager) func(context.Context, tool.Call) (tool.Result
 
 func (v *view) read(ctx context.Context, call tool.Call) (tool.Result, error) {
 	var args resourceArguments
-	_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
+	_ = jsonio.Unmarshal(call.Arguments, &args) // The pipeline has validated the arguments.
 	servers, err := v.resourceServers(args.Server)
 	if err != nil || len(servers) != 1 {
 		return tool.Result{}, fmt.Errorf("name the server of the resource, as %s gives it", listResources)
@@ -149,7 +163,7 @@ func (v *view) read(ctx context.Context, call tool.Call) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, servers[0].Explain(err)
 	}
-	r := newResult(ctx, call, servers[0].Name)
+	r := newResultBuilder(ctx, call, servers[0].Name)
 	for _, contents := range answer.Contents {
 		r.addResource(contents)
 	}

@@ -18,8 +18,8 @@ import (
 // maxText is the most text of one result that reaches the model.
 const maxText = 20 << 10
 
-// result turns a server's content into the model's.
-type result struct {
+// resultBuilder collects the content that a server returns, as texts and images for the model.
+type resultBuilder struct {
 	ctx    context.Context
 	call   tool.Call
 	server string
@@ -29,13 +29,13 @@ type result struct {
 	images   llm.Content
 }
 
-func newResult(ctx context.Context, call tool.Call, server string) *result {
-	return &result{ctx: ctx, call: call, server: server}
+func newResultBuilder(ctx context.Context, call tool.Call, server string) *resultBuilder {
+	return &resultBuilder{ctx: ctx, call: call, server: server}
 }
 
-func (r *result) addText(text string) { r.texts = append(r.texts, text) }
+func (r *resultBuilder) addText(text string) { r.texts = append(r.texts, text) }
 
-func (r *result) add(block sdk.Content) {
+func (r *resultBuilder) add(block sdk.Content) {
 	switch block := block.(type) {
 	case *sdk.TextContent:
 		r.addText(block.Text)
@@ -55,7 +55,7 @@ func (r *result) add(block sdk.Content) {
 	}
 }
 
-func (r *result) addResource(resource *sdk.ResourceContents) {
+func (r *resultBuilder) addResource(resource *sdk.ResourceContents) {
 	switch {
 	case resource == nil:
 	case resource.Blob == nil:
@@ -68,42 +68,43 @@ func (r *result) addResource(resource *sdk.ResourceContents) {
 }
 
 // addFile passes an image on, and saves anything else where the tools can reach it.
-func (r *result) addFile(mimeType string, data []byte) {
+func (r *resultBuilder) addFile(mimeType string, data []byte) {
 	if !r.textOnly && picture.Sniff(data) {
 		if image, err := picture.Load(data, true); err == nil {
 			r.images = append(r.images, image)
 			return
 		}
 	}
-	_, kind, _ := strings.Cut(mimeType, "/")
-	if kind == "" || len(kind) > 5 || identifier(kind) != kind {
-		kind = "bin"
+	_, extension, _ := strings.Cut(mimeType, "/")
+	if extension == "" || len(extension) > 5 || identifier(extension) != extension {
+		extension = "bin"
 	}
-	file, path, err := r.call.Sandbox.CreateTemp(r.ctx, "pith-mcp-*."+kind)
+	file, path, err := r.call.Sandbox.CreateTemp(r.ctx, "pith-mcp-*."+extension)
 	if err == nil {
 		_, err = file.Write(data)
 		err = errors.Join(err, file.Close())
 	}
-	fate := "is saved as " + path
+	outcome := "is saved as " + path
 	if err != nil {
-		fate = "could not be saved: " + err.Error()
+		outcome = "could not be saved: " + err.Error()
 	}
-	r.addText(fmt.Sprintf("[A file (%s, %s) %s]", mimeType, output.Size(int64(len(data))), fate))
+	r.addText(fmt.Sprintf("[A file (%s, %s) %s]", mimeType, output.Size(int64(len(data))), outcome))
 }
 
-func (r *result) finish() tool.Result { return Result(r.ctx, r.call, r.texts, r.images) }
+func (r *resultBuilder) finish() tool.Result { return Result(r.ctx, r.call, r.texts, r.images) }
 
 // Split returns the texts and the images of content from a server that is not a hub's.
 // Any other file is saved, and a text says where.
 func Split(ctx context.Context, call tool.Call, content []sdk.Content) (texts []string, images llm.Content) {
-	r := newResult(ctx, call, "")
+	r := newResultBuilder(ctx, call, "")
 	for _, block := range content {
 		r.add(block)
 	}
 	return r.texts, r.images
 }
 
-// Result puts texts and images together. Of too much text, the middle is cut out and the whole saved.
+// Result puts texts and images together. If the text is too long, its middle is cut out
+// and the whole text is saved to a file.
 func Result(ctx context.Context, call tool.Call, texts []string, images llm.Content) tool.Result {
 	text := output.Ends(ctx, call.Sandbox, strings.Join(texts, "\n"), min(maxText, output.ByteCap(call.MaxBytes)))
 	if text == "" && len(images) > 0 {

@@ -19,7 +19,7 @@ import (
 // CallName is the tool through which deferred ones are called.
 const CallName = "tool_call"
 
-// callTool has no Run, since route takes every call out of it.
+// callTool returns tool_call. It has no Run function, because route unwraps every call to it.
 func callTool() tool.Tool {
 	return tool.Tool{
 		Name:        CallName,
@@ -30,7 +30,8 @@ func callTool() tool.Tool {
 
 var errNameless = errors.New("the call names no tool")
 
-// asQuery makes a search of a call that names no tool, or a made-up one. Small models begin with one, whatever they are told.
+// asQuery turns a call that names no tool, or an invented one, into the arguments of a search.
+// Small models begin with such a call, whatever they are told.
 func asQuery(name string, arguments json.RawMessage) json.RawMessage {
 	var object jsonio.Object
 	_ = jsonio.Unmarshal(arguments, &object) // an empty search lists the tools
@@ -48,7 +49,10 @@ func asQuery(name string, arguments json.RawMessage) json.RawMessage {
 // the inner arguments as a string of JSON, or beside the name.
 func Unwrap(wrapped json.RawMessage) (name string, inner json.RawMessage, err error) {
 	var object jsonio.Object
-	if jsonio.Unmarshal(wrapped, &object) != nil || jsonio.Unmarshal(object.Get("name"), &name) != nil || name == "" {
+	if jsonio.Unmarshal(wrapped, &object) != nil {
+		return "", nil, errNameless
+	}
+	if jsonio.Unmarshal(object.Get("name"), &name) != nil || name == "" {
 		return "", nil, errNameless
 	}
 	inner = object.Get("arguments")
@@ -57,21 +61,22 @@ func Unwrap(wrapped json.RawMessage) (name string, inner json.RawMessage, err er
 		inner, err = jsonio.Marshal(object)
 		return name, inner, err
 	}
-	if text := ""; jsonio.Unmarshal(inner, &text) == nil {
+	var text string
+	if jsonio.Unmarshal(inner, &text) == nil {
 		if strings.TrimSpace(text) == "" {
 			text = "{}"
 		}
 		inner = []byte(text)
 	}
-	inner, err = withStrays(name, inner, object)
+	inner, err = mergeStrayArguments(name, inner, object)
 	if err != nil {
 		return "", nil, err
 	}
 	return name, inner, nil
 }
 
-// withStrays adds to a call's inner arguments those that the model has put beside them.
-func withStrays(name string, inner json.RawMessage, wrapper jsonio.Object) (json.RawMessage, error) {
+// mergeStrayArguments adds to a call's inner arguments those that the model has put beside them.
+func mergeStrayArguments(name string, inner json.RawMessage, wrapper jsonio.Object) (json.RawMessage, error) {
 	var merged jsonio.Object
 	if jsonio.Unmarshal(inner, &merged) != nil {
 		return nil, fmt.Errorf("the arguments for %s must be a JSON object", name)
@@ -80,7 +85,8 @@ func withStrays(name string, inner json.RawMessage, wrapper jsonio.Object) (json
 		if stray.Key == "name" || stray.Key == "arguments" || arguments.Harmless(stray) {
 			continue
 		}
-		if given := merged.Get(stray.Key); given != nil && !bytes.Equal(sortedKeys(given), sortedKeys(stray.Value)) {
+		given := merged.Get(stray.Key)
+		if given != nil && !bytes.Equal(sortedKeys(given), sortedKeys(stray.Value)) {
 			return nil, fmt.Errorf(`%q has one value inside "arguments" and another beside it; give it once, inside`, stray.Key)
 		}
 		merged.Set(stray.Key, stray.Value)
@@ -107,8 +113,9 @@ func (v *view) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
 	}
 	found, err := v.find(ctx, call.Name, wrapped)
 	if found == nil {
-		if wrapped && err == nil && !slices.ContainsFunc(v.offered(), func(t llm.ToolSpec) bool { return t.Name == call.Name }) {
-			call.Name, call.Arguments = searchName, asQuery(call.Name, call.Arguments)
+		if wrapped && err == nil && !v.isOffered(call.Name) {
+			call.Arguments = asQuery(call.Name, call.Arguments)
+			call.Name = searchName
 		}
 		return nil, err
 	}
@@ -119,25 +126,29 @@ func (v *view) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
 	return found, nil
 }
 
-// find returns neither a tool nor an error for a name that is not the hub's.
-// With bare, the name may lack its prefix.
-func (v *view) find(ctx context.Context, name string, bare bool) (*tool.Tool, error) {
-	if tools := v.resourceTools(); indexOf(tools, name) >= 0 && v.reaches(name, Deferred) {
-		return &tools[indexOf(tools, name)], nil
+// find returns the hub's tool of this name. For a name that is not the hub's, it returns
+// neither a tool nor an error. With prefixOptional, the server's own name for a tool also works.
+func (v *view) find(ctx context.Context, name string, prefixOptional bool) (*tool.Tool, error) {
+	resourceTools := v.resourceTools()
+	if at := indexOf(resourceTools, name); at >= 0 && v.canCall(name, Deferred) {
+		return &resourceTools[at], nil
 	}
-	if !strings.HasPrefix(name, namePrefix) {
-		if !bare {
-			return nil, nil
-		}
-		awaitAll(ctx, v.visible()) // any of them may have it
-		if matches := v.toolsCalled(name); len(matches) == 1 {
+	if strings.HasPrefix(name, namePrefix) {
+		return v.findPrefixed(ctx, identifier(name))
+	}
+	if prefixOptional {
+		awaitAll(ctx, v.visible()) // Any server may have the tool.
+		if matches := v.toolsWithServerName(name); len(matches) == 1 {
 			return new(matches[0].runnable()), nil
 		}
-		return nil, nil
 	}
-	name = identifier(name)
+	return nil, nil
+}
+
+// findPrefixed waits for the servers that may have the tool, until one of them does.
+func (v *view) findPrefixed(ctx context.Context, name string) (*tool.Tool, error) {
 	owners := slices.DeleteFunc(v.visible(), func(s *Server) bool { return !s.mayOwn(name) })
-	t, known := lookUp(owners, name)
+	t, known := findTool(owners, name)
 	for _, s := range owners {
 		if known {
 			break
@@ -145,19 +156,24 @@ func (v *view) find(ctx context.Context, name string, bare bool) (*tool.Tool, er
 		if err := s.Await(ctx); err != nil {
 			return nil, s.Explain(err)
 		}
-		t, known = lookUp(owners, name)
+		t, known = findTool(owners, name)
 	}
-	if !known || !v.reaches(t.Name, t.Exposure) {
+	if !known || !v.canCall(t.Name, t.Exposure) {
 		return nil, v.errNoTool(name)
 	}
 	return new(t.runnable()), nil
 }
 
-// reachable returns the tools that the model may call, of those that are known by now.
-func (v *view) reachable() (tools []Tool) {
+// isOffered reports whether the session's tool list has a tool of this name.
+func (v *view) isOffered(name string) bool {
+	return slices.ContainsFunc(v.offered(), func(t llm.ToolSpec) bool { return t.Name == name })
+}
+
+// callableTools returns the tools that the model may call, of those that the servers have listed so far.
+func (v *view) callableTools() (tools []Tool) {
 	for _, s := range v.Servers() {
 		for _, t := range s.Tools() {
-			if v.reaches(t.Name, t.Exposure) {
+			if v.canCall(t.Name, t.Exposure) {
 				tools = append(tools, t)
 			}
 		}
@@ -165,8 +181,8 @@ func (v *view) reachable() (tools []Tool) {
 	return tools
 }
 
-func (v *view) toolsCalled(name string) []Tool {
-	return slices.DeleteFunc(v.reachable(), func(t Tool) bool { return identifier(t.Spec.Name) != identifier(name) })
+func (v *view) toolsWithServerName(name string) []Tool {
+	return slices.DeleteFunc(v.callableTools(), func(t Tool) bool { return identifier(t.Spec.Name) != identifier(name) })
 }
 
 func (v *view) errNoTool(name string) error {
@@ -174,7 +190,7 @@ func (v *view) errNoTool(name string) error {
 		return fmt.Errorf("its server no longer has the tool %s", name)
 	}
 	var names []string
-	for _, t := range v.reachable() {
+	for _, t := range v.callableTools() {
 		names = append(names, t.Name)
 	}
 	if guess := spelling.Nearest(name, names); guess != "" {

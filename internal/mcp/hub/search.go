@@ -16,19 +16,27 @@ import (
 const (
 	searchName = "tool_search"
 
-	usualMatches, mostMatches = 3, 20
-	// These bound the parts of an answer, and maxFound the whole, which has at least one match.
-	maxDescription, maxInstructions, maxSchema, maxFound = 1000, 1000, 12 << 10, 8 << 10
-	// maxNames bounds a list of tools that are only named.
+	defaultMatches = 3
+	maxMatches     = 20
+
+	// These limit the parts of a search's answer, in bytes.
+	maxDescription  = 1000
+	maxInstructions = 1000
+	maxSchema       = 12 << 10
+	// maxFound limits all matches together. The first match is shown even if it is larger.
+	maxFound = 8 << 10
+	// maxNames limits a list of tool names.
 	maxNames = 1500
 )
 
-// searchTool names the servers as they are configured, and nothing that a connection could change.
+// searchTool returns tool_search. Its description uses only the configuration, so that
+// a server that connects later does not change the tool list.
 func (v *view) searchTool() tool.Tool {
 	var servers []string
 	for _, s := range v.visible() {
 		if s.Description != "" {
-			servers = append(servers, s.Name+" ("+clip(strings.Join(strings.Fields(s.Description), " "), 200)+")")
+			oneLine := strings.Join(strings.Fields(s.Description), " ")
+			servers = append(servers, s.Name+" ("+clip(oneLine, 200)+")")
 		} else {
 			servers = append(servers, s.Name)
 		}
@@ -64,10 +72,11 @@ type candidate struct {
 }
 
 func (v *view) candidates() (all []candidate) {
-	for _, t := range v.reachable() {
+	for _, t := range v.callableTools() {
 		all = append(all, candidate{t.runnable(), t.server})
 	}
-	if servers, _ := v.resourceServers(""); slices.ContainsFunc(servers, func(s *Server) bool { return s.Offer().Resources }) {
+	servers, _ := v.resourceServers("") // Only a name can cause an error.
+	if slices.ContainsFunc(servers, func(s *Server) bool { return s.Offer().Resources }) {
 		for _, t := range v.resourceTools() {
 			if !v.excludes(t.Name) {
 				all = append(all, candidate{Tool: t})
@@ -77,12 +86,12 @@ func (v *view) candidates() (all []candidate) {
 	return all
 }
 
-// text is what is searched, with the name counted more than the rest.
-func (c candidate) text() string {
+// searchText returns the text that a query is ranked against. The name is repeated to give it more weight.
+func (c candidate) searchText() string {
 	var schema struct {
 		Properties jsonio.Object `json:"properties"`
 	}
-	_ = jsonio.Unmarshal(c.Parameters, &schema) // without them, the rest is searched
+	_ = jsonio.Unmarshal(c.Parameters, &schema) // Without properties, the name and description are still searched.
 	name := strings.TrimPrefix(c.Name, namePrefix)
 	parts := []string{name, name, name, clip(c.Description, 2*maxDescription)}
 	for _, p := range schema.Properties {
@@ -90,7 +99,7 @@ func (c candidate) text() string {
 			Description string   `json:"description"`
 			Enum        []string `json:"enum"`
 		}
-		_ = jsonio.Unmarshal(p.Value, &about) // its name is still searched
+		_ = jsonio.Unmarshal(p.Value, &about) // The parameter's name is still searched.
 		parts = append(parts, p.Key, clip(about.Description+" "+strings.Join(about.Enum, " "), 200))
 	}
 	if c.server != nil {
@@ -104,34 +113,34 @@ func (v *view) search(ctx context.Context, call tool.Call) (tool.Result, error) 
 		Query string  `json:"query"`
 		Limit float64 `json:"limit"`
 	}
-	_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
-	absent := awaitAll(ctx, v.visible())
+	_ = jsonio.Unmarshal(call.Arguments, &args) // The pipeline has validated the arguments.
+	unsearched := awaitAll(ctx, v.visible())
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
 	}
 	all := v.candidates()
-	matches := best(all, args.Query)
+	matches := findMatches(all, args.Query)
 	var answer []string
 	if len(matches) == 0 {
 		answer = append(answer, noMatch(all))
 	} else {
-		limit := cmp.Or(int(min(max(args.Limit, 0), mostMatches)), usualMatches)
-		answer = v.present(matches, limit, min(maxFound, output.ByteCap(call.MaxBytes)))
+		limit := cmp.Or(int(min(max(args.Limit, 0), maxMatches)), defaultMatches)
+		answer = v.describeMatches(matches, limit, min(maxFound, output.ByteCap(call.MaxBytes)))
 	}
-	for _, err := range absent {
+	for _, err := range unsearched {
 		answer = append(answer, "Not searched: "+err.Error())
 	}
 	return tool.Text(strings.Join(answer, "\n\n")), nil
 }
 
-// best returns the tool of that very name, or else the matches in order.
-func best(all []candidate, query string) (matches []candidate) {
+// findMatches returns the tool whose name is the query, or else all matches, best first.
+func findMatches(all []candidate, query string) (matches []candidate) {
 	texts := make([]string, len(all))
 	for i, c := range all {
 		if c.Name == strings.TrimSpace(query) {
 			return all[i : i+1]
 		}
-		texts[i] = c.text()
+		texts[i] = c.searchText()
 	}
 	for _, i := range rank(texts, query) {
 		matches = append(matches, all[i])
@@ -139,7 +148,9 @@ func best(all []candidate, query string) (matches []candidate) {
 	return matches
 }
 
-func (v *view) present(matches []candidate, limit, room int) (parts []string) {
+// describeMatches returns the paragraphs of a search's answer. It describes up to limit
+// matches in room bytes, and only names the next few.
+func (v *view) describeMatches(matches []candidate, limit, room int) (parts []string) {
 	shown := 0
 	for _, c := range matches[:min(limit, len(matches))] {
 		entry := fmt.Sprintf("%s\n%s\nSchema: %s", c.Name, clip(c.Description, maxDescription), clip(string(c.Parameters), maxSchema))
@@ -148,7 +159,7 @@ func (v *view) present(matches []candidate, limit, room int) (parts []string) {
 			break
 		}
 		parts = append(parts, entry)
-		shown = shown + 1
+		shown++
 	}
 	if rest := matches[shown:]; len(rest) > 0 {
 		parts = append(parts, "Search by name for the arguments of: "+namesOf(rest[:min(len(rest), 5)]))
@@ -165,13 +176,14 @@ func (v *view) present(matches []candidate, limit, room int) (parts []string) {
 		matches[0].Name, matches[0].example()))
 }
 
-// example shows the arguments that are required, or else all. Shown none, a small model sends the schema back.
+// example lists the required arguments, or all if none is required. Without an example,
+// a small model sends the schema back as the arguments.
 func (c candidate) example() string {
 	var schema struct {
 		Required   []string      `json:"required"`
 		Properties jsonio.Object `json:"properties"`
 	}
-	_ = jsonio.Unmarshal(c.Parameters, &schema) // most have some
+	_ = jsonio.Unmarshal(c.Parameters, &schema) // An unreadable schema gives an empty example.
 	shown := schema.Required
 	if len(shown) == 0 {
 		for _, p := range schema.Properties {

@@ -27,7 +27,7 @@ func Structured(answer *sdk.CallToolResult, texts []string) string {
 	// Frameworks wrap a result that is no object in one with a single key.
 	var wrapper jsonio.Object
 	if jsonio.Unmarshal(structured, &wrapper) == nil && len(answer.Content) > 0 {
-		if len(wrapper) == 0 || len(wrapper) == 1 && Says(texts, wrapper[0].Value) {
+		if len(wrapper) == 0 || (len(wrapper) == 1 && Says(texts, wrapper[0].Value)) {
 			return ""
 		}
 	}
@@ -57,15 +57,15 @@ func fileOf(block sdk.Content) []byte {
 // Says reports whether texts hold a JSON value: as one of them, inside one of them, or
 // as a list with one of them for each item.
 func Says(texts []string, value json.RawMessage) bool {
-	if slices.ContainsFunc(texts, func(text string) bool { return spells(text, value) || embeds(text, value) }) {
+	if slices.ContainsFunc(texts, func(text string) bool { return equalsValue(text, value) || containsValue(text, value) }) {
 		return true
 	}
 	var items []json.RawMessage
-	return len(texts) > 0 && jsonio.Unmarshal(value, &items) == nil && slices.EqualFunc(texts, items, spells)
+	return len(texts) > 0 && jsonio.Unmarshal(value, &items) == nil && slices.EqualFunc(texts, items, equalsValue)
 }
 
-// spells reports whether text is the value in JSON, or the string that it is.
-func spells(text string, value json.RawMessage) bool {
+// equalsValue reports whether text is the value in JSON, or, for a JSON string, its content.
+func equalsValue(text string, value json.RawMessage) bool {
 	var plain string
 	if jsontext.Value(value).Kind() == '"' && jsonio.Unmarshal(value, &plain) == nil && plain == text {
 		return true
@@ -74,14 +74,14 @@ func spells(text string, value json.RawMessage) bool {
 	return written != nil && bytes.Equal(written, sortedKeys(value))
 }
 
-// embeds reports whether text has an object or a list between other words, as in a code fence.
-func embeds(text string, value json.RawMessage) bool {
+// containsValue reports whether text has an object or a list between other words, as in a code fence.
+func containsValue(text string, value json.RawMessage) bool {
 	if kind := jsontext.Value(value).Kind(); kind != '{' && kind != '[' {
 		return false
 	}
 	start := strings.IndexByte(text, value[0])
 	end := strings.LastIndexByte(text, value[len(value)-1])
-	return start >= 0 && end > start && spells(text[start:end+1], value)
+	return start >= 0 && end > start && equalsValue(text[start:end+1], value)
 }
 
 // sortedKeys returns JSON on one line with its keys in order and its numbers as they

@@ -15,10 +15,10 @@ func (t Tool) description() string {
 	return strings.TrimSpace(cmp.Or(t.Spec.Description, t.Spec.Title))
 }
 
-// schema has its keys sorted, and so is the same from one connection to the next.
+// schema returns the tool's parameters with sorted keys, so that they are the same on every connection.
 func (t Tool) schema() []byte {
 	var schema jsonio.Object
-	_ = jsonio.Unmarshal(sortedKeys(client.InputSchema(t.Spec)), &schema) // what is no object allows anything
+	_ = jsonio.Unmarshal(sortedKeys(client.InputSchema(t.Spec)), &schema) // A schema that is not an object allows any arguments.
 	schema.Delete("$schema")
 	schema.Set("type", []byte(`"object"`))
 	if schema.Get("properties") == nil {
@@ -28,8 +28,17 @@ func (t Tool) schema() []byte {
 }
 
 func (t Tool) runnable() tool.Tool {
-	readOnly := t.Spec.Annotations != nil && t.Spec.Annotations.ReadOnlyHint
-	return tool.Tool{Name: t.Name, Description: t.description(), Parameters: t.schema(), Run: t.run, ReadOnly: readOnly}
+	return tool.Tool{
+		Name:        t.Name,
+		Description: t.description(),
+		Parameters:  t.schema(),
+		Run:         t.run,
+		ReadOnly:    t.isReadOnly(),
+	}
+}
+
+func (t Tool) isReadOnly() bool {
+	return t.Spec.Annotations != nil && t.Spec.Annotations.ReadOnlyHint
 }
 
 func (t Tool) run(ctx context.Context, call tool.Call) (tool.Result, error) {
@@ -39,7 +48,7 @@ func (t Tool) run(ctx context.Context, call tool.Call) (tool.Result, error) {
 		result.IsError = true
 		return result, nil
 	}
-	r := newResult(ctx, call, t.server.Name)
+	r := newResultBuilder(ctx, call, t.server.Name)
 	for _, block := range answer.Content {
 		r.add(block)
 	}
@@ -52,7 +61,8 @@ func (t Tool) run(ctx context.Context, call tool.Call) (tool.Result, error) {
 	return result, nil
 }
 
-// Reporter returns what shows a server's progress as that of a call, or nil.
+// Reporter returns a function that shows a server's progress as the progress of call.
+// It returns nil if nobody watches the call.
 func Reporter(call tool.Call) func(client.Progress) {
 	if call.Progress == nil {
 		return nil

@@ -13,22 +13,22 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 )
 
-// mender rewrites a server's answers before the SDK decodes them. The SDK fails a
+// repairer rewrites a server's answers before the SDK decodes them. The SDK fails a
 // whole answer for one value of the wrong type, and reads all numbers as floats.
-type mender struct{ log *bounded.Tail }
+type repairer struct{ log *bounded.Tail }
 
-// mend changes a response or a question in place, and leaves other messages alone.
-func (m mender) mend(message jsonrpc.Message) {
+// repair changes a response or a question in place, and leaves other messages alone.
+func (m repairer) repair(message jsonrpc.Message) {
 	switch message := message.(type) {
 	case *jsonrpc.Response:
-		message.Result = m.mendResult(message.Result)
+		message.Result = m.repairResult(message.Result)
 	case *jsonrpc.Request:
 		message.Params = withExactForm(message.Params)
 	}
 }
 
-// mendResult goes by a result's fields, since a response does not name its method.
-func (m mender) mendResult(data []byte) []byte {
+// repairResult chooses the repairs by the result's fields, because a response does not name its method.
+func (m repairer) repairResult(data []byte) []byte {
 	var result jsonio.Object
 	if jsonio.Unmarshal(data, &result) != nil || result == nil {
 		return data
@@ -36,23 +36,24 @@ func (m mender) mendResult(data []byte) []byte {
 	for i, field := range result {
 		switch field.Key {
 		case "tools":
-			result[i].Value = m.mendList(field, mendTool)
+			result[i].Value = m.repairList(field, repairTool)
 		case "prompts":
-			result[i].Value = m.mendList(field, mendPrompt)
+			result[i].Value = m.repairList(field, repairPrompt)
 		case "resources":
-			result[i].Value = m.mendList(field, salvager[sdk.Resource]("uri"))
+			result[i].Value = m.repairList(field, dropBadFields[sdk.Resource]("uri"))
 		case "resourceTemplates":
-			result[i].Value = m.mendList(field, salvager[sdk.ResourceTemplate]("uriTemplate"))
+			result[i].Value = m.repairList(field, dropBadFields[sdk.ResourceTemplate]("uriTemplate"))
 		case "content":
-			result[i].Value = mendEach(field.Value, mendBlock)
+			result[i].Value = repairEach(field.Value, repairBlock)
 		case "contents":
-			result[i].Value = mendEach(field.Value, mendContents)
+			result[i].Value = repairEach(field.Value, repairContents)
 		case "messages":
-			result[i].Value = mendMessages(field.Value)
+			result[i].Value = repairMessages(field.Value)
 		case "inputRequests":
 			result[i].Value = withExactForms(field.Value)
 		case "isError":
-			result[i].Value = jsonio.MustMarshal(!slices.Contains([]string{"false", "null", "0", `"false"`, `""`}, string(field.Value)))
+			isFalse := slices.Contains([]string{"false", "null", "0", `"false"`, `""`}, string(field.Value))
+			result[i].Value = jsonio.MustMarshal(!isFalse)
 		case "nextCursor":
 			if jsontext.Value(field.Value).Kind() == '0' {
 				result[i].Value = jsonio.MustMarshal(string(field.Value))
@@ -71,19 +72,19 @@ func (m mender) mendResult(data []byte) []byte {
 func isBadExtra(field jsonio.Member) bool {
 	switch field.Key {
 	case "_meta":
-		return !fits[sdk.Meta](field.Value)
+		return !decodesAs[sdk.Meta](field.Value)
 	case "nextCursor", "description", "cacheScope":
-		return !fits[string](field.Value)
+		return !decodesAs[string](field.Value)
 	case "ttlMs":
-		return !fits[int](field.Value)
+		return !decodesAs[int](field.Value)
 	}
 	return false
 }
 
-// fits reports whether the SDK can decode data as a T.
-func fits[T any](data []byte) bool { return json.Unmarshal(data, new(T)) == nil }
+// decodesAs reports whether the SDK can decode data as a T.
+func decodesAs[T any](data []byte) bool { return json.Unmarshal(data, new(T)) == nil }
 
-// entries returns the items of a list but for nulls. Any other value counts as a list of one.
+// entries returns the items of a list, without nulls. Any other value counts as a list of one.
 func entries(value []byte) []json.RawMessage {
 	var list []json.RawMessage
 	if jsonio.Unmarshal(value, &list) != nil {
@@ -92,20 +93,20 @@ func entries(value []byte) []json.RawMessage {
 	return slices.DeleteFunc(list, func(entry json.RawMessage) bool { return string(entry) == "null" })
 }
 
-// salvager returns a function that removes the fields of an entry that a T cannot hold.
-// That function returns nil for an entry that is then without the string that names it.
-func salvager[T any](name string) func([]byte) jsonio.Object {
+// dropBadFields returns a function that removes the fields of an entry that a T cannot hold.
+// That function returns nil if the entry then has no string under requiredKey.
+func dropBadFields[T any](requiredKey string) func([]byte) jsonio.Object {
 	return func(entry []byte) jsonio.Object {
 		var object jsonio.Object
 		if jsonio.Unmarshal(entry, &object) != nil {
 			return nil
 		}
-		if !fits[T](entry) {
+		if !decodesAs[T](entry) {
 			object = slices.DeleteFunc(object, func(field jsonio.Member) bool {
-				return !fits[T](jsonio.MustMarshal(jsonio.Object{field}))
+				return !decodesAs[T](jsonio.MustMarshal(jsonio.Object{field}))
 			})
 		}
-		if stringField(object, name) == "" {
+		if stringField(object, requiredKey) == "" {
 			return nil
 		}
 		return object
@@ -118,12 +119,12 @@ func stringField(object jsonio.Object, key string) string {
 	return text
 }
 
-// mendList drops the entries of a list that cannot be mended, and notes each in the server's log.
-func (m mender) mendList(list jsonio.Member, mendEntry func([]byte) jsonio.Object) []byte {
+// repairList drops the entries of a list that cannot be repaired, and notes each in the server's log.
+func (m repairer) repairList(list jsonio.Member, repairEntry func([]byte) jsonio.Object) []byte {
 	kept := []jsonio.Object{}
 	for _, entry := range entries(list.Value) {
-		if mended := mendEntry(entry); mended != nil {
-			kept = append(kept, mended)
+		if repaired := repairEntry(entry); repaired != nil {
+			kept = append(kept, repaired)
 		} else {
 			logLine(m.log, fmt.Sprintf("an entry of its %s breaks MCP's schema, and is left out: %.200s", list.Key, string(entry)))
 		}
@@ -131,15 +132,15 @@ func (m mender) mendList(list jsonio.Member, mendEntry func([]byte) jsonio.Objec
 	return jsonio.MustMarshal(kept)
 }
 
-func mendTool(entry []byte) jsonio.Object {
-	tool := salvager[sdk.Tool]("name")(entry)
+func repairTool(entry []byte) jsonio.Object {
+	tool := dropBadFields[sdk.Tool]("name")(entry)
 	if schema := tool.Get("inputSchema"); schema != nil {
 		keepExact(&tool, schema)
 	}
 	return tool
 }
 
-func mendPrompt(entry []byte) jsonio.Object {
+func repairPrompt(entry []byte) jsonio.Object {
 	var prompt jsonio.Object
 	if jsonio.Unmarshal(entry, &prompt) != nil {
 		return nil
@@ -147,11 +148,11 @@ func mendPrompt(entry []byte) jsonio.Object {
 	if given := prompt.Get("arguments"); given != nil {
 		var arguments []jsonio.Object
 		for _, argument := range entries(given) {
-			if mended := salvager[sdk.PromptArgument]("name")(argument); mended != nil {
-				arguments = append(arguments, mended)
+			if repaired := dropBadFields[sdk.PromptArgument]("name")(argument); repaired != nil {
+				arguments = append(arguments, repaired)
 			}
 		}
 		prompt.Set("arguments", jsonio.MustMarshal(arguments))
 	}
-	return salvager[sdk.Prompt]("name")(jsonio.MustMarshal(prompt))
+	return dropBadFields[sdk.Prompt]("name")(jsonio.MustMarshal(prompt))
 }

@@ -26,7 +26,7 @@ func FuzzAnyEntryLeavesItsAnswerReadable(f *testing.F) {
 			"resources": new(sdk.ListResourcesResult), "contents": new(sdk.ReadResourceResult), "messages": new(sdk.GetPromptResult),
 		} {
 			response := &jsonrpc.Response{Result: []byte(`{"` + field + `":[` + entry + `]}`)}
-			mender{&bounded.Tail{Max: logSize}}.mend(response)
+			repairer{&bounded.Tail{Max: logSize}}.repair(response)
 			if err := json.Unmarshal(response.Result, result); err != nil {
 				t.Errorf("%s: %v", response.Result, err)
 			}

@@ -20,50 +20,50 @@ type contentBlock struct {
 	Description string `json:"description"`
 }
 
-func mendEach(list []byte, mend func([]byte) jsonio.Object) []byte {
-	mended := []jsonio.Object{}
+func repairEach(list []byte, repair func([]byte) jsonio.Object) []byte {
+	repaired := []jsonio.Object{}
 	for _, entry := range entries(list) {
-		mended = append(mended, mend(entry))
+		repaired = append(repaired, repair(entry))
 	}
-	return jsonio.MustMarshal(mended)
+	return jsonio.MustMarshal(repaired)
 }
 
-// mendBlock returns a block that the SDK can read. One that is not of MCP's kinds becomes text.
-func mendBlock(entry []byte) jsonio.Object {
-	block := salvager[contentBlock]("type")(entry)
+// repairBlock returns a block that the SDK can read. One that is not of MCP's kinds becomes text.
+func repairBlock(entry []byte) jsonio.Object {
+	block := dropBadFields[contentBlock]("type")(entry)
 	switch stringField(block, "type") {
 	case "text":
 		if block.Get("text") != nil {
-			return only(block, "type", "text")
+			return keepKeys(block, "type", "text")
 		}
 	case "image", "audio":
 		if stringField(block, "data") != "" {
-			return only(block, "type", "data", "mimeType")
+			return keepKeys(block, "type", "data", "mimeType")
 		}
 		return textBlock(unreadable(entry))
 	case "resource_link":
 		if block.Get("uri") != nil {
-			return only(block, "type", "uri", "name", "description")
+			return keepKeys(block, "type", "uri", "name", "description")
 		}
 	case "resource":
 		if resource := block.Get("resource"); resource != nil {
-			block.Set("resource", jsonio.MustMarshal(mendContents(resource)))
-			return only(block, "type", "resource")
+			block.Set("resource", jsonio.MustMarshal(repairContents(resource)))
+			return keepKeys(block, "type", "resource")
 		}
 	}
 	return textBlock(asText(entry))
 }
 
-// mendContents returns the contents of a resource so that the SDK can read them.
-func mendContents(entry []byte) jsonio.Object {
+// repairContents returns the contents of a resource so that the SDK can read them.
+func repairContents(entry []byte) jsonio.Object {
 	var contents jsonio.Object
-	_ = jsonio.Unmarshal(entry, &contents) // what is no object becomes text
-	contents = slices.DeleteFunc(only(contents, "uri", "mimeType", "text", "blob"), func(field jsonio.Member) bool {
-		return string(field.Value) == "null" || field.Key != "blob" && !fits[string](field.Value)
+	_ = jsonio.Unmarshal(entry, &contents) // A value that is not an object becomes text below.
+	contents = slices.DeleteFunc(keepKeys(contents, "uri", "mimeType", "text", "blob"), func(field jsonio.Member) bool {
+		return string(field.Value) == "null" || (field.Key != "blob" && !decodesAs[string](field.Value))
 	})
 	text := asText(entry)
 	switch {
-	case !fits[sdk.ResourceContents](jsonio.MustMarshal(contents)):
+	case !decodesAs[sdk.ResourceContents](jsonio.MustMarshal(contents)):
 		text = unreadable(entry)
 	case contents.Get("text") != nil, contents.Get("blob") != nil:
 		return contents
@@ -71,13 +71,13 @@ func mendContents(entry []byte) jsonio.Object {
 	return jsonio.Object{{Key: "text", Value: jsonio.MustMarshal(text)}}
 }
 
-// mendMessages gives each message of a prompt one block, as the SDK wants.
-func mendMessages(list []byte) []byte {
+// repairMessages gives each message of a prompt one block, as the SDK wants.
+func repairMessages(list []byte) []byte {
 	type promptMessage struct {
 		Role    string        `json:"role"`
 		Content jsonio.Object `json:"content"`
 	}
-	var mended []promptMessage
+	var repaired []promptMessage
 	for _, entry := range entries(list) {
 		var message jsonio.Object
 		content := []byte(entry)
@@ -89,13 +89,13 @@ func mendMessages(list []byte) []byte {
 			role = "user"
 		}
 		for _, block := range entries(content) {
-			mended = append(mended, promptMessage{role, mendBlock(block)})
+			repaired = append(repaired, promptMessage{role, repairBlock(block)})
 		}
 	}
-	return jsonio.MustMarshal(mended)
+	return jsonio.MustMarshal(repaired)
 }
 
-func only(object jsonio.Object, keys ...string) jsonio.Object {
+func keepKeys(object jsonio.Object, keys ...string) jsonio.Object {
 	return slices.DeleteFunc(object, func(field jsonio.Member) bool { return !slices.Contains(keys, field.Key) })
 }
 

@@ -13,10 +13,10 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 )
 
-// mendBody has the messages in a response mended as they are read. Wrapping the SDK's
+// repairBody repairs the messages in a response as they are read. Wrapping the SDK's
 // connection instead would hide the private methods by which it keeps a session.
-func (m mender) mendBody(resp *http.Response) {
-	body := &mendedBody{Closer: resp.Body}
+func (m repairer) repairBody(resp *http.Response) {
+	body := &repairedBody{Closer: resp.Body}
 	if isStream(resp) {
 		lines := jsonio.Lines(resp.Body, maxMessage)
 		body.next = func() ([]byte, error) { return m.nextEvent(lines) }
@@ -24,21 +24,21 @@ func (m mender) mendBody(resp *http.Response) {
 		whole := resp.Body
 		body.next = func() ([]byte, error) {
 			data, err := io.ReadAll(whole)
-			return m.mendEncoded(data), cmp.Or(err, io.EOF)
+			return m.repairEncoded(data), cmp.Or(err, io.EOF)
 		}
 	}
 	resp.Body = body
 }
 
-// mendedBody reads the pieces that next returns, up to its first error.
-type mendedBody struct {
+// repairedBody reads the pieces that next returns, up to its first error.
+type repairedBody struct {
 	io.Closer
 	next   func() ([]byte, error)
 	unread []byte
 	err    error
 }
 
-func (b *mendedBody) Read(into []byte) (int, error) {
+func (b *repairedBody) Read(into []byte) (int, error) {
 	for len(b.unread) == 0 {
 		if b.err != nil {
 			return 0, b.err
@@ -50,23 +50,23 @@ func (b *mendedBody) Read(into []byte) (int, error) {
 	return n, nil
 }
 
-// mendEncoded returns what is no message as it is.
-func (m mender) mendEncoded(data []byte) []byte {
+// repairEncoded repairs an encoded message. It returns any other data unchanged.
+func (m repairer) repairEncoded(data []byte) []byte {
 	message, err := jsonrpc.DecodeMessage(data)
 	if err != nil {
 		return data
 	}
-	m.mend(message)
-	mended, err := jsonrpc.EncodeMessage(message)
+	m.repair(message)
+	repaired, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return data
 	}
-	return mended
+	return repaired
 }
 
-// nextEvent returns the next event of a stream. One whose data is no JSON, such as a
+// nextEvent returns the next event of a stream. One whose data is not JSON, such as a
 // keep-alive, goes to the log instead: the SDK would end the session for it.
-func (m mender) nextEvent(lines *bufio.Scanner) ([]byte, error) {
+func (m repairer) nextEvent(lines *bufio.Scanner) ([]byte, error) {
 	var fields, data []byte
 	var end error
 	for {
@@ -92,7 +92,7 @@ func (m mender) nextEvent(lines *bufio.Scanner) ([]byte, error) {
 	case len(data) == 0:
 		return append(fields, '\n'), end
 	case jsonio.Valid(data):
-		data = m.mendEncoded(data)
+		data = m.repairEncoded(data)
 	case !bytes.Contains(fields, []byte("endpoint")): // that event has the address for the legacy transport's requests
 		logLine(m.log, string(data))
 		return nil, end
