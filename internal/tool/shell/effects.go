@@ -7,13 +7,14 @@ import (
 	"github.com/pith/pith/internal/tool/bash"
 )
 
-// arguments parts a command's arguments. The value in --flag=value is an operand too, unless it says what to leave out.
+// arguments splits a command's arguments into flags and operands. The value in --flag=value
+// is an operand too, but that of --exclude is not.
 func (c Command) arguments() (flags []string, operands []Word) {
 	for i, word := range c.Words[1:] {
 		switch {
 		case word.Known && word.Text == "--":
 			return flags, append(operands, c.Words[i+2:]...)
-		case word.Known && c.Words[i].Text == "--exclude":
+		case word.Known && c.Words[i].Text == "--exclude": // c.Words[i] is the word before this one.
 		case word.Known && len(word.Text) > 1 && word.Text[0] == '-':
 			flag, value, hasValue := strings.Cut(word.Text, "=")
 			flags = append(flags, flag)
@@ -42,17 +43,15 @@ func hasFlag(flags []string, letters, long string) bool {
 // writes. Of a program that it does not know, that is every argument, for reading.
 func (c Command) Files() (reads, writes []Word) {
 	if search, ok := c.search(); ok {
-		return slices.Concat(search.files, search.line.unknown()), nil
+		return slices.Concat(search.files, search.line.unknownValues()), nil
 	}
 	flags, operands := c.arguments()
-	switch name := c.Program(); {
+	name := c.Program()
+	switch {
 	case among(name, "echo printf pwd true false : which type basename dirname sleep tr read set wait kill exit export"):
 		return nil, nil
-	case among(name, "sed awk jq") && len(operands) > 0 && operands[0].Known &&
-		!hasFlag(flags, "ef", "regexp expression file files") && !slices.ContainsFunc(c.Words, func(w Word) bool {
-		return strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, "=")
-	}):
-		operands = operands[1:] // the pattern
+	case among(name, "sed awk jq") && c.firstOperandIsScript(flags, operands):
+		operands = operands[1:]
 	case among(name, "mkdir touch rm rmdir tee truncate chmod chown chgrp shred unlink trash trash-put rimraf"):
 		return nil, operands
 	case name == "mv":
@@ -62,26 +61,41 @@ func (c Command) Files() (reads, writes []Word) {
 	case among(name, "cp ln install"):
 		return operands, operands
 	case name == "find" && slices.Contains(flags, "-delete"):
-		return nil, c.Words[1:slices.IndexFunc(c.Words, func(w Word) bool { return strings.HasPrefix(w.Text, "-") && len(w.Text) > 2 })]
+		isPrimary := func(w Word) bool { return strings.HasPrefix(w.Text, "-") && len(w.Text) > 2 }
+		return nil, c.Words[1:slices.IndexFunc(c.Words, isPrimary)]
 	case name == "git":
 		if git, ok := c.Git(); ok {
 			writes = git.namedWrites()
 		}
-		return append(operands, inRevisions(operands)...), writes
+		return append(operands, pathsInRevisions(operands)...), writes
 	case name == "dd":
 		return operandsOfDD(operands)
 	}
-	if among(c.Program(), "sed perl") && hasFlag(flags, "i", "in-place") || c.Program() == "sort" && hasFlag(flags, "o", "output") {
+	editsInPlace := among(name, "sed perl") && hasFlag(flags, "i", "in-place")
+	sortsToFile := name == "sort" && hasFlag(flags, "o", "output")
+	if editsInPlace || sortsToFile {
 		return operands, operands
 	}
 	return operands, nil
 }
 
-// inRevisions returns the paths of git's REVISION:PATH.
-func inRevisions(operands []Word) (paths []Word) {
+// firstOperandIsScript reports whether the first operand of sed, awk or jq is surely its program, and not a file.
+func (c Command) firstOperandIsScript(flags []string, operands []Word) bool {
+	if len(operands) == 0 || !operands[0].Known || hasFlag(flags, "ef", "regexp expression file files") {
+		return false
+	}
+	// The value of a --flag=value counts as an operand, and may have come first.
+	hasJoinedValue := func(w Word) bool { return strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, "=") }
+	return !slices.ContainsFunc(c.Words, hasJoinedValue)
+}
+
+// pathsInRevisions returns the path of each operand that has git's form REVISION:PATH.
+func pathsInRevisions(operands []Word) (paths []Word) {
 	for _, word := range operands {
-		if at := strings.LastIndexByte(word.Text, ':'); word.Known && at >= 0 && at+1 < len(word.Text) && word.Text[at+1] != '/' {
-			paths = append(paths, Word{Text: word.Text[at+1:], Known: true})
+		at := strings.LastIndexByte(word.Text, ':')
+		path := word.Text[at+1:]
+		if word.Known && at >= 0 && path != "" && path[0] != '/' {
+			paths = append(paths, known(path))
 		}
 	}
 	return paths
@@ -133,7 +147,7 @@ func (c Command) ReadsOnly() bool {
 		return true
 	}
 	flags, operands := c.arguments()
-	if slices.ContainsFunc(c.Words, func(w Word) bool { return !w.Known }) || hasFlag(flags, "/", "files0-from") {
+	if !allKnown(c.Words) || hasFlag(flags, "/", "files0-from") {
 		return false
 	}
 	switch name {
@@ -168,8 +182,8 @@ func (c Command) ReadsOnly() bool {
 
 func gitReadsOnly(subcommand string, flags []string, operands []Word) bool {
 	if among(subcommand, "branch tag remote") {
-		listing := func(flag string) bool { return among(flag, "-a -r -v -vv --all --list --show-current") }
-		return len(operands) == 1 && !slices.ContainsFunc(flags, func(flag string) bool { return !listing(flag) })
+		doesMoreThanList := func(flag string) bool { return !among(flag, "-a -r -v -vv --all --list --show-current") }
+		return len(operands) == 1 && !slices.ContainsFunc(flags, doesMoreThanList)
 	}
 	return among(subcommand, "status log diff show blame grep rev-parse rev-list ls-files ls-tree describe shortlog merge-base") &&
 		!hasFlag(flags, "O", "output ext-diff open-files-in-pager no-index help")
@@ -177,8 +191,10 @@ func gitReadsOnly(subcommand string, flags []string, operands []Word) bool {
 
 // EditsOnly reports whether c does nothing but make, copy or move the files that it names.
 func (c Command) EditsOnly() bool {
+	if c.Assigns || !allKnown(c.Words) || !among(c.Words[0].Text, "mkdir touch mv cp") {
+		return false
+	}
 	flags, _ := c.arguments()
-	return !c.Assigns && among(c.Words[0].Text, "mkdir touch mv cp") &&
-		!slices.ContainsFunc(c.Words, func(w Word) bool { return !w.Known }) &&
-		!slices.ContainsFunc(flags, func(flag string) bool { return strings.Trim(flag[1:], "prRfnva") != "" })
+	isUnusual := func(flag string) bool { return strings.Trim(flag[1:], "prRfnva") != "" }
+	return !slices.ContainsFunc(flags, isUnusual)
 }

@@ -25,13 +25,13 @@ func (e Entry) String() string {
 	return strings.TrimSuffix(e.Root, "/") + "/" + e.Path
 }
 
-// Insertion is more words for a script, at an offset at which a word ends.
+// Insertion is a list of words to add to a script. At is an offset at which a word ends.
 type Insertion struct {
 	At    int
 	Words []string
 }
 
-// Insert returns a script with more words. Those for one offset keep their order.
+// Insert returns the script with the words added. Insertions at the same offset keep their order.
 func Insert(script string, insertions []Insertion) string {
 	insertions = slices.Clone(insertions)
 	slices.SortStableFunc(insertions, func(a, b Insertion) int { return cmp.Compare(a.At, b.At) })
@@ -60,7 +60,7 @@ func (c Command) CanExclude() bool {
 
 func (c Command) end() int { return c.Words[len(c.Words)-1].End }
 
-// Excluding returns what makes c leave out the entries. Grep and diff then leave out all files of the same names.
+// Excluding returns the insertions that make c leave out the entries. Grep and diff then leave out all files of the same names.
 func (c Command) Excluding(entries []Entry) []Insertion {
 	if f, ok := c.find(); ok {
 		return f.excluding(entries, c.end())
@@ -80,7 +80,7 @@ func (c Command) Excluding(entries []Entry) []Insertion {
 	}
 	slices.Sort(options)
 	s, _ := c.search()
-	return []Insertion{{s.line.optionsEnd, slices.Compact(options)}}
+	return []Insertion{{At: s.line.optionsEnd, Words: slices.Compact(options)}}
 }
 
 func escapeGlob(name string) string {

@@ -5,13 +5,15 @@ import (
 	"strings"
 )
 
-const findRunners = "-exec -execdir -ok -okdir"
+const findExecActions = "-exec -execdir -ok -okdir"
 
-// find is a run of that program.
+// find is a command that runs the program find.
 type find struct {
-	// head is the program with its own options and the folders that it names.
-	head, roots, expression []Word
-	entersLinks             bool
+	// head is the start of the command: the program, its own options, and the folders that it names.
+	head []Word
+	// roots are the folders to search, and expression is the tests and actions after them.
+	roots, expression []Word
+	entersLinks       bool
 	// start is the offset at which the tests begin.
 	start int
 }
@@ -34,15 +36,15 @@ func (c Command) find() (f find, ok bool) {
 	f.head = c.Words[:i]
 	f.expression = c.Words[i:]
 	f.start = c.Words[i-1].End
-	f.entersLinks = slices.ContainsFunc(c.Words, func(w Word) bool { return among(w.Text, "-L -follow") })
+	f.entersLinks = hasWord(c.Words, "-L -follow")
 	return f, true
 }
 
 func (f find) has(primaries string) bool {
-	return slices.ContainsFunc(f.expression, func(w Word) bool { return among(w.Text, primaries) })
+	return hasWord(f.expression, primaries)
 }
 
-func (f find) runs() bool { return f.has(findRunners) }
+func (f find) runs() bool { return f.has(findExecActions) }
 
 // excluding puts tests before the whole expression, so that no action sees the entries.
 func (f find) excluding(entries []Entry, end int) []Insertion {
@@ -55,15 +57,19 @@ func (f find) excluding(entries []Entry, end int) []Insertion {
 		}
 	}
 	if len(f.expression) == 0 {
-		return []Insertion{{f.start, tests}}
+		return []Insertion{{At: f.start, Words: tests}}
 	}
-	return []Insertion{{f.start, append(tests, "(")}, {end, []string{")"}}}
+	return []Insertion{
+		{At: f.start, Words: append(tests, "(")},
+		{At: end, Words: []string{")"}},
+	}
 }
 
-// endOfRunner returns the index of the word that ends the command after an -exec, or the length of words.
-func endOfRunner(words []Word) int {
+// endOfExec returns the index of the word that ends the command after an -exec, or the length of words.
+func endOfExec(words []Word) int {
 	for i, word := range words {
-		if word.Text == ";" || word.Text == "+" && i > 0 && words[i-1].Text == "{}" {
+		endsBatch := word.Text == "+" && i > 0 && words[i-1].Text == "{}"
+		if word.Text == ";" || endsBatch {
 			return i
 		}
 	}
@@ -72,33 +78,34 @@ func endOfRunner(words []Word) int {
 
 // listing returns the same search with -print0 in place of each action.
 func (f find) listing() []string {
-	all := append([]string{"find"}, texts(f.head[1:])...)
+	args := append([]string{"find"}, texts(f.head[1:])...)
 	if f.has("-delete") { // It turns -depth on, under which -prune protects nothing.
-		all = append(all, "-depth")
+		args = append(args, "-depth")
 	}
-	acts := false
+	hasAction := false
 	for i := 0; i < len(f.expression); i++ {
-		switch text := f.expression[i].Text; {
-		case among(text, findRunners):
-			i += endOfRunner(f.expression[i:])
+		text := f.expression[i].Text
+		switch {
+		case among(text, findExecActions):
+			i += endOfExec(f.expression[i:])
 		case among(text, "-printf -fprint -fprint0 -fls"):
 			i++
 		case text == "-fprintf":
 			i += 2
 		case !among(text, "-delete -print -print0 -ls"):
-			all = append(all, text)
+			args = append(args, text)
 			continue
 		}
-		acts = true
-		all = append(all, "-print0")
+		hasAction = true
+		args = append(args, "-print0")
 	}
-	if acts {
-		return all
+	if hasAction {
+		return args
 	}
 	if len(f.expression) == 0 {
-		return append(all, "-print0")
+		return append(args, "-print0")
 	}
-	return append(slices.Insert(all, len(f.head), "("), ")", "-print0")
+	return append(slices.Insert(args, len(f.head), "("), ")", "-print0")
 }
 
 // Deletes reports whether c is a find that removes what it finds.

@@ -13,7 +13,8 @@ type Git struct {
 	verb   string
 	// words are the verb and its arguments.
 	words []Word
-	end   int
+	// end is the offset in the script at which the command ends.
+	end int
 }
 
 // Git reports whether c runs git with a verb.
@@ -40,29 +41,30 @@ func (c Command) Git() (g Git, ok bool) {
 	return g, true
 }
 
-// Command returns a command in the same repository. It obeys no repository that is only files of another, and starts no monitor.
+// Command returns a git command for the same repository. Its options keep git from obeying a
+// bare repository that is checked in as files, and from starting a file system monitor.
 func (g Git) Command(args ...string) []string {
-	careful := []string{"git", "--no-optional-locks", "-c", "safe.bareRepository=explicit", "-c", "core.fsmonitor=false",
+	safeGit := []string{"git", "--no-optional-locks", "-c", "safe.bareRepository=explicit", "-c", "core.fsmonitor=false",
 		"-c", "diff.relative=false"}
-	return slices.Concat(careful, g.global, args)
+	return slices.Concat(safeGit, g.global, args)
 }
 
 func (g Git) line() commandLine {
 	switch g.verb {
 	case "grep":
-		return parseLine(g.words, "-e -f -m -A -B -C")
+		return parseOptions(g.words, "-e -f -m -A -B -C")
 	case "log", "whatchanged", "show", "diff":
-		return parseLine(g.words, "-n -G -S -L -O -I")
+		return parseOptions(g.words, "-n -G -S -L -O -I")
 	case "clean":
-		return parseLine(g.words, "-e --exclude")
+		return parseOptions(g.words, "-e --exclude")
 	case "checkout", "switch":
-		return parseLine(g.words, "-b -B -c -C --orphan")
+		return parseOptions(g.words, "-b -B -c -C --orphan")
 	case "restore":
-		return parseLine(g.words, "-s --source")
+		return parseOptions(g.words, "-s --source")
 	case "stash":
-		return parseLine(g.words, "-m --message")
+		return parseOptions(g.words, "-m --message")
 	}
-	return parseLine(g.words, "")
+	return parseOptions(g.words, "")
 }
 
 // gitTrees returns the folders that git reads as any other program would.
@@ -118,7 +120,7 @@ func (g Git) ShowsContent() bool {
 }
 
 // Listings returns commands that print, from the top of the repository, the files that git can show now or had in any commit.
-// Only those need be printed that match the pathspecs.
+// The commands may omit files that match none of the pathspecs.
 func (g Git) Listings(pathspecs []string) [][]string {
 	files := []string{"ls-files", "-z", "--full-name", "--cached"}
 	line := g.line()
@@ -133,125 +135,14 @@ func (g Git) Listings(pathspecs []string) [][]string {
 	return [][]string{g.Command(append(files, pathspecs...)...), g.Command(append(history, pathspecs...)...)}
 }
 
-// Excluding returns what adds pathspecs that leave files out. IsPath tells an argument that is a path from a revision.
+// Excluding returns the insertions that add pathspecs which leave files out. IsPath reports
+// whether an argument is a path rather than a revision.
 func (g Git) Excluding(pathspecs []string, isPath func(string) bool) []Insertion {
-	insertions := []Insertion{{g.end, pathspecs}}
+	insertions := []Insertion{{At: g.end, Words: pathspecs}}
 	line := g.line()
-	hasPaths := line.dashes >= 0 && line.dashes < len(line.operands) || slices.ContainsFunc(texts(line.operands), isPath)
+	hasPaths := line.hasOperandsAfterDashes() || slices.ContainsFunc(texts(line.operands), isPath)
 	if among(g.verb, "log show whatchanged") && !hasPaths { // A pathspec would otherwise drop the commits that change nothing else.
-		insertions = slices.Insert(insertions, 0, Insertion{g.words[0].End, []string{"--full-history", "--sparse"}})
+		insertions = slices.Insert(insertions, 0, Insertion{At: g.words[0].End, Words: []string{"--full-history", "--sparse"}})
 	}
 	return insertions
-}
-
-// Changes returns commands that print, from the top of the repository, the files that git would remove, move, or replace
-// with another version. A path with a slash at its end is a whole folder. With anywhere, or if a path is not known,
-// they print those of all the repository. Moving to another commit, which loses nothing, does not count.
-func (g Git) Changes(anywhere bool) (listings [][]string) {
-	line := g.line()
-	if !allKnown(line.operands) || line.has("--pathspec-from-file") {
-		anywhere = true
-	}
-	list := func(paths []Word, args ...string) {
-		if anywhere {
-			paths = []Word{known(":/")}
-		}
-		listings = append(listings, g.Command(slices.Concat(args, []string{"--"}, texts(paths))...))
-	}
-	files := func(paths []Word, options ...string) {
-		list(paths, append([]string{"ls-files", "-z", "--full-name"}, options...)...)
-	}
-	differences := func(paths []Word, revision ...Word) {
-		if !allKnown(revision) || len(revision) > 0 && strings.HasPrefix(revision[0].Text, "-") {
-			revision = []Word{known("HEAD")}
-		}
-		list(paths, append([]string{"diff", "--name-only", "-z", "--no-renames", "--no-ext-diff"}, texts(revision)...)...)
-	}
-	head := known("HEAD")
-	operands := line.operands
-	switch g.verb {
-	case "rm":
-		if len(operands) > 0 && !line.has("-n --dry-run --cached") {
-			files(operands)
-		}
-	case "mv":
-		if len(operands) > 1 && !line.has("-n --dry-run") {
-			files(operands[:len(operands)-1], "--cached", "--others")
-		}
-	case "clean":
-		if !line.has("-n --dry-run") {
-			files(operands, cleanOptions(line)...)
-		}
-	case "restore":
-		source := line.values("-s --source")
-		staged := line.has("-S --staged")
-		if staged && len(source) == 0 {
-			source = []Word{head}
-		}
-		if !staged || line.has("-W --worktree") {
-			differences(operands, source...)
-		}
-	case "checkout", "switch":
-		switch {
-		case line.dashes >= 0 && line.dashes < len(operands):
-			differences(operands[line.dashes:], operands[:line.dashes]...)
-		case line.has("-f --force --discard-changes") && len(operands) < 2:
-			differences(nil, head)
-		case g.verb == "checkout" && len(operands) > 0: // The first is a path or a revision, and the wrong guess prints nothing.
-			differences(operands)
-			if len(operands) > 1 {
-				differences(operands[1:], operands[0])
-			}
-		}
-	case "reset":
-		if line.has("--hard") {
-			differences(nil, head)
-			differences(nil, append(operands, head)[0])
-		}
-	case "stash":
-		paths, stores := stashedPaths(line)
-		if !stores {
-			break
-		}
-		differences(paths, head)
-		if line.has("-a --all") {
-			files(paths, "--others")
-		} else if line.has("-u --include-untracked") {
-			files(paths, "--others", "--exclude-standard")
-		}
-	}
-	return listings
-}
-
-// cleanOptions make ls-files print what git clean removes.
-func cleanOptions(line commandLine) []string {
-	options := []string{"--others"}
-	if !line.has("-x") {
-		options = append(options, "--exclude-standard")
-	}
-	if line.has("-X") {
-		return append(options, "--ignored")
-	}
-	for _, pattern := range line.values("-e --exclude") {
-		options = append(options, "--exclude="+pattern.Text)
-	}
-	return options
-}
-
-// stashedPaths reports whether git stash stores changes, and those of which paths.
-func stashedPaths(line commandLine) (paths []Word, stores bool) {
-	paths = line.operands
-	switch {
-	case len(paths) == 0, line.dashes == 0:
-	case paths[0].Text == "push":
-		paths = paths[1:]
-	case paths[0].Text == "save":
-		paths = nil
-	default:
-		return nil, false
-	}
-	if len(paths) == 0 {
-		paths = []Word{known(":/")}
-	}
-	return paths, true
 }

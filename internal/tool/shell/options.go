@@ -21,8 +21,9 @@ type commandLine struct {
 	optionsEnd int
 }
 
-// parseLine reads the words of a command. Valued lists the options that take a value.
-func parseLine(words []Word, valued string) commandLine {
+// parseOptions splits the words of a command into options and operands. ValueOptions lists
+// the options that take a value, separated by spaces.
+func parseOptions(words []Word, valueOptions string) commandLine {
 	line := commandLine{dashes: -1, optionsEnd: words[0].End}
 	for i := 1; i < len(words); i++ {
 		word := words[i]
@@ -31,11 +32,12 @@ func parseLine(words []Word, valued string) commandLine {
 			line.operands = append(line.operands, words[i+1:]...)
 			break
 		}
-		if len(word.Text) < 2 || word.Text[0] != '-' || !word.Known && word.Glob == "" {
+		looksLikeOption := len(word.Text) >= 2 && word.Text[0] == '-'
+		if !looksLikeOption || (!word.Known && word.Glob == "") {
 			line.operands = append(line.operands, word)
 			continue
 		}
-		options, needsValue := splitOption(word, valued)
+		options, needsValue := splitOption(word, valueOptions)
 		if needsValue && i+1 < len(words) {
 			i++
 			options[len(options)-1].value = words[i]
@@ -47,14 +49,14 @@ func parseLine(words []Word, valued string) commandLine {
 }
 
 // splitOption takes apart a word such as "-rnA3" or "--include=*.go". The last option may need the next word as its value.
-func splitOption(word Word, valued string) (options []option, needsValue bool) {
+func splitOption(word Word, valueOptions string) (options []option, needsValue bool) {
 	if strings.HasPrefix(word.Text, "--") {
 		name, value, joined := strings.Cut(word.Text, "=")
-		return []option{{name, Word{Text: value, Known: word.Known}}}, !joined && among(name, valued)
+		return []option{{name, Word{Text: value, Known: word.Known}}}, !joined && among(name, valueOptions)
 	}
 	for i := 1; i < len(word.Text); i++ {
 		name := "-" + word.Text[i:i+1]
-		if among(name, valued) {
+		if among(name, valueOptions) {
 			value := word.Text[i+1:]
 			return append(options, option{name, Word{Text: value, Known: word.Known}}), value == ""
 		}
@@ -66,7 +68,8 @@ func splitOption(word Word, valued string) (options []option, needsValue bool) {
 // is reports whether the option is among the names. A long one may be shortened.
 func (o option) is(names string) bool {
 	return slices.ContainsFunc(strings.Fields(names), func(name string) bool {
-		return o.name == name || len(o.name) > len("--x") && strings.HasPrefix(name, o.name)
+		isAbbreviation := len(o.name) > len("--x") && strings.HasPrefix(name, o.name)
+		return o.name == name || isAbbreviation
 	})
 }
 
@@ -74,7 +77,7 @@ func (l commandLine) has(names string) bool {
 	return slices.ContainsFunc(l.options, func(o option) bool { return o.is(names) })
 }
 
-// values returns those of the options with exactly these names.
+// values returns the values of the options that have exactly one of these names.
 func (l commandLine) values(names string) (values []Word) {
 	for _, o := range l.options {
 		if among(o.name, names) {
@@ -84,8 +87,8 @@ func (l commandLine) values(names string) (values []Word) {
 	return values
 }
 
-// unknown returns the values that may turn into several words, of which all but the first would be operands.
-func (l commandLine) unknown() (values []Word) {
+// unknownValues returns the values that may turn into several words, of which all but the first would be operands.
+func (l commandLine) unknownValues() (values []Word) {
 	for _, o := range l.options {
 		if !o.value.Known && o.value.Text != "" && !strings.HasPrefix(o.value.Text, `"`) {
 			values = append(values, o.value)
@@ -94,16 +97,7 @@ func (l commandLine) unknown() (values []Word) {
 	return values
 }
 
-func known(text string) Word { return Word{Text: text, Known: true} }
-
-func allKnown(words []Word) bool {
-	return !slices.ContainsFunc(words, func(w Word) bool { return !w.Known })
-}
-
-func texts(words []Word) []string {
-	all := make([]string, len(words))
-	for i, word := range words {
-		all[i] = word.Text
-	}
-	return all
+// hasOperandsAfterDashes reports whether any operand follows a "--".
+func (l commandLine) hasOperandsAfterDashes() bool {
+	return l.dashes >= 0 && l.dashes < len(l.operands)
 }

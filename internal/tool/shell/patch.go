@@ -6,10 +6,12 @@ import "strings"
 func (c Command) Patches() (named []Word, ok bool) {
 	if git, isGit := c.Git(); isGit {
 		line := git.line()
-		return line.operands, git.verb == "apply" && !line.has("--check --stat --numstat --summary --cached")
+		changesFiles := git.verb == "apply" && !line.has("--check --stat --numstat --summary --cached")
+		return line.operands, changesFiles
 	}
-	line := parseLine(c.Words, "-i -p -d --input --strip --directory")
-	return append(line.operands, line.values("-i --input")...), c.Program() == "patch" && !line.has("--dry-run")
+	line := parseOptions(c.Words, "-i -p -d --input --strip --directory")
+	named = append(line.operands, line.values("-i --input")...)
+	return named, c.Program() == "patch" && !line.has("--dry-run")
 }
 
 // PatchedFiles returns the paths that the headers of a unified diff name, with their first folder and without it.

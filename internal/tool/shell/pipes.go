@@ -12,59 +12,68 @@ const placeholder = "…"
 
 // IsSupplied reports whether a word of c stands for the files that its Supplier finds.
 func (c Command) IsSupplied(w Word) bool {
-	return c.Supplier != nil && (!w.Known && w.Text == placeholder || w.Known && strings.Contains(w.Text, "{}"))
+	if c.Supplier == nil {
+		return false
+	}
+	if w.Known {
+		return strings.Contains(w.Text, "{}")
+	}
+	return w.Text == placeholder
 }
 
 // notePipe records which call reads the output of which, before either is visited.
 func (p *parser) notePipe(node *syntax.BinaryCmd) {
-	if node.Op != syntax.Pipe && node.Op != syntax.PipeAll {
+	if !isPipe(node) {
 		return
 	}
-	if reader, ok := endOfPipe(node.Y, false).(*syntax.CallExpr); ok {
-		writer, _ := endOfPipe(node.X, true).(*syntax.CallExpr)
+	if reader, ok := firstInPipeline(node.Y).(*syntax.CallExpr); ok {
+		writer, _ := lastInPipeline(node.X).(*syntax.CallExpr)
 		p.writers[reader] = writer
 	}
 }
 
-// endOfPipe returns the last or the first command of a pipeline.
-func endOfPipe(stmt *syntax.Stmt, last bool) syntax.Command {
-	for {
-		pipe, ok := stmt.Cmd.(*syntax.BinaryCmd)
-		if !ok || pipe.Op != syntax.Pipe && pipe.Op != syntax.PipeAll {
-			return stmt.Cmd
-		}
-		stmt = pipe.X
-		if last {
-			stmt = pipe.Y
-		}
+// isPipe reports whether node joins two commands with | or |&.
+func isPipe(node *syntax.BinaryCmd) bool { return node.Op == syntax.Pipe || node.Op == syntax.PipeAll }
+
+func firstInPipeline(stmt *syntax.Stmt) syntax.Command {
+	if pipe, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && isPipe(pipe) {
+		return firstInPipeline(pipe.X)
 	}
+	return stmt.Cmd
 }
 
-// connect ties the commands of one call, which start at an index of Commands, to where their input comes from.
-func (p *parser) connect(node *syntax.CallExpr, first int) {
+func lastInPipeline(stmt *syntax.Stmt) syntax.Command {
+	if pipe, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && isPipe(pipe) {
+		return lastInPipeline(pipe.Y)
+	}
+	return stmt.Cmd
+}
+
+// connectPipe records where the input of a call comes from. The call's commands are Commands[first:].
+func (p *parser) connectPipe(node *syntax.CallExpr, first int) {
 	own := p.Commands[first:]
 	writer, piped := p.writers[node]
-	lister, listed := p.listers[writer]
+	lister, listed := p.fileListers[writer]
 	for i := range own {
 		own[i].Piped = piped
 	}
 	c := own[0]
 	switch {
 	case c.findsFiles():
-		p.listers[node] = first
+		p.fileListers[node] = first
 	case listed && c.selectsLines():
-		p.listers[node] = lister
+		p.fileListers[node] = lister
 	case listed && among(c.Program(), "tar cpio zip parallel"):
 		p.Commands[lister].Feeds = true
 	case listed && c.Program() == "xargs" && !slices.ContainsFunc(c.Words, namesArgumentFile):
 		p.Commands[lister].Feeds = true
-		supply(own[1:], p.Commands[lister])
+		setSupplier(own[1:], p.Commands[lister])
 	}
 }
 
 func namesArgumentFile(w Word) bool { return w.Text == "-a" || strings.HasPrefix(w.Text, "--arg-file") }
 
-func supply(commands []Command, supplier Command) {
+func setSupplier(commands []Command, supplier Command) {
 	for i := range commands {
 		if commands[i].Supplier == nil {
 			commands[i].Supplier = &supplier
@@ -75,10 +84,11 @@ func supply(commands []Command, supplier Command) {
 // findsFiles reports whether c prints nothing but the paths of files that it has come upon.
 func (c Command) findsFiles() bool {
 	if f, ok := c.find(); ok {
-		return !f.has(findRunners + " -printf -ls -files0-from")
+		return !f.has(findExecActions + " -printf -ls -files0-from")
 	}
 	git, ok := c.Git()
-	return ok && git.verb == "ls-files" && len(git.global) == 0 || c.listsFiles()
+	listsTrackedFiles := ok && git.verb == "ls-files" && len(git.global) == 0
+	return listsTrackedFiles || c.listsFiles()
 }
 
 // selectsLines reports whether c prints some of the lines of its input, unchanged.
@@ -86,7 +96,7 @@ func (c Command) selectsLines() bool {
 	if s, ok := c.search(); ok {
 		return c.isGrep() && len(s.files)+len(s.trees.Reads) == 0 && !s.line.has("-o --only-matching")
 	}
-	return among(c.Program(), "sort head tail uniq") && len(parseLine(c.Words, "-n").operands) == 0
+	return among(c.Program(), "sort head tail uniq") && len(parseOptions(c.Words, "-n").operands) == 0
 }
 
 // startsWithCd reports whether all else in a script runs after a cd at its start.
@@ -94,7 +104,8 @@ func startsWithCd(file *syntax.File) bool {
 	if len(file.Stmts) == 0 {
 		return false
 	}
-	for stmt := file.Stmts[0]; !stmt.Background && len(stmt.Redirs) == 0; {
+	stmt := file.Stmts[0]
+	for !stmt.Background && len(stmt.Redirs) == 0 {
 		switch node := stmt.Cmd.(type) {
 		case *syntax.CallExpr:
 			return len(node.Args) == 2 && node.Args[0].Lit() == "cd"

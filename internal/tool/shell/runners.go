@@ -6,10 +6,9 @@ import (
 	"strings"
 )
 
-// maxGuesses bounds the arguments of a runner at which a command is supposed to start.
+// maxGuesses limits how many arguments of a runner are each tried as the start of a command.
+// A runner is a program, such as sudo or env, that runs a command given in its arguments.
 const maxGuesses = 64
-
-func among(name, list string) bool { return name != "" && slices.Contains(strings.Fields(list), name) }
 
 // Program returns the name of the program without its folder, or "" if that is not known.
 func (c Command) Program() string {
@@ -22,15 +21,16 @@ func (c Command) Program() string {
 // RunsAnything reports whether c is one of the programs that seem harmless by their
 // name, and run whatever they are given.
 func (c Command) RunsAnything() bool {
-	return among(c.Program(), "watch setsid flock ionice") || c.Program() == "find" && slices.ContainsFunc(c.Words, func(w Word) bool {
-		return !w.Known || among(w.Text, "-exec -execdir -ok -okdir -delete -fprint -fprint0 -fprintf -fls")
-	})
+	if c.Program() == "find" {
+		return !allKnown(c.Words) || hasWord(c.Words, "-exec -execdir -ok -okdir -delete -fprint -fprint0 -fprintf -fls")
+	}
+	return among(c.Program(), "watch setsid flock ionice")
 }
 
 // add lists a command, and those that it runs.
 func (p *parser) add(c Command) {
 	if !c.Words[0].Known {
-		p.hide("the name of its command " + c.Words[0].Text + " is not known before it runs")
+		p.markHidden("the name of its command " + c.Words[0].Text + " is not known before it runs")
 	}
 	if inner := unwrap(c.Words); len(inner) > 0 {
 		p.Commands = append(p.Commands, Command{Source: c.Source, Words: c.Words, Indirect: true})
@@ -39,16 +39,17 @@ func (p *parser) add(c Command) {
 		return
 	}
 	p.Commands = append(p.Commands, c)
-	p.inspect(c)
+	p.checkCodeArguments(c)
 	if c.RunsAnything() || among(c.Program(), "sudo doas su env exec xargs parallel chroot unshare nsenter strace taskset chrt busybox "+wrappers) {
 		first := len(p.Commands)
-		p.guess(c)
+		p.guessCommands(c)
 		if c.Program() == "find" {
-			supply(p.Commands[first:], c)
+			setSupplier(p.Commands[first:], c)
 		}
 	}
 }
 
+// wrappers are the programs that run a command unchanged, and whose options are known.
 const wrappers = "timeout time nice nohup stdbuf command builtin"
 
 // unwrap returns the command that a wrapper runs as it is, or nil.
@@ -59,18 +60,14 @@ func unwrap(words []Word) []Word {
 		return nil
 	}
 	for len(args) > 1 && args[0].Known && strings.HasPrefix(args[0].Text, "-") {
-		switch flag := args[0].Text; {
-		case name == "timeout" && among(flag, "-s -k") && args[1].Known, name == "nice" && flag == "-n" && args[1].Known:
-			args = args[2:]
-		case name == "timeout" && among(flag, "--foreground --preserve-status"), name == "time" && flag == "-p",
-			name == "nice" && isNumber(flag[1:]), name == "stdbuf" && len(flag) > 2 && among(flag[:2], "-i -o -e"):
-			args = args[1:]
-		default:
+		length := wrapperOptionLength(name, args[0].Text, args[1])
+		if length == 0 {
 			return nil
 		}
+		args = args[length:]
 	}
 	if name == "timeout" && len(args) > 0 && args[0].Known {
-		args = args[1:]
+		args = args[1:] // This is the duration.
 	}
 	if len(args) == 0 || strings.HasPrefix(args[0].Text, "-") {
 		return nil
@@ -81,125 +78,78 @@ func unwrap(words []Word) []Word {
 	return args
 }
 
-// guess takes each argument of a runner for the start of a command, since their options differ.
-func (p *parser) guess(c Command) {
+// wrapperOptionLength returns how many words an option of a wrapper takes up, or 0 if it is not understood.
+func wrapperOptionLength(wrapper, flag string, next Word) int {
+	switch {
+	case wrapper == "timeout" && among(flag, "-s -k") && next.Known,
+		wrapper == "nice" && flag == "-n" && next.Known:
+		return 2
+	case wrapper == "timeout" && among(flag, "--foreground --preserve-status"),
+		wrapper == "time" && flag == "-p",
+		wrapper == "nice" && isNumber(flag[1:]),
+		wrapper == "stdbuf" && len(flag) > 2 && among(flag[:2], "-i -o -e"):
+		return 1
+	}
+	return 0
+}
+
+// guessCommands takes each argument of a runner for the start of a command, since runners' options differ.
+func (p *parser) guessCommands(c Command) {
+	runner := c.Program()
 	words := c.Words
-	if c.Program() == "xargs" {
+	if runner == "xargs" {
 		words = append(slices.Clip(words), Word{Text: placeholder})
 	}
 	if len(words) > maxGuesses {
-		p.hide(c.Program() + " has too many arguments to tell what it runs")
+		p.markHidden(runner + " has too many arguments to tell what it runs")
 		return
 	}
-	named := c.Program() == "find"
+	// sawProgram is set after a word that is surely a program's name. Unknown words are then its arguments.
+	sawProgram := false
 	for i := 1; i < len(c.Words); i++ {
 		word := words[i]
-		if c.Program() == "find" {
-			if !among(words[i-1].Text, findRunners) {
+		if runner == "find" {
+			if !among(words[i-1].Text, findExecActions) {
 				continue
 			}
-			named = false
+			sawProgram = false
 		}
+		isAssignment := strings.Contains(word.Text, "=") && !strings.Contains(word.Text, " ")
 		switch {
-		case strings.HasPrefix(word.Text, "-"), strings.Contains(word.Text, "=") && !strings.Contains(word.Text, " "):
-		case !word.Known && !named:
-			p.hide("what " + c.Program() + " runs is not known before it does")
+		case strings.HasPrefix(word.Text, "-"), isAssignment:
+			// No command starts here.
+		case !word.Known && !sawProgram:
+			p.markHidden("what " + runner + " runs is not known before it does")
 		case word.Known && strings.Contains(word.Text, " "):
-			inner := parser{Script: new(Script), depth: p.depth + 1} // it may be no script at all
+			// The word may not be a script at all, so only its commands are taken, and not its doubts.
+			inner := parser{Script: new(Script), depth: p.depth + 1}
 			inner.parse(word.Text)
 			p.Commands = append(p.Commands, inner.Commands...)
 		case word.Known:
 			inner := Command{Words: words[i:], Indirect: true}
-			if c.Program() == "find" {
-				inner.Words = inner.Words[:max(endOfRunner(inner.Words), 1)]
+			if runner == "find" {
+				inner.Words = inner.Words[:max(endOfExec(inner.Words), 1)]
 			}
-			isOwn := strings.HasPrefix(words[i-1].Text, "-") && c.Program() != "find" || i == 1 && among(c.Program(), "chroot flock taskset chrt su")
 			p.Commands = append(p.Commands, inner)
-			named = named || !isOwn && !isNumber(word.Text[:min(len(word.Text), 1)])
-			p.inspect(inner)
-			if inner.Program() == "find" && c.Program() != "find" { // The later words are its own.
+			if !mayBeRunnerArgument(runner, words, i) {
+				sawProgram = true
+			}
+			p.checkCodeArguments(inner)
+			if inner.Program() == "find" && runner != "find" { // The later words belong to find.
 				first := len(p.Commands)
-				p.guess(inner)
-				supply(p.Commands[first:], inner)
+				p.guessCommands(inner)
+				setSupplier(p.Commands[first:], inner)
 				return
 			}
 		}
 	}
 }
 
-// inspect looks at the commands that take code, or the name of a variable.
-func (p *parser) inspect(c Command) {
-	args := c.Words[1:]
-	unknown := func(w Word) bool { return !w.Known }
-	switch name := c.Program(); {
-	case name == "eval":
-		p.nest(name, args)
-	case name == "trap" && len(args) > 0:
-		p.nest(name, args[:1])
-	case among(name, "sh bash dash zsh ksh"):
-		p.subshell(name, args)
-	case among(name, "source .") && slices.ContainsFunc(args[:min(len(args), 2)], isMadeLate):
-		p.hide(name + " gets its commands only when it runs")
-	case among(name, "alias hash enable fc"):
-		p.hide(name + " changes what other commands are")
-	case name == "printf" && len(args) > 0 && (!args[0].Known || strings.HasPrefix(args[0].Text, "-v")),
-		among(name, "test [") && slices.ContainsFunc(args, func(w Word) bool { return !w.Known || w.Text == "-v" }),
-		name == "wait" && slices.ContainsFunc(args, func(w Word) bool {
-			return unknown(w) && w.Text != "$!" || strings.HasPrefix(w.Text, "-")
-		}),
-		name == "set" && slices.ContainsFunc(args, func(w Word) bool {
-			return w.Text != "pipefail" && strings.Trim(w.Text, "+-euox") != ""
-		}),
-		among(name, "let unset getopts mapfile readarray shopt compgen jobs declare typeset export local readonly"):
-		p.doubt(name + " can set variables or run code")
-	case name == "read":
-		for _, arg := range args {
-			p.assign(arg.Text)
-			if arg.Text != "-r" && (unknown(arg) || strings.Trim(arg.Text, "abcdefghijklmnopqrstuvwxyz_") != "") {
-				p.doubt("read can run code that is in a name")
-			}
-		}
-	}
-}
-
-// isMadeLate reports whether a script of that name may be the output of another command.
-func isMadeLate(script Word) bool {
-	name := path.Clean(script.Text)
-	return !script.Known || strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/")
-}
-
-func (p *parser) subshell(name string, args []Word) {
-	takesCode := func(w Word) bool {
-		return strings.HasPrefix(w.Text, "-") && !strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, "c")
-	}
-	flag := slices.IndexFunc(args, takesCode)
-	operand := flag + 1
-	for operand < len(args) && strings.IndexAny(args[operand].Text, "-+") == 0 {
-		if strings.HasSuffix(strings.ToLower(args[operand].Text), "o") {
-			operand++
-		}
-		operand++
-	}
-	switch {
-	case operand >= len(args) && slices.ContainsFunc(args, func(w Word) bool { return w.Text == "--version" }):
-	case operand >= len(args), !args[operand].Known, slices.ContainsFunc(args[:operand], func(w Word) bool { return w.Text == "-s" }),
-		isMadeLate(args[operand]) && flag < 0:
-		p.hide(name + " gets its commands only when it runs")
-	case flag >= 0:
-		p.nest(name, args[operand:operand+1])
-	}
-}
-
-// nest parses code that a command is given.
-func (p *parser) nest(name string, code []Word) {
-	p.doubt(name + " runs a script of its own")
-	var texts []string
-	for _, word := range code {
-		texts = append(texts, word.Text)
-		if !word.Known {
-			p.hide("what " + name + " runs is not known before it does")
-			return
-		}
-	}
-	parser{Script: p.Script, depth: p.depth + 1}.parse(strings.Join(texts, " "))
+// mayBeRunnerArgument reports whether words[i] may be meant for the runner itself, and so not be a program.
+func mayBeRunnerArgument(runner string, words []Word, i int) bool {
+	text := words[i].Text
+	followsOption := runner != "find" && strings.HasPrefix(words[i-1].Text, "-")
+	isFirstOperand := i == 1 && among(runner, "chroot flock taskset chrt su")
+	startsWithDigit := text != "" && isNumber(text[:1])
+	return followsOption || isFirstOperand || startsWithDigit
 }

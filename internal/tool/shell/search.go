@@ -7,19 +7,19 @@ import (
 
 // These are the options of the search programs that take a value.
 const (
-	grepValued = "-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context --directories --devices " +
+	grepValueOptions = "-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context --directories --devices " +
 		"--include --exclude --exclude-dir --exclude-from --label --binary-files --group-separator"
-	rgValued = "-e -f -m -A -B -C -d -E -g -j -M -r -t -T --regexp --file --max-count --after-context --before-context --context --encoding " +
+	rgValueOptions = "-e -f -m -A -B -C -d -E -g -j -M -r -t -T --regexp --file --max-count --after-context --before-context --context --encoding " +
 		"--glob --iglob --threads --max-columns --replace --type --type-not --type-add --type-clear --max-depth --maxdepth --max-filesize " +
 		"--color --colors --sort --sortr --engine --ignore-file --pre --pre-glob --path-separator --context-separator " +
 		"--field-match-separator --field-context-separator --dfa-size-limit --regex-size-limit --hyperlink-format --hostname-bin"
-	diffValued = "-x -X -I -U -C -W -F -S -D -L --exclude --exclude-from --ignore-matching-lines --width --label"
+	diffValueOptions = "-x -X -I -U -C -W -F -S -D -L --exclude --exclude-from --ignore-matching-lines --width --label"
 )
 
 // search is a run of grep, rg or diff: the programs that can be told to leave files out.
 type search struct {
 	line commandLine
-	// files are those that it names, but for patterns and filters.
+	// files are the arguments that name files, which patterns and filters do not.
 	files []Word
 	trees Trees
 }
@@ -30,17 +30,19 @@ func (c Command) search() (s search, ok bool) {
 	recursive := true
 	switch {
 	case c.isGrep():
-		s.line = parseLine(c.Words, grepValued)
+		s.line = parseOptions(c.Words, grepValueOptions)
 		s.trees.EntersLinks = s.line.has("-R --dereference-recursive")
 		s.trees.Skips = texts(s.line.values("--exclude-dir"))
 		s.trees.SkipsOnlyFolders = true
-		recursive = s.line.has("-r --recursive") || s.trees.EntersLinks || c.Program() == "rgrep" ||
-			slices.ContainsFunc(s.line.values("-d --directories"), func(w Word) bool { return strings.HasPrefix(w.Text, "rec") })
+		recursesIntoFolders := slices.ContainsFunc(s.line.values("-d --directories"), func(w Word) bool {
+			return strings.HasPrefix(w.Text, "rec")
+		})
+		recursive = s.line.has("-r --recursive") || s.trees.EntersLinks || c.Program() == "rgrep" || recursesIntoFolders
 	case c.Program() == "rg":
-		s.line = parseLine(c.Words, rgValued)
+		s.line = parseOptions(c.Words, rgValueOptions)
 		s.trees.EntersLinks = s.line.has("-L --follow")
 	case c.Program() == "diff":
-		s.line = parseLine(c.Words, diffValued)
+		s.line = parseOptions(c.Words, diffValueOptions)
 		s.files = slices.Concat(s.line.operands, s.line.values("--from-file --to-file"))
 		s.trees = Trees{Reads: s.files, OpensLinks: true, EntersLinks: true}
 		return s, true

@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -83,25 +84,26 @@ func TestParse(t *testing.T) {
 		"a <<E\nE\\\n\nb\nE":                  "hidden",
 		"a " + strings.Repeat("b", MaxScript): "hidden",
 	} {
-		if got := summary(Parse(source, map[string]string{"V": "1 2"})); got != want {
-			t.Errorf("%.60q: got %q, want %q", source, got, want)
-		}
+		t.Run(fmt.Sprintf("%.40s", source), func(t *testing.T) {
+			if got := summary(Parse(source, map[string]string{"V": "1 2"})); got != want {
+				t.Errorf("%.60q: got %q, want %q", source, got, want)
+			}
+		})
 	}
 }
 
 func TestReadsOnly(t *testing.T) {
-	for want, sources := range map[bool][]string{
-		true: {"ls -la", "cat a", "grep -rn x .", "find . -name a", "git log -5", "git branch -a", "sed -n 1,5p a", `echo "$x"`, "sort -u a"},
-		false: {
-			"find . -delete", "find $x", "git -c a=b log", "git log --outp=a", "git branch new", "git push", "sed -n 1wb a", "sed -i s/a/b/ c", "sort -uo a",
-			"uniq a b", "rg --pre a b", "X=1 ls", "./ls", "cat $x", "python3 a", "grep -f/a b", "cd",
-		},
-	} {
-		for _, source := range sources {
-			if Parse(source, nil).Commands[0].ReadsOnly() != want {
-				t.Errorf("%s: want %v", source, want)
-			}
-		}
+	readOnly := []string{
+		"ls -la", "cat a", "grep -rn x .", "find . -name a", "git log -5", "git branch -a", "sed -n 1,5p a", `echo "$x"`, "sort -u a",
+	}
+	others := []string{
+		"find . -delete", "find $x", "git -c a=b log", "git log --outp=a", "git branch new", "git push", "sed -n 1wb a", "sed -i s/a/b/ c", "sort -uo a",
+		"uniq a b", "rg --pre a b", "X=1 ls", "./ls", "cat $x", "python3 a", "grep -f/a b", "cd",
+	}
+	for _, source := range slices.Concat(readOnly, others) {
+		t.Run(source, func(t *testing.T) {
+			testkit.Equal(t, Parse(source, nil).Commands[0].ReadsOnly(), slices.Contains(readOnly, source))
+		})
 	}
 }
 

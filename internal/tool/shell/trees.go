@@ -6,9 +6,10 @@ import (
 	"strings"
 )
 
-// Trees are the folders through which a command goes without naming their files. A word may also name a file.
+// Trees are the folders that a command walks without naming their files. A word may also name a file.
 type Trees struct {
-	// Reads are those whose content it shows or copies, and Writes those whose files it changes or removes.
+	// Reads are the folders whose content the command shows or copies, and Writes those
+	// whose files it changes or removes.
 	Reads, Writes []Word
 	// Skips are patterns for the names of files and folders that it leaves out.
 	Skips            []string
@@ -25,7 +26,7 @@ func (c Command) Trees() Trees {
 	if find, ok := c.find(); ok && (c.Feeds || find.runs()) {
 		return Trees{Reads: find.roots, OpensLinks: true, EntersLinks: find.entersLinks}
 	}
-	line := parseLine(c.Words, "")
+	line := parseOptions(c.Words, "")
 	switch c.Program() {
 	case "rm":
 		if line.has("-r -R --recursive") {
@@ -58,14 +59,14 @@ func (c Command) Trees() Trees {
 	return Trees{}
 }
 
-// fdTrees takes a command that fd runs to be given every file of the folders that it searches.
+// fdTrees assumes that a command which fd runs is given every file in the folders that fd searches.
 func (c Command) fdTrees() Trees {
 	runner := slices.IndexFunc(c.Words, func(w Word) bool { return among(w.Text, "-x -X --exec --exec-batch") })
 	if runner < 0 || runner+1 == len(c.Words) {
 		return Trees{}
 	}
 	roots := []Word{known(".")}
-	operands := parseLine(c.Words[:runner], "-e -t -d -E -S --extension --type --max-depth --exclude --size").operands
+	operands := parseOptions(c.Words[:runner], "-e -t -d -E -S --extension --type --max-depth --exclude --size").operands
 	if len(operands) > 1 {
 		roots = operands[1:]
 	}
@@ -82,7 +83,7 @@ func (c Command) tarTrees() Trees {
 	if len(words) > 1 && !strings.HasPrefix(words[1].Text, "-") { // The old style has no dash, and its values follow in order.
 		words[1].Text = "-" + strings.ReplaceAll(words[1].Text, "f", "")
 	}
-	line := parseLine(words, "-f -C -T -X --file --directory --exclude")
+	line := parseOptions(words, "-f -C -T -X --file --directory --exclude")
 	if !line.has("-c -r -u --create --append --update") || len(line.operands) == 0 {
 		return Trees{}
 	}
@@ -120,6 +121,7 @@ func (c Command) Transfers() []Transfer {
 	return c.copying().transfers
 }
 
+// copying is what a recursive cp, mv, rsync or scp does.
 type copying struct {
 	trees     Trees
 	transfers []Transfer
@@ -127,13 +129,14 @@ type copying struct {
 
 func (c Command) copying() (result copying) {
 	name := c.Program()
-	valued := "-t -S --target-directory --suffix"
+	valueOptions := "-t -S --target-directory --suffix"
 	if name == "rsync" || name == "scp" {
-		valued = "-e --rsh --exclude --include --filter"
+		valueOptions = "-e --rsh --exclude --include --filter"
 	}
-	line := parseLine(c.Words, valued)
+	line := parseOptions(c.Words, valueOptions)
 	sources := slices.Concat(line.operands, line.values("-t --target-directory"))
-	if len(sources) < 2 || name != "mv" && !line.has("-r -R -a --recursive --archive") {
+	recursive := name == "mv" || line.has("-r -R -a --recursive --archive")
+	if len(sources) < 2 || !recursive {
 		return result
 	}
 	target := sources[len(sources)-1]
@@ -148,9 +151,8 @@ func (c Command) copying() (result copying) {
 	}
 	deletes := slices.ContainsFunc(line.options, func(o option) bool { return strings.HasPrefix(o.name, "--del") })
 	for _, source := range sources {
-		merges := path.Base(source.Text) == "." || name == "rsync" && strings.HasSuffix(source.Text, "/") ||
-			name != "rsync" && line.has("-T --no-target-directory")
-		result.transfers = append(result.transfers, Transfer{source, target, merges})
+		merges := copiesContentOnly(name, line, source)
+		result.transfers = append(result.transfers, Transfer{Source: source, Target: target, Merges: merges})
 		if deletes && merges {
 			result.trees.Writes = append(result.trees.Writes, target)
 		} else if deletes {
@@ -161,4 +163,15 @@ func (c Command) copying() (result copying) {
 		}
 	}
 	return result
+}
+
+// copiesContentOnly reports whether a program copies what is in source, and not the folder itself.
+func copiesContentOnly(program string, line commandLine, source Word) bool {
+	if path.Base(source.Text) == "." {
+		return true
+	}
+	if program == "rsync" {
+		return strings.HasSuffix(source.Text, "/")
+	}
+	return line.has("-T --no-target-directory")
 }

@@ -1,12 +1,13 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Word is an argument. One that is not Known may turn into any number of them.
+// Word is an argument. A Word that is not Known may expand to any number of arguments.
 type Word struct {
 	// Text is the value if that is Known, and otherwise the source. A leading "~/" is the home folder.
 	Text  string
@@ -19,61 +20,72 @@ type Word struct {
 	End int
 }
 
-// value is a word while its parts are put together.
-type value struct {
+// wordBuilder puts the parts of a word together.
+type wordBuilder struct {
 	text, pattern  strings.Builder
 	globs, unknown bool
 	// braces holds the unquoted characters that brace expansion looks at.
 	braces string
 }
 
-func (v *value) quoted(text string) {
-	v.text.WriteString(text)
+func (b *wordBuilder) addQuoted(text string) {
+	b.text.WriteString(text)
 	for _, r := range text {
 		if strings.ContainsRune(`*?[]\`, r) {
-			v.pattern.WriteByte('\\')
+			b.pattern.WriteByte('\\')
 		}
-		v.pattern.WriteRune(r)
+		b.pattern.WriteRune(r)
 	}
 }
 
-// literal takes text in which a backslash escapes one of the characters in escapable, or any if that is "".
-func (v *value) literal(text, escapable string) {
+// addLiteral adds text in which a backslash escapes the characters in escapable.
+// Outside quotes, escapable is "" and a backslash escapes any character.
+func (b *wordBuilder) addLiteral(text, escapable string) {
 	escaped := false
 	for _, r := range text {
 		switch {
 		case escaped && r == '\n':
+			// The line continues.
 		case escaped && escapable != "" && !strings.ContainsRune(escapable, r):
-			v.quoted(`\` + string(r))
+			b.addQuoted(`\` + string(r))
 		case !escaped && r == '\\':
 			escaped = true
 			continue
-		case !escaped && r == '$' && len(text) > 1: // the parser and bash may differ on what it starts
-			v.unknown = v.unknown || !strings.HasSuffix(text, "$") && !strings.Contains(text, "$ ") || strings.Count(text, "$") > 1
-			v.quoted("$")
+		case !escaped && r == '$' && len(text) > 1: // The parser and bash may disagree on whether it starts an expansion.
+			isPlain := strings.HasSuffix(text, "$") || strings.Contains(text, "$ ")
+			if !isPlain || strings.Count(text, "$") > 1 {
+				b.unknown = true
+			}
+			b.addQuoted("$")
 		case escaped || escapable != "":
-			v.quoted(string(r))
+			b.addQuoted(string(r))
 		default:
-			v.bare(r)
+			b.addUnquoted(r)
 		}
 		escaped = false
 	}
-	v.unknown = v.unknown || escaped
-}
-
-func (v *value) bare(r rune) {
-	before := v.text.String()
-	v.unknown = v.unknown || r == '~' && (strings.HasSuffix(before, "=") || strings.HasSuffix(before, ":"))
-	v.globs = v.globs || r == '*' || r == '?' || r == ']' && strings.Contains(before, "[")
-	if strings.ContainsRune("{,.}", r) {
-		v.braces += string(r)
+	if escaped {
+		b.unknown = true
 	}
-	v.text.WriteRune(r)
-	v.pattern.WriteRune(r)
 }
 
-func (v *value) expandsBraces() bool {
-	_, inner, _ := strings.Cut(v.braces, "{")
+func (b *wordBuilder) addUnquoted(r rune) {
+	before := b.text.String()
+	if r == '~' && (strings.HasSuffix(before, "=") || strings.HasSuffix(before, ":")) {
+		b.unknown = true // Bash may expand this tilde.
+	}
+	if r == '*' || r == '?' || (r == ']' && strings.Contains(before, "[")) {
+		b.globs = true
+	}
+	if strings.ContainsRune("{,.}", r) {
+		b.braces += string(r)
+	}
+	b.text.WriteRune(r)
+	b.pattern.WriteRune(r)
+}
+
+func (b *wordBuilder) expandsBraces() bool {
+	_, inner, _ := strings.Cut(b.braces, "{")
 	end := strings.LastIndexByte(inner, '}')
 	return end >= 0 && (strings.Contains(inner[:end], ",") || strings.Contains(inner[:end], ".."))
 }
@@ -88,38 +100,49 @@ func (p *parser) expand(word *syntax.Word) []Word {
 }
 
 func (p *parser) fields(word *syntax.Word) (words []Word) {
-	if text, ok := p.variable(word.Parts[0]); ok && len(word.Parts) == 1 && !strings.ContainsAny(text, `*?[\`) {
+	text, isKnownVariable := p.variable(word.Parts[0])
+	if isKnownVariable && len(word.Parts) == 1 && !strings.ContainsAny(text, `*?[\`) {
 		for _, field := range strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' }) {
 			words = append(words, Word{Text: field, Known: true})
 		}
 		return words
 	}
-	var v value
-	p.addParts(&v, word.Parts, false)
+	var b wordBuilder
+	p.addParts(&b, word.Parts, false)
 	source := p.text(word)
+	isOtherHome := strings.HasPrefix(source, "~") && source != "~" && !strings.HasPrefix(source, "~/")
 	switch {
-	case v.unknown, v.expandsBraces(), strings.HasPrefix(source, "~") && source != "~" && !strings.HasPrefix(source, "~/"):
+	case b.unknown, b.expandsBraces(), isOtherHome:
 		return []Word{{Text: source}}
-	case v.globs:
-		return []Word{{Text: source, Glob: v.pattern.String()}}
+	case b.globs:
+		return []Word{{Text: source, Glob: b.pattern.String()}}
 	}
-	return []Word{{Text: v.text.String(), Known: true}}
+	return []Word{{Text: b.text.String(), Known: true}}
 }
 
-func (p *parser) addParts(v *value, parts []syntax.WordPart, quoted bool) {
+func (p *parser) addParts(b *wordBuilder, parts []syntax.WordPart, inQuotes bool) {
+	escapable := ""
+	if inQuotes {
+		escapable = "$`\"\\"
+	}
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			v.literal(part.Value, map[bool]string{true: "$`\"\\"}[quoted])
+			b.addLiteral(part.Value, escapable)
 		case *syntax.SglQuoted:
-			v.unknown = v.unknown || part.Dollar && strings.Contains(part.Value, `\`)
-			v.quoted(part.Value)
+			if part.Dollar && strings.Contains(part.Value, `\`) {
+				b.unknown = true
+			}
+			b.addQuoted(part.Value)
 		case *syntax.DblQuoted:
-			p.addParts(v, part.Parts, true)
+			p.addParts(b, part.Parts, true)
 		default:
 			text, known := p.variable(part)
-			v.unknown = v.unknown || !known || !quoted && (text == "" || strings.ContainsAny(text, " \t\n*?[\\"))
-			v.quoted(text)
+			maySplitOrGlob := !inQuotes && (text == "" || strings.ContainsAny(text, " \t\n*?[\\"))
+			if !known || maySplitOrGlob {
+				b.unknown = true
+			}
+			b.addQuoted(text)
 		}
 	}
 }
@@ -133,3 +156,25 @@ func (p *parser) variable(part syntax.WordPart) (text string, known bool) {
 	text, known = p.variables[param.Param.Value]
 	return text, known
 }
+
+func known(text string) Word { return Word{Text: text, Known: true} }
+
+func allKnown(words []Word) bool {
+	return !slices.ContainsFunc(words, func(w Word) bool { return !w.Known })
+}
+
+func texts(words []Word) []string {
+	all := make([]string, len(words))
+	for i, word := range words {
+		all[i] = word.Text
+	}
+	return all
+}
+
+// hasWord reports whether one of the words is in list, whose items are separated by spaces.
+func hasWord(words []Word, list string) bool {
+	return slices.ContainsFunc(words, func(w Word) bool { return among(w.Text, list) })
+}
+
+// among reports whether name is in list, whose items are separated by spaces.
+func among(name, list string) bool { return name != "" && slices.Contains(strings.Fields(list), name) }
