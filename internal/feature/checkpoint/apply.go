@@ -54,7 +54,7 @@ func newApplier(p *Plan) (*applier, error) {
 func (a *applier) prepare() (step, error) {
 	intended := step{Command: true}
 	for _, it := range a.items {
-		if it.left != 0 {
+		if it.keepReason != 0 {
 			continue
 		}
 		if it.to.hasContent() {
@@ -72,7 +72,7 @@ func (a *applier) prepare() (step, error) {
 	return intended, nil
 }
 
-// content returns that of a file, if it is still the one that the state names.
+// content returns a file's content, if it still has the hash that the state names.
 func (a *applier) content(name string, s state) (data []byte, ok bool) {
 	if !s.hasContent() {
 		return nil, false
@@ -87,43 +87,48 @@ func (a *applier) run() error {
 	pending := a.ordered()
 	a.openFolders(pending)
 	failures := map[*item]error{}
-	for moves := false; len(pending) > 0; {
+	allowMoves := false
+	for len(pending) > 0 {
 		count := len(pending)
 		pending = slices.DeleteFunc(pending, func(it *item) bool {
-			if it.source != nil && !moves {
+			if it.source != nil && !allowMoves {
 				return false
 			}
 			failures[it] = a.change(it)
 			it.done = failures[it] == nil
 			return it.done
 		})
-		if len(pending) == count && moves {
+		stuck := len(pending) == count
+		if stuck && allowMoves {
 			break
 		}
-		moves = len(pending) == count
+		allowMoves = stuck
 	}
 	var errs []error
 	for _, it := range pending {
-		switch err := failures[it]; {
-		case errors.Is(err, errNotEmpty) && !it.to.exists(): // what it holds is not the plan's to remove
+		err := failures[it]
+		switch {
+		case errors.Is(err, errNotEmpty) && !it.to.exists(): // The folder stays, since the plan may not remove what it holds.
 		case errors.Is(err, errChanged), errors.Is(err, errNotEmpty):
-			it.left = ChangedMeanwhile
+			it.keepReason = ChangedMeanwhile
 		default:
 			errs = append(errs, fmt.Errorf("%s is not restored: %w", it.name(), err))
 		}
 	}
-	return errors.Join(errors.Join(errs[:min(len(errs), 10)]...), a.setFolderModes())
+	const maxErrors = 10
+	errs = errs[:min(len(errs), maxErrors)]
+	return errors.Join(errors.Join(errs...), a.setFolderModes())
 }
 
 // ordered returns the items to change: first those that go, the deepest first, and then the others from the top.
 func (a *applier) ordered() (items []*item) {
 	for _, it := range slices.Backward(a.items) {
-		if it.left == 0 && !it.to.exists() {
+		if it.keepReason == 0 && !it.to.exists() {
 			items = append(items, it)
 		}
 	}
 	for _, it := range a.items {
-		if it.left == 0 && it.to.exists() {
+		if it.keepReason == 0 && it.to.exists() {
 			items = append(items, it)
 		}
 	}
@@ -134,7 +139,7 @@ func (a *applier) ordered() (items []*item) {
 func (a *applier) openFolders(items []*item) {
 	for _, it := range items {
 		if it.now.Kind == kindFolder && it.now.Mode&0o700 != 0o700 && !it.movesAway && a.check(it) == nil {
-			_ = a.root.Chmod(it.path, it.now.Mode|0o700) // what then cannot be changed says so
+			_ = a.root.Chmod(it.path, it.now.Mode|0o700) // If this fails, changing the files inside reports an error.
 		}
 	}
 }
@@ -143,10 +148,11 @@ func (a *applier) openFolders(items []*item) {
 func (a *applier) setFolderModes() (err error) {
 	for _, it := range slices.Backward(a.items) {
 		wanted := a.current[it]
-		if wanted.Kind != kindFolder || wanted.Mode == 0 || it.left != 0 {
+		if wanted.Kind != kindFolder || wanted.Mode == 0 || it.keepReason != 0 {
 			continue
 		}
-		if found, statErr := a.status(it.path); statErr == nil && found.inode == wanted.ID.Inode && found.mode != wanted.Mode {
+		found, statErr := a.status(it.path)
+		if statErr == nil && found.inode == wanted.ID.Inode && found.mode != wanted.Mode {
 			err = errors.Join(err, a.root.Chmod(it.path, wanted.Mode))
 		}
 	}
@@ -164,7 +170,8 @@ func (a *applier) check(it *item) error {
 			return errChanged
 		}
 		// What belongs in a folder that is still to be made must not get into the one that has its place.
-		if above := a.byPath[parent]; above != nil && above.movesAway && above.to.Kind == kindFolder && !above.done {
+		above := a.byPath[parent]
+		if above != nil && above.movesAway && above.to.Kind == kindFolder && !above.done {
 			return errChanged
 		}
 	}
@@ -193,7 +200,7 @@ func (a *applier) check(it *item) error {
 func (a *applier) change(it *item) error {
 	current := a.current[it]
 	if it.movesAway && current.exists() {
-		return errChanged // the item to which it goes moves it
+		return errChanged // The item of its destination must move it away first.
 	}
 	if !current.exists() && !it.to.exists() {
 		return nil
@@ -206,7 +213,9 @@ func (a *applier) change(it *item) error {
 	if err := a.check(it); err != nil {
 		return err
 	}
-	inPlace := current.hasContent() && it.to.hasContent() || current.Kind == kindFolder && it.to.Kind == kindFolder
+	bothFiles := current.hasContent() && it.to.hasContent()
+	bothFolders := current.Kind == kindFolder && it.to.Kind == kindFolder
+	inPlace := bothFiles || bothFolders
 	if current.exists() && !inPlace {
 		if err := a.remove(it); err != nil {
 			return err
@@ -235,7 +244,8 @@ func (a *applier) makeParent(name string) error {
 		if _, err := a.status(parent); err == nil {
 			continue
 		}
-		if above := a.byPath[parent]; above != nil && above.left == 0 && above.to.isFolder() && !above.done {
+		above := a.byPath[parent]
+		if above != nil && above.keepReason == 0 && above.to.isFolder() && !above.done {
 			return errChanged
 		}
 		if err := a.makeFolder(&item{path: parent, to: state{Kind: kindFolder}}); err != nil {
@@ -275,7 +285,7 @@ func (a *applier) move(it *item) error {
 	if err := a.root.Rename(it.source.path, it.path); err != nil {
 		return err
 	}
-	moved := found.as(it.to.Kind)
+	moved := found.toState(it.to.Kind)
 	a.steps = append(a.steps, step{Command: true})
 	a.current[it.source] = moved
 	a.note(it.source, state{})
@@ -290,19 +300,26 @@ func (a *applier) write(it *item) error {
 		return err
 	}
 	temporary := path.Join(path.Dir(it.path), ".pith-"+rand.Text())
-	if it.to.Kind == kindLink {
-		err = a.root.Symlink(string(data), temporary)
-	} else if err = a.root.WriteFile(temporary, data, 0o600); err == nil {
-		err = a.root.Chmod(temporary, it.to.Mode)
-	}
+	err = a.create(temporary, it.to, data)
 	if err == nil {
 		err = a.root.Rename(temporary, it.path)
 	}
 	if err != nil {
-		_ = a.root.Remove(temporary) // it may never have been made
+		_ = a.root.Remove(temporary) // The file may never have been made.
 		return err
 	}
 	return a.noteArrival(it)
+}
+
+// create makes a new link or file with this content.
+func (a *applier) create(name string, target state, data []byte) error {
+	if target.Kind == kindLink {
+		return a.root.Symlink(string(data), name)
+	}
+	if err := a.root.WriteFile(name, data, 0o600); err != nil {
+		return err
+	}
+	return a.root.Chmod(name, target.Mode)
 }
 
 // noteArrival notes that a path has reached its target, with the identity that it has now.
@@ -311,7 +328,7 @@ func (a *applier) noteArrival(it *item) error {
 	if err != nil {
 		return err
 	}
-	arrived := found.as(it.to.Kind)
+	arrived := found.toState(it.to.Kind)
 	arrived.Hash = it.to.Hash
 	if it.to.Kind == kindFolder && it.to.Mode != 0 {
 		arrived.Mode = it.to.Mode
@@ -322,7 +339,7 @@ func (a *applier) noteArrival(it *item) error {
 
 func (a *applier) note(it *item, after state) {
 	last := &a.steps[len(a.steps)-1]
-	doubt := max(it.doubt, it.earlierDoubt)
+	doubt := max(it.doubt, it.undoneDoubt)
 	last.Changes = append(last.Changes, change{
 		Path:   []byte(it.path),
 		Before: a.current[it],

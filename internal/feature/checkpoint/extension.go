@@ -14,7 +14,7 @@ import (
 // Keeper takes a session's checkpoints, and keeps the journal of what its calls change.
 type Keeper struct {
 	*Store
-	// Passive notes nothing, and can still go back to the checkpoints of earlier runs.
+	// Passive makes the keeper record nothing. It can still go back to the checkpoints of earlier runs.
 	Passive bool
 	// Unwatched names the tools that change no file themselves. Some of them wait for the user, or for a subagent whose own calls are watched.
 	Unwatched []string
@@ -26,23 +26,25 @@ type Keeper struct {
 	opened int64
 	// predecessors has the ids of the sessions that this process had before.
 	predecessors []string
-	// life ends with the session, which waits for work.
-	life context.Context
-	work sync.WaitGroup
+	// ctx ends when the session closes, which then waits for the background work.
+	ctx        context.Context
+	background sync.WaitGroup
 
 	mu sync.Mutex
-	// latest closes once the newest checkpoint is stored; it is nil before the first.
+	// latest is closed once the newest checkpoint is stored. It is nil before the first prompt.
 	latest chan struct{}
-	gaveUp bool
+	// disabled is set once the project has proved too large.
+	disabled bool
 	// lastTime is the latest time that now has returned.
 	lastTime int64
 
 	// The store's lock guards the rest.
-	// followed has the ignored files that are kept since the session's calls wrote them or had them ignored.
+	// followed has the files that are kept although git ignores them, because the session's
+	// calls wrote them or made git ignore them.
 	followed pathSet
 	// saved has the files before the latest prompt, whose content its checkpoint keeps in the store.
 	saved *snapshot
-	// watches has those of the calls that are running.
+	// watches has a watch for each call that is running.
 	watches []*watch
 }
 
@@ -51,15 +53,15 @@ func (k *Keeper) Extension() pith.Extension {
 	return pith.Extension{
 		Name: "checkpoints",
 		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-			var end context.CancelFunc
+			var cancel context.CancelFunc
 			k.session = s
 			k.opened = k.now()
-			k.life, end = context.WithCancel(context.Background())
+			k.ctx, cancel = context.WithCancel(context.Background())
 			hooks := k.callHooks()
 			hooks.BeforePrompt = k.begin
 			hooks.Close = func() error {
-				end()
-				k.work.Wait()
+				cancel()
+				k.background.Wait()
 				return nil
 			}
 			return hooks, nil
@@ -88,9 +90,10 @@ func (k *Keeper) now() int64 {
 func (k *Keeper) active() bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return !k.Passive && !k.gaveUp
+	return !k.Passive && !k.disabled
 }
 
+// begin takes a prompt's checkpoint in the background, after those of earlier prompts.
 func (k *Keeper) begin(_ context.Context, prompt *llm.Message) error {
 	if !k.active() {
 		return nil
@@ -102,7 +105,7 @@ func (k *Keeper) begin(_ context.Context, prompt *llm.Message) error {
 	before := k.latest
 	k.latest = done
 	k.mu.Unlock()
-	k.work.Go(func() {
+	k.background.Go(func() {
 		if before != nil {
 			<-before
 		}
@@ -110,7 +113,7 @@ func (k *Keeper) begin(_ context.Context, prompt *llm.Message) error {
 		k.report(err)
 		close(done)
 		if err == nil {
-			k.report(k.pruneAll(k.life, k.session.ID()))
+			k.report(k.pruneAll(k.ctx, k.session.ID()))
 		}
 	})
 	return nil
@@ -118,23 +121,25 @@ func (k *Keeper) begin(_ context.Context, prompt *llm.Message) error {
 
 // report tells the user of a failure, which costs only the checkpoints.
 func (k *Keeper) report(err error) {
-	if err == nil || k.life.Err() != nil {
+	if err == nil || k.ctx.Err() != nil {
 		return
 	}
 	k.mu.Lock()
-	k.gaveUp = k.gaveUp || errors.Is(err, errTooLarge)
+	if errors.Is(err, errTooLarge) {
+		k.disabled = true
+	}
 	k.mu.Unlock()
 	k.session.Notify("Checkpoints have failed: " + err.Error() + ". The setting checkpoints.enabled turns them off.")
 }
 
 // take stores the files as they are before a prompt.
 func (k *Keeper) take(name refName, at int64) error {
-	unlock, err := k.lock(k.life)
+	unlock, err := k.lock(k.ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	files, err := k.scan(k.life, scanOptions{followed: k.followedFiles()})
+	files, err := k.scan(k.ctx, scanOptions{followed: k.followedFiles()})
 	if err != nil {
 		return err
 	}
@@ -143,7 +148,7 @@ func (k *Keeper) take(name refName, at int64) error {
 		return err
 	}
 	k.saved = files
-	maps.DeleteFunc(k.index.files, func(name string, _ known) bool { return !files.states[name].hasContent() })
+	maps.DeleteFunc(k.index.files, func(name string, _ indexEntry) bool { return !files.states[name].hasContent() })
 	return errors.Join(k.saveRef(name, ref{Tree: tree, At: at}), k.saveIndex())
 }
 
@@ -154,10 +159,10 @@ func (k *Keeper) followedFiles() pathSet {
 	}
 	k.followed = pathSet{}
 	for _, name := range k.refNames() {
-		if series, _ := name.split(); series != seriesCall || name.session() != k.session.ID() {
+		if name.series() != seriesCall || name.session() != k.session.ID() {
 			continue
 		}
-		stored, _ := k.readRef(name) // a damaged one has no steps
+		stored, _ := k.readRef(name) // A damaged ref has no steps.
 		for _, step := range stored.Steps {
 			for _, file := range step.Followed {
 				k.followed.add(string(file))

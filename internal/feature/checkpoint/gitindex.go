@@ -48,7 +48,8 @@ func (s *Store) trackedIn(top string) pathSet {
 	return tracked
 }
 
-// readRegular returns nothing for what is no regular file of a sensible size. A pipe would block the reader.
+// readRegular reads a regular file of a sensible size, and returns nil for anything else.
+// A pipe would block the reader.
 func readRegular(path string) []byte {
 	info, err := os.Lstat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > 256<<20 {

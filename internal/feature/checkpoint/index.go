@@ -10,15 +10,15 @@ import (
 // index saves reading each file again. It names only objects that are in the
 // store: a pruning that removes objects removes the index's file first.
 type index struct {
-	files map[string]known
+	files map[string]indexEntry
 	// stored is the status that the index's file had when this process last read or wrote it.
 	stored status
 	// unsaved is set while files differs from that file.
 	unsaved bool
 }
 
-// known is what a file held when it last had this size, these times of its last write and change, and this inode.
-type known struct {
+// indexEntry is the hash that a file had when it last had this status. [status.key] gives the Status.
+type indexEntry struct {
 	Status [4]int64 `json:"s"`
 	Hash   string   `json:"h"`
 }
@@ -36,7 +36,7 @@ func (s *Store) loadIndex() {
 	s.index = index{stored: stored}
 	data, err := os.ReadFile(s.indexPath())
 	if err != nil || jsonio.Unmarshal(data, &s.index.files) != nil || s.index.files == nil {
-		s.index = index{files: map[string]known{}, unsaved: true}
+		s.index = index{files: map[string]indexEntry{}, unsaved: true}
 	}
 }
 

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,12 +15,12 @@ type period struct {
 	steps []step
 	// tree, if set, has the files as they were at the start.
 	tree string
-	// unwatched is set if calls ran in it that have no step.
+	// unwatched is set if calls ran in the period whose changes were not recorded.
 	unwatched bool
 }
 
-// PlanRewind works out the way back to before the first of some prompts, which are given by their timestamps and
-// run up to the latest. Created is when the session was: a fork owns what its parent did until then, and no more.
+// PlanRewind plans the return to before the first of some prompts, which are given by their timestamps and
+// run up to the latest. Created is the session's creation time: a fork owns what its parent did until then, and no more.
 func (k *Keeper) PlanRewind(ctx context.Context, prompts []int64, created time.Time) (*Plan, error) {
 	unlock, err := k.lock(ctx)
 	if err != nil {
@@ -43,17 +42,23 @@ func (k *Keeper) PlanRewind(ctx context.Context, prompts []int64, created time.T
 			since = max(checkpoint.At, time.UnixMilli(timestamp).UnixNano())
 		}
 		ancestors[name.session()] = true
-		p.unwatched = p.unwatched || checkpoint.At == 0
+		if checkpoint.At == 0 { // An old checkpoint is followed by no steps.
+			p.unwatched = true
+		}
 	}
 	for _, name := range names {
 		series, at := name.split()
-		own := name.session() == k.session.ID() || ancestors[name.session()] && at < created.Add(time.Millisecond).UnixNano()
-		if !own || at < since || series != seriesCall && series != seriesRewind {
+		inherited := ancestors[name.session()] && at < created.Add(time.Millisecond).UnixNano()
+		own := name.session() == k.session.ID() || inherited
+		hasSteps := series == seriesCall || series == seriesRewind
+		if !own || !hasSteps || at < since {
 			continue
 		}
 		stored, ok := k.readRef(name)
 		p.steps = append(p.steps, stored.Steps...)
-		p.unwatched = p.unwatched || !ok || slices.ContainsFunc(stored.Steps, func(s step) bool { return s.Unwatched })
+		if !ok || slices.ContainsFunc(stored.Steps, func(s step) bool { return s.Unwatched }) {
+			p.unwatched = true
+		}
 	}
 	return k.plan(ctx, p, k.session.ID())
 }
@@ -70,97 +75,6 @@ func (k *Keeper) checkpointOf(timestamp int64, names []refName) refName {
 		}
 	}
 	return own
-}
-
-// Stack holds what can be taken back.
-type Stack string
-
-// Undo has the rewinds and redos, and Redo the undos.
-const (
-	Undo Stack = "undo"
-	Redo Stack = "redo"
-)
-
-// Record is a rewind, an undo or a redo on a [Stack].
-type Record struct {
-	// Entry, if set, is where the conversation stood before it.
-	Entry string
-	// Foreign is set if that conversation is another session's.
-	Foreign bool
-	name    refName
-	stored  ref
-}
-
-// Top returns the latest record of a stack.
-func (k *Keeper) Top(stack Stack) (Record, bool) {
-	names := k.refNames()
-	for _, session := range []string{k.session.ID(), k.lastToRewind(names)} {
-		for _, name := range slices.Backward(names) {
-			if series, _ := name.split(); series != string(stack) || name.session() != session {
-				continue
-			}
-			if stored, ok := k.readRef(name); ok {
-				return Record{Entry: stored.Entry, Foreign: session != k.session.ID(), name: name, stored: stored}, true
-			}
-		}
-	}
-	return Record{}, false
-}
-
-// lastToRewind returns the session whose records stand in when this one has none, so that an undo works after /new or
-// a restart. Of those that had rewound when this one was opened, it is the latest of this process, or else the latest
-// of all. What a second pith rewinds later is its own.
-func (k *Keeper) lastToRewind(names []refName) string {
-	latest := ""
-	for _, name := range slices.Backward(names) {
-		if series, at := name.split(); at > k.opened || series == "" || series == seriesCall {
-			continue
-		}
-		if name.session() == k.session.ID() || slices.Contains(k.predecessors, name.session()) {
-			return name.session()
-		}
-		latest = cmp.Or(latest, name.session())
-	}
-	return latest
-}
-
-// Succeed tells the keeper which one this process had before it.
-func (k *Keeper) Succeed(previous *Keeper) {
-	if previous != nil && previous.session != nil {
-		k.predecessors = append(slices.Clone(previous.predecessors), previous.session.ID())
-	}
-}
-
-// Pop takes a record off its stack.
-func (k *Keeper) Pop(r Record) error { return k.removeRef(r.name) }
-
-// PlanReturn works out how to take back what a record changed.
-func (k *Keeper) PlanReturn(ctx context.Context, r Record) (*Plan, error) {
-	unlock, err := k.lock(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	doubts := map[string]Doubt{}
-	for _, s := range r.stored.Steps {
-		for i, c := range s.Changes {
-			doubts[string(c.Path)] = c.Doubt
-			s.Changes[i].Doubt = 0 // it is certain what the rewind itself did
-		}
-	}
-	// An old record has all the files as they were, and no steps.
-	p, err := k.plan(ctx, period{
-		steps:     r.stored.Steps,
-		tree:      r.stored.Tree,
-		unwatched: r.stored.Tree != "",
-	}, r.name.session())
-	if err != nil {
-		return nil, err
-	}
-	for _, it := range p.items {
-		it.earlierDoubt = doubts[it.path]
-	}
-	return p, nil
 }
 
 // NoFiles returns the plan that changes no file.

@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"maps"
-	"path"
 	"slices"
 )
 
@@ -33,10 +32,10 @@ const (
 	ChangedMeanwhile
 )
 
-// Plan is the way from the files as they are to those without some changes of the session's.
+// Plan lists the changes that take some of a session's work back.
 type Plan struct {
 	store *Store
-	// session is the one whose journal gets the plan's own changes.
+	// session is the id of the session whose journal gets the plan's own changes.
 	session string
 	// items has the paths that are to change or are left, in order.
 	items []*item
@@ -44,11 +43,11 @@ type Plan struct {
 
 // plan compares what the session did in a period with the files as they are. The caller holds the lock.
 func (k *Keeper) plan(ctx context.Context, p period, session string) (*Plan, error) {
-	h := historyOf(p.steps)
-	opts := scanOptions{reach: newReach(), followed: maps.Clone(k.followedFiles()), dry: true}
-	opts.reach.complete = p.tree == ""
-	for name, it := range h.items {
-		opts.reach.add(name, false)
+	t := newTimeline(p.steps)
+	opts := scanOptions{scope: newScope(), followed: maps.Clone(k.followedFiles()), dry: true}
+	opts.scope.complete = p.tree == ""
+	for name, it := range t.items {
+		opts.scope.add(name, false)
 		if len(it.runs) > 0 && !it.expected().leftOut() {
 			opts.followed.add(name)
 		}
@@ -57,140 +56,23 @@ func (k *Keeper) plan(ctx context.Context, p period, session string) (*Plan, err
 	if err != nil {
 		return nil, err
 	}
-	h.compare(now)
+	t.compare(now)
 	if p.tree != "" {
 		start, err := k.getTree(p.tree)
 		if err != nil {
 			return nil, err
 		}
-		h.addOthers(p, start, now)
+		t.addOthers(p, start, now)
 	}
-	h.doubtCopies()
-	items := slices.DeleteFunc(h.sorted(), func(it *item) bool { return it.left == 0 && it.now.same(it.to) })
+	t.doubtCopies()
+	items := slices.DeleteFunc(t.sorted(), func(it *item) bool { return it.keepReason == 0 && it.now.equal(it.to) })
 	return &Plan{store: k.Store, session: session, items: items}, nil
-}
-
-// compare decides what becomes of each path that the session has changed.
-func (h *history) compare(now *snapshot) {
-	sources := map[identity]*item{}
-	for _, it := range h.sorted() {
-		it.now = now.states[it.path]
-		if h.isInBorrowedPlace(it) {
-			it.now = state{}
-		}
-		it.to = it.now
-		if len(it.runs) == 0 {
-			continue
-		}
-		it.to = it.runs[0].Before
-		it.doubt = it.runs[len(it.runs)-1].Doubt
-		if len(it.runs) > 1 || !it.now.same(it.expected()) {
-			it.doubt = BothChanged
-			it.uncertain = true
-		}
-		if it.isArrival() {
-			sources[it.now.ID] = it
-		}
-	}
-	for _, it := range h.sorted() {
-		if source := sources[it.to.ID]; source != nil && it.to.leftOut() && it.doubt != BothChanged {
-			it.source = source
-			source.movesAway = true
-			source.now.Kind = source.expected().Kind
-			delete(sources, it.to.ID)
-		}
-	}
-	for _, it := range h.items {
-		if it.source != nil && it.now.isFolder() && !it.movesAway {
-			it.now.Kind = kindFolder // an ignored folder in the way of a move can go if it is empty
-		}
-		switch {
-		case it.now.same(it.to):
-		case !now.knows(it.path), it.to.leftOut() && it.source == nil, it.holdsLeftOut() && !it.movesAway:
-			it.left = NoCopy
-			it.uncertain = true
-		case it.doubt == BothChanged && it.now.isFolder() && it.to.isFolder() && !it.movesAway:
-			it.to = it.now // the folder is there, and its mode is someone else's choice
-		}
-	}
-}
-
-// isArrival reports whether the session has put here something that is left out, and it is still here.
-func (it *item) isArrival() bool {
-	return len(it.runs) > 0 && it.expected().leftOut() && it.now.ID == it.expected().ID && it.now.ID != it.to.ID
-}
-
-// holdsLeftOut reports whether the path has what is left out, or had it when the session put it there under a name that hides that.
-func (it *item) holdsLeftOut() bool {
-	if it.source != nil && it.now.Kind == kindFolder {
-		return false
-	}
-	return it.now.leftOut() || it.isArrival()
-}
-
-// isInBorrowedPlace reports whether the item was removed with its folder, whose place another folder has taken.
-func (h *history) isInBorrowedPlace(it *item) bool {
-	for parent := range parents(it.path) {
-		if above := h.items[parent]; above != nil && above.isArrival() && above.to.Kind == kindFolder {
-			return len(it.runs) > 0 && !it.expected().exists()
-		}
-	}
-	return false
-}
-
-// addOthers adds the paths that differ from the start of the period without a step that says why.
-func (h *history) addOthers(p period, start, now *snapshot) {
-	background := newReach()
-	for _, s := range p.steps {
-		for _, name := range s.Later {
-			background.add(string(name), true)
-		}
-	}
-	// A listing does not identify what it leaves out, so that can only be seen to have gone.
-	lost := false
-	for name, before := range start.states {
-		if p.unwatched && before.leftOut() && !now.states[name].exists() && now.knows(name) && h.items[name] == nil {
-			h.items[name] = &item{path: name, to: before, left: NoCopy}
-			lost = true
-		}
-	}
-	for _, name := range differences(start, now) {
-		before := start.states[name]
-		after := now.states[name]
-		if before.leftOut() || after.leftOut() || !now.knows(name) || path.Base(name) == gitName || h.isInMovedFolder(name) {
-			continue
-		}
-		it := h.item(name)
-		it.now = after
-		planned := len(it.runs) > 0
-		switch {
-		case it.left != 0, it.movesAway, planned && (!p.unwatched || it.to.same(before)):
-		case p.unwatched || background.covers(name):
-			it.to = before
-			it.doubt = max(it.doubt, MaybeOthers)
-			if lost && !before.exists() {
-				it.doubt = max(it.doubt, OnlyCopy)
-			}
-		default:
-			it.to = before
-			it.left = NotOurs
-		}
-	}
-}
-
-func (h *history) isInMovedFolder(name string) bool {
-	for parent := range parents(name) {
-		if it := h.items[parent]; it != nil && it.movesAway {
-			return true
-		}
-	}
-	return false
 }
 
 // Doubted returns the names of the files that are taken back only after [Plan.Allow], for one reason.
 func (p *Plan) Doubted(doubt Doubt) (names []string) {
 	for _, it := range p.listed() {
-		if it.doubt == doubt && it.left == 0 {
+		if it.doubt == doubt && it.keepReason == 0 {
 			names = append(names, it.name())
 		}
 	}
@@ -204,26 +86,28 @@ func (p *Plan) Allow(names ...string) {
 		allowed[name] = true
 	}
 	for _, it := range p.items {
-		it.allowed = it.allowed || allowed[it.name()]
+		if allowed[it.name()] {
+			it.allowed = true
+		}
 	}
 }
 
-// settle leaves each doubted path that is not allowed. A doubted folder follows what is in it.
+// settle keeps each doubted path that the user has not allowed. A doubted folder changes only if something in it does.
 func (p *Plan) settle() {
 	listed := map[*item]bool{}
-	going := pathSet{}
+	changing := pathSet{}
 	for _, it := range p.listed() {
 		listed[it] = true
-		if it.left == 0 && it.doubt != 0 && !it.allowed {
-			it.left = NotAllowed
+		if it.keepReason == 0 && it.doubt != 0 && !it.allowed {
+			it.keepReason = NotAllowed
 		}
-		if it.left == 0 {
-			going.add(it.path)
+		if it.keepReason == 0 {
+			changing.add(it.path)
 		}
 	}
 	for _, it := range p.items {
-		if !listed[it] && it.left == 0 && it.doubt != 0 && !it.movesAway && !going.leadsTo(it.path) {
-			it.left = NotAllowed
+		if !listed[it] && it.keepReason == 0 && it.doubt != 0 && !it.movesAway && !changing.leadsTo(it.path) {
+			it.keepReason = NotAllowed
 		}
 	}
 }

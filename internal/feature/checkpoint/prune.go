@@ -13,7 +13,7 @@ import (
 // pruneEvery is the least time between two prunings of a store.
 const pruneEvery = time.Hour
 
-// pruneAll prunes the stores of all projects that are due. Those of the live session stay.
+// pruneAll prunes the store of each project that is due. The live session's checkpoints do not expire.
 func (s *Store) pruneAll(ctx context.Context, live string) error {
 	return eachStore(filepath.Dir(s.Dir), func(other *Store) error {
 		stamp := filepath.Join(other.Dir, "pruned")
@@ -28,23 +28,24 @@ func (s *Store) pruneAll(ctx context.Context, live string) error {
 	})
 }
 
-// Forget removes a session's checkpoints from the stores beneath all; for "", those of every session.
-func Forget(ctx context.Context, all, session string) error {
-	return eachStore(all, func(s *Store) error {
-		doomed := func(ref fs.FileInfo) bool { return session == "" || belongsTo(ref, session) }
-		if session != "" && !slices.ContainsFunc(s.refs(), doomed) {
+// Forget removes a session's checkpoints from the stores beneath storesDir. If session is "",
+// it removes those of every session.
+func Forget(ctx context.Context, storesDir, session string) error {
+	return eachStore(storesDir, func(s *Store) error {
+		shouldRemove := func(ref fs.FileInfo) bool { return session == "" || belongsTo(ref, session) }
+		if session != "" && !slices.ContainsFunc(s.refs(), shouldRemove) {
 			return nil
 		}
 		s.MaxBytes = 1 << 62
-		return s.prune(ctx, "", doomed)
+		return s.prune(ctx, "", shouldRemove)
 	})
 }
 
-func eachStore(all string, f func(*Store) error) (err error) {
-	folders, _ := os.ReadDir(all) // there may be none yet
+func eachStore(storesDir string, f func(*Store) error) (err error) {
+	folders, _ := os.ReadDir(storesDir) // there may be none yet
 	for _, folder := range folders {
 		if folder.IsDir() {
-			err = errors.Join(err, f(&Store{Dir: filepath.Join(all, folder.Name())}))
+			err = errors.Join(err, f(&Store{Dir: filepath.Join(storesDir, folder.Name())}))
 		}
 	}
 	return err
@@ -52,7 +53,7 @@ func eachStore(all string, f func(*Store) error) (err error) {
 
 func belongsTo(ref fs.FileInfo, session string) bool { return refName(ref.Name()).session() == session }
 
-// refs has the newest first.
+// refs returns the files in refs, the newest first.
 func (s *Store) refs() (refs []fs.FileInfo) {
 	entries, _ := os.ReadDir(filepath.Join(s.Dir, "refs")) // there may be none yet
 	for _, e := range entries {
@@ -64,8 +65,9 @@ func (s *Store) refs() (refs []fs.FileInfo) {
 	return refs
 }
 
-// prune removes the doomed checkpoints, the oldest beyond MaxBytes, and then what none of the others needs.
-func (s *Store) prune(ctx context.Context, live string, doomed func(ref fs.FileInfo) bool) error {
+// prune removes the refs that shouldRemove selects and the oldest ones beyond MaxBytes, and
+// then the objects that no remaining ref needs.
+func (s *Store) prune(ctx context.Context, live string, shouldRemove func(ref fs.FileInfo) bool) error {
 	unlock, err := s.lock(ctx)
 	if err != nil {
 		return err
@@ -74,7 +76,10 @@ func (s *Store) prune(ctx context.Context, live string, doomed func(ref fs.FileI
 	m := marker{Store: s, needed: map[string]bool{}, entered: map[string]bool{}}
 	for i, ref := range s.refs() {
 		name := refName(ref.Name())
-		if stored, ok := s.readRef(name); !ok || doomed(ref) || m.size > s.MaxBytes && (i > 0 || !belongsTo(ref, live)) {
+		stored, ok := s.readRef(name)
+		isLatestLive := i == 0 && belongsTo(ref, live)
+		overLimit := m.size > s.MaxBytes && !isLatestLive
+		if !ok || shouldRemove(ref) || overLimit {
 			err = errors.Join(err, s.removeRef(name))
 		} else {
 			m.markRef(ctx, stored)
@@ -82,10 +87,11 @@ func (s *Store) prune(ctx context.Context, live string, doomed func(ref fs.FileI
 	}
 	objects, readErr := os.ReadDir(filepath.Join(s.Dir, "objects"))
 	objects = slices.DeleteFunc(objects, func(object fs.DirEntry) bool { return m.needed[object.Name()] })
-	if err = errors.Join(err, readErr, ctx.Err()); err != nil || len(objects) == 0 {
+	err = errors.Join(err, readErr, ctx.Err())
+	if err != nil || len(objects) == 0 {
 		return err
 	}
-	if err := os.RemoveAll(s.indexPath()); err != nil { // it may name what goes
+	if err := os.RemoveAll(s.indexPath()); err != nil { // The index may name objects that are about to go.
 		return err
 	}
 	for _, object := range objects {
@@ -94,6 +100,7 @@ func (s *Store) prune(ctx context.Context, live string, doomed func(ref fs.FileI
 	return err
 }
 
+// marker finds the objects that refs need, and adds up their size.
 type marker struct {
 	*Store
 	needed, entered map[string]bool

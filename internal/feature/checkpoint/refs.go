@@ -13,15 +13,15 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 )
 
-// A file in refs is named NAME.SESSION. The name of a prompt's checkpoint is the prompt's
-// timestamp, by which a fork of the session finds it too. The others are SERIES-TIME.
+// A ref is a file in the store's folder refs, named NAME.SESSION. The name of a prompt's checkpoint is the prompt's
+// timestamp, by which a fork of the session finds it too. Other refs have SERIES-TIME as their name.
 const (
 	// seriesCall has a step for each call that changed something, and seriesRewind the steps of each rewind, undo and redo.
 	seriesCall   = "call"
 	seriesRewind = "rewind"
 )
 
-// ref is a file in refs.
+// ref is the content of a file in refs.
 type ref struct {
 	// Tree is the hash of the top listing of the files before a prompt. Old records for undo and redo have one too.
 	Tree string `json:"tree,omitzero"`
@@ -71,6 +71,11 @@ func (n refName) session() string {
 	return session
 }
 
+func (n refName) series() string {
+	series, _ := n.split()
+	return series
+}
+
 // split returns the series, which is "" for a prompt's checkpoint, and the time.
 func (n refName) split() (series string, at int64) {
 	name, _, _ := strings.Cut(string(n), ".")
@@ -79,7 +84,7 @@ func (n refName) split() (series string, at int64) {
 		series = ""
 		number = name
 	}
-	at, _ = strconv.ParseInt(number, 10, 64) // a stray file has the time zero
+	at, _ = strconv.ParseInt(number, 10, 64) // A stray file has the time zero.
 	return series, at
 }
 

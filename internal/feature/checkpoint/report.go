@@ -28,8 +28,8 @@ func (p *Plan) Report() Report {
 	r := Report{Left: map[Reason][]string{}}
 	for _, it := range p.listed() {
 		switch {
-		case it.left != 0:
-			r.Left[it.left] = append(r.Left[it.left], it.name())
+		case it.keepReason != 0:
+			r.Left[it.keepReason] = append(r.Left[it.keepReason], it.name())
 		case !it.done:
 		case it.source != nil:
 			r.Moved = append(r.Moved, it.source.name()+" to "+it.name())
@@ -55,18 +55,20 @@ func (p *Plan) listed() []*item {
 		if it.movesAway && !it.to.exists() {
 			return true
 		}
-		onlyFolder := it.now.Kind == kindFolder && !it.to.exists() || it.to.Kind == kindFolder && !it.now.exists()
-		return onlyFolder && holdsMore[it.path]
+		removesFolder := it.now.Kind == kindFolder && !it.to.exists()
+		makesFolder := it.to.Kind == kindFolder && !it.now.exists()
+		return (removesFolder || makesFolder) && holdsMore[it.path]
 	})
 }
 
-// name is the path for a reader. It is quoted if it could be mistaken for several, or holds what cannot be shown.
+// name returns the path as it is shown to the user. It is quoted if it could be mistaken for several, or holds what cannot be shown.
 func (it *item) name() string {
 	name := it.path
 	if (it.now.isFolder() || it.to.isFolder()) && !it.now.hasContent() && !it.to.hasContent() {
 		name += "/"
 	}
-	if !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return r == ',' || r == '"' || !strconv.IsPrint(r) }) {
+	needsQuotes := func(r rune) bool { return r == ',' || r == '"' || !strconv.IsPrint(r) }
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, needsQuotes) {
 		return strconv.Quote(name)
 	}
 	return name
@@ -75,7 +77,7 @@ func (it *item) name() string {
 // Files counts the files that the plan changes if all are allowed.
 func (p *Plan) Files() (n int) {
 	for _, it := range p.listed() {
-		if it.left == 0 {
+		if it.keepReason == 0 {
 			n++
 		}
 	}
@@ -85,14 +87,17 @@ func (p *Plan) Files() (n int) {
 // Diff shows the changes, the first of them in full up to about that many lines.
 // If names are given, which are from [Plan.Doubted], it shows only those.
 func (p *Plan) Diff(lines int, names ...string) string {
-	const mostNamed = 50
+	const maxNamed = 50
 	wanted := map[string]bool{}
 	for _, name := range names {
 		wanted[name] = true
 	}
-	items := slices.DeleteFunc(p.listed(), func(it *item) bool { return it.left != 0 || len(names) > 0 && !wanted[it.name()] })
+	items := slices.DeleteFunc(p.listed(), func(it *item) bool {
+		unwanted := len(names) > 0 && !wanted[it.name()]
+		return it.keepReason != 0 || unwanted
+	})
 	var b strings.Builder
-	for _, it := range items[:min(len(items), mostNamed)] {
+	for _, it := range items[:min(len(items), maxNamed)] {
 		diff := ""
 		if lines > 0 && it.source == nil && !it.movesAway {
 			diff = p.unified(it)
@@ -103,8 +108,8 @@ func (p *Plan) Diff(lines int, names ...string) string {
 		lines -= strings.Count(diff, "\n")
 		b.WriteString(diff)
 	}
-	if len(items) > mostNamed {
-		b.WriteString("… and " + plain.Count(len(items)-mostNamed, "more file") + "\n")
+	if len(items) > maxNamed {
+		b.WriteString("… and " + plain.Count(len(items)-maxNamed, "more file") + "\n")
 	}
 	return b.String()
 }
@@ -122,7 +127,7 @@ func (it *item) action() string {
 	return "remove " + it.name()
 }
 
-// unified returns "" for what is no text of a moderate size.
+// unified returns the item's unified diff, or "" for a file that is binary or large.
 func (p *Plan) unified(it *item) string {
 	var now, then []byte
 	if root, err := os.OpenRoot(p.store.Root); err == nil {
@@ -132,7 +137,7 @@ func (p *Plan) unified(it *item) string {
 		}
 	}
 	if it.to.hasContent() {
-		then, _ = p.store.get(it.to.Hash) // Apply says what is wrong
+		then, _ = p.store.get(it.to.Hash) // Apply reports a damaged object.
 	}
 	if len(now)+len(then) >= 512<<10 || bytes.IndexByte(now, 0) >= 0 || bytes.IndexByte(then, 0) >= 0 {
 		return ""

@@ -32,39 +32,10 @@ const (
 // errTooLarge is for a project that can have no checkpoints.
 var errTooLarge = errors.New("the project is too large for them")
 
-// snapshot is the state of a project, or of a part of it.
-type snapshot struct {
-	states map[string]state
-	// unread has the folders that could not be listed.
-	unread map[string]bool
-	// newlyIgnored has the files that an earlier scan kept, and that an ignore rule matches now.
-	newlyIgnored []string
-}
-
-// hides reports whether the path is in a folder that could not be listed.
-func (s *snapshot) hides(name string) bool {
-	for parent := range parents(name) {
-		if s.unread[parent] {
-			return true
-		}
-	}
-	return false
-}
-
-// knows reports whether the scan could have seen the path. A scan enters no folder that it leaves out.
-func (s *snapshot) knows(name string) bool {
-	for parent := range parents(name) {
-		if s.states[parent].leftOut() && s.states[parent].isFolder() {
-			return false
-		}
-	}
-	return !s.hides(name)
-}
-
 // scanOptions adjust a scan. With the zero value, it stores all that git does not ignore.
 type scanOptions struct {
-	// reach has paths that are looked at even in an ignored folder. If it is complete, no others are.
-	reach *reach
+	// scope has paths that are looked at even in an ignored folder. If it is complete, no others are.
+	scope *scope
 	// followed has files that are kept although they are ignored.
 	followed pathSet
 	// earlier is the scan before a call. What it kept is kept and what it left out is left
@@ -74,15 +45,16 @@ type scanOptions struct {
 	dry bool
 }
 
-// scanner is one scan in the making.
+// scanner holds the state of one scan.
 type scanner struct {
 	*Store
 	scanOptions
 	ctx context.Context
 	// root keeps a link that appears meanwhile from leading out of the project.
-	root    *os.Root
-	host    sandbox.Sandbox
-	denied  func(string) bool
+	root   *os.Root
+	host   sandbox.Sandbox
+	denied func(string) bool
+	// settled is the time before which a file must have changed for the index to trust its status.
 	settled int64
 	// leftOut has the kinds of what the earlier scan left out.
 	leftOut     map[identity]string
@@ -90,8 +62,8 @@ type scanner struct {
 	result      *snapshot
 }
 
-// place is what holds for the entries of a folder.
-type place struct {
+// folderContext is what a scan knows about the folder whose entries it is adding.
+type folderContext struct {
 	dir   string
 	rules ignore.Rules
 	// repository is the top of the repository that the folder is in, with a slash at its end, or "" for the project's own.
@@ -121,8 +93,8 @@ func (s *Store) scan(ctx context.Context, opts scanOptions) (*snapshot, error) {
 		leftOut:     map[identity]string{},
 		result:      &snapshot{states: map[string]state{}, unread: map[string]bool{}},
 	}
-	if sc.reach == nil {
-		sc.reach = &reach{}
+	if sc.scope == nil {
+		sc.scope = &scope{}
 	}
 	if sc.earlier == nil {
 		sc.earlier = &snapshot{}
@@ -132,7 +104,7 @@ func (s *Store) scan(ctx context.Context, opts scanOptions) (*snapshot, error) {
 			sc.leftOut[earlier.ID] = earlier.Kind
 		}
 	}
-	top := place{dir: ".", rules: ignore.Above(ctx, sc.host, s.Root), whole: !sc.reach.complete}
+	top := folderContext{dir: ".", rules: ignore.Above(ctx, sc.host, s.Root), whole: !sc.scope.complete}
 	if err := sc.walk(top); err != nil {
 		return nil, err
 	}
@@ -147,7 +119,7 @@ func (s *Store) scan(ctx context.Context, opts scanOptions) (*snapshot, error) {
 
 func (sc *scanner) absolute(name string) string { return filepath.Join(sc.Root, name) }
 
-func (sc *scanner) walk(at place) error {
+func (sc *scanner) walk(at folderContext) error {
 	if err := sc.ctx.Err(); err != nil {
 		return err
 	}
@@ -165,7 +137,8 @@ func (sc *scanner) walk(at place) error {
 	}
 	for _, base := range names {
 		name := path.Join(at.dir, base)
-		if name == gitName || !at.whole && !sc.reach.leadsTo(name) {
+		inScope := at.whole || sc.scope.leadsTo(name)
+		if name == gitName || !inScope {
 			continue
 		}
 		if err := sc.add(at, name); err != nil {
@@ -185,7 +158,7 @@ func (sc *scanner) list(dir string) (names []string, ok bool) {
 	return names, err == nil
 }
 
-func (sc *scanner) add(at place, name string) error {
+func (sc *scanner) add(at folderContext, name string) error {
 	absolute := sc.absolute(name)
 	found, err := statusOf(absolute)
 	if errors.Is(err, fs.ErrPermission) {
@@ -196,22 +169,23 @@ func (sc *scanner) add(at place, name string) error {
 	}
 	base := path.Base(name)
 	isFolder := found.mode.IsDir()
-	ignored := at.ignored || isFolder && base == "node_modules" || base != gitName && at.rules.Ignores(absolute, isFolder)
-	secret := permission.LooksSecret(base)
-	earlierKind, wasLeftOut := sc.leftOut[found.as("").ID]
+	ignored := at.ignores(absolute, base, isFolder)
+	isGitOrStore := isFolder && (base == gitName || absolute == filepath.Dir(filepath.Dir(sc.Dir)))
+	hasSecretName := permission.LooksSecret(base)
+	earlierKind, wasLeftOut := sc.leftOut[found.toState("").ID]
 	switch {
 	case wasLeftOut:
-		sc.result.states[name] = found.as(earlierKind)
-	case isFolder && (base == gitName || absolute == filepath.Dir(filepath.Dir(sc.Dir))), ignored && !sc.wanted(at, name, isFolder):
-		sc.result.states[name] = found.as(kindIgnored)
-	case sc.denied(absolute), secret && (!isFolder || !mayHoldCode(base)), at.secret && !isFolder && !isCode(base):
-		sc.result.states[name] = found.as(kindSkipped)
+		sc.result.states[name] = found.toState(earlierKind)
+	case isGitOrStore, ignored && !sc.wanted(at, name, isFolder):
+		sc.result.states[name] = found.toState(kindIgnored)
+	case sc.denied(absolute), at.holdsSecret(base, isFolder, hasSecretName):
+		sc.result.states[name] = found.toState(kindSkipped)
 	case isFolder:
-		sc.result.states[name] = found.as(kindFolder)
+		sc.result.states[name] = found.toState(kindFolder)
 		at.dir = name
-		at.whole = at.whole || sc.reach.coversAllOf(name)
+		at.whole = at.whole || sc.scope.coversAllOf(name)
 		at.ignored = ignored
-		at.secret = at.secret || secret
+		at.secret = at.secret || hasSecretName
 		return sc.walk(at)
 	default:
 		if ignored && !sc.followed[name] && !sc.tracked(at, name) {
@@ -222,23 +196,40 @@ func (sc *scanner) add(at place, name string) error {
 	return nil
 }
 
+// ignores reports whether an entry of the folder is ignored.
+func (at folderContext) ignores(absolute, base string, isFolder bool) bool {
+	if at.ignored || (isFolder && base == "node_modules") {
+		return true
+	}
+	return base != gitName && at.rules.Ignores(absolute, isFolder)
+}
+
+// holdsSecret reports whether an entry of the folder must not be copied into the store.
+// Source code is kept even beneath a folder such as src/secrets.
+func (at folderContext) holdsSecret(base string, isFolder, hasSecretName bool) bool {
+	if isFolder {
+		return hasSecretName && !mayHoldCode(base)
+	}
+	return hasSecretName || (at.secret && !isCode(base))
+}
+
 // wanted reports whether an ignored file is kept all the same, or an ignored folder is entered.
-func (sc *scanner) wanted(at place, name string, isFolder bool) bool {
+func (sc *scanner) wanted(at folderContext, name string, isFolder bool) bool {
 	earlier := sc.earlier.states[name]
 	if isFolder {
-		return earlier.Kind == kindFolder || sc.followed.leadsTo(name) || sc.reach.leadsInto(name) || sc.tracked(at, name)
+		return earlier.Kind == kindFolder || sc.followed.leadsTo(name) || sc.scope.leadsInto(name) || sc.tracked(at, name)
 	}
-	return earlier.hasContent() || sc.followed[name] || sc.reach.file == name || sc.tracked(at, name)
+	return earlier.hasContent() || sc.followed[name] || sc.scope.file == name || sc.tracked(at, name)
 }
 
 // tracked reports whether git tracks the path, or one beneath it.
-func (sc *scanner) tracked(at place, name string) bool {
+func (sc *scanner) tracked(at folderContext, name string) bool {
 	return sc.trackedIn(sc.absolute(at.repository)).leadsTo(strings.TrimPrefix(name, at.repository))
 }
 
-// addFile leaves a file skipped that is too large, cannot be read, or holds a private key.
+// addFile stores a file. It skips one that is too large, cannot be read, or holds a private key.
 func (sc *scanner) addFile(name string, found status) (err error) {
-	sc.result.states[name] = found.as(kindSkipped)
+	sc.result.states[name] = found.toState(kindSkipped)
 	if found.size > MaxFile {
 		return nil
 	}
@@ -247,7 +238,7 @@ func (sc *scanner) addFile(name string, found status) (err error) {
 	if sc.files > maxFiles || sc.size > sc.MaxBytes/2 {
 		return fmt.Errorf("%w: it has over %d files or %s that git does not ignore", errTooLarge, maxFiles, output.Size(sc.MaxBytes/2))
 	}
-	kept := found.as(kindFile)
+	kept := found.toState(kindFile)
 	if found.mode&fs.ModeSymlink != 0 {
 		kept.Kind = kindLink
 	}
@@ -268,7 +259,7 @@ func (sc *scanner) addFile(name string, found status) (err error) {
 			return err
 		}
 		if found.changed < sc.settled {
-			sc.index.files[name] = known{found.key(), kept.Hash}
+			sc.index.files[name] = indexEntry{Status: found.key(), Hash: kept.Hash}
 			sc.index.unsaved = true
 		}
 	}

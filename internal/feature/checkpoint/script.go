@@ -13,21 +13,21 @@ import (
 // maxDirs bounds the folders that a script is followed into.
 const maxDirs = 16
 
-// script works out the reach of a shell script. It is no guard: a change that it overlooks is one that a rewind leaves alone.
+// script works out the scope of a shell script. It is not a guard: a change that it overlooks is one that a rewind leaves alone.
 type script struct {
-	*reach
+	*scope
 	root string
 	// dirs has each folder that the script may be in by now.
 	dirs    []string
 	resolve func(absolute string) (string, error)
 }
 
-func reachOfScript(text, root, dir string, resolve func(string) (string, error)) *reach {
+func scopeOfScript(text, root, dir string, resolve func(string) (string, error)) *scope {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
-		return &reach{}
+		return &scope{}
 	}
-	s := script{reach: newReach(), root: root, dirs: []string{dir}, resolve: resolve}
+	s := script{scope: newScope(), root: root, dirs: []string{dir}, resolve: resolve}
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.Stmt:
@@ -36,7 +36,7 @@ func reachOfScript(text, root, dir string, resolve func(string) (string, error))
 			s.command(node.Args)
 		}
 	}
-	return s.reach
+	return s.scope
 }
 
 func (s *script) statement(statement *syntax.Stmt) {
@@ -82,7 +82,9 @@ func (s *script) command(words []*syntax.Word) {
 	case "sed":
 		if hasOption(options, 'i', "--in-place") {
 			s.change(operands, false)
-			s.complete = s.complete && slices.Contains(options, "-i") // any other spelling may make a backup
+			if !slices.Contains(options, "-i") { // Any other spelling may make a backup.
+				s.complete = false
+			}
 		}
 	case "find":
 		for _, option := range options {
@@ -162,7 +164,7 @@ func (s *script) absolute(operand string) (paths []string) {
 	return paths
 }
 
-// change adds operands to the reach. Of a link it adds both ends, since some programs follow it and others do not.
+// change adds operands to the scope. It adds both a link and its target, since some programs follow it and others do not.
 func (s *script) change(operands []string, whole bool) {
 	for _, operand := range operands {
 		for _, absolute := range s.absolute(operand) {
@@ -179,12 +181,14 @@ func (s *script) change(operands []string, whole bool) {
 func (s *script) addAbsolute(absolute string, whole bool) {
 	if name, ok := inProject(s.root, absolute); ok {
 		s.add(name, whole)
-	} else if _, holdsProject := inProject(absolute, s.root); holdsProject && whole {
+		return
+	}
+	if _, holdsProject := inProject(absolute, s.root); holdsProject && whole {
 		s.complete = false
 	}
 }
 
-// fields returns the values of words. A word that only the running shell can expand makes the reach incomplete.
+// fields returns the values of words. A word that only the running shell can expand makes the scope incomplete.
 func (s *script) fields(words []*syntax.Word) (fields []string) {
 	for _, word := range words {
 		text, ok := literal(word)

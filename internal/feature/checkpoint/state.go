@@ -1,12 +1,9 @@
 package checkpoint
 
-import (
-	"io/fs"
-	"iter"
-	"strings"
-)
+import "io/fs"
 
-// The kinds of state. What is left out has no copy in the store, so a rewind never removes or replaces it.
+// These are the kinds of state. An ignored or skipped path is "left out": it has no copy in
+// the store, so a rewind never removes or replaces it.
 const (
 	kindAbsent  = ""
 	kindFile    = "file"
@@ -16,7 +13,7 @@ const (
 	kindSkipped = "skipped"
 )
 
-// state is what is at a path. The zero state is that nothing is.
+// state describes what is at a path. The zero value means that nothing is there.
 type state struct {
 	Kind string `json:"kind"`
 	// Mode is zero for a folder in an old checkpoint, which did not note it.
@@ -40,11 +37,12 @@ func (s state) leftOut() bool    { return s.Kind == kindIgnored || s.Kind == kin
 func (s state) hasContent() bool { return s.Kind == kindFile || s.Kind == kindLink }
 func (s state) isFolder() bool   { return s.Kind == kindFolder || s.Mode.IsDir() }
 
-// same reports whether two states hold the same, as far as is known.
-func (s state) same(other state) bool {
+// equal reports whether two states have the same content and mode, as far as is known.
+func (s state) equal(other state) bool {
 	switch {
 	case s.leftOut() || other.leftOut():
-		return s.ID == other.ID && s.exists() == other.exists() && (s.isFolder() || s.Size == other.Size && s.Written == other.Written)
+		unchanged := s.isFolder() || (s.Size == other.Size && s.Written == other.Written)
+		return s.ID == other.ID && s.exists() == other.exists() && unchanged
 	case s.Kind != other.Kind:
 		return false
 	case s.Kind == kindFolder:
@@ -56,47 +54,20 @@ func (s state) same(other state) bool {
 // status is what the system says of a file without reading it. Times are in nanoseconds.
 type status struct {
 	size, inode int64
-	// born is the time of the last write on a system that does not know when a file was made.
-	written, changed, born int64
-	mode                   fs.FileMode
+	// written and changed are the times of the last write and of the last change of status.
+	written, changed int64
+	// born is when the file was created, or else written on a system that does not know that.
+	born int64
+	mode fs.FileMode
 }
 
-// as returns the state that has this status, without its hash.
-func (s status) as(kind string) state {
-	return state{Kind: kind, Mode: s.mode, ID: identity{s.inode, s.born}, Size: s.size, Written: s.written}
-}
-
-// parents yields the folders above a path of the project, the nearest first and without the top.
-func parents(name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for {
-			slash := strings.LastIndexByte(name, '/')
-			if slash <= 0 {
-				return
-			}
-			name = name[:slash]
-			if !yield(name) {
-				return
-			}
-		}
+// toState returns the state that has this status, without its hash.
+func (s status) toState(kind string) state {
+	return state{
+		Kind:    kind,
+		Mode:    s.mode,
+		ID:      identity{Inode: s.inode, Born: s.born},
+		Size:    s.size,
+		Written: s.written,
 	}
-}
-
-// pathSet holds paths of the project as true, and the folders above them as false.
-type pathSet map[string]bool
-
-func (set pathSet) add(name string) {
-	set[name] = true
-	for parent := range parents(name) {
-		if set.leadsTo(parent) {
-			return
-		}
-		set[parent] = false
-	}
-}
-
-// leadsTo reports whether the path, or one beneath it, is in the set.
-func (set pathSet) leadsTo(name string) bool {
-	_, found := set[name]
-	return found
 }

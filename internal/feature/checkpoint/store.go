@@ -38,15 +38,17 @@ type Store struct {
 	gitIndexes map[string]gitIndex
 }
 
-// Folder returns that of a project's store, beneath the one for all.
-func Folder(all, root string) string {
-	return filepath.Join(all, fmt.Sprintf("%.40s-%.8x", filepath.Base(root), sha256.Sum256([]byte(root))))
+// Folder returns the folder of the store for the project at root. All stores are beneath storesDir.
+func Folder(storesDir, root string) string {
+	return filepath.Join(storesDir, fmt.Sprintf("%.40s-%.8x", filepath.Base(root), sha256.Sum256([]byte(root))))
 }
 
 // lock keeps other goroutines and processes out of the store.
 func (s *Store) lock(ctx context.Context) (unlock func(), err error) {
-	if err := errors.Join(os.MkdirAll(filepath.Join(s.Dir, "objects"), 0o700), os.MkdirAll(filepath.Join(s.Dir, "refs"), 0o700)); err != nil {
-		return nil, err
+	for _, folder := range []string{"objects", "refs"} {
+		if err := os.MkdirAll(filepath.Join(s.Dir, folder), 0o700); err != nil {
+			return nil, err
+		}
 	}
 	lock := flock.New(filepath.Join(s.Dir, "lock"))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
@@ -66,7 +68,8 @@ func hashOf(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// put does not sync. What a crash has cut short is written again, and is never restored.
+// put stores data under its hash. It does not sync: an object that a crash has cut short is
+// written again by the next put, and get refuses it until then.
 func (s *Store) put(data []byte) (hash string, err error) {
 	hash = hashOf(data)
 	if info, err := os.Stat(s.objectPath(hash)); err == nil && info.Size() == int64(len(data)) {

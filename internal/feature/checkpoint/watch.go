@@ -13,22 +13,22 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// brief is the longest call that is taken to have made all the changes of its time. No system
+// briefCall is the longest call that is assumed to have made every change during its run. No system
 // tells an ordinary user which process changed a file, so after a longer one the user is asked.
-const brief = time.Second
+const briefCall = time.Second
 
 // watch is a call between its two scans.
 type watch struct {
 	// pending, if set, stands for the call in the journal until it has ended.
 	pending refName
-	reach   *reach
+	scope   *scope
 	opts    scanOptions
 	before  *snapshot
-	// began is the start by the clock of the file system, which lags behind that of the process.
+	// began is the call's start by the clock of the file system, which lags behind that of the process.
 	began   int64
 	started time.Time
-	// goesOn is set if the call left work running in the background.
-	goesOn bool
+	// leftRunning is set if the call left work running in the background.
+	leftRunning bool
 }
 
 // callHooks returns the hooks for the calls of one agent.
@@ -43,16 +43,18 @@ func (k *Keeper) callHooks() pith.Hooks {
 			if err := k.Await(ctx); err != nil {
 				return tool.Result{}, err
 			}
-			w := k.startWatch(reachOf(ctx, call, k.Root))
+			w := k.startWatch(scopeOf(ctx, call, k.Root))
 			if w == nil {
 				return run(ctx, call)
 			}
 			tasks := k.Tasks()
 			defer func() {
-				w.goesOn = w.reach.detaches || slices.ContainsFunc(k.Tasks(), func(id string) bool { return !slices.Contains(tasks, id) })
-				if after := k.endWatch(w); after != nil && w.reach.file != "" && w.opts.reach.complete {
+				isNew := func(id string) bool { return !slices.Contains(tasks, id) }
+				w.leftRunning = w.scope.detaches || slices.ContainsFunc(k.Tasks(), isNew)
+				after := k.endWatch(w)
+				if after != nil && w.scope.file != "" && w.opts.scope.complete {
 					written.Store(call.ID, &watch{
-						reach:   &reach{file: w.reach.file},
+						scope:   &scope{file: w.scope.file},
 						opts:    w.opts,
 						before:  after,
 						started: time.Now(),
@@ -72,24 +74,25 @@ func (k *Keeper) callHooks() pith.Hooks {
 }
 
 // startWatch scans the files before a call. It returns nil if there is nothing to watch, or no way to.
-func (k *Keeper) startWatch(r *reach) *watch {
-	if !k.active() || r.complete && len(r.named) == 0 {
+func (k *Keeper) startWatch(callScope *scope) *watch {
+	changesNoFile := callScope.complete && len(callScope.named) == 0
+	if !k.active() || changesNoFile {
 		return nil
 	}
-	unlock, err := k.lock(k.life)
+	unlock, err := k.lock(k.ctx)
 	if err != nil {
 		k.report(err)
 		return nil
 	}
 	defer unlock()
-	w := &watch{pending: seriesName(seriesCall, k.now(), k.session.ID()), reach: r}
-	w.opts = scanOptions{reach: r, followed: maps.Clone(k.followedFiles())}
-	if namesIgnoreFile(r) { // the whole project is scanned, to learn which files the new rules hide
-		wider := *r
+	w := &watch{pending: seriesName(seriesCall, k.now(), k.session.ID()), scope: callScope}
+	w.opts = scanOptions{scope: callScope, followed: maps.Clone(k.followedFiles())}
+	if namesIgnoreFile(callScope) { // the whole project is scanned, to learn which files the new rules hide
+		wider := *callScope
 		wider.complete = false
-		w.opts.reach = &wider
+		w.opts.scope = &wider
 	}
-	w.before, err = k.scan(k.life, w.opts)
+	w.before, err = k.scan(k.ctx, w.opts)
 	pending := ref{Steps: []step{{Unwatched: true}}}
 	if err == nil {
 		pending.Holds = k.unsavedIn(w.before)
@@ -98,15 +101,15 @@ func (k *Keeper) startWatch(r *reach) *watch {
 		k.report(err)
 		return nil
 	}
-	stored, _ := statusOf(k.refPath(w.pending)) // without it, every file counts as new
+	stored, _ := statusOf(k.refPath(w.pending)) // If this fails, every file counts as new.
 	w.began = stored.written
 	w.started = time.Now()
 	k.watches = append(k.watches, w)
 	return w
 }
 
-func namesIgnoreFile(r *reach) bool {
-	for name := range r.named {
+func namesIgnoreFile(callScope *scope) bool {
+	for name := range callScope.named {
 		if path.Base(name) == ".gitignore" || path.Base(name) == "exclude" {
 			return true
 		}
@@ -127,7 +130,7 @@ func (k *Keeper) unsavedIn(files *snapshot) (hashes []string) {
 // endWatch scans the files after a call, also one that was aborted, and puts its step in the journal. It returns nil if that fails.
 func (k *Keeper) endWatch(w *watch) *snapshot {
 	took := time.Since(w.started)
-	unlock, err := k.lock(k.life)
+	unlock, err := k.lock(k.ctx)
 	if err != nil {
 		k.report(err)
 		return nil
@@ -135,7 +138,7 @@ func (k *Keeper) endWatch(w *watch) *snapshot {
 	defer unlock()
 	k.watches = slices.DeleteFunc(k.watches, func(other *watch) bool { return other == w })
 	w.opts.earlier = w.before
-	after, err := k.scan(k.life, w.opts)
+	after, err := k.scan(k.ctx, w.opts)
 	if err != nil {
 		k.report(err)
 		return nil
@@ -161,7 +164,8 @@ func (k *Keeper) endWatch(w *watch) *snapshot {
 // exclude takes the step of a call that ran at the same time out of this one.
 func (w *watch) exclude(other step) {
 	for _, c := range other.Changes {
-		switch name := string(c.Path); {
+		name := string(c.Path)
+		switch {
 		case !c.After.exists():
 			delete(w.before.states, name)
 		case w.before.knows(name):
@@ -172,16 +176,17 @@ func (w *watch) exclude(other step) {
 
 // step returns those differences between the two scans that the call may have made.
 func (w *watch) step(after *snapshot, took time.Duration) step {
-	done := step{Command: w.reach.file == ""}
+	done := step{Command: w.scope.file == ""}
 	var present map[identity]bool
 	for _, name := range differences(w.before, after) {
 		c := change{Path: []byte(name), Before: w.before.states[name], After: after.states[name]}
 		// A call also makes and removes the folders on the way to what it names.
-		named := w.reach.covers(name) || w.reach.leadsInto(name) && c.Before.exists() != c.After.exists()
+		isParentFolder := w.scope.leadsInto(name) && c.Before.exists() != c.After.exists()
+		named := w.scope.covers(name) || isParentFolder
 		switch {
-		case !named && w.reach.complete:
+		case !named && w.scope.complete:
 			continue
-		case !named && took > brief:
+		case !named && took > briefCall:
 			c.Doubt = MaybeOthers
 		case done.Command && c.After.hasContent() && w.predates(c.After):
 			if present == nil {
@@ -194,12 +199,12 @@ func (w *watch) step(after *snapshot, took time.Duration) step {
 		done.Changes = append(done.Changes, c)
 	}
 	for _, name := range after.newlyIgnored {
-		if name != w.reach.file || !w.before.states[name].same(after.states[name]) {
+		if name != w.scope.file || !w.before.states[name].equal(after.states[name]) {
 			done.Followed = append(done.Followed, []byte(name))
 		}
 	}
-	if w.goesOn {
-		for _, name := range slices.Sorted(maps.Keys(w.reach.named)) {
+	if w.leftRunning {
+		for _, name := range slices.Sorted(maps.Keys(w.scope.named)) {
 			done.Later = append(done.Later, []byte(name))
 		}
 	}
@@ -209,30 +214,5 @@ func (w *watch) step(after *snapshot, took time.Duration) step {
 // predates reports whether a file is older than the call, which has then moved it and not made it.
 // From another file system, mv makes a new file and gives it the old time of writing.
 func (w *watch) predates(file state) bool {
-	return file.ID.Born < w.began || w.reach.moves && file.Written < w.began
-}
-
-func (s *snapshot) identities() map[identity]bool {
-	all := make(map[identity]bool, len(s.states))
-	for _, found := range s.states {
-		all[found.ID] = true
-	}
-	return all
-}
-
-// differences returns the paths that have another state after than before, in order.
-func differences(before, after *snapshot) (names []string) {
-	for name, found := range after.states {
-		if !found.same(before.states[name]) {
-			names = append(names, name)
-		}
-	}
-	for name := range before.states {
-		if !after.states[name].exists() {
-			names = append(names, name)
-		}
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return before.hides(name) || after.hides(name) })
-	slices.Sort(names)
-	return names
+	return file.ID.Born < w.began || (w.scope.moves && file.Written < w.began)
 }

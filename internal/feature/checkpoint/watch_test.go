@@ -28,12 +28,12 @@ func shell(t *testing.T, dir, script string) {
 	}
 }
 
-func reachOfCommand(t *testing.T, root, command string) *reach {
+func scopeOfCommand(t *testing.T, root, command string) *scope {
 	arguments := JSON(map[string]string{"command": command})
-	return reachOf(t.Context(), tool.Call{Name: "bash", Arguments: []byte(arguments), Sandbox: sandbox.NewHost(sandbox.HostOptions{Dir: root})}, root)
+	return scopeOf(t.Context(), tool.Call{Name: "bash", Arguments: []byte(arguments), Sandbox: sandbox.NewHost(sandbox.HostOptions{Dir: root})}, root)
 }
 
-func TestReachOfACommand(t *testing.T) {
+func TestScopeOfACommand(t *testing.T) {
 	root := t.TempDir()
 	shell(t, root, "mkdir src; touch src/a.go src/b.go; ln -s src link")
 	for _, row := range []struct {
@@ -59,7 +59,7 @@ func TestReachOfACommand(t *testing.T) {
 		{command: "echo 'unclosed", names: "..."},
 	} {
 		t.Run(row.command, func(t *testing.T) {
-			r := reachOfCommand(t, root, row.command)
+			r := scopeOfCommand(t, root, row.command)
 			names := slices.Sorted(maps.Keys(r.named))
 			if !r.complete {
 				names = append(names, "...")
@@ -76,12 +76,12 @@ func TestWhoseChangeItIs(t *testing.T) {
 		want          string
 	}{
 		{"plain commands, however long", "sleep 9; echo >named", time.Hour, "named"},
-		{"a brief program", "make >named", brief, "named other"},
-		{"a long program", "make >named", brief + 1, "named other?"},
+		{"a brief program", "make >named", briefCall, "named other"},
+		{"a long program", "make >named", briefCall + 1, "named other?"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			root := t.TempDir()
-			w := watch{reach: reachOfCommand(t, root, row.command), before: &snapshot{}}
+			w := watch{scope: scopeOfCommand(t, root, row.command), before: &snapshot{}}
 			file := state{Kind: kindFile, Hash: "1"}
 			var got []string
 			for _, c := range w.step(&snapshot{states: map[string]state{"named": file, "other": file}}, row.took).Changes {
@@ -136,7 +136,7 @@ func TestPruningDuringACallKeepsWhatTheCallReplaces(t *testing.T) {
 	k := newKeeper(t, root, t.TempDir())
 	NoError(t, k.take(promptName(1, k.session.ID()), k.now()))
 	shell(t, root, "echo user >a")
-	w := k.startWatch(reachOfCommand(t, root, "echo agent >a"))
+	w := k.startWatch(scopeOfCommand(t, root, "echo agent >a"))
 	NoError(t, k.pruneAll(t.Context(), "another session"))
 	shell(t, root, "echo agent >a")
 	k.endWatch(w)
@@ -148,9 +148,9 @@ func TestCallsThatOverlapEachGetTheirOwnChanges(t *testing.T) {
 	root := t.TempDir()
 	k := newKeeper(t, root, t.TempDir())
 	NoError(t, k.take(promptName(1, k.session.ID()), k.now()))
-	long := k.startWatch(reachOfCommand(t, root, "make"))
+	long := k.startWatch(scopeOfCommand(t, root, "make"))
 	long.started = long.started.Add(-time.Hour)
-	short := k.startWatch(reachOfCommand(t, root, "touch a"))
+	short := k.startWatch(scopeOfCommand(t, root, "touch a"))
 	shell(t, root, "touch a")
 	k.endWatch(short)
 	k.endWatch(long)

@@ -10,8 +10,8 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// reach is what a call says that it changes. The zero value is for a call that could change anything.
-type reach struct {
+// scope is what a call says that it changes. The zero value is for a call that could change anything.
+type scope struct {
 	// complete is set if the call can change only what it names.
 	complete bool
 	// named has the paths that the call changes, and trees those of them whose whole content it may
@@ -25,83 +25,83 @@ type reach struct {
 	moves, detaches bool
 }
 
-func newReach() *reach {
-	return &reach{complete: true, named: map[string]bool{}, trees: map[string]bool{}, above: map[string]bool{}}
+func newScope() *scope {
+	return &scope{complete: true, named: map[string]bool{}, trees: map[string]bool{}, above: map[string]bool{}}
 }
 
-// add takes a path of the project.
-func (r *reach) add(name string, whole bool) {
+// add adds a path of the project. With whole, all that is beneath it may change too.
+func (s *scope) add(name string, whole bool) {
 	if name == "." {
-		r.complete = r.complete && !whole
+		s.complete = s.complete && !whole
 		return
 	}
 	name = strings.ToLower(name)
-	r.named[name] = true
+	s.named[name] = true
 	if whole {
-		r.trees[name] = true
+		s.trees[name] = true
 	}
 	for parent := range parents(name) {
-		r.above[parent] = true
+		s.above[parent] = true
 	}
 }
 
 // leadsInto reports whether the call names a path beneath this folder.
-func (r *reach) leadsInto(folder string) bool { return r.above[strings.ToLower(folder)] }
+func (s *scope) leadsInto(folder string) bool { return s.above[strings.ToLower(folder)] }
 
 // leadsTo reports whether the call names this path, or one beneath it.
-func (r *reach) leadsTo(name string) bool { return r.named[strings.ToLower(name)] || r.leadsInto(name) }
+func (s *scope) leadsTo(name string) bool { return s.named[strings.ToLower(name)] || s.leadsInto(name) }
 
-func (r *reach) coversAllOf(folder string) bool { return r.trees[strings.ToLower(folder)] }
+func (s *scope) coversAllOf(folder string) bool { return s.trees[strings.ToLower(folder)] }
 
 // covers reports whether the call says that it changes this path.
-func (r *reach) covers(name string) bool {
+func (s *scope) covers(name string) bool {
 	for parent := range parents(name) {
-		if r.coversAllOf(parent) {
+		if s.coversAllOf(parent) {
 			return true
 		}
 	}
-	return r.named[strings.ToLower(name)]
+	return s.named[strings.ToLower(name)]
 }
 
-// reachOf reads a call's arguments. Root is the project's folder.
-func reachOf(ctx context.Context, call tool.Call, root string) *reach {
+// scopeOf works out a call's scope from its arguments. Root is the project's folder.
+func scopeOf(ctx context.Context, call tool.Call, root string) *scope {
 	var args struct {
 		Path    string `json:"path"`
 		Command string `json:"command"`
 	}
 	if jsonio.Unmarshal(call.Arguments, &args) != nil {
-		return &reach{}
+		return &scope{}
 	}
 	host := sandbox.NewHost(sandbox.HostOptions{Dir: root})
 	root, err := host.Resolve(ctx, root)
 	if err != nil {
-		return &reach{}
+		return &scope{}
 	}
 	switch {
 	case call.Name == "bash":
 		dir, err := call.Sandbox.Resolve(ctx, ".")
 		if err != nil {
-			return &reach{}
+			return &scope{}
 		}
 		resolve := func(path string) (string, error) { return host.Resolve(ctx, path) }
-		return reachOfScript(args.Command, root, dir, resolve)
+		return scopeOfScript(args.Command, root, dir, resolve)
 	case (call.Name == "write" || call.Name == "edit") && args.Path != "":
 		absolute, err := call.Sandbox.Resolve(ctx, args.Path)
 		if err != nil {
-			return &reach{}
+			return &scope{}
 		}
-		return reachOfFile(root, absolute)
+		return scopeOfFile(root, absolute)
 	}
-	return &reach{}
+	return &scope{}
 }
 
-func reachOfFile(root, absolute string) *reach {
-	r := newReach()
+func scopeOfFile(root, absolute string) *scope {
+	s := newScope()
 	if name, ok := inProject(root, absolute); ok {
-		r.file = name
-		r.add(name, false)
+		s.file = name
+		s.add(name, false)
 	}
-	return r
+	return s
 }
 
 // inProject returns an absolute path as a path of the project.
