@@ -25,16 +25,17 @@ const (
 func Width(line string) int {
 	column := 0
 	for line != "" {
-		size, width := first(line, column)
+		size, width := measureFirst(line, column)
 		line = line[size:]
-		column = column + width
+		column += width
 	}
 	return column
 }
 
-// first measures the character or control sequence that starts line, at column.
-func first(line string, column int) (size, width int) {
-	switch c := line[0]; {
+// measureFirst measures the character or control sequence that starts line, at column.
+func measureFirst(line string, column int) (size, width int) {
+	c := line[0]
+	switch {
 	case c == esc:
 		return sequenceSize(line), 0
 	case c == '\t':
@@ -55,6 +56,7 @@ func first(line string, column int) (size, width int) {
 	return max(len(cluster), 1), width
 }
 
+// sequenceSize returns the length in bytes of the escape sequence that starts line.
 func sequenceSize(line string) int {
 	if !strings.HasPrefix(line, "\x1b[") {
 		return 1

@@ -23,12 +23,12 @@ func Clean(text string, keepColour bool) []string {
 type Cleaner struct {
 	KeepColour bool
 
-	line     []byte // the unfinished line, without styles
-	spans    []span
-	style    style
-	returned bool   // a carriage return came, and no text since
-	cut      string // the first bytes of a character
-	escape   escape
+	line        []byte // This is the unfinished line, without styles.
+	spans       []span
+	style       style
+	atLineStart bool   // A carriage return has come, and no text since.
+	partialRune string // These are the first bytes of a character that a Write has cut.
+	escape      escape
 }
 
 // A span is the style of a line from start on.
@@ -39,17 +39,17 @@ type span struct {
 
 // Write takes more text and returns the lines that it ends.
 func (c *Cleaner) Write(text string) (lines []string) {
-	text = c.cut + text
-	c.cut = ""
+	text = c.partialRune + text
+	c.partialRune = ""
 	for text != "" {
 		if n := printableASCII(text); n > 0 && c.escape.state == outside {
-			c.prepare()
+			c.prepareForText()
 			c.line = append(c.line, text[:n]...)
 			text = text[n:]
 			continue
 		}
 		if !utf8.FullRuneInString(text) {
-			c.cut = text
+			c.partialRune = text
 			break
 		}
 		r, size := utf8.DecodeRuneInString(text)
@@ -57,7 +57,7 @@ func (c *Cleaner) Write(text string) (lines []string) {
 		if r == '\n' {
 			lines = append(lines, c.endLine())
 		} else {
-			c.take(r)
+			c.addRune(r)
 		}
 	}
 	return lines
@@ -69,9 +69,9 @@ func (c *Cleaner) Unfinished() []byte { return c.line }
 
 // Close returns the last line, unless that is empty.
 func (c *Cleaner) Close() []string {
-	if c.cut != "" {
-		c.cut = ""
-		c.take(utf8.RuneError)
+	if c.partialRune != "" {
+		c.partialRune = ""
+		c.addRune(utf8.RuneError)
 	}
 	if line := c.endLine(); line != "" {
 		return []string{line}
@@ -87,38 +87,39 @@ func printableASCII(text string) int {
 	return n
 }
 
-func (c *Cleaner) take(r rune) {
-	switch kind := c.escape.next(r); {
+func (c *Cleaner) addRune(r rune) {
+	kind := c.escape.next(r)
+	switch {
 	case kind == command:
-		c.obey(r, string(c.escape.parameters))
-	case kind == swallowed:
+		c.applyCommand(r, string(c.escape.parameters))
+	case kind == inSequence:
 	case r == '\r':
-		c.returned = true
-	case r == '\b' && !c.returned:
+		c.atLineStart = true
+	case r == '\b' && !c.atLineStart:
 		_, size := utf8.DecodeLastRune(c.line)
 		c.truncate(len(c.line) - size)
 	case r == '\t' || !unicode.IsControl(r):
-		c.prepare()
+		c.prepareForText()
 		c.line = utf8.AppendRune(c.line, r)
 	}
 }
 
-// obey follows colours, and the commands with which progress bars start over.
-func (c *Cleaner) obey(final rune, parameters string) {
+// applyCommand applies colours, and the commands with which progress bars redraw their line.
+func (c *Cleaner) applyCommand(final rune, parameters string) {
 	switch {
 	case final == 'm' && c.KeepColour:
 		c.style.apply(parameters)
 	case final == 'G' && (parameters == "" || parameters == "0" || parameters == "1"):
-		c.returned = true
-	case final == 'K' && c.returned:
+		c.atLineStart = true
+	case final == 'K' && c.atLineStart:
 		c.truncate(0)
 	}
 }
 
-// prepare makes the line ready for more text.
-func (c *Cleaner) prepare() {
-	if c.returned {
-		c.returned = false
+// prepareForText clears the line after a carriage return, and starts a span if the style has changed.
+func (c *Cleaner) prepareForText() {
+	if c.atLineStart {
+		c.atLineStart = false
 		c.truncate(0)
 	}
 	var last style
@@ -149,7 +150,7 @@ func (c *Cleaner) endLine() string {
 	out.Write(c.line[last.start:])
 	last.style.change(&out, style{})
 	c.truncate(0)
-	c.returned = false
+	c.atLineStart = false
 	c.escape.state = outside
 	return out.String()
 }

@@ -14,18 +14,18 @@ func Clip(line string, width int) string {
 	column := 0
 	keep := 0
 	for end < limit && column <= width {
-		size, cells := first(line[end:], column)
-		end = end + size
-		column = column + cells
+		size, cells := measureFirst(line[end:], column)
+		end += size
+		column += cells
 		if column < width {
 			keep = end
 		}
 	}
 	var s style
 	if end == len(line) && column <= width {
-		return s.row(line, width, "")
+		return s.renderRow(line, width, "")
 	}
-	return s.row(line[:keep], width, ellipsis)
+	return s.renderRow(line[:keep], width, ellipsis)
 }
 
 // Wrap cuts line into rows of at most width cells, with tabs as spaces. There
@@ -38,7 +38,7 @@ func Wrap(line string, width int, atWords bool) []string {
 	var s style
 	for {
 		end := rowEnd(line, width, atWords)
-		rows = append(rows, s.row(line[:end], width, ""))
+		rows = append(rows, s.renderRow(line[:end], width, ""))
 		line = line[end:]
 		if atWords {
 			line = s.skipSpaces(line)
@@ -61,12 +61,12 @@ func LastRows(line string, rows, width int) int {
 	return starts[max(count-len(starts), 0)%len(starts)]
 }
 
-// rowEnd returns the bytes of line that go on its first row: some, if it has any.
+// rowEnd returns how many bytes of line go on its first row. That is at least one character.
 func rowEnd(line string, width int, atWords bool) int {
 	var column, wordEnd int
 	var inWord, afterWide bool
 	for i := 0; i < len(line); {
-		size, cells := first(line[i:], column)
+		size, cells := measureFirst(line[i:], column)
 		if cells > 0 {
 			space := line[i] == ' ' || line[i] == '\t'
 			wide := cells > 1 && !space
@@ -85,15 +85,15 @@ func rowEnd(line string, width int, atWords bool) int {
 			}
 			return i
 		}
-		i = i + size
-		column = column + cells
+		i += size
+		column += cells
 	}
 	return len(line)
 }
 
-// row returns text and then suffix as a line of its own. The text starts in
+// renderRow returns text and then suffix as a line of its own. The text starts in
 // the style s, which is left as the text leaves it.
-func (s *style) row(text string, width int, suffix string) string {
+func (s *style) renderRow(text string, width int, suffix string) string {
 	if *s == (style{}) && printableASCII(text) == len(text) {
 		return text + suffix
 	}
@@ -101,19 +101,20 @@ func (s *style) row(text string, width int, suffix string) string {
 	out.Grow(len(text) + len(suffix))
 	style{}.change(&out, *s)
 	for column := 0; text != ""; {
-		size, cells := first(text, column)
-		switch piece := text[:size]; {
+		size, cells := measureFirst(text, column)
+		piece := text[:size]
+		switch {
 		case piece == "\t":
 			cells = max(min(cells, width-column), 0)
 			out.WriteString(strings.Repeat(" ", cells))
 		case cells > width:
 			out.WriteString(ellipsis)
 		default:
-			s.follow(piece)
+			s.applyIfSGR(piece)
 			out.WriteString(piece)
 		}
 		text = text[size:]
-		column = column + cells
+		column += cells
 	}
 	out.WriteString(suffix)
 	s.change(&out, style{})
@@ -123,18 +124,18 @@ func (s *style) row(text string, width int, suffix string) string {
 // skipSpaces drops the spaces that start line, and follows the styles among them.
 func (s *style) skipSpaces(line string) string {
 	for line != "" {
-		size, _ := first(line, 0)
+		size, _ := measureFirst(line, 0)
 		if piece := line[:size]; piece != " " && piece != "\t" && piece[0] != esc {
 			break
 		}
-		s.follow(line[:size])
+		s.applyIfSGR(line[:size])
 		line = line[size:]
 	}
 	return line
 }
 
-// follow applies piece if it is an SGR sequence.
-func (s *style) follow(piece string) {
+// applyIfSGR applies piece if it is an SGR sequence.
+func (s *style) applyIfSGR(piece string) {
 	if len(piece) >= 3 && piece[0] == esc && piece[len(piece)-1] == 'm' {
 		s.apply(piece[2 : len(piece)-1])
 	}

@@ -3,27 +3,27 @@ package cells
 // An escape recognises escape sequences, a character at a time.
 type escape struct {
 	state      escapeState
-	parameters []byte // of the latest control sequence
-	odd        bool   // that sequence is private, malformed or too long
+	parameters []byte // These are the parameters of the latest control sequence.
+	malformed  bool   // That sequence is private, invalid or too long, and is ignored.
 }
 
 type escapeState uint8
 
 const (
 	outside        escapeState = iota
-	started                    // after ESC
+	afterEscape                // after ESC
 	inIntermediate             // after ESC and a byte such as "("
 	inCommand                  // CSI
 	inString                   // OSC, DCS, APC, PM or SOS
 )
 
-// A verdict says what a character turned out to be.
-type verdict uint8
+// A characterKind says what a character turned out to be.
+type characterKind uint8
 
 const (
-	ordinary  verdict = iota // no part of a sequence
-	swallowed                // part of one
-	command                  // the last of a well-formed control sequence
+	ordinary   characterKind = iota // The character is not part of a sequence.
+	inSequence                      // It is part of a sequence.
+	command                         // It ends a well-formed control sequence.
 )
 
 const (
@@ -35,10 +35,11 @@ const (
 	maxParameters = 128
 )
 
-func (e *escape) next(r rune) verdict {
+// next advances the state by one character.
+func (e *escape) next(r rune) characterKind {
 	switch {
 	case r == esc:
-		e.state = started
+		e.state = afterEscape
 	case r >= 0x80 && r <= 0x9f:
 		e.begin(r - c1Offset)
 	case e.state == outside:
@@ -58,12 +59,12 @@ func (e *escape) next(r rune) verdict {
 		return e.nextOfCommand(r)
 	case r < '0':
 		e.state = inIntermediate
-	case e.state == started:
+	case e.state == afterEscape:
 		e.begin(r)
 	default:
 		e.state = outside
 	}
-	return swallowed
+	return inSequence
 }
 
 // begin takes the character after ESC.
@@ -72,7 +73,7 @@ func (e *escape) begin(r rune) {
 	case '[':
 		e.state = inCommand
 		e.parameters = e.parameters[:0]
-		e.odd = false
+		e.malformed = false
 	case ']', 'P', '_', '^', 'X':
 		e.state = inString
 	default:
@@ -80,17 +81,17 @@ func (e *escape) begin(r rune) {
 	}
 }
 
-func (e *escape) nextOfCommand(r rune) verdict {
+func (e *escape) nextOfCommand(r rune) characterKind {
 	switch {
 	case r >= '@':
 		e.state = outside
-		if !e.odd {
+		if !e.malformed {
 			return command
 		}
 	case r >= '0' && r <= ';' && len(e.parameters) < maxParameters:
 		e.parameters = append(e.parameters, byte(r))
 	default:
-		e.odd = true
+		e.malformed = true
 	}
-	return swallowed
+	return inSequence
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A style is the state that SGR sequences set, less blink and conceal.
+// A style is the state that SGR sequences set, without blink and conceal.
 type style struct {
 	attributes uint16 // bit n is set by SGR n
 	fg, bg     string // SGR parameters, such as "31" or "48;5;236"
@@ -29,7 +29,8 @@ func clearedBy(code int) uint16 {
 
 // apply follows the parameters of one SGR sequence.
 func (s *style) apply(parameters string) {
-	for rest := strings.Split(parameters, ";"); len(rest) > 0; {
+	rest := strings.Split(parameters, ";")
+	for len(rest) > 0 {
 		head, detail, detailed := strings.Cut(rest[0], ":")
 		rest = rest[1:]
 		code, err := strconv.Atoi(head)
@@ -40,7 +41,7 @@ func (s *style) apply(parameters string) {
 			*s = style{}
 		case code == 4 && detail == "0":
 			s.attributes &^= underline
-		case code <= 4 && code > 0, code == 7, code == 9:
+		case code >= 1 && code <= 4, code == 7, code == 9:
 			s.attributes |= 1 << code
 		case code >= 22 && code <= 29:
 			s.attributes &^= clearedBy(code)
@@ -78,7 +79,7 @@ func withoutColourSpace(args []string) []string {
 }
 
 // extendedColour reads 5;n or 2;r;g;b and returns it with a leading semicolon.
-// After a malformed colour nothing can be trusted, so nothing is left.
+// After a malformed colour nothing can be trusted, so rest is then empty.
 func extendedColour(args []string) (colour string, rest []string) {
 	var count int
 	switch {

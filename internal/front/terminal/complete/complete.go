@@ -51,8 +51,8 @@ func New(box sandbox.Sandbox) *Completer {
 // and gets the old index if that takes more than a moment.
 func (c *Completer) Invalidate() { c.index.invalidate() }
 
-// Complete proposes for a /command at the very start, for an @file, and if
-// forced for any word as a path. It may block, and gives nothing once ctx ends.
+// Complete proposes commands for a /name at the very start, and files for an @name. If forced,
+// it completes any word as a path. It may block, and returns nothing once ctx ends.
 func (c *Completer) Complete(ctx context.Context, beforeCursor string, commands []Command, forced bool) Result {
 	if name, ok := strings.CutPrefix(beforeCursor, "/"); ok && !strings.ContainsAny(name, "/ \t\n") {
 		if items := commandItems(name, commands); len(items) > 0 {
@@ -114,8 +114,12 @@ func completeArguments(ctx context.Context, beforeCursor string, commands []Comm
 func commandItems(query string, commands []Command) []Item {
 	var best ranking[Item]
 	for _, command := range commands {
-		if score, ok := newSubject(command.Name).match(strings.Fields(lower(query))); ok {
-			best.add(score, Item{oneLine("/" + command.Name), oneLine(command.Description), "/" + command.Name + " "})
+		if score, ok := newCandidate(command.Name).match(strings.Fields(lower(query))); ok {
+			best.add(score, Item{
+				Label:  oneLine("/" + command.Name),
+				Detail: oneLine(command.Description),
+				Insert: "/" + command.Name + " ",
+			})
 		}
 	}
 	return best.values

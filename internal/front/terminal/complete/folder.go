@@ -11,7 +11,7 @@ import (
 // list completes the last name of a path from its folder. Folders come before
 // files, and hidden names last.
 func (c *Completer) list(ctx context.Context, typed string) []string {
-	if typed == "~" || path.Base(typed) == ".." && !strings.HasSuffix(typed, "/") {
+	if typed == "~" || (path.Base(typed) == ".." && !strings.HasSuffix(typed, "/")) {
 		typed += "/"
 	}
 	folder, prefix := path.Split(typed)
@@ -20,7 +20,7 @@ func (c *Completer) list(ctx context.Context, typed string) []string {
 	var best ranking[string]
 	for _, entry := range entries {
 		name := entry.Name()
-		if !strings.HasPrefix(strings.ToLower(name), lowerPrefix) || name == ".git" && prefix == "" {
+		if !strings.HasPrefix(strings.ToLower(name), lowerPrefix) || (name == ".git" && prefix == "") {
 			continue
 		}
 		isDir := entry.IsDir()
@@ -39,8 +39,8 @@ func (c *Completer) list(ctx context.Context, typed string) []string {
 			score += 2
 		}
 		if isDir {
-			score = score + 1
-			name = name + "/"
+			score++
+			name += "/"
 		}
 		best.add(score, folder+name)
 	}

@@ -12,9 +12,9 @@ import (
 const (
 	exactScore     = 1000
 	prefixScore    = 800
-	wordScore      = 600 // whole, at the start of a word
-	initialsScore  = 500 // in pieces that each start a word
-	insideScore    = 400 // whole, anywhere
+	wordScore      = 600 // The whole term is at the start of a word.
+	initialsScore  = 500 // The term is in pieces that each start a word.
+	insideScore    = 400 // The whole term is inside a word.
 	scatteredScore = 200
 	maxPenalty     = 99
 )
@@ -27,7 +27,7 @@ func Filter(query string, texts []string, ordered bool) []int {
 	var whole, loose []int
 	scores := make([]int, len(texts))
 	for i, text := range texts {
-		s := newSubject(text)
+		s := newCandidate(text)
 		score, ok := s.match(terms)
 		if !ok {
 			continue
@@ -52,7 +52,7 @@ func Filter(query string, texts []string, ordered bool) []int {
 // match reports whether s holds the characters of each term in their order. A
 // higher score is a better match: the whole text, then its start, then starts of
 // words, then the rest. Without terms, everything matches alike.
-func (s subject) match(terms []string) (score int, ok bool) {
+func (s candidate) match(terms []string) (score int, ok bool) {
 	for _, term := range terms {
 		n := s.score(term)
 		if n == 0 {
@@ -63,12 +63,12 @@ func (s subject) match(terms []string) (score int, ok bool) {
 	return score, true
 }
 
-// A subject is a text to match, and the same in lower case with the same offsets.
-type subject struct{ text, lower string }
+// A candidate is a text to match, and the same in lower case with the same offsets.
+type candidate struct{ text, lower string }
 
-func newSubject(text string) subject { return subject{text, lower(text)} }
+func newCandidate(text string) candidate { return candidate{text, lower(text)} }
 
-func (s subject) from(offset int) subject { return subject{s.text[offset:], s.lower[offset:]} }
+func (s candidate) from(offset int) candidate { return candidate{s.text[offset:], s.lower[offset:]} }
 
 // lower is [strings.ToLower] that keeps every offset.
 func lower(text string) string {
@@ -87,15 +87,15 @@ func lower(text string) string {
 	return string(out)
 }
 
-// score is zero if the term, which is in lower case, does not match.
-func (s subject) score(term string) int {
+// score rates how well a lower-case term matches. It is zero if the term does not.
+func (s candidate) score(term string) int {
 	if strings.HasPrefix(s.lower, term) {
 		if len(term) == len(s.lower) {
 			return exactScore
 		}
 		return prefixScore
 	}
-	gaps, ok := s.spread(term, false)
+	gaps, ok := s.findSubsequence(term, false)
 	if !ok {
 		return 0
 	}
@@ -111,15 +111,15 @@ func (s subject) score(term string) int {
 		}
 		score = insideScore
 	}
-	if gaps, ok := s.spread(term, true); ok {
+	if gaps, ok := s.findSubsequence(term, true); ok {
 		return initialsScore - min(gaps, maxPenalty)
 	}
 	return score
 }
 
-// spread finds the characters of term in order, and counts the bytes that lie
+// findSubsequence finds the characters of term in order, and counts the bytes that lie
 // between them. With initials, it may skip only to the start of a word.
-func (s subject) spread(term string, initials bool) (gaps int, ok bool) {
+func (s candidate) findSubsequence(term string, initials bool) (gaps int, ok bool) {
 	end := 0
 	for i, r := range term {
 		at := end
@@ -142,14 +142,14 @@ func (s subject) spread(term string, initials bool) (gaps int, ok bool) {
 	return gaps, true
 }
 
-func (s subject) sizeAt(offset int) int {
+func (s candidate) sizeAt(offset int) int {
 	_, size := utf8.DecodeRuneInString(s.lower[offset:])
 	return size
 }
 
 // startsWord reports whether a word, or a hump of a camelCase one, starts at
 // offset. Punctuation is a word of its own.
-func (s subject) startsWord(offset int) bool {
+func (s candidate) startsWord(offset int) bool {
 	if offset == 0 || !isWordByte(s.lower[offset-1]) || !isWordByte(s.lower[offset]) {
 		return true
 	}
@@ -157,5 +157,5 @@ func (s subject) startsWord(offset int) bool {
 }
 
 func isWordByte(b byte) bool {
-	return b >= 'a' && b <= 'z' || b >= '0' && b <= '9' || b >= utf8.RuneSelf
+	return (b >= 'a' && b <= 'z') || (b >= '0' && b <= '9') || b >= utf8.RuneSelf
 }

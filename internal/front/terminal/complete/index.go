@@ -12,22 +12,27 @@ import (
 // maxFiles bounds the memory that a start in, say, the root folder can cost.
 const maxFiles = 500_000
 
-// How long after the start of a walk a query still waits for its end.
+// A query waits for a walk until this long after the walk's start, and then uses the files that are known.
 const (
-	firstPatience   = time.Second // then it gets what has been found so far
-	refreshPatience = 50 * time.Millisecond
+	firstWalkWait = time.Second
+	refreshWait   = 50 * time.Millisecond
 )
 
 // An index lists the files and folders that git would not ignore.
 type index struct {
 	box sandbox.Sandbox
 
-	mu       sync.Mutex
-	found    []file        // only ever appended to or replaced, so readers need no lock
-	complete bool          // a walk has ended
-	fresh    bool          // the last walk began after the last change
-	walking  chan struct{} // closed when the walk ends; nil if there is none
-	deadline time.Time     // until when to wait for it
+	mu sync.Mutex
+	// found is only ever appended to or replaced, so a reader may keep using it without the lock.
+	found []file
+	// complete is set once any walk has ended.
+	complete bool
+	// fresh is set if the last walk began after the last change.
+	fresh bool
+	// walking is closed when the current walk ends, and is nil if there is none.
+	walking chan struct{}
+	// deadline is when queries stop waiting for that walk.
+	deadline time.Time
 }
 
 func (x *index) invalidate() {
@@ -43,13 +48,13 @@ func (x *index) refresh(ctx context.Context) {
 	if x.fresh || x.walking != nil {
 		return
 	}
-	patience := firstPatience
+	wait := firstWalkWait
 	if x.complete {
-		patience = refreshPatience
+		wait = refreshWait
 	}
 	x.fresh = true
 	x.walking = make(chan struct{})
-	x.deadline = time.Now().Add(patience)
+	x.deadline = time.Now().Add(wait)
 	// The walk serves later queries too, so it outlives this one.
 	go x.walk(context.WithoutCancel(ctx), !x.complete)
 }

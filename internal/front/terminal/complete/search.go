@@ -11,17 +11,18 @@ const nameBonus = 150
 
 // A file is a path, prepared for matching.
 type file struct {
-	path        subject
-	name        int    // where its last name starts
-	letters     uint64 // of the path, to rule most files out at a glance
-	nameLetters uint64
-	isDir       bool
+	path candidate
+	// nameStart is the offset of the path's last element.
+	nameStart int
+	// letters and nameLetters are the [letterSet] of the path and of that element. They rule out most files quickly.
+	letters, nameLetters uint64
+	isDir                bool
 }
 
 func newFile(path string, isDir bool) file {
-	f := file{path: newSubject(path), name: strings.LastIndexByte(path, '/') + 1, isDir: isDir}
+	f := file{path: newCandidate(path), nameStart: strings.LastIndexByte(path, '/') + 1, isDir: isDir}
 	f.letters = letterSet(f.path.lower)
-	f.nameLetters = letterSet(f.path.lower[f.name:])
+	f.nameLetters = letterSet(f.path.lower[f.nameStart:])
 	return f
 }
 
@@ -41,7 +42,7 @@ func letterSet(text string) (set uint64) {
 	return set
 }
 
-// search returns the paths that match best; of equals, the shortest.
+// search returns the paths that match best. Shorter paths win ties.
 func search(ctx context.Context, files []file, query string) []string {
 	terms := strings.Fields(lower(query))
 	letters := make([]uint64, len(terms))
@@ -55,10 +56,13 @@ func search(ctx context.Context, files []file, query string) []string {
 		if i%4096 == 0 && ctx.Err() != nil {
 			return nil
 		}
-		if f := &files[i]; f.letters&all == all {
-			if score := f.score(terms, letters); score > 0 {
-				best.add(score<<10-min(len(f.path.text), 1023), f)
-			}
+		f := &files[i]
+		if f.letters&all != all {
+			continue
+		}
+		if score := f.score(terms, letters); score > 0 {
+			// The length goes into the low ten bits, where it only breaks ties.
+			best.add(score<<10-min(len(f.path.text), 1023), f)
 		}
 	}
 	paths := make([]string, len(best.values))
@@ -76,12 +80,12 @@ func (f *file) score(terms []string, letters []uint64) (total int) {
 	for i, term := range terms {
 		score := 0
 		if f.nameLetters&letters[i] == letters[i] {
-			score = f.path.from(f.name).score(term)
+			score = f.path.from(f.nameStart).score(term)
 			if score > 0 {
 				score += nameBonus
 			}
 		}
-		if f.name > 0 && score < prefixScore {
+		if f.nameStart > 0 && score < prefixScore {
 			score = max(score, f.path.score(term))
 		}
 		if score == 0 {
@@ -92,9 +96,9 @@ func (f *file) score(terms []string, letters []uint64) (total int) {
 	return total
 }
 
-// A ranking keeps the best [maxItems] values; of equals, the earliest.
+// A ranking keeps the best [maxItems] values. Earlier values win ties.
 type ranking[T any] struct {
-	scores []int // descending
+	scores []int // They are in descending order.
 	values []T
 }
 

@@ -11,18 +11,22 @@ const openers = "([{<'\"`"
 
 // A word is the path that is being typed.
 type word struct {
-	path    string // without @ and quotes
-	size    int    // in the text, with them
-	mention bool   // it starts with @
+	// path is the word without its @ and quotes.
+	path string
+	// size is the length of the word as it was typed.
+	size int
+	// mention is set if the word starts with @.
+	mention bool
 	quoted  bool
 }
 
 // lastWord returns the word that text ends in.
 func lastWord(text string) word {
 	line := text[strings.LastIndexByte(text, '\n')+1:]
-	last := line[len(strings.TrimRightFunc(line, func(r rune) bool { return !unicode.IsSpace(r) })):]
+	beforeLast := strings.TrimRightFunc(line, func(r rune) bool { return !unicode.IsSpace(r) })
+	last := line[len(beforeLast):]
 	if len(last) == len(text) {
-		last = strings.TrimLeft(last, "!") // a shell command
+		last = strings.TrimLeft(last, "!") // A leading ! starts a shell command.
 	}
 	last = strings.TrimLeft(last, openers)
 	if name, ok := strings.CutPrefix(last, "@"); ok && !strings.HasPrefix(name, `"`) {
@@ -32,7 +36,7 @@ func lastWord(text string) word {
 		return w
 	}
 	if _, value, ok := strings.Cut(last, "="); ok && !strings.Contains(last[:len(last)-len(value)], "/") {
-		last = value // --file=path
+		last = value // The word is an option such as --file=path.
 	}
 	return word{path: last, size: len(last)}
 }
@@ -85,6 +89,12 @@ func (w word) item(to string) Item {
 
 // isAnchored reports whether a path says which folder it starts from.
 func isAnchored(name string) bool {
-	first, _, more := strings.Cut(name, "/")
-	return name == "~" || name == ".." || more && (first == "" || first == "." || first == ".." || first == "~")
+	first, _, hasSlash := strings.Cut(name, "/")
+	switch first {
+	case "~", "..":
+		return true
+	case "", ".":
+		return hasSlash
+	}
+	return false
 }

@@ -10,22 +10,22 @@ type state struct {
 	cursor int
 }
 
-// A draft is a state with its past.
+// A draft is a state with the earlier states that undo returns to.
 type draft struct {
 	state
-	past []state // oldest first
+	undoStack []state // The oldest state comes first.
 }
 
 // edit replaces a range as one step of undo.
 func (d *draft) edit(from, to int, with string) {
 	if d.text[from:to] != with {
-		d.past = append(d.past, d.state)
-		d.past = slices.Delete(d.past, 0, max(0, len(d.past)-undoLimit))
+		d.undoStack = append(d.undoStack, d.state)
+		d.undoStack = slices.Delete(d.undoStack, 0, max(0, len(d.undoStack)-undoLimit))
 	}
 	d.splice(from, to, with)
 }
 
-// change is edit, or if the change continues the last step, part of that step.
+// change is like edit, but with continues it becomes part of the last step of undo.
 func (d *draft) change(from, to int, with string, continues bool) {
 	if continues {
 		d.splice(from, to, with)
@@ -35,9 +35,9 @@ func (d *draft) change(from, to int, with string, continues bool) {
 }
 
 func (d *draft) undo() {
-	if n := len(d.past); n > 0 {
-		d.state = d.past[n-1]
-		d.past = d.past[:n-1]
+	if n := len(d.undoStack); n > 0 {
+		d.state = d.undoStack[n-1]
+		d.undoStack = d.undoStack[:n-1]
 	}
 }
 

@@ -11,21 +11,26 @@ import (
 // Editor holds a draft, and the prompts that came before it.
 type Editor struct {
 	draft
-	keys    *keys.Map
-	pastes  []paste // what the markers in any text of the editor refer to
+	keys *keys.Map
+	// pastes are the folded texts that the markers in the draft and the history refer to.
+	pastes  []paste
 	history history
-	search  *search // nil unless searching
-	cuts    []string
+	// search is nil unless the user is searching the history.
+	search *search
+	// killRing holds the texts that were cut, the newest last.
+	killRing []string
 
-	// What the last event did, for those that continue it.
-	last   gesture
-	column int // after movedRow: the column to aim for
+	// last is what the last event did, which the next one may continue.
+	last gesture
+	// column is where a series of moves between rows began.
+	column int
+	// yanked describes the last yank: the draft before it, and the index in killRing that it used.
 	yanked struct {
-		into  state // the draft before the yank
-		index int   // in cuts
+		into  state
+		index int
 	}
 
-	// As of the last View.
+	// These are the size and the first visible row of the last View.
 	width, height, top int
 }
 
@@ -33,14 +38,14 @@ type Editor struct {
 type gesture int
 
 const (
-	none gesture = iota
+	noGesture gesture = iota
 	typed
 	erased
 	cut
 	yanked
 	movedRow
-	aimedForward
-	aimedBackward
+	jumpingForward
+	jumpingBackward
 )
 
 // New returns an empty editor.
@@ -56,9 +61,9 @@ func (e *Editor) Empty() bool { return e.text == "" }
 
 // SetText replaces the draft and puts the cursor at its end. It can be undone.
 func (e *Editor) SetText(text string) {
-	e.interrupt()
-	e.adopt()
-	e.edit(0, len(e.text), e.admit(text))
+	e.endGesture()
+	e.adoptShown()
+	e.edit(0, len(e.text), e.prepareText(text))
 }
 
 // Insert adds text at the cursor. It can be undone.
@@ -66,14 +71,15 @@ func (e *Editor) Insert(text string) { e.ReplaceBeforeCursor(0, text) }
 
 // Submit returns [Editor.Text], adds the draft to the history, and clears it.
 func (e *Editor) Submit() string {
-	e.interrupt()
+	e.endGesture()
 	text := e.Text()
 	// A "!" that a fold hides, as of a Markdown image, must not run the paste in a shell.
 	if strings.HasPrefix(text, "!") && e.text[0] == markerByte {
 		text = " " + text
 	}
 	e.history.add(e.text)
-	e.history.back, e.history.left, e.draft = 0, nil, draft{}
+	e.history.stopBrowsing()
+	e.draft = draft{}
 	return text
 }
 
@@ -86,23 +92,26 @@ func (e *Editor) BeforeCursor() string {
 // Typing reports whether the last event typed or erased a character, and no
 // word goes on after the cursor.
 func (e *Editor) Typing() bool {
-	return (e.last == typed || e.last == erased) && (e.cursor == len(e.text) || classOf(e.text[e.cursor:]) == blank)
+	if e.last != typed && e.last != erased {
+		return false
+	}
+	return e.cursor == len(e.text) || classOf(e.text[e.cursor:]) == blank
 }
 
 // ReplaceBeforeCursor replaces the last bytes of [Editor.BeforeCursor]. It can
 // be undone.
 func (e *Editor) ReplaceBeforeCursor(bytes int, with string) {
-	e.interrupt()
+	e.endGesture()
 	from := e.cursor - min(max(bytes, 0), e.cursor)
 	if from < e.cursor {
 		from = unitAt(e.text, from).start
 	}
-	e.edit(from, e.cursor, e.admit(with))
+	e.edit(from, e.cursor, e.prepareText(with))
 }
 
-// interrupt ends whatever the keys were in the middle of.
-func (e *Editor) interrupt() {
-	e.last = none
+// endGesture ends whatever the keys were in the middle of.
+func (e *Editor) endGesture() {
+	e.last = noGesture
 	e.search = nil
 }
 

@@ -32,8 +32,8 @@ type paste struct {
 	label  string
 }
 
-// admit returns what stands in the draft for text that a program supplies.
-func (e *Editor) admit(text string) string {
+// prepareText returns the form that text from a program takes in the draft: cleaned, and folded if it is large.
+func (e *Editor) prepareText(text string) string {
 	text = e.foldData(clean(text))
 	if len(text) > foldBytes {
 		return e.fold(e.expand(text))
@@ -44,7 +44,8 @@ func (e *Editor) admit(text string) string {
 // foldData folds each long run of base64, such as an image in an edit block.
 func (e *Editor) foldData(text string) string {
 	isData := func(r rune) bool {
-		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) || strings.ContainsRune("+/", r)
+		isAlphanumeric := r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
+		return isAlphanumeric || r == '+' || r == '/'
 	}
 	var out strings.Builder
 	for text != "" {
@@ -59,8 +60,8 @@ func (e *Editor) foldData(text string) string {
 	return out.String()
 }
 
-// admitPaste returns what stands in the draft for a paste.
-func (e *Editor) admitPaste(text string) string {
+// preparePaste returns the form that a paste takes in the draft: cleaned, and folded if it is long.
+func (e *Editor) preparePaste(text string) string {
 	text = clean(text)
 	if countLines(text) > foldLines || utf8.RuneCountInString(text) > foldCharacters {
 		return e.fold(text)
@@ -83,6 +84,7 @@ func (e *Editor) fold(text string) string {
 	} else {
 		p.label = fmt.Sprintf("[paste #%d, %d chars]", p.number, utf8.RuneCountInString(text))
 	}
+	// Each byte after the first holds six bits of the index, in the form of a UTF-8 continuation byte.
 	marker := [markerSize]byte{markerByte}
 	for i := 1; i < markerSize; i++ {
 		marker[i] = 0x80 | byte(len(e.pastes)>>(6*(i-1)))&0x3F

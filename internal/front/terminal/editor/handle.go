@@ -6,7 +6,7 @@ import (
 	"github.com/pith/pith/internal/front/terminal/input"
 )
 
-const cutLimit = 32
+const killRingLimit = 32
 
 // Handle applies a key or a paste, and reports whether it was the editor's.
 // Submitting, completing, interrupting and quitting are left to the caller.
@@ -19,14 +19,14 @@ func (e *Editor) Handle(ev input.Event) (handled bool) {
 		return true
 	}
 	last := e.last
-	e.interrupt()
+	e.endGesture()
 	if ev.Kind == input.Paste {
-		e.edit(e.cursor, e.cursor, e.admitPaste(ev.Text))
+		e.edit(e.cursor, e.cursor, e.preparePaste(ev.Text))
 		return true
 	}
 	text := clean(ev.Text)
-	if text != "" && (last == aimedForward || last == aimedBackward) {
-		e.cursor = e.find(text, last == aimedForward)
+	if text != "" && (last == jumpingForward || last == jumpingBackward) {
+		e.cursor = e.find(text, last == jumpingForward)
 		return true
 	}
 	if e.handleMove(ev.Key, last) || e.handleEdit(ev.Key, last) {
@@ -50,7 +50,7 @@ func (e *Editor) handleMove(key string, last gesture) bool {
 		e.browse(-1)
 	case is("historySearch"):
 		if len(e.history.prompts) > 0 { // the field of a picker has none, and shows no search
-			e.search = &search{origin: e.history.back}
+			e.search = &search{origin: e.history.position}
 		}
 	case is("cursorUp"):
 		if !e.moveRows(-1, last) && !e.browse(+1) {
@@ -77,17 +77,17 @@ func (e *Editor) handleMove(key string, last gesture) bool {
 	case is("cursorLineEnd"):
 		e.cursor = e.lineEnd()
 	case is("jumpForward"):
-		e.aim(aimedForward, last)
+		e.startJump(jumpingForward, last)
 	case is("jumpBackward"):
-		e.aim(aimedBackward, last)
+		e.startJump(jumpingBackward, last)
 	default:
 		return false
 	}
 	return true
 }
 
-// aim makes the next character the target of a jump. Twice, it calls that off.
-func (e *Editor) aim(direction, last gesture) {
+// startJump makes the next character the target of a jump. Pressing its key again cancels the jump.
+func (e *Editor) startJump(direction, last gesture) {
 	if last != direction {
 		e.last = direction
 	}
@@ -111,7 +111,7 @@ func (e *Editor) handleEdit(key string, last gesture) bool {
 	case is("deleteWordForward"):
 		e.cutTo(e.wordRight(), last)
 	case is("deleteToLineStart"):
-		e.cutTo(min(e.lineStart(), e.left()), last) // at the start, the line break
+		e.cutTo(min(e.lineStart(), e.left()), last) // At the start of a line, this cuts the line break.
 	case is("deleteToLineEnd"):
 		e.cutTo(max(e.lineEnd(), e.right()), last)
 	case is("yank"):
@@ -142,11 +142,12 @@ func (e *Editor) cutTo(offset int, last gesture) {
 		return
 	}
 	if last != cut {
-		e.cuts = append(slices.Delete(e.cuts, 0, max(0, len(e.cuts)+1-cutLimit)), "")
+		excess := max(0, len(e.killRing)+1-killRingLimit)
+		e.killRing = append(slices.Delete(e.killRing, 0, excess), "")
 	}
 	from := min(offset, e.cursor)
 	to := max(offset, e.cursor)
-	newest := &e.cuts[len(e.cuts)-1]
+	newest := &e.killRing[len(e.killRing)-1]
 	if offset < e.cursor {
 		*newest = e.text[from:to] + *newest
 	} else {
@@ -157,17 +158,20 @@ func (e *Editor) cutTo(offset int, last gesture) {
 }
 
 func (e *Editor) yank() {
-	if len(e.cuts) > 0 {
-		e.yanked.into, e.yanked.index, e.last = e.state, len(e.cuts)-1, yanked
-		e.edit(e.cursor, e.cursor, e.cuts[e.yanked.index])
+	if len(e.killRing) > 0 {
+		e.yanked.into = e.state
+		e.yanked.index = len(e.killRing) - 1
+		e.last = yanked
+		e.edit(e.cursor, e.cursor, e.killRing[e.yanked.index])
 	}
 }
 
 // yankPop swaps what was just yanked for the cut before it.
 func (e *Editor) yankPop(last gesture) {
 	if last == yanked {
-		e.yanked.index = (e.yanked.index + len(e.cuts) - 1) % len(e.cuts)
-		e.state, e.last = e.yanked.into, yanked
-		e.splice(e.cursor, e.cursor, e.cuts[e.yanked.index])
+		e.yanked.index = (e.yanked.index + len(e.killRing) - 1) % len(e.killRing)
+		e.state = e.yanked.into
+		e.last = yanked
+		e.splice(e.cursor, e.cursor, e.killRing[e.yanked.index])
 	}
 }

@@ -7,46 +7,58 @@ import (
 
 const historyLimit = 1000
 
-// A history is the earlier prompts. A place in it counts back from the user's
+// A history holds the earlier prompts. A position in it counts back from the user's
 // own draft, which is 0.
 type history struct {
-	prompts []string      // oldest first
-	back    int           // the place on show
-	left    map[int]draft // places as they were left, edits included, until the next Submit
+	// prompts has the oldest first.
+	prompts []string
+	// position is that of the text that the editor shows.
+	position int
+	// visited keeps each position as the user left it, edits included, until the next Submit.
+	visited map[int]draft
 }
 
+// add appends a prompt, unless it is blank or repeats the last one.
 func (h *history) add(text string) {
-	if n := len(h.prompts); strings.TrimSpace(text) != "" && (n == 0 || h.prompts[n-1] != text) {
-		h.prompts = append(slices.Delete(h.prompts, 0, max(0, n+1-historyLimit)), text)
+	n := len(h.prompts)
+	if strings.TrimSpace(text) == "" || (n > 0 && h.prompts[n-1] == text) {
+		return
 	}
+	excess := max(0, n+1-historyLimit)
+	h.prompts = append(slices.Delete(h.prompts, 0, excess), text)
 }
 
-func (h *history) at(back int) string { return h.prompts[len(h.prompts)-back] }
+func (h *history) stopBrowsing() {
+	h.position = 0
+	h.visited = nil
+}
 
-// Remember adds prompts that it does not have to the history, oldest first.
+func (h *history) at(position int) string { return h.prompts[len(h.prompts)-position] }
+
+// Remember adds prompts to the history, oldest first. It skips those that are already there.
 func (e *Editor) Remember(texts ...string) {
-	e.interrupt()
-	e.adopt()
+	e.endGesture()
+	e.adoptShown()
 	known := map[string]bool{}
 	for _, prompt := range e.history.prompts {
 		known[e.expand(prompt)] = true
 	}
 	for _, text := range texts[max(0, len(texts)-historyLimit):] {
 		if !known[text] {
-			e.history.add(e.admit(text))
+			e.history.add(e.prepareText(text))
 		}
 	}
 }
 
-// browse goes a step further back, and reports whether there was such a place.
+// browse moves step prompts back in the history, and reports whether there is such a position.
 func (e *Editor) browse(step int) bool {
-	back := e.history.back + step
-	if back < 0 || back > len(e.history.prompts) {
+	position := e.history.position + step
+	if position < 0 || position > len(e.history.prompts) {
 		return false
 	}
-	e.visit(back)
+	e.show(position)
 	// The same key again should go on through the history, not through this prompt.
-	if back > 0 {
+	if position > 0 {
 		e.cursor = len(e.text)
 		if step > 0 && len(e.layout()) > 1 {
 			e.cursor = 0
@@ -55,26 +67,27 @@ func (e *Editor) browse(step int) bool {
 	return true
 }
 
-// visit puts a place of the history on show.
-func (e *Editor) visit(back int) {
+// show makes a position of the history the editor's text.
+func (e *Editor) show(position int) {
 	h := &e.history
-	if h.left == nil {
-		h.left = map[int]draft{}
+	if h.visited == nil {
+		h.visited = map[int]draft{}
 	}
-	h.left[h.back], h.back = e.draft, back
+	h.visited[h.position] = e.draft
+	h.position = position
 	var ok bool
-	e.draft, ok = h.left[back]
+	e.draft, ok = h.visited[position]
 	if !ok {
-		e.text = h.at(back)
+		e.text = h.at(position)
 	}
 }
 
-// adopt makes what is on show the user's own draft. Undo leads back to the
+// adoptShown makes the shown prompt the user's own draft. Undo leads back to the
 // one that it replaces.
-func (e *Editor) adopt() {
-	own := e.history.left[0]
-	if e.history.back > 0 {
-		e.past = slices.Concat(own.past, []state{own.state}, e.past)
+func (e *Editor) adoptShown() {
+	own := e.history.visited[0]
+	if e.history.position > 0 {
+		e.undoStack = slices.Concat(own.undoStack, []state{own.state}, e.undoStack)
 	}
-	e.history.back, e.history.left = 0, nil
+	e.history.stopBrowsing()
 }

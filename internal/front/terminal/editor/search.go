@@ -12,8 +12,9 @@ import (
 
 // A search goes back through the history, showing each match as the draft.
 type search struct {
-	query  string
-	origin int // the place in the history to return to
+	query string
+	// origin is the position in the history to return to.
+	origin int
 	failed bool
 }
 
@@ -36,30 +37,32 @@ func (e *Editor) handleSearch(ev input.Event) bool {
 	switch {
 	case ev.Text != "":
 		s.query += strings.NewReplacer("\n", " ", "\t", " ").Replace(plain.Text(ev.Text))
-		e.seek(max(1, e.history.back), false)
+		e.showMatch(max(1, e.history.position), false)
 	case e.keys.Is(ev.Key, "tui.editor.historySearch"):
-		e.seek(e.history.back+1, e.history.back > 0)
+		e.showMatch(e.history.position+1, e.history.position > 0)
 	case e.keys.Is(ev.Key, "tui.editor.deleteCharBackward"):
-		s.query = s.query[:state{s.query, len(s.query)}.left()]
+		atEnd := state{text: s.query, cursor: len(s.query)}
+		s.query = s.query[:atEnd.left()]
 		s.failed = false
-		e.visit(s.origin)
+		e.show(s.origin)
 		if s.query != "" {
-			e.seek(max(1, s.origin), false)
+			e.showMatch(max(1, s.origin), false)
 		}
 	case e.keys.Is(ev.Key, "tui.select.cancel") || ev.Key == "ctrl+g":
-		e.visit(s.origin)
+		e.show(s.origin)
 		e.search = nil
 	case e.keys.Is(ev.Key, "tui.select.confirm"):
-		e.search, e.cursor = nil, len(e.text)
+		e.search = nil
+		e.cursor = len(e.text)
 	default:
 		return false
 	}
 	return true
 }
 
-// seek shows the first match from a place on; if another is wanted, it passes
-// over repeats of the one on show.
-func (e *Editor) seek(from int, another bool) {
+// showMatch shows the first match at or before a position in the history. With another,
+// it skips prompts that repeat the one that is shown.
+func (e *Editor) showMatch(from int, another bool) {
 	query := lower(e.search.query)
 	inPaste := func(p paste) bool {
 		if len(p.text) > foldBytes { // too long to convert at each key
@@ -67,23 +70,32 @@ func (e *Editor) seek(from int, another bool) {
 		}
 		return strings.Contains(lower(p.text), query)
 	}
-	for back := from; back <= len(e.history.prompts); back++ {
-		text := e.history.at(back)
-		left, ok := e.history.left[back]
-		if back == e.history.back {
-			text = e.text
-		} else if ok {
-			text = left.text
-		}
-		i := strings.Index(lower(text), query)
-		if text == "" || another && text == e.text || i < 0 && !slices.ContainsFunc(e.pastesIn(text), inPaste) {
+	for position := from; position <= len(e.history.prompts); position++ {
+		text := e.textAt(position)
+		if text == "" || (another && text == e.text) {
 			continue
 		}
-		e.visit(back)
-		e.cursor, e.search.failed = unitAt(text, max(i, 0)).start, false
+		i := strings.Index(lower(text), query)
+		if i < 0 && !slices.ContainsFunc(e.pastesIn(text), inPaste) {
+			continue
+		}
+		e.show(position)
+		e.cursor = unitAt(text, max(i, 0)).start
+		e.search.failed = false
 		return
 	}
 	e.search.failed = true
+}
+
+// textAt returns the prompt at a position in the history, with the user's edits.
+func (e *Editor) textAt(position int) string {
+	if position == e.history.position {
+		return e.text
+	}
+	if edited, ok := e.history.visited[position]; ok {
+		return edited.text
+	}
+	return e.history.at(position)
 }
 
 // lower is [strings.ToLower] that keeps every offset, and markers as they are.

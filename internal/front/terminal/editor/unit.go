@@ -16,13 +16,13 @@ type unit struct{ start, end int }
 // units yields the units of text[from:to], whose ends must lie between units.
 func units(text string, from, to int) iter.Seq[unit] {
 	return func(yield func(unit) bool) {
-		marker := -1 // where the next one starts; a cluster must not run into it
+		marker := -1 // This is where the next marker starts. A cluster must not run into it.
 		for at := from; at < to; {
 			size := 1
 			switch {
 			case text[at] == markerByte:
 				size = markerSize
-			case text[at] >= utf8.RuneSelf || at+1 < to && text[at+1] >= utf8.RuneSelf:
+			case text[at] >= utf8.RuneSelf || (at+1 < to && text[at+1] >= utf8.RuneSelf):
 				if marker < at {
 					marker = to
 					if i := strings.IndexByte(text[at:to], markerByte); i >= 0 {
@@ -66,7 +66,8 @@ const (
 )
 
 func classOf(text string) class {
-	switch r, _ := utf8.DecodeRuneInString(text); {
+	r, _ := utf8.DecodeRuneInString(text)
+	switch {
 	case text[0] == markerByte:
 		return folded
 	case unicode.IsSpace(r):
@@ -77,7 +78,7 @@ func classOf(text string) class {
 	return symbol
 }
 
-// The places that the cursor can go to.
+// The methods below return the offsets that the cursor can move to.
 
 func (s state) left() int {
 	if s.cursor == 0 {
@@ -123,7 +124,7 @@ func wordEdge(text string, path iter.Seq[unit]) (edge unit, ok bool) {
 	word := blank
 	for u := range path {
 		next := classOf(text[u.start:])
-		if word == folded || word != blank && next != word {
+		if word == folded || (word != blank && next != word) {
 			break
 		}
 		word = next

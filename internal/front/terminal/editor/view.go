@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// View is the part of the draft that is on show.
+// View is the visible part of the draft.
 type View struct {
 	// Rows are plain text. There is at least one.
 	Rows []string
@@ -23,7 +23,8 @@ type View struct {
 // A row is the range of the text that is shown on one line of the screen.
 type row struct {
 	start, end int
-	wrapped    bool // the next row continues it, so end is a place in that row
+	// wrapped is set if the next row continues this one. The offset end then belongs to that row.
+	wrapped bool
 }
 
 // View wraps the draft at words to rows of at most width cells, and returns at
@@ -33,7 +34,9 @@ func (e *Editor) View(width, maxRows int) View {
 	e.height = max(maxRows, 1)
 	rows := e.layout()
 	at := rowOf(rows, e.cursor)
-	e.top = max(0, min(e.top, at, len(rows)-e.height), at-e.height+1)
+	// Scroll as little as is needed to show the cursor.
+	e.top = min(e.top, at, len(rows)-e.height)
+	e.top = max(e.top, at-e.height+1, 0)
 	shown := rows[e.top:min(len(rows), e.top+e.height)]
 	view := View{
 		CursorRow: at - e.top,
@@ -56,12 +59,14 @@ func (e *Editor) View(width, maxRows int) View {
 // blank at which a row breaks.
 func (e *Editor) layout() []row {
 	var rows []row
-	var start, used int      // of the row being filled
-	var word, beforeWord int // the last place to break it, and the cells up to there
+	// The row being filled begins at start, and has used this many cells.
+	var start, used int
+	// breakAt is the last offset at which that row may break.
+	var breakAt, usedAtBreak int
 	for u := range units(e.text, 0, len(e.text)) {
 		first := e.text[u.start]
 		if first == '\n' {
-			rows = append(rows, row{start, u.start, false})
+			rows = append(rows, row{start: start, end: u.start})
 			start = u.end
 			used = 0
 			continue
@@ -74,25 +79,25 @@ func (e *Editor) layout() []row {
 		}
 		// Wide scripts break anywhere, and a marker is a word.
 		if cells > 1 && !isBlank {
-			word = u.start
-			beforeWord = used
+			breakAt = u.start
+			usedAtBreak = used
 		}
 		for used > 0 && used+cells > room {
-			if word <= start || isBlank {
-				word = u.start
-				beforeWord = used
+			if breakAt <= start || isBlank {
+				breakAt = u.start
+				usedAtBreak = used
 			}
-			rows = append(rows, row{start, word, true})
-			start = word
-			used = used - beforeWord
+			rows = append(rows, row{start: start, end: breakAt, wrapped: true})
+			start = breakAt
+			used -= usedAtBreak
 		}
 		used += cells
 		if isBlank || cells > 1 {
-			word = u.end
-			beforeWord = used
+			breakAt = u.end
+			usedAtBreak = used
 		}
 	}
-	return append(rows, row{start, len(e.text), false})
+	return append(rows, row{start: start, end: len(e.text)})
 }
 
 // glyph returns how a unit is shown: harmless, visible, and within the width.
@@ -147,12 +152,14 @@ func (e *Editor) moveRows(n int, last gesture) bool {
 	if last != movedRow {
 		e.column = e.cells(rows[from].start, e.cursor)
 	}
-	e.cursor, e.last = rows[to].start, movedRow
+	e.cursor = rows[to].start
+	e.last = movedRow
 	column := 0
 	for u := range units(e.text, rows[to].start, rows[to].end) {
 		_, cells := e.glyph(u)
 		column += cells
-		if column > e.column || rows[to].wrapped && u.end == rows[to].end {
+		reachesNextRow := rows[to].wrapped && u.end == rows[to].end
+		if column > e.column || reachesNextRow {
 			break
 		}
 		e.cursor = u.end

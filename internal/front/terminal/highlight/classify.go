@@ -29,7 +29,8 @@ func classify(lexer chroma.Lexer, text string) (kinds []chroma.TokenType) {
 		if !strings.HasPrefix(text[offset:], token.Value) {
 			break
 		}
-		for end := min(offset+len(token.Value), len(kinds)); offset < end; offset++ {
+		end := min(offset+len(token.Value), len(kinds))
+		for ; offset < end; offset++ {
 			kinds[offset] = token.Type
 		}
 		if offset == len(kinds) {
@@ -49,9 +50,10 @@ func hereDocumentEnds(text string) string {
 		}
 		// text ends in a newline, so the word has an end.
 		text = strings.TrimLeft(after, `<-~ '"\`)
-		ends.WriteString(text[:strings.IndexFunc(text, func(r rune) bool {
+		wordEnd := strings.IndexFunc(text, func(r rune) bool {
 			return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-		})])
+		})
+		ends.WriteString(text[:wordEnd])
 		ends.WriteByte('\n')
 	}
 }

@@ -13,8 +13,8 @@ import (
 
 // Lexing is slow, and nobody reads minified or endless code for its colours.
 const (
-	maxLine  = 2 << 10   // a longer line stays plain
-	maxTotal = 128 << 10 // and so do the lines after this many bytes
+	maxLine  = 2 << 10   // A longer line stays plain.
+	maxTotal = 128 << 10 // The lines after this many bytes stay plain.
 )
 
 // Lines colours consecutive lines of code, which must be free of escape

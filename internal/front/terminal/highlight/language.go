@@ -16,7 +16,7 @@ import (
 // patterns, and takes milliseconds, for anything but a language's name.
 type index struct {
 	byName, byFile, byExtension map[string]chroma.Lexer
-	patterns                    []pattern // what is neither a file's name nor an extension
+	patterns                    []pattern // These globs are neither a file's name nor an extension.
 }
 
 type pattern struct {
@@ -33,9 +33,9 @@ var languages = sync.OnceValue(func() *index {
 	all := slices.Clone(lexers.GlobalLexerRegistry.Lexers)
 	// The best lexer comes last, to overwrite the others.
 	slices.SortFunc(all, func(a, b chroma.Lexer) int {
-		x := a.Config()
-		y := b.Config()
-		return cmp.Or(cmp.Compare(cmp.Or(x.Priority, 1), cmp.Or(y.Priority, 1)), cmp.Compare(y.Name, x.Name))
+		priorityA := cmp.Or(a.Config().Priority, 1)
+		priorityB := cmp.Or(b.Config().Priority, 1)
+		return cmp.Or(cmp.Compare(priorityA, priorityB), cmp.Compare(b.Config().Name, a.Config().Name))
 	})
 	for _, lexer := range all {
 		x.add(lexer)
@@ -50,7 +50,8 @@ func (x *index) add(lexer chroma.Lexer) {
 		x.byName[strings.ToLower(alias)] = lexer
 	}
 	for _, glob := range config.Filenames {
-		switch extension, ok := strings.CutPrefix(glob, "*."); {
+		extension, ok := strings.CutPrefix(glob, "*.")
+		switch {
 		case !strings.ContainsAny(glob, "*?["):
 			x.byFile[glob] = lexer
 		case ok && !strings.ContainsAny(extension, "*?[."):

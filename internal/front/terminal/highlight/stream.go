@@ -13,14 +13,18 @@ import (
 // chroma cannot resume, so each line is lexed behind the few earlier ones that
 // decide its meaning. That keeps the cost of a line from growing with the code.
 type Stream struct {
-	theme  *theme.Theme
-	lexer  chroma.Lexer
-	nested bool // a line's meaning depends on the lines that it is indented under
-	total  int
+	theme *theme.Theme
+	lexer chroma.Lexer
+	// nested is set for a language in which a line's meaning depends on the lines that it is indented under.
+	nested bool
+	// total counts the bytes so far.
+	total int
 
-	parents []string         // those lines
-	openers []string         // the lines that led into an unfinished comment or string
-	open    chroma.TokenType // its kind
+	// parents are the lines that the latest line is indented under.
+	parents []string
+	// openers are the lines that led into an unfinished comment or string, and open is its kind.
+	openers []string
+	open    chroma.TokenType
 }
 
 // maxContext bounds each of a stream's lists of earlier lines.
@@ -60,7 +64,7 @@ func (s *Stream) Peek(line string) string {
 	return painted
 }
 
-// lex also returns the kind of comment or string that line leaves open, or zero.
+// lex colours line. It also returns the kind of comment or string that line leaves open, or zero.
 func (s *Stream) lex(line string) (painted string, open chroma.TokenType) {
 	if line == "" || len(line) > maxLine || s.total >= maxTotal {
 		return line, s.open
@@ -83,7 +87,8 @@ func (s *Stream) remember(line string, open chroma.TokenType) {
 	if s.nested && s.open == 0 && strings.TrimSpace(line) != "" {
 		s.parents = s.parentsOf(line)
 		// A tag whose attributes have lines of their own ends with one of them.
-		if last := len(s.parents) - 1; last >= 0 && isOpenTag(s.parents[last]) && strings.HasSuffix(line, ">") {
+		last := len(s.parents) - 1
+		if last >= 0 && isOpenTag(s.parents[last]) && strings.HasSuffix(line, ">") {
 			s.parents[last] += ">"
 		}
 		if open == 0 && len(s.parents) < maxContext {

@@ -20,18 +20,25 @@ const longLine = 4096
 // no markers from keys that a script or a lagging link delivered together: in
 // a paste, text goes on after a line end or tab, and there are no other keys.
 type burst struct {
-	text      []byte  // what is held back, as text
-	keys      []Event // the same as keys, while it may still be typing
-	broken    bool    // there has been a line end or tab
-	lineEnded bool    // there has been a line end since the last printable key
-	lines     int     // how often text went on after a line end
-	paste     bool    // the evidence so far says paste
-	typed     bool    // there has been a key that text cannot hold
+	// text is the input that is held back.
+	text []byte
+	// keys is the same input as key events, for as long as it may still be typing.
+	keys []Event
+	// hasBreak is set once there has been a line end or tab.
+	hasBreak bool
+	// lineEnded is set if there has been a line end since the last printable key.
+	lineEnded bool
+	// lines counts how often text went on after a line end.
+	lines int
+	// paste is set while the evidence says that the burst is a paste.
+	paste bool
+	// typed is set once there has been a key that pasted text cannot hold.
+	typed bool
 }
 
 // add takes a key, and appends to out what need not be held back.
 func (b *burst) add(out []Event, key Event) []Event {
-	text := pasted(key)
+	text := pastedText(key)
 	if key.Key == "ctrl+l" && b.paste {
 		text = "\f"
 	}
@@ -46,18 +53,12 @@ func (b *burst) add(out []Event, key Event) []Event {
 	}
 
 	if key.Text == "" {
-		b.paste = b.paste || text == "\n" && bytes.HasSuffix(b.text, []byte("\r"))
-		b.broken = true
-		b.lineEnded = b.lineEnded || text != "\t"
+		b.noteBreak(text)
 	} else {
-		b.paste = b.paste || b.broken
-		if b.lineEnded {
-			b.lines++
-		}
-		b.lineEnded = false
+		b.notePrintable()
 	}
 	if len(b.text) > MaxPaste {
-		b.paste = true // so that a line end in it sends nothing
+		b.paste = true // A line end in so much input must not send a prompt.
 		return out
 	}
 	b.text = append(b.text, text...)
@@ -67,6 +68,28 @@ func (b *burst) add(out []Event, key Event) []Event {
 		b.keys = append(b.keys, key)
 	}
 	return out
+}
+
+// noteBreak records a line end, a tab or a form feed. Nobody types CR LF.
+func (b *burst) noteBreak(text string) {
+	b.hasBreak = true
+	if text == "\n" && bytes.HasSuffix(b.text, []byte("\r")) {
+		b.paste = true
+	}
+	if text != "\t" {
+		b.lineEnded = true
+	}
+}
+
+// notePrintable records a printable key. Text that goes on after a break is a paste.
+func (b *burst) notePrintable() {
+	if b.hasBreak {
+		b.paste = true
+	}
+	if b.lineEnded {
+		b.lines++
+	}
+	b.lineEnded = false
 }
 
 // release appends to out what is held back.
@@ -98,10 +121,10 @@ func (b *burst) end(out []Event) []Event {
 
 // isTyping reports whether the burst is one printable key, which does no harm
 // even if it turns out to start a paste.
-func (b *burst) isTyping() bool { return len(b.keys) == 1 && !b.broken }
+func (b *burst) isTyping() bool { return len(b.keys) == 1 && !b.hasBreak }
 
-// patience returns the silence that ends the burst, or zero if there is none.
-func (b *burst) patience() time.Duration {
+// timeout returns the silence that ends the burst, or zero if there is none.
+func (b *burst) timeout() time.Duration {
 	switch {
 	case b.paste:
 		return pasteGap

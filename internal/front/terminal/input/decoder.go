@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// How long to wait for the rest of something that has begun.
+// These say how long the decoder waits for the rest of something that has begun.
 const (
 	escapeGap   = 25 * time.Millisecond // it may be the Escape key
 	sequenceGap = 500 * time.Millisecond
@@ -20,15 +20,19 @@ const (
 )
 
 // A decoder turns bytes into events. It has no clock: its user calls expire
-// when no byte has come for as long as patience says.
+// when no byte has come for as long as timeout says.
 type decoder struct {
 	sequences uv.EventDecoder
-	console   bool   // the terminal is the Linux console
-	pending   []byte // an unfinished sequence, character or bracketed paste
-	bracketed bool   // pending follows the start of a paste
-	searched  int    // no end of the paste starts in this much of pending
-	burst     burst
-	out       []Event
+	// console is set if the terminal is the Linux console.
+	console bool
+	// pending is an unfinished sequence, character or bracketed paste.
+	pending []byte
+	// bracketed is set while pending follows the start marker of a paste.
+	bracketed bool
+	// searched is how many bytes of pending are known not to start the paste's end marker.
+	searched int
+	burst    burst
+	out      []Event
 }
 
 // feed takes the bytes of one read, and returns the events that are now certain.
@@ -48,15 +52,15 @@ func (d *decoder) expire() []Event {
 	return d.take()
 }
 
-// patience is zero if the decoder waits for nothing.
-func (d *decoder) patience() time.Duration {
+// timeout returns how long a silence ends what is pending, or zero if nothing is.
+func (d *decoder) timeout() time.Duration {
 	switch {
 	case d.bracketed:
 		return bracketGap
 	case len(d.pending) == 0:
-		return d.burst.patience()
+		return d.burst.timeout()
 	case d.pending[0] == ansi.ESC && len(d.pending) <= 2:
-		return max(escapeGap, d.burst.patience())
+		return max(escapeGap, d.burst.timeout())
 	}
 	return sequenceGap
 }
@@ -67,7 +71,7 @@ func (d *decoder) take() []Event {
 	return out
 }
 
-// decode consumes pending up to anything unfinished; if final, that too.
+// decode consumes pending, and stops before anything unfinished unless final is set.
 func (d *decoder) decode(final bool) {
 	for len(d.pending) > 0 || d.bracketed {
 		var n int
@@ -134,7 +138,7 @@ func (d *decoder) control(data []byte, final bool) (n int, done bool) {
 		return 0, false
 	}
 	// Escape pressed twice is two keys, but ESC before an arrow key is alt.
-	if len(data) > 1 && data[1] == ansi.ESC && (len(data) < 4 || data[2] != '[' && data[2] != 'O') {
+	if len(data) > 1 && data[1] == ansi.ESC && !isAltSequence(data) {
 		data = data[:1]
 	}
 	n, event := d.sequences.Decode(data)
@@ -147,12 +151,20 @@ func (d *decoder) control(data []byte, final bool) (n int, done bool) {
 	return max(n, 1), true
 }
 
+// isAltSequence reports whether data, whose first two bytes are control characters, goes on as a key's sequence does.
+func isAltSequence(data []byte) bool {
+	return len(data) >= 4 && (data[2] == '[' || data[2] == 'O')
+}
+
 // isIntroducer reports whether data is a key that may also begin a sequence.
 func isIntroducer(data []byte) bool {
 	if len(data) > 1 && data[0] == ansi.ESC && data[1] == ansi.ESC {
 		data = data[1:]
 	}
-	return data[0] == ansi.ESC && (len(data) == 1 || len(data) == 2 && strings.IndexByte("[]OP_^X", data[1]) >= 0)
+	if data[0] != ansi.ESC || len(data) > 2 {
+		return false
+	}
+	return len(data) == 1 || strings.IndexByte("[]OP_^X", data[1]) >= 0
 }
 
 func (d *decoder) emit(event uv.Event) {

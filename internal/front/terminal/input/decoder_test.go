@@ -149,7 +149,7 @@ func FuzzDecoder(f *testing.F) {
 			}
 		}
 		// After a silence, nothing swallows the keyboard.
-		Equal(t, d.patience(), 0)
+		Equal(t, d.timeout(), 0)
 		Equal(t, describe(decodeAll(d, "\x03")), "ctrl+c")
 	})
 }

@@ -11,7 +11,8 @@ import (
 // runeEvent returns the key that types r.
 func runeEvent(r rune) Event {
 	text := string(r)
-	switch lower := unicode.ToLower(r); {
+	lower := unicode.ToLower(r)
+	switch {
 	case r == ' ':
 		return Event{Key: "space", Text: text}
 	case lower != r:
@@ -36,7 +37,7 @@ func keyEvent(key uv.Key) (Event, bool) {
 		code = key.BaseCode // ctrl+c is ctrl+c on a Cyrillic layout too
 	case mod.Contains(uv.ModShift) && key.BaseCode == 0 && isSymbol(key.ShiftedCode):
 		code = key.ShiftedCode
-		mod = mod &^ uv.ModShift
+		mod &^= uv.ModShift
 	case mod.Contains(uv.ModShift) && key.ShiftedCode == 0 && isSymbol(code):
 		mod &^= uv.ModShift // xterm reports the symbol, and also the shift that made it
 	}
@@ -45,33 +46,43 @@ func keyEvent(key uv.Key) (Event, bool) {
 	if name == "begin" {
 		name = "clear"
 	}
+	name = keys.Normalize(modifierPrefix(mod) + name)
+	name = asInPlainTerminal(name)
+	return Event{Key: name}, name != ""
+}
+
+func modifierPrefix(mod uv.KeyMod) string {
+	prefix := ""
 	if mod.Contains(uv.ModCtrl) {
-		name = "ctrl+" + name
+		prefix += "ctrl+"
 	}
 	if mod&(uv.ModAlt|uv.ModMeta) != 0 {
-		name = "alt+" + name
+		prefix += "alt+"
 	}
 	if mod.Contains(uv.ModShift) {
-		name = "shift+" + name
+		prefix += "shift+"
 	}
 	if mod.Contains(uv.ModSuper) {
-		name = "super+" + name
+		prefix += "super+"
 	}
-	name = keys.Normalize(name)
+	return prefix
+}
+
+// asInPlainTerminal merges the keys that send the same byte in a plain terminal, since users' habits rely on that.
+func asInPlainTerminal(name string) string {
 	switch name {
-	// These are one byte in a plain terminal, and fingers rely on that.
 	case "ctrl+h":
-		name = "backspace"
+		return "backspace"
 	case "ctrl+alt+h":
-		name = "alt+backspace"
+		return "alt+backspace"
 	case "ctrl+i":
-		name = "tab"
+		return "tab"
 	case "ctrl+m":
-		name = "enter"
+		return "enter"
 	case "ctrl+[":
-		name = "escape"
+		return "escape"
 	}
-	return Event{Key: name}, name != ""
+	return name
 }
 
 func isSymbol(r rune) bool { return unicode.IsPunct(r) || unicode.IsSymbol(r) }

@@ -10,9 +10,9 @@ import (
 // MaxPaste is the limit on a paste, in bytes.
 const MaxPaste = 16 << 20
 
-// pasted returns what a key stands for in pasted text, or "" if text cannot
+// pastedText returns what a key stands for in pasted text, or "" if text cannot
 // hold it.
-func pasted(key Event) string {
+func pastedText(key Event) string {
 	switch key.Key {
 	case "enter":
 		return "\r"
@@ -42,7 +42,7 @@ func unescape(data []byte) []byte {
 			if key.Key == "shift+enter" {
 				key.Key = "enter"
 			}
-			text = append(text, pasted(key)...)
+			text = append(text, pastedText(key)...)
 		}
 	}
 }

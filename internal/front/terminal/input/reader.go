@@ -81,7 +81,7 @@ func (r *Reader) read(chunks chan<- []byte) {
 	}
 }
 
-// deliver never waits for the receiver alone: the decoder judges by the
+// deliver decodes the chunks and sends the events. It never blocks on the receiver alone: the decoder judges by the
 // pauses in the input, which a busy receiver must not distort.
 func (r *Reader) deliver(chunks <-chan []byte, d *decoder) {
 	var waiting []Event
@@ -97,15 +97,15 @@ func (r *Reader) deliver(chunks <-chan []byte, d *decoder) {
 		case events <- waiting:
 			waiting = nil
 		case <-silence:
-			if len(chunks) == 0 { // else it was this process that paused
+			if len(chunks) == 0 { // If input is waiting, it was this process that paused, and not the terminal.
 				waiting = append(waiting, d.expire()...)
 			}
 		case chunk, ok := <-chunks:
 			silence = nil
 			if ok {
 				waiting = append(waiting, d.feed(chunk)...)
-				if patience := d.patience(); patience > 0 {
-					silence = time.After(patience)
+				if timeout := d.timeout(); timeout > 0 {
+					silence = time.After(timeout)
 				}
 				continue
 			}
@@ -114,7 +114,8 @@ func (r *Reader) deliver(chunks <-chan []byte, d *decoder) {
 				return
 			default:
 				chunks = nil
-				waiting = append(append(waiting, d.expire()...), Event{Kind: Closed})
+				waiting = append(waiting, d.expire()...)
+				waiting = append(waiting, Event{Kind: Closed})
 			}
 		}
 	}

@@ -13,14 +13,17 @@ const (
 
 // A definition is an action that pith carries out.
 type definition struct {
-	action      Action
-	keys        string // normalized, with spaces between
-	formerly    string // the name that early versions of Pi gave it
+	action Action
+	// keys are the default keys, normalized and separated by spaces.
+	keys string
+	// oldName is the name that early versions of Pi gave the action.
+	oldName     string
 	group       string
 	description string
 }
 
-// definitions are in the order of the help.
+// definitions returns every action, in the order of the help. The columns of the table are
+// those of [definition]: action, keys, old name, group and description.
 func definitions() []definition {
 	return []definition{
 		{"tui.input.submit", "enter", "submit", sending, "Send; during a run, steer it"},
@@ -74,20 +77,24 @@ func definitions() []definition {
 		{"app.exit", "ctrl+d", "exit", general, "Quit, if the draft is empty"},
 		{"app.suspend", "ctrl+z", "suspend", general, "Suspend to the shell"},
 
-		{action: "tui.select.up", keys: "up", formerly: "selectUp"},
-		{action: "tui.select.down", keys: "down", formerly: "selectDown"},
-		{action: "tui.select.pageUp", keys: "pageup", formerly: "selectPageUp"},
-		{action: "tui.select.pageDown", keys: "pagedown", formerly: "selectPageDown"},
-		{action: "tui.select.confirm", keys: "enter", formerly: "selectConfirm"},
-		{action: "tui.select.cancel", keys: "escape ctrl+c", formerly: "selectCancel"},
-		{action: "app.session.rename", keys: "ctrl+r", formerly: "renameSession"},
-		{action: "app.session.delete", keys: "ctrl+d", formerly: "deleteSession"},
-		{action: "app.tree.editLabel", keys: "shift+l", formerly: "treeEditLabel"},
+		{action: "tui.select.up", keys: "up", oldName: "selectUp"},
+		{action: "tui.select.down", keys: "down", oldName: "selectDown"},
+		{action: "tui.select.pageUp", keys: "pageup", oldName: "selectPageUp"},
+		{action: "tui.select.pageDown", keys: "pagedown", oldName: "selectPageDown"},
+		{action: "tui.select.confirm", keys: "enter", oldName: "selectConfirm"},
+		{action: "tui.select.cancel", keys: "escape ctrl+c", oldName: "selectCancel"},
+		{action: "app.session.rename", keys: "ctrl+r", oldName: "renameSession"},
+		{action: "app.session.delete", keys: "ctrl+d", oldName: "deleteSession"},
+		{action: "app.tree.editLabel", keys: "shift+l", oldName: "treeEditLabel"},
 		{action: "app.tree.filter.cycleForward", keys: "ctrl+o"},
 		{action: "app.models.save", keys: "ctrl+s"},
 		{action: "app.models.enableAll", keys: "ctrl+a"},
 		{action: "app.models.clearAll", keys: "ctrl+x"},
 	}
+}
+
+func (d definition) hasName(name string) bool {
+	return name == d.action || (name != "" && name == d.oldName)
 }
 
 // defaults returns the keys of d. Windows' terminals keep some keys for

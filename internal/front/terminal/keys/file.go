@@ -21,7 +21,7 @@ func read(path string, known []definition, chosen map[Action][]string) (notices 
 	}
 	var fullscreen, unknown []string
 	for name, value := range file.Root().Fields() {
-		i := slices.IndexFunc(known, func(d definition) bool { return name == d.action || name != "" && name == d.formerly })
+		i := slices.IndexFunc(known, func(d definition) bool { return d.hasName(name) })
 		switch {
 		case name == "$schema":
 		case strings.HasPrefix(name, "tui.altScreen."):
@@ -35,7 +35,7 @@ func read(path string, known []definition, chosen map[Action][]string) (notices 
 			if len(bad) > 0 {
 				notef(`%s: not a key: %s; write one like "ctrl+shift+x"`, name, strings.Join(bad, ", "))
 			}
-			// A slip must not leave an action without any key.
+			// A typing mistake must not leave an action without any key.
 			if len(keys) > 0 || len(bad) == 0 {
 				chosen[known[i].action] = keys
 			}
@@ -50,14 +50,15 @@ func read(path string, known []definition, chosen map[Action][]string) (notices 
 	return notices
 }
 
-// parse returns the keys in a string or a list, and what is no key as JSON.
+// parse returns the keys in a string or a list. Bad has the JSON of each value that names no key.
 func parse(value jsonfile.Value) (keys, bad []string) {
 	values := []jsonfile.Value{value}
 	if bytes.HasPrefix(value.Raw(), []byte("[")) {
 		values = value.Elements()
 	}
 	for _, v := range values {
-		if key := Normalize(v.Text()); key == "" {
+		key := Normalize(v.Text())
+		if key == "" {
 			bad = append(bad, string(v.Raw()))
 		} else if !slices.Contains(keys, key) {
 			keys = append(keys, key)

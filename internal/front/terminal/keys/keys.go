@@ -79,8 +79,9 @@ func (m *Map) Label(action Action) string {
 func (m *Map) Help() []Binding {
 	var help []Binding
 	for _, d := range m.definitions {
-		if keys := m.keys[d.action]; d.group != "" && len(keys) > 0 {
-			help = append(help, Binding{d.group, strings.Join(keys, ", "), d.description})
+		keys := m.keys[d.action]
+		if d.group != "" && len(keys) > 0 {
+			help = append(help, Binding{Group: d.group, Keys: strings.Join(keys, ", "), Description: d.description})
 		}
 	}
 	return help

@@ -27,7 +27,8 @@ func Normalize(key string) string {
 	if key == "" {
 		return ""
 	}
-	if key == "_" && held[0] {
+	hasCtrl := held[0]
+	if key == "_" && hasCtrl {
 		key = "-" // Most terminals send one byte for ctrl+- and ctrl+_.
 	}
 	var name strings.Builder

@@ -19,9 +19,9 @@ const (
 type block struct {
 	kind    kind
 	markers []marker
-	quotes  int    // how many of the markers are quote marks
-	indent  string // the spaces after the markers
-	text    string // the rest
+	quotes  int    // This many of the markers are quote marks.
+	indent  string // These are the spaces after the markers.
+	text    string // This is the rest of the line.
 }
 
 type kind uint8
@@ -40,10 +40,10 @@ type marker struct {
 	role         theme.Role
 }
 
-// A context is what earlier lines decide about the next one.
-type context struct{ inList, inParagraph bool }
+// A blockContext is what earlier lines decide about the next one.
+type blockContext struct{ inList, inParagraph bool }
 
-func (c context) parse(line string) block {
+func (c blockContext) parse(line string) block {
 	var b block
 	b.indent, b.text = cutIndent(line)
 	deep := !c.inList && cells.Width(b.indent) >= codeIndent
@@ -51,12 +51,16 @@ func (c context) parse(line string) block {
 		b.kind = indentedCode
 		return b
 	}
-	for len(b.markers) < maxMarkers && !isRule(b.text) && b.takeMarker() {
+	for len(b.markers) < maxMarkers && !isRule(b.text) {
+		if !b.takeMarker() {
+			break
+		}
 	}
 	switch {
 	case fenceLength(b.text) > 0:
 		b.kind = fenceStart
 	case deep:
+		// A deeply indented line is neither a rule nor a heading.
 	case isRule(b.text):
 		b.kind = rule
 	case headingLevel(b.text) > 0 && len(b.markers) == b.quotes: // "- # of files" is no heading
@@ -65,7 +69,7 @@ func (c context) parse(line string) block {
 	return b
 }
 
-func (c *context) enter(b block) {
+func (c *blockContext) enter(b block) {
 	c.inParagraph = b.kind == paragraph
 	if len(b.markers) > b.quotes {
 		c.inList = true
@@ -92,7 +96,7 @@ func (b *block) takeMarker() bool {
 	case length == 0:
 		return false
 	}
-	b.markers = append(b.markers, marker{b.indent, b.text[:length], role})
+	b.markers = append(b.markers, marker{indent: b.indent, text: b.text[:length], role: role})
 	b.indent, b.text = cutIndent(b.text[length:])
 	return true
 }
@@ -112,7 +116,10 @@ func bulletLength(text string) int {
 	if digits > 0 {
 		signs = ".)"
 	}
-	if digits > 9 || len(text) < digits+2 || !isOneOf(text[digits], signs) || !isOneOf(text[digits+1], spaces) {
+	if digits > 9 || len(text) < digits+2 {
+		return 0
+	}
+	if !isOneOf(text[digits], signs) || !isOneOf(text[digits+1], spaces) {
 		return 0
 	}
 	return digits + 1
@@ -121,7 +128,11 @@ func bulletLength(text string) int {
 func isOneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
 
 func isRule(text string) bool {
-	return text != "" && isOneOf(text[0], "-*_") && runLength(text, text[:1]+spaces) == len(text) && strings.Count(text, text[:1]) >= 3
+	if text == "" || !isOneOf(text[0], "-*_") {
+		return false
+	}
+	sign := text[:1]
+	return runLength(text, sign+spaces) == len(text) && strings.Count(text, sign) >= 3
 }
 
 func headingLevel(text string) int {
@@ -144,7 +155,8 @@ func (o *Options) block(b block) string {
 	case heading:
 		out.WriteString(o.heading(b.text))
 	case rule:
-		out.WriteString(o.paint(theme.MdHr, strings.Repeat("─", max(min(ruleWidth, o.width()/2), 1))))
+		width := max(min(ruleWidth, o.width()/2), 1)
+		out.WriteString(o.paint(theme.MdHr, strings.Repeat("─", width)))
 	case fenceStart:
 		out.WriteString(o.paint(theme.MdCodeBlockBorder, b.text))
 	case indentedCode:
@@ -159,7 +171,7 @@ func (o *Options) block(b block) string {
 	return out.String()
 }
 
-// heading keeps the marks, quietly: a terminal has no other way to show six
+// heading keeps the # marks, dimmed: a terminal has no other way to show six
 // levels, and a line that only looks like a heading loses nothing.
 func (o *Options) heading(text string) string {
 	level := headingLevel(text)

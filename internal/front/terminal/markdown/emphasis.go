@@ -17,17 +17,18 @@ type opener struct{ start, length int }
 func (s *scanner) emphasis(start int) int {
 	sign := s.text[start]
 	end := start + runLength(s.text[start:], s.text[start:start+1])
-	if end-start > 3 || sign == '~' && end-start != 2 {
+	length := end - start
+	if length > 3 || (sign == '~' && length != 2) {
 		return end
 	}
 	before := s.text[:start]
-	strong := sign != '_' && end-start > 1
+	strong := sign != '_' && length > 1
 	after := s.text[end:]
 	if mayClose(before, strong, after) && s.close(start, end) {
 		return end
 	}
 	if mayOpen(before, strong, after) {
-		s.openers = push(s.openers, opener{start, end - start})
+		s.openers = push(s.openers, opener{start: start, length: length})
 	}
 	return end
 }
@@ -54,7 +55,7 @@ func mayClose(before string, strong bool, after string) bool {
 	case unicode.IsSpace(previous):
 		return false
 	case isWord(next):
-		return strong && (previous == ':' || previous >= utf8.RuneSelf && !isWord(previous))
+		return strong && (previous == ':' || (previous >= utf8.RuneSelf && !isWord(previous)))
 	case strong:
 		return true
 	case next == '.':
@@ -79,14 +80,14 @@ func (s *scanner) close(start, end int) (closed bool) {
 			return true
 		}
 		s.mark(inner-n, inner, hidden)
-		s.mark(inner, start, emphasisLook(s.text[start], n))
+		s.mark(inner, start, emphasisFlags(s.text[start], n))
 		s.mark(start, start+n, hidden)
 		o.length -= n
 		if o.length > 0 {
 			i++
 		}
 		s.openers = s.openers[:i]
-		start = start + n
+		start += n
 		closed = true
 	}
 	return closed
@@ -111,7 +112,7 @@ func isLiteral(signs, inner, after string) bool {
 	return strings.HasPrefix(inner, "/") && (strings.HasSuffix(inner, "/") || strings.HasPrefix(after, "/"))
 }
 
-func emphasisLook(sign byte, length int) look {
+func emphasisFlags(sign byte, length int) styleFlags {
 	switch {
 	case sign == '~':
 		return struck

@@ -10,11 +10,15 @@ import (
 
 // A fence is a code block that has not been closed.
 type fence struct {
-	opts   *Options
-	mark   string            // the backticks or tildes that opened it
-	column int               // where they stood, from the last quote mark
-	quotes int               // how many quotes it is in
-	code   *highlight.Stream // nil for one colour
+	opts *Options
+	// mark is the backticks or tildes that opened the block.
+	mark string
+	// column is where the mark stood, counted from the last quote mark.
+	column int
+	// quotes is the number of block quotes that the fence is in.
+	quotes int
+	// code highlights the lines. It is nil if they all get one colour.
+	code *highlight.Stream
 }
 
 // A place says where a line is in relation to a fence.
@@ -64,7 +68,7 @@ func language(info string) string {
 	return info
 }
 
-// line styles the next line. Unless that is whole, the fence stays as it was.
+// line styles the next line. If the line is not whole yet, the fence's state does not change.
 func (f *fence) line(line string, whole bool) (string, place) {
 	body := line
 	for range f.quotes {
@@ -77,7 +81,8 @@ func (f *fence) line(line string, whole bool) (string, place) {
 	prefix := f.opts.paint(theme.MdQuoteBorder, line[:len(line)-len(body)])
 
 	indent, text := cutIndent(body)
-	if strings.HasPrefix(text, f.mark) && isBlank(strings.TrimLeft(text, f.mark[:1])) && cells.Width(indent) < f.column+codeIndent {
+	isOnlyMark := strings.HasPrefix(text, f.mark) && isBlank(strings.TrimLeft(text, f.mark[:1]))
+	if isOnlyMark && cells.Width(indent) < f.column+codeIndent {
 		return prefix + indent + f.opts.paint(theme.MdCodeBlockBorder, text), fenceEnd
 	}
 	if body != "" {
@@ -89,7 +94,7 @@ func (f *fence) line(line string, whole bool) (string, place) {
 	// The lexer must not see the indentation of a list: a diff's signs and the
 	// end of a here-document count only in the first column.
 	margin := min(len(indent), f.column)
-	prefix = prefix + body[:margin]
+	prefix += body[:margin]
 	body = body[margin:]
 	if whole {
 		return prefix + f.code.Line(body), inFence

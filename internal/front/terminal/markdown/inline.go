@@ -6,12 +6,12 @@ import (
 	"github.com/pith/pith/internal/front/terminal/theme"
 )
 
-// A look is how one byte of a line is shown.
-type look uint8
+// styleFlags say how one byte of a line is shown.
+type styleFlags uint8
 
 const (
-	hidden look = 1 << iota
-	gap         // shown as a space
+	hidden styleFlags = 1 << iota
+	gap               // shown as a space
 	bold
 	italic
 	struck
@@ -30,7 +30,7 @@ const (
 // A scanner finds the markup within a line, in one pass.
 type scanner struct {
 	text      string
-	looks     []look
+	flags     []styleFlags
 	keepTicks bool
 	openers   []opener
 	brackets  []int
@@ -44,44 +44,44 @@ func (o *Options) inline(text string, role theme.Role) string {
 		return o.paint(role, text)
 	}
 	// Where code has no colour of its own, its backticks must tell it apart.
-	s := scanner{text: text, looks: make([]look, len(text)), keepTicks: o.Base != "" || !o.Theme.Coloured()}
+	s := scanner{text: text, flags: make([]styleFlags, len(text)), keepTicks: o.Base != "" || !o.Theme.Coloured()}
 	s.scan()
 
 	var out strings.Builder
 	for start := 0; start < len(text); {
 		end := start + 1
-		for end < len(text) && s.looks[end] == s.looks[start] {
+		for end < len(text) && s.flags[end] == s.flags[start] {
 			end++
 		}
-		out.WriteString(o.show(text[start:end], s.looks[start], role))
+		out.WriteString(o.show(text[start:end], s.flags[start], role))
 		start = end
 	}
 	return out.String()
 }
 
-func (o *Options) show(text string, l look, role theme.Role) string {
+func (o *Options) show(text string, flags styleFlags, role theme.Role) string {
 	switch {
-	case l&hidden != 0:
+	case flags&hidden != 0:
 		return ""
-	case l&gap != 0:
+	case flags&gap != 0:
 		return " "
-	case l&linkTarget != 0:
+	case flags&linkTarget != 0:
 		role = theme.MdLinkURL
-	case l&code != 0:
+	case flags&code != 0:
 		role = theme.MdCode
-	case l&linkText != 0:
+	case flags&linkText != 0:
 		role = theme.MdLink
 	}
-	if l&bold != 0 {
+	if flags&bold != 0 {
 		text = o.Theme.Bold(text)
 	}
-	if l&italic != 0 {
+	if flags&italic != 0 {
 		text = o.Theme.Italic(text)
 	}
-	if l&struck != 0 {
+	if flags&struck != 0 {
 		text = o.Theme.Strike(text)
 	}
-	if l&linkText != 0 {
+	if flags&linkText != 0 {
 		text = o.Theme.Underline(text)
 	}
 	return o.paint(role, text)
@@ -113,9 +113,9 @@ func (s *scanner) scan() {
 	}
 }
 
-func (s *scanner) mark(start, end int, l look) {
+func (s *scanner) mark(start, end int, flags styleFlags) {
 	for i := start; i < end; i++ {
-		s.looks[i] |= l
+		s.flags[i] |= flags
 	}
 }
 
@@ -134,7 +134,8 @@ func (s *scanner) code(start int) int {
 		return start + ticks
 	}
 	s.mark(start, end, code)
-	if inner := s.text[start+ticks : end-ticks]; !s.keepTicks && !isBlank(inner) {
+	inner := s.text[start+ticks : end-ticks]
+	if !s.keepTicks && !isBlank(inner) {
 		if ticks > 1 && inner[0] == ' ' && inner[len(inner)-1] == ' ' {
 			ticks++
 		}
@@ -154,7 +155,8 @@ func (c *codeSpans) at(text string, start int) (ticks, end int) {
 	if ticks > maxTicks || c.unmatched[ticks] {
 		return ticks, 0
 	}
-	for end = start + ticks; ; {
+	end = start + ticks
+	for {
 		next := strings.IndexByte(text[end:], '`')
 		if next < 0 {
 			c.unmatched[ticks] = true

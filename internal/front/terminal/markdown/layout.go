@@ -25,7 +25,7 @@ func (c *column) measure(styled string) {
 	}
 }
 
-// A layout is the widths of a table's columns; none, if the table cannot fit.
+// A layout holds the widths of a table's columns. It has none if the table cannot fit.
 type layout struct {
 	widths []int
 	wraps  bool
@@ -100,10 +100,10 @@ func (t *table) draw(r row, l *layout) (lines []string) {
 // join puts line y of each cell in its column, with no spaces after the last.
 func (t *table) join(wrapped [][]string, y int, l *layout) string {
 	var out strings.Builder
-	owed := 0
+	padding := 0
 	for i, cell := range wrapped {
 		if y >= len(cell) || cell[y] == "" {
-			owed += l.widths[i] + gutter
+			padding += l.widths[i] + gutter
 			continue
 		}
 		spare := max(l.widths[i]-cells.Width(cell[y]), 0)
@@ -113,9 +113,9 @@ func (t *table) join(wrapped [][]string, y int, l *layout) string {
 		} else if t.columns[i].centred {
 			before = spare / 2
 		}
-		out.WriteString(strings.Repeat(" ", owed+before))
+		out.WriteString(strings.Repeat(" ", padding+before))
 		out.WriteString(cell[y])
-		owed = spare - before + gutter
+		padding = spare - before + gutter
 	}
 	return out.String()
 }

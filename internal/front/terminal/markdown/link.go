@@ -42,7 +42,8 @@ func targetAt(text string) string {
 	if !strings.HasPrefix(text, "(") {
 		return ""
 	}
-	for i, depth := 0, 0; i < len(text) && depth <= maxDepth; i++ {
+	depth := 0
+	for i := 0; i < len(text) && depth <= maxDepth; i++ {
 		switch text[i] {
 		case '(':
 			depth++
@@ -88,5 +89,5 @@ func (s *scanner) address(start int) int {
 }
 
 func endsAddress(r rune) bool {
-	return unicode.IsSpace(r) || strings.ContainsRune("<>[]\"`", r) || r >= utf8.RuneSelf && unicode.IsPunct(r)
+	return unicode.IsSpace(r) || strings.ContainsRune("<>[]\"`", r) || (r >= utf8.RuneSelf && unicode.IsPunct(r))
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // maxStyled is the length up to which an unfinished line is styled anew for
-// each frame. Of a longer one the end is shown as it was written.
+// each frame. A longer line shows only its end, unstyled.
 const maxStyled = 8 << 10
 
 // Pending returns the last maxRows rows of what is not final yet, wrapped at
@@ -35,7 +35,7 @@ func (s *Stream) Pending(maxRows, width int) []string {
 func (s *Stream) pendingLines(maxRows, width int) (lines []string) {
 	unfinished := s.cleaner.Unfinished()
 	if len(unfinished) > maxStyled {
-		return []string{s.opts.paint("", s.tail.of(unfinished, maxRows, width))}
+		return []string{s.opts.paint("", s.tail.lastRows(unfinished, maxRows, width))}
 	}
 	line := string(unfinished)
 	switch {
@@ -63,7 +63,8 @@ func (s *Stream) pendingLines(maxRows, width int) (lines []string) {
 // before them are measured once and not for each frame.
 type tail struct{ start, rows, width int }
 
-func (t *tail) of(line []byte, rows, width int) string {
+// lastRows returns the end of line that fills at least this many rows.
+func (t *tail) lastRows(line []byte, rows, width int) string {
 	if width != t.width || rows > t.rows || t.start > len(line) {
 		*t = tail{rows: rows, width: width}
 	}

@@ -1,6 +1,6 @@
 // Package markdown styles a model's Markdown for a terminal, as it streams in.
 //
-// The result is meant to be copied from scrollback. So but for tables, each
+// The result is meant to be copied from scrollback. So, except in tables, each
 // source line gives one line, with its own indentation and markers, and it is
 // final as soon as it ends. Whatever is not clearly markup stays as written.
 //
@@ -48,7 +48,7 @@ func (o *Options) paint(role theme.Role, text string) string {
 	return o.Theme.Paint(role, text)
 }
 
-// Render returns the lines that a [Stream] gives for text, however that is cut.
+// Render renders a whole text. A [Stream] gives the same lines, however the text is cut into pieces.
 func Render(text string, opts Options) []string {
 	s := NewStream(opts)
 	return append(s.Write(text), s.Close()...)
@@ -59,13 +59,13 @@ func Render(text string, opts Options) []string {
 type Stream struct {
 	opts    Options
 	cleaner cells.Cleaner
-	out     []string // final, and not yet returned
-	started bool     // a line has been final
-	context context
+	out     []string // These lines are final, and not yet returned.
+	started bool     // At least one line has been final.
+	context blockContext
 
 	// At most one of these is set.
-	blanks []string // blank lines, which count only if text follows
-	header string   // a line that heads a table if the next one says so
+	blanks []string // These blank lines count only if text follows.
+	header string   // This line heads a table if the next one is a delimiter row.
 	table  *table
 	fence  *fence
 
@@ -79,7 +79,7 @@ func NewStream(opts Options) *Stream { return &Stream{opts: opts} }
 // Its cost depends on the length of delta, on average, and not on earlier text.
 func (s *Stream) Write(delta string) (finished []string) {
 	for _, line := range s.cleaner.Write(delta) {
-		s.take(line)
+		s.addLine(line)
 	}
 	finished = s.out
 	s.out = nil
@@ -89,21 +89,21 @@ func (s *Stream) Write(delta string) (finished []string) {
 // Close ends the text and returns its remaining lines.
 func (s *Stream) Close() (finished []string) {
 	for _, line := range s.cleaner.Close() {
-		s.take(line)
+		s.addLine(line)
 	}
-	s.release()
+	s.flushTable()
 	finished = s.out
 	*s = Stream{opts: s.opts}
 	return finished
 }
 
-// take handles a whole source line.
-func (s *Stream) take(line string) {
+// addLine handles a whole source line.
+func (s *Stream) addLine(line string) {
 	s.tail = tail{}
 	if s.continueFence(line) || s.continueTable(line) {
 		return
 	}
-	s.release()
+	s.flushTable()
 	if isBlank(line) {
 		if s.started {
 			s.blanks = append(s.blanks, line)
@@ -155,8 +155,8 @@ func (s *Stream) continueTable(line string) bool {
 	return true
 }
 
-// release makes final what was waiting for a table to start or to end.
-func (s *Stream) release() {
+// flushTable makes final what was waiting for a table to start or to end.
+func (s *Stream) flushTable() {
 	if s.header != "" {
 		s.emit(s.opts.inline(s.header, ""))
 	}
@@ -169,7 +169,9 @@ func (s *Stream) release() {
 
 func (s *Stream) emit(lines ...string) {
 	s.out = append(s.out, lines...)
-	s.started = s.started || len(lines) > 0
+	if len(lines) > 0 {
+		s.started = true
+	}
 }
 
 func isBlank(line string) bool { return strings.TrimLeft(line, spaces) == "" }

@@ -21,8 +21,8 @@ type table struct {
 	opts    *Options
 	indent  string
 	columns []column
-	rows    []row   // those held back
-	settled *layout // set once rows have been final
+	rows    []row   // These rows are held back.
+	settled *layout // The layout is fixed once any row has been final.
 }
 
 type row struct {
@@ -67,7 +67,7 @@ func newTable(header, delimiter string, opts *Options) *table {
 	if len(t.columns) != len(splitRow(header)) {
 		return nil
 	}
-	t.hold(header, headRow)
+	t.addRow(header, headRow)
 	t.rows = append(t.rows, row{kind: ruleRow, source: delimiter})
 	return t
 }
@@ -101,13 +101,13 @@ func splitRow(line string) []string {
 }
 
 func (t *table) accepts(line string) bool {
-	b := context{inList: true}.parse(line)
+	b := blockContext{inList: true}.parse(line)
 	return b.kind == paragraph && mayHeadTable(b)
 }
 
 // add takes a row and returns the lines that are now final.
 func (t *table) add(line string) []string {
-	t.hold(line, t.nextKind())
+	t.addRow(line, t.nextKind())
 	if t.settled == nil && len(t.rows) < maxHeld {
 		return nil
 	}
@@ -121,8 +121,8 @@ func (t *table) nextKind() rowKind {
 	return laterRow
 }
 
-// hold styles and measures a row.
-func (t *table) hold(line string, kind rowKind) {
+// addRow styles and measures a row.
+func (t *table) addRow(line string, kind rowKind) {
 	texts := splitRow(line)
 	if last := len(t.columns) - 1; len(texts) > last {
 		// Cells beyond the last column join it, and are not lost.
@@ -182,7 +182,7 @@ func (t *table) preview(unfinished string, count int) []string {
 	draft.columns = slices.Clone(t.columns)
 	draft.rows = slices.Clone(t.rows[max(len(t.rows)-count, 0):])
 	if unfinished != "" {
-		draft.hold(unfinished, t.nextKind())
+		draft.addRow(unfinished, t.nextKind())
 	}
 	l := draft.layout()
 	var lines []string

@@ -11,7 +11,8 @@ import (
 
 // parseIndex reads an index into the terminal's palette.
 func parseIndex(text string) (color.Color, bool) {
-	switch n, err := strconv.ParseUint(text, 10, 8); {
+	n, err := strconv.ParseUint(text, 10, 8)
+	switch {
 	case err != nil:
 		return nil, false
 	case n < 16:

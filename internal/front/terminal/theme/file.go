@@ -15,7 +15,7 @@ import (
 type file struct {
 	name string
 	json *jsonfile.File
-	err  error // why there is no json
+	err  error // If err is set, json is nil.
 }
 
 // files yields the theme files at paths, reading each when its turn comes.
@@ -23,7 +23,11 @@ func files(paths []string) iter.Seq[file] {
 	return func(yield func(file) bool) {
 		for _, path := range paths {
 			for _, path := range expand(path) {
-				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !yield(read(path)) {
+				info, err := os.Stat(path)
+				if err != nil || !info.Mode().IsRegular() {
+					continue
+				}
+				if !yield(read(path)) {
 					return
 				}
 			}
@@ -51,7 +55,8 @@ func read(path string) file {
 	f := file{name: strings.TrimSuffix(filepath.Base(path), ".json")}
 	f.json, f.err = jsonfile.Read(path)
 	if f.err == nil {
-		switch name := f.json.Root().Get("name"); {
+		name := f.json.Root().Get("name")
+		switch {
 		case name.IsNull():
 		case strings.Contains(name.Text(), "/"):
 			name.Failf("must not contain a slash, which separates a light theme from a dark one")
@@ -89,13 +94,14 @@ func (f file) colours(term terminal) (colours, error) {
 			all[Role(key)] = resolve(value, root.Get("vars"))
 		}
 	}
-	for role, from := range map[Role]Role{
+	fallbacks := map[Role]Role{
 		ScrollbarTrack:  Muted,
 		ScrollbarThumb:  Text,
 		SearchMatchBg:   SelectedBg,
 		SearchMatchText: Text,
 		ThinkingMax:     ThinkingXhigh,
-	} {
+	}
+	for role, from := range fallbacks {
 		if given.Get(string(role)).IsNull() {
 			all[role] = all[from]
 		}
@@ -105,7 +111,8 @@ func (f file) colours(term terminal) (colours, error) {
 
 // resolve follows variables to a colour. A fault is recorded in value's file.
 func resolve(value, vars jsonfile.Value) color.Color {
-	for seen := map[string]bool{}; ; {
+	seen := map[string]bool{}
+	for {
 		if raw := string(value.Raw()); !strings.HasPrefix(raw, `"`) {
 			c, ok := parseIndex(raw)
 			if !ok {
@@ -117,7 +124,8 @@ func resolve(value, vars jsonfile.Value) color.Color {
 		if c, ok := parseColour(text); ok {
 			return c
 		}
-		switch next := vars.Get(text); {
+		next := vars.Get(text)
+		switch {
 		case next.IsNull():
 			value.Failf(`must be a name from "vars" or a colour such as "#0af", "oklch(62%% 0.1 200)" or "okhsl(250 60%% 55%%)", not %q`, text)
 			return nil

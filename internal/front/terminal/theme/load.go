@@ -33,7 +33,7 @@ type Options struct {
 // terminal. If that cannot be had, it returns the system theme, and notices
 // that say why. For "" and the other built-in names it reads no file.
 func Load(name string, opts Options) (t *Theme, notices []string) {
-	term := describe(opts)
+	term := detectTerminal(opts)
 	if forLight, forDark, ok := strings.Cut(name, "/"); ok {
 		name = forDark
 		if term.light {

@@ -16,17 +16,22 @@ type terminal struct {
 	light bool
 }
 
-func describe(opts Options) terminal {
+func detectTerminal(opts Options) terminal {
 	t := terminal{depth: colorprofile.Env(opts.Environ), light: opts.Light}
 	// colorprofile heeds only values that read as true, but any value counts.
 	if getenv(opts.Environ, "NO_COLOR") != "" {
 		t.depth = colorprofile.ASCII
 	}
-	pair := getenv(opts.Environ, "COLORFGBG")
-	if n, err := strconv.Atoi(pair[strings.LastIndexByte(pair, ';')+1:]); err == nil && (n == 7 || n >= 9 && n <= 15) {
+	if hasLightBackground(getenv(opts.Environ, "COLORFGBG")) {
 		t.light = true
 	}
 	return t
+}
+
+// hasLightBackground reads the value of COLORFGBG, whose last field is the background's index in the palette.
+func hasLightBackground(colorFgBg string) bool {
+	background, err := strconv.Atoi(colorFgBg[strings.LastIndexByte(colorFgBg, ';')+1:])
+	return err == nil && (background == 7 || (background >= 9 && background <= 15))
 }
 
 func getenv(environ []string, name string) string {
@@ -54,28 +59,28 @@ func (t terminal) builtIn(name string) colours {
 }
 
 func (t terminal) theme(name string, all colours) *Theme {
-	theme := &Theme{name: name, coloured: t.depth >= colorprofile.ANSI, pens: make(map[Role]pen, len(all))}
+	theme := &Theme{name: name, coloured: t.depth >= colorprofile.ANSI, styles: make(map[Role]style, len(all))}
 	if !theme.coloured {
-		all = t.builtIn(system) // for its faint text
+		all = t.builtIn(system) // Without colour, only the system theme's faint text is of use.
 	}
 	for role, c := range all {
-		theme.pens[role] = t.pen(c, role.isBackground())
+		theme.styles[role] = t.style(c, role.isBackground())
 	}
 	return theme
 }
 
-func (t terminal) pen(c color.Color, background bool) pen {
+func (t terminal) style(c color.Color, background bool) style {
 	if c == (faint{}) {
-		return pen{"\x1b[2m", weightOff}
+		return style{"\x1b[2m", weightOff}
 	}
 	if c == nil || t.depth < colorprofile.ANSI {
-		return pen{}
+		return style{}
 	}
 	c = t.round(c)
 	if background {
-		return pen{ansi.Style{}.BackgroundColor(c).String(), backgroundOff}
+		return style{ansi.Style{}.BackgroundColor(c).String(), backgroundOff}
 	}
-	return pen{ansi.Style{}.ForegroundColor(c).String(), foregroundOff}
+	return style{ansi.Style{}.ForegroundColor(c).String(), foregroundOff}
 }
 
 // round returns the nearest colour that the terminal has. For 256 colours,
@@ -84,7 +89,7 @@ func (t terminal) round(c color.Color) color.Color {
 	if _, exact := c.(color.RGBA); !exact || t.depth != colorprofile.ANSI256 {
 		return t.depth.Convert(c)
 	}
-	const themed = 16 // the terminal's own theme decides these
+	const themed = 16 // The terminal's own theme decides the first 16 colours.
 	fixed := make(color.Palette, 256-themed)
 	for i := range fixed {
 		fixed[i] = ansi.IndexedColor(themed + i)

@@ -10,11 +10,11 @@ import "strings"
 type Theme struct {
 	name     string
 	coloured bool
-	pens     map[Role]pen
+	styles   map[Role]style
 }
 
-// A pen is the pair of sequences around a style. The zero pen changes nothing.
-type pen struct{ on, off string }
+// A style is the pair of sequences that go around styled text. The zero style changes nothing.
+type style struct{ on, off string }
 
 const (
 	foregroundOff = "\x1b[39m"
@@ -23,7 +23,7 @@ const (
 	eraseToEdge   = "\x1b[K"
 )
 
-func (p pen) draw(text string) string {
+func (p style) apply(text string) string {
 	if p.on == "" || text == "" {
 		return text
 	}
@@ -43,7 +43,7 @@ func (t *Theme) Paint(role Role, text string) string {
 	if role.isBackground() {
 		return text
 	}
-	return t.pens[role].draw(text)
+	return t.styles[role].apply(text)
 }
 
 // FillRow gives a whole row, even an empty one, the colour of a role that ends in Bg. The background
@@ -53,23 +53,23 @@ func (t *Theme) Paint(role Role, text string) string {
 // terminals would erase the last character. If the text wraps, its last row is
 // filled to the edge only by terminals that scroll in the current background.
 func (t *Theme) FillRow(role Role, text string) string {
-	if !role.isBackground() || t.pens[role].on == "" {
+	if !role.isBackground() || t.styles[role].on == "" {
 		return text
 	}
-	return t.pens[role].draw(eraseToEdge + text)
+	return t.styles[role].apply(eraseToEdge + text)
 }
 
 // Bold makes text bold.
-func (t *Theme) Bold(text string) string { return pen{"\x1b[1m", weightOff}.draw(text) }
+func (t *Theme) Bold(text string) string { return style{"\x1b[1m", weightOff}.apply(text) }
 
 // Italic slants text.
-func (t *Theme) Italic(text string) string { return pen{"\x1b[3m", "\x1b[23m"}.draw(text) }
+func (t *Theme) Italic(text string) string { return style{"\x1b[3m", "\x1b[23m"}.apply(text) }
 
 // Underline underlines text.
-func (t *Theme) Underline(text string) string { return pen{"\x1b[4m", "\x1b[24m"}.draw(text) }
+func (t *Theme) Underline(text string) string { return style{"\x1b[4m", "\x1b[24m"}.apply(text) }
 
 // Reverse swaps the foreground and background of text.
-func (t *Theme) Reverse(text string) string { return pen{"\x1b[7m", "\x1b[27m"}.draw(text) }
+func (t *Theme) Reverse(text string) string { return style{"\x1b[7m", "\x1b[27m"}.apply(text) }
 
 // Strike strikes text through.
-func (t *Theme) Strike(text string) string { return pen{"\x1b[9m", "\x1b[29m"}.draw(text) }
+func (t *Theme) Strike(text string) string { return style{"\x1b[9m", "\x1b[29m"}.apply(text) }

@@ -55,7 +55,7 @@ func TestTerminals(t *testing.T) {
 func TestRoundingKeepsTheHue(t *testing.T) {
 	dir := folder(t, "mine.json", `{"colors": {"error": "#c8253d", "muted": "#96a0a4"}}`)
 	th, _ := Load("mine", Options{Paths: []string{dir}, Environ: []string{"TERM=xterm-256color"}})
-	testkit.Equal(t, th.pens[Error].on+th.pens[Muted].on, "\x1b[38;5;161m\x1b[38;5;247m")
+	testkit.Equal(t, th.styles[Error].on+th.styles[Muted].on, "\x1b[38;5;161m\x1b[38;5;247m")
 }
 
 func TestFiles(t *testing.T) {
@@ -70,7 +70,7 @@ func TestFiles(t *testing.T) {
 	for role, want := range map[Role]string{
 		Accent: "\x1b[38;2;0;170;255m", Error: "\x1b[91m", Muted: "\x1b[38;5;244m", Dim: "", Success: "\x1b[32m", ThinkingMax: "\x1b[38;2;1;2;3m",
 	} {
-		testkit.Equal(t, th.pens[role].on, want)
+		testkit.Equal(t, th.styles[role].on, want)
 	}
 }
 
