@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -22,6 +23,9 @@ const (
 // of refusals, the proxy and its way into the cell, and the temporary folder.
 // The cell applies opts.Shell and opts.CommandPrefix.
 func confineContainer(ctx context.Context, opts Options, description string, start startCell) (Owned, error) {
+	if len(opts.Policy.AllowedHosts) > 0 && !hasHelper.Load() {
+		return nil, fmt.Errorf("cannot start the sandbox %s: the policy allows hosts, and for those %w", description, errNoHelper)
+	}
 	c, err := newConfined(opts, guard.Container, description)
 	if err != nil {
 		return nil, err

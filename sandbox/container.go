@@ -139,12 +139,4 @@ func (c *container) remove() {
 	_ = clientCommand(ctx, c.options.Env, c.program, "rm", "--force", "--volumes", c.name).Run()
 }
 
-func (c *container) busy(ctx context.Context) (bool, error) {
-	l, err := c.current(ctx)
-	if l == nil {
-		return false, err
-	}
-	return l.OthersRun(ctx)
-}
-
 func (c *container) Close() error { return errors.Join(c.remote.Close(), c.mounts.close()) }

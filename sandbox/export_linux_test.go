@@ -24,6 +24,15 @@ func OpenBubblewrap(ctx context.Context, opts Options, bwrap string, landlock in
 	return c.open(ctx)
 }
 
+// OpenBubblewrapShell is the local sandbox of a program that has not called RunHelper.
+func OpenBubblewrapShell(ctx context.Context, opts Options, bwrap string, landlock int) (Owned, error) {
+	c, err := newBubblewrapShell(opts, bwrap, landlock)
+	if err != nil {
+		return nil, err
+	}
+	return c.open(ctx)
+}
+
 // OpenLandlock is the fallback, as on a kernel with that version.
 func OpenLandlock(ctx context.Context, opts Options, version int) (Owned, error) {
 	return openLandlock(ctx, opts, version, errors.New("a test says so"))

@@ -21,12 +21,8 @@ const (
 	rulesetFile = controlFile + 2
 )
 
-// The arguments of the supervisor.
-const (
-	withRuleset  = "ruleset"
-	noSockets    = "no-sockets"
-	noNetSockets = "no-network-sockets"
-)
+// withRuleset is the supervisor's optional second argument. The first is a [socketLimit].
+const withRuleset = "ruleset"
 
 func playRole(role string, args []string) error {
 	// This keeps commands from the helper's memory and descriptors.
@@ -47,6 +43,9 @@ func playRole(role string, args []string) error {
 // supervise starts the server, and adopts every process that loses its parent.
 // When the server or standard input ends, it ends them all.
 func supervise(limits []string) error {
+	if len(limits) == 0 {
+		return errors.New("the sandbox's supervisor was given no limits")
+	}
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return err
 	}
@@ -55,7 +54,7 @@ func supervise(limits []string) error {
 	go func() {
 		// The limits hold for this thread and its children. It ends with the goroutine.
 		runtime.LockOSThread()
-		err := limitThread(slices.Contains(limits, withRuleset), slices.Contains(limits, noSockets), slices.Contains(limits, noNetSockets))
+		err := limitThread(slices.Contains(limits, withRuleset), socketLimit(limits[0]))
 		if err == nil {
 			files := []*os.File{os.Stdin, os.Stdout, os.Stderr, os.NewFile(controlFile, "control")}
 			server, err = os.StartProcess("/proc/self/exe", []string{"sandbox", helperFlag, "serve"}, &os.ProcAttr{Files: files})

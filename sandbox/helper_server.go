@@ -19,12 +19,8 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 )
 
-// init turns the process into the helper, so that a program that uses this
-// package needs no code of its own for that.
-func init() {
-	if len(os.Args) < 3 || os.Args[1] != helperFlag {
-		return
-	}
+// becomeHelper plays a role of the helper, and exits.
+func becomeHelper(role string, args []string) {
 	// Commands must not inherit descriptors, or end the helper by a careless signal.
 	open, _ := os.ReadDir("/dev/fd")
 	for _, entry := range open {
@@ -33,7 +29,7 @@ func init() {
 		}
 	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE)
-	if err := playRole(os.Args[2], os.Args[3:]); err != nil {
+	if err := playRole(role, args); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		syscall.Exit(1)
 	}

@@ -20,9 +20,6 @@ import (
 // JSON. The reply is one byte, which may bring a file, and then JSON. To cancel
 // a call, the caller ends its half of the socket.
 
-// helperFlag is the first argument of the helper. The second is its role.
-const helperFlag = "--pith-sandbox-helper"
-
 // controlFile is the descriptor of the control socket in the helper.
 const controlFile = 3
 

@@ -23,7 +23,7 @@ func (s *site) setVariables(pairs ...string) {
 }
 
 func TestHomeIsHidden(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside(`cd; for f in ` + strings.Join(privateFiles, " ") + `; do mkdir -p $(dirname $f); echo hush >$f; done
 			mkdir -p .cargo/bin .m2/repository .local/bin other/bin go/bin .nvm/versions/node/v24/bin`)
 		s.setVariables("PATH=~:~/.config:~/.local/bin:~/.cargo/bin:~/other/bin:~/tools:~/go/bin:~/.nvm/versions/node/v24/bin:/usr/bin:/bin")
@@ -54,7 +54,7 @@ func TestFailureOnAHiddenPathNamesTheRemedy(t *testing.T) {
 		"folder":           "cd ../other && cat notes",
 	} {
 		t.Run(name, func(t *testing.T) {
-			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+			eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 				s.outside("mkdir ~/other; touch ~/other/notes; ln -s ~/other/notes link")
 				Contains(t, open().fails(script), "[pith] the sandbox refuses "+s.home+"/other", "sandbox.readable")
 				told := s.told()
@@ -74,7 +74,7 @@ func TestFailureOnAHiddenPathNamesTheRemedy(t *testing.T) {
 func TestReadableOpensTheHome(t *testing.T) {
 	for name, readable := range map[string]string{"a folder": "~/link", "all of it": "~"} {
 		t.Run(name, func(t *testing.T) {
-			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+			eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 				s.outside("cd; mkdir -p deep/other .ssh; echo open >deep/other/notes; ln -s deep/other link; echo hush >.ssh/id")
 				s.options.Policy.Readable = []string{readable}
 				Equal(t, open().works("cat ~/link/notes; git config user.name"), "open\nTester\n")
@@ -100,7 +100,7 @@ func TestProgramsInTheHomeRun(t *testing.T) {
 		"conda in any place": {"program c/bin/tool ../ssl/data; data c/ssl/data; mkdir c/conda-meta", "~/c/bin"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+			eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 				s.setVariables("PATH=" + c.path + ":/usr/bin:/bin")
 				open().fails("tool")
 				s.outside(program + c.setup)
@@ -111,7 +111,7 @@ func TestProgramsInTheHomeRun(t *testing.T) {
 }
 
 func TestLinksInTheProjectOpenNothing(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside(`mkdir -p ~/other/bin tools .venv; echo hush >~/other/bin/run; chmod +x ~/other/bin/run
 			ln -s ~/other/bin/run tools/run; ln -s ~/other/bin .venv/bin`)
 		s.setVariables("PATH=~/project/tools:~/project/.venv/bin:/usr/bin:/bin")
@@ -120,7 +120,7 @@ func TestLinksInTheProjectOpenNothing(t *testing.T) {
 }
 
 func TestGitKeepsItsSettingsButNoCredentials(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside(`git init -q; touch a a.log; cd; mkdir dotfiles hooks; mv .gitconfig dotfiles/git; ln -s dotfiles/git .gitconfig
 			echo '*.log' >.ignored; git config --global core.excludesFile '~/.ignored'
 			printf '#!/bin/sh\necho hooked\n' >hooks/pre-commit; chmod +x hooks/pre-commit; git config --global core.hooksPath ~/hooks
@@ -136,7 +136,7 @@ func TestGitKeepsItsSettingsButNoCredentials(t *testing.T) {
 }
 
 func TestGitHasTheFilesThatTheRepositoryNames(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside(`git init -q; touch a .env; mkdir ~/hooks; echo '.env
 *.log' >~/.gitignore_work; echo 'a marked' >~/work.attributes
 			printf '#!/bin/sh\necho hooked\n' >~/hooks/pre-commit; chmod +x ~/hooks/pre-commit
@@ -162,7 +162,7 @@ func TestCommitsComeOutAsOnTheHost(t *testing.T) {
 		"the worktree's include": {work + `git config extensions.worktreeConfig true; git config --worktree include.path ~/work`, "Worker first\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+			eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 				s.outside("git init -q; " + c.setUp)
 				Equal(t, open().works("git commit -q --allow-empty -m first; git log --format='%an %s'"), c.want)
 			})
@@ -185,7 +185,7 @@ func TestIncludedConfigurationLosesItsCredentials(t *testing.T) {
 }
 
 func TestExcludesOfAnyNameHoldButStayHidden(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside(`git init -q; mkdir out conf; touch a 'my [1].env' out/b conf/b.env; printf 'hush\n*.env\nout\n' >~/mine; git config core.excludesFile '~/mine'`)
 		Equal(t, open().works("touch conf/new out/new; git add -A; git ls-files"), "a\nconf/new\n")
 		Lacks(t, s.works(`cat ~/mine "$(git config core.excludesFile)" || :`), "hush")
@@ -196,7 +196,7 @@ func TestExcludesOfAnyNameHoldButStayHidden(t *testing.T) {
 func TestRepositoryCannotNameItsWayToPrivateFiles(t *testing.T) {
 	for _, key := range []string{"core.excludesFile", "core.attributesFile", "core.hooksPath", "commit.template", "include.path"} {
 		t.Run(key, func(t *testing.T) {
-			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+			eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 				s.outside(`git init -q; mkdir ~/ignored-hooks; cp /bin/true ~/ignored-hooks/pre-commit
 					printf '[client]\npassword = hush\n' | tee ~/.my.cnf ~/ignored-hooks/notes ~/excluded-clients.csv
 					ln -s ~/.my.cnf ignore-attributes
@@ -210,7 +210,7 @@ func TestRepositoryCannotNameItsWayToPrivateFiles(t *testing.T) {
 }
 
 func TestToolchainsKeepTheirSettingsButNoCredentials(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside(`cd; mkdir -p .config/pip .config/uv; echo 'offline = true' >.config/uv/uv.toml
 			printf '[global]\ntimeout = 7\nindex-url = https://me:hush@example.com/simple\n' >.config/pip/pip.conf`)
 		open()
@@ -221,7 +221,7 @@ func TestToolchainsKeepTheirSettingsButNoCredentials(t *testing.T) {
 }
 
 func TestTheRestOfTheRepositoryIsReadable(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside("git init -q; mkdir sub; echo top >top; touch sub/a; git add -A; git commit -qm first; git worktree add -q ../before")
 		s.options.Dir += "/sub"
 		Equal(t, open().works("cat ../top ~/before/top; git status --short"), "top\ntop\n")

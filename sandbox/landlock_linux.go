@@ -47,6 +47,10 @@ func openLandlock(ctx context.Context, opts Options, version int, why error) (Ow
 	if version < landlockTruncate {
 		return nil, fmt.Errorf("%w, and the kernel has no Landlock of Linux 6.2 or later; install your system's bubblewrap package", why)
 	}
+	if !hasHelper.Load() {
+		// Only the helper can adopt and end every process, since Landlock has no namespaces.
+		return nil, fmt.Errorf("%w, and with Landlock %w", why, errNoHelper)
+	}
 	c, err := newConfined(opts, guard.Paths, "local (Landlock, weaker)")
 	if err != nil {
 		return nil, err
@@ -72,7 +76,7 @@ func openLandlock(ctx context.Context, opts Options, version int, why error) (Ow
 			return nil, nil, err
 		}
 		defer rules.Close()
-		cmd := exec.Command("/proc/self/exe", helperFlag, "supervise", withRuleset, sockets)
+		cmd := exec.Command("/proc/self/exe", helperFlag, "supervise", string(sockets), withRuleset)
 		cmd.ExtraFiles = []*os.File{nil, rules}
 		return startHelper(ctx, cmd, opts.HostOptions, plan, "")
 	}
@@ -188,7 +192,7 @@ func planRuleset(plan guard.Plan, version int) (*os.File, error) {
 
 // limitThread takes this thread's privileges for good, and applies the ruleset
 // that the supervisor was given.
-func limitThread(hasRuleset, denySockets, denyNetwork bool) error {
+func limitThread(hasRuleset bool, sockets socketLimit) error {
 	var none [2]unix.CapUserData
 	err := errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]))
 	if err != nil {
@@ -199,5 +203,5 @@ func limitThread(hasRuleset, denySockets, denyNetwork bool) error {
 			return os.NewSyscallError("landlock_restrict_self", errno)
 		}
 	}
-	return filterCalls(denySockets, denyNetwork)
+	return filterCalls(sockets)
 }

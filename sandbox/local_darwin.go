@@ -16,6 +16,9 @@ import (
 )
 
 func openLocal(ctx context.Context, opts Options) (Owned, error) {
+	if !hasHelper.Load() {
+		return nil, fmt.Errorf("on macOS %w", errNoHelper)
+	}
 	program, err := os.Executable()
 	if err == nil {
 		program, err = filepath.EvalSymlinks(program)

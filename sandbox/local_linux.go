@@ -17,12 +17,18 @@ import (
 	"github.com/pith/pith/internal/sandbox/guard"
 )
 
+const bubblewrapDescription = "local (bubblewrap)"
+
 func openLocal(ctx context.Context, opts Options) (Owned, error) {
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil {
 		return openLandlock(ctx, opts, landlockVersion(), errors.New("bubblewrap is not installed"))
 	}
-	c, err := newBubblewrap(opts, bwrap, landlockVersion())
+	prepare := newBubblewrap
+	if !hasHelper.Load() {
+		prepare = newBubblewrapShell
+	}
+	c, err := prepare(opts, bwrap, landlockVersion())
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +47,7 @@ func openLocal(ctx context.Context, opts Options) (Owned, error) {
 
 // newBubblewrap adds Landlock, if it is of a version that keeps commands from the host's sockets.
 func newBubblewrap(opts Options, bwrap string, landlock int) (*confined, error) {
-	c, err := newConfined(opts, guard.Namespaces, "local (bubblewrap)")
+	c, err := newConfined(opts, guard.Namespaces, bubblewrapDescription)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +63,7 @@ func newBubblewrap(opts Options, bwrap string, landlock int) (*confined, error) 
 		}
 		defer program.Close()
 		files := []*os.File{program}
-		helper := []string{"/proc/self/fd/" + strconv.Itoa(programFile), helperFlag, "supervise"}
+		helper := []string{"/proc/self/fd/" + strconv.Itoa(programFile), helperFlag, "supervise", string(allowSockets)}
 		if landlock >= landlockSockets {
 			rules, err := socketRuleset(plan)
 			if err != nil {

@@ -29,14 +29,24 @@ func TestLandlockConforms(t *testing.T) {
 	sandboxtest.Run(t, func(t *testing.T) sandbox.Sandbox { return newSite(t).openLandlock().Owned })
 }
 
-// bothLocal runs a test with bubblewrap and with the fallback.
-func bothLocal(t *testing.T, test func(t *testing.T, s *site, open func() *site)) {
-	t.Run("bubblewrap", func(t *testing.T) { s := newSite(t); test(t, s, s.open) })
-	t.Run("Landlock", func(t *testing.T) { s := newSite(t); test(t, s, s.openLandlock) })
+// eachLocal runs a test with each way of confining this machine.
+func eachLocal(t *testing.T, test func(t *testing.T, s *site, open func() *site)) {
+	t.Run("bubblewrap", func(t *testing.T) {
+		s := newSite(t)
+		test(t, s, s.open)
+	})
+	t.Run("bubblewrap without helper", func(t *testing.T) {
+		s := newSite(t)
+		test(t, s, s.openShell)
+	})
+	t.Run("Landlock", func(t *testing.T) {
+		s := newSite(t)
+		test(t, s, s.openLandlock)
+	})
 }
 
 func TestOnlyTheProjectAndItsOwnFoldersAreWritable(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside("mkdir ~/other ~/granted; ln -s ~/other out")
 		s.options.Policy.Writable = []string{"~/granted"}
 		open()
@@ -54,7 +64,7 @@ func TestOnlyTheProjectAndItsOwnFoldersAreWritable(t *testing.T) {
 }
 
 func TestSecretsAreOutOfReachInAReadableHome(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside(`cd; mkdir -p .ssh .config/gh .pith/skills/a private agent; ln -s ~/.ssh/id project/link
 			for f in .ssh/id .config/gh/hosts.yml .pith/auth.json .netrc private/a kubeconfig agent/auth.json; do echo hush >$f; done
 			for f in notes .config/notes .pith/skills/a/SKILL.md private/b; do echo open >$f; done`)
@@ -78,7 +88,7 @@ func TestSecretsAreOutOfReachInAReadableHome(t *testing.T) {
 }
 
 func TestSecretThatComesLaterIsHidden(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside("mkdir ~/.cargo; echo old >~/.netrc")
 		s.options.Policy.Readable = []string{"~"}
 		open().works("sleep 300 &")
@@ -90,7 +100,7 @@ func TestSecretThatComesLaterIsHidden(t *testing.T) {
 }
 
 func TestFilesThatTheUserPointsAt(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.options.Policy.Readable = []string{"~/one", "~/two"}
 		open()
 		s.outside("echo one >~/one")
@@ -124,7 +134,7 @@ func TestDeniedPathInTheProjectStaysPut(t *testing.T) {
 }
 
 func TestOnlyListedVariablesPass(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		t.Setenv("PROCESS_KEY", "hush")
 		s.options.Env = append(s.options.Env, "OPENAI_API_KEY=hush", "LC_TIME=C", "APP_A=1", "ONE=2", "ONE_MORE=hush")
 		s.options.Policy.Variables = []string{"APP_*", "ONE", "SET=a=b", "GOPROXY=off"}
@@ -148,6 +158,7 @@ func TestHostSocketsAreOutOfReach(t *testing.T) {
 	for name, open := range map[string]func(*site) *site{
 		"bubblewrap":                 (*site).open,
 		"bubblewrap on older kernel": func(s *site) *site { s.landlock = 0; return s.open() },
+		"bubblewrap without helper":  (*site).openShell,
 		"Landlock":                   (*site).openLandlock,
 		"Landlock on older kernel":   func(s *site) *site { s.landlock = min(s.landlock, 3); return s.openLandlock() },
 	} {
@@ -244,7 +255,7 @@ func TestOrdinaryBuildsWork(t *testing.T) {
 }
 
 func TestSandboxThatDiedStartsAgain(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		open().works(`echo kept >"$TMPDIR/file"`)
 		gone := sandboxtest.StartServers(t, s)
 		_, err := s.Run(t.Context(), sandbox.Command{Script: "mkdir .vscode; kill -9 $PPID; sleep 300"})
@@ -319,7 +330,10 @@ func BenchmarkLocal(b *testing.B) {
 			NoError(b, s.open().Close())
 		}
 	})
-	for name, box := range map[string]sandbox.Sandbox{"host": sandbox.NewHost(s.options.HostOptions), "bubblewrap": s.open().Owned} {
+	boxes := map[string]sandbox.Sandbox{"host": sandbox.NewHost(s.options.HostOptions)}
+	boxes["bubblewrap"] = s.open().Owned
+	boxes["bubblewrap without helper"] = s.openShell().Owned
+	for name, box := range boxes {
 		b.Run("command/"+name, func(b *testing.B) {
 			for b.Loop() {
 				sandboxtest.Shell(b, box, ":")

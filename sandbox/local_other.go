@@ -15,3 +15,6 @@ func openLocal(context.Context, Options) (Owned, error) {
 func fetchListener(context.Context, cell, *net.UnixListener) (net.Listener, error) {
 	return nil, errors.ErrUnsupported
 }
+
+// becomeHelper returns, since no sandbox here starts a helper.
+func becomeHelper(string, []string) {}

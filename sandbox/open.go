@@ -23,8 +23,8 @@ import (
 // Of the policy, only Variables reach the last two. Ctx bounds only the start.
 //
 // On Linux, local uses bubblewrap, or else Landlock, and then tells opts.Notify what is
-// lacking. On macOS it uses Seatbelt, which is untested. It runs a copy of this program,
-// which this package takes over while it is initialized: main does not run there.
+// lacking. On macOS it uses Seatbelt, which is untested. Both of those, and
+// Policy.AllowedHosts, need a program that has called [RunHelper].
 func Open(ctx context.Context, name string, opts Options) (box Owned, err error) {
 	switch kind, image, _ := strings.Cut(name, ":"); {
 	case name == "local":

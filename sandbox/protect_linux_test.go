@@ -168,7 +168,7 @@ func TestGitCommitWorks(t *testing.T) {
 }
 
 func TestCommandsCanMakeRepositories(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		open()
 		for _, step := range []string{
 			"git init -q", "git config user.name Other; git remote add origin https://example.com/a.git", "git commit -q --allow-empty -m first",

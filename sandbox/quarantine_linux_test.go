@@ -56,7 +56,7 @@ func TestWhatAppearsWhileNoCallRunsStays(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+			eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 				s.outside("git init -q")
 				startServer(t, open())
 				s.outside("git remote add origin https://example.com/a.git; git config core.pager less; mkdir .idea; echo one >.idea/workspace.xml")
@@ -78,7 +78,7 @@ func TestWhatAppearsWhileNoCallRunsStays(t *testing.T) {
 }
 
 func TestUserDecidesAboutWhatABackgroundProcessWrote(t *testing.T) {
-	bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside("git init -q")
 		open().works("mkfifo go; (setsid sh -c 'read x <go; echo one >.envrc; exec sleep 300' &)")
 		s.outside("echo >go; until [ -s .envrc ]; do sleep 0.01; done; git config core.pager less")
@@ -137,7 +137,7 @@ func TestFilesOfTheUsersCommitsStay(t *testing.T) {
 		"folder that is there": {setup: "mkdir .vscode; touch .vscode/mine", script: "git checkout -q tools >/dev/null 2>&1 || :"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+			eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 				s.outside(withBranch + c.setup)
 				open().works(":")
 				s.outside(c.later)

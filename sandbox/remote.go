@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 
@@ -17,6 +18,8 @@ type route struct {
 	// program is the client, and args give it the arguments that run [link.Boot].
 	program string
 	args    func(ctx context.Context) ([]string, error)
+	// files are open in the client, after the three standard ones.
+	files []*os.File
 	// remedy ends the error for a link that does not open.
 	remedy string
 	// abandon, if set, removes what a client that failed may have left.
@@ -84,6 +87,15 @@ func (r *remote) current(ctx context.Context) (*link.Link, error) {
 	}
 }
 
+// busy is for a sandbox that has a process namespace of its own, where all other processes are those of commands.
+func (r *remote) busy(ctx context.Context) (bool, error) {
+	l, err := r.current(ctx)
+	if l == nil {
+		return false, err
+	}
+	return l.OthersRun(ctx)
+}
+
 // connect returns a link that was working a moment ago.
 func (r *remote) connect(ctx context.Context) (*link.Link, error) {
 	select {
@@ -129,7 +141,9 @@ func (r *remote) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.link, err = link.Open(ctx, clientCommand(context.WithoutCancel(ctx), r.options.Env, r.program, args...))
+	client := clientCommand(context.WithoutCancel(ctx), r.options.Env, r.program, args...)
+	client.ExtraFiles = r.files
+	r.link, err = link.Open(ctx, client)
 	if err != nil {
 		if r.abandon != nil {
 			r.abandon()

@@ -76,6 +76,11 @@ func (s *site) open() *site {
 	return s.opened(sandbox.OpenBubblewrap(s.t.Context(), s.options, needBubblewrap(s.t), s.landlock, s.network))
 }
 
+func (s *site) openShell() *site {
+	s.t.Helper()
+	return s.opened(sandbox.OpenBubblewrapShell(s.t.Context(), s.options, needBubblewrap(s.t), s.landlock))
+}
+
 func (s *site) openLandlock() *site {
 	s.t.Helper()
 	needLandlock(s.t)

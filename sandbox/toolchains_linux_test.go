@@ -153,7 +153,7 @@ func TestToolchainsInTheHomeBuild(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			bothLocal(t, func(t *testing.T, s *site, open func() *site) {
+			eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 				c.prepare(t, s)
 				s.setVariables("PATH=" + c.path + ":/usr/bin:/bin")
 				Equal(t, open().works(c.build), "built\n")

@@ -5,9 +5,11 @@ import (
 	"os"
 
 	"github.com/pith/pith/internal/cli"
+	"github.com/pith/pith/sandbox"
 )
 
 func main() {
+	sandbox.RunHelper()
 	hidePrompts()
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -20,7 +20,9 @@ const (
 
 // ServeAsOwner is for TestMain. In the process that [KillOwner] starts, it uses
 // the sandbox until it is killed. In any other it returns at once.
+// Like any owner of a sandbox, it first calls [sandbox.RunHelper].
 func ServeAsOwner(open func(address string) (sandbox.Owned, error)) {
+	sandbox.RunHelper()
 	address := os.Getenv(ownerAddress)
 	script := os.Getenv(ownerScript)
 	if address == "" {
