@@ -1,19 +1,17 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"net/url"
-	"strings"
 
+	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/internal/provider/wire"
 )
 
-// Endpoint says where a model server is and how to get in.
+// Endpoint says where a model server is and how to authorize a request to it.
 type Endpoint struct {
-	// BaseURL is as in Pi's models.json, such as "http://127.0.0.1:8080/v1" or
+	// BaseURL is where the API starts, such as "http://127.0.0.1:8080/v1" or
 	// "https://api.anthropic.com". Its query, if any, goes with every request.
 	BaseURL string
 	// APIKey, if not empty, is sent in the header that the API has for it.
@@ -32,7 +30,7 @@ type Endpoint struct {
 	Deployments map[string]string
 }
 
-// Credentials get one request in.
+// Credentials authorize one request.
 type Credentials struct {
 	APIKey string
 	// Bearer sends APIKey as "Authorization: Bearer" whatever the API, as an
@@ -41,58 +39,32 @@ type Credentials struct {
 	Header http.Header
 }
 
-// server returns the server at baseURL. An API key goes in keyHeader, or as a
-// bearer token if that is empty.
-func (e Endpoint) server(baseURL, keyHeader string) *server.Server {
-	return server.New(baseURL, e.Client, func(ctx context.Context) (server.Credentials, error) {
-		given := Credentials{APIKey: e.APIKey}
-		if e.Credentials != nil {
-			var err error
-			given, err = e.Credentials(ctx)
-			if err != nil {
-				return server.Credentials{}, err
-			}
-		}
-		header := http.Header{}
-		if keyHeader != "" && !given.Bearer && given.APIKey != "" {
-			header.Set(keyHeader, given.APIKey)
-			given.APIKey = ""
-		}
-		for _, added := range []http.Header{e.Header, given.Header} {
-			for name, values := range added {
-				header[http.CanonicalHeaderKey(name)] = values
-			}
-		}
-		return server.Credentials{APIKey: given.APIKey, Header: header}, nil
-	})
-}
-
-func (e Endpoint) options() wire.Options {
-	return wire.Options{LongCache: e.LongCache, Deployments: e.Deployments}
-}
-
-// base returns the base URL with its path changed.
-func (e Endpoint) base(change func(path string) string) string {
-	u, err := url.Parse(e.BaseURL)
-	if err != nil {
-		return e.BaseURL // the first request says what is wrong with it
+// internal returns the endpoint in the form that the clients take.
+func (e Endpoint) internal() clients.Endpoint {
+	return clients.Endpoint{
+		BaseURL:     e.BaseURL,
+		Credentials: e.resolve,
+		Client:      e.Client,
+		Options:     wire.Options{LongCache: e.LongCache, Deployments: e.Deployments},
+		Remedies:    server.LibraryRemedies(),
 	}
-	u.Path = change(strings.TrimRight(u.Path, "/"))
-	return u.String()
 }
 
-func ending(suffix string) func(string) string {
-	return func(path string) string { return strings.TrimSuffix(path, suffix) + suffix }
-}
-
-func orElse(usual string) func(string) string {
-	return func(path string) string { return cmp.Or(path, usual) }
-}
-
-// asEvents asks Google for server-sent events, in place of one long JSON list.
-func asEvents(baseURL string) string {
-	if strings.Contains(baseURL, "?") {
-		return baseURL + "&alt=sse"
+// resolve merges the fixed key and header with those that Credentials returns.
+func (e Endpoint) resolve(ctx context.Context) (clients.Credentials, error) {
+	given := Credentials{APIKey: e.APIKey}
+	if e.Credentials != nil {
+		var err error
+		given, err = e.Credentials(ctx)
+		if err != nil {
+			return clients.Credentials{}, err
+		}
 	}
-	return baseURL + "?alt=sse"
+	header := http.Header{}
+	for _, added := range []http.Header{e.Header, given.Header} {
+		for name, values := range added {
+			header[http.CanonicalHeaderKey(name)] = values
+		}
+	}
+	return clients.Credentials{APIKey: given.APIKey, Bearer: given.Bearer, Header: header}, nil
 }

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/models/catalog"
+	"github.com/pith/pith/internal/provider/clients"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/provider"
@@ -272,6 +272,6 @@ func TestUnknownAPIAndCompatAreNamed(t *testing.T) {
 		llm.APIMessages: "supportsStore", llm.APIChatCompletions: "forceAdaptiveThinking", llm.APIResponses: "forceAdaptiveThinking supportsStore",
 		llm.APIGemini: "forceAdaptiveThinking sessionAffinityFormat supportsStore",
 	} {
-		Equal(t, strings.Join(catalog.IgnoredCompat(llm.Model{API: api, Compat: on}), " "), want)
+		Equal(t, strings.Join(clients.IgnoredCompat(llm.Model{API: api, Compat: on}), " "), want)
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/models/cloud"
 	"github.com/pith/pith/internal/models/oauth"
+	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
-	"github.com/pith/pith/provider"
 )
 
 const (
@@ -84,16 +84,16 @@ func (c *Catalog) spendKey(s *source) {
 }
 
 // resolve returns what gets one request in.
-func (s *source) resolve(ctx context.Context, headers map[string]config.Secret) (provider.Credentials, error) {
+func (s *source) resolve(ctx context.Context, headers map[string]config.Secret) (clients.Credentials, error) {
 	s.mu.Lock()
 	secret := s.APIKey
 	bearer := s.Bearer
 	s.mu.Unlock()
 	if secret.IsZero() && s.Cloud != nil && s.BaseURL == "" && len(s.Models) == 0 { // the user has signed out
-		return provider.Credentials{}, s.errNoKey()
+		return clients.Credentials{}, s.errNoKey()
 	}
 	key, err := secret.Resolve(ctx)
-	credentials := provider.Credentials{APIKey: key, Bearer: bearer, Header: http.Header{}}
+	credentials := clients.Credentials{APIKey: key, Bearer: bearer, Header: http.Header{}}
 	if s.Cloud != nil && s.Cloud.KeyHeader != "" && key != "" {
 		credentials.Header.Set(s.Cloud.KeyHeader, "Bearer "+key)
 		credentials.APIKey = ""

@@ -16,9 +16,9 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/internal/models/localmodel"
+	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"
-	"github.com/pith/pith/provider"
 )
 
 // Options say where to look for models.
@@ -143,7 +143,7 @@ func (c *Catalog) addProvider(p config.Provider) {
 	s := &source{Provider: p}
 	s.entries = c.configured(s)
 	if len(p.Models) == 0 && p.API == llm.APIChatCompletions {
-		s.server = server.New(p.BaseURL, c.Client, s.credentials(p.Headers))
+		s.server = NewServer(p.BaseURL, c.Client, s.credentials(p.Headers))
 	} else if len(p.Models) == 0 {
 		c.Notify(fmt.Sprintf(`%s is skipped: with the API %s, it needs a list of "models" in models.json.`, p.ID, p.API))
 	}
@@ -160,7 +160,7 @@ func (c *Catalog) configured(s *source) []*Entry {
 		if c.Streamer != nil {
 			entry.client = c.Streamer(s.ID, entry.Credentials)
 		}
-		if _, err := provider.New(model.API, provider.Endpoint{}); err == nil || entry.client != nil {
+		if _, err := clients.New(model.API, clients.Endpoint{}); err == nil || entry.client != nil {
 			entries = append(entries, entry)
 		} else {
 			c.unusable = append(c.unusable, model.Model)

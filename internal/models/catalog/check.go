@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"strings"
 
 	"github.com/pith/pith/internal/provider/chat"
@@ -36,7 +35,7 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 		return "", fmt.Errorf("the server at %s has no model %s; load it there, or name one that it has, such as %s", e.source.address(), model.ID, info.Models[0].ID)
 	}
 	if _, callsTools := e.server.Describe(ctx, info.Kind, server.Offer{ID: model.ID}); !callsTools {
-		return "", fmt.Errorf("%s cannot call tools; choose another model with /model", model)
+		return "", fmt.Errorf("%s cannot call tools; %s", model, Remedies().ChooseModel)
 	}
 	state := fmt.Sprintf("%s at %s", model, e.source.address())
 	window := e.Model().ContextWindow
@@ -45,7 +44,7 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 	}
 	state += fmt.Sprintf(", with a window of %d tokens", window)
 	if window < chat.Cramped {
-		return "", fmt.Errorf("%s, which is too small for most work. %s", state, info.Kind.Traits().WindowCure)
+		return "", fmt.Errorf("%s, which is too small for most work. %s", state, windowRemedy(info.Kind.Traits()))
 	}
 	return state, nil
 }
@@ -55,32 +54,10 @@ func (c *Catalog) reach(ctx context.Context, e *Entry) error {
 	if e.source.Cloud != nil {
 		return nil
 	}
-	_, err := server.New(e.model.BaseURL, c.Client, nil).Recognize(ctx)
+	_, err := NewServer(e.model.BaseURL, c.Client, nil).Recognize(ctx)
 	failure, ok := errors.AsType[*llm.Error](err)
 	if ok && failure.Status != 0 && failure.Status < http.StatusInternalServerError {
 		return nil
 	}
 	return err
-}
-
-// WithRemedy adds to a server's failure what to do about it. The provider may be unknown.
-func (c *Catalog) WithRemedy(err error, provider string) error {
-	file := filepath.Join(c.User.Dir, "models.json")
-	address := "baseUrl in " + file
-	key := "apiKey in " + file
-	if c.Env("LLAMA_BASE_URL") != "" && (provider == "" || provider == string(server.LlamaCpp)) {
-		address = "LLAMA_BASE_URL"
-		key = "LLAMA_API_KEY"
-	}
-	switch failure, failed := errors.AsType[*llm.Error](err); {
-	case !failed && provider == "":
-		return err
-	case server.Refused(err):
-		return fmt.Errorf("%w\nGive the server's key as %s", err, key)
-	case failed && failure.Status >= http.StatusInternalServerError:
-		return fmt.Errorf("%w\nWait if the server is loading, or else read its log", err)
-	case failed && failure.Kind == llm.Transient:
-		return fmt.Errorf("%w\nStart the server, or correct %s", err, address)
-	}
-	return fmt.Errorf("%w\nCheck the scheme, port and path of %s", err, address)
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/models/cloud"
-	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"
 )
 
@@ -116,7 +115,7 @@ func (c *Catalog) cloudModels(ctx context.Context, s *source, named ...string) [
 	if s.loaded || !s.Cloud.Lists {
 		return s.entries
 	}
-	listed, err := s.Cloud.List(ctx, server.New(s.entries[0].Model().BaseURL, c.Client, s.credentials(s.Headers)))
+	listed, err := s.Cloud.List(ctx, NewServer(s.entries[0].Model().BaseURL, c.Client, s.credentials(s.Headers)))
 	s.loaded = ctx.Err() == nil
 	if err != nil && s.loaded {
 		c.Notify(fmt.Sprintf("Cannot list the models of %s: %v", s.ID, err))

@@ -12,9 +12,10 @@ import (
 	"github.com/pith/pith/internal/models/huggingface"
 	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/provider/chat"
+	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
-	"github.com/pith/pith/provider"
 )
 
 // Entry is a model of the catalog.
@@ -72,7 +73,7 @@ func (c *Catalog) Open(ctx context.Context, e *Entry) (llm.Model, llm.Provider) 
 		c.shareFiles(e.source.server)
 		e.describe(ctx)
 		e.client = c.connect(ctx, e)
-		if ignored := IgnoredCompat(e.model.Model); len(ignored) > 0 {
+		if ignored := clients.IgnoredCompat(e.model.Model); len(ignored) > 0 {
 			c.Notify(fmt.Sprintf("These compat settings of %s have no effect in pith: %s.", e.model, strings.Join(ignored, ", ")))
 		}
 	}
@@ -89,14 +90,14 @@ func (c *Catalog) connect(ctx context.Context, e *Entry) llm.Provider {
 		e.server = s.server
 		c.Notify(e.announcement())
 	case s.Cloud == nil && e.model.API == llm.APIChatCompletions && !chat.Hosted(e.model.BaseURL):
-		e.server = server.New(e.model.BaseURL, c.Client, s.credentials(e.model.Headers))
+		e.server = NewServer(e.model.BaseURL, c.Client, s.credentials(e.model.Headers))
 		c.shareFiles(e.server)
 		e.server.Survey()
 		if chat.Awaited(e.model.Model, e.server) {
 			e.offerLevels(e.server.AwaitProfile(ctx, e.model.ID).Thinking)
 		}
 	default:
-		client, err := provider.New(e.model.API, c.endpoint(e))
+		client, err := clients.New(e.model.API, c.endpoint(e))
 		if err != nil {
 			return refusing{err}
 		}
@@ -112,16 +113,17 @@ func (c *Catalog) shareFiles(s *server.Server) {
 	}
 }
 
-func (c *Catalog) endpoint(e *Entry) provider.Endpoint {
+func (c *Catalog) endpoint(e *Entry) clients.Endpoint {
 	s := e.source
-	endpoint := provider.Endpoint{
+	endpoint := clients.Endpoint{
 		BaseURL:     e.Model().BaseURL,
 		Client:      c.Client,
-		LongCache:   c.Env.Var("CACHE_RETENTION") == "long",
-		Credentials: func(ctx context.Context) (provider.Credentials, error) { return s.resolve(ctx, e.model.Headers) },
+		Options:     wire.Options{LongCache: c.Env.Var("CACHE_RETENTION") == "long"},
+		Remedies:    Remedies(),
+		Credentials: func(ctx context.Context) (clients.Credentials, error) { return s.resolve(ctx, e.model.Headers) },
 	}
 	if s.ID == cloud.Azure || e.model.API == llm.APIAzureResponses {
-		endpoint.Deployments = cloud.AzureDeployments(c.User.Credential(s.ID).Env)
+		endpoint.Options.Deployments = cloud.AzureDeployments(c.User.Credential(s.ID).Env)
 	}
 	return endpoint
 }

@@ -39,7 +39,7 @@ func (c *Catalog) AddOwn(m localmodel.Model) {
 	defer c.mu.Unlock()
 	s := &source{
 		Provider: config.Provider{ID: Own, API: llm.APIChatCompletions, BaseURL: localmodel.BaseURL},
-		server:   server.New(localmodel.BaseURL, c.Runner.Client(m), nil),
+		server:   NewServer(localmodel.BaseURL, c.Runner.Client(m), nil),
 	}
 	s.entries = []*Entry{{model: s.Complete(llm.Model{ID: m.ID}), source: s, described: true, own: &m}}
 	c.own = slices.DeleteFunc(c.own, func(other *source) bool { return other.entries[0].model.ID == m.ID })
@@ -119,7 +119,7 @@ func (c *Catalog) Router(ctx context.Context, current *Entry) (Router, error) {
 		if s == current.source && current.server != nil {
 			candidate = current.server
 		} else if candidate == nil && s.ID == string(server.LlamaCpp) {
-			candidate = server.New(s.BaseURL, c.Client, s.credentials(s.Headers))
+			candidate = NewServer(s.BaseURL, c.Client, s.credentials(s.Headers))
 		}
 		if candidate == nil || s.ID == Own {
 			continue

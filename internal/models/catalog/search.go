@@ -47,6 +47,7 @@ func (c *Catalog) search(ctx context.Context) {
 }
 
 func (c *Catalog) addFound(found server.Found) {
+	found.SetRemedies(Remedies())
 	id := found.Kind.Traits().Provider
 	s := &source{
 		server: found.Server,

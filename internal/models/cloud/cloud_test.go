@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
@@ -34,7 +34,7 @@ func TestEveryModelIsUsable(t *testing.T) {
 			m.API = p.API(m.ID)
 			_, err := provider.New(m.API, provider.Endpoint{})
 			if cost := m.Cost; err != nil || m.MaxTokens >= m.ContextWindow || cost.CacheRead > cost.Input || cost.CacheWrite < cost.Input ||
-				len(catalog.IgnoredCompat(m)) > 0 {
+				len(clients.IgnoredCompat(m)) > 0 {
 				t.Errorf("%s: %v %+v", p.ID, err, m)
 			}
 		}

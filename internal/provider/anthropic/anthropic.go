@@ -30,7 +30,7 @@ func New(s *server.Server, opts Options) llm.Provider {
 			if err != nil {
 				return nil, err
 			}
-			return open(req, compat, opts, wire.SelfHosted(s) && !wire.IsClaude(req.Model))
+			return open(req, compat, opts, s.SelfHosted() && !wire.IsClaude(req.Model))
 		},
 	}
 }

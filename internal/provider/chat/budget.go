@@ -18,7 +18,8 @@ func (c *Client) think(ctx context.Context, req *llm.Request, conv *conversation
 		t := thinkingOf(req, conv.compat, steering)
 		var message *llm.Message
 		var err error
-		if steering.CutsBare && t.serverBudget > 0 && sampled(req, "thinking_budget_tokens") == nil {
+		field := steering.AbruptBudgetField
+		if field != "" && t.serverBudget > 0 && sampled(req, field) == nil {
 			message, err = c.askWithin(ctx, req, conv, t.serverBudget, emit)
 		} else {
 			message, err = c.ask(ctx, req, conv, emit)

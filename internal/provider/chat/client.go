@@ -63,7 +63,7 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 
 // hosted reports whether the server is a cloud service that pith knows, and so
 // has no need to ask what it is and has loaded.
-func (c *Client) hosted(compat compat) bool { return compat.vendor && !wire.SelfHosted(c.server) }
+func (c *Client) hosted(compat compat) bool { return compat.vendor && !c.server.SelfHosted() }
 
 func (c *Client) traits(model llm.Model) server.Traits { return c.server.Known().Traits(model.ID) }
 
@@ -88,7 +88,7 @@ func (c *Client) ask(ctx context.Context, req *llm.Request, conv *conversation, 
 		message.CacheMiss = conv.writer.Shape.Miss(placeImages(req.Model, req.Messages))
 		message.EarlierTurns = string(conv.writer.Shape.Turns)
 		if fault := conv.writer.Shape.Fault; fault != "" && len(req.Tools) > 0 && c.firstTime("template", req.Model) {
-			emit(llm.Delta{Type: llm.Warning, Text: template.Complaint(req.Model, fault).Error()})
+			emit(llm.Delta{Type: llm.Warning, Text: template.FaultError(req.Model, fault, c.server.Remedies().ChooseModel).Error()})
 		}
 	}
 	return message, err

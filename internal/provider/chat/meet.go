@@ -24,5 +24,5 @@ func (c *Client) meet(ctx context.Context, model llm.Model, emit func(llm.Delta)
 // Awaited reports whether a model's server is worth a brief wait, to hear what it is.
 // One that has prices and is reached with TLS is a hosted service, though pith does not know it.
 func Awaited(model llm.Model, s *server.Server) bool {
-	return wire.SelfHosted(s) || model.Cost.Input == 0 && model.Cost.Output == 0
+	return s.SelfHosted() || model.Cost.Input == 0 && model.Cost.Output == 0
 }

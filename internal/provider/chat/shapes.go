@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/provider/future"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/llm"
@@ -18,8 +19,9 @@ import (
 
 // shapes holds what a client has found out about the chat templates of its models.
 type shapes struct {
-	mu       sync.Mutex
-	findings map[situation]*finding
+	mu sync.Mutex
+	// searches holds the latest search for the shape in each situation.
+	searches map[situation]*future.Future[searchResult]
 	// needs are those that the server has named in errors, by the model's id.
 	needs map[string]template.Needs
 	// prompts are those rendered before, by the hash of the request. A conversation
@@ -35,18 +37,20 @@ type situation struct {
 	templateThinking bool
 }
 
-// finding is one attempt to find a shape. Its other fields may be read once done is closed.
-type finding struct {
-	done  chan struct{}
+// searchResult is the outcome of one search for a shape.
+type searchResult struct {
 	shape template.Shape
-	// key names the template that was probed. It is empty if the attempt failed.
+	// key names the template that was probed. It is empty if the search failed.
 	key string
-	// final says that another attempt would fail in the same way, or take too long.
+	// final says that another search would fail in the same way, or take too long.
 	final bool
 }
 
 func newShapes() *shapes {
-	return &shapes{findings: map[situation]*finding{}, needs: map[string]template.Needs{}}
+	return &shapes{
+		searches: map[situation]*future.Future[searchResult]{},
+		needs:    map[string]template.Needs{},
+	}
 }
 
 // Shape returns how the model's chat template is dealt with. It is the zero
@@ -55,23 +59,26 @@ func (c *Client) Shape(ctx context.Context, req *llm.Request) template.Shape {
 	if !c.keepsCache(ctx, req.Model) {
 		return template.Shape{}
 	}
-	shape, _ := c.await(ctx, c.find(req, false)) // The caller sees that ctx has ended.
-	return shape
+	result, _ := c.search(req, false).Wait(ctx) // The caller sees that ctx has ended.
+	return result.shape
 }
 
 // shapeFor returns the shape for a request. The first request of a conversation looks
 // the same in every shape, so it only starts the search. Later ones wait for the outcome.
-func (c *Client) shapeFor(ctx context.Context, req *llm.Request, compat compat) (shape template.Shape, err error) {
+func (c *Client) shapeFor(ctx context.Context, req *llm.Request, compat compat) (template.Shape, error) {
+	var result searchResult
+	var err error
 	if c.probes(req, compat) {
 		// The server may have been given another template while the user wrote.
 		startsTurn := len(req.Messages) > 0 && req.Messages[len(req.Messages)-1].Role == llm.RoleUser
-		current := c.find(req, startsTurn)
+		search := c.search(req, startsTurn)
 		if slices.ContainsFunc(req.Messages, isReply) {
-			shape, err = c.await(ctx, current)
+			result, err = search.Wait(ctx)
 		}
 	}
 	c.shapes.mu.Lock()
 	defer c.shapes.mu.Unlock()
+	shape := result.shape
 	shape.Needs = shape.With(c.shapes.needs[req.Model.ID])
 	return shape, err
 }
@@ -91,55 +98,49 @@ func (c *Client) probes(req *llm.Request, compat compat) bool {
 
 func isReply(m *llm.Message) bool { return m.Role == llm.RoleAssistant }
 
-func (c *Client) await(ctx context.Context, f *finding) (template.Shape, error) {
-	select {
-	case <-ctx.Done():
-		return template.Shape{}, ctx.Err()
-	case <-f.done:
-		return f.shape, nil
-	}
-}
-
-// find returns the latest attempt for a request, or starts one if that has
+// search returns the latest search for the shape of a request, or starts one if that has
 // failed. With recheck, it also makes sure that the template is still the same.
-func (c *Client) find(req *llm.Request, recheck bool) *finding {
+func (c *Client) search(req *llm.Request, recheck bool) *future.Future[searchResult] {
 	c.shapes.mu.Lock()
 	defer c.shapes.mu.Unlock()
-	situation := situation{req.Model.ID, req.Thinking, req.TemplateThinking}
-	earlier := &finding{}
-	if latest := c.shapes.findings[situation]; latest != nil {
-		select {
-		case <-latest.done:
-		default:
+	current := situation{model: req.Model.ID, thinking: req.Thinking, templateThinking: req.TemplateThinking}
+	var earlier searchResult
+	if latest := c.shapes.searches[current]; latest != nil {
+		if !latest.Done() {
 			return latest
 		}
-		if latest.final || latest.key != "" && !recheck {
+		earlier, _ = latest.Result() // A search has its failure in its result.
+		succeeded := earlier.key != ""
+		if earlier.final || succeeded && !recheck {
 			return latest
 		}
-		earlier = latest
 	}
-	next := &finding{done: make(chan struct{})}
-	c.shapes.findings[situation] = next
 	sample := template.SampleRequest(req)
-	go func() {
-		defer close(next.done)
-		// Many requests share the outcome, so none may cancel it. Each question has a timeout.
-		var err error
-		next.shape, next.key, err = c.probe(context.Background(), sample, earlier)
-		if err == nil {
-			return
-		}
-		next.shape = earlier.shape
-		next.final = errors.Is(err, server.ErrNoRender) || errors.Is(err, context.DeadlineExceeded)
-		if next.shape.Turns == "" && c.traits(sample.Model).Warms {
-			next.shape.Turns = template.Unknown
-		}
-	}()
+	next := future.Start(func(ctx context.Context) (searchResult, error) {
+		return c.runSearch(ctx, sample, earlier), nil
+	})
+	c.shapes.searches[current] = next
 	return next
 }
 
+// runSearch probes the template. If that fails, the earlier shape stays in use.
+func (c *Client) runSearch(ctx context.Context, sample *llm.Request, earlier searchResult) searchResult {
+	shape, key, err := c.probe(ctx, sample, earlier)
+	if err == nil {
+		return searchResult{shape: shape, key: key}
+	}
+	failed := searchResult{
+		shape: earlier.shape,
+		final: errors.Is(err, server.ErrNoRender) || errors.Is(err, context.DeadlineExceeded),
+	}
+	if failed.shape.Turns == "" && c.traits(sample.Model).Warms {
+		failed.shape.Turns = template.Unknown
+	}
+	return failed
+}
+
 // probe returns the shape for the server's template and its key. It renders only what has not been seen before.
-func (c *Client) probe(ctx context.Context, sample *llm.Request, earlier *finding) (template.Shape, string, error) {
+func (c *Client) probe(ctx context.Context, sample *llm.Request, earlier searchResult) (template.Shape, string, error) {
 	sample.Messages = []*llm.Message{{Role: llm.RoleUser, Content: llm.Content{llm.Text("Hello.")}}}
 	identity := c.server.Template(ctx, sample.Model.ID)
 	request, err := c.bodyOf(sample, template.Shape{}, sample.Messages)
@@ -252,11 +253,10 @@ func (s *shapes) learn(model llm.Model, err error) bool {
 func (s *shapes) doubt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for situation, f := range s.findings {
-		select {
-		case <-f.done:
-			s.findings[situation] = &finding{done: f.done, shape: f.shape}
-		default:
+	for situation, search := range s.searches {
+		if search.Done() {
+			result, _ := search.Result() // A search has its failure in its result.
+			s.searches[situation] = future.Of(searchResult{shape: result.shape})
 		}
 	}
 }

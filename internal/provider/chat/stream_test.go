@@ -344,7 +344,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 		"blank":                  {Say("\n\n"), llm.Erratic, "empty"},
 		"only a thought":         {Stream(Thought("hm")), llm.Erratic, "no answer"},
 		"filtered":               {Raw(Finish("content_filter")), llm.Refusal, "filter"},
-		"a web page":             {Raw("\n<!doctype html>"), llm.Permanent, "baseUrl"},
+		"a web page":             {Raw("\n<!doctype html>"), llm.Permanent, "check the base URL"},
 		"loading":                {recorded(t, 503, "llama-server/error-503-loading.json"), llm.Transient, "Loading model"},
 		"too long":               {recorded(t, 400, "llama-server/error-400-context.json"), llm.Overflow, "1120 tokens"},
 		"bad history":            {recorded(t, 500, "llama-server/error-500-bad-arguments.json"), llm.Permanent, "tool call arguments"},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/server"
@@ -115,7 +114,7 @@ func (c *Client) addThinking(p, variables params, req *llm.Request, compat compa
 			_, word := steering.Fit(llm.ThinkingOff)
 			steering.Steer(p, variables, false, word)
 		default:
-			c.switchThinkingOff(p, variables)
+			c.server.GuessThinkingOff(p, variables)
 		}
 	case "qwen":
 		p["enable_thinking"] = t.on
@@ -142,7 +141,8 @@ func (c *Client) addThinking(p, variables params, req *llm.Request, compat compa
 		p["thinking"] = cmp.Or(t.effort, "none")
 		return nil
 	default:
-		return fmt.Errorf("%s has the unknown compat.thinkingFormat %q; see docs/providers.md for the known ones", req.Model, compat.ThinkingFormat)
+		return fmt.Errorf("%s has the unknown compat.thinkingFormat %q; %s",
+			req.Model, compat.ThinkingFormat, c.server.Remedies().ListThinkingFormats)
 	}
 	if t.effort != "" && compat.SupportsReasoningEffort {
 		p["reasoning_effort"] = t.effort
@@ -161,17 +161,6 @@ func (t thinking) addBudget(p params, compat compat, steering server.Thinking) {
 	if field != "" && t.budget > 0 {
 		p[field] = t.budget
 		steering.Close(p)
-	}
-}
-
-// switchThinkingOff is for a self-hosted server that pith does not recognize. Its
-// models think unless they are told not to, and only the address hints at how.
-func (c *Client) switchThinkingOff(p, variables params) {
-	switch base := c.server.BaseURL(); {
-	case strings.Contains(base, ":11434/"):
-		p["reasoning_effort"] = "none"
-	case strings.HasPrefix(base, "http://"):
-		variables["enable_thinking"] = false
 	}
 }
 

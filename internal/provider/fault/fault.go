@@ -87,21 +87,7 @@ func FromResponse(resp *http.Response) *llm.Error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxBody)) // the status alone will do
 	err := FromBody(resp.StatusCode, body)
 	err.RetryAfter = max(err.RetryAfter, retryAfter(resp.Header))
-	switch status := resp.StatusCode; {
-	case err.Kind != llm.Permanent:
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		err.Message += " (check the API key, or sign in again)"
-	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
-		err.Message += fmt.Sprintf(" (from %s; check the model's id, and %s)", Address(resp.Request.URL), baseAdvice(resp.Request.URL))
-	}
 	return err
-}
-
-func baseAdvice(u *url.URL) string {
-	if strings.Contains(u.Path, "/v1") {
-		return "baseUrl"
-	}
-	return "that baseUrl ends in /v1"
 }
 
 // FromBody reads an error in any of the usual shapes. For one that came inside

@@ -28,7 +28,7 @@ func New(s *server.Server, opts Options) llm.Provider {
 		Open: func(req *llm.Request) (wire.Conversation, error) {
 			c := &conversation{model: req.Model, opts: opts, server: s, ids: wire.CallIDs{Max: 64}}
 			c.compat = compat{
-				DeveloperRole:   !wire.SelfHosted(s),
+				DeveloperRole:   !s.SelfHosted(),
 				LongCache:       true,
 				Strict:          true,
 				MaxOutputTokens: !opts.Codex,
@@ -112,7 +112,7 @@ func (c *conversation) addThinking(p wire.Params, req *llm.Request) {
 		p["reasoning"] = wire.Params{"effort": wire.Effort(req, string(req.Thinking)), "summary": "auto"}
 	case off != "": // many models refuse "none", so it takes the model's own word
 		p["reasoning"] = wire.Params{"effort": off}
-	case wire.SelfHosted(c.server) && !strings.HasPrefix(req.Model.ID, "gpt-"):
+	case c.server.SelfHosted() && !strings.HasPrefix(req.Model.ID, "gpt-"):
 		p["chat_template_kwargs"] = wire.Params{"enable_thinking": false}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/pith/pith/internal/provider/future"
 	"github.com/pith/pith/llm"
 )
 
@@ -40,15 +41,15 @@ func (s *Server) profileOf(ctx context.Context, kind Kind, offer Offer) Profile 
 	return profile
 }
 
-// description returns the inquiry about a model, and starts one unless there
+// description returns the latest attempt to describe a model. It starts one unless there
 // has been one since the last [Server.Forget].
-func (s *Server) description(kind Kind, offer Offer) *inquiry[Profile] {
+func (s *Server) description(kind Kind, offer Offer) *future.Future[Profile] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if q := s.descriptions[offer.ID]; q != nil {
-		return q
+	if attempt := s.descriptions[offer.ID]; attempt != nil {
+		return attempt
 	}
-	q := inquire(func(ctx context.Context) (Profile, error) {
+	attempt := future.Start(func(ctx context.Context) (Profile, error) {
 		profile := s.profileOf(ctx, kind, offer)
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -57,8 +58,8 @@ func (s *Server) description(kind Kind, offer Offer) *inquiry[Profile] {
 		}
 		return profile, nil
 	})
-	s.descriptions[offer.ID] = q
-	return q
+	s.descriptions[offer.ID] = attempt
+	return attempt
 }
 
 // named returns the model that answers to id, under that very name.
@@ -83,7 +84,7 @@ func (s *Server) Profile(modelID string) Profile {
 // AwaitProfile is [Server.Profile] after a brief wait for the server's answers. It loads nothing.
 func (s *Server) AwaitProfile(ctx context.Context, modelID string) Profile {
 	if info := s.Await(ctx); info.Kind != "" {
-		s.description(info.Kind, info.named(modelID)).waitBriefly(ctx)
+		s.description(info.Kind, info.named(modelID)).WaitAtMost(ctx, briefWait)
 	}
 	return s.Profile(modelID)
 }
@@ -109,7 +110,7 @@ func (s *Server) Prepare(ctx context.Context, model llm.Model) {
 // outdatedFor reports whether the latest survey is no guide for a model's request: the
 // server may have come up since, or have unloaded the model while another was in use.
 func (s *Server) outdatedFor(modelID string) bool {
-	if s.currentSurvey().metOutage() {
+	if s.surveyMetOutage() {
 		return true
 	}
 	switched := s.latest.Load() != nil && !s.chosen(modelID)
@@ -132,7 +133,7 @@ func (s *Server) noteWindow(model llm.Model) {
 // ContextWindow stays zero: the window is the server's, and can change.
 // CallsTools is false only if the server says so.
 func (s *Server) Describe(ctx context.Context, kind Kind, offer Offer) (model llm.Model, callsTools bool) {
-	profile, ok := s.description(kind, offer).waitBriefly(ctx)
+	profile, ok := s.description(kind, offer).WaitAtMost(ctx, briefWait)
 	if !ok {
 		profile = assumed(kind.Traits())
 	}

@@ -54,7 +54,7 @@ func (s *Server) Explain(modelID string, err error) error {
 	if s.keyRefused.Load() {
 		explainRefusedKey(&explained)
 	} else if traits.explain != nil {
-		traits.explain(&explained)
+		traits.explain(s, &explained)
 	}
 	if explained.Kind == llm.Overflow && traits.Overflow == Cuts { // these are the servers whose usual window is too small
 		explained.Message += " (" + strings.TrimSuffix(traits.WindowCure, ".") + ")"

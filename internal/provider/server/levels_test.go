@@ -57,7 +57,7 @@ func TestLevelsOfRealTemplates(t *testing.T) {
 				s.Describe(t.Context(), info.Kind, info.Models[0])
 				thinking := s.Profile("tiny").Thinking
 				Equal(t, steps(thinking), want)
-				Equal(t, thinking.CutsBare, build == "old")
+				Equal(t, thinking.AbruptBudgetField != "", build == "old")
 
 				// Whichever level a session has, the template takes what is sent for it.
 				prompts := map[llm.ThinkingLevel]string{}

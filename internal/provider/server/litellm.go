@@ -132,7 +132,7 @@ func describeLiteLLM(_ context.Context, s *Server, offer Offer, p *Profile) {
 
 // explainLiteLLM judges an error by the words of the model's own server. LiteLLM
 // calls every one that comes within a stream an APIConnectionError.
-func explainLiteLLM(failure *llm.Error) {
+func explainLiteLLM(_ *Server, failure *llm.Error) {
 	_, cause, wrapped := strings.Cut(failure.Message, "Exception - ")
 	if wrapped && failure.Kind == llm.Transient && failure.Status == http.StatusInternalServerError {
 		failure.Kind = fault.FromBody(failure.Status, []byte(cause)).Kind

@@ -13,12 +13,14 @@ import (
 	"github.com/pith/pith/llm"
 )
 
+// llamaBudgetField takes the thinking budget in every build of llama-server.
+const llamaBudgetField = "thinking_budget_tokens"
+
 // llamaCpp is llama-server, with one model or as a router.
 func llamaCpp() Traits {
 	thinking := templateThinking()
-	// All builds know this field for the budget, and only the newer ones that for the message.
-	thinking.budget = func(params map[string]any, tokens int) { params["thinking_budget_tokens"] = tokens }
-	thinking.messageField = "reasoning_budget_message"
+	thinking.budget = func(params map[string]any, tokens int) { params[llamaBudgetField] = tokens }
+	thinking.messageField = "reasoning_budget_message" // Only newer builds know this field.
 	return Traits{
 		Kind:           LlamaCpp,
 		Provider:       string(LlamaCpp),
@@ -124,8 +126,10 @@ func (s *Server) llamaProps(ctx context.Context, modelID string) llamaProps {
 func describeLlama(ctx context.Context, s *Server, offer Offer, p *Profile) {
 	props := s.llamaProps(ctx, offer.ID)
 	props.describe(ctx, s, offer.ID, p)
-	// The list of efforts came to llama-server after the message in a request did.
-	p.Thinking.CutsBare = p.told && props.Caps.Efforts == nil
+	// A build that does not list its efforts is also too old to take the closing message.
+	if p.told && props.Caps.Efforts == nil {
+		p.Thinking.AbruptBudgetField = llamaBudgetField
+	}
 }
 
 // describe serves every program that has llama-server's /props.

@@ -33,9 +33,9 @@ func behindSwap(traits Traits) Traits {
 	traits.LoadsOnDemand = true
 	traits.check = checkAt("/health")
 	explain := traits.explain
-	traits.explain = func(failure *llm.Error) {
+	traits.explain = func(s *Server, failure *llm.Error) {
 		if explain != nil {
-			explain(failure)
+			explain(s, failure)
 		}
 		explainSwap(failure)
 	}
@@ -116,7 +116,7 @@ func (s *Server) upstream(modelID string) *Server {
 		return s // its first question says what is wrong
 	}
 	address.Path = strings.TrimSuffix(address.Path, "/v1") + "/upstream/" + modelID + "/v1"
-	return New(address.String(), s.client, s.credentials)
+	return s.derive(address.String(), s.credentials)
 }
 
 // loadOnSwap asks for /props, which starts the model's server even if that has no such path.

@@ -25,7 +25,7 @@ func mlx() Traits {
 		OutputLimit:     mlxLimit,
 		Warms:           true,
 		Overflow:        Reads,
-		WindowCure:      "Choose a model with a larger window, or set its contextWindow in models.json.",
+		WindowCure:      "Choose a model with a larger window.",
 		ProgressComment: "keepalive ",
 
 		thinking:      templateThinking(),
@@ -122,12 +122,12 @@ func describeMLX(_ context.Context, s *Server, offer Offer, p *Profile) {
 }
 
 // explainMLX is needed since every failure to generate comes as 404.
-func explainMLX(failure *llm.Error) {
+func explainMLX(s *Server, failure *llm.Error) {
 	if failure.Status != http.StatusNotFound {
 		return
 	}
 	failure.Message, _, _ = strings.Cut(failure.Message, " (from http")
 	if strings.Contains(failure.Message, "NoneType") {
-		failure.Message += " (if mlx-lm was started without --model, name a model with pith's --model; --list-models shows them)"
+		failure.Message += " (if mlx-lm was started without --model, " + s.remedies.NameModel + ")"
 	}
 }

@@ -10,6 +10,11 @@ import (
 	"github.com/pith/pith/llm"
 )
 
+const ollamaWindowRemedy = "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more, or set num_ctx in a Modelfile."
+
+// ollamaEffortPhrases are those with which Ollama refuses an effort. A proxy passes them on, so they count from any server.
+var ollamaEffortPhrases = []string{"invalid reasoning value", "invalid think value"}
+
 // ollama is Ollama, through its OpenAI API. How it gets a window is in variant.go.
 func ollama() Traits {
 	return Traits{
@@ -20,7 +25,7 @@ func ollama() Traits {
 		RenderLoads:    true,
 		LoadsOnDemand:  true,
 		Overflow:       Cuts,
-		WindowCure:     "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more, or set num_ctx in a Modelfile.",
+		WindowCure:     ollamaWindowRemedy,
 		// Once a token is out, it sends an empty chunk in place of any error.
 		SilentFailure: &llm.Error{
 			Kind: llm.Erratic,
@@ -37,6 +42,9 @@ func ollama() Traits {
 		parsesText: alwaysParsesText,
 	}
 }
+
+// hasOllamaPort reports whether the server listens where Ollama does by default.
+func (s *Server) hasOllamaPort() bool { return strings.Contains(s.baseURL+"/", ":11434/") }
 
 // ollamaLoaded is a row of Ollama's list of the models in memory.
 type ollamaLoaded struct {

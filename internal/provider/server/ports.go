@@ -101,5 +101,5 @@ func dialSameOwner(port int, first func() int) func(context.Context, string, str
 
 // WithCredentials returns the same server, with these from now on.
 func (f Found) WithCredentials(credentials func(context.Context) (Credentials, error)) *Server {
-	return New(f.baseURL, f.client, credentials)
+	return f.derive(f.baseURL, credentials)
 }

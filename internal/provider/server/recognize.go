@@ -7,9 +7,14 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/pith/pith/internal/provider/future"
 	"github.com/pith/pith/llm"
 )
+
+// briefWait is how long requests wait for a survey or a description. After that they go out without it.
+const briefWait = 2500 * time.Millisecond
 
 // Info is what a server says of itself. The zero Info is "not known".
 type Info struct {
@@ -87,7 +92,7 @@ func (s *Server) Survey() { s.currentSurvey() }
 
 // Recognize is [Server.Survey], and waits for the outcome.
 func (s *Server) Recognize(ctx context.Context) (Info, error) {
-	info, err := s.currentSurvey().wait(ctx)
+	info, err := s.currentSurvey().Wait(ctx)
 	if err != nil {
 		return Info{}, err
 	}
@@ -96,7 +101,7 @@ func (s *Server) Recognize(ctx context.Context) (Info, error) {
 
 // Await is [Server.Survey], and returns what is known after a brief wait for the outcome.
 func (s *Server) Await(ctx context.Context) Info {
-	s.currentSurvey().waitBriefly(ctx)
+	s.currentSurvey().WaitAtMost(ctx, briefWait)
 	return s.Known()
 }
 
@@ -126,13 +131,25 @@ func (s *Server) Forget() {
 	clear(s.descriptions)
 }
 
-func (s *Server) currentSurvey() *inquiry[Info] {
+func (s *Server) currentSurvey() *future.Future[Info] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.survey == nil {
-		s.survey = inquire(s.inspect)
+		s.survey = future.Start(s.inspect)
 	}
 	return s.survey
+}
+
+// surveyMetOutage reports whether the latest survey has failed because the server was down or still loading.
+// A survey that ran out of time does not count, since another would hold up each request.
+func (s *Server) surveyMetOutage() bool {
+	survey := s.currentSurvey()
+	if !survey.Done() {
+		return false
+	}
+	_, err := survey.Result()
+	failure, ok := errors.AsType[*llm.Error](err)
+	return ok && failure.Kind == llm.Transient && survey.Took() < briefWait
 }
 
 // inspect finds out what the server is, and stores that.

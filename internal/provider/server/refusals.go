@@ -43,11 +43,12 @@ func (s *Server) LearnFrom(err error, modelID, word string, budgeted bool) (refu
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	known := s.refused[modelID]
+	aboutEffort := slices.ContainsFunc(effortPhrases, mentions) || slices.ContainsFunc(ollamaEffortPhrases, mentions)
 	switch {
-	case budgeted && !known.budget && mentions("thinking_token_budget"):
+	case budgeted && !known.budget && mentions(vllmBudgetField):
 		known.budget = true
 		refused = "a thinking budget"
-	case word != "" && !slices.Contains(known.words, word) && slices.ContainsFunc(effortPhrases, mentions):
+	case word != "" && !slices.Contains(known.words, word) && aboutEffort:
 		known.words = append(slices.Clip(known.words), word)
 		refused = "the thinking effort " + word
 	default:
@@ -57,5 +58,5 @@ func (s *Server) LearnFrom(err error, modelID, word string, budgeted bool) (refu
 	return refused
 }
 
-// effortPhrases are those with which templates and servers refuse an effort.
-var effortPhrases = []string{"reasoning_effort", "reasoning effort", "thinking_effort", "invalid reasoning value", "invalid think value"}
+// effortPhrases are those with which templates and most servers refuse an effort.
+var effortPhrases = []string{"reasoning_effort", "reasoning effort", "thinking_effort"}

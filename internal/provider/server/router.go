@@ -98,7 +98,7 @@ func (s *Server) settle(ctx context.Context, id string, wanted func(Routed) bool
 		}
 		i := slices.IndexFunc(models, func(m Routed) bool { return m.ID == id })
 		if i < 0 {
-			return Routed{}, fmt.Errorf("the router has no model %q; /llama lists them", id)
+			return Routed{}, fmt.Errorf("the router has no model %q; %s", id, s.remedies.ListRouterModels)
 		}
 		if wanted(models[i]) {
 			return models[i], nil

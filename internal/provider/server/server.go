@@ -19,6 +19,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/fault"
+	"github.com/pith/pith/internal/provider/future"
 	"github.com/pith/pith/llm"
 )
 
@@ -33,15 +34,16 @@ type Server struct {
 	baseURL     string
 	client      *http.Client
 	credentials func(context.Context) (Credentials, error)
+	remedies    Remedies
 
 	mu   sync.Mutex
 	info Info
 	// profiles and refused are by the name of their model.
 	profiles map[string]Profile
 	refused  map[string]refusals
-	// survey and descriptions are the latest inquiries, finished or not.
-	survey       *inquiry[Info]
-	descriptions map[string]*inquiry[Profile]
+	// survey and descriptions are the latest attempts to recognize the server and to describe each model, finished or not.
+	survey       *future.Future[Info]
+	descriptions map[string]*future.Future[Profile]
 
 	// latest is the model that was last prepared for a request.
 	latest atomic.Pointer[string]
@@ -60,32 +62,46 @@ type Server struct {
 // New returns the server whose API is at baseURL, without contacting it.
 // Client and credentials may be nil.
 func New(baseURL string, client *http.Client, credentials func(context.Context) (Credentials, error)) *Server {
-	own := *cmp.Or(client, http.DefaultClient)
-	if own.CheckRedirect == nil {
-		own.CheckRedirect = stayOnHost
-	}
-	return &Server{
+	ownClient := *cmp.Or(client, http.DefaultClient)
+	s := &Server{
 		baseURL:      strings.TrimRight(baseURL, "/"),
-		client:       &own,
+		client:       &ownClient,
 		credentials:  credentials,
+		remedies:     LibraryRemedies(),
 		profiles:     map[string]Profile{},
 		refused:      map[string]refusals{},
-		descriptions: map[string]*inquiry[Profile]{},
+		descriptions: map[string]*future.Future[Profile]{},
 	}
+	if ownClient.CheckRedirect == nil {
+		ownClient.CheckRedirect = s.stayOnHost
+	}
+	return s
 }
 
-// stayOnHost is needed since net/http passes on a key that is in any header but Authorization.
-func stayOnHost(next *http.Request, via []*http.Request) error {
-	const most = 10
+// derive returns a server at another address, or with other credentials, that has the same client and remedies.
+func (s *Server) derive(baseURL string, credentials func(context.Context) (Credentials, error)) *Server {
+	derived := New(baseURL, s.client, credentials)
+	derived.remedies = s.remedies
+	return derived
+}
+
+// stayOnHost refuses a redirect to another host, since net/http passes on a key that is in any header but Authorization.
+func (s *Server) stayOnHost(next *http.Request, via []*http.Request) error {
+	const maxRedirects = 10
 	first := via[0].URL
-	if next.URL.Hostname() != first.Hostname() || next.URL.Scheme == "http" && first.Scheme != "http" || len(via) >= most {
-		return fmt.Errorf("it redirects to %s://%s; if that is to get the key, put it in baseUrl", next.URL.Scheme, next.URL.Host)
+	changesHost := next.URL.Hostname() != first.Hostname()
+	dropsTLS := next.URL.Scheme == "http" && first.Scheme != "http"
+	if changesHost || dropsTLS || len(via) >= maxRedirects {
+		return fmt.Errorf("it redirects to %s://%s; if that is to get the key, put it in %s", next.URL.Scheme, next.URL.Host, s.remedies.BaseURL)
 	}
 	return nil
 }
 
 // BaseURL returns where the OpenAI-compatible API is.
 func (s *Server) BaseURL() string { return s.baseURL }
+
+// SelfHosted reports whether the server is the user's own. It goes by the address: no cloud service is reached without TLS.
+func (s *Server) SelfHosted() bool { return strings.HasPrefix(s.baseURL, "http://") }
 
 // NewRequest prepares an authorized request for a path below the base URL. One
 // that starts with a slash is for the server's own API, beside "/v1".
@@ -135,7 +151,7 @@ func (s *Server) Do(req *http.Request) (*http.Response, error) {
 		return resp, nil
 	}
 	defer resp.Body.Close()
-	return nil, fault.Redact(fault.FromResponse(resp), req)
+	return nil, fault.Redact(s.failureOf(resp), req)
 }
 
 const (

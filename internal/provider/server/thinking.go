@@ -43,8 +43,8 @@ type Thinking struct {
 	messageField string
 	// effortIsBudget says that the server makes a budget of the efforts up to medium, whatever the template.
 	effortIsBudget bool
-	// CutsBare says that the server ends a thought at its budget without [ClosingMessage].
-	CutsBare bool
+	// AbruptBudgetField names the parameter for the budget, if the server ends a thought there without [ClosingMessage].
+	AbruptBudgetField string
 
 	refused refusals
 }
@@ -204,5 +204,16 @@ func (t Thinking) Budget(params map[string]any, tokens int) {
 	if t.budget != nil && !t.refused.budget {
 		t.budget(params, tokens)
 		t.Close(params)
+	}
+}
+
+// GuessThinkingOff turns thinking off on a self-hosted server that pith does not recognize.
+// Its models think unless they are told not to, and only the address hints at how to tell them.
+func (s *Server) GuessThinkingOff(params, variables map[string]any) {
+	switch {
+	case s.hasOllamaPort():
+		ollama().thinking.Steer(params, variables, false, "none")
+	case s.SelfHosted():
+		variables[enableThinking.name] = enableThinking.off
 	}
 }

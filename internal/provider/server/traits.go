@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"sync"
 
 	"github.com/pith/pith/llm"
 )
@@ -16,10 +17,23 @@ const (
 	Other Kind = "local"
 )
 
+// known holds the result of [programs]. It cannot be a [sync.OnceValue], because the
+// programs' functions lead back to it, which the compiler refuses as a cycle.
+var known struct {
+	once     sync.Once
+	programs []Traits
+}
+
 // programs returns every program that pith knows, in the order in which they are
 // recognized. Those that name themselves come before those that must be asked.
+// All callers share the maps and slices in the result, and must not change them.
 func programs() []Traits {
-	return []Traits{ikLlama(), llamaCpp(), llamaSwap(), koboldCpp(), vllm(), sglang(), liteLLM(), mlx(), ollama(), lmStudio(), unnamedLlama()}
+	known.once.Do(func() {
+		known.programs = []Traits{
+			ikLlama(), llamaCpp(), llamaSwap(), koboldCpp(), vllm(), sglang(), liteLLM(), mlx(), ollama(), lmStudio(), unnamedLlama(),
+		}
+	})
+	return known.programs
 }
 
 // Traits are the ways in which a server program differs from the others. Each
@@ -89,7 +103,7 @@ type Traits struct {
 	// check asks after a server that has gone silent. Without it, the list of models is asked for.
 	check func(ctx context.Context, s *Server, modelID string) Health
 	// explain corrects the kind or the message of a failure.
-	explain func(failure *llm.Error)
+	explain func(s *Server, failure *llm.Error)
 }
 
 // question asks a server about the JSON body of a chat request, without inference.
@@ -136,7 +150,7 @@ func (k Kind) Traits() Traits {
 	return Traits{
 		Kind:          k,
 		Provider:      string(Other),
-		WindowCure:    "Give the model a larger context window. If this is Ollama: " + ollama().WindowCure,
+		WindowCure:    "Give the model a larger context window. If this is Ollama: " + ollamaWindowRemedy,
 		ClosesStreams: k == "", // it may yet turn out to be a llama-server
 	}
 }

@@ -41,7 +41,7 @@ func (s *Server) WantWindow(model llm.Model, notify func(string)) {
 		return
 	}
 	s.noteWindow(model)
-	expected := strings.Contains(strings.ToLower(model.Provider+s.baseURL), "ollama") || strings.Contains(s.baseURL+"/", ":11434/")
+	expected := strings.Contains(strings.ToLower(model.Provider+s.baseURL), "ollama") || s.hasOllamaPort()
 	s.wishes.LoadOrStore(tagged(model.ID), &wish{window: model.ContextWindow, expected: expected, notify: notify})
 }
 

@@ -5,13 +5,16 @@ import "context"
 // batching is how many conversations are given at once to a server that batches them.
 const batching = 8
 
+// vllmBudgetField takes the thinking budget. A server that is not set up for one names this field in its refusal.
+const vllmBudgetField = "thinking_token_budget"
+
 // vllm is vLLM.
 func vllm() Traits {
 	thinking := templateThinking()
 	// gpt-oss has no template there, and takes only the field. Older versions refuse the other words in it.
 	thinking.inField = commonWord
 	// The closing message is the server's, from --reasoning-config.
-	thinking.budget = func(params map[string]any, tokens int) { params["thinking_token_budget"] = tokens }
+	thinking.budget = func(params map[string]any, tokens int) { params[vllmBudgetField] = tokens }
 	return Traits{
 		Kind:           "vllm",
 		Provider:       "vllm",

@@ -6,9 +6,9 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// Complaint words a [Shape.Fault] for the user.
-func Complaint(model llm.Model, fault string) error {
-	return fmt.Errorf("the chat template of %s %s; choose another model with /model, or give the server a template that is made for tools", model, fault)
+// FaultError words a [Shape.Fault] for the user. ChooseModel says how to change to another model.
+func FaultError(model llm.Model, fault, chooseModel string) error {
+	return fmt.Errorf("the chat template of %s %s; %s, or give the server a template that is made for tools", model, fault, chooseModel)
 }
 
 // Describe tells the user what the template does to the cache, and what pith does about it.

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"
@@ -134,7 +133,7 @@ func (c *Client) receivePart(ctx context.Context, conv Conversation, req *llm.Re
 		Format:   c.Format,
 		ModelID:  req.Model.ID,
 		Patience: Patience,
-		Hosted:   !SelfHosted(c.Server),
+		Hosted:   !c.Server.SelfHosted(),
 	}.Begin(ctx, emit)
 	defer x.End()
 	reply.Emit = x.Emit
@@ -149,6 +148,3 @@ func (c *Client) receivePart(ctx context.Context, conv Conversation, req *llm.Re
 	}
 	return nil
 }
-
-// SelfHosted goes by the address: no cloud service is reached without TLS.
-func SelfHosted(s *server.Server) bool { return strings.HasPrefix(s.BaseURL(), "http://") }

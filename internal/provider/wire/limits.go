@@ -8,11 +8,12 @@ const (
 	maxBlocks = 10_000
 )
 
-// checkSize is for a server that might never end its reply. Received counts the data of all events.
-func checkSize(reply *Reply, received int) error {
+// checkSize stops a reply that a server might never end. Received counts the data of all events.
+func (x *Exchange) checkSize(reply *Reply, received int) error {
 	if received <= maxStream && len(reply.Blocks) <= maxBlocks {
 		return nil
 	}
-	reply.Blocks = nil // they would fill the session
-	return fmt.Errorf("the reply is over the limit of %d MB or %d blocks; set maxTokens for the model, and check its server", maxStream>>20, maxBlocks)
+	reply.Blocks = nil // They would fill the session.
+	return fmt.Errorf("the reply is over the limit of %d MB or %d blocks; set %s for the model, and check its server",
+		maxStream>>20, maxBlocks, x.route.Server.Remedies().MaxTokens)
 }

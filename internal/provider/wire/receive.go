@@ -31,7 +31,7 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take fu
 	post = post.WithContext(x.ctx)
 	// A request on a connection that the server has closed would fail. Without TLS a new one is cheap.
 	traits := x.route.Server.Known().Traits(x.route.ModelID)
-	post.Close = SelfHosted(x.route.Server) && traits.ClosesStreams
+	post.Close = x.route.Server.SelfHosted() && traits.ClosesStreams
 	setBody(post, body)
 	err := x.receive(post, traits, reply, take)
 	if err == nil && reply.Message.RawStopReason == "" && traits.SilentFailure != nil {
@@ -60,7 +60,7 @@ func (x *Exchange) receive(post *http.Request, traits server.Traits, reply *Repl
 	body := bufio.NewReader(io.TeeReader(resp.Body, io.MultiWriter(&last, progress, &stray)))
 	switch firstByte(body) {
 	case '<':
-		return fmt.Errorf("%s answers with a web page, not as a model server; check baseUrl", fault.Address(post.URL))
+		return fmt.Errorf("%s answers with a web page, not as a model server; check %s", fault.Address(post.URL), x.route.Server.Remedies().BaseURL)
 	case '{':
 		whole, err := io.ReadAll(io.LimitReader(body, maxEvent))
 		if err != nil {
@@ -81,7 +81,7 @@ func (x *Exchange) receive(post *http.Request, traits server.Traits, reply *Repl
 	events := sse.Read(io.MultiReader(body, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: maxEvent})
 	for event, err := range events {
 		received += len(event.Data)
-		if err := checkSize(reply, received); err != nil {
+		if err := x.checkSize(reply, received); err != nil {
 			return err
 		}
 		data := bytes.TrimSpace([]byte(event.Data))
