@@ -6,11 +6,11 @@ import (
 )
 
 // AmongKeys returns what is masked of values that are known to be used as keys: all
-// but the stand-ins, and what ordinary code could have too.
+// but the placeholders, and what ordinary code could have too.
 func AmongKeys(keys []string) (secrets []string) {
 	for _, key := range keys {
 		key = withoutScheme(key)
-		if key != "" && !isStandIn(key) && !isPath(key) && isDistinct(key, token) {
+		if key != "" && !isPlaceholder(key) && !isPath(key) && isDistinct(key, token) {
 			secrets = append(secrets, key)
 		}
 	}
@@ -42,7 +42,7 @@ func InVariable(name, value string) []string {
 	secrets := InText(value)
 	value = withoutScheme(strings.TrimSpace(value))
 	k := kindOf(name)
-	if k == ordinary || isPath(value) || isURL(value) || isStandIn(value) {
+	if k == ordinary || isPath(value) || isURL(value) || isPlaceholder(value) {
 		return secrets
 	}
 	if isDistinct(value, k) {
@@ -63,7 +63,7 @@ func InText(text string) (secrets []string) {
 	for _, s := range find(text) {
 		value := text[s.start:s.end]
 		switch {
-		case isStandIn(value):
+		case isPlaceholder(value):
 		case isDistinct(value, password):
 			secrets = append(secrets, value)
 			if decoded, err := url.PathUnescape(value); err == nil && decoded != value && isDistinct(decoded, password) {

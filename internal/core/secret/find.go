@@ -2,13 +2,16 @@ package secret
 
 import "strings"
 
-// sighting is the place of a secret in a text. What gave it away starts at context.
-type sighting struct{ context, start, end int }
+// occurrence is the place of a secret in a text. What gave it away starts at context.
+type occurrence struct {
+	context    int
+	start, end int
+}
 
-// finder collects the sightings in one text. Each of its searches takes time in proportion to the text.
+// finder collects the occurrences in one text. Each of its searches takes time in proportion to the text.
 type finder struct {
 	text  string
-	found []sighting
+	found []occurrence
 	// inSection says that a header such as "[client]" has come, so that the lines are likely those of an INI file.
 	inSection bool
 	// option is that of the command in the current line, and continued says that the command goes on in the next.
@@ -17,7 +20,7 @@ type finder struct {
 }
 
 // find returns the secrets that can be told by their looks, or by what stands around them.
-func find(text string) []sighting {
+func find(text string) []occurrence {
 	f := finder{text: text}
 	start := 0
 	for line := range strings.Lines(text) {
@@ -30,12 +33,12 @@ func find(text string) []sighting {
 }
 
 func (f *finder) add(context, start, length int) {
-	f.found = append(f.found, sighting{context: context, start: start, end: start + length})
+	f.found = append(f.found, occurrence{context: context, start: start, end: start + length})
 }
 
 // searchLine searches the line that starts at an offset in the text.
 func (f *finder) searchLine(start int, line string) {
-	f.noteSection(line)
+	f.trackSection(line)
 	f.findTokens(start, line)
 	f.findInURLs(start, line)
 	f.findInCommands(start, line)
@@ -46,7 +49,8 @@ func (f *finder) searchLine(start int, line string) {
 	}
 }
 
-func (f *finder) noteSection(line string) {
+// trackSection keeps inSection up to date.
+func (f *finder) trackSection(line string) {
 	name, opens := strings.CutPrefix(line, "[")
 	name, closes := strings.CutSuffix(name, "]")
 	if opens && closes && name != "" && !strings.ContainsAny(name, ",()[]") {

@@ -13,10 +13,6 @@ const (
 // signs can stand between a name and its value. Of two that start alike, the longer comes first.
 var signs = []string{"===", "==", "!==", "!=", ":=", "?=", "=>", "<-", "||", "??", "?:", "or ", "is ", ":-", ":", "=", "(", ",", ">", "|"}
 
-func isBlank(c byte) bool    { return c == ' ' || c == '\t' }
-func isQuote(c byte) bool    { return c == '"' || c == '\'' || c == '`' }
-func isNameByte(c byte) bool { return isIdentifierByte(c) || c == '-' }
-
 // nearEnd returns as much of what stands before a name as is looked at.
 func nearEnd(before string) string { return before[max(len(before)-longestGap, 0):] }
 
@@ -73,7 +69,7 @@ func (f *finder) findValue(a assignment) int {
 		return at + len(value)
 	}
 	if len(value) > longestRetried && place != quoted {
-		return at + span(value, func(c byte) bool { return !isBlank(c) })
+		return at + len(wordUpTo(value, ""))
 	}
 	return 0
 }

@@ -59,16 +59,25 @@ func (f *finder) findInCommands(start int, line string) {
 	// A command may stand in quotes, or be a list of quoted words.
 	isSeparator := func(c byte) bool { return isBlank(c) || strings.ContainsRune("\"'`[](),=", rune(c)) }
 	for at := span(line, isSeparator); at < len(line); at += span(line[at:], isSeparator) {
-		word := line[at : at+span(line[at:], func(c byte) bool { return !isSeparator(c) })]
-		if option, isProgram := passwordOptionOf(word); isProgram {
+		length := span(line[at:], func(c byte) bool { return !isSeparator(c) })
+		word := line[at : at+length]
+		option, isProgram := passwordOptionOf(word)
+		switch {
+		case isProgram:
 			f.option = option
-		} else if isAmong(word, "| || && ; docker podman ssh") || strings.HasSuffix(word, ";") && word[0] != '-' {
+		case leadsToAnotherCommand(word):
 			f.option = passwordOption{}
-		} else if word[0] == '-' && f.option.flags != "" {
-			at += max(f.findInOption(start+at, line[at:], word)-len(word), 0)
+		case word[0] == '-' && f.option.flags != "":
+			length = max(length, f.findInOption(start+at, line[at:], word))
 		}
-		at += len(word)
+		at += length
 	}
+}
+
+// leadsToAnotherCommand reports whether the options after a word are another program's.
+func leadsToAnotherCommand(word string) bool {
+	endsCommand := strings.HasSuffix(word, ";") && word[0] != '-'
+	return endsCommand || isAmong(word, "| || && ; docker podman ssh")
 }
 
 // findInOption searches text, which starts with a word that is an option. It returns how much it has read.
@@ -92,8 +101,7 @@ func (f *finder) findInOption(start int, text, word string) int {
 	at += gap
 	value, offset, isQuoted := readQuoted(text[at:])
 	if !isQuoted {
-		value = text[at : at+span(text[at:], func(c byte) bool { return !isBlank(c) && !isQuote(c) })]
-		value = strings.TrimSuffix(value, ";")
+		value = strings.TrimSuffix(wordUpTo(text[at:], quotes), ";")
 	}
 	at += offset
 	end := at + len(value)
@@ -101,7 +109,8 @@ func (f *finder) findInOption(start int, text, word string) int {
 		_, value, _ = strings.Cut(value, option.afterUser)
 	}
 	isPort := gap > 0 && isNumber(value) && (len(value) < 6 || strings.Contains(value, ":"))
-	if value != "" && value[0] != '-' && !isPort && !isReference(value, quoted) && strings.Trim(value, `*\,`) != "" {
+	hasValue := strings.Trim(value, `*\,`) != "" && value[0] != '-'
+	if hasValue && !isPort && !isReference(value, quoted) {
 		f.add(start, start+end-len(value), len(value))
 	}
 	if option.once {

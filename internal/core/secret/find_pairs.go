@@ -28,7 +28,8 @@ func (f *finder) findPairedValue(a assignment, end int) int {
 	start := end + len(gap)
 	value, offset, isQuoted := readQuoted(f.text[start:])
 	if !isQuoted {
-		value = f.text[start : start+span(f.text[start:], func(c byte) bool { return c > ' ' && !strings.ContainsRune("<,", rune(c)) })]
+		length := span(f.text[start:], func(c byte) bool { return c > ' ' && c != '<' && c != ',' })
+		value = f.text[start : start+length]
 		if strings.Contains(nearEnd(a.before), "{") && !strings.Contains(value, "{") {
 			value = strings.TrimRight(value, "}]")
 		}
@@ -47,12 +48,13 @@ func (f *finder) findEarlierValue(a assignment) {
 	if strings.Trim(nearEnd(a.before), ` "'`) != "name:" {
 		return
 	}
-	earlier := strings.TrimSpace(nearEnd(f.text[:a.start-len(a.before)]))
+	above := f.text[:a.start-len(a.before)]
+	earlier := strings.TrimSpace(nearEnd(above))
 	line := earlier[strings.LastIndexByte(earlier, '\n')+1:]
 	value, found := strings.CutPrefix(strings.TrimSpace(line), field)
 	value = strings.Trim(value, `"'`)
 	if found && isSecret(a.name, a.kind, value, quoted) {
-		start := strings.LastIndex(f.text[:a.start-len(a.before)], value)
+		start := strings.LastIndex(above, value)
 		f.add(start, start, len(value))
 	}
 }

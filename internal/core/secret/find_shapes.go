@@ -33,10 +33,12 @@ func (f *finder) findTokens(start int, line string) {
 
 // tokenLength returns the length of the token with which text starts, or zero. Word is the length of its first word.
 func tokenLength(text string, word int) int {
-	if word == 20 && hasAnyPrefix(text, "AKIA", "ASIA") && isAllCaps(text[:word]) {
+	isAWSKeyID := word == 20 && hasAnyPrefix(text, "AKIA", "ASIA") && isAllCaps(text[:word])
+	if isAWSKeyID {
 		return word
 	}
-	if word > 10 && strings.HasPrefix(text, "eyJ") && strings.HasPrefix(text[word:], ".eyJ") {
+	isJWT := word > 10 && strings.HasPrefix(text, "eyJ") && strings.HasPrefix(text[word:], ".eyJ")
+	if isJWT {
 		return dottedLength(text, 3)
 	}
 	if word < shortestKey && !strings.HasPrefix(text[word:], ".") {
@@ -52,7 +54,8 @@ func tokenLength(text string, word int) int {
 		} else {
 			rest = rest[:span(rest, isNameByte)]
 		}
-		if len(rest) > shortestKey && (hasDigit(rest) || !isAllLower(rest)) && !isPlainWords(rest) {
+		isMixed := hasDigit(rest) || !isAllLower(rest)
+		if len(rest) > shortestKey && isMixed && !isPlainWords(rest) {
 			return len(prefix) + len(rest)
 		}
 	}
@@ -70,44 +73,6 @@ func dottedLength(text string, words int) int {
 		length += 1 + next
 	}
 	return length
-}
-
-// findInURLs finds the passwords in URLs, and the tokens that stand there in place of a user.
-func (f *finder) findInURLs(start int, line string) {
-	const sign = "://"
-	parts := strings.Split(line, sign)
-	start += len(parts[0])
-	for _, part := range parts[1:] {
-		start += len(sign)
-		address := part[:span(part, func(c byte) bool { return c > ' ' && !strings.ContainsRune("\"'`<>", rune(c)) })]
-		user, secret, hasPassword := strings.Cut(userInfo(address), ":")
-		if hasPassword && secret != "" && !isReference(secret, quoted) && !strings.HasPrefix(secret, "*") {
-			f.add(start-len(sign), start+len(user)+1, len(secret))
-		}
-		if len(user) >= 20 && hasDigit(user) && consistsOf(user, isNameByte) && !isPlainWords(strings.Trim(user, "0123456789")) {
-			f.add(start, start, len(user))
-		}
-		start += len(part)
-	}
-}
-
-// userInfo returns what stands before the "@" of an address. People leave slashes and "@" in passwords unescaped.
-func userInfo(address string) string {
-	authority, _, _ := strings.Cut(address, "/")
-	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
-		path, _, hasLater := strings.Cut(address[len(authority):], "@")
-		isHost := strings.ContainsAny(authority[at:], ".:") || strings.Contains(path, "?") || strings.HasSuffix(path, "/")
-		if hasLater && !isHost {
-			return authority + path
-		}
-		return address[:at]
-	}
-	_, port, hasColon := strings.Cut(authority, ":")
-	isPort := isNumber(port) || strings.ContainsAny(port, "${%]")
-	if at := strings.IndexByte(address, '@'); at >= 0 && hasColon && !isPort {
-		return address[:at]
-	}
-	return ""
 }
 
 var keyLine = sync.OnceValue(func() *regexp.Regexp {

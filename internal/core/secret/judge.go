@@ -1,9 +1,6 @@
 package secret
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // place says how likely it is that what follows a name is a value, and not code or prose.
 type place int
@@ -22,6 +19,9 @@ const (
 	// quoted is a string.
 	quoted
 )
+
+// mayBeCode reports whether a word in this place could as well be an expression or prose.
+func (p place) mayBeCode() bool { return p <= inCode }
 
 const (
 	// receivers start expressions such as "self.password".
@@ -43,16 +43,14 @@ func isSecret(name string, k kind, value string, p place) bool {
 	switch {
 	case p == nowhere, len(value) < 3, len(value) < 4 && p != quoted:
 		return false
-	case isPath(value), isURL(value), isReference(value, p), strings.Trim(value, "*.xX•…") == "":
+	case isPath(value), isURL(value), isReference(value, p), isBlankedOut(value):
 		return false
 	case isAmong(strings.ToLower(value), keywords), strings.HasPrefix(value, "--"):
 		return false
-	case p <= inCode && strings.Contains(strings.TrimRight(value, "="), "="):
+	case p.mayBeCode() && hasAssignment(value):
 		return false
 	case strings.Contains(value, " "):
-		isChosen := k == password || isAllCaps(name) && strings.Contains(name, "SECRET")
-		isMessage := isProse(value) && (!isAllCaps(name) || isUpper(value[0]))
-		return isChosen && p >= alone && !isMessage && !strings.ContainsAny(value, "({")
+		return isSecretPhrase(name, k, value, p)
 	case p != quoted && isExpression(value, p):
 		return false
 	case k == password:
@@ -61,9 +59,25 @@ func isSecret(name string, k kind, value string, p place) bool {
 	return isKey(name, k, value, p)
 }
 
+// isBlankedOut reports whether somebody has hidden a value already, as in "****".
+func isBlankedOut(value string) bool { return strings.Trim(value, "*.xX•…") == "" }
+
+// hasAssignment reports whether a value has an "=" that is not the padding of base64.
+func hasAssignment(value string) bool { return strings.Contains(strings.TrimRight(value, "="), "=") }
+
+// isSecretPhrase judges a value of several words, which only a person would choose.
+func isSecretPhrase(name string, k kind, value string, p place) bool {
+	isChosenByPerson := k == password || isAllCaps(name) && strings.Contains(name, "SECRET")
+	if !isChosenByPerson || p.mayBeCode() || strings.ContainsAny(value, "({") {
+		return false
+	}
+	isMessage := isProse(value) && (!isAllCaps(name) || isUpper(value[0]))
+	return !isMessage
+}
+
 // isPassword judges a single word that is given to a password's name.
 func isPassword(name, value string, p place) bool {
-	if p >= alone {
+	if !p.mayBeCode() {
 		// A constant such as PASSWORD = "password" names a field, and "password": "Password" is a label.
 		namesItself := p != configured && isPlainWords(value) && strings.EqualFold(value, name)
 		namesAnother := p != configured && isPlainWords(value) && strings.Contains(value, "_") && IsName(value)
@@ -74,8 +88,8 @@ func isPassword(name, value string, p place) bool {
 		return false
 	}
 	if isIdentifier(value) {
-		isName := IsName(value) && isPlainWords(strings.TrimRight(value, "0123456789")) && !hasDigit(value[:len(value)-1])
-		return hasDigit(value) && !isName && !isTechnicalTerm(value)
+		isNumberedName := IsName(value) && isPlainWords(withoutFinalDigits(value)) && !hasDigitBeforeEnd(value)
+		return hasDigit(value) && !isNumberedName && !isTechnicalTerm(value)
 	}
 	return hasDigit(value) || strings.ContainsAny(strings.TrimRight(value, "!?"), "!@#$%^&")
 }
@@ -87,24 +101,39 @@ func isKey(name string, k kind, value string, p place) bool {
 		return false
 	case k == vague && p != quoted && containsAny(value, "(", "*", "&&"):
 		return false
-	case p <= inCode && IsName(value) && !isAllLower(value) && !hasDigit(strings.TrimRight(value, "0123456789")):
+	case p.mayBeCode() && isVariableName(value):
 		return false
 	case len(value) >= shortestKey && hasDigit(value), len(value) >= 20 && looksRandom(value):
 		return true
 	case k == vague:
-		return p >= configured && (len(value) >= 10 && looksRandom(value) || len(value) >= 24 && hasLongWord(value))
-	case p < alone:
+		looksGenerated := len(value) >= 10 && looksRandom(value) || len(value) >= 24 && hasLongWord(value)
+		return p >= configured && looksGenerated
+	case p.mayBeCode():
 		return len(value) >= 12 && countDigits(value) >= 4
-	case len(value) < shortestPassword || isStandIn(value):
+	case len(value) < shortestPassword || isPlaceholder(value):
 		return false
 	case hasDigit(value) || p == configured:
 		return true
 	}
-	// What is left has no digit. Several words are likely the name of a field or a resource, such as "access_token".
-	if len(wordsOf(value)) > 1 && isPlainWords(value) {
-		return len(value) >= 12 && !IsName(value) || len(value) >= shortestKey && isAllCaps(name) && !isIdentifier(value)
+	return isKeyWithoutDigits(name, value)
+}
+
+// isVariableName is for a value such as "apiKey2", which names a secret and is none.
+func isVariableName(value string) bool {
+	return IsName(value) && !isAllLower(value) && !hasDigit(withoutFinalDigits(value))
+}
+
+// isKeyWithoutDigits judges a value that has no digit, and is not code.
+func isKeyWithoutDigits(name, value string) bool {
+	isSeveralWords := len(wordsOf(value)) > 1 && isPlainWords(value)
+	if !isSeveralWords {
+		return len(value) >= 12 || strings.Contains(strings.ToLower(name), "secret") || isUnpronounceable(value)
 	}
-	return len(value) >= 12 || strings.Contains(strings.ToLower(name), "secret") || isUnpronounceable(value)
+	// Several words are likely the name of a field or a resource, such as "access_token".
+	if len(value) >= 12 && !IsName(value) {
+		return true
+	}
+	return len(value) >= shortestKey && isAllCaps(name) && !isIdentifier(value)
 }
 
 // isTechnicalTerm is for names with digits, such as "Uint8Array" or "sha256_digest".
@@ -118,83 +147,13 @@ func isTechnicalTerm(value string) bool {
 	return isAmong(number[:digits], "1 2 5 8 16 32 64 128 256 509 512 25519") && !hasDigit(number[digits:])
 }
 
+// isProse reports whether several words are a sentence or a formula.
 func isProse(value string) bool {
-	return anyAmong(strings.Fields(strings.ToLower(strings.Trim(value, ".:!?"))), proseWords) || strings.ContainsAny(value, "+=")
+	words := strings.Fields(strings.ToLower(strings.Trim(value, ".:!?")))
+	return anyAmong(words, proseWords) || strings.ContainsAny(value, "+=")
 }
 
 // isPassphrase reports whether text is a few words in lower case that make no sentence.
 func isPassphrase(text string) bool {
 	return strings.Count(text, " ") >= 2 && consistsOf(text, func(c byte) bool { return isLower(c) || c == ' ' }) && !isProse(text)
-}
-
-// isReference reports whether a value only points to a secret: a variable, a template's field, or a mask.
-func isReference(value string, p place) bool {
-	switch {
-	case hasAnyPrefix(value, "${", "$(", "{{", "#{", "<%", "%(", "[redacted", MaskStart, "!vault", "!secret", "!Ref", "!Sub", "!ENV"):
-		return true
-	case value == "[secret", strings.Trim(value, "%sv:?…") == "", strings.Contains(value, "${") && strings.Contains(value, "}"):
-		return true
-	case len(value) > 2 && isAmong(value[:1]+value[len(value)-1:], "<> {} [] %% @@"):
-		return !hasDigit(value) || value[0] != '{' && isPlainWords(strings.Trim(value, "<>[]%@0123456789"))
-	case strings.HasPrefix(value, "$"):
-		return isVariable(value[1:], p)
-	}
-	return false
-}
-
-// isVariable tells what follows the "$" of a variable from the rest of a password that starts with "$".
-func isVariable(text string, p place) bool {
-	name := text[:span(text, isIdentifierByte)]
-	rest := text[len(name):]
-	switch {
-	case isNumber(name) && len(name) <= 2 && len(rest) <= 1:
-		return true
-	case !isIdentifier(name):
-		return false
-	case hasAnyPrefix(rest, "->", "[", "(", "::", "/") || name == "env":
-		return true
-	case isAllCaps(name) && isPlainWords(strings.TrimRight(name, "0123456789")), isAllCaps(name) && strings.Contains(name, "_"):
-		return !strings.ContainsAny(rest, "!#%^&*")
-	case strings.Trim(rest, ".") != "" && !isIdentifier(rest[1:]):
-		return false
-	case hasDigit(text[:len(text)-1]):
-		return false
-	}
-	if p <= inCode && !hasDigit(text) || len(text) < 4 || strings.Contains(text, "_") {
-		return true
-	}
-	return !slices.ContainsFunc(wordsOf(text), func(word string) bool { return !isAmong(word, variableWords) })
-}
-
-// isExpression reports whether a value without quotes is code, such as "user.password" or "read(path)".
-func isExpression(value string, p place) bool {
-	value = strings.TrimLeft(value, "&*!@:")
-	chain := value[:span(value, func(c byte) bool { return isIdentifierByte(c) || c == '.' })]
-	rest := value[len(chain):]
-	if chain == "" {
-		return p != configured && hasAnyPrefix(value, "(", "[", "{", "<")
-	}
-	parts := strings.Split(chain, ".")
-	if slices.ContainsFunc(parts, func(part string) bool { return !isIdentifier(part) }) {
-		return false
-	}
-	if hasAnyPrefix(rest, "(", "[", "{", "<", "->", "::", "?.", "!(") {
-		isClosed := hasAnySuffix(rest, ")", "]", "}", ">", "(") || strings.ContainsAny(rest, `"'`)
-		return p < alone || isClosed || len(parts) > 1 || p == alone && !hasDigit(value)
-	}
-	if len(parts) == 1 || strings.Trim(rest, "!?") != "" {
-		return false
-	}
-	last := parts[len(parts)-1]
-	switch {
-	case p >= alone && countDigits(last) > 1 && !isTechnicalTerm(last):
-		return false
-	case isAmong(strings.ToLower(parts[0]), receivers):
-		return true
-	case p == configured, p == alone && hasDigit(last) && kindOf(last) == password:
-		return false
-	case IsName(last) && (!hasDigit(last[:len(last)-1]) || kindOf(last) == vague) || isTechnicalTerm(parts[0]) || isAmong(strings.ToLower(last), keywords):
-		return true
-	}
-	return p < alone && !hasDigit(chain[:len(chain)-1])
 }

@@ -22,7 +22,8 @@ const (
 func keysOf(secrets ...string) *Keys { return NewKeys(func() []string { return secrets }) }
 
 func TestMaskFindsEverySpelling(t *testing.T) {
-	key, odd := MaskOf(madeUpKey), MaskOf(oddKey)
+	key := MaskOf(madeUpKey)
+	odd := MaskOf(oddKey)
 	keys := keysOf(madeUpKey, oddKey, madeUpKey+"-longer", "")
 	for _, c := range []struct{ name, text, want string }{
 		{"as it is", "a " + madeUpKey + madeUpKey + " b", "a " + key + key + " b"},

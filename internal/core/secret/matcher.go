@@ -23,13 +23,20 @@ const elision = "[...]"
 // cutMarks are what pith puts after text that it has cut short.
 var cutMarks = []string{"\n\n[", "\n[", "\n…", "…", elision}
 
+// byteSet has one bit for each value of a byte.
+type byteSet [256 / 64]uint64
+
+func (s *byteSet) add(c byte) { s[c/64] |= 1 << (c % 64) }
+
+func (s *byteSet) has(c byte) bool { return s[c/64]&(1<<(c%64)) != 0 }
+
 // matcher replaces a fixed list of secrets, in one pass over a text.
 type matcher struct {
 	forms []form
 	// byFirstByte indexes forms.
 	byFirstByte [256][]*form
-	// starts has a bit for each pair of bytes with which a form can start. Most of a text is ruled out by that.
-	starts [256][256 / 64]uint64
+	// starts has, for each first byte of a form, the bytes that can follow it. Most of a text is ruled out by that.
+	starts [256]byteSet
 	// label returns what stands in place of a secret.
 	label func(secret string) string
 }
@@ -49,11 +56,13 @@ func newMatcher(secrets []string, label func(string) string) *matcher {
 		first := f.text[0]
 		m.byFirstByte[first] = append(m.byFirstByte[first], f)
 		if len(f.text) == 1 {
-			m.starts[first] = [...]uint64{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
+			for second := range 256 {
+				m.starts[first].add(byte(second))
+			}
 			continue
 		}
 		for _, second := range []byte{f.text[1], '\\', escape} {
-			m.starts[first][second/64] |= 1 << (second % 64)
+			m.starts[first].add(second)
 		}
 	}
 	return m
@@ -95,8 +104,7 @@ func (m *matcher) split(text string, e extent) (masked, held string) {
 // next returns the first place from at on where a form could start, or the end of text.
 func (m *matcher) next(text string, at int) int {
 	for ; at+1 < len(text); at++ {
-		second := text[at+1]
-		if m.starts[text[at]][second/64]&(1<<(second%64)) != 0 {
+		if m.starts[text[at]].has(text[at+1]) {
 			break
 		}
 	}
@@ -111,10 +119,9 @@ func (m *matcher) longestAt(text string, e extent) (best *form, length int, open
 		if open && e == streamSoFar {
 			return nil, 0, true
 		}
-		if agreed == len(f.text) && taken >= length {
-			best = f
-			length = taken
-		} else if f.plain && taken > length && isTellingStart(f.text[:agreed], f.text, text[taken:], e) {
+		isWhole := agreed == len(f.text) && taken >= length
+		isLongerPart := f.plain && taken > length
+		if isWhole || isLongerPart && isRevealingStart(f.text[:agreed], f.text, text[taken:], e) {
 			best = f
 			length = taken
 		}
@@ -122,22 +129,23 @@ func (m *matcher) longestAt(text string, e extent) (best *form, length int, open
 	return best, length, false
 }
 
-// isTellingStart reports whether the start of a secret is masked where rest follows it.
+// isRevealingStart reports whether the start of a secret is masked where rest follows it.
 // Keys of one kind start alike, so that takes either most of the secret, or a cut.
-func isTellingStart(start, secret, rest string, e extent) bool {
-	const most = 20
-	if len(start) >= most && 2*len(start) > len(secret) && !isPlainWords(start) {
+func isRevealingStart(start, secret, rest string, e extent) bool {
+	const shortestUncut = 20
+	isMostOfSecret := len(start) >= shortestUncut && 2*len(start) > len(secret)
+	if isMostOfSecret && !isPlainWords(start) {
 		return true
 	}
-	if !isTelling(start) {
+	if !isRevealing(start) {
 		return false
 	}
 	isMarked := e == wholeText && slices.ContainsFunc(cutMarks, func(mark string) bool { return strings.HasPrefix(rest, mark) })
 	return rest == "" || isMarked
 }
 
-// isTelling reports whether a part of a secret is too long or too odd to stand at a cut by chance.
-func isTelling(part string) bool {
+// isRevealing reports whether a part of a secret is too long or too odd to stand at a cut by chance.
+func isRevealing(part string) bool {
 	const shortestOdd, shortestPlain = 8, 16
 	if len(part) < shortestOdd {
 		return false
@@ -162,7 +170,7 @@ func (m *matcher) maskEnding(text string) string {
 		}
 		for at := 1; at < len(f.text); at++ {
 			ending := f.text[at:]
-			if strings.HasPrefix(text, ending) && isTelling(ending) {
+			if strings.HasPrefix(text, ending) && isRevealing(ending) {
 				return m.label(f.secret) + text[len(ending):]
 			}
 		}

@@ -1,62 +1,92 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // readValue returns the value with which text starts, its offset in text, and what kind of place that is.
 func (f *finder) readValue(a assignment, sign, text string) (value string, offset int, p place) {
-	if value, offset, isQuoted := readQuoted(text); isQuoted {
-		if hasAnyPrefix(value, ", ", ")", " + ", ");") { // The quote ends a string, as in ask("Password:", x).
-			return "", 0, nowhere
-		}
-		return value, offset, placeOfQuoted(a, sign)
+	value, offset, isQuoted := readQuoted(text)
+	if !isQuoted {
+		value, p = f.readUnquoted(a, sign, text)
+		return value, 0, p
 	}
-	upTo := func(ends string) string {
-		return text[:span(text, func(c byte) bool { return !isBlank(c) && !strings.ContainsRune(ends, rune(c)) })]
+	if hasAnyPrefix(value, ", ", ")", " + ", ");") { // The quote ends a string, as in ask("Password:", x).
+		return "", 0, nowhere
 	}
+	return value, offset, placeOfQuoted(a, sign)
+}
+
+// readUnquoted is [finder.readValue] for a value without quotes, where the syntax around it decides where it ends.
+func (f *finder) readUnquoted(a assignment, sign, text string) (string, place) {
+	// A tight sign has no blank on either side.
 	isTight := strings.HasPrefix(a.after, sign) && len(a.after) == len(sign)+len(text)
+	isTightEquals := isTight && sign == "="
 	isOption := strings.HasPrefix(a.name, "-")
 	lead, startsLine := leadOf(a.before)
+	isUnindented := startsLine && lead == ""
 	switch {
 	case sign == ">" && isTight && a.kind != vague:
-		value, _, _ = strings.Cut(text[:min(len(text), longestRetried)], "<")
-		if strings.HasPrefix(text[len(value):], "</") {
-			return value, 0, configured
-		}
-		return "", 0, nowhere
-	case sign == ":-" && strings.HasSuffix(a.before, "${"):
-		return upTo("}"), 0, configured
-	case sign == "=" && isTight && isInConnectionString(a, text):
-		return readConnectionValue(text), 0, configured
-	case sign == "=" && isTight && hasAnySuffix(a.before, "?", "&"):
-		return upTo("&#\"'`<>)"), 0, configured
-	case sign == "=" && isTight && (isAllCaps(a.name) || isOption || startsLine && lead == "" || isInOption(a.before)):
-		return withoutEnclosure(upTo(""), a.before), 0, configured
+		return readElementText(text)
+	case sign == ":-" && strings.HasSuffix(a.before, "${"): // A shell's variable has a default.
+		return wordUpTo(text, "}"), configured
+	case isTightEquals && isInConnectionString(a, text):
+		return readConnectionValue(text), configured
+	case isTightEquals && hasAnySuffix(a.before, "?", "&"): // The name is in the query of a URL.
+		return wordUpTo(text, "&#<>)"+quotes), configured
+	case isTightEquals && (isAllCaps(a.name) || isOption || isUnindented || isInOption(a.before)):
+		return withoutEnclosure(wordUpTo(text, ""), a.before), configured
 	case sign == " " && (isOption || isDirective(a, lead, startsLine)):
-		return strings.TrimSuffix(upTo("\"'`"), ";"), 0, configured
+		return strings.TrimSuffix(wordUpTo(text, quotes), ";"), configured
 	case sign == " " || sign == "is " || sign == "|":
-		return strings.TrimRight(upTo("\"'`"), ".,;)"), 0, inProse
-	case sign != ":" && sign != "=" && sign != ":=" && sign != "?=" && sign != "=>":
-		return "", 0, nowhere
+		return strings.TrimRight(wordUpTo(text, quotes), ".,;)"), inProse
+	case !slices.Contains([]string{":", "=", ":=", "?=", "=>"}, sign):
+		return "", nowhere
 	}
 	if startsLine {
-		rest, _, _ := strings.Cut(text, " #")
-		rest = strings.TrimSpace(rest)
-		switch {
-		case sign == "=" && (f.inSection || strings.HasSuffix(lead, ".") && !isMemberAccess(lead+a.name)):
-			return rest, 0, configured
-		case hasAnySuffix(rest, ",", ";", "{", "(", "["):
-		case sign == ":" && (!strings.Contains(rest, " ") || isPassphrase(rest)):
-			return rest, 0, alone
+		if value, p := f.readRestOfLine(lead, a.name, sign, text); p != nowhere {
+			return value, p
 		}
 	}
-	value = upTo(",;<\"'`")
+	return readCodeValue(text), inCode
+}
+
+// readElementText reads what follows a tag such as <password>, if a closing tag ends it.
+func readElementText(text string) (string, place) {
+	value, _, _ := strings.Cut(text[:min(len(text), longestRetried)], "<")
+	if !strings.HasPrefix(text[len(value):], "</") {
+		return "", nowhere
+	}
+	return value, configured
+}
+
+// readRestOfLine reads a value that has the rest of its line to itself, as in INI, properties and YAML files.
+func (f *finder) readRestOfLine(lead, name, sign, text string) (string, place) {
+	rest, _, _ := strings.Cut(text, " #")
+	rest = strings.TrimSpace(rest)
+	isProperty := strings.HasSuffix(lead, ".") && !isMemberAccess(lead+name)
+	if sign == "=" && (f.inSection || isProperty) {
+		return rest, configured
+	}
+	endsAsCode := hasAnySuffix(rest, ",", ";", "{", "(", "[")
+	isOneValue := !strings.Contains(rest, " ") || isPassphrase(rest)
+	if sign == ":" && !endsAsCode && isOneValue {
+		return rest, alone
+	}
+	return "", nowhere
+}
+
+// readCodeValue returns the word with which text starts, without the punctuation of the code around it.
+func readCodeValue(text string) string {
+	value := wordUpTo(text, ",;<"+quotes)
 	if first, others, _ := strings.Cut(value, "&"); strings.Contains(others, "=") {
 		value = first
 	}
 	if !strings.ContainsAny(value, "([{") {
 		value = strings.TrimRight(value, ")]}.:")
 	}
-	return value, 0, inCode
+	return value
 }
 
 // placeOfQuoted tells a string that is given to a name from one that merely follows it, as in a list of fields.
@@ -91,7 +121,9 @@ func placeOfQuoted(a assignment, sign string) place {
 // readQuoted returns the content of the string with which text starts, and its offset in text.
 // The quotes may be escaped, as in JSON inside JSON.
 func readQuoted(text string) (value string, offset int, found bool) {
-	if len(text) > 1 && strings.ContainsRune("bruN@", rune(text[0])) && isQuote(text[1]) {
+	// Python, SQL and C# put a letter or a sign before some strings.
+	hasPrefix := len(text) > 1 && strings.ContainsRune("bruN@", rune(text[0])) && isQuote(text[1])
+	if hasPrefix {
 		offset = 1
 	}
 	escapes := span(text[offset:], func(c byte) bool { return c == '\\' })
@@ -115,50 +147,11 @@ func readQuoted(text string) (value string, offset int, found bool) {
 	return text[offset:], offset, true
 }
 
-// leadOf reports whether a name starts its line, but for a bullet, a comment sign or what grep, diff and
-// "cat -n" put there. The lead is its indentation, with the start of a dotted name.
-func leadOf(before string) (lead string, startsLine bool) {
-	if len(before) > longestGap {
-		return "", false
-	}
-	if at := strings.LastIndexByte(before, ':'); at >= 0 && !strings.Contains(before[:at], " ") {
-		before = before[at+1:]
-	}
-	if number, rest, found := strings.Cut(before, "\t"); found && number != "" && isNumber(number) {
-		before = rest
-	}
-	dotted := strings.TrimLeft(before, " \t-+#>*")
-	if dotted != "" {
-		isDotted := consistsOf(dotted, func(c byte) bool { return isNameByte(c) || c == '.' })
-		return before, isDotted && strings.HasSuffix(dotted, ".")
-	}
-	if strings.TrimSpace(before) != "" && len(before) <= 2 {
-		return "", true
-	}
-	return before, true
-}
-
-// isMemberAccess tells "self.password" from the name of a property, such as "spring.datasource.password".
-func isMemberAccess(name string) bool {
-	first, _, _ := strings.Cut(name, ".")
-	return isBlank(name[0]) || isAmong(first, receivers) || strings.Count(name, ".") < 2
-}
-
-// isInConnectionString reports whether text is the value of a part of "Server=db;Pwd=x;".
-func isInConnectionString(a assignment, text string) bool {
-	nearby := nearEnd(a.before)
-	if strings.HasSuffix(strings.TrimSuffix(nearby, " "), ";") && strings.Contains(nearby, "=") {
-		return isUpper(a.name[0]) || strings.HasSuffix(nearby, ";")
-	}
-	value := text[:span(text[:min(len(text), longestRetried)], func(c byte) bool { return !isBlank(c) })]
-	_, next, _ := strings.Cut(value, ";")
-	return strings.Contains(next, "=") || isUpper(a.name[0]) && !isAllCaps(a.name) && strings.HasSuffix(value, ";")
-}
-
 // readConnectionValue returns the value with which text starts. It may have blanks, or stand in braces.
 func readConnectionValue(text string) string {
 	text = text[:min(len(text), longestRetried)]
-	if inner, _, closes := strings.Cut(text, "};"); closes && strings.HasPrefix(text, "{") && strings.Contains(inner, ";") {
+	inner, _, closes := strings.Cut(text, "};")
+	if closes && strings.HasPrefix(text, "{") && strings.Contains(inner, ";") {
 		return inner + "}"
 	}
 	value := text[:span(text, func(c byte) bool { return c != ';' && !isQuote(c) })]
@@ -168,42 +161,9 @@ func readConnectionValue(text string) string {
 	return value
 }
 
-// isInOption reports whether a name is the end of one such as "-Dspring.datasource.password", or follows the
-// other parts of "host=db user=app password=x".
-func isInOption(before string) bool {
-	before = nearEnd(before)
-	dotted := before[strings.LastIndexAny(before, " \t")+1:]
-	if strings.HasPrefix(dotted, "-") || strings.HasSuffix(dotted, "=") {
-		return true
-	}
-	if dotted != "" && !strings.HasSuffix(dotted, ".") {
-		return false
-	}
-	words := strings.Fields(strings.TrimSuffix(before, dotted))
-	if len(words) == 0 {
-		first, _, _ := strings.Cut(dotted, ".")
-		return before == dotted && !isAmong(first, receivers)
-	}
-	last := words[len(words)-1]
-	isPair := strings.Contains(last, "=") && isAlphanumeric(last[len(last)-1])
-	return isPair || isAmong(last, "export set env -e --env --set")
-}
-
-// isDirective reports whether a name and a blank set a value, as in redis.conf, .netrc or a Dockerfile.
-func isDirective(a assignment, lead string, startsLine bool) bool {
-	if isAmong(strings.ToLower(a.name), "requirepass masterauth rootpw bindpw auth_pass wpa-psk") {
-		return startsLine || hasAnySuffix(strings.ToLower(nearEnd(a.before)), "set ")
-	}
-	words := strings.Fields(nearEnd(a.before))
-	if count := len(words); count > 0 {
-		return isAmong(words[count-1], "ENV setenv SetEnv setx") || count > 1 && words[count-2] == "login"
-	}
-	return lead == "" && startsLine && len(strings.Fields(a.after)) == 1 && !isUpper(a.name[0])
-}
-
 // withoutEnclosure cuts a value at the quote that closes the string in which its name stands, and drops what ends an argument.
 func withoutEnclosure(value, before string) string {
-	if strings.ContainsAny(nearEnd(before), "\"'`") {
+	if strings.ContainsAny(nearEnd(before), quotes) {
 		value = value[:span(value, func(c byte) bool { return !isQuote(c) })]
 	}
 	value = strings.TrimRight(value, `,;\`)

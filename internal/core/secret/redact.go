@@ -55,8 +55,10 @@ type redactor struct {
 	known []string
 	home  string
 
-	// everywhere holds the secrets that the survey has found, and withWords the texts that have plain words among theirs.
-	everywhere, withWords map[string]struct{}
+	// everywhere holds the secrets that the survey has found, and that are replaced in every text.
+	everywhere map[string]struct{}
+	// withWords holds the texts that have a secret which is a plain word.
+	withWords map[string]struct{}
 	// labels holds what stands in place of each secret.
 	labels   map[string]string
 	replacer *strings.Replacer
@@ -68,7 +70,7 @@ type redactor struct {
 
 func newRedactor(known, environ []string, home string) *redactor {
 	r := &redactor{
-		known:      slices.Concat(slices.DeleteFunc(slices.Clone(known), isStandIn), InEnvironment(environ)),
+		known:      slices.Concat(slices.DeleteFunc(slices.Clone(known), isPlaceholder), InEnvironment(environ)),
 		home:       home,
 		everywhere: map[string]struct{}{},
 		withWords:  map[string]struct{}{},
@@ -79,7 +81,7 @@ func newRedactor(known, environ []string, home string) *redactor {
 	}
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
-		if isNamedSecret(name, value) && !isWord(value) && !isStandIn(value) {
+		if isNamedSecret(name, value) && !isWord(value) && !isPlaceholder(value) {
 			r.known = append(r.known, value)
 		}
 	}
@@ -102,7 +104,7 @@ func (r *redactor) label(secret string) string {
 	return r.labels[secret]
 }
 
-// survey notes the secrets in a text that stands under a name, and returns the text as it is.
+// survey records the secrets in a text that stands under a name, and returns the text as it is.
 func (r *redactor) survey(name, text string) string {
 	for _, s := range find(text) {
 		if value := text[s.start:s.end]; isWord(value) {
@@ -142,7 +144,7 @@ func (r *redactor) rewrite(name, text string) string {
 	_, hasWords := r.withWords[text]
 	text = r.encoded.mask(r.replacer.Replace(text), streamEnd)
 	if hasWords {
-		text = r.withoutSightings(text)
+		text = r.withoutOccurrences(text)
 	}
 	if strings.Contains(text, MaskStart) { // A mask has a little of its secret's digest.
 		text = r.masks.ReplaceAllStringFunc(text, r.label)
@@ -150,13 +152,13 @@ func (r *redactor) rewrite(name, text string) string {
 	return r.withoutEmail(r.withoutHome(text))
 }
 
-// withoutSightings replaces the secrets in a text at the places where they are recognized.
-func (r *redactor) withoutSightings(text string) string {
-	sightings := find(text)
-	slices.SortFunc(sightings, func(a, b sighting) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+// withoutOccurrences replaces the secrets in a text at the places where they are recognized.
+func (r *redactor) withoutOccurrences(text string) string {
+	occurrences := find(text)
+	slices.SortFunc(occurrences, func(a, b occurrence) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	var out strings.Builder
 	copied := 0
-	for _, s := range sightings {
+	for _, s := range occurrences {
 		if s.start >= copied {
 			out.WriteString(text[copied:s.start])
 			out.WriteString(r.label(text[s.start:s.end]))

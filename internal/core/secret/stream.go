@@ -34,16 +34,17 @@ func (w *Writer) Write(data []byte) (int, error) {
 	if w.keys == nil {
 		return w.to.Write(data)
 	}
-	if err := w.pass(data, streamSoFar); err != nil {
+	if err := w.forward(data, streamSoFar); err != nil {
 		return 0, err
 	}
 	return len(data), nil
 }
 
 // Flush writes what has been held back.
-func (w *Writer) Flush() error { return w.pass(nil, streamEnd) }
+func (w *Writer) Flush() error { return w.forward(nil, streamEnd) }
 
-func (w *Writer) pass(data []byte, e extent) error {
+// forward masks what was held back together with data, and writes as much as is decided.
+func (w *Writer) forward(data []byte, e extent) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	text := w.held + string(data)
@@ -86,7 +87,8 @@ func (b *maskingBox) Mask(text string) string { return b.keys.Mask(text) }
 
 func (b *maskingBox) Run(ctx context.Context, command sandbox.Command) (int, error) {
 	earlier, isMasked := command.Stdout.(*Writer)
-	if isMasked && earlier.keys == b.keys || !isOneWriter(command.Stdout, command.Stderr) {
+	hasSameMasks := isMasked && earlier.keys == b.keys
+	if hasSameMasks || !isOneWriter(command.Stdout, command.Stderr) {
 		return b.Sandbox.Run(ctx, command)
 	}
 	output := b.keys.Writer(command.Stdout)

@@ -13,23 +13,23 @@ const (
 	shortestPassword = 8
 )
 
-// standIns are the words of keys for servers that check none, and of passwords that everybody knows.
-const standIns = "sk no not non none null nil empty unset unused needed required necessary used set any anything whatever dummy fake " +
+// placeholderWords are the words of keys for servers that check none, and of passwords that everybody knows.
+const placeholderWords = "sk no not non none null nil empty unset unused needed required necessary used set any anything whatever dummy fake " +
 	"placeholder example sample test testing demo default local localhost dev development your my the a is here goes insert enter put " +
 	"for only just do does doesnt matter ignored replace change me changeme changeit this with todo tbd na n api key apikey token secret password pass auth value " +
 	"true false yes on off enabled disabled undefined required optional " +
 	"ollama llama llamacpp cpp server lm studio lmstudio vllm litellm openai localai jan " +
 	"postgres postgresql mysql mariadb redis mongo root admin guest user minio minioadmin"
 
-// isStandIn is for a value such as "ollama" or "sk-no-key-required", which hides nothing.
-func isStandIn(value string) bool {
+// isPlaceholder is for a value such as "ollama" or "sk-no-key-required", which hides nothing.
+func isPlaceholder(value string) bool {
 	if len(value) >= shortestKey && hasDigit(value) {
 		return false
 	}
 	words := strings.FieldsFunc(strings.ToLower(value), func(r rune) bool { return strings.ContainsRune("-_. /<>", r) })
 	return !slices.ContainsFunc(words, func(word string) bool {
 		isFiller := strings.Trim(word, word[:1]) == "" || word == "123" || word == "1234" || word == "abc123"
-		return !isFiller && !isAmong(word, standIns)
+		return !isFiller && !isAmong(word, placeholderWords)
 	})
 }
 
@@ -40,7 +40,8 @@ func isPath(value string) bool {
 	if isDrive || hasAnyPrefix(value, "~/", "./", "../") || isAmong(path.Ext(value), extensions) {
 		return true
 	}
-	if !strings.HasPrefix(value, "/") || strings.Count(value, "/") == 1 && hasDigit(value) {
+	isWordWithDigits := strings.Count(value, "/") == 1 && hasDigit(value)
+	if !strings.HasPrefix(value, "/") || isWordWithDigits {
 		return false
 	}
 	isBase64 := consistsOf(value, func(c byte) bool { return isAlphanumeric(c) || c == '/' || c == '+' || c == '=' })
@@ -55,7 +56,9 @@ func looksRandom(text string) bool {
 	}
 	changes := 0
 	for i := 1; i < len(text); i++ {
-		if isLower(text[i-1]) && isUpper(text[i]) || isDigit(text[i-1]) && isLetter(text[i]) {
+		turnsToCapital := isLower(text[i-1]) && isUpper(text[i])
+		turnsToLetter := isDigit(text[i-1]) && isLetter(text[i])
+		if turnsToCapital || turnsToLetter {
 			changes++
 		}
 	}
@@ -103,5 +106,7 @@ func isUnpronounceable(text string) bool {
 // isWord reports whether a secret that has been found in a text could also be a name or a number in code.
 func isWord(value string) bool {
 	isName := consistsOf(strings.TrimPrefix(value, "$"), func(c byte) bool { return isLetter(c) || c == '_' || c >= 0x80 })
-	return len(value) < 6 || isName && len(value) < 24 || isNumber(value) && len(value) < 10
+	isShortName := isName && len(value) < 24
+	isShortNumber := isNumber(value) && len(value) < 10
+	return len(value) < 6 || isShortName || isShortNumber
 }

@@ -27,6 +27,11 @@ func consistsOf(text string, test func(byte) bool) bool { return span(text, test
 
 func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
 
+// hasDigitBeforeEnd is [hasDigit] for all but the last byte, since names such as "key2" have one there.
+func hasDigitBeforeEnd(text string) bool { return text != "" && hasDigit(text[:len(text)-1]) }
+
+func withoutFinalDigits(text string) string { return strings.TrimRight(text, "0123456789") }
+
 func countDigits(text string) (count int) {
 	for at := range len(text) {
 		if isDigit(text[at]) {
@@ -100,4 +105,18 @@ func hasAnyPrefix(text string, prefixes ...string) bool {
 
 func hasAnySuffix(text string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
+}
+
+// quotes are the bytes for which [isQuote] holds.
+const quotes = "\"'`"
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' }
+
+func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }
+
+func isNameByte(c byte) bool { return isIdentifierByte(c) || c == '-' }
+
+// wordUpTo returns the start of text, up to a blank or one of ends.
+func wordUpTo(text, ends string) string {
+	return text[:span(text, func(c byte) bool { return !isBlank(c) && !strings.ContainsRune(ends, rune(c)) })]
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/pith/pith/internal/base/plain"
 )
 
-// patience is how long a lexer gets for one block, whose rest then stays plain.
+// lexerTimeout is how long a lexer gets for one block, whose rest then stays plain.
 // Lexers backtrack, and some texts would keep them for hours.
-const patience = 2 * time.Second
+const lexerTimeout = 2 * time.Second
 
 // lexer returns nil for an unknown language. It remembers, since finding that
 // out takes milliseconds.
@@ -53,7 +53,7 @@ func (p *page) highlight(text, language string) {
 	for token := range tokens {
 		// A lexer may add a final line feed.
 		value := token.Value[:min(len(token.Value), len(rest))]
-		if !strings.HasPrefix(rest, value) || time.Since(start) > patience {
+		if !strings.HasPrefix(rest, value) || time.Since(start) > lexerTimeout {
 			return
 		}
 		if class := tokenClass(token.Type); class != "" {

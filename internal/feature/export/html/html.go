@@ -43,8 +43,8 @@ func Write(w io.Writer, log *history.Log) error {
 	p.outline(t)
 	p.put(`<main>`)
 	p.header(title, log.Header(), log.Stats(), t.models())
-	for _, r := range t.runs {
-		p.run(r)
+	for _, s := range t.sections {
+		p.section(s)
 	}
 	p.put("</main>\n<script type=\"module\">%s</script>\n</body></html>\n", script)
 	return p.out.Flush()
@@ -54,7 +54,8 @@ func Write(w io.Writer, log *history.Log) error {
 func IsPage(r io.Reader) bool {
 	const headSize = 2048
 	head, _ := io.ReadAll(io.LimitReader(r, headSize)) // A file that cannot be read is no page.
-	return bytes.HasPrefix(head, []byte("<!doctype html>\n")) && bytes.Contains(head, []byte("\n"+`<meta name="generator" content="pith">`+"\n"))
+	isHTML := bytes.HasPrefix(head, []byte("<!doctype html>\n"))
+	return isHTML && bytes.Contains(head, []byte("\n"+`<meta name="generator" content="pith">`+"\n"))
 }
 
 // page is a document that is being written.

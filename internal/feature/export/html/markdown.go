@@ -29,18 +29,18 @@ func newParser() parser.Parser { return parser.New(parser.WithExtensions(extensi
 
 // markdown writes GitHub's Markdown, but keeps line breaks, and shows HTML as text.
 func (p *page) markdown(text string) {
-	if len(text) > maxMarkdown || cellBound(text) > maxCells {
-		p.foldLong("Long text", text, openOutput, func() { p.code(text, "") })
+	if len(text) > maxMarkdown || estimateCells(text) > maxCells {
+		p.collapseIfLong("Long text", text, openOutput, func() { p.code(text, "") })
 		return
 	}
 	if source := []byte(plain.Text(text)); len(source) > 0 {
-		d := &document{page: p, source: source, allowance: 20 * len(source)}
+		d := &document{page: p, source: source, targetBudget: 20 * len(source)}
 		d.wrap(`<div class="prose">`, p.parser.Parse(source), `</div>`, 0)
 	}
 }
 
-// cellBound returns a number of cells that the tables in text cannot exceed.
-func cellBound(text string) (cells int) {
+// estimateCells returns a number of cells that the tables in text cannot exceed.
+func estimateCells(text string) (cells int) {
 	columns := 0
 	for line := range strings.Lines(text) {
 		if strings.TrimSpace(line) == "" {
@@ -52,17 +52,18 @@ func cellBound(text string) (cells int) {
 	return cells
 }
 
-// gist returns the first words of a Markdown text without their marks.
-func (p *page) gist(text string) string {
+// plainStart returns the first words of a Markdown text without their marks.
+func (p *page) plainStart(text string) string {
 	source := []byte(plain.Text(text[:min(len(text), 400)]))
-	if words := words(p.parser.Parse(source), source); strings.TrimSpace(words) != "" {
-		return words
+	start := textOf(p.parser.Parse(source), source)
+	if strings.TrimSpace(start) == "" {
+		return string(source)
 	}
-	return string(source)
+	return start
 }
 
-// words returns the text within a node.
-func words(root ast.Node, source []byte) string {
+// textOf returns the text within a node.
+func textOf(root ast.Node, source []byte) string {
 	var out strings.Builder
 	_ = ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
@@ -96,15 +97,15 @@ func words(root ast.Node, source []byte) string {
 type document struct {
 	*page
 	source []byte
-	// allowance is the bytes left for link targets, since references can repeat a long one without end.
-	allowance int
+	// targetBudget is the bytes left for link targets, since references can repeat a long one without end.
+	targetBudget int
 }
 
 // wrap writes the children of n between two tags.
 func (d *document) wrap(start markup, n ast.Node, end markup, depth int) {
 	d.put(start)
 	if depth > maxNesting {
-		d.put(`%s`, words(n, d.source))
+		d.put(`%s`, textOf(n, d.source))
 	} else {
 		for child := n.FirstChild(); child != nil; child = child.NextSibling() {
 			d.node(child, depth+1)
@@ -133,9 +134,9 @@ func (d *document) node(n ast.Node, depth int) {
 			d.put(`%s`, n.Label.Value(d.source))
 		}
 	case *ast.Link:
-		d.link(d.spend(n.Destination), func() { d.wrap("", n, "", depth) })
+		d.link(d.takeTarget(n.Destination), func() { d.wrap("", n, "", depth) })
 	case *ast.Image:
-		d.picture(d.spend(n.Destination), words(n, d.source))
+		d.picture(d.takeTarget(n.Destination), textOf(n, d.source))
 	case *ast.Heading:
 		// The page's own headings take the first two levels.
 		level := min(n.Level+2, 6)
@@ -151,17 +152,22 @@ func (d *document) node(n ast.Node, depth int) {
 			d.wrap("", n, `</ul>`, depth)
 		}
 	default:
-		start, end := tags(n)
-		if sign := d.literalSign(n); sign != "" {
-			start = sign
-			end = sign
-		}
-		if line := d.overfullRow(n); line != "" {
-			d.put(`<tr><td colspan="%s">%s</td></tr>`, n.ChildCount(), line)
-		} else {
-			d.wrap(start, n, end, depth)
-		}
+		d.container(n, depth)
 	}
+}
+
+// container writes a node that only holds others.
+func (d *document) container(n ast.Node, depth int) {
+	if line := d.overfullRow(n); line != "" {
+		d.put(`<tr><td colspan="%s">%s</td></tr>`, n.ChildCount(), line)
+		return
+	}
+	if sign := d.literalSign(n); sign != "" {
+		d.wrap(sign, n, sign, depth)
+		return
+	}
+	start, end := tags(n)
+	d.wrap(start, n, end, depth)
 }
 
 // literalSign returns the sign of an emphasis that is code after all, as in
@@ -171,7 +177,8 @@ func (d *document) literalSign(n ast.Node) markup {
 	case *ast.Emphasis:
 		if at := n.Pos(); at > 0 && d.source[at] == '*' {
 			before := rune(d.source[at-1])
-			if before == '/' || before < utf8.RuneSelf && (unicode.IsLetter(before) || unicode.IsDigit(before)) {
+			isAlphanumeric := before < utf8.RuneSelf && (unicode.IsLetter(before) || unicode.IsDigit(before))
+			if before == '/' || isAlphanumeric {
 				return "*"
 			}
 		}
@@ -192,19 +199,20 @@ func (d *document) overfullRow(n ast.Node) string {
 	}
 	line, _, _ := bytes.Cut(d.source[n.Pos():], []byte("\n"))
 	inner := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(string(line)), "|"), "|")
-	if strings.Count(inner, "|")-strings.Count(inner, `\|`) < n.ChildCount() {
+	separators := strings.Count(inner, "|") - strings.Count(inner, `\|`)
+	if separators < n.ChildCount() {
 		return ""
 	}
 	return inner
 }
 
-// spend returns a link's target, or "" once the allowance is used up.
-func (d *document) spend(target mdtext.SingleLineValue) string {
-	if d.allowance < 0 {
+// takeTarget returns a link's target, or "" once the budget for targets is used up.
+func (d *document) takeTarget(target mdtext.SingleLineValue) string {
+	if d.targetBudget < 0 {
 		return ""
 	}
 	value := target.Value(d.source)
-	d.allowance -= len(value)
+	d.targetBudget -= len(value)
 	return value
 }
 
@@ -259,7 +267,7 @@ func tags(n ast.Node) (start, end markup) {
 		return `<tr>`, `</tr>`
 	case *gfm.TableCell:
 		align := when(n.Alignment == gfm.AlignRight, ` class="right"`) + when(n.Alignment == gfm.AlignCenter, ` class="center"`)
-		if _, heads := n.Parent().(*gfm.TableHeader); heads {
+		if _, inHeader := n.Parent().(*gfm.TableHeader); inHeader {
 			return `<th` + align + `>`, `</th>`
 		}
 		return `<td` + align + `>`, `</td>`

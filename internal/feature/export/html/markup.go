@@ -34,19 +34,20 @@ func when(condition bool, m markup) markup {
 	return ""
 }
 
-// fold writes a body that is collapsed under a title and a dimmer hint.
-func (p *page) fold(class markup, title, hint string, body func()) {
+// collapsed writes a body that is collapsed under a title and a dimmer hint.
+func (p *page) collapsed(class markup, title, hint string, body func()) {
 	p.put(`<details class="%s"><summary><b>%s</b> <span>%s</span></summary><div>`, class, title, hint)
 	body()
 	p.put(`</div></details>`)
 }
 
-// foldLong writes the body that shows text, collapsed if that would fill more
+// collapseIfLong writes the body that shows text, collapsed if that would fill more
 // than about so many lines.
-func (p *page) foldLong(title, text string, lines int, body func()) {
+func (p *page) collapseIfLong(title, text string, lines int, body func()) {
 	const width = 100
-	if n := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1; n > lines || len(text) > lines*width {
-		p.fold("more", title, count(n, "line")+" · "+excerpt(text), body)
+	textLines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+	if textLines > lines || len(text) > lines*width {
+		p.collapsed("more", title, count(textLines, "line")+" · "+excerpt(text), body)
 	} else {
 		body()
 	}

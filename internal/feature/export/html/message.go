@@ -24,7 +24,7 @@ func (p *page) prompt(n *node) {
 			continue
 		}
 		// As typed: Markdown would take the indents and signs out of pasted code.
-		p.foldLong("Long prompt", b.Text, openPrompt, func() { p.put(`<div class="prose"><p>%s</p></div>`, b.Text) })
+		p.collapseIfLong("Long prompt", b.Text, openPrompt, func() { p.put(`<div class="prose"><p>%s</p></div>`, b.Text) })
 	}
 	p.end()
 }
@@ -44,7 +44,8 @@ func (p *page) reply(n *node, results []*node, introduce bool) {
 		p.byline(n, speaker(n))
 	}
 	for _, b := range m.Content {
-		if queue := waiting[b.ID]; b.Type == llm.BlockToolCall && len(queue) > 0 {
+		queue := waiting[b.ID]
+		if b.Type == llm.BlockToolCall && len(queue) > 0 {
 			waiting[b.ID] = queue[1:]
 			shown[queue[0]] = true
 			p.call(b, queue[0])
@@ -59,7 +60,7 @@ func (p *page) reply(n *node, results []*node, introduce bool) {
 
 	for _, r := range results {
 		if !shown[r] {
-			p.loneResult(r)
+			p.orphanResult(r)
 		}
 	}
 }
@@ -92,7 +93,7 @@ func (p *page) block(b llm.Block) {
 		if b.Redacted {
 			p.put(`<p class="remark">The provider withheld this thinking.</p>`)
 		} else if strings.TrimSpace(b.Text) != "" {
-			p.fold("thinking", "Thinking", excerpt(p.gist(b.Text)), func() { p.markdown(b.Text) })
+			p.collapsed("thinking", "Thinking", excerpt(p.plainStart(b.Text)), func() { p.markdown(b.Text) })
 		}
 	case llm.BlockImage:
 		p.image(b.Data, "Attached image")

@@ -16,8 +16,8 @@ const maxIndent = 4
 // outline writes the tree: a column on a wide screen, and a popover on a narrow one.
 func (p *page) outline(t *tree) {
 	branches := 0
-	for _, r := range t.runs {
-		if r.next == nil {
+	for _, s := range t.sections {
+		if s.next == nil {
 			branches++
 		}
 	}
@@ -27,13 +27,14 @@ func (p *page) outline(t *tree) {
 	} else {
 		p.put(`</h2>`)
 	}
-	for _, r := range t.runs {
+	for _, s := range t.sections {
 		p.put(`<div class="rows%s%s%s" data-depth="%s">`,
-			when(r.active, " shown"), when(r.aside(), " aside"), when(len(r.nodes) >= longRun, " long"), min(r.depth, maxIndent))
+			when(s.active, " shown"), when(s.isSideBranch(), " aside"), when(len(s.nodes) >= longSection, " long"), min(s.depth, maxIndent))
 		// A branch needs a row to be chosen by, even if nothing in it stands out.
-		needsRow := r.parent != nil && (r.aside() || len(r.parent.children) > 1) && !slices.ContainsFunc(r.nodes, landmark)
-		for i, n := range r.nodes {
-			if landmark(n) || needsRow && i == 0 {
+		startsBranch := s.parent != nil && (s.isSideBranch() || len(s.parent.children) > 1)
+		needsRow := startsBranch && !slices.ContainsFunc(s.nodes, hasOutlineRow)
+		for i, n := range s.nodes {
+			if hasOutlineRow(n) || needsRow && i == 0 {
 				p.row(n)
 			}
 		}
@@ -51,9 +52,9 @@ func (p *page) row(n *node) {
 	p.put(`%s</a>`, text)
 }
 
-// landmark reports whether an entry has a row in the outline. The steps
+// hasOutlineRow reports whether an entry has a row in the outline. The steps
 // between a prompt and its answer have none.
-func landmark(n *node) bool {
+func hasOutlineRow(n *node) bool {
 	switch {
 	case n.label != "":
 		return true
@@ -75,7 +76,7 @@ func (p *page) caption(n *node) (class markup, text string) {
 		if m.Failed() {
 			return "failed", excerpt(ending(m))
 		}
-		return "reply", cmp.Or(excerpt(p.gist(m.Content.Text())), "Reply")
+		return "reply", cmp.Or(excerpt(p.plainStart(m.Content.Text())), "Reply")
 	case llm.RoleBash:
 		return "user", "! " + excerpt(m.Command)
 	case llm.RoleToolResult:

@@ -7,11 +7,10 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/llm"
 )
 
-// How many lines stay open. A change matters more to a reader than an output.
+// These are the numbers of lines up to which a text is not collapsed. A change matters more to a reader than an output.
 const (
 	openOutput = 12
 	openChange = 40
@@ -27,9 +26,10 @@ func (p *page) call(b llm.Block, result *node) {
 	if result != nil && diffOf(result.Message) != "" {
 		args.Delete("edits") // The diff says the same, better.
 	}
-	key, subject := takeSubject(&args)
-	p.put(`<div class="call%s"><div class="head"><b>%s</b> <code>`, when(result != nil && result.Message.IsError, " failed"), b.Name)
-	if key == "command" {
+	subjectKey, subject := takeSubject(&args)
+	failed := result != nil && result.Message.IsError
+	p.put(`<div class="call%s"><div class="head"><b>%s</b> <code>`, when(failed, " failed"), b.Name)
+	if subjectKey == "command" {
 		p.highlight(subject, "bash")
 	} else {
 		p.put(`%s`, subject)
@@ -37,7 +37,9 @@ func (p *page) call(b llm.Block, result *node) {
 	p.put(`</code>`)
 	var large jsonio.Object
 	for _, arg := range args {
-		if text, isString := argumentText(arg.Value); fitsHead(text) && (!isString || arg.Key != "content") {
+		text, isString := argumentText(arg.Value)
+		isFileContent := isString && arg.Key == "content"
+		if fitsHead(text) && !isFileContent {
 			p.put(` <span>%s: %s</span>`, arg.Key, text)
 		} else {
 			large = append(large, arg)
@@ -45,18 +47,12 @@ func (p *page) call(b llm.Block, result *node) {
 	}
 	p.put(`</div>`)
 
+	file := ""
+	if subjectKey == "path" {
+		file = subject
+	}
 	for _, arg := range large {
-		text, isString := argumentText(arg.Value)
-		language := ""
-		switch {
-		case !isString:
-			language = "json"
-		case arg.Key == "command":
-			language = "bash"
-		case arg.Key == "content" && key == "path":
-			language = languageOf(subject)
-		}
-		p.foldLong(arg.Key, text, openOutput, func() { p.code(text, language) })
+		p.largeArgument(arg, file)
 	}
 	if b.Fault != "" {
 		p.put(`<p class="remark">%s</p>`, b.Fault)
@@ -65,6 +61,21 @@ func (p *page) call(b llm.Block, result *node) {
 		p.result(result)
 	}
 	p.put(`</div>`)
+}
+
+// largeArgument writes an argument as a block of code. File is the one that the call is about, if any.
+func (p *page) largeArgument(arg jsonio.Member, file string) {
+	text, isString := argumentText(arg.Value)
+	language := ""
+	switch {
+	case !isString:
+		language = "json"
+	case arg.Key == "command":
+		language = "bash"
+	case arg.Key == "content":
+		language = languageOf(file)
+	}
+	p.collapseIfLong(arg.Key, text, openOutput, func() { p.code(text, language) })
 }
 
 // takeSubject removes and returns the argument that says what a call is about.
@@ -91,7 +102,9 @@ func fitsHead(text string) bool { return len(text) <= 60 && !strings.Contains(te
 func indent(value []byte) string {
 	var out bytes.Buffer
 	// Indenting costs the square of the depth, so what may be very deep stays on one line.
-	if bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) > 500 || json.Indent(&out, value, "", "  ") != nil {
+	const maxBrackets = 500
+	brackets := bytes.Count(value, []byte("[")) + bytes.Count(value, []byte("{"))
+	if brackets > maxBrackets || json.Indent(&out, value, "", "  ") != nil {
 		return string(value)
 	}
 	return out.String()
@@ -103,8 +116,8 @@ func languageOf(file string) string {
 	return name[strings.LastIndexByte(name, '.')+1:]
 }
 
-// loneResult writes a result whose call is not just before it.
-func (p *page) loneResult(n *node) {
+// orphanResult writes a result whose call is not just before it.
+func (p *page) orphanResult(n *node) {
 	p.put(`<div class="call%s"><div class="head"><b>%s</b> <span>result</span></div>`, when(n.Message.IsError, " failed"), n.Message.ToolName)
 	p.result(n)
 	p.put(`</div>`)
@@ -113,7 +126,7 @@ func (p *page) loneResult(n *node) {
 func (p *page) result(n *node) {
 	p.begin(n, "result")
 	if diff := diffOf(n.Message); diff != "" {
-		p.foldLong("Diff", diff, openChange, func() { p.diff(diff) })
+		p.collapseIfLong("Diff", diff, openChange, func() { p.diff(diff) })
 	}
 	for _, b := range n.Message.Content {
 		if b.Type == llm.BlockText {
@@ -126,46 +139,5 @@ func (p *page) result(n *node) {
 }
 
 func (p *page) output(text string) {
-	p.foldLong("Output", text, openOutput, func() { p.code(text, "") })
-}
-
-func diffOf(result *llm.Message) string {
-	var details struct {
-		Diff string `json:"diff"`
-	}
-	if jsonio.Unmarshal(result.Details, &details) != nil {
-		return ""
-	}
-	return details.Diff
-}
-
-// diff writes the lines of an edit's diff. Each one's sign and number go into
-// the margin, where a selection leaves them out.
-func (p *page) diff(diff string) {
-	p.put(`<pre class="diff">`)
-	for line := range strings.Lines(plain.Text(diff)) {
-		margin, text := splitMargin(line)
-		switch line[0] {
-		case '+':
-			p.put(`<ins data-margin="%s">%s</ins>`, margin, text)
-		case '-':
-			p.put(`<del data-margin="%s">%s</del>`, margin, text)
-		default:
-			p.put(`<span data-margin="%s">%s</span>`, margin, text)
-		}
-	}
-	p.put(`</pre>`)
-}
-
-// splitMargin divides a line such as "+ 9 text". A line of another shape is all text.
-func splitMargin(line string) (margin, text string) {
-	numbered := strings.TrimLeft(line[1:], " ")
-	if strings.TrimSuffix(numbered, "\n") == "..." {
-		return "⋮  ", "\n"
-	}
-	lineNumber, text, found := strings.Cut(numbered, " ")
-	if !found || !strings.ContainsAny(line[:1], "+- ") || strings.Trim(lineNumber, "0123456789") != "" {
-		return "", line
-	}
-	return lineNumber + " " + line[:1], text
+	p.collapseIfLong("Output", text, openOutput, func() { p.code(text, "") })
 }

@@ -16,11 +16,12 @@ type node struct {
 	history.Entry
 	raw json.RawMessage
 	// anchor is unique in the page, and is the entry's id if that is fit for a URL.
-	anchor, label string
+	anchor string
+	label  string
 
 	parent   *node
 	children int
-	run      *run
+	section  *section
 	// target is the entry that a label, a context edit or a summary refers to.
 	target *node
 	// edits are the context edits of this entry, on any branch.
@@ -35,39 +36,44 @@ func (n *node) role() llm.Role {
 	return n.Message.Role
 }
 
-// run is a stretch of entries without a branch point: what the page shows or
-// hides at a time. A branch is a chain of runs.
-type run struct {
+// section is a stretch of entries without a branch point: what the page shows or
+// hides at a time. A branch is a chain of sections.
+type section struct {
 	nodes []*node
 	// parent is nil only for the root, which is empty and stands before every first entry.
-	parent   *run
-	children []*run // oldest first
-	// place is the index of this run among its parent's children.
+	parent *section
+	// children are in the order of their age, the oldest first.
+	children []*section
+	// place is the index of this section among its parent's children.
 	place int
 	// next is the child in which a reader goes on: the one on the active
 	// branch, or else the one last written to.
-	next   *run
+	next   *section
 	active bool
-	// index is the position in tree.runs, and depth the number of times that
-	// the way here leaves next.
-	index, depth int
+	// index is the position in tree.sections.
+	index int
+	// depth counts the side branches on the way from the root to this section.
+	depth int
 }
 
-// longRun is where a run is cut even without a branch point, so that a browser
+// longSection is where a section is cut even without a branch point, so that a browser
 // can skip the layout of those far from view.
-const longRun = 200
+const longSection = 200
 
-// aside reports whether the run starts a side branch.
-func (r *run) aside() bool { return r.parent != nil && r.parent.next != r }
+// isSideBranch reports whether the section starts a side branch.
+func (s *section) isSideBranch() bool { return s.parent != nil && s.parent.next != s }
 
+// tree is a session, arranged for the page.
 type tree struct {
-	nodes []*node // in the order of the file
-	runs  []*run  // depth first, side branches before the way on
+	// nodes are in the order of the file.
+	nodes []*node
+	// sections are in depth-first order, with side branches before the one that a reader goes on in.
+	sections []*section
 }
 
 func newTree(records []history.Record, leafID string, labels map[string]*history.Entry) *tree {
 	t := &tree{nodes: make([]*node, len(records))}
-	top := &node{run: &run{}}
+	top := &node{section: &section{}}
 	byID := make(map[string]*node, len(records))
 	for i, record := range records {
 		n := &node{raw: record.JSON, anchor: url.QueryEscape(record.ID), parent: top}
@@ -88,9 +94,10 @@ func newTree(records []history.Record, leafID string, labels map[string]*history
 		t.nodes[i] = n
 		byID[record.ID] = n
 	}
-	t.cut(byID[leafID])
-	t.choose(byID[leafID])
-	t.order(top.run)
+	leaf := byID[leafID]
+	t.divide(leaf)
+	t.linkSections(leaf)
+	t.order(top.section)
 	return t
 }
 
@@ -111,47 +118,55 @@ func (n *node) refer(byID map[string]*node) {
 	}
 }
 
-// cut divides the entries into runs. One ends at the leaf, even if that has a child.
-func (t *tree) cut(leaf *node) {
+// divide puts the entries into sections. One ends at the leaf, even if that has a child.
+func (t *tree) divide(leaf *node) {
 	for _, n := range t.nodes {
-		r := n.parent.run
-		full := len(r.nodes) >= longRun && n.role() != llm.RoleToolResult
-		if full || r.parent == nil || n.parent.children > 1 || n.parent == leaf {
-			r = &run{parent: r, place: len(r.children)}
-			r.parent.children = append(r.parent.children, r)
+		s := n.parent.section
+		full := len(s.nodes) >= longSection && n.role() != llm.RoleToolResult
+		isFirst := s.parent == nil
+		hasSiblings := n.parent.children > 1
+		if full || isFirst || hasSiblings || n.parent == leaf {
+			s = &section{parent: s, place: len(s.children)}
+			s.parent.children = append(s.parent.children, s)
 		}
-		n.run, r.nodes = r, append(r.nodes, n)
+		n.section = s
+		s.nodes = append(s.nodes, n)
 	}
 }
 
-// choose marks the active branch, and sets each run's next.
-func (t *tree) choose(leaf *node) {
+// linkSections marks the active branch, and sets each section's next.
+func (t *tree) linkSections(leaf *node) {
 	for _, n := range slices.Backward(t.nodes) {
-		for r := n.run; r.parent != nil && r.parent.next == nil; r = r.parent {
-			r.parent.next = r
+		for s := n.section; s.parent != nil && s.parent.next == nil; s = s.parent {
+			s.parent.next = s
 		}
 	}
 	if leaf == nil {
 		return
 	}
-	var next *run
-	for r := leaf.run; r != nil; r, next = r.parent, r {
-		r.active = true
-		r.next = next
+	var next *section
+	for s := leaf.section; s != nil; s = s.parent {
+		s.active = true
+		s.next = next
+		next = s
 	}
 }
 
-func (t *tree) order(root *run) {
-	for stack := []*run{root}; len(stack) > 0; {
-		r := stack[len(stack)-1]
+// order fills t.sections, and sets the index and the depth of each.
+func (t *tree) order(root *section) {
+	for stack := []*section{root}; len(stack) > 0; {
+		s := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
-		r.index, t.runs = len(t.runs), append(t.runs, r)
-		if r.next != nil {
-			r.next.depth, stack = r.depth, append(stack, r.next)
+		s.index = len(t.sections)
+		t.sections = append(t.sections, s)
+		if s.next != nil {
+			s.next.depth = s.depth
+			stack = append(stack, s.next)
 		}
-		for _, child := range slices.Backward(r.children) {
-			if child != r.next {
-				child.depth, stack = r.depth+1, append(stack, child)
+		for _, child := range slices.Backward(s.children) {
+			if child != s.next {
+				child.depth = s.depth + 1
+				stack = append(stack, child)
 			}
 		}
 	}

@@ -38,4 +38,4 @@ func trimStart(s string) string { return strings.TrimLeftFunc(s, unicode.IsSpace
 
 func trimEnd(s string) string { return strings.TrimRightFunc(s, unicode.IsSpace) }
 
-func blank(s string) bool { return trimStart(s) == "" }
+func isBlank(s string) bool { return trimStart(s) == "" }

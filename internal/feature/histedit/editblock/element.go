@@ -24,25 +24,47 @@ func toElements(content llm.Content) []element {
 	for _, b := range content {
 		switch b.Type {
 		case llm.BlockText:
-			elements = append(elements, element{textTag, attributes{}.with("signature", b.Signature), b.Text})
+			elements = append(elements, textElement(b))
 		case llm.BlockThinking:
-			attrs := attributes{}.with("signature", b.Signature)
-			if b.Redacted {
-				attrs = attrs.with("redacted", "true")
-			}
-			elements = append(elements, element{reasoningTag, attrs.with("openTag", b.OpenTag).with("closeTag", b.CloseTag), b.Text})
+			elements = append(elements, thinkingElement(b))
 		case llm.BlockImage:
-			elements = append(elements, element{imageTag, attributes{{"mimeType", b.MimeType}}, b.Data})
+			elements = append(elements, imageElement(b))
 		case llm.BlockToolCall:
-			attrs := append(attributes{}.with("id", b.ID), attribute{"name", b.Name})
-			body := string(b.Arguments)
-			if b.Fault == "" {
-				body = cmp.Or(body, "{}")
-			}
-			elements = append(elements, element{callTag, attrs.with("thoughtSignature", b.Signature).with("fault", b.Fault), body})
+			elements = append(elements, callElement(b))
 		}
 	}
 	return elements
+}
+
+func textElement(b llm.Block) element {
+	attrs := attributes{}.with("signature", b.Signature)
+	return element{tag: textTag, attrs: attrs, body: b.Text}
+}
+
+func thinkingElement(b llm.Block) element {
+	attrs := attributes{}.with("signature", b.Signature)
+	if b.Redacted {
+		attrs = attrs.with("redacted", "true")
+	}
+	attrs = attrs.with("openTag", b.OpenTag)
+	attrs = attrs.with("closeTag", b.CloseTag)
+	return element{tag: reasoningTag, attrs: attrs, body: b.Text}
+}
+
+func imageElement(b llm.Block) element {
+	return element{tag: imageTag, attrs: attributes{{"mimeType", b.MimeType}}, body: b.Data}
+}
+
+func callElement(b llm.Block) element {
+	attrs := attributes{}.with("id", b.ID)
+	attrs = append(attrs, attribute{"name", b.Name}) // The name is written even if it is empty.
+	attrs = attrs.with("thoughtSignature", b.Signature)
+	attrs = attrs.with("fault", b.Fault)
+	body := string(b.Arguments)
+	if b.Fault == "" {
+		body = cmp.Or(body, "{}")
+	}
+	return element{tag: callTag, attrs: attrs, body: body}
 }
 
 func (e element) toBlock() (llm.Block, error) {
@@ -54,11 +76,8 @@ func (e element) toBlock() (llm.Block, error) {
 	case callTag:
 		return e.toCall()
 	}
-	return llm.Block{
-		Type:      llm.BlockText,
-		Text:      e.body,
-		Signature: e.attrs.get("signature"),
-	}, e.attrs.only(e.tag, "signature")
+	text := llm.Block{Type: llm.BlockText, Text: e.body, Signature: e.attrs.get("signature")}
+	return text, e.attrs.allowOnly(e.tag, "signature")
 }
 
 func (e element) toThinking() (llm.Block, error) {
@@ -66,14 +85,15 @@ func (e element) toThinking() (llm.Block, error) {
 	if ok && redacted != "true" && redacted != "false" {
 		return llm.Block{}, fmt.Errorf(`redacted is %.40q; write "true" or leave it out`, redacted)
 	}
-	return llm.Block{
+	thinking := llm.Block{
 		Type:      llm.BlockThinking,
 		Text:      e.body,
 		Signature: e.attrs.get("signature"),
 		Redacted:  redacted == "true",
 		OpenTag:   e.attrs.get("openTag"),
 		CloseTag:  e.attrs.get("closeTag"),
-	}, e.attrs.only(e.tag, "signature", "redacted", "openTag", "closeTag")
+	}
+	return thinking, e.attrs.allowOnly(e.tag, "signature", "redacted", "openTag", "closeTag")
 }
 
 func (e element) toImage() (llm.Block, error) {
@@ -86,11 +106,11 @@ func (e element) toImage() (llm.Block, error) {
 	if _, err := base64.StdEncoding.DecodeString(data); err != nil {
 		return llm.Block{}, fmt.Errorf("an image is damaged (%w); restore its base64 or remove the whole <%s>", err, e.tag)
 	}
-	return llm.Block{Type: llm.BlockImage, MimeType: mimeType, Data: data}, e.attrs.only(e.tag, "mimeType")
+	return llm.Block{Type: llm.BlockImage, MimeType: mimeType, Data: data}, e.attrs.allowOnly(e.tag, "mimeType")
 }
 
 func (e element) toCall() (llm.Block, error) {
-	if err := e.attrs.only(e.tag, "id", "name", "thoughtSignature", "fault"); err != nil {
+	if err := e.attrs.allowOnly(e.tag, "id", "name", "thoughtSignature", "fault"); err != nil {
 		return llm.Block{}, err
 	}
 	name, ok := e.attrs.lookup("name")

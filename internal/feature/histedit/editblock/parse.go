@@ -16,6 +16,7 @@ const maxMarkBytes = 16
 func Parse(input string) ([]Block, error) {
 	var blocks []Block
 	seen := map[int]bool{}
+	// Empty input gets one round too, which reports that the first block is missing.
 	for rest := trimStart(input); rest != "" || blocks == nil; rest = trimStart(rest) {
 		name := fmt.Sprintf("edit block %d", len(blocks)+1)
 		if !opens(rest, editTag) {
@@ -68,8 +69,9 @@ func readContent(s string, role llm.Role, attrs attributes) (content llm.Content
 	return content, rest, nil
 }
 
+// readMarked is [readContent] for the marked form.
 func readMarked(s string, attrs attributes) (elements []element, rest string, err error) {
-	if err := attrs.only(editTag, "id", "role", "mark"); err != nil {
+	if err := attrs.allowOnly(editTag, "id", "role", "mark"); err != nil {
 		return nil, "", err
 	}
 	mark := attrs.get("mark")
@@ -83,7 +85,7 @@ func readMarked(s string, attrs attributes) (elements []element, rest string, er
 	}
 	for {
 		at, tag := nextMarked(body, mark)
-		if !blank(body[:at]) {
+		if !isBlank(body[:at]) {
 			elements = append(elements, element{tag: textTag, body: body[:at]})
 		}
 		if tag == "" {

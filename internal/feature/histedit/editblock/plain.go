@@ -8,8 +8,9 @@ import (
 	"github.com/pith/pith/llm"
 )
 
+// readPlain is [readContent] for the plain form.
 func readPlain(s string, role llm.Role, attrs attributes) (elements []element, rest string, err error) {
-	if err := attrs.only(editTag, "id", "role", "textSignature"); err != nil {
+	if err := attrs.allowOnly(editTag, "id", "role", "textSignature"); err != nil {
 		return nil, "", err
 	}
 	body, rest, ok := cutPlain(s)
@@ -29,12 +30,16 @@ func readPlain(s string, role llm.Role, attrs attributes) (elements []element, r
 // another block.
 func cutPlain(s string) (body, rest string, ok bool) {
 	end := closing(editTag)
-	for _, rest, ok = strings.Cut(s, end); ok; _, rest, ok = strings.Cut(rest, end) {
-		if blank(rest) || Starts(rest) {
+	rest = s
+	for {
+		_, rest, ok = strings.Cut(rest, end)
+		if !ok {
+			return "", "", false
+		}
+		if isBlank(rest) || Starts(rest) {
 			return s[:len(s)-len(rest)-len(end)], rest, true
 		}
 	}
-	return "", "", false
 }
 
 // splitPlain reads a body by position. Whitespace before the reasoning and
@@ -43,30 +48,38 @@ func splitPlain(body string, role llm.Role) (elements []element, err error) {
 	trailingTag := imageTag
 	if role == llm.RoleAssistant {
 		trailingTag = callTag
-		start := trimStart(body)
-		end := closing(reasoningTag)
-		if at := strings.LastIndex(start, end); at >= 0 && opens(start, reasoningTag) {
-			e := element{tag: reasoningTag}
-			e.attrs, e.body, err = readOpening(start[:at], reasoningTag)
-			if err != nil {
-				return nil, err
-			}
-			elements = append(elements, e)
-			body = start[at+len(end):]
+		elements, body, err = cutReasoning(body)
+		if err != nil {
+			return nil, err
 		}
 	}
-	trailing, text, err := peel(body, trailingTag)
+	trailing, text, err := cutTrailing(body, trailingTag)
 	if err != nil {
 		return nil, err
 	}
-	if !blank(text) {
+	if !isBlank(text) {
 		elements = append(elements, element{tag: textTag, body: text})
 	}
 	return append(elements, trailing...), nil
 }
 
-// peel takes the elements with this tag off the end of body.
-func peel(body, tag string) (elements []element, rest string, err error) {
+// cutReasoning takes the reasoning off the start of body, if it has any.
+func cutReasoning(body string) (elements []element, rest string, err error) {
+	trimmed := trimStart(body)
+	end := closing(reasoningTag)
+	at := strings.LastIndex(trimmed, end)
+	if at < 0 || !opens(trimmed, reasoningTag) {
+		return nil, body, nil
+	}
+	attrs, thinking, err := readOpening(trimmed[:at], reasoningTag)
+	if err != nil {
+		return nil, "", err
+	}
+	return []element{{tag: reasoningTag, attrs: attrs, body: thinking}}, trimmed[at+len(end):], nil
+}
+
+// cutTrailing takes the elements with this tag off the end of body.
+func cutTrailing(body, tag string) (elements []element, rest string, err error) {
 	for {
 		inner, ok := strings.CutSuffix(trimEnd(body), closing(tag))
 		if !ok {
@@ -100,7 +113,7 @@ func lastOpened(s, tag string) (element, int, error) {
 		if opens(s[at:end], tag) {
 			attrs, rest, err := readOpening(s[at:end], tag)
 			if err == nil {
-				return element{tag, attrs, s[end-len(rest):]}, at, nil
+				return element{tag: tag, attrs: attrs, body: s[end-len(rest):]}, at, nil
 			}
 			failure = err
 		}

@@ -35,8 +35,8 @@ func (a attributes) get(name string) string {
 	return value
 }
 
-// only refuses any other attribute, since a misspelt one would be lost.
-func (a attributes) only(tag string, names ...string) error {
+// allowOnly refuses any other attribute, since a misspelt one would be lost.
+func (a attributes) allowOnly(tag string, names ...string) error {
 	for _, attr := range a {
 		if !slices.Contains(names, attr.name) {
 			return fmt.Errorf("<%s> has no attribute %.40q; it takes %s", tag, attr.name, strings.Join(names, ", "))
@@ -85,8 +85,11 @@ func closing(tag string) string { return "</" + tag + ">" }
 
 // opens reports whether s starts with this tag, and not with a longer name.
 func opens(s, tag string) bool {
-	end := 1 + len(tag)
-	return len(s) > end && s[0] == '<' && s[1:end] == tag && strings.IndexByte("> \t\r\n", s[end]) >= 0
+	end := len("<") + len(tag)
+	if len(s) <= end || s[0] != '<' || s[1:end] != tag {
+		return false
+	}
+	return strings.IndexByte("> \t\r\n", s[end]) >= 0
 }
 
 // readOpening reads the tag that [opens] found, and returns what follows it.
@@ -110,8 +113,8 @@ func readOpening(s, tag string) (attrs attributes, rest string, err error) {
 	}
 }
 
+// isWord reports whether s is one or more ASCII letters and digits.
 func isWord(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
-	})
+	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	return s != "" && strings.TrimLeft(s, alphanumeric) == ""
 }

@@ -66,7 +66,9 @@ func readsAs(body string, role llm.Role, elements []element) bool {
 	}
 	got, err := splitPlain(body, role)
 	return err == nil && slices.EqualFunc(got, elements, func(a, b element) bool {
-		return a.tag == b.tag && a.body == b.body && (a.tag == textTag || slices.Equal(a.attrs, b.attrs))
+		// The attributes of a plain text are in the tag of its block.
+		sameAttributes := a.tag == textTag || slices.Equal(a.attrs, b.attrs)
+		return a.tag == b.tag && a.body == b.body && sameAttributes
 	})
 }
 
@@ -75,8 +77,9 @@ func readsAs(body string, role llm.Role, elements []element) bool {
 func unusedMark(elements []element) string {
 	used := map[string]bool{}
 	for _, e := range elements {
-		for _, rest, ok := strings.Cut(e.body, ":x"); ok; _, rest, ok = strings.Cut(rest, ":x") {
-			used[rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]] = true
+		for _, afterMark := range strings.Split(e.body, ":x")[1:] {
+			digits := len(afterMark) - len(strings.TrimLeft(afterMark, "0123456789"))
+			used[afterMark[:digits]] = true
 		}
 	}
 	n := 1
