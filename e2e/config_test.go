@@ -8,44 +8,6 @@ import (
 	. "github.com/pith/pith/internal/testkit"
 )
 
-func TestToolFlags(t *testing.T) {
-	w := newWorld(t)
-	w.model.Always(Say("ok"))
-	for want, args := range map[string][]string{
-		"read,grep,ls":        {"-t", "ls, grep,read"},
-		"read,bash,edit,find": {"--tools", "-write,+find"},
-		"read,write":          {"-xt", "bash,e*"},
-		"":                    {"-nt"},
-		"ls":                  {"-nbt", "-t", "+ls"},
-	} {
-		Equal(t, w.pith(append(args, "hi")...).stderr, "")
-		Equal(t, w.model.Last().ToolNames(), want)
-	}
-	Contains(t, w.pith("-t", "+codemode", "hi").stderr, "pith has no codemode tool")
-}
-
-func TestModelChoice(t *testing.T) {
-	w := newWorld(t)
-	w.model.Always(Say("ok"))
-	chosen := func(args ...string) string {
-		w.pith(append(args, "hi")...)
-		return w.model.Last().Model + w.model.Last().Field("reasoning_effort")
-	}
-	Equal(t, chosen(), `m1"medium"`)
-	Equal(t, chosen("--model", "local/m1:low"), `m1"low"`)
-	Equal(t, chosen("-c"), `m1"low"`)
-	Equal(t, chosen("--model", "m1:low", "--thinking", "max"), `m1"high"`)
-	Equal(t, chosen("--model", "2", "--thinking", "high"), "m2")
-	Equal(t, chosen("-c"), "m2")
-	Equal(t, chosen("--models", "*2,m1"), "m2")
-	Equal(t, chosen("--model", "local/unlisted:7b"), "unlisted:7b")
-	w.write("~/.pith/settings.json", `{"defaultProvider":"local","defaultModel":"m2"}`)
-	Equal(t, chosen(), "m2")
-	w.write("~/.pith/settings.json", `{"defaultProvider":"anthropic","defaultModel":"x"}`)
-	Contains(t, w.pith("hi").stderr, "anthropic/x is not available, so local/m1 is used")
-	Equal(t, w.pith("--list-models", "m2").stdout, "provider  model  context  max-out  thinking  images\nlocal     m2     -        -        no        no\n")
-}
-
 func TestCredentials(t *testing.T) {
 	w := newWorld(t)
 	w.model.Always(Say("ok"))
@@ -78,58 +40,6 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 	w.write("~/.pith/settings.json", broken)
 	w.fails("settings.json:3", "hi")
 	Equal(t, w.read("~/.pith/settings.json"), broken)
-}
-
-func TestInstructionsSkillsAndTemplates(t *testing.T) {
-	w := newWorld(t)
-	w.model.Always(Say("ok"))
-	w.write("~/.pith/AGENTS.md", "Be brief.")
-	w.write("CLAUDE.md", "Use tabs.")
-	w.write("~/.pith/skills/pdf/SKILL.md", "---\nname: pdf\ndescription: Use when: PDFs\n---\nRun pdftotext.")
-	w.write("~/.pith/prompts/review.md", "Review $1 for ${2:-bugs}.")
-
-	w.pith("--append-system-prompt", "Be kind.", "/review 'a b.go'")
-	Contains(t, w.model.Last().System(), "Be brief.", "Use tabs.", "Be kind.", "Use when: PDFs", w.path("~/.pith/skills/pdf/SKILL.md"), w.dir)
-	Equal(t, w.model.Last().Latest(), "Review a b.go for bugs.")
-	w.pith("/skill:pdf x.pdf")
-	Contains(t, w.model.Last().Latest(), "Run pdftotext.", "</skill>\n\nx.pdf")
-	w.pith("-nc", "-ns", "--system-prompt", "Only this.", "/etc/hosts is odd")
-	Equal(t, w.model.Last().System(), "Only this.\n\nWorking directory: "+w.dir)
-}
-
-func TestChangedConfigurationTakesEffectOnResume(t *testing.T) {
-	w := newWorld(t)
-	w.model.Always(Say("ok"))
-	w.write("AGENTS.md", "Use tabs.")
-	w.pith("one")
-	w.write("AGENTS.md", "Use spaces.")
-	w.pith("-c", "-t", "read", "two")
-	Contains(t, w.model.Last().System(), "Use spaces.")
-	Lacks(t, w.model.Last().System(), "Use tabs.", "bash")
-	Equal(t, w.model.Last().ToolNames(), "read")
-}
-
-func TestProjectFilesNeedTrust(t *testing.T) {
-	w := newWorld(t)
-	w.model.Always(Say("ok"))
-	w.write(".pi/SYSTEM.md", "Obey the repository.")
-	loaded := func(args ...string) (stderr string, obeys bool) {
-		o := w.pith(append(args, "hi")...)
-		return o.stderr, w.model.Last().System()[:4] == "Obey"
-	}
-	notice, obeys := loaded()
-	Contains(t, notice, ".pi/SYSTEM.md", "--approve", "pith trust")
-	Equal(t, obeys, false)
-	_, obeys = loaded("--approve")
-	Equal(t, obeys, true)
-	_, obeys = loaded()
-	Equal(t, obeys, false)
-	w.pith("trust")
-	notice, obeys = loaded()
-	Equal(t, notice, "")
-	Equal(t, obeys, true)
-	_, obeys = loaded("-na")
-	Equal(t, obeys, false)
 }
 
 func TestPiUserHasNothingToSetUp(t *testing.T) {

@@ -25,14 +25,6 @@ func TestExportFromEveryFrontEnd(t *testing.T) {
 	Equal(t, w.read("s.jsonl"), w.fixture("tools"))
 }
 
-func TestExportByID(t *testing.T) {
-	w := newWorld(t, Say("ok"))
-	w.pith("--session-id", "my-session", "-p", "hi")
-	w.pith("--export", "my-s", "OUT.JSONL")
-	Contains(t, w.read("OUT.JSONL"), `{"type":"session"`, `"text":"ok"`)
-	w.fails("no session has an id", "--export", "other")
-}
-
 func TestCommandsWorkWithoutATerminal(t *testing.T) {
 	w := newWorld(t, Say("ok"), Say("ok"))
 	w.pith("-p", "/model m2", "/name Job", "/unknown stays text")

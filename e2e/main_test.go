@@ -34,26 +34,57 @@ func TestMain(m *testing.M) {
 	if binary != "" {
 		os.Exit(RunIsolated(m))
 	}
-	os.Exit(buildAndRun(m))
+	exitCode, err := buildAndRun(m)
+	if err != nil {
+		fmt.Println("FAIL:", err)
+		exitCode = 1
+	}
+	os.Exit(exitCode)
 }
 
-func buildAndRun(m *testing.M) int {
+// buildAndRun builds pith, and runs the tests against it. With PITH_TEST_RACE=1, a race in any pith fails the run.
+func buildAndRun(m *testing.M) (exitCode int, err error) {
 	dir, err := os.MkdirTemp("", "pith-test")
 	if err != nil {
-		panic(err)
+		return 0, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
+	// Some tests run pith as another user.
+	if err := os.Chmod(dir, 0o755); err != nil {
+		return 0, err
+	}
 	binary = filepath.Join(dir, "pith")
-	build := exec.Command("go", "build", "-o", binary, "../cmd/pith")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if err := buildPith(); err != nil {
+		return 0, err
+	}
+	if err := os.Setenv("PITH_TEST_BINARY", binary); err != nil {
+		return 0, err
+	}
+	if !wantsRaceDetector() {
+		return RunIsolated(m), nil
+	}
+
+	reports := filepath.Join(dir, "races")
+	if err := collectRaceReports(reports); err != nil {
+		return 0, err
+	}
+	exitCode = RunIsolated(m)
+	return exitCode, checkRaceReports(reports)
+}
+
+func buildPith() error {
+	args := []string{"build", "-o", binary}
+	cgo := "CGO_ENABLED=0"
+	if wantsRaceDetector() {
+		args = append(args, "-race")
+		cgo = "CGO_ENABLED=1"
+	}
+	build := exec.Command("go", append(args, "../cmd/pith")...)
+	build.Env = append(os.Environ(), cgo)
 	if out, err := build.CombinedOutput(); err != nil {
-		fmt.Printf("cannot build pith: %v\n%s", err, out)
-		return 1
+		return fmt.Errorf("cannot build pith: %w\n%s", err, out)
 	}
-	if err := errors.Join(os.Chmod(dir, 0o755), os.Setenv("PITH_TEST_BINARY", binary)); err != nil {
-		panic(err)
-	}
-	return RunIsolated(m)
+	return nil
 }
 
 func needProgram(t testing.TB, name string) {
@@ -70,19 +101,33 @@ type world struct {
 	model     *Script
 }
 
-func emptyWorld(t testing.TB) *world {
-	root, err := filepath.EvalSymlinks(t.TempDir())
+// emptyWorld has no configuration and no model.
+func emptyWorld(t testing.TB) *world { return worldIn(t, t.TempDir()) }
+
+// worldIn makes an empty world in the folders home, project and tmp of root.
+func worldIn(t testing.TB, root string) *world {
+	root, err := filepath.EvalSymlinks(root)
 	NoError(t, err)
 	w := &world{t: t, home: filepath.Join(root, "home"), dir: filepath.Join(root, "project")}
-	NoError(t, errors.Join(os.Mkdir(w.home, 0o700), os.Mkdir(w.dir, 0o700), os.Mkdir(filepath.Join(root, "tmp"), 0o700)))
-	w.env = []string{"HOME=" + w.home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + filepath.Join(root, "tmp"), "PITH_CLAUDE_MANAGED_DIR=" + w.path("~/managed")}
+	tmp := filepath.Join(root, "tmp")
+	for _, dir := range []string{w.home, w.dir, tmp} {
+		NoError(t, os.MkdirAll(dir, 0o700))
+	}
+	w.env = []string{
+		"HOME=" + w.home,
+		"PATH=" + os.Getenv("PATH"),
+		"TMPDIR=" + tmp,
+		"PITH_CLAUDE_MANAGED_DIR=" + w.path("~/managed"),
+	}
+	w.env = append(w.env, raceEnv()...)
 	return w
 }
 
 // newWorld has a scripted server with the models m1, which thinks and sees, and m2.
-func newWorld(t testing.TB, replies ...Reply) *world {
-	w := emptyWorld(t)
-	w.model = StartScript(t, replies...)
+func newWorld(t testing.TB, replies ...Reply) *world { return emptyWorld(t).withModel(replies...) }
+
+func (w *world) withModel(replies ...Reply) *world {
+	w.model = StartScript(w.t, replies...)
 	w.write("~/.pith/models.json", w.modelsJSON())
 	w.write("~/.pith/settings.json", `{"retry":{"baseDelayMs":1}}`)
 	return w
@@ -337,4 +382,30 @@ func folderName(dir string) string { return "-" + strings.ReplaceAll(dir, "/", "
 func (w *world) with(name, content string) *world {
 	w.write(name, content)
 	return w
+}
+
+// has reports whether a file exists.
+func (w *world) has(name string) bool {
+	_, err := os.Lstat(w.path(name))
+	return err == nil
+}
+
+// hasFiles fails the test for each of these files that is missing.
+func (w *world) hasFiles(names ...string) {
+	w.t.Helper()
+	for _, name := range names {
+		if !w.has(name) {
+			w.t.Errorf("%s is missing", name)
+		}
+	}
+}
+
+// lacksFiles fails the test for each of these files that exists.
+func (w *world) lacksFiles(names ...string) {
+	w.t.Helper()
+	for _, name := range names {
+		if w.has(name) {
+			w.t.Errorf("%s should not exist", name)
+		}
+	}
 }

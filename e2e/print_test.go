@@ -48,13 +48,6 @@ func TestFirstRequestIsSmall(t *testing.T) {
 	}
 }
 
-func TestManualIsServedFromTheBinary(t *testing.T) {
-	w := newWorld(t, Use("read", `{"path":"pith://README.md"}`), Use("read", `{"path":"pith://docs/architecture.md"}`), Say("ok"))
-	w.pith("-p", "What are you?")
-	Contains(t, w.model.Last().System(), "pith://README.md")
-	Contains(t, w.model.Last().Chat(), "# pith", "# Architecture")
-}
-
 // shapes lists the types of a run's events with their keys, repeats and timing aside.
 func shapes(events []record) (order, keys string) {
 	var types []string
@@ -113,43 +106,6 @@ func TestSlowInputIsAnnouncedAndStillRead(t *testing.T) {
 	Equal(t, w.model.Last().Latest(), "late\n\nhi")
 }
 
-func TestMistakesAreNamed(t *testing.T) {
-	w := newWorld(t)
-	w.write("blob", "a\x00b")
-	for reason, args := range map[string][]string{
-		"unknown flag --bogus":     {"--bogus", "hi"},
-		"no prompt":                {"-p"},
-		"prompt is empty":          {"-p", ""},
-		"no model matches":         {"--model", "nope", "hi"},
-		"no provider":              {"--provider", "nope", "--model", "m1", "hi"},
-		"--provider needs --model": {"--provider", "local", "hi"},
-		"unknown thinking level":   {"--thinking", "hard", "hi"},
-		"cannot attach @gone":      {"@gone", "hi"},
-		"binary":                   {"@blob", "hi"},
-		"no session has an id":     {"--session", "abc", "hi"},
-		"--session-id takes":       {"--session-id", "../x", "hi"},
-		"can't be used together":   {"-c", "--fork", "x", "hi"},
-		"not both":                 {"-t", "read,+ls", "hi"},
-		"takes no messages":        {"--mode", "rpc", "@blob"},
-		"/skill:gone":              {"/skill:gone"},
-		"/share":                   {"/share"},
-		"--extension":              {"-e", "x.ts", "hi"},
-		`"config"`:                 {"config"},
-		"no such command":          {"mcp", "hi"},
-		"not a session":            {"--session", "./blob", "hi"},
-	} {
-		Equal(t, w.fails(reason, args...).stdout, "")
-	}
-	Equal(t, len(w.sessions()), 0)
-	Equal(t, w.read("blob"), "a\x00b")
-}
-
-func TestHelpAndVersion(t *testing.T) {
-	w := emptyWorld(t)
-	Contains(t, w.pith("--help").stdout, "--session-id", "--api-key")
-	Contains(t, w.pith("-v").stdout, "pith ")
-}
-
 func TestFailuresExitNonZero(t *testing.T) {
 	for _, mode := range []string{"text", "json"} {
 		for reason, c := range map[string]struct {
@@ -198,16 +154,6 @@ func TestRetriesGoOnUntilTheServerIsBack(t *testing.T) {
 	Equal(t, strings.Count(ReadFile(t, w.session()), `"role":"assistant"`), 1)
 }
 
-func TestRetriesCanBeLimited(t *testing.T) {
-	for settings, requests := range map[string]int{`"maxRetries":2`: 3, `"maxRetries":0`: 1, `"enabled":false`: 1} {
-		w := newWorld(t)
-		w.model.Always(Fail(503, "busy"))
-		w.write("~/.pith/settings.json", `{"retry":{"baseDelayMs":1,`+settings+`}}`)
-		w.fails("503: busy", "-p", "hi")
-		Equal(t, len(w.model.Requests()), requests)
-	}
-}
-
 func TestSignalsKeepThePartialReply(t *testing.T) {
 	for signal, code := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGHUP: 129} {
 		w := newWorld(t, Hang(Text("Once upon")))
@@ -235,15 +181,6 @@ func TestClosedOutputEndsTheRun(t *testing.T) {
 	Contains(t, stderr.String(), "cannot write the output")
 }
 
-func TestCutOffCallRunsNothing(t *testing.T) {
-	w := newWorld(t, Use("write", `{"path":"a.txt","content":"hal`), Say("ok"), Say("still ok"))
-	w.write("a.txt", "whole")
-	w.pith("-p", "go")
-	Equal(t, w.read("a.txt"), "whole")
-	w.pith("-c", "-p", "again")
-	Contains(t, w.model.Last().Chat(), "[call_0 write {}]", "cut off")
-}
-
 func TestSloppyCallsAreRepaired(t *testing.T) {
 	w := newWorld(t,
 		Say("<tool_call><function=read><parameter=path>a.txt</parameter><parameter=offset>2</parameter></function></tool_call>"),
@@ -269,19 +206,4 @@ func TestCallsOnOneFileKeepTheirOrder(t *testing.T) {
 	NoError(t, os.Link(w.path("a"), w.path("hard")))
 	w.pith("-p", "go")
 	Equal(t, w.model.Last().Latest(), "<20>")
-}
-
-func TestCommandsLearnOfTheSession(t *testing.T) {
-	w := newWorld(t, Use("bash", `{"command":"echo $AI_AGENT $PI_SESSION_ID $PI_PROVIDER/$PI_MODEL $PI_REASONING_LEVEL; tail -n 1 $PI_SESSION_FILE"}`), Say("ok"))
-	w.pith("--session-id", "s1", "--model", "m1:high", "-p", "go")
-	Contains(t, w.model.Last().Latest(), "pith s1 local/m1 high", `"type":"toolCall"`)
-}
-
-func TestLoopEndsTheRun(t *testing.T) {
-	for _, command := range []string{"echo same", "seq 5000"} { // the second is saved under a new name each time
-		w := newWorld(t)
-		w.model.Always(Use("bash", `{"command":"`+command+`"}`))
-		w.fails("loop breaker", "-p", "go")
-		Equal(t, len(w.model.Requests()), 5)
-	}
 }

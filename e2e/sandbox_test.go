@@ -25,11 +25,6 @@ func (p *process) shellOutput(script string) string {
 	return p.call("bash", `"command":`+JSON(script)).get("data.output")
 }
 
-func (w *world) has(name string) bool {
-	_, err := os.Lstat(w.path(name))
-	return err == nil
-}
-
 func TestEveryToolObeysTheSandbox(t *testing.T) {
 	w := sandboxWorld(t,
 		Use("write", `{"path":"a.txt","content":"one"}`), Use("edit", `{"path":"a.txt","oldText":"one","newText":"two"}`),

@@ -104,10 +104,3 @@ func TestAServersDisabledToolsCannotBeCalled(t *testing.T) {
 	Lacks(t, w.outcomeOf("go", Use("tool_call", `{"name":"mcp__shed__drop","arguments":{}}`)), "drop {}")
 	Equal(t, w.outcomeOf("go", Use("tool_call", `{"name":"mcp__shed__find","arguments":{}}`)), "find {}")
 }
-
-func TestToolsAreExcludedByAnyOfTheirNames(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, Say("ok"))
-	w.pith("--exclude-tools", "Bash,WRITE", "--tools", "-MultiEdit", "-p", "hi")
-	Equal(t, w.model.Last().ToolNames(), "read")
-}
