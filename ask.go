@@ -63,6 +63,9 @@ var (
 // otherwise one of the choices if the question has any. So a caller that compares
 // the answer with its yes cannot take a failure for consent.
 func (s *Session) Ask(ctx context.Context, q Question) (string, error) {
+	if err := s.checkHooksUsable(); errors.Is(err, ErrClosed) {
+		return "", err
+	}
 	if s.opts.Ask == nil {
 		return "", ErrUnattended
 	}
@@ -80,3 +83,8 @@ func (s *Session) Ask(ctx context.Context, q Question) (string, error) {
 
 // Notify tells the user something, without the model seeing it.
 func (s *Session) Notify(text string) { s.events.post(llm.Event{Type: llm.Notice, Text: text}) }
+
+// notifyOfError is [Session.Notify] for a failure, which a listener may want to look into.
+func (s *Session) notifyOfError(err error) {
+	s.events.post(llm.Event{Type: llm.Notice, Text: err.Error(), Err: err})
+}

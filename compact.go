@@ -45,11 +45,18 @@ func (s *Session) Compact(ctx context.Context, opts CompactOptions) (result llm.
 		keep.Tokens = new(s.budget().keep)
 	}
 	err = s.exclusively(ctx, func(ctx context.Context) error {
-		result, err = s.compact(ctx, keep, "manual", opts.Focus)
+		result, err = s.compact(ctx, keep, reasonManual, opts.Focus)
 		return err
 	})
 	return result, err
 }
+
+// The reasons for a compaction, as events give them.
+const (
+	reasonManual    = "manual"
+	reasonThreshold = "threshold"
+	reasonOverflow  = "overflow"
+)
 
 // budget holds the sizes of compaction, in tokens.
 type budget struct{ window, reserve, keep int }
@@ -60,7 +67,7 @@ const assumedWindow = 128000
 func (s *Session) budget() budget {
 	window := cmp.Or(s.Model().ContextWindow, assumedWindow)
 	wanted := s.Behavior().Compaction
-	b := budget{window, min(16384, window/4), min(20000, window/4)}
+	b := budget{window: window, reserve: min(16384, window/4), keep: min(20000, window/4)}
 	// A size that was meant for a larger window would leave no room at all.
 	if wanted.ReserveTokens > 0 && wanted.ReserveTokens < window {
 		b.reserve = wanted.ReserveTokens
@@ -71,89 +78,119 @@ func (s *Session) budget() budget {
 	return b
 }
 
-// autoCompaction implements [agent.Loop.Compaction]. A reply that is being
-// replaced stays, and is no cause: its request has fitted once.
-func (s *Session) autoCompaction(overflowed bool, replacing string) func(context.Context) error {
+// autoCompaction is a compaction that a run has found to be due.
+type autoCompaction struct {
+	reason string
+	keep   history.Keep
+	// tokens is the size of the context before it.
+	tokens int
+}
+
+// planAutoCompaction reports whether a compaction is due and possible. Replacing is the entry
+// of a reply that is being replaced. That stays, and is no cause: its request has fitted once.
+func (s *Session) planAutoCompaction(reason, replacing string) (autoCompaction, bool) {
+	if s.Behavior().Compaction.Manual {
+		return autoCompaction{}, false
+	}
 	b := s.budget()
 	tokens, _ := s.log.Tokens()
 	threshold := b.window - b.reserve
-	keep := history.Keep{Tokens: &b.keep, Ceiling: threshold / 2, Entry: replacing}
-	reason := "threshold"
-	if overflowed { // the estimate may be what is wrong
-		b.keep = min(b.keep, tokens/4)
+	keep := history.Keep{Tokens: new(b.keep), Ceiling: threshold / 2, Entry: replacing}
+	if reason == reasonOverflow {
+		// The estimate may be what is wrong, so much less is kept.
+		keep.Tokens = new(min(b.keep, tokens/4))
 		keep.Ceiling = max(min(keep.Ceiling, tokens/2), 1)
-		reason = "overflow"
-	} else if stuckAt := max(s.log.Compacted(), s.failedAt); stuckAt > threshold {
-		threshold = stuckAt + b.reserve/2 // the last try brought no room, so wait for more to summarize
-	}
-	if s.Behavior().Compaction.Manual || !overflowed && (tokens <= threshold || replacing != "") {
-		return nil
-	}
-	if _, ok := s.log.PlanCut(keep); !ok {
-		return nil
-	}
-	return func(ctx context.Context) error {
-		_, err := s.compact(ctx, keep, reason, "")
-		if err != nil && ctx.Err() == nil {
-			s.failedAt = tokens
+	} else {
+		if stuckAt := max(s.log.Compacted(), s.compactionFailedAt); stuckAt > threshold {
+			// The last try brought no room, so the next waits for more to summarize.
+			threshold = stuckAt + b.reserve/2
 		}
-		return err
+		if tokens <= threshold || replacing != "" {
+			return autoCompaction{}, false
+		}
 	}
+	_, possible := s.log.PlanCut(keep)
+	return autoCompaction{reason: reason, keep: keep, tokens: tokens}, possible
 }
 
-func (s *Session) compact(ctx context.Context, keep history.Keep, reason, focus string) (result llm.Compaction, err error) {
+func (s *Session) compactAutomatically(ctx context.Context, plan autoCompaction) error {
+	_, err := s.compact(ctx, plan.keep, plan.reason, "")
+	if err != nil && ctx.Err() == nil {
+		s.compactionFailedAt = plan.tokens
+	}
+	return err
+}
+
+// compact does a compaction between the events that announce it.
+func (s *Session) compact(ctx context.Context, keep history.Keep, reason, focus string) (llm.Compaction, error) {
 	s.events.send(llm.Event{Type: llm.CompactionStart, Text: reason})
-	defer func() {
-		end := llm.Event{Type: llm.CompactionEnd, Text: reason, Aborted: err != nil && ctx.Err() != nil}
-		if err == nil {
-			end.Compaction = &result
-			end.WillRetry = reason == "overflow"
-			s.failedAt = 0
-		} else if !end.Aborted {
-			end.Err = err
-		}
-		s.events.send(end)
-	}()
+	result, err := s.replaceWithSummary(ctx, keep, reason, focus)
+	end := llm.Event{Type: llm.CompactionEnd, Text: reason}
+	switch {
+	case err == nil:
+		end.Compaction = &result
+		end.WillRetry = reason == reasonOverflow
+		s.compactionFailedAt = 0
+	case ctx.Err() != nil:
+		end.Aborted = true
+	default:
+		end.Err = err
+	}
+	s.events.send(end)
+	return result, err
+}
+
+// replaceWithSummary puts a summary from a hook or from the model in the place of the older messages.
+func (s *Session) replaceWithSummary(ctx context.Context, keep history.Keep, reason, focus string) (llm.Compaction, error) {
 	cut, ok := s.log.PlanCut(keep)
 	if !ok {
-		return result, ErrNothingToCompact
+		return llm.Compaction{}, ErrNothingToCompact
 	}
 	plan := CompactionPlan{Reason: reason, Focus: focus, Messages: cut.Head, FirstKeptEntryID: cut.FirstKeptID}
-	if err := s.consult(func(h *Hooks) error {
-		return callIfSet(ctx, h.BeforeCompact, &plan)
-	}); err != nil {
-		return result, err
+	if err := s.callHooks(func(h *Hooks) error { return callIfSet(ctx, h.BeforeCompact, &plan) }); err != nil {
+		return llm.Compaction{}, err
 	}
 	if plan.Summary != "" {
 		return s.log.Compact(cut, plan.Summary, llm.Usage{})
 	}
-	b := s.budget()
-	limit := min(b.reserve, b.window/4) * 4 / 5
-	question := instruction(fmt.Sprintf("Write a summary of the conversation above, to stand in its place: you will go on from it alone. "+
-		"Keep all that still matters of any earlier summary. Cover the goal, what INCOMING messages asked for and ruled out, "+
-		"what OUTGOING messages did and decided, what TOOL results showed, the files that were read and changed, and what is left to do. "+
-		"Keep exact names, paths and errors. Use at most %d words.", max(limit/3, 50)), plan.Focus)
-	if s.Thinking() != llm.ThinkingOff { // thinking counts toward the limit
-		limit += min(b.keep, limit)
+	summary, usage, err := s.summarize(ctx, cut, reason, plan.Focus)
+	if err != nil {
+		return llm.Compaction{}, fmt.Errorf("compaction failed, and the history is unchanged: %w", err)
 	}
-	system, tools := s.log.Overhead()
+	return s.log.Compact(cut, strings.TrimSpace(summary), usage)
+}
+
+const compactionTask = "Write a summary of the conversation above, to stand in its place: you will go on from it alone. " +
+	"Keep all that still matters of any earlier summary. Cover the goal, what INCOMING messages asked for and ruled out, " +
+	"what OUTGOING messages did and decided, what TOOL results showed, the files that were read and changed, and what is left to do. " +
+	"Keep exact names, paths and errors. Use at most %d words."
+
+// compactionTaskTokens is the room that the task takes in a request.
+const compactionTaskTokens = 250
+
+// summarize has the model sum up the messages before a cut.
+func (s *Session) summarize(ctx context.Context, cut history.Cut, reason, focus string) (string, llm.Usage, error) {
+	b := s.budget()
+	reserve := min(b.reserve, b.window/4)
+	maxTokens := reserve * 4 / 5
+	maxWords := max(maxTokens/3, 50)
+	if s.Thinking() != llm.ThinkingOff {
+		maxTokens += min(b.keep, maxTokens) // Thinking counts toward the limit.
+	}
 	summarizer := agent.Summarizer{
 		Scale:  s.log.Scale().Tokens,
 		Pair:   history.SummaryPair,
 		Bridge: history.Bridged,
 		Ask: func(ctx context.Context, messages []*llm.Message) (*llm.Message, error) {
-			return s.askAside(ctx, aside{
+			return s.askForSummary(ctx, summaryRequest{
 				messages:  messages,
-				question:  question,
-				maxTokens: max(limit, 1024),
+				question:  instruction(fmt.Sprintf(compactionTask, maxWords), focus),
+				maxTokens: max(maxTokens, 1024),
 				reason:    reason,
 			})
 		},
 	}
-	const instructionSize = 250
-	summary, usage, err := summarizer.Summarize(ctx, cut.Head, cut.Summarized, b.window-system-tools-instructionSize-min(b.reserve, b.window/4)/2)
-	if err != nil {
-		return result, fmt.Errorf("compaction failed, and the history is unchanged: %w", err)
-	}
-	return s.log.Compact(cut, strings.TrimSpace(summary), usage)
+	system, tools := s.log.Overhead()
+	room := b.window - system - tools - compactionTaskTokens - reserve/2
+	return summarizer.Summarize(ctx, cut.Head, cut.Summarized, room)
 }

@@ -1,10 +1,11 @@
 package pith
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
-	"github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 )
@@ -15,66 +16,86 @@ import (
 // reply's calls have no results, they are run. On failure the reply stays as it was.
 // The latest turn's settings hold, as for [Session.Resume].
 func (s *Session) Continue(ctx context.Context) (*Run, error) {
-	return s.resume(ctx, func(last history.Item) (start agent.Start, replaces bool, err error) {
+	return s.startFromLast(ctx, func(last history.Item) (opening, error) {
 		switch {
 		case last.Role != llm.RoleAssistant:
-			return start, false, s.answerInterrupted()
+			return opening{}, s.answerInterrupted()
 		case last.Continuable():
-			return agent.Start{Prefill: last.Message}, true, nil
-		case s.log.WasInterrupted(): // running them again could do their work twice
-			return start, false, s.answerInterrupted()
+			return opening{prefill: last.Message, replaces: last, continues: true}, nil
+		case s.log.WasInterrupted():
+			// Running the calls again could do their work twice.
+			return opening{}, s.answerInterrupted()
 		}
-		return agent.Start{Calls: last.Message}, false, nil
+		return opening{calls: last.Message}, nil
 	})
 }
 
 // Regenerate starts a run whose first reply takes the place of the last message,
 // which must be a reply. That one stays in the session's tree.
 func (s *Session) Regenerate(ctx context.Context) (*Run, error) {
-	return s.resume(ctx, func(last history.Item) (agent.Start, bool, error) {
+	return s.startFromLast(ctx, func(last history.Item) (opening, error) {
 		if last.Role != llm.RoleAssistant {
-			return agent.Start{}, false, errors.New("the last message is not a reply; /continue asks for one")
+			remedy := cmp.Or(s.opts.Hints.Continue, "Session.Continue")
+			return opening{}, fmt.Errorf("the last message is not a reply; %s asks for one", remedy)
 		}
-		return agent.Start{}, true, nil
+		return opening{replaces: last}, nil
 	})
 }
 
-func (s *Session) resume(ctx context.Context, plan func(last history.Item) (start agent.Start, replaces bool, err error)) (*Run, error) {
+// startFromLast starts a run with the latest turn's settings, and the opening that plan finds for the last message.
+func (s *Session) startFromLast(ctx context.Context, plan func(last history.Item) (opening, error)) (*Run, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.refusal(); err != nil {
+	if err := s.checkCanStart(); err != nil {
 		return nil, err
 	}
 	last, ok := s.log.Last()
 	if !ok {
 		return nil, errors.New("there is no conversation to continue")
 	}
-	start, replaces, err := plan(last)
+	first, err := plan(last)
 	if err != nil {
 		return nil, err
 	}
-	if !replaces {
-		last = history.Item{}
-	}
-	if err := s.equipAsBefore(); err != nil {
+	if err := s.applyLastTurn(); err != nil {
 		return nil, err
 	}
-	return s.launch(ctx, start, last)
+	return s.launch(ctx, first)
 }
 
-// replace stores a reply in the place of another, unless it failed. One that
-// was aborted counts if it got further. Wanted says that the old one was to be
-// continued, and continued that the server did so. The remark is for the user.
-func (s *Session) replace(old history.Item, reply *llm.Message, wanted, continued bool) (remark string, err error) {
-	length := func(m *llm.Message) int { return history.Scale(1).Tokens(m) }
-	switch {
-	case reply.StopReason == llm.StopError, reply.StopReason == llm.StopAborted && length(reply) <= length(old.Message):
-		return "The reply stays as it was.", nil
-	case !wanted, reply.StopReason != llm.StopDone:
-	case !continued:
-		remark = "/swipe list has the earlier version."
-	case reply.Content.Text() == old.Content.Text() && reply.Content.Thinking() == old.Content.Thinking():
-		remark = "The model had nothing to add."
+// isReplacing reports whether the next reply takes the place of another.
+func (r *Run) isReplacing() bool { return r.opening.replaces.EntryID != "" }
+
+// replace stores the run's first reply in the place of the old one, unless it
+// failed. One that was aborted counts if it got further.
+func (r *Run) replace(reply *llm.Message) error {
+	old := r.opening.replaces
+	wasToContinue := r.opening.continues
+	r.opening = opening{}
+
+	length := history.Scale(1).Tokens
+	gotNowhere := reply.StopReason == llm.StopAborted && length(reply) <= length(old.Message)
+	if reply.StopReason == llm.StopError || gotNowhere {
+		r.noticeFirst("The reply stays as it was.")
+		return nil
 	}
-	return remark, s.log.Replace(old.EntryID, reply)
+	if wasToContinue && reply.StopReason == llm.StopDone {
+		r.explainContinuation(old.Message, reply)
+	}
+	return r.session.log.Replace(old.EntryID, reply)
 }
+
+// explainContinuation tells the user if a reply that was to be continued has not simply grown.
+func (r *Run) explainContinuation(old, reply *llm.Message) {
+	versions := r.session.opts.Hints.Versions
+	unchanged := reply.Content.Text() == old.Content.Text() && reply.Content.Thinking() == old.Content.Thinking()
+	switch {
+	case !r.prefilled && versions != "":
+		r.noticeFirst(versions + " has the earlier version.")
+	case r.prefilled && unchanged:
+		r.noticeFirst("The model had nothing to add.")
+	}
+}
+
+// noticeFirst puts a notice before the others that wait for the end of the reply.
+func (r *Run) noticeFirst(text string) { r.notices = append([]string{text}, r.notices...) }

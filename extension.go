@@ -3,6 +3,7 @@ package pith
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,9 +16,10 @@ import (
 type Extension struct {
 	// Name stands in messages about the extension.
 	Name string
-	// Setup runs once, in [New], and must not start a run. An error fails New:
-	// a session does not start without a guard that it was given. Its ways to
-	// the project are [Session.Sandbox] and [Session.Instructions].
+	// Setup runs once, in [New]. An error fails New: a session does not start
+	// without a guard that it was given. Its ways to the project are [Session.Sandbox]
+	// and [Session.Instructions]. Not all hooks are in place yet, so methods that would
+	// start a run or a child, send a request, run a command or close the session fail.
 	Setup func(ctx context.Context, s *Session) (Hooks, error)
 }
 
@@ -34,13 +36,19 @@ type Hooks struct {
 	BeforePrompt func(ctx context.Context, prompt *llm.Message) error
 	// BeforeTurn comes before each request, when [Session.SetLoadout] is still in time for it. An error ends the run.
 	BeforeTurn func(ctx context.Context, model llm.Model) error
-	// AroundRequest makes each request of a run, by calling send. If it changes the
-	// request, it must set its Memo to nil. The history keeps the reply that it returns.
+	// AroundRequest makes every request of the session, by calling send; the request's
+	// Purpose says what it is for. It may be called concurrently. To change the request, it
+	// replaces the fields and sets Memo to nil, but leaves the messages themselves as they
+	// are. The same change to each purpose keeps the server's cache. If it calls
+	// [Session.Complete], it must not do so for [llm.PurposeSide]. The reply that it returns counts.
 	AroundRequest func(ctx context.Context, req *llm.Request, send Send) (*llm.Message, error)
 	// RouteTool sees a call first, as the model wrote it. It may change the Name and
 	// the Arguments, which all later hooks and events then see, and may return the tool
 	// for the call, which need not have been offered. The history is not changed.
 	RouteTool func(ctx context.Context, call *tool.Call) (*tool.Tool, error)
+	// HasTool reports whether RouteTool can bring a tool of this name, so that [AskFor] can
+	// check its names. If RouteTool is set without it, AskFor catches only names in the wrong case.
+	HasTool func(ctx context.Context, name string) bool
 	// BeforeTool may change a call's Sandbox and Env, and its Arguments, which are
 	// then checked again. An error or a panic refuses the call, and the model is told why.
 	// It runs once the reply's earlier calls have ended, unless the turn could pause: with
@@ -80,7 +88,10 @@ type RunTool = func(ctx context.Context, call tool.Call) (tool.Result, error)
 
 // Commands returns the commands of the session's extensions.
 func (s *Session) Commands() (commands []Command) {
-	for i, hooks := range s.hooks {
+	s.mu.Lock()
+	installed := s.hooks // It grows while extensions are set up.
+	s.mu.Unlock()
+	for i, hooks := range installed {
 		if hooks.Commands == nil {
 			continue
 		}
@@ -92,56 +103,120 @@ func (s *Session) Commands() (commands []Command) {
 	return commands
 }
 
-// Offered returns the tools of the history's latest request. An extension that
-// offers the same again keeps the server's cache.
-func (s *Session) Offered() []llm.ToolSpec { return s.log.System().Tools() }
-
-// install sets the extensions up. Their tools are sorted, so that the prompt
-// does not depend on the order in which they became ready.
-func (s *Session) install(ctx context.Context, extensions []Extension) error {
-	var added []tool.Tool
-	for _, extension := range extensions {
-		hooks, err := extension.Setup(ctx, s)
-		if err != nil {
+// setUpExtensions installs the extensions in their order, and makes the session ready.
+func (s *Session) setUpExtensions(ctx context.Context) error {
+	for _, extension := range s.opts.Extensions {
+		if err := s.install(ctx, extension); err != nil {
 			return fmt.Errorf("extension %s: %w", extension.Name, err)
 		}
-		added = append(added, hooks.Tools...)
-		s.hooks = append(s.hooks, hooks)
-		if hooks.RouteTool != nil {
-			s.road.Route = append(s.road.Route, hooks.RouteTool)
-		}
-		if hooks.BeforeTool != nil {
-			s.road.Before = append(s.road.Before, hooks.BeforeTool)
-		}
-		if hooks.PermitTool != nil {
-			s.road.Permit = append(s.road.Permit, hooks.PermitTool)
-		}
-		if hooks.AroundTool != nil {
-			s.road.Around = append(s.road.Around, hooks.AroundTool)
-		}
-		if hooks.AfterTool != nil {
-			s.road.After = append(s.road.After, hooks.AfterTool)
-		}
-		if hooks.OnEvent != nil {
-			s.events.listen(containListener(hooks.OnEvent, func(err error) {
-				s.Notify(fmt.Sprintf("Extension %s gets no more events: %v", extension.Name, err))
-			}))
-		}
 	}
-	slices.SortStableFunc(added, func(a, b tool.Tool) int { return cmp.Compare(a.Name, b.Name) })
-	for i, t := range added {
-		if i > 0 && added[i-1].Name == t.Name {
-			return fmt.Errorf("two extensions bring a tool named %q", t.Name)
-		}
+	s.buildPipeline()
+	s.mu.Lock() // An extension may be at work already.
+	defer s.mu.Unlock()
+	if err := s.addExtensionTools(); err != nil {
+		return err
 	}
-	s.extensionTools = added
+	s.ready = true
 	return nil
 }
 
-// guardsCanPause reports whether anything could hold a call with [ErrAsk].
-func (s *Session) guardsCanPause() bool {
-	hasPermit := func(hooks Hooks) bool { return hooks.PermitTool != nil }
-	return s.opts.Approve != nil || slices.ContainsFunc(s.hooks, hasPermit)
+func (s *Session) install(ctx context.Context, extension Extension) error {
+	if extension.Setup == nil {
+		return errors.New("it has no Setup function")
+	}
+	var hooks Hooks
+	err := agent.Contain(func() (err error) {
+		hooks, err = extension.Setup(ctx, s)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if hooks.OnEvent != nil {
+		s.events.listen(containListener(hooks.OnEvent, func(err error) {
+			text := fmt.Sprintf("Extension %s gets no more events: %v", extension.Name, err)
+			s.events.post(llm.Event{Type: llm.Notice, Text: text, Err: err})
+		}))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hooks = append(s.hooks, hooks)
+	return nil
+}
+
+// addExtensionTools adds the extensions' tools to the defaults. They are sorted, so that
+// the prompt does not depend on the order in which they became ready. The caller holds s.mu.
+func (s *Session) addExtensionTools() error {
+	for _, hooks := range s.hooks {
+		s.extensionTools = append(s.extensionTools, hooks.Tools...)
+	}
+	slices.SortStableFunc(s.extensionTools, func(a, b tool.Tool) int { return cmp.Compare(a.Name, b.Name) })
+	loadout := s.defaults.clone()
+	for i, t := range s.extensionTools {
+		if i > 0 && s.extensionTools[i-1].Name == t.Name {
+			return fmt.Errorf("two extensions bring a tool named %q", t.Name)
+		}
+		loadout.Tools = putTool(loadout.Tools, t)
+	}
+	set, err := s.newToolset(loadout, s.opts.Instructions)
+	if err != nil {
+		return err
+	}
+	return s.setToolset(set)
+}
+
+// buildPipeline lines up what sees a tool call: the extensions, the masks, and last [Options.Approve].
+func (s *Session) buildPipeline() {
+	p := &s.pipeline
+	p.Session = pipelineSession{s}
+	for _, hooks := range s.hooks {
+		if hooks.RouteTool != nil {
+			p.Route = append(p.Route, hooks.RouteTool)
+		}
+		if hooks.BeforeTool != nil {
+			p.Before = append(p.Before, hooks.BeforeTool)
+		}
+		if hooks.PermitTool != nil {
+			p.Permit = append(p.Permit, hooks.PermitTool)
+		}
+		if hooks.AroundTool != nil {
+			p.Around = append(p.Around, hooks.AroundTool)
+		}
+		if hooks.AfterTool != nil {
+			p.After = append(p.After, hooks.AfterTool)
+		}
+	}
+	if s.parent != nil {
+		p.Confirm = s.confirmCall
+	} else {
+		p.CanPause = len(p.Permit) > 0 || s.opts.Approve != nil
+	}
+	if s.keys != nil {
+		// The masks are innermost, so that the extensions see what a tool has returned only with masks.
+		p.Permit = append(p.Permit, s.refuseMasks)
+		p.Around = append(p.Around, s.runMasked)
+		p.Mask = s.maskResult
+	}
+	if s.opts.Approve != nil {
+		p.Permit = append(p.Permit, s.opts.Approve)
+	}
+}
+
+// callHooks calls a hook of each extension in turn, until one refuses or panics.
+func (s *Session) callHooks(call func(*Hooks) error) error {
+	for i := range s.hooks {
+		if err := agent.Contain(func() error { return call(&s.hooks[i]) }); err != nil {
+			return s.keys.MaskError(err)
+		}
+	}
+	return nil
+}
+
+func callIfSet[T any](ctx context.Context, hook func(context.Context, T) error, subject T) error {
+	if hook == nil {
+		return nil
+	}
+	return hook(ctx, subject)
 }
 
 // containListener drops a listener that panics.
@@ -151,10 +226,11 @@ func containListener(listener func(llm.Event), report func(error)) func(llm.Even
 		if broken {
 			return
 		}
-		if err := agent.Contain(func() error {
+		err := agent.Contain(func() error {
 			listener(e)
 			return nil
-		}); err != nil {
+		})
+		if err != nil {
 			broken = true
 			report(err)
 		}

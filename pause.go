@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/pith/pith/internal/core/agent"
-	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -23,16 +22,6 @@ var (
 	// other until they have had their answers through [Session.Resume].
 	ErrPaused = agent.ErrPaused
 )
-
-// AskFor returns an [Options.Approve] that asks about calls to these tools.
-func AskFor(names ...string) func(context.Context, tool.Call) error {
-	return func(_ context.Context, call tool.Call) error {
-		if slices.Contains(names, call.Name) {
-			return ErrAsk
-		}
-		return nil
-	}
-}
 
 // PendingCall is a call that waits for an [Answer].
 type PendingCall struct {
@@ -54,67 +43,70 @@ type Answer struct {
 	Reason string `json:"reason,omitzero"`
 }
 
-// pauseNote is the custom entry for a pause; one without calls ends it.
-const pauseNote = "pith.pause"
+// pauseKey names the custom entry for a pause. An entry without calls ends the pause.
+const pauseKey = "pith.pause"
 
 // pause is a paused turn, with the settings that it must go on with.
 type pause struct {
 	Calls []PendingCall `json:"calls,omitzero"`
-	settings
+	storedConfig
 }
 
-func (s *Session) paused() (p pause) {
-	s.log.FreshNote(pauseNote, &p)
+func (s *Session) loadPause() (p pause) {
+	s.log.LoadFreshData(pauseKey, &p)
 	return p
 }
 
 // Pending returns the calls on which the turn has paused, if it has.
-func (s *Session) Pending() []PendingCall { return s.paused().Calls }
+func (s *Session) Pending() []PendingCall { return s.loadPause().Calls }
 
-// pauseOn implements [agent.Loop.Pause].
-func (s *Session) pauseOn(calls []agent.Held) error {
-	p := pause{settings: s.kit.Load().settings(s.Model())}
+func (s *Session) recordPause(calls []agent.Held) error {
+	p := pause{storedConfig: s.config.Load().stored()}
 	for _, call := range calls {
 		p.Calls = append(p.Calls, PendingCall(call))
 	}
-	return s.log.AddNote(pauseNote, p)
+	return s.log.StoreData(pauseKey, p)
 }
 
 // Resume goes on with a paused turn, as [Session.Turn] does, given an answer for
 // each pending call. The turn keeps its settings. So in a new session, its model
 // and its tools must be among the options.
 func (s *Session) Resume(ctx context.Context, answers ...Answer) iter.Seq2[llm.Event, error] {
-	return s.follow(func() (*Run, error) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if err := s.refusal(); !errors.Is(err, ErrPaused) {
-			return nil, cmp.Or(err, errors.New("no turn is paused"))
-		}
-		p := s.paused()
-		items := s.log.Items()
-		decisions, err := decide(p.Calls, answers)
-		if err != nil {
-			return nil, err
-		}
-		if len(items) == 0 || len(items[len(items)-1].Content.ToolCalls()) == 0 {
-			return nil, errors.New("the history lacks the reply on which the turn paused")
-		}
-		if err := s.equipAsStored(p.settings); err != nil {
-			return nil, err
-		}
-		// From here on a crash counts as an interruption, so that no call runs twice.
-		if err := s.log.AddNote(pauseNote, pause{}); err != nil {
-			return nil, err
-		}
-		return s.launch(ctx, agent.Start{Calls: items[len(items)-1].Message, Decisions: decisions}, history.Item{})
-	})
+	return s.follow(func() (*Run, error) { return s.resume(ctx, answers) })
 }
 
+func (s *Session) resume(ctx context.Context, answers []Answer) (*Run, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.checkCanStart(); !errors.Is(err, ErrPaused) {
+		return nil, cmp.Or(err, errors.New("no turn is paused"))
+	}
+	p := s.loadPause()
+	decisions, err := decide(p.Calls, answers)
+	if err != nil {
+		return nil, err
+	}
+	items := s.log.Items()
+	if len(items) == 0 || len(items[len(items)-1].Content.ToolCalls()) == 0 {
+		return nil, errors.New("the history lacks the reply on which the turn paused")
+	}
+	if err := s.applyStored(p.storedConfig); err != nil {
+		return nil, err
+	}
+	// From here on a crash counts as an interruption, so that no call runs twice.
+	if err := s.log.StoreData(pauseKey, pause{}); err != nil {
+		return nil, err
+	}
+	return s.launch(ctx, opening{calls: items[len(items)-1].Message, decisions: decisions})
+}
+
+// decide checks that each call has one answer, and returns the decisions by call id.
 func decide(calls []PendingCall, answers []Answer) (map[string]agent.Decision, error) {
 	decisions := map[string]agent.Decision{}
 	for _, answer := range answers {
 		at := slices.IndexFunc(calls, func(call PendingCall) bool { return call.ID == answer.ID })
-		if _, twice := decisions[answer.ID]; at < 0 || twice {
+		_, twice := decisions[answer.ID]
+		if at < 0 || twice {
 			return nil, fmt.Errorf("call %q is not pending, or has two answers", answer.ID)
 		}
 		if answer.Approved && answer.Result == nil && calls[at].NeedsResult {

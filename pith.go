@@ -9,9 +9,8 @@ import (
 	"context"
 	"embed"
 	"encoding/json"
-	"time"
 
-	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
@@ -61,6 +60,8 @@ type Options struct {
 	// IncomingPrefix goes before each of the user's messages when it is sent. The
 	// history keeps what was typed.
 	IncomingPrefix string
+	// Hints name the program's own commands and manual.
+	Hints Hints
 
 	// History is the conversation to continue, for one session at a time. If it
 	// is nil, a new one is kept in memory.
@@ -91,12 +92,22 @@ type Behavior struct {
 
 // Retry says how failures that can heal are tried again. The zero value tries
 // without limit, after 2 s at first and then twice as long each time, up to 30 s.
-// A server that asks for a longer pause gets it.
-type Retry struct {
-	Disabled bool
-	// MaxRetries, if above zero, limits the retries of one request.
-	MaxRetries            int
-	BaseDelay, MaxBackoff time.Duration
+// A server that asks for a longer pause gets it. The fields are:
+//
+//	Disabled   bool          // Nothing is tried again.
+//	MaxRetries int           // If above zero, it limits the retries of one request.
+//	BaseDelay  time.Duration // The first wait.
+//	MaxBackoff time.Duration // The longest wait.
+type Retry = retry.Policy
+
+// Hints are what a session tells the model and the user about the program that
+// runs it. The zero value mentions no commands and no manual.
+type Hints struct {
+	// Manual lets the read tool open the manual of the pith command, and says so in the system prompt.
+	Manual bool
+	// Compact, Continue and Versions are what the user types for [Session.Compact],
+	// [Session.Continue] and [Session.Versions]. Errors and notices give them as remedies.
+	Compact, Continue, Versions string
 }
 
 // Compaction says when older messages are summarized to make room. A size of
@@ -122,6 +133,3 @@ type Paths struct {
 	// Writable roots are readable too. Denied ones come before all else.
 	Readable, Writable, Denied []string
 }
-
-// ErrLooping ends a run whose model went on repeating itself after it was told.
-var ErrLooping = agent.ErrLooping

@@ -14,11 +14,11 @@ import (
 // as a date or a file list would: a server reads anew all that follows the
 // first changed token. The sections have Pi's names, so that each program
 // replaces the other's when it continues a session.
-func systemSections(opts *Options, k *kit) llm.Sections {
-	if k.forced != "" {
-		return llm.Sections{{Name: "preamble", Text: k.forced}}
+func systemSections(opts *Options, set *toolset) llm.Sections {
+	if set.SystemPrompt != "" {
+		return llm.Sections{{Name: "preamble", Text: set.SystemPrompt}}
 	}
-	has := func(name string) bool { return indexOfTool(k.tools, name) >= 0 }
+	has := func(name string) bool { return indexOfTool(set.Tools, name) >= 0 }
 	sections := llm.Sections{{Name: "preamble", Text: cmp.Or(opts.SystemPrompt, "You are a coding agent, running in pith.")}}
 	add := func(name, text string) {
 		text = strings.TrimSpace(text)
@@ -27,18 +27,28 @@ func systemSections(opts *Options, k *kit) llm.Sections {
 		}
 	}
 	if opts.SystemPrompt == "" {
-		add("tools", listTools(k.tools))
-		if has("read") {
+		add("tools", listTools(set.Tools))
+		if opts.Hints.Manual && has("read") {
 			add("docs", "For questions about pith itself, its manual starts at "+manual.Prefix+"README.md")
 		}
 	}
-	add("addendum", k.instructions)
+	add("addendum", set.instructions)
 	add("project_context", listContextFiles(opts.ContextFiles))
 	if has("read") || has("bash") {
-		add("skills", listSkills(k.skills))
+		add("skills", listSkills(set.Skills))
 	}
 	add("cwd", "Working directory: "+opts.Sandbox.Dir())
 	return sections
+}
+
+// extendPrompt adds a turn's own instructions and skills to a [Loadout.SystemPrompt].
+func extendPrompt(prompt string, turn Turn) string {
+	for _, text := range []string{strings.TrimSpace(turn.Instructions), listSkills(turn.Skills)} {
+		if text != "" {
+			prompt += "\n\n" + text
+		}
+	}
+	return prompt
 }
 
 func listTools(tools []tool.Tool) string {

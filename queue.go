@@ -45,19 +45,42 @@ func (s *Session) enqueue(queue *[]*llm.Message, content llm.Content) error {
 	return nil
 }
 
-// dequeue takes the first message of a queue, or all of them.
-func (s *Session) dequeue(queue *[]*llm.Message, all bool) []*llm.Message {
+func (s *Session) takeSteering() []*llm.Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := len(*queue)
-	if n == 0 {
+	return s.dequeue(&s.steering, s.behavior.SteerAll)
+}
+
+func (s *Session) takeFollowUps() []*llm.Message {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.dequeue(&s.followUps, s.behavior.FollowUpAll)
+}
+
+// takeAnyInput returns the most urgent input that waits, if any. The caller holds s.mu.
+func (s *Session) takeAnyInput() []*llm.Message {
+	switch {
+	case len(s.steering) > 0:
+		return s.dequeue(&s.steering, s.behavior.SteerAll)
+	case len(s.followUps) > 0:
+		return s.dequeue(&s.followUps, s.behavior.FollowUpAll)
+	case s.hasWakingNote():
+		return s.dequeueNotes()
+	}
+	return nil
+}
+
+// dequeue takes the first message of a queue, or all of them. The caller holds s.mu.
+func (s *Session) dequeue(queue *[]*llm.Message, all bool) []*llm.Message {
+	count := len(*queue)
+	if count == 0 {
 		return nil
 	}
 	if !all {
-		n = 1
+		count = 1
 	}
-	taken := (*queue)[:n:n]
-	*queue = (*queue)[n:]
+	taken := (*queue)[:count:count]
+	*queue = (*queue)[count:]
 	s.queueChanged()
 	return taken
 }

@@ -3,21 +3,11 @@ package pith
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/pith/pith/internal/core/secret"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
-
-// installMasks puts [Options.Secrets] in force for calls and requests. It follows the
-// extensions, so that their hooks see what a tool has returned only with masks.
-func (s *Session) installMasks() {
-	s.road.Permit = append(s.road.Permit, s.refuseMasks)
-	s.road.Around = append(s.road.Around, s.runMasked)
-	s.road.Mask = s.maskResult
-	s.hooks = slices.Insert(s.hooks, 0, Hooks{AroundRequest: s.maskFailure})
-}
 
 // refuseMasks keeps a model that rewrites a file from replacing a secret there with its mask.
 func (s *Session) refuseMasks(_ context.Context, call tool.Call) error {
@@ -46,10 +36,10 @@ func (s *Session) maskResult(result *tool.Result) {
 	result.Details = s.keys.MaskJSON(result.Details)
 }
 
-// maskFailure is for a server that quotes a key in an error, which is stored with the reply.
-func (s *Session) maskFailure(ctx context.Context, req *llm.Request, send Send) (*llm.Message, error) {
-	reply, err := send(ctx, req)
-	return reply, s.keys.MaskError(err)
+func (s *Session) maskSpec(spec llm.ToolSpec) llm.ToolSpec {
+	spec.Description = s.mask(spec.Description)
+	spec.Parameters = s.keys.MaskJSON(spec.Parameters)
+	return spec
 }
 
 func (s *Session) mask(text string) string { return s.keys.Mask(text) }

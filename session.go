@@ -15,7 +15,6 @@ import (
 	"github.com/pith/pith/internal/core/refused"
 	"github.com/pith/pith/internal/core/secret"
 	"github.com/pith/pith/internal/core/workspace"
-	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
@@ -24,70 +23,73 @@ import (
 // Session is a conversation with a model. Its methods may be called
 // concurrently; one run is in progress at a time.
 type Session struct {
+	// These fields do not change once the session is set up.
+
+	opts    Options
 	log     *history.Log
 	sandbox *workspace.View
-	opts    Options
+	// parent is nil unless the session comes from [Session.NewChild].
+	parent *Session
 	// keys implement [Options.Secrets].
 	keys *secret.Keys
-	road agent.Road
-	// kit is that of the turn in progress or on pause, and otherwise the standard one.
-	kit            atomic.Pointer[kit]
-	standard       *kit
+	// hooks has an element for each of [Options.Extensions].
+	hooks          []Hooks
 	extensionTools []tool.Tool
-	// placed are the files of the skills that were written. Only a run uses it.
-	placed map[string]map[string]string
-	hooks  []Hooks
-	events bus
-	// refused puts notes in the place of content that a server will not take.
-	refused refused.Filter
-	// deaf is set once [Options.OnEvent] has panicked. Every run then fails, since nobody would see it.
-	deaf atomic.Pointer[error]
+	pipeline       agent.Pipeline
 
-	mu       sync.Mutex
-	model    llm.Model
-	provider llm.Provider
-	thinking llm.ThinkingLevel
-	lent     *choice
-	// turn is the latest that this session began.
-	turn     *Turn
-	behavior Behavior
-	// memo is the provider's encoding of the history, as of memoEpoch.
-	memo                *llm.Memo
-	memoEpoch           int
+	// These fields are safe for concurrent use.
+
+	events bus
+	// config is that of the turn in progress or on pause, and otherwise the defaults. Only a holder of mu replaces it.
+	config atomic.Pointer[turnConfig]
+	// toolNames has every tool that the session has had.
+	toolNames nameSet
+	// refused puts placeholders in the place of content that a server will not take.
+	refused refused.Filter
+	// listenerErr is set once [Options.OnEvent] has panicked. Every run then fails, since nobody would see it.
+	listenerErr atomic.Pointer[error]
+
+	// These fields belong to the run in progress.
+
+	// placedSkills has the files of the skills that were written, by name.
+	placedSkills map[string]skillFiles
+	// compactionFailedAt is the size of the context when an automatic compaction last failed.
+	compactionFailedAt int
+
+	// mu guards the fields below it.
+	mu sync.Mutex
+	// defaults is the config for a turn that overrides nothing.
+	defaults *turnConfig
+	// lastTurn is the latest that this session began.
+	lastTurn            *Turn
+	behavior            Behavior
+	memo                promptMemo
 	run                 *Run
 	steering, followUps []*llm.Message
 	notes               []Note
-	// asides are the user's shell commands that ended during the run.
+	// asides are the user's shell commands that wait for the end of the turn.
 	asides []*llm.Message
-	// failedAt is the size of the context when an automatic compaction last failed.
-	failedAt int
 	// stopWarming ends the warm-up in progress, if any.
 	stopWarming context.CancelFunc
-	closed      bool
+	// A session is ready once its extensions are set up, closed from the start of
+	// [Session.Close], and released once its extensions are closed.
+	ready, closed, released bool
 }
 
 // New starts a session. It contacts neither the model nor the sandbox.
-func New(ctx context.Context, opts Options) (*Session, error) {
+func New(ctx context.Context, opts Options) (*Session, error) { return newSession(ctx, opts, nil) }
+
+func newSession(ctx context.Context, opts Options, parent *Session) (*Session, error) {
+	if opts.Model.ID == "" || opts.Provider == nil || opts.Sandbox == nil {
+		return nil, errors.New("a session needs Options.Model with an ID, Options.Provider and Options.Sandbox")
+	}
 	s := &Session{
-		log:         history.Unwrap(opts.History),
-		model:       opts.Model,
-		provider:    opts.Provider,
+		opts:        opts,
+		parent:      parent,
+		keys:        secret.NewKeys(opts.Secrets),
 		behavior:    opts.Behavior,
 		stopWarming: func() {},
-		thinking:    opts.Model.ClampThinking(cmp.Or(opts.Thinking, llm.ThinkingMedium)),
 	}
-	if err := s.setUp(ctx, &opts); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	s.reportDamage()
-	return s, nil
-}
-
-func (s *Session) setUp(ctx context.Context, opts *Options) (err error) {
-	if opts.Model.ID == "" || opts.Provider == nil || opts.Sandbox == nil {
-		return errors.New("a session needs Options.Model with an ID, Options.Provider and Options.Sandbox")
-	}
-	s.keys = secret.NewKeys(opts.Secrets)
 	s.events.mask = s.maskEvent
 	s.sandbox = workspace.New(opts.Sandbox, workspace.Options{
 		Dir:     opts.WorkDir,
@@ -95,71 +97,106 @@ func (s *Session) setUp(ctx context.Context, opts *Options) (err error) {
 		Roots:   (*workspace.Roots)(opts.Paths),
 		Changed: func(path string) { s.events.post(llm.Event{Type: llm.FileChanged, Text: path}) },
 	})
-	switch {
-	case opts.State != nil && s.log != nil:
-		return errors.New("a session takes Options.History or Options.State, not both")
-	case opts.State != nil:
-		if err := s.restore(opts.State); err != nil {
-			return err
-		}
-	case s.log == nil:
-		s.log = history.New("", history.NewHeader("", s.sandbox.Dir()))
+	s.opts.Sandbox = s.sandbox
+	if err := s.openHistory(); err != nil {
+		return nil, err
 	}
-	opts.Sandbox = s.sandbox
-	opts.State = nil
-	s.opts, s.road = *opts, agent.Road{Lend: s.lend}
-	s.log.SetIncomingPrefix(opts.IncomingPrefix)
+	if err := s.initDefaults(); err != nil {
+		return nil, err
+	}
 	if opts.OnEvent != nil {
-		s.events.listen(containListener(opts.OnEvent, func(err error) {
-			s.deaf.Store(new(fmt.Errorf("the listener gets no more events: %w", err)))
-			s.Abort()
-		}))
+		s.events.listen(containListener(opts.OnEvent, s.loseListener))
 	}
-	if err = s.install(ctx, opts.Extensions); err != nil {
-		return err
+	if err := s.setUpExtensions(ctx); err != nil {
+		return nil, errors.Join(err, s.close())
 	}
-	if s.keys != nil {
-		s.installMasks()
-	}
-	if opts.Approve != nil {
-		s.road.Permit = append(s.road.Permit, opts.Approve)
-	}
-	s.mu.Lock() // an extension may be at work already
-	defer s.mu.Unlock()
-	s.standard, err = s.newKit(opts.Instructions, opts.Skills, opts.Tools)
-	s.kit.Store(s.standard)
-	return err
-}
-
-func (s *Session) reportDamage() {
 	for _, warning := range s.log.TakeWarnings() {
 		s.Notify(warning)
 	}
+	return s, nil
 }
 
-// lend returns a call with what the session gives to every tool.
-func (s *Session) lend() tool.Call {
+// openHistory takes the conversation from the options, or begins one in memory.
+func (s *Session) openHistory() error {
+	s.log = history.Unwrap(s.opts.History)
+	switch {
+	case s.opts.State != nil && s.log != nil:
+		return errors.New("a session takes Options.History or Options.State, not both")
+	case s.opts.State != nil:
+		if err := s.restore(s.opts.State); err != nil {
+			return err
+		}
+		s.opts.State = nil // It may be large.
+	case s.log == nil:
+		s.log = history.New("", history.NewHeader("", s.sandbox.Dir()))
+	}
+	s.log.SetIncomingPrefix(s.opts.IncomingPrefix)
+	return nil
+}
+
+// initDefaults puts the settings of the options in force, before any extension can ask for them.
+func (s *Session) initDefaults() error {
+	set, err := s.newToolset(Loadout{Tools: s.opts.Tools, Skills: s.opts.Skills}, s.opts.Instructions)
+	if err != nil {
+		return err
+	}
+	s.defaults = &turnConfig{
+		model:    s.opts.Model,
+		provider: s.opts.Provider,
+		thinking: s.opts.Model.ClampThinking(cmp.Or(s.opts.Thinking, llm.ThinkingMedium)),
+		toolset:  set,
+	}
+	s.config.Store(s.defaults)
+	return nil
+}
+
+func (s *Session) loseListener(cause error) {
+	err := fmt.Errorf("the listener gets no more events: %w", cause)
+	s.listenerErr.Store(&err)
+	s.Abort()
+}
+
+// checkReady returns an error unless the session is set up and open. The caller holds s.mu.
+func (s *Session) checkReady() error {
+	switch {
+	case s.closed:
+		return ErrClosed
+	case !s.ready:
+		return errSettingUp
+	}
+	return nil
+}
+
+// checkHooksUsable is [Session.checkReady] for what an extension may still do in its [Hooks.Close].
+func (s *Session) checkHooksUsable() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var maxBytes int
-	if window := s.model.Window(s.provider); window > 0 { // about a fifth of it, in tokens
-		maxBytes = min(max(window*3/4, 2048), output.MaxBytes)
+	switch {
+	case s.released:
+		return ErrClosed
+	case !s.ready:
+		return errSettingUp
 	}
-	return tool.Call{
-		Sandbox:  s.Sandbox(),
-		MaxBytes: maxBytes,
-		Env: []string{
-			"PI_SESSION_ID=" + s.ID(), "PI_SESSION_FILE=" + s.log.Path(),
-			"PI_PROVIDER=" + s.model.Provider, "PI_MODEL=" + s.model.ID, "PI_REASONING_LEVEL=" + string(s.thinking),
-		},
-	}
+	return nil
 }
 
-// Close aborts the run in progress, waits until its partial reply is stored,
-// and releases the extensions.
+// Close aborts the run in progress, waits until its partial reply is stored, and
+// releases the extensions. Afterwards, a method that would run, send, ask or store
+// anything returns [ErrClosed]. [Session.State] and [Session.Messages] still work.
 func (s *Session) Close() error {
 	s.mu.Lock()
-	run, wasClosed := s.run, s.closed
+	settingUp := !s.ready && !s.closed
+	s.mu.Unlock()
+	if settingUp {
+		return errSettingUp
+	}
+	return s.close()
+}
+
+func (s *Session) close() error {
+	s.mu.Lock()
+	run := s.run
+	wasClosed := s.closed
 	s.closed = true
 	s.stopWarming()
 	s.mu.Unlock()
@@ -174,9 +211,12 @@ func (s *Session) Close() error {
 	var errs []error
 	for _, hooks := range slices.Backward(s.hooks) {
 		if hooks.Close != nil {
-			errs = append(errs, hooks.Close())
+			errs = append(errs, agent.Contain(hooks.Close))
 		}
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.released = true
 	return errors.Join(errs...)
 }
 
@@ -197,6 +237,9 @@ func (s *Session) Name() string { return s.log.Name() }
 
 // SetName stores a display name.
 func (s *Session) SetName(name string) error {
+	if err := s.checkOpen(); err != nil {
+		return err
+	}
 	name = strings.Join(strings.Fields(name), " ")
 	if err := s.log.Append(history.Entry{Kind: history.KindSessionInfo, Name: name}); err != nil {
 		return err

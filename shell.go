@@ -22,7 +22,22 @@ type ShellOptions struct {
 // with the end of its output: at once, or after the run in progress. A command
 // that fails or is cancelled is not an error; the message says how it ended.
 func (s *Session) Shell(ctx context.Context, command string, opts ShellOptions) (*llm.Message, error) {
-	tail := output.NewTail(context.WithoutCancel(ctx), s.Sandbox(), s.lend().MaxBytes)
+	s.mu.Lock()
+	err := s.checkReady()
+	s.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	m, err := s.captureShell(ctx, command, opts)
+	if err != nil {
+		return nil, err
+	}
+	return m, s.recordShell(m)
+}
+
+// captureShell runs a command, and returns the message that tells of it.
+func (s *Session) captureShell(ctx context.Context, command string, opts ShellOptions) (*llm.Message, error) {
+	tail := output.NewTail(context.WithoutCancel(ctx), s.Sandbox(), s.config.Load().maxOutputBytes())
 	var sink io.Writer = tail
 	if opts.Output != nil {
 		sink = io.MultiWriter(tail, opts.Output)
@@ -50,20 +65,24 @@ func (s *Session) Shell(ctx context.Context, command string, opts ShellOptions) 
 	if captured.SaveError != nil {
 		m.FullOutputError = captured.SaveError.Error()
 	}
+	return m, nil
+}
 
+// recordShell stores a command's message, or keeps it until the turn in progress has ended.
+func (s *Session) recordShell(m *llm.Message) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case s.closed:
-		return m, ErrClosed
-	case s.run != nil || len(s.Pending()) > 0:
+	if s.closed {
+		return ErrClosed
+	}
+	if s.run != nil || len(s.Pending()) > 0 {
 		s.asides = append(s.asides, m)
-		return m, nil
+		return nil
 	}
 	if err := s.answerInterrupted(); err != nil {
-		return m, err
+		return err
 	}
-	return m, s.record(m)
+	return s.record(m)
 }
 
 func (s *Session) runShell(ctx context.Context, command string, opts ShellOptions) (int, error) {
@@ -71,9 +90,11 @@ func (s *Session) runShell(ctx context.Context, command string, opts ShellOption
 		if hooks.RunShell == nil {
 			continue
 		}
-		if code, err := hooks.RunShell(ctx, command, opts); err != nil {
+		code, err := hooks.RunShell(ctx, command, opts)
+		if err != nil {
 			return 0, err
-		} else if code != nil {
+		}
+		if code != nil {
 			return *code, nil
 		}
 	}

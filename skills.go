@@ -23,7 +23,8 @@ type Skill struct {
 	// Path names a file that is in the sandbox already.
 	Path string `json:"path,omitzero"`
 	// Content is written to ~/.agents/skills/NAME/SKILL.md in the sandbox, with
-	// Files beside it, before a turn that has the skill. A turn without it removes them.
+	// Files beside it, before a turn that has the skill. A turn without it removes
+	// them, or empties them in a sandbox that has no shell.
 	Content string            `json:"content,omitzero"`
 	Files   map[string]string `json:"files,omitzero"`
 }
@@ -36,69 +37,111 @@ func (k Skill) path() string {
 }
 
 func checkSkills(skills []Skill) error {
-	const nameBytes = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
 	seen := map[string]bool{}
-	for _, k := range skills {
-		switch {
-		case seen[k.Name]:
-			return fmt.Errorf("two skills are named %q", k.Name)
-		case (k.Path == "") == (k.Content == "") || k.Path != "" && len(k.Files) > 0:
-			return fmt.Errorf("skill %q needs either a Path, or a Content with its Files", k.Name)
-		case k.Path == "" && (strings.Trim(k.Name, nameBytes) != "" || strings.Trim(k.Name, ".") == ""):
-			return fmt.Errorf("skill %q needs a name of letters, digits, dots, dashes and underscores", k.Name)
+	for _, skill := range skills {
+		if seen[skill.Name] {
+			return fmt.Errorf("two skills are named %q", skill.Name)
 		}
-		seen[k.Name] = true
-		for file := range k.Files {
-			if !fs.ValidPath(file) || file == "." || file == "SKILL.md" || strings.Contains(file, `\`) {
-				return fmt.Errorf("skill %q cannot have the file %q; give a path inside its folder, such as scripts/run.sh", k.Name, file)
-			}
+		seen[skill.Name] = true
+		if err := skill.check(); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// skillsNote is the custom entry that names the skills which are in the sandbox.
-const skillsNote = "pith.skills"
+func (k Skill) check() error {
+	isInSandbox := k.Path != "" && k.Content == "" && len(k.Files) == 0
+	isGiven := k.Path == "" && k.Content != ""
+	if !isInSandbox && !isGiven {
+		return fmt.Errorf("skill %q needs either a Path, or a Content with its Files", k.Name)
+	}
+	if isGiven && !isFolderName(k.Name) {
+		return fmt.Errorf("skill %q needs a name of letters, digits, dots, dashes and underscores", k.Name)
+	}
+	for file := range k.Files {
+		isInside := fs.ValidPath(file) && file != "." && !strings.Contains(file, `\`)
+		if !isInside || file == "SKILL.md" {
+			return fmt.Errorf("skill %q cannot have the file %q; give a path inside its folder, such as scripts/run.sh", k.Name, file)
+		}
+	}
+	return nil
+}
+
+func isFolderName(name string) bool {
+	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
+	return strings.Trim(name, allowed) == "" && strings.Trim(name, ".") != ""
+}
+
+// skillFiles maps the paths in a skill's folder to their content.
+type skillFiles map[string]string
+
+func (k Skill) files() skillFiles {
+	header := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n", jsonio.MustMarshal(k.Name), jsonio.MustMarshal(k.Description))
+	files := skillFiles{"SKILL.md": header + k.Content}
+	maps.Copy(files, k.Files)
+	return files
+}
+
+// unknownFiles stands for a folder whose content is not known. It equals the files of no skill.
+func unknownFiles() skillFiles { return skillFiles{"": "unknown"} }
+
+// skillsKey names the custom entry that lists the skills which are in the sandbox.
+const skillsKey = "pith.skills"
 
 // placeSkills brings the sandbox up to date, and makes no call if it is so.
 func (s *Session) placeSkills(ctx context.Context, skills []Skill) error {
 	var dirs []string
-	wanted := map[string]map[string]string{}
-	for _, k := range skills {
-		dirs = append(dirs, path.Dir(filepath.ToSlash(k.path())))
-		if k.Path == "" {
-			header := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n", jsonio.MustMarshal(k.Name), jsonio.MustMarshal(k.Description))
-			wanted[k.Name] = map[string]string{"SKILL.md": header + k.Content}
-			maps.Copy(wanted[k.Name], k.Files)
+	wanted := map[string]skillFiles{}
+	for _, skill := range skills {
+		dirs = append(dirs, path.Dir(filepath.ToSlash(skill.path())))
+		if skill.Path == "" {
+			wanted[skill.Name] = skill.files()
 		}
 	}
-	s.sandbox.LendSkills(dirs)
-	if s.placed == nil { // an earlier process may have left some
-		var names []string
-		s.log.Note(skillsNote, &names)
-		s.placed = map[string]map[string]string{}
-		for _, name := range names {
-			if checkSkills([]Skill{{Name: name, Content: "-"}}) == nil {
-				s.placed[name] = map[string]string{"": "unknown"}
-			}
-		}
+	s.sandbox.AllowSkills(dirs)
+	if s.placedSkills == nil {
+		s.placedSkills = s.leftoverSkills()
 	}
-	if maps.EqualFunc(wanted, s.placed, maps.Equal) {
+	if maps.EqualFunc(wanted, s.placedSkills, maps.Equal) {
 		return nil
 	}
-	all := maps.Clone(s.placed)
-	maps.Copy(all, wanted)
-	var err error
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if err != nil || maps.Equal(wanted[name], s.placed[name]) {
-			continue
-		}
-		if err = s.sandbox.WriteSkill(ctx, name, wanted[name]); err != nil {
-			err = fmt.Errorf("skill %s: %w", name, err)
-			s.placed[name] = map[string]string{"": "unknown"}
-		} else if s.placed[name] = wanted[name]; wanted[name] == nil {
-			delete(s.placed, name)
+	writeErr := s.writeSkills(ctx, wanted)
+	storeErr := s.log.StoreData(skillsKey, slices.Sorted(maps.Keys(s.placedSkills)))
+	return cmp.Or(writeErr, storeErr)
+}
+
+// leftoverSkills returns those that an earlier process has left in the sandbox.
+func (s *Session) leftoverSkills() map[string]skillFiles {
+	var names []string
+	s.log.LoadData(skillsKey, &names)
+	left := map[string]skillFiles{}
+	for _, name := range names {
+		if isFolderName(name) { // A damaged history must not name another folder.
+			left[name] = unknownFiles()
 		}
 	}
-	return cmp.Or(err, s.log.AddNote(skillsNote, slices.Sorted(maps.Keys(s.placed))))
+	return left
+}
+
+// writeSkills writes the wanted skills that have changed, and removes the others. It stops at the first failure.
+func (s *Session) writeSkills(ctx context.Context, wanted map[string]skillFiles) error {
+	all := maps.Clone(s.placedSkills)
+	maps.Copy(all, wanted)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		files := wanted[name]
+		if maps.Equal(files, s.placedSkills[name]) {
+			continue
+		}
+		if err := s.sandbox.WriteSkill(ctx, name, files); err != nil {
+			s.placedSkills[name] = unknownFiles()
+			return fmt.Errorf("skill %s: %w", name, err)
+		}
+		if files == nil {
+			delete(s.placedSkills, name)
+		} else {
+			s.placedSkills[name] = files
+		}
+	}
+	return nil
 }

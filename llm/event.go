@@ -21,7 +21,7 @@ const (
 
 	ToolStart  EventType = "tool_execution_start"  // Call
 	ToolUpdate EventType = "tool_execution_update" // Call, and the result so far in Message
-	ToolEnd    EventType = "tool_execution_end"    // Call, and the result in Message
+	ToolEnd    EventType = "tool_execution_end"    // Call, the result in Message, and Err if the tool or a hook panicked
 
 	RetryStart EventType = "auto_retry_start" // Attempt, MaxAttempts, Delay, Err
 	RetryEnd   EventType = "auto_retry_end"   // Attempt, and Err if it was given up
@@ -40,7 +40,7 @@ const (
 
 	// Pi has no counterpart to these.
 	FileChanged  EventType = "file_changed" // Text, a path in the work directory that a tool, but no command, wrote
-	Notice       EventType = "notice"       // Text
+	Notice       EventType = "notice"       // Text, and Err if it tells of a failed hook or listener
 	ModelWaiting EventType = "waiting"      // Delta.Progress
 )
 

@@ -127,7 +127,8 @@ func (m *Message) Blank() bool {
 // are empty, and the others only when set.
 func (m Message) MarshalJSON() ([]byte, error) {
 	type optional Message
-	blocks := make([]*blockJSON, len(m.Content)) // what a MarshalJSON returns is scanned again
+	// The blocks are converted here, since the encoder would scan the output of their MarshalJSON again.
+	blocks := make([]*blockJSON, len(m.Content))
 	for i := range m.Content {
 		blocks[i] = m.Content[i].stored()
 	}

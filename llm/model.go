@@ -62,12 +62,18 @@ func (m Model) Vision() bool { return slices.Contains(m.Input, "image") }
 // Window returns the usable context in tokens: the smaller of ContextWindow
 // and what p has loaded, or zero if neither is known.
 func (m Model) Window(p Provider) int {
-	if reporter, ok := p.(WindowReporter); ok {
-		if loaded := reporter.LoadedWindow(m.ID); loaded > 0 && (m.ContextWindow == 0 || loaded < m.ContextWindow) {
-			return loaded
-		}
+	reporter, ok := p.(WindowReporter)
+	if !ok {
+		return m.ContextWindow
 	}
-	return m.ContextWindow
+	loaded := reporter.LoadedWindow(m.ID)
+	if loaded <= 0 {
+		return m.ContextWindow
+	}
+	if m.ContextWindow == 0 {
+		return loaded
+	}
+	return min(loaded, m.ContextWindow)
 }
 
 // ThinkingLevel is how hard a model is asked to think.
@@ -101,7 +107,10 @@ func ParseThinkingLevel(name string) (ThinkingLevel, error) {
 func (m Model) ThinkingLevels() []ThinkingLevel {
 	levels := slices.DeleteFunc(slices.Clone(thinkingLevels), func(level ThinkingLevel) bool {
 		word, mapped := m.ThinkingLevelMap[level]
-		return word == nil && (mapped || level == ThinkingXHigh || level == ThinkingMax)
+		if mapped {
+			return word == nil
+		}
+		return level == ThinkingXHigh || level == ThinkingMax
 	})
 	if !m.Reasoning || len(levels) == 0 {
 		return []ThinkingLevel{ThinkingOff}

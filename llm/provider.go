@@ -30,6 +30,12 @@ type Warmer interface {
 	Warm(ctx context.Context, req *Request, progress func(Progress)) (int, error)
 }
 
+// Tokenizer is a [Provider] whose server can show the prompt that it makes of a request.
+type Tokenizer interface {
+	// Tokenize returns the tokens of req's prompt, or nil if the server cannot tell.
+	Tokenize(ctx context.Context, req *Request) []int
+}
+
 var (
 	// ErrNoPrefill is the error of a provider that cannot continue a reply.
 	ErrNoPrefill = errors.New("the server cannot continue a reply")
@@ -37,8 +43,29 @@ var (
 	ErrEchoMismatch = errors.New("prefill echo mismatch: the server did not take up the reply as it was sent")
 )
 
+// Purpose says what a [Request] is for. Later releases may add purposes.
+type Purpose int
+
+const (
+	// PurposeReply asks for the next reply of the conversation.
+	PurposeReply Purpose = iota
+	// PurposeSummary asks for the summary of a compaction or of a branch.
+	PurposeSummary
+	// PurposeWarm has the server read the likeliest next request into its cache. Its
+	// reply has only a Usage, whose Input counts the tokens that were new to the server.
+	PurposeWarm
+	// PurposeTokenize has the server turn a prompt into tokens. Its reply is empty.
+	PurposeTokenize
+	// PurposeSide asks a question that is no part of the conversation.
+	PurposeSide
+	// PurposeChild is a child session's PurposeReply, as the hooks of its parent see it.
+	PurposeChild
+)
+
 // Request asks a model for its next reply.
 type Request struct {
+	// Purpose is for the hooks that see a request. A provider need not look at it.
+	Purpose  Purpose
 	Model    Model
 	Thinking ThinkingLevel
 	// ThinkingBudget caps the thinking in tokens, where the server takes a cap.

@@ -21,6 +21,27 @@ type Usage struct {
 // Prompt returns the size of the whole prompt, cached or not.
 func (u Usage) Prompt() int { return u.Input + u.CacheRead + u.CacheWrite }
 
+// Add returns the sum of two usages. Its cost counts as an estimate.
+func (u Usage) Add(v Usage) Usage {
+	return Usage{
+		Input:         u.Input + v.Input,
+		Output:        u.Output + v.Output,
+		CacheRead:     u.CacheRead + v.CacheRead,
+		CacheWrite:    u.CacheWrite + v.CacheWrite,
+		CacheWrite1h:  u.CacheWrite1h + v.CacheWrite1h,
+		CacheWrite12h: u.CacheWrite12h + v.CacheWrite12h,
+		Reasoning:     u.Reasoning + v.Reasoning,
+		TotalTokens:   u.TotalTokens + v.TotalTokens,
+		Cost: Cost{
+			Input:      u.Cost.Input + v.Cost.Input,
+			Output:     u.Cost.Output + v.Cost.Output,
+			CacheRead:  u.Cost.CacheRead + v.Cost.CacheRead,
+			CacheWrite: u.Cost.CacheWrite + v.Cost.CacheWrite,
+			Total:      u.Cost.Total + v.Cost.Total,
+		},
+	}
+}
+
 // Cost is what a reply cost, in US dollars.
 type Cost struct {
 	Input      float64 `json:"input"`
@@ -75,16 +96,4 @@ type Timings struct {
 	Processed       int     `json:"prompt_n"`
 	PromptPerSecond float64 `json:"prompt_per_second"`
 	OutputPerSecond float64 `json:"predicted_per_second"`
-}
-
-// Add returns the sum of two usages.
-func (u Usage) Add(v Usage) Usage {
-	a := u.Cost
-	b := v.Cost
-	return Usage{
-		u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite,
-		u.Reasoning + v.Reasoning, u.TotalTokens + v.TotalTokens,
-		Cost{a.Input + b.Input, a.Output + b.Output, a.CacheRead + b.CacheRead, a.CacheWrite + b.CacheWrite, a.Total + b.Total, false},
-		u.CacheWrite1h + v.CacheWrite1h, u.CacheWrite12h + v.CacheWrite12h,
-	}
 }

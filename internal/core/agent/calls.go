@@ -1,9 +1,9 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -17,69 +17,71 @@ const parkAfter = 50 * time.Millisecond
 
 var errAfterUnfinished = errors.New("this call did not run, because an earlier call of the same reply is still at work")
 
-// job is one call on its way.
-type job struct {
-	// call is as the model wrote it.
-	call     llm.Block
-	admitted admission
-	result   *llm.Message
-	// unfinished is as [tool.Result.Unfinished].
-	unfinished bool
-	// finished closes once result is set; due closes once all earlier results are recorded.
-	finished, due chan struct{}
-	// released closes once the job has no more use for result.
-	released chan struct{}
+// Calls are the tool calls of one reply on their way through a [Pipeline].
+type Calls struct {
+	pipeline   *Pipeline
+	admissions []admission
+	// admitted says that the guards have seen all of the calls already.
+	admitted bool
 }
 
-// runCalls runs a reply's calls as if one by one, and records their results in call order.
-// A call is admitted when its turn has come, so that guards see what the calls before it did.
-// Only a turn that could pause admits all calls first, since a paused turn must have run none.
-func (r *run) runCalls(ctx context.Context, reply *llm.Message, decisions map[string]Decision) ([]*llm.Message, error) {
-	calls := reply.Content.ToolCalls()
-	admissions := make([]admission, len(calls))
-	for i, call := range calls {
-		admissions[i] = r.Road.resolve(ctx, call)
+// Plan finds the tools for a reply's calls, and runs nothing. If any call needs a
+// decision that it does not have, Plan returns the held calls, and none may run.
+//
+// A call is usually admitted when its turn has come, so that guards see what the calls
+// before it did. Only a turn that could pause admits all calls here.
+func (p *Pipeline) Plan(ctx context.Context, tools []tool.Tool, blocks []llm.Block, decisions map[string]Decision) (*Calls, []Held) {
+	calls := &Calls{pipeline: p}
+	for _, block := range blocks {
+		calls.admissions = append(calls.admissions, p.resolve(ctx, tools, block))
 	}
-	admitFirst := r.CanPause || decisions != nil || slices.ContainsFunc(admissions, needsResult)
-	if admitFirst {
-		r.Road.admit(ctx, admissions)
-		if held := hold(admissions, decisions); held != nil {
-			return nil, cmp.Or(r.Pause(held), ErrPaused)
-		}
+	calls.admitted = p.CanPause || decisions != nil || slices.ContainsFunc(calls.admissions, needsResult)
+	if !calls.admitted {
+		return calls, nil
 	}
-
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	results := make([]*llm.Message, 0, len(calls))
-	var saveErr, halt error
-	for len(results) < len(calls) {
-		next := len(results)
-		batch := nextBatch(admissions[next:])
-		if !admitFirst {
-			r.Road.admit(ctx, batch)
-		}
-		for _, j := range r.startBatch(ctx, calls[next:], batch) {
-			close(j.due)
-			<-j.released
-			results = append(results, j.result)
-			if j.unfinished {
-				skip(ctx, admissions[next+len(batch):])
-			}
-			if len(results) == len(calls) {
-				halt = r.annotateLast(ctx, reply, results)
-			}
-			if saveErr == nil {
-				saveErr = r.add(results[len(results)-1])
-			}
-			if saveErr != nil {
-				cancel() // nothing may run that cannot be recorded
-			}
-		}
+	p.admit(ctx, calls.admissions)
+	if held := hold(calls.admissions, decisions); held != nil {
+		return nil, held
 	}
-	return results, cmp.Or(saveErr, halt)
+	return calls, nil
 }
 
 func needsResult(a admission) bool { return a.refusal == nil && a.tool.Run == nil }
+
+// Run runs the calls as if one by one, and yields a result for each in call order.
+// Once ctx has ended, the remaining calls get an error as their result.
+func (c *Calls) Run(ctx context.Context) iter.Seq[*llm.Message] {
+	return func(yield func(*llm.Message) bool) {
+		waiting := c.admissions
+		for len(waiting) > 0 {
+			batch := nextBatch(waiting)
+			waiting = waiting[len(batch):]
+			if !c.admitted {
+				c.pipeline.admit(ctx, batch)
+			}
+			for _, j := range c.pipeline.startBatch(ctx, batch) {
+				close(j.due)
+				<-j.released
+				if j.unfinished {
+					skip(ctx, waiting)
+				}
+				if !yield(j.result) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Err returns the first refusal that matches [ErrBrokenGuard], or nil.
+func (c *Calls) Err() error {
+	for _, a := range c.admissions {
+		if errors.Is(a.refusal, ErrBrokenGuard) {
+			return a.refusal
+		}
+	}
+	return nil
+}
 
 // skip keeps the calls after an unfinished one from running.
 func skip(ctx context.Context, admissions []admission) {
@@ -89,7 +91,8 @@ func skip(ctx context.Context, admissions []admission) {
 			continue
 		}
 		if a.tool.Draft != "" {
-			_ = Contain(func() error { return repair(ctx, a) }) // this names its draft, and the call fails either way
+			// The repair names the call's draft. The call fails either way.
+			_ = Contain(func() error { return repair(ctx, a) })
 		}
 		a.refusal = errAfterUnfinished
 	}
@@ -112,24 +115,37 @@ func sideBySide(a, b tool.Tool) bool {
 	return a.Group != "" && a.Group == b.Group
 }
 
+// job is a call that has been started.
+type job struct {
+	admission
+	result *llm.Message
+	// unfinished is as [tool.Result.Unfinished].
+	unfinished bool
+	// finished is closed once result is set.
+	finished chan struct{}
+	// due is closed once all earlier results are recorded.
+	due chan struct{}
+	// released is closed once the job's goroutine has no more use for result.
+	released chan struct{}
+}
+
 // startBatch announces the calls of a batch, and then sets them going.
-func (r *run) startBatch(ctx context.Context, calls []llm.Block, batch []admission) []*job {
+func (p *Pipeline) startBatch(ctx context.Context, batch []admission) []*job {
 	jobs := make([]*job, len(batch))
-	for i, admitted := range batch {
-		admitted.call.Steered = r.Steered()
+	for i, a := range batch {
+		a.call.Steered = p.Session.Steered()
 		jobs[i] = &job{
-			call:     calls[i],
-			admitted: admitted,
-			finished: make(chan struct{}),
-			due:      make(chan struct{}),
-			released: make(chan struct{}),
+			admission: a,
+			finished:  make(chan struct{}),
+			due:       make(chan struct{}),
+			released:  make(chan struct{}),
 		}
-		r.Emit(llm.Event{Type: llm.ToolStart, Call: &jobs[i].admitted.shown})
+		p.Session.Emit(llm.Event{Type: llm.ToolStart, Call: &jobs[i].shown})
 	}
 	lastInQueue := map[string]*job{}
 	for _, j := range jobs {
-		queue := j.admitted.tool.Queue
-		go r.work(ctx, j, lastInQueue[queue])
+		queue := j.tool.Queue
+		go p.runJob(ctx, j, lastInQueue[queue])
 		if queue != "" {
 			lastInQueue[queue] = j
 		}
@@ -137,66 +153,38 @@ func (r *run) startBatch(ctx context.Context, calls []llm.Block, batch []admissi
 	return jobs
 }
 
-// work runs a job once the one before it in its queue, if any, is done.
-func (r *run) work(ctx context.Context, j, before *job) {
+// runJob runs a job once the one before it in its queue, if any, is done.
+func (p *Pipeline) runJob(ctx context.Context, j, before *job) {
 	defer close(j.released)
 	if before != nil {
 		<-before.finished
 	}
-	shown := &j.admitted.shown
-	var over atomic.Bool
-	j.admitted.call.Progress = func(partial tool.Result) {
-		if over.Load() {
+	var returned atomic.Bool
+	j.call.Progress = func(partial tool.Result) {
+		if returned.Load() {
 			return
 		}
-		if r.Road.Mask != nil {
-			r.Road.Mask(&partial)
-		}
-		r.Emit(llm.Event{Type: llm.ToolUpdate, Call: shown, Message: resultMessage(*shown, partial)})
+		p.mask(&partial)
+		p.Session.Emit(llm.Event{Type: llm.ToolUpdate, Call: &j.shown, Message: resultMessage(j.shown, partial)})
 	}
 	started := time.Now()
-	result := r.Road.run(ctx, j.admitted)
-	over.Store(true)
+	result, err := p.run(ctx, j.admission)
+	returned.Store(true)
 	j.unfinished = result.Unfinished
-	j.result = resultMessage(j.call, result)
+	j.result = resultMessage(j.written, result)
 	j.result.DurationMs = time.Since(started).Milliseconds()
 	close(j.finished)
-	r.Emit(llm.Event{Type: llm.ToolEnd, Call: shown, Message: j.result})
+
+	end := llm.Event{Type: llm.ToolEnd, Call: &j.shown, Message: j.result}
+	if panicked, ok := errors.AsType[*PanicError](err); ok {
+		end.Err = panicked
+	}
+	p.Session.Emit(end)
 	select {
 	case <-j.due:
 	case <-time.After(parkAfter):
-		_ = r.Park(j.result) // if the disk fails, recording the result will say so
+		_ = p.Session.Park(j.result) // If the disk fails, recording the result will say so.
 	}
-}
-
-// annotateLast adds what the loop breaker and the extensions have to say to a reply's last
-// result. An error ends the run once that result is recorded.
-func (r *run) annotateLast(ctx context.Context, reply *llm.Message, results []*llm.Message) error {
-	last := r.checkForLoop(reply, reply.Content.ToolCalls(), results)
-	results[len(results)-1] = last
-	remark, err := r.Remark(ctx, results)
-	if remark != "" {
-		last.Content = append(slices.Clip(last.Content), llm.Text(remark))
-	}
-	return err
-}
-
-// checkForLoop returns the turn's last result, with the loop breaker's note if
-// it has one. The note is not a user message, because that makes many templates
-// drop the earlier thinking, and with it the cache.
-func (r *run) checkForLoop(reply *llm.Message, calls []llm.Block, results []*llm.Message) *llm.Message {
-	last := *results[len(results)-1]
-	if r.AllowLoops {
-		return &last
-	}
-	note, err := r.breaker.observe(reply, calls, results)
-	if err != nil {
-		r.stop(err)
-	} else if note != "" {
-		last.Content = append(slices.Clip(last.Content), llm.Text(note))
-		r.Emit(llm.Event{Type: llm.Notice, Text: "The model is repeating itself, and has been told so."})
-	}
-	return &last
 }
 
 func resultMessage(call llm.Block, result tool.Result) *llm.Message {

@@ -21,7 +21,7 @@ func draftName(text string) string {
 }
 
 // useDraft replaces the name of a draft in a call by its text, so that guards and front ends see
-// what would be written. It also notes the name under which the call's own text can be found later.
+// what would be written. It also keeps the name under which the call's own text can be found later.
 func useDraft(ctx context.Context, a *admission) error {
 	var arguments jsonio.Object
 	var text string
@@ -29,7 +29,8 @@ func useDraft(ctx context.Context, a *admission) error {
 		return nil //nolint:nilerr // The check of the arguments will say what is wrong.
 	}
 	name := strings.TrimSpace(text)
-	if !strings.HasPrefix(name, draftPrefix) || strings.Contains(name, "\n") {
+	isName := strings.HasPrefix(name, draftPrefix) && !strings.Contains(name, "\n")
+	if !isName {
 		if own := draftName(text); len(text) > len(own) {
 			a.draft = own
 		}
@@ -58,7 +59,8 @@ func findDraft(ctx context.Context, toolName, name string) []byte {
 			if call.Name != toolName || jsonio.Unmarshal(call.Arguments, &arguments) != nil {
 				continue
 			}
-			for _, member := range arguments { // the model may have used another name for the parameter
+			// The model may have used another name for the parameter.
+			for _, member := range arguments {
 				var text string
 				if jsonio.Unmarshal(member.Value, &text) == nil && draftName(text) == name {
 					return member.Value
@@ -69,7 +71,7 @@ func findDraft(ctx context.Context, toolName, name string) []byte {
 	return nil
 }
 
-// draftNote tells the model how to use the text of its failed call again.
-func draftNote(a admission) string {
+// draftHint tells the model how to use the text of its failed call again.
+func draftHint(a admission) string {
 	return fmt.Sprintf("Your text is kept. To use it without repeating it, give %q as %s.", a.draft, a.tool.Draft)
 }

@@ -32,33 +32,43 @@ type Decision struct {
 
 // Denial is the refusal of a call that was put to somebody, who said no.
 func Denial(reason string) error {
-	return errors.New(string(jsonio.MustMarshal(struct {
+	denial := struct {
 		Type   string `json:"type"`
 		Reason string `json:"reason,omitzero"`
-	}{"execution-denied", reason})))
+	}{Type: "execution-denied", Reason: reason}
+	return errors.New(string(jsonio.MustMarshal(denial)))
 }
 
 // hold applies the decisions, and returns the calls that need one. If any does,
 // all that were ever held are asked about again, so that no answer need be kept.
-func hold(admitted []admission, decisions map[string]Decision) []Held {
+func hold(admissions []admission, decisions map[string]Decision) []Held {
 	var held []Held
-	undecided := false
-	for i := range admitted {
-		a := &admitted[i]
-		decision, decided := decisions[a.call.ID]
+	allSettled := true
+	for i := range admissions {
+		a := &admissions[i]
+		decision, hasDecision := decisions[a.call.ID]
 		a.given = decision.Result
-		if a.refusal != nil || !decided && !a.asks && a.tool.Run != nil {
+		hasRun := a.tool.Run != nil
+		needsAnswer := hasDecision || a.asks || !hasRun
+		if a.refusal != nil || !needsAnswer {
 			continue
 		}
-		held = append(held, Held{a.call.ID, a.call.Name, a.call.Arguments, a.tool.Run == nil})
-		// An approval is for the arguments that were shown.
-		approved := decided && a.tool.Run != nil && bytes.Equal(jsonio.MustMarshal(decision.Arguments), jsonio.MustMarshal(a.call.Arguments))
+		held = append(held, Held{ID: a.call.ID, Name: a.call.Name, Arguments: a.call.Arguments, NeedsResult: !hasRun})
 		a.refusal = decision.Refusal
 		a.decided = a.refusal != nil || a.given != nil
-		undecided = undecided || !approved && a.given == nil && a.refusal == nil
+		// An approval is for the arguments that were shown.
+		approved := hasDecision && hasRun && sameJSON(decision.Arguments, a.call.Arguments)
+		if !approved && !a.decided {
+			allSettled = false
+		}
 	}
-	if !undecided {
+	if allSettled {
 		return nil
 	}
 	return held
+}
+
+// sameJSON compares two values as they are stored, so that one which has been through a file equals its original.
+func sameJSON(a, b json.RawMessage) bool {
+	return bytes.Equal(jsonio.MustMarshal(a), jsonio.MustMarshal(b))
 }

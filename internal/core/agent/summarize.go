@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -26,12 +27,14 @@ const leastRoom = 256
 // Otherwise it takes as many as fit, and then the next with that summary before
 // them. The first of the messages, as many as summarized, are an earlier summary.
 func (s Summarizer) Summarize(ctx context.Context, messages []*llm.Message, summarized, room int) (summary string, usage llm.Usage, err error) {
-	for room = max(room, leastRoom); ; {
+	room = max(room, leastRoom)
+	for {
 		count := s.fitting(messages, summarized, room)
 		part := s.clipped(messages[:count], room)
 		reply, err := s.Ask(ctx, part)
-		if size := s.Scale(part...); kindOf(err) == llm.Overflow && min(size, room) > leastRoom {
-			room = min(size, room) * 3 / 5
+		tried := min(s.Scale(part...), room)
+		if KindOf(err) == llm.Overflow && tried > leastRoom {
+			room = tried * 3 / 5
 			continue
 		}
 		if err != nil {
@@ -51,10 +54,19 @@ func (s Summarizer) Summarize(ctx context.Context, messages []*llm.Message, summ
 	}
 }
 
+// KindOf returns the kind of a failed request. An error that is no [*llm.Error] counts as permanent.
+func KindOf(err error) llm.ErrorKind {
+	if failure, ok := errors.AsType[*llm.Error](err); ok {
+		return failure.Kind
+	}
+	return llm.Permanent
+}
+
 // fitting counts the first messages that fit. It takes at least one beyond the
 // earlier summary, and never parts a result from its call.
 func (s Summarizer) fitting(messages []*llm.Message, summarized, room int) int {
-	count, size := 0, 0
+	count := 0
+	size := 0
 	for i, m := range messages {
 		size += s.Scale(m)
 		if size > room && count > summarized {
@@ -87,7 +99,7 @@ func (s Summarizer) clipped(messages []*llm.Message, room int) []*llm.Message {
 
 func clip(b *llm.Block, longest int) {
 	if len(b.Text) > longest {
-		b.Signature = "" // a provider would refuse it, and pith would then withdraw all earlier thinking
+		b.Signature = "" // A provider would refuse it, and pith would then withdraw all earlier thinking.
 		b.Text = strings.ToValidUTF8(b.Text[:longest/2]+"\n[…]\n"+b.Text[len(b.Text)-longest/2:], "")
 	}
 	if len(b.Arguments) > longest {

@@ -9,17 +9,18 @@ import (
 // same time share the work, and a failure is forgotten.
 type once[T any] struct {
 	init sync.Once
-	turn chan struct{} // a lock that a waiter can give up on
+	// lock is a mutex on which a waiter can give up.
+	lock chan struct{}
 
 	value T
 	done  bool
 }
 
 func (o *once[T]) get(ctx context.Context, work func() (T, error)) (value T, err error) {
-	o.init.Do(func() { o.turn = make(chan struct{}, 1) })
+	o.init.Do(func() { o.lock = make(chan struct{}, 1) })
 	select {
-	case o.turn <- struct{}{}:
-		defer func() { <-o.turn }()
+	case o.lock <- struct{}{}:
+		defer func() { <-o.lock }()
 	case <-ctx.Done():
 		return value, ctx.Err()
 	}

@@ -27,25 +27,28 @@ const (
 	writing access = "written"
 )
 
+// resolvePolicy returns the policy, which is worked out at its first use.
 func (v *View) resolvePolicy(ctx context.Context) (*policy, error) {
-	return v.policy.get(ctx, func() (p *policy, err error) {
-		p = new(policy)
-		p.dir, err = v.box.Resolve(ctx, v.dir)
-		if err != nil || v.opts.Roots == nil {
-			return p, err
-		}
-		p.denied, err = v.resolveAll(ctx, v.opts.Roots.Denied)
-		if err != nil {
-			return nil, err
-		}
-		p.writable, err = v.resolveAll(ctx, v.opts.Roots.Writable)
-		if err != nil {
-			return nil, err
-		}
-		p.writable = append(p.writable, p.dir)
-		p.readable, err = v.resolveAll(ctx, v.opts.Roots.Readable)
+	return v.policy.get(ctx, func() (*policy, error) { return v.newPolicy(ctx) })
+}
+
+func (v *View) newPolicy(ctx context.Context) (p *policy, err error) {
+	p = new(policy)
+	p.dir, err = v.box.Resolve(ctx, v.dir)
+	if err != nil || v.opts.Roots == nil {
 		return p, err
-	})
+	}
+	p.denied, err = v.resolveAll(ctx, v.opts.Roots.Denied)
+	if err != nil {
+		return nil, err
+	}
+	p.writable, err = v.resolveAll(ctx, v.opts.Roots.Writable)
+	if err != nil {
+		return nil, err
+	}
+	p.writable = append(p.writable, p.dir)
+	p.readable, err = v.resolveAll(ctx, v.opts.Roots.Readable)
+	return p, err
 }
 
 func (v *View) resolveAll(ctx context.Context, roots []string) (resolved []string, err error) {
@@ -53,7 +56,7 @@ func (v *View) resolveAll(ctx context.Context, roots []string) (resolved []strin
 	for i, root := range roots {
 		resolved[i], err = v.box.Resolve(ctx, v.locate(root))
 		if err != nil {
-			// Not %w: a tool would take a missing root for a missing file.
+			// The cause is not wrapped, since a tool would take a missing root for a missing file.
 			return nil, fmt.Errorf("no file can be reached while the path policy's root %s cannot be resolved: %s", root, err.Error())
 		}
 	}
@@ -62,40 +65,46 @@ func (v *View) resolveAll(ctx context.Context, roots []string) (resolved []strin
 
 // allow returns the path to use for name: under a policy, the one that was checked.
 func (v *View) allow(ctx context.Context, name string, want access) (string, error) {
-	if err := v.prepare(ctx); err != nil || v.opts.Roots == nil {
-		return v.locate(name), err
+	if err := v.prepare(ctx); err != nil {
+		return "", err
+	}
+	if v.opts.Roots == nil {
+		return v.locate(name), nil
 	}
 	p, err := v.resolvePolicy(ctx)
 	if err != nil {
 		return "", err
 	}
 	resolved, err := v.box.Resolve(ctx, v.locate(name))
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case below(resolved, p.denied...):
+	}
+	if below(resolved, p.denied...) {
 		return "", fmt.Errorf("%s: %w: the path policy denies it", name, fs.ErrPermission)
-	case below(resolved, p.writable...):
+	}
+	if below(resolved, p.writable...) {
 		return resolved, nil
-	case want == writing:
-	case below(resolved, p.readable...):
-		return resolved, nil
-	default:
-		if lent, err := v.isLent(ctx, name, resolved); lent || err != nil {
+	}
+	if want == reading {
+		if below(resolved, p.readable...) {
+			return resolved, nil
+		}
+		if ok, err := v.isSessionFile(ctx, name, resolved); ok || err != nil {
 			return resolved, err
 		}
 	}
 	return "", fmt.Errorf("%s: %w: it is outside %s, and the other folders that can be %s", name, fs.ErrPermission, v.dir, want)
 }
 
-// isLent reports whether a file is a skill's, or output that the session saved.
-func (v *View) isLent(ctx context.Context, name, resolved string) (bool, error) {
+// isSessionFile reports whether a file is a skill's, or output that the session saved.
+func (v *View) isSessionFile(ctx context.Context, name, resolved string) (bool, error) {
 	v.mu.Lock()
-	dirs := slices.Concat(v.skillDirs, v.guests)
-	skills := v.skills
+	dirs := slices.Concat(v.skillDirs, v.childSkillDirs)
+	skills := v.resolvedSkillDirs
 	isTemp := slices.Contains(v.temps, name)
 	v.mu.Unlock()
-	if isTemp { // unless it has become a link
+	if isTemp {
+		// Saved output that has been replaced by a link is not readable.
 		dir, err := v.box.Resolve(ctx, filepath.Dir(name))
 		return resolved == filepath.Join(dir, filepath.Base(name)), err
 	}
@@ -103,27 +112,28 @@ func (v *View) isLent(ctx context.Context, name, resolved string) (bool, error) 
 	return below(resolved, dirs...), err
 }
 
-// LendSkills makes these folders readable, in place of those before.
-func (v *View) LendSkills(dirs []string) {
+// AllowSkills makes these folders readable, in place of those before.
+func (v *View) AllowSkills(dirs []string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if !slices.Equal(dirs, v.skillDirs) {
 		v.skillDirs = dirs
-		v.skills = new(once[[]string])
+		v.resolvedSkillDirs = new(once[[]string])
 	}
 }
 
-func (v *View) lendGuest(dir string) {
+// allowChildSkill makes the folder of a skill readable that a view of this view has written.
+func (v *View) allowChildSkill(dir string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if !slices.Contains(v.guests, dir) {
-		v.guests = append(v.guests, dir)
-		v.skills = new(once[[]string])
+	if !slices.Contains(v.childSkillDirs, dir) {
+		v.childSkillDirs = append(v.childSkillDirs, dir)
+		v.resolvedSkillDirs = new(once[[]string])
 	}
 }
 
-// LendTemps makes saved output readable.
-func (v *View) LendTemps(names ...string) {
+// AllowTemps makes saved output readable.
+func (v *View) AllowTemps(names ...string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.temps = append(v.temps, names...)

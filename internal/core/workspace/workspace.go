@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -34,27 +33,29 @@ type Options struct {
 type View struct {
 	box  sandbox.Sandbox
 	opts Options
-	// own says that dir is not the sandbox's.
-	dir string
-	own bool
+	dir  string
+	// hasOwnDir says that dir is not the sandbox's.
+	hasOwnDir bool
 
 	prepared once[struct{}]
 	policy   once[*policy]
 
+	// mu guards the places that can be read besides the roots.
 	mu sync.Mutex
-	// skillDirs, with their resolved form, and temps can be read besides the roots.
-	skillDirs []string
-	// guests are the folders of skills that views of this view have written.
-	guests []string
-	skills *once[[]string]
-	temps  []string
+	// skillDirs are the folders of the session's skills, and childSkillDirs those
+	// that views of this view have written.
+	skillDirs, childSkillDirs []string
+	resolvedSkillDirs         *once[[]string]
+	// temps are the files of saved output.
+	temps []string
 }
 
 // New returns a view of box.
 func New(box sandbox.Sandbox, opts Options) *View {
-	v := &View{box: box, opts: opts, dir: box.Dir(), own: opts.Dir != "", skills: new(once[[]string])}
-	if v.own {
+	v := &View{box: box, opts: opts, dir: box.Dir(), resolvedSkillDirs: new(once[[]string])}
+	if opts.Dir != "" {
 		v.dir = path.Clean(within(box.Dir(), opts.Dir))
+		v.hasOwnDir = true
 	}
 	return v
 }
@@ -68,28 +69,35 @@ func within(dir, name string) string {
 }
 
 func (v *View) locate(name string) string {
-	if v.own {
+	if v.hasOwnDir {
 		return within(v.dir, name)
 	}
 	return name
 }
 
+// prepare readies the work directory, unless that has been done.
 func (v *View) prepare(ctx context.Context) error {
-	_, err := v.prepared.get(ctx, func() (done struct{}, err error) {
-		if v.own {
-			err = run(ctx, v.box, "mkdir -p -- "+quote(v.dir))
+	_, err := v.prepared.get(ctx, func() (struct{}, error) {
+		if err := v.setUp(ctx); err != nil {
+			return struct{}{}, fmt.Errorf("cannot prepare %s: %w", v.dir, err)
 		}
-		if err == nil && v.opts.Prepare != nil {
-			bare := New(v.box, Options{Dir: v.opts.Dir})
-			bare.prepared.done = true
-			err = v.opts.Prepare(ctx, bare)
-		}
-		if err != nil {
-			err = fmt.Errorf("cannot prepare %s: %w", v.dir, err)
-		}
-		return done, err
+		return struct{}{}, nil
 	})
 	return err
+}
+
+func (v *View) setUp(ctx context.Context) error {
+	if v.hasOwnDir {
+		if err := makeDir(ctx, v.box, v.dir); err != nil {
+			return err
+		}
+	}
+	if v.opts.Prepare == nil {
+		return nil
+	}
+	withoutPolicy := New(v.box, Options{Dir: v.opts.Dir})
+	withoutPolicy.prepared.done = true
+	return v.opts.Prepare(ctx, withoutPolicy)
 }
 
 // Dir implements [sandbox.Sandbox].
@@ -126,7 +134,8 @@ func (v *View) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) 
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return below(filepath.Join(allowed, e.Name()), p.denied...) }), nil
+	isDenied := func(e fs.DirEntry) bool { return below(filepath.Join(allowed, e.Name()), p.denied...) }
+	return slices.DeleteFunc(entries, isDenied), nil
 }
 
 // Open implements [sandbox.Sandbox].
@@ -141,16 +150,19 @@ func (v *View) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 // WriteFile implements [sandbox.Sandbox].
 func (v *View) WriteFile(ctx context.Context, name string, data []byte) error {
 	allowed, err := v.allow(ctx, name, writing)
-	if err == nil {
-		err = v.box.WriteFile(ctx, allowed, data)
+	if err != nil {
+		return err
 	}
-	if err == nil && v.opts.Changed != nil {
+	if err := v.box.WriteFile(ctx, allowed, data); err != nil {
+		return err
+	}
+	if v.opts.Changed != nil {
 		v.announce(ctx, allowed)
 	}
-	return err
+	return nil
 }
 
-// announce says nothing of a file that it cannot place; the write stands.
+// announce reports a written file if it is in the work directory. It says nothing of one that it cannot resolve.
 func (v *View) announce(ctx context.Context, name string) {
 	p, err := v.resolvePolicy(ctx)
 	if err == nil && v.opts.Roots == nil {
@@ -168,7 +180,7 @@ func (v *View) CreateTemp(ctx context.Context, pattern string) (io.WriteCloser, 
 	}
 	w, name, err := v.box.CreateTemp(ctx, pattern)
 	if err == nil && v.opts.Roots != nil {
-		v.LendTemps(name)
+		v.AllowTemps(name)
 	}
 	return w, name, err
 }
@@ -178,7 +190,7 @@ func (v *View) Run(ctx context.Context, cmd sandbox.Command) (int, error) {
 	if err := v.prepare(ctx); err != nil {
 		return 0, err
 	}
-	if v.own {
+	if v.hasOwnDir {
 		cmd.Script = v.enter(cmd.NearestDir) + cmd.Script
 	}
 	return v.box.Run(ctx, cmd)
@@ -190,27 +202,7 @@ func (v *View) enter(orNearest bool) string {
 	if !orNearest {
 		return "cd -- " + dir + " || exit; "
 	}
-	const note = `printf '[pith] The working directory %s does not exist, so the command starts in %s.\n' `
+	const notice = `printf '[pith] The working directory %s does not exist, so the command starts in %s.\n' `
 	return "cd -- " + dir + " 2>/dev/null || { _dir=" + dir + `; until [ -e "$_dir" ]; do _dir=$(dirname -- "$_dir") || exit; done; ` +
-		`cd -- "$_dir" || exit; ` + note + dir + ` "$_dir" >&2; }; `
-}
-
-func run(ctx context.Context, box sandbox.Sandbox, script string) error {
-	var said strings.Builder
-	code, err := box.Run(ctx, sandbox.Command{Script: script, Stderr: &said})
-	if err == nil && code != 0 {
-		err = fmt.Errorf("%s: exit code %d: %s", script, code, strings.TrimSpace(said.String()))
-	}
-	return err
-}
-
-// quote makes a path one word for the shell, which still expands a leading "~".
-func quote(name string) string {
-	if name == "~" {
-		return name
-	}
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		return "~/" + words.Quote(rest)
-	}
-	return words.Quote(name)
+		`cd -- "$_dir" || exit; ` + notice + dir + ` "$_dir" >&2; }; `
 }

@@ -1,0 +1,226 @@
+package pith
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/core/retry"
+	"github.com/pith/pith/llm"
+)
+
+// askUntilAnswered retries what can heal, and records the outcome. A reply that
+// is cut short goes on from where it was, so that one whole message is stored.
+// Attempts that are retried are announced but not stored: a night without a
+// server leaves no trace in the session.
+func (r *Run) askUntilAnswered(ctx context.Context, given *llm.Message) (*llm.Message, error) {
+	var tries retry.Tries
+	prefill := given
+	compacted := false
+	for {
+		reply, err := r.attempt(ctx, prefill)
+		if prefill != given && errors.Is(err, llm.ErrEchoMismatch) {
+			err = &llm.Error{Kind: llm.Erratic, Message: err.Error() + ", so it starts afresh"}
+		}
+		prefill = given
+		if agent.KindOf(err) != llm.Erratic && !reply.Blank() {
+			prefill = reply
+		}
+
+		if !compacted && r.overflowed(reply, err) {
+			if plan, ok := r.session.planAutoCompaction(reasonOverflow, r.opening.replaces.EntryID); ok {
+				compacted = true
+				r.emit(llm.Event{Type: llm.MessageEnd, Message: asFailed(reply, err)})
+				if r.compact(ctx, plan) {
+					continue
+				}
+				return r.giveUp(ctx, reply, err, tries)
+			}
+		}
+
+		delay, again := tries.Next(r.session.Behavior().Retry, err)
+		if !again {
+			return reply, r.conclude(reply, err, tries)
+		}
+		if !r.waitToRetry(ctx, reply, err, tries, delay) {
+			return r.giveUp(ctx, reply, err, tries)
+		}
+	}
+}
+
+// overflowed reports whether the prompt did not fit the window, or the reply filled it.
+func (r *Run) overflowed(reply *llm.Message, err error) bool {
+	window := r.session.Model().ContextWindow
+	filled := reply.StopReason == llm.StopLength && window > 0 && reply.Usage.TotalTokens >= window-1
+	return filled || agent.KindOf(err) == llm.Overflow
+}
+
+// asFailed returns an attempt as listeners see one that will be made again.
+func asFailed(reply *llm.Message, err error) *llm.Message {
+	if err != nil {
+		return reply
+	}
+	cut := *reply
+	cut.StopReason = llm.StopError
+	cut.ErrorMessage = "the reply filled the context window"
+	return &cut
+}
+
+// waitToRetry announces a failed attempt as Pi does, as the end of the agent's work and a
+// new start. It reports whether it has waited to the end.
+func (r *Run) waitToRetry(ctx context.Context, reply *llm.Message, err error, tries retry.Tries, delay time.Duration) bool {
+	r.retried = err
+	r.emit(llm.Event{Type: llm.MessageEnd, Message: reply})
+	r.emit(llm.Event{Type: llm.TurnEnd, Message: reply})
+	r.emit(llm.Event{Type: llm.AgentEnd, Messages: append(r.messages, reply), WillRetry: true})
+	r.messages = nil
+	r.emit(llm.Event{Type: llm.RetryStart, Attempt: tries.Count, MaxAttempts: tries.Limit, Delay: delay, Err: err})
+	waited := retry.Sleep(ctx, delay)
+	r.emit(llm.Event{Type: llm.AgentStart})
+	r.emit(llm.Event{Type: llm.TurnStart})
+	return waited
+}
+
+// giveUp records an attempt that was announced as failed, since there will be no other.
+func (r *Run) giveUp(ctx context.Context, reply *llm.Message, err error, tries retry.Tries) (*llm.Message, error) {
+	last := *reply
+	if ctx.Err() != nil {
+		err = markFailed(ctx, &last, ctx.Err())
+	}
+	r.emit(llm.Event{Type: llm.MessageStart, Message: &last})
+	return &last, r.conclude(&last, err, tries)
+}
+
+// conclude records the last attempt at a reply.
+func (r *Run) conclude(reply *llm.Message, err error, tries retry.Tries) error {
+	err = retry.WithCause(err, r.retried)
+	r.retried = nil
+	saveErr := r.finish(reply)
+	if tries.Count > 0 {
+		r.emit(llm.Event{Type: llm.RetryEnd, Attempt: tries.Count, Err: err})
+	}
+	return cmp.Or(saveErr, err)
+}
+
+// attempt streams one try at a reply. It returns a reply even with an error.
+func (r *Run) attempt(ctx context.Context, prefill *llm.Message) (*llm.Message, error) {
+	started := time.Now()
+	config := r.session.config.Load()
+	pending := llm.Message{StopReason: llm.StopPending, Timestamp: started.UnixMilli()}
+	labelReply(&pending, config.model, config.thinking)
+	r.emit(llm.Event{Type: llm.MessageStart, Message: new(pending)})
+
+	ctx, cut := context.WithCancelCause(ctx)
+	defer cut(nil)
+	if r.looping != nil {
+		cut(r.looping)
+	}
+	reply, err := r.stream(ctx, prefill, &deltaRelay{run: r, cut: cut})
+	if reply == nil {
+		reply = &pending
+	}
+	reply.Timestamp = pending.Timestamp
+	reply.DurationMs = time.Since(started).Milliseconds()
+	switch {
+	case err != nil:
+		err = markFailed(ctx, reply, err)
+	case len(reply.Content.ToolCalls()) > 0:
+		reply.StopReason = llm.StopToolUse
+	case reply.StopReason != llm.StopLength:
+		reply.StopReason = llm.StopDone
+	}
+	if err != nil && r.prefilled && reply.Blank() {
+		reply.Content = prefill.Content
+	}
+	if errors.Is(err, agent.ErrRunaway) {
+		r.notices = append(r.notices, "The model's thinking went in circles. pith cut it off and told it so.")
+	}
+	return reply, err
+}
+
+// stream requests a reply that goes on from prefill, or a new one if the server cannot do that.
+func (r *Run) stream(ctx context.Context, prefill *llm.Message, relay *deltaRelay) (*llm.Message, error) {
+	r.prefilled = prefill != nil
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	reply, err := r.requestReply(ctx, prefill, relay)
+	if !errors.Is(err, llm.ErrNoPrefill) {
+		return reply, err
+	}
+	r.emit(llm.Event{Type: llm.Notice, Text: "This server cannot continue a reply, so it is generated afresh."})
+	r.prefilled = false
+	return r.requestReply(ctx, nil, relay)
+}
+
+// requestReply sends the history to the model. If the reply is to replace another, the history ends before that.
+func (r *Run) requestReply(ctx context.Context, prefill *llm.Message, relay *deltaRelay) (*llm.Message, error) {
+	s := r.session
+	config := s.config.Load()
+	req := s.newRequest(config)
+	req.Prefill = prefill
+	if r.isReplacing() {
+		req.Messages = s.log.Before(r.opening.replaces.EntryID)
+		req.Memo = nil
+	}
+	if bridged := history.Bridged(req.Messages); len(bridged) > len(req.Messages) {
+		req.Messages = bridged
+		req.Memo = nil
+	}
+	emit := func(d llm.Delta) { relay.pass(ctx, d) }
+	reply, err := s.send(ctx, req, s.streamFrom(config.provider, emit))
+	if agent.KindOf(err) == llm.Overflow {
+		const advice = "%w. The session no longer fits the model's context window: %s it, give the server a larger one, or start a new session"
+		err = fmt.Errorf(advice, err, cmp.Or(s.opts.Hints.Compact, "compact"))
+	}
+	return reply, err
+}
+
+// deltaRelay turns the pieces of one attempt into events, and cuts off thinking that circles.
+type deltaRelay struct {
+	run     *Run
+	cut     context.CancelCauseFunc
+	thought agent.ThoughtWatch
+	// begun says that a part of the reply has been announced.
+	begun bool
+}
+
+func (d *deltaRelay) pass(ctx context.Context, delta llm.Delta) {
+	r := d.run
+	switch delta.Type {
+	case llm.Waiting:
+		r.emit(llm.Event{Type: llm.ModelWaiting, Delta: delta})
+	case llm.Warning:
+		r.notices = append(r.notices, delta.Text)
+		if !d.begun {
+			r.flushNotices()
+		}
+	default:
+		d.begun = true
+		r.emit(llm.Event{Type: llm.MessageUpdate, Delta: delta})
+	}
+	isNewThinking := delta.Type == llm.ThinkingDelta && !delta.Replayed
+	if isNewThinking && !r.allowLoops && d.thought.Circles(delta.Text) && ctx.Err() == nil {
+		d.cut(r.breaker.Runaway())
+	}
+}
+
+// markFailed writes on a reply why it ended, and returns that cause.
+func markFailed(ctx context.Context, reply *llm.Message, err error) error {
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	cutByBreaker := errors.Is(err, ErrLooping) || errors.Is(err, agent.ErrRunaway)
+	if ctx.Err() != nil && !cutByBreaker {
+		reply.StopReason = llm.StopAborted
+		reply.ErrorMessage = "The run was aborted."
+		return ctx.Err()
+	}
+	reply.StopReason = llm.StopError
+	reply.ErrorMessage = err.Error()
+	return err
+}
