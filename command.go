@@ -10,12 +10,8 @@ type Command struct {
 	Run func(ctx context.Context, args string) (CommandResult, error)
 	// Complete, if set, returns what could stand in place of that text.
 	Complete func(ctx context.Context, args string) []string
-	// Unlisted commands work, but are not offered.
-	Unlisted bool
-	// Yields lets any other command of the same name take this one's place.
-	Yields bool
-	// Extension is the name of the extension that brought the command. [Session.Commands] sets it.
-	Extension string
+	// Details are for front ends, and mean nothing to the session.
+	Details any
 }
 
 // CommandResult is what comes of a [Command]. All parts are optional, and at most one of

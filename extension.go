@@ -91,13 +91,9 @@ func (s *Session) Commands() (commands []Command) {
 	s.mu.Lock()
 	installed := s.hooks // It grows while extensions are set up.
 	s.mu.Unlock()
-	for i, hooks := range installed {
-		if hooks.Commands == nil {
-			continue
-		}
-		for _, command := range hooks.Commands() {
-			command.Extension = s.opts.Extensions[i].Name
-			commands = append(commands, command)
+	for _, hooks := range installed {
+		if hooks.Commands != nil {
+			commands = append(commands, hooks.Commands()...)
 		}
 	}
 	return commands

@@ -73,6 +73,6 @@ func (s *Session) restore(data json.RawMessage) (err error) {
 	s.followUps = saved.FollowUps
 	s.notes = saved.Notes
 	s.asides = saved.Commands
-	s.sandbox.LendTemps(saved.Outputs...)
+	s.sandbox.AllowTemps(saved.Outputs...)
 	return nil
 }

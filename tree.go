@@ -73,9 +73,8 @@ func (s *Session) MoveTo(ctx context.Context, entryID string, opts MoveOptions) 
 		var summary *llm.Message
 		draft = move.Draft
 		if opts.Summarize && move.First != nil {
-			req, _ := s.request()
-			summary, err = s.askAside(ctx, aside{
-				messages: req.Messages,
+			summary, err = s.askForSummary(ctx, summaryRequest{
+				messages: s.log.Prompt().Messages,
 				question: summaryInstruction(move, opts.Focus),
 			})
 			if err != nil {

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/models"
+
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/front/print"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
@@ -31,10 +33,10 @@ func newUser(t *testing.T, f *format, window int, turns ...turn) *user {
 		"models": []any{map[string]any{"id": f.model, "reasoning": true, "contextWindow": window}},
 	}}})), 0o600))
 	env := func(name string) string { return map[string]string{"HOME": home, "USERPROFILE": home}[name] }
-	files, err := config.LoadUser(env, home)
+	files, err := app.LoadUser(env, home)
 	NoError(t, err)
-	u.app, err = app.New(t.Context(), app.Options{
-		User: files, Env: env, Dir: home, Model: app.ModelOptions{Provider: f.provider, Pattern: f.model},
+	u.app, err = app.New(t.Context(), feature.Options{
+		User: files, Env: env, Dir: home, Model: models.Flags{Provider: f.provider, Pattern: f.model},
 		OnEvent: func(e llm.Event) {
 			if e.Type == llm.Notice {
 				u.told += e.Text + "\n"

@@ -5,146 +5,182 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
 )
 
-// Stop aborts the run in progress, if any, and waits until it has settled.
-func (a *App) Stop() {
-	if run := a.session.Running(); run != nil {
-		a.session.Abort()
-		_, _ = run.Wait() // its events have told how it ended
-	}
-}
+// sessionSwitcher implements [feature.Sessions].
+type sessionSwitcher struct{ app *App }
 
-// prepareFor asks the extensions whether the session may be replaced, and then stops its run.
-func (a *App) prepareFor(ctx context.Context, reason string, fields object) error {
-	if a.Pinned {
+// permit asks the features about a change, and then stops the run in progress.
+func (a *App) permit(ctx context.Context, change feature.Change) error {
+	if a.Pinned && change.Kind != feature.Move {
 		return errors.New("the editor chooses the session; start or open another one there")
 	}
-	event := "session_before_fork"
-	if reason != "fork" {
-		event = "session_before_switch"
-		fields["reason"] = reason
+	for _, f := range a.Features {
+		if f.Lifecycle.Permit == nil {
+			continue
+		}
+		if err := f.Lifecycle.Permit(ctx, a.Agent(), change); err != nil {
+			return err
+		}
 	}
-	if err := a.extensions.Permit(ctx, event, fields); err != nil {
-		return err
-	}
-	a.replacing = reason
-	a.Stop()
+	a.StopRun()
 	return nil
 }
 
-// NewSession starts afresh in the same directory. Parent may name the file of
-// the session that led to it.
-func (a *App) NewSession(ctx context.Context, parent string) error {
-	if err := a.prepareFor(ctx, "new", object{}); err != nil {
-		return err
+// announce tells the features of a change that the agent has stayed through.
+func (a *App) announce(change feature.Change) {
+	for _, f := range a.Features {
+		if f.Lifecycle.Changed != nil {
+			f.Lifecycle.Changed(a.Agent(), change)
+		}
 	}
-	header := a.childHeader(parent)
-	return a.adopt(ctx, history.New(a.pathFor(header), header))
 }
 
-// SwitchSession goes on with the session in a file, in its own directory.
-func (a *App) SwitchSession(ctx context.Context, path string) error {
+func (s sessionSwitcher) newHeader(parent string) history.Header {
+	header := history.NewHeader("", s.app.Project().Dir)
+	header.ParentSession = parent
+	return header
+}
+
+func (s sessionSwitcher) forkOptions() pith.ForkOptions {
+	dir := s.app.Project().Dir
+	return pith.ForkOptions{Folder: s.app.Store.Folder(dir), Dir: dir}
+}
+
+func (s sessionSwitcher) New(ctx context.Context, parent string) error {
+	a := s.app
+	if err := a.permit(ctx, feature.Change{Kind: feature.New}); err != nil {
+		return err
+	}
+	header := s.newHeader(parent)
+	return a.replaceAgent(ctx, history.New(a.Store.PathFor(header), header), feature.New)
+}
+
+func (s sessionSwitcher) Switch(ctx context.Context, path string) error {
+	a := s.app
 	path = a.Abs(path)
 	target, err := os.Stat(path)
 	if err != nil {
 		return fmt.Errorf("cannot open the session: %w", err)
 	}
-	if err := a.prepareFor(ctx, "resume", object{"targetSessionFile": path}); err != nil {
+	if err := a.permit(ctx, feature.Change{Kind: feature.Resume, Path: path}); err != nil {
 		return err
 	}
-	if open, err := os.Stat(a.log.Path()); err == nil && os.SameFile(open, target) {
+	if open, err := os.Stat(a.Log().Path()); err == nil && os.SameFile(open, target) {
 		return nil
 	}
-	log, err := a.resume(path)
+	log, err := a.Store.Resume(path)
 	if err != nil {
 		return err
 	}
-	return a.adopt(ctx, log)
+	return a.replaceAgent(ctx, log, feature.Resume)
 }
 
-// Fork starts a new session from a message, as [history.Log.Fork] does.
-func (a *App) Fork(ctx context.Context, entryID string) (string, error) {
-	if err := a.prepareFor(ctx, "fork", object{"entryId": entryID, "position": "before"}); err != nil {
+func (s sessionSwitcher) Fork(ctx context.Context, entryID string) (draft string, err error) {
+	a := s.app
+	if err := a.permit(ctx, feature.Change{Kind: feature.Fork, EntryID: entryID}); err != nil {
 		return "", err
 	}
-	header := a.childHeader(a.log.Path())
-	log, draft, err := a.log.Fork(entryID, a.pathFor(header), header)
+	fork, draft, err := a.Session().Fork(entryID, s.forkOptions())
 	if err != nil {
 		return "", err
 	}
-	return draft, a.adopt(ctx, log)
+	return draft, a.replaceAgent(ctx, history.Unwrap(fork), feature.Fork)
 }
 
-// Clone starts a new session with the active branch.
-func (a *App) Clone(ctx context.Context) error {
-	if err := a.prepareFor(ctx, "fork", object{"entryId": a.log.Leaf(), "position": "at"}); err != nil {
+func (s sessionSwitcher) Clone(ctx context.Context) error {
+	a := s.app
+	if err := a.permit(ctx, feature.Change{Kind: feature.Clone, EntryID: a.Log().Leaf()}); err != nil {
 		return err
 	}
-	header := a.childHeader(a.log.Path())
-	log, err := a.log.Clone(a.pathFor(header), header)
+	clone, err := a.Session().Clone(s.forkOptions())
 	if err != nil {
 		return err
 	}
-	return a.adopt(ctx, log)
+	return a.replaceAgent(ctx, history.Unwrap(clone), feature.Clone)
 }
 
-// Import goes on in this directory with a copy of the session in a file.
-func (a *App) Import(ctx context.Context, path string) error {
-	if err := a.prepareFor(ctx, "resume", object{"targetSessionFile": a.Abs(path)}); err != nil {
+func (s sessionSwitcher) Import(ctx context.Context, path string) error {
+	a := s.app
+	path = a.Abs(path)
+	if err := a.permit(ctx, feature.Change{Kind: feature.Resume, Path: path}); err != nil {
 		return err
 	}
-	header := a.childHeader(a.Abs(path))
-	log, err := history.Copy(header.ParentSession, a.pathFor(header), header)
+	header := s.newHeader(path)
+	log, err := history.Copy(path, a.Store.PathFor(header), header)
 	if err != nil {
 		return err
 	}
-	return a.adopt(ctx, log)
+	return a.replaceAgent(ctx, log, feature.Resume)
 }
 
-// MoveTo is [pith.Session.MoveTo], after the run in progress is aborted.
-func (a *App) MoveTo(ctx context.Context, entryID string, opts pith.MoveOptions) (draft string, err error) {
-	from := a.log.Leaf()
-	preparation := object{
-		"targetId":           entryID,
-		"oldLeafId":          from,
-		"userWantsSummary":   opts.Summarize,
-		"entriesToSummarize": []any{},
-	}
-	if err := a.extensions.Permit(ctx, "session_before_tree", object{"preparation": preparation}); err != nil {
+func (s sessionSwitcher) MoveTo(ctx context.Context, entryID string, opts pith.MoveOptions) (draft string, err error) {
+	a := s.app
+	change := feature.Change{Kind: feature.Move, EntryID: entryID, FromID: a.Log().Leaf(), Summarize: opts.Summarize}
+	if err := a.permit(ctx, change); err != nil {
 		return "", err
 	}
-	a.Stop()
-	draft, err = a.session.MoveTo(ctx, entryID, opts)
+	draft, err = a.Session().MoveTo(ctx, entryID, opts)
 	if err == nil {
-		a.Revise()
-		a.extensions.Tell("session_tree", object{"oldLeafId": from, "newLeafId": a.log.Leaf()})
+		a.announce(change)
 	}
 	return draft, err
 }
 
-// Sessions describes the stored sessions of the current directory, or of all,
-// the latest first. One of Pi's is left out once it has been copied.
-func (a *App) Sessions(everywhere bool) ([]history.Summary, error) {
-	folders := a.folders(a.project.Dir)
-	if everywhere {
-		folders = a.allFolders()
+func (s sessionSwitcher) Reload(ctx context.Context) error {
+	a := s.app
+	if a.Session().Running() != nil {
+		return errors.New("the agent is working; reload when it is done")
 	}
-	files, err := history.List(folders...)
-	seen := map[string]bool{}
-	return slices.DeleteFunc(history.Summarize(files), func(s history.Summary) bool {
-		copied := seen[s.ID] && a.BelongsToPi(s.Path)
-		seen[s.ID] = true
-		return copied || !everywhere && !isStoredAs(a.project.Dir, s.Cwd) && s.Cwd != ""
-	}), err
+	user, err := a.User.Reload()
+	if err != nil {
+		return err
+	}
+	old := a.Agent()
+	restore := a.snapshotConfiguration()
+	a.User = user
+	a.ForgetNotices()
+	err = a.load(a.Project().Dir)
+	if err == nil {
+		err = a.replaceAgent(ctx, old.Log, feature.Reload)
+	}
+	if a.Agent() == old {
+		restore()
+	}
+	return err
 }
 
-func (a *App) childHeader(parent string) history.Header {
-	header := history.NewHeader("", a.project.Dir)
-	header.ParentSession = parent
-	return header
+// snapshotConfiguration returns a function that puts the present configuration back in force.
+func (a *App) snapshotConfiguration() (restore func()) {
+	user := a.User
+	project := a.Project()
+	client := a.HTTP
+	restoreModels := a.Models.Snapshot()
+	return func() {
+		a.User = user
+		a.SetProject(project)
+		a.HTTP = client
+		restoreModels()
+	}
+}
+
+func (s sessionSwitcher) Delete(ctx context.Context, session history.Summary) error {
+	a := s.app
+	if a.Store.BelongsToPi(session.Path) {
+		return errors.New("that session is in Pi's folder, which pith only reads")
+	}
+	if err := session.Delete(); err != nil || session.ID == "" {
+		return err
+	}
+	errs := []error{a.Models.Runner().ForgetDeletedSessions(ctx)}
+	for _, f := range a.Features {
+		if f.Lifecycle.Forget != nil {
+			errs = append(errs, f.Lifecycle.Forget(ctx, a.Host, session))
+		}
+	}
+	return errors.Join(errs...)
 }

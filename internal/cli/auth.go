@@ -14,7 +14,7 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature/accounts"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
@@ -68,13 +68,13 @@ func (f *loginCommand) Run(ctx context.Context, c *cli) error {
 	if err != nil {
 		return err
 	}
-	opts := command.LoginOptions{
+	opts := accounts.LoginOptions{
 		Provider:  strings.Join(f.Provider, " "),
 		ByKey:     f.APIKey,
 		ByAccount: len(f.Provider) > 0 || f.NoBrowser,
 		NoBrowser: f.NoBrowser,
 	}
-	_, err = command.Login(ctx, a, c.lines, opts)
+	_, err = accounts.Login(ctx, a.Host, c.lines, opts)
 	return err
 }
 
@@ -92,7 +92,7 @@ func (f *logoutCommand) Run(ctx context.Context, c *cli) error {
 	if err != nil {
 		return err
 	}
-	return command.Logout(ctx, a, c.lines, f.Provider)
+	return accounts.Logout(ctx, a.Host, c.lines, f.Provider)
 }
 
 var errNoAccountNamed = errors.New("name the provider with --provider or --model")
@@ -115,7 +115,7 @@ func (f *printSecretCommand) Run(ctx context.Context, c *cli, parsed *kong.Conte
 	if err != nil {
 		return err
 	}
-	account, err := a.Account(ctx, f.Provider, f.Model)
+	account, err := a.Models.Account(ctx, f.Provider, f.Model)
 	if err != nil {
 		return err
 	}
@@ -183,7 +183,7 @@ func (c *cli) judge(ctx context.Context, f AccountFlags, noRefresh bool) (v verd
 		return v, err
 	}
 	var account catalog.Account
-	account, err = a.Account(ctx, f.Provider, f.Model)
+	account, err = a.Models.Account(ctx, f.Provider, f.Model)
 	if err != nil {
 		return verdict{Status: "not_ready", Provider: v.Provider, Reason: "provider_not_found"}, err
 	}

@@ -17,10 +17,10 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/environment/box"
-	"github.com/pith/pith/internal/feature/piext"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/configure"
 	"github.com/pith/pith/internal/front/acp"
 	"github.com/pith/pith/internal/front/jsonl"
 	"github.com/pith/pith/internal/front/print"
@@ -101,7 +101,7 @@ func (*chatCommand) Help() string {
 Run it in a project to talk to it, or give it one job: pith -p "Fix the failing test"`
 }
 
-func (cmd *chatCommand) setExtensionFlags(given []app.Flag) { cmd.Flags.foreign = given }
+func (cmd *chatCommand) setExtensionFlags(given []feature.Flag) { cmd.Flags.foreign = given }
 
 func (cmd *chatCommand) Run(ctx context.Context, c *cli) error {
 	f := &cmd.Flags
@@ -133,7 +133,7 @@ func (cmd *chatCommand) Run(ctx context.Context, c *cli) error {
 }
 
 // appOptions returns what the flags and the process decide, for any front end.
-func appOptions(f *flags) (opts app.Options, err error) {
+func appOptions(f *flags) (opts feature.Options, err error) {
 	opts = f.options()
 	opts.Env = os.Getenv
 	opts.Environ = os.Environ()
@@ -142,7 +142,7 @@ func appOptions(f *flags) (opts app.Options, err error) {
 	if err != nil {
 		return opts, fmt.Errorf("cannot tell the current directory: %w", err)
 	}
-	opts.User, err = config.LoadUser(os.Getenv, f.AgentDir)
+	opts.User, err = app.LoadUser(os.Getenv, f.AgentDir)
 	if err == nil && f.AgentDir != "" {
 		opts.Environ = append(opts.Environ, "PITH_DIR="+opts.User.Dir) // for a pith that a command starts
 	}
@@ -172,7 +172,7 @@ func (c *cli) newApp(ctx context.Context, f *flags, onEvent func(llm.Event)) (*a
 
 func (c *cli) askTrust(ctx context.Context) func(config.Approval) (bool, error) {
 	return func(approval config.Approval) (bool, error) {
-		question := command.TrustQuestion(approval)
+		question := configure.TrustQuestion(approval)
 		if strings.Contains(question.Body, "\n") {
 			return c.lines.yesOrNo(ctx, question.Body+"\n"+question.Title)
 		}
@@ -226,7 +226,7 @@ func (c *cli) runPrompts(ctx context.Context, f *flags) (err error) {
 		return err
 	}
 	a.OneShot = true
-	a.UI = piext.UI{Mode: map[string]string{"text": "print", "json": "json"}[f.Mode], Source: "interactive"}
+	a.Screen = feature.Screen{Mode: map[string]string{"text": "print", "json": "json"}[f.Mode], Source: "interactive"}
 	defer func() { err = errors.Join(err, a.Close()) }()
 	var input print.Input
 	steps := []func() error{func() (err error) {
@@ -273,7 +273,7 @@ func (c *cli) serveRPC(ctx context.Context, f *flags) (err error) {
 	}
 	a.Ask = server.Ask
 	a.Display = server.Display
-	a.UI = server.UI()
+	a.Screen = server.UI()
 	a.Quit = func() { c.stop(errDone) }
 	defer func() { err = errors.Join(err, a.Close()) }()
 	if err := a.Start(ctx); err != nil {
@@ -290,7 +290,7 @@ func (*acpCommand) Help() string {
 	return "Serve an editor through the Agent Client Protocol, on standard input and output. The flags hold for all its sessions."
 }
 
-func (cmd *acpCommand) setExtensionFlags(given []app.Flag) { cmd.Flags.foreign = given }
+func (cmd *acpCommand) setExtensionFlags(given []feature.Flag) { cmd.Flags.foreign = given }
 
 func (cmd *acpCommand) Run(ctx context.Context, c *cli) error {
 	f := &cmd.Flags

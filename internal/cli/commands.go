@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/pith/pith/internal/app"
 )
 
 // grammar is the command line. Each command is a struct of its flags and arguments, with a Run method
@@ -101,7 +103,7 @@ func newParser(stdout io.Writer, withSubcommands bool) (*parser, error) {
 		kong.Help(printHelp),
 		kong.Exit(func(int) { p.helped = true }),
 		kong.WithHyphenPrefixedParameters(true),
-		kong.Vars{"optional_tools": enumerate(optionalTools())},
+		kong.Vars{"optional_tools": enumerate(app.OptionalTools())},
 	}
 	if withSubcommands {
 		options = append(options, kong.Embed(&subcommands{}))

@@ -10,8 +10,10 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature/mcpservers"
 	"github.com/pith/pith/internal/feature/piext"
+	"github.com/pith/pith/internal/feature/sandboxing"
+	"github.com/pith/pith/internal/feature/window"
 	"github.com/pith/pith/internal/front/terminal"
 	"github.com/pith/pith/llm"
 )
@@ -88,31 +90,43 @@ func (c *checkup) all(ctx context.Context, a *app.App) {
 	if len(notices) == 0 {
 		c.report("configuration", plain.Path(a.User.Dir, a.User.Home), nil)
 	}
-	state, err := a.CheckStore()
+	state, err := a.Store.Check()
 	c.report("sessions", plain.Path(state, a.User.Home), err)
-	state, err = a.CheckModel(ctx)
+	state, err = a.Models.Check(ctx)
 	c.report("model", state, err)
 	if err == nil {
-		state, err = a.CheckCache(ctx)
+		state, err = checkCache(ctx, a)
 		c.reportIfAny("cache", state, err)
 	}
-	state, err = a.CheckLlama(ctx)
+	state, err = a.Models.CheckLlama(ctx)
 	c.reportIfAny("llama.cpp", state, err)
-	state, err = a.CheckSandbox(ctx)
+	state, err = sandboxing.Check(ctx, a.Host)
 	c.report("sandbox", state, err)
 	if extensions := a.Project().Extensions; len(extensions) > 0 {
 		c.report("extensions", plain.Count(len(extensions), "file")+", not run", piext.Check(ctx))
 	}
 
-	if err := a.OpenMCP(ctx); err != nil {
+	if err := mcpservers.OpenWithoutSession(ctx, a.Host, sandboxing.Open); err != nil {
 		c.report("MCP", "", errors.New("the servers are not checked, since some need the sandbox"))
 		return
 	}
-	reports := command.SettleMCP(ctx, a)
+	reports := mcpservers.Settle(ctx, a.Host)
 	for _, r := range reports {
 		c.report("MCP server "+r.Name, r.Summary(), r.Fault(a.User.Home))
 	}
 	if len(reports)+len(a.Project().MCPFaults) == 0 {
 		c.report("MCP", "no server", nil)
 	}
+}
+
+// checkCache says what the model's chat template does to the cache, and why this directory's latest session last missed it.
+func checkCache(ctx context.Context, a *app.App) (string, error) {
+	findings, err := a.Models.CheckTemplate(ctx)
+	if err != nil {
+		return "", err
+	}
+	if miss := window.LastMiss(a.Store); miss != "" {
+		findings = append(findings, miss)
+	}
+	return strings.Join(findings, "\n"), nil
 }

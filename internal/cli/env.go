@@ -9,13 +9,14 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/texteditor"
-	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/box"
+	"github.com/pith/pith/internal/feature"
 )
 
 // EnvFlags name an environment.
@@ -49,7 +50,7 @@ func (c *cli) openEnvs(f AuthFlags) (*envs, error) {
 	if err != nil {
 		return nil, err
 	}
-	user, err := config.LoadUser(os.Getenv, f.AgentDir)
+	user, err := app.LoadUser(os.Getenv, f.AgentDir)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func (f *envListCommand) Run(c *cli) error {
 		}
 		rows = append(rows, [2]string{entry.Name + map[bool]string{true: " (project)"}[entry.Project != ""], about})
 	}
-	return e.say(cmp.Or(command.Columns(rows), "There are no environments. To make one: pith env create NAME"))
+	return e.say(cmp.Or(feature.Columns(rows), "There are no environments. To make one: pith env create NAME"))
 }
 
 type envShowCommand struct {
@@ -103,7 +104,7 @@ func (f *envShowCommand) Run(c *cli) error {
 	if err != nil {
 		return err
 	}
-	return e.say(command.Columns(append(d.Summary(), [2]string{"file", plain.Path(entry.Path, e.user.Home)})))
+	return e.say(feature.Columns(append(d.Summary(), [2]string{"file", plain.Path(entry.Path, e.user.Home)})))
 }
 
 type envEditCommand struct {

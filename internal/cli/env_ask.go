@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/words"
-	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/market"
+	"github.com/pith/pith/internal/feature"
 )
 
 // fromAnswers asks for each part of the environment in turn.
@@ -44,7 +44,7 @@ func (c *creation) fromAnswers() (err error) {
 	if err != nil {
 		return err
 	}
-	c.ui.Show("\n" + command.Columns(c.definition().Summary()) + "\n")
+	c.ui.Show("\n" + feature.Columns(c.definition().Summary()) + "\n")
 	return c.askToSave()
 }
 
@@ -56,9 +56,9 @@ func (c *creation) askToSave() error {
 		switch {
 		case err != nil:
 			return err
-		case answer == "" || command.MeansYes(answer):
+		case answer == "" || feature.MeansYes(answer):
 			return nil
-		case command.MeansNo(answer):
+		case feature.MeansNo(answer):
 			return errors.New("you said no")
 		}
 		c.ui.Show("Answer y or n.")
@@ -76,7 +76,7 @@ func (c *creation) showOffers(offers []market.Offer) {
 		}
 		rows = append(rows, [2]string{fmt.Sprintf("%2d %s", i+1, offer.Name), fmt.Sprintf("%.110s%s", strings.Join(strings.Fields(offer.Description), " "), mark)})
 	}
-	c.ui.Show(command.Columns(rows))
+	c.ui.Show(feature.Columns(rows))
 }
 
 // numbered returns the offers that an answer such as "1,3" means, or says what is wrong with it.

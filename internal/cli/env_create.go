@@ -15,11 +15,11 @@ import (
 
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/words"
-	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/market"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
 )
@@ -245,5 +245,5 @@ func (c *creation) check(s environment.Server) error {
 }
 
 func (c *creation) ask(title string) (string, error) {
-	return c.ui.Ask(c.ctx, command.Question{Title: title})
+	return c.ui.Ask(c.ctx, feature.Question{Title: title})
 }

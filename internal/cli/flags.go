@@ -9,10 +9,13 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/feature/dialect"
-	"github.com/pith/pith/internal/feature/permission"
-	"github.com/pith/pith/internal/feature/piext/packages"
+	"github.com/pith/pith/internal/core/store"
+	"github.com/pith/pith/internal/feature"
+
+	"github.com/pith/pith/internal/config/pkgsource"
+	"github.com/pith/pith/internal/models"
 	"github.com/pith/pith/llm"
 )
 
@@ -74,7 +77,7 @@ type flags struct {
 	TUIMode string `hidden:"" name:"tui-mode"`
 
 	// foreign has the flags that pith does not know, and leaves to extensions.
-	foreign []app.Flag
+	foreign []feature.Flag
 }
 
 // forServers returns the flags that decide which MCP servers are started, and where.
@@ -108,12 +111,12 @@ func (f *flags) check() error {
 		return errors.New("--session-id takes up to 128 letters, digits, dots, underscores and hyphens, with a letter or digit at each end")
 	}
 	for _, source := range f.Extension {
-		if _, err := packages.Parse(source); err != nil {
+		if _, err := pkgsource.Parse(source); err != nil {
 			return fmt.Errorf("--extension: %w", err)
 		}
 	}
 	if f.PermissionMode != "" {
-		mode, err := permission.ParseMode(f.PermissionMode)
+		mode, err := access.ParseMode(f.PermissionMode)
 		f.PermissionMode = string(mode)
 		if err != nil {
 			return err
@@ -140,11 +143,11 @@ func isSessionID(id string) bool {
 }
 
 // options returns the part of the app's options that flags decide.
-func (f *flags) options() app.Options {
-	opts := app.Options{
+func (f *flags) options() feature.Options {
+	opts := feature.Options{
 		Offline:      f.Offline,
 		NoExtensions: f.NoExtensions,
-		Mode:         permission.Mode(f.PermissionMode),
+		Mode:         string(f.PermissionMode),
 		Plan:         f.Plan,
 		Flags:        f.foreign,
 		Load: config.ProjectOptions{
@@ -160,14 +163,14 @@ func (f *flags) options() app.Options {
 			SystemPrompt:       f.SystemPrompt,
 			AppendSystemPrompt: f.AppendSystemPrompt,
 		},
-		Model: app.ModelOptions{
+		Model: models.Flags{
 			Provider: f.Provider,
 			Pattern:  f.Model,
 			APIKey:   f.APIKey,
 			Thinking: llm.ThinkingLevel(f.Thinking),
 			Scope:    trimmed(f.Models),
 		},
-		Store: app.SessionOptions{
+		Storage: store.Flags{
 			Open:     f.Session,
 			Fork:     f.Fork,
 			ID:       f.SessionID,
@@ -176,7 +179,7 @@ func (f *flags) options() app.Options {
 			InMemory: f.NoSession,
 			Name:     f.Name,
 		},
-		Tools: app.ToolOptions{
+		Tools: feature.ToolFlags{
 			Select:     ownToolNames(f.Tools),
 			Exclude:    ownToolNames(f.ExcludeTools),
 			NoDefaults: f.NoBuiltinTools,
@@ -194,10 +197,11 @@ func (f *flags) options() app.Options {
 
 // ownToolNames tidies a list of tools, and takes Claude Code's names, in any case, for pith's. A leading + or - stays.
 func ownToolNames(list []string) []string {
+	known := access.NamesOf(feature.Declared(app.Features()))
 	names := trimmed(list)
 	for i, entry := range names {
 		name := strings.TrimLeft(entry, "+-")
-		_, own, _ := dialect.Lookup(name)
+		_, own, _ := known.Lookup(name)
 		names[i] = strings.TrimSuffix(entry, name) + own
 	}
 	return names

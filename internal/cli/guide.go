@@ -9,13 +9,13 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 
-	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/models"
 )
 
 // guide reports on standard error, and asks there if somebody attends.
-func (c *cli) guide(attended bool) app.Guide {
-	g := app.Guide{Busy: c.logProgress()}
+func (c *cli) guide(attended bool) models.Guide {
+	g := models.Guide{Busy: c.logProgress()}
 	if !attended {
 		return g
 	}

@@ -49,11 +49,6 @@ func listCommands(group *kong.Node) string {
 	return text.String() + "\nEach command has --help."
 }
 
-// optionalTools returns the tools that are not offered by default, for the help of --tools.
-func optionalTools() []string {
-	return []string{"grep", "find", "ls", "web_fetch", "web_search", "todo", "question", "subagent", "background"}
-}
-
 // enumerate returns "a, b and c".
 func enumerate(names []string) string {
 	last := len(names) - 1

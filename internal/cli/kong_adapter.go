@@ -17,13 +17,13 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/feature"
 )
 
 // These interfaces are for the commands whose arguments need more than their struct's tags can say.
 type (
 	// extensible is a command that leaves the flags that it does not know to extensions.
-	extensible interface{ setExtensionFlags([]app.Flag) }
+	extensible interface{ setExtensionFlags([]feature.Flag) }
 	// agentStarter is a command that starts an agent, and passes on to it what follows "--".
 	agentStarter interface{ setAgentArgs([]string) }
 	// argumentChecker is a command that must refuse some arguments before an error of Kong's can quote them.
@@ -130,7 +130,7 @@ func flagsToPassOn(command *kong.Node, leading []givenFlag) ([]string, error) {
 
 // reorder returns the flags, each as one word, then "--", and then the other arguments.
 // With forExtensions, it returns the long flags that are not known apart from those.
-func reorder(known []*kong.Flag, args []string, forExtensions bool) (ordered []string, unknown []app.Flag) {
+func reorder(known []*kong.Flag, args []string, forExtensions bool) (ordered []string, unknown []feature.Flag) {
 	var positional []string
 	for len(args) > 0 && args[0] != "--" {
 		if !isFlag(args[0]) {
@@ -144,7 +144,7 @@ func reorder(known []*kong.Flag, args []string, forExtensions bool) (ordered []s
 			ordered = append(ordered, flag.word())
 			continue
 		}
-		other := app.Flag{Name: strings.TrimPrefix(flag.name, "--"), Value: flag.value}
+		other := feature.Flag{Name: strings.TrimPrefix(flag.name, "--"), Value: flag.value}
 		wordFollows := len(args) > 0 && !strings.HasPrefix(args[0], "-") && !strings.HasPrefix(args[0], "@")
 		if other.Value == nil && wordFollows {
 			other.Value = &args[0]

@@ -10,10 +10,10 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature"
 )
 
-// lineUI is the [command.UI] of the subcommands and of a run with -p. It asks
+// lineUI is the [feature.UI] of the subcommands and of a run with -p. It asks
 // line by line, at a terminal or through a pipe.
 type lineUI struct {
 	in  *lineReader
@@ -28,31 +28,31 @@ func newLineUI(in *os.File, out io.Writer) *lineUI {
 
 func (l *lineUI) write(text string) { _, _ = io.WriteString(l.out, plain.Text(text)) } // there is nowhere to complain
 
-// Show implements [command.UI].
+// Show implements [feature.UI].
 func (l *lineUI) Show(text string) { l.write(text + "\n") }
 
-// Busy implements [command.UI].
+// Busy implements [feature.UI].
 func (*lineUI) Busy(string) {}
 
-// Draft implements [command.UI].
+// Draft implements [feature.UI].
 func (*lineUI) Draft(string) {}
 
-// Pick implements [command.UI].
-func (l *lineUI) Pick(ctx context.Context, picker command.Picker) (command.Pick, error) {
+// Pick implements [feature.UI].
+func (l *lineUI) Pick(ctx context.Context, picker feature.Picker) (feature.Pick, error) {
 	l.asking.Lock()
 	defer l.asking.Unlock()
-	q := command.Question{Title: picker.Title}
+	q := feature.Question{Title: picker.Title}
 	var details []string
 	for _, item := range picker.Items {
 		q.Choices = append(q.Choices, item.Label)
 		details = append(details, item.Detail)
 	}
 	index, err := l.choose(ctx, q, details)
-	return command.Pick{Index: index}, err
+	return feature.Pick{Index: index}, err
 }
 
-// Ask implements [command.UI].
-func (l *lineUI) Ask(ctx context.Context, q command.Question) (string, error) {
+// Ask implements [feature.UI].
+func (l *lineUI) Ask(ctx context.Context, q feature.Question) (string, error) {
 	l.asking.Lock()
 	defer l.asking.Unlock()
 	if len(q.Choices) == 0 {
@@ -67,7 +67,7 @@ func (l *lineUI) Ask(ctx context.Context, q command.Question) (string, error) {
 
 // choose lists the choices with their details, and returns the index of the one that the user names.
 // An empty answer dismisses the question. After a wrong one, a person is asked again and a pipe is not.
-func (l *lineUI) choose(ctx context.Context, q command.Question, details []string) (int, error) {
+func (l *lineUI) choose(ctx context.Context, q feature.Question, details []string) (int, error) {
 	l.in.dropTypeahead()
 	if q.Body != "" {
 		l.Show(q.Body)
@@ -76,17 +76,17 @@ func (l *lineUI) choose(ctx context.Context, q command.Question, details []strin
 	for i, choice := range q.Choices {
 		rows = append(rows, [2]string{fmt.Sprintf("%2d %s", i+1, choice), details[i]})
 	}
-	l.Show(command.Columns(rows))
+	l.Show(feature.Columns(rows))
 	for {
-		typed, err := l.prompt(ctx, q.Title+" ("+command.WhatToType(q)+"):", false)
+		typed, err := l.prompt(ctx, q.Title+" ("+feature.WhatToType(q)+"):", false)
 		if err != nil {
 			return -1, err
 		}
-		if index := command.TypedChoice(q, typed); index >= 0 {
+		if index := feature.TypedChoice(q, typed); index >= 0 {
 			return index, nil
 		}
 		if typed == "" || !l.in.isTerminal() {
-			return -1, fmt.Errorf("the question is %w; answer with %s", command.ErrDismissed, command.WhatToType(q))
+			return -1, fmt.Errorf("the question is %w; answer with %s", feature.ErrDismissed, feature.WhatToType(q))
 		}
 		l.Show(fmt.Sprintf("%.60q is not a choice.", typed))
 	}
@@ -102,16 +102,16 @@ func (l *lineUI) yesOrNo(ctx context.Context, question string) (bool, error) {
 		switch {
 		case err != nil:
 			return false, err
-		case command.MeansYes(typed):
+		case feature.MeansYes(typed):
 			return true, nil
-		case command.MeansNo(typed), typed == "", !l.in.isTerminal():
+		case feature.MeansNo(typed), typed == "", !l.in.isTerminal():
 			return false, nil
 		}
 	}
 }
 
 // askText takes an empty answer for the question's default text.
-func (l *lineUI) askText(ctx context.Context, q command.Question) (string, error) {
+func (l *lineUI) askText(ctx context.Context, q feature.Question) (string, error) {
 	text := q.Title
 	if q.Text != "" {
 		text += " [" + q.Text + "]"
@@ -156,4 +156,4 @@ func (l *lineUI) prompt(ctx context.Context, text string, secret bool) (string, 
 type noAnswerError struct{}
 
 func (noAnswerError) Error() string   { return "standard input ended without an answer" }
-func (noAnswerError) Unwrap() []error { return []error{io.EOF, command.ErrDismissed} }
+func (noAnswerError) Unwrap() []error { return []error{io.EOF, feature.ErrDismissed} }

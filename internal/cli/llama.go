@@ -25,7 +25,7 @@ func (*installLlamaCommand) Help() string {
 
 func (f *installLlamaCommand) Run(ctx context.Context, c *cli) error {
 	return c.manageLlama(ctx, f.AgentDir, func(a *app.App) (string, error) {
-		return a.InstallLlama(ctx, f.Tag, f.Backend)
+		return a.Models.InstallLlama(ctx, f.Tag, f.Backend)
 	})
 }
 
@@ -38,7 +38,7 @@ func (*removeLlamaCommand) Help() string {
 }
 
 func (f *removeLlamaCommand) Run(ctx context.Context, c *cli) error {
-	return c.manageLlama(ctx, f.AgentDir, func(a *app.App) (string, error) { return a.RemoveLlama(ctx) })
+	return c.manageLlama(ctx, f.AgentDir, func(a *app.App) (string, error) { return a.Models.RemoveLlama(ctx) })
 }
 
 // manageLlama prints the outcome of a job. The app has the user's proxy, and opens no session.

@@ -14,8 +14,9 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/feature/mcpservers"
+	"github.com/pith/pith/internal/feature/sandboxing"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/llm"
 )
@@ -157,7 +158,7 @@ func (c *cli) mcpApp(ctx context.Context, f AuthFlags, use func(*app.App) error)
 		return err
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
-	if err := a.OpenMCP(ctx); err != nil {
+	if err := mcpservers.OpenWithoutSession(ctx, a.Host, sandboxing.Open); err != nil {
 		return err
 	}
 	return use(a)
@@ -174,8 +175,8 @@ func (*listMCPCommand) Help() string {
 
 func (f *listMCPCommand) Run(ctx context.Context, c *cli) error {
 	return c.mcpApp(ctx, f.AuthFlags, func(a *app.App) error {
-		reports := command.SettleMCP(ctx, a)
-		text := command.DescribeMCP(reports, a.User.Home)
+		reports := mcpservers.Settle(ctx, a.Host)
+		text := mcpservers.Describe(reports, a.User.Home)
 		if f.JSON {
 			text = string(jsonio.MustMarshal(map[string]any{"servers": reports, "errors": a.Project().MCPFaults}))
 		}
@@ -217,8 +218,8 @@ func (f *signMCPCommand) Run(ctx context.Context, c *cli, parsed *kong.Context) 
 			return fmt.Errorf("this project has no MCP server %q, or is not trusted", f.Name)
 		}
 		if parsed.Selected().Name == "logout" {
-			return command.MCPLogout(ctx, a, c.lines, f.Name)
+			return mcpservers.Logout(ctx, a.Host, c.lines, f.Name)
 		}
-		return command.MCPLogin(ctx, a, c.lines, f.Name, f.NoBrowser)
+		return mcpservers.Login(ctx, a.Host, c.lines, f.Name, f.NoBrowser)
 	})
 }

@@ -8,10 +8,12 @@ import (
 	"os"
 	"slices"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/pkgsource"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/piext/packages"
 )
 
@@ -38,7 +40,7 @@ func (c *cli) openShop(common *PackageFlags) (s shop, err error) {
 	if c.leading.NoApprove {
 		s.approve = new(false)
 	}
-	s.user, err = config.LoadUser(os.Getenv, common.AgentDir)
+	s.user, err = app.LoadUser(os.Getenv, common.AgentDir)
 	if err == nil {
 		s.installer = packages.Installer{
 			Dir:     s.user.Dir,
@@ -89,7 +91,7 @@ func (f *installCommand) Run(ctx context.Context, c *cli) error {
 	p.Scripts = f.AllowScripts
 	switch {
 	case err != nil:
-	case p.Kind != packages.Local:
+	case p.Kind != pkgsource.Local:
 		err = s.fetch(ctx, p)
 	case !disk.Exists(p.Name):
 		err = fmt.Errorf("there is no %s; for a package on npm, write npm:%s", p.Name, p.Text)
@@ -138,7 +140,7 @@ func (f *removeCommand) Run(c *cli) error {
 	if err != nil || old == nil {
 		return cmp.Or(err, fmt.Errorf("%s does not list %s; pith list shows which file does. A project's needs --local, and Pi's own pi remove", list.Path, p.Text))
 	}
-	if old.Kind != packages.Local { // a project that still lists it gets it again
+	if old.Kind != pkgsource.Local { // a project that still lists it gets it again
 		if err := s.installer.Remove(old.Source); err != nil {
 			return err
 		}
@@ -170,7 +172,7 @@ func (f *listPackagesCommand) Run(c *cli) error {
 		}
 		rows = append(rows, [2]string{"  " + p.Text, cmp.Or(plain.Path(p.Root, s.user.Home), "not installed")})
 	}
-	return c.say(cmp.Or(command.Columns(rows), "There are no packages. To add one: pith install npm:NAME"))
+	return c.say(cmp.Or(feature.Columns(rows), "There are no packages. To add one: pith install npm:NAME"))
 }
 
 type updateCommand struct {
@@ -198,7 +200,7 @@ func (f *updateCommand) Run(ctx context.Context, c *cli) error {
 	if len(all) == 0 && f.Source != "" {
 		return fmt.Errorf("%s is not among the packages; see pith list", f.Source)
 	}
-	all = slices.DeleteFunc(all, func(p config.Package) bool { return p.Kind == packages.Local })
+	all = slices.DeleteFunc(all, func(p config.Package) bool { return p.Kind == pkgsource.Local })
 	for _, p := range all {
 		err = errors.Join(err, s.fetch(ctx, p))
 	}

@@ -11,10 +11,11 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature/configure"
+	"github.com/pith/pith/internal/feature/export"
+	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
@@ -25,11 +26,11 @@ func (c *cli) listModels(ctx context.Context, f *flags) error {
 		return err
 	}
 	defer a.Close()
-	if err := a.LoadProviders(ctx); err != nil {
+	if err := piext.LoadProviders(ctx, a.Host); err != nil {
 		return err
 	}
 	search := strings.Join(f.Messages, " ")
-	models, err := a.Models(ctx, search)
+	models, err := a.Models.List(ctx, search)
 	if err != nil {
 		return err
 	}
@@ -73,11 +74,11 @@ func (c *cli) export(ctx context.Context, f *flags) error {
 		return err
 	}
 	defer log.Close()
-	path := append(f.Messages, command.ExportName(log))[0]
+	path := append(f.Messages, export.DefaultName(log))[0]
 	if f.Redact {
 		err = c.exportRedacted(ctx, f, log, path)
 	} else {
-		err = command.Save(log, path)
+		err = export.Save(log, path)
 	}
 	for _, warning := range log.TakeWarnings() {
 		c.status.Say(warning)
@@ -102,7 +103,7 @@ func (c *cli) sessionFile(ctx context.Context, f *flags) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path, _, err := a.Locate(f.Export)
+	path, _, err := a.Store.Locate(f.Export)
 	return path, err
 }
 
@@ -111,7 +112,7 @@ func (c *cli) exportRedacted(ctx context.Context, f *flags, log *history.Log, pa
 	if err != nil {
 		return err
 	}
-	outcome, err := command.SaveRedacted(a, log, path)
+	outcome, err := export.SaveRedacted(a.Host, log, path)
 	if err == nil {
 		c.status.Say(outcome)
 	}
@@ -130,12 +131,12 @@ func (*trustCommand) Help() string {
 }
 
 func (f *trustCommand) Run(ctx context.Context, c *cli) error {
-	user, err := config.LoadUser(os.Getenv, f.AgentDir)
+	user, err := app.LoadUser(os.Getenv, f.AgentDir)
 	if err != nil {
 		return err
 	}
 	approval := user.Approval(f.Dir)
-	outcome := approval.Dir + " is trusted." + command.Grants(approval)
+	outcome := approval.Dir + " is trusted." + configure.Grants(approval)
 	if f.Port != 0 {
 		outcome, err = catalog.Approve(ctx, user, f.Port)
 		outcome += " It is trusted."

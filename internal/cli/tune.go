@@ -36,24 +36,24 @@ func (f *tuneCommand) Run(ctx context.Context, c *cli) error {
 		return err
 	}
 	defer a.Close()
-	m, err := a.OwnModel(cmp.Or(f.Model, c.leading.Model))
+	m, err := a.Models.OwnModel(cmp.Or(f.Model, c.leading.Model))
 	if err != nil {
 		return err
 	}
 	switch {
 	case f.Show:
-		text, err := a.Runner().Tuning(ctx, m)
+		text, err := a.Models.Runner().Tuning(ctx, m)
 		if err != nil {
 			return err
 		}
 		return c.say(text)
 	case f.Reset:
-		if err := a.Runner().ResetTuning(m); err != nil {
+		if err := a.Models.Runner().ResetTuning(m); err != nil {
 			return err
 		}
 		return c.say(m.ID + " has the default settings from its next start.")
 	}
-	return c.measure(ctx, a.Runner(), m, f.Minutes)
+	return c.measure(ctx, a.Models.Runner(), m, f.Minutes)
 }
 
 func (c *cli) measure(ctx context.Context, runner *localmodel.Runner, m localmodel.Model, minutes int) error {

@@ -34,7 +34,7 @@ type layer struct {
 
 // descriptors returns all settings that pith knows: its own, and then those of the features.
 func (u *User) descriptors() []Descriptor {
-	return slices.Concat(ownSettings, featureSettings, u.declared.settings)
+	return slices.Concat(ownSettings, u.declared.settings)
 }
 
 func (u *User) defaultSettings() Settings {

@@ -158,6 +158,13 @@ var ownSettings = []Descriptor{
 		Merge:    MergeMaps[string, SignIn],
 		field:    func(s *Settings) *map[string]SignIn { return &s.SignIn },
 	},
+	Setting[map[string]string]{
+		Key:      "modelAliases",
+		UserOnly: true,
+		Read:     readModelAliases,
+		Merge:    MergeMaps[string, string],
+		field:    func(s *Settings) *map[string]string { return &s.ModelAliases },
+	},
 	Setting[int]{
 		Key:      "savedSlots.maxSizeMB",
 		Default:  20480,

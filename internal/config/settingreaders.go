@@ -90,6 +90,14 @@ func readSignIn(v jsonfile.Value) map[string]SignIn {
 	return clients
 }
 
+func readModelAliases(v jsonfile.Value) map[string]string {
+	aliases := map[string]string{}
+	for alias, model := range v.Fields() {
+		aliases[alias] = model.Text()
+	}
+	return aliases
+}
+
 func readMaxRetries(v jsonfile.Value) *int {
 	if v.IsNull() {
 		return nil

@@ -38,25 +38,15 @@ type Settings struct {
 	// SignIn is keyed by provider.
 	SignIn    map[string]SignIn
 	Sandboxes Sandboxes
-	// ExecutorAcceptUnattended lets the model accept a paused execution when nobody can be asked.
-	ExecutorAcceptUnattended bool
 	// ClaudeCode says whether its files are read.
 	ClaudeCode  Switch
 	OutputStyle string
 	// ModelAliases stand for the models that agents and commands name.
 	ModelAliases map[string]string
-	// SubagentSlots is how many may use one server at once; zero to go by the server.
-	SubagentSlots int
-	SearXNG       string
-	Checkpoints   Checkpoints
 	// TemplateThinking leaves the thinking of earlier turns to the chat template.
 	TemplateThinking bool
 	// SavedSlotsMB is the disk space for the saved caches of the server that pith runs; zero to keep none.
 	SavedSlotsMB int
-	// ExtensionTimeoutSeconds is how long the handlers of one event may take.
-	ExtensionTimeoutSeconds int
-	// BackgroundAfterSeconds is how long a command runs before it moves to the background.
-	BackgroundAfterSeconds int
 
 	// toolLists holds each layer's defaultTools, the lowest first.
 	toolLists [][]string

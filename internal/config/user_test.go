@@ -52,8 +52,8 @@ func TestNoFilesGiveDefaultsAndCreateNothing(t *testing.T) {
 	p := w.project("repo", config.ProjectOptions{})
 	equal(t, len(p.ContextFiles)+len(p.Skills)+len(p.Templates)+len(p.MCPServers)+len(p.Extensions)+len(p.Notices)+len(p.SystemPrompt+p.AppendSystemPrompt), 0)
 	equal(t, []any{p.Dir, p.Root, p.Trusted, p.ThemePaths, p.Settings}, []any{w.path("repo"), w.path("repo"), false, u.ThemePaths(), config.Settings{
-		ExtensionTimeoutSeconds: 60, BackgroundAfterSeconds: 120, SavedSlotsMB: 20480,
-		ClaudeCode: config.Switch{Enabled: true}, Checkpoints: config.Checkpoints{Enabled: true, RetentionDays: 30, MaxSizeMB: 2048},
+		SavedSlotsMB:         20480,
+		ClaudeCode:           config.Switch{Enabled: true},
 		Display:              config.Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
 		DefaultThinkingLevel: "medium",
 		ModelThinkingLevels:  map[string]llm.ThinkingLevel{},
@@ -87,8 +87,8 @@ func TestSettingsMergeFieldByField(t *testing.T) {
 	p, err := u.LoadProject(w.path("repo"), approved())
 	check(t, err)
 	equal(t, p.Settings, config.Settings{
-		Display: u.Settings().Display, ClaudeCode: u.Settings().ClaudeCode, Checkpoints: u.Settings().Checkpoints,
-		ExtensionTimeoutSeconds: 60, BackgroundAfterSeconds: 120, SavedSlotsMB: 20480,
+		Display: u.Settings().Display, ClaudeCode: u.Settings().ClaudeCode,
+		SavedSlotsMB:    20480,
 		DefaultProvider: "pi", DefaultModel: "ours", DefaultThinkingLevel: "off",
 		ModelThinkingLevels: map[string]llm.ThinkingLevel{"p/a": "low", "p/b": "max"},
 		ThinkingBudgets:     map[llm.ThinkingLevel]int{"minimal": 1024, "low": 1, "medium": 8192, "high": 2},

@@ -43,7 +43,6 @@ func NamesOf(tools []tool.Tool) ToolNames {
 // Lookup finds a tool by any of its names, in any case. It returns the name that rules use for it, and pith's own.
 // For a tool that it does not know, both are the given name.
 func (n ToolNames) Lookup(name string) (inRules, own string, known bool) {
-	n = n.orStandIn()
 	isName := func(other string) bool { return strings.EqualFold(other, name) }
 	for _, t := range n {
 		if !isName(t.own) && !slices.ContainsFunc(t.aliases, isName) {

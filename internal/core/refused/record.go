@@ -31,7 +31,7 @@ func (f *Filter) load(log *history.Log) {
 	if log == nil {
 		return
 	}
-	for _, data := range log.RecentNotes(entryType) {
+	for _, data := range log.RecentData(entryType) {
 		var records []record
 		if jsonio.Unmarshal(data, &records) == nil { // a damaged entry costs one refused request
 			f.add(records)
@@ -80,7 +80,7 @@ func (f *Filter) keep(log *history.Log, model llm.Model, omissions []omission) {
 	f.add(records)
 	f.memo = new(llm.Memo)
 	if log != nil {
-		_ = log.AddNote(entryType, records) // if the session cannot be saved, storing the reply says so
+		_ = log.StoreData(entryType, records) // if the session cannot be saved, storing the reply says so
 	}
 }
 

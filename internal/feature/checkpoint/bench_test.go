@@ -16,8 +16,8 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// newKeeper returns one that is set up in a session, whose model is never asked.
-func newKeeper(t testing.TB, root, dir string) *Keeper {
+// keeperInSession returns one that is set up in a session, whose model is never asked.
+func keeperInSession(t testing.TB, root, dir string) *Keeper {
 	nothingDenied := func() func(string) bool { return func(string) bool { return false } }
 	k := &Keeper{
 		Store: &Store{Root: root, Dir: filepath.Join(dir, "checkpoints", "project"), MaxBytes: 1 << 30, Retention: time.Hour, Denied: nothingDenied},
@@ -47,10 +47,10 @@ func BenchmarkCheckpoints(b *testing.B) {
 	time.Sleep(settleTime)
 	b.Run("first prompt", func(b *testing.B) {
 		for b.Loop() {
-			testkit.NoError(b, newKeeper(b, root, b.TempDir()).take("1.session", 1))
+			testkit.NoError(b, keeperInSession(b, root, b.TempDir()).take("1.session", 1))
 		}
 	})
-	k := newKeeper(b, root, b.TempDir())
+	k := keeperInSession(b, root, b.TempDir())
 	testkit.NoError(b, k.take("1.session", 1))
 	b.Run("later prompt", func(b *testing.B) {
 		for b.Loop() {

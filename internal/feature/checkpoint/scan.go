@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/sandbox/ignore"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
@@ -171,7 +171,7 @@ func (sc *scanner) add(at folderContext, name string) error {
 	isFolder := found.mode.IsDir()
 	ignored := at.ignores(absolute, base, isFolder)
 	isGitOrStore := isFolder && (base == gitName || absolute == filepath.Dir(filepath.Dir(sc.Dir)))
-	hasSecretName := permission.LooksSecret(base)
+	hasSecretName := access.LooksSecret(base)
 	earlierKind, wasLeftOut := sc.leftOut[found.toState("").ID]
 	switch {
 	case wasLeftOut:

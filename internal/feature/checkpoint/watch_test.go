@@ -133,7 +133,7 @@ func rewound(t *testing.T, k *Keeper) Report {
 
 func TestPruningDuringACallKeepsWhatTheCallReplaces(t *testing.T) {
 	root := t.TempDir()
-	k := newKeeper(t, root, t.TempDir())
+	k := keeperInSession(t, root, t.TempDir())
 	NoError(t, k.take(promptName(1, k.session.ID()), k.now()))
 	shell(t, root, "echo user >a")
 	w := k.startWatch(scopeOfCommand(t, root, "echo agent >a"))
@@ -146,7 +146,7 @@ func TestPruningDuringACallKeepsWhatTheCallReplaces(t *testing.T) {
 
 func TestCallsThatOverlapEachGetTheirOwnChanges(t *testing.T) {
 	root := t.TempDir()
-	k := newKeeper(t, root, t.TempDir())
+	k := keeperInSession(t, root, t.TempDir())
 	NoError(t, k.take(promptName(1, k.session.ID()), k.now()))
 	long := k.startWatch(scopeOfCommand(t, root, "make"))
 	long.started = long.started.Add(-time.Hour)

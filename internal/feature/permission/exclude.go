@@ -17,7 +17,7 @@ const maxNamed = 5
 
 // withoutBarred returns a script in which the searches leave out the files that rules of these kinds bar from
 // reading, and a note for the model that says so. A script that would come upon no such file stays as it is.
-func (j *judge) withoutBarred(script string, kinds ...Kind) (changed, note string, err error) {
+func (j *judge) withoutBarred(script string, kinds ...access.Kind) (changed, note string, err error) {
 	s := j.newSieve(access.Read, kinds...)
 	if s == nil {
 		return script, "", nil

@@ -122,7 +122,7 @@ func TestVerdicts(t *testing.T) {
 		},
 	} {
 		policy := policyOf(t, box, test.mode, test.rules)
-		for want, uses := range map[access.Kind][]string{Allow: test.allow, Ask: test.ask, Deny: test.deny} {
+		for want, uses := range map[access.Kind][]string{access.Allow: test.allow, access.Ask: test.ask, access.Deny: test.deny} {
 			for _, use := range uses {
 				if got := policy.newJudge(t.Context(), box).decide(useOf(use), false); got.Kind != want {
 					t.Errorf("%s, %s: %q: got %v (%s), want %v", test.mode, test.rules, use, got.Kind, got.Reason, want)

@@ -70,7 +70,6 @@ type shared struct {
 
 // New returns the policy of a session.
 func New(config Config) *Policy {
-	config.useStandIn()
 	config.Dir = filepath.ToSlash(config.Dir)
 	config.Root = filepath.ToSlash(config.Root)
 	return &Policy{shared: &shared{Config: config, base: access.Open, asking: make(chan struct{}, 1)}}

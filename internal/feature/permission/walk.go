@@ -35,7 +35,7 @@ type sieve struct {
 }
 
 // newSieve returns nil if no rule of these kinds is about the files of that tool.
-func (j *judge) newSieve(tool string, kinds ...Kind) *sieve {
+func (j *judge) newSieve(tool string, kinds ...access.Kind) *sieve {
 	s := &sieve{judge: j, tool: tool, kinds: kinds}
 	for _, kind := range kinds {
 		for _, r := range *j.rules.List(kind) {

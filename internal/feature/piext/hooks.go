@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/core/eventjson"
 	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -218,7 +219,7 @@ func (s *Set) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) erro
 	err := s.call(ctx, r)
 	plan.Summary = outcome.Compaction.Summary
 	if outcome.Cancel {
-		return ErrCancelled
+		return feature.ErrCancelled
 	}
 	return err
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/pith/pith/internal/base/tether"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/pkgsource"
 	"github.com/pith/pith/internal/feature/piext/packages"
 	"github.com/pith/pith/internal/tool/output"
 )
@@ -130,7 +131,7 @@ func (h *Host) unpack() (string, error) {
 // runtimes returns the folders in which Pi's packages may be: pith's own, and that of an installed Pi.
 func (h *Host) runtimes() (folders []string) {
 	for _, name := range []string{"@earendil-works/pi-coding-agent", "typebox"} {
-		folders = append(folders, h.Installer.Folder(packages.NPM(name, provided()[name])))
+		folders = append(folders, h.Installer.Folder(pkgsource.NPM(name, provided()[name])))
 	}
 	if pi, err := exec.LookPath("pi"); err == nil {
 		folders = append(folders, filepath.Dir(disk.Canonical(pi)))
@@ -142,7 +143,7 @@ func (h *Host) install(ctx context.Context, p struct {
 	Name string `json:"name"`
 },
 ) (string, error) {
-	source := packages.NPM(p.Name, provided()[p.Name])
+	source := pkgsource.NPM(p.Name, provided()[p.Name])
 	_, err := h.Installer.Ensure(ctx, source, false)
 	return h.Installer.Folder(source), err
 }

@@ -3,7 +3,6 @@ package piext
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -298,9 +298,6 @@ func (s *Set) Compacting() <-chan struct{} {
 	return nil
 }
 
-// ErrCancelled is the error for what an extension has called off.
-var ErrCancelled = errors.New("an extension has cancelled that")
-
 // Permit asks about a change of the session. It is for the driver.
 func (s *Set) Permit(ctx context.Context, name string, fields object) error {
 	var outcome struct {
@@ -312,7 +309,7 @@ func (s *Set) Permit(ctx context.Context, name string, fields object) error {
 	if err := s.drive(ctx, s.event(name, fields, &outcome)); err != nil || !outcome.Cancel {
 		return err
 	}
-	return ErrCancelled
+	return feature.ErrCancelled
 }
 
 // Input returns what the user has typed as the extensions leave it, unless they have dealt with it. It is for the driver.

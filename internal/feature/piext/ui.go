@@ -9,22 +9,14 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/feature"
 )
 
 // UI is what a front end offers to extensions. A function that is nil does nothing.
 type UI struct {
-	// Mode is "rpc" wherever the user can be asked, since that is the set of calls which works; otherwise "print" or "json".
-	// Source is what the input event says.
-	Mode, Source string
-
-	// Request and Record, if set, pass Pi's own records on to an RPC client, in place of all the others.
-	Request func(ctx context.Context, fields map[string]any, awaitsAnswer bool) json.RawMessage
-	Record  func(any)
-
-	Ask func(context.Context, pith.Question) (string, error)
-	// Alert calls a user who has turned away.
-	Title, Draft, Alert func(string)
-	Panel               func(key, place string, lines []string)
+	feature.Screen
+	Ask   func(context.Context, pith.Question) (string, error)
+	Panel func(key, place string, lines []string)
 }
 
 type dialog struct {

@@ -31,8 +31,9 @@ type entry struct {
 // Queue holds pending entries. Its methods may be called concurrently. It has a
 // timer only while an entry waits for the clock.
 type Queue struct {
-	ready chan struct{}
-	now   func() time.Time
+	// wake is called whenever an entry may have become due.
+	wake func()
+	now  func() time.Time
 
 	mu      sync.Mutex
 	entries []*entry // oldest first
@@ -40,20 +41,8 @@ type Queue struct {
 	timer   *time.Timer
 }
 
-// New returns an empty queue.
-func New() *Queue { return &Queue{ready: make(chan struct{}, 1), now: time.Now} }
-
-// Ready has a value whenever an entry may have become due.
-func (q *Queue) Ready() <-chan struct{} { return q.ready }
-
-// Nudge puts a value in [Queue.Ready], for when an entry that was passed over
-// may now be taken.
-func (q *Queue) Nudge() {
-	select {
-	case q.ready <- struct{}{}:
-	default:
-	}
-}
+// New returns an empty queue. It calls wake, which must not block, whenever an entry may have become due.
+func New(wake func()) *Queue { return &Queue{wake: wake, now: time.Now} }
 
 // MessageEnded counts a completed user or assistant message.
 func (q *Queue) MessageEnded() {
@@ -83,12 +72,12 @@ func (q *Queue) TaskEnded() {
 }
 
 // Take removes and returns the oldest due entry that can accepts. If others are
-// due after that, Ready has a value. The function may use the queue.
+// due after that, the queue wakes its owner again. The function may use the queue.
 func (q *Queue) Take(can func(Entry) bool) (Entry, bool) {
 	for _, e := range q.dueEntries() {
 		if can(e) && q.remove(e.ID) {
 			if len(q.dueEntries()) > 0 {
-				q.Nudge()
+				q.wake()
 			}
 			return e, true
 		}
@@ -123,7 +112,7 @@ func (q *Queue) add(t trigger, payload string) Entry {
 	e := &entry{Entry{ID: q.lastID, Trigger: t.String(), Payload: payload}, t}
 	q.entries = append(q.entries, e)
 	if e.due {
-		q.Nudge()
+		q.wake()
 	}
 	q.checkClock()
 	return e.Entry
@@ -161,7 +150,7 @@ func (q *Queue) tick() {
 
 func (q *Queue) makeDue(e *entry) {
 	e.due = true
-	q.Nudge()
+	q.wake()
 }
 
 func (q *Queue) dropNewest(n int) int {

@@ -11,7 +11,7 @@ import (
 	_ "time/tzdata"
 )
 
-func run(t *testing.T, q *Queue, args string) string {
+func run(t *testing.T, q testQueue, args string) string {
 	t.Helper()
 	reply, err := q.Command(args, false)
 	if err != nil {
@@ -22,12 +22,12 @@ func run(t *testing.T, q *Queue, args string) string {
 
 func anyEntry(Entry) bool { return true }
 
-// checkDue takes entries as a front end would, one for each value of Ready.
-func checkDue(t *testing.T, q *Queue, want ...int) {
+// checkDue takes entries as a front end would, one for each time that it is woken.
+func checkDue(t *testing.T, q testQueue, want ...int) {
 	t.Helper()
 	var got []int
-	for len(q.Ready()) > 0 {
-		<-q.Ready()
+	for len(q.ready) > 0 {
+		<-q.ready
 		if e, ok := q.Take(anyEntry); ok {
 			got = append(got, e.ID)
 		}
@@ -56,7 +56,7 @@ func TestTriggers(t *testing.T) {
 		" 9:05": "at 2026-03-08 09:05:00", " 02:30": "at 2026-03-08 03:30:00",
 		" 2026-12-26 09:00": "at 2026-12-26 09:00:00", " 9999-01-01 00:00:07": "at 9999-01-01 00:00:07",
 	} {
-		q := New()
+		q := newTestQueue()
 		q.now = func() time.Time { return now }
 		if got := run(t, q, args); got != "Scheduled #1 "+want+": /continue" {
 			t.Errorf("%q: got %s; want %s", args, got, want)
@@ -66,7 +66,7 @@ func TestTriggers(t *testing.T) {
 }
 
 func TestAnythingElseGivesTheUsage(t *testing.T) {
-	q := New()
+	q := newTestQueue()
 	for _, args := range []string{
 		"hello", "0", "+1", "-0", "-", "--1", "1 2", "1.5", "5m hello", "1h30m", "0s", "-5m", "s", ".s", "1.2.3s", "1e3s", "0x1p2s",
 		"NaNs", "Infs", "106752d", "100000d 100000d", strings.Repeat("9", 400) + "s", "99999999999999999999", "24:00", "12:60",
@@ -82,7 +82,7 @@ func TestAnythingElseGivesTheUsage(t *testing.T) {
 }
 
 func TestTasksAndMessages(t *testing.T) {
-	q := New()
+	q := newTestQueue()
 	for _, args := range []string{"\na", "\nb", " 2\nc", "\nd"} {
 		run(t, q, args)
 	}
@@ -100,7 +100,7 @@ func TestTasksAndMessages(t *testing.T) {
 }
 
 func TestTakePassesOverWhatCannotRun(t *testing.T) {
-	q := New()
+	q := newTestQueue()
 	for _, args := range []string{"", "\n a\nb\n"} {
 		if _, err := q.Command(args, true); err != nil {
 			t.Fatal(err)
@@ -114,7 +114,7 @@ func TestTakePassesOverWhatCannotRun(t *testing.T) {
 }
 
 func TestListAndCancel(t *testing.T) {
-	q := New()
+	q := newTestQueue()
 	for _, args := range []string{" 3\nrun\nthe tests", "", " 1h", " 2h"} {
 		run(t, q, args)
 	}
@@ -137,7 +137,7 @@ func TestListAndCancel(t *testing.T) {
 
 func TestTimedEntriesFireOnTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q := New()
+		q := newTestQueue()
 		run(t, q, " 1h")
 		run(t, q, " 100s")
 		sleep(100*time.Second - 1)
@@ -155,7 +155,7 @@ func TestTimedEntriesFireOnTime(t *testing.T) {
 func TestAClockTimeSurvivesSleep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var slept atomic.Int64
-		q := New()
+		q := newTestQueue()
 		q.now = func() time.Time { return time.Now().UTC().Add(time.Duration(slept.Load())) }
 		run(t, q, " 08:00")
 		run(t, q, " 09:00")
@@ -168,7 +168,7 @@ func TestAClockTimeSurvivesSleep(t *testing.T) {
 }
 
 func TestEachEntryIsTakenOnce(t *testing.T) {
-	q := New()
+	q := newTestQueue()
 	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for range 4 {
@@ -186,4 +186,21 @@ func TestEachEntryIsTakenOnce(t *testing.T) {
 	if got := int(taken.Load()) + q.Clear(); got != 400 {
 		t.Errorf("got %d entries", got)
 	}
+}
+
+// testQueue keeps a queue's wake-up as the app does.
+type testQueue struct {
+	*Queue
+	ready chan struct{}
+}
+
+func newTestQueue() testQueue {
+	ready := make(chan struct{}, 1)
+	wake := func() {
+		select {
+		case ready <- struct{}{}:
+		default:
+		}
+	}
+	return testQueue{Queue: New(wake), ready: ready}
 }

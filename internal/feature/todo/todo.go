@@ -2,94 +2,126 @@
 package todo
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
 
-// Name is the tool's.
-const Name = "todo"
+const (
+	toolName = "todo"
+	// dataKey is where the history holds the list, for each branch and across compactions.
+	dataKey = "pith.todo"
+)
 
-// note is the custom entry that holds the list, for each branch and across compactions.
-const note = "pith.todo"
+// Feature has the tool todo, the command /todos, and a panel with the open list.
+func Feature() feature.Feature {
+	return feature.Feature{
+		Name:  "todo",
+		Tools: []feature.Tool{{Tool: newTool(), Needed: permission.IsListed}},
+		Commands: []feature.Command{{
+			Name:        "todos",
+			Description: "Show the model's list",
+			Run:         showList,
+			Details:     feature.Details{Yields: true},
+		}},
+		Setup:   setUp,
+		Refresh: showPanel,
+	}
+}
+
+// list is both the tool's arguments and what the history holds.
+type list struct {
+	tool.Compact
+	Todos []item `json:"todos" jsonschema:"maxItems=50"`
+}
 
 type item struct {
 	Content string `json:"content"`
-	Status  string `json:"status"`
+	Status  string `json:"status" jsonschema:"enum=pending,in_progress,completed"`
 }
 
-type list struct {
-	Todos []item `json:"todos"`
+func newTool() tool.Tool {
+	const description = "Keep a list of the steps of a longer task, which the user sees. Give the whole list each time, with one step in_progress."
+	t := tool.Func(toolName, description, write)
+	t.Aliases = []string{"TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"}
+	t.Harmless = true
+	t.ReadOnly = true
+	t.Queue = toolName
+	t.Subject = func(json.RawMessage) string { return "" } // The panel shows the list.
+	return t
 }
 
-func (l list) lines() (lines []string) {
-	for _, todo := range l.Todos {
-		mark := map[string]string{"pending": "[ ] ", "in_progress": "[>] ", "completed": "[x] "}[todo.Status]
-		lines = append(lines, mark+strings.Join(strings.Fields(todo.Content), " "))
+func write(ctx context.Context, _ tool.Call, todos list) (tool.Result, error) {
+	agent := feature.AgentOf(ctx)
+	if err := agent.Session.StoreData(dataKey, todos); err != nil {
+		return tool.Result{}, err
 	}
-	return lines
+	showPanel(agent)
+	return tool.Text(fmt.Sprintf("%d of %d are done.", todos.done(), len(todos.Todos))), nil
 }
 
-func (l list) open() bool {
-	return slices.ContainsFunc(l.Todos, func(todo item) bool { return todo.Status != "completed" })
-}
-
-func stored(log *history.Log) (l list) {
-	log.Note(note, &l)
-	return l
-}
-
-// Lines returns the list of the log's active branch; with onlyOpen, only while something is left to do.
-func Lines(log *history.Log, onlyOpen bool) []string {
-	if l := stored(log); l.open() || !onlyOpen {
-		return l.lines()
-	}
+func showList(c *feature.Call) error {
+	text := strings.Join(stored(c.Session()).lines(), "\n")
+	c.UI.Show(cmp.Or(text, "There is no list. The model keeps one if it has the tool: --tools +todo."))
 	return nil
 }
 
-// Extension brings the tool. Changed is called after each change of the list.
-func Extension(log *history.Log, changed func()) pith.Extension {
-	return pith.Extension{
-		Name: Name,
-		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-			write := tool.Tool{
-				Name:        Name,
-				Aliases:     []string{"TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"},
-				Harmless:    true,
-				ReadOnly:    true,
-				Queue:       Name,
-				Description: "Keep a list of the steps of a longer task, which the user sees. Give the whole list each time, with one step in_progress.",
-				Parameters: []byte(`{"type":"object","required":["todos"],"properties":{"todos":{"type":"array","maxItems":50,"items":{"type":"object",` +
-					`"required":["content","status"],"properties":{"content":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]}}}}}}`),
-				Run: func(_ context.Context, call tool.Call) (tool.Result, error) {
-					var l list
-					_ = jsonio.Unmarshal(call.Arguments, &l) // they have been checked
-					if err := log.AddNote(note, l); err != nil {
-						return tool.Result{}, err
-					}
-					changed()
-					done := len(slices.DeleteFunc(slices.Clone(l.Todos), func(todo item) bool { return todo.Status != "completed" }))
-					return tool.Text(fmt.Sprintf("%d of %d are done.", done, len(l.Todos))), nil
-				},
-			}
-			return pith.Hooks{
-				Tools: []tool.Tool{write},
-				OnEvent: func(e llm.Event) {
-					if e.Type != llm.CompactionEnd || e.Compaction == nil {
-						return
-					}
-					if lines := Lines(log, true); lines != nil {
-						s.Tell(pith.Note{Kind: Name, Text: "[Your todo list:]\n" + strings.Join(lines, "\n")})
-					}
-				},
-			}, nil
-		},
+func showPanel(agent *feature.Agent) {
+	panel := feature.Panel{Key: "todo", Place: feature.Above}
+	if todos := stored(agent.Session); todos.isOpen() {
+		panel.Lines = todos.lines()
 	}
+	agent.Host.Show(panel)
+}
+
+// setUp gives the model its open list again after a compaction, whose summary may have lost it.
+func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
+	if !agent.Offers(toolName) {
+		return pith.Hooks{}, nil
+	}
+	remind := func(e llm.Event) {
+		if e.Type != llm.CompactionEnd || e.Compaction == nil {
+			return
+		}
+		if todos := stored(agent.Session); todos.isOpen() {
+			agent.Session.Tell(pith.Note{Kind: toolName, Text: "[Your todo list:]\n" + strings.Join(todos.lines(), "\n")})
+		}
+	}
+	return pith.Hooks{OnEvent: remind}, nil
+}
+
+// stored returns the list of the active branch, which is empty if the model has written none.
+func stored(session *pith.Session) list {
+	var todos list
+	session.LoadData(dataKey, &todos)
+	return todos
+}
+
+func (l list) done() int {
+	count := 0
+	for _, todo := range l.Todos {
+		if todo.Status == "completed" {
+			count++
+		}
+	}
+	return count
+}
+
+func (l list) isOpen() bool { return l.done() < len(l.Todos) }
+
+func (l list) lines() []string {
+	marks := map[string]string{"pending": "[ ] ", "in_progress": "[>] ", "completed": "[x] "}
+	var lines []string
+	for _, todo := range l.Todos {
+		lines = append(lines, marks[todo.Status]+strings.Join(strings.Fields(todo.Content), " "))
+	}
+	return lines
 }

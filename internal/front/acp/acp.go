@@ -20,13 +20,14 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/llm"
 )
 
 // agent implements [sdk.Agent].
 type agent struct {
 	life    context.Context
-	base    app.Options
+	base    feature.Options
 	out     io.Writer
 	conn    func() *sdk.AgentSideConnection
 	driving sync.WaitGroup
@@ -37,7 +38,7 @@ type agent struct {
 }
 
 // Serve answers an editor until in or ctx ends. Base has what the command line says.
-func Serve(ctx context.Context, base app.Options, in io.Reader, out io.Writer) error {
+func Serve(ctx context.Context, base feature.Options, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(ctx)
 	a := &agent{life: life, base: base, out: out}
 	connected := make(chan *sdk.AgentSideConnection, 1)
@@ -160,7 +161,7 @@ func (a *agent) open(ctx context.Context, path, dir string, servers []sdk.McpSer
 	}
 	opts := a.base
 	opts.Dir = dir
-	opts.Store.Open = path
+	opts.Storage.Open = path
 	opts.Servers = encodeServers(servers)
 	opts.Pinned = true
 	s, err := a.start(ctx, opts)
@@ -217,7 +218,7 @@ func (a *agent) stored(dir *string) ([]history.Summary, *app.App, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := lister.Sessions(true)
+	all, err := lister.Store.List("")
 	return all, lister, err
 }
 
@@ -270,7 +271,7 @@ func (a *agent) DeleteSession(ctx context.Context, r sdk.DeleteSessionRequest) (
 	all, lister, err := a.stored(dir)
 	for _, s := range all {
 		if s.ID == string(r.SessionId) {
-			err = lister.DeleteSession(ctx, s)
+			err = lister.Sessions.Delete(ctx, s)
 		}
 	}
 	return response, fault(err)
@@ -286,7 +287,7 @@ func (a *agent) session(id sdk.SessionId) (*session, error) {
 // Cancel ends a run that no prompt has started. The SDK ends the context of one that has.
 func (a *agent) Cancel(_ context.Context, n sdk.CancelNotification) error {
 	if s, err := a.session(n.SessionId); err == nil {
-		s.current.Load().Abort()
+		s.app.Session().Abort()
 	}
 	return nil
 }

@@ -10,27 +10,27 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature"
 )
 
 // maxChoices is the most that an editor is asked to show as buttons.
 const maxChoices = 12
 
-// Show implements [command.UI].
+// Show implements [feature.UI].
 func (s *session) Show(text string) {
 	s.send(sdk.UpdateAgentMessageText("\n\n" + fenced(text) + "\n\n"))
 }
 
-// Draft implements [command.UI].
+// Draft implements [feature.UI].
 func (s *session) Draft(text string) { s.Show(text) }
 
-// Busy implements [command.UI].
+// Busy implements [feature.UI].
 func (s *session) Busy(string) {}
 
-// Pick implements [command.UI].
-func (s *session) Pick(ctx context.Context, picker command.Picker) (command.Pick, error) {
+// Pick implements [feature.UI].
+func (s *session) Pick(ctx context.Context, picker feature.Picker) (feature.Pick, error) {
 	if len(picker.Items) == 0 || len(picker.Items) > maxChoices {
-		return command.Headless(nil).Pick(ctx, picker)
+		return feature.Headless(nil).Pick(ctx, picker)
 	}
 	q := pith.Question{Title: picker.Title}
 	for i, item := range picker.Items {
@@ -41,7 +41,7 @@ func (s *session) Pick(ctx context.Context, picker command.Picker) (command.Pick
 		q.Choices = append(q.Choices, label)
 	}
 	answer, err := s.Ask(ctx, q)
-	return command.Pick{Index: slices.Index(q.Choices, answer)}, err
+	return feature.Pick{Index: slices.Index(q.Choices, answer)}, err
 }
 
 // permissionOptions returns the choices as the editor's buttons, whose ids are their indexes. One of them always refuses.
@@ -75,7 +75,7 @@ func permissionOptions(q pith.Question) []sdk.PermissionOption {
 
 // Ask puts a question with choices as a request for permission. The protocol has no way to ask for a text.
 func (s *session) Ask(ctx context.Context, q pith.Question) (string, error) {
-	if len(q.Choices) == 0 || s.current.Load() == nil {
+	if len(q.Choices) == 0 || !s.started.Load() {
 		return "", pith.ErrUnattended
 	}
 	request := sdk.RequestPermissionRequest{

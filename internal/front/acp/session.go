@@ -15,9 +15,9 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/permission"
-	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/llm"
 )
 
@@ -31,9 +31,8 @@ type session struct {
 	end  context.CancelFunc
 	// closed closes once the app has.
 	closed chan struct{}
-	// These are the app's, for other goroutines.
-	current  atomic.Pointer[pith.Session]
-	features atomic.Pointer[app.Features]
+	// started says that the app has its first session.
+	started atomic.Bool
 	// offered are the options but the mode, as they were last sent.
 	offered atomic.Pointer[[]sdk.SessionConfigOption]
 	// calls holds those that the editor has been told of, until they end.
@@ -47,12 +46,12 @@ type session struct {
 	greeted bool
 }
 
-func (a *agent) start(ctx context.Context, opts app.Options) (_ *session, err error) {
+func (a *agent) start(ctx context.Context, opts feature.Options) (_ *session, err error) {
 	s := &session{conn: a.conn(), jobs: make(chan func()), closed: make(chan struct{})}
 	s.life, s.end = context.WithCancel(a.life)
 	opts.OnEvent = s.observe
 	opts.Ask = s.Ask
-	opts.UI = piext.UI{Mode: "rpc", Source: "rpc", Draft: s.Draft}
+	opts.Screen = feature.Screen{Mode: "rpc", Source: "rpc", Draft: s.Draft}
 	s.app, err = app.New(s.life, opts)
 	if err == nil {
 		if err = s.app.Start(ctx); err != nil {
@@ -65,29 +64,17 @@ func (a *agent) start(ctx context.Context, opts app.Options) (_ *session, err er
 	}
 	s.id = sdk.SessionId(s.app.Session().ID())
 	s.offered.Store(new([]sdk.SessionConfigOption))
-	s.share()
+	s.app.Front = app.Front{UI: s, RunDue: s.runDue}
+	s.started.Store(true)
 	a.driving.Go(s.drive)
 	return s, nil
 }
 
-func (s *session) share() {
-	s.current.Store(s.app.Session())
-	s.features.Store(s.app.Features())
-}
-
 func (s *session) drive() {
 	defer close(s.closed)
-	for ; ; s.share() {
-		select {
-		case job := <-s.jobs:
-			job()
-		case <-s.app.Schedule.Ready():
-			s.runDue(s.life)
-		case <-s.life.Done():
-			_ = s.app.Close() // the editor has let go of it
-			return
-		}
-	}
+	// The editor has let go of the session when these return, so there is nobody to tell of an error.
+	_ = app.Serve(s.life, s.app, s.jobs, func(job func()) { job() }, func() {})
+	_ = s.app.Close()
 }
 
 // do has the driver run a job.
@@ -103,63 +90,38 @@ func (s *session) do(ctx context.Context, job func() error) error {
 	}
 }
 
-func (s *session) runDue(ctx context.Context) {
-	_, err := command.RunDue(ctx, s.app, func(input string) (command.Outcome, error) {
-		outcome, _, err := s.submit(ctx, input, nil)
-		return outcome, err
-	})
-	if err != nil {
+// runDue implements [app.Front.RunDue].
+func (s *session) runDue(ctx context.Context, run func(context.Context) error) error {
+	if err := run(ctx); err != nil {
 		s.Show("What was scheduled failed: " + err.Error())
 	}
-}
-
-func (s *session) submit(ctx context.Context, input string, more llm.Content) (outcome command.Outcome, run *pith.Run, err error) {
-	outcome, err = command.Resolve(ctx, s.app, s, input)
-	s.share()
-	switch {
-	case outcome.Work != nil:
-		err = outcome.Work(ctx)
-	case outcome.Start != nil:
-		run, err = outcome.Start(s.life)
-	case outcome.Prompt != nil:
-		run, err = s.app.Session().Submit(s.life, pith.FollowUpIfBusy, append(llm.Content{llm.Text(*outcome.Prompt)}, more...)...)
-	}
-	return outcome, run, err
+	return nil
 }
 
 // prompt returns once the agent is idle.
-func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (reason sdk.StopReason, err error) {
+func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (sdk.StopReason, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
 	defer s.report()
 	s.prompting.Store(true)
 	defer s.prompting.Store(false)
-	text, more := s.contentOf(blocks)
-	_, run, err := s.submit(ctx, text, more)
-	var reply *llm.Message
-	for err == nil {
-		if run == nil {
-			s.app.Extensions().Settle(ctx)
-			run = s.app.Session().Running()
-			if run == nil {
-				break
-			}
-		}
-		select {
-		case <-run.Done():
-			reply, err = run.Wait()
-			run = nil
-		case <-s.app.Schedule.Ready():
-			s.runDue(ctx)
-		case <-ctx.Done():
-			s.app.Stop()
-			err = ctx.Err()
-		}
+
+	var last *llm.Message
+	watch := &app.Watch{Ended: func(reply *llm.Message, err error) error {
+		last = reply
+		return err
+	}}
+	defer s.app.Watch(watch)()
+	text, attachments := s.contentOf(blocks)
+	_, err := s.app.Submit(ctx, app.Input{Text: text, Attachments: attachments, IfBusy: pith.FollowUpIfBusy})
+	if err == nil {
+		err = watch.WaitUntilIdle(ctx)
 	}
 	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Kind == llm.Refusal {
 		return sdk.StopReasonRefusal, nil
-	} else if reply != nil && reply.StopReason == llm.StopLength {
+	}
+	if last != nil && last.StopReason == llm.StopLength {
 		return sdk.StopReasonMaxTokens, err
 	}
 	return sdk.StopReasonEndTurn, err
@@ -193,9 +155,9 @@ func (s *session) contentOf(blocks []sdk.ContentBlock) (text string, attached ll
 }
 
 func (s *session) modes() *sdk.SessionModeState {
-	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(s.app.Features().Policy.Mode())}
+	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(permission.Of(s.app.Agent()).Mode())}
 	names := []string{"Run everything", "Accept edits", "Ask", "Refuse what would be asked", "Plan"}
-	for i, mode := range permission.Modes() {
+	for i, mode := range access.Modes() {
 		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(mode), Name: names[i]})
 	}
 	return state
@@ -204,9 +166,9 @@ func (s *session) modes() *sdk.SessionModeState {
 // SetSessionMode works during a prompt too.
 func (a *agent) SetSessionMode(_ context.Context, r sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
 	s, err := a.session(r.SessionId)
-	mode, parseErr := permission.ParseMode(string(r.ModeId))
+	mode, parseErr := access.ParseMode(string(r.ModeId))
 	if err = cmp.Or(err, parseErr); err == nil {
-		err = s.features.Load().SetMode(mode)
+		err = permission.SetMode(s.app.Agent(), mode)
 	}
 	return sdk.SetSessionModeResponse{}, fault(err)
 }
@@ -230,7 +192,7 @@ func (s *session) options(ctx context.Context) []sdk.SessionConfigOption {
 	current := s.app.Session().Model()
 	names := []string{current.String()}
 	levels := []string{}
-	models, _ := s.app.Models(ctx, "") // the session's own remains
+	models, _ := s.app.Models.List(ctx, "") // the session's own remains
 	for _, model := range models {
 		if model.String() != current.String() {
 			names = append(names, model.String())
@@ -249,10 +211,10 @@ func (s *session) options(ctx context.Context) []sdk.SessionConfigOption {
 // latestOptions does not wait for the driver.
 func (s *session) latestOptions() []sdk.SessionConfigOption {
 	var modes []string
-	for _, mode := range permission.Modes() {
+	for _, mode := range access.Modes() {
 		modes = append(modes, string(mode))
 	}
-	return append(slices.Clip(*s.offered.Load()), choice("mode", "Mode", sdk.SessionConfigOptionCategoryMode, string(s.features.Load().Policy.Mode()), modes))
+	return append(slices.Clip(*s.offered.Load()), choice("mode", "Mode", sdk.SessionConfigOptionCategoryMode, string(permission.Of(s.app.Agent()).Mode()), modes))
 }
 
 func (a *agent) SetSessionConfigOption(ctx context.Context, r sdk.SetSessionConfigOptionRequest) (response sdk.SetSessionConfigOptionResponse, err error) {
@@ -269,7 +231,7 @@ func (a *agent) SetSessionConfigOption(ctx context.Context, r sdk.SetSessionConf
 		switch set.ConfigId {
 		case "model":
 			provider, id, _ := strings.Cut(string(set.Value), "/")
-			err = s.app.SetModel(ctx, provider, id)
+			err = s.app.Models.SetModel(ctx, provider, id)
 		case "thinking":
 			err = s.app.Session().SetThinking(llm.ThinkingLevel(set.Value))
 		default:

@@ -5,15 +5,14 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
-	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/llm"
@@ -41,7 +40,7 @@ func (s *session) greet() {
 	s.greeted = true
 	s.mu.Unlock()
 	_ = s.do(s.life, func() error { // it may have been closed already
-		s.app.Extensions().Settle(s.life)
+		s.app.Settle(s.life)
 		s.report()
 		return nil
 	})
@@ -50,8 +49,8 @@ func (s *session) greet() {
 // report sends what a command or a run may have changed. It is for the driver.
 func (s *session) report() {
 	commands := []sdk.AvailableCommand{}
-	for _, c := range command.List(s.app) {
-		if c.Unlisted || c.Origin == command.BuiltIn && slices.Contains([]string{"settings", "new", "fork", "clone", "import", "resume", "tree", "hotkeys", "quit", "copy", "scoped-models"}, c.Name) {
+	for _, c := range s.app.Agent().Commands() {
+		if details := feature.DetailsOf(c); details.Unlisted || details.NotForEditors {
 			continue
 		}
 		entry := sdk.AvailableCommand{Name: c.Name, Description: c.Description}
@@ -186,7 +185,7 @@ func (s *session) announce(reply *llm.Message, live bool) {
 		opts := []sdk.ToolCallStartOpt{sdk.WithStartKind(a.kind), sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartRawInput(call.Arguments)}
 		var diffs []sdk.ToolCallContent
 		if a.Path != "" && a.kind != sdk.ToolKindOther {
-			a.Path = dialect.Absolute(s.life, s.current.Load().Sandbox(), a.Path)
+			a.Path = dialect.Absolute(s.life, s.app.Session().Sandbox(), a.Path)
 			diffs = s.diffs(a, live)
 			opts = append(opts, sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: a.Path}}), sdk.WithStartContent(diffs))
 		}
@@ -203,7 +202,7 @@ func (s *session) diffs(a action, live bool) (diffs []sdk.ToolCallContent) {
 		return diffs
 	}
 	var old []string
-	if file, err := s.current.Load().Sandbox().Open(s.life, a.Path); err == nil {
+	if file, err := s.app.Session().Sandbox().Open(s.life, a.Path); err == nil {
 		defer file.Close()
 		if data, err := io.ReadAll(io.LimitReader(file, maxDiffed)); live && err == nil && len(data) < maxDiffed {
 			old = []string{string(data)}

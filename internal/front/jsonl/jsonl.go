@@ -8,8 +8,8 @@ import (
 	"io"
 	"sync"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/core/eventjson"
 	"github.com/pith/pith/llm"
 )
 
@@ -24,22 +24,29 @@ type Writer struct {
 // NewWriter returns a writer that calls fail once if out stops taking records.
 func NewWriter(out io.Writer, fail func(error)) *Writer { return &Writer{out: out, fail: fail} }
 
-// Write writes a record.
-func (w *Writer) Write(record any) { w.WriteFrom(func() any { return record }) }
+// Write writes a record. A [json.RawMessage] is written as it is.
+func (w *Writer) Write(record any) {
+	line, isRaw := record.(json.RawMessage)
+	if isRaw {
+		w.writeLine(line, nil)
+	} else {
+		w.writeLine(jsonio.Marshal(record))
+	}
+}
 
-// WriteFrom writes the record that produce returns, ahead of any that other
-// goroutines write meanwhile. A [json.RawMessage] is written as it is.
-func (w *Writer) WriteFrom(produce func() any) {
+// Event writes an event, unless Pi has no counterpart to it.
+func (w *Writer) Event(e llm.Event) {
+	if line, err := pith.EventJSON(e); line != nil || err != nil {
+		w.writeLine(line, err)
+	}
+}
+
+// writeLine takes the outcome of encoding a record. After any failure, nothing more is written.
+func (w *Writer) writeLine(line []byte, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	record := produce()
 	if w.broken {
 		return
-	}
-	line, isRaw := record.(json.RawMessage)
-	var err error
-	if !isRaw {
-		line, err = jsonio.Marshal(record)
 	}
 	if err == nil {
 		_, err = w.out.Write(append(line, '\n'))
@@ -47,13 +54,6 @@ func (w *Writer) WriteFrom(produce func() any) {
 	if err != nil {
 		w.broken = true
 		w.fail(fmt.Errorf("cannot write the output: %w", err))
-	}
-}
-
-// Event writes an event, unless Pi has no counterpart to it.
-func (w *Writer) Event(e llm.Event) {
-	if e.Type != llm.Notice && e.Type != llm.ModelWaiting && e.Type != llm.FileChanged {
-		w.Write(eventjson.Of(e))
 	}
 }
 

@@ -8,8 +8,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/llm"
 )
 
@@ -24,19 +23,17 @@ type Input struct {
 
 // printer is the state of one [Run].
 type printer struct {
-	app    *app.App
+	app *app.App
+	// input has the preface and the images until a prompt has taken them.
 	input  Input
 	show   func(string)
 	answer string
-	// runs are those whose outcome has yet to be looked at, oldest first.
-	runs []*pith.Run
-	seen map[*pith.Run]bool
 	// beforeReminder is how things stood when the model was last reminded of its commands, until it has answered that.
-	beforeReminder *standing
+	beforeReminder *progress
 }
 
-// standing is an answer, with the number of replies that the session had when it was given.
-type standing struct {
+// progress is an answer, with the number of replies that the session had when it was given.
+type progress struct {
 	answer  string
 	replies int
 }
@@ -45,41 +42,35 @@ type standing struct {
 // subagents and for what is scheduled by the clock, and lets the model wait for its commands. It returns
 // the last answer, of the model or of a command, or as much of it as there was. Show gets all that commands say.
 func Run(ctx context.Context, a *app.App, input Input, show func(string)) (answer string, err error) {
-	p := &printer{app: a, input: input, show: show, seen: map[*pith.Run]bool{a.Features().LatestRun(): true}}
-	if len(input.Messages) == 0 {
-		input.Messages = []string{""}
+	p := &printer{app: a, input: input, show: show}
+	a.Front = app.Front{UI: feature.Headless(p.say), Compose: p.compose}
+	watch := &app.Watch{Ended: p.takeReply, Finishing: p.noteReminder}
+	defer a.Watch(watch)()
+
+	messages := input.Messages
+	if len(messages) == 0 {
+		messages = []string{""}
 	}
-	for i, message := range input.Messages {
-		if _, err := p.submit(ctx, message); err != nil {
+	for i, message := range messages {
+		if _, err := a.Submit(ctx, app.Input{Text: message, IfBusy: pith.FollowUpIfBusy}); err != nil {
 			return "", err
 		}
-		if err := p.settle(ctx, i == len(input.Messages)-1); err != nil {
+		wait := watch.WaitUntilIdle
+		if i == len(messages)-1 {
+			wait = watch.WaitUntilDone
+		}
+		if err := wait(ctx); err != nil {
 			return p.answer, err
 		}
-	}
-	if left, _ := a.Schedule.Pending(); left > 0 {
-		a.Session().Notify(fmt.Sprintf("The work ended before %s came due.", plain.Count(left, "scheduled message")))
 	}
 	return p.answer, nil
 }
 
-func (p *printer) submit(ctx context.Context, message string) (command.Outcome, error) {
-	outcome, err := command.Resolve(ctx, p.app, command.Headless(p.say), message)
-	var run *pith.Run
-	switch {
-	case outcome.Work != nil:
-		err = outcome.Work(ctx)
-	case outcome.Start != nil:
-		run, err = outcome.Start(ctx)
-	case outcome.Prompt != nil:
-		content := append(llm.Content{llm.Text(p.input.Preface + *outcome.Prompt)}, p.input.Images...)
-		run, err = p.app.Session().Submit(ctx, pith.FollowUpIfBusy, content...)
-		p.input = Input{}
-	}
-	if run != nil {
-		p.add(run)
-	}
-	return outcome, err
+// compose gives the first prompt the preface and the images.
+func (p *printer) compose(_ context.Context, prompt string) (llm.Content, error) {
+	content := append(llm.Content{llm.Text(p.input.Preface + prompt)}, p.input.Images...)
+	p.input = Input{}
+	return content, nil
 }
 
 func (p *printer) say(text string) {
@@ -87,112 +78,24 @@ func (p *printer) say(text string) {
 	p.show(text)
 }
 
-// settle waits for the runs, and carries out what comes due meanwhile.
-func (p *printer) settle(ctx context.Context, awaitClock bool) error {
-	for {
-		if p.app.Session().Running() == nil {
-			p.app.Extensions().Settle(ctx) // the end of a run may make them start another
-		}
-		awaited := p.app.Features().Tasks.Awaited() // one that has ended by now has started its run
-		if run := p.woken(); run != nil {
-			p.add(run)
-		}
-		if len(p.runs) > 0 && p.app.Session().Running() != p.runs[0] {
-			if err := p.conclude(); err != nil {
-				return err
-			}
-			continue
-		}
-		due, err := command.RunDue(ctx, p.app, func(input string) (command.Outcome, error) { return p.submit(ctx, input) })
-		if err != nil {
-			return err
-		}
-		_, timed := p.app.Schedule.Pending()
-		ended := ctx.Done()
-		busy := p.busy()
-		switch {
-		case due:
-			continue
-		case len(p.runs) > 0:
-			ended = p.runs[0].Done()
-		case busy != nil && ctx.Err() == nil:
-			select {
-			case <-busy:
-			case <-ended:
-			case <-p.app.Schedule.Ready():
-			}
-			continue
-		case p.woken() != nil:
-			continue
-		case awaited != nil && awaitClock && ctx.Err() == nil:
-			select {
-			case <-awaited:
-			case <-ended:
-			}
-			continue
-		case !awaitClock || ctx.Err() != nil:
-			return ctx.Err()
-		case timed == 0:
-			if p.remind(ctx) {
-				continue
-			}
-			return ctx.Err()
-		}
-		select {
-		case <-ended:
-		case <-p.app.Schedule.Ready():
-		}
+func (p *printer) replies() int { return p.app.Log().Stats().AssistantMessages }
+
+func (p *printer) noteReminder(finish func() (asked bool)) {
+	now := progress{answer: p.answer, replies: p.replies()}
+	if finish() {
+		p.beforeReminder = &now
 	}
 }
 
-// busy returns a channel that closes when the session has done what it is doing, or nil if it is idle. That may be an
-// extension's compaction, whose outcome is for that extension, or a run that has yet to announce its start.
-func (p *printer) busy() <-chan struct{} {
-	if compacting := p.app.Extensions().Compacting(); compacting != nil {
-		return compacting
-	}
-	if run := p.app.Session().Running(); run != nil {
-		return run.Done()
-	}
-	return nil
-}
-
-// remind asks the model about the commands that would end with pith. It reports whether there is more to wait for.
-func (p *printer) remind(ctx context.Context) bool {
-	tasks := p.app.Features().Tasks
-	if len(tasks.List()) > 0 {
-		now := standing{p.answer, p.app.Log().Stats().AssistantMessages}
-		if tasks.Remind(ctx) {
-			p.beforeReminder = &now
-		}
-	}
-	return p.busy() != nil || p.woken() != nil
-}
-
-// woken returns a new run of the model that a background task or an extension has started, or nil.
-func (p *printer) woken() *pith.Run {
-	if run := p.app.Features().LatestRun(); !p.seen[run] {
-		return run
-	}
-	return nil
-}
-
-func (p *printer) add(run *pith.Run) {
-	p.runs = append(p.runs, run)
-	p.seen[run] = true
-}
-
-// conclude takes the outcome of the oldest run.
-func (p *printer) conclude() error {
-	reply, err := p.runs[0].Wait()
-	p.runs = p.runs[1:]
+// takeReply takes the outcome of a run.
+func (p *printer) takeReply(reply *llm.Message, err error) error {
 	p.answer = ""
 	if reply != nil {
 		p.answer = reply.Content.Text()
 	}
 	before := p.beforeReminder
 	p.beforeReminder = nil
-	if before != nil && before.answer != "" && p.app.Log().Stats().AssistantMessages <= before.replies+1 {
+	if before != nil && before.answer != "" && p.replies() <= before.replies+1 {
 		p.answer = before.answer // The model has learnt nothing since, and may have said no more than "Done."
 		return err
 	}

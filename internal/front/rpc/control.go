@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Server) cycleModel(ctx context.Context) (any, error) {
-	changed, scoped, err := s.app.CycleModel(ctx, 1)
+	changed, scoped, err := s.app.Models.CycleModel(ctx, 1)
 	if !changed || err != nil {
 		return null, err
 	}

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/llm"
 )
@@ -32,20 +32,20 @@ func (s *Server) query(ctx context.Context, r *request) (any, error) {
 	case "get_available_thinking_levels":
 		return object{"levels": session.Model().ThinkingLevels()}, nil
 	case "get_available_models":
-		models, err := s.app.Models(ctx, "")
+		models, err := s.app.Models.List(ctx, "")
 		for i := range models {
 			models[i] = withDefaults(models[i])
 		}
 		return object{"models": models}, err
 	case "get_commands":
 		var commands []object
-		for _, c := range command.List(s.app) {
-			if !c.Unlisted && c.Origin != command.BuiltIn {
+		for _, c := range s.app.Agent().Commands() {
+			if details := feature.DetailsOf(c); !details.Unlisted && details.Origin != feature.BuiltIn {
 				commands = append(commands, object{
 					"name":        c.Name,
 					"description": c.Description,
-					"source":      c.Origin,
-					"sourceInfo":  c.Source,
+					"source":      details.Origin,
+					"sourceInfo":  details.Source,
 				})
 			}
 		}
@@ -72,7 +72,7 @@ func (s *Server) query(ctx context.Context, r *request) (any, error) {
 	return nil, fmt.Errorf("Unknown command: %s", r.Type) //nolint:staticcheck // Pi's clients match these words
 }
 
-func (s *Server) model(ctx context.Context) llm.Model { return withDefaults(s.app.CurrentModel(ctx)) }
+func (s *Server) model(ctx context.Context) llm.Model { return withDefaults(s.app.Models.Current(ctx)) }
 
 // withDefaults fills in Pi's figures where neither the configuration nor the
 // server gives one, since Pi's clients divide by them.
@@ -103,7 +103,7 @@ func (s *Server) state(ctx context.Context) object {
 	}
 	maps.Copy(state, s.identity())
 	steering, followUps := session.Queued()
-	state["thinkingLevel"], state["isStreaming"] = session.Thinking(), session.Running() != nil && s.work == nil
+	state["thinkingLevel"], state["isStreaming"] = session.Thinking(), session.Running() != nil && !s.app.Working()
 	state["steeringMode"], state["followUpMode"] = queueMode(session.Behavior().SteerAll), queueMode(session.Behavior().FollowUpAll)
 	state["messageCount"], state["pendingMessageCount"] = len(session.Messages()), len(steering)+len(followUps)
 	if name := session.Name(); name != "" {

@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/feature/piext"
+	"github.com/pith/pith/internal/feature"
 )
 
 // reply is the client's answer to a dialog.
@@ -66,8 +65,8 @@ func (s *Server) await(ctx context.Context, dialog object) ([]byte, error) {
 }
 
 // UI passes what extensions show and ask on to the client.
-func (s *Server) UI() piext.UI {
-	return piext.UI{
+func (s *Server) UI() feature.Screen {
+	return feature.Screen{
 		Mode:   "rpc",
 		Source: "rpc",
 		Record: s.out.Write,
@@ -101,15 +100,15 @@ func (s *Server) takeReply(line []byte) bool {
 	return true
 }
 
-// Display implements [app.Options.Display] with Pi's statuses and widgets.
-func (s *Server) Display(p app.Panel) {
+// Display implements [feature.Options.Display] with Pi's statuses and widgets.
+func (s *Server) Display(p feature.Panel) {
 	request := object{"type": "extension_ui_request", "id": rand.Text(), "method": "setStatus", "statusKey": p.Key}
 	key := "statusText"
 	text := any(strings.Join(p.Lines, " "))
-	if p.Place != app.Status {
+	if p.Place != feature.Status {
 		delete(request, "statusKey")
 		request["method"], request["widgetKey"], key, text = "setWidget", p.Key, "widgetLines", p.Lines
-		request["widgetPlacement"] = map[app.Place]string{app.Above: "aboveEditor", app.Below: "belowEditor"}[p.Place]
+		request["widgetPlacement"] = map[feature.Place]string{feature.Above: "aboveEditor", feature.Below: "belowEditor"}[p.Place]
 	}
 	if len(p.Lines) > 0 {
 		request[key] = text

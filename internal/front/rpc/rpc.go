@@ -17,8 +17,8 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/command"
-	"github.com/pith/pith/internal/feature/piext"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/export"
 	"github.com/pith/pith/internal/front/jsonl"
 	"github.com/pith/pith/llm"
 )
@@ -36,9 +36,7 @@ type Server struct {
 	// retrying says that the run is waiting to try a request again.
 	retrying, compacting atomic.Bool
 
-	// work is nil unless some is going on [Server.beside] the commands; backlog waits for it.
-	work        <-chan any
-	stopWork    context.CancelFunc
+	// backlog holds the commands that wait for slow work. Only queries and aborts are answered during it.
 	backlog     []*request
 	stopCommand atomic.Pointer[context.CancelFunc]
 
@@ -125,9 +123,10 @@ func (r *request) respond(data any, err error) any {
 // Serve handles commands until in or ctx ends, and then aborts what is running.
 func (s *Server) Serve(ctx context.Context, a *app.App, in io.Reader) error {
 	s.app = a
+	a.Front = s.front()
 	s.shellCtx, s.stopShells = context.WithCancel(ctx)
 	defer s.finishShells()
-	defer s.abort()
+	defer a.Abort()
 
 	lines := make(chan []byte, maxWaiting)
 	failure := make(chan error, 1)
@@ -135,29 +134,18 @@ func (s *Server) Serve(ctx context.Context, a *app.App, in io.Reader) error {
 		defer close(lines)
 		failure <- s.readLines(ctx, in, lines)
 	}()
-	for {
-		for s.work == nil && len(s.backlog) > 0 {
-			next := s.backlog[0]
-			s.backlog = s.backlog[1:]
-			s.handle(ctx, next)
-		}
-		due := a.Schedule.Ready()
-		if s.work != nil {
-			due = nil
-		}
-		select {
-		case <-due:
-			s.runScheduled(ctx)
-		case record := <-s.work:
-			s.endWork(record)
-		case <-ctx.Done():
-			return ctx.Err()
-		case line, open := <-lines:
-			if !open {
-				return <-failure
-			}
-			s.receive(ctx, line)
-		}
+	receive := func(line []byte) { s.receive(ctx, line) }
+	if err := app.Serve(ctx, a, lines, receive, func() { s.handleBacklog(ctx) }); err != nil {
+		return err
+	}
+	return <-failure
+}
+
+func (s *Server) handleBacklog(ctx context.Context) {
+	for !s.app.Working() && len(s.backlog) > 0 {
+		next := s.backlog[0]
+		s.backlog = s.backlog[1:]
+		s.handle(ctx, next)
 	}
 }
 
@@ -204,7 +192,7 @@ func (s *Server) receive(ctx context.Context, line []byte) {
 			ID   json.RawMessage `json:"id"`
 			Type string          `json:"type"`
 		}
-		r = (request{Type: "parse"})
+		r = request{Type: "parse"}
 		if jsonio.Unmarshal(line, &envelope) == nil {
 			r.ID = envelope.ID
 			r.Type = envelope.Type
@@ -212,7 +200,7 @@ func (s *Server) receive(ctx context.Context, line []byte) {
 		s.out.Write(r.respond(nil, fmt.Errorf("Failed to parse command: %w", err))) //nolint:staticcheck // Pi's clients match these words
 		return
 	}
-	if s.work == nil || strings.HasPrefix(r.Type, "get_") || strings.HasPrefix(r.Type, "abort") {
+	if !s.app.Working() || strings.HasPrefix(r.Type, "get_") || strings.HasPrefix(r.Type, "abort") {
 		s.handle(ctx, &r)
 	} else {
 		s.backlog = append(s.backlog, &r)
@@ -229,11 +217,11 @@ func (s *Server) handle(ctx context.Context, r *request) {
 		s.startShell(r)
 	case "extension_ui_response": // one that cannot be read
 	default:
-		if r.Type == "get_commands" && s.work == nil && s.app.Session().Running() == nil {
-			s.app.Extensions().Settle(ctx) // some come with session_start
+		if r.Type == "get_commands" && !s.app.Working() && s.app.Session().Running() == nil {
+			s.app.Settle(ctx) // some come with session_start
 		}
 		data, err := s.answer(ctx, r)
-		if errors.Is(err, piext.ErrCancelled) {
+		if errors.Is(err, feature.ErrCancelled) {
 			data = object{"cancelled": true}
 			err = nil
 		}
@@ -247,11 +235,11 @@ func (s *Server) answer(ctx context.Context, r *request) (any, error) {
 	done := object{"cancelled": false}
 	switch r.Type {
 	case "abort":
-		s.abort()
+		s.app.Abort()
 		return nil, nil
 	case "abort_retry":
 		if s.retrying.Load() {
-			s.app.Stop()
+			s.app.StopRun()
 		}
 		return nil, nil
 	case "abort_bash":
@@ -263,16 +251,16 @@ func (s *Server) answer(ctx context.Context, r *request) (any, error) {
 
 	case "new_session":
 		s.abortShells(ctx)
-		return done, s.app.NewSession(ctx, r.ParentSession)
+		return done, s.app.Sessions.New(ctx, r.ParentSession)
 	case "switch_session":
 		s.abortShells(ctx)
-		return done, s.app.SwitchSession(ctx, r.SessionPath)
+		return done, s.app.Sessions.Switch(ctx, r.SessionPath)
 	case "clone":
 		s.abortShells(ctx)
-		return done, s.app.Clone(ctx)
+		return done, s.app.Sessions.Clone(ctx)
 	case "fork":
 		s.abortShells(ctx)
-		text, err := s.app.Fork(ctx, r.EntryID)
+		text, err := s.app.Sessions.Fork(ctx, r.EntryID)
 		return object{"text": text, "cancelled": false}, err
 	case "set_session_name":
 		if strings.TrimSpace(r.Name) == "" {
@@ -281,14 +269,14 @@ func (s *Server) answer(ctx context.Context, r *request) (any, error) {
 		return nil, session.SetName(r.Name)
 
 	case "set_model":
-		err := s.app.SetModel(ctx, r.Provider, r.ModelID)
+		err := s.app.Models.SetModel(ctx, r.Provider, r.ModelID)
 		return s.model(ctx), err
 	case "cycle_model":
 		return s.cycleModel(ctx)
 	case "set_thinking_level":
 		return nil, session.SetThinking(llm.ThinkingLevel(r.Level))
 	case "cycle_thinking_level":
-		if changed, err := s.app.CycleThinking(); !changed || err != nil {
+		if changed, err := s.app.Models.CycleThinking(); !changed || err != nil {
 			return null, err
 		}
 		return object{"level": session.Thinking()}, nil
@@ -296,7 +284,7 @@ func (s *Server) answer(ctx context.Context, r *request) (any, error) {
 		return nil, s.setBehavior(r)
 
 	case "export_html":
-		path, err := command.Export(s.app, r.OutputPath)
+		path, err := export.Current(s.app.Host, r.OutputPath)
 		return object{"path": path}, err
 	}
 	return s.query(ctx, r)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/internal/front/terminal/transcript"
 )
@@ -14,17 +14,17 @@ const noChoice = -1
 
 // choices is the part of an [overlay] that only a dialog with choices has.
 type choices struct {
-	question command.Question
+	question feature.Question
 	// complaint says why the last Enter chose nothing.
 	complaint string
 }
 
 // newChoiceDialog returns a dialog that is answered with the arrow keys or by typing, and then Enter.
 // It starts with a selection only if the first choice refuses, so Enter alone is never a yes.
-func newChoiceDialog(l *look, q command.Question, answer chan<- command.Pick) *overlay {
-	picker := command.Picker{Title: q.Title, Verb: "confirm"}
+func newChoiceDialog(l *look, q feature.Question, answer chan<- feature.Pick) *overlay {
+	picker := feature.Picker{Title: q.Title, Verb: "confirm"}
 	for i, choice := range q.Choices {
-		picker.Items = append(picker.Items, command.Item{Prefix: fmt.Sprint(i+1, " "), Label: choice})
+		picker.Items = append(picker.Items, feature.Item{Prefix: fmt.Sprint(i+1, " "), Label: choice})
 	}
 	o := newPicker(l, picker, answer)
 	o.body = q.Body
@@ -37,7 +37,7 @@ func newChoiceDialog(l *look, q command.Question, answer chan<- command.Pick) *o
 
 // selectTyped selects the choice that the field names. Any other text selects nothing.
 func (o *overlay) selectTyped() {
-	o.selected = command.TypedChoice(o.choices.question, o.field.Text())
+	o.selected = feature.TypedChoice(o.choices.question, o.field.Text())
 	o.choices.complaint = ""
 }
 
@@ -51,7 +51,7 @@ func (o *overlay) askAgain() {
 }
 
 func (c *choices) placeholder(l *look) string {
-	hint := l.dim("type " + command.WhatToType(c.question) + ", or use the arrows")
+	hint := l.dim("type " + feature.WhatToType(c.question) + ", or use the arrows")
 	if c.complaint == "" {
 		return hint
 	}

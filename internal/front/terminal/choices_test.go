@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature"
 	. "github.com/pith/pith/internal/testkit"
 )
 
 func TestKeysInADialogWithChoices(t *testing.T) {
-	var allowFirst, refuseFirst command.Question
+	var allowFirst, refuseFirst feature.Question
 	allowFirst.Offer(pith.ChoiceAllow, "Allow")
 	allowFirst.Offer(pith.ChoiceRefuse, "Refuse")
 	refuseFirst.Offer(pith.ChoiceRefuse, "Keep")
@@ -18,12 +18,12 @@ func TestKeysInADialogWithChoices(t *testing.T) {
 	const open = "still open"
 	for _, c := range []struct {
 		name       string
-		q          command.Question
+		q          feature.Question
 		keys, want string
 	}{
 		{"Enter alone", allowFirst, "<enter><enter>", open},
 		{"Enter alone on a refusal", refuseFirst, "<enter>", "Keep"},
-		{"Enter alone on choices without kinds", command.Question{Choices: []string{"Yes", "No"}}, "<enter>", open},
+		{"Enter alone on choices without kinds", feature.Question{Choices: []string{"Yes", "No"}}, "<enter>", open},
 		{"a yes without Enter", allowFirst, "y", open},
 		{"a sentence that starts as a yes", allowFirst, "you must not<enter>", open},
 		{"a yes that is erased", allowFirst, "y<backspace><enter>", open},
@@ -37,7 +37,7 @@ func TestKeysInADialogWithChoices(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			l := &newUI(t, io.Discard).look
-			answer := make(chan command.Pick, 1)
+			answer := make(chan feature.Pick, 1)
 			dialog := newDialog(l, c.q, answer)
 			got := open
 			for _, ev := range keysOf(c.keys) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/front/terminal/keys"
 	"github.com/pith/pith/internal/front/terminal/theme"
@@ -23,25 +23,16 @@ func (w *worker) publish(f func()) {
 	previous := w.published
 	if next.session != a.Session() {
 		next = snapshot{
+			agent:     a.Agent(),
 			session:   a.Session(),
 			log:       a.Log(),
 			dir:       a.Project().Dir,
 			completer: complete.New(a.Session().Sandbox()),
-			resumeBy:  a.Reference(),
+			resumeBy:  a.Store.Reference(a.Log()),
 		}
 	}
-	if next.project != a.Project() {
-		next.project = a.Project()
-		next.extensions = a.Extensions()
-		next.commands = nil
-		for _, c := range command.List(a) {
-			if !c.Unlisted && c.Origin != command.Extension { // those come and go
-				next.commands = append(next.commands, complete.Command{Name: c.Name, Description: c.Description})
-			}
-		}
-	}
-	if next.entry != a.Entry() {
-		next.entry = a.Entry()
+	if next.entry != a.Models.Entry() {
+		next.entry = a.Models.Entry()
 		entry := next.entry
 		u.spawn(func() func() { // the footer wants its window
 			entry.AwaitServer(u.ctx)
@@ -49,7 +40,7 @@ func (w *worker) publish(f func()) {
 		})
 	}
 	next.revision = a.Revision()
-	next.sandbox = a.SandboxName()
+	next.sandbox = a.Agent().Sandbox.Name()
 	w.published = next
 	user := a.User
 	display := a.Settings().Display
@@ -71,15 +62,15 @@ func (w *worker) publish(f func()) {
 	})
 }
 
-// Show implements [command.UI].
+// Show implements [feature.UI].
 func (w *worker) Show(text string) {
 	w.publish(func() { w.ui.transcript.Show(strings.Trim(text, "\n ")) })
 }
 
-// Draft implements [command.UI].
+// Draft implements [feature.UI].
 func (w *worker) Draft(text string) { w.publish(func() { w.ui.giveBack(text) }) }
 
-// Busy implements [command.UI].
+// Busy implements [feature.UI].
 func (w *worker) Busy(text string) {
 	w.publish(func() {
 		w.ui.activity.begin(text)
@@ -91,14 +82,14 @@ func (w *worker) Busy(text string) {
 	})
 }
 
-// Pick implements [command.UI].
-func (w *worker) Pick(ctx context.Context, picker command.Picker) (command.Pick, error) {
-	return w.await(ctx, func(answer chan<- command.Pick) *overlay { return newPicker(&w.ui.look, picker, answer) })
+// Pick implements [feature.UI].
+func (w *worker) Pick(ctx context.Context, picker feature.Picker) (feature.Pick, error) {
+	return w.await(ctx, func(answer chan<- feature.Pick) *overlay { return newPicker(&w.ui.look, picker, answer) })
 }
 
-// Ask implements [command.UI].
-func (w *worker) Ask(ctx context.Context, q command.Question) (string, error) {
-	pick, err := w.await(ctx, func(answer chan<- command.Pick) *overlay {
+// Ask implements [feature.UI].
+func (w *worker) Ask(ctx context.Context, q feature.Question) (string, error) {
+	pick, err := w.await(ctx, func(answer chan<- feature.Pick) *overlay {
 		dialog := w.ui.newDialog(q, answer)
 		if len(q.Choices) > 0 && q.Kinds[q.Choices[0]] == pith.ChoiceOption {
 			dialog.moveTo(0) // this is a menu of pith's own, which the user has opened
@@ -111,8 +102,8 @@ func (w *worker) Ask(ctx context.Context, q command.Question) (string, error) {
 	return answerTo(q.Choices, pick), nil
 }
 
-func (w *worker) await(ctx context.Context, open func(chan<- command.Pick) *overlay) (command.Pick, error) {
-	answer := make(chan command.Pick, 1)
+func (w *worker) await(ctx context.Context, open func(chan<- feature.Pick) *overlay) (feature.Pick, error) {
+	answer := make(chan feature.Pick, 1)
 	w.publish(func() {
 		w.ui.unhold()
 		w.ui.activity.begin("")
@@ -121,11 +112,11 @@ func (w *worker) await(ctx context.Context, open func(chan<- command.Pick) *over
 	select {
 	case pick, ok := <-answer:
 		if !ok {
-			return pick, command.ErrDismissed
+			return pick, feature.ErrDismissed
 		}
 		return pick, nil
 	case <-ctx.Done():
-		return command.Pick{}, ctx.Err()
+		return feature.Pick{}, ctx.Err()
 	}
 }
 
@@ -140,12 +131,12 @@ func fromScreen[T any](u *ui, f func() T) (result T) {
 	return result
 }
 
-// Themes implements [command.Terminal].
+// Themes implements [feature.Terminal].
 func (w *worker) Themes() []string {
 	return theme.Names(fromScreen(w.ui, func() theme.Options { return w.ui.look.themes }))
 }
 
-// Hotkeys implements [command.Terminal].
+// Hotkeys implements [feature.Terminal].
 func (w *worker) Hotkeys() string {
 	var rows [][2]string
 	group := ""
@@ -156,17 +147,17 @@ func (w *worker) Hotkeys() string {
 		}
 		rows = append(rows, [2]string{"  " + binding.Keys, binding.Description})
 	}
-	for i, shortcut := range w.app.Extensions().Registered().Shortcuts {
+	for i, shortcut := range w.app.Agent().Shortcuts() {
 		if i == 0 {
 			rows = append(rows, [2]string{}, [2]string{"Extensions"})
 		}
-		rows = append(rows, [2]string{"  " + shortcut.Name, shortcut.Description})
+		rows = append(rows, [2]string{"  " + shortcut.Key, shortcut.Description})
 	}
-	return command.Columns(rows)
+	return feature.Columns(rows)
 }
 
-// Send implements [command.Terminal].
+// Send implements [feature.Terminal].
 func (w *worker) Send(sequence string) { w.ui.post(func() { w.ui.check(w.ui.tty.write(sequence)) }) }
 
-// Quit implements [command.Terminal].
+// Quit implements [feature.Terminal].
 func (w *worker) Quit() { w.ui.quit(errQuit) }

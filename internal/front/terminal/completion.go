@@ -2,10 +2,10 @@ package terminal
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/complete"
 )
 
@@ -63,8 +63,11 @@ func (u *ui) propose(anyPath, acceptOnly bool) {
 	*c = completion{text: text, anyPath: anyPath, awaited: true, cancel: cancel}
 	results := make(chan complete.Result, 1)
 	go u.contain(func() {
-		commands := slices.Clip(state.commands)
-		for _, c := range state.session.Commands() {
+		var commands []complete.Command
+		for _, c := range state.agent.Commands() {
+			if feature.DetailsOf(c).Unlisted {
+				continue
+			}
 			commands = append(commands, complete.Command{
 				Name:        c.Name,
 				Description: c.Description,
@@ -151,7 +154,7 @@ func (u *ui) confirmCompletion() bool {
 }
 
 func (c *completion) view(l *look, width, size int) []string {
-	from, to := window(len(c.Items), c.selected, size)
+	from, to := visibleRange(len(c.Items), c.selected, size)
 	var rows []listRow
 	for _, item := range c.Items[from:to] {
 		rows = append(rows, listRow{label: item.Label, detail: item.Detail})

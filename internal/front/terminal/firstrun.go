@@ -5,21 +5,22 @@ import (
 	"os/exec"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/modelchoice"
+	"github.com/pith/pith/internal/models"
 )
 
 // guideWith has the terminal attend to a user who needs a model.
-func (w *worker) guideWith(opts *app.Options) {
+func (w *worker) guideWith(opts *feature.Options) {
 	u := w.ui
-	opts.SetUp = func(ctx context.Context, a *app.App) error {
-		return command.FirstRun(ctx, a, w, func(err error) { u.post(func() { u.transcript.Error(err.Error()) }) })
+	opts.SetUp = func(ctx context.Context, host *feature.Host) error {
+		return modelchoice.FirstRun(ctx, host, w, func(err error) { u.post(func() { u.transcript.Error(err.Error()) }) })
 	}
-	opts.Guide = app.Guide{
+	opts.Guide = models.Guide{
 		Busy: func(text string) { w.Busy(plain.Text(text)) },
 		Agree: func(ctx context.Context, title, body, yes string) bool {
-			q := command.Question{Title: title, Body: body}
+			q := feature.Question{Title: title, Body: body}
 			q.Offer(pith.ChoiceAllow, yes)
 			q.Offer(pith.ChoiceRefuse, "Cancel")
 			answer, _ := w.Ask(ctx, q) // no answer is a no

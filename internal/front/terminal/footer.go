@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/internal/front/terminal/transcript"
 	"github.com/pith/pith/llm"
@@ -43,7 +43,7 @@ func (u *ui) refreshFooter() {
 	f.folder = plain.Path(state.dir, home)
 	f.model = state.session.Model()
 	f.thinking = state.session.Thinking()
-	f.sandbox, f.statuses = state.sandbox, u.panelView(app.Status, theme.Accent)
+	f.sandbox, f.statuses = state.sandbox, u.panelView(feature.Status, theme.Accent)
 	f.stale = f.gathering
 	if f.stale {
 		return

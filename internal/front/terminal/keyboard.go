@@ -131,7 +131,7 @@ func (u *ui) act(is func(string) bool) bool {
 	case is("app.thinking.toggle"):
 		u.toggleThinking()
 	case is("app.thinking.cycle"):
-		u.cycle("This model has no thinking levels.", func(_ context.Context, a *app.App) (bool, error) { return a.CycleThinking() })
+		u.cycle("This model has no thinking levels.", func(_ context.Context, a *app.App) (bool, error) { return a.Models.CycleThinking() })
 	case is("app.model.cycleForward"):
 		u.cycleModel(1)
 	case is("app.model.cycleBackward"):
@@ -220,7 +220,7 @@ func (u *ui) send(text string, ifBusy pith.IfBusy) {
 
 func (u *ui) cycleModel(step int) {
 	u.cycle("There is no other model.", func(ctx context.Context, a *app.App) (bool, error) {
-		changed, _, err := a.CycleModel(ctx, step)
+		changed, _, err := a.Models.CycleModel(ctx, step)
 		return changed, err
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/front/terminal/editor"
@@ -19,7 +19,7 @@ const pickerRows = 12
 // overlay stands in the editor's place. A picker has a list, and a field that
 // searches it. A dialog has a field for the answer, and may have a list of choices.
 type overlay struct {
-	command.Picker
+	feature.Picker
 	body  string
 	field *editor.Editor
 	// secret says that the field's text is not shown.
@@ -34,10 +34,10 @@ type overlay struct {
 	// choices is set for a dialog that has them.
 	choices *choices
 	// answer gets the outcome, or is closed. It is nil once that has happened.
-	answer chan<- command.Pick
+	answer chan<- feature.Pick
 }
 
-func newPicker(l *look, picker command.Picker, answer chan<- command.Pick) *overlay {
+func newPicker(l *look, picker feature.Picker, answer chan<- feature.Pick) *overlay {
 	o := &overlay{Picker: picker, field: editor.New(l.keys), listed: true, rows: 1, answer: answer}
 	o.field.SetText(picker.Query)
 	o.search()
@@ -45,11 +45,11 @@ func newPicker(l *look, picker command.Picker, answer chan<- command.Pick) *over
 	return o
 }
 
-func newDialog(l *look, q command.Question, answer chan<- command.Pick) *overlay {
+func newDialog(l *look, q feature.Question, answer chan<- feature.Pick) *overlay {
 	if len(q.Choices) > 0 {
 		return newChoiceDialog(l, q, answer)
 	}
-	o := newPicker(l, command.Picker{Title: q.Title, Verb: "confirm", Query: q.Text}, answer)
+	o := newPicker(l, feature.Picker{Title: q.Title, Verb: "confirm", Query: q.Text}, answer)
 	o.body = q.Body
 	o.secret = q.Secret
 	o.listed = false
@@ -75,7 +75,7 @@ func (o *overlay) search() {
 // handle takes an event, and reports whether it has answered.
 func (o *overlay) handle(l *look, ev input.Event) bool {
 	is := func(action string) bool { return ev.Kind == input.Key && l.keys.Is(ev.Key, action) }
-	if i := slices.IndexFunc(o.Actions, func(a command.Action) bool { return is(a.Binding) }); i >= 0 {
+	if i := slices.IndexFunc(o.Actions, func(a feature.Action) bool { return is(a.Binding) }); i >= 0 {
 		return o.reply(o.Actions[i])
 	}
 	switch {
@@ -86,7 +86,7 @@ func (o *overlay) handle(l *look, ev input.Event) bool {
 	case is("tui.select.confirm") && o.selected == noChoice:
 		o.askAgain()
 	case is("tui.select.confirm"):
-		return (!o.listed || len(o.matches) > 0) && o.reply(command.Action{})
+		return (!o.listed || len(o.matches) > 0) && o.reply(feature.Action{})
 	case o.rows > 1:
 		o.field.Handle(ev)
 	case is("tui.select.up") && o.selected <= 0:
@@ -132,8 +132,8 @@ func (o *overlay) edit(ev input.Event) {
 	}
 }
 
-func (o *overlay) reply(action command.Action) bool {
-	pick := command.Pick{Index: -1, Action: action, Query: o.field.Text()}
+func (o *overlay) reply(action feature.Action) bool {
+	pick := feature.Pick{Index: -1, Action: action, Query: o.field.Text()}
 	if len(o.matches) > 0 {
 		pick.Index = o.matches[o.selected]
 	}
@@ -197,7 +197,7 @@ func (o *overlay) list(l *look, width, size int) []string {
 	if len(o.matches) == 0 {
 		return []string{l.dim("  Nothing matches.")}
 	}
-	from, to := window(len(o.matches), o.selected, size)
+	from, to := visibleRange(len(o.matches), o.selected, size)
 	var rows []listRow
 	for _, i := range o.matches[from:to] {
 		item := o.Items[i]

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature/window"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/editor"
 	"github.com/pith/pith/internal/front/terminal/input"
@@ -40,7 +40,7 @@ func (u *ui) openPager(raw bool) {
 	}
 	next := &pager{raw: raw}
 	if raw {
-		next.lines = cells.Clean(command.Context(u.state.session.Request()), false)
+		next.lines = cells.Clean(window.Describe(u.state.session.Request()), false)
 	} else {
 		next.lines, next.top.line = u.transcript.Expand(u.state.session.Messages())
 	}

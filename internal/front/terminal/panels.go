@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/theme"
 )
@@ -13,8 +13,8 @@ import (
 const panelRows = 8
 
 // setPanel keeps a panel in its place among the others.
-func (u *ui) setPanel(p app.Panel) {
-	if at := slices.IndexFunc(u.panels, func(other app.Panel) bool { return other.ID() == p.ID() }); at >= 0 {
+func (u *ui) setPanel(p feature.Panel) {
+	if at := slices.IndexFunc(u.panels, func(other feature.Panel) bool { return other.ID() == p.ID() }); at >= 0 {
 		u.panels[at] = p
 	} else {
 		u.panels = append(u.panels, p)
@@ -23,7 +23,7 @@ func (u *ui) setPanel(p app.Panel) {
 }
 
 // panelView returns the rows of all panels in one place, with their own colours.
-func (u *ui) panelView(place app.Place, role theme.Role) (rows []string) {
+func (u *ui) panelView(place feature.Place, role theme.Role) (rows []string) {
 	for _, p := range u.panels {
 		if p.Place != place {
 			continue

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pith/pith/internal/command"
+	"github.com/pith/pith/internal/feature"
 )
 
 // typingPause is how long a question waits after a key in the editor, so that
@@ -14,8 +14,8 @@ const typingPause = time.Second
 
 // ask implements [pith.Options.Ask]. Unlike a command's dialog, such a question
 // comes at any time, and waits for its turn.
-func (u *ui) ask(ctx context.Context, q command.Question) (string, error) {
-	answer := make(chan command.Pick, 1)
+func (u *ui) ask(ctx context.Context, q feature.Question) (string, error) {
+	answer := make(chan feature.Pick, 1)
 	var dialog *overlay
 	u.post(func() {
 		dialog = u.newDialog(q, answer)
@@ -28,7 +28,7 @@ func (u *ui) ask(ctx context.Context, q command.Question) (string, error) {
 	select {
 	case pick, ok := <-answer:
 		if !ok {
-			return "", command.ErrDismissed
+			return "", feature.ErrDismissed
 		}
 		return answerTo(q.Choices, pick), nil
 	case <-ctx.Done():
@@ -39,7 +39,7 @@ func (u *ui) ask(ctx context.Context, q command.Question) (string, error) {
 }
 
 // newDialog puts a body that a dialog would cut short into the transcript.
-func (u *ui) newDialog(q command.Question, answer chan<- command.Pick) *overlay {
+func (u *ui) newDialog(q feature.Question, answer chan<- feature.Pick) *overlay {
 	if width, height := u.tty.size(); len(bodyRows(&u.look, q.Body, width)) > (height-dialogMargin)/3 {
 		u.transcript.Show(q.Body)
 		q.Body = ""
@@ -50,7 +50,7 @@ func (u *ui) newDialog(q command.Question, answer chan<- command.Pick) *overlay 
 // dialogMargin is the most that stands above a dialog.
 const dialogMargin = 8
 
-func answerTo(choices []string, pick command.Pick) string {
+func answerTo(choices []string, pick feature.Pick) string {
 	if len(choices) > 0 {
 		return choices[pick.Index]
 	}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/print"
 	"github.com/pith/pith/internal/front/terminal/editor"
 	"github.com/pith/pith/internal/front/terminal/input"
@@ -26,7 +27,7 @@ import (
 
 // Options say what to run in which terminal.
 type Options struct {
-	App     app.Options
+	App     feature.Options
 	In, Out *os.File
 	Version string
 	// Input returns the prompts of the command line.
@@ -68,7 +69,7 @@ type ui struct {
 	overlay    *overlay
 	pager      *pager
 	shell      *shell
-	panels     []app.Panel
+	panels     []feature.Panel
 	// questions wait for an answer, and question is the one that is open.
 	questions []*overlay
 	question  *overlay

@@ -9,10 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
@@ -22,7 +21,7 @@ import (
 func newUI(t testing.TB, out io.Writer) *ui {
 	user, err := config.LoadUser(func(string) string { return "" }, t.TempDir())
 	NoError(t, err)
-	u := &ui{opts: Options{App: app.Options{Environ: []string{"TERM=xterm-256color"}}}, painter: painter{out: out}}
+	u := &ui{opts: Options{App: feature.Options{Environ: []string{"TERM=xterm-256color"}}}, painter: painter{out: out}}
 	u.ctx, u.quit = context.WithCancelCause(t.Context())
 	u.dress(user, user.Settings().Display, nil)
 	u.transcript.Resize(80)
@@ -62,7 +61,7 @@ func TestLiveRegionFitsAnyScreen(t *testing.T) {
 	u.footer = footer{folder: wide, branch: wide, model: llm.Model{ID: wide}}
 	for _, picking := range []bool{false, true} {
 		if picking {
-			u.overlay = newPicker(&u.look, command.Picker{Title: wide, Items: []command.Item{{Label: wide, Detail: wide, Marked: true}}}, nil)
+			u.overlay = newPicker(&u.look, feature.Picker{Title: wide, Items: []feature.Item{{Label: wide, Detail: wide, Marked: true}}}, nil)
 		}
 		for _, width := range []int{1, 2, 3, 5, 17, 80} {
 			for _, height := range []int{1, 2, 3, 7, 24} {

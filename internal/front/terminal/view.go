@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/editor"
 	"github.com/pith/pith/internal/front/terminal/theme"
@@ -28,7 +28,7 @@ func (u *ui) view(width, height int) live {
 	}
 	above = append(above, u.queueRows()...)
 	if u.dialog() == nil {
-		above = append(above, u.panelView(app.Above, theme.Muted)...)
+		above = append(above, u.panelView(feature.Above, theme.Muted)...)
 	}
 
 	var v live
@@ -110,7 +110,7 @@ func (u *ui) belowEditor(width, room int) []string {
 	if u.hint != "" {
 		return []string{"", l.Paint(theme.Muted, plain.Text(u.hint))}
 	}
-	return slices.Concat([]string{u.warmingRow()}, u.footer.view(l, width), u.panelView(app.Below, theme.Dim))
+	return slices.Concat([]string{u.warmingRow()}, u.footer.view(l, width), u.panelView(feature.Below, theme.Dim))
 }
 
 // listRow is an entry of a picker or of the completions.
@@ -154,8 +154,8 @@ func listView(l *look, rows []listRow, selected, width int) []string {
 	return texts
 }
 
-// window returns which of count rows to show, so that selected is in the middle.
-func window(count, selected, size int) (from, to int) {
+// visibleRange returns which of count rows to show, so that selected is in the middle.
+func visibleRange(count, selected, size int) (from, to int) {
 	from = max(min(selected-size/2, count-size), 0)
 	return from, min(from+size, count)
 }

@@ -29,18 +29,16 @@ func (w *worker) warm() {
 	u := w.ui
 	a := w.app
 	session := w.app.Session()
-	now := warmth{session, a.Entry(), session.Thinking(), a.Revision(), a.Log().Rebuilds(), a.Settings().TemplateThinking}
+	now := warmth{session, a.Models.Entry(), session.Thinking(), a.Revision(), a.Log().Rebuilds(), a.Settings().TemplateThinking}
 	if now == w.warmed || a.Settings().Display.NoWarming || session.Running() != nil || len(w.jobs.ready) > 0 {
 		return
 	}
-	if a.Extensions() != nil {
-		_ = w.perform(func(ctx context.Context, a *app.App) error {
-			a.Extensions().Settle(ctx)
-			return nil
-		}) // it cannot fail
-	}
+	_ = w.perform(func(ctx context.Context, a *app.App) error { // This job cannot fail.
+		a.Settle(ctx)
+		return nil
+	})
 	w.warmed = now
-	if !a.Features().MayWarm() {
+	if !a.Agent().MayWarm() {
 		return
 	}
 	u.spawn(func() func() {

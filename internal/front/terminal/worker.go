@@ -9,10 +9,10 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/command"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/history"
-	"github.com/pith/pith/internal/feature/piext"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/configure"
 	"github.com/pith/pith/internal/front/print"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/models/catalog"
@@ -21,7 +21,7 @@ import (
 
 type job func(context.Context, *app.App) error
 
-// worker drives the app, one job at a time. It is the [command.Terminal] of the
+// worker drives the app, one job at a time. It is the [feature.Terminal] of the
 // commands that it runs.
 type worker struct {
 	ui   *ui
@@ -32,6 +32,8 @@ type worker struct {
 	published snapshot
 	// shown is the conversation as it was before the job in hand.
 	shown []*llm.Message
+	// extra is what the command line adds to the input in hand, or nil.
+	extra *print.Input
 	// warmed is what the server's cache was last warmed for.
 	warmed warmth
 	// shells are the user's commands, which run beside the jobs.
@@ -43,16 +45,14 @@ type worker struct {
 
 // snapshot is what the screen may use of the app. All of it is safe to share.
 type snapshot struct {
-	session    *pith.Session
-	log        *history.Log
-	entry      *catalog.Entry
-	dir        string
-	sandbox    string
-	revision   int
-	project    *config.Project
-	extensions *piext.Set
-	commands   []complete.Command
-	completer  *complete.Completer
+	session   *pith.Session
+	log       *history.Log
+	entry     *catalog.Entry
+	dir       string
+	sandbox   string
+	revision  int
+	agent     *feature.Agent
+	completer *complete.Completer
 	// resumeBy is what --session takes to find the session.
 	resumeBy string
 }
@@ -85,27 +85,35 @@ func (w *worker) interrupt() {
 
 func (w *worker) serve() {
 	u := w.ui
-	if err := w.perform(w.start); errors.Is(err, context.Canceled) || errors.Is(err, command.ErrDismissed) {
+	err := w.perform(w.start)
+	switch {
+	case errors.Is(err, context.Canceled) || errors.Is(err, feature.ErrDismissed):
 		u.quit(errQuit)
-	} else if err != nil {
+	case err != nil:
 		u.quit(err)
+	default:
+		_ = app.Serve(u.ctx, w.app, w.jobs.ready, func(struct{}) { w.runJobs() }, w.warm) // The context has the cause.
 	}
-	for u.ctx.Err() == nil {
-		w.warm()
-		select {
-		case <-u.ctx.Done():
-		case <-w.jobs.ready:
-		case <-w.app.Schedule.Ready():
-			w.do(w.runScheduled)
+}
+
+func (w *worker) runJobs() {
+	for _, j := range w.jobs.take() {
+		if w.ui.ctx.Err() != nil {
+			return
 		}
-		for _, j := range w.jobs.take() {
-			if u.ctx.Err() != nil {
-				return
-			}
-			if err := w.perform(j); err != nil && !errors.Is(err, context.Canceled) {
-				u.post(func() { u.transcript.Error(err.Error()) })
-			}
-		}
+		w.report(w.perform(j))
+	}
+}
+
+// runDue implements [app.Front.RunDue], with a job that the user can interrupt.
+func (w *worker) runDue(_ context.Context, run func(context.Context) error) error {
+	w.report(w.perform(func(ctx context.Context, _ *app.App) error { return w.returnRejected(run(ctx)) }))
+	return nil
+}
+
+func (w *worker) report(err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		w.ui.post(func() { w.ui.transcript.Error(err.Error()) })
 	}
 }
 
@@ -127,12 +135,12 @@ func (w *worker) start(ctx context.Context, _ *app.App) error {
 	u, opts := w.ui, w.ui.opts.App
 	opts.OnEvent = func(e llm.Event) { u.post(func() { u.observe(e) }) }
 	opts.Load.Ask = func(approval config.Approval) (bool, error) {
-		answer, err := w.Ask(u.ctx, command.TrustQuestion(approval))
-		return answer == command.Trust, err
+		answer, err := w.Ask(u.ctx, configure.TrustQuestion(approval))
+		return answer == configure.Trust, err
 	}
 	opts.Confirm = func(ctx context.Context, question string) bool {
 		const yes = "Use it"
-		q := command.Question{Title: "Another user's server", Body: question}
+		q := feature.Question{Title: "Another user's server", Body: question}
 		q.Offer(pith.ChoiceRefuse, "Do not use it")
 		q.Offer(pith.ChoiceAllow, yes)
 		answer, _ := w.Ask(ctx, q) // no answer is a no
@@ -140,9 +148,9 @@ func (w *worker) start(ctx context.Context, _ *app.App) error {
 	}
 	opts.Warming = u.showWarming
 	opts.Ask = u.ask
-	opts.Display = func(p app.Panel) { u.post(func() { u.setPanel(p) }) }
+	opts.Display = func(p feature.Panel) { u.post(func() { u.setPanel(p) }) }
 	w.guideWith(&opts)
-	opts.UI = u.forExtensions()
+	opts.Screen = u.screen()
 	opts.Quit = w.Quit
 	a, err := app.New(u.ctx, opts)
 	if err != nil {
@@ -159,7 +167,8 @@ func (w *worker) start(ctx context.Context, _ *app.App) error {
 		return errors.Join(err, a.Close())
 	}
 	w.app = a
-	if loaded := command.Loaded(a.Project()); loaded != "" && (!a.Settings().Display.Quiet || u.opts.Verbose) {
+	a.Front = app.Front{UI: w, Compose: w.compose, RunDue: w.runDue}
+	if loaded := configure.Loaded(a.Project()); loaded != "" && (!a.Settings().Display.Quiet || u.opts.Verbose) {
 		u.post(func() { u.transcript.Note(loaded) })
 	}
 	if u.opts.Resume {
@@ -184,49 +193,41 @@ func (u *ui) showSlowStart() {
 	}
 }
 
-// submit carries out an input. If that fails, it goes back to the editor.
+// submit carries out an input. Extra is what the command line adds to it, or nil.
 func (w *worker) submit(ctx context.Context, text string, ifBusy pith.IfBusy, extra *print.Input) error {
-	_, err := w.carryOut(ctx, text, ifBusy, extra)
+	w.extra = extra
+	defer func() { w.extra = nil }()
+	_, err := w.app.Submit(ctx, app.Input{Text: text, IfBusy: ifBusy})
+	return w.returnRejected(err)
+}
+
+// returnRejected puts an input that has failed back into the editor, and returns err.
+// A short command stays out: it is a key away in the history, and would be in the way of the next.
+func (w *worker) returnRejected(err error) error {
+	failure, ok := errors.AsType[*app.InputError](err)
+	if !ok {
+		return err
+	}
+	isShortCommand := strings.HasPrefix(failure.Text, "/") && !strings.Contains(failure.Text, "\n")
+	if !isShortCommand || failure.WasPrompt || errors.Is(err, app.ErrUnknownCommand) {
+		w.Draft(failure.Text)
+	}
 	return err
 }
 
-func (w *worker) carryOut(ctx context.Context, text string, ifBusy pith.IfBusy, extra *print.Input) (command.Outcome, error) {
-	outcome, err := command.Resolve(ctx, w.app, w, text)
-	switch {
-	case outcome.Work != nil:
-		w.Busy("Working")
-		err = outcome.Work(ctx)
-	case outcome.Start != nil:
-		_, err = outcome.Start(w.ui.ctx)
-	case outcome.Prompt != nil:
-		err = w.send(ctx, *outcome.Prompt, ifBusy, extra)
-	}
-	// A short command is a key away in the history, and would be in the way of the next.
-	if err != nil && (outcome.Prompt != nil || errors.Is(err, command.ErrUnknown) || !strings.HasPrefix(text, "/") || strings.Contains(text, "\n")) {
-		w.Draft(text)
-	}
-	return outcome, err
-}
-
-// send sends a prompt with the images that it names, and whatever the command line adds.
-func (w *worker) send(ctx context.Context, prompt string, ifBusy pith.IfBusy, extra *print.Input) error {
+// compose returns a prompt with the images that it names, and whatever the command line adds.
+func (w *worker) compose(ctx context.Context, prompt string) (llm.Content, error) {
 	session := w.app.Session()
 	images, err := namedImages(ctx, session.Sandbox(), prompt, w.app.Settings().Images.AutoResize)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if extra != nil {
-		prompt = extra.Preface + prompt
-		images = append(images, extra.Images...)
+	if w.extra != nil {
+		prompt = w.extra.Preface + prompt
+		images = append(images, w.extra.Images...)
 	}
 	if len(images) > 0 && !session.Model().Vision() {
 		session.Notify(session.Model().String() + " takes no images, so it will not see this one.")
 	}
-	_, err = session.Submit(w.ui.ctx, ifBusy, append(llm.Content{llm.Text(prompt)}, images...)...)
-	return err
-}
-
-func (w *worker) runScheduled(ctx context.Context, a *app.App) error {
-	_, err := command.RunDue(ctx, a, func(text string) (command.Outcome, error) { return w.carryOut(ctx, text, pith.FollowUpIfBusy, nil) })
-	return err
+	return append(llm.Content{llm.Text(prompt)}, images...), nil
 }

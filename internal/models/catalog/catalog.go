@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
@@ -40,7 +40,7 @@ type Options struct {
 	// nobody can be asked.
 	Confirm func(ctx context.Context, question string) bool
 	// Retry is for waiting on a server that must be asked for its models.
-	Retry  agent.Retry
+	Retry  retry.Policy
 	Notify func(string)
 	// Runner runs the models of [Own].
 	Runner *localmodel.Runner

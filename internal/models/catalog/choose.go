@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/models/cloud"
 	"github.com/pith/pith/llm"
 )
@@ -22,7 +22,7 @@ type Choice struct {
 // await lists a provider's models, or all, until pick finds one. It waits for
 // servers that are down or loading, after it has called stalled, if that is not nil.
 func (c *Catalog) await(ctx context.Context, provider string, pick func([]*Entry) *Entry, stalled func()) (*Entry, error) {
-	var tries agent.Tries
+	var tries retry.Tries
 	for ; ; stalled = nil {
 		entries, err := c.list(ctx, provider)
 		if entry := pick(entries); entry != nil {
@@ -36,7 +36,7 @@ func (c *Catalog) await(ctx context.Context, provider string, pick func([]*Entry
 			return nil, err
 		}
 		c.Notify(plain.Retry(err, tries.Count, tries.Limit, delay))
-		if !agent.Sleep(ctx, delay) {
+		if !retry.Sleep(ctx, delay) {
 			return nil, ctx.Err()
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/retry"
 	. "github.com/pith/pith/internal/testkit"
 )
 
@@ -60,7 +60,7 @@ func newRig(t *testing.T, variables, providers string, files ...string) rig {
 	NoError(t, err)
 	r := rig{notices: new(strings.Builder)}
 	r.Catalog, err = New(Options{
-		User: user, Env: env, APIKey: values["flag"], Client: &http.Client{Transport: box{t}}, Retry: agent.Retry{Disabled: true},
+		User: user, Env: env, APIKey: values["flag"], Client: &http.Client{Transport: box{t}}, Retry: retry.Policy{Disabled: true},
 		Notify: func(text string) { r.notices.WriteString(text + "\n") },
 	})
 	NoError(t, err)

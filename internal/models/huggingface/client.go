@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/provider/fault"
 )
 
@@ -116,7 +116,7 @@ func (h *Hub) list(ctx context.Context, repo string) ([]File, error) {
 	page := h.endpoint.JoinPath("api/models", repo, "tree/main")
 	page.RawQuery = "recursive=true"
 	var files []File
-	var tries agent.Tries
+	var tries retry.Tries
 	for pages := 0; page != nil; {
 		if pages == mostPages {
 			return nil, fmt.Errorf("%s lists the files of %s without end; check HF_ENDPOINT", h.Host(), repo)
@@ -134,7 +134,7 @@ func (h *Hub) list(ctx context.Context, repo string) ([]File, error) {
 		files = append(files, more...)
 		page = next
 		pages++
-		tries = agent.Tries{}
+		tries = retry.Tries{}
 	}
 	return files, nil
 }

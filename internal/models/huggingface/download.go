@@ -18,7 +18,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/retry"
 )
 
 // Phase is what a download is busy with.
@@ -128,7 +128,7 @@ func (h *Hub) Download(ctx context.Context, w Weights, dir string, progress Prog
 			break
 		}
 		progress(Waiting, w.Size()-w.Missing(dir))
-		if !agent.Sleep(ctx, 200*time.Millisecond) {
+		if !retry.Sleep(ctx, 200*time.Millisecond) {
 			return "", ctx.Err()
 		}
 	}
@@ -219,7 +219,7 @@ func (t *transfer) count(phase Phase, p []byte) {
 
 // persist fetches the rest, over as many connections as make headway.
 func (t *transfer) persist(ctx context.Context, out io.Writer) error {
-	var tries agent.Tries
+	var tries retry.Tries
 	for t.done < t.Size {
 		before := t.done
 		err := t.fetch(ctx, out)
@@ -227,7 +227,7 @@ func (t *transfer) persist(ctx context.Context, out io.Writer) error {
 			return ctx.Err()
 		}
 		if t.done > before {
-			tries = agent.Tries{}
+			tries = retry.Tries{}
 		}
 		if err := t.hub.await(ctx, &tries, err); err != nil {
 			return fmt.Errorf("cannot download %s: %w. What has arrived is kept for the next try", t.Path, err)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/llm"
 )
@@ -89,15 +89,15 @@ func IsOutOfReach(err error) bool {
 }
 
 // await waits for the next try after a failure. It returns an error if there is to be none.
-func (h *Hub) await(ctx context.Context, tries *agent.Tries, failure error) error {
-	delay, again := tries.Next(agent.Retry{MaxRetries: 5, BaseDelay: h.pause}, failure)
+func (h *Hub) await(ctx context.Context, tries *retry.Tries, failure error) error {
+	delay, again := tries.Next(retry.Policy{MaxRetries: 5, BaseDelay: h.pause}, failure)
 	if !again {
 		return failure
 	}
 	if e, ok := errors.AsType[*llm.Error](failure); ok && e.Status == http.StatusTooManyRequests {
 		h.notify(fmt.Sprintf("%s gets too many requests from here, so pith asks again in %s.", h.Host(), plain.Duration(delay)))
 	}
-	if !agent.Sleep(ctx, delay) {
+	if !retry.Sleep(ctx, delay) {
 		return ctx.Err()
 	}
 	return nil

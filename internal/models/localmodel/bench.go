@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/models/localmodel/tune"
 )
 
@@ -183,7 +183,7 @@ func (b *bench) serve(ctx context.Context, settings tune.Settings, use func(tune
 	}()
 
 	transport := &http.Transport{DisableKeepAlives: true}
-	for !s.healthy(alive, &http.Client{Transport: transport, Timeout: 5 * time.Second}) && agent.Sleep(alive, 50*time.Millisecond) {
+	for !s.healthy(alive, &http.Client{Transport: transport, Timeout: 5 * time.Second}) && retry.Sleep(alive, 50*time.Millisecond) {
 		continue
 	}
 	if alive.Err() != nil {

@@ -18,7 +18,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/core/agent"
+
+	"github.com/pith/pith/internal/core/retry"
 )
 
 // KeeperCommand is the first argument of the pith process that runs [Keep].
@@ -193,7 +194,7 @@ func (p post) launch(ctx context.Context, command []string) (*exec.Cmd, state, e
 // publish writes the state of a server once that listens. It writes nothing if ctx ends first.
 func (p post) publish(ctx context.Context, s state) error {
 	for dial(s.Address) != nil {
-		if !agent.Sleep(ctx, lockRetry) {
+		if !retry.Sleep(ctx, lockRetry) {
 			return nil
 		}
 	}

@@ -21,7 +21,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/llm"
 )
 
@@ -292,7 +292,7 @@ func (p post) awaitDeparture(ctx context.Context, patience time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for p.kept() && !p.used() {
-		if !agent.Sleep(ctx, lockRetry) {
+		if !retry.Sleep(ctx, lockRetry) {
 			return
 		}
 	}

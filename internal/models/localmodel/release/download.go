@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/pith/pith/internal/core/agent"
+	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/llm"
 )
 
@@ -61,7 +61,7 @@ func (t *transfer) complete(ctx context.Context) (checksum string, err error) {
 	if err != nil {
 		return "", err
 	}
-	var tries agent.Tries
+	var tries retry.Tries
 	for furthest := t.done; t.done < t.asset.Size; {
 		err := t.fetch(ctx)
 		if ctx.Err() != nil {
@@ -72,13 +72,13 @@ func (t *transfer) complete(ctx context.Context) (checksum string, err error) {
 		}
 		if t.done > furthest {
 			furthest = t.done
-			tries = agent.Tries{}
+			tries = retry.Tries{}
 		}
-		delay, again := tries.Next(agent.Retry{MaxRetries: 3, BaseDelay: t.client.pause}, err)
+		delay, again := tries.Next(retry.Policy{MaxRetries: 3, BaseDelay: t.client.pause}, err)
 		if !again {
 			return "", fmt.Errorf("cannot download %s: %w", t.asset.Name, err)
 		}
-		if !agent.Sleep(ctx, delay) {
+		if !retry.Sleep(ctx, delay) {
 			return "", ctx.Err()
 		}
 	}

@@ -1,0 +1,27 @@
+// Package accounts signs in to providers, and stores their keys.
+package accounts
+
+import (
+	"github.com/pith/pith/internal/feature"
+)
+
+// Feature has /login and /logout.
+func Feature() feature.Feature {
+	return feature.Feature{
+		Name: "accounts",
+		Commands: []feature.Command{
+			{
+				Name:        "login",
+				Usage:       "[provider]",
+				Description: "Sign in to a provider, or store its API key",
+				Run:         AskToLogin,
+			},
+			{
+				Name:        "logout",
+				Usage:       "[provider]",
+				Description: "Remove what /login has stored",
+				Run:         logout,
+			},
+		},
+	}
+}

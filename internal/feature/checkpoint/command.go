@@ -1,0 +1,195 @@
+package checkpoint
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/tasks"
+)
+
+// diffLines is how much of a rewind's diff is shown.
+const diffLines = 200
+
+func rewind(c *feature.Call) error {
+	if c.Args == "purge" {
+		err := Forget(c.Context(), dirOf(c.Host), "")
+		if err == nil {
+			c.UI.Show("The checkpoints of all projects are deleted.")
+		}
+		return err
+	}
+	keeper := keeperOf(c.Agent())
+	if keeper == nil {
+		return errors.New("there are no checkpoints, since " + whyNone(c.Agent()) + "; /tree takes the conversation back")
+	}
+	if tasks.Of(c.Host).Awaited() != nil {
+		return errors.New("a subagent is at work in the background; wait for it, or stop it with /tasks")
+	}
+	if err := keeper.Await(c.Context()); err != nil {
+		return err
+	}
+	if stack := Stack(c.Args); stack == Undo || stack == Redo {
+		return undoOrRedo(c, keeper, stack)
+	}
+	prompts := c.Log().Prompts()
+	n, err := strconv.Atoi(c.Args)
+	switch {
+	case len(prompts) == 0:
+		return errors.New("there is no prompt to go back to")
+	case c.Args == "":
+		return offerRewind(c, keeper, prompts)
+	case err != nil || n < 1 || n > len(prompts):
+		return fmt.Errorf("give a number from 1, for the latest prompt, to %d; or undo, redo or purge", len(prompts))
+	}
+	prompts = prompts[len(prompts)-n:]
+	plan, err := planRewind(c, keeper, prompts)
+	if err != nil {
+		return err
+	}
+	return goBack(c, keeper, plan, prompts[0].EntryID)
+}
+
+// planRewind takes the prompts from the one to go back to, up to the latest.
+func planRewind(c *feature.Call, keeper *Keeper, prompts []history.Item) (*Plan, error) {
+	c.UI.Busy("Comparing the files")
+	var timestamps []int64
+	for _, prompt := range prompts {
+		timestamps = append(timestamps, prompt.Timestamp)
+	}
+	created, _ := time.Parse(time.RFC3339, c.Log().Header().Timestamp) // without it, a fork owns none of its parent's changes
+	return keeper.PlanRewind(c.Context(), timestamps, created)
+}
+
+func undoOrRedo(c *feature.Call, keeper *Keeper, stack Stack) error {
+	record, ok := keeper.Top(stack)
+	if !ok {
+		return errors.New("there is nothing to " + c.Args)
+	}
+	c.UI.Busy("Comparing the files")
+	plan, err := keeper.PlanReturn(c.Context(), record)
+	if err != nil {
+		return err
+	}
+	entry := record.Entry
+	if record.Foreign {
+		entry = ""
+	}
+	if err := goBack(c, keeper, plan, entry); err != nil {
+		return err
+	}
+	if record.Foreign && record.Entry != "" {
+		c.UI.Show("That was in another session, whose conversation stays as it is. /resume and /tree lead to it.")
+	}
+	return keeper.Pop(record)
+}
+
+func offerRewind(c *feature.Call, keeper *Keeper, prompts []history.Item) error {
+	picker := feature.Picker{Title: "Go back to before which prompt?", Verb: "choose", Ordered: true}
+	for i, prompt := range slices.Backward(prompts) {
+		picker.Items = append(picker.Items, feature.Item{
+			Prefix: fmt.Sprint(len(prompts)-i, " "),
+			Label:  history.Preview(prompt.Content.Text()),
+		})
+	}
+	pick, err := c.UI.Pick(c.Context(), picker)
+	if err != nil {
+		return err
+	}
+	prompts = prompts[len(prompts)-1-pick.Index:]
+	const both, files, conversation = "Files and conversation", "Only the files", "Only the conversation"
+	q := feature.Question{Title: "Take what back?"}
+	plan, err := planRewind(c, keeper, prompts)
+	switch {
+	case errors.Is(err, ErrNoCheckpoint):
+		q.Body = "That prompt has no checkpoint."
+	case err != nil:
+		return err
+	case plan.Files() == 0:
+		q.Body = strings.TrimSpace("There is no change to a file that can be taken back.\n" + leftFiles(plan.Report()))
+	default:
+		c.UI.Show(plan.Diff(diffLines) + leftFiles(plan.Report()))
+		q.Body = "That changes " + plain.Count(plan.Files(), "file") + "."
+		q.Offer(pith.ChoiceAllow, both)
+		q.Offer(pith.ChoiceAllow, files)
+	}
+	q.Offer(pith.ChoiceAllow, conversation)
+	q.Offer(pith.ChoiceRefuse, "Nothing")
+	answer, err := c.UI.Ask(c.Context(), q)
+	switch answer {
+	case both:
+		return goBack(c, keeper, plan, prompts[0].EntryID)
+	case files:
+		return goBack(c, keeper, plan, "")
+	case conversation:
+		return goBack(c, keeper, keeper.NoFiles(), prompts[0].EntryID)
+	}
+	return err
+}
+
+// goBack carries out a plan, and moves the conversation to an entry if one is given.
+func goBack(c *feature.Call, keeper *Keeper, plan *Plan, entry string) error {
+	stack := Undo
+	if c.Args == string(stack) {
+		stack = Redo
+	}
+	if err := askAboutDoubts(c, plan); err != nil {
+		return err
+	}
+	leaf := ""
+	if entry != "" {
+		leaf = c.Log().Leaf()
+	}
+	c.UI.Busy("Rewinding")
+	err := keeper.Apply(c.Context(), plan, stack, leaf)
+	report := plan.Report()
+	draft := ""
+	if err == nil && entry != "" {
+		draft, err = c.Sessions.MoveTo(c.Context(), entry, pith.MoveOptions{})
+	}
+	if report.Changed() > 0 && (entry == "" || err != nil) {
+		c.Session().Tell(pith.Note{
+			Kind: "rewind",
+			Text: "[The user has taken files back to an earlier state:]\n" + plan.Actions(),
+		})
+	}
+	if err != nil && report.Changed() > 0 {
+		return fmt.Errorf("%w\n%sThe conversation is as it was. /rewind %s takes back what has changed", err, changedFiles(report), stack)
+	}
+	if err != nil {
+		return err
+	}
+	summary := fmt.Sprintf("Rewound. %s changed. /rewind %s takes this back.\n", plain.Count(report.Changed(), "file"), stack)
+	c.UI.Show(strings.TrimSpace(summary + changedFiles(report) + leftFiles(report)))
+	if c.InTerminal() && draft != "" {
+		c.UI.Draft(draft)
+	}
+	return nil
+}
+
+func changedFiles(r Report) string {
+	return fileList("Restored", r.Restored) + fileList("Removed", r.Removed) + fileList("Moved", r.Moved)
+}
+
+func leftFiles(r Report) string {
+	return fileList("Left, since they changed outside this session's calls", r.Left[NotOurs]) +
+		fileList("Left, since taking them back needs your yes", r.Left[NotAllowed]) +
+		fileList("Left, since they have changed again or something is in their way", r.Left[ChangedMeanwhile]) +
+		fileList("Not taken back, since pith keeps no copy of what is ignored, secret or large", r.Left[NoCopy])
+}
+
+// fileList returns a line that names the files, or "" if there are none.
+func fileList(label string, names []string) string {
+	const most = 50
+	if len(names) == 0 {
+		return ""
+	}
+	return label + ": " + plain.List(names, most) + "\n"
+}

@@ -1,0 +1,142 @@
+package checkpoint
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/pith/pith/internal/config"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/feature/skill"
+	"github.com/pith/pith/internal/feature/subagent"
+	"github.com/pith/pith/internal/feature/tasks"
+	"github.com/pith/pith/sandbox"
+)
+
+var (
+	enabled       = config.Setting[bool]{Key: "checkpoints.enabled", Default: true}
+	retentionDays = config.Setting[int]{Key: "checkpoints.retentionDays", Default: 30, Min: 1, Max: 36500, UserOnly: true}
+	maxSizeMB     = config.Setting[int]{Key: "checkpoints.maxSizeMB", Default: 2048, Min: 1, Max: 1 << 30, UserOnly: true}
+)
+
+// Retention returns how long checkpoints are kept.
+func Retention(settings config.Settings) time.Duration {
+	return time.Duration(retentionDays.In(settings)) * 24 * time.Hour
+}
+
+// Feature keeps checkpoints, and has /rewind.
+func Feature() feature.Feature {
+	return feature.Feature{
+		Name:     "checkpoint",
+		Settings: []config.Descriptor{enabled, retentionDays, maxSizeMB},
+		Commands: []feature.Command{
+			{
+				Name:        "rewind",
+				Usage:       "[N|undo|redo|purge]",
+				Description: "Take files and conversation back to before a prompt",
+				Run:         feature.WhenIdle(rewind),
+				Details:     feature.Details{Yields: true},
+			},
+		},
+		Subagents: true,
+		Setup:     setUp,
+		Lifecycle: feature.Lifecycle{Forget: forgetSession},
+	}
+}
+
+// dirOf returns the folder that holds the checkpoints of all projects.
+func dirOf(host *feature.Host) string { return filepath.Join(host.User.Dir, "checkpoints") }
+
+func forgetSession(ctx context.Context, host *feature.Host, session history.Summary) error {
+	return Forget(ctx, dirOf(host), session.ID)
+}
+
+func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
+	keeper := keeperOf(agent.Root())
+	switch {
+	case keeper == nil:
+		return pith.Hooks{}, nil
+	case agent.Parent != nil:
+		return keeper.SubagentExtension().Setup(ctx, agent.Session)
+	}
+	return keeper.Extension().Setup(ctx, agent.Session)
+}
+
+// keeperOf returns the keeper of the user's agent, or nil if it has no checkpoints.
+func keeperOf(agent *feature.Agent) *Keeper {
+	return feature.Value(&agent.Values, func() *Keeper {
+		if whyNone(agent) != "" {
+			return nil
+		}
+		return newKeeper(agent)
+	})
+}
+
+// rootOf returns the folder whose files are kept.
+func rootOf(agent *feature.Agent) string {
+	if disk.Within(agent.Project.Root, agent.Host.User.Home) {
+		return agent.Project.Dir
+	}
+	return agent.Project.Root
+}
+
+// whyNone says why an agent has no checkpoints, or returns "" if it has them.
+func whyNone(agent *feature.Agent) string {
+	root := rootOf(agent)
+	switch {
+	case !enabled.In(agent.Project.Settings):
+		return "the setting checkpoints.enabled is off"
+	case agent.Sandbox.IsRemote():
+		return "the files are on another machine"
+	case disk.Within(root, agent.Host.User.Home) || root == filepath.Dir(root) || root == os.TempDir():
+		return root + " is no project's folder"
+	}
+	return ""
+}
+
+func newKeeper(agent *feature.Agent) *Keeper {
+	root := rootOf(agent)
+	settings := agent.Project.Settings
+	keeper := &Keeper{
+		Store: &Store{
+			Dir:       Folder(dirOf(agent.Host), root),
+			Root:      root,
+			Retention: Retention(settings),
+			MaxBytes:  int64(maxSizeMB.In(settings)) << 20,
+			Denied:    deniedFiles(agent),
+		},
+		Passive:   agent.Host.OneShot,
+		Unwatched: []string{subagent.ToolName, skill.ToolName},
+		Tasks: func() (ids []string) {
+			for _, task := range tasks.Of(agent.Host).List() {
+				ids = append(ids, task.ID)
+			}
+			return ids
+		},
+	}
+	if agent.Previous != nil {
+		keeper.Succeed(keeperOf(agent.Previous))
+	}
+	return keeper
+}
+
+// deniedFiles implements [Store.Denied].
+func deniedFiles(agent *feature.Agent) func() func(string) bool {
+	project := agent.Project
+	machine := sandbox.NewHost(sandbox.HostOptions{Dir: project.Dir, Env: agent.Host.Environ})
+	var denied []string
+	for _, entry := range project.Settings.Sandboxes.Choose(agent.Host.Sandbox).Policy.Denied {
+		denied = append(denied, disk.Resolve(entry, project.Dir, agent.Host.User.Home))
+	}
+	return func() func(string) bool {
+		unreadable := permission.Of(agent).InForce().Unreadable(machine, project.Root)
+		return func(path string) bool { return unreadable(path) || slices.Contains(denied, path) }
+	}
+}

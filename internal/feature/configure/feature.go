@@ -1,0 +1,39 @@
+// Package configure lets the user change settings, trust a project, and have the configuration read again.
+package configure
+
+import (
+	"github.com/pith/pith/internal/feature"
+)
+
+// Feature has the commands about the configuration.
+func Feature() feature.Feature {
+	return feature.Feature{
+		Name: "configure",
+		Commands: []feature.Command{
+			{
+				Name:        "settings",
+				Description: "Change settings",
+				Run:         editSettings,
+				Details:     feature.Details{NotForEditors: true},
+			},
+			{
+				Name:        "trust",
+				Usage:       "[yes|no]",
+				Description: "Decide whether this project's files are loaded",
+				Run:         askTrust,
+			},
+			{
+				Name:        "reload",
+				Description: "Read settings, instructions, skills and themes again",
+				Run:         reload,
+			},
+			{
+				Name:        "output-style",
+				Usage:       "[NAME]",
+				Description: "Choose how the model answers",
+				Run:         chooseStyle,
+				Details:     feature.Details{Yields: true},
+			},
+		},
+	}
+}

@@ -1,0 +1,56 @@
+package histedit
+
+import (
+	"strings"
+
+	"github.com/pith/pith/internal/base/clipboard"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/histedit/editblock"
+)
+
+func copyMessage(c *feature.Call) error {
+	text, what, err := toCopy(c)
+	if err != nil {
+		return err
+	}
+	sequence, err := clipboard.Write(c.Context(), c.Env, text)
+	terminal, isTerminal := c.UI.(feature.Terminal)
+	switch {
+	case sequence == "" && err == nil:
+		c.Showf("Copied %s.", what)
+	case !isTerminal: // the caller may have a clipboard
+		c.UI.Show(text)
+	case err != nil:
+		return err
+	default:
+		terminal.Send(sequence)
+		c.Showf("Asked the terminal to copy %s.", what)
+	}
+	return nil
+}
+
+func toCopy(c *feature.Call) (text, what string, err error) {
+	firstLine, below, _ := strings.Cut(c.Raw, "\n")
+	_, isIndex := feature.Number(c.Args)
+	_, isQuoted := feature.Unquote(c.Args)
+	var found []indexed
+	switch {
+	case c.Args != "" && strings.TrimSpace(firstLine) == "":
+		return below, "the text", nil
+	case isQuoted:
+		found, err = search(contextMessages(c), c.Args)
+	case isIndex || c.Args == "":
+		found, err = selected(c)
+	default:
+		return c.Raw[1:], "the text", nil
+	}
+	if err != nil {
+		return "", "", err
+	}
+	what = plain.Count(len(found), "message")
+	if len(found) == 1 && found[0].spoken() {
+		return editblock.Body(found[0].Content), what, nil
+	}
+	return writeAll(found), what, nil
+}

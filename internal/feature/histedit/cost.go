@@ -1,0 +1,79 @@
+package histedit
+
+import (
+	"context"
+	"time"
+
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/llm"
+)
+
+// rewrite changes the history, and says what that did and what it will cost. A
+// change that stops halfway returns both what it did and the error.
+func rewrite(c *feature.Call, change func() (string, error)) error {
+	log := c.Log()
+	before := log.Prompt().Messages
+	rebuilds := log.Rebuilds()
+	count := len(log.Messages())
+	thought := lastThought(log)
+	did, err := change()
+	if log.Rebuilds() == rebuilds && len(log.Messages()) == count {
+		return err
+	}
+	switch cost := rereadCost(c, before, log.Prompt().Messages) + thoughtCost(c, thought); cost {
+	case 0:
+		c.UI.Show(did + "\nThe model has nothing to read again.")
+	case 1:
+		c.UI.Show(did + "\nThe model has about 1 token to read anew.")
+	default:
+		c.Showf("%s\nThe model has about %s tokens to read anew.", did, c.Tokens(cost))
+	}
+	return err
+}
+
+// rereadCost returns the tokens of a prompt that follow what it shares with the one
+// before: the server's count if that comes soon, and else an estimate.
+func rereadCost(c *feature.Call, before, now []*llm.Message) int {
+	changed := beyond(before, now, func(a, b *llm.Message) bool { return a.Role == b.Role && sameJSON(a.Content, b.Content) })
+	if len(changed) == 0 {
+		return 0
+	}
+	ctx, cancel := context.WithTimeout(c.Context(), 2*time.Second)
+	defer cancel()
+	old := c.Models.PromptTokens(ctx, before)
+	tokens := c.Models.PromptTokens(ctx, now)
+	if old != nil && tokens != nil {
+		return len(beyond(old, tokens, func(a, b int) bool { return a == b }))
+	}
+	return max(c.Log().Scale().Tokens(changed...), 1)
+}
+
+// lastThought returns the thinking of the last message, if that is a reply.
+func lastThought(log *history.Log) string {
+	if last, ok := log.Last(); ok {
+		return last.Content.Thinking()
+	}
+	return ""
+}
+
+// thoughtCost estimates what /continue has to read of a last reply that is only
+// a thought, and so is in no prompt. Old is the thought that was last before.
+func thoughtCost(c *feature.Call, old string) int {
+	log := c.Log()
+	last, ok := log.Last()
+	if !ok || last.Content.Text() != "" || !last.Continuable() || c.Session().Model().API != llm.APIChatCompletions {
+		return 0
+	}
+	changed := beyond([]byte(old), []byte(last.Content.Thinking()), func(a, b byte) bool { return a == b })
+	return log.Scale().Tokens(history.UserText(string(changed)))
+}
+
+// beyond returns what follows the start that now shares with old.
+func beyond[T any](old, now []T, same func(a, b T) bool) []T {
+	shared := 0
+	for shared < min(len(old), len(now)) && same(old[shared], now[shared]) {
+		shared++
+	}
+	return now[shared:]
+}

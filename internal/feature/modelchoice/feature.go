@@ -1,0 +1,45 @@
+// Package modelchoice lets the user choose a model and its thinking level, and get a first model.
+package modelchoice
+
+import (
+	"github.com/pith/pith/internal/feature"
+)
+
+// Feature has the commands about models.
+func Feature() feature.Feature {
+	return feature.Feature{
+		Name: "modelchoice",
+		Commands: []feature.Command{
+			{
+				Name:        "model",
+				Usage:       "[name]",
+				Description: "Choose the model",
+				Run:         chooseModel,
+			},
+			{
+				Name:        "thinking",
+				Usage:       "[level]",
+				Description: "Choose how hard the model thinks",
+				Run:         chooseThinking,
+			},
+			{
+				Name:        "scoped-models",
+				Description: "Choose the models to cycle through",
+				Run:         scopedModels,
+				Details:     feature.Details{NotForEditors: true},
+			},
+			{
+				Name:        "local",
+				Usage:       "[FILE|hf:REPO]",
+				Description: "Run a model on this machine",
+				Run:         useLocal,
+			},
+			{
+				Name:        "llama",
+				Usage:       "[load|unload ID]",
+				Description: "Load and unload models on a llama.cpp router",
+				Run:         manageRouter,
+			},
+		},
+	}
+}

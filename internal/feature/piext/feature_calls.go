@@ -1,0 +1,245 @@
+package piext
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/core/refused"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/models/catalog"
+	"github.com/pith/pith/llm"
+)
+
+// hostRequest has the parameters of all of [bridge.hostCalls].
+type hostRequest struct {
+	Provider string `json:"provider"`
+	ID       string `json:"id"`
+
+	Path         string `json:"path"`
+	EntryID      string `json:"entryId"`
+	Position     string `json:"position"`
+	Summarize    bool   `json:"summarize"`
+	Instructions string `json:"customInstructions"`
+	Label        string `json:"label"`
+
+	System    string            `json:"systemPrompt"`
+	Messages  []*llm.Message    `json:"messages"`
+	Tools     []llm.ToolSpec    `json:"tools"`
+	Reasoning llm.ThinkingLevel `json:"reasoning"`
+	MaxTokens int               `json:"maxTokens"`
+
+	Skills  []string `json:"skills"`
+	Prompts []string `json:"prompts"`
+	Themes  []string `json:"themes"`
+}
+
+func promptOptions(project *config.Project) object {
+	var files, skills []object
+	for _, file := range project.ContextFiles {
+		files = append(files, object{"path": file.Path, "content": file.Content})
+	}
+	for _, s := range project.Skills {
+		skills = append(skills, object{
+			"name":                   s.Name,
+			"description":            s.Description,
+			"filePath":               s.Source.Path,
+			"sourceInfo":             s.Source,
+			"disableModelInvocation": s.Hidden,
+		})
+	}
+	return object{"appendSystemPrompt": project.AppendSystemPrompt, "contextFiles": files, "skills": skills}
+}
+
+// hostCalls are those that need more than the session.
+func (b *bridge) hostCalls(project *config.Project) map[string]Call {
+	sessions := b.host.Sessions
+	setModel := Slow(Serve(b.setModel))
+	setModel.Driven = true
+	return map[string]Call{
+		"setModel":      setModel,
+		"resources":     driven(b.addResources),
+		"navigate":      driven(b.navigate),
+		"fork":          driven(b.fork),
+		"newSession":    driven(func(ctx context.Context, r hostRequest) error { return sessions.New(ctx, r.Path) }),
+		"switchSession": driven(func(ctx context.Context, r hostRequest) error { return sessions.Switch(ctx, r.Path) }),
+		"reload":        driven(func(ctx context.Context, _ hostRequest) error { return sessions.Reload(ctx) }),
+		"trusted":       Early(Get(func() bool { return project.Trusted })),
+		"settings":      Early(Get(project.RawSettings)),
+		"promptOptions": Get(func() object { return promptOptions(project) }),
+		"commands":      Get(b.listCommands),
+		"models":        Serve(b.listModels),
+		"credentials":   Slow(Serve(b.credentials)),
+		"complete":      Slow(Serve(b.complete)),
+		"type":          Serve(b.typeText),
+		"shutdown":      Get(b.shutDown),
+	}
+}
+
+// driven returns a call that the goroutine which drives the app carries out, and that another extension can cancel.
+func driven(do func(context.Context, hostRequest) error) Call {
+	call := Serve(func(ctx context.Context, r hostRequest) (object, error) {
+		err := do(ctx, r)
+		if errors.Is(err, feature.ErrCancelled) {
+			return object{"cancelled": true}, nil
+		}
+		return object{"cancelled": false}, err
+	})
+	call.Driven = true
+	return call
+}
+
+func (b *bridge) setModel(ctx context.Context, r hostRequest) (bool, error) {
+	return b.host.Models.SetModel(ctx, r.Provider, r.ID) == nil, nil
+}
+
+func (b *bridge) addResources(_ context.Context, r hostRequest) error {
+	project := b.host.User.WithResources(b.host.Project(), r.Skills, r.Prompts, r.Themes)
+	b.host.SetProject(project)
+	b.host.NotifyOnce(project.Notices...)
+	return setOf(b.host.Agent()).Equip(func(stock *Stock) { stock.Skills = feature.SkillsOf(project) })
+}
+
+func (b *bridge) navigate(ctx context.Context, r hostRequest) error {
+	_, err := b.host.Sessions.MoveTo(ctx, r.EntryID, pith.MoveOptions{Summarize: r.Summarize, Focus: r.Instructions})
+	if err != nil || r.Label == "" {
+		return err
+	}
+	return b.host.Session().SetLabel(r.EntryID, r.Label)
+}
+
+func (b *bridge) fork(ctx context.Context, r hostRequest) error {
+	if r.Position == "at" && r.EntryID == b.host.Log().Leaf() {
+		return b.host.Sessions.Clone(ctx)
+	}
+	draft, err := b.host.Sessions.Fork(ctx, r.EntryID)
+	if err != nil || draft == "" {
+		return err
+	}
+	if r.Position == "at" {
+		return b.host.Session().Edit(pith.Entry{Message: history.UserText(draft)})
+	}
+	if b.host.Screen.Draft != nil {
+		b.host.Screen.Draft(draft)
+	}
+	return nil
+}
+
+func (b *bridge) typeText(_ context.Context, input Text) (any, error) {
+	b.typeLater(input.Text)
+	return nil, nil
+}
+
+// shutDown has pith quit once it is idle.
+func (b *bridge) shutDown() any {
+	go func() {
+		_ = setOf(b.host.Agent()).AwaitIdle(context.Background()) // That context never ends.
+		b.typeLater("")
+	}()
+	return nil
+}
+
+func (b *bridge) listCommands() []object {
+	var list []object
+	for _, c := range b.host.Agent().Commands() {
+		if details := feature.DetailsOf(c); details.Origin != feature.BuiltIn {
+			list = append(list, object{"name": c.Name, "description": c.Description, "source": details.Origin, "sourceInfo": details.Source})
+		}
+	}
+	return list
+}
+
+func (b *bridge) listModels(ctx context.Context, _ struct{}) ([]llm.Model, error) {
+	var models []llm.Model
+	for _, entry := range b.host.Models.Catalog().All(ctx) {
+		models = append(models, entry.Model())
+	}
+	return models, nil
+}
+
+// entryFor takes any model of the provider if the request names none.
+func (b *bridge) entryFor(ctx context.Context, r hostRequest) (*catalog.Entry, error) {
+	for _, entry := range b.host.Models.Catalog().All(ctx) {
+		model := entry.Model()
+		if model.Provider == r.Provider && (r.ID == "" || model.ID == r.ID) {
+			return entry, nil
+		}
+	}
+	return nil, fmt.Errorf("the model %s/%s is not available", r.Provider, r.ID)
+}
+
+// credentials reports a failure in its answer, as Pi does.
+func (b *bridge) credentials(ctx context.Context, r hostRequest) (object, error) {
+	var key string
+	var header http.Header
+	entry, err := b.entryFor(ctx, r)
+	if err == nil {
+		key, header, err = entry.Credentials(ctx)
+	}
+	if err != nil {
+		return object{"ok": false, "error": err.Error()}, nil //nolint:nilerr // The answer holds the error.
+	}
+	headers := map[string]string{}
+	for name := range header {
+		headers[name] = header.Get(name)
+	}
+	// Pi's clients refuse to go without a key.
+	return object{"ok": true, "apiKey": cmp.Or(key, "none"), "headers": headers}, nil
+}
+
+// complete reports a failure in the reply, as Pi does.
+func (b *bridge) complete(ctx context.Context, r hostRequest) (*llm.Message, error) {
+	reply, err := b.requestCompletion(ctx, r)
+	if reply == nil {
+		reply = new(llm.Message)
+	}
+	reply.Role = llm.RoleAssistant
+	reply.Provider = r.Provider
+	reply.Model = r.ID
+	reply.Timestamp = time.Now().UnixMilli()
+	reply.StopReason = cmp.Or(reply.StopReason, llm.StopDone)
+	if err != nil {
+		reply.ErrorMessage = err.Error()
+		reply.StopReason = llm.StopError
+		if ctx.Err() != nil {
+			reply.StopReason = llm.StopAborted
+		}
+	}
+	return reply, nil
+}
+
+func (b *bridge) requestCompletion(ctx context.Context, r hostRequest) (*llm.Message, error) {
+	entry, err := b.entryFor(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	agent := b.host.Agent()
+	open := b.host.Models.Connect(ctx, entry, agent.Project.Settings)
+	system, tools := history.SystemOf(r.Messages)
+	req := &llm.Request{
+		Model:    open.Model,
+		Thinking: open.Model.ClampThinking(cmp.Or(r.Reasoning, llm.ThinkingOff)),
+		System:   cmp.Or(r.System, system),
+		Tools:    slices.Concat(tools, r.Tools),
+		Messages: history.Transcribe(r.Messages, ""),
+	}
+	req.Model.MaxTokens = cmp.Or(r.MaxTokens, req.Model.MaxTokens)
+	b.host.MaskRequest(req)
+	reply, err := new(refused.Filter).Stream(ctx, nil, open.Provider, req, func(d llm.Delta) {
+		if d.Type == llm.Warning {
+			agent.Session.Notify(d.Text)
+		}
+	})
+	if reply != nil {
+		reply.Usage.Cost = req.Model.Cost.Price(reply.Usage)
+		_ = agent.Session.RecordUsage(pith.SideUsage{Purpose: "extension", Model: req.Model, Usage: reply.Usage}) // The reply is worth more than its count.
+	}
+	return reply, err
+}

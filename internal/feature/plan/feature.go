@@ -1,0 +1,52 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/permission"
+)
+
+// Feature has /plan, and puts the plan to the user.
+func Feature() feature.Feature {
+	return feature.Feature{
+		Name: "plan",
+		Commands: []feature.Command{
+			{
+				Name:        "plan",
+				Usage:       "[off|TASK]",
+				Description: "Have the model plan, and change nothing",
+				Run:         switchMode,
+				Details:     feature.Details{Yields: true},
+			},
+		},
+		Setup: setUp,
+	}
+}
+
+func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
+	return Extension(Options{
+		Policy:  permission.Of(agent),
+		SetMode: func(mode access.Mode) error { return permission.SetMode(agent, mode) },
+	}).Setup(ctx, agent.Session)
+}
+
+func switchMode(c *feature.Call) error {
+	policy := permission.Of(c.Agent())
+	planning := policy.Mode() == access.Plan
+	if c.Args == "off" || c.Args == "" && planning {
+		c.UI.Show("Plan mode is off.")
+		return permission.SetMode(c.Agent(), policy.Base())
+	}
+	if err := permission.SetMode(c.Agent(), access.Plan); err != nil {
+		return err
+	}
+	if c.Args != "" && c.Args != "on" {
+		c.Result.Prompt = c.Args
+		return nil
+	}
+	c.UI.Show("Plan mode is on: nothing is changed until you approve a plan. /plan turns it off.")
+	return nil
+}
