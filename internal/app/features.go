@@ -1,6 +1,8 @@
 package app
 
 import (
+	"sync"
+
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/accounts"
 	"github.com/pith/pith/internal/feature/checkpoint"
@@ -33,9 +35,12 @@ import (
 	"github.com/pith/pith/internal/feature/window"
 )
 
-// Features returns all features. Their hooks run in this order, and /help lists their commands in it.
+// Features returns all features, which the caller must not change. They are built on first use.
+var Features = sync.OnceValue(allFeatures)
+
+// allFeatures is the list of features. Their hooks run in this order, and /help lists their commands in it.
 // A feature that must stand in a certain place says so in the comment on its Feature function.
-func Features() []feature.Feature {
+func allFeatures() []feature.Feature {
 	return []feature.Feature{
 		mcpservers.SecretsFeature(),
 		modelchoice.Feature(),

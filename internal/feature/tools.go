@@ -89,7 +89,8 @@ func (a *Agent) Hides(name string) bool {
 
 // Offers reports whether the agent's model gets a feature's tool.
 func (a *Agent) Offers(name string) bool {
-	if t := a.Host.Tool(name); t != nil && t.Withheld != nil && t.Withheld(a) {
+	t := a.Host.Tool(name)
+	if t != nil && t.Withheld != nil && t.Withheld(a) {
 		return false
 	}
 	return a.Wants(name) && !a.Hides(name)

@@ -25,7 +25,7 @@ func (mgr *Manager) Reconnect(ctx context.Context, provider string) error {
 		if model.Provider != provider {
 			return false
 		}
-		entry, _ := mgr.Catalog().Exact(ctx, provider, model.ID) // the old one stays, and fails with the reason
+		entry, _ := mgr.Catalog().Exact(ctx, provider, model.ID) // Without a new entry, the old one stays, and fails with the reason.
 		if entry == nil || entry == choice.Entry {
 			return false
 		}

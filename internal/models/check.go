@@ -30,7 +30,8 @@ func (mgr *Manager) Check(ctx context.Context) (string, error) {
 	}
 	model := choice.Model()
 	if mgr.Flags.Pattern == "" && len(mgr.scope) == 0 && settings.DefaultModel != "" && model.ID != settings.DefaultModel {
-		return "", fmt.Errorf("the default model %s is not available, so %s would be used; start its server, or choose with /model", settings.DefaultModel, model)
+		const problem = "the default model %s is not available, so %s would be used; start its server, or choose with /model"
+		return "", fmt.Errorf(problem, settings.DefaultModel, model)
 	}
 	if own, ok := choice.Own(); ok {
 		_, err := mgr.runner.Program(ctx)

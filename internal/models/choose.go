@@ -118,7 +118,8 @@ func (mgr *Manager) ForgetNamedModel() {
 func (mgr *Manager) NoteClampedLevel(model llm.Model, wanted llm.ThinkingLevel) {
 	_, suffix := catalog.SplitThinking(mgr.Flags.Pattern)
 	isNamed := mgr.Flags.Thinking != "" || suffix != ""
-	if level := model.ClampThinking(wanted); mgr.session == nil && isNamed && level != wanted {
+	level := model.ClampThinking(wanted)
+	if mgr.session == nil && isNamed && level != wanted {
 		mgr.Notify(fmt.Sprintf("%s has no thinking level %s, so %s is used.", model, wanted, level))
 	}
 }

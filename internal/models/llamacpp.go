@@ -100,7 +100,8 @@ func (mgr *Manager) offerBetterBuild(ctx context.Context, program localmodel.Pro
 			return mgr.runner.Accept(program)
 		}
 		in.Current = build
-		problem = fmt.Sprintf("%s does not use %s, so models run slower than they could.", plain.Path(program[0], mgr.user.Home), strings.Join(unused, " or "))
+		shown := plain.Path(program[0], mgr.user.Home)
+		problem = fmt.Sprintf("%s does not use %s, so models run slower than they could.", shown, strings.Join(unused, " or "))
 	}
 	if mgr.Guide.Agree == nil {
 		mgr.Notify(problem + " For llama.cpp's own build, run: pith llama install")
@@ -203,7 +204,7 @@ func (mgr *Manager) describeBuild(build localmodel.Build, hardware localmodel.Ha
 // CheckLlama describes the llama-server that would run pith's own models, or returns "" if there are no such models
 // or no program. One that wastes the machine is a fault, unless it is in use by choice.
 func (mgr *Manager) CheckLlama(ctx context.Context) (string, error) {
-	models, _ := mgr.user.LocalModels() // a broken file has been reported already
+	models, _ := mgr.user.LocalModels() // A broken file has been reported already.
 	if len(models) == 0 {
 		return "", nil
 	}

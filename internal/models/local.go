@@ -104,7 +104,7 @@ func (mgr *Manager) serve(ctx context.Context, m localmodel.Model) error {
 	mgr.Guide.Busy("Loading " + m.ID)
 	err := mgr.runner.Start(ctx, m)
 	if err != nil {
-		mgr.runner.Release() // it may still be loading
+		mgr.runner.Release() // The model may still be loading.
 	}
 	return err
 }

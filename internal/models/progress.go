@@ -33,10 +33,12 @@ func (b *progressBar) advance(phase huggingface.Phase, done int64) {
 	}
 	b.shown = now
 	filled := int(min(done*width/b.total, width))
-	text := fmt.Sprintf("%s %s%s %d%% of %s", phase, strings.Repeat("━", filled), strings.Repeat("─", width-filled), done*100/b.total, localmodel.Size(b.total))
+	drawn := strings.Repeat("━", filled) + strings.Repeat("─", width-filled)
+	text := fmt.Sprintf("%s %s %d%% of %s", phase, drawn, done*100/b.total, localmodel.Size(b.total))
 	if took := now.Sub(b.began); took > time.Second && done > b.first {
 		speed := float64(done-b.first) / took.Seconds()
-		text += fmt.Sprintf(", %s/s, %s left", localmodel.Size(int64(speed)), plain.Duration(time.Duration(float64(b.total-done)/speed+1)*time.Second))
+		left := time.Duration(float64(b.total-done)/speed+1) * time.Second
+		text += fmt.Sprintf(", %s/s, %s left", localmodel.Size(int64(speed)), plain.Duration(left))
 	}
 	b.show(text)
 }

@@ -38,7 +38,7 @@ func (mgr *Manager) Entry() *catalog.Entry { return mgr.current.Entry }
 
 // SetModel changes the session's model.
 func (mgr *Manager) SetModel(ctx context.Context, provider, id string) error {
-	if provider == catalog.Own { // no other server need be asked
+	if provider == catalog.Own { // No other server need be asked.
 		if entry, _ := mgr.Catalog().Exact(ctx, provider, id); entry != nil {
 			return mgr.use(ctx, catalog.Choice{Entry: entry})
 		}
@@ -85,7 +85,7 @@ func (mgr *Manager) SetScope(ctx context.Context, names []string) {
 func (mgr *Manager) use(ctx context.Context, choice catalog.Choice) error {
 	settings := mgr.Settings()
 	level := mgr.session.Thinking()
-	if !mgr.session.Model().Reasoning { // its level was no choice of the user's
+	if !mgr.session.Model().Reasoning { // Its level was no choice of the user's.
 		level = settings.DefaultThinkingLevel
 	}
 	before := mgr.session.Model()

@@ -50,7 +50,7 @@ func checkpointWeights() []byte {
 	var data []byte
 	add := func(name string, values []float32, shape ...int) {
 		start := len(data)
-		data, _ = binary.Append(data, binary.LittleEndian, values) // fails only for types without a fixed size
+		data, _ = binary.Append(data, binary.LittleEndian, values) // This fails only for types without a fixed size.
 		index[name+".weight"] = map[string]any{"dtype": "F32", "shape": shape, "data_offsets": []int{start, len(data)}}
 	}
 

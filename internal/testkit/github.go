@@ -116,7 +116,7 @@ func (g *MockGitHub) describe(w http.ResponseWriter, tag string) {
 		}
 		assets = append(assets, asset)
 	}
-	_, _ = fmt.Fprint(w, JSON(map[string]any{"tag_name": tag, "assets": assets})) // the client may have left
+	_, _ = fmt.Fprint(w, JSON(map[string]any{"tag_name": tag, "assets": assets})) // The client may have left.
 }
 
 func (g *MockGitHub) download(w http.ResponseWriter, r *http.Request) {

@@ -80,7 +80,7 @@ func StartHub(t testing.TB, files map[string][]byte) *MockHub {
 
 func listPage(w http.ResponseWriter, r *http.Request, files map[string][]byte) {
 	const pageSize = 3
-	from, _ := strconv.Atoi(r.FormValue("cursor")) // the first page has none
+	from, _ := strconv.Atoi(r.FormValue("cursor")) // The first page has none.
 	paths := slices.Sorted(maps.Keys(files))[from:]
 	if len(paths) > pageSize {
 		paths = paths[:pageSize]

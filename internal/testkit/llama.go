@@ -32,7 +32,7 @@ type Llama struct {
 
 	mu      sync.Mutex
 	process *os.Process
-	exited  chan struct{} // closed once process has been waited for
+	exited  chan struct{} // This closes once the process has been waited for.
 }
 
 // StartLlama starts the llama-server on PATH, which the test [Need]s, waits
@@ -75,7 +75,7 @@ func (l *Llama) Kill() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.process != nil {
-		_ = l.process.Kill() // fails only if it has exited
+		_ = l.process.Kill() // This fails only if the process has exited.
 		<-l.exited
 	}
 }
@@ -116,9 +116,9 @@ func (l *Llama) Processed() (tokens int) {
 
 func (l *Llama) start() {
 	l.t.Helper()
-	var log bytes.Buffer // safe to read once exited is closed
+	var log bytes.Buffer // The log is safe to read once exited is closed.
 	cmd := exec.Command(l.argv[0], l.argv[1:]...)
-	cmd.Env = []string{"HOME=" + l.home} // the server takes settings from both
+	cmd.Env = []string{"HOME=" + l.home} // The server takes settings from both.
 	cmd.Stdout = &log
 	cmd.Stderr = &log
 	if err := cmd.Start(); err != nil {
@@ -127,7 +127,7 @@ func (l *Llama) start() {
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
-		_ = cmd.Wait() // the outcome is in cmd.ProcessState
+		_ = cmd.Wait() // The outcome is in cmd.ProcessState.
 	}()
 	l.mu.Lock()
 	l.process = cmd.Process

@@ -103,7 +103,7 @@ func (m *MCP) serve(w http.ResponseWriter, r *http.Request) {
 		ID, Params json.RawMessage
 		Method     string
 	}{Method: r.Method}
-	_ = json.NewDecoder(r.Body).Decode(&message) // a GET has none
+	_ = json.NewDecoder(r.Body).Decode(&message) // A GET has none.
 	session := r.Header.Get("Mcp-Session-Id")
 	m.mu.Lock()
 	m.requests = append(m.requests, MCPRequest{message.Method, string(message.Params), r.URL.RawQuery, r.Header})
@@ -179,7 +179,7 @@ func callTool(r *http.Request, tools map[string]MCPTool, params []byte) string {
 		Name      string
 		Arguments json.RawMessage
 	}
-	_ = json.Unmarshal(params, &call) // without a name there is no tool
+	_ = json.Unmarshal(params, &call) // Without a name there is no tool.
 	switch tool, ok := tools[call.Name]; {
 	case !ok:
 		return `{"isError":true,"content":[{"type":"text","text":"no such tool"}]}`

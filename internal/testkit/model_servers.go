@@ -28,7 +28,7 @@ func StartLiteLLM(t testing.TB, config string) *Peer {
 	program := findProgram(t, "litellm")
 	p := newPeer(t, "4000", func(_, port string) *exec.Cmd {
 		cmd := exec.Command(program, "--config", "config.yaml", "--host", "127.0.0.1", "--port", port)
-		cmd.Env = []string{"LITELLM_LOCAL_MODEL_COST_MAP=True"} // otherwise it downloads its table of models
+		cmd.Env = []string{"LITELLM_LOCAL_MODEL_COST_MAP=True"} // Otherwise it downloads its table of models.
 		return cmd
 	})
 	writeIn(t, p.Home, "config.yaml", []byte(config))

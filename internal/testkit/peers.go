@@ -65,7 +65,7 @@ func (p *Peer) Start() {
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
-		_ = cmd.Wait() // the outcome is in cmd.ProcessState
+		_ = cmd.Wait() // The outcome is in cmd.ProcessState.
 	}()
 	p.PID = cmd.Process.Pid
 	p.Stop = func() { stopProcess(cmd.Process, p.stopSignal, exited) }
@@ -94,7 +94,7 @@ func (p *Peer) listens() bool {
 
 // stopProcess sends a signal and waits for the process to exit. It kills one that takes too long.
 func stopProcess(process *os.Process, signal os.Signal, exited <-chan struct{}) {
-	_ = process.Signal(signal) // fails only if it has exited
+	_ = process.Signal(signal) // This fails only if the process has exited.
 	select {
 	case <-exited:
 	case <-time.After(startTimeout):

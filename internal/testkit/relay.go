@@ -30,7 +30,7 @@ func StartRelay(t testing.TB, target string) *Relay {
 	NoError(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(address)
 	proxy.FlushInterval = -1
-	proxy.ErrorLog = log.New(io.Discard, "", 0) // clients hang up on purpose
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // Clients hang up on purpose.
 
 	r := &Relay{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -53,7 +53,7 @@ func (r *Relay) record(request *http.Request) error {
 	}
 	request.Body = io.NopCloser(bytes.NewReader(body))
 	recorded := &Request{HTTP: request, Body: body}
-	_ = json.Unmarshal(body, recorded) // not every request is a chat
+	_ = json.Unmarshal(body, recorded) // Not every request is a chat.
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

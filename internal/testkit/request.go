@@ -94,14 +94,14 @@ func (r *Request) Latest() string { return r.Messages[len(r.Messages)-1].Content
 // Field returns a top-level field of the body as JSON, or "".
 func (r *Request) Field(name string) string {
 	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(r.Body, &fields) // the script has reported a body that is not JSON
+	_ = json.Unmarshal(r.Body, &fields) // The script has reported a body that is not JSON.
 	return string(fields[name])
 }
 
 // ToolNames returns the names of the tools on offer, with commas between.
 func (r *Request) ToolNames() string {
 	var tools []struct{ Function struct{ Name string } }
-	_ = json.Unmarshal(r.Tools, &tools) // no tools, no names
+	_ = json.Unmarshal(r.Tools, &tools) // A request may have no tools.
 	names := make([]string, len(tools))
 	for i, tool := range tools {
 		names[i] = tool.Function.Name

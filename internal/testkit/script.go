@@ -118,7 +118,7 @@ func (s *Script) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
-		return // the client has given up
+		return // The client has given up.
 	}
 	request := &Request{HTTP: r, Body: body}
 	if err := json.Unmarshal(body, request); err != nil {

@@ -173,7 +173,7 @@ func newTinyFile(architecture string, layers uint32) *gguf {
 // of its rule, and the output matrix holds that rule's logits in the matching column.
 func lookupTable(next map[int]map[int]float32) (embedding, output []float32) {
 	rules := slices.Sorted(maps.Keys(next))
-	gain := float32(math.Sqrt(tinyWidth)) // what RMS normalization does to a one-hot vector
+	gain := float32(math.Sqrt(tinyWidth)) // This is what RMS normalization does to a one-hot vector.
 	embedding = make([]float32, vocabSize*tinyWidth)
 	output = make([]float32, vocabSize*tinyWidth)
 	for token := range vocabSize {

@@ -79,7 +79,7 @@ func (s system) run(ctx context.Context, program string, args []string, connect 
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.WaitDelay = time.Second
 	if s.os == "darwin" {
-		cmd.Env = append(os.Environ(), "LC_ALL=en_US.UTF-8") // pbcopy takes its encoding from the locale
+		cmd.Env = append(os.Environ(), "LC_ALL=en_US.UTF-8") // pbcopy takes its encoding from the locale.
 	}
 	connect(cmd)
 	if err := cmd.Run(); err != nil {

@@ -96,9 +96,9 @@ func (t xsel) write(ctx context.Context, text string) error {
 type macOS struct{ system }
 
 func (t macOS) read(ctx context.Context) (text, image []byte, err error) {
-	kinds, _ := t.output(ctx, "osascript", "-e", "clipboard info") // without it, text can still be read
+	kinds, _ := t.output(ctx, "osascript", "-e", "clipboard info") // Text can be read without the list.
 	switch {
-	case bytes.Contains(kinds, []byte("furl")): // a file, which also offers its icon
+	case bytes.Contains(kinds, []byte("furl")): // This is a file, which also offers its icon.
 		text, err = t.output(ctx, "osascript", "-e", "POSIX path of (the clipboard as «class furl»)")
 		return bytes.TrimSuffix(text, []byte("\n")), nil, err
 	case bytes.Contains(kinds, []byte("PNGf")):

@@ -24,7 +24,7 @@ type Fields map[string]string
 
 // Bool reports whether key is switched on.
 func (f Fields) Bool(key string) bool {
-	on, _ := parseBool(f[key], false) // any other word is off
+	on, _ := parseBool(f[key], false) // Any other word means off.
 	return on
 }
 

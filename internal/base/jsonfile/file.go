@@ -59,7 +59,7 @@ func Parse(path, text string) (*File, error) {
 		text += "{}\n"
 	}
 	f := &File{Path: path, text: text}
-	if at := jsonio.TooDeep(text); at >= 0 { // hujson would overflow the stack
+	if at := jsonio.TooDeep(text); at >= 0 { // The parser would overflow the stack.
 		return nil, fmt.Errorf("%s: this is nested over the limit of %d levels: close the brackets up to here", f.position(at), jsonio.MaxNesting)
 	}
 	var err error

@@ -17,7 +17,7 @@ type Value struct {
 	// Key says where the value is, as in "retry.enabled" or "skills[2]".
 	Key  string
 	file *File
-	node *hujson.Value // nil if absent
+	node *hujson.Value // This is nil if the value is absent.
 }
 
 // Path returns the path of the value's file.

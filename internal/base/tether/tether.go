@@ -62,7 +62,7 @@ func Run(ctx context.Context, command Command) (int, error) {
 	}
 	go func() {
 		if command.Stdin != nil {
-			_, _ = io.Copy(stdin, command.Stdin) // a program need not read its input
+			_, _ = io.Copy(stdin, command.Stdin) // A program need not read its input.
 		}
 		_ = stdin.Close()
 	}()

@@ -67,7 +67,7 @@ func start(cmd *exec.Cmd, daemons bool) (*tree, error) {
 	t.group = cmd.Process.Pid
 	_, _ = fmt.Fprintln(lifeline, t.group) // This fails only if the watchdog was killed.
 	t.kill = sync.OnceFunc(func() {
-		_ = syscall.Kill(-t.group, syscall.SIGKILL) // an error means that the group has gone
+		_ = syscall.Kill(-t.group, syscall.SIGKILL) // An error means that the group has gone.
 		if t.daemons && t.terminated {
 			// Closing the lifeline makes the watchdog act as if pith had died.
 			_ = lifeline.Close()

@@ -80,7 +80,7 @@ type Value struct {
 	key  string
 	line int
 	file *File
-	node *yaml.Node // nil if absent or null
+	node *yaml.Node // This is nil if the value is absent or null.
 }
 
 func (v Value) child(key string, node *yaml.Node) Value {

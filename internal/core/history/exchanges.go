@@ -123,7 +123,8 @@ func (l *Log) compare(r *Exchange, before Exchange, from, to int) {
 
 // request returns the exchange that node i records, if it is the answer to one.
 func (l *Log) request(i int) (Exchange, bool) {
-	if n := &l.nodes[i]; !n.isMessage(llm.RoleAssistant) && !n.is(KindCompaction) && !n.is(KindBranchSummary) {
+	n := &l.nodes[i]
+	if !n.isMessage(llm.RoleAssistant) && !n.is(KindCompaction) && !n.is(KindBranchSummary) {
 		return Exchange{}, false
 	}
 	e := l.entry(i)

@@ -167,7 +167,9 @@ func listHooks(c *feature.Call) error {
 	var lines []string
 	runner := Of(c.Agent())
 	for _, h := range runner.List() {
-		line := fmt.Sprintf("%s: %s (%s)", strings.TrimSpace(h.Event+" "+h.Matcher), strings.Join(strings.Fields(plain.Visible(h.Action())), " "), c.Path(h.Source))
+		trigger := strings.TrimSpace(h.Event + " " + h.Matcher)
+		action := strings.Join(strings.Fields(plain.Visible(h.Action())), " ")
+		line := fmt.Sprintf("%s: %s (%s)", trigger, action, c.Path(h.Source))
 		if lacks := h.Lacks(); lacks != "" {
 			line = "NOT RUN, since " + lacks + ". " + line
 		}

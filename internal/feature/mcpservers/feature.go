@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/pith/pith/internal/tool/arguments"
+
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
@@ -20,10 +22,16 @@ func Feature() feature.Feature {
 	return feature.Feature{
 		Name:      "mcp",
 		Subagents: true,
+		Tools:     []feature.Tool{{Tool: searchTool(), Implied: true}},
 		Setup:     setUp,
 		Lifecycle: feature.Lifecycle{Discard: restorePrevious, Close: closeHub},
 		Input:     feature.Input{AwaitCommand: awaitCommand},
 	}
+}
+
+// searchTool makes tool_search known. The hub brings it if there are tools to find.
+func searchTool() tool.Tool {
+	return tool.Tool{Name: "tool_search", Harmless: true, Subject: arguments.Subject("query")}
 }
 
 // Hub returns the servers in force. They outlast a session, for as long as their entries stay the same.

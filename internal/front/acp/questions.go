@@ -52,13 +52,13 @@ func permissionOptions(q pith.Question) []sdk.PermissionOption {
 		option := sdk.PermissionOption{OptionId: sdk.PermissionOptionId(strconv.Itoa(i)), Name: choice}
 		switch q.Kinds[choice] {
 		case pith.ChoiceRefuseWithReason:
-			continue // the editor cannot be asked for the reason
+			continue // The editor cannot be asked for the reason.
 		case pith.ChoiceRefuse:
 			option.Kind = sdk.PermissionOptionKindRejectOnce
 			refusable = true
 		case pith.ChoiceAllowAlways:
 			option.Kind = sdk.PermissionOptionKindAllowAlways
-		case pith.ChoiceAllow, pith.ChoiceOption: // the protocol has no neutral kind
+		case pith.ChoiceAllow, pith.ChoiceOption: // The protocol has no neutral kind.
 			option.Kind = sdk.PermissionOptionKindAllowOnce
 		}
 		options = append(options, option)
@@ -85,7 +85,7 @@ func (s *session) Ask(ctx context.Context, q pith.Question) (string, error) {
 			Title:      sdk.PatchSet(q.Title),
 		},
 	}
-	if shown, known := s.calls.Load(q.CallID); q.Body != "" && (!known || !shown.(shownCall).hasDiff) {
+	if q.Body != "" && !s.showsDiff(q.CallID) {
 		request.ToolCall.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(fenced(q.Body)))})
 	}
 	request.Options = permissionOptions(q)

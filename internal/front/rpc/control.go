@@ -2,13 +2,74 @@ package rpc
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"unicode/utf8"
+	"strings"
 
-	"github.com/pith/pith"
+	"github.com/pith/pith/internal/feature/export"
+	"github.com/pith/pith/llm"
 )
+
+// answer carries out a command that is done by the time it is answered.
+func (s *Server) answer(ctx context.Context, r *request) (any, error) {
+	session := s.app.Session()
+	done := object{"cancelled": false}
+	switch r.Type {
+	case "abort":
+		s.app.Abort()
+		return nil, nil
+	case "abort_retry":
+		if s.retrying.Load() {
+			s.app.StopRun()
+		}
+		return nil, nil
+	case "abort_bash":
+		s.abortShells(ctx)
+		return nil, nil
+	case "clear_queue":
+		steering, followUps := session.ClearQueues()
+		return object{"steering": steering, "followUp": followUps}, nil
+
+	case "new_session":
+		s.abortShells(ctx)
+		return done, s.app.Sessions.New(ctx, r.ParentSession)
+	case "switch_session":
+		s.abortShells(ctx)
+		return done, s.app.Sessions.Switch(ctx, r.SessionPath)
+	case "clone":
+		s.abortShells(ctx)
+		return done, s.app.Sessions.Clone(ctx)
+	case "fork":
+		s.abortShells(ctx)
+		text, err := s.app.Sessions.Fork(ctx, r.EntryID)
+		return object{"text": text, "cancelled": false}, err
+	case "set_session_name":
+		if strings.TrimSpace(r.Name) == "" {
+			return nil, errors.New("the name is empty")
+		}
+		return nil, session.SetName(r.Name)
+
+	case "set_model":
+		err := s.app.Models.SetModel(ctx, r.Provider, r.ModelID)
+		return s.model(ctx), err
+	case "cycle_model":
+		return s.cycleModel(ctx)
+	case "set_thinking_level":
+		return nil, session.SetThinking(llm.ThinkingLevel(r.Level))
+	case "cycle_thinking_level":
+		if changed, err := s.app.Models.CycleThinking(); !changed || err != nil {
+			return null, err
+		}
+		return object{"level": session.Thinking()}, nil
+	case "set_steering_mode", "set_follow_up_mode", "set_auto_retry", "set_auto_compaction":
+		return nil, s.setBehavior(r)
+
+	case "export_html":
+		path, err := export.Current(s.app.Host, r.OutputPath)
+		return object{"path": path}, err
+	}
+	return s.query(ctx, r)
+}
 
 func (s *Server) cycleModel(ctx context.Context) (any, error) {
 	changed, scoped, err := s.app.Models.CycleModel(ctx, 1)
@@ -43,64 +104,4 @@ func queueMode(all bool) string {
 		return "all"
 	}
 	return "one-at-a-time"
-}
-
-// startShell runs a bash command beside the other commands, and answers when it ends.
-func (s *Server) startShell(r *request) {
-	session := s.app.Session()
-	ctx := s.shellCtx
-	s.shells.Go(func() {
-		updates := &shellUpdates{server: s, id: r.ID}
-		m, err := session.Shell(ctx, r.Command, pith.ShellOptions{Private: r.ExcludeFromContext, Output: updates})
-		updates.send(len(updates.held))
-		if err != nil {
-			s.out.Write(r.respond(nil, err))
-			return
-		}
-		s.out.Write(r.respond(struct {
-			Output          string `json:"output"`
-			ExitCode        *int   `json:"exitCode,omitzero"`
-			Cancelled       bool   `json:"cancelled"`
-			Truncated       bool   `json:"truncated"`
-			FullOutputPath  string `json:"fullOutputPath,omitzero"`
-			FullOutputError string `json:"fullOutputError,omitzero"`
-		}{m.Output, m.ExitCode, m.Cancelled, m.Truncated, m.FullOutputPath, m.FullOutputError}, nil))
-	})
-}
-
-func (s *Server) abortShells(ctx context.Context) {
-	s.stopShells()
-	s.shells.Wait()
-	s.shellCtx, s.stopShells = context.WithCancel(ctx)
-}
-
-// shellUpdates streams a command's output, cut between characters.
-type shellUpdates struct {
-	server *Server
-	id     json.RawMessage
-	held   []byte
-}
-
-func (u *shellUpdates) Write(data []byte) (int, error) {
-	u.held = append(u.held, data...)
-	whole := len(u.held)
-	for i := max(whole-utf8.UTFMax+1, 0); i < whole; i++ {
-		if !utf8.FullRune(u.held[i:]) {
-			whole = i
-		}
-	}
-	u.send(whole)
-	return len(data), nil
-}
-
-func (u *shellUpdates) send(n int) {
-	if n == 0 {
-		return
-	}
-	u.server.out.Write(struct {
-		Type  string          `json:"type"`
-		ID    json.RawMessage `json:"id,omitzero"`
-		Delta string          `json:"delta"`
-	}{"bash_execution_update", u.id, string(u.held[:n])})
-	u.held = append(u.held[:0], u.held[n:]...)
 }

@@ -96,16 +96,21 @@ func (s *Server) identity() object {
 
 func (s *Server) state(ctx context.Context) object {
 	session := s.app.Session()
+	model := s.model(ctx) // This may wait for the server, so the rest is read after it.
+	behavior := session.Behavior()
+	steering, followUps := session.Queued()
 	state := object{
-		"model":                 s.model(ctx),
+		"model":                 model,
+		"thinkingLevel":         session.Thinking(),
+		"isStreaming":           session.Running() != nil && !s.app.Working(),
+		"steeringMode":          queueMode(behavior.SteerAll),
+		"followUpMode":          queueMode(behavior.FollowUpAll),
+		"messageCount":          len(session.Messages()),
+		"pendingMessageCount":   len(steering) + len(followUps),
 		"isCompacting":          s.compacting.Load(),
-		"autoCompactionEnabled": !session.Behavior().Compaction.Manual,
+		"autoCompactionEnabled": !behavior.Compaction.Manual,
 	}
 	maps.Copy(state, s.identity())
-	steering, followUps := session.Queued()
-	state["thinkingLevel"], state["isStreaming"] = session.Thinking(), session.Running() != nil && !s.app.Working()
-	state["steeringMode"], state["followUpMode"] = queueMode(session.Behavior().SteerAll), queueMode(session.Behavior().FollowUpAll)
-	state["messageCount"], state["pendingMessageCount"] = len(session.Messages()), len(steering)+len(followUps)
 	if name := session.Name(); name != "" {
 		state["sessionName"] = name
 	}
@@ -117,8 +122,10 @@ func (s *Server) stats(ctx context.Context) object {
 	window := s.model(ctx).ContextWindow
 	tokens, measured := log.Tokens()
 	usage := object{"tokens": tokens, "contextWindow": window, "percent": 100 * float64(tokens) / float64(window)}
-	if !measured && slices.ContainsFunc(log.Messages(), func(m *llm.Message) bool { return m.Role == llm.RoleCompactionSummary }) {
-		usage["tokens"], usage["percent"] = nil, nil
+	isSummary := func(m *llm.Message) bool { return m.Role == llm.RoleCompactionSummary }
+	if !measured && slices.ContainsFunc(log.Messages(), isSummary) {
+		usage["tokens"] = nil
+		usage["percent"] = nil
 	}
 	sum := log.Stats()
 	stats := object{

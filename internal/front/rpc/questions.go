@@ -24,9 +24,11 @@ type reply struct {
 func (s *Server) Ask(ctx context.Context, q pith.Question) (string, error) {
 	dialog := object{"title": strings.TrimSpace(q.Title + "\n\n" + q.Body)}
 	if len(q.Choices) > 0 {
-		dialog["method"], dialog["options"] = "select", q.Choices
+		dialog["method"] = "select"
+		dialog["options"] = q.Choices
 	} else {
-		dialog["method"], dialog["placeholder"] = "input", q.Text
+		dialog["method"] = "input"
+		dialog["placeholder"] = q.Text
 	}
 	line, err := s.await(ctx, dialog)
 	if err != nil {
@@ -43,7 +45,8 @@ func (s *Server) Ask(ctx context.Context, q pith.Question) (string, error) {
 }
 
 func (s *Server) request(id string, fields object) {
-	fields["type"], fields["id"] = "extension_ui_request", id
+	fields["type"] = "extension_ui_request"
+	fields["id"] = id
 	s.out.Write(fields)
 }
 
@@ -102,16 +105,28 @@ func (s *Server) takeReply(line []byte) bool {
 
 // Display implements [feature.Options.Display] with Pi's statuses and widgets.
 func (s *Server) Display(p feature.Panel) {
-	request := object{"type": "extension_ui_request", "id": rand.Text(), "method": "setStatus", "statusKey": p.Key}
-	key := "statusText"
-	text := any(strings.Join(p.Lines, " "))
-	if p.Place != feature.Status {
-		delete(request, "statusKey")
-		request["method"], request["widgetKey"], key, text = "setWidget", p.Key, "widgetLines", p.Lines
-		request["widgetPlacement"] = map[feature.Place]string{feature.Above: "aboveEditor", feature.Below: "belowEditor"}[p.Place]
+	if p.Place == feature.Status {
+		s.request(rand.Text(), statusFields(p))
+	} else {
+		s.request(rand.Text(), widgetFields(p))
+	}
+}
+
+func statusFields(p feature.Panel) object {
+	fields := object{"method": "setStatus", "statusKey": p.Key}
+	if len(p.Lines) > 0 {
+		fields["statusText"] = strings.Join(p.Lines, " ")
+	}
+	return fields
+}
+
+func widgetFields(p feature.Panel) object {
+	fields := object{"method": "setWidget", "widgetKey": p.Key, "widgetPlacement": "aboveEditor"}
+	if p.Place == feature.Below {
+		fields["widgetPlacement"] = "belowEditor"
 	}
 	if len(p.Lines) > 0 {
-		request[key] = text
+		fields["widgetLines"] = p.Lines
 	}
-	s.out.Write(request)
+	return fields
 }

@@ -32,7 +32,7 @@ func New(out io.Writer) *Reporter { return &Reporter{out: out} }
 func (r *Reporter) Say(text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	_, _ = fmt.Fprintln(r.out, "pith:", plain.Text(text)) // there is nowhere else to complain
+	_, _ = fmt.Fprintln(r.out, "pith:", plain.Text(text)) // There is nowhere else to report a failure.
 }
 
 // Event reports notices, retries and long waits.
@@ -43,7 +43,7 @@ func (r *Reporter) Event(e llm.Event) {
 	case llm.RetryStart, llm.SummaryRetry:
 		r.Say(plain.Retry(e.Err, e.Attempt, e.MaxAttempts, e.Delay))
 	case llm.CompactionEnd:
-		if e.Text == "manual" { // whoever asked is told
+		if e.Text == "manual" { // A command reports its own failure.
 			return
 		}
 		if c := e.Compaction; c != nil {

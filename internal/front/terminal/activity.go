@@ -134,7 +134,7 @@ func (a *activity) view(l *look, width int) []string {
 	for _, detail := range details {
 		parts = append(parts, l.dim(detail))
 	}
-	return l.pack(append(parts, l.hints("app.interrupt", "stops")...), width)[:1] // a second row would come and go
+	return l.pack(append(parts, l.hints("app.interrupt", "stops")...), width)[:1] // A second row would come and go.
 }
 
 func (a *activity) describe(l *look, now time.Time) (title string, details []string) {
@@ -147,7 +147,8 @@ func (a *activity) describe(l *look, now time.Time) (title string, details []str
 	case a.compacting:
 		return l.Paint(theme.Muted, "Compacting"), []string{plain.Duration(now.Sub(a.since))}
 	}
-	if writing := now.Sub(a.firstDelta); a.running && a.deltas > 1 && writing > 500*time.Millisecond {
+	writing := now.Sub(a.firstDelta)
+	if a.running && a.deltas > 1 && writing > 500*time.Millisecond {
 		details = append(details, fmt.Sprintf("%.1f tok/s", float64(a.deltas-1)/writing.Seconds()))
 	}
 	return l.Paint(theme.Muted, cmp.Or(a.task, a.phase)), append(details, plain.Duration(now.Sub(a.since)))

@@ -34,7 +34,7 @@ func (w *worker) publish(f func()) {
 	if next.entry != a.Models.Entry() {
 		next.entry = a.Models.Entry()
 		entry := next.entry
-		u.spawn(func() func() { // the footer wants its window
+		u.spawn(func() func() { // The footer needs the model's window.
 			entry.AwaitServer(u.ctx)
 			return u.refreshFooter
 		})
@@ -52,7 +52,7 @@ func (w *worker) publish(f func()) {
 	}
 	w.shown = messages
 	u.post(func() {
-		u.dress(user, display, themePaths)
+		u.applySettings(user, display, themePaths)
 		u.state = next
 		if next.revision != previous.revision {
 			u.replay(shown, messages, previous.session == nil)
@@ -92,7 +92,7 @@ func (w *worker) Ask(ctx context.Context, q feature.Question) (string, error) {
 	pick, err := w.await(ctx, func(answer chan<- feature.Pick) *overlay {
 		dialog := w.ui.newDialog(q, answer)
 		if len(q.Choices) > 0 && q.Kinds[q.Choices[0]] == pith.ChoiceOption {
-			dialog.moveTo(0) // this is a menu of pith's own, which the user has opened
+			dialog.moveTo(0) // This is a menu of pith's own, which the user has opened.
 		}
 		return dialog
 	})

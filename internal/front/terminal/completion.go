@@ -126,7 +126,7 @@ func (u *ui) steerCompletion(is func(string) bool) (handled bool) {
 		return u.confirmCompletion()
 	case is("app.interrupt"):
 		c.close()
-		c.text = u.editor.BeforeCursor() // it stays closed until that changes
+		c.text = u.editor.BeforeCursor() // The list stays closed until the text changes.
 	default:
 		return false
 	}

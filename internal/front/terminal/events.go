@@ -27,7 +27,7 @@ func (u *ui) settle(e llm.Event) {
 		u.state.completer.Invalidate()
 	}
 	if e.Err != nil {
-		u.takeBackQueued() // or they would go out unseen with the next prompt
+		u.takeBackQueued() // The messages would otherwise go out unseen with the next prompt.
 	}
 	switch {
 	case e.Aborted:
@@ -74,7 +74,8 @@ func unchanged(shown, messages []*llm.Message) int {
 	for same < min(len(shown), len(messages)) && reflect.DeepEqual(shown[same], messages[same]) {
 		same++
 	}
-	for same = max(min(same, len(messages)-1), 0); same > 0 && messages[same].Role != llm.RoleUser; {
+	same = max(min(same, len(messages)-1), 0)
+	for same > 0 && messages[same].Role != llm.RoleUser {
 		same--
 	}
 	return same

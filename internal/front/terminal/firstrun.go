@@ -23,7 +23,7 @@ func (w *worker) guideWith(opts *feature.Options) {
 			q := feature.Question{Title: title, Body: body}
 			q.Offer(pith.ChoiceAllow, yes)
 			q.Offer(pith.ChoiceRefuse, "Cancel")
-			answer, _ := w.Ask(ctx, q) // no answer is a no
+			answer, _ := w.Ask(ctx, q) // No answer means no.
 			return answer == yes
 		},
 		Run: func(cmd *exec.Cmd) error {

@@ -43,7 +43,8 @@ func (u *ui) refreshFooter() {
 	f.folder = plain.Path(state.dir, home)
 	f.model = state.session.Model()
 	f.thinking = state.session.Thinking()
-	f.sandbox, f.statuses = state.sandbox, u.panelView(feature.Status, theme.Accent)
+	f.sandbox = state.sandbox
+	f.statuses = u.panelView(feature.Status, theme.Accent)
 	f.stale = f.gathering
 	if f.stale {
 		return
@@ -163,7 +164,7 @@ func gitBranch(dir string) string {
 		}
 		head := readLine(filepath.Join(gitDir, "HEAD"))
 		if branch, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
-			return strings.TrimPrefix(branch, ".invalid") // git's stand-in when refs are in a reftable
+			return strings.TrimPrefix(branch, ".invalid") // Git writes this name when its refs are in a reftable.
 		}
 		if head != "" {
 			return "detached"
@@ -175,7 +176,7 @@ func gitBranch(dir string) string {
 }
 
 func readLine(path string) string {
-	text, _ := textfile.Read(path) // no branch is shown
+	text, _ := textfile.Read(path) // Without the file, no branch is shown.
 	line, _, _ := strings.Cut(text, "\n")
 	return strings.TrimSpace(line)
 }

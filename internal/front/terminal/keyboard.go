@@ -40,7 +40,7 @@ func (u *ui) handle(ev input.Event) {
 		u.quit(errQuit)
 	case ev.Kind == input.Focus, ev.Kind == input.Blur:
 		u.focused = ev.Kind == input.Focus
-		u.refreshFooter() // the branch may have changed meanwhile
+		u.refreshFooter() // The branch may have changed meanwhile.
 	case ev.Kind == input.Flood:
 		u.transcript.Error(fmt.Sprintf("The paste is over the limit of %d MB, and was left out. Save it as a file, and name that.", input.MaxPaste>>20))
 	case ev.Kind == input.Background:

@@ -9,7 +9,6 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/front/terminal/cells"
-	"github.com/pith/pith/internal/front/terminal/editor"
 	"github.com/pith/pith/internal/front/terminal/keys"
 	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/internal/front/terminal/transcript"
@@ -25,46 +24,48 @@ type look struct {
 	user *config.User
 }
 
-// dress applies the settings, and reads the theme and the keys if they may have changed.
-func (u *ui) dress(user *config.User, display config.Display, themePaths []string) {
+// applySettings puts the display settings in force, and reads the theme and the keys if they may have changed.
+func (u *ui) applySettings(user *config.User, display config.Display, themePaths []string) {
 	l := &u.look
-	first := u.transcript == nil
 	if u.opts.NoThemes {
 		themePaths = nil
 	}
 	themePaths = slices.Concat(u.opts.ThemePaths, themePaths)
-	if user == l.user && reflect.DeepEqual(display, l.Display) && slices.Equal(themePaths, l.themes.Paths) {
+	reloaded := user != l.user
+	if !reloaded && reflect.DeepEqual(display, l.Display) && slices.Equal(themePaths, l.themes.Paths) {
 		return
 	}
-	if !first && display.Theme != l.Display.Theme && user == l.user && u.state.session != nil {
-		u.opts.Theme = "" // a choice in /settings beats the flag
+	if !reloaded && display.Theme != l.Display.Theme && u.state.session != nil {
+		u.opts.Theme = "" // A choice in /settings beats the flag.
 	}
-	var notices, keyNotices []string
 	l.Display = display
 	l.themes = theme.Options{Paths: themePaths, Environ: u.opts.App.Environ, Light: l.themes.Light}
+	var notices []string
 	l.Theme, notices = theme.Load(u.themeName(), l.themes)
-	if user != l.user {
+	if reloaded {
 		l.user = user
-		if l.keys == nil {
-			l.keys = new(keys.Map)
-		}
-		var loaded *keys.Map
-		loaded, keyNotices = keys.Load(user.KeybindingPaths()...)
-		*l.keys = *loaded // the editor holds this pointer
+		notices = append(notices, l.loadKeys()...)
 		if len(display.Ignored) > 0 {
-			keyNotices = append(keyNotices, "These settings of Pi's terminal have no effect in pith: "+strings.Join(display.Ignored, ", "))
-		}
-	}
-	if first {
-		u.editor = editor.New(l.keys)
-		u.transcript = new(transcript.Transcript)
-		if strings.Contains(u.themeName(), "/") {
-			u.check(u.tty.write("\x1b]11;?\a")) // the answer, if any, comes as an event
+			notices = append(notices, "These settings of Pi's terminal have no effect in pith: "+strings.Join(display.Ignored, ", "))
 		}
 	}
 	u.transcript.Style = l.style()
-	for _, notice := range append(notices, keyNotices...) {
+	for _, notice := range notices {
 		u.transcript.Warn(notice)
+	}
+}
+
+// loadKeys reads the key bindings into the map that is there, since the editor holds a pointer to it.
+func (l *look) loadKeys() (notices []string) {
+	loaded, notices := keys.Load(l.user.KeybindingPaths()...)
+	*l.keys = *loaded
+	return notices
+}
+
+// askForBackground asks the terminal for its colour, if the theme is a pair. The answer, if any, comes as an event.
+func (u *ui) askForBackground() {
+	if strings.Contains(u.themeName(), "/") {
+		u.check(u.tty.write("\x1b]11;?\a"))
 	}
 }
 
@@ -73,7 +74,7 @@ func (u *ui) themeName() string { return cmp.Or(u.opts.Theme, u.look.Display.The
 // adapt chooses the half of a pair of themes that suits the terminal.
 func (u *ui) adapt(dark bool) {
 	u.look.themes.Light = !dark
-	u.look.Theme, _ = theme.Load(u.themeName(), u.look.themes) // its faults have been named
+	u.look.Theme, _ = theme.Load(u.themeName(), u.look.themes) // The user has been told of its faults.
 	u.transcript.Style = u.look.style()
 }
 
@@ -112,11 +113,15 @@ func (l *look) pack(parts []string, width int) []string {
 }
 
 func (u *ui) greet() {
-	if l := &u.look; !l.Quiet || u.opts.Verbose {
-		width, _ := u.tty.size()
-		parts := []string{l.Bold(l.Paint(theme.Accent, "pith")) + " " + l.dim(u.opts.Version), l.dim("/help"), l.dim("! shell"), l.dim("@ files")}
-		u.transcript.Styled(l.pack(append(parts, l.hints("app.exit", "quits")...), width)...)
+	l := &u.look
+	if l.Quiet && !u.opts.Verbose {
+		return
 	}
+	width, _ := u.tty.size()
+	name := l.Bold(l.Paint(theme.Accent, "pith")) + " " + l.dim(u.opts.Version)
+	parts := []string{name, l.dim("/help"), l.dim("! shell"), l.dim("@ files")}
+	parts = append(parts, l.hints("app.exit", "quits")...)
+	u.transcript.Styled(l.pack(parts, width)...)
 }
 
 // Notices returns what is wrong with the theme and the key bindings.

@@ -52,14 +52,14 @@ func (u *ui) editOutside() {
 		case text != draft && !textfile.Missing(readErr):
 			return fmt.Errorf("%w. What you saved is in %s", cmp.Or(editorErr, readErr), file.Name())
 		}
-		_ = os.Remove(file.Name()) // the temp folder is cleaned in time
+		_ = os.Remove(file.Name()) // The system cleans its temporary folder in time.
 		return cmp.Or(editorErr, readErr)
 	})
 }
 
 func (u *ui) runEditor(path string) error {
 	editor := texteditor.Choose(u.look.Editor, u.opts.App.Env)
-	cmd := editor.Command(context.WithoutCancel(u.ctx), path) // killed, it would lose what was typed
+	cmd := editor.Command(context.WithoutCancel(u.ctx), path) // If it were killed, it would lose what was typed.
 	cmd.Stdin = u.opts.In
 	cmd.Stdout = u.opts.Out
 	cmd.Stderr = u.opts.Out

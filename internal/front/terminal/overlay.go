@@ -29,8 +29,9 @@ type overlay struct {
 	// rows is the most that the field shows. With more than one, it takes line breaks.
 	rows int
 	// matches are the indexes of the items that the search lets through.
-	matches  []int
-	selected int // an index into matches, or noChoice
+	matches []int
+	// selected is an index into matches, or noChoice.
+	selected int
 	// choices is set for a dialog that has them.
 	choices *choices
 	// answer gets the outcome, or is closed. It is nil once that has happened.
@@ -111,7 +112,7 @@ func (o *overlay) handle(l *look, ev input.Event) bool {
 func (o *overlay) moveTo(row int) {
 	o.selected = max(min(row, len(o.matches)-1), 0)
 	if o.choices != nil {
-		o.field.SetText("") // what was typed no longer stands for the selection
+		o.field.SetText("") // What was typed no longer stands for the selection.
 		o.choices.complaint = ""
 	}
 }

@@ -197,7 +197,11 @@ func (p *pager) view(l *look, width, height int) string {
 	if p.missed {
 		status = l.Paint(theme.Warning, "no more matches")
 	}
-	status = l.Reverse(" "+status+" ") + l.dim(" ↑↓ space b scroll · / n N search · c "+map[bool]string{false: "context", true: "transcript"}[p.raw]+" · q closes")
+	otherView := "context"
+	if p.raw {
+		otherView = "transcript"
+	}
+	status = l.Reverse(" "+status+" ") + l.dim(" ↑↓ space b scroll · / n N search · c "+otherView+" · q closes")
 	if p.field != nil {
 		status = "/" + transcript.OneLine(p.field.Text()) + l.Reverse(" ")
 	}

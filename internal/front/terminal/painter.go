@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	beginFrame = "\x1b[?2026h\x1b[?25l" // hold the screen, and hide the cursor
+	beginFrame = "\x1b[?2026h\x1b[?25l" // This holds the screen, and hides the cursor.
 	endFrame   = "\x1b[?2026l"
 	showCursor = "\x1b[?25h"
 	wrapOff    = "\x1b[?7l"
@@ -43,8 +43,8 @@ type painter struct {
 func (p *painter) paint(finished []string, next live, width, height int) error {
 	resized := width != p.width || height != p.height
 	old := p.shown
-	if len(finished) == 0 && !resized && slices.Equal(old.rows, next.rows) &&
-		old.cursorRow == next.cursorRow && old.cursorCol == next.cursorCol {
+	sameCursor := old.cursorRow == next.cursorRow && old.cursorCol == next.cursorCol
+	if len(finished) == 0 && !resized && sameCursor && slices.Equal(old.rows, next.rows) {
 		return nil
 	}
 	b := move(append(p.frame[:0], beginFrame+"\r"...), p.rowsAboveCursor(width), 'A')
@@ -56,7 +56,7 @@ func (p *painter) paint(finished []string, next live, width, height int) error {
 	for _, line := range finished {
 		b = append(append(b, line...), "\r\n"...)
 	}
-	b = append(b, wrapOff...) // a row that is wider than it measures must not become two
+	b = append(b, wrapOff...) // A row that is wider than it measures must not become two.
 	for i, row := range next.rows {
 		if i > 0 {
 			b = append(b, "\r\n"...)

@@ -25,7 +25,7 @@ func stopProcess() error {
 	}
 	select {
 	case <-continued:
-	case <-time.After(200 * time.Millisecond): // without job control the signal does nothing
+	case <-time.After(200 * time.Millisecond): // Without job control, the signal does nothing.
 	}
 	return nil
 }

@@ -62,7 +62,8 @@ func (u *ui) presentQuestion() {
 	if !slices.Contains(u.questions, u.question) {
 		u.question = nil
 	}
-	if u.question == nil && len(u.questions) > 0 && u.overlay == nil && u.pager == nil && time.Since(u.typedAt) >= typingPause {
+	keyboardIsFree := u.overlay == nil && u.pager == nil && time.Since(u.typedAt) >= typingPause
+	if u.question == nil && len(u.questions) > 0 && keyboardIsFree {
 		u.question = u.questions[0]
 	}
 }

@@ -16,6 +16,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pith/pith/internal/front/terminal/keys"
+
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/print"
@@ -105,19 +107,23 @@ func Run(ctx context.Context, opts Options) (err error) {
 		out:     opts.Out,
 		reflows: env("TMUX") != "" || env("XTERM_VERSION") == "" && env("TERM") != "linux",
 	}
-	opts.BeforeExit(func() { _ = u.tty.restore() }) // the terminal may be gone
+	opts.BeforeExit(func() { _ = u.tty.restore() }) // The terminal may be gone.
 	defer func() { err = cmp.Or(err, u.tty.release()) }()
 	if err := u.tty.acquire(); err != nil {
 		return err
 	}
-	u.dress(opts.App.User, opts.App.User.Settings().Display, opts.App.User.ThemePaths())
+	u.look.keys = new(keys.Map)
+	u.editor = editor.New(u.look.keys)
+	u.transcript = &transcript.Transcript{Tools: feature.Declared(app.Features())}
+	u.applySettings(opts.App.User, opts.App.User.Settings().Display, opts.App.User.ThemePaths())
+	u.askForBackground()
 	u.greet()
 	u.paint()
 
 	u.worker = startWorker(u)
 	u.contain(u.loop)
 	err = u.worker.wait()
-	u.contain(u.farewell)
+	u.contain(u.paintLastFrame)
 	if cause := context.Cause(ctx); !errors.Is(cause, errQuit) {
 		return cause
 	}
@@ -143,7 +149,7 @@ func (u *ui) loop() {
 		case events := <-u.tty.reader.Events():
 			u.typeahead = append(u.typeahead, events...)
 		case <-u.inbox.ready:
-			u.readMail()
+			u.runPosted()
 			if wait := frameGap - time.Since(painted); wait > 0 {
 				timer.Reset(wait)
 				continue
@@ -163,16 +169,16 @@ func (u *ui) loop() {
 	}
 }
 
-func (u *ui) readMail() {
-	for _, letter := range u.inbox.take() {
-		letter()
+func (u *ui) runPosted() {
+	for _, posted := range u.inbox.take() {
+		posted()
 	}
 }
 
 // post has the screen's goroutine run f.
 func (u *ui) post(f func()) { u.inbox.put(f) }
 
-// spawn runs work beside the screen, and what it returns on it.
+// spawn runs work on a goroutine of its own, and then has the screen's goroutine run what work returns.
 func (u *ui) spawn(work func() func()) {
 	go u.contain(func() { u.post(work()) })
 }
@@ -188,7 +194,10 @@ func (u *ui) contain(f func()) {
 }
 
 func (u *ui) animating() bool {
-	return u.question == nil && (u.activity.busy() || len(u.questions) > 0) || u.shell != nil || len(u.typeahead) > 0
+	if u.shell != nil || len(u.typeahead) > 0 {
+		return true
+	}
+	return u.question == nil && (u.activity.busy() || len(u.questions) > 0)
 }
 
 func (u *ui) paint() {
@@ -217,8 +226,8 @@ func (u *ui) clearLive() {
 	u.check(u.painter.paint(u.transcript.Take(), live{}, width, height))
 }
 
-func (u *ui) farewell() {
-	u.readMail()
+func (u *ui) paintLastFrame() {
+	u.runPosted()
 	for _, text := range slices.Concat(u.queued[:]...) {
 		u.transcript.Note("Not sent: " + text)
 	}

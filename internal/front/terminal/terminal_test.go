@@ -23,7 +23,7 @@ func newUI(t testing.TB, out io.Writer) *ui {
 	NoError(t, err)
 	u := &ui{opts: Options{App: feature.Options{Environ: []string{"TERM=xterm-256color"}}}, painter: painter{out: out}}
 	u.ctx, u.quit = context.WithCancelCause(t.Context())
-	u.dress(user, user.Settings().Display, nil)
+	u.applySettings(user, user.Settings().Display, nil)
 	u.transcript.Resize(80)
 	return u
 }

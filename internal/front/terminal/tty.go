@@ -23,8 +23,9 @@ type tty struct {
 	termType string
 	reader   *input.Reader
 
-	mu     sync.Mutex
-	saved  *term.State // nil while the terminal is the user's
+	mu sync.Mutex
+	// saved is nil while the terminal is the user's.
+	saved  *term.State
 	paging bool
 }
 

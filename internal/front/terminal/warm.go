@@ -11,8 +11,8 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// warmth is all that changes a prompt in a way that no request has followed yet.
-type warmth struct {
+// warmedState is all that changes a prompt in a way that no request has followed yet.
+type warmedState struct {
 	session  *pith.Session
 	entry    *catalog.Entry
 	thinking llm.ThinkingLevel
@@ -29,7 +29,7 @@ func (w *worker) warm() {
 	u := w.ui
 	a := w.app
 	session := w.app.Session()
-	now := warmth{session, a.Models.Entry(), session.Thinking(), a.Revision(), a.Log().Rebuilds(), a.Settings().TemplateThinking}
+	now := warmedState{session, a.Models.Entry(), session.Thinking(), a.Revision(), a.Log().Rebuilds(), a.Settings().TemplateThinking}
 	if now == w.warmed || a.Settings().Display.NoWarming || session.Running() != nil || len(w.jobs.ready) > 0 {
 		return
 	}

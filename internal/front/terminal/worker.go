@@ -5,14 +5,11 @@ import (
 	"errors"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
-	"github.com/pith/pith/internal/feature/configure"
 	"github.com/pith/pith/internal/front/print"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/models/catalog"
@@ -35,12 +32,13 @@ type worker struct {
 	// extra is what the command line adds to the input in hand, or nil.
 	extra *print.Input
 	// warmed is what the server's cache was last warmed for.
-	warmed warmth
+	warmed warmedState
 	// shells are the user's commands, which run beside the jobs.
 	shells sync.WaitGroup
 
-	mu     sync.Mutex
-	cancel context.CancelFunc // of the job in hand
+	mu sync.Mutex
+	// cancel ends the job in hand.
+	cancel context.CancelFunc
 }
 
 // snapshot is what the screen may use of the app. All of it is safe to share.
@@ -128,69 +126,6 @@ func (w *worker) perform(j job) error {
 	}
 	defer w.Busy("")
 	return j(ctx, w.app)
-}
-
-// start opens the first session, and sends the prompts of the command line.
-func (w *worker) start(ctx context.Context, _ *app.App) error {
-	u, opts := w.ui, w.ui.opts.App
-	opts.OnEvent = func(e llm.Event) { u.post(func() { u.observe(e) }) }
-	opts.Load.Ask = func(approval config.Approval) (bool, error) {
-		answer, err := w.Ask(u.ctx, configure.TrustQuestion(approval))
-		return answer == configure.Trust, err
-	}
-	opts.Confirm = func(ctx context.Context, question string) bool {
-		const yes = "Use it"
-		q := feature.Question{Title: "Another user's server", Body: question}
-		q.Offer(pith.ChoiceRefuse, "Do not use it")
-		q.Offer(pith.ChoiceAllow, yes)
-		answer, _ := w.Ask(ctx, q) // no answer is a no
-		return answer == yes
-	}
-	opts.Warming = u.showWarming
-	opts.Ask = u.ask
-	opts.Display = func(p feature.Panel) { u.post(func() { u.setPanel(p) }) }
-	w.guideWith(&opts)
-	opts.Screen = u.screen()
-	opts.Quit = w.Quit
-	a, err := app.New(u.ctx, opts)
-	if err != nil {
-		return err
-	}
-	slow := time.AfterFunc(300*time.Millisecond, func() { u.post(u.showSlowStart) })
-	err = a.Start(ctx)
-	slow.Stop()
-	var input print.Input
-	if err == nil {
-		input, err = u.opts.Input(a)
-	}
-	if err != nil {
-		return errors.Join(err, a.Close())
-	}
-	w.app = a
-	a.Front = app.Front{UI: w, Compose: w.compose, RunDue: w.runDue}
-	if loaded := configure.Loaded(a.Project()); loaded != "" && (!a.Settings().Display.Quiet || u.opts.Verbose) {
-		u.post(func() { u.transcript.Note(loaded) })
-	}
-	if u.opts.Resume {
-		w.do(func(ctx context.Context, _ *app.App) error { return w.submit(ctx, "/resume", pith.RefuseIfBusy, nil) })
-	}
-	if len(input.Messages) == 0 && input.Preface != "" {
-		input.Messages = []string{""}
-	}
-	for _, message := range input.Messages {
-		first := input
-		w.do(func(ctx context.Context, _ *app.App) error {
-			return w.submit(ctx, message, pith.FollowUpIfBusy, &first)
-		})
-		input = print.Input{}
-	}
-	return nil
-}
-
-func (u *ui) showSlowStart() {
-	if u.state.session == nil && u.overlay == nil && !u.activity.busy() {
-		u.activity.begin("Looking for the model")
-	}
 }
 
 // submit carries out an input. Extra is what the command line adds to it, or nil.

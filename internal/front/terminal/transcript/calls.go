@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 	"github.com/pith/pith/internal/front/terminal/highlight"
 	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/internal/mcp/hub"
-	"github.com/pith/pith/internal/tool/bash"
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/llm"
 )
 
@@ -32,64 +31,15 @@ type call struct {
 	header []string
 }
 
-// arguments are those of the built-in tools, for display only.
-type arguments struct {
-	Command, Path, Pattern, Content, Offset string
-}
-
-// subjectKeys name what is shown of a call to one of the other built-in tools.
-var subjectKeys = map[string]string{
-	"web_fetch":   "url",
-	"web_search":  "query",
-	"tool_search": "query",
-	"skill":       "name",
-	"task_stop":   "id",
-}
-
-func (c *call) arguments() arguments {
-	var object jsonio.Object
-	_ = jsonio.Unmarshal(c.Arguments, &object) // without them, the name is shown alone
-	text := func(keys ...string) string {
-		for _, key := range keys {
-			value := object.Get(key)
-			s := ""
-			if jsonio.Unmarshal(value, &s) == nil {
-				return s
-			} else if value != nil {
-				return string(value)
-			}
-		}
-		return ""
-	}
-	return arguments{text("command", "cmd"), text("path", "file_path"), text("pattern", subjectKeys[c.Name]), text("content"), text("offset")}
-}
-
-// tasks names what a call hands to subagents.
-func (c *call) tasks() string {
-	type task struct {
-		Agent string `json:"agent"`
-		Task  string `json:"task"`
-	}
-	var args struct {
-		Tasks []task `json:"tasks"`
-	}
-	if c.Name != "subagent" || jsonio.Unmarshal(c.Arguments, &args) != nil {
-		return ""
-	}
-	var parts []string
-	for _, task := range args.Tasks {
-		parts = append(parts, task.Agent+": "+cells.Clip(OneLine(task.Task), 160/len(args.Tasks)))
-	}
-	return strings.Join(parts, " · ")
-}
+func (c *call) path() string { return arguments.Display(c.Arguments, "path", "file_path") }
 
 func (t *Transcript) addCall(c *call) {
 	lines := t.header(c)
 	background := theme.ToolSuccessBg
 	if c.result != nil {
 		remark, body := t.body(c)
-		if c.result.DurationMs >= 2000 {
-			remark = strings.TrimSpace(remark + " " + t.Paint(theme.Dim, plain.Duration(time.Duration(c.result.DurationMs)*time.Millisecond)))
+		if took := time.Duration(c.result.DurationMs) * time.Millisecond; took >= 2*time.Second {
+			remark = strings.TrimSpace(remark + " " + t.Paint(theme.Dim, plain.Duration(took)))
 		}
 		// A command stays alone on its line, to be copied.
 		if remark != "" && c.Name == "bash" {
@@ -105,7 +55,7 @@ func (t *Transcript) addCall(c *call) {
 	if len(lines) == 1 {
 		t.box(briefCall, background, lines)
 	} else {
-		t.box(weighty, background, lines)
+		t.box(fullBlock, background, lines)
 	}
 }
 
@@ -124,22 +74,33 @@ func (t *Transcript) header(c *call) []string {
 			c.Arguments = inner
 		}
 	}
-	args := c.arguments()
-	if c.Name == "bash" && args.Command != "" {
-		return t.command(role, cmp.Or(bash.Shown(c.Arguments), args.Command))
+	subject := t.subject(c)
+	if c.Name == "bash" && subject != "" {
+		return t.command(role, subject)
 	}
-	subject := args.Path
+	title := t.Bold(t.Paint(theme.ToolTitle, OneLine(c.Name)))
+	return []string{strings.TrimSpace(t.Paint(role, "●") + " " + title + " " + OneLine(subject))}
+}
+
+// subject returns what stands beside the name of a call. For a tool that does not say,
+// such as an MCP server's, that is its pattern and its path, or else all of its arguments.
+func (t *Transcript) subject(c *call) string {
+	for _, known := range t.Tools {
+		if known.Name == c.Name && known.Subject != nil {
+			return known.Subject(c.Arguments)
+		}
+	}
+	path := c.path()
+	pattern := arguments.Display(c.Arguments, "pattern")
 	switch {
-	case args.Pattern != "" && args.Path != "":
-		subject = args.Pattern + " in " + args.Path
-	case !slices.Contains([]string{"", "0", "1", "null"}, args.Offset):
-		subject += ":" + args.Offset
+	case pattern != "" && path != "":
+		return pattern + " in " + path
+	case pattern != "" || path != "":
+		return cmp.Or(path, pattern)
+	case len(c.Arguments) > len("{}"):
+		return cells.Clip(OneLine(string(c.Arguments)), 200)
 	}
-	subject = cmp.Or(subject, args.Pattern, c.tasks())
-	if subject == "" && c.Name != "todo" && c.Name != "question" && len(c.Arguments) > len("{}") {
-		subject = cells.Clip(OneLine(string(c.Arguments)), 200)
-	}
-	return []string{strings.TrimSpace(t.Paint(role, "●") + " " + t.Bold(t.Paint(theme.ToolTitle, OneLine(c.Name))) + " " + OneLine(subject))}
+	return ""
 }
 
 func (t *Transcript) command(role theme.Role, script string) []string {
@@ -159,9 +120,9 @@ func (t *Transcript) body(c *call) (remark string, lines []string) {
 	var details struct {
 		Diff string `json:"diff"`
 	}
-	_ = jsonio.Unmarshal(c.result.Details, &details) // most results have none
+	_ = jsonio.Unmarshal(c.result.Details, &details) // Most results have no details.
 	switch {
-	case c.Name == "bash" && c.result.IsError: // its last line says how it ended
+	case c.Name == "bash" && c.result.IsError: // The last line says how the command ended.
 		text = strings.TrimRight(text, "\n")
 		end := strings.LastIndexByte(text, '\n') + 1
 		return "", append(t.tail(t.output(text[:end]), outputLines), t.paint(theme.Error, t.shorten(text[end:]))...)
@@ -172,10 +133,9 @@ func (t *Transcript) body(c *call) (remark string, lines []string) {
 	case details.Diff != "":
 		return t.diff(details.Diff)
 	case c.Name == "write":
-		args := c.arguments()
-		return t.file(args.Path, args.Content, fileLines)
+		return t.file(c.path(), arguments.Display(c.Arguments, "content"), fileLines)
 	case c.Name == "read" && len(c.result.Content) == 1:
-		return t.file(c.arguments().Path, text, 0)
+		return t.file(c.path(), text, 0)
 	}
 	return "", t.head(t.output(text), outputLines)
 }

@@ -12,7 +12,7 @@ import (
 // diff colours the numbered lines of an edit, and counts them.
 func (t *Transcript) diff(diff string) (remark string, lines []string) {
 	source := cells.Clean(diff, false)
-	signs := make([]byte, len(source)+4) // with a margin of two at each end
+	signs := make([]byte, len(source)+4) // There is a margin of two at each end.
 	for i, line := range source {
 		copy(signs[i+2:i+3], line)
 	}
@@ -36,7 +36,8 @@ func (t *Transcript) diff(diff string) (remark string, lines []string) {
 		}
 		lines = append(lines, t.Paint(role, t.shorten(line)))
 	}
-	return t.Paint(theme.ToolDiffAdded, fmt.Sprint("+", added)) + " " + t.Paint(theme.ToolDiffRemoved, fmt.Sprint("-", removed)), t.head(lines, diffLines)
+	counts := t.Paint(theme.ToolDiffAdded, fmt.Sprint("+", added)) + " " + t.Paint(theme.ToolDiffRemoved, fmt.Sprint("-", removed))
+	return counts, t.head(lines, diffLines)
 }
 
 // markChange makes bold the words in which a line differs from the one that it

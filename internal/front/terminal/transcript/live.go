@@ -60,17 +60,20 @@ func (t *Transcript) Observe(e llm.Event) {
 			before := plain.Tokens(c.TokensBefore, t.TokenCountBase)
 			after := plain.Tokens(c.TokensAfter, t.TokenCountBase)
 			t.addSummary("Compacted from "+before+" to about "+after+" tokens", c.Summary)
-		} else if e.Err != nil && e.Text != "manual" { // whoever asked is told
+		} else if e.Err != nil && e.Text != "manual" { // A command reports its own failure.
 			t.Warn(e.Err.Error())
 		} else if e.Aborted {
 			t.Warn("The compaction was interrupted, and the history is unchanged.")
 		}
 	case llm.ToolUpdate, llm.ToolEnd:
 		if i := slices.IndexFunc(t.calls, func(c *call) bool { return c.ID == e.Call.ID }); i >= 0 {
-			t.calls[i].result, t.calls[i].done, t.calls[i].header = e.Message, e.Type == llm.ToolEnd, nil
+			c := t.calls[i]
+			c.result = e.Message
+			c.done = e.Type == llm.ToolEnd
+			c.header = nil
 		}
 	case llm.RetryStart, llm.SummaryRetry:
-		if cause := e.Err.Error(); cause != t.failure { // the status line counts the attempts
+		if cause := e.Err.Error(); cause != t.failure { // The status line counts the attempts.
 			t.failure = cause
 			t.Warn(cause + "; trying again.")
 		}
@@ -109,7 +112,7 @@ func (t *Transcript) grow(d llm.Delta) {
 	switch d.Type {
 	case llm.ThinkingStart, llm.TextStart:
 		repeats := false
-		if s := t.reply; s != nil && s.index == d.Index { // the text has turned out to be thinking
+		if s := t.reply; s != nil && s.index == d.Index { // The text has turned out to be thinking.
 			repeats = s.shown
 			if !repeats {
 				t.reply = nil
@@ -148,7 +151,7 @@ func (t *Transcript) commit(lines []string) {
 		return
 	}
 	if !s.started {
-		t.open(weighty)
+		t.open(fullBlock)
 	}
 	s.started = true
 	s.shown = true
@@ -171,12 +174,12 @@ func (t *Transcript) closeStream() {
 // being written, or the calls that are running.
 func (t *Transcript) Live(room int) []string {
 	var rows []string
-	if s := t.reply; s != nil && !t.muted() && room > 1 {
-		rows = s.Pending(room-1, t.inner())
+	if t.reply != nil && !t.muted() && room > 1 {
+		rows = t.reply.Pending(room-1, t.inner())
 		for i := 0; t.PadLines && i < len(rows); i++ {
 			rows[i] = " " + rows[i]
 		}
-		if len(rows) > 0 && !s.started && t.last != nothing {
+		if len(rows) > 0 && !t.reply.started && t.last != nothing {
 			rows = slices.Insert(rows, 0, "")
 		}
 	}

@@ -45,7 +45,7 @@ func (t *Transcript) addUnanswered() {
 // Expand returns a conversation with nothing folded, and with the calls that are
 // still running. Start is the line of the last thing that is otherwise folded.
 func (t *Transcript) Expand(messages []*llm.Message) (lines []string, start int) {
-	whole := &Transcript{Style: t.Style, width: t.width, expanded: true, lastFold: -1}
+	whole := &Transcript{Style: t.Style, Tools: t.Tools, width: t.width, expanded: true, lastFold: -1}
 	whole.HideThinking = false
 	for _, m := range messages {
 		whole.Message(m)
@@ -98,7 +98,8 @@ func (t *Transcript) addPrompt(m *llm.Message) {
 	text := m.Content.Text()
 	t.onSummary = false
 	// A skill's instructions are the model's business.
-	if header, rest, ok := strings.Cut(text, "\n"); ok && strings.HasPrefix(header, `<skill name="`) && !t.expanded {
+	header, rest, _ := strings.Cut(text, "\n")
+	if strings.HasPrefix(header, `<skill name="`) && !t.expanded {
 		if _, request, ok := strings.Cut(rest, "\n</skill>"); ok {
 			text = "/skill:" + strings.Split(header, `"`)[1] + " " + strings.TrimSpace(request)
 		}
@@ -114,7 +115,7 @@ func (t *Transcript) addPrompt(m *llm.Message) {
 			lines = append(lines, t.Paint(theme.Dim, "["+OneLine(b.MimeType)+"]"))
 		}
 	}
-	t.box(weighty, theme.UserMessageBg, lines)
+	t.box(fullBlock, theme.UserMessageBg, lines)
 }
 
 func (t *Transcript) markdown(base theme.Role) markdown.Options {
@@ -128,10 +129,10 @@ func (t *Transcript) addReply(m *llm.Message) {
 		case b.Type == llm.BlockThinking && t.HideThinking:
 			t.Styled(t.folded("thought"))
 		case b.Type == llm.BlockThinking:
-			t.open(weighty)
+			t.open(fullBlock)
 			t.add("", markdown.Render(b.Text, t.markdown(theme.ThinkingText))...)
 		case b.Type == llm.BlockText:
-			t.open(weighty)
+			t.open(fullBlock)
 			t.add("", markdown.Render(b.Text, t.markdown(""))...)
 		}
 	}
@@ -160,7 +161,7 @@ func (t *Transcript) endReply(m *llm.Message) {
 func (t *Transcript) addAside(title, text string) {
 	const most = 8
 	lines := t.head(markdown.Render(text, t.markdown(theme.Muted)), most)
-	t.box(weighty, theme.CustomMessageBg, append([]string{t.Paint(theme.CustomMessageLabel, OneLine(title))}, lines...))
+	t.box(fullBlock, theme.CustomMessageBg, append([]string{t.Paint(theme.CustomMessageLabel, OneLine(title))}, lines...))
 }
 
 func (t *Transcript) addSummary(title, summary string) {
@@ -189,7 +190,7 @@ func (t *Transcript) addShell(m *llm.Message) {
 	if len(remarks) > 0 {
 		lines = append(lines, strings.Join(remarks, " "))
 	}
-	t.box(weighty, theme.ToolPendingBg, lines)
+	t.box(fullBlock, theme.ToolPendingBg, lines)
 }
 
 // head keeps the first lines of a block that is about to be added; tail the last.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pith/pith/tool"
+
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/theme"
@@ -22,6 +24,9 @@ type Style struct {
 // Transcript collects lines. Its Style must be set, and may change at any time.
 type Transcript struct {
 	Style
+	// Tools say how their calls are shown.
+	Tools []tool.Tool
+
 	width int
 	lines []string
 	// last is the kind of the block that the latest line belongs to.
@@ -35,16 +40,17 @@ type Transcript struct {
 	reply   *stream
 	attempt attempt
 	calls   []*call
-	failure string // the last error that was shown of this run
+	// failure is the last error that was shown of this run.
+	failure string
 }
 
-// kind is the kind of a block. Blocks have a blank line between them, but for
-// neighbours of the same slight kind.
+// kind is the kind of a block. Blocks have a blank line between them, except for
+// neighbours that are both notes or both brief calls.
 type kind int
 
 const (
 	nothing kind = iota
-	weighty
+	fullBlock
 	note
 	briefCall
 )
@@ -61,12 +67,12 @@ func (t *Transcript) Take() []string {
 
 // open starts a block.
 func (t *Transcript) open(k kind) {
-	if t.last != nothing && (k == weighty || k != t.last) {
+	if t.last != nothing && (k == fullBlock || k != t.last) {
 		t.lines = append(t.lines, "")
 	}
 	t.last = k
 	if t.reply != nil {
-		t.reply.started = false // it goes on as a block of its own
+		t.reply.started = false // The reply goes on as a block of its own.
 	}
 }
 
@@ -102,7 +108,7 @@ func (t *Transcript) add(background theme.Role, lines ...string) {
 func (t *Transcript) box(k kind, background theme.Role, lines []string) {
 	banded := t.MessageSeparator || t.MessageBackground
 	if banded {
-		k = weighty
+		k = fullBlock
 	}
 	t.open(k)
 	if banded {
@@ -137,19 +143,19 @@ func (t *Transcript) Warn(text string) { t.Styled(t.paint(theme.Warning, text)..
 
 // Show adds what a command has to say.
 func (t *Transcript) Show(text string) {
-	t.open(weighty)
+	t.open(fullBlock)
 	t.add("", t.paint(theme.Muted, text)...)
 }
 
 // Error adds a failure.
 func (t *Transcript) Error(text string) {
-	t.open(weighty)
+	t.open(fullBlock)
 	t.add("", t.paint(theme.Error, "Error: "+text)...)
 }
 
 // Divider marks that what follows takes the place of what is above.
 func (t *Transcript) Divider(title string) {
-	t.open(weighty)
+	t.open(fullBlock)
 	t.add("", t.Paint(theme.Border, "──── ")+t.Paint(theme.Muted, title)+t.Paint(theme.Border, " ────"))
 }
 
