@@ -180,6 +180,10 @@ func TestASkillCanRunInAnAgent(t *testing.T) {
 func TestAnAgentThatOnlyReadsObeysTheSessionsMode(t *testing.T) {
 	t.Parallel()
 	w := sandboxWorld(t, handOver("", "Explore: Look"), bashCall("cat ~/notes")).with("~/notes", "SECRET")
-	w.outcomeOf("go", Say("Looked."), "-t", "+subagent", "--permission-mode", "dontAsk")
+	report := w.outcomeOf("go", Say("Looked."), "-t", "+subagent", "--permission-mode", "dontAsk")
+	Contains(t, report, "Looked.")
+	afterCall := w.model.Requests()[2]
+	Contains(t, afterCall.Prompt(), "You search a project")
+	Contains(t, afterCall.Latest(), "no rule allows it")
 	Lacks(t, w.allSent(), "SECRET")
 }

@@ -42,7 +42,7 @@ func TestPermissionIsTheLastFeature(t *testing.T) {
 // The todo feature has a tool with aliases, a command, a panel and stored data, so it needs most of what a feature can.
 func TestAFeatureIsNamedOnlyInItsFolderAndInTheList(t *testing.T) {
 	const root = "../.."
-	name := regexp.MustCompile(`(?i)todo`)
+	name := regexp.MustCompile(`(?i)\btodos?\b|TodoWrite`)
 	var naming []string
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {

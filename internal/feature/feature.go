@@ -30,8 +30,8 @@ type Feature struct {
 	Setup func(ctx context.Context, agent *Agent) (pith.Hooks, error)
 	// Subagents says that subagents get the feature too. Otherwise only the user's session does.
 	Subagents bool
-	// Refresh brings the feature's panels up to date, with [Host.Show]. It is called when
-	// a session becomes the current one, and when its history is changed in place.
+	// Refresh brings the feature's panels up to date, with [Host.Show]. It is called when a session
+	// becomes the current one, when its history is changed in place, and when a setting is saved.
 	Refresh func(agent *Agent)
 
 	// Shortcuts returns the keys that it takes in the terminal. It may be called concurrently.

@@ -29,6 +29,7 @@ func (h *Host) SaveSetting(value any, keyPath ...string) error {
 	project.Settings = fresh.Settings
 	h.SetProject(&project)
 	h.Session().SetBehavior(BehaviorOf(project.Settings))
+	h.Agent().Refresh()
 	return nil
 }
 
