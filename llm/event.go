@@ -8,6 +8,7 @@ type EventType string
 
 // A run is AgentStart, then turns, then AgentEnd, again for each retry, and at
 // last AgentSettled. A turn is its input, one reply and the reply's tool calls.
+// The comment beside a type names the fields of [Event] that it uses.
 const (
 	AgentStart   EventType = "agent_start"
 	AgentEnd     EventType = "agent_end"     // Messages, WillRetry
@@ -42,6 +43,12 @@ const (
 	FileChanged  EventType = "file_changed" // Text, a path in the work directory that a tool, but no command, wrote
 	Notice       EventType = "notice"       // Text, and Err if it tells of a failed hook or listener
 	ModelWaiting EventType = "waiting"      // Delta.Progress
+
+	// HistoryChanged says that the conversation was changed rather than added to, so whoever
+	// shows it must read it again. The event's Text says how: "edit", "delete", "restore",
+	// "version" or "move". A compaction has [CompactionEnd] instead, and a reply that a run
+	// puts in the place of another has its message events. Pi has no counterpart to this event.
+	HistoryChanged EventType = "history_changed"
 )
 
 // Event is something that happened in a session. Later releases may add types.

@@ -63,7 +63,7 @@ type Message struct {
 	Role    Role    `json:"role"`
 	Content Content `json:"content,omitzero"`
 
-	// RoleAssistant.
+	// These fields are for RoleAssistant.
 	API           string        `json:"api,omitzero"`
 	Provider      string        `json:"provider,omitzero"`
 	Model         string        `json:"model,omitzero"`
@@ -78,18 +78,18 @@ type Message struct {
 	// EarlierTurns names the way in which the turns before this reply went through the chat template of a local server.
 	EarlierTurns string `json:"earlierTurns,omitzero"`
 
-	// RoleToolResult. Details are for front ends; the model never sees them.
+	// These fields are for RoleToolResult. Details are for front ends; the model never sees them.
 	ToolCallID string          `json:"toolCallId,omitzero"`
 	ToolName   string          `json:"toolName,omitzero"`
 	Details    json.RawMessage `json:"details,omitzero"`
 	IsError    bool            `json:"isError,omitzero"`
 
-	// RoleSystem: a change to the system prompt and the tools on offer.
+	// These fields are for RoleSystem, which changes the system prompt and the tools on offer.
 	Sections     Sections   `json:"sections,omitzero"`
 	ToolsAdded   []ToolSpec `json:"toolsAdded,omitzero"`
 	ToolsRemoved []ToolSpec `json:"toolsRemoved,omitzero"`
 
-	// RoleBash: a command that the user ran. ExitCode is nil if it was killed.
+	// These fields are for RoleBash, a command that the user ran. ExitCode is nil if it was killed.
 	Command            string `json:"command,omitzero"`
 	Output             string `json:"output,omitzero"`
 	ExitCode           *int   `json:"exitCode,omitzero"`
@@ -99,11 +99,11 @@ type Message struct {
 	FullOutputError    string `json:"fullOutputError,omitzero"`
 	ExcludeFromContext bool   `json:"excludeFromContext,omitzero"`
 
-	// RoleCustom: text that pith or an extension addresses to the model.
+	// These fields are for RoleCustom, a text that pith or an extension addresses to the model.
 	CustomType string `json:"customType,omitzero"`
 	Display    bool   `json:"display,omitzero"`
 
-	// RoleBranchSummary and RoleCompactionSummary.
+	// These fields are for RoleBranchSummary and RoleCompactionSummary.
 	Summary      string `json:"summary,omitzero"`
 	FromID       string `json:"fromId,omitzero"`
 	TokensBefore int    `json:"tokensBefore,omitzero"`
@@ -120,7 +120,8 @@ func (m *Message) Failed() bool {
 
 // Blank reports whether m holds no text, thinking, image or call.
 func (m *Message) Blank() bool {
-	return !slices.ContainsFunc(m.Content, func(b Block) bool { return b.Text != "" || b.Type == BlockImage || b.Type == BlockToolCall })
+	holdsSomething := func(b Block) bool { return b.Text != "" || b.Type == BlockImage || b.Type == BlockToolCall }
+	return !slices.ContainsFunc(m.Content, holdsSomething)
 }
 
 // MarshalJSON writes the fields that Pi requires of m's role even when they

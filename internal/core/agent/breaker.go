@@ -26,7 +26,7 @@ const (
 	stopAt = 5
 )
 
-// leastThought is the length below which a thought is a habit, such as "Next file."
+// leastThought is the length below which a thought, such as "Next file", counts as a habit and not as a loop.
 const leastThought = 20
 
 // Breaker spots a model that makes no progress. A turn counts as a repeat only

@@ -25,8 +25,10 @@ func draftName(text string) string {
 func useDraft(ctx context.Context, a *admission) error {
 	var arguments jsonio.Object
 	var text string
-	if jsonio.Unmarshal(a.call.Arguments, &arguments) != nil || jsonio.Unmarshal(arguments.Get(a.tool.Draft), &text) != nil {
-		return nil //nolint:nilerr // The check of the arguments will say what is wrong.
+	isObject := jsonio.Unmarshal(a.call.Arguments, &arguments) == nil
+	hasText := isObject && jsonio.Unmarshal(arguments.Get(a.tool.Draft), &text) == nil
+	if !hasText {
+		return nil // The check of the arguments will say what is wrong.
 	}
 	name := strings.TrimSpace(text)
 	isName := strings.HasPrefix(name, draftPrefix) && !strings.Contains(name, "\n")

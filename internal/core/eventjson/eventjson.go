@@ -74,21 +74,13 @@ func ExistsInPi(eventType llm.EventType) bool {
 // Of returns a value that encodes as Pi's JSON for the event.
 func Of(e llm.Event) any {
 	out := &event{Type: e.Type, Attempt: e.Attempt}
-	if e.Call != nil {
-		out.ToolCallID = e.Call.ID
-		out.ToolName = e.Call.Name
-	}
-	var cause string
-	if e.Err != nil {
-		cause = e.Err.Error()
-	}
 	switch e.Type {
 	case llm.AgentEnd:
 		out.Messages = &e.Messages
 		out.WillRetry = &e.WillRetry
 	case llm.AgentSettled:
 		out.Aborted = &e.Aborted
-		out.ErrorMessage = cause
+		out.ErrorMessage = errorText(e.Err)
 	case llm.TurnEnd:
 		out.Message = e.Message
 		out.ToolResults = &e.Messages
@@ -97,41 +89,12 @@ func Of(e llm.Event) any {
 	case llm.MessageUpdate:
 		out.Usage = new(llm.Usage)
 		out.Update = encodeDelta(e.Delta)
-	case llm.ToolStart:
-		out.Args = e.Call.Arguments
-	case llm.ToolUpdate:
-		out.Args = e.Call.Arguments
-		out.PartialResult = &tool.Result{Content: e.Message.Content, Details: e.Message.Details}
-	case llm.ToolEnd:
-		out.Result = &tool.Result{Content: e.Message.Content, Details: e.Message.Details}
-		out.IsError = &e.Message.IsError
-		out.DurationMs = &e.Message.DurationMs
-	case llm.RetryStart, llm.SummaryRetry:
-		out.MaxAttempts = json.RawMessage("null")
-		out.DelayMs = new(e.Delay.Milliseconds())
-		out.ErrorMessage = cause
-		if e.MaxAttempts > 0 {
-			out.MaxAttempts = json.RawMessage(strconv.Itoa(e.MaxAttempts))
-		}
-	case llm.RetryEnd:
-		out.Success = new(e.Err == nil)
-		out.FinalError = cause
-	case llm.CompactionStart:
-		out.Reason = e.Text
-	case llm.CompactionEnd:
-		out.Reason = e.Text
-		out.Aborted = &e.Aborted
-		out.WillRetry = &e.WillRetry
-		out.ErrorMessage = cause
-		if e.Compaction != nil {
-			out.Result = e.Compaction
-		}
-	case llm.SummaryAttempt:
-		out.Reason = e.Text
-		out.Source = "compaction"
-		if e.Text == "" {
-			out.Source = "branchSummary"
-		}
+	case llm.ToolStart, llm.ToolUpdate, llm.ToolEnd:
+		out.addCall(e)
+	case llm.RetryStart, llm.SummaryRetry, llm.RetryEnd:
+		out.addRetry(e)
+	case llm.CompactionStart, llm.CompactionEnd, llm.SummaryAttempt:
+		out.addCompaction(e)
 	case llm.QueueUpdate:
 		out.Steering = &e.Steering
 		out.FollowUp = &e.FollowUps
@@ -141,6 +104,61 @@ func Of(e llm.Event) any {
 		out.Level = e.Text
 	}
 	return out
+}
+
+func (out *event) addCall(e llm.Event) {
+	out.ToolCallID = e.Call.ID
+	out.ToolName = e.Call.Name
+	switch e.Type {
+	case llm.ToolStart:
+		out.Args = e.Call.Arguments
+	case llm.ToolUpdate:
+		out.Args = e.Call.Arguments
+		out.PartialResult = &tool.Result{Content: e.Message.Content, Details: e.Message.Details}
+	case llm.ToolEnd:
+		out.Result = &tool.Result{Content: e.Message.Content, Details: e.Message.Details}
+		out.IsError = &e.Message.IsError
+		out.DurationMs = &e.Message.DurationMs
+	}
+}
+
+func (out *event) addRetry(e llm.Event) {
+	if e.Type == llm.RetryEnd {
+		out.Success = new(e.Err == nil)
+		out.FinalError = errorText(e.Err)
+		return
+	}
+	out.DelayMs = new(e.Delay.Milliseconds())
+	out.ErrorMessage = errorText(e.Err)
+	out.MaxAttempts = json.RawMessage("null")
+	if e.MaxAttempts > 0 {
+		out.MaxAttempts = json.RawMessage(strconv.Itoa(e.MaxAttempts))
+	}
+}
+
+func (out *event) addCompaction(e llm.Event) {
+	out.Reason = e.Text
+	switch e.Type {
+	case llm.CompactionEnd:
+		out.Aborted = &e.Aborted
+		out.WillRetry = &e.WillRetry
+		out.ErrorMessage = errorText(e.Err)
+		if e.Compaction != nil {
+			out.Result = e.Compaction
+		}
+	case llm.SummaryAttempt:
+		out.Source = "compaction"
+		if e.Text == "" {
+			out.Source = "branchSummary"
+		}
+	}
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
 }
 
 func encodeDelta(d llm.Delta) *update {

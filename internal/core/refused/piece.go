@@ -27,7 +27,8 @@ func piecesOf(req *llm.Request) []piece {
 	var pieces []piece
 	for i, m := range req.Messages {
 		for j, b := range m.Content {
-			isSent := b.Type == llm.BlockText || b.Type == llm.BlockImage && req.Model.Vision()
+			isVisibleImage := b.Type == llm.BlockImage && req.Model.Vision()
+			isSent := b.Type == llm.BlockText || isVisibleImage
 			if isSent && m.Role != llm.RoleAssistant {
 				pieces = append(pieces, piece{m, i, j})
 			}
@@ -40,13 +41,13 @@ func where(pieces []piece, keep func(piece) bool) []piece {
 	return slices.DeleteFunc(slices.Clone(pieces), func(p piece) bool { return !keep(p) })
 }
 
-// omission is a piece with the note that stands in its place.
+// omission is a piece with the placeholder that stands in its place.
 type omission struct {
 	piece
-	note string
+	placeholder string
 }
 
-// without returns a request with notes in the place of some pieces. The messages that
+// without returns a request with placeholders in the place of some pieces. The messages that
 // it was given stay as they are.
 func without(req *llm.Request, omissions []omission) *llm.Request {
 	changed := *req
@@ -61,7 +62,7 @@ func without(req *llm.Request, omissions []omission) *llm.Request {
 			m.Content = slices.Clone(m.Content)
 			changed.Messages[o.messageIndex] = m
 		}
-		m.Content[o.blockIndex] = llm.Text(o.note)
+		m.Content[o.blockIndex] = llm.Text(o.placeholder)
 	}
 	return &changed
 }

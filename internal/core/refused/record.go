@@ -11,15 +11,15 @@ import (
 // entryType is that of the custom entries in which a session keeps lists of records.
 const entryType = "pith.refused"
 
-// record says that a model is sent a note in place of a block.
+// record says that a model is sent a placeholder in place of a block.
 type record struct {
 	Model string `json:"model"`
 	// Timestamp is that of the block's message, so an image that is attached or read
 	// again gets a new chance. Block is its index in that message.
-	Timestamp int64  `json:"timestamp"`
-	Block     int    `json:"block"`
-	Checksum  uint32 `json:"checksum"`
-	Note      string `json:"note"`
+	Timestamp   int64  `json:"timestamp"`
+	Block       int    `json:"block"`
+	Checksum    uint32 `json:"checksum"`
+	Placeholder string `json:"note"`
 }
 
 // load reads the session's records, the first time. The caller holds f.mu.
@@ -33,7 +33,7 @@ func (f *Filter) load(log *history.Log) {
 	}
 	for _, data := range log.RecentData(entryType) {
 		var records []record
-		if jsonio.Unmarshal(data, &records) == nil { // a damaged entry costs one refused request
+		if jsonio.Unmarshal(data, &records) == nil { // A damaged entry costs one refused request.
 			f.add(records)
 		}
 	}
@@ -57,7 +57,7 @@ func (f *Filter) recorded(req *llm.Request) []omission {
 			return r.Block == p.blockIndex && r.Model == req.Model.String() && r.Checksum == p.checksum()
 		})
 		if at >= 0 {
-			omissions = append(omissions, omission{p, records[at].Note})
+			omissions = append(omissions, omission{p, records[at].Placeholder})
 		}
 	}
 	return omissions
@@ -68,11 +68,11 @@ func (f *Filter) keep(log *history.Log, model llm.Model, omissions []omission) {
 	records := make([]record, len(omissions))
 	for i, o := range omissions {
 		records[i] = record{
-			Model:     model.String(),
-			Timestamp: o.Timestamp,
-			Block:     o.blockIndex,
-			Checksum:  o.checksum(),
-			Note:      o.note,
+			Model:       model.String(),
+			Timestamp:   o.Timestamp,
+			Block:       o.blockIndex,
+			Checksum:    o.checksum(),
+			Placeholder: o.placeholder,
 		}
 	}
 	f.mu.Lock()
@@ -80,7 +80,7 @@ func (f *Filter) keep(log *history.Log, model llm.Model, omissions []omission) {
 	f.add(records)
 	f.memo = new(llm.Memo)
 	if log != nil {
-		_ = log.StoreData(entryType, records) // if the session cannot be saved, storing the reply says so
+		_ = log.StoreData(entryType, records) // If the session cannot be saved, storing the reply says so.
 	}
 }
 

@@ -2,8 +2,8 @@
 // will always refuse, such as an image for a model without vision, or a tool's schema.
 //
 // Servers word such refusals in too many ways to know them all, so the test is an
-// experiment: the request is made again with a note in place of the suspect. If the
-// server takes that, the note stays for that model. The history itself never changes.
+// experiment: the request is made again with a placeholder in place of the suspect. If the
+// server takes that, the placeholder stays for that model. The history itself never changes.
 package refused
 
 import (
@@ -29,16 +29,18 @@ type Filter struct {
 	mu sync.Mutex
 	// records are found by the timestamp of their message.
 	records map[int64][]record
-	// blind is the model whose server has said that it takes no images, and why. It is
-	// not stored, since the server may be started anew with a projector.
-	blind, blindReason string
-	crashes            int
-	tools              remedies
-	// memo stands in for the caller's, which is sourceMemo, and is renewed when a note is added.
+	// textOnlyModel is the model whose server has said that it takes no images, and textOnlyReason
+	// is what it said. They are not stored, since the server may be started anew with a projector.
+	textOnlyModel, textOnlyReason string
+	// crashes counts the requests in a row on which the server has crashed.
+	crashes int
+	// tools has the declarations that a server has taken.
+	tools remedies
+	// memo stands in for the caller's, which is sourceMemo, and is renewed when a placeholder is added.
 	memo, sourceMemo *llm.Memo
 }
 
-// Apply returns a request with the notes and schemas that earlier refusals call for.
+// Apply returns a request with the placeholders and schemas that earlier refusals call for.
 func (f *Filter) Apply(log *history.Log, req *llm.Request) *llm.Request {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -59,7 +61,7 @@ func (f *Filter) Apply(log *history.Log, req *llm.Request) *llm.Request {
 func (f *Filter) Reset() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.blind = ""
+	f.textOnlyModel = ""
 }
 
 // Stream is [llm.Provider.Stream], but goes on without content and schemas that the server refuses.
@@ -92,7 +94,7 @@ func (f *Filter) Stream(ctx context.Context, log *history.Log, provider llm.Prov
 	}
 }
 
-// tryContent is [send], repeated with notes in the place of the content that the server may have refused.
+// tryContent is [send], repeated with placeholders in the place of the content that the server may have refused.
 func (f *Filter) tryContent(
 	ctx context.Context, log *history.Log, provider llm.Provider, req *llm.Request, emit func(llm.Delta), onAccept func(),
 ) (*llm.Message, bool, error) {
@@ -117,7 +119,7 @@ func (f *Filter) tryContent(
 		}
 		if suspect != cause.suspect {
 			settled = trial
-			failure, _ := errors.AsType[*llm.Error](err) // no other error has a suspect
+			failure, _ := errors.AsType[*llm.Error](err) // No other type of error has a suspect.
 			cause = evidence{req: without(req, settled), suspect: suspect, err: failure, failedAt: failedAt(log)}
 			waiting = cause.trials()
 		}
@@ -168,13 +170,13 @@ func (f *Filter) suspectOf(err error) fault.Suspect {
 	return suspect
 }
 
-// accept notes that the server has taken a request, with the trial's omissions if there are any.
+// accept remembers that the server has taken a request, with the trial's omissions if there are any.
 func (f *Filter) accept(log *history.Log, cause evidence, trial []omission, emit func(llm.Delta)) {
 	f.mu.Lock()
 	f.crashes = 0
 	if cause.suspect == fault.AnyImage {
-		f.blind = cause.req.Model.String()
-		f.blindReason = cause.err.Message
+		f.textOnlyModel = cause.req.Model.String()
+		f.textOnlyReason = cause.err.Message
 	}
 	f.mu.Unlock()
 	if len(trial) > 0 {
@@ -186,13 +188,14 @@ func (f *Filter) accept(log *history.Log, cause evidence, trial []omission, emit
 // skipUnseenImages spares a request to a server that has said that it takes no images.
 func (f *Filter) skipUnseenImages(log *history.Log, req *llm.Request, emit func(llm.Delta)) {
 	f.mu.Lock()
-	isBlind := f.blind != "" && f.blind == req.Model.String()
-	reason := f.blindReason
+	isTextOnly := f.textOnlyModel != "" && f.textOnlyModel == req.Model.String()
+	reason := f.textOnlyReason
 	f.mu.Unlock()
-	if !isBlind {
+	if !isTextOnly {
 		return
 	}
-	for _, trial := range (evidence{req: f.Apply(log, req), suspect: fault.AnyImage}).trials() {
+	known := evidence{req: f.Apply(log, req), suspect: fault.AnyImage}
+	for _, trial := range known.trials() {
 		f.keep(log, req.Model, trial)
 		emit(warning(trial, reason))
 	}

@@ -133,7 +133,7 @@ func (r remedies) warning(cause error) llm.Delta {
 	return llm.Delta{Type: llm.Warning, Text: text}
 }
 
-// acceptTools notes that the server has taken the tools of a request, with the remedies of a trial.
+// acceptTools remembers that the server has taken the tools of a request, with the remedies of a trial.
 func (f *Filter) acceptTools(req *llm.Request, trial remedies) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

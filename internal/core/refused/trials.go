@@ -12,7 +12,7 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// The notes are stored with what they replace, so a change here costs no session its cache.
+// The placeholders are stored with what they replace, so a change here costs no session its cache.
 const (
 	imageRefused = "(An image was left out: the server refused it.)"
 	imageCrowded = "(An image was left out: the server takes only so many at once. Read it again if you need it.)"
@@ -52,14 +52,17 @@ func (e evidence) trials() [][]omission {
 	case fault.RequestSize:
 		sets = e.sizeTrials(images, newImages)
 	case fault.OneImage:
-		sets = slices.Concat([][]piece{where(images, isUnusual)}, singles(newImages), [][]piece{newImages})
-		sets = slices.Concat(sets, oldest(images, len(images)/2), [][]piece{images})
+		sets = append(sets, where(images, isUnusual))
+		sets = append(sets, singles(newImages)...)
+		sets = append(sets, newImages)
+		sets = append(sets, oldest(images, len(images)/2)...)
+		sets = append(sets, images)
 	case fault.OneText:
 		suspects := e.textSuspects()
 		sets = append(singles(suspects), suspects)
 	case fault.Unexplained:
 		sets = [][]piece{newImages}
-		if e.failedAt != 0 { // one failure is too little to blame images that the server has taken before
+		if e.failedAt != 0 { // One failure is too little to blame images that the server has taken before.
 			sets = append(sets, images)
 		}
 	case fault.Crash:
@@ -69,16 +72,17 @@ func (e evidence) trials() [][]omission {
 	for i, set := range sets {
 		isRepeat := slices.ContainsFunc(sets[:i], func(earlier []piece) bool { return slices.Equal(earlier, set) })
 		if len(set) > 0 && !isRepeat {
-			trials = append(trials, e.withNotes(set, newImages))
+			trials = append(trials, e.withPlaceholders(set, newImages))
 		}
 	}
 	return trials
 }
 
-func (e evidence) withNotes(pieces, newImages []piece) []omission {
+func (e evidence) withPlaceholders(pieces, newImages []piece) []omission {
 	omissions := make([]omission, len(pieces))
 	for i, p := range pieces {
-		isCrowded := e.suspect == fault.ImageCount || e.suspect == fault.RequestSize && !slices.Contains(newImages, p)
+		makesRoom := e.suspect == fault.RequestSize && !slices.Contains(newImages, p)
+		isCrowded := e.suspect == fault.ImageCount || makesRoom
 		switch {
 		case !p.isImage():
 			omissions[i] = omission{p, textRefused}
@@ -110,7 +114,8 @@ func (e evidence) sizeTrials(images, newImages []piece) [][]piece {
 	if len(newImages) == len(images) {
 		return slices.Concat(singles(newImages), crowded, [][]piece{images})
 	}
-	return slices.Concat([][]piece{images[:len(images)-len(newImages)]}, singles(newImages), [][]piece{newImages, images})
+	oldImages := images[:len(images)-len(newImages)]
+	return slices.Concat([][]piece{oldImages}, singles(newImages), [][]piece{newImages, images})
 }
 
 // textSuspects returns the unanswered pieces that may go. What the user has just
@@ -121,7 +126,8 @@ func (e evidence) textSuspects() []piece {
 		if slices.Contains([]string{imageRefused, imageCrowded, textRefused}, p.block().Text) {
 			return false
 		}
-		if p.Role == llm.RoleToolResult && e.err.Status != 0 { // the request was declined, not the reply
+		// An error with a status is about the request, and not about the reply.
+		if p.Role == llm.RoleToolResult && e.err.Status != 0 {
 			return true
 		}
 		isLast := p.messageIndex == len(e.req.Messages)-1
@@ -176,7 +182,8 @@ func size(pieces []piece) int {
 // isUnusual reports whether an image is other than a PNG or JPEG of ordinary size.
 func isUnusual(p piece) bool {
 	image := p.block()
-	if len(image.Data) > safeBase64 || image.MimeType != "image/png" && image.MimeType != "image/jpeg" {
+	hasUsualType := image.MimeType == "image/png" || image.MimeType == "image/jpeg"
+	if !hasUsualType || len(image.Data) > safeBase64 {
 		return true
 	}
 	sides, err := picture.Size(base64.NewDecoder(base64.StdEncoding, strings.NewReader(image.Data)))

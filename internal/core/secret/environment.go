@@ -19,7 +19,8 @@ func AmongKeys(keys []string) (secrets []string) {
 
 // withoutScheme takes the key out of a header's value, such as "Bearer KEY".
 func withoutScheme(value string) string {
-	if scheme, key, found := strings.Cut(value, " "); found && isAmong(strings.ToLower(scheme), "bearer basic token") {
+	scheme, key, found := strings.Cut(value, " ")
+	if found && isAmong(strings.ToLower(scheme), "bearer basic token") {
 		return key
 	}
 	return value
@@ -66,7 +67,8 @@ func InText(text string) (secrets []string) {
 		case isPlaceholder(value):
 		case isDistinct(value, password):
 			secrets = append(secrets, value)
-			if decoded, err := url.PathUnescape(value); err == nil && decoded != value && isDistinct(decoded, password) {
+			decoded, err := url.PathUnescape(value)
+			if err == nil && decoded != value && isDistinct(decoded, password) {
 				secrets = append(secrets, decoded)
 			}
 		case s.context < s.start:

@@ -88,7 +88,7 @@ func readSign(a assignment) (sign string, at int) {
 			continue
 		}
 		at += len(known)
-		if strings.HasPrefix(a.after[at:], "** ") { // as in Markdown's "**Password:** x"
+		if strings.HasPrefix(a.after[at:], "** ") { // Markdown has "**Password:** x".
 			at += 2
 		}
 		return known, at + span(a.after[at:], isBlank)

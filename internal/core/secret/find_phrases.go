@@ -52,7 +52,8 @@ var phrases = sync.OnceValue(func() []phrase {
 		newPhrase(`(?i)(?:getConnection|mysqli?_connect|new +mysqli|new +PDO|PlainAuth|DBI->connect)\( *`+argument+argument+literal,
 			"getconnection(", "connect(", "mysqli(", "pdo(", "plainauth("),
 		// Commands that read a password, or take it by its place.
-		newPhrase(`(?:echo|printf) +(?:-n +)?`+echoed+` *\| *(?:sudo +-k?S|[^|;&]*?--(?:password-stdin|with-token|stdin))`, "sudo -", "stdin", "--with-token"),
+		newPhrase(`(?:echo|printf) +(?:-n +)?`+echoed+` *\| *(?:sudo +-k?S|[^|;&]*?--(?:password-stdin|with-token|stdin))`,
+			"sudo -", "stdin", "--with-token"),
 		newPhrase(`echo +["']?[\w.-]+:([^\s"']+)["']? *\| *(?:sudo +)?chpasswd`, "chpasswd"),
 		newPhrase(`htpasswd +-[a-zA-Z]*b[a-zA-Z]* +[^\s-]\S* +\S+ +`+echoed, "htpasswd "),
 		newPhrase(`rabbitmqctl +(?:add_user|change_password) +\S+ +`+echoed, "rabbitmqctl "),

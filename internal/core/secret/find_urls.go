@@ -42,7 +42,8 @@ func userInfo(address string) string {
 	}
 	_, port, hasColon := strings.Cut(authority, ":")
 	isPort := isNumber(port) || strings.ContainsAny(port, "${%]")
-	if at := strings.IndexByte(address, '@'); at >= 0 && hasColon && !isPort {
+	at := strings.IndexByte(address, '@')
+	if at >= 0 && hasColon && !isPort {
 		return address[:at]
 	}
 	return ""

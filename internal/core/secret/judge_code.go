@@ -10,7 +10,7 @@ func isReference(value string, p place) bool {
 	isFormat := strings.Trim(value, "%sv:?…") == ""
 	isInterpolated := strings.Contains(value, "${") && strings.Contains(value, "}")
 	switch {
-	case hasAnyPrefix(value, "${", "$(", "{{", "#{", "<%", "%(", "[redacted", MaskStart, "!vault", "!secret", "!Ref", "!Sub", "!ENV"):
+	case hasAnyPrefix(value, "${", "$(", "{{", "#{", "<%", "%(", "[redacted", maskStart, "!vault", "!secret", "!Ref", "!Sub", "!ENV"):
 		return true
 	case value == "[secret", isFormat, isInterpolated:
 		return true

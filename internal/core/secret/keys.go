@@ -102,7 +102,7 @@ func (e *maskedError) Unwrap() error { return e.cause }
 
 // HasMask reports whether text holds the mask of one of the secrets.
 func (k *Keys) HasMask(text string) bool {
-	if k == nil || !strings.Contains(text, MaskStart) { // Listing the secrets may read files.
+	if k == nil || !strings.Contains(text, maskStart) { // Listing the secrets may read files.
 		return false
 	}
 	return slices.ContainsFunc(k.current().forms, func(f form) bool { return strings.Contains(text, MaskOf(f.secret)) })

@@ -43,7 +43,7 @@ func kindOf(name string) kind {
 		return ordinary
 	}
 	words := wordsOf(name)
-	if strings.HasSuffix(name, "SECRET_ID") { // as in Vault, where that is the secret
+	if strings.HasSuffix(name, "SECRET_ID") { // In Vault, this id is the secret.
 		return token
 	}
 	if len(words) == 0 || isAmong(words[len(words)-1], descriptions) {

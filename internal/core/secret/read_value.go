@@ -26,6 +26,7 @@ func (f *finder) readUnquoted(a assignment, sign, text string) (string, place) {
 	isOption := strings.HasPrefix(a.name, "-")
 	lead, startsLine := leadOf(a.before)
 	isUnindented := startsLine && lead == ""
+	looksLikeSetting := isAllCaps(a.name) || isOption || isUnindented
 	switch {
 	case sign == ">" && isTight && a.kind != vague:
 		return readElementText(text)
@@ -35,7 +36,7 @@ func (f *finder) readUnquoted(a assignment, sign, text string) (string, place) {
 		return readConnectionValue(text), configured
 	case isTightEquals && hasAnySuffix(a.before, "?", "&"): // The name is in the query of a URL.
 		return wordUpTo(text, "&#<>)"+quotes), configured
-	case isTightEquals && (isAllCaps(a.name) || isOption || isUnindented || isInOption(a.before)):
+	case isTightEquals && (looksLikeSetting || isInOption(a.before)):
 		return withoutEnclosure(wordUpTo(text, ""), a.before), configured
 	case sign == " " && (isOption || isDirective(a, lead, startsLine)):
 		return strings.TrimSuffix(wordUpTo(text, quotes), ";"), configured

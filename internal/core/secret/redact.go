@@ -75,7 +75,7 @@ func newRedactor(known, environ []string, home string) *redactor {
 		everywhere: map[string]struct{}{},
 		withWords:  map[string]struct{}{},
 		labels:     map[string]string{},
-		masks:      regexp.MustCompile(regexp.QuoteMeta(MaskStart) + `[0-9a-f]{4} withheld\]`),
+		masks:      regexp.MustCompile(regexp.QuoteMeta(maskStart) + `[0-9a-f]{4} withheld\]`),
 		homes:      regexp.MustCompile(regexp.QuoteMeta(home) + `([^\pL\pM\pN_]|$)`),
 		email:      regexp.MustCompile(`[\w.+-]+@(?:[a-zA-Z0-9-]+\.)+(?:com|org|net|edu|gov|info|biz|dev|app|xyz|tech|cloud|example|[a-z]{2})\b`),
 	}
@@ -146,7 +146,7 @@ func (r *redactor) rewrite(name, text string) string {
 	if hasWords {
 		text = r.withoutOccurrences(text)
 	}
-	if strings.Contains(text, MaskStart) { // A mask has a little of its secret's digest.
+	if strings.Contains(text, maskStart) { // A mask has a little of its secret's digest.
 		text = r.masks.ReplaceAllStringFunc(text, r.label)
 	}
 	return r.withoutEmail(r.withoutHome(text))

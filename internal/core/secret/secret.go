@@ -7,13 +7,13 @@ import (
 	"fmt"
 )
 
-// MaskStart begins every mask.
-const MaskStart = "[secret "
+// maskStart begins every mask.
+const maskStart = "[secret "
 
-// MaskOf differs from one secret to the next, so that text about masks is not taken for one.
+// MaskOf returns the mask of a secret. It differs from one secret to the next, so that text about masks is not taken for one.
 func MaskOf(secret string) string {
 	digest := sha256.Sum256([]byte(secret))
-	return fmt.Sprintf("%s%x withheld]", MaskStart, digest[:2])
+	return fmt.Sprintf("%s%x withheld]", maskStart, digest[:2])
 }
 
 // Mask is [Keys.Mask] for a list that is used once.

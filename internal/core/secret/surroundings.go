@@ -8,10 +8,12 @@ func leadOf(before string) (lead string, startsLine bool) {
 	if len(before) > longestGap {
 		return "", false
 	}
-	if at := strings.LastIndexByte(before, ':'); at >= 0 && !strings.Contains(before[:at], " ") {
-		before = before[at+1:]
+	colon := strings.LastIndexByte(before, ':')
+	if colon >= 0 && !strings.Contains(before[:colon], " ") {
+		before = before[colon+1:]
 	}
-	if number, rest, found := strings.Cut(before, "\t"); found && number != "" && isNumber(number) {
+	number, rest, found := strings.Cut(before, "\t")
+	if found && number != "" && isNumber(number) {
 		before = rest
 	}
 	dotted := strings.TrimLeft(before, " \t-+#>*")
