@@ -11,7 +11,7 @@ import (
 // Question is what an extension puts to the user. With Choices the answer is one
 // of them; without, it is a line of text that starts as Text.
 type Question struct {
-	// Title is one line. Body may have several, and is shown whole.
+	// Title is one line. Body may have several lines, and is shown whole.
 	Title, Body string
 	Choices     []string
 	// Kinds says what the choices mean. A choice that it lacks is a [ChoiceOption].
@@ -19,7 +19,7 @@ type Question struct {
 	Text  string
 	// Secret text is not shown as it is typed.
 	Secret bool
-	// Lines lets the text have several.
+	// Lines lets the text have several lines.
 	Lines bool
 	// CallID is set if the question is whether that tool call may run.
 	CallID string
@@ -63,7 +63,7 @@ var (
 // otherwise one of the choices if the question has any. So a caller that compares
 // the answer with its yes cannot take a failure for consent.
 func (s *Session) Ask(ctx context.Context, q Question) (string, error) {
-	if err := s.checkHooksUsable(); errors.Is(err, ErrClosed) {
+	if err := s.checkOpen(); err != nil {
 		return "", err
 	}
 	if s.opts.Ask == nil {

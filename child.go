@@ -86,11 +86,21 @@ func (s *Session) NewChild(ctx context.Context, child ChildOptions) (*Session, e
 func (s *Session) toolsForChild(tools []tool.Tool) []tool.Tool {
 	tools = slices.Clone(tools)
 	for i, t := range tools {
-		if at := indexOfTool(s.extensionTools, t.Name); at >= 0 {
-			tools[i] = s.extensionTools[at]
+		if replacement, ok := s.extensionTool(t.Name); ok {
+			tools[i] = replacement
 		}
 	}
 	return tools
+}
+
+// extensionTool finds a tool among those of this session's extensions, and then among those of its ancestors'.
+func (s *Session) extensionTool(name string) (tool.Tool, bool) {
+	for owner := s; owner != nil; owner = owner.parent {
+		if at := indexOfTool(owner.extensionTools, name); at >= 0 {
+			return owner.extensionTools[at], true
+		}
+	}
+	return tool.Tool{}, false
 }
 
 // inheritedExtensions returns what binds a child to this session: a check that the session
@@ -146,9 +156,12 @@ func (s *Session) setUpChild(context.Context, *Session) (Hooks, error) {
 	}, nil
 }
 
+// checkOpenAsParent fails from the start of [Session.Close], which closes the extensions that guard a child.
 func (s *Session) checkOpenAsParent() error {
-	if err := s.checkOpen(); err != nil {
-		return fmt.Errorf("the parent's guards are gone: %w", err)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return fmt.Errorf("the parent's guards are gone: %w", ErrClosed)
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ const (
 // budget holds the sizes of compaction, in tokens.
 type budget struct{ window, reserve, keep int }
 
-// assumedWindow stands for one that neither the configuration nor the server tells.
+// assumedWindow is the context window if neither the configuration nor the server gives one.
 const assumedWindow = 128000
 
 func (s *Session) budget() budget {
@@ -184,7 +184,7 @@ func (s *Session) summarize(ctx context.Context, cut history.Cut, reason, focus 
 		Ask: func(ctx context.Context, messages []*llm.Message) (*llm.Message, error) {
 			return s.askForSummary(ctx, summaryRequest{
 				messages:  messages,
-				question:  instruction(fmt.Sprintf(compactionTask, maxWords), focus),
+				question:  summaryQuestion(fmt.Sprintf(compactionTask, maxWords), focus),
 				maxTokens: max(maxTokens, 1024),
 				reason:    reason,
 			})

@@ -175,5 +175,5 @@ func (s *Session) setDefaults(defaults, current turnConfig) {
 	}
 }
 
-// Instructions returns those of the turn in progress, or else [Options.Instructions].
+// Instructions returns the instructions of the turn in progress, or else [Options.Instructions].
 func (s *Session) Instructions() string { return s.config.Load().instructions }

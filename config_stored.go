@@ -15,10 +15,12 @@ type storedConfig struct {
 	Model        string   `json:"model,omitzero"`
 }
 
-func (c *turnConfig) stored() storedConfig {
+// configToStore returns the config in force, with secrets masked as they are in a request.
+func (s *Session) configToStore() storedConfig {
+	c := s.config.Load()
 	stored := storedConfig{
-		Instructions: c.instructions,
-		SystemPrompt: c.SystemPrompt,
+		Instructions: s.mask(c.instructions),
+		SystemPrompt: s.mask(c.SystemPrompt),
 		Skills:       c.Skills,
 		Model:        c.model.String(),
 	}
@@ -35,7 +37,7 @@ func (s *Session) beginTurn(turn Turn) error {
 	}
 	var err error
 	if turn.hasSettings() {
-		err = s.log.StoreData(turnKey, s.config.Load().stored())
+		err = s.log.StoreData(turnKey, s.configToStore())
 	} else if s.lastTurnHadSettings() {
 		err = s.log.StoreData(turnKey, storedConfig{})
 	}

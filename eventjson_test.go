@@ -107,7 +107,10 @@ func TestEventJSONOfWhatTheRecordingLacks(t *testing.T) {
 		},
 		{llm.Event{Type: llm.RetryEnd, Attempt: 2, Err: failure}, `{"type":"auto_retry_end","success":false,"attempt":2,"finalError":"<down>"}`},
 		{llm.Event{Type: llm.CompactionStart, Text: "manual"}, `{"type":"compaction_start","reason":"manual"}`},
-		{llm.Event{Type: llm.CompactionEnd, Text: "manual", Aborted: true}, `{"type":"compaction_end","willRetry":false,"aborted":true,"reason":"manual"}`},
+		{
+			llm.Event{Type: llm.CompactionEnd, Text: "manual", Aborted: true},
+			`{"type":"compaction_end","willRetry":false,"aborted":true,"reason":"manual"}`,
+		},
 		{
 			llm.Event{Type: llm.SummaryRetry, Attempt: 1, MaxAttempts: 3},
 			`{"type":"summarization_retry_scheduled","attempt":1,"maxAttempts":3,"delayMs":0}`,

@@ -15,12 +15,15 @@ type bus struct {
 	// mask, if set, takes the secrets out of an event before listeners get it.
 	mask func(llm.Event) llm.Event
 
+	// mu guards the fields below it.
 	mu        sync.Mutex
 	listeners []*func(llm.Event)
-	pending   []llm.Event
-	next      int
+	// pending holds the events that were pushed, of which those before next are delivered.
+	pending []llm.Event
+	next    int
 }
 
+// listen adds a listener, and returns the function that removes it.
 func (b *bus) listen(listener func(llm.Event)) (stop func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -28,7 +31,8 @@ func (b *bus) listen(listener func(llm.Event)) (stop func()) {
 	return func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.listeners = slices.DeleteFunc(slices.Clone(b.listeners), func(l *func(llm.Event)) bool { return l == &listener })
+		isThisOne := func(l *func(llm.Event)) bool { return l == &listener }
+		b.listeners = slices.DeleteFunc(slices.Clone(b.listeners), isThisOne) // A delivery may be reading the old slice.
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 // Extension adds a feature to a session.
 type Extension struct {
-	// Name stands in messages about the extension.
+	// Name identifies the extension in errors and notices.
 	Name string
 	// Setup runs once, in [New]. An error fails New: a session does not start
 	// without a guard that it was given. Its ways to the project are [Session.Sandbox]
@@ -28,7 +28,7 @@ type Extension struct {
 type Hooks struct {
 	// Tools replace those in [Options.Tools] that have the same name.
 	Tools []tool.Tool
-	// Commands returns those that there are now. It may be called concurrently.
+	// Commands returns the commands that the extension has now. It may be called concurrently.
 	Commands func() []Command
 
 	// BeforePrompt sees each of the user's messages before it is recorded, and may
@@ -76,7 +76,8 @@ type Hooks struct {
 
 	// OnEvent is as [Options.OnEvent].
 	OnEvent func(llm.Event)
-	// Close runs when the session closes, after its last run.
+	// Close runs when the session closes, after its last run. It can still call
+	// [Session.StoreData], [Session.RecordUsage], [Session.Complete] and [Session.Ask].
 	Close func() error
 }
 

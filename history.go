@@ -106,14 +106,3 @@ func (s *Session) planFork(opts ForkOptions) (path string, header history.Header
 	}
 	return path, header
 }
-
-// checkOpen returns [ErrClosed] for a closed session. A run that [Session.Close] is
-// still waiting for may store what it has done.
-func (s *Session) checkOpen() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed && s.run == nil {
-		return ErrClosed
-	}
-	return nil
-}

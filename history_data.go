@@ -15,7 +15,7 @@ import (
 // entries. The model never sees it, and [Options.Secrets] are not masked in it. The value
 // belongs to the active branch, so it follows forks and moves in the tree. Start the key
 // with the extension's name; keys that start with "pith." are pith's own.
-// It may be called in [Extension.Setup] and during a run.
+// It may be called in [Extension.Setup], during a run, and in [Hooks.Close].
 func (s *Session) StoreData(key string, value any) error {
 	if err := s.checkOpen(); err != nil {
 		return err
@@ -44,7 +44,7 @@ type SideUsage struct {
 }
 
 // RecordUsage stores usage that counts toward the session's totals, unless it has no
-// tokens. It may be called during a run.
+// tokens. It may be called during a run, and in [Hooks.Close].
 func (s *Session) RecordUsage(spent SideUsage) error {
 	if err := s.checkOpen(); err != nil {
 		return err
@@ -107,7 +107,7 @@ func (s *Session) appendForeign(entry history.Entry) (history.Entry, error) {
 			refusal = ErrPaused
 		}
 	case history.KindMessage:
-		refusal = s.refusal()
+		refusal = s.checkIdle()
 		if entry.Message == nil {
 			refusal = errors.New("it has no message")
 		}

@@ -135,7 +135,7 @@ func (s *Session) changeHistory(how string, change func() error) error {
 	defer s.events.flush() // Listeners are called after the lock is released.
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.refusal(); err != nil {
+	if err := s.checkIdle(); err != nil {
 		return err
 	}
 	before := s.log.Leaf()

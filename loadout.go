@@ -8,10 +8,10 @@ import (
 
 // Loadout is what a session offers the model.
 type Loadout struct {
-	// Tools are all of them, those of extensions too.
+	// Tools include those of extensions.
 	Tools  []tool.Tool
 	Skills []Skill
-	// SystemPrompt, unless it is "", is sent in place of the whole that the session
+	// SystemPrompt, unless it is "", is sent in place of the whole prompt that the session
 	// would build. Only a [Turn]'s own instructions and skills are added to it.
 	SystemPrompt string
 }
@@ -22,7 +22,7 @@ func (l Loadout) clone() Loadout {
 	return l
 }
 
-// Loadout returns the session's own, without what a [Turn] overrides. In
+// Loadout returns the session's own loadout, without what a [Turn] overrides. In
 // [Extension.Setup] it lacks the tools of extensions, which are added afterwards.
 func (s *Session) Loadout() Loadout {
 	s.mu.Lock()

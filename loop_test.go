@@ -23,12 +23,15 @@ func TestLoopBreaker(t *testing.T) {
 	const turns = 12
 	for name, c := range map[string]struct {
 		reply func(turn int) Reply
-		// told is the first request that carries a note, and requests how many there are.
+		// told is the first request that carries a warning, and requests how many there are.
 		told, requests int
 	}{
 		"the same call": {func(int) Reply { return Stream(call(0)) }, 4, 5},
 		"in other words": {func(turn int) Reply {
-			return Use("same", []string{`{"a":1,"b":2}`, `{"b":2, "a":1.0}`}[turn%2])
+			if turn%2 == 0 {
+				return Use("same", `{"a":1,"b":2}`)
+			}
+			return Use("same", `{"b":2, "a":1.0}`)
 		}, 4, 5},
 		"two calls by turns":     {func(turn int) Reply { return Stream(call(turn % 2)) }, 7, 10},
 		"the same thought":       {func(turn int) Reply { return Stream(Thought("I should look at it again."), call(turn)) }, 4, 5},

@@ -43,7 +43,7 @@ func (s *Session) Record(note Note) error {
 	if s.closed {
 		return ErrClosed
 	}
-	isIdle := s.refusal() == nil
+	isIdle := s.checkIdle() == nil
 	if note.Wake || !isIdle {
 		s.queueNote(note)
 		return nil

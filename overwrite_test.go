@@ -59,7 +59,7 @@ func (d *desk) userSaves(text string) {
 
 // touch gives f a time of change that is after every message so far.
 func (d *desk) touch() {
-	time.Sleep(2 * time.Millisecond) // messages have their time in milliseconds
+	time.Sleep(2 * time.Millisecond) // Messages have their time in milliseconds.
 	NoError(d.t, os.Chtimes(filepath.Join(d.dir, "f"), time.Time{}, time.Now()))
 }
 
@@ -243,7 +243,12 @@ func TestWhatIsWithheldFromTheModelIsNeverOverwritten(t *testing.T) {
 
 func TestAPlaceholderIsNotWrittenUnawares(t *testing.T) {
 	old := numberedLines(43)
-	for _, line := range []string{"// ... rest unchanged ...", "# ... existing code ...", "<!-- Rest of the page is the same -->", "/* remaining cases… */"} {
+	for _, line := range []string{
+		"// ... rest unchanged ...",
+		"# ... existing code ...",
+		"<!-- Rest of the page is the same -->",
+		"/* remaining cases… */",
+	} {
 		t.Run(line, func(t *testing.T) {
 			d := newDesk(t, old)
 			d.read()

@@ -61,7 +61,7 @@ func (s *Session) loadPause() (p pause) {
 func (s *Session) Pending() []PendingCall { return s.loadPause().Calls }
 
 func (s *Session) recordPause(calls []agent.Held) error {
-	p := pause{storedConfig: s.config.Load().stored()}
+	p := pause{storedConfig: s.configToStore()}
 	for _, call := range calls {
 		p.Calls = append(p.Calls, PendingCall(call))
 	}

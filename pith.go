@@ -46,7 +46,8 @@ type Options struct {
 	Ask func(ctx context.Context, q Question) (string, error)
 	// Secrets returns values that are masked before any text is stored, sent or announced: in
 	// the results of tools and their progress, in [Session.Shell], in prompts, instructions, notes,
-	// errors and notices, and in saved output. It is called often, and may be called concurrently.
+	// errors and notices, and in saved output. It is called often, may be called concurrently,
+	// and must not call the session.
 	Secrets func() []string
 	// Tools are offered in this order, and then those of extensions by name.
 	Tools      []tool.Tool
@@ -113,7 +114,7 @@ type Hints struct {
 // Compaction says when older messages are summarized to make room. A size of
 // zero is the default: that of the field, or a quarter of the window if less.
 type Compaction struct {
-	// Manual leaves it to [Session.Compact].
+	// Manual turns automatic compaction off, so that only [Session.Compact] compacts.
 	Manual bool
 	// ReserveTokens (16384) is how much of the window is kept free.
 	ReserveTokens int

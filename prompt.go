@@ -19,7 +19,8 @@ func systemSections(opts *Options, set *toolset) llm.Sections {
 		return llm.Sections{{Name: "preamble", Text: set.SystemPrompt}}
 	}
 	has := func(name string) bool { return indexOfTool(set.Tools, name) >= 0 }
-	sections := llm.Sections{{Name: "preamble", Text: cmp.Or(opts.SystemPrompt, "You are a coding agent, running in pith.")}}
+	preamble := cmp.Or(opts.SystemPrompt, "You are a coding agent, running in pith.")
+	sections := llm.Sections{{Name: "preamble", Text: preamble}}
 	add := func(name, text string) {
 		text = strings.TrimSpace(text)
 		if text != "" {

@@ -18,11 +18,6 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// quotedKey has characters that JSON escapes.
-const quotedKey = `sk-made-up-"7Hq2<Lx9>Zr4Tb8Wn3`
-
-func onlyQuotedKey() []string { return []string{quotedKey} }
-
 func toolThat(run pith.RunTool) []tool.Tool { return []tool.Tool{{Name: "act", Run: run}} }
 
 func TestNothingThatLeavesASessionHasAKey(t *testing.T) {
@@ -47,6 +42,10 @@ func TestNothingThatLeavesASessionHasAKey(t *testing.T) {
 		})}},
 		"a server's error": {replies: []Reply{Fail(400, "bad key "+quotedKey)}},
 		"instructions":     {opts: pith.Options{ContextFiles: []pith.ContextFile{{Path: "AGENTS.md", Content: quotedKey}}}},
+		"the instructions of a paused turn": {replies: []Reply{act}, opts: pith.Options{
+			Instructions: quotedKey,
+			Tools:        []tool.Tool{{Name: "act"}},
+		}},
 		"a tool's description": {opts: pith.Options{Tools: []tool.Tool{
 			{Name: "act", Description: quotedKey, Parameters: []byte(`{"type":"object","description":` + JSON(quotedKey) + `}`)},
 		}}},

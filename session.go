@@ -60,15 +60,17 @@ type Session struct {
 	mu sync.Mutex
 	// defaults is the config for a turn that overrides nothing.
 	defaults *turnConfig
-	// lastTurn is the latest that this session began.
-	lastTurn            *Turn
-	behavior            Behavior
-	memo                promptMemo
-	run                 *Run
+	// lastTurn is the latest turn that this session began.
+	lastTurn *Turn
+	behavior Behavior
+	memo     promptMemo
+	// run is nil while the session is idle or paused.
+	run *Run
+	// steering and followUps are the user's queued messages, and notes are what extensions have queued.
 	steering, followUps []*llm.Message
 	notes               []Note
-	// asides are the user's shell commands that wait for the end of the turn.
-	asides []*llm.Message
+	// heldShellResults are the messages of [Session.Shell] that wait for the end of the turn.
+	heldShellResults []*llm.Message
 	// stopWarming ends the warm-up in progress, if any.
 	stopWarming context.CancelFunc
 	// A session is ready once its extensions are set up, closed from the start of
@@ -108,7 +110,7 @@ func newSession(ctx context.Context, opts Options, parent *Session) (*Session, e
 		s.events.listen(containListener(opts.OnEvent, s.loseListener))
 	}
 	if err := s.setUpExtensions(ctx); err != nil {
-		return nil, errors.Join(err, s.close())
+		return nil, errors.Join(s.keys.MaskError(err), s.close())
 	}
 	for _, warning := range s.log.TakeWarnings() {
 		s.Notify(warning)
@@ -123,8 +125,8 @@ func (s *Session) openHistory() error {
 	case s.opts.State != nil && s.log != nil:
 		return errors.New("a session takes Options.History or Options.State, not both")
 	case s.opts.State != nil:
-		if err := s.restore(s.opts.State); err != nil {
-			return err
+		if err := s.loadState(s.opts.State); err != nil {
+			return fmt.Errorf("cannot use Options.State: %w", err)
 		}
 		s.opts.State = nil // It may be large.
 	case s.log == nil:
@@ -150,6 +152,7 @@ func (s *Session) initDefaults() error {
 	return nil
 }
 
+// loseListener aborts the run and fails all later ones, after [Options.OnEvent] has panicked.
 func (s *Session) loseListener(cause error) {
 	err := fmt.Errorf("the listener gets no more events: %w", cause)
 	s.listenerErr.Store(&err)
@@ -167,7 +170,18 @@ func (s *Session) checkReady() error {
 	return nil
 }
 
-// checkHooksUsable is [Session.checkReady] for what an extension may still do in its [Hooks.Close].
+// checkOpen returns [ErrClosed] once [Session.Close] has finished. Until then, the run
+// that it aborts and each [Hooks.Close] may store what they have done.
+func (s *Session) checkOpen() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.released {
+		return ErrClosed
+	}
+	return nil
+}
+
+// checkHooksUsable is [Session.checkOpen] for a request, which must also wait until all hooks are in place.
 func (s *Session) checkHooksUsable() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -193,6 +207,7 @@ func (s *Session) Close() error {
 	return s.close()
 }
 
+// close is [Session.Close] for a session whose setup may have failed.
 func (s *Session) close() error {
 	s.mu.Lock()
 	run := s.run
@@ -217,7 +232,7 @@ func (s *Session) close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.released = true
-	return errors.Join(errs...)
+	return s.keys.MaskError(errors.Join(errs...))
 }
 
 // ID returns the session's id.

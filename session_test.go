@@ -39,6 +39,11 @@ func prompt(t testing.TB, s *pith.Session) *llm.Message {
 	return reply
 }
 
+// quotedKey has characters that JSON escapes.
+const quotedKey = `sk-made-up-"7Hq2<Lx9>Zr4Tb8Wn3`
+
+func onlyQuotedKey() []string { return []string{quotedKey} }
+
 // echo returns its arguments.
 func echo(name string) tool.Tool {
 	return tool.Tool{
@@ -68,22 +73,22 @@ func TestReadsRunSideBySideAndAreRecordedInOrder(t *testing.T) {
 	Equal(t, s.Messages()[3].ToolName+" "+s.Messages()[4].ToolName, "waits signals")
 }
 
-func TestEveryCallTakesTheRoadInOrder(t *testing.T) {
+func TestEveryCallGoesThroughThePipelineInOrder(t *testing.T) {
 	var steps []string
-	note := func(step string, call tool.Call) { steps = append(steps, step+string(call.Arguments)) }
+	record := func(step string, call tool.Call) { steps = append(steps, step+string(call.Arguments)) }
 	script := StartScript(t, Use("echo", `{"n":"1"}`), Say("ok"))
 	s := start(t, script, pith.Options{Extensions: []pith.Extension{
 		extension(pith.Hooks{
 			Tools:      []tool.Tool{echo("echo")},
-			PermitTool: func(_ context.Context, call tool.Call) error { note("permit", call); return nil },
+			PermitTool: func(_ context.Context, call tool.Call) error { record("permit", call); return nil },
 			AfterTool: func(_ context.Context, call tool.Call, result *tool.Result) error {
-				note("after", call)
+				record("after", call)
 				*result = tool.Text(strings.Repeat("line\n", 100000))
 				return nil
 			},
 		}),
 		extension(pith.Hooks{BeforeTool: func(_ context.Context, call *tool.Call) error {
-			note("before", *call)
+			record("before", *call)
 			call.Arguments = []byte(`{"n":"2"}`)
 			return nil
 		}}),
@@ -103,12 +108,14 @@ func TestFaultyToolsAndGuardsCostOneCall(t *testing.T) {
 		"withheld":          {AfterTool: func(context.Context, tool.Call, *tool.Result) error { panic("x") }},
 		"tool broke":        {Tools: []tool.Tool{{Name: "echo", Run: func(context.Context, tool.Call) (tool.Result, error) { panic("tool broke") }}}},
 	} {
-		script := StartScript(t, Use("echo", `{"n":1}`), Say("ok"))
-		s := start(t, script, pith.Options{Tools: []tool.Tool{echo("echo")}, Extensions: []pith.Extension{extension(hooks)}})
-		prompt(t, s)
-		Contains(t, script.Last().Latest(), want)
-		Lacks(t, script.Last().Latest(), `{"n":1}`)
-		Equal(t, s.Messages()[3].IsError, true)
+		t.Run(want, func(t *testing.T) {
+			script := StartScript(t, Use("echo", `{"n":1}`), Say("ok"))
+			s := start(t, script, pith.Options{Tools: []tool.Tool{echo("echo")}, Extensions: []pith.Extension{extension(hooks)}})
+			prompt(t, s)
+			Contains(t, script.Last().Latest(), want)
+			Lacks(t, script.Last().Latest(), `{"n":1}`)
+			Equal(t, s.Messages()[3].IsError, true)
+		})
 	}
 }
 
@@ -154,7 +161,9 @@ func TestBrokenOwnListenerFailsEveryRun(t *testing.T) {
 }
 
 func TestAWarningDoesNotSplitTheReply(t *testing.T) {
-	script := StartScript(t, Say("ok")).Route("/v1/models", `{"data":[{"id":"m"}]}`).Route("/api/ps", `{"models":[{"name":"m","context_length":4096}]}`)
+	script := StartScript(t, Say("ok"))
+	script.Route("/v1/models", `{"data":[{"id":"m"}]}`)
+	script.Route("/api/ps", `{"models":[{"name":"m","context_length":4096}]}`)
 	var seen []string
 	warns := extension(pith.Hooks{OnEvent: func(e llm.Event) {
 		if e.Type == llm.Notice || e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant {
@@ -178,28 +187,37 @@ func TestARefusalIsMaskedToo(t *testing.T) {
 }
 
 func TestQueuesFromInsideAListener(t *testing.T) {
-	for all, want := range map[bool]string{
-		false: "go|s1|s2|f1|f2",
-		true:  "go|s1\ns2|f1\nf2",
+	for _, c := range []struct {
+		name     string
+		behavior pith.Behavior
+		want     string
+	}{
+		{"one at a time", pith.Behavior{}, "go|s1|s2|f1|f2"},
+		{"all at once", pith.Behavior{SteerAll: true, FollowUpAll: true}, "go|s1\ns2|f1\nf2"},
 	} {
-		script := StartScript(t).Always(Say("ok"))
-		var s *pith.Session
-		var once sync.Once
-		s = start(t, script, pith.Options{Behavior: pith.Behavior{SteerAll: all, FollowUpAll: all}, OnEvent: func(e llm.Event) {
-			if e.Type == llm.MessageUpdate {
-				once.Do(func() {
-					_, err := s.Start(t.Context(), llm.Text("again"))
-					Equal(t, err, pith.ErrBusy)
-					Equal(t, errors.Join(s.FollowUp(llm.Text("f1")), s.Steer(llm.Text("s1")), s.FollowUp(llm.Text("f2")), s.Steer(llm.Text("s2"))), nil)
-				})
+		t.Run(c.name, func(t *testing.T) {
+			var s *pith.Session
+			queueOnce := sync.OnceFunc(func() {
+				_, err := s.Start(t.Context(), llm.Text("again"))
+				Equal(t, err, pith.ErrBusy)
+				Equal(t, s.FollowUp(llm.Text("f1")), nil)
+				Equal(t, s.Steer(llm.Text("s1")), nil)
+				Equal(t, s.FollowUp(llm.Text("f2")), nil)
+				Equal(t, s.Steer(llm.Text("s2")), nil)
+			})
+			script := StartScript(t).Always(Say("ok"))
+			s = start(t, script, pith.Options{Behavior: c.behavior, OnEvent: func(e llm.Event) {
+				if e.Type == llm.MessageUpdate {
+					queueOnce()
+				}
+			}})
+			prompt(t, s)
+			var sent []string
+			for _, request := range script.Requests() {
+				sent = append(sent, request.Latest())
 			}
-		}})
-		prompt(t, s)
-		var sent []string
-		for _, request := range script.Requests() {
-			sent = append(sent, request.Latest())
-		}
-		Equal(t, strings.Join(sent, "|"), want)
+			Equal(t, strings.Join(sent, "|"), c.want)
+		})
 	}
 }
 
@@ -240,7 +258,8 @@ func TestEachMessageIsOnDiskBeforeItIsAnnounced(t *testing.T) {
 	NoError(t, err)
 	defer history.Close()
 	checked := 0
-	prompt(t, start(t, StartScript(t, Use("echo", ""), Say("ok")), pith.Options{History: history, Tools: []tool.Tool{echo("echo")}, OnEvent: func(e llm.Event) {
+	script := StartScript(t, Use("echo", ""), Say("ok"))
+	prompt(t, start(t, script, pith.Options{History: history, Tools: []tool.Tool{echo("echo")}, OnEvent: func(e llm.Event) {
 		if e.Type == llm.MessageEnd && e.Message.Role != llm.RoleSystem {
 			Contains(t, ReadFile(t, path), JSON(e.Message))
 			checked++
@@ -250,7 +269,11 @@ func TestEachMessageIsOnDiskBeforeItIsAnnounced(t *testing.T) {
 }
 
 func TestCostFollowsTheTier(t *testing.T) {
-	rates := llm.Rates{Input: 1, Tiers: []llm.Rates{{InputTokensAbove: 100, Input: 1e6, CacheRead: 1e6}, {InputTokensAbove: 120, Input: 9}, {InputTokensAbove: 10, Input: 5}}}
+	rates := llm.Rates{Input: 1, Tiers: []llm.Rates{
+		{InputTokensAbove: 100, Input: 1e6, CacheRead: 1e6},
+		{InputTokensAbove: 120, Input: 9},
+		{InputTokensAbove: 10, Input: 5},
+	}}
 	reply := prompt(t, start(t, StartScript(t, Say("ok")), pith.Options{Model: llm.Model{Cost: rates}}))
 	Equal(t, reply.Usage.Cost, llm.Cost{Input: 80, CacheRead: 40, Total: 120})
 }
@@ -290,8 +313,9 @@ func TestOutageOfADayIsWaitedOut(t *testing.T) {
 func TestPromptDoesNotChangeWithTheDate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var prompts []string
+		tools := []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Bash()}
 		for range 2 {
-			prompt(t, start(t, nil, pith.Options{Tools: []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Bash()}, Provider: fake(func(req *llm.Request) (*llm.Message, error) {
+			prompt(t, start(t, nil, pith.Options{Tools: tools, Provider: fake(func(req *llm.Request) (*llm.Message, error) {
 				system, _, _ := strings.Cut(req.System, "Working directory")
 				prompts = append(prompts, system+JSON(req.Tools))
 				return &llm.Message{}, nil

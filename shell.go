@@ -5,6 +5,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
@@ -76,7 +77,7 @@ func (s *Session) recordShell(m *llm.Message) error {
 		return ErrClosed
 	}
 	if s.run != nil || len(s.Pending()) > 0 {
-		s.asides = append(s.asides, m)
+		s.heldShellResults = append(s.heldShellResults, m)
 		return nil
 	}
 	if err := s.answerInterrupted(); err != nil {
@@ -85,12 +86,17 @@ func (s *Session) recordShell(m *llm.Message) error {
 	return s.record(m)
 }
 
+// runShell offers a command to each [Hooks.RunShell], and runs it in the sandbox if none takes it.
 func (s *Session) runShell(ctx context.Context, command string, opts ShellOptions) (int, error) {
 	for _, hooks := range s.hooks {
 		if hooks.RunShell == nil {
 			continue
 		}
-		code, err := hooks.RunShell(ctx, command, opts)
+		var code *int
+		err := agent.Contain(func() (err error) {
+			code, err = hooks.RunShell(ctx, command, opts)
+			return err
+		})
 		if err != nil {
 			return 0, err
 		}

@@ -24,7 +24,8 @@ type Skill struct {
 	Path string `json:"path,omitzero"`
 	// Content is written to ~/.agents/skills/NAME/SKILL.md in the sandbox, with
 	// Files beside it, before a turn that has the skill. A turn without it removes
-	// them, or empties them in a sandbox that has no shell.
+	// them, or empties them in a sandbox that has no shell. [Options.Secrets] are not
+	// masked in these files, and the history keeps them for a turn that is to go on.
 	Content string            `json:"content,omitzero"`
 	Files   map[string]string `json:"files,omitzero"`
 }
@@ -111,7 +112,7 @@ func (s *Session) placeSkills(ctx context.Context, skills []Skill) error {
 	return cmp.Or(writeErr, storeErr)
 }
 
-// leftoverSkills returns those that an earlier process has left in the sandbox.
+// leftoverSkills returns the skills that an earlier process has left in the sandbox.
 func (s *Session) leftoverSkills() map[string]skillFiles {
 	var names []string
 	s.log.LoadData(skillsKey, &names)

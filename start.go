@@ -122,8 +122,8 @@ func (s *Session) exclusively(ctx context.Context, f func(context.Context) error
 	return run.err
 }
 
-// refusal says why the conversation cannot be changed now, if it cannot. The caller holds s.mu.
-func (s *Session) refusal() error {
+// checkIdle returns the reason why the conversation cannot be changed now, or nil. The caller holds s.mu.
+func (s *Session) checkIdle() error {
 	switch {
 	case s.closed:
 		return ErrClosed
@@ -137,12 +137,12 @@ func (s *Session) refusal() error {
 	return nil
 }
 
-// checkCanStart says why no run can start, if none can. The caller holds s.mu.
+// checkCanStart returns the reason why no run can start, or nil. The caller holds s.mu.
 func (s *Session) checkCanStart() error {
 	if err := s.checkReady(); err != nil {
 		return err
 	}
-	return s.refusal()
+	return s.checkIdle()
 }
 
 // becomeBusy gives an idle session a run, and readies it for a request. The caller holds s.mu.
@@ -162,10 +162,10 @@ func (s *Session) becomeBusy(ctx context.Context) (context.Context, *Run, error)
 
 // becomeIdle ends a run and its turn's settings. The caller holds s.mu.
 func (s *Session) becomeIdle() (err error) {
-	for _, command := range s.asides {
-		err = cmp.Or(err, s.record(command))
+	for _, m := range s.heldShellResults {
+		err = cmp.Or(err, s.record(m))
 	}
-	s.asides = nil
+	s.heldShellResults = nil
 	s.run = nil
 	hadRunModel := s.config.Load().hasRunModel
 	s.restoreDefaults()

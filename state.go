@@ -46,33 +46,43 @@ func (s *Session) State() (json.RawMessage, error) {
 		Steering:  s.maskQueue(s.steering),
 		FollowUps: s.maskQueue(s.followUps),
 		Notes:     s.notes,
-		Commands:  s.asides,
+		Commands:  s.heldShellResults,
 		Outputs:   s.sandbox.Temps(),
 	})
 }
 
-func (s *Session) restore(data json.RawMessage) (err error) {
-	var saved state
-	err = jsonio.Unmarshal(data, &saved)
+// check returns the reason why a decoded state cannot be used, or nil.
+func (saved *state) check() error {
+	queued := slices.Concat(saved.Steering, saved.FollowUps, saved.Commands)
 	switch {
-	case err != nil:
 	case saved.Type != stateType || saved.Version < 1:
-		err = errors.New("it is not what Session.State returns")
+		return errors.New("it is not what Session.State returns")
 	case saved.Version > stateVersion:
-		err = fmt.Errorf("its version %d needs a newer pith", saved.Version)
-	default:
-		s.log, err = history.FromLines(saved.History)
+		return fmt.Errorf("its version %d needs a newer pith", saved.Version)
+	case slices.Contains(queued, nil):
+		return errors.New("a queued message is null")
 	}
-	if err == nil && slices.Contains(slices.Concat(saved.Steering, saved.FollowUps, saved.Commands), nil) {
-		err = errors.New("a queued message is null")
+	return nil
+}
+
+// loadState gives a new session the history and the queues of a [Session.State].
+func (s *Session) loadState(data json.RawMessage) error {
+	var saved state
+	if err := jsonio.Unmarshal(data, &saved); err != nil {
+		return err
 	}
+	if err := saved.check(); err != nil {
+		return err
+	}
+	log, err := history.FromLines(saved.History)
 	if err != nil {
-		return fmt.Errorf("cannot use Options.State: %w", err)
+		return err
 	}
+	s.log = log
 	s.steering = saved.Steering
 	s.followUps = saved.FollowUps
 	s.notes = saved.Notes
-	s.asides = saved.Commands
+	s.heldShellResults = saved.Commands
 	s.sandbox.AllowTemps(saved.Outputs...)
 	return nil
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// instruction words a request for a summary. Its labels are neutral, since a
+// summaryQuestion words a request for a summary. Its labels are neutral, since a
 // model that is told of "the user" and "the assistant" tends to carry on as one.
-func instruction(task, focus string) string {
+func summaryQuestion(task, focus string) string {
 	if focus != "" {
 		task += " Focus on: " + focus
 	}
@@ -82,8 +82,9 @@ func (s *Session) requestForSummary(config *turnConfig, summary summaryRequest) 
 	req := s.requestWith(config, messages)
 	req.Purpose = llm.PurposeSummary
 	req.NoCalls = true
-	if limit := summary.maxTokens; limit > 0 && (req.Model.MaxTokens == 0 || limit < req.Model.MaxTokens) {
-		req.Model.MaxTokens = limit
+	allowsMore := req.Model.MaxTokens == 0 || req.Model.MaxTokens > summary.maxTokens
+	if summary.maxTokens > 0 && allowsMore {
+		req.Model.MaxTokens = summary.maxTokens
 	}
 	return req
 }

@@ -75,7 +75,7 @@ func (s *Session) MoveTo(ctx context.Context, entryID string, opts MoveOptions) 
 		if opts.Summarize && move.First != nil {
 			summary, err = s.askForSummary(ctx, summaryRequest{
 				messages: s.log.Prompt().Messages,
-				question: summaryInstruction(move, opts.Focus),
+				question: branchQuestion(move, opts.Focus),
 			})
 			if err != nil {
 				return fmt.Errorf("cannot summarize the branch: %w", err)
@@ -92,7 +92,8 @@ func (s *Session) MoveTo(ctx context.Context, entryID string, opts MoveOptions) 
 	return draft, err
 }
 
-func summaryInstruction(move history.Move, focus string) string {
+// branchQuestion asks for a summary of the messages that a move leaves behind.
+func branchQuestion(move history.Move, focus string) string {
 	label := "INCOMING"
 	switch move.First.Role {
 	case llm.RoleAssistant:
@@ -100,7 +101,9 @@ func summaryInstruction(move history.Move, focus string) string {
 	case llm.RoleToolResult:
 		label = "TOOL"
 	}
-	text := fmt.Sprintf("The conversation is going back to before the %s message that starts %q. Summarize what happened from that message on, and nothing earlier: "+
-		"what was tried, what was learned, which files were changed, and what failed. Be brief, and keep exact names and paths.", label, move.Opening())
-	return instruction(text, focus)
+	return summaryQuestion(fmt.Sprintf(branchTask, label, move.Opening()), focus)
 }
+
+const branchTask = "The conversation is going back to before the %s message that starts %q. " +
+	"Summarize what happened from that message on, and nothing earlier: " +
+	"what was tried, what was learned, which files were changed, and what failed. Be brief, and keep exact names and paths."

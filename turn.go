@@ -35,7 +35,8 @@ func (t Turn) hasSettings() bool { return t.hasToolset() || t.Model.ID != "" }
 // Breaking out of the loop aborts it.
 func (s *Session) Turn(ctx context.Context, turn Turn) iter.Seq2[llm.Event, error] {
 	return s.follow(func() (*Run, error) {
-		return s.submit(ctx, RefuseIfBusy, turn, append(llm.Content{llm.Text(turn.Prompt)}, turn.Images...))
+		content := append(llm.Content{llm.Text(turn.Prompt)}, turn.Images...)
+		return s.submit(ctx, RefuseIfBusy, turn, content)
 	})
 }
 

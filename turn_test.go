@@ -31,7 +31,9 @@ func TestTurnsHaveTheirOwnSettingsAndUsageAndShareTheHistory(t *testing.T) {
 	s := start(t, script, pith.Options{Instructions: "standing", Tools: []tool.Tool{echo("usual")}})
 	var outputs []int
 	for _, turn := range []pith.Turn{
-		{Prompt: "one", Instructions: "special", Model: llm.Model{ID: "other"}, Tools: []tool.Tool{echo("extra")}}, {Prompt: "two"}, {Prompt: "three"},
+		{Prompt: "one", Instructions: "special", Model: llm.Model{ID: "other"}, Tools: []tool.Tool{echo("extra")}},
+		{Prompt: "two"},
+		{Prompt: "three"},
 	} {
 		for e, err := range s.Turn(t.Context(), turn) {
 			NoError(t, err)
@@ -57,7 +59,10 @@ func TestAContinuedTurnKeepsItsSettings(t *testing.T) {
 		NoError(t, err)
 		_, err = run.Wait()
 		NoError(t, err)
-		return fmt.Sprint(script.Last().ToolNames(), " ", strings.Contains(script.Last().System(), "careful"))
+		if strings.Contains(script.Last().System(), "careful") {
+			return script.Last().ToolNames() + " with the turn's instructions"
+		}
+		return script.Last().ToolNames()
 	}
 	restore := func(s *pith.Session) *pith.Session {
 		opts := opts
@@ -67,11 +72,11 @@ func TestAContinuedTurnKeepsItsSettings(t *testing.T) {
 	s := start(t, script, opts)
 	_, err := pith.Wait(s.Turn(t.Context(), pith.Turn{Prompt: "go", Instructions: "careful", Tools: opts.Tools[:1]}))
 	NoError(t, err)
-	Equal(t, regenerate(s), "safe true")
+	Equal(t, regenerate(s), "safe with the turn's instructions")
 	s = restore(s)
-	Equal(t, regenerate(s), "safe true")
+	Equal(t, regenerate(s), "safe with the turn's instructions")
 	prompt(t, s)
-	Equal(t, regenerate(restore(s)), "safe,risky false")
+	Equal(t, regenerate(restore(s)), "safe,risky")
 }
 
 func TestTheLoopBodyCanSteerAndBreak(t *testing.T) {
@@ -99,11 +104,13 @@ func TestAPausedTurnSurvivesARestart(t *testing.T) {
 	var runs atomic.Int32
 	count := tool.Func("count", "", func(context.Context, tool.Call, struct{}) (int32, error) { return runs.Add(1), nil })
 	tools := []tool.Tool{count, echo("free"), {Name: "outside"}}
-	script := StartScript(t, Stream(Call(0, "free", `{"n":1}`), Call(1, "count", ""), Call(2, "count", ""), Call(3, "outside", ""))).Always(Say("ok"))
+	calls := Stream(Call(0, "free", `{"n":1}`), Call(1, "count", ""), Call(2, "count", ""), Call(3, "outside", ""))
+	script := StartScript(t, calls).Always(Say("ok"))
 	s := start(t, script, pith.Options{Approve: pith.AskFor("count")})
 	_, err := pith.Wait(s.Turn(t.Context(), pith.Turn{Prompt: "go", Instructions: "frozen", Tools: tools}))
 	Equal(t, err, pith.ErrPaused)
-	Equal(t, JSON(s.Pending()[1:]), `[{"id":"call_2","name":"count","arguments":{}},{"id":"call_3","name":"outside","arguments":{},"needsResult":true}]`)
+	Equal(t, JSON(s.Pending()[1:]), `[{"id":"call_2","name":"count","arguments":{}},`+
+		`{"id":"call_3","name":"outside","arguments":{},"needsResult":true}]`)
 	_, err = s.Prompt(t.Context(), "another")
 	Equal(t, err, pith.ErrPaused)
 	NoError(t, s.FollowUp(llm.Text("queued")))
@@ -122,7 +129,9 @@ func TestAPausedTurnSurvivesARestart(t *testing.T) {
 	Equal(t, runs.Load(), 0)
 
 	NoError(t, resume(later, answers...))
-	Contains(t, script.Last().Chat(), "tool call_0: {\"n\":1}\ntool call_1: 1\n"+`tool call_2: {"type":"execution-denied","reason":"no"}`+"\ntool call_3: given\nassistant: ok\nuser: queued\n")
+	Contains(t, script.Last().Chat(), "tool call_0: {\"n\":1}\ntool call_1: 1\n"+
+		`tool call_2: {"type":"execution-denied","reason":"no"}`+
+		"\ntool call_3: given\nassistant: ok\nuser: queued\n")
 	Contains(t, script.Last().System(), "frozen")
 	Equal(t, script.Last().ToolNames(), "count,free,outside")
 	ErrorContains(t, resume(start(t, script, pith.Options{State: state(t, later), Tools: tools}), answers...), "no turn is paused")
@@ -130,18 +139,19 @@ func TestAPausedTurnSurvivesARestart(t *testing.T) {
 	prompt(t, later)
 	Equal(t, script.Last().ToolNames(), "count,free,outside,added")
 
-	NoError(t, resume(s, answers...)) // the first session has the turn's tools still
+	NoError(t, resume(s, answers...)) // The first session still has the turn's tools.
 }
 
 func TestAnApprovalIsForTheArgumentsThatWereShown(t *testing.T) {
 	n := 1
 	script := StartScript(t, Use("echo", "{}"), Say("ok"))
-	s := start(t, script, pith.Options{Tools: []tool.Tool{echo("echo")}, Approve: pith.AskFor("echo"), Extensions: []pith.Extension{extension(pith.Hooks{
+	rewrites := extension(pith.Hooks{
 		BeforeTool: func(_ context.Context, call *tool.Call) error {
 			call.Arguments = fmt.Appendf(nil, `{"n":%d}`, n)
 			return nil
 		},
-	})}})
+	})
+	s := start(t, script, pith.Options{Tools: []tool.Tool{echo("echo")}, Approve: pith.AskFor("echo"), Extensions: []pith.Extension{rewrites}})
 	_, err := s.Prompt(t.Context(), "go")
 	Equal(t, err, pith.ErrPaused)
 	n = 2
@@ -154,7 +164,8 @@ func TestAnApprovalIsForTheArgumentsThatWereShown(t *testing.T) {
 
 func TestAPausedTurnKeepsItsLoadoutAndItsNotes(t *testing.T) {
 	script := StartScript(t, Use("echo", "{}"), Say("ok"), Say("ok"))
-	opts := pith.Options{Approve: pith.AskFor("echo"), Extensions: []pith.Extension{extension(pith.Hooks{Tools: []tool.Tool{echo("echo"), echo("unwanted")}})}}
+	bringsTools := extension(pith.Hooks{Tools: []tool.Tool{echo("echo"), echo("unwanted")}})
+	opts := pith.Options{Approve: pith.AskFor("echo"), Extensions: []pith.Extension{bringsTools}}
 	s := start(t, script, opts)
 	NoError(t, s.SetLoadout(pith.Loadout{Tools: s.Loadout().Tools[:1], SystemPrompt: "Forced."}))
 	_, err := s.Prompt(t.Context(), "go")
@@ -174,14 +185,22 @@ func TestBadStateIsAnError(t *testing.T) {
 	s := start(t, StartScript(t, Say("ok")), pith.Options{})
 	prompt(t, s)
 	good := string(state(t, s))
-	for _, bad := range []string{
-		"", "{}", "[]", good[:len(good)/2], `{"type":"pith-session","version":1,"history":[]}`,
-		strings.Replace(good, `"version":1`, `"version":2`, 1), strings.Replace(good, `"version":3`, `"version":4`, 1),
-		strings.Replace(good, `"parentId":"`, `"parentId":"gone`, 1), strings.Replace(good, `"content":[{`, `"content":[7,{`, 1),
-		strings.Replace(good, `"history"`, `"steering":[null],"history"`, 1),
+	for name, bad := range map[string]string{
+		"nothing":           "",
+		"an empty object":   "{}",
+		"a list":            "[]",
+		"cut short":         good[:len(good)/2],
+		"no header":         `{"type":"pith-session","version":1,"history":[]}`,
+		"a newer state":     strings.Replace(good, `"version":1`, `"version":2`, 1),
+		"a newer history":   strings.Replace(good, `"version":3`, `"version":4`, 1),
+		"a missing parent":  strings.Replace(good, `"parentId":"`, `"parentId":"gone`, 1),
+		"a damaged message": strings.Replace(good, `"content":[{`, `"content":[7,{`, 1),
+		"a null in a queue": strings.Replace(good, `"history"`, `"steering":[null],"history"`, 1),
 	} {
-		_, err := pith.New(t.Context(), pith.Options{Model: llm.Model{ID: "m"}, Provider: &crowd{}, Sandbox: s.Sandbox(), State: []byte(bad)})
-		ErrorContains(t, err, "Options.State")
+		t.Run(name, func(t *testing.T) {
+			opts := pith.Options{Model: llm.Model{ID: "m"}, Provider: &crowd{}, Sandbox: s.Sandbox(), State: []byte(bad)}
+			ErrorContains(t, errorOf(pith.New(t.Context(), opts)), "Options.State")
+		})
 	}
 }
 

@@ -5,7 +5,6 @@ package pith_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -35,18 +34,22 @@ type farBox struct {
 	calls []string
 	// broken is a path that cannot be resolved.
 	broken string
+	// noShell makes every command fail.
+	noShell bool
 }
 
 func newFarBox(t *testing.T, files ...string) *farBox {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	NoError(t, err)
-	b := &farBox{t: t, root: root, host: sandbox.NewHost(sandbox.HostOptions{Dir: root + "/work", Env: []string{"HOME=" + root + "/home", "PATH=" + os.Getenv("PATH")}})}
+	env := []string{"HOME=" + root + "/home", "PATH=" + os.Getenv("PATH")}
+	b := &farBox{t: t, root: root, host: sandbox.NewHost(sandbox.HostOptions{Dir: root + "/work", Env: env})}
 	for _, name := range append(files, "work/.keep", "home/.keep") {
 		NoError(t, b.host.WriteFile(t.Context(), root+"/"+name, []byte("content of "+name)))
 	}
 	return b
 }
 
+// near records a call, and returns the path on this machine for a name in the sandbox.
 func (b *farBox) near(call, name string) string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -98,6 +101,9 @@ func (b *farBox) CreateTemp(_ context.Context, pattern string) (io.WriteCloser, 
 
 func (b *farBox) Run(ctx context.Context, cmd sandbox.Command) (int, error) {
 	b.near("run", cmd.Script)
+	if b.noShell {
+		return 0, errors.ErrUnsupported
+	}
 	cmd.Script = strings.ReplaceAll(cmd.Script, "/far", b.root)
 	return b.host.Run(ctx, cmd)
 }
@@ -179,7 +185,8 @@ func TestTheLibraryDiscoversNothingAndTouchesOnlyItsSandbox(t *testing.T) {
 }
 
 func TestTheSandboxIsPreparedAndResolvedOnceAtItsFirstUse(t *testing.T) {
-	box, prepared := newFarBox(t), 0
+	box := newFarBox(t)
+	prepared := 0
 	a := newAgent(t, box, pith.Options{
 		WorkDir: "it's mine", Paths: &pith.Paths{Denied: []string{"/far/secret"}},
 		Skills: []pith.Skill{{Name: "there", Description: "d", Path: "/far/skill/SKILL.md"}},
@@ -211,7 +218,8 @@ func TestTheSandboxIsPreparedAndResolvedOnceAtItsFirstUse(t *testing.T) {
 		})
 	}
 	users.Wait()
-	Equal(t, fmt.Sprint(box.count("resolve /far/secret"), prepared), "1 2")
+	Equal(t, box.count("resolve /far/secret"), 1)
+	Equal(t, prepared, 2)
 	Equal(t, a.read("made"), "by Prepare")
 }
 
@@ -268,14 +276,16 @@ func TestSkillsThatAreGivenAsData(t *testing.T) {
 
 	deploy.Files = map[string]string{"other": ""}
 	NoError(t, a.turn(pith.Turn{Skills: []pith.Skill{deploy}}))
-	Equal(t, fmt.Sprint(box.has(dir+"deploy/bin"), box.has(dir+"deploy/other")), "false true")
+	Equal(t, box.has(dir+"deploy/bin"), false)
+	Equal(t, box.has(dir+"deploy/other"), true)
 	ErrorContains(t, a.turn(pith.Turn{Skills: []pith.Skill{deploy, {Name: "theirs", Content: "x"}}}), "pith did not write it")
 
 	state, err := a.State()
 	NoError(t, err)
 	a = newAgent(t, box, pith.Options{State: state})
 	NoError(t, a.turn(pith.Turn{}))
-	Equal(t, fmt.Sprint(box.has(dir+"deploy"), box.has(dir+"theirs/SKILL.md")), "false true")
+	Equal(t, box.has(dir+"deploy"), false)
+	Equal(t, box.has(dir+"theirs/SKILL.md"), true)
 	calls = box.count("")
 	NoError(t, a.turn(pith.Turn{}))
 
@@ -286,6 +296,36 @@ func TestSkillsThatAreGivenAsData(t *testing.T) {
 		ErrorContains(t, a.turn(pith.Turn{Skills: bad}), "skill")
 	}
 	Equal(t, box.count(""), calls)
+}
+
+func TestWorkDirIsMadeInASandboxWithoutAShell(t *testing.T) {
+	box := newFarBox(t)
+	box.noShell = true
+	a := newAgent(t, box, pith.Options{WorkDir: "jobs/1", Paths: &pith.Paths{}})
+	Lacks(t, a.use("ls", "{}"), "cannot prepare")
+	a.write("notes")
+	Equal(t, ReadFile(t, box.root+"/work/jobs/1/notes"), "new")
+}
+
+func TestASkillIsRenewedAndRemovedInASandboxWithoutAShell(t *testing.T) {
+	box := newFarBox(t)
+	box.noShell = true
+	dir := box.root + "/home/.agents/skills/deploy/"
+	a := newAgent(t, box, pith.Options{})
+	deploy := pith.Skill{Name: "deploy", Description: "d", Content: "Run go.sh", Files: map[string]string{"bin/go.sh": "true"}}
+	NoError(t, a.turn(pith.Turn{Skills: []pith.Skill{deploy}}))
+
+	deploy.Content = "Do it by hand"
+	deploy.Files = nil
+	NoError(t, a.turn(pith.Turn{Skills: []pith.Skill{deploy}}))
+	Contains(t, ReadFile(t, dir+"SKILL.md"), "Do it by hand")
+	Equal(t, ReadFile(t, dir+"bin/go.sh"), "")
+
+	NoError(t, a.turn(pith.Turn{}))
+	Equal(t, ReadFile(t, dir+"SKILL.md"), "")
+
+	NoError(t, a.turn(pith.Turn{Skills: []pith.Skill{deploy}}))
+	Contains(t, ReadFile(t, dir+"SKILL.md"), "Do it by hand")
 }
 
 func TestSessionsThatShareASandboxShareASkill(t *testing.T) {
