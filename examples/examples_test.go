@@ -30,10 +30,12 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 func buildElsewhere(t *testing.T) (bin string) {
 	root, err := filepath.Abs("..")
 	NoError(t, err)
-	module, bin := t.TempDir(), t.TempDir()
+	module := t.TempDir()
+	bin = t.TempDir()
 	NoError(t, os.CopyFS(module, os.DirFS(".")))
 	const ours = "github.com/pith/pith"
-	goMod := strings.Replace(ReadFile(t, "../go.mod"), ours, "example.com/other", 1) + fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", ours, root)
+	goMod := strings.Replace(ReadFile(t, "../go.mod"), ours, "example.com/other", 1)
+	goMod += fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", ours, root)
 	NoError(t, os.WriteFile(module+"/go.mod", []byte(goMod), 0o600))
 	NoError(t, os.WriteFile(module+"/go.sum", []byte(ReadFile(t, "../go.sum")), 0o600))
 	build := exec.CommandContext(t.Context(), "go", "build", "-o", bin, "./answer", "./approval", "./subtask", "./service")
@@ -42,12 +44,38 @@ func buildElsewhere(t *testing.T) (bin string) {
 	return bin
 }
 
+type serviceResponse struct {
+	State, Pending json.RawMessage
+	Answer         string
+}
+
+// postOnce starts the service, sends it one request, and stops it.
+func postOnce(t *testing.T, service *exec.Cmd, body string) (out serviceResponse) {
+	stderr, err := service.StderrPipe()
+	NoError(t, err)
+	NoError(t, service.Start())
+	defer func() {
+		_ = service.Process.Kill()
+		_ = service.Wait()
+	}()
+	line, err := bufio.NewReader(stderr).ReadString('\n')
+	NoError(t, err)
+	_, address, _ := strings.Cut(strings.TrimSpace(line), "listening on ")
+	resp, err := http.Post("http://"+address, "application/json", strings.NewReader(body))
+	NoError(t, err)
+	defer resp.Body.Close()
+	NoError(t, json.NewDecoder(resp.Body).Decode(&out))
+	return out
+}
+
 func TestExamples(t *testing.T) {
-	bin, project := buildElsewhere(t), t.TempDir()
+	bin := buildElsewhere(t)
+	project := t.TempDir()
 	NoError(t, os.WriteFile(project+"/notes", []byte("the notes"), 0o600))
 	example := func(t *testing.T, name string, model *Script, argument string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), filepath.Join(bin, name), model.URL+"/v1", argument)
-		cmd.Dir, cmd.Env = project, []string{"HOME=" + t.TempDir()}
+		cmd.Dir = project
+		cmd.Env = []string{"HOME=" + t.TempDir()}
 		return cmd
 	}
 
@@ -76,23 +104,8 @@ func TestExamples(t *testing.T) {
 	t.Run("service", func(t *testing.T) {
 		model := StartScript(t, Use("write", `{"path":"haiku","content":"frog"}`), Say("Written."), Say("A frog."))
 		// Each request has a process of its own.
-		post := func(body string) (out struct {
-			State, Pending json.RawMessage
-			Answer         string
-		}) {
-			cmd := example(t, "service", model, "127.0.0.1:0")
-			stderr, err := cmd.StderrPipe()
-			NoError(t, err)
-			NoError(t, cmd.Start())
-			defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
-			line, err := bufio.NewReader(stderr).ReadString('\n')
-			NoError(t, err)
-			_, address, _ := strings.Cut(strings.TrimSpace(line), "listening on ")
-			resp, err := http.Post("http://"+address, "application/json", strings.NewReader(body))
-			NoError(t, err)
-			defer resp.Body.Close()
-			NoError(t, json.NewDecoder(resp.Body).Decode(&out))
-			return out
+		post := func(body string) serviceResponse {
+			return postOnce(t, example(t, "service", model, "127.0.0.1:0"), body)
 		}
 		paused := post(`{"prompt":"A <haiku>"}`)
 		Equal(t, string(paused.Pending), `[{"id":"call_0","name":"write","arguments":{"path":"haiku","content":"frog"}}]`)

@@ -53,7 +53,7 @@ func run(ctx context.Context, url, prompt string) error {
 		for _, call := range session.Pending() {
 			fmt.Printf("Allow %s %q? [y/N] ", call.Name, call.Arguments)
 			var word string
-			_, _ = fmt.Scanln(&word) // no answer is a no
+			_, _ = fmt.Scanln(&word) // No answer counts as a no.
 			answers = append(answers, pith.Answer{ID: call.ID, Approved: word == "y", Reason: "The operator said no."})
 		}
 		text, err = pith.Wait(session.Resume(ctx, answers...))

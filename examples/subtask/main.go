@@ -1,5 +1,5 @@
-// Subtask adds a task tool, which runs a child session on its parent's sandbox
-// with the instructions of the parent's turn, and streams the parent's answer.
+// Subtask adds a task tool, which runs a child session, and streams the parent's answer.
+// The child has its parent's model, sandbox and paths, and the instructions of the parent's turn.
 //
 //	go run ./examples/subtask http://127.0.0.1:8080/v1 "Have a task count the Go files"
 package main
@@ -27,13 +27,12 @@ func main() {
 }
 
 func run(ctx context.Context, url, prompt string) error {
-	server := provider.ChatCompletions(provider.Endpoint{BaseURL: url})
 	session, err := pith.New(ctx, pith.Options{
 		Model:      llm.Model{ID: "local"},
-		Provider:   server,
+		Provider:   provider.ChatCompletions(provider.Endpoint{BaseURL: url}),
 		Sandbox:    sandbox.NewHost(sandbox.HostOptions{Dir: "."}),
 		Paths:      &pith.Paths{},
-		Extensions: []pith.Extension{tasks(server)},
+		Extensions: []pith.Extension{{Name: "tasks", Setup: setUpTasks}},
 	})
 	if err != nil {
 		return err
@@ -55,25 +54,17 @@ type task struct {
 	Prompt string `json:"prompt" jsonschema:"the whole job; the task sees nothing else"`
 }
 
-func tasks(server llm.Provider) pith.Extension {
-	return pith.Extension{
-		Name: "tasks",
-		Setup: func(_ context.Context, parent *pith.Session) (pith.Hooks, error) {
-			delegate := func(ctx context.Context, _ tool.Call, t task) (string, error) {
-				child, err := pith.New(ctx, pith.Options{
-					Model:        parent.Model(),
-					Provider:     server,
-					Sandbox:      parent.Sandbox(),
-					Instructions: parent.Instructions(),
-					Tools:        []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Find(), tool.Grep()},
-				})
-				if err != nil {
-					return "", err
-				}
-				defer child.Close()
-				return pith.Wait(child.Turn(ctx, pith.Turn{Prompt: t.Prompt}))
-			}
-			return pith.Hooks{Tools: []tool.Tool{tool.Func("task", "Have another agent look into the files.", delegate)}}, nil
-		},
+func setUpTasks(_ context.Context, parent *pith.Session) (pith.Hooks, error) {
+	delegate := func(ctx context.Context, _ tool.Call, t task) (string, error) {
+		child, err := parent.NewChild(ctx, pith.ChildOptions{
+			Tools: []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Find(), tool.Grep()},
+		})
+		if err != nil {
+			return "", err
+		}
+		defer child.Close()
+		return pith.Wait(child.Turn(ctx, pith.Turn{Prompt: t.Prompt}))
 	}
+	taskTool := tool.Func("task", "Have another agent look into the files.", delegate)
+	return pith.Hooks{Tools: []tool.Tool{taskTool}}, nil
 }
