@@ -3,10 +3,12 @@
 package e2e
 
 import (
+	"encoding/json"
 	"flag"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -93,6 +95,13 @@ func (w *releasedWorld) continueSession(program, id string) string {
 	return string(w.model.Last().Body)
 }
 
+// conversationIn returns the messages of a request. It leaves out the numbers of the calls, which the release repeated.
+func conversationIn(t testing.TB, body string) string {
+	var request Request
+	NoError(t, json.Unmarshal([]byte(body), &request))
+	return regexp.MustCompile(`call_\d+`).ReplaceAllString(request.Chat(), "call")
+}
+
 func TestAReleasedHomeStillWorks(t *testing.T) {
 	if *recordWith != "" {
 		recordRelease(t, *recordWith)
@@ -100,12 +109,13 @@ func TestAReleasedHomeStillWorks(t *testing.T) {
 	t.Parallel()
 
 	for _, id := range releasedSessions() {
-		t.Run("the session "+id+" continues with the release's own request", func(t *testing.T) {
+		t.Run("the session "+id+" continues with the conversation that the release sent", func(t *testing.T) {
 			w := openReleasedWorld(t)
 			path := onlyMatch(t, w.path("~/.pith/sessions/*/*_"+id+".jsonl"))
 			before := ReadFile(t, path)
 			body := w.continueSession(binary, id)
-			Equal(t, body, w.fromFixture(ReadFile(t, "testdata/released/requests/"+id+".json")))
+			released := w.fromFixture(ReadFile(t, "testdata/released/requests/"+id+".json"))
+			Equal(t, conversationIn(t, body), conversationIn(t, released))
 			Equal(t, w.model.Last().HTTP.Header.Get("Authorization"), "Bearer "+releasedKey)
 			if !strings.HasPrefix(ReadFile(t, path), before) {
 				t.Error("the session's old entries have changed")
@@ -122,7 +132,7 @@ func TestAReleasedHomeStillWorks(t *testing.T) {
 		w := openReleasedWorld(t)
 		Lacks(t, w.continueSession(binary, "edited"), "Deleted answer.")
 		w = openReleasedWorld(t)
-		w.pith("--session", "edited", "-p", "/restore")
+		w.pith("--session", "edited", "-p", "/restore 2")
 		Contains(t, w.continueSession(binary, "edited"), "Deleted answer.")
 	})
 

@@ -50,7 +50,7 @@ func (w *releasedWorld) configure() {
 	w.write("~/.pith/settings.json", `{"defaultTools":["read","bash","edit","write","todo"],"compaction":{"keepRecentTokens":1}}`)
 	w.write("pack/prompts/weed.md", "Pull the weeds.")
 	w.write(".pi/APPEND_SYSTEM.md", "Mind the frost.")
-	w.write(".pi/settings.json", `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch ~/hook-ran"}]}]}}`)
+	w.write(".claude/settings.json", `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch ~/hook-ran"}]}]}}`)
 
 	login := w.command(binary, "auth", "login", "local", "--api-key")
 	login.Stdin = strings.NewReader(releasedKey + "\n")
@@ -94,7 +94,7 @@ func (w *releasedWorld) chooseDefaultModel() {
 	w.model.Then(bashCall("mkdir shed"), Say("Made."))
 	s.enter("go")
 	s.shows("Always allow Bash(mkdir shed)")
-	s.press("Down", "Down", "Enter")
+	s.press("Down", "Enter")
 	s.shows("Made.")
 	s.clears("esc stops")
 	s.enter("/model")

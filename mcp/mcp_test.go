@@ -338,3 +338,16 @@ func TestAServerWithoutTheHandshake(t *testing.T) {
 	t.Cleanup(web.Close)
 	Equal(t, start(t, pith.Options{}, mcp.Server{Name: "s", URL: web.URL}).call("mcp__s__version", `{}`), "2026-07-28")
 }
+
+func TestAMisspeltNameInAskForLetsNoCallRun(t *testing.T) {
+	for _, name := range []string{"listIssues", "mcp__s__list_issues", "mcp__S__listIssues", "mcp__other__listIssues"} {
+		t.Run(name, func(t *testing.T) {
+			server := StartMCP(t, issues)
+			u := start(t, pith.Options{Approve: pith.AskFor(name)}, mcp.Server{Name: "s", URL: server.URL, Exposure: mcp.Deferred})
+			u.model.Then(Use("tool_call", `{"name":"listIssues"}`))
+			_, err := u.Prompt(t.Context(), "go")
+			ErrorContains(t, err, "AskFor names the tool", name)
+			Equal(t, len(server.Requests("tools/call")), 0)
+		})
+	}
+}

@@ -50,6 +50,7 @@ func (h *Hub) Hooks(ctx context.Context, session *pith.Session, selection Select
 		return hooks, err
 	}
 	hooks.RouteTool = v.route
+	hooks.HasTool = v.hasTool
 	hooks.Tools = v.declare(direct, session.Offered())
 	if !v.excludes(searchName) {
 		hooks.Tools = append(hooks.Tools, v.searchTool(), callTool())

@@ -126,6 +126,18 @@ func (v *view) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
 	return found, nil
 }
 
+// hasTool implements [pith.Hooks.HasTool]. It vouches for any name that a server which is
+// not connected could have, so that one server's failure does not stop the other tools.
+func (v *view) hasTool(_ context.Context, name string) bool {
+	if indexOf(v.resourceTools(), name) >= 0 {
+		return true
+	}
+	return slices.ContainsFunc(v.visible(), func(s *Server) bool {
+		isListed := slices.ContainsFunc(s.Tools(), func(t Tool) bool { return t.Name == name })
+		return isListed || s.mayOwn(name) && !s.isConnected()
+	})
+}
+
 // find returns the hub's tool of this name. For a name that is not the hub's, it returns
 // neither a tool nor an error. With prefixOptional, the server's own name for a tool also works.
 func (v *view) find(ctx context.Context, name string, prefixOptional bool) (*tool.Tool, error) {
