@@ -4,14 +4,8 @@ linters:
   enable: [bodyclose, depguard, errname, errorlint, gocritic, misspell, modernize, nilerr, nolintlint, unconvert, unparam, usestdlibvars, wastedassign]
   settings:
     depguard:
+      # The layers themselves are checked by layers_test.go.
       rules:
-        # Imports point down the list in docs/architecture.md.
-        library:
-          files: ["!**/cmd/**", "!**/internal/cli/**", "!**/internal/front/**", "!**/internal/app/**", "!**/internal/command/**", "!**/internal/models/catalog/**", "!**/internal/config/**", "!**/internal/feature/piext/packages/**", "!**/internal/feature/piext/**", "!**/internal/environment/**", "!$test"]
-          deny:
-            - { pkg: github.com/pith/pith/internal/config, desc: the library reads nothing that it was not given }
-            - { pkg: github.com/pith/pith/internal/app, desc: the library knows no front end }
-            - { pkg: github.com/pith/pith/internal/front, desc: the library knows no front end }
         start:
           files: ["!$test", "!**/internal/models/cloud/generate/**"]
           deny:

@@ -149,7 +149,7 @@ func (a *App) sessionOptions(agent *feature.Agent) pith.Options {
 		Skills:          feature.SkillsOf(project),
 		Behavior:        feature.BehaviorOf(project.Settings),
 		Secrets:         a.UseSecretsOf(project),
-		Hints:           pith.Hints{Manual: true, Compact: "/compact", Continue: "/continue", Versions: "/versions"},
+		Hints:           pith.Hints{Manual: true, Compact: "/compact", Continue: "/continue", Versions: "/swipe list"},
 		Ask:             a.Ask,
 		OnEvent:         func(e llm.Event) { a.observe(agent, e) },
 	}

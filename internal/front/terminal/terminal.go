@@ -96,11 +96,20 @@ type ui struct {
 
 var errQuit = errors.New("quit")
 
+// newScreen returns a screen that has neither a terminal nor a theme yet.
+func newScreen(ctx context.Context, quit context.CancelCauseFunc, opts Options) *ui {
+	u := &ui{opts: opts, ctx: ctx, quit: quit, inbox: newMailbox[func()]()}
+	u.look.keys = new(keys.Map)
+	u.editor = editor.New(u.look.keys)
+	u.transcript = &transcript.Transcript{Tools: feature.Declared(app.Features())}
+	return u
+}
+
 // Run holds the terminal until the user leaves or ctx ends.
 func Run(ctx context.Context, opts Options) (err error) {
 	ctx, quit := context.WithCancelCause(ctx)
 	defer quit(nil)
-	u := &ui{opts: opts, ctx: ctx, quit: quit, inbox: newMailbox[func()]()}
+	u := newScreen(ctx, quit, opts)
 	env := opts.App.Env
 	u.tty = &tty{in: opts.In, out: opts.Out, termType: env("TERM")}
 	u.painter = painter{
@@ -112,9 +121,6 @@ func Run(ctx context.Context, opts Options) (err error) {
 	if err := u.tty.acquire(); err != nil {
 		return err
 	}
-	u.look.keys = new(keys.Map)
-	u.editor = editor.New(u.look.keys)
-	u.transcript = &transcript.Transcript{Tools: feature.Declared(app.Features())}
 	u.applySettings(opts.App.User, opts.App.User.Settings().Display, opts.App.User.ThemePaths())
 	u.askForBackground()
 	u.greet()
