@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/pith/pith/internal/feature/checkpoint"
+	"github.com/pith/pith/internal/checkpoint"
 	. "github.com/pith/pith/internal/testkit"
 )
 

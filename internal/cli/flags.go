@@ -9,10 +9,10 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/core/store"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/permission/access"
 
 	"github.com/pith/pith/internal/config/pkgsource"
 	"github.com/pith/pith/internal/models"

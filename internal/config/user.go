@@ -16,8 +16,8 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/base/jsonfile"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/tool"
 )
 

@@ -3,7 +3,7 @@ package claude
 import (
 	"strings"
 
-	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/llm"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/pith/pith/internal/base/frontmatter"
 	"github.com/pith/pith/internal/base/spelling"
-	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/permission/access"
 )
 
 // guardKeys are the keys of front matter that restrict, each with other words for it as [spelling.Fold] gives them.

@@ -9,7 +9,7 @@ import (
 	"github.com/dlclark/regexp2/v2"
 
 	"github.com/pith/pith/internal/base/words"
-	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/permission/access"
 )
 
 // These are the events for which pith runs hooks.

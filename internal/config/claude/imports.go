@@ -12,8 +12,8 @@ import (
 
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/textfile"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 )

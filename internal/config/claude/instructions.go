@@ -8,8 +8,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/permission/access"
 )
 
 // InstructionFile is a file of instructions. Reason says why it applies, in the words of the hook InstructionsLoaded.

@@ -11,8 +11,8 @@ import (
 	"github.com/pith/pith/internal/base/frontmatter"
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/textfile"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/llm"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/spelling"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
+	"github.com/pith/pith/internal/permission/access"
 )
 
 // Permissions are pooled from the "permissions" of all settings, pith's too.

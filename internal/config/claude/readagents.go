@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
+	"github.com/pith/pith/internal/permission/access"
 )
 
 // readAgents gives a name to the first that wants it: the project's before the user's.

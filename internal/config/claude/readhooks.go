@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonfile"
-	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/permission/access"
 )
 
 // readHooks reads the value of "hooks". Owner names the skill or the agent that has them, if any.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/tool/shell"
 )
 

@@ -14,9 +14,9 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
+	"github.com/pith/pith/internal/permission/access"
 )
 
 const dirName = ".claude"

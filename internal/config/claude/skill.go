@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/llm"
 )
 

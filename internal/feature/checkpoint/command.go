@@ -10,6 +10,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
+	engine "github.com/pith/pith/internal/checkpoint"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/tasks"
@@ -20,7 +21,7 @@ const diffLines = 200
 
 func rewind(c *feature.Call) error {
 	if c.Args == "purge" {
-		err := Forget(c.Context(), dirOf(c.Host), "")
+		err := engine.Forget(c.Context(), dirOf(c.Host), "")
 		if err == nil {
 			c.UI.Show("The checkpoints of all projects are deleted.")
 		}
@@ -36,7 +37,7 @@ func rewind(c *feature.Call) error {
 	if err := keeper.Await(c.Context()); err != nil {
 		return err
 	}
-	if stack := Stack(c.Args); stack == Undo || stack == Redo {
+	if stack := engine.Stack(c.Args); stack == engine.Undo || stack == engine.Redo {
 		return undoOrRedo(c, keeper, stack)
 	}
 	prompts := c.Log().Prompts()
@@ -58,7 +59,7 @@ func rewind(c *feature.Call) error {
 }
 
 // planRewind takes the prompts from the one to go back to, up to the latest.
-func planRewind(c *feature.Call, keeper *Keeper, prompts []history.Item) (*Plan, error) {
+func planRewind(c *feature.Call, keeper *engine.Keeper, prompts []history.Item) (*engine.Plan, error) {
 	c.UI.Busy("Comparing the files")
 	var timestamps []int64
 	for _, prompt := range prompts {
@@ -68,7 +69,7 @@ func planRewind(c *feature.Call, keeper *Keeper, prompts []history.Item) (*Plan,
 	return keeper.PlanRewind(c.Context(), timestamps, created)
 }
 
-func undoOrRedo(c *feature.Call, keeper *Keeper, stack Stack) error {
+func undoOrRedo(c *feature.Call, keeper *engine.Keeper, stack engine.Stack) error {
 	record, ok := keeper.Top(stack)
 	if !ok {
 		return errors.New("there is nothing to " + c.Args)
@@ -91,7 +92,7 @@ func undoOrRedo(c *feature.Call, keeper *Keeper, stack Stack) error {
 	return keeper.Pop(record)
 }
 
-func offerRewind(c *feature.Call, keeper *Keeper, prompts []history.Item) error {
+func offerRewind(c *feature.Call, keeper *engine.Keeper, prompts []history.Item) error {
 	picker := feature.Picker{Title: "Go back to before which prompt?", Verb: "choose", Ordered: true}
 	for i, prompt := range slices.Backward(prompts) {
 		picker.Items = append(picker.Items, feature.Item{
@@ -108,7 +109,7 @@ func offerRewind(c *feature.Call, keeper *Keeper, prompts []history.Item) error 
 	q := feature.Question{Title: "Take what back?"}
 	plan, err := planRewind(c, keeper, prompts)
 	switch {
-	case errors.Is(err, ErrNoCheckpoint):
+	case errors.Is(err, engine.ErrNoCheckpoint):
 		q.Body = "That prompt has no checkpoint."
 	case err != nil:
 		return err
@@ -135,10 +136,10 @@ func offerRewind(c *feature.Call, keeper *Keeper, prompts []history.Item) error 
 }
 
 // goBack carries out a plan, and moves the conversation to an entry if one is given.
-func goBack(c *feature.Call, keeper *Keeper, plan *Plan, entry string) error {
-	stack := Undo
+func goBack(c *feature.Call, keeper *engine.Keeper, plan *engine.Plan, entry string) error {
+	stack := engine.Undo
 	if c.Args == string(stack) {
-		stack = Redo
+		stack = engine.Redo
 	}
 	if err := askAboutDoubts(c, plan); err != nil {
 		return err
@@ -174,15 +175,15 @@ func goBack(c *feature.Call, keeper *Keeper, plan *Plan, entry string) error {
 	return nil
 }
 
-func changedFiles(r Report) string {
+func changedFiles(r engine.Report) string {
 	return fileList("Restored", r.Restored) + fileList("Removed", r.Removed) + fileList("Moved", r.Moved)
 }
 
-func leftFiles(r Report) string {
-	return fileList("Left, since they changed outside this session's calls", r.Left[NotOurs]) +
-		fileList("Left, since taking them back needs your yes", r.Left[NotAllowed]) +
-		fileList("Left, since they have changed again or something is in their way", r.Left[ChangedMeanwhile]) +
-		fileList("Not taken back, since pith keeps no copy of what is ignored, secret or large", r.Left[NoCopy])
+func leftFiles(r engine.Report) string {
+	return fileList("Left, since they changed outside this session's calls", r.Left[engine.NotOurs]) +
+		fileList("Left, since taking them back needs your yes", r.Left[engine.NotAllowed]) +
+		fileList("Left, since they have changed again or something is in their way", r.Left[engine.ChangedMeanwhile]) +
+		fileList("Not taken back, since pith keeps no copy of what is ignored, secret or large", r.Left[engine.NoCopy])
 }
 
 // fileList returns a line that names the files, or "" if there are none.

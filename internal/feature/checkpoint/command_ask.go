@@ -5,25 +5,26 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
+	engine "github.com/pith/pith/internal/checkpoint"
 	"github.com/pith/pith/internal/feature"
 )
 
 // askAboutDoubts allows those doubted files of a plan to which the user says yes. Any other answer, or none, leaves them as they are.
-func askAboutDoubts(c *feature.Call, plan *Plan) error {
+func askAboutDoubts(c *feature.Call, plan *engine.Plan) error {
 	questions := []struct {
-		doubt      Doubt
+		doubt      engine.Doubt
 		title, why string
 	}{
 		{
-			BothChanged, "Take back files that someone else changed too?",
+			engine.BothChanged, "Take back files that someone else changed too?",
 			"Both this session and someone else changed these. Taking them back also takes back the other changes.",
 		},
 		{
-			MaybeOthers, "Take back changes that may be yours?",
+			engine.MaybeOthers, "Take back changes that may be yours?",
 			"pith cannot tell whether this session changed these, or someone else did at the same time.",
 		},
 		{
-			OnlyCopy, "Take back files that may be the only copy?",
+			engine.OnlyCopy, "Take back files that may be the only copy?",
 			"A command may have moved or copied these from files that the rewind does not bring back.",
 		},
 	}
@@ -36,7 +37,7 @@ func askAboutDoubts(c *feature.Call, plan *Plan) error {
 }
 
 // askAboutFiles reports whether the user has given an answer.
-func askAboutFiles(c *feature.Call, plan *Plan, title, why string, names []string) (answered bool) {
+func askAboutFiles(c *feature.Call, plan *engine.Plan, title, why string, names []string) (answered bool) {
 	const takeBack, oneByOne = "Take back", "Decide for each file"
 	q := feature.Question{Title: title, Body: why + "\n" + strings.TrimSpace(plan.Actions(names...))}
 	q.Offer(pith.ChoiceRefuse, "Leave alone")

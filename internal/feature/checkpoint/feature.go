@@ -1,3 +1,5 @@
+// Package checkpoint keeps checkpoints of the project, and has /rewind with its questions.
+// The store and the plans are in internal/checkpoint, which the library uses too.
 package checkpoint
 
 import (
@@ -10,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/config"
 
 	"github.com/pith/pith"
+	engine "github.com/pith/pith/internal/checkpoint"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
@@ -55,7 +58,7 @@ func Feature() feature.Feature {
 func dirOf(host *feature.Host) string { return filepath.Join(host.User.Dir, "checkpoints") }
 
 func forgetSession(ctx context.Context, host *feature.Host, session history.Summary) error {
-	return Forget(ctx, dirOf(host), session.ID)
+	return engine.Forget(ctx, dirOf(host), session.ID)
 }
 
 func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
@@ -70,8 +73,8 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 }
 
 // keeperOf returns the keeper of the user's agent, or nil if it has no checkpoints.
-func keeperOf(agent *feature.Agent) *Keeper {
-	return feature.Value(&agent.Values, func() *Keeper {
+func keeperOf(agent *feature.Agent) *engine.Keeper {
+	return feature.Value(&agent.Values, func() *engine.Keeper {
 		if whyNone(agent) != "" {
 			return nil
 		}
@@ -101,12 +104,12 @@ func whyNone(agent *feature.Agent) string {
 	return ""
 }
 
-func newKeeper(agent *feature.Agent) *Keeper {
+func newKeeper(agent *feature.Agent) *engine.Keeper {
 	root := rootOf(agent)
 	settings := agent.Project.Settings
-	keeper := &Keeper{
-		Store: &Store{
-			Dir:       Folder(dirOf(agent.Host), root),
+	keeper := &engine.Keeper{
+		Store: &engine.Store{
+			Dir:       engine.Folder(dirOf(agent.Host), root),
 			Root:      root,
 			Retention: Retention(settings),
 			MaxBytes:  int64(maxSizeMB.In(settings)) << 20,
@@ -127,7 +130,7 @@ func newKeeper(agent *feature.Agent) *Keeper {
 	return keeper
 }
 
-// deniedFiles implements [Store.Denied].
+// deniedFiles implements [engine.Store.Denied].
 func deniedFiles(agent *feature.Agent) func() func(string) bool {
 	project := agent.Project
 	machine := sandbox.NewHost(sandbox.HostOptions{Dir: project.Dir, Env: agent.Host.Environ})

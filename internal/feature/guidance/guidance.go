@@ -14,7 +14,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config/claude"
-	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )

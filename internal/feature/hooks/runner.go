@@ -14,10 +14,10 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/claude"
-	"github.com/pith/pith/internal/feature/dialect"
-	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/permission"
+	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/internal/tool/output"
 )
 

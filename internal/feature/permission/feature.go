@@ -1,3 +1,5 @@
+// Package permission gives each agent a policy, from the rules and the mode of the settings.
+// What a policy decides is in internal/permission, which the library uses too.
 package permission
 
 import (
@@ -11,10 +13,11 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature"
-	"github.com/pith/pith/internal/feature/dialect"
 	"github.com/pith/pith/internal/feature/mcpservers"
+	engine "github.com/pith/pith/internal/permission"
+	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/permission/dialect"
 )
 
 // Feature judges each call, and has /permissions. It must come after every feature that can change a call.
@@ -38,22 +41,24 @@ func Feature() feature.Feature {
 }
 
 // Of returns an agent's policy. A subagent's is the one that [Inherit] has given it.
-func Of(agent *feature.Agent) *Policy {
-	return feature.Value(&agent.Values, func() *Policy { return newPolicy(agent) })
+func Of(agent *feature.Agent) *engine.Policy {
+	return feature.Value(&agent.Values, func() *engine.Policy { return newPolicy(agent) })
 }
 
-// Inherit gives a subagent its parent's policy, narrowed as for [Policy.Child].
-func Inherit(child *feature.Agent, limit access.Limit, mode access.Mode, worktree string) *Policy {
+// Inherit gives a subagent its parent's policy, narrowed as for [engine.Policy.Child].
+func Inherit(child *feature.Agent, limit access.Limit, mode access.Mode, worktree string) *engine.Policy {
 	policy := Of(child.Parent).Child(limit, mode, worktree)
 	feature.SetValue(&child.Values, policy)
 	return policy
 }
 
 // SetAdviser names who is consulted about an agent's calls. It must come before this feature's Setup.
-func SetAdviser(agent *feature.Agent, adviser Adviser) { feature.SetValue(&agent.Values, adviser) }
+func SetAdviser(agent *feature.Agent, adviser engine.Adviser) {
+	feature.SetValue(&agent.Values, adviser)
+}
 
 func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
-	adviser := feature.Value(&agent.Values, func() Adviser { panic("no feature has called permission.SetAdviser") })
+	adviser := feature.Value(&agent.Values, func() engine.Adviser { panic("no feature has called permission.SetAdviser") })
 	return Of(agent).Extension(adviser).Setup(ctx, agent.Session)
 }
 
@@ -83,11 +88,11 @@ func IsListed(agent *feature.Agent, name string) bool {
 	return slices.ContainsFunc(rules, func(r access.Rule) bool { return r.Names(name) })
 }
 
-func newPolicy(agent *feature.Agent) *Policy {
+func newPolicy(agent *feature.Agent) *engine.Policy {
 	project := agent.Project
 	setup := project.Claude
 	user := agent.Host.User
-	c := Config{
+	c := engine.Config{
 		Dialect:  dialect.New(feature.Declared(agent.Host.Features)),
 		Dir:      agent.Options.Sandbox.Dir(),
 		Root:     project.Root,
@@ -112,7 +117,7 @@ func newPolicy(agent *feature.Agent) *Policy {
 		c.Servers = append(c.Servers, server.Name)
 	}
 	c.Rules = checkedRules(agent, c.Tools, c.Servers)
-	policy := New(c)
+	policy := engine.New(c)
 	startMode(agent, policy)
 	return policy
 }

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature"
+	engine "github.com/pith/pith/internal/permission"
+	"github.com/pith/pith/internal/permission/access"
 )
 
 // planKey is where the history holds whether plan mode is on, so that the mode outlasts a restart.
@@ -21,7 +22,7 @@ func chosenIn(host *feature.Host) *chosenMode {
 
 // startMode sets the mode with which a session starts. The user's choice or flag comes before the
 // setting. Plan mode lies on top of that, if the setting, the history, a flag or the session before has it.
-func startMode(agent *feature.Agent, policy *Policy) {
+func startMode(agent *feature.Agent, policy *engine.Policy) {
 	setting := agent.Project.Claude.Permissions
 	mode := cmp.Or(setting.Mode, access.Open)
 	planning := mode == access.Plan

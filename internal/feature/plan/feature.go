@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/permission/access"
 )
 
 // Feature has /plan, and puts the plan to the user.

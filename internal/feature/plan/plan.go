@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/config/access"
-	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/permission"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/llm"
 )
 

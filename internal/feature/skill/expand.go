@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/words"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/claude"
-	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/internal/tool/shell"

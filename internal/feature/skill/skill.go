@@ -16,7 +16,7 @@ import (
 	"github.com/pith/pith/internal/base/spelling"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/feature/hooks"
-	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/permission"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"

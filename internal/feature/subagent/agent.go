@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/claude"
+	"github.com/pith/pith/internal/permission/access"
 )
 
 const closing = " Nobody can answer questions. Only your last message is passed on, so put all that matters into it, with exact paths."

@@ -11,10 +11,10 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/config/claude"
-	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/feature/tasks"
+	"github.com/pith/pith/internal/permission"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 )

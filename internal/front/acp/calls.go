@@ -10,7 +10,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/core/history"
-	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/llm"
 )

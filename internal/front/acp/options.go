@@ -8,8 +8,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/feature/permission"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/llm"
 )
 

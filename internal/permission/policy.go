@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/config/access"
-	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/tool/shell"
 )
 

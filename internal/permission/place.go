@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/access"
-	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/permission/dialect"
 )
 
 // place is where calls are judged. The files of a subagent's worktree count as those of the project.

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/sandbox/ignore"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"

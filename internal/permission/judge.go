@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/config/access"
-	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/tool"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/pith/pith/internal/config/access"
-	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/internal/tool/shell"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/config/access"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/testkit"
 )
 

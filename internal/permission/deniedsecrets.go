@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/core/secret"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/tool/shell"
 )
 

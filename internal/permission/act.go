@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/access"
-	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/internal/tool/shell"
 )
 

@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/base/words"
-	"github.com/pith/pith/internal/config/access"
-	"github.com/pith/pith/internal/feature/dialect"
+	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/sandbox"
 )
 

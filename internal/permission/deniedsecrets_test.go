@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/pith/pith/internal/config/access"
 	"github.com/pith/pith/internal/core/secret"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/testkit"
 )
 
