@@ -18,8 +18,8 @@ import (
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/feature/skill"
-	"github.com/pith/pith/internal/feature/subagent"
 	"github.com/pith/pith/internal/feature/tasks"
+	"github.com/pith/pith/internal/subagent"
 	"github.com/pith/pith/sandbox"
 )
 

@@ -10,11 +10,21 @@ import (
 	"github.com/pith/pith/internal/permission/access"
 )
 
+// closing ends the prompt of each built-in agent.
 const closing = " Nobody can answer questions. Only your last message is passed on, so put all that matters into it, with exact paths."
 
 // WithBuiltIn adds pith's own agents, unless a file has taken their names.
 func WithBuiltIn(agents []claude.Agent) []claude.Agent {
-	for _, own := range []claude.Agent{
+	for _, own := range builtInAgents() {
+		if indexOf(agents, own.Name) < 0 {
+			agents = append(slices.Clip(agents), own)
+		}
+	}
+	return agents
+}
+
+func builtInAgents() []claude.Agent {
+	return []claude.Agent{
 		{
 			Name:        claude.GeneralAgent,
 			Description: "Any task of several steps",
@@ -32,14 +42,9 @@ func WithBuiltIn(agents []claude.Agent) []claude.Agent {
 			Mode:        access.Plan,
 			Prompt:      "You study a project and plan one change for another agent: the steps, the files and the risks. You cannot change anything." + closing,
 		},
-	} {
-		if find(agents, own.Name) < 0 {
-			agents = append(slices.Clip(agents), own)
-		}
 	}
-	return agents
 }
 
-func find(agents []claude.Agent, name string) int {
+func indexOf(agents []claude.Agent, name string) int {
 	return slices.IndexFunc(agents, func(a claude.Agent) bool { return strings.EqualFold(a.Name, name) })
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/feature/tasks"
 	"github.com/pith/pith/internal/models"
+	engine "github.com/pith/pith/internal/subagent"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
@@ -76,7 +77,7 @@ func newTeam(parent *feature.Agent) *Team {
 		Policy:  permission.Of(parent),
 		Notify:  parent.Host.Notify,
 		Sandbox: func() sandbox.Sandbox { return parent.Session.Sandbox() },
-		Line: func(ctx context.Context, definition claude.Agent) *Semaphore {
+		Semaphore: func(ctx context.Context, definition claude.Agent) *engine.Semaphore {
 			return slotsOf(ctx, parent.Root(), parent.ModelNamed(ctx, definition.Model))
 		},
 		Open: func(ctx context.Context, child Child) (*pith.Session, func() error, error) {
@@ -89,11 +90,11 @@ func newTeam(parent *feature.Agent) *Team {
 	return team
 }
 
-// serverSlots holds a [*Line] for each provider.
+// serverSlots holds a [*engine.Semaphore] for each provider.
 type serverSlots struct{ sync.Map }
 
 // slotsOf returns the queue in which all subagents of a session wait for a model's server.
-func slotsOf(ctx context.Context, root *feature.Agent, open *models.Open) *Semaphore {
+func slotsOf(ctx context.Context, root *feature.Agent, open *models.Open) *engine.Semaphore {
 	byProvider := feature.Value(&root.Values, func() *serverSlots { return new(serverSlots) })
 	queue, known := byProvider.Load(open.Model.Provider)
 	if !known {
@@ -101,9 +102,9 @@ func slotsOf(ctx context.Context, root *feature.Agent, open *models.Open) *Semap
 		if slots == 0 {
 			slots = open.Entry.Slots(ctx)
 		}
-		queue, _ = byProvider.LoadOrStore(open.Model.Provider, NewSemaphore(slots))
+		queue, _ = byProvider.LoadOrStore(open.Model.Provider, engine.NewSemaphore(slots))
 	}
-	return queue.(*Semaphore)
+	return queue.(*engine.Semaphore)
 }
 
 // openChild implements [Team.Open].
@@ -118,7 +119,7 @@ func openChild(ctx context.Context, parent *feature.Agent, child Child) (*pith.S
 	feature.SetValue(&agent.Values, child)
 	permission.Inherit(agent, definition.Limit, definition.Mode, child.Worktree).Restrict(child.Limit)
 	hooks.Inherit(agent, child.ID, definition.Name, definition.Hooks)
-	Of(agent).Seat = child.Seat
+	Of(agent).Slot = child.Slot
 	adaptOptions(&agent.Options, parent, child)
 	if err := agent.Start(ctx); err != nil {
 		return nil, nil, errors.Join(err, agent.Log.Close())
@@ -188,7 +189,7 @@ func listAgents(c *feature.Call) error {
 		rows = append(rows, [2]string{agent.Name, fmt.Sprintf("%.80s (%s)", agent.Description, cmp.Or(c.Path(agent.Source), "built in"))})
 	}
 	text := feature.Columns(rows)
-	if !slices.ContainsFunc(c.Session().Request().Tools, func(t llm.ToolSpec) bool { return t.Name == ToolName }) {
+	if !slices.ContainsFunc(c.Session().Request().Tools, func(t llm.ToolSpec) bool { return t.Name == engine.ToolName }) {
 		text += "\nThe model is not offered them. For that, start with --tools +subagent."
 	}
 	c.UI.Show(text)

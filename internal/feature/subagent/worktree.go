@@ -13,8 +13,8 @@ import (
 	"github.com/pith/pith/sandbox"
 )
 
-// gitTurn keeps agents from meeting at git's locks.
-var gitTurn sync.Mutex
+// gitLock keeps agents from meeting at git's locks.
+var gitLock sync.Mutex
 
 // checkout is an agent's worktree, on a branch of its own.
 type checkout struct {
@@ -58,12 +58,14 @@ func (c *checkout) git(ctx context.Context, args ...string) (string, error) {
 	return c.shell(ctx, `git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c commit.gpgSign=false "$@"`, args...)
 }
 
-// line is for a command that prints one line.
-func line(printed string, err error) (string, error) { return strings.TrimSuffix(printed, "\n"), err }
+// oneLine removes the line break from the output of a command that prints one line.
+func oneLine(printed string, err error) (string, error) {
+	return strings.TrimSuffix(printed, "\n"), err
+}
 
 func addCheckout(ctx context.Context, box sandbox.Sandbox, id string) (*checkout, error) {
-	gitTurn.Lock()
-	defer gitTurn.Unlock()
+	gitLock.Lock()
+	defer gitLock.Unlock()
 	c := &checkout{box: box, branch: "pith/agent-" + id}
 	c.Git = c.git
 	c.Files = box
@@ -74,15 +76,15 @@ func addCheckout(ctx context.Context, box sandbox.Sandbox, id string) (*checkout
 }
 
 func (c *checkout) add(ctx context.Context, name string) (err error) {
-	c.base, err = line(c.git(ctx, "rev-parse", "--verify", "HEAD"))
+	c.base, err = oneLine(c.git(ctx, "rev-parse", "--verify", "HEAD"))
 	if err != nil {
 		return err
 	}
-	prefix, err := line(c.git(ctx, "rev-parse", "--show-prefix"))
+	prefix, err := oneLine(c.git(ctx, "rev-parse", "--show-prefix"))
 	if err != nil {
 		return err
 	}
-	c.Top, err = line(c.shell(ctx, makeFolder, name))
+	c.Top, err = oneLine(c.shell(ctx, makeFolder, name))
 	if err != nil {
 		return err
 	}
@@ -90,7 +92,7 @@ func (c *checkout) add(ctx context.Context, name string) (err error) {
 	if _, err := c.git(ctx, worktree.AddArgs("-q", "-b", c.branch, c.Top, c.base)...); err != nil {
 		return err
 	}
-	c.GitDir, err = line(c.git(ctx, "-C", c.Top, "rev-parse", "--absolute-git-dir"))
+	c.GitDir, err = oneLine(c.git(ctx, "-C", c.Top, "rev-parse", "--absolute-git-dir"))
 	return err
 }
 
@@ -98,8 +100,8 @@ func (c *checkout) add(ctx context.Context, name string) (err error) {
 // that would lose anything. It returns a report for the model, and the reason
 // if the worktree stays.
 func (c *checkout) finish(ctx context.Context, task string) (report, whyKept string) {
-	gitTurn.Lock()
-	defer gitTurn.Unlock()
+	gitLock.Lock()
+	defer gitLock.Unlock()
 	var notes []string
 	if err := c.commit(ctx, task); err != nil {
 		notes = append(notes, fmt.Sprintf("[What it left could not be committed to the branch %s: %v]", c.branch, err))
@@ -128,7 +130,7 @@ func (c *checkout) commit(ctx context.Context, task string) error {
 	}
 	// The agent may have moved to another branch, or to none. Its own follows only if that drops no commit.
 	if _, err := c.Run(ctx, "merge-base", "--is-ancestor", "refs/heads/"+c.branch, "HEAD"); err != nil {
-		head, _ := line(c.Run(ctx, "log", "-1", "--no-show-signature", "--format=%h%d")) // It only adds to the message.
+		head, _ := oneLine(c.Run(ctx, "log", "-1", "--no-show-signature", "--format=%h%d")) // It only adds to the message.
 		return fmt.Errorf("it has left that branch for %s", head)
 	}
 	if _, err := c.Run(ctx, "checkout", "-q", "-B", c.branch); err != nil {
@@ -159,15 +161,16 @@ func (c *checkout) missingIdentity(ctx context.Context) []string {
 // describeBranch says what the agent's branch holds. It deletes a branch that has never had a commit, and returns "".
 func (c *checkout) describeBranch(ctx context.Context) string {
 	ref := "refs/heads/" + c.branch
-	tip, err := line(c.git(ctx, "rev-parse", "--verify", ref))
+	tip, err := oneLine(c.git(ctx, "rev-parse", "--verify", ref))
 	if err != nil {
 		return "" // The agent has deleted or renamed it.
 	}
 	earlier, err := c.git(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H", ref, "--")
-	if err == nil && tip == c.base && strings.TrimSpace(strings.ReplaceAll(earlier, c.base, "")) == "" {
+	neverMoved := err == nil && strings.TrimSpace(strings.ReplaceAll(earlier, c.base, "")) == ""
+	if neverMoved && tip == c.base {
 		_, _ = c.git(ctx, "branch", "-q", "-D", c.branch) // Git refuses if a worktree that stays is still on it.
 		return ""
 	}
-	stat, _ := line(c.git(ctx, "diff", "--stat", "--stat-count=20", c.base, ref, "--")) // The branch's name is what matters.
+	stat, _ := oneLine(c.git(ctx, "diff", "--stat", "--stat-count=20", c.base, ref, "--")) // The branch's name is what matters.
 	return fmt.Sprintf("[Its work is committed on the branch %s, which is not merged:\n%s]", c.branch, stat)
 }

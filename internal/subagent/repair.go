@@ -6,24 +6,23 @@ import (
 	"slices"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/tool/arguments"
 )
 
 // repair takes Claude Code's names, a single task, and a chain that is given as the list.
 // It drops only what cannot change the meaning. Whatever else is left over gets the call refused.
-func repair(raw json.RawMessage) json.RawMessage {
-	return arguments.Rewrite(raw, repairObject)
+func repair(raw json.RawMessage, defaultAgent string) json.RawMessage {
+	return arguments.Rewrite(raw, func(object *jsonio.Object) { repairObject(object, defaultAgent) })
 }
 
-func repairObject(object *jsonio.Object) {
+func repairObject(object *jsonio.Object, defaultAgent string) {
 	rename(object, "run_in_background", "background")
 	if string(object.Get("isolation")) == `"worktree"` && string(object.Get("worktree")) != "false" {
 		object.Delete("isolation")
 		object.Set("worktree", []byte("true"))
 	}
 	if object.Get("tasks") == nil {
-		makeList(object)
+		makeList(object, defaultAgent)
 	}
 	var tasks []jsonio.Object
 	if jsonio.Unmarshal(object.Get("tasks"), &tasks) != nil {
@@ -38,14 +37,18 @@ func repairObject(object *jsonio.Object) {
 	object.Set("tasks", jsonio.MustMarshal(tasks))
 }
 
-func makeList(object *jsonio.Object) {
+// makeList gives a call its list of tasks, from its chain or else from the one task that it holds.
+func makeList(object *jsonio.Object, defaultAgent string) {
 	if chain := object.Get("chain"); bytes.HasPrefix(chain, []byte("[")) {
 		object.Set("tasks", chain)
 		object.Set("chain", []byte("true"))
 		return
 	}
 	renameTask(object)
-	only := jsonio.Object{{Key: "agent", Value: jsonio.MustMarshal(claude.GeneralAgent)}, {Key: "task", Value: []byte(`""`)}}
+	only := jsonio.Object{
+		{Key: "agent", Value: jsonio.MustMarshal(defaultAgent)},
+		{Key: "task", Value: []byte(`""`)},
+	}
 	for i, member := range only {
 		if value := object.Get(member.Key); value != nil {
 			only[i].Value = value

@@ -33,6 +33,15 @@ type Slot struct {
 	waiting int
 }
 
+// Acquire waits for a slot, until ctx ends. The context must last as long as the agent does.
+func (s *Semaphore) Acquire(ctx context.Context, background bool) (*Slot, error) {
+	slot := &Slot{semaphore: s, background: background, ctx: ctx}
+	if err := slot.acquire(); err != nil {
+		return nil, err
+	}
+	return slot, nil
+}
+
 func (s *Slot) acquire() error {
 	queues := []chan struct{}{s.semaphore.all}
 	if s.background {
@@ -43,26 +52,27 @@ func (s *Slot) acquire() error {
 		case queue <- struct{}{}:
 			s.held = append(s.held, queue)
 		case <-s.ctx.Done():
-			s.release()
+			s.Release()
 			return s.ctx.Err()
 		}
 	}
 	return nil
 }
 
-func (s *Slot) release() {
+// Release gives the slot back. None of the agent's calls may be running any more.
+func (s *Slot) Release() {
 	for _, queue := range s.held {
 		<-queue
 	}
 	s.held = nil
 }
 
-// suspend releases the slot until every call that has suspended it resumes.
-func (s *Slot) suspend() (resume func()) {
+// Suspend releases the slot until every call that has suspended it resumes.
+func (s *Slot) Suspend() (resume func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.waiting++
-	s.release()
+	s.Release()
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
