@@ -9,7 +9,7 @@ import (
 	"github.com/pith/pith/internal/tool/shell"
 )
 
-// spell joins words. Quoted, one that holds a space cannot pass for two.
+// spell joins words. With quoted, one that holds a space cannot pass for two.
 func spell(all []shell.Word, quoted bool) string {
 	texts := make([]string, len(all))
 	for i, word := range all {
@@ -26,16 +26,24 @@ func allowsCommand(pattern string, c *shell.Command) bool {
 	if c.RunsAnything() && strings.Contains(pattern, "*") {
 		return false
 	}
-	if c.Assigns { // the rule must spell the variables out
+	program := c.Words[0].Text
+	if c.Assigns {
+		// The rule must spell the variables out.
 		head, _, _ := strings.Cut(pattern, "*")
-		return strings.Contains(head, "=") && strings.Contains(head, " "+c.Words[0].Text) && matchCommand(pattern, c.Source)
+		spellsVariables := strings.Contains(head, "=") && strings.Contains(head, " "+program)
+		return spellsVariables && matchCommand(pattern, c.Source)
 	}
-	if _, open := stemOf(pattern); !open && !strings.HasSuffix(pattern, "*") && pattern != c.Source &&
-		slices.ContainsFunc(c.Words, func(w shell.Word) bool { return !w.Known }) {
+	takesAnyEnd := strings.HasSuffix(pattern, "*")
+	if slices.ContainsFunc(c.Words, isUnknown) && !takesAnyEnd && pattern != c.Source {
 		return false
 	}
-	return matchCommand(pattern, spell(c.Words, true)) || strings.HasPrefix(c.Source, c.Words[0].Text+" ") && matchCommand(pattern, c.Source)
+	if matchCommand(pattern, spell(c.Words, true)) {
+		return true
+	}
+	return strings.HasPrefix(c.Source, program+" ") && matchCommand(pattern, c.Source)
 }
+
+func isUnknown(w shell.Word) bool { return !w.Known }
 
 // barsCommand reports whether a rule's pattern matches a command however that is
 // written, or else whether it may once the unknown words are known.
@@ -52,18 +60,19 @@ func barsCommand(pattern string, c *shell.Command) (surely, maybe bool) {
 	return false, mayMatch(pattern, bare) || mayMatch(pattern, withoutGitOptions(bare))
 }
 
+// mayMatch reports whether the words before the first unknown one agree with a pattern.
 func mayMatch(pattern string, bare []shell.Word) bool {
-	unknown := slices.IndexFunc(bare, func(w shell.Word) bool { return !w.Known })
-	if unknown <= 0 { // a name that is unknown makes the whole script so
-		return false
+	unknown := slices.IndexFunc(bare, isUnknown)
+	if unknown <= 0 {
+		return false // A program that is unknown makes the whole script so, which is judged elsewhere.
 	}
 	stem, _ := stemOf(pattern)
 	head, _, starred := strings.Cut(stem, "*")
 	known := spell(bare[:unknown], false) + " "
-	if word := bare[unknown]; word.Glob != "" { // it stands for names that start as it does
-		known += word.Glob[:strings.IndexAny(word.Glob+"*", `*?[\`)]
-	}
-	return strings.HasPrefix(head+" ", known) || starred && strings.HasPrefix(known, head)
+	// A pattern stands for names that start as it does.
+	glob := bare[unknown].Glob
+	known += glob[:strings.IndexAny(glob+"*", `*?[\`)]
+	return strings.HasPrefix(head+" ", known) || (starred && strings.HasPrefix(known, head))
 }
 
 // withoutGitOptions turns "git -C dir push" into "git push".
@@ -80,19 +89,39 @@ func withoutGitOptions(all []shell.Word) []shell.Word {
 
 // suggestFor returns the pattern of a rule that would allow a command and its like, or "".
 func suggestFor(c *shell.Command) string {
-	isName := func(w shell.Word) bool {
-		return w.Known && w.Text != "" && w.Text[0] != '-' && strings.Trim(w.Text, "abcdefghijklmnopqrstuvwxyz0123456789-_:") == ""
+	if stem := subcommandOf(c); stem != nil {
+		return spell(stem, true) + " *"
 	}
-	takesSubcommand := slices.Contains(strings.Fields("git go npm pnpm yarn bun cargo make just docker podman kubectl gh pip uv poetry mvn gradle dotnet npx"), c.Words[0].Text)
-	switch {
-	case c.Assigns || c.RunsAnything() || !takesSubcommand || len(c.Words) < 2 || !isName(c.Words[1]):
-	case !slices.Contains([]string{"run", "exec", "x", "dlx"}, c.Words[1].Text):
-		return spell(c.Words[:2], true) + " *"
-	case len(c.Words) > 2 && isName(c.Words[2]):
-		return spell(c.Words[:3], true) + " *"
-	}
-	if strings.ContainsAny(c.Source, "*\n") || len(c.Source) > 200 || !allowsCommand(c.Source, c) {
+	const maxLength = 200
+	if strings.ContainsAny(c.Source, "*\n") || len(c.Source) > maxLength || !allowsCommand(c.Source, c) {
 		return ""
 	}
 	return c.Source
+}
+
+// subcommandOf returns the words that say what a command does, such as "git push" or "npm run lint", or nil.
+func subcommandOf(c *shell.Command) []shell.Word {
+	const programs = "git go npm pnpm yarn bun cargo make just docker podman kubectl gh pip uv poetry mvn gradle dotnet npx"
+	if c.Assigns || c.RunsAnything() || !slices.Contains(strings.Fields(programs), c.Words[0].Text) {
+		return nil
+	}
+	if len(c.Words) < 2 || !isName(c.Words[1]) {
+		return nil
+	}
+	runsAnother := slices.Contains([]string{"run", "exec", "x", "dlx"}, c.Words[1].Text)
+	if !runsAnother {
+		return c.Words[:2]
+	}
+	if len(c.Words) > 2 && isName(c.Words[2]) {
+		return c.Words[:3]
+	}
+	return nil
+}
+
+// isName reports whether a word can be the name of a subcommand.
+func isName(w shell.Word) bool {
+	if !w.Known || w.Text == "" || w.Text[0] == '-' {
+		return false
+	}
+	return strings.Trim(w.Text, "abcdefghijklmnopqrstuvwxyz0123456789-_:") == ""
 }

@@ -48,6 +48,9 @@ func (p *Policy) Secrets() []string {
 
 // refresh reads the denied files that are new or have changed.
 func (d *deniedSecrets) refresh(j *judge) {
+	if j.policy.SkipSecrets {
+		return
+	}
 	s := j.newSieve(access.Read, access.Deny)
 	if s == nil {
 		return
@@ -115,11 +118,16 @@ func (d *deniedSecrets) addFolder(ctx context.Context, s *sieve, dir string) {
 	entries, _ := s.Box.ReadDir(ctx, dir) // What cannot be listed is not known.
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
-		configures := slices.Contains([]string{"", ".json", ".yaml", ".yml", ".toml", ".ini", ".conf", ".properties", ".txt"}, path.Ext(name))
-		if !entry.IsDir() && (configures || access.LooksSecret(entry.Name())) && s.bars(access.File{Named: name, Real: name}) {
+		mayHoldKeys := isConfiguration(name) || access.LooksSecret(entry.Name())
+		if !entry.IsDir() && mayHoldKeys && s.bars(access.File{Named: name, Real: name}) {
 			d.add(name)
 		}
 	}
+}
+
+func isConfiguration(name string) bool {
+	extensions := []string{"", ".json", ".yaml", ".yml", ".toml", ".ini", ".conf", ".properties", ".txt"}
+	return slices.Contains(extensions, path.Ext(name))
 }
 
 func (d *deniedSecrets) read(j *judge, name string, info fs.FileInfo) {
@@ -141,11 +149,12 @@ func (d *deniedSecrets) read(j *judge, name string, info fs.FileInfo) {
 	d.values = slices.Compact(d.values)
 }
 
-// secretsIn finds what is masked of a file, of which the lines may set variables.
+// secretsIn returns the values to mask in a file, whose lines may set variables.
 func secretsIn(text string) []string {
 	secrets := secret.InText(text)
 	for line := range strings.Lines(text) {
-		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		assignment := strings.TrimPrefix(strings.TrimSpace(line), "export ")
+		name, value, ok := strings.Cut(assignment, "=")
 		if ok && secret.IsName(name) && !strings.ContainsAny(name, " \t") {
 			secrets = append(secrets, secret.InVariable(name, access.Unquote(value))...)
 		}

@@ -35,15 +35,20 @@ func (j *judge) withoutBarred(script string, kinds ...access.Kind) (changed, not
 		}
 		more, left, err := r.excluding(ctx, s, c)
 		if err != nil {
-			return "", "", fmt.Errorf("%s was not run, since it could show files that a rule denies, and %w; give it a smaller folder", c.Program(), err)
+			const format = "%s was not run, since it could show files that a rule denies, and %w; give it a smaller folder"
+			return "", "", fmt.Errorf(format, c.Program(), err)
 		}
 		insertions = append(insertions, more...)
 		names = append(names, left...)
-		byName = byName || len(left) > 0 && c.Program() != "git" && c.Program() != "find"
+		excludesByPath := c.Program() == "git" || c.Program() == "find"
+		if len(left) > 0 && !excludesByPath {
+			byName = true
+		}
 	}
 	return shell.Insert(script, insertions), noteOnExcluded(names, byName), nil
 }
 
+// excluding returns what keeps the barred files out of one command, and their names.
 func (r *scriptReader) excluding(ctx context.Context, s *sieve, c shell.Command) (_ []shell.Insertion, names []string, _ error) {
 	if git, ok := r.showingGit(c); ok {
 		return r.excludingFromGit(ctx, s, git)

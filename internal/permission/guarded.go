@@ -35,31 +35,40 @@ type guarded struct {
 
 func (p *Policy) guard(ctx context.Context, j *judge, runsCommands bool) *guarded {
 	g := &guarded{Sandbox: j.Box, judge: j, runsCommands: runsCommands}
-	if j.mode == access.Plan && runsCommands {
-		g.runner, _ = p.ReadOnly(ctx) // without one, the commands themselves are judged
+	if j.mode == access.Plan && runsCommands && p.ReadOnly != nil {
+		g.runner, _ = p.ReadOnly(ctx) // Without such a sandbox, the commands themselves are judged.
 	}
 	return g
 }
 
-func (g *guarded) check(ctx context.Context, tool string, locate func() act) error {
+func (g *guarded) barsAllReading() bool {
+	rules := g.judge.rules
+	if slices.ContainsFunc(rules.Deny, barsAllReading) {
+		return true
+	}
+	return g.hidesAsked && slices.ContainsFunc(rules.Ask, barsAllReading)
+}
+
+// check returns an error if a tool may not have a file. It calls locate only if a rule could apply.
+func (g *guarded) check(ctx context.Context, tool string, locate func() access.File) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	j := g.judge
-	barsAll := slices.ContainsFunc(j.rules.Deny, barsAllReading) || g.hidesAsked && slices.ContainsFunc(j.rules.Ask, barsAllReading)
-	if barsAll && tool == access.Read {
+	if tool == access.Read && g.barsAllReading() {
 		return fmt.Errorf("%w: a rule keeps files from being read", fs.ErrPermission)
 	}
-	if !slices.ContainsFunc(slices.Concat(j.rules.Deny, j.rules.Ask), access.Rule.IsAboutFiles) && tool == access.Read {
+	if tool == access.Read && !j.barsSomeFiles() {
 		return nil
 	}
 	j.Ctx = ctx
-	a := locate()
+	file := locate()
+	a := act{use: dialect.Use{Name: tool}, file: &file}
 	v := j.barred(a, access.Deny)
 	if g.hidesAsked {
 		v.merge(j.barred(a, access.Ask))
 	}
-	if tool == access.Edit && g.target != "" && a.file.Real != g.target {
-		v.merge(Verdict{Kind: access.Deny, Reason: "the path leads elsewhere than when the call was allowed"})
+	if tool == access.Edit && g.target != "" && file.Real != g.target {
+		v.merge(denied("the path leads elsewhere than when the call was allowed"))
 	}
 	if v.Kind > access.Allow {
 		return fmt.Errorf("%w: %s", fs.ErrPermission, v.Reason)
@@ -68,7 +77,7 @@ func (g *guarded) check(ctx context.Context, tool string, locate func() act) err
 }
 
 func (g *guarded) checkName(ctx context.Context, tool, name string) error {
-	return g.check(ctx, tool, func() act { return g.judge.fileAct(dialect.Use{Name: tool}, name) })
+	return g.check(ctx, tool, func() access.File { return g.judge.locate(name) })
 }
 
 func (g *guarded) Open(ctx context.Context, name string) (io.ReadCloser, error) {
@@ -87,15 +96,14 @@ func (g *guarded) WriteFile(ctx context.Context, name string, data []byte) error
 
 func (g *guarded) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
 	entries, err := g.Sandbox.ReadDir(ctx, name)
-	dir := sync.OnceValue(func() *access.File { return g.judge.fileAct(dialect.Use{}, name).file })
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		return g.check(ctx, access.Read, func() act {
-			return act{
-				use:  dialect.Use{Name: access.Read},
-				file: &access.File{Named: path.Join(dir().Named, e.Name()), Real: path.Join(dir().Real, e.Name())},
-			}
-		}) != nil
-	}), err
+	dir := sync.OnceValue(func() access.File { return g.judge.locate(name) })
+	isBarred := func(e fs.DirEntry) bool {
+		locate := func() access.File {
+			return access.File{Named: path.Join(dir().Named, e.Name()), Real: path.Join(dir().Real, e.Name())}
+		}
+		return g.check(ctx, access.Read, locate) != nil
+	}
+	return slices.DeleteFunc(entries, isBarred), err
 }
 
 func (g *guarded) Run(ctx context.Context, command sandbox.Command) (int, error) {
@@ -137,6 +145,6 @@ func (g *guarded) run(ctx context.Context, command sandbox.Command) (int, error)
 
 func (g *guarded) CreateTemp(ctx context.Context, pattern string) (io.WriteCloser, string, error) {
 	w, name, err := g.Sandbox.CreateTemp(ctx, pattern)
-	g.judge.policy.temps.Store(filepath.ToSlash(name), true)
+	g.judge.policy.savedOutput.Store(filepath.ToSlash(name), true)
 	return w, name, err
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/pith/pith/internal/permission/dialect"
 )
 
-// matchesUse judges all but the specifiers of commands and files.
+// matchesUse reports whether a rule applies to a use. A rule with a pattern of commands or files never does.
 func matchesUse(r access.Rule, use dialect.Use) bool {
-	if !r.Names(append([]string{use.Name}, use.Aliases...)...) {
+	if !r.Names(use.AllNames()...) {
 		return false
 	}
 	if name, value, ok := r.Parameter(); ok {
@@ -24,7 +24,8 @@ func matchesUse(r access.Rule, use dialect.Use) bool {
 	case use.Name == access.WebFetch:
 		return matchHost(strings.TrimPrefix(r.Specifier, "domain:"), hostOf(use.Text("url")))
 	case use.Name == access.Agent:
-		return access.MatchStars(strings.ToLower(r.Specifier), strings.ToLower(cmp.Or(use.Text("subagent_type"), "general-purpose")))
+		agent := cmp.Or(use.Text("subagent_type"), "general-purpose")
+		return access.MatchStars(strings.ToLower(r.Specifier), strings.ToLower(agent))
 	case use.Name == access.Skill:
 		pattern := strings.TrimPrefix(r.Specifier, "/")
 		name := strings.TrimPrefix(use.Text("skill"), "/")
@@ -41,6 +42,7 @@ func matchCommand(pattern, text string) bool {
 	return access.MatchStars(pattern, text)
 }
 
+// stemOf returns a pattern without its final " *" or ":*", and whether it had one.
 func stemOf(pattern string) (stem string, open bool) {
 	stem, open = strings.CutSuffix(pattern, ":*")
 	if !open {

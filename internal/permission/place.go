@@ -16,12 +16,18 @@ type place struct {
 	worktree string
 }
 
-func (p *place) locate(name string) (f access.File, err error) {
-	f.Named = dialect.Absolute(p.Ctx, p.Box, name)
-	f.Real, err = p.Box.Resolve(p.Ctx, f.Named)
-	return access.File{Named: p.inProject(f.Named), Real: p.inProject(filepath.ToSlash(f.Real))}, err
+// locate returns the file that a name stands for. One that cannot be resolved counts as what it is named,
+// since the tool will fail on it in the same way.
+func (p *place) locate(name string) access.File {
+	named := dialect.Absolute(p.Ctx, p.Box, name)
+	resolved, err := p.Box.Resolve(p.Ctx, named)
+	if err != nil {
+		resolved = named
+	}
+	return access.File{Named: p.inProject(named), Real: p.inProject(filepath.ToSlash(resolved))}
 }
 
+// inProject turns a path in the worktree into that of the same file in the project.
 func (p *place) inProject(name string) string {
 	if rest, ok := access.Under(p.worktree, name); ok && p.worktree != "" {
 		return path.Join(p.Root, rest)
@@ -39,18 +45,25 @@ func (p *place) within(f access.File, dirs ...string) bool {
 
 // protectedNames make other programs run code, or change pith's own rules.
 var protectedNames = []string{
-	".git", ".claude", ".claude.json", ".mcp.json", ".pi", ".pith", ".agents", ".husky", ".vscode", ".idea", ".envrc", ".gitconfig", ".gitmodules", ".ripgreprc",
+	".git", ".claude", ".claude.json", ".mcp.json", ".pi", ".pith", ".agents", ".husky", ".vscode", ".idea",
+	".envrc", ".gitconfig", ".gitmodules", ".ripgreprc",
 	".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".zshenv", ".zprofile", ".zshrc", ".zlogin",
 }
 
-// protected looks only below the project's root, which may itself be in such a folder.
+// protected reports whether a file, or a link to it, has one of the [protectedNames] in its path.
 func (p *place) protected(f access.File) bool {
-	return slices.ContainsFunc([]string{f.Named, f.Real}, func(name string) bool {
-		if rest, ok := access.Under(p.Root, name); ok {
-			name = rest
+	return p.hasProtectedName(f.Named) || p.hasProtectedName(f.Real)
+}
+
+// hasProtectedName looks only below the project's root, which may itself be in such a folder.
+func (p *place) hasProtectedName(name string) bool {
+	if rest, ok := access.Under(p.Root, name); ok {
+		name = rest
+	}
+	for part := range strings.SplitSeq(strings.ToLower(name), "/") {
+		if slices.Contains(protectedNames, part) {
+			return true
 		}
-		return slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool {
-			return slices.Contains(protectedNames, part)
-		})
-	})
+	}
+	return false
 }

@@ -1,5 +1,9 @@
 // Package permission decides which calls run, which are put to the user and which
 // are refused, by rules and modes in the form of Claude Code's.
+//
+// A call stands for one or more uses, in the terms of package dialect. A judge takes each use apart
+// into acts, such as the commands and files of a script, and merges their verdicts. A call that may
+// run gets a guarded sandbox, which holds it to the rules for the files that it only comes upon.
 package permission
 
 import (
@@ -7,7 +11,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/pith/pith/internal/permission/access"
@@ -16,16 +19,20 @@ import (
 	"github.com/pith/pith/tool"
 )
 
+// stricter returns the stricter of two modes. An empty one counts as the loosest.
 func stricter(a, b access.Mode) access.Mode {
-	return access.Modes()[max(slices.Index(access.Modes(), a), slices.Index(access.Modes(), b), 0)]
+	modes := access.Modes()
+	return modes[max(slices.Index(modes, a), slices.Index(modes, b), 0)]
 }
 
-// Config is what the settings say.
+// Config holds the rules, and what gives them their meaning. Its functions may be nil.
 type Config struct {
 	access.Rules
 	// Dir is the working directory in the sandbox, and Root the project around it.
 	// HostRoot is the project where its rules were read.
 	Dir, Root, HostRoot string
+	// RootLink, if set, is another path to Root, by which the sandbox names it.
+	RootLink string
 	// Dirs count as part of the project. Own ones are free of any protection too, and Readable ones only for reading.
 	Dirs, Own, Readable []string
 	// Dialect gives calls the names and the inputs that rules and hooks are written for.
@@ -33,6 +40,8 @@ type Config struct {
 	MCP     dialect.MCPTool
 	// Tools are those of extensions, and Servers the names of the MCP servers, as for [access.Rules.WithTools].
 	Tools, Servers []string
+	// SkipSecrets says that nobody calls [Policy.Secrets], so that the denied files need not be read.
+	SkipSecrets bool
 	// Grants reports whether using a skill lifts any restriction or runs anything.
 	Grants func(skill string) bool
 	// Remember stores allow rules that the user has chosen in a dialog.
@@ -45,10 +54,11 @@ type Config struct {
 type Policy struct {
 	*shared
 	parent *Policy
-	// These are a subagent's. Mode is never Plan: readOnly stands for that.
+	// agent and mode narrow a subagent's rights. The mode is never Plan: readOnly stands for that.
 	agent    access.Limit
 	mode     access.Mode
 	readOnly bool
+	// worktree, if set, is a folder whose files are judged as those of the project.
 	worktree string
 	// commands are the lists of the commands and skills that were used since the last prompt.
 	commands []access.Limit
@@ -59,9 +69,9 @@ type shared struct {
 	Config
 	// asking is held during a dialog, whose answer may settle the next one.
 	asking chan struct{}
-	// temps holds the paths at which tools have saved output.
-	temps  sync.Map
-	denied deniedSecrets
+	// savedOutput holds the paths at which tools have saved output.
+	savedOutput sync.Map
+	denied      deniedSecrets
 
 	mu       sync.Mutex
 	base     access.Mode
@@ -72,7 +82,10 @@ type shared struct {
 func New(config Config) *Policy {
 	config.Dir = filepath.ToSlash(config.Dir)
 	config.Root = filepath.ToSlash(config.Root)
-	return &Policy{shared: &shared{Config: config, base: access.Open, asking: make(chan struct{}, 1)}}
+	return &Policy{
+		shared:   &shared{Config: config, base: access.Open, asking: make(chan struct{}, 1)},
+		worktree: filepath.ToSlash(config.RootLink),
+	}
 }
 
 // Child returns the policy of a subagent, which allows nothing that p does not. Mode
@@ -91,7 +104,7 @@ func (p *Policy) Child(limit access.Limit, mode access.Mode, worktree string) *P
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	child.commands = slices.Clone(p.commands) // it may outlast the prompt
+	child.commands = slices.Clone(p.commands) // The subagent may outlast the prompt.
 	return child
 }
 
@@ -157,20 +170,19 @@ func (p *Policy) Release() {
 // Hides reports whether no call to a tool could run, so that it need not be offered.
 func (p *Policy) Hides(name string) bool {
 	bars := func(r access.Rule) bool { return !r.Scoped() && r.Except == nil && r.Names(name) }
-	for ; p != nil; p = p.parent {
-		unlisted := p.agent.Allowed != nil && !slices.ContainsFunc(p.agent.Allowed, func(r access.Rule) bool {
-			return r.Names(name) || servesMCP(name) && isForMCP(r)
-		})
-		if unlisted || slices.ContainsFunc(p.Deny, bars) || slices.ContainsFunc(p.agent.Disallowed, bars) {
+	lists := func(r access.Rule) bool { return r.Names(name) || (servesMCP(name) && isForMCP(r)) }
+	if slices.ContainsFunc(p.Deny, bars) {
+		return true
+	}
+	for ancestor := p; ancestor != nil; ancestor = ancestor.parent {
+		limit := ancestor.agent
+		unlisted := limit.Allowed != nil && !slices.ContainsFunc(limit.Allowed, lists)
+		if unlisted || slices.ContainsFunc(limit.Disallowed, bars) {
 			return true
 		}
 	}
 	return false
 }
-
-func servesMCP(name string) bool { return name == "tool_search" || name == "tool_call" }
-
-func isForMCP(r access.Rule) bool { return strings.HasPrefix(r.Tool, "mcp__") }
 
 func (p *Policy) placeIn(ctx context.Context, box sandbox.Sandbox) *place {
 	return &place{
@@ -179,8 +191,8 @@ func (p *Policy) placeIn(ctx context.Context, box sandbox.Sandbox) *place {
 	}
 }
 
-func (s *shared) saved(path string) bool {
-	_, ok := s.temps.Load(path)
+func (s *shared) isSavedOutput(path string) bool {
+	_, ok := s.savedOutput.Load(path)
 	return ok
 }
 

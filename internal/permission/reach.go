@@ -23,12 +23,16 @@ const maxPatch = 16 << 20
 func (r *scriptReader) addReach(c shell.Command) {
 	ctx, cancel := context.WithTimeout(r.Ctx, searchTime)
 	defer cancel()
+	canLeaveOut := c.CanExclude() && (r.dirs != nil || c.Program() == "git")
 	for _, kind := range []access.Kind{access.Deny, access.Ask} {
 		if s := r.newSieve(access.Edit, kind); s != nil {
 			hits, err := r.changed(ctx, s, c)
 			r.addHits(access.Edit, c, hits, err)
 		}
-		if s := r.newSieve(access.Read, kind); s != nil && (!c.CanExclude() || r.dirs == nil && c.Program() != "git") {
+		if canLeaveOut {
+			continue
+		}
+		if s := r.newSieve(access.Read, kind); s != nil {
 			hits, err := r.shown(ctx, s, c, 1)
 			r.addHits(access.Read, c, hits, err)
 		}
@@ -39,11 +43,11 @@ func (r *scriptReader) addHits(tool string, c shell.Command, hits []hit, err err
 	use := dialect.Use{Name: tool}
 	if len(hits) > 0 {
 		detail := c.Program() + " would reach " + path.Clean(hits[0].String())
-		r.found = append(r.found, act{use: use, file: &hits[0].file, named: true, detail: detail})
+		r.found = append(r.found, act{use: use, file: &hits[0].file, implied: true, detail: detail})
 	} else if err != nil {
 		r.found = append(r.found, act{
 			use:     use,
-			named:   true,
+			implied: true,
 			unknown: "which files " + c.Program() + " reaches cannot be told: " + err.Error(),
 		})
 	}
@@ -57,7 +61,8 @@ func (r *scriptReader) shown(ctx context.Context, s *sieve, c shell.Command, eno
 	w := &walk{sieve: s, trees: c.Trees(), enough: enough}
 	roots := w.trees.Reads
 	if slices.ContainsFunc(roots, c.IsSupplied) && c.CanExclude() { // All that it is given lies beneath the supplier's folders.
-		roots = append(slices.DeleteFunc(slices.Clone(roots), c.IsSupplied), r.expanded(*c.Supplier).Trees().Reads...)
+		roots = slices.DeleteFunc(slices.Clone(roots), c.IsSupplied)
+		roots = append(roots, r.expanded(*c.Supplier).Trees().Reads...)
 	}
 	err := r.walkAll(ctx, w, c, roots)
 	return w.hits, err
@@ -91,6 +96,7 @@ func (r *scriptReader) changed(ctx context.Context, s *sieve, c shell.Command) (
 	return w.hits, err
 }
 
+// unknownError names what only the running script can tell.
 type unknownError string
 
 func (e unknownError) Error() string { return string(e) + " is not known before it runs" }
@@ -109,18 +115,23 @@ func (r *scriptReader) walkAll(ctx context.Context, w *walk, c shell.Command, ro
 		case r.dirsFor(root) == nil:
 			err = errUnknownDir
 		default:
-			for _, dir := range r.dirsFor(root) {
-				if err == nil {
-					name := r.physical(joined(dir, root.Text))
-					err = w.from(ctx, root.Text, name, *r.fileAct(dialect.Use{}, name).file)
-				}
-			}
+			err = r.walkRoot(ctx, w, root)
 		}
 		if failure == nil {
 			failure = err
 		}
 	}
 	return failure
+}
+
+func (r *scriptReader) walkRoot(ctx context.Context, w *walk, root shell.Word) error {
+	for _, dir := range r.dirsFor(root) {
+		name := r.physical(joined(dir, root.Text))
+		if err := w.from(ctx, root.Text, name, r.locate(name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // walkFound looks at the files that a command such as find comes up with, and with deep also at what they hold.
@@ -141,9 +152,12 @@ func (r *scriptReader) walkFound(ctx context.Context, w *walk, finder shell.Comm
 			if len(w.hits) > 0 {
 				return nil
 			}
+			found := joined(dir, name)
 			if !deep {
-				w.check(name, joined(dir, name))
-			} else if err := w.from(ctx, name, joined(dir, name), *r.fileAct(dialect.Use{}, joined(dir, name)).file); err != nil {
+				w.check(name, found)
+				continue
+			}
+			if err := w.from(ctx, name, found, r.locate(found)); err != nil {
 				return errTooMany
 			}
 		}
@@ -170,10 +184,10 @@ func (r *scriptReader) walkLanding(ctx context.Context, w *walk, t shell.Transfe
 	}
 	for _, dir := range r.dirs {
 		target := t.Target.Text
-		if info, err := r.Box.Stat(ctx, joined(dir, target)); err == nil && info.IsDir() && !t.Merges {
+		if !t.Merges && r.isFolder(ctx, joined(dir, target)) {
 			target += "/" + path.Base(t.Source.Text)
 		}
-		landing := *r.fileAct(dialect.Use{}, r.physical(joined(dir, target))).file
+		landing := r.locate(r.physical(joined(dir, target)))
 		if err := w.from(ctx, target, r.physical(joined(dir, t.Source.Text)), landing); err != nil {
 			return err
 		}

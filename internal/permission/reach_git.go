@@ -161,8 +161,9 @@ func (s *sieve) outermostBarred(top, name string, seen map[string]bool) string {
 func (s *sieve) pathspecs(magic string) (pathspecs []string) {
 	braces := regexp.MustCompile(`\{.*\}`) // Git has none.
 	for _, a := range s.anchors {
-		tail := telltale(a)
-		if within, ok := access.Under(strings.ToLower(s.Root), a.Dir); ok && magic != "" && !strings.Contains(a.Pattern, "{") {
+		tail := requiredName(a)
+		within, inProject := access.Under(strings.ToLower(s.Root), a.Dir)
+		if inProject && magic != "" && !strings.Contains(a.Pattern, "{") {
 			tail = path.Join(within, a.Pattern)
 		}
 		for _, end := range []string{"", "/**"} {

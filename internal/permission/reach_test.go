@@ -63,18 +63,22 @@ func attempt(t *testing.T, box sandbox.Sandbox, rules, script string) (v Verdict
 func TestASearchWorksWithoutTheDeniedFiles(t *testing.T) {
 	box := repository(t, "echo TOKEN=SECRET5 >>.env; echo TOKEN open too >>src/a.go; mkdir new; echo TOKEN=SECRET6 >new/.env")
 	for _, script := range []string{
-		"grep -rn TOKEN .", "grep -rn TOKEN", "grep -R TOKEN .", "grep TOKEN . --recursive", "grep -d recurse TOKEN .", "egrep -rh 'TOKEN|x' src docs",
-		"grep -r -e TOKEN -- .", "grep -r TOKEN . --include='*'", "grep -rn --include=*.go --include=.env TOKEN .", "grep -r --exclude=.env TOKEN .",
-		"grep -rn TOKEN *", "grep -r TOKEN ..", "grep -r TOKEN ~/project/", "grep -rA 2 TOKEN . 2>/dev/null | cut -c 1-99", "cd src && grep -r TOKEN .",
-		"cd ./src || exit; grep -r TOKEN", "(cd src; grep -r TOKEN ../)", "echo \"$(grep -r TOKEN .)\"", "timeout 20 grep -r TOKEN .", "env LC_ALL=C grep -r TOKEN .",
-		"grep -r x docs; grep -r TOKEN src", "grep -rl TOKEN . | xargs cat",
-		`find . -type f -exec cat {} +`, `find . -exec grep TOKEN {} \;`, "find -L . -type f -exec grep TOKEN {} +", "find src/ -name '*.go' -o -name '.*' | xargs grep TOKEN",
-		"find . -type f -print0 | sort -z | xargs -0 grep -n TOKEN", `find . -maxdepth 1 -type d -exec grep -r TOKEN {} \;`, "find . | xargs -I{} cat {}",
-		`find . -type f -exec sh -c 'cat {}' \;`, "diff -rN src build",
-		"git grep TOKEN", "git grep -n TOKEN HEAD", "git grep TOKEN -- .", "git grep TOKEN src", "cd src && git grep TOKEN", "git -C src grep TOKEN", "git grep --untracked TOKEN",
-		"git diff", "git diff -G'TOKEN|s'", "git diff HEAD~2", "cd src && git diff HEAD~1", "git --no-pager log -p", "git log -p --all | grep TOKEN", "git show", "git show HEAD -- .",
-		"git ls-files | xargs grep TOKEN", "git archive HEAD | tar xO", "git format-patch --stdout HEAD~2",
-		"rg --hidden TOKEN", "rg -uuL TOKEN .", "rg TOKEN src -g '*'", "rg --iglob '*' TOKEN", "rg -g '!.env' TOKEN",
+		"grep -rn TOKEN .", "grep -rn TOKEN", "grep -R TOKEN .", "grep TOKEN . --recursive", "grep -d recurse TOKEN .",
+		"egrep -rh 'TOKEN|x' src docs", "grep -r -e TOKEN -- .", "grep -r TOKEN . --include='*'",
+		"grep -rn --include=*.go --include=.env TOKEN .", "grep -r --exclude=.env TOKEN .", "grep -rn TOKEN *",
+		"grep -r TOKEN ..", "grep -r TOKEN ~/project/", "grep -rA 2 TOKEN . 2>/dev/null | cut -c 1-99",
+		"cd src && grep -r TOKEN .", "cd ./src || exit; grep -r TOKEN", "(cd src; grep -r TOKEN ../)",
+		"echo \"$(grep -r TOKEN .)\"", "timeout 20 grep -r TOKEN .", "env LC_ALL=C grep -r TOKEN .",
+		"grep -r x docs; grep -r TOKEN src", "grep -rl TOKEN . | xargs cat", `find . -type f -exec cat {} +`,
+		`find . -exec grep TOKEN {} \;`, "find -L . -type f -exec grep TOKEN {} +",
+		"find src/ -name '*.go' -o -name '.*' | xargs grep TOKEN", "find . -type f -print0 | sort -z | xargs -0 grep -n TOKEN",
+		`find . -maxdepth 1 -type d -exec grep -r TOKEN {} \;`, "find . | xargs -I{} cat {}",
+		`find . -type f -exec sh -c 'cat {}' \;`, "diff -rN src build", "git grep TOKEN", "git grep -n TOKEN HEAD",
+		"git grep TOKEN -- .", "git grep TOKEN src", "cd src && git grep TOKEN", "git -C src grep TOKEN",
+		"git grep --untracked TOKEN", "git diff", "git diff -G'TOKEN|s'", "git diff HEAD~2", "cd src && git diff HEAD~1",
+		"git --no-pager log -p", "git log -p --all | grep TOKEN", "git show", "git show HEAD -- .",
+		"git ls-files | xargs grep TOKEN", "git archive HEAD | tar xO", "git format-patch --stdout HEAD~2", "rg --hidden TOKEN",
+		"rg -uuL TOKEN .", "rg TOKEN src -g '*'", "rg --iglob '*' TOKEN", "rg -g '!.env' TOKEN",
 	} {
 		t.Run(script, func(t *testing.T) {
 			if strings.HasPrefix(script, "rg ") {
@@ -107,8 +111,9 @@ func TestASearchWorksWithoutTheDeniedFiles(t *testing.T) {
 func TestACommandThatComesUponNoDeniedFileIsNotChanged(t *testing.T) {
 	box := repository(t, "")
 	for _, script := range []string{
-		"grep -r lib vendor", "grep TOKEN src/a.go", "cd vendor && grep -r lib", "echo a | rg a", "find . -name '*.pem'", "find vendor | xargs wc", "ls -R",
-		"git log", "git diff --stat", "git show HEAD:src/a.go", "git log -p --follow src/a.go", "git status",
+		"grep -r lib vendor", "grep TOKEN src/a.go", "cd vendor && grep -r lib", "echo a | rg a", "find . -name '*.pem'",
+		"find vendor | xargs wc", "ls -R", "git log", "git diff --stat", "git show HEAD:src/a.go",
+		"git log -p --follow src/a.go", "git status",
 	} {
 		t.Run(script, func(t *testing.T) {
 			changed, note, err := policyOf(t, box, access.Open, readRules).newJudge(t.Context(), box).withoutBarred(script, access.Deny)
@@ -169,15 +174,19 @@ const (
 // Each script is also run without rules, which shows that the refusal is of a real change.
 func TestNoCommandChangesADeniedFileThroughItsFolder(t *testing.T) {
 	for _, script := range []string{
-		"git rm -rf vendor", "git rm -rf .", "git rm -f '*.go'", "git -C vendor rm -rf lib", "cd web && git rm -rf sub", "git mv vendor third", "git mv web site",
-		"git mv src/a.go vendor", "git clean -fd", "git clean -fX -- build", "git clean -fdx build", "git -C vendor clean -f", "git checkout .", "git checkout -- vendor",
-		"git checkout other vendor", "git checkout HEAD -- '*.go'", "git checkout -f", "git switch -f other", "git restore .", "git restore -SW :/", "git restore --source=HEAD vendor",
-		"git reset --hard", "cd docs && git reset --hard HEAD", "git stash", "git stash push -u -- vendor", "git apply -R ../vendor.patch", "patch -Rp1 <../vendor.patch",
-		"git apply <<'E'\n--- /dev/null\n+++ b/vendor/lib/z.go\n@@ -0,0 +1 @@\n+z\nE",
-		"rm -rf web", "rm -r build", "rm -rf ../project/web/", "cd web && rm -rf *", "mv web site", "mv -t src web", "chmod -R 700 .", "cp -r stage/. .", "cp -aT stage .",
-		"sh -c 'rm -rf web'", "env rm --recursive web", "find . -name '*.go' -delete", "find -name '*.lock' -delete", "find . -name sub -exec rm -rf {} +",
-		`find . -name '*.go' -exec sed -i s/mine/ours/ {} \;`, "find . -name '*.key' | xargs rm", "git ls-files | xargs rm -f", `find src -name a.go -exec cp {} vendor/lib/v.go \;`,
-		"env find . -name v.go -exec rm {} +", "find . -path ./vendor -prune -o -name new.go -depth -delete",
+		"git rm -rf vendor", "git rm -rf .", "git rm -f '*.go'", "git -C vendor rm -rf lib", "cd web && git rm -rf sub",
+		"git mv vendor third", "git mv web site", "git mv src/a.go vendor", "git clean -fd", "git clean -fX -- build",
+		"git clean -fdx build", "git -C vendor clean -f", "git checkout .", "git checkout -- vendor",
+		"git checkout other vendor", "git checkout HEAD -- '*.go'", "git checkout -f", "git switch -f other", "git restore .",
+		"git restore -SW :/", "git restore --source=HEAD vendor", "git reset --hard", "cd docs && git reset --hard HEAD",
+		"git stash", "git stash push -u -- vendor", "git apply -R ../vendor.patch", "patch -Rp1 <../vendor.patch",
+		"git apply <<'E'\n--- /dev/null\n+++ b/vendor/lib/z.go\n@@ -0,0 +1 @@\n+z\nE", "rm -rf web", "rm -r build",
+		"rm -rf ../project/web/", "cd web && rm -rf *", "mv web site", "mv -t src web", "chmod -R 700 .", "cp -r stage/. .",
+		"cp -aT stage .", "sh -c 'rm -rf web'", "env rm --recursive web", "find . -name '*.go' -delete",
+		"find -name '*.lock' -delete", "find . -name sub -exec rm -rf {} +",
+		`find . -name '*.go' -exec sed -i s/mine/ours/ {} \;`, "find . -name '*.key' | xargs rm", "git ls-files | xargs rm -f",
+		`find src -name a.go -exec cp {} vendor/lib/v.go \;`, "env find . -name v.go -exec rm {} +",
+		"find . -path ./vendor -prune -o -name new.go -depth -delete",
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
@@ -199,11 +208,13 @@ func TestNoCommandChangesADeniedFileThroughItsFolder(t *testing.T) {
 
 func TestCommandsThatSpareTheDeniedFilesStillRun(t *testing.T) {
 	for _, script := range []string{
-		"git rm -rf docs", "git rm -r --cached vendor", "git rm -rn vendor", "git mv docs manual", "git clean -n", "git clean -fd docs", "git clean -fd -e vendor",
-		"git checkout docs", "git checkout other", "git checkout -b vendor2", "cd docs && git checkout .", "git restore --staged .", "git reset", "git stash push docs",
-		"git stash list", "git add . && git commit -qm all", "git apply --check -R ../vendor.patch", "rm -rf docs", "cd docs && rm -rf *", "mv docs manual",
-		"cp -r vendor ../copy", "find . -name '*.tmp' -delete", "find . -name '*.md' | xargs rm", "find . -name deep -exec rm -rf {} +",
-		"find . -path ./vendor -prune -o -name '*.go' -exec sed -i s/a/b/ {} +", "find vendor -exec wc -l {} +",
+		"git rm -rf docs", "git rm -r --cached vendor", "git rm -rn vendor", "git mv docs manual", "git clean -n",
+		"git clean -fd docs", "git clean -fd -e vendor", "git checkout docs", "git checkout other", "git checkout -b vendor2",
+		"cd docs && git checkout .", "git restore --staged .", "git reset", "git stash push docs", "git stash list",
+		"git add . && git commit -qm all", "git apply --check -R ../vendor.patch", "rm -rf docs", "cd docs && rm -rf *",
+		"mv docs manual", "cp -r vendor ../copy", "find . -name '*.tmp' -delete", "find . -name '*.md' | xargs rm",
+		"find . -name deep -exec rm -rf {} +", "find . -path ./vendor -prune -o -name '*.go' -exec sed -i s/a/b/ {} +",
+		"find vendor -exec wc -l {} +",
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
@@ -220,7 +231,12 @@ func TestCommandsThatSpareTheDeniedFilesStillRun(t *testing.T) {
 func TestTasksAndFoldersNeedNoPermissionOfTheirOwn(t *testing.T) {
 	box := project(t)
 	policy := policyOf(t, box, access.Default, "allow Bash(npm test)")
-	for script, want := range map[string]access.Kind{"wait t1": access.Allow, "kill -9 t1 t2": access.Allow, "kill 1": access.Ask, "cd ./src || exit; npm test": access.Allow} {
+	for script, want := range map[string]access.Kind{
+		"wait t1":                    access.Allow,
+		"kill -9 t1 t2":              access.Allow,
+		"kill 1":                     access.Ask,
+		"cd ./src || exit; npm test": access.Allow,
+	} {
 		t.Run(script, func(t *testing.T) {
 			testkit.Equal(t, policy.newJudge(t.Context(), box).decide(useOf(script), false).Kind, want)
 		})

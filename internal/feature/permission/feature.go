@@ -53,13 +53,14 @@ func Inherit(child *feature.Agent, limit access.Limit, mode access.Mode, worktre
 }
 
 // SetAdviser names who is consulted about an agent's calls. It must come before this feature's Setup.
+// Without an adviser, the rules alone decide.
 func SetAdviser(agent *feature.Agent, adviser engine.Adviser) {
 	feature.SetValue(&agent.Values, adviser)
 }
 
-func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
-	adviser := feature.Value(&agent.Values, func() engine.Adviser { panic("no feature has called permission.SetAdviser") })
-	return Of(agent).Extension(adviser).Setup(ctx, agent.Session)
+func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
+	adviser := feature.Value(&agent.Values, func() engine.Adviser { return engine.NoAdviser{} })
+	return Of(agent).Hooks(agent.Session, adviser), nil
 }
 
 func secrets(agent *feature.Agent) []string {
@@ -72,7 +73,7 @@ func secrets(agent *feature.Agent) []string {
 func hides(agent *feature.Agent, name string) bool {
 	policy := Of(agent)
 	writes := name == "write" || name == "edit"
-	return policy.Hides(name) || agent.Parent != nil && writes && policy.ReadsOnly()
+	return policy.Hides(name) || (agent.Parent != nil && writes && policy.ReadsOnly())
 }
 
 // IsListed reports whether a rule, a command or an agent allows a tool by its name. It is a value for [feature.Tool.Needed].
@@ -153,7 +154,8 @@ func checkedRules(agent *feature.Agent, tools, servers []string) access.Rules {
 // Those of a project open nothing, or it could name any folder.
 func ReadablePaths(project *config.Project) (paths []string) {
 	for _, skill := range project.Claude.Skills {
-		if plugin := skill.Variables["CLAUDE_PLUGIN_ROOT"]; skill.Root == "" && (skill.Folder || plugin != "") {
+		plugin := skill.Variables["CLAUDE_PLUGIN_ROOT"]
+		if skill.Root == "" && (skill.Folder || plugin != "") {
 			paths = append(paths, cmp.Or(plugin, filepath.Dir(skill.Path)))
 		}
 	}
@@ -166,7 +168,8 @@ func ReadablePaths(project *config.Project) (paths []string) {
 		case filepath.Base(path) == "SKILL.md":
 			paths = append(paths, filepath.Dir(path))
 			// A manager of dotfiles links each file of a skill to the place where it keeps them.
-			if target, err := filepath.EvalSymlinks(path); err == nil && target != path && filepath.Base(target) == "SKILL.md" {
+			target, err := filepath.EvalSymlinks(path)
+			if err == nil && target != path && filepath.Base(target) == "SKILL.md" {
 				paths = append(paths, filepath.Dir(target))
 			}
 		default:

@@ -26,13 +26,14 @@ func startMode(agent *feature.Agent, policy *engine.Policy) {
 	setting := agent.Project.Claude.Permissions
 	mode := cmp.Or(setting.Mode, access.Open)
 	planning := mode == access.Plan
-	if planning || mode == access.Open && setting.NoBypass {
+	if planning || (mode == access.Open && setting.NoBypass) {
 		mode = access.Default
 	}
 	agent.Log.LoadData(planKey, &planning)
 
 	chosen := chosenIn(agent.Host)
-	if flag := access.Mode(agent.Host.Mode); agent.Previous == nil && flag != "" && flag != access.Plan {
+	flag := access.Mode(agent.Host.Mode)
+	if agent.Previous == nil && flag != "" && flag != access.Plan {
 		planning = false
 		chosen.Store(&flag)
 	}

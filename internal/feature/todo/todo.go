@@ -51,7 +51,7 @@ type item struct {
 func newTool() tool.Tool {
 	const description = "Keep a list of the steps of a longer task, which the user sees. Give the whole list each time, with one step in_progress."
 	t := tool.Func(toolName, description, write)
-	t.Aliases = []string{"TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"}
+	t.Aliases = []string{"TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"}
 	t.Harmless = true
 	t.ReadOnly = true
 	t.Queue = toolName

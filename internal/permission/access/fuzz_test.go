@@ -18,8 +18,11 @@ func FuzzStarsAgreeWithARegexp(f *testing.F) {
 		}
 	})
 }
+
 func FuzzRule(f *testing.F) {
-	for _, text := range []string{"Bash(git push:*)", "Read(~/{a,b}/**)", "WebFetch(domain:*.a.b)", "mcp__s__*", "Agent(worktree:true)", " edit ( /a ) "} {
+	for _, text := range []string{
+		"Bash(git push:*)", "Read(~/{a,b}/**)", "WebFetch(domain:*.a.b)", "mcp__s__*", "Agent(worktree:true)", " edit ( /a ) ",
+	} {
 		f.Add(text)
 	}
 	names := testNames()
@@ -29,7 +32,8 @@ func FuzzRule(f *testing.F) {
 		if allowErr == nil && (err != nil || !reflect.DeepEqual(allow, deny)) {
 			t.Fatalf("%q can allow, but not deny the same: %v", text, err)
 		}
-		if again, againErr := ParseRule(deny.Text, Deny, names); err == nil && (againErr != nil || !reflect.DeepEqual(again, deny)) {
+		again, againErr := ParseRule(deny.Text, Deny, names)
+		if err == nil && (againErr != nil || !reflect.DeepEqual(again, deny)) {
 			t.Errorf("%q is another rule once it is saved: %v", text, againErr)
 		}
 	})

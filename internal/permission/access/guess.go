@@ -24,8 +24,9 @@ var otherNames = []struct{ tool, names string }{
 
 // lackingTools are Claude Code's, and have no counterpart in pith. A rule about one needs no notice.
 var lackingTools = []string{
-	"NotebookEdit", "NotebookRead", "TodoRead", "BashOutput", "TaskOutput", "EnterPlanMode", "ExitPlanMode", "EnterWorktree", "ExitWorktree", "LSP", "PowerShell",
-	"ToolSearch", "MCPSearch", "ListMcpResourcesTool", "ReadMcpResourceTool", "CronCreate", "CronDelete", "CronList", "Monitor", "SendMessage",
+	"NotebookEdit", "NotebookRead", "BashOutput", "TaskOutput", "EnterPlanMode", "ExitPlanMode", "EnterWorktree", "ExitWorktree",
+	"LSP", "PowerShell", "ToolSearch", "MCPSearch", "ListMcpResourcesTool", "ReadMcpResourceTool",
+	"CronCreate", "CronDelete", "CronList", "Monitor", "SendMessage",
 }
 
 // toolMeant returns the name in rules of the tool that a name most likely stands for, or "".
@@ -38,14 +39,15 @@ func (n ToolNames) toolMeant(name string) string {
 	}
 	folded := spelling.Fold(name)
 	for _, other := range otherNames {
-		if slices.Contains(strings.Fields(other.names), folded) || isCapitalized(name) && spelling.IsSlip(folded, other.tool) {
+		isSlip := isCapitalized(name) && spelling.IsSlip(folded, other.tool)
+		if isSlip || slices.Contains(strings.Fields(other.names), folded) {
 			return other.tool
 		}
 	}
 	return ""
 }
 
-// respellMCP mends the separators in the name of a server's tool, as in mcp:server:tool or mcp__server.tool.
+// respellMCP corrects the separators in the name of a server's tool, as in mcp:server:tool or mcp__server.tool.
 func respellMCP(text string) (spelt string, ok bool) {
 	if len(text) < len("mcp_x") || !strings.EqualFold(text[:3], "mcp") || !strings.ContainsAny(text[3:4], "_:(") {
 		return "", false
@@ -126,7 +128,7 @@ func (r Rule) guess(tools, servers []string) (meant []string, unknown bool) {
 	return []string{"Bash(" + r.Tool + " *)", "Read(" + r.Tool + ")"}, true
 }
 
-// guessServer mends a server's name only if it is close to one that exists. Any other may be another project's.
+// guessServer corrects a server's name only if it is close to one that exists. Any other may be another project's.
 func guessServer(name, rest string, servers []string) (meant []string, unknown bool) {
 	written, _, _ := strings.Cut(name, "__")
 	same := func(a, b string) bool { return strings.ReplaceAll(a, "-", "_") == strings.ReplaceAll(b, "-", "_") }

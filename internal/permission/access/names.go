@@ -55,3 +55,9 @@ func (n ToolNames) Lookup(name string) (inRules, own string, known bool) {
 	}
 	return name, name, false
 }
+
+// hasFamily reports whether a pattern such as deploy_* stands for tools that are known.
+func (n ToolNames) hasFamily(pattern string) bool {
+	prefix, ok := strings.CutSuffix(pattern, "_*")
+	return ok && slices.ContainsFunc(n, func(t toolName) bool { return strings.HasPrefix(t.own, prefix+"_") })
+}

@@ -79,7 +79,8 @@ func (p *Place) Resolve(dir string) string {
 
 // rootOf returns where a rule's "/" starts in the sandbox.
 func (p *Place) rootOf(r Rule) string {
-	if rest, ok := Under(p.HostRoot, filepath.ToSlash(r.Root)); r.Root == "" || ok && p.HostRoot != "" {
+	rest, inProject := Under(p.HostRoot, filepath.ToSlash(r.Root))
+	if r.Root == "" || (inProject && p.HostRoot != "") {
 		return path.Join(p.Root, rest)
 	}
 	return filepath.ToSlash(r.Root)
@@ -114,7 +115,10 @@ func (p *Place) Anchors(r Rule, kind Kind) []Anchor {
 func (p *Place) anchorFrom(start string, r Rule, kind Kind) Anchor {
 	dir := start
 	pattern := strings.TrimSuffix(r.Specifier, "/")
-	switch first, rest, nested := strings.Cut(pattern, "/"); {
+	first, rest, nested := strings.Cut(pattern, "/")
+	// A bare name matches in any folder. So does name/**, unless the rule allows.
+	anyDepth := !nested || (rest == "**" && kind != Allow)
+	switch {
 	case strings.HasPrefix(pattern, "//"):
 		dir = "/"
 		pattern = pattern[2:]
@@ -124,7 +128,7 @@ func (p *Place) anchorFrom(start string, r Rule, kind Kind) Anchor {
 	case first == "":
 		dir = p.rootOf(r)
 		pattern = rest
-	case first != "." && first != ".." && (!nested || rest == "**" && kind != Allow):
+	case first != "." && first != ".." && anyDepth:
 		pattern = "**/" + pattern
 	}
 	fixed, pattern := doublestar.SplitPattern(pattern)
@@ -142,27 +146,40 @@ func (p *Place) Covers(r Rule, kind Kind, f File) bool {
 }
 
 func (p *Place) coversFrom(a Anchor, kind Kind, f File) bool {
-	dir, pattern := a.Dir, a.Pattern
-	fold := func(text string) string { return text }
-	if kind != Allow {
-		fold = strings.ToLower
+	_, inProject := Under(p.Root, a.Dir)
+	if kind == Allow && inProject {
+		// The folder is not resolved, since a command may have made it a link.
+		return a.covers(f.Named) && a.covers(f.Real)
 	}
-	matches := func(name string, dirs ...string) bool {
-		return slices.ContainsFunc(dirs, func(dir string) bool {
-			rest, ok := Under(fold(dir), fold(name))
-			for ok && pattern != "" && !doublestar.MatchUnvalidated(fold(pattern), rest) {
-				end := strings.LastIndexByte(rest, '/')
-				rest = rest[:max(end, 0)]
-				ok = end > 0
-			}
-			return ok
-		})
+	resolved := Anchor{Dir: p.Resolve(a.Dir), Pattern: a.Pattern}
+	if kind == Allow {
+		return (a.covers(f.Named) || resolved.covers(f.Named)) && resolved.covers(f.Real)
 	}
-	if _, inside := Under(p.Root, dir); kind == Allow && inside { // a command may have made that folder a link
-		return matches(f.Named, dir) && matches(f.Real, dir)
-	} else if kind == Allow {
-		return matches(f.Named, dir, p.Resolve(dir)) && matches(f.Real, p.Resolve(dir))
+	for _, name := range []string{f.Named, f.Real} {
+		name = strings.ToLower(name)
+		if a.lower().covers(name) || resolved.lower().covers(name) {
+			return true
+		}
 	}
-	dirs := []string{dir, p.Resolve(dir)}
-	return matches(f.Named, dirs...) || matches(f.Real, dirs...)
+	return false
+}
+
+func (a Anchor) lower() Anchor {
+	return Anchor{Dir: strings.ToLower(a.Dir), Pattern: strings.ToLower(a.Pattern)}
+}
+
+// covers reports whether the anchor matches a path, or a folder around it.
+func (a Anchor) covers(name string) bool {
+	rest, ok := Under(a.Dir, name)
+	if !ok || a.Pattern == "" {
+		return ok
+	}
+	for !doublestar.MatchUnvalidated(a.Pattern, rest) {
+		slash := strings.LastIndexByte(rest, '/')
+		if slash <= 0 {
+			return false
+		}
+		rest = rest[:slash]
+	}
+	return true
 }

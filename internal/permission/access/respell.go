@@ -2,7 +2,6 @@ package access
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,80 +9,6 @@ import (
 	"strings"
 	"unicode"
 )
-
-// Origin says where a rule was written.
-type Origin struct {
-	// Source is the file. Root is where a path with one slash starts, and Home is the user's folder.
-	Source, Root, Home string
-	// Own says that the file is the user's own, so that Root is no project.
-	Own bool
-	// Tools are the tools that the rule may name.
-	Tools ToolNames
-}
-
-// Interpret reads a rule as a person wrote it. One that denies or asks also holds as it was clearly meant, even
-// if it is misspelt. One that allows holds only as it is written. The notice, if any, gives the right spelling.
-func Interpret(text string, kind Kind, from Origin) (rules []Rule, notice string) {
-	text = strings.TrimSpace(text)
-	meant := respeller{from, kind}.all(text)
-	misspelt := len(meant) > 0 && !slices.Equal(meant, []string{text})
-	written, err := ParseRule(text, kind, from.Tools)
-	if err == nil {
-		written.reported = misspelt
-		rules = append(rules, written)
-		err = written.checkEffect()
-	}
-	subject := fmt.Sprintf("the %s rule %.100q", kind, text)
-	spelling := strings.Join(meant, " and ")
-	switch {
-	case misspelt && kind != Allow:
-		notice = fmt.Sprintf("%s is taken as %s; write it that way", subject, spelling)
-		rules = append(rules, parseAll(meant, kind, from.Tools)...)
-	case misspelt && err != nil:
-		notice = fmt.Sprintf("%s has no effect; did you mean %s?", subject, spelling)
-	case misspelt:
-		notice = fmt.Sprintf("%s allows only what it spells; did you mean %s?", subject, spelling)
-	case err != nil:
-		notice = fmt.Sprintf("%s has no effect: %v", subject, err)
-	}
-	for i := range rules {
-		rules[i].Source = from.Source
-		rules[i].Root = from.Root
-		rules[i].alsoInProject = from.Own && !hasStartOf(from.Root, rules[i].Specifier)
-	}
-	return rules, notice
-}
-
-// Spelling returns the right spelling of a rule that is misspelt, and otherwise "".
-func Spelling(text string, from Origin) string {
-	text = strings.TrimSpace(text)
-	if meant := strings.Join(respeller{from, Allow}.all(text), " or "); meant != text {
-		return meant
-	}
-	return ""
-}
-
-func parseAll(texts []string, kind Kind, names ToolNames) (rules []Rule) {
-	for _, text := range texts {
-		if rule, err := ParseRule(text, kind, names); err == nil {
-			rules = append(rules, rule)
-		}
-	}
-	return rules
-}
-
-// checkEffect says why a rule that is well formed can match no call.
-func (r Rule) checkEffect() error {
-	_, _, ofParameter := r.Parameter()
-	switch {
-	case r.IsAboutFiles() && strings.HasPrefix(r.Specifier, "!"):
-		return fmt.Errorf(`a pattern cannot be negated; list %s(%s) under "except"`, r.Tool, r.Specifier[1:])
-	case !r.Scoped(), ofParameter, !r.IsKnown(), r.IsAboutFiles():
-	case !slices.Contains([]string{Bash, WebFetch, Agent, Skill}, r.Tool):
-		return fmt.Errorf("write %s for all of its calls, or %[1]s(parameter:value) to deny some or ask about them", r.Tool)
-	}
-	return nil
-}
 
 // respeller finds the rules that a text stands for.
 type respeller struct {
@@ -110,12 +35,13 @@ func (s respeller) splitRules(text string) []string {
 	depth := 0
 	start := 0
 	for i, r := range text + "," {
+		separates := strings.ContainsRune(",;|", r) || (r == ' ' && strings.HasSuffix(text[:i], ")"))
 		switch {
 		case r == '(':
 			depth++
 		case r == ')':
 			depth--
-		case depth == 0 && (strings.ContainsRune(",;|", r) || r == ' ' && strings.HasSuffix(text[:i], ")")):
+		case depth == 0 && separates:
 			if part := Unquote(text[start:i]); part != "" {
 				parts = append(parts, part)
 			}
@@ -143,6 +69,7 @@ func Unquote(text string) string {
 	return text
 }
 
+// one respells a text that stands for a single rule, though that may have a list of paths.
 func (s respeller) one(text string) []string {
 	if spelling, ok := respellMCP(text); ok {
 		return []string{spelling}
@@ -165,7 +92,7 @@ func (s respeller) one(text string) []string {
 		return s.scoped(text, tool, rest)
 	case strings.HasPrefix(text, "http://"), strings.HasPrefix(text, "https://"):
 		return s.scoped("", WebFetch, text)
-	case rest == "" || strings.ContainsAny(rest[:1], "[{") && !strings.Contains(text, " "):
+	case rest == "", strings.ContainsAny(rest[:1], "[{") && !strings.Contains(text, " "):
 		return s.scoped("", Read, "("+text+")")
 	case strings.HasSuffix(text, "*"):
 		return []string{"Bash(" + text + ")"}
@@ -219,7 +146,9 @@ func withoutLabel(specifier string, labels ...string) string {
 
 // fromRegexp turns the simplest regular expressions into patterns. It leaves any other text as it is.
 func fromRegexp(text string) string {
-	if !strings.HasPrefix(text, "^") && !strings.HasPrefix(text, `.*\`) && (!strings.HasSuffix(text, "$") || !strings.Contains(text, `\.`)) {
+	startsLikeOne := strings.HasPrefix(text, "^") || strings.HasPrefix(text, `.*\`)
+	endsLikeOne := strings.HasSuffix(text, "$") && strings.Contains(text, `\.`)
+	if !startsLikeOne && !endsLikeOne {
 		return text
 	}
 	text = strings.TrimSuffix(strings.TrimPrefix(text, "^"), "$")
@@ -228,8 +157,8 @@ func fromRegexp(text string) string {
 
 // needArguments are commands that do nothing as they stand, so that a rule against one means it with any arguments.
 var needArguments = []string{
-	"rm", "rm -r", "rm -f", "rm -rf", "rm -fr", "mv", "dd", "chmod", "chown", "kill", "pkill", "killall", "sudo", "curl", "wget", "ssh", "scp", "rsync",
-	"nc", "git", "gh", "docker", "kubectl", "terraform", "npm", "npx", "pip",
+	"rm", "rm -r", "rm -f", "rm -rf", "rm -fr", "mv", "dd", "chmod", "chown", "kill", "pkill", "killall", "sudo", "curl", "wget",
+	"ssh", "scp", "rsync", "nc", "git", "gh", "docker", "kubectl", "terraform", "npm", "npx", "pip",
 }
 
 func (s respeller) command(specifier string) string {
@@ -276,7 +205,8 @@ func (s respeller) path(pattern string) string {
 		pattern = regexp.MustCompile(`\\(\w|\*\*)`).ReplaceAllString(pattern, "/$1")
 	}
 	first, rest, nested := strings.Cut(pattern, "/")
-	switch variable := strings.Trim(first, "${}%"); {
+	variable := strings.Trim(first, "${}%")
+	switch {
 	case !nested || variable == first:
 	case variable == "HOME", variable == "USERPROFILE":
 		return "~/" + rest
@@ -301,20 +231,23 @@ func (s respeller) isAbsolute(pattern string) bool {
 			return true
 		}
 	}
-	if hasStartOf(s.Root, pattern) || !hasStartOf("/", pattern) {
+	if s.hasStartOf(s.Root, pattern) || !s.hasStartOf("/", pattern) {
 		return false
 	}
 	// A project may come to have a folder of one of these names too, so the rest of the path must decide.
 	first, rest, _ := strings.Cut(pattern[1:], "/")
 	if slices.Contains(strings.Fields("app bin data dev lib media opt run srv src tmp var work workspace"), first) {
-		return hasStartOf("/"+first, "/"+rest)
+		return s.hasStartOf("/"+first, "/"+rest)
 	}
 	return !strings.HasPrefix(first, ".")
 }
 
 // hasStartOf reports whether dir holds the file or folder with which a pattern starts, after its slash.
-func hasStartOf(dir, pattern string) bool {
+func (o Origin) hasStartOf(dir, pattern string) bool {
 	first, _, _ := strings.Cut(strings.TrimPrefix(pattern, "/"), "/")
+	if o.Elsewhere {
+		return dir == "/" && slices.Contains(strings.Fields("Users etc home proc root sys usr"), first)
+	}
 	_, err := os.Lstat(filepath.Join(dir, first))
 	return first != "" && err == nil
 }

@@ -24,10 +24,12 @@ func TestARuleThatIsSpeltWellGetsNoNotice(t *testing.T) {
 	root := t.TempDir()
 	testkit.NoError(t, os.Mkdir(filepath.Join(root, "src"), 0o700))
 	for _, text := range []string{
-		"Read(.env)", "read(./.env)", "Read", "bash", "MultiEdit", "Edit(/src/**)", "Edit(/bin/**)", "Edit(/tmp/**)", "Read(//etc/passwd)", "Read(~/.ssh/**)",
-		"Read(*.{pem,key})", "Read(*)", "Read(app/[id]/**)", "Read(my notes.txt)", "Read(limit:5)", "Bash(git push:*)", "Bash(git push)", "Bash(rm -rf .*)",
-		`Bash(echo "a, b" | sh)`, `Bash("a" "b")`, "Bash(command -v:*)", "Bash(echo $(date))", "WebFetch(domain:*.a.example)", "WebFetch(a.example)", "mcp__shed",
-		"mcp__shed__*", "mcp__pond__fill", "mcp__my.server__dig", "NotebookEdit", "NotebookEdit(a.ipynb)", "Task(Plan)", "Skill(a:b)", "deploy", "tool_search", "Web*", "*",
+		"Read(.env)", "read(./.env)", "Read", "bash", "MultiEdit", "Edit(/src/**)", "Edit(/bin/**)", "Edit(/tmp/**)",
+		"Read(//etc/passwd)", "Read(~/.ssh/**)", "Read(*.{pem,key})", "Read(*)", "Read(app/[id]/**)", "Read(my notes.txt)",
+		"Read(limit:5)", "Bash(git push:*)", "Bash(git push)", "Bash(rm -rf .*)", `Bash(echo "a, b" | sh)`, `Bash("a" "b")`,
+		"Bash(command -v:*)", "Bash(echo $(date))", "WebFetch(domain:*.a.example)", "WebFetch(a.example)", "mcp__shed",
+		"mcp__shed__*", "mcp__pond__fill", "mcp__my.server__dig", "NotebookEdit", "NotebookEdit(a.ipynb)", "Task(Plan)",
+		"Skill(a:b)", "deploy", "tool_search", "Web*", "*",
 	} {
 		t.Run(text, func(t *testing.T) {
 			denying, notice := Interpret(text, Deny, Origin{Root: root, Tools: testNames()})

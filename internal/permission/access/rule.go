@@ -1,5 +1,5 @@
 // Package access reads permission rules and modes, which have Claude Code's form. It says which
-// tool and which files a rule is about. What comes of a call is for the permission feature to decide.
+// tool and which files a rule is about. What comes of a call is for package permission to decide.
 package access
 
 import (
@@ -21,7 +21,18 @@ const (
 	Deny
 )
 
-func (k Kind) String() string { return [...]string{"", "allow", "ask", "deny"}[k] }
+func (k Kind) String() string {
+	switch k {
+	case Allow:
+		return "allow"
+	case Ask:
+		return "ask"
+	case Deny:
+		return "deny"
+	default:
+		return ""
+	}
+}
 
 // Rule is a permission rule in Claude Code's form: Tool, or Tool(specifier).
 type Rule struct {
@@ -52,12 +63,25 @@ type Rules struct{ Allow, Ask, Deny []Rule }
 
 // List returns the rules of a kind.
 func (r *Rules) List(kind Kind) *[]Rule {
-	return map[Kind]*[]Rule{Allow: &r.Allow, Ask: &r.Ask, Deny: &r.Deny}[kind]
+	switch kind {
+	case Allow:
+		return &r.Allow
+	case Ask:
+		return &r.Ask
+	case Deny:
+		return &r.Deny
+	default:
+		return nil
+	}
 }
 
 // With returns both sets of rules together.
 func (r Rules) With(more Rules) Rules {
-	return Rules{slices.Concat(r.Allow, more.Allow), slices.Concat(r.Ask, more.Ask), slices.Concat(r.Deny, more.Deny)}
+	return Rules{
+		Allow: slices.Concat(r.Allow, more.Allow),
+		Ask:   slices.Concat(r.Ask, more.Ask),
+		Deny:  slices.Concat(r.Deny, more.Deny),
+	}
 }
 
 // ParseRule reads a rule that is to be of this kind.
@@ -69,7 +93,7 @@ func ParseRule(text string, kind Kind, names ToolNames) (Rule, error) {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.*", r)
 	}
 	name = strings.TrimSpace(name)
-	if name == "" || scoped && !closed || strings.ContainsFunc(name, foreign) {
+	if name == "" || (scoped && !closed) || strings.ContainsFunc(name, foreign) {
 		return Rule{}, errors.New("it is neither Tool nor Tool(specifier)")
 	}
 	r := Rule{Text: text, Specifier: strings.TrimSpace(specifier), names: names}
@@ -78,7 +102,8 @@ func ParseRule(text string, kind Kind, names ToolNames) (Rule, error) {
 		r.Specifier = ""
 	}
 	server, _, _ := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__")
-	switch _, _, ofParameter := r.Parameter(); {
+	_, _, ofParameter := r.Parameter()
+	switch {
 	case kind == Allow && strings.Contains(server, "*"):
 		return Rule{}, errors.New("only a rule that denies or asks can have a pattern for its tool")
 	case kind == Allow && ofParameter:
@@ -94,8 +119,8 @@ func ParseRule(text string, kind Kind, names ToolNames) (Rule, error) {
 // IsKnown reports whether the rule is about one of pith's tools, or about a server's.
 func (r Rule) IsKnown() bool {
 	_, name, known := r.names.Lookup(r.Tool)
-	ofServer := strings.HasPrefix(name, "mcp__") || strings.HasPrefix(name, "executor_") || strings.Contains(name, "_mcp_resource")
-	return known || ofServer || name == "*"
+	ofServer := strings.HasPrefix(name, "mcp__") || strings.Contains(name, "_mcp_resource")
+	return known || ofServer || name == "*" || r.names.hasFamily(name)
 }
 
 // Scoped reports whether the rule is about only some of its tool's calls.
@@ -104,6 +129,9 @@ func (r Rule) Scoped() bool { return r.Specifier != "" }
 func (r Rule) String() string {
 	if r.Unvetted {
 		return "a rule of this project"
+	}
+	if r.Source == "" {
+		return "the rule " + r.Text
 	}
 	return fmt.Sprintf("the rule %s in %s", r.Text, r.Source)
 }
@@ -127,13 +155,14 @@ func (r Rule) Parameter() (name, value string, ok bool) {
 	name, value, ok = strings.Cut(r.Specifier, ":")
 	switch r.Tool {
 	case Bash:
-		ok = ok && value != "*" && name == "timeout" || name == "run_in_background"
+		isTimeout := ok && name == "timeout" && value != "*" // With a star, it is the program of that name.
+		ok = isTimeout || name == "run_in_background"
 	case Skill, WebFetch:
 		ok = false
 	case Agent:
-		ok = ok && (name == "worktree" || name == "background" || name == "chain")
-	default:
-		ok = ok && (!ReadsFiles(r.Tool) && !WritesFiles(r.Tool) || slices.Contains([]string{"offset", "limit", "glob", "pattern"}, name))
+		ok = ok && slices.Contains([]string{"worktree", "background", "chain"}, name)
+	case Read, Grep, Glob, LS, Edit, Write:
+		ok = ok && slices.Contains([]string{"offset", "limit", "glob", "pattern"}, name)
 	}
 	return name, strings.TrimSpace(value), ok
 }
@@ -146,9 +175,24 @@ func (r Rule) Names(names ...string) bool {
 	}
 	return slices.ContainsFunc(names, func(name string) bool {
 		name, _, _ = r.names.Lookup(name)
-		akin := r.Tool == Read && ReadsFiles(name) || WritesFiles(name) && (r.Tool == Edit || r.Tool == Write && r.Scoped())
-		return akin && !r.Exact || MatchStars(pattern, strings.ReplaceAll(name, "-", "_"))
+		return r.standsFor(name) || MatchStars(pattern, strings.ReplaceAll(name, "-", "_"))
 	})
+}
+
+// standsFor reports whether the rule also covers another file tool, as Read does Grep.
+func (r Rule) standsFor(name string) bool {
+	if r.Exact {
+		return false
+	}
+	switch r.Tool {
+	case Read:
+		return ReadsFiles(name)
+	case Edit:
+		return WritesFiles(name)
+	case Write:
+		return r.Scoped() && WritesFiles(name)
+	}
+	return false
 }
 
 // MatchStars takes "*" for any text, and all else as it stands.

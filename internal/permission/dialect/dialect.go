@@ -19,7 +19,7 @@ type Dialect struct {
 	tools []tool.Tool
 }
 
-// New returns the dialect of all tools that pith has, whether a session offers them or not.
+// New returns the dialect of all tools that a session could have. Of two with the same name, the first counts.
 func New(tools []tool.Tool) *Dialect { return &Dialect{tools: tools} }
 
 // Names returns the names by which rules may call the tools.
@@ -34,15 +34,26 @@ func (d *Dialect) toolOf(call tool.Call) tool.Tool {
 	return tool.Tool{Name: call.Name}
 }
 
+// NameOf returns the name that rules use for the tool of a call, unless that is a server's.
+func (d *Dialect) NameOf(call tool.Call) string {
+	if aliases := d.toolOf(call).Aliases; len(aliases) > 0 {
+		return aliases[0]
+	}
+	return call.Name
+}
+
 // Use is one thing that a call does, as Claude Code would have it.
 type Use struct {
-	// Own is pith's name for the tool, and Aliases all others.
+	// Name is the tool's name in rules, Own is pith's, and Aliases are all others.
 	Name, Own string
 	Aliases   []string
 	Input     jsonio.Object
-	// Harmless is that of the tool; see [tool.Tool].
-	Harmless bool
+	// Harmless and ReadOnly are those of the tool; see [tool.Tool].
+	Harmless, ReadOnly bool
 }
+
+// AllNames returns every name by which a rule may call the tool.
+func (u Use) AllNames() []string { return append([]string{u.Name}, u.Aliases...) }
 
 // Text returns an input if it is a string, and otherwise its JSON.
 func (u Use) Text(key string) (text string) {
@@ -61,17 +72,10 @@ func NewUse(name, key, value string) Use {
 type MCPTool func(name string) (server, tool string, readOnly, ok bool)
 
 // Uses returns what a call does: one use, or one for each entry of its batch. Paths are absolute.
+// The function mcp may be nil.
 func (d *Dialect) Uses(ctx context.Context, call tool.Call, mcp MCPTool) []Use {
 	t := d.toolOf(call)
-	use := Use{Name: t.Name, Own: t.Name, Aliases: []string{t.Name}, Harmless: t.Harmless}
-	if len(t.Aliases) > 0 {
-		use.Name = t.Aliases[0]
-		use.Aliases = slices.Concat(t.Aliases[1:], use.Aliases)
-	}
-	if server, name, _, ok := mcp(call.Name); ok {
-		use.Name = "mcp__" + server + "__" + name
-		use.Harmless = false
-	}
+	use := useOf(t, call, mcp)
 
 	var shared jsonio.Object
 	_ = jsonio.Unmarshal(call.Arguments, &shared) // The arguments have been checked.
@@ -96,6 +100,24 @@ func (d *Dialect) Uses(ctx context.Context, call tool.Call, mcp MCPTool) []Use {
 		uses = append(uses, use)
 	}
 	return uses
+}
+
+// useOf returns what all uses of a call have in common.
+func useOf(t tool.Tool, call tool.Call, mcp MCPTool) Use {
+	use := Use{Name: t.Name, Own: t.Name, Aliases: []string{t.Name}, Harmless: t.Harmless, ReadOnly: call.ReadOnly}
+	if len(t.Aliases) > 0 {
+		use.Name = t.Aliases[0]
+		use.Aliases = slices.Concat(t.Aliases[1:], use.Aliases)
+	}
+	if mcp == nil {
+		return use
+	}
+	if server, name, readOnly, ok := mcp(call.Name); ok {
+		use.Name = "mcp__" + server + "__" + name
+		use.Harmless = false
+		use.ReadOnly = readOnly
+	}
+	return use
 }
 
 // withEntry lays an entry of a batch over the arguments that all entries share. An entry cannot name another file.

@@ -12,10 +12,12 @@ import (
 // Absolute returns a path of the sandbox from its root. What ".." and "~" mean is for the sandbox to say.
 func Absolute(ctx context.Context, box sandbox.Sandbox, name string) string {
 	name = filepath.ToSlash(name)
+	// start is the part of the name that only the sandbox can resolve.
 	start := ""
-	switch up := strings.LastIndex("/"+name+"/", "/../"); {
-	case up >= 0:
-		start = name[:up+2]
+	lastUp := strings.LastIndex("/"+name+"/", "/../")
+	switch {
+	case lastUp >= 0:
+		start = name[:lastUp+len("..")]
 	case name == "~" || strings.HasPrefix(name, "~/"):
 		start = "~"
 	}
