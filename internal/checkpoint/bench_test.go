@@ -16,13 +16,10 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// keeperInSession returns one that is set up in a session, whose model is never asked.
+// keeperInSession returns a keeper that is set up in a session, whose model is never asked.
 func keeperInSession(t testing.TB, root, dir string) *Keeper {
-	nothingDenied := func() func(string) bool { return func(string) bool { return false } }
-	k := &Keeper{
-		Store: &Store{Root: root, Dir: filepath.Join(dir, "checkpoints", "project"), MaxBytes: 1 << 30, Retention: time.Hour, Denied: nothingDenied},
-		Tasks: func() []string { return nil },
-	}
+	store := &Store{Root: root, Dir: Folder(filepath.Join(dir, "checkpoints"), root), MaxBytes: 1 << 30, Retention: time.Hour}
+	k := &Keeper{Store: store}
 	session, err := pith.New(t.Context(), pith.Options{
 		Model:      llm.Model{ID: "unused"},
 		Provider:   unusedProvider{},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,8 +19,10 @@ type Keeper struct {
 	Passive bool
 	// Unwatched names the tools that change no file themselves. Some of them wait for the user, or for a subagent whose own calls are watched.
 	Unwatched []string
-	// Tasks returns the ids of the session's tasks that run in the background.
+	// Tasks returns the ids of the session's tasks that run in the background. It may be nil.
 	Tasks func() []string
+	// Remedy, if set, is a sentence that follows the notice of a failure.
+	Remedy string
 
 	session *pith.Session
 	// opened is when the session was opened in this process.
@@ -129,7 +132,7 @@ func (k *Keeper) report(err error) {
 		k.disabled = true
 	}
 	k.mu.Unlock()
-	k.session.Notify("Checkpoints have failed: " + err.Error() + ". The setting checkpoints.enabled turns them off.")
+	k.session.Notify(strings.TrimSpace("Checkpoints have failed: " + err.Error() + ". " + k.Remedy))
 }
 
 // take stores the files as they are before a prompt.

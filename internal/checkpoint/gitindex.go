@@ -19,7 +19,7 @@ type gitIndex struct {
 // trackedIn returns the paths that git tracks in the repository whose top is at this absolute path. The caller holds the lock.
 func (s *Store) trackedIn(top string) pathSet {
 	gitDir := filepath.Join(top, gitName)
-	if target, ok := strings.CutPrefix(string(readRegular(gitDir)), "gitdir:"); ok { // a submodule or a linked work tree
+	if target, ok := strings.CutPrefix(string(readRegular(gitDir)), "gitdir:"); ok { // It is a submodule or a linked work tree.
 		gitDir = strings.TrimSpace(target)
 		if !filepath.IsAbs(gitDir) {
 			gitDir = filepath.Join(top, gitDir)
@@ -33,7 +33,7 @@ func (s *Store) trackedIn(top string) pathSet {
 		return cached.tracked
 	}
 	tracked := pathSet{}
-	entries, _ := os.ReadDir(gitDir) // what cannot be read tracks nothing
+	entries, _ := os.ReadDir(gitDir) // A repository that cannot be read tracks nothing.
 	for _, entry := range entries {
 		if entry.Name() == "index" || strings.HasPrefix(entry.Name(), "sharedindex.") {
 			for _, name := range namesInGitIndex(readRegular(filepath.Join(gitDir, entry.Name()))) {
@@ -91,7 +91,7 @@ func parseGitIndex(data []byte, hashSize int) (names []string, ok bool) {
 			at += 2
 		}
 		prefix := ""
-		if version == 4 { // a name starts with the one before it, less some bytes
+		if version == 4 { // A name starts with the one before it, less some bytes.
 			dropped, width := gitNumber(rest[at:])
 			if dropped > len(name) {
 				return nil, false

@@ -8,7 +8,7 @@ import (
 )
 
 // ErrNoCheckpoint is the error for a prompt whose checkpoint was never taken, or has been pruned.
-var ErrNoCheckpoint = errors.New("that prompt has no checkpoint: it is from a one-shot run, or too old. /tree takes only the conversation back")
+var ErrNoCheckpoint = errors.New("that prompt has no checkpoint")
 
 // period is the time that a plan takes back.
 type period struct {
@@ -61,6 +61,14 @@ func (k *Keeper) PlanRewind(ctx context.Context, prompts []int64, created time.T
 		}
 	}
 	return k.plan(ctx, p, k.session.ID())
+}
+
+// WithCheckpoint returns those timestamps of prompts that have a checkpoint.
+func (k *Keeper) WithCheckpoint(prompts []int64) []int64 {
+	names := k.refNames()
+	return slices.DeleteFunc(slices.Clone(prompts), func(timestamp int64) bool {
+		return !slices.Contains(names, k.checkpointOf(timestamp, names))
+	})
 }
 
 // checkpointOf returns the name of a prompt's checkpoint. It is another session's if this one is a fork.

@@ -106,7 +106,8 @@ func (p *Plan) settle() {
 		}
 	}
 	for _, it := range p.items {
-		if !listed[it] && it.keepReason == 0 && it.doubt != 0 && !it.movesAway && !changing.leadsTo(it.path) {
+		isDoubted := it.keepReason == 0 && it.doubt != 0
+		if !listed[it] && isDoubted && !it.movesAway && !changing.leadsTo(it.path) {
 			it.keepReason = NotAllowed
 		}
 	}

@@ -41,10 +41,11 @@ func Forget(ctx context.Context, storesDir, session string) error {
 	})
 }
 
+// eachStore leaves out any folder that is not named as a store, since the program that chose storesDir may keep other things there.
 func eachStore(storesDir string, f func(*Store) error) (err error) {
-	folders, _ := os.ReadDir(storesDir) // there may be none yet
+	folders, _ := os.ReadDir(storesDir) // There may be none yet.
 	for _, folder := range folders {
-		if folder.IsDir() {
+		if folder.IsDir() && isStoreName(folder.Name()) {
 			err = errors.Join(err, f(&Store{Dir: filepath.Join(storesDir, folder.Name())}))
 		}
 	}
@@ -55,7 +56,7 @@ func belongsTo(ref fs.FileInfo, session string) bool { return refName(ref.Name()
 
 // refs returns the files in refs, the newest first.
 func (s *Store) refs() (refs []fs.FileInfo) {
-	entries, _ := os.ReadDir(filepath.Join(s.Dir, "refs")) // there may be none yet
+	entries, _ := os.ReadDir(filepath.Join(s.Dir, "refs")) // There may be none yet.
 	for _, e := range entries {
 		if info, err := e.Info(); err == nil {
 			refs = append(refs, info)
@@ -135,7 +136,7 @@ func (m *marker) mark(ctx context.Context, tree string) {
 	}
 	m.entered[tree] = true
 	m.need(tree)
-	entries, _ := m.listing(tree) // what is beneath a damaged listing cannot be restored anyway
+	entries, _ := m.listing(tree) // What is beneath a damaged listing cannot be restored anyway.
 	for _, e := range entries {
 		if e.Kind == kindFolder {
 			m.mark(ctx, e.Hash)

@@ -92,7 +92,7 @@ func (s *Store) refPath(name refName) string { return filepath.Join(s.Dir, "refs
 
 // refNames returns the names in refs, by their time. Those of prompts come first.
 func (s *Store) refNames() (names []refName) {
-	entries, _ := os.ReadDir(filepath.Join(s.Dir, "refs")) // there may be none yet
+	entries, _ := os.ReadDir(filepath.Join(s.Dir, "refs")) // There may be none yet.
 	for _, e := range entries {
 		names = append(names, refName(e.Name()))
 	}

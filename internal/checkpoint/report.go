@@ -10,6 +10,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
 )
 
@@ -116,6 +117,11 @@ func (p *Plan) Diff(lines int, names ...string) string {
 
 // Actions says in a line for each file what the plan does to it. Names are as for [Plan.Diff].
 func (p *Plan) Actions(names ...string) string { return p.Diff(0, names...) }
+
+// Note tells the model what the plan has changed, for a conversation that is not taken back with the files.
+func (p *Plan) Note() pith.Note {
+	return pith.Note{Kind: "rewind", Text: "[The user has taken files back to an earlier state:]\n" + p.Actions()}
+}
 
 func (it *item) action() string {
 	switch {

@@ -88,10 +88,13 @@ func (s *Store) scan(ctx context.Context, opts scanOptions) (*snapshot, error) {
 		ctx:         ctx,
 		root:        root,
 		host:        sandbox.NewHost(sandbox.HostOptions{Dir: s.Root}),
-		denied:      s.Denied(),
+		denied:      func(string) bool { return false },
 		settled:     time.Now().Add(-settleTime).UnixNano(),
 		leftOut:     map[identity]string{},
 		result:      &snapshot{states: map[string]state{}, unread: map[string]bool{}},
+	}
+	if s.Denied != nil {
+		sc.denied = s.Denied()
 	}
 	if sc.scope == nil {
 		sc.scope = &scope{}
@@ -111,7 +114,7 @@ func (s *Store) scan(ctx context.Context, opts scanOptions) (*snapshot, error) {
 	if sc.result.unread["."] {
 		return nil, fmt.Errorf("%s cannot be listed", s.Root)
 	}
-	if s.index.stored == (status{}) { // without its file, the index in memory would be dropped again
+	if s.index.stored == (status{}) { // Without its file, the index in memory would be dropped again.
 		err = s.saveIndex()
 	}
 	return sc.result, err
@@ -128,7 +131,7 @@ func (sc *scanner) walk(at folderContext) error {
 		sc.result.unread[at.dir] = true
 		return nil
 	}
-	if slices.Contains(names, gitName) { // an outer repository's rules stop at an inner one
+	if slices.Contains(names, gitName) { // An outer repository's rules stop at an inner one.
 		at.rules = ignore.OfRepository(sc.ctx, sc.host, sc.absolute(at.dir))
 		at.repository = strings.TrimPrefix(at.dir+"/", "./")
 	}

@@ -130,7 +130,7 @@ func (s *script) transfer(program string, options, operands []string) {
 		s.moves = true
 		s.change(sources, true)
 	case "ln":
-		s.complete = false // the rest of the script may write through the link
+		s.complete = false // The rest of the script may write through the link.
 	}
 	for _, absolute := range s.absolute(destination) {
 		info, err := os.Stat(absolute)
@@ -195,11 +195,11 @@ func (s *script) fields(words []*syntax.Word) (fields []string) {
 		switch {
 		case !ok || strings.HasPrefix(text, "~") || isUnquotedAny(word, "{"):
 			s.complete = false
-			fields = append(fields, os.DevNull) // it keeps its place among the operands
+			fields = append(fields, os.DevNull) // The word keeps its place among the operands.
 		case isUnquotedAny(word, "*?["):
-			s.complete = false // the script may first make more files that match
+			s.complete = false // The script may first make more files that match.
 			for _, pattern := range s.absolute(text) {
-				matches, _ := filepath.Glob(pattern) // a bad pattern matches nothing
+				matches, _ := filepath.Glob(pattern) // A bad pattern matches nothing.
 				fields = append(fields, matches...)
 			}
 		default:

@@ -15,8 +15,9 @@ func mayHoldCode(folder string) bool {
 // isCode reports whether a file's name is that of source code or its documentation.
 func isCode(name string) bool {
 	return slices.Contains([]string{
-		".c", ".cc", ".cjs", ".clj", ".cpp", ".cs", ".css", ".dart", ".erl", ".ex", ".go", ".h", ".hpp", ".hs", ".html", ".java", ".js", ".jsx",
-		".kt", ".lua", ".m", ".md", ".mjs", ".ml", ".php", ".proto", ".py", ".rb", ".rs", ".scala", ".svelte", ".swift", ".ts", ".tsx", ".vue", ".zig",
+		".c", ".cc", ".cjs", ".clj", ".cpp", ".cs", ".css", ".dart", ".erl", ".ex", ".go", ".h", ".hpp", ".hs", ".html",
+		".java", ".js", ".jsx", ".kt", ".lua", ".m", ".md", ".mjs", ".ml", ".php", ".proto", ".py", ".rb", ".rs",
+		".scala", ".svelte", ".swift", ".ts", ".tsx", ".vue", ".zig",
 	}, strings.ToLower(path.Ext(name)))
 }
 

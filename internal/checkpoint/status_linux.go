@@ -9,7 +9,7 @@ import (
 func statusOf(path string) (status, error) {
 	var s unix.Statx_t
 	err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &s)
-	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) { // an old kernel, or a container that filters the call
+	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) { // The kernel is old, or a container filters the call.
 		var plain unix.Stat_t
 		err = unix.Lstat(path, &plain)
 		return statusFrom(&plain), err

@@ -13,7 +13,7 @@ func statusOf(path string) (status, error) {
 	}
 	// The number of a file would cost a handle for each. Its path stands in for it, so renames are not recognized.
 	number := fnv.New64()
-	_, _ = number.Write([]byte(path)) // a hash never fails
+	_, _ = number.Write([]byte(path)) // Writing to a hash never fails.
 	return status{
 		size:    info.Size(),
 		written: info.ModTime().UnixNano(),

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,7 +27,7 @@ import (
 type Store struct {
 	// Dir is the store's own folder, and Root the project.
 	Dir, Root string
-	// Denied returns a test for the files that the model may not read, by their absolute paths.
+	// Denied returns a test for the files that the model may not read, by their absolute paths. It may be nil.
 	Denied func() func(path string) bool
 	// Retention is how long a checkpoint is kept, and MaxBytes how large the store may grow.
 	Retention time.Duration
@@ -41,6 +42,13 @@ type Store struct {
 // Folder returns the folder of the store for the project at root. All stores are beneath storesDir.
 func Folder(storesDir, root string) string {
 	return filepath.Join(storesDir, fmt.Sprintf("%.40s-%.8x", filepath.Base(root), sha256.Sum256([]byte(root))))
+}
+
+// isStoreName reports whether a name ends with a hash, as those from [Folder] do.
+func isStoreName(name string) bool {
+	_, hash, found := strings.Cut(name[max(0, len(name)-len("-0123456789abcdef")):], "-")
+	decoded, err := hex.DecodeString(hash)
+	return found && err == nil && len(decoded) == 8
 }
 
 // lock keeps other goroutines and processes out of the store.

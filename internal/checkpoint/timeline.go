@@ -44,7 +44,7 @@ func (it *item) add(c change) {
 			c.Before = last.Before
 			c.Doubt = max(c.Doubt, last.Doubt)
 			it.runs = it.runs[:len(it.runs)-1]
-		case last.Before.equal(c.Before): // someone has taken the last run back
+		case last.Before.equal(c.Before): // Someone has taken the last run back.
 			it.runs = it.runs[:len(it.runs)-1]
 		}
 	}

@@ -67,7 +67,7 @@ func (s *Store) getListing(files *snapshot, dir, hash string) error {
 	for _, e := range entries {
 		name := path.Join(dir, string(e.Name))
 		found := state{Kind: e.Kind, Mode: e.Mode, Hash: e.Hash}
-		if found.leftOut() && (e.Mode == 0 || e.Mode.IsDir()) { // an old listing does not say whether it was a folder
+		if found.leftOut() && (e.Mode == 0 || e.Mode.IsDir()) { // An old listing does not say whether it was a folder.
 			files.unread[name] = true
 		}
 		if e.Kind == kindFolder {

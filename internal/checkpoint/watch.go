@@ -31,46 +31,61 @@ type watch struct {
 	leftRunning bool
 }
 
+// callWatcher watches the calls of one agent.
+type callWatcher struct {
+	*Keeper
+	// written has a [*watch] for each file that was just written, by the id of its call.
+	written sync.Map
+}
+
 // callHooks returns the hooks for the calls of one agent.
 func (k *Keeper) callHooks() pith.Hooks {
-	// written has the files that were just written, by the ids of their calls.
-	var written sync.Map
-	return pith.Hooks{
-		AroundTool: func(ctx context.Context, call tool.Call, run pith.RunTool) (tool.Result, error) {
-			if call.ReadOnly || slices.Contains(k.Unwatched, call.Name) {
-				return run(ctx, call)
-			}
-			if err := k.Await(ctx); err != nil {
-				return tool.Result{}, err
-			}
-			w := k.startWatch(scopeOf(ctx, call, k.Root))
-			if w == nil {
-				return run(ctx, call)
-			}
-			tasks := k.Tasks()
-			defer func() {
-				isNew := func(id string) bool { return !slices.Contains(tasks, id) }
-				w.leftRunning = w.scope.detaches || slices.ContainsFunc(k.Tasks(), isNew)
-				after := k.endWatch(w)
-				if after != nil && w.scope.file != "" && w.opts.scope.complete {
-					written.Store(call.ID, &watch{
-						scope:   &scope{file: w.scope.file},
-						opts:    w.opts,
-						before:  after,
-						started: time.Now(),
-					})
-				}
-			}()
-			return run(ctx, call)
-		},
-		// The user's hooks have run by now, and one of them may have formatted the file. That is part of the call.
-		AfterTool: func(_ context.Context, call tool.Call, _ *tool.Result) error {
-			if w, ok := written.LoadAndDelete(call.ID); ok {
-				k.endWatch(w.(*watch))
-			}
-			return nil
-		},
+	c := &callWatcher{Keeper: k}
+	return pith.Hooks{AroundTool: c.around, AfterTool: c.after}
+}
+
+func (c *callWatcher) around(ctx context.Context, call tool.Call, run pith.RunTool) (tool.Result, error) {
+	if call.ReadOnly || slices.Contains(c.Unwatched, call.Name) {
+		return run(ctx, call)
 	}
+	if err := c.Await(ctx); err != nil {
+		return tool.Result{}, err
+	}
+	if w := c.startWatch(scopeOf(ctx, call, c.Root)); w != nil {
+		tasksBefore := c.runningTasks()
+		defer c.finish(call.ID, w, tasksBefore)
+	}
+	return run(ctx, call)
+}
+
+// finish ends the watch of a call. The file of a write or an edit stays watched until [callWatcher.after].
+func (c *callWatcher) finish(callID string, w *watch, tasksBefore []string) {
+	isNew := func(id string) bool { return !slices.Contains(tasksBefore, id) }
+	w.leftRunning = w.scope.detaches || slices.ContainsFunc(c.runningTasks(), isNew)
+	after := c.endWatch(w)
+	if after != nil && w.scope.file != "" && w.opts.scope.complete {
+		c.written.Store(callID, &watch{
+			scope:   &scope{file: w.scope.file},
+			opts:    w.opts,
+			before:  after,
+			started: time.Now(),
+		})
+	}
+}
+
+// after comes when the user's hooks have run. One of them may have formatted the file, which is part of the call.
+func (c *callWatcher) after(_ context.Context, call tool.Call, _ *tool.Result) error {
+	if w, ok := c.written.LoadAndDelete(call.ID); ok {
+		c.endWatch(w.(*watch))
+	}
+	return nil
+}
+
+func (k *Keeper) runningTasks() []string {
+	if k.Tasks == nil {
+		return nil
+	}
+	return k.Tasks()
 }
 
 // startWatch scans the files before a call. It returns nil if there is nothing to watch, or no way to.
@@ -87,7 +102,7 @@ func (k *Keeper) startWatch(callScope *scope) *watch {
 	defer unlock()
 	w := &watch{pending: seriesName(seriesCall, k.now(), k.session.ID()), scope: callScope}
 	w.opts = scanOptions{scope: callScope, followed: maps.Clone(k.followedFiles())}
-	if namesIgnoreFile(callScope) { // the whole project is scanned, to learn which files the new rules hide
+	if namesIgnoreFile(callScope) { // The whole project is scanned, to learn which files the new rules hide.
 		wider := *callScope
 		wider.complete = false
 		w.opts.scope = &wider

@@ -156,3 +156,13 @@ func TestCallsThatOverlapEachGetTheirOwnChanges(t *testing.T) {
 	k.endWatch(long)
 	Equal(t, fmt.Sprint(rewound(t, k).Removed), "[a]")
 }
+
+func TestPruningLeavesAFolderThatIsNoStore(t *testing.T) {
+	dir := t.TempDir()
+	shell(t, dir, "mkdir -p checkpoints/model-1/objects; echo weights >checkpoints/model-1/objects/a")
+	k := keeperInSession(t, t.TempDir(), dir)
+	NoError(t, k.take(promptName(1, k.session.ID()), k.now()))
+	NoError(t, k.pruneAll(t.Context(), k.session.ID()))
+	Equal(t, ReadFile(t, filepath.Join(dir, "checkpoints/model-1/objects/a")), "weights\n")
+	Equal(t, ReadFile(t, filepath.Join(k.Dir, "pruned")), "\n")
+}

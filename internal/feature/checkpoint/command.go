@@ -65,8 +65,12 @@ func planRewind(c *feature.Call, keeper *engine.Keeper, prompts []history.Item) 
 	for _, prompt := range prompts {
 		timestamps = append(timestamps, prompt.Timestamp)
 	}
-	created, _ := time.Parse(time.RFC3339, c.Log().Header().Timestamp) // without it, a fork owns none of its parent's changes
-	return keeper.PlanRewind(c.Context(), timestamps, created)
+	created, _ := time.Parse(time.RFC3339, c.Log().Header().Timestamp) // Without it, a fork owns none of its parent's changes.
+	plan, err := keeper.PlanRewind(c.Context(), timestamps, created)
+	if errors.Is(err, engine.ErrNoCheckpoint) {
+		return nil, fmt.Errorf("%w: it is from a one-shot run, or too old. /tree takes only the conversation back", err)
+	}
+	return plan, err
 }
 
 func undoOrRedo(c *feature.Call, keeper *engine.Keeper, stack engine.Stack) error {
@@ -156,10 +160,7 @@ func goBack(c *feature.Call, keeper *engine.Keeper, plan *engine.Plan, entry str
 		draft, err = c.Sessions.MoveTo(c.Context(), entry, pith.MoveOptions{})
 	}
 	if report.Changed() > 0 && (entry == "" || err != nil) {
-		c.Session().Tell(pith.Note{
-			Kind: "rewind",
-			Text: "[The user has taken files back to an earlier state:]\n" + plan.Actions(),
-		})
+		c.Session().Tell(plan.Note())
 	}
 	if err != nil && report.Changed() > 0 {
 		return fmt.Errorf("%w\n%sThe conversation is as it was. /rewind %s takes back what has changed", err, changedFiles(report), stack)

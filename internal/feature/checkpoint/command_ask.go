@@ -46,7 +46,8 @@ func askAboutFiles(c *feature.Call, plan *engine.Plan, title, why string, names 
 		q.Offer(pith.ChoiceOption, oneByOne)
 	}
 	answer, err := c.UI.Ask(c.Context(), q)
-	if errors.Is(err, feature.ErrNeedsTerminal) { // an RPC client or the user of -p has no dialogs for commands, but can answer the session
+	// An RPC client or the user of -p has no dialogs for commands, but can answer the session.
+	if errors.Is(err, feature.ErrNeedsTerminal) {
 		answer, err = c.Session().Ask(c.Context(), q)
 	}
 	switch answer {

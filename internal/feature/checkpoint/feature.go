@@ -9,10 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith"
 	engine "github.com/pith/pith/internal/checkpoint"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
@@ -115,6 +114,7 @@ func newKeeper(agent *feature.Agent) *engine.Keeper {
 			MaxBytes:  int64(maxSizeMB.In(settings)) << 20,
 			Denied:    deniedFiles(agent),
 		},
+		Remedy:    "The setting checkpoints.enabled turns them off.",
 		Passive:   agent.Host.OneShot,
 		Unwatched: []string{subagent.ToolName, skill.ToolName},
 		Tasks: func() (ids []string) {
