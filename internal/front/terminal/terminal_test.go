@@ -21,8 +21,9 @@ import (
 func newUI(t testing.TB, out io.Writer) *ui {
 	user, err := config.LoadUser(func(string) string { return "" }, t.TempDir())
 	NoError(t, err)
-	u := &ui{opts: Options{App: feature.Options{Environ: []string{"TERM=xterm-256color"}}}, painter: painter{out: out}}
-	u.ctx, u.quit = context.WithCancelCause(t.Context())
+	ctx, quit := context.WithCancelCause(t.Context())
+	u := newScreen(ctx, quit, Options{App: feature.Options{Environ: []string{"TERM=xterm-256color"}}})
+	u.painter = painter{out: out}
 	u.applySettings(user, user.Settings().Display, nil)
 	u.transcript.Resize(80)
 	return u
