@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonio"
+
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/tool"
 )
@@ -79,6 +81,30 @@ func NewTool[In any](agents Roster, defaultAgent string, run func(context.Contex
 	t.Aliases = []string{"Agent", "Task"}
 	t.ParameterAliases = map[string]string{"agent": "subagent_type", "task": "prompt"}
 	t.Batch = "tasks"
+	t.Subject = subject
 	t.Repair = func(arguments json.RawMessage) json.RawMessage { return repair(arguments, defaultAgent) }
 	return t
+}
+
+// subject names the agents and their tasks, which share the room of about two lines.
+func subject(arguments json.RawMessage) string {
+	const room = 160
+	var request Request
+	if jsonio.Unmarshal(arguments, &request) != nil || len(request.Tasks) == 0 {
+		return shorten(string(arguments), room)
+	}
+	var parts []string
+	for _, task := range request.Tasks {
+		parts = append(parts, task.Agent+": "+shorten(task.Text, room/len(request.Tasks)))
+	}
+	return strings.Join(parts, " · ")
+}
+
+// shorten returns a text on one line, and cuts it after so many characters.
+func shorten(text string, most int) string {
+	line := strings.Join(strings.Fields(text), " ")
+	if start := fmt.Sprintf("%.*s", most, line); start != line {
+		return start + "…"
+	}
+	return line
 }
