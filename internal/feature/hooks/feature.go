@@ -106,17 +106,17 @@ func secrets(agent *feature.Agent) []string {
 // askModel implements [Options.AskModel].
 func askModel(ctx context.Context, agent *feature.Agent, name, system, question string) (string, error) {
 	open := agent.ModelNamed(ctx, name)
-	reply, err := open.Provider.Stream(ctx, &llm.Request{
+	reply, err := agent.Session.Complete(ctx, pith.SideRequest{
+		Label:    "hook",
 		Model:    open.Model,
-		Thinking: open.Model.ClampThinking(llm.ThinkingOff),
+		Provider: open.Provider,
 		System:   system,
 		Messages: []*llm.Message{history.UserText(question)},
-	}, func(llm.Delta) {})
+	})
 	if err != nil {
 		return "", err
 	}
-	reply.Usage.Cost = open.Model.Cost.Price(reply.Usage)
-	return reply.Content.Text(), agent.Session.RecordUsage(pith.SideUsage{Purpose: "hook", Model: open.Model, Usage: reply.Usage})
+	return reply.Content.Text(), nil
 }
 
 // startSession runs the hooks of SessionStart. No hook hears of a reload.

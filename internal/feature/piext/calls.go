@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
@@ -193,18 +192,22 @@ func (s *Set) entries(_ context.Context, since Text) (object, error) {
 	return object{"entries": entries, "leafId": leafID}, err
 }
 
-func (s *Set) append(_ context.Context, e history.Entry) (string, error) {
-	kinds := []history.Kind{history.KindCustom, history.KindLabel, history.KindUsage, history.KindContextEdit}
-	if !slices.Contains(kinds, e.Kind) && (e.Kind != history.KindMessage || e.Message == nil || s.session.Load().Running() != nil) {
-		return "", fmt.Errorf("pith does not let an extension add a %s entry here", e.Kind)
+// append adds an entry in Pi's format to the history, and returns its id.
+func (s *Set) append(_ context.Context, entry json.RawMessage) (string, error) {
+	id, stored, err := s.session.Load().AppendEntry(entry)
+	if err != nil {
+		return "", err
 	}
-	entries := []history.Entry{e}
-	entries[0].ID = ""
-	err := s.Log.Append(entries...)
-	if err == nil && e.Kind == history.KindCustom && s.UI.Record != nil {
-		s.UI.Record(object{"type": "entry_appended", "entry": entries[0]})
+	var header struct {
+		Kind history.Kind `json:"type"`
 	}
-	return entries[0].ID, err
+	if err := jsonio.Unmarshal(stored, &header); err != nil {
+		return "", err
+	}
+	if header.Kind == history.KindCustom && s.UI.Record != nil {
+		s.UI.Record(object{"type": "entry_appended", "entry": stored})
+	}
+	return id, nil
 }
 
 // sending is a message of an extension, and how to deliver it.

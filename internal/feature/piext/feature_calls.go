@@ -12,7 +12,6 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/history"
-	"github.com/pith/pith/internal/core/refused"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
@@ -223,23 +222,15 @@ func (b *bridge) requestCompletion(ctx context.Context, r hostRequest) (*llm.Mes
 	agent := b.host.Agent()
 	open := b.host.Models.Connect(ctx, entry, agent.Project.Settings)
 	system, tools := history.SystemOf(r.Messages)
-	req := &llm.Request{
-		Model:    open.Model,
-		Thinking: open.Model.ClampThinking(cmp.Or(r.Reasoning, llm.ThinkingOff)),
+	model := open.Model
+	model.MaxTokens = cmp.Or(r.MaxTokens, model.MaxTokens)
+	return agent.Session.Complete(ctx, pith.SideRequest{
+		Label:    "extension",
+		Model:    model,
+		Provider: open.Provider,
+		Thinking: r.Reasoning,
 		System:   cmp.Or(r.System, system),
 		Tools:    slices.Concat(tools, r.Tools),
 		Messages: history.Transcribe(r.Messages, ""),
-	}
-	req.Model.MaxTokens = cmp.Or(r.MaxTokens, req.Model.MaxTokens)
-	b.host.MaskRequest(req)
-	reply, err := new(refused.Filter).Stream(ctx, nil, open.Provider, req, func(d llm.Delta) {
-		if d.Type == llm.Warning {
-			agent.Session.Notify(d.Text)
-		}
 	})
-	if reply != nil {
-		reply.Usage.Cost = req.Model.Cost.Price(reply.Usage)
-		_ = agent.Session.RecordUsage(pith.SideUsage{Purpose: "extension", Model: req.Model, Usage: reply.Usage}) // The reply is worth more than its count.
-	}
-	return reply, err
 }

@@ -17,7 +17,12 @@ import (
 	"github.com/pith/pith/llm"
 )
 
+// aroundRequest lets the extensions change a request about the conversation, and its reply.
 func (s *Set) aroundRequest(ctx context.Context, req *llm.Request, send pith.Send) (*llm.Message, error) {
+	// As in Pi, other requests fire no events. A handler that asks a model would otherwise call itself without end.
+	if req.Purpose == llm.PurposeSide || req.Purpose == llm.PurposeChild {
+		return send(ctx, req)
+	}
 	if err := s.changeContext(ctx, req); err != nil {
 		return nil, err
 	}
@@ -28,7 +33,7 @@ func (s *Set) aroundRequest(ctx context.Context, req *llm.Request, send pith.Sen
 		})
 	}
 	reply, err := send(sending, req)
-	if err != nil || !s.Listens("message_end") {
+	if err != nil || req.Purpose != llm.PurposeReply || !s.Listens("message_end") {
 		return reply, err
 	}
 	reply.Role = llm.RoleAssistant

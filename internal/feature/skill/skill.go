@@ -12,11 +12,11 @@ import (
 	"sync"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/spelling"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/feature/hooks"
 	"github.com/pith/pith/internal/permission"
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
@@ -146,40 +146,51 @@ func (s *Registry) listing() string {
 	}
 }
 
-func (s *Registry) tool() tool.Tool {
-	return tool.Tool{
-		Name:             ToolName,
-		Aliases:          []string{"Skill", "SlashCommand"},
-		ParameterAliases: map[string]string{"name": "skill", "arguments": "args"},
-		Run:              s.load,
-		Description:      "Load the instructions of a skill, when one fits the task. The skills:" + s.listing(),
-		Parameters:       []byte(`{"type":"object","required":["name"],"properties":{"name":{"type":"string"},"arguments":{"type":"string"}}}`),
-	}
+type toolArguments struct {
+	tool.Compact
+	Name      string `json:"name"`
+	Arguments string `json:"arguments,omitzero"`
 }
 
-func (s *Registry) load(ctx context.Context, call tool.Call) (tool.Result, error) {
-	var args struct {
-		Name      string `json:"name"`
-		Arguments string `json:"arguments"`
+func (s *Registry) tool() tool.Tool {
+	description := "Load the instructions of a skill, when one fits the task. The skills:" + s.listing()
+	t := tool.Func(ToolName, description, s.load)
+	t.Aliases = []string{"Skill", "SlashCommand"}
+	t.ParameterAliases = map[string]string{"name": "skill", "arguments": "args"}
+	t.Subject = arguments.Subject("name")
+	return t
+}
+
+// load carries out a call of the tool.
+func (s *Registry) load(ctx context.Context, call tool.Call, args toolArguments) (string, error) {
+	skill, err := s.findForModel(args.Name)
+	if err != nil {
+		return "", err
 	}
-	_ = jsonio.Unmarshal(call.Arguments, &args) // they have been checked
+	text, err := s.expand(ctx, skill, args.Arguments)
+	if err != nil {
+		return "", err
+	}
+	if skill.Fork != "" {
+		return s.Fork(ctx, skill, text, call.Progress)
+	}
+	s.Policy.Restrict(skill.Limit)
+	s.Hooks.Add(skill.Hooks)
+	return text, nil
+}
+
+// findForModel returns the skill of this name, if the model may use it.
+func (s *Registry) findForModel(name string) (claude.SkillDefinition, error) {
 	var names []string
 	for _, skill := range s.Skills {
 		if !skill.ForModel {
 			continue
 		}
+		if skill.Name == strings.TrimPrefix(name, "/") {
+			return skill, nil
+		}
 		names = append(names, skill.Name)
-		if skill.Name != strings.TrimPrefix(args.Name, "/") {
-			continue
-		}
-		text, err := s.expand(ctx, skill, args.Arguments)
-		if err == nil && skill.Fork != "" {
-			text, err = s.Fork(ctx, skill, text, call.Progress)
-		} else if err == nil {
-			s.Policy.Restrict(skill.Limit)
-			s.Hooks.Add(skill.Hooks)
-		}
-		return tool.Text(text), err
 	}
-	return tool.Result{}, errors.New("there is no such skill; the nearest is " + cmp.Or(spelling.Nearest(args.Name, names), "none"))
+	nearest := cmp.Or(spelling.Nearest(name, names), "none")
+	return claude.SkillDefinition{}, errors.New("there is no such skill; the nearest is " + nearest)
 }
