@@ -10,13 +10,14 @@ import (
 	"github.com/pith/pith/internal/config/grant"
 )
 
-// Both files are keyed by a project's root. trust.json is Pi's, and has no room for either.
+// Both files are keyed by a project's root. The file trust.json is in Pi's format, which has no room for their data.
 const (
 	// approvalsFile has the digests of what the user has let a project run.
 	approvalsFile = "approvals.json"
 	// rememberedFile has the rules that the user has chosen in dialogs.
 	rememberedFile = "permissions.json"
-	// maxApproved bounds the digests of one project. Earlier ones stay, for its other branches and folders.
+	// maxApproved bounds the digests of one project. Earlier digests are kept, since other branches and folders may
+	// need them.
 	maxApproved = 1000
 )
 
@@ -29,31 +30,40 @@ func (u *User) approved(root string) ([]string, error) {
 	return digests, f.Err()
 }
 
-// saveApproval adds to what was approved; a no withdraws it all.
+// saveApproval adds a project's grants to those approved before. If trusted is false, it withdraws all of them.
 func (u *User) saveApproval(a Approval, trusted bool) error {
 	path := filepath.Join(u.Dir, approvalsFile)
-	digests, err := u.approved(a.root)
-	fresh := grant.Digests(grant.Besides(a.all, digests))
-	switch {
-	case err != nil, trusted && len(fresh) == 0, !trusted && len(digests) == 0:
+	approved, err := u.approved(a.root)
+	if err != nil {
 		return err
-	case !trusted:
+	}
+	if !trusted {
+		if len(approved) == 0 {
+			return nil
+		}
 		return jsonfile.Delete(path, a.root)
+	}
+	added := grant.Digests(grant.Besides(a.allGrants, approved))
+	if len(added) == 0 {
+		return nil
 	}
 	return jsonfile.Update(path, []string{a.root}, func(old jsonfile.Value) any {
 		digests := old.Texts()
-		return append(digests[max(len(digests)-maxApproved, 0):], fresh...)
+		newest := digests[max(len(digests)-maxApproved, 0):]
+		return append(newest, added...)
 	})
 }
 
 // Approves reports whether the stored answers cover all of a project as it is.
 func (u *User) Approves(a Approval) bool {
-	trusted, _, _ := u.Trust(a.Dir)  // a store that cannot be read
-	digests, _ := u.approved(a.root) // approves nothing
-	return trusted && len(grant.Besides(a.all, digests)) == 0
+	// A file that cannot be read approves nothing.
+	trusted, _, _ := u.Trust(a.Dir)
+	digests, _ := u.approved(a.root)
+	return trusted && len(grant.Besides(a.allGrants, digests)) == 0
 }
 
-// KeepApproved makes a change of the user's own. If it is local to the project in dir, and that was approved, it stays so.
+// KeepApproved calls change, which edits a file for the user. If local says that the file is of the project in dir,
+// and that project was approved before, it is approved again afterwards.
 func (u *User) KeepApproved(dir string, local bool, change func() error) error {
 	approved := local && u.Approves(u.Approval(dir))
 	if err := change(); err != nil || !approved {
@@ -64,14 +74,19 @@ func (u *User) KeepApproved(dir string, local bool, change func() error) error {
 
 // rootOf returns [Project.Root].
 func (u *User) rootOf(dir string) string {
-	if root := disk.GitRoot(dir); root != dir || disk.Exists(filepath.Join(dir, ".git")) {
+	root := disk.GitRoot(dir)
+	if root != dir || disk.Exists(filepath.Join(dir, ".git")) {
 		return root
 	}
 	for candidate := range disk.Ancestors(dir) {
-		if candidate != dir && disk.Exists(filepath.Join(candidate, ".claude")) && !disk.Within(candidate, disk.Canonical(u.Home)) {
-			if answers, err := u.answers(); err == nil && answers[candidate] {
-				return candidate
-			}
+		if candidate == dir || !disk.Exists(filepath.Join(candidate, ".claude")) {
+			continue
+		}
+		if disk.Within(candidate, disk.Canonical(u.Home)) {
+			continue
+		}
+		if trustAnswers, err := u.trustAnswers(); err == nil && trustAnswers[candidate] {
+			return candidate
 		}
 	}
 	return dir
@@ -81,7 +96,8 @@ func (u *User) rootOf(dir string) string {
 func (u *User) Remember(root string, rules ...string) error {
 	return jsonfile.Update(filepath.Join(u.Dir, rememberedFile), []string{root, "allow"}, func(old jsonfile.Value) any {
 		known := old.Texts()
-		return append(known, slices.DeleteFunc(slices.Clone(rules), func(rule string) bool { return slices.Contains(known, rule) })...)
+		isKnown := func(rule string) bool { return slices.Contains(known, rule) }
+		return append(known, slices.DeleteFunc(slices.Clone(rules), isKnown)...)
 	})
 }
 

@@ -22,8 +22,8 @@ const (
 	typeToken = "oauth"
 	// tokenOwner marks our tokens, since --agent-dir can name Pi's folder.
 	tokenOwner = "pith"
-	// authPatience outlasts another process's renewal of a token.
-	authPatience = time.Minute
+	// authLockTimeout is long enough for another process to renew a token.
+	authLockTimeout = time.Minute
 )
 
 type keyEntry struct {
@@ -126,7 +126,7 @@ func (u *User) HostID(ctx context.Context) (id string, err error) {
 }
 
 func (u *User) withAuthLock(ctx context.Context, f func() error) error {
-	unlock, err := jsonfile.Lock(ctx, filepath.Join(u.Dir, ".auth.lock"), authPatience)
+	unlock, err := jsonfile.Lock(ctx, filepath.Join(u.Dir, ".auth.lock"), authLockTimeout)
 	if err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (u *User) CheckStorable(providerID string) error {
 	return f.Err()
 }
 
-// storeEntry removes the entry if it is nil.
+// storeEntry writes a provider's entry to auth.json, or removes it if entry is nil.
 func (u *User) storeEntry(providerID string, entry any) error {
 	path := u.AuthPath()
 	if err := u.CheckStorable(providerID); err != nil {

@@ -13,7 +13,8 @@ import (
 	"github.com/pith/pith/internal/environment"
 )
 
-// Environments returns the user's, and those of the project around dir, which is free of links.
+// Environments returns the store of the user's environments and those of the project around dir. Dir must be free of
+// links.
 func (u *User) Environments(dir string) environment.Store {
 	return environment.Store{AgentDir: u.Dir, Dir: dir, Root: u.rootOf(dir)}
 }
@@ -23,9 +24,10 @@ func (a *Approval) addEnvironment(entry environment.Entry, text string) {
 	if entry.Project != a.Dir {
 		a.Dir = a.root
 	}
-	name, _ := filepath.Rel(a.Dir, entry.Path) // both are absolute
+	name, _ := filepath.Rel(a.Dir, entry.Path) // Both paths are absolute.
 	a.Files = append(a.Files, name)
-	a.all = append(a.all, grant.File("environment "+entry.Name, text, grant.Scripts{Root: a.root, Dir: entry.Project, Text: text}))
+	scripts := grant.Scripts{Root: a.root, Dir: entry.Project, Text: text}
+	a.allGrants = append(a.allGrants, grant.File("environment "+entry.Name, text, scripts))
 }
 
 // AdmitEnvironment takes a project's environment through the trust gate. Ask is nil if nobody can be asked.
@@ -49,11 +51,12 @@ func (l *loader) loadOverlay() error {
 		return errors.New("--overlay: there is no folder " + l.opts.Overlay)
 	}
 	overlay, err := l.user.loadLayer(l.opts.Overlay, scopeUser, l.layers[0].settings)
-	l.layers, l.Notices = slices.Insert(l.layers, 0, overlay), append(l.Notices, overlay.notices...)
+	l.layers = slices.Insert(l.layers, 0, overlay)
+	l.Notices = append(l.Notices, overlay.notices...)
 	return err
 }
 
-// overlayInstructions come before all others.
+// overlayInstructions puts the overlay's instructions.md before the other additions to the system prompt.
 func (l *loader) overlayInstructions() error {
 	if l.opts.Overlay == "" {
 		return nil

@@ -33,31 +33,34 @@ type Approval struct {
 	Grants  []grant.Grant
 	Changed bool
 
-	// asked is the working directory, root the project around it, and all its grants.
-	asked, root string
-	all         []grant.Grant
+	// workDir is the working directory, and root is the project around it.
+	workDir, root string
+	// allGrants has the grants that were approved before too.
+	allGrants []grant.Grant
 }
 
-func (a Approval) first() string {
+// firstGrant returns the first of the grants, short enough for a message.
+func (a Approval) firstGrant() string {
 	return fmt.Sprintf("%.200s", strings.Join(strings.Fields(a.Grants[0].Text), " "))
 }
 
-// gated is what a project holds that loads only with trust.
-type gated struct {
+// gatedFiles are the files of a project that load only with trust.
+type gatedFiles struct {
 	Approval
+	// hasLayer says that the working directory has a .pi with such files.
 	hasLayer   bool
 	agentsDirs []string
-	// outer are the project's settings files of which only the guards count.
+	// outer are the project's other settings files, of which only the permissions and the sandbox count.
 	outer []outerSettings
 }
 
-// findGated puts nothing in force. The user's own folders are not the
-// project's, even when the working directory is the one around them.
-func (l *loader) findGated() gated {
-	g := gated{Approval: Approval{Dir: l.Dir, asked: l.Dir, root: l.Root}}
+// findGated lists the files that need trust, and puts nothing in force. The user's own folders are not the project's,
+// even when the working directory is the one around them.
+func (l *loader) findGated() gatedFiles {
+	g := gatedFiles{Approval: Approval{Dir: l.Dir, workDir: l.Dir, root: l.Root}}
 	paths := l.claudeOptions(false).Gated()
 	piDir := filepath.Join(l.Dir, projectDirName)
-	if disk.Exists(piDir) && !slices.ContainsFunc(l.user.dirs(), func(dir string) bool { return disk.SameFile(dir, piDir) }) {
+	if disk.Exists(piDir) && !l.user.isOwnDir(piDir) {
 		for _, name := range gatedNames {
 			if path := filepath.Join(piDir, name); disk.Exists(path) {
 				g.hasLayer = true
@@ -85,7 +88,7 @@ func (l *loader) findGated() gated {
 		g.Dir = l.Root
 	}
 	for _, path := range paths {
-		name, _ := filepath.Rel(g.Dir, path) // both are absolute
+		name, _ := filepath.Rel(g.Dir, path) // Both paths are absolute.
 		g.Files = append(g.Files, name)
 	}
 	return g
@@ -108,14 +111,14 @@ func (l *loader) claudeOptions(trusted bool) claude.Options {
 	}
 }
 
-// survey reads what is in force with trust or without, and runs none of it. It
-// returns a setup even with an error, so that the user can be shown that much.
-func (l *loader) survey(g gated, trusted bool) (*claude.Setup, error) {
+// readSetup reads what would be in force with trust or without it, and runs none of it. It returns a setup even with
+// an error, so that the user can be shown that much.
+func (l *loader) readSetup(g gatedFiles, trusted bool) (*claude.Setup, error) {
 	setup, err := claude.Read(l.claudeOptions(trusted))
 	for _, layer := range slices.Backward(l.layers) {
 		setup.Permissions.Add(layer.permissions)
 	}
-	err = cmp.Or(err, l.surveyOuterSettings(g.outer, setup, trusted))
+	err = cmp.Or(err, l.addOuterPermissions(g.outer, setup, trusted))
 	if !g.hasLayer {
 		return setup, err
 	}
@@ -129,19 +132,31 @@ func (l *loader) survey(g gated, trusted bool) (*claude.Setup, error) {
 		noteLostRules(setup, settingsErr)
 		return setup, err
 	}
+	l.addLayerGrants(setup, piDir, settings)
+	return setup, cmp.Or(err, settingsErr)
+}
+
+// addLayerGrants adds what the project's .pi would run to a setup's grants. Settings may be nil.
+func (l *loader) addLayerGrants(setup *claude.Setup, piDir string, settings *jsonfile.File) {
 	for _, key := range []string{"shellPath", "shellCommandPrefix", "externalEditor", "sandbox", "sessionDir"} {
 		if settings != nil && !settings.Root().Get(key).IsNull() {
-			value := string(settings.Root().Get(key).Raw())
-			setup.Grants = append(setup.Grants, grant.New("setting "+key, value, grant.Scripts{Root: l.Root, Dir: l.Dir, Text: value}))
+			setup.Grants = append(setup.Grants, l.settingGrant(settings, key, l.Dir))
 		}
 	}
 	setup.Grants = append(setup.Grants, l.codeGrants(piDir, settings)...)
-	if servers, err := l.readProjectFile(filepath.Join(piDir, mcpFile)); err == nil { // if not, none of them will load
-		for name, entry := range servers.Root().Get(mcpServersKey).Fields() {
-			setup.GrantServer(name, entry.Raw(), l.Root, l.Dir)
-		}
+	servers, err := l.readProjectFile(filepath.Join(piDir, mcpFile))
+	if err != nil {
+		return // No server will be loaded from this file.
 	}
-	return setup, cmp.Or(err, settingsErr)
+	for name, entry := range servers.Root().Get(mcpServersKey).Fields() {
+		setup.GrantServer(name, entry.Raw(), l.Root, l.Dir)
+	}
+}
+
+// settingGrant returns the grant for one key of the settings file of the project's folder dir.
+func (l *loader) settingGrant(settings *jsonfile.File, key, dir string) grant.Grant {
+	value := string(settings.Root().Get(key).Raw())
+	return grant.New("setting "+key, value, grant.Scripts{Root: l.Root, Dir: dir, Text: value})
 }
 
 func (l *loader) readProjectFile(path string) (*jsonfile.File, error) {
@@ -151,27 +166,27 @@ func (l *loader) readProjectFile(path string) (*jsonfile.File, error) {
 	return jsonfile.Read(path)
 }
 
-// passGate settles the trust, and adds the project's own folders to those in force if it has that.
-func (l *loader) passGate() (err error) {
+// applyTrust decides whether the project is trusted. If it is, the project's own folders are added to those in force.
+func (l *loader) applyTrust() (err error) {
 	g := l.findGated()
-	var surveyErr error
+	var setupErr error
 	if len(g.Files) > 0 {
-		l.Claude, surveyErr = l.survey(g, true)
-		g.all = l.Claude.AllGrants()
+		l.Claude, setupErr = l.readSetup(g, true)
+		g.allGrants = l.Claude.AllGrants()
 	}
 	l.Trusted, err = l.decideTrust(g.Approval)
 	if err != nil {
 		return err
 	}
 	if l.Claude == nil || !l.Trusted {
-		l.Claude, surveyErr = l.survey(g, l.Trusted)
+		l.Claude, setupErr = l.readSetup(g, l.Trusted)
 	}
 	l.Claude.Nested = l.Trusted || len(g.Files) == 0
 	l.user.addRemembered(&l.Claude.Permissions, l.Root)
-	if surveyErr != nil || !l.Trusted {
-		return surveyErr
+	if setupErr != nil || !l.Trusted {
+		return setupErr
 	}
-	l.grants = g.all
+	l.grants = g.allGrants
 	l.agentsDirs = g.agentsDirs
 	if err := l.readOuterSandboxes(g.outer); err != nil || !g.hasLayer {
 		return err
@@ -182,40 +197,41 @@ func (l *loader) passGate() (err error) {
 	return err
 }
 
-// decideTrust fails if asking does, or if approved hooks would be lost. A refusal that the user did not
-// choose comes with a notice.
+// decideTrust reports whether a project is trusted: by a flag, a stored answer, the setting defaultProjectTrust,
+// or a question. It fails if asking does, or if hooks that were approved would be lost.
+// A refusal that the user did not choose comes with a notice.
 func (l *loader) decideTrust(a Approval) (bool, error) {
 	if settled := l.opts.Settled; settled != nil {
-		return settled.Trusted && len(grant.Besides(a.all, grant.Digests(settled.grants))) == 0, nil
+		newGrants := grant.Besides(a.allGrants, grant.Digests(settled.grants))
+		return settled.Trusted && len(newGrants) == 0, nil
 	}
 	if l.opts.Approve != nil {
 		return *l.opts.Approve, nil
 	}
-	trusted, known, err := l.user.Trust(l.Dir)
-	a.Grants = a.all
-	if trusted && len(a.all) > 0 {
+
+	trusted, answered, err := l.user.Trust(l.Dir)
+	a.Grants = a.allGrants
+	if trusted && len(a.allGrants) > 0 {
 		var approved []string
 		approved, err = l.user.approved(l.Root)
-		a.Grants = grant.Besides(a.all, approved)
+		a.Grants = grant.Besides(a.allGrants, approved)
 		a.Changed = len(approved) > 0
 	}
-	switch fallback := l.layers[0].settings.DefaultProjectTrust; {
+	byDefault := l.layers[0].settings.DefaultProjectTrust
+	switch {
 	case err != nil:
 		l.notef("this project is not trusted, because the stored answers cannot be read: %v", err)
 		return false, nil
-	case known && (!trusted || len(a.Grants) == 0):
-		return trusted, nil
-	case fallback == trustAlways, !known && (fallback == trustNever || len(a.Files) == 0):
-		return fallback == trustAlways, nil
-	case l.opts.Ask == nil && known && a.Changed && l.mayGuard(a):
-		return false, fmt.Errorf("you have not approved %s. The project's hooks or extensions may guard you, so pith does not go on without them; %s, or pass --no-approve", a.first(), trustRemedy)
-	case l.opts.Ask == nil && known:
-		l.notef("not loading %s: you have not approved %s; %s", strings.Join(a.Files, ", "), a.first(), trustRemedy)
+	case answered && !trusted:
+		return false, nil
+	case answered && len(a.Grants) == 0, byDefault == trustAlways:
+		return true, nil
+	case !answered && (byDefault == trustNever || len(a.Files) == 0):
 		return false, nil
 	case l.opts.Ask == nil:
-		l.notef("not loading %s: this project is not trusted; %s", strings.Join(a.Files, ", "), trustRemedy)
-		return false, nil
+		return false, l.refuseUnattended(a, answered)
 	}
+
 	trusted, err = l.opts.Ask(a)
 	if err != nil {
 		return false, err
@@ -226,28 +242,46 @@ func (l *loader) decideTrust(a Approval) (bool, error) {
 	return trusted, nil
 }
 
+// refuseUnattended says why a project's files are not loaded when nobody can be asked.
+// It returns an error in place of a notice if pith must not go on without them.
+func (l *loader) refuseUnattended(a Approval, trustedBefore bool) error {
+	files := strings.Join(a.Files, ", ")
+	switch {
+	case !trustedBefore:
+		l.notef("not loading %s: this project is not trusted; %s", files, trustRemedy)
+	case a.Changed && l.mayGuard(a):
+		return fmt.Errorf("you have not approved %s. The project's hooks or extensions may guard you, "+
+			"so pith does not go on without them; %s, or pass --no-approve", a.firstGrant(), trustRemedy)
+	default:
+		l.notef("not loading %s: you have not approved %s; %s", files, a.firstGrant(), trustRemedy)
+	}
+	return nil
+}
+
+// mayGuard reports whether the project has hooks or extensions, either of which may restrict the model.
 func (l *loader) mayGuard(a Approval) bool {
 	return slices.ContainsFunc(l.Claude.Hooks, func(h claude.Hook) bool { return h.Dir != "" }) ||
-		slices.ContainsFunc(a.all, func(g grant.Grant) bool { return strings.HasPrefix(g.Text, extensionGrant) })
+		slices.ContainsFunc(a.allGrants, func(g grant.Grant) bool { return strings.HasPrefix(g.Text, extensionGrant) })
 }
 
 // Approval returns all that trusting dir would put in force now, with its environments.
 func (u *User) Approval(dir string) Approval {
 	_, a := u.inspect(disk.Canonical(dir))
-	for _, entry := range u.Environments(a.asked).List() {
+	for _, entry := range u.Environments(a.workDir).List() {
 		if _, text, err := entry.Load(); err == nil && entry.Project != "" {
 			a.addEnvironment(entry, text)
 		}
 	}
-	a.Grants = a.all
+	a.Grants = a.allGrants
 	return a
 }
 
+// inspect returns what the project in dir needs approved, and a loader that has read only that much.
 func (u *User) inspect(dir string) (*loader, Approval) {
 	l := &loader{Project: &Project{Dir: dir, Root: u.rootOf(dir)}, user: u, layers: u.currentLayers()}
 	g := l.findGated()
-	l.Claude, _ = l.survey(g, true) // loading the project reports it
-	g.all = l.Claude.AllGrants()
+	l.Claude, _ = l.readSetup(g, true) // A fault is reported when the project is loaded.
+	g.allGrants = l.Claude.AllGrants()
 	return l, g.Approval
 }
 

@@ -17,7 +17,7 @@ const (
 	appendSystemFile = "APPEND_SYSTEM.md"
 )
 
-// contextNames are tried in this order; a folder gives the first, and Claude Code's beside it.
+// contextNames are tried in this order. A folder gives the first that it has, and CLAUDE.md too if that is AGENTS.md.
 var contextNames = []string{"AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"}
 
 // StylePrefix starts the Path of the [ContextFile] that holds the output style.
@@ -32,8 +32,11 @@ type ContextFile struct {
 func (l *loader) loadSystemPrompts() (err error) {
 	if l.opts.SystemPrompt == "" {
 		l.SystemPrompt = l.readFromLayers(systemFile)
-	} else if l.SystemPrompt, err = l.textOrFile(l.opts.SystemPrompt); err != nil {
-		return fmt.Errorf("--system-prompt: %w", err)
+	} else {
+		l.SystemPrompt, err = l.textOrFile(l.opts.SystemPrompt)
+		if err != nil {
+			return fmt.Errorf("--system-prompt: %w", err)
+		}
 	}
 	if len(l.opts.AppendSystemPrompt) == 0 {
 		l.AppendSystemPrompt = l.readFromLayers(appendSystemFile)
@@ -110,7 +113,7 @@ func (l *loader) loadContextFiles() {
 	}
 }
 
-// contextFilesIn counts an empty file, so that it can hide another.
+// contextFilesIn returns the names of a folder's context files. An empty file counts, so that it can hide another.
 func (l *loader) contextFilesIn(dir string) []string {
 	for _, name := range contextNames {
 		info, err := os.Stat(filepath.Join(dir, name))

@@ -26,10 +26,10 @@ func newKeySorter(scope string, descriptors []Descriptor) *keySorter {
 			s.userOnly = append(s.userOnly, descriptor.keys()...)
 		}
 	}
-	for _, lacking := range lackingKeys {
-		s.known = append(s.known, lacking.key)
+	for _, unsupported := range unsupportedKeys {
+		s.known = append(s.known, unsupported.key)
 	}
-	s.known = slices.Concat(s.known, silentKeys, lackingDisplayKeys)
+	s.known = slices.Concat(s.known, silentKeys, unsupportedDisplayKeys)
 	return s
 }
 
@@ -60,8 +60,8 @@ func (s *keySorter) sort(object jsonfile.Value) {
 			// The trust gate reads a project's permissions.
 		case inProject && slices.Contains(s.userOnly, v.Key):
 			s.ignored.userOnly = append(s.ignored.userOnly, v.Key)
-		case asksForLacking(v):
-			s.ignored.lacking = append(s.ignored.lacking, v.Key)
+		case asksForUnsupported(v):
+			s.ignored.unsupported = append(s.ignored.unsupported, v.Key)
 		default:
 			s.values = append(s.values, v)
 		}

@@ -73,7 +73,7 @@ func (u *User) readLayer(f *jsonfile.File, scope string, beneath Settings) (laye
 
 	s := &l.settings
 	for _, v := range sorter.values {
-		if slices.Contains(lackingDisplayKeys, v.Key) && !slices.Contains(s.Display.Ignored, v.Key) {
+		if slices.Contains(unsupportedDisplayKeys, v.Key) && !slices.Contains(s.Display.Ignored, v.Key) {
 			s.Display.Ignored = append(slices.Clip(s.Display.Ignored), v.Key)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/pith/pith/internal/models/localmodel"
 )
 
-// localModelsFile is pith's alone, and no project has one: it holds a program's arguments.
+// localModelsFile exists only in pith's own folder. A project cannot have one, since it holds a program's arguments.
 const localModelsFile = "local-models.json"
 
 // LocalModels returns the models that pith runs itself, in the order in which they were added.
@@ -53,9 +53,12 @@ func (u *User) AddServer(name, baseURL string) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
+	isTaken := func(id string) bool {
+		// A key that is stored under the id is for another server.
+		return slices.ContainsFunc(providers, func(p Provider) bool { return p.ID == id }) || !u.StoredKey(id).IsZero()
+	}
 	id = name
-	// A key that is stored under the name is for another server.
-	for n := 2; slices.ContainsFunc(providers, func(p Provider) bool { return p.ID == id }) || !u.StoredKey(id).IsZero(); n++ {
+	for n := 2; isTaken(id); n++ {
 		id = fmt.Sprint(name, "-", n)
 	}
 	return id, jsonfile.Set(filepath.Join(u.Dir, "models.json"), []string{"providers", id, "baseUrl"}, baseURL, (*jsonfile.File).Err)

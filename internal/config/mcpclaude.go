@@ -32,8 +32,8 @@ func (l *loader) loadClaudeMCP(source claude.Server) {
 	l.MCPServers = slices.DeleteFunc(l.MCPServers, func(other MCPServer) bool { return hub.SameName(other.Name, source.Name) })
 	if err := cmp.Or(f.Err(), hub.CheckName(source.Name, nil)); err != nil {
 		cause := err.Error()
-		_, rest, placed := strings.Cut(strings.TrimPrefix(cause, source.Path), ": ")
-		if placed { // that is its place in the expanded entry
+		// The position in the error is one in the expanded entry, which the user has never seen.
+		if _, rest, hasPosition := strings.Cut(strings.TrimPrefix(cause, source.Path), ": "); hasPosition {
 			cause = rest
 		}
 		l.mcpFault("skipping the MCP server %s of %s: %s", source.Name, source.Path, strings.TrimSpace(cause))

@@ -28,7 +28,7 @@ func (u *User) MCPPath(dir string, ofProject bool) string {
 
 // SaveMCPServer stores an entry, in place of any with its name. It stores nothing that would not load.
 func (u *User) SaveMCPServer(path, name string, entry any) error {
-	defer u.tidy(path)
+	defer u.removeLockFile(path)
 	return jsonfile.Set(path, []string{mcpServersKey, name}, entry, func(f *jsonfile.File) error {
 		var others []string
 		for other := range f.Root().Get(mcpServersKey).Fields() {
@@ -41,14 +41,15 @@ func (u *User) SaveMCPServer(path, name string, entry any) error {
 		}
 		r := mcpReader{loader: &loader{user: u}}
 		v := f.Root().Get(mcpServersKey).Get(name)
-		r.tune(new(r.define(name, v)), v)
+		server := r.define(name, v)
+		r.tune(&server, v)
 		return f.Err()
 	})
 }
 
 // RemoveMCPServer reports whether the file had the entry.
 func (u *User) RemoveMCPServer(path, name string) (bool, error) {
-	defer u.tidy(path)
+	defer u.removeLockFile(path)
 	f, err := jsonfile.Read(path)
 	if err != nil || f.Root().Get(mcpServersKey).Get(name).IsNull() {
 		return false, err
@@ -60,7 +61,7 @@ func (u *User) RemoveMCPServer(path, name string) (bool, error) {
 // project in dir if that has an entry or if inProject, and otherwise for the user.
 func (u *User) TuneMCPServer(s MCPServer, dir string, inProject bool, key string, value any) error {
 	path := u.MCPPath(dir, inProject || s.Tuned == u.MCPPath(dir, true))
-	defer u.tidy(path)
+	defer u.removeLockFile(path)
 	err := jsonfile.Set(path, []string{mcpServersKey, s.Name, key}, value, (*jsonfile.File).Err)
 	if err != nil || key != "enabled" {
 		return err
@@ -68,7 +69,8 @@ func (u *User) TuneMCPServer(s MCPServer, dir string, inProject bool, key string
 	return dropOtherSwitches(path, s.Name)
 }
 
-func (u *User) tidy(path string) {
+// removeLockFile removes what writing a file has left beside it, unless the file is in pith's own folder.
+func (u *User) removeLockFile(path string) {
 	if !disk.Within(u.Dir, path) {
 		jsonfile.Tidy(path)
 	}
@@ -108,7 +110,7 @@ func (t mcpTokens) Load() (stored client.Credentials, err error) {
 }
 
 func (t mcpTokens) Update(ctx context.Context, change func(*client.Credentials) error) error {
-	unlock, err := jsonfile.Lock(ctx, filepath.Join(filepath.Dir(t.path), ".mcp-tokens.lock"), authPatience)
+	unlock, err := jsonfile.Lock(ctx, filepath.Join(filepath.Dir(t.path), ".mcp-tokens.lock"), authLockTimeout)
 	if err != nil {
 		return err
 	}

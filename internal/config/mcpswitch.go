@@ -27,7 +27,10 @@ func isHiddenToolsKey(key string) bool {
 
 // isTuningKey reports whether a key says only how a server is offered, and not how it is reached.
 func isTuningKey(key string) bool {
-	return key == "exposure" || key == "toolExposure" || isOnKey(key) || isOffKey(key) || isHiddenToolsKey(key)
+	if key == "exposure" || key == "toolExposure" {
+		return true
+	}
+	return isOnKey(key) || isOffKey(key) || isHiddenToolsKey(key)
 }
 
 // readSwitches applies the keys that turn a server or its tools off. If two of them disagree, off wins.

@@ -68,7 +68,7 @@ func (m *Model) read(object jsonfile.Value, env Env, ignored *ignoredKeys) {
 		case "compat":
 			m.Compat = mergeCompat(m.Compat, readRawObject(v))
 		case "inputLimits", "promptCache":
-			ignored.lacking = append(ignored.lacking, v.Key)
+			ignored.unsupported = append(ignored.unsupported, v.Key)
 		default:
 			ignored.addUnknown(v, name, modelKeys)
 		}
@@ -116,7 +116,7 @@ func readRates(rates *llm.Rates, object jsonfile.Value, ignored *ignoredKeys) {
 				readRates(&rates.Tiers[i], tier, ignored)
 			}
 		case "imageOutput":
-			ignored.lacking = append(ignored.lacking, v.Key)
+			ignored.unsupported = append(ignored.unsupported, v.Key)
 		default:
 			ignored.addUnknown(v, name, costKeys)
 		}

@@ -24,7 +24,8 @@ func oneLine(text string) string {
 
 // ignoredKeys collects the keys of one file that have no effect.
 type ignoredKeys struct {
-	lacking, userOnly, unknown []string
+	// unsupported are keys of Pi's that pith does not have, and userOnly are those that a project cannot set.
+	unsupported, userOnly, unknown []string
 }
 
 // addUnknown records v, whose name is none of known, with the likeliest of those.
@@ -44,7 +45,7 @@ func (k *ignoredKeys) notices(path string) []string {
 			parts = append(parts, label+strings.Join(keys, ", "))
 		}
 	}
-	add("not supported by pith: ", k.lacking)
+	add("not supported by pith: ", k.unsupported)
 	add("not allowed in a project: ", k.userOnly)
 	add("unknown: ", k.unknown)
 	if len(parts) == 0 {

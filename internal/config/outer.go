@@ -9,7 +9,6 @@ import (
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/grant"
 )
 
 // A project's layer is the .pi of the working directory, as in Pi. Its guards reach further: the permissions
@@ -46,8 +45,8 @@ func (l *loader) findOuterSettings() (found []outerSettings) {
 		for _, name := range names {
 			s := outerSettings{dir: dir, path: filepath.Join(dir, name), misplaced: name != ".pi/settings.json"}
 			s.onlyRules = s.misplaced || !inProject
-			isUsers := slices.ContainsFunc(l.user.dirs(), func(own string) bool { return disk.SameFile(own, filepath.Dir(s.path)) })
-			if (dir != l.Dir || s.misplaced) && disk.Exists(s.path) && !isUsers {
+			isLayer := dir == l.Dir && !s.misplaced
+			if !isLayer && disk.Exists(s.path) && !l.user.isOwnDir(filepath.Dir(s.path)) {
 				l.readOuterSettings(&s)
 				found = append(found, s)
 			}
@@ -72,8 +71,9 @@ func (l *loader) readOuterSettings(s *outerSettings) {
 	s.needsTrust = trial.NeedsTrust() || !s.file.Root().Get("sandbox").IsNull()
 }
 
-// surveyOuterSettings adds their permissions to a setup. A fault stops a trusted project, since it may have cost a guard.
-func (l *loader) surveyOuterSettings(all []outerSettings, setup *claude.Setup, trusted bool) (err error) {
+// addOuterPermissions adds the permissions of these files to a setup. In a trusted project, a fault in a file is an
+// error, since a rule that restricts may have been lost.
+func (l *loader) addOuterPermissions(all []outerSettings, setup *claude.Setup, trusted bool) (err error) {
 	for _, s := range all {
 		vetted := trusted && !s.onlyRules
 		fault := s.err
@@ -91,8 +91,7 @@ func (l *loader) surveyOuterSettings(all []outerSettings, setup *claude.Setup, t
 		}
 		err = cmp.Or(err, fault)
 		if s.file != nil && !s.file.Root().Get("sandbox").IsNull() {
-			value := string(s.file.Root().Get("sandbox").Raw())
-			setup.Grants = append(setup.Grants, grant.New("setting sandbox", value, grant.Scripts{Root: l.Root, Dir: s.dir, Text: value}))
+			setup.Grants = append(setup.Grants, l.settingGrant(s.file, "sandbox", s.dir))
 		}
 	}
 	return err

@@ -16,7 +16,7 @@ type PackageList struct {
 	user *User
 }
 
-// PackageList returns the user's own, or with a project's folder that project's.
+// PackageList returns the list of the project in this folder, or the user's own for "".
 func (u *User) PackageList(project string) PackageList {
 	if project != "" {
 		return PackageList{filepath.Join(project, projectDirName, settingsFile), u}
@@ -32,13 +32,15 @@ func (l PackageList) Parse(text, dir string) (Package, error) {
 // Set adds a package, or changes the source of its entry and keeps the filters.
 func (l PackageList) Set(p Package) error {
 	text := p.Text
-	if rel, err := filepath.Rel(filepath.Dir(l.Path), p.Name); p.Kind == pkgsource.Local && err == nil {
+	relative, err := filepath.Rel(filepath.Dir(l.Path), p.Name)
+	if p.Kind == pkgsource.Local && err == nil {
 		text = p.Name
-		if filepath.Base(filepath.Dir(l.Path)) == projectDirName { // it is for every clone
-			text = filepath.ToSlash(rel)
+		// A project's file has a relative path, so that it works in every clone.
+		if filepath.Base(filepath.Dir(l.Path)) == projectDirName {
+			text = filepath.ToSlash(relative)
 		}
 	}
-	_, err := l.change(p, func(entry jsonio.Object) json.RawMessage {
+	_, err = l.change(p, func(entry jsonio.Object) json.RawMessage {
 		entry.Set("source", jsonio.MustMarshal(text))
 		entry.Delete(scriptsKey)
 		if p.Scripts {
@@ -52,14 +54,14 @@ func (l PackageList) Set(p Package) error {
 	return err
 }
 
-// Remove returns the entry that it has taken out, or nil.
+// Remove takes a package out of the list, and returns its entry. It returns nil if there is none.
 func (l PackageList) Remove(p Package) (*Package, error) {
 	f, err := jsonfile.Read(l.Path)
 	if err != nil {
 		return nil, err
 	}
 	if _, old := l.find(p, f.Root().Get(packagesKey).Elements()); old == nil {
-		return nil, f.Err() // and no file is made or touched
+		return nil, f.Err() // Returning here keeps a missing file from being created.
 	}
 	return l.change(p, func(jsonio.Object) json.RawMessage { return nil })
 }
@@ -68,15 +70,18 @@ func (l PackageList) Remove(p Package) (*Package, error) {
 func (l PackageList) find(p Package, entries []jsonfile.Value) (int, *Package) {
 	for i, v := range entries {
 		other, _ := newPackage(sourceOf(v).Text(), filepath.Dir(l.Path), l.user.Home)
-		if other.Name == p.Name { // a bad one is no match
+		// An entry that cannot be parsed matches no package.
+		if other.Name == p.Name {
 			return i, &other
 		}
 	}
 	return len(entries), nil
 }
 
+// change replaces a package's entry with what rewrite makes of it, or removes it if that is nil. It returns the entry
+// as it was, or nil if there was none.
 func (l PackageList) change(p Package, rewrite func(jsonio.Object) json.RawMessage) (old *Package, err error) {
-	defer l.user.tidy(l.Path)
+	defer l.user.removeLockFile(l.Path)
 	err = jsonfile.Update(l.Path, []string{packagesKey}, func(list jsonfile.Value) any {
 		values := list.Elements()
 		entries := []json.RawMessage{}
@@ -87,7 +92,7 @@ func (l PackageList) change(p Package, rewrite func(jsonio.Object) json.RawMessa
 		var entry jsonio.Object
 		at, old = l.find(p, values)
 		if old != nil {
-			_ = jsonio.Unmarshal(entries[at], &entry) // most are only a source
+			_ = jsonio.Unmarshal(entries[at], &entry) // Most entries are a string, which leaves the object empty.
 			entries = slices.Delete(entries, at, at+1)
 		}
 		if written := rewrite(entry); written != nil {

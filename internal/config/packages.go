@@ -31,10 +31,10 @@ type Package struct {
 	// Scripts says that the user allows its install scripts.
 	Scripts bool
 
-	// filters narrow each kind of resource. A nil one takes none.
+	// filters narrow each kind of resource, by the name of its folder. A nil filter takes no file.
 	filters map[string][]*pathList
-	// narrows says that it only adds its filters to an entry of a lower layer.
-	narrows bool
+	// onlyFilters says that the entry only adds its filters to an entry of a lower layer.
+	onlyFilters bool
 }
 
 func newPackage(text, base, home string) (Package, error) {
@@ -62,7 +62,7 @@ func readPackages(l *layer, list jsonfile.Value) {
 		}
 		if entry.IsObject() {
 			p.Scripts = entry.Get(scriptsKey).Bool()
-			p.narrows = string(entry.Get("autoload").Raw()) == "false"
+			p.onlyFilters = string(entry.Get("autoload").Raw()) == "false"
 			for _, kind := range resourceDirs() {
 				if v := entry.Get(kind); len(v.Elements()) > 0 {
 					p.filters[kind] = []*pathList{new(readPathList(v))}
@@ -79,7 +79,7 @@ func resourceDirs() []string {
 	return []string{extensionsDirName, skillsDirName, promptsDirName, themesDirName}
 }
 
-// loadPackages has a higher layer's entry replace a lower one's.
+// loadPackages collects the packages of the flags and of all layers. A higher layer's entry replaces a lower one's.
 func (l *loader) loadPackages() {
 	var all []Package
 	for _, text := range l.opts.ExtensionPaths {
@@ -98,7 +98,7 @@ func (l *loader) loadPackages() {
 		switch at := slices.IndexFunc(l.Packages, func(other Package) bool { return other.Name == p.Name }); {
 		case at < 0:
 			l.Packages = append(l.Packages, p)
-		case l.Packages[at].narrows:
+		case l.Packages[at].onlyFilters:
 			p.filters = MergeMaps(p.filters, nil)
 			for kind, more := range l.Packages[at].filters {
 				p.filters[kind] = slices.Concat(p.filters[kind], more)
@@ -111,12 +111,13 @@ func (l *loader) loadPackages() {
 	}
 }
 
+// locate sets a package's Root, after installing the package if it is missing and that is allowed.
 func (l *loader) locate(p *Package) {
 	root := p.InstalledRoot(l.user.Dir)
-	inPi := filepath.Join(l.user.PiDir, map[pkgsource.Kind]string{
-		pkgsource.FromNPM: "npm/node_modules",
-		pkgsource.FromGit: "git",
-	}[p.Kind], p.Name)
+	inPi := filepath.Join(l.user.PiDir, "git", p.Name)
+	if p.Kind == pkgsource.FromNPM {
+		inPi = filepath.Join(l.user.PiDir, "npm", "node_modules", p.Name)
+	}
 	switch {
 	case p.Kind == pkgsource.Local && !disk.Exists(p.Name):
 		l.notef("skipping the package %s: there is no %s", p.Text, p.Name)
@@ -136,50 +137,76 @@ func (l *loader) locate(p *Package) {
 	}
 }
 
-// declared returns the files and folders that a package has of one kind, and the patterns that exclude some.
-func declared(root, kind string) (paths []string, exclusions pathList) {
+// packageResources returns the files and folders that a package has of one kind, and the patterns that exclude some.
+func packageResources(root, kind string) (paths []string, exclusions pathList) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		return map[string][]string{extensionsDirName: {root}}[kind], exclusions
-	}
-	f, err := jsonfile.Read(filepath.Join(root, manifestFile))
-	if err != nil || !f.Root().Get("pi").IsObject() {
-		plain := !slices.ContainsFunc(resourceDirs(), func(dir string) bool { return disk.Exists(filepath.Join(root, dir)) })
-		if kind == extensionsDirName && (plain || indexOf(root) != nil && !disk.Exists(filepath.Join(root, kind))) {
-			return []string{root}, exclusions
+		// A package that is one file is an extension.
+		if kind == extensionsDirName {
+			paths = []string{root}
 		}
-		return slices.DeleteFunc([]string{filepath.Join(root, kind)}, func(path string) bool { return !disk.Exists(path) }), exclusions
+		return paths, pathList{}
 	}
-	list := readPathList(f.Root().Get("pi").Get(kind))
+	manifest, err := jsonfile.Read(filepath.Join(root, manifestFile))
+	if err != nil || !manifest.Root().Get("pi").IsObject() {
+		return conventionalResources(root, kind), pathList{}
+	}
+	list := readPathList(manifest.Root().Get("pi").Get(kind))
 	for _, glob := range list.only {
-		matches, _ := doublestar.Glob(os.DirFS(root), strings.TrimPrefix(glob, "./"), doublestar.WithNoFollow()) // a bad one matches nothing
+		// A bad pattern matches nothing.
+		matches, _ := doublestar.Glob(os.DirFS(root), strings.TrimPrefix(glob, "./"), doublestar.WithNoFollow())
 		list.paths = append(list.paths, matches...)
 	}
-	for _, path := range list.paths {
-		paths = append(paths, filepath.Join(root, path))
+	for _, name := range list.paths {
+		if path := filepath.Join(root, name); disk.Within(root, path) && disk.Exists(path) {
+			paths = append(paths, path)
+		}
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return !disk.Within(root, path) || !disk.Exists(path) }), list
+	return paths, list
 }
 
-// searchPackages takes those that flags name even without discovery.
+// conventionalResources is [packageResources] for a package whose manifest lists none.
+func conventionalResources(root, kind string) []string {
+	has := func(dir string) bool { return disk.Exists(filepath.Join(root, dir)) }
+	if has(kind) {
+		return []string{filepath.Join(root, kind)}
+	}
+	isOneExtension := !slices.ContainsFunc(resourceDirs(), has) || indexOf(root) != nil
+	if kind == extensionsDirName && isOneExtension {
+		return []string{root}
+	}
+	return nil
+}
+
+// searchPackages adds the files of the packages. Without discover, it takes only the packages that flags name.
 func (f *finder) searchPackages(discover bool) {
 	for _, p := range f.Packages {
-		if p.Root == "" || !discover && p.Scope != scopeTemporary {
+		if p.Root != "" && (discover || p.Scope == scopeTemporary) {
+			f.searchPackage(p)
+		}
+	}
+}
+
+func (f *finder) searchPackage(p Package) {
+	paths, exclusions := packageResources(p.Root, f.kind.dirName)
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
 			continue
 		}
-		paths, exclusions := declared(p.Root, f.kind.dirName)
-		for _, path := range paths {
-			if info, err := os.Stat(path); err != nil || !info.IsDir() && f.kind.entries == nil && !disk.IsMarkdown(path) {
-				continue
-			}
-			for _, file := range f.filesAt(path, f.kind.listed, p.Text) {
-				if c := newCandidate(file.Path, p.Root, f.user.Home); exclusions.allows(c, true) && p.takes(f.kind.dirName, c) {
-					f.add(file, Source{Source: p.Text, Scope: p.Scope, Origin: "package", BaseDir: p.Root})
-				}
+		wantsMarkdown := f.kind.entries == nil
+		if wantsMarkdown && !info.IsDir() && !disk.IsMarkdown(path) {
+			continue
+		}
+		for _, file := range f.filesAt(path, f.kind.listed, p.Text) {
+			c := newCandidate(file.Path, p.Root, f.user.Home)
+			if exclusions.allows(c, true) && p.takes(f.kind.dirName, c) {
+				f.add(file, Source{Source: p.Text, Scope: p.Scope, Origin: "package", BaseDir: p.Root})
 			}
 		}
 	}
 }
 
+// takes reports whether the filters of the package's entry let a file through.
 func (p Package) takes(kind string, c candidate) (taken bool) {
 	taken = true
 	for _, filter := range p.filters[kind] {

@@ -12,14 +12,16 @@ import (
 	"github.com/pith/pith/internal/config/disk"
 )
 
-// pathList is the "skills" or "prompts" setting of one layer.
+// pathList is a setting such as "skills" or "prompts", in one layer.
 type pathList struct {
-	paths []string // files and folders to load
-	only  []string // globs that narrow what paths give
-	// These three also apply to the standard folders, each over the one before.
-	exclude      []string // !glob
-	forceInclude []string // +path
-	forceExclude []string // -path
+	// paths are the files and folders to load, and only has the globs that narrow what those give.
+	paths, only []string
+
+	// The lists below also apply to the standard folders. Each wins over the one before it.
+	// Their entries are written as !glob, +path and -path.
+	exclude      []string
+	forceInclude []string
+	forceExclude []string
 }
 
 func readPathList(list jsonfile.Value) pathList {
@@ -52,8 +54,10 @@ func checkGlob(v jsonfile.Value, glob string) string {
 
 // candidate is a file under the names that a [pathList] may know it by.
 type candidate struct {
-	paths []string // absolute and relative
-	bases []string // last elements, which only globs match
+	// paths has the absolute and the relative path.
+	paths []string
+	// bases has their last elements, which only globs match.
+	bases []string
 	home  string
 }
 

@@ -8,7 +8,7 @@ import (
 
 // lackingKeys would change a run of Pi, so the user is told that pith ignores
 // them, unless the value is empty or among those that ask for what pith does.
-var lackingKeys = []struct {
+var unsupportedKeys = []struct {
 	key      string
 	harmless []string
 }{
@@ -30,19 +30,19 @@ var silentKeys = []string{
 }
 
 // lackingDisplayKeys concern only Pi's terminal, and are named only in ours.
-var lackingDisplayKeys = []string{
+var unsupportedDisplayKeys = []string{
 	"branchSummary.reserveTokens", "editorPaddingX", "fullscreenCopyOnSelect", "fullscreenExitOutput", "fullscreenScrollbar",
 	"fullscreenWheelScrollLines", "markdown.mermaid", "notices", "outputPad", "sessionShareDestination",
 	"showCacheMissNotices", "showHardwareCursor", "terminal", "tuiMode",
 }
 
-// asksForLacking reports whether a value asks for something of Pi's that pith lacks.
-func asksForLacking(v jsonfile.Value) bool {
-	for _, lacking := range lackingKeys {
-		if lacking.key == v.Key {
+// asksForUnsupported reports whether a value asks for something of Pi's that pith does not have.
+func asksForUnsupported(v jsonfile.Value) bool {
+	for _, unsupported := range unsupportedKeys {
+		if unsupported.key == v.Key {
 			raw := string(v.Raw())
 			isEmpty := raw == `[]` || raw == `{}` || raw == `""`
-			return !isEmpty && !slices.Contains(lacking.harmless, raw)
+			return !isEmpty && !slices.Contains(unsupported.harmless, raw)
 		}
 	}
 	return false

@@ -3,7 +3,10 @@ package config
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 
+	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
@@ -52,18 +55,21 @@ type Project struct {
 	Templates          []Template
 	Packages           []Package
 	Extensions         []Source
-	// MCP says that it is not turned off.
+	// MCP says whether MCP servers are used at all.
 	MCP        bool
 	MCPServers []MCPServer
-	// MCPFaults are those of the Notices that have cost a server.
+	// MCPFaults are those of the Notices that say why a server is not loaded.
 	MCPFaults []string
 	// ThemePaths are theme files and folders of them, the one that wins first.
 	ThemePaths []string
 	// Notices do not repeat [User.Notices].
 	Notices []string
 
-	grants        []grant.Grant
-	code          []func() error
+	// grants are those that the user has approved for this run.
+	grants []grant.Grant
+	// codeChecks verify that the project's extensions are still as they were approved.
+	codeChecks []func() error
+	// settingsFiles are those in force, the one that wins first.
 	settingsFiles []string
 }
 
@@ -85,7 +91,7 @@ func (u *User) LoadProject(dir string, opts ProjectOptions) (*Project, error) {
 	if err := l.loadOverlay(); err != nil {
 		return nil, err
 	}
-	if err := l.passGate(); err != nil {
+	if err := l.applyTrust(); err != nil {
 		return nil, err
 	}
 	l.Settings = l.layers[0].settings.clone()
@@ -110,7 +116,7 @@ func (u *User) LoadProject(dir string, opts ProjectOptions) (*Project, error) {
 	l.loadExtensions()
 	l.loadSkills()
 	l.loadTemplates()
-	l.hideTwinSkills()
+	l.hideDuplicateSkills()
 	l.ThemePaths = append(themePaths(l.layers, u.Home), l.packageThemes()...)
 	l.Notices = append(l.Notices, l.Claude.TakeNotices()...)
 	return l.Project, nil
@@ -126,4 +132,51 @@ func (l *loader) boundOf(scope string) string {
 
 func (l *loader) notef(format string, args ...any) {
 	l.Notices = append(l.Notices, noticef(format, args...))
+}
+
+// WithResources returns the project with the skills, templates and themes at these paths too.
+func (u *User) WithResources(p *Project, skills, templates, themes []string) *Project {
+	found := loader{
+		Project: &Project{Dir: p.Dir, Root: p.Root},
+		user:    u,
+		opts:    ProjectOptions{NoSkills: true, NoTemplates: true, SkillPaths: skills, TemplatePaths: templates},
+	}
+	found.loadSkills()
+	found.loadTemplates()
+	more := *p
+	more.Skills = slices.Concat(p.Skills, slices.DeleteFunc(found.Skills, func(s SkillFile) bool {
+		return slices.ContainsFunc(p.Skills, func(other SkillFile) bool { return other.Name == s.Name })
+	}))
+	more.Templates = slices.Concat(p.Templates, found.Templates)
+	more.ThemePaths = slices.Concat(p.ThemePaths, themes)
+	more.Notices = found.Notices
+	return &more
+}
+
+// WithServers returns the project with more MCP servers, from an object as in mcp.json. A server of the project's
+// files wins over one of the same name. Origin says where the servers come from. If verbatim is true, no variable in
+// them is expanded.
+func (u *User) WithServers(p *Project, origin string, servers []byte, verbatim bool) *Project {
+	more := *p
+	more.MCPServers = nil
+	more.Notices = nil
+	r := mcpReader{loader: &loader{Project: &more, user: u}, verbatim: verbatim}
+	if f, err := jsonfile.Parse(origin, cmp.Or(string(servers), "{}")); err == nil {
+		r.addAll(f.Root(), f)
+	}
+	isTaken := func(s MCPServer) bool { return p.serverIndex(s.Name) >= 0 }
+	more.MCPServers = slices.Concat(p.MCPServers, slices.DeleteFunc(more.MCPServers, isTaken))
+	return &more
+}
+
+// RawSettings returns the settings files in force, merged at their top level.
+func (p *Project) RawSettings() (merged jsonio.Object) {
+	for _, path := range slices.Backward(p.settingsFiles) {
+		if f, err := jsonfile.Read(path); err == nil {
+			for key, v := range f.Root().Fields() {
+				merged.Set(key, v.Raw())
+			}
+		}
+	}
+	return merged
 }

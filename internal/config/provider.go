@@ -38,85 +38,119 @@ type Provider struct {
 	overrides map[string]func(*Model)
 }
 
-// Providers reads models.json and auth.json. Providers come in the order of
-// their files, ours first; one of ours hides Pi's of the same ID. Registered, if any,
-// is an object of those from extensions, whose fields replace those of the files.
+// Providers reads models.json and auth.json. Providers come in the order of their files, pith's first.
+// One of pith's hides one of Pi's with the same ID. Registered, unless it is empty, is an object
+// with the providers of extensions, whose fields replace those of the files.
 func (u *User) Providers(registered []byte) (providers []Provider, notices []string, err error) {
 	stored, err := u.credentials()
 	if err != nil {
 		return nil, nil, err
 	}
-	var added jsonio.Object
-	_ = jsonio.Unmarshal(registered, &added) // there may be none
+	r := providerReader{user: u, stored: stored}
+	_ = jsonio.Unmarshal(registered, &r.registered) // There may be none.
 	for depth, dir := range u.dirs() {
-		f, err := jsonfile.Read(filepath.Join(dir, "models.json"))
-		if err != nil {
+		if err := r.readFile(filepath.Join(dir, "models.json"), depth); err != nil {
 			return nil, nil, err
 		}
-		var ignored ignoredKeys
-		for name, v := range f.Root().Fields() {
-			if name != "providers" && name != "$schema" {
-				ignored.addUnknown(v, name, []string{"providers"})
-			}
-		}
-		var skipped []string
-		listed := f.Root().Get("providers")
-		for id := range listed.Fields() {
-			if slices.ContainsFunc(providers, func(p Provider) bool { return p.ID == id }) {
-				continue
-			}
-			credential := u.findCredential(stored, id)
-			p, unplaced := readProvider(id, listed.Get(id), credential.Env, &ignored)
-			if changes := added.Get(id); changes != nil {
-				p = registeredProvider(id, listed.Get(id).Raw(), changes, credential.Env, &notices)
-				added.Delete(id)
-			}
-			skipped = append(skipped, unplaced...)
-			// auth.json beats models.json, but not that of a higher layer.
-			if p.APIKey.IsZero() || !u.findCredential(stored[:depth+1], id).Key.IsZero() {
-				p.APIKey = credential.Key
-			}
-			if p.BaseURL != "" || p.Cloud != nil {
-				providers = append(providers, p)
-			}
-		}
-		if err := f.Err(); err != nil {
-			return nil, nil, err
-		}
-		notices = append(notices, ignored.notices(f.Path)...)
-		if len(skipped) > 0 {
-			notices = append(notices, noticef(`%s: skipping %s: a provider that is not built in needs a "baseUrl"`,
-				f.Path, strings.Join(skipped, ", ")))
-		}
 	}
-	for _, entry := range added {
-		credential := u.findCredential(stored, entry.Key)
-		if p := registeredProvider(entry.Key, nil, entry.Value, credential.Env, &notices); p.BaseURL != "" || p.Cloud != nil {
-			if !credential.Key.IsZero() {
-				p.APIKey = credential.Key
-			}
-			providers = append(providers, p)
-		}
-	}
-	return providers, notices, nil
+	r.addRegistered()
+	return r.providers, r.notices, nil
 }
 
-// registeredProvider lays what an extension says over a file's entry, which may be nil. A fault costs only that provider.
-func registeredProvider(id string, entry, changes []byte, env Env, notices *[]string) (p Provider) {
+// providerReader collects the providers of the files and of the extensions.
+type providerReader struct {
+	user   *User
+	stored []credentials
+	// registered has those of the extensions' providers that no file has had so far.
+	registered jsonio.Object
+
+	providers []Provider
+	notices   []string
+}
+
+// readFile adds the providers of one models.json. Depth is the index of its folder in [User.dirs].
+func (r *providerReader) readFile(path string, depth int) error {
+	f, err := jsonfile.Read(path)
+	if err != nil {
+		return err
+	}
+	var ignored ignoredKeys
+	for name, v := range f.Root().Fields() {
+		if name != "providers" && name != "$schema" {
+			ignored.addUnknown(v, name, []string{"providers"})
+		}
+	}
+	var skipped []string
+	listed := f.Root().Get("providers")
+	for id := range listed.Fields() {
+		if slices.ContainsFunc(r.providers, func(p Provider) bool { return p.ID == id }) {
+			continue
+		}
+		credential := r.user.findCredential(r.stored, id)
+		p, withoutURL := readProvider(id, listed.Get(id), credential.Env, &ignored)
+		skipped = append(skipped, withoutURL...)
+		if changes := r.registered.Get(id); changes != nil {
+			p = r.withChanges(id, listed.Get(id).Raw(), changes, credential.Env)
+			r.registered.Delete(id)
+		}
+		// A key in auth.json wins over one in models.json, unless the latter is of a higher layer.
+		if p.APIKey.IsZero() || !r.user.findCredential(r.stored[:depth+1], id).Key.IsZero() {
+			p.APIKey = credential.Key
+		}
+		if p.hasAddress() {
+			r.providers = append(r.providers, p)
+		}
+	}
+	if err := f.Err(); err != nil {
+		return err
+	}
+	r.notices = append(r.notices, ignored.notices(f.Path)...)
+	if len(skipped) > 0 {
+		notice := noticef(`%s: skipping %s: a provider that is not built in needs a "baseUrl"`, f.Path, strings.Join(skipped, ", "))
+		r.notices = append(r.notices, notice)
+	}
+	return nil
+}
+
+// addRegistered adds the providers that only the extensions have.
+func (r *providerReader) addRegistered() {
+	for _, entry := range r.registered {
+		credential := r.user.findCredential(r.stored, entry.Key)
+		p := r.withChanges(entry.Key, nil, entry.Value, credential.Env)
+		if !p.hasAddress() {
+			continue
+		}
+		if !credential.Key.IsZero() {
+			p.APIKey = credential.Key
+		}
+		r.providers = append(r.providers, p)
+	}
+}
+
+// hasAddress reports whether it is known where the provider's requests go.
+func (p Provider) hasAddress() bool { return p.BaseURL != "" || p.Cloud != nil }
+
+// withChanges lays what an extension says over a file's entry, which may be nil.
+// After a fault, it adds a notice and returns the zero Provider.
+func (r *providerReader) withChanges(id string, entry, changes []byte, env Env) Provider {
 	var fields, changed jsonio.Object
-	// what is no object has no fields
+	// A value that is not an object has no fields.
 	_ = jsonio.Unmarshal(entry, &fields)
 	_ = jsonio.Unmarshal(changes, &changed)
 	for _, field := range changed {
 		fields.Set(field.Key, field.Value)
 	}
+	var p Provider
 	f, err := jsonfile.Parse("an extension's provider "+id, string(jsonio.MustMarshal(fields)))
 	if err == nil {
 		p, _ = readProvider(id, f.Root(), env, new(ignoredKeys))
 		err = f.Err()
 	}
-	if err != nil || p.BaseURL == "" && p.Cloud == nil {
-		*notices = append(*notices, noticef("skipping a provider: %v", cmp.Or(err, fmt.Errorf(`%s needs a "baseUrl"`, id))))
+	if err == nil && !p.hasAddress() {
+		err = fmt.Errorf(`%s needs a "baseUrl"`, id)
+	}
+	if err != nil {
+		r.notices = append(r.notices, noticef("skipping a provider: %v", err))
 		return Provider{}
 	}
 	return p
@@ -157,10 +191,10 @@ var providerKeys = []string{
 
 // readProvider also returns the names of what has no base URL: the provider
 // itself, or some of its models.
-func readProvider(id string, object jsonfile.Value, env Env, ignored *ignoredKeys) (p Provider, unplaced []string) {
+func readProvider(id string, object jsonfile.Value, env Env, ignored *ignoredKeys) (p Provider, withoutURL []string) {
 	for name, v := range object.Fields() {
 		if name == "oauth" {
-			ignored.lacking = append(ignored.lacking, v.Key)
+			ignored.unsupported = append(ignored.unsupported, v.Key)
 		} else if !slices.Contains(providerKeys, name) {
 			ignored.addUnknown(v, name, providerKeys)
 		}
@@ -181,26 +215,26 @@ func readProvider(id string, object jsonfile.Value, env Env, ignored *ignoredKey
 		p.API = cmp.Or(p.API, llm.APIChatCompletions)
 	}
 	for modelID, override := range object.Get("modelOverrides").Fields() {
-		new(Model).read(override, env, ignored) // reports its faults now
+		new(Model).read(override, env, ignored) // This reading only reports the override's faults.
 		p.overrides[modelID] = func(m *Model) { m.read(override, env, new(ignoredKeys)) }
 	}
 	for _, entry := range object.Get("models").Elements() {
 		m := p.readModel(entry, env, ignored)
 		if m.BaseURL == "" && p.Cloud == nil {
-			unplaced = append(unplaced, m.String())
+			withoutURL = append(withoutURL, m.String())
 		} else if i := slices.IndexFunc(p.Models, func(other Model) bool { return other.ID == m.ID }); i >= 0 {
 			p.Models[i] = m
 		} else {
 			p.Models = append(p.Models, m)
 		}
 	}
-	if p.BaseURL == "" && p.Cloud == nil {
+	if !p.hasAddress() {
 		if len(p.Models) == 0 {
 			return p, []string{id}
 		}
 		p.BaseURL = p.Models[0].BaseURL
 	}
-	return p, unplaced
+	return p, withoutURL
 }
 
 func (p Provider) readModel(entry jsonfile.Value, env Env, ignored *ignoredKeys) Model {

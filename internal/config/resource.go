@@ -32,8 +32,8 @@ type resourceKind struct {
 	noun    string
 	dirName string
 	list    func(layer) pathList
-	// The layouts of a layer's standard folder, of a folder that a setting
-	// names, and of one that a flag names.
+	// These are the layouts of a layer's standard folder, of a folder that a setting names, and of one that a flag
+	// names.
 	standard, listed, flagged disk.Layout
 	// inAgentsDirs says that .agents folders hold this kind too.
 	inAgentsDirs bool
@@ -44,8 +44,9 @@ type resourceKind struct {
 // finder collects the files of one kind, in order of precedence.
 type finder struct {
 	*loader
-	kind  resourceKind
-	seen  map[string]bool // by real path
+	kind resourceKind
+	// seen is keyed by the path without links.
+	seen  map[string]bool
 	found []resource
 }
 
@@ -104,7 +105,8 @@ func (f *finder) searchScope(scope string, agentsDirs []string) {
 
 type foundFile struct {
 	disk.Found
-	named bool // given by the user, not met in a folder
+	// named says that the user gave this very file's path, and not that of a folder.
+	named bool
 }
 
 func (f *finder) walk(scope, dir string, layout disk.Layout) (files []foundFile) {

@@ -17,7 +17,7 @@ type Sandbox struct {
 	// Use is a value of --sandbox.
 	Use    string
 	Policy sandbox.Policy
-	// Notice names what was asked for in vain.
+	// Notice tells the user of the settings that have no effect.
 	Notice string
 }
 
@@ -40,7 +40,10 @@ func (s *Sandboxes) read(scope string, v jsonfile.Value) {
 	}
 	if list, ok := lists[strings.TrimPrefix(v.Key, "sandbox.")]; ok {
 		*list = slices.Concat(*list, v.Texts())
-	} else if into.Use = v.Text(); into.Use == "" {
+		return
+	}
+	into.Use = v.Text()
+	if into.Use == "" {
 		v.Failf(`must name a sandbox, such as "local", or be "off"`)
 	}
 }
@@ -76,8 +79,8 @@ func (s Sandboxes) Choose(flag string) Sandbox {
 	if chosen.Use == SandboxOff && len(p.Denied) > 0 {
 		chosen.Notice = "sandbox.denied has no effect, since no sandbox is chosen. Set sandbox.use, or give --sandbox."
 	} else if len(ignored) > 0 {
-		chosen.Notice = "A project cannot loosen your sandbox, so these settings of its own are ignored: sandbox." + strings.Join(ignored, ", sandbox.") +
-			". To allow them, copy them to your own settings.json."
+		chosen.Notice = "A project cannot loosen your sandbox, so these settings of its own are ignored: sandbox." +
+			strings.Join(ignored, ", sandbox.") + ". To allow them, copy them to your own settings.json."
 	}
 	return chosen
 }

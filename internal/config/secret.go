@@ -21,7 +21,7 @@ const (
 // Secret is an API key or a header's value: a literal, text with $VAR or
 // ${VAR} in it, or a !command. The zero value is no secret.
 type Secret struct {
-	// A closure, so that neither fmt nor an encoder can reach the value.
+	// resolve is a closure, so that neither fmt nor an encoder can reach the value.
 	resolve func(context.Context) (string, error)
 	// Origin names the file or variable that holds the secret, if that is known.
 	Origin string
@@ -101,7 +101,7 @@ func (s Secret) cached(lifetime time.Duration) Secret {
 	}
 	var value string
 	var since time.Time
-	lock := make(chan struct{}, 1) // a mutex that a context can give up on
+	lock := make(chan struct{}, 1) // Unlike a mutex, a channel lets a caller give up.
 	return Secret{
 		Origin: s.Origin,
 		resolve: func(ctx context.Context) (_ string, err error) {
@@ -113,7 +113,8 @@ func (s Secret) cached(lifetime time.Duration) Secret {
 			}
 			if value == "" || time.Since(since) > lifetime {
 				value, err = s.resolve(ctx)
-				since = time.Now().Round(0) // by the wall clock, which goes on while the machine sleeps
+				// Round drops the monotonic clock, which stands still while the machine sleeps.
+				since = time.Now().Round(0)
 			}
 			return value, err
 		},
@@ -199,5 +200,10 @@ func cutVariable(text string) (name, rest string) {
 }
 
 func isNameByte(c byte, first bool) bool {
-	return c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || !first && '0' <= c && c <= '9'
+	if '0' <= c && c <= '9' {
+		return !first
+	}
+	isLower := 'a' <= c && c <= 'z'
+	isUpper := 'A' <= c && c <= 'Z'
+	return isLower || isUpper || c == '_'
 }

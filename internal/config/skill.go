@@ -77,11 +77,13 @@ func (l *loader) loadSkills() {
 	}
 }
 
-// hideTwinSkills tells the model only once of a skill that is also linked into .claude.
-func (l *loader) hideTwinSkills() {
+// hideDuplicateSkills tells the model only once of a skill that is also linked into .claude.
+func (l *loader) hideDuplicateSkills() {
 	for i, skill := range l.Skills {
-		for _, twin := range l.Claude.Skills {
-			l.Skills[i].Hidden = l.Skills[i].Hidden || twin.Folder && disk.SameFile(twin.Path, skill.Source.Path)
+		for _, other := range l.Claude.Skills {
+			if other.Folder && disk.SameFile(other.Path, skill.Source.Path) {
+				l.Skills[i].Hidden = true
+			}
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (t Template) Expand(typed string) string {
 }
 
 func numberUpTo(digits string, limit int) int {
-	n, _ := strconv.Atoi(digits) // too many digits give the largest int
+	n, _ := strconv.Atoi(digits) // Too many digits give the largest int.
 	return min(n, limit)
 }
 

@@ -17,48 +17,50 @@ const (
 // Trust returns the stored answer for dir or for its closest parent that has
 // one. For the same folder, our answer beats Pi's.
 func (u *User) Trust(dir string) (trusted, known bool, err error) {
-	answers, err := u.answers()
+	trustAnswers, err := u.trustAnswers()
 	for candidate := range disk.Ancestors(disk.Canonical(dir)) {
-		if trusted, known := answers[candidate]; known {
+		if trusted, known := trustAnswers[candidate]; known {
 			return trusted, true, nil
 		}
 	}
 	return false, false, err
 }
 
-func (u *User) answers() (answers map[string]bool, err error) {
+func (u *User) trustAnswers() (trustAnswers map[string]bool, err error) {
 	for _, layerDir := range u.dirs() {
 		f, err := jsonfile.Read(filepath.Join(layerDir, trustFile))
 		if err != nil {
 			return nil, err
 		}
-		answers = MergeMaps(readTrust(f), answers)
+		trustAnswers = MergeMaps(readTrust(f), trustAnswers)
 		if err := f.Err(); err != nil {
 			return nil, err
 		}
 	}
-	return answers, nil
+	return trustAnswers, nil
 }
 
 // SaveTrust stores an answer for a folder and those beneath it. What they would run is approved only as it was shown.
 func (u *User) SaveTrust(a Approval, trusted bool) error {
-	if !utf8.ValidString(a.Dir) { // in JSON, it would stand for other folders too
+	// In JSON, a name that is not UTF-8 would stand for other folders too.
+	if !utf8.ValidString(a.Dir) {
 		return fmt.Errorf("cannot store an answer for %q, whose name is not UTF-8; rename it, or give --approve to each run", a.Dir)
 	}
+	// An answer for a folder closer to the working directory would hide this one, so it is changed too.
 	dirs := []string{a.Dir}
-	answers, _ := u.answers()
-	if a.asked != a.Dir { // Set says what is wrong with the file
-		for dir := range disk.Ancestors(a.asked) { // a closer answer would hide this one
-			if _, has := answers[dir]; has && dir != a.Dir && disk.Within(a.Dir, dir) {
-				dirs = append(dirs, dir)
-			}
+	trustAnswers, _ := u.trustAnswers() // If the file is broken, writing it reports that.
+	for dir := range disk.Ancestors(a.workDir) {
+		_, answered := trustAnswers[dir]
+		if answered && dir != a.Dir && disk.Within(a.Dir, dir) {
+			dirs = append(dirs, dir)
 		}
 	}
+	check := func(f *jsonfile.File) error {
+		readTrust(f)
+		return f.Err()
+	}
 	for _, dir := range dirs {
-		if err := jsonfile.Set(filepath.Join(u.Dir, trustFile), []string{dir}, trusted, func(f *jsonfile.File) error {
-			readTrust(f)
-			return f.Err()
-		}); err != nil {
+		if err := jsonfile.Set(filepath.Join(u.Dir, trustFile), []string{dir}, trusted, check); err != nil {
 			return err
 		}
 	}
@@ -66,11 +68,11 @@ func (u *User) SaveTrust(a Approval, trusted bool) error {
 }
 
 func readTrust(f *jsonfile.File) map[string]bool {
-	answers := map[string]bool{}
+	trustAnswers := map[string]bool{}
 	for dir, v := range f.Root().Fields() {
-		answers[filepath.Clean(dir)] = v.Bool()
+		trustAnswers[filepath.Clean(dir)] = v.Bool()
 	}
-	return answers
+	return trustAnswers
 }
 
 // ServerApproved reports whether the user agreed to use the local server at

@@ -59,9 +59,11 @@ type User struct {
 	// keyFiles holds a [keyFile] by its path.
 	keyFiles sync.Map
 
-	mu     sync.Mutex
-	layers []layer       // Dir's, then PiDir's
-	stored []credentials // likewise; nil until they are needed
+	mu sync.Mutex
+	// layers has the layer of Dir, and then that of PiDir.
+	layers []layer
+	// stored has the credentials of the same folders. It is nil until they are needed.
+	stored []credentials
 }
 
 // declarations are what the features have told config, which knows none of them.
@@ -172,4 +174,9 @@ func (u *User) SaveSetting(value any, keyPath ...string) error {
 		u.layers[0] = saved
 	}
 	return err
+}
+
+// isOwnDir reports whether dir is one of the user's folders.
+func (u *User) isOwnDir(dir string) bool {
+	return slices.ContainsFunc(u.dirs(), func(own string) bool { return disk.SameFile(own, dir) })
 }

@@ -22,7 +22,7 @@ type Agent struct {
 	Mode     access.Mode
 	MaxTurns int
 	Hooks    []Hook
-	// Background and Worktree hold for all its tasks.
+	// Background and Worktree apply to every task that the agent is given.
 	Background, Worktree bool
 }
 

@@ -19,7 +19,7 @@ var guardKeys = []struct{ key, others string }{
 	{"disable-model-invocation", ""},
 }
 
-// guardKeyMeant returns the key that restricts for which a name stands, or "".
+// guardKeyMeant returns the one of [guardKeys] that a name is a misspelling or a synonym of, or "".
 func guardKeyMeant(name string) string {
 	for _, known := range guardKeys {
 		if spelling.IsSlip(name, known.key) || slices.Contains(strings.Fields(known.others), spelling.Fold(name)) {
@@ -31,20 +31,20 @@ func guardKeyMeant(name string) string {
 
 // parse reads the front matter and the body. A misspelt key that restricts is taken as meant.
 func (d *document) parse(text string) {
-	var strays []string
+	var misspelt []string
 	for _, name := range frontmatter.Keys(text) {
-		if !slices.Contains(keys, name) && guardKeyMeant(name) != "" {
-			strays = append(strays, name)
+		if !slices.Contains(frontMatterKeys, name) && guardKeyMeant(name) != "" {
+			misspelt = append(misspelt, name)
 		}
 		if spelling.IsSlip(name, permissionsKey) {
 			d.notef("%s: %s has no effect in front matter; write disallowedTools or allowed-tools", d.path, name)
 		}
 	}
-	d.header, d.body, d.err = frontmatter.ParseKnown(text, slices.Concat(keys, strays)...)
+	d.header, d.body, d.err = frontmatter.ParseKnown(text, slices.Concat(frontMatterKeys, misspelt)...)
 	if d.err != nil {
 		return
 	}
-	for _, name := range strays {
+	for _, name := range misspelt {
 		key := guardKeyMeant(name)
 		if d.header[key].IsSet() && key != "disallowedTools" {
 			d.notef("%s: %s has no effect, since there is also %s", d.path, name, key)
@@ -52,18 +52,19 @@ func (d *document) parse(text string) {
 		}
 		d.notef("%s: %s is taken as %s; write it that way", d.path, name, key)
 		if key == "disallowedTools" {
-			d.strayDenials = append(d.strayDenials, name)
+			d.misspeltDenyKeys = append(d.misspeltDenyKeys, name)
 		} else {
 			d.header[key] = d.header[name]
 		}
 	}
 }
 
-// disallowedTools pools the lists under all spellings of that key. A rule that cannot be read fails the file, which would run without its guard.
+// disallowedTools joins the lists under all spellings of that key. A rule that cannot be read fails the whole file,
+// which would otherwise run without that restriction.
 func (d *document) disallowedTools(variables map[string]string) (all []access.Rule) {
-	for _, key := range append([]string{"disallowedTools", "disallowed-tools"}, d.strayDenials...) {
+	for _, key := range append([]string{"disallowedTools", "disallowed-tools"}, d.misspeltDenyKeys...) {
 		for _, text := range d.list(key, ", \t") {
-			rules, notice := access.Interpret(withVariables(text, variables), access.Deny, d.from.ofRules(d.path))
+			rules, notice := access.Interpret(withVariables(text, variables), access.Deny, d.from.ruleOrigin(d.path))
 			if len(rules) == 0 {
 				d.fail(key+":", errors.New(notice))
 			} else if notice != "" {

@@ -53,7 +53,8 @@ type Program struct {
 	// Command is for the shell, unless Args is not nil.
 	Command string
 	Args    []string
-	// Dir, if set, is the folder of the project that brought it, which a sandbox then confines it to.
+	// Dir, if set, is the folder of the project that defines the program. Such a program runs in the sandbox, if
+	// there is one.
 	Dir string
 	// Env holds "NAME=value" pairs of its own.
 	Env []string
@@ -84,10 +85,12 @@ type Hook struct {
 
 	// If, when set, narrows a tool event.
 	If *access.Rule
-	// Timeout is zero for the event's own.
+	// Timeout is zero for the default of the event.
 	Timeout time.Duration
-	// Async hooks decide nothing. With Rewake, exit code 2 wakes the model. Once is for a skill's.
-	Async, Rewake, Once bool
+	// Async hooks run in the background, and decide nothing. With Rewake, their exit code 2 wakes the model.
+	Async, Rewake bool
+	// Once makes a skill's or an agent's hook run only the first time.
+	Once bool
 }
 
 // Action says what the hook runs.
@@ -112,6 +115,7 @@ func (h Hook) Lacks() string {
 	return ""
 }
 
+// isList reports whether a matcher is a list of names, and not a regular expression.
 func isList(matcher string) bool {
 	return strings.Trim(strings.ToLower(matcher), "abcdefghijklmnopqrstuvwxyz0123456789 _-,|") == ""
 }
@@ -120,7 +124,7 @@ func compileMatcher(matcher string) (*regexp2.Regexp, error) {
 	return regexp2.Compile(matcher, regexp2.ECMAScript)
 }
 
-// checkMatcher says why a matcher will match everything although it is not meant to.
+// checkMatcher returns an error for a regular expression that cannot be compiled. Such a matcher matches everything.
 func checkMatcher(matcher string) (err error) {
 	if matcher != "*" && !isList(matcher) {
 		_, err = compileMatcher(matcher)
@@ -135,16 +139,16 @@ func isRuleAsMatcher(matcher string) bool {
 	return hasBrackets && takesRules && !Hook{Matcher: matcher}.Matches([]string{name})
 }
 
-// Matches takes the names of an event's subject: the present one, and others that only a list can name.
+// Matches reports whether the hook's matcher fits the subject of an event, such as a tool. Subjects has its main name
+// first, and then its aliases, which only a list of names can match.
 func (h Hook) Matches(subjects []string) bool {
 	matcher := cmp.Or(strings.TrimSpace(h.Matcher), "*")
 	if matcher == "*" || len(subjects) == 0 {
 		return true
 	}
 	if isList(matcher) {
-		return slices.ContainsFunc(strings.FieldsFunc(matcher, func(r rune) bool { return r == '|' || r == ',' }), func(name string) bool {
-			return slices.Contains(subjects, strings.TrimSpace(name))
-		})
+		names := strings.FieldsFunc(matcher, func(r rune) bool { return r == '|' || r == ',' })
+		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(subjects, strings.TrimSpace(name)) })
 	}
 	pattern, err := compileMatcher(matcher)
 	if err != nil {

@@ -19,136 +19,191 @@ import (
 )
 
 const (
+	// maxHops bounds a chain of imports.
 	maxHops = 4
-	// The user's files have one budget for their imports. The project's share another.
-	budgetFiles, budgetBytes = 50, 256 << 10
+	// The user's files have one budget of this size for their imports. The project's files share another.
+	budgetFiles = 50
+	budgetBytes = 256 << 10
 	// maxMentions bounds the names that are looked up for one file.
 	maxMentions = 1000
 )
 
+// budget is how much may still be imported.
 type budget struct{ files, bytes int }
 
-// loading is one reading of instructions.
-type loading struct {
+// takeShare removes one of n equal shares from the budget, and returns it.
+func (b *budget) takeShare(n int) budget {
+	share := budget{files: (b.files + n - 1) / n, bytes: b.bytes / n}
+	b.files -= share.files
+	b.bytes -= share.bytes
+	return share
+}
+
+func (b *budget) giveBack(unused budget) {
+	b.files += unused.files
+	b.bytes += unused.bytes
+}
+
+// importer reads files of instructions, and the files that they import.
+type importer struct {
 	*reader
 	unreadable func(string) bool
-	// seen holds the real paths of what is loaded, and its texts.
-	seen    map[string]bool
-	files   []InstructionFile
+	// seen holds the real paths of the files that are loaded, and their texts.
+	seen  map[string]bool
+	files []InstructionFile
+	// skipped has the imports of the current file that were over the budget.
 	skipped []string
 }
 
-// loaded is a source with its text, and the names that it mentions with "@".
-type loaded struct {
+// sourceText is a source with its text, and the names that it mentions with "@".
+type sourceText struct {
 	Source
 	text     string
 	mentions []string
 }
 
+// importsForProject reports whether the file needs a share of the project's budget.
+func (s sourceText) importsForProject() bool { return s.Root != "" && s.mentions != nil }
+
+// load returns the instructions of the sources, each followed by what it imports.
 func (r *reader) load(sources []Source, reason string) []InstructionFile {
 	if len(sources) == 0 {
 		return nil
 	}
-	l := loading{
-		reader:     r,
-		seen:       map[string]bool{},
-		unreadable: r.Permissions.Unreadable(sandbox.NewHost(sandbox.HostOptions{Dir: r.Dir, Env: []string{"HOME=" + r.Home}}), r.Root),
-	}
-	var tops []loaded
-	sharing := 0
+	host := sandbox.NewHost(sandbox.HostOptions{Dir: r.Dir, Env: []string{"HOME=" + r.Home}})
+	l := importer{reader: r, seen: map[string]bool{}, unreadable: r.Permissions.Unreadable(host, r.Root)}
+	var texts []sourceText
+	sharesLeft := 0
 	for _, source := range sources {
-		if top, ok := l.readTop(source); ok {
-			tops = append(tops, top)
-			if source.Root != "" && top.mentions != nil {
-				sharing++
-			}
+		text, ok := l.readSource(source)
+		if !ok {
+			continue
+		}
+		texts = append(texts, text)
+		if text.importsForProject() {
+			sharesLeft++
 		}
 	}
-	user := budget{budgetFiles, budgetBytes}
-	project := budget{budgetFiles, budgetBytes}
-	for _, top := range tops {
-		at := len(l.files)
-		share := &user
-		if top.text != "" {
-			l.files = append(l.files, InstructionFile{Path: top.Path, Content: top.text, Reason: reason})
+
+	user := budget{files: budgetFiles, bytes: budgetBytes}
+	project := budget{files: budgetFiles, bytes: budgetBytes}
+	for _, text := range texts {
+		if !text.importsForProject() {
+			l.addWithImports(text, reason, &user)
+			continue
 		}
-		if top.Root != "" && top.mentions != nil { // what one leaves is for those after it
-			share = &budget{(project.files + sharing - 1) / sharing, project.bytes / sharing}
-			project = budget{project.files - share.files, project.bytes - share.bytes}
-			sharing = sharing - 1
-		}
-		l.follow(top, share, 1)
-		if share != &user {
-			project = budget{project.files + share.files, project.bytes + share.bytes}
-		}
-		if skipped := l.skipped; skipped != nil {
-			l.files[min(at, len(l.files)-1)].Content += "\n\n[Left out, to keep this short: " + plain.Count(len(skipped), "imported file") + ".]"
-			l.notef("%s imports more than its budget allows, so these are skipped: %.1000s", top.Path, strings.Join(skipped, ", "))
-			l.skipped = nil
-		}
+		// What one file leaves of its share is for the files after it.
+		share := project.takeShare(sharesLeft)
+		l.addWithImports(text, reason, &share)
+		project.giveBack(share)
+		sharesLeft--
 	}
 	return l.files
 }
 
-func (l *loading) readTop(source Source) (top loaded, ok bool) {
-	if info, err := os.Stat(source.Path); err != nil || info.IsDir() || !source.pinned && l.excluded(source.Path) {
-		return top, false
+// addWithImports adds a file and what it imports. It tells both the model and the user of imports over the budget.
+func (l *importer) addWithImports(source sourceText, reason string, left *budget) {
+	first := len(l.files)
+	if source.text != "" {
+		l.files = append(l.files, InstructionFile{Path: source.Path, Content: source.text, Reason: reason})
 	}
-	target := disk.Canonical(source.Path)
-	if why := l.refusal(source.Root, target); why != "" && source.Root != "" && target != source.Path {
-		l.notef("skipping %s: it links to %s", source.Path, why)
-		return top, false
+	l.follow(source, left, 1)
+	if l.skipped == nil {
+		return
 	}
-	var text string
-	var err error
-	if source.body != nil {
-		text = *source.body
-	} else if text, err = textfile.Read(target); err != nil {
-		l.notef("skipping instructions: %v", err)
-		return top, false
-	}
-	top.Source = source
-	if !l.Off && (source.body != nil || strings.HasPrefix(filepath.Base(source.Path), "CLAUDE.")) {
-		top.text, top.mentions = scan(text)
-	} else {
-		top.text = text
-	}
-	if l.seen[target] || l.seen[text] || strings.TrimSpace(top.text) == "" {
-		top.text = "" // its imports may still be new
-	}
-	l.seen[target], l.seen[text] = true, true
-	return top, true
+	note := "\n\n[Left out, to keep this short: " + plain.Count(len(l.skipped), "imported file") + ".]"
+	l.files[min(first, len(l.files)-1)].Content += note
+	l.notef("%s imports more than its budget allows, so these are skipped: %.1000s", source.Path, strings.Join(l.skipped, ", "))
+	l.skipped = nil
 }
 
-func (l *loading) excluded(path string) bool {
-	globs := l.excludes[false]
+// readSource reads a file that is not imported. It reports false if the file is missing, excluded or refused.
+func (l *importer) readSource(source Source) (sourceText, bool) {
+	if info, err := os.Stat(source.Path); err != nil || info.IsDir() {
+		return sourceText{}, false
+	}
+	if !source.pinned && l.excluded(source.Path) {
+		return sourceText{}, false
+	}
+	target := disk.Canonical(source.Path)
+	isProjectLink := source.Root != "" && target != source.Path
+	if why := l.refusal(source.Root, target); why != "" && isProjectLink {
+		l.notef("skipping %s: it links to %s", source.Path, why)
+		return sourceText{}, false
+	}
+	text, err := source.read(target)
+	if err != nil {
+		l.notef("skipping instructions: %v", err)
+		return sourceText{}, false
+	}
+
+	result := sourceText{Source: source, text: text}
+	canImport := source.body != nil || strings.HasPrefix(filepath.Base(source.Path), "CLAUDE.")
+	if canImport && !l.Off {
+		result.text, result.mentions = scan(text)
+	}
+	if l.seen[target] || l.seen[text] || strings.TrimSpace(result.text) == "" {
+		result.text = "" // The mentions stay, since they may lead to other files from here.
+	}
+	l.seen[target] = true
+	l.seen[text] = true
+	return result, true
+}
+
+// read returns the source's text. Target is its path without links.
+func (s Source) read(target string) (string, error) {
+	if s.body != nil {
+		return *s.body, nil
+	}
+	return textfile.Read(target)
+}
+
+// excluded reports whether claudeMdExcludes matches a path. A project cannot exclude the user's or the machine's
+// files.
+func (l *importer) excluded(path string) bool {
+	globs := l.userExcludes
 	if !disk.Within(l.user.Dir, path) && !disk.Within(l.managed.Dir, path) {
-		globs = slices.Concat(globs, l.excludes[true])
+		globs = slices.Concat(globs, l.projectExcludes)
 	}
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		return access.ValidGlob(glob) && doublestar.MatchUnvalidated(disk.ExpandHomeInGlob(glob, l.Home), filepath.ToSlash(path))
 	})
 }
 
-// refusal says what is wrong with a file for instructions whose bound is root, or returns "".
-func (l *loading) refusal(root, path string) string {
-	own := func(dir string) bool {
-		return dir != "" && (disk.Within(dir, path) || disk.Within(disk.Canonical(dir), path))
-	}
-	switch {
-	case root != "" && (!disk.Within(root, path) || disk.Within(filepath.Join(root, ".git"), path)):
-		return "a place outside the project"
-	case root == "" && !own(l.user.Dir) && !own(l.managed.Dir) && !slices.ContainsFunc(l.OwnDirs, own):
+// refusal says why a file cannot be used as instructions, or returns "". Root is as in [Source].
+func (l *importer) refusal(root, path string) string {
+	if root == "" && !l.isInOwnDir(path) {
 		return "a place outside your configuration folders"
-	case slices.ContainsFunc(strings.Split(filepath.ToSlash(strings.TrimPrefix(path, root)), "/"), access.LooksSecret), l.unreadable(path),
-		root != "" && disk.Within(root, l.Home) && l.Home != "" && strings.Contains(filepath.ToSlash(strings.TrimPrefix(path, root)), "/."):
+	}
+	if root != "" && (!disk.Within(root, path) || disk.Within(filepath.Join(root, ".git"), path)) {
+		return "a place outside the project"
+	}
+	if l.mayHoldSecrets(root, path) {
 		return "a file that may hold secrets"
 	}
 	return ""
 }
 
+// isInOwnDir reports whether a path is in a configuration folder of the user or of the machine.
+func (l *importer) isInOwnDir(path string) bool {
+	contains := func(dir string) bool {
+		return dir != "" && (disk.Within(dir, path) || disk.Within(disk.Canonical(dir), path))
+	}
+	return contains(l.user.Dir) || contains(l.managed.Dir) || slices.ContainsFunc(l.OwnDirs, contains)
+}
+
+func (l *importer) mayHoldSecrets(root, path string) bool {
+	inner := filepath.ToSlash(strings.TrimPrefix(path, root))
+	if slices.ContainsFunc(strings.Split(inner, "/"), access.LooksSecret) || l.unreadable(path) {
+		return true
+	}
+	// If the project has the home folder in it, any hidden file may be some program's configuration.
+	containsHome := root != "" && l.Home != "" && disk.Within(root, l.Home)
+	return containsHome && strings.Contains(inner, "/.")
+}
+
 // follow adds what a file imports. A name outside its bounds is refused without a look at whether it exists.
-func (l *loading) follow(from loaded, left *budget, hop int) {
+func (l *importer) follow(from sourceText, left *budget, hop int) {
 	for _, name := range from.mentions {
 		path := disk.Resolve(name, filepath.Dir(from.Path), l.Home)
 		if !disk.Exists(path) {
@@ -159,7 +214,10 @@ func (l *loading) follow(from loaded, left *budget, hop int) {
 			l.notef("%s: @%.200s is not imported: it leads to %s", from.Path, name, why)
 			continue
 		}
-		if info, err := os.Stat(target); err != nil || info.IsDir() || l.seen[target] || hop > maxHops {
+		if l.seen[target] || hop > maxHops {
+			continue
+		}
+		if info, err := os.Stat(target); err != nil || info.IsDir() {
 			continue
 		}
 		l.seen[target] = true
@@ -172,7 +230,7 @@ func (l *loading) follow(from loaded, left *budget, hop int) {
 			l.notef("%s: @%.200s is not imported: %v", from.Path, name, cmp.Or(err, errors.New("it is no text")))
 			continue
 		}
-		next := loaded{Source: Source{Path: path, Root: from.Root}}
+		next := sourceText{Source: Source{Path: path, Root: from.Root}}
 		next.text, next.mentions = scan(text)
 		if !disk.IsMarkdown(path) {
 			next.text = text
@@ -181,65 +239,9 @@ func (l *loading) follow(from loaded, left *budget, hop int) {
 			next.text = output.Prefix(next.text, left.bytes) + "\n[The rest of this file is left out.]"
 			l.notef("%s imports more than its budget allows, so %s is cut", from.Path, name)
 		}
-		left.files = left.files - 1
+		left.files--
 		left.bytes = max(left.bytes-len(next.text), 0)
 		l.files = append(l.files, InstructionFile{Path: path, Content: next.text, Reason: "include"})
 		l.follow(next, left, hop+1)
 	}
-}
-
-// scan returns Markdown without its block comments, and the names after "@" that are outside code.
-func scan(markdown string) (text string, mentions []string) {
-	var b strings.Builder
-	fence, commented := "", false
-	for line := range strings.Lines(markdown) {
-		trimmed := strings.TrimSpace(line)
-		if fence == "" && (commented || strings.HasPrefix(trimmed, "<!--")) {
-			var closed bool
-			_, line, closed = strings.Cut(line, "-->")
-			commented = !closed
-			trimmed = strings.TrimSpace(line)
-			if trimmed == "" {
-				continue
-			}
-		}
-		b.WriteString(line)
-		marks := trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, "`~"))]
-		switch {
-		case fence != "" && marks == trimmed && strings.HasPrefix(marks, fence):
-			fence = ""
-		case fence != "":
-		case len(marks) >= 3 && !strings.Contains(trimmed[len(marks):], "`"):
-			fence = marks
-		case len(mentions) < maxMentions && strings.Contains(line, "@"):
-			mentions = append(mentions, mentionsIn(line)...)
-		}
-	}
-	return b.String(), mentions[:min(len(mentions), maxMentions)]
-}
-
-func mentionsIn(line string) (names []string) {
-	const space = "\x00" // stands for an escaped one
-	span := ""
-	for word := range strings.FieldsSeq(strings.ReplaceAll(line, `\ `, space)) {
-		if name, ok := strings.CutPrefix(word, "@"); ok && span == "" && name != "" && !strings.Contains(name, "`") {
-			name, _, _ = strings.Cut(name, "#")
-			names = append(names, strings.ReplaceAll(name, space, " "))
-		}
-		for _, ticks := range strings.FieldsFunc(word, func(r rune) bool { return r != '`' }) {
-			switch span {
-			case "":
-				span = ticks
-			case ticks:
-				span = ""
-			}
-		}
-		if strings.HasPrefix(word, "<!--") && span == "" {
-			span = "-->"
-		}
-		if span == "-->" && strings.HasSuffix(word, span) {
-			span = ""
-		}
-	}
-	return names
 }

@@ -22,7 +22,7 @@ type Source struct {
 	Root string
 	// body is set for a rule, which has been read already.
 	body *string
-	// pinned files cannot be excluded.
+	// pinned says that claudeMdExcludes does not apply to the file.
 	pinned bool
 }
 
@@ -44,13 +44,16 @@ func (r *reader) readRules() {
 		if d.from.Project {
 			base = d.from.Root
 		}
-		if rule := (rule{Source{Path: d.path, Root: r.bound(d.from), body: &d.body}, base, d.globs()}); d.sound() {
-			r.rules = append(r.rules, rule)
+		source := Source{Path: d.path, Root: r.linkBoundary(d.from), body: &d.body}
+		globs := d.globs()
+		if d.isUsable() {
+			r.rules = append(r.rules, rule{Source: source, base: base, globs: globs})
 		}
 	}
 }
 
-func (r *reader) standingRules(ofProject bool) (sources []Source) {
+// unconditionalRules returns the rules that apply to all paths: the project's, or else the user's.
+func (r *reader) unconditionalRules(ofProject bool) (sources []Source) {
 	for _, rule := range r.rules {
 		if rule.globs == nil && (rule.Root != "") == ofProject {
 			sources = append(sources, rule.Source)
@@ -59,25 +62,29 @@ func (r *reader) standingRules(ofProject bool) (sources []Source) {
 	return sources
 }
 
-// UserInstructions returns the machine's and the user's, with their rules for all paths.
+// UserInstructions returns the machine's and the user's CLAUDE.md, and the user's rules for all paths.
 func (s *Setup) UserInstructions() (sources []Source) {
 	r := s.reader
-	for _, from := range present(r.managed, r.user) {
+	for _, from := range existingOrigins(r.managed, r.user) {
 		sources = append(sources, Source{Path: filepath.Join(from.Dir, "CLAUDE.md"), pinned: from.managed})
 	}
-	return append(sources, r.standingRules(false)...)
+	return append(sources, r.unconditionalRules(false)...)
 }
 
 // ProjectRules returns the project's rules for all paths.
-func (s *Setup) ProjectRules() []Source { return s.reader.standingRules(true) }
+func (s *Setup) ProjectRules() []Source { return s.reader.unconditionalRules(true) }
 
-// GatedInstructions returns those of a folder that need trust.
+// GatedInstructions returns the files of instructions in a folder that need trust. It returns none without that
+// trust.
 func (s *Setup) GatedInstructions(dir string) []Source {
 	r := s.reader
 	if r.Off || !r.Trusted || !disk.Within(r.Root, dir) {
 		return nil
 	}
-	return []Source{{Path: filepath.Join(dir, dirName, "CLAUDE.md"), Root: r.Root}, {Path: filepath.Join(dir, "CLAUDE.local.md"), Root: r.Root}}
+	return []Source{
+		{Path: filepath.Join(dir, dirName, "CLAUDE.md"), Root: r.Root},
+		{Path: filepath.Join(dir, "CLAUDE.local.md"), Root: r.Root},
+	}
 }
 
 // For returns what applies to a file, given by its path from the working directory: the instructions
@@ -117,7 +124,10 @@ func (s *Setup) For(name string) (files []InstructionFile) {
 
 func matchesPath(globs []string, base, path string) bool {
 	name, err := filepath.Rel(base, path)
-	return err == nil && filepath.IsLocal(name) && slices.ContainsFunc(globs, func(glob string) bool {
+	if err != nil || !filepath.IsLocal(name) {
+		return false
+	}
+	return slices.ContainsFunc(globs, func(glob string) bool {
 		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
 		if strings.HasSuffix(glob, "/") {
 			glob += "**"

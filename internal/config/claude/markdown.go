@@ -16,12 +16,13 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// keys are those of commands, skills, agents, rules and styles. The last four have
+// frontMatterKeys are those of commands, skills, agents, rules and styles. The last four have
 // no effect, and are known so that a description does not run on into them.
-var keys = []string{
-	"name", "description", "when_to_use", "argument-hint", "arguments", "disable-model-invocation", "user-invocable", "context", "agent", "paths", "globs",
-	"hooks", "model", "effort", "allowed-tools", "allowedTools", "allowed_tools", "tools", "disallowed-tools", "disallowedTools", "permissionMode", "maxTurns",
-	"skills", "mcpServers", "memory", "background", "isolation", "keep-coding-instructions", "shell", "color", "version", "license",
+var frontMatterKeys = []string{
+	"name", "description", "when_to_use", "argument-hint", "arguments", "disable-model-invocation", "user-invocable",
+	"context", "agent", "paths", "globs", "hooks", "model", "effort", "allowed-tools", "allowedTools", "allowed_tools",
+	"tools", "disallowed-tools", "disallowedTools", "permissionMode", "maxTurns", "skills", "mcpServers", "memory",
+	"background", "isolation", "keep-coding-instructions", "shell", "color", "version", "license",
 }
 
 // document is a Markdown file with front matter. As with a [jsonfile.File], a fault is kept for the end.
@@ -32,51 +33,57 @@ type document struct {
 	path, name, body string
 	header           frontmatter.Header
 	err              error
-	// strayDenials are the misspelt keys that stand for disallowedTools.
-	strayDenials []string
+	// misspeltDenyKeys are the misspelt keys that stand for disallowedTools.
+	misspeltDenyKeys []string
 }
 
 // documents reads the files of one kind. Of two paths to one file, the first counts.
 func (r *reader) documents(kind string, layout disk.Layout, origins []Origin) (all []*document) {
 	seen := map[string]bool{}
-	for _, from := range present(origins...) {
+	for _, from := range existingOrigins(origins...) {
 		for _, dir := range append([]string{filepath.Join(from.Dir, kind)}, r.extraPaths(from, kind)...) {
 			found := []disk.Found{{Path: dir, Target: disk.Canonical(dir)}}
 			if disk.IsMarkdown(dir) {
 				dir = filepath.Dir(dir)
 			} else {
-				found = disk.Walk(dir, r.bound(from), layout, r.notef)
+				found = disk.Walk(dir, r.linkBoundary(from), layout, r.notef)
 			}
 			for _, file := range found {
 				if !seen[file.Target] {
-					seen[file.Target], all = true, append(all, r.open(file, dir, from))
+					seen[file.Target] = true
+					all = append(all, r.open(file, dir, from))
 				}
 			}
 		}
 	}
-	return slices.DeleteFunc(all, func(d *document) bool { return !d.sound() })
+	return slices.DeleteFunc(all, func(d *document) bool { return !d.isUsable() })
 }
 
+// open reads a document that was found in dir.
 func (r *reader) open(file disk.Found, dir string, from Origin) *document {
-	name, _ := filepath.Rel(dir, file.Path) // it was found there
+	name, _ := filepath.Rel(dir, file.Path) // The file is beneath dir.
 	d := &document{reader: r, from: from, path: file.Path, name: strings.TrimSuffix(filepath.ToSlash(name), ".md")}
-	var text string
 	if from.Project && access.LooksSecret(filepath.Base(file.Target)) {
 		d.err = errors.New("it links to a file that may hold secrets")
-	} else if text, d.err = textfile.Read(file.Target); d.err == nil {
+		return d
+	}
+	var text string
+	text, d.err = textfile.Read(file.Target)
+	if d.err == nil {
 		d.parse(text)
 	}
 	return d
 }
 
-// sound reports whether the file can be used, and tells the user if not.
-func (d *document) sound() bool {
+// isUsable reports whether the file can be used, and tells the user if not.
+func (d *document) isUsable() bool {
 	if d.err != nil {
 		d.notef("skipping %s: %v", d.path, d.err)
 	}
 	return d.err == nil
 }
 
+// fail records err as the document's fault, unless it is nil or there is a fault already.
 func (d *document) fail(key string, err error) {
 	if d.err == nil && err != nil {
 		d.err = fmt.Errorf("%s %w", key, err)
@@ -97,7 +104,7 @@ func (d *document) list(key, separators string) []string {
 	return items
 }
 
-// qualified returns a name that can be typed, with that of its plugin.
+// qualified returns a name as one word that can be typed. For a plugin's document, it starts with the plugin's name.
 func (d *document) qualified(name string) string {
 	name = strings.Join(strings.Fields(strings.ReplaceAll(oneLine(name), "/", ":")), "-")
 	if d.from.plugin != "" {
@@ -124,8 +131,9 @@ func (d *document) allowedTools(variables map[string]string, keys ...string) []a
 		rule, err := access.ParseRule(text, access.Allow, d.Tools)
 		if !rule.IsKnown() {
 			d.notef("%s: %s grants nothing: %v", d.path, text, cmp.Or(err, errors.New("pith has no such tool")))
-			rule, err = access.ParseRule("unknown", access.Allow, d.Tools) // it keeps the list from being empty
-		} else if _, notice := access.Interpret(text, access.Allow, d.from.ofRules(d.path)); notice != "" {
+			// A rule that matches nothing keeps the list from being empty.
+			rule, err = access.ParseRule("unknown", access.Allow, d.Tools)
+		} else if _, notice := access.Interpret(text, access.Allow, d.from.ruleOrigin(d.path)); notice != "" {
 			d.notef("%s: %s", d.path, notice)
 		}
 		d.fail(keys[at]+": "+text+":", err)
@@ -177,7 +185,8 @@ func (d *document) model() string {
 	return ""
 }
 
-// globs returns the patterns of the key paths. A bad one stays, and matches nothing.
+// globs returns the patterns under the key "paths", or nil if there are none. A bad pattern stays, and matches
+// nothing.
 func (d *document) globs() []string {
 	if patterns := d.list("paths", ","); len(patterns) > 0 {
 		return patterns
@@ -190,4 +199,9 @@ func (r *reader) pluginOrigins() (origins []Origin) {
 		origins = append(origins, p.Origin)
 	}
 	return origins
+}
+
+// originsProjectFirst returns all origins in the order in which they win for agents and styles.
+func (r *reader) originsProjectFirst() []Origin {
+	return slices.Concat([]Origin{r.managed}, r.projects, []Origin{r.user}, r.pluginOrigins())
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
@@ -16,14 +17,15 @@ const (
 	maxMemoryLines, maxMemoryBytes = 200, 25 << 10
 )
 
-// findMemory makes no folder: it only takes up one that Claude Code keeps.
+// findMemory sets MemoryDir if Claude Code keeps notes on this project. It creates no folder.
 func (r *reader) findMemory() {
-	off := r.getenv(Origin{Project: true}, "CLAUDE_CODE_DISABLE_AUTO_MEMORY")
-	if r.NoContext || r.noMemory || off != "" && off != "0" || len(present(r.user)) == 0 {
+	variable := r.getenv(Origin{Project: true}, "CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+	turnedOff := r.noMemory || variable != "" && variable != "0"
+	if r.NoContext || turnedOff || len(existingOrigins(r.user)) == 0 {
 		return
 	}
 	slug := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+		if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
 			return r
 		}
 		return '-'
@@ -33,7 +35,8 @@ func (r *reader) findMemory() {
 	}
 }
 
-// repository returns the main checkout only if that knows of this worktree: a download could name any.
+// repository returns the main checkout of which the project is a git worktree, or else the project's root. The
+// checkout must know of the worktree, since a downloaded folder could claim to belong to any.
 func (r *reader) repository() string {
 	checkout := disk.MainCheckout(r.Root)
 	if slices.ContainsFunc(disk.Glob(checkout, ".git/worktrees/*"), func(own string) bool { return disk.LinksBack(own, r.Root) }) {
@@ -51,11 +54,12 @@ func (s *Setup) Memory() []InstructionFile {
 }
 
 func memoryText(dir string) string {
-	text, _ := textfile.Read(filepath.Join(dir, memoryFile)) // there may be none yet
+	text, _ := textfile.Read(filepath.Join(dir, memoryFile)) // The file may not exist yet.
 	lines := strings.SplitAfter(text, "\n")
 	start := output.Prefix(strings.Join(lines[:min(len(lines), maxMemoryLines)], ""), maxMemoryBytes)
 	if start != text {
 		start += "\n[That is only its start.]"
 	}
-	return "Your notes from earlier sessions are in " + dir + ". Add what will be of use again. " + memoryFile + " there is a short index:\n\n" + cmp.Or(strings.TrimSpace(start), "(empty)")
+	return "Your notes from earlier sessions are in " + dir + ". Add what will be of use again. " +
+		memoryFile + " there is a short index:\n\n" + cmp.Or(strings.TrimSpace(start), "(empty)")
 }

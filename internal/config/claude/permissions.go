@@ -23,21 +23,27 @@ type Permissions struct {
 	Dirs     []string
 	Notices  []string
 
-	// rank is that of the origin of Mode.
-	rank   int
-	grants []grant.Grant
+	// modeRank says where Mode comes from. The machine's wins over a project's, and that over the user's.
+	modeRank int
+	grants   []grant.Grant
 }
 
-// Add pools other permissions with these. Of two modes from the same kind of origin, theirs wins.
+// These are the values of modeRank. The user's own files have zero.
+const (
+	rankProject = 1
+	rankManaged = 2
+)
+
+// Add joins other permissions with these. Of two modes from the same kind of origin, the one of other wins.
 func (p *Permissions) Add(other Permissions) {
 	p.Rules = p.With(other.Rules)
 	p.NoBypass = p.NoBypass || other.NoBypass
 	p.Dirs = append(p.Dirs, other.Dirs...)
 	p.Notices = append(p.Notices, other.Notices...)
 	p.grants = append(p.grants, other.grants...)
-	if other.Mode != "" && other.rank >= p.rank {
+	if other.Mode != "" && other.modeRank >= p.modeRank {
 		p.Mode = other.Mode
-		p.rank = other.rank
+		p.modeRank = other.modeRank
 	}
 }
 
@@ -79,16 +85,18 @@ type permissionReader struct {
 	Permissions
 	from Origin
 	path string
-	// exceptions has a list by the text of a rule, and written has the texts of the rules so far.
+	// exceptions has the lists of "except", by the text of their rule. written has the texts of the rules read so
+	// far.
 	exceptions map[string]jsonfile.Value
 	written    []string
 }
 
+// finish returns what has been read.
 func (r *permissionReader) finish() Permissions {
 	if r.from.Project {
-		r.rank = 1
+		r.modeRank = rankProject
 	} else if r.from.managed {
-		r.rank = 2
+		r.modeRank = rankManaged
 	}
 	return r.Permissions
 }
@@ -97,8 +105,8 @@ func (r *permissionReader) warn(format string, args ...any) {
 	r.Notices = append(r.Notices, r.path+": "+fmt.Sprintf(format, args...))
 }
 
-// show lists something in the question about a project's trust.
-func (r *permissionReader) show(kind, value string) {
+// addGrant lists something in the question about a project's trust.
+func (r *permissionReader) addGrant(kind, value string) {
 	if r.from.Project {
 		r.grants = append(r.grants, grant.New(kind, value, grant.Scripts{}))
 	}
@@ -134,19 +142,19 @@ func (r *permissionReader) addRule(kind access.Kind, text string) {
 	if kind != access.Allow {
 		r.written = append(r.written, text)
 	} else if len(rules) > 0 {
-		r.show("allow", text)
+		r.addGrant("allow", text)
 	}
 }
 
 func (r *permissionReader) interpret(kind access.Kind, text string) []access.Rule {
-	rules, notice := access.Interpret(text, kind, r.from.ofRules(r.path))
+	rules, notice := access.Interpret(text, kind, r.from.ruleOrigin(r.path))
 	if notice != "" {
 		r.warn("%s", notice)
 	}
 	return rules
 }
 
-func (o Origin) ofRules(path string) access.Origin {
+func (o Origin) ruleOrigin(path string) access.Origin {
 	return access.Origin{Source: path, Root: o.Root, Home: o.Home, Own: !o.Project, Tools: o.Tools}
 }
 
@@ -154,7 +162,7 @@ func (r *permissionReader) readDirectories(list jsonfile.Value) {
 	for _, dir := range oneOrMany(list) {
 		dir = disk.Resolve(dir, r.from.Root, r.from.Home)
 		r.Dirs = append(r.Dirs, dir)
-		r.show("treat as part of the project", disk.Canonical(dir))
+		r.addGrant("treat as part of the project", disk.Canonical(dir))
 	}
 }
 
@@ -178,11 +186,11 @@ func (r *permissionReader) readMode(v jsonfile.Value) {
 	case err != nil:
 		r.warn("%v. The mode default is used", err)
 		r.Mode = access.Default
-		r.show("mode", string(r.Mode))
+		r.addGrant("mode", string(r.Mode))
 	case mode == access.Open && r.from.Project:
 		r.warn("a project cannot choose the mode %s", mode)
 	default:
 		r.Mode = mode
-		r.show("mode", name)
+		r.addGrant("mode", name)
 	}
 }

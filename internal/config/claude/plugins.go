@@ -19,53 +19,65 @@ type plugin struct {
 	manifest jsonfile.Value
 }
 
+// readPlugins reads the plugins that are turned on, and returns the first fault.
 func (r *reader) readPlugins() (err error) {
-	for _, id := range slices.Sorted(maps.Keys(r.enabled)) {
-		if !r.enabled[id] {
-			continue
-		}
-		name, market, _ := strings.Cut(id, "@")
-		dir := r.pluginDir(id, name, market)
-		if dir == "" {
-			r.notef("the plugin %s is turned on, but not installed; install it with Claude Code", id)
-			continue
-		}
-		manifest, fault := jsonfile.Read(filepath.Join(dir, ".claude-plugin", "plugin.json"))
-		err = cmp.Or(err, fault)
-		if fault != nil {
-			continue
-		}
-		p := plugin{Origin{
-			Dir:    dir,
-			Root:   dir,
-			Home:   r.Home,
-			Tools:  r.Tools,
-			plugin: oneLine(name),
-			variables: map[string]string{
-				"CLAUDE_PLUGIN_ROOT": dir,
-				"CLAUDE_PLUGIN_DATA": filepath.Join(r.user.Dir, "plugins", "data", name+"-"+market),
-			},
-		}, manifest.Root()}
-		r.plugins = append(r.plugins, p)
-		for _, part := range p.parts("hooks", filepath.Join("hooks", "hooks.json")) {
-			err = cmp.Or(err, part.err)
-			if part.err == nil {
-				r.Hooks = append(r.Hooks, r.readHooks(unwrapped(part.file.Root(), "hooks"), p.Origin, "")...)
-				err = cmp.Or(err, part.file.Err())
-			}
+	for _, id := range slices.Sorted(maps.Keys(r.enabledPlugins)) {
+		if r.enabledPlugins[id] {
+			err = cmp.Or(err, r.readPlugin(id))
 		}
 	}
 	return err
 }
 
-// pluginDir takes the version that Claude Code has recorded, or else the newest in its cache.
+// readPlugin adds a plugin and its hooks. Its id has the form "name@market".
+func (r *reader) readPlugin(id string) error {
+	name, market, _ := strings.Cut(id, "@")
+	dir := r.pluginDir(id, name, market)
+	if dir == "" {
+		r.notef("the plugin %s is turned on, but not installed; install it with Claude Code", id)
+		return nil
+	}
+	manifest, err := jsonfile.Read(filepath.Join(dir, ".claude-plugin", "plugin.json"))
+	if err != nil {
+		return err
+	}
+	origin := Origin{
+		Dir:    dir,
+		Root:   dir,
+		Home:   r.Home,
+		Tools:  r.Tools,
+		plugin: oneLine(name),
+		variables: map[string]string{
+			"CLAUDE_PLUGIN_ROOT": dir,
+			"CLAUDE_PLUGIN_DATA": filepath.Join(r.user.Dir, "plugins", "data", name+"-"+market),
+		},
+	}
+	p := plugin{Origin: origin, manifest: manifest.Root()}
+	r.plugins = append(r.plugins, p)
+	for _, part := range p.parts("hooks", filepath.Join("hooks", "hooks.json")) {
+		if part.err != nil {
+			err = cmp.Or(err, part.err)
+			continue
+		}
+		r.Hooks = append(r.Hooks, r.readHooks(unwrapped(part.file.Root(), "hooks"), origin, "")...)
+		err = cmp.Or(err, part.file.Err())
+	}
+	return err
+}
+
+// elementsOrSelf returns the elements of a list, or else the value itself.
+func elementsOrSelf(v jsonfile.Value) []jsonfile.Value {
+	if v.IsList() {
+		return v.Elements()
+	}
+	return []jsonfile.Value{v}
+}
+
+// pluginDir returns the folder of the version that Claude Code has recorded, or else of the newest in its cache. It
+// returns "" if the plugin is not installed.
 func (r *reader) pluginDir(id, name, market string) (dir string) {
 	if f, err := jsonfile.Read(filepath.Join(r.user.Dir, "plugins", "installed_plugins.json")); err == nil {
-		installs := []jsonfile.Value{f.Root().Get("plugins").Get(id)}
-		if installs[0].IsList() {
-			installs = installs[0].Elements()
-		}
-		for _, install := range installs {
+		for _, install := range elementsOrSelf(f.Root().Get("plugins").Get(id)) {
 			path := install.Get("installPath").Text()
 			project := install.Get("projectPath").Text()
 			if disk.Exists(path) && (project == "" || project == r.Root) {
@@ -74,10 +86,11 @@ func (r *reader) pluginDir(id, name, market string) (dir string) {
 		}
 	}
 	versions := filepath.Join(r.user.Dir, "plugins", "cache", market, name)
-	entries, _ := os.ReadDir(versions) // it is then not installed
+	entries, _ := os.ReadDir(versions) // Without this folder, the plugin is not installed.
 	var newest time.Time
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.IsDir() && !info.ModTime().Before(newest) {
+		info, err := entry.Info()
+		if err == nil && info.IsDir() && !info.ModTime().Before(newest) {
 			dir = filepath.Join(versions, entry.Name())
 			newest = info.ModTime()
 		}
@@ -85,13 +98,9 @@ func (r *reader) pluginDir(id, name, market string) (dir string) {
 	return dir
 }
 
-// paths returns those that a key of the manifest names.
+// paths returns the paths that a key of the manifest names.
 func (p plugin) paths(key string) (paths []string) {
-	values := []jsonfile.Value{p.manifest.Get(key)}
-	if values[0].IsList() {
-		values = values[0].Elements()
-	}
-	for _, v := range values {
+	for _, v := range elementsOrSelf(p.manifest.Get(key)) {
 		if v.IsText() {
 			paths = append(paths, filepath.Join(p.Dir, strings.TrimPrefix(v.Text(), "${CLAUDE_PLUGIN_ROOT}")))
 		}
@@ -102,17 +111,20 @@ func (p plugin) paths(key string) (paths []string) {
 // extraPaths returns where else an origin has files of a kind.
 func (r *reader) extraPaths(from Origin, kind string) []string {
 	if at := slices.IndexFunc(r.plugins, func(p plugin) bool { return p.Dir == from.Dir }); at >= 0 {
-		return r.plugins[at].paths(strings.Replace(kind, "-s", "S", 1))
+		key := strings.Replace(kind, "output-styles", "outputStyles", 1)
+		return r.plugins[at].paths(key)
 	}
 	return nil
 }
 
+// part is one JSON file of a plugin, or the reason why it cannot be read.
 type part struct {
 	file *jsonfile.File
 	err  error
 }
 
-// parts returns the usual file for a key, those that the manifest names, and what it holds itself.
+// parts returns all that a plugin has for a key: the usual file, the files that the manifest names, and the object
+// that the manifest holds itself.
 func (p plugin) parts(key, usual string) (parts []part) {
 	paths := append(p.paths(key), filepath.Join(p.Dir, usual))
 	slices.Sort(paths)

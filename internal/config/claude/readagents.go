@@ -14,15 +14,18 @@ import (
 	"github.com/pith/pith/internal/permission/access"
 )
 
-// readAgents gives a name to the first that wants it: the project's before the user's.
+// readAgents reads the agents. Of two with the same name, the project's wins over the user's.
 func (r *reader) readAgents() {
-	for _, d := range r.documents("agents", anyDepth, slices.Concat([]Origin{r.managed}, r.projects, []Origin{r.user}, r.pluginOrigins())) {
+	for _, d := range r.documents("agents", anyDepth, r.originsProjectFirst()) {
+		if d.text("name") == "" {
+			continue // A file without a name may be a README.
+		}
 		name := d.qualified(d.text("name"))
-		if d.text("name") == "" || slices.ContainsFunc(r.Agents, func(a Agent) bool { return strings.EqualFold(a.Name, name) }) {
-			continue // it may be a README
+		if slices.ContainsFunc(r.Agents, func(a Agent) bool { return strings.EqualFold(a.Name, name) }) {
+			continue
 		}
 		agent := d.agent(name)
-		if d.sound() {
+		if d.isUsable() {
 			r.Agents = append(r.Agents, agent)
 		}
 	}
@@ -53,35 +56,49 @@ func (d *document) agent(name string) Agent {
 	for i := range a.Limit.Allowed {
 		a.Limit.Allowed[i].Exact = true
 	}
-	var err error
-	if turns := d.text("maxTurns"); turns != "" {
-		a.MaxTurns, err = strconv.Atoi(turns)
-		if err != nil || a.MaxTurns < 1 {
-			d.fail("maxTurns", errors.New("must be a whole number from 1 up"))
-		}
-	}
-	if d.from.plugin != "" && d.header["permissionMode"].IsSet() {
-		d.notef("%s: a plugin's agent cannot have a permissionMode", d.path)
-	}
+	a.MaxTurns = d.maxTurns()
 	if d.from.plugin == "" {
 		a.Hooks = d.hooks("agent " + name)
-		if mode := d.text("permissionMode"); mode != "" {
-			a.Mode, err = access.ParseMode(mode)
-			if err != nil {
-				d.notef("%s: %v. The mode default is used", d.path, err)
-				a.Mode = access.Default
-			}
-		}
+		a.Mode = d.permissionMode()
+	} else if d.header["permissionMode"].IsSet() {
+		d.notef("%s: a plugin's agent cannot have a permissionMode", d.path)
 	}
 	if servers, _ := d.header["mcpServers"].JSON(); bytes.Contains(servers, []byte("{")) {
 		d.notef("%s: an agent has the session's MCP servers, and those that it defines are not started", d.path)
 	}
-	a.Prompt += d.preloaded() + d.agentMemory(name)
+	a.Prompt += d.preloadedSkills() + d.agentMemory(name)
 	return a
 }
 
-// preloaded returns the bodies of an agent's skills. Their spans do not run.
-func (d *document) preloaded() (text string) {
+// maxTurns returns an agent's limit, or zero if it has none.
+func (d *document) maxTurns() int {
+	text := d.text("maxTurns")
+	if text == "" {
+		return 0
+	}
+	turns, err := strconv.Atoi(text)
+	if err != nil || turns < 1 {
+		d.fail("maxTurns", errors.New("must be a whole number from 1 up"))
+	}
+	return turns
+}
+
+// permissionMode returns an agent's mode, or "" if it has none.
+func (d *document) permissionMode() access.Mode {
+	text := d.text("permissionMode")
+	if text == "" {
+		return ""
+	}
+	mode, err := access.ParseMode(text)
+	if err != nil {
+		d.notef("%s: %v. The mode default is used", d.path, err)
+		return access.Default
+	}
+	return mode
+}
+
+// preloadedSkills returns the bodies of an agent's skills. The commands in them are not run.
+func (d *document) preloadedSkills() (text string) {
 	for _, name := range d.list("skills", ", ") {
 		at := slices.IndexFunc(d.Skills, func(s SkillDefinition) bool { return s.Name == name || s.Name == d.qualified(name) })
 		if at < 0 {
@@ -89,25 +106,37 @@ func (d *document) preloaded() (text string) {
 			continue
 		}
 		s := d.Skills[at]
-		text += fmt.Sprintf("\n\n<skill name=%q location=%q>\n%s\n</skill>", s.Name, s.Path, strings.ReplaceAll(s.Body, "${CLAUDE_SKILL_DIR}", filepath.Dir(s.Path)))
+		body := strings.ReplaceAll(s.Body, "${CLAUDE_SKILL_DIR}", filepath.Dir(s.Path))
+		text += fmt.Sprintf("\n\n<skill name=%q location=%q>\n%s\n</skill>", s.Name, s.Path, body)
 	}
 	return text
 }
 
+// memoryFolders has the folder for the notes of agents, by the value of the key "memory".
+var memoryFolders = map[string]string{
+	"user":    "agent-memory",
+	"project": "agent-memory",
+	"local":   "agent-memory-local",
+}
+
+// agentMemory returns the part of an agent's prompt that has its notes, or "" if it keeps none.
 func (d *document) agentMemory(name string) string {
 	scope := d.text("memory")
 	from := Origin{Dir: filepath.Join(d.Root, dirName), Project: true}
 	if scope == "user" {
 		from = d.user
 	}
-	dir := filepath.Join(from.Dir, map[string]string{
-		"user":    "agent-memory",
-		"project": "agent-memory",
-		"local":   "agent-memory-local",
-	}[scope], name)
-	if scope == "" || from.Dir == "" || filepath.Dir(dir) == from.Dir || !filepath.IsLocal(name) || name == "." || from.Project && !d.Trusted {
+	folder, known := memoryFolders[scope]
+	if !known || from.Dir == "" {
 		return ""
 	}
+	if !filepath.IsLocal(name) || name == "." {
+		return ""
+	}
+	if from.Project && !d.Trusted {
+		return ""
+	}
+	dir := filepath.Join(from.Dir, folder, name)
 	for existing := range disk.Ancestors(filepath.Join(dir, memoryFile)) {
 		if from.Project && disk.Canonical(existing) != existing && disk.Within(d.Root, existing) {
 			d.notef("%s: its memory is not used, since %s is a link", d.path, existing)

@@ -27,7 +27,8 @@ func (r *reader) readHooks(events jsonfile.Value, from Origin, owner string) (al
 					`give the name as "matcher", and the rule as the hook's "if"`, events.Path(), matcher)
 			}
 			handlers := group.Get("hooks").Elements()
-			if !group.Get("command").IsNull() { // it is one level short, and must not be lost for that
+			// A handler that is written in the place of its group must not be lost for that.
+			if !group.Get("command").IsNull() {
 				handlers = append(handlers, group)
 			}
 			for _, handler := range handlers {
@@ -38,11 +39,18 @@ func (r *reader) readHooks(events jsonfile.Value, from Origin, owner string) (al
 	return all
 }
 
+// requiredHookKeys has the key that a handler must have, by its type.
+var requiredHookKeys = map[string]string{"command": "command", "http": "url", "prompt": "prompt"}
+
+// readHook fills in h from one handler, and adds its grant.
 func (r *reader) readHook(v jsonfile.Value, h Hook, from Origin, owner string) Hook {
 	h.Source = v.Path()
 	h.Type = cmp.Or(v.Get("type").Text(), "command")
 	h.Timeout = seconds(v.Get("timeout"))
-	h.Command, h.URL, h.Prompt, h.Model = v.Get("command").Text(), v.Get("url").Text(), v.Get("prompt").Text(), v.Get("model").Text()
+	h.Command = v.Get("command").Text()
+	h.URL = v.Get("url").Text()
+	h.Prompt = v.Get("prompt").Text()
+	h.Model = v.Get("model").Text()
 	h.Rewake = v.Get("asyncRewake").Bool()
 	h.Once = v.Get("once").Bool() && owner != ""
 	h.Async = v.Get("async").Bool() || h.Rewake
@@ -50,7 +58,7 @@ func (r *reader) readHook(v jsonfile.Value, h Hook, from Origin, owner string) H
 	if args := v.Get("args"); !args.IsNull() {
 		h.Args = args.Texts()
 	}
-	key, needs := map[string]string{"command": "command", "http": "url", "prompt": "prompt"}[h.Type]
+	key, needs := requiredHookKeys[h.Type]
 	if needs && v.Get(key).Text() == "" {
 		v.Failf("needs a %q", key)
 	}
@@ -59,17 +67,9 @@ func (r *reader) readHook(v jsonfile.Value, h Hook, from Origin, owner string) H
 		h.Headers[name] = value.Text()
 	}
 	if text := v.Get("if").Text(); text != "" {
-		if rule, err := access.ParseRule(text, access.Ask, r.Tools); err == nil {
-			rule.Root = from.Root
-			h.If = &rule
-			if meant := access.Spelling(text, from.ofRules(h.Source)); meant != "" {
-				r.notef("%s: a hook's condition %q matches only what it spells; did you mean %s?", h.Source, text, meant)
-			}
-		} else {
-			r.notef("%s: a hook runs whatever the call, since its condition %q cannot be read: %v", h.Source, text, err)
-		}
+		h.If = r.readCondition(text, h.Source, from)
 	}
-	scripts := r.confine(&h.Program, from, filepath.Join(from.Dir, "hooks"))
+	scripts := r.bindToOrigin(&h.Program, from, filepath.Join(from.Dir, "hooks"))
 	action := h.Action()
 	if len(h.Headers) > 0 {
 		action += fmt.Sprintf(" with the headers %v and your variables %v", h.Headers, h.AllowedEnv)
@@ -79,4 +79,18 @@ func (r *reader) readHook(v jsonfile.Value, h Hook, from Origin, owner string) H
 		r.grant(from, kind, action, scripts)
 	}
 	return h
+}
+
+// readCondition reads the "if" of a hook in the file at path. It returns nil if that cannot be read.
+func (r *reader) readCondition(text, path string, from Origin) *access.Rule {
+	rule, err := access.ParseRule(text, access.Ask, r.Tools)
+	if err != nil {
+		r.notef("%s: a hook runs whatever the call, since its condition %q cannot be read: %v", path, text, err)
+		return nil
+	}
+	rule.Root = from.Root
+	if meant := access.Spelling(text, from.ruleOrigin(path)); meant != "" {
+		r.notef("%s: a hook's condition %q matches only what it spells; did you mean %s?", path, text, meant)
+	}
+	return &rule
 }

@@ -17,37 +17,48 @@ import (
 
 var anyDepth = disk.Layout{Recursive: true, TopFiles: true, NestedFiles: true}
 
-// readSkills gives a name to the first that wants it: a skill before a command, and the user's before the project's.
+// readSkills reads the skills and the commands. Of two with the same name, a skill wins over
+// a command, and the user's wins over the project's.
 func (r *reader) readSkills() {
 	origins := slices.Concat([]Origin{r.managed, r.user}, r.projects, r.pluginOrigins())
-	var files []*document
+	var skills, commands []*document
 	if !r.NoSkills {
-		files = r.documents("skills", disk.Layout{SkillFolders: true, Recursive: true}, origins)
+		skills = r.documents("skills", disk.Layout{SkillFolders: true, Recursive: true}, origins)
 	}
-	folders := len(files)
 	if !r.NoCommands {
-		files = append(files, r.documents("commands", anyDepth, origins)...)
+		commands = r.documents("commands", anyDepth, origins)
 	}
-	for i, d := range files {
-		name := d.name
-		nested := false
-		if i < folders {
-			name = filepath.Base(filepath.Dir(d.path))
-			nested = strings.Contains(path.Dir(d.name), "/")
-		}
-		name = d.qualified(name)
-		if nested { // only an agent can name it
-			name = path.Dir(d.name)
-		}
-		if slices.ContainsFunc(r.Skills, func(s SkillDefinition) bool { return s.Name == name }) {
-			continue
-		}
-		s := d.skill(name, i < folders)
-		s.ForUser = s.ForUser && !nested
-		s.ForModel = s.ForModel && !nested
-		if d.sound() {
-			r.Skills = append(r.Skills, s)
-		}
+	for _, d := range skills {
+		r.addSkill(d, true)
+	}
+	for _, d := range commands {
+		r.addSkill(d, false)
+	}
+}
+
+// addSkill adds a document unless its name is taken. A skill has a folder of its own, and a command does not.
+func (r *reader) addSkill(d *document, hasFolder bool) {
+	// A skill in a folder below the usual level can only be named in an agent's "skills".
+	nested := hasFolder && strings.Contains(path.Dir(d.name), "/")
+	var name string
+	switch {
+	case nested:
+		name = path.Dir(d.name)
+	case hasFolder:
+		name = d.qualified(filepath.Base(filepath.Dir(d.path)))
+	default:
+		name = d.qualified(d.name)
+	}
+	if slices.ContainsFunc(r.Skills, func(s SkillDefinition) bool { return s.Name == name }) {
+		return
+	}
+	s := d.skill(name, hasFolder)
+	if nested {
+		s.ForUser = false
+		s.ForModel = false
+	}
+	if d.isUsable() {
+		r.Skills = append(r.Skills, s)
 	}
 }
 
@@ -57,7 +68,7 @@ func (d *document) skill(name string, folder bool) SkillDefinition {
 		Path:        d.path,
 		Body:        d.body,
 		Folder:      folder,
-		Root:        d.bound(d.from),
+		Root:        d.linkBoundary(d.from),
 		Hint:        oneLine(d.text("argument-hint")),
 		Description: oneLine(cmp.Or(d.text("description"), firstParagraph(d.body)) + " " + d.text("when_to_use")),
 		Arguments:   d.list("arguments", ", "),
@@ -83,6 +94,13 @@ func (d *document) skill(name string, folder bool) SkillDefinition {
 	if d.text("context") == "fork" {
 		s.Fork = cmp.Or(d.text("agent"), GeneralAgent)
 	}
+	d.grantAllowedTools(s)
+	s.Verify = d.grantSpans(s)
+	return s
+}
+
+// grantAllowedTools adds the grant for the tools that a skill may use without a question.
+func (d *document) grantAllowedTools(s SkillDefinition) {
 	var allowed []string
 	for _, rule := range s.Limit.Allowed {
 		if rule.IsKnown() {
@@ -90,19 +108,26 @@ func (d *document) skill(name string, folder bool) SkillDefinition {
 		}
 	}
 	if allowed != nil {
-		d.grant(d.from, "/"+name+" allows", strings.Join(allowed, ", "), grant.Scripts{})
+		d.grant(d.from, "/"+s.Name+" allows", strings.Join(allowed, ", "), grant.Scripts{})
 	}
-	var all []string
+}
+
+// grantSpans adds the grant for the commands in a project's skill.
+// It returns the check that their scripts have not changed, or nil if there is no such grant.
+func (d *document) grantSpans(s SkillDefinition) (verify func() error) {
+	var commands []string
 	for _, span := range s.Spans() {
-		all = append(all, span.Script)
+		commands = append(commands, span.Script)
 	}
-	if spans := strings.Join(all, "\n"); spans != "" && d.from.Project {
-		running := strings.Join(slices.DeleteFunc(all, onlyReads), "\n")
-		scripts := d.scripts(d.from, strings.ReplaceAll(running, "${CLAUDE_SKILL_DIR}", filepath.Dir(d.path)), "")
-		s.Verify = scripts.Pin()
-		d.grant(d.from, "/"+name+" runs", spans, scripts)
+	shown := strings.Join(commands, "\n")
+	if shown == "" || !d.from.Project {
+		return nil
 	}
-	return s
+	running := strings.Join(slices.DeleteFunc(commands, onlyReads), "\n")
+	scripts := d.scripts(d.from, strings.ReplaceAll(running, "${CLAUDE_SKILL_DIR}", filepath.Dir(d.path)), "")
+	verify = scripts.Pin()
+	d.grant(d.from, "/"+s.Name+" runs", shown, scripts)
+	return verify
 }
 
 // onlyReads reports whether a span runs none of the files that it names.

@@ -25,8 +25,8 @@ type Server struct {
 	FromProject, Disabled bool
 }
 
-// state is the part of ~/.claude.json that is about MCP.
-type state struct {
+// stateFile is the part of ~/.claude.json that is about MCP.
+type stateFile struct {
 	Servers  jsonio.Object `json:"mcpServers"`
 	Projects map[string]struct {
 		Servers  jsonio.Object `json:"mcpServers"`
@@ -35,7 +35,7 @@ type state struct {
 	} `json:"projects"`
 }
 
-func (r *reader) readState() (path string, s state) {
+func (r *reader) readStateFile() (path string, s stateFile) {
 	dir := r.Home
 	if r.Env("CLAUDE_CONFIG_DIR") != "" {
 		dir = r.user.Dir
@@ -48,13 +48,15 @@ func (r *reader) readState() (path string, s state) {
 	}
 	if err != nil && !textfile.Missing(err) {
 		r.notef("no MCP server is loaded from %s, which cannot be read as JSON of up to 64 MB", path)
-		return path, state{}
+		return path, stateFile{}
 	}
 	return path, s
 }
 
+// readServers reads the MCP servers, the weakest first: the plugins', the user's, the project's, and the user's for
+// this project.
 func (r *reader) readServers() {
-	path, stored := r.readState()
+	path, stored := r.readStateFile()
 	local := stored.Projects[filepath.ToSlash(r.Root)]
 	for _, p := range r.plugins {
 		for _, part := range p.parts("mcpServers", ".mcp.json") {
@@ -94,26 +96,47 @@ func (r *reader) addServers(path string, raw []byte, from Origin, disabled []str
 		if from.Project {
 			r.GrantServer(name, server.Value, r.Root, from.Root)
 		}
-		var entry jsonio.Object
-		_ = jsonio.Unmarshal(server.Value, &entry) // the reader of entries says that it lacks a command
-		for i, field := range entry {
-			if slices.Contains([]string{"command", "args", "env", "cwd", "url", "headers"}, field.Key) {
-				entry[i].Value = r.expand(field.Value, from, path)
-			}
-		}
-		if from.plugin != "" && entry.Get("headersHelper") != nil {
-			entry.Set("headersHelper", []byte(strings.ReplaceAll(string(entry.Get("headersHelper")), "${CLAUDE_PLUGIN_ROOT}", escaped(from.Dir))))
-		}
-		entry.Delete("timeout")
-		if from.Project && entry.Get("command") != nil && entry.Get("cwd") == nil && from.Root != r.Dir {
-			up, _ := filepath.Rel(r.Dir, from.Root) // both are absolute
-			entry.Set("cwd", jsonio.MustMarshal(up))
-		}
-		if ms, err := strconv.Atoi(r.getenv(from, "MCP_TOOL_TIMEOUT")); err == nil && ms > 0 {
-			entry.Set("timeout", jsonio.MustMarshal(float64(ms)/1000))
-		}
-		r.MCP = append(r.MCP, Server{name, path, jsonio.MustMarshal(entry), from.Project, slices.Contains(disabled, server.Key)})
+		r.MCP = append(r.MCP, Server{
+			Name:        name,
+			Path:        path,
+			Entry:       jsonio.MustMarshal(r.convertEntry(server.Value, from, path)),
+			FromProject: from.Project,
+			Disabled:    slices.Contains(disabled, server.Key),
+		})
 	}
+}
+
+// convertEntry turns an entry of Claude Code's mcpServers into one of pith's, with its variables expanded.
+func (r *reader) convertEntry(raw []byte, from Origin, path string) jsonio.Object {
+	var entry jsonio.Object
+	_ = jsonio.Unmarshal(raw, &entry) // If it is not an object, it is later reported as lacking a command.
+	for i, field := range entry {
+		if slices.Contains([]string{"command", "args", "env", "cwd", "url", "headers"}, field.Key) {
+			entry[i].Value = r.expand(field.Value, from, path)
+		}
+	}
+	if helper := entry.Get("headersHelper"); helper != nil && from.plugin != "" {
+		entry.Set("headersHelper", []byte(strings.ReplaceAll(string(helper), "${CLAUDE_PLUGIN_ROOT}", escaped(from.Dir))))
+	}
+	entry.Delete("timeout")
+	startsWithoutDir := entry.Get("command") != nil && entry.Get("cwd") == nil
+	if from.Project && startsWithoutDir && from.Root != r.Dir {
+		dir, _ := filepath.Rel(r.Dir, from.Root) // Both paths are absolute.
+		entry.Set("cwd", jsonio.MustMarshal(dir))
+	}
+	if ms, err := strconv.Atoi(r.getenv(from, "MCP_TOOL_TIMEOUT")); err == nil && ms > 0 {
+		entry.Set("timeout", jsonio.MustMarshal(float64(ms)/1000))
+	}
+	return entry
+}
+
+// variable returns the value of a variable in a file of this origin, or "".
+func (r *reader) variable(from Origin, name string) string {
+	value := from.variables[name]
+	if value == "" && name == "CLAUDE_PROJECT_DIR" {
+		value = r.Root
+	}
+	return cmp.Or(value, r.getenv(from, name))
 }
 
 // expand replaces ${NAME} and ${NAME:-default} in the strings of a JSON value.
@@ -122,7 +145,7 @@ func (r *reader) expand(value json.RawMessage, from Origin, path string) json.Ra
 	return reference.ReplaceAllFunc(value, func(written []byte) []byte {
 		groups := reference.FindSubmatch(written)
 		name := string(groups[1])
-		set := cmp.Or(from.variables[name], map[string]string{"CLAUDE_PROJECT_DIR": r.Root}[name], r.getenv(from, name))
+		set := r.variable(from, name)
 		switch {
 		case set != "":
 			return []byte(escaped(set))

@@ -19,13 +19,13 @@ type settings struct {
 	style, memoryDir string
 	noMemory         bool
 	disabledServers  []string
-	// excludes has a project's globs under true.
-	excludes map[bool][]string
-	// enabled holds "plugin@market".
-	enabled map[string]bool
+	// These are the globs of claudeMdExcludes.
+	userExcludes, projectExcludes []string
+	// enabledPlugins is keyed by "plugin@market".
+	enabledPlugins map[string]bool
 }
 
-// readSettings goes from the weakest file to the strongest.
+// readSettings reads the settings files, from the weakest to the strongest, and returns the first fault.
 func (r *reader) readSettings() (err error) {
 	read := func(from Origin, names ...string) {
 		for _, name := range names {
@@ -37,15 +37,14 @@ func (r *reader) readSettings() (err error) {
 			}
 		}
 	}
-	r.enabled = map[string]bool{}
-	r.excludes = map[bool][]string{}
-	for _, from := range present(r.user) {
+	r.enabledPlugins = map[string]bool{}
+	for _, from := range existingOrigins(r.user) {
 		read(from, "settings.json")
 	}
 	for _, from := range slices.Backward(r.projects) {
 		read(from, "settings.json", "settings.local.json")
 	}
-	for _, from := range present(r.managed) {
+	for _, from := range existingOrigins(r.managed) {
 		read(from, "managed-settings.json")
 		for _, path := range disk.Glob(from.Dir, "managed-settings.d/*.json") {
 			read(from, filepath.Join("managed-settings.d", filepath.Base(path)))
@@ -84,7 +83,8 @@ func (r *reader) readSettingsFile(path string, from Origin) error {
 			r.notef("ignoring a setting: %v", f.TakeErr())
 		}
 	}
-	if root.Get("disableAllHooks").Bool() && from.Project { // it can turn off its own
+	// A project can turn off only its own hooks.
+	if root.Get("disableAllHooks").Bool() && from.Project {
 		r.Hooks = slices.DeleteFunc(r.Hooks, func(h Hook) bool { return h.Dir != "" })
 	}
 	if refused != nil {
@@ -106,7 +106,11 @@ func (r *reader) readSetting(key string, v jsonfile.Value, from Origin) {
 	case "disableSkillShellExecution":
 		r.NoSkillShell = v.Bool() || r.NoSkillShell
 	case "claudeMdExcludes":
-		r.excludes[from.Project] = append(r.excludes[from.Project], v.Texts()...)
+		if from.Project {
+			r.projectExcludes = append(r.projectExcludes, v.Texts()...)
+		} else {
+			r.userExcludes = append(r.userExcludes, v.Texts()...)
+		}
 	case "disabledMcpjsonServers":
 		r.disabledServers = append(r.disabledServers, v.Texts()...)
 	case "autoMemoryEnabled":
@@ -115,7 +119,7 @@ func (r *reader) readSetting(key string, v jsonfile.Value, from Origin) {
 		r.memoryDir = disk.Resolve(v.Text(), from.Dir, r.Home)
 	case "enabledPlugins":
 		for id, on := range v.Fields() {
-			r.enabled[id] = on.Bool()
+			r.enabledPlugins[id] = on.Bool()
 		}
 	case "sandbox":
 		if v.Get("enabled").Bool() {
@@ -134,15 +138,10 @@ func (r *reader) readEnv(v jsonfile.Value, from Origin) {
 		if member.IsText() {
 			value = member.Text()
 		}
-		upper := strings.ToUpper(name)
-		movesFiles := slices.Contains([]string{"HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "TEMP"}, upper) ||
-			slices.ContainsFunc([]string{"TMP", "XDG_", "PITH_", "PI_"}, func(prefix string) bool {
-				return strings.HasPrefix(upper, prefix)
-			})
 		switch {
 		case name == "" || strings.ContainsAny(name, "=*\x00") || strings.Contains(value, "\x00"):
 			r.notef("%s: env.%s is dropped: it cannot be a variable", v.Path(), name)
-		case from.Project && movesFiles:
+		case from.Project && movesFiles(name):
 			r.notef("%s: env.%s is dropped: a project cannot set it", v.Path(), name)
 		case from.Project:
 			r.ProjectEnv = append(r.ProjectEnv, name+"="+value)
@@ -153,7 +152,8 @@ func (r *reader) readEnv(v jsonfile.Value, from Origin) {
 	}
 }
 
-// getenv sees the variables of the settings over the process's. A project's do not reach the user's files.
+// getenv returns a variable of the settings, or else of the process. A project's variables do not reach the user's
+// files.
 func (r *reader) getenv(from Origin, name string) string {
 	pairs := r.UserEnv
 	if from.Project {
@@ -181,7 +181,7 @@ func (r *reader) readStatusLine(v jsonfile.Value, from Origin) {
 	if line.Command == "" {
 		return
 	}
-	scripts := r.confine(&line.Program, from, "")
+	scripts := r.bindToOrigin(&line.Program, from, "")
 	r.grant(from, "status line", line.Command, scripts)
 	r.StatusLine = &line
 }
@@ -190,8 +190,8 @@ func seconds(v jsonfile.Value) time.Duration {
 	return time.Duration(min(v.Amount(), 1e6) * float64(time.Second))
 }
 
-// confine ties a program to its origin, and returns the scripts that it is approved with.
-func (r *reader) confine(p *Program, from Origin, folder string) grant.Scripts {
+// bindToOrigin ties a program to its origin, and returns the scripts that it is approved with.
+func (r *reader) bindToOrigin(p *Program, from Origin, folder string) grant.Scripts {
 	for _, name := range slices.Sorted(maps.Keys(from.variables)) {
 		p.Env = append(p.Env, name+"="+from.variables[name])
 	}
@@ -201,4 +201,14 @@ func (r *reader) confine(p *Program, from Origin, folder string) grant.Scripts {
 		p.Verify = scripts.Pin()
 	}
 	return scripts
+}
+
+// movesFiles reports whether a variable changes where pith or other programs keep their files.
+func movesFiles(variable string) bool {
+	name := strings.ToUpper(variable)
+	if slices.Contains([]string{"HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "TEMP"}, name) {
+		return true
+	}
+	prefixes := []string{"TMP", "XDG_", "PITH_", "PI_"}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

@@ -23,11 +23,11 @@ const dirName = ".claude"
 
 // Options say where to read, and what.
 type Options struct {
-	// Off reads nothing. Without Trusted, only the rules that deny or ask are read of the project.
+	// With Off, nothing is read. Without Trusted, only the rules that deny or ask are read from the project.
 	Off, Trusted bool
 	// Dir is the working directory, in the project at Root. Both are free of links.
 	Dir, Root, Home string
-	// OwnDirs are pith's, from which the user's instructions may import too.
+	// OwnDirs are pith's folders, from which the user's instructions may import too.
 	OwnDirs []string
 	Env     func(string) string
 	// Tools are the tools that rules may name.
@@ -48,9 +48,9 @@ type Setup struct {
 	NoSkillShell        bool
 	Agents              []Agent
 	Styles              []Style
-	// Style is the name of the one in force, once it is chosen.
+	// Style is the name of the style in force, once it is chosen.
 	Style string
-	// MCP has the weakest first.
+	// MCP has the servers, the weakest first.
 	MCP []Server
 	// MemoryDir is "" unless Claude Code keeps notes on this project. AgentMemory has the folders of agents.
 	MemoryDir   string
@@ -59,7 +59,7 @@ type Setup struct {
 	Nested bool
 	// Grants are what the project's files would run, its permissions aside.
 	Grants []grant.Grant
-	// ServerGrants are those of its MCP servers, by name.
+	// ServerGrants are the grants of the project's MCP servers, by name.
 	ServerGrants map[string]grant.Pinned
 
 	reader *reader
@@ -102,7 +102,7 @@ type Origin struct {
 	Project, Unvetted, managed bool
 	// Tools are the tools that its rules may name.
 	Tools access.ToolNames
-	// plugin is its name, and variables hold its folders.
+	// plugin is the name of the plugin, if the origin is one, and variables hold the plugin's folders.
 	plugin    string
 	variables map[string]string
 }
@@ -132,12 +132,18 @@ func (o Options) userDir() string {
 	return filepath.Join(o.Home, dirName)
 }
 
+// managedDir returns the folder of the files that apply to all users of the machine.
 func (o Options) managedDir() string {
-	usual := map[string]string{
-		"darwin":  "/Library/Application Support/ClaudeCode",
-		"windows": `C:\Program Files\ClaudeCode`,
-	}[runtime.GOOS]
-	return cmp.Or(o.Env("PITH_CLAUDE_MANAGED_DIR"), usual, "/etc/claude-code")
+	if dir := o.Env("PITH_CLAUDE_MANAGED_DIR"); dir != "" {
+		return dir
+	}
+	switch runtime.GOOS {
+	case "darwin":
+		return "/Library/Application Support/ClaudeCode"
+	case "windows":
+		return `C:\Program Files\ClaudeCode`
+	}
+	return "/etc/claude-code"
 }
 
 // projectDirs returns the folders from the working directory up to the root.
@@ -154,9 +160,14 @@ func (o Options) projectDirs() (dirs []string) {
 func (o Options) projectOrigins() (origins []Origin) {
 	for _, dir := range o.projectDirs() {
 		folder := filepath.Join(dir, dirName)
-		if disk.Exists(folder) && !disk.SameFile(dir, o.Home) && (!disk.SameFile(folder, o.userDir()) || disk.Canonical(folder) != folder) {
-			origins = append(origins, Origin{Dir: folder, Root: dir, Home: o.Home, Tools: o.Tools, Project: true, Unvetted: !o.Trusted})
+		if !disk.Exists(folder) || disk.SameFile(dir, o.Home) {
+			continue
 		}
+		// The user's own folder is not a project's, but a project's link to it is.
+		if disk.SameFile(folder, o.userDir()) && disk.Canonical(folder) == folder {
+			continue
+		}
+		origins = append(origins, Origin{Dir: folder, Root: dir, Home: o.Home, Tools: o.Tools, Project: true, Unvetted: !o.Trusted})
 	}
 	return origins
 }
@@ -177,7 +188,8 @@ func (o Options) Gated() (paths []string) {
 	return slices.DeleteFunc(paths, func(path string) bool { return !disk.Exists(path) })
 }
 
-// Read fails only where going on could lose a guard. It returns a setup even then.
+// Read reads all the files. It fails only where going on could lose a rule or a hook that restricts, and returns a
+// setup even then.
 func Read(opts Options) (*Setup, error) {
 	r := &reader{Setup: new(Setup), Options: opts}
 	r.reader = r
@@ -201,13 +213,14 @@ func Read(opts Options) (*Setup, error) {
 		r.readServers()
 	}
 	if err != nil {
-		err = fmt.Errorf("%w. It may hold rules or hooks that guard you, so pith does not go on without it; the setting claudeCode.enabled turns all such files off", err)
+		err = fmt.Errorf("%w. It may hold rules or hooks that guard you, so pith does not go on without it; "+
+			"the setting claudeCode.enabled turns all such files off", err)
 	}
 	return r.Setup, err
 }
 
-// present keeps the origins that have a folder.
-func present(origins ...Origin) []Origin {
+// existingOrigins keeps the origins that have a folder.
+func existingOrigins(origins ...Origin) []Origin {
 	return slices.DeleteFunc(slices.Clone(origins), func(o Origin) bool { return o.Dir == "" || !disk.Exists(o.Dir) })
 }
 
@@ -217,8 +230,8 @@ func (r *reader) notef(format string, args ...any) {
 	r.notices = append(r.notices, fmt.Sprintf(format, args...))
 }
 
-// bound returns the folder that the links of an origin's files must not leave, or "".
-func (r *reader) bound(from Origin) string {
+// linkBoundary returns the folder that the links of an origin's files must not leave, or "".
+func (r *reader) linkBoundary(from Origin) string {
 	if from.Project {
 		return r.Root
 	}
@@ -226,17 +239,18 @@ func (r *reader) bound(from Origin) string {
 }
 
 func (r *reader) readJSON(path string, from Origin) (*jsonfile.File, error) {
-	if !disk.StaysIn(r.bound(from), path) {
+	if !disk.StaysIn(r.linkBoundary(from), path) {
 		return nil, errors.New(path + " links to a place outside the project")
 	}
 	return jsonfile.Read(path)
 }
 
-// scripts returns those that a command of the project's would run.
+// scripts returns the scripts that a command would run. Only a project's command has any.
 func (r *reader) scripts(from Origin, command, folder string) grant.Scripts {
-	return grant.Scripts{Root: r.bound(from), Dir: from.Root, Text: command, Folder: folder}
+	return grant.Scripts{Root: r.linkBoundary(from), Dir: from.Root, Text: command, Folder: folder}
 }
 
+// grant records something that the user must approve, if it comes from a project.
 func (r *reader) grant(from Origin, kind, value string, scripts grant.Scripts) {
 	if from.Project {
 		r.Grants = append(r.Grants, grant.New(kind, value, scripts))

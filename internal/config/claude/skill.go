@@ -14,7 +14,7 @@ type SkillDefinition struct {
 	Name, Description, Hint string
 	// Path is its file. Body is as it was when that was read, and so approved.
 	Path, Body string
-	// Folder says that it has a folder of its own.
+	// Folder says that it has a folder of its own, as a skill does and a command does not.
 	Folder bool
 	// Root, if set, is the project that brought it, outside which it can quote no file.
 	Root string
@@ -26,7 +26,7 @@ type SkillDefinition struct {
 	ForUser, ForModel bool
 	Paths             []string
 
-	// These hold until the next prompt, and Hooks from then on.
+	// Limit, Model and Effort apply until the next prompt. Hooks apply for the rest of the session.
 	Limit  access.Limit
 	Model  string
 	Effort llm.ThinkingLevel

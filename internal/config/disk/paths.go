@@ -12,26 +12,33 @@ import (
 	"github.com/pith/pith/internal/base/textfile"
 )
 
-// ExpandHome replaces a leading "~".
+// ExpandHome replaces a leading "~" with home. It leaves "~name" as it is.
 func ExpandHome(path, home string) string {
 	rest, ok := strings.CutPrefix(path, "~")
-	if !ok || home == "" || rest != "" && !os.IsPathSeparator(rest[0]) {
+	if !ok || home == "" {
+		return path
+	}
+	if rest != "" && !os.IsPathSeparator(rest[0]) {
 		return path
 	}
 	return filepath.Join(home, rest)
 }
 
-// ExpandHomeInGlob is [ExpandHome] for a pattern with slashes. The name of home is no part of the pattern.
+// ExpandHomeInGlob is [ExpandHome] for a pattern with slashes. Special characters in home are escaped.
 func ExpandHomeInGlob(glob, home string) string {
 	rest, ok := strings.CutPrefix(glob, "~")
-	if !ok || home == "" || rest != "" && rest[0] != '/' {
+	if !ok || home == "" {
+		return glob
+	}
+	if rest != "" && rest[0] != '/' {
 		return glob
 	}
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 	return path.Join(escape.Replace(filepath.ToSlash(home)), rest)
 }
 
-// Glob returns the paths in dir that match a sound pattern with slashes. The name of dir is no part of the pattern.
+// Glob returns the paths in dir that match a valid pattern with slashes. Special characters in dir match only
+// themselves.
 func Glob(dir, pattern string) []string {
 	paths, _ := fs.Glob(os.DirFS(dir), pattern)
 	for i, name := range paths {
@@ -75,7 +82,7 @@ func Within(dir, path string) bool {
 	return err == nil && filepath.IsLocal(rel)
 }
 
-// Exists follows links.
+// Exists reports whether there is a file or a folder at path. It follows links.
 func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -83,9 +90,12 @@ func Exists(path string) bool {
 
 // SameFile reports whether two paths lead to one file.
 func SameFile(a, b string) bool {
+	if a == b {
+		return true
+	}
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // GitRoot returns the root of the git repository around dir, else dir.
@@ -98,11 +108,14 @@ func GitRoot(dir string) string {
 	return dir
 }
 
-// StaysIn reports whether a project's file is its own once links are followed. What is in
-// .git is not: its config may hold a token. The root "" has no bounds.
+// StaysIn reports whether a path is inside the project at root once links are followed. The folder
+// .git counts as outside, since its config may hold a token. Every path stays in the root "".
 func StaysIn(root, path string) bool {
+	if root == "" {
+		return true
+	}
 	target := Canonical(path)
-	return root == "" || Within(root, target) && !Within(filepath.Join(root, ".git"), target)
+	return Within(root, target) && !Within(filepath.Join(root, ".git"), target)
 }
 
 // MainCheckout returns the checkout of which root is a git worktree, or else root.

@@ -11,7 +11,7 @@ import (
 	"github.com/pith/pith/internal/sandbox/ignore"
 )
 
-// SkillFile stands for its folder.
+// SkillFile is the name of the file that makes its folder a skill.
 const SkillFile = "SKILL.md"
 
 // Layout says which Markdown files of a folder count.
@@ -30,8 +30,9 @@ type walker struct {
 	Layout
 	notef     func(format string, args ...any)
 	top, root string
-	visited   map[string]bool // by real path, since symlinks can loop
-	files     []Found
+	// visited is keyed by the path without links, since links can form a loop.
+	visited map[string]bool
+	files   []Found
 }
 
 // Walk lists the files of dir in the order of their names. It follows symlinks
@@ -110,13 +111,14 @@ func (w *walker) admits(dir string, entry fs.DirEntry) bool {
 
 func isSkillFile(entry fs.DirEntry) bool { return entry.Name() == SkillFile && !entry.IsDir() }
 
-// IsMarkdown goes by the name.
+// IsMarkdown reports whether a path ends in ".md".
 func IsMarkdown(path string) bool { return filepath.Ext(path) == ".md" }
 
 func withIgnoreFiles(rules ignore.Rules, dir string, entries []fs.DirEntry) ignore.Rules {
 	for _, name := range []string{".gitignore", ".ignore", ".fdignore"} {
 		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name }) {
-			text, _ := textfile.Read(filepath.Join(dir, name)) // as in git, an unreadable one excludes nothing
+			// As in git, a file that cannot be read excludes nothing.
+			text, _ := textfile.Read(filepath.Join(dir, name))
 			rules = rules.With(text, dir)
 		}
 	}

@@ -66,23 +66,38 @@ func parseGit(s Source) (Source, error) {
 	if !strings.HasPrefix(spec, "git://") {
 		spec = strings.TrimPrefix(spec, "git:")
 	}
-	parts := regexp.MustCompile(`^((https?://|ssh://|git://|file://)?(\w[^@/\s]*@)?(\w[\w.-]*)?(?::\d+)?[/:]([^@#\s]+))(?:[@#](\w\S*))?$`).FindStringSubmatch(spec)
-	if parts == nil || parts[4] == "" && parts[2] != "file://" || strings.Contains("/"+repositoryPath(parts[5])+"/", "/../") || strings.Contains(parts[1], "::") {
-		return s, fmt.Errorf("%q is no repository; write git:HOST/OWNER/NAME, with @REF if you like", s.Text)
+	errInvalid := fmt.Errorf("%q is no repository; write git:HOST/OWNER/NAME, with @REF if you like", s.Text)
+	const pattern = `^((https?://|ssh://|git://|file://)?(\w[^@/\s]*@)?(\w[\w.-]*)?(?::\d+)?[/:]([^@#\s]+))(?:[@#](\w\S*))?$`
+	groups := regexp.MustCompile(pattern).FindStringSubmatch(spec)
+	if groups == nil {
+		return s, errInvalid
+	}
+	address := groups[1]
+	scheme := groups[2]
+	user := groups[3]
+	host := groups[4]
+	repository := repositoryPath(groups[5])
+	ref := groups[6]
+
+	lacksHost := host == "" && scheme != "file://"
+	leavesFolder := strings.Contains("/"+repository+"/", "/../")
+	// With "::", git would run a remote helper.
+	if lacksHost || leavesFolder || strings.Contains(address, "::") {
+		return s, errInvalid
 	}
 	s.Kind = FromGit
-	s.URL = parts[1]
-	s.Version = parts[6]
-	s.Name = cmp.Or(parts[4], "local") + "/" + repositoryPath(parts[5])
-	if parts[2]+parts[3] == "" {
-		s.URL = "https://" + s.URL
+	s.URL = address
+	s.Version = ref
+	s.Name = cmp.Or(host, "local") + "/" + repository
+	if scheme == "" && user == "" {
+		s.URL = "https://" + address
 	}
 	return s, nil
 }
 
 func repositoryPath(path string) string { return strings.TrimSuffix(strings.Trim(path, "/"), ".git") }
 
-// Folder returns the one, beneath pith's folder, that holds an installed package and what it depends on.
+// Folder returns the folder, beneath pith's own, that holds an installed package and its dependencies.
 func (s Source) Folder(agentDir string) string {
 	digest := sha256.Sum256([]byte(s.Name + "\x00" + s.URL + "\x00" + s.Version))
 	return filepath.Join(agentDir, "packages", fmt.Sprintf("%s-%.6x", path.Base(s.Name), digest))

@@ -12,23 +12,24 @@ import (
 	"github.com/pith/pith/internal/core/secret"
 )
 
-// namesAKey reports whether a field of the configuration is certain to hold a key, and not a host or a folder.
-func namesAKey(name string) bool {
+// isKeyName reports whether a field of the configuration is certain to hold a key, and not a host or a folder.
+func isKeyName(name string) bool {
 	endings := []string{"key", "token", "secret", "password", "auth", "authorization", "cookie", "_pat"}
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) })
 }
 
-// secretsOf returns what is masked of the value of a field, a header or a variable.
+// secretsOf returns the strings to mask in the value of a field, a header or a variable.
 func secretsOf(name, value string) []string {
 	secrets := secret.InVariable(name, value)
-	if namesAKey(name) {
+	if isKeyName(name) {
 		secrets = append(secrets, secret.AmongKeys([]string{value})...)
 	}
 	return secrets
 }
 
-// used holds the secrets in the last few values from each source: one that was renewed may still be valid.
-var used = struct {
+// usedValues holds the secrets in the last few values from each source, since a value that was renewed may still be
+// valid.
+var usedValues = struct {
 	sync.Mutex
 	bySource map[string][]usedValue
 }{bySource: map[string][]usedValue{}}
@@ -40,20 +41,24 @@ type usedValue struct {
 
 // NoteUse adds the secrets in a value of this name to [User.Secrets].
 func NoteUse(source, name, value string) {
-	const kept = 4
+	const maxPerSource = 4
 	source += " " + name
-	used.Lock()
-	defer used.Unlock()
-	old := used.bySource[source]
-	if !slices.ContainsFunc(old, func(u usedValue) bool { return u.value == value }) {
-		used.bySource[source] = append(old[max(len(old)-kept+1, 0):], usedValue{value, secretsOf(name, value)})
+	usedValues.Lock()
+	defer usedValues.Unlock()
+	values := usedValues.bySource[source]
+	if slices.ContainsFunc(values, func(u usedValue) bool { return u.value == value }) {
+		return
 	}
+	if len(values) == maxPerSource {
+		values = values[1:]
+	}
+	usedValues.bySource[source] = append(values, usedValue{value: value, secrets: secretsOf(name, value)})
 }
 
 func usedSecrets() (secrets []string) {
-	used.Lock()
-	defer used.Unlock()
-	for _, values := range used.bySource {
+	usedValues.Lock()
+	defer usedValues.Unlock()
+	for _, values := range usedValues.bySource {
 		for _, value := range values {
 			secrets = append(secrets, value.secrets...)
 		}
@@ -71,8 +76,8 @@ type keyFile struct {
 	variables []map[string]string
 }
 
-// Secrets returns what is masked of the keys and tokens that the user's files have now, Pi's included,
-// and of those that have been used. It runs no command, and passes over what it cannot read.
+// Secrets returns the strings to mask: the keys and tokens that the user's files have now, Pi's included, and those
+// that have been used. It runs no command, and skips the files that it cannot read.
 func (u *User) Secrets() []string {
 	secrets := append(usedSecrets(), u.readKeyFile(filepath.Join(u.Dir, mcpTokensFile)).secrets...)
 	var templates []string
@@ -100,9 +105,8 @@ func (u *User) readKeyFile(path string) keyFile {
 	if err != nil {
 		return keyFile{}
 	}
-	known, _ := u.keyFiles.Load(path)
-	last, ok := known.(keyFile)
-	if ok && os.SameFile(last.info, info) && last.info.ModTime().Equal(info.ModTime()) && last.info.Size() == info.Size() {
+	cached, _ := u.keyFiles.Load(path)
+	if last, ok := cached.(keyFile); ok && isUnchanged(last.info, info) {
 		return last
 	}
 	parsed, err := jsonfile.Read(path)
@@ -139,9 +143,13 @@ func (u *User) collectSecrets(file *keyFile, v jsonfile.Value) {
 			}
 			value, _ := interpolate(member.Text(), u.envBeneath(variables))
 			file.secrets = append(file.secrets, secretsOf(name, value)...)
-			if namesAKey(name) && strings.Contains(member.Text(), "$") {
+			if isKeyName(name) && strings.Contains(member.Text(), "$") {
 				file.templates = append(file.templates, member.Text())
 			}
 		}
 	}
+}
+
+func isUnchanged(before, now fs.FileInfo) bool {
+	return os.SameFile(before, now) && before.ModTime().Equal(now.ModTime()) && before.Size() == now.Size()
 }
