@@ -19,14 +19,14 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// AuthFlags are those of every auth command. The parser needs the names of embedded types exported.
-type AuthFlags struct {
+// CommonFlags holds the flag that most subcommands have. Kong needs the names of embedded types to be exported.
+type CommonFlags struct {
 	AgentDir string `placeholder:"DIR" help:"Use this folder in place of ~/.pith and Pi's."`
 }
 
 // AccountFlags name an account.
 type AccountFlags struct {
-	AuthFlags
+	CommonFlags
 	Provider string `placeholder:"NAME" help:"The provider."`
 	Model    string `placeholder:"PATTERN" help:"A model, which stands for its provider."`
 }
@@ -39,13 +39,13 @@ type authCommands struct {
 	PrintBearerToken printSecretCommand `cmd:"" help:"Print the token of a sign-in."`
 }
 
-// authApp reads none of the project's files: they have no say in credentials.
-func (c *cli) authApp(ctx context.Context, f AuthFlags) (*app.App, error) {
+// userApp returns an app that has only the user's configuration. A project's files have no say in credentials.
+func (c *cli) userApp(ctx context.Context, f CommonFlags) (*app.App, error) {
 	return c.newApp(ctx, &flags{AgentDir: f.AgentDir, NoApprove: true}, func(llm.Event) {})
 }
 
 type loginCommand struct {
-	AuthFlags
+	CommonFlags
 	Provider  []string `arg:"" optional:"" sep:"none" help:"Without it, pith asks."`
 	APIKey    bool     `xor:"way" help:"Store an API key, even if the provider has a sign-in. It is read from standard input."`
 	NoBrowser bool     `xor:"way" help:"Print the address of the sign-in, and open no browser."`
@@ -64,7 +64,7 @@ func (*loginCommand) checkArguments(args []string) error {
 }
 
 func (f *loginCommand) Run(ctx context.Context, c *cli) error {
-	a, err := c.authApp(ctx, f.AuthFlags)
+	a, err := c.userApp(ctx, f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (f *loginCommand) Run(ctx context.Context, c *cli) error {
 }
 
 type logoutCommand struct {
-	AuthFlags
+	CommonFlags
 	Provider string `arg:"" optional:"" help:"Without it, pith asks."`
 }
 
@@ -88,7 +88,7 @@ func (*logoutCommand) Help() string {
 }
 
 func (f *logoutCommand) Run(ctx context.Context, c *cli) error {
-	a, err := c.authApp(ctx, f.AuthFlags)
+	a, err := c.userApp(ctx, f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (f *printSecretCommand) Run(ctx context.Context, c *cli, parsed *kong.Conte
 	if f.Provider == "" && f.Model == "" {
 		return errNoAccountNamed
 	}
-	a, err := c.authApp(ctx, f.AuthFlags)
+	a, err := c.userApp(ctx, f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -119,9 +119,10 @@ func (f *printSecretCommand) Run(ctx context.Context, c *cli, parsed *kong.Conte
 	if err != nil {
 		return err
 	}
-	switch err := account.Ready(); {
-	case err != nil:
+	if err := account.Ready(); err != nil {
 		return err
+	}
+	switch {
 	case account.SignedIn && name == "print-api-key":
 		return fmt.Errorf("%s has a sign-in, not an API key; use pith auth print-bearer-token", account.ID)
 	case !account.SignedIn && name == "print-bearer-token":
@@ -134,8 +135,8 @@ func (f *printSecretCommand) Run(ctx context.Context, c *cli, parsed *kong.Conte
 	return err
 }
 
-// verdict is the outcome of pith auth check, in Pi's form.
-type verdict struct {
+// authStatus is the outcome of pith auth check, in Pi's form.
+type authStatus struct {
 	Status      string `json:"status"`
 	Provider    string `json:"provider"`
 	Reason      string `json:"reason,omitempty"`
@@ -160,7 +161,7 @@ func (f *checkAuthCommand) Run(ctx context.Context, c *cli) error {
 	if f.Provider == "" && f.Model == "" {
 		return errNoAccountNamed
 	}
-	v, cause := c.judge(ctx, f.AccountFlags, f.NoRefresh)
+	v, cause := c.checkCredentials(ctx, f.AccountFlags, f.NoRefresh)
 	if !f.Credentials {
 		v.Credentials = ""
 	}
@@ -176,32 +177,32 @@ func (f *checkAuthCommand) Run(ctx context.Context, c *cli) error {
 	return errors.Join(cause, err)
 }
 
-func (c *cli) judge(ctx context.Context, f AccountFlags, noRefresh bool) (v verdict, cause error) {
-	v = verdict{Status: statusInvalid, Provider: cmp.Or(f.Provider, f.Model), Reason: "invalid_state"}
-	a, err := c.authApp(ctx, f.AuthFlags)
+// checkCredentials returns the state of an account's credentials, and the cause if they are not ready.
+func (c *cli) checkCredentials(ctx context.Context, f AccountFlags, noRefresh bool) (authStatus, error) {
+	named := cmp.Or(f.Provider, f.Model)
+	a, err := c.userApp(ctx, f.CommonFlags)
 	if err != nil {
-		return v, err
+		return authStatus{Status: statusInvalid, Provider: named, Reason: "invalid_state"}, err
 	}
-	var account catalog.Account
-	account, err = a.Models.Account(ctx, f.Provider, f.Model)
+	account, err := a.Models.Account(ctx, f.Provider, f.Model)
 	if err != nil {
-		return verdict{Status: "not_ready", Provider: v.Provider, Reason: "provider_not_found"}, err
+		return authStatus{Status: "not_ready", Provider: named, Reason: "provider_not_found"}, err
 	}
-	v.Provider = account.ID
-	if account.Ready() != nil {
-		return verdict{Status: "not_ready", Provider: v.Provider, Reason: "credentials_not_configured"}, account.Ready()
+	if err := account.Ready(); err != nil {
+		return authStatus{Status: "not_ready", Provider: account.ID, Reason: "credentials_not_configured"}, err
 	}
-	ready := verdict{Status: "ready", Provider: account.ID, AuthType: "api_key"}
+
 	minLife := time.Duration(0)
-	if account.SignedIn {
-		ready.AuthType = "oauth"
-	}
 	if noRefresh {
 		minLife = catalog.AsItIs
 	}
-	ready.Credentials, err = account.Secret(ctx, minLife)
+	secret, err := account.Secret(ctx, minLife)
 	if err != nil {
-		return v, err
+		return authStatus{Status: statusInvalid, Provider: account.ID, Reason: "invalid_state"}, err
+	}
+	ready := authStatus{Status: "ready", Provider: account.ID, AuthType: "api_key", Credentials: secret}
+	if account.SignedIn {
+		ready.AuthType = "oauth"
 	}
 	return ready, nil
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -21,12 +20,7 @@ import (
 	"github.com/pith/pith/internal/environment/box"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/configure"
-	"github.com/pith/pith/internal/front/acp"
-	"github.com/pith/pith/internal/front/jsonl"
-	"github.com/pith/pith/internal/front/print"
-	"github.com/pith/pith/internal/front/rpc"
 	"github.com/pith/pith/internal/front/status"
-	"github.com/pith/pith/internal/front/terminal"
 	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/llm"
@@ -38,13 +32,13 @@ type cli struct {
 	status                *status.Reporter
 	// lines asks all the questions that are put outside the interactive terminal.
 	lines *lineUI
-	// stop ends the run in good order, for a reason.
+	// stop ends the run gracefully, with a cause.
 	stop context.CancelCauseFunc
-	// beforeExit, if set, runs before an exit that is not in good order.
+	// beforeExit, if set, runs before an exit that is not graceful.
 	beforeExit atomic.Pointer[func()]
-	// borrowers counts the other programs that have the terminal, or just had it.
-	borrowers atomic.Int32
-	// leading has the flags that stand before a subcommand, as a shell alias puts them.
+	// foregroundPrograms counts the other programs that have the terminal, or had it a moment ago.
+	foregroundPrograms atomic.Int32
+	// leading has the flags that stand before a subcommand, where a shell alias puts them.
 	leading flags
 }
 
@@ -72,7 +66,7 @@ func Main(args []string) int {
 		return int(code)
 	}
 	c.status.Say(err.Error())
-	if signal, ok := errors.AsType[signalled](err); ok {
+	if signal, ok := errors.AsType[signalError](err); ok {
 		return signal.exitCode()
 	}
 	return 1
@@ -83,53 +77,11 @@ func (c *cli) run(ctx context.Context, args []string) error {
 		return localmodel.Keep(ctx, args[1:], c.stdout)
 	}
 	if len(args) > 0 && args[0] == box.InsideCommand {
-		c.lend(true)
+		c.setTerminalLent(true)
 		code, err := box.Inside(ctx)
 		return cmp.Or(err, error(exitCode(code)))
 	}
 	return c.runCommandLine(ctx, args)
-}
-
-// chatCommand is pith without a subcommand.
-type chatCommand struct {
-	Flags flags `embed:""`
-}
-
-func (*chatCommand) Help() string {
-	return `A coding agent for people who run their own models.
-
-Run it in a project to talk to it, or give it one job: pith -p "Fix the failing test"`
-}
-
-func (cmd *chatCommand) setExtensionFlags(given []feature.Flag) { cmd.Flags.foreign = given }
-
-func (cmd *chatCommand) Run(ctx context.Context, c *cli) error {
-	f := &cmd.Flags
-	if f.Export == "--redact" && len(f.Messages) > 0 {
-		f.Export = f.Messages[0]
-		f.Redact = true
-		f.Messages = f.Messages[1:]
-	}
-	if f.Version {
-		_, err := fmt.Fprintln(c.stdout, "pith", version())
-		return err
-	}
-	if err := f.check(); err != nil {
-		return err
-	}
-	switch {
-	case f.ListModels:
-		return c.listModels(ctx, f)
-	case f.Export != "":
-		return c.export(ctx, f)
-	case f.Mode == "text" && !f.Print && isTerminal(c.stdin) && isTerminal(c.stdout):
-		return c.interact(ctx, f)
-	case f.Resume:
-		return errors.New("--resume needs the interactive terminal; use -c for the latest session, or --session ID")
-	case f.Mode == "rpc":
-		return c.serveRPC(ctx, f)
-	}
-	return c.runPrompts(ctx, f)
 }
 
 // appOptions returns what the flags and the process decide, for any front end.
@@ -144,7 +96,8 @@ func appOptions(f *flags) (opts feature.Options, err error) {
 	}
 	opts.User, err = app.LoadUser(os.Getenv, f.AgentDir)
 	if err == nil && f.AgentDir != "" {
-		opts.Environ = append(opts.Environ, "PITH_DIR="+opts.User.Dir) // for a pith that a command starts
+		// A pith that one of the commands starts must use the same folder.
+		opts.Environ = append(opts.Environ, "PITH_DIR="+opts.User.Dir)
 	}
 	return opts, err
 }
@@ -186,131 +139,6 @@ func (c *cli) confirm(ctx context.Context, question string) bool {
 	return yes && err == nil
 }
 
-func (c *cli) interact(ctx context.Context, f *flags) error {
-	opts, err := appOptions(f)
-	if err != nil {
-		return err
-	}
-	opts.Interactive = true
-	opts.Version = version()
-	if os.Getenv("TERM") == "dumb" {
-		return errors.New(`this terminal cannot move its cursor (TERM is dumb); give pith a job with: pith -p "..."`)
-	}
-	if f.TUIMode == "fullscreen" {
-		c.status.Say("--tui-mode fullscreen has no effect: pith always writes to the terminal's own scrollback.")
-	}
-	return terminal.Run(ctx, terminal.Options{
-		App:        opts,
-		In:         c.stdin,
-		Out:        c.stdout,
-		Version:    version(),
-		Resume:     f.Resume,
-		Verbose:    f.Verbose,
-		Theme:      f.UseTheme,
-		ThemePaths: f.Theme,
-		NoThemes:   f.NoThemes,
-		Input:      func(a *app.App) (print.Input, error) { return readArguments(a, f.Messages) },
-		Lent:       c.lend,
-		BeforeExit: func(restore func()) { c.beforeExit.Store(&restore) },
-	})
-}
-
-func (c *cli) runPrompts(ctx context.Context, f *flags) (err error) {
-	var events *jsonl.Writer // nil until the header is out
-	a, err := c.newApp(ctx, f, func(e llm.Event) {
-		if events != nil {
-			events.Event(e)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	a.OneShot = true
-	a.Screen = feature.Screen{Mode: map[string]string{"text": "print", "json": "json"}[f.Mode], Source: "interactive"}
-	defer func() { err = errors.Join(err, a.Close()) }()
-	var input print.Input
-	steps := []func() error{func() (err error) {
-		input, err = c.readInput(ctx, a, f.Messages)
-		return err
-	}, func() error { return a.Start(ctx) }}
-	if len(f.foreign) > 0 { // only the extensions can tell a flag's value from a message
-		slices.Reverse(steps)
-	}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	if f.Mode == "json" {
-		events = jsonl.NewWriter(untilSignal(ctx, c.stdout), c.stop)
-		events.Write(a.Log().Header())
-	}
-	answer, err := print.Run(ctx, a, input, func(text string) {
-		if events != nil {
-			events.Write(jsonl.Notification(text))
-		}
-	})
-	if answer == "" || f.Mode == "json" {
-		return err
-	}
-	if isTerminal(c.stdout) {
-		answer = plain.Text(answer)
-	}
-	_, writeErr := fmt.Fprintln(untilSignal(ctx, c.stdout), strings.TrimSuffix(answer, "\n"))
-	return errors.Join(err, writeErr)
-}
-
-func (c *cli) serveRPC(ctx context.Context, f *flags) (err error) {
-	server := rpc.New(jsonl.NewWriter(untilSignal(ctx, c.stdout), c.stop))
-	a, err := c.newApp(ctx, f, func(e llm.Event) {
-		server.Event(e)
-		if e.Type == llm.AgentSettled && e.Err != nil {
-			c.status.Say(e.Err.Error())
-		}
-	})
-	if err != nil {
-		return err
-	}
-	a.Ask = server.Ask
-	a.Display = server.Display
-	a.Screen = server.UI()
-	a.Quit = func() { c.stop(errDone) }
-	defer func() { err = errors.Join(err, a.Close()) }()
-	if err := a.Start(ctx); err != nil {
-		return err
-	}
-	return server.Serve(ctx, a, c.stdin)
-}
-
-type acpCommand struct {
-	Flags flags `embed:""`
-}
-
-func (*acpCommand) Help() string {
-	return "Serve an editor through the Agent Client Protocol, on standard input and output. The flags hold for all its sessions."
-}
-
-func (cmd *acpCommand) setExtensionFlags(given []feature.Flag) { cmd.Flags.foreign = given }
-
-func (cmd *acpCommand) Run(ctx context.Context, c *cli) error {
-	f := &cmd.Flags
-	if err := f.check(); err != nil {
-		return err
-	}
-	if len(f.Messages) > 0 || f.Continue || f.Resume || f.Session+f.SessionID+f.Fork != "" {
-		return errors.New("pith acp takes no prompt and no session; the editor gives those")
-	}
-	if f.Print || f.Mode != "text" || f.Export != "" || f.ListModels || f.Version {
-		return errors.New("--print, --mode, --export, --list-models and --version do not go with pith acp; leave out one or the other")
-	}
-	opts, err := appOptions(f)
-	opts.Version = version()
-	if err != nil {
-		return err
-	}
-	return acp.Serve(ctx, opts, c.stdin, untilSignal(ctx, c.stdout))
-}
-
 func isTerminal(f *os.File) bool { return term.IsTerminal(f.Fd()) }
 
 func version() string {
@@ -318,4 +146,10 @@ func version() string {
 		return build.Main.Version
 	}
 	return "(devel)"
+}
+
+// say prints a line on standard output, without any control characters.
+func (c *cli) say(text string) error {
+	_, err := fmt.Fprintln(c.stdout, plain.Text(text))
+	return err
 }

@@ -58,10 +58,11 @@ type configCommand struct {
 }
 
 func (*configCommand) Run() error {
-	return errors.New(`pith does not have Pi's "config" command; filter a package in the setting "packages". To send that word as a prompt, put -p before it`)
+	return errors.New(`pith does not have Pi's "config" command; filter a package in the setting "packages". ` +
+		`To send that word as a prompt, put -p before it`)
 }
 
-// errDone ends a run early and well: it has printed its help, or an extension has asked for the end.
+// errDone ends a run early without a failure: the help has been printed, or an extension has asked pith to quit.
 var errDone = errors.New("done")
 
 // runCommandLine runs the command that args name.

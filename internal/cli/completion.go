@@ -65,7 +65,8 @@ func shellCases(all []completions) string {
 				pairs = append(pairs, "--"+flag.Name+"="+value)
 			}
 		}
-		fmt.Fprintf(&cases, "      %q) verbs=(%s) flags=(%s) pairs=(%s) ;;\n", at.path, strings.Join(verbs, " "), strings.Join(flags, " "), strings.Join(pairs, " "))
+		fmt.Fprintf(&cases, "      %q) verbs=(%s) flags=(%s) pairs=(%s) ;;\n",
+			at.path, strings.Join(verbs, " "), strings.Join(flags, " "), strings.Join(pairs, " "))
 	}
 	return cases.String()
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// checkup prints findings as they come, and counts the faults.
+// checkup prints the findings of pith doctor as they come, and counts the faults.
 type checkup struct {
 	*cli
 	faults int
@@ -43,7 +43,7 @@ func (c *checkup) reportIfAny(subject, state string, fault error) {
 }
 
 type doctorCommand struct {
-	AuthFlags
+	CommonFlags
 	Model   string  `placeholder:"PATTERN" help:"Check this model, not the one that pith would start with."`
 	Sandbox *string `placeholder:"WHERE" help:"Check this sandbox, not the one in the settings."`
 	Approve bool    `short:"a" help:"Trust this project's files for this run."`
@@ -82,6 +82,7 @@ func (f *doctorCommand) Run(ctx context.Context, c *cli) error {
 	return errors.New("found " + plain.Count(check.faults, "fault"))
 }
 
+// all runs the checks that need the configuration.
 func (c *checkup) all(ctx context.Context, a *app.App) {
 	notices := slices.Concat(a.User.Notices, a.Project().Notices, terminal.Notices(a))
 	for _, notice := range notices {

@@ -21,12 +21,12 @@ import (
 
 // EnvFlags name an environment.
 type EnvFlags struct {
-	AuthFlags
+	CommonFlags
 	Name string `arg:"" help:"The environment."`
 }
 
-// envs is what the commands of pith env share.
-type envs struct {
+// envManager is what the commands of pith env share.
+type envManager struct {
 	*cli
 	user  *config.User
 	store environment.Store
@@ -45,7 +45,7 @@ type envCommands struct {
 }
 
 // openEnvs finds the user's environments, and the project's.
-func (c *cli) openEnvs(f AuthFlags) (*envs, error) {
+func (c *cli) openEnvs(f CommonFlags) (*envManager, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
@@ -54,11 +54,11 @@ func (c *cli) openEnvs(f AuthFlags) (*envs, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &envs{cli: c, user: user, store: user.Environments(disk.Canonical(dir))}, nil
+	return &envManager{cli: c, user: user, store: user.Environments(disk.Canonical(dir))}, nil
 }
 
 type envListCommand struct {
-	AuthFlags
+	CommonFlags
 }
 
 func (*envListCommand) Help() string {
@@ -66,21 +66,29 @@ func (*envListCommand) Help() string {
 }
 
 func (f *envListCommand) Run(c *cli) error {
-	e, err := c.openEnvs(f.AuthFlags)
+	e, err := c.openEnvs(f.CommonFlags)
 	if err != nil {
 		return err
 	}
 	var rows [][2]string
 	for _, entry := range e.store.List() {
-		var about string
-		if d, _, err := entry.Load(); err != nil {
-			about = "BROKEN: " + err.Error()
-		} else {
-			about = fmt.Sprintf("%-11s  %s", cmp.Or(d.Agent.Name, strings.Join(d.Agent.Command, " ")), strings.Join(strings.Fields(d.Description), " "))
+		name := entry.Name
+		if entry.Project != "" {
+			name += " (project)"
 		}
-		rows = append(rows, [2]string{entry.Name + map[bool]string{true: " (project)"}[entry.Project != ""], about})
+		rows = append(rows, [2]string{name, describeEnv(entry)})
 	}
 	return e.say(cmp.Or(feature.Columns(rows), "There are no environments. To make one: pith env create NAME"))
+}
+
+// describeEnv returns an environment's agent and description on one line, or its fault.
+func describeEnv(entry environment.Entry) string {
+	definition, _, err := entry.Load()
+	if err != nil {
+		return "BROKEN: " + err.Error()
+	}
+	agent := cmp.Or(definition.Agent.Name, strings.Join(definition.Agent.Command, " "))
+	return fmt.Sprintf("%-11s  %s", agent, strings.Join(strings.Fields(definition.Description), " "))
 }
 
 type envShowCommand struct {
@@ -92,7 +100,7 @@ func (*envShowCommand) Help() string {
 }
 
 func (f *envShowCommand) Run(c *cli) error {
-	e, err := c.openEnvs(f.AuthFlags)
+	e, err := c.openEnvs(f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -116,7 +124,7 @@ func (*envEditCommand) Help() string {
 }
 
 func (f *envEditCommand) Run(ctx context.Context, c *cli) error {
-	e, err := c.openEnvs(f.AuthFlags)
+	e, err := c.openEnvs(f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -146,7 +154,7 @@ func (*envDeleteCommand) Help() string {
 }
 
 func (f *envDeleteCommand) Run(ctx context.Context, c *cli) error {
-	e, err := c.openEnvs(f.AuthFlags)
+	e, err := c.openEnvs(f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -175,7 +183,7 @@ func (f *envDeleteCommand) Run(ctx context.Context, c *cli) error {
 }
 
 type envCleanCommand struct {
-	AuthFlags
+	CommonFlags
 	Audit bool `help:"Also remove all audit logs."`
 }
 
@@ -184,7 +192,7 @@ func (*envCleanCommand) Help() string {
 }
 
 func (f *envCleanCommand) Run(ctx context.Context, c *cli) error {
-	e, err := c.openEnvs(f.AuthFlags)
+	e, err := c.openEnvs(f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -200,28 +208,32 @@ func (f *envCleanCommand) Run(ctx context.Context, c *cli) error {
 	return errors.Join(err, engineErr, e.say("Removed: "+cmp.Or(strings.Join(removed, ", "), "nothing")+"."))
 }
 
-func (e *envs) cleanEngines(ctx context.Context) (removed []string, err error) {
-	var kept []*environment.Definition
+// cleanEngines removes what Docker and Podman hold for launches that have died, and the images that no environment uses.
+func (e *envManager) cleanEngines(ctx context.Context) (removed []string, err error) {
+	var inUse []*environment.Definition
 	for _, entry := range e.store.List() {
-		if d, _, err := entry.Load(); err == nil {
-			kept = append(kept, d)
+		if definition, _, err := entry.Load(); err == nil {
+			inUse = append(inUse, definition)
 		}
 	}
-	live := func() []string {
-		ids, _, _ := e.store.Sweep()
+	liveLaunches := func() []string {
+		ids, _, _ := e.store.Sweep() // The command "clean" reports the faults of a sweep.
 		return ids
-	} // clean reports its faults
-	answered := false
-	for _, name := range []string{"docker", "podman"} {
-		if engine, missing := box.FindEngine(name, e.user.Dir); missing == nil {
-			names, cleanErr := engine.Clean(ctx, live, kept)
-			removed = append(removed, names...)
-			err = errors.Join(err, cleanErr)
-			answered = answered || cleanErr == nil
-		}
 	}
-	if answered { // the other is installed, and not in use
-		err = nil
+	anyWorked := false
+	for _, name := range []string{"docker", "podman"} {
+		engine, findErr := box.FindEngine(name, e.user.Dir)
+		if findErr != nil {
+			continue
+		}
+		names, cleanErr := engine.Clean(ctx, liveLaunches, inUse)
+		removed = append(removed, names...)
+		err = errors.Join(err, cleanErr)
+		anyWorked = anyWorked || cleanErr == nil
+	}
+	if anyWorked {
+		// If the other engine has failed, it is installed but not in use.
+		return removed, nil
 	}
 	return removed, err
 }

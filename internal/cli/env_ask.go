@@ -15,42 +15,60 @@ import (
 )
 
 // fromAnswers asks for each part of the environment in turn.
-func (c *creation) fromAnswers() (err error) {
-	ask := func(title string) (answer string) {
-		if err == nil {
-			answer, err = c.ask(title)
-		}
-		return answer
-	}
-	c.setAgent(ask("Agent: " + strings.Join(environment.Adapted, ", ") + ", or any command [pith]"))
-	c.d.Description, c.d.Model = ask("Description"), ask("Model [the agent's own]")
-	for kind := range c.chosen {
-		if err == nil {
-			err = c.choose(kind)
-		}
-	}
-	c.d.Rules, c.d.Prompt = words.Split(strings.ReplaceAll(ask("Files of rules, such as AGENTS.md"), ",", " ")), ask("Starter prompt")
-	for err == nil {
-		dir := ask("Workdir [where it is started]")
-		if err != nil {
-			break
-		}
-		fault := c.setWorkdir(dir)
-		if fault == nil {
-			break
-		}
-		c.ui.Show(fault.Error())
-	}
+func (c *envDraft) fromAnswers() error {
+	agent, err := c.ask("Agent: " + strings.Join(environment.Adapted, ", ") + ", or any command [pith]")
 	if err != nil {
+		return err
+	}
+	c.setAgent(agent)
+	c.settings.Description, err = c.ask("Description")
+	if err != nil {
+		return err
+	}
+	c.settings.Model, err = c.ask("Model [the agent's own]")
+	if err != nil {
+		return err
+	}
+	if err := c.choose(serverOffer); err != nil {
+		return err
+	}
+	if err := c.choose(skillOffer); err != nil {
+		return err
+	}
+	rules, err := c.ask("Files of rules, such as AGENTS.md")
+	if err != nil {
+		return err
+	}
+	c.settings.Rules = words.Split(strings.ReplaceAll(rules, ",", " "))
+	c.settings.Prompt, err = c.ask("Starter prompt")
+	if err != nil {
+		return err
+	}
+	if err := c.askWorkdir(); err != nil {
 		return err
 	}
 	c.ui.Show("\n" + feature.Columns(c.definition().Summary()) + "\n")
 	return c.askToSave()
 }
 
+// askWorkdir asks until the answer is empty, or names a folder.
+func (c *envDraft) askWorkdir() error {
+	for {
+		dir, err := c.ask("Workdir [where it is started]")
+		if err != nil {
+			return err
+		}
+		fault := c.setWorkdir(dir)
+		if fault == nil {
+			return nil
+		}
+		c.ui.Show(fault.Error())
+	}
+}
+
 // askToSave asks until it gets a yes or a no, so that a slip does not cost all the answers before it.
 // Enter saves, as it submits any form: the file is new, and nothing starts.
-func (c *creation) askToSave() error {
+func (c *envDraft) askToSave() error {
 	for {
 		answer, err := c.ask("Save it? [Y/n]")
 		switch {
@@ -65,7 +83,7 @@ func (c *creation) askToSave() error {
 	}
 }
 
-func (c *creation) showOffers(offers []market.Offer) {
+func (c *envDraft) showOffers(offers []market.Offer) {
 	var rows [][2]string
 	for i, offer := range offers {
 		mark := ""
@@ -74,15 +92,16 @@ func (c *creation) showOffers(offers []market.Offer) {
 		} else if offer.Own {
 			mark = " (yours)"
 		}
-		rows = append(rows, [2]string{fmt.Sprintf("%2d %s", i+1, offer.Name), fmt.Sprintf("%.110s%s", strings.Join(strings.Fields(offer.Description), " "), mark)})
+		description := strings.Join(strings.Fields(offer.Description), " ")
+		rows = append(rows, [2]string{fmt.Sprintf("%2d %s", i+1, offer.Name), fmt.Sprintf("%.110s%s", description, mark)})
 	}
 	c.ui.Show(feature.Columns(rows))
 }
 
-// numbered returns the offers that an answer such as "1,3" means, or says what is wrong with it.
-func (c *creation) numbered(answer string, offers []market.Offer) (picked []market.Offer) {
+// pickOffers returns the offers that an answer such as "1,3" names. It tells the user of the words that name none.
+func (c *envDraft) pickOffers(answer string, offers []market.Offer) (picked []market.Offer) {
 	for word := range strings.FieldsSeq(strings.ReplaceAll(answer, ",", " ")) {
-		n, _ := strconv.Atoi(word) // what is no number is zero
+		n, _ := strconv.Atoi(word) // A word that is not a number gives zero.
 		n = cmp.Or(n, slices.IndexFunc(offers, func(offer market.Offer) bool { return offer.Name == word })+1)
 		if n < 1 || n > len(offers) {
 			c.ui.Show(fmt.Sprintf("%q is none of the %d in the list.", word, len(offers)))
@@ -93,9 +112,10 @@ func (c *creation) numbered(answer string, offers []market.Offer) (picked []mark
 	return picked
 }
 
-// choose is the loop in which curated picks, searches and custom entries mix.
-func (c *creation) choose(kind int) error {
-	c.ui.Show("\n" + []string{"MCP servers", "Skills"}[kind])
+// choose lets the user add offers of one kind, from the curated list, from a search or of their own, until they are
+// done.
+func (c *envDraft) choose(kind offerKind) error {
+	c.ui.Show("\n" + kind.title())
 	c.showOffers(c.curated(kind))
 	for {
 		var names []string
@@ -111,13 +131,13 @@ func (c *creation) choose(kind int) error {
 		case key == "s":
 			err = c.search(kind, rest)
 		case key == "c":
-			err = c.custom(kind, rest)
+			err = c.addCustom(kind, rest)
 		case key == "r":
 			err = c.remove(kind, rest)
 		case key == "l":
 			c.showOffers(c.curated(kind))
 		default:
-			for _, offer := range c.numbered(answer, c.curated(kind)) {
+			for _, offer := range c.pickOffers(answer, c.curated(kind)) {
 				c.add(kind, offer)
 			}
 		}
@@ -127,48 +147,70 @@ func (c *creation) choose(kind int) error {
 	}
 }
 
-// orAsk returns what was typed after a key, or else asks for it.
-func (c *creation) orAsk(typed, title string) (string, error) {
+// typedOrAsk returns the text that was typed after a command's letter, or else asks for it.
+func (c *envDraft) typedOrAsk(typed, title string) (string, error) {
 	if typed != "" {
 		return typed, nil
 	}
 	return c.ask(title)
 }
 
-func (c *creation) search(kind int, typed string) error {
-	query, err := c.orAsk(typed, "Search for")
+// search shows the results of an online search page by page, and adds those that the user picks.
+func (c *envDraft) search(kind offerKind, typed string) error {
+	query, err := c.typedOrAsk(typed, "Search for")
+	if err != nil || query == "" {
+		return err
+	}
 	find := c.online.Servers
-	if kind == skills {
+	if kind == skillOffer {
 		find = c.online.Skills
 	}
-	for cursor := ""; err == nil && query != ""; {
+	cursor := ""
+	for {
 		page, failure := find(c.ctx, query, cursor)
-		if failure != nil || page.Offers == nil && page.Next == "" {
-			c.ui.Show("Nothing is found: " + cmp.Or(failure, errors.New("no name matches")).Error() + ".")
+		if failure == nil && page.Offers == nil && page.Next == "" {
+			failure = errors.New("no name matches")
+		}
+		if failure != nil {
+			c.ui.Show("Nothing is found: " + failure.Error() + ".")
 			return c.ctx.Err()
 		}
 		c.showOffers(page.Offers)
-		var answer string
-		answer, err = c.ask("Numbers" + map[bool]string{true: ", n for the next page,"}[page.Next != ""] + " or Enter to go back")
+		question := "Numbers or Enter to go back"
+		if page.Next != "" {
+			question = "Numbers, n for the next page, or Enter to go back"
+		}
+		answer, err := c.ask(question)
+		if err != nil {
+			return err
+		}
 		if answer != "n" || page.Next == "" {
-			for _, offer := range c.numbered(answer, page.Offers) {
-				if c.add(kind, offer) && offer.Server != nil {
-					c.ui.Show(offer.Name + " is: " + offer.Server.Target())
-				}
-			}
-			break
+			c.addFound(kind, c.pickOffers(answer, page.Offers))
+			return nil
 		}
 		cursor = page.Next
 	}
-	return err
 }
 
-func (c *creation) custom(kind int, typed string) error {
-	text, err := c.orAsk(typed, []string{"NAME=COMMAND or NAME=URL; KEY=env:KEY before the command passes a variable", "OWNER/REPO/SKILL, or a folder"}[kind])
+// addFound adds offers from a search, and shows what each server would run or connect to.
+func (c *envDraft) addFound(kind offerKind, offers []market.Offer) {
+	for _, offer := range offers {
+		if c.add(kind, offer) && offer.Server != nil {
+			c.ui.Show(offer.Name + " is: " + offer.Server.Target())
+		}
+	}
+}
+
+func (c *envDraft) addCustom(kind offerKind, typed string) error {
+	question := "NAME=COMMAND or NAME=URL; KEY=env:KEY before the command passes a variable"
+	if kind == skillOffer {
+		question = "OWNER/REPO/SKILL, or a folder"
+	}
+	text, err := c.typedOrAsk(typed, question)
 	if err != nil || text == "" {
 		return err
 	}
-	if offer, fault := c.read(kind, text); fault != nil {
+	if offer, fault := c.parseOffer(kind, text); fault != nil {
 		c.ui.Show("It is not added: " + fault.Error() + ".")
 	} else {
 		c.add(kind, offer)
@@ -176,12 +218,12 @@ func (c *creation) custom(kind int, typed string) error {
 	return nil
 }
 
-func (c *creation) remove(kind int, typed string) error {
+func (c *envDraft) remove(kind offerKind, typed string) error {
 	if typed == "" {
 		c.showOffers(c.chosen[kind])
 	}
-	answer, err := c.orAsk(typed, "Remove which")
-	for _, offer := range c.numbered(answer, c.chosen[kind]) {
+	answer, err := c.typedOrAsk(typed, "Remove which")
+	for _, offer := range c.pickOffers(answer, c.chosen[kind]) {
 		c.chosen[kind] = slices.DeleteFunc(c.chosen[kind], func(other market.Offer) bool { return other.Name == offer.Name })
 	}
 	return err

@@ -37,20 +37,33 @@ type ContentFlags struct {
 	Yes         bool     `short:"y" help:"Ask nothing, even without any of the flags above."`
 }
 
-// creation is an environment in the making.
-type creation struct {
-	*envs
+// envDraft is an environment that is being created.
+type envDraft struct {
+	*envManager
 	ctx    context.Context
 	ui     *lineUI
 	online market.Online
 	entry  environment.Entry
-	d      environment.Definition
-	// chosen has the servers, and then the skills.
+	// settings has all of the definition but its servers and skills.
+	settings environment.Definition
+	// chosen has the offers that the user has added, by their kind.
 	chosen [2][]market.Offer
 }
 
-// The kinds of offer.
-const servers, skills = 0, 1
+// offerKind says whether an offer is a server or a skill.
+type offerKind int
+
+const (
+	serverOffer offerKind = iota
+	skillOffer
+)
+
+func (k offerKind) title() string {
+	if k == skillOffer {
+		return "Skills"
+	}
+	return "MCP servers"
+}
 
 type envCreateCommand struct {
 	EnvFlags
@@ -64,19 +77,19 @@ func (*envCreateCommand) Help() string {
 }
 
 func (f *envCreateCommand) Run(ctx context.Context, c *cli) error {
-	e, err := c.openEnvs(f.AuthFlags)
+	e, err := c.openEnvs(f.CommonFlags)
 	if err != nil {
 		return err
 	}
 	if err := environment.CheckName(f.Name); err != nil {
 		return err
 	}
-	draft := &creation{
-		envs:  e,
-		ctx:   ctx,
-		ui:    e.lines,
-		entry: e.store.Place(f.Name, f.Local),
-		d:     environment.Definition{Name: f.Name},
+	draft := &envDraft{
+		envManager: e,
+		ctx:        ctx,
+		ui:         e.lines,
+		entry:      e.store.Place(f.Name, f.Local),
+		settings:   environment.Definition{Name: f.Name},
 	}
 	if disk.Exists(draft.entry.Path) || f.Local && disk.Exists(e.store.Place(f.Name, false).Path) {
 		return draft.entry.ErrExists()
@@ -88,11 +101,12 @@ func (f *envCreateCommand) Run(ctx context.Context, c *cli) error {
 		Offline:   f.Offline || config.Env(os.Getenv).Offline(),
 		Curated:   market.LoadCurated(filepath.Join(e.user.Dir, "curated"), e.status.Say),
 	}
-	fill := func() error { return draft.fromFlags(f.ContentFlags) }
 	if reflect.ValueOf(f.ContentFlags).IsZero() {
-		fill = draft.fromAnswers
+		err = draft.fromAnswers()
+	} else {
+		err = draft.fromFlags(f.ContentFlags)
 	}
-	if err := cmp.Or(fill(), ctx.Err()); err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return fmt.Errorf("%s is not made: %w", f.Name, err)
 	}
 	if err := draft.entry.Create(draft.definition()); err != nil {
@@ -101,49 +115,61 @@ func (f *envCreateCommand) Run(ctx context.Context, c *cli) error {
 	return e.say(fmt.Sprintf("%s is in %s. To start it: pith env up %[1]s", f.Name, plain.Path(draft.entry.Path, e.user.Home)))
 }
 
-func (c *creation) definition() *environment.Definition {
-	d := c.d
+func (c *envDraft) definition() *environment.Definition {
+	d := c.settings
 	d.Rules = nil
-	for _, rule := range c.d.Rules {
+	for _, rule := range c.settings.Rules {
 		if !slices.Contains(d.Rules, rule) {
 			d.Rules = append(d.Rules, rule)
 		}
 	}
-	for _, offer := range c.chosen[servers] {
+	for _, offer := range c.chosen[serverOffer] {
 		d.Servers = append(d.Servers, *offer.Server)
 	}
-	for _, offer := range c.chosen[skills] {
+	for _, offer := range c.chosen[skillOffer] {
 		d.Skills = append(d.Skills, *offer.Skill)
 	}
 	return &d
 }
 
-func (c *creation) fromFlags(f ContentFlags) error {
-	c.d.Description, c.d.Model, c.d.Prompt, c.d.Rules = f.Description, f.Model, f.Prompt, f.Rule
+func (c *envDraft) fromFlags(f ContentFlags) error {
+	c.settings.Description = f.Description
+	c.settings.Model = f.Model
+	c.settings.Prompt = f.Prompt
+	c.settings.Rules = f.Rule
 	c.setAgent(f.Agent)
-	for kind, texts := range [][]string{f.MCP, f.Skill} {
-		for _, text := range texts {
-			offer, err := c.read(kind, text)
-			if err == nil && offer.Server != nil {
-				err = c.check(*offer.Server)
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", text, err)
-			}
-			c.add(kind, offer)
-		}
+	if err := c.addNamed(serverOffer, f.MCP); err != nil {
+		return err
+	}
+	if err := c.addNamed(skillOffer, f.Skill); err != nil {
+		return err
 	}
 	return c.setWorkdir(f.Workdir)
 }
 
-func (c *creation) setAgent(text string) {
-	c.d.Agent.Name = cmp.Or(environment.ParseAgent(text).Name, strings.TrimSpace(text))
+// addNamed adds the offers that the values of a flag name.
+func (c *envDraft) addNamed(kind offerKind, texts []string) error {
+	for _, text := range texts {
+		offer, err := c.parseOffer(kind, text)
+		if err == nil && offer.Server != nil {
+			err = c.checkServer(*offer.Server)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", text, err)
+		}
+		c.add(kind, offer)
+	}
+	return nil
+}
+
+func (c *envDraft) setAgent(text string) {
+	c.settings.Agent.Name = cmp.Or(environment.ParseAgent(text).Name, strings.TrimSpace(text))
 	if command := environment.ParseAgent(text).Command; command != nil {
 		c.ui.Show(command[0] + " has no adapter, and is run as a command. Those with one are " + strings.Join(environment.Adapted, ", ") + ".")
 	}
 }
 
-func (c *creation) setWorkdir(text string) error {
+func (c *envDraft) setWorkdir(text string) error {
 	if text == "" {
 		c.ui.Show("It will work in the folder where you start it.")
 		return nil
@@ -152,30 +178,40 @@ func (c *creation) setWorkdir(text string) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return errors.New(dir + " is no folder")
 	}
-	c.d.Workdir = dir
-	if c.entry.Project != "" && disk.Within(c.store.Root, dir) { // it is for every clone
-		c.d.Workdir, _ = filepath.Rel(c.entry.Project, dir)
+	c.settings.Workdir = dir
+	// A project's file has a relative path, so that it works in every clone.
+	if c.entry.Project != "" && disk.Within(c.store.Root, dir) {
+		c.settings.Workdir, _ = filepath.Rel(c.entry.Project, dir)
 	}
 	return nil
 }
 
-func (c *creation) curated(kind int) []market.Offer {
-	return [][]market.Offer{c.online.Curated.Servers, c.online.Curated.Skills}[kind]
+func (c *envDraft) curated(kind offerKind) []market.Offer {
+	if kind == skillOffer {
+		return c.online.Curated.Skills
+	}
+	return c.online.Curated.Servers
 }
 
-// read takes a server or a skill as a flag names it.
-func (c *creation) read(kind int, text string) (market.Offer, error) {
+// parseOffer reads a server or a skill in the form that the flags take.
+func (c *envDraft) parseOffer(kind offerKind, text string) (market.Offer, error) {
 	text = strings.TrimSpace(text)
 	if at := slices.IndexFunc(c.curated(kind), func(offer market.Offer) bool { return offer.Name == text }); at >= 0 {
 		return c.curated(kind)[at], nil
 	}
-	if kind == skills {
-		return c.readSkill(text)
+	if kind == skillOffer {
+		return c.parseSkill(text)
 	}
-	name, target, custom := strings.Cut(text, "=")
-	if !custom && strings.Contains(text, "/") && client.CheckURL(text) != nil {
+	name, target, isCustom := strings.Cut(text, "=")
+	if !isCustom && strings.Contains(text, "/") && client.CheckURL(text) != nil {
 		return c.online.Server(c.ctx, text)
 	}
+	return parseServer(name, target)
+}
+
+// parseServer reads the two sides of NAME=COMMAND or NAME=URL. Pairs before a command are its
+// variables, and pairs after a URL are its headers.
+func parseServer(name, target string) (market.Offer, error) {
 	s := &environment.Server{Name: strings.TrimSpace(name)}
 	for _, word := range words.Split(target) {
 		key, value, assigns := strings.Cut(word, "=")
@@ -190,19 +226,24 @@ func (c *creation) read(kind int, text string) (market.Offer, error) {
 			s.Command = append(s.Command, word)
 		}
 	}
-	if s.Target() == "" || s.URL != "" && (s.Command != nil || s.Env != nil) {
-		return market.Offer{}, errors.New(`it is not curated; give NAME=COMMAND, NAME=KEY=env:KEY COMMAND, NAME=URL, or NAME=URL "Header=Bearer env:KEY"`)
+	mixesForms := s.URL != "" && (s.Command != nil || s.Env != nil)
+	if s.Target() == "" || mixesForms {
+		return market.Offer{}, errors.New(`it is not curated; give NAME=COMMAND, NAME=KEY=env:KEY COMMAND, NAME=URL, ` +
+			`or NAME=URL "Header=Bearer env:KEY"`)
 	}
 	return market.Offer{Name: s.Name, Server: s}, hub.CheckName(s.Name, nil)
 }
 
-func (c *creation) readSkill(text string) (market.Offer, error) {
+func (c *envDraft) parseSkill(text string) (market.Offer, error) {
 	dir := disk.Resolve(strings.TrimSuffix(text, disk.SkillFile), c.store.Dir, c.user.Home)
 	skill := &environment.Skill{Name: filepath.Base(dir), Path: dir}
-	switch parts := strings.Split(text, "/"); {
-	case disk.Exists(filepath.Join(dir, disk.SkillFile)) && c.entry.Project != "" && disk.Within(c.store.Root, dir):
-		skill.Path, _ = filepath.Rel(c.store.Dir, dir) // both are absolute
-	case disk.Exists(filepath.Join(dir, disk.SkillFile)):
+	isFolder := disk.Exists(filepath.Join(dir, disk.SkillFile))
+	parts := strings.Split(text, "/")
+	switch {
+	case isFolder:
+		if c.entry.Project != "" && disk.Within(c.store.Root, dir) {
+			skill.Path, _ = filepath.Rel(c.store.Dir, dir) // Both paths are absolute.
+		}
 	case len(parts) == 3 && !strings.ContainsAny(text[:1], "./~-"):
 		skill = &environment.Skill{Name: parts[2], Package: parts[0] + "/" + parts[1]}
 	default:
@@ -214,14 +255,14 @@ func (c *creation) readSkill(text string) (market.Offer, error) {
 	return market.Offer{Name: skill.Name, Skill: skill}, nil
 }
 
-// add says why an offer is not added, if it is not.
-func (c *creation) add(kind int, offer market.Offer) (added bool) {
+// add adds an offer to those chosen, and says what it needs. If it cannot be added, add tells the user why.
+func (c *envDraft) add(kind offerKind, offer market.Offer) (added bool) {
 	if slices.ContainsFunc(c.chosen[kind], offer.Same) {
 		c.ui.Show(offer.Name + " is chosen already.")
 		return false
 	}
 	if s := offer.Server; s != nil {
-		if err := c.check(*s); err != nil {
+		if err := c.checkServer(*s); err != nil {
 			c.ui.Show(offer.Name + " is not added: " + err.Error() + ".")
 			return false
 		}
@@ -234,16 +275,22 @@ func (c *creation) add(kind int, offer market.Offer) (added bool) {
 	}
 	c.chosen[kind] = append(c.chosen[kind], offer)
 	for _, v := range offer.Needs {
-		c.ui.Show(strings.TrimSuffix(fmt.Sprintf("%s %s the variable %s: %s", offer.Name, map[bool]string{true: "needs", false: "can also take"}[v.Required], v.Key, v.Description), ": "))
+		verb := "can also take"
+		if v.Required {
+			verb = "needs"
+		}
+		text := fmt.Sprintf("%s %s the variable %s: %s", offer.Name, verb, v.Key, v.Description)
+		c.ui.Show(strings.TrimSuffix(text, ": "))
 	}
 	return true
 }
 
-func (c *creation) check(s environment.Server) error {
-	_, err := (&environment.Definition{Name: c.d.Name, Servers: []environment.Server{s}}).Encode()
+// checkServer returns an error if a server could not be written to the environment's file.
+func (c *envDraft) checkServer(s environment.Server) error {
+	_, err := (&environment.Definition{Name: c.settings.Name, Servers: []environment.Server{s}}).Encode()
 	return err
 }
 
-func (c *creation) ask(title string) (string, error) {
+func (c *envDraft) ask(title string) (string, error) {
 	return c.ui.Ask(c.ctx, feature.Question{Title: title})
 }

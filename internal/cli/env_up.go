@@ -10,19 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/agents"
 	"github.com/pith/pith/internal/environment/box"
 )
-
-// exitCode ends pith as a program that it ran has ended.
-type exitCode int //nolint:errname // it reads better so
-
-func (e exitCode) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
 // UpFlags say how to start an environment.
 type UpFlags struct {
@@ -53,7 +46,7 @@ func (*envUpCommand) Help() string {
 }
 
 func (f *envUpCommand) Run(ctx context.Context, c *cli) error {
-	e, err := c.openEnvs(f.AuthFlags)
+	e, err := c.openEnvs(f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -69,7 +62,7 @@ func (*envShellCommand) Help() string {
 }
 
 func (f *envShellCommand) Run(ctx context.Context, c *cli) error {
-	e, err := c.openEnvs(f.AuthFlags)
+	e, err := c.openEnvs(f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -89,11 +82,11 @@ func (*envBuildCommand) Help() string {
 }
 
 func (f *envBuildCommand) Run(ctx context.Context, c *cli) error {
-	e, err := c.openEnvs(f.AuthFlags)
+	e, err := c.openEnvs(f.CommonFlags)
 	if err != nil {
 		return err
 	}
-	l, err := e.admit(ctx, f.Name, f.Approve)
+	l, err := e.loadTrusted(ctx, f.Name, f.Approve)
 	if err != nil {
 		return err
 	}
@@ -104,8 +97,8 @@ func (f *envBuildCommand) Run(ctx context.Context, c *cli) error {
 	return err
 }
 
-// admit loads an environment, and takes a project's through the trust gate before anything is done.
-func (e *envs) admit(ctx context.Context, name string, approve bool) (*environment.Launch, error) {
+// loadTrusted loads an environment, and takes a project's through the trust gate before anything is done.
+func (e *envManager) loadTrusted(ctx context.Context, name string, approve bool) (*environment.Launch, error) {
 	entry, err := e.store.Find(name)
 	if err != nil {
 		return nil, err
@@ -127,36 +120,33 @@ func (e *envs) admit(ctx context.Context, name string, approve bool) (*environme
 	}, err
 }
 
-func (e *envs) launch(ctx context.Context, f *UpFlags) (err error) {
-	l, err := e.admit(ctx, f.Name, f.Approve)
+// launch runs an environment's agent until it ends.
+func (e *envManager) launch(ctx context.Context, f *UpFlags) (err error) {
+	l, err := e.loadTrusted(ctx, f.Name, f.Approve)
 	if err != nil {
 		return err
 	}
 	l.Model = cmp.Or(f.Model, l.Model)
 	l.Prompt = cmp.Or(f.Prompt, l.Prompt)
 	run := &box.Run{
-		Current:  e.store.Dir,
-		AuditDir: e.store.AuditDir(l.Name),
-		Environ:  os.Environ(),
-		TTY:      !f.Once && isTerminal(e.stdin) && isTerminal(e.stdout),
+		Current:    e.store.Dir,
+		AuditDir:   e.store.AuditDir(l.Name),
+		SessionDir: e.store.SessionDir(l.Entry),
+		Environ:    os.Environ(),
+		TTY:        !f.Once && isTerminal(e.stdin) && isTerminal(e.stdout),
+		Confirm:    e.confirm,
+		InWorktree: f.Worktree != "",
 	}
-	run.SessionDir = e.store.SessionDir(l.Entry)
-	run.Confirm = e.confirm
 	f.Docker = f.Docker || f.Engine != ""
 	if f.Docker {
-		run.Engine, err = box.FindEngine(cmp.Or(f.Engine, os.Getenv("PITH_CONTAINER_ENGINE")), e.user.Dir)
-		if cmp.Or(box.Check(), err) != nil {
-			return cmp.Or(box.Check(), err)
-		}
-		run.Image, err = run.Engine.Image(ctx, l.Definition, false, e.stderr)
-		if err != nil {
+		if err := e.prepareImage(ctx, run, l, f.Engine); err != nil {
 			return err
 		}
 	} else if len(l.Allow)+len(l.Deny)+len(l.Agent.Mounts) > 0 {
 		l.Warn("Without --docker, the network rules and mounts of " + l.Name + " are NOT in force.")
 	}
+
 	workdir := l.FindWorkdir(e.store.Dir)
-	run.InWorktree = f.Worktree != ""
 	if run.InWorktree {
 		tree, err := environment.OpenWorktree(ctx, workdir, f.Worktree, f.WorktreeBase)
 		if err != nil {
@@ -169,13 +159,14 @@ func (e *envs) launch(ctx context.Context, f *UpFlags) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.End()) }()
-	job, command, err := e.prepare(ctx, l, workdir, f)
+	job, command, err := e.prepareJob(ctx, l, workdir, f)
 	if err != nil {
 		return err
 	}
+
 	var code int
-	run.Job = job
 	if f.Docker {
+		run.Job = job
 		code, err = run.Do(ctx, command)
 	} else {
 		code, err = e.runAgent(ctx, job, command)
@@ -186,9 +177,24 @@ func (e *envs) launch(ctx context.Context, f *UpFlags) (err error) {
 	return err
 }
 
-func (e *envs) prepare(ctx context.Context, l *environment.Launch, workdir string, f *UpFlags) (job *agents.Job, command agents.Command, err error) {
+// prepareImage gives a run its container engine and its image, which is built if it is missing.
+func (e *envManager) prepareImage(ctx context.Context, run *box.Run, l *environment.Launch, engineName string) (err error) {
+	if err := box.Check(); err != nil {
+		return err
+	}
+	run.Engine, err = box.FindEngine(cmp.Or(engineName, os.Getenv("PITH_CONTAINER_ENGINE")), e.user.Dir)
+	if err != nil {
+		return err
+	}
+	run.Image, err = run.Engine.Image(ctx, l.Definition, false, e.stderr)
+	return err
+}
+
+// prepareJob writes the files that the agent needs, and returns the command that starts it.
+func (e *envManager) prepareJob(ctx context.Context, l *environment.Launch, workdir string, f *UpFlags) (*agents.Job, agents.Command, error) {
+	var err error
 	l.DropUnset()
-	job = &agents.Job{
+	job := &agents.Job{
 		Launch:  l,
 		Workdir: workdir,
 		Files:   filepath.Join(l.Dir, "files"),
@@ -203,10 +209,11 @@ func (e *envs) prepare(ctx context.Context, l *environment.Launch, workdir strin
 		job.Self, err = os.Executable()
 	}
 	if err = errors.Join(err, os.Mkdir(job.Files, 0o700)); err != nil {
-		return nil, command, err
+		return nil, agents.Command{}, err
 	}
-	job.Skills = e.store.GatherSkills(ctx, l, workdir, filepath.Join(job.Files, agents.SkillsDir), os.Environ(), f.Offline || config.Env(os.Getenv).Offline())
-	command, err = job.Command()
+	offline := f.Offline || config.Env(os.Getenv).Offline()
+	job.Skills = e.store.GatherSkills(ctx, l, workdir, filepath.Join(job.Files, agents.SkillsDir), os.Environ(), offline)
+	command, err := job.Command()
 	if f.shell {
 		command.Argv = append([]string{"sh", "-c", `exec "$(command -v bash || echo sh)" "$@"`, "sh"}, f.agentArgs...)
 	}
@@ -216,39 +223,19 @@ func (e *envs) prepare(ctx context.Context, l *environment.Launch, workdir strin
 	return job, command, cmp.Or(err, ctx.Err())
 }
 
-func (e *envs) runAgent(ctx context.Context, job *agents.Job, command agents.Command) (int, error) {
+func (e *envManager) runAgent(ctx context.Context, job *agents.Job, command agents.Command) (int, error) {
 	cmd := exec.CommandContext(ctx, command.Argv[0], command.Argv[1:]...)
 	cmd.Dir = job.Workdir
 	cmd.Env = slices.Concat(os.Environ(), []string{"PWD=" + job.Workdir}, command.Env)
 	code, err := e.foreground(ctx, cmd)
 	if errors.Is(err, exec.ErrNotFound) {
-		return 0, fmt.Errorf("%s is not installed; install it, or use --docker. The agents with an adapter are %s", command.Argv[0], strings.Join(environment.Adapted, ", "))
+		return 0, fmt.Errorf("%s is not installed; install it, or use --docker. The agents with an adapter are %s",
+			command.Argv[0], strings.Join(environment.Adapted, ", "))
 	}
 	return code, err
 }
 
-// foreground gives a program the terminal, and its keys. If ctx ends, the program is asked to.
-func (c *cli) foreground(ctx context.Context, cmd *exec.Cmd) (int, error) {
-	cmd.Stdin = c.stdin
-	cmd.Stdout = c.stdout
-	cmd.Stderr = c.stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = 10 * time.Second
-	if isTerminal(c.stdin) {
-		c.lend(true)
-		defer c.lend(false)
-	}
-	err := cmd.Run()
-	if cmd.ProcessState == nil || ctx.Err() != nil {
-		return 0, cmp.Or(ctx.Err(), err)
-	}
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return signalled{status.Signal()}.exitCode(), nil
-	}
-	return cmd.ProcessState.ExitCode(), nil
-}
-
-func (e *envs) closeWorktree(tree *environment.Worktree, keep bool) {
+func (e *envManager) closeWorktree(tree *environment.Worktree, keep bool) {
 	why := "you asked for that"
 	if !keep {
 		why = tree.Close(context.Background())

@@ -10,12 +10,11 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/pkgsource"
 	"github.com/pith/pith/internal/core/store"
 	"github.com/pith/pith/internal/feature"
-	"github.com/pith/pith/internal/permission/access"
-
-	"github.com/pith/pith/internal/config/pkgsource"
 	"github.com/pith/pith/internal/models"
+	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/llm"
 )
 
@@ -76,8 +75,21 @@ type flags struct {
 
 	TUIMode string `hidden:"" name:"tui-mode"`
 
-	// foreign has the flags that pith does not know, and leaves to extensions.
-	foreign []feature.Flag
+	// extensionFlags are those that pith does not know, and leaves to extensions.
+	extensionFlags []feature.Flag
+}
+
+// choosesSession reports whether a flag says which session to open.
+func (f *flags) choosesSession() bool {
+	return f.Continue || f.Resume || f.Session+f.SessionID+f.Fork != ""
+}
+
+// choosesOutput reports whether a flag asks for something other than a conversation in the terminal.
+func (f *flags) choosesOutput() bool {
+	if f.Mode != "text" || f.Export != "" {
+		return true
+	}
+	return f.Print || f.ListModels || f.Version
 }
 
 // forServers returns the flags that decide which MCP servers are started, and where.
@@ -92,7 +104,8 @@ func (f *flags) forServers() *flags {
 	}
 }
 
-// check refuses what cannot be done.
+// check returns an error for flags that have bad values, or do not go together. It also gives PermissionMode its
+// usual spelling.
 func (f *flags) check() error {
 	switch {
 	case slices.ContainsFunc(f.Extension, isMissingPath):
@@ -135,11 +148,14 @@ func isMissingPath(source string) bool {
 }
 
 func isSessionID(id string) bool {
-	const inner = "._-"
-	foreign := func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(inner, r)
+	const punctuation = "._-"
+	for _, r := range id {
+		isAlphanumeric := r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+		if !isAlphanumeric && !strings.ContainsRune(punctuation, r) {
+			return false
+		}
 	}
-	return len(id) <= 128 && strings.Trim(id, inner) == id && !strings.ContainsFunc(id, foreign)
+	return len(id) <= 128 && strings.Trim(id, punctuation) == id
 }
 
 // options returns the part of the app's options that flags decide.
@@ -149,7 +165,7 @@ func (f *flags) options() feature.Options {
 		NoExtensions: f.NoExtensions,
 		Mode:         string(f.PermissionMode),
 		Plan:         f.Plan,
-		Flags:        f.foreign,
+		Flags:        f.extensionFlags,
 		Load: config.ProjectOptions{
 			NoContextFiles:     f.NoContextFiles,
 			NoSkills:           f.NoSkills,

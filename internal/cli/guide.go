@@ -13,7 +13,8 @@ import (
 	"github.com/pith/pith/internal/models"
 )
 
-// guide reports on standard error, and asks there if somebody attends.
+// guide returns what reports the progress of downloads and server starts on standard error. If a user is there, it
+// also asks questions.
 func (c *cli) guide(attended bool) models.Guide {
 	g := models.Guide{Busy: c.logProgress()}
 	if !attended {
@@ -33,7 +34,7 @@ func (c *cli) guide(attended bool) models.Guide {
 	return g
 }
 
-// logProgress writes a line now and then.
+// logProgress returns a function that writes the progress as a line now and then, for output that is not a terminal.
 func (c *cli) logProgress() func(string) {
 	const first, every = 5 * time.Second, 30 * time.Second
 	var due time.Time
@@ -50,13 +51,17 @@ func (c *cli) logProgress() func(string) {
 	}
 }
 
-// drawProgress keeps one line up to date.
+// drawProgress returns a function that shows the progress on one line of the terminal. The text "" erases that line.
 func (c *cli) drawProgress() func(string) {
 	drawn := false
 	return func(text string) {
-		if width, _, err := term.GetSize(c.stderr.Fd()); err == nil && (drawn || text != "") {
-			_, _ = fmt.Fprint(c.stderr, "\r", ansi.Truncate(plain.Text(text), width-1, ""), ansi.EraseLineRight) // there is nowhere to complain
-		}
+		changes := drawn || text != ""
 		drawn = text != ""
+		width, _, err := term.GetSize(c.stderr.Fd())
+		if err != nil || !changes {
+			return
+		}
+		line := ansi.Truncate(plain.Text(text), width-1, "")
+		_, _ = fmt.Fprint(c.stderr, "\r", line, ansi.EraseLineRight) // There is nowhere to report a failure.
 	}
 }

@@ -95,9 +95,10 @@ func (c *cli) readStdin(ctx context.Context) (string, error) {
 		data, err = readAll(c.stdin)
 		done <- err
 	}()
-	defer time.AfterFunc(2*time.Second, func() {
+	reminder := time.AfterFunc(2*time.Second, func() {
 		c.status.Say("waiting for the end of standard input (stdin); to skip it, run pith with < " + os.DevNull)
-	}).Stop()
+	})
+	defer reminder.Stop()
 	select {
 	case <-ctx.Done():
 		return "", ctx.Err()

@@ -218,7 +218,7 @@ func isFlag(arg string) bool {
 func cutFlag(known []*kong.Flag, args []string) (flag givenFlag, rest []string) {
 	name, value, joined := strings.Cut(args[0], "=")
 	rest = args[1:]
-	flag.name = cmp.Or(longForm(name), name)
+	flag.name = cmp.Or(longForms[name], name)
 	if joined {
 		flag.value = &value
 	}
@@ -235,18 +235,16 @@ func cutFlag(known []*kong.Flag, args []string) (flag givenFlag, rest []string) 
 	return flag, rest
 }
 
-// longForm returns the long form of one of Pi's short flags of several letters, and otherwise "".
-func longForm(name string) string {
-	return map[string]string{
-		"-xt":  "--exclude-tools",
-		"-nbt": "--no-builtin-tools",
-		"-nt":  "--no-tools",
-		"-ne":  "--no-extensions",
-		"-ns":  "--no-skills",
-		"-np":  "--no-prompt-templates",
-		"-nc":  "--no-context-files",
-		"-na":  "--no-approve",
-	}[name]
+// longForms has Pi's short flags of several letters.
+var longForms = map[string]string{
+	"-xt":  "--exclude-tools",
+	"-nbt": "--no-builtin-tools",
+	"-nt":  "--no-tools",
+	"-ne":  "--no-extensions",
+	"-ns":  "--no-skills",
+	"-np":  "--no-prompt-templates",
+	"-nc":  "--no-context-files",
+	"-na":  "--no-approve",
 }
 
 // findFlag returns the flag with this long or short name, or nil.

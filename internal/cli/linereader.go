@@ -35,7 +35,7 @@ func (r *lineReader) dropTypeahead() {
 	if !r.isTerminal() {
 		return
 	}
-	_ = flushInput(r.file) // a terminal that is gone fails the read that follows
+	_ = flushInput(r.file) // If the terminal is gone, the next read reports that.
 	select {
 	case <-r.pending:
 		r.pending = nil
@@ -49,8 +49,10 @@ func (r *lineReader) read(ctx context.Context, secret bool) (string, error) {
 		r.buffered = bufio.NewReaderSize(r.file, maxAnswer)
 	}
 	readLine := func() ([]byte, error) { return r.buffered.ReadSlice('\n') }
-	if state, err := term.GetState(r.file.Fd()); secret && err == nil {
-		defer func() { _ = term.Restore(r.file.Fd(), state) }() // for a read that is given up
+	state, err := term.GetState(r.file.Fd())
+	if secret && err == nil {
+		// If the read is given up, the terminal must still get its echo back.
+		defer func() { _ = term.Restore(r.file.Fd(), state) }()
 		readLine = func() ([]byte, error) { return term.ReadPassword(r.file.Fd()) }
 	}
 	if r.pending == nil {

@@ -26,7 +26,9 @@ func newLineUI(in *os.File, out io.Writer) *lineUI {
 	return &lineUI{in: &lineReader{file: in}, out: out}
 }
 
-func (l *lineUI) write(text string) { _, _ = io.WriteString(l.out, plain.Text(text)) } // there is nowhere to complain
+func (l *lineUI) write(text string) {
+	_, _ = io.WriteString(l.out, plain.Text(text)) // There is nowhere to report a failure.
+}
 
 // Show implements [feature.UI].
 func (l *lineUI) Show(text string) { l.write(text + "\n") }
@@ -97,7 +99,8 @@ func (l *lineUI) yesOrNo(ctx context.Context, question string) (bool, error) {
 	l.asking.Lock()
 	defer l.asking.Unlock()
 	l.in.dropTypeahead()
-	for text := "pith: " + question + " [y/N]"; ; text = "Answer y or n. [y/N]" {
+	text := "pith: " + question + " [y/N]"
+	for {
 		typed, err := l.prompt(ctx, text, false)
 		switch {
 		case err != nil:
@@ -107,6 +110,7 @@ func (l *lineUI) yesOrNo(ctx context.Context, question string) (bool, error) {
 		case feature.MeansNo(typed), typed == "", !l.in.isTerminal():
 			return false, nil
 		}
+		text = "Answer y or n. [y/N]"
 	}
 }
 
@@ -123,7 +127,7 @@ func (l *lineUI) askText(ctx context.Context, q feature.Question) (string, error
 	}
 	typed, err := l.prompt(ctx, text, q.Secret)
 	if errors.Is(err, io.EOF) && q.Text != "" && !l.in.isTerminal() {
-		return q.Text, nil // a script may leave out the answers that have defaults
+		return q.Text, nil // A script may leave out the answers that have defaults.
 	}
 	if err != nil {
 		return "", err
@@ -139,7 +143,7 @@ func (l *lineUI) prompt(ctx context.Context, text string, secret bool) (string, 
 	l.write(text + " ")
 	typed, err := l.in.read(ctx, secret)
 	if secret || err != nil || !l.in.isTerminal() {
-		l.write("\n") // no line end was echoed
+		l.write("\n") // The terminal has echoed no line end.
 	}
 	switch {
 	case errors.Is(err, io.EOF) && typed != "":

@@ -14,7 +14,7 @@ type llamaCommands struct {
 }
 
 type installLlamaCommand struct {
-	AuthFlags
+	CommonFlags
 	Tag     string `arg:"" optional:"" help:"A release such as b12359 or v1.0.0; otherwise the latest version."`
 	Backend string `enum:",cuda,vulkan,rocm,cpu" default:"" placeholder:"NAME" help:"cuda, vulkan, rocm or cpu; otherwise the best that works."`
 }
@@ -30,7 +30,7 @@ func (f *installLlamaCommand) Run(ctx context.Context, c *cli) error {
 }
 
 type removeLlamaCommand struct {
-	AuthFlags
+	CommonFlags
 }
 
 func (*removeLlamaCommand) Help() string {

@@ -23,7 +23,7 @@ import (
 
 // MCPFlags name a server. The parser needs the names of embedded types exported.
 type MCPFlags struct {
-	AuthFlags
+	CommonFlags
 	Name  string `arg:"" help:"The server."`
 	Local bool   `short:"l" help:"It is the project's, in .pi/mcp.json."`
 }
@@ -34,11 +34,6 @@ type mcpCommands struct {
 	List   listMCPCommand   `cmd:"" help:"Connect to each server, and show how it stands."`
 	Login  signMCPCommand   `cmd:"" args:"NAME" help:"Sign in to a server."`
 	Logout signMCPCommand   `cmd:"" args:"NAME" help:"Remove what login has stored."`
-}
-
-func (c *cli) say(text string) error {
-	_, err := fmt.Fprintln(c.stdout, plain.Text(text))
-	return err
 }
 
 // mcpEntry is an entry of mcp.json, and the flags that make it.
@@ -99,7 +94,7 @@ func (f *addMCPCommand) Run(ctx context.Context, c *cli) error {
 			return fmt.Errorf("%w; write it as NAME=VALUE", err)
 		}
 	}
-	a, err := c.authApp(ctx, f.AuthFlags)
+	a, err := c.userApp(ctx, f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -108,7 +103,8 @@ func (f *addMCPCommand) Run(ctx context.Context, c *cli) error {
 	if err != nil {
 		return fmt.Errorf("%s is not added: %w", f.Name, err)
 	}
-	if err := a.User.KeepApproved(a.Dir, f.Local, func() error { return a.User.SaveMCPServer(path, f.Name, entry) }); err != nil {
+	save := func() error { return a.User.SaveMCPServer(path, f.Name, entry) }
+	if err := a.User.KeepApproved(a.Dir, f.Local, save); err != nil {
 		return fmt.Errorf("%s is not added: %w", f.Name, err)
 	}
 	outcome := fmt.Sprintf("%s is in %s. To try it: pith mcp list", f.Name, plain.Path(path, a.User.Home))
@@ -130,7 +126,7 @@ func (*removeMCPCommand) Help() string {
 }
 
 func (f *removeMCPCommand) Run(ctx context.Context, c *cli) error {
-	a, err := c.authApp(ctx, f.AuthFlags)
+	a, err := c.userApp(ctx, f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -149,8 +145,8 @@ func (f *removeMCPCommand) Run(ctx context.Context, c *cli) error {
 	return fmt.Errorf("%s has no server %q; --local says whether it is the project's", path, f.Name)
 }
 
-// mcpApp has the servers of the user and of a trusted project, and no session.
-func (c *cli) mcpApp(ctx context.Context, f AuthFlags, use func(*app.App) error) (err error) {
+// mcpApp calls use with an app that has started the servers of the user and of a trusted project, and has no session.
+func (c *cli) mcpApp(ctx context.Context, f CommonFlags, use func(*app.App) error) (err error) {
 	given := c.leading.forServers()
 	given.AgentDir = f.AgentDir
 	a, err := c.newApp(ctx, given, func(llm.Event) {})
@@ -165,7 +161,7 @@ func (c *cli) mcpApp(ctx context.Context, f AuthFlags, use func(*app.App) error)
 }
 
 type listMCPCommand struct {
-	AuthFlags
+	CommonFlags
 	JSON bool `help:"Print JSON."`
 }
 
@@ -174,7 +170,7 @@ func (*listMCPCommand) Help() string {
 }
 
 func (f *listMCPCommand) Run(ctx context.Context, c *cli) error {
-	return c.mcpApp(ctx, f.AuthFlags, func(a *app.App) error {
+	return c.mcpApp(ctx, f.CommonFlags, func(a *app.App) error {
 		reports := mcpservers.Settle(ctx, a.Host)
 		text := mcpservers.Describe(reports, a.User.Home)
 		if f.JSON {
@@ -211,10 +207,9 @@ func (*signMCPCommand) Help() string {
 func (f *signMCPCommand) Run(ctx context.Context, c *cli, parsed *kong.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(f.Timeout)*time.Second, errors.New("the time is up; --timeout gives more"))
 	defer cancel()
-	return c.mcpApp(ctx, f.AuthFlags, func(a *app.App) error {
-		if f.Local && !slices.ContainsFunc(a.Project().MCPServers, func(s config.MCPServer) bool {
-			return s.Name == f.Name && s.FromProject
-		}) {
+	return c.mcpApp(ctx, f.CommonFlags, func(a *app.App) error {
+		isProjects := func(s config.MCPServer) bool { return s.Name == f.Name && s.FromProject }
+		if f.Local && !slices.ContainsFunc(a.Project().MCPServers, isProjects) {
 			return fmt.Errorf("this project has no MCP server %q, or is not trusted", f.Name)
 		}
 		if parsed.Selected().Name == "logout" {

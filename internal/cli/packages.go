@@ -19,53 +19,56 @@ import (
 
 // PackageFlags are those of all commands for packages.
 type PackageFlags struct {
-	AuthFlags
+	CommonFlags
 	Approve bool `short:"a" help:"Trust this project's settings for this run."`
 }
 
-// shop is what those commands share.
-type shop struct {
+// packageManager is what the commands for packages share.
+type packageManager struct {
 	*cli
 	user      *config.User
 	dir       string
 	installer packages.Installer
-	approve   *bool
+	// approve is nil unless a flag says whether the project is trusted.
+	approve *bool
 }
 
-func (c *cli) openShop(common *PackageFlags) (s shop, err error) {
-	s = (shop{cli: c, dir: disk.Canonical(".")})
-	if common.Approve {
-		s.approve = &common.Approve
+func (c *cli) newPackageManager(f *PackageFlags) (packageManager, error) {
+	user, err := app.LoadUser(os.Getenv, f.AgentDir)
+	if err != nil {
+		return packageManager{}, err
+	}
+	m := packageManager{cli: c, user: user, dir: disk.Canonical(".")}
+	m.installer = packages.Installer{
+		Dir:     user.Dir,
+		Environ: os.Environ(),
+		Offline: config.Env(os.Getenv).Offline(),
+		Say:     c.status.Say,
 	}
 	if c.leading.NoApprove {
-		s.approve = new(false)
+		m.approve = new(false)
+	} else if f.Approve {
+		m.approve = new(true)
 	}
-	s.user, err = app.LoadUser(os.Getenv, common.AgentDir)
-	if err == nil {
-		s.installer = packages.Installer{
-			Dir:     s.user.Dir,
-			Environ: os.Environ(),
-			Offline: config.Env(os.Getenv).Offline(),
-			Say:     c.status.Say,
-		}
-	}
-	return s, err
+	return m, nil
 }
 
-func (s shop) list(local bool) config.PackageList {
+// list returns the setting "packages" of the project if local is true, and otherwise the user's.
+func (m packageManager) list(local bool) config.PackageList {
 	if local {
-		return s.user.PackageList(s.dir)
+		return m.user.PackageList(m.dir)
 	}
-	return s.user.PackageList("")
+	return m.user.PackageList("")
 }
 
-func (s shop) inForce() ([]config.Package, error) {
-	project, err := s.user.LoadProject(s.dir, config.ProjectOptions{Approve: s.approve, NoMCP: true})
+// inForce returns the packages of all the settings files that apply here.
+func (m packageManager) inForce() ([]config.Package, error) {
+	project, err := m.user.LoadProject(m.dir, config.ProjectOptions{Approve: m.approve, NoMCP: true})
 	if err != nil {
 		return nil, err
 	}
 	for _, notice := range project.Notices {
-		s.status.Say(notice)
+		m.status.Say(notice)
 	}
 	return project.Packages, nil
 }
@@ -82,33 +85,33 @@ func (*installCommand) Help() string {
 }
 
 func (f *installCommand) Run(ctx context.Context, c *cli) error {
-	s, err := c.openShop(&f.PackageFlags)
+	m, err := c.newPackageManager(&f.PackageFlags)
 	if err != nil {
 		return err
 	}
-	list := s.list(f.Local)
-	p, err := list.Parse(f.Source, s.dir)
+	list := m.list(f.Local)
+	p, err := list.Parse(f.Source, m.dir)
+	if err != nil {
+		return err
+	}
 	p.Scripts = f.AllowScripts
-	switch {
-	case err != nil:
-	case p.Kind != pkgsource.Local:
-		err = s.fetch(ctx, p)
-	case !disk.Exists(p.Name):
-		err = fmt.Errorf("there is no %s; for a package on npm, write npm:%s", p.Name, p.Text)
+	if p.Kind != pkgsource.Local {
+		if err := m.fetch(ctx, p); err != nil {
+			return err
+		}
+	} else if !disk.Exists(p.Name) {
+		return fmt.Errorf("there is no %s; for a package on npm, write npm:%s", p.Name, p.Text)
 	}
-	if err == nil {
-		err = s.user.KeepApproved(s.dir, f.Local, func() error { return list.Set(p) })
-	}
-	if err != nil {
+	if err := m.user.KeepApproved(m.dir, f.Local, func() error { return list.Set(p) }); err != nil {
 		return err
 	}
-	return c.say(fmt.Sprintf("%s is installed, and listed in %s.", p.Text, plain.Path(list.Path, s.user.Home)))
+	return c.say(fmt.Sprintf("%s is installed, and listed in %s.", p.Text, plain.Path(list.Path, m.user.Home)))
 }
 
-func (s shop) fetch(ctx context.Context, p config.Package) error {
-	err := s.installer.Install(ctx, p.Source, p.Scripts)
-	if err == nil && !p.Scripts && s.installer.SkippedScripts(p.Source) {
-		s.status.Say("It has install scripts, which were not run. If it needs them: pith install --allow-scripts " + p.Text)
+func (m packageManager) fetch(ctx context.Context, p config.Package) error {
+	err := m.installer.Install(ctx, p.Source, p.Scripts)
+	if err == nil && !p.Scripts && m.installer.SkippedScripts(p.Source) {
+		m.status.Say("It has install scripts, which were not run. If it needs them: pith install --allow-scripts " + p.Text)
 	}
 	return err
 }
@@ -124,24 +127,30 @@ func (*removeCommand) Help() string {
 }
 
 func (f *removeCommand) Run(c *cli) error {
-	s, err := c.openShop(&f.PackageFlags)
+	m, err := c.newPackageManager(&f.PackageFlags)
 	if err != nil {
 		return err
 	}
-	list := s.list(f.Local)
-	p, err := list.Parse(f.Source, s.dir)
+	list := m.list(f.Local)
+	p, err := list.Parse(f.Source, m.dir)
+	if err != nil {
+		return err
+	}
 	var old *config.Package
-	if err == nil {
-		err = s.user.KeepApproved(s.dir, f.Local, func() (err error) {
-			old, err = list.Remove(p)
-			return err
-		})
+	err = m.user.KeepApproved(m.dir, f.Local, func() (err error) {
+		old, err = list.Remove(p)
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	if err != nil || old == nil {
-		return cmp.Or(err, fmt.Errorf("%s does not list %s; pith list shows which file does. A project's needs --local, and Pi's own pi remove", list.Path, p.Text))
+	if old == nil {
+		return fmt.Errorf("%s does not list %s; pith list shows which file does. A project's needs --local, and Pi's own pi remove",
+			list.Path, p.Text)
 	}
-	if old.Kind != pkgsource.Local { // a project that still lists it gets it again
-		if err := s.installer.Remove(old.Source); err != nil {
+	// If a project still lists the package, it is installed again when that project is opened.
+	if old.Kind != pkgsource.Local {
+		if err := m.installer.Remove(old.Source); err != nil {
 			return err
 		}
 	}
@@ -157,20 +166,20 @@ func (*listPackagesCommand) Help() string {
 }
 
 func (f *listPackagesCommand) Run(c *cli) error {
-	s, err := c.openShop(&f.PackageFlags)
+	m, err := c.newPackageManager(&f.PackageFlags)
 	if err != nil {
 		return err
 	}
-	all, err := s.inForce()
+	all, err := m.inForce()
 	if err != nil {
 		return err
 	}
 	var rows [][2]string
 	for i, p := range all {
 		if i == 0 || p.Settings != all[i-1].Settings {
-			rows = append(rows, [2]string{plain.Path(p.Settings, s.user.Home)})
+			rows = append(rows, [2]string{plain.Path(p.Settings, m.user.Home)})
 		}
-		rows = append(rows, [2]string{"  " + p.Text, cmp.Or(plain.Path(p.Root, s.user.Home), "not installed")})
+		rows = append(rows, [2]string{"  " + p.Text, cmp.Or(plain.Path(p.Root, m.user.Home), "not installed")})
 	}
 	return c.say(cmp.Or(feature.Columns(rows), "There are no packages. To add one: pith install npm:NAME"))
 }
@@ -187,12 +196,12 @@ func (*updateCommand) Help() string {
 }
 
 func (f *updateCommand) Run(ctx context.Context, c *cli) error {
-	s, err := c.openShop(&f.PackageFlags)
+	m, err := c.newPackageManager(&f.PackageFlags)
 	if err != nil {
 		return err
 	}
-	all, err := s.inForce()
-	wanted, parseErr := s.list(false).Parse(cmp.Or(f.Source, "."), s.dir)
+	all, err := m.inForce()
+	wanted, parseErr := m.list(false).Parse(cmp.Or(f.Source, "."), m.dir)
 	if err = errors.Join(err, parseErr); err != nil {
 		return err
 	}
@@ -202,7 +211,7 @@ func (f *updateCommand) Run(ctx context.Context, c *cli) error {
 	}
 	all = slices.DeleteFunc(all, func(p config.Package) bool { return p.Kind == pkgsource.Local })
 	for _, p := range all {
-		err = errors.Join(err, s.fetch(ctx, p))
+		err = errors.Join(err, m.fetch(ctx, p))
 	}
 	if err != nil {
 		return err

@@ -7,33 +7,34 @@ import (
 	"time"
 )
 
-// signalled is why a run ended that a signal stopped.
-type signalled struct{ signal syscall.Signal }
+// signalError is the cause with which a signal ends a run.
+type signalError struct{ signal syscall.Signal }
 
-func (s signalled) Error() string { return "stopped by a signal: " + s.signal.String() }
+func (s signalError) Error() string { return "stopped by a signal: " + s.signal.String() }
 
-func (s signalled) exitCode() int { return 128 + int(s.signal) }
+func (s signalError) exitCode() int { return 128 + int(s.signal) }
 
-// stopOnSignal lets the first signal end the run in good order, with the
-// partial reply stored and commands ended. A second one exits at once, and so
-// does an output that nobody reads, after [stuckTime].
+// stopOnSignal lets the first signal end the run gracefully, with the partial reply stored and commands ended. A
+// second signal makes pith exit at once. So does an output that nobody reads, after [stuckTime].
 func (c *cli) stopOnSignal() {
 	signals := make(chan os.Signal, 2)
 	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT} {
-		if !signal.Ignored(s) { // as under nohup
+		// A signal stays ignored if it was when pith started, as under nohup.
+		if !signal.Ignored(s) {
 			signal.Notify(signals, s)
 		}
 	}
 	// With this, a write to a closed pipe is an error and not sudden death.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
-		first := signalled{(<-signals).(syscall.Signal)}
-		for c.borrowers.Load() > 0 && (first.signal == syscall.SIGINT || first.signal == syscall.SIGQUIT) { // keys for the user's editor
+		first := signalError{(<-signals).(syscall.Signal)}
+		// While another program has the terminal, such as the user's editor, Ctrl+C and Ctrl+\ are meant for it.
+		for c.foregroundPrograms.Load() > 0 && (first.signal == syscall.SIGINT || first.signal == syscall.SIGQUIT) {
 			first.signal = (<-signals).(syscall.Signal)
 		}
 		c.stop(first)
-		awaitLastResort(signals)
-		time.AfterFunc(readerTime, func() { os.Exit(first.exitCode()) }) // Tidying writes to the terminal, which may be stuck.
+		awaitForcedExit(signals)
+		time.AfterFunc(writeGraceTime, func() { os.Exit(first.exitCode()) }) // Tidying writes to the terminal, which may be stuck.
 		if tidy := c.beforeExit.Load(); tidy != nil {
 			(*tidy)()
 		}
@@ -41,12 +42,12 @@ func (c *cli) stopOnSignal() {
 	}()
 }
 
-// stuckTime is how long pith tries to end in good order while nobody reads its output. An [outlet] needs
-// less; this is for the writes that go another way, such as those to a terminal that has been paused.
+// stuckTime is how long pith tries to end gracefully while nobody reads its output. An [interruptibleWriter] gives up sooner. This
+// limit is for the other writes, such as those to a terminal that has been paused.
 const stuckTime = 15 * time.Second
 
-// awaitLastResort returns at another signal, or when the output has been stuck for too long.
-func awaitLastResort(signals <-chan os.Signal) {
+// awaitForcedExit returns at another signal, or when the output has been stuck for too long.
+func awaitForcedExit(signals <-chan os.Signal) {
 	lastFree := time.Now()
 	for time.Since(lastFree) < stuckTime {
 		select {
@@ -62,12 +63,12 @@ func awaitLastResort(signals <-chan os.Signal) {
 	}
 }
 
-// lend is told when another program takes the terminal, and when it gives it back. The
+// setTerminalLent is told when another program takes the terminal, and when it gives it back. The
 // Ctrl+C that has ended that program may be noticed here only a moment later.
-func (c *cli) lend(taken bool) {
+func (c *cli) setTerminalLent(taken bool) {
 	if taken {
-		c.borrowers.Add(1)
+		c.foregroundPrograms.Add(1)
 	} else {
-		time.AfterFunc(time.Second, func() { c.borrowers.Add(-1) })
+		time.AfterFunc(time.Second, func() { c.foregroundPrograms.Add(-1) })
 	}
 }

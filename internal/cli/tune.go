@@ -16,7 +16,7 @@ import (
 )
 
 type tuneCommand struct {
-	AuthFlags
+	CommonFlags
 	Model   string `arg:"" optional:"" help:"A model that pith runs itself, or a GGUF file. Without one, the default model or the last one added."`
 	Minutes int    `default:"5" help:"About the most time to take. With more, pith measures longer and tries more."`
 	Show    bool   `xor:"what" help:"Show the stored result, and measure nothing."`
@@ -31,7 +31,7 @@ func (f *tuneCommand) Run(ctx context.Context, c *cli) error {
 	if f.Minutes < 1 || f.Minutes > 600 {
 		return errors.New("--minutes must be from 1 to 600")
 	}
-	a, err := c.authApp(ctx, f.AuthFlags)
+	a, err := c.userApp(ctx, f.CommonFlags)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,8 @@ func (c *cli) measure(ctx context.Context, runner *localmodel.Runner, m localmod
 		search.End = bar.end
 		stopBar = bar.animate()
 	}
-	c.status.Say(fmt.Sprintf("Tuning %s, for up to about %s. Other work on this machine disturbs the measurements.", m.ID, plain.Count(minutes, "minute")))
+	c.status.Say(fmt.Sprintf("Tuning %s, for up to about %s. Other work on this machine disturbs the measurements.",
+		m.ID, plain.Count(minutes, "minute")))
 	result, err := runner.Tune(ctx, m, search)
 	stopBar()
 	if errors.Is(err, context.Canceled) {
