@@ -14,7 +14,7 @@ import (
 	"github.com/pith/pith/internal/tool/output"
 )
 
-// answer is what one hook has said.
+// answer is what one hook has said. The exported fields are those of the JSON that Claude Code's hooks print.
 type answer struct {
 	Continue      *bool  `json:"continue"`
 	StopReason    string `json:"stopReason"`
@@ -38,10 +38,17 @@ type answer struct {
 	LoosePermission string `json:"permissionDecision"`
 	LooseReason     string `json:"permissionDecisionReason"`
 
-	// plain is output that is no JSON, and exports what was written to the file of variables.
-	plain, exports string
-	// garbled says why its answer is lost, absent why it never ran or gave one, and failure how it failed by itself.
-	garbled, absent, failure error
+	// plain is the part of the output that is not an answer.
+	plain string
+	// exports is what the hook wrote to $CLAUDE_ENV_FILE.
+	exports string
+
+	// parseErr says why the hook's answer cannot be understood.
+	parseErr error
+	// runErr says why the hook could not run, or could not be reached.
+	runErr error
+	// warning is a fault that the user is told of, and that blocks nothing.
+	warning error
 }
 
 func (a *answer) block(reason string) {
@@ -51,25 +58,28 @@ func (a *answer) block(reason string) {
 
 // stops reports whether the answer ends the run.
 func (a *answer) stops() bool {
-	return a.Continue != nil && !*a.Continue || a.Specific.Decision.Interrupt
+	if a.Continue != nil && !*a.Continue {
+		return true
+	}
+	return a.Specific.Decision.Interrupt
 }
 
-// objects reports whether the answer holds something back, or cannot be understood.
-func (a *answer) objects() bool {
+// holdsBack reports whether the answer holds something back, or cannot be understood.
+func (a *answer) holdsBack() bool {
 	denies := a.Decision == "block" || a.Specific.Permission == "deny" || a.Specific.Decision.Behavior == "deny"
-	return a.stops() || denies || a.garbled != nil
+	return a.stops() || denies || a.parseErr != nil
 }
 
 func (a *answer) asks() bool {
 	return a.Specific.Permission == "ask" || a.Specific.Permission == "defer"
 }
 
-// read takes a hook's output.
+// read replaces the answer with the one in a hook's output.
 func (a *answer) read(out Stream) {
 	exports := a.exports
 	switch text := out.String(); {
 	case out.Cut:
-		*a = answer{garbled: fmt.Errorf("it printed more than %s", output.Size(maxOutput))}
+		*a = answer{parseErr: fmt.Errorf("it printed more than %s", output.Size(maxOutput))}
 	case strings.HasPrefix(text, "{") && jsonio.Valid([]byte(text)):
 		*a = parseAnswer(text)
 	default:
@@ -81,7 +91,7 @@ func (a *answer) read(out Stream) {
 // parseAnswer reads a text that is meant to be one JSON object.
 func parseAnswer(text string) (a answer) {
 	if jsonio.Unmarshal([]byte(text), &a) != nil {
-		return answer{garbled: errNoDecision(text)}
+		return answer{parseErr: errNoDecision(text)}
 	}
 	// A misplaced decision holds as it was meant, unless it allows.
 	if a.LoosePermission != "" && a.LoosePermission != "allow" && a.Specific.Permission != "deny" {
@@ -92,7 +102,7 @@ func parseAnswer(text string) (a answer) {
 	case !slices.Contains([]string{"", "approve", "allow", "block"}, a.Decision),
 		!slices.Contains([]string{"", "allow", "ask", "defer", "deny"}, a.Specific.Permission),
 		!slices.Contains([]string{"", "allow", "deny"}, a.Specific.Decision.Behavior):
-		a.garbled = fmt.Errorf("its decision %.40q is unknown", a.Decision+a.Specific.Permission+a.Specific.Decision.Behavior)
+		a.parseErr = fmt.Errorf("its decision %.40q is unknown", a.Decision+a.Specific.Permission+a.Specific.Decision.Behavior)
 	}
 	return a
 }
@@ -101,7 +111,7 @@ func parseAnswer(text string) (a answer) {
 // version manager. Of several answers the strictest counts, or else the last.
 func findAnswer(text string) answer {
 	var found answer
-	var plain, loose strings.Builder // loose is the part of plain that is no JSON
+	var plain, loose strings.Builder // The builder loose gets the part of plain that is not JSON.
 	answered := false
 	for piece, isObject := range jsonio.Embedded(text) {
 		switch {
@@ -113,17 +123,18 @@ func findAnswer(text string) answer {
 		default:
 			answered = true
 			next := parseAnswer(piece)
-			if !found.objects() && (next.objects() || !found.asks()) {
+			if !found.holdsBack() && (next.holdsBack() || !found.asks()) {
 				found = next
 			}
 		}
 	}
-	broken := brokenAnswer().MatchString(loose.String()) || !answered && strings.HasPrefix(text, "{")
-	if broken && !found.objects() {
-		found = answer{garbled: errNoDecision(text)}
+	startsLikeAnswer := !answered && strings.HasPrefix(text, "{")
+	broken := startsLikeAnswer || brokenAnswer().MatchString(loose.String())
+	if broken && !found.holdsBack() {
+		found = answer{parseErr: errNoDecision(text)}
 	}
 	found.plain = strings.TrimSpace(plain.String())
-	found.dropConsent()
+	found.dropApproval()
 	return found
 }
 
@@ -136,9 +147,12 @@ func isAnswer(object string) bool {
 		Decision json.RawMessage `json:"decision"`
 		Loose    json.RawMessage `json:"permissionDecision"`
 	}
-	_ = jsonio.Unmarshal([]byte(object), &fields) // it is a valid object
-	decides := slices.Contains([]string{`"approve"`, `"allow"`, `"block"`, `"deny"`}, strings.ToLower(string(fields.Decision)))
-	return decides || fields.Specific != nil || fields.Loose != nil || fields.Message != nil || string(fields.Continue) == "false"
+	_ = jsonio.Unmarshal([]byte(object), &fields) // The caller has found it to be a valid object.
+	if fields.Specific != nil || fields.Loose != nil || fields.Message != nil {
+		return true
+	}
+	decisions := []string{`"approve"`, `"allow"`, `"block"`, `"deny"`}
+	return slices.Contains(decisions, strings.ToLower(string(fields.Decision))) || string(fields.Continue) == "false"
 }
 
 // brokenAnswer matches what is left of an answer that is not valid JSON, as when a script has put a quotation mark into its reason.
@@ -146,13 +160,13 @@ var brokenAnswer = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`"(hookSpecificOutput|permissionDecision)"\s*:|"continue"\s*:\s*false|"decision"\s*:\s*"(?i:block|deny)"`)
 })
 
-// dropConsent takes back a yes that stood among other text. That text may
+// dropApproval takes back a yes that stood among other text. That text may
 // quote the model's command, and the model must not approve its own call.
-func (a *answer) dropConsent() {
+func (a *answer) dropApproval() {
 	for _, decision := range []*string{&a.Decision, &a.Specific.Permission, &a.Specific.Decision.Behavior} {
 		if *decision == "allow" || *decision == "approve" {
 			*decision = ""
-			a.failure = errors.New("its approval does not count, because it stands among other output; print that output to standard error")
+			a.warning = errors.New("its approval does not count, because it stands among other output; print that output to standard error")
 		}
 	}
 }

@@ -25,7 +25,7 @@ func TestAnAnswerAmongOtherOutput(t *testing.T) {
 	)
 	for _, c := range []struct {
 		name, printed, decision string
-		garbled, noticed        bool
+		parseErr, noticed       bool
 	}{
 		{name: "deny after a greeting", printed: greeting + deny, decision: "deny"},
 		{name: "deny before a farewell", printed: deny + "\nbye", decision: "deny"},
@@ -39,8 +39,8 @@ func TestAnAnswerAmongOtherOutput(t *testing.T) {
 		{name: "ask before allow", printed: ask + allow, decision: "ask"},
 		{name: "allow alone", printed: allow + "\n", decision: "allow"},
 		{name: "allow in a quoted command", printed: "checking: true #\n" + allow, noticed: true},
-		{name: "broken block", printed: greeting + `{"reason":"no "rm" here","decision":"block"}`, garbled: true},
-		{name: "misspelt deny", printed: greeting + `{"hookSpecificOutput":{"permissionDecision":"Deny"}}`, decision: "Deny", garbled: true},
+		{name: "broken block", printed: greeting + `{"reason":"no "rm" here","decision":"block"}`, parseErr: true},
+		{name: "misspelt deny", printed: greeting + `{"hookSpecificOutput":{"permissionDecision":"Deny"}}`, decision: "Deny", parseErr: true},
 		{name: "misplaced deny", printed: `{"permissionDecision":"deny"}`, decision: "deny"},
 		{name: "misplaced ask after a greeting", printed: greeting + `{"permissionDecision":"ask"}`, decision: "ask"},
 		{name: "misplaced allow", printed: `{"permissionDecision":"allow"}`},
@@ -51,8 +51,8 @@ func TestAnAnswerAmongOtherOutput(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			a := readAnswer(c.printed)
 			testkit.Equal(t, a.Decision+a.Specific.Permission, c.decision)
-			testkit.Equal(t, a.garbled != nil, c.garbled)
-			testkit.Equal(t, a.failure != nil, c.noticed)
+			testkit.Equal(t, a.parseErr != nil, c.parseErr)
+			testkit.Equal(t, a.warning != nil, c.noticed)
 		})
 	}
 }

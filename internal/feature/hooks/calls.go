@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -15,20 +14,25 @@ import (
 	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/llm"
-	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
 )
 
-// turn is what the runner knows of the run in progress.
-type turn struct {
-	// startedAt and batch are about the calls of one reply, and halt ends the run after them.
-	startedAt time.Time
-	batch     []map[string]any
-	halt      error
-	// Only the run's own goroutine uses these.
-	stops      int
-	compacting context.Context
-	idle       *time.Timer
+// runState is what the runner knows of the run in progress.
+type runState struct {
+	// toolStarted is when the latest call started.
+	toolStarted time.Time
+	// batch has the calls of the current reply, for PostToolBatch.
+	batch []map[string]any
+	// halt, if set, ends the run after the calls of the current reply.
+	halt error
+
+	// Only the run's own goroutine uses the fields below.
+
+	// blockedStops counts how often in a row Stop hooks have kept the run going.
+	blockedStops int
+	// compactionCtx is the context of the latest compaction, for the hooks that follow it.
+	compactionCtx context.Context
+	idleTimer     *time.Timer
 }
 
 func toolEvent(name string, call tool.Call, use dialect.Use) event {
@@ -40,16 +44,17 @@ func toolEvent(name string, call tool.Call, use dialect.Use) event {
 	}
 }
 
-// heed keeps what an outcome means for the model and the run.
-func (r *Runner) heed(ctx context.Context, o outcome) {
-	r.tell(ctx, false, o.contexts...)
+// applyOutcome gives the model an outcome's context, and remembers whether the run must end.
+func (r *Runner) applyOutcome(ctx context.Context, o outcome) {
+	r.tellModel(ctx, false, o.contexts...)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.halt = cmp.Or(r.halt, o.halt)
 }
 
-// consult fires an event for each thing that a call does. It is allowed only if all of them are.
-func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) permission.Verdict {
+// judgeCall fires an event for each thing that a call does, such as each edit of a batch. The call is allowed only if
+// all of them are.
+func (r *Runner) judgeCall(ctx context.Context, name string, call *tool.Call) permission.Verdict {
 	if !r.has(name) {
 		return permission.Verdict{}
 	}
@@ -63,7 +68,7 @@ func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) perm
 			delete(e.fields, "tool_use_id")
 		}
 		o := r.fire(ctx, e)
-		r.heed(ctx, o)
+		r.applyOutcome(ctx, o)
 		if o.blocked() {
 			o.verdict.Reason = "the call is refused: " + o.verdict.Reason
 			return o.verdict
@@ -92,50 +97,26 @@ func (r *Runner) consult(ctx context.Context, name string, call *tool.Call) perm
 
 // Advise implements [permission.Adviser].
 func (r *Runner) Advise(ctx context.Context, call *tool.Call) permission.Verdict {
-	return r.consult(ctx, claude.OnPreToolUse, call)
+	return r.judgeCall(ctx, claude.OnPreToolUse, call)
 }
 
 // Answer implements [permission.Adviser].
 func (r *Runner) Answer(ctx context.Context, call *tool.Call) permission.Verdict {
-	v := r.consult(ctx, claude.OnPermissionRequest, call)
+	v := r.judgeCall(ctx, claude.OnPermissionRequest, call)
 	if v.Kind == access.Undecided {
 		r.notify("permission_prompt", "pith needs your permission to use "+call.Name)
 	}
 	return v
 }
 
-// Exporting returns a sandbox whose commands start with what the hooks of the session's start have exported.
-func (r *Runner) Exporting(box sandbox.Sandbox) sandbox.Sandbox {
-	var scripts []string
-	for _, h := range r.List() {
-		if script, ok := r.exports.Load(identity(h)); ok && h.Event == claude.OnSessionStart {
-			scripts = append(scripts, script.(string)+"\n")
-		}
-	}
-	if scripts == nil {
-		return box
-	}
-	return prefixed{box, strings.Join(scripts, "")}
-}
-
-type prefixed struct {
-	sandbox.Sandbox
-	prefix string
-}
-
-func (p prefixed) Run(ctx context.Context, command sandbox.Command) (int, error) {
-	command.Script = p.prefix + command.Script
-	return p.Sandbox.Run(ctx, command)
-}
-
-func (r *Runner) began() {
+func (r *Runner) noteToolStart() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.startedAt = time.Now()
+	r.toolStarted = time.Now()
 }
 
-// response is a result in the shape that Claude Code gives it, as far as pith has the parts.
-func response(use dialect.Use, result *tool.Result) any {
+// toolResponse returns a result in the shape that Claude Code gives it, as far as pith has the parts.
+func toolResponse(use dialect.Use, result *tool.Result) any {
 	text := result.Content.Text()
 	switch use.Name {
 	case access.Bash:
@@ -154,9 +135,13 @@ func response(use dialect.Use, result *tool.Result) any {
 	return text
 }
 
-// replacement reads updatedToolOutput, which has the shape of the response.
-func replacement(raw []byte) string {
+// parseUpdatedOutput returns the text of updatedToolOutput, which has the shape of [toolResponse].
+// Any other shape is passed on as JSON.
+func parseUpdatedOutput(raw []byte) string {
 	var text string
+	if jsonio.Unmarshal(raw, &text) == nil {
+		return text
+	}
 	var shaped struct {
 		Stdout *string `json:"stdout"`
 		Stderr string  `json:"stderr"`
@@ -165,9 +150,7 @@ func replacement(raw []byte) string {
 		} `json:"file"`
 	}
 	_ = jsonio.Unmarshal(raw, &shaped)
-	switch { // any other shape is passed on as JSON
-	case jsonio.Unmarshal(raw, &text) == nil:
-		return text
+	switch {
 	case shaped.Stdout != nil:
 		return *shaped.Stdout + shaped.Stderr
 	case shaped.File.Content != nil:
@@ -176,26 +159,35 @@ func replacement(raw []byte) string {
 	return string(raw)
 }
 
+// resultEvent returns PostToolUse, or PostToolUseFailure for an error. It also adds the call to the batch.
+func (r *Runner) resultEvent(ctx context.Context, call tool.Call, use dialect.Use, result *tool.Result) event {
+	e := toolEvent(claude.OnPostToolUse, call, use)
+	e.fields["tool_response"] = toolResponse(use, result)
+	r.mu.Lock()
+	e.fields["duration_ms"] = time.Since(r.toolStarted).Milliseconds()
+	r.batch = append(r.batch, maps.Clone(e.fields))
+	r.mu.Unlock()
+	if result.IsError {
+		e.name = claude.OnPostToolUseFailure
+		delete(e.fields, "tool_response")
+		e.fields["error"] = result.Content.Text()
+		e.fields["is_interrupt"] = ctx.Err() != nil
+	}
+	return e
+}
+
 func (r *Runner) afterTool(ctx context.Context, call tool.Call, result *tool.Result) error {
 	if !r.has(claude.OnPostToolUse, claude.OnPostToolUseFailure, claude.OnPostToolBatch) {
 		return nil
 	}
 	uses := r.Policy.Uses(context.WithoutCancel(ctx), call)
 	if call.Name == "edit" {
-		uses = uses[:1] // a formatter need run only once
+		uses = uses[:1] // A formatter need run only once for all the edits of a file.
 	}
 	for _, use := range uses {
-		e := toolEvent(claude.OnPostToolUse, call, use)
-		r.mu.Lock()
-		e.fields["tool_response"], e.fields["duration_ms"] = response(use, result), time.Since(r.startedAt).Milliseconds()
-		r.batch = append(r.batch, maps.Clone(e.fields))
-		r.mu.Unlock()
-		if result.IsError {
-			delete(e.fields, "tool_response")
-			e.name, e.fields["error"], e.fields["is_interrupt"] = claude.OnPostToolUseFailure, result.Content.Text(), ctx.Err() != nil
-		}
+		e := r.resultEvent(ctx, call, use, result)
 		if ctx.Err() != nil && result.IsError {
-			r.main.background.Go(func() { r.fire(r.main.life, e) })
+			r.main.background.Go(func() { r.fire(r.main.lifetime, e) })
 			continue
 		}
 		o := r.fire(ctx, e)
@@ -205,9 +197,9 @@ func (r *Runner) afterTool(ctx context.Context, call tool.Call, result *tool.Res
 		if o.blocked() {
 			o.contexts = append(o.contexts, "The call has run, but "+o.verdict.Reason)
 		}
-		r.heed(ctx, o)
+		r.applyOutcome(ctx, o)
 		if o.output != nil {
-			result.Content = llm.Content{llm.Text(replacement(o.output))}
+			result.Content = llm.Content{llm.Text(parseUpdatedOutput(o.output))}
 		}
 	}
 	return nil
@@ -224,7 +216,7 @@ func (r *Runner) afterCalls(ctx context.Context, _ []*llm.Message) error {
 		return halt
 	}
 	o := r.fire(ctx, event{name: claude.OnPostToolBatch, fields: map[string]any{"tool_calls": calls}})
-	r.tell(ctx, false, o.contexts...)
+	r.tellModel(ctx, false, o.contexts...)
 	if o.blocked() {
 		return cmp.Or(o.halt, errors.New("the run is stopped: "+o.verdict.Reason))
 	}

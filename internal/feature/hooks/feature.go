@@ -59,7 +59,7 @@ func newRunner(agent *feature.Agent) *Runner {
 		},
 	})
 	if agent.Reason == feature.Reload {
-		runner.Succeed(Of(agent.Previous))
+		runner.takeOver(Of(agent.Previous))
 	}
 	return runner
 }
@@ -90,10 +90,10 @@ func LauncherFor(agent *feature.Agent) *Launcher {
 	return launcher
 }
 
-func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
+func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	runner := Of(agent)
 	permission.SetAdviser(agent, runner)
-	return runner.Extension().Setup(ctx, agent.Session)
+	return runner.attach(agent.Session), nil
 }
 
 func secrets(agent *feature.Agent) []string {
@@ -167,9 +167,9 @@ func listHooks(c *feature.Call) error {
 	var lines []string
 	runner := Of(c.Agent())
 	for _, h := range runner.List() {
-		trigger := strings.TrimSpace(h.Event + " " + h.Matcher)
+		occasion := strings.TrimSpace(h.Event + " " + h.Matcher)
 		action := strings.Join(strings.Fields(plain.Visible(h.Action())), " ")
-		line := fmt.Sprintf("%s: %s (%s)", trigger, action, c.Path(h.Source))
+		line := fmt.Sprintf("%s: %s (%s)", occasion, action, c.Path(h.Source))
 		if lacks := h.Lacks(); lacks != "" {
 			line = "NOT RUN, since " + lacks + ". " + line
 		}

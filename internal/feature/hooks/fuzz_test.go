@@ -11,7 +11,7 @@ func FuzzAnAnswerIsUnderstoodOrGarbled(f *testing.F) {
 	f.Add("Now using node v22\n{\"decision\":\"approve\"}")
 	f.Fuzz(func(t *testing.T, printed string) {
 		a := readAnswer(printed)
-		if a.garbled != nil {
+		if a.parseErr != nil {
 			return
 		}
 		for _, word := range []string{a.Decision, a.Specific.Permission, a.Specific.Decision.Behavior} {

@@ -17,6 +17,7 @@ import (
 	"github.com/pith/pith/internal/tool/output"
 )
 
+// invoke runs one hook within its time limit.
 func (r *Runner) invoke(ctx context.Context, h claude.Hook, payload []byte) (a answer) {
 	timed, cancel := context.WithTimeout(ctx, timeoutOf(h))
 	defer cancel()
@@ -28,10 +29,10 @@ func (r *Runner) invoke(ctx context.Context, h claude.Hook, payload []byte) (a a
 	case "prompt":
 		a = r.askModel(timed, h, payload)
 	default:
-		a.absent = errors.New(h.Lacks())
+		a.runErr = errors.New(h.Lacks())
 	}
-	if a.absent != nil && timed.Err() != nil && ctx.Err() == nil {
-		return answer{garbled: fmt.Errorf("it gave no answer in %v", timeoutOf(h))}
+	if a.runErr != nil && timed.Err() != nil && ctx.Err() == nil {
+		return answer{parseErr: fmt.Errorf("it gave no answer in %v", timeoutOf(h))}
 	}
 	return a
 }
@@ -39,26 +40,24 @@ func (r *Runner) invoke(ctx context.Context, h claude.Hook, payload []byte) (a a
 func (r *Runner) runCommand(ctx context.Context, h claude.Hook, payload []byte) (a answer) {
 	var out Output
 	if h.Event == claude.OnSessionStart {
-		out, a.exports, a.absent = r.Launcher.runWithEnvFile(ctx, h.Program, payload)
+		out, a.exports, a.runErr = r.Launcher.runWithEnvFile(ctx, h.Program, payload)
 	} else {
-		out, a.absent = r.Launcher.Run(ctx, h.Program, payload)
+		out, a.runErr = r.Launcher.Run(ctx, h.Program, payload)
 	}
-	if a.absent != nil {
+	if a.runErr != nil {
 		return a
 	}
 	a.read(out.Stdout)
-	said := out.Stderr.String()
-	failure := fmt.Errorf("it exited with code %d: %s", out.Code, cmp.Or(output.Prefix(said[strings.LastIndexByte(said, '\n')+1:], 300), "(no message)"))
 	switch {
 	case out.Code == 2:
-		a.garbled = nil
+		a.parseErr = nil
 		a.plain = ""
-		a.block(cmp.Or(a.Reason, a.Specific.Reason, said))
-	case out.Code >= 126 || out.Code < 0: // it could not start, or a signal ended it
-		a.absent = failure
+		a.block(cmp.Or(a.Reason, a.Specific.Reason, out.Stderr.String()))
+	case out.Code >= 126 || out.Code < 0: // The command could not start, or a signal ended it.
+		a.runErr = exitError(out)
 		a.plain = ""
 	case out.Code != 0:
-		a.failure = failure
+		a.warning = exitError(out)
 		a.plain = ""
 	}
 	return a
@@ -66,47 +65,43 @@ func (r *Runner) runCommand(ctx context.Context, h claude.Hook, payload []byte) 
 
 func (r *Runner) post(ctx context.Context, h claude.Hook, payload []byte) (a answer) {
 	if r.Launcher.confines(h.Program) {
-		return answer{absent: errors.New("a project's hook cannot use this machine's network from a sandbox; move it to your own settings")}
+		return answer{runErr: errors.New("a project's hook cannot use this machine's network from a sandbox; move it to your own settings")}
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL, bytes.NewReader(payload))
 	if err != nil {
-		return answer{absent: err}
+		return answer{runErr: err}
 	}
 	req.Header.Set("Content-Type", "application/json")
+	lookUp := func(name string) string { return r.headerVariable(h, name) }
 	for name, value := range h.Headers {
-		req.Header.Set(name, os.Expand(value, func(name string) (value string) {
-			for _, pair := range r.Launcher.Environ {
-				if rest, ok := strings.CutPrefix(pair, name+"="); ok && slices.Contains(h.AllowedEnv, name) {
-					value = rest
-				}
-			}
-			return value
-		}))
+		req.Header.Set(name, os.Expand(value, lookUp))
 	}
 	client := *r.HTTP
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // only this address was approved
+	// No redirect is followed, since the user has approved only this address.
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	resp, err := client.Do(req)
 	if err != nil {
-		return answer{absent: cmp.Or(errors.Unwrap(err), err)}
+		return answer{runErr: cmp.Or(errors.Unwrap(err), err)}
 	}
 	defer resp.Body.Close()
 	body := newStream()
 	if _, err := io.Copy(body, io.LimitReader(resp.Body, maxOutput+1)); err != nil || resp.StatusCode/100 != 2 {
-		return answer{absent: cmp.Or(err, errors.New("it answered "+resp.Status))}
+		return answer{runErr: cmp.Or(err, errors.New("it answered "+resp.Status))}
 	}
 	a.read(body)
 	return a
 }
 
 func (r *Runner) askModel(ctx context.Context, h claude.Hook, payload []byte) (a answer) {
-	const judge = `You check one step of a coding agent's work. Answer with one JSON object and nothing else: {"ok": true} to let it pass, or {"ok": false, "reason": "..."}.`
+	const judge = `You check one step of a coding agent's work. Answer with one JSON object and nothing else: ` +
+		`{"ok": true} to let it pass, or {"ok": false, "reason": "..."}.`
 	question := strings.ReplaceAll(h.Prompt, "$ARGUMENTS", string(payload))
 	if question == h.Prompt {
 		question += "\n\n" + string(payload)
 	}
 	reply, err := r.AskModel(ctx, h.Model, judge, question)
 	if err != nil {
-		return answer{absent: err}
+		return answer{runErr: err}
 	}
 	var verdict struct {
 		OK     *bool  `json:"ok"`
@@ -114,11 +109,32 @@ func (r *Runner) askModel(ctx context.Context, h claude.Hook, payload []byte) (a
 	}
 	start := strings.IndexByte(reply, '{')
 	end := strings.LastIndexByte(reply, '}')
-	if start < 0 || end < start || jsonio.Unmarshal([]byte(reply[start:end+1]), &verdict) != nil || verdict.OK == nil {
-		return answer{garbled: fmt.Errorf("the model gave no verdict: %.200s", reply)}
+	hasObject := start >= 0 && end > start
+	if !hasObject || jsonio.Unmarshal([]byte(reply[start:end+1]), &verdict) != nil || verdict.OK == nil {
+		return answer{parseErr: fmt.Errorf("the model gave no verdict: %.200s", reply)}
 	}
 	if !*verdict.OK {
 		a.block(verdict.Reason)
 	}
 	return a
+}
+
+// exitError describes a command's exit code, with the last line of its standard error.
+func exitError(out Output) error {
+	stderr := out.Stderr.String()
+	lastLine := stderr[strings.LastIndexByte(stderr, '\n')+1:]
+	return fmt.Errorf("it exited with code %d: %s", out.Code, cmp.Or(output.Prefix(lastLine, 300), "(no message)"))
+}
+
+// headerVariable returns the value of a variable in a hook's header, or "" unless the hook lists it in allowedEnvVars.
+func (r *Runner) headerVariable(h claude.Hook, name string) string {
+	if !slices.Contains(h.AllowedEnv, name) {
+		return ""
+	}
+	for _, pair := range slices.Backward(r.Launcher.Environ) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }

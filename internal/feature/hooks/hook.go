@@ -32,8 +32,14 @@ func identity(h claude.Hook) string {
 	return fmt.Sprint(h.Event, h.Type, h.Action(), h.Dir, h.Env, h.Headers, h.Async)
 }
 
-// repeats reports whether both do the same on the same occasions.
-func repeats(h, other claude.Hook) bool {
-	sameCondition := h.If == other.If || h.If != nil && other.If != nil && h.If.Text == other.If.Text
+// isDuplicate reports whether two hooks do the same on the same occasions.
+func isDuplicate(h, other claude.Hook) bool {
+	sameCondition := h.If == other.If
+	if h.If != nil && other.If != nil {
+		sameCondition = h.If.Text == other.If.Text
+	}
 	return identity(h) == identity(other) && h.Matcher == other.Matcher && sameCondition
 }
+
+// describeAtStart is [describe] for the start of a sentence.
+func describeAtStart(h claude.Hook) string { return "T" + describe(h)[1:] }

@@ -36,7 +36,7 @@ type Launcher struct {
 	Linger <-chan struct{}
 }
 
-// Output is what a program has left.
+// Output is a program's exit code, and what it has printed.
 type Output struct {
 	Code           int
 	Stdout, Stderr Stream
@@ -51,38 +51,23 @@ func (s Stream) String() string {
 	return strings.TrimSpace(strings.TrimPrefix(s.Head.String(), "\uFEFF"))
 }
 
+// confines reports whether a program must run in the sandbox.
 func (l *Launcher) confines(p claude.Program) bool { return p.Dir != "" && l.Sandbox != nil }
 
-// Run gives a program its input, and further variables.
-func (l *Launcher) Run(ctx context.Context, p claude.Program, input []byte, more ...string) (out Output, err error) {
+// Run runs a program with input as its standard input. ExtraEnv holds more "NAME=value" pairs for it.
+func (l *Launcher) Run(ctx context.Context, p claude.Program, input []byte, extraEnv ...string) (out Output, err error) {
 	out = Output{Stdout: newStream(), Stderr: newStream()}
 	if p.Verify != nil {
 		if err := p.Verify(); err != nil {
 			return out, err
 		}
 	}
-	dir := cmp.Or(p.Dir, l.Dir)
-	project := cmp.Or(p.Dir, l.Root)
 	if l.confines(p) {
-		up, _ := filepath.Rel(l.Dir, p.Dir) // both are absolute
-		dir = path.Join(l.Sandbox.Dir(), filepath.ToSlash(up))
-		project = dir
-	}
-	env := slices.Concat([]string{"CLAUDE_PROJECT_DIR=" + project, "CLAUDECODE=1"}, p.Env, more)
-	argv := append([]string{p.Command}, p.Args...)
-	for i := 0; p.Args != nil && i < len(argv); i++ { // no shell will do this
-		for _, pair := range env {
-			name, value, _ := strings.Cut(pair, "=")
-			argv[i] = strings.ReplaceAll(argv[i], "${"+name+"}", value)
-		}
-	}
-	if l.confines(p) {
-		if p.Args != nil {
-			p.Command = "exec " + words.Quote(argv...)
-		}
-		script := "cd -- " + words.Quote(dir) + " || exit 126\n" + p.Command
+		relative, _ := filepath.Rel(l.Dir, p.Dir) // Both paths are absolute.
+		dir := path.Join(l.Sandbox.Dir(), filepath.ToSlash(relative))
+		env := programEnv(p, dir, extraEnv)
 		out.Code, err = l.Sandbox.Run(ctx, sandbox.Command{
-			Script: script,
+			Script: sandboxScript(p, dir, env),
 			Env:    env,
 			Stdin:  bytes.NewReader(input),
 			Stdout: out.Stdout,
@@ -90,15 +75,10 @@ func (l *Launcher) Run(ctx context.Context, p claude.Program, input []byte, more
 		})
 		return out, err
 	}
-	if p.Args == nil {
-		argv = []string{"sh", "-c", p.Command}
-		if _, err := exec.LookPath("bash"); err == nil { // under dash, a guard that uses [[ lets everything pass
-			argv[0] = "bash"
-		}
-	}
+	env := programEnv(p, cmp.Or(p.Dir, l.Root), extraEnv)
 	out.Code, err = tether.Run(ctx, tether.Command{
-		Argv:    argv,
-		Dir:     dir,
+		Argv:    hostArgv(p, env),
+		Dir:     cmp.Or(p.Dir, l.Dir),
 		Env:     slices.Concat(l.Environ, env),
 		Stdin:   bytes.NewReader(input),
 		Stdout:  out.Stdout,
@@ -107,6 +87,43 @@ func (l *Launcher) Run(ctx context.Context, p claude.Program, input []byte, more
 		Daemons: true,
 	})
 	return out, err
+}
+
+func programEnv(p claude.Program, projectDir string, extra []string) []string {
+	return slices.Concat([]string{"CLAUDE_PROJECT_DIR=" + projectDir, "CLAUDECODE=1"}, p.Env, extra)
+}
+
+// sandboxScript returns the script that runs a program in a folder of the sandbox.
+func sandboxScript(p claude.Program, dir string, env []string) string {
+	command := p.Command
+	if p.Args != nil {
+		command = "exec " + words.Quote(expandedArgv(p, env)...)
+	}
+	return "cd -- " + words.Quote(dir) + " || exit 126\n" + command
+}
+
+// hostArgv returns the command line that runs a program on this machine.
+func hostArgv(p claude.Program, env []string) []string {
+	if p.Args != nil {
+		return expandedArgv(p, env)
+	}
+	// Bash is preferred, since under dash a guard that uses [[ lets everything pass.
+	if _, err := exec.LookPath("bash"); err == nil {
+		return []string{"bash", "-c", p.Command}
+	}
+	return []string{"sh", "-c", p.Command}
+}
+
+// expandedArgv replaces each ${NAME} in the words of a program that runs without a shell.
+func expandedArgv(p claude.Program, env []string) []string {
+	argv := append([]string{p.Command}, p.Args...)
+	for i := range argv {
+		for _, pair := range env {
+			name, value, _ := strings.Cut(pair, "=")
+			argv[i] = strings.ReplaceAll(argv[i], "${"+name+"}", value)
+		}
+	}
+	return argv
 }
 
 // runWithEnvFile also returns what the program has written to $CLAUDE_ENV_FILE.
@@ -127,7 +144,8 @@ func (l *Launcher) runWithEnvFile(ctx context.Context, p claude.Program, input [
 		return out, "", err
 	}
 	exports := newStream()
-	if file, err := box.Open(ctx, name); err == nil { // the hook may have removed it
+	// The hook may have removed the file.
+	if file, err := box.Open(ctx, name); err == nil {
 		defer file.Close()
 		_, _ = io.Copy(exports, io.LimitReader(file, maxOutput))
 	}

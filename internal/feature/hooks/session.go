@@ -19,38 +19,37 @@ const (
 	idleTime = time.Minute
 )
 
-// Extension fires the events of a session. Those of its calls also need the runner as the permission's adviser.
-func (r *Runner) Extension() pith.Extension {
-	return pith.Extension{
-		Name: "hooks",
-		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-			var end context.CancelFunc
-			r.life, end = context.WithCancel(context.Background())
-			r.session, r.idle = s, time.AfterFunc(idleTime, func() { r.notify("idle_prompt", "pith is waiting for your input") })
-			r.idle.Stop()
-			return pith.Hooks{
-				BeforePrompt:  r.beforePrompt,
-				AfterTool:     r.afterTool,
-				AfterCalls:    r.afterCalls,
-				BeforeStop:    r.beforeStop,
-				BeforeCompact: r.beforeCompact,
-				OnEvent:       r.observe,
-				Close: func() error {
-					r.idle.Stop()
-					end()
-					r.background.Wait()
-					if r.reason != "" {
-						r.fire(context.Background(), event{
-							name:     claude.OnSessionEnd,
-							subjects: []string{r.reason},
-							fields:   map[string]any{"reason": r.reason},
-						})
-					}
-					return nil
-				},
-			}, nil
-		},
+// attach connects the runner to a session, and returns the hooks that fire its events.
+// The events before a call also need the runner as the adviser of the permissions.
+func (r *Runner) attach(session *pith.Session) pith.Hooks {
+	r.session = session
+	r.lifetime, r.cancel = context.WithCancel(context.Background())
+	r.idleTimer = time.AfterFunc(idleTime, func() { r.notify("idle_prompt", "pith is waiting for your input") })
+	r.idleTimer.Stop()
+	return pith.Hooks{
+		BeforePrompt:  r.beforePrompt,
+		AfterTool:     r.afterTool,
+		AfterCalls:    r.afterCalls,
+		BeforeStop:    r.beforeStop,
+		BeforeCompact: r.beforeCompact,
+		OnEvent:       r.observe,
+		Close:         r.close,
 	}
+}
+
+// close ends the hooks in the background, and then fires SessionEnd.
+func (r *Runner) close() error {
+	r.idleTimer.Stop()
+	r.cancel()
+	r.background.Wait()
+	if r.endReason != "" {
+		r.fire(context.Background(), event{
+			name:     claude.OnSessionEnd,
+			subjects: []string{r.endReason},
+			fields:   map[string]any{"reason": r.endReason},
+		})
+	}
+	return nil
 }
 
 // Start fires SessionStart and InstructionsLoaded in the background. The first prompt waits for them.
@@ -61,26 +60,26 @@ func (r *Runner) Start(source string, instructions []string) {
 	r.started = make(chan struct{})
 	r.background.Go(func() {
 		defer close(r.started)
-		r.start(r.life, source)
+		r.fireSessionStart(r.lifetime, source)
 		for _, path := range instructions {
-			r.Loaded(r.life, "session_start", path)
+			r.Loaded(r.lifetime, "session_start", path)
 		}
 	})
 }
 
-// Succeed takes the place of a runner of the same conversation, after a reload.
-func (r *Runner) Succeed(old *Runner) { r.lasting = old.lasting }
+// takeOver takes over the state of the runner that the same conversation had before a reload.
+func (r *Runner) takeOver(old *Runner) { r.sharedState = old.sharedState }
 
 // End has SessionEnd fired when the session closes.
-func (r *Runner) End(reason string) { r.reason = reason }
+func (r *Runner) End(reason string) { r.endReason = reason }
 
-func (r *Runner) start(ctx context.Context, source string) {
+func (r *Runner) fireSessionStart(ctx context.Context, source string) {
 	o := r.fire(ctx, event{
 		name:     claude.OnSessionStart,
 		subjects: []string{source},
 		fields:   map[string]any{"source": source, "model": r.session.Model().ID},
 	})
-	r.tell(ctx, false, o.contexts...)
+	r.tellModel(ctx, false, o.contexts...)
 }
 
 // Loaded fires InstructionsLoaded.
@@ -92,7 +91,8 @@ func (r *Runner) Loaded(ctx context.Context, reason, path string) {
 	})
 }
 
-// Expanding fires UserPromptExpansion. It returns text to go with the command's, or why that is stopped.
+// Expanding fires UserPromptExpansion. It returns the texts to add to the command's prompt, or an error if a hook has
+// stopped the command.
 func (r *Runner) Expanding(ctx context.Context, name, args string) (contexts []string, err error) {
 	o := r.fire(ctx, event{
 		name:     claude.OnPromptExpansion,
@@ -107,9 +107,9 @@ func (r *Runner) Expanding(ctx context.Context, name, args string) (contexts []s
 
 // notify fires Notification, and waits for nothing.
 func (r *Runner) notify(kind, message string) {
-	if r.has(claude.OnNotification) && r.main.life.Err() == nil {
+	if r.has(claude.OnNotification) && r.main.lifetime.Err() == nil {
 		r.main.background.Go(func() {
-			r.fire(r.main.life, event{
+			r.fire(r.main.lifetime, event{
 				name:     claude.OnNotification,
 				subjects: []string{kind},
 				fields:   map[string]any{"notification_type": kind, "message": message},
@@ -126,16 +126,17 @@ func (r *Runner) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 			return ctx.Err()
 		}
 	}
-	r.stops = 0
+	r.blockedStops = 0
 	if r.agent.id != "" {
-		r.tell(ctx, false, r.fire(ctx, event{name: claude.OnSubagentStart, subjects: []string{r.agent.kind}}).contexts...)
+		o := r.fire(ctx, event{name: claude.OnSubagentStart, subjects: []string{r.agent.kind}})
+		r.tellModel(ctx, false, o.contexts...)
 		return nil
 	}
 	o := r.fire(ctx, event{name: claude.OnPromptSubmit, fields: map[string]any{"prompt": prompt.Content.Text()}})
 	if o.blocked() {
 		return fmt.Errorf("the prompt is not sent: %w", cmp.Or(o.halt, errors.New(o.verdict.Reason)))
 	}
-	r.tell(ctx, false, o.contexts...)
+	r.tellModel(ctx, false, o.contexts...)
 	return nil
 }
 
@@ -143,7 +144,7 @@ func (r *Runner) beforeStop(ctx context.Context, reply *llm.Message) error {
 	e := event{
 		name: claude.OnStop,
 		fields: map[string]any{
-			"stop_hook_active":       r.stops > 0,
+			"stop_hook_active":       r.blockedStops > 0,
 			"last_assistant_message": reply.Content.Text(),
 		},
 	}
@@ -155,12 +156,12 @@ func (r *Runner) beforeStop(ctx context.Context, reply *llm.Message) error {
 	switch o := r.fire(ctx, e); {
 	case o.halt != nil:
 		r.main.session.Notify(o.halt.Error())
-	case o.blocked() && r.stops == maxStops:
+	case o.blocked() && r.blockedStops == maxStops:
 		r.main.session.Notify(fmt.Sprintf("The run ends although hooks have kept it going %d times, and %s", maxStops, o.verdict.Reason))
 	case o.blocked():
-		r.stops++
-		r.tell(ctx, true, "Do not stop yet: "+o.verdict.Reason)
-		r.tell(ctx, false, o.contexts...)
+		r.blockedStops++
+		r.tellModel(ctx, true, "Do not stop yet: "+o.verdict.Reason)
+		r.tellModel(ctx, false, o.contexts...)
 	}
 	return nil
 }
@@ -174,7 +175,7 @@ func triggerOf(reason string) string {
 
 func (r *Runner) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) error {
 	trigger := triggerOf(plan.Reason)
-	r.compacting = ctx
+	r.compactionCtx = ctx
 	o := r.fire(ctx, event{
 		name:     claude.OnPreCompact,
 		subjects: []string{trigger},
@@ -192,10 +193,10 @@ func (r *Runner) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) e
 func (r *Runner) observe(e llm.Event) {
 	switch {
 	case e.Type == llm.ToolStart:
-		r.began()
+		r.noteToolStart()
 	case e.Type == llm.CompactionEnd && e.Compaction != nil:
 		trigger := triggerOf(e.Text)
-		r.fire(r.compacting, event{
+		r.fire(r.compactionCtx, event{
 			name:     claude.OnPostCompact,
 			subjects: []string{trigger},
 			fields: map[string]any{
@@ -204,11 +205,11 @@ func (r *Runner) observe(e llm.Event) {
 			},
 		})
 		if r.agent.id == "" {
-			r.start(r.compacting, "compact")
+			r.fireSessionStart(r.compactionCtx, "compact")
 		}
 	case e.Type == llm.AgentStart:
-		r.idle.Stop()
+		r.idleTimer.Stop()
 	case e.Type == llm.AgentSettled && r.agent.id == "" && r.has(claude.OnNotification):
-		r.idle.Reset(idleTime)
+		r.idleTimer.Reset(idleTime)
 	}
 }

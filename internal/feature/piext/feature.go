@@ -30,7 +30,7 @@ func Feature() feature.Feature {
 			Open:      installOnDemand,
 			Load:      load,
 			Configure: shareTools,
-			Ready:     stock,
+			Ready:     setBaseLoadout,
 			Discard:   discard,
 			Enter:     announceStart,
 			Permit:    permit,
@@ -45,7 +45,7 @@ func Feature() feature.Feature {
 // bridge connects the Node process to the running pith.
 type bridge struct {
 	host *feature.Host
-	node *Host
+	node *nodeHost
 	// streaming is the set whose providers are in the catalogue.
 	streaming atomic.Pointer[Set]
 	// panels holds those that extensions have shown, by their ID.
@@ -60,7 +60,7 @@ func bridgeOf(host *feature.Host) *bridge {
 		if host.User.PiDir == "" { // Extensions keep their own files in that folder.
 			environ = append(slices.Clip(environ), "PI_CODING_AGENT_DIR="+host.User.Dir)
 		}
-		node := &Host{Dir: host.User.Dir, Environ: environ, Installer: installerOf(host), Notify: host.Notify, Nudge: host.Wake}
+		node := &nodeHost{Dir: host.User.Dir, Environ: environ, Installer: installerOf(host), Notify: host.Notify, Wake: host.Wake}
 		return &bridge{host: host, node: node, inputs: make(chan string, 64)}
 	})
 }
@@ -90,17 +90,17 @@ func installOnDemand(ctx context.Context, host *feature.Host) {
 }
 
 // setUp lets the extensions see the user's session, and judge a subagent's calls.
-func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
+func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	set := setOf(agent)
 	if set == nil {
 		return pith.Hooks{}, nil
 	}
 	if agent.Parent != nil {
-		return set.Guard().Setup(ctx, agent.Session)
+		return set.subagentHooks(), nil
 	}
-	hooks, err := set.Extension().Setup(ctx, agent.Session)
+	hooks := set.attach(agent.Session)
 	hooks.Commands = func() []pith.Command { return commandsWithSources(agent, set) }
-	return hooks, err
+	return hooks, nil
 }
 
 // commandsWithSources returns the extensions' commands, each with the file that it comes from.
@@ -155,18 +155,18 @@ func shareTools(agent *feature.Agent) {
 	}
 }
 
-// stock tells the extensions of a new session what it has without them.
-func stock(agent *feature.Agent) error {
+// setBaseLoadout tells the extensions of a new session what it has without them.
+func setBaseLoadout(agent *feature.Agent) error {
 	set := setOf(agent)
 	if set == nil {
 		return nil
 	}
-	return set.Equip(func(stock *Stock) {
-		stock.Loadout = agent.Session.Loadout()
-		stock.Offers = func(name string) (allowed, named bool) { return mayOffer(agent, name) }
+	return set.updateLoadout(func(base *baseLoadout) {
+		base.Loadout = agent.Session.Loadout()
+		base.Offers = func(name string) (allowed, named bool) { return mayOffer(agent, name) }
 		for _, t := range feature.AllTools(agent.Host.Features) {
-			if coretools.Has(t.Name) && !hasTool(stock.Tools, t.Name) && agent.Choice.Allows(t.Name) && !agent.Hides(t.Name) {
-				stock.Spare = append(stock.Spare, agent.Bind(t))
+			if coretools.Has(t.Name) && !hasTool(base.Tools, t.Name) && agent.Choice.Allows(t.Name) && !agent.Hides(t.Name) {
+				base.Spare = append(base.Spare, agent.Bind(t))
 			}
 		}
 	})
@@ -176,7 +176,7 @@ func hasTool(tools []tool.Tool, name string) bool {
 	return slices.ContainsFunc(tools, func(t tool.Tool) bool { return t.Name == name })
 }
 
-// mayOffer implements [Stock.Offers].
+// mayOffer implements [baseLoadout.Offers].
 func mayOffer(agent *feature.Agent, name string) (allowed, named bool) {
 	if agent.Sandbox != nil && coretools.Has(name) {
 		agent.Host.NotifyOnce("An extension's " + name + " tool is not used, since it would run outside the sandbox.")
@@ -217,7 +217,7 @@ func (b *bridge) typeLater(input string) {
 func submitTyped(ctx context.Context, agent *feature.Agent, submit feature.Submit) (bool, error) {
 	host := agent.Host
 	b := bridgeOf(host)
-	b.node.RunErrands(ctx)
+	b.node.runJobs(ctx)
 	if len(b.inputs) == 0 {
 		return false, nil
 	}

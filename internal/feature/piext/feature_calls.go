@@ -17,7 +17,7 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// hostRequest has the parameters of all of [bridge.hostCalls].
+// hostRequest has the parameters of all of [bridge.hostMethods].
 type hostRequest struct {
 	Provider string `json:"provider"`
 	ID       string `json:"id"`
@@ -57,41 +57,41 @@ func promptOptions(project *config.Project) object {
 	return object{"appendSystemPrompt": project.AppendSystemPrompt, "contextFiles": files, "skills": skills}
 }
 
-// hostCalls are those that need more than the session.
-func (b *bridge) hostCalls(project *config.Project) map[string]Call {
+// hostMethods returns the methods that need more than the session.
+func (b *bridge) hostMethods(project *config.Project) map[string]method {
 	sessions := b.host.Sessions
-	setModel := Slow(Serve(b.setModel))
-	setModel.Driven = true
-	return map[string]Call{
+	setModel := slow(newMethod(b.setModel))
+	setModel.onDriver = true
+	return map[string]method{
 		"setModel":      setModel,
-		"resources":     driven(b.addResources),
-		"navigate":      driven(b.navigate),
-		"fork":          driven(b.fork),
-		"newSession":    driven(func(ctx context.Context, r hostRequest) error { return sessions.New(ctx, r.Path) }),
-		"switchSession": driven(func(ctx context.Context, r hostRequest) error { return sessions.Switch(ctx, r.Path) }),
-		"reload":        driven(func(ctx context.Context, _ hostRequest) error { return sessions.Reload(ctx) }),
-		"trusted":       Early(Get(func() bool { return project.Trusted })),
-		"settings":      Early(Get(project.RawSettings)),
-		"promptOptions": Get(func() object { return promptOptions(project) }),
-		"commands":      Get(b.listCommands),
-		"models":        Serve(b.listModels),
-		"credentials":   Slow(Serve(b.credentials)),
-		"complete":      Slow(Serve(b.complete)),
-		"type":          Serve(b.typeText),
-		"shutdown":      Get(b.shutDown),
+		"resources":     driverMethod(b.addResources),
+		"navigate":      driverMethod(b.navigate),
+		"fork":          driverMethod(b.fork),
+		"newSession":    driverMethod(func(ctx context.Context, r hostRequest) error { return sessions.New(ctx, r.Path) }),
+		"switchSession": driverMethod(func(ctx context.Context, r hostRequest) error { return sessions.Switch(ctx, r.Path) }),
+		"reload":        driverMethod(func(ctx context.Context, _ hostRequest) error { return sessions.Reload(ctx) }),
+		"trusted":       early(getter(func() bool { return project.Trusted })),
+		"settings":      early(getter(project.RawSettings)),
+		"promptOptions": getter(func() object { return promptOptions(project) }),
+		"commands":      getter(b.listCommands),
+		"models":        newMethod(b.listModels),
+		"credentials":   slow(newMethod(b.credentials)),
+		"complete":      slow(newMethod(b.complete)),
+		"type":          newMethod(b.typeText),
+		"shutdown":      getter(b.shutDown),
 	}
 }
 
-// driven returns a call that the goroutine which drives the app carries out, and that another extension can cancel.
-func driven(do func(context.Context, hostRequest) error) Call {
-	call := Serve(func(ctx context.Context, r hostRequest) (object, error) {
+// driverMethod returns a method that the driver runs. Its answer says whether another extension has cancelled it.
+func driverMethod(do func(context.Context, hostRequest) error) method {
+	call := newMethod(func(ctx context.Context, r hostRequest) (object, error) {
 		err := do(ctx, r)
 		if errors.Is(err, feature.ErrCancelled) {
 			return object{"cancelled": true}, nil
 		}
 		return object{"cancelled": false}, err
 	})
-	call.Driven = true
+	call.onDriver = true
 	return call
 }
 
@@ -103,7 +103,7 @@ func (b *bridge) addResources(_ context.Context, r hostRequest) error {
 	project := b.host.User.WithResources(b.host.Project(), r.Skills, r.Prompts, r.Themes)
 	b.host.SetProject(project)
 	b.host.NotifyOnce(project.Notices...)
-	return setOf(b.host.Agent()).Equip(func(stock *Stock) { stock.Skills = feature.SkillsOf(project) })
+	return setOf(b.host.Agent()).updateLoadout(func(base *baseLoadout) { base.Skills = feature.SkillsOf(project) })
 }
 
 func (b *bridge) navigate(ctx context.Context, r hostRequest) error {
@@ -131,7 +131,7 @@ func (b *bridge) fork(ctx context.Context, r hostRequest) error {
 	return nil
 }
 
-func (b *bridge) typeText(_ context.Context, input Text) (any, error) {
+func (b *bridge) typeText(_ context.Context, input textParams) (any, error) {
 	b.typeLater(input.Text)
 	return nil, nil
 }

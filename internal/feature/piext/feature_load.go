@@ -17,6 +17,7 @@ import (
 	"github.com/pith/pith/tool"
 )
 
+// withoutExtensions ends the error for an extension that pith cannot go on without.
 const withoutExtensions = "Mend that, or start without extensions: pith -ne"
 
 // LoadProviders loads the extensions without a session, for the models that they bring.
@@ -30,7 +31,7 @@ func LoadProviders(ctx context.Context, host *feature.Host) error {
 func load(ctx context.Context, agent *feature.Agent) error {
 	b := bridgeOf(agent.Host)
 	if agent.Reason == feature.Reload {
-		b.node.Forget()
+		b.node.invalidateFiles()
 	}
 	if err := b.loadSet(ctx, agent); err != nil {
 		return err
@@ -116,20 +117,20 @@ func (b *bridge) optionsFor(agent *feature.Agent) Options {
 		Dir:            project.Dir,
 		Verify:         project.VerifyExtensions,
 		Flags:          flags,
-		Limit:          time.Duration(timeoutSeconds.In(project.Settings)) * time.Second,
+		Timeout:        time.Duration(timeoutSeconds.In(project.Settings)) * time.Second,
 		UI:             UI{Screen: b.host.Screen, Ask: b.host.Ask, Panel: b.showPanel},
 		Sandbox:        agent.Options.Sandbox,
 		Log:            agent.Log,
 		Instructions:   project.AppendSystemPrompt,
 		IncomingPrefix: project.Settings.IncomingPrefix,
-		Calls:          b.hostCalls(project),
+		Methods:        b.hostMethods(project),
 		Changed:        b.registrationsChanged,
 	}
 }
 
 // claimFlags checks the flags that pith does not know against those that the extensions have registered.
 func claimFlags(host *feature.Host, set *Set) error {
-	known := map[string]Named{}
+	known := map[string]registration{}
 	for _, flag := range slices.Backward(set.Registered().Flags) {
 		known[flag.Name] = flag
 	}
@@ -172,9 +173,9 @@ func (b *bridge) registrationsChanged(ctx context.Context, set *Set) {
 	servers := mcpservers.Of(b.host.Agent())
 	oldTools := servers.Tools()
 	servers.Start(ctx)
-	toolErr := set.Equip(func(stock *Stock) {
-		others := slices.DeleteFunc(slices.Clone(stock.Tools), func(t tool.Tool) bool { return hasTool(oldTools, t.Name) })
-		stock.Tools = slices.Concat(others, servers.Tools())
+	toolErr := set.updateLoadout(func(base *baseLoadout) {
+		others := slices.DeleteFunc(slices.Clone(base.Tools), func(t tool.Tool) bool { return hasTool(oldTools, t.Name) })
+		base.Tools = slices.Concat(others, servers.Tools())
 	})
 	if err := errors.Join(modelErr, toolErr); err != nil {
 		b.host.Notify("What an extension has registered is not in force: " + err.Error())

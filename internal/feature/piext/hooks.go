@@ -25,50 +25,50 @@ type runState struct {
 	terminating sync.Map
 
 	sync.Mutex
-	// prompted says that before_agent_start has fired, and ended that agent_end has, since the last turn began.
-	prompted, ended bool
-	turn            int
-	messages        []*llm.Message
-	// later are the notes for when the model would stop.
-	later    []pith.Note
+	// prompted says that before_agent_start has fired for this run.
+	prompted bool
+	// ended says that agent_end has fired since the last turn began.
+	ended bool
+	turn  int
+	// messages are those to report in agent_end.
+	messages []*llm.Message
+	// followUps are the notes to deliver when the model would stop.
+	followUps []pith.Note
+	// thinking is the level that thinking_level_select will report as the previous one.
 	thinking llm.ThinkingLevel
 }
 
-// Extension connects the set to a session. [Set.Equip] must follow.
-func (s *Set) Extension() pith.Extension {
-	return pith.Extension{
-		Name: "node",
-		Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
-			s.run.thinking = session.Thinking()
-			s.session.Store(session)
-			return pith.Hooks{
-				Commands:      s.commands,
-				BeforePrompt:  s.beforePrompt,
-				AroundRequest: s.aroundRequest,
-				BeforeTool:    s.beforeTool,
-				AfterTool:     s.afterTool,
-				AfterCalls:    s.afterCalls,
-				BeforeStop:    s.beforeStop,
-				BeforeCompact: s.beforeCompact,
-				RunShell:      s.runShell,
-				OnEvent:       s.observe,
-				BeforeTurn: func(ctx context.Context, _ llm.Model) error {
-					s.catchUp(ctx, nil)
-					return nil
-				},
-			}, nil
-		},
+// attach connects the set to a session, and returns the hooks that fire Pi's events. [Set.updateLoadout] must follow.
+func (s *Set) attach(session *pith.Session) pith.Hooks {
+	s.run.thinking = session.Thinking()
+	s.session.Store(session)
+	return pith.Hooks{
+		BeforePrompt:  s.beforePrompt,
+		BeforeTurn:    s.beforeTurn,
+		AroundRequest: s.aroundRequest,
+		BeforeTool:    s.beforeTool,
+		AfterTool:     s.afterTool,
+		AfterCalls:    s.afterCalls,
+		BeforeStop:    s.beforeStop,
+		BeforeCompact: s.beforeCompact,
+		RunShell:      s.runShell,
+		OnEvent:       s.observe,
 	}
 }
 
-// Guard has the extensions judge a subagent's calls too.
-func (s *Set) Guard() pith.Extension {
-	return pith.Extension{
-		Name: "node",
-		Setup: func(context.Context, *pith.Session) (pith.Hooks, error) {
-			return pith.Hooks{BeforeTool: s.beforeTool, AfterTool: s.afterTool}, nil
-		},
-	}
+// subagentHooks let the extensions judge a subagent's calls too.
+func (s *Set) subagentHooks() pith.Hooks {
+	return pith.Hooks{BeforeTool: s.beforeTool, AfterTool: s.afterTool}
+}
+
+func (s *Set) beforeTurn(ctx context.Context, _ llm.Model) error {
+	s.drainEvents(ctx, nil)
+	return nil
+}
+
+// forceSystemPrompt replaces the system prompt for a run. The text "" brings back the usual one.
+func (s *Set) forceSystemPrompt(text string) error {
+	return s.updateLoadout(func(base *baseLoadout) { base.SystemPrompt = text })
 }
 
 // emit waits for the handlers of an event, if there are any.
@@ -87,9 +87,8 @@ func (s *Set) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 	if !first || !s.Listens("before_agent_start") {
 		return nil
 	}
-	s.catchUp(ctx, nil)
-	force := func(text string) error { return s.Equip(func(stock *Stock) { stock.SystemPrompt = text }) }
-	if err := force(""); err != nil {
+	s.drainEvents(ctx, nil)
+	if err := s.forceSystemPrompt(""); err != nil {
 		return err
 	}
 	fields := object{
@@ -105,11 +104,11 @@ func (s *Set) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 	if err := s.emit(ctx, "before_agent_start", fields, &forced); err != nil {
 		return err
 	}
-	return force(forced)
+	return s.forceSystemPrompt(forced)
 }
 
 func (s *Set) beforeTool(ctx context.Context, call *tool.Call) error {
-	s.catchUp(ctx, nil)
+	s.drainEvents(ctx, nil)
 	var outcome struct {
 		Block     bool            `json:"block"`
 		Reason    string          `json:"reason"`
@@ -150,7 +149,7 @@ func (s *Set) afterTool(ctx context.Context, call tool.Call, result *tool.Result
 }
 
 func (s *Set) afterCalls(ctx context.Context, results []*llm.Message) error {
-	s.catchUp(ctx, nil)
+	s.drainEvents(ctx, nil)
 	goesOn := false
 	for _, result := range results {
 		terminates, _ := s.run.terminating.LoadAndDelete(result.ToolCallID)
@@ -166,17 +165,17 @@ func (s *Set) afterCalls(ctx context.Context, results []*llm.Message) error {
 func (s *Set) beforeStop(ctx context.Context, _ *llm.Message) error {
 	s.endAgent()
 	s.Tell("agent_before_settle", object{})
-	s.catchUp(ctx, nil)
-	s.releaseNotes()
+	s.drainEvents(ctx, nil)
+	s.deliverFollowUps()
 	return nil
 }
 
-func (s *Set) releaseNotes() {
+func (s *Set) deliverFollowUps() {
 	s.run.Lock()
-	later := s.run.later
-	s.run.later = nil
+	followUps := s.run.followUps
+	s.run.followUps = nil
 	s.run.Unlock()
-	for _, note := range later {
+	for _, note := range followUps {
 		s.session.Load().Tell(note)
 	}
 }
@@ -187,7 +186,8 @@ func (s *Set) endAgent() {
 	if !s.run.ended {
 		s.Tell("agent_end", object{"messages": s.run.messages})
 	}
-	s.run.ended, s.run.messages = true, nil
+	s.run.ended = true
+	s.run.messages = nil
 }
 
 func (s *Set) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) error {
@@ -203,7 +203,8 @@ func (s *Set) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) erro
 		"tokensBefore":        tokens,
 	}
 	if history.StartsWithSummary(plan.Messages) {
-		preparation["previousSummary"], preparation["messagesToSummarize"] = plan.Messages[1].Content.Text(), plan.Messages[2:]
+		preparation["previousSummary"] = plan.Messages[1].Content.Text()
+		preparation["messagesToSummarize"] = plan.Messages[2:]
 	}
 	var outcome struct {
 		Cancel     bool           `json:"cancel"`
@@ -215,7 +216,7 @@ func (s *Set) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) erro
 		"reason":             plan.Reason,
 		"willRetry":          plan.Reason == "overflow",
 	}, &outcome)
-	r.limit = 0 // it may ask a model of its own
+	r.timeout = 0 // The handler may ask a model of its own, which takes long.
 	err := s.call(ctx, r)
 	plan.Summary = outcome.Compaction.Summary
 	if outcome.Cancel {
@@ -229,17 +230,19 @@ func (s *Set) runShell(ctx context.Context, command string, opts pith.ShellOptio
 		return nil, nil
 	}
 	r := s.event("user_bash", object{"command": command, "excludeFromContext": opts.Private, "cwd": s.Dir}, &exitCode)
-	r.limit, r.onUpdate = 0, func(update json.RawMessage) {
+	r.timeout = 0
+	r.onUpdate = func(update json.RawMessage) {
 		var data []byte
 		if jsonio.Unmarshal(update, &data) == nil {
-			_, _ = opts.Output.Write(data) // it keeps what it can
+			_, _ = opts.Output.Write(data) // The output keeps what it can, and a failure must not end the command.
 		}
 	}
 	err = s.call(ctx, r)
 	return exitCode, err
 }
 
-// observe never waits for the host, which may itself be waiting for the call that has caused the event.
+// observe passes an event on. It never waits for Node, which may itself be waiting for the call that has caused the
+// event.
 func (s *Set) observe(e llm.Event) {
 	switch e.Type {
 	case llm.AgentEnd:
@@ -247,7 +250,7 @@ func (s *Set) observe(e llm.Event) {
 	case llm.TurnStart, llm.TurnEnd:
 		s.observeTurn(e)
 	case llm.CompactionEnd:
-		fields := (object{"reason": e.Text, "willRetry": e.WillRetry, "aborted": e.Aborted})
+		fields := object{"reason": e.Text, "willRetry": e.WillRetry, "aborted": e.Aborted}
 		if e.Compaction != nil {
 			s.Tell("session_compact", fields)
 		} else {
@@ -258,24 +261,32 @@ func (s *Set) observe(e llm.Event) {
 		s.run.thinking = llm.ThinkingLevel(e.Text)
 	case llm.AgentStart, llm.AgentSettled, llm.MessageEnd:
 		s.track(e)
-		fallthrough
+		s.forward(e)
 	case llm.MessageStart, llm.MessageUpdate, llm.ToolStart, llm.ToolUpdate, llm.ToolEnd, llm.NameChanged:
-		told := e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant && !e.Message.Failed() // when it could still be changed
-		if s.Listens(string(e.Type)) && !told {
-			s.post(eventjson.Of(e))
-		}
+		s.forward(e)
 	}
 	if e.Type == llm.AgentSettled && !e.Aborted {
-		s.releaseNotes()
+		s.deliverFollowUps()
 	}
 }
 
+// forward sends an event that has the same form in pith as in Pi.
+func (s *Set) forward(e llm.Event) {
+	// The end of a good reply was sent by aroundRequest, when a handler could still change it.
+	alreadySent := e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant && !e.Message.Failed()
+	if s.Listens(string(e.Type)) && !alreadySent {
+		s.post(eventjson.Of(e))
+	}
+}
+
+// track keeps the [runState] up to date.
 func (s *Set) track(e llm.Event) {
 	s.run.Lock()
 	defer s.run.Unlock()
 	switch {
 	case e.Type == llm.AgentStart:
-		s.run.ended, s.run.turn = false, 0
+		s.run.ended = false
+		s.run.turn = 0
 	case e.Type == llm.AgentSettled:
 		s.run.prompted = false
 	case s.Listens("agent_end"):
@@ -292,7 +303,8 @@ func (s *Set) observeTurn(e llm.Event) {
 		return
 	}
 	if s.run.ended {
-		s.run.ended, s.run.turn = false, 0
+		s.run.ended = false
+		s.run.turn = 0
 		s.Tell("agent_start", object{})
 	}
 	s.Tell("turn_start", object{"turnIndex": s.run.turn, "timestamp": time.Now().UnixMilli()})

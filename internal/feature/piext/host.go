@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -27,25 +28,25 @@ import (
 //go:embed host
 var hostFiles embed.FS
 
-// provided has the versions of the packages that extensions may import without having them.
+// provided returns the versions of the packages that extensions may import without having installed them.
 func provided() map[string]string {
 	return map[string]string{"@earendil-works/pi-coding-agent": "1.10.0", "typebox": "1.3.27"}
 }
 
-// Host starts Node for the first [Set] that needs it, and again after it has stopped.
-type Host struct {
+// nodeHost starts Node for the first [Set] that needs it, and again after it has stopped.
+type nodeHost struct {
 	// Dir is pith's own folder.
 	Dir       string
 	Environ   []string
 	Installer packages.Installer
 	Notify    func(string)
-	// Nudge is told that the goroutine which drives the app should call [Host.RunErrands].
-	Nudge func()
+	// Wake is called when the goroutine that drives the app should call [nodeHost.runJobs].
+	Wake func()
 
-	once    sync.Once
-	errands chan func(context.Context)
-	// lacked holds the unsupported calls that the user has been told of.
-	lacked sync.Map
+	once sync.Once
+	jobs chan func(context.Context)
+	// reportedUnsupported holds the unsupported calls that the user has been told of.
+	reportedUnsupported sync.Map
 
 	mu      sync.Mutex
 	process *process
@@ -58,9 +59,9 @@ type Host struct {
 
 var errClosed = errors.New("pith is ending")
 
-func (h *Host) init() {
+func (h *nodeHost) init() {
 	h.once.Do(func() {
-		h.errands = make(chan func(context.Context), 64)
+		h.jobs = make(chan func(context.Context), 64)
 		h.sets = map[int]*Set{}
 	})
 }
@@ -75,12 +76,19 @@ func Check(ctx context.Context) error {
 	return nil
 }
 
-// running starts the process if there is none, unless verify refuses.
-func (h *Host) running(verify func() error) (*process, error) {
+// currentProcess returns the latest process, which may have stopped. It is nil if none has been started.
+func (h *nodeHost) currentProcess() *process {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if p := h.process; p != nil && (p.life.Err() == nil || errors.Is(context.Cause(p.life), errClosed)) {
-		return p, nil
+	return h.process
+}
+
+// ensureProcess returns the process that is running. If there is none, it starts one, unless verify refuses.
+func (h *nodeHost) ensureProcess(verify func() error) (*process, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.process != nil && !h.process.hasFailed() {
+		return h.process, nil
 	}
 	if _, err := exec.LookPath("node"); err != nil || runtime.GOOS == "windows" {
 		return nil, errNoNode
@@ -92,19 +100,20 @@ func (h *Host) running(verify func() error) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	self, _ := os.Executable() // without it, extensions look on PATH
-	printed := &printer{notify: h.Notify}
+	self, _ := os.Executable() // Without this path, extensions look for pith on PATH.
+	argv := []string{"node", "--disable-warning=ExperimentalWarning", filepath.Join(folder, "main.js"), "--serve", folder}
+	printed := &noticeWriter{notify: h.Notify}
 	p, err := startProcess(tether.Command{
-		Argv:   append([]string{"node", "--disable-warning=ExperimentalWarning", filepath.Join(folder, "main.js"), "--serve", folder}, h.runtimes()...),
-		Env:    append(h.Environ[:len(h.Environ):len(h.Environ)], "PITH_PROGRAM="+self),
+		Argv:   append(argv, h.runtimes()...),
+		Env:    append(slices.Clip(h.Environ), "PITH_PROGRAM="+self),
 		Stdout: printed,
 		Stderr: printed,
 	}, h.serve)
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(p.life, func() {
-		if cause := context.Cause(p.life); !errors.Is(cause, errClosed) {
+	context.AfterFunc(p.lifetime, func() {
+		if cause := context.Cause(p.lifetime); !errors.Is(cause, errClosed) {
 			h.Notify(fmt.Sprintf("The extension host has stopped: %v. It is started again when it is needed.", cause))
 		}
 	})
@@ -112,9 +121,9 @@ func (h *Host) running(verify func() error) (*process, error) {
 	return p, nil
 }
 
-// unpack puts the host's files into a folder that is named after them.
-func (h *Host) unpack() (string, error) {
-	files, _ := fs.Sub(hostFiles, "host") // the name is sound
+// unpack writes the JavaScript of the host into a folder that is named after its digest, and returns that folder.
+func (h *nodeHost) unpack() (string, error) {
+	files, _ := fs.Sub(hostFiles, "host") // Embedded files can always be read.
 	names, _ := fs.Glob(files, "*")
 	sum := sha256.New()
 	for _, name := range names {
@@ -129,7 +138,7 @@ func (h *Host) unpack() (string, error) {
 }
 
 // runtimes returns the folders in which Pi's packages may be: pith's own, and that of an installed Pi.
-func (h *Host) runtimes() (folders []string) {
+func (h *nodeHost) runtimes() (folders []string) {
 	for _, name := range []string{"@earendil-works/pi-coding-agent", "typebox"} {
 		folders = append(folders, h.Installer.Folder(pkgsource.NPM(name, provided()[name])))
 	}
@@ -139,18 +148,21 @@ func (h *Host) runtimes() (folders []string) {
 	return folders
 }
 
-func (h *Host) install(ctx context.Context, p struct {
+type installParams struct {
 	Name string `json:"name"`
-},
-) (string, error) {
+}
+
+// install installs one of the [provided] packages, and returns its folder.
+func (h *nodeHost) install(ctx context.Context, p installParams) (string, error) {
 	source := pkgsource.NPM(p.Name, provided()[p.Name])
 	_, err := h.Installer.Ensure(ctx, source, false)
 	return h.Installer.Folder(source), err
 }
 
-func (h *Host) serve(ctx context.Context, m message) (any, error) {
+// serve passes a call from the Node process to the set that it comes from.
+func (h *nodeHost) serve(ctx context.Context, m message) (any, error) {
 	h.mu.Lock()
-	set := h.sets[m.Of]
+	set := h.sets[m.SetID]
 	latest := h.latest
 	h.mu.Unlock()
 	if set == nil && (strings.HasPrefix(m.Method, "ui.") || m.Method == "install") {
@@ -162,38 +174,37 @@ func (h *Host) serve(ctx context.Context, m message) (any, error) {
 	return set.serve(ctx, m)
 }
 
-// Forget has the next [Set] read its files again.
-func (h *Host) Forget() {
+// invalidateFiles has the next [Set] read its files again.
+func (h *nodeHost) invalidateFiles() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.generation++
-	h.lacked.Clear()
+	h.reportedUnsupported.Clear()
 }
 
-// RunErrands does what extensions have asked of the goroutine that drives the app.
-func (h *Host) RunErrands(ctx context.Context) {
-	for h.init(); len(h.errands) > 0; {
-		(<-h.errands)(ctx)
+// runJobs does what extensions have asked of the goroutine that drives the app.
+func (h *nodeHost) runJobs(ctx context.Context) {
+	h.init()
+	for len(h.jobs) > 0 {
+		job := <-h.jobs
+		job(ctx)
 	}
 }
 
 // Close ends the process, and all that it has started.
-func (h *Host) Close() {
-	h.mu.Lock()
-	p := h.process
-	h.mu.Unlock()
-	if p != nil {
+func (h *nodeHost) Close() {
+	if p := h.currentProcess(); p != nil {
 		p.end(errClosed)
-		<-p.gone
+		<-p.exited
 	}
 }
 
-// printer makes notices of what extensions print, which would otherwise spoil the screen or a protocol.
-type printer struct {
+// noticeWriter makes notices of what extensions print, which would otherwise spoil the screen or a protocol.
+type noticeWriter struct {
 	notify func(string)
 }
 
-func (p *printer) Write(data []byte) (int, error) {
+func (p *noticeWriter) Write(data []byte) (int, error) {
 	if text := bytes.TrimSpace(data); len(text) > 0 {
 		p.notify(output.Prefix(string(text), 4000))
 	}

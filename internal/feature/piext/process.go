@@ -27,8 +27,8 @@ const (
 // message is a line in either direction: a call if it has a Method, and otherwise about the call with its ID.
 type message struct {
 	ID int64 `json:"id,omitzero"`
-	// Of is the set of extensions that a call is from, or for.
-	Of     int             `json:"of,omitzero"`
+	// SetID names the set of extensions that a call is from, or for.
+	SetID  int             `json:"of,omitzero"`
 	Method string          `json:"method,omitzero"`
 	Params json.RawMessage `json:"params,omitzero"`
 	// Blocks says that the host does nothing until it has the answer.
@@ -43,16 +43,18 @@ type message struct {
 
 // process is one run of Node. Its methods may be called concurrently.
 type process struct {
-	// life ends with the reason why the process has, or must.
-	life context.Context
-	end  context.CancelCauseFunc
-	// gone closes after that, once the process has.
-	gone  chan struct{}
-	serve func(context.Context, message) (any, error)
+	// lifetime ends when the process has ended or must end. Its cause says why.
+	lifetime context.Context
+	end      context.CancelCauseFunc
+	// exited closes after that, once the process is gone.
+	exited chan struct{}
+	serve  func(context.Context, message) (any, error)
 
 	lastID atomic.Int64
-	// asked has an *asking for each of our calls, and serving a *service for each of the host's.
-	asked, serving sync.Map
+	// outgoing holds an *outgoingCall for each call of pith's that has no answer yet, by its id.
+	outgoing sync.Map
+	// incoming holds an *incomingCall for each call of Node's that has no answer yet, by its id.
+	incoming sync.Map
 
 	// outbox has no bound, so that sending an event never waits for the host.
 	mu     sync.Mutex
@@ -60,7 +62,8 @@ type process struct {
 	filled chan struct{}
 }
 
-type service struct {
+// incomingCall is a call from the Node process that pith is answering.
+type incomingCall struct {
 	method string
 	cancel context.CancelFunc
 	// done closes once the call is answered.
@@ -70,21 +73,23 @@ type service struct {
 }
 
 func (p *process) markSlow(id int64) {
-	if s, ok := p.serving.Load(id); ok {
-		s.(*service).slow.Store(true)
+	if s, ok := p.incoming.Load(id); ok {
+		s.(*incomingCall).slow.Store(true)
 	}
 }
 
-func (p *process) excused() bool {
-	for _, s := range p.serving.Range {
-		if s := s.(*service); s.slow.Load() && !s.background.Load() {
+// waitsForSlowCall reports whether Node is waiting for a slow call, and so is not to blame for its silence.
+func (p *process) waitsForSlowCall() bool {
+	for _, s := range p.incoming.Range {
+		if s := s.(*incomingCall); s.slow.Load() && !s.background.Load() {
 			return true
 		}
 	}
 	return false
 }
 
-type asking struct {
+// outgoingCall is a call to the Node process that waits for its answer.
+type outgoingCall struct {
 	answer   chan message
 	onUpdate func(json.RawMessage)
 }
@@ -96,15 +101,15 @@ func startProcess(command tether.Command, serve func(context.Context, message) (
 	if err := errors.Join(outErr, inErr, answersErr); err != nil {
 		return nil, err
 	}
-	p := &process{gone: make(chan struct{}), serve: serve, filled: make(chan struct{}, 1)}
-	p.life, p.end = context.WithCancelCause(context.Background())
+	p := &process{exited: make(chan struct{}), serve: serve, filled: make(chan struct{}, 1)}
+	p.lifetime, p.end = context.WithCancelCause(context.Background())
 	command.Files = []*os.File{hostOut, hostIn, hostAnswers}
 	go func() {
-		defer close(p.gone)
-		code, err := tether.Run(p.life, command)
+		defer close(p.exited)
+		code, err := tether.Run(p.lifetime, command)
 		p.end(cmp.Or(err, fmt.Errorf("it has ended with the exit code %d", code)))
 		for _, file := range append(command.Files, fromHost, toHost, answers) {
-			_ = file.Close() // nobody is left to read
+			_ = file.Close() // Nobody is left to read the pipe.
 		}
 	}()
 	go p.write(toHost)
@@ -126,7 +131,7 @@ func (p *process) send(m message) {
 func (p *process) write(to io.Writer) {
 	for {
 		select {
-		case <-p.life.Done():
+		case <-p.lifetime.Done():
 			return
 		case <-p.filled:
 		}
@@ -134,7 +139,7 @@ func (p *process) write(to io.Writer) {
 		lines := p.outbox
 		p.outbox = nil
 		p.mu.Unlock()
-		_, _ = to.Write(lines) // the end of the process says more
+		_, _ = to.Write(lines) // A write fails only if the process has ended, which is reported elsewhere.
 	}
 }
 
@@ -153,40 +158,58 @@ func (p *process) read(from io.Reader, answers io.Writer) {
 	}
 }
 
+// receive deals with one line from Node. Answers is the pipe for the answers to calls that block.
 func (p *process) receive(m message, answers io.Writer) {
-	switch asked, _ := p.asked.Load(m.ID); {
+	switch {
 	case m.Method != "":
-		ctx, cancel := context.WithCancel(p.life)
-		done := make(chan struct{})
-		s := &service{method: m.Method, cancel: cancel, done: done}
-		s.background.Store(m.Background)
-		p.serving.Store(m.ID, s)
-		go func() {
-			defer cancel()
-			defer close(done)
-			defer p.serving.Delete(m.ID)
-			answer := p.answer(ctx, m)
-			if m.Blocks {
-				_, _ = answers.Write(append(jsonio.MustMarshal(answer), '\n')) // the end of the process says more
-			} else {
-				p.send(answer)
-			}
-		}()
+		p.startServing(m, answers)
 	case m.Cancel:
-		if s, ok := p.serving.Load(m.ID); ok {
-			s.(*service).cancel()
+		if s, ok := p.incoming.Load(m.ID); ok {
+			s.(*incomingCall).cancel()
 		}
 	case m.Background:
-		if s, ok := p.serving.Load(m.ID); ok {
-			s.(*service).background.Store(true)
+		if s, ok := p.incoming.Load(m.ID); ok {
+			s.(*incomingCall).background.Store(true)
 		}
-	case asked == nil: // it was given up
-	case m.Update != nil:
-		asked.(*asking).onUpdate(m.Update)
 	default:
-		p.asked.Delete(m.ID)
-		asked.(*asking).answer <- m
+		p.deliver(m)
 	}
+}
+
+// startServing answers a call on a goroutine of its own.
+func (p *process) startServing(m message, answers io.Writer) {
+	ctx, cancel := context.WithCancel(p.lifetime)
+	done := make(chan struct{})
+	s := &incomingCall{method: m.Method, cancel: cancel, done: done}
+	s.background.Store(m.Background)
+	p.incoming.Store(m.ID, s)
+	go func() {
+		defer cancel()
+		defer close(done)
+		defer p.incoming.Delete(m.ID)
+		answer := p.answer(ctx, m)
+		if !m.Blocks {
+			p.send(answer)
+			return
+		}
+		// A write fails only if the process has ended, which is reported elsewhere.
+		_, _ = answers.Write(append(jsonio.MustMarshal(answer), '\n'))
+	}()
+}
+
+// deliver passes an update or an answer to the call that it is for, unless the caller has given up.
+func (p *process) deliver(m message) {
+	stored, ok := p.outgoing.Load(m.ID)
+	if !ok {
+		return
+	}
+	call := stored.(*outgoingCall)
+	if m.Update != nil {
+		call.onUpdate(m.Update)
+		return
+	}
+	p.outgoing.Delete(m.ID)
+	call.answer <- m
 }
 
 func (p *process) answer(ctx context.Context, m message) message {
@@ -206,38 +229,38 @@ type request struct {
 	method         string
 	params, result any
 	onUpdate       func(json.RawMessage)
-	// limit, unless zero, is how long it may take before the host counts as hung.
-	limit time.Duration
-	// errands, if set, are run while it waits.
-	errands <-chan func(context.Context)
+	// timeout, unless it is zero, is how long the call may take before Node counts as hung.
+	timeout time.Duration
+	// jobs, if set, are run while the call waits.
+	jobs <-chan func(context.Context)
 }
 
-func (p *process) call(ctx context.Context, of int, r request) error {
+func (p *process) call(ctx context.Context, setID int, r request) error {
 	params, err := jsonio.Marshal(r.params)
 	if err != nil {
 		return err
 	}
-	var delivering sync.Mutex // no update comes after the return
+	var delivering sync.Mutex // The lock keeps an update from being delivered after the call has returned.
 	over := false
 	id := p.lastID.Add(1)
-	asked := &asking{make(chan message, 1), func(update json.RawMessage) {
+	asked := &outgoingCall{make(chan message, 1), func(update json.RawMessage) {
 		delivering.Lock()
 		defer delivering.Unlock()
 		if r.onUpdate != nil && !over {
 			r.onUpdate(update)
 		}
 	}}
-	p.asked.Store(id, asked)
+	p.outgoing.Store(id, asked)
 	defer func() {
-		p.asked.Delete(id)
+		p.outgoing.Delete(id)
 		delivering.Lock()
 		defer delivering.Unlock()
 		over = true
 	}()
-	p.send(message{ID: id, Of: of, Method: r.method, Params: params})
+	p.send(message{ID: id, SetID: setID, Method: r.method, Params: params})
 	answer, err := p.await(ctx, r, asked.answer)
 	switch {
-	case err != nil && p.life.Err() == nil:
+	case err != nil && p.lifetime.Err() == nil:
 		p.send(message{ID: id, Cancel: true})
 		go p.probe()
 		return err
@@ -257,31 +280,37 @@ func (p *process) call(ctx context.Context, of int, r request) error {
 func (p *process) await(ctx context.Context, r request, answer <-chan message) (message, error) {
 	const tick = 100 * time.Millisecond
 	var ticks <-chan time.Time
-	if r.limit > 0 {
+	if r.timeout > 0 {
 		ticks = time.Tick(tick)
 	}
 	for waited := time.Duration(0); ; {
 		select {
 		case m := <-answer:
 			return m, nil
-		case errand := <-r.errands:
-			errand(ctx)
+		case job := <-r.jobs:
+			job(ctx)
 		case <-ticks:
-			if !p.excused() {
+			if !p.waitsForSlowCall() {
 				waited += tick
 			}
-			if waited >= r.limit {
-				p.end(fmt.Errorf("it has not answered for %v", r.limit))
+			if waited >= r.timeout {
+				p.end(fmt.Errorf("it has not answered for %v", r.timeout))
 			}
 		case <-ctx.Done():
 			return message{}, ctx.Err()
-		case <-p.life.Done():
-			return message{}, fmt.Errorf("the extension host has stopped: %s", context.Cause(p.life).Error())
+		case <-p.lifetime.Done():
+			return message{}, fmt.Errorf("the extension host has stopped: %s", context.Cause(p.lifetime).Error())
 		}
 	}
 }
 
-// probe ends a host that cannot even say that it does not know a call.
+// probe pings Node, and so ends a process that is too busy to answer.
 func (p *process) probe() {
-	_ = p.call(context.Background(), 0, request{method: "ping", limit: abortTime}) // any answer will do
+	// Any answer will do, even an error.
+	_ = p.call(context.Background(), 0, request{method: "ping", timeout: abortTime})
+}
+
+// hasFailed reports whether the process has stopped, and not because pith is ending.
+func (p *process) hasFailed() bool {
+	return p.lifetime.Err() != nil && !errors.Is(context.Cause(p.lifetime), errClosed)
 }

@@ -23,13 +23,13 @@ type file struct {
 	Data []byte `json:"data"`
 }
 
-// programCalls are pi.exec, on this machine, and those of the session's sandbox.
-func (s *Set) programCalls() map[string]Call {
-	return map[string]Call{
-		"exec":      Slow(Serve(s.exec)),
-		"run":       Slow(Serve(s.runInSandbox)),
-		"readFile":  Serve(s.readFile),
-		"writeFile": Serve(func(ctx context.Context, f file) (any, error) { return nil, s.box().WriteFile(ctx, f.Path, f.Data) }),
+// programMethods returns pi.exec, which runs on this machine, and the methods of the session's sandbox.
+func (s *Set) programMethods() map[string]method {
+	return map[string]method{
+		"exec":      slow(newMethod(s.exec)),
+		"run":       slow(newMethod(s.runInSandbox)),
+		"readFile":  newMethod(s.readFile),
+		"writeFile": newMethod(func(ctx context.Context, f file) (any, error) { return nil, s.box().WriteFile(ctx, f.Path, f.Data) }),
 	}
 }
 
@@ -60,13 +60,13 @@ func (s *Set) exec(ctx context.Context, p program) (object, error) {
 		Env:    s.host.Environ,
 		Stdout: &stdout,
 		Stderr: &stderr,
-		Linger: s.life.Done(),
+		Linger: s.lifetime.Done(),
 	})
 	if ctx.Err() != nil {
-		code = 143
+		code = 143 // This is the code of a program that SIGTERM has ended.
 	} else if err != nil {
 		code = 1
-		_, _ = io.WriteString(&stderr, err.Error()) // it takes all
+		_, _ = io.WriteString(&stderr, err.Error()) // The buffer never fails.
 	}
 	return object{
 		"stdout":    stdout.String(),

@@ -43,7 +43,8 @@ func (s *Set) aroundRequest(ctx context.Context, req *llm.Request, send pith.Sen
 	var outcome struct {
 		Message *llm.Message `json:"message"`
 	}
-	_ = s.emit(ctx, "message_end", object{"message": reply}, &outcome) // the reply is not lost for that
+	// If the handlers fail, the reply stays as it is.
+	_ = s.emit(ctx, "message_end", object{"message": reply}, &outcome)
 	return cmp.Or(outcome.Message, reply), nil
 }
 
@@ -59,7 +60,8 @@ func (s *Set) changeContext(ctx context.Context, req *llm.Request) error {
 		return nil
 	}
 	messages := slices.DeleteFunc(slices.Clone(s.Log.Messages()), isSystem)
-	if req.Memo == nil { // it is not for the end of the history
+	// A request without a memo is not for the end of the history.
+	if req.Memo == nil {
 		messages = req.Messages
 	}
 	for _, name := range []string{"context", "context_with_system"} {
@@ -93,6 +95,7 @@ func lowerCased(header http.Header) map[string]*string {
 	return flat
 }
 
+// intercept fires the events around one HTTP request to a provider.
 func (s *Set) intercept(model llm.Model, r *http.Request, next wire.Do) (*http.Response, error) {
 	ctx := r.Context()
 	var outcome struct {
@@ -110,14 +113,9 @@ func (s *Set) intercept(model llm.Model, r *http.Request, next wire.Do) (*http.R
 		}
 	}
 	if s.Listens("before_provider_request") {
-		payload, err := io.ReadAll(r.Body)
-		err = cmp.Or(err, s.emit(ctx, "before_provider_request", object{"payload": json.RawMessage(payload)}, (*json.RawMessage)(&payload)))
-		if err != nil {
+		if err := s.changePayload(r); err != nil {
 			return nil, err
 		}
-		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(payload)), nil }
-		r.Body = io.NopCloser(bytes.NewReader(payload))
-		r.ContentLength = int64(len(payload))
 	}
 	resp, err := next(r)
 	if err != nil {
@@ -125,7 +123,7 @@ func (s *Set) intercept(model llm.Model, r *http.Request, next wire.Do) (*http.R
 	}
 	s.Tell("after_provider_response", object{"status": resp.StatusCode, "headers": lowerCased(resp.Header)})
 	if s.Listens("provider_stream_event") {
-		resp.Body = &tap{
+		resp.Body = &streamObserver{
 			ReadCloser: resp.Body,
 			tell: func(data json.RawMessage) {
 				s.Tell("provider_stream_event", object{
@@ -140,14 +138,14 @@ func (s *Set) intercept(model llm.Model, r *http.Request, next wire.Do) (*http.R
 	return resp, nil
 }
 
-// tap tells the data of each event that is read from a stream.
-type tap struct {
+// streamObserver passes on a stream of server-sent events, and reports the data of each.
+type streamObserver struct {
 	io.ReadCloser
 	tell func(json.RawMessage)
 	line []byte
 }
 
-func (t *tap) Read(into []byte) (int, error) {
+func (t *streamObserver) Read(into []byte) (int, error) {
 	n, err := t.ReadCloser.Read(into)
 	for part := range bytes.Lines(into[:n]) {
 		t.line = append(t.line, part...)
@@ -161,52 +159,18 @@ func (t *tap) Read(into []byte) (int, error) {
 	return n, err
 }
 
-// Streamer is a provider whose requests an extension makes.
-type Streamer struct {
-	// Set returns the extensions in force, and Credentials the key and the headers.
-	Set         func() *Set
-	Credentials func(context.Context) (string, http.Header, error)
-}
-
-// Stream implements [llm.Provider].
-func (p Streamer) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (reply *llm.Message, err error) {
-	if req.Prefill != nil {
-		return nil, llm.ErrNoPrefill
-	}
-	key, header, err := p.Credentials(ctx)
+// changePayload gives a request the body that the handlers of before_provider_request leave.
+func (s *Set) changePayload(r *http.Request) error {
+	var payload json.RawMessage
+	payload, err := io.ReadAll(r.Body)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	options := object{"apiKey": key, "headers": lowerCased(header)}
-	if req.Thinking != llm.ThinkingOff {
-		options["reasoning"] = req.Thinking
+	if err := s.emit(r.Context(), "before_provider_request", object{"payload": payload}, &payload); err != nil {
+		return err
 	}
-	params := object{
-		"model":    req.Model,
-		"messages": slices.Concat([]*llm.Message{systemMessage(req)}, req.Messages),
-		"options":  options,
-	}
-	err = p.Set().call(ctx, request{
-		method: "stream",
-		params: params,
-		result: &reply,
-		onUpdate: func(update json.RawMessage) {
-			var d struct {
-				Type  llm.DeltaType `json:"type"`
-				Index int           `json:"index"`
-				Text  string        `json:"text"`
-				Block *llm.Block    `json:"block"`
-			}
-			if jsonio.Unmarshal(update, &d) == nil {
-				emit(llm.Delta{Type: d.Type, Index: d.Index, Text: d.Text, Block: cmp.Or(d.Block, new(llm.Block))})
-			}
-		},
-	})
-	if err == nil && (reply == nil || reply.Failed()) {
-		err = &llm.Error{
-			Kind:    llm.Erratic,
-			Message: cmp.Or(cmp.Or(reply, new(llm.Message)).ErrorMessage, "the extension's provider has failed"),
-		}
-	}
-	return reply, err
+	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(payload)), nil }
+	r.Body = io.NopCloser(bytes.NewReader(payload))
+	r.ContentLength = int64(len(payload))
+	return nil
 }

@@ -25,20 +25,24 @@ type Options struct {
 	Verify func() error
 	// Flags are those that pith does not know: true, or a text.
 	Flags map[string]any
-	// Limit is how long the handlers of an event may take, less the time that they wait for pith.
-	Limit time.Duration
-	UI    UI
+	// Timeout is how long the handlers of an event may take, less the time that they wait for pith.
+	Timeout time.Duration
+	UI      UI
 
-	Sandbox                      sandbox.Sandbox
-	Log                          *history.Log
-	Instructions, IncomingPrefix string
-	// Calls are those that need more than the session. Changed is an errand, for when providers or servers have.
-	Calls   map[string]Call
+	// Sandbox and Instructions are used until there is a session.
+	Sandbox      sandbox.Sandbox
+	Instructions string
+	// Log is only read, which extensions may do before there is a session. All changes go through the session.
+	Log            *history.Log
+	IncomingPrefix string
+	// Methods are those that need more than the session.
+	Methods map[string]method
+	// Changed is run by the driver when the registered providers or servers have changed.
 	Changed func(context.Context, *Set)
 }
 
-// Named is something that an extension has registered.
-type Named struct {
+// registration is a command, a shortcut, a flag or a tool that an extension has registered.
+type registration struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	Path        string `json:"path"`
@@ -47,13 +51,13 @@ type Named struct {
 	Completes bool `json:"completes"`
 }
 
-// Registry is all that the extensions have registered.
-type Registry struct {
-	Events    []string     `json:"events"`
-	Tools     []definition `json:"tools"`
-	Commands  []Named      `json:"commands"`
-	Shortcuts []Named      `json:"shortcuts"`
-	Flags     []Named      `json:"flags"`
+// registrations are all that the extensions have registered.
+type registrations struct {
+	Events    []string         `json:"events"`
+	Tools     []toolDefinition `json:"tools"`
+	Commands  []registration   `json:"commands"`
+	Shortcuts []registration   `json:"shortcuts"`
+	Flags     []registration   `json:"flags"`
 	// Providers and Servers are as in models.json and mcp.json. Streamers are the providers that make their own requests.
 	Providers json.RawMessage `json:"providers"`
 	Servers   json.RawMessage `json:"servers"`
@@ -70,14 +74,14 @@ type Failure struct {
 // for the goroutine that drives the app; the others may be called concurrently.
 type Set struct {
 	Options
-	host     *Host
+	host     *nodeHost
 	id       int
-	calls    map[string]Call
-	registry atomic.Pointer[Registry]
+	methods  map[string]method
+	registry atomic.Pointer[registrations]
 	session  atomic.Pointer[pith.Session]
-	// life ends when the session does, and with it the dialogs.
-	life context.Context
-	end  context.CancelFunc
+	// lifetime ends when the session does, and closes the dialogs.
+	lifetime context.Context
+	end      context.CancelFunc
 	// unhandled says that events were sent which the host may not be done with.
 	unhandled atomic.Bool
 
@@ -86,20 +90,22 @@ type Set struct {
 	// lostGuard, if set, is why an extension that judged calls is no longer there.
 	lostGuard atomic.Pointer[Failure]
 
-	shelf shelf
-	run   runState
+	toolState toolState
+	run       runState
 }
 
 // Load runs the factories of extensions.
-func (h *Host) Load(ctx context.Context, opts Options) (*Set, []Failure, error) {
+func (h *nodeHost) Load(ctx context.Context, opts Options) (*Set, []Failure, error) {
 	h.init()
 	s := &Set{Options: opts, host: h}
-	s.life, s.end = context.WithCancel(context.Background())
-	s.registry.Store(new(Registry))
-	s.calls = s.allCalls()
+	s.lifetime, s.end = context.WithCancel(context.Background())
+	s.registry.Store(new(registrations))
+	s.methods = s.allMethods()
 	h.mu.Lock()
 	h.lastID++
-	s.id, h.sets[h.lastID], h.latest = h.lastID, s, s
+	s.id = h.lastID
+	h.sets[s.id] = s
+	h.latest = s
 	h.mu.Unlock()
 	failures, err := s.load(ctx)
 	if err != nil {
@@ -110,7 +116,7 @@ func (h *Host) Load(ctx context.Context, opts Options) (*Set, []Failure, error) 
 }
 
 func (s *Set) load(ctx context.Context) (failures []Failure, err error) {
-	p, err := s.host.running(s.Verify)
+	p, err := s.host.ensureProcess(s.Verify)
 	if err != nil {
 		return nil, err
 	}
@@ -125,18 +131,18 @@ func (s *Set) load(ctx context.Context) (failures []Failure, err error) {
 	}
 	s.host.mu.Unlock()
 	const compileTime = time.Minute
-	err = p.call(ctx, s.id, request{method: "load", params: setup, result: &failures, limit: s.Limit + compileTime})
+	err = p.call(ctx, s.id, request{method: "load", params: setup, result: &failures, timeout: s.Timeout + compileTime})
 	if err == nil {
 		s.process.Store(p)
 	}
 	return failures, err
 }
 
-// revived returns the process, after loading the extensions into a new one if it has stopped.
-func (s *Set) revived(ctx context.Context) (*process, error) {
+// liveProcess returns the process, after loading the extensions into a new one if it has stopped.
+func (s *Set) liveProcess(ctx context.Context) (*process, error) {
 	s.loading.Lock()
 	defer s.loading.Unlock()
-	if p := s.process.Load(); p.life.Err() == nil || s.life.Err() != nil {
+	if p := s.process.Load(); p.lifetime.Err() == nil || s.lifetime.Err() != nil {
 		return p, nil
 	}
 	guarded := s.Listens("tool_call")
@@ -176,20 +182,21 @@ func (s *Set) Close(reason, nextFile string) {
 	defer s.Discard()
 	s.end()
 	event := object{"type": "session_shutdown", "reason": reason, "targetSessionFile": nextFile}
-	_ = s.drive(context.Background(), request{method: "close", params: event, limit: s.Limit}) // a host that stops is reported
+	// If Node stops, that is reported elsewhere.
+	_ = s.drive(context.Background(), request{method: "close", params: event, timeout: s.Timeout})
 }
 
-// Registered returns what there is now.
-func (s *Set) Registered() *Registry {
+// Registered returns what the extensions have registered so far.
+func (s *Set) Registered() *registrations {
 	if s == nil {
-		return new(Registry)
+		return new(registrations)
 	}
 	return s.registry.Load()
 }
 
 // HasCommand reports whether an extension has registered one of this name.
 func (s *Set) HasCommand(name string) bool {
-	return slices.ContainsFunc(s.Registered().Commands, func(c Named) bool { return c.Name == name })
+	return slices.ContainsFunc(s.Registered().Commands, func(c registration) bool { return c.Name == name })
 }
 
 // Listens reports whether any of the events has a handler. Only those cross the pipe.
@@ -200,50 +207,51 @@ func (s *Set) Listens(events ...string) bool {
 // Guards reports whether an extension judges calls, or did until it was lost.
 func (s *Set) Guards() bool { return s.Listens("tool_call") || s != nil && s.lostGuard.Load() != nil }
 
-func (s *Set) register(_ context.Context, r *Registry) (any, error) {
+func (s *Set) register(_ context.Context, r *registrations) (any, error) {
 	before := s.registry.Swap(r)
 	if s.session.Load() == nil {
 		return nil, nil
 	}
 	if string(before.Providers)+string(before.Servers) != string(r.Providers)+string(r.Servers) {
-		s.errand(func(ctx context.Context) { s.Changed(ctx, s) })
+		s.queueJob(func(ctx context.Context) { s.Changed(ctx, s) })
 	}
-	return nil, s.Equip(nil)
+	return nil, s.updateLoadout(nil)
 }
 
 // object is the parameters of a call, or an event.
 type object = map[string]any
 
 func (s *Set) call(ctx context.Context, r request) error {
-	p, err := s.revived(ctx)
+	p, err := s.liveProcess(ctx)
 	if err != nil {
 		return err
 	}
 	return p.call(ctx, s.id, r)
 }
 
-// drive is call for the driver, which the handlers may need meanwhile.
+// drive is [Set.call] for the driver. While it waits, it runs the jobs that the handlers queue.
 func (s *Set) drive(ctx context.Context, r request) error {
-	r.errands = s.host.errands
+	r.jobs = s.host.jobs
 	return s.call(ctx, r)
 }
 
-// errand has the driver do something, unless the session ends first.
-func (s *Set) errand(do func(context.Context)) {
-	select {
-	case s.host.errands <- func(ctx context.Context) {
-		if s.life.Err() == nil {
-			do(ctx)
+// queueJob has the driver run a job, unless the session ends first.
+func (s *Set) queueJob(job func(context.Context)) {
+	whileOpen := func(ctx context.Context) {
+		if s.lifetime.Err() == nil {
+			job(ctx)
 		}
-	}:
-		s.host.Nudge()
-	case <-s.life.Done():
+	}
+	select {
+	case s.host.jobs <- whileOpen:
+		s.host.Wake()
+	case <-s.lifetime.Done():
 	}
 }
 
 func (s *Set) event(name string, fields object, result any) request {
 	fields["type"] = name
-	return request{method: "emit", params: fields, result: result, limit: s.Limit}
+	return request{method: "emit", params: fields, result: result, timeout: s.Timeout}
 }
 
 // Tell sends an event, and does not wait for its handlers.
@@ -256,24 +264,28 @@ func (s *Set) Tell(name string, fields object) {
 
 func (s *Set) post(event any) {
 	params, err := jsonio.Marshal(event)
-	if p := s.process.Load(); err == nil && p.life.Err() == nil {
-		p.send(message{Of: s.id, Method: "notify", Params: params})
+	if p := s.process.Load(); err == nil && p.lifetime.Err() == nil {
+		p.send(message{SetID: s.id, Method: "notify", Params: params})
 		s.unhandled.Store(true)
 	}
 }
 
-// catchUp returns once the events so far are handled. With errands, it is for the driver.
-func (s *Set) catchUp(ctx context.Context, errands <-chan func(context.Context)) {
-	if s.unhandled.Swap(false) && s.call(ctx, request{method: "drain", limit: s.Limit, errands: errands}) != nil {
-		s.unhandled.Store(ctx.Err() != nil) // a host that stops is reported
+// drainEvents returns once the events so far are handled. Only the driver passes jobs, which are run meanwhile.
+func (s *Set) drainEvents(ctx context.Context, jobs <-chan func(context.Context)) {
+	if !s.unhandled.Swap(false) {
+		return
+	}
+	if err := s.call(ctx, request{method: "drain", timeout: s.Timeout, jobs: jobs}); err != nil {
+		// If Node has stopped, that is reported elsewhere, and the events are lost.
+		s.unhandled.Store(ctx.Err() != nil)
 	}
 }
 
 // Settle returns once the events so far are handled, and what they asked for is done. It is for the driver.
 func (s *Set) Settle(ctx context.Context) {
 	if s != nil {
-		s.catchUp(ctx, s.host.errands)
-		s.host.RunErrands(ctx)
+		s.drainEvents(ctx, s.host.jobs)
+		s.host.runJobs(ctx)
 	}
 }
 
@@ -283,14 +295,12 @@ func (s *Set) Compacting() <-chan struct{} {
 	if s == nil {
 		return nil
 	}
-	s.host.mu.Lock()
-	p := s.host.process
-	s.host.mu.Unlock()
+	p := s.host.currentProcess()
 	if p == nil {
 		return nil
 	}
-	for _, call := range p.serving.Range {
-		if call := call.(*service); call.method == "compact" {
+	for _, call := range p.incoming.Range {
+		if call := call.(*incomingCall); call.method == "compact" {
 			s.unhandled.Store(true)
 			return call.done
 		}
@@ -310,61 +320,4 @@ func (s *Set) Permit(ctx context.Context, name string, fields object) error {
 		return err
 	}
 	return feature.ErrCancelled
-}
-
-// Input returns what the user has typed as the extensions leave it, unless they have dealt with it. It is for the driver.
-func (s *Set) Input(ctx context.Context, text string) (_ string, handled bool, err error) {
-	if !s.Listens("input") {
-		return text, false, nil
-	}
-	var outcome struct {
-		Text    string `json:"text"`
-		Handled bool   `json:"handled"`
-	}
-	fields := object{"text": text, "source": s.UI.Source}
-	if s.session.Load().Running() != nil {
-		fields["streamingBehavior"] = "steer"
-	}
-	err = s.drive(ctx, s.event("input", fields, &outcome))
-	return outcome.Text, outcome.Handled, err
-}
-
-// Shortcut runs the handler of a key. It is for the driver.
-func (s *Set) Shortcut(ctx context.Context, key string) error {
-	return s.driveByUser(ctx, request{method: "shortcut", params: object{"name": key}})
-}
-
-func (s *Set) driveByUser(ctx context.Context, r request) error {
-	defer s.unhandled.Store(true) // a message that it has sent may be passing the handlers of input
-	return s.drive(ctx, r)
-}
-
-func (s *Set) commands() (commands []pith.Command) {
-	for _, c := range s.Registered().Commands {
-		command := pith.Command{
-			Name:        c.Name,
-			Description: c.Description,
-			Run: func(ctx context.Context, args string) (pith.CommandResult, error) {
-				if err := s.driveByUser(ctx, request{
-					method: "command",
-					params: object{"name": c.Name, "args": args},
-				}); err != nil {
-					return pith.CommandResult{}, fmt.Errorf("/%s: %w", c.Name, err)
-				}
-				return pith.CommandResult{}, nil
-			},
-		}
-		if c.Completes {
-			command.Complete = func(ctx context.Context, args string) (values []string) {
-				_ = s.call(ctx, request{
-					method: "complete",
-					params: object{"name": c.Name, "args": args},
-					result: &values,
-				}) // then there are none
-				return values
-			}
-		}
-		commands = append(commands, command)
-	}
-	return commands
 }

@@ -11,18 +11,18 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// definition is a tool of an extension.
-type definition struct {
-	Named      `json:",inline"`
-	Summary    string          `json:"summary"`
-	Parameters json.RawMessage `json:"parameters"`
-	Inactive   bool            `json:"inactive"`
-	Sequential bool            `json:"sequential"`
-	Prepares   bool            `json:"prepares"`
+// toolDefinition is a tool as an extension has registered it.
+type toolDefinition struct {
+	registration `json:",inline"`
+	Summary      string          `json:"summary"`
+	Parameters   json.RawMessage `json:"parameters"`
+	Inactive     bool            `json:"inactive"`
+	Sequential   bool            `json:"sequential"`
+	Prepares     bool            `json:"prepares"`
 }
 
-// Stock is what a session has without the extensions.
-type Stock struct {
+// baseLoadout is what a session has without the extensions.
+type baseLoadout struct {
 	pith.Loadout
 	// Spare are tools that an extension may switch on.
 	Spare []tool.Tool
@@ -30,59 +30,70 @@ type Stock struct {
 	Offers func(name string) (allowed, named bool)
 }
 
-// shelf has what goes into the session's loadout.
-type shelf struct {
+// toolState has what goes into the session's loadout.
+type toolState struct {
 	sync.Mutex
-	Stock
+	baseLoadout
 	// chosen holds what setActiveTools has said of each tool that it knew.
 	chosen map[string]bool
 }
 
-type shelved struct {
+// knownTool is a tool that the session has, or that an extension may switch on.
+type knownTool struct {
 	tool.Tool
-	// path is that of its extension, or "".
+	// path is the file of the extension that brings the tool, or "" for one of pith's.
 	path   string
 	active bool
 }
 
-// shelved returns all tools. The caller holds the shelf.
-func (s *Set) shelved() (all []shelved) {
-	for i, t := range slices.Concat(s.shelf.Tools, s.shelf.Spare) {
-		all = append(all, shelved{Tool: t, active: i < len(s.shelf.Tools)})
+// knownTools returns pith's tools and the extensions', which replace those of the same name.
+// The caller holds the lock of s.toolState.
+func (s *Set) knownTools() []knownTool {
+	var all []knownTool
+	for _, t := range s.toolState.Tools {
+		all = append(all, knownTool{Tool: t, active: true})
+	}
+	for _, t := range s.toolState.Spare {
+		all = append(all, knownTool{Tool: t})
 	}
 	for _, d := range s.Registered().Tools {
 		allowed, named := true, false
-		if s.shelf.Offers != nil {
-			allowed, named = s.shelf.Offers(d.Name)
+		if s.toolState.Offers != nil {
+			allowed, named = s.toolState.Offers(d.Name)
 		}
-		own := shelved{s.tool(d), d.Path, !d.Inactive || named}
-		if at := slices.IndexFunc(all, func(t shelved) bool { return t.Name == d.Name }); allowed && at >= 0 {
+		if !allowed {
+			continue
+		}
+		own := knownTool{Tool: s.tool(d), path: d.Path, active: !d.Inactive || named}
+		if at := slices.IndexFunc(all, func(t knownTool) bool { return t.Name == d.Name }); at >= 0 {
 			all[at] = own
-		} else if allowed {
+		} else {
 			all = append(all, own)
 		}
 	}
 	for i, t := range all {
-		if chosen, ok := s.shelf.chosen[t.Name]; ok {
+		if chosen, ok := s.toolState.chosen[t.Name]; ok {
 			all[i].active = chosen
 		}
 	}
 	return all
 }
 
-// Equip gives the session its stock with the extensions' changes. Change, unless nil, changes the stock first.
-func (s *Set) Equip(change func(*Stock)) error {
-	s.shelf.Lock()
-	defer s.shelf.Unlock()
+// updateLoadout sets the session's loadout: the base with the extensions' changes. If change is not nil, it changes the base
+// first.
+func (s *Set) updateLoadout(change func(*baseLoadout)) error {
+	s.toolState.Lock()
+	defer s.toolState.Unlock()
 	if change != nil {
-		change(&s.shelf.Stock)
+		change(&s.toolState.baseLoadout)
 	}
-	if s.shelf.Offers == nil { // the session is still being set up
+	// There is no base while the session is being set up.
+	if s.toolState.Offers == nil {
 		return nil
 	}
-	loadout := s.shelf.Loadout
+	loadout := s.toolState.Loadout
 	loadout.Tools = nil
-	for _, t := range s.shelved() {
+	for _, t := range s.knownTools() {
 		if t.active {
 			loadout.Tools = append(loadout.Tools, t.Tool)
 		}
@@ -90,14 +101,14 @@ func (s *Set) Equip(change func(*Stock)) error {
 	return s.session.Load().SetLoadout(loadout)
 }
 
-// Tools returns those of the extensions that are on.
+// Tools returns the extensions' tools that are active.
 func (s *Set) Tools() (tools []tool.Tool) {
 	if s == nil {
 		return nil
 	}
-	s.shelf.Lock()
-	defer s.shelf.Unlock()
-	for _, t := range s.shelved() {
+	s.toolState.Lock()
+	defer s.toolState.Unlock()
+	for _, t := range s.knownTools() {
 		if t.active && t.path != "" {
 			tools = append(tools, t.Tool)
 		}
@@ -106,9 +117,9 @@ func (s *Set) Tools() (tools []tool.Tool) {
 }
 
 func (s *Set) listTools(context.Context, struct{}) (list []object, _ error) {
-	s.shelf.Lock()
-	defer s.shelf.Unlock()
-	for _, t := range s.shelved() {
+	s.toolState.Lock()
+	defer s.toolState.Unlock()
+	for _, t := range s.knownTools() {
 		entry := object{"name": t.Name, "description": t.Description, "active": t.active}
 		list = append(list, entry)
 		if t.path != "" {
@@ -121,20 +132,22 @@ func (s *Set) listTools(context.Context, struct{}) (list []object, _ error) {
 	return list, nil
 }
 
-func (s *Set) activate(_ context.Context, p struct {
+type activateParams struct {
 	Names []string `json:"names"`
-},
-) (any, error) {
-	return nil, s.Equip(func(*Stock) {
+}
+
+// activate is Pi's setActiveTools.
+func (s *Set) activate(_ context.Context, p activateParams) (any, error) {
+	return nil, s.updateLoadout(func(*baseLoadout) {
 		chosen := map[string]bool{}
-		for _, t := range s.shelved() {
+		for _, t := range s.knownTools() {
 			chosen[t.Name] = slices.Contains(p.Names, t.Name)
 		}
-		s.shelf.chosen = chosen
+		s.toolState.chosen = chosen
 	})
 }
 
-func (s *Set) tool(d definition) tool.Tool {
+func (s *Set) tool(d toolDefinition) tool.Tool {
 	t := tool.Tool{Name: d.Name, Summary: d.Summary, Description: d.Description, Parameters: d.Parameters}
 	// As in Pi, extensions' tools run side by side unless they say otherwise. One that
 	// replaces a built-in tool for files or commands keeps that tool's place in the order.
@@ -142,38 +155,46 @@ func (s *Set) tool(d definition) tool.Tool {
 		t.Group = "extensions"
 	}
 	if d.Prepares {
-		t.Repair = func(given json.RawMessage) (prepared json.RawMessage) {
-			if s.call(s.life, request{
-				method: "prepare",
-				params: object{"name": d.Name, "args": given},
-				result: &prepared,
-				limit:  s.Limit,
-			}) != nil || prepared == nil {
-				return given
-			}
-			return prepared
-		}
+		t.Repair = func(given json.RawMessage) json.RawMessage { return s.prepareArguments(d.Name, given) }
 	}
-	t.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
-		var result struct {
-			tool.Result `json:",inline"`
-			Terminate   bool `json:"terminate"`
-		}
-		err := s.call(ctx, request{
-			method: "tool",
-			params: object{"name": d.Name, "id": call.ID, "args": call.Arguments},
-			result: &result,
-			onUpdate: func(update json.RawMessage) {
-				var partial tool.Result
-				if jsonio.Unmarshal(update, &partial) == nil && call.Progress != nil {
-					call.Progress(partial)
-				}
-			},
-		})
-		if result.Terminate {
-			s.run.terminating.Store(call.ID, true)
-		}
-		return result.Result, err
-	}
+	t.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) { return s.runTool(ctx, d.Name, call) }
 	return t
+}
+
+// prepareArguments returns what a tool's prepareArguments makes of a call's arguments, or else those as they were given.
+func (s *Set) prepareArguments(name string, given json.RawMessage) json.RawMessage {
+	var prepared json.RawMessage
+	err := s.call(s.lifetime, request{
+		method:  "prepare",
+		params:  object{"name": name, "args": given},
+		result:  &prepared,
+		timeout: s.Timeout,
+	})
+	if err != nil || prepared == nil {
+		return given
+	}
+	return prepared
+}
+
+func (s *Set) runTool(ctx context.Context, name string, call tool.Call) (tool.Result, error) {
+	var result struct {
+		tool.Result `json:",inline"`
+		Terminate   bool `json:"terminate"`
+	}
+	showProgress := func(update json.RawMessage) {
+		var partial tool.Result
+		if jsonio.Unmarshal(update, &partial) == nil && call.Progress != nil {
+			call.Progress(partial)
+		}
+	}
+	err := s.call(ctx, request{
+		method:   "tool",
+		params:   object{"name": name, "id": call.ID, "args": call.Arguments},
+		result:   &result,
+		onUpdate: showProgress,
+	})
+	if result.Terminate {
+		s.run.terminating.Store(call.ID, true)
+	}
+	return result.Result, err
 }

@@ -37,61 +37,83 @@ type panel struct {
 type notice struct {
 	Text  string `json:"text"`
 	Level string `json:"level"`
-	// These are for a fault, and for a call that pith lacks.
+	// The fields below are for an extension's error, and for a call that pith does not support.
 	Path  string `json:"path"`
 	Event string `json:"event"`
 	Error string `json:"error"`
 	Name  string `json:"name"`
 }
 
-func (s *Set) uiCalls() map[string]Call {
-	telling := func(tell func(notice)) Call {
-		return Serve(func(_ context.Context, n notice) (any, error) {
-			tell(n)
-			return nil, nil
-		})
+func (s *Set) uiMethods() map[string]method {
+	return map[string]method{
+		"ui.dialog":  slow(method{run: s.dialog}),
+		"ui.notify":  withNotice(s.notify),
+		"ui.fault":   withNotice(s.reportError),
+		"ui.lacking": withNotice(s.reportUnsupported),
+		"ui.title":   withNotice(s.setTitle),
+		"ui.draft":   withNotice(s.setDraft),
+		"ui.alert":   withNotice(s.alert),
+		"ui.panel":   newMethod(s.showPanel),
 	}
-	passing := func(method, field string, own func(string)) Call {
-		return telling(func(n notice) {
-			if s.UI.Request != nil && method != "" {
-				s.UI.Request(s.life, object{"method": method, field: n.Text}, false)
-			} else if own != nil {
-				own(n.Text)
-			}
-		})
+}
+
+// withNotice returns a method that takes a notice, and has no result.
+func withNotice(handle func(notice)) method {
+	return newMethod(func(_ context.Context, n notice) (any, error) {
+		handle(n)
+		return nil, nil
+	})
+}
+
+func (s *Set) setTitle(n notice) {
+	if s.UI.Request != nil {
+		s.UI.Request(s.lifetime, object{"method": "setTitle", "title": n.Text}, false)
+	} else if s.UI.Title != nil {
+		s.UI.Title(n.Text)
 	}
-	return map[string]Call{
-		"ui.dialog":  Slow(Call{run: s.dialog}),
-		"ui.notify":  telling(s.notify),
-		"ui.fault":   telling(s.fault),
-		"ui.lacking": telling(s.lacking),
-		"ui.title":   passing("setTitle", "title", s.UI.Title),
-		"ui.draft":   passing("set_editor_text", "text", s.UI.Draft),
-		"ui.alert":   passing("", "", s.UI.Alert),
-		"ui.panel": Serve(func(_ context.Context, p panel) (any, error) {
-			s.UI.Panel(p.Key, p.Place, p.Lines)
-			return nil, nil
-		}),
+}
+
+func (s *Set) setDraft(n notice) {
+	if s.UI.Request != nil {
+		s.UI.Request(s.lifetime, object{"method": "set_editor_text", "text": n.Text}, false)
+	} else if s.UI.Draft != nil {
+		s.UI.Draft(n.Text)
 	}
+}
+
+func (s *Set) alert(n notice) {
+	if s.UI.Alert != nil {
+		s.UI.Alert(n.Text)
+	}
+}
+
+func (s *Set) showPanel(_ context.Context, p panel) (any, error) {
+	s.UI.Panel(p.Key, p.Place, p.Lines)
+	return nil, nil
 }
 
 func (s *Set) notify(n notice) {
-	if s.UI.Request != nil {
-		s.UI.Request(s.life, object{"method": "notify", "message": n.Text, "notifyType": n.Level}, false)
-	} else {
-		s.host.Notify(map[string]string{"warning": "Warning: ", "error": "Error: "}[n.Level] + n.Text)
+	switch {
+	case s.UI.Request != nil:
+		s.UI.Request(s.lifetime, object{"method": "notify", "message": n.Text, "notifyType": n.Level}, false)
+	case n.Level == "warning":
+		s.host.Notify("Warning: " + n.Text)
+	case n.Level == "error":
+		s.host.Notify("Error: " + n.Text)
+	default:
+		s.host.Notify(n.Text)
 	}
 }
 
-func (s *Set) fault(n notice) {
+func (s *Set) reportError(n notice) {
 	if s.UI.Record != nil {
 		s.UI.Record(object{"type": "extension_error", "extensionPath": n.Path, "event": n.Event, "error": n.Error})
 	}
 	s.host.Notify(fmt.Sprintf("%s has failed in %s: %s", n.Path, n.Event, n.Error))
 }
 
-func (s *Set) lacking(n notice) {
-	if _, told := s.host.lacked.LoadOrStore(n.Path+n.Name, true); !told {
+func (s *Set) reportUnsupported(n notice) {
+	if _, told := s.host.reportedUnsupported.LoadOrStore(n.Path+n.Name, true); !told {
 		name := filepath.Base(n.Path)
 		if strings.HasPrefix(name, "index.") {
 			name = filepath.Join(filepath.Base(filepath.Dir(n.Path)), name)
@@ -104,13 +126,13 @@ func (s *Set) lacking(n notice) {
 func (s *Set) dialog(ctx context.Context, raw json.RawMessage) (any, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
+	defer context.AfterFunc(s.lifetime, cancel)()
 	if s.UI.Request != nil {
-		return Serve(func(ctx context.Context, fields object) (json.RawMessage, error) {
+		return newMethod(func(ctx context.Context, fields object) (json.RawMessage, error) {
 			return s.UI.Request(ctx, fields, true), nil
 		}).run(ctx, raw)
 	}
-	return Serve(s.ask).run(ctx, raw)
+	return newMethod(s.ask).run(ctx, raw)
 }
 
 func (s *Set) ask(ctx context.Context, d dialog) (object, error) {
@@ -127,7 +149,7 @@ func (s *Set) ask(ctx context.Context, d dialog) (object, error) {
 	}
 	answer, err := s.UI.Ask(ctx, q)
 	if err != nil {
-		return nil, nil //nolint:nilerr // see above
+		return nil, nil //nolint:nilerr // A dialog that fails counts as dismissed.
 	}
 	return object{"value": answer, "confirmed": answer == yes}, nil
 }

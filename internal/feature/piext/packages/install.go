@@ -28,7 +28,7 @@ type Installer struct {
 	Say func(string)
 }
 
-// Folder returns the one that holds a package and what it depends on.
+// Folder returns the folder that holds a package and its dependencies.
 func (in Installer) Folder(s pkgsource.Source) string { return s.Folder(in.Dir) }
 
 // Root returns the package's own folder, once it is installed.
@@ -42,7 +42,8 @@ func (in Installer) Ensure(ctx context.Context, s pkgsource.Source, scripts bool
 	return in.Root(s), in.Install(ctx, s, scripts)
 }
 
-// Install fetches a package anew. If that fails, what was there stays. Install scripts run only with scripts.
+// Install fetches a package anew. If that fails, the installed copy stays. Install scripts run only if scripts is
+// true.
 func (in Installer) Install(ctx context.Context, s pkgsource.Source, scripts bool) error {
 	if in.Offline {
 		return errors.New("pith is offline, and cannot install " + s.Text)
@@ -90,8 +91,9 @@ func Build(folder string, fill func(scratch string) error) error {
 	if err := fill(scratch); err != nil {
 		return err
 	}
-	_ = os.Rename(folder, filepath.Join(work, "old"))                          // there may be none
-	if err := os.Rename(scratch, folder); err != nil && !disk.Exists(folder) { // another pith may have been quicker
+	_ = os.Rename(folder, filepath.Join(work, "old")) // There may be no old folder.
+	// Another pith may have put the folder in place first.
+	if err := os.Rename(scratch, folder); err != nil && !disk.Exists(folder) {
 		return err
 	}
 	return nil
@@ -117,7 +119,8 @@ func (in Installer) clone(ctx context.Context, s pkgsource.Source, dir string, s
 	if !needs {
 		return nil
 	}
-	return cmp.Or(os.RemoveAll(filepath.Join(dir, ".npmrc")), in.npm(ctx, dir, scripts)) // that file could name a program to run
+	// The package's own .npmrc could name a program to run.
+	return cmp.Or(os.RemoveAll(filepath.Join(dir, ".npmrc")), in.npm(ctx, dir, scripts))
 }
 
 // npm leaves out the peers, which pith provides. A dependency from git counts as a script, since npm builds it.
@@ -126,7 +129,10 @@ func (in Installer) npm(ctx context.Context, dir string, scripts bool, specs ...
 		// npm 10 runs "prepare" whatever it is told, so it gets a shell that does nothing.
 		in.Environ = append(slices.Clip(in.Environ), "npm_config_allow_git=none", "npm_config_script_shell=true")
 	}
-	argv := []string{"npm", "install", "--prefix", dir, "--omit=dev", "--legacy-peer-deps", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"}
+	argv := []string{
+		"npm", "install", "--prefix", dir, "--omit=dev", "--legacy-peer-deps",
+		"--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error",
+	}
 	err := in.run(ctx, dir, slices.Concat(argv, []string{fmt.Sprint("--ignore-scripts=", !scripts), "--"}, specs)...)
 	if err != nil && !scripts && strings.Contains(err.Error(), "EALLOWGIT") {
 		return errors.New("it has a dependency that npm would build from git; to allow that, add --allow-scripts")
@@ -154,6 +160,6 @@ func (in Installer) run(ctx context.Context, dir string, argv ...string) error {
 
 // SkippedScripts reports whether an installed package, or one that it depends on, has install scripts.
 func (in Installer) SkippedScripts(s pkgsource.Source) bool {
-	lock, _ := os.ReadFile(filepath.Join(in.Folder(s), "package-lock.json")) // without one, npm has not run
+	lock, _ := os.ReadFile(filepath.Join(in.Folder(s), "package-lock.json")) // Without a lock file, npm has not run.
 	return strings.Contains(string(lock), `"hasInstallScript": true`)
 }

@@ -1,0 +1,62 @@
+package piext
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/llm"
+)
+
+// Streamer is a provider whose requests an extension makes.
+type Streamer struct {
+	// Set returns the extensions in force, and Credentials the key and the headers.
+	Set         func() *Set
+	Credentials func(context.Context) (string, http.Header, error)
+}
+
+// Stream implements [llm.Provider].
+func (p Streamer) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (reply *llm.Message, err error) {
+	if req.Prefill != nil {
+		return nil, llm.ErrNoPrefill
+	}
+	key, header, err := p.Credentials(ctx)
+	if err != nil {
+		return nil, err
+	}
+	options := object{"apiKey": key, "headers": lowerCased(header)}
+	if req.Thinking != llm.ThinkingOff {
+		options["reasoning"] = req.Thinking
+	}
+	params := object{
+		"model":    req.Model,
+		"messages": slices.Concat([]*llm.Message{systemMessage(req)}, req.Messages),
+		"options":  options,
+	}
+	err = p.Set().call(ctx, request{
+		method: "stream",
+		params: params,
+		result: &reply,
+		onUpdate: func(update json.RawMessage) {
+			var d struct {
+				Type  llm.DeltaType `json:"type"`
+				Index int           `json:"index"`
+				Text  string        `json:"text"`
+				Block *llm.Block    `json:"block"`
+			}
+			if jsonio.Unmarshal(update, &d) == nil {
+				emit(llm.Delta{Type: d.Type, Index: d.Index, Text: d.Text, Block: cmp.Or(d.Block, new(llm.Block))})
+			}
+		},
+	})
+	if err == nil && (reply == nil || reply.Failed()) {
+		err = &llm.Error{
+			Kind:    llm.Erratic,
+			Message: cmp.Or(cmp.Or(reply, new(llm.Message)).ErrorMessage, "the extension's provider has failed"),
+		}
+	}
+	return reply, err
+}
