@@ -19,7 +19,7 @@ import (
 // LoginOptions settle what /login would ask.
 type LoginOptions struct {
 	Provider string
-	// ByKey and ByAccount choose the way in; the account is taken only if the provider has one.
+	// ByKey and ByAccount choose how to sign in. ByAccount has an effect only if the provider has accounts.
 	ByKey, ByAccount bool
 	NoBrowser        bool
 }
@@ -32,7 +32,7 @@ func Login(ctx context.Context, host *feature.Host, ui feature.UI, opts LoginOpt
 	if err != nil {
 		return account, err
 	}
-	byAccount, err := chooseWay(c, account, opts)
+	byAccount, err := chooseMethod(c, account, opts)
 	if err != nil {
 		return account, err
 	}
@@ -60,15 +60,17 @@ func AskToLogin(c *feature.Call) error {
 	if err != nil {
 		return err
 	}
-	if session := c.Session(); session == nil {
+	session := c.Session()
+	if session == nil {
 		return c.SaveDefaultModel(llm.Model{Provider: account.ID, ID: account.DefaultModel()})
-	} else if session.Model().Provider != account.ID {
+	}
+	if session.Model().Provider != account.ID {
 		c.Showf("To choose one of its models: /model %s/", account.ID)
 	}
 	return nil
 }
 
-// chooseAccount takes the one that the arguments name, or else asks.
+// chooseAccount returns the account that the arguments name, or else asks for one.
 func chooseAccount(c *feature.Call, title string, accounts []catalog.Account) (catalog.Account, error) {
 	if strings.Contains(c.Args, " ") {
 		return catalog.Account{}, errors.New("name only the provider: pith asks for a key, so that it is not shown")
@@ -101,7 +103,8 @@ func chooseAccount(c *feature.Call, title string, accounts []catalog.Account) (c
 	return accounts[pick.Index], nil
 }
 
-func chooseWay(c *feature.Call, account catalog.Account, opts LoginOptions) (byAccount bool, err error) {
+// chooseMethod reports whether to sign in with an account, and not with a key. It asks if the options do not say.
+func chooseMethod(c *feature.Call, account catalog.Account, opts LoginOptions) (byAccount bool, err error) {
 	switch {
 	case opts.ByKey || account.SignInWith == "":
 		return false, nil
@@ -122,12 +125,15 @@ func askKey(c *feature.Call, account catalog.Account) error {
 		Secret: true,
 		Body:   "Or $VARIABLE, or !COMMAND. It is stored in " + c.Path(c.User.AuthPath()) + ".",
 	})
-	variables := account.Variables()
-	for i := 0; err == nil && i < len(variables); i++ {
-		variables[i].Value, err = c.UI.Ask(c.Context(), feature.Question{Title: variables[i].Name, Text: variables[i].Value})
-	}
 	if err != nil {
 		return err
+	}
+	variables := account.Variables()
+	for i, variable := range variables {
+		variables[i].Value, err = c.UI.Ask(c.Context(), feature.Question{Title: variable.Name, Text: variable.Value})
+		if err != nil {
+			return err
+		}
 	}
 	return account.SaveKey(c.Context(), key, variables)
 }
@@ -143,7 +149,8 @@ func SignInUI(c *feature.Call, noBrowser bool) oauth.UI {
 			c.UI.Show(text + address)
 			c.UI.Busy("Waiting for the sign-in")
 			if !noBrowser {
-				_ = oauth.OpenPage(c.Env("BROWSER"), address, c.Environ) // the user has the address
+				// If no browser opens, the user has the address.
+				_ = oauth.OpenPage(c.Env("BROWSER"), address, c.Environ)
 			}
 		},
 		Paste: func(ctx context.Context, problem string) (string, error) {

@@ -33,22 +33,21 @@ func Loaded(p *config.Project) string {
 	if p.SystemPrompt != "" {
 		parts = append(parts, "a system prompt")
 	}
-	commands := len(slices.DeleteFunc(slices.Clone(p.Claude.Skills), func(s claude.SkillDefinition) bool { return s.Folder }))
-	for _, kind := range []struct {
-		count int
-		noun  string
-	}{
-		{len(p.Skills) + len(p.Claude.Skills) - commands, "skill"}, {len(p.Templates), "template"}, {commands, "command"},
-		{len(p.Claude.Agents), "agent"}, {len(p.Claude.Hooks), "hook"}, {len(p.Extensions), "extension"},
-	} {
-		if kind.count > 0 {
-			parts = append(parts, plain.Count(kind.count, kind.noun))
+	addCount := func(count int, noun string) {
+		if count > 0 {
+			parts = append(parts, plain.Count(count, noun))
 		}
 	}
-	enabled := slices.DeleteFunc(slices.Clone(p.MCPServers), func(s config.MCPServer) bool { return s.Disabled })
-	if len(enabled) > 0 {
-		parts = append(parts, plain.Count(len(enabled), "MCP server"))
-	}
+	// In Claude Code's format, a skill has a folder of its own, and a command does not.
+	commands := slices.DeleteFunc(slices.Clone(p.Claude.Skills), func(s claude.SkillDefinition) bool { return s.Folder })
+	servers := slices.DeleteFunc(slices.Clone(p.MCPServers), func(s config.MCPServer) bool { return s.Disabled })
+	addCount(len(p.Skills)+len(p.Claude.Skills)-len(commands), "skill")
+	addCount(len(p.Templates), "template")
+	addCount(len(commands), "command")
+	addCount(len(p.Claude.Agents), "agent")
+	addCount(len(p.Claude.Hooks), "hook")
+	addCount(len(p.Extensions), "extension")
+	addCount(len(servers), "MCP server")
 	if len(parts) == 0 {
 		return ""
 	}

@@ -26,14 +26,15 @@ func chooseStyle(c *feature.Call) error {
 		names = append(names, style.Name)
 	}
 	at := slices.IndexFunc(picker.Items, func(item feature.Item) bool { return strings.EqualFold(item.Label, c.Args) })
-	if at < 0 && (c.Args != "" || !c.InTerminal()) {
-		return errors.New("name one of the styles: default, " + strings.Join(names, ", "))
-	} else if at < 0 {
+	if at < 0 {
+		if c.Args != "" || !c.InTerminal() {
+			return errors.New("name one of the styles: default, " + strings.Join(names, ", "))
+		}
 		pick, err := c.UI.Pick(c.Context(), picker)
-		at = pick.Index
 		if err != nil {
 			return err
 		}
+		at = pick.Index
 	}
 	return feature.WhenIdle(func(c *feature.Call) error {
 		if err := errors.Join(c.SaveSetting(picker.Items[at].Label, "outputStyle"), c.Sessions.Reload(c.Context())); err != nil {

@@ -47,7 +47,14 @@ func Grants(a config.Approval) string {
 
 func askTrust(c *feature.Call) (err error) {
 	approval := c.User.Approval(c.Project().Dir)
-	answer, given := map[string]string{"yes": Trust, "no": Distrust}[c.Args]
+	var answer string
+	switch c.Args {
+	case "yes":
+		answer = Trust
+	case "no":
+		answer = Distrust
+	}
+	given := answer != ""
 	if !given {
 		answer, err = c.UI.Ask(c.Context(), TrustQuestion(approval))
 		if err != nil {
@@ -57,7 +64,7 @@ func askTrust(c *feature.Call) (err error) {
 	if err := c.User.SaveTrust(approval, answer == Trust); err != nil {
 		return err
 	}
-	c.Load.Approve = nil // the newer word counts
+	c.Load.Approve = nil // This answer replaces that of --approve or --no-approve.
 	switch {
 	case answer != Trust:
 		c.Showf("%s is not trusted.", approval.Dir)

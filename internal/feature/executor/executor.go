@@ -28,7 +28,7 @@ const (
 // timeout is generous, since an execution may call many services and reports no progress.
 const timeout = 10 * time.Minute
 
-// Options configure the [Extension].
+// Options connect the gateway to its session.
 type Options struct {
 	Env  func(name string) string
 	HTTP *http.Client
@@ -38,38 +38,34 @@ type Options struct {
 	AcceptUnattended bool
 }
 
+// gateway is one session's connection to Executor.
 type gateway struct {
 	Options
 	session *pith.Session
 	client  *client.Client
-	// fault is what is wrong with the configuration. It is told at each use.
-	fault    error
-	endpoint *url.URL
+	// configErr is what is wrong with the configuration. It is reported at each use.
+	configErr error
+	endpoint  *url.URL
 	// credential names the variable that the bearer comes from, if any.
 	credential string
 	// paused holds what each paused execution asks, by its id.
 	paused sync.Map
 }
 
-// Extension neither connects nor fails when a session starts.
-func Extension(opts Options) pith.Extension {
-	return pith.Extension{
-		Name: "executor",
-		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-			g := newGateway(opts, s)
-			command := pith.Command{
-				Name:        "executor",
-				Description: "Show Executor's endpoint and its tools",
-				Run:         g.status,
-			}
-			return pith.Hooks{
-				Tools:    slices.DeleteFunc(g.tools(), func(t tool.Tool) bool { return !opts.Offers(t.Name) }),
-				Commands: func() []pith.Command { return []pith.Command{command} },
-				Close: func() error {
-					g.client.Close()
-					return nil
-				},
-			}, nil
+// newHooks returns the tools and the command. It does not connect, so that a session starts even if Executor is down.
+func newHooks(opts Options, s *pith.Session) pith.Hooks {
+	g := newGateway(opts, s)
+	command := pith.Command{
+		Name:        "executor",
+		Description: "Show Executor's endpoint and its tools",
+		Run:         g.status,
+	}
+	return pith.Hooks{
+		Tools:    slices.DeleteFunc(g.tools(), func(t tool.Tool) bool { return !opts.Offers(t.Name) }),
+		Commands: func() []pith.Command { return []pith.Command{command} },
+		Close: func() error {
+			g.client.Close()
+			return nil
 		},
 	}
 }
@@ -77,7 +73,8 @@ func Extension(opts Options) pith.Extension {
 func newGateway(opts Options, s *pith.Session) *gateway {
 	g := &gateway{Options: opts, session: s, endpoint: new(url.URL)}
 	headers := http.Header{}
-	for _, name := range []string{TokenVariable, KeyVariable} { // the last wins
+	// If both variables are set, the key wins.
+	for _, name := range []string{TokenVariable, KeyVariable} {
 		if bearer := strings.TrimSpace(opts.Env(name)); bearer != "" {
 			g.credential = name
 			headers.Set("Authorization", "Bearer "+bearer)
@@ -85,13 +82,13 @@ func newGateway(opts Options, s *pith.Session) *gateway {
 	}
 	switch address := strings.TrimSpace(opts.Env(URLVariable)); {
 	case client.CheckURL(address) != nil:
-		g.fault = errors.New(URLVariable + " must be a URL such as http://127.0.0.1:4788/mcp")
+		g.configErr = errors.New(URLVariable + " must be a URL such as http://127.0.0.1:4788/mcp")
 	case client.CheckHeaders(headers) != nil:
-		g.fault = errors.New(g.credential + " has a line break in it")
+		g.configErr = errors.New(g.credential + " has a line break in it")
 	default:
-		g.endpoint, _ = url.Parse(address) // it has been checked
+		g.endpoint, _ = url.Parse(address) // The address has been checked.
 		query := g.endpoint.Query()
-		query.Set("elicitation_mode", "model") // in any other, resume takes other arguments
+		query.Set("elicitation_mode", "model") // In any other mode, resume takes other arguments.
 		g.endpoint.RawQuery = query.Encode()
 	}
 	g.client = client.New(client.Config{
@@ -100,7 +97,7 @@ func newGateway(opts Options, s *pith.Session) *gateway {
 		Timeout:  timeout,
 		NoStream: true,
 		Headers:  func(context.Context) (http.Header, error) { return headers, nil },
-		Ended:    func(error) { g.paused.Clear() }, // after a restart, the same ids stand for other executions
+		Ended:    func(error) { g.paused.Clear() }, // After a restart, the same ids stand for other executions.
 	})
 	return g
 }
@@ -125,8 +122,8 @@ func (g *gateway) explain(err error) error {
 }
 
 func (g *gateway) status(ctx context.Context, _ string) (pith.CommandResult, error) {
-	if g.fault != nil {
-		return pith.CommandResult{}, g.fault
+	if g.configErr != nil {
+		return pith.CommandResult{}, g.configErr
 	}
 	show := "Executor: " + g.endpoint.Redacted()
 	if g.credential != "" {

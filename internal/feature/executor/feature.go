@@ -25,7 +25,7 @@ func Feature() feature.Feature {
 	}
 }
 
-// declared makes the tools known. [Extension] brings them.
+// declared makes the tools known. [newHooks] brings them.
 func declared() []feature.Tool {
 	var tools []feature.Tool
 	for _, t := range new(gateway).tools() {
@@ -39,16 +39,16 @@ func isOff(agent *feature.Agent) bool {
 	return agent.Host.Env(URLVariable) == "" || agent.Host.NoExtensions
 }
 
-func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
+func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	if isOff(agent) {
 		return pith.Hooks{}, nil
 	}
-	return Extension(Options{
+	return newHooks(Options{
 		Env:              agent.Host.Env,
 		HTTP:             agent.HTTP,
 		Offers:           agent.Offers,
 		AcceptUnattended: acceptUnattended.In(agent.Project.Settings),
-	}).Setup(ctx, agent.Session)
+	}, agent.Session), nil
 }
 
 func secrets(agent *feature.Agent) []string {

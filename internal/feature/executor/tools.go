@@ -43,15 +43,8 @@ const (
 		"If the pause asks for values, content is a string of JSON with them."
 )
 
-// ToolNames returns the names of the extension's tools.
-func ToolNames() (names []string) {
-	for _, t := range new(gateway).tools() {
-		names = append(names, t.Name)
-	}
-	return names
-}
-
-// tools must run one by one, and so are neither ReadOnly nor in a Group. That way no execution takes an id while the user is asked about it.
+// tools returns the three tools. They are neither ReadOnly nor in a Group, so they run one by one. That way no other
+// execution can take over an id while the user is asked about it.
 func (g *gateway) tools() []tool.Tool {
 	execute := tool.Func("executor_execute", executeDescription, g.execute)
 	skills := tool.Func("executor_skills", skillsDescription, g.skills)
@@ -61,7 +54,7 @@ func (g *gateway) tools() []tool.Tool {
 	return []tool.Tool{execute, skills, resume}
 }
 
-// contentAsText mends an object in place of its JSON, which Executor refuses.
+// contentAsText repairs a call that gives an object as its content, where Executor takes only a string of JSON.
 func contentAsText(arguments json.RawMessage) json.RawMessage {
 	var object jsonio.Object
 	if jsonio.Unmarshal(arguments, &object) != nil || !bytes.HasPrefix(object.Get("content"), []byte("{")) {
@@ -77,8 +70,8 @@ func (g *gateway) execute(ctx context.Context, call tool.Call, _ executeArgument
 
 // skills answers for a server that is too old to have them: its guide is the description of execute.
 func (g *gateway) skills(ctx context.Context, call tool.Call, _ skillsArguments) (tool.Result, error) {
-	if g.fault != nil {
-		return tool.Result{}, g.fault
+	if g.configErr != nil {
+		return tool.Result{}, g.configErr
 	}
 	offer, err := g.client.Relist(ctx)
 	if err != nil {
@@ -94,15 +87,15 @@ func (g *gateway) skills(ctx context.Context, call tool.Call, _ skillsArguments)
 }
 
 func (g *gateway) resume(ctx context.Context, call tool.Call, args resumeArguments) (tool.Result, error) {
-	if g.fault != nil {
-		return tool.Result{}, g.fault
+	if g.configErr != nil {
+		return tool.Result{}, g.configErr
 	}
-	ctx, err := g.client.Pin(ctx) // after a restart, the id may stand for another execution
+	ctx, err := g.client.Pin(ctx) // After a restart, the id may stand for another execution.
 	if err != nil {
 		return tool.Result{}, g.explain(err)
 	}
 	if args.Action == "accept" {
-		if err := g.permit(ctx, args.ID, args.Content); err != nil {
+		if err := g.askToAccept(ctx, args.ID, args.Content); err != nil {
 			return tool.Result{}, err
 		}
 	}
@@ -110,8 +103,8 @@ func (g *gateway) resume(ctx context.Context, call tool.Call, args resumeArgumen
 	return g.forward(ctx, "resume", call)
 }
 
-// permit keeps the model from approving its own call.
-func (g *gateway) permit(ctx context.Context, id, content string) error {
+// askToAccept asks the user whether a paused execution may go on, so that the model cannot approve its own call.
+func (g *gateway) askToAccept(ctx context.Context, id, content string) error {
 	const accept = "Accept"
 	body := "pith has not seen execution " + id + " pause, and cannot show what it would do."
 	if message, ok := g.paused.Load(id); ok {
@@ -128,16 +121,18 @@ func (g *gateway) permit(ctx context.Context, id, content string) error {
 	case answer == accept, errors.Is(err, pith.ErrUnattended) && g.AcceptUnattended:
 		return nil
 	case errors.Is(err, pith.ErrUnattended):
-		return errors.New("only the user can accept, and nobody can be asked; their setting executor.acceptUnattended would allow it. The execution is still paused")
+		return errors.New("only the user can accept, and nobody can be asked; their setting executor.acceptUnattended would allow it. " +
+			"The execution is still paused")
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
 	return errors.New("the user did not accept. The execution is still paused: decline it")
 }
 
+// forward passes a call to Executor's tool of this name, and remembers an execution that pauses.
 func (g *gateway) forward(ctx context.Context, name string, call tool.Call) (tool.Result, error) {
-	if g.fault != nil {
-		return tool.Result{}, g.fault
+	if g.configErr != nil {
+		return tool.Result{}, g.configErr
 	}
 	answer, err := g.client.Call(ctx, name, call.Arguments, hub.Reporter(call))
 	if err != nil {
@@ -161,7 +156,7 @@ func (g *gateway) forward(ctx context.Context, name string, call tool.Call) (too
 		if structured := hub.Structured(answer, texts); structured != "" {
 			texts = append(texts, structured)
 		}
-	case !shows(texts, state.Result):
+	case !containsResult(texts, state.Result):
 		texts = append(texts, string(state.Result))
 	}
 	result := hub.Result(ctx, call, texts, images)
@@ -169,11 +164,11 @@ func (g *gateway) forward(ctx context.Context, name string, call tool.Call) (too
 	return result, nil
 }
 
-// shows reports whether texts hold an execution's result, which its logs may follow.
-func shows(texts []string, result json.RawMessage) bool {
+// containsResult reports whether texts hold an execution's result, which its logs may follow.
+func containsResult(texts []string, result json.RawMessage) bool {
 	plain := string(result)
 	if bytes.HasPrefix(result, []byte(`"`)) {
-		_ = jsonio.Unmarshal(result, &plain) // it is part of valid JSON
+		_ = jsonio.Unmarshal(result, &plain) // The result is part of valid JSON.
 	}
 	if plain == "null" || strings.Contains(strings.Join(texts, "\n"), plain) {
 		return true

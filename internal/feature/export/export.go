@@ -23,11 +23,13 @@ import (
 
 func runExport(c *feature.Call) error {
 	before, after, redact := strings.Cut(" "+c.Args+" ", " --redact ")
-	if strings.Contains(before+" "+after, " -") && !strings.Contains(before+" "+after, " - ") { // a mistyped flag must not share the secrets
+	rest := before + " " + after
+	// A mistyped --redact must not be taken for a file name, and export the secrets.
+	if strings.Contains(rest, " -") && !strings.Contains(rest, " - ") {
 		return errors.New("usage: /export [--redact] [FILE]")
 	}
 	if redact {
-		path := c.Abs(cmp.Or(feature.PathArgument(strings.TrimSpace(before+" "+after)), DefaultName(c.Log())))
+		path := c.Abs(cmp.Or(feature.PathArgument(strings.TrimSpace(rest)), DefaultName(c.Log())))
 		outcome, err := SaveRedacted(c.Host, c.Log(), path)
 		if err == nil {
 			c.Showf("Saved %s. %s", path, outcome)
@@ -75,7 +77,8 @@ func SaveRedacted(host *feature.Host, log *history.Log, path string) (string, er
 	if err != nil {
 		return "", fmt.Errorf("cannot redact the session: %w", err)
 	}
-	return fmt.Sprintf("Redacted %s. Patterns can miss one, so read the file before you share it.", plain.Count(count, "secret")), save(branch, log.Path(), path)
+	outcome := fmt.Sprintf("Redacted %s. Patterns can miss one, so read the file before you share it.", plain.Count(count, "secret"))
+	return outcome, save(branch, log.Path(), path)
 }
 
 func save(log *history.Log, sourcePath, path string) error {

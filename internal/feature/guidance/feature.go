@@ -36,7 +36,7 @@ func Feature() feature.Feature {
 	}
 }
 
-func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
+func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	setup := agent.Project.Claude
 	isHidden := func(file claude.InstructionFile) bool { return agent.Sandbox.Hides(context.Background(), file.Path) }
 	opts := Options{
@@ -50,7 +50,7 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	if agent.Parent == nil {
 		opts.Opening = setup.Memory
 	}
-	return Extension(opts).Setup(ctx, agent.Session)
+	return newHooks(opts, agent.Session), nil
 }
 
 func listMemory(c *feature.Call) error {
@@ -65,9 +65,14 @@ func listMemory(c *feature.Call) error {
 	return nil
 }
 
+const initPrompt = "Study this project, and write AGENTS.md in its root for agents that will work here. " +
+	"If it or a CLAUDE.md exists, improve that file instead. " +
+	"Give the commands that build, test and lint, also for one test; the layout that takes several files to grasp; " +
+	"and the conventions that the code does not show. " +
+	"Take over what matters from the README and from other agents' rule files. " +
+	"Check each command, leave out general advice, and stay under 100 lines.\n\n"
+
 func initProject(c *feature.Call) error {
-	c.Result.Prompt = strings.TrimSpace("Study this project, and write AGENTS.md in its root for agents that will work here. If it or a CLAUDE.md exists, improve that file instead. " +
-		"Give the commands that build, test and lint, also for one test; the layout that takes several files to grasp; and the conventions that the code does not show. " +
-		"Take over what matters from the README and from other agents' rule files. Check each command, leave out general advice, and stay under 100 lines.\n\n" + c.Args)
+	c.Result.Prompt = strings.TrimSpace(initPrompt + c.Args)
 	return nil
 }

@@ -36,32 +36,28 @@ type guide struct {
 	queued sync.Map
 }
 
-// Extension gives each file once, and again when the conversation no longer has it.
-func Extension(opts Options) pith.Extension {
-	return pith.Extension{
-		Name: "guidance",
-		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-			g := &guide{Options: opts, session: s}
-			return pith.Hooks{
-				BeforePrompt: func(ctx context.Context, _ *llm.Message) error {
-					g.open(ctx)
-					return nil
-				},
-				AfterTool: g.afterTool,
-				OnEvent: func(e llm.Event) {
-					if e.Type == llm.TurnEnd {
-						g.queued.Clear()
-					} else if e.Type == llm.CompactionEnd && e.Compaction != nil {
-						g.queued.Clear()
-						g.open(context.Background())
-					}
-				},
-			}, nil
-		},
+// newHooks returns the hooks that give each file once, and again when the conversation no longer has it.
+func newHooks(opts Options, s *pith.Session) pith.Hooks {
+	g := &guide{Options: opts, session: s}
+	return pith.Hooks{BeforePrompt: g.beforePrompt, AfterTool: g.afterTool, OnEvent: g.observe}
+}
+
+func (g *guide) beforePrompt(ctx context.Context, _ *llm.Message) error {
+	g.giveOpening(ctx)
+	return nil
+}
+
+func (g *guide) observe(e llm.Event) {
+	switch {
+	case e.Type == llm.TurnEnd:
+		g.queued.Clear()
+	case e.Type == llm.CompactionEnd && e.Compaction != nil:
+		g.queued.Clear()
+		g.giveOpening(context.Background())
 	}
 }
 
-func (g *guide) open(ctx context.Context) {
+func (g *guide) giveOpening(ctx context.Context) {
 	if g.Opening != nil {
 		g.give(ctx, g.Opening())
 	}
@@ -71,8 +67,9 @@ func (g *guide) afterTool(ctx context.Context, call tool.Call, result *tool.Resu
 	var args struct {
 		Path string `json:"path"`
 	}
-	if result.IsError || !slices.Contains([]string{"read", "edit", "write"}, call.Name) || jsonio.Unmarshal(call.Arguments, &args) != nil {
-		return nil //nolint:nilerr // the call is about no file
+	isAboutFile := slices.Contains([]string{"read", "edit", "write"}, call.Name)
+	if result.IsError || !isAboutFile || jsonio.Unmarshal(call.Arguments, &args) != nil {
+		return nil //nolint:nilerr // A call without a path brings no instructions.
 	}
 	if name, err := filepath.Rel(call.Sandbox.Dir(), dialect.Absolute(ctx, call.Sandbox, args.Path)); err == nil {
 		g.give(ctx, g.For(name))
@@ -94,10 +91,13 @@ func (g *guide) give(ctx context.Context, files []claude.InstructionFile) {
 	}
 }
 
-// hasSaid looks only where notes go, so that no file can pass for one.
+// hasSaid reports whether the conversation has a note with this text. It looks only
+// where notes go, so that the content of a file cannot pass for one.
 func (g *guide) hasSaid(text string) bool {
 	return slices.ContainsFunc(g.session.Messages(), func(m *llm.Message) bool {
-		n := len(m.Content)
-		return (m.Role == llm.RoleCustom && n > 0 || m.Role == llm.RoleToolResult && n > 1) && strings.Contains(m.Content[n-1].Text, text)
+		blocks := len(m.Content)
+		isNote := m.Role == llm.RoleCustom && blocks > 0
+		endsWithNote := m.Role == llm.RoleToolResult && blocks > 1
+		return (isNote || endsWithNote) && strings.Contains(m.Content[blocks-1].Text, text)
 	})
 }

@@ -19,7 +19,7 @@ func copyMessage(c *feature.Call) error {
 	switch {
 	case sequence == "" && err == nil:
 		c.Showf("Copied %s.", what)
-	case !isTerminal: // the caller may have a clipboard
+	case !isTerminal: // The program that runs pith may have a clipboard of its own.
 		c.UI.Show(text)
 	case err != nil:
 		return err
@@ -30,11 +30,12 @@ func copyMessage(c *feature.Call) error {
 	return nil
 }
 
+// toCopy returns the text that the arguments ask for, and its name for a message to the user.
 func toCopy(c *feature.Call) (text, what string, err error) {
 	firstLine, below, _ := strings.Cut(c.Raw, "\n")
 	_, isIndex := feature.Number(c.Args)
 	_, isQuoted := feature.Unquote(c.Args)
-	var found []indexed
+	var found []indexedMessage
 	switch {
 	case c.Args != "" && strings.TrimSpace(firstLine) == "":
 		return below, "the text", nil
@@ -49,7 +50,7 @@ func toCopy(c *feature.Call) (text, what string, err error) {
 		return "", "", err
 	}
 	what = plain.Count(len(found), "message")
-	if len(found) == 1 && found[0].spoken() {
+	if len(found) == 1 && found[0].hasIndex() {
 		return editblock.Body(found[0].Content), what, nil
 	}
 	return writeAll(found), what, nil

@@ -9,9 +9,9 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// rewrite changes the history, and says what that did and what it will cost. A
-// change that stops halfway returns both what it did and the error.
-func rewrite(c *feature.Call, change func() (string, error)) error {
+// changeHistory calls change, and tells the user what it did and how many tokens the model must read again. A change that
+// stops halfway returns both what it did and the error.
+func changeHistory(c *feature.Call, change func() (string, error)) error {
 	log := c.Log()
 	before := log.Prompt().Messages
 	rebuilds := log.Rebuilds()
@@ -35,7 +35,7 @@ func rewrite(c *feature.Call, change func() (string, error)) error {
 // rereadCost returns the tokens of a prompt that follow what it shares with the one
 // before: the server's count if that comes soon, and else an estimate.
 func rereadCost(c *feature.Call, before, now []*llm.Message) int {
-	changed := beyond(before, now, func(a, b *llm.Message) bool { return a.Role == b.Role && sameJSON(a.Content, b.Content) })
+	changed := afterCommonPrefix(before, now, func(a, b *llm.Message) bool { return a.Role == b.Role && sameJSON(a.Content, b.Content) })
 	if len(changed) == 0 {
 		return 0
 	}
@@ -44,7 +44,7 @@ func rereadCost(c *feature.Call, before, now []*llm.Message) int {
 	old := c.Models.PromptTokens(ctx, before)
 	tokens := c.Models.PromptTokens(ctx, now)
 	if old != nil && tokens != nil {
-		return len(beyond(old, tokens, func(a, b int) bool { return a == b }))
+		return len(afterCommonPrefix(old, tokens, func(a, b int) bool { return a == b }))
 	}
 	return max(c.Log().Scale().Tokens(changed...), 1)
 }
@@ -62,15 +62,18 @@ func lastThought(log *history.Log) string {
 func thoughtCost(c *feature.Call, old string) int {
 	log := c.Log()
 	last, ok := log.Last()
-	if !ok || last.Content.Text() != "" || !last.Continuable() || c.Session().Model().API != llm.APIChatCompletions {
+	if !ok || c.Session().Model().API != llm.APIChatCompletions {
 		return 0
 	}
-	changed := beyond([]byte(old), []byte(last.Content.Thinking()), func(a, b byte) bool { return a == b })
+	if last.Content.Text() != "" || !last.Continuable() {
+		return 0
+	}
+	changed := afterCommonPrefix([]byte(old), []byte(last.Content.Thinking()), func(a, b byte) bool { return a == b })
 	return log.Scale().Tokens(history.UserText(string(changed)))
 }
 
-// beyond returns what follows the start that now shares with old.
-func beyond[T any](old, now []T, same func(a, b T) bool) []T {
+// afterCommonPrefix returns the part of now that follows its common prefix with old.
+func afterCommonPrefix[T any](old, now []T, same func(a, b T) bool) []T {
 	shared := 0
 	for shared < min(len(old), len(now)) && same(old[shared], now[shared]) {
 		shared++

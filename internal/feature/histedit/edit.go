@@ -32,25 +32,29 @@ func applyEdits(c *feature.Call) error {
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(blocks, func(a, b editblock.Block) int { return cmp.Compare(b.ID, a.ID) }) // the oldest first
+	// This puts the oldest message first.
+	slices.SortFunc(blocks, func(a, b editblock.Block) int { return cmp.Compare(b.ID, a.ID) })
 	var changes []pith.Entry
-	spoken := spokenMessages(c)
+	editable := editableMessages(c)
 	added := 0
 	caveat := ""
 	for _, block := range blocks {
-		old := indexed{Item: history.Item{Message: &llm.Message{}}}
+		old := indexedMessage{Item: history.Item{Message: &llm.Message{}}}
 		if block.ID < 0 {
 			added++
-		} else if old, err = atIndex(spoken, block.ID); err != nil {
-			return err
+		} else {
+			old, err = atIndex(editable, block.ID)
+			if err != nil {
+				return err
+			}
 		}
-		m := compose(c, block, old.Message, spoken)
+		m := compose(c, block, old.Message, editable)
 		if m.Blank() {
 			return fmt.Errorf("the block with id %d is empty; /delete removes a message", block.ID)
 		}
-		if old.EntryID == "" || editblock.Write(block) != asEditable(c, old.written()) {
+		if old.EntryID == "" || editblock.Write(block) != asEditable(c, old.asText()) {
 			changes = append(changes, pith.Entry{ID: old.EntryID, Message: m})
-			if hasUnsignedNews(m, old.Message) {
+			if hasUnsignedThinking(m, old.Message) {
 				caveat = "\nThinking that you wrote has no signature, so this API may leave it out."
 			}
 		}
@@ -59,12 +63,13 @@ func applyEdits(c *feature.Call) error {
 		c.UI.Show("Nothing was changed.")
 		return nil
 	}
-	return rewrite(c, func() (string, error) {
-		return tally(len(changes)-added, added) + caveat, c.Session().Edit(changes...)
+	return changeHistory(c, func() (string, error) {
+		return describeEdits(len(changes)-added, added) + caveat, c.Session().Edit(changes...)
 	})
 }
 
-// asEditable returns a text as it comes back from the editor untouched. The terminal's has only LF.
+// asEditable returns a text as it would come back from the editor untouched. The terminal's editor has only LF as a
+// line end.
 func asEditable(c *feature.Call, text string) string {
 	if c.InTerminal() {
 		return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
@@ -72,7 +77,7 @@ func asEditable(c *feature.Call, text string) string {
 	return text
 }
 
-func tally(edited, added int) string {
+func describeEdits(edited, added int) string {
 	switch {
 	case added == 0:
 		return "Edited " + plain.Count(edited, "message") + "."
@@ -83,7 +88,7 @@ func tally(edited, added int) string {
 }
 
 // compose makes a block into a message that a provider will take, in the place of old.
-func compose(c *feature.Call, block editblock.Block, old *llm.Message, spoken []indexed) *llm.Message {
+func compose(c *feature.Call, block editblock.Block, old *llm.Message, editable []indexedMessage) *llm.Message {
 	m := &llm.Message{Role: block.Role, Content: slices.Clone(block.Content), Timestamp: time.Now().UnixMilli()}
 	if m.Role == llm.RoleUser {
 		return m
@@ -93,44 +98,55 @@ func compose(c *feature.Call, block editblock.Block, old *llm.Message, spoken []
 	m.Provider = model.Provider
 	m.Model = model.ID
 	if old.Role == llm.RoleAssistant {
-		// its signatures are that model's
+		// The message keeps its model, since its signatures are that model's.
 		m.API = old.API
 		m.Provider = old.Provider
 		m.Model = old.Model
 	}
 	m.StopReason = llm.StopDone
-	ids := map[string]bool{"": true}
+	usedIDs := map[string]bool{"": true}
 	for i := range m.Content {
-		switch b := &m.Content[i]; {
-		case b.Type == llm.BlockToolCall:
-			if ids[b.ID] {
+		b := &m.Content[i]
+		switch b.Type {
+		case llm.BlockToolCall:
+			if usedIDs[b.ID] {
 				b.ID = "call_" + rand.Text()[:12]
 			}
-			ids[b.ID] = true
+			usedIDs[b.ID] = true
 			m.StopReason = llm.StopToolUse
-		case b.Type != llm.BlockThinking:
-		case m.API == llm.APIChatCompletions: // here the signature only names the field that carries it
-			if b.CloseTag == "" {
-				b.Signature = cmp.Or(b.Signature, thinkingField(spoken))
-			}
-		case !slices.ContainsFunc(old.Content, func(signed llm.Block) bool { return sameJSON(signed, *b) }):
-			// it vouches for other words, and the API would refuse it
-			b.Signature = ""
-			b.Redacted = false
+		case llm.BlockThinking:
+			fixSignature(b, m.API, old, editable)
 		}
 	}
 	return m
 }
 
-// hasUnsignedNews reports whether m has thinking that old had not, for an API that goes by signatures.
-func hasUnsignedNews(m, old *llm.Message) bool {
+// fixSignature gives a block of thinking a signature that the API will take. Old is the message before the edit.
+func fixSignature(b *llm.Block, api string, old *llm.Message, editable []indexedMessage) {
+	if api == llm.APIChatCompletions {
+		// In this API, the signature only names the field that carries the thinking.
+		if b.CloseTag == "" {
+			b.Signature = cmp.Or(b.Signature, thinkingField(editable))
+		}
+		return
+	}
+	unchanged := slices.ContainsFunc(old.Content, func(signed llm.Block) bool { return sameJSON(signed, *b) })
+	if !unchanged {
+		// The signature is for another text, and the API would refuse it.
+		b.Signature = ""
+		b.Redacted = false
+	}
+}
+
+// hasUnsignedThinking reports whether m has thinking that old did not have, for an API that needs signatures.
+func hasUnsignedThinking(m, old *llm.Message) bool {
 	thinking := m.Content.Thinking()
 	return m.API != llm.APIChatCompletions && thinking != "" && thinking != old.Content.Thinking()
 }
 
 // thinkingField returns the field in which the server last sent its thinking.
-func thinkingField(spoken []indexed) string {
-	for _, m := range slices.Backward(spoken) {
+func thinkingField(editable []indexedMessage) string {
+	for _, m := range slices.Backward(editable) {
 		for _, b := range m.Content {
 			if m.API == llm.APIChatCompletions && b.Type == llm.BlockThinking && b.Signature != "" {
 				return b.Signature

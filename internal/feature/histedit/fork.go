@@ -6,7 +6,7 @@ import (
 )
 
 func fork(c *feature.Call) (err error) {
-	var from indexed
+	var from indexedMessage
 	if c.Args == "" {
 		from.EntryID, err = pickFork(c)
 	} else {

@@ -13,7 +13,7 @@ func FuzzASelectorFindsItsMessage(f *testing.F) {
 		f.Add(args)
 	}
 	f.Fuzz(func(t *testing.T, args string) {
-		only := []indexed{{Item: history.Item{Message: &llm.Message{Role: llm.RoleUser, Content: llm.Content{llm.Text("before " + args + " after")}}}}}
+		only := []indexedMessage{{Item: history.Item{Message: &llm.Message{Role: llm.RoleUser, Content: llm.Content{llm.Text("before " + args + " after")}}}}}
 		if index, isIndex := feature.Number(args); isIndex {
 			if _, err := atIndex(only, index); (err == nil) != (index == 0) {
 				t.Errorf("%q selects message %d: %v", args, index, err)

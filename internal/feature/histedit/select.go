@@ -12,18 +12,18 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// indexed is a message of the context. Those of the user and the model have an
-// index, which counts back from 0 for the newest; for the others it is -1.
-type indexed struct {
+// indexedMessage is a message of the context. The messages of the user and the model have an index, which counts back from 0
+// for the newest. For the others it is -1.
+type indexedMessage struct {
 	history.Item
 	index int
 }
 
-func (m indexed) spoken() bool { return m.index >= 0 }
+func (m indexedMessage) hasIndex() bool { return m.index >= 0 }
 
-// written returns a message as an edit block, or as text if it cannot be edited.
-func (m indexed) written() string {
-	if m.spoken() {
+// asText returns a message as an edit block, or as text if it cannot be edited.
+func (m indexedMessage) asText() string {
+	if m.hasIndex() {
 		return editblock.Write(editblock.Block{ID: m.index, Role: m.Role, Content: m.Content})
 	}
 	if m.Role == llm.RoleBash {
@@ -32,40 +32,41 @@ func (m indexed) written() string {
 	return m.Content.Text()
 }
 
-func (m indexed) holds(text string) bool {
-	return strings.Contains(m.Content.Text(), text) || strings.Contains(m.written(), text)
+func (m indexedMessage) holds(text string) bool {
+	return strings.Contains(m.Content.Text(), text) || strings.Contains(m.asText(), text)
 }
 
 // contextMessages returns the context, oldest first.
-func contextMessages(c *feature.Call) []indexed {
+func contextMessages(c *feature.Call) []indexedMessage {
 	items := c.Log().Items()
-	messages := make([]indexed, len(items))
+	messages := make([]indexedMessage, len(items))
 	next := 0
 	for i, item := range slices.Backward(items) {
-		messages[i] = (indexed{item, -1})
+		messages[i] = indexedMessage{Item: item, index: -1}
 		if item.Role == llm.RoleUser || item.Role == llm.RoleAssistant {
 			messages[i].index = next
-			next = next + 1
+			next++
 		}
 	}
 	return messages
 }
 
-// spokenMessages returns the messages that have an index, oldest first.
-func spokenMessages(c *feature.Call) []indexed {
-	return slices.DeleteFunc(contextMessages(c), func(m indexed) bool { return !m.spoken() })
+// editableMessages returns the messages that have an index, oldest first.
+func editableMessages(c *feature.Call) []indexedMessage {
+	return slices.DeleteFunc(contextMessages(c), func(m indexedMessage) bool { return !m.hasIndex() })
 }
 
-func atIndex(spoken []indexed, index int) (indexed, error) {
-	if index >= len(spoken) {
-		return indexed{}, fmt.Errorf("there is no message %d: the context has %s, and 0 is the newest", index, plain.Count(len(spoken), "message"))
+func atIndex(editable []indexedMessage, index int) (indexedMessage, error) {
+	if index >= len(editable) {
+		count := plain.Count(len(editable), "message")
+		return indexedMessage{}, fmt.Errorf("there is no message %d: the context has %s, and 0 is the newest", index, count)
 	}
-	return spoken[len(spoken)-1-index], nil
+	return editable[len(editable)-1-index], nil
 }
 
-func search(messages []indexed, args string) ([]indexed, error) {
+func search(messages []indexedMessage, args string) ([]indexedMessage, error) {
 	text, _ := feature.Unquote(args)
-	found := slices.DeleteFunc(messages, func(m indexed) bool { return !m.holds(text) })
+	found := slices.DeleteFunc(messages, func(m indexedMessage) bool { return !m.holds(text) })
 	if len(found) == 0 {
 		return nil, fmt.Errorf("no message holds %.60q; the search is for exactly that text", text)
 	}
@@ -74,31 +75,31 @@ func search(messages []indexed, args string) ([]indexed, error) {
 
 // selected returns the message at an index, the newest without arguments, or
 // else all that hold a text.
-func selected(c *feature.Call) ([]indexed, error) {
+func selected(c *feature.Call) ([]indexedMessage, error) {
 	index, isIndex := feature.Number(c.Args)
 	if c.Args != "" && !isIndex {
-		return search(spokenMessages(c), c.Args)
+		return search(editableMessages(c), c.Args)
 	}
-	m, err := atIndex(spokenMessages(c), index)
-	return []indexed{m}, err
+	m, err := atIndex(editableMessages(c), index)
+	return []indexedMessage{m}, err
 }
 
 // selectedOne refuses a text that several messages hold.
-func selectedOne(c *feature.Call) (indexed, error) {
+func selectedOne(c *feature.Call) (indexedMessage, error) {
 	found, err := selected(c)
 	if err != nil {
-		return indexed{}, err
+		return indexedMessage{}, err
 	}
 	if len(found) > 1 {
-		return indexed{}, fmt.Errorf("%d messages hold that text; give more of the one that you mean", len(found))
+		return indexedMessage{}, fmt.Errorf("%d messages hold that text; give more of the one that you mean", len(found))
 	}
 	return found[0], nil
 }
 
-func writeAll(messages []indexed) string {
+func writeAll(messages []indexedMessage) string {
 	blocks := make([]string, len(messages))
 	for i, m := range messages {
-		blocks[i] = m.written()
+		blocks[i] = m.asText()
 	}
 	return strings.Join(blocks, "\n\n")
 }

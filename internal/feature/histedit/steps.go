@@ -19,20 +19,21 @@ func deleteMessages(c *feature.Call) error {
 	if err != nil {
 		return err
 	}
-	return rewrite(c, func() (string, error) {
+	return changeHistory(c, func() (string, error) {
 		return "Deleted " + history.Describe(m.Message) + ".", c.Session().Delete(m.EntryID)
 	})
 }
 
 func restore(c *feature.Call) error { return repeat(c, "Restored", "restore", c.Session().Restore) }
 
-// repeat takes as many steps as the arguments say, or as it can.
+// repeat calls steps with the count in the arguments, and says which steps it took. Verb names the action, and did is
+// its past tense.
 func repeat(c *feature.Call, did, verb string, steps func(count int) ([]string, error)) error {
 	count, ok := feature.Number(cmp.Or(c.Args, "1"))
 	if !ok || count == 0 {
 		return fmt.Errorf("say how many to %s, as in: /%[1]s 2", verb)
 	}
-	return rewrite(c, func() (string, error) {
+	return changeHistory(c, func() (string, error) {
 		done, err := steps(count)
 		if len(done) == 0 && err == nil {
 			return "", fmt.Errorf("there is nothing left to %s; /tree leads back to any earlier state", verb)
@@ -49,9 +50,10 @@ func continueRun(c *feature.Call) error {
 	if c.Args != "" {
 		return errors.New("/continue takes no text; to have the reply go on from your words, add them to it with /edit")
 	}
-	watched := c.InTerminal()
-	mayPrefill := c.Session().Model().API == llm.APIChatCompletions
-	if last, ok := c.Log().Last(); ok && watched && mayPrefill && last.Continuable() { // it is shown again from its start
+	last, ok := c.Log().Last()
+	continuesReply := ok && last.Continuable() && c.Session().Model().API == llm.APIChatCompletions
+	// The terminal shows a continued reply again from its start.
+	if continuesReply && c.InTerminal() {
 		c.UI.Show("The reply, continued:")
 	}
 	c.Result.Start = c.Session().Continue
@@ -96,7 +98,7 @@ func swipe(c *feature.Call) error {
 		c.UI.Show(did)
 		return nil
 	}
-	return rewrite(c, func() (string, error) {
+	return changeHistory(c, func() (string, error) {
 		return did, c.Session().UseVersion(last.EntryID, versions[wanted-1].ID)
 	})
 }

@@ -28,7 +28,8 @@ func showTree(c *feature.Call) error {
 		Actions: []feature.Action{editLabel, nextFilter},
 		Empty:   "There is nothing to show.",
 	}
-	for selected := -1; ; {
+	selected := -1
+	for {
 		var shown []int
 		picker.Items, shown = drawTree(outline, filter)
 		picker.Title = strings.TrimSuffix("Session tree: "+filter, ": default")
@@ -76,19 +77,7 @@ func moveTo(c *feature.Call, entryID string) error {
 	}
 	var opts pith.MoveOptions
 	if move.Left > 0 && !c.Settings().Display.SkipSummaryQuestion {
-		const no, yes, focused = "No summary", "Summarize", "Summarize, with a focus"
-		q := feature.Question{
-			Title: "Take a summary along?",
-			Body:  "You leave " + plain.Count(move.Left, "message") + " behind, and can come back at any time.",
-		}
-		q.Offer(pith.ChoiceRefuse, no)
-		q.Offer(pith.ChoiceAllow, yes)
-		q.Offer(pith.ChoiceAllow, focused)
-		answer, err := c.UI.Ask(c.Context(), q)
-		opts.Summarize = answer == yes || answer == focused
-		if answer == focused {
-			opts.Focus, err = c.UI.Ask(c.Context(), feature.Question{Title: "What should the summary focus on?"})
-		}
+		opts, err = askAboutSummary(c, move.Left)
 		if err != nil {
 			return err
 		}
@@ -103,8 +92,26 @@ func moveTo(c *feature.Call, entryID string) error {
 	return err
 }
 
-func passes(n history.Node, filter string) bool {
-	spoken := n.Role != "" && n.Role != llm.RoleSystem && !n.OnlyCalls
+// askAboutSummary asks whether to summarize the messages that a move leaves behind.
+func askAboutSummary(c *feature.Call, messagesLeft int) (opts pith.MoveOptions, err error) {
+	const no, yes, focused = "No summary", "Summarize", "Summarize, with a focus"
+	q := feature.Question{
+		Title: "Take a summary along?",
+		Body:  "You leave " + plain.Count(messagesLeft, "message") + " behind, and can come back at any time.",
+	}
+	q.Offer(pith.ChoiceRefuse, no)
+	q.Offer(pith.ChoiceAllow, yes)
+	q.Offer(pith.ChoiceAllow, focused)
+	answer, err := c.UI.Ask(c.Context(), q)
+	opts.Summarize = answer == yes || answer == focused
+	if answer == focused {
+		opts.Focus, err = c.UI.Ask(c.Context(), feature.Question{Title: "What should the summary focus on?"})
+	}
+	return opts, err
+}
+
+func passesFilter(n history.Node, filter string) bool {
+	hasText := n.Role != "" && n.Role != llm.RoleSystem && !n.OnlyCalls
 	switch filter {
 	case "all":
 		return true
@@ -113,21 +120,22 @@ func passes(n history.Node, filter string) bool {
 	case "user-only":
 		return n.Role == llm.RoleUser
 	case "no-tools":
-		return spoken && n.Role != llm.RoleToolResult
+		return hasText && n.Role != llm.RoleToolResult
 	}
-	return spoken || n.Label != ""
+	return hasText || n.Label != ""
 }
 
 // drawTree returns a row for each node that passes the filter, and which node
 // that is. Rows are indented only where the tree branches.
 func drawTree(outline []history.Node, filter string) (items []feature.Item, shown []int) {
 	const root = -1
+	// nearest has, for each node, the closest of itself and its ancestors that is shown.
 	nearest := map[int]int{root: root}
 	children := map[int][]int{}
 	here := root
 	for i, n := range outline {
 		nearest[i] = nearest[n.Parent]
-		if passes(n, filter) {
+		if passesFilter(n, filter) {
 			children[nearest[i]] = append(children[nearest[i]], i)
 			nearest[i] = i
 		}
@@ -137,7 +145,7 @@ func drawTree(outline []history.Node, filter string) (items []feature.Item, show
 	}
 	type row struct {
 		node int
-		// own stands before this row, and below before those of its descendants.
+		// own is the prefix of this row, and below is that of its descendants.
 		own, below string
 	}
 	for stack := []row{{node: root}}; len(stack) > 0; {
@@ -148,8 +156,8 @@ func drawTree(outline []history.Node, filter string) (items []feature.Item, show
 			shown = append(shown, r.node)
 		}
 		const deepest = 12
-		if rails := []rune(r.below); len(rails) > 2*deepest {
-			r.below = string(rails[2:])
+		if indent := []rune(r.below); len(indent) > 2*deepest {
+			r.below = string(indent[2:])
 		}
 		for i, child := range slices.Backward(children[r.node]) {
 			switch siblings := len(children[r.node]); {
@@ -165,16 +173,18 @@ func drawTree(outline []history.Node, filter string) (items []feature.Item, show
 	return items, shown
 }
 
-func treeItem(n history.Node, rails string, here bool) feature.Item {
-	speaker := cmp.Or(n.Tool, map[llm.Role]string{
-		llm.RoleUser:              "you",
-		llm.RoleAssistant:         "model",
-		llm.RoleBash:              "shell",
-		llm.RoleCustom:            "note",
-		llm.RoleBranchSummary:     "summary",
-		llm.RoleCompactionSummary: "summary",
-	}[n.Role], string(n.Role), string(n.Kind))
-	item := feature.Item{Prefix: rails + speaker + ": ", Label: n.Preview, Keywords: speaker, Marked: here, Quiet: !n.Active}
+var speakers = map[llm.Role]string{
+	llm.RoleUser:              "you",
+	llm.RoleAssistant:         "model",
+	llm.RoleBash:              "shell",
+	llm.RoleCustom:            "note",
+	llm.RoleBranchSummary:     "summary",
+	llm.RoleCompactionSummary: "summary",
+}
+
+func treeItem(n history.Node, indent string, here bool) feature.Item {
+	speaker := cmp.Or(n.Tool, speakers[n.Role], string(n.Role), string(n.Kind))
+	item := feature.Item{Prefix: indent + speaker + ": ", Label: n.Preview, Keywords: speaker, Marked: here, Quiet: !n.Active}
 	if n.Label != "" {
 		item.Label = "[" + n.Label + "] " + n.Preview
 	}

@@ -141,7 +141,8 @@ func manageServer(c *feature.Call, r Report) error {
 		actions = append(actions, action)
 	}
 	tune := func(label string, inProject bool, key string, value any) {
-		if filepath.IsAbs(r.Source) { // an editor's or an extension's has no file
+		// A server of an editor or an extension has no file in which to save a change.
+		if filepath.IsAbs(r.Source) {
 			offer(label, func() error { return saveChange(c, r.entry, inProject, key, value) })
 		}
 	}
@@ -161,7 +162,10 @@ func manageServer(c *feature.Call, r Report) error {
 			}
 		}
 	}
-	turn := map[bool]string{true: "Turn it off", false: "Turn it on"}[r.Enabled]
+	turn := "Turn it on"
+	if r.Enabled {
+		turn = "Turn it off"
+	}
 	tune(turn, false, "enabled", !r.Enabled)
 	if project := c.Project(); project.Trusted && r.entry.Tuned != c.User.MCPPath(project.Dir, true) {
 		tune(turn+" in this project", true, "enabled", !r.Enabled)

@@ -15,7 +15,7 @@ import (
 	"github.com/pith/pith/internal/mcp/hub"
 )
 
-// Report is how a server stands. Its JSON is that of pith mcp list --json.
+// Report is the state of a server. Its JSON is that of pith mcp list --json.
 type Report struct {
 	Name     string       `json:"name"`
 	Source   string       `json:"source"`
@@ -53,31 +53,41 @@ func Reports(host *feature.Host) (reports []Report) {
 		}
 		reports = append(reports, r)
 	}
-	order := func(r Report) int { return map[bool]int{true: 0, false: 1}[r.Troubled()] }
-	slices.SortFunc(reports, func(a, b Report) int { return cmp.Or(order(a)-order(b), strings.Compare(a.Name, b.Name)) })
+	slices.SortFunc(reports, compareReports)
 	return reports
+}
+
+// compareReports puts the servers in trouble first, and otherwise goes by name.
+func compareReports(a, b Report) int {
+	switch {
+	case a.Troubled() == b.Troubled():
+		return strings.Compare(a.Name, b.Name)
+	case a.Troubled():
+		return -1
+	}
+	return 1
 }
 
 // Settle is [Reports], once each server has connected or failed.
 func Settle(ctx context.Context, host *feature.Host) []Report {
 	var all sync.WaitGroup
 	for _, s := range Hub(host).Servers() {
-		all.Go(func() { _ = s.Settle(ctx) }) // its report says why not
+		all.Go(func() { _ = s.Settle(ctx) }) // If a server fails, its report says why.
 	}
 	all.Wait()
 	return Reports(host)
 }
 
-// Fault is nil unless the server is troubled.
+// Fault returns what is wrong with the server and what to do about it, or nil if it is not in trouble.
 func (r Report) Fault(home string) error {
 	if !r.Troubled() {
 		return nil
 	}
 	cause := strings.TrimPrefix(cmp.Or(r.Error, string(r.State)), "MCP server "+r.Name+": ")
-	remedy := map[bool]string{
-		true:  "Check its command, args and env",
-		false: "Check that it runs, and its url and headers",
-	}[r.entry.URL == ""]
+	remedy := "Check its command, args and env"
+	if r.entry.URL != "" {
+		remedy = "Check that it runs, and its url and headers"
+	}
 	return fmt.Errorf("%s\n%s in %s. pith mcp list shows its log, and /mcp can turn it off", cause, remedy, plain.Path(r.Source, home))
 }
 
@@ -100,7 +110,7 @@ func (r *Report) observe(s *hub.Server) {
 	}
 }
 
-// Summary is one line.
+// Summary returns the server's state on one line.
 func (r Report) Summary() string {
 	if r.State != client.Connected {
 		return string(r.State)
@@ -116,11 +126,14 @@ func (r Report) overview(home string) string {
 			tools[i] += " (" + string(exposure) + ")"
 		}
 	}
-	for _, part := range [][2]string{{"tools: ", strings.Join(tools, ", ")}, {"prompts: ", strings.Join(r.Prompts, ", ")}, {"", r.Error}} {
-		if part[1] != "" {
-			lines = append(lines, part[0]+strings.Join(strings.Fields(part[1]), " "))
+	addLine := func(label, text string) {
+		if text != "" {
+			lines = append(lines, label+strings.Join(strings.Fields(text), " "))
 		}
 	}
+	addLine("tools: ", strings.Join(tools, ", "))
+	addLine("prompts: ", strings.Join(r.Prompts, ", "))
+	addLine("", r.Error)
 	return strings.Join(lines, "\n  ")
 }
 
@@ -131,7 +144,7 @@ func (r Report) details(home string) string {
 	return r.overview(home) + "\n  log:\n    " + strings.ReplaceAll(r.Log, "\n", "\n    ")
 }
 
-// Describe gives the log only of servers in trouble.
+// Describe returns the reports as text. It gives the log only of servers in trouble.
 func Describe(reports []Report, home string) string {
 	if len(reports) == 0 {
 		return "No MCP server is configured. To add one: pith mcp add --help"

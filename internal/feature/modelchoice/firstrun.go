@@ -51,7 +51,7 @@ func runHere(c *feature.Call) error {
 	return c.SaveDefaultModel(llm.Model{Provider: catalog.Own, ID: id})
 }
 
-// askLine takes an empty answer for none.
+// askLine asks for a line of text. An empty answer dismisses the question.
 func askLine(c *feature.Call, q feature.Question) (string, error) {
 	answer, err := c.UI.Ask(c.Context(), q)
 	answer = strings.TrimSpace(answer)

@@ -120,7 +120,8 @@ func scopedModels(c *feature.Call) error {
 		Verb:    "toggle",
 		Actions: []feature.Action{save, all, none},
 	}
-	for scope := c.Models.Scope(); ; c.Models.SetScope(c.Context(), scope) {
+	scope := c.Models.Scope()
+	for {
 		picker.Items = nil
 		for _, m := range models {
 			picker.Items = append(picker.Items, modelItem(c, m, slices.Contains(scope, m.String())))
@@ -146,6 +147,7 @@ func scopedModels(c *feature.Call) error {
 		default:
 			scope = append(scope, models[pick.Index].String())
 		}
+		c.Models.SetScope(c.Context(), scope)
 	}
 }
 

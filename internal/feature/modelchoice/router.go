@@ -14,7 +14,9 @@ import (
 func manageRouter(c *feature.Call) error {
 	verb, id, _ := strings.Cut(c.Args, " ")
 	id = strings.TrimSpace(id)
-	if c.Args != "" && c.Args != "list" && (verb != "load" && verb != "unload" || id == "") {
+	lists := c.Args == "" || c.Args == "list"
+	changes := (verb == "load" || verb == "unload") && id != ""
+	if !lists && !changes {
 		return errors.New("write /llama, /llama list, /llama load ID or /llama unload ID")
 	}
 	c.UI.Busy("Asking the router")
@@ -53,7 +55,8 @@ func stateOf(m server.Routed) string {
 	return m.Status.Value
 }
 
-// chooseOn unloads nothing unasked, since others may be using the router.
+// chooseOn lets the user pick a model to load or unload. It unloads no other model without asking, since other people
+// may be using the router.
 func chooseOn(c *feature.Call, router catalog.Router, models []server.Routed) error {
 	running := slices.DeleteFunc(slices.Clone(models), func(m server.Routed) bool { return !m.Running() })
 	models = append(slices.Clone(running), slices.DeleteFunc(models, server.Routed.Running)...)
@@ -70,23 +73,32 @@ func chooseOn(c *feature.Call, router catalog.Router, models []server.Routed) er
 		return unloadOn(c, router, chosen.ID)
 	}
 	if len(running) > 0 {
-		const unload = "Unload them first"
-		var names []string
-		for _, m := range running {
-			names = append(names, m.ID)
-		}
-		q := feature.Question{Title: "Unload the other models?", Body: strings.Join(names, ", ")}
-		q.Offer(pith.ChoiceRefuse, "Keep them loaded")
-		q.Offer(pith.ChoiceAllow, unload)
-		answer, err := c.UI.Ask(c.Context(), q)
-		for i := 0; err == nil && answer == unload && i < len(names); i++ {
-			err = unloadOn(c, router, names[i])
-		}
-		if err != nil {
+		if err := offerToUnload(c, router, running); err != nil {
 			return err
 		}
 	}
 	return loadOn(c, router, chosen.ID)
+}
+
+func offerToUnload(c *feature.Call, router catalog.Router, running []server.Routed) error {
+	const unload = "Unload them first"
+	var names []string
+	for _, m := range running {
+		names = append(names, m.ID)
+	}
+	q := feature.Question{Title: "Unload the other models?", Body: strings.Join(names, ", ")}
+	q.Offer(pith.ChoiceRefuse, "Keep them loaded")
+	q.Offer(pith.ChoiceAllow, unload)
+	answer, err := c.UI.Ask(c.Context(), q)
+	if err != nil || answer != unload {
+		return err
+	}
+	for _, name := range names {
+		if err := unloadOn(c, router, name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func loadOn(c *feature.Call, router catalog.Router, id string) error {

@@ -26,11 +26,11 @@ func Feature() feature.Feature {
 	}
 }
 
-func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
-	return Extension(Options{
+func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
+	return newHooks(Options{
 		Policy:  permission.Of(agent),
 		SetMode: func(mode access.Mode) error { return permission.SetMode(agent, mode) },
-	}).Setup(ctx, agent.Session)
+	}, agent.Session), nil
 }
 
 func switchMode(c *feature.Call) error {

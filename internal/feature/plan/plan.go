@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	kind = "plan mode"
-	on   = "[Plan mode is on. Look into the task, and change nothing: writes are refused, and commands have a read-only file system and no network. " +
+	noteKind = "plan mode"
+	onNote   = "[Plan mode is on. Look into the task, and change nothing: writes are refused, and commands have a read-only file system and no network. " +
 		"When you know what to do, answer with a plan under the heading \"# Plan\", and stop. The user decides on it.]"
-	off      = "[Plan mode is off: you can change files again.]"
-	approved = off + " The user has approved the plan. Carry it out."
+	offNote      = "[Plan mode is off: you can change files again.]"
+	approvedNote = offNote + " The user has approved the plan. Carry it out."
 )
 
 // Options connect plan mode to a session.
@@ -30,60 +30,79 @@ type Options struct {
 	SetMode func(access.Mode) error
 }
 
-// Extension keeps the model informed of the mode, and puts its plan to the user.
-func Extension(opts Options) pith.Extension {
-	return pith.Extension{
-		Name: "plan",
-		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-			p := &planner{Options: opts, session: s}
-			return pith.Hooks{
-				BeforePrompt: func(context.Context, *llm.Message) error {
-					p.inform(p.lastWord())
-					return nil
-				},
-				AfterCalls: func(context.Context, []*llm.Message) error {
-					p.inform(p.told)
-					return nil
-				},
-				BeforeStop: p.propose,
-				OnEvent: func(e llm.Event) {
-					if e.Type == llm.CompactionEnd && e.Compaction != nil && e.Text != "manual" {
-						p.inform(p.lastWord())
-					}
-				},
-			}, nil
-		},
+// newHooks returns the hooks that keep the model informed of the mode, and put its plan to the user.
+func newHooks(opts Options, s *pith.Session) pith.Hooks {
+	p := &planner{Options: opts, session: s}
+	return pith.Hooks{
+		BeforePrompt: p.beforePrompt,
+		AfterCalls:   p.afterCalls,
+		BeforeStop:   p.propose,
+		OnEvent:      p.observe,
 	}
 }
 
-// planner is used only by the run.
+// planner is used only by the run's goroutine.
 type planner struct {
 	Options
 	session *pith.Session
-	// told is what the model believes: that plan mode is on.
-	told bool
+	// toldOn says that the model was last told that plan mode is on.
+	toldOn bool
 }
 
-// lastWord reads that from the conversation, which may have been resumed, rewound or compacted.
-func (p *planner) lastWord() bool {
+func (p *planner) beforePrompt(context.Context, *llm.Message) error {
+	p.inform(p.historySaysOn())
+	return nil
+}
+
+func (p *planner) afterCalls(context.Context, []*llm.Message) error {
+	p.inform(p.toldOn)
+	return nil
+}
+
+func (p *planner) observe(e llm.Event) {
+	if e.Type == llm.CompactionEnd && e.Compaction != nil && e.Text != "manual" {
+		p.inform(p.historySaysOn())
+	}
+}
+
+// historySaysOn reports whether the last note about plan mode says that it is on. It reads
+// the conversation, since that may have been resumed, rewound or compacted.
+func (p *planner) historySaysOn() bool {
 	for _, m := range slices.Backward(p.session.Messages()) {
-		if n := len(m.Content); n > 0 && (m.CustomType == kind || m.Role == llm.RoleToolResult && n > 1) {
-			if text := m.Content[n-1].Text; strings.Contains(text, on) || strings.Contains(text, off) {
-				return strings.LastIndex(text, on) > strings.LastIndex(text, off)
-			}
+		text := noteText(m)
+		onAt := strings.LastIndex(text, onNote)
+		offAt := strings.LastIndex(text, offNote)
+		if onAt >= 0 || offAt >= 0 {
+			return onAt > offAt
 		}
 	}
 	return false
 }
 
-func (p *planner) inform(believed bool) {
-	p.told = p.Policy.Mode() == access.Plan
-	if p.told != believed {
-		p.session.Tell(pith.Note{Kind: kind, Text: map[bool]string{true: on, false: off}[p.told]})
+// noteText returns the part of a message in which a note about plan mode can be, or "".
+func noteText(m *llm.Message) string {
+	blocks := len(m.Content)
+	isNote := m.CustomType == noteKind && blocks > 0
+	endsWithNote := m.Role == llm.RoleToolResult && blocks > 1
+	if !isNote && !endsWithNote {
+		return ""
+	}
+	return m.Content[blocks-1].Text
+}
+
+// inform tells the model of the mode, unless it knows already.
+func (p *planner) inform(believesOn bool) {
+	p.toldOn = p.Policy.Mode() == access.Plan
+	if p.toldOn != believesOn {
+		text := offNote
+		if p.toldOn {
+			text = onNote
+		}
+		p.session.Tell(pith.Note{Kind: noteKind, Text: text})
 	}
 }
 
-// isPlan is lenient, since models dress headings up.
+// isPlan reports whether a reply has a heading for a plan. It is lenient, since models format headings in many ways.
 func isPlan(text string) bool {
 	return regexp.MustCompile(`(?im)^\s*(#+.*\bplan\b|\*\*[^*\n]*\bplan\b[^*\n]*\*\*:?\s*$|plan:?\s*$)`).MatchString(text)
 }
@@ -112,7 +131,7 @@ func (p *planner) propose(ctx context.Context, reply *llm.Message) error {
 	if err := p.SetMode(mode); err != nil {
 		return err
 	}
-	p.told = false
-	p.session.Tell(pith.Note{Kind: kind, Text: approved, Wake: true})
+	p.toldOn = false
+	p.session.Tell(pith.Note{Kind: noteKind, Text: approvedNote, Wake: true})
 	return nil
 }

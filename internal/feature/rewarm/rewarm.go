@@ -67,7 +67,11 @@ func (o Options) watch(ctx context.Context, session *pith.Session, turnEnded <-c
 		}
 		req := session.Request()
 		shape := o.Shape(ctx, req)
-		if midnight && shape.ChangesAtMidnight() || !midnight && shape.Rewrites(req.Messages) {
+		stale := shape.ChangesAtMidnight()
+		if !midnight {
+			stale = shape.Rewrites(req.Messages)
+		}
+		if stale {
 			_, _ = session.Warm(ctx, o.Progress) // The next request meets the same fault, and reports it.
 			o.Progress(llm.Progress{})
 		}

@@ -98,7 +98,8 @@ func dropUnreachable(ctx context.Context, agent *feature.Agent) {
 	opts := &agent.Options
 	if agent.Sandbox.Remote && len(opts.Skills) > 0 {
 		opts.Skills = nil
-		agent.Host.NotifyOnce("The model cannot read your skills from " + agent.Sandbox.Name() + ", so it is not told of them. /skill:NAME still sends one.")
+		agent.Host.NotifyOnce("The model cannot read your skills from " + agent.Sandbox.Name() +
+			", so it is not told of them. /skill:NAME still sends one.")
 	}
 	opts.ContextFiles = slices.DeleteFunc(opts.ContextFiles, func(file pith.ContextFile) bool {
 		hidden := agent.Sandbox.Hides(ctx, file.Path)

@@ -36,7 +36,7 @@ type Queue struct {
 	now  func() time.Time
 
 	mu      sync.Mutex
-	entries []*entry // oldest first
+	entries []*entry // The oldest comes first.
 	lastID  int
 	timer   *time.Timer
 }

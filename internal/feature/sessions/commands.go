@@ -46,11 +46,12 @@ func showSession(c *feature.Call) error {
 	log := c.Log()
 	stats := log.Stats()
 	model := c.Models.Current(c.Context())
+	calls := plain.Count(stats.ToolCalls, "tool call")
 	rows := [][2]string{
 		{"Session", strings.TrimSpace(session.Name() + " " + session.ID())},
 		{"File", cmp.Or(log.Path(), "none: it is kept in memory")},
 		{"Model", fmt.Sprintf("%s, thinking %s", model, session.Thinking())},
-		{"Messages", fmt.Sprintf("%d from you, %d from the model, %s", stats.UserMessages, stats.AssistantMessages, plain.Count(stats.ToolCalls, "tool call"))},
+		{"Messages", fmt.Sprintf("%d from you, %d from the model, %s", stats.UserMessages, stats.AssistantMessages, calls)},
 		{"Tokens", fmt.Sprintf("%d read, %d from the cache, %d written", stats.Input+stats.CacheWrite, stats.CacheRead, stats.Output)},
 	}
 	if tokens, measured := log.Tokens(); measured && model.ContextWindow > 0 {

@@ -20,7 +20,8 @@ var (
 
 func resume(c *feature.Call) error {
 	picker := feature.Picker{Verb: "resume", Query: c.Args}
-	for everywhere := false; ; {
+	everywhere := false
+	for {
 		dir := c.Project().Dir
 		if everywhere {
 			dir = ""
@@ -36,7 +37,8 @@ func resume(c *feature.Call) error {
 			picker.Title = "Sessions in all folders"
 			widen.Verb = "this folder"
 		}
-		picker.Actions, picker.Items = []feature.Action{widen, renameSession, deleteSession}, sessionItems(c, sessions, everywhere)
+		picker.Actions = []feature.Action{widen, renameSession, deleteSession}
+		picker.Items = sessionItems(c, sessions, everywhere)
 		pick, err := c.UI.Pick(c.Context(), picker)
 		picker.Start = pick.Index
 		picker.Query = pick.Query

@@ -10,12 +10,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/permission/dialect"
@@ -31,99 +29,9 @@ const (
 	maxQuoted = 1 << 20
 )
 
-var (
-	// placeholders has an index, or else a name.
-	placeholders = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\\?\$(?:ARGUMENTS\[(\d+)\]|(\d+)|([A-Za-z_]\w*)|\{(\w+)\})`)
-	})
-	mentions = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\s)@(\S+)`) })
-)
+var mentions = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\s)@(\S+)`) })
 
-// filler puts the arguments into one use of a skill.
-type filler struct {
-	skill claude.SkillDefinition
-	typed string
-	words []string
-	// first is the number of the first word: 1 in files that are older than the count from 0.
-	first     int
-	variables map[string]string
-	// used says that the text has a place for the arguments.
-	used bool
-}
-
-func newFiller(s claude.SkillDefinition, typed string, variables map[string]string) *filler {
-	f := &filler{skill: s, typed: strings.TrimSpace(typed), words: words.Split(typed), variables: variables}
-	if s.Hint != "" && strings.Contains(s.Body, "$1") && !strings.Contains(s.Body, "$0") && !strings.Contains(s.Body, "$ARGUMENTS") {
-		f.first = 1
-	}
-	return f
-}
-
-// fill replaces each placeholder that has a value with what put makes of that. What it puts in is not looked at again.
-func (f *filler) fill(text string, put func(value string, offset int, numbered bool) (string, bool)) string {
-	var b strings.Builder
-	end := 0
-	for _, at := range placeholders().FindAllStringSubmatchIndex(text, -1) {
-		group := func(n int) string { return text[max(at[2*n], 0):max(at[2*n+1], 0)] }
-		written := group(0)
-		name := group(3) + group(4)
-		value, isArgument := f.argument(group(1), group(2), name)
-		if variable, ok := f.variables[name]; ok && written[0] != '\\' {
-			value = variable
-		} else if escaped := written[0] == '\\'; escaped && (isArgument || group(2) != "") {
-			b.WriteString(text[end:at[0]])
-			end = at[0] + 1
-			continue
-		} else if escaped || !isArgument {
-			continue
-		}
-		if replacement, ok := put(value, at[0], group(2) != ""); ok {
-			b.WriteString(text[end:at[0]] + replacement)
-			end = at[1]
-			f.used = f.used || isArgument
-		}
-	}
-	return b.String() + text[end:]
-}
-
-func (f *filler) argument(index, number, name string) (value string, ok bool) {
-	n, _ := strconv.Atoi(index + number) // too many digits give the largest int
-	if number != "" {
-		n -= f.first
-	}
-	switch at := slices.Index(f.skill.Arguments, name); {
-	case name == "ARGUMENTS":
-		return f.typed, true
-	case at >= 0:
-		return append(f.words, make([]string, at+1)...)[at], true
-	case name == "" && 0 <= n && n < len(f.words):
-		return f.words[n], true
-	}
-	return "", false
-}
-
-func (f *filler) text(text string) string {
-	return f.fill(text, func(value string, _ int, _ bool) (string, bool) { return value, true })
-}
-
-// script returns a span with variables in the place of its placeholders, so that no argument is read as shell syntax.
-func (f *filler) script(source string) (script string, variables map[string]string) {
-	variables = map[string]string{}
-	inSingleQuotes := shell.SingleQuoted(source)
-	script = f.fill(source, func(value string, offset int, numbered bool) (string, bool) {
-		if inSingleQuotes(offset) && numbered { // that is awk's
-			return "", false
-		}
-		name := fmt.Sprintf("PITH_%d_", len(variables))
-		variables[name] = value
-		if inSingleQuotes(offset) {
-			return `'"${` + name + `}"'`, true
-		}
-		return "${" + name + "}", true
-	})
-	return script, variables
-}
-
+// expand returns a skill's text with its arguments, the output of its commands, and the files that it mentions.
 func (s *Registry) expand(ctx context.Context, skill claude.SkillDefinition, typed string) (string, error) {
 	variables := map[string]string{"CLAUDE_SESSION_ID": s.session.ID(), "CLAUDE_EFFORT": string(s.session.Thinking())}
 	maps.Copy(variables, skill.Variables)
@@ -155,7 +63,7 @@ func (s *Registry) expand(ctx context.Context, skill claude.SkillDefinition, typ
 	}
 	for i, name := range quoted {
 		if slices.Index(quoted, name) == i {
-			b.WriteString(s.quote(ctx, skill, name))
+			b.WriteString(s.attachment(ctx, skill, name))
 		}
 	}
 	if strings.TrimSpace(b.String()) == "" {
@@ -164,6 +72,7 @@ func (s *Registry) expand(ctx context.Context, skill claude.SkillDefinition, typ
 	return s.Mask(b.String()), nil
 }
 
+// runSpan runs one of a skill's commands, if the permissions allow it, and returns its output.
 func (s *Registry) runSpan(ctx context.Context, f *filler, source string) (string, error) {
 	if s.NoShell {
 		return "[not run: the setting disableSkillShellExecution is on]", nil
@@ -195,22 +104,23 @@ func (s *Registry) runSpan(ctx context.Context, f *filler, source string) (strin
 	if err != nil {
 		return "", cmp.Or(context.Cause(ctx), err)
 	}
-	if code > 1 || code == 1 && !slices.ContainsFunc(parsed.Commands, answersWithOne) {
+	if code > 1 || code == 1 && !slices.ContainsFunc(parsed.Commands, mayExitWithOne) {
 		return "", fmt.Errorf("it exited with code %d: %.500s", code, printed)
 	}
 	return printed, nil
 }
 
-// answersWithOne reports whether exit code 1 is a command's answer, and no failure.
-func answersWithOne(c shell.Command) bool {
+// mayExitWithOne reports whether exit code 1 is a command's answer, and no failure.
+func mayExitWithOne(c shell.Command) bool {
 	if c.Program() == "git" && len(c.Words) > 1 {
 		return c.Words[1].Text == "diff" || c.Words[1].Text == "grep"
 	}
 	return slices.Contains([]string{"grep", "rg", "find", "diff", "test", "["}, c.Program())
 }
 
-// quote returns a file to attach. What names no file is only text.
-func (s *Registry) quote(ctx context.Context, skill claude.SkillDefinition, name string) string {
+// attachment returns a file that a skill mentions, in the form in which it is attached. It returns "" for a name that is
+// not a file, or may not be read.
+func (s *Registry) attachment(ctx context.Context, skill claude.SkillDefinition, name string) string {
 	box := s.session.Sandbox()
 	path := dialect.Absolute(ctx, box, name)
 	resolved, err := box.Resolve(ctx, path)

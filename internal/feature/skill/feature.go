@@ -35,7 +35,7 @@ func declared() tool.Tool {
 	return t
 }
 
-func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
+func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	setup := agent.Project.Claude
 	registry := &Registry{Options: Options{
 		Skills:     setup.Skills,
@@ -55,9 +55,9 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 			return llm.Model{}, nil
 		},
 	}}
-	own, err := registry.Extension().Setup(ctx, agent.Session)
+	own := registry.attach(agent.Session)
 	own.Commands = func() []pith.Command { return commands(agent.Host, registry) }
-	return own, err
+	return own, nil
 }
 
 func commands(host *feature.Host, registry *Registry) []pith.Command {

@@ -22,11 +22,14 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// ToolName is the tool through which the model loads one.
+// ToolName is the tool through which the model loads a skill.
 const ToolName = "skill"
 
-// These bound the list in the tool's description, in bytes: one entry, and all.
-const maxEntry, maxListing = 1536, 8000
+// These bound the list of skills in the tool's description, in bytes.
+const (
+	maxEntry   = 1536
+	maxListing = 8000
+)
 
 // Options connect skills to the rest of a session.
 type Options struct {
@@ -60,22 +63,18 @@ type expansion struct {
 	args, text string
 }
 
-// Extension offers the tool, and puts a command's settings in force with its prompt.
-func (s *Registry) Extension() pith.Extension {
-	return pith.Extension{
-		Name: "skills",
-		Setup: func(_ context.Context, session *pith.Session) (pith.Hooks, error) {
-			s.session = session
-			var h pith.Hooks
-			if !s.OfSubagent {
-				h.BeforePrompt = s.beforePrompt
-			}
-			if !s.NoTool && slices.ContainsFunc(s.Skills, func(skill claude.SkillDefinition) bool { return skill.ForModel }) {
-				h.Tools = []tool.Tool{s.tool()}
-			}
-			return h, nil
-		},
+// attach connects the registry to a session. The hooks offer the tool, and put a command's settings in force with its prompt.
+func (s *Registry) attach(session *pith.Session) pith.Hooks {
+	s.session = session
+	var h pith.Hooks
+	if !s.OfSubagent {
+		h.BeforePrompt = s.beforePrompt
 	}
+	hasSkills := slices.ContainsFunc(s.Skills, func(skill claude.SkillDefinition) bool { return skill.ForModel })
+	if hasSkills && !s.NoTool {
+		h.Tools = []tool.Tool{s.tool()}
+	}
+	return h
 }
 
 // Prompt returns the message for a command that the user has typed.
@@ -85,31 +84,44 @@ func (s *Registry) Prompt(ctx context.Context, skill claude.SkillDefinition, arg
 		return "", err
 	}
 	if s.session.Running() == nil {
-		s.Policy.Release() // the lists of the prompt before
+		s.Policy.Release() // The tool lists of the previous prompt no longer apply.
 	}
 	text, err := s.expand(ctx, skill, args)
 	if err != nil {
 		return "", err
 	}
-	text = strings.Join(slices.DeleteFunc(append([]string{text}, contexts...), func(part string) bool { return part == "" }), "\n\n")
+	for _, added := range contexts {
+		if added != "" {
+			text += "\n\n" + added
+		}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.expanded = append(s.expanded, expansion{skill, args, text})
 	return text, nil
 }
 
+// takeExpansion removes and returns the command whose text is in a prompt, if there is one.
+func (s *Registry) takeExpansion(prompt string) (expansion, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := slices.IndexFunc(s.expanded, func(e expansion) bool { return strings.Contains(prompt, e.text) })
+	if at < 0 {
+		return expansion{}, false
+	}
+	found := s.expanded[at]
+	s.expanded = slices.Delete(s.expanded, at, at+1)
+	return found, true
+}
+
+// beforePrompt puts a command's settings in force when its prompt arrives.
 func (s *Registry) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 	s.Policy.Release()
-	s.mu.Lock()
-	at := slices.IndexFunc(s.expanded, func(e expansion) bool { return strings.Contains(prompt.Content.Text(), e.text) })
-	if at < 0 {
-		s.mu.Unlock()
+	command, ok := s.takeExpansion(prompt.Content.Text())
+	if !ok {
 		return nil
 	}
-	command := s.expanded[at]
 	skill := command.skill
-	s.expanded = slices.Delete(s.expanded, at, at+1)
-	s.mu.Unlock()
 	if skill.Fork != "" {
 		return s.forkFor(ctx, prompt, command)
 	}

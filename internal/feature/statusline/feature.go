@@ -16,12 +16,12 @@ func Feature() feature.Feature {
 	}
 }
 
-func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
+func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	setup := agent.Project.Claude
 	if setup.StatusLine == nil || !agent.Host.Interactive || setup.NoHooks {
 		return pith.Hooks{}, nil
 	}
-	return Extension(Options{
+	return start(Options{
 		Setting:  *setup.StatusLine,
 		Launcher: hooks.LauncherFor(agent),
 		Log:      agent.Log,
@@ -30,5 +30,5 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 		Show: func(lines []string) {
 			agent.Host.Show(feature.Panel{Key: "statusLine", Place: feature.Below, Lines: lines})
 		},
-	}).Setup(ctx, agent.Session)
+	}, agent.Session), nil
 }

@@ -33,62 +33,65 @@ type Options struct {
 	Show           func(lines []string)
 }
 
+// line keeps the status line of one session up to date.
 type line struct {
 	Options
 	session *pith.Session
 	began   time.Time
-	// These count from the session's opening.
-	apiMillis, added, removed atomic.Int64
-	last                      atomic.Pointer[llm.Usage]
+	// stale gets a value when something has changed that the command is told of.
+	stale chan struct{}
+
+	// These three count from the opening of the session.
+	apiMillis, linesAdded, linesRemoved atomic.Int64
+	lastUsage                           atomic.Pointer[llm.Usage]
 }
 
-// Extension runs the command whenever what it is told has changed.
-func Extension(opts Options) pith.Extension {
-	return pith.Extension{
-		Name: "statusLine",
-		Setup: func(_ context.Context, s *pith.Session) (pith.Hooks, error) {
-			l := &line{Options: opts, session: s, began: time.Now()}
-			ctx, stop := context.WithCancel(context.Background())
-			stale := make(chan struct{}, 1)
-			var running sync.WaitGroup
-			running.Go(func() { l.keepUp(ctx, stale) })
-			return pith.Hooks{
-				OnEvent: func(e llm.Event) {
-					if l.observe(e) {
-						select {
-						case stale <- struct{}{}:
-						default:
-						}
-					}
-				},
-				Close: func() error {
-					stop()
-					running.Wait()
-					l.Show(nil)
-					return nil
-				},
-			}, nil
+// start runs the command now, and whenever its input has changed, until the session closes.
+func start(opts Options, s *pith.Session) pith.Hooks {
+	l := &line{Options: opts, session: s, began: time.Now(), stale: make(chan struct{}, 1)}
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { l.keepUp(ctx) })
+	return pith.Hooks{
+		OnEvent: l.observe,
+		Close: func() error {
+			stop()
+			running.Wait()
+			l.Show(nil)
+			return nil
 		},
 	}
 }
 
-func (l *line) observe(e llm.Event) (changed bool) {
+func (l *line) observe(e llm.Event) {
+	switch e.Type {
+	case llm.MessageEnd:
+		if e.Message.Role == llm.RoleAssistant {
+			l.apiMillis.Add(e.Message.DurationMs)
+			l.lastUsage.Store(&e.Message.Usage)
+		}
+	case llm.ToolEnd:
+		l.countChangedLines(e.Message)
+	case llm.TurnEnd, llm.CompactionEnd, llm.AgentStart, llm.ThinkingChanged, llm.NameChanged:
+		select {
+		case l.stale <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (l *line) countChangedLines(result *llm.Message) {
 	var details struct {
 		Diff string `json:"diff"`
 	}
-	switch m := e.Message; {
-	case e.Type == llm.MessageEnd && m.Role == llm.RoleAssistant:
-		l.apiMillis.Add(m.DurationMs)
-		l.last.Store(&m.Usage)
-	case e.Type == llm.ToolEnd && jsonio.Unmarshal(m.Details, &details) == nil:
-		l.added.Add(int64(strings.Count("\n"+details.Diff, "\n+")))
-		l.removed.Add(int64(strings.Count("\n"+details.Diff, "\n-")))
+	if jsonio.Unmarshal(result.Details, &details) == nil {
+		l.linesAdded.Add(int64(strings.Count("\n"+details.Diff, "\n+")))
+		l.linesRemoved.Add(int64(strings.Count("\n"+details.Diff, "\n-")))
 	}
-	return e.Type == llm.TurnEnd || e.Type == llm.CompactionEnd || e.Type == llm.AgentStart || e.Type == llm.ThinkingChanged || e.Type == llm.NameChanged
 }
 
-// keepUp cancels a run when the next is due.
-func (l *line) keepUp(ctx context.Context, stale <-chan struct{}) {
+// keepUp runs the command whenever the line is stale. A run that is still going on then is cancelled.
+func (l *line) keepUp(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
@@ -104,7 +107,7 @@ func (l *line) keepUp(ctx context.Context, stale <-chan struct{}) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-stale:
+		case <-l.stale:
 		case <-refresh:
 			run.Wait()
 		}
@@ -133,22 +136,26 @@ func (l *line) run(ctx context.Context) {
 	l.Show(lines)
 }
 
+// input returns the JSON that the command gets, in Claude Code's form.
 func (l *line) input() []byte {
 	type object = map[string]any
 	model := l.session.Model()
 	stats := l.Log.Stats()
 	dir := l.session.Sandbox().Dir()
 	window := object{
-		"context_window_size": model.ContextWindow,
-		"total_input_tokens":  stats.Input + stats.CacheRead + stats.CacheWrite,
-		"total_output_tokens": stats.Output,
+		"context_window_size":  model.ContextWindow,
+		"total_input_tokens":   stats.Input + stats.CacheRead + stats.CacheWrite,
+		"total_output_tokens":  stats.Output,
+		"used_percentage":      nil,
+		"remaining_percentage": nil,
+		"current_usage":        nil,
 	}
-	window["used_percentage"], window["remaining_percentage"], window["current_usage"] = nil, nil, nil
 	if tokens, measured := l.Log.Tokens(); measured && model.ContextWindow > 0 {
 		used := min(100*tokens/model.ContextWindow, 100)
-		window["used_percentage"], window["remaining_percentage"] = used, 100-used
+		window["used_percentage"] = used
+		window["remaining_percentage"] = 100 - used
 	}
-	if u := l.last.Load(); u != nil {
+	if u := l.lastUsage.Load(); u != nil {
 		window["current_usage"] = object{
 			"input_tokens":                u.Input,
 			"output_tokens":               u.Output,
@@ -157,16 +164,20 @@ func (l *line) input() []byte {
 		}
 	}
 	return jsonio.MustMarshal(object{
-		"session_id": l.session.ID(), "transcript_path": l.Log.Path(), "cwd": dir, "version": l.Version, "context_window": window,
-		"model":        object{"id": model.ID, "display_name": cmp.Or(model.Name, model.ID)},
-		"workspace":    object{"current_dir": dir, "project_dir": l.Launcher.Root},
-		"output_style": object{"name": cmp.Or(l.Style, "default")},
+		"session_id":      l.session.ID(),
+		"transcript_path": l.Log.Path(),
+		"cwd":             dir,
+		"version":         l.Version,
+		"context_window":  window,
+		"model":           object{"id": model.ID, "display_name": cmp.Or(model.Name, model.ID)},
+		"workspace":       object{"current_dir": dir, "project_dir": l.Launcher.Root},
+		"output_style":    object{"name": cmp.Or(l.Style, "default")},
 		"cost": object{
 			"total_cost_usd":        stats.Cost,
 			"total_duration_ms":     time.Since(l.began).Milliseconds(),
 			"total_api_duration_ms": l.apiMillis.Load(),
-			"total_lines_added":     l.added.Load(),
-			"total_lines_removed":   l.removed.Load(),
+			"total_lines_added":     l.linesAdded.Load(),
+			"total_lines_removed":   l.linesRemoved.Load(),
 		},
 	})
 }

@@ -67,7 +67,7 @@ func (s *scope) runBash(ctx context.Context, call tool.Call, args bash.Arguments
 
 	go c.run()
 	stop := c.follow(call)
-	why := s.hold(ctx, c, args.Limit(), call.Steered)
+	why := s.waitInForeground(ctx, c, args.Limit(), call.Steered)
 	stop()
 	if why == "" || isClosed(c.done) {
 		return c.result(), nil
@@ -87,8 +87,8 @@ func (s *scope) runBash(ctx context.Context, call tool.Call, args bash.Arguments
 	return result, nil
 }
 
-// hold waits for a command in the foreground. It returns why the command must move, or "" once it has ended.
-func (s *scope) hold(ctx context.Context, c *command, timeout time.Duration, steered <-chan struct{}) (why string) {
+// waitInForeground waits for a command in the foreground. It returns why the command must move, or "" once it has ended.
+func (s *scope) waitInForeground(ctx context.Context, c *command, timeout time.Duration, steered <-chan struct{}) (why string) {
 	var overdue, yielding <-chan time.Time
 	if timeout == 0 || timeout > longestTimeoutFactor*s.MoveAfter {
 		overdue = time.After(s.MoveAfter)

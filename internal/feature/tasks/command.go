@@ -21,9 +21,9 @@ type command struct {
 	job    *bash.Job
 	script string
 	began  time.Time
-	// life ends the command, and does not end with the call.
-	life   context.Context
-	cancel context.CancelFunc
+	// lifetime ends when the command must. It does not end with the call.
+	lifetime context.Context
+	cancel   context.CancelFunc
 	// background closes when the call leaves the command to itself. From then on, saved says where the output is.
 	background chan struct{}
 	saved      string
@@ -38,11 +38,11 @@ type command struct {
 func (s *scope) newCommand(ctx context.Context, call tool.Call, args bash.Arguments) *command {
 	lasting := context.WithoutCancel(ctx)
 	c := &command{script: args.Command, began: time.Now(), background: make(chan struct{}), done: make(chan struct{})}
-	c.life, c.cancel = context.WithCancel(lasting)
+	c.lifetime, c.cancel = context.WithCancel(lasting)
 	c.job = bash.NewJob(lasting, call.Sandbox, args, call.Env, call.MaxBytes)
 	c.job.Command.Background = c.background
 	c.job.Command.Left = func(left sandbox.Leftovers) {
-		id := s.heir().adopt(args.Command, left)
+		id := s.successor().adopt(args.Command, left)
 		if startsJob(args.Command) {
 			c.leftID = id
 		}
@@ -50,8 +50,8 @@ func (s *scope) newCommand(ctx context.Context, call tool.Call, args bash.Argume
 	return c
 }
 
-// heir returns the session that stands for s now, which is another after a reload.
-func (s *scope) heir() *scope {
+// successor returns the scope that stands for s now. After a reload, that is another one.
+func (s *scope) successor() *scope {
 	s.tasks.mu.Lock()
 	defer s.tasks.mu.Unlock()
 	if current := s.tasks.current(); !s.Subagent && current != nil {
@@ -64,7 +64,7 @@ func (c *command) run() {
 	defer close(c.done)
 	defer c.cancel()
 	err := agent.Contain(func() error {
-		c.outcome = c.job.Run(c.life)
+		c.outcome = c.job.Run(c.lifetime)
 		return nil
 	})
 	if err != nil {

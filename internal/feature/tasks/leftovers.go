@@ -53,7 +53,7 @@ func (s *scope) releaseLeftovers(tasks []*task) {
 		case left.leftovers.PIDs == nil || dependsOnPith(left.Title):
 			ending = append(ending, left)
 		default:
-			s.session.Notify(fmt.Sprintf("Still running: %s\nTo stop it: kill -- %s", left.brief(), pids))
+			s.session.Notify(fmt.Sprintf("Still running: %s\nTo stop it: kill -- %s", left.shortTitle(), pids))
 		}
 	}
 	s.stopAll(ending)

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// lastMoment is how long commands get to end by themselves before the model is reminded of them.
-	lastMoment = 10 * time.Second
+	// reminderDelay is how long commands get to end by themselves before the model is reminded of them.
+	reminderDelay = 10 * time.Second
 	// maxReminders bounds those of one session, so that it always ends.
 	maxReminders = 8
 )
@@ -31,7 +31,7 @@ func (s *scope) remind(ctx context.Context) bool {
 	due := t.matching(func(running *task) bool {
 		return running.owner == s && running.command != nil && !running.reminded && s.reminders < maxReminders
 	})
-	if len(due) == 0 || anyEnds(ctx, due, min(lastMoment, s.MoveAfter)) || ctx.Err() != nil {
+	if len(due) == 0 || anyEnds(ctx, due, min(reminderDelay, s.MoveAfter)) || ctx.Err() != nil {
 		return false
 	}
 
@@ -41,7 +41,7 @@ func (s *scope) remind(ctx context.Context) bool {
 	s.reminders++
 	for _, running := range due {
 		running.reminded = true
-		fmt.Fprintf(&text, "%s: %s\n", running.ID, running.brief())
+		fmt.Fprintf(&text, "%s: %s\n", running.ID, running.shortTitle())
 	}
 	t.mu.Unlock()
 	fmt.Fprintf(&text, "If you need the result of one, run `wait ID` with bash, as in `wait %s`. If not, give your final answer again.]", due[0].ID)

@@ -82,11 +82,14 @@ func (s *scope) runShell(ctx context.Context, script string, opts pith.ShellOpti
 	return &code, err
 }
 
-// close ends the session's tasks, or hands them on: commands outlast a reload, and leftovers any change of session.
+// close ends the session's tasks, or hands them to the next session. Commands outlast a reload, and leftovers outlast
+// any change of session.
 func (s *scope) close() error {
 	t := s.tasks
 	t.mu.Lock()
-	if next := t.current(); !s.Subagent && next != s && next.session.ID() == s.session.ID() {
+	next := t.current()
+	isReload := !s.Subagent && next != s && next.session.ID() == s.session.ID()
+	if isReload {
 		s.handOver(next, func(running *task) bool { return running.command != nil })
 	}
 	t.mu.Unlock()
@@ -123,12 +126,12 @@ func (s *scope) stopAll(tasks []*task) {
 		if errs[i] != nil {
 			s.session.Notify(errs[i].Error())
 		} else {
-			s.session.Notify(fmt.Sprintf("Stopped the background task %s, since its session has ended: %s", stopped.ID, stopped.brief()))
+			s.session.Notify(fmt.Sprintf("Stopped the background task %s, since its session has ended: %s", stopped.ID, stopped.shortTitle()))
 		}
 	}
 }
 
-// brief returns the start of the title, on one line.
-func (t *task) brief() string {
+// shortTitle returns the start of the title, on one line.
+func (t *task) shortTitle() string {
 	return fmt.Sprintf("%.100s", strings.Join(strings.Fields(t.Title), " "))
 }

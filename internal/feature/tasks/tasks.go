@@ -30,7 +30,7 @@ type Task struct {
 	Began     time.Time
 	// Awaited tasks keep a run without a terminal from ending.
 	Awaited bool
-	// Progress is its latest word.
+	// Progress is the latest that the task has reported.
 	Progress string
 }
 

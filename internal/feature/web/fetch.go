@@ -9,6 +9,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -103,7 +104,7 @@ func (f *fetcher) fetch(ctx context.Context, address string) (string, error) {
 	page, err := url.Parse(address)
 	for hops := 0; ; hops++ {
 		switch {
-		case err != nil || page.Scheme != "http" && page.Scheme != "https" || page.Host == "":
+		case err != nil || !isWebAddress(page):
 			return "", errors.New("only an address that starts with http:// or https:// can be read, or redirected to")
 		case strings.ContainsFunc(page.Host, func(r rune) bool { return r > '~' }):
 			return "", errors.New("write the name of the host in ASCII, with xn-- if need be")
@@ -154,13 +155,13 @@ func get(ctx context.Context, client *http.Client, address string) (r response, 
 }
 
 func (r response) asText(ctx context.Context, page *url.URL) (text string, err error) {
-	kind, parameters, _ := mime.ParseMediaType(r.contentType) // a malformed one is no text
-	if !strings.HasPrefix(kind, "text/") && !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "xml") && !strings.HasSuffix(kind, "script") && !strings.HasSuffix(kind, "yaml") {
+	kind, parameters, _ := mime.ParseMediaType(r.contentType) // A malformed type does not count as text.
+	if !isText(kind) {
 		return "", fmt.Errorf("it is %.80s, and not text", r.contentType)
 	}
 	body := r.body[:min(len(r.body), maxBody)]
 	if encoding, err := htmlindex.Get(parameters["charset"]); err == nil {
-		body, _ = encoding.NewDecoder().Bytes(body) // decoders replace what they cannot read
+		body, _ = encoding.NewDecoder().Bytes(body) // Decoders replace what they cannot read.
 	}
 	text = string(body)
 	if strings.Contains(kind, "html") {
@@ -170,4 +171,13 @@ func (r response) asText(ctx context.Context, page *url.URL) (text string, err e
 		text = output.WithNote(text, "The page goes on, past the limit of "+output.Size(maxBody)+".")
 	}
 	return strings.ToValidUTF8(text, "\uFFFD"), context.Cause(ctx)
+}
+
+func isText(mediaType string) bool {
+	hasSuffix := func(suffix string) bool { return strings.HasSuffix(mediaType, suffix) }
+	return strings.HasPrefix(mediaType, "text/") || slices.ContainsFunc([]string{"json", "xml", "script", "yaml"}, hasSuffix)
+}
+
+func isWebAddress(u *url.URL) bool {
+	return (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// Network is the way out. The zero value is this machine's.
+// Network is how web_fetch resolves names and connects. The zero value uses this machine's network.
 type Network struct {
 	Lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
@@ -61,7 +61,7 @@ func (n Network) dial(ctx context.Context, network, hostPort string) (conn net.C
 	return conn, err
 }
 
-// client uses no proxy, which would resolve the name again.
+// client returns a client that uses no proxy, since a proxy would resolve the name again.
 func (n Network) client() *http.Client {
 	return &http.Client{
 		Transport:     &http.Transport{DialContext: n.dial, DisableKeepAlives: true, MaxResponseHeaderBytes: 256 << 10},

@@ -77,12 +77,13 @@ func (w *writer) text(text string) {
 		return
 	}
 	words := strings.Join(strings.Fields(text), " ")
-	w.space = w.space || !strings.HasPrefix(text, words[:min(len(words), 1)]) || words == ""
+	startsWithSpace := words == "" || text[0] != words[0]
+	w.space = w.space || startsWithSpace
 	if words == "" {
 		return
 	}
 	if w.link != "" && !w.linkHasText {
-		w.mark = w.mark + "["
+		w.mark += "["
 		w.linkHasText = true
 	}
 	w.put(words)
@@ -114,13 +115,21 @@ func (w *writer) open(t token) {
 		w.text(" (image: " + t.attributes["alt"] + ") ")
 	case tag == "a" && w.pre == 0:
 		w.close("a")
-		href := t.attributes["href"]
-		target, err := w.base.Parse(href)
-		if err == nil && href != "" && href[0] != '#' && strings.HasPrefix(target.Scheme, "http") && len(target.String()) <= maxAddress {
-			w.link = target.String()
-		}
+		w.link = w.linkTarget(t.attributes["href"])
 	}
 	w.separate(t.start)
+}
+
+// linkTarget returns the absolute address of a link, or "" if it is not worth showing.
+func (w *writer) linkTarget(href string) string {
+	if href == "" || href[0] == '#' {
+		return ""
+	}
+	target, err := w.base.Parse(href)
+	if err != nil || !strings.HasPrefix(target.Scheme, "http") || len(target.String()) > maxAddress {
+		return ""
+	}
+	return target.String()
 }
 
 func (w *writer) close(tag string) {

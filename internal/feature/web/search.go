@@ -151,5 +151,6 @@ func readDuckDuckGo(page []byte) (hits []hit) {
 			*into += t.text
 		}
 	}
-	return slices.DeleteFunc(hits, func(h hit) bool { return h.isIn([]string{"duckduckgo.com"}) }) // advertisements
+	// The links to DuckDuckGo itself are advertisements.
+	return slices.DeleteFunc(hits, func(h hit) bool { return h.isIn([]string{"duckduckgo.com"}) })
 }

@@ -32,17 +32,8 @@ func showCache(c *feature.Call) error {
 	lines := []string{"reused    read  request"}
 	for _, e := range exchanges {
 		lines = append(lines, fmt.Sprintf("%6d %7d  %s", e.Reused, e.Processed, e.For))
-		if lost := e.Lost(); lost > 0 && (reported || len(e.Changes) > 0) {
-			causes := e.Causes()
-			const most = 5
-			if len(causes) > most {
-				causes = append(causes[:most-1], fmt.Sprint("and ", len(causes)-most+1, " more changes"))
-			}
-			size := "?"
-			if reported {
-				size = strconv.Itoa(lost)
-			}
-			lines = append(lines, fmt.Sprintf("  miss %7s  %s", size, strings.Join(causes, "\n"+strings.Repeat(" ", 16))))
+		if e.Lost() > 0 && (reported || len(e.Changes) > 0) {
+			lines = append(lines, describeMiss(e, reported))
 		}
 	}
 	if !reported && len(exchanges) > 1 {
@@ -50,6 +41,20 @@ func showCache(c *feature.Call) error {
 	}
 	c.UI.Show(strings.Join(lines, "\n"))
 	return nil
+}
+
+// describeMiss gives the size of a request's miss, if the server reports reuse, and its causes.
+func describeMiss(e history.Exchange, reported bool) string {
+	const maxCauses = 5
+	causes := e.Causes()
+	if len(causes) > maxCauses {
+		causes = append(causes[:maxCauses-1], fmt.Sprint("and ", len(causes)-maxCauses+1, " more changes"))
+	}
+	size := "?"
+	if reported {
+		size = strconv.Itoa(e.Lost())
+	}
+	return fmt.Sprintf("  miss %7s  %s", size, strings.Join(causes, "\n"+strings.Repeat(" ", 16)))
 }
 
 // LastMiss describes the last miss of this directory's latest session, if there was one.

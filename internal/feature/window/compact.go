@@ -17,7 +17,7 @@ func compact(c *feature.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Models.Current(c.Context()) // the budgets go by the window
+	c.Models.Current(c.Context()) // This learns the size of the window, on which the budgets depend.
 	session := c.Session()
 	c.Result.Work = func(ctx context.Context) error {
 		result, err := session.Compact(ctx, opts)
@@ -32,21 +32,18 @@ func compact(c *feature.Call) error {
 	return nil
 }
 
-// parseCompact takes bare budgets only before the focus, so that a number in
-// that stays a part of it.
+// parseCompact reads the arguments of /compact. A number without a flag is a budget
+// only before the focus, so that a number in the focus stays a part of it.
 func parseCompact(args string, base int) (opts pith.CompactOptions, err error) {
 	var focus []string
-	for words := strings.Fields(args); len(words) > 0; words = words[1:] {
-		flag, value, joined := strings.Cut(words[0], "=")
-		if isFlag := flag == "--keep-messages" || flag == "--keep-tokens"; isFlag && !joined && len(words) > 1 {
-			words, value = words[1:], words[1]
-		} else if !isFlag {
-			flag = ""
-			value = words[0]
-		}
+	words := strings.Fields(args)
+	for len(words) > 0 {
+		var flag, value string
+		flag, value, words = cutArgument(words)
 		count, isCount := feature.Number(value)
 		tokens, isSize := size(value, base)
-		switch bare := flag == "" && focus == nil; {
+		bare := flag == "" && focus == nil
+		switch {
 		case isCount && (flag == "--keep-messages" || bare && opts.KeepMessages == nil):
 			opts.KeepMessages = &count
 		case isCount && flag == "--keep-tokens":
@@ -63,10 +60,29 @@ func parseCompact(args string, base int) (opts pith.CompactOptions, err error) {
 	return opts, nil
 }
 
-// size reads "20k" or "1.5M".
+// cutArgument takes a flag and its value from the start of words, or else one word as a value without a flag.
+func cutArgument(words []string) (flag, value string, rest []string) {
+	flag, value, joined := strings.Cut(words[0], "=")
+	if flag != "--keep-messages" && flag != "--keep-tokens" {
+		return "", words[0], words[1:]
+	}
+	if !joined && len(words) > 1 {
+		return flag, words[1], words[2:]
+	}
+	return flag, value, words[1:]
+}
+
+// size reads a number of tokens such as "20k" or "1.5M". Base is the value of "k".
 func size(word string, base int) (int, bool) {
 	digits := strings.TrimRightFunc(word, unicode.IsLetter)
-	unit := map[string]int{"k": base, "m": base * base}[strings.ToLower(word[len(digits):])]
+	var unit int
+	switch strings.ToLower(word[len(digits):]) {
+	case "k":
+		unit = base
+	case "m":
+		unit = base * base
+	}
 	value, err := strconv.ParseFloat(digits, 64)
-	return int(min(value*float64(unit), 1e9)), unit > 0 && err == nil && value >= 0
+	valid := unit > 0 && err == nil && value >= 0
+	return int(min(value*float64(unit), 1e9)), valid
 }

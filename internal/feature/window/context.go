@@ -18,10 +18,11 @@ func showContext(c *feature.Call) error {
 	if c.Args == "full" {
 		c.UI.Show(Describe(session.Request()))
 		return nil
-	} else if c.Args != "" {
+	}
+	if c.Args != "" {
 		return errors.New("/context takes nothing, or: full")
 	}
-	parts := weigh(session.Request(), c.Log().Scale())
+	parts := tokensByKind(session.Request(), c.Log().Scale())
 	total := 0
 	for _, tokens := range parts {
 		total += tokens
@@ -43,8 +44,8 @@ func showContext(c *feature.Call) error {
 	return nil
 }
 
-// weigh estimates the tokens of each kind of thing in a request.
-func weigh(req *llm.Request, scale history.Scale) map[string]int {
+// tokensByKind estimates the tokens of each kind of thing in a request.
+func tokensByKind(req *llm.Request, scale history.Scale) map[string]int {
 	byKind := map[string]llm.Content{"system prompt": {llm.Text(req.System)}}
 	for _, t := range req.Tools {
 		byKind["tools"] = append(byKind["tools"], llm.Block{Name: t.Name, Text: t.Description, Arguments: t.Parameters})
@@ -79,7 +80,8 @@ func weigh(req *llm.Request, scale history.Scale) map[string]int {
 func bar(share float64) string {
 	const width = 28
 	eighths := max(int(share*width*8+0.5), 1)
-	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+	partialBlocks := []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}
+	return strings.Repeat("█", eighths/8) + partialBlocks[eighths%8]
 }
 
 // Describe writes a request out as text.
