@@ -70,13 +70,15 @@ func rowEnd(line string, width int, atWords bool) int {
 		if cells > 0 {
 			space := line[i] == ' ' || line[i] == '\t'
 			wide := cells > 1 && !space
-			if atWords && inWord && (space || wide || afterWide) {
+			mayBreak := space || wide || afterWide
+			if atWords && inWord && mayBreak {
 				wordEnd = i
 			}
 			inWord = !space
 			afterWide = wide
 		}
-		if line[i] == '\t' { // as in a terminal, a tab stops at the edge
+		// As in a terminal, a tab stops at the edge.
+		if line[i] == '\t' {
 			cells = max(min(cells, width-column), 1)
 		}
 		if cells > 0 && column > 0 && column+cells > width {
@@ -125,10 +127,11 @@ func (s *style) renderRow(text string, width int, suffix string) string {
 func (s *style) skipSpaces(line string) string {
 	for line != "" {
 		size, _ := measureFirst(line, 0)
-		if piece := line[:size]; piece != " " && piece != "\t" && piece[0] != esc {
+		piece := line[:size]
+		if piece != " " && piece != "\t" && piece[0] != esc {
 			break
 		}
-		s.applyIfSGR(line[:size])
+		s.applyIfSGR(piece)
 		line = line[size:]
 	}
 	return line

@@ -11,10 +11,10 @@ type escapeState uint8
 
 const (
 	outside        escapeState = iota
-	afterEscape                // after ESC
-	inIntermediate             // after ESC and a byte such as "("
-	inCommand                  // CSI
-	inString                   // OSC, DCS, APC, PM or SOS
+	afterEscape                // ESC has come.
+	inIntermediate             // ESC and a byte such as "(" have come.
+	inCommand                  // A control sequence (CSI) is open.
+	inString                   // An OSC, DCS, APC, PM or SOS string is open.
 )
 
 // A characterKind says what a character turned out to be.
@@ -44,7 +44,7 @@ func (e *escape) next(r rune) characterKind {
 		e.begin(r - c1Offset)
 	case e.state == outside:
 		return ordinary
-	case r == '\x18' || r == '\x1a': // CAN and SUB abandon a sequence
+	case r == '\x18' || r == '\x1a': // CAN and SUB abandon a sequence.
 		e.state = outside
 	case e.state == inString:
 		if r == '\a' {

@@ -8,8 +8,8 @@ import (
 
 // A style is the state that SGR sequences set, without blink and conceal.
 type style struct {
-	attributes uint16 // bit n is set by SGR n
-	fg, bg     string // SGR parameters, such as "31" or "48;5;236"
+	attributes uint16 // Bit n is set by SGR n.
+	fg, bg     string // These are SGR parameters, such as "31" or "48;5;236".
 }
 
 const (
@@ -109,7 +109,9 @@ func (s style) withoutBackground() style {
 		return s
 	}
 	plain := style{attributes: s.attributes}
-	if code, err := strconv.Atoi(s.bg); err == nil && code%10 >= 1 && code%10 <= 6 {
+	code, err := strconv.Atoi(s.bg)
+	isHue := err == nil && code%10 >= 1 && code%10 <= 6
+	if isHue {
 		plain.fg = strconv.Itoa(code - 10)
 		plain.attributes |= reverse
 	}

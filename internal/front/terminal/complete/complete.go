@@ -95,7 +95,7 @@ func (c *Completer) paths(ctx context.Context, word word, forced bool) []string 
 	if paths := search(ctx, c.index.files(ctx), word.path); len(paths) > 0 {
 		return paths
 	}
-	return c.list(ctx, word.path) // the index lacks what git ignores
+	return c.list(ctx, word.path) // The index lacks the files that git ignores.
 }
 
 func completeArguments(ctx context.Context, beforeCursor string, commands []Command) (result Result) {

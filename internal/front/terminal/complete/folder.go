@@ -15,7 +15,7 @@ func (c *Completer) list(ctx context.Context, typed string) []string {
 		typed += "/"
 	}
 	folder, prefix := path.Split(typed)
-	entries, _ := c.box.ReadDir(ctx, cmp.Or(folder, ".")) // what cannot be read offers nothing
+	entries, _ := c.box.ReadDir(ctx, cmp.Or(folder, ".")) // A folder that cannot be read offers nothing.
 	lowerPrefix := strings.ToLower(prefix)
 	var best ranking[string]
 	for _, entry := range entries {

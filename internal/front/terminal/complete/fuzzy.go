@@ -157,5 +157,7 @@ func (s candidate) startsWord(offset int) bool {
 }
 
 func isWordByte(b byte) bool {
-	return (b >= 'a' && b <= 'z') || (b >= '0' && b <= '9') || b >= utf8.RuneSelf
+	isLetter := b >= 'a' && b <= 'z'
+	isDigit := b >= '0' && b <= '9'
+	return isLetter || isDigit || b >= utf8.RuneSelf
 }

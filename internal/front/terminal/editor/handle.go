@@ -49,7 +49,8 @@ func (e *Editor) handleMove(key string, last gesture) bool {
 	case is("historyNext"):
 		e.browse(-1)
 	case is("historySearch"):
-		if len(e.history.prompts) > 0 { // the field of a picker has none, and shows no search
+		// The field of a picker has no history, and shows no search.
+		if len(e.history.prompts) > 0 {
 			e.search = &search{origin: e.history.position}
 		}
 	case is("cursorUp"):

@@ -65,7 +65,8 @@ func (e *Editor) handleSearch(ev input.Event) bool {
 func (e *Editor) showMatch(from int, another bool) {
 	query := lower(e.search.query)
 	inPaste := func(p paste) bool {
-		if len(p.text) > foldBytes { // too long to convert at each key
+		// Such a paste is too long to convert to lower case at each key.
+		if len(p.text) > foldBytes {
 			return strings.Contains(p.text, e.search.query)
 		}
 		return strings.Contains(lower(p.text), query)

@@ -116,7 +116,7 @@ func (e *Editor) glyph(u unit) (text string, cells int) {
 	case len(text) == 1:
 		return text, 1
 	case unicode.In(r, unicode.M, unicode.Cf, unicode.Zl, unicode.Zp):
-		return "\uFFFD", 1 // it would join or reorder its neighbours
+		return "\uFFFD", 1 // This character would join or reorder its neighbours.
 	}
 	cells = ansi.StringWidth(text)
 	switch {

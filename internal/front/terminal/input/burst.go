@@ -8,7 +8,7 @@ import (
 // The silence that ends a burst grows with the evidence that it is a paste,
 // which a slow link may deliver in pieces.
 const (
-	keyGap   = 8 * time.Millisecond // shorter than any key repeat
+	keyGap   = 8 * time.Millisecond // This is shorter than any key repeat.
 	textGap  = 25 * time.Millisecond
 	pasteGap = 75 * time.Millisecond
 )

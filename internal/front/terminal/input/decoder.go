@@ -14,9 +14,9 @@ import (
 
 // These say how long the decoder waits for the rest of something that has begun.
 const (
-	escapeGap   = 25 * time.Millisecond // it may be the Escape key
+	escapeGap   = 25 * time.Millisecond // A lone ESC may be the Escape key.
 	sequenceGap = 500 * time.Millisecond
-	bracketGap  = 3 * time.Second // a lost end marker must not swallow the keyboard
+	bracketGap  = 3 * time.Second // A lost end marker must not swallow the keyboard.
 )
 
 // A decoder turns bytes into events. It has no clock: its user calls expire
@@ -100,7 +100,8 @@ func (d *decoder) paste(data []byte, final bool) (n int, done bool) {
 	} else if final {
 		n = len(data)
 	} else {
-		if kept := MaxPaste + len(marker); len(data) > kept+len(marker) { // only its end still matters
+		// Of a paste over the limit, only the end still matters.
+		if kept := MaxPaste + len(marker); len(data) > kept+len(marker) {
 			d.pending = slices.Delete(data, kept, len(data)-len(marker))
 		}
 		d.searched = max(0, len(d.pending)-len(marker))

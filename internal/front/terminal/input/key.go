@@ -34,12 +34,12 @@ func keyEvent(key uv.Key) (Event, bool) {
 	mod := key.Mod
 	switch {
 	case code > unicode.MaxASCII && key.BaseCode != 0:
-		code = key.BaseCode // ctrl+c is ctrl+c on a Cyrillic layout too
+		code = key.BaseCode // This keeps ctrl+c working on a Cyrillic layout too.
 	case mod.Contains(uv.ModShift) && key.BaseCode == 0 && isSymbol(key.ShiftedCode):
 		code = key.ShiftedCode
 		mod &^= uv.ModShift
 	case mod.Contains(uv.ModShift) && key.ShiftedCode == 0 && isSymbol(code):
-		mod &^= uv.ModShift // xterm reports the symbol, and also the shift that made it
+		mod &^= uv.ModShift // Xterm reports the symbol, and also the shift that made it.
 	}
 
 	name := uv.Key{Code: code}.Keystroke()

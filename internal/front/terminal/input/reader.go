@@ -58,7 +58,7 @@ func (r *Reader) Stop() {
 		if r.source.Cancel() {
 			<-r.readDone
 		}
-		_ = r.source.Close() // frees what Cancel needs; the terminal stays open
+		_ = r.source.Close() // This frees what Cancel needs. The terminal stays open.
 	})
 }
 
@@ -110,7 +110,7 @@ func (r *Reader) deliver(chunks <-chan []byte, d *decoder) {
 				continue
 			}
 			select {
-			case <-r.stop: // Stop ended the reading, not the terminal
+			case <-r.stop: // Stop has ended the reading, and the terminal is still there.
 				return
 			default:
 				chunks = nil

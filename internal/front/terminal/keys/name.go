@@ -57,7 +57,9 @@ func baseName(name string) string {
 	if r, size := utf8.DecodeRuneInString(name); size == len(name) && !unicode.IsControl(r) {
 		return name
 	}
-	if n, _ := strconv.Atoi(strings.TrimPrefix(name, "f")); n >= 1 && n <= 24 && name == "f"+strconv.Itoa(n) {
+	n, _ := strconv.Atoi(strings.TrimPrefix(name, "f"))
+	isFunctionKey := n >= 1 && n <= 24 && name == "f"+strconv.Itoa(n)
+	if isFunctionKey {
 		return name
 	}
 	return ""

@@ -10,7 +10,7 @@ import (
 const (
 	spaces = " \t"
 
-	codeIndent = 4 // the indentation that makes a line code
+	codeIndent = 4 // This much indentation makes a line code.
 	maxMarkers = 16
 	ruleWidth  = 24
 )
@@ -63,7 +63,7 @@ func (c blockContext) parse(line string) block {
 		// A deeply indented line is neither a rule nor a heading.
 	case isRule(b.text):
 		b.kind = rule
-	case headingLevel(b.text) > 0 && len(b.markers) == b.quotes: // "- # of files" is no heading
+	case headingLevel(b.text) > 0 && len(b.markers) == b.quotes: // A line such as "- # of files" is not a heading.
 		b.kind = heading
 	}
 	return b

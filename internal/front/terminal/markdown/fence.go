@@ -27,7 +27,7 @@ type place uint8
 const (
 	inFence place = iota
 	fenceEnd
-	pastFence // the quote that held the fence is over
+	pastFence // The quote that held the fence is over.
 )
 
 // fenceLength returns the length of the fence that text opens, or 0.

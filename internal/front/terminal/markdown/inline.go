@@ -11,7 +11,7 @@ type styleFlags uint8
 
 const (
 	hidden styleFlags = 1 << iota
-	gap               // shown as a space
+	gap               // The byte is shown as a space.
 	bold
 	italic
 	struck

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	gutter    = 2 // cells between columns
-	minColumn = 8 // a column is not squeezed below this
+	gutter    = 2 // This many cells lie between two columns.
+	minColumn = 8 // A column is not squeezed below this width.
 )
 
 // A column is the alignment of a table's column, and what its cells need.

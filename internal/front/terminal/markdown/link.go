@@ -18,7 +18,8 @@ func (s *scanner) link(i int) int {
 	target := targetAt(s.text[i+1:])
 	// After a name, brackets are an index, as in handlers[i](req.Body).
 	previous := lastRune(s.text[:start])
-	if text == "" || target == "" || isWord(previous) || previous == ']' || previous == ')' {
+	followsName := isWord(previous) || previous == ']' || previous == ')'
+	if text == "" || target == "" || followsName {
 		return i + 1
 	}
 	end := i + 1 + len(target)

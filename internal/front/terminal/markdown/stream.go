@@ -42,7 +42,8 @@ func (o *Options) paint(role theme.Role, text string) string {
 	if o.Base != "" {
 		role = o.Base
 	}
-	if role == theme.ThinkingText { // colour alone would not tell it from a tool's output
+	// Colour alone would not tell thinking from a tool's output.
+	if role == theme.ThinkingText {
 		text = o.Theme.Italic(text)
 	}
 	return o.Theme.Paint(role, text)

@@ -28,7 +28,7 @@ type table struct {
 type row struct {
 	kind   rowKind
 	source string
-	cells  [][]string // the styled lines of each cell
+	cells  [][]string // These are the styled lines of each cell.
 }
 
 type rowKind uint8

@@ -46,14 +46,14 @@ func parseColour(text string) (color.Color, bool) {
 		l := fraction(args[0])
 		c := number(args[1])
 		h := angle(args[2])
-		if l >= 0 && l <= 1 && c >= 0 && !math.IsNaN(h) {
+		if isFraction(l) && c >= 0 && !math.IsNaN(h) {
 			return oklch(l, c, h), true
 		}
 	case "okhsl":
 		h := angle(args[0])
 		s := fraction(args[1])
 		l := fraction(args[2])
-		if l >= 0 && l <= 1 && s >= 0 && s <= 1 && !math.IsNaN(h) {
+		if isFraction(l) && isFraction(s) && !math.IsNaN(h) {
 			return okhsl(h, s, l), true
 		}
 	}
@@ -80,3 +80,5 @@ func fraction(text string) float64 {
 func angle(text string) float64 {
 	return math.Mod(number(strings.TrimSuffix(text, "deg")), 360) * math.Pi / 180
 }
+
+func isFraction(n float64) bool { return n >= 0 && n <= 1 }

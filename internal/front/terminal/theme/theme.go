@@ -19,7 +19,7 @@ type style struct{ on, off string }
 const (
 	foregroundOff = "\x1b[39m"
 	backgroundOff = "\x1b[49m"
-	weightOff     = "\x1b[22m" // ends both bold and faint
+	weightOff     = "\x1b[22m" // This ends both bold and faint.
 	eraseToEdge   = "\x1b[K"
 )
 
