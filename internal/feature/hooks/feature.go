@@ -167,9 +167,9 @@ func listHooks(c *feature.Call) error {
 	var lines []string
 	runner := Of(c.Agent())
 	for _, h := range runner.List() {
-		occasion := strings.TrimSpace(h.Event + " " + h.Matcher)
+		trigger := strings.TrimSpace(h.Event + " " + h.Matcher)
 		action := strings.Join(strings.Fields(plain.Visible(h.Action())), " ")
-		line := fmt.Sprintf("%s: %s (%s)", occasion, action, c.Path(h.Source))
+		line := fmt.Sprintf("%s: %s (%s)", trigger, action, c.Path(h.Source))
 		if lacks := h.Lacks(); lacks != "" {
 			line = "NOT RUN, since " + lacks + ". " + line
 		}
