@@ -10,7 +10,6 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/secret"
 	"github.com/pith/pith/internal/models/cloud"
-	"github.com/pith/pith/llm"
 )
 
 // Mask takes the user's secrets out of text that no session has masked.
@@ -18,12 +17,6 @@ func (h *Host) Mask(text string) string { return h.keys.Load().Mask(text) }
 
 // MaskError is [Host.Mask] for the text of an error, which may be nil.
 func (h *Host) MaskError(err error) error { return h.keys.Load().MaskError(err) }
-
-// MaskRequest masks a request that an extension makes beside the session.
-func (h *Host) MaskRequest(req *llm.Request) {
-	req.System = h.Mask(req.System)
-	req.Messages = secret.MapMessages(req.Messages, h.Mask)
-}
 
 // maskQuestions masks the questions that do not come through a session, such as those of MCP servers.
 func (h *Host) maskQuestions() {
