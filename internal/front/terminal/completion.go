@@ -63,18 +63,7 @@ func (u *ui) propose(anyPath, acceptOnly bool) {
 	*c = completion{text: text, anyPath: anyPath, awaited: true, cancel: cancel}
 	results := make(chan complete.Result, 1)
 	go u.contain(func() {
-		var commands []complete.Command
-		for _, c := range state.agent.Commands() {
-			if feature.DetailsOf(c).Unlisted {
-				continue
-			}
-			commands = append(commands, complete.Command{
-				Name:        c.Name,
-				Description: c.Description,
-				Arguments:   c.Complete,
-			})
-		}
-		results <- state.completer.Complete(ctx, text, commands, anyPath)
+		results <- state.completer.Complete(ctx, text, listedCommands(state.agent), anyPath)
 	})
 	show := func(result complete.Result) {
 		if ctx.Err() != nil {
@@ -95,6 +84,21 @@ func (u *ui) propose(anyPath, acceptOnly bool) {
 			return func() { show(result) }
 		})
 	}
+}
+
+func listedCommands(agent *feature.Agent) []complete.Command {
+	var commands []complete.Command
+	for _, c := range agent.Commands() {
+		if feature.DetailsOf(c).Unlisted {
+			continue
+		}
+		commands = append(commands, complete.Command{
+			Name:        c.Name,
+			Description: c.Description,
+			Arguments:   c.Complete,
+		})
+	}
+	return commands
 }
 
 // acceptCompletion goes on into an @folder. Any other path is done, as in a

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/pith/pith/internal/feature"
+
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/front/terminal/input"
@@ -53,7 +55,8 @@ func TestWhenTheListIsOpen(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) { // in which no answer is slow
 			u := newUI(t, io.Discard)
-			u.state.completer, u.state.session = complete.New(box), session
+			u.state.completer = complete.New(box)
+			u.state.agent = &feature.Agent{Session: session}
 			for _, ev := range keysOf(script) {
 				u.handle(ev)
 			}
