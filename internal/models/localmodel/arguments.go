@@ -29,10 +29,11 @@ func (r *Runner) command(ctx context.Context, m Model, withSpeed bool) (command,
 	}
 	c := command{program: program, flags: r.Flags(ctx, program), environ: append(defaults(), r.Environ...)}
 	if withSpeed {
-		c.speed = c.flags.admit(r.speedArgs(ctx, m, program, c.flags), m.Args, r.Environ)
+		c.speed = c.flags.filterArgs(r.speedArgs(ctx, m, program, c.flags), m.Args, r.Environ)
 	}
 	c.args = slices.Concat([]string{"--model", m.File, "--alias", m.ID}, r.templateArgs(m, c.flags), c.speed, m.Args)
-	return c, ctx.Err() // an interruption may have left the flags unread
+	// An interruption may have left the flags unread.
+	return c, ctx.Err()
 }
 
 // argv returns the program with its arguments.
@@ -43,26 +44,28 @@ func (c command) argv() []string { return slices.Concat(c.program, c.args) }
 func defaults() []string {
 	ram := totalMemory()
 	return []string{
-		fmt.Sprint("LLAMA_ARG_CTX_SIZE=", leastWindow),
-		"LLAMA_ARG_N_PARALLEL=1", // sessions take turns, each with the whole window
+		fmt.Sprint("LLAMA_ARG_CTX_SIZE=", minWindow),
+		// Sessions take turns in one slot, so that each has the whole context window.
+		"LLAMA_ARG_N_PARALLEL=1",
 		"LLAMA_ARG_JINJA=1",
-		"LLAMA_ARG_THINK_BUDGET_MESSAGE=" + server.ClosingMessage, // older builds do not take it from a request
+		// Older builds do not take this message from a request.
+		"LLAMA_ARG_THINK_BUDGET_MESSAGE=" + server.ClosingMessage,
 		fmt.Sprint("LLAMA_ARG_CACHE_RAM=", promptCacheSize(ram)>>20),
 		fmt.Sprint("LLAMA_ARG_CTX_CHECKPOINTS=", checkpointCount(ram)),
 	}
 }
 
-// admit returns those of pith's chosen arguments that the build takes and that neither a later choice nor
-// the user sets. Leaving them in would not do: an argument beats a variable, and some flags add up if repeated.
-func (f Flags) admit(chosen, userArgs, environ []string) []string {
-	var admitted []string
+// filterArgs returns those of pith's chosen arguments that the build accepts and that neither a later choice nor the user sets. The
+// others must be removed, because an argument beats a variable, and some flags add up if they are repeated.
+func (f Flags) filterArgs(chosen, userArgs, environ []string) []string {
+	var accepted []string
 	for _, option := range splitOptions(chosen) {
 		chosen = chosen[len(option):]
 		if f.Has(option[0]) && !f.IsSet(option[0], slices.Concat(chosen, userArgs), environ) {
-			admitted = append(admitted, option...)
+			accepted = append(accepted, option...)
 		}
 	}
-	return admitted
+	return accepted
 }
 
 // splitOptions groups arguments into flags, each with its values.

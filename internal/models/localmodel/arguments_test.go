@@ -38,7 +38,7 @@ func TestChosenArgumentsGiveWay(t *testing.T) {
 			"not to a longer name":    {chosen: "-t 3", args: "--threads-batch 2", environ: "LLAMA_ARG_THREADS_HTTP=2", want: "-t 3"},
 		} {
 			t.Run(name, func(t *testing.T) {
-				got := flags.admit(strings.Fields(test.chosen), strings.Fields(test.args), strings.Fields(test.environ))
+				got := flags.filterArgs(strings.Fields(test.chosen), strings.Fields(test.args), strings.Fields(test.environ))
 				Equal(t, strings.Join(got, " "), test.want)
 			})
 		}

@@ -19,7 +19,8 @@ import (
 	"github.com/pith/pith/internal/models/localmodel/tune"
 )
 
-// Tune runs a search on servers of its own, and stores the result once it is whole. It fills in the search's Bench and Space.
+// Tune runs a search on servers of its own, and stores the result when the search is complete. It fills in the search's Bench and
+// Space.
 func (r *Runner) Tune(ctx context.Context, m Model, search tune.Search) (tune.Result, error) {
 	c, err := r.command(ctx, m, false)
 	if err != nil {
@@ -28,20 +29,24 @@ func (r *Runner) Tune(ctx context.Context, m Model, search tune.Search) (tune.Re
 	if len(c.flags) == 0 {
 		return tune.Result{}, fmt.Errorf("%s does not answer --help as llama-server does; install llama.cpp again", c.program[0])
 	}
-	p := r.benchPost()
-	if err := os.MkdirAll(string(p), 0o700); err != nil {
+	dir := r.benchDir()
+	if err := os.MkdirAll(string(dir), 0o700); err != nil {
 		return tune.Result{}, err
 	}
-	lock := p.lock(keeperLock)
+	lock := dir.lock(keeperLock)
 	defer lock.Close()
-	brief, cancel := context.WithTimeout(ctx, time.Second) // a pith may be looking at the lock
+	// Another pith may hold the lock for a moment, to see whether it is free.
+	lockCtx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if _, err := lock.TryLockContext(brief, lockRetry); errors.Is(err, context.DeadlineExceeded) {
+	_, err = lock.TryLockContext(lockCtx, lockRetry)
+	if errors.Is(err, context.DeadlineExceeded) {
 		return tune.Result{}, errTuning
-	} else if err != nil {
+	}
+	if err != nil {
 		return tune.Result{}, err
 	}
-	if err := r.awaitDepartures(ctx); err != nil { // a server whose last pith has ended may still be saving its slot
+	// A server whose last user has exited may still be saving its slot.
+	if err := r.awaitUnusedServers(ctx); err != nil {
 		return tune.Result{}, err
 	}
 	if pid, running := r.runningServer(); running {
@@ -50,7 +55,7 @@ func (r *Runner) Tune(ctx context.Context, m Model, search tune.Search) (tune.Re
 	}
 
 	stored := record{Conditions: r.conditionsOf(ctx, m, c.program), UserDrafted: r.userDrafts(m, c.flags)}
-	search.Bench = &bench{runner: r, model: m, command: c, post: p}
+	search.Bench = &bench{runner: r, model: m, command: c, serverDir: dir}
 	search.Space = r.spaceOf(m, c.flags)
 	result, err := search.Run(ctx)
 	if err != nil {
@@ -86,15 +91,16 @@ func ownSettings(space tune.Space, userDrafts bool) []string {
 
 var errTuning = errors.New("pith tune is measuring a model on this machine; wait for it to end, or stop it")
 
-// benchPost has the lock and the log of pith tune on this host.
-func (r *Runner) benchPost() post {
-	host, _ := os.Hostname() // then all are alike
-	return post(filepath.Join(r.tuningDir(), "bench-"+digest(host)))
+// benchDir returns the folder that holds the lock and the log of pith tune on this host.
+func (r *Runner) benchDir() serverDir {
+	// Hosts whose name is unknown share one folder.
+	host, _ := os.Hostname()
+	return serverDir(filepath.Join(r.tuningDir(), "bench-"+digest(host)))
 }
 
 // checkNotTuning keeps a pith from loading a model beside the one that is being measured.
 func (r *Runner) checkNotTuning() error {
-	if r.benchPost().kept() {
+	if r.benchDir().hasKeeper() {
 		return errTuning
 	}
 	return nil
@@ -102,12 +108,13 @@ func (r *Runner) checkNotTuning() error {
 
 // runningServer returns the process of any server that a pith is using on this host.
 func (r *Runner) runningServer() (pid int, running bool) {
-	dir := filepath.Join(r.Dir, "servers")
-	entries, _ := os.ReadDir(dir) // there is none before the first start
+	servers := filepath.Join(r.Dir, "servers")
+	// The folder does not exist before the first start.
+	entries, _ := os.ReadDir(servers)
 	for _, entry := range entries {
-		p := post(filepath.Join(dir, entry.Name()))
-		s, err := p.state()
-		if err != nil || !p.kept() {
+		dir := serverDir(filepath.Join(servers, entry.Name()))
+		s, err := dir.serverInfo()
+		if err != nil || !dir.hasKeeper() {
 			continue
 		}
 		// A home folder can be shared, and another host's server is not in the way.
@@ -120,10 +127,10 @@ func (r *Runner) runningServer() (pid int, running bool) {
 
 // bench starts llama-server as pith would, but with the settings of one trial.
 type bench struct {
-	runner  *Runner
-	model   Model
-	command command
-	post    post
+	runner    *Runner
+	model     Model
+	command   command
+	serverDir serverDir
 }
 
 func (b *bench) Probe(ctx context.Context) (tune.Profile, error) {
@@ -136,9 +143,10 @@ func (b *bench) Probe(ctx context.Context) (tune.Profile, error) {
 	})
 	// Only the log tells the server's own choice.
 	profile.Threads = usableCores()
-	log, _ := os.ReadFile(b.post.path(logFile))
+	log, _ := os.ReadFile(b.serverDir.path(logFile))
 	if match := regexp.MustCompile(`\bn_threads = (\d{1,4})\b`).FindSubmatch(log); match != nil {
-		profile.Threads, _ = strconv.Atoi(string(match[1])) // only digits match
+		// The pattern matches only digits.
+		profile.Threads, _ = strconv.Atoi(string(match[1]))
 	}
 	return profile, err
 }
@@ -163,7 +171,8 @@ func (b *bench) Measure(ctx context.Context, settings tune.Settings, work tune.W
 
 // serve calls use while a server with some settings is ready. The server is gone when serve returns.
 func (b *bench) serve(ctx context.Context, settings tune.Settings, use func(tune.Client) error) error {
-	runtime.LockOSThread() // for [tied]
+	// [tiedToParent] ties the server to the thread that starts it.
+	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	alive, kill := context.WithCancel(ctx)
 	defer kill()
@@ -175,7 +184,8 @@ func (b *bench) serve(ctx context.Context, settings tune.Settings, use func(tune
 	go func() {
 		defer close(ended)
 		defer kill()
-		_ = server.Wait() // its log tells how it ended
+		// The server's log tells how it ended.
+		_ = server.Wait()
 	}()
 	defer func() {
 		kill()
@@ -183,11 +193,14 @@ func (b *bench) serve(ctx context.Context, settings tune.Settings, use func(tune
 	}()
 
 	transport := &http.Transport{DisableKeepAlives: true}
-	for !s.healthy(alive, &http.Client{Transport: transport, Timeout: 5 * time.Second}) && retry.Sleep(alive, 50*time.Millisecond) {
-		continue
+	healthClient := &http.Client{Transport: transport, Timeout: 5 * time.Second}
+	for !s.healthy(alive, healthClient) {
+		if !retry.Sleep(alive, 50*time.Millisecond) {
+			break
+		}
 	}
 	if alive.Err() != nil {
-		err = fmt.Errorf("llama-server could not load %s:\n%s", b.model.ID, b.post.failure())
+		err = fmt.Errorf("llama-server could not load %s:\n%s", b.model.ID, b.serverDir.failure())
 	} else {
 		err = use(tune.Client{URL: "http://" + s.Address, Key: s.Key, HTTP: &http.Client{Transport: transport}})
 	}
@@ -198,23 +211,23 @@ func (b *bench) serve(ctx context.Context, settings tune.Settings, use func(tune
 }
 
 // start runs the server as a child of this process, since no other pith is to share it.
-func (b *bench) start(ctx context.Context, settings tune.Settings) (*exec.Cmd, state, error) {
+func (b *bench) start(ctx context.Context, settings tune.Settings) (*exec.Cmd, serverInfo, error) {
 	s, listen, err := freeAddress()
 	if err != nil {
 		return nil, s, err
 	}
-	log, err := os.OpenFile(b.post.path(logFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	log, err := os.OpenFile(b.serverDir.path(logFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, s, err
 	}
 	defer log.Close()
-	speed := b.command.flags.admit(settings.Args(), b.model.Args, b.runner.Environ)
+	speed := b.command.flags.filterArgs(settings.Args(), b.model.Args, b.runner.Environ)
 	argv := slices.Concat(b.command.argv(), speed, listen)
 	server := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	server.Dir = b.runner.Dir
 	server.Env = append(slices.Clip(b.command.environ), "LLAMA_API_KEY="+s.Key)
 	server.Stdout = log
 	server.Stderr = log
-	server.SysProcAttr = tied()
+	server.SysProcAttr = tiedToParent()
 	return server, s, server.Start()
 }

@@ -34,7 +34,8 @@ func (p Program) Inspect(ctx context.Context) (Build, error) {
 		cause, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
 		return b, fmt.Errorf("llama-server does not start (%w): %.300s", err, strings.TrimPrefix(cause, p[0]+": "))
 	}
-	b.devices, _ = p.devices(ctx) // an old one cannot tell, and counts as having none
+	// An old build cannot list its devices, and counts as having none.
+	b.devices, _ = p.devices(ctx)
 	b.features = p.cpuFeatures(ctx)
 	return b, ctx.Err()
 }
@@ -43,7 +44,7 @@ func (p Program) Inspect(ctx context.Context) (Build, error) {
 // its own, and on a busy machine can exit before that has written, so it gets several tries.
 func (p Program) cpuFeatures(ctx context.Context) []string {
 	const tries = 8
-	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	for range tries {
 		if features := p.loggedFeatures(ctx); features != nil {
@@ -63,13 +64,16 @@ func (p Program) loggedFeatures(ctx context.Context) []string {
 	if err != nil || cmd.Start() != nil {
 		return nil
 	}
-	context.AfterFunc(ctx, func() { _ = log.Close() }) // the child of a wrapper script could hold it open
+	// The child of a wrapper script could hold the pipe open.
+	context.AfterFunc(ctx, func() { _ = log.Close() })
 	var features []string
-	for lines := bufio.NewScanner(log); features == nil && lines.Scan(); {
+	lines := bufio.NewScanner(log)
+	for features == nil && lines.Scan() {
 		features = parseFeatures(lines.Text())
 	}
 	cancel()
-	_ = cmd.Wait() // it has failed or was killed
+	// The server has failed or was killed, so its status says nothing.
+	_ = cmd.Wait()
 	return features
 }
 
@@ -98,7 +102,8 @@ func (b Build) Unused(h Hardware) []string {
 	return unused
 }
 
-// unusedGPU minds an idle GPU of AMD or Intel only if none is in use, since it may be an integrated one beside a card.
+// unusedGPU returns the vendor of a GPU that the build does not use. An idle GPU of AMD or Intel counts only if no GPU is in use,
+// since it may be an integrated one beside a card.
 func (b Build) unusedGPU(h Hardware) Vendor {
 	usesNVIDIA := slices.ContainsFunc(b.devices, func(d Device) bool { return d.vendor == NVIDIA })
 	if slices.Contains(h.gpus, NVIDIA) && !usesNVIDIA && !b.usesCard() {
@@ -140,7 +145,8 @@ func (b Build) usesCard() bool {
 	return slices.ContainsFunc(b.devices, func(d Device) bool { return d.discrete })
 }
 
-// vectorRank grows with the widest of the machine's instructions that the build uses. One that does not tell is taken to use all.
+// vectorRank grows with the widest of the machine's vector instructions that the build uses. A build that does not report its
+// features is assumed to use them all.
 func (b Build) vectorRank(h Hardware) int {
 	for i, vectors := range h.vectors {
 		if b.features == nil || slices.Contains(b.features, vectors) {

@@ -36,7 +36,7 @@ func (r *Runner) BuildsDir() string { return filepath.Join(r.Dir, "llama-builds"
 
 func (r *Runner) buildsPath(name string) string { return filepath.Join(r.BuildsDir(), name) }
 
-// readBuilds takes a file that is absent or broken for an empty one.
+// readBuilds treats a missing or broken file as an empty one.
 func (r *Runner) readBuilds() builds {
 	var b builds
 	if readJSON(r.buildsPath(buildsFile), &b) != nil {
@@ -46,7 +46,7 @@ func (r *Runner) readBuilds() builds {
 }
 
 func (r *Runner) writeBuilds(b builds) error {
-	return writeWhole(r.buildsPath(buildsFile), jsonio.MustMarshal(b))
+	return writeAtomic(r.buildsPath(buildsFile), jsonio.MustMarshal(b))
 }
 
 // lockBuilds waits for any other pith that is installing or removing a build.
@@ -58,7 +58,8 @@ func (r *Runner) lockBuilds(ctx context.Context) (unlock func(), err error) {
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
 		return nil, fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
 	}
-	return func() { _ = lock.Close() }, nil // the end of the process would do it too
+	// If Close fails, the lock is released when the process exits.
+	return func() { _ = lock.Close() }, nil
 }
 
 // installed returns the server of the build that pith has installed.
@@ -82,13 +83,15 @@ func (r *Runner) adoptBuild(dir, name string) (Program, error) {
 		return nil, err
 	}
 	r.removeDownloads()
-	_ = r.removeBuilds(name) // Windows keeps one that is running, until the next time
+	// Windows cannot remove a build that is running. The next installation tries again.
+	_ = r.removeBuilds(name)
 	program, _ := serverIn(r.buildsPath(name))
 	return program, nil
 }
 
 func (r *Runner) removeDownloads() {
-	_ = os.RemoveAll(r.buildsPath(downloadsFolder)) // they only take space
+	// Files that cannot be removed only take up space.
+	_ = os.RemoveAll(r.buildsPath(downloadsFolder))
 }
 
 // removeBuilds deletes the folders of all builds but one. On Unix, a server that is running has its files open, and goes on.
@@ -118,15 +121,15 @@ func (r *Runner) Uninstall(ctx context.Context) (removed bool, err error) {
 	return removed, r.removeBuilds("")
 }
 
-// Chosen reports whether the program is in use by choice: pith has installed the
-// best that worked, or has found none that is better, or the user has declined one.
+// Chosen reports whether the program is in use by choice: pith has installed the best build that worked, or has found no better one,
+// or the user has declined one.
 func (r *Runner) Chosen(p Program) bool {
 	_, installed := r.installed()
 	b := r.readBuilds()
 	return installed || b.Declined || b.Accepted == p.Identity()
 }
 
-// Accept remembers that no better build than this one is to be had. That lapses when its file changes.
+// Accept remembers that no better build than p is available. It is forgotten when p's file changes.
 func (r *Runner) Accept(p Program) error {
 	b := r.readBuilds()
 	b.Accepted = p.Identity()

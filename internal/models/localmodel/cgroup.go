@@ -25,7 +25,8 @@ func memoryLimit() int64 {
 // the interface. A container may have its own group mounted at the top, so the folders that are absent are passed over.
 func cgroupLimit(root fs.FS) int64 {
 	limit := int64(noLimit)
-	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // without it there is no limit to find
+	// Without this file there is no limit to find.
+	groups, _ := fs.ReadFile(root, "proc/self/cgroup")
 	for line := range strings.Lines(string(groups)) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		if len(fields) < 3 {
@@ -52,7 +53,8 @@ func cgroupLimit(root fs.FS) int64 {
 }
 
 func readLimit(root fs.FS, file string) int64 {
-	text, _ := fs.ReadFile(root, file) // without a limit it is absent, or says "max"
+	// If there is no limit, the file is missing or says "max".
+	text, _ := fs.ReadFile(root, file)
 	limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
 	if err != nil {
 		return noLimit

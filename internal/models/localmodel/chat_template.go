@@ -9,9 +9,9 @@ import (
 	"github.com/pith/pith/internal/provider/template"
 )
 
-// templateArgs gives the server a copy of a chat template that prints the date, mended
-// so that a conversation keeps its date and with it the cache. It returns nothing for
-// other templates, if the user has chosen one, or if the copy cannot be written.
+// templateArgs returns the arguments that give the server a patched copy of a chat template that prints the date. With the patch a
+// conversation keeps its date, and so its cache. It returns nothing for other templates, if the user has chosen a template, or if
+// the copy cannot be written.
 func (r *Runner) templateArgs(m Model, flags Flags) []string {
 	const flag = "--chat-template-file"
 	if !flags.Has(flag) || flags.IsSet(flag, m.Args, r.Environ) || flags.IsSet("--chat-template", m.Args, r.Environ) {
@@ -23,12 +23,12 @@ func (r *Runner) templateArgs(m Model, flags Flags) []string {
 		return nil
 	}
 	source := header.Text("tokenizer.chat_template")
-	mended := template.MendDate(source)
-	if mended == source {
+	patched := template.MendDate(source)
+	if patched == source {
 		return nil
 	}
-	path := filepath.Join(r.Dir, template.Folder, fmt.Sprintf("%.16x.jinja", sha256.Sum256([]byte(mended))))
-	if writeWhole(path, []byte(mended)) != nil {
+	path := filepath.Join(r.Dir, template.Folder, fmt.Sprintf("%.16x.jinja", sha256.Sum256([]byte(patched))))
+	if writeAtomic(path, []byte(patched)) != nil {
 		return nil
 	}
 	return []string{flag, path}

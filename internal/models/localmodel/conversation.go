@@ -55,22 +55,22 @@ func (c conversation) deleted() bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// likeness ranks how much of c's prompt another conversation has.
-type likeness int
+// similarity ranks how much of c's prompt another conversation has.
+type similarity int
 
 const (
-	unlike likeness = iota
+	unrelated similarity = iota
 	sameStart
 	sameOpening
 )
 
-func (c conversation) likenessTo(other conversation) likeness {
+func (c conversation) similarityTo(other conversation) similarity {
 	switch {
 	case c.Opening != "" && c.Opening == other.Opening:
 		return sameOpening
 	case c.Start != "" && c.Start == other.Start:
 		return sameStart
 	default:
-		return unlike
+		return unrelated
 	}
 }

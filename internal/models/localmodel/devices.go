@@ -35,7 +35,8 @@ func parseDevices(output string) []Device {
 	row := regexp.MustCompile(`(?m)^ +([A-Za-z]+)(\d*): (.*?) +\((\d{1,8}) MiB, \d+ MiB free\)`)
 	var devices []Device
 	for _, match := range row.FindAllStringSubmatch(list, -1) {
-		mebibytes, _ := strconv.ParseInt(match[4], 10, 64) // only a few digits match
+		// The pattern matches at most eight digits.
+		mebibytes, _ := strconv.ParseInt(match[4], 10, 64)
 		d := Device{Backend: match[1], Name: match[3], Memory: mebibytes << 20}
 		if !d.isGPU() {
 			continue

@@ -43,7 +43,8 @@ func (f Flags) Offers(name, value string) bool {
 
 func (f Flags) find(name string) (flag, bool) {
 	if strings.HasPrefix(name, "--") {
-		name = strings.ReplaceAll(name, "_", "-") // llama-server reads both alike
+		// llama-server reads an underscore as a hyphen.
+		name = strings.ReplaceAll(name, "_", "-")
 	}
 	for _, entry := range f {
 		if slices.Contains(entry.names, name) {
@@ -94,15 +95,17 @@ func flagNames(line string) []string {
 // for a GPU takes seconds to print it. A program whose help cannot be read counts as having no flags.
 func (r *Runner) Flags(ctx context.Context, program Program) Flags {
 	path := r.helpFile(program)
-	kept, _ := os.ReadFile(path) // it is absent at first, and can be empty after a loss of power
-	if flags := parseFlags(string(kept)); len(flags) > 0 {
+	// The file is missing at first, and can be empty after a power failure.
+	cached, _ := os.ReadFile(path)
+	if flags := parseFlags(string(cached)); len(flags) > 0 {
 		return flags
 	}
 	help, err := program.output(ctx, "--help")
 	if err != nil {
 		return nil
 	}
-	_ = writeWhole(path, []byte(help)) // if this fails, the program is asked again next time
+	// If the help cannot be stored, the program is asked again next time.
+	_ = writeAtomic(path, []byte(help))
 	return parseFlags(help)
 }
 
@@ -145,8 +148,8 @@ func digest(values ...any) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-// writeWhole writes a private file so that no reader sees a part of it, and makes its folder if need be.
-func writeWhole(path string, data []byte) error {
+// writeAtomic writes a private file so that no reader sees a part of it, and makes its folder if need be.
+func writeAtomic(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -154,7 +157,8 @@ func writeWhole(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(file.Name()) }() // after the rename there is nothing to remove
+	// After a successful rename there is nothing to remove.
+	defer func() { _ = os.Remove(file.Name()) }()
 	_, err = file.Write(data)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err

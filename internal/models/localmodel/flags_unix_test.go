@@ -17,7 +17,7 @@ func TestADamagedCopyOfTheHelpIsReadAgain(t *testing.T) {
 			script := filepath.Join(r.Dir, "help.sh")
 			NoError(t, os.WriteFile(script, []byte("echo '--slot-save-path PATH'\n"), 0o600))
 			program := Program{"/bin/sh", script}
-			NoError(t, writeWhole(r.helpFile(program), []byte(damaged)))
+			NoError(t, writeAtomic(r.helpFile(program), []byte(damaged)))
 			Equal(t, r.Flags(t.Context(), program).Has("--slot-save-path"), true)
 		})
 	}

@@ -21,22 +21,23 @@ func (r *Runner) LimitSavedSlots(size int64) { r.slotLimit.Store(&size) }
 
 // chat sends a request that will take a slot. The ledger stays locked until the server has started
 // on the request, so that the ledger sees the requests of all piths in the order that the server does.
-func (t *transport) chat(req *http.Request, server state) (*http.Response, error) {
+func (t *transport) chat(req *http.Request, server serverInfo) (*http.Response, error) {
 	ctx := req.Context()
 	from := origin.Of(ctx)
 	c := conversationOf(from)
-	p := t.runner.postOf(t.model)
-	t.runner.workOn(p, c)
-	lock := p.lock(slotsLock)
+	dir := t.runner.serverDirOf(t.model)
+	t.runner.setSession(dir, c)
+	lock := dir.lock(slotsLock)
 
 	// The server does not give up a save or a restore, so those go on, and keep the lock, if the request is cancelled.
 	prepared := make(chan *ledger)
 	go func() {
-		l := t.prepare(ctx, p, lock, server, c)
+		l := t.prepare(ctx, dir, lock, server, c)
 		select {
 		case prepared <- l:
 		case <-ctx.Done():
-			_ = lock.Close() // the end of the process would do it too
+			// If Close fails, the lock is released when the process exits.
+			_ = lock.Close()
 		}
 	}()
 	var l *ledger
@@ -47,9 +48,11 @@ func (t *transport) chat(req *http.Request, server state) (*http.Response, error
 		return nil, context.Cause(ctx)
 	}
 	if l == nil {
-		_ = lock.Close() // it may not have been had
-		p.doubt()
-		defer p.doubt() // the ledger may have been read while the request waited
+		// The lock may never have been taken.
+		_ = lock.Close()
+		dir.markStale()
+		// Another process may read the ledger while the request waits, so it is marked again afterwards.
+		defer dir.markStale()
 		return t.direct.RoundTrip(req)
 	}
 	defer lock.Close()
@@ -60,8 +63,8 @@ func (t *transport) chat(req *http.Request, server state) (*http.Response, error
 	return resp, err
 }
 
-// prepare takes the lock, and readies the slots for c. It returns nil if the request must go past the ledger.
-func (t *transport) prepare(ctx context.Context, p post, lock *flock.Flock, server state, c conversation) *ledger {
+// prepare takes the lock, and prepares the slots for c. It returns nil if the request must bypass the ledger.
+func (t *transport) prepare(ctx context.Context, dir serverDir, lock *flock.Flock, server serverInfo, c conversation) *ledger {
 	t.runner.preparing.Add(1)
 	defer t.runner.preparing.Add(-1)
 	limit := t.runner.slotLimit.Load()
@@ -69,7 +72,7 @@ func (t *transport) prepare(ctx context.Context, p post, lock *flock.Flock, serv
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
-	l := p.openLedger(ctx, server)
+	l := dir.openLedger(ctx, server)
 	if l == nil {
 		return nil
 	}
@@ -80,22 +83,24 @@ func (t *transport) prepare(ctx context.Context, p post, lock *flock.Flock, serv
 	return l
 }
 
-// awaitLock waits for the ledger for as long as the server is at work. If the server stays
-// idle, the holder is a pith that has been suspended, and is not waited for again.
-func (t *transport) awaitLock(ctx context.Context, lock *flock.Flock, server state) bool {
+// awaitLock waits for the ledger's lock for as long as the server is busy. If the server stays idle, the lock is held by a pith that
+// has been suspended, and later requests do not wait for it.
+func (t *transport) awaitLock(ctx context.Context, lock *flock.Flock, server serverInfo) bool {
 	const round, idleRounds = 2 * time.Second, 8
 	locked, err := lock.TryLock()
 	if err != nil {
 		return false
 	}
 	for idle := 0; !locked && !t.lockStuck.Load() && ctx.Err() == nil; {
-		brief, cancel := context.WithTimeout(ctx, round)
-		locked, _ = lock.TryLockContext(brief, lockRetry) // it fails when the round is over
+		lockCtx, cancel := context.WithTimeout(ctx, round)
+		// The only expected error is the timeout of this round.
+		locked, _ = lock.TryLockContext(lockCtx, lockRetry)
 		cancel()
 		if locked {
 			break
 		}
-		statuses, _ := server.slotStatuses(ctx) // the answer waits for a save or a restore to end
+		// The server answers only after a running save or restore has ended.
+		statuses, _ := server.slotStatuses(ctx)
 		if slices.ContainsFunc(statuses, func(s slotStatus) bool { return s.Busy }) {
 			idle = 0
 		} else {
@@ -109,20 +114,20 @@ func (t *transport) awaitLock(ctx context.Context, lock *flock.Flock, server sta
 	return locked
 }
 
-// workOn notes which session this pith is working on, and that it has left the one before.
-func (r *Runner) workOn(p post, c conversation) {
+// setSession records which session this pith is working on, and that it has left the previous one.
+func (r *Runner) setSession(dir serverDir, c conversation) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	l := r.lease
-	if l == nil || l.post != p || !c.Savable {
+	if l == nil || l.serverDir != dir || !c.Savable {
 		return
 	}
 	if l.session != c.Name {
-		p.markClosed(l.session)
+		dir.markClosed(l.session)
 	}
 	l.session = c.Name
 	if c.Session != "" {
-		p.markOpen(c.Name)
+		dir.markOpen(c.Name)
 	}
 }
 
@@ -138,7 +143,8 @@ func peekProgress(resp *http.Response) promptProgress {
 		return promptProgress{}
 	}
 	rest := bufio.NewReader(resp.Body)
-	line, _ := rest.ReadBytes('\n') // the next reader meets the same error
+	// The next reader of the body gets the same error.
+	line, _ := rest.ReadBytes('\n')
 	resp.Body = struct {
 		io.Reader
 		io.Closer
@@ -146,6 +152,7 @@ func peekProgress(resp *http.Response) promptProgress {
 	var event struct {
 		Progress promptProgress `json:"prompt_progress"`
 	}
-	_ = jsonio.Unmarshal(bytes.TrimPrefix(line, []byte("data:")), &event) // any other line says nothing
+	// A line of any other kind leaves the progress at zero.
+	_ = jsonio.Unmarshal(bytes.TrimPrefix(line, []byte("data:")), &event)
 	return event.Progress
 }

@@ -32,13 +32,15 @@ func DetectHardware(ctx context.Context) Hardware {
 	h := Hardware{vectors: cpuVectors(), gpus: systemGPUs(), rocm: hasROCm()}
 	h.OS = runtime.GOOS
 	h.Arch = runtime.GOARCH
-	if slices.Contains(h.gpus, Apple) { // pith itself may run under Rosetta
+	// pith itself may run under Rosetta, and then GOARCH is wrong.
+	if slices.Contains(h.gpus, Apple) {
 		h.Arch = "arm64"
 		h.vectors = nil
 	}
 	// This finds the cards in containers and in WSL too.
 	if program, err := exec.LookPath("nvidia-smi"); err == nil {
-		summary, _ := Program{program}.output(ctx) // what a broken driver prints has no versions
+		// The output of a broken driver has no versions, which is handled like no driver.
+		summary, _ := Program{program}.output(ctx)
 		cards, _ := Program{program}.output(ctx, "--query-gpu=compute_cap", "--format=csv,noheader")
 		h.addNVIDIA(summary, cards)
 	}
@@ -81,15 +83,25 @@ func hasROCm() bool {
 
 // pciVendor names a maker by its four hexadecimal digits. The displays of servers and virtual machines have other makers.
 func pciVendor(id string) Vendor {
-	return map[string]Vendor{"10de": NVIDIA, "1002": AMD, "8086": Intel}[strings.ToLower(id)]
+	switch strings.ToLower(id) {
+	case "10de":
+		return NVIDIA
+	case "1002":
+		return AMD
+	case "8086":
+		return Intel
+	}
+	return ""
 }
 
 // renderGPUs returns the makers of Linux's GPUs. It starts from /dev, since a container's /sys also shows those that it cannot use.
 func renderGPUs(root fs.FS) []Vendor {
-	nodes, _ := fs.Glob(root, "dev/dri/renderD*") // the pattern is sound
+	// Glob fails only for a malformed pattern.
+	nodes, _ := fs.Glob(root, "dev/dri/renderD*")
 	var vendors []Vendor
 	for _, node := range nodes {
-		id, _ := fs.ReadFile(root, path.Join("sys/class/drm", path.Base(node), "device/vendor")) // only PCI devices have one
+		// Only PCI devices have a vendor file.
+		id, _ := fs.ReadFile(root, path.Join("sys/class/drm", path.Base(node), "device/vendor"))
 		if vendor := pciVendor(strings.TrimPrefix(strings.TrimSpace(string(id)), "0x")); vendor != "" {
 			vendors = append(vendors, vendor)
 		}
@@ -97,8 +109,8 @@ func renderGPUs(root fs.FS) []Vendor {
 	return vendors
 }
 
-// backends returns those that are worth trying, the best first. Vulkan comes before
-// ROCm, since it needs only the graphics driver and knows more of AMD's GPUs.
+// backends returns the backends that are worth trying, the best first. Vulkan comes before ROCm, since it needs only the graphics
+// driver and supports more of AMD's GPUs.
 func (h Hardware) backends() []release.Backend {
 	var backends []release.Backend
 	if len(h.Cards) > 0 {

@@ -16,7 +16,7 @@ import (
 type Install struct {
 	Client   *release.Client
 	Hardware Hardware
-	// Tag names a release, and Backend the only one to try. Without them, pith takes the latest and the best.
+	// Tag names a release, and Backend is the only backend to try. Without them, pith takes the latest release and the best backend.
 	Tag     string
 	Backend release.Backend
 	// Current is the build in use, or zero. It is not given up for a worse one, unless Backend is set.
@@ -89,7 +89,8 @@ func (r *Runner) installPackage(ctx context.Context, in Install, p release.Packa
 	if err := errors.Join(os.RemoveAll(trial), os.Mkdir(trial, 0o700)); err != nil {
 		return Build{}, err
 	}
-	defer func() { _ = os.RemoveAll(trial) }() // the next trial would do it too
+	// If this fails, the next installation removes the folder.
+	defer func() { _ = os.RemoveAll(trial) }()
 	if err := r.fetchAsset(ctx, in, p.Program, trial); err != nil {
 		return Build{}, err
 	}

@@ -25,54 +25,59 @@ import (
 // KeeperCommand is the first argument of the pith process that runs [Keep].
 const KeeperCommand = "--keep-llama-server"
 
-// post is the folder in which the users of one server meet its keeper. They
-// rely on file locks, which the system lifts however a process ends.
-type post string
+// serverDir is the folder through which the users of one server and its keeper coordinate. They rely on file locks, which the system
+// releases however a process ends.
+type serverDir string
 
 const (
-	usersLock  = "users.lock"  // shared by every pith that uses the server
-	keeperLock = "keeper.lock" // held by the keeper for its life
-	startLock  = "start.lock"  // held by the pith that is starting a keeper
-	stateFile  = "server.json"
-	logFile    = "server.log"
+	// usersLock is shared by every pith that uses the server.
+	usersLock = "users.lock"
+	// keeperLock is held by the keeper for as long as it runs.
+	keeperLock = "keeper.lock"
+	// startLock is held by the pith that is starting a keeper.
+	startLock = "start.lock"
+	stateFile = "server.json"
+	logFile   = "server.log"
 
 	lockRetry = 10 * time.Millisecond
 )
 
-// state says how to reach a server.
-type state struct {
+// serverInfo says how to reach a server.
+type serverInfo struct {
 	Address string `json:"address"`
 	Key     string `json:"key"`
 	PID     int    `json:"pid"`
 }
 
-func (p post) path(name string) string { return filepath.Join(string(p), name) }
+func (dir serverDir) path(name string) string { return filepath.Join(string(dir), name) }
 
-func (p post) lock(name string) *flock.Flock { return flock.New(p.path(name)) }
+func (dir serverDir) lock(name string) *flock.Flock { return flock.New(dir.path(name)) }
 
-// kept reports whether a keeper is alive.
-func (p post) kept() bool {
-	lock := p.lock(keeperLock)
+// hasKeeper reports whether a keeper is alive.
+func (dir serverDir) hasKeeper() bool {
+	lock := dir.lock(keeperLock)
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free
 }
 
-func (p post) state() (s state, err error) {
-	err = readJSON(p.path(stateFile), &s)
+func (dir serverDir) serverInfo() (s serverInfo, err error) {
+	err = readJSON(dir.path(stateFile), &s)
 	return s, err
 }
 
 // failure returns the end of the server's log, or of the errors in it.
-func (p post) failure() string {
-	file, err := os.Open(p.path(logFile))
+func (dir serverDir) failure() string {
+	file, err := os.Open(dir.path(logFile))
 	if err != nil {
 		return err.Error()
 	}
 	defer file.Close()
 	const tail, most = 16 << 10, 4
-	_, _ = file.Seek(-tail, io.SeekEnd) // a shorter log is read from its start
-	text, _ := io.ReadAll(file)         // any part will do
+	// The seek fails for a shorter log, which is then read from its start.
+	_, _ = file.Seek(-tail, io.SeekEnd)
+	// Any part of the log is better than none.
+	text, _ := io.ReadAll(file)
 	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
 	shown := lines[max(len(lines)-most, 0):]
 	// The first error is the cause, and the rest follow from it.
@@ -80,47 +85,50 @@ func (p post) failure() string {
 	if i >= 0 {
 		shown = lines[i:min(i+most-1, len(lines))]
 	}
-	return fmt.Sprintf("  %s\nThe whole log is %s", strings.Join(shown, "\n  "), p.path(logFile))
+	return fmt.Sprintf("  %s\nThe whole log is %s", strings.Join(shown, "\n  "), dir.path(logFile))
 }
 
-// Keep runs a server until it ends, ctx does, or no pith uses it any more. Args
-// are the post and the server's command. Ready is closed once the server has been started.
+// Keep runs a server until the server exits, ctx ends, or no pith uses it any more. Args are the server's folder and then its
+// command. Ready is closed once the server has been started.
 func Keep(ctx context.Context, args []string, ready io.Closer) error {
 	if len(args) < 2 {
 		return errors.New(KeeperCommand + " is for pith's own use; to run a model: pith --model FILE.gguf")
 	}
-	p := post(args[0])
-	// The locks are held until the process ends, so whoever gets one next finds all gone.
-	keeper := p.lock(keeperLock)
-	users := p.lock(usersLock)
+	dir := serverDir(args[0])
+	// The locks are held until the process exits, so whoever gets one of them next knows that the server is gone.
+	keeper := dir.lock(keeperLock)
+	users := dir.lock(usersLock)
 	defer runtime.KeepAlive(keeper)
 	defer runtime.KeepAlive(users)
-	brief, cancel := context.WithTimeout(ctx, time.Second) // a pith may be looking at the lock
+	// Another pith may hold the lock for a moment, to see whether it is free.
+	lockCtx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if _, err := keeper.TryLockContext(brief, lockRetry); err != nil {
+	if _, err := keeper.TryLockContext(lockCtx, lockRetry); err != nil {
 		return fmt.Errorf("cannot lock %s: %w", keeper.Path(), err)
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	runtime.LockOSThread() // for [tied]
-	server, s, err := p.launch(ctx, args[1:])
+	// [tiedToParent] ties the server to the thread that starts it.
+	runtime.LockOSThread()
+	server, s, err := dir.launch(ctx, args[1:])
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(p.path(stateFile)) }() // without a keeper it counts for nothing
+	// A state file that stays behind is ignored, since it has no keeper.
+	defer func() { _ = os.Remove(dir.path(stateFile)) }()
 	if err := ready.Close(); err != nil {
 		stop()
 		return errors.Join(err, server.Wait())
 	}
 	go func() {
 		defer stop()
-		p.outlastUsers(ctx, users, s)
+		dir.awaitLastUser(ctx, users, s)
 	}()
 	published := make(chan error, 1)
 	go func() {
 		defer stop()
 		// No pith may use the server before the keeper has seen its port open, or the keeper could miss that it has closed.
-		err := p.publish(ctx, s)
+		err := dir.publish(ctx, s)
 		published <- err
 		if err == nil {
 			awaitClosedPort(s.Address)
@@ -141,40 +149,44 @@ func Keep(ctx context.Context, args []string, ready io.Closer) error {
 // saveTimeout is how long a server is kept for the sake of saving its slots.
 const saveTimeout = 5 * time.Minute
 
-// outlastUsers returns, with the users locked out, once no pith uses the server and its slots are saved.
+// awaitLastUser returns, with the users locked out, once no pith uses the server and its slots are saved.
 // The lock is free during the save, so that a pith which starts meanwhile finds the model still loaded.
-func (p post) outlastUsers(ctx context.Context, users *flock.Flock, server state) {
-	var saved []byte // the ledger as the last save left it
+func (dir serverDir) awaitLastUser(ctx context.Context, users *flock.Flock, server serverInfo) {
+	// saved is the text of the ledger after the last save.
+	var saved []byte
 	for {
-		if users.Lock() != nil { // if the users cannot be told, the server must not stay for ever
+		// If it is unknown whether the server has users, it must not stay for ever.
+		if users.Lock() != nil {
 			return
 		}
-		current, _ := os.ReadFile(p.path(ledgerFile)) // without a ledger there is nothing to save
+		// Without a ledger there is nothing to save.
+		current, _ := os.ReadFile(dir.path(ledgerFile))
 		if bytes.Equal(current, saved) || users.Unlock() != nil {
 			return
 		}
-		saved = p.saveSlots(ctx, server)
+		saved = dir.saveSlots(ctx, server)
 	}
 }
 
 // saveSlots saves what the server's slots hold, and returns the text of the ledger after that.
-func (p post) saveSlots(ctx context.Context, server state) []byte {
+func (dir serverDir) saveSlots(ctx context.Context, server serverInfo) []byte {
 	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
-	lock := p.lock(slotsLock)
+	lock := dir.lock(slotsLock)
 	defer lock.Close()
 	if _, err := lock.TryLockContext(ctx, lockRetry); err == nil {
-		if l := p.openLedger(ctx, server); l != nil {
+		if l := dir.openLedger(ctx, server); l != nil {
 			l.saveAll(ctx)
 		}
 	}
-	text, _ := os.ReadFile(p.path(ledgerFile)) // it is compared with the same kind of read
+	// The caller compares the text with another read that ignores errors.
+	text, _ := os.ReadFile(dir.path(ledgerFile))
 	return text
 }
 
 // launch starts the server on a free port of loopback, with a key that keeps
 // out other users and web pages. The end of ctx kills it.
-func (p post) launch(ctx context.Context, command []string) (*exec.Cmd, state, error) {
+func (dir serverDir) launch(ctx context.Context, command []string) (*exec.Cmd, serverInfo, error) {
 	s, listen, err := freeAddress()
 	if err != nil {
 		return nil, s, err
@@ -183,7 +195,7 @@ func (p post) launch(ctx context.Context, command []string) (*exec.Cmd, state, e
 	server.Env = append(os.Environ(), "LLAMA_API_KEY="+s.Key)
 	server.Stdout = os.Stderr
 	server.Stderr = os.Stderr
-	server.SysProcAttr = tied()
+	server.SysProcAttr = tiedToParent()
 	if err := server.Start(); err != nil {
 		return nil, s, err
 	}
@@ -192,13 +204,13 @@ func (p post) launch(ctx context.Context, command []string) (*exec.Cmd, state, e
 }
 
 // publish writes the state of a server once that listens. It writes nothing if ctx ends first.
-func (p post) publish(ctx context.Context, s state) error {
+func (dir serverDir) publish(ctx context.Context, s serverInfo) error {
 	for dial(s.Address) != nil {
 		if !retry.Sleep(ctx, lockRetry) {
 			return nil
 		}
 	}
-	return os.WriteFile(p.path(stateFile), jsonio.MustMarshal(s), 0o600)
+	return os.WriteFile(dir.path(stateFile), jsonio.MustMarshal(s), 0o600)
 }
 
 // awaitClosedPort returns when a server has stopped listening. One that was told

@@ -8,30 +8,33 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 )
 
-// These are the files of a post through which its users and its keeper agree on what the slots hold.
+// These files in a server's folder tell its users and its keeper what the slots hold.
 const (
-	slotsLock  = "slots.lock" // held while the ledger is open
+	// slotsLock is held while the ledger is open.
+	slotsLock  = "slots.lock"
 	setupFile  = "slots.json"
 	ledgerFile = "ledger.json"
-	doubtFile  = "ledger.doubt" // there if a request has gone past the ledger
-	openFolder = "open"         // has an empty file for each session that a pith is working on
+	// staleFile exists if a request has bypassed the ledger.
+	staleFile = "ledger.doubt"
+	// openFolder has an empty file for each session that a pith is working on.
+	openFolder = "open"
 )
 
 // noSlot is the place of a conversation that has had to give up its slot.
 const noSlot = -1
 
-// ledger records the conversations that a server has read. Only the holder of [slotsLock] may use it.
+// ledger records which conversations a server has read, and which slot holds each. Only the holder of [slotsLock] may use it.
 type ledger struct {
-	// Server is the key of the server that it is about.
+	// Server is the API key of the server that the ledger describes.
 	Server string `json:"server"`
 	// Limit is how many bytes all saved slots may take.
 	Limit   int64             `json:"limit"`
 	Entries map[string]*entry `json:"entries"`
 
-	post   post
-	server state
-	setup  slotSetup
-	store  slotStore
+	serverDir serverDir
+	server    serverInfo
+	setup     slotSetup
+	store     slotStore
 	// slots is how many the server has.
 	slots int
 }
@@ -39,7 +42,7 @@ type ledger struct {
 // entry is a conversation that the server has read.
 type entry struct {
 	conversation
-	// Slot is where it is now, or [noSlot]. In that case the server's prompt cache may still have it.
+	// Slot is the slot that holds the conversation now, or [noSlot]. In that case the server's prompt cache may still have it.
 	Slot int `json:"slot"`
 	// Task is the server's number for its latest request. It is known only if there are several slots.
 	Task int `json:"task,omitzero"`
@@ -50,27 +53,28 @@ type entry struct {
 	TooLong int `json:"tooLong,omitzero"`
 }
 
-func (p post) partFile() string { return filepath.Base(string(p)) + partSuffix }
+func (dir serverDir) partFile() string { return filepath.Base(string(dir)) + partSuffix }
 
 // openLedger reads the ledger of a server. It returns nil if that server's slots are not saved.
-func (p post) openLedger(ctx context.Context, server state) *ledger {
+func (dir serverDir) openLedger(ctx context.Context, server serverInfo) *ledger {
 	l := new(ledger)
-	if readJSON(p.path(ledgerFile), l) != nil || l.Server != server.Key {
+	if readJSON(dir.path(ledgerFile), l) != nil || l.Server != server.Key {
 		l = &ledger{Server: server.Key}
 	}
 	var props serverProps
-	if readJSON(p.path(setupFile), &l.setup) != nil || server.call(ctx, "/props", nil, &props) != nil {
+	if readJSON(dir.path(setupFile), &l.setup) != nil || server.call(ctx, "/props", nil, &props) != nil {
 		return nil
 	}
 	if l.Entries == nil || props.Sleeping {
 		l.Entries = make(map[string]*entry)
 	}
-	l.post = p
+	l.serverDir = dir
 	l.server = server
-	l.store = slotStore{root: filepath.Dir(filepath.Dir(string(p)))}
+	l.store = slotStore{root: filepath.Dir(filepath.Dir(string(dir)))}
 	l.slots = props.Slots
-	l.setup.Kind = digest(l.setup.Kind, props.Build) // the program can be a script that runs another build by now
-	if os.Remove(p.path(doubtFile)) == nil {
+	// The program can be a script that runs another build by now.
+	l.setup.Kind = digest(l.setup.Kind, props.Build)
+	if os.Remove(dir.path(staleFile)) == nil {
 		for _, e := range l.Entries {
 			e.Slot = noSlot
 		}
@@ -88,15 +92,17 @@ func readJSON(path string, v any) error {
 
 // write stores the ledger. If it cannot, it removes the old one, by which a slot could be saved under the wrong name.
 func (l *ledger) write() {
-	if writeWhole(l.post.path(ledgerFile), jsonio.MustMarshal(l)) != nil {
-		_ = os.Remove(l.post.path(ledgerFile)) // there is nothing else to try
+	if writeAtomic(l.serverDir.path(ledgerFile), jsonio.MustMarshal(l)) != nil {
+		// If the removal fails too, there is nothing else to try.
+		_ = os.Remove(l.serverDir.path(ledgerFile))
 	}
 }
 
-// doubt tells the next reader of the ledger that the slots may hold anything.
-func (p post) doubt() {
-	if os.WriteFile(p.path(doubtFile), nil, 0o600) != nil {
-		_ = os.Remove(p.path(ledgerFile)) // there is nothing else to try
+// markStale tells the next reader of the ledger that the slots may hold anything.
+func (dir serverDir) markStale() {
+	if os.WriteFile(dir.path(staleFile), nil, 0o600) != nil {
+		// If the removal fails too, there is nothing else to try.
+		_ = os.Remove(dir.path(ledgerFile))
 	}
 }
 
@@ -110,16 +116,16 @@ func (l *ledger) holder(slot int) *entry {
 	return nil
 }
 
-// vacate notes that a slot no longer holds what it did.
-func (l *ledger) vacate(slot int) {
+// markEmpty records that a slot no longer holds its conversation.
+func (l *ledger) markEmpty(slot int) {
 	if e := l.holder(slot); e != nil {
 		e.Slot = noSlot
 	}
 }
 
-// seat notes that a slot holds a conversation, and returns its entry.
-func (l *ledger) seat(c conversation, slot, task int) *entry {
-	l.vacate(slot)
+// assign records that a slot holds a conversation, and returns the conversation's entry.
+func (l *ledger) assign(c conversation, slot, task int) *entry {
+	l.markEmpty(slot)
 	e := l.Entries[c.Name]
 	if e == nil {
 		e = new(entry)
@@ -135,9 +141,11 @@ func (l *ledger) seat(c conversation, slot, task int) *entry {
 // checks the ledger against the server, which chooses among several slots by itself.
 func (l *ledger) idleSlots(ctx context.Context) []slotStatus {
 	if l.slots == 1 {
-		return []slotStatus{{ID: 0}} // every request has to wait for this one anyway
+		// Every request has to wait for the only slot anyway.
+		return []slotStatus{{ID: 0}}
 	}
-	statuses, _ := l.server.slotStatuses(ctx) // with --no-slots, none is known to be idle
+	// With --no-slots the request fails, and no slot is known to be idle.
+	statuses, _ := l.server.slotStatuses(ctx)
 	var idle []slotStatus
 	for _, status := range statuses {
 		if e := l.holder(status.ID); e != nil && e.Task != status.task() {
@@ -156,7 +164,8 @@ func (l *ledger) latestSlot(ctx context.Context) slotStatus {
 		return slotStatus{ID: 0}
 	}
 	latest := slotStatus{ID: noSlot}
-	statuses, _ := l.server.slotStatuses(ctx) // with --no-slots, it stays unknown
+	// With --no-slots the request fails, and the slot stays unknown.
+	statuses, _ := l.server.slotStatuses(ctx)
 	for _, status := range statuses {
 		if status.task() > latest.task() {
 			latest = status
@@ -166,20 +175,20 @@ func (l *ledger) latestSlot(ctx context.Context) slotStatus {
 }
 
 // markOpen and markClosed say whether a pith is working on a session. That only decides how eagerly its slot is saved.
-func (p post) markOpen(name string) {
-	_ = os.MkdirAll(p.path(openFolder), 0o700)
-	_ = os.WriteFile(p.openMark(name), nil, 0o600)
+func (dir serverDir) markOpen(name string) {
+	_ = os.MkdirAll(dir.path(openFolder), 0o700)
+	_ = os.WriteFile(dir.openMark(name), nil, 0o600)
 }
 
-func (p post) markClosed(name string) {
+func (dir serverDir) markClosed(name string) {
 	if name != "" {
-		_ = os.Remove(p.openMark(name))
+		_ = os.Remove(dir.openMark(name))
 	}
 }
 
-func (p post) isOpen(name string) bool {
-	_, err := os.Stat(p.openMark(name))
+func (dir serverDir) isOpen(name string) bool {
+	_, err := os.Stat(dir.openMark(name))
 	return err == nil
 }
 
-func (p post) openMark(name string) string { return filepath.Join(p.path(openFolder), name) }
+func (dir serverDir) openMark(name string) string { return filepath.Join(dir.path(openFolder), name) }

@@ -9,7 +9,7 @@ import (
 
 // watchLoading sends the percentage of the model that a server has loaded, until that is done or ctx ends.
 // A build that does not report its progress sends nothing.
-func (s state) watchLoading(ctx context.Context, percentages chan<- int) {
+func (s serverInfo) watchLoading(ctx context.Context, percentages chan<- int) {
 	events, err := s.get(ctx, "/models/sse", nil)
 	if err != nil {
 		return

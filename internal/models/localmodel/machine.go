@@ -24,7 +24,8 @@ type Machine struct {
 
 // Measure asks the system for its memory, and llama-server for the GPUs that it can use.
 func (p Program) Measure(ctx context.Context) Machine {
-	devices, _ := p.devices(ctx) // an old one cannot tell, and counts as having none
+	// An old build cannot list its devices, and counts as having none.
+	devices, _ := p.devices(ctx)
 	return machineWith(systemMemory(), totalMemory(), devices)
 }
 
@@ -131,7 +132,8 @@ func (m Machine) String() string {
 
 // Size writes a number of bytes as "340 MB" or "2.7 GB", as the hub counts them.
 func Size(n int64) string {
-	switch size := float64(n); {
+	size := float64(n)
+	switch {
 	case size >= 999.5e6:
 		return fmt.Sprintf("%.1f GB", size/1e9)
 	case size >= 999.5e3:

@@ -7,7 +7,8 @@ package localmodel
 // A small machine gives less, since it needs its memory for the model.
 func promptCacheSize(ram int64) int64 {
 	const least, most = 512 << 20, 8 << 30
-	if ram < 23<<30 { // a machine with 24 GB reports a little less
+	// A machine with 24 GB reports a little less.
+	if ram < 23<<30 {
 		return max(ram/16, least)
 	}
 	return min(ram/8, most)

@@ -15,8 +15,8 @@ import (
 // Program is the command that runs llama.cpp's server.
 type Program []string
 
-// answerTime allows for a first start, at which a GPU's driver compiles its programs.
-const answerTime = time.Minute
+// queryTimeout allows for a first start, at which a GPU's driver compiles its programs.
+const queryTimeout = time.Minute
 
 // query returns a command that asks the program about itself.
 func (p Program) query(ctx context.Context, args ...string) *exec.Cmd {
@@ -30,7 +30,7 @@ func (p Program) query(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (p Program) output(ctx context.Context, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	out, err := p.query(ctx, args...).CombinedOutput()
 	return string(out), err
@@ -161,7 +161,8 @@ func CheckFile(path string) error {
 			return fmt.Errorf("cannot read the model: %w", err)
 		}
 		defer file.Close()
-		_, _ = file.Read(magic[:]) // a file that is too short fails below
+		// A file that is too short fails the comparison below.
+		_, _ = file.Read(magic[:])
 	}
 	if string(magic[:]) != "GGUF" {
 		return fmt.Errorf("%s is not a model in GGUF; if it came from a download, fetch it again", path)

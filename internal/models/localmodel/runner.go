@@ -1,8 +1,7 @@
 // Package localmodel runs models on this machine with llama.cpp's server.
 //
-// A server belongs to a keeper, a pith process of its own, so that it outlives
-// the pith that started it for as long as any other uses it. A keeper ends with
-// its server, and the next request starts another.
+// A server belongs to a keeper, which is a pith process of its own. So the server outlives the pith that started it for as long as
+// any other pith uses it. A keeper exits with its server, and the next request starts another keeper.
 package localmodel
 
 import (
@@ -44,62 +43,66 @@ func (m Model) Present() bool {
 // Runner has at most one model running for this process, since two seldom fit.
 // Its methods may be called concurrently.
 type Runner struct {
-	// Dir is pith's folder, and Environ what servers inherit.
-	Dir     string
+	// Dir is pith's folder.
+	Dir string
+	// Environ holds the variables that servers inherit.
 	Environ []string
-	Notify  func(string)
+	// Notify shows a notice to the user.
+	Notify func(string)
 	// Loading, if set, is told how much of a model has been loaded, on the goroutine of [Runner.Start].
 	Loading func(m Model, percent int)
 
-	// slotLimit is that of [Runner.LimitSavedSlots], and preparing counts the requests that wait for a slot to be readied.
+	// slotLimit is the size that was given to [Runner.LimitSavedSlots].
 	slotLimit atomic.Pointer[int64]
+	// preparing counts the requests that wait for a slot to be saved or restored.
 	preparing atomic.Int32
 
 	mu     sync.Mutex
 	lease  *lease
 	closed bool
-	// chosen is the post of the model that [Runner.Choose] protects, or "".
-	chosen post
+	// chosen is the folder of the model that [Runner.Choose] protects, or "".
+	chosen serverDir
 }
 
-// lease is this process's share in a server.
+// lease says that this process uses a server, which keeps that server running.
 type lease struct {
-	post
+	serverDir
 	users *flock.Flock
 	// ready is the server that was last seen to be ready.
-	ready state
-	// deaths counts the servers that have died since a reply was last completed.
-	deaths int
+	ready serverInfo
+	// crashes counts the servers that have crashed since a reply was last completed.
+	crashes int
 	// session is the name of the conversation that this pith is working on.
 	session string
-	// held ends when the share is given up.
+	// held ends when the lease is released.
 	held   context.Context
-	giveUp context.CancelFunc
+	cancel context.CancelFunc
 }
 
-// postOf is the same for all who would run the same server on this host: a
-// home folder can be shared between several.
-func (r *Runner) postOf(m Model) post {
-	host, _ := os.Hostname() // then all are alike
-	return post(filepath.Join(r.Dir, "servers", digest(host, m.ID, m.File, m.Args)))
+// serverDirOf returns the folder of m's server. It is the same for every pith that would run the same server on this host. The host
+// counts, because several hosts can share a home folder.
+func (r *Runner) serverDirOf(m Model) serverDir {
+	// Hosts whose name is unknown share one folder.
+	host, _ := os.Hostname()
+	return serverDir(filepath.Join(r.Dir, "servers", digest(host, m.ID, m.File, m.Args)))
 }
 
 // Start returns once m is served. If ctx ends first, the loading goes on.
 func (r *Runner) Start(ctx context.Context, m Model) error {
-	r.forgive()
+	r.resetCrashes()
 	done := r.Choose(m)
 	defer done()
-	_, err := r.reach(ctx, m, r.Loading)
+	_, err := r.ensureServer(ctx, m, r.Loading)
 	return err
 }
 
-// Choose keeps other models from taking the place of m until done is called. Their requests fail as transient meanwhile.
-// Choices must nest, since done brings back the choice before.
+// Choose keeps other models from replacing m until done is called. Meanwhile their requests fail as transient. Calls must nest,
+// since done restores the previous choice.
 func (r *Runner) Choose(m Model) (done func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	before := r.chosen
-	r.chosen = r.postOf(m)
+	r.chosen = r.serverDirOf(m)
 	return func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -107,17 +110,17 @@ func (r *Runner) Choose(m Model) (done func()) {
 	}
 }
 
-// reach returns the server of m when it is ready, and starts one if need be. Loading may be nil.
-func (r *Runner) reach(ctx context.Context, m Model, loading func(Model, int)) (state, error) {
+// ensureServer returns the server of m when it is ready, and starts one if need be. Loading may be nil.
+func (r *Runner) ensureServer(ctx context.Context, m Model, loading func(Model, int)) (serverInfo, error) {
 	// These are the command and the log of a server that did not load with the arguments for speed.
 	var failed *command
 	var failure string
 	for {
-		l, s, err := r.claim(ctx, m)
-		if err != nil || s != (state{}) {
+		l, s, err := r.acquireLease(ctx, m)
+		if err != nil || s != (serverInfo{}) {
 			return s, err
 		}
-		hired, err := r.hire(ctx, l.post, m, failed == nil)
+		started, err := r.startKeeper(ctx, l.serverDir, m, failed == nil)
 		if err != nil {
 			return s, err
 		}
@@ -126,8 +129,8 @@ func (r *Runner) reach(ctx context.Context, m Model, loading func(Model, int)) (
 				loading(m, percent)
 			}
 		})
-		if !errors.Is(err, errEnded) {
-			if err == nil && hired != nil && failed != nil {
+		if !errors.Is(err, errKeeperExited) {
+			if err == nil && started != nil && failed != nil {
 				r.speedFailed(m, *failed, failure)
 			}
 			r.mu.Lock()
@@ -136,10 +139,12 @@ func (r *Runner) reach(ctx context.Context, m Model, loading func(Model, int)) (
 			return s, err
 		}
 		switch {
-		case hired == nil: // another's keeper may just have been on its way out
-		case r.buildChanged(ctx): // it may have been given a flag that it no longer takes
-		case len(hired.speed) > 0:
-			failed = hired
+		case started == nil:
+		// The keeper of another pith may have been exiting, so the loop starts a new one.
+		case r.buildChanged(ctx):
+			// The new build may have been given a flag that it no longer takes.
+		case len(started.speed) > 0:
+			failed = started
 			failure = l.failure()
 		default:
 			return s, &llm.Error{Message: fmt.Sprintf("llama-server could not load %s. A new kind of model needs a new llama.cpp, "+
@@ -148,74 +153,76 @@ func (r *Runner) reach(ctx context.Context, m Model, loading func(Model, int)) (
 	}
 }
 
-// After mostDeaths, no server is started until [Runner.forgive] is called.
-const mostDeaths = 3
+// maxCrashes is the number of crashes after which no server is started until [Runner.resetCrashes] is called.
+const maxCrashes = 3
 
-var errKeepsDying = errors.New("llama-server keeps dying")
+var errKeepsCrashing = errors.New("llama-server keeps dying")
 
-// forgive clears the count of deaths.
-func (r *Runner) forgive() {
+// resetCrashes clears the count of crashes.
+func (r *Runner) resetCrashes() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.lease != nil {
-		r.lease.deaths = 0
+		r.lease.crashes = 0
 	}
 }
 
-// claim takes a share in the server of m. The state is zero unless that is known to be ready.
-func (r *Runner) claim(ctx context.Context, m Model) (*lease, state, error) {
+// acquireLease takes a lease on the server of m. The result is zero unless that server is known to be ready.
+func (r *Runner) acquireLease(ctx context.Context, m Model) (*lease, serverInfo, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
-		return nil, state{}, &llm.Error{Message: "pith is closing"}
+		return nil, serverInfo{}, &llm.Error{Message: "pith is closing"}
 	}
-	p := r.postOf(m)
-	if r.chosen != "" && r.chosen != p {
-		return nil, state{}, &llm.Error{
+	dir := r.serverDirOf(m)
+	if r.chosen != "" && r.chosen != dir {
+		return nil, serverInfo{}, &llm.Error{
 			Kind:    llm.Transient,
 			Message: "another model is being loaded in place of " + m.ID,
 		}
 	}
-	if r.lease == nil || r.lease.post != p {
-		r.release(0) // if a server has to be started, that waits for the old one
-		users := p.lock(usersLock)
-		err := os.MkdirAll(string(p), 0o700)
+	if r.lease == nil || r.lease.serverDir != dir {
+		// There is no need to wait here: the start of a new server waits for the old one.
+		r.release(0)
+		users := dir.lock(usersLock)
+		err := os.MkdirAll(string(dir), 0o700)
 		if err == nil {
 			_, err = users.TryRLockContext(ctx, lockRetry)
 		}
 		if err != nil {
-			return nil, state{}, fmt.Errorf("cannot start %s: %w", m.ID, err)
+			return nil, serverInfo{}, fmt.Errorf("cannot start %s: %w", m.ID, err)
 		}
-		r.lease = &lease{post: p, users: users}
-		r.lease.held, r.lease.giveUp = context.WithCancel(context.Background())
+		r.lease = &lease{serverDir: dir, users: users}
+		r.lease.held, r.lease.cancel = context.WithCancel(context.Background())
 	}
 	l := r.lease
-	if l.ready != (state{}) {
-		if now, err := l.state(); err == nil && now == l.ready && l.kept() {
-			return l, now, nil
+	if l.ready != (serverInfo{}) {
+		current, err := l.serverInfo()
+		if err == nil && current == l.ready && l.hasKeeper() {
+			return l, current, nil
 		}
-		l.ready = (state{})
-		l.deaths = l.deaths + 1
-		if l.deaths <= mostDeaths {
+		l.ready = serverInfo{}
+		l.crashes++
+		if l.crashes <= maxCrashes {
 			r.Notify(fmt.Sprintf("llama-server has stopped, so %s is loaded again.", m.ID))
 		}
 	}
-	if l.deaths > mostDeaths {
-		return nil, state{}, &llm.Error{
-			Cause:   errKeepsDying,
-			Message: fmt.Sprintf("%v with %s. If memory is short, give it a smaller --ctx-size:\n%s", errKeepsDying, m.ID, l.failure()),
+	if l.crashes > maxCrashes {
+		return nil, serverInfo{}, &llm.Error{
+			Cause:   errKeepsCrashing,
+			Message: fmt.Sprintf("%v with %s. If memory is short, give it a smaller --ctx-size:\n%s", errKeepsCrashing, m.ID, l.failure()),
 		}
 	}
-	return l, state{}, nil
+	return l, serverInfo{}, nil
 }
 
-// whileHeld returns a context for a request to the server of m, which ends when this pith lets go of that server.
+// leaseContext returns a context for a request to the server of m, which ends when this pith lets go of that server.
 // A reply that went on would keep the slot from being saved, and the next model from being loaded.
-func (r *Runner) whileHeld(ctx context.Context, m Model) (context.Context, context.CancelFunc) {
+func (r *Runner) leaseContext(ctx context.Context, m Model) (context.Context, context.CancelFunc) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	ctx, cancel := context.WithCancelCause(ctx)
-	if r.lease == nil || r.lease.post != r.postOf(m) {
+	if r.lease == nil || r.lease.serverDir != r.serverDirOf(m) {
 		cancel(errReleased)
 		return ctx, func() {}
 	}
@@ -228,11 +235,11 @@ func (r *Runner) whileHeld(ctx context.Context, m Model) (context.Context, conte
 
 var errReleased = &llm.Error{Kind: llm.Transient, Message: "the model was unloaded in the middle of the request"}
 
-// hire starts a keeper, and returns the command of its server. It returns nil if there is a keeper already.
-func (r *Runner) hire(ctx context.Context, p post, m Model, withSpeed bool) (*command, error) {
-	starting := p.lock(startLock)
+// startKeeper starts a keeper, and returns the command of its server. It returns nil if there is a keeper already.
+func (r *Runner) startKeeper(ctx context.Context, dir serverDir, m Model, withSpeed bool) (*command, error) {
+	starting := dir.lock(startLock)
 	defer starting.Close()
-	if _, err := starting.TryLockContext(ctx, lockRetry); err != nil || p.kept() {
+	if _, err := starting.TryLockContext(ctx, lockRetry); err != nil || dir.hasKeeper() {
 		return nil, err
 	}
 	if err := r.checkNotTuning(); err != nil {
@@ -242,21 +249,23 @@ func (r *Runner) hire(ctx context.Context, p post, m Model, withSpeed bool) (*co
 	if err != nil {
 		return nil, err
 	}
-	if err := r.awaitDepartures(ctx); err != nil {
+	if err := r.awaitUnusedServers(ctx); err != nil {
 		return nil, err
 	}
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(p.path(stateFile))                            // a keeper that was killed leaves it
-	_ = os.Rename(p.path(logFile), p.path("previous-"+logFile)) // it tells why the last one died
-	log, err := os.OpenFile(p.path(logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	// A keeper that was killed leaves its state file behind.
+	_ = os.Remove(dir.path(stateFile))
+	// The previous log is kept, since it tells why the last server crashed.
+	_ = os.Rename(dir.path(logFile), dir.path("previous-"+logFile))
+	log, err := os.OpenFile(dir.path(logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
-	keeper := exec.Command(self, slices.Concat([]string{KeeperCommand, string(p)}, server.argv(), r.setUpSlots(p, server))...)
+	keeper := exec.Command(self, slices.Concat([]string{KeeperCommand, string(dir)}, server.argv(), r.setUpSlots(dir, server))...)
 	keeper.Dir = r.Dir
 	keeper.Env = server.environ
 	keeper.Stderr = log
@@ -269,46 +278,48 @@ func (r *Runner) hire(ctx context.Context, p post, m Model, withSpeed bool) (*co
 		return nil, fmt.Errorf("cannot start llama-server's keeper: %w", err)
 	}
 	_, err = io.Copy(io.Discard, ready)
-	go func() { _ = keeper.Wait() }() // its log tells how it ended
+	// The keeper's log tells how it ended.
+	go func() { _ = keeper.Wait() }()
 	return &server, err
 }
 
-// awaitDepartures waits for the servers that no pith uses any more, but that are still
+// awaitUnusedServers waits for the servers that no pith uses any more, but that are still
 // saving their slots. A model that is loaded beside them may not find room on the GPU.
-func (r *Runner) awaitDepartures(ctx context.Context) error {
-	dir := filepath.Join(r.Dir, "servers")
-	entries, _ := os.ReadDir(dir) // without a folder there are none
+func (r *Runner) awaitUnusedServers(ctx context.Context) error {
+	servers := filepath.Join(r.Dir, "servers")
+	// Without the folder there are no servers.
+	entries, _ := os.ReadDir(servers)
 	for _, entry := range entries {
-		p := post(filepath.Join(dir, entry.Name()))
-		if entry.IsDir() && p != r.benchPost() {
-			p.awaitDeparture(ctx, saveTimeout)
+		dir := serverDir(filepath.Join(servers, entry.Name()))
+		if entry.IsDir() && dir != r.benchDir() {
+			dir.awaitExit(ctx, saveTimeout)
 		}
 	}
 	return ctx.Err()
 }
 
-// awaitDeparture waits for a keeper to end, unless its server is in use.
-func (p post) awaitDeparture(ctx context.Context, patience time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// awaitExit waits for a keeper to end, unless its server is in use.
+func (dir serverDir) awaitExit(ctx context.Context, timeout time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	for p.kept() && !p.used() {
+	for dir.hasKeeper() && !dir.used() {
 		if !retry.Sleep(ctx, lockRetry) {
 			return
 		}
 	}
 }
 
-var errEnded = errors.New("the keeper has ended")
+var errKeeperExited = errors.New("the keeper has ended")
 
 // await waits for as long as the server takes to load, and reports the percentage that is loaded.
-func (p post) await(ctx context.Context, report func(int)) (state, error) {
+func (dir serverDir) await(ctx context.Context, report func(int)) (serverInfo, error) {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 5 * time.Second}
 	percentages := make(chan int)
 	watched := false
-	for delay := lockRetry; p.kept(); delay = min(delay+lockRetry, 200*time.Millisecond) {
-		if s, err := p.state(); err == nil {
+	for delay := lockRetry; dir.hasKeeper(); delay = min(delay+lockRetry, 200*time.Millisecond) {
+		if s, err := dir.serverInfo(); err == nil {
 			listens, ready := s.health(ctx, client)
 			if ready {
 				return s, nil
@@ -323,19 +334,19 @@ func (p post) await(ctx context.Context, report func(int)) (state, error) {
 			report(percent)
 		case <-time.After(delay):
 		case <-ctx.Done():
-			return state{}, ctx.Err()
+			return serverInfo{}, ctx.Err()
 		}
 	}
-	return state{}, errEnded
+	return serverInfo{}, errKeeperExited
 }
 
-func (s state) healthy(ctx context.Context, client *http.Client) bool {
+func (s serverInfo) healthy(ctx context.Context, client *http.Client) bool {
 	_, ready := s.health(ctx, client)
 	return ready
 }
 
 // health reports whether a server answers at all, and whether it has loaded its model.
-func (s state) health(ctx context.Context, client *http.Client) (listens, ready bool) {
+func (s serverInfo) health(ctx context.Context, client *http.Client) (listens, ready bool) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.Address+"/health", nil)
 	if err != nil {
 		return false, false
@@ -364,25 +375,27 @@ func (r *Runner) Close() {
 	r.release(250 * time.Millisecond)
 }
 
-func (r *Runner) release(patience time.Duration) {
+func (r *Runner) release(timeout time.Duration) {
 	l := r.lease
 	if l == nil {
 		return
 	}
 	r.lease = nil
-	l.giveUp()
+	l.cancel()
 	l.markClosed(l.session)
-	_ = l.users.Unlock() // the end of the process would do it too
-	l.awaitDeparture(context.Background(), patience)
+	// If Unlock fails, the lock is released when the process exits.
+	_ = l.users.Unlock()
+	l.awaitExit(context.Background(), timeout)
 }
 
-// used reports whether any pith has a share: then the lock can be shared, but not had alone.
-func (p post) used() bool {
-	lock := p.lock(usersLock)
+// used reports whether any pith has a lease on the server. In that case the lock can be shared, but not taken exclusively.
+func (dir serverDir) used() bool {
+	lock := dir.lock(usersLock)
 	defer lock.Close()
 	if alone, err := lock.TryLock(); alone || err != nil {
 		return false
 	}
-	shared, _ := lock.TryRLock() // if not, the keeper has it
+	// If the lock cannot be shared either, the keeper holds it.
+	shared, _ := lock.TryRLock()
 	return shared
 }

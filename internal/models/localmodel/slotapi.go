@@ -11,7 +11,7 @@ import (
 )
 
 // get starts a request to the server, which is a POST if there is a body. The caller closes the answer.
-func (s state) get(ctx context.Context, path string, body any) (io.ReadCloser, error) {
+func (s serverInfo) get(ctx context.Context, path string, body any) (io.ReadCloser, error) {
 	method := http.MethodGet
 	var content io.Reader
 	if body != nil {
@@ -30,14 +30,15 @@ func (s state) get(ctx context.Context, path string, body any) (io.ReadCloser, e
 	}
 	if resp.StatusCode != http.StatusOK {
 		defer resp.Body.Close()
-		text, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<10)) // the status alone will do
+		// If the body cannot be read, the status alone will do.
+		text, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<10))
 		return nil, fmt.Errorf("%s answered %s: %s", path, resp.Status, text)
 	}
 	return resp.Body, nil
 }
 
 // call makes a request to the server, and decodes its answer.
-func (s state) call(ctx context.Context, path string, body, answer any) error {
+func (s serverInfo) call(ctx context.Context, path string, body, answer any) error {
 	content, err := s.get(ctx, path, body)
 	if err != nil {
 		return err
@@ -70,14 +71,14 @@ func (s slotStatus) task() int {
 	return *s.Task
 }
 
-func (s state) slotStatuses(ctx context.Context) ([]slotStatus, error) {
+func (s serverInfo) slotStatuses(ctx context.Context) ([]slotStatus, error) {
 	var statuses []slotStatus
 	err := s.call(ctx, "/slots", nil, &statuses)
 	return statuses, err
 }
 
 // saveSlot has the server write a slot to a file in its --slot-save-path. If the slot is at work, that waits until it is done.
-func (s state) saveSlot(ctx context.Context, slot int, file string) (tokens int, size int64, err error) {
+func (s serverInfo) saveSlot(ctx context.Context, slot int, file string) (tokens int, size int64, err error) {
 	var answer struct {
 		Tokens int   `json:"n_saved"`
 		Size   int64 `json:"n_written"`
@@ -87,12 +88,12 @@ func (s state) saveSlot(ctx context.Context, slot int, file string) (tokens int,
 }
 
 // restoreSlot has the server read a file into a slot. What the slot held is lost, even if this fails.
-func (s state) restoreSlot(ctx context.Context, slot int, file string) error {
+func (s serverInfo) restoreSlot(ctx context.Context, slot int, file string) error {
 	return s.call(ctx, fmt.Sprintf("/slots/%d?action=restore", slot), map[string]string{"filename": file}, new(struct{}))
 }
 
-// clearSlot makes the server move the conversation of one slot to its prompt cache.
-// The server has no request for that, but does it for any prompt that is unlike those in the slots.
-func (s state) clearSlot(ctx context.Context) error {
+// clearSlot makes the server move the conversation of one slot to its prompt cache. The server has no endpoint for that, but does it
+// for any prompt that is unlike those in the slots.
+func (s serverInfo) clearSlot(ctx context.Context) error {
 	return s.call(ctx, "/completion", map[string]any{"prompt": ".", "n_predict": 1}, new(struct{}))
 }

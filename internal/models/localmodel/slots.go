@@ -15,8 +15,8 @@ import (
 const (
 	// bytesWorthAToken is how much disk traffic is worth it to spare the server one token of reading.
 	bytesWorthAToken = 512 << 10
-	// largestLoan is the largest slot that is restored only for its system prompt.
-	largestLoan = 2 << 30
+	// maxBorrowedSlot is the largest slot that is restored only for its system prompt.
+	maxBorrowedSlot = 2 << 30
 	// likelyTokenSize is a high guess at the bytes that a token adds to a slot.
 	likelyTokenSize = 128 << 10
 	// warmUpTokens covers the stand-in for a prompt with which a warm-up ends.
@@ -36,12 +36,13 @@ func (l *ledger) prepare(ctx context.Context, c conversation) {
 	}
 	if saved, found := l.choose(c); found {
 		if err := l.restore(ctx, saved, idle); err != nil {
-			l.post.logf("cannot restore %s: %v", saved.name(), err)
+			l.serverDir.logf("cannot restore %s: %v", saved.name(), err)
 		}
 	}
 	// Should this pith end before it learns that the server has taken its request, the slot must not count as the old holder's.
-	if e := l.holder(0); e != nil && l.slots == 1 && e.Name != c.Name {
-		e.Slot = noSlot
+	holder := l.holder(0)
+	if holder != nil && l.slots == 1 && holder.Name != c.Name {
+		holder.Slot = noSlot
 	}
 	l.write()
 }
@@ -52,7 +53,8 @@ func (l *ledger) setLimit(ctx context.Context, limit int64) {
 	for _, e := range l.Entries {
 		e.TooLong = 0
 	}
-	_ = l.store.sweep(ctx) // what is left is tried again
+	// The next sweep tries again to remove what is left.
+	_ = l.store.sweep(ctx)
 	l.store.trim(limit)
 }
 
@@ -62,7 +64,7 @@ func (l *ledger) worthSaving(e *entry) bool {
 	saved, found := l.savedOf(e.conversation)
 	// To swap two conversations, the prompt cache must hold both.
 	cached := l.setup.PromptCache < 0 || saved.Size <= l.setup.PromptCache/2
-	return !found || !cached || !l.post.isOpen(e.Name) || int64(e.Unsaved)*bytesWorthAToken >= saved.Size
+	return !found || !cached || !l.serverDir.isOpen(e.Name) || int64(e.Unsaved)*bytesWorthAToken >= saved.Size
 }
 
 func (l *ledger) savedOf(c conversation) (savedSlot, bool) {
@@ -71,19 +73,22 @@ func (l *ledger) savedOf(c conversation) (savedSlot, bool) {
 
 // saveAll saves whatever the slots hold, before the server is stopped.
 func (l *ledger) saveAll(ctx context.Context) {
-	l.idleSlots(ctx) // a slot that is busy will notice that its pith is gone
+	// The call checks the ledger against the server. A busy slot is saved too, since its request ends with its pith.
+	l.idleSlots(ctx)
 	for _, e := range l.Entries {
 		if e.Slot != noSlot {
 			l.save(ctx, e)
 		}
 	}
 	l.write()
-	_ = l.store.sweep(ctx) // what is left is tried again
+	// The next sweep tries again to remove what is left.
+	_ = l.store.sweep(ctx)
 }
 
 // save writes the slot of a conversation to the store, if it has changed and may be kept.
 func (l *ledger) save(ctx context.Context, e *entry) {
-	if !e.Savable || l.Limit == 0 || e.deleted() || e.TooLong > 0 && e.Tokens >= e.TooLong {
+	tooLong := e.TooLong > 0 && e.Tokens >= e.TooLong
+	if !e.Savable || l.Limit == 0 || e.deleted() || tooLong {
 		return
 	}
 	before, found := l.savedOf(e.conversation)
@@ -92,19 +97,21 @@ func (l *ledger) save(ctx context.Context, e *entry) {
 	}
 	err := l.writeSlot(ctx, e, before)
 	if err != nil {
-		l.post.logf("cannot save the slot: %v", err)
+		l.serverDir.logf("cannot save the slot: %v", err)
 	}
-	_ = l.store.sweep(ctx) // the session may have been deleted meanwhile; what is left is tried again
+	// The session may have been deleted during the save. The next sweep tries again to remove what is left.
+	_ = l.store.sweep(ctx)
 	l.store.trim(l.Limit)
 }
 
-// writeSlot has the server write a slot. Before is what was saved of it last, or else zero.
+// writeSlot has the server write a slot. Before is the last save of the same conversation, or zero.
 func (l *ledger) writeSlot(ctx context.Context, e *entry, before savedSlot) error {
-	part := l.post.partFile()
+	part := l.serverDir.partFile()
 	if err := l.store.begin(part); err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(l.store.path(part)) }() // after a commit there is nothing to remove
+	// After a commit there is nothing to remove.
+	defer func() { _ = os.Remove(l.store.path(part)) }()
 	likelySize := before.Size + int64(max(e.Tokens-before.Tokens, 0))*likelyTokenSize
 	if free, err := FreeSpace(l.store.dir()); err == nil && !l.store.makeRoom(min(likelySize, l.Limit), free) {
 		return errors.New("the disk is nearly full")
@@ -135,26 +142,27 @@ func (l *ledger) writeSlot(ctx context.Context, e *entry, before savedSlot) erro
 func (l *ledger) choose(c conversation) (savedSlot, bool) {
 	own, found := l.savedOf(c)
 	if e := l.Entries[c.Name]; e != nil {
-		return own, found && e.Unsaved == 0 // otherwise the prompt cache has a later state
+		// If there are unsaved tokens, the server's prompt cache has a later state.
+		return own, found && e.Unsaved == 0
 	}
 	if found {
 		return own, true
 	}
 	// A fork can use its parent's slot, and a new session any that has the same system prompt.
-	inSlots := unlike
+	inSlots := unrelated
 	for _, e := range l.Entries {
 		if e.Slot != noSlot {
-			inSlots = max(inSlots, c.likenessTo(e.conversation))
+			inSlots = max(inSlots, c.similarityTo(e.conversation))
 		}
 	}
 	var best savedSlot
 	for _, saved := range l.store.list() {
-		like := c.likenessTo(saved.conversation)
-		if saved.Kind != l.setup.Kind || like <= inSlots || like < c.likenessTo(best.conversation) {
+		like := c.similarityTo(saved.conversation)
+		if saved.Kind != l.setup.Kind || like <= inSlots || like < c.similarityTo(best.conversation) {
 			continue
 		}
 		smallest := best.Size == 0 || saved.Size < best.Size
-		if like == sameOpening || smallest && saved.Size <= largestLoan {
+		if like == sameOpening || smallest && saved.Size <= maxBorrowedSlot {
 			best = saved
 		}
 	}
@@ -167,15 +175,17 @@ func (l *ledger) restore(ctx context.Context, saved savedSlot, idle []slotStatus
 	if err != nil {
 		return err
 	}
-	l.vacate(slot.ID)
+	l.markEmpty(slot.ID)
 	l.write()
 	l.store.touch(saved)
 	if err := l.server.restoreSlot(ctx, slot.ID, saved.name()+slotSuffix); err != nil {
 		l.store.remove(saved)
 		return err
 	}
-	if e := l.Entries[saved.Name]; e == nil || e.Slot == noSlot && e.Unsaved == 0 {
-		l.seat(saved.conversation, slot.ID, slot.task()).Tokens = saved.Tokens
+	e := l.Entries[saved.Name]
+	if e == nil || (e.Slot == noSlot && e.Unsaved == 0) {
+		restored := l.assign(saved.conversation, slot.ID, slot.task())
+		restored.Tokens = saved.Tokens
 	}
 	return nil
 }
@@ -204,7 +214,7 @@ func (l *ledger) record(ctx context.Context, c conversation, prompt promptProgre
 	if slot.ID == noSlot {
 		return
 	}
-	e := l.seat(c, slot.ID, slot.task())
+	e := l.assign(c, slot.ID, slot.task())
 	// The last reply is in the server's cache, but not in the last prompt.
 	gained := max(prompt.Total-min(prompt.Cached, e.Tokens), 1)
 	unchanged := warming && e.Tokens > 0 && prompt.Total > 0 && gained <= warmUpTokens
@@ -216,11 +226,12 @@ func (l *ledger) record(ctx context.Context, c conversation, prompt promptProgre
 }
 
 // logf adds a line to the server's log, for a user who wonders why a prompt was read again.
-func (p post) logf(format string, args ...any) {
-	log, err := os.OpenFile(p.path(logFile), os.O_WRONLY|os.O_APPEND, 0)
+func (dir serverDir) logf(format string, args ...any) {
+	log, err := os.OpenFile(dir.path(logFile), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return
 	}
 	defer log.Close()
-	_, _ = fmt.Fprintf(log, "pith, %s: %s\n", time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...)) // the disk may be full
+	// The disk may be full, and there is nowhere else to report that.
+	_, _ = fmt.Fprintf(log, "pith, %s: %s\n", time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
 }

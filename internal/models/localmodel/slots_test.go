@@ -55,7 +55,7 @@ func TestSweepRemovesWhatAnInterruptedSaveLeft(t *testing.T) {
 	NoError(t, os.Remove(store.path("nameless-.json")))
 	NoError(t, store.begin("dead.part"))
 	NoError(t, store.begin("alive.part"))
-	alive := post(filepath.Join(store.root, "servers", "alive"))
+	alive := serverDir(filepath.Join(store.root, "servers", "alive"))
 	NoError(t, os.MkdirAll(string(alive), 0o700))
 	keeper := alive.lock(keeperLock)
 	NoError(t, keeper.Lock())
@@ -85,11 +85,11 @@ func TestConversationsThatTakeTurnsAreNotSavedAtEachTurn(t *testing.T) {
 		"the server has no cache": {session: "saved", unsaved: 1, want: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := ledger{post: post(t.TempDir()), store: slotStore{t.TempDir()}, setup: slotSetup{PromptCache: test.promptCache}}
+			l := ledger{serverDir: serverDir(t.TempDir()), store: slotStore{t.TempDir()}, setup: slotSetup{PromptCache: test.promptCache}}
 			l.store.stock(t, size, "saved")
-			l.post.markOpen(test.session)
+			l.serverDir.markOpen(test.session)
 			if test.closed {
-				l.post.markClosed(test.session)
+				l.serverDir.markClosed(test.session)
 			}
 			Equal(t, l.worthSaving(&entry{conversation: conversation{Name: test.session}, Unsaved: test.unsaved}), test.want)
 		})
@@ -104,6 +104,6 @@ func TestLoadingIsReportedInPercent(t *testing.T) {
 	}))
 	defer server.Close()
 	percentages := make(chan int, 3)
-	state{Address: strings.TrimPrefix(server.URL, "http://")}.watchLoading(t.Context(), percentages)
+	serverInfo{Address: strings.TrimPrefix(server.URL, "http://")}.watchLoading(t.Context(), percentages)
 	Equal(t, fmt.Sprint(len(percentages), <-percentages, <-percentages), "2 25 100")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 )
 
-// slotSetup is what the pith that starts a server tells the others about it, in the post's [setupFile].
+// slotSetup is what the pith that starts a server tells the server's other users, through [setupFile].
 type slotSetup struct {
 	// Kind is a hash of all that decides what the server computes for a prompt.
 	Kind string `json:"kind"`
@@ -19,24 +19,25 @@ type slotSetup struct {
 	PromptCache int64 `json:"promptCache"`
 }
 
-// setUpSlots readies a post for a new server, and returns the arguments that let it save its slots.
-// It returns none if the server cannot, or if the user saves slots in a folder of their own.
-func (r *Runner) setUpSlots(p post, c command) []string {
+// setUpSlots prepares the folder for a new server, and returns the arguments that let it save its slots. It returns none if the
+// server cannot save slots, or if the user saves them in a folder of their own.
+func (r *Runner) setUpSlots(dir serverDir, c command) []string {
 	store := slotStore{r.Dir}
 	// What cannot be removed here is overwritten, or belongs to a server with another key.
-	for _, name := range []string{setupFile, ledgerFile, doubtFile} {
-		_ = os.Remove(p.path(name))
+	for _, name := range []string{setupFile, ledgerFile, staleFile} {
+		_ = os.Remove(dir.path(name))
 	}
-	_ = os.RemoveAll(p.path(openFolder))
-	_ = os.Remove(store.path(p.partFile()))
+	_ = os.RemoveAll(dir.path(openFolder))
+	_ = os.Remove(store.path(dir.partFile()))
 
 	const flag = "--slot-save-path"
 	if !c.flags.Has(flag) || c.flags.IsSet(flag, c.args, c.environ) || os.MkdirAll(store.dir(), 0o700) != nil {
 		return nil
 	}
-	cacheMiB, _ := strconv.ParseInt(c.value("--cache-ram"), 10, 32) // a build without the flag has no such cache
+	// A build without the flag has no prompt cache, which is a size of zero.
+	cacheMiB, _ := strconv.ParseInt(c.value("--cache-ram"), 10, 32)
 	setup := slotSetup{Kind: c.slotKind(r.Dir), PromptCache: cacheMiB << 20}
-	if writeWhole(p.path(setupFile), jsonio.MustMarshal(setup)) != nil {
+	if writeAtomic(dir.path(setupFile), jsonio.MustMarshal(setup)) != nil {
 		return nil
 	}
 	return []string{flag, store.dir()}
@@ -59,8 +60,8 @@ func (c command) value(name string) string {
 	return value
 }
 
-// harmlessFlags have no bearing on what a slot holds for given tokens, and neither have those for sampling.
-// Any other flag counts as having one: the server would take a slot from before a LoRA or a change of RoPE unawares.
+// harmlessFlags do not affect what a slot holds for given tokens, and neither do the flags for sampling. Any other flag is assumed
+// to affect it, because the server would not notice that a slot is from before a LoRA or a change of RoPE.
 var harmlessFlags = []string{
 	"--alias", "--threads", "--threads-batch", "--batch-size", "--ubatch-size", "--gpu-layers", "--cpu-moe", "--n-cpu-moe", "--mlock", "--mmap",
 	"--cache-ram", "--ctx-checkpoints", "--chat-template", "--chat-template-file", "--chat-template-kwargs", "--reasoning-budget",
@@ -83,7 +84,8 @@ func (c command) slotKind(dir string) string {
 		for path := range strings.SplitSeq(strings.Join(option[1:], ","), ",") {
 			files = append(files, regularFileIdentity(dir, path))
 		}
-		files = append(files, regularFileIdentity(dir, option[len(option)-1])) // a name can have a comma
+		// The whole value counts too, since a file's name can have a comma.
+		files = append(files, regularFileIdentity(dir, option[len(option)-1]))
 	}
 	return digest(c.program.Identity(), options, files)
 }

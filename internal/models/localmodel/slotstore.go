@@ -26,7 +26,7 @@ type slotStore struct {
 const (
 	slotSuffix        = ".bin"
 	descriptionSuffix = ".json"
-	// partSuffix marks the file that a server is writing. The rest of its name is that of the server's post.
+	// partSuffix marks the file that a server is writing. The rest of its name is the name of the server's folder.
 	partSuffix = ".part"
 
 	// diskReserve is the free space that saved slots leave to the user's work.
@@ -53,7 +53,8 @@ func (s slotStore) path(name string) string { return filepath.Join(s.dir(), name
 
 // list returns the slots that are whole, the least recently used first.
 func (s slotStore) list() []savedSlot {
-	entries, _ := os.ReadDir(s.dir()) // without a folder there are none
+	// Without the folder there are no saved slots.
+	entries, _ := os.ReadDir(s.dir())
 	var slots []savedSlot
 	for _, entry := range entries {
 		if name, found := strings.CutSuffix(entry.Name(), descriptionSuffix); found {
@@ -80,10 +81,11 @@ func (s slotStore) find(name string) (savedSlot, bool) {
 	return slot, true
 }
 
-// touch moves a slot to the end of the line for removal.
+// touch marks a slot as just used, so that it is removed last.
 func (s slotStore) touch(slot savedSlot) {
 	now := time.Now()
-	_ = os.Chtimes(s.path(slot.name()+slotSuffix), now, now) // at worst it is removed too early
+	// If this fails, the slot is at worst removed too early.
+	_ = os.Chtimes(s.path(slot.name()+slotSuffix), now, now)
 }
 
 // remove deletes a slot. Whatever cannot be deleted now is tried again by [slotStore.sweep].
@@ -118,7 +120,7 @@ func (s slotStore) commit(ctx context.Context, part string, slot savedSlot) erro
 		if err := os.Rename(s.path(part), s.path(slot.name()+slotSuffix)); err != nil {
 			return err
 		}
-		return writeWhole(s.path(slot.name()+descriptionSuffix), jsonio.MustMarshal(slot))
+		return writeAtomic(s.path(slot.name()+descriptionSuffix), jsonio.MustMarshal(slot))
 	})
 }
 
@@ -142,7 +144,7 @@ func (s slotStore) sweep(ctx context.Context) error {
 	return s.locked(ctx, func() error {
 		entries, err := os.ReadDir(s.dir())
 		for _, entry := range entries {
-			if s.isWaste(entry.Name()) {
+			if s.isGarbage(entry.Name()) {
 				err = errors.Join(err, os.Remove(s.path(entry.Name())))
 			}
 		}
@@ -150,12 +152,12 @@ func (s slotStore) sweep(ctx context.Context) error {
 	})
 }
 
-func (s slotStore) isWaste(file string) bool {
+func (s slotStore) isGarbage(file string) bool {
 	suffix := filepath.Ext(file)
 	name := strings.TrimSuffix(file, suffix)
 	switch suffix {
 	case partSuffix:
-		return !post(filepath.Join(s.root, "servers", name)).kept()
+		return !serverDir(filepath.Join(s.root, "servers", name)).hasKeeper()
 	case slotSuffix, descriptionSuffix:
 		slot, whole := s.find(name)
 		return !whole || slot.deleted()

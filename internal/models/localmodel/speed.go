@@ -15,7 +15,8 @@ import (
 // speedArgs returns the arguments for speed: the tuned ones, or else those for drafting with the model's head or draft file.
 func (r *Runner) speedArgs(ctx context.Context, m Model, program Program, flags Flags) []string {
 	var stored record
-	if len(r.records(m)) > 0 { // only then is it worth asking the program about itself
+	// Without a record, it is not worth the time to ask the program about itself.
+	if len(r.records(m)) > 0 {
 		stored = r.recordFor(ctx, m, program)
 	}
 	args := r.argsFrom(m, flags, stored)
@@ -23,7 +24,7 @@ func (r *Runner) speedArgs(ctx context.Context, m Model, program Program, flags 
 		return nil
 	}
 	// Some builds load a head that they cannot run, and crash at the first reply.
-	if r.deaths() >= 2 {
+	if r.crashes() >= 2 {
 		r.dropSpeed(ctx, m, command{program: program, speed: args}, "keeps dying", "")
 		return nil
 	}
@@ -39,7 +40,8 @@ func (r *Runner) argsFrom(m Model, flags Flags, stored record) []string {
 	settings := stored.Result.After.Settings
 	if r.userDrafts(m, flags) {
 		settings = settings.WithoutDrafting()
-	} else if stored.UserDrafted { // the search did not try drafting
+	} else if stored.UserDrafted {
+		// The search did not try drafting, so the default applies.
 		settings.Draft = space.Defaults().Draft
 	}
 	if !space.ReadThreads {
@@ -48,17 +50,17 @@ func (r *Runner) argsFrom(m Model, flags Flags, stored record) []string {
 	if !space.Batch {
 		settings.Batch = 0
 	}
-	return flags.admit(settings.Args(), m.Args, r.Environ)
+	return flags.filterArgs(settings.Args(), m.Args, r.Environ)
 }
 
-// deaths returns how many servers have died since a reply was last completed.
-func (r *Runner) deaths() int {
+// crashes returns how many servers have crashed since a reply was last completed.
+func (r *Runner) crashes() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.lease == nil {
 		return 0
 	}
-	return r.lease.deaths
+	return r.lease.crashes
 }
 
 // speedFailed is told that m did not load with the arguments of [Runner.speedArgs], and then loaded without them.
@@ -71,7 +73,8 @@ func (r *Runner) speedFailed(m Model, failed command, failure string) {
 func (r *Runner) dropSpeed(ctx context.Context, m Model, failed command, symptom, cause string) {
 	stored := r.recordFor(ctx, m, failed.program)
 	stored.Failed = digest(failed.speed, m.Args)
-	_ = r.store(m, stored) // then the next start tries the arguments again
+	// If the record cannot be stored, the next start tries the arguments again.
+	_ = r.store(m, stored)
 
 	what := "drafting"
 	if stored.Result != nil {

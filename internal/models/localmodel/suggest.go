@@ -15,9 +15,9 @@ type Suggestion struct {
 	sparse bool
 	// cachePerToken is what a token of context takes, with the draft's share.
 	cachePerToken int64
-	// state is the part of the context that cannot be rolled back: the recurrent layers of a hybrid
+	// stateSize is the part of the context that cannot be rolled back: the recurrent layers of a hybrid
 	// model, or a sliding window. Each checkpoint is a copy of it.
-	state int64
+	stateSize int64
 	// sampling is what the model's makers advise for code.
 	sampling string
 }
@@ -30,7 +30,7 @@ func Suggestions() []Suggestion {
 		Ref:           "hf:unsloth/Qwen3.8-27B-GGUF:UD-Q4_K_M",
 		Size:          16_500e6,
 		cachePerToken: 68 << 10,
-		state:         150 * mebibyte,
+		stateSize:     150 * mebibyte,
 		sampling:      qwen + "1.0",
 	}, {
 		Name:          "Qwen3.6 35B-A3B",
@@ -38,7 +38,7 @@ func Suggestions() []Suggestion {
 		Size:          22_700e6,
 		sparse:        true,
 		cachePerToken: 22 << 10,
-		state:         63 * mebibyte,
+		stateSize:     63 * mebibyte,
 		sampling:      qwen + "0.6",
 	}, {
 		Name:          "gpt-oss 20B",
@@ -46,27 +46,27 @@ func Suggestions() []Suggestion {
 		Size:          13_000e6,
 		sparse:        true,
 		cachePerToken: 26 << 10,
-		state:         18 * mebibyte,
+		stateSize:     18 * mebibyte,
 		sampling:      "--top-p 1.0 --top-k 0 --min-p 0 --temp 1.0",
 	}, {
 		Name:          "Qwen3.5 9B",
 		Ref:           "hf:unsloth/Qwen3.5-9B-MTP-GGUF:Q4_K_M",
 		Size:          5_900e6,
 		cachePerToken: 36 << 10,
-		state:         50 * mebibyte,
+		stateSize:     50 * mebibyte,
 		sampling:      qwen + "0.6",
 	}, {
 		Name:          "Qwen3.5 4B",
 		Ref:           "hf:unsloth/Qwen3.5-4B-MTP-GGUF:Q4_K_M",
 		Size:          2_800e6,
 		cachePerToken: 36 << 10,
-		state:         50 * mebibyte,
+		stateSize:     50 * mebibyte,
 		sampling:      qwen + "0.6",
 	}}
 }
 
-// leastWindow is the context that an agent needs, in tokens.
-const leastWindow = 32768
+// minWindow is the context that an agent needs, in tokens.
+const minWindow = 32768
 
 // footprint is the memory that a server takes once it has run for long.
 type footprint struct {
@@ -82,18 +82,18 @@ func (s Suggestion) footprint(m Machine, window int) footprint {
 		liveStates = 4
 	)
 	return footprint{
-		device: s.Size + int64(window)*s.cachePerToken + liveStates*s.state + buffers + draftBuffers,
-		host:   checkpointCount(m.ram)*s.state + promptCacheSize(m.ram),
+		device: s.Size + int64(window)*s.cachePerToken + liveStates*s.stateSize + buffers + draftBuffers,
+		host:   checkpointCount(m.ram)*s.stateSize + promptCacheSize(m.ram),
 	}
 }
 
 // Window returns the context with which the model fits the machine, in tokens,
 // or zero if it does not fit, or would be too slow there.
 func (s Suggestion) Window(m Machine) int {
-	if s.TooSlow(m) || !m.holds(s.footprint(m, leastWindow)) {
+	if s.TooSlow(m) || !m.holds(s.footprint(m, minWindow)) {
 		return 0
 	}
-	for window := 4 * leastWindow; window > leastWindow; window /= 2 {
+	for window := 4 * minWindow; window > minWindow; window /= 2 {
 		need := s.footprint(m, window)
 		// A longer context is not worth pushing a dense model's layers off the cards.
 		spills := !s.sparse && len(m.cards) > 0 && need.device > m.cardRoom()
@@ -101,14 +101,14 @@ func (s Suggestion) Window(m Machine) int {
 			return window
 		}
 	}
-	return leastWindow
+	return minWindow
 }
 
 // TooSlow reports whether the model is a large dense one, and the machine has no fast GPU that holds all of it.
 func (s Suggestion) TooSlow(m Machine) bool {
 	// Ordinary RAM delivers this much about five times a second, and so five tokens.
 	const large = 10e9
-	return !s.sparse && s.Size > large && s.footprint(m, leastWindow).device > m.fastRoom()
+	return !s.sparse && s.Size > large && s.footprint(m, minWindow).device > m.fastRoom()
 }
 
 // Best returns the index of the best suggestion that fits, or else of the smallest.
@@ -122,5 +122,5 @@ func Best(m Machine) int {
 
 // Args returns llama-server's arguments for the model on this machine.
 func (s Suggestion) Args(m Machine) []string {
-	return append([]string{"--ctx-size", strconv.Itoa(max(s.Window(m), leastWindow))}, strings.Fields(s.sampling)...)
+	return append([]string{"--ctx-size", strconv.Itoa(max(s.Window(m), minWindow))}, strings.Fields(s.sampling)...)
 }

@@ -7,7 +7,8 @@ import (
 )
 
 func systemMemory() int64 {
-	size, _ := unix.SysctlUint64("hw.memsize") // zero stands for unknown
+	// A size of zero means unknown.
+	size, _ := unix.SysctlUint64("hw.memsize")
 	return int64(size)
 }
 
@@ -19,5 +20,5 @@ func systemGPUs() []Vendor {
 	return nil
 }
 
-// tied has no means here to end a process with its parent. It only keeps Ctrl+C from the process.
-func tied() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+// tiedToParent only keeps Ctrl+C from the child, since macOS cannot end a process with its parent.
+func tiedToParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

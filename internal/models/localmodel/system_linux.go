@@ -15,8 +15,8 @@ func systemMemory() int64 {
 
 func systemGPUs() []Vendor { return renderGPUs(os.DirFS("/")) }
 
-// tied ends a process when the thread that started it ends. The process has a group of its
+// tiedToParent ends a process when the thread that started it ends. The process has a group of its
 // own, so that Ctrl+C reaches only its parent, which would otherwise take the end for a failure.
-func tied() *syscall.SysProcAttr {
+func tiedToParent() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 }

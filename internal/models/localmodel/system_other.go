@@ -8,4 +8,4 @@ func systemMemory() int64 { return 0 }
 
 func systemGPUs() []Vendor { return nil }
 
-func tied() *syscall.SysProcAttr { return nil }
+func tiedToParent() *syscall.SysProcAttr { return nil }

@@ -19,7 +19,8 @@ func systemMemory() int64 {
 	}
 	status.length = uint32(unsafe.Sizeof(status))
 	query := windows.NewLazySystemDLL("kernel32.dll").NewProc("GlobalMemoryStatusEx")
-	_, _, _ = query.Call(uintptr(unsafe.Pointer(&status))) // zero stands for unknown
+	// If the call fails, the total stays zero, which means unknown.
+	_, _, _ = query.Call(uintptr(unsafe.Pointer(&status)))
 	return int64(status.total)
 }
 
@@ -31,7 +32,8 @@ func systemGPUs() []Vendor {
 		return nil
 	}
 	defer class.Close()
-	names, _ := class.ReadSubKeyNames(0) // any part will do
+	// A partial list is better than none.
+	names, _ := class.ReadSubKeyNames(0)
 	var vendors []Vendor
 	for _, name := range names {
 		if vendor := adapterVendor(class, name); vendor != "" {
@@ -48,7 +50,8 @@ func adapterVendor(class registry.Key, name string) Vendor {
 		return ""
 	}
 	defer adapter.Close()
-	id, _, _ := adapter.GetStringValue("MatchingDeviceId") // what has none is no adapter
+	// A key without this value is not an adapter.
+	id, _, _ := adapter.GetStringValue("MatchingDeviceId")
 	id, _, _ = strings.Cut(strings.ToLower(id), "&")
 	return pciVendor(strings.TrimPrefix(id, `pci\ven_`))
 }
@@ -58,8 +61,8 @@ func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
 
-// tied does not end a process with its parent here. It only keeps Ctrl+C from the process.
-func tied() *syscall.SysProcAttr {
+// tiedToParent does not end a process with its parent here. It only keeps Ctrl+C from the process.
+func tiedToParent() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 }
 

@@ -35,19 +35,21 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, errors.New("the slots are being prepared for a request")
 	}
 	isChat := strings.HasSuffix(req.URL.Path, "/chat/completions")
-	s, err := t.runner.reach(req.Context(), t.model, nil)
+	s, err := t.runner.ensureServer(req.Context(), t.model, nil)
 	if err != nil {
-		// The user hears of a chat's failure, but not of that of a question beside it.
-		if errors.Is(err, errKeepsDying) && isChat {
-			t.runner.forgive()
+		// The user is shown the failure of a chat request, and may then try again. The failure of a side request is not shown.
+		if errors.Is(err, errKeepsCrashing) && isChat {
+			t.runner.resetCrashes()
 		}
 		closeBody(req)
-		if _, judged := errors.AsType[*llm.Error](err); !judged && req.Context().Err() == nil { // waiting would not mend it
+		// An error that has no kind yet becomes a permanent one, since a retry would not help.
+		_, classified := errors.AsType[*llm.Error](err)
+		if !classified && req.Context().Err() == nil {
 			err = &llm.Error{Message: err.Error(), Cause: err}
 		}
 		return nil, err
 	}
-	ctx, done := t.runner.whileHeld(req.Context(), t.model)
+	ctx, done := t.runner.leaseContext(req.Context(), t.model)
 	req = req.Clone(ctx)
 	req.URL.Host = s.Address
 	req.Host = ""
@@ -70,14 +72,15 @@ func isStream(resp *http.Response) bool {
 	return resp.Header.Get("Content-Type") == "text/event-stream"
 }
 
-// closeBody does for a request that is not sent what a transport owes its caller.
+// closeBody closes the body of a request that is not sent, as an [http.RoundTripper] must.
 func closeBody(req *http.Request) {
 	if req.Body != nil {
-		_ = req.Body.Close() // nothing was read
+		// Nothing was read, so an error does not matter.
+		_ = req.Body.Close()
 	}
 }
 
-// reply is the body of a response. A stream clears the count of deaths if its server lives to the end of it.
+// reply is the body of a response. A stream that is read without an error clears the count of crashes.
 type reply struct {
 	io.ReadCloser
 	runner *Runner
@@ -96,7 +99,7 @@ func (r *reply) Read(p []byte) (int, error) {
 func (r *reply) Close() error {
 	defer r.done()
 	if r.stream && !r.broken {
-		r.runner.forgive()
+		r.runner.resetCrashes()
 	}
 	return r.ReadCloser.Close()
 }

@@ -52,10 +52,12 @@ func (r *Runner) conditionsOf(ctx context.Context, m Model, program Program) con
 	// The program can be a script, which stays the same when the build that it runs is replaced.
 	versions := make(chan string, 1)
 	go func() {
-		output, _ := program.output(ctx, "--version") // the program's file tells most builds apart
+		// If this fails, the program's file still tells most builds apart.
+		output, _ := program.output(ctx, "--version")
 		versions <- regexp.MustCompile(`(?m)^version: .*`).FindString(output)
 	}()
-	output, _ := program.output(ctx, "--list-devices") // an old build cannot tell
+	// An old build cannot list its devices.
+	output, _ := program.output(ctx, "--list-devices")
 	devices := regexp.MustCompile(`(?m)^\s+\w+: .*\(\d+ MiB`).FindAllString(output, -1)
 	return conditions{
 		Model:   digest(files),
@@ -69,7 +71,8 @@ func usableCores() int { return runtime.GOMAXPROCS(0) }
 
 // processorName is as exact as can be had without running a program.
 func processorName() string {
-	info, _ := os.ReadFile("/proc/cpuinfo") // only Linux has it; on a Mac the GPU has the processor's name
+	// Only Linux has this file. On a Mac, the name of the GPU is that of the processor.
+	info, _ := os.ReadFile("/proc/cpuinfo")
 	return runtime.GOARCH + string(regexp.MustCompile(`(?m)^model name.*`).Find(info))
 }
 
@@ -99,7 +102,8 @@ func (r *Runner) recordsDir(m Model) string { return filepath.Join(r.tuningDir()
 // records returns a model's records. One that cannot be read counts as absent, and the next measurement replaces it.
 func (r *Runner) records(m Model) []record {
 	var records []record
-	entries, _ := os.ReadDir(r.recordsDir(m)) // most models have none
+	// Most models have no folder of records.
+	entries, _ := os.ReadDir(r.recordsDir(m))
 	for _, entry := range entries {
 		var stored record
 		if strings.HasSuffix(entry.Name(), ".json") && readJSON(filepath.Join(r.recordsDir(m), entry.Name()), &stored) == nil {
@@ -110,11 +114,11 @@ func (r *Runner) records(m Model) []record {
 }
 
 func (r *Runner) store(m Model, stored record) error {
-	return writeWhole(filepath.Join(r.recordsDir(m), digest(stored.Conditions)+".json"), jsonio.MustMarshal(stored))
+	return writeAtomic(filepath.Join(r.recordsDir(m), digest(stored.Conditions)+".json"), jsonio.MustMarshal(stored))
 }
 
 // lookUp returns the record for some conditions, if there is one. If that has no result, lapsed says why the latest one no longer holds.
-func (r *Runner) lookUp(m Model, now conditions) (stored record, found bool, lapsed string) {
+func (r *Runner) lookUp(m Model, now conditions) (stored record, found bool, staleReason string) {
 	stored.Conditions = now
 	var latest *record
 	for _, other := range r.records(m) {
@@ -126,17 +130,18 @@ func (r *Runner) lookUp(m Model, now conditions) (stored record, found bool, lap
 		}
 	}
 	if stored.Result == nil && latest != nil {
-		lapsed = now.changedFrom(latest.Conditions)
+		staleReason = now.changedFrom(latest.Conditions)
 	}
-	return stored, found, lapsed
+	return stored, found, staleReason
 }
 
 // recordFor returns the record that holds now. The first time that a tuning is found to have lapsed, the user is told.
 func (r *Runner) recordFor(ctx context.Context, m Model, program Program) record {
-	stored, found, lapsed := r.lookUp(m, r.conditionsOf(ctx, m, program))
-	if !found && lapsed != "" && ctx.Err() == nil {
-		r.Notify(fmt.Sprintf("The tuning of %s has lapsed, since %s. To measure again: pith tune %[1]s", m.ID, lapsed))
-		_ = r.store(m, stored) // then the user is told again
+	stored, found, staleReason := r.lookUp(m, r.conditionsOf(ctx, m, program))
+	if !found && staleReason != "" && ctx.Err() == nil {
+		r.Notify(fmt.Sprintf("The tuning of %s has lapsed, since %s. To measure again: pith tune %[1]s", m.ID, staleReason))
+		// If the record cannot be stored, the user is told again next time.
+		_ = r.store(m, stored)
 	}
 	return stored
 }
@@ -147,13 +152,13 @@ func (r *Runner) Tuning(ctx context.Context, m Model) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	stored, _, lapsed := r.lookUp(m, r.conditionsOf(ctx, m, c.program))
+	stored, _, staleReason := r.lookUp(m, r.conditionsOf(ctx, m, c.program))
 	var text string
 	switch {
 	case stored.Result != nil:
 		text = fmt.Sprintf("%s was tuned on %s.\n\n%v\n", m.ID, stored.Result.Date.Format("2 January 2006"), stored.Result)
-	case lapsed != "":
-		text = fmt.Sprintf("The tuning of %s has lapsed, since %s.", m.ID, lapsed)
+	case staleReason != "":
+		text = fmt.Sprintf("The tuning of %s has lapsed, since %s.", m.ID, staleReason)
 	default:
 		text = m.ID + " is not tuned."
 	}

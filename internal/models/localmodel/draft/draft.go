@@ -42,7 +42,8 @@ func (d Draft) String() string {
 func Find(path string, repositories ...string) []Draft {
 	model, err := gguf.Read(path)
 	if err != nil {
-		return nil // llama-server will say what is wrong with it
+		// llama-server will say what is wrong with the file.
+		return nil
 	}
 	var drafts []Draft
 	if hasHead(model) {

@@ -40,7 +40,8 @@ func candidates(model string, repositories []string) []string {
 // namedLikeDrafts lists a folder, and those of its folders that are named for a kind of draft or a quant.
 func namedLikeDrafts(dir string) []string {
 	var files []string
-	entries, _ := os.ReadDir(dir) // a folder that cannot be read has no drafts
+	// A folder that cannot be read has no drafts.
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		switch {

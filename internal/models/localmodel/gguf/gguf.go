@@ -56,7 +56,8 @@ func readFile(path string) (*Header, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !info.Mode().IsRegular() { // opening a pipe would block
+	// Opening a pipe would block.
+	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a file", path)
 	}
 	file, err := os.Open(path)
@@ -71,12 +72,12 @@ func readFile(path string) (*Header, error) {
 	return h, nil
 }
 
-// mostHeaderBytes bounds the work that a damaged file can cause. Real headers have up to 20 MB.
-const mostHeaderBytes = 128 << 20
+// maxHeaderBytes bounds the work that a damaged file can cause. Real headers have up to 20 MB.
+const maxHeaderBytes = 128 << 20
 
 func decode(r io.Reader) (*Header, error) {
 	const magic = 0x46554747 // "GGUF"
-	d := decoder{in: bufio.NewReaderSize(io.LimitReader(r, mostHeaderBytes), 64<<10)}
+	d := decoder{in: bufio.NewReaderSize(io.LimitReader(r, maxHeaderBytes), 64<<10)}
 	if d.integer(4) != magic {
 		return nil, errors.New("it starts with other bytes")
 	}
@@ -92,7 +93,8 @@ func decode(r io.Reader) (*Header, error) {
 	for ; tensors > 0 && d.err == nil; tensors-- {
 		h.Tensors = append(h.Tensors, d.text())
 		dimensions := d.integer(4)
-		d.skip(8*dimensions + 4 + 8) // the shape, the type and the offset
+		// The shape, the type and the offset of the tensor are not needed.
+		d.skip(8*dimensions + 4 + 8)
 	}
 	if d.err != nil {
 		return nil, d.err
@@ -132,7 +134,7 @@ func (d *decoder) skipArray() (length uint64) {
 	kind := d.integer(4)
 	length = d.integer(8)
 	if kind != typeString {
-		d.skip(min(length, mostHeaderBytes) * d.sizeOf(kind))
+		d.skip(min(length, maxHeaderBytes) * d.sizeOf(kind))
 		return length
 	}
 	for left := length; left > 0 && d.err == nil; left-- {
@@ -153,7 +155,8 @@ func (d *decoder) sizeOf(kind uint64) uint64 {
 
 func (d *decoder) integer(size uint64) uint64 {
 	var whole [8]byte
-	next, _ := d.in.Peek(int(size)) // skip reports what is missing
+	// The call of skip below reports a short read.
+	next, _ := d.in.Peek(int(size))
 	copy(whole[:], next)
 	d.skip(size)
 	if d.err != nil {
@@ -163,14 +166,15 @@ func (d *decoder) integer(size uint64) uint64 {
 }
 
 func (d *decoder) text() string {
-	length := min(d.integer(8), mostHeaderBytes)
-	data, _ := io.ReadAll(io.LimitReader(d.in, int64(length))) // skip reports what is missing
+	length := min(d.integer(8), maxHeaderBytes)
+	// The call of skip below reports a short read.
+	data, _ := io.ReadAll(io.LimitReader(d.in, int64(length)))
 	d.skip(length - uint64(len(data)))
 	return string(data)
 }
 
 func (d *decoder) skip(size uint64) {
-	if _, err := d.in.Discard(int(min(size, mostHeaderBytes))); err != nil {
+	if _, err := d.in.Discard(int(min(size, maxHeaderBytes))); err != nil {
 		d.fail(fmt.Errorf("its header is cut short: %w", err))
 	}
 }

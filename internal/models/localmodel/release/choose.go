@@ -27,7 +27,8 @@ func ParseVersion(text string) Version {
 	if match == nil {
 		return Version{}
 	}
-	major, _ := strconv.Atoi(match[1]) // only a few digits match
+	// The pattern matches at most four digits.
+	major, _ := strconv.Atoi(match[1])
 	minor, _ := strconv.Atoi(match[2])
 	return Version{major, minor}
 }
@@ -56,8 +57,10 @@ type Package struct {
 
 // Packages returns the release's builds with that backend which can run on the target, the best first.
 func (r Release) Packages(t Target, backend Backend) []Package {
-	system := map[string]string{"linux": "ubuntu", "darwin": "macos", "windows": "win"}[t.OS]
-	arch := map[string]string{"amd64": "x64", "arm64": "arm64", "s390x": "s390x"}[t.Arch]
+	systems := map[string]string{"linux": "ubuntu", "darwin": "macos", "windows": "win"}
+	architectures := map[string]string{"amd64": "x64", "arm64": "arm64", "s390x": "s390x"}
+	system := systems[t.OS]
+	arch := architectures[t.Arch]
 	if system == "" || arch == "" {
 		return nil
 	}
@@ -65,7 +68,7 @@ func (r Release) Packages(t Target, backend Backend) []Package {
 	if backend == CPU {
 		kind = "(?:-cpu)?()"
 	}
-	// Such as llama-b12359-bin-ubuntu-cuda-12.8-x64.tar.gz. It becomes the name of a folder, so it must hold no separator.
+	// A name looks like llama-b12359-bin-ubuntu-cuda-12.8-x64.tar.gz. It becomes the name of a folder, so it must hold no separator.
 	name := regexp.MustCompile(`^llama-[\w.]+(-bin-` + system + kind + `-` + arch + `\.(?:tar\.gz|zip))$`)
 	var packages []Package
 	for _, asset := range r.Assets {

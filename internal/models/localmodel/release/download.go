@@ -62,7 +62,8 @@ func (t *transfer) complete(ctx context.Context) (checksum string, err error) {
 		return "", err
 	}
 	var tries retry.Tries
-	for furthest := t.done; t.done < t.asset.Size; {
+	furthest := t.done
+	for t.done < t.asset.Size {
 		err := t.fetch(ctx)
 		if ctx.Err() != nil {
 			return "", ctx.Err()
@@ -90,11 +91,11 @@ func (t *transfer) complete(ctx context.Context) (checksum string, err error) {
 	return fmt.Sprintf("%x", sum.Sum(nil)), err
 }
 
-// fetch asks once for the rest.
+// fetch makes one request for the rest of the file.
 func (t *transfer) fetch(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(t.client.patience, func() { cancel(errors.New("the connection went silent")) })
+	silence := time.AfterFunc(t.client.timeout, func() { cancel(errors.New("the connection went silent")) })
 	defer silence.Stop()
 	header := http.Header{}
 	if t.done > 0 {
@@ -106,7 +107,8 @@ func (t *transfer) fetch(ctx context.Context) error {
 		return err
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusPartialContent { // a server may ignore the range
+	// A server may ignore the range, and send the whole file.
+	if resp.StatusCode != http.StatusPartialContent {
 		t.done = 0
 	}
 	body := io.LimitReader(resp.Body, t.asset.Size-t.done)
@@ -116,7 +118,7 @@ func (t *transfer) fetch(ctx context.Context) error {
 		if _, err := t.file.WriteAt(buffer[:n], t.done); err != nil {
 			return err
 		}
-		silence.Reset(t.client.patience)
+		silence.Reset(t.client.timeout)
 		t.done += int64(n)
 		t.progress(t.asset, t.done)
 		if t.done == t.asset.Size {

@@ -60,8 +60,10 @@ type Client struct {
 	http *http.Client
 	// token is sent only to GitHub's own API, and only once that limits the requests without one.
 	token string
-	// patience is how long a server may be silent, and pause the first wait after a failure.
-	patience, pause time.Duration
+	// timeout is how long a server may be silent.
+	timeout time.Duration
+	// pause is the first wait after a failure.
+	pause time.Duration
 }
 
 // New takes the API's address from PITH_GITHUB_API, and a token from the variables that GitHub's tools read.
@@ -71,7 +73,7 @@ func New(env func(string) string, client *http.Client) (*Client, error) {
 	if err != nil || api.Host == "" || api.Scheme != "http" && api.Scheme != "https" {
 		return nil, errors.New("PITH_GITHUB_API is not a URL; set it to one such as " + gitHubAPI)
 	}
-	c := &Client{api: api, http: client, patience: time.Minute, pause: time.Second}
+	c := &Client{api: api, http: client, timeout: time.Minute, pause: time.Second}
 	if address == gitHubAPI {
 		c.token = strings.TrimSpace(cmp.Or(env("GH_TOKEN"), env("GITHUB_TOKEN")))
 	}
@@ -86,7 +88,7 @@ func (c *Client) Host() string { return strings.TrimPrefix(c.api.Host, "api.") }
 // llama.cpp publishes builds as prereleases such as b12359. A version such as
 // v1.0.0 has only a text file, which names the build that it stands for.
 func (c *Client) Find(ctx context.Context, tag string) (Release, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.patience)
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	found, err := c.release(ctx, tag)
 	if err != nil {
@@ -120,7 +122,8 @@ func (c *Client) release(ctx context.Context, tag string) (Release, error) {
 	}
 	var found Release
 	err := c.ask(ctx, target, &found)
-	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status == http.StatusNotFound && tag != "" {
+	failure, ok := errors.AsType[*llm.Error](err)
+	if ok && failure.Status == http.StatusNotFound && tag != "" {
 		return found, fmt.Errorf("llama.cpp has no release %s; see https://github.com/%s/releases", tag, Repository)
 	}
 	if err == nil && !isTag(found.Tag) {

@@ -16,8 +16,8 @@ import (
 	"strings"
 )
 
-// mostUnpacked is several times what the largest build takes.
-const mostUnpacked = 8 << 30
+// maxUnpacked is several times what the largest build takes.
+const maxUnpacked = 8 << 30
 
 // Unpack puts the files of a downloaded asset into an existing folder, without the one
 // folder that llama.cpp's tar archives have at the top. Nothing is written outside dir, and no link leads out of it.
@@ -27,7 +27,7 @@ func Unpack(ctx context.Context, a Asset, archive, dir string) error {
 		return err
 	}
 	defer root.Close()
-	u := &unpacker{root: root, room: mostUnpacked}
+	u := &unpacker{root: root, room: maxUnpacked}
 	if strings.HasSuffix(a.Name, ".zip") {
 		err = u.unzip(ctx, archive)
 	} else {

@@ -38,12 +38,15 @@ func (c Client) Probe(ctx context.Context) (speed Speed, window int, err error) 
 		return speed, 0, err
 	}
 	window = props.Defaults.Window
-	for work := (Work{Read: 32, Write: 4}); ; work = (Work{Read: 4 * work.Read, Write: 4 * work.Write}) {
+	work := Work{Read: 32, Write: 4}
+	for {
 		began := time.Now()
 		speed, err = c.Measure(ctx, work)
 		if err != nil || time.Since(began) > 2*time.Second || 4*work.Read > min(512, window/2) {
 			return speed, window, err
 		}
+		work.Read *= 4
+		work.Write *= 4
 	}
 }
 
@@ -62,7 +65,8 @@ func (c Client) Measure(ctx context.Context, work Work) (speed Speed, err error)
 	if work.Read > 0 {
 		write := work.Write
 		if work.Edit > 0 {
-			write = 1 // writing has been measured
+			// The edit has already measured the speed of writing.
+			write = 1
 		}
 		t, err := c.read(ctx, work.Read, write)
 		if err != nil {
@@ -114,7 +118,8 @@ func (c Client) edit(ctx context.Context, work Work) (Speed, error) {
 	if err != nil {
 		return Speed{}, err
 	}
-	written, err := c.complete(ctx, c.render(ctx, block+"What can go wrong here? Explain at length, without code.", "Several things"), work.Write, true)
+	prompt := c.render(ctx, block+"What can go wrong here? Explain at length, without code.", "Several things")
+	written, err := c.complete(ctx, prompt, work.Write, true)
 	return Speed{Read: edited.Read, Edit: edited.Write, Write: written.Write}, err
 }
 
@@ -180,7 +185,8 @@ func (c Client) call(ctx context.Context, path string, request map[string]any, r
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(io.LimitReader(resp.Body, 300)) // the status alone will do
+		// If the body cannot be read, the status alone will do.
+		text, _ := io.ReadAll(io.LimitReader(resp.Body, 300))
 		return fmt.Errorf("llama-server answers %d to %s: %s", resp.StatusCode, path, text)
 	}
 	return jsonio.Read(resp.Body, reply)

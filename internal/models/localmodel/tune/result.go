@@ -33,7 +33,8 @@ func (r Result) String() string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
 	row := func(name string, cell func(Outcome) string) {
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", name, cell(r.Before), cell(r.After)) // a builder takes all
+		// A write to a strings.Builder cannot fail.
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", name, cell(r.Before), cell(r.After))
 	}
 	measured := func(name string, of func(Speed) float64) {
 		if of(r.After.Speed) == 0 {

@@ -26,7 +26,7 @@ type Profile struct {
 	Threads, Window int
 }
 
-// Space says what may be changed. That is neither what the user has set, nor what the build lacks.
+// Space says which settings the search may change. It leaves out those that the user has set, and those that the build lacks.
 type Space struct {
 	WriteThreads, ReadThreads, Batch, DraftTokens bool
 	// Cores is the number of processors that pith may use.
@@ -66,7 +66,7 @@ type Search struct {
 	started  time.Time
 	profile  Profile
 	measured map[experiment]runs
-	// done is the share of the search that is over, and goal what it will be after the present contest.
+	// done is the share of the search that is over, and goal is what it will be after the current comparison.
 	done, goal float64
 	notes      []string
 }
@@ -98,13 +98,13 @@ func (s *Search) Run(ctx context.Context) (Result, error) {
 // tuneThreads sets both counts alike in each trial, so that one trial measures reading and writing.
 func (s *Search) tuneThreads(ctx context.Context, best Settings) (Settings, error) {
 	usual := s.profile.Threads
-	c := contest{subject: "threads", work: s.plainWork(), holder: best, deadline: 0.4}
+	c := comparison{subject: "threads", work: s.plainWork(), baseline: best, deadline: 0.4}
 	for _, count := range threadCounts(usual, s.Space.Cores) {
-		c.challengers = append(c.challengers, Settings{WriteThreads: count, ReadThreads: count})
+		c.candidates = append(c.candidates, Settings{WriteThreads: count, ReadThreads: count})
 	}
 	if s.Space.ReadThreads {
 		c.cost = reading
-		winner, err := s.hold(ctx, c, 0.25)
+		winner, err := s.pickFastest(ctx, c, 0.25)
 		if err != nil {
 			return best, err
 		}
@@ -113,7 +113,7 @@ func (s *Search) tuneThreads(ctx context.Context, best Settings) (Settings, erro
 	}
 	if s.Space.WriteThreads {
 		c.cost = writing
-		winner, err := s.hold(ctx, c, 0.3)
+		winner, err := s.pickFastest(ctx, c, 0.3)
 		if err != nil {
 			return best, err
 		}
@@ -121,7 +121,8 @@ func (s *Search) tuneThreads(ctx context.Context, best Settings) (Settings, erro
 		s.profile.Write = s.speedOf(winner, c.work).Write
 	}
 	if best.WriteThreads > 0 && best.ReadThreads == 0 {
-		best.ReadThreads = usual // or else the server would read with as many as it writes with
+		// Without this, the server would read with as many threads as it writes with.
+		best.ReadThreads = usual
 	}
 	return best, nil
 }
@@ -143,19 +144,20 @@ func (s *Search) tuneBatch(ctx context.Context, best Settings) (Settings, error)
 	if !s.Space.Batch {
 		return best, nil
 	}
-	c := contest{subject: "batch sizes", work: s.batchWork(), holder: best, cost: reading, deadline: 0.6}
+	c := comparison{subject: "batch sizes", work: s.batchWork(), baseline: best, cost: reading, deadline: 0.6}
 	for _, size := range []int{2048, 1024, 4096, 256} {
-		if size <= c.work.Read { // a shorter prompt would not fill the batch
-			challenger := best
-			challenger.Batch = size
-			c.challengers = append(c.challengers, challenger)
+		// A shorter prompt would not fill the batch.
+		if size <= c.work.Read {
+			candidate := best
+			candidate.Batch = size
+			c.candidates = append(c.candidates, candidate)
 		}
 	}
-	if len(c.challengers) == 0 {
+	if len(c.candidates) == 0 {
 		s.note("Batch sizes were not tried, since a prompt that fills one is too long for the time or the window.")
 		return best, nil
 	}
-	winner, err := s.hold(ctx, c, 0.5)
+	winner, err := s.pickFastest(ctx, c, 0.5)
 	if err != nil || winner == best {
 		return best, err
 	}
@@ -175,50 +177,51 @@ func (s *Search) tuneDrafting(ctx context.Context, best Settings) (Settings, err
 	}
 
 	// The rest has no effect on reading.
-	c := contest{subject: "n-gram drafting", work: work, holder: best, cost: writing, deadline: 1}
+	c := comparison{subject: "n-gram drafting", work: work, baseline: best, cost: writing, deadline: 1}
 	for _, ngram := range s.Space.Ngrams {
-		if work.Edit >= leastEditFor(ngram) {
-			challenger := best
-			challenger.Ngram = ngram
-			c.challengers = append(c.challengers, challenger)
+		if work.Edit >= minEditFor(ngram) {
+			candidate := best
+			candidate.Ngram = ngram
+			c.candidates = append(c.candidates, candidate)
 		}
 	}
-	best, err = s.hold(ctx, c, 0.82)
+	best, err = s.pickFastest(ctx, c, 0.82)
 	if err != nil || best.Draft.Type == "" || !s.Space.DraftTokens {
 		return best, err
 	}
 
-	c = contest{subject: "lengths of drafts", work: work, holder: best, cost: writing, deadline: 1}
-	for _, length := range []int{2, 6} { // the server's default is 3
-		challenger := best
-		challenger.DraftTokens = length
-		c.challengers = append(c.challengers, challenger)
+	c = comparison{subject: "lengths of drafts", work: work, baseline: best, cost: writing, deadline: 1}
+	// The server's default length is 3.
+	for _, length := range []int{2, 6} {
+		candidate := best
+		candidate.DraftTokens = length
+		c.candidates = append(c.candidates, candidate)
 	}
-	return s.hold(ctx, c, 0.94)
+	return s.pickFastest(ctx, c, 0.94)
 }
 
 // chooseDraft compares the default head or file with none and with the others. Drafts slow reading, so the whole step counts.
 func (s *Search) chooseDraft(ctx context.Context, plain Settings, work Work) (Settings, error) {
 	for len(s.Space.Drafts) > 0 {
-		c := contest{
-			subject:     "drafting",
-			work:        work,
-			holder:      plain,
-			challengers: []Settings{plain},
-			cost:        wholeStep,
-			deadline:    1,
+		c := comparison{
+			subject:    "drafting",
+			work:       work,
+			baseline:   plain,
+			candidates: []Settings{plain},
+			cost:       wholeStep,
+			deadline:   1,
 		}
-		c.holder.Draft = s.Space.Drafts[0]
+		c.baseline.Draft = s.Space.Drafts[0]
 		for _, other := range s.Space.Drafts[1:] {
-			challenger := plain
-			challenger.Draft = other
-			c.challengers = append(c.challengers, challenger)
+			candidate := plain
+			candidate.Draft = other
+			c.candidates = append(c.candidates, candidate)
 		}
-		winner, err := s.hold(ctx, c, 0.66)
+		winner, err := s.pickFastest(ctx, c, 0.66)
 		if err == nil || ctx.Err() != nil {
 			return winner, err
 		}
-		s.note(fmt.Sprintf("llama-server cannot draft with %v: %s", c.holder.Draft, firstLine(err)))
+		s.note(fmt.Sprintf("llama-server cannot draft with %v: %s", c.baseline.Draft, firstLine(err)))
 		s.Space.Drafts = s.Space.Drafts[1:]
 	}
 	return plain, nil
@@ -229,15 +232,15 @@ func (s *Search) conclude(ctx context.Context, best Settings) (Result, error) {
 	defaults := s.Space.Defaults()
 	work := s.finalWork(best)
 	if best != defaults {
-		c := contest{
-			subject:     "the result",
-			work:        work,
-			holder:      best,
-			challengers: []Settings{defaults},
-			cost:        wholeStep,
+		c := comparison{
+			subject:    "the result",
+			work:       work,
+			baseline:   best,
+			candidates: []Settings{defaults},
+			cost:       wholeStep,
 		}
 		var err error
-		best, err = s.hold(ctx, c, 1)
+		best, err = s.pickFastest(ctx, c, 1)
 		if err != nil {
 			s.note("The best settings do not work together: " + firstLine(err))
 			best = defaults

@@ -73,8 +73,8 @@ func (r runs) extremes(of cost) (fastest, slowest float64) {
 // Noise is a ratio of times. The least is assumed even where the runs agree, since two runs can agree by chance.
 // A lead of more than the most counts however the runs vary, since settings that are far too slow also vary wildly.
 const (
-	leastNoise = 1.03
-	mostNoise  = 1.5
+	minNoise = 1.03
+	maxNoise = 1.5
 )
 
 // beats reports whether even the slowest run of r is ahead of the other's fastest by more than the runs of each vary.
@@ -82,5 +82,5 @@ func (r runs) beats(other runs, of cost) bool {
 	fastest, slowest := r.extremes(of)
 	otherFastest, otherSlowest := other.extremes(of)
 	noise := math.Sqrt(slowest / fastest * otherSlowest / otherFastest)
-	return otherFastest/slowest > min(max(noise, leastNoise), mostNoise)
+	return otherFastest/slowest > min(max(noise, minNoise), maxNoise)
 }

@@ -45,9 +45,10 @@ func (s *Search) draftWork() Work {
 	}
 }
 
-// leastEditFor returns the length of an edit that can show what a kind of n-gram drafting does.
-func leastEditFor(ngram string) int {
-	if ngram == "ngram-mod" { // it needs 24 known tokens, and then drafts at least 48
+// minEditFor returns the length of an edit that can show what a kind of n-gram drafting does.
+func minEditFor(ngram string) int {
+	// This kind needs 24 known tokens, and then drafts at least 48.
+	if ngram == "ngram-mod" {
 		return 128
 	}
 	return 0
@@ -57,7 +58,11 @@ func leastEditFor(ngram string) int {
 func (s *Search) finalWork(best Settings) Work {
 	work := s.plainWork()
 	for e, runs := range s.measured {
-		if e.settings == best && len(runs) > 0 && (e.work.Edit > 0 || work.Edit == 0 && e.work.Read >= work.Read) {
+		if e.settings != best || len(runs) == 0 {
+			continue
+		}
+		readsMore := work.Edit == 0 && e.work.Read >= work.Read
+		if e.work.Edit > 0 || readsMore {
 			work = e.work
 		}
 	}
