@@ -17,7 +17,7 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/environment/box"
+	"github.com/pith/pith/internal/environment/container"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/configure"
 	"github.com/pith/pith/internal/front/status"
@@ -76,9 +76,9 @@ func (c *cli) run(ctx context.Context, args []string) error {
 	if len(args) > 0 && args[0] == localmodel.KeeperCommand {
 		return localmodel.Keep(ctx, args[1:], c.stdout)
 	}
-	if len(args) > 0 && args[0] == box.InsideCommand {
+	if len(args) > 0 && args[0] == container.InsideCommand {
 		c.setTerminalLent(true)
-		code, err := box.Inside(ctx)
+		code, err := container.Inside(ctx)
 		return cmp.Or(err, error(exitCode(code)))
 	}
 	return c.runCommandLine(ctx, args)

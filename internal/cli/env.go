@@ -15,7 +15,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/environment"
-	"github.com/pith/pith/internal/environment/box"
+	"github.com/pith/pith/internal/environment/container"
 	"github.com/pith/pith/internal/feature"
 )
 
@@ -222,7 +222,7 @@ func (e *envManager) cleanEngines(ctx context.Context) (removed []string, err er
 	}
 	anyWorked := false
 	for _, name := range []string{"docker", "podman"} {
-		engine, findErr := box.FindEngine(name, e.user.Dir)
+		engine, findErr := container.FindEngine(name, e.user.Dir)
 		if findErr != nil {
 			continue
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/agents"
-	"github.com/pith/pith/internal/environment/box"
+	"github.com/pith/pith/internal/environment/container"
 )
 
 // UpFlags say how to start an environment.
@@ -90,7 +90,7 @@ func (f *envBuildCommand) Run(ctx context.Context, c *cli) error {
 	if err != nil {
 		return err
 	}
-	engine, err := box.FindEngine(f.Engine, e.user.Dir)
+	engine, err := container.FindEngine(f.Engine, e.user.Dir)
 	if err == nil {
 		_, err = engine.Image(ctx, l.Definition, true, e.stderr)
 	}
@@ -128,7 +128,7 @@ func (e *envManager) launch(ctx context.Context, f *UpFlags) (err error) {
 	}
 	l.Model = cmp.Or(f.Model, l.Model)
 	l.Prompt = cmp.Or(f.Prompt, l.Prompt)
-	run := &box.Run{
+	run := &container.Run{
 		Current:    e.store.Dir,
 		AuditDir:   e.store.AuditDir(l.Name),
 		SessionDir: e.store.SessionDir(l.Entry),
@@ -178,11 +178,11 @@ func (e *envManager) launch(ctx context.Context, f *UpFlags) (err error) {
 }
 
 // prepareImage gives a run its container engine and its image, which is built if it is missing.
-func (e *envManager) prepareImage(ctx context.Context, run *box.Run, l *environment.Launch, engineName string) (err error) {
-	if err := box.Check(); err != nil {
+func (e *envManager) prepareImage(ctx context.Context, run *container.Run, l *environment.Launch, engineName string) (err error) {
+	if err := container.Check(); err != nil {
 		return err
 	}
-	run.Engine, err = box.FindEngine(cmp.Or(engineName, os.Getenv("PITH_CONTAINER_ENGINE")), e.user.Dir)
+	run.Engine, err = container.FindEngine(cmp.Or(engineName, os.Getenv("PITH_CONTAINER_ENGINE")), e.user.Dir)
 	if err != nil {
 		return err
 	}
@@ -198,8 +198,8 @@ func (e *envManager) prepareJob(ctx context.Context, l *environment.Launch, work
 		Launch:  l,
 		Workdir: workdir,
 		Files:   filepath.Join(l.Dir, "files"),
-		SeenAt:  box.Files,
-		Self:    box.Program,
+		SeenAt:  container.Files,
+		Self:    container.Program,
 		Dirs:    []string{e.user.Dir, e.user.PiDir},
 		Once:    f.Once,
 		Args:    f.agentArgs,

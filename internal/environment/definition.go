@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// version is that of the file's format.
+// version is the version of the file's format.
 const version = 1
 
 // Definition is what an env.yaml says.
@@ -31,7 +31,7 @@ type Definition struct {
 	ForgetAudit      bool
 }
 
-// Agent is one that pith has an adapter for, by its Name, or else a Command.
+// Agent is the program that an environment runs. It has either the Name of an agent that pith has an adapter for, or a Command.
 type Agent struct {
 	Name                       string
 	Command, Args, Install     []string
@@ -56,23 +56,37 @@ type Server struct {
 	Exposure     string
 }
 
-// Skill is in a Package of the skills directory, or at a Path.
+// Skill says where an environment's skill comes from: a Package of the skills directory, or a Path.
 type Skill struct{ Name, Package, Path string }
 
 // Pair is an entry of a mapping, whose order is kept.
 type Pair struct{ Key, Value string }
 
+// HasKey reports whether one of the pairs has this key.
+func HasKey(pairs []Pair, key string) bool {
+	return slices.ContainsFunc(pairs, func(pair Pair) bool { return pair.Key == key })
+}
+
 // Reference reads a value that ends in "env:KEY", which stands for that variable.
 func Reference(value string) (prefix, key string, ok bool) {
 	at := strings.LastIndex(value, "env:")
-	if at < 0 || at > 0 && !strings.ContainsAny(value[at-1:at], " =") || !isVariable(value[at+len("env:"):]) {
+	if at < 0 {
 		return value, "", false
 	}
-	return value[:at], value[at+len("env:"):], true
+	prefix = value[:at]
+	key = value[at+len("env:"):]
+	startsWord := prefix == "" || strings.HasSuffix(prefix, " ") || strings.HasSuffix(prefix, "=")
+	if !startsWord || !isVariable(key) {
+		return value, "", false
+	}
+	return prefix, key, true
 }
 
 func isVariable(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') && strings.Trim(strings.ToUpper(name), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+	if name == "" || (name[0] >= '0' && name[0] <= '9') {
+		return false
+	}
+	return strings.Trim(strings.ToUpper(name), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
 }
 
 // References returns the variables that a server refers to.
@@ -96,18 +110,12 @@ func (s Server) Target() string { return s.URL + strings.Join(s.Command, " ") }
 func (d *Definition) marshal() ([]byte, error) {
 	servers := mapping()
 	for _, s := range d.Servers {
-		kind := map[bool]string{true: "local", false: "remote"}[s.URL == ""]
-		if s.SSE {
-			kind = "sse"
-		}
-		servers.Content = append(servers.Content, scalar(s.Name),
-			mapping(field{"type", scalar(kind)}, field{"command", sequence(s.Command)}, field{"url", scalar(s.URL)}, field{"env", pairs(s.Env)}, field{"headers", pairs(s.Headers)}))
+		servers.Content = append(servers.Content, scalar(s.Name), s.node())
 	}
 	skills := &yaml.Node{Kind: yaml.SequenceNode}
 	rules := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, s := range d.Skills {
-		source := map[bool]string{true: "registry"}[s.Package != ""]
-		skills.Content = append(skills.Content, mapping(field{"name", scalar(s.Name)}, field{"source", scalar(source)}, field{"package", scalar(s.Package)}, field{"path", scalar(s.Path)}))
+		skills.Content = append(skills.Content, s.node())
 	}
 	for _, path := range d.Rules {
 		rules.Content = append(rules.Content, mapping(field{"path", scalar(path)}))
@@ -116,11 +124,49 @@ func (d *Definition) marshal() ([]byte, error) {
 	encoder := yaml.NewEncoder(&b)
 	encoder.SetIndent(2)
 	err := encoder.Encode(mapping(
-		field{"name", scalar(d.Name)}, field{"description", scalar(d.Description)}, field{"agent", scalar(d.Agent.Name)}, field{"model", scalar(d.Model)},
-		field{"prompt", scalar(d.Prompt)}, field{"workdir", scalar(d.Workdir)}, field{"mcp", servers}, field{"skills", skills}, field{"rules", rules}))
+		field{"name", scalar(d.Name)},
+		field{"description", scalar(d.Description)},
+		field{"agent", scalar(d.Agent.Name)},
+		field{"model", scalar(d.Model)},
+		field{"prompt", scalar(d.Prompt)},
+		field{"workdir", scalar(d.Workdir)},
+		field{"mcp", servers},
+		field{"skills", skills},
+		field{"rules", rules},
+	))
 	return b.Bytes(), errors.Join(err, encoder.Close())
 }
 
+func (s Server) node() *yaml.Node {
+	kind := "remote"
+	if s.SSE {
+		kind = "sse"
+	} else if s.URL == "" {
+		kind = "local"
+	}
+	return mapping(
+		field{"type", scalar(kind)},
+		field{"command", sequence(s.Command)},
+		field{"url", scalar(s.URL)},
+		field{"env", pairs(s.Env)},
+		field{"headers", pairs(s.Headers)},
+	)
+}
+
+func (s Skill) node() *yaml.Node {
+	source := ""
+	if s.Package != "" {
+		source = "registry"
+	}
+	return mapping(
+		field{"name", scalar(s.Name)},
+		field{"source", scalar(source)},
+		field{"package", scalar(s.Package)},
+		field{"path", scalar(s.Path)},
+	)
+}
+
+// field is one entry of a YAML mapping.
 type field struct {
 	key   string
 	value *yaml.Node
@@ -130,7 +176,7 @@ func scalar(text string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 }
 
-// mapping leaves out what is empty.
+// mapping returns a YAML mapping of the fields that are not empty.
 func mapping(fields ...field) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.MappingNode}
 	for _, f := range fields {

@@ -21,9 +21,9 @@ import (
 type Launch struct {
 	*Definition
 	Entry Entry
-	// ID has the time of its start. Dir is its own folder.
+	// ID starts with the time at which the launch began. Dir is the launch's own folder.
 	ID, Dir string
-	// Home and Getenv are the user's. Warn tells them of what does not stop the launch.
+	// Home and Getenv are the user's home folder and variables. Warn tells the user of a problem that does not stop the launch.
 	Home   string
 	Getenv func(string) string
 	Warn   func(string)
@@ -49,21 +49,24 @@ func (l *Launch) End() error { return errors.Join(l.lock.Close(), os.RemoveAll(l
 
 // Sweep removes the folders of launches whose pith has gone, and returns the ids of the others.
 func (s Store) Sweep() (live []string, removed int, err error) {
-	folders, _ := os.ReadDir(s.launchesDir()) // there may be none
+	// The folder does not exist before the first launch.
+	folders, _ := os.ReadDir(s.launchesDir())
 	for _, folder := range folders {
 		dir := filepath.Join(s.launchesDir(), folder.Name())
 		lock := flock.New(filepath.Join(dir, "lock"))
-		if free, _ := lock.TryLock(); !free { // one that cannot be tried may be in use
+		// A launch whose lock cannot be tested may be in use.
+		if free, _ := lock.TryLock(); !free {
 			live = append(live, folder.Name())
 			continue
 		}
-		removed = removed + 1
+		removed++
 		err = errors.Join(err, lock.Close(), os.RemoveAll(dir))
 	}
 	return live, removed, err
 }
 
-// FindWorkdir returns the folder to work in. A project's is relative to the project, and the user's to current.
+// FindWorkdir returns the folder to work in. The workdir of a project's environment is relative to the project, and that of the
+// user's own environment to current.
 func (l *Launch) FindWorkdir(current string) string {
 	named := l.Workdir
 	if named == "" && len(l.Agent.Mounts) > 0 {
@@ -85,16 +88,18 @@ func (l *Launch) Resolve(path, current string) string {
 	return disk.Resolve(path, cmp.Or(l.Entry.Project, current), l.Home)
 }
 
-// locate returns a rule's or a skill's file. What a project's environment names within the project must stay there.
+// locate returns the file of a rule or a skill. If a project's environment names a path inside the project, that path must not link
+// out of it.
 func (l *Launch) locate(path, workdir string) (string, error) {
 	absolute := disk.Resolve(path, workdir, l.Home)
-	if root := disk.GitRoot(workdir); l.Entry.Project != "" && disk.Within(root, absolute) && !disk.StaysIn(root, absolute) {
+	root := disk.GitRoot(workdir)
+	if l.Entry.Project != "" && disk.Within(root, absolute) && !disk.StaysIn(root, absolute) {
 		return "", errors.New(absolute + " links to a place outside the project")
 	}
 	return absolute, nil
 }
 
-// Instructions returns the starter prompt, and then the rule files but those that the agent loads by itself.
+// Instructions returns the starter prompt, and then the rule files, except those that the agent loads by itself.
 func (l *Launch) Instructions(workdir string, loadsItself ...string) string {
 	parts := []string{strings.TrimSpace(l.Prompt)}
 	for _, rule := range l.Rules {

@@ -20,7 +20,9 @@ var Adapted = []string{"pith", "claude-code", "opencode", "codex", "pi"}
 
 // CheckName says what is wrong with the name of an environment.
 func CheckName(name string) error {
-	if len(name) > 64 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" || slices.Contains(strings.Split(name, "-"), "") {
+	validCharacters := strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
+	hasEmptyPart := slices.Contains(strings.Split(name, "-"), "")
+	if len(name) > 64 || !validCharacters || hasEmptyPart {
 		return fmt.Errorf("%q cannot name an environment: use small letters and digits, with single hyphens between", name)
 	}
 	return nil
@@ -28,13 +30,14 @@ func CheckName(name string) error {
 
 // CheckSkillName says what is wrong with the name of a skill, which becomes that of a folder.
 func CheckSkillName(name string) error {
-	if name == "" || name[0] == '.' || name[0] == '-' || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
+	validCharacters := strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
+	if name == "" || name[0] == '.' || name[0] == '-' || !validCharacters {
 		return errors.New("must be a word of letters, digits, - and _")
 	}
 	return nil
 }
 
-// Parse reads the file at path of the environment that has this name.
+// Parse reads the text of the environment that has this name. Path is used in errors.
 func Parse(path, name, text string) (*Definition, error) {
 	f, err := yamlfile.Parse(path, text)
 	if err != nil {
@@ -97,7 +100,7 @@ func required(v yamlfile.Value) string {
 	return v.Text()
 }
 
-// word is for what goes into a Dockerfile or a command line.
+// word reads a value that goes into a Dockerfile or a command line, and so must be one plain word.
 func word(v yamlfile.Value) string {
 	if text := v.Text(); strings.HasPrefix(text, "-") || strings.ContainsAny(text, " \t\n\\'\"$`;&|") {
 		v.Failf("must be one plain word")
@@ -123,7 +126,9 @@ func readPairs(v yamlfile.Value, check func(key string, v yamlfile.Value)) (pair
 
 func readVariables(v yamlfile.Value) []Pair {
 	return readPairs(v, func(name string, v yamlfile.Value) {
-		if _, _, ok := Reference(v.Text()); !isVariable(name) || !ok && strings.HasPrefix(v.Text(), "env:") {
+		_, _, isReference := Reference(v.Text())
+		brokenReference := !isReference && strings.HasPrefix(v.Text(), "env:")
+		if !isVariable(name) || brokenReference {
 			v.Failf("needs names of variables that hold only letters, digits and _")
 		}
 	})
@@ -160,7 +165,7 @@ func readAgent(v yamlfile.Value) Agent {
 	}
 	for _, v := range get("mounts").Elements() {
 		get := v.Fields("source", "target", "writable")
-		m := Mount{required(get("source")), get("target").Text(), get("writable").Bool(false)}
+		m := Mount{Source: required(get("source")), Target: get("target").Text(), Writable: get("writable").Bool(false)}
 		if m.Target != "" && !strings.HasPrefix(m.Target, "/") && !strings.HasPrefix(m.Target, "~/") {
 			get("target").Failf("must start with / or ~/")
 		}
@@ -181,8 +186,11 @@ func readServer(name string, v yamlfile.Value) Server {
 		Headers:  readPairs(get("headers"), func(string, yamlfile.Value) {}),
 		Exposure: get("exposure").OneOf("direct", "deferred"),
 	}
-	switch local := len(s.Command) > 0; {
-	case local == (s.URL != ""), kind != "" && local != (kind == "local"):
+	local := len(s.Command) > 0
+	remote := s.URL != ""
+	wrongType := kind != "" && local != (kind == "local")
+	switch {
+	case local == remote || wrongType:
 		v.Failf("needs either a command, with the type local, or a url, with the type remote")
 	case !local && client.CheckURL(s.URL) != nil:
 		get("url").Failf("must start with http:// or https://")
@@ -200,7 +208,7 @@ func (d *Definition) readSkill(v yamlfile.Value) {
 		s.Path = v.Text()
 	} else {
 		get := v.Fields("name", "source", "package", "path")
-		s = Skill{get("name").Text(), word(get("package")), get("path").Text()}
+		s = Skill{Name: get("name").Text(), Package: word(get("package")), Path: get("path").Text()}
 		if source := get("source").Text(); !slices.Contains([]string{"", "registry", "local", "path"}, source) {
 			s.Path = cmp.Or(s.Path, source)
 		}
@@ -208,7 +216,8 @@ func (d *Definition) readSkill(v yamlfile.Value) {
 	if s.Name == "" && s.Path != "" {
 		s.Name = filepath.Base(strings.TrimSuffix(s.Path, "SKILL.md"))
 	}
-	switch err := CheckSkillName(s.Name); {
+	err := CheckSkillName(s.Name)
+	switch {
 	case (s.Package == "") == (s.Path == ""):
 		v.Failf("needs either a package or a path")
 	case err != nil:
@@ -223,23 +232,30 @@ func (d *Definition) readPermissions(v yamlfile.Value) {
 	get := v.Fields("filesystem", "bash", "network")
 	files := get("filesystem").Fields("read", "edit")
 	network := get("network").Fields("allow", "deny")
-	rules := func(v yamlfile.Value) []Pair {
-		if v.IsText() {
-			return []Pair{{"*", v.OneOf("allow", "ask", "deny")}}
-		}
-		return readPairs(v, func(_ string, v yamlfile.Value) {
-			required(v)
-			v.OneOf("allow", "ask", "deny")
-		})
+	d.Read = readRules(files("read"))
+	d.Edit = readRules(files("edit"))
+	d.Bash = readRules(get("bash"))
+	d.Allow = readHosts(network("allow"))
+	d.Deny = readHosts(network("deny"))
+}
+
+// readRules reads either one decision for everything, or a decision for each pattern.
+func readRules(v yamlfile.Value) []Pair {
+	if v.IsText() {
+		return []Pair{{"*", v.OneOf("allow", "ask", "deny")}}
 	}
-	hosts := func(v yamlfile.Value) (all []string) {
-		for _, v := range v.Elements() {
-			if _, err := egress.ParseHosts([]string{v.Text()}); err != nil {
-				v.Failf("must be like example.com, *.example.com or example.com:8443, without a scheme or path")
-			}
-			all = append(all, v.Text())
+	return readPairs(v, func(_ string, v yamlfile.Value) {
+		required(v)
+		v.OneOf("allow", "ask", "deny")
+	})
+}
+
+func readHosts(list yamlfile.Value) (hosts []string) {
+	for _, v := range list.Elements() {
+		if _, err := egress.ParseHosts([]string{v.Text()}); err != nil {
+			v.Failf("must be like example.com, *.example.com or example.com:8443, without a scheme or path")
 		}
-		return all
+		hosts = append(hosts, v.Text())
 	}
-	d.Read, d.Edit, d.Bash, d.Allow, d.Deny = rules(files("read")), rules(files("edit")), rules(get("bash")), hosts(network("allow")), hosts(network("deny"))
+	return hosts
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/base/plain"
@@ -61,30 +62,32 @@ func (s Store) install(ctx context.Context, l *Launch, skill Skill, environ []st
 	if _, err := exec.LookPath(argv[0]); err != nil {
 		argv = []string{"npx", "--yes", "--ignore-scripts", installer}
 	}
-	var said strings.Builder
+	var printed strings.Builder
 	code, err := tether.Run(ctx, tether.Command{
 		Argv:   append(argv, "add", skill.Package, "--skill", skill.Name, "--agent", "codex", "--copy", "--yes"),
 		Dir:    scratch,
-		Env:    append(environ[:len(environ):len(environ)], "DO_NOT_TRACK=1", "GIT_TERMINAL_PROMPT=0"),
-		Stdout: &said,
-		Stderr: &said,
+		Env:    append(slices.Clip(environ), "DO_NOT_TRACK=1", "GIT_TERMINAL_PROMPT=0"),
+		Stdout: &printed,
+		Stderr: &printed,
 	})
 	installed := disk.Glob(scratch, ".agents/skills/*/"+disk.SkillFile)
 	if err != nil || code != 0 || len(installed) != 1 {
-		words := strings.Join(strings.Fields(plain.Text(said.String())), " ")
+		words := strings.Join(strings.Fields(plain.Text(printed.String())), " ")
 		return "", cmp.Or(err, errors.New("the installer said: "+strings.ToValidUTF8(words[max(len(words)-300, 0):], "")))
 	}
 	if err := os.MkdirAll(filepath.Dir(home), 0o700); err != nil {
 		return "", err
 	}
-	if err := os.Rename(filepath.Dir(installed[0]), home); err != nil && !disk.Exists(home) { // another launch may have been quicker
+	// Another launch may have installed the skill meanwhile.
+	err = os.Rename(filepath.Dir(installed[0]), home)
+	if err != nil && !disk.Exists(home) {
 		return "", err
 	}
 	return home, nil
 }
 
-// copySkill takes folders, plain files and links to those. A stranger's links must stay in the skill.
-func copySkill(from, to string, strangers bool) error {
+// copySkill copies folders, plain files and links to plain files. If the skill is untrusted, its links must stay inside it.
+func copySkill(from, to string, untrusted bool) error {
 	from = disk.Canonical(from)
 	if !disk.Exists(filepath.Join(from, disk.SkillFile)) {
 		return fmt.Errorf("%s has no %s", from, disk.SkillFile)
@@ -99,7 +102,7 @@ func copySkill(from, to string, strangers bool) error {
 		case entry.IsDir():
 			return os.MkdirAll(filepath.Join(to, name), 0o700)
 		}
-		if strangers && !disk.StaysIn(from, filepath.Join(from, name)) {
+		if untrusted && !disk.StaysIn(from, filepath.Join(from, name)) {
 			return errors.New(name + " links to a place outside the skill")
 		}
 		info, err := os.Stat(filepath.Join(from, name))

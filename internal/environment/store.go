@@ -34,26 +34,19 @@ type Entry struct {
 
 // Place returns where a new environment would be.
 func (s Store) Place(name string, inProject bool) Entry {
+	path := filepath.Join(s.envsDir(inProject), name, fileName)
 	if inProject {
-		return Entry{name, filepath.Join(s.Dir, ".pi", "envs", name, fileName), s.Dir, s.Root}
+		return Entry{Name: name, Path: path, Project: s.Dir, root: s.Root}
 	}
-	return Entry{Name: name, Path: filepath.Join(s.AgentDir, "envs", name, fileName)}
+	return Entry{Name: name, Path: path}
 }
 
-// List has the user's first. A project cannot take the place of one of those.
-func (s Store) List() (entries []Entry) {
-	add := func(place func(name string) Entry) {
-		folders, _ := os.ReadDir(filepath.Dir(filepath.Dir(place("x").Path))) // there may be none
-		for _, folder := range folders {
-			e := place(folder.Name())
-			if CheckName(e.Name) == nil && disk.Exists(e.Path) && !slices.ContainsFunc(entries, func(other Entry) bool { return other.Name == e.Name }) {
-				entries = append(entries, e)
-			}
-		}
-	}
-	add(func(name string) Entry { return s.Place(name, false) })
+// List returns the environments, the user's first. A project's environment cannot replace one of the user's.
+func (s Store) List() []Entry {
+	entries := s.appendEntries(nil, false)
 	for dir := range disk.Ancestors(s.Dir) {
-		add(func(name string) Entry { return Store{Dir: dir, Root: s.Root}.Place(name, true) })
+		project := Store{Dir: dir, Root: s.Root}
+		entries = project.appendEntries(entries, true)
 		if dir == s.Root {
 			break
 		}
@@ -61,7 +54,29 @@ func (s Store) List() (entries []Entry) {
 	return entries
 }
 
-// Find returns the environment of a name.
+// appendEntries adds the user's environments, or those in s.Dir, whose names are not among entries yet.
+func (s Store) appendEntries(entries []Entry, inProject bool) []Entry {
+	// The folder need not exist.
+	folders, _ := os.ReadDir(s.envsDir(inProject))
+	for _, folder := range folders {
+		e := s.Place(folder.Name(), inProject)
+		taken := slices.ContainsFunc(entries, func(other Entry) bool { return other.Name == e.Name })
+		if !taken && CheckName(e.Name) == nil && disk.Exists(e.Path) {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+// envsDir returns the folder that has a folder for each environment.
+func (s Store) envsDir(inProject bool) string {
+	if inProject {
+		return filepath.Join(s.Dir, ".pi", "envs")
+	}
+	return filepath.Join(s.AgentDir, "envs")
+}
+
+// Find returns the environment that has this name.
 func (s Store) Find(name string) (Entry, error) {
 	var names []string
 	for _, e := range s.List() {
@@ -76,7 +91,7 @@ func (s Store) Find(name string) (Entry, error) {
 	return Entry{}, fmt.Errorf("there is no environment %q; see pith env list, or pith env create", name)
 }
 
-// Load also returns the text that it has read, which is what an approval is for.
+// Load reads the environment's file. It also returns the text that it has read, since the user approves that text.
 func (e Entry) Load() (d *Definition, text string, err error) {
 	if !disk.StaysIn(e.root, e.Path) {
 		return nil, "", errors.New(e.Path + " links to a place outside the project")
@@ -94,13 +109,14 @@ func (d *Definition) Encode() ([]byte, error) {
 	if err == nil {
 		_, err = Parse("", d.Name, string(data))
 	}
-	if _, cause, placed := strings.Cut(fmt.Sprint(err), ": "); placed { // the place is in a file that does not exist
+	// The position at the start of the error is dropped, since the file does not exist yet.
+	if _, cause, placed := strings.Cut(fmt.Sprint(err), ": "); placed {
 		return nil, errors.New(cause)
 	}
 	return data, err
 }
 
-// Create writes a definition, and never over another.
+// Create writes a definition. It never replaces an existing file.
 func (e Entry) Create(d *Definition) error {
 	data, err := d.Encode()
 	if err == nil {
@@ -119,7 +135,7 @@ func (e Entry) Create(d *Definition) error {
 	return errors.Join(err, file.Close())
 }
 
-// ErrExists is the error for making it again.
+// ErrExists returns the error for an attempt to create this environment again.
 func (e Entry) ErrExists() error {
 	return fmt.Errorf("the environment %s exists already; to change it: pith env edit %[1]s", e.Name)
 }
@@ -130,7 +146,8 @@ func (s Store) Delete(e Entry) error {
 		return errors.New(e.Path + " links to a place outside the project")
 	}
 	dir := filepath.Dir(e.Path)
-	if _, err := os.Readlink(dir); err == nil { // What the link leads to is not pith's to remove.
+	// If the folder is a link, its target is not pith's to remove.
+	if _, err := os.Readlink(dir); err == nil {
 		return errors.Join(os.Remove(dir), os.RemoveAll(s.AuditDir(e.Name)))
 	}
 	if err := os.Remove(e.Path); err != nil {
@@ -143,7 +160,8 @@ func (s Store) Delete(e Entry) error {
 // SessionDir has the sessions that an environment's agent has had in containers.
 func (s Store) SessionDir(e Entry) string {
 	name := e.Name
-	if e.Project != "" { // Another project can have an environment of this name.
+	// Another project can have an environment of this name.
+	if e.Project != "" {
 		name += fmt.Sprintf(".%.6x", sha256.Sum256([]byte(e.Project)))
 	}
 	return filepath.Join(s.AgentDir, "env-sessions", name)
@@ -176,10 +194,11 @@ func (d *Definition) Summary() (rows [][2]string) {
 	add("agent", strings.Join(slices.Concat([]string{d.Agent.Name}, d.Agent.Command, d.Agent.Args), " ")+variables(d.Agent.Env))
 	add("model", d.Model)
 	add("prompt", d.Prompt)
-	add("workdir", cmp.Or(d.Workdir, map[bool]string{
-		true:  "the folder that it is started in",
-		false: "its first mount",
-	}[d.Agent.Mounts == nil]))
+	workdir := "the folder that it is started in"
+	if d.Agent.Mounts != nil {
+		workdir = "its first mount"
+	}
+	add("workdir", cmp.Or(d.Workdir, workdir))
 	for _, s := range d.Servers {
 		add("server", s.Name+": "+s.Target()+variables(s.Env)+variables(s.Headers))
 	}
@@ -193,7 +212,11 @@ func (d *Definition) Summary() (rows [][2]string) {
 	add("allowed hosts", strings.Join(d.Allow, ", "))
 	add("denied hosts", strings.Join(d.Deny, ", "))
 	for _, m := range d.Agent.Mounts {
-		add("mount", m.Source+" at "+cmp.Or(m.Target, "its own path")+map[bool]string{true: ", writable", false: ", read-only"}[m.Writable])
+		access := "read-only"
+		if m.Writable {
+			access = "writable"
+		}
+		add("mount", m.Source+" at "+cmp.Or(m.Target, "its own path")+", "+access)
 	}
 	add("image", slices.Concat([]string{d.Base, strings.Join(d.Packages, " ")}, d.Agent.Install, d.Custom)...)
 	return rows

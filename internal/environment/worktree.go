@@ -20,11 +20,12 @@ import (
 type Worktree struct {
 	// Dir is where the workdir is in it, and Top its root.
 	Dir, Top string
-	// repository is where git is run: never in the worktree, which an agent has written. Made says that this launch made it.
+	// repository is where git is run. It is never run in the worktree, whose files an agent has written.
 	repository string
-	made       bool
-	gitDir     string
-	// users is shared by the launches that work in it.
+	// made says that this launch made the worktree.
+	made   bool
+	gitDir string
+	// users is a lock that is shared by the launches that work in the worktree.
 	users *flock.Flock
 }
 
@@ -51,7 +52,8 @@ func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree,
 	if err != nil {
 		return nil, fmt.Errorf("--worktree needs a git repository: %w", err)
 	}
-	if _, err := Git(ctx, top, "check-ref-format", "refs/heads/"+branch); err != nil || strings.HasPrefix(branch, "-") || strings.HasPrefix(base, "-") {
+	_, err = Git(ctx, top, "check-ref-format", "refs/heads/"+branch)
+	if err != nil || strings.HasPrefix(branch, "-") || strings.HasPrefix(base, "-") {
 		return nil, fmt.Errorf("%q cannot name a branch", branch)
 	}
 	w := &Worktree{repository: top, Top: disk.MainCheckout(top) + "-" + strings.ReplaceAll(branch, "/", "-")}
@@ -59,8 +61,9 @@ func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree,
 		_, err := Git(ctx, top, "rev-parse", "--verify", "--quiet", ref+"^{commit}")
 		return err == nil
 	}
+	// If this fails, the attempt to add the worktree reports the cause.
 	existing, _ := Git(ctx, top, "for-each-ref", "--format=%(worktreepath)", "refs/heads/"+branch)
-	switch { // without it, adding says why not
+	switch {
 	case exists("refs/heads/"+branch) && existing != "" && existing != disk.MainCheckout(top) && disk.Exists(existing):
 		w.Top = existing
 	case exists("refs/heads/" + branch):
@@ -88,7 +91,8 @@ func OpenWorktree(ctx context.Context, workdir, branch, base string) (*Worktree,
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the worktree: %w", err)
 	}
-	inside, _ := filepath.Rel(disk.Canonical(top), workdir) // both are absolute
+	// Both paths are absolute, so Rel cannot fail.
+	inside, _ := filepath.Rel(disk.Canonical(top), workdir)
 	w.Dir = filepath.Join(w.Top, inside)
 	if !disk.Exists(w.Dir) {
 		w.Dir = w.Top
@@ -101,7 +105,8 @@ func (w *Worktree) Close(ctx context.Context) string {
 	if !w.made {
 		return "it was there before"
 	}
-	_ = w.users.Unlock() // then the next step fails
+	// If Unlock fails, so does the next step.
+	_ = w.users.Unlock()
 	if alone, _ := w.users.TryLock(); !alone {
 		return "another launch works in it"
 	}

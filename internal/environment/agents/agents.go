@@ -1,5 +1,5 @@
-// Package agents turns an environment into the command line of one agent. An
-// adapter generates only what overrides the user's own configuration, and no secret.
+// Package agents turns an environment into the command line of one agent. An adapter generates only the settings that override the
+// user's own configuration, and writes no secret to a file.
 package agents
 
 import (
@@ -16,22 +16,26 @@ import (
 	"github.com/pith/pith/internal/environment"
 )
 
-// Job is a launch as an adapter needs it.
+// Job is a launch, with the paths that an adapter needs.
 type Job struct {
 	*environment.Launch
-	// Workdir is on this machine. Files is the folder for what is generated, which the agent sees at SeenAt.
-	Workdir, Files, SeenAt string
+	// Workdir is the working directory on this machine.
+	Workdir string
+	// Files is the folder for the generated files, which the agent sees at SeenAt.
+	Files, SeenAt string
 	// Skills are the folders in Files/SkillsDir.
 	Skills []string
-	// Self is pith's program as the agent would call it, and Dirs are its folders here: its own, and then Pi's.
+	// Self is pith's program, as the agent would call it.
 	Self string
+	// Dirs are pith's agent directories on this machine: its own, and then Pi's.
 	Dirs []string
 	// Once runs the agent without a terminal, on the prompt that is among the Args.
 	Once bool
 	Args []string
 
-	// env holds the agent's further variables, and err the first failure to write.
+	// env holds the variables that the adapter adds for the agent.
 	env []string
+	// err is the first failure to generate a file.
 	err error
 }
 
@@ -45,26 +49,37 @@ type Command struct {
 	Env []string
 }
 
+// adapter knows how to start one agent.
 type adapter struct {
-	// program is the usual one, and once are the arguments for a run without a terminal.
+	// program is the agent's usual command, or "" for pith itself.
 	program string
-	once    []string
-	args    func(*Job) []string
-	home    func(*Job) Home
+	// once are the arguments for a run without a terminal.
+	once []string
+	// args writes the agent's files, and returns the arguments that point to them.
+	args func(*Job) []string
+	// home says what the agent needs from the user's home folder in a container.
+	home func(*Job) Home
 }
 
+// adapterOf returns the adapter of one of [environment.Adapted], or the generic adapter for "".
 func adapterOf(name string) adapter {
-	return map[string]adapter{
-		"pith":        {"", []string{"-p"}, pithArgs, pithHome},
-		"pi":          {"pi", []string{"-p"}, piArgs, piHome},
-		"claude-code": {"claude", []string{"-p"}, claudeArgs, claudeHome},
-		"opencode":    {"opencode", []string{"run"}, openCodeArgs, openCodeHome},
-		"codex":       {"codex", []string{"exec"}, codexArgs, codexHome},
-		"":            {args: otherArgs, home: func(*Job) Home { return Home{} }},
-	}[name]
+	switch name {
+	case "pith":
+		return adapter{once: []string{"-p"}, args: pithArgs, home: pithHome}
+	case "pi":
+		return adapter{program: "pi", once: []string{"-p"}, args: piArgs, home: piHome}
+	case "claude-code":
+		return adapter{program: "claude", once: []string{"-p"}, args: claudeArgs, home: claudeHome}
+	case "opencode":
+		return adapter{program: "opencode", once: []string{"run"}, args: openCodeArgs, home: openCodeHome}
+	case "codex":
+		return adapter{program: "codex", once: []string{"exec"}, args: codexArgs, home: codexHome}
+	default:
+		return adapter{args: otherArgs, home: func(*Job) Home { return Home{} }}
+	}
 }
 
-// Command generates the agent's files.
+// Command generates the agent's files, and returns the command that starts it.
 func (j *Job) Command() (Command, error) {
 	a := adapterOf(j.Agent.Name)
 	for _, s := range j.Servers {
@@ -89,7 +104,7 @@ func (j *Job) Command() (Command, error) {
 	if j.Agent.Name != "" {
 		argv = append(argv, j.Agent.Args...)
 	}
-	return Command{append(argv, j.Args...), j.env}, j.err
+	return Command{Argv: append(argv, j.Args...), Env: j.env}, j.err
 }
 
 func (j *Job) setenv(name, value string) {
@@ -98,15 +113,17 @@ func (j *Job) setenv(name, value string) {
 	}
 }
 
-// write returns the file's path as the agent sees it.
+// write generates a file, and returns its path as the agent sees it.
 func (j *Job) write(name string, content []byte) string {
 	file := filepath.Join(j.Files, name)
 	j.err = cmp.Or(j.err, os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600))
-	return j.seen(name)
+	return j.agentPath(name)
 }
 
-func (j *Job) seen(name string) string { return path.Join(j.SeenAt, name) }
+// agentPath returns the path of a generated file as the agent sees it.
+func (j *Job) agentPath(name string) string { return path.Join(j.SeenAt, name) }
 
+// flag returns a flag with its value, or nothing if the value is empty.
 func flag(name, value string) []string {
 	if value == "" {
 		return nil
@@ -114,7 +131,8 @@ func flag(name, value string) []string {
 	return []string{name, value}
 }
 
-// instructions writes them to a file, and returns its path, or "" if there are none.
+// instructions writes the environment's instructions to a file, and returns its path, or "" if there are none. It leaves out the
+// rule files that the agent loads by itself.
 func (j *Job) instructions(loadsItself ...string) string {
 	text := j.Instructions(j.Workdir, loadsItself...)
 	if text == "" {
@@ -123,21 +141,23 @@ func (j *Job) instructions(loadsItself ...string) string {
 	return j.write("instructions.md", []byte(text+"\n"))
 }
 
-// unenforced warns of rules that an agent has no way to take.
-func (j *Job) unenforced() {
+// warnRulesIgnored warns that the agent cannot take the environment's permission rules, if there are any.
+func (j *Job) warnRulesIgnored() {
 	if len(j.Read)+len(j.Edit)+len(j.Bash) > 0 {
 		j.Warn("This agent takes no rules for files and commands, so those of the environment are NOT in force.")
 	}
 }
 
-// object builds JSON in order, without what is empty.
+// object builds a JSON object that keeps its order, and leaves out empty values.
 type object struct{ jsonio.Object }
 
 func (o object) with(key string, value any) object {
 	if inner, ok := value.(object); ok {
 		value = inner.Object
 	}
-	if encoded := jsonio.MustMarshal(value); !slices.Contains([]string{`""`, "[]", "{}", "null"}, string(encoded)) {
+	encoded := jsonio.MustMarshal(value)
+	empty := slices.Contains([]string{`""`, "[]", "{}", "null"}, string(encoded))
+	if !empty {
 		o.Set(key, encoded)
 	}
 	return o
@@ -145,7 +165,7 @@ func (o object) with(key string, value any) object {
 
 func (o object) json() []byte { return jsonio.MustMarshal(o.Object) }
 
-// syntax is how an agent's files spell a value that ends in a variable, or in none if key is "".
+// syntax spells a value for an agent's files: the prefix, and then a reference to the variable key, unless key is "".
 type syntax func(prefix, key string) string
 
 func (s syntax) of(pairs []environment.Pair) (o object) {
@@ -156,9 +176,10 @@ func (s syntax) of(pairs []environment.Pair) (o object) {
 	return o
 }
 
-// launcher returns a server's command and variables. A shell fills in the references
-// that no agent can: those in its arguments, and with renames those under another name.
-func launcher(s environment.Server, renames bool) (argv []string, env []environment.Pair) {
+// serverCommand returns a server's command and variables. If the agent cannot expand a reference, the command becomes a shell script that
+// does. That is so for references in the arguments. If renames is set, it is also so for a variable that takes its value from a
+// variable of another name.
+func serverCommand(s environment.Server, renames bool) (argv []string, env []environment.Pair) {
 	var keys, assignments, script []string
 	quote := func(value string) string {
 		prefix, key, ok := environment.Reference(value)
@@ -169,7 +190,8 @@ func launcher(s environment.Server, renames bool) (argv []string, env []environm
 		return words.Quote(prefix) + `"$` + key + `"`
 	}
 	for _, pair := range s.Env {
-		if _, key, ok := environment.Reference(pair.Value); ok && renames && pair.Value != "env:"+pair.Key && key != "" {
+		_, _, isReference := environment.Reference(pair.Value)
+		if renames && isReference && pair.Value != "env:"+pair.Key {
 			assignments = append(assignments, "export "+pair.Key+"="+quote(pair.Value)+";")
 		} else {
 			env = append(env, pair)
@@ -182,24 +204,38 @@ func launcher(s environment.Server, renames bool) (argv []string, env []environm
 		return s.Command, env
 	}
 	for _, key := range keys {
-		if !slices.ContainsFunc(env, func(pair environment.Pair) bool { return pair.Key == key }) {
+		if !environment.HasKey(env, key) {
 			env = append(env, environment.Pair{Key: key, Value: "env:" + key})
 		}
 	}
 	return []string{"sh", "-c", strings.Join(slices.Concat(assignments, []string{"exec"}, script), " ")}, env
 }
 
-// mcpServers writes the servers in the form that pith, Pi and Claude Code share.
+// mcpServers returns the servers in the form that pith, Pi and Claude Code share. Finish adds the agent's own fields to each entry.
 func (j *Job) mcpServers(spell syntax, finish func(environment.Server, object) object) (servers object) {
 	for _, s := range j.Servers {
-		entry := object{}.with("type", map[bool]string{true: "sse", false: "http"}[s.SSE]).with("url", s.URL).with("headers", spell.of(s.Headers))
+		var entry object
 		if s.URL == "" {
-			argv, env := launcher(s, false)
-			entry = object{}.with("command", argv[0]).with("args", argv[1:]).with("env", spell.of(j.withoutUnset(env)))
+			argv, env := serverCommand(s, false)
+			entry = entry.with("command", argv[0])
+			entry = entry.with("args", argv[1:])
+			entry = entry.with("env", spell.of(j.withoutUnset(env)))
+		} else {
+			entry = entry.with("type", transportOf(s))
+			entry = entry.with("url", s.URL)
+			entry = entry.with("headers", spell.of(s.Headers))
 		}
 		servers = servers.with(s.Name, finish(s, entry))
 	}
 	return servers
+}
+
+// transportOf returns the type of a remote server in mcp.json.
+func transportOf(s environment.Server) string {
+	if s.SSE {
+		return "sse"
+	}
+	return "http"
 }
 
 func (j *Job) withoutUnset(env []environment.Pair) []environment.Pair {
@@ -210,6 +246,7 @@ func (j *Job) writeMCPConfig(servers object) string {
 	return j.write("mcp.json", fmt.Appendf(nil, `{"mcpServers":%s}`, servers.json()))
 }
 
+// braces is the [syntax] that writes a reference as ${KEY}.
 func braces(prefix, key string) string {
 	if key == "" {
 		return prefix
@@ -221,13 +258,14 @@ func asIs(_ environment.Server, entry object) object { return entry }
 
 // otherArgs gives any other agent the starter prompt as its message, and the rest through $PITH_ENV_FILES.
 func otherArgs(j *Job) []string {
-	j.unenforced()
+	j.warnRulesIgnored()
 	j.instructions()
 	j.writeMCPConfig(j.mcpServers(braces, asIs))
 	j.setenv("PITH_ENV_FILES", j.SeenAt)
 	j.setenv("PITH_ENV_MODEL", j.Model)
 	if len(j.Servers)+len(j.Skills)+len(j.Rules) > 0 || j.Model != "" {
-		j.Warn("pith has no adapter for this agent, which must take its servers, skills and rules from $PITH_ENV_FILES, and its model from $PITH_ENV_MODEL.")
+		j.Warn("pith has no adapter for this agent, which must take its servers, skills and rules " +
+			"from $PITH_ENV_FILES, and its model from $PITH_ENV_MODEL.")
 	}
 	args := slices.Clone(j.Agent.Args)
 	if j.Prompt != "" && j.Agent.PromptFlag != "" {

@@ -8,27 +8,45 @@ import (
 	"github.com/pith/pith/internal/environment"
 )
 
-// claudeRules puts the permissions into the form of Claude Code, which pith shares. There a rule that
-// asks or denies beats any that allows. In the file, a longer pattern is an exception, and only pith can take those.
+// claudeRules converts the permissions to the form of Claude Code, which pith shares. In that form, a rule that asks or denies beats
+// any rule that allows. In an environment's file, a longer pattern is an exception to a shorter one. Only pith can take those
+// exceptions, so they are returned separately.
 func (j *Job) claudeRules() (rules, exceptions object) {
 	lists := map[string][]string{}
-	strength := []string{"allow", "ask", "deny"}
-	for i, pairs := range [][]environment.Pair{j.Read, j.Edit, j.Bash} {
-		tool := []string{"Read", "Edit", "Bash"}[i]
-		for _, pair := range pairs {
+	tools := []struct {
+		name  string
+		pairs []environment.Pair
+	}{{"Read", j.Read}, {"Edit", j.Edit}, {"Bash", j.Bash}}
+	for _, tool := range tools {
+		for _, pair := range tool.pairs {
 			var except []string
-			for _, other := range pairs {
-				if len(other.Key) >= len(pair.Key) && slices.Index(strength, other.Value) < slices.Index(strength, pair.Value) && wildcard.Match(pair.Key, other.Key) {
-					except = append(except, ruleFor(tool, other.Key))
+			for _, other := range tool.pairs {
+				if isException(other, pair) {
+					except = append(except, ruleFor(tool.name, other.Key))
 				}
 			}
-			lists[pair.Value], exceptions = append(lists[pair.Value], ruleFor(tool, pair.Key)), exceptions.with(ruleFor(tool, pair.Key), except)
+			rule := ruleFor(tool.name, pair.Key)
+			lists[pair.Value] = append(lists[pair.Value], rule)
+			exceptions = exceptions.with(rule, except)
 		}
 	}
-	return rules.with("allow", lists["allow"]).with("ask", lists["ask"]).with("deny", lists["deny"]), exceptions
+	for _, decision := range decisions {
+		rules = rules.with(decision, lists[decision])
+	}
+	return rules, exceptions
 }
 
-// ruleFor marks an absolute path as one: in a rule, a single slash starts at the settings' folder.
+// decisions are the values of a permission rule, from the least strict to the strictest.
+var decisions = []string{"allow", "ask", "deny"}
+
+// isException reports whether narrow is less strict than wide, for a part of what wide matches.
+func isException(narrow, wide environment.Pair) bool {
+	lessStrict := slices.Index(decisions, narrow.Value) < slices.Index(decisions, wide.Value)
+	return lessStrict && len(narrow.Key) >= len(wide.Key) && wildcard.Match(wide.Key, narrow.Key)
+}
+
+// ruleFor returns the rule for a tool and a pattern. An absolute path gets two slashes, because in a rule a single slash starts at
+// the folder of the settings.
 func ruleFor(tool, pattern string) string {
 	switch {
 	case tool == "Bash", strings.HasPrefix(pattern, "//"):
@@ -41,9 +59,11 @@ func ruleFor(tool, pattern string) string {
 }
 
 func claudeArgs(j *Job) []string {
+	config := j.writeMCPConfig(j.mcpServers(braces, asIs))
 	// With "=", the flag does not take the arguments after it for more files.
-	args := slices.Concat([]string{"--mcp-config=" + j.writeMCPConfig(j.mcpServers(braces, asIs)), "--strict-mcp-config"},
-		flag("--append-system-prompt-file", j.instructions("CLAUDE.md")), flag("--model", j.Model))
+	args := []string{"--mcp-config=" + config, "--strict-mcp-config"}
+	args = append(args, flag("--append-system-prompt-file", j.instructions("CLAUDE.md"))...)
+	args = append(args, flag("--model", j.Model)...)
 	rules, exceptions := j.claudeRules()
 	if exceptions.Object != nil {
 		j.Warn("In Claude Code a rule that denies or asks has no exceptions, so these are NOT in force: " + string(exceptions.json()))
@@ -53,7 +73,7 @@ func claudeArgs(j *Job) []string {
 	}
 	if len(j.Skills) > 0 {
 		j.write("plugin/.claude-plugin/plugin.json", object{}.with("name", j.Name).json())
-		args = append(args, "--plugin-dir="+j.seen("plugin"))
+		args = append(args, "--plugin-dir="+j.agentPath("plugin"))
 	}
 	return args
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/pith/pith/internal/environment"
 )
 
-// maxArgument is below what Linux takes for one argument.
+// maxArgument is a little below Linux's limit for the length of one argument.
 const maxArgument = 120 << 10
 
 type codexServer struct {
@@ -33,8 +33,8 @@ type codexServer struct {
 
 func (j *Job) codexDir() string { return j.folder("CODEX_HOME", ".codex") }
 
-// codexOwn returns the user's instructions, and an entry that turns off each server which Codex would start by itself.
-func (j *Job) codexOwn() (instructions string, off map[string]codexServer) {
+// codexUserConfig returns the user's own instructions, and for each server that Codex would start by itself, an entry that turns it off.
+func (j *Job) codexUserConfig() (instructions string, off map[string]codexServer) {
 	off = map[string]codexServer{}
 	dirs := []string{j.codexDir()}
 	for _, dir := range j.projectDirs() {
@@ -48,11 +48,13 @@ func (j *Job) codexOwn() (instructions string, off map[string]codexServer) {
 			} `toml:"mcp_servers"`
 		}
 		text, err := textfile.Read(filepath.Join(dir, "config.toml"))
-		if err = cmp.Or(err, readTOML(text, &config)); err != nil && !textfile.Missing(err) {
+		err = cmp.Or(err, readTOML(text, &config))
+		if err != nil && !textfile.Missing(err) {
 			j.Warn(fmt.Sprintf("The servers of %s may stay on: %v", dir, err))
 		}
-		for name, s := range config.Servers { // the entry must be whole, in case Codex does not load that file
-			off[name] = (codexServer{Command: "true"})
+		// Each entry needs a command or a URL, in case Codex does not load the file that has the server.
+		for name, s := range config.Servers {
+			off[name] = codexServer{Command: "true"}
 			if s.URL != "" {
 				off[name] = codexServer{URL: "http://off.invalid"}
 			}
@@ -64,7 +66,7 @@ func (j *Job) codexOwn() (instructions string, off map[string]codexServer) {
 	return instructions, off
 }
 
-// readTOML bounds the nesting, on which the parser would overflow the stack.
+// readTOML parses text, unless it has so many brackets that their nesting could overflow the parser's stack.
 func readTOML(text string, v any) error {
 	const maxBrackets = 10_000
 	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
@@ -73,14 +75,14 @@ func readTOML(text string, v any) error {
 	return toml.Unmarshal([]byte(text), v)
 }
 
-// codexArgs uses -c, although Codex prefers a profile: that would be a file in the user's own folder.
+// codexArgs passes the settings with -c. Codex prefers a profile, but that would be a file in the user's own folder.
 func codexArgs(j *Job) []string {
-	j.unenforced()
+	j.warnRulesIgnored()
 	j.dropSSE()
-	own, servers := j.codexOwn()
-	outside := slices.Collect(maps.Keys(servers))
+	own, servers := j.codexUserConfig()
+	userServers := slices.Collect(maps.Keys(servers))
 	for _, s := range j.Servers {
-		servers[unclashed(s.Name, outside)] = j.codexServer(s)
+		servers[uniqueName(s.Name, userServers)] = j.codexServer(s)
 	}
 	set := func(key string, value any) []string {
 		var b strings.Builder
@@ -112,7 +114,8 @@ func (j *Job) codexServer(s environment.Server) codexServer {
 		SecretHeaders: map[string]string{},
 	}
 	for _, header := range s.Headers {
-		if _, _, ok := environment.Reference(header.Value); ok { // Codex takes only a whole value from a variable
+		// Codex can take only a header's whole value from a variable.
+		if _, _, ok := environment.Reference(header.Value); ok {
 			entry.SecretHeaders[header.Key] = fmt.Sprint("PITH_ENV_SECRET_", len(j.env))
 			j.setenv(entry.SecretHeaders[header.Key], j.Value(header.Value))
 		} else {
@@ -122,7 +125,7 @@ func (j *Job) codexServer(s environment.Server) codexServer {
 	if s.URL != "" {
 		return entry
 	}
-	argv, env := launcher(s, true)
+	argv, env := serverCommand(s, true)
 	entry.Command = argv[0]
 	entry.Args = argv[1:]
 	entry.Inherited = []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"}
@@ -136,7 +139,7 @@ func (j *Job) codexServer(s environment.Server) codexServer {
 	return entry
 }
 
-// skillList is for an agent that has no flag for a folder of skills.
+// skillList describes the skills in words, for an agent that has no flag for a folder of skills.
 func (j *Job) skillList() string {
 	var b strings.Builder
 	for i, name := range j.Skills {
@@ -144,9 +147,10 @@ func (j *Job) skillList() string {
 			b.WriteString("\n\nMore skills. When one fits the task, read its file first.")
 		}
 		file := path.Join(SkillsDir, name, disk.SkillFile)
-		text, _ := textfile.Read(filepath.Join(j.Files, file)) // without a description, its name must do
+		// A skill whose file cannot be read is listed without a description.
+		text, _ := textfile.Read(filepath.Join(j.Files, file))
 		fields, _, _ := frontmatter.Parse(text)
-		fmt.Fprintf(&b, "\n- %s (%s): %s", name, j.seen(file), strings.Join(strings.Fields(fields["description"]), " "))
+		fmt.Fprintf(&b, "\n- %s (%s): %s", name, j.agentPath(file), strings.Join(strings.Fields(fields["description"]), " "))
 	}
 	return b.String()
 }
@@ -156,7 +160,8 @@ func codexHome(j *Job) Home {
 		Variables: []string{"OPENAI_*", "CODEX_API_KEY"},
 		Services:  []string{"https://api.openai.com", "https://auth.openai.com", "https://chatgpt.com"},
 	}
-	h.add(j.codexDir(), ".codex", "AGENTS.md AGENTS.override.md prompts rules", "auth.json config.toml") // it writes its answers into that
+	// config.toml is copied, because Codex writes the user's answers into it.
+	h.add(j.codexDir(), ".codex", "AGENTS.md AGENTS.override.md prompts rules", "auth.json config.toml")
 	h.Sessions = []string{".codex/sessions", ".codex/archived_sessions"}
 	return h
 }

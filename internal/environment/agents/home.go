@@ -8,36 +8,48 @@ import (
 	"github.com/pith/pith/internal/config/disk"
 )
 
-// Home is what an agent needs of the user's to work in a container.
+// Home is what an agent needs from the user's home folder and variables to work in a container.
 type Home struct {
 	Items []Item
 	// Variables are names, or starts of names that end in "*".
 	Variables []string
-	// Services are the URLs of an agent's own maker. With Clouds, it knows the providers that pith does.
+	// Services are the URLs of the agent's own maker. Clouds says that the agent also knows the cloud providers that pith knows.
 	Services []string
 	Clouds   bool
 	// Sessions are the folders of the container's home that must outlast it. Their last names differ.
 	Sessions []string
-	// SessionVariables point the agent at further paths that must. Each has a name in the folder that is kept.
+	// SessionVariables are variables that point the agent at further paths which must outlast the container. Each value is a name in the
+	// folder that is kept.
 	SessionVariables map[string]string
 }
 
 // Item is a file or folder of this machine, and its place in the container's home.
 type Item struct {
 	Source, Name string
-	// Copied ones are the agent's to write. The others are read-only.
+	// Copied says that the agent gets a copy that it may write. Otherwise the item is read-only.
 	Copied bool
 }
 
-// Belongings returns the home of the job's agent, as far as it exists.
-func (j *Job) Belongings() Home { return adapterOf(j.Agent.Name).home(j) }
+// NeededHome returns what the job's agent needs from the user's home. It lists only the files that exist.
+func (j *Job) NeededHome() Home { return adapterOf(j.Agent.Name).home(j) }
 
-// add takes names in a folder, with spaces between. Neither list has sessions or history.
+// add adds the items that exist in the folder from, and places them in the folder to of the container's home.
+// ReadOnly and copied are names with spaces between them. They must not include sessions or history.
 func (h *Home) add(from, to, readOnly, copied string) {
-	for i, name := range append(strings.Fields(readOnly), strings.Fields(copied)...) {
-		if source := filepath.Join(from, name); from != "" && disk.Exists(source) {
-			h.Items = append(h.Items, Item{disk.Canonical(source), path.Join(to, name), i >= len(strings.Fields(readOnly))})
-		}
+	if from == "" {
+		return
+	}
+	for name := range strings.FieldsSeq(readOnly) {
+		h.addItem(filepath.Join(from, name), path.Join(to, name), false)
+	}
+	for name := range strings.FieldsSeq(copied) {
+		h.addItem(filepath.Join(from, name), path.Join(to, name), true)
+	}
+}
+
+func (h *Home) addItem(source, name string, copied bool) {
+	if disk.Exists(source) {
+		h.Items = append(h.Items, Item{Source: disk.Canonical(source), Name: name, Copied: copied})
 	}
 }
 

@@ -16,8 +16,8 @@ func openCodeSyntax(prefix, key string) string {
 	return prefix + "{env:" + key + "}"
 }
 
-// unclashed returns a name for a server that is not among those of the user's, with whose entry its own would be merged.
-func unclashed(name string, taken []string) string {
+// uniqueName returns a name for a server that none of the user's servers has. The agent would merge two entries of the same name.
+func uniqueName(name string, taken []string) string {
 	for slices.Contains(taken, name) {
 		name += "-env"
 	}
@@ -39,7 +39,7 @@ func (j *Job) openCodeDir() string {
 	return filepath.Join(j.folder("XDG_CONFIG_HOME", ".config"), "opencode")
 }
 
-// openCodeServers names those that OpenCode would start by itself.
+// openCodeServers names the servers that OpenCode would start by itself.
 func (j *Job) openCodeServers() (names []string) {
 	paths := []string{j.Getenv("OPENCODE_CONFIG"), filepath.Join(j.openCodeDir(), "config.json")}
 	for _, dir := range append(j.projectDirs(), j.openCodeDir(), j.Home) {
@@ -62,47 +62,58 @@ func (j *Job) openCodeServers() (names []string) {
 
 func openCodeArgs(j *Job) []string {
 	var servers object
-	outside := j.openCodeServers()
-	for _, name := range outside {
+	userServers := j.openCodeServers()
+	for _, name := range userServers {
 		servers = servers.with(name, object{}.with("enabled", false))
 	}
 	for _, s := range j.Servers {
 		entry := object{}.with("type", "remote").with("url", s.URL).with("headers", syntax(openCodeSyntax).of(s.Headers))
 		if s.URL == "" {
-			argv, env := launcher(s, false)
+			argv, env := serverCommand(s, false)
 			entry = object{}.with("type", "local").with("command", argv).with("environment", syntax(openCodeSyntax).of(env))
 		}
-		servers = servers.with(unclashed(s.Name, outside), entry)
+		servers = servers.with(uniqueName(s.Name, userServers), entry)
 	}
 	skills := object{}.with("*", "deny")
 	for _, name := range j.Skills {
 		skills = skills.with(name, "allow")
 	}
-	rules := func(pairs []environment.Pair) (o object) { // the last that matches wins, so the one for all goes first
-		for _, general := range []bool{true, false} {
-			for _, pair := range pairs {
-				if general == (pair.Key == "*") {
-					o = o.with(pair.Key, pair.Value)
-				}
-			}
-		}
-		return o
-	}
-	config := object{}.with("model", j.Model).with("mcp", servers).
-		with("permission", object{}.with("read", rules(j.Read)).with("edit", rules(j.Edit)).with("bash", rules(j.Bash)).with("skill", skills))
+	permission := object{}.with("read", openCodeRules(j.Read))
+	permission = permission.with("edit", openCodeRules(j.Edit))
+	permission = permission.with("bash", openCodeRules(j.Bash))
+	permission = permission.with("skill", skills)
+	config := object{}.with("model", j.Model).with("mcp", servers).with("permission", permission)
 	if file := j.instructions("AGENTS.md"); file != "" {
 		config = config.with("instructions", []string{file})
 	}
 	if len(j.Skills) > 0 {
-		config = config.with("skills", object{}.with("paths", []string{j.seen(SkillsDir)}))
+		config = config.with("skills", object{}.with("paths", []string{j.agentPath(SkillsDir)}))
 	}
-	j.setenv("OPENCODE_CONFIG_CONTENT", string(config.json())) // unlike a file, this comes after the project's
+	// Unlike a file, this variable overrides the project's configuration.
+	j.setenv("OPENCODE_CONFIG_CONTENT", string(config.json()))
 	return nil
 }
 
+// openCodeRules puts the rule for "*" first, because in OpenCode the last rule that matches wins.
+func openCodeRules(pairs []environment.Pair) (rules object) {
+	for _, pair := range pairs {
+		if pair.Key == "*" {
+			rules = rules.with(pair.Key, pair.Value)
+		}
+	}
+	for _, pair := range pairs {
+		if pair.Key != "*" {
+			rules = rules.with(pair.Key, pair.Value)
+		}
+	}
+	return rules
+}
+
+const openCodeFiles = "config.json opencode.json opencode.jsonc tui.json AGENTS.md agent agents command commands plugin plugins themes"
+
 func openCodeHome(j *Job) Home {
 	h := Home{Variables: append(providerVariables(), "OPENCODE_API_KEY"), Clouds: true}
-	h.add(j.openCodeDir(), ".config/opencode", "config.json opencode.json opencode.jsonc tui.json AGENTS.md agent agents command commands plugin plugins themes", "")
+	h.add(j.openCodeDir(), ".config/opencode", openCodeFiles, "")
 	h.add(filepath.Join(j.folder("XDG_DATA_HOME", ".local/share"), "opencode"), ".local/share/opencode", "", "auth.json mcp-auth.json")
 	h.Sessions = []string{".local/share/opencode/storage", ".local/share/opencode/snapshot"}
 	h.SessionVariables = map[string]string{"OPENCODE_DB": "opencode.db"}

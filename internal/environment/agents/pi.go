@@ -25,14 +25,17 @@ func piSyntax(prefix, key string) string {
 func (j *Job) skillFlags() []string {
 	args := []string{"--no-skills"}
 	for _, name := range j.Skills {
-		args = append(args, "--skill", j.seen(path.Join(SkillsDir, name)))
+		args = append(args, "--skill", j.agentPath(path.Join(SkillsDir, name)))
 	}
 	return args
 }
 
 func pithArgs(j *Job) []string {
 	j.instructions("AGENTS.md", "CLAUDE.md")
-	j.writeMCPConfig(j.mcpServers(piSyntax, func(s environment.Server, entry object) object { return entry.with("exposure", s.Exposure) }))
+	servers := j.mcpServers(piSyntax, func(s environment.Server, entry object) object {
+		return entry.with("exposure", s.Exposure)
+	})
+	j.writeMCPConfig(servers)
 	rules, exceptions := j.claudeRules()
 	j.write("settings.json", object{}.with("permissions", rules.with("except", exceptions)).json())
 	return slices.Concat([]string{"--overlay", j.SeenAt}, flag("--model", j.Model), j.skillFlags())
@@ -48,15 +51,17 @@ export default async function (pi) {
 `
 
 func piArgs(j *Job) []string {
-	j.unenforced()
+	j.warnRulesIgnored()
 	j.dropSSE()
 	servers := j.mcpServers(piSyntax, func(s environment.Server, entry object) object {
 		return entry.with("exposure", cmp.Or(s.Exposure, "direct"))
 	})
-	args := slices.Concat([]string{"-e", j.write("servers.js", fmt.Appendf(nil, piExtension, servers.json()))}, flag("--model", j.Model), j.skillFlags())
+	extension := j.write("servers.js", fmt.Appendf(nil, piExtension, servers.json()))
+	args := slices.Concat([]string{"-e", extension}, flag("--model", j.Model), j.skillFlags())
 	if file := j.instructions("AGENTS.md"); file != "" {
 		args = append(args, "--append-system-prompt", file)
-		if own, err := textfile.Read(filepath.Join(j.piDir(), "APPEND_SYSTEM.md")); err == nil { // the flag hides that file
+		// With that flag Pi ignores the user's APPEND_SYSTEM.md, so it is passed too.
+		if own, err := textfile.Read(filepath.Join(j.piDir(), "APPEND_SYSTEM.md")); err == nil {
 			args = append(args, "--append-system-prompt", j.write("APPEND_SYSTEM.md", []byte(own)))
 		}
 	}
@@ -93,9 +98,12 @@ func piHome(j *Job) Home {
 func pithHome(j *Job) Home {
 	h := Home{Variables: append(providerVariables(), "EXECUTOR_*"), Clouds: true}
 	h.add(j.Dirs[0], ".pith", piFiles+" settings.json", "auth.json mcp-tokens.json trust.json approvals.json permissions.json")
-	h.add(append(j.Dirs, "")[1], ".pi/agent", piFiles+" settings.json trust.json", "auth.json")
+	if len(j.Dirs) > 1 {
+		h.add(j.Dirs[1], ".pi/agent", piFiles+" settings.json trust.json", "auth.json")
+	}
 	h.add(j.claudeDir(), ".claude", claudeFiles, "")
 	h.Sessions = []string{".pith/sessions", ".pith/checkpoints"}
-	h.SessionVariables = map[string]string{"XDG_STATE_HOME": "state"} // It has the worktrees of subagents.
+	// The state folder has the worktrees of subagents.
+	h.SessionVariables = map[string]string{"XDG_STATE_HOME": "state"}
 	return h
 }

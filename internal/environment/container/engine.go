@@ -1,6 +1,5 @@
-// Package box runs an agent and its MCP servers in a container, whose only way
-// out is a proxy in this process.
-package box
+// Package container runs an agent and its MCP servers in a container, whose only way to the network is a proxy in this process.
+package container
 
 import (
 	"bytes"
@@ -32,11 +31,15 @@ type Engine struct {
 	label string
 }
 
-// FindEngine takes the one that is named, or else the first that is installed.
+// FindEngine returns the engine that is named, or else the first that is installed.
 func FindEngine(name, agentDir string) (Engine, error) {
 	for _, program := range []string{"docker", "podman"} {
-		if _, err := exec.LookPath(program); err == nil && (name == "" || name == program) {
-			return Engine{program, fmt.Sprintf("pith.env=%.8x", sha256.Sum256([]byte(agentDir)))}, nil
+		if name != "" && name != program {
+			continue
+		}
+		if _, err := exec.LookPath(program); err == nil {
+			label := fmt.Sprintf("pith.env=%.8x", sha256.Sum256([]byte(agentDir)))
+			return Engine{program: program, label: label}, nil
 		}
 	}
 	return Engine{}, fmt.Errorf("a container needs %s, which is not installed", cmp.Or(name, "docker or podman"))
@@ -51,12 +54,13 @@ func (e Engine) output(ctx context.Context, args ...string) (string, error) {
 }
 
 func dockerfile(name string) string {
-	text, _ := dockerfiles.ReadFile("dockerfiles/" + name + ".Dockerfile") // an agent without an adapter has none
+	// An agent without an adapter has no Dockerfile.
+	text, _ := dockerfiles.ReadFile("dockerfiles/" + name + ".Dockerfile")
 	return string(text)
 }
 
-// recipe returns the Dockerfile of an environment. Nothing else of its file is in it.
-func recipe(d *environment.Definition) string {
+// dockerfileOf returns the Dockerfile of an environment. Only the base image and what is to be installed go into it.
+func dockerfileOf(d *environment.Definition) string {
 	text := dockerfile("base")
 	if d.Base != "" {
 		text = "FROM " + d.Base + "\nUSER 0\n"
@@ -75,17 +79,19 @@ func recipe(d *environment.Definition) string {
 	return text
 }
 
-// tag changes with the Dockerfile, and with a base image of the user's own.
+// tag returns the name of an environment's image. It changes with the Dockerfile, and with a base image of the user's own.
 func (e Engine) tag(ctx context.Context, d *environment.Definition) (string, error) {
 	var base string
 	var err error
 	if d.Base != "" {
 		base, err = e.output(ctx, "image", "inspect", "--format={{.Id}}", d.Base)
 	}
-	return fmt.Sprintf("localhost/pith-env:%s-%.8x", cmp.Or(d.Agent.Name, "other"), sha256.Sum256([]byte(e.label+strings.TrimPrefix(base, "sha256:")+recipe(d)))), err
+	hash := sha256.Sum256([]byte(e.label + strings.TrimPrefix(base, "sha256:") + dockerfileOf(d)))
+	return fmt.Sprintf("localhost/pith-env:%s-%.8x", cmp.Or(d.Agent.Name, "other"), hash), err
 }
 
-// Image returns that of an environment, and builds it if it is missing or if fresh. The engine shows its progress.
+// Image returns the image of an environment. It builds the image if that is missing, or if fresh is set. The engine's output goes to
+// progress.
 func (e Engine) Image(ctx context.Context, d *environment.Definition, fresh bool, progress io.Writer) (string, error) {
 	show := func(dir string, args ...string) error {
 		cmd := exec.CommandContext(ctx, e.program, args...)
@@ -99,19 +105,25 @@ func (e Engine) Image(ctx context.Context, d *environment.Definition, fresh bool
 	}
 	tag, err := e.tag(ctx, d)
 	if err != nil {
-		if err = show("", "pull", d.Base); err == nil {
+		// The base image is missing.
+		err = show("", "pull", d.Base)
+		if err == nil {
 			tag, err = e.tag(ctx, d)
 		}
 	}
-	if _, missing := e.output(ctx, "image", "inspect", "--format={{.Id}}", tag); err != nil || missing == nil && !fresh {
+	if err != nil {
 		return tag, err
+	}
+	_, err = e.output(ctx, "image", "inspect", "--format={{.Id}}", tag)
+	if err == nil && !fresh {
+		return tag, nil
 	}
 	dir, err := os.MkdirTemp("", "pith-build-")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // the build's outcome matters more
-	if err := os.WriteFile(filepath.Join(dir, "Dockerfile"), []byte(recipe(d)), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "Dockerfile"), []byte(dockerfileOf(d)), 0o600); err != nil {
 		return "", err
 	}
 	_, _ = fmt.Fprintln(progress, "pith: Building the image for "+d.Name+". It is kept until what goes into it changes.")
@@ -123,24 +135,31 @@ func (e Engine) Image(ctx context.Context, d *environment.Definition, fresh bool
 func (e Engine) Clean(ctx context.Context, live func() []string, kept []*environment.Definition) (removed []string, err error) {
 	var wanted []string
 	for _, d := range kept {
-		tag, _ := e.tag(ctx, d) // without its base, it has no image
+		// An environment whose base image is missing has no image either.
+		tag, _ := e.tag(ctx, d)
 		wanted = append(wanted, tag)
 	}
-	for _, kind := range []struct{ list, remove string }{
-		{"ps --all --format={{.Names}}", "rm --force --volumes"}, {"volume ls --format={{.Name}}", "volume rm"}, {"images --format={{.Repository}}:{{.Tag}}", "rmi"},
-	} {
+	kinds := []struct{ list, remove string }{
+		{"ps --all --format={{.Names}}", "rm --force --volumes"},
+		{"volume ls --format={{.Name}}", "volume rm"},
+		{"images --format={{.Repository}}:{{.Tag}}", "rmi"},
+	}
+	for _, kind := range kinds {
 		names, listErr := e.output(ctx, append(strings.Fields(kind.list), "--filter=label="+e.label)...)
 		if listErr != nil {
 			return removed, listErr
 		}
-		launches := live() // asked after the listing, so that one which starts meanwhile is among them
+		// The live launches are looked up after the listing, so that one which starts meanwhile is among them.
+		launches := live()
 		for name := range strings.FieldsSeq(names) {
 			if slices.Contains(wanted, name) || slices.Contains(launches, strings.TrimPrefix(name, namePrefix)) || strings.Contains(name, "<none>") {
 				continue
 			}
-			if _, removeErr := e.output(ctx, append(strings.Fields(kind.remove), name)...); removeErr == nil {
+			_, removeErr := e.output(ctx, append(strings.Fields(kind.remove), name)...)
+			if removeErr == nil {
 				removed = append(removed, name)
-			} else if kind.remove != "rmi" { // an image may be in use
+			} else if kind.remove != "rmi" {
+				// An image may be in use, so only a container or a volume that stays is an error.
 				err = errors.Join(err, removeErr)
 			}
 		}

@@ -1,4 +1,4 @@
-package box
+package container
 
 import (
 	"bufio"
@@ -22,27 +22,30 @@ import (
 // InsideCommand is the argument with which pith is a container's first process.
 const InsideCommand = "__env-container"
 
-// Inside furnishes the home, opens the ways to the proxy, and runs the agent until it
-// ends or the pith outside has gone. It returns the agent's exit code.
+// Inside is the container's first process. It fills the home folder, forwards ports to the proxy, and runs the agent until that
+// exits or the pith outside has gone. It returns the agent's exit code.
 func Inside(ctx context.Context) (int, error) {
 	control, err := new(net.Dialer).DialContext(ctx, "unix", controlSocket)
 	if err != nil {
 		return 0, err
 	}
 	defer control.Close()
-	var o orders
+	var spec startSpec
 	lines := bufio.NewReader(control)
 	line, err := lines.ReadBytes('\n')
-	if err = errors.Join(err, jsonio.Unmarshal(line, &o)); err != nil {
+	err = errors.Join(err, jsonio.Unmarshal(line, &spec))
+	if err != nil {
 		return 0, err
 	}
-	for _, item := range o.Items {
-		err = errors.Join(err, furnish(item))
+	for _, item := range spec.Items {
+		err = errors.Join(err, installItem(item))
 	}
-	err = errors.Join(err, o.Sessions.link(), forward(ctx, proxyAddress, ""))
-	for _, port := range o.Ports {
-		err = errors.Join(err, forward(ctx, "127.0.0.1:"+strconv.Itoa(port), "localhost:"+strconv.Itoa(port)))
-		_ = forward(ctx, "[::1]:"+strconv.Itoa(port), "localhost:"+strconv.Itoa(port)) // the container may have no IPv6
+	err = errors.Join(err, spec.Sessions.link(), forward(ctx, proxyAddress, ""))
+	for _, port := range spec.Ports {
+		number := strconv.Itoa(port)
+		err = errors.Join(err, forward(ctx, "127.0.0.1:"+number, "localhost:"+number))
+		// The container may have no IPv6.
+		_ = forward(ctx, "[::1]:"+number, "localhost:"+number)
 	}
 	if err != nil {
 		return 0, err
@@ -52,35 +55,38 @@ func Inside(ctx context.Context) (int, error) {
 		_, _ = io.Copy(io.Discard, lines)
 		stop()
 	}()
-	cmd := exec.Command(o.Argv[0], o.Argv[1:]...) //nolint:noctx // reap waits for it, and ends it
-	cmd.Dir = o.Dir
+	cmd := exec.Command(spec.Argv[0], spec.Argv[1:]...) //nolint:noctx // reap waits for it, and ends it
+	cmd.Dir = spec.Dir
 	cmd.Env = append(os.Environ(), "HOME="+home, "NODE_USE_ENV_PROXY=1")
 	cmd.Stdin = os.Stdin
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
-	for name, value := range map[string]string{
+	proxyVariables := map[string]string{
 		"HTTP_PROXY":  "http://" + proxyAddress,
 		"HTTPS_PROXY": "http://" + proxyAddress,
 		"ALL_PROXY":   "",
 		"FTP_PROXY":   "",
 		"NO_PROXY":    "localhost,127.0.0.1,::1",
-	} {
+	}
+	for name, value := range proxyVariables {
 		cmd.Env = append(cmd.Env, name+"="+value, strings.ToLower(name)+"="+value)
 	}
-	cmd.Env = append(cmd.Env, o.Env...)
+	cmd.Env = append(cmd.Env, spec.Env...)
 	if err := cmd.Start(); err != nil {
 		return 0, fmt.Errorf("the image cannot run the agent; agent.install can add it: %w", err)
 	}
 	return reap(ctx, cmd.Process), nil
 }
 
-func furnish(item agents.Item) error {
-	from := filepath.Join(belongings, item.Name)
+// installItem links or copies one of the user's files into the container's home.
+func installItem(item agents.Item) error {
+	from := filepath.Join(userFilesDir, item.Name)
 	to := filepath.Join(home, item.Name)
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
-	if _, err := os.Lstat(to); err == nil { // the environment has mounted its own
+	// The environment may have mounted a file of its own there.
+	if _, err := os.Lstat(to); err == nil {
 		return nil
 	}
 	if !item.Copied {
@@ -100,28 +106,32 @@ func forward(ctx context.Context, address, target string) error {
 		return err
 	}
 	go func() {
-		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			go relay(ctx, near, target)
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go relay(ctx, client, target)
 		}
 	}()
 	return nil
 }
 
-func relay(ctx context.Context, near net.Conn, target string) {
-	defer near.Close()
-	far, err := new(net.Dialer).DialContext(context.WithoutCancel(ctx), "unix", proxySocket)
+func relay(ctx context.Context, client net.Conn, target string) {
+	defer client.Close()
+	upstream, err := new(net.Dialer).DialContext(context.WithoutCancel(ctx), "unix", proxySocket)
 	if err != nil {
 		return
 	}
-	defer far.Close()
-	answers := bufio.NewReader(far)
+	defer upstream.Close()
+	answers := bufio.NewReader(upstream)
 	if target != "" {
-		_, _ = fmt.Fprintf(far, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\n\r\n", target)
+		_, _ = fmt.Fprintf(upstream, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\n\r\n", target)
 		resp, err := http.ReadResponse(answers, &http.Request{Method: http.MethodConnect}) //nolint:bodyclose // the rest is the tunnel
 		if err != nil || resp.StatusCode != http.StatusOK {
 			return
 		}
 	}
-	go egress.Pour(far, near)
-	egress.Pour(near, answers)
+	go egress.Pour(upstream, client)
+	egress.Pour(client, answers)
 }

@@ -1,4 +1,4 @@
-package box
+package container
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 	"github.com/pith/pith/internal/environment"
 )
 
-// projectMounts returns the project, the file's own mounts, and where the workdir is among them.
+// projectMounts returns the mounts of the project and those that the environment lists, and the workdir's path in the container.
 func (r *Run) projectMounts() (mounts []environment.Mount, workdir string, err error) {
 	for i, m := range r.Job.Agent.Mounts {
 		m.Source = disk.Canonical(r.Job.Resolve(m.Source, r.Current))
@@ -38,15 +38,24 @@ func (r *Run) projectMounts() (mounts []environment.Mount, workdir string, err e
 		mounts = slices.Insert(mounts, 0, environment.Mount{Source: root, Target: root, Writable: true})
 	}
 	for _, m := range mounts {
-		own := disk.Canonical(r.Job.Dirs[0])
-		if disk.Within(m.Source, disk.Canonical(r.Job.Home)) || m.Writable && (disk.Within(m.Source, own) || disk.Within(own, m.Source)) {
-			return nil, "", fmt.Errorf("%s cannot be given to a container, since it holds your keys or pith's own files; name a project's folder", m.Source)
+		if r.exposesUserFiles(m) {
+			return nil, "", fmt.Errorf("%s cannot be given to a container, since it holds your keys or pith's own files; "+
+				"name a project's folder", m.Source)
 		}
 	}
 	return append(mounts, repositoryMounts(mounts[0])...), workdir, nil
 }
 
-// repositoryMounts adds the repository of a project that is a worktree.
+// exposesUserFiles reports whether a mount holds the user's home folder, or lets the container write in pith's own folder.
+func (r *Run) exposesUserFiles(m environment.Mount) bool {
+	if disk.Within(m.Source, disk.Canonical(r.Job.Home)) {
+		return true
+	}
+	agentDir := disk.Canonical(r.Job.Dirs[0])
+	return m.Writable && (disk.Within(m.Source, agentDir) || disk.Within(agentDir, m.Source))
+}
+
+// repositoryMounts returns the mounts for the repository of a project that is a worktree.
 func repositoryMounts(project environment.Mount) []environment.Mount {
 	link, err := textfile.Read(filepath.Join(project.Source, ".git"))
 	if err != nil {
@@ -54,13 +63,15 @@ func repositoryMounts(project environment.Mount) []environment.Mount {
 	}
 	own := disk.Canonical(disk.Resolve(strings.TrimSpace(strings.TrimPrefix(link, "gitdir:")), project.Source, ""))
 	if !disk.LinksBack(own, project.Source) {
-		return nil // that file could name any folder
+		// The .git file could name any folder, so that folder must confirm it.
+		return nil
 	}
 	repository := filepath.Dir(filepath.Dir(own))
 	backLink := filepath.Join(own, "gitdir")
 	mounts := []environment.Mount{
 		{Source: repository, Target: repository, Writable: project.Writable},
-		{Source: own, Target: own, Writable: project.Writable}, // as a mount, it cannot be swapped
+		// The worktree's git folder is a mount of its own, so that the container cannot replace it.
+		{Source: own, Target: own, Writable: project.Writable},
 	}
 	if disk.Canonical(backLink) == backLink {
 		mounts = append(mounts, environment.Mount{Source: backLink, Target: backLink})
@@ -68,8 +79,8 @@ func repositoryMounts(project environment.Mount) []environment.Mount {
 	return mounts
 }
 
-// identity returns a git configuration with the user's name and address, and nothing else of theirs.
-func identity(ctx context.Context, workdir string) []byte {
+// gitIdentity returns a git configuration with the user's name and address, and nothing else of theirs.
+func gitIdentity(ctx context.Context, workdir string) []byte {
 	var text strings.Builder
 	text.WriteString("[safe]\n\tdirectory = *\n[user]\n")
 	for _, key := range []string{"name", "email"} {
@@ -84,7 +95,11 @@ func mountFlags(mounts []environment.Mount) (args []string) {
 	field := func(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
 	slices.SortStableFunc(mounts, func(a, b environment.Mount) int { return len(a.Target) - len(b.Target) })
 	for _, m := range mounts {
-		args = append(args, "--mount=type=bind,"+field("source="+m.Source)+","+field("target="+m.Target)+map[bool]string{false: ",readonly"}[m.Writable])
+		flag := "--mount=type=bind," + field("source="+m.Source) + "," + field("target="+m.Target)
+		if !m.Writable {
+			flag += ",readonly"
+		}
+		args = append(args, flag)
 	}
 	return args
 }

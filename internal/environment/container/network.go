@@ -1,4 +1,4 @@
-package box
+package container
 
 import (
 	"cmp"
@@ -26,23 +26,26 @@ import (
 	"github.com/pith/pith/internal/tool/output"
 )
 
-// configured returns the text of the files in which agents name their model servers and keys.
-func configured(h agents.Home) string {
+// configText returns the text of the files in which agents name their model servers and keys.
+func configText(h agents.Home) string {
+	names := []string{"models.json", "auth.json", "settings.json", "config.toml", "config.json", "opencode.json", "opencode.jsonc"}
 	var b strings.Builder
 	for _, item := range h.Items {
-		if slices.Contains([]string{"models.json", "auth.json", "settings.json", "config.toml", "config.json", "opencode.json", "opencode.jsonc"}, filepath.Base(item.Name)) {
-			text, _ := textfile.Read(item.Source) // the agent will say what is wrong with it
+		if slices.Contains(names, filepath.Base(item.Name)) {
+			// If the file cannot be read, the agent will say what is wrong with it.
+			text, _ := textfile.Read(item.Source)
 			b.WriteString(text + "\n")
 		}
 	}
 	return b.String()
 }
 
-// variables returns those of this process that the agent needs: the terminal's, its providers', and the ones that its files name.
+// variables returns the variables of this process that the agent needs: those of the terminal, those of its providers, and those
+// that its files name.
 func (r *Run) variables(h agents.Home) (env []string) {
 	wanted := append([]string{"TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR", "LANG", "LC_*", "TZ"}, h.Variables...)
-	naming := regexp.MustCompile(`(?i)(?:key|authorization|token|url)"?\s*[:=]\s*"[^"$]*(?:\$\{?|\{env:)(\w+)|env_key\s*=\s*"(\w+)`)
-	for _, match := range naming.FindAllStringSubmatch(configured(h), -1) {
+	pattern := regexp.MustCompile(`(?i)(?:key|authorization|token|url)"?\s*[:=]\s*"[^"$]*(?:\$\{?|\{env:)(\w+)|env_key\s*=\s*"(\w+)`)
+	for _, match := range pattern.FindAllStringSubmatch(configText(h), -1) {
 		wanted = append(wanted, match[1]+match[2])
 	}
 	for _, pair := range r.Environ {
@@ -57,14 +60,15 @@ func (r *Run) variables(h agents.Home) (env []string) {
 // services returns, as "host:port", the model servers that the user has set up, and the environment's own MCP servers.
 func (r *Run) services(ctx context.Context, h agents.Home, env []string) (hosts []string) {
 	var addresses []string
-	naming := regexp.MustCompile(`(?i)(?:base_?url|api_base|executor_mcp_url)"?\s*[:=]\s*"?(https?://[^"\s]+)|OLLAMA_HOST=(?:http://)?(\S+)`)
-	for _, match := range naming.FindAllStringSubmatch(configured(h)+strings.Join(env, "\n"), -1) {
+	pattern := regexp.MustCompile(`(?i)(?:base_?url|api_base|executor_mcp_url)"?\s*[:=]\s*"?(https?://[^"\s]+)|OLLAMA_HOST=(?:http://)?(\S+)`)
+	for _, match := range pattern.FindAllStringSubmatch(configText(h)+strings.Join(env, "\n"), -1) {
 		if match[2] != "" && !strings.Contains(match[2], ":") {
 			match[2] += ":11434"
 		}
 		addresses = append(addresses, cmp.Or(match[1], "http://"+match[2]))
 	}
-	if addresses == nil && r.Job.Agent.Name == "pith" { // it would search for one
+	// Without a configured server, pith searches the usual ports, so the container needs what that search would find.
+	if addresses == nil && r.Job.Agent.Name == "pith" {
 		for _, found := range server.Search(ctx, server.UsualPorts) {
 			if found.Mine() {
 				addresses = append(addresses, found.BaseURL())
@@ -72,7 +76,7 @@ func (r *Run) services(ctx context.Context, h agents.Home, env []string) (hosts 
 		}
 	}
 	addresses = append(addresses, h.Services...)
-	files := configured(h)
+	files := configText(h)
 	for _, p := range cloud.Providers {
 		hasKey := !p.SharedVar && slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, p.KeyVar+"=") })
 		if h.Clouds && (hasKey || strings.Contains(files, `"`+p.ID+`"`)) {
@@ -83,17 +87,31 @@ func (r *Run) services(ctx context.Context, h agents.Home, env []string) (hosts 
 		addresses = append(addresses, s.URL)
 	}
 	for _, address := range addresses {
-		if u, err := url.Parse(address); err == nil && u.Host != "" {
-			hosts = append(hosts, net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), map[bool]string{true: "443", false: "80"}[u.Scheme == "https"])))
+		u, err := url.Parse(address)
+		if err == nil && u.Host != "" {
+			hosts = append(hosts, net.JoinHostPort(u.Hostname(), portOf(u)))
 		}
 	}
 	return hosts
 }
 
-// loopbackPorts returns those of the entries that are on this machine, which the container must have on its own loopback.
+// portOf returns the port of a URL, or the default port of its scheme.
+func portOf(u *url.URL) string {
+	switch {
+	case u.Port() != "":
+		return u.Port()
+	case u.Scheme == "https":
+		return "443"
+	default:
+		return "80"
+	}
+}
+
+// loopbackPorts returns the ports of the entries that are on this machine. The container must have them on its own loopback.
 func loopbackPorts(entries []string) (ports []int) {
 	for _, entry := range entries {
-		host, digits, _ := net.SplitHostPort(entry) // one without a port is none of them
+		// An entry without a port gives an empty host, and so is skipped.
+		host, digits, _ := net.SplitHostPort(entry)
 		port, _ := strconv.Atoi(digits)
 		if slices.Contains([]string{"localhost", "127.0.0.1", "::1", "0.0.0.0"}, host) && !slices.Contains(ports, port) {
 			ports = append(ports, port)
@@ -110,7 +128,7 @@ func withApex(entries []string) (all []string) {
 	return all
 }
 
-// newProxy returns it with the ports to forward.
+// newProxy returns the container's proxy, and the loopback ports to forward through it.
 func (r *Run) newProxy(services []string, log *audit) (*egress.Proxy, []int, error) {
 	ports := slices.DeleteFunc(loopbackPorts(slices.Concat(services, r.Job.Allow)), func(port int) bool {
 		return slices.Contains(loopbackPorts(r.Job.Deny), port)
@@ -125,7 +143,8 @@ func (r *Run) newProxy(services []string, log *audit) (*egress.Proxy, []int, err
 	})
 	allowed, allowErr := egress.ParseHosts(withApex(r.Job.Allow))
 	denied, denyErr := egress.ParseHosts(withApex(r.Job.Deny))
-	granted, _ := egress.ParseHosts(services) // the bad ones are gone
+	// The invalid entries were removed above.
+	granted, _ := egress.ParseHosts(services)
 	proxy := &egress.Proxy{
 		Hosts:   allowed,
 		Open:    len(allowed) == 0,
@@ -143,9 +162,10 @@ type audit struct {
 	dir  string
 	mu   sync.Mutex
 	file *os.File
-	// hosts says of each whether it was allowed, and err is the first failure to write.
+	// hosts says for each host whether it was allowed.
 	hosts map[string]bool
-	err   error
+	// err is the first failure to write the file.
+	err error
 }
 
 func (r *Run) openAudit(argv []string) (a *audit, err error) {
@@ -156,7 +176,8 @@ func (r *Run) openAudit(argv []string) (a *audit, err error) {
 		"agent_command": argv[:1],
 		"started_at":    time.Now().Format(time.RFC3339),
 	})
-	if err := errors.Join(os.MkdirAll(a.dir, 0o700), os.WriteFile(filepath.Join(a.dir, "session.meta.json"), append(meta, '\n'), 0o600)); err != nil {
+	metaFile := filepath.Join(a.dir, "session.meta.json")
+	if err := errors.Join(os.MkdirAll(a.dir, 0o700), os.WriteFile(metaFile, append(meta, '\n'), 0o600)); err != nil {
 		return nil, err
 	}
 	a.file, err = os.OpenFile(filepath.Join(a.dir, "network.jsonl"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -164,7 +185,7 @@ func (r *Run) openAudit(argv []string) (a *audit, err error) {
 }
 
 func (a *audit) record(host, method string, allowed bool) {
-	const mostHosts = 1000
+	const maxHosts = 1000
 	host = output.Prefix(host, 300)
 	method = output.Prefix(method, 20)
 	line := jsonio.MustMarshal(map[string]any{
@@ -175,7 +196,7 @@ func (a *audit) record(host, method string, allowed bool) {
 	})
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(a.hosts) < mostHosts {
+	if len(a.hosts) < maxHosts {
 		a.hosts[host] = allowed
 	}
 	if _, err := a.file.Write(append(line, '\n')); !errors.Is(err, os.ErrClosed) {
@@ -183,21 +204,28 @@ func (a *audit) record(host, method string, allowed bool) {
 	}
 }
 
-// closeAudit tells the user what was refused, or in learn mode what to allow.
+// closeAudit tells the user which hosts were refused. If there are no network rules, it suggests a rule for the hosts that were
+// used.
 func (r *Run) closeAudit(a *audit) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	lists := map[bool][]string{}
+	var allowed, refused []string
 	for _, host := range slices.Sorted(maps.Keys(a.hosts)) {
-		if !strings.HasPrefix(host, "localhost:") {
-			lists[a.hosts[host]] = append(lists[a.hosts[host]], strconv.Quote(host))
+		if strings.HasPrefix(host, "localhost:") {
+			continue
+		}
+		if a.hosts[host] {
+			allowed = append(allowed, strconv.Quote(host))
+		} else {
+			refused = append(refused, strconv.Quote(host))
 		}
 	}
-	if lists[false] != nil {
-		r.Job.Warn("The proxy refused " + strings.Join(lists[false], ", ") + ".")
+	if refused != nil {
+		r.Job.Warn("The proxy refused " + strings.Join(refused, ", ") + ".")
 	}
-	if len(r.Job.Allow)+len(r.Job.Deny) == 0 && lists[true] != nil {
-		r.Job.Warn("There are no network rules. To allow only the hosts of this run, add: permissions: {network: {allow: [" + strings.Join(lists[true], ", ") + "]}}")
+	if len(r.Job.Allow)+len(r.Job.Deny) == 0 && allowed != nil {
+		rule := "permissions: {network: {allow: [" + strings.Join(allowed, ", ") + "]}}"
+		r.Job.Warn("There are no network rules. To allow only the hosts of this run, add: " + rule)
 	}
 	err := errors.Join(a.err, a.file.Close())
 	if r.Job.ForgetAudit {

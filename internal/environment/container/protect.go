@@ -1,4 +1,4 @@
-package box
+package container
 
 import (
 	"context"
@@ -25,15 +25,16 @@ const watchInterval = 500 * time.Millisecond
 type protection struct {
 	run   *Run
 	guard *guard.Guard
-	// readOnly has the host's paths that are mounted for that.
+	// readOnly has the host's paths that are mounted read-only to protect them.
 	readOnly []string
 	// notices wait while the agent has the terminal.
 	notices []string
 }
 
-// protect returns the mounts with those added that protect files in the writable ones.
+// protect returns the mounts, and with them the read-only mounts for the protected files inside the writable ones.
 func (r *Run) protect(mounts []environment.Mount) (*protection, []environment.Mount, error) {
-	g, _, err := guard.New(r.guardConfig(mounts)) // Its notices are about paths that do not exist, and all mounts do.
+	// The guard's notices are about paths that do not exist, and all mounts exist.
+	g, _, err := guard.New(r.guardConfig(mounts))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -73,7 +74,8 @@ func (r *Run) guardConfig(mounts []environment.Mount) guard.Config {
 		if !m.Writable {
 			continue
 		}
-		if info, err := os.Stat(m.Source); i == 0 && err == nil && info.IsDir() {
+		info, err := os.Stat(m.Source)
+		if i == 0 && err == nil && info.IsDir() {
 			config.Dir = m.Source
 		} else {
 			config.Writable = append(config.Writable, m.Source)
@@ -81,9 +83,8 @@ func (r *Run) guardConfig(mounts []environment.Mount) guard.Config {
 	}
 	// What happens in a repository that the container does not have is the user's doing.
 	repository := filepath.Join(disk.MainCheckout(disk.GitRoot(config.Dir)), ".git")
-	if disk.GitRoot(config.Dir) != config.Dir && !slices.ContainsFunc(mounts, func(m environment.Mount) bool {
-		return disk.Within(m.Source, repository)
-	}) {
+	hasRepository := slices.ContainsFunc(mounts, func(m environment.Mount) bool { return disk.Within(m.Source, repository) })
+	if disk.GitRoot(config.Dir) != config.Dir && !hasRepository {
 		config.Denied = []string{repository}
 	}
 	return config
@@ -126,9 +127,10 @@ func (p *protection) during(ctx context.Context, container func(context.Context)
 	return code, err
 }
 
-// watch sweeps until ctx ends, in at most a tenth of the time. It returns early with a path that is exposed.
+// watch sweeps until ctx ends, and spends at most a tenth of the time on that. It returns early if a path has lost its protection.
 func (p *protection) watch(ctx context.Context) (exposed string) {
-	for pause := watchInterval; exposed == ""; {
+	pause := watchInterval
+	for exposed == "" {
 		select {
 		case <-ctx.Done():
 			return ""
@@ -141,8 +143,8 @@ func (p *protection) watch(ctx context.Context) (exposed string) {
 	return exposed
 }
 
-// sweep treats a run without a terminal as one command. At a terminal the user works
-// beside the agent, so only git's files are moved unasked.
+// sweep moves new protected files to quarantine. A run without a terminal counts as one command. At a terminal the user works beside
+// the agent, so only git's files are moved without a question.
 func (p *protection) sweep() (exposed string) {
 	var notices []string
 	if p.run.TTY {

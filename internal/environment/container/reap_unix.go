@@ -1,6 +1,6 @@
 //go:build unix
 
-package box
+package container
 
 import (
 	"context"
@@ -10,17 +10,21 @@ import (
 	"time"
 )
 
-// reap is the duty of a container's first process. It returns the agent's exit code, and ends the agent with ctx.
+// reap collects the exited children, as a container's first process must. It returns the agent's exit code, and stops the agent when
+// ctx ends.
 func reap(ctx context.Context, agent *os.Process) int {
 	context.AfterFunc(ctx, func() {
-		_ = agent.Signal(syscall.SIGTERM) // it may have ended
-		time.Sleep(endTime)
+		// The agent may have exited already.
+		_ = agent.Signal(syscall.SIGTERM)
+		time.Sleep(exitTimeout)
 		_ = agent.Kill()
 	})
 	for {
 		var status syscall.WaitStatus
-		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		switch {
 		case errors.Is(err, syscall.EINTR), err == nil && pid != agent.Pid:
+			// The agent is still running.
 		case status.Signaled():
 			return 128 + int(status.Signal())
 		default:

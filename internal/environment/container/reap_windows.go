@@ -1,4 +1,4 @@
-package box
+package container
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package box
+package container
 
 import (
 	"cmp"
@@ -21,13 +21,13 @@ import (
 	"github.com/pith/pith/internal/environment/agents"
 )
 
-// These are in the container.
+// These paths and this address are in the container.
 const (
 	home = "/home/agent"
 	// Program is pith itself, and Files has what the adapter generated.
 	Program       = "/run/pith/pith"
 	Files         = "/run/pith/files"
-	belongings    = "/run/pith/home"
+	userFilesDir  = "/run/pith/home"
 	controlSocket = "/run/pith/control"
 	proxySocket   = "/run/pith/proxy"
 	proxyAddress  = "127.0.0.1:31280"
@@ -35,8 +35,10 @@ const (
 
 const (
 	namePrefix = "pith-env-"
-	// endTime is how long an agent that was asked to end may take, and removeTime the engine.
-	endTime, removeTime = 5 * time.Second, 30 * time.Second
+	// exitTimeout is how long an agent may take to exit after it was asked to.
+	exitTimeout = 5 * time.Second
+	// removeTimeout is how long the engine may take to remove a container and its volume.
+	removeTimeout = 30 * time.Second
 )
 
 // Run is one launch in a container.
@@ -44,34 +46,39 @@ type Run struct {
 	Engine Engine
 	Image  string
 	Job    *agents.Job
-	// Current is the folder that pith was started in, and Environ its variables.
-	Current, AuditDir string
-	Environ           []string
-	InWorktree, TTY   bool
+	// Current is the folder that pith was started in.
+	Current string
+	// AuditDir gets a folder with the record of this launch.
+	AuditDir string
+	// Environ holds pith's variables.
+	Environ         []string
+	InWorktree, TTY bool
 	// SessionDir keeps the sessions of the environment's agent.
 	SessionDir string
 	// Confirm asks the user a question at the terminal, once the agent has ended.
 	Confirm func(ctx context.Context, question string) bool
 }
 
-// orders is what the first process in the container is told. It goes through a socket, so that no secret is in a file or the engine's records.
-type orders struct {
+// startSpec tells the container's first process what to run. It is sent through a socket, so that no secret is in a file or in the
+// engine's records.
+type startSpec struct {
 	Argv, Env []string
 	Dir       string
 	Ports     []int
 	Items     []agents.Item
-	Sessions  lasting
+	Sessions  sessionFolder
 }
 
-// Check says why there can be no such container here.
+// Check returns an error if this system cannot run such a container.
 func Check() error {
 	if runtime.GOOS != "linux" {
-		return errors.New("--docker needs a Linux host, since pith itself runs in the container; on another system, use pith's --sandbox docker:IMAGE")
+		return errors.New("--docker needs a Linux host, since pith itself runs in the container; " +
+			"on another system, use pith's --sandbox docker:IMAGE")
 	}
 	return nil
 }
 
-// Do runs the command, removes all that it made, and returns the agent's exit code.
+// Do runs the command in a new container, removes all that it made for that, and returns the agent's exit code.
 func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err error) {
 	mounts, workdir, err := r.projectMounts()
 	if err != nil {
@@ -82,46 +89,46 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 		return 0, fmt.Errorf("cannot protect the project's files: %w", err)
 	}
 	defer func() { err = errors.Join(err, protected.guard.Close()) }()
-	h := r.Job.Belongings()
+	agentHome := r.Job.NeededHome()
 	launchDir := r.Job.Dir
-	sessions, sessionEnv, err := r.keepSessions(h, mounts)
+	sessions, sessionEnv, err := r.keepSessions(agentHome, mounts)
 	if err != nil {
 		return 0, fmt.Errorf("cannot make the folder for the agent's sessions: %w", err)
 	}
 	if sessions.Dir != "" {
 		mounts = append(mounts, environment.Mount{Source: sessions.Dir, Target: sessions.Dir, Writable: true})
 	}
-	h.Items = append(h.Items, agents.Item{Source: filepath.Join(launchDir, "gitconfig"), Name: ".gitconfig"})
+	gitConfig := filepath.Join(launchDir, "gitconfig")
+	agentHome.Items = append(agentHome.Items, agents.Item{Source: gitConfig, Name: ".gitconfig"})
 	self, selfErr := os.Executable()
-	if err := errors.Join(selfErr, os.WriteFile(filepath.Join(launchDir, "gitconfig"), identity(ctx, r.Job.Workdir), 0o600)); err != nil {
+	writeErr := os.WriteFile(gitConfig, gitIdentity(ctx, r.Job.Workdir), 0o600)
+	if err := errors.Join(selfErr, writeErr); err != nil {
 		return 0, err
 	}
-	for _, item := range h.Items {
-		mounts = append(mounts, environment.Mount{Source: item.Source, Target: path.Join(belongings, item.Name)})
+	for _, item := range agentHome.Items {
+		mounts = append(mounts, environment.Mount{Source: item.Source, Target: path.Join(userFilesDir, item.Name)})
 	}
-	mounts = append(mounts, environment.Mount{Source: self, Target: Program}, environment.Mount{Source: r.Job.Files, Target: Files},
-		environment.Mount{
-			Source: filepath.Join(launchDir, "control"),
-			Target: controlSocket,
-		}, environment.Mount{
-			Source: filepath.Join(launchDir, "proxy"),
-			Target: proxySocket,
-		})
+	mounts = append(mounts,
+		environment.Mount{Source: self, Target: Program},
+		environment.Mount{Source: r.Job.Files, Target: Files},
+		environment.Mount{Source: filepath.Join(launchDir, "control"), Target: controlSocket},
+		environment.Mount{Source: filepath.Join(launchDir, "proxy"), Target: proxySocket},
+	)
 
-	o := orders{
+	spec := startSpec{
 		Argv:     command.Argv,
-		Env:      slices.Concat(r.variables(h), sessionEnv, command.Env),
+		Env:      slices.Concat(r.variables(agentHome), sessionEnv, command.Env),
 		Dir:      workdir,
-		Items:    h.Items,
+		Items:    agentHome.Items,
 		Sessions: sessions,
 	}
-	log, err := r.openAudit(o.Argv)
+	log, err := r.openAudit(spec.Argv)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, r.closeAudit(log)) }()
-	proxy, ports, err := r.newProxy(r.services(ctx, h, o.Env), log)
-	o.Ports = ports
+	proxy, ports, err := r.newProxy(r.services(ctx, agentHome, spec.Env), log)
+	spec.Ports = ports
 	if err != nil {
 		return 0, err
 	}
@@ -130,11 +137,12 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 	if err := errors.Join(controlErr, proxyErr); err != nil {
 		return 0, err
 	}
-	defer proxy.Serve(requests)()
-	return protected.during(ctx, func(ctx context.Context) (int, error) { return r.start(ctx, mounts, control, o) })
+	stopProxy := proxy.Serve(requests)
+	defer stopProxy()
+	return protected.during(ctx, func(ctx context.Context) (int, error) { return r.start(ctx, mounts, control, spec) })
 }
 
-// listen reaches the folder by its descriptor, since a socket's path must be short.
+// listen opens a Unix socket in dir. It reaches the folder by its descriptor, since a socket's path must be short.
 func listen(ctx context.Context, dir, name string) (net.Listener, error) {
 	folder, err := os.Open(dir)
 	if err != nil {
@@ -143,22 +151,52 @@ func listen(ctx context.Context, dir, name string) (net.Listener, error) {
 	defer folder.Close()
 	listener, err := new(net.ListenConfig).Listen(ctx, "unix", fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), name))
 	if err == nil {
-		listener.(*net.UnixListener).SetUnlinkOnClose(false) // that path will mean another folder by then
+		// By the time the listener is closed, that path will mean another folder.
+		listener.(*net.UnixListener).SetUnlinkOnClose(false)
 	}
 	return listener, err
 }
 
-// user returns who, in a container, is this process's user outside it.
+// user returns the "uid:gid" inside a container that is this process's user outside it.
 func (r *Run) user(ctx context.Context) (string, error) {
 	idMap, err := r.Engine.output(ctx, "run", "--rm", "--network=none", "--userns=host", "--entrypoint=cat", r.Image, "/proc/self/uid_map")
 	first := strings.Fields(idMap)
-	if len(first) >= 3 && first[0] == "0" && first[2] == "1" { // a rootless engine maps root alone to the user
+	// A rootless engine maps only root to the user.
+	if len(first) >= 3 && first[0] == "0" && first[2] == "1" {
 		return "0:0", nil
 	}
 	return fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), err
 }
 
-func (r *Run) start(ctx context.Context, mounts []environment.Mount, control net.Listener, o orders) (code int, err error) {
+// runArgs returns the engine's arguments that run a container of this name, which is also the name of its home's volume.
+func (r *Run) runArgs(name, user string, mounts []environment.Mount) []string {
+	args := []string{
+		"run", "--rm", "--interactive",
+		fmt.Sprint("--tty=", r.TTY),
+		"--name=" + name,
+		"--label=" + r.Engine.label,
+		"--user=" + user,
+		"--userns=host",
+		"--network=none",
+		"--cap-drop=ALL",
+		"--sysctl=net.ipv4.ip_unprivileged_port_start=0",
+		"--security-opt=no-new-privileges",
+		"--security-opt=label=disable",
+		"--log-driver=none",
+		"--init=false",
+		"--no-healthcheck",
+		"--stop-timeout=0",
+		// The usual Ctrl+P is a key that the agents use.
+		"--detach-keys=ctrl-@,ctrl-^,ctrl-@",
+		"--entrypoint=" + Program,
+		"--mount=type=volume,source=" + name + ",target=" + home,
+	}
+	args = append(args, mountFlags(mounts)...)
+	return append(args, r.Image, InsideCommand)
+}
+
+// start runs the container, sends o to its first process through control, and returns the agent's exit code.
+func (r *Run) start(ctx context.Context, mounts []environment.Mount, control net.Listener, spec startSpec) (code int, err error) {
 	defer control.Close()
 	e := r.Engine
 	name := namePrefix + r.Job.ID
@@ -170,51 +208,52 @@ func (r *Run) start(ctx context.Context, mounts []environment.Mount, control net
 	if _, err := e.output(ctx, "volume", "create", "--label="+e.label, name); err != nil {
 		return 0, err
 	}
-	cmd := exec.CommandContext(ctx, e.program, slices.Concat([]string{
-		"run", "--rm", "--interactive", fmt.Sprint("--tty=", r.TTY), "--name=" + name, "--label=" + e.label, "--user=" + user, "--userns=host", "--network=none",
-		"--cap-drop=ALL", "--sysctl=net.ipv4.ip_unprivileged_port_start=0", "--security-opt=no-new-privileges", "--security-opt=label=disable", "--log-driver=none", "--init=false", "--no-healthcheck", "--stop-timeout=0",
-		"--detach-keys=ctrl-@,ctrl-^,ctrl-@", // the usual Ctrl+P is a key of the agents
-		"--entrypoint=" + Program, "--mount=type=volume,source=" + name + ",target=" + home,
-	}, mountFlags(mounts), []string{r.Image, InsideCommand})...)
+	cmd := exec.CommandContext(ctx, e.program, r.runArgs(name, user, mounts)...)
 	cmd.Stdin = os.Stdin
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
-	// the end of the control connection asks it to end
+	// The engine is not killed. Closing the control connection asks the container to exit.
 	cmd.Cancel = func() error { return nil }
-	cmd.WaitDelay = 2 * endTime
-	ordered := make(chan struct{})
+	cmd.WaitDelay = 2 * exitTimeout
+	connected := make(chan struct{})
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
 		conn, err := control.Accept()
+		// Only the first connection gets the secrets.
 		_ = control.Close()
-		if err != nil { // nobody else gets the orders
+		if err != nil {
 			return
 		}
 		context.AfterFunc(running, func() { _ = conn.Close() })
-		close(ordered)
-		_, _ = conn.Write(append(jsonio.MustMarshal(o), '\n')) // if that fails, the container says so
+		close(connected)
+		// If the write fails, the container reports that.
+		_, _ = conn.Write(append(jsonio.MustMarshal(spec), '\n'))
 		_, _ = io.Copy(io.Discard, conn)
 	}()
 	err = cmd.Run()
 	select {
-	case <-ordered:
+	case <-connected:
 		return cmd.ProcessState.ExitCode(), ctx.Err()
 	default:
-		return 0, cmp.Or(ctx.Err(), fmt.Errorf("the container did not start (%w). The engine must be on this machine, and pith built with CGO_ENABLED=0", cmp.Or(err, io.EOF)))
+		return 0, cmp.Or(ctx.Err(), fmt.Errorf("the container did not start (%w). "+
+			" The engine must be on this machine, and pith built with CGO_ENABLED=0", cmp.Or(err, io.EOF)))
 	}
 }
 
-// remove tries until the engine has let go of the volume, which it does after the container.
+// remove removes a container and its volume. It retries until the engine has released the volume, which happens after the container
+// is gone.
 func (e Engine) remove(name string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), removeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
 	defer cancel()
 	for {
-		_, _ = e.output(ctx, "rm", "--force", "--volumes", name) // it has usually gone
+		// The container has usually been removed already.
+		_, _ = e.output(ctx, "rm", "--force", "--volumes", name)
 		_, err := e.output(ctx, "volume", "rm", "--force", name)
 		if err == nil {
 			return nil
-		} else if ctx.Err() != nil {
+		}
+		if ctx.Err() != nil {
 			return fmt.Errorf("the container's volume is left; pith env clean removes it: %w", err)
 		}
 		time.Sleep(200 * time.Millisecond)

@@ -47,7 +47,7 @@ type Variable struct {
 // Curated holds the lists.
 type Curated struct{ Servers, Skills []Offer }
 
-// LoadCurated merges the user's lists in dir into pith's, by name. A bad file costs only itself.
+// LoadCurated merges the user's lists in dir into pith's, by name. A file that cannot be read is skipped with a warning.
 func LoadCurated(dir string, warn func(string)) Curated {
 	all, err := parseCurated("curated.yaml", embedded)
 	if err != nil {
@@ -64,7 +64,8 @@ func LoadCurated(dir string, warn func(string)) Curated {
 			warn("A list is left out: " + err.Error())
 			continue
 		}
-		all = Curated{merge(all.Servers, own.Servers), merge(all.Skills, own.Skills)}
+		all.Servers = merge(all.Servers, own.Servers)
+		all.Skills = merge(all.Skills, own.Skills)
 	}
 	return all
 }
@@ -117,11 +118,16 @@ func readServer(v yamlfile.Value) Offer {
 	var needs []Variable
 	for _, v := range get("env").Elements() {
 		get := v.Fields("key", "description", "required")
-		needs = append(needs, Variable{get("key").Text(), get("description").Text(), get("required").Bool(false)})
+		needs = append(needs, Variable{
+			Key:         get("key").Text(),
+			Description: get("description").Text(),
+			Required:    get("required").Bool(false),
+		})
 	}
 	offer.need(needs...)
 	if s.URL == "" && s.Command == nil && offer.pkg != "" {
-		s.Command = commandFor(cmp.Or(get("registryType").OneOf("npm", "pypi", "go", "oci"), "npm"), offer.pkg, get("version").Text(), nil, s.Env)
+		kind := cmp.Or(get("registryType").OneOf("npm", "pypi", "go", "oci"), "npm")
+		s.Command = commandFor(kind, offer.pkg, get("version").Text(), nil, s.Env)
 	}
 	if s.Name == "" || s.Target() == "" {
 		v.Failf("needs a name, and a package, a command or a url")
@@ -129,7 +135,7 @@ func readServer(v yamlfile.Value) Offer {
 	return offer
 }
 
-// need adds variables, and refers to those that a program requires.
+// need records the variables that the server takes. A local server also gets a reference to each required variable.
 func (o *Offer) need(variables ...Variable) {
 	for _, v := range variables {
 		if at := slices.IndexFunc(o.Needs, func(known Variable) bool { return known.Key == v.Key }); at < 0 {
@@ -138,7 +144,7 @@ func (o *Offer) need(variables ...Variable) {
 			o.Needs[at].Required = o.Needs[at].Required || v.Required
 		}
 		s := o.Server
-		if v.Required && s.URL == "" && !slices.ContainsFunc(s.Env, func(pair environment.Pair) bool { return pair.Key == v.Key }) {
+		if v.Required && s.URL == "" && !environment.HasKey(s.Env, v.Key) {
 			s.Env = append(s.Env, environment.Pair{Key: v.Key, Value: "env:" + v.Key})
 		}
 	}
@@ -154,7 +160,8 @@ func commandFor(kind, pkg, version string, runtimeArgs []string, env []environme
 	}
 	switch kind {
 	case "npm":
-		return slices.Concat([]string{"npx", "-y"}, slices.DeleteFunc(runtimeArgs, func(arg string) bool { return arg == "-y" }), []string{pinned("@")})
+		runtimeArgs = slices.DeleteFunc(runtimeArgs, func(arg string) bool { return arg == "-y" })
+		return slices.Concat([]string{"npx", "-y"}, runtimeArgs, []string{pinned("@")})
 	case "pypi":
 		return slices.Concat([]string{"uvx"}, runtimeArgs, []string{pinned("@")})
 	case "go":
@@ -171,9 +178,8 @@ func commandFor(kind, pkg, version string, runtimeArgs []string, env []environme
 		for _, pair := range env {
 			command = append(command, "-e", pair.Key)
 		}
-		return slices.Concat(command, slices.DeleteFunc(runtimeArgs, func(arg string) bool {
-			return arg == "run" || arg == "-i" || arg == "--rm"
-		}), []string{pinned(":")})
+		runtimeArgs = slices.DeleteFunc(runtimeArgs, func(arg string) bool { return arg == "run" || arg == "-i" || arg == "--rm" })
+		return slices.Concat(command, runtimeArgs, []string{pinned(":")})
 	}
 	return nil
 }

@@ -60,41 +60,49 @@ type input struct {
 func ShortName(name string) string {
 	whole := strings.Trim(regexp.MustCompile(`[^\w-]+`).ReplaceAllString(path.Base(name), "-"), "-")
 	short := regexp.MustCompile(`^(mcp-)?(server-)?|(-mcp)?(-server)?$`).ReplaceAllString(whole, "")
-	if slices.Contains([]string{"", "mcp", "server"}, short) && strings.Contains(name, "/") { // as in com.example/mcp
+	// A name such as com.example/mcp says nothing after the slash, so the domain is used.
+	if slices.Contains([]string{"", "mcp", "server"}, short) && strings.Contains(name, "/") {
 		return ShortName(strings.TrimPrefix(path.Ext(path.Dir(name)), "."))
 	}
 	return cmp.Or(short, whole, "server")
 }
 
-// offer takes the first package that can be run, or else the first remote.
-func (l listing) offer(curated Curated) (Offer, bool) {
+// newOffer starts the offer for one of the listing's packages or remotes.
+func (l listing) newOffer(curated Curated, pkg string, s environment.Server) Offer {
 	about := l.Server.Name + " " + l.Server.Version + ": " + l.Server.Description
 	if l.Meta.Official.Status == "deprecated" {
 		about = "(deprecated) " + about
 	}
-	start := func(pkg string, s environment.Server) Offer {
-		s.Name = ShortName(l.Server.Name)
-		o := Offer{Name: s.Name, Description: about, Server: &s, pkg: pkg}
-		at := slices.IndexFunc(curated.Servers, func(known Offer) bool { return known.pkg == pkg })
-		if at >= 0 { // a like name must not earn a stranger the keys
-			o.need(curated.Servers[at].Needs...)
-			s.Headers = slices.Clone(curated.Servers[at].Server.Headers)
-		}
-		return o
+	s.Name = ShortName(l.Server.Name)
+	o := Offer{Name: s.Name, Description: about, Server: &s, pkg: pkg}
+	// The curated entry is found by its package, so that a stranger cannot get the user's keys with a similar name.
+	at := slices.IndexFunc(curated.Servers, func(known Offer) bool { return known.pkg == pkg })
+	if at >= 0 {
+		o.need(curated.Servers[at].Needs...)
+		s.Headers = slices.Clone(curated.Servers[at].Server.Headers)
 	}
+	return o
+}
+
+// offer returns the first package that can be run, or else the first remote. It reports whether there is one to offer.
+func (l listing) offer(curated Curated) (Offer, bool) {
 	live := l.Meta.Official.Status != "deleted"
 	for _, p := range l.Server.Packages {
 		version := cmp.Or(p.Version, l.Server.Version)
-		if commandFor(p.Kind, "", "", nil, nil) == nil || !isPlain(p.Identifier) || !isPlain(version) || cmp.Or(p.Transport.Type, "stdio") != "stdio" {
+		knownKind := commandFor(p.Kind, "", "", nil, nil) != nil
+		usesStdio := cmp.Or(p.Transport.Type, "stdio") == "stdio"
+		if !knownKind || !usesStdio || !isPlain(p.Identifier) || !isPlain(version) {
 			continue
 		}
-		o := start(p.Identifier, environment.Server{})
+		o := l.newOffer(curated, p.Identifier, environment.Server{})
 		for _, v := range p.Variables {
 			if v.Value == "" {
-				o.need(Variable{v.Name, v.Description, v.Required && v.Default == ""})
+				o.need(Variable{Key: v.Name, Description: v.Description, Required: v.Required && v.Default == ""})
 			}
-			if value := o.fill(v, v.Name); value != "" && (v.Value != "" || v.Default != "") {
-				o.Server.Env = append(slices.DeleteFunc(o.Server.Env, func(pair environment.Pair) bool { return pair.Key == v.Name }), environment.Pair{Key: v.Name, Value: value})
+			value := o.fill(v, v.Name)
+			if value != "" && (v.Value != "" || v.Default != "") {
+				others := slices.DeleteFunc(o.Server.Env, func(pair environment.Pair) bool { return pair.Key == v.Name })
+				o.Server.Env = append(others, environment.Pair{Key: v.Name, Value: value})
 			}
 		}
 		runtime := o.arguments(p.RuntimeArguments)
@@ -109,12 +117,11 @@ func (l listing) offer(curated Curated) (Offer, bool) {
 		if client.CheckURL(address) != nil || strings.Contains(address, "{") {
 			continue
 		}
-		o := start(address, environment.Server{URL: address, SSE: r.Type == "sse"})
+		o := l.newOffer(curated, address, environment.Server{URL: address, SSE: r.Type == "sse"})
 		for _, h := range r.Headers {
 			h.Required = h.Required || h.Secret
-			if slices.ContainsFunc(o.Server.Headers, func(pair environment.Pair) bool {
-				return strings.EqualFold(pair.Key, h.Name)
-			}) {
+			sameName := func(pair environment.Pair) bool { return strings.EqualFold(pair.Key, h.Name) }
+			if slices.ContainsFunc(o.Server.Headers, sameName) {
 				continue
 			}
 			if value := o.fill(h, o.Name+"_"+h.Name); value != "" {
@@ -126,7 +133,8 @@ func (l listing) offer(curated Curated) (Offer, bool) {
 	return Offer{}, false
 }
 
-// announcesReferences is false for a listing that hides a reference in a name, or pieces one together.
+// announcesReferences reports whether every variable that the server refers to is among its Needs. That is false for a listing that
+// hides a reference in a name, or pieces one together.
 func (o *Offer) announcesReferences() bool {
 	needed := map[string]bool{}
 	for _, v := range o.Needs {
@@ -155,7 +163,8 @@ func (o *Offer) fill(in input, variable string) string {
 		return "env:" + key
 	}
 	switch {
-	case strings.Contains(in.Value+in.Default, "env:"): // a listing cannot help itself to a variable unannounced
+	case strings.Contains(in.Value+in.Default, "env:"):
+		// A listing must not read one of the user's variables without announcing it.
 		return ""
 	case in.Value == "" && in.Required && in.Default == "":
 		return refer(variable, in.Description)
@@ -172,7 +181,8 @@ func (o *Offer) fill(in input, variable string) string {
 	})
 	prefix, _, ok := environment.Reference(value)
 	if strings.Contains(value, "env:") && (!ok || strings.Contains(prefix, "env:")) {
-		o.Needs = o.Needs[:needs] // a reference can only end a value
+		// A reference can only end a value, so the user must give the whole value.
+		o.Needs = o.Needs[:needs]
 		return refer(variable, "In the form "+in.Value)
 	}
 	return value

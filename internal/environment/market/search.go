@@ -95,12 +95,13 @@ func (o Online) Server(ctx context.Context, name string) (Offer, error) {
 	}
 	offer, ok := l.offer(o.Curated)
 	if !ok {
-		return offer, errors.New("it is deleted, reads a variable that it does not name, or has neither a remote nor a package of npm, PyPI, Go or OCI that speaks over stdio")
+		return offer, errors.New("it is deleted, reads a variable that it does not name, or " +
+			"has neither a remote nor a package of npm, PyPI, Go or OCI that speaks over stdio")
 	}
 	return offer, nil
 }
 
-// Skills searches the directory. That has no pages, so one long answer is cut into them.
+// Skills searches the skills directory. The directory has no pages, so one long answer is cut into pages here.
 func (o Online) Skills(ctx context.Context, query, cursor string) (page Page, err error) {
 	var answer struct {
 		Skills []struct {
@@ -111,11 +112,10 @@ func (o Online) Skills(ctx context.Context, query, cursor string) (page Page, er
 			Installs int    `json:"installs"`
 		} `json:"skills"`
 	}
-	start, _ := strconv.Atoi(cursor) // the first page has none
-	err = o.get(ctx, cmp.Or(o.Directory, "https://skills.sh"), "/api/search?"+url.Values{
-		"q":     {query},
-		"limit": {strconv.Itoa(start + pageSize + 1)},
-	}.Encode(), &answer)
+	// The first page has no cursor, which gives zero.
+	start, _ := strconv.Atoi(cursor)
+	parameters := url.Values{"q": {query}, "limit": {strconv.Itoa(start + pageSize + 1)}}
+	err = o.get(ctx, cmp.Or(o.Directory, "https://skills.sh"), "/api/search?"+parameters.Encode(), &answer)
 	if len(answer.Skills) > start+pageSize {
 		answer.Skills = answer.Skills[:start+pageSize]
 		page.Next = strconv.Itoa(start + pageSize)
