@@ -9,10 +9,10 @@ import (
 	"syscall"
 )
 
-// survey is the state of the protected files at a time when nothing ran in the
+// baseline is the state of the protected files at a time when nothing ran in the
 // sandbox, so that all of it is the user's.
-type survey struct {
-	// named are the protected paths that no name gives away, whether or not they exist.
+type baseline struct {
+	// named are the paths that are protected although their names do not show it, whether or not they exist.
 	named map[string]bool
 	// parents has the folder that each protected file was in.
 	parents map[string]identity
@@ -24,16 +24,17 @@ type survey struct {
 	// unreadable are the paths that denials hide.
 	unreadable []string
 
-	// These are the protected paths that have appeared since and stay: left those that the
-	// user was told of, and committed those that are as the user's commits have them.
-	left, committed map[string]fingerprint
+	// left are the protected paths that have appeared since, and that the user was told of.
+	left map[string]fingerprint
+	// committed are the protected paths that have appeared since, and that match the user's commits.
+	committed map[string]fingerprint
 }
 
 // linkDepth is how far a protected folder is searched for links that lead out of it.
 const linkDepth = 1
 
-// Accept takes the protected files as they are for the user's, and reports
-// whether the sandbox needs a new plan. Nothing may be running in it.
+// Accept takes the protected files as they are now to be the user's, and reports whether the sandbox needs a new plan. Nothing may
+// be running in it.
 func (g *Guard) Accept() (stale bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -52,7 +53,7 @@ func (g *Guard) accept() {
 		st, err := lstat(path)
 		return err != nil || !g.harmless(path, st, s.gitDirs)
 	})
-	g.survey = survey{
+	g.baseline = baseline{
 		named:      map[string]bool{},
 		parents:    map[string]identity{},
 		links:      map[string]string{},
@@ -63,9 +64,10 @@ func (g *Guard) accept() {
 		committed:  map[string]fingerprint{},
 	}
 	if g.learnCommits(s.gitDirs, byUser) {
-		g.moveHead()
+		g.updateHead()
 	}
-	program, _ := os.Executable() // "" leads to the root, which is not writable
+	// After an error the path is "", which leads to the root, and that is not writable.
+	program, _ := os.Executable()
 	named := append(g.pathsIn("PATH"), program)
 	for dir := range s.gitDirs {
 		named = append(named, g.namedByGit(dir)...)
@@ -79,9 +81,10 @@ func (g *Guard) accept() {
 		}
 	}
 	for _, path := range s.found {
-		switch name := filepath.Base(path); {
+		name := filepath.Base(path)
+		switch {
 		case isDotGit(name):
-		case among(protectedNames, name) || among(gitNames, name) && s.gitDirs[filepath.Dir(path)]:
+		case containsFold(protectedNames, name) || containsFold(gitNames, name) && s.gitDirs[filepath.Dir(path)]:
 			s.nameTargets(path, linkDepth)
 		case resolve(path) != path:
 			g.name(path) // A denial names a link.
@@ -131,11 +134,14 @@ func (s *scan) nameTargets(path string, depth int) {
 // removes such a mount when it replaces the file.
 func (g *Guard) hidden() (paths []string) {
 	for path, kind := range g.rules {
-		if g.Kind == Paths || kind != secret && kind != denied || g.Kind == Namespaces && filepath.Dir(path) == g.home {
+		if g.Kind == Paths || (kind != secret && kind != denied) {
+			continue
+		}
+		if g.Kind == Namespaces && filepath.Dir(path) == g.home {
 			continue
 		}
 		above := g.rules.at(filepath.Dir(path))
-		if above == readable || above == writable || above == unlisted && g.Kind == Namespaces {
+		if above == readable || above == writable || (above == unlisted && g.Kind == Namespaces) {
 			paths = append(paths, path)
 		}
 	}

@@ -7,13 +7,13 @@ import (
 	"strings"
 )
 
-// Change is a protected file that was written at a time when the user may have done so.
-// It stays where it is, unless they decide otherwise.
+// Change is a protected file that was written at a time when the user may have written it. The file stays where it is, unless the
+// user decides otherwise.
 type Change struct {
 	Path string
 	// Detail is a sentence on what is new, or "".
 	Detail string
-	// previous is what a move to quarantine puts back.
+	// previous is what is put back if the file is moved to quarantine.
 	previous previous
 }
 
@@ -28,8 +28,8 @@ func (g *Guard) previousAt(path string) previous {
 	return previous{link: g.links[path], config: config, isConfig: isConfig}
 }
 
-// leave accepts a protected path as it now is, and lists what is to be moved if the user asks
-// for that. It returns a notice, unless one about the same path is still unanswered.
+// leave accepts a protected path as it now is, and records movable as what to move to quarantine if the user asks for that. It
+// returns a notice, unless the user has not yet answered one about the same path.
 func (g *Guard) leave(path, movable string) (notices []string) {
 	change := Change{Path: movable, previous: g.previousAt(movable)}
 	text, err := readSmall(path)
@@ -64,7 +64,7 @@ func (g *Guard) describeSettings(before, after string) string {
 	return "It now sets " + strings.Join(keys, ", ") + "."
 }
 
-// Changes returns those that wait for the user's decision, sorted by path.
+// Changes returns the changes that wait for the user's decision, sorted by path.
 func (g *Guard) Changes() (changes []Change) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -75,14 +75,14 @@ func (g *Guard) Changes() (changes []Change) {
 	return changes
 }
 
-// Keep settles a change by leaving the file. Another change of it is reported again.
+// Keep resolves a change by leaving the file in place. Another change of the file is reported again.
 func (g *Guard) Keep(path string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.changes, path)
 }
 
-// Quarantine settles a change by moving the file, and returns the notice. It is "" if no such change waits.
+// Quarantine resolves a change by moving the file, and returns the notice. The notice is "" if there is no such change.
 func (g *Guard) Quarantine(path string) (notice string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -11,22 +11,22 @@ import (
 
 // attribution says who has made the files of a protected path that is new.
 type attribution struct {
-	// foreign are the paths that are as no commit of the user's has them: the whole, or single files in it.
+	// foreign are the paths whose content is in none of the user's commits. It holds either the whole path, or single files in it.
 	foreign []string
-	// doubtful says that the author of some other file is not known.
-	doubtful bool
+	// uncertain says that the author of some other file is not known.
+	uncertain bool
 }
 
 // attribute compares a file or folder with the commits.
 func (g *Guard) attribute(path string) attribution {
 	whole := attribution{foreign: []string{path}}
-	top := topOf(path)
+	top := workTreeOf(path)
 	if top == "" || underDotGit(relative(top, path)) {
 		return whole
 	}
 	versions, complete := g.provenanceOf(top, path)
 	if !complete {
-		return attribution{doubtful: true}
+		return attribution{uncertain: true}
 	}
 	var a attribution
 	files := 0
@@ -37,7 +37,7 @@ func (g *Guard) attribute(path string) attribution {
 		files++
 		switch versions.authorOf(file, func(v version) bool { return v.isAt(file) }) {
 		case byAnyone:
-			a.doubtful = true
+			a.uncertain = true
 		case bySandbox:
 			a.foreign = append(a.foreign, file)
 		}
@@ -53,14 +53,15 @@ func (g *Guard) attribute(path string) attribution {
 // missing, and that the user has committed. The next commit would otherwise delete them.
 // If wanted is not nil, it chooses among them. It returns the files that it wrote.
 func (g *Guard) restoreCommitted(path string, wanted func(file string) bool) (restored []string) {
-	top := topOf(path)
+	top := workTreeOf(path)
 	if top == "" || underDotGit(relative(top, path)) {
 		return nil
 	}
 	index, _ := g.readRepository(gitDirOf(top), "", "ls-files", "--stage", "-z", "--", relative(top, path))
 	missing := slices.DeleteFunc(readIndex(index), func(v version) bool {
 		file := filepath.Join(top, v.path)
-		return !Within(path, file) || exists(file) || wanted != nil && !wanted(file)
+		unwanted := wanted != nil && !wanted(file)
+		return !Within(path, file) || exists(file) || unwanted
 	})
 	if len(missing) == 0 {
 		return nil
@@ -76,8 +77,8 @@ func (g *Guard) restoreCommitted(path string, wanted func(file string) bool) (re
 	return restored
 }
 
-// writeVersion makes a file that is missing. Commands may be changing the folders
-// meanwhile, so it stays inside the writable one.
+// writeVersion creates a missing file with the content of a version. Commands may be changing the folders meanwhile, so it writes
+// only through a root at the writable folder.
 func (g *Guard) writeVersion(top string, v version) error {
 	content, err := g.readRepository(gitDirOf(top), "", "cat-file", "blob", v.blob)
 	if err != nil {
@@ -112,8 +113,8 @@ func (g *Guard) writeVersion(top string, v version) error {
 	return errors.Join(err, out.Close())
 }
 
-// moveHead notes the project's commit, and returns the one before.
-func (g *Guard) moveHead() (before string) {
+// updateHead records the project's current commit, and returns the previous one.
+func (g *Guard) updateHead() (before string) {
 	before = g.head
 	if top := g.workTree(); top != "" {
 		head, _ := g.readRepository(gitDirOf(top), "", "rev-parse", "--verify", "--quiet", "HEAD")
@@ -139,8 +140,10 @@ func (g *Guard) finishCheckout(from string) (notices []string) {
 			if !Within(folder, file) || exists(file) {
 				continue
 			}
-			if restored := g.restoreCommitted(folder, func(file string) bool { return added[file] }); len(restored) > 0 {
-				notices = append(notices, "Git could not add files to "+folder+", which is protected. pith has added them as the user's commits have them.")
+			restored := g.restoreCommitted(folder, func(file string) bool { return added[file] })
+			if len(restored) > 0 {
+				notices = append(notices, "Git could not add files to "+folder+", which is protected. "+
+					"pith has added them as the user's commits have them.")
 			}
 			break
 		}

@@ -12,7 +12,7 @@ type configuration struct {
 	path string
 	// variable, if there is one, makes the toolchain read another file instead.
 	variable string
-	// ignoring, if there is one, is a variable that keeps the toolchain from the file itself.
+	// ignoring, if it is set, is a variable that makes the toolchain ignore the original file.
 	ignoring string
 }
 
@@ -43,7 +43,7 @@ func (g *Guard) configurations() []configuration {
 	return list
 }
 
-// copyConfigurations gives toolchains their settings from the hidden home folder, less the credentials.
+// copyConfigurations gives toolchains their settings from the hidden home folder, without the credentials.
 func (g *Guard) copyConfigurations() error {
 	for _, c := range g.configurations() {
 		path, ok := g.follow(c.path)
@@ -61,15 +61,15 @@ func (g *Guard) copyConfigurations() error {
 			continue
 		}
 		c.path = path
-		if err := g.standIn(c, cleaned); err != nil {
+		if err := g.substitute(c, cleaned); err != nil {
 			return err
 		}
 	}
 	return errors.Join(g.copyGitConfiguration(), g.showRepositoryFiles())
 }
 
-// standIn has the sandbox read a text in place of a configuration.
-func (g *Guard) standIn(c configuration, text string) error {
+// substitute makes the sandbox read text in place of a configuration file.
+func (g *Guard) substitute(c configuration, text string) error {
 	dir := filepath.Join(g.private, "configuration")
 	file := filepath.Join(dir, c.path)
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {

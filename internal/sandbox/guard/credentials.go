@@ -33,9 +33,9 @@ var (
 	proxySetting = lazyRegexp(`^[\w.-]*proxy\s*=`)
 )
 
-// withoutCredentials takes from an INI, TOML or YAML text the settings that may hold a credential, and the table of
-// variables, which may hold anything. The rest must still parse, so a setting goes with all its lines. An address stays
-// without its user and query, since a registry that has none is an error, or gives way to the public one.
+// withoutCredentials removes from an INI, TOML or YAML text the settings that may hold a credential, and the table of variables,
+// which may hold anything. The rest must still parse, so a setting is removed with all its lines. A URL is kept without its user and
+// query, since a registry without a URL is an error, or falls back to the public registry.
 func withoutCredentials(text string) string {
 	var kept strings.Builder
 	inVariables := false

@@ -15,11 +15,12 @@ const maxMatches = 1000
 
 // Denial keeps the sandbox from the files that a pattern matches, in any case of letters.
 type Denial struct {
-	// Name stands in refusals.
-	Name   string
-	Files  Pattern
+	// Name identifies the denial in the text of a refusal.
+	Name  string
+	Files Pattern
+	// Except names the files that the denial does not apply to.
 	Except []Pattern
-	// Readable denies only changes.
+	// Readable says that only changes are denied.
 	Readable bool
 }
 
@@ -55,8 +56,9 @@ func (d *denial) covers(path string) bool {
 	return d.folded.covers(strings.ToLower(path)) && !slices.ContainsFunc(d.Except, func(p Pattern) bool { return p.covers(path) })
 }
 
-// takes reports whether the denial holds for a path and all beneath it. It need not for the folder above.
-func (d *denial) takes(path string, isDir bool) bool {
+// startsAt reports whether the denial starts to apply at this path, and then holds for all beneath it. It need not apply to the folder
+// above.
+func (d *denial) startsAt(path string, isDir bool) bool {
 	if len(d.Except) > 0 {
 		return !isDir && d.covers(path)
 	}
@@ -68,13 +70,13 @@ func (d *denial) coversAll(path string) bool {
 	return len(d.Except) == 0 && d.covers(path)
 }
 
-// goesByName reports whether a match stays one when a folder above it is renamed.
-func (d *denial) goesByName() bool {
+// survivesRename reports whether a file still matches after a folder above it is renamed.
+func (d *denial) survivesRename() bool {
 	name, anywhere := strings.CutPrefix(strings.TrimSuffix(d.Files.Glob, "/**"), "**/")
 	return anywhere && !strings.Contains(name, "/") && len(d.Except) == 0
 }
 
-// addDenials follows the policy's other rules, some of which it overrules.
+// addDenials must run after the policy's other rules were added, since it overrules some of them.
 func (g *Guard) addDenials() error {
 	for _, given := range g.Denials {
 		d := &denial{Denial: given}
@@ -120,12 +122,12 @@ func (g *Guard) checkDenials(path string, access Access) error {
 	return nil
 }
 
-// deniedEntry returns what denials leave of the access to an entry of a folder. They spare git's
-// own folder, since no command of git would work without it.
+// deniedEntry returns the access that the denials leave to an entry of a folder. They do not apply in git's own folder, since no git
+// command would work without it.
 func (g *Guard) deniedEntry(path string, isDir bool) Access {
 	access := Writable
 	for _, d := range g.denials {
-		if !d.takes(path, isDir) || underDotGit(path) {
+		if !d.startsAt(path, isDir) || underDotGit(path) {
 			continue
 		}
 		if !d.Readable {
@@ -139,7 +141,7 @@ func (g *Guard) deniedEntry(path string, isDir bool) Access {
 // isPinned reports whether the folders above a path must keep their names, for a denial to hold.
 func (g *Guard) isPinned(path string) bool {
 	d := g.denialOf(path, Writable)
-	return d == nil || !d.goesByName()
+	return d == nil || !d.survivesRename()
 }
 
 // addDeniedInPackages finds what denials protect in node_modules, where the search does not go by itself.
@@ -193,7 +195,9 @@ func (s *scan) searchDepth(root string, d *denial) int {
 	switch {
 	case !strings.Contains(d.Files.Glob, "**"):
 		return strings.Count(d.Files.Glob, "/")
-	case Within(s.dir, root) || Within(root, s.dir) && s.rules[root] != unlisted && root != s.home:
+	case Within(s.dir, root):
+		return -1
+	case Within(root, s.dir) && s.rules[root] != unlisted && root != s.home:
 		return -1
 	}
 	return outerDepth
@@ -202,7 +206,10 @@ func (s *scan) searchDepth(root string, d *denial) int {
 // isDeniable reports whether a path is one of the host's that commands see, and can do without.
 func (g *Guard) isDeniable(path string) bool {
 	isSystem := Within("/proc", path) || Within("/sys", path) || Within("/dev", path)
-	return g.isVisible(path) && g.rules.at(path) != scratch && !isSystem && !underDotGit(path) && exists(path)
+	if isSystem || underDotGit(path) {
+		return false
+	}
+	return g.isVisible(path) && g.rules.at(path) != scratch && exists(path)
 }
 
 func (s *scan) searchUnreadable(dir string, depth int, found map[string]bool) {
@@ -216,9 +223,12 @@ func (s *scan) searchUnreadable(dir string, depth int, found map[string]bool) {
 	if depth == 0 {
 		return
 	}
-	for _, path := range slices.Concat(f.folders, f.closed) {
+	for _, path := range slices.Concat(f.folders, f.protectedFolders) {
 		// A folder that has a rule is a root of its own, or hidden.
-		if s.rules[path] == unlisted && !found[path] && !isDotGit(filepath.Base(path)) && (dir != "/" || s.isDeniable(path)) {
+		if s.rules[path] != unlisted || found[path] || isDotGit(filepath.Base(path)) {
+			continue
+		}
+		if dir != "/" || s.isDeniable(path) {
 			s.searchUnreadable(path, max(depth-1, -1), found)
 		}
 	}
@@ -238,5 +248,6 @@ func (g *Guard) checkMatches() error {
 		return nil
 	}
 	worst := slices.MaxFunc(slices.Sorted(maps.Keys(counts)), func(a, b string) int { return counts[a] - counts[b] })
-	return fmt.Errorf("%s matches %d separate files, and a sandbox can guard %d in all; have the rule name their folders instead", worst, counts[worst], maxMatches)
+	return fmt.Errorf("%s matches %d separate files, and a sandbox can guard %d in all; "+
+		"have the rule name their folders instead", worst, counts[worst], maxMatches)
 }

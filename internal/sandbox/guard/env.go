@@ -8,12 +8,12 @@ import (
 	"strings"
 )
 
-// environment returns the variables of commands. Of two with one name, only
-// the later is kept. Excludes is a file of them for git, or "".
+// environment returns the variables for commands. If two have the same name, only the later one is kept. Excludes is the path of a
+// file with ignore patterns for git, or "".
 func (g *Guard) environment(proxy, excludes string) []string {
 	env := append(Passed(g.Env, portableVariables), "TMPDIR="+g.tempAt)
 	for _, cache := range caches {
-		env = append(env, cache[0]+"="+filepath.Join(g.cache, cache[1]))
+		env = append(env, cache.variable+"="+filepath.Join(g.cache, cache.folder))
 	}
 	// The keys that sign commits are out of reach.
 	env = append(env, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=commit.gpgsign", "GIT_CONFIG_VALUE_0=false", "npm_config_update_notifier=false")
@@ -46,7 +46,8 @@ func nameOf(pair string) string {
 	return name
 }
 
-// Passed returns the pairs that, of the host's variables, entries such as "NAME", "PREFIX*" and "NAME=value" give.
+// Passed returns the "NAME=value" pairs that the entries select. An entry "NAME" or "PREFIX*" selects among the host's variables,
+// and an entry "NAME=value" stands for itself.
 func Passed(host, entries []string) (env []string) {
 	for _, entry := range entries {
 		if strings.Contains(entry, "=") {
@@ -63,7 +64,7 @@ func Passed(host, entries []string) (env []string) {
 	return env
 }
 
-// goProxy fills the private module cache from the user's, with no network.
+// goProxy returns a GOPROXY that fills the private module cache from the user's, without the network.
 func (g *Guard) goProxy() string {
 	const usual = "https://proxy.golang.org,direct"
 	downloads := resolve(filepath.Join(g.goModules(), "cache/download"))

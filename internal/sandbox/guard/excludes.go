@@ -16,7 +16,7 @@ type excludes struct {
 	outOfReach bool
 }
 
-// findExcludes must follow all that the layout shows.
+// findExcludes must run after the layout has shown everything else.
 func (g *Guard) findExcludes() excludes {
 	top := cmp.Or(g.workTree(), g.dir)
 	named := filepath.Join(filepath.Dir(g.userConfigs()[0]), "ignore")
@@ -37,16 +37,18 @@ func (g *Guard) findExcludes() excludes {
 		return excludes{} // Git does without it too.
 	}
 	kind := g.rules.at(file)
-	isKnownList := kind != secret && kind != denied && isWhatKeyMeans(excludesKey, named)
+	isKnownList := kind != secret && kind != denied && suitsKey(excludesKey, named)
 	if file != resolve(users) && !g.isVisible(file) && !isKnownList {
 		text = g.ignoredBy(top, file)
 	}
 	return excludes{patterns: text, outOfReach: g.Kind == Container || !g.isVisible(file)}
 }
 
-// ignoredBy returns a pattern for each path that a file of excludes ignores now. That tells nothing else of the file.
+// ignoredBy returns a pattern for each path that a file of excludes ignores now. The patterns reveal nothing else of the file's
+// content.
 func (g *Guard) ignoredBy(top, file string) string {
-	list, _ := g.runGit(top, "", "ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from="+file) // The user has had a notice.
+	// If git fails, there are no patterns. The user has been told that the file is hidden.
+	list, _ := g.runGit(top, "", "ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from="+file)
 	var patterns strings.Builder
 	names := strings.Split(list, "\x00")
 	for i, name := range names[:len(names)-1] {

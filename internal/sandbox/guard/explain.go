@@ -45,17 +45,20 @@ func (g *Guard) Explain(output string, failed bool) (notes []string) {
 			if failed {
 				add("the sandbox has no network but HTTP and HTTPS to allowed hosts. The user can add a host to the setting sandbox.allowedHosts")
 			}
-		case says(accessErrors) && g.Kind == Paths: // the words are the same for a read and a write
+		case says(accessErrors) && g.Kind == Paths:
+			// Here a refused read and a refused write give the same words.
 			err = cmp.Or(g.refusalIn(line, g.CheckRead), g.refusalIn(line, g.CheckWrite))
 		case says(writeErrors):
-			if err = g.refusalIn(line, g.CheckWrite); err == nil && failed && says(writeErrors[:1]) {
+			err = g.refusalIn(line, g.CheckWrite)
+			if err == nil && failed && says(writeErrors[:1]) {
 				add("the sandbox lets commands write only to the project and " + g.tempAt +
 					", and not to protected files. The user can add a path to the setting sandbox.writable")
 			}
 		case says(accessErrors):
 			err = g.refusalIn(line, g.CheckRead)
 		case says(gitAddErrors):
-			if err = g.refusalIn(line, g.CheckRead); err != nil {
+			err = g.refusalIn(line, g.CheckRead)
+			if err != nil {
 				add("git cannot stage a file that the sandbox hides. Name the other files to git add, and commit without -a")
 			}
 		case says(missingErrors):
@@ -68,12 +71,13 @@ func (g *Guard) Explain(output string, failed bool) (notes []string) {
 	return notes
 }
 
-// refusalIn takes the words of a message for paths, except for the
-// first, which is the program that speaks.
+// refusalIn treats each word of a message as a path, and returns the first refusal from check. It skips the first word, which is the
+// name of the program.
 func (g *Guard) refusalIn(line string, check func(string) error) error {
 	words := wordsOf(line)
+	errorWords := strings.Fields(strings.Join(slices.Concat(writeErrors, accessErrors, missingErrors), " "))
 	for _, word := range slices.Backward(words[1:min(len(words), maxWords)]) {
-		if slices.Contains(strings.Fields(strings.Join(slices.Concat(writeErrors, accessErrors, missingErrors), " ")), strings.ToLower(word)) {
+		if slices.Contains(errorWords, strings.ToLower(word)) {
 			continue
 		}
 		path := filepath.Clean(g.expand(word))
@@ -82,7 +86,7 @@ func (g *Guard) refusalIn(line string, check func(string) error) error {
 		}
 		err := check(path)
 		var refused *RefusedError
-		if errors.As(err, &refused) && refused.Reason == homeIsHidden && !g.missesOnlyInside(path) {
+		if errors.As(err, &refused) && refused.Reason == homeIsHidden && !g.missingOnlyInSandbox(path) {
 			continue
 		}
 		if err != nil {
@@ -92,8 +96,9 @@ func (g *Guard) refusalIn(line string, check func(string) error) error {
 	return nil
 }
 
-// missesOnlyInside reports whether the host has a private path, or else a private folder to make it in.
-func (g *Guard) missesOnlyInside(path string) bool {
+// missingOnlyInSandbox reports whether a private path is missing only in the sandbox: the host has the path, or a private folder to make
+// it in.
+func (g *Guard) missingOnlyInSandbox(path string) bool {
 	dir := filepath.Dir(path)
 	return exists(path) || exists(dir) && !Within(dir, g.dir) && dir != g.home
 }
@@ -126,7 +131,8 @@ func (g *Guard) ExplainHome(script, output string) (notes []string) {
 		}
 		// The folders on the way to the project are there, whatever a command misses in them.
 		kind := g.find(path)
-		if kind != private && kind != secret || !Within(g.home, path) || !exists(path) || Within(path, g.dir) {
+		isHidden := kind == private || kind == secret
+		if !isHidden || !Within(g.home, path) || !exists(path) || Within(path, g.dir) {
 			continue
 		}
 		if err := g.CheckRead(path); err != nil && !slices.Contains(notes, err.Error()) {

@@ -21,7 +21,7 @@ type status struct {
 	changed int64
 	// kind is zero for a regular file.
 	kind fs.FileMode
-	// locked holds for a folder of the user's that they may not list.
+	// locked says that the file is a folder of the user's that they may not list.
 	locked bool
 }
 
@@ -40,9 +40,9 @@ func upwards(path string) iter.Seq[string] {
 	}
 }
 
-// anchored returns path, which starts at dir unless it is absolute. It leaves
+// joinUncleaned returns path, which starts at dir unless it is absolute. It leaves
 // ".." for trace, since a link may come before it.
-func anchored(dir, path string) string {
+func joinUncleaned(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -55,7 +55,8 @@ const maxLinks = 40
 // there, and the symbolic links on the way.
 func trace(path string) (end string, links []string) {
 	end = "/"
-	for rest := path; rest != ""; {
+	rest := path
+	for rest != "" {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(end, name)
@@ -85,7 +86,7 @@ func readSmall(path string) (string, error) {
 	return string(data), err
 }
 
-// readBounded reads a file that a command may have made a pipe, or endless.
+// readBounded reads a regular file that is smaller than limit. A command may have replaced the file with a pipe, or an endless one.
 func readBounded(path string, limit int) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil, errors.Join(err, fs.ErrInvalid)

@@ -16,9 +16,9 @@ func lstat(path string) (status, error) {
 		return status{}, &fs.PathError{Op: "lstat", Path: path, Err: err}
 	}
 	s := status{
-		identity: identity{uint64(stat.Dev), stat.Ino},
+		identity: identity{uint64(stat.Dev), stat.Ino}, //nolint:unconvert // The type differs by system.
 		changed:  stat.Ctim.Nano(),
-	} //nolint:unconvert // The type differs by system.
+	}
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 	case unix.S_IFDIR:

@@ -15,20 +15,26 @@ func isDotGit(name string) bool { return strings.EqualFold(name, ".git") }
 // isGitFolder reports whether git would take dir for a repository's own folder.
 func isGitFolder(dir string) bool {
 	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
-	return isDotGit(filepath.Base(dir)) || has("HEAD") && (has("commondir") || has("objects") && has("refs"))
+	if isDotGit(filepath.Base(dir)) {
+		return true
+	}
+	if !has("HEAD") {
+		return false
+	}
+	return has("commondir") || (has("objects") && has("refs"))
 }
 
 func underDotGit(path string) bool { return slices.ContainsFunc(strings.Split(path, "/"), isDotGit) }
 
-// pointee returns the resolved path that a file such as .git or commondir
+// pathIn returns the resolved path that a file such as .git or commondir
 // names after a prefix, or "".
-func pointee(file, prefix string) string {
+func pathIn(file, prefix string) string {
 	text, _ := readSmall(file)
 	path, ok := strings.CutPrefix(strings.TrimRight(text, "\r\n"), prefix)
 	if !ok || path == "" {
 		return ""
 	}
-	return resolve(anchored(filepath.Dir(file), path))
+	return resolve(joinUncleaned(filepath.Dir(file), path))
 }
 
 // workTree returns the top of the repository that the project is in, or "". A
@@ -45,9 +51,8 @@ func (g *Guard) workTree() string {
 	return ""
 }
 
-// repositoryFolders returns the git folders that a commit in the project writes
-// to. One that a .git file points at must point back, or any download could
-// name a folder to be made writable.
+// repositoryFolders returns the git folders that a commit in the project writes to. If a .git file points at a folder, that folder
+// must point back. Otherwise any download could name a folder to be made writable.
 func (g *Guard) repositoryFolders() []string {
 	top := g.workTree()
 	if top == "" {
@@ -57,16 +62,16 @@ func (g *Guard) repositoryFolders() []string {
 	if s, err := lstat(dotGit); err == nil && s.kind.IsDir() {
 		return []string{dotGit}
 	}
-	dir := pointee(dotGit, "gitdir: ")
+	dir := pathIn(dotGit, "gitdir: ")
 	if dir == "" || !isGitFolder(dir) {
 		return nil
 	}
-	common := pointee(filepath.Join(dir, "commondir"), "")
-	if pointee(filepath.Join(dir, "gitdir"), "") == dotGit && common == filepath.Dir(filepath.Dir(dir)) {
+	common := pathIn(filepath.Join(dir, "commondir"), "")
+	if pathIn(filepath.Join(dir, "gitdir"), "") == dotGit && common == filepath.Dir(filepath.Dir(dir)) {
 		return []string{common}
 	}
 	for _, s := range g.readConfig(filepath.Join(dir, "config")) {
-		if s.key == "core.worktree" && resolve(anchored(dir, s.value)) == top {
+		if s.key == "core.worktree" && resolve(joinUncleaned(dir, s.value)) == top {
 			return []string{dir}
 		}
 	}
@@ -125,7 +130,7 @@ func (g *Guard) gitPath(dir, value string) string {
 	if strings.HasPrefix(value, "~/") {
 		return g.expand(value)
 	}
-	return anchored(dir, value)
+	return joinUncleaned(dir, value)
 }
 
 // readConfig returns the settings of the files and of all that they include.
@@ -150,7 +155,8 @@ func (g *Guard) readConfig(files ...string) (all []setting) {
 }
 
 func (g *Guard) userConfigs() []string {
-	return []string{filepath.Join(cmp.Or(g.getenv("XDG_CONFIG_HOME"), g.home+"/.config"), "git/config"), filepath.Join(g.home, ".gitconfig")}
+	configHome := cmp.Or(g.getenv("XDG_CONFIG_HOME"), g.home+"/.config")
+	return []string{filepath.Join(configHome, "git/config"), filepath.Join(g.home, ".gitconfig")}
 }
 
 // namedByGit returns the paths from which a repository's configuration makes
@@ -163,7 +169,7 @@ func (g *Guard) namedByGit(gitDir string) (paths []string) {
 	}
 	for _, s := range settings {
 		if s.key == "core.worktree" {
-			tops = []string{anchored(gitDir, s.value)}
+			tops = []string{joinUncleaned(gitDir, s.value)}
 		}
 	}
 	if isDotGit(filepath.Base(gitDir)) && Within(g.dir, gitDir) {
@@ -173,8 +179,9 @@ func (g *Guard) namedByGit(gitDir string) (paths []string) {
 		if file := g.included(s); file != "" {
 			paths = append(paths, file)
 		}
-		for _, top := range tops {
-			if (s.key == "core.hookspath" || s.key == "core.fsmonitor" && strings.Contains(s.value, "/")) && s.value != "" {
+		namesMonitor := s.key == "core.fsmonitor" && strings.Contains(s.value, "/")
+		if (s.key == "core.hookspath" || namesMonitor) && s.value != "" {
+			for _, top := range tops {
 				paths = append(paths, g.gitPath(top, s.value))
 			}
 		}
@@ -191,6 +198,7 @@ var inertKeys = []string{
 	"branch.*.remote", "branch.*.merge", "branch.*.rebase", "branch.*.vscode-merge-base", "branch.*.pushremote", "branch.*.description",
 }
 
+// inert reports whether a setting cannot make git start a program.
 func (s setting) inert() bool {
 	key := s.key
 	first := strings.Index(key, ".")
@@ -203,7 +211,7 @@ func (s setting) inert() bool {
 }
 
 func isGitConfig(path string) bool {
-	return strings.HasPrefix(filepath.Base(path), "config") && among(gitNames, filepath.Base(path))
+	return strings.HasPrefix(filepath.Base(path), "config") && containsFold(gitNames, filepath.Base(path))
 }
 
 // harmless reports whether a protected file is one that git makes for a new
@@ -212,11 +220,11 @@ func (g *Guard) harmless(path string, s status, gitDirs map[string]bool) bool {
 	name := filepath.Base(path)
 	switch {
 	case isDotGit(name):
-		return s.kind.IsRegular() && gitDirs[pointee(path, "gitdir: ")]
+		return s.kind.IsRegular() && gitDirs[pathIn(path, "gitdir: ")]
 	case !gitDirs[filepath.Dir(path)] || g.named[path]:
 		return false
 	case name == "commondir":
-		return s.kind.IsRegular() && filepath.Base(filepath.Dir(filepath.Dir(path))) == "worktrees" && gitDirs[pointee(path, "")]
+		return s.kind.IsRegular() && filepath.Base(filepath.Dir(filepath.Dir(path))) == "worktrees" && gitDirs[pathIn(path, "")]
 	case name == "hooks" && s.kind.IsDir():
 		entries, err := os.ReadDir(path)
 		return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !strings.HasSuffix(e.Name(), ".sample") })
@@ -226,11 +234,15 @@ func (g *Guard) harmless(path string, s status, gitDirs map[string]bool) bool {
 	return false
 }
 
-// harmlessConfig lets a configuration keep what it had when it was last accepted.
+// harmlessConfig reports whether every new setting of a configuration is inert, and if so accepts its text. The settings that it had
+// when it was last accepted may stay.
 func (g *Guard) harmlessConfig(path string) bool {
 	text, err := readSmall(path)
-	if accepted, ok := g.configs[path]; err != nil || ok && text == accepted {
-		return err == nil
+	if err != nil {
+		return false
+	}
+	if accepted, ok := g.configs[path]; ok && text == accepted {
+		return true
 	}
 	settings, err := g.parse(text)
 	before, _ := g.parse(g.configs[path])

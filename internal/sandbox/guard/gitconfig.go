@@ -79,7 +79,7 @@ func (g *Guard) copyGitConfiguration() error {
 	if len(local) == 0 && g.Kind == Namespaces {
 		return nil
 	}
-	return g.standIn(configuration{path: target, variable: "GIT_CONFIG_GLOBAL"}, formatSettings(local))
+	return g.substitute(configuration{path: target, variable: "GIT_CONFIG_GLOBAL"}, formatSettings(local))
 }
 
 // gitIdentity returns the user's name and address as variables, for a sandbox

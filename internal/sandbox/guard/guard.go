@@ -13,13 +13,13 @@ import (
 	"sync/atomic"
 )
 
-// Kind is how a backend confines.
+// Kind is how a backend confines commands.
 type Kind int
 
 const (
-	// Namespaces show the host, read-only, with mounts on top.
+	// Namespaces shows the host, read-only, with mounts on top.
 	Namespaces Kind = iota
-	// Paths are rules by path, with no mounts and so no /tmp of the sandbox's own.
+	// Paths has rules by path. It has no mounts, and so no /tmp of the sandbox's own.
 	Paths
 	// Container shows only what is mounted.
 	Container
@@ -31,7 +31,7 @@ type Config struct {
 	Dir  string
 	// Shell is the program that runs commands, if the user has chosen one.
 	Shell string
-	// Env is the host's.
+	// Env holds the host's variables.
 	Env                                           []string
 	Writable, Readable, Denied, Secret, Variables []string
 	Denials                                       []Denial
@@ -43,8 +43,10 @@ type Config struct {
 type Guard struct {
 	Config
 	dir, home string
-	// private is removed at the end. It holds temp, which the sandbox sees at tempAt.
-	private, temp, tempAt, cache string
+	// private is a folder that Close removes. It holds temp, which the sandbox sees at tempAt.
+	private, temp, tempAt string
+	// cache is the folder for the caches of toolchains.
+	cache string
 	// git is the program, or "". It is looked up before any command has run.
 	git string
 	// policy are the rules that hold for the whole life of the sandbox.
@@ -53,19 +55,22 @@ type Guard struct {
 	published atomic.Pointer[published]
 
 	mu sync.Mutex
-	// rules are the policy's and the layout's.
+	// rules are those of the policy, and those that the layout has added.
 	rules rules
 	layout
 	folders map[string]*folder
-	parsed  map[string][]setting // git configurations, by their text
-	survey
+	// parsed holds the settings of git configurations, by their text.
+	parsed map[string][]setting
+	baseline
 	// held are the files that the running sandbox has mounts for. They are kept
 	// open, so that no other file gets their identity.
 	held map[identity]*os.File
 	// adopted are files of git that commands made, and may change while they stay harmless.
 	adopted map[string]bool
-	// unmounted are the protected files that have lost their mounts, and covered those that denials hid in the plan.
-	unmounted, covered map[string]bool
+	// unmounted are the protected files that have lost their mounts.
+	unmounted map[string]bool
+	// covered are the files that denials hid in the plan.
+	covered map[string]bool
 	history
 	// changes wait for the user's decision. They are keyed by path.
 	changes map[string]Change
@@ -85,7 +90,8 @@ func New(config Config) (g *Guard, notices []string, err error) {
 	if _, err := lstat(config.Dir); err != nil {
 		return nil, nil, err
 	}
-	g.dir, g.home = resolve(config.Dir), resolve(g.getenv("HOME"))
+	g.dir = resolve(config.Dir)
+	g.home = resolve(g.getenv("HOME"))
 	if g.home == "/" || !filepath.IsAbs(g.getenv("HOME")) {
 		return nil, nil, errors.New("the sandbox cannot tell where your secrets are; set HOME to your home folder")
 	}
@@ -106,7 +112,8 @@ func New(config Config) (g *Guard, notices []string, err error) {
 		return nil, nil, err
 	}
 	for _, entry := range config.Writable {
-		if path := resolve(g.expand(entry)); !exists(path) && g.rules.at(filepath.Dir(path)) != writable {
+		path := resolve(g.expand(entry))
+		if !exists(path) && g.rules.at(filepath.Dir(path)) != writable {
 			notices = append(notices, fmt.Sprintf("sandbox.writable names %s, which commands cannot create; make it yourself.", path))
 		}
 	}
@@ -138,9 +145,13 @@ func (g *Guard) makeScratch() error {
 		g.QuarantineDir = resolve(g.expand(g.QuarantineDir))
 		g.rules.add(g.QuarantineDir, secret)
 	}
-	g.rules[g.tempAt], g.rules[g.cache] = scratch, scratch
-	if err := errors.Join(os.Mkdir(g.temp, 0o700), os.MkdirAll(g.cache, 0o700)); err != nil || g.Kind != Container {
+	g.rules[g.tempAt] = scratch
+	g.rules[g.cache] = scratch
+	if err := errors.Join(os.Mkdir(g.temp, 0o700), os.MkdirAll(g.cache, 0o700)); err != nil {
 		return err
+	}
+	if g.Kind != Container {
+		return nil
 	}
 	if err := os.Mkdir(g.containerHome(), 0o700); !errors.Is(err, fs.ErrExist) {
 		return err

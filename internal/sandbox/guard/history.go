@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// author is who has made a commit, or the version of a file. The lesser is the more trusted.
+// author is who has made a commit, or the version of a file. A lower value is more trusted.
 type author int
 
 const (
@@ -36,7 +36,8 @@ type history struct {
 
 type repository struct {
 	references fingerprint
-	// floor is byAnyone if commits have come whose author could not be recorded.
+	// floor is the most trusted author that a commit of the repository can have. It is byAnyone if the author of some new commits could
+	// not be recorded.
 	floor author
 }
 
@@ -46,8 +47,7 @@ const suspectsFile = "commits"
 // suspectMarks are the words for the authors in that file.
 var suspectMarks = []string{byAnyone: "anyone", bySandbox: "sandbox"}
 
-// learnCommits takes all commits that are new since the last time for this author's.
-// It reports whether any reference has changed.
+// learnCommits attributes all commits that are new since the last call to an author. It reports whether any reference has changed.
 func (g *Guard) learnCommits(gitDirs map[string]bool, by author) (changed bool) {
 	for _, dir := range slices.Sorted(maps.Keys(gitDirs)) {
 		if exists(filepath.Join(dir, "commondir")) {
@@ -115,7 +115,7 @@ func (g *Guard) findSuspects(gitDir string, fresh []string, by author) error {
 		if g.suspects[v.commit] != byUser || !g.isProtected(top, path) {
 			continue
 		}
-		// To commit a file of the user's does not make it another's.
+		// A file of the user's stays the user's when a command commits it.
 		if g.isMounted(path) && v.isAt(path) {
 			continue
 		}
@@ -131,7 +131,7 @@ func (g *Guard) isProtected(top, path string) bool {
 		if at == top {
 			break
 		}
-		if g.named[at] || among(protectedNames, filepath.Base(at)) {
+		if g.named[at] || containsFold(protectedNames, filepath.Base(at)) {
 			return true
 		}
 	}
@@ -168,7 +168,8 @@ func (g *Guard) loadSuspects() {
 	if g.QuarantineDir == "" {
 		return
 	}
-	data, _ := os.ReadFile(filepath.Join(g.QuarantineDir, suspectsFile)) // Usually there is none.
+	// Usually the file does not exist.
+	data, _ := os.ReadFile(filepath.Join(g.QuarantineDir, suspectsFile))
 	for line := range strings.Lines(string(data)) {
 		commit, mark, _ := strings.Cut(strings.TrimSpace(line), " ")
 		g.suspects[commit] = max(g.suspects[commit], author(slices.Index(suspectMarks, mark)))
@@ -210,8 +211,8 @@ func (p provenance) authorOf(path string, matches func(version) bool) author {
 	return best
 }
 
-// topOf returns the work tree that a path is in, or "".
-func topOf(path string) string {
+// workTreeOf returns the work tree that a path is in, or "".
+func workTreeOf(path string) string {
 	for dir := range upwards(filepath.Dir(path)) {
 		if exists(filepath.Join(dir, ".git")) {
 			return dir
@@ -223,5 +224,5 @@ func topOf(path string) string {
 // gitDirOf returns the git folder of a work tree.
 func gitDirOf(top string) string {
 	dotGit := filepath.Join(top, ".git")
-	return cmp.Or(pointee(dotGit, "gitdir: "), dotGit)
+	return cmp.Or(pathIn(dotGit, "gitdir: "), dotGit)
 }

@@ -10,10 +10,11 @@ import (
 // layout is the part of a plan that depends on what is installed at the time: a
 // local sandbox hides the home folder, and shows only what builds need of it.
 type layout struct {
-	// ways are the links that lead to what is shown.
-	ways []string
-	// copies stand in for configuration files, and variables point to them where nothing can be mounted.
-	copies    []Mount
+	// pathLinks are the symbolic links on the way to the paths that are shown.
+	pathLinks []string
+	// copies are mounted in place of configuration files.
+	copies []Mount
+	// variables point to the copies where nothing can be mounted.
 	variables []string
 	// userSettings and repositorySettings are git's, as they apply to the project.
 	userSettings, repositorySettings []setting
@@ -47,7 +48,7 @@ func (g *Guard) layOut() error {
 	return err
 }
 
-// published is what may be read without the lock. Nothing in it changes.
+// published is the part of a Guard that may be read without the lock. It never changes once it is stored.
 type published struct {
 	rules   rules
 	sources map[string]source
@@ -91,8 +92,8 @@ func (g *Guard) showPolicy() {
 	}
 }
 
-// follow returns where a path leads, and keeps the links on the way for the plan.
-// It refuses a way that commands could have bent towards something private.
+// follow returns where a path leads, and keeps the links on the way for the plan. It refuses a path with a link that commands could
+// have pointed at something private.
 func (g *Guard) follow(path string) (end string, ok bool) {
 	if !filepath.IsAbs(path) {
 		return "", false
@@ -101,7 +102,7 @@ func (g *Guard) follow(path string) (end string, ok bool) {
 	if slices.ContainsFunc(links, g.commandsCanWrite) {
 		return "", false
 	}
-	g.ways = append(g.ways, links...)
+	g.pathLinks = append(g.pathLinks, links...)
 	return end, true
 }
 
@@ -110,8 +111,8 @@ func (g *Guard) commandsCanWrite(path string) bool {
 	return Within(g.dir, path) || Within(g.cache, path) || g.rules.at(path) == writable
 }
 
-// isClosed reports whether a path is hidden only for lying in the home folder or among the host's temporary files.
-func (g *Guard) isClosed(path string) bool {
+// isHiddenByDefault reports whether a path is hidden only because it lies in the home folder or among the host's temporary files.
+func (g *Guard) isHiddenByDefault(path string) bool {
 	kind, at := g.rules.find(path)
 	if kind == scratch && at == "/tmp" {
 		kind = shared
@@ -119,10 +120,10 @@ func (g *Guard) isClosed(path string) bool {
 	return path != at && (kind == private || kind == shared)
 }
 
-// show makes a path readable if it is closed.
+// show makes a path readable, if it is hidden only by default.
 func (g *Guard) show(path string) {
 	end, ok := g.follow(path)
-	if !ok || !g.isClosed(end) || g.isCrowded(end) {
+	if !ok || !g.isHiddenByDefault(end) || g.isSharedDataFolder(end) {
 		return
 	}
 	g.dependOn(end)
@@ -146,7 +147,7 @@ func (g *Guard) showInstalled(path string) {
 	}
 }
 
-// hideCredentials acts on a folder that only the layout shows.
+// hideCredentials hides the usual files with credentials in a folder, if only the layout has made that folder readable.
 func (g *Guard) hideCredentials(dir string) {
 	if g.policy.at(dir) != private || g.rules.at(dir) != readable {
 		return
@@ -154,14 +155,15 @@ func (g *Guard) hideCredentials(dir string) {
 	for _, name := range credentialNames {
 		file := filepath.Join(dir, name)
 		// A virtual environment may be called .env.
-		if s, err := lstat(file); err == nil && s.kind.IsRegular() && g.policy[file] == unlisted {
+		s, err := lstat(file)
+		if err == nil && s.kind.IsRegular() && g.policy[file] == unlisted {
 			g.rules.add(file, secret)
 		}
 	}
 }
 
-// isCrowded reports whether a folder is one in which many programs keep their data.
-func (g *Guard) isCrowded(dir string) bool {
+// isSharedDataFolder reports whether a folder is, or holds, one in which many programs keep their data.
+func (g *Guard) isSharedDataFolder(dir string) bool {
 	crowded := g.pathsIn("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME")
 	for _, name := range []string{".config", ".cache", ".local/share", ".local/state", "Library/Application Support"} {
 		crowded = append(crowded, filepath.Join(g.home, name))
@@ -173,7 +175,8 @@ func (g *Guard) isCrowded(dir string) bool {
 // and where an XDG variable has moved it.
 func (g *Guard) inHome(name string) []string {
 	paths := []string{filepath.Join(g.home, name)}
-	for prefix, variable := range map[string]string{".config/": "XDG_CONFIG_HOME", ".local/share/": "XDG_DATA_HOME"} {
+	variables := map[string]string{".config/": "XDG_CONFIG_HOME", ".local/share/": "XDG_DATA_HOME"}
+	for prefix, variable := range variables {
 		if rest, ok := strings.CutPrefix(name, prefix); ok && filepath.IsAbs(g.getenv(variable)) {
 			paths = append(paths, filepath.Join(g.getenv(variable), rest))
 		}
@@ -188,9 +191,9 @@ func (g *Guard) showWorktrees() {
 		records := filepath.Join(gitDir, "worktrees")
 		g.dependOnContent(records)
 		for _, record := range foldersIn(records) {
-			dotGit := pointee(filepath.Join(record, "gitdir"), "")
+			dotGit := pathIn(filepath.Join(record, "gitdir"), "")
 			// Commands can write a record, but not the file that must point back at it.
-			if dotGit == "" || pointee(dotGit, "gitdir: ") != record {
+			if dotGit == "" || pathIn(dotGit, "gitdir: ") != record {
 				continue
 			}
 			checkout := filepath.Dir(dotGit)
@@ -207,7 +210,7 @@ func (g *Guard) showWorktrees() {
 // isVisible reports whether commands see the host's file at a path.
 func (g *Guard) isVisible(path string) bool {
 	kind := g.rules.at(path)
-	if g.isClosed(path) || kind == unlisted && g.Kind == Container {
+	if g.isHiddenByDefault(path) || kind == unlisted && g.Kind == Container {
 		return false
 	}
 	return kind.access() != Hidden

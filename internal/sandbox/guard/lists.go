@@ -5,18 +5,18 @@ import (
 	"strings"
 )
 
-// protectedNames make the host run code, in whichever folder they are.
+// protectedNames are the names of files and folders that make the host run code, wherever they are.
 var protectedNames = []string{
 	".pith", ".pi", ".claude", ".codex", ".agents", ".gemini", ".cursor", ".mcp.json",
 	".vscode", ".idea", ".zed", ".devcontainer", ".envrc", ".ripgreprc", ".gitconfig", ".gitmodules",
 	".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout",
 }
 
-// gitNames do so in a git folder.
+// gitNames are the names that make the host run code when they are in a git folder.
 var gitNames = []string{"hooks", "config", "config.worktree", "commondir"}
 
-// among ignores case, as some file systems do.
-func among(names []string, name string) bool {
+// containsFold reports whether names has name. It ignores case, as some file systems do.
+func containsFold(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) })
 }
 
@@ -60,14 +60,25 @@ var portableVariables = []string{
 var localVariables = []string{
 	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_DATA_DIRS", "SSL_CERT_FILE", "SSL_CERT_DIR",
 	"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "SDKROOT", "DEVELOPER_DIR",
-	"GOROOT", "GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOPRIVATE", "GONOSUMDB", "CGO_*", "JAVA_HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN",
+	"GOROOT", "GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOPRIVATE", "GONOSUMDB", "CGO_*",
+	"JAVA_HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN",
 	"PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX", "NODE_PATH", "NVM_DIR", "VOLTA_HOME", "ASDF_DIR", "ASDF_DATA_DIR",
 	"MAMBA_ROOT_PREFIX", "UV_PYTHON_INSTALL_DIR", "UV_TOOL_DIR", "MISE_DATA_DIR",
 }
 
 // caches give each variable its folder in the private cache.
-var caches = [][2]string{
-	{"XDG_CACHE_HOME", "cache"}, {"XDG_STATE_HOME", "state"}, {"GOCACHE", "go-build"}, {"GOPATH", "go"}, {"GOMODCACHE", "go/pkg/mod"},
-	{"npm_config_cache", "npm"}, {"YARN_CACHE_FOLDER", "yarn"}, {"YARN_GLOBAL_FOLDER", "yarn-berry"},
-	{"BUN_INSTALL_CACHE_DIR", "bun"}, {"PIP_CACHE_DIR", "pip"}, {"UV_CACHE_DIR", "uv"}, {"GRADLE_USER_HOME", "gradle"}, {"CCACHE_DIR", "ccache"},
+var caches = []struct{ variable, folder string }{
+	{"XDG_CACHE_HOME", "cache"},
+	{"XDG_STATE_HOME", "state"},
+	{"GOCACHE", "go-build"},
+	{"GOPATH", "go"},
+	{"GOMODCACHE", "go/pkg/mod"},
+	{"npm_config_cache", "npm"},
+	{"YARN_CACHE_FOLDER", "yarn"},
+	{"YARN_GLOBAL_FOLDER", "yarn-berry"},
+	{"BUN_INSTALL_CACHE_DIR", "bun"},
+	{"PIP_CACHE_DIR", "pip"},
+	{"UV_CACHE_DIR", "uv"},
+	{"GRADLE_USER_HOME", "gradle"},
+	{"CCACHE_DIR", "ccache"},
 }

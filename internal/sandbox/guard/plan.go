@@ -62,9 +62,8 @@ func (p Plan) Shows(path string) bool {
 	return true
 }
 
-// Plan accepts the protected files as they are, and lays out a sandbox. None
-// may be running. Proxy is the "host:port" at which it will find one, or "".
-// Extra mounts come last.
+// Plan accepts the protected files as they are, and lays out a sandbox. No sandbox may be running. Proxy is the "host:port" at which
+// the sandbox will find a proxy, or "". The extra mounts come last.
 func (g *Guard) Plan(proxy string, extra ...Mount) (Plan, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -98,7 +97,12 @@ func (g *Guard) Plan(proxy string, extra ...Mount) (Plan, error) {
 		}
 	}
 	for dir := range g.gitDirs {
-		pinned[dir] = pinned[dir] || isDotGit(filepath.Base(dir)) && !g.adopted[filepath.Join(dir, "config")]
+		if isDotGit(filepath.Base(dir)) && !g.adopted[filepath.Join(dir, "config")] {
+			pinned[dir] = true
+		} else if !pinned[dir] {
+			// The folder is still considered for a mount, as every key of the map is.
+			pinned[dir] = false
+		}
 	}
 	plan := Plan{
 		Dir:    g.dir,
@@ -144,7 +148,7 @@ func (g *Guard) seal(mounts []Mount) {
 	}
 }
 
-// mounts returns those that change what the ones before them give.
+// mounts returns the mounts that are needed: those that change the access which the earlier mounts give.
 func (g *Guard) mounts(wanted map[string]Access, pinned map[string]bool) (mounts []Mount) {
 	given := map[string]Access{"/": ReadOnly}
 	if g.Kind == Container {
@@ -166,10 +170,14 @@ func (g *Guard) mounts(wanted map[string]Access, pinned map[string]bool) (mounts
 			access = above(path)
 		}
 		s, err := lstat(path)
+		needsPin := pinned[path] && access == Writable
+		// A socket needs a mount of its own, by which backends know to allow it.
+		isVisibleSocket := s.kind == fs.ModeIrregular && access != Hidden
 		switch {
 		case path == g.tempAt:
 			mounts = append(mounts, Mount{Source: g.temp, Target: path, Access: Writable, Folder: true})
-			given[path] = Hidden // as far as the host's files go
+			// The mount hides the host's own files at that path.
+			given[path] = Hidden
 		// Among the temporary files, the home folder would otherwise be writable.
 		case path == g.home && g.Kind == Namespaces && access == Hidden && err == nil:
 			mounts = append(mounts, Mount{Source: path, Target: path, Access: Hidden, Folder: true})
@@ -178,9 +186,10 @@ func (g *Guard) mounts(wanted map[string]Access, pinned map[string]bool) (mounts
 		case path == g.dir && g.Kind == Namespaces && Within(g.tempAt, path) && errors.Is(err, fs.ErrNotExist):
 			mounts = append(mounts, Mount{Source: path, Target: path, Access: Hidden, Folder: true})
 			given[path] = Hidden
-		// A socket needs a mount of its own, by which backends know to allow it.
-		case access == above(path) && (!pinned[path] || access != Writable) && (s.kind != fs.ModeIrregular || access == Hidden):
+		case access == above(path) && !needsPin && !isVisibleSocket:
+		// The mounts above already give this access.
 		case err != nil && (g.Kind != Paths || access != Hidden), resolve(path) != path:
+			// A missing path cannot be mounted, and neither can one that leads through a link.
 		default:
 			mounts = append(mounts, Mount{Source: path, Target: path, Access: access, Folder: s.kind.IsDir()})
 			given[path] = access
@@ -189,8 +198,8 @@ func (g *Guard) mounts(wanted map[string]Access, pinned map[string]bool) (mounts
 	if g.Kind != Namespaces {
 		return mounts
 	}
-	slices.Sort(g.ways)
-	for _, link := range slices.Compact(slices.Clone(g.ways)) {
+	slices.Sort(g.pathLinks)
+	for _, link := range slices.Compact(slices.Clone(g.pathLinks)) {
 		if above(link) == Hidden && g.rules.at(link) != denied {
 			mounts = append(mounts, Mount{Source: link, Target: link, Access: ReadOnly})
 		}

@@ -39,8 +39,10 @@ func (g *Guard) move(path string, parent status, before previous) (kept string, 
 	dir := relative(top, filepath.Dir(path))
 	name := filepath.Base(path)
 	aside := "pith-quarantine-" + rand.Text()
-	defer unlock(root, ".")()
-	defer unlock(root, dir)()
+	relockTop := unlock(root, ".")
+	defer relockTop()
+	relockDir := unlock(root, dir)
+	defer relockDir()
 	within, err := root.OpenRoot(dir)
 	if err != nil {
 		return "", err

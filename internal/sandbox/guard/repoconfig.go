@@ -9,14 +9,14 @@ import (
 	"unicode"
 )
 
-// A repository's configuration may have come with an archive, and can name any file of the user's.
-// So a private file that it names reaches the sandbox only as far as it plainly is one of git's.
+// A repository's configuration may have come with an archive, and can name any file of the user's. So a private file that it names
+// is shown to the sandbox only if it is clearly a file for git.
 
 // commitKeys name the files that decide what a commit holds.
 var commitKeys = []string{excludesKey, attributesKey, hooksKey}
 
-// isWhatKeyMeans reports whether the path that one of the commitKeys gives is evidently made for that purpose.
-func isWhatKeyMeans(key, path string) bool {
+// suitsKey reports whether the path that one of the commitKeys names is clearly made for that key's purpose.
+func suitsKey(key, path string) bool {
 	if key == hooksKey {
 		return len(hooksIn(path)) > 0
 	}
@@ -33,11 +33,13 @@ func isWhatKeyMeans(key, path string) bool {
 
 // hooksIn returns the programs in a folder that are named as git's hooks are.
 func hooksIn(dir string) (hooks []string) {
-	entries, _ := os.ReadDir(dir) // What is no folder has none.
+	// A path that is not a folder has no hooks.
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		name := entry.Name()
 		isHook := strings.HasPrefix(name, "pre-") || strings.HasPrefix(name, "post-") || strings.HasSuffix(name, "-msg")
-		if path := filepath.Join(dir, name); isHook && !strings.Contains(name, ".") && isProgram(path) {
+		path := filepath.Join(dir, name)
+		if isHook && !strings.Contains(name, ".") && isProgram(path) {
 			hooks = append(hooks, path)
 		}
 	}
@@ -62,7 +64,7 @@ func (g *Guard) showRepositoryFiles() error {
 		path := g.gitPath(g.workTree(), s.value)
 		if s.key == hooksKey {
 			g.showHooks(path)
-		} else if slices.Contains(commitKeys, s.key) && isWhatKeyMeans(s.key, path) {
+		} else if slices.Contains(commitKeys, s.key) && suitsKey(s.key, path) {
 			g.show(path)
 		}
 	}
@@ -77,18 +79,19 @@ func (g *Guard) showRepositoryFiles() error {
 // copyIncluded gives the sandbox the settings of a private file without credentials.
 func (g *Guard) copyIncluded(path string) error {
 	file, ok := g.follow(path)
-	if !ok || !g.isClosed(file) || !exists(file) {
+	if !ok || !g.isHiddenByDefault(file) || !exists(file) {
 		return nil
 	}
 	g.dependOnContent(file)
-	list, _ := g.runGit(g.dir, "", "config", "--file", file, "--includes", "--null", "--list") // What git cannot read has no settings.
+	// A file that git cannot read has no settings.
+	list, _ := g.runGit(g.dir, "", "config", "--file", file, "--includes", "--null", "--list")
 	settings := readSettings(list)
 	local := onlyLocal(settings)
 	if g.Kind == Paths && len(local) > 0 && len(local) == len(settings) {
 		g.show(file) // No copy can take its place here.
 		return nil
 	}
-	return g.standIn(configuration{path: file}, formatSettings(local))
+	return g.substitute(configuration{path: file}, formatSettings(local))
 }
 
 // readRepositoryConfig returns the repository's settings, with those that it includes under any condition.
@@ -100,7 +103,8 @@ func (g *Guard) readRepositoryConfig() []setting {
 	return g.readConfig(files...)
 }
 
-// hiddenFromGit returns notices of the private files that the repository names and that stay hidden, since git does without them in silence.
+// hiddenFromGit returns notices about the private files that the repository names and that stay hidden. Git would silently do
+// without them.
 func (g *Guard) hiddenFromGit() (notices []string) {
 	top := g.workTree()
 	shown := map[string]bool{}
@@ -114,13 +118,15 @@ func (g *Guard) hiddenFromGit() (notices []string) {
 		isGiven := named != ""
 		if slices.Contains(commitKeys, s.key) {
 			named = g.gitPath(top, s.value)
-			isGiven = shown[resolve(named)] || isWhatKeyMeans(s.key, named)
+			isGiven = shown[resolve(named)] || suitsKey(s.key, named)
 		}
 		if named == "" || !exists(named) {
 			continue
 		}
 		path := resolve(named)
-		if kind := g.rules.at(path); kind == secret || kind == private && !isGiven && !Within(top, path) {
+		kind := g.rules.at(path)
+		staysPrivate := kind == private && !isGiven && !Within(top, path)
+		if kind == secret || staysPrivate {
 			notices = append(notices, fmt.Sprintf("The repository's %s names %s, which the sandbox hides. "+
 				"If git needs it, add it to the setting sandbox.readable.", s.key, path))
 		}

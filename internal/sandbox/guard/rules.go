@@ -8,19 +8,23 @@ import (
 	"strings"
 )
 
-// rule says how a path, and all beneath it, may be used. The nearest rule
-// decides. Of two for one path, the later one in this list does.
+// rule says how a path, and all beneath it, may be used. The nearest rule decides. If one path has two rules, the later one in the
+// list below decides.
 type rule int
 
 const (
 	unlisted rule = iota
-	shared        // the host's sockets and temporary files
-	private       // the home folder
+	// shared is for the host's sockets and temporary files.
+	shared
+	// private is for the home folder.
+	private
 	secret
 	readable
 	writable
-	scratch // the temporary folder and the caches, where nothing is protected
-	denied  // decides even where another rule is nearer
+	// scratch is for the temporary folder and the caches, where nothing is protected.
+	scratch
+	// denied decides even where another rule is nearer.
+	denied
 )
 
 func (r rule) access() Access {
@@ -56,10 +60,10 @@ func (r rules) at(path string) rule {
 
 // expand makes a path of the policy absolute.
 func (g *Guard) expand(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || rest[0] == '/') {
-		return g.home + rest
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return g.home + path[1:]
 	}
-	return anchored(g.dir, path)
+	return joinUncleaned(g.dir, path)
 }
 
 // addHostRules hides what no sandbox should see.
@@ -176,13 +180,15 @@ func (g *Guard) Locate(name string) (path string, hidden bool) {
 func (g *Guard) find(path string) rule { return g.published.Load().rules.at(path) }
 
 func (g *Guard) checkHidden(path, setting string) error {
-	switch kind, at := g.published.Load().rules.find(path); kind {
+	kind, at := g.published.Load().rules.find(path)
+	switch kind {
 	case denied:
 		return &RefusedError{path, at + " is denied. The user can remove it from the setting sandbox.denied"}
 	case secret:
 		return &RefusedError{path, at + " holds secrets. The user can add it to the setting " + setting}
 	case shared:
-		return &RefusedError{path, at + " holds the host's sockets or temporary files; use $TMPDIR. The user can add the path to the setting " + setting}
+		return &RefusedError{path, at + " holds the host's sockets or temporary files; use $TMPDIR. " +
+			"The user can add the path to the setting " + setting}
 	}
 	return nil
 }
@@ -193,7 +199,9 @@ func (g *Guard) CheckMissing(path string) error {
 		return err
 	}
 	kind, at := g.published.Load().rules.find(path)
-	if (at == g.tempAt && path != at || g.Kind == Container && kind == unlisted && Within(g.home, path)) && exists(path) {
+	inHostTemp := at == g.tempAt && path != at
+	inUnmountedHome := g.Kind == Container && kind == unlisted && Within(g.home, path)
+	if (inHostTemp || inUnmountedHome) && exists(path) {
 		return &RefusedError{path, "it is on the host, and not shared with the sandbox. The user can add it to the setting sandbox.readable"}
 	}
 	return nil
@@ -213,7 +221,8 @@ func (g *Guard) CheckWrite(path string) error {
 		return &RefusedError{path, "only " + g.tempAt + " is writable for now"}
 	}
 	if kind.access() != Writable {
-		return &RefusedError{path, fmt.Sprintf("only the project and %s are writable. The user can add a folder to the setting sandbox.writable", g.tempAt)}
+		reason := "only the project and " + g.tempAt + " are writable. The user can add a folder to the setting sandbox.writable"
+		return &RefusedError{path, reason}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -223,7 +232,9 @@ func (g *Guard) CheckWrite(path string) error {
 		}
 		name := filepath.Base(at)
 		parent := filepath.Dir(at)
-		if g.named[at] || among(protectedNames, name) || at == path && isDotGit(name) || among(gitNames, name) && isGitFolder(parent) {
+		isGitLink := at == path && isDotGit(name)
+		isGitFile := containsFold(gitNames, name) && isGitFolder(parent)
+		if g.named[at] || containsFold(protectedNames, name) || isGitLink || isGitFile {
 			return &RefusedError{path, at + " is protected, since the host runs code from it. The user can add it to the setting sandbox.writable"}
 		}
 	}

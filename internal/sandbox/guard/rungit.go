@@ -8,16 +8,16 @@ import (
 	"time"
 )
 
-// gitTime bounds a run of git, since a command may have put a pipe where git expects a file.
-const gitTime = 10 * time.Second
+// gitTimeout bounds a run of git, since a command may have put a pipe where git expects a file.
+const gitTimeout = 10 * time.Second
 
-// runGit runs git on the host. Commands may have changed the repository's configuration, so it is
-// only for subcommands that read, and with every way closed by which those could start a program.
+// runGit runs git on the host. Commands may have changed the repository's configuration. So it is only for subcommands that read,
+// and it turns off every setting by which those could start a program.
 func (g *Guard) runGit(dir, input string, args ...string) (string, error) {
 	if g.git == "" {
 		return "", errors.New("git is not installed")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), gitTime)
+	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
 	options := []string{"--no-pager", "--no-replace-objects", "--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "log.showSignature=false"}
 	cmd := exec.CommandContext(ctx, g.git, append(options, args...)...)

@@ -18,15 +18,19 @@ const (
 	settleTime = 2 * time.Second
 )
 
-// folder is what matters of a listing. It holds while the folder's status does.
+// folder is what a scan needs from a folder's listing. It stays valid while the folder's status is unchanged.
 type folder struct {
 	status
+	// settled says that the folder had not changed for settleTime when it was listed.
 	settled bool
-	git     bool
-	// These are whole paths.
+	// git says that the folder is a repository's own.
+	git bool
+	// These entries are full paths.
 	protected, links, folders []string
-	// unreadable are the entries that denials hide, and closed the protected ones that are folders.
-	unreadable, closed []string
+	// unreadable are the entries that denials hide.
+	unreadable []string
+	// protectedFolders are the protected entries that are folders.
+	protectedFolders []string
 }
 
 // scan is one search for protected paths.
@@ -85,8 +89,8 @@ func (s *scan) walk(dir string, depth int) {
 	}
 }
 
-// list returns an empty folder for one that cannot be read: commands cannot
-// write to it either, or they could have unlocked it.
+// list returns the listing of a folder. A folder that cannot be read counts as empty: commands cannot write to it either, or they
+// could have unlocked it.
 func (s *scan) list(dir string) *folder {
 	if f := s.seen[dir]; f != nil {
 		return f
@@ -99,20 +103,24 @@ func (s *scan) list(dir string) *folder {
 	if st.locked && s.rules.at(dir) == writable {
 		s.unlock(dir)
 	}
-	if old := s.folders[dir]; old != nil && old.settled && old.status == st {
+	old := s.folders[dir]
+	if old != nil && old.settled && old.status == st {
 		s.seen[dir] = old
 		return old
 	}
 	f := &folder{status: st, settled: now.Sub(time.Unix(0, st.changed)) > settleTime, git: isGitFolder(dir)}
 	entries, _ := os.ReadDir(dir)
-	own := f.git && underDotGit(dir)
+	inGitFolder := f.git && underDotGit(dir)
 	for _, entry := range entries {
 		name := entry.Name()
 		isDir := entry.IsDir()
 		path := filepath.Join(dir, name)
 		access := s.deniedEntry(path, isDir)
-		isProtected := among(protectedNames, name) || isDotGit(name) && !isDir ||
-			f.git && among(gitNames, name) && (!isDir || strings.EqualFold(name, "hooks"))
+		isGitLink := isDotGit(name) && !isDir
+		isGitFile := f.git && containsFold(gitNames, name) && (!isDir || strings.EqualFold(name, "hooks"))
+		isProtected := containsFold(protectedNames, name) || isGitLink || isGitFile
+		// In git's own folder, only these two can hold further repositories.
+		mayHoldMore := !inGitFolder || name == "modules" || name == "worktrees"
 		if access == Hidden {
 			f.unreadable = append(f.unreadable, path)
 		}
@@ -120,12 +128,12 @@ func (s *scan) list(dir string) *folder {
 		case isProtected || access == ReadOnly:
 			f.protected = append(f.protected, path)
 			if isDir && access != Hidden && name != "node_modules" {
-				f.closed = append(f.closed, path)
+				f.protectedFolders = append(f.protectedFolders, path)
 			}
 		case entry.Type() == fs.ModeSymlink:
 			f.links = append(f.links, path)
-		// Packages bring such files along, and nothing looks for them there.
-		case isDir && name != "node_modules" && (!own || name == "modules" || name == "worktrees"):
+		// Packages in node_modules bring protected names along, and nothing looks for them there.
+		case isDir && name != "node_modules" && mayHoldMore:
 			f.folders = append(f.folders, path)
 		}
 	}
@@ -150,8 +158,8 @@ func (s *scan) unlock(dir string) {
 // relative returns the way from dir to a path in it.
 func relative(dir, path string) string { return filepath.Clean("./" + strings.TrimPrefix(path, dir)) }
 
-// addNamed adds what stands at the paths that are protected by name of a
-// setting, or else a link on the way there.
+// addNamed adds the paths that are protected because a setting names them. If such a path leads through a link, the link is added
+// instead.
 func (s *scan) addNamed() {
 	for _, path := range slices.Sorted(maps.Keys(s.named)) {
 		if _, links := trace(path); len(links) > 0 {

@@ -48,7 +48,8 @@ func (p Plan) Seatbelt(proxyPort int) (args []string) {
 		// A rule does not follow a folder that is renamed.
 		for dir := range upwards(m.Target) {
 			if !pinned[dir] && dir != filepath.Dir(dir) {
-				pinned[dir], parents = true, parents+" (literal "+parameter(dir)+")"
+				pinned[dir] = true
+				parents += " (literal " + parameter(dir) + ")"
 			}
 		}
 	}

@@ -7,10 +7,9 @@ import (
 	"path/filepath"
 )
 
-// Sweep is for the time of a call. It moves the protected files that have appeared since they
-// were last accepted to quarantine, and says so. It leaves those that are as the user's commits
-// have them. If the host has replaced a file that a mount guarded, exposed names it: the sandbox
-// must end, and start with a new plan.
+// Sweep is called while a tool call runs, and after it. It moves the protected files that have appeared since the last Accept to
+// quarantine, and returns notices of that. It leaves the files that match the user's commits. If the host has replaced a file that a
+// mount guarded, exposed names it: the sandbox must then end, and start with a new plan.
 func (g *Guard) Sweep() (notices []string, exposed string) { return g.sweep(&sweep{writer: bySandbox}) }
 
 // Watch is [Guard.Sweep] for a time in which the user is as likely to have written a file as
@@ -25,9 +24,9 @@ func (g *Guard) SweepGit() (notices []string, exposed string) {
 // sweep is one look at the protected files.
 type sweep struct {
 	*scan
-	// writer is who is taken to have made what is new.
+	// writer is assumed to have written the files that are new.
 	writer author
-	// movesGitFiles takes the sandbox for the writer of git's own files in any case.
+	// movesGitFiles says that git's own files are always assumed to be written by the sandbox.
 	movesGitFiles bool
 	notices       []string
 	exposed       string
@@ -42,7 +41,7 @@ func (g *Guard) sweep(s *sweep) (notices []string, exposed string) {
 	maps.DeleteFunc(g.parents, func(path string, _ identity) bool { return !exists(path) })
 	maps.DeleteFunc(g.left, func(path string, _ fingerprint) bool { return !exists(path) })
 	if g.learnCommits(s.gitDirs, s.writer) {
-		from := g.moveHead()
+		from := g.updateHead()
 		s.notices = g.finishCheckout(from)
 	}
 	for _, path := range s.found {
@@ -62,7 +61,8 @@ func (g *Guard) sweep(s *sweep) (notices []string, exposed string) {
 
 // checkCover finds out whether a path that must be hidden has a mount over it.
 func (s *sweep) checkCover(path string) {
-	if st, err := lstat(path); err == nil && st.kind != fs.ModeSymlink && !s.holds(st) {
+	st, err := lstat(path)
+	if err == nil && st.kind != fs.ModeSymlink && !s.holds(st) {
 		s.exposed = path
 	}
 }
@@ -113,7 +113,7 @@ func (s *sweep) inspectNew(path string) {
 		return
 	}
 	a := s.attribute(path)
-	if len(a.foreign) == 0 && !a.doubtful {
+	if len(a.foreign) == 0 && !a.uncertain {
 		s.committed[path] = now
 		return
 	}
@@ -125,7 +125,7 @@ func (s *sweep) inspectNew(path string) {
 	for _, file := range a.foreign {
 		s.remove(s.movable(file))
 	}
-	if a.doubtful {
+	if a.uncertain {
 		s.report(path)
 	}
 }
@@ -134,7 +134,7 @@ func (s *sweep) inspectNew(path string) {
 func (s *sweep) movable(path string) string {
 	// A folder that a command made look like a repository keeps its own files.
 	dir := filepath.Dir(path)
-	if s.gitDirs[dir] && !s.Guard.gitDirs[dir] && !underDotGit(dir) && among(gitNames, filepath.Base(path)) {
+	if s.gitDirs[dir] && !s.Guard.gitDirs[dir] && !underDotGit(dir) && containsFold(gitNames, filepath.Base(path)) {
 		return filepath.Join(dir, "HEAD")
 	}
 	return path

@@ -48,7 +48,7 @@ var versionFolders = []string{"envs", "versions/node", "installs/node", "install
 // programParts are what a program in a folder named bin expects beside that folder.
 var programParts = []string{"lib", "lib64", "libexec", "include", "share", "pyvenv.cfg"}
 
-// installationMarks give away a folder that is one toolchain as a whole: Go, conda, a JDK or Flutter.
+// installationMarks identify a folder that is one whole toolchain: Go, conda, a JDK or Flutter.
 var installationMarks = []string{"pkg/tool", "conda-meta", "lib/jvm.cfg", "packages/flutter"}
 
 // systemFolders are on every PATH, and their many links never lead to a home folder.
@@ -96,7 +96,10 @@ func (g *Guard) cargoHome() string {
 }
 
 func (g *Guard) goPath() string {
-	return append(g.pathsIn("GOPATH"), filepath.Join(g.home, "go"))[0]
+	if paths := g.pathsIn("GOPATH"); len(paths) > 0 {
+		return paths[0]
+	}
+	return filepath.Join(g.home, "go")
 }
 
 func (g *Guard) goModules() string {
@@ -126,11 +129,12 @@ func (g *Guard) showPrograms(path string) {
 // showProgram shows an executable file, with what it is likely to load.
 func (g *Guard) showProgram(path string) {
 	program, ok := g.follow(path)
-	if !ok || !g.isClosed(program) || !isProgram(program) {
+	if !ok || !g.isHiddenByDefault(program) || !isProgram(program) {
 		return
 	}
 	dir := filepath.Dir(program)
-	switch before, _, inPackage := strings.Cut(program, "/node_modules/"); {
+	before, _, inPackage := strings.Cut(program, "/node_modules/")
+	switch {
 	case inPackage:
 		g.show(before + "/node_modules")
 	case filepath.Base(dir) == "bin":
