@@ -10,17 +10,17 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// think is [Client.ask] with care for the thinking settings that pith has chosen.
-// It asks again without one that the server refuses.
-func (c *Client) think(ctx context.Context, req *llm.Request, conv *conversation, emit func(llm.Delta)) (*llm.Message, error) {
+// askWithThinking is [Client.ask] with the thinking settings that pith has chosen. If the server refuses one of them, it asks again without
+// it.
+func (c *Client) askWithThinking(ctx context.Context, req *llm.Request, conv *conversation, emit func(llm.Delta)) (*llm.Message, error) {
 	for {
 		steering := c.server.Profile(req.Model.ID).Thinking
 		t := thinkingOf(req, conv.compat, steering)
 		var message *llm.Message
 		var err error
 		field := steering.AbruptBudgetField
-		if field != "" && t.serverBudget > 0 && sampled(req, field) == nil {
-			message, err = c.askWithin(ctx, req, conv, t.serverBudget, emit)
+		if field != "" && t.serverBudget > 0 && samplingParam(req, field) == nil {
+			message, err = c.askWithinBudget(ctx, req, conv, t.serverBudget, emit)
 		} else {
 			message, err = c.ask(ctx, req, conv, emit)
 		}
@@ -38,10 +38,10 @@ func (c *Client) think(ctx context.Context, req *llm.Request, conv *conversation
 	}
 }
 
-// thought follows the thinking at the start of a reply.
+// thought tracks the thinking at the start of a reply.
 type thought struct {
 	text strings.Builder
-	// pieces counts what is new of it, about one for each token.
+	// pieces counts the new deltas of the thought, which is about one for each token.
 	pieces int
 	// plain says that the reply so far is one thought in the server's own field.
 	plain bool
@@ -49,7 +49,7 @@ type thought struct {
 	prompt llm.Progress
 }
 
-func (t *thought) follow(d llm.Delta) {
+func (t *thought) track(d llm.Delta) {
 	switch d.Type {
 	case llm.ThinkingStart:
 		t.plain = d.Index == 0 && d.Block.Signature == reasoningFields[0]
@@ -66,11 +66,12 @@ func (t *thought) follow(d llm.Delta) {
 	}
 }
 
-// askWithin is for a server that would cut a thought without a word. Just before
-// that, it ends the request, and has the model go on from the closing message.
-// The server still has the thought in its cache.
-func (c *Client) askWithin(ctx context.Context, req *llm.Request, conv *conversation, budget int, emit func(llm.Delta)) (*llm.Message, error) {
-	limit := budget - budget/16 - 1 // some pieces hold more than one token
+// askWithinBudget enforces a thinking budget for a server that would cut the thought off without a closing message. Just before the budget
+// is used up, it cancels the request, and has the model continue after pith's closing message. The server still has the thought in
+// its cache.
+func (c *Client) askWithinBudget(ctx context.Context, req *llm.Request, conv *conversation, budget int, emit func(llm.Delta)) (*llm.Message, error) {
+	// The margin is for deltas that hold more than one token.
+	limit := budget - budget/16 - 1
 	asking, stop := context.WithCancel(ctx)
 	defer stop()
 	var t thought
@@ -80,8 +81,9 @@ func (c *Client) askWithin(ctx context.Context, req *llm.Request, conv *conversa
 			return
 		}
 		emit(d)
-		t.follow(d)
-		if d.Type == llm.ThinkingDelta && t.plain && t.pieces == limit && c.server.ClosesThoughts(ctx, req.Model.ID) {
+		t.track(d)
+		atLimit := d.Type == llm.ThinkingDelta && t.plain && t.pieces == limit
+		if atLimit && c.server.ClosesThoughts(ctx, req.Model.ID) {
 			stopped = true
 			stop()
 		}
@@ -90,7 +92,8 @@ func (c *Client) askWithin(ctx context.Context, req *llm.Request, conv *conversa
 		return message, err
 	}
 
-	closing := strings.TrimRight(server.ClosingMessage, "\n") // the template adds what goes before its tag
+	// The template adds the newlines that go before its closing tag.
+	closing := strings.TrimRight(server.ClosingMessage, "\n")
 	emit(llm.Delta{Type: llm.ThinkingDelta, Text: closing})
 	rest := *req
 	rest.Prefill = &llm.Message{
@@ -106,7 +109,8 @@ func (c *Client) askWithin(ctx context.Context, req *llm.Request, conv *conversa
 		}
 	})
 	if errors.Is(err, llm.ErrNoPrefill) || errors.Is(err, llm.ErrEchoMismatch) {
-		return c.ask(ctx, req, conv, emit) // the server's own cut has to do
+		// The server cannot continue the thought, so its own cut has to do.
+		return c.ask(ctx, req, conv, emit)
 	}
 	if message != nil {
 		t.recount(&message.Usage)
@@ -114,7 +118,7 @@ func (c *Client) askWithin(ctx context.Context, req *llm.Request, conv *conversa
 	return message, err
 }
 
-// recount gives the usage of the two requests as that of one, in which the thought was output.
+// recount rewrites the usage of the second request as if there had been one request, in which the thought was output.
 func (t *thought) recount(usage *llm.Usage) {
 	if t.prompt.Total == 0 || usage.Prompt() < t.prompt.Total {
 		return

@@ -12,16 +12,16 @@ import (
 // callDelta is a piece of a tool call. Servers leave out any of its fields,
 // repeat them, or give all calls one index.
 type callDelta struct {
-	Index    *int     `json:"index"`
-	ID       loose    `json:"id"`
-	Function function `json:"function"`
-	Raw      string   `json:"__raw"`
-	Extra    extra    `json:"extra_content"`
+	Index    *int        `json:"index"`
+	ID       looseString `json:"id"`
+	Function function    `json:"function"`
+	Raw      string      `json:"__raw"`
+	Extra    extra       `json:"extra_content"`
 }
 
 type function struct {
-	Name      string `json:"name"`
-	Arguments loose  `json:"arguments"`
+	Name      string      `json:"name"`
+	Arguments looseString `json:"arguments"`
 }
 
 func (r *reply) addCall(d callDelta) {
@@ -41,19 +41,25 @@ func (r *reply) addCall(d callDelta) {
 	call.raw.WriteString(d.Raw)
 	call.Signature = cmp.Or(d.Extra.Google.Signature, call.Signature)
 	// Some servers open or close with empty arguments, and some end by repeating them all.
-	switch so := call.Body.String(); {
-	case so == "{}" && strings.HasPrefix(arguments, "{"):
+	received := call.Body.String()
+	switch {
+	case received == "{}" && strings.HasPrefix(arguments, "{"):
 		call.Body.Reset()
 		call.piece = ""
-	case arguments == "", (arguments == "{}" || arguments == so) && isWhole(so):
+	case arguments == "":
+		return
+	case (arguments == "{}" || arguments == received) && isWhole(received):
 		return
 	}
-	call.piece, call.incremental = arguments, call.incremental || !strings.HasPrefix(arguments, call.piece)
+	if !strings.HasPrefix(arguments, call.piece) {
+		call.incremental = true
+	}
+	call.piece = arguments
 	r.grow(call, arguments)
 }
 
 func isWhole(arguments string) bool {
-	return strings.HasSuffix(strings.TrimRight(arguments, blank), "}") && jsonio.Valid([]byte(arguments))
+	return strings.HasSuffix(strings.TrimRight(arguments, whitespace), "}") && jsonio.Valid([]byte(arguments))
 }
 
 // continuedCall returns the call that d belongs to, or nil if it starts one.
@@ -63,7 +69,8 @@ func (r *reply) continuedCall(d callDelta) *block {
 	var call *block
 	for _, candidate := range r.calls {
 		sameIndex := d.Index != nil && candidate.wireIndex != nil && *d.Index == *candidate.wireIndex
-		if sameIndex || d.Index == nil && id != "" && id == candidate.wireID {
+		sameID := d.Index == nil && id != "" && id == candidate.wireID
+		if sameIndex || sameID {
 			call = candidate
 		}
 	}
@@ -73,23 +80,27 @@ func (r *reply) continuedCall(d callDelta) *block {
 		}
 		call = r.calls[len(r.calls)-1]
 	}
-	so := call.Body.String()
+	received := call.Body.String()
 	arguments := d.Function.Arguments.text
 	sameID := id != "" && id == call.wireID
 	switch {
 	case name == "" || call.Name == "":
 		return call
-	case name != call.Name: // the rest of this call's name, or another call
-		if d.Index != nil && so == "" && (id == "" || sameID) {
+	case name != call.Name:
+		// The name is either the rest of this call's name, or the start of another call.
+		if d.Index != nil && received == "" && (id == "" || sameID) {
 			return call
 		}
 		return nil
-	case !isWhole(so): // the name is being repeated, unless a call without arguments came before
-		if so == "" && d.Index == nil && id != "" && !sameID {
+	case !isWhole(received):
+		// The name is being repeated, unless the previous call had no arguments.
+		if received == "" && d.Index == nil && id != "" && !sameID {
 			return nil
 		}
 		return call
-	case arguments == "" && (sameID || id == "" && d.Index != nil), sameID && (arguments == so || arguments == "{}" || so == "{}"):
+	case arguments == "" && (sameID || id == "" && d.Index != nil):
+		return call
+	case sameID && (arguments == received || arguments == "{}" || received == "{}"):
 		return call
 	}
 	return nil

@@ -19,9 +19,10 @@ import (
 type Client struct {
 	Options
 	server *server.Server
-	// patience is how long a stream may be silent before the server is checked.
-	patience time.Duration
+	// silenceLimit is how long a stream may be silent before the server is checked.
+	silenceLimit time.Duration
 	// warned holds the warnings that are given once for each model.
+	// warned holds the warnings that have been given, since each is given once for a model.
 	warned     sync.Map
 	signatures wire.Signatures
 	shapes     *shapes
@@ -30,7 +31,7 @@ type Client struct {
 // Options are what the caller knows beyond a server's address.
 type Options struct {
 	wire.Options
-	// Vendor names the service, for an address and a provider that do not.
+	// Vendor names the cloud service, for a model whose address and provider do not identify it.
 	Vendor string
 	// Templates keeps what was found out about chat templates between runs.
 	Templates template.Memory
@@ -38,7 +39,7 @@ type Options struct {
 
 // New returns a client for s.
 func New(s *server.Server) *Client {
-	return &Client{server: s, patience: wire.Patience, shapes: newShapes()}
+	return &Client{server: s, silenceLimit: wire.Patience, shapes: newShapes()}
 }
 
 // LoadedWindow implements [llm.WindowReporter].
@@ -51,18 +52,18 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		return nil, err
 	}
 	if !c.hosted(conv.compat) {
-		c.meet(ctx, req.Model, emit)
-	} else if says := conv.compat.SupportsPrefill; req.Prefill != nil && (says == nil || !*says) {
+		c.prepareServer(ctx, req.Model, emit)
+	} else if req.Prefill != nil && !isTrue(conv.compat.SupportsPrefill) {
 		return nil, llm.ErrNoPrefill
 	}
 	choiceCostsCache := conv.compat.CacheControlFormat == "anthropic" || c.traits(req.Model).ChoiceCostsCache
 	return wire.AskGently(req, choiceCostsCache, func(req *llm.Request) (*llm.Message, error) {
-		return c.think(ctx, req, conv, emit)
+		return c.askWithThinking(ctx, req, conv, emit)
 	})
 }
 
-// hosted reports whether the server is a cloud service that pith knows, and so
-// has no need to ask what it is and has loaded.
+// hosted reports whether the server is a cloud service that pith knows. Such a server is never asked what it is, or what it has
+// loaded.
 func (c *Client) hosted(compat compat) bool { return compat.vendor && !c.server.SelfHosted() }
 
 func (c *Client) traits(model llm.Model) server.Traits { return c.server.Known().Traits(model.ID) }
@@ -71,7 +72,7 @@ func (c *Client) compatOf(model llm.Model) (compat, error) {
 	return compatOf(model, cmp.Or(c.Vendor, model.Provider), c.server.BaseURL())
 }
 
-// ask makes the request, and makes it anew if the history was refused in a way that can be mended.
+// ask makes the request, and repeats it if the server refused the history for a reason that pith can fix.
 func (c *Client) ask(ctx context.Context, req *llm.Request, conv *conversation, emit func(llm.Delta)) (*llm.Message, error) {
 	message, err := c.exchange(ctx, req, conv, emit)
 	for c.shapes.learn(req.Model, err) || c.signatures.Withdraw(req, err, emit) {
@@ -79,15 +80,18 @@ func (c *Client) ask(ctx context.Context, req *llm.Request, conv *conversation, 
 		message, err = c.exchange(ctx, req, conv, emit)
 	}
 	if e, ok := errors.AsType[*llm.Error](err); ok && e.Kind == llm.Transient {
-		c.server.Forget() // it may come back with another window
-		c.shapes.doubt()
-		conv.writer = nil // It may have left out what the server failed to render.
+		// The server may come back with another window.
+		c.server.Forget()
+		c.shapes.invalidate()
+		// The writer may have left out what the server failed to render.
+		conv.writer = nil
 	}
 	if err == nil && !c.hosted(conv.compat) {
 		c.checkWindow(ctx, req, conv, message.Usage.Prompt(), emit)
 		message.CacheMiss = conv.writer.Shape.Miss(placeImages(req.Model, req.Messages))
 		message.EarlierTurns = string(conv.writer.Shape.Turns)
-		if fault := conv.writer.Shape.Fault; fault != "" && len(req.Tools) > 0 && c.firstTime("template", req.Model) {
+		fault := conv.writer.Shape.Fault
+		if fault != "" && len(req.Tools) > 0 && c.firstTime("template", req.Model) {
 			emit(llm.Delta{Type: llm.Warning, Text: template.FaultError(req.Model, fault, c.server.Remedies().ChooseModel).Error()})
 		}
 	}
@@ -108,8 +112,8 @@ func (c *Client) conversationIn(memo *llm.Memo, req *llm.Request) (*conversation
 	return conv, nil
 }
 
-// encode brings conv up to date with req. Only the messages that are new are
-// encoded, unless the template's shape has a turn written anew as it ends.
+// encode brings conv up to date with req. Only the new messages are encoded, unless the template's shape requires a turn to be
+// rewritten when it ends.
 func (c *Client) encode(ctx context.Context, req *llm.Request, conv *conversation) error {
 	shape, err := c.shapeFor(ctx, req, conv.compat)
 	if err != nil {
@@ -145,7 +149,7 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, conv *conversat
 	if err := c.encode(ctx, req, conv); err != nil {
 		return nil, err
 	}
-	prefill, err := c.prepare(ctx, req, conv)
+	prefill, err := c.prefillFor(ctx, req, conv)
 	if err != nil {
 		return nil, err
 	}
@@ -159,19 +163,19 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, conv *conversat
 	}
 	conv.compat.Announce(post.Header, wire.CacheKey(req), "Session_id", "X-Client-Request-Id", "X-Session-Affinity")
 	mark := wire.CacheMark(c.LongCache && conv.compat.SupportsLongCacheRetention)
-	body := append(wire.Splice(conv.body, mark, conv.systemEnd, conv.askedEnd, conv.inputEnd), tail)
+	body := append(wire.Splice(conv.body, mark, conv.systemEnd, conv.previousEnd, conv.inputEnd), tail)
 
 	x := wire.Route{
 		Server:   c.server,
 		Format:   "Chat Completions",
 		ModelID:  req.Model.ID,
-		Patience: c.patience,
+		Patience: c.silenceLimit,
 		Hosted:   c.hosted(conv.compat),
 	}.Begin(ctx, emit)
 	defer x.End()
 	reply := newReply(req, x.Emit)
 	reply.prefill = prefill
-	err = x.Send(post, body, &reply.Reply, reply.take)
+	err = x.Send(post, body, &reply.Reply, reply.addChunk)
 	switch {
 	case prefill != nil && !reply.seeded && refusesPrefill(err):
 		return nil, llm.ErrNoPrefill

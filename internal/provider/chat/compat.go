@@ -41,21 +41,22 @@ type compat struct {
 	VercelGatewayRouting       json.RawMessage `json:"vercelGatewayRouting"`
 	ZaiToolStream              bool            `json:"zaiToolStream"`
 
-	// These are pith's own. RequiresShortCallIDs makes each nine letters or digits.
+	// The remaining keys are pith's own. RequiresShortCallIDs makes each call's id nine letters or digits.
 	RequiresShortCallIDs      bool `json:"requiresShortToolCallIds"`
 	RequiresThinkingAsParts   bool `json:"requiresThinkingAsParts"`
 	RequiresThoughtSignatures bool `json:"requiresThoughtSignatures"`
-	// ReasoningEffort is the word for each level but "off" that the model has none for.
+	// ReasoningEffort is the effort that is sent for each level above "off" that the model has no word for.
 	ReasoningEffort string `json:"reasoningEffort"`
 
-	// FitThinkingLevels says that a word of the ThinkingLevelMap which is its level's name only offers that level.
+	// FitThinkingLevels says that a word in the ThinkingLevelMap which equals its level's name only offers that level. pith may still
+	// choose another word for it.
 	FitThinkingLevels bool `json:"fitThinkingLevels"`
 
 	// vendor says that the defaults are those of a known service.
 	vendor bool
 }
 
-// compatOf lays a model's own settings over those of its vendor.
+// compatOf returns the settings of a model's vendor, overridden by the model's own.
 func compatOf(model llm.Model, provider, baseURL string) (compat, error) {
 	c := compat{
 		SupportsReasoningEffort:   true,
@@ -72,12 +73,18 @@ func compatOf(model llm.Model, provider, baseURL string) (compat, error) {
 			}
 		}
 	}
-	for level, word := range model.ThinkingLevelMap { // a model with words for its levels takes them
-		c.SupportsReasoningEffort = c.SupportsReasoningEffort || word != nil && level != llm.ThinkingOff
+	// A model that has words for its thinking levels takes an effort.
+	for level, word := range model.ThinkingLevelMap {
+		if word != nil && level != llm.ThinkingOff {
+			c.SupportsReasoningEffort = true
+		}
 	}
 	err := wire.ReadCompat(model, &c)
 	return c, err
 }
+
+// isTrue reports whether an optional setting is present and true.
+func isTrue(setting *bool) bool { return setting != nil && *setting }
 
 // IgnoredCompat is [wire.IgnoredCompat] for this API.
 func IgnoredCompat(model llm.Model) []string { return wire.IgnoredCompat[compat](model) }

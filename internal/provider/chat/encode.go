@@ -16,7 +16,7 @@ import (
 // conversation is the part of a request's body that lasts: the model, the
 // tools and the messages.
 type conversation struct {
-	// name is the server's for the model.
+	// name is the server's name for the model.
 	name       string
 	model      llm.Model
 	compat     compat
@@ -24,7 +24,7 @@ type conversation struct {
 	// reasoningField, if set, is the only name under which the server takes thinking.
 	reasoningField string
 
-	// writer puts the request's messages into the template's shape, and has taken this many.
+	// writer puts the request's messages into the template's shape. written counts the messages that it has been given.
 	writer  *template.Writer
 	written int
 	needs   template.Needs
@@ -37,19 +37,21 @@ type conversation struct {
 // encoding holds the bytes of a conversation. Bytes are only ever added to it,
 // so each message is encoded once and each request starts with the one before.
 type encoding struct {
-	body    []byte
-	encoded int    // messages that are in body
-	last    string // the role of the last message in body
-	ids     wire.CallIDs
+	body []byte
+	// encoded counts the messages that are in body.
+	encoded int
+	// last is the role of the last message in body.
+	last string
+	ids  wire.CallIDs
 	// preface is the system prompt, while it waits to go before the first user message.
 	preface llm.Content
 	// textSize counts the bytes that any template shows to the model.
 	textSize int
 	// counted is the server's latest count of a prompt, and countedSize that prompt's textSize.
 	counted, countedSize int
-	// The breakpoints of Anthropic's cache, if it is in use, as offsets of a part's
-	// closing brace: after the system prompt, the request before, and this one.
-	systemEnd, askedEnd, inputEnd int
+	// These are the breakpoints of Anthropic's cache, if it is in use. They come after the system prompt, the previous request and the
+	// current request. Each is the offset of a part's closing brace.
+	systemEnd, previousEnd, inputEnd int
 }
 
 // reasoningFields are the names under which servers send and take thinking.
@@ -79,8 +81,8 @@ type wireCall struct {
 	Extra extra `json:"extra_content,omitzero"`
 }
 
-// parted is a message whose content is a list of parts, and comes last.
-type parted struct {
+// partsMessage is a message whose content is a list of parts, and comes last.
+type partsMessage struct {
 	wireMessage
 	Content []wirePart `json:"content"`
 }
@@ -113,7 +115,8 @@ func (c *conversation) restart(req *llm.Request) error {
 		if err != nil {
 			return err
 		}
-		c.body = append(append(c.body, `,"tools":`...), encoded...)
+		c.body = append(c.body, `,"tools":`...)
+		c.body = append(c.body, encoded...)
 	}
 	c.body = append(c.body, `,"messages":[`...)
 	c.textSize = len(c.body) + len(req.System)
@@ -139,7 +142,7 @@ func (c *conversation) extend(messages []*llm.Message) {
 		case llm.RoleAssistant:
 			c.counted = m.Usage.Prompt()
 			c.countedSize = c.textSize
-			c.askedEnd = c.inputEnd
+			c.previousEnd = c.inputEnd
 			c.writeReply(m)
 		case llm.RoleToolResult:
 			c.writeInput(c.result(m))
@@ -180,7 +183,7 @@ func (c *conversation) writeInput(m wireMessage) {
 
 func (c *conversation) writeParts(m wireMessage, parts ...wirePart) {
 	c.begin(m.Role)
-	c.body = append(c.body, jsonio.MustMarshal(&parted{m, parts})...)
+	c.body = append(c.body, jsonio.MustMarshal(&partsMessage{m, parts})...)
 }
 
 func (c *conversation) writeUser(content llm.Content) {

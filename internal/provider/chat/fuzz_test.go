@@ -17,7 +17,7 @@ func FuzzChunks(f *testing.F) {
 	f.Fuzz(func(t *testing.T, deltas string) {
 		r := newReply(newRequest(), ignore)
 		for delta := range strings.Lines(deltas) {
-			_ = r.take([]byte(`{"choices":[{"delta":` + delta + `}]}`)) // what it refuses must leave the reply sound too
+			_ = r.addChunk([]byte(`{"choices":[{"delta":` + delta + `}]}`)) // what it refuses must leave the reply sound too
 		}
 		m, _ := r.finish(0)
 		_, err := jsonio.Marshal(m)

@@ -72,7 +72,8 @@ func addVariables(p, variables params) {
 	if written, ok := p[key].(json.RawMessage); ok {
 		var own jsonio.Object
 		if jsonio.Unmarshal(written, &own) != nil {
-			return // it goes out as the user wrote it
+			// The value is not an object, so it is sent as the user wrote it.
+			return
 		}
 		for _, variable := range own {
 			variables[variable.Key] = json.RawMessage(variable.Value)
@@ -89,7 +90,8 @@ func (c *Client) addRouting(p params, req *llm.Request, compat compat) {
 	if long {
 		p["prompt_cache_retention"] = "24h"
 	}
-	if mode := compat.PromptCacheKeyMode; mode == "enabled" || long && mode != "disabled" {
+	mode := compat.PromptCacheKeyMode
+	if mode == "enabled" || (long && mode != "disabled") {
 		p["prompt_cache_key"] = wire.CacheKey(req)
 	}
 	if compat.OpenRouterRouting != nil {

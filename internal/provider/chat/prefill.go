@@ -24,46 +24,49 @@ type prefill struct {
 	// parsesAlone says that the server sorts only the new tokens into thinking and
 	// text, and so takes the rest of an answer for the start of a thought.
 	parsesAlone bool
-	// inDoubt says that the stream has yet to show whether it has an echo. Until then, its blank space is held.
-	inDoubt bool
-	held    string
+	// echoUnknown says that the stream has not yet shown whether it repeats the prefill. Until it has, its white space is kept in held.
+	echoUnknown bool
+	held        string
 }
 
-// prepare returns nil for a request without a prefill.
-func (c *Client) prepare(ctx context.Context, req *llm.Request, conv *conversation) (*prefill, error) {
+// prefillFor returns nil for a request without a prefill.
+func (c *Client) prefillFor(ctx context.Context, req *llm.Request, conv *conversation) (*prefill, error) {
 	if req.Prefill == nil {
 		return nil, nil
 	}
 	err := c.recognize(ctx)
-	way := c.server.Known().Traits(req.Model.ID).Prefill
-	if says := conv.compat.SupportsPrefill; says != nil && *says {
-		way = server.LlamaCpp.Traits().Prefill
-	} else if says != nil {
+	support := c.server.Known().Traits(req.Model.ID).Prefill
+	supported := conv.compat.SupportsPrefill
+	switch {
+	case isTrue(supported):
+		support = server.LlamaCpp.Traits().Prefill
+	case supported != nil:
 		return nil, llm.ErrNoPrefill
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	p := newPrefill(req.Prefill.Content)
 	// Without its thought, the model would think anew, and that would be joined to the old one.
-	if !way.Text || p.thinking.left != "" && !way.Thinking {
+	if !support.Text || p.thinking.left != "" && !support.Thinking {
 		return nil, llm.ErrNoPrefill
 	}
 	p.params = params{}
-	maps.Copy(p.params, way.Params)
-	p.thinking.required = way.EchoesThinking
-	p.text.required = way.EchoesText
-	p.parsesAlone = way.ParsesAlone
-	p.inDoubt = way.HasLookalikes && strings.Trim(p.text.left, blank) != ""
-	if !way.Calls {
+	maps.Copy(p.params, support.Params)
+	p.thinking.required = support.EchoesThinking
+	p.text.required = support.EchoesText
+	p.parsesAlone = support.ParsesAlone
+	p.echoUnknown = support.HasLookalikes && strings.Trim(p.text.left, whitespace) != ""
+	if !support.Calls {
 		p.message.Content = new(p.text.left)
 		p.message.ToolCallsRaw = ""
 	}
-	if way.EchoesThinking && p.endsThought() {
+	if support.EchoesThinking && p.endsThought() {
 		p.message.Content = new("")
 		p.params["continue_final_message"] = "content"
 	}
 	if p.thinking.left+p.text.left+p.message.ToolCallsRaw == "" {
-		return nil, nil // only calls, which this server cannot take up
+		// The prefill has only calls, which this server cannot continue.
+		return nil, nil
 	}
 	return p, nil
 }
@@ -73,13 +76,15 @@ func (p *prefill) endsThought() bool {
 	return p.thinking.left != "" && p.text.left == "" && p.content[len(p.content)-1].Type == llm.BlockText
 }
 
-// recognize waits for the server to be recognized. It fails only if that may heal.
+// recognize waits for the server to be recognized. It fails only if ctx has ended or the failure is transient.
 func (c *Client) recognize(ctx context.Context) error {
 	if c.server.Known().Kind != "" {
 		return nil
 	}
 	_, err := c.server.Recognize(ctx)
-	if failure, ok := errors.AsType[*llm.Error](err); ctx.Err() != nil || ok && failure.Kind == llm.Transient {
+	failure, ok := errors.AsType[*llm.Error](err)
+	transient := ok && failure.Kind == llm.Transient
+	if ctx.Err() != nil || transient {
 		return err
 	}
 	return nil
@@ -97,13 +102,16 @@ func newPrefill(content llm.Content) *prefill {
 			if slices.Contains(reasoningFields, b.Signature) {
 				p.field = b.Signature
 			}
-		case i == len(content)-1: // a thought in tags that is last stays open
+		case i == len(content)-1:
+			// The last block gets no closing tag, so that a thought in tags stays open.
 			text.WriteString(b.OpenTag + b.Text)
 		default:
 			text.WriteString(b.OpenTag + b.Text + b.CloseTag)
 		}
 	}
-	p.thinking.left, p.text.left, p.message.ToolCallsRaw = thinking.String(), text.String(), raw.String()
+	p.thinking.left = thinking.String()
+	p.text.left = text.String()
+	p.message.ToolCallsRaw = raw.String()
 	// Null content keeps a thought open, on stock llama-server and on the fork alike.
 	if text.Len() > 0 {
 		p.message.Content = new(text.String())
@@ -116,10 +124,13 @@ func newPrefill(content llm.Content) *prefill {
 	return p
 }
 
-// refusesPrefill knows older builds and templates that cannot leave a message open.
+// refusesPrefill reports whether err comes from an older build or a template that cannot leave a message open.
 func refusesPrefill(err error) bool {
 	failure, ok := errors.AsType[*llm.Error](err)
-	if !ok || failure.Kind == llm.Overflow || failure.Status != http.StatusBadRequest && failure.Status != http.StatusInternalServerError {
+	if !ok || failure.Kind == llm.Overflow {
+		return false
+	}
+	if failure.Status != http.StatusBadRequest && failure.Status != http.StatusInternalServerError {
 		return false
 	}
 	words := strings.ToLower(failure.Message)
@@ -148,16 +159,19 @@ func (r *reply) seed() {
 func (p *prefill) strip(d *delta) error {
 	thought := cmp.Or(d.ReasoningContent, d.Reasoning, d.ReasoningText)
 	text := d.Content.text
-	if p.inDoubt {
-		text = p.settleDoubt(thought, text, len(d.ToolCalls) > 0)
+	if p.echoUnknown {
+		text = p.detectEcho(thought, text, len(d.ToolCalls) > 0)
 	}
 	thought, thoughtMatches := p.thinking.strip(thought)
 	if p.parsesAlone && *p.message.Content != "" {
-		thought, text = "", thought+text
+		text = thought + text
+		thought = ""
 	}
 	text, textMatches := p.text.strip(text)
 	pastThought := strings.TrimSpace(text) != "" || len(d.ToolCalls) > 0
-	if !thoughtMatches || !textMatches || pastThought && p.thinking.owed() || len(d.ToolCalls) > 0 && p.text.owed() {
+	skipsThought := pastThought && p.thinking.missing()
+	skipsText := len(d.ToolCalls) > 0 && p.text.missing()
+	if !thoughtMatches || !textMatches || skipsThought || skipsText {
 		return llm.ErrEchoMismatch
 	}
 	d.ReasoningContent = thought
@@ -171,23 +185,23 @@ func (p *prefill) strip(d *delta) error {
 	return nil
 }
 
-// settleDoubt judges by the start of the stream whether it has an echo, and returns
-// the text that can be passed on. One that begins with other text or with a call has none.
-func (p *prefill) settleDoubt(thought, text string, calls bool) string {
+// detectEcho decides from the start of the stream whether it repeats the prefill, and returns the text that can be passed on. A
+// stream that begins with other text or with a call does not.
+func (p *prefill) detectEcho(thought, text string, calls bool) string {
 	text = p.held + text
-	start := strings.TrimLeft(text, blank)
+	start := strings.TrimLeft(text, whitespace)
 	if thought == "" && start == "" && !calls {
 		p.held = text
 		return ""
 	}
-	p.inDoubt = false
-	if thought == "" && (start == "" || start[0] != strings.TrimLeft(p.text.left, blank)[0]) {
-		p.waiveEcho()
+	p.echoUnknown = false
+	if thought == "" && (start == "" || start[0] != strings.TrimLeft(p.text.left, whitespace)[0]) {
+		p.expectNoEcho()
 	}
 	return text
 }
 
-func (p *prefill) waiveEcho() {
+func (p *prefill) expectNoEcho() {
 	p.thinking.required = false
 	p.text.required = false
 }
@@ -196,10 +210,12 @@ func (p *prefill) waiveEcho() {
 func (r *reply) checkEcho() error {
 	r.seed()
 	p := r.prefill
-	if p.inDoubt { // the model had nothing to add
-		p.waiveEcho()
+	// A stream that has shown nothing means that the model had nothing to add.
+	if p.echoUnknown {
+		p.expectNoEcho()
 	}
-	if p.thinking.owed() || p.text.owed() || !strings.HasPrefix(strings.TrimLeft(r.rawCalls(), blank), strings.Trim(p.message.ToolCallsRaw, blank)) {
+	callsRepeated := strings.HasPrefix(strings.TrimLeft(r.rawCalls(), whitespace), strings.Trim(p.message.ToolCallsRaw, whitespace))
+	if p.thinking.missing() || p.text.missing() || !callsRepeated {
 		return llm.ErrEchoMismatch
 	}
 	return nil
@@ -220,7 +236,7 @@ type echo struct {
 	required bool
 }
 
-func (e *echo) owed() bool { return e.required && strings.Trim(e.left, blank) != "" }
+func (e *echo) missing() bool { return e.required && strings.Trim(e.left, whitespace) != "" }
 
 // strip returns what is new in a piece of the stream. Parsers trim blank space,
 // so a difference in that alone is no mismatch.
@@ -234,9 +250,9 @@ func (e *echo) strip(piece string) (fresh string, matches bool) {
 		case e.left[0] == piece[0]:
 			e.left = e.left[1:]
 			piece = piece[1:]
-		case strings.IndexByte(blank, e.left[0]) >= 0:
+		case strings.IndexByte(whitespace, e.left[0]) >= 0:
 			e.left = e.left[1:]
-		case strings.IndexByte(blank, piece[0]) >= 0:
+		case strings.IndexByte(whitespace, piece[0]) >= 0:
 			piece = piece[1:]
 		default:
 			return "", false

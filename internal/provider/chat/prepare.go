@@ -8,21 +8,21 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// meet runs before each request to a server that is not hosted. It learns what the server is and
+// prepareServer runs before each request to a server that is not hosted. It learns what the server is and
 // what the model can do, unless that is known, so that the first request is like the later ones.
-func (c *Client) meet(ctx context.Context, model llm.Model, emit func(llm.Delta)) {
+func (c *Client) prepareServer(ctx context.Context, model llm.Model, emit func(llm.Delta)) {
 	if !Awaited(model, c.server) {
 		c.server.Survey()
 		return
 	}
-	// The exchange only tells of the time that passes, which may be that of loading the model.
-	waiting := wire.Route{Server: c.server, Patience: c.patience, Hosted: true}.Begin(ctx, emit)
+	// The exchange only reports the time that passes, which may be spent on loading the model.
+	waiting := wire.Route{Server: c.server, Patience: c.silenceLimit, Hosted: true}.Begin(ctx, emit)
 	defer waiting.End()
 	c.server.Prepare(ctx, model)
 }
 
-// Awaited reports whether a model's server is worth a brief wait, to hear what it is.
-// One that has prices and is reached with TLS is a hosted service, though pith does not know it.
+// Awaited reports whether it is worth a brief wait to learn what a model's server is. A server that has prices and is reached with
+// TLS is a hosted service, even if pith does not know it.
 func Awaited(model llm.Model, s *server.Server) bool {
 	return s.SelfHosted() || model.Cost.Input == 0 && model.Cost.Output == 0
 }

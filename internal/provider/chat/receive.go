@@ -13,14 +13,15 @@ import (
 
 // chunk is an event of the stream, or the whole of a reply that was not streamed.
 type chunk struct {
-	ID      loose          `json:"id"`
+	ID      looseString    `json:"id"`
 	Object  string         `json:"object"`
 	Error   jsontext.Value `json:"error"`
 	Choices []struct {
 		Delta        delta  `json:"delta"`
 		Message      *delta `json:"message"`
 		FinishReason string `json:"finish_reason"`
-		Usage        *usage `json:"usage"` // Moonshot
+		// Moonshot puts the usage here.
+		Usage *usage `json:"usage"`
 	} `json:"choices"`
 	Groq struct {
 		Usage *usage `json:"usage"`
@@ -35,7 +36,7 @@ type chunk struct {
 }
 
 type delta struct {
-	Content          loose          `json:"content"`
+	Content          looseString    `json:"content"`
 	Refusal          string         `json:"refusal"`
 	ReasoningContent string         `json:"reasoning_content"`
 	Reasoning        string         `json:"reasoning"`
@@ -43,16 +44,18 @@ type delta struct {
 	ToolCalls        []callDelta    `json:"tool_calls"`
 	FunctionCall     *function      `json:"function_call"`
 	Details          jsontext.Value `json:"reasoning_details"`
-	Opaque           loose          `json:"reasoning_opaque"`
+	Opaque           looseString    `json:"reasoning_opaque"`
 }
 
 // usage has floats, since some servers write 10 as 10.0.
 type usage struct {
-	Prompt        float64 `json:"prompt_tokens"`
-	Completion    float64 `json:"completion_tokens"`
-	Total         float64 `json:"total_tokens"`
-	Cached        float64 `json:"cached_tokens"`           // Moonshot
-	CacheHits     float64 `json:"prompt_cache_hit_tokens"` // DeepSeek
+	Prompt     float64 `json:"prompt_tokens"`
+	Completion float64 `json:"completion_tokens"`
+	Total      float64 `json:"total_tokens"`
+	// Moonshot reports the cached tokens here.
+	Cached float64 `json:"cached_tokens"`
+	// DeepSeek reports them here.
+	CacheHits     float64 `json:"prompt_cache_hit_tokens"`
 	PromptDetails struct {
 		Cached  float64 `json:"cached_tokens"`
 		Written float64 `json:"cache_write_tokens"`
@@ -60,7 +63,7 @@ type usage struct {
 	CompletionDetails struct {
 		Reasoning float64 `json:"reasoning_tokens"`
 	} `json:"completion_tokens_details"`
-	// OpenRouter tells what it billed, which is not all if the user has a key of their own.
+	// Cost is what OpenRouter has billed, which is not the whole cost if the user has a key of their own.
 	Cost   jsontext.Value `json:"cost"`
 	OwnKey *bool          `json:"is_byok"`
 }
@@ -82,14 +85,14 @@ func (u *usage) counts() llm.Usage {
 	return counts
 }
 
-// loose is a field that should be a string. Any other value stands as its
+// looseString is a field that should be a string. Any other value stands as its
 // JSON text, and null as nothing.
-type loose struct {
+type looseString struct {
 	text    string
 	notText bool
 }
 
-func (l *loose) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+func (l *looseString) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	if dec.PeekKind() == '"' {
 		token, err := dec.ReadToken()
 		l.text = token.String()
@@ -103,8 +106,8 @@ func (l *loose) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return err
 }
 
-// take adds a chunk to the reply.
-func (r *reply) take(data []byte) error {
+// addChunk adds a chunk to the reply.
+func (r *reply) addChunk(data []byte) error {
 	var c chunk
 	if err := wire.Decode(data, &c); err != nil {
 		return err
@@ -132,7 +135,7 @@ func (r *reply) take(data []byte) error {
 			},
 		})
 		if r.prefill != nil {
-			r.prefill.inDoubt = false
+			r.prefill.echoUnknown = false
 		}
 	}
 	if len(c.Choices) > 0 {
@@ -145,7 +148,7 @@ func (r *reply) take(data []byte) error {
 				return err
 			}
 		}
-		r.takeDelta(&choice.Delta)
+		r.addDelta(&choice.Delta)
 		if choice.FinishReason != "" {
 			r.stop(choice.FinishReason)
 		}
@@ -153,7 +156,7 @@ func (r *reply) take(data []byte) error {
 	return nil
 }
 
-func (r *reply) takeDelta(d *delta) {
+func (r *reply) addDelta(d *delta) {
 	// Some servers send the same thinking under two names.
 	for i, thought := range []string{d.ReasoningContent, d.Reasoning, d.ReasoningText} {
 		if thought != "" {
@@ -161,12 +164,12 @@ func (r *reply) takeDelta(d *delta) {
 			break
 		}
 	}
-	r.proof.take(d)
+	r.attachments.add(d)
 	if d.Refusal != "" {
 		r.Refuse("refusal")
 	}
 	if d.Content.notText {
-		r.takeParts([]byte(d.Content.text))
+		r.addParts([]byte(d.Content.text))
 	} else {
 		r.addContent(d.Content.text + d.Refusal)
 	}
@@ -178,8 +181,8 @@ func (r *reply) takeDelta(d *delta) {
 	}
 }
 
-// takeParts reads content that came as a list of typed parts.
-func (r *reply) takeParts(data []byte) {
+// addParts reads content that came as a list of typed parts.
+func (r *reply) addParts(data []byte) {
 	var parts []struct {
 		Text     string      `json:"text"`
 		Thinking llm.Content `json:"thinking"`

@@ -16,7 +16,7 @@ func BenchmarkRecordedStreams(b *testing.B) {
 			for b.Loop() {
 				reply := newReply(req, ignore)
 				for _, event := range events {
-					if err := reply.take(event); err != nil {
+					if err := reply.addChunk(event); err != nil {
 						b.Fatal(err)
 					}
 				}

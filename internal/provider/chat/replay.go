@@ -45,7 +45,8 @@ func (c *conversation) writeReply(m *llm.Message) {
 	if text.Len() > 0 || c.compat.RequiresNonNullAssistantContent {
 		message.Content = new(text.String())
 	}
-	if thought := thinking["reasoning_content"]; thought != "" || c.compat.RequiresReasoningContent && c.model.Reasoning {
+	thought := thinking["reasoning_content"]
+	if thought != "" || (c.compat.RequiresReasoningContent && c.model.Reasoning) {
 		message.ReasoningContent = &thought
 	}
 	message.Reasoning = thinking["reasoning"]
@@ -60,10 +61,11 @@ func (c *conversation) writeReply(m *llm.Message) {
 	c.writeParts(message, parts...)
 }
 
-// call keeps an id that the server can take: it is among the tokens of its cache.
+// call encodes a tool call. It keeps the id if the server accepts it, because the id is among the tokens in the server's cache.
 func (c *conversation) call(b llm.Block, own, first bool) wireCall {
 	call := wireCall{Type: "function"}
-	call.Function.Name, call.Function.Arguments = b.Name, string(wire.Arguments(b.Arguments))
+	call.Function.Name = b.Name
+	call.Function.Arguments = string(wire.Arguments(b.Arguments))
 	switch {
 	case c.shortIDs(), c.compat.vendor && !own:
 		call.ID = c.ids.Call(b.ID)
@@ -75,7 +77,8 @@ func (c *conversation) call(b llm.Block, own, first bool) wireCall {
 	if c.compat.vendor {
 		call.Function.Name = wire.CallName(b.Name)
 	}
-	if own && !strings.HasPrefix(b.Signature, "{") { // older versions of Pi kept something else there
+	// Older versions of Pi stored a JSON object in the signature.
+	if own && !strings.HasPrefix(b.Signature, "{") {
 		call.Extra.Google.Signature = b.Signature
 	}
 	if first && c.compat.RequiresThoughtSignatures {
@@ -91,8 +94,8 @@ type extra struct {
 	} `json:"google"`
 }
 
-// proof is what a cloud service sends beside the thinking, and wants back.
-type proof struct {
+// attachments is what a cloud service sends beside the thinking, and expects back in later requests.
+type attachments struct {
 	// details are OpenRouter's, and opaque is GitHub Copilot's.
 	details []detail
 	opaque  string
@@ -111,24 +114,21 @@ type detail struct {
 	body []byte
 }
 
-// opaqueSignature is how Pi stores Copilot's proof.
+// opaqueSignature is how Pi stores Copilot's reasoning_opaque.
 type opaqueSignature struct {
 	Field  string `json:"field,omitzero"`
 	Opaque string `json:"reasoning_opaque"`
 }
 
-// take joins the pieces of a detail. Encrypted ones come whole.
-func (p *proof) take(d *delta) {
+// add joins the pieces of a detail. Encrypted ones come whole.
+func (p *attachments) add(d *delta) {
 	p.opaque = cmp.Or(d.Opaque.text, p.opaque)
 	var pieces []detail
 	if len(d.Details) == 0 || jsonio.Unmarshal(d.Details, &pieces) != nil {
 		return
 	}
 	for _, piece := range pieces {
-		n := len(p.details)
-		none := new(int)
-		if n == 0 || piece.Data != "" || p.details[n-1].Type != piece.Type ||
-			*cmp.Or(piece.Index, p.details[n-1].Index, none) != *cmp.Or(p.details[n-1].Index, piece.Index, none) {
+		if len(p.details) == 0 || !piece.continues(p.details[len(p.details)-1]) {
 			p.details = append(p.details, piece)
 		}
 		last := &p.details[len(p.details)-1]
@@ -138,10 +138,18 @@ func (p *proof) take(d *delta) {
 	}
 }
 
-// sign stores the proof as the thinking's signature, in Pi's formats. Without
-// one, the signature is the name of the field that carried the thinking.
+// continues reports whether d is a further piece of the previous detail. A missing index matches any index.
+func (d detail) continues(previous detail) bool {
+	if d.Data != "" || d.Type != previous.Type {
+		return false
+	}
+	return d.Index == nil || previous.Index == nil || *d.Index == *previous.Index
+}
+
+// sign stores the attachments as the thinking's signature, in Pi's formats. Without
+// any, the signature is the name of the field that carried the thinking.
 func (r *reply) sign() {
-	p := r.proof
+	p := r.attachments
 	if len(p.details) == 0 && p.opaque == "" {
 		if r.thinking != nil && r.thinking.Body.Len() == 0 {
 			r.thinking.Signature = ""
@@ -164,7 +172,7 @@ func (r *reply) sign() {
 	r.thinking.Signature = string(jsonio.MustMarshal(stored))
 }
 
-// restore puts a stored proof into m, and returns the field for the thinking's text, if any.
+// restore puts a stored signature into m, and returns the field for the thinking's text, if any.
 func (m *wireMessage) restore(signature string) (field string) {
 	var opaque opaqueSignature
 	switch {

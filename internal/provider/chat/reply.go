@@ -13,11 +13,11 @@ type reply struct {
 	request *llm.Request
 	emit    func(llm.Delta)
 
-	thinking *block
-	text     *block
-	calls    []*block
-	tags     tagState
-	proof    proof
+	thinking    *block
+	text        *block
+	calls       []*block
+	tags        tagState
+	attachments attachments
 
 	// prefill is what the reply starts with, and seeded says that it is in the blocks.
 	prefill *prefill
@@ -76,9 +76,10 @@ func (r *reply) addText(text string) {
 func (r *reply) partial() *llm.Message {
 	p := r.prefill
 	if p != nil && (!r.seeded || p.message.ToolCallsRaw != "" && len(r.rawCalls()) < len(p.message.ToolCallsRaw)) {
-		return &llm.Message{Role: llm.RoleAssistant, Content: p.content} // nothing has been added to it
+		// Nothing has been added to the prefill.
+		return &llm.Message{Role: llm.RoleAssistant, Content: p.content}
 	}
-	r.settle()
+	r.finalize()
 	for _, call := range r.calls {
 		call.Raw = call.raw.String()
 	}
@@ -88,7 +89,7 @@ func (r *reply) partial() *llm.Message {
 
 // finish returns a reply that ended in good order, unless it is of no use.
 func (r *reply) finish(window int) (*llm.Message, error) {
-	r.settle()
+	r.finalize()
 	if len(r.calls) == 0 && !r.AtLimit {
 		r.adoptWrittenCalls()
 	}
@@ -96,12 +97,13 @@ func (r *reply) finish(window int) (*llm.Message, error) {
 	return r.Finish(r.request.Tokens, window)
 }
 
-// settle decides what could not be decided before the end of the stream.
-func (r *reply) settle() {
+// finalize decides what could not be decided before the end of the stream.
+func (r *reply) finalize() {
 	r.flushContent()
 	for _, call := range r.calls {
 		call.Name = r.offeredName(call.Name)
-		if !call.incremental { // each piece began with the one before
+		// If each piece began with the previous one, the last piece is the whole.
+		if !call.incremental {
 			call.setBody(call.piece)
 		}
 	}
@@ -110,12 +112,13 @@ func (r *reply) settle() {
 	u := &r.Message.Usage
 	if t != nil && u.CacheRead == 0 && t.Reused <= u.Input {
 		u.CacheRead = t.Reused
-		u.Input = u.Input - t.Reused
+		u.Input -= t.Reused
 	}
 }
 
 func (r *reply) stop(reason string) {
-	r.Message.RawStopReason, r.Complete = reason, true
+	r.Message.RawStopReason = reason
+	r.Complete = true
 	kind, _, _ := strings.Cut(reason, ":") // Gemini adds its own reason, as in "content_filter: SAFETY".
 	switch kind {
 	case "length", "model_length":

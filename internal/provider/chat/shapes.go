@@ -21,7 +21,7 @@ import (
 type shapes struct {
 	mu sync.Mutex
 	// searches holds the latest search for the shape in each situation.
-	searches map[situation]*future.Future[searchResult]
+	searches map[shapeKey]*future.Future[searchResult]
 	// needs are those that the server has named in errors, by the model's id.
 	needs map[string]template.Needs
 	// prompts are those rendered before, by the hash of the request. A conversation
@@ -30,8 +30,8 @@ type shapes struct {
 	promptBytes int
 }
 
-// situation is all in a request that can change how a template treats a history.
-type situation struct {
+// shapeKey is all in a request that can change how a template treats a history.
+type shapeKey struct {
 	model            string
 	thinking         llm.ThinkingLevel
 	templateThinking bool
@@ -48,7 +48,7 @@ type searchResult struct {
 
 func newShapes() *shapes {
 	return &shapes{
-		searches: map[situation]*future.Future[searchResult]{},
+		searches: map[shapeKey]*future.Future[searchResult]{},
 		needs:    map[string]template.Needs{},
 	}
 }
@@ -59,7 +59,8 @@ func (c *Client) Shape(ctx context.Context, req *llm.Request) template.Shape {
 	if !c.keepsCache(ctx, req.Model) {
 		return template.Shape{}
 	}
-	result, _ := c.search(req, false).Wait(ctx) // The caller sees that ctx has ended.
+	// The only error is the end of ctx, which the caller sees for itself.
+	result, _ := c.search(req, false).Wait(ctx)
 	return result.shape
 }
 
@@ -103,7 +104,7 @@ func isReply(m *llm.Message) bool { return m.Role == llm.RoleAssistant }
 func (c *Client) search(req *llm.Request, recheck bool) *future.Future[searchResult] {
 	c.shapes.mu.Lock()
 	defer c.shapes.mu.Unlock()
-	current := situation{model: req.Model.ID, thinking: req.Thinking, templateThinking: req.TemplateThinking}
+	current := shapeKey{model: req.Model.ID, thinking: req.Thinking, templateThinking: req.TemplateThinking}
 	var earlier searchResult
 	if latest := c.shapes.searches[current]; latest != nil {
 		if !latest.Done() {
@@ -175,7 +176,7 @@ func (c *Client) probe(ctx context.Context, sample *llm.Request, earlier searchR
 	if err != nil {
 		return template.Shape{}, "", err
 	}
-	// That no way works may be due to a passing fault of the server, so the next run tries again.
+	// A passing fault of the server can make every way fail. That result is not stored, so the next run tries again.
 	if shape.Turns != template.Rewritten || sample.TemplateThinking {
 		c.Templates.Keep(key, shape)
 	}
@@ -249,14 +250,14 @@ func (s *shapes) learn(model llm.Model, err error) bool {
 	return learned
 }
 
-// doubt makes the next request check the templates again, for a server that may have restarted.
-func (s *shapes) doubt() {
+// invalidate makes the next request check the templates again, because the server may have restarted.
+func (s *shapes) invalidate() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for situation, search := range s.searches {
+	for shapeKey, search := range s.searches {
 		if search.Done() {
 			result, _ := search.Result() // A search has its failure in its result.
-			s.searches[situation] = future.Of(searchResult{shape: result.shape})
+			s.searches[shapeKey] = future.Of(searchResult{shape: result.shape})
 		}
 	}
 }
@@ -269,10 +270,10 @@ func (s *shapes) prompt(hash [sha256.Size]byte) (string, bool) {
 }
 
 func (s *shapes) keepPrompt(hash [sha256.Size]byte, prompt string) {
-	const mostBytes = 16 << 20
+	const maxBytes = 16 << 20
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.prompts == nil || s.promptBytes > mostBytes {
+	if s.prompts == nil || s.promptBytes > maxBytes {
 		s.prompts = map[[sha256.Size]byte]string{}
 		s.promptBytes = 0
 	}

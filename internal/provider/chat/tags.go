@@ -15,16 +15,21 @@ var thinkingTags = []struct{ open, close string }{
 	{"[THINK]", "[/THINK]"},
 }
 
-const blank = " \t\r\n"
+const whitespace = " \t\r\n"
 
 type tagPhase int
 
 const (
-	atStart    tagPhase = iota // an opening tag may yet come
-	inThought                  // between the tags
-	pastTag                    // in the blank after the closing tag
-	maybeText                  // in text that a closing tag would make thinking
-	surelyText                 // tags mean nothing from here on
+	// atStart means that an opening tag may still come.
+	atStart tagPhase = iota
+	// inThought is the phase between the tags.
+	inThought
+	// pastTag is the white space after the closing tag.
+	pastTag
+	// maybeText is text that a closing tag would turn into thinking.
+	maybeText
+	// surelyText means that tags have no meaning from here on.
+	surelyText
 )
 
 type tagState struct {
@@ -55,7 +60,7 @@ func (r *reply) addContent(content string) {
 			}
 			content = rest
 		case pastTag:
-			rest := strings.TrimLeft(content, blank)
+			rest := strings.TrimLeft(content, whitespace)
 			r.thinking.CloseTag += content[:len(content)-len(rest)]
 			content = rest
 			if rest != "" {
@@ -82,8 +87,8 @@ func (r *reply) lookForOpening(content string) string {
 		s.phase = surelyText
 		return content
 	}
-	const maxBlank = 64
-	start := strings.TrimLeft(content, blank)
+	const maxWhitespace = 64
+	start := strings.TrimLeft(content, whitespace)
 	for _, tag := range thinkingTags {
 		if rest, ok := strings.CutPrefix(start, tag.open); ok {
 			r.thinking = r.start(llm.Block{Type: llm.BlockThinking, OpenTag: content[:len(content)-len(rest)]})
@@ -91,7 +96,7 @@ func (r *reply) lookForOpening(content string) string {
 			s.close = tag.close
 			return rest
 		}
-		if strings.HasPrefix(tag.open, start) && len(content) < maxBlank {
+		if strings.HasPrefix(tag.open, start) && len(content) < maxWhitespace {
 			s.held = content
 			return ""
 		}
@@ -109,7 +114,8 @@ func (s *tagState) cutAtClose(content string) (before, after string, found bool)
 		return before, after, true
 	}
 	if i := strings.LastIndexByte(content, s.close[0]); i >= 0 && strings.HasPrefix(s.close, content[i:]) {
-		content, s.held = content[:i], content[i:]
+		s.held = content[i:]
+		content = content[:i]
 	}
 	return content, "", false
 }
@@ -122,12 +128,15 @@ func (r *reply) closeUnopenedThought() {
 	if r.text != nil {
 		before = r.text.Body.String()
 	}
-	if r.thinking != nil || len(r.calls) > 0 || isQuoted(before) || strings.Contains(before, thinkingTags[0].open) || midSentence(before) {
+	tooLate := r.thinking != nil || len(r.calls) > 0
+	mentioned := isQuoted(before) || strings.Contains(before, thinkingTags[0].open) || midSentence(before)
+	if tooLate || mentioned {
 		r.addText(s.close)
 		s.phase = surelyText
 		return
 	}
-	r.Blocks, r.text = nil, nil
+	r.Blocks = nil
+	r.text = nil
 	r.thinking = r.start(llm.Block{Type: llm.BlockThinking, CloseTag: s.close})
 	r.grow(r.thinking, before)
 	s.phase = pastTag
@@ -137,23 +146,28 @@ func (r *reply) closeUnopenedThought() {
 // a sign that opens something.
 func midSentence(text string) bool {
 	word, spaced := strings.CutSuffix(text, " ")
-	return spaced && strings.TrimRight(word, ".!?\n ") == word || strings.TrimRight(text, "*_[(<=/|") != text
+	afterWord := spaced && strings.TrimRight(word, ".!?\n ") == word
+	afterOpeningSign := strings.TrimRight(text, "*_[(<=/|") != text
+	return afterWord || afterOpeningSign
 }
 
 // isQuoted reports whether what follows text is inside a code block, a code
 // span or quotation marks.
 func isQuoted(text string) bool {
 	line := text[strings.LastIndexByte(text, '\n')+1:]
-	return strings.Count(text, "```")%2 == 1 || strings.Count(text, "~~~")%2 == 1 ||
-		strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t") ||
-		strings.Count(strings.ReplaceAll(line, "```", ""), "`")%2 == 1 ||
-		strings.HasSuffix(line, `"`) && strings.Count(line, `"`)%2 == 1 ||
-		strings.HasSuffix(line, " '") || strings.HasSuffix(line, "(") || strings.HasPrefix(line, ">")
+	inFence := strings.Count(text, "```")%2 == 1 || strings.Count(text, "~~~")%2 == 1
+	indented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
+	inSpan := strings.Count(strings.ReplaceAll(line, "```", ""), "`")%2 == 1
+	afterDoubleQuote := strings.HasSuffix(line, `"`) && strings.Count(line, `"`)%2 == 1
+	inCode := inFence || indented || inSpan
+	inQuotation := afterDoubleQuote || strings.HasSuffix(line, " '") || strings.HasSuffix(line, "(") || strings.HasPrefix(line, ">")
+	return inCode || inQuotation
 }
 
 // flushContent releases what was held back, at the end of the stream.
 func (r *reply) flushContent() {
-	if s := &r.tags; s.phase == inThought {
+	s := &r.tags
+	if s.phase == inThought {
 		r.grow(r.thinking, s.held)
 		r.thinking.CloseTag = s.close
 	} else {

@@ -17,9 +17,8 @@ type writtenCall struct {
 	arguments []byte
 }
 
-// adoptWrittenCalls turns calls at the very end of the reply's text, or of its
-// thinking if it has no text, into real ones. They must be whole and name
-// tools within reach; anything else is the model talking about calls.
+// adoptWrittenCalls turns calls that are written at the very end of the reply's text, or of its thinking if it has no text, into
+// real calls. They must be complete, and name tools that the model may call. Anything else is the model talking about calls.
 func (r *reply) adoptWrittenCalls() {
 	source := r.text
 	if source == nil || strings.TrimSpace(source.Body.String()) == "" {
@@ -30,20 +29,21 @@ func (r *reply) adoptWrittenCalls() {
 	}
 	before, calls := findWrittenCalls(source.Body.String())
 	for _, call := range calls {
-		if !r.reaches(r.offeredName(call.name)) {
+		if !r.mayCall(r.offeredName(call.name)) {
 			return
 		}
 	}
 	for _, written := range calls {
-		source.setBody(strings.TrimRight(before, blank))
+		source.setBody(strings.TrimRight(before, whitespace))
 		call := r.startCall("", r.offeredName(written.name))
-		r.grow(call, cmp.Or(strings.TrimSpace(string(written.arguments)), "{")) // none at all were cut off
+		// A call with no arguments at all was cut off, and "{" makes it invalid.
+		r.grow(call, cmp.Or(strings.TrimSpace(string(written.arguments)), "{"))
 	}
 }
 
-// reaches reports whether the model may call a tool: one that is offered, or an
+// mayCall reports whether the model may call a tool: one that is offered, or an
 // MCP tool while those are deferred, and so never in the request's list.
-func (r *reply) reaches(name string) bool {
+func (r *reply) mayCall(name string) bool {
 	isMCP := strings.HasPrefix(name, "mcp__") || strings.Contains(name, "_mcp_resource")
 	return r.offers(name) || isMCP && r.offers("tool_call")
 }
@@ -53,17 +53,21 @@ func findWrittenCalls(text string) (before string, calls []writtenCall) {
 	if calls := parseJSONCalls(unfenced(strings.TrimSuffix(strings.TrimSpace(text), "<tool_call>"))); calls != nil {
 		return "", calls
 	}
-	const maxTries = 16 // keeps the cost linear for text that is full of markers
+	// The limit keeps the cost linear for text that is full of markers.
+	const maxTries = 16
 	for _, marker := range []string{"<tool_call>", "<function=", "[TOOL_CALLS]"} {
-		for at, tries := 0, 0; tries < maxTries; at, tries = at+len(marker), tries+1 {
+		at := 0
+		for range maxTries {
 			next := strings.Index(text[at:], marker)
 			if next < 0 {
 				break
 			}
 			at += next
-			if calls := parseMarkedCalls(text[at:]); calls != nil && !isExample(text[:at]) {
+			calls := parseMarkedCalls(text[at:])
+			if calls != nil && !isExample(text[:at]) {
 				return text[:at], calls
 			}
+			at += len(marker)
 		}
 	}
 	return findCutOffCall(text)
@@ -104,13 +108,13 @@ func unfenced(text string) string {
 // parseMarkedCalls returns nil unless text is nothing but calls.
 func parseMarkedCalls(text string) []writtenCall {
 	var calls []writtenCall
-	for text = strings.TrimSpace(text); text != ""; text = strings.TrimLeft(text, blank) {
+	for text = strings.TrimSpace(text); text != ""; text = strings.TrimLeft(text, whitespace) {
 		var more []writtenCall
 		if body, ok := strings.CutPrefix(text, "[TOOL_CALLS]"); ok {
 			more, text = parseMistralCalls(body)
 		} else {
-			more, text = parseTaggedCalls(strings.TrimLeft(strings.TrimPrefix(text, "<tool_call>"), blank))
-			text = strings.TrimPrefix(strings.TrimLeft(text, blank), "</tool_call>")
+			more, text = parseTaggedCalls(strings.TrimLeft(strings.TrimPrefix(text, "<tool_call>"), whitespace))
+			text = strings.TrimPrefix(strings.TrimLeft(text, whitespace), "</tool_call>")
 		}
 		if more == nil {
 			return nil
@@ -148,7 +152,7 @@ func parseTaggedCalls(text string) (calls []writtenCall, rest string) {
 func parsePairs(text, keyOpen, keyClose, valueOpen, valueClose string) (arguments []byte, rest string) {
 	var object jsonio.Object
 	for {
-		text = strings.TrimLeft(text, blank)
+		text = strings.TrimLeft(text, whitespace)
 		pair, isPair := strings.CutPrefix(text, keyOpen)
 		key, pair, _ := strings.Cut(pair, keyClose)
 		if valueOpen != "" {
@@ -158,7 +162,8 @@ func parsePairs(text, keyOpen, keyClose, valueOpen, valueClose string) (argument
 		if !isPair || !closed {
 			return jsonio.MustMarshal(object), text
 		}
-		if valueOpen == "" { // the value stands on lines of its own
+		// Without a tag of its own, the value stands on separate lines.
+		if valueOpen == "" {
 			value = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
 		}
 		object = append(object, jsonio.Member{Key: strings.TrimSpace(key), Value: jsonio.MustMarshal(value)})
@@ -168,7 +173,7 @@ func parsePairs(text, keyOpen, keyClose, valueOpen, valueClose string) (argument
 
 // parseMistralCalls reads a list of calls in JSON, or NAME[ARGS]{...}.
 func parseMistralCalls(text string) (calls []writtenCall, rest string) {
-	text = strings.TrimLeft(text, blank)
+	text = strings.TrimLeft(text, whitespace)
 	if strings.HasPrefix(text, "[") {
 		value, rest := cutJSON(text, "[TOOL_CALLS]")
 		return parseJSONCalls(value), rest
@@ -203,10 +208,10 @@ func parseJSONCalls(text string) []writtenCall {
 		return nil
 	}
 	var list []struct {
-		Name        string `json:"name"`
-		Arguments   loose  `json:"arguments"`
-		Parameters  loose  `json:"parameters"`
-		Description loose  `json:"description"`
+		Name        string      `json:"name"`
+		Arguments   looseString `json:"arguments"`
+		Parameters  looseString `json:"parameters"`
+		Description looseString `json:"description"`
 	}
 	if value, err := jsonio.Repair([]byte(text)); err != nil || jsonio.Unmarshal(value, &list) != nil {
 		return nil

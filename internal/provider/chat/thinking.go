@@ -13,8 +13,9 @@ import (
 
 // thinking is a request's thinking level in the provider's terms.
 type thinking struct {
-	on     bool
-	effort string // empty when off, unless the model has a word for that
+	on bool
+	// effort is empty when thinking is off, unless the model has a word for that.
+	effort string
 	// fitted says that pith has chosen the effort for this server, and not the user.
 	fitted bool
 	// budget is what the caller has set for the level.
@@ -29,7 +30,7 @@ func thinkingOf(req *llm.Request, compat compat, steering server.Thinking) think
 	t := thinking{on: wire.Thinks(req)}
 	if t.on {
 		t.effort = cmp.Or(compat.ReasoningEffort, string(level))
-		t.budget = besideAnswer(req, req.ThinkingBudget)
+		t.budget = capBudget(req, req.ThinkingBudget)
 	}
 	t.effort = wire.Effort(req, t.effort)
 	if !steering.Steers() || !req.Model.Reasoning {
@@ -37,7 +38,8 @@ func thinkingOf(req *llm.Request, compat compat, steering server.Thinking) think
 	}
 
 	word := req.Model.ThinkingLevelMap[level]
-	usersWord := word != nil && (!compat.FitThinkingLevels || *word != string(level)) || t.on && compat.ReasoningEffort != ""
+	mapsWord := word != nil && (!compat.FitThinkingLevels || *word != string(level))
+	usersWord := mapsWord || (t.on && compat.ReasoningEffort != "")
 	fit, effort := steering.Fit(level)
 	switch {
 	case usersWord:
@@ -50,7 +52,7 @@ func thinkingOf(req *llm.Request, compat compat, steering server.Thinking) think
 		t.fitted = true
 	}
 
-	if samplesEffort(req) {
+	if samplingSetsEffort(req) {
 		t.effort = ""
 		t.fitted = false
 	}
@@ -59,39 +61,41 @@ func thinkingOf(req *llm.Request, compat compat, steering server.Thinking) think
 		return t
 	}
 	switch level {
-	case llm.ThinkingOff: // the model cannot do without
+	case llm.ThinkingOff:
+		// The model cannot turn its thinking off, so it gets the budget of its nearest level.
 		t.serverBudget = wire.Budget(&llm.Request{Thinking: fit})
 	case llm.ThinkingXHigh, llm.ThinkingMax:
 		t.serverBudget = req.ThinkingBudget
 	default:
 		t.serverBudget = wire.Budget(req)
 	}
-	t.serverBudget = besideAnswer(req, t.serverBudget)
+	t.serverBudget = capBudget(req, t.serverBudget)
 	return t
 }
 
-// sampled returns the value that the user's sampling parameters have for a request, or nil.
-func sampled(req *llm.Request, name string) json.RawMessage {
+// samplingParam returns the value that the user's sampling parameters have for a request, or nil.
+func samplingParam(req *llm.Request, name string) json.RawMessage {
 	if value := req.Model.SamplingParamsByLevel[req.Thinking][name]; value != nil {
 		return value
 	}
 	return req.Model.SamplingParams[name]
 }
 
-// samplesEffort reports whether those parameters hold an effort, in either of the places where servers look for it.
-func samplesEffort(req *llm.Request) bool {
+// samplingSetsEffort reports whether those parameters hold an effort, in either of the places where servers look for it.
+func samplingSetsEffort(req *llm.Request) bool {
 	var variables jsonio.Object
-	_ = jsonio.Unmarshal(sampled(req, "chat_template_kwargs"), &variables) // there may be none
-	return sampled(req, "reasoning_effort") != nil || variables.Get("reasoning_effort") != nil
+	// The user may have set no variables.
+	_ = jsonio.Unmarshal(samplingParam(req, "chat_template_kwargs"), &variables)
+	return samplingParam(req, "reasoning_effort") != nil || variables.Get("reasoning_effort") != nil
 }
 
-// besideAnswer returns as much of a budget as the model's output limit has room for.
-func besideAnswer(req *llm.Request, budget int) int {
-	const leastAnswer = 1024
+// capBudget returns as much of a thinking budget as the model's output limit has room for, next to an answer.
+func capBudget(req *llm.Request, budget int) int {
+	const minAnswer = 1024
 	if req.Model.MaxTokens == 0 {
 		return budget
 	}
-	return min(budget, max(req.Model.MaxTokens-leastAnswer, 0))
+	return min(budget, max(req.Model.MaxTokens-minAnswer, 0))
 }
 
 // addThinking adds the thinking level to a request's parameters, and to its template's variables.
@@ -155,7 +159,7 @@ func (t thinking) addBudget(p params, compat compat, steering server.Thinking) {
 		steering.Budget(p, t.serverBudget)
 	}
 	field := compat.ThinkingTokenBudgetField
-	if says := compat.SupportsThinkingTokenBudget; field == "" && says != nil && *says {
+	if field == "" && isTrue(compat.SupportsThinkingTokenBudget) {
 		field = "thinking_token_budget"
 	}
 	if field != "" && t.budget > 0 {

@@ -27,7 +27,7 @@ func (c *Client) Warm(ctx context.Context, req *llm.Request, progress func(llm.P
 	short := *req
 	short.Model.MaxTokens = 1
 	short.Tokens = 0
-	// A client of its own, so that no warning that is given once is spent here.
+	// The request gets a client of its own, so that it does not use up a warning that is given only once.
 	own := New(c.server)
 	own.Options = c.Options
 	own.shapes = c.shapes
@@ -40,7 +40,8 @@ func (c *Client) Warm(ctx context.Context, req *llm.Request, progress func(llm.P
 		short.Prefill = nil
 		return c.Warm(ctx, &short, progress)
 	}
-	if reply != nil && reply.Usage.Prompt() > 0 { // one token is no answer, and none was wanted
+	// An error about the one-token reply does not matter, since the prompt has been read.
+	if reply != nil && reply.Usage.Prompt() > 0 {
 		return reply.Usage.Input, nil
 	}
 	return 0, err

@@ -68,7 +68,7 @@ func TestSilenceOfHoursIsWaitedOut(t *testing.T) {
 
 func impatient(s *Script) *Client {
 	client := clientFor(s)
-	client.patience = 5 * time.Millisecond
+	client.silenceLimit = 5 * time.Millisecond
 	return client
 }
 

@@ -23,10 +23,13 @@ func (c *Client) checkWindow(ctx context.Context, req *llm.Request, conv *conver
 	info := c.server.Known()
 	offer := info.Offer(req.Model.ID)
 	traits := info.Traits(req.Model.ID)
-	mayBeCured := traits.Overflow == server.Cuts && offer.Window > 0 && offer.Window < Cramped
-	if offer.ID != "" && (traits.LoadsOnDemand && !offer.Loaded || mayBeCured) {
-		c.server.Forget()              // this request may have loaded the model, or loaded it anew
-		_, _ = c.server.Recognize(ctx) // what is known stands
+	mayHaveGrown := traits.Overflow == server.Cuts && offer.Window > 0 && offer.Window < Cramped
+	mayHaveLoaded := traits.LoadsOnDemand && !offer.Loaded
+	if offer.ID != "" && (mayHaveLoaded || mayHaveGrown) {
+		// This request may have loaded the model, or loaded it again with another window.
+		c.server.Forget()
+		// If this fails, what is already known stays in use.
+		_, _ = c.server.Recognize(ctx)
 	} else if info.Kind == "" && tooFew && sent > 2*floor {
 		_, _ = c.server.Recognize(ctx)
 	}
@@ -47,7 +50,9 @@ func (c *Client) checkWindow(ctx context.Context, req *llm.Request, conv *conver
 	warn := func(format string, args ...any) {
 		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf(format, args...) + " " + traits.WindowCure})
 	}
-	overfull := window > 0 && (counted >= window || counted > 0 && sent > window && counted < sent*7/8 || conv.countStalled(counted, window))
+	filled := counted >= window
+	fewerThanSent := counted > 0 && sent > window && counted < sent*7/8
+	overfull := window > 0 && (filled || fewerThanSent || conv.countStalled(counted, window))
 	if overfull || tooFew && sent > window*3/4 {
 		warn("The server cut the prompt: it read only %d tokens of it, so the model has not seen all of this session.", counted)
 	} else if window > 0 && window < Cramped && traits.Overflow == server.Cuts && c.firstTime("cramped", req.Model) {
@@ -63,12 +68,12 @@ func (c *Client) firstTime(warning string, model llm.Model) bool {
 // countStalled reports whether the prompt has outgrown the window, at the rate
 // of tokens to bytes that the server counted before, while its count has not kept up.
 func (c *conversation) countStalled(counted, window int) bool {
-	const leastGrowth = 200
+	const minGrowth = 200
 	if c.counted == 0 || counted == 0 {
 		return false
 	}
 	expected := c.counted * c.textSize / c.countedSize
-	return expected > window && expected-c.counted > leastGrowth && counted-c.counted < (expected-c.counted)/2
+	return expected > window && expected-c.counted > minGrowth && counted-c.counted < (expected-c.counted)/2
 }
 
 // Cramped is the window, in tokens, below which the user is warned.

@@ -20,7 +20,7 @@ type Banner struct {
 	over bool
 }
 
-// Takes is given each event of a stream in turn, and reports whether it is a part of the banner.
+// Takes is given each event of a stream in turn, and reports whether the event is a part of the banner.
 func (b *Banner) Takes(event []byte) bool {
 	b.over = b.over || !b.continuesWith(event)
 	return !b.over

@@ -16,24 +16,24 @@ type Profile struct {
 	// Sampling are the parameters that the model needs, and that the server would not apply by itself.
 	Sampling map[string]any
 
-	// told says that the server has answered, so that the rest is more than what is assumed.
-	told     bool
-	vision   bool
-	toolless bool
-	slots    int
-	template string
+	// described says that the server has answered. Otherwise the other fields hold only what pith assumes.
+	described bool
+	vision    bool
+	toolless  bool
+	slots     int
+	template  string
 	// window is set if the list of models does not have it.
 	window int
 }
 
-// assumed returns the profile of a model of which the server has said nothing.
-func assumed(traits Traits) Profile {
+// assumedProfile returns the profile of a model of which the server has said nothing.
+func assumedProfile(traits Traits) Profile {
 	return Profile{Traits: traits, Thinking: traits.thinking, slots: max(traits.slots, 1)}
 }
 
 // profileOf asks the server, which is of this kind, about a model.
 func (s *Server) profileOf(ctx context.Context, kind Kind, offer Offer) Profile {
-	profile := assumed(kind.Traits())
+	profile := assumedProfile(kind.Traits())
 	profile.vision = offer.Vision
 	if describe := profile.Traits.describe; describe != nil {
 		describe(ctx, s, offer, &profile)
@@ -53,7 +53,8 @@ func (s *Server) description(kind Kind, offer Offer) *future.Future[Profile] {
 		profile := s.profileOf(ctx, kind, offer)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if profile.told { // otherwise an earlier answer stands, so that the prompt stays the same
+		// Without an answer the earlier profile stays in use, so that the prompt stays the same.
+		if profile.described {
 			s.profiles[offer.ID] = profile
 		}
 		return profile, nil
@@ -62,7 +63,7 @@ func (s *Server) description(kind Kind, offer Offer) *future.Future[Profile] {
 	return attempt
 }
 
-// named returns the model that answers to id, under that very name.
+// named returns the model that answers to id, with id as its ID.
 func (i Info) named(id string) Offer {
 	offer := i.Offer(id)
 	offer.ID = id
@@ -75,7 +76,7 @@ func (s *Server) Profile(modelID string) Profile {
 	defer s.mu.Unlock()
 	profile, ok := s.profiles[modelID]
 	if !ok {
-		profile = assumed(s.info.Kind.Traits())
+		profile = assumedProfile(s.info.Kind.Traits())
 	}
 	profile.Thinking.refused = s.refused[modelID]
 	return profile
@@ -101,7 +102,7 @@ func (s *Server) Prepare(ctx context.Context, model llm.Model) {
 	info := s.Await(ctx)
 	load := info.Kind.Traits().load
 	// If the load fails, the request will find out why.
-	if load != nil && !info.Offer(model.ID).Loaded && !s.Profile(model.ID).told && load(ctx, s, model.ID) == nil {
+	if load != nil && !info.Offer(model.ID).Loaded && !s.Profile(model.ID).described && load(ctx, s, model.ID) == nil {
 		s.Forget()
 	}
 	s.AwaitProfile(ctx, model.ID)
@@ -110,15 +111,15 @@ func (s *Server) Prepare(ctx context.Context, model llm.Model) {
 // outdatedFor reports whether the latest survey is no guide for a model's request: the
 // server may have come up since, or have unloaded the model while another was in use.
 func (s *Server) outdatedFor(modelID string) bool {
-	if s.surveyMetOutage() {
+	if s.surveyFoundServerDown() {
 		return true
 	}
-	switched := s.latest.Load() != nil && !s.chosen(modelID)
-	return switched && s.Known().Kind.Traits().load != nil && !s.Profile(modelID).told
+	switched := s.latest.Load() != nil && !s.isLatest(modelID)
+	return switched && s.Known().Kind.Traits().load != nil && !s.Profile(modelID).described
 }
 
-// chosen reports whether the latest request was for this model.
-func (s *Server) chosen(modelID string) bool {
+// isLatest reports whether the latest request was for this model.
+func (s *Server) isLatest(modelID string) bool {
 	latest := s.latest.Load()
 	return latest != nil && *latest == modelID
 }
@@ -135,7 +136,7 @@ func (s *Server) noteWindow(model llm.Model) {
 func (s *Server) Describe(ctx context.Context, kind Kind, offer Offer) (model llm.Model, callsTools bool) {
 	profile, ok := s.description(kind, offer).WaitAtMost(ctx, briefWait)
 	if !ok {
-		profile = assumed(kind.Traits())
+		profile = assumedProfile(kind.Traits())
 	}
 	model = llm.Model{ID: offer.ID, Input: []string{"text"}}
 	if profile.vision || offer.Vision {
@@ -153,12 +154,13 @@ func (s *Server) Slots(ctx context.Context, modelID string) int {
 // changes with it. It is empty if the server does not tell. It loads nothing.
 func (s *Server) Template(ctx context.Context, modelID string) string {
 	profile := s.AwaitProfile(ctx, modelID)
-	if profile.Traits.template == nil || !profile.told {
+	if profile.Traits.template == nil || !profile.described {
 		return profile.template
 	}
 	current := profile.Traits.template(ctx, s, modelID)
 	if current != "" && current != profile.template {
-		s.Forget() // the server has been started anew, and all else may have changed too
+		// The server has been restarted, and everything else may have changed too.
+		s.Forget()
 	}
 	return cmp.Or(current, profile.template)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// Health is the outlook for a request that has gone silent.
+// Health is the state of a server whose request has gone silent.
 type Health int
 
 // The outcomes of [Server.Check].
@@ -23,8 +23,8 @@ const (
 	Gone
 )
 
-// Check asks after a server that has gone silent. Only a server that is known to
-// answer it for free is asked for /health: LiteLLM runs every model for that.
+// Check finds out the state of a server that has gone silent. /health is requested only from a server that is known to answer it for
+// free, because LiteLLM runs every model for that.
 func (s *Server) Check(ctx context.Context, modelID string) Health {
 	check := s.Known().Traits(modelID).check
 	if check == nil {
@@ -43,7 +43,7 @@ func checkAt(path string) func(context.Context, *Server, string) Health {
 	}
 }
 
-// Explain returns the failure of a request for a model, as it is to be understood from this server.
+// Explain returns the failure of a request for a model, with the kind and the remedy that apply to this server.
 func (s *Server) Explain(modelID string, err error) error {
 	failure, ok := errors.AsType[*llm.Error](err)
 	if !ok {
@@ -56,7 +56,8 @@ func (s *Server) Explain(modelID string, err error) error {
 	} else if traits.explain != nil {
 		traits.explain(s, &explained)
 	}
-	if explained.Kind == llm.Overflow && traits.Overflow == Cuts { // these are the servers whose usual window is too small
+	// The servers that cut prompts are those whose default window is too small.
+	if explained.Kind == llm.Overflow && traits.Overflow == Cuts {
 		explained.Message += " (" + strings.TrimSuffix(traits.WindowCure, ".") + ")"
 	}
 	if explained.Kind == failure.Kind && explained.Message == failure.Message {

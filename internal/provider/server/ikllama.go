@@ -8,10 +8,13 @@ func ikLlama() Traits {
 	traits := llamaCpp()
 	traits.Kind = "ik_llama.cpp"
 	traits.Params = nil
-	traits.thinking.messageField = ""    // only --reasoning-budget-message sets it
-	traits.Prefill = Prefill{Text: true} // it needs no asking
+	// Only --reasoning-budget-message sets the closing message.
+	traits.thinking.messageField = ""
+	// The server continues a reply without a parameter that asks for it.
+	traits.Prefill = Prefill{Text: true}
 	traits.LoadsOnDemand = false
-	traits.Overflow = Cuts // unless it has --no-context-shift
+	// The server cuts the prompt unless it was started with --no-context-shift.
+	traits.Overflow = Cuts
 	traits.recognize = recognizeIK
 	traits.describe = func(ctx context.Context, s *Server, offer Offer, p *Profile) {
 		s.llamaProps(ctx, offer.ID).describe(ctx, s, offer.ID, p)
@@ -28,6 +31,6 @@ func recognizeIK(ctx context.Context, s *Server, list listing, info *Info) bool 
 	}
 	info.anyName = true
 	info.Models[0].Loaded = true
-	s.takeOnlyModel(ctx, info)
+	s.fillOnlyModel(ctx, info)
 	return true
 }

@@ -39,7 +39,8 @@ func koboldLimit(window, prompt int) int {
 	if window == 0 {
 		return 0
 	}
-	free := window - prompt*9/8 // the size of the prompt is an estimate
+	// The margin is there because the size of the prompt is an estimate.
+	free := window - prompt*9/8
 	return max(min(free, window/3), least)
 }
 
@@ -49,13 +50,14 @@ func recognizeKobold(ctx context.Context, s *Server, list listing, info *Info) b
 		return false
 	}
 	info.Models[0].Loaded = true
-	s.takeOnlyModel(ctx, info)
+	s.fillOnlyModel(ctx, info)
 	info.anyName = len(info.Models) == 1
 	return true
 }
 
 func describeKobold(ctx context.Context, s *Server, offer Offer, p *Profile) {
-	if offer.Loaded { // /props tells of that one, whichever is asked for
+	// /props describes the loaded model, whichever model is asked for.
+	if offer.Loaded {
 		s.llamaProps(ctx, offer.ID).describe(ctx, s, offer.ID, p)
 	}
 }
@@ -67,5 +69,5 @@ func renderOnKobold(ctx context.Context, s *Server, _ string, request []byte) (s
 	if err := s.ask(ctx, "/api/extra/tokencount", json.RawMessage(request), &counted); err != nil {
 		return "", err
 	}
-	return shown(counted.Prompt)
+	return checkPrompt(counted.Prompt)
 }

@@ -16,7 +16,13 @@ import (
 // The names under which templates take an effort and a switch, the usual one first.
 var (
 	effortVariables = []string{"reasoning_effort", "reasoning_strength", "thinking_effort"}
-	toggles         = []toggle{enableThinking, {"thinking", true, false}, {"thinking_mode", nil, "disabled"}, {"disable_reasoning", nil, true}, {"thinking_budget", nil, 0}}
+	toggles         = []toggle{
+		enableThinking,
+		{name: "thinking", on: true, off: false},
+		{name: "thinking_mode", off: "disabled"},
+		{name: "disable_reasoning", off: true},
+		{name: "thinking_budget", off: 0},
+	}
 	// offWords are efforts that mean no thinking.
 	offWords = []string{"none", "no_think"}
 )
@@ -26,8 +32,10 @@ const unknownWord = "unheard"
 
 // effortUse is what a chat template does with each word for an effort.
 type effortUse struct {
-	// own are the words that give another prompt than an unknown word does, and refused those that raise an exception.
-	own, refused []string
+	// own are the words that give a different prompt than an unknown word does.
+	own []string
+	// refused are the words that make the template raise an exception.
+	refused []string
 	// takesUnknown says that an unknown word raises no exception.
 	takesUnknown bool
 }
@@ -60,8 +68,8 @@ type chatTemplate struct {
 	source string
 	// render returns the prompt for these parameters and one user message. It is nil if the server cannot.
 	render func(params map[string]any) (string, error)
-	// told is the server's own account of the efforts, if it has one.
-	told *effortUse
+	// reported is the server's own account of the efforts, if it has one.
+	reported *effortUse
 	// listed are the efforts that the server has found to change the prompt. They may be all that it tells.
 	listed []string
 }
@@ -102,15 +110,18 @@ func (c chatTemplate) describe(t *Thinking) bool {
 	switches := hasToggle || use.offWord() != ""
 	switch {
 	case use.printsAnything():
-		found.addNamed(commonEfforts...) // models are trained on no others
+		// Models are trained on no other efforts.
+		found.addNamed(commonEfforts...)
 	case slices.ContainsFunc(efforts, use.knows):
 		found.addEfforts(use)
 	case found.effortIsBudget && (switches || c.thinks()):
 		found.addNamed(llm.ThinkingMinimal, llm.ThinkingLow, llm.ThinkingMedium, llm.ThinkingHigh)
 		found.add(llm.ThinkingOff, "none")
-		switches = false // "off" has been added
+		// The level "off" has been added already.
+		switches = false
 	case found.budget != nil && (switches || c.thinks()):
-		for _, level := range efforts[:slices.Index(efforts, llm.ThinkingMax)] { // xhigh is the one without a budget
+		// The levels end with xhigh, which is the one without a budget.
+		for _, level := range efforts[:slices.Index(efforts, llm.ThinkingMax)] {
 			found.add(level, "")
 		}
 	case switches:
@@ -156,8 +167,8 @@ func (c chatTemplate) efforts(t Thinking) (use effortUse, rendered bool) {
 	switch {
 	case t.variable == "":
 		return effortUse{}, false
-	case c.told != nil:
-		return *c.told, false
+	case c.reported != nil:
+		return *c.reported, false
 	}
 	if use, err := c.renderEfforts(t); err == nil {
 		return use, true
@@ -168,8 +179,8 @@ func (c chatTemplate) efforts(t Thinking) (use effortUse, rendered bool) {
 	return c.readEfforts(), false
 }
 
-// listedEfforts is for a list that leaves out both the efforts that are refused and
-// those that are like the default. One without a common effort lacks only the latter.
+// listedEfforts interprets a server's list, which leaves out both the efforts that are refused and those that equal the default. If
+// the list has no common effort, it lacks only those that equal the default.
 func (c chatTemplate) listedEfforts() effortUse {
 	use := effortUse{own: c.listed, takesUnknown: !c.raisesOverEffort()}
 	if !use.takesUnknown || slices.ContainsFunc(c.listed, commonWord) {
@@ -217,7 +228,8 @@ func (c chatTemplate) renderEfforts(t Thinking) (effortUse, error) {
 			use.own = append(use.own, word)
 		}
 	}
-	if len(use.refused) == len(words) { // it fails for another reason
+	// A template that refuses every word fails for another reason.
+	if len(use.refused) == len(words) {
 		return effortUse{}, errs[0]
 	}
 	return use, nil
@@ -229,7 +241,11 @@ func isTemplateError(err error) bool {
 	if !ok || failure.Kind == llm.Transient {
 		return false
 	}
-	return failure.Status == http.StatusBadRequest || failure.Status == http.StatusUnprocessableEntity || failure.Status == http.StatusInternalServerError
+	switch failure.Status {
+	case http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError:
+		return true
+	}
+	return false
 }
 
 // readEfforts goes by the words that stand in the source as strings, for a template that cannot be rendered.
@@ -244,7 +260,9 @@ func (c chatTemplate) readEfforts() effortUse {
 		}
 	}
 	switch {
-	case len(use.own) == 0, slices.Equal(use.own, []string{"medium"}): // it names only its default, and so prints the word
+	case len(use.own) == 0, slices.Equal(use.own, []string{"medium"}):
+		// A template that names no effort, or only its default, prints whatever word it is given.
+
 		return effortUse{own: candidateWords(), takesUnknown: true}
 	case c.raisesOverEffort():
 		use.refused = unnamed
@@ -273,11 +291,13 @@ func (c chatTemplate) findToggle() (toggle, bool) {
 		}
 		on, onErr := c.renderWith(candidate.name, candidate.on)
 		off, offErr := c.renderWith(candidate.name, candidate.off)
-		switch err := cmp.Or(onErr, offErr); {
+		err := cmp.Or(onErr, offErr)
+		switch {
 		case err == nil && on != off:
 			return candidate, true
 		case err != nil && !isTemplateError(err):
-			return toggle{}, false // the others would fail alike
+			// The other candidates would fail in the same way.
+			return toggle{}, false
 		}
 	}
 	return toggle{}, false
@@ -298,6 +318,7 @@ func (c chatTemplate) thinks() bool {
 			return strings.Contains(c.source, mark)
 		})
 	}
-	prompt, _ := c.renderWith("", nil) // without a prompt, it is not known to
+	// If there is no prompt, the model is not known to think.
+	prompt, _ := c.renderWith("", nil)
 	return strings.HasSuffix(strings.TrimSpace(prompt), "<think>")
 }

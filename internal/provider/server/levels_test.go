@@ -14,18 +14,18 @@ import (
 
 // steps shows each level that is offered, with the word that is sent for it if that is another.
 func steps(t Thinking) string {
-	var shown []string
+	var checkPrompt []string
 	for _, level := range t.Offer(llm.Model{}).ThinkingLevels() {
 		switch _, word := t.Fit(level); word {
 		case "":
-			shown = append(shown, "("+string(level)+")")
+			checkPrompt = append(checkPrompt, "("+string(level)+")")
 		case string(level):
-			shown = append(shown, word)
+			checkPrompt = append(checkPrompt, word)
 		default:
-			shown = append(shown, string(level)+"="+word)
+			checkPrompt = append(checkPrompt, string(level)+"="+word)
 		}
 	}
-	return strings.Join(shown, " ")
+	return strings.Join(checkPrompt, " ")
 }
 
 const budgetsOnly = "(minimal) (low) (medium) (high) (xhigh)"
@@ -95,8 +95,8 @@ func TestLevelsOfATemplateThatCanOnlyBeRead(t *testing.T) {
 }
 
 func TestLevelsThatAServerLists(t *testing.T) {
-	ollama := func(shown string) map[string]string {
-		return map[string]string{"/v1/models": `{"data":[{"id":"m"}]}`, "/api/ps": `{"models":[]}`, "/api/show": shown}
+	ollama := func(checkPrompt string) map[string]string {
+		return map[string]string{"/v1/models": `{"data":[{"id":"m"}]}`, "/api/ps": `{"models":[]}`, "/api/show": checkPrompt}
 	}
 	values := func(list string) map[string]string {
 		return ollama(`{"capabilities":["tools","thinking"],"thinking":{"values":` + list + `}}`)

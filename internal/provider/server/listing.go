@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// listing is a server's answer to the question for its models.
+// listing is a server's answer to GET /models.
 type listing struct {
 	Data []listed `json:"data"`
 	// header is that of the response.
@@ -44,7 +44,8 @@ func (s *Server) list(ctx context.Context) (listing, error) {
 	var list listing
 	header, err := s.askWithHeader(ctx, "models", nil, &list)
 	list.header = header
-	if errors.Is(err, io.EOF) && isPythonServer(header) { // mlx-lm breaks off if the hub's cache does not exist
+	// mlx-lm breaks off its answer if Hugging Face's cache does not exist.
+	if errors.Is(err, io.EOF) && isPythonServer(header) {
 		return list, nil
 	}
 	return list, err

@@ -21,9 +21,10 @@ const (
 // liteLLM is the LiteLLM proxy. Its models may cost money, so it gets no request but the user's.
 func liteLLM() Traits {
 	return Traits{
-		Kind:             "litellm",
-		Provider:         string(Other),
-		ChoiceCostsCache: true, // it does at Anthropic and on SGLang
+		Kind:     "litellm",
+		Provider: string(Other),
+		// A tool choice costs the cache at Anthropic and on SGLang, which may be behind the proxy.
+		ChoiceCostsCache: true,
 		WindowCure:       "Give the model a larger window on its server, and set max_input_tokens in its model_info.",
 
 		thinking:      fieldThinking(),
@@ -64,7 +65,8 @@ func recognizeLiteLLM(ctx context.Context, s *Server, list listing, info *Info) 
 	var deployments struct {
 		Data []liteLLMModel `json:"data"`
 	}
-	_ = s.ask(ctx, "/model/info", nil, &deployments) // a key may be for the models alone
+	// The key may allow only the models, and not this endpoint.
+	_ = s.ask(ctx, "/model/info", nil, &deployments)
 	marked := slices.ContainsFunc(list.Data, func(m listed) bool { return m.Created == liteLLMCreated || m.MaxInputTokens > 0 })
 	deployed := slices.ContainsFunc(deployments.Data, func(m liteLLMModel) bool { return m.Name != "" })
 	if !marked && !deployed && !s.isLiteLLM(ctx) {
@@ -76,14 +78,17 @@ func recognizeLiteLLM(ctx context.Context, s *Server, list listing, info *Info) 
 		if i < 0 {
 			continue
 		}
-		if mode := deployment.Info.Mode; mode != "" && mode != "chat" && mode != "responses" {
+		mode := deployment.Info.Mode
+		if mode != "" && mode != "chat" && mode != "responses" {
 			info.Models = slices.Delete(info.Models, i, i+1)
 			continue
 		}
 		offer := &info.Models[i]
 		offer.Vision = offer.Vision || deployment.Info.Vision
-		if window := int(deployment.Info.Window); window > 0 && (offer.Window == 0 || window < offer.Window) {
-			offer.Window = window // a request may go to any deployment of the name
+		window := int(deployment.Info.Window)
+		if window > 0 && (offer.Window == 0 || window < offer.Window) {
+			// The smallest window counts, since a request may go to any deployment of the name.
+			offer.Window = window
 		}
 	}
 	return true
@@ -94,11 +99,15 @@ func (s *Server) isLiteLLM(ctx context.Context) bool {
 	return s.ask(ctx, liteLLMAlive, nil, &answer) == nil && strings.Contains(answer, "alive")
 }
 
-// refusalOfList returns the failure of the question for the models. A LiteLLM without
-// a database turns down a missing key with 500, and a wrong one with 400.
-func (s *Server) refusalOfList(ctx context.Context, err error) error {
+// explainListFailure interprets a failure of GET /models. A LiteLLM without a database refuses a missing key with 500, and a wrong key
+// with 400.
+func (s *Server) explainListFailure(ctx context.Context, err error) error {
 	failure, ok := errors.AsType[*llm.Error](err)
-	if !ok || failure.Status != http.StatusInternalServerError && failure.Status != http.StatusBadRequest || !s.isLiteLLM(ctx) {
+	if !ok {
+		return err
+	}
+	mayBeRefusal := failure.Status == http.StatusInternalServerError || failure.Status == http.StatusBadRequest
+	if !mayBeRefusal || !s.isLiteLLM(ctx) {
 		return err
 	}
 	s.keyRefused.Store(true)
@@ -114,8 +123,9 @@ func describeLiteLLM(_ context.Context, s *Server, offer Offer, p *Profile) {
 	if i < 0 {
 		return
 	}
-	p.told = true
-	switch deployment := deployments[i]; {
+	p.described = true
+	deployment := deployments[i]
+	switch {
 	case deployment.takesVariables():
 		p.Traits.TakesVariables = true
 		p.Thinking = templateThinking()

@@ -46,18 +46,19 @@ func llamaCpp() Traits {
 		LoadsOnDemand: true,
 		Overflow:      Refuses,
 		WindowCure:    "Start llama-server with -c 32768.",
-		ClosesStreams: true, // though it offers to keep them
+		// The server closes the connection even though it offers to keep it.
+		ClosesStreams: true,
 
-		thinking:      thinking,
-		listsToAnyone: true,
-		recognize:     recognizeLlama,
-		describe:      describeLlama,
-		load:          loadOnRouter,
-		render:        renderOnLlama,
-		template:      llamaTemplate,
-		tokenize:      tokenizeOnLlama,
-		parsesText:    llamaParsesText,
-		check:         checkLlama,
+		thinking:        thinking,
+		listsWithoutKey: true,
+		recognize:       recognizeLlama,
+		describe:        describeLlama,
+		load:            loadOnRouter,
+		render:          renderOnLlama,
+		template:        llamaTemplate,
+		tokenize:        tokenizeOnLlama,
+		parsesText:      llamaParsesText,
+		check:           checkLlama,
 	}
 }
 
@@ -65,7 +66,7 @@ func llamaCpp() Traits {
 func unnamedLlama() Traits {
 	traits := llamaCpp()
 	traits.recognize = func(ctx context.Context, s *Server, _ listing, info *Info) bool {
-		return len(info.Models) == 1 && s.takeOnlyModel(ctx, info)
+		return len(info.Models) == 1 && s.fillOnlyModel(ctx, info)
 	}
 	return traits
 }
@@ -79,14 +80,15 @@ func recognizeLlama(ctx context.Context, s *Server, list listing, info *Info) bo
 		info.Models[i].Loaded = info.Models[i].Loaded || !routed
 	}
 	info.anyName = len(info.Models) == 1
-	if info.anyName && info.Models[0].Window == 0 { // older builds do not list it
-		s.takeOnlyModel(ctx, info)
+	// Older builds do not list the window.
+	if info.anyName && info.Models[0].Window == 0 {
+		s.fillOnlyModel(ctx, info)
 	}
 	return true
 }
 
-// takeOnlyModel completes a server's one model from /props, and reports whether that told the window.
-func (s *Server) takeOnlyModel(ctx context.Context, info *Info) bool {
+// fillOnlyModel completes a server's one model from /props, and reports whether that told the window.
+func (s *Server) fillOnlyModel(ctx context.Context, info *Info) bool {
 	window := s.llamaProps(ctx, info.Models[0].ID).Settings.Window
 	if window == 0 {
 		return false
@@ -127,14 +129,14 @@ func describeLlama(ctx context.Context, s *Server, offer Offer, p *Profile) {
 	props := s.llamaProps(ctx, offer.ID)
 	props.describe(ctx, s, offer.ID, p)
 	// A build that does not list its efforts is also too old to take the closing message.
-	if p.told && props.Caps.Efforts == nil {
+	if p.described && props.Caps.Efforts == nil {
 		p.Thinking.AbruptBudgetField = llamaBudgetField
 	}
 }
 
 // describe serves every program that has llama-server's /props.
 func (props llamaProps) describe(ctx context.Context, s *Server, modelID string, p *Profile) {
-	p.told = props.Settings.Window > 0 || props.Slots > 0 || props.Template != ""
+	p.described = props.Settings.Window > 0 || props.Slots > 0 || props.Template != ""
 	p.vision = p.vision || props.Modalities.Vision
 	p.slots = max(props.Slots, 1)
 	p.template = props.Template
@@ -143,11 +145,14 @@ func (props llamaProps) describe(ctx context.Context, s *Server, modelID string,
 	}
 	template := templateOn(ctx, s, p.Traits, modelID, props.Template)
 	template.listed = props.Caps.Efforts
-	if props.Sleeping && !s.chosen(modelID) {
-		template.render = nil // that would wake it
+	if props.Sleeping && !s.isLatest(modelID) {
+		// Rendering would wake the server.
+		template.render = nil
 	}
-	if caps := props.Caps; len(caps.Efforts) > 0 && caps.RefusedEfforts != nil && !strings.Contains(props.Template, "no_think") {
-		template.told = &effortUse{
+	caps := props.Caps
+	listsEfforts := len(caps.Efforts) > 0 && caps.RefusedEfforts != nil
+	if listsEfforts && !strings.Contains(props.Template, "no_think") {
+		template.reported = &effortUse{
 			own:          caps.Efforts,
 			refused:      caps.RefusedEfforts,
 			takesUnknown: !template.raisesOverEffort(),
@@ -168,10 +173,10 @@ func renderOnLlama(ctx context.Context, s *Server, _ string, request []byte) (st
 	if err := s.ask(ctx, "/apply-template?autoload=false", json.RawMessage(request), &rendered); err != nil {
 		return "", err
 	}
-	return shown(rendered.Prompt)
+	return checkPrompt(rendered.Prompt)
 }
 
-// ClosesThoughts reports whether a llama-server would go on after a thought that it is given, and told is whole.
+// ClosesThoughts reports whether a llama-server can be given a finished thought, and continue with the answer.
 func (s *Server) ClosesThoughts(ctx context.Context, modelID string) bool {
 	const thought = "A whole thought."
 	request := map[string]any{
@@ -184,13 +189,14 @@ func (s *Server) ClosesThoughts(ctx context.Context, modelID string) bool {
 		"continue_final_message": "content",
 		"add_generation_prompt":  false,
 	}
-	prompt, _ := s.Render(ctx, modelID, jsonio.MustMarshal(request)) // a server that refuses it cannot
+	// A server that refuses the request cannot continue a thought.
+	prompt, _ := s.Render(ctx, modelID, jsonio.MustMarshal(request))
 	_, closing, found := strings.Cut(prompt, thought)
 	return found && strings.TrimSpace(closing) != ""
 }
 
-// checkLlama looks closely, since a llama-server that is told to stop often
-// closes its port and leaves its streams open for ever.
+// checkLlama checks more than the port, since a llama-server that is told to stop often closes its port and leaves its streams open
+// for ever.
 func checkLlama(ctx context.Context, s *Server, modelID string) Health {
 	err := s.ask(ctx, "/health", nil, new(any))
 	if errors.Is(err, syscall.ECONNREFUSED) {

@@ -14,10 +14,11 @@ import (
 // llamaSwap is llama-swap, which starts a server for the model that is asked for,
 // and stops the others. Any question for a model's server does that too.
 func llamaSwap() Traits {
-	traits := behindSwap(llamaCpp()) // until the model's own server is known
+	// llama-server's traits apply until the model's own server is known.
+	traits := behindSwap(llamaCpp())
 	traits.Kind = "llama-swap"
 	traits.Provider = string(Other)
-	traits.listsToAnyone = false
+	traits.listsWithoutKey = false
 	traits.recognize = recognizeSwap
 	traits.describe = describeSwap
 	traits.load = loadOnSwap
@@ -29,7 +30,8 @@ func llamaSwap() Traits {
 
 // behindSwap returns the traits of a program that llama-swap runs.
 func behindSwap(traits Traits) Traits {
-	traits.template = nil // asking would load the model, so the described one stands
+	// Asking for the template would load the model, so the one in the profile stays in use.
+	traits.template = nil
 	traits.LoadsOnDemand = true
 	traits.check = checkAt("/health")
 	explain := traits.explain
@@ -64,7 +66,8 @@ func recognizeSwap(ctx context.Context, s *Server, list listing, info *Info) boo
 	info.details = names
 	running, err := s.swapRunning(ctx)
 	if err != nil {
-		return true // the list's own status stands
+		// The status in the list of models stays in use.
+		return true
 	}
 	// Older versions have no status in the list, and newer ones count a model that is still starting.
 	for _, offers := range [][]Offer{info.Models, info.unlisted} {
@@ -72,7 +75,8 @@ func recognizeSwap(ctx context.Context, s *Server, list listing, info *Info) boo
 			offers[i].Loaded = slices.Contains(running, cmp.Or(names[offer.ID], offer.ID))
 		}
 	}
-	for _, name := range running { // it may run a model that it does not list
+	// llama-swap may run a model that it does not list.
+	for _, name := range running {
 		info.unlisted = append(info.unlisted, Offer{ID: name, Loaded: true})
 	}
 	return true
@@ -98,8 +102,10 @@ func (s *Server) swapRunning(ctx context.Context) ([]string, error) {
 
 // swapRuns reports whether a model's server can be asked without starting it.
 func (s *Server) swapRuns(ctx context.Context, modelID string) bool {
-	if loaded := s.justLoaded.Load(); loaded != nil && *loaded == modelID && s.justLoaded.CompareAndSwap(loaded, nil) {
-		return true // it may be an alias that the list does not show
+	loaded := s.justLoaded.Load()
+	if loaded != nil && *loaded == modelID && s.justLoaded.CompareAndSwap(loaded, nil) {
+		// The id may be an alias that the list does not show.
+		return true
 	}
 	running, err := s.swapRunning(ctx)
 	if err != nil {
@@ -113,7 +119,8 @@ func (s *Server) swapRuns(ctx context.Context, modelID string) bool {
 func (s *Server) upstream(modelID string) *Server {
 	address, err := url.Parse(s.baseURL)
 	if err != nil {
-		return s // its first question says what is wrong
+		// The first request to s will report the invalid address.
+		return s
 	}
 	address.Path = strings.TrimSuffix(address.Path, "/v1") + "/upstream/" + modelID + "/v1"
 	return s.derive(address.String(), s.credentials)
@@ -122,7 +129,8 @@ func (s *Server) upstream(modelID string) *Server {
 // loadOnSwap asks for /props, which starts the model's server even if that has no such path.
 func loadOnSwap(ctx context.Context, s *Server, modelID string) error {
 	err := s.askAndLoad(ctx, "/props?model="+url.QueryEscape(modelID), nil, new(any))
-	if lacksRoute(err) { // older versions pass on only what is below /upstream
+	// Older versions pass on only the paths below /upstream.
+	if lacksRoute(err) {
 		err = s.upstream(modelID).askAndLoad(ctx, "models", nil, new(any))
 	}
 	if err == nil {
@@ -137,7 +145,8 @@ func describeSwap(ctx context.Context, s *Server, offer Offer, p *Profile) {
 	}
 	upstream := s.upstream(offer.ID)
 	info, err := upstream.Recognize(ctx)
-	if err != nil { // a proxy in between may not pass that path on
+	// A proxy in between may not pass on the upstream path.
+	if err != nil {
 		props := s.llamaProps(ctx, offer.ID)
 		p.Traits.render = nil
 		props.describe(ctx, s, offer.ID, p)
@@ -145,11 +154,12 @@ func describeSwap(ctx context.Context, s *Server, offer Offer, p *Profile) {
 		return
 	}
 	own := info.named(offer.ID)
-	if len(info.Models) == 1 { // llama-swap may know it by another name
+	// llama-swap may know the server's only model by another name.
+	if len(info.Models) == 1 {
 		own = info.Models[0]
 	}
 	*p = upstream.profileOf(ctx, info.Kind, own)
-	p.told = true
+	p.described = true
 	p.vision = p.vision || offer.Vision
 	p.window = max(p.window, own.Window)
 	p.Traits = behindSwap(p.Traits)
@@ -179,13 +189,13 @@ func renderOnSwap(ctx context.Context, s *Server, modelID string, request []byte
 	}
 	s.Forget()
 	profile := s.AwaitProfile(ctx, modelID)
-	if !profile.told || profile.Traits.render == nil {
+	if !profile.described || profile.Traits.render == nil {
 		return "", ErrNoRender
 	}
 	return profile.Traits.render(ctx, s, modelID, request)
 }
 
-// explainSwap knows the errors of a server that cannot start, which sound as if they would pass.
+// explainSwap recognizes the errors of a model's server that cannot start, which otherwise look transient.
 func explainSwap(failure *llm.Error) {
 	for _, phrase := range []string{"exited prematurely", "failed to start command", "health check timed out"} {
 		if strings.Contains(failure.Message, phrase) {

@@ -73,7 +73,7 @@ func recognizeLMStudio(ctx context.Context, s *Server, _ listing, info *Info) bo
 func describeLMStudio(_ context.Context, s *Server, offer Offer, p *Profile) {
 	options, _ := s.Known().details.(lmStudioOptions)
 	if len(options[offer.ID]) > 0 {
-		p.told = true
+		p.described = true
 		p.Thinking.addOptions(options[offer.ID])
 	}
 }

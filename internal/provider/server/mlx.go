@@ -64,7 +64,8 @@ func recognizeMLX(ctx context.Context, s *Server, list listing, info *Info) bool
 	if !isPythonServer(list.header) && !s.isProxiedMLX(ctx, list) {
 		return false
 	}
-	if n := len(info.Models); n == 1 || n > 1 && strings.HasPrefix(info.Models[n-1].ID, "/") {
+	n := len(info.Models)
+	if n == 1 || (n > 1 && strings.HasPrefix(info.Models[n-1].ID, "/")) {
 		info.details = mlxStarted(info.Models[n-1].ID)
 	}
 	info.Models = slices.Insert(info.Models, 0, Offer{ID: mlxDefault})
@@ -100,7 +101,8 @@ func markMLXLoaded(s *Server, info *Info) {
 	for i := range info.Models {
 		info.Models[i].Loaded = info.Models[i].ID == running
 	}
-	info.unlisted = []Offer{{ID: running, Loaded: true}} // it takes any repository or folder
+	// mlx-lm accepts any repository or folder as a model, listed or not.
+	info.unlisted = []Offer{{ID: running, Loaded: true}}
 }
 
 // describeMLX reads the model's own files, since the server tells nothing.
@@ -114,14 +116,14 @@ func describeMLX(_ context.Context, s *Server, offer Offer, p *Profile) {
 	if folder == "" {
 		return
 	}
-	p.told = true
+	p.described = true
 	p.window = trainedWindow(folder)
 	p.Sampling = advisedSampling(folder)
 	p.template = templateIn(folder)
 	chatTemplate{source: p.template}.describe(&p.Thinking)
 }
 
-// explainMLX is needed since every failure to generate comes as 404.
+// explainMLX corrects the message of a 404, since mlx-lm reports every failure to generate with that status.
 func explainMLX(s *Server, failure *llm.Error) {
 	if failure.Status != http.StatusNotFound {
 		return

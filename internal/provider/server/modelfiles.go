@@ -22,8 +22,9 @@ func (s *Server) ShareFiles(hubCache string) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for id := range s.descriptions {
-			if _, told := s.profiles[id]; !told {
-				delete(s.descriptions, id) // the files may tell more
+			if _, described := s.profiles[id]; !described {
+				// The model's files may tell more than the server did.
+				delete(s.descriptions, id)
 			}
 		}
 	}
@@ -53,10 +54,12 @@ func (s *Server) modelFolder(name string) string {
 // readModelFile returns nil for anything but a regular file of a sensible size.
 func readModelFile(folder, name string) []byte {
 	path := filepath.Join(folder, name)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxAskReply {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxAskReply {
 		return nil
 	}
-	data, _ := os.ReadFile(path) // a file that cannot be read tells nothing
+	// A file that cannot be read is treated as missing.
+	data, _ := os.ReadFile(path)
 	return data
 }
 

@@ -72,7 +72,7 @@ func markOllamaLoaded(s *Server, info *Info) {
 		offer := &info.Models[i]
 		offer.Loaded = false
 		offer.Window = 0
-		w := s.wishFor(offer.ID)
+		w := s.wantedWindowOf(offer.ID)
 		for _, loaded := range inMemory {
 			fits := loaded.Name == offer.ID
 			if w != nil && !w.refused.Load() {
@@ -106,7 +106,7 @@ func describeOllama(ctx context.Context, s *Server, offer Offer, p *Profile) {
 	if s.ask(ctx, "/api/show", map[string]string{"model": offer.ID}, &model) != nil {
 		return
 	}
-	p.told = true
+	p.described = true
 	p.Sampling = model.sampling()
 	p.template = model.templateText()
 	if model.Capabilities != nil {
@@ -116,7 +116,8 @@ func describeOllama(ctx context.Context, s *Server, offer Offer, p *Profile) {
 	if model.Capabilities != nil || model.Thinking != nil {
 		p.Thinking.addOptions(model.thinkingOptions())
 	}
-	if model.RemoteHost != "" { // it runs in Ollama's cloud, which counts each request
+	// The model runs in Ollama's cloud, which counts each request.
+	if model.RemoteHost != "" {
 		p.Traits.Warms = false
 		p.Traits.render = nil
 	}
@@ -131,7 +132,8 @@ func (m ollamaModel) thinkingOptions() []string {
 	}
 	var options []string
 	for _, value := range m.Thinking.Values {
-		switch name, named := value.(string); {
+		name, named := value.(string)
+		switch {
 		case named:
 			options = append(options, name)
 		case value == true:
@@ -151,10 +153,11 @@ func (m ollamaModel) sampling() map[string]any {
 		sampling["temperature"] = 0.8
 		sampling["top_p"] = 0.9
 	}
-	for name, key := range map[string]string{
+	metadataKeys := map[string]string{
 		"temperature": "general.sampling.temp",
 		"top_p":       "general.sampling.top_p",
-	} {
+	}
+	for name, key := range metadataKeys {
 		if value, ok := m.Metadata[key].(float64); ok {
 			sampling[name] = value
 		}
@@ -162,7 +165,8 @@ func (m ollamaModel) sampling() map[string]any {
 	for line := range strings.Lines(m.Parameters) {
 		name, text, _ := strings.Cut(strings.TrimSpace(line), " ")
 		value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-		if (name == "temperature" || name == "top_p") && err == nil && value >= 0 && value <= 100 {
+		valid := err == nil && value >= 0 && value <= 100
+		if valid && (name == "temperature" || name == "top_p") {
 			sampling[name] = value
 		}
 	}
@@ -181,7 +185,8 @@ func (m ollamaModel) templateText() string {
 
 func ollamaTemplate(ctx context.Context, s *Server, modelID string) string {
 	var model ollamaModel
-	_ = s.ask(ctx, "/api/show", map[string]string{"model": modelID}, &model) // without an answer, it is not told
+	// Without an answer the template is empty, which means unknown.
+	_ = s.ask(ctx, "/api/show", map[string]string{"model": modelID}, &model)
 	return model.templateText()
 }
 
@@ -215,5 +220,5 @@ func renderOnOllama(ctx context.Context, s *Server, _ string, request []byte) (s
 	if err := s.askAndLoad(ctx, "chat/completions", body, &answer); err != nil {
 		return "", err
 	}
-	return shown(answer.Debug.Prompt)
+	return checkPrompt(answer.Debug.Prompt)
 }

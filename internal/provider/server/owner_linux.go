@@ -19,7 +19,8 @@ func portOwner(port int) int {
 			continue
 		}
 		uids := listeners(file, port)
-		_ = file.Close() // it was only read
+		// The file was only read.
+		_ = file.Close()
 		for _, uid := range uids {
 			if owner == UnknownOwner || uid != os.Getuid() {
 				owner = uid
@@ -31,16 +32,20 @@ func portOwner(port int) int {
 
 func listeners(table io.Reader, port int) (uids []int) {
 	const (
-		addressField, stateField, uidField = 1, 3, 7
-		listening                          = "0A"
+		addressField = 1
+		stateField   = 3
+		uidField     = 7
+		listening    = "0A"
 	)
 	suffix := fmt.Sprintf(":%04X", port)
 	rows := bufio.NewScanner(table)
-	rows.Scan() // the heading
+	// The first row is the heading.
+	rows.Scan()
 	for rows.Scan() {
 		fields := strings.Fields(rows.Text())
 		if len(fields) <= uidField || fields[stateField] != listening {
-			break // the kernel lists listeners first, and the rest can be long
+			// The kernel lists the listeners first, and the rest of the table can be long.
+			break
 		}
 		if uid, err := strconv.Atoi(fields[uidField]); err == nil && strings.HasSuffix(fields[addressField], suffix) {
 			uids = append(uids, uid)

@@ -2,5 +2,5 @@
 
 package server
 
-// portOwner cannot tell on this system, so every server needs the user's word.
+// portOwner cannot find the owner on this system, so the user must confirm every server.
 func portOwner(int) int { return UnknownOwner }

@@ -89,7 +89,8 @@ func dialSameOwner(port int, first func() int) func(context.Context, string, str
 		if connected.Swap(true) {
 			if now := portOwner(port); now != owner {
 				refusal := &llm.Error{Message: fmt.Sprintf("another user's program now listens on %s; pith sends it nothing", address)}
-				if now == UnknownOwner { // the server went down in between
+				// The server has stopped since the connection was made.
+				if now == UnknownOwner {
 					refusal = &llm.Error{Kind: llm.Transient, Message: "the server on " + address + " has stopped"}
 				}
 				return nil, errors.Join(refusal, conn.Close())

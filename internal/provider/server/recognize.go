@@ -13,7 +13,7 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// briefWait is how long requests wait for a survey or a description. After that they go out without it.
+// briefWait is how long a request waits for the server to be recognized, or a model to be described. After that it is sent anyway.
 const briefWait = 2500 * time.Millisecond
 
 // Info is what a server says of itself. The zero Info is "not known".
@@ -28,7 +28,7 @@ type Info struct {
 	anyName bool
 	// profiles are those of the models that have been described, by the name that was asked for.
 	profiles map[string]Profile
-	// details are for the file of the server's program alone.
+	// details holds what only the code for this server program understands.
 	details any
 }
 
@@ -45,7 +45,8 @@ type Offer struct {
 func (i Info) Offer(id string) Offer {
 	var found Offer
 	for _, offer := range slices.Concat(i.Models, i.unlisted) {
-		if offer.ID == id || offer.ID == id+":latest" || i.anyName { // Ollama adds a default tag
+		// Ollama adds the tag "latest" to a name that has none.
+		if offer.ID == id || offer.ID == id+":latest" || i.anyName {
 			found = offer
 			break
 		}
@@ -108,7 +109,7 @@ func (s *Server) Await(ctx context.Context) Info {
 // Admit is [Server.Recognize], and also fails if the server refuses the credentials.
 func (s *Server) Admit(ctx context.Context) (Info, error) {
 	info, err := s.Recognize(ctx)
-	if err == nil && info.Kind.Traits().listsToAnyone {
+	if err == nil && info.Kind.Traits().listsWithoutKey {
 		if _, refusal := s.Routed(ctx); Refused(refusal) {
 			err = refusal
 		}
@@ -122,8 +123,8 @@ func Refused(err error) bool {
 	return ok && (failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden)
 }
 
-// Forget makes the next survey ask again, for a server that may have restarted
-// or loaded a model. What is known stands until then.
+// Forget makes the next survey ask again, because the server may have restarted or loaded a model. What is known stays in use until
+// then.
 func (s *Server) Forget() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -140,9 +141,9 @@ func (s *Server) currentSurvey() *future.Future[Info] {
 	return s.survey
 }
 
-// surveyMetOutage reports whether the latest survey has failed because the server was down or still loading.
+// surveyFoundServerDown reports whether the latest survey has failed because the server was down or still loading.
 // A survey that ran out of time does not count, since another would hold up each request.
-func (s *Server) surveyMetOutage() bool {
+func (s *Server) surveyFoundServerDown() bool {
 	survey := s.currentSurvey()
 	if !survey.Done() {
 		return false
@@ -156,7 +157,7 @@ func (s *Server) surveyMetOutage() bool {
 func (s *Server) inspect(ctx context.Context) (Info, error) {
 	list, err := s.list(ctx)
 	if err != nil {
-		return Info{}, s.refusalOfList(ctx, err)
+		return Info{}, s.explainListFailure(ctx, err)
 	}
 	s.keyRefused.Store(false)
 	info := Info{Kind: Other, Models: list.offers()}
@@ -174,7 +175,8 @@ func (s *Server) inspect(ctx context.Context) (Info, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if info.Kind != s.info.Kind {
-		clear(s.profiles) // they were another program's
+		// The profiles describe the models of another program.
+		clear(s.profiles)
 	}
 	s.info = info
 	return info, nil

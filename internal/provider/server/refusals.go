@@ -22,7 +22,8 @@ func (r refusals) replace(word string) string {
 	if !slices.Contains(r.words, word) {
 		return word
 	}
-	next := slices.Index(efforts, llm.ThinkingLevel(word)) + 1 // a word for "off" is below them all
+	// A word for "off" is not in the list, so the next effort is then the lowest.
+	next := slices.Index(efforts, llm.ThinkingLevel(word)) + 1
 	if len(r.words) > 1 || next == len(efforts) {
 		return ""
 	}
@@ -34,7 +35,10 @@ func (r refusals) replace(word string) string {
 // the model's later requests do without it, and LearnFrom returns its name.
 func (s *Server) LearnFrom(err error, modelID, word string, budgeted bool) (refused string) {
 	failure, ok := errors.AsType[*llm.Error](err)
-	if !ok || failure.Kind != llm.Permanent && failure.Kind != llm.Erratic || failure.Status == http.StatusUnauthorized {
+	if !ok || failure.Status == http.StatusUnauthorized {
+		return ""
+	}
+	if failure.Kind != llm.Permanent && failure.Kind != llm.Erratic {
 		return ""
 	}
 	message := strings.ToLower(failure.Message)

@@ -68,7 +68,8 @@ func (s *Server) Tokenize(ctx context.Context, modelID string, request []byte) [
 	if tokenize == nil {
 		return nil
 	}
-	tokens, _ := tokenize(ctx, s, modelID, request) // there are none after a failure
+	// After a failure there are no tokens.
+	tokens, _ := tokenize(ctx, s, modelID, request)
 	return tokens
 }
 
@@ -105,18 +106,20 @@ func renderThroughTokens(ctx context.Context, s *Server, modelID string, request
 		return "", err
 	}
 	var spelled struct {
-		Prompt string `json:"prompt"` // vLLM
-		Text   string `json:"text"`   // SGLang
+		// Prompt is vLLM's field.
+		Prompt string `json:"prompt"`
+		// Text is SGLang's field.
+		Text string `json:"text"`
 	}
 	question := map[string]any{"model": modelID, "tokens": tokens, "skip_special_tokens": false}
 	if err := s.ask(ctx, "/detokenize", question, &spelled); err != nil {
 		return "", err
 	}
-	return shown(spelled.Prompt + spelled.Text)
+	return checkPrompt(spelled.Prompt + spelled.Text)
 }
 
-// shown returns a prompt that a server has answered with. An empty one means that it did not understand the question.
-func shown(prompt string) (string, error) {
+// checkPrompt checks a prompt that a server has rendered. An empty prompt means that the server did not understand the request.
+func checkPrompt(prompt string) (string, error) {
 	if prompt == "" {
 		return "", ErrNoRender
 	}

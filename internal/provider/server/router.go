@@ -49,16 +49,17 @@ func (s *Server) Routed(ctx context.Context) ([]Routed, error) {
 // Load has a router load a model, and waits for that. If ctx ends first, a load
 // that this call began is called off.
 func (s *Server) Load(ctx context.Context, id string) error {
-	m, err := s.settle(ctx, id, func(Routed) bool { return true })
+	m, err := s.awaitModel(ctx, id, func(Routed) bool { return true })
 	began := err == nil && !m.Running()
 	if began {
-		err = s.order(ctx, "/models/load", id)
+		err = s.postModel(ctx, "/models/load", id)
 	}
 	if err == nil {
-		m, err = s.settle(ctx, id, func(m Routed) bool { return m.Status.Value != "loading" })
+		m, err = s.awaitModel(ctx, id, func(m Routed) bool { return m.Status.Value != "loading" })
 	}
 	if began && ctx.Err() != nil {
-		_ = s.order(context.WithoutCancel(ctx), "/models/unload", id) // it may not have begun
+		// The unload fails if the load had not begun.
+		_ = s.postModel(context.WithoutCancel(ctx), "/models/unload", id)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -72,25 +73,26 @@ func (s *Server) Load(ctx context.Context, id string) error {
 
 // Unload has a router free a model's memory, and waits for that.
 func (s *Server) Unload(ctx context.Context, id string) error {
-	err := s.order(ctx, "/models/unload", id)
+	err := s.postModel(ctx, "/models/unload", id)
 	if err == nil {
-		_, err = s.settle(ctx, id, func(m Routed) bool { return !m.Running() })
+		_, err = s.awaitModel(ctx, id, func(m Routed) bool { return !m.Running() })
 	}
 	s.refresh(ctx)
 	return err
 }
 
-func (s *Server) order(ctx context.Context, path, id string) error {
+func (s *Server) postModel(ctx context.Context, path, id string) error {
 	return s.ask(ctx, path, map[string]string{"model": id}, new(any))
 }
 
 func (s *Server) refresh(ctx context.Context) {
 	s.Forget()
-	_, _ = s.Recognize(ctx) // what is known stands
+	// If this fails, what is already known stays in use.
+	_, _ = s.Recognize(ctx)
 }
 
-// settle watches a model until it is as wanted.
-func (s *Server) settle(ctx context.Context, id string, wanted func(Routed) bool) (Routed, error) {
+// awaitModel polls a model until wanted reports true for it.
+func (s *Server) awaitModel(ctx context.Context, id string, wanted func(Routed) bool) (Routed, error) {
 	for {
 		models, err := s.Routed(ctx)
 		if err != nil {

@@ -51,8 +51,8 @@ type Server struct {
 	justLoaded atomic.Pointer[string]
 	// statedWindows has the names of the models whose window the user has stated.
 	statedWindows sync.Map
-	// wishes holds a [*wish] by the name of its model.
-	wishes sync.Map
+	// wantedWindows holds a [*wish] by the name of its model.
+	wantedWindows sync.Map
 	// keyRefused says that the latest survey met a LiteLLM that turned down the key.
 	keyRefused atomic.Bool
 	// hubCache is set by [Server.ShareFiles].
@@ -170,7 +170,7 @@ func (s *Server) ask(ctx context.Context, path string, body, answer any) error {
 func (s *Server) askWithHeader(ctx context.Context, path string, body, answer any) (http.Header, error) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	req, err := s.newQuestion(ctx, path, body)
+	req, err := s.newJSONRequest(ctx, path, body)
 	if err != nil {
 		return nil, err
 	}
@@ -180,7 +180,7 @@ func (s *Server) askWithHeader(ctx context.Context, path string, body, answer an
 // askAndLoad is [Server.ask] without a time limit, for a question that loads a model.
 // It goes to the model's variant, as a chat request does.
 func (s *Server) askAndLoad(ctx context.Context, path string, body, answer any) error {
-	req, err := s.newQuestion(ctx, path, body)
+	req, err := s.newJSONRequest(ctx, path, body)
 	if err != nil {
 		return err
 	}
@@ -191,7 +191,7 @@ func (s *Server) askAndLoad(ctx context.Context, path string, body, answer any) 
 	return err
 }
 
-func (s *Server) newQuestion(ctx context.Context, path string, body any) (*http.Request, error) {
+func (s *Server) newJSONRequest(ctx context.Context, path string, body any) (*http.Request, error) {
 	req, err := s.NewRequest(ctx, http.MethodGet, path)
 	if err != nil {
 		return nil, err
@@ -215,7 +215,8 @@ func (s *Server) answer(req *http.Request, answer any) (http.Header, error) {
 	}
 	defer resp.Body.Close()
 	body := bufio.NewReader(io.LimitReader(resp.Body, maxAskReply))
-	_, cause := body.Peek(1) // it is io.EOF for an empty body
+	// The cause is io.EOF for an empty body.
+	_, cause := body.Peek(1)
 	if jsonio.Read(body, answer) != nil {
 		return resp.Header, &llm.Error{
 			Status:  resp.StatusCode,

@@ -3,8 +3,9 @@ package server
 // sglang is SGLang.
 func sglang() Traits {
 	thinking := templateThinking()
-	thinking.inField = commonWord // gpt-oss takes only the field
-	// It counts on a server with --enable-strict-thinking, and the others ignore it.
+	// gpt-oss takes the effort only in the request's own field.
+	thinking.inField = commonWord
+	// The budget works on a server with --enable-strict-thinking, and other servers ignore it.
 	thinking.budget = func(params map[string]any, tokens int) {
 		params["custom_params"] = map[string]any{"thinking_budget": tokens}
 	}
@@ -24,7 +25,7 @@ func sglang() Traits {
 		WindowCure:       "Start SGLang with --context-length 32768.",
 
 		thinking:  thinking,
-		slots:     batching,
+		slots:     batchingSlots,
 		recognize: recognizeOwner("sglang"),
 		describe:  describeByRendering,
 		render:    renderThroughTokens,

@@ -31,7 +31,7 @@ type Thinking struct {
 	// guessed says that the levels are not known to be the model's.
 	guessed bool
 
-	// toggle turns the thinking on and off, and variable takes the word. Both are the template's, and may be empty.
+	// toggle turns the thinking on and off, and variable takes the effort. Both are variables of the chat template, and may be empty.
 	toggle   toggle
 	variable string
 	// inField reports whether a word goes into the request's own reasoning_effort. It may be nil.
@@ -120,7 +120,7 @@ func (t *Thinking) addOptions(options []string) {
 // Steers reports whether pith knows how this server takes a thinking level.
 func (t Thinking) Steers() bool { return t.toggle.name != "" || t.inField != nil }
 
-// Offer returns model with these levels, if there are any. What its own ThinkingLevelMap says stands.
+// Offer returns model with these levels, if there are any. The model's own ThinkingLevelMap takes precedence.
 func (t Thinking) Offer(model llm.Model) llm.Model {
 	if len(t.levels) == 0 {
 		return model
@@ -163,7 +163,8 @@ func (t Thinking) Fit(wanted llm.ThinkingLevel) (llm.ThinkingLevel, string) {
 	case len(t.levels) > 0:
 	case !t.guessed:
 		return wanted, ""
-	case wanted == llm.ThinkingOff: // only the user says that the model thinks
+	case wanted == llm.ThinkingOff:
+		// From here on, only the user's settings say that the model thinks.
 		return wanted, t.refused.replace("none")
 	default:
 		return wanted, t.refused.replace(string(wanted))
@@ -175,7 +176,8 @@ func (t Thinking) Fit(wanted llm.ThinkingLevel) (llm.ThinkingLevel, string) {
 // Steer adds what turns the thinking on or off, and gives it this effort, to a
 // request's parameters and to its template's variables.
 func (t Thinking) Steer(params, variables map[string]any, on bool, word string) {
-	for _, toggle := range []toggle{enableThinking, t.toggle} { // the server's own parser looks at the usual one
+	// The usual toggle is sent too, since the server's own parser looks at it.
+	for _, toggle := range []toggle{enableThinking, t.toggle} {
 		value := toggle.off
 		if on {
 			value = toggle.on

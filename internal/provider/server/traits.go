@@ -80,8 +80,8 @@ type Traits struct {
 	thinking Thinking
 	// slots is how many conversations the server works on at once, unless it tells.
 	slots int
-	// listsToAnyone says that the list of models needs no key, so that it proves none.
-	listsToAnyone bool
+	// listsWithoutKey says that the list of models needs no key, so that getting it does not prove that the key is valid.
+	listsWithoutKey bool
 	// windowIsGuess says that the server does not enforce the window that it names.
 	windowIsGuess bool
 
@@ -98,9 +98,9 @@ type Traits struct {
 	tokenize question[[]int]
 	// parsesText is nil for a server that takes control tokens in a message for plain text.
 	parsesText question[bool]
-	// template asks for the template anew. Without it, the one that was described stands.
+	// template asks for the template again. If it is nil, the template in the profile stays in use.
 	template func(ctx context.Context, s *Server, modelID string) string
-	// check asks after a server that has gone silent. Without it, the list of models is asked for.
+	// check finds out the state of a server that has gone silent. If it is nil, the list of models is requested.
 	check func(ctx context.Context, s *Server, modelID string) Health
 	// explain corrects the kind or the message of a failure.
 	explain func(s *Server, failure *llm.Error)
@@ -117,8 +117,8 @@ type Prefill struct {
 	Text, Thinking, Calls bool
 	// EchoesText and EchoesThinking say which parts its stream repeats.
 	EchoesText, EchoesThinking bool
-	// HasLookalikes says that forks and old builds pass for the program, and go on
-	// without an echo. A stream that reports progress is from none of the forks.
+	// HasLookalikes says that forks and old builds are recognized as this program, but continue a reply without repeating it. A stream
+	// that reports progress is not from such a fork.
 	HasLookalikes bool
 	// ParsesAlone says that the server sorts only the new tokens into thinking and
 	// text, and so takes the rest of an answer for the start of a thought.
@@ -148,10 +148,11 @@ func (k Kind) Traits() Traits {
 		}
 	}
 	return Traits{
-		Kind:          k,
-		Provider:      string(Other),
-		WindowCure:    "Give the model a larger context window. If this is Ollama: " + ollamaWindowRemedy,
-		ClosesStreams: k == "", // it may yet turn out to be a llama-server
+		Kind:       k,
+		Provider:   string(Other),
+		WindowCure: "Give the model a larger context window. If this is Ollama: " + ollamaWindowRemedy,
+		// A server that is not recognized yet may turn out to be a llama-server.
+		ClosesStreams: k == "",
 	}
 }
 

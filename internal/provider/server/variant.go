@@ -19,10 +19,10 @@ import (
 // variantMark stands between a model's name and the window, in the name of a variant.
 const variantMark = "-pith-"
 
-// wish is a window that the user wants for a model. Ollama's OpenAI API takes
+// wantedWindow is a window that the user wants for a model. Ollama's OpenAI API takes
 // none with a request, so requests go to a variant of the model: a few bytes on
 // the server that set num_ctx, and share the weights.
-type wish struct {
+type wantedWindow struct {
 	window int
 	// expected says that the server is probably Ollama, and so worth the wait to be sure.
 	expected bool
@@ -31,7 +31,7 @@ type wish struct {
 	refused atomic.Bool
 
 	mu sync.Mutex
-	// name is what requests go to, once that is settled.
+	// name is the model that requests go to, once that is decided.
 	name string
 }
 
@@ -42,7 +42,7 @@ func (s *Server) WantWindow(model llm.Model, notify func(string)) {
 	}
 	s.noteWindow(model)
 	expected := strings.Contains(strings.ToLower(model.Provider+s.baseURL), "ollama") || s.hasOllamaPort()
-	s.wishes.LoadOrStore(tagged(model.ID), &wish{window: model.ContextWindow, expected: expected, notify: notify})
+	s.wantedWindows.LoadOrStore(tagged(model.ID), &wantedWindow{window: model.ContextWindow, expected: expected, notify: notify})
 }
 
 // tagged returns a name as Ollama lists it.
@@ -63,13 +63,15 @@ func original(name string) string {
 	return name
 }
 
-func (s *Server) wishFor(id string) *wish {
-	stored, _ := s.wishes.Load(tagged(id))
-	w, _ := stored.(*wish)
+func (s *Server) wantedWindowOf(id string) *wantedWindow {
+	stored, _ := s.wantedWindows.Load(tagged(id))
+	w, _ := stored.(*wantedWindow)
 	return w
 }
 
-func (w *wish) variant(id string) string { return fmt.Sprint(tagged(id), variantMark, w.window) }
+func (w *wantedWindow) variant(id string) string {
+	return fmt.Sprint(tagged(id), variantMark, w.window)
+}
 
 // toVariant readdresses a request to the variant of its model, if there is to be
 // one. The model must be the first member of the body.
@@ -82,15 +84,17 @@ func (s *Server) toVariant(req *http.Request) (*http.Request, error) {
 		return nil, err
 	}
 	defer body.Close()
-	const opening, longestName = `{"model":"`, 400
-	head, _ := io.ReadAll(io.LimitReader(body, longestName)) // it is in memory
+	const opening = `{"model":"`
+	const longestName = 400
+	// The body is in memory, so the read cannot fail.
+	head, _ := io.ReadAll(io.LimitReader(body, longestName))
 	rest, named := bytes.CutPrefix(head, []byte(opening))
 	id, _, _ := strings.Cut(string(rest), `"`)
-	w := s.wishFor(id)
+	w := s.wantedWindowOf(id)
 	if !named || w == nil {
 		return req, nil
 	}
-	name, err := s.grant(req.Context(), id, w)
+	name, err := s.resolveVariant(req.Context(), id, w)
 	if err != nil || name == id {
 		return req, err
 	}
@@ -107,15 +111,17 @@ func (s *Server) toVariant(req *http.Request) (*http.Request, error) {
 	return readdressed, err
 }
 
-// grant returns the name under which a model has the wished window, if it can.
-func (s *Server) grant(ctx context.Context, id string, w *wish) (string, error) {
+// resolveVariant returns the name under which a model has the wanted window, and creates the variant if need be. If there can be no variant,
+// it returns id.
+func (s *Server) resolveVariant(ctx context.Context, id string, w *wantedWindow) (string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.name != "" {
 		return w.name, nil
 	}
 	if w.expected {
-		_, _ = s.Recognize(ctx) // if it is down, the request will find out
+		// If the server is down, the request itself will report that.
+		_, _ = s.Recognize(ctx)
 	}
 	info := s.Known()
 	inMemory, isOllama := info.details.([]ollamaLoaded)
@@ -134,7 +140,9 @@ func (s *Server) grant(ctx context.Context, id string, w *wish) (string, error) 
 		"stream":     false,
 	}
 	err := s.ask(ctx, "/api/create", create, new(any))
-	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status == 0 { // no answer is no refusal
+	// A request that got no answer was not refused, so it is tried again next time.
+	failure, ok := errors.AsType[*llm.Error](err)
+	if ok && failure.Status == 0 {
 		return "", err
 	}
 	if err != nil {

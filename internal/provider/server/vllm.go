@@ -2,8 +2,8 @@ package server
 
 import "context"
 
-// batching is how many conversations are given at once to a server that batches them.
-const batching = 8
+// batchingSlots is how many conversations are given at once to a server that batches them.
+const batchingSlots = 8
 
 // vllmBudgetField takes the thinking budget. A server that is not set up for one names this field in its refusal.
 const vllmBudgetField = "thinking_token_budget"
@@ -31,7 +31,7 @@ func vllm() Traits {
 		WindowCure: "Start vLLM with --max-model-len 32768.",
 
 		thinking:  thinking,
-		slots:     batching,
+		slots:     batchingSlots,
 		recognize: recognizeOwner("vllm"),
 		describe:  describeByRendering,
 		render:    renderThroughTokens,
@@ -41,5 +41,5 @@ func vllm() Traits {
 
 // describeByRendering is for a server that does not show the source of its template.
 func describeByRendering(ctx context.Context, s *Server, offer Offer, p *Profile) {
-	p.told = templateOn(ctx, s, p.Traits, offer.ID, "").describe(&p.Thinking)
+	p.described = templateOn(ctx, s, p.Traits, offer.ID, "").describe(&p.Thinking)
 }
