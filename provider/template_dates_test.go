@@ -56,7 +56,7 @@ func TestAMendedTemplateKeepsItsDate(t *testing.T) {
 			source, err := os.ReadFile(original[1])
 			NoError(t, err)
 			mended := filepath.Join(t.TempDir(), "mended.jinja")
-			NoError(t, os.WriteFile(mended, []byte(template.MendDate(string(source))), 0o600))
+			NoError(t, os.WriteFile(mended, []byte(template.PatchDate(string(source))), 0o600))
 			keepsItsDate(t, StartLlama(t, "--chat-template-file", mended))
 		})
 	}

@@ -91,7 +91,7 @@ func (c *Catalog) Meet(ctx context.Context, e *Entry) error {
 // chatClient returns a client that remembers what it finds out about chat templates.
 func (c *Catalog) chatClient(s *server.Server) *chat.Client {
 	client := chat.New(s)
-	client.Templates = template.Memory(filepath.Join(c.User.Dir, template.Folder))
+	client.Templates = template.Cache(filepath.Join(c.User.Dir, template.Folder))
 	return client
 }
 

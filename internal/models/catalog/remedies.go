@@ -36,9 +36,9 @@ func NewServer(baseURL string, client *http.Client, credentials func(context.Con
 // windowRemedy says how to get a larger window from a server.
 func windowRemedy(traits server.Traits) string {
 	if traits.Overflow == server.Reads { // The server enforces no window, so the configured one counts.
-		return strings.TrimSuffix(traits.WindowCure, ".") + ", or set its contextWindow in models.json."
+		return strings.TrimSuffix(traits.WindowRemedy, ".") + ", or set its contextWindow in models.json."
 	}
-	return traits.WindowCure
+	return traits.WindowRemedy
 }
 
 // WithRemedy adds to a server's failure what to do about it. The provider may be unknown.

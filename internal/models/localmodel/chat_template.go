@@ -23,7 +23,7 @@ func (r *Runner) templateArgs(m Model, flags Flags) []string {
 		return nil
 	}
 	source := header.Text("tokenizer.chat_template")
-	patched := template.MendDate(source)
+	patched := template.PatchDate(source)
 	if patched == source {
 		return nil
 	}

@@ -79,9 +79,9 @@ func (c *conversation) Body(req *llm.Request, header http.Header) ([][]byte, err
 	if c.opts.Vertex {
 		p["anthropic_version"] = "vertex-2023-10-16"
 	} else {
-		wire.Offer(header, "Anthropic-Version", "2023-06-01")
+		wire.SetDefault(header, "Anthropic-Version", "2023-06-01")
 	}
-	c.compat.Announce(header, wire.CacheKey(req), "", "X-Session-Affinity")
+	c.compat.SetHeaders(header, wire.CacheKey(req), "", "X-Session-Affinity")
 	if req.NoCalls && len(req.Tools) > 0 {
 		p["tool_choice"] = wire.Params{"type": "none"}
 	}
@@ -98,13 +98,14 @@ func (c *conversation) Body(req *llm.Request, header http.Header) ([][]byte, err
 	}
 	tail, err := p.Close(req.Model, c.turns.Ending(), "model", "tools", "system", "messages")
 	mark := wire.CacheMark(c.opts.LongCache && c.compat.LongCache)
-	return append(wire.Splice(c.turns.Bytes, mark, c.toolsEnd, c.systemEnd, c.askedEnd, c.userEnd), tail), err
+	return append(wire.Splice(c.turns.Bytes, mark, c.toolsEnd, c.systemEnd, c.previousEnd, c.userEnd), tail), err
 }
 
 const (
-	leastBudget = 1024 // the API's minimum
-	leastAnswer = 1024
-	usualLimit  = 16384
+	// minBudget is the smallest thinking budget that the API takes.
+	minBudget  = 1024
+	minAnswer  = 1024
+	usualLimit = 16384
 	// claudeLimit is the output that every Claude with a thinking budget can give.
 	claudeLimit = 32000
 )
@@ -115,42 +116,57 @@ const (
 func (c *conversation) limits(req *llm.Request) (limit, budget int) {
 	limit = cmp.Or(req.Model.MaxTokens, usualLimit)
 	if wire.Thinks(req) && !c.compat.Adaptive {
-		budget = max(wire.Budget(req), leastBudget)
-		if wire.IsClaude(c.model) && limit < budget+leastAnswer {
+		budget = max(wire.Budget(req), minBudget)
+		if wire.IsClaude(c.model) && limit < budget+minAnswer {
 			limit = max(limit, min(budget+limit, claudeLimit))
 		}
-		budget = min(budget, limit-leastAnswer)
-		if budget < leastBudget {
+		budget = min(budget, limit-minAnswer)
+		if budget < minBudget {
 			budget = 0
 		}
 	}
-	if window := req.Model.ContextWindow; window > 0 { // the margin is for the estimate
-		limit = min(limit, max(window-req.Tokens*9/8, budget+4*leastAnswer))
+	if window := req.Model.ContextWindow; window > 0 {
+		// The margin is there because the size of the prompt is an estimate.
+		limit = min(limit, max(window-req.Tokens*9/8, budget+4*minAnswer))
 	}
 	return limit, budget
 }
 
-func (c *conversation) addThinking(p wire.Params, req *llm.Request, budget int) {
-	version, claude := wire.Version(c.model.ID, "claude")
+// alwaysThinks reports whether a Claude model cannot turn its thinking off.
+func alwaysThinks(id string) bool {
+	version, claude := wire.Version(id, "claude")
+	if !claude {
+		return false
+	}
+	if strings.Contains(id, "fable") || strings.Contains(id, "mythos") {
+		return true
+	}
 	isLatest := version == 0 || version >= 55
-	alwaysThinks := claude && (isLatest && !strings.Contains(c.model.ID, "haiku") || strings.Contains(c.model.ID, "fable") || strings.Contains(c.model.ID, "mythos"))
+	return isLatest && !strings.Contains(id, "haiku")
+}
+
+func (c *conversation) addThinking(p wire.Params, req *llm.Request, budget int) {
+	_, claude := wire.Version(c.model.ID, "claude")
 	switch {
 	case !req.Model.Reasoning:
 	case budget > 0:
 		p["thinking"] = wire.Params{"type": "enabled", "budget_tokens": budget}
-	case c.compat.Adaptive && (wire.Thinks(req) || alwaysThinks):
+	case c.compat.Adaptive && (wire.Thinks(req) || alwaysThinks(c.model.ID)):
 		thinking := wire.Params{"type": "adaptive"}
 		effort := string(req.Thinking)
 		if claude {
-			thinking["display"] = "summarized" // the later ones show none unless asked
+			// Later models show no thinking unless they are asked to.
+			thinking["display"] = "summarized"
 		}
 		if !wire.Thinks(req) || req.Thinking == llm.ThinkingMinimal {
 			effort = "low"
 		}
-		p["thinking"], p["output_config"] = thinking, wire.Params{"effort": wire.Effort(req, effort)}
+		p["thinking"] = thinking
+		p["output_config"] = wire.Params{"effort": wire.Effort(req, effort)}
 	default:
 		p["thinking"] = wire.Params{"type": "disabled"}
-		if c.templated { // llama-server reads only this
+		// llama-server ignores the field above, and reads only this variable.
+		if c.templated {
 			p["chat_template_kwargs"] = wire.Params{"enable_thinking": false}
 		}
 	}

@@ -14,14 +14,14 @@ type conversation struct {
 	model  llm.Model
 	compat compat
 	opts   Options
-	// templated is a self-hosted model, whose chat template decides on thinking.
+	// templated says that the model is self-hosted, so that its chat template decides whether it thinks.
 	templated bool
 
 	turns wire.Turns
 	ids   wire.CallIDs
-	// The cache's four breakpoints, as offsets of a block's closing brace. AskedEnd
-	// is where the request before ended: the server looks back only 20 blocks for it.
-	toolsEnd, systemEnd, askedEnd, userEnd int
+	// These are the cache's four breakpoints, as offsets of a block's closing brace. previousEnd is where the previous request ended. It
+	// needs a breakpoint, because the server looks back only 20 blocks for a cached prefix.
+	toolsEnd, systemEnd, previousEnd, userEnd int
 }
 
 // block is a content block of any type, in a request or a stream.
@@ -88,14 +88,15 @@ func open(req *llm.Request, compat compat, opts Options, templated bool) (*conve
 func (c *conversation) Add(m *llm.Message, own bool) {
 	switch m.Role {
 	case llm.RoleAssistant:
-		c.askedEnd = c.userEnd
-		for _, b := range wire.Spoken(m.Content) {
+		c.previousEnd = c.userEnd
+		for _, b := range wire.TrimReply(m.Content) {
 			if replayed, ok := c.replay(b, own); ok {
 				c.turns.Add("assistant", `{"role":"assistant","content":[`, replayed)
 			}
 		}
 	case llm.RoleToolResult:
-		isError := m.IsError && len(wire.Images(m.Content)) == 0 // an error may hold only text
+		// The API allows only text in a result that is marked as an error.
+		isError := m.IsError && len(wire.Images(m.Content)) == 0
 		c.addUser(result{"tool_result", c.ids.Result(m), c.readable(m.Content), isError})
 	default:
 		c.addUser(c.readable(m.Content)...)
@@ -117,7 +118,9 @@ func (c *conversation) readable(content llm.Content) []any {
 			continue
 		}
 		picture := image{Type: "image"}
-		picture.Source.Type, picture.Source.MediaType, picture.Source.Data = "base64", b.MimeType, b.Data
+		picture.Source.Type = "base64"
+		picture.Source.MediaType = b.MimeType
+		picture.Source.Data = b.Data
 		blocks = append(blocks, picture)
 	}
 	return blocks

@@ -62,17 +62,17 @@ type reader struct {
 }
 
 func (c *conversation) Reader(reply *wire.Reply) func([]byte) error {
-	return reader{reply, map[int]*wire.Block{}}.take
+	return reader{reply, map[int]*wire.Block{}}.addEvent
 }
 
-func (r reader) take(data []byte) error {
+func (r reader) addEvent(data []byte) error {
 	var e event
 	if err := wire.Decode(data, &e); err != nil {
 		return err
 	}
 	switch e.Type {
 	case "message":
-		return r.takeWhole(data)
+		return r.addWhole(data)
 	case "message_start":
 		r.Message.ResponseID = e.Message.ID
 		e.Message.Usage.update(&r.Message.Usage)
@@ -92,8 +92,8 @@ func (r reader) take(data []byte) error {
 	return nil
 }
 
-// takeWhole reads the reply of a server that does not stream.
-func (r reader) takeWhole(data []byte) error {
+// addWhole reads the reply of a server that does not stream.
+func (r reader) addWhole(data []byte) error {
 	var whole struct {
 		ID          string      `json:"id"`
 		Content     []block     `json:"content"`
@@ -125,7 +125,8 @@ func (r reader) start(start block) (b *wire.Block) {
 		b = r.Start(llm.Block{Type: llm.BlockThinking, Redacted: true, Signature: start.Data})
 	case "tool_use":
 		b = r.Start(llm.Block{Type: llm.BlockToolCall, ID: start.ID, Name: start.Name})
-		if input := string(wire.Arguments(start.Input)); input != "{}" { // some gateways send it whole
+		// Some gateways send the whole input with the start of the block.
+		if input := string(wire.Arguments(start.Input)); input != "{}" {
 			r.Grow(b, input)
 		}
 	}
@@ -136,7 +137,8 @@ func (r reader) stop(reason string, details stopDetails) {
 	if reason == "" {
 		return
 	}
-	r.Message.RawStopReason, r.Complete = reason, true
+	r.Message.RawStopReason = reason
+	r.Complete = true
 	switch reason {
 	case "max_tokens", "pause_turn", "compaction": // What has arrived is sound, but it is not all.
 		r.AtLimit = true

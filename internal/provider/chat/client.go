@@ -34,12 +34,12 @@ type Options struct {
 	// Vendor names the cloud service, for a model whose address and provider do not identify it.
 	Vendor string
 	// Templates keeps what was found out about chat templates between runs.
-	Templates template.Memory
+	Templates template.Cache
 }
 
 // New returns a client for s.
 func New(s *server.Server) *Client {
-	return &Client{server: s, silenceLimit: wire.Patience, shapes: newShapes()}
+	return &Client{server: s, silenceLimit: wire.SilenceLimit, shapes: newShapes()}
 }
 
 // LoadedWindow implements [llm.WindowReporter].
@@ -57,7 +57,7 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		return nil, llm.ErrNoPrefill
 	}
 	choiceCostsCache := conv.compat.CacheControlFormat == "anthropic" || c.traits(req.Model).ChoiceCostsCache
-	return wire.AskGently(req, choiceCostsCache, func(req *llm.Request) (*llm.Message, error) {
+	return wire.AskWithoutCalls(req, choiceCostsCache, func(req *llm.Request) (*llm.Message, error) {
 		return c.askWithThinking(ctx, req, conv, emit)
 	})
 }
@@ -75,7 +75,7 @@ func (c *Client) compatOf(model llm.Model) (compat, error) {
 // ask makes the request, and repeats it if the server refused the history for a reason that pith can fix.
 func (c *Client) ask(ctx context.Context, req *llm.Request, conv *conversation, emit func(llm.Delta)) (*llm.Message, error) {
 	message, err := c.exchange(ctx, req, conv, emit)
-	for c.shapes.learn(req.Model, err) || c.signatures.Withdraw(req, err, emit) {
+	for c.shapes.learn(req.Model, err) || c.signatures.DropRefused(req, err, emit) {
 		conv.writer = nil
 		message, err = c.exchange(ctx, req, conv, emit)
 	}
@@ -129,7 +129,7 @@ func (c *Client) encode(ctx context.Context, req *llm.Request, conv *conversatio
 		conv.needs = shape.Needs
 		conv.reasoningField = c.traits(req.Model).ReasoningField
 	}
-	conv.writer.Render = template.Forgiving(c.renderer(req))
+	conv.writer.Render = template.SkipFailures(c.renderer(req))
 	shaped, kept, err := conv.writer.Add(ctx, placeImages(req.Model, req.Messages[conv.written:]))
 	if err == nil && (fresh || kept < conv.encoded) {
 		err = conv.restart(req)
@@ -161,16 +161,16 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, conv *conversat
 	if err != nil {
 		return nil, err
 	}
-	conv.compat.Announce(post.Header, wire.CacheKey(req), "Session_id", "X-Client-Request-Id", "X-Session-Affinity")
+	conv.compat.SetHeaders(post.Header, wire.CacheKey(req), "Session_id", "X-Client-Request-Id", "X-Session-Affinity")
 	mark := wire.CacheMark(c.LongCache && conv.compat.SupportsLongCacheRetention)
 	body := append(wire.Splice(conv.body, mark, conv.systemEnd, conv.previousEnd, conv.inputEnd), tail)
 
 	x := wire.Route{
-		Server:   c.server,
-		Format:   "Chat Completions",
-		ModelID:  req.Model.ID,
-		Patience: c.silenceLimit,
-		Hosted:   c.hosted(conv.compat),
+		Server:       c.server,
+		Format:       "Chat Completions",
+		ModelID:      req.Model.ID,
+		SilenceLimit: c.silenceLimit,
+		Hosted:       c.hosted(conv.compat),
 	}.Begin(ctx, emit)
 	defer x.End()
 	reply := newReply(req, x.Emit)

@@ -16,7 +16,7 @@ func (c *Client) prepareServer(ctx context.Context, model llm.Model, emit func(l
 		return
 	}
 	// The exchange only reports the time that passes, which may be spent on loading the model.
-	waiting := wire.Route{Server: c.server, Patience: c.silenceLimit, Hosted: true}.Begin(ctx, emit)
+	waiting := wire.Route{Server: c.server, SilenceLimit: c.silenceLimit, Hosted: true}.Begin(ctx, emit)
 	defer waiting.End()
 	c.server.Prepare(ctx, model)
 }

@@ -168,7 +168,7 @@ func (c *Client) probe(ctx context.Context, sample *llm.Request, earlier searchR
 			return err == nil && c.server.ReadsAsRendered(ctx, sample.Model.ID, request)
 		},
 	}
-	shape, found := c.Templates.Recall(key)
+	shape, found := c.Templates.Load(key)
 	if found && limits.Allow(ctx, c.renderer(sample), shape) {
 		return shape, key, nil
 	}
@@ -178,7 +178,7 @@ func (c *Client) probe(ctx context.Context, sample *llm.Request, earlier searchR
 	}
 	// A passing fault of the server can make every way fail. That result is not stored, so the next run tries again.
 	if shape.Turns != template.Rewritten || sample.TemplateThinking {
-		c.Templates.Keep(key, shape)
+		c.Templates.Store(key, shape)
 	}
 	return shape, key, nil
 }
@@ -245,7 +245,7 @@ func (s *shapes) learn(model llm.Model, err error) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	needs := s.needs[model.ID]
-	learned := needs.Meet(err.Error())
+	learned := needs.AddFromError(err.Error())
 	s.needs[model.ID] = needs
 	return learned
 }

@@ -48,7 +48,7 @@ func (c *Client) checkWindow(ctx context.Context, req *llm.Request, conv *conver
 	tooFew = tooFew && (traits.Overflow == server.Cuts || counted >= floor)
 
 	warn := func(format string, args ...any) {
-		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf(format, args...) + " " + traits.WindowCure})
+		emit(llm.Delta{Type: llm.Warning, Text: fmt.Sprintf(format, args...) + " " + traits.WindowRemedy})
 	}
 	filled := counted >= window
 	fewerThanSent := counted > 0 && sent > window && counted < sent*7/8

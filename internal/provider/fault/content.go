@@ -63,24 +63,24 @@ func SuspectOf(err error) Suspect {
 		return NotContent
 	}
 	message := strings.ToLower(e.Message)
-	namesImage := says(message, aboutImages)
-	namesSize := e.Status == http.StatusRequestEntityTooLarge || says(message, tooLarge)
+	namesImage := containsAny(message, aboutImages)
+	namesSize := e.Status == http.StatusRequestEntityTooLarge || containsAny(message, tooLarge)
 	switch {
-	case e.Kind == llm.Quota, says(message, beyondContent), !mayBeForContent(e.Status):
+	case e.Kind == llm.Quota, containsAny(message, beyondContent), !mayBeForContent(e.Status):
 		return NotContent
 	case namesSize && !strings.Contains(message, "token"):
 		return RequestSize
 	case e.Kind == llm.Overflow:
 		return NotContent
-	case namesImage && says(message, manyImages) && !says(message, otherLimits):
+	case namesImage && containsAny(message, manyImages) && !containsAny(message, otherLimits):
 		return ImageCount
-	case says(message, noVision) && !says(message, imageFormats):
+	case containsAny(message, noVision) && !containsAny(message, imageFormats):
 		return AnyImage
 	case e.Status == http.StatusNotFound:
 		return NotContent
 	case namesImage:
 		return OneImage
-	case e.Kind == llm.Refusal, e.Kind == llm.Permanent && says(message, unreadable):
+	case e.Kind == llm.Refusal, e.Kind == llm.Permanent && containsAny(message, unreadable):
 		return OneText
 	case e.Kind == llm.Permanent:
 		return Unexplained

@@ -25,11 +25,14 @@ type report struct {
 
 // errorBody has the fields that servers use for an error. Any may hold a value of any type.
 type errorBody struct {
-	Error   jsontext.Value `json:"error"`
-	Errors  jsontext.Value `json:"errors"` // Cloudflare
+	Error jsontext.Value `json:"error"`
+	// Errors is Cloudflare's field.
+	Errors  jsontext.Value `json:"errors"`
 	Message jsontext.Value `json:"message"`
-	Detail  jsontext.Value `json:"detail"`    // FastAPI
-	Base    jsontext.Value `json:"base_resp"` // MiniMax
+	// Detail is FastAPI's field.
+	Detail jsontext.Value `json:"detail"`
+	// Base is MiniMax's field.
+	Base jsontext.Value `json:"base_resp"`
 
 	Msg       jsontext.Value `json:"msg"`
 	ErrorMsg  jsontext.Value `json:"error_msg"`
@@ -39,7 +42,8 @@ type errorBody struct {
 	Status     jsontext.Value `json:"status"`
 	StatusCode jsontext.Value `json:"status_code"`
 	Type       jsontext.Value `json:"type"`
-	ErrorType  jsontext.Value `json:"error_type"` // Text Generation Inference
+	// ErrorType is the field of Text Generation Inference.
+	ErrorType jsontext.Value `json:"error_type"`
 
 	Details  jsontext.Value `json:"details"`
 	Metadata jsontext.Value `json:"metadata"`
@@ -80,7 +84,8 @@ func (e *errorBody) innerReport() report {
 			return describe(field)
 		}
 	}
-	if IsSet(e.Msg) && IsSet(e.Code) { // without a code it is one of FastAPI's findings, which need their other fields
+	// A msg without a code is one of FastAPI's validation errors, which makes sense only with its other fields.
+	if IsSet(e.Msg) && IsSet(e.Code) {
 		return describe(e.Msg)
 	}
 	return report{}
@@ -111,8 +116,8 @@ func (r *report) addUpstream(metadata []byte) {
 	}
 	if jsonio.Unmarshal(metadata, &m) == nil && m.Raw != "" {
 		upstream := describe([]byte(m.Raw))
-		r.message = r.message + ": " + upstream.message
-		r.labels = r.labels + upstream.labels
+		r.message += ": " + upstream.message
+		r.labels += upstream.labels
 	}
 }
 

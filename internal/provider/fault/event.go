@@ -30,7 +30,8 @@ func InEvent(data []byte) error {
 		return nil
 	}
 	var e event
-	_ = jsonio.Unmarshal(unwrapList(data), &e) // what is no object reports nothing
+	// An event that is not an object reports no failure.
+	_ = jsonio.Unmarshal(unwrapList(data), &e)
 	if e.isFailure() {
 		return FromBody(0, data)
 	}
@@ -45,22 +46,25 @@ func InEvent(data []byte) error {
 }
 
 func (e *event) isFailure() bool {
-	if IsSet(e.Error) || IsSet(e.Errors) || IsSet(e.ErrorMsg) || namesError(e.Object) || namesError(e.Type) {
+	hasErrorField := IsSet(e.Error) || IsSet(e.Errors) || IsSet(e.ErrorMsg)
+	if hasErrorField || namesError(e.Object) || namesError(e.Type) {
 		return true
 	}
 	var base errorBody
 	if jsonio.Unmarshal(e.Base, &base) == nil && IsSet(base.StatusCode) {
 		return true
 	}
-	if IsSet(e.Choices) || IsSet(e.Type) { // it is part of a reply
+	// An event with either of these fields is a part of a reply.
+	if IsSet(e.Choices) || IsSet(e.Type) {
 		return false
 	}
 	hasReason := e.Message.Kind() == '"' || e.Msg.Kind() == '"'
 	hasCode := IsSet(e.Code) && !slices.Contains([]string{"200", "0", "success", "ok"}, word(e.Code))
-	return IsSet(e.Detail) || hasReason && (hasCode || httpStatus(e.Status) != 0 || httpStatus(e.StatusCode) != 0)
+	hasStatus := httpStatus(e.Status) != 0 || httpStatus(e.StatusCode) != 0
+	return IsSet(e.Detail) || (hasReason && (hasCode || hasStatus))
 }
 
-// namesError knows "error", "response.error", "server_error" and "BadRequestError".
+// namesError reports whether a field has a value such as "error", "response.error", "server_error" or "BadRequestError".
 func namesError(field jsontext.Value) bool { return strings.HasSuffix(word(field), "error") }
 
 func word(field jsontext.Value) string { return strings.ToLower(strings.Trim(string(field), `"`)) }

@@ -1,5 +1,4 @@
-// Package fault tells the failures of a model server that can heal from those
-// that cannot.
+// Package fault classifies the failures of a model server, and so tells those that a retry can fix from those that it cannot.
 package fault
 
 import (
@@ -27,55 +26,56 @@ const (
 
 // Servers disagree on status codes, so the words of a message come first.
 var (
-	overflow = []string{
+	overflowPhrases = []string{
 		"exceed_context_size", "exceeds the available context", "context_length_exceeded", "maximum context length",
 		"max context length", "context length of", "than the context length", "model's context length",
 		"exceeds the context", "prompt too long", "prompt is too long", "tokens when context", "maximum model length",
 		"context_window_exceeded", "context window exceed", "exceed context limit", "input is too long", "input token count",
 		"maximum prompt length", "reduce the length of the messages", "maximum allowed input length", "max_prompt_tokens_exceeded",
 		"prompt token count of", "exceeded model token limit", "prompt exceeds max length", "range of input length",
-		"no user query found", // Ollama has cut the prompt so far that the user's turn is gone
+		// Ollama says this when it has cut the prompt so far that the user's turn is gone.
+		"no user query found",
 	}
-	spent = []string{
+	quotaPhrases = []string{
 		"insufficient_quota", "exceeded your current quota", "billing", "budget has been", "budget exceeded", "budget_exceeded", "exceededbudget",
 		"exceeded budget", "over budget", "usage limit", "insufficient credit",
 		"insufficient balance", "credit balance", "usage_limit", "usage_not_included", "spend limit", "spend_limit", "spending limit",
 		"quota_exceeded", "key limit exceeded", "credit_balance",
 	}
-	// daily limits are worded as rate limits, but no wait of minutes ends them.
-	daily    = []string{"perday", "per day", "per-day", "limit: 0,"}
-	declined = []string{
+	// dailyPhrases mark limits that are worded as rate limits, but that no wait of minutes ends.
+	dailyPhrases   = []string{"perday", "per day", "per-day", "limit: 0,"}
+	refusalPhrases = []string{
 		"content_filter", "content_policy", "content management policy", "content filtering policy", "invalid_prompt",
 		"usage policy", "was flagged", "data_inspection_failed", "content exists risk",
 	}
-	// policies are OpenAI's codes for a refusal. They hold whatever the status and the message are.
-	policies = []string{"cyber_policy", "bio_policy", misalignment, "policy_violation"}
-	// stale thinking was signed for another account, model or history.
-	stale = []string{
+	// policyCodes are OpenAI's codes for a refusal. They count whatever the status and the message are.
+	policyCodes = []string{"cyber_policy", "bio_policy", misalignment, "policy_violation"}
+	// staleThinkingPhrases refuse thinking that was signed for another account, model or history.
+	staleThinkingPhrases = []string{
 		"`signature`", "thinking.signature", "thought signature", "thought_signature", "`thinking` block", "`redacted_thinking` block",
 		"encrypted content", "encrypted_content", "of type 'reasoning'", "required 'reasoning' item", "items are not persisted",
 	}
-	// unrenderable requests are answered with 500, or 502 through a proxy, and always will be.
-	unrenderable = []string{
+	// unrenderablePhrases mark requests that are answered with 500, or 502 through a proxy, and always will be.
+	unrenderablePhrases = []string{
 		"failed to parse tool call arguments", "jinja", "chat template", "roles must alternate", "system message must",
 		"raise_exception", "failed to parse tools", "failed to parse messages",
 	}
-	impossible = []string{
+	permanentPhrases = []string{
 		"not supported", "unsupported", "does not support", "are supported", "template", "while executing", "grammar",
 		"json schema", "requires --", "more system memory", "failed to load image", "error loading model",
 	}
-	// final are the labels of errors that need no status to be known for permanent.
-	final = []string{
+	// permanentLabels mark an error as permanent, even without a status.
+	permanentLabels = []string{
 		"invalid_request", "badrequest", "bad_request", "validation", "invalid_argument", "invalidparameter", "invalid_parameter",
 		"authentication", "invalid_api_key", "permission", "not_found", "notfound", "not_supported", "data_residency", "image",
 	}
-	// throttled outweighs spent: a rate limit's message often links to the billing page.
-	throttled = []string{"rate limit", "rate_limit", "try again in", "retry in", "perminute", "per minute"}
-	// fleeting are the labels of errors that need no status to be known for transient.
-	fleeting = []string{"overloaded", "timeout", "flex_unavailable", "connection_failed"}
-	// garbled output may come out right the next time.
-	garbled = []string{"failed to parse input", "error parsing tool call", "context size has been exceeded"}
-	passing = []string{
+	// rateLimitPhrases outweigh quotaPhrases, because a rate limit's message often links to the billing page.
+	rateLimitPhrases = []string{"rate limit", "rate_limit", "try again in", "retry in", "perminute", "per minute"}
+	// transientLabels mark an error as transient, even without a status.
+	transientLabels = []string{"overloaded", "timeout", "flex_unavailable", "connection_failed"}
+	// garbledPhrases mark output that may come out right the next time.
+	garbledPhrases   = []string{"failed to parse input", "error parsing tool call", "context size has been exceeded"}
+	transientPhrases = []string{
 		"internal", "server error", "server had an error", "overload", "unavailable", "temporar", "try again", "retry",
 		"timeout", "timed out", "busy", "loading", "crash", "terminated", "unexpectedly stopped", "connection", "eof",
 		"upstream", "rate limit", "shutting down", "restart",
@@ -84,7 +84,8 @@ var (
 
 // FromResponse reads a response that is not a success.
 func FromResponse(resp *http.Response) *llm.Error {
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxBody)) // the status alone will do
+	// If the body cannot be read, the status alone will do.
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxBody))
 	err := FromBody(resp.StatusCode, body)
 	err.RetryAfter = max(err.RetryAfter, retryAfter(resp.Header))
 	return err
@@ -116,7 +117,7 @@ func FromBody(status int, body []byte) *llm.Error {
 // RefusesThinking reports whether a request failed over the thinking in its history.
 func RefusesThinking(err error) bool {
 	e, ok := errors.AsType[*llm.Error](err)
-	return ok && (e.Kind == llm.Permanent || e.Kind == llm.Erratic) && says(strings.ToLower(e.Message), stale)
+	return ok && (e.Kind == llm.Permanent || e.Kind == llm.Erratic) && containsAny(strings.ToLower(e.Message), staleThinkingPhrases)
 }
 
 // Redact returns err without the secrets of a request. Some servers
@@ -149,7 +150,7 @@ func secretsOf(req *http.Request) []string {
 	secrets := []string{password}
 	for _, fields := range []map[string][]string{req.Header, req.URL.Query()} {
 		for name, values := range fields {
-			if says(strings.ToLower(name), []string{"auth", "key", "token", "secret", "cookie", "pass", "cred", "sig", "code"}) {
+			if containsAny(strings.ToLower(name), []string{"auth", "key", "token", "secret", "cookie", "pass", "cred", "sig", "code"}) {
 				for _, value := range values {
 					secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
 				}
@@ -159,21 +160,22 @@ func secretsOf(req *http.Request) []string {
 	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < shortestSecret })
 }
 
-// conceal finds a secret that the message's cap has cut short, as it does a long token.
+// conceal replaces a secret that the limit on a message's length has cut short, as happens to a long token.
 func conceal(message, secret string) string {
-	const telltale = 12
-	before, after, found := strings.Cut(message, secret[:min(len(secret), telltale)])
+	const prefixLength = 12
+	before, after, found := strings.Cut(message, secret[:min(len(secret), prefixLength)])
 	if !found {
 		return message
 	}
-	for rest := secret[min(len(secret), telltale):]; rest != "" && after != "" && rest[0] == after[0]; {
+	rest := secret[min(len(secret), prefixLength):]
+	for rest != "" && after != "" && rest[0] == after[0] {
 		rest = rest[1:]
 		after = after[1:]
 	}
 	return before + concealed + conceal(after, secret)
 }
 
-func says(text string, phrases []string) bool {
+func containsAny(text string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
@@ -181,21 +183,23 @@ func classify(status int, message, labels string) llm.ErrorKind {
 	all := message + " " + labels
 	unclear := status == 0 || status == http.StatusInternalServerError
 	switch {
-	case unclear && says(message, garbled): // first, for it quotes the model
+	// This case comes first, because such a message quotes the model, and so may hold any other phrase.
+	case unclear && containsAny(message, garbledPhrases):
 		return llm.Erratic
-	case says(labels, policies), status < 500 && says(message, policies):
+	case containsAny(labels, policyCodes), status < 500 && containsAny(message, policyCodes):
 		return llm.Refusal
-	case status == http.StatusRequestEntityTooLarge, status != http.StatusTooManyRequests && says(all, overflow):
+	case status == http.StatusRequestEntityTooLarge, status != http.StatusTooManyRequests && containsAny(all, overflowPhrases):
 		return llm.Overflow
-	case strings.HasPrefix(message, "request too large for") && !says(all, daily): // than a whole minute's allowance
+	case strings.HasPrefix(message, "request too large for") && !containsAny(all, dailyPhrases):
+		// The request is larger than a whole minute's allowance of tokens.
 		return llm.Overflow
-	case status == http.StatusTooManyRequests && says(all, daily):
+	case status == http.StatusTooManyRequests && containsAny(all, dailyPhrases):
 		return llm.Quota
-	case status == http.StatusPaymentRequired, status < 500 && says(all, spent) && !says(all, throttled), strings.Contains(labels, "spend_limit"):
+	case status == http.StatusPaymentRequired, status < 500 && containsAny(all, quotaPhrases) && !containsAny(all, rateLimitPhrases), strings.Contains(labels, "spend_limit"):
 		return llm.Quota
-	case status < 500 && says(all, declined):
+	case status < 500 && containsAny(all, refusalPhrases):
 		return llm.Refusal
-	case says(message, unrenderable):
+	case containsAny(message, unrenderablePhrases):
 		return llm.Permanent
 	case status == http.StatusRequestTimeout, status == http.StatusTooEarly, status == http.StatusTooManyRequests:
 		return llm.Transient
@@ -203,9 +207,9 @@ func classify(status int, message, labels string) llm.ErrorKind {
 		return llm.Permanent
 	case status > 500:
 		return llm.Transient
-	case !unclear, says(message, impossible), says(labels, final):
+	case !unclear, containsAny(message, permanentPhrases), containsAny(labels, permanentLabels):
 		return llm.Permanent
-	case message == "", says(message, passing), says(labels, fleeting):
+	case message == "", containsAny(message, transientPhrases), containsAny(labels, transientLabels):
 		return llm.Transient
 	}
 	return llm.Erratic
@@ -237,8 +241,9 @@ func FromTransport(target *url.URL, err error) *llm.Error {
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	misconfigured := []string{"unsupported protocol scheme", "no Host", "invalid header", "malformed HTTP", "tls: ", "redirects"}
 	said := func(phrase string) bool { return strings.Contains(err.Error(), phrase) }
-	passing := said("tls: bad record MAC") || said("tls: internal error")
-	if badCertificate || errors.Is(err, http.ErrSchemeMismatch) || slices.ContainsFunc(misconfigured, said) && !passing {
+	transientTLS := said("tls: bad record MAC") || said("tls: internal error")
+	isMisconfigured := slices.ContainsFunc(misconfigured, said) && !transientTLS
+	if badCertificate || errors.Is(err, http.ErrSchemeMismatch) || isMisconfigured {
 		kind = llm.Permanent
 	}
 	return &llm.Error{

@@ -14,7 +14,7 @@ import (
 // conversation implements [wire.Conversation].
 type conversation struct {
 	model llm.Model
-	// modern is Gemini 3 or later: calls have ids and signatures, and results hold images.
+	// modern says that the model is Gemini 3 or later, where calls have ids and signatures, and results hold images.
 	modern bool
 
 	turns wire.Turns
@@ -146,7 +146,8 @@ func (c *conversation) addResult(m *llm.Message) {
 // addReply puts each signature back on the part that it came with, even an empty one.
 func (c *conversation) addReply(content llm.Content, own bool) {
 	add := func(p part) { c.turns.Add("model", `{"role":"model","parts":[`, p) }
-	said, called := false, false
+	said := false
+	called := false
 	for _, b := range content {
 		p := part{Text: &b.Text, Thought: b.Type == llm.BlockThinking}
 		if own {
@@ -161,7 +162,8 @@ func (c *conversation) addReply(content llm.Content, own bool) {
 			if c.modern {
 				p.Call.ID = id
 			}
-			if c.modern && !called { // of parallel calls, only the first is signed
+			// Of parallel calls, only the first is signed.
+			if c.modern && !called {
 				p.Signature = cmp.Or(p.Signature, wire.Unsigned)
 			}
 			called = true

@@ -51,7 +51,8 @@ func (c *conversation) ResumeBody(req *llm.Request, token string) ([][]byte, err
 // cannot be turned off, "off" is the least that every such model takes.
 func thinking(req *llm.Request) wire.Params {
 	config := wire.Params{"includeThoughts": wire.Thinks(req)}
-	if version, ok := wire.Version(req.Model.ID, "gemini"); !ok || version == 0 || version >= 30 {
+	version, isGemini := wire.Version(req.Model.ID, "gemini")
+	if !isGemini || version == 0 || version >= 30 {
 		level := string(req.Thinking)
 		if !wire.Thinks(req) || req.Thinking == llm.ThinkingMinimal {
 			level = "low"

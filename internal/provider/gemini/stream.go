@@ -42,10 +42,10 @@ type reader struct {
 }
 
 func (c *conversation) Reader(reply *wire.Reply) func([]byte) error {
-	return (&reader{Reply: reply, earlier: reply.Message.Usage}).take
+	return (&reader{Reply: reply, earlier: reply.Message.Usage}).addChunk
 }
 
-func (r *reader) take(data []byte) error {
+func (r *reader) addChunk(data []byte) error {
 	var c chunk
 	if err := wire.Decode(data, &c); err != nil {
 		return err
@@ -66,12 +66,13 @@ func (r *reader) take(data []byte) error {
 	}
 	reason := c.Feedback.BlockReason
 	if reason != "" && reason != "BLOCKED_REASON_UNSPECIFIED" && reason != "BLOCK_REASON_UNSPECIFIED" {
-		r.Message.RawStopReason, r.Complete = reason, true
+		r.Message.RawStopReason = reason
+		r.Complete = true
 		r.Refuse(reason)
 	}
 	if len(c.Candidates) > 0 {
 		for _, p := range c.Candidates[0].Content.Parts {
-			r.takePart(p)
+			r.addPart(p)
 		}
 		r.token = cmp.Or(c.Candidates[0].Continuation, r.token)
 		r.stop(c.Candidates[0].FinishReason, c.Candidates[0].FinishMessage)
@@ -79,8 +80,8 @@ func (r *reader) take(data []byte) error {
 	return nil
 }
 
-// takePart joins a run of text or of thoughts into one block, up to a signature.
-func (r *reader) takePart(p part) {
+// addPart joins a run of text or of thoughts into one block, up to a signature.
+func (r *reader) addPart(p part) {
 	if p.Call != nil {
 		b := r.Start(llm.Block{Type: llm.BlockToolCall, ID: p.Call.ID, Name: p.Call.Name, Signature: p.Signature})
 		r.Grow(b, string(wire.Arguments(p.Call.Arguments)))
@@ -94,12 +95,21 @@ func (r *reader) takePart(p part) {
 	if text == "" && p.Signature == "" {
 		return
 	}
-	if n := len(r.Blocks); n == 0 || r.Blocks[n-1].Type != kind || r.Blocks[n-1].Signature != "" && p.Signature != "" {
+	if !r.continuesBlock(kind, p.Signature) {
 		r.Start(llm.Block{Type: kind})
 	}
 	b := r.Blocks[len(r.Blocks)-1]
 	b.Signature = cmp.Or(p.Signature, b.Signature)
 	r.Grow(b, text)
+}
+
+// continuesBlock reports whether a part belongs to the last block. A block holds only one signature.
+func (r *reader) continuesBlock(kind llm.BlockType, signature string) bool {
+	if len(r.Blocks) == 0 {
+		return false
+	}
+	last := r.Blocks[len(r.Blocks)-1]
+	return last.Type == kind && (last.Signature == "" || signature == "")
 }
 
 func (r *reader) stop(reason, explanation string) {
@@ -126,9 +136,13 @@ func (r *reader) stop(reason, explanation string) {
 				explained + "); ask Google to review that, or use another provider",
 		}
 	case "MISSING_THOUGHT_SIGNATURE": // These words make the client ask again, with the earlier calls marked as unsigned.
-		r.Failure = &llm.Error{Message: "the server misses a thought signature in the history (" + explained + "); compact the session, or use another model"}
-	default: // such as MALFORMED_FUNCTION_CALL
+		r.Failure = &llm.Error{
+			Message: "the server misses a thought signature in the history (" + explained + "); compact the session, or use another model",
+		}
+	default:
+		// The reason is one such as MALFORMED_FUNCTION_CALL.
 		r.Break(explained)
 	}
-	r.Message.RawStopReason, r.Complete = reason, true
+	r.Message.RawStopReason = reason
+	r.Complete = true
 }

@@ -70,7 +70,8 @@ func (c *conversation) begin(req *llm.Request) error {
 	if len(req.Tools) > 0 {
 		var strict *bool
 		if c.compat.Strict {
-			strict = new(false) // left out, it makes every optional parameter required
+			// If the field is left out, the server makes every optional parameter required.
+			strict = new(false)
 		}
 		tools, err := wire.Tools(req.Tools, func(spec llm.ToolSpec) tool {
 			return tool{"function", spec.Name, spec.Description, spec.Parameters, strict}
@@ -100,7 +101,7 @@ func (c *conversation) write(item any) {
 
 func (c *conversation) Add(m *llm.Message, own bool) {
 	if m.Role == llm.RoleAssistant {
-		c.addReply(wire.Spoken(m.Content), own)
+		c.addReply(wire.TrimReply(m.Content), own)
 		return
 	}
 	shown := wire.Readable(c.model, m.Content)
@@ -117,7 +118,7 @@ func (c *conversation) Add(m *llm.Message, own bool) {
 func parts(content llm.Content) []part {
 	list := make([]part, len(content))
 	for i, b := range content {
-		list[i] = (part{Type: "input_text", Text: b.Text})
+		list[i] = part{Type: "input_text", Text: b.Text}
 		if b.Type == llm.BlockImage {
 			list[i] = part{Type: "input_image", ImageURL: wire.DataURL(b), Detail: "auto"}
 		}
@@ -125,8 +126,8 @@ func parts(content llm.Content) []part {
 	return list
 }
 
-// addReply names items by their ids only beside all of their reasoning: the
-// server refuses an id whose reasoning is missing.
+// addReply encodes a reply. Its items get their ids only if all of its reasoning is sent too, because the server refuses an id whose
+// reasoning is missing.
 func (c *conversation) addReply(content llm.Content, own bool) {
 	thinks := func(b llm.Block) bool { return b.Type == llm.BlockThinking }
 	reasoned := own && slices.ContainsFunc(content, thinks) &&
@@ -153,7 +154,8 @@ func (c *conversation) addReply(content llm.Content, own bool) {
 				Role:    "assistant",
 				Content: []part{{Type: "output_text", Text: b.Text, Annotations: []any{}}},
 			}
-			if signed := new(textSignature); own && jsonio.Unmarshal([]byte(b.Signature), signed) == nil {
+			var signed textSignature
+			if own && jsonio.Unmarshal([]byte(b.Signature), &signed) == nil {
 				next.ID = signed.ID
 				next.Phase = signed.Phase
 			}
@@ -170,5 +172,8 @@ func (c *conversation) addReply(content llm.Content, own bool) {
 // that has only an id refers to what the server was told not to store.
 func selfContained(signature string) bool {
 	var stored item
-	return jsonio.Unmarshal([]byte(signature), &stored) == nil && stored.Type == "reasoning" && (stored.Encrypted != "" || len(stored.Content) > 0)
+	if jsonio.Unmarshal([]byte(signature), &stored) != nil || stored.Type != "reasoning" {
+		return false
+	}
+	return stored.Encrypted != "" || len(stored.Content) > 0
 }

@@ -65,14 +65,14 @@ func (c *conversation) Path() string { return "responses" }
 
 func (c *conversation) Body(req *llm.Request, header http.Header) ([][]byte, error) {
 	key := wire.CacheKey(req)
-	c.compat.Announce(header, key, "Session-Id", "X-Client-Request-Id")
+	c.compat.SetHeaders(header, key, "Session-Id", "X-Client-Request-Id")
 	token := strings.TrimPrefix(header.Get("Authorization"), "Bearer ")
 	if c.opts.Codex {
-		wire.Offer(header, "Originator", "pith")
-		wire.Offer(header, "Openai-Beta", "responses=experimental")
-		wire.Offer(header, "Accept", "text/event-stream")
+		wire.SetDefault(header, "Originator", "pith")
+		wire.SetDefault(header, "Openai-Beta", "responses=experimental")
+		wire.SetDefault(header, "Accept", "text/event-stream")
 		if account := accountIn(token); account != "" {
-			wire.Offer(header, "Chatgpt-Account-Id", account)
+			wire.SetDefault(header, "Chatgpt-Account-Id", account)
 		}
 	}
 	p := wire.Params{"stream": true, "store": false}
@@ -84,10 +84,11 @@ func (c *conversation) Body(req *llm.Request, header http.Header) ([][]byte, err
 	}
 	// With a ChatGPT sign-in, OpenAI refuses an output limit and a choice of retention.
 	signedIn := wire.At(c.server.BaseURL(), "api.openai.com") && token != "" && !strings.HasPrefix(token, "sk-")
-	const leastLimit = 16
+	const minLimit = 16
 	c.limit = 0
-	if limit := wire.OutputLimit(req, req.Model.ContextWindow); limit > 0 && c.compat.MaxOutputTokens && !signedIn {
-		c.limit = max(limit, leastLimit)
+	limit := wire.OutputLimit(req, req.Model.ContextWindow)
+	if limit > 0 && c.compat.MaxOutputTokens && !signedIn {
+		c.limit = max(limit, minLimit)
 		p["max_output_tokens"] = c.limit
 	}
 	switch {
@@ -107,10 +108,12 @@ func (c *conversation) Body(req *llm.Request, header http.Header) ([][]byte, err
 
 func (c *conversation) addThinking(p wire.Params, req *llm.Request) {
 	p["include"] = []string{"reasoning.encrypted_content"}
-	switch off := wire.Effort(req, ""); {
+	off := wire.Effort(req, "")
+	switch {
 	case wire.Thinks(req):
 		p["reasoning"] = wire.Params{"effort": wire.Effort(req, string(req.Thinking)), "summary": "auto"}
-	case off != "": // many models refuse "none", so it takes the model's own word
+	case off != "":
+		// Many models refuse "none", so only the model's own word for "off" is sent.
 		p["reasoning"] = wire.Params{"effort": off}
 	case c.server.SelfHosted() && !strings.HasPrefix(req.Model.ID, "gpt-"):
 		p["chat_template_kwargs"] = wire.Params{"enable_thinking": false}

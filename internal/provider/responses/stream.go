@@ -46,9 +46,9 @@ type response struct {
 	} `json:"usage"`
 }
 
-// slot is an item of the reply. Servers refer to it by index or by id: Copilot
+// outputItem is an item of the reply. Servers refer to it by index or by id: Copilot
 // changes the id with each event, and llama-server sends no index.
-type slot struct {
+type outputItem struct {
 	*wire.Block
 	index *int
 	id    string
@@ -58,20 +58,21 @@ type slot struct {
 
 type reader struct {
 	*wire.Reply
-	slots         []*slot
+	items         []*outputItem
 	limit, window int
 }
 
 func (c *conversation) Reader(reply *wire.Reply) func([]byte) error {
-	return (&reader{Reply: reply, limit: c.limit, window: c.model.ContextWindow}).take
+	return (&reader{Reply: reply, limit: c.limit, window: c.model.ContextWindow}).addEvent
 }
 
-func (r *reader) take(data []byte) error {
+func (r *reader) addEvent(data []byte) error {
 	var e event
 	if err := wire.Decode(data, &e); err != nil {
 		return err
 	}
-	if e.Type == "" && e.Object == "response" { // the server does not stream
+	// A server that does not stream sends the whole response as one object.
+	if e.Type == "" && e.Object == "response" {
 		e.Type = "response.completed"
 		if err := wire.Decode(data, &e.Response); err != nil {
 			return err
@@ -80,7 +81,7 @@ func (r *reader) take(data []byte) error {
 	r.Message.ResponseID = cmp.Or(r.Message.ResponseID, e.Response.ID)
 	switch kind := strings.TrimPrefix(e.Type, "response."); kind {
 	case "output_item.added", "output_item.done":
-		return r.takeItem(e.Index, e.Item, kind == "output_item.done")
+		return r.addItem(e.Index, e.Item, kind == "output_item.done")
 	case "output_text.delta", "refusal.delta", "reasoning_text.delta", "reasoning_summary_text.delta", "function_call_arguments.delta":
 		if b := r.find(e.Index, e.ItemID); b != nil {
 			r.Grow(b.Block, e.Delta)
@@ -95,16 +96,20 @@ func (r *reader) take(data []byte) error {
 	return nil
 }
 
-func (r *reader) find(index *int, id string) *slot {
-	for _, s := range slices.Backward(r.slots) {
-		if byIndex := index != nil && s.index != nil; byIndex && *index == *s.index || !byIndex && id == s.id {
+func (r *reader) find(index *int, id string) *outputItem {
+	for _, s := range slices.Backward(r.items) {
+		if index != nil && s.index != nil {
+			if *index == *s.index {
+				return s
+			}
+		} else if id == s.id {
 			return s
 		}
 	}
 	return nil
 }
 
-func (r *reader) takeItem(index *int, data []byte, done bool) error {
+func (r *reader) addItem(index *int, data []byte, done bool) error {
 	var it item
 	if err := wire.Decode(data, &it); err != nil {
 		return err
@@ -126,10 +131,11 @@ func (r *reader) takeItem(index *int, data []byte, done bool) error {
 	}
 	b := r.find(index, id)
 	// Without an index, a server that repeats or omits ids names two items alike.
-	isAnother := b != nil && b.done && index == nil && (!done || whole != b.Body.String())
+	finished := b != nil && b.done
+	isAnother := finished && index == nil && (!done || whole != b.Body.String())
 	if b == nil || isAnother {
-		b = &slot{Block: r.Start(start), index: index}
-		r.slots = append(r.slots, b)
+		b = &outputItem{Block: r.Start(start), index: index}
+		r.items = append(r.items, b)
 	}
 	b.id = id
 	b.done = done
@@ -138,7 +144,8 @@ func (r *reader) takeItem(index *int, data []byte, done bool) error {
 	}
 	if rest, ok := strings.CutPrefix(whole, b.Body.String()); ok {
 		r.Grow(b.Block, rest)
-	} else if whole != "" { // the finished item has the last word
+	} else if whole != "" {
+		// The finished item differs from the deltas, and replaces them.
 		b.Body.Reset()
 		b.Body.WriteString(whole)
 	}
@@ -176,9 +183,10 @@ func (r *reader) end(resp response) error {
 	if fault.IsSet(resp.Error) {
 		return fault.FromBody(0, resp.Error)
 	}
-	if len(r.slots) == 0 { // no item has come in an event of its own
+	// If no item has come in an event of its own, the response holds them all.
+	if len(r.items) == 0 {
 		for i, data := range resp.Output {
-			if err := r.takeItem(&i, data, true); err != nil {
+			if err := r.addItem(&i, data, true); err != nil {
 				return err
 			}
 		}
@@ -194,10 +202,14 @@ func (r *reader) end(resp response) error {
 		}
 	}
 	reason := cmp.Or(resp.Incomplete.Reason, resp.Status)
-	r.Message.RawStopReason, r.Complete = reason, true
+	r.Message.RawStopReason = reason
+	r.Complete = true
 	switch reason {
-	case "", "completed": // llama-server says so even at a limit
-		r.AtLimit = r.limit > 0 && u.Output >= r.limit || r.window > 0 && u.Input+u.Output >= r.window
+	case "", "completed":
+		// llama-server reports this status even at a limit.
+		atOutputLimit := r.limit > 0 && u.Output >= r.limit
+		atWindow := r.window > 0 && u.Input+u.Output >= r.window
+		r.AtLimit = atOutputLimit || atWindow
 	case "max_output_tokens", "max_messages", "reasoning_deadline_exceeded", "incomplete":
 		r.AtLimit = true
 	case "content_filter":

@@ -20,8 +20,8 @@ type Banner struct {
 	over bool
 }
 
-// Takes is given each event of a stream in turn, and reports whether the event is a part of the banner.
-func (b *Banner) Takes(event []byte) bool {
+// Consume is given each event of a stream in turn, and reports whether the event is a part of the banner.
+func (b *Banner) Consume(event []byte) bool {
 	b.over = b.over || !b.continuesWith(event)
 	return !b.over
 }

@@ -58,7 +58,7 @@ func (s *Server) Explain(modelID string, err error) error {
 	}
 	// The servers that cut prompts are those whose default window is too small.
 	if explained.Kind == llm.Overflow && traits.Overflow == Cuts {
-		explained.Message += " (" + strings.TrimSuffix(traits.WindowCure, ".") + ")"
+		explained.Message += " (" + strings.TrimSuffix(traits.WindowRemedy, ".") + ")"
 	}
 	if explained.Kind == failure.Kind && explained.Message == failure.Message {
 		return err

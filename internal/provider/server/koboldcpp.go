@@ -22,7 +22,7 @@ func koboldCpp() Traits {
 		Warms:            true,
 		ChoiceCostsCache: true,
 		Overflow:         Cuts,
-		WindowCure:       "Start KoboldCpp with --contextsize 32768.",
+		WindowRemedy:     "Start KoboldCpp with --contextsize 32768.",
 
 		thinking:   thinking,
 		recognize:  recognizeKobold,

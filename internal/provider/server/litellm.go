@@ -25,7 +25,7 @@ func liteLLM() Traits {
 		Provider: string(Other),
 		// A tool choice costs the cache at Anthropic and on SGLang, which may be behind the proxy.
 		ChoiceCostsCache: true,
-		WindowCure:       "Give the model a larger window on its server, and set max_input_tokens in its model_info.",
+		WindowRemedy:     "Give the model a larger window on its server, and set max_input_tokens in its model_info.",
 
 		thinking:      fieldThinking(),
 		windowIsGuess: true,

@@ -45,7 +45,7 @@ func llamaCpp() Traits {
 		Warms:         true,
 		LoadsOnDemand: true,
 		Overflow:      Refuses,
-		WindowCure:    "Start llama-server with -c 32768.",
+		WindowRemedy:  "Start llama-server with -c 32768.",
 		// The server closes the connection even though it offers to keep it.
 		ClosesStreams: true,
 

@@ -13,7 +13,7 @@ func lmStudio() Traits {
 		Warms:         true,
 		LoadsOnDemand: true,
 		Overflow:      Cuts,
-		WindowCure:    "Load the model in LM Studio with a greater context length.",
+		WindowRemedy:  "Load the model in LM Studio with a greater context length.",
 
 		thinking:  fieldThinking(),
 		recognize: recognizeLMStudio,

@@ -25,7 +25,7 @@ func mlx() Traits {
 		OutputLimit:     mlxLimit,
 		Warms:           true,
 		Overflow:        Reads,
-		WindowCure:      "Choose a model with a larger window.",
+		WindowRemedy:    "Choose a model with a larger window.",
 		ProgressComment: "keepalive ",
 
 		thinking:      templateThinking(),

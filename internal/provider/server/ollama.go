@@ -25,7 +25,7 @@ func ollama() Traits {
 		RenderLoads:    true,
 		LoadsOnDemand:  true,
 		Overflow:       Cuts,
-		WindowCure:     ollamaWindowRemedy,
+		WindowRemedy:   ollamaWindowRemedy,
 		// Once a token is out, it sends an empty chunk in place of any error.
 		SilentFailure: &llm.Error{
 			Kind: llm.Erratic,

@@ -22,7 +22,7 @@ func sglang() Traits {
 		},
 		Warms:            true,
 		ChoiceCostsCache: true,
-		WindowCure:       "Start SGLang with --context-length 32768.",
+		WindowRemedy:     "Start SGLang with --context-length 32768.",
 
 		thinking:  thinking,
 		slots:     batchingSlots,

@@ -65,8 +65,8 @@ type Traits struct {
 	// LoadsOnDemand says that a request loads its model, whose window is known only then.
 	LoadsOnDemand bool
 	Overflow      Overflow
-	// WindowCure says how to get a larger window.
-	WindowCure string
+	// WindowRemedy says how to get a larger window.
+	WindowRemedy string
 
 	// ClosesStreams says that a connection is of no use after a stream.
 	ClosesStreams bool
@@ -148,9 +148,9 @@ func (k Kind) Traits() Traits {
 		}
 	}
 	return Traits{
-		Kind:       k,
-		Provider:   string(Other),
-		WindowCure: "Give the model a larger context window. If this is Ollama: " + ollamaWindowRemedy,
+		Kind:         k,
+		Provider:     string(Other),
+		WindowRemedy: "Give the model a larger context window. If this is Ollama: " + ollamaWindowRemedy,
 		// A server that is not recognized yet may turn out to be a llama-server.
 		ClosesStreams: k == "",
 	}

@@ -26,9 +26,9 @@ func vllm() Traits {
 			EchoesText:  true,
 			ParsesAlone: true,
 		},
-		Warms:      true,
-		Overflow:   Refuses,
-		WindowCure: "Start vLLM with --max-model-len 32768.",
+		Warms:        true,
+		Overflow:     Refuses,
+		WindowRemedy: "Start vLLM with --max-model-len 32768.",
 
 		thinking:  thinking,
 		slots:     batchingSlots,

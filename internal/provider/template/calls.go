@@ -32,14 +32,15 @@ func syntaxFor(prompt string) Syntax {
 	return taggedJSON
 }
 
-// spell returns a reply that also has its calls at the end of its text.
-func (s Syntax) spell(reply *llm.Message) *llm.Message {
+// appendToText returns a reply that also has its calls at the end of its text.
+func (s Syntax) appendToText(reply *llm.Message) *llm.Message {
 	calls := reply.Content.ToolCalls()
 	if s == "" || len(calls) == 0 {
 		return reply
 	}
 	text := s.write(calls)
-	if said := reply.Content.Text(); s == taggedJSON && said != "" && !strings.HasSuffix(said, "\n") {
+	said := reply.Content.Text()
+	if s == taggedJSON && said != "" && !strings.HasSuffix(said, "\n") {
 		text = "\n" + text
 	}
 	return withContent(reply, append(slices.Clip(reply.Content), llm.Text(text)))

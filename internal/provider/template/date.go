@@ -19,7 +19,7 @@ func (p *probe) findDate(ctx context.Context, first string) error {
 		marked.DateLayout = shown
 		marked.DateVariable = name
 		prompt, err := p.show(ctx, marked, p.sample[:1])
-		if err != nil && !isMisfit(err) {
+		if err != nil && !isUnsuitable(err) {
 			return err
 		}
 		if strings.Contains(prompt, shown) && layoutIn(prompt, time.Now()) == "" {

@@ -20,7 +20,8 @@ func (s Shape) Describe() []string {
 	case Inline, Joined:
 		findings = append(findings, "the chat template would rewrite earlier turns, so pith sends them in a form that it keeps")
 	case Rewritten:
-		findings = append(findings, "the chat template rewrites each turn at the next message, so the server reads it again; pith starts that when the turn ends")
+		findings = append(findings, "the chat template rewrites each turn at the next message, so the server reads it again; "+
+			"pith starts that when the turn ends")
 	case Unknown:
 		findings = append(findings, "the server does not show what its chat template does, so pith warms the cache after each turn with thinking")
 	}

@@ -93,7 +93,7 @@ func (p inlinePatterns) finished(reply *llm.Message) *llm.Message {
 }
 
 // findPatterns compares how the template renders a reply within its turn and after it.
-// It fails with errMisfit if no text could make up the difference.
+// It fails with errUnsuitable if no text could make up the difference.
 func (p *probe) findPatterns(ctx context.Context) (inlinePatterns, error) {
 	var patterns inlinePatterns
 	const slot = "ZzSlotZz"
@@ -103,7 +103,7 @@ func (p *probe) findPatterns(ctx context.Context) (inlinePatterns, error) {
 	}
 	before, after, found := strings.Cut(old, slot)
 	if !found {
-		return patterns, errMisfit
+		return patterns, errUnsuitable
 	}
 	forms := []struct {
 		pattern *string
@@ -123,10 +123,10 @@ func (p *probe) findPatterns(ctx context.Context) (inlinePatterns, error) {
 		// Templates put blank space between a text and a call only if there is text.
 		pattern, ends := strings.CutSuffix(rest, after)
 		if !ends {
-			pattern, ends = strings.CutSuffix(rest, strings.TrimLeft(after, blank))
+			pattern, ends = strings.CutSuffix(rest, strings.TrimLeft(after, whitespace))
 		}
 		if !starts || !ends {
-			return patterns, errMisfit
+			return patterns, errUnsuitable
 		}
 		*form.pattern = pattern
 	}

@@ -15,8 +15,8 @@ const (
 	nextMark  = "Zz7c1e5NextZz"
 )
 
-// blank is what templates trim from the ends of a text.
-const blank = " \t\r\n"
+// whitespace is what templates trim from the ends of a text.
+const whitespace = " \t\r\n"
 
 // renderTurn returns what belongs between two user messages: the replies and results
 // of a turn as the server read them while that turn was the last, and then what
@@ -45,7 +45,7 @@ func renderTurn(ctx context.Context, render Render, shape Shape, space string, t
 // withEndMark puts the mark before any blank space at the end of a message, which the template may trim.
 func withEndMark(m *llm.Message) *llm.Message {
 	text := m.Content.Text()
-	words := strings.TrimRight(text, blank)
+	words := strings.TrimRight(text, whitespace)
 	return withContent(m, append(without(m, llm.BlockText).Content, llm.Text(words+endMark+text[len(words):])))
 }
 
@@ -80,7 +80,7 @@ func (j *joinedMessage) addText(text string) {
 	if j.afterText {
 		text = j.space + "\n" + text
 	}
-	words := strings.TrimRight(text, blank)
+	words := strings.TrimRight(text, whitespace)
 	j.text.WriteString(words)
 	j.space = text[len(words):]
 	j.afterText = true

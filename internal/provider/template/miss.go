@@ -17,7 +17,8 @@ func (s Shape) Miss(messages []*llm.Message) llm.CacheMiss {
 	if last < 0 {
 		return ""
 	}
-	if day := dayOf(messages[last]); s.ChangesAtMidnight() && day != "" && day != time.Now().Format(time.DateOnly) {
+	day := dayOf(messages[last])
+	if s.ChangesAtMidnight() && day != "" && day != time.Now().Format(time.DateOnly) {
 		return llm.MissDate
 	}
 	// A note after a result goes into that result, and so does not end the turn.

@@ -7,9 +7,9 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// Limits rule out some of the ways.
+// Limits rule out some of the strategies.
 type Limits struct {
-	// TemplateThinking rules out those that would show thinking which the template drops.
+	// TemplateThinking rules out the strategies that would show thinking which the template drops.
 	TemplateThinking bool
 	// TakesTokens reports whether the server reads the template's control tokens as
 	// such if they stand in these messages. Otherwise turns cannot be Joined.
@@ -48,7 +48,7 @@ func Probe(ctx context.Context, render Render, limits Limits) (Shape, error) {
 	if err := p.findNeeds(ctx, first); err != nil {
 		return Shape{}, err
 	}
-	if err := p.findWay(ctx); err != nil {
+	if err := p.findStrategy(ctx); err != nil {
 		return Shape{}, err
 	}
 	return p.shape, nil
@@ -86,7 +86,7 @@ func (p *probe) findNeeds(ctx context.Context, first string) error {
 		step.remedy(&remedied.Needs)
 		for _, shape := range []Shape{p.shape, remedied} {
 			prompt, err := p.show(ctx, shape, p.sample[:step.messages])
-			if err != nil && !isMisfit(err) {
+			if err != nil && !isUnsuitable(err) {
 				return err
 			}
 			if err == nil && strings.Contains(prompt, step.text) {
@@ -98,11 +98,11 @@ func (p *probe) findNeeds(ctx context.Context, first string) error {
 	return nil
 }
 
-// findWay takes the best way in which the prompt only grows.
-func (p *probe) findWay(ctx context.Context) error {
-	// Each way must show a turn in progress as the template itself does.
+// findStrategy finds the best strategy with which the prompt only grows.
+func (p *probe) findStrategy(ctx context.Context) error {
+	// Each strategy must show a turn in progress as the template itself does.
 	native, err := p.show(ctx, p.shape, p.sample[:beforeSteering])
-	if err != nil && !isMisfit(err) {
+	if err != nil && !isUnsuitable(err) {
 		return err
 	}
 	switch {
@@ -115,17 +115,17 @@ func (p *probe) findWay(ctx context.Context) error {
 	case !showsAll(native, "Result", 5):
 		p.shape.Fault = "leaves the results of tools out of the history"
 	}
-	ways := []Way{AsSent, Inline, Joined}
+	strategies := []Strategy{AsSent, Inline, Joined}
 	if p.TemplateThinking && strings.Contains(native, "ZzThought") {
-		ways = ways[:1]
+		strategies = strategies[:1]
 	}
-	for _, way := range ways {
-		shape, err := p.try(ctx, way, native)
+	for _, strategy := range strategies {
+		shape, err := p.try(ctx, strategy, native)
 		if err == nil {
 			p.shape = shape
 			return nil
 		}
-		if !isMisfit(err) {
+		if !isUnsuitable(err) {
 			return err
 		}
 	}
@@ -133,14 +133,14 @@ func (p *probe) findWay(ctx context.Context) error {
 	return nil
 }
 
-// try returns the shape for a way, or errMisfit if the prompt does not grow in it.
-func (p *probe) try(ctx context.Context, way Way, native string) (shape Shape, err error) {
+// try returns the shape for a strategy, or errUnsuitable if the prompt does not only grow with it.
+func (p *probe) try(ctx context.Context, strategy Strategy, native string) (shape Shape, err error) {
 	shape = p.shape
-	shape.Turns = way
-	if way == Joined && !p.TakesTokens(ctx, shape, []*llm.Message{userText(native)}) {
-		return shape, errMisfit
+	shape.Turns = strategy
+	if strategy == Joined && !p.TakesTokens(ctx, shape, []*llm.Message{userText(native)}) {
+		return shape, errUnsuitable
 	}
-	if way == Inline {
+	if strategy == Inline {
 		shape.Inline, err = p.findPatterns(ctx)
 		if err != nil {
 			return shape, err
@@ -149,7 +149,7 @@ func (p *probe) try(ctx context.Context, way Way, native string) (shape Shape, e
 	return shape, p.checkGrowth(ctx, shape, native)
 }
 
-// checkGrowth fails with errMisfit unless each prompt starts with the one before, up to
+// checkGrowth fails with errUnsuitable unless each prompt starts with the one before, up to
 // the end of that one's last message. What follows there is only the start of the reply.
 func (p *probe) checkGrowth(ctx context.Context, shape Shape, native string) error {
 	read := throughText(native, p.sample[beforeSteering-1])
@@ -159,7 +159,7 @@ func (p *probe) checkGrowth(ctx context.Context, shape Shape, native string) err
 			return err
 		}
 		if !strings.HasPrefix(prompt, read) {
-			return errMisfit
+			return errUnsuitable
 		}
 		read = throughText(prompt, p.sample[count-1])
 	}

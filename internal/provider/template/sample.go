@@ -106,7 +106,7 @@ func between(prompt, start, end string) (string, error) {
 	_, rest, starts := strings.Cut(prompt, start)
 	length := strings.LastIndex(rest, end)
 	if !starts || length < 0 {
-		return "", errMisfit
+		return "", errUnsuitable
 	}
 	return rest[:length], nil
 }

@@ -24,8 +24,8 @@ type Render func(ctx context.Context, shape Shape, messages []*llm.Message) (str
 // Shape says how a history is written for one template. The zero value leaves it as it is.
 type Shape struct {
 	Needs
-	// Turns is the way in which finished turns are kept as the server read them.
-	Turns  Way
+	// Turns is the strategy that keeps finished turns as the server read them.
+	Turns  Strategy
 	Inline inlinePatterns
 	// DateLayout is how the template prints today's date, if it does.
 	DateLayout string
@@ -55,21 +55,21 @@ type Needs struct {
 	NoVariables bool
 }
 
-// Way is a way to keep finished turns in the prompt.
-type Way string
+// Strategy is how finished turns are kept unchanged in the prompt.
+type Strategy string
 
-// The ways, the best first. The zero value is for a server that needs none.
+// These are the strategies, the best first. The zero value is for a server that needs none.
 const (
 	// AsSent is for a template that keeps the turns by itself, or by one of its switches.
-	AsSent Way = "as sent"
+	AsSent Strategy = "as sent"
 	// Inline sends the thinking of a finished turn in the text of its replies.
-	Inline Way = "inline"
+	Inline Strategy = "inline"
 	// Joined sends a finished turn, as the server rendered it, in the user message before it.
-	Joined Way = "joined"
+	Joined Strategy = "joined"
 	// Rewritten says that the template changes a turn once a user message follows it.
-	Rewritten Way = llm.TurnsRewritten
+	Rewritten Strategy = llm.TurnsRewritten
 	// Unknown is for a server that does not show its prompts.
-	Unknown Way = "unknown"
+	Unknown Strategy = "unknown"
 )
 
 // Rewrites reports whether a user message after these messages makes the server read
@@ -106,7 +106,7 @@ func Switches() map[string]any {
 	}
 }
 
-// Variables returns those that go to the template with a request.
+// Variables returns the variables that go to the template with a request.
 func (s Shape) Variables(req *llm.Request) map[string]any {
 	variables := map[string]any{}
 	if s.NoVariables {
@@ -134,9 +134,9 @@ func startOf(messages []*llm.Message) time.Time {
 	return time.Now()
 }
 
-// Meet adds the need that a server's error names, for a template that cannot be probed.
+// AddFromError adds the need that a server's error names, for a template that cannot be probed.
 // It reports whether that need is new.
-func (n *Needs) Meet(refusal string) bool {
+func (n *Needs) AddFromError(refusal string) bool {
 	before := *n
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(refusal), phrase) })

@@ -62,7 +62,7 @@ func (w *Writer) addReply(m *llm.Message) {
 	if w.Shape.NoThinking {
 		m = without(m, llm.BlockThinking)
 	}
-	m = w.Shape.Calls.spell(m)
+	m = w.Shape.Calls.appendToText(m)
 	if w.Shape.Turns == Inline {
 		m = w.Shape.Inline.current(m, w.Own(m))
 	}
@@ -114,7 +114,7 @@ func (w *Writer) join(ctx context.Context, m *llm.Message) error {
 		case err == nil:
 			w.joined.addTurn(text)
 			w.messages = w.messages[:w.turn]
-		case isMisfit(err): // This turn stays as it is, and m starts another message.
+		case isUnsuitable(err): // This turn stays as it is, and m starts another message.
 			w.joined = nil
 		default:
 			return err

@@ -33,8 +33,8 @@ type Resumer interface {
 	ResumeBody(req *llm.Request, token string) ([][]byte, error)
 }
 
-// mostParts ends a reply whose server always has more.
-const mostParts = 64
+// maxParts ends a reply whose server always has more.
+const maxParts = 64
 
 // Client is an [llm.Provider] for an API that cannot continue a reply.
 type Client struct {
@@ -61,9 +61,9 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		return nil, llm.ErrNoPrefill
 	}
 	memo := cmp.Or(req.Memo, new(llm.Memo))
-	return AskGently(req, c.ChoiceCostsCache, func(req *llm.Request) (*llm.Message, error) {
+	return AskWithoutCalls(req, c.ChoiceCostsCache, func(req *llm.Request) (*llm.Message, error) {
 		message, err := c.exchange(ctx, req, memo, emit)
-		if c.signatures.Withdraw(req, err, emit) {
+		if c.signatures.DropRefused(req, err, emit) {
 			memo.Value = nil
 			return c.exchange(ctx, req, memo, emit)
 		}
@@ -71,9 +71,9 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 	})
 }
 
-// AskGently serves [llm.Request.NoCalls] where forbidding calls costs the cache:
-// it forbids them only once the model has made one.
-func AskGently(req *llm.Request, choiceCostsCache bool, ask func(*llm.Request) (*llm.Message, error)) (*llm.Message, error) {
+// AskWithoutCalls implements [llm.Request.NoCalls] for a server where forbidding calls costs the cache. It first asks with calls allowed,
+// and forbids them only if the model has made one.
+func AskWithoutCalls(req *llm.Request, choiceCostsCache bool, ask func(*llm.Request) (*llm.Message, error)) (*llm.Message, error) {
 	if req.NoCalls && choiceCostsCache {
 		free := *req
 		free.NoCalls = false
@@ -100,7 +100,7 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, memo *llm.Memo,
 	conv.added = len(req.Messages)
 
 	reply := new(Reply)
-	for range mostParts {
+	for range maxParts {
 		token := reply.Resume
 		if err := c.receivePart(ctx, conv.Conversation, req, reply, emit); err != nil {
 			return reply.Partial(), err
@@ -129,11 +129,11 @@ func (c *Client) receivePart(ctx context.Context, conv Conversation, req *llm.Re
 		return err
 	}
 	x := Route{
-		Server:   c.Server,
-		Format:   c.Format,
-		ModelID:  req.Model.ID,
-		Patience: Patience,
-		Hosted:   !c.Server.SelfHosted(),
+		Server:       c.Server,
+		Format:       c.Format,
+		ModelID:      req.Model.ID,
+		SilenceLimit: SilenceLimit,
+		Hosted:       !c.Server.SelfHosted(),
 	}.Begin(ctx, emit)
 	defer x.End()
 	reply.Emit = x.Emit

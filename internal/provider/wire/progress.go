@@ -7,8 +7,8 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// progressComments is written a stream, and reports the comments in which a server
-// says how far it is with the prompt. One that arrives in two parts is passed over.
+// progressComments receives a copy of a stream, and reports the comments in which a server says how far it is with the prompt. A
+// comment that arrives in two parts is skipped.
 type progressComments struct {
 	// word starts such a comment. It is empty for a server that sends none.
 	word string

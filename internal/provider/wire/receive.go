@@ -27,20 +27,21 @@ const maxEvent = 64 << 20
 // Send posts the pieces of a body without joining them, and gives take each
 // JSON event of the answer, to add to reply. A stream that merely ends is no
 // error: the caller looks at [Reply.Complete].
-func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take func([]byte) error) error {
+func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, add func([]byte) error) error {
 	post = post.WithContext(x.ctx)
 	// A request on a connection that the server has closed would fail. Without TLS a new one is cheap.
 	traits := x.route.Server.Known().Traits(x.route.ModelID)
 	post.Close = x.route.Server.SelfHosted() && traits.ClosesStreams
 	setBody(post, body)
-	err := x.receive(post, traits, reply, take)
+	err := x.receive(post, traits, reply, add)
 	if err == nil && reply.Message.RawStopReason == "" && traits.SilentFailure != nil {
 		err = traits.SilentFailure
 	}
 	switch {
 	case x.parent.Err() != nil:
 		return x.parent.Err()
-	case errors.Is(err, ErrCut) && reply.Complete: // only the usage can be missing
+	case errors.Is(err, ErrCut) && reply.Complete:
+		// Only the usage can be missing.
 		return nil
 	case err != nil && x.ctx.Err() != nil:
 		return context.Cause(x.ctx)
@@ -48,33 +49,51 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, take fu
 	return fault.Redact(x.route.Server.Explain(x.route.ModelID, err), post)
 }
 
-func (x *Exchange) receive(post *http.Request, traits server.Traits, reply *Reply, take func([]byte) error) error {
+func (x *Exchange) receive(post *http.Request, traits server.Traits, reply *Reply, add func([]byte) error) error {
 	resp, err := send(post, x.route.Server.Do)
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
-	last := lastBytes{heard: &x.heard, kept: bounded.Tail{Max: 4 << 10}}
-	var stray strayLines
+	body := &responseBody{last: lastBytes{heard: &x.heard, kept: bounded.Tail{Max: 4 << 10}}}
 	progress := progressComments{traits.ProgressComment, x.Emit}
-	body := bufio.NewReader(io.TeeReader(resp.Body, io.MultiWriter(&last, progress, &stray)))
-	switch firstByte(body) {
+	body.Reader = bufio.NewReader(io.TeeReader(resp.Body, io.MultiWriter(&body.last, progress, &body.stray)))
+	switch firstByte(body.Reader) {
 	case '<':
 		return fmt.Errorf("%s answers with a web page, not as a model server; check %s", fault.Address(post.URL), x.route.Server.Remedies().BaseURL)
 	case '{':
-		whole, err := io.ReadAll(io.LimitReader(body, maxEvent))
-		if err != nil {
-			return cmp.Or[error](stray.failure(), ErrCut)
-		}
-		if !jsonio.Valid(whole) {
-			return cmp.Or(stray.failure(), x.notAReply(last.kept.String()))
-		}
-		err = takeEvent(whole, reply, take)
-		reply.Complete = err == nil
-		return err
+		return x.receiveWhole(body, reply, add)
+	default:
+		return x.receiveEvents(body, reply, add)
 	}
-	taken, received := 0, 0
-	// unread is the latest data that was no JSON. If nothing else comes, it is the server's reason.
+}
+
+// responseBody reads a response, and keeps the parts of it that can explain a failure.
+type responseBody struct {
+	*bufio.Reader
+	last  lastBytes
+	stray strayLines
+}
+
+// receiveWhole reads a reply that is one JSON object, from a server that does not stream.
+func (x *Exchange) receiveWhole(body *responseBody, reply *Reply, add func([]byte) error) error {
+	whole, err := io.ReadAll(io.LimitReader(body, maxEvent))
+	if err != nil {
+		return cmp.Or[error](body.stray.failure(), ErrCut)
+	}
+	if !jsonio.Valid(whole) {
+		return cmp.Or(body.stray.failure(), x.notAReply(body.last.kept.String()))
+	}
+	err = addEvent(whole, reply, add)
+	reply.Complete = err == nil
+	return err
+}
+
+// receiveEvents reads a reply that is a stream of server-sent events.
+func (x *Exchange) receiveEvents(body *responseBody, reply *Reply, add func([]byte) error) error {
+	accepted := 0
+	received := 0
+	// unread is the latest data that was not JSON. If nothing else comes, it is the server's reason.
 	unread := ""
 	var banner server.Banner
 	// The added blank line brings out a last event that the server left open.
@@ -91,29 +110,30 @@ func (x *Exchange) receive(post *http.Request, traits server.Traits, reply *Repl
 		case err != nil && reply.answered():
 			return ErrCut
 		case err != nil:
-			return cmp.Or[error](stray.failure(), ErrCut)
+			return cmp.Or[error](body.stray.failure(), ErrCut)
 		case string(data) == "[DONE]":
-			if failure := stray.failure(); failure != nil && !reply.answered() {
+			if failure := body.stray.failure(); failure != nil && !reply.answered() {
 				return failure
 			}
-			if taken == 0 && unread != "" {
+			if accepted == 0 && unread != "" {
 				return x.notAReply(unread)
 			}
 			reply.Complete = true
 			// A body that was read to its end leaves the connection fit for reuse.
-			defer time.AfterFunc(50*time.Millisecond, func() { x.cancel(nil) }).Stop()
+			timer := time.AfterFunc(50*time.Millisecond, func() { x.cancel(nil) })
+			defer timer.Stop()
 			_, _ = io.Copy(io.Discard, body)
 			return nil
 		case strings.EqualFold(event.Type, "error"):
 			return fault.FromBody(0, data)
-		case banner.Takes(data):
-			taken++
+		case banner.Consume(data):
+			accepted++
 		case bytes.HasPrefix(data, []byte("{")):
-			if err := takeEvent(data, reply, take); err != nil {
+			if err := addEvent(data, reply, add); err != nil {
 				return err
 			}
-			taken++
-			x.over.Store(reply.Complete)
+			accepted++
+			x.complete.Store(reply.Complete)
 		case len(data) > 0:
 			if failure := fault.InEvent(data); failure != nil {
 				return failure
@@ -121,20 +141,20 @@ func (x *Exchange) receive(post *http.Request, traits server.Traits, reply *Repl
 			unread = string(data)
 		}
 	}
-	if failure := stray.failure(); failure != nil && !reply.answered() {
+	if failure := body.stray.failure(); failure != nil && !reply.answered() {
 		return failure
 	}
-	if taken == 0 {
-		return x.notAReply(last.kept.String())
+	if accepted == 0 {
+		return x.notAReply(body.last.kept.String())
 	}
 	return nil
 }
 
-// takeEvent adds an event to the reply, unless it reports a failure. Only an event
-// that added no text is searched for one, which spares most a second decoding.
-func takeEvent(data []byte, reply *Reply, take func([]byte) error) error {
+// addEvent adds an event to the reply, unless it reports a failure. Only an event that added no text is searched for a failure, so
+// that most events are decoded only once.
+func addEvent(data []byte, reply *Reply, add func([]byte) error) error {
 	before := reply.pieces
-	err := take(data)
+	err := add(data)
 	if reply.pieces > before && reply.Failure == nil {
 		return err
 	}
@@ -152,7 +172,8 @@ func firstByte(body *bufio.Reader) byte {
 		if len(bytes.TrimSpace(next)) > 0 {
 			return next[0]
 		}
-		_, _ = body.Discard(1) // it has just been seen
+		// The byte is in the buffer, so Discard cannot fail.
+		_, _ = body.Discard(1)
 	}
 }
 

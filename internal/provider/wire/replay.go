@@ -28,38 +28,39 @@ const (
 // so that later requests leave it out alike. The zero value is ready.
 type Signatures struct{ refused sync.Map }
 
-// seal identifies a reply by its first block that a server may check.
-type seal struct{ signature, text string }
+// signedBlock identifies a reply by its first block that a server may check.
+type signedBlock struct{ signature, text string }
 
-func sealOf(m *llm.Message) (seal, bool) {
+func signedBlockOf(m *llm.Message) (signedBlock, bool) {
 	for _, b := range m.Content {
 		if b.Signature != "" || b.Type == llm.BlockThinking {
-			return seal{b.Signature, b.Text}, true
+			return signedBlock{b.Signature, b.Text}, true
 		}
 	}
-	return seal{}, false
+	return signedBlock{}, false
 }
 
 // Own reports whether m is a reply whose thinking and signatures model takes back.
 func (s *Signatures) Own(model llm.Model, m *llm.Message) bool {
-	if m.Role != llm.RoleAssistant || m.Model != model.ID || m.Provider != model.Provider || cmp.Or(m.API, model.API) != cmp.Or(model.API, m.API) {
+	sameModel := m.Model == model.ID && m.Provider == model.Provider
+	sameAPI := m.API == "" || model.API == "" || m.API == model.API
+	if m.Role != llm.RoleAssistant || !sameModel || !sameAPI {
 		return false
 	}
-	key, sealed := sealOf(m)
+	key, signed := signedBlockOf(m)
 	_, refused := s.refused.Load(key)
-	return !sealed || !refused
+	return !signed || !refused
 }
 
-// Withdraw reports whether err refused the thinking in req, and it is worth
-// encoding req anew: none of its replies is [Signatures.Own] any more. Signatures
-// lapse with another account, and on some models with an edit or a compaction.
-func (s *Signatures) Withdraw(req *llm.Request, err error, emit func(llm.Delta)) (again bool) {
+// DropRefused reports whether err refused the thinking in req, so that it is worth encoding req again. From then on, none of its
+// replies is [Signatures.Own]. Signatures become invalid with another account, and on some models after an edit or a compaction.
+func (s *Signatures) DropRefused(req *llm.Request, err error, emit func(llm.Delta)) (again bool) {
 	if !fault.RefusesThinking(err) {
 		return false
 	}
-	var keys []seal
+	var keys []signedBlock
 	for _, m := range req.Messages {
-		if key, sealed := sealOf(m); sealed && s.Own(req.Model, m) {
+		if key, signed := signedBlockOf(m); signed && s.Own(req.Model, m) {
 			keys = append(keys, key)
 		}
 	}
@@ -82,24 +83,40 @@ type CallIDs struct {
 	Max   int
 	Exact bool
 
-	taken callid.Set
+	used callid.Set
 	// open are the calls that await their results, which come in call order.
 	open []string
 }
 
 // Call returns the id to send for the next call.
 func (c *CallIDs) Call(id string) string {
-	fit, _, _ := strings.Cut(id, "|") // the Responses API's item follows the bar
-	misfit := fit == "" || len(fit) > c.Max || Plain(fit) != fit || c.Exact && (len(fit) != c.Max || strings.ContainsAny(fit, "_-"))
-	for ; misfit || c.taken.Has(fit); misfit = false {
-		fit = digest(fit, id, strconv.Itoa(c.taken.Len()))[:min(c.Max, 24)]
+	// In an id from the Responses API, the id of the item follows a bar.
+	fit, _, _ := strings.Cut(id, "|")
+	if !c.accepts(fit) {
+		fit = c.derive(fit, id)
+	}
+	for c.used.Has(fit) {
+		fit = c.derive(fit, id)
 	}
 	return c.Keep(fit)
 }
 
+// accepts reports whether an id has a form that the API takes.
+func (c *CallIDs) accepts(id string) bool {
+	if id == "" || len(id) > c.Max || Plain(id) != id {
+		return false
+	}
+	return !c.Exact || (len(id) == c.Max && !strings.ContainsAny(id, "_-"))
+}
+
+// derive returns another id to try for a call, after the rejected one.
+func (c *CallIDs) derive(rejected, original string) string {
+	return digest(rejected, original, strconv.Itoa(c.used.Len()))[:min(c.Max, 24)]
+}
+
 // Keep is [CallIDs.Call] for an id that is sent as it is, unless it is missing or taken.
 func (c *CallIDs) Keep(id string) string {
-	id = c.taken.Claim(id)
+	id = c.used.Claim(id)
 	c.open = append(c.open, id)
 	return id
 }
@@ -118,7 +135,9 @@ func (c *CallIDs) Result(m *llm.Message) string {
 // an id or a tool's name.
 func Plain(word string) string {
 	return strings.Map(func(r rune) rune {
-		if r == '-' || r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' {
+		isDigit := r >= '0' && r <= '9'
+		isLetter := (r >= 'a' && r <= 'z') || (r >= 'A' && r <= 'Z')
+		if r == '-' || isDigit || isLetter {
 			return r
 		}
 		return '_'
@@ -171,9 +190,9 @@ func Images(content llm.Content) llm.Content {
 // DataURL returns an image as OpenAI's APIs take it.
 func DataURL(image llm.Block) string { return "data:" + image.MimeType + ";base64," + image.Data }
 
-// Spoken returns a reply without blank text, and without the thinking at its
+// TrimReply returns a reply without blank text, and without the thinking at its
 // end: APIs refuse a thought that nothing follows. It holds at least one block.
-func Spoken(content llm.Content) llm.Content {
+func TrimReply(content llm.Content) llm.Content {
 	content = slices.DeleteFunc(slices.Clone(content), func(b llm.Block) bool {
 		return b.Type == llm.BlockImage || b.Type == llm.BlockText && strings.TrimSpace(b.Text) == ""
 	})

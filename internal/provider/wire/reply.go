@@ -54,9 +54,10 @@ func deltaTypes(kind llm.BlockType) (start, delta, end llm.DeltaType) {
 
 // Start adds a block. A call gets a new id if it has none, or one that is taken.
 func (r *Reply) Start(start llm.Block) *Block {
-	taken := func(b *Block) bool { return b.ID == start.ID }
-	if start.Type == llm.BlockToolCall && (start.ID == "" || slices.ContainsFunc(r.Blocks, taken)) {
-		start.ID = rand.Text()[:9] // Mistral's templates take no other length
+	used := func(b *Block) bool { return b.ID == start.ID }
+	if start.Type == llm.BlockToolCall && (start.ID == "" || slices.ContainsFunc(r.Blocks, used)) {
+		// Mistral's templates take no other length.
+		start.ID = rand.Text()[:9]
 	}
 	b := &Block{Block: start, index: len(r.Blocks)}
 	r.Blocks = append(r.Blocks, b)
@@ -97,7 +98,8 @@ func (r *Reply) Partial() *llm.Message {
 	m.Role = llm.RoleAssistant
 	for _, b := range r.Blocks {
 		if b.Type == llm.BlockToolCall {
-			b.Name = cmp.Or(b.Name, "unnamed") // servers refuse a history with a nameless call
+			// Servers refuse a history with a call that has no name.
+			b.Name = cmp.Or(b.Name, "unnamed")
 			b.Arguments, b.Fault = ParseArguments(b.Body.String(), r.AtLimit)
 		} else {
 			b.Text = b.Body.String()
@@ -152,7 +154,8 @@ func ParseArguments(text string, atLimit bool) (arguments []byte, fault string) 
 	text = strings.TrimSpace(text)
 	if text == "" && atLimit {
 		return none, cutOff
-	} else if text == "" || text == "null" {
+	}
+	if text == "" || text == "null" {
 		return none, ""
 	}
 	if jsonio.TooDeep(text) >= 0 {
@@ -165,7 +168,8 @@ func ParseArguments(text string, atLimit bool) (arguments []byte, fault string) 
 		return none, cutOff
 	case err != nil:
 		return none, "The arguments are not valid JSON, so nothing was run: " + strings.TrimPrefix(err.Error(), "jsontext: ")
-	case value[0] == '"' && jsonio.Unmarshal(value, &inner) == nil && strings.HasPrefix(inner, "{"): // encoded twice
+	case value[0] == '"' && jsonio.Unmarshal(value, &inner) == nil && strings.HasPrefix(inner, "{"):
+		// The arguments were encoded twice.
 		return ParseArguments(inner, atLimit)
 	case value[0] != '{':
 		return none, "The arguments must be a JSON object, so nothing was run."

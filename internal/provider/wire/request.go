@@ -31,26 +31,29 @@ func (o Options) ModelName(model llm.Model) string { return cmp.Or(o.Deployments
 // told in any API: who caused it, and whether it holds images.
 func NewPost(ctx context.Context, s *server.Server, path string, req *llm.Request) (*http.Request, error) {
 	post, err := s.NewRequest(ctx, http.MethodPost, path)
-	if err != nil || req.Model.Provider != "github-copilot" && !At(s.BaseURL(), "githubcopilot.com") {
-		return post, err
+	if err != nil {
+		return nil, err
+	}
+	if req.Model.Provider != "github-copilot" && !At(s.BaseURL(), "githubcopilot.com") {
+		return post, nil
 	}
 	initiator := "user"
 	if n := len(req.Messages); n > 0 && req.Messages[n-1].Role != llm.RoleUser {
 		initiator = "agent"
 	}
-	Offer(post.Header, "X-Initiator", initiator)
-	Offer(post.Header, "Openai-Intent", "conversation-edits")
+	SetDefault(post.Header, "X-Initiator", initiator)
+	SetDefault(post.Header, "Openai-Intent", "conversation-edits")
 	hasImage := func(m *llm.Message) bool {
 		return slices.ContainsFunc(m.Content, func(b llm.Block) bool { return b.Type == llm.BlockImage })
 	}
 	if req.Model.Vision() && slices.ContainsFunc(req.Messages, hasImage) {
-		Offer(post.Header, "Copilot-Vision-Request", "true")
+		SetDefault(post.Header, "Copilot-Vision-Request", "true")
 	}
 	return post, nil
 }
 
-// Offer sets a header unless the user has.
-func Offer(header http.Header, name, value string) {
+// SetDefault sets a header unless the user has.
+func SetDefault(header http.Header, name, value string) {
 	if header.Get(name) == "" {
 		header.Set(name, value)
 	}
@@ -80,19 +83,19 @@ type Affinity struct {
 	AffinityFormat string `json:"sessionAffinityFormat"`
 }
 
-// Announce sends key in OpenRouter's header if that is the format. Otherwise it
-// uses the usual ones, and session too in the format "openai".
-func (a Affinity) Announce(header http.Header, key, session string, usual ...string) {
+// SetHeaders adds the headers that carry key. If the format is OpenRouter's, that is its one header. Otherwise they are the usual
+// headers, and in the format "openai" the header session too.
+func (a Affinity) SetHeaders(header http.Header, key, session string, usual ...string) {
 	switch {
 	case !a.SendAffinity:
 		return
 	case a.AffinityFormat == "openrouter":
 		usual = []string{"X-Session-Id"}
 	case a.AffinityFormat != "openai-nosession" && session != "":
-		Offer(header, session, key)
+		SetDefault(header, session, key)
 	}
 	for _, name := range usual {
-		Offer(header, name, key)
+		SetDefault(header, name, key)
 	}
 }
 
@@ -131,8 +134,8 @@ func (p Params) Sample(req *llm.Request) {
 	}
 }
 
-// Close returns the end of a body: ending, which closes the conversation, and
-// then the parameters but for those that the conversation owns.
+// Close returns the end of a body: ending, which closes the conversation, and then the parameters, except those that the
+// conversation owns.
 func (p Params) Close(model llm.Model, ending string, owned ...string) ([]byte, error) {
 	for _, key := range owned {
 		delete(p, key)

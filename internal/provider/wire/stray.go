@@ -16,11 +16,11 @@ const (
 
 var errFieldEnded = errors.New("the stream's error field has ended")
 
-// strayLines is written a stream, and keeps the lines that an SSE parser passes
-// over. Servers put errors there: in a field "error", or like Gemini as bare JSON.
+// strayLines receives a copy of a stream, and keeps the lines that an SSE parser skips. Servers put errors there: in a field
+// "error", or like Gemini as bare JSON.
 type strayLines struct {
 	kept []byte
-	// line is the start of the line that is arriving, unless that isEvent.
+	// line is the start of the line that is arriving, unless isEvent says that it belongs to an event.
 	line    []byte
 	isEvent bool
 }

@@ -18,7 +18,8 @@ func (t *Turns) Add(kind, opening string, part any) {
 	case "":
 		t.Bytes = append(t.Bytes, opening...)
 	default:
-		t.Bytes = append(append(t.Bytes, "]},"...), opening...)
+		t.Bytes = append(t.Bytes, "]},"...)
+		t.Bytes = append(t.Bytes, opening...)
 	}
 	t.kind = kind
 	t.Bytes = append(t.Bytes, jsonio.MustMarshal(part)...)

@@ -14,7 +14,8 @@ func Version(id, family string) (tenths int, ok bool) {
 	_, rest, ok := strings.Cut(strings.ToLower(id), family)
 	for word := range strings.FieldsFuncSeq(rest, func(r rune) bool { return strings.ContainsRune("-.@:", r) }) {
 		n, err := strconv.Atoi(word)
-		isPart := err == nil && len(word) == 1 // not a date
+		// A longer number is a date, and not a part of the version.
+		isPart := err == nil && len(word) == 1
 		switch {
 		case tenths > 0 && isPart:
 			return tenths + n, true

@@ -10,8 +10,8 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// Patience is how long a stream may be silent before the server is checked.
-const Patience = 5 * time.Second
+// SilenceLimit is how long a stream may be silent before the server is checked.
+const SilenceLimit = 5 * time.Second
 
 // The ways in which a reply breaks off.
 var (
@@ -19,31 +19,34 @@ var (
 	ErrGone = &llm.Error{Kind: llm.Transient, Message: "the server stopped in the middle of the request"}
 )
 
-// Route is the way to one model.
+// Route says which model of which server a request goes to, and how it is watched.
 type Route struct {
 	Server *server.Server
 	// Format names the API in errors.
-	Format   string
-	ModelID  string
-	Patience time.Duration
+	Format       string
+	ModelID      string
+	SilenceLimit time.Duration
 	// Hosted marks a cloud service, which is never asked about its health.
 	Hosted bool
 }
 
-// Exchange attends one request in place of a time limit. While nothing arrives
-// it reports the time that has passed, and cancels only if the server is gone.
+// Exchange watches over one request, which has no time limit. While nothing arrives, it reports the time that has passed. It cancels
+// the request only if the server is gone.
 type Exchange struct {
 	route       Route
 	started     time.Time
 	parent, ctx context.Context
 	cancel      context.CancelCauseFunc
-	heard       atomic.Bool // bytes have arrived since the last look
-	over        atomic.Bool // the reply is complete, but for its usage
-	done        chan struct{}
+	// heard says that bytes have arrived since the last check.
+	heard atomic.Bool
+	// complete says that the reply is complete, except for its usage.
+	complete atomic.Bool
+	done     chan struct{}
 
-	mu       sync.Mutex
-	deliver  func(llm.Delta)
-	spoke    bool // the model has, since the last look
+	mu      sync.Mutex
+	deliver func(llm.Delta)
+	// emitted says that a delta was emitted since the last check.
+	emitted  bool
 	progress llm.Progress
 }
 
@@ -57,23 +60,25 @@ func (r Route) Begin(ctx context.Context, emit func(llm.Delta)) *Exchange {
 
 func (x *Exchange) watch() {
 	defer close(x.done)
-	// Idle slots must be seen twice: a request can be between two of them.
-	for wasIdle := false; ; {
+	// The server must be idle at two checks in a row, since a request can be moving between two slots.
+	wasIdle := false
+	for {
 		select {
 		case <-x.ctx.Done():
 			return
-		case <-time.After(x.route.Patience):
+		case <-time.After(x.route.SilenceLimit):
 		}
-		if x.over.Load() && !x.heard.Load() {
+		if x.complete.Load() && !x.heard.Load() {
 			x.cancel(ErrCut)
 			return
 		}
-		x.remind()
+		x.reportWaiting()
 		health := server.Working
 		if !x.heard.Swap(false) && !x.route.Hosted {
 			health = x.route.Server.Check(x.ctx, x.route.ModelID)
 		}
-		if !x.heard.Load() && (health == server.Gone || health == server.Idle && wasIdle) {
+		lost := health == server.Gone || (health == server.Idle && wasIdle)
+		if lost && !x.heard.Load() {
 			x.cancel(ErrGone)
 		}
 		wasIdle = health == server.Idle
@@ -94,16 +99,16 @@ func (x *Exchange) Emit(d llm.Delta) {
 		d.Progress.Elapsed = time.Since(x.started)
 		x.progress = d.Progress
 	}
-	x.spoke = true
+	x.emitted = true
 	x.deliver(d)
 }
 
-func (x *Exchange) remind() {
+func (x *Exchange) reportWaiting() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if !x.spoke {
+	if !x.emitted {
 		x.progress.Elapsed = time.Since(x.started)
 		x.deliver(llm.Delta{Type: llm.Waiting, Progress: x.progress})
 	}
-	x.spoke = false
+	x.emitted = false
 }
