@@ -102,7 +102,7 @@ func Extension(servers ...Server) pith.Extension {
 				entries = append(entries, server.entry(s.Sandbox()))
 				names = append(names, server.Name)
 			}
-			h := hub.New(hub.Options{Ask: s.Ask, Trouble: func(err error) { s.Notify(err.Error()) }})
+			h := hub.New(hub.Options{Ask: s.Ask, OnError: func(err error) { s.Notify(err.Error()) }})
 			h.Configure(entries)
 			hooks, err := h.Hooks(ctx, s, hub.Selection{})
 			if err != nil {

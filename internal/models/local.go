@@ -120,7 +120,7 @@ func (mgr *Manager) prepare(ctx context.Context, entry *catalog.Entry) error {
 	if err := mgr.serve(ctx, m); err != nil {
 		return err
 	}
-	return mgr.Catalog().Meet(ctx, entry)
+	return mgr.Catalog().DescribeOwn(ctx, entry)
 }
 
 // Machine measures this machine. It needs llama-server, which knows the GPUs.

@@ -42,7 +42,7 @@ func Hub(host *feature.Host) *hub.Hub {
 func newHub(host *feature.Host) *hub.Hub {
 	return hub.New(hub.Options{
 		SignInHint: "run pith mcp login",
-		Trouble: func(err error) {
+		OnError: func(err error) {
 			if !Of(host.Agent()).quiet.Load() {
 				host.Notify(err.Error())
 			}

@@ -25,8 +25,8 @@ const (
 	Patience = 10 * time.Second
 	// DefaultTimeout is how long a server may stay silent on a request.
 	DefaultTimeout = time.Minute
-	// refusalTime is how long a request may go on once its session is known to be lost.
-	refusalTime = 2 * time.Second
+	// refusalTimeout is how long a request may go on once its session is known to be lost.
+	refusalTimeout = 2 * time.Second
 	// maxMessage bounds one message from a server.
 	maxMessage = 64 << 20
 )

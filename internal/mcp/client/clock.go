@@ -41,7 +41,8 @@ func (c *clock) remaining(limit time.Duration) time.Duration {
 func (c *clock) limit(ctx context.Context, limit time.Duration, cause error, alive <-chan struct{}) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
-		for wait := limit; wait > 0; {
+		wait := limit
+		for wait > 0 {
 			select {
 			case <-ctx.Done():
 				return

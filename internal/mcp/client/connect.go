@@ -135,7 +135,8 @@ func (c *Client) newSDKClient(conn *connection) *sdk.Client {
 		PromptListChangedHandler:    func(context.Context, *sdk.PromptListChangedRequest) { conn.markListsChanged() },
 		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) { c.relayProgress(r.Params) },
 		LoggingMessageHandler: func(_ context.Context, r *sdk.LoggingMessageRequest) {
-			data, _ := jsonio.Marshal(r.Params.Data) // it came as JSON
+			// The data came as JSON, so it can be encoded.
+			data, _ := jsonio.Marshal(r.Params.Data)
 			logLine(&c.log, fmt.Sprintf("%s: %s", r.Params.Level, data))
 		},
 	})

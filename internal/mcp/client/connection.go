@@ -27,7 +27,7 @@ type connection struct {
 // retire ends a connection whose session the server has lost. Requests in flight first
 // get time to be refused themselves, because only a refused request is safe to repeat.
 func (conn *connection) retire() {
-	timer := time.AfterFunc(refusalTime, func() { conn.end(errSessionLost) })
+	timer := time.AfterFunc(refusalTimeout, func() { conn.end(errSessionLost) })
 	defer timer.Stop()
 	conn.sending.Lock()
 	defer conn.sending.Unlock()
@@ -58,7 +58,8 @@ func (c *Client) ensureConnection() *connection {
 	}
 	c.connections.Go(func() {
 		defer close(conn.closed)
-		if previous != nil { // Two instances of one server may conflict.
+		// The new connection waits for the old one to close, since two instances of one server may conflict.
+		if previous != nil {
 			<-previous.closed
 		}
 		c.serve(conn)

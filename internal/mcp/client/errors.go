@@ -33,7 +33,8 @@ func rootCause(err error) error {
 		return exit
 	}
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		if len(refusal.Data) > 0 && string(refusal.Data) != "null" { // it often says which argument was wrong
+		// The data often says which argument was wrong.
+		if len(refusal.Data) > 0 && string(refusal.Data) != "null" {
 			return fmt.Errorf("%w: %.2000s", refusal, string(refusal.Data))
 		}
 		return refusal

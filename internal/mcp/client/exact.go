@@ -15,7 +15,8 @@ const exactKey = "pith/exact"
 // keepExact stores value in the object's _meta, where [exact] finds it.
 func keepExact(object *jsonio.Object, value []byte) {
 	var meta jsonio.Object
-	_ = jsonio.Unmarshal(object.Get("_meta"), &meta) // it may have none
+	// The object may have no _meta yet.
+	_ = jsonio.Unmarshal(object.Get("_meta"), &meta)
 	meta.Set(exactKey, jsonio.MustMarshal(string(value)))
 	object.Set("_meta", jsonio.MustMarshal(meta))
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// deleteTime is how long Close waits for the server to delete the session.
-const deleteTime = 2 * time.Second
+// deleteTimeout is how long Close waits for the server to delete the session.
+const deleteTimeout = 2 * time.Second
 
 // errSessionLost is for a request that the server refused unread, as it does after a restart.
 var errSessionLost = errors.New("the server no longer knows this session")
@@ -96,7 +96,7 @@ func originOf(u *url.URL) string { return strings.ToLower(u.Scheme + "://" + u.H
 func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case req.Method == http.MethodDelete:
-		ctx, cancel := context.WithTimeout(req.Context(), deleteTime)
+		ctx, cancel := context.WithTimeout(req.Context(), deleteTimeout)
 		defer cancel()
 		return t.sendAuthorized(req.WithContext(ctx), false)
 	case req.Method == http.MethodGet && !t.sse && req.Header.Get("Last-Event-ID") == "":
@@ -194,7 +194,7 @@ func (t *roundTripper) sendAuthorized(req *http.Request, maySignIn bool) (*http.
 		if !maySignIn {
 			return nil, ErrSignIn
 		}
-		token, err = t.auth.meetChallenge(ctx, resp, token)
+		token, err = t.auth.answerChallenge(ctx, resp, token)
 		if err != nil {
 			return nil, err
 		}

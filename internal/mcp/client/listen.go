@@ -12,16 +12,16 @@ import (
 )
 
 const (
-	// streamTime is how long connecting waits for the stream to open.
-	streamTime = time.Second
+	// streamTimeout is how long connecting waits for the stream to open.
+	streamTimeout = time.Second
 	// The pause before the stream is reopened doubles from shortestPause up to longestPause.
 	shortestPause = time.Second
 	longestPause  = time.Minute
 )
 
-// listen answers the GET for what a server sends unasked with a stream that
-// lasts as long as the connection. The SDK would wait for ever on a server that holds
-// the headers back, and give up the session after a proxy has cut a few idle streams.
+// listen answers the SDK's GET for the server's own notifications with a stream that lasts as long as the connection. Without it,
+// the SDK would wait for ever on a server that holds its headers back, and give up the session after a proxy has cut a few idle
+// streams.
 func (t *roundTripper) listen(req *http.Request) *http.Response {
 	body, events := io.Pipe()
 	context.AfterFunc(req.Context(), func() { _ = events.Close() })
@@ -30,7 +30,7 @@ func (t *roundTripper) listen(req *http.Request) *http.Response {
 	select {
 	case <-answered:
 	case <-t.connection.ctx.Done():
-	case <-time.After(streamTime):
+	case <-time.After(streamTimeout):
 	}
 	return &http.Response{
 		StatusCode: http.StatusOK,
@@ -85,7 +85,8 @@ func copyEvents(to io.Writer, stream io.Reader) {
 	lines := jsonio.Lines(stream, maxMessage)
 	var event []byte
 	for lines.Scan() && len(event) <= maxMessage {
-		event = append(append(event, lines.Bytes()...), '\n')
+		event = append(event, lines.Bytes()...)
+		event = append(event, '\n')
 		if len(lines.Bytes()) == 0 {
 			_, _ = to.Write(event) // This fails only once the connection has ended, which also ends the stream.
 			event = event[:0]

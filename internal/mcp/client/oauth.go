@@ -66,7 +66,8 @@ func isChallenge(resp *http.Response) bool {
 }
 
 func challengeParameter(resp *http.Response, name string) string {
-	parsed, _ := oauthex.ParseWWWAuthenticate(resp.Header.Values("WWW-Authenticate")) // one that cannot be read says nothing
+	// A header that cannot be parsed counts as having no challenge.
+	parsed, _ := oauthex.ParseWWWAuthenticate(resp.Header.Values("WWW-Authenticate"))
 	for _, challenge := range parsed {
 		if challenge.Scheme == "bearer" && challenge.Params[name] != "" {
 			return challenge.Params[name]
@@ -75,20 +76,22 @@ func challengeParameter(resp *http.Response, name string) string {
 	return ""
 }
 
-// meetChallenge returns a new token after the server has refused one. It signs in, unless
+// answerChallenge returns a new token after the server has refused one. It signs in, unless
 // another request has just done so.
-func (a *authorizer) meetChallenge(ctx context.Context, challenge *http.Response, refused string) (string, error) {
+func (a *authorizer) answerChallenge(ctx context.Context, challenge *http.Response, refused string) (string, error) {
 	a.signingIn.Lock()
 	defer a.signingIn.Unlock()
 	token, err := a.token(ctx, "")
 	if err != nil || (token != "" && token != refused) {
 		return token, err
 	}
-	if challenge.StatusCode == http.StatusForbidden { // the next sign-in must ask for more
-		if err := a.Store.Update(ctx, func(c *Credentials) error {
+	// The server wants more scopes, which the next sign-in must ask for.
+	if challenge.StatusCode == http.StatusForbidden {
+		err := a.Store.Update(ctx, func(c *Credentials) error {
 			c.Scopes = union(c.Scopes, strings.Fields(challengeParameter(challenge, "scope")))
 			return nil
-		}); err != nil {
+		})
+		if err != nil {
 			return "", err
 		}
 	}
@@ -151,7 +154,8 @@ func (a *authorizer) signIn(ctx context.Context, challenge *http.Response, brows
 		Header:     challenge.Header,
 		Body:       http.NoBody,
 	})
-	if err != nil && strings.HasPrefix(err.Error(), "failed to register client") { // the rest may be a whole web page
+	// Only the first line of this error is shown, since the rest may be a whole web page.
+	if err != nil && strings.HasPrefix(err.Error(), "failed to register client") {
 		line, _, _ := strings.Cut(err.Error(), "\n")
 		return fmt.Errorf("%.200s. If it has a sign-in at all, it needs the id of a client that is registered already", line)
 	}

@@ -27,8 +27,8 @@ import (
 	"github.com/pith/pith/sandbox"
 )
 
-// exitTime is how long a server has to end by itself, once its input is closed.
-const exitTime = 300 * time.Millisecond
+// exitTimeout is how long a server has to end by itself, once its input is closed.
+const exitTimeout = 300 * time.Millisecond
 
 // process is the stdio transport. Unlike the SDK's, it skips lines that are not
 // messages, can run in a sandbox, and ends all that the server started.
@@ -69,7 +69,7 @@ func (p *process) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 		if p.sentMessage.Load() {
 			select {
 			case <-p.exited:
-			case <-time.After(exitTime):
+			case <-time.After(exitTimeout):
 			}
 		}
 		kill()
@@ -145,7 +145,8 @@ func (p *process) describeExit(code int, err error, stderr string) error {
 func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 	for p.lines.Scan() {
 		line := p.lines.Bytes()
-		if start := bytes.IndexByte(line, '{'); start >= 0 { // a banner may lack its line end
+		// A banner without a line end may stand before the message.
+		if start := bytes.IndexByte(line, '{'); start >= 0 {
 			if message, err := jsonrpc.DecodeMessage(bytes.Clone(line[start:])); err == nil {
 				p.sentMessage.Store(true)
 				repairer{p.log}.repair(message)

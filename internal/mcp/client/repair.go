@@ -115,7 +115,8 @@ func dropBadFields[T any](requiredKey string) func([]byte) jsonio.Object {
 
 func stringField(object jsonio.Object, key string) string {
 	var text string
-	_ = jsonio.Unmarshal(object.Get(key), &text) // any other value counts as none
+	// A value that is not a string counts as empty.
+	_ = jsonio.Unmarshal(object.Get(key), &text)
 	return text
 }
 

@@ -93,7 +93,8 @@ func (m repairer) nextEvent(lines *bufio.Scanner) ([]byte, error) {
 		return append(fields, '\n'), end
 	case jsonio.Valid(data):
 		data = m.repairEncoded(data)
-	case !bytes.Contains(fields, []byte("endpoint")): // that event has the address for the legacy transport's requests
+	case !bytes.Contains(fields, []byte("endpoint")):
+		// Only the event "endpoint" may hold other text: the address for the legacy transport's requests.
 		logLine(m.log, string(data))
 		return nil, end
 	}

@@ -34,7 +34,9 @@ func (c *Client) Pin(ctx context.Context) (context.Context, error) {
 
 // request calls use with a connected session, under the server's timeout, which each signal on
 // alive restarts. It tries a second time only if the server cannot have acted on the first.
-func request[T any](ctx context.Context, c *Client, alive <-chan struct{}, use func(context.Context, *sdk.ClientSession) (T, error)) (result T, err error) {
+func request[T any](
+	ctx context.Context, c *Client, alive <-chan struct{}, use func(context.Context, *sdk.ClientSession) (T, error),
+) (result T, err error) {
 	done := c.pending.add()
 	defer done()
 	for range 2 {

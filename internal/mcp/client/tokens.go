@@ -14,8 +14,8 @@ import (
 
 const (
 	// renewEarly keeps a token from expiring on its way.
-	renewEarly = 30 * time.Second
-	renewTime  = 30 * time.Second
+	renewEarly   = 30 * time.Second
+	renewTimeout = 30 * time.Second
 )
 
 // Credentials are the outcome of a sign-in, with all that it takes to renew them.
@@ -82,7 +82,8 @@ func (a *authorizer) token(ctx context.Context, refused string) (string, error) 
 	current, err := a.Store.Load()
 	if err == nil && current.needsRenewal(refused) {
 		err = a.Store.Update(ctx, func(c *Credentials) (err error) {
-			if c.needsRenewal(refused) { // another process may have been first
+			// Another process may have renewed the token meanwhile.
+			if c.needsRenewal(refused) {
 				err = a.renew(ctx, c)
 			}
 			current = *c
@@ -103,7 +104,7 @@ func (a *authorizer) renew(ctx context.Context, c *Credentials) error {
 		return err
 	}
 	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, a.httpClient)
-	ctx, cancel := context.WithTimeout(ctx, renewTime)
+	ctx, cancel := context.WithTimeout(ctx, renewTimeout)
 	defer cancel()
 	client := oauth2.Config{
 		ClientID:     c.ClientID,

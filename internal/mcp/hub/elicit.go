@@ -36,7 +36,7 @@ func (h *Hub) elicit(ctx context.Context, server string, params *sdk.ElicitParam
 	}
 	switch {
 	case errors.Is(err, pith.ErrUnattended):
-		h.opts.Trouble(fmt.Errorf("MCP server %s has a question, which is declined since %w: %s", server, err, clip(params.Message, 200)))
+		h.opts.OnError(fmt.Errorf("MCP server %s has a question, which is declined since %w: %s", server, err, clip(params.Message, 200)))
 		fallthrough
 	case errors.Is(err, errDeclined):
 		return &sdk.ElicitResult{Action: "decline"}, nil
@@ -157,11 +157,13 @@ func (h *Hub) askForm(ctx context.Context, server string, params *sdk.ElicitPara
 // askField asks for one field of a form. It returns nil if the user leaves the field empty.
 func (h *Hub) askField(ctx context.Context, name string, schema []byte, required bool) (any, error) {
 	var f field
-	_ = jsonio.Unmarshal(schema, &f) // what cannot be read is asked for as text
+	// A field whose schema cannot be read is asked for as text.
+	_ = jsonio.Unmarshal(schema, &f)
 	var integer struct {
 		Default *int64 `json:"default"`
 	}
-	if jsonio.Unmarshal(schema, &integer) == nil && integer.Default != nil { // Decoding it as a float has rounded a long id.
+	// An integer default is decoded again, because decoding it as a float has rounded a long id.
+	if jsonio.Unmarshal(schema, &integer) == nil && integer.Default != nil {
 		f.Default = *integer.Default
 	}
 	q := pith.Question{Title: cmp.Or(f.Title, name), Body: f.Description}
@@ -253,7 +255,8 @@ func (f *field) parse(name string, schema []byte, text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var integer map[string]*int64 // a float would round a long id
+	// An integer is decoded as one, because a float would round a long id.
+	var integer map[string]*int64
 	if jsonio.Unmarshal(checked, &integer) == nil && integer[name] != nil {
 		return *integer[name], nil
 	}

@@ -107,7 +107,7 @@ func (v *view) directTools(s *Server) (tools []tool.Tool) {
 		}
 		schema, err := portable(t.schema())
 		if err != nil {
-			v.opts.Trouble(fmt.Errorf("%s is deferred: %w", t.Name, err))
+			v.opts.OnError(fmt.Errorf("%s is deferred: %w", t.Name, err))
 			continue
 		}
 		tools = append(tools, declaration(llm.ToolSpec{Name: t.Name, Description: t.description(), Parameters: schema}))

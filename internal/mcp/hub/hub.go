@@ -66,8 +66,8 @@ type Options struct {
 	Ask func(context.Context, pith.Question) (string, error)
 	// Open, if set, shows a web page.
 	Open func(page string)
-	// Trouble is called when a server fails or disconnects, but not twice in a row for the same reason.
-	Trouble func(error)
+	// OnError is called when a server fails or disconnects, but not twice in a row for the same reason.
+	OnError func(error)
 	// SignInHint, if set, is the command that signs in when a server's name is added.
 	SignInHint string
 }
@@ -126,7 +126,7 @@ func (s *Server) newClient() *client.Client {
 	config.Ended = func(err error) { // Connections end one at a time, so lastError needs no lock.
 		if err.Error() != lastError {
 			lastError = err.Error()
-			s.hub.opts.Trouble(s.Explain(err))
+			s.hub.opts.OnError(s.Explain(err))
 		}
 	}
 	return client.New(config)

@@ -38,7 +38,8 @@ func SameName(a, b string) bool {
 // identifier replaces everything but ASCII letters and digits with underscores.
 func identifier(text string) string {
 	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+		isLetter := ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z')
+		if isLetter || ('0' <= r && r <= '9') {
 			return r
 		}
 		return '_'

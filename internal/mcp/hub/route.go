@@ -24,7 +24,8 @@ func callTool() tool.Tool {
 	return tool.Tool{
 		Name:        CallName,
 		Description: "Run a tool that tool_search has found.",
-		Parameters:  []byte(`{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}`),
+		Parameters: []byte(`{"type":"object","properties":{"name":{"type":"string"},` +
+			`"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}`),
 	}
 }
 
@@ -34,7 +35,8 @@ var errNameless = errors.New("the call names no tool")
 // Small models begin with such a call, whatever they are told.
 func asQuery(name string, arguments json.RawMessage) json.RawMessage {
 	var object jsonio.Object
-	_ = jsonio.Unmarshal(arguments, &object) // an empty search lists the tools
+	// Unreadable arguments give an empty search, which lists the tools.
+	_ = jsonio.Unmarshal(arguments, &object)
 	words := strings.Fields(name)
 	for _, member := range object {
 		if member.Key != "query" && member.Key != "arguments" {

@@ -42,14 +42,16 @@ func (v *view) searchTool() tool.Tool {
 		}
 	}
 	return tool.Tool{
-		Name:        searchName,
-		Summary:     "Find the tools for " + strings.Join(servers, ", "),
-		Description: "Find more tools, for what your other tools cannot do. They come from: " + strings.Join(servers, ", ") + ". Then run one with tool_call.",
-		Parameters:  []byte(`{"type":"object","properties":{"query":{"type":"string","description":"Keywords for what you need"},"limit":{"type":"integer"}},"required":["query"]}`),
-		Run:         v.search,
-		ReadOnly:    true,
-		Harmless:    true,
-		Subject:     searchSubject,
+		Name:    searchName,
+		Summary: "Find the tools for " + strings.Join(servers, ", "),
+		Description: "Find more tools, for what your other tools cannot do. " +
+			"They come from: " + strings.Join(servers, ", ") + ". Then run one with tool_call.",
+		Parameters: []byte(`{"type":"object","properties":{"query":{"type":"string","description":"Keywords for what you need"},` +
+			`"limit":{"type":"integer"}},"required":["query"]}`),
+		Run:      v.search,
+		ReadOnly: true,
+		Harmless: true,
+		Subject:  searchSubject,
 	}
 }
 
@@ -172,8 +174,8 @@ func (v *view) describeMatches(matches []candidate, limit, room int) (parts []st
 			parts = append(parts, "About "+c.server.Name+": "+clip(strings.TrimSpace(c.server.Offer().Instructions), maxInstructions))
 		}
 	}
-	return append(parts, fmt.Sprintf(`Nothing has run yet. Next, call tool_call with the name of the tool that fits, as in: {"name": %q, "arguments": %s}`,
-		matches[0].Name, matches[0].example()))
+	const nextStep = `Nothing has run yet. Next, call tool_call with the name of the tool that fits, as in: {"name": %q, "arguments": %s}`
+	return append(parts, fmt.Sprintf(nextStep, matches[0].Name, matches[0].example()))
 }
 
 // example lists the required arguments, or all if none is required. Without an example,

@@ -18,24 +18,25 @@ import (
 const (
 	// renewalMargin keeps a request from starting with a token that is about to expire.
 	renewalMargin = 3 * time.Minute
-	// Google's tokens last for an hour.
-	gcloudToken, gcloudLifetime = "gcloud auth application-default print-access-token", 20 * time.Minute
+	// gcloudToken is the command that prints Google's token.
+	gcloudToken = "gcloud auth application-default print-access-token"
+	// gcloudLifetime is how long such a token is reused. It lasts for an hour.
+	gcloudLifetime = 20 * time.Minute
 )
 
-// access says how a provider's key came about.
+// access says where a provider's key came from.
 type access struct {
-	// env has the variables that are stored with the key, over the process's.
+	// env has the variables that are stored with the key, which override those of the process.
 	env config.Env
-	// signedIn is for an OAuth token, and ambient for Google's Application Default Credentials.
+	// signedIn says that the key is an OAuth token, and ambient that it is Google's Application Default Credentials.
 	signedIn, ambient bool
 	// onRequest says that the key may be meant for another program, so that the
 	// provider is used only when it is named.
 	onRequest bool
 }
 
-// grant gives s its key: from auth.json, else from what models.json has
-// configured, else from the environment.
-func (c *Catalog) grant(s *source, configured config.Provider) {
+// loadKey gives s its key: from auth.json, or else from models.json, or else from the environment.
+func (c *Catalog) loadKey(s *source, configured config.Provider) {
 	stored := c.User.Credential(s.ID)
 	key := configured.APIKey
 	bearer := configured.Bearer
@@ -69,27 +70,31 @@ func (c *Catalog) grant(s *source, configured config.Provider) {
 func (s *source) setKey(key config.Secret, bearer bool, how access) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.APIKey, s.Bearer, s.access = key, bearer, how
+	s.APIKey = key
+	s.Bearer = bearer
+	s.access = how
 }
 
-// spendKey gives [Options.APIKey] to one provider, so that no other sees it.
-func (c *Catalog) spendKey(s *source) {
+// assignAPIKey gives [Options.APIKey] to one provider, so that no other sees it.
+func (c *Catalog) assignAPIKey(s *source) {
 	if c.APIKey != "" && s != nil && cmp.Or(c.KeyOwner, s.ID) == s.ID {
 		key := config.LiteralSecret(c.APIKey)
 		key.Origin = "--api-key"
 		c.APIKey = ""
 		c.KeyOwner = s.ID
-		s.setKey(key, s.Bearer && !s.signedIn && !s.onRequest || s.ID == cloud.Copilot, access{env: s.env})
+		keepsBearer := s.Bearer && !s.signedIn && !s.onRequest
+		s.setKey(key, keepsBearer || s.ID == cloud.Copilot, access{env: s.env})
 	}
 }
 
-// resolve returns what gets one request in.
+// resolve returns the credentials for one request.
 func (s *source) resolve(ctx context.Context, headers map[string]config.Secret) (clients.Credentials, error) {
 	s.mu.Lock()
 	secret := s.APIKey
 	bearer := s.Bearer
 	s.mu.Unlock()
-	if secret.IsZero() && s.Cloud != nil && s.BaseURL == "" && len(s.Models) == 0 { // the user has signed out
+	signedOut := secret.IsZero() && s.Cloud != nil
+	if signedOut && s.BaseURL == "" && len(s.Models) == 0 {
 		return clients.Credentials{}, s.errNoKey()
 	}
 	key, err := secret.Resolve(ctx)
@@ -130,7 +135,7 @@ func (c *Catalog) accessToken(ctx context.Context, providerID string, margin tim
 	switch {
 	case err == nil, old.Access != "" && old.Lasts(0) && !errors.Is(err, config.ErrSignedOut):
 		return old.Access, nil
-	case oauth.Passing(err), ctx.Err() != nil:
+	case oauth.IsTransient(err), ctx.Err() != nil:
 		return "", err
 	}
 	return "", fmt.Errorf("cannot renew the sign-in to %s (%w); run /login %[1]s, or pith auth login %[1]s", providerID, err)

@@ -98,7 +98,8 @@ func (c *Catalog) account(s *source) Account {
 	client := c.oauthClient(s.ID)
 	a.SignInWith = client.Account
 	if client.Account != "" && client.NeedsClientID() {
-		a.NoSignIn = fmt.Errorf(`%s offers no client id to other programs, so a sign-in needs that of an app of your own. Put it in %s: {"signIn": {%q: {"clientId": "..."}}}`,
+		a.NoSignIn = fmt.Errorf(`%s offers no client id to other programs, so a sign-in needs that of an app of your own. `+
+			`Put it in %s: {"signIn": {%q: {"clientId": "..."}}}`,
 			client.Account, filepath.Join(c.User.Dir, "settings.json"), s.ID)
 	}
 	return a
@@ -150,7 +151,7 @@ func (a Account) SaveKey(ctx context.Context, key string, variables []Variable) 
 	if err := a.catalog.User.SaveKey(ctx, a.ID, key, values); err != nil {
 		return fmt.Errorf("nothing is stored: %w", err)
 	}
-	return a.regrant()
+	return a.reloadKey()
 }
 
 // SignIn gets a token, stores it, and puts it to use.
@@ -176,7 +177,7 @@ func (a Account) SignIn(ctx context.Context, ui oauth.UI) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot sign in to %s: %w", a.ID, err)
 	}
-	return a.regrant()
+	return a.reloadKey()
 }
 
 // Forget removes the stored credentials.
@@ -184,12 +185,12 @@ func (a Account) Forget(ctx context.Context) error {
 	if err := a.catalog.User.Forget(ctx, a.ID); err != nil {
 		return err
 	}
-	return a.regrant()
+	return a.reloadKey()
 }
 
-// regrant follows a change of auth.json. Open clients get the new key. A cloud
-// provider's models are read anew, since they and their address depend on it.
-func (a Account) regrant() error {
+// reloadKey applies a change of auth.json. Open clients get the new key. A cloud provider's models are read again, since they and
+// their address depend on the key.
+func (a Account) reloadKey() error {
 	c := a.catalog
 	s := a.source
 	providers, _, err := c.User.Providers(nil)
@@ -202,7 +203,7 @@ func (a Account) regrant() error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.grant(s, configured)
+	c.loadKey(s, configured)
 	if s.Cloud != nil {
 		s.entries = nil
 		s.loaded = false

@@ -54,16 +54,17 @@ type Catalog struct {
 	sources []*source
 	// own has a source for each model of [Own]. They come after all others, and do not count as configured.
 	own []*source
-	// clouds are the built-in providers, once they are needed. Changes are what models.json says of them.
-	clouds  []*source
+	// clouds are the built-in providers, once they are needed.
+	clouds []*source
+	// changes are what models.json says of the built-in providers.
 	changes []config.Provider
 	// localMissing says that a model on a server of the user's was wanted, and is not there.
 	localMissing bool
 	// unusable names the configured models whose API pith does not speak.
 	unusable []llm.Model
-	// strangers are servers that were found, and that nobody has approved.
-	strangers []server.Found
-	searched  bool
+	// unapproved are servers that were found, and that nobody has approved.
+	unapproved []server.Found
+	searched   bool
 }
 
 // source is a provider with the models that are known of it so far.
@@ -109,7 +110,8 @@ func (c *Catalog) withLlamaFromEnv(providers []config.Provider) ([]config.Provid
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, errors.New("LLAMA_BASE_URL is not a server's address; set it to one such as http://127.0.0.1:8080")
 	}
 	llama := config.Provider{ID: string(server.LlamaCpp), API: llm.APIChatCompletions}

@@ -19,7 +19,7 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 		return "", fmt.Errorf("%s: %w", model, err)
 	}
 	if e.server == nil {
-		if err := c.reach(ctx, e); err != nil {
+		if err := c.checkReachable(ctx, e); err != nil {
 			return "", c.WithRemedy(fmt.Errorf("%s: %w", model, err), model.Provider)
 		}
 		return fmt.Sprintf("%s; its credentials are not tried on the provider", model), nil
@@ -28,7 +28,8 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 	failure, ok := errors.AsType[*llm.Error](err)
 	if ok && failure.Status == http.StatusNotFound && strings.HasSuffix(e.server.BaseURL(), "/v1") {
 		return fmt.Sprintf("%s at %s, which answers, but lists no models", model, e.source.address()), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", c.WithRemedy(fmt.Errorf("%s: %w", model, err), model.Provider)
 	}
 	if len(info.Models) > 0 && info.Offer(model.ID).ID == "" {
@@ -43,14 +44,14 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 		return state + "; the server does not tell its window", nil
 	}
 	state += fmt.Sprintf(", with a window of %d tokens", window)
-	if window < chat.Cramped {
+	if window < chat.SmallWindow {
 		return "", fmt.Errorf("%s, which is too small for most work. %s", state, windowRemedy(info.Kind.Traits()))
 	}
 	return state, nil
 }
 
-// reach fails unless something answers at an address of the user's own, if only with a refusal.
-func (c *Catalog) reach(ctx context.Context, e *Entry) error {
+// checkReachable fails unless something answers at the address of a server of the user's. A refusal counts as an answer.
+func (c *Catalog) checkReachable(ctx context.Context, e *Entry) error {
 	if e.source.Cloud != nil {
 		return nil
 	}

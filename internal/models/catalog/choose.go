@@ -19,11 +19,11 @@ type Choice struct {
 	Thinking llm.ThinkingLevel
 }
 
-// await lists a provider's models, or all, until pick finds one. It waits for
-// servers that are down or loading, after it has called stalled, if that is not nil.
+// await lists a provider's models, or all models, until pick finds one. It waits for servers that are down or loading. Before the
+// first wait it calls stalled, unless that is nil.
 func (c *Catalog) await(ctx context.Context, provider string, pick func([]*Entry) *Entry, stalled func()) (*Entry, error) {
 	var tries retry.Tries
-	for ; ; stalled = nil {
+	for {
 		entries, err := c.list(ctx, provider)
 		if entry := pick(entries); entry != nil {
 			return entry, nil
@@ -31,6 +31,7 @@ func (c *Catalog) await(ctx context.Context, provider string, pick func([]*Entry
 		if err != nil && stalled != nil {
 			stalled()
 		}
+		stalled = nil
 		delay, again := tries.Next(c.Retry, err)
 		if !again {
 			return nil, err
@@ -65,10 +66,9 @@ func (c *Catalog) Exact(ctx context.Context, provider, id string) (*Entry, error
 	return entry, err
 }
 
-// First returns the model to use when none is named: the first of the first
-// provider that is up, passing over those that cannot call tools. The server at
-// LLAMA_BASE_URL is waited for. The cloud is for those who have no server: it
-// never stands in for one.
+// First returns the model to use when none is named: the first model that can call tools, of the first provider that is up. It waits
+// for the server at LLAMA_BASE_URL. A cloud provider is chosen only for a user who has no server, and never because a server is
+// down.
 func (c *Catalog) First(ctx context.Context) (*Entry, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

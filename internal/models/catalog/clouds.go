@@ -30,7 +30,7 @@ func (c *Catalog) allClouds() []*source {
 			s.Provider = c.changes[at]
 		}
 		s.Name = p.Name
-		c.grant(s, s.Provider)
+		c.loadKey(s, s.Provider)
 		c.clouds = append(c.clouds, s)
 	}
 	return c.clouds
@@ -84,13 +84,13 @@ func (c *Catalog) offered(s *source, named ...string) []*Entry {
 		s.add(s.Cloud.Models(s.env)...)
 	}
 	for _, name := range named {
-		s.recall(name)
+		s.addRetired(name)
 	}
 	return s.entries
 }
 
-// recall adds the retired models that a pattern means: the one with that id, or those that fit it if no listed model does.
-func (s *source) recall(text string) {
+// addRetired adds the retired models that a pattern means: the one with that id, or those that fit it if no listed model does.
+func (s *source) addRetired(text string) {
 	p := parsePattern(text)
 	withoutProvider := parsePattern(strings.TrimPrefix(text, s.ID+"/"))
 	if p.exact(s.entries) != nil || withoutProvider.exact(s.entries) != nil {
@@ -150,8 +150,8 @@ func (c *Catalog) guess(s *source, id string) *Entry {
 	return entry
 }
 
-// place completes a cloud model with what depends on the credentials.
-func (s *source) place(model llm.Model) (_ llm.Model, err error) {
+// withAddress completes a cloud model with its address and the other fields that depend on the credentials.
+func (s *source) withAddress(model llm.Model) (_ llm.Model, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ambient && model.BaseURL == "" {
@@ -159,7 +159,8 @@ func (s *source) place(model llm.Model) (_ llm.Model, err error) {
 	} else {
 		model.BaseURL, err = s.Cloud.Address(model, s.env)
 	}
-	if s.signedIn && s.ID == "openai" { // a ChatGPT plan has no prices, and refuses these fields
+	// A ChatGPT plan has no prices, and refuses these fields.
+	if s.signedIn && s.ID == "openai" {
 		compat := map[string]json.RawMessage{
 			"supportsMaxOutputTokens":    []byte("false"),
 			"supportsLongCacheRetention": []byte("false"),
@@ -181,7 +182,7 @@ func (s *source) notReady() error {
 	if s.APIKey.IsZero() && address == "" {
 		return s.errNoKey()
 	}
-	if _, err := s.place(llm.Model{BaseURL: address}); err != nil {
+	if _, err := s.withAddress(llm.Model{BaseURL: address}); err != nil {
 		return fmt.Errorf("%s has no address: %w", s.ID, err)
 	}
 	return nil

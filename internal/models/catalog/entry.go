@@ -22,7 +22,7 @@ import (
 type Entry struct {
 	model  config.Model
 	source *source
-	// described says that the model's abilities are known, or configured.
+	// described says that the model's abilities are known or configured, and toolless that it cannot call tools.
 	described, toolless bool
 	server              *server.Server
 	client              llm.Provider
@@ -34,7 +34,8 @@ type Entry struct {
 func (e *Entry) Model() llm.Model {
 	model := e.model.Model
 	if e.source.Cloud != nil {
-		model, _ = e.source.place(model) // one that has no address is not offered
+		// A model that has no address is never offered.
+		model, _ = e.source.withAddress(model)
 	}
 	if s := cmp.Or(e.server, e.source.server); s != nil {
 		model.ContextWindow = model.Window(chat.New(s))
@@ -68,7 +69,7 @@ func (e *Entry) offerLevels(thinking server.Thinking) {
 func (c *Catalog) Open(ctx context.Context, e *Entry) (llm.Model, llm.Provider) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.spendKey(e.source)
+	c.assignAPIKey(e.source)
 	if e.client == nil {
 		c.shareFiles(e.source.server)
 		e.describe(ctx)
@@ -99,7 +100,7 @@ func (c *Catalog) connect(ctx context.Context, e *Entry) llm.Provider {
 	default:
 		client, err := clients.New(e.model.API, c.endpoint(e))
 		if err != nil {
-			return refusing{err}
+			return unsupportedAPI{err}
 		}
 		return client
 	}
@@ -134,10 +135,10 @@ func (e *Entry) Credentials(ctx context.Context) (string, http.Header, error) {
 	return resolved.APIKey, resolved.Header, err
 }
 
-// refusing stands in for the client of an API that pith does not speak.
-type refusing struct{ err error }
+// unsupportedAPI stands in for the client of an API that pith does not speak.
+type unsupportedAPI struct{ err error }
 
-func (r refusing) Stream(context.Context, *llm.Request, func(llm.Delta)) (*llm.Message, error) {
+func (r unsupportedAPI) Stream(context.Context, *llm.Request, func(llm.Delta)) (*llm.Message, error) {
 	return nil, r.err
 }
 
@@ -156,7 +157,8 @@ func (e *Entry) announcement() string {
 // has failed to be, or ctx ends.
 func (e *Entry) AwaitServer(ctx context.Context) {
 	if e.server != nil {
-		_, _ = e.server.Recognize(ctx) // what is not known stays at its default
+		// If this fails, what is not known stays at its default.
+		_, _ = e.server.Recognize(ctx)
 	}
 }
 

@@ -34,9 +34,9 @@ func (p pattern) exact(entries []*Entry) *Entry {
 	return cmp.Or(withID(entries, p.whole), first(entries, func(e *Entry) bool { return strings.EqualFold(e.model.ID, p.name) }))
 }
 
-// find prefers the exact model. Of a server's others it takes the first, since
-// the loaded ones lead. Of a cloud's it takes the one that has this name after its
-// maker's, else the default, else the latest.
+// find returns the model that fits best, which is the exact one if there is one. Among a server's other matches it takes the first,
+// since the loaded models come first. Among a cloud provider's it takes the one that has this name after its maker's name, or else
+// the default, or else the latest.
 func (p pattern) find(entries []*Entry) *Entry {
 	near := slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !e.Resembles(p.name) })
 	if exact := p.exact(entries); exact != nil || len(near) == 0 {
@@ -71,7 +71,8 @@ func recency(id string) string {
 }
 
 func (p pattern) choice(e *Entry) Choice {
-	if e.model.ID == p.whole { // the suffix was part of the id
+	// If the id is the whole pattern, the suffix was a part of the id, and not a level.
+	if e.model.ID == p.whole {
 		return Choice{Entry: e}
 	}
 	return Choice{e, p.level}
@@ -130,7 +131,8 @@ func (c *Catalog) Match(ctx context.Context, provider, text string) (Choice, err
 // matchLocal returns neither a model nor an error if the user's servers have no such model.
 func (c *Catalog) matchLocal(ctx context.Context, provider, text string, stalled func()) (Choice, error) {
 	c.search(ctx)
-	if before, after, ok := strings.Cut(text, "/"); ok && c.source(before) != nil && (provider == "" || provider == before) {
+	before, after, hasSlash := strings.Cut(text, "/")
+	if hasSlash && c.source(before) != nil && (provider == "" || provider == before) {
 		if withID(c.known(provider), text) == nil {
 			provider = before
 			text = after
@@ -147,9 +149,9 @@ func (c *Catalog) matchLocal(ctx context.Context, provider, text string, stalled
 		return Choice{}, c.errNoProvider(provider)
 	}
 	if len(c.sources) == 1 {
-		c.spendKey(c.sources[0])
+		c.assignAPIKey(c.sources[0])
 	}
-	c.spendKey(s)
+	c.assignAPIKey(s)
 	if entry := p.exact(c.known(provider)); entry != nil {
 		return p.choice(entry), nil
 	}
@@ -181,7 +183,8 @@ func (c *Catalog) matchCloud(ctx context.Context, text string) (Choice, error) {
 	if entry != nil {
 		return p.choice(c.announced(entry)), nil
 	}
-	if id, _, ok := strings.Cut(text, "/"); ok && (cloud.Find(id) != nil || cloud.Lacking(id) != "") {
+	id, _, hasSlash := strings.Cut(text, "/")
+	if hasSlash && (cloud.Find(id) != nil || cloud.Lacking(id) != "") {
 		return Choice{}, c.errNoProvider(id)
 	}
 	if len(c.sources)+len(c.own)+len(c.readyClouds()) == 0 {
@@ -192,7 +195,7 @@ func (c *Catalog) matchCloud(ctx context.Context, text string) (Choice, error) {
 
 // matchAt returns a model of one cloud provider, even if the catalogue lacks it.
 func (c *Catalog) matchAt(ctx context.Context, s *source, text string) (Choice, error) {
-	c.spendKey(s)
+	c.assignAPIKey(s)
 	if err := s.notReady(); err != nil {
 		return Choice{}, err
 	}
@@ -260,10 +263,11 @@ func (c *Catalog) Scope(ctx context.Context, patterns []string) []Choice {
 	return scope
 }
 
-// scopeInCloud keeps to what a named provider has, unless the pattern is sure to be no model of the user's.
+// scopeInCloud returns the cloud's models for a pattern. Unless it is sure that the pattern means no model of the user's, it looks
+// only at a provider that the pattern names.
 func (c *Catalog) scopeInCloud(ctx context.Context, p pattern, sure bool) []*Entry {
 	named, id := c.cloudPrefix(p.name)
-	c.spendKey(named)
+	c.assignAPIKey(named)
 	if named != nil && named.notReady() == nil {
 		matches := p.all(c.cloudModels(ctx, named, p.name))
 		if len(matches) == 0 && sure && !strings.ContainsAny(id, "*?[") {

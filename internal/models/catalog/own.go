@@ -63,14 +63,14 @@ func (c *Catalog) matchOwn(provider, pattern string) (Choice, bool) {
 	return Choice{entry, level}, entry != nil
 }
 
-// SplitThinking parts a pattern from the ":level" that it may end in.
+// SplitThinking splits a pattern from the ":level" that it may end in.
 func SplitThinking(pattern string) (string, llm.ThinkingLevel) {
 	p := parsePattern(pattern)
 	return p.name, p.level
 }
 
-// Meet learns what a model of pith's own can do, now that its server is ready.
-func (c *Catalog) Meet(ctx context.Context, e *Entry) error {
+// DescribeOwn learns what a model of pith's own can do, now that its server is ready.
+func (c *Catalog) DescribeOwn(ctx context.Context, e *Entry) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e.client != nil {
@@ -83,7 +83,8 @@ func (c *Catalog) Meet(ctx context.Context, e *Entry) error {
 	}
 	e.described = false
 	e.describe(ctx)
-	e.server, e.client = s, c.chatClient(s)
+	e.server = s
+	e.client = c.chatClient(s)
 	c.Notify(fmt.Sprintf("Running %s here, with a window of %d tokens.", e.model, e.Model().ContextWindow))
 	return nil
 }

@@ -50,7 +50,8 @@ func (c *Catalog) WithRemedy(err error, provider string) error {
 		address = "LLAMA_BASE_URL"
 		key = "LLAMA_API_KEY"
 	}
-	switch failure, failed := errors.AsType[*llm.Error](err); {
+	failure, failed := errors.AsType[*llm.Error](err)
+	switch {
 	case !failed && provider == "":
 		return err
 	case server.Refused(err):

@@ -26,17 +26,18 @@ func (c *Catalog) search(ctx context.Context) {
 		case c.User.ServerApproved(found.BaseURL(), found.Owner):
 			c.addFound(found)
 		case found.Mine():
-			_ = c.User.ApproveServer(found.BaseURL(), found.Owner) // for HasServers; a read-only home must not stop the run
+			// The approval is stored for HasServers. A read-only home must not stop the run.
+			_ = c.User.ApproveServer(found.BaseURL(), found.Owner)
 			c.addFound(found)
 		default:
-			c.strangers = append(c.strangers, found)
+			c.unapproved = append(c.unapproved, found)
 		}
 	}
 	if len(c.sources) > 0 || c.Confirm == nil {
 		return
 	}
-	for _, found := range c.strangers {
-		if c.Confirm(ctx, describeStranger(found)+" It would see your code and choose the commands that pith runs. Use it from now on?") {
+	for _, found := range c.unapproved {
+		if c.Confirm(ctx, describeFound(found)+" It would see your code and choose the commands that pith runs. Use it from now on?") {
 			if err := c.User.ApproveServer(found.BaseURL(), found.Owner); err != nil {
 				c.Notify("Your answer holds for this run only: " + err.Error())
 			}
@@ -76,7 +77,7 @@ func portOf(address string) string {
 	return u.Port()
 }
 
-func describeStranger(found server.Found) string {
+func describeFound(found server.Found) string {
 	owner := "a user whom this system does not name"
 	if found.Owner != server.UnknownOwner {
 		owner = "user " + strconv.Itoa(found.Owner)
@@ -93,7 +94,7 @@ func Approve(ctx context.Context, u *config.User, port int) (description string,
 	if len(found) == 0 {
 		return "", fmt.Errorf("no model server answers on 127.0.0.1:%d", port)
 	}
-	return describeStranger(found[0]), u.ApproveServer(found[0].BaseURL(), found[0].Owner)
+	return describeFound(found[0]), u.ApproveServer(found[0].BaseURL(), found[0].Owner)
 }
 
 // ErrNoModel returns the error that says how to get a model.
@@ -103,8 +104,8 @@ func (c *Catalog) ErrNoModel() error {
 		fmt.Fprintf(&b, "%s\n", errUnusable(c.unusable[0]))
 	}
 	b.WriteString("Run pith in a terminal, and it sets one up. Or have it download and run one:\n  pith --model hf:unsloth/Qwen3.5-9B-MTP-GGUF ...\n")
-	for _, found := range c.strangers {
-		fmt.Fprintf(&b, "%s To use it from now on: pith trust --port %s\n", describeStranger(found), portOf(found.BaseURL()))
+	for _, found := range c.unapproved {
+		fmt.Fprintf(&b, "%s To use it from now on: pith trust --port %s\n", describeFound(found), portOf(found.BaseURL()))
 	}
 	ports := strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Ports), "[]"), " ", ", ")
 	fmt.Fprintf(&b, "Or start a local server, and pith finds it (ports %s). For example:\n", ports)

@@ -55,8 +55,9 @@ func (p *Provider) List(ctx context.Context, s *server.Server) ([]llm.Model, err
 }
 
 func fetchListings(ctx context.Context, s *server.Server) ([]listing, error) {
-	const patience, maxAnswer = 10 * time.Second, 16 << 20
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 10 * time.Second
+	const maxAnswer = 16 << 20
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	req, err := s.NewRequest(ctx, http.MethodGet, "models")
 	if err != nil {
@@ -74,7 +75,8 @@ func fetchListings(ctx context.Context, s *server.Server) ([]listing, error) {
 	var list struct {
 		Data []listing `json:"data"`
 	}
-	if jsonio.Unmarshal(data, &list) != nil && jsonio.Unmarshal(data, &list.Data) != nil { // Together's list is bare
+	// Together sends the list alone, without an object around it.
+	if jsonio.Unmarshal(data, &list) != nil && jsonio.Unmarshal(data, &list.Data) != nil {
 		return nil, errors.New("the answer is no list of models")
 	}
 	return list.Data, nil

@@ -15,8 +15,7 @@ type Provider struct {
 	// KeyVar is the variable that holds the API key. BearerVar holds a token that
 	// is sent as a bearer token, whatever the API.
 	KeyVar, BearerVar string
-	// SharedVar says that people set KeyVar for other ends, so it is no wish to
-	// send code here.
+	// SharedVar says that people set KeyVar for other purposes too, so it does not show that they want to send code here.
 	SharedVar bool
 	// KeyHeader, if set, takes the key as a bearer token, in place of the API's header.
 	KeyHeader string

@@ -74,7 +74,8 @@ func (h *Hub) Find(ctx context.Context, ref Ref, preferred ...string) (Weights, 
 	}
 	models, drafts := separate(group(ref.Repo, files))
 	if len(models) == 0 && len(drafts) > 0 {
-		return Weights{}, fmt.Errorf("%s has only drafts, such as %s, which cannot answer alone; name the repository of their model", ref.Repo, drafts[0].Name)
+		return Weights{}, fmt.Errorf("%s has only drafts, such as %s, which cannot answer alone; "+
+			"name the repository of their model", ref.Repo, drafts[0].Name)
 	}
 	if len(models) == 0 {
 		return Weights{}, fmt.Errorf("%s has no model in GGUF, the format of llama.cpp; look for a repository such as %[1]s-GGUF", ref.Repo)
@@ -101,7 +102,8 @@ func (h *Hub) checkListing(w Weights) error {
 		return fmt.Errorf("%s has only %d of the %d files of %s; choose another quant", w.Repo, len(w.Files), shards, w.Name)
 	}
 	for _, file := range w.Files {
-		if sum, err := hex.DecodeString(file.SHA256); err != nil || len(sum) != sha256.Size || file.Size <= 0 {
+		sum, err := hex.DecodeString(file.SHA256)
+		if err != nil || len(sum) != sha256.Size || file.Size <= 0 {
 			return fmt.Errorf("%s gives no checksum for %s. If the model is gated, %s", h.Host(), file.Path, h.accessHint(w.Repo))
 		}
 	}
@@ -150,7 +152,8 @@ func choose(models []Weights, ref Ref, preferred []string) (Weights, error) {
 	for _, quant := range quants {
 		word := regexp.MustCompile(`(?i)(^|[-._])` + regexp.QuoteMeta(quant) + `($|[-.]|_[a-z]{3})`)
 		matches := slices.DeleteFunc(slices.Clone(models), func(w Weights) bool { return !word.MatchString(w.Name) })
-		if len(matches) > 0 { // Q4_K_M means that, sooner than UD-Q4_K_M
+		// The shortest name wins, so that Q4_K_M means Q4_K_M and not UD-Q4_K_M.
+		if len(matches) > 0 {
 			return slices.MinFunc(matches, func(a, b Weights) int { return len(a.Name) - len(b.Name) }), nil
 		}
 	}

@@ -32,8 +32,10 @@ type Hub struct {
 	client       http.Client
 	// cache is where Hugging Face's own tools and llama.cpp keep their downloads.
 	cache string
-	// patience is how long the hub may be silent, and pause the first wait after a failure.
-	patience, pause time.Duration
+	// timeout is how long the hub may be silent.
+	timeout time.Duration
+	// pause is the first wait after a failure.
+	pause time.Duration
 }
 
 // New takes the hub's address, token and cache from the variables that Hugging
@@ -49,7 +51,7 @@ func New(env func(string) string, home string, client *http.Client) (*Hub, error
 		token:    vars.token(),
 		cache:    vars.cache(),
 		client:   *client,
-		patience: time.Minute,
+		timeout:  time.Minute,
 		pause:    time.Second,
 	}
 	h.client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
@@ -103,7 +105,8 @@ func (h *Hub) get(ctx context.Context, repo string, target *url.URL, offset int6
 		h.tokenRefused.Store(true)
 		resp, err := h.get(ctx, repo, target, offset)
 		if err == nil {
-			h.notify(fmt.Sprintf("%s refuses the token in %s, so pith goes on without it. For private and gated models, %s.", h.Host(), h.token.origin, h.token.remedy))
+			h.notify(fmt.Sprintf("%s refuses the token in %s, so pith goes on without it. For private and gated models, %s.",
+				h.Host(), h.token.origin, h.token.remedy))
 		}
 		return resp, err
 	}
@@ -112,13 +115,14 @@ func (h *Hub) get(ctx context.Context, repo string, target *url.URL, offset int6
 
 // list returns the files of a repository's main branch.
 func (h *Hub) list(ctx context.Context, repo string) ([]File, error) {
-	const mostPages = 1000
+	const maxPages = 1000
 	page := h.endpoint.JoinPath("api/models", repo, "tree/main")
 	page.RawQuery = "recursive=true"
 	var files []File
 	var tries retry.Tries
-	for pages := 0; page != nil; {
-		if pages == mostPages {
+	pages := 0
+	for page != nil {
+		if pages == maxPages {
 			return nil, fmt.Errorf("%s lists the files of %s without end; check HF_ENDPOINT", h.Host(), repo)
 		}
 		more, next, err := h.listPage(ctx, repo, page)
@@ -140,7 +144,7 @@ func (h *Hub) list(ctx context.Context, repo string) ([]File, error) {
 }
 
 func (h *Hub) listPage(ctx context.Context, repo string, page *url.URL) (files []File, next *url.URL, err error) {
-	ctx, cancel := context.WithTimeout(ctx, h.patience)
+	ctx, cancel := context.WithTimeout(ctx, h.timeout)
 	defer cancel()
 	resp, err := h.get(ctx, repo, page, 0)
 	if err != nil {

@@ -118,7 +118,7 @@ func busy(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusSer
 func TestDownloadOutlastsABadConnection(t *testing.T) {
 	h, served := start(t, "m.gguf")
 	w := find(t, h)
-	h.patience = 500 * time.Millisecond
+	h.timeout = 500 * time.Millisecond
 	// The second and the last of these ignore the range.
 	served.Upset(sends(content[:5]), Stall([]byte(content[:9])), busy, sends(content[:2]))
 	path, err := h.Download(t.Context(), w, t.TempDir(), quietly)

@@ -122,9 +122,11 @@ func (h *Hub) Download(ctx context.Context, w Weights, dir string, progress Prog
 	lock := flock.New(filepath.Join(dir, ".lock"))
 	defer lock.Close()
 	for {
-		if locked, err := lock.TryLock(); err != nil {
+		locked, err := lock.TryLock()
+		if err != nil {
 			return "", fmt.Errorf("cannot lock %s: %w", dir, err)
-		} else if locked {
+		}
+		if locked {
 			break
 		}
 		progress(Waiting, w.Size()-w.Missing(dir))
@@ -175,14 +177,16 @@ func (t *transfer) complete(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err = t.check(ctx, partial); err == nil {
-		err = t.persist(ctx, out)
+	err = t.check(ctx, partial)
+	if err == nil {
+		err = t.fetchWithRetries(ctx, out)
 	}
 	if err := errors.Join(err, out.Sync(), out.Close()); err != nil {
 		return err
 	}
 	if !t.intact() {
-		return errors.Join(fmt.Errorf("%s does not have the checksum that %s gives, so it is deleted; try again", t.Path, t.hub.Host()), os.Remove(partial))
+		mismatch := fmt.Errorf("%s does not have the checksum that %s gives, so it is deleted; try again", t.Path, t.hub.Host())
+		return errors.Join(mismatch, os.Remove(partial))
 	}
 	// A different file under this name is the user's own, or a version that the hub may no longer have.
 	if err := os.Rename(path, path+time.Now().Format(".replaced-2006-01-02T15-04-05")); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -217,8 +221,8 @@ func (t *transfer) count(phase Phase, p []byte) {
 	t.report(phase, t.done)
 }
 
-// persist fetches the rest, over as many connections as make headway.
-func (t *transfer) persist(ctx context.Context, out io.Writer) error {
+// fetchWithRetries fetches the rest of the file, and reconnects for as long as that makes progress.
+func (t *transfer) fetchWithRetries(ctx context.Context, out io.Writer) error {
 	var tries retry.Tries
 	for t.done < t.Size {
 		before := t.done
@@ -239,22 +243,24 @@ func (t *transfer) persist(ctx context.Context, out io.Writer) error {
 func (t *transfer) fetch(ctx context.Context, out io.Writer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(t.hub.patience, func() { cancel(errors.New("the connection went silent")) })
+	silence := time.AfterFunc(t.hub.timeout, func() { cancel(errors.New("the connection went silent")) })
 	defer silence.Stop()
-	target := *t.hub.endpoint // JoinPath would take a % in the file's name for an escape
+	// The path is set by hand, because JoinPath would take a % in the file's name for an escape.
+	target := *t.hub.endpoint
 	target.Path = strings.TrimSuffix(target.Path, "/") + "/" + t.repo + "/resolve/main/" + t.Path
 	resp, err := t.hub.get(ctx, t.repo, &target, t.done)
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
-	skip := t.done // a server may ignore the range
+	// A server may ignore the range, and send the bytes that are here already.
+	skip := t.done
 	if resp.StatusCode == http.StatusPartialContent {
 		skip = 0
 	}
 	var diskErr error
 	_, err = io.CopyN(writerFunc(func(p []byte) (int, error) {
-		silence.Reset(t.hub.patience)
+		silence.Reset(t.hub.timeout)
 		known := min(skip, int64(len(p)))
 		skip -= known
 		var n int

@@ -15,8 +15,8 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// longestWait is twice the window in which the hub counts requests.
-const longestWait = 10 * time.Minute
+// maxWait is twice the window in which the hub counts requests.
+const maxWait = 10 * time.Minute
 
 // failure explains a response that is no success. The error is transient if another try may help.
 func (h *Hub) failure(repo string, resp *http.Response) error {
@@ -26,7 +26,8 @@ func (h *Hub) failure(repo string, resp *http.Response) error {
 	if reason != "" {
 		answer += fmt.Sprintf(" (%.300q)", reason)
 	}
-	switch code := resp.Header.Get("X-Error-Code"); {
+	code := resp.Header.Get("X-Error-Code")
+	switch {
 	case code == "GatedRepo":
 		return fmt.Errorf("%s: the model is gated; %s", answer, h.accessHint(repo))
 	case code == "EgressLimitReached":
@@ -40,7 +41,7 @@ func (h *Hub) failure(repo string, resp *http.Response) error {
 		return fmt.Errorf("%s; try again later", answer)
 	}
 	wait := askedWait(resp)
-	if wait > longestWait {
+	if wait > maxWait {
 		return fmt.Errorf("%s; try again in %s", answer, plain.Duration(wait))
 	}
 	return &llm.Error{Kind: llm.Transient, Status: status, RetryAfter: wait, Message: answer + "; try again later"}

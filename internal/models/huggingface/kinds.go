@@ -52,7 +52,8 @@ func kindOf(word string) string {
 // draftKind returns "mtp", "dspark", "dflash" or "eagle3" if the name of a file shows it to be a draft, and otherwise "".
 func draftKind(name string) string {
 	for i, word := range words(path.Base(name)) {
-		if kind := kindOf(word); kind != "" && (i == 0 || !slices.Contains(hints, word)) {
+		kind := kindOf(word)
+		if kind != "" && (i == 0 || !slices.Contains(hints, word)) {
 			return kind
 		}
 	}
@@ -113,7 +114,7 @@ func chooseDraft(model Weights, drafts []Weights) *Weights {
 	if at := quantPattern().FindStringIndex(name); at != nil {
 		name = strings.TrimSuffix(name[:at[0]], "-ud")
 	}
-	strangeness := func(draft Weights) int {
+	nameMismatch := func(draft Weights) int {
 		if strings.Contains(strings.ToLower(draft.Name), name) {
 			return 0
 		}
@@ -122,7 +123,7 @@ func chooseDraft(model Weights, drafts []Weights) *Weights {
 	distance := func(draft Weights) float64 { return math.Abs(float64(quantBits(draft.Name) - quantBits(model.Name))) }
 	best := slices.MinFunc(drafts, func(a, b Weights) int {
 		return cmp.Or(
-			cmp.Compare(strangeness(a), strangeness(b)),
+			cmp.Compare(nameMismatch(a), nameMismatch(b)),
 			cmp.Compare(a.draftRank(), b.draftRank()),
 			cmp.Compare(distance(a), distance(b)),
 			cmp.Compare(a.Size(), b.Size()),

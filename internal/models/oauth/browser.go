@@ -35,12 +35,15 @@ func (c Client) signInByBrowser(ctx context.Context, ui UI) (Token, error) {
 			return Token{}, fmt.Errorf("cannot listen for the browser: %w", err)
 		}
 	}
-	a := attempt{c, rand.Text() + rand.Text(), rand.Text(), url.URL{
-		Scheme: "http",
-		Host:   listener.Addr().String(),
-		Path:   "/auth/callback",
-	}, c.Registers}
-	if c.IssuesKey { // such a server returns no state, so the path has it
+	a := attempt{
+		Client:       c,
+		verifier:     rand.Text() + rand.Text(),
+		state:        rand.Text(),
+		redirect:     url.URL{Scheme: "http", Host: listener.Addr().String(), Path: "/auth/callback"},
+		wholeAddress: c.Registers,
+	}
+	// Such a server returns no state, so the path carries it.
+	if c.IssuesKey {
 		a.redirect.Path += "/" + a.state
 	}
 	outcome, err := a.await(ctx, listener, a.page(), ui)
@@ -79,7 +82,7 @@ func (a attempt) page() string {
 // await returns the query that the server sent the browser back with, from the
 // browser or from the user, whoever is first.
 func (a attempt) await(ctx context.Context, listener net.Listener, page string, ui UI) (url.Values, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTooLate)
+	ctx, cancel := context.WithTimeoutCause(ctx, signInTimeout, errTooLate)
 	defer cancel()
 	arrived := make(chan url.Values, 1)
 	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
@@ -95,11 +98,13 @@ func (a attempt) await(ctx context.Context, listener net.Listener, page string, 
 		default:
 		}
 	})
-	go func() { _ = server.Serve(listener) }() // without it, pasting still works
+	// If the server fails, the user can still paste the address.
+	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
 
 	ui.Visit(page, "")
-	for problem := ""; ctx.Err() == nil; {
+	problem := ""
+	for ctx.Err() == nil {
 		text, err := ui.Paste(ctx, problem)
 		var outcome url.Values
 		switch {
@@ -127,19 +132,23 @@ func showText(w http.ResponseWriter, status int, text string) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.Header().Set("Content-Length", strconv.Itoa(len(text)))
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, text) // a browser that has left needs no page
+	// A browser that has left needs no page.
+	_, _ = io.WriteString(w, text)
 	_ = http.NewResponseController(w).Flush()
 }
 
 // owns reports whether an address is the server's answer to this attempt.
 func (a attempt) owns(u *url.URL) bool {
 	query := u.Query()
-	return u.Path == a.redirect.Path && (a.IssuesKey || query.Get("state") == a.state) && (query.Has("code") || query.Has("error"))
+	stateMatches := a.IssuesKey || query.Get("state") == a.state
+	hasOutcome := query.Has("code") || query.Has("error")
+	return u.Path == a.redirect.Path && stateMatches && hasOutcome
 }
 
 func (a attempt) readPasted(text string) (outcome url.Values, problem string) {
 	u, err := url.Parse(text)
-	switch isAddress := err == nil && u.Host != ""; {
+	isAddress := err == nil && u.Host != ""
+	switch {
 	case isAddress && a.owns(u):
 		return u.Query(), ""
 	case isAddress:

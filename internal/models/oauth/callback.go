@@ -37,5 +37,5 @@ func (c *Callback) Await(ctx context.Context, page string, ui UI) (url.Values, e
 	return a.await(ctx, c.listener, page, ui)
 }
 
-// Close frees the port.
-func (c *Callback) Close() { _ = c.listener.Close() } // Await may have done so
+// Close frees the port, unless Await has done so already.
+func (c *Callback) Close() { _ = c.listener.Close() }

@@ -14,8 +14,8 @@ const (
 	slowDown = "slow_down"
 	// pollStep is RFC 8628's default interval, and what slowDown adds to it.
 	pollStep = 5 * time.Second
-	// patience is how long the user has, unless the server says.
-	patience = 15 * time.Minute
+	// signInTimeout is how long the user has, unless the server says.
+	signInTimeout = 15 * time.Minute
 )
 
 var errTooLate = errors.New("the sign-in was not finished in time; start it again")
@@ -31,13 +31,15 @@ func (c Client) signInByDevice(ctx context.Context, ui UI) (Token, error) {
 	}
 	// The page goes to a program that opens anything, so it must be a web page.
 	page, err := url.Parse(cmp.Or(device.CompletePage, device.Page))
-	if err != nil || page.Scheme != "https" && page.Scheme != "http" || device.DeviceCode == "" || device.UserCode == "" {
+	isWebPage := err == nil && (page.Scheme == "https" || page.Scheme == "http")
+	if !isWebPage || device.DeviceCode == "" || device.UserCode == "" {
 		return Token{}, fmt.Errorf("%s answered without a code and a web page to enter it on", c.Account)
 	}
 	ui.Visit(page.String(), device.UserCode)
 
-	expired := time.After(cmp.Or(seconds(device.ExpiresIn), patience))
-	for interval := cmp.Or(seconds(max(device.Interval, 0)), pollStep); ; {
+	expired := time.After(cmp.Or(seconds(device.ExpiresIn), signInTimeout))
+	interval := cmp.Or(seconds(max(device.Interval, 0)), pollStep)
+	for {
 		select {
 		case <-ctx.Done():
 			return Token{}, ctx.Err()
@@ -49,8 +51,9 @@ func (c Client) signInByDevice(ctx context.Context, ui UI) (Token, error) {
 			"grant_type":  {"urn:ietf:params:oauth:grant-type:device_code"},
 			"device_code": {device.DeviceCode},
 		})
-		switch refusal, _ := errors.AsType[refusalError](err); {
-		case refusal.code == slowDown, Passing(err):
+		refusal, _ := errors.AsType[refusalError](err)
+		switch {
+		case refusal.code == slowDown, IsTransient(err):
 			interval += pollStep
 		case refusal.code == "expired_token":
 			return Token{}, errTooLate

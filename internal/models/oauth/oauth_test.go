@@ -190,7 +190,7 @@ func TestOddAnswers(t *testing.T) {
 		_, err := answering(test.status, test.body).Renew(t.Context(), old)
 		ErrorContains(t, err, test.want)
 		Lacks(t, err.Error(), "private")
-		Equal(t, oauth.Passing(err), test.passing)
+		Equal(t, oauth.IsTransient(err), test.passing)
 	}
 	kept, err := answering(200, `{"access_token": "a"}`).Renew(t.Context(), old)
 	NoError(t, err)

@@ -22,6 +22,7 @@ func OpenPage(browser, address string, environ []string) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go func() { _ = cmd.Wait() }() // whether a page came up is for the user to see
+	// The user sees whether a page came up.
+	go func() { _ = cmd.Wait() }()
 	return nil
 }

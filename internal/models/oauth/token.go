@@ -143,7 +143,8 @@ func (c Client) post(ctx context.Context, path string, fields url.Values) (a ans
 	}
 	req.Header = http.Header{"Content-Type": {contentType}, "Accept": {"application/json"}, "User-Agent": {programName}}
 	client := *c.HTTP
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // the body is for this server alone
+	// Redirects are not followed, because the body holds secrets for this server alone.
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	var data []byte
 	resp, err := client.Do(req)
 	if err == nil {
@@ -153,7 +154,8 @@ func (c Client) post(ctx context.Context, path string, fields url.Values) (a ans
 	if err != nil {
 		return a, cmp.Or[error](ctx.Err(), fault.FromTransport(req.URL, err))
 	}
-	if err := jsonio.Unmarshal(data, &a); err == nil && a.Error == nil && resp.StatusCode == http.StatusOK {
+	err = jsonio.Unmarshal(data, &a)
+	if err == nil && a.Error == nil && resp.StatusCode == http.StatusOK {
 		return a, nil
 	}
 	return a, c.failure(resp.StatusCode, a, fields)
@@ -191,8 +193,8 @@ func (c Client) failure(status int, a answer, sent url.Values) error {
 	return refusalError{code, text}
 }
 
-// Passing reports whether trying again later can help.
-func Passing(err error) bool {
+// IsTransient reports whether an error is transient, so that trying again later can help.
+func IsTransient(err error) bool {
 	e, ok := errors.AsType[*llm.Error](err)
 	return ok && e.Kind == llm.Transient
 }

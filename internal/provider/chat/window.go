@@ -23,7 +23,7 @@ func (c *Client) checkWindow(ctx context.Context, req *llm.Request, conv *conver
 	info := c.server.Known()
 	offer := info.Offer(req.Model.ID)
 	traits := info.Traits(req.Model.ID)
-	mayHaveGrown := traits.Overflow == server.Cuts && offer.Window > 0 && offer.Window < Cramped
+	mayHaveGrown := traits.Overflow == server.Cuts && offer.Window > 0 && offer.Window < SmallWindow
 	mayHaveLoaded := traits.LoadsOnDemand && !offer.Loaded
 	if offer.ID != "" && (mayHaveLoaded || mayHaveGrown) {
 		// This request may have loaded the model, or loaded it again with another window.
@@ -55,7 +55,7 @@ func (c *Client) checkWindow(ctx context.Context, req *llm.Request, conv *conver
 	overfull := window > 0 && (filled || fewerThanSent || conv.countStalled(counted, window))
 	if overfull || tooFew && sent > window*3/4 {
 		warn("The server cut the prompt: it read only %d tokens of it, so the model has not seen all of this session.", counted)
-	} else if window > 0 && window < Cramped && traits.Overflow == server.Cuts && c.firstTime("cramped", req.Model) {
+	} else if window > 0 && window < SmallWindow && traits.Overflow == server.Cuts && c.firstTime("cramped", req.Model) {
 		warn("%s is loaded with a window of only %d tokens, beyond which the server can drop messages silently.", req.Model.ID, window)
 	}
 }
@@ -76,5 +76,5 @@ func (c *conversation) countStalled(counted, window int) bool {
 	return expected > window && expected-c.counted > minGrowth && counted-c.counted < (expected-c.counted)/2
 }
 
-// Cramped is the window, in tokens, below which the user is warned.
-const Cramped = 8192
+// SmallWindow is the window, in tokens, below which the user is warned.
+const SmallWindow = 8192

@@ -107,8 +107,10 @@ func (s source) claudesThatPiLacks(pi piModels, table table) []model {
 			m := s.convert(pi["anthropic"][i], pi)
 			m.ID = id
 			models = append(models, m)
-		} else if version, ok := strings.CutPrefix(id, "claude-mythos-"); ok && version != "preview" && version != "latest" {
-			models = append(models, row.claude(id, "Claude Mythos "+strings.ReplaceAll(version, "-", ".")))
+		} else if version, ok := strings.CutPrefix(id, "claude-mythos-"); ok {
+			if version != "preview" && version != "latest" {
+				models = append(models, row.claude(id, "Claude Mythos "+strings.ReplaceAll(version, "-", ".")))
+			}
 		}
 	}
 	return models
@@ -117,7 +119,8 @@ func (s source) claudesThatPiLacks(pi piModels, table table) []model {
 // corrected gives a model the limits and prices that the table has for it. Pi states a smaller
 // window where a long prompt costs more, and elsewhere one that includes the longest reply.
 func (s source) corrected(m model, table table) model {
-	if row, ok := table[s.prefix+m.ID]; ok && s.corrects && row.number("max_input_tokens") > 0 {
+	row, ok := table[s.prefix+m.ID]
+	if ok && s.corrects && row.number("max_input_tokens") > 0 {
 		m.ContextWindow = int(row.number("max_input_tokens"))
 		m.MaxTokens = int(row.number("max_output_tokens"))
 		m.Cost = row.rates()

@@ -34,9 +34,10 @@ type Server struct {
 	// Scope replaces the scope that was asked for.
 	Scope string
 
-	t      testing.TB
-	mu     sync.Mutex
-	asked  url.Values // of the sign-in in hand
+	t  testing.TB
+	mu sync.Mutex
+	// asked is the query of the current sign-in.
+	asked  url.Values
 	client string
 	issued int
 	// hold, if set, delays each answer.
@@ -116,7 +117,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.hold()
 	}
 	answer := s.answer(r)
-	if answer["error"] != nil && r.URL.Path != "/login/oauth/access_token" { // GitHub refuses with 200
+	// GitHub refuses with status 200.
+	if answer["error"] != nil && r.URL.Path != "/login/oauth/access_token" {
 		w.WriteHeader(http.StatusBadRequest)
 	}
 	_ = json.NewEncoder(w).Encode(answer)
@@ -147,7 +149,8 @@ func (s *Server) answer(r *http.Request) object {
 	valid := false
 	switch form("grant_type") {
 	case "authorization_code":
-		valid = s.redeem(form("code"), form("code_verifier")) && form("redirect_uri") == asked.Get("redirect_uri") && form("resource") == asked.Get("resource")
+		redeemed := s.redeem(form("code"), form("code_verifier"))
+		valid = redeemed && form("redirect_uri") == asked.Get("redirect_uri") && form("resource") == asked.Get("resource")
 	case "refresh_token":
 		valid = form("refresh_token") == fmt.Sprint("refresh-token-", s.issued)
 	case "urn:ietf:params:oauth:grant-type:device_code":
