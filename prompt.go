@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pith/pith/internal/tool/manual"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -30,7 +30,7 @@ func systemSections(opts *Options, set *toolset) llm.Sections {
 	if opts.SystemPrompt == "" {
 		add("tools", listTools(set.Tools))
 		if opts.Hints.Manual && has("read") {
-			add("docs", "For questions about pith itself, its manual starts at "+manual.Prefix+"README.md")
+			add("docs", "For questions about pith itself, its manual starts at "+callctx.ManualPrefix+"README.md")
 		}
 	}
 	add("addendum", set.instructions)

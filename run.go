@@ -7,8 +7,7 @@ import (
 
 	"github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/internal/core/history"
-	"github.com/pith/pith/internal/tool/conversation"
-	"github.com/pith/pith/internal/tool/manual"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/llm"
 )
 
@@ -202,10 +201,10 @@ func (r *Run) settle(ctx context.Context) (late []*llm.Message) {
 // toolContext adds what the built-in tools and guards need to know of the session.
 func (s *Session) toolContext(ctx context.Context) context.Context {
 	if s.opts.Hints.Manual {
-		ctx = manual.With(ctx, manualPages)
+		ctx = callctx.WithManual(ctx, manualPages)
 	}
 	ctx = context.WithValue(ctx, sessionKey{}, s)
-	return conversation.With(ctx, conversation.View{Messages: s.log.Messages, Mask: s.mask})
+	return callctx.WithConversation(ctx, callctx.Conversation{Messages: s.log.Messages, Mask: s.mask})
 }
 
 func (r *Run) emit(e llm.Event) { r.session.events.send(e) }

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/tool/conversation"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool/internal/replace"
@@ -92,7 +92,7 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 		replace.Diff
 		seenMark
 	}{Diff: diff}
-	view, inSession := conversation.From(ctx)
+	view, inSession := callctx.ConversationFrom(ctx)
 	if inSession && recall(withoutFreshRefusals(view.Messages()), file).complete() {
 		details.seenMark = markSeen(edited.Content)
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pith/pith/internal/tool/manual"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -18,7 +18,7 @@ func checkPath(name string) error {
 	switch {
 	case name == "":
 		return errors.New("path is empty; name a file")
-	case strings.HasPrefix(name, manual.Prefix):
+	case strings.HasPrefix(name, callctx.ManualPrefix):
 		return fmt.Errorf("%s is in pith's manual, which only the read tool can open", name)
 	}
 	return nil

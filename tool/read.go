@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/tool/manual"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/internal/tool/picture"
 	"github.com/pith/pith/llm"
@@ -51,7 +51,7 @@ func (o ReadOptions) run(ctx context.Context, call Call, args readArguments) (Re
 	if args.Offset < 0 {
 		return Result{}, errors.New("offset counts lines from 1; for the end of a file, run tail with bash")
 	}
-	if page, ok := strings.CutPrefix(args.Path, manual.Prefix); ok {
+	if page, ok := strings.CutPrefix(args.Path, callctx.ManualPrefix); ok {
 		return readManual(ctx, page, args, call.MaxBytes)
 	}
 	info, err := stat(ctx, call.Sandbox, args.Path)
@@ -129,7 +129,7 @@ func (o ReadOptions) readImage(file io.Reader, name string) (Result, error) {
 
 // readManual serves a page, or lists the pages if there is none of that name.
 func readManual(ctx context.Context, page string, args readArguments, maxBytes int) (Result, error) {
-	pages := manual.Pages(ctx)
+	pages := callctx.ManualFrom(ctx)
 	if pages == nil {
 		return Result{}, errors.New("this session has no manual")
 	}
@@ -146,7 +146,7 @@ func readManual(ctx context.Context, page string, args readArguments, maxBytes i
 	}
 	err = fs.WalkDir(pages, page, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			list.WriteString(manual.Prefix + name + "\n")
+			list.WriteString(callctx.ManualPrefix + name + "\n")
 		}
 		return err
 	})

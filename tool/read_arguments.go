@@ -37,12 +37,14 @@ func repairRead(given json.RawMessage) json.RawMessage {
 		if err != nil || args.Get("limit") != nil {
 			return
 		}
-		first, _ := wholeNumber(args.Get("offset")) // without one, the range starts at the top
+		// Without an offset, the range starts at the top.
+		first, _ := wholeNumber(args.Get("offset"))
 		first = max(first, 1)
 		if last >= first {
 			args.Set("limit", jsonio.MustMarshal(last-first+1))
 		}
-		if last >= first || last == -1 { // -1 is the end of the file
+		// A last line of -1 means the end of the file.
+		if last >= first || last == -1 {
 			args.Delete("endLine")
 		}
 	})

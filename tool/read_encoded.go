@@ -32,7 +32,8 @@ func (r *encodedRun) add(c byte) bool {
 		r.lower++
 	case '0' <= c && c <= '9':
 		r.digits++
-	case c == '\\': // JSON has the line breaks of wrapped data as \n
+	case c == '\\':
+		// JSON has the line breaks of wrapped data as \n.
 		r.escapes++
 	case strings.IndexByte("+/=-_", c) < 0:
 		return false

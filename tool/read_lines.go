@@ -30,7 +30,8 @@ func readLines(ctx context.Context, file *bufio.Reader, args readArguments, maxB
 	}
 	skippedBytes := r.bytes
 	var lines page
-	shown, usedOfLongLine := 0, 0
+	shown := 0
+	usedOfLongLine := 0
 	for shown < limit && r.next() {
 		line := r.line(maxBytes)
 		if !lines.add(strings.ToValidUTF8(line, "\uFFFD"), maxBytes) {
@@ -43,7 +44,9 @@ func readLines(ctx context.Context, file *bufio.Reader, args readArguments, maxB
 		shown++
 	}
 	text := string(lines.text)
-	for end := r.bytes + maxCountedBytes; r.bytes < end && r.next(); {
+	// The lines after those shown are only counted.
+	countUntil := r.bytes + maxCountedBytes
+	for r.bytes < countUntil && r.next() {
 	}
 	counted := errors.Is(r.err, io.EOF)
 	if r.err != nil && !counted {

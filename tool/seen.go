@@ -57,7 +57,8 @@ func recall(messages []*llm.Message, file textFile) knowledge {
 	}
 	delete(known.unseen, "")
 	if file.modified.After(time.Now()) {
-		file.modified = time.Time{} // the sandbox has another clock, which tells nothing
+		// A time in the future comes from a sandbox with another clock, and says nothing.
+		file.modified = time.Time{}
 	}
 	mark := markSeen(file.text)
 	var laterEdits [][]replace.Edit
@@ -77,8 +78,8 @@ func recall(messages []*llm.Message, file textFile) knowledge {
 			laterEdits = append(laterEdits, use.edits)
 		}
 		if m.Timestamp >= file.modified.UnixMilli() {
-			known.crossOff(shownBy(m))
-			known.crossOffCommand(call, m, file)
+			known.markShown(shownBy(m))
+			known.markEchoed(call, m, file)
 		}
 	}
 	return known
@@ -134,7 +135,8 @@ func callOf(result *llm.Message, before []*llm.Message) llm.Block {
 }
 
 func markOf(m *llm.Message) (mark seenMark) {
-	_ = jsonio.Unmarshal(m.Details, &mark) // most details have none
+	// Most details have no mark.
+	_ = jsonio.Unmarshal(m.Details, &mark)
 	return mark
 }
 
@@ -196,8 +198,8 @@ func afterEdits(text string, edits [][]replace.Edit) string {
 	return text
 }
 
-// crossOff notes that the model has been shown a text, with or without line numbers.
-func (k knowledge) crossOff(text string) {
+// markShown notes that the model has been shown a text, with or without line numbers.
+func (k knowledge) markShown(text string) {
 	for line := range strings.Lines(text) {
 		delete(k.unseen, lineKey(line))
 		afterNumber := strings.TrimLeft(strings.TrimLeft(line, " "), "0123456789")
@@ -207,9 +209,9 @@ func (k knowledge) crossOff(text string) {
 	}
 }
 
-// crossOffCommand notes the lines that the model has itself given to a command that names the file.
-func (k knowledge) crossOffCommand(call llm.Block, result *llm.Message, file textFile) {
-	const mostEchoed = 100
+// markEchoed notes the lines that the model has itself given to a command that names the file.
+func (k knowledge) markEchoed(call llm.Block, result *llm.Message, file textFile) {
+	const maxEchoed = 100
 	var arguments map[string]any
 	if call.Name != "bash" || result.IsError || jsonio.Unmarshal(call.Arguments, &arguments) != nil {
 		return
@@ -219,12 +221,14 @@ func (k knowledge) crossOffCommand(call llm.Block, result *llm.Message, file tex
 		if !strings.Contains(script, path.Base(file.name)) {
 			continue
 		}
-		k.crossOff(script) // as in a here-document
-		if len(k.unseen) > mostEchoed {
+		// The script may hold whole lines, as in a here-document.
+		k.markShown(script)
+		if len(k.unseen) > maxEchoed {
 			continue
 		}
 		for line := range k.unseen {
-			if strings.Contains(script, line) { // as given to echo or printf
+			// The script may also hold a line as an argument of echo or printf.
+			if strings.Contains(script, line) {
 				delete(k.unseen, line)
 			}
 		}

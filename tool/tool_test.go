@@ -14,7 +14,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/tool/arguments"
-	"github.com/pith/pith/internal/tool/manual"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
@@ -33,7 +33,7 @@ func newProject(t *testing.T, content files) *project {
 	t.Helper()
 	box := sandbox.NewHost(sandbox.HostOptions{Dir: t.TempDir(), Env: []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir()}})
 	pages := fstest.MapFS{"README.md": {Data: []byte("one\ntwo\n")}, "docs/tools.md": {Data: []byte("tools")}}
-	p := &project{t, manual.With(t.Context(), pages), tool.Call{Sandbox: box}}
+	p := &project{t, callctx.WithManual(t.Context(), pages), tool.Call{Sandbox: box}}
 	for name, text := range content {
 		p.must(os.MkdirAll(filepath.Dir(p.path(name)), 0o700), os.WriteFile(p.path(name), []byte(text), 0o600))
 	}

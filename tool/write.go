@@ -10,7 +10,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/tool/arguments"
-	"github.com/pith/pith/internal/tool/conversation"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
 )
 
@@ -45,7 +45,8 @@ func repairWrite(given json.RawMessage) json.RawMessage {
 		dropDefault(args, parameter{"mode"}, "w", "write", "overwrite")
 		if mode := string(args.Get("mode")); mode == `"a"` || mode == `"append"` {
 			args.Delete("mode")
-			args.Set("append", []byte("true")) // this is refused with a remedy
+			// The check refuses this argument, and tells the model how to append.
+			args.Set("append", []byte("true"))
 		}
 	})
 }
@@ -59,7 +60,7 @@ func runWrite(ctx context.Context, call Call, args writeArguments) (Result, erro
 		return Result{}, err
 	}
 	content := inFormOf(old.text, args.Content)
-	view, inSession := conversation.From(ctx)
+	view, inSession := callctx.ConversationFrom(ctx)
 	if inSession && old.text != "" && content != old.text {
 		if refusal := guardOverwrite(view, old, content, call.MaxBytes); refusal != nil {
 			return *refusal, nil
@@ -98,7 +99,8 @@ func fileToReplace(ctx context.Context, call Call, name string) (textFile, error
 	case err != nil:
 		return textFile{}, err
 	case !info.Mode().IsRegular() || info.Size() == 0:
-		return textFile{}, nil // there is no text to lose, and the sandbox refuses what is no file
+		// Such a file has no text to lose, and the sandbox refuses to write what is not a regular file.
+		return textFile{}, nil
 	case info.Size() > maxEditBytes:
 		return textFile{}, fmt.Errorf("nothing was written: %s has %s that you have not seen. %s", name, output.Size(info.Size()), removeFirst)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/tool/conversation"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
 )
 
@@ -46,7 +46,7 @@ func notUTF8(file textFile) error {
 }
 
 // guardOverwrite returns the result that refuses to replace a file by content, or nil.
-func guardOverwrite(view conversation.View, file textFile, content string, maxBytes int) *Result {
+func guardOverwrite(view callctx.Conversation, file textFile, content string, maxBytes int) *Result {
 	messages := withoutFreshRefusals(view.Messages())
 	known := recall(messages, file)
 	warning := placeholderWarning(file.text, content)
@@ -56,7 +56,8 @@ func guardOverwrite(view conversation.View, file textFile, content string, maxBy
 	if known.complete() {
 		for m := range backwards(messages) {
 			if m.IsError && markOf(m) == markSeen(file.text) && strings.Contains(firstText(m), warning) {
-				return nil // the model has been warned, and means it
+				// The model has been warned before, and so means it.
+				return nil
 			}
 		}
 		return refuseWrite(file, fmt.Sprintf("%s was not written.%s", file.name, warning), true)
@@ -124,7 +125,9 @@ func showUnseen(file textFile, known knowledge, warning string, maxBytes int) (s
 	if fits {
 		return fmt.Sprintf("%s %s The file from line %d:\n\n%s", opening, advice, first, shown), true
 	}
-	if line, _, _ := strings.Cut(rest, "\n"); len(line) > output.ByteCap(maxBytes) { // read could not show it either
+	line, _, _ := strings.Cut(rest, "\n")
+	if len(line) > output.ByteCap(maxBytes) {
+		// The read tool could not show this line either.
 		return fmt.Sprintf("%s Line %d is too long to be shown. Change the file with edit. %s", opening, first, removeFirst), false
 	}
 	next := first + output.CountLines(shown)
@@ -160,7 +163,8 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 		comment + `\W*` + dots + `.*` + kept,
 		comment + `.*` + kept + `.*` + dots,
 		comment + `\W*(the )?rest of .*\b(unchanged|same)\b`,
-		`^\W*` + dots + ` .*` + kept, // without the space it would be code, as in ...rest
+		// Without the space after the dots, the line would be code, as in "...rest".
+		`^\W*` + dots + ` .*` + kept,
 	}
 	return regexp.MustCompile(`(?i)` + strings.Join(forms, "|"))
 })

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/tool/conversation"
+	"github.com/pith/pith/internal/tool/callctx"
 )
 
 // A draft is the long text of a call that failed; see [tool.Tool.Draft]. The history has that
@@ -51,7 +51,7 @@ func useDraft(ctx context.Context, a *admission) error {
 
 // findDraft returns the JSON of the text with that name among the arguments of a tool's earlier calls, or nil.
 func findDraft(ctx context.Context, toolName, name string) []byte {
-	view, ok := conversation.From(ctx)
+	view, ok := callctx.ConversationFrom(ctx)
 	if !ok {
 		return nil
 	}

@@ -27,7 +27,7 @@ func below(measure, limit float64) bool   { return measure < limit }
 // brokenBound returns what the keywords demand and value fails, or "".
 func brokenBound(keywords jsonio.Object, value []byte) string {
 	kind := kindOf(value)
-	for _, b := range [...]bound{
+	bounds := [...]bound{
 		{"minimum", "number", atLeast, "be at least %s"},
 		{"maximum", "number", atMost, "be at most %s"},
 		{"exclusiveMinimum", "number", above, "be more than %s"},
@@ -36,7 +36,8 @@ func brokenBound(keywords jsonio.Object, value []byte) string {
 		{"maxLength", "string", atMost, "have a length of at most %s"},
 		{"minItems", "array", atLeast, "have at least %s item(s)"},
 		{"maxItems", "array", atMost, "have at most %s item(s)"},
-	} {
+	}
+	for _, b := range bounds {
 		limit := keywords.Get(b.keyword)
 		if b.kind == kind && kindOf(limit) == "number" && !b.holds(measure(value), number(limit)) {
 			return fmt.Sprintf(b.demand, limit)

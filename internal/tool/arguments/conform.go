@@ -1,5 +1,5 @@
-// Package arguments checks a tool call's arguments against the tool's JSON
-// Schema, and mends the slips that have only one reading.
+// Package arguments checks a tool call's arguments against the tool's JSON Schema, and repairs the mistakes that can be read in only
+// one way.
 package arguments
 
 import (
@@ -72,9 +72,12 @@ func (s *Schemas) parse(raw []byte) *schema {
 type effort int
 
 const (
-	keep    effort = iota
-	convert        // to another type
-	wrap           // also into an array of one
+	// keep leaves the value as it is.
+	keep effort = iota
+	// convert may change the value to another type.
+	convert
+	// wrap may also put the value into an array of one.
+	wrap
 )
 
 // place is where in the arguments a check happens.
@@ -178,11 +181,11 @@ func (c *checker) checkObject(s *schema, value []byte, at place) ([]byte, []stri
 		if wanted == nil {
 			wanted = s.others
 		}
-		mended, memberFaults := c.check(wanted, member.Value, here)
-		changed = changed || !bytes.Equal(mended, member.Value)
+		repaired, memberFaults := c.check(wanted, member.Value, here)
+		changed = changed || !bytes.Equal(repaired, member.Value)
 		omitted := at.effort > keep && meansNothing(member.Value) && !slices.Contains(s.required, member.Key)
 		if memberFaults == nil {
-			result = append(result, jsonio.Member{Key: member.Key, Value: mended})
+			result = append(result, jsonio.Member{Key: member.Key, Value: repaired})
 		} else if !omitted {
 			faults = append(faults, memberFaults...)
 		}
@@ -207,9 +210,9 @@ func (c *checker) checkArray(s *schema, value []byte, at place) ([]byte, []strin
 		if i < len(s.prefixItems) {
 			wanted = s.prefixItems[i]
 		}
-		mended, itemFaults := c.check(wanted, item, at.item(i))
-		changed = changed || !bytes.Equal(mended, item)
-		items[i] = mended
+		repaired, itemFaults := c.check(wanted, item, at.item(i))
+		changed = changed || !bytes.Equal(repaired, item)
+		items[i] = repaired
 		faults = append(faults, itemFaults...)
 	}
 	if faults != nil || !changed {
@@ -236,7 +239,7 @@ func (c *checker) choose(branches []*schema, value []byte, at place) ([]byte, []
 		here.effort = attempt
 		var reading []byte
 		for _, branch := range branches {
-			mended, faults := c.check(branch, value, here)
+			repaired, faults := c.check(branch, value, here)
 			switch {
 			case faults != nil:
 				wrongType := faults[0] == mismatch(at, c.expected(branch), value)
@@ -244,11 +247,11 @@ func (c *checker) choose(branches []*schema, value []byte, at place) ([]byte, []
 					nearest = faults
 				}
 			case attempt == keep:
-				return mended, nil
-			case reading != nil && !bytes.Equal(reading, mended):
-				return nil, []string{fmt.Sprintf("%s could mean %s or %s; give one of them", at, show(reading), show(mended))}
+				return repaired, nil
+			case reading != nil && !bytes.Equal(reading, repaired):
+				return nil, []string{fmt.Sprintf("%s could mean %s or %s; give one of them", at, show(reading), show(repaired))}
 			default:
-				reading = mended
+				reading = repaired
 			}
 		}
 		if reading != nil {

@@ -135,7 +135,8 @@ func asAllowed(allowed []json.RawMessage, value []byte, effort effort) ([]byte, 
 
 func equal(a, b []byte) bool {
 	if kindOf(a) == "number" && kindOf(b) == "number" && !bytes.ContainsAny(slices.Concat(a, b), ".eE") {
-		return bytes.Equal(a, b) // as floats, two long ids can be equal
+		// Integers are compared as text, because two long ids can be equal as floats.
+		return bytes.Equal(a, b)
 	}
 	return bytes.Equal(a, b) || kindOf(a) == kindOf(b) && reflect.DeepEqual(decode[any](a), decode[any](b))
 }

@@ -16,7 +16,8 @@ func Rewrite(given json.RawMessage, change func(*jsonio.Object)) json.RawMessage
 	if jsonio.Unmarshal(given, &object) != nil {
 		return given
 	}
-	before, _ := jsonio.Marshal(object) // if this fails, any result counts as changed
+	// If the object cannot be encoded, any result counts as changed.
+	before, _ := jsonio.Marshal(object)
 	change(&object)
 	after, err := jsonio.Marshal(object)
 	if err != nil || bytes.Equal(after, before) {

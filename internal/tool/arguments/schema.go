@@ -117,7 +117,8 @@ func lookUp(root []byte, ref string) []byte {
 	}
 	for _, step := range strings.Split(pointer, "/")[1:] {
 		items := decode[[]json.RawMessage](root)
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items) {
+		i, err := strconv.Atoi(step)
+		if err == nil && i >= 0 && i < len(items) {
 			root = items[i]
 			continue
 		}

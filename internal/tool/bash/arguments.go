@@ -70,7 +70,8 @@ func Shown(given json.RawMessage) string {
 	var args struct {
 		Command string `json:"command"`
 	}
-	_ = jsonio.Unmarshal(Repair(given), &args) // There is then nothing to show.
+	// If the arguments cannot be read, there is nothing to show.
+	_ = jsonio.Unmarshal(Repair(given), &args)
 	return args.Command
 }
 
@@ -111,7 +112,8 @@ func repairFolder(object *jsonio.Object) {
 	}
 	object.Delete(member.Key)
 	_, controls := ParseControl(command)
-	if dir != "" && dir != "." && dir != "./" && strings.TrimSpace(command) != "" && !controls {
+	changesFolder := dir != "" && dir != "." && dir != "./"
+	if changesFolder && strings.TrimSpace(command) != "" && !controls {
 		object.Set("command", jsonio.MustMarshal(inFolder(dir, command)))
 	}
 }

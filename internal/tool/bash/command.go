@@ -1,5 +1,5 @@
-// Package bash is the working of the bash tool: it reads a call's arguments, runs the command and words the result.
-// The plain tool and the one with background commands share it.
+// Package bash implements the bash tool: it reads a call's arguments, runs the command and describes the result. The plain tool and
+// the one with background commands share it.
 package bash
 
 import (

@@ -198,7 +198,7 @@ func Size(bytes int64) string {
 	unit := "bytes"
 	for _, larger := range []string{"KB", "MB", "GB"} {
 		if size >= 1024 {
-			size = size / 1024
+			size /= 1024
 			unit = larger
 		}
 	}

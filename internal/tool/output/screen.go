@@ -25,10 +25,13 @@ type screen struct {
 type escapeState int
 
 const (
-	inText       escapeState = iota
-	inEscape                 // after ESC
-	inParameters             // after ESC [
-	inString                 // after ESC ] and the like, up to BEL or ESC \
+	inText escapeState = iota
+	// inEscape is the state after ESC.
+	inEscape
+	// inParameters is the state after "ESC [".
+	inParameters
+	// inString is the state after "ESC ]" and the like, up to BEL or "ESC \".
+	inString
 )
 
 const (
@@ -41,7 +44,8 @@ func (s *screen) write(data []byte) {
 	for len(data) > 0 {
 		n := 0
 		if s.state == inText {
-			for limit := min(len(data), keptBytes); n < limit && printable(data[n]); {
+			limit := min(len(data), keptBytes)
+			for n < limit && printable(data[n]) {
 				n++
 			}
 		}
@@ -105,7 +109,7 @@ func (s *screen) continueSequence(c byte) {
 		}
 	case c == '[':
 		s.state = inParameters
-	case c == ']' || c == 'P' || c == 'X' || c == '^' || c == '_':
+	case c == ']', c == 'P', c == 'X', c == '^', c == '_':
 		s.state = inString
 	case c < ' ' || c >= '0':
 		s.state = inText

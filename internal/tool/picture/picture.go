@@ -40,8 +40,11 @@ func Sniff(head []byte) bool {
 		size := binary.LittleEndian.Uint32(head[14:])
 		return size >= 12 && size <= 124
 	}
-	return has(0, "\x89PNG\r\n\x1a\n") || has(0, "\xff\xd8\xff") ||
-		has(0, "GIF87a") || has(0, "GIF89a") || has(0, "RIFF") && has(8, "WEBP")
+	isPNG := has(0, "\x89PNG\r\n\x1a\n")
+	isJPEG := has(0, "\xff\xd8\xff")
+	isGIF := has(0, "GIF87a") || has(0, "GIF89a")
+	isWebP := has(0, "RIFF") && has(8, "WEBP")
+	return isPNG || isJPEG || isGIF || isWebP
 }
 
 // Size reads an image's width and height from its header.
@@ -69,7 +72,8 @@ func Load(data []byte, resize bool) (llm.Block, error) {
 	if err != nil {
 		return llm.Block{}, fmt.Errorf("cannot decode the image: %w", err)
 	}
-	if (format == "png" || format == "jpeg") && (!resize || longSide(img) <= maxSide && fits(data)) {
+	smallEnough := !resize || (longSide(img) <= maxSide && fits(data))
+	if smallEnough && (format == "png" || format == "jpeg") {
 		return block(data, format), nil
 	}
 	if !resize {
@@ -93,7 +97,9 @@ func Load(data []byte, resize bool) (llm.Block, error) {
 // withoutDamagedExtras drops the optional chunks of a PNG whose checksums are
 // wrong. Browsers pass over those, and Go's decoder would refuse the image.
 func withoutDamagedExtras(data []byte) []byte {
-	const signature, frame = "\x89PNG\r\n\x1a\n", 12
+	const signature = "\x89PNG\r\n\x1a\n"
+	// frame is the size of a chunk's length, type and checksum together.
+	const frame = 12
 	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
 	if !isPNG {
 		return data
@@ -101,7 +107,8 @@ func withoutDamagedExtras(data []byte) []byte {
 	kept := append(make([]byte, 0, len(data)), signature...)
 	for len(rest) >= frame && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-frame) {
 		end := int(binary.BigEndian.Uint32(rest)) + frame
-		if optional := rest[4] >= 'a'; !optional || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
+		optional := rest[4] >= 'a'
+		if !optional || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
 			kept = append(kept, rest[:end]...)
 		}
 		rest = rest[end:]

@@ -63,8 +63,8 @@ func (r Result) Diff(path, original string) (Diff, error) {
 				oldLine++
 			case udiff.Equal:
 				row(' ', oldLine, l.Content)
-				oldLine = oldLine + 1
-				newLine = newLine + 1
+				oldLine++
+				newLine++
 			}
 		}
 	}
@@ -80,12 +80,14 @@ func (r Result) Diff(path, original string) (Diff, error) {
 func (r Result) lineEdits(original string) []udiff.Edit {
 	var edits []udiff.Edit
 	growth := 0
-	for changes := r.Changes; len(changes) > 0; {
+	changes := r.Changes
+	for len(changes) > 0 {
 		start := lineStart(original, changes[0].Start)
 		newStart := start + growth
 		end := changes[0].Start
 		for len(changes) > 0 && changes[0].Start <= end {
-			if changes[0].End >= end { // a long line with many changes is scanned once
+			// The condition makes sure that a long line with many changes is scanned only once.
+			if changes[0].End >= end {
 				end = lineEnd(original, changes[0].End)
 			}
 			growth += len(changes[0].New) - (changes[0].End - changes[0].Start)

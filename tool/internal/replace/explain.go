@@ -14,10 +14,10 @@ const (
 	// An excerpt is excerptMargin lines on each side of a difference.
 	excerptMargin   = 5
 	maxExcerptWidth = 300
-	// minLikeness is the share of pairs of bytes that a near line must have.
-	minLikeness = 0.4
-	// minTelling is the length from which a text marks a place. A closing bracket or an "else" alone does not.
-	minTelling = 8
+	// minSimilarity is the share of pairs of bytes that a near line must have.
+	minSimilarity = 0.4
+	// minDistinctive is the length from which a text marks a place. A closing bracket or an "else" alone does not.
+	minDistinctive = 8
 )
 
 func ambiguous(content string, matches []span) error {
@@ -39,7 +39,7 @@ func (f *file) notFound(edit Edit) error {
 	wanted := strings.Split(strings.Trim(fold(edit.Old, indentation), "\n"), "\n")
 	start, ok := bestByWholeLines(lines, wanted)
 	if !ok {
-		start, ok = bestByLikeness(lines, wanted)
+		start, ok = bestBySimilarity(lines, wanted)
 	}
 	if !ok {
 		return errors.New("oldText is not in the file, nor is anything like it; read the file again")
@@ -60,7 +60,7 @@ func (f *file) notFound(edit Edit) error {
 	near := excerpt(f.content[f.textStart():], first, last)
 	// Told only to copy, a small model that has sent an edit twice goes on trying.
 	result := strings.TrimSpace(edit.New)
-	if len(result) >= minTelling && strings.Contains(near, result) && !strings.Contains(edit.Old, result) {
+	if len(result) >= minDistinctive && strings.Contains(near, result) && !strings.Contains(edit.Old, result) {
 		return fmt.Errorf("oldText is not in the file, but newText is, so this edit seems to be done already. Lines %d-%d:\n%s", first+1, last+1, near)
 	}
 	return fmt.Errorf("oldText is not in the file. Copy it from the nearest lines, %d-%d (%s):\n%s", first+1, last+1, reason, near)
@@ -80,19 +80,19 @@ func bestByWholeLines(lines, wanted []string) (start int, ok bool) {
 		}
 	}
 	most := slices.Max(votes)
-	return slices.Index(votes, most) - len(wanted), most >= minTelling
+	return slices.Index(votes, most) - len(wanted), most >= minDistinctive
 }
 
-// bestByLikeness looks for the line most like wanted's longest, by the pairs of
+// bestBySimilarity looks for the line most like wanted's longest, by the pairs of
 // neighbouring bytes that they share.
-func bestByLikeness(lines, wanted []string) (start int, ok bool) {
+func bestBySimilarity(lines, wanted []string) (start int, ok bool) {
 	longest := slices.MaxFunc(wanted, func(a, b string) int { return len(a) - len(b) })
 	pair := func(text string, i int) int { return int(text[i-1])<<8 | int(text[i]) }
 	pairs := make([]bool, 1<<16)
 	for i := 1; i < len(longest); i++ {
 		pairs[pair(longest, i)] = true
 	}
-	best := minLikeness
+	best := minSimilarity
 	for n, text := range lines {
 		shared := 0
 		for i := 1; i < len(text) && shared < len(longest); i++ {
@@ -100,8 +100,8 @@ func bestByLikeness(lines, wanted []string) (start int, ok bool) {
 				shared++
 			}
 		}
-		if likeness := 2 * float64(shared) / float64(len(text)+len(longest)); likeness > best {
-			best = likeness
+		if similarity := 2 * float64(shared) / float64(len(text)+len(longest)); similarity > best {
+			best = similarity
 			start = n - slices.Index(wanted, longest)
 			ok = true
 		}

@@ -53,7 +53,8 @@ func (f *file) find(old string, level level) []span {
 	last := lines[len(lines)-1]
 	// Blanks at the edges of old are overlooked only at the edges of a line, or
 	// "foo " would match in "food".
-	before, afters := "", []string{""}
+	before := ""
+	afters := []string{""}
 	if first.indent != "" {
 		before = "\n"
 	}
@@ -90,7 +91,8 @@ func (f *file) find(old string, level level) []span {
 // indexes counts overlapping matches too: "aa" is ambiguous in "aaa".
 func indexes(text, needle string) []int {
 	var found []int
-	for from := 0; len(found) < maxMatches; {
+	from := 0
+	for len(found) < maxMatches {
 		i := strings.Index(text[from:], needle)
 		if i < 0 {
 			break

@@ -35,7 +35,8 @@ func splitLine(text string, level level) line {
 	}
 	if level >= typography {
 		body := strings.TrimRightFunc(l.body, isBlank)
-		l.body, l.trail = body, l.body[len(body):]
+		l.trail = l.body[len(body):]
+		l.body = body
 	}
 	if level >= indentation {
 		body := strings.TrimLeftFunc(l.body, isBlank)
@@ -124,8 +125,8 @@ func unfoldedWidth(text string, n int, level level) int {
 	offset := 0
 	for n > 0 && offset < len(text) {
 		r, width := nextChar(text[offset:])
-		n = n - utf8.RuneLen(r)
-		offset = offset + width
+		n -= utf8.RuneLen(r)
+		offset += width
 	}
 	return offset
 }

@@ -162,7 +162,9 @@ func commonStep(lines []line) int {
 		if l.body == "" {
 			continue
 		}
-		if step := width(l.indent) - previous; previous >= 0 && (step >= 2 && step <= 4 || step == 8) {
+		step := width(l.indent) - previous
+		usual := (step >= 2 && step <= 4) || step == 8
+		if previous >= 0 && usual {
 			votes[step]++
 		}
 		previous = width(l.indent)

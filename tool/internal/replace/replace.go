@@ -100,7 +100,8 @@ func (f *file) changeAll(edit Edit) []udiff.Edit {
 		edit.New = strings.ReplaceAll(edit.New, "\n", "\r\n")
 	}
 	var changes []udiff.Edit
-	for end := 0; ; {
+	end := 0
+	for {
 		skipped := strings.Index(f.content[end:], edit.Old)
 		if skipped < 0 {
 			return changes

@@ -16,6 +16,6 @@ func FuzzCluesHideNoMatch(f *testing.F) {
 		for range m.candidates([]byte(line+"\n"), new([]byte)) {
 			return
 		}
-		t.Errorf("%q matches %q, which has none of %q", pattern, line, m.clues)
+		t.Errorf("%q matches %q, which has none of %q", pattern, line, m.literals)
 	})
 }

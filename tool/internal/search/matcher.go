@@ -13,16 +13,16 @@ import (
 	"unicode/utf8"
 )
 
-// maxClues is where looking for each clue stops being faster than the regexp.
-const maxClues = 32
+// maxLiterals is the number of literals at which searching for each stops being faster than the regexp.
+const maxLiterals = 32
 
 // Matcher is a compiled pattern. It may be used concurrently.
 type Matcher struct {
 	re *regexp.Regexp
-	// clues are texts of which every match holds one. Searching a whole buffer
-	// for them is many times faster than running the regexp.
-	clues [][]byte
-	// caseless means that the clues are in lower case and any case will do.
+	// literals are texts of which every match holds at least one. Searching a whole buffer for them is many times faster than running the
+	// regexp.
+	literals [][]byte
+	// caseless means that the literals are in lower case, and match in any case.
 	caseless bool
 }
 
@@ -47,23 +47,23 @@ func Compile(pattern string, literal, ignoreCase bool) (*Matcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	texts := m.findClues(tree)
+	texts := m.findLiterals(tree)
 	if len(texts) > 0 && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(text, "\n") }) {
 		return nil, errors.New("the pattern holds a line break, but lines are matched one by one; search for one line and set context")
 	}
 	for _, text := range texts {
-		clue := []byte(text)
+		required := []byte(text)
 		if m.caseless {
-			clue = appendLower(nil, clue)
+			required = appendLower(nil, required)
 		}
-		m.clues = append(m.clues, clue)
+		m.literals = append(m.literals, required)
 	}
 	return m, nil
 }
 
-// findClues returns texts of which every match of re holds one, or nil.
-func (m *Matcher) findClues(re *syntax.Regexp) []string {
-	var clues []string
+// findLiterals returns texts of which every match of re holds one, or nil.
+func (m *Matcher) findLiterals(re *syntax.Regexp) []string {
+	var literals []string
 	switch {
 	case re.Op == syntax.OpLiteral:
 		caseless := re.Flags&syntax.FoldCase != 0
@@ -73,26 +73,26 @@ func (m *Matcher) findClues(re *syntax.Regexp) []string {
 		})
 		if len(pieces) > 0 {
 			m.caseless = m.caseless || caseless
-			clues = []string{slices.MaxFunc(pieces, byLength)}
+			literals = []string{slices.MaxFunc(pieces, byLength)}
 		}
 	case re.Op == syntax.OpCapture, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
-		clues = m.findClues(re.Sub[0])
+		literals = m.findLiterals(re.Sub[0])
 	case re.Op == syntax.OpConcat:
 		for _, sub := range re.Sub {
-			if found := m.findClues(sub); shortest(found) > shortest(clues) {
-				clues = found
+			if found := m.findLiterals(sub); shortest(found) > shortest(literals) {
+				literals = found
 			}
 		}
 	case re.Op == syntax.OpAlternate:
 		for _, sub := range re.Sub {
-			found := m.findClues(sub)
-			clues = append(clues, found...)
-			if found == nil || len(clues) > maxClues {
+			found := m.findLiterals(sub)
+			literals = append(literals, found...)
+			if found == nil || len(literals) > maxLiterals {
 				return nil
 			}
 		}
 	}
-	return clues
+	return literals
 }
 
 func byLength(a, b string) int { return len(a) - len(b) }
@@ -120,25 +120,25 @@ func appendLower(dst, text []byte) []byte {
 // candidates yields the start and end of each line of text that may match. The
 // end is after the line feed. It may keep a copy of text in *scratch.
 func (m *Matcher) candidates(text []byte, scratch *[]byte) iter.Seq2[int, int] {
-	clues := m.clues
+	literals := m.literals
 	// The Kelvin sign and the long s are the other cases of k and s.
 	if m.caseless && (bytes.Contains(text, []byte("\u212A")) || bytes.Contains(text, []byte("\u017F"))) {
-		clues = nil
+		literals = nil
 	} else if m.caseless {
 		*scratch = appendLower((*scratch)[:0], text)
 		text = *scratch
 	}
 	return func(yield func(start, end int) bool) {
-		// next holds where each clue is next found.
-		next := slices.Repeat([]int{-1}, len(clues))
+		// next holds where each literal is next found.
+		next := slices.Repeat([]int{-1}, len(literals))
 		for from := 0; from < len(text); {
-			for i, clue := range clues {
+			for i, required := range literals {
 				if next[i] < from {
-					next[i] = from + indexOrEnd(text[from:], clue)
+					next[i] = from + indexOrEnd(text[from:], required)
 				}
 			}
 			hit := from
-			if len(clues) > 0 {
+			if len(literals) > 0 {
 				hit = slices.Min(next)
 			}
 			if hit == len(text) {

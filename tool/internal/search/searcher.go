@@ -57,7 +57,8 @@ func (s *Searcher) Search(ctx context.Context, file io.Reader) ([]Line, error) {
 	chunks.Buffer(s.buffer, maxLineBytes)
 	chunks.Split(wholeLines())
 	c := collector{context: s.Context}
-	for matches := 0; ctx.Err() == nil && chunks.Scan(); {
+	matches := 0
+	for ctx.Err() == nil && chunks.Scan() {
 		chunk := chunks.Bytes()
 		done := 0
 		if c.seen == 0 {
@@ -84,9 +85,11 @@ func (s *Searcher) Search(ctx context.Context, file io.Reader) ([]Line, error) {
 	return c.lines, errors.Join(chunks.Err(), ctx.Err())
 }
 
-// wholeLines takes as many lines as there are. It looks at each byte once, however short the reads.
+// wholeLines returns a split function whose tokens are as many whole lines as the buffer has. It looks at each byte once, however
+// short the reads are.
 func wholeLines() bufio.SplitFunc {
-	seen := 0 // these hold no line end
+	// seen counts the bytes at the start of data that are known to hold no line end.
+	seen := 0
 	return func(data []byte, atEOF bool) (int, []byte, error) {
 		if bytes.IndexByte(data[seen:], 0) >= 0 {
 			return 0, nil, ErrBinary

@@ -1,0 +1,47 @@
+// Package callctx carries what a session gives to its built-in tools, in the context of a tool call.
+// These values are not fields of tool.Call, so that they stay out of the public API.
+package callctx
+
+import (
+	"context"
+	"io/fs"
+
+	"github.com/pith/pith/llm"
+)
+
+// Conversation tells the tools that write files what the model has been shown.
+type Conversation struct {
+	// Messages returns the conversation since its last compaction.
+	Messages func() []*llm.Message
+	// Mask returns a text as the model would get it, without the session's secrets.
+	Mask func(text string) string
+}
+
+type conversationKey struct{}
+
+// WithConversation returns a context whose tool calls can see a session's conversation.
+func WithConversation(ctx context.Context, c Conversation) context.Context {
+	return context.WithValue(ctx, conversationKey{}, c)
+}
+
+// ConversationFrom returns the value of [WithConversation]. A tool that is run outside a session has none.
+func ConversationFrom(ctx context.Context) (Conversation, bool) {
+	c, ok := ctx.Value(conversationKey{}).(Conversation)
+	return c, ok
+}
+
+// ManualPrefix starts the paths that name a page of pith's manual.
+const ManualPrefix = "pith://"
+
+type manualKey struct{}
+
+// WithManual returns a context in which the read tool can open the pages of the manual.
+func WithManual(ctx context.Context, pages fs.FS) context.Context {
+	return context.WithValue(ctx, manualKey{}, pages)
+}
+
+// ManualFrom returns the pages of [WithManual], or nil.
+func ManualFrom(ctx context.Context) fs.FS {
+	pages, _ := ctx.Value(manualKey{}).(fs.FS)
+	return pages
+}
