@@ -16,61 +16,62 @@ import (
 	"github.com/pith/pith/internal/sandbox/guard"
 )
 
-// cell is one start of a confined sandbox, such as one container.
-type cell interface {
+// instance is one start of a confined sandbox, such as one container.
+type instance interface {
 	Sandbox
 	// busy reports whether anything that a command started is still running. If
 	// not, a protected file that appears is the user's, and stays. An error means
-	// that the cell is dead: it is closed, and the next call starts another.
+	// that the instance is dead: it is closed, and the next call starts another.
 	busy(ctx context.Context) (bool, error)
-	// Close ends every process in the cell, and waits for that.
+	// Close ends every process in the instance, and waits for that.
 	Close() error
 }
 
-// startCell starts a cell as the plan says. Ctx bounds only the start.
-type startCell func(ctx context.Context, plan guard.Plan) (cell, error)
+// startInstance starts an instance as the plan says. Ctx bounds only the start.
+type startInstance func(ctx context.Context, plan guard.Plan) (instance, error)
 
-// errCellGone is for a call that a dead cell never got, which is made again in a new one.
-var errCellGone = errors.New("the sandbox has ended")
+// errInstanceGone is for a call that a dead instance never got, which is made again in a new one.
+var errInstanceGone = errors.New("the sandbox has ended")
 
 const (
 	// proxyAddress is on the loopback of a sandbox that has its own.
 	proxyAddress = "127.0.0.1:31280"
 	// watchInterval is the least time between two sweeps while a command runs.
 	watchInterval = 500 * time.Millisecond
-	// answerTime is how long a cell may take to say whether it is busy.
-	answerTime = 10 * time.Second
+	// busyTimeout is how long an instance may take to say whether it is busy.
+	busyTimeout = 10 * time.Second
 )
 
-// confined makes its cells obey a policy.
+// confined makes its instances obey a policy.
 type confined struct {
 	description string
 	guard       *guard.Guard
 	proxy       egress.Proxy
 	notify      func(string)
-	// start plans and starts a cell. The listener is the proxy's, or nil.
-	start func(context.Context) (cell, net.Listener, error)
+	// start plans and starts an instance. The listener is the proxy's, or nil.
+	start func(context.Context) (instance, net.Listener, error)
 	notes notes
-	// told holds the refusals that the user has heard of.
+	// told holds the refusals that the user has been told of.
 	told sync.Map
 
-	// current changes under mu, but is read without: ending a cell may wait for
+	// current changes under mu, but is read without: ending an instance may wait for
 	// a command whose output is being saved to it.
-	current atomic.Pointer[instance]
+	current atomic.Pointer[activeInstance]
 
 	mu     sync.Mutex
 	closed bool
 	// uses are the commands and writes that are under way.
 	uses []*use
-	// background holds while processes outlive their commands.
+	// background says that processes have outlived their commands, and are still running.
 	background bool
 	watch      *time.Timer
-	// untold are notices for the user, which wait until mu is free.
-	untold []string
+	// pendingNotices are notices for the user, which are delivered when mu is unlocked.
+	pendingNotices []string
 }
 
-type instance struct {
-	cell
+// activeInstance is the running instance, with its proxy.
+type activeInstance struct {
+	instance
 	stopProxy func()
 	// outdated says that a read which failed here is worth making again.
 	outdated atomic.Bool
@@ -104,17 +105,17 @@ func newConfined(opts Options, kind guard.Kind, description string) (*confined, 
 	if err != nil {
 		return nil, err
 	}
-	c := &confined{description: description, guard: g, notify: opts.Notify, untold: notices}
+	c := &confined{description: description, guard: g, notify: opts.Notify, pendingNotices: notices}
 	c.proxy = egress.Proxy{Hosts: hosts, Refused: c.notes.add}
 	return c, nil
 }
 
-// open starts the first cell, so that a sandbox that cannot work fails at once.
+// open starts the first instance, so that a sandbox that cannot work fails at once.
 func (c *confined) open(ctx context.Context) (Owned, error) {
 	c.mu.Lock()
-	_, err := c.cell(ctx)
+	_, err := c.ensureStarted(ctx)
 	if err != nil {
-		c.untold = nil
+		c.pendingNotices = nil
 	}
 	c.unlock()
 	if err != nil {
@@ -139,8 +140,8 @@ func (c *confined) Close() error {
 }
 
 func (c *confined) unlock() {
-	notices := c.untold
-	c.untold = nil
+	notices := c.pendingNotices
+	c.pendingNotices = nil
 	c.mu.Unlock()
 	for _, notice := range notices {
 		if c.notify != nil {
@@ -149,27 +150,27 @@ func (c *confined) unlock() {
 	}
 }
 
-// tell is for the user and the model.
+// tell queues notices for both the user and the model.
 func (c *confined) tell(notices ...string) {
 	for _, notice := range notices {
-		if !slices.Contains(c.untold, notice) {
-			c.untold = append(c.untold, notice)
+		if !slices.Contains(c.pendingNotices, notice) {
+			c.pendingNotices = append(c.pendingNotices, notice)
 		}
 		c.notes.add(notice)
 	}
 }
 
-// with lends the cell to a call, and follows one that can write with a sweep. Writing is nil for one that only reads.
+// with runs a call in the instance, and sweeps after a call that can write. Writing is nil for a call that only reads.
 func (c *confined) with(ctx context.Context, writing *use, call func(Sandbox) error) (err error) {
 	writes := writing != nil
 	for range 2 {
-		var in *instance
+		var in *activeInstance
 		in, err = c.enter(ctx, writing)
 		if err != nil {
 			return err
 		}
 		err = call(in)
-		gone := errors.Is(err, errCellGone)
+		gone := errors.Is(err, errInstanceGone)
 		if gone || writes {
 			c.leave(in, writing, gone)
 		} else if (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)) && c.guard.Outdated() {
@@ -184,8 +185,7 @@ func (c *confined) with(ctx context.Context, writing *use, call func(Sandbox) er
 	return err
 }
 
-// renew ends a cell whose plan is out of date, if nothing runs in it: then a new
-// one costs nobody anything.
+// renew ends an instance whose plan is out of date, if nothing runs in it. Only then is a restart harmless.
 func (c *confined) renew() error {
 	in := c.current.Load()
 	if in == nil || c.active() || !c.guard.Accept() {
@@ -195,13 +195,14 @@ func (c *confined) renew() error {
 	return c.end()
 }
 
-func (c *confined) enter(ctx context.Context, writing *use) (*instance, error) {
+func (c *confined) enter(ctx context.Context, writing *use) (*activeInstance, error) {
 	writes := writing != nil
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if in := c.current.Load(); in != nil && !writes && !in.outdated.Load() {
-		return in, nil
+	running := c.current.Load()
+	if running != nil && !writes && !running.outdated.Load() {
+		return running, nil
 	}
 	c.mu.Lock()
 	defer c.unlock()
@@ -213,15 +214,15 @@ func (c *confined) enter(ctx context.Context, writing *use) (*instance, error) {
 			return nil, err
 		}
 	}
-	in, err := c.cell(ctx)
+	in, err := c.ensureStarted(ctx)
 	if err == nil && writes {
 		c.uses = append(c.uses, writing)
-		c.keepWatch(watchInterval)
+		c.scheduleSweep(watchInterval)
 	}
 	return in, err
 }
 
-func (c *confined) leave(in *instance, writing *use, gone bool) {
+func (c *confined) leave(in *activeInstance, writing *use, gone bool) {
 	c.mu.Lock()
 	defer c.unlock()
 	if gone && c.current.Load() == in {
@@ -237,7 +238,8 @@ func (c *confined) leave(in *instance, writing *use, gone bool) {
 // active reports whether the sandbox may be changing files.
 func (c *confined) active() bool { return len(c.uses) > 0 || c.background }
 
-func (c *confined) cell(ctx context.Context) (*instance, error) {
+// ensureStarted returns the running instance, and starts one if there is none.
+func (c *confined) ensureStarted(ctx context.Context) (*activeInstance, error) {
 	if c.closed {
 		return nil, fmt.Errorf("the sandbox is closed: %w", fs.ErrClosed)
 	}
@@ -248,7 +250,7 @@ func (c *confined) cell(ctx context.Context) (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &instance{cell: started, stopProxy: func() {}}
+	in := &activeInstance{instance: started, stopProxy: func() {}}
 	if listener != nil {
 		in.stopProxy = c.proxy.Serve(listener)
 	}
@@ -256,10 +258,10 @@ func (c *confined) cell(ctx context.Context) (*instance, error) {
 	return in, nil
 }
 
-// end closes the cell, and sweeps up after what ran in it.
+// end closes the instance, and sweeps up after what ran in it.
 func (c *confined) end() error { return c.endAfter(c.inCall()) }
 
-// endAfter is told whether a call has run since the last sweep.
+// endAfter is end, for a caller that knows whether a call has run since the last sweep.
 func (c *confined) endAfter(inCall bool) error {
 	in := c.current.Load()
 	if in == nil {
@@ -275,15 +277,15 @@ func (c *confined) endAfter(inCall bool) error {
 	return err
 }
 
-// settle sweeps. It asks first whether anything runs: if not, nothing can
-// change behind the sweep.
+// settle sweeps, and restarts the instance if that is needed. It first asks whether anything is running: if not, nothing can change
+// after the sweep.
 func (c *confined) settle(inCall bool) {
 	in := c.current.Load()
 	if in == nil {
 		return
 	}
 	if len(c.uses) == 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), answerTime)
+		ctx, cancel := context.WithTimeout(context.Background(), busyTimeout)
 		defer cancel()
 		busy, err := in.busy(ctx)
 		c.background = busy || err != nil
@@ -316,8 +318,8 @@ func (c *confined) restart(inCall bool, why string) {
 	}
 }
 
-// keepWatch sweeps for as long as anything runs, and in at most a tenth of the time.
-func (c *confined) keepWatch(after time.Duration) {
+// scheduleSweep schedules sweeps for as long as anything runs. They take at most a tenth of the time.
+func (c *confined) scheduleSweep(after time.Duration) {
 	if c.watch != nil {
 		return
 	}
@@ -330,7 +332,7 @@ func (c *confined) keepWatch(after time.Duration) {
 			c.settle(c.inCall())
 		}
 		if c.active() && !c.closed {
-			c.keepWatch(max(watchInterval, 10*time.Since(began)))
+			c.scheduleSweep(max(watchInterval, 10*time.Since(began)))
 		}
 	})
 }

@@ -18,11 +18,11 @@ const (
 )
 
 // confineContainer returns a container that obeys opts.Policy. It calls start
-// at once, and again whenever the cell has died or the mounts must change. It
+// at once, and again whenever the instance has died or the mounts must change. It
 // does all the rest: the checks on file operations, the quarantine, the wording
-// of refusals, the proxy and its way into the cell, and the temporary folder.
-// The cell applies opts.Shell and opts.CommandPrefix.
-func confineContainer(ctx context.Context, opts Options, description string, start startCell) (Owned, error) {
+// of refusals, the proxy and its way into the instance, and the temporary folder.
+// The instance applies opts.Shell and opts.CommandPrefix.
+func confineContainer(ctx context.Context, opts Options, description string, start startInstance) (Owned, error) {
 	if len(opts.Policy.AllowedHosts) > 0 && !hasHelper.Load() {
 		return nil, fmt.Errorf("cannot start the sandbox %s: the policy allows hosts, and for those %w", description, errNoHelper)
 	}
@@ -30,7 +30,7 @@ func confineContainer(ctx context.Context, opts Options, description string, sta
 	if err != nil {
 		return nil, err
 	}
-	c.start = func(ctx context.Context) (cell, net.Listener, error) {
+	c.start = func(ctx context.Context) (instance, net.Listener, error) {
 		if len(c.proxy.Hosts) > 0 {
 			return startWithProxy(ctx, c.guard, start)
 		}
@@ -46,7 +46,7 @@ func confineContainer(ctx context.Context, opts Options, description string, sta
 
 // startWithProxy runs this program once in the container, to listen on its
 // loopback and hand the listener out.
-func startWithProxy(ctx context.Context, g *guard.Guard, start startCell) (cell, net.Listener, error) {
+func startWithProxy(ctx context.Context, g *guard.Guard, start startInstance) (instance, net.Listener, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, nil, err

@@ -20,7 +20,7 @@ func (c *confined) Resolve(ctx context.Context, name string) (resolved string, e
 	return resolved, err
 }
 
-// resolve also answers for a path in a hidden folder, where the cell may look nothing up.
+// resolve also answers for a path in a hidden folder, where the instance may look nothing up.
 func (c *confined) resolve(ctx context.Context, box Sandbox, name string) (string, error) {
 	resolved, err := box.Resolve(ctx, name)
 	if !errors.Is(err, fs.ErrPermission) {
@@ -53,7 +53,8 @@ func (c *confined) checked(ctx context.Context, name string, write bool, call fu
 		if err := c.check(resolved, write); err != nil {
 			return err
 		}
-		if err = call(box, resolved); errors.Is(err, fs.ErrNotExist) {
+		err = call(box, resolved)
+		if errors.Is(err, fs.ErrNotExist) {
 			return cmp.Or(c.guard.CheckMissing(resolved), err)
 		}
 		return err
@@ -62,7 +63,8 @@ func (c *confined) checked(ctx context.Context, name string, write bool, call fu
 
 func (c *confined) Stat(ctx context.Context, name string) (info fs.FileInfo, err error) {
 	err = c.checked(ctx, name, false, func(box Sandbox, _ string) (err error) {
-		info, err = box.Stat(ctx, name) // so that a link keeps its name
+		// The unresolved name is used, so that a link keeps its name.
+		info, err = box.Stat(ctx, name)
 		return err
 	})
 	return info, err

@@ -17,8 +17,8 @@ import (
 	"github.com/pith/pith/sandbox/internal/link"
 )
 
-// removeTime is how long an engine may take to remove a container by force.
-const removeTime = 10 * time.Second
+// removeTimeout is how long an engine may take to remove a container by force.
+const removeTimeout = 10 * time.Second
 
 // OpenContainer returns a sandbox in a container of the image, which needs only
 // a POSIX shell and its utilities. The engine is "docker" or "podman", on this
@@ -39,7 +39,7 @@ func OpenContainer(ctx context.Context, engine, image string, options Options) (
 		return nil, err
 	}
 	user := new(string)
-	return confineContainer(ctx, options, description, func(_ context.Context, plan guard.Plan) (cell, error) {
+	return confineContainer(ctx, options, description, func(_ context.Context, plan guard.Plan) (instance, error) {
 		c := &container{image: image, name: "pith-" + strings.ToLower(rand.Text()[:12]), plan: plan, user: user}
 		c.remote = newRemote(route{
 			dir:         plan.Dir,
@@ -60,14 +60,14 @@ func OpenContainer(ctx context.Context, engine, image string, options Options) (
 	})
 }
 
-// container is a cell whose first process is the link's shell, so that the end
+// container is an instance whose first process is the link's shell, so that the end
 // of the link is the end of the container, however it comes.
 type container struct {
 	*remote
 	image, name string
 	plan        guard.Plan
 	mounts      mountList
-	// user is found once for a sandbox, whose cells come one after another.
+	// user is found once for a sandbox, whose instances come one after another.
 	user *string
 }
 
@@ -83,10 +83,10 @@ func confinement() []string {
 }
 
 func (c *container) runArgs(ctx context.Context) (args []string, err error) {
-	// The plan may be hours old by the first call, and a new cell gets a new one.
+	// The plan may be hours old by the first call, and a new instance gets a new one.
 	for _, m := range c.plan.Mounts {
 		if _, err := os.Lstat(m.Source); err != nil && m.Access != guard.Hidden {
-			return nil, fmt.Errorf("%w: %s has gone", errCellGone, m.Source)
+			return nil, fmt.Errorf("%w: %s has gone", errInstanceGone, m.Source)
 		}
 	}
 	if *c.user == "" {
@@ -116,16 +116,17 @@ func (c *container) runArgs(ctx context.Context) (args []string, err error) {
 // findUser returns who, in a container, is this process's user outside it. It
 // looks from inside one, since not every engine says whether it is rootless.
 func (c *container) findUser(ctx context.Context) (string, error) {
-	var complaint bytes.Buffer
+	var stderr bytes.Buffer
 	args := append(confinement(), c.image, "-c", "cat /proc/self/uid_map; exit 0")
 	cmd := clientCommand(ctx, c.options.Env, c.program, args...)
-	cmd.Stderr = &complaint
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return "", errors.New(cmp.Or(link.Complaint(complaint.Bytes()), err.Error()))
+		return "", errors.New(cmp.Or(link.StderrLine(stderr.Bytes()), err.Error()))
 	}
 	// A rootless engine maps root, and root alone, to the user.
-	if first := strings.Fields(string(output)); len(first) >= 3 && first[0] == "0" && first[2] == "1" {
+	first := strings.Fields(string(output))
+	if len(first) >= 3 && first[0] == "0" && first[2] == "1" {
 		return "0:0", nil
 	}
 	return fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), nil
@@ -134,7 +135,7 @@ func (c *container) findUser(ctx context.Context) (string, error) {
 // remove ends a container that its client has left. A failure means that it has
 // gone, or that the engine has.
 func (c *container) remove() {
-	ctx, cancel := context.WithTimeout(context.Background(), removeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
 	defer cancel()
 	_ = clientCommand(ctx, c.options.Env, c.program, "rm", "--force", "--volumes", c.name).Run()
 }

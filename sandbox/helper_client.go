@@ -21,11 +21,11 @@ import (
 	"github.com/pith/pith/internal/sandbox/guard"
 )
 
-// helperTime is how long the helper may take to end a command, or itself.
-const helperTime = 5 * time.Second
+// helperTimeout is how long the helper may take to end a command, or itself.
+const helperTimeout = 5 * time.Second
 
-// helperCell is a local sandbox, with the helper in it.
-type helperCell struct {
+// helperInstance is a local sandbox, with the helper in it.
+type helperInstance struct {
 	dir     string
 	cmd     *exec.Cmd
 	control *net.UnixConn
@@ -35,16 +35,16 @@ type helperCell struct {
 
 // startHelper runs cmd, which starts the helper in a sandbox. Its ExtraFiles
 // follow the control socket. If listen is an address, the helper listens on it.
-func startHelper(ctx context.Context, cmd *exec.Cmd, opts HostOptions, plan guard.Plan, listen string) (cell, net.Listener, error) {
+func startHelper(ctx context.Context, cmd *exec.Cmd, opts HostOptions, plan guard.Plan, listen string) (instance, net.Listener, error) {
 	control, theirs, err := socketPair()
 	if err != nil {
 		return nil, nil, err
 	}
-	complaint := bounded.Tail{Max: endingSize}
+	stderr := bounded.Tail{Max: endingSize}
 	// No variable may reach the program that confines: it is not confined itself.
 	cmd.Dir = "/"
 	cmd.Env = []string{}
-	cmd.Stderr = &complaint
+	cmd.Stderr = &stderr
 	cmd.SysProcAttr = withoutTerminal()
 	cmd.WaitDelay = drainTime
 	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
@@ -56,7 +56,7 @@ func startHelper(ctx context.Context, cmd *exec.Cmd, opts HostOptions, plan guar
 	if err != nil {
 		return nil, nil, errors.Join(err, control.Close())
 	}
-	c := &helperCell{plan.Dir, cmd, control, lifeline}
+	c := &helperInstance{plan.Dir, cmd, control, lifeline}
 	var listener net.Listener
 	_, file, err := c.call(ctx, helperRequest{
 		Op:     opSetup,
@@ -73,16 +73,16 @@ func startHelper(ctx context.Context, cmd *exec.Cmd, opts HostOptions, plan guar
 		return c, listener, nil
 	}
 	_ = c.Close()
-	if text := strings.TrimSpace(complaint.String()); text != "" && ctx.Err() == nil {
+	if text := strings.TrimSpace(stderr.String()); text != "" && ctx.Err() == nil {
 		err = errors.New(text)
 	}
 	return nil, nil, err
 }
 
-func (c *helperCell) Close() error {
+func (c *helperInstance) Close() error {
 	_ = c.control.Close()
 	_ = c.lifeline.Close()
-	overdue := time.AfterFunc(helperTime, func() { kill(c.cmd.Process.Pid) })
+	overdue := time.AfterFunc(helperTimeout, func() { kill(c.cmd.Process.Pid) })
 	_ = c.cmd.Wait() // How it ended does not matter.
 	if !overdue.Stop() {
 		return errors.New("the sandbox did not end in time; some of its processes may be left")
@@ -91,7 +91,7 @@ func (c *helperCell) Close() error {
 }
 
 // call returns the reply, and the file that came with it.
-func (c *helperCell) call(ctx context.Context, request helperRequest, streams ...*os.File) (reply helperReply, file *os.File, err error) {
+func (c *helperInstance) call(ctx context.Context, request helperRequest, streams ...*os.File) (reply helperReply, file *os.File, err error) {
 	if err := ctx.Err(); err != nil {
 		return reply, nil, err
 	}
@@ -103,12 +103,13 @@ func (c *helperCell) call(ctx context.Context, request helperRequest, streams ..
 	err = sendFiles(c.control, append([]*os.File{theirs}, streams...)...)
 	_ = theirs.Close()
 	if err != nil {
-		return reply, nil, errCellGone
+		return reply, nil, errInstanceGone
 	}
-	defer context.AfterFunc(ctx, func() {
+	stop := context.AfterFunc(ctx, func() {
 		_ = conn.CloseWrite()
-		_ = conn.SetDeadline(time.Now().Add(helperTime))
-	})()
+		_ = conn.SetDeadline(time.Now().Add(helperTimeout))
+	})
+	defer stop()
 	files, err := exchange(conn, request, &reply)
 	switch {
 	case err == nil && reply.Error == "" && len(files) == 1:
@@ -137,23 +138,23 @@ func exchange(conn *net.UnixConn, request helperRequest, reply *helperReply) (fi
 	return files, cmp.Or(err, jsonio.Unmarshal(text, reply))
 }
 
-func (c *helperCell) Dir() string { return c.dir }
+func (c *helperInstance) Dir() string { return c.dir }
 
-func (c *helperCell) busy(ctx context.Context) (bool, error) {
+func (c *helperInstance) busy(ctx context.Context) (bool, error) {
 	reply, _, err := c.call(ctx, helperRequest{Op: opBusy})
 	return reply.Busy, err
 }
 
-func (c *helperCell) Resolve(ctx context.Context, path string) (string, error) {
+func (c *helperInstance) Resolve(ctx context.Context, path string) (string, error) {
 	reply, _, err := c.call(ctx, helperRequest{Op: opResolve, Path: []byte(path)})
 	return string(reply.Path), err
 }
 
-func (c *helperCell) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
+func (c *helperInstance) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
 	return c.describe(ctx, opStat, path)
 }
 
-func (c *helperCell) describe(ctx context.Context, op helperOp, path string) (fs.FileInfo, error) {
+func (c *helperInstance) describe(ctx context.Context, op helperOp, path string) (fs.FileInfo, error) {
 	reply, _, err := c.call(ctx, helperRequest{Op: op, Path: []byte(path)})
 	if err != nil {
 		return nil, err
@@ -162,7 +163,7 @@ func (c *helperCell) describe(ctx context.Context, op helperOp, path string) (fs
 }
 
 // ReadDir takes an absolute path.
-func (c *helperCell) ReadDir(ctx context.Context, path string) (entries []fs.DirEntry, err error) {
+func (c *helperInstance) ReadDir(ctx context.Context, path string) (entries []fs.DirEntry, err error) {
 	reply, _, err := c.call(ctx, helperRequest{Op: opReadDir, Path: []byte(path)})
 	for _, file := range reply.Files {
 		entries = append(entries, helperEntry{fs.FileInfoToDirEntry(file), c, path})
@@ -173,15 +174,15 @@ func (c *helperCell) ReadDir(ctx context.Context, path string) (entries []fs.Dir
 // helperEntry asks for more than its name and type only when it must.
 type helperEntry struct {
 	fs.DirEntry
-	cell *helperCell
-	dir  string
+	instance *helperInstance
+	dir      string
 }
 
 func (e helperEntry) Info() (fs.FileInfo, error) {
-	return e.cell.describe(context.Background(), opLstat, filepath.Join(e.dir, e.Name()))
+	return e.instance.describe(context.Background(), opLstat, filepath.Join(e.dir, e.Name()))
 }
 
-func (c *helperCell) Open(ctx context.Context, path string) (io.ReadCloser, error) {
+func (c *helperInstance) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 	_, file, err := c.call(ctx, helperRequest{Op: opOpen, Path: []byte(path)})
 	if err != nil {
 		return nil, err
@@ -189,12 +190,12 @@ func (c *helperCell) Open(ctx context.Context, path string) (io.ReadCloser, erro
 	return file, nil
 }
 
-func (c *helperCell) WriteFile(ctx context.Context, path string, data []byte) error {
+func (c *helperInstance) WriteFile(ctx context.Context, path string, data []byte) error {
 	_, _, err := c.call(ctx, helperRequest{Op: opWriteFile, Path: []byte(path), Data: data})
 	return err
 }
 
-func (c *helperCell) CreateTemp(ctx context.Context, pattern string) (io.WriteCloser, string, error) {
+func (c *helperInstance) CreateTemp(ctx context.Context, pattern string) (io.WriteCloser, string, error) {
 	reply, file, err := c.call(ctx, helperRequest{Op: opCreateTemp, Path: []byte(pattern)})
 	if err != nil {
 		return nil, "", err
@@ -203,7 +204,7 @@ func (c *helperCell) CreateTemp(ctx context.Context, pattern string) (io.WriteCl
 }
 
 // Run needs both writers.
-func (c *helperCell) Run(ctx context.Context, command Command) (exitCode int, err error) {
+func (c *helperInstance) Run(ctx context.Context, command Command) (exitCode int, err error) {
 	var relays relays
 	defer func() { err = cmp.Or(err, relays.drain()) }()
 	for _, w := range []io.Writer{command.Stdout, command.Stderr} {
@@ -211,15 +212,15 @@ func (c *helperCell) Run(ctx context.Context, command Command) (exitCode int, er
 			return 0, err
 		}
 	}
-	streams := relays.inlets
+	streams := relays.writeEnds
 	if command.Stdin != nil {
-		outlet, inlet, err := os.Pipe()
+		readEnd, writeEnd, err := os.Pipe()
 		if err != nil {
 			return 0, err
 		}
-		defer outlet.Close()
-		streams = append(streams, outlet)
-		go feed(inlet, command.Stdin)
+		defer readEnd.Close()
+		streams = append(streams, readEnd)
+		go feed(writeEnd, command.Stdin)
 	}
 	reply, leftovers, err := c.call(ctx, helperRequest{
 		Op:         opRun,
@@ -236,7 +237,7 @@ func (c *helperCell) Run(ctx context.Context, command Command) (exitCode int, er
 }
 
 // fetchListener has the helper in a container send a listener to socket.
-func fetchListener(ctx context.Context, in cell, socket *net.UnixListener) (net.Listener, error) {
+func fetchListener(ctx context.Context, in instance, socket *net.UnixListener) (net.Listener, error) {
 	var output strings.Builder
 	exitCode, err := in.Run(ctx, Command{
 		Script: containerHelper + " " + helperFlag + " listen",
@@ -246,7 +247,7 @@ func fetchListener(ctx context.Context, in cell, socket *net.UnixListener) (net.
 	if err != nil || exitCode != 0 {
 		return nil, cmp.Or(err, errors.New(strings.TrimSpace(output.String())))
 	}
-	if err := socket.SetDeadline(time.Now().Add(helperTime)); err != nil {
+	if err := socket.SetDeadline(time.Now().Add(helperTimeout)); err != nil {
 		return nil, err
 	}
 	conn, err := socket.AcceptUnix()

@@ -48,7 +48,7 @@ func receiveLeftovers(socket *os.File, report func(Leftovers)) error {
 			_ = conn.CloseWrite() // This fails only if they have ended.
 			select {
 			case <-done:
-			case <-time.After(helperTime):
+			case <-time.After(helperTimeout):
 			}
 		},
 	})

@@ -24,7 +24,7 @@ const (
 // withRuleset is the supervisor's optional second argument. The first is a [socketLimit].
 const withRuleset = "ruleset"
 
-func playRole(role string, args []string) error {
+func runRole(role string, args []string) error {
 	// This keeps commands from the helper's memory and descriptors.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return err
@@ -69,7 +69,8 @@ func supervise(limits []string) error {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		_ = server.Kill()
 	}()
-	for ending := false; ; {
+	ending := false
+	for {
 		pid, err := syscall.Wait4(-1, nil, 0, nil)
 		if errors.Is(err, syscall.ECHILD) {
 			return nil

@@ -19,7 +19,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 )
 
-// becomeHelper plays a role of the helper, and exits.
+// becomeHelper runs the helper in one of its roles, and exits.
 func becomeHelper(role string, args []string) {
 	// Commands must not inherit descriptors, or end the helper by a careless signal.
 	open, _ := os.ReadDir("/dev/fd")
@@ -29,11 +29,12 @@ func becomeHelper(role string, args []string) {
 		}
 	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE)
-	if err := playRole(role, args); err != nil {
+	if err := runRole(role, args); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		syscall.Exit(1)
 	}
-	syscall.Exit(0) // os.Exit would wait a second under the race detector
+	// A call of os.Exit would wait a second under the race detector.
+	syscall.Exit(0)
 }
 
 // helperServer is the host, as it looks from inside the sandbox.
@@ -102,7 +103,8 @@ func (s *helperServer) do(ctx context.Context, request helperRequest, streams []
 	case opSetup:
 		h = &host{HostOptions{Dir: path, Shell: request.Shell, CommandPrefix: string(request.Data), Env: env}, s.started}
 		s.host.Store(h)
-		if err = os.Setenv("PATH", h.getenv("PATH")); err == nil && request.Listen != "" {
+		err = os.Setenv("PATH", h.getenv("PATH"))
+		if err == nil && request.Listen != "" {
 			file, err = listenOn(request.Listen)
 		}
 	case opBusy:

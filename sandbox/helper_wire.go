@@ -104,7 +104,8 @@ func convertAll[To, From ~string | ~[]byte](list []From) []To {
 
 // socketPair returns our end, and the one to hand over.
 func socketPair() (*net.UnixConn, *os.File, error) {
-	syscall.ForkLock.RLock() // macOS cannot make them closed on exec in one step
+	// The lock keeps a fork from inheriting the sockets, since macOS cannot make them close-on-exec in one step.
+	syscall.ForkLock.RLock()
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	if err == nil {
 		unix.CloseOnExec(pair[0])
@@ -152,8 +153,8 @@ func sendFiles(conn *net.UnixConn, files ...*os.File) error {
 }
 
 func receiveFiles(conn *net.UnixConn) (files []*os.File, err error) {
-	const mostFiles = 4
-	control := make([]byte, unix.CmsgSpace(4*mostFiles))
+	const maxFiles = 4
+	control := make([]byte, unix.CmsgSpace(4*maxFiles))
 	_, size, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
 	if err != nil {
 		return nil, err

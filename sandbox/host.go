@@ -111,7 +111,8 @@ func (h *host) absolute(ctx context.Context, path string) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+	rest, hasTilde := strings.CutPrefix(path, "~")
+	if hasTilde && (rest == "" || os.IsPathSeparator(rest[0])) {
 		home := h.getenv(homeVariable)
 		if home == "" {
 			return "", fmt.Errorf("cannot expand %s: %s is not set; use an absolute path", path, homeVariable)

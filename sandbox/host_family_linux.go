@@ -23,16 +23,16 @@ type family struct {
 	mu sync.Mutex
 	// session is zero once it is empty, since its id can then be used again.
 	session int
-	// strangers are the processes that are known not to belong to the command.
-	strangers map[int]bool
+	// unrelated are the processes that are known not to belong to the command.
+	unrelated map[int]bool
 }
 
 // newFamily must be called before the shell starts.
 func newFamily() (*family, familyMark) {
 	mark := strconv.FormatInt(1<<61+rand.Int64N(1<<61), 10)
-	f := &family{mark: []byte(mark), strangers: map[int]bool{}}
+	f := &family{mark: []byte(mark), unrelated: map[int]bool{}}
 	for _, pid := range allProcesses() {
-		f.strangers[pid] = true
+		f.unrelated[pid] = true
 	}
 	return f, familyMark{env: []string{"PITH_COMMAND=" + mark}, setup: "ulimit -S -x " + mark + " 2>/dev/null; "}
 }
@@ -58,10 +58,10 @@ func (f *family) members() []int {
 func (f *family) scan() (found []int, settled bool) {
 	settled = true
 	inSession := false
-	strangers := make(map[int]bool, len(f.strangers))
+	unrelated := make(map[int]bool, len(f.unrelated))
 	for _, pid := range allProcesses() {
-		if f.strangers[pid] {
-			strangers[pid] = true
+		if f.unrelated[pid] {
+			unrelated[pid] = true
 			continue
 		}
 		session, running := sessionOf(pid)
@@ -70,7 +70,7 @@ func (f *family) scan() (found []int, settled bool) {
 			continue
 		}
 		if session == 0 { // It is a thread of the kernel.
-			strangers[pid] = true
+			unrelated[pid] = true
 			continue
 		}
 		if session == f.session {
@@ -84,12 +84,12 @@ func (f *family) scan() (found []int, settled bool) {
 		case bytes.Contains(limits, f.mark), bytes.Contains(environ, f.mark):
 			found = append(found, pid)
 		case len(environ) > 0 || errors.Is(err, fs.ErrPermission):
-			strangers[pid] = true
+			unrelated[pid] = true
 		default:
 			settled = false
 		}
 	}
-	f.strangers = strangers
+	f.unrelated = unrelated
 	if !inSession && (settled || len(found) > 0) {
 		f.session = 0
 	}

@@ -85,7 +85,8 @@ func grow(file *os.File, size int64, data []byte) error {
 		return nil
 	}
 	if _, err := file.WriteAt(data[size:], size); err != nil {
-		_ = file.Truncate(size) // the first error is the one to report
+		// If the truncation fails too, the first error is still the one to report.
+		_ = file.Truncate(size)
 		return err
 	}
 	return nil

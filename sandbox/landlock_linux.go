@@ -17,7 +17,7 @@ import (
 	"github.com/pith/pith/internal/sandbox/guard"
 )
 
-// The versions of Landlock that brought something.
+// These are the versions of Landlock that added the features which pith uses.
 const (
 	landlockTruncate = 3 // Linux 6.2
 	landlockScopes   = 6
@@ -55,18 +55,22 @@ func openLandlock(ctx context.Context, opts Options, version int, why error) (Ow
 	if err != nil {
 		return nil, err
 	}
-	lacks, sockets := "", noNetSockets
+	lacks := ""
+	sockets := noNetSockets
 	if version < landlockScopes {
 		lacks += " They can signal your other processes."
 	}
 	if version < landlockSockets {
-		lacks = lacks + " They cannot use Unix sockets either, except as pairs."
+		lacks += " They cannot use Unix sockets either, except as pairs."
 		sockets = noSockets
 	}
-	c.untold = append(c.untold, "The sandbox uses Landlock, since "+why.Error()+". That is weaker: commands can change the protected files that exist, "+
-		"such as .git/hooks, read what is denied inside the project, list hidden folders, change any file's mode and times, and see your other processes. "+
-		"They have no network at all: no localhost, and no allowed hosts."+lacks+" Install your system's bubblewrap package for the whole sandbox.")
-	c.start = func(ctx context.Context) (cell, net.Listener, error) {
+	notice := "The sandbox uses Landlock, since " + why.Error() + ". " +
+		"That is weaker: commands can change the protected files that exist, such as .git/hooks, " +
+		"read what is denied inside the project, list hidden folders, change any file's mode and times, and see your other processes. " +
+		"They have no network at all: no localhost, and no allowed hosts." + lacks +
+		" Install your system's bubblewrap package for the whole sandbox."
+	c.pendingNotices = append(c.pendingNotices, notice)
+	c.start = func(ctx context.Context) (instance, net.Listener, error) {
 		plan, err := c.guard.Plan("")
 		if err != nil {
 			return nil, nil, err
@@ -194,8 +198,9 @@ func planRuleset(plan guard.Plan, version int) (*os.File, error) {
 // that the supervisor was given.
 func limitThread(hasRuleset bool, sockets socketLimit) error {
 	var none [2]unix.CapUserData
-	err := errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]))
-	if err != nil {
+	privilegesErr := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+	capabilitiesErr := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
+	if err := errors.Join(privilegesErr, capabilitiesErr); err != nil {
 		return fmt.Errorf("cannot drop privileges: %w", err)
 	}
 	if hasRuleset {

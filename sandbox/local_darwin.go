@@ -30,13 +30,14 @@ func openLocal(ctx context.Context, opts Options) (Owned, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.untold = append(c.untold, "The sandbox uses Seatbelt, on which pith is untested. Commands cannot connect to localhost, which they share with you.")
-	c.start = func(ctx context.Context) (cell, net.Listener, error) {
+	c.pendingNotices = append(c.pendingNotices, "The sandbox uses Seatbelt, on which pith is untested. "+
+		"Commands cannot connect to localhost, which they share with you.")
+	c.start = func(ctx context.Context) (instance, net.Listener, error) {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			return nil, nil, err
 		}
-		var started cell
+		var started instance
 		plan, err := c.guard.Plan(listener.Addr().String(), guard.Mount{Source: program, Target: program, Access: guard.ReadOnly})
 		if err == nil {
 			args := append(plan.Seatbelt(listener.Addr().(*net.TCPAddr).Port), program, helperFlag, "serve")
@@ -50,8 +51,8 @@ func openLocal(ctx context.Context, opts Options) (Owned, error) {
 	return c.open(ctx)
 }
 
-// playRole keeps track of process groups, since no process can adopt orphans here.
-func playRole(role string, _ []string) error {
+// runRole runs the helper. It keeps track of process groups, since no process can adopt orphans here.
+func runRole(role string, _ []string) error {
 	if role != "serve" {
 		return fmt.Errorf("the sandbox's helper has no role %q", role)
 	}

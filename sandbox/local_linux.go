@@ -51,7 +51,7 @@ func newBubblewrap(opts Options, bwrap string, landlock int) (*confined, error) 
 	if err != nil {
 		return nil, err
 	}
-	c.start = func(ctx context.Context) (cell, net.Listener, error) {
+	c.start = func(ctx context.Context) (instance, net.Listener, error) {
 		plan, err := c.guard.Plan(proxyAddress)
 		if err != nil {
 			return nil, nil, err
@@ -104,13 +104,15 @@ func mountFlags(plan guard.Plan) (flags []string, err error) {
 	}
 	var last []string
 	for _, m := range mounts {
-		switch target, err := os.Readlink(m.Source); {
+		target, err := os.Readlink(m.Source)
+		switch {
 		case err == nil:
 			flags = append(flags, "--symlink", target, m.Target)
 		case m.Access == guard.Writable:
 			flags = append(flags, "--bind", m.Source, m.Target)
 		case m.Access == guard.ReadOnly && filepath.Dir(m.Source) == plan.Home:
-			flags = append(flags, "--ro-bind-try", m.Source, m.Target) // lock files come and go
+			// An entry of the home folder may be a lock file, which can vanish before it is mounted.
+			flags = append(flags, "--ro-bind-try", m.Source, m.Target)
 		case m.Access == guard.ReadOnly:
 			flags = append(flags, "--ro-bind", m.Source, m.Target)
 		case m.Folder:
@@ -155,9 +157,11 @@ func boundSockets(plan guard.Plan) (covers []guard.Mount) {
 	for line := range strings.Lines(string(list)) {
 		_, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
 		path, err := filepath.EvalSymlinks("/" + name)
+		if err != nil || !isSocket(path) || !plan.Shows(path) || guard.Within("/dev", path) {
+			continue
+		}
 		listed := func(m guard.Mount) bool { return m.Target == path }
-		if err == nil && isSocket(path) && plan.Shows(path) && !guard.Within("/dev", path) &&
-			!slices.ContainsFunc(plan.Mounts, listed) && !slices.ContainsFunc(covers, listed) {
+		if !slices.ContainsFunc(plan.Mounts, listed) && !slices.ContainsFunc(covers, listed) {
 			covers = append(covers, guard.Mount{Source: path, Target: path, Access: guard.Hidden})
 		}
 	}

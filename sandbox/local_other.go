@@ -12,7 +12,7 @@ func openLocal(context.Context, Options) (Owned, error) {
 	return nil, errors.New("it needs Linux or macOS; run pith in WSL, or use an ssh sandbox")
 }
 
-func fetchListener(context.Context, cell, *net.UnixListener) (net.Listener, error) {
+func fetchListener(context.Context, instance, *net.UnixListener) (net.Listener, error) {
 	return nil, errors.ErrUnsupported
 }
 

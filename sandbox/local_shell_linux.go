@@ -27,10 +27,10 @@ func newBubblewrapShell(opts Options, bwrap string, landlock int) (*confined, er
 		return nil, err
 	}
 	if landlock >= landlockSockets {
-		c.untold = append(c.untold, "Commands can reach a socket that the host creates in a readable folder after the sandbox has started. "+
+		c.pendingNotices = append(c.pendingNotices, "Commands can reach a socket that the host creates in a readable folder after the sandbox has started. "+
 			"To prevent that, call sandbox.RunHelper() first thing in this program's main.")
 	}
-	c.start = func(ctx context.Context) (cell, net.Listener, error) {
+	c.start = func(ctx context.Context) (instance, net.Listener, error) {
 		plan, err := c.guard.Plan("")
 		if err != nil {
 			return nil, nil, err
@@ -42,7 +42,7 @@ func newBubblewrapShell(opts Options, bwrap string, landlock int) (*confined, er
 	return c, nil
 }
 
-func startShell(ctx context.Context, bwrap string, opts HostOptions, plan guard.Plan) (cell, error) {
+func startShell(ctx context.Context, bwrap string, opts HostOptions, plan guard.Plan) (instance, error) {
 	mounts, err := mountFlags(plan)
 	if err != nil {
 		return nil, err

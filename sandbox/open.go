@@ -26,7 +26,8 @@ import (
 // lacking. On macOS it uses Seatbelt, which is untested. Both of those, and
 // Policy.AllowedHosts, need a program that has called [RunHelper].
 func Open(ctx context.Context, name string, opts Options) (box Owned, err error) {
-	switch kind, image, _ := strings.Cut(name, ":"); {
+	kind, image, _ := strings.Cut(name, ":")
+	switch {
 	case name == "local":
 		box, err = openLocal(ctx, opts)
 		if err != nil {
@@ -65,7 +66,8 @@ func openRemote(address string, opts Options) (Owned, error) {
 		Notify:        opts.Notify,
 	})
 	if err == nil && opts.Notify != nil && len(slices.Concat(p.Denied, p.AllowedHosts)) > 0 {
-		opts.Notify("sandbox.denied and sandbox.allowedHosts do not apply in " + box.Description() + ": commands have all the rights of the account there.")
+		opts.Notify("sandbox.denied and sandbox.allowedHosts do not apply in " + box.Description() +
+			": commands have all the rights of the account there.")
 	}
 	return box, err
 }

@@ -14,8 +14,8 @@ const drainTime = 100 * time.Millisecond
 
 // relays carry a command's output from pipes to writers.
 type relays struct {
-	inlets []*os.File
-	all    []*relay
+	writeEnds []*os.File
+	all       []*relay
 }
 
 // add returns the pipe that leads to w, or nil for a nil w.
@@ -23,13 +23,13 @@ func (r *relays) add(w io.Writer) (io.Writer, error) {
 	if w == nil {
 		return nil, nil
 	}
-	outlet, inlet, err := os.Pipe()
+	readEnd, writeEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	r.inlets = append(r.inlets, inlet)
-	r.all = append(r.all, newRelay(outlet, w))
-	return inlet, nil
+	r.writeEnds = append(r.writeEnds, writeEnd)
+	r.all = append(r.all, newRelay(readEnd, w))
+	return writeEnd, nil
 }
 
 // drain returns once the pipes have closed, or drainTime has passed and what
@@ -37,8 +37,8 @@ func (r *relays) add(w io.Writer) (io.Writer, error) {
 // background process neither blocks nor dies of a broken pipe.
 func (r *relays) drain() error {
 	var errs []error
-	for _, inlet := range r.inlets {
-		errs = append(errs, inlet.Close())
+	for _, writeEnd := range r.writeEnds {
+		errs = append(errs, writeEnd.Close())
 	}
 	deadline := time.Now().Add(drainTime)
 	for _, relay := range r.all {
@@ -47,15 +47,15 @@ func (r *relays) drain() error {
 	return errors.Join(errs...)
 }
 
-// patientWriter accepts every write, so that the pipe is still emptied after
+// detachableWriter accepts every write, so that the pipe is still emptied after
 // the real writer has failed or been detached.
-type patientWriter struct {
+type detachableWriter struct {
 	mu  sync.Mutex
 	w   io.Writer
 	err error
 }
 
-func (p *patientWriter) Write(data []byte) (int, error) {
+func (p *detachableWriter) Write(data []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.err == nil {
@@ -65,7 +65,7 @@ func (p *patientWriter) Write(data []byte) (int, error) {
 }
 
 // detach stops the writing, and returns the error that stopped it before.
-func (p *patientWriter) detach() error {
+func (p *detachableWriter) detach() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.w = io.Discard

@@ -22,7 +22,7 @@ type relay struct {
 func newRelay(pipe *os.File, w io.Writer) *relay {
 	r := &relay{pipe: pipe, done: make(chan error, 1)}
 	go func() {
-		out := &patientWriter{w: w}
+		out := &detachableWriter{w: w}
 		_, err := io.Copy(out, pipe)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			err = r.flush(out)

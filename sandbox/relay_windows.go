@@ -8,12 +8,12 @@ import (
 
 // relay copies a pipe to a writer until it is finished, and then to nowhere.
 type relay struct {
-	out    *patientWriter
+	out    *detachableWriter
 	closed chan struct{}
 }
 
 func newRelay(pipe *os.File, w io.Writer) *relay {
-	r := &relay{out: &patientWriter{w: w}, closed: make(chan struct{})}
+	r := &relay{out: &detachableWriter{w: w}, closed: make(chan struct{})}
 	go func() {
 		_, _ = io.Copy(r.out, pipe)
 		_ = pipe.Close()

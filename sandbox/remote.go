@@ -24,7 +24,7 @@ type route struct {
 	remedy string
 	// abandon, if set, removes what a client that failed may have left.
 	abandon func()
-	// once is for a cell, which is replaced and not reopened.
+	// once is for an instance, which is replaced and not reopened.
 	once bool
 }
 
@@ -33,7 +33,7 @@ type route struct {
 type remote struct {
 	route
 	options RemoteOptions
-	// turn is held while link is checked, opened or closed.
+	// turn is a lock that a context can interrupt. It is held while link is checked, opened or closed.
 	turn   chan struct{}
 	link   *link.Link
 	closed context.Context
@@ -111,14 +111,15 @@ func (r *remote) connect(ctx context.Context) (*link.Link, error) {
 	case r.link != nil && r.link.Err() == nil:
 		return r.link, nil
 	case r.link != nil && r.once:
-		return nil, errCellGone
+		return nil, errInstanceGone
 	case r.link != nil:
 		r.notify(fmt.Sprintf("Reopening the sandbox %s, whose background processes have ended: %v", r.description, r.link.Err()))
 		r.disconnect()
 	}
 	opening, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(r.closed, cancel)()
+	stop := context.AfterFunc(r.closed, cancel)
+	defer stop()
 	err := r.open(opening)
 	switch {
 	case err == nil:
@@ -127,7 +128,7 @@ func (r *remote) connect(ctx context.Context) (*link.Link, error) {
 		return nil, ctx.Err()
 	case r.closed.Err() != nil:
 		return nil, link.ErrClosed
-	case errors.Is(err, errCellGone):
+	case errors.Is(err, errInstanceGone):
 		return nil, err
 	}
 	// The cause is not wrapped: no caller may take it for a missing file.

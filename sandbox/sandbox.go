@@ -48,7 +48,7 @@ type Command struct {
 	// returns. If they are one writer, it gets the output in its true order.
 	Stdout, Stderr io.Writer
 
-	// The fields below are wishes. A sandbox that ignores them still works.
+	// The fields below are hints. A sandbox that ignores them still works.
 
 	// NearestDir lets the command start in the nearest folder above Dir if Dir
 	// has been removed. A line on Stderr then says so.

@@ -132,6 +132,6 @@ func relay(ctx context.Context, client net.Conn, target string) {
 			return
 		}
 	}
-	go egress.Pour(upstream, client)
-	egress.Pour(client, answers)
+	go egress.CopyAndClose(upstream, client)
+	egress.CopyAndClose(client, answers)
 }

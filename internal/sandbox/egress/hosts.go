@@ -37,7 +37,8 @@ func ParseHosts(entries []string) (hosts Hosts, err error) {
 			host = name
 		}
 		if !ok || host == "" {
-			return nil, fmt.Errorf("sandbox.allowedHosts has %q; write a host as example.com, *.example.com or example.com:8443, without a scheme or path", entry)
+			return nil, fmt.Errorf("sandbox.allowedHosts has %q; "+
+				"write a host as example.com, *.example.com or example.com:8443, without a scheme or path", entry)
 		}
 		hosts = append(hosts, pattern{host, port})
 	}
@@ -56,7 +57,9 @@ func canonical(host string) string {
 	}
 	host = strings.TrimSuffix(host, ".")
 	foreign := func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_' && r != '.'
+		isLetter := (r >= 'a' && r <= 'z') || (r >= 'A' && r <= 'Z')
+		isDigit := r >= '0' && r <= '9'
+		return !isLetter && !isDigit && !strings.ContainsRune("-_.", r)
 	}
 	if len(host) > 253 || strings.ContainsFunc(host, foreign) || slices.Contains(strings.Split(host, "."), "") {
 		return ""
@@ -68,7 +71,7 @@ func (p pattern) hasPort(port uint16) bool {
 	return p.port == port || p.port == 0 && (port == 80 || port == 443)
 }
 
-// allow takes a canonical host.
+// allow reports whether an entry matches a canonical host and a port.
 func (h Hosts) allow(host string, port uint16) bool {
 	return slices.ContainsFunc(h, func(p pattern) bool {
 		suffix, wild := strings.CutPrefix(p.host, "*")

@@ -20,8 +20,8 @@ import (
 	"code.dny.dev/ssrf"
 )
 
-// connectTime bounds the lookup of a name, and each attempt to connect.
-const connectTime = 15 * time.Second
+// connectTimeout bounds the lookup of a name, and each attempt to connect.
+const connectTimeout = 15 * time.Second
 
 // Network is the proxy's way out. The zero value is the machine's own.
 type Network struct {
@@ -62,7 +62,7 @@ func (p *Proxy) Serve(listener net.Listener) (stop func()) {
 	}
 	server := &http.Server{
 		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: connectTime,
+		ReadHeaderTimeout: connectTimeout,
 		ErrorLog:          quiet,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			switch {
@@ -126,7 +126,8 @@ func (p *Proxy) connect(ctx context.Context, _, target string) (net.Conn, error)
 	granted := p.Granted.allow(host, port)
 	if p.Denied.deny(host, port) {
 		return nil, refusedError("the sandbox refuses " + entry + ": it is a denied host")
-	} else if !p.Open && !granted && !p.Hosts.allow(host, port) {
+	}
+	if !p.Open && !granted && !p.Hosts.allow(host, port) {
 		return nil, refusedError("the sandbox refuses " + entry + ": it is not an allowed host. " + p.remedy("it"))
 	}
 	addresses, err := p.lookup(ctx, host)
@@ -165,7 +166,7 @@ func (n Network) lookup(ctx context.Context, host string) ([]netip.Addr, error) 
 	if address, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{address}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, connectTime)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	if n.Lookup == nil {
 		return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
@@ -174,7 +175,7 @@ func (n Network) lookup(ctx context.Context, host string) ([]netip.Addr, error) 
 }
 
 func (n Network) dial(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTime)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	if n.Dial == nil {
 		return new(net.Dialer).DialContext(ctx, "tcp", to.String())
@@ -196,23 +197,25 @@ func (p *Proxy) tunnel(ctx context.Context, w http.ResponseWriter, r *http.Reque
 		return
 	}
 	defer near.Close()
-	defer context.AfterFunc(ctx, func() {
+	stop := context.AfterFunc(ctx, func() {
 		_ = near.Close()
 		_ = far.Close()
-	})()
+	})
+	defer stop()
 	if _, err := io.WriteString(near, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
 		return
 	}
 	var sending sync.WaitGroup
-	sending.Go(func() { Pour(far, buffered) })
-	Pour(near, far)
+	sending.Go(func() { CopyAndClose(far, buffered) })
+	CopyAndClose(near, far)
 	sending.Wait()
 }
 
-// Pour copies until the end, and passes the end on.
-func Pour(to net.Conn, from io.Reader) {
+// CopyAndClose copies until from ends, and then closes the writing half of to. After an error, it closes all of to.
+func CopyAndClose(to net.Conn, from io.Reader) {
 	_, err := io.Copy(to, from)
-	if half, ok := to.(interface{ CloseWrite() error }); !ok || err != nil || half.CloseWrite() != nil {
+	half, ok := to.(interface{ CloseWrite() error })
+	if !ok || err != nil || half.CloseWrite() != nil {
 		_ = to.Close()
 	}
 }

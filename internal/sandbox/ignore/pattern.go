@@ -69,8 +69,8 @@ func (p *pattern) matches(path []string, isFolder bool) bool {
 			wildcard = s
 			resume = n
 		case s < len(p.segments) && n < len(path) && matchName(p.segments[s], path[n]):
-			s = s + 1
-			n = n + 1
+			s++
+			n++
 		case wildcard >= 0 && resume < len(path):
 			resume++
 			s = wildcard
@@ -98,8 +98,8 @@ func matchName(glob, name string) bool {
 		}
 		if g < len(glob) && n < len(name) {
 			if width := matchByte(glob[g:], name[n]); width > 0 {
-				g = g + width
-				n = n + 1
+				g += width
+				n++
 				continue
 			}
 		}

@@ -103,7 +103,8 @@ func pathsInRevisions(operands []Word) (paths []Word) {
 
 // Copies returns what c copies, moves or links, and the arguments that may say where to.
 func (c Command) Copies() (sources, targets []Word) {
-	if git, ok := c.Git(); ok && git.verb == "mv" && len(git.namedWrites()) > 1 {
+	git, isGit := c.Git()
+	if isGit && git.verb == "mv" && len(git.namedWrites()) > 1 {
 		operands := git.namedWrites()
 		return operands, operands[len(operands)-1:]
 	}

@@ -123,7 +123,8 @@ func (c Command) Listing() (command []string, roots []Word) {
 		}
 		return f.listing(), nil
 	}
-	if git, ok := c.Git(); ok && git.verb == "ls-files" && allKnown(c.Words) {
+	git, isGit := c.Git()
+	if isGit && git.verb == "ls-files" && allKnown(c.Words) {
 		return git.Command(append([]string{"ls-files", "-z"}, texts(git.words[1:])...)...), nil
 	}
 	return nil, []Word{{Text: placeholder}}

@@ -89,7 +89,8 @@ func (g Git) namedWrites() []Word {
 }
 
 func (g Git) takesPathspecs() bool {
-	return among(g.verb, "grep diff diff-tree diff-index diff-files show log whatchanged format-patch archive ls-files") && !g.line().has("--no-index")
+	const verbs = "grep diff diff-tree diff-index diff-files show log whatchanged format-patch archive ls-files"
+	return among(g.verb, verbs) && !g.line().has("--no-index")
 }
 
 // ShowsContent reports whether git prints the content of files that it was not given by name.

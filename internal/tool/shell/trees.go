@@ -23,7 +23,8 @@ func (c Command) Trees() Trees {
 	if search, ok := c.search(); ok {
 		return search.trees
 	}
-	if find, ok := c.find(); ok && (c.Feeds || find.runs()) {
+	find, isFind := c.find()
+	if isFind && (c.Feeds || find.runs()) {
 		return Trees{Reads: find.roots, OpensLinks: true, EntersLinks: find.entersLinks}
 	}
 	line := parseOptions(c.Words, "")

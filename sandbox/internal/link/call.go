@@ -28,8 +28,9 @@ type frame struct {
 // slot is a worker at the far end, with its files. It serves one call at a time.
 type slot struct {
 	number int
-	hired  bool
-	frames chan frame
+	// hasWorker says that the far end has started the slot's worker.
+	hasWorker bool
+	frames    chan frame
 }
 
 type slots struct {
@@ -124,13 +125,14 @@ func (c *call) start(ctx context.Context, job ...string) error {
 		return err
 	}
 	request := "_hire %d"
-	if c.hired {
+	if c.hasWorker {
 		request = "_order %d.work go"
 	}
 	if err := c.send(ctx, fmt.Sprintf(request, c.number)); err != nil {
 		return err
 	}
-	c.hired, c.running = true, true
+	c.hasWorker = true
+	c.running = true
 	return nil
 }
 

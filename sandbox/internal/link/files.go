@@ -43,7 +43,7 @@ func (c *call) ask(ctx context.Context, job ...string) (string, error) {
 	return string(f.data), err
 }
 
-// failure turns a utility's complaint into the error that it reports.
+// failure turns a utility's error message into the error that it reports.
 func failure(text string) error {
 	text = strings.TrimSpace(text)
 	reason := strings.ToLower(text[strings.LastIndex(text, ":")+1:])
@@ -96,7 +96,8 @@ func (l *Link) Stat(ctx context.Context, name string, follow bool) (fs.FileInfo,
 func readStat(base, text string) (fs.FileInfo, error) {
 	info := fileInfo{name: base}
 	mode := ""
-	if _, err := fmt.Sscan(text, &mode, &info.size, &info.seconds); err != nil || len(mode) < len("-rwxrwxrwx") || info.size < 0 {
+	_, err := fmt.Sscan(text, &mode, &info.size, &info.seconds)
+	if err != nil || len(mode) < len("-rwxrwxrwx") || info.size < 0 {
 		return nil, fmt.Errorf("the far end describes the file as %.60q", text)
 	}
 	info.mode = fileType(mode[0]) | permissions(mode[1:10])
@@ -181,7 +182,8 @@ type reader struct {
 
 func (r *reader) Read(buffer []byte) (int, error) {
 	for len(r.unread) == 0 && r.err == nil {
-		switch f, err := r.call.next(r.ctx); f.kind {
+		f, err := r.call.next(r.ctx)
+		switch f.kind {
 		case "out":
 			r.unread = f.data
 		case "ask":
@@ -237,12 +239,14 @@ func fileType(letter byte) fs.FileMode {
 }
 
 func permissions(letters string) (mode fs.FileMode) {
+	// The owner, the group and the others each show one special bit in the place of their x.
+	special := []fs.FileMode{fs.ModeSetuid, fs.ModeSetgid, fs.ModeSticky}
 	for i, letter := range []byte(letters) {
 		if letter >= 'a' {
 			mode |= 0o400 >> i
 		}
 		if strings.IndexByte("sStT", letter) >= 0 {
-			mode |= [...]fs.FileMode{fs.ModeSetuid, fs.ModeSetgid, fs.ModeSticky}[i/3]
+			mode |= special[i/3]
 		}
 	}
 	return mode

@@ -5,10 +5,12 @@ package link
 func format(data []byte) []byte {
 	text := make([]byte, 0, len(data)+len(data)/8)
 	for i, b := range data {
+		isControl := b < ' ' && b != '\n' && b != '\t'
+		startsOption := b == '-' && i == 0
 		switch {
 		case b == '%' || b == '\\':
 			text = append(text, b, b)
-		case b == '\'' || b > '~' || b < ' ' && b != '\n' && b != '\t' || b == '-' && i == 0:
+		case b == '\'' || b > '~' || isControl || startsOption:
 			text = append(text, '\\', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
 		default:
 			text = append(text, b)

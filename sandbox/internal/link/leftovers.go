@@ -34,7 +34,7 @@ func (r *run) followLeftovers(report func(done <-chan struct{}, stop func()), wa
 
 // stopLeftovers returns when the far end has confirmed the kill, or has had its time for that.
 func (r *run) stopLeftovers() {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
 	if r.confirm(ctx, fmt.Sprintf("_confirm %d _stop %[1]d %s _end_all", r.number, r.tag)) != nil {
 		return

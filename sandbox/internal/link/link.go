@@ -41,8 +41,8 @@ const Boot = `command -v setsid >/dev/null || exec sh; exec 3>&2 2>/dev/null; (e
 const (
 	// maxFrame bounds the listing of a folder; other frames are small.
 	maxFrame = 64 << 20
-	// patience is how long the far end may take to end a command, or itself.
-	patience = 10 * time.Second
+	// stopTimeout is how long the far end may take to end a command, or itself.
+	stopTimeout = 10 * time.Second
 	// A link is pinged each pingInterval, which also keeps proxies from closing
 	// it, and is dropped after missedPings of them without a sign of life.
 	pingInterval = 15 * time.Second
@@ -65,7 +65,7 @@ type Link struct {
 	id, end, mark string
 	client        *exec.Cmd
 	stdin         io.WriteCloser
-	complaint     bounded.Tail
+	stderr        bounded.Tail
 	requests      chan string
 	// alive is set by each sign of life.
 	alive    atomic.Bool
@@ -91,7 +91,7 @@ func Open(ctx context.Context, client *exec.Cmd) (*Link, error) {
 	}
 	l.ended, l.cancel = context.WithCancelCause(context.Background())
 	l.slots.room = make(chan struct{}, maxSlots)
-	l.complaint.Max = complaintSize
+	l.stderr.Max = stderrSize
 	var err error
 	l.stdin, err = client.StdinPipe()
 	if err != nil {
@@ -99,7 +99,7 @@ func Open(ctx context.Context, client *exec.Cmd) (*Link, error) {
 	}
 	frames, stdout := io.Pipe()
 	client.Stdout = stdout
-	client.Stderr = &l.complaint
+	client.Stderr = &l.stderr
 	// A master process of ssh may outlive the client, and keep its pipes.
 	client.WaitDelay = 200 * time.Millisecond
 	if err := client.Start(); err != nil {
@@ -153,7 +153,7 @@ func (l *Link) Close() bool {
 	l.hangUp(ErrClosed)
 	select {
 	case <-l.exited:
-	case <-time.After(patience):
+	case <-time.After(stopTimeout):
 		_ = l.client.Process.Kill()
 	}
 	l.tasks.Wait()
@@ -182,7 +182,7 @@ func (e dropError) Unwrap() error        { return e.reason }
 
 func (l *Link) wait(stdout io.Closer) {
 	err := l.client.Wait()
-	if said := Complaint([]byte(l.complaint.String())); said != "" {
+	if said := StderrLine([]byte(l.stderr.String())); said != "" {
 		err = errors.New(said)
 	} else if err == nil {
 		err = errors.New("the shell at the far end has ended")
@@ -232,7 +232,8 @@ func (l *Link) write() {
 func (l *Link) watch() {
 	ticker := time.NewTicker(pingInterval)
 	defer ticker.Stop()
-	for missed := 0; missed < missedPings; {
+	missed := 0
+	for missed < missedPings {
 		select {
 		case <-ticker.C:
 		case <-l.ended.Done():
@@ -257,7 +258,8 @@ func (l *Link) read(stdout io.Reader, greeting chan<- string) {
 	if frames.Scan() {
 		greeting <- ""
 	}
-	for greeted := false; frames.Scan(); {
+	greeted := false
+	for frames.Scan() {
 		header, data, _ := bytes.Cut(frames.Bytes(), []byte("\n"))
 		name, kind, _ := strings.Cut(string(header), " ")
 		slot, err := strconv.Atoi(name)
@@ -288,17 +290,17 @@ func (l *Link) split() bufio.SplitFunc {
 			searched = max(len(data)-len(end), 0)
 			return 0, nil, nil
 		}
-		i = i + searched
+		i += searched
 		searched = 0
 		return i + len(end), data[:i:i], nil
 	}
 }
 
-// complaintSize is how much is kept of what a client says on standard error.
-const complaintSize = 1000
+// stderrSize is how much is kept of what a client says on standard error.
+const stderrSize = 1000
 
-// Complaint returns the end of a client's standard error, on one line.
-func Complaint(text []byte) string {
-	text = bytes.ToValidUTF8(text[max(len(text)-complaintSize, 0):], nil)
+// StderrLine returns the end of a client's standard error, on one line.
+func StderrLine(text []byte) string {
+	text = bytes.ToValidUTF8(text[max(len(text)-stderrSize, 0):], nil)
 	return strings.Join(strings.Fields(string(text)), " ")
 }

@@ -99,7 +99,8 @@ func (r *run) launch(ctx context.Context, command Command) error {
 	}
 	var script strings.Builder
 	for _, pair := range command.Env {
-		if name, _, ok := strings.Cut(pair, "="); !ok || !isName(name) || strings.Contains(pair, "\x00") {
+		name, _, ok := strings.Cut(pair, "=")
+		if !ok || !isName(name) || strings.Contains(pair, "\x00") {
 			return fmt.Errorf("a shell cannot set the variable %q; use letters, digits and _ in its name, and no NUL byte in its value", name)
 		}
 		script.WriteString("export " + words.Quote(pair) + "\n")
@@ -279,7 +280,7 @@ func (r *run) handle(f frame) (err error) {
 // their lock files. If the far end does not confirm, the link is dropped, which
 // ends everything.
 func (r *run) stop() {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
 	request := fmt.Sprintf("_stop %d %s ", r.number, r.tag)
 	if r.running && r.send(ctx, request+"_signal TERM") == nil {
@@ -314,7 +315,8 @@ func (o *output) deliver(data []byte) {
 			data = slices.Concat(before, after)
 			o.mark = nil
 		} else if i := bytes.LastIndexByte(data, o.mark[0]); i >= 0 && bytes.HasPrefix(o.mark, data[i:]) {
-			data, o.held = data[:i], bytes.Clone(data[i:])
+			o.held = bytes.Clone(data[i:])
+			data = data[:i]
 		}
 	}
 	o.write(data)
