@@ -43,7 +43,10 @@ func Parse(path, name, text string) (*Definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	get := f.Root().Fields("version", "name", "description", "env", "agent", "model", "prompt", "workdir", "mcp", "skills", "rules", "permissions", "deps", "audit")
+	get := f.Root().Fields(
+		"version", "name", "description", "env", "agent", "model", "prompt", "workdir",
+		"mcp", "skills", "rules", "permissions", "deps", "audit",
+	)
 	if v := get("version"); v.IsSet() && v.Text() != fmt.Sprint(version) {
 		return nil, fmt.Errorf("%s is of version %s, and this pith reads %d; update it", path, v.Text(), version)
 	}

@@ -105,15 +105,7 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 	if err := errors.Join(selfErr, writeErr); err != nil {
 		return 0, err
 	}
-	for _, item := range agentHome.Items {
-		mounts = append(mounts, environment.Mount{Source: item.Source, Target: path.Join(userFilesDir, item.Name)})
-	}
-	mounts = append(mounts,
-		environment.Mount{Source: self, Target: Program},
-		environment.Mount{Source: r.Job.Files, Target: Files},
-		environment.Mount{Source: filepath.Join(launchDir, "control"), Target: controlSocket},
-		environment.Mount{Source: filepath.Join(launchDir, "proxy"), Target: proxySocket},
-	)
+	mounts = append(mounts, r.launchMounts(self, agentHome.Items)...)
 
 	spec := startSpec{
 		Argv:     command.Argv,
@@ -140,6 +132,21 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 	stopProxy := proxy.Serve(requests)
 	defer stopProxy()
 	return protected.during(ctx, func(ctx context.Context) (int, error) { return r.start(ctx, mounts, control, spec) })
+}
+
+// launchMounts returns the mounts that every run needs: the items of the agent's home, the pith executable at self,
+// the job's files, and the two sockets.
+func (r *Run) launchMounts(self string, homeItems []agents.Item) []environment.Mount {
+	var mounts []environment.Mount
+	for _, item := range homeItems {
+		mounts = append(mounts, environment.Mount{Source: item.Source, Target: path.Join(userFilesDir, item.Name)})
+	}
+	return append(mounts,
+		environment.Mount{Source: self, Target: Program},
+		environment.Mount{Source: r.Job.Files, Target: Files},
+		environment.Mount{Source: filepath.Join(r.Job.Dir, "control"), Target: controlSocket},
+		environment.Mount{Source: filepath.Join(r.Job.Dir, "proxy"), Target: proxySocket},
+	)
 }
 
 // listen opens a Unix socket in dir. It reaches the folder by its descriptor, since a socket's path must be short.

@@ -33,7 +33,8 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 		return "", c.WithRemedy(fmt.Errorf("%s: %w", model, err), model.Provider)
 	}
 	if len(info.Models) > 0 && info.Offer(model.ID).ID == "" {
-		return "", fmt.Errorf("the server at %s has no model %s; load it there, or name one that it has, such as %s", e.source.address(), model.ID, info.Models[0].ID)
+		return "", fmt.Errorf("the server at %s has no model %s; load it there, or name one that it has, such as %s",
+			e.source.address(), model.ID, info.Models[0].ID)
 	}
 	if _, callsTools := e.server.Describe(ctx, info.Kind, server.Offer{ID: model.ID}); !callsTools {
 		return "", fmt.Errorf("%s cannot call tools; %s", model, Remedies().ChooseModel)

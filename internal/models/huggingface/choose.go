@@ -161,5 +161,6 @@ func choose(models []Weights, ref Ref, preferred []string) (Weights, error) {
 	for i, w := range models {
 		names[i] = w.Name
 	}
-	return Weights{}, fmt.Errorf("%s has no %s; put the end of one of these names after %s%[1]s: %[4]s", ref.Repo, quants[0], Prefix, strings.Join(names, ", "))
+	return Weights{}, fmt.Errorf("%s has no %s; put the end of one of these names after %s%[1]s: %[4]s",
+		ref.Repo, quants[0], Prefix, strings.Join(names, ", "))
 }

@@ -51,7 +51,7 @@ type Server struct {
 	justLoaded atomic.Pointer[string]
 	// statedWindows has the names of the models whose window the user has stated.
 	statedWindows sync.Map
-	// wantedWindows holds a [*wish] by the name of its model.
+	// wantedWindows holds a [*wantedWindow] by the name of its model.
 	wantedWindows sync.Map
 	// keyRefused says that the latest survey met a LiteLLM that turned down the key.
 	keyRefused atomic.Bool

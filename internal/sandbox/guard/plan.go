@@ -97,12 +97,9 @@ func (g *Guard) Plan(proxy string, extra ...Mount) (Plan, error) {
 		}
 	}
 	for dir := range g.gitDirs {
-		if isDotGit(filepath.Base(dir)) && !g.adopted[filepath.Join(dir, "config")] {
-			pinned[dir] = true
-		} else if !pinned[dir] {
-			// The folder is still considered for a mount, as every key of the map is.
-			pinned[dir] = false
-		}
+		// Every key of the map is considered for a mount, so a folder that needs no pin is entered too.
+		needsPin := isDotGit(filepath.Base(dir)) && !g.adopted[filepath.Join(dir, "config")]
+		pinned[dir] = pinned[dir] || needsPin
 	}
 	plan := Plan{
 		Dir:    g.dir,

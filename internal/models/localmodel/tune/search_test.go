@@ -153,7 +153,7 @@ func TestChoice(t *testing.T) {
 				}
 				return nil
 			}},
-		{name: "a challenger that fails on its second run", space: wholeSpace(8), effect: func(s Settings, nth int, v *Speed) error {
+		{name: "a candidate that fails on its second run", space: wholeSpace(8), effect: func(s Settings, nth int, v *Speed) error {
 			when(s.Ngram == "ngram-simple", v, 1, 2, 2)
 			if s.Ngram == "ngram-simple" && nth == 2 {
 				return errors.New("crashed")
