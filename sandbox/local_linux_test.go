@@ -258,8 +258,14 @@ func TestSandboxThatDiedStartsAgain(t *testing.T) {
 	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		open().works(`echo kept >"$TMPDIR/file"`)
 		gone := sandboxtest.StartServers(t, s)
-		_, err := s.Run(t.Context(), sandbox.Command{Script: "mkdir .vscode; kill -9 $PPID; sleep 300"})
-		ErrorContains(t, err, "ended during the call")
+		supervisor := "$PPID"
+		want := "ended during the call"
+		if strings.HasSuffix(t.Name(), "without_helper") {
+			supervisor = "2" // The shell that serves the calls is bubblewrap's first child, in a namespace of its own.
+			want = "the next call reopens the sandbox"
+		}
+		_, err := s.Run(t.Context(), sandbox.Command{Script: "mkdir .vscode; kill -9 " + supervisor + "; sleep 300"})
+		ErrorContains(t, err, want)
 		gone()
 		Contains(t, s.works(`cat "$TMPDIR/file"`), "kept\n", "The sandbox ended")
 		Equal(t, s.has(".vscode"), false)
