@@ -7,7 +7,7 @@ linters:
       # The layers themselves are checked by layers_test.go.
       rules:
         start:
-          files: ["!$test", "!**/internal/models/cloud/generate/**"]
+          files: ["!$test", "!**/internal/config/cloud/generate/**"]
           deny:
             - { pkg: github.com/alecthomas/chroma/v2, desc: its tables take 20 ms at every start }
             - { pkg: github.com/alecthomas/chroma/v3/styles, desc: it builds every style at every start }

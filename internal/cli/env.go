@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/texteditor"
@@ -29,7 +31,7 @@ type EnvFlags struct {
 type envManager struct {
 	*cli
 	user  *config.User
-	store environment.Store
+	store envfile.Store
 }
 
 type envCommands struct {
@@ -82,7 +84,7 @@ func (f *envListCommand) Run(c *cli) error {
 }
 
 // describeEnv returns an environment's agent and description on one line, or its fault.
-func describeEnv(entry environment.Entry) string {
+func describeEnv(entry envfile.Entry) string {
 	definition, _, err := entry.Load()
 	if err != nil {
 		return "BROKEN: " + err.Error()
@@ -196,7 +198,7 @@ func (f *envCleanCommand) Run(ctx context.Context, c *cli) error {
 	if err != nil {
 		return err
 	}
-	_, folders, err := e.store.Sweep()
+	_, folders, err := environment.Sweep(e.user.Dir)
 	removed, engineErr := e.cleanEngines(ctx)
 	if folders > 0 {
 		removed = append(removed, "the files of "+plain.Count(folders, "run"))
@@ -210,14 +212,14 @@ func (f *envCleanCommand) Run(ctx context.Context, c *cli) error {
 
 // cleanEngines removes what Docker and Podman hold for launches that have died, and the images that no environment uses.
 func (e *envManager) cleanEngines(ctx context.Context) (removed []string, err error) {
-	var inUse []*environment.Definition
+	var inUse []*envfile.Definition
 	for _, entry := range e.store.List() {
 		if definition, _, err := entry.Load(); err == nil {
 			inUse = append(inUse, definition)
 		}
 	}
 	liveLaunches := func() []string {
-		ids, _, _ := e.store.Sweep() // The command "clean" reports the faults of a sweep.
+		ids, _, _ := environment.Sweep(e.user.Dir) // The command "clean" reports the faults of a sweep.
 		return ids
 	}
 	anyWorked := false

@@ -8,15 +8,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/words"
-	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/market"
 	"github.com/pith/pith/internal/feature"
 )
 
 // fromAnswers asks for each part of the environment in turn.
 func (c *envDraft) fromAnswers() error {
-	agent, err := c.ask("Agent: " + strings.Join(environment.Adapted, ", ") + ", or any command [pith]")
+	agent, err := c.ask("Agent: " + strings.Join(envfile.Adapted, ", ") + ", or any command [pith]")
 	if err != nil {
 		return err
 	}

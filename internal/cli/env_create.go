@@ -13,11 +13,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/market"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/mcp/client"
@@ -43,9 +44,9 @@ type envDraft struct {
 	ctx    context.Context
 	ui     *lineUI
 	online market.Online
-	entry  environment.Entry
+	entry  envfile.Entry
 	// settings has all of the definition but its servers and skills.
-	settings environment.Definition
+	settings envfile.Definition
 	// chosen has the offers that the user has added, by their kind.
 	chosen [2][]market.Offer
 }
@@ -81,7 +82,7 @@ func (f *envCreateCommand) Run(ctx context.Context, c *cli) error {
 	if err != nil {
 		return err
 	}
-	if err := environment.CheckName(f.Name); err != nil {
+	if err := envfile.CheckName(f.Name); err != nil {
 		return err
 	}
 	draft := &envDraft{
@@ -89,7 +90,7 @@ func (f *envCreateCommand) Run(ctx context.Context, c *cli) error {
 		ctx:        ctx,
 		ui:         e.lines,
 		entry:      e.store.Place(f.Name, f.Local),
-		settings:   environment.Definition{Name: f.Name},
+		settings:   envfile.Definition{Name: f.Name},
 	}
 	if disk.Exists(draft.entry.Path) || f.Local && disk.Exists(e.store.Place(f.Name, false).Path) {
 		return draft.entry.ErrExists()
@@ -115,7 +116,7 @@ func (f *envCreateCommand) Run(ctx context.Context, c *cli) error {
 	return e.say(fmt.Sprintf("%s is in %s. To start it: pith env up %[1]s", f.Name, plain.Path(draft.entry.Path, e.user.Home)))
 }
 
-func (c *envDraft) definition() *environment.Definition {
+func (c *envDraft) definition() *envfile.Definition {
 	d := c.settings
 	d.Rules = nil
 	for _, rule := range c.settings.Rules {
@@ -163,9 +164,9 @@ func (c *envDraft) addNamed(kind offerKind, texts []string) error {
 }
 
 func (c *envDraft) setAgent(text string) {
-	c.settings.Agent.Name = cmp.Or(environment.ParseAgent(text).Name, strings.TrimSpace(text))
-	if command := environment.ParseAgent(text).Command; command != nil {
-		c.ui.Show(command[0] + " has no adapter, and is run as a command. Those with one are " + strings.Join(environment.Adapted, ", ") + ".")
+	c.settings.Agent.Name = cmp.Or(envfile.ParseAgent(text).Name, strings.TrimSpace(text))
+	if command := envfile.ParseAgent(text).Command; command != nil {
+		c.ui.Show(command[0] + " has no adapter, and is run as a command. Those with one are " + strings.Join(envfile.Adapted, ", ") + ".")
 	}
 }
 
@@ -212,16 +213,16 @@ func (c *envDraft) parseOffer(kind offerKind, text string) (market.Offer, error)
 // parseServer reads the two sides of NAME=COMMAND or NAME=URL. Pairs before a command are its
 // variables, and pairs after a URL are its headers.
 func parseServer(name, target string) (market.Offer, error) {
-	s := &environment.Server{Name: strings.TrimSpace(name)}
+	s := &envfile.Server{Name: strings.TrimSpace(name)}
 	for _, word := range words.Split(target) {
 		key, value, assigns := strings.Cut(word, "=")
 		switch {
 		case s.Target() == "" && client.CheckURL(word) == nil:
 			s.URL = word
 		case assigns && s.URL != "":
-			s.Headers = append(s.Headers, environment.Pair{Key: key, Value: strings.Trim(value, `"'`)})
+			s.Headers = append(s.Headers, envfile.Pair{Key: key, Value: strings.Trim(value, `"'`)})
 		case assigns && s.Command == nil:
-			s.Env = append(s.Env, environment.Pair{Key: key, Value: value})
+			s.Env = append(s.Env, envfile.Pair{Key: key, Value: value})
 		default:
 			s.Command = append(s.Command, word)
 		}
@@ -236,7 +237,7 @@ func parseServer(name, target string) (market.Offer, error) {
 
 func (c *envDraft) parseSkill(text string) (market.Offer, error) {
 	dir := disk.Resolve(strings.TrimSuffix(text, disk.SkillFile), c.store.Dir, c.user.Home)
-	skill := &environment.Skill{Name: filepath.Base(dir), Path: dir}
+	skill := &envfile.Skill{Name: filepath.Base(dir), Path: dir}
 	isFolder := disk.Exists(filepath.Join(dir, disk.SkillFile))
 	parts := strings.Split(text, "/")
 	switch {
@@ -245,11 +246,11 @@ func (c *envDraft) parseSkill(text string) (market.Offer, error) {
 			skill.Path, _ = filepath.Rel(c.store.Dir, dir) // Both paths are absolute.
 		}
 	case len(parts) == 3 && !strings.ContainsAny(text[:1], "./~-"):
-		skill = &environment.Skill{Name: parts[2], Package: parts[0] + "/" + parts[1]}
+		skill = &envfile.Skill{Name: parts[2], Package: parts[0] + "/" + parts[1]}
 	default:
 		return market.Offer{}, errors.New("it is not curated; give OWNER/REPO/SKILL, or a folder that has a SKILL.md")
 	}
-	if err := environment.CheckSkillName(skill.Name); err != nil {
+	if err := envfile.CheckSkillName(skill.Name); err != nil {
 		return market.Offer{}, fmt.Errorf("its name %w", err)
 	}
 	return market.Offer{Name: skill.Name, Skill: skill}, nil
@@ -267,7 +268,7 @@ func (c *envDraft) add(kind offerKind, offer market.Offer) (added bool) {
 			return false
 		}
 		for _, pair := range slices.Concat(s.Env, s.Headers) {
-			_, _, refers := environment.Reference(pair.Value)
+			_, _, refers := envfile.Reference(pair.Value)
 			if !refers && regexp.MustCompile(`(?i)key|token|secret|password|authorization`).MatchString(pair.Key) {
 				c.ui.Show("The value of " + pair.Key + " goes into the file. To keep a secret out, write env:VARIABLE in its place.")
 			}
@@ -286,8 +287,8 @@ func (c *envDraft) add(kind offerKind, offer market.Offer) (added bool) {
 }
 
 // checkServer returns an error if a server could not be written to the environment's file.
-func (c *envDraft) checkServer(s environment.Server) error {
-	_, err := (&environment.Definition{Name: c.settings.Name, Servers: []environment.Server{s}}).Encode()
+func (c *envDraft) checkServer(s envfile.Server) error {
+	_, err := (&envfile.Definition{Name: c.settings.Name, Servers: []envfile.Server{s}}).Encode()
 	return err
 }
 

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/agents"
@@ -112,6 +114,7 @@ func (e *envManager) loadTrusted(ctx context.Context, name string, approve bool)
 		err = e.user.AdmitEnvironment(e.store.Dir, entry, text, ask)
 	}
 	return &environment.Launch{
+		AgentDir:   e.user.Dir,
 		Definition: d,
 		Entry:      entry,
 		Home:       e.user.Home,
@@ -155,7 +158,7 @@ func (e *envManager) launch(ctx context.Context, f *UpFlags) (err error) {
 		defer e.closeWorktree(tree, f.WorktreeKeep)
 		workdir = tree.Dir
 	}
-	if err := e.store.Begin(l); err != nil {
+	if err := l.Begin(); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.End()) }()
@@ -212,7 +215,7 @@ func (e *envManager) prepareJob(ctx context.Context, l *environment.Launch, work
 		return nil, agents.Command{}, err
 	}
 	offline := f.Offline || config.Env(os.Getenv).Offline()
-	job.Skills = e.store.GatherSkills(ctx, l, workdir, filepath.Join(job.Files, agents.SkillsDir), os.Environ(), offline)
+	job.Skills = l.GatherSkills(ctx, workdir, filepath.Join(job.Files, agents.SkillsDir), os.Environ(), offline)
 	command, err := job.Command()
 	if f.shell {
 		command.Argv = append([]string{"sh", "-c", `exec "$(command -v bash || echo sh)" "$@"`, "sh"}, f.agentArgs...)
@@ -230,7 +233,7 @@ func (e *envManager) runAgent(ctx context.Context, job *agents.Job, command agen
 	code, err := e.foreground(ctx, cmd)
 	if errors.Is(err, exec.ErrNotFound) {
 		return 0, fmt.Errorf("%s is not installed; install it, or use --docker. The agents with an adapter are %s",
-			command.Argv[0], strings.Join(environment.Adapted, ", "))
+			command.Argv[0], strings.Join(envfile.Adapted, ", "))
 	}
 	return code, err
 }

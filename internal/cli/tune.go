@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/models/localmodel/tune"
@@ -56,7 +58,7 @@ func (f *tuneCommand) Run(ctx context.Context, c *cli) error {
 	return c.measure(ctx, a.Models.Runner(), m, f.Minutes)
 }
 
-func (c *cli) measure(ctx context.Context, runner *localmodel.Runner, m localmodel.Model, minutes int) error {
+func (c *cli) measure(ctx context.Context, runner *localmodel.Runner, m config.LocalModel, minutes int) error {
 	search := tune.Search{Budget: time.Duration(minutes) * time.Minute, Begin: func(tune.Trial) {}, End: c.status.Say}
 	stopBar := func() {}
 	if isTerminal(c.stderr) && os.Getenv("TERM") != "dumb" {

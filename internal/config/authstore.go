@@ -14,7 +14,6 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/textfile"
-	"github.com/pith/pith/internal/models/oauth"
 )
 
 const (
@@ -35,7 +34,7 @@ type keyEntry struct {
 type tokenEntry struct {
 	Type  string `json:"type"`
 	Owner string `json:"owner"`
-	oauth.Token
+	Token
 }
 
 func isOurToken(entry jsonfile.Value) bool { return entry.Get("owner").Text() == tokenOwner }
@@ -60,7 +59,7 @@ func (u *User) SaveKey(ctx context.Context, providerID, text string, variables m
 }
 
 // SaveToken stores the outcome of a sign-in.
-func (u *User) SaveToken(ctx context.Context, providerID string, token oauth.Token) error {
+func (u *User) SaveToken(ctx context.Context, providerID string, token Token) error {
 	return u.withAuthLock(ctx, func() error { return u.storeEntry(providerID, tokenEntry{typeToken, tokenOwner, token}) })
 }
 
@@ -73,16 +72,16 @@ func (u *User) Forget(ctx context.Context, providerID string) error {
 var ErrSignedOut = errors.New("you are signed out")
 
 // Token reads a provider's token from the file, since another process may have renewed it.
-func (u *User) Token(providerID string) (oauth.Token, error) {
+func (u *User) Token(providerID string) (Token, error) {
 	f, err := jsonfile.Read(u.AuthPath())
 	if err != nil {
-		return oauth.Token{}, err
+		return Token{}, err
 	}
 	entry := f.Root().Get(providerID)
 	if !isOurToken(entry) {
-		return oauth.Token{}, ErrSignedOut
+		return Token{}, ErrSignedOut
 	}
-	token := oauth.Token{
+	token := Token{
 		Access:   entry.Get("access").Text(),
 		Refresh:  entry.Get("refresh").Text(),
 		Expires:  int64(entry.Get("expires").Amount()),
@@ -95,7 +94,7 @@ func (u *User) Token(providerID string) (oauth.Token, error) {
 // RenewToken replaces a token with what renew makes of it, unless that has been
 // done since it was read. One process at a time does so: a server may take a
 // refresh token only once, and end the sign-in at a second use.
-func (u *User) RenewToken(ctx context.Context, providerID string, old oauth.Token, renew func() (oauth.Token, error)) (token oauth.Token, err error) {
+func (u *User) RenewToken(ctx context.Context, providerID string, old Token, renew func() (Token, error)) (token Token, err error) {
 	err = u.withAuthLock(ctx, func() (err error) {
 		token, err = u.Token(providerID)
 		if err != nil || token != old {

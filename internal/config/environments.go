@@ -7,20 +7,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
-	"github.com/pith/pith/internal/environment"
 )
 
 // Environments returns the store of the user's environments and those of the project around dir. Dir must be free of
 // links.
-func (u *User) Environments(dir string) environment.Store {
-	return environment.Store{AgentDir: u.Dir, Dir: dir, Root: u.rootOf(dir)}
+func (u *User) Environments(dir string) envfile.Store {
+	return envfile.Store{AgentDir: u.Dir, Dir: dir, Root: u.rootOf(dir)}
 }
 
 // addEnvironment makes an approval cover a project's environment. It is shown whole, since any key of it can run something.
-func (a *Approval) addEnvironment(entry environment.Entry, text string) {
+func (a *Approval) addEnvironment(entry envfile.Entry, text string) {
 	if entry.Project != a.Dir {
 		a.Dir = a.root
 	}
@@ -31,7 +32,7 @@ func (a *Approval) addEnvironment(entry environment.Entry, text string) {
 }
 
 // AdmitEnvironment takes a project's environment through the trust gate. Ask is nil if nobody can be asked.
-func (u *User) AdmitEnvironment(dir string, entry environment.Entry, text string, ask func(Approval) (bool, error)) error {
+func (u *User) AdmitEnvironment(dir string, entry envfile.Entry, text string, ask func(Approval) (bool, error)) error {
 	l, approval := u.inspect(dir)
 	approval.addEnvironment(entry, text)
 	l.opts.Ask = ask

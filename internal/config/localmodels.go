@@ -2,30 +2,46 @@ package config
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/models/localmodel"
 )
 
 // localModelsFile exists only in pith's own folder. A project cannot have one, since it holds a program's arguments.
 const localModelsFile = "local-models.json"
 
+// LocalModel is a GGUF file, and how to serve it.
+type LocalModel struct {
+	ID   string `json:"-"`
+	File string `json:"file"`
+	// Source is the name on the hub that it was fetched by, if it was.
+	Source string `json:"source,omitempty"`
+	// Args are further arguments for llama-server.
+	Args []string `json:"args,omitempty"`
+}
+
+// Present reports whether the model's file is still there.
+func (m LocalModel) Present() bool {
+	_, err := os.Stat(m.File)
+	return err == nil
+}
+
 // LocalModels returns the models that pith runs itself, in the order in which they were added.
-func (u *User) LocalModels() ([]localmodel.Model, error) {
+func (u *User) LocalModels() ([]LocalModel, error) {
 	f, err := jsonfile.Read(filepath.Join(u.Dir, localModelsFile))
 	if err != nil {
 		return nil, err
 	}
-	var models []localmodel.Model
+	var models []LocalModel
 	for id, entry := range f.Root().Fields() {
 		if !entry.IsObject() || id == "" || entry.Get("file").Text() == "" {
 			entry.Failf(`must look like {"file": "~/models/qwen.gguf", "args": ["--ctx-size", "65536"]}`)
 			continue
 		}
-		m := localmodel.Model{ID: id, File: disk.Resolve(entry.Get("file").Text(), u.Dir, u.Home)}
+		m := LocalModel{ID: id, File: disk.Resolve(entry.Get("file").Text(), u.Dir, u.Home)}
 		for name, v := range entry.Fields() {
 			switch name {
 			case "file":
@@ -43,7 +59,7 @@ func (u *User) LocalModels() ([]localmodel.Model, error) {
 }
 
 // SaveLocalModel adds a model to [User.LocalModels], or replaces the one with its id.
-func (u *User) SaveLocalModel(m localmodel.Model) error {
+func (u *User) SaveLocalModel(m LocalModel) error {
 	return jsonfile.Set(filepath.Join(u.Dir, localModelsFile), []string{m.ID}, m, (*jsonfile.File).Err)
 }
 

@@ -1,3 +1,5 @@
+// Package environment prepares a named environment for use: its folder, instructions, skills and worktree.
+// The packages below it adapt the agents, and run the container.
 package environment
 
 import (
@@ -11,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/gofrs/flock"
 
 	"github.com/pith/pith/internal/base/textfile"
@@ -19,8 +23,10 @@ import (
 
 // Launch is one use of an environment. Its folder lasts as long as it does.
 type Launch struct {
-	*Definition
-	Entry Entry
+	*envfile.Definition
+	Entry envfile.Entry
+	// AgentDir is pith's own folder.
+	AgentDir string
 	// ID starts with the time at which the launch began. Dir is the launch's own folder.
 	ID, Dir string
 	// Home and Getenv are the user's home folder and variables. Warn tells the user of a problem that does not stop the launch.
@@ -31,12 +37,12 @@ type Launch struct {
 	lock *flock.Flock
 }
 
-func (s Store) launchesDir() string { return filepath.Join(s.AgentDir, "env-launches") }
+func launchesDir(agentDir string) string { return filepath.Join(agentDir, "env-launches") }
 
 // Begin makes the launch's folder, and marks it as in use.
-func (s Store) Begin(l *Launch) error {
+func (l *Launch) Begin() error {
 	l.ID = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:8])
-	l.Dir = filepath.Join(s.launchesDir(), l.ID)
+	l.Dir = filepath.Join(launchesDir(l.AgentDir), l.ID)
 	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
 		return err
 	}
@@ -48,11 +54,11 @@ func (s Store) Begin(l *Launch) error {
 func (l *Launch) End() error { return errors.Join(l.lock.Close(), os.RemoveAll(l.Dir)) }
 
 // Sweep removes the folders of launches whose pith has gone, and returns the ids of the others.
-func (s Store) Sweep() (live []string, removed int, err error) {
+func Sweep(agentDir string) (live []string, removed int, err error) {
 	// The folder does not exist before the first launch.
-	folders, _ := os.ReadDir(s.launchesDir())
+	folders, _ := os.ReadDir(launchesDir(agentDir))
 	for _, folder := range folders {
-		dir := filepath.Join(s.launchesDir(), folder.Name())
+		dir := filepath.Join(launchesDir(agentDir), folder.Name())
 		lock := flock.New(filepath.Join(dir, "lock"))
 		// A launch whose lock cannot be tested may be in use.
 		if free, _ := lock.TryLock(); !free {
@@ -126,8 +132,8 @@ func (l *Launch) DropUnset() {
 			}
 		}
 	}
-	unset := func(pair Pair) bool {
-		_, key, ok := Reference(pair.Value)
+	unset := func(pair envfile.Pair) bool {
+		_, key, ok := envfile.Reference(pair.Value)
 		return ok && l.Getenv(key) == ""
 	}
 	for i := range l.Servers {
@@ -136,13 +142,13 @@ func (l *Launch) DropUnset() {
 		s.Env = slices.DeleteFunc(s.Env, unset)
 		s.Headers = slices.DeleteFunc(s.Headers, unset)
 	}
-	warn("the agent", Server{Env: l.Agent.Env}.References()...)
+	warn("the agent", envfile.Server{Env: l.Agent.Env}.References()...)
 	l.Agent.Env = slices.DeleteFunc(l.Agent.Env, unset)
 }
 
 // Value returns what a value of the file stands for.
 func (l *Launch) Value(written string) string {
-	if prefix, key, ok := Reference(written); ok {
+	if prefix, key, ok := envfile.Reference(written); ok {
 		return prefix + l.Getenv(key)
 	}
 	return written

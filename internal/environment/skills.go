@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/tether"
 	"github.com/pith/pith/internal/config/disk"
@@ -26,11 +28,11 @@ const maxSkill = 100 << 20
 
 // GatherSkills installs the skills that are missing, unless offline, and copies all
 // into dir. It returns the names of those that are there.
-func (s Store) GatherSkills(ctx context.Context, l *Launch, workdir, dir string, environ []string, offline bool) (names []string) {
+func (l *Launch) GatherSkills(ctx context.Context, workdir, dir string, environ []string, offline bool) (names []string) {
 	for _, skill := range l.Skills {
 		from, err := l.locate(strings.TrimSuffix(skill.Path, disk.SkillFile), workdir)
 		if skill.Package != "" {
-			from, err = s.install(ctx, l, skill, environ, offline)
+			from, err = l.install(ctx, skill, environ, offline)
 		}
 		if err == nil {
 			err = copySkill(from, filepath.Join(dir, skill.Name), skill.Package != "" || l.Entry.Project != "")
@@ -45,8 +47,8 @@ func (s Store) GatherSkills(ctx context.Context, l *Launch, workdir, dir string,
 }
 
 // install puts a skill into a folder of pith's own, so that neither the project nor any agent's configuration changes.
-func (s Store) install(ctx context.Context, l *Launch, skill Skill, environ []string, offline bool) (string, error) {
-	home := filepath.Join(s.AgentDir, "env-skills", fmt.Sprintf("%s-%.6x", skill.Name, sha256.Sum256([]byte(skill.Package))))
+func (l *Launch) install(ctx context.Context, skill envfile.Skill, environ []string, offline bool) (string, error) {
+	home := filepath.Join(l.AgentDir, "env-skills", fmt.Sprintf("%s-%.6x", skill.Name, sha256.Sum256([]byte(skill.Package))))
 	if disk.Exists(home) {
 		return home, nil
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/internal/core/secret"
-	"github.com/pith/pith/internal/models/cloud"
 )
 
 // Mask takes the user's secrets out of text that no session has masked.

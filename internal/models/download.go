@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/models/huggingface"
 	"github.com/pith/pith/internal/models/localmodel"
@@ -17,16 +19,16 @@ import (
 // fromHub returns the model that a name on the hub stands for. One that is here
 // already needs no network. If its entry among known lacks the arguments of a
 // suggested model, it gets them.
-func (mgr *Manager) fromHub(ctx context.Context, name string, known []localmodel.Model) (localmodel.Model, error) {
+func (mgr *Manager) fromHub(ctx context.Context, name string, known []config.LocalModel) (config.LocalModel, error) {
 	ref, err := huggingface.ParseRef(name)
 	if err != nil {
-		return localmodel.Model{}, err
+		return config.LocalModel{}, err
 	}
 	m, size, err := mgr.obtain(ctx, ref, known)
 	if err != nil {
 		return m, err
 	}
-	i := slices.IndexFunc(known, func(k localmodel.Model) bool { return k.File == m.File })
+	i := slices.IndexFunc(known, func(k config.LocalModel) bool { return k.File == m.File })
 	if i >= 0 && known[i].Args != nil {
 		return m, nil
 	}
@@ -39,7 +41,7 @@ func (mgr *Manager) fromHub(ctx context.Context, name string, known []localmodel
 }
 
 // obtain finds the model of ref among known, or else downloads it. It also returns the size of its files.
-func (mgr *Manager) obtain(ctx context.Context, ref huggingface.Ref, known []localmodel.Model) (localmodel.Model, int64, error) {
+func (mgr *Manager) obtain(ctx context.Context, ref huggingface.Ref, known []config.LocalModel) (config.LocalModel, int64, error) {
 	here, found := downloadedFor(ref, known)
 	if found && isNamedBy(here, ref) {
 		mgr.resumeDraft(ctx, ref, here.File)
@@ -50,7 +52,7 @@ func (mgr *Manager) obtain(ctx context.Context, ref huggingface.Ref, known []loc
 	if _, noHub := errors.AsType[noHubError](err); noHub && found {
 		return here, huggingface.SizeOnDisk(here.File), nil
 	}
-	return localmodel.Model{File: file, Source: ref.String()}, size, err
+	return config.LocalModel{File: file, Source: ref.String()}, size, err
 }
 
 // noHubError says that the hub could not be asked what a name stands for.
@@ -60,8 +62,8 @@ func (e noHubError) Unwrap() error { return e.error }
 
 // downloadedFor returns the model that was fetched by ref, or else the
 // one that ref would stand for if its repository had only the files that are here.
-func downloadedFor(ref huggingface.Ref, known []localmodel.Model) (localmodel.Model, bool) {
-	var siblings []localmodel.Model
+func downloadedFor(ref huggingface.Ref, known []config.LocalModel) (config.LocalModel, bool) {
+	var siblings []config.LocalModel
 	var files []string
 	for _, m := range known {
 		source, err := huggingface.ParseRef(m.Source)
@@ -76,13 +78,13 @@ func downloadedFor(ref huggingface.Ref, known []localmodel.Model) (localmodel.Mo
 	}
 	i := huggingface.Choose(files, ref, preferredQuants(ref)...)
 	if i < 0 {
-		return localmodel.Model{}, false
+		return config.LocalModel{}, false
 	}
 	return siblings[i], true
 }
 
 // isNamedBy reports whether ref is a spelling of the name by which a model was fetched.
-func isNamedBy(m localmodel.Model, ref huggingface.Ref) bool {
+func isNamedBy(m config.LocalModel, ref huggingface.Ref) bool {
 	source, err := huggingface.ParseRef(m.Source)
 	if err != nil || !strings.EqualFold(source.Repo, ref.Repo) {
 		return false

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/models/huggingface"
 	"github.com/pith/pith/internal/models/localmodel"
@@ -52,7 +54,7 @@ func (mgr *Manager) AddLocal(ctx context.Context, name string) (id string, err e
 	if err != nil {
 		return "", err
 	}
-	m := localmodel.Model{File: mgr.Abs(name)}
+	m := config.LocalModel{File: mgr.Abs(name)}
 	if strings.HasPrefix(name, huggingface.Prefix) {
 		m, err = mgr.fromHub(ctx, name, known)
 	} else {
@@ -65,7 +67,7 @@ func (mgr *Manager) AddLocal(ctx context.Context, name string) (id string, err e
 	if err := mgr.serve(ctx, m); err != nil {
 		return "", err
 	}
-	if !slices.ContainsFunc(known, func(k localmodel.Model) bool { return k.ID == m.ID && k.File == m.File && k.Source == m.Source }) {
+	if !slices.ContainsFunc(known, func(k config.LocalModel) bool { return k.ID == m.ID && k.File == m.File && k.Source == m.Source }) {
 		if err := mgr.user.SaveLocalModel(m); err != nil {
 			return "", err
 		}
@@ -75,8 +77,8 @@ func (mgr *Manager) AddLocal(ctx context.Context, name string) (id string, err e
 }
 
 // identify gives a model the id and arguments that its file had before, or else a free id.
-func identify(m localmodel.Model, known []localmodel.Model) localmodel.Model {
-	if i := slices.IndexFunc(known, func(k localmodel.Model) bool { return k.File == m.File }); i >= 0 {
+func identify(m config.LocalModel, known []config.LocalModel) config.LocalModel {
+	if i := slices.IndexFunc(known, func(k config.LocalModel) bool { return k.File == m.File }); i >= 0 {
 		m.ID = known[i].ID
 		m.Args = known[i].Args
 		m.Source = cmp.Or(m.Source, known[i].Source)
@@ -86,7 +88,7 @@ func identify(m localmodel.Model, known []localmodel.Model) localmodel.Model {
 	name := cmp.Or(strings.ReplaceAll(huggingface.Stem(filepath.Base(m.File)), ",", "-"), "model")
 	m.ID = name
 	// An entry whose file is absent can be replaced, unless it has arguments: the file may be on a drive that is not mounted.
-	taken := func(k localmodel.Model) bool { return k.ID == m.ID && (k.Present() || len(k.Args) > 0) }
+	taken := func(k config.LocalModel) bool { return k.ID == m.ID && (k.Present() || len(k.Args) > 0) }
 	for n := 2; slices.ContainsFunc(known, taken); n++ {
 		m.ID = fmt.Sprint(name, "-", n)
 	}
@@ -94,7 +96,7 @@ func identify(m localmodel.Model, known []localmodel.Model) localmodel.Model {
 }
 
 // serve returns once a model of pith's own is ready.
-func (mgr *Manager) serve(ctx context.Context, m localmodel.Model) error {
+func (mgr *Manager) serve(ctx context.Context, m config.LocalModel) error {
 	defer mgr.Guide.Busy("")
 	if mgr.Guide.Agree != nil {
 		if _, err := mgr.llamaServer(ctx); err != nil {

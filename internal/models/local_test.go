@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/pith/pith/internal/models/localmodel"
+	"github.com/pith/pith/internal/config"
 )
 
 func TestANewModelTakesTheIDOfAnAbsentOneOnlyIfNoArgumentsAreLost(t *testing.T) {
@@ -17,8 +17,8 @@ func TestANewModelTakesTheIDOfAnAbsentOneOnlyIfNoArgumentsAreLost(t *testing.T) 
 		{"with arguments", []string{"--ctx-size", "65536"}, "qwen-2"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			absent := localmodel.Model{ID: "qwen", File: filepath.Join(t.TempDir(), "qwen.gguf"), Args: test.args}
-			if got := identify(localmodel.Model{File: "qwen.gguf"}, []localmodel.Model{absent}).ID; got != test.want {
+			absent := config.LocalModel{ID: "qwen", File: filepath.Join(t.TempDir(), "qwen.gguf"), Args: test.args}
+			if got := identify(config.LocalModel{File: "qwen.gguf"}, []config.LocalModel{absent}).ID; got != test.want {
 				t.Errorf("got the id %s, want %s", got, test.want)
 			}
 		})

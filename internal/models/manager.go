@@ -76,7 +76,7 @@ func New(dir string, opts Options) *Manager {
 		opts.Guide.Busy = func(string) {}
 	}
 	runner := &localmodel.Runner{Dir: dir, Environ: opts.Environ, Notify: opts.Notify}
-	runner.Loading = func(m localmodel.Model, percent int) {
+	runner.Loading = func(m config.LocalModel, percent int) {
 		opts.Guide.Busy(fmt.Sprintf("Loading %s %d%%", m.ID, percent))
 	}
 	return &Manager{Options: opts, runner: runner}

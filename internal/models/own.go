@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/models/huggingface"
@@ -17,33 +19,33 @@ func (mgr *Manager) Runner() *localmodel.Runner { return mgr.runner }
 
 // OwnModel returns the model that pith would run for a name, and neither loads nor downloads it. The name is a file, a name on
 // the hub, an id or a part of one. No name means the default model if that is pith's to run, and else the last one added.
-func (mgr *Manager) OwnModel(name string) (localmodel.Model, error) {
+func (mgr *Manager) OwnModel(name string) (config.LocalModel, error) {
 	known, err := mgr.user.LocalModels()
 	if err != nil {
-		return localmodel.Model{}, err
+		return config.LocalModel{}, err
 	}
 	name, _ = catalog.SplitThinking(name)
-	present := slices.DeleteFunc(slices.Clone(known), func(m localmodel.Model) bool { return !m.Present() })
+	present := slices.DeleteFunc(slices.Clone(known), func(m config.LocalModel) bool { return !m.Present() })
 	switch {
 	case strings.HasPrefix(name, huggingface.Prefix):
 		ref, err := huggingface.ParseRef(name)
 		if err != nil {
-			return localmodel.Model{}, err
+			return config.LocalModel{}, err
 		}
 		if m, found := downloadedFor(ref, known); found {
 			return m, nil
 		}
-		return localmodel.Model{}, fmt.Errorf("%s is not downloaded; first run pith --model %[1]s", name)
+		return config.LocalModel{}, fmt.Errorf("%s is not downloaded; first run pith --model %[1]s", name)
 	case mgr.namesLocal(name):
-		m := identify(localmodel.Model{File: mgr.Abs(name)}, known)
+		m := identify(config.LocalModel{File: mgr.Abs(name)}, known)
 		return m, localmodel.CheckFile(m.File)
 	case len(present) == 0:
-		return localmodel.Model{}, errors.New("pith runs no model of its own yet; name a GGUF file, or get a model with /local")
+		return config.LocalModel{}, errors.New("pith runs no model of its own yet; name a GGUF file, or get a model with /local")
 	case name != "":
 		return modelNamed(name, present)
 	}
 	settings := mgr.Settings()
-	isDefault := func(m localmodel.Model) bool {
+	isDefault := func(m config.LocalModel) bool {
 		return settings.DefaultProvider == catalog.Own && m.ID == settings.DefaultModel
 	}
 	if i := slices.IndexFunc(present, isDefault); i >= 0 {
@@ -53,10 +55,10 @@ func (mgr *Manager) OwnModel(name string) (localmodel.Model, error) {
 }
 
 // modelNamed returns the model whose id is name, or else the only one whose id holds it.
-func modelNamed(name string, models []localmodel.Model) (localmodel.Model, error) {
+func modelNamed(name string, models []config.LocalModel) (config.LocalModel, error) {
 	wanted := strings.TrimPrefix(strings.ToLower(name), catalog.Own+"/")
 	var ids []string
-	var matches []localmodel.Model
+	var matches []config.LocalModel
 	for _, m := range models {
 		id := strings.ToLower(m.ID)
 		if id == wanted {
@@ -70,5 +72,5 @@ func modelNamed(name string, models []localmodel.Model) (localmodel.Model, error
 	if len(matches) == 1 {
 		return matches[0], nil
 	}
-	return localmodel.Model{}, fmt.Errorf("%q does not name one of the models that pith runs itself; those are %s", name, plain.List(ids, 10))
+	return config.LocalModel{}, fmt.Errorf("%q does not name one of the models that pith runs itself; those are %s", name, plain.List(ids, 10))
 }

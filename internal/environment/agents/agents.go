@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/environment"
@@ -61,7 +63,7 @@ type adapter struct {
 	home func(*Job) Home
 }
 
-// adapterOf returns the adapter of one of [environment.Adapted], or the generic adapter for "".
+// adapterOf returns the adapter of one of [envfile.Adapted], or the generic adapter for "".
 func adapterOf(name string) adapter {
 	switch name {
 	case "pith":
@@ -168,9 +170,9 @@ func (o object) json() []byte { return jsonio.MustMarshal(o.Object) }
 // syntax spells a value for an agent's files: the prefix, and then a reference to the variable key, unless key is "".
 type syntax func(prefix, key string) string
 
-func (s syntax) of(pairs []environment.Pair) (o object) {
+func (s syntax) of(pairs []envfile.Pair) (o object) {
 	for _, pair := range pairs {
-		prefix, key, _ := environment.Reference(pair.Value)
+		prefix, key, _ := envfile.Reference(pair.Value)
 		o.Set(pair.Key, jsonio.MustMarshal(s(prefix, key)))
 	}
 	return o
@@ -179,10 +181,10 @@ func (s syntax) of(pairs []environment.Pair) (o object) {
 // serverCommand returns a server's command and variables. If the agent cannot expand a reference, the command becomes a shell script that
 // does. That is so for references in the arguments. If renames is set, it is also so for a variable that takes its value from a
 // variable of another name.
-func serverCommand(s environment.Server, renames bool) (argv []string, env []environment.Pair) {
+func serverCommand(s envfile.Server, renames bool) (argv []string, env []envfile.Pair) {
 	var keys, assignments, script []string
 	quote := func(value string) string {
-		prefix, key, ok := environment.Reference(value)
+		prefix, key, ok := envfile.Reference(value)
 		if !ok {
 			return words.Quote(value)
 		}
@@ -190,7 +192,7 @@ func serverCommand(s environment.Server, renames bool) (argv []string, env []env
 		return words.Quote(prefix) + `"$` + key + `"`
 	}
 	for _, pair := range s.Env {
-		_, _, isReference := environment.Reference(pair.Value)
+		_, _, isReference := envfile.Reference(pair.Value)
 		if renames && isReference && pair.Value != "env:"+pair.Key {
 			assignments = append(assignments, "export "+pair.Key+"="+quote(pair.Value)+";")
 		} else {
@@ -204,15 +206,15 @@ func serverCommand(s environment.Server, renames bool) (argv []string, env []env
 		return s.Command, env
 	}
 	for _, key := range keys {
-		if !environment.HasKey(env, key) {
-			env = append(env, environment.Pair{Key: key, Value: "env:" + key})
+		if !envfile.HasKey(env, key) {
+			env = append(env, envfile.Pair{Key: key, Value: "env:" + key})
 		}
 	}
 	return []string{"sh", "-c", strings.Join(slices.Concat(assignments, []string{"exec"}, script), " ")}, env
 }
 
 // mcpServers returns the servers in the form that pith, Pi and Claude Code share. Finish adds the agent's own fields to each entry.
-func (j *Job) mcpServers(spell syntax, finish func(environment.Server, object) object) (servers object) {
+func (j *Job) mcpServers(spell syntax, finish func(envfile.Server, object) object) (servers object) {
 	for _, s := range j.Servers {
 		var entry object
 		if s.URL == "" {
@@ -231,15 +233,15 @@ func (j *Job) mcpServers(spell syntax, finish func(environment.Server, object) o
 }
 
 // transportOf returns the type of a remote server in mcp.json.
-func transportOf(s environment.Server) string {
+func transportOf(s envfile.Server) string {
 	if s.SSE {
 		return "sse"
 	}
 	return "http"
 }
 
-func (j *Job) withoutUnset(env []environment.Pair) []environment.Pair {
-	return slices.DeleteFunc(env, func(pair environment.Pair) bool { return pair.Value != "" && j.Value(pair.Value) == "" })
+func (j *Job) withoutUnset(env []envfile.Pair) []envfile.Pair {
+	return slices.DeleteFunc(env, func(pair envfile.Pair) bool { return pair.Value != "" && j.Value(pair.Value) == "" })
 }
 
 func (j *Job) writeMCPConfig(servers object) string {
@@ -254,7 +256,7 @@ func braces(prefix, key string) string {
 	return prefix + "${" + key + "}"
 }
 
-func asIs(_ environment.Server, entry object) object { return entry }
+func asIs(_ envfile.Server, entry object) object { return entry }
 
 // otherArgs gives any other agent the starter prompt as its message, and the rest through $PITH_ENV_FILES.
 func otherArgs(j *Job) []string {

@@ -4,8 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/wildcard"
-	"github.com/pith/pith/internal/environment"
 )
 
 // claudeRules converts the permissions to the form of Claude Code, which pith shares. In that form, a rule that asks or denies beats
@@ -15,7 +16,7 @@ func (j *Job) claudeRules() (rules, exceptions object) {
 	lists := map[string][]string{}
 	tools := []struct {
 		name  string
-		pairs []environment.Pair
+		pairs []envfile.Pair
 	}{{"Read", j.Read}, {"Edit", j.Edit}, {"Bash", j.Bash}}
 	for _, tool := range tools {
 		for _, pair := range tool.pairs {
@@ -40,7 +41,7 @@ func (j *Job) claudeRules() (rules, exceptions object) {
 var decisions = []string{"allow", "ask", "deny"}
 
 // isException reports whether narrow is less strict than wide, for a part of what wide matches.
-func isException(narrow, wide environment.Pair) bool {
+func isException(narrow, wide envfile.Pair) bool {
 	lessStrict := slices.Index(decisions, narrow.Value) < slices.Index(decisions, wide.Value)
 	return lessStrict && len(narrow.Key) >= len(wide.Key) && wildcard.Match(wide.Key, narrow.Key)
 }

@@ -9,12 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/pith/pith/internal/base/frontmatter"
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/environment"
 )
 
 // maxArgument is a little below Linux's limit for the length of one argument.
@@ -105,7 +106,7 @@ func codexArgs(j *Job) []string {
 	return args
 }
 
-func (j *Job) codexServer(s environment.Server) codexServer {
+func (j *Job) codexServer(s envfile.Server) codexServer {
 	entry := codexServer{
 		URL:           s.URL,
 		Enabled:       true,
@@ -115,7 +116,7 @@ func (j *Job) codexServer(s environment.Server) codexServer {
 	}
 	for _, header := range s.Headers {
 		// Codex can take only a header's whole value from a variable.
-		if _, _, ok := environment.Reference(header.Value); ok {
+		if _, _, ok := envfile.Reference(header.Value); ok {
 			entry.SecretHeaders[header.Key] = fmt.Sprint("PITH_ENV_SECRET_", len(j.env))
 			j.setenv(entry.SecretHeaders[header.Key], j.Value(header.Value))
 		} else {

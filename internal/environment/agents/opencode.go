@@ -4,9 +4,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/environment"
 )
 
 func openCodeSyntax(prefix, key string) string {
@@ -95,7 +96,7 @@ func openCodeArgs(j *Job) []string {
 }
 
 // openCodeRules puts the rule for "*" first, because in OpenCode the last rule that matches wins.
-func openCodeRules(pairs []environment.Pair) (rules object) {
+func openCodeRules(pairs []envfile.Pair) (rules object) {
 	for _, pair := range pairs {
 		if pair.Key == "*" {
 			rules = rules.with(pair.Key, pair.Value)

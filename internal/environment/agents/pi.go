@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/textfile"
-	"github.com/pith/pith/internal/environment"
-	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/config/cloud"
 )
 
 // piSyntax escapes what Pi and pith would take for a variable or a command.
@@ -32,7 +33,7 @@ func (j *Job) skillFlags() []string {
 
 func pithArgs(j *Job) []string {
 	j.instructions("AGENTS.md", "CLAUDE.md")
-	servers := j.mcpServers(piSyntax, func(s environment.Server, entry object) object {
+	servers := j.mcpServers(piSyntax, func(s envfile.Server, entry object) object {
 		return entry.with("exposure", s.Exposure)
 	})
 	j.writeMCPConfig(servers)
@@ -53,7 +54,7 @@ export default async function (pi) {
 func piArgs(j *Job) []string {
 	j.warnRulesIgnored()
 	j.dropSSE()
-	servers := j.mcpServers(piSyntax, func(s environment.Server, entry object) object {
+	servers := j.mcpServers(piSyntax, func(s envfile.Server, entry object) object {
 		return entry.with("exposure", cmp.Or(s.Exposure, "direct"))
 	})
 	extension := j.write("servers.js", fmt.Appendf(nil, piExtension, servers.json()))
@@ -69,7 +70,7 @@ func piArgs(j *Job) []string {
 }
 
 func (j *Job) dropSSE() {
-	j.Servers = slices.DeleteFunc(j.Servers, func(s environment.Server) bool {
+	j.Servers = slices.DeleteFunc(j.Servers, func(s envfile.Server) bool {
 		if s.SSE {
 			j.Warn("The server " + s.Name + " is left out, since this agent does not speak SSE.")
 		}

@@ -16,9 +16,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/environment"
 )
 
 //go:embed dockerfiles
@@ -60,7 +61,7 @@ func dockerfile(name string) string {
 }
 
 // dockerfileOf returns the Dockerfile of an environment. Only the base image and what is to be installed go into it.
-func dockerfileOf(d *environment.Definition) string {
+func dockerfileOf(d *envfile.Definition) string {
 	text := dockerfile("base")
 	if d.Base != "" {
 		text = "FROM " + d.Base + "\nUSER 0\n"
@@ -80,7 +81,7 @@ func dockerfileOf(d *environment.Definition) string {
 }
 
 // tag returns the name of an environment's image. It changes with the Dockerfile, and with a base image of the user's own.
-func (e Engine) tag(ctx context.Context, d *environment.Definition) (string, error) {
+func (e Engine) tag(ctx context.Context, d *envfile.Definition) (string, error) {
 	var base string
 	var err error
 	if d.Base != "" {
@@ -92,7 +93,7 @@ func (e Engine) tag(ctx context.Context, d *environment.Definition) (string, err
 
 // Image returns the image of an environment. It builds the image if that is missing, or if fresh is set. The engine's output goes to
 // progress.
-func (e Engine) Image(ctx context.Context, d *environment.Definition, fresh bool, progress io.Writer) (string, error) {
+func (e Engine) Image(ctx context.Context, d *envfile.Definition, fresh bool, progress io.Writer) (string, error) {
 	show := func(dir string, args ...string) error {
 		cmd := exec.CommandContext(ctx, e.program, args...)
 		cmd.Dir = dir
@@ -132,7 +133,7 @@ func (e Engine) Image(ctx context.Context, d *environment.Definition, fresh bool
 
 // Clean removes the containers and volumes of all launches but the live ones, and the
 // images that none of these environments uses. It returns their names.
-func (e Engine) Clean(ctx context.Context, live func() []string, kept []*environment.Definition) (removed []string, err error) {
+func (e Engine) Clean(ctx context.Context, live func() []string, kept []*envfile.Definition) (removed []string, err error) {
 	var wanted []string
 	for _, d := range kept {
 		// An environment whose base image is missing has no image either.

@@ -8,13 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/environment"
 )
 
 // projectMounts returns the mounts of the project and those that the environment lists, and the workdir's path in the container.
-func (r *Run) projectMounts() (mounts []environment.Mount, workdir string, err error) {
+func (r *Run) projectMounts() (mounts []envfile.Mount, workdir string, err error) {
 	for i, m := range r.Job.Agent.Mounts {
 		m.Source = disk.Canonical(r.Job.Resolve(m.Source, r.Current))
 		if !disk.Exists(m.Source) {
@@ -35,7 +37,7 @@ func (r *Run) projectMounts() (mounts []environment.Mount, workdir string, err e
 		if disk.Within(root, r.Job.Home) {
 			root = workdir
 		}
-		mounts = slices.Insert(mounts, 0, environment.Mount{Source: root, Target: root, Writable: true})
+		mounts = slices.Insert(mounts, 0, envfile.Mount{Source: root, Target: root, Writable: true})
 	}
 	for _, m := range mounts {
 		if r.exposesUserFiles(m) {
@@ -47,7 +49,7 @@ func (r *Run) projectMounts() (mounts []environment.Mount, workdir string, err e
 }
 
 // exposesUserFiles reports whether a mount holds the user's home folder, or lets the container write in pith's own folder.
-func (r *Run) exposesUserFiles(m environment.Mount) bool {
+func (r *Run) exposesUserFiles(m envfile.Mount) bool {
 	if disk.Within(m.Source, disk.Canonical(r.Job.Home)) {
 		return true
 	}
@@ -56,7 +58,7 @@ func (r *Run) exposesUserFiles(m environment.Mount) bool {
 }
 
 // repositoryMounts returns the mounts for the repository of a project that is a worktree.
-func repositoryMounts(project environment.Mount) []environment.Mount {
+func repositoryMounts(project envfile.Mount) []envfile.Mount {
 	link, err := textfile.Read(filepath.Join(project.Source, ".git"))
 	if err != nil {
 		return nil
@@ -68,13 +70,13 @@ func repositoryMounts(project environment.Mount) []environment.Mount {
 	}
 	repository := filepath.Dir(filepath.Dir(own))
 	backLink := filepath.Join(own, "gitdir")
-	mounts := []environment.Mount{
+	mounts := []envfile.Mount{
 		{Source: repository, Target: repository, Writable: project.Writable},
 		// The worktree's git folder is a mount of its own, so that the container cannot replace it.
 		{Source: own, Target: own, Writable: project.Writable},
 	}
 	if disk.Canonical(backLink) == backLink {
-		mounts = append(mounts, environment.Mount{Source: backLink, Target: backLink})
+		mounts = append(mounts, envfile.Mount{Source: backLink, Target: backLink})
 	}
 	return mounts
 }
@@ -91,9 +93,9 @@ func gitIdentity(ctx context.Context, workdir string) []byte {
 	return []byte(text.String())
 }
 
-func mountFlags(mounts []environment.Mount) (args []string) {
+func mountFlags(mounts []envfile.Mount) (args []string) {
 	field := func(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
-	slices.SortStableFunc(mounts, func(a, b environment.Mount) int { return len(a.Target) - len(b.Target) })
+	slices.SortStableFunc(mounts, func(a, b envfile.Mount) int { return len(a.Target) - len(b.Target) })
 	for _, m := range mounts {
 		flag := "--mount=type=bind," + field("source="+m.Source) + "," + field("target="+m.Target)
 		if !m.Writable {

@@ -11,9 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/sandbox/guard"
 )
 
@@ -32,7 +33,7 @@ type protection struct {
 }
 
 // protect returns the mounts, and with them the read-only mounts for the protected files inside the writable ones.
-func (r *Run) protect(mounts []environment.Mount) (*protection, []environment.Mount, error) {
+func (r *Run) protect(mounts []envfile.Mount) (*protection, []envfile.Mount, error) {
 	// The guard's notices are about paths that do not exist, and all mounts exist.
 	g, _, err := guard.New(r.guardConfig(mounts))
 	if err != nil {
@@ -49,7 +50,7 @@ func (r *Run) protect(mounts []environment.Mount) (*protection, []environment.Mo
 			continue // An environment's container has its own home and temporary folder.
 		}
 		for _, target := range writableAt(planned.Source, mounts) {
-			all = append(all, environment.Mount{
+			all = append(all, envfile.Mount{
 				Source:   planned.Source,
 				Target:   target,
 				Writable: planned.Access == guard.Writable,
@@ -63,7 +64,7 @@ func (r *Run) protect(mounts []environment.Mount) (*protection, []environment.Mo
 }
 
 // guardConfig takes the first mount for the project, and the other writable ones for sandbox.writable.
-func (r *Run) guardConfig(mounts []environment.Mount) guard.Config {
+func (r *Run) guardConfig(mounts []envfile.Mount) guard.Config {
 	config := guard.Config{
 		Kind:          guard.Container,
 		Dir:           r.Job.Files, // This stands in for a project that cannot be written.
@@ -83,7 +84,7 @@ func (r *Run) guardConfig(mounts []environment.Mount) guard.Config {
 	}
 	// What happens in a repository that the container does not have is the user's doing.
 	repository := filepath.Join(disk.MainCheckout(disk.GitRoot(config.Dir)), ".git")
-	hasRepository := slices.ContainsFunc(mounts, func(m environment.Mount) bool { return disk.Within(m.Source, repository) })
+	hasRepository := slices.ContainsFunc(mounts, func(m envfile.Mount) bool { return disk.Within(m.Source, repository) })
 	if disk.GitRoot(config.Dir) != config.Dir && !hasRepository {
 		config.Denied = []string{repository}
 	}
@@ -91,14 +92,14 @@ func (r *Run) guardConfig(mounts []environment.Mount) guard.Config {
 }
 
 // writableAt returns the places at which the container could change a path of the host, and which have no mount of their own.
-func writableAt(source string, mounts []environment.Mount) (targets []string) {
+func writableAt(source string, mounts []envfile.Mount) (targets []string) {
 	for _, m := range mounts {
 		rest, inside := strings.CutPrefix(source, m.Source+"/")
 		if !inside || !m.Writable {
 			continue
 		}
 		target := path.Join(m.Target, rest)
-		covers := func(other environment.Mount) bool {
+		covers := func(other envfile.Mount) bool {
 			return len(other.Target) > len(m.Target) && disk.Within(other.Target, target)
 		}
 		if !slices.ContainsFunc(mounts, covers) {

@@ -16,8 +16,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/agents"
 )
 
@@ -96,7 +97,7 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 		return 0, fmt.Errorf("cannot make the folder for the agent's sessions: %w", err)
 	}
 	if sessions.Dir != "" {
-		mounts = append(mounts, environment.Mount{Source: sessions.Dir, Target: sessions.Dir, Writable: true})
+		mounts = append(mounts, envfile.Mount{Source: sessions.Dir, Target: sessions.Dir, Writable: true})
 	}
 	gitConfig := filepath.Join(launchDir, "gitconfig")
 	agentHome.Items = append(agentHome.Items, agents.Item{Source: gitConfig, Name: ".gitconfig"})
@@ -136,16 +137,16 @@ func (r *Run) Do(ctx context.Context, command agents.Command) (code int, err err
 
 // launchMounts returns the mounts that every run needs: the items of the agent's home, the pith executable at self,
 // the job's files, and the two sockets.
-func (r *Run) launchMounts(self string, homeItems []agents.Item) []environment.Mount {
-	var mounts []environment.Mount
+func (r *Run) launchMounts(self string, homeItems []agents.Item) []envfile.Mount {
+	var mounts []envfile.Mount
 	for _, item := range homeItems {
-		mounts = append(mounts, environment.Mount{Source: item.Source, Target: path.Join(userFilesDir, item.Name)})
+		mounts = append(mounts, envfile.Mount{Source: item.Source, Target: path.Join(userFilesDir, item.Name)})
 	}
 	return append(mounts,
-		environment.Mount{Source: self, Target: Program},
-		environment.Mount{Source: r.Job.Files, Target: Files},
-		environment.Mount{Source: filepath.Join(r.Job.Dir, "control"), Target: controlSocket},
-		environment.Mount{Source: filepath.Join(r.Job.Dir, "proxy"), Target: proxySocket},
+		envfile.Mount{Source: self, Target: Program},
+		envfile.Mount{Source: r.Job.Files, Target: Files},
+		envfile.Mount{Source: filepath.Join(r.Job.Dir, "control"), Target: controlSocket},
+		envfile.Mount{Source: filepath.Join(r.Job.Dir, "proxy"), Target: proxySocket},
 	)
 }
 
@@ -176,7 +177,7 @@ func (r *Run) user(ctx context.Context) (string, error) {
 }
 
 // runArgs returns the engine's arguments that run a container of this name, which is also the name of its home's volume.
-func (r *Run) runArgs(name, user string, mounts []environment.Mount) []string {
+func (r *Run) runArgs(name, user string, mounts []envfile.Mount) []string {
 	args := []string{
 		"run", "--rm", "--interactive",
 		fmt.Sprint("--tty=", r.TTY),
@@ -203,7 +204,7 @@ func (r *Run) runArgs(name, user string, mounts []environment.Mount) []string {
 }
 
 // start runs the container, sends o to its first process through control, and returns the agent's exit code.
-func (r *Run) start(ctx context.Context, mounts []environment.Mount, control net.Listener, spec startSpec) (code int, err error) {
+func (r *Run) start(ctx context.Context, mounts []envfile.Mount, control net.Listener, spec startSpec) (code int, err error) {
 	defer control.Close()
 	e := r.Engine
 	name := namePrefix + r.Job.ID

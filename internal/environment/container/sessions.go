@@ -8,8 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/agents"
 )
 
@@ -23,7 +24,7 @@ type sessionFolder struct {
 
 // keepSessions makes the folder for the agent's sessions. Each working directory has its own, so that an agent cannot read what was
 // said in another project. A folder that the environment mounts itself is left as it is.
-func (r *Run) keepSessions(h agents.Home, mounts []environment.Mount) (kept sessionFolder, env []string, err error) {
+func (r *Run) keepSessions(h agents.Home, mounts []envfile.Mount) (kept sessionFolder, env []string, err error) {
 	if len(h.Sessions) == 0 {
 		return sessionFolder{}, nil, nil
 	}
@@ -32,7 +33,7 @@ func (r *Run) keepSessions(h agents.Home, mounts []environment.Mount) (kept sess
 	kept.Dir = filepath.Join(disk.Canonical(r.SessionDir), name)
 	mounted := func(name string) bool {
 		place := path.Join(home, name)
-		return slices.ContainsFunc(mounts, func(m environment.Mount) bool {
+		return slices.ContainsFunc(mounts, func(m envfile.Mount) bool {
 			return disk.Within(m.Target, place) || disk.Within(place, m.Target)
 		})
 	}

@@ -9,10 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/base/yamlfile"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/mcp/hub"
 )
 
@@ -23,8 +24,8 @@ var embedded string
 type Offer struct {
 	Name, Description string
 	// One of these is set.
-	Server *environment.Server
-	Skill  *environment.Skill
+	Server *envfile.Server
+	Skill  *envfile.Skill
 	// Needs are the variables that a server takes.
 	Needs []Variable
 	// Own marks an entry of the user's lists, and Overrides one that replaces pith's.
@@ -94,8 +95,8 @@ func parseCurated(path, text string) (c Curated, err error) {
 	}
 	for _, v := range get("skills").Elements() {
 		get := v.Fields("name", "package", "description", "installs")
-		skill := environment.Skill{Name: get("name").Text(), Package: get("package").Text()}
-		if environment.CheckSkillName(skill.Name) != nil || skill.Package == "" {
+		skill := envfile.Skill{Name: get("name").Text(), Package: get("package").Text()}
+		if envfile.CheckSkillName(skill.Name) != nil || skill.Package == "" {
 			v.Failf("needs a name of one word, and a package")
 		}
 		c.Skills = append(c.Skills, Offer{Name: skill.Name, Description: get("description").Text(), Skill: &skill})
@@ -105,7 +106,7 @@ func parseCurated(path, text string) (c Curated, err error) {
 
 func readServer(v yamlfile.Value) Offer {
 	get := v.Fields("name", "displayName", "description", "type", "registryType", "package", "version", "command", "url", "headers", "env")
-	s := &environment.Server{Name: get("name").Text(), Command: get("command").Texts(), URL: get("url").Text()}
+	s := &envfile.Server{Name: get("name").Text(), Command: get("command").Texts(), URL: get("url").Text()}
 	offer := Offer{
 		Name:        s.Name,
 		Description: cmp.Or(get("description").Text(), get("displayName").Text()),
@@ -113,7 +114,7 @@ func readServer(v yamlfile.Value) Offer {
 		pkg:         cmp.Or(get("package").Text(), s.URL),
 	}
 	for name, value := range get("headers").Members() {
-		s.Headers = append(s.Headers, environment.Pair{Key: name, Value: value.Text()})
+		s.Headers = append(s.Headers, envfile.Pair{Key: name, Value: value.Text()})
 	}
 	var needs []Variable
 	for _, v := range get("env").Elements() {
@@ -144,14 +145,14 @@ func (o *Offer) need(variables ...Variable) {
 			o.Needs[at].Required = o.Needs[at].Required || v.Required
 		}
 		s := o.Server
-		if v.Required && s.URL == "" && !environment.HasKey(s.Env, v.Key) {
-			s.Env = append(s.Env, environment.Pair{Key: v.Key, Value: "env:" + v.Key})
+		if v.Required && s.URL == "" && !envfile.HasKey(s.Env, v.Key) {
+			s.Env = append(s.Env, envfile.Pair{Key: v.Key, Value: "env:" + v.Key})
 		}
 	}
 }
 
 // commandFor returns what runs one version of a package, or nil for a kind that pith does not know.
-func commandFor(kind, pkg, version string, runtimeArgs []string, env []environment.Pair) []string {
+func commandFor(kind, pkg, version string, runtimeArgs []string, env []envfile.Pair) []string {
 	pinned := func(separator string) string {
 		if version == "" {
 			return pkg

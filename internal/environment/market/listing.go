@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/environment"
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/mcp/client"
 )
 
@@ -68,7 +69,7 @@ func ShortName(name string) string {
 }
 
 // newOffer starts the offer for one of the listing's packages or remotes.
-func (l listing) newOffer(curated Curated, pkg string, s environment.Server) Offer {
+func (l listing) newOffer(curated Curated, pkg string, s envfile.Server) Offer {
 	about := l.Server.Name + " " + l.Server.Version + ": " + l.Server.Description
 	if l.Meta.Official.Status == "deprecated" {
 		about = "(deprecated) " + about
@@ -94,15 +95,15 @@ func (l listing) offer(curated Curated) (Offer, bool) {
 		if !knownKind || !usesStdio || !isPlain(p.Identifier) || !isPlain(version) {
 			continue
 		}
-		o := l.newOffer(curated, p.Identifier, environment.Server{})
+		o := l.newOffer(curated, p.Identifier, envfile.Server{})
 		for _, v := range p.Variables {
 			if v.Value == "" {
 				o.need(Variable{Key: v.Name, Description: v.Description, Required: v.Required && v.Default == ""})
 			}
 			value := o.fill(v, v.Name)
 			if value != "" && (v.Value != "" || v.Default != "") {
-				others := slices.DeleteFunc(o.Server.Env, func(pair environment.Pair) bool { return pair.Key == v.Name })
-				o.Server.Env = append(others, environment.Pair{Key: v.Name, Value: value})
+				others := slices.DeleteFunc(o.Server.Env, func(pair envfile.Pair) bool { return pair.Key == v.Name })
+				o.Server.Env = append(others, envfile.Pair{Key: v.Name, Value: value})
 			}
 		}
 		runtime := o.arguments(p.RuntimeArguments)
@@ -117,15 +118,15 @@ func (l listing) offer(curated Curated) (Offer, bool) {
 		if client.CheckURL(address) != nil || strings.Contains(address, "{") {
 			continue
 		}
-		o := l.newOffer(curated, address, environment.Server{URL: address, SSE: r.Type == "sse"})
+		o := l.newOffer(curated, address, envfile.Server{URL: address, SSE: r.Type == "sse"})
 		for _, h := range r.Headers {
 			h.Required = h.Required || h.Secret
-			sameName := func(pair environment.Pair) bool { return strings.EqualFold(pair.Key, h.Name) }
+			sameName := func(pair envfile.Pair) bool { return strings.EqualFold(pair.Key, h.Name) }
 			if slices.ContainsFunc(o.Server.Headers, sameName) {
 				continue
 			}
 			if value := o.fill(h, o.Name+"_"+h.Name); value != "" {
-				o.Server.Headers = append(o.Server.Headers, environment.Pair{Key: h.Name, Value: value})
+				o.Server.Headers = append(o.Server.Headers, envfile.Pair{Key: h.Name, Value: value})
 			}
 		}
 		return o, live && o.announcesReferences()
@@ -179,7 +180,7 @@ func (o *Offer) fill(in input, variable string) string {
 		}
 		return refer(o.Name+"_"+name, cmp.Or(in.Variables[name].Description, in.Description))
 	})
-	prefix, _, ok := environment.Reference(value)
+	prefix, _, ok := envfile.Reference(value)
 	if strings.Contains(value, "env:") && (!ok || strings.Contains(prefix, "env:")) {
 		// A reference can only end a value, so the user must give the whole value.
 		o.Needs = o.Needs[:needs]

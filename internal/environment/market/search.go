@@ -12,8 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/config/envfile"
+
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/environment"
 )
 
 const (
@@ -121,8 +122,8 @@ func (o Online) Skills(ctx context.Context, query, cursor string) (page Page, er
 		page.Next = strconv.Itoa(start + pageSize)
 	}
 	for _, found := range answer.Skills[min(start, len(answer.Skills)):] {
-		skill := environment.Skill{Name: cmp.Or(found.SkillID, found.Name), Package: cmp.Or(found.Source, found.ID)}
-		if environment.CheckSkillName(skill.Name) == nil && isPlain(skill.Package) {
+		skill := envfile.Skill{Name: cmp.Or(found.SkillID, found.Name), Package: cmp.Or(found.Source, found.ID)}
+		if envfile.CheckSkillName(skill.Name) == nil && isPlain(skill.Package) {
 			page.Offers = append(page.Offers, Offer{
 				Name:        skill.Name,
 				Description: fmt.Sprintf("%s, %d installs", skill.Package, found.Installs),

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/internal/models/oauth"
 	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
@@ -123,8 +123,8 @@ func (s *source) credentials(headers map[string]config.Secret) func(context.Cont
 func (c *Catalog) accessToken(ctx context.Context, providerID string, margin time.Duration) (string, error) {
 	old, err := c.User.Token(providerID)
 	if err == nil && !old.Lasts(margin) {
-		var renewed oauth.Token
-		renewed, err = c.User.RenewToken(ctx, providerID, old, func() (oauth.Token, error) {
+		var renewed config.Token
+		renewed, err = c.User.RenewToken(ctx, providerID, old, func() (config.Token, error) {
 			// Once the server has the request, the old token may be spent: the answer must not be lost.
 			return c.oauthClient(providerID).Renew(context.WithoutCancel(ctx), old)
 		})

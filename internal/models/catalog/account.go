@@ -12,7 +12,7 @@ import (
 
 	"github.com/pith/pith/internal/base/spelling"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/internal/models/oauth"
 )
 

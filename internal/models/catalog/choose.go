@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/internal/core/retry"
-	"github.com/pith/pith/internal/models/cloud"
 	"github.com/pith/pith/llm"
 )
 

@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/internal/models/huggingface"
-	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/provider/chat"
 	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
@@ -26,7 +25,7 @@ type Entry struct {
 	described, toolless bool
 	server              *server.Server
 	client              llm.Provider
-	own                 *localmodel.Model
+	own                 *config.LocalModel
 }
 
 // Model describes the model. Its ContextWindow is the usable one, as far as

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/wildcard"
-	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/llm"
 )
 

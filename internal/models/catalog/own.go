@@ -34,7 +34,7 @@ func (c *Catalog) readOwn() error {
 }
 
 // AddOwn lists a model that pith runs itself, ahead of the others of its kind.
-func (c *Catalog) AddOwn(m localmodel.Model) {
+func (c *Catalog) AddOwn(m config.LocalModel) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s := &source{
@@ -47,7 +47,7 @@ func (c *Catalog) AddOwn(m localmodel.Model) {
 }
 
 // Own returns how to run the model, if that is for pith to do.
-func (e *Entry) Own() (m localmodel.Model, ok bool) {
+func (e *Entry) Own() (m config.LocalModel, ok bool) {
 	if e.own == nil {
 		return m, false
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/provider/server"
 )
 
@@ -22,7 +24,7 @@ type command struct {
 
 // command composes the server's command: pith's defaults, then the arguments
 // for speed if they are wanted, and then the user's arguments and variables, which win.
-func (r *Runner) command(ctx context.Context, m Model, withSpeed bool) (command, error) {
+func (r *Runner) command(ctx context.Context, m config.LocalModel, withSpeed bool) (command, error) {
 	program, err := r.Program(ctx)
 	if err := errors.Join(CheckFile(m.File), err); err != nil {
 		return command{}, err

@@ -15,13 +15,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/models/localmodel/tune"
 )
 
 // Tune runs a search on servers of its own, and stores the result when the search is complete. It fills in the search's Bench and
 // Space.
-func (r *Runner) Tune(ctx context.Context, m Model, search tune.Search) (tune.Result, error) {
+func (r *Runner) Tune(ctx context.Context, m config.LocalModel, search tune.Search) (tune.Result, error) {
 	c, err := r.command(ctx, m, false)
 	if err != nil {
 		return tune.Result{}, err
@@ -128,7 +130,7 @@ func (r *Runner) runningServer() (pid int, running bool) {
 // bench starts llama-server as pith would, but with the settings of one trial.
 type bench struct {
 	runner    *Runner
-	model     Model
+	model     config.LocalModel
 	command   command
 	serverDir serverDir
 }

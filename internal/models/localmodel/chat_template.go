@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/models/localmodel/gguf"
 	"github.com/pith/pith/internal/provider/template"
 )
@@ -12,7 +14,7 @@ import (
 // templateArgs returns the arguments that give the server a patched copy of a chat template that prints the date. With the patch a
 // conversation keeps its date, and so its cache. It returns nothing for other templates, if the user has chosen a template, or if
 // the copy cannot be written.
-func (r *Runner) templateArgs(m Model, flags Flags) []string {
+func (r *Runner) templateArgs(m config.LocalModel, flags Flags) []string {
 	const flag = "--chat-template-file"
 	if !flags.Has(flag) || flags.IsSet(flag, m.Args, r.Environ) || flags.IsSet("--chat-template", m.Args, r.Environ) {
 		return nil

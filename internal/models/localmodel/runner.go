@@ -18,27 +18,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/gofrs/flock"
 
 	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/llm"
 )
-
-// Model is a GGUF file, and how to serve it.
-type Model struct {
-	ID   string `json:"-"`
-	File string `json:"file"`
-	// Source is the name on the hub that it was fetched by, if it was.
-	Source string `json:"source,omitempty"`
-	// Args are further arguments for llama-server.
-	Args []string `json:"args,omitempty"`
-}
-
-// Present reports whether the model's file is still there.
-func (m Model) Present() bool {
-	_, err := os.Stat(m.File)
-	return err == nil
-}
 
 // Runner has at most one model running for this process, since two seldom fit.
 // Its methods may be called concurrently.
@@ -50,7 +36,7 @@ type Runner struct {
 	// Notify shows a notice to the user.
 	Notify func(string)
 	// Loading, if set, is told how much of a model has been loaded, on the goroutine of [Runner.Start].
-	Loading func(m Model, percent int)
+	Loading func(m config.LocalModel, percent int)
 
 	// slotLimit is the size that was given to [Runner.LimitSavedSlots].
 	slotLimit atomic.Pointer[int64]
@@ -81,14 +67,14 @@ type lease struct {
 
 // serverDirOf returns the folder of m's server. It is the same for every pith that would run the same server on this host. The host
 // counts, because several hosts can share a home folder.
-func (r *Runner) serverDirOf(m Model) serverDir {
+func (r *Runner) serverDirOf(m config.LocalModel) serverDir {
 	// Hosts whose name is unknown share one folder.
 	host, _ := os.Hostname()
 	return serverDir(filepath.Join(r.Dir, "servers", digest(host, m.ID, m.File, m.Args)))
 }
 
 // Start returns once m is served. If ctx ends first, the loading goes on.
-func (r *Runner) Start(ctx context.Context, m Model) error {
+func (r *Runner) Start(ctx context.Context, m config.LocalModel) error {
 	r.resetCrashes()
 	done := r.Choose(m)
 	defer done()
@@ -98,7 +84,7 @@ func (r *Runner) Start(ctx context.Context, m Model) error {
 
 // Choose keeps other models from replacing m until done is called. Meanwhile their requests fail as transient. Calls must nest,
 // since done restores the previous choice.
-func (r *Runner) Choose(m Model) (done func()) {
+func (r *Runner) Choose(m config.LocalModel) (done func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	before := r.chosen
@@ -111,7 +97,7 @@ func (r *Runner) Choose(m Model) (done func()) {
 }
 
 // ensureServer returns the server of m when it is ready, and starts one if need be. Loading may be nil.
-func (r *Runner) ensureServer(ctx context.Context, m Model, loading func(Model, int)) (serverInfo, error) {
+func (r *Runner) ensureServer(ctx context.Context, m config.LocalModel, loading func(config.LocalModel, int)) (serverInfo, error) {
 	// These are the command and the log of a server that did not load with the arguments for speed.
 	var failed *command
 	var failure string
@@ -168,7 +154,7 @@ func (r *Runner) resetCrashes() {
 }
 
 // acquireLease takes a lease on the server of m. The result is zero unless that server is known to be ready.
-func (r *Runner) acquireLease(ctx context.Context, m Model) (*lease, serverInfo, error) {
+func (r *Runner) acquireLease(ctx context.Context, m config.LocalModel) (*lease, serverInfo, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
@@ -218,7 +204,7 @@ func (r *Runner) acquireLease(ctx context.Context, m Model) (*lease, serverInfo,
 
 // leaseContext returns a context for a request to the server of m, which ends when this pith lets go of that server.
 // A reply that went on would keep the slot from being saved, and the next model from being loaded.
-func (r *Runner) leaseContext(ctx context.Context, m Model) (context.Context, context.CancelFunc) {
+func (r *Runner) leaseContext(ctx context.Context, m config.LocalModel) (context.Context, context.CancelFunc) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -236,7 +222,7 @@ func (r *Runner) leaseContext(ctx context.Context, m Model) (context.Context, co
 var errReleased = &llm.Error{Kind: llm.Transient, Message: "the model was unloaded in the middle of the request"}
 
 // startKeeper starts a keeper, and returns the command of its server. It returns nil if there is a keeper already.
-func (r *Runner) startKeeper(ctx context.Context, dir serverDir, m Model, withSpeed bool) (*command, error) {
+func (r *Runner) startKeeper(ctx context.Context, dir serverDir, m config.LocalModel, withSpeed bool) (*command, error) {
 	starting := dir.lock(startLock)
 	defer starting.Close()
 	if _, err := starting.TryLockContext(ctx, lockRetry); err != nil || dir.hasKeeper() {

@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/models/huggingface"
 	"github.com/pith/pith/internal/models/localmodel/draft"
 	"github.com/pith/pith/internal/models/localmodel/tune"
 )
 
 // speedArgs returns the arguments for speed: the tuned ones, or else those for drafting with the model's head or draft file.
-func (r *Runner) speedArgs(ctx context.Context, m Model, program Program, flags Flags) []string {
+func (r *Runner) speedArgs(ctx context.Context, m config.LocalModel, program Program, flags Flags) []string {
 	var stored record
 	// Without a record, it is not worth the time to ask the program about itself.
 	if len(r.records(m)) > 0 {
@@ -32,7 +34,7 @@ func (r *Runner) speedArgs(ctx context.Context, m Model, program Program, flags 
 }
 
 // argsFrom returns the arguments for a record's settings, or for the defaults, less those that the user has set.
-func (r *Runner) argsFrom(m Model, flags Flags, stored record) []string {
+func (r *Runner) argsFrom(m config.LocalModel, flags Flags, stored record) []string {
 	space := r.spaceOf(m, flags)
 	if stored.Result == nil {
 		return space.Defaults().Args()
@@ -64,13 +66,13 @@ func (r *Runner) crashes() int {
 }
 
 // speedFailed is told that m did not load with the arguments of [Runner.speedArgs], and then loaded without them.
-func (r *Runner) speedFailed(m Model, failed command, failure string) {
+func (r *Runner) speedFailed(m config.LocalModel, failed command, failure string) {
 	cause, _, _ := strings.Cut(strings.TrimSpace(failure), "\n")
 	r.dropSpeed(context.Background(), m, failed, "did not start", cause)
 }
 
 // dropSpeed tells the user that some arguments for speed do not work, and remembers that, so that the model is not loaded twice at each start.
-func (r *Runner) dropSpeed(ctx context.Context, m Model, failed command, symptom, cause string) {
+func (r *Runner) dropSpeed(ctx context.Context, m config.LocalModel, failed command, symptom, cause string) {
 	stored := r.recordFor(ctx, m, failed.program)
 	stored.Failed = digest(failed.speed, m.Args)
 	// If the record cannot be stored, the next start tries the arguments again.
@@ -88,13 +90,13 @@ func (r *Runner) dropSpeed(ctx context.Context, m Model, failed command, symptom
 }
 
 // userDrafts reports whether the user's own arguments or variables say how to draft, or not to.
-func (r *Runner) userDrafts(m Model, flags Flags) bool {
+func (r *Runner) userDrafts(m config.LocalModel, flags Flags) bool {
 	choices := []string{"--spec-type", "--spec-default", "--spec-draft-model", "--spec-draft-hf"}
 	return slices.ContainsFunc(choices, func(name string) bool { return flags.IsSet(name, m.Args, r.Environ) })
 }
 
 // spaceOf returns the settings that are pith's to choose for a model on a build.
-func (r *Runner) spaceOf(m Model, flags Flags) tune.Space {
+func (r *Runner) spaceOf(m config.LocalModel, flags Flags) tune.Space {
 	free := func(name string) bool { return flags.Has(name) && !flags.IsSet(name, m.Args, r.Environ) }
 	space := tune.Space{
 		Cores:        usableCores(),
@@ -123,7 +125,7 @@ func (r *Runner) spaceOf(m Model, flags Flags) tune.Space {
 func (r *Runner) ModelsDir() string { return filepath.Join(r.Dir, "models") }
 
 // draftsOf also looks into the folder to which a repository's draft file is downloaded. The model may be in Hugging Face's cache.
-func (r *Runner) draftsOf(m Model) []draft.Draft {
+func (r *Runner) draftsOf(m config.LocalModel) []draft.Draft {
 	ref, err := huggingface.ParseRef(m.Source)
 	if err != nil {
 		return draft.Find(m.File)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 )
@@ -15,7 +17,7 @@ import (
 const BaseURL = "http://127.0.0.1/v1"
 
 // Client returns the client for [BaseURL]. A request waits until m is served.
-func (r *Runner) Client(m Model) *http.Client {
+func (r *Runner) Client(m config.LocalModel) *http.Client {
 	direct := wire.NewTransport()
 	direct.Proxy = nil
 	return &http.Client{Transport: &transport{runner: r, model: m, direct: direct}}
@@ -23,7 +25,7 @@ func (r *Runner) Client(m Model) *http.Client {
 
 type transport struct {
 	runner *Runner
-	model  Model
+	model  config.LocalModel
 	direct http.RoundTripper
 	// lockStuck says that the holder of the ledger seems to be suspended.
 	lockStuck atomic.Bool

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/models/localmodel/tune"
 )
@@ -44,7 +46,7 @@ func (c conditions) changedFrom(before conditions) string {
 	}
 }
 
-func (r *Runner) conditionsOf(ctx context.Context, m Model, program Program) conditions {
+func (r *Runner) conditionsOf(ctx context.Context, m config.LocalModel, program Program) conditions {
 	files := []string{fileIdentity(m.File)}
 	for _, d := range r.draftsOf(m) {
 		files = append(files, fileIdentity(d.File))
@@ -77,7 +79,7 @@ func processorName() string {
 }
 
 // placementOf returns the user's arguments and variables that divide a model between the GPU and the processor.
-func (r *Runner) placementOf(m Model) []string {
+func (r *Runner) placementOf(m config.LocalModel) []string {
 	flag := regexp.MustCompile(`^(-ngl|--(n-)?gpu-layers|-dev|--device|-n?cmoe|--(n-)?cpu-moe|-ot|--override-tensor)$`)
 	variable := regexp.MustCompile(`^LLAMA_ARG_(N_GPU_LAYERS|DEVICE|(N_)?CPU_MOE|OVERRIDE_TENSOR)=`)
 	var placement []string
@@ -97,10 +99,12 @@ func (r *Runner) placementOf(m Model) []string {
 
 func (r *Runner) tuningDir() string { return filepath.Join(r.Dir, "tuning") }
 
-func (r *Runner) recordsDir(m Model) string { return filepath.Join(r.tuningDir(), digest(m.File)) }
+func (r *Runner) recordsDir(m config.LocalModel) string {
+	return filepath.Join(r.tuningDir(), digest(m.File))
+}
 
 // records returns a model's records. One that cannot be read counts as absent, and the next measurement replaces it.
-func (r *Runner) records(m Model) []record {
+func (r *Runner) records(m config.LocalModel) []record {
 	var records []record
 	// Most models have no folder of records.
 	entries, _ := os.ReadDir(r.recordsDir(m))
@@ -113,12 +117,12 @@ func (r *Runner) records(m Model) []record {
 	return records
 }
 
-func (r *Runner) store(m Model, stored record) error {
+func (r *Runner) store(m config.LocalModel, stored record) error {
 	return writeAtomic(filepath.Join(r.recordsDir(m), digest(stored.Conditions)+".json"), jsonio.MustMarshal(stored))
 }
 
 // lookUp returns the record for some conditions, if there is one. If that has no result, lapsed says why the latest one no longer holds.
-func (r *Runner) lookUp(m Model, now conditions) (stored record, found bool, staleReason string) {
+func (r *Runner) lookUp(m config.LocalModel, now conditions) (stored record, found bool, staleReason string) {
 	stored.Conditions = now
 	var latest *record
 	for _, other := range r.records(m) {
@@ -136,7 +140,7 @@ func (r *Runner) lookUp(m Model, now conditions) (stored record, found bool, sta
 }
 
 // recordFor returns the record that holds now. The first time that a tuning is found to have lapsed, the user is told.
-func (r *Runner) recordFor(ctx context.Context, m Model, program Program) record {
+func (r *Runner) recordFor(ctx context.Context, m config.LocalModel, program Program) record {
 	stored, found, staleReason := r.lookUp(m, r.conditionsOf(ctx, m, program))
 	if !found && staleReason != "" && ctx.Err() == nil {
 		r.Notify(fmt.Sprintf("The tuning of %s has lapsed, since %s. To measure again: pith tune %[1]s", m.ID, staleReason))
@@ -147,7 +151,7 @@ func (r *Runner) recordFor(ctx context.Context, m Model, program Program) record
 }
 
 // Tuning describes in words the settings with which pith starts a model, and how they came about.
-func (r *Runner) Tuning(ctx context.Context, m Model) (string, error) {
+func (r *Runner) Tuning(ctx context.Context, m config.LocalModel) (string, error) {
 	c, err := r.command(ctx, m, false)
 	if err != nil {
 		return "", err
@@ -175,9 +179,9 @@ func (r *Runner) Tuning(ctx context.Context, m Model) (string, error) {
 }
 
 // ResetTuning forgets all that was learned about a model's speed.
-func (r *Runner) ResetTuning(m Model) error { return os.RemoveAll(r.recordsDir(m)) }
+func (r *Runner) ResetTuning(m config.LocalModel) error { return os.RemoveAll(r.recordsDir(m)) }
 
 // rulesOut reports whether the server has failed with some arguments for speed. After a change of the user's own they get another try.
-func (stored record) rulesOut(args []string, m Model) bool {
+func (stored record) rulesOut(args []string, m config.LocalModel) bool {
 	return stored.Failed == digest(args, m.Args)
 }

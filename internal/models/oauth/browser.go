@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pith/pith/internal/config"
 )
 
 // attempt is one sign-in through a browser.
@@ -27,12 +29,12 @@ type attempt struct {
 	wholeAddress bool
 }
 
-func (c Client) signInByBrowser(ctx context.Context, ui UI) (Token, error) {
+func (c Client) signInByBrowser(ctx context.Context, ui UI) (config.Token, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(c.Port))
 	if err != nil {
 		listener, err = net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
-			return Token{}, fmt.Errorf("cannot listen for the browser: %w", err)
+			return config.Token{}, fmt.Errorf("cannot listen for the browser: %w", err)
 		}
 	}
 	a := attempt{
@@ -48,7 +50,7 @@ func (c Client) signInByBrowser(ctx context.Context, ui UI) (Token, error) {
 	}
 	outcome, err := a.await(ctx, listener, a.page(), ui)
 	if err != nil {
-		return Token{}, err
+		return config.Token{}, err
 	}
 	return a.redeem(ctx, outcome)
 }
@@ -161,9 +163,9 @@ func (a attempt) readPasted(text string) (outcome url.Values, problem string) {
 	return url.Values{"code": {text}}, ""
 }
 
-func (a attempt) redeem(ctx context.Context, outcome url.Values) (Token, error) {
+func (a attempt) redeem(ctx context.Context, outcome url.Values) (config.Token, error) {
 	if outcome.Has("error") {
-		return Token{}, fmt.Errorf("%s answered: %.300s", a.Account, cmp.Or(outcome.Get("error_description"), outcome.Get("error")))
+		return config.Token{}, fmt.Errorf("%s answered: %.300s", a.Account, cmp.Or(outcome.Get("error_description"), outcome.Get("error")))
 	}
 	fields := url.Values{"code": {outcome.Get("code")}, "code_verifier": {a.verifier}}
 	if a.IssuesKey {
@@ -175,7 +177,7 @@ func (a attempt) redeem(ctx context.Context, outcome url.Values) (Token, error) 
 	if a.Registers {
 		a.ClientID = cmp.Or(a.Registered, outcome.Get("client_id"))
 		if a.ClientID == "" {
-			return Token{}, fmt.Errorf("%s sent the browser back without a client id; sign in again", a.Account)
+			return config.Token{}, fmt.Errorf("%s sent the browser back without a client id; sign in again", a.Account)
 		}
 	}
 	return a.grant(ctx, fields)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/url"
 	"time"
+
+	"github.com/pith/pith/internal/config"
 )
 
 const (
@@ -20,20 +22,20 @@ const (
 
 var errTooLate = errors.New("the sign-in was not finished in time; start it again")
 
-func (c Client) signInByDevice(ctx context.Context, ui UI) (Token, error) {
+func (c Client) signInByDevice(ctx context.Context, ui UI) (config.Token, error) {
 	fields := url.Values{}
 	if c.Scope != "" {
 		fields.Set("scope", c.Scope)
 	}
 	device, err := c.post(ctx, c.DevicePath, fields)
 	if err != nil {
-		return Token{}, err
+		return config.Token{}, err
 	}
 	// The page goes to a program that opens anything, so it must be a web page.
 	page, err := url.Parse(cmp.Or(device.CompletePage, device.Page))
 	isWebPage := err == nil && (page.Scheme == "https" || page.Scheme == "http")
 	if !isWebPage || device.DeviceCode == "" || device.UserCode == "" {
-		return Token{}, fmt.Errorf("%s answered without a code and a web page to enter it on", c.Account)
+		return config.Token{}, fmt.Errorf("%s answered without a code and a web page to enter it on", c.Account)
 	}
 	ui.Visit(page.String(), device.UserCode)
 
@@ -42,9 +44,9 @@ func (c Client) signInByDevice(ctx context.Context, ui UI) (Token, error) {
 	for {
 		select {
 		case <-ctx.Done():
-			return Token{}, ctx.Err()
+			return config.Token{}, ctx.Err()
 		case <-expired:
-			return Token{}, errTooLate
+			return config.Token{}, errTooLate
 		case <-time.After(interval):
 		}
 		token, err := c.grant(ctx, url.Values{
@@ -56,7 +58,7 @@ func (c Client) signInByDevice(ctx context.Context, ui UI) (Token, error) {
 		case refusal.code == slowDown, IsTransient(err):
 			interval += pollStep
 		case refusal.code == "expired_token":
-			return Token{}, errTooLate
+			return config.Token{}, errTooLate
 		case refusal.code != pending:
 			return token, err
 		}

@@ -14,6 +14,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/models/oauth"
 	"github.com/pith/pith/internal/models/oauth/oauthtest"
 	. "github.com/pith/pith/internal/testkit"
@@ -168,7 +170,7 @@ func TestDeviceCode(t *testing.T) {
 }
 
 func TestOddAnswers(t *testing.T) {
-	old := oauth.Token{Refresh: "private-refresh"}
+	old := config.Token{Refresh: "private-refresh"}
 	answering := func(status int, body string) oauth.Client {
 		return client("xai", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			Lacks(t, r.URL.Path, "elsewhere")

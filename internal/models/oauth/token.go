@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/config"
+
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/llm"
@@ -22,25 +24,6 @@ const (
 	requestTimeout = 30 * time.Second
 	maxAnswer      = 1 << 20
 )
-
-// Token is the outcome of a sign-in.
-type Token struct {
-	Access  string `json:"access"`
-	Refresh string `json:"refresh"`
-	// Expires is in Unix milliseconds; zero for never.
-	Expires int64 `json:"expires"`
-	// ClientID and Server are those that issued the token, and so can renew it.
-	ClientID string `json:"clientId"`
-	Server   string `json:"server"`
-}
-
-// Format implements [fmt.Formatter] without showing the token.
-func (Token) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, "[token]") }
-
-// Lasts reports whether the token is good for d from now.
-func (t Token) Lasts(d time.Duration) bool {
-	return t.Expires == 0 || time.Until(time.UnixMilli(t.Expires)) > d
-}
 
 // Client talks to one provider.
 type Client struct {
@@ -62,7 +45,7 @@ type UI struct {
 }
 
 // SignIn gets a token.
-func (c Client) SignIn(ctx context.Context, ui UI) (Token, error) {
+func (c Client) SignIn(ctx context.Context, ui UI) (config.Token, error) {
 	if c.DevicePath != "" {
 		return c.signInByDevice(ctx, ui)
 	}
@@ -70,9 +53,9 @@ func (c Client) SignIn(ctx context.Context, ui UI) (Token, error) {
 }
 
 // Renew trades a token for its successor. A failure that can heal is a transient [*llm.Error].
-func (c Client) Renew(ctx context.Context, old Token) (Token, error) {
+func (c Client) Renew(ctx context.Context, old config.Token) (config.Token, error) {
 	if old.Refresh == "" {
-		return Token{}, errors.New("it has expired")
+		return config.Token{}, errors.New("it has expired")
 	}
 	c.ClientID = old.ClientID
 	c.Server = cmp.Or(old.Server, c.Server)
@@ -104,15 +87,15 @@ type refusalError struct{ code, text string }
 
 func (r refusalError) Error() string { return r.text }
 
-func (c Client) grant(ctx context.Context, fields url.Values) (Token, error) {
+func (c Client) grant(ctx context.Context, fields url.Values) (config.Token, error) {
 	if c.Resource != "" {
 		fields.Set("resource", c.Resource)
 	}
 	a, err := c.post(ctx, c.TokenPath, fields)
 	if err != nil {
-		return Token{}, err
+		return config.Token{}, err
 	}
-	token := Token{
+	token := config.Token{
 		Access:   cmp.Or(a.AccessToken, a.Key),
 		Refresh:  a.RefreshToken,
 		ClientID: c.ClientID,
@@ -123,9 +106,9 @@ func (c Client) grant(ctx context.Context, fields url.Values) (Token, error) {
 	}
 	switch {
 	case token.Access == "":
-		return Token{}, fmt.Errorf("%s answered without a token", c.Account)
+		return config.Token{}, fmt.Errorf("%s answered without a token", c.Account)
 	case c.NeededScope != "" && a.Scope != "" && !slices.Contains(strings.Fields(a.Scope), c.NeededScope):
-		return Token{}, fmt.Errorf("%s did not grant the use of your plan (%s): allow it when you sign in, or use an API key", c.Account, c.NeededScope)
+		return config.Token{}, fmt.Errorf("%s did not grant the use of your plan (%s): allow it when you sign in, or use an API key", c.Account, c.NeededScope)
 	}
 	return token, nil
 }

@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 )

@@ -1,6 +1,6 @@
-// Package environment keeps named environments: an agent with its servers,
+// Package envfile reads and writes the files of named environments. Each describes an agent with its servers,
 // skills, rules and sandbox, in a file of aienv's two schemas.
-package environment
+package envfile
 
 import (
 	"bytes"

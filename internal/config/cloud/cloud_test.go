@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
 	. "github.com/pith/pith/internal/testkit"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/models/cloud"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/llm"
 )
 
