@@ -133,7 +133,7 @@ func TestAChildWritesNothingOnWhichItsParentWouldPauseWithoutAYes(t *testing.T) 
 
 func TestAParentsGuardsRefuseAChildsCalls(t *testing.T) {
 	refusal := errors.New("not today")
-	refuse := func(context.Context, tool.Call) (tool.Result, error) { return tool.Result{}, refusal }
+	var refuse pith.RunTool = func(context.Context, tool.Call) (tool.Result, error) { return tool.Result{}, refusal }
 	for _, c := range []struct {
 		name  string
 		hooks pith.Hooks

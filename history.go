@@ -11,11 +11,11 @@ import (
 // [Session.Fork] or [Session.Clone]. Give it to a session as [Options.History], and then
 // read and change it through that session.
 type History struct {
-	logHandle
+	logHandle //nolint:unused // history.Wrap and history.Unwrap reach it through its method.
 }
 
 // logHandle keeps the embedded field of [History] unexported.
-type logHandle = history.Handle
+type logHandle = history.Handle //nolint:unused // The linter does not see the use above.
 
 // OpenHistory opens a session file and locks it against other writers. A file
 // that does not exist is made with the first message, for the working directory dir.

@@ -32,7 +32,7 @@ func Example() {
 	if err != nil {
 		log.Panic(err)
 	}
-	defer os.RemoveAll(project)
+	defer func() { _ = os.RemoveAll(project) }()
 
 	keeper, err := checkpoint.New(checkpoint.Options{Root: project, StoreDir: filepath.Join(project, ".state")})
 	if err != nil {

@@ -31,7 +31,7 @@ func ExampleExtension() {
 	if err != nil {
 		log.Panic(err)
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 
 	rules := permission.Extension(permission.Options{
 		Mode:  permission.Manual,

@@ -163,7 +163,7 @@ func (f *flags) options() feature.Options {
 	opts := feature.Options{
 		Offline:      f.Offline,
 		NoExtensions: f.NoExtensions,
-		Mode:         string(f.PermissionMode),
+		Mode:         f.PermissionMode,
 		Plan:         f.Plan,
 		Flags:        f.extensionFlags,
 		Load: config.ProjectOptions{

@@ -11,7 +11,6 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/provider/chat"
@@ -90,7 +89,7 @@ func (mgr *Manager) Load(user *config.User, client *http.Client, retries pith.Re
 		Client:  client,
 		Ports:   mgr.Ports,
 		Confirm: mgr.Confirm,
-		Retry:   retry.Policy(retries),
+		Retry:   retries,
 		Notify:  mgr.Notify,
 		Runner:  mgr.runner,
 	})

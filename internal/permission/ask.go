@@ -99,14 +99,16 @@ func describe(call tool.Call) string {
 	case "write":
 		return args.Path + markLines("+ ", args.Content)
 	case "edit":
-		text := args.Path
+		var text strings.Builder
+		text.WriteString(args.Path)
 		for _, edit := range args.Edits {
 			if edit.All {
-				text += "\nEverywhere in the file:"
+				text.WriteString("\nEverywhere in the file:")
 			}
-			text += markLines("- ", edit.Old) + markLines("+ ", edit.New)
+			text.WriteString(markLines("- ", edit.Old))
+			text.WriteString(markLines("+ ", edit.New))
 		}
-		return text
+		return text.String()
 	}
 	return string(call.Arguments)
 }

@@ -21,11 +21,11 @@ type picky struct {
 
 func (p *picky) Stream(_ context.Context, req *llm.Request, _ func(llm.Delta)) (*llm.Message, error) {
 	p.requests = append(p.requests, req)
-	content := JSON(req.Messages)
+	content := []string{JSON(req.Messages)}
 	for _, spec := range req.Tools {
-		content += string(spec.Parameters)
+		content = append(content, string(spec.Parameters))
 	}
-	if strings.Contains(content, p.dislikes) {
+	if strings.Contains(strings.Join(content, ""), p.dislikes) {
 		return nil, &llm.Error{Status: http.StatusBadRequest, Message: p.complaint}
 	}
 	return &llm.Message{Content: llm.Content{llm.Text("ok")}}, nil

@@ -90,11 +90,11 @@ func TestFirstFollowsTheFlags(t *testing.T) {
 			}
 			NoError(t, err)
 			defer log.Close()
-			var text string
+			var text strings.Builder
 			for _, m := range log.Messages() {
-				text += m.Content.Text()
+				text.WriteString(m.Content.Text())
 			}
-			Equal(t, text, c.wantText)
+			Equal(t, text.String(), c.wantText)
 			Equal(t, filepath.Dir(log.Path()), u.Folder("/project"))
 			if c.wantID != "" {
 				Equal(t, u.Reference(log), c.wantID)

@@ -102,8 +102,8 @@ func (l listing) offer(curated Curated) (Offer, bool) {
 			}
 			value := o.fill(v, v.Name)
 			if value != "" && (v.Value != "" || v.Default != "") {
-				others := slices.DeleteFunc(o.Server.Env, func(pair envfile.Pair) bool { return pair.Key == v.Name })
-				o.Server.Env = append(others, envfile.Pair{Key: v.Name, Value: value})
+				o.Server.Env = slices.DeleteFunc(o.Server.Env, func(pair envfile.Pair) bool { return pair.Key == v.Name })
+				o.Server.Env = append(o.Server.Env, envfile.Pair{Key: v.Name, Value: value})
 			}
 		}
 		runtime := o.arguments(p.RuntimeArguments)

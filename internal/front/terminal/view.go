@@ -40,12 +40,12 @@ func (u *ui) view(width, height int) live {
 	}
 	above = append(u.transcript.Live(room-len(above)-len(v.rows)), above...)
 	v.rows = slices.Concat(above, v.rows)
-	v.cursorRow = v.cursorRow + len(above)
+	v.cursorRow += len(above)
 
 	// On a very small screen, rows go from the top and then from the bottom.
 	cut := min(max(len(v.rows)-room, 0), v.cursorRow)
 	v.rows = v.rows[cut:min(cut+room, len(v.rows))]
-	v.cursorRow = v.cursorRow - cut
+	v.cursorRow -= cut
 	for i, row := range v.rows {
 		v.rows[i] = cells.Clip(row, width)
 	}

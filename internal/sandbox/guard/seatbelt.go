@@ -34,7 +34,7 @@ func (p Plan) Seatbelt(proxyPort int) (args []string) {
 		args = append(args, "-D", name+"="+path)
 		return `(param "` + name + `")`
 	}
-	parents := ""
+	var parents strings.Builder
 	pinned := map[string]bool{}
 	for _, m := range p.Mounts {
 		rules := "(deny file-read* file-write* (subpath PATH))\n(allow file-read-metadata (subpath PATH))\n"
@@ -49,10 +49,10 @@ func (p Plan) Seatbelt(proxyPort int) (args []string) {
 		for dir := range upwards(m.Target) {
 			if !pinned[dir] && dir != filepath.Dir(dir) {
 				pinned[dir] = true
-				parents += " (literal " + parameter(dir) + ")"
+				parents.WriteString(" (literal " + parameter(dir) + ")")
 			}
 		}
 	}
-	profile.WriteString("(deny file-write-unlink" + parents + ")\n")
+	profile.WriteString("(deny file-write-unlink" + parents.String() + ")\n")
 	return append(args, "-p", profile.String())
 }

@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Patches reports whether c applies a patch, and returns the files that it names, of which one may be that patch.
 func (c Command) Patches() (named []Word, ok bool) {
@@ -10,7 +13,7 @@ func (c Command) Patches() (named []Word, ok bool) {
 		return line.operands, changesFiles
 	}
 	line := parseOptions(c.Words, "-i -p -d --input --strip --directory")
-	named = append(line.operands, line.values("-i --input")...)
+	named = slices.Concat(line.operands, line.values("-i --input"))
 	return named, c.Program() == "patch" && !line.has("--dry-run")
 }
 

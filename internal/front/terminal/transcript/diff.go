@@ -23,13 +23,13 @@ func (t *Transcript) diff(diff string) (remark string, lines []string) {
 		switch around[2] {
 		case '+':
 			role = theme.ToolDiffAdded
-			added = added + 1
+			added++
 			if around[0] != '-' && around[1] == '-' && around[3] != '+' {
 				line = t.markChange(line, source[i-1])
 			}
 		case '-':
 			role = theme.ToolDiffRemoved
-			removed = removed + 1
+			removed++
 			if around[1] != '-' && around[3] == '+' && around[4] != '+' {
 				line = t.markChange(line, source[i+1])
 			}
