@@ -19,7 +19,8 @@ type Command struct {
 type CommandResult struct {
 	// Show is for the user, and Prompt goes to the model.
 	Show, Prompt string
-	// Start begins a run that has no prompt, as [Session.Continue] does.
+	// Start begins a run that has no prompt, as [Session.Continue] does. It must do nothing else,
+	// since a front end may hold all events back until it has returned.
 	Start func(ctx context.Context) (*Run, error)
 	// Work takes long. A front end that must stay responsive does it on another goroutine.
 	Work func(ctx context.Context) error

@@ -73,7 +73,7 @@ func (s *Session) RecordUsage(spent SideUsage) error {
 //
 // The types "custom", "label" and "usage" are taken at any time. A "context_edit" is taken
 // during a run too, as in Pi, and counts from the next request. It is announced as
-// [Session.Edit] is. A "message" needs an idle session. Other types are refused.
+// [llm.HistoryChanged]. A "message" needs an idle session. Other types are refused.
 func (s *Session) AppendEntry(entry json.RawMessage) (id string, stored json.RawMessage, err error) {
 	var decoded history.Entry
 	if err := jsonio.Unmarshal(entry, &decoded); err != nil {
@@ -88,7 +88,7 @@ func (s *Session) AppendEntry(entry json.RawMessage) (id string, stored json.Raw
 		return "", nil, err
 	}
 	if appended.Kind == history.KindContextEdit {
-		s.events.post(llm.Event{Type: llm.HistoryChanged, Text: "edit"})
+		s.events.post(llm.Event{Type: llm.HistoryChanged, Text: "entry"})
 	}
 	stored, err = jsonio.Marshal(appended)
 	return appended.ID, stored, err

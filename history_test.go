@@ -354,7 +354,7 @@ func TestAppendEntryTakesPisFormat(t *testing.T) {
 	s.expect("a|A|b|B|c")
 	_, _, err = s.AppendEntry([]byte(`{"type":"context_edit","targetId":` + JSON(s.id(0)) + `,"replacement":{"content":"z"}}`))
 	NoError(t, err)
-	s.expect("z|A|b|B|c", "edit")
+	s.expect("z|A|b|B|c", "entry")
 }
 
 func errorOf[T any](_ T, err error) error { return err }

@@ -24,7 +24,10 @@ func chart(results map[string]figures) []byte {
 			if result, ok := results[job[0]+"/1x/"+c.name]; ok {
 				ms := result.time.Seconds() * 1000
 				width := perDecade * math.Log10(ms)
-				colour := map[bool]string{true: "#1a7f37", false: "#8c959f"}[c.name == "pith"]
+				colour := "#8c959f"
+				if c.name == "pith" {
+					colour = "#1a7f37"
+				}
 				fmt.Fprintf(&b, `<text x="%g" y="%d" text-anchor="end">%s</text>`, left-8, y+11, c.name)
 				fmt.Fprintf(&b, `<rect x="%g" y="%d" width="%.0f" height="12" fill="%s"/>`, left, y+1, width, colour)
 				fmt.Fprintf(&b, `<text x="%.0f" y="%d">%.0f</text>`+"\n", left+width+6, y+11, ms)

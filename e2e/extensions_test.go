@@ -3,6 +3,9 @@
 package e2e
 
 import (
+	"fmt"
+	"io"
+	"net/http"
 	"strings"
 	"syscall"
 	"testing"
@@ -143,6 +146,41 @@ func TestEventsComeInPisOrderAndCanChangeThings(t *testing.T) {
 	const turn = "turn_start context before_provider_request after_provider_response"
 	Contains(t, w.read("seen"), "session_start input agent_start before_agent_start "+turn+" tool_call tool_execution_start tool_result tool_execution_end turn_end "+turn+
 		" turn_end agent_end agent_before_settle agent_settled input agent_start", "agent_settled quit")
+}
+
+func TestAHandlerThatRedactsMissesNoRequest(t *testing.T) {
+	t.Parallel()
+	const redact = `JSON.parse(JSON.stringify(%s).replaceAll("TURNIP", "x"))`
+	for _, test := range []struct{ event, result string }{
+		{"context", "({messages: " + fmt.Sprintf(redact, "e.messages") + "})"},
+		{"before_provider_request", fmt.Sprintf(redact, "e.payload")},
+	} {
+		t.Run(test.event, func(t *testing.T) {
+			w := newWorld(t).withExtension("a", `pi.on("`+test.event+`", (e: any) => `+test.result+`);`)
+			w.write("~/.pith/settings.json", `{"compaction":{"keepRecentTokens":1}}`)
+			w.model.Always(Say("ok")).Route("/v1/models", `{"data":[{"id":"m1","owned_by":"llamacpp"}]}`).Route("/props", `{"total_slots":1}`)
+			w.model.Handle("/apply-template", func(rw http.ResponseWriter, r *http.Request) {
+				if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "TURNIP") {
+					t.Errorf("the server was asked to render %s", body)
+				}
+				http.NotFound(rw, r)
+			})
+			long := strings.Repeat("word ", 200)
+			w.pith("-p", "TURNIP "+long, long, `<pi_edit id="0" role="assistant">Edited.</pi_edit>`, "/compact")
+			Contains(t, w.model.Last().Chat(), "x word")
+			Lacks(t, w.allSent(), "TURNIP")
+		})
+	}
+}
+
+func TestAContextHandlerCannotDisplaceTheQuestionOfASummary(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withExtension("a", `pi.on("context", (e: any) => ({messages: e.messages.length > 1 ? e.messages.slice(0, 2) : e.messages}));`)
+	w.write("~/.pith/settings.json", `{"compaction":{"keepRecentTokens":1}}`)
+	w.model.Always(Say("ok"))
+	long := strings.Repeat("word ", 200)
+	w.pith("-p", long, long, "/compact")
+	Contains(t, strings.ToLower(w.model.Last().Latest()), "summar")
 }
 
 func TestAnExtensionThatChangesNothingKeepsThePrefix(t *testing.T) {

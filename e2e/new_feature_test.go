@@ -6,17 +6,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	. "github.com/pith/pith/internal/testkit"
 )
 
-// buildWithExampleFeature follows "How to add a feature" in the architecture page, and returns the binary.
-func buildWithExampleFeature(t *testing.T) string {
+// buildWithExampleFeature follows "How to add a feature" in the architecture page, and returns pith and the example's test as binaries.
+func buildWithExampleFeature(t *testing.T) (program, test string) {
 	_, howTo, _ := strings.Cut(ReadFile(t, "../docs/architecture.md"), "## How to add a feature")
-	_, source, _ := strings.Cut(howTo, "```go\n")
-	source, _, _ = strings.Cut(source, "```")
+	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(howTo, -1)
+	Equal(t, len(blocks), 2)
 
 	const place = "// A new feature goes here"
 	list := ReadFile(t, "../internal/app/features.go")
@@ -30,22 +31,29 @@ func buildWithExampleFeature(t *testing.T) string {
 		return path
 	}
 	overlay := write("overlay.json", JSON(map[string]any{"Replace": map[string]string{
-		"../internal/feature/bookmark/bookmark.go": write("bookmark.go", source),
-		"../internal/app/features.go":              write("features.go", list),
+		"../internal/feature/bookmark/bookmark.go":      write("bookmark.go", blocks[0][1]),
+		"../internal/feature/bookmark/bookmark_test.go": write("bookmark_test.go", blocks[1][1]),
+		"../internal/app/features.go":                   write("features.go", list),
 	}}))
-	program := filepath.Join(scratch, "pith")
-	build := exec.CommandContext(t.Context(), "go", "build", "-overlay", overlay, "-o", program, "../cmd/pith")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("the example does not compile: %v\n%s", err, out)
+	goCommand := func(args ...string) {
+		if out, err := exec.CommandContext(t.Context(), "go", args...).CombinedOutput(); err != nil {
+			t.Fatalf("the example does not compile: %v\n%s", err, out)
+		}
 	}
-	return program
+	program = filepath.Join(scratch, "pith")
+	test = filepath.Join(scratch, "bookmark.test")
+	goCommand("build", "-overlay", overlay, "-o", program, "../cmd/pith")
+	goCommand("test", "-c", "-vet=off", "-overlay", overlay, "-o", test, "../internal/feature/bookmark")
+	return program, test
 }
 
 func TestAFeatureNeedsAFolderAndALine(t *testing.T) {
 	t.Parallel()
-	program := buildWithExampleFeature(t)
+	program, test := buildWithExampleFeature(t)
 	w := newWorld(t, Use("bookmark", `{"path": "a.go"}`), Use("bookmark", `{"path": "b.go"}`), Say("Done."))
 	w.write("~/.pith/settings.json", `{"bookmarks": {"limit": 1}}`)
+
+	Contains(t, w.succeed(w.command(test, "-test.v")).stdout, "--- PASS: TestABookmarkIsCountedAndListed")
 
 	marking := w.succeed(w.command(program, "--tools", "+bookmark", "-p", "go"))
 	Equal(t, marking, outcome{stdout: "Done.\n"})

@@ -77,7 +77,11 @@ func (s *screen) press(keys ...string) {
 	s.t.Helper()
 	for _, key := range keys {
 		s.tmux("send-keys", key)
-		time.Sleep(map[bool]time.Duration{false: 40 * time.Millisecond, true: 150 * time.Millisecond}[key == "Escape"])
+		pause := 40 * time.Millisecond
+		if key == "Escape" {
+			pause = 150 * time.Millisecond
+		}
+		time.Sleep(pause)
 	}
 }
 
@@ -92,7 +96,11 @@ func (s *screen) enter(text string) {
 // paste pastes text, marked as such or not.
 func (s *screen) paste(text string, bracketed bool) {
 	s.tmux("set-buffer", "--", text)
-	s.tmux(map[bool][]string{true: {"paste-buffer", "-p"}, false: {"paste-buffer"}}[bracketed]...)
+	if bracketed {
+		s.tmux("paste-buffer", "-p")
+	} else {
+		s.tmux("paste-buffer")
+	}
 }
 
 func (s *screen) resize(width, height int) {

@@ -8,11 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/feature"
-	"github.com/pith/pith/internal/models"
-
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/print"
+	"github.com/pith/pith/internal/models"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
 )

@@ -13,7 +13,7 @@ import (
 // Tool is something that a model can call.
 type Tool struct {
 	Name string
-	// Summary is the tool's line in the system prompt: a few words.
+	// Summary is the tool's line in the system prompt: a few words. Without one, the tool is offered but has no line there.
 	Summary     string
 	Description string
 	// Parameters is the JSON Schema of the arguments. It is sent as written. If it has

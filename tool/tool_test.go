@@ -49,7 +49,7 @@ func (p *project) must(errs ...error) {
 	}
 }
 
-// call takes the agent's road: repair, conform, run. It also checks what must
+// call takes the steps of the pipeline: repair, conform, run. It also checks what must
 // hold for every result.
 func (p *project) call(t tool.Tool, args string) tool.Result {
 	p.t.Helper()

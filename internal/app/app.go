@@ -200,9 +200,12 @@ func (a *App) observe(agent *feature.Agent, e llm.Event) {
 	case llm.AgentStart:
 		a.latest.Store(agent.Session.Running())
 	case llm.HistoryChanged:
-		if e.Text == "move" || agent.Session.Running() == nil { // A run is not shown again in its middle.
+		// An extension may edit the history during a run, and a run is not shown again in its middle.
+		editsARun := e.Text == "entry" && agent.Session.Running() != nil
+		if !editsARun {
 			a.revision.Add(1)
 			agent.Refresh()
+			a.Wake() // The event may have come after the front end last looked at the revision.
 		}
 	}
 	a.acknowledging.RLock()

@@ -32,7 +32,7 @@ func promptStep(text string) nextStep { return nextStep{isPrompt: true, prompt: 
 
 // resolve lets the features see an input, and runs it if it is a command. Any other input is a prompt.
 func (a *App) resolve(ctx context.Context, typed string) (nextStep, error) {
-	a.Settle(ctx)
+	a.CatchUp(ctx)
 	text := typed
 	if !a.isReserved(text) {
 		var handled bool
@@ -134,7 +134,8 @@ func (a *App) resolveCommand(ctx context.Context, text string) (nextStep, error)
 
 func (a *App) runCommand(ctx context.Context, command pith.Command, raw string) (nextStep, error) {
 	ui := a.Front.UI
-	if feature.DetailsOf(command).Origin == feature.Extension {
+	origin := feature.DetailsOf(command).Origin
+	if origin == feature.Extension {
 		ui.Busy("Running /" + command.Name)
 	}
 	result, err := command.Run(feature.WithInput(ctx, ui, raw), strings.TrimSpace(raw))
@@ -142,6 +143,8 @@ func (a *App) runCommand(ctx context.Context, command pith.Command, raw string) 
 		ui.Show(a.Mask(result.Show))
 	}
 	switch {
+	case err == nil && (origin == feature.Template || origin == feature.Skill):
+		return promptStep(result.Prompt), nil // An empty prompt is an error, unless the front end adds to it.
 	case err == nil:
 		return stepOf(result), nil
 	case errors.Is(err, feature.ErrDismissed):

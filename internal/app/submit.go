@@ -147,11 +147,11 @@ func (a *App) Abort() {
 	a.StopRun()
 }
 
-// Settle returns once the features have dealt with the events so far.
-func (a *App) Settle(ctx context.Context) {
+// CatchUp returns once the features have dealt with the events so far. It does not wait for a run; a [Watch] does.
+func (a *App) CatchUp(ctx context.Context) {
 	for _, f := range a.Features {
-		if f.Input.Settle != nil {
-			f.Input.Settle(ctx, a.Agent())
+		if f.Input.CatchUp != nil {
+			f.Input.CatchUp(ctx, a.Agent())
 		}
 	}
 }

@@ -29,7 +29,10 @@ func (a *App) Watch(w *Watch) (stop func()) {
 		w.add(run)
 	}
 	a.watch = w
-	return func() { a.watch = nil }
+	return func() {
+		a.watch = nil
+		a.Wake() // The watch may have taken a wake, and then ended before it had carried out what was due.
+	}
 }
 
 // add does nothing if w is nil.
@@ -50,7 +53,7 @@ func (w *Watch) wait(ctx context.Context, untilDone bool) error {
 	a := w.app
 	for {
 		if a.Session().Running() == nil {
-			a.Settle(ctx) // The end of a run may make a feature start another.
+			a.CatchUp(ctx) // The end of a run may make a feature start another.
 		}
 		// This is asked before the runs are, since work that has ended by now has started its run.
 		changed, pending := a.pending()

@@ -9,13 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/texteditor"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/envfile"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/container"
 	"github.com/pith/pith/internal/feature"

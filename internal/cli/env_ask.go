@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/config/envfile"
 	"github.com/pith/pith/internal/environment/market"
 	"github.com/pith/pith/internal/feature"
 )

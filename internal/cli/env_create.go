@@ -13,14 +13,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/envfile"
 	"github.com/pith/pith/internal/environment/market"
-	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
 )
@@ -293,5 +292,5 @@ func (c *envDraft) checkServer(s envfile.Server) error {
 }
 
 func (c *envDraft) ask(title string) (string, error) {
-	return c.ui.Ask(c.ctx, feature.Question{Title: title})
+	return c.ui.Ask(c.ctx, pith.Question{Title: title})
 }

@@ -11,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/envfile"
 	"github.com/pith/pith/internal/environment"
 	"github.com/pith/pith/internal/environment/agents"
 	"github.com/pith/pith/internal/environment/container"

@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 )
@@ -43,7 +44,7 @@ func (*lineUI) Draft(string) {}
 func (l *lineUI) Pick(ctx context.Context, picker feature.Picker) (feature.Pick, error) {
 	l.asking.Lock()
 	defer l.asking.Unlock()
-	q := feature.Question{Title: picker.Title}
+	q := pith.Question{Title: picker.Title}
 	var details []string
 	for _, item := range picker.Items {
 		q.Choices = append(q.Choices, item.Label)
@@ -54,7 +55,7 @@ func (l *lineUI) Pick(ctx context.Context, picker feature.Picker) (feature.Pick,
 }
 
 // Ask implements [feature.UI].
-func (l *lineUI) Ask(ctx context.Context, q feature.Question) (string, error) {
+func (l *lineUI) Ask(ctx context.Context, q pith.Question) (string, error) {
 	l.asking.Lock()
 	defer l.asking.Unlock()
 	if len(q.Choices) == 0 {
@@ -69,7 +70,7 @@ func (l *lineUI) Ask(ctx context.Context, q feature.Question) (string, error) {
 
 // choose lists the choices with their details, and returns the index of the one that the user names.
 // An empty answer dismisses the question. After a wrong one, a person is asked again and a pipe is not.
-func (l *lineUI) choose(ctx context.Context, q feature.Question, details []string) (int, error) {
+func (l *lineUI) choose(ctx context.Context, q pith.Question, details []string) (int, error) {
 	l.in.dropTypeahead()
 	if q.Body != "" {
 		l.Show(q.Body)
@@ -115,7 +116,7 @@ func (l *lineUI) yesOrNo(ctx context.Context, question string) (bool, error) {
 }
 
 // askText takes an empty answer for the question's default text.
-func (l *lineUI) askText(ctx context.Context, q feature.Question) (string, error) {
+func (l *lineUI) askText(ctx context.Context, q pith.Question) (string, error) {
 	text := q.Title
 	if q.Text != "" {
 		text += " [" + q.Text + "]"

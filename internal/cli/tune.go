@@ -10,9 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/models/localmodel/tune"
 )

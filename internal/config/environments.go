@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/envfile"
 	"github.com/pith/pith/internal/config/grant"
 )
 

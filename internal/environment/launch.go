@@ -13,12 +13,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/gofrs/flock"
 
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/envfile"
 )
 
 // Launch is one use of an environment. Its folder lasts as long as it does.

@@ -13,11 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/tether"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/envfile"
 )
 
 // installer is the npm package of the skills directory's own program.

@@ -15,7 +15,7 @@ import (
 )
 
 // Agent is one session with all that it is built from: the user's, or a subagent's.
-// Its fields do not change once its session runs.
+// Its fields do not change once its session runs, except for Previous, which is for the driver.
 type Agent struct {
 	Host *Host
 	// Project is the configuration as it was when the agent was built.
@@ -58,8 +58,11 @@ func (h *Host) NewAgent(project *config.Project, log *history.Log) *Agent {
 	return &Agent{Host: h, Project: project, HTTP: h.HTTP, Log: log}
 }
 
-// NewChild returns a subagent that has no session yet. It has the options of the user's session, without the tools.
-func (a *Agent) NewChild(log *history.Log) *Agent {
+// NewSubagent returns a subagent that has no session yet. It has the options of the user's session, without the tools.
+//
+// It is not built on [pith.Session.NewChild], which gives a child its parent's very hooks. Each feature sets up hooks of
+// its own for a subagent, since that has narrower rules, the hooks in its file, and perhaps another working directory.
+func (a *Agent) NewSubagent(log *history.Log) *Agent {
 	child := &Agent{
 		Host:         a.Host,
 		Project:      a.Project,

@@ -23,7 +23,7 @@ func MeansNo(typed string) bool {
 // A choice is named by its number or by its whole label. A yes names the first
 // choice that allows once, and a no the first that refuses. The start of a label
 // is not enough, since it may be the start of a sentence that means the opposite.
-func TypedChoice(q Question, typed string) int {
+func TypedChoice(q pith.Question, typed string) int {
 	typed = strings.TrimSpace(typed)
 	if typed == "" {
 		return -1
@@ -48,14 +48,14 @@ func TypedChoice(q Question, typed string) int {
 
 // firstMeaning returns the index of the first choice of a kind, or -1. The choices of
 // a model or an extension have no kind, so one of those counts if it is the very word.
-func firstMeaning(q Question, kind pith.ChoiceKind, isWord func(string) bool) int {
+func firstMeaning(q pith.Question, kind pith.ChoiceKind, isWord func(string) bool) int {
 	return slices.IndexFunc(q.Choices, func(choice string) bool {
 		return q.Kinds[choice] == kind || q.Kinds[choice] == pith.ChoiceOption && isWord(choice)
 	})
 }
 
 // WhatToType names the answers that [TypedChoice] takes, to complete a sentence.
-func WhatToType(q Question) string {
+func WhatToType(q pith.Question) string {
 	numbers := fmt.Sprintf("a number from 1 to %d", len(q.Choices))
 	if TypedChoice(q, "y") >= 0 && TypedChoice(q, "n") >= 0 {
 		return "y, n or " + numbers

@@ -8,16 +8,16 @@ import (
 )
 
 func TestTypedChoice(t *testing.T) {
-	var consent Question
+	var consent pith.Question
 	consent.Offer(pith.ChoiceAllowAlways, "Always")
 	consent.Offer(pith.ChoiceAllow, "No objection")
 	consent.Offer(pith.ChoiceRefuseWithReason, "Explain")
 	consent.Offer(pith.ChoiceRefuse, "Hold it")
-	plain := Question{Choices: []string{"Yes", "No"}}
-	menu := Question{Choices: []string{"Yesterday", "None", "8080"}}
+	plain := pith.Question{Choices: []string{"Yes", "No"}}
+	menu := pith.Question{Choices: []string{"Yesterday", "None", "8080"}}
 	for _, c := range []struct {
 		name  string
-		q     Question
+		q     pith.Question
 		typed string
 		want  int
 	}{

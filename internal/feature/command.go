@@ -17,7 +17,10 @@ import (
 type Command struct {
 	// Name has no slash. Usage hints at the arguments.
 	Name, Usage, Description string
-	Run                      func(*Call) error
+	// Run may be called during a run, and so beside the feature's tools, unless it is wrapped in [WhenIdle].
+	Run func(*Call) error
+	// Complete, if set, returns what could stand in place of the arguments typed so far. It may be called concurrently.
+	Complete func(ctx context.Context, args string) []string
 	Details
 }
 
@@ -141,7 +144,7 @@ func (h *Host) Command(c Command) pith.Command {
 		err := c.Run(call)
 		return call.Result, err
 	}
-	return pith.Command{Name: c.Name, Usage: c.Usage, Description: c.Description, Run: run, Details: c.Details}
+	return pith.Command{Name: c.Name, Usage: c.Usage, Description: c.Description, Run: run, Complete: c.Complete, Details: c.Details}
 }
 
 // withCommands returns a value for [pith.Hooks.Commands] that has the fixed commands, and those of more, which may be nil.

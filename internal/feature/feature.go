@@ -32,6 +32,7 @@ type Feature struct {
 	Subagents bool
 	// Refresh brings the feature's panels up to date, with [Host.Show]. It is called when a session
 	// becomes the current one, when its history is changed in place, and when a setting is saved.
+	// It may be called concurrently, so it uses the host's methods and none of its fields.
 	Refresh func(agent *Agent)
 
 	// Shortcuts returns the keys that it takes in the terminal. It may be called concurrently.
@@ -90,8 +91,8 @@ type Lifecycle struct {
 // Input holds the ways in which a feature takes part in running input.
 // They are called on the goroutine that drives the app.
 type Input struct {
-	// Settle returns once the feature has dealt with the events so far.
-	Settle func(ctx context.Context, agent *Agent)
+	// CatchUp returns once the feature has dealt with the events so far.
+	CatchUp func(ctx context.Context, agent *Agent)
 	// Intercept sees what the user has typed, unless that is a built-in or an extension's command.
 	// It returns the text to go on with, or reports that it has handled the input itself.
 	Intercept func(ctx context.Context, agent *Agent, text string) (changed string, handled bool, err error)

@@ -16,7 +16,7 @@ type UI interface {
 	// Pick and Ask wait for the user. If the user declines, the error is [ErrDismissed].
 	// The answer that comes with an error is empty.
 	Pick(ctx context.Context, picker Picker) (Pick, error)
-	Ask(ctx context.Context, question Question) (string, error)
+	Ask(ctx context.Context, question pith.Question) (string, error)
 	// Busy says what the command is doing, until it ends or asks again.
 	Busy(text string)
 	// Draft puts text where the user types.
@@ -78,9 +78,6 @@ type Pick struct {
 	Query  string
 }
 
-// Question is a dialog.
-type Question = pith.Question
-
 // ErrNeedsTerminal is the error of a command that would have to ask, where nobody can be asked.
 var ErrNeedsTerminal = errors.New("this needs the interactive terminal")
 
@@ -94,7 +91,7 @@ func (h Headless) Show(text string) { h(text) }
 func (Headless) Pick(context.Context, Picker) (Pick, error) { return Pick{}, ErrNeedsTerminal }
 
 // Ask implements [UI].
-func (Headless) Ask(context.Context, Question) (string, error) { return "", ErrNeedsTerminal }
+func (Headless) Ask(context.Context, pith.Question) (string, error) { return "", ErrNeedsTerminal }
 
 // Busy implements [UI].
 func (Headless) Busy(string) {}

@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/models/huggingface"
 	"github.com/pith/pith/internal/models/localmodel"
 )

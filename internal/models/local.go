@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/models/huggingface"
 	"github.com/pith/pith/internal/models/localmodel"

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/models/huggingface"
 	"github.com/pith/pith/internal/models/localmodel"

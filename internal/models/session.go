@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
@@ -122,18 +121,4 @@ func (mgr *Manager) CycleThinking() (changed bool, err error) {
 		return false, nil
 	}
 	return true, mgr.session.SetThinking(levels[(slices.Index(levels, mgr.session.Thinking())+1)%len(levels)])
-}
-
-// PromptTokens returns the tokens with which a prompt after these messages starts, or nil if the
-// server cannot tell. It costs the model no work.
-func (mgr *Manager) PromptTokens(ctx context.Context, messages []*llm.Message) []int {
-	client, ok := mgr.current.Provider.(interface {
-		Tokenize(context.Context, *llm.Request) []int
-	})
-	if !ok {
-		return nil
-	}
-	req := mgr.session.Request()
-	req.Messages = append(slices.Clip(messages), history.UserText(history.StandIn))
-	return client.Tokenize(ctx, req)
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
-
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/tool"
 )

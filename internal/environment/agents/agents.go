@@ -11,10 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/config/envfile"
 	"github.com/pith/pith/internal/environment"
 )
 

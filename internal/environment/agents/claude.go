@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/wildcard"
+	"github.com/pith/pith/internal/config/envfile"
 )
 
 // claudeRules converts the permissions to the form of Claude Code, which pith shares. In that form, a rule that asks or denies beats

@@ -9,13 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/pith/pith/internal/base/frontmatter"
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/envfile"
 )
 
 // maxArgument is a little below Linux's limit for the length of one argument.

@@ -4,10 +4,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/envfile"
 )
 
 func openCodeSyntax(prefix, key string) string {

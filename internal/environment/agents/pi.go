@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/cloud"
+	"github.com/pith/pith/internal/config/envfile"
 )
 
 // piSyntax escapes what Pi and pith would take for a variable or a command.

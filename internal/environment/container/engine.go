@@ -16,10 +16,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/config/envfile"
 )
 
 //go:embed dockerfiles

@@ -11,10 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/envfile"
 	"github.com/pith/pith/internal/sandbox/guard"
 )
 

@@ -16,9 +16,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config/envfile"
 	"github.com/pith/pith/internal/environment/agents"
 )
 

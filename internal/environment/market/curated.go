@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/base/yamlfile"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/config/envfile"
 	"github.com/pith/pith/internal/mcp/hub"
 )
 

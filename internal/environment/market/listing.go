@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/config/envfile"
-
 	"github.com/pith/pith/internal/mcp/client"
 )
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/models/catalog"
@@ -115,12 +116,12 @@ func chooseMethod(c *feature.Call, account catalog.Account, opts LoginOptions) (
 		return true, nil
 	}
 	signIn := "Sign in with " + account.SignInWith
-	answer, err := c.UI.Ask(c.Context(), feature.Question{Title: account.Name, Choices: []string{signIn, "Use an API key"}})
+	answer, err := c.UI.Ask(c.Context(), pith.Question{Title: account.Name, Choices: []string{signIn, "Use an API key"}})
 	return answer == signIn, err
 }
 
 func askKey(c *feature.Call, account catalog.Account) error {
-	key, err := c.UI.Ask(c.Context(), feature.Question{
+	key, err := c.UI.Ask(c.Context(), pith.Question{
 		Title:  "API key for " + account.Name,
 		Secret: true,
 		Body:   "Or $VARIABLE, or !COMMAND. It is stored in " + c.Path(c.User.AuthPath()) + ".",
@@ -130,7 +131,7 @@ func askKey(c *feature.Call, account catalog.Account) error {
 	}
 	variables := account.Variables()
 	for i, variable := range variables {
-		variables[i].Value, err = c.UI.Ask(c.Context(), feature.Question{Title: variable.Name, Text: variable.Value})
+		variables[i].Value, err = c.UI.Ask(c.Context(), pith.Question{Title: variable.Name, Text: variable.Value})
 		if err != nil {
 			return err
 		}
@@ -155,7 +156,7 @@ func SignInUI(c *feature.Call, noBrowser bool) oauth.UI {
 		},
 		Paste: func(ctx context.Context, problem string) (string, error) {
 			defer c.UI.Busy("Waiting for the sign-in")
-			text, err := c.UI.Ask(ctx, feature.Question{
+			text, err := c.UI.Ask(ctx, pith.Question{
 				Title: "Waiting for the browser",
 				Body:  cmp.Or(problem, "If it is on another machine, it ends on a page that does not load: paste that page's address here."),
 			})

@@ -110,7 +110,7 @@ func offerRewind(c *feature.Call, keeper *engine.Keeper, prompts []history.Item)
 	}
 	prompts = prompts[len(prompts)-1-pick.Index:]
 	const both, files, conversation = "Files and conversation", "Only the files", "Only the conversation"
-	q := feature.Question{Title: "Take what back?"}
+	q := pith.Question{Title: "Take what back?"}
 	plan, err := planRewind(c, keeper, prompts)
 	switch {
 	case errors.Is(err, engine.ErrNoCheckpoint):

@@ -39,7 +39,7 @@ func askAboutDoubts(c *feature.Call, plan *engine.Plan) error {
 // askAboutFiles reports whether the user has given an answer.
 func askAboutFiles(c *feature.Call, plan *engine.Plan, title, why string, names []string) (answered bool) {
 	const takeBack, oneByOne = "Take back", "Decide for each file"
-	q := feature.Question{Title: title, Body: why + "\n" + strings.TrimSpace(plan.Actions(names...))}
+	q := pith.Question{Title: title, Body: why + "\n" + strings.TrimSpace(plan.Actions(names...))}
 	q.Offer(pith.ChoiceRefuse, "Leave alone")
 	q.Offer(pith.ChoiceAllow, takeBack)
 	if len(names) > 1 {

@@ -16,8 +16,8 @@ const (
 
 // TrustQuestion asks whether to load a project's files. The first choice is the
 // safe one, for an Enter that was meant for something else.
-func TrustQuestion(a config.Approval) feature.Question {
-	q := feature.Question{Title: "Trust " + a.Dir + "?"}
+func TrustQuestion(a config.Approval) pith.Question {
+	q := pith.Question{Title: "Trust " + a.Dir + "?"}
 	q.Offer(pith.ChoiceRefuse, Distrust)
 	q.Offer(pith.ChoiceAllow, Trust)
 	switch {

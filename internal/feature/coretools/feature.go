@@ -3,6 +3,7 @@ package coretools
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/tasks"
@@ -14,21 +15,25 @@ func Feature() feature.Feature {
 	return feature.Feature{
 		Name:      "coretools",
 		Subagents: true,
-		Tools: []feature.Tool{
-			{Tool: tool.Read(tool.ReadOptions{}), For: read, Default: true, Leading: true},
-			{Tool: tool.Bash(), For: bash, Default: true, Leading: true},
-			{Tool: tool.Edit(), Default: true, Leading: true},
-			{Tool: tool.Write(), Default: true, Leading: true},
-			{Tool: tool.Grep(), Needed: maySearch, Leading: true},
-			{Tool: tool.Find(), Needed: maySearch, Leading: true},
-			{Tool: tool.Ls(), Needed: maySearch, Leading: true},
-		},
+		Tools:     tools(),
 	}
 }
 
+var tools = sync.OnceValue(func() []feature.Tool {
+	return []feature.Tool{
+		{Tool: tool.Read(tool.ReadOptions{}), For: read, Default: true, Leading: true},
+		{Tool: tool.Bash(), For: bash, Default: true, Leading: true},
+		{Tool: tool.Edit(), Default: true, Leading: true},
+		{Tool: tool.Write(), Default: true, Leading: true},
+		{Tool: tool.Grep(), Needed: maySearch, Leading: true},
+		{Tool: tool.Find(), Needed: maySearch, Leading: true},
+		{Tool: tool.Ls(), Needed: maySearch, Leading: true},
+	}
+})
+
 // Has reports whether a tool is one of this feature's.
 func Has(name string) bool {
-	return slices.Contains([]string{"read", "bash", "edit", "write", "grep", "find", "ls"}, name)
+	return slices.ContainsFunc(tools(), func(t feature.Tool) bool { return t.Name == name })
 }
 
 func read(agent *feature.Agent) tool.Tool {

@@ -3,9 +3,8 @@ package executor
 import (
 	"context"
 
-	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/secret"
 	"github.com/pith/pith/internal/feature"
 )

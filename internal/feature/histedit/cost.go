@@ -2,8 +2,10 @@ package histedit
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/llm"
@@ -41,12 +43,19 @@ func rereadCost(c *feature.Call, before, now []*llm.Message) int {
 	}
 	ctx, cancel := context.WithTimeout(c.Context(), 2*time.Second)
 	defer cancel()
-	old := c.Models.PromptTokens(ctx, before)
-	tokens := c.Models.PromptTokens(ctx, now)
+	old := promptTokens(ctx, c.Session(), before)
+	tokens := promptTokens(ctx, c.Session(), now)
 	if old != nil && tokens != nil {
 		return len(afterCommonPrefix(old, tokens, func(a, b int) bool { return a == b }))
 	}
 	return max(c.Log().Scale().Tokens(changed...), 1)
+}
+
+// promptTokens returns the tokens with which a prompt after these messages starts, or nil if the server cannot tell.
+func promptTokens(ctx context.Context, session *pith.Session, messages []*llm.Message) []int {
+	nextPrompt := history.UserText(history.StandIn)
+	tokens, _ := session.Tokenize(ctx, append(slices.Clip(messages), nextPrompt)) // An estimate takes their place.
+	return tokens
 }
 
 // lastThought returns the thinking of the last message, if that is a reply.

@@ -62,7 +62,7 @@ func showTree(c *feature.Call) error {
 }
 
 func askLabel(c *feature.Call, node *history.Node) error {
-	label, err := c.UI.Ask(c.Context(), feature.Question{Title: "Label (empty to remove)", Body: node.Preview, Text: node.Label})
+	label, err := c.UI.Ask(c.Context(), pith.Question{Title: "Label (empty to remove)", Body: node.Preview, Text: node.Label})
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func moveTo(c *feature.Call, entryID string) error {
 // askAboutSummary asks whether to summarize the messages that a move leaves behind.
 func askAboutSummary(c *feature.Call, messagesLeft int) (opts pith.MoveOptions, err error) {
 	const no, yes, focused = "No summary", "Summarize", "Summarize, with a focus"
-	q := feature.Question{
+	q := pith.Question{
 		Title: "Take a summary along?",
 		Body:  "You leave " + plain.Count(messagesLeft, "message") + " behind, and can come back at any time.",
 	}
@@ -105,7 +105,7 @@ func askAboutSummary(c *feature.Call, messagesLeft int) (opts pith.MoveOptions, 
 	answer, err := c.UI.Ask(c.Context(), q)
 	opts.Summarize = answer == yes || answer == focused
 	if answer == focused {
-		opts.Focus, err = c.UI.Ask(c.Context(), feature.Question{Title: "What should the summary focus on?"})
+		opts.Focus, err = c.UI.Ask(c.Context(), pith.Question{Title: "What should the summary focus on?"})
 	}
 	return opts, err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
@@ -134,7 +135,7 @@ func pickServer(c *feature.Call) error {
 }
 
 func manageServer(c *feature.Call, r Report) error {
-	q := feature.Question{Title: r.Name + ": " + r.Summary(), Body: r.Error}
+	q := pith.Question{Title: r.Name + ": " + r.Summary(), Body: r.Error}
 	var actions []func() error
 	offer := func(label string, action func() error) {
 		q.Choices = append(q.Choices, label)

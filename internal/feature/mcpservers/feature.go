@@ -7,13 +7,12 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/pith/pith/internal/tool/arguments"
-
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/mcp/hub"
 	"github.com/pith/pith/internal/models/oauth"
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/tool"
 )
 

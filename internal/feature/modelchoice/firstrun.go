@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/accounts"
 	"github.com/pith/pith/internal/models"
@@ -52,7 +53,7 @@ func runHere(c *feature.Call) error {
 }
 
 // askLine asks for a line of text. An empty answer dismisses the question.
-func askLine(c *feature.Call, q feature.Question) (string, error) {
+func askLine(c *feature.Call, q pith.Question) (string, error) {
 	answer, err := c.UI.Ask(c.Context(), q)
 	answer = strings.TrimSpace(answer)
 	if err == nil && answer == "" {
@@ -63,7 +64,7 @@ func askLine(c *feature.Call, q feature.Question) (string, error) {
 
 // pointAtServer stores a server once it has answered, and makes one of its models the default.
 func pointAtServer(c *feature.Call) error {
-	address, err := askLine(c, feature.Question{
+	address, err := askLine(c, pith.Question{
 		Title: "The server's address",
 		Body:  "Such as gpu-box:8080 or https://llm.example.org/v1",
 	})
@@ -75,7 +76,7 @@ func pointAtServer(c *feature.Call) error {
 	if errors.Is(err, models.ErrNeedsKey) {
 		var key string
 		body := "Or $VARIABLE, or !COMMAND. It is stored in " + c.Path(c.User.AuthPath()) + "."
-		key, err = askLine(c, feature.Question{Title: "The server's API key", Body: body, Secret: true})
+		key, err = askLine(c, pith.Question{Title: "The server's API key", Body: body, Secret: true})
 		if err == nil {
 			c.UI.Busy("Asking the server for its models")
 			found, err = c.Models.Probe(c.Context(), address, key)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/models"
@@ -76,7 +77,7 @@ func chooseLocal(c *feature.Call) (name string, err error) {
 	if pick.Index < len(suggestions) {
 		return suggestions[pick.Index].Ref, nil
 	}
-	return askLine(c, feature.Question{
+	return askLine(c, pith.Question{
 		Title: "Which model?",
 		Body:  fmt.Sprintf("The path of a .gguf file, or %sOWNER/REPO[:QUANT]", huggingface.Prefix),
 	})

@@ -86,7 +86,7 @@ func offerToUnload(c *feature.Call, router catalog.Router, running []server.Rout
 	for _, m := range running {
 		names = append(names, m.ID)
 	}
-	q := feature.Question{Title: "Unload the other models?", Body: strings.Join(names, ", ")}
+	q := pith.Question{Title: "Unload the other models?", Body: strings.Join(names, ", ")}
 	q.Offer(pith.ChoiceRefuse, "Keep them loaded")
 	q.Offer(pith.ChoiceAllow, unload)
 	answer, err := c.UI.Ask(c.Context(), q)

@@ -7,10 +7,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/pith/pith/internal/feature/checkpoint"
-
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/checkpoint"
 	"github.com/pith/pith/internal/tool/output"
 )
 

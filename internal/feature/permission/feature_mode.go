@@ -3,6 +3,7 @@ package permission
 import (
 	"cmp"
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"github.com/pith/pith/internal/feature"
@@ -14,7 +15,11 @@ import (
 const planKey = "pith.plan"
 
 // chosenMode is the mode that the user has switched to, if any. It holds for the later sessions of this pith too.
-type chosenMode struct{ atomic.Pointer[access.Mode] }
+type chosenMode struct {
+	atomic.Pointer[access.Mode]
+	// refreshing keeps an older mode from being stored or shown after a newer one.
+	refreshing sync.Mutex
+}
 
 func chosenIn(host *feature.Host) *chosenMode {
 	return feature.Value(&host.Values, func() *chosenMode { return new(chosenMode) })
@@ -82,6 +87,9 @@ func SetMode(agent *feature.Agent, mode access.Mode) error {
 
 // refreshMode brings the footer, and what the history says about plan mode, in line with the policy.
 func refreshMode(agent *feature.Agent) {
+	refreshing := &chosenIn(agent.Host).refreshing
+	refreshing.Lock()
+	defer refreshing.Unlock()
 	mode := Of(agent).Mode()
 	stored := agent.Project.Claude.Permissions.Mode == access.Plan
 	agent.Session.LoadData(planKey, &stored)

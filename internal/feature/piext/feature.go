@@ -38,7 +38,7 @@ func Feature() feature.Feature {
 			Leave:     announceEnd,
 			Close:     stopNode,
 		},
-		Input: feature.Input{Settle: settle, Intercept: intercept, Due: submitTyped, Busy: compacting},
+		Input: feature.Input{CatchUp: catchUp, Intercept: intercept, Due: submitTyped, Busy: compacting},
 	}
 }
 
@@ -195,7 +195,7 @@ func stopNode(host *feature.Host) error {
 	return nil
 }
 
-func settle(ctx context.Context, agent *feature.Agent) { setOf(agent).Settle(ctx) }
+func catchUp(ctx context.Context, agent *feature.Agent) { setOf(agent).Settle(ctx) }
 
 func intercept(ctx context.Context, agent *feature.Agent, text string) (string, bool, error) {
 	return setOf(agent).Input(ctx, text)

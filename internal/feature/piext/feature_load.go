@@ -18,7 +18,7 @@ import (
 )
 
 // withoutExtensions ends the error for an extension that pith cannot go on without.
-const withoutExtensions = "Mend that, or start without extensions: pith -ne"
+const withoutExtensions = "Fix the extension, or start without extensions: pith -ne"
 
 // LoadProviders loads the extensions without a session, for the models that they bring.
 func LoadProviders(ctx context.Context, host *feature.Host) error {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -22,6 +23,10 @@ func (s *Set) aroundRequest(ctx context.Context, req *llm.Request, send pith.Sen
 	// As in Pi, other requests fire no events. A handler that asks a model would otherwise call itself without end.
 	if req.Purpose == llm.PurposeSide || req.Purpose == llm.PurposeChild {
 		return send(ctx, req)
+	}
+	// A count of tokens has no payload that a handler could redact, so it is not sent. The caller estimates instead.
+	if req.Purpose == llm.PurposeTokenize && s.Listens("context", "context_with_system", "before_provider_request") {
+		return nil, errors.New("an extension may change the request")
 	}
 	if err := s.changeContext(ctx, req); err != nil {
 		return nil, err
@@ -64,6 +69,13 @@ func (s *Set) changeContext(ctx context.Context, req *llm.Request) error {
 	if req.Memo == nil {
 		messages = req.Messages
 	}
+	// The question of a summary is pith's own. If a handler moved or dropped it, any answer would become the summary.
+	var question []*llm.Message
+	if req.Purpose == llm.PurposeSummary {
+		last := len(messages) - 1
+		question = messages[last:]
+		messages = messages[:last]
+	}
 	for _, name := range []string{"context", "context_with_system"} {
 		var outcome struct {
 			Messages []*llm.Message `json:"messages"`
@@ -78,7 +90,7 @@ func (s *Set) changeContext(ctx context.Context, req *llm.Request) error {
 			continue
 		}
 		messages = outcome.Messages
-		req.Messages = history.Transcribe(outcome.Messages, s.IncomingPrefix)
+		req.Messages = slices.Concat(history.Transcribe(outcome.Messages, s.IncomingPrefix), question)
 		req.Memo = nil
 		if name == "context_with_system" {
 			req.System, req.Tools = history.SystemOf(messages)

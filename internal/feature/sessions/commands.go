@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 )
@@ -30,7 +31,7 @@ func importSession(c *feature.Call) error {
 func nameSession(c *feature.Call) (err error) {
 	name := c.Args
 	if name == "" {
-		name, err = c.UI.Ask(c.Context(), feature.Question{Title: "Name this session", Text: c.Session().Name()})
+		name, err = c.UI.Ask(c.Context(), pith.Question{Title: "Name this session", Text: c.Session().Name()})
 		if err != nil {
 			return err
 		}

@@ -105,7 +105,7 @@ func changeSession(c *feature.Call, s history.Summary, action feature.Action) er
 		return errors.New("that is the session that you are in")
 	case action == deleteSession:
 		const yes = "Delete it"
-		q := feature.Question{Title: "Delete this session for good?", Body: cmp.Or(s.Name, s.Opening)}
+		q := pith.Question{Title: "Delete this session for good?", Body: cmp.Or(s.Name, s.Opening)}
 		q.Offer(pith.ChoiceRefuse, "Keep it")
 		q.Offer(pith.ChoiceAllow, yes)
 		answer, err := c.UI.Ask(c.Context(), q)
@@ -114,7 +114,7 @@ func changeSession(c *feature.Call, s history.Summary, action feature.Action) er
 		}
 		return c.Sessions.Delete(c.Context(), s)
 	}
-	name, err := c.UI.Ask(c.Context(), feature.Question{Title: "Name the session", Body: s.Opening, Text: s.Name})
+	name, err := c.UI.Ask(c.Context(), pith.Question{Title: "Name the session", Body: s.Opening, Text: s.Name})
 	if err != nil {
 		return err
 	}

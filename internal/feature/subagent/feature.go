@@ -113,7 +113,7 @@ func openChild(ctx context.Context, parent *feature.Agent, child Child) (*pith.S
 		return nil, nil, fmt.Errorf("agents cannot be nested more than %d deep", MaxDepth)
 	}
 	definition := child.Agent
-	agent := parent.NewChild(newChildLog(parent.Root(), child.ID))
+	agent := parent.NewSubagent(newChildLog(parent.Root(), child.ID))
 	agent.HasToolList = definition.Limit.Allowed != nil
 	agent.SetModel(parent.ModelNamed(ctx, definition.Model))
 	feature.SetValue(&agent.Values, child)

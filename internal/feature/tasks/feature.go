@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/subagent"
 	"github.com/pith/pith/tool"
 )
 
@@ -65,7 +65,7 @@ func stopToolFor(agent *feature.Agent) tool.Tool { return Of(agent.Host).StopToo
 
 // mayStartTasks reports whether the user has named background commands, or the model can start subagents.
 func mayStartTasks(agent *feature.Agent, _ string) bool {
-	return agent.Wants(background) || agent.Wants("subagent")
+	return agent.Wants(background) || agent.Wants(subagent.ToolName)
 }
 
 func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {

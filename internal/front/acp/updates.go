@@ -31,7 +31,7 @@ func (s *session) greet() {
 	s.greeted = true
 	s.mu.Unlock()
 	_ = s.do(s.life, func() error { // The session may have been closed already.
-		s.app.Settle(s.life)
+		s.app.CatchUp(s.life)
 		s.report()
 		return nil
 	})

@@ -152,7 +152,7 @@ func (s *Server) handle(ctx context.Context, r *request) {
 	case "extension_ui_response": // Only an answer that cannot be read gets here.
 	default:
 		if r.Type == "get_commands" && !s.app.Working() && s.app.Session().Running() == nil {
-			s.app.Settle(ctx) // An extension may add commands when the session starts.
+			s.app.CatchUp(ctx) // An extension may add commands when the session starts.
 		}
 		data, err := s.answer(ctx, r)
 		if errors.Is(err, feature.ErrCancelled) {

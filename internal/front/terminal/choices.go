@@ -14,14 +14,14 @@ const noChoice = -1
 
 // choices is the part of an [overlay] that only a dialog with choices has.
 type choices struct {
-	question feature.Question
+	question pith.Question
 	// complaint says why the last Enter chose nothing.
 	complaint string
 }
 
 // newChoiceDialog returns a dialog that is answered with the arrow keys or by typing, and then Enter.
 // It starts with a selection only if the first choice refuses, so Enter alone is never a yes.
-func newChoiceDialog(l *look, q feature.Question, answer chan<- feature.Pick) *overlay {
+func newChoiceDialog(l *look, q pith.Question, answer chan<- feature.Pick) *overlay {
 	picker := feature.Picker{Title: q.Title, Verb: "confirm"}
 	for i, choice := range q.Choices {
 		picker.Items = append(picker.Items, feature.Item{Prefix: fmt.Sprint(i+1, " "), Label: choice})

@@ -10,7 +10,7 @@ import (
 )
 
 func TestKeysInADialogWithChoices(t *testing.T) {
-	var allowFirst, refuseFirst feature.Question
+	var allowFirst, refuseFirst pith.Question
 	allowFirst.Offer(pith.ChoiceAllow, "Allow")
 	allowFirst.Offer(pith.ChoiceRefuse, "Refuse")
 	refuseFirst.Offer(pith.ChoiceRefuse, "Keep")
@@ -18,12 +18,12 @@ func TestKeysInADialogWithChoices(t *testing.T) {
 	const open = "still open"
 	for _, c := range []struct {
 		name       string
-		q          feature.Question
+		q          pith.Question
 		keys, want string
 	}{
 		{"Enter alone", allowFirst, "<enter><enter>", open},
 		{"Enter alone on a refusal", refuseFirst, "<enter>", "Keep"},
-		{"Enter alone on choices without kinds", feature.Question{Choices: []string{"Yes", "No"}}, "<enter>", open},
+		{"Enter alone on choices without kinds", pith.Question{Choices: []string{"Yes", "No"}}, "<enter>", open},
 		{"a yes without Enter", allowFirst, "y", open},
 		{"a sentence that starts as a yes", allowFirst, "you must not<enter>", open},
 		{"a yes that is erased", allowFirst, "y<backspace><enter>", open},

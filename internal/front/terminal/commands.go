@@ -88,7 +88,7 @@ func (w *worker) Pick(ctx context.Context, picker feature.Picker) (feature.Pick,
 }
 
 // Ask implements [feature.UI].
-func (w *worker) Ask(ctx context.Context, q feature.Question) (string, error) {
+func (w *worker) Ask(ctx context.Context, q pith.Question) (string, error) {
 	pick, err := w.await(ctx, func(answer chan<- feature.Pick) *overlay {
 		dialog := w.ui.newDialog(q, answer)
 		if len(q.Choices) > 0 && q.Kinds[q.Choices[0]] == pith.ChoiceOption {

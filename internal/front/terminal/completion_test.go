@@ -6,9 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/pith/pith/internal/feature"
-
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/front/terminal/input"
 	. "github.com/pith/pith/internal/testkit"

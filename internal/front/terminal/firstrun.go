@@ -20,7 +20,7 @@ func (w *worker) guideWith(opts *feature.Options) {
 	opts.Guide = models.Guide{
 		Busy: func(text string) { w.Busy(plain.Text(text)) },
 		Agree: func(ctx context.Context, title, body, yes string) bool {
-			q := feature.Question{Title: title, Body: body}
+			q := pith.Question{Title: title, Body: body}
 			q.Offer(pith.ChoiceAllow, yes)
 			q.Offer(pith.ChoiceRefuse, "Cancel")
 			answer, _ := w.Ask(ctx, q) // No answer means no.

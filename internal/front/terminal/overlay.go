@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/complete"
@@ -46,7 +47,7 @@ func newPicker(l *look, picker feature.Picker, answer chan<- feature.Pick) *over
 	return o
 }
 
-func newDialog(l *look, q feature.Question, answer chan<- feature.Pick) *overlay {
+func newDialog(l *look, q pith.Question, answer chan<- feature.Pick) *overlay {
 	if len(q.Choices) > 0 {
 		return newChoiceDialog(l, q, answer)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 	. "github.com/pith/pith/internal/testkit"
@@ -28,7 +29,7 @@ func TestPickerSearch(t *testing.T) {
 
 func TestDialogTakesAWholePaste(t *testing.T) {
 	l, answer := &newUI(t, io.Discard).look, make(chan feature.Pick, 1)
-	o := newDialog(l, feature.Question{}, answer)
+	o := newDialog(l, pith.Question{}, answer)
 	long := strings.Repeat("x", 2000)
 	for _, ev := range keysOf("<=a\n" + long + "><enter>") {
 		o.handle(l, ev)
@@ -41,5 +42,5 @@ func TestNarrowOverlayHidesNothingSilently(t *testing.T) {
 	shown := func(o *overlay) string { return plain.Text(strings.Join(o.view(l, 40, 20).rows, "\n")) }
 	item := feature.Item{Label: "a setting with a long name", Detail: "What it means, in full"}
 	Contains(t, shown(newPicker(l, feature.Picker{Items: []feature.Item{item}}, nil)), "…\n  "+item.Detail+"\n")
-	Contains(t, shown(newDialog(l, feature.Question{Body: strings.Repeat("word ", 100)}, nil)), "…\n❯")
+	Contains(t, shown(newDialog(l, pith.Question{Body: strings.Repeat("word ", 100)}, nil)), "…\n❯")
 }

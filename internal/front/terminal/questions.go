@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/feature"
 )
 
@@ -14,7 +15,7 @@ const typingPause = time.Second
 
 // ask implements [pith.Options.Ask]. Unlike a command's dialog, such a question
 // comes at any time, and waits for its turn.
-func (u *ui) ask(ctx context.Context, q feature.Question) (string, error) {
+func (u *ui) ask(ctx context.Context, q pith.Question) (string, error) {
 	answer := make(chan feature.Pick, 1)
 	var dialog *overlay
 	u.post(func() {
@@ -39,7 +40,7 @@ func (u *ui) ask(ctx context.Context, q feature.Question) (string, error) {
 }
 
 // newDialog puts a body that a dialog would cut short into the transcript.
-func (u *ui) newDialog(q feature.Question, answer chan<- feature.Pick) *overlay {
+func (u *ui) newDialog(q pith.Question, answer chan<- feature.Pick) *overlay {
 	if width, height := u.tty.size(); len(bodyRows(&u.look, q.Body, width)) > (height-dialogMargin)/3 {
 		u.transcript.Show(q.Body)
 		q.Body = ""

@@ -25,7 +25,7 @@ func (w *worker) appOptions() feature.Options {
 	}
 	opts.Confirm = func(ctx context.Context, question string) bool {
 		const yes = "Use it"
-		q := feature.Question{Title: "Another user's server", Body: question}
+		q := pith.Question{Title: "Another user's server", Body: question}
 		q.Offer(pith.ChoiceRefuse, "Do not use it")
 		q.Offer(pith.ChoiceAllow, yes)
 		answer, _ := w.Ask(ctx, q) // No answer means no.

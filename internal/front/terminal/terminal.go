@@ -16,13 +16,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pith/pith/internal/front/terminal/keys"
-
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/print"
 	"github.com/pith/pith/internal/front/terminal/editor"
 	"github.com/pith/pith/internal/front/terminal/input"
+	"github.com/pith/pith/internal/front/terminal/keys"
 	"github.com/pith/pith/internal/front/terminal/transcript"
 	"github.com/pith/pith/llm"
 )

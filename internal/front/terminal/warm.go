@@ -34,7 +34,7 @@ func (w *worker) warm() {
 		return
 	}
 	_ = w.perform(func(ctx context.Context, a *app.App) error { // This job cannot fail.
-		a.Settle(ctx)
+		a.CatchUp(ctx)
 		return nil
 	})
 	w.warmed = now

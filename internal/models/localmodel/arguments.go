@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/provider/server"
 )
 

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/models/localmodel/tune"
 )

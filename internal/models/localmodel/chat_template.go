@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/models/localmodel/gguf"
 	"github.com/pith/pith/internal/provider/template"
 )

@@ -18,7 +18,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pith/pith/internal/base/jsonio"
-
 	"github.com/pith/pith/internal/core/retry"
 )
 

@@ -18,10 +18,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pith/pith/internal/config"
-
 	"github.com/gofrs/flock"
 
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/llm"
 )

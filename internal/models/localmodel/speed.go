@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/models/huggingface"
 	"github.com/pith/pith/internal/models/localmodel/draft"
 	"github.com/pith/pith/internal/models/localmodel/tune"

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 )

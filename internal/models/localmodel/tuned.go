@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/models/localmodel/tune"
 )
 

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/models/oauth"
 	"github.com/pith/pith/internal/models/oauth/oauthtest"
 	. "github.com/pith/pith/internal/testkit"

@@ -12,9 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/config"
-
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/provider/fault"
 	"github.com/pith/pith/llm"
 )

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pith/pith/tool"
-
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/theme"
+	"github.com/pith/pith/tool"
 )
 
 // Style is how the transcript looks.
