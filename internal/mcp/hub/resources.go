@@ -17,10 +17,16 @@ const (
 	readResource  = "read_mcp_resource"
 )
 
-type resourceArguments struct {
-	Server string `json:"server"`
-	Cursor string `json:"cursor"`
-	URI    string `json:"uri"`
+type listArguments struct {
+	tool.Compact
+	Server string `json:"server,omitzero"`
+	Cursor string `json:"cursor,omitzero"`
+}
+
+type readArguments struct {
+	tool.Compact `jsonschema:"keywords=properties,required"`
+	Server       string `json:"server"`
+	URI          string `json:"uri"`
 }
 
 // resourceEntry is a resource or a template, as it is listed for the model.
@@ -37,32 +43,22 @@ type resourceEntry struct {
 type pager func(ctx context.Context, s *Server, cursor string) (page []resourceEntry, next string, err error)
 
 func (v *view) resourceTools() []tool.Tool {
-	const paging = `{"type":"object","properties":{"server":{"type":"string"},"cursor":{"type":"string"}}}`
+	read := tool.Func(readResource, "Read a resource of an MCP server.", v.read)
+	read.ReadOnly = true
 	return []tool.Tool{
-		{
-			Name:        listResources,
-			Description: "List the resources (files, documents, data) of MCP servers.",
-			Parameters:  []byte(paging),
-			Run:         v.lister(resourcePage),
-			Harmless:    true,
-			ReadOnly:    true,
-		},
-		{
-			Name:        listTemplates,
-			Description: "List the URI templates for further resources of MCP servers.",
-			Parameters:  []byte(paging),
-			Run:         v.lister(templatePage),
-			Harmless:    true,
-			ReadOnly:    true,
-		},
-		{
-			Name:        readResource,
-			Description: "Read a resource of an MCP server.",
-			Run:         v.read,
-			ReadOnly:    true,
-			Parameters:  []byte(`{"type":"object","properties":{"server":{"type":"string"},"uri":{"type":"string"}},"required":["server","uri"]}`),
-		},
+		v.listTool(listResources, "List the resources (files, documents, data) of MCP servers.", resourcePage),
+		v.listTool(listTemplates, "List the URI templates for further resources of MCP servers.", templatePage),
+		read,
 	}
+}
+
+func (v *view) listTool(name, description string, fetch pager) tool.Tool {
+	t := tool.Func(name, description, func(ctx context.Context, call tool.Call, args listArguments) (tool.Result, error) {
+		return v.list(ctx, call, args, fetch)
+	})
+	t.Harmless = true
+	t.ReadOnly = true
+	return t
 }
 
 func resourcePage(ctx context.Context, s *Server, cursor string) (page []resourceEntry, next string, err error) {
@@ -115,46 +111,40 @@ func (v *view) resourceServers(name string) ([]*Server, error) {
 	return servers, nil
 }
 
-// lister returns the Run function of a tool that lists one page from each server.
-func (v *view) lister(fetch pager) func(context.Context, tool.Call) (tool.Result, error) {
-	return func(ctx context.Context, call tool.Call) (tool.Result, error) {
-		var args resourceArguments
-		_ = jsonio.Unmarshal(call.Arguments, &args) // The pipeline has validated the arguments.
-		servers, err := v.resourceServers(args.Server)
-		if err != nil {
+// list returns one page from each server.
+func (v *view) list(ctx context.Context, call tool.Call, args listArguments, fetch pager) (tool.Result, error) {
+	servers, err := v.resourceServers(args.Server)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	r := newResultBuilder(ctx, call, "")
+	errs := awaitAll(ctx, servers)
+	for _, s := range servers {
+		if !s.Offer().Resources {
+			continue
+		}
+		page, next, err := fetch(ctx, s, args.Cursor)
+		errs = append(errs, s.Explain(err))
+		for _, entry := range page {
+			isApp := strings.HasPrefix(entry.URI+entry.Template, "ui://") || strings.Contains(entry.MIMEType, "profile=mcp-app")
+			if !isApp {
+				r.addText(string(jsonio.MustMarshal(entry)))
+			}
+		}
+		if next != "" {
+			r.addText(fmt.Sprintf("[There are more: pass server %q and cursor %q.]", s.Name, next))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		if len(r.texts) == 0 {
 			return tool.Result{}, err
 		}
-		r := newResultBuilder(ctx, call, "")
-		errs := awaitAll(ctx, servers)
-		for _, s := range servers {
-			if !s.Offer().Resources {
-				continue
-			}
-			page, next, err := fetch(ctx, s, args.Cursor)
-			errs = append(errs, s.Explain(err))
-			for _, entry := range page {
-				isApp := strings.HasPrefix(entry.URI+entry.Template, "ui://") || strings.Contains(entry.MIMEType, "profile=mcp-app")
-				if !isApp {
-					r.addText(string(jsonio.MustMarshal(entry)))
-				}
-			}
-			if next != "" {
-				r.addText(fmt.Sprintf("[There are more: pass server %q and cursor %q.]", s.Name, next))
-			}
-		}
-		if err := errors.Join(errs...); err != nil {
-			if len(r.texts) == 0 {
-				return tool.Result{}, err
-			}
-			r.addText("[" + err.Error() + "]")
-		}
-		return r.finish(), nil
+		r.addText("[" + err.Error() + "]")
 	}
+	return r.finish(), nil
 }
 
-func (v *view) read(ctx context.Context, call tool.Call) (tool.Result, error) {
-	var args resourceArguments
-	_ = jsonio.Unmarshal(call.Arguments, &args) // The pipeline has validated the arguments.
+func (v *view) read(ctx context.Context, call tool.Call, args readArguments) (tool.Result, error) {
 	servers, err := v.resourceServers(args.Server)
 	if err != nil || len(servers) != 1 {
 		return tool.Result{}, fmt.Errorf("name the server of the resource, as %s gives it", listResources)

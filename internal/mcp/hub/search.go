@@ -3,12 +3,12 @@ package hub
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/tool"
 )
@@ -41,30 +41,20 @@ func (v *view) searchTool() tool.Tool {
 			servers = append(servers, s.Name)
 		}
 	}
-	return tool.Tool{
-		Name:    searchName,
-		Summary: "Find the tools for " + strings.Join(servers, ", "),
-		Description: "Find more tools, for what your other tools cannot do. " +
-			"They come from: " + strings.Join(servers, ", ") + ". Then run one with tool_call.",
-		Parameters: []byte(`{"type":"object","properties":{"query":{"type":"string","description":"Keywords for what you need"},` +
-			`"limit":{"type":"integer"}},"required":["query"]}`),
-		Run:      v.search,
-		ReadOnly: true,
-		Harmless: true,
-		Subject:  searchSubject,
-	}
+	names := strings.Join(servers, ", ")
+	description := "Find more tools, for what your other tools cannot do. They come from: " + names + ". Then run one with tool_call."
+	t := tool.Func(searchName, description, v.search)
+	t.Summary = "Find the tools for " + names
+	t.ReadOnly = true
+	t.Harmless = true
+	t.Subject = arguments.Subject("query")
+	return t
 }
 
-// searchSubject returns the query of a search. A query that is not a string is shown as JSON.
-func searchSubject(arguments json.RawMessage) string {
-	var object jsonio.Object
-	_ = jsonio.Unmarshal(arguments, &object) // Invalid arguments have no query.
-	value := object.Get("query")
-	var query string
-	if jsonio.Unmarshal(value, &query) != nil {
-		return string(value)
-	}
-	return query
+type searchArguments struct {
+	tool.Compact `jsonschema:"keywords=properties,required"`
+	Query        string `json:"query" jsonschema:"Keywords for what you need"`
+	Limit        int    `json:"limit,omitzero"`
 }
 
 // candidate is a tool that a search can find. A resource tool has no server.
@@ -110,12 +100,7 @@ func (c candidate) searchText() string {
 	return strings.Join(parts, " ")
 }
 
-func (v *view) search(ctx context.Context, call tool.Call) (tool.Result, error) {
-	var args struct {
-		Query string  `json:"query"`
-		Limit float64 `json:"limit"`
-	}
-	_ = jsonio.Unmarshal(call.Arguments, &args) // The pipeline has validated the arguments.
+func (v *view) search(ctx context.Context, call tool.Call, args searchArguments) (tool.Result, error) {
 	unsearched := awaitAll(ctx, v.visible())
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
@@ -126,7 +111,7 @@ func (v *view) search(ctx context.Context, call tool.Call) (tool.Result, error) 
 	if len(matches) == 0 {
 		answer = append(answer, noMatch(all))
 	} else {
-		limit := cmp.Or(int(min(max(args.Limit, 0), maxMatches)), defaultMatches)
+		limit := cmp.Or(min(max(args.Limit, 0), maxMatches), defaultMatches)
 		answer = v.describeMatches(matches, limit, min(maxFound, output.ByteCap(call.MaxBytes)))
 	}
 	for _, err := range unsearched {
