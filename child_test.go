@@ -133,17 +133,18 @@ func TestAChildWritesNothingOnWhichItsParentWouldPauseWithoutAYes(t *testing.T) 
 
 func TestAParentsGuardsRefuseAChildsCalls(t *testing.T) {
 	refusal := errors.New("not today")
-	var refuse pith.RunTool = func(context.Context, tool.Call) (tool.Result, error) { return tool.Result{}, refusal }
+	refusingWrite := tool.Write()
+	refusingWrite.Run = func(context.Context, tool.Call) (tool.Result, error) { return tool.Result{}, refusal }
 	for _, c := range []struct {
 		name  string
 		hooks pith.Hooks
 	}{
 		{"BeforeTool", pith.Hooks{BeforeTool: func(context.Context, *tool.Call) error { return refusal }}},
 		{"PermitTool", pith.Hooks{PermitTool: func(context.Context, tool.Call) error { return refusal }}},
-		{"AroundTool", pith.Hooks{AroundTool: func(ctx context.Context, call tool.Call, _ pith.RunTool) (tool.Result, error) {
-			return refuse(ctx, call)
+		{"AroundTool", pith.Hooks{AroundTool: func(context.Context, tool.Call, pith.RunTool) (tool.Result, error) {
+			return tool.Result{}, refusal
 		}}},
-		{"a tool in the place of write", pith.Hooks{Tools: []tool.Tool{{Name: "write", Parameters: tool.Write().Parameters, Run: refuse}}}},
+		{"a tool in the place of write", pith.Hooks{Tools: []tool.Tool{refusingWrite}}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			forEachDescendant(t, func(t *testing.T, descend func(*agent) *agent) {
