@@ -55,7 +55,7 @@ func TestWhenTheListIsOpen(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) { // in which no answer is slow
 			u := newUI(t, io.Discard)
 			u.state.completer = complete.New(box)
-			u.state.agent = &feature.Agent{Session: session}
+			u.state.agent = &feature.Agent{Host: new(feature.Host), Session: session}
 			for _, ev := range keysOf(script) {
 				u.handle(ev)
 			}
