@@ -163,6 +163,13 @@ func TestAKeyLeavesByNoMCPServer(t *testing.T) {
 		Equal(t, len(w.savedOutputs()), 1)
 		w.masksKey(o.stdout + o.stderr)
 	})
+	t.Run("a server's question to an RPC client", func(t *testing.T) {
+		address := startAskingServer(t, "Use the key "+leakedKey+"?")
+		w := keyWorld(t, Use("mcp__shed__clear", "{}")).withServers("~/.pith/mcp.json", `"shed":{"url":%q,"exposure":"direct"}`, address)
+		p := w.start("--mode", "rpc")
+		p.send("prompt", `"message":"go"`)
+		w.masksKey(JSON(p.until("method", "select")))
+	})
 	t.Run("a server's log", func(t *testing.T) {
 		const entry = `"db":{"command":"sh","args":["-c","echo bad $GROQ_API_KEY >&2; exit 1"],"exposure":"direct"}`
 		w := keyWorld(t).withServers("~/.pith/mcp.json", entry)

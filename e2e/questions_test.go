@@ -42,11 +42,11 @@ func guardedBy(expression string) func(*world) func() bool {
 	}
 }
 
-// startAskingServer serves an MCP tool that asks for consent, and returns its address.
-func startAskingServer(t testing.TB) string {
+// startAskingServer serves an MCP tool that asks for consent with a message, and returns its address.
+func startAskingServer(t testing.TB, message string) string {
 	server := sdk.NewServer(&sdk.Implementation{Name: "shed"}, nil)
 	server.AddTool(&sdk.Tool{Name: "clear", InputSchema: record{"type": "object"}}, func(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		answer, err := call.Session.Elicit(ctx, &sdk.ElicitParams{Message: "Clear the shed?", RequestedSchema: record{"type": "object"}})
+		answer, err := call.Session.Elicit(ctx, &sdk.ElicitParams{Message: message, RequestedSchema: record{"type": "object"}})
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +83,7 @@ func questionsOfARun() []question {
 		{
 			name: "MCP server", title: "MCP server shed asks", yes: "Accept", reply: Use("tool_call", `{"name":"mcp__shed__clear"}`),
 			prepare: func(w *world) func() bool {
-				return tellsModel(w.withServers("~/.pith/mcp.json", `"shed":{"url":%q}`, startAskingServer(w.t)), "the action is accept")
+				return tellsModel(w.withServers("~/.pith/mcp.json", `"shed":{"url":%q}`, startAskingServer(w.t, "Clear the shed?")), "the action is accept")
 			},
 		},
 		{

@@ -56,7 +56,7 @@ type Options struct {
 	// OnEvent gets the events of whichever session is current, and notices from
 	// outside any. It may be called concurrently.
 	OnEvent func(llm.Event)
-	// Ask is [pith.Options.Ask].
+	// Ask is [pith.Options.Ask]. A feature calls [Host.AskUser] or [pith.Session.Ask], which mask the question.
 	Ask func(ctx context.Context, q pith.Question) (string, error)
 	// Confirm asks the user a question of yes or no. It is nil if nobody can be asked.
 	Confirm func(ctx context.Context, question string) bool
@@ -146,9 +146,7 @@ type Host struct {
 
 // NewHost returns a host that has no project and no agent yet.
 func NewHost(opts Options, features []Feature) *Host {
-	h := &Host{Options: opts, Features: features, wake: make(chan struct{}, 1)}
-	h.maskQuestions()
-	return h
+	return &Host{Options: opts, Features: features, wake: make(chan struct{}, 1)}
 }
 
 // Agent returns the user's current agent. Before the first session, it is one without a session.

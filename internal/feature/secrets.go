@@ -18,17 +18,15 @@ func (h *Host) Mask(text string) string { return h.keys.Load().Mask(text) }
 // MaskError is [Host.Mask] for the text of an error, which may be nil.
 func (h *Host) MaskError(err error) error { return h.keys.Load().MaskError(err) }
 
-// maskQuestions masks the questions that do not come through a session, such as those of MCP servers.
-func (h *Host) maskQuestions() {
-	ask := h.Ask
-	if ask == nil {
-		return
+// AskUser puts a question that does not come through a session, such as an MCP server's, and
+// masks it first. If nobody can be asked, it returns [pith.ErrUnattended].
+func (h *Host) AskUser(ctx context.Context, q pith.Question) (string, error) {
+	if h.Ask == nil {
+		return "", pith.ErrUnattended
 	}
-	h.Ask = func(ctx context.Context, q pith.Question) (string, error) {
-		q.Title = h.Mask(q.Title)
-		q.Body = h.Mask(q.Body)
-		return ask(ctx, q)
-	}
+	q.Title = h.Mask(q.Title)
+	q.Body = h.Mask(q.Body)
+	return h.Ask(ctx, q)
 }
 
 // secretsInSettings returns the secrets that are written into addresses and command lines.

@@ -49,12 +49,7 @@ func newHub(host *feature.Host) *hub.Hub {
 		Open: func(page string) {
 			_ = oauth.OpenPage(host.Env("BROWSER"), page, host.Environ) // The user has seen the address.
 		},
-		Ask: func(ctx context.Context, q pith.Question) (string, error) {
-			if host.Ask == nil {
-				return "", pith.ErrUnattended
-			}
-			return host.Ask(ctx, q)
-		},
+		Ask: host.AskUser,
 	})
 }
 

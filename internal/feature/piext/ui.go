@@ -144,7 +144,7 @@ func (s *Set) ask(ctx context.Context, d dialog) (object, error) {
 		q.Offer(pith.ChoiceAllow, yes)
 		q.Offer(pith.ChoiceRefuse, "No")
 	}
-	if s.UI.Mode != "rpc" || s.UI.Ask == nil {
+	if s.UI.Mode != "rpc" {
 		return nil, nil
 	}
 	answer, err := s.UI.Ask(ctx, q)
