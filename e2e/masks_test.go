@@ -294,6 +294,24 @@ func TestSavedOutputIsMaskedAndReadableInTheLocalSandbox(t *testing.T) {
 	Equal(t, len(left), 0)
 }
 
+func TestAKeyLeavesByNothingThatAnExtensionShowsToAnRPCClient(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ name, code, field, value string }{
+		{"a notice", `ctx.ui.notify(key)`, "method", "notify"},
+		{"the title of a dialog", `ctx.ui.select(key, ["a"])`, "method", "select"},
+		{"the message of a dialog", `ctx.ui.confirm("Use it?", key)`, "method", "confirm"},
+		{"an error", `throw new Error(key)`, "type", "extension_error"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			handler := `(_: any, ctx: any) => { const key = process.env.GROQ_API_KEY; ` + test.code + `; }`
+			w := keyWorld(t).withExtension("a", `pi.on("agent_start", `+handler+`);`)
+			p := w.start("--mode", "rpc")
+			p.send("prompt", `"message":"go"`)
+			w.masksKey(JSON(p.until(test.field, test.value)))
+		})
+	}
+}
+
 func TestAKeyLeavesByNoExtension(t *testing.T) {
 	t.Parallel()
 	w := keyWorld(t).withExtension("review", `pi.registerCommand("review", {handler: async (_: string, ctx: any) => {

@@ -118,7 +118,7 @@ func (b *bridge) optionsFor(agent *feature.Agent) Options {
 		Verify:         project.VerifyExtensions,
 		Flags:          flags,
 		Timeout:        time.Duration(timeoutSeconds.In(project.Settings)) * time.Second,
-		UI:             UI{Screen: b.host.Screen, Ask: b.host.AskUser, Panel: b.showPanel},
+		UI:             UI{Screen: b.host.Screen, Ask: b.host.AskUser, Mask: b.host.Mask, Panel: b.showPanel},
 		Sandbox:        agent.Options.Sandbox,
 		Log:            agent.Log,
 		Instructions:   project.AppendSystemPrompt,

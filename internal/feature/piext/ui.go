@@ -12,10 +12,11 @@ import (
 	"github.com/pith/pith/internal/feature"
 )
 
-// UI is what a front end offers to extensions. A function that is nil does nothing.
+// UI is what a front end offers to extensions. A function of the Screen that is nil does nothing.
 type UI struct {
 	feature.Screen
 	Ask   func(context.Context, pith.Question) (string, error)
+	Mask  func(string) string
 	Panel func(key, place string, lines []string)
 }
 
@@ -65,9 +66,19 @@ func withNotice(handle func(notice)) method {
 	})
 }
 
+// requestOfClient passes a request on to an RPC client. It masks what is only shown, as the other front ends do.
+func (s *Set) requestOfClient(ctx context.Context, fields object, awaitsAnswer bool) json.RawMessage {
+	for _, name := range []string{"title", "message"} {
+		if text, ok := fields[name].(string); ok {
+			fields[name] = s.UI.Mask(text)
+		}
+	}
+	return s.UI.Request(ctx, fields, awaitsAnswer)
+}
+
 func (s *Set) setTitle(n notice) {
 	if s.UI.Request != nil {
-		s.UI.Request(s.lifetime, object{"method": "setTitle", "title": n.Text}, false)
+		s.requestOfClient(s.lifetime, object{"method": "setTitle", "title": n.Text}, false)
 	} else if s.UI.Title != nil {
 		s.UI.Title(n.Text)
 	}
@@ -75,7 +86,7 @@ func (s *Set) setTitle(n notice) {
 
 func (s *Set) setDraft(n notice) {
 	if s.UI.Request != nil {
-		s.UI.Request(s.lifetime, object{"method": "set_editor_text", "text": n.Text}, false)
+		s.requestOfClient(s.lifetime, object{"method": "set_editor_text", "text": n.Text}, false)
 	} else if s.UI.Draft != nil {
 		s.UI.Draft(n.Text)
 	}
@@ -95,7 +106,7 @@ func (s *Set) showPanel(_ context.Context, p panel) (any, error) {
 func (s *Set) notify(n notice) {
 	switch {
 	case s.UI.Request != nil:
-		s.UI.Request(s.lifetime, object{"method": "notify", "message": n.Text, "notifyType": n.Level}, false)
+		s.requestOfClient(s.lifetime, object{"method": "notify", "message": n.Text, "notifyType": n.Level}, false)
 	case n.Level == "warning":
 		s.host.Notify("Warning: " + n.Text)
 	case n.Level == "error":
@@ -107,7 +118,7 @@ func (s *Set) notify(n notice) {
 
 func (s *Set) reportError(n notice) {
 	if s.UI.Record != nil {
-		s.UI.Record(object{"type": "extension_error", "extensionPath": n.Path, "event": n.Event, "error": n.Error})
+		s.UI.Record(object{"type": "extension_error", "extensionPath": n.Path, "event": n.Event, "error": s.UI.Mask(n.Error)})
 	}
 	s.host.Notify(fmt.Sprintf("%s has failed in %s: %s", n.Path, n.Event, n.Error))
 }
@@ -129,7 +140,7 @@ func (s *Set) dialog(ctx context.Context, raw json.RawMessage) (any, error) {
 	defer context.AfterFunc(s.lifetime, cancel)()
 	if s.UI.Request != nil {
 		return newMethod(func(ctx context.Context, fields object) (json.RawMessage, error) {
-			return s.UI.Request(ctx, fields, true), nil
+			return s.requestOfClient(ctx, fields, true), nil
 		}).run(ctx, raw)
 	}
 	return newMethod(s.ask).run(ctx, raw)
