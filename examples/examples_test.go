@@ -25,14 +25,14 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 	return string(out)
 }
 
-// buildElsewhere builds the examples as another module's programs, which cannot
+// buildElsewhere builds the examples in a folder as another module's programs, which cannot
 // import what is internal.
-func buildElsewhere(t *testing.T) (bin string) {
+func buildElsewhere(t *testing.T, folder string) (bin string) {
 	root, err := filepath.Abs("..")
 	NoError(t, err)
 	module := t.TempDir()
 	bin = t.TempDir()
-	NoError(t, os.CopyFS(module, os.DirFS(".")))
+	NoError(t, os.CopyFS(module, os.DirFS(folder)))
 	const ours = "github.com/pith/pith"
 	goMod := strings.Replace(ReadFile(t, "../go.mod"), ours, "example.com/other", 1)
 	goMod += fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", ours, root)
@@ -68,8 +68,13 @@ func postOnce(t *testing.T, service *exec.Cmd, body string) (out serviceResponse
 	return out
 }
 
-func TestExamples(t *testing.T) {
-	bin := buildElsewhere(t)
+func TestExamples(t *testing.T) { testExamples(t, ".") }
+
+// The folder has the examples of commit bb0ef3f, which must keep working as they are.
+func TestReleasedExamplesStillWork(t *testing.T) { testExamples(t, "testdata/released") }
+
+func testExamples(t *testing.T, folder string) {
+	bin := buildElsewhere(t, folder)
 	project := t.TempDir()
 	NoError(t, os.WriteFile(project+"/notes", []byte("the notes"), 0o600))
 	example := func(t *testing.T, name string, model *Script, argument string) *exec.Cmd {
@@ -98,6 +103,7 @@ func TestExamples(t *testing.T) {
 		Equal(t, output(t, example(t, "subtask", model, "Go")), "It is read.\n")
 		child := model.Requests()[2]
 		Contains(t, child.Prompt(), "Answer in one sentence.", "user: Read the notes\n", "the notes")
+		Equal(t, child.Latest(), "the notes")
 		Equal(t, model.Last().Latest(), "Read.")
 	})
 
