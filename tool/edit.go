@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
@@ -48,7 +49,7 @@ func Edit() Tool {
 	t.ParameterAliases = map[string]string{"path": "file_path", "oldText": "old_string", "newText": "new_string", "replaceAll": "replace_all"}
 	t.Batch = "edits"
 	t.Summary = "Replace text in a file that you have read"
-	t.Subject = pathSubject
+	t.Subject = arguments.Path
 	t.Repair = repairEdit
 	return t
 }

@@ -22,7 +22,7 @@ func Find() Tool {
 	t := Func("find", "Find files and folders by glob. Returns paths relative to path. Skips what git ignores.", runFind)
 	t.Aliases = []string{"Glob"}
 	t.Summary = "Find files by name"
-	t.Subject = searchSubject
+	t.Subject = arguments.PatternAndPath
 	t.ReadOnly = true
 	t.Repair = renaming(
 		parameter{"pattern", "glob", "name", "query"},

@@ -45,7 +45,7 @@ func Grep() Tool {
 	t.Aliases = []string{"Grep"}
 	t.ParameterAliases = map[string]string{"ignoreCase": "-i"}
 	t.Summary = "Search file contents"
-	t.Subject = searchSubject
+	t.Subject = arguments.PatternAndPath
 	t.ReadOnly = true
 	t.Repair = renaming(
 		parameter{"pattern", "regex", "query"},

@@ -25,7 +25,7 @@ func Ls() Tool {
 	t := Func("ls", "List a folder, dotfiles included. Folders end in /. What git ignores is only summed up.", runLs)
 	t.Aliases = []string{"LS"}
 	t.Summary = "List a folder"
-	t.Subject = pathSubject
+	t.Subject = arguments.Path
 	t.ReadOnly = true
 	t.Repair = renaming(folderParameter())
 	return t

@@ -8,27 +8,14 @@ import (
 	"github.com/pith/pith/internal/tool/bash"
 )
 
-func pathSubject(given json.RawMessage) string {
-	return arguments.Display(given, "path", "file_path")
-}
-
 // readSubject adds the first line to the path, unless the file is read from its top.
 func readSubject(given json.RawMessage) string {
 	offset := arguments.Display(given, "offset")
 	switch offset {
 	case "", "0", "1", "null":
-		return pathSubject(given)
+		return arguments.Path(given)
 	}
-	return pathSubject(given) + ":" + offset
-}
-
-func searchSubject(given json.RawMessage) string {
-	pattern := arguments.Display(given, "pattern")
-	path := pathSubject(given)
-	if pattern != "" && path != "" {
-		return pattern + " in " + path
-	}
-	return cmp.Or(path, pattern)
+	return arguments.Path(given) + ":" + offset
 }
 
 // bashSubject returns the command as it will run, or else as it was written.

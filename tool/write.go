@@ -29,7 +29,7 @@ func Write() Tool {
 	t.Aliases = []string{"Write"}
 	t.ParameterAliases = map[string]string{"path": "file_path"}
 	t.Summary = "Create or overwrite a file"
-	t.Subject = pathSubject
+	t.Subject = arguments.Path
 	t.Repair = repairWrite
 	t.Draft = "content"
 	return t

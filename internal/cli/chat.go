@@ -113,7 +113,7 @@ func (c *cli) runPrompts(ctx context.Context, f *flags) (err error) {
 	}
 	if f.Mode == "json" {
 		events = jsonl.NewWriter(untilSignal(ctx, c.stdout), c.stop)
-		events.Write(a.Log().Header())
+		events.Write(a.Session().HeaderJSON())
 	}
 	answer, err := print.Run(ctx, a, input, func(text string) {
 		if events != nil {

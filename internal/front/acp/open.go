@@ -26,7 +26,12 @@ func (a *agent) NewSession(ctx context.Context, r sdk.NewSessionRequest) (respon
 	return response, fault(err)
 }
 
-func (a *agent) LoadSession(ctx context.Context, r sdk.LoadSessionRequest) (response sdk.LoadSessionResponse, err error) {
+func (a *agent) LoadSession(ctx context.Context, r sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
+	return a.load(ctx, r, true)
+}
+
+// load gives the editor a stored session. With replay, it also sends the conversation.
+func (a *agent) load(ctx context.Context, r sdk.LoadSessionRequest, replay bool) (response sdk.LoadSessionResponse, err error) {
 	s, err := a.reopen(ctx, r.SessionId, r.Cwd, r.McpServers)
 	if err != nil {
 		return response, fault(err)
@@ -35,24 +40,17 @@ func (a *agent) LoadSession(ctx context.Context, r sdk.LoadSessionRequest) (resp
 	err = s.do(ctx, func() error {
 		response.Modes = s.modes()
 		response.ConfigOptions = s.options(ctx)
-		s.replay()
+		if replay {
+			s.replay()
+		}
 		return nil
 	})
 	return response, fault(err)
 }
 
-func (a *agent) ResumeSession(ctx context.Context, r sdk.ResumeSessionRequest) (response sdk.ResumeSessionResponse, err error) {
-	s, err := a.reopen(ctx, r.SessionId, r.Cwd, r.McpServers)
-	if err != nil {
-		return response, fault(err)
-	}
-	defer s.greet()
-	err = s.do(ctx, func() error {
-		response.Modes = s.modes()
-		response.ConfigOptions = s.options(ctx)
-		return nil
-	})
-	return response, fault(err)
+func (a *agent) ResumeSession(ctx context.Context, r sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
+	loaded, err := a.load(ctx, sdk.LoadSessionRequest{SessionId: r.SessionId, Cwd: r.Cwd, McpServers: r.McpServers}, false)
+	return sdk.ResumeSessionResponse{Modes: loaded.Modes, ConfigOptions: loaded.ConfigOptions}, err
 }
 
 // reopen opens a stored session, anew if it is open already.

@@ -1,6 +1,7 @@
 package arguments
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -27,4 +28,17 @@ func Display(given json.RawMessage, names ...string) string {
 // Subject returns a function for a tool's Subject that displays one argument.
 func Subject(name string) func(json.RawMessage) string {
 	return func(given json.RawMessage) string { return Display(given, name) }
+}
+
+// Path displays the path that a call names.
+func Path(given json.RawMessage) string { return Display(given, "path", "file_path") }
+
+// PatternAndPath displays what a call searches for and where, or whichever of the two it has.
+func PatternAndPath(given json.RawMessage) string {
+	pattern := Display(given, "pattern")
+	path := Path(given)
+	if pattern != "" && path != "" {
+		return pattern + " in " + path
+	}
+	return cmp.Or(path, pattern)
 }

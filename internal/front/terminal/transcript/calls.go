@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -30,8 +29,6 @@ type call struct {
 	// header is kept for the frames in which the call is live.
 	header []string
 }
-
-func (c *call) path() string { return arguments.Display(c.Arguments, "path", "file_path") }
 
 func (t *Transcript) addCall(c *call) {
 	lines := t.header(c)
@@ -90,14 +87,10 @@ func (t *Transcript) subject(c *call) string {
 			return known.Subject(c.Arguments)
 		}
 	}
-	path := c.path()
-	pattern := arguments.Display(c.Arguments, "pattern")
-	switch {
-	case pattern != "" && path != "":
-		return pattern + " in " + path
-	case pattern != "" || path != "":
-		return cmp.Or(path, pattern)
-	case len(c.Arguments) > len("{}"):
+	if subject := arguments.PatternAndPath(c.Arguments); subject != "" {
+		return subject
+	}
+	if len(c.Arguments) > len("{}") {
 		return cells.Clip(OneLine(string(c.Arguments)), 200)
 	}
 	return ""
@@ -133,9 +126,9 @@ func (t *Transcript) body(c *call) (remark string, lines []string) {
 	case details.Diff != "":
 		return t.diff(details.Diff)
 	case c.Name == "write":
-		return t.file(c.path(), arguments.Display(c.Arguments, "content"), fileLines)
+		return t.file(arguments.Path(c.Arguments), arguments.Display(c.Arguments, "content"), fileLines)
 	case c.Name == "read" && len(c.result.Content) == 1:
-		return t.file(c.path(), text, 0)
+		return t.file(arguments.Path(c.Arguments), text, 0)
 	}
 	return "", t.head(t.output(text), outputLines)
 }
