@@ -125,6 +125,28 @@ func TestDownloadedDraftFileIsUsed(t *testing.T) {
 	Contains(t, args, "--spec-type draft-eagle3", "eagle3-another-name-Q8_0.gguf")
 }
 
+// causeInPreviousLog returns the words that pith should quote from the log of the server that failed.
+// They are those of the error, unless llama-server exited before its logging thread had written that.
+func (w *world) causeInPreviousLog(words string) string {
+	w.t.Helper()
+	logs, err := filepath.Glob(w.path("~/.pith/servers/*/previous-server.log"))
+	NoError(w.t, err)
+	Equal(w.t, len(logs), 1)
+	if strings.Contains(ReadFile(w.t, logs[0]), words) {
+		return words
+	}
+	return "llama-server ended: exit status 1"
+}
+
+func TestProgressIsNotQuotedAsTheCause(t *testing.T) {
+	UseLlama(t, OldLlama(t))
+	w := tuningWorld(t).with("eagle3-tiny.gguf", string(TinyEagle3File()))
+	w.write("~/before", `case "$*" in *--spec-type*) echo "0.00.006.386 I srv    load_model: loading model"; exit 1 ;; esac`)
+	got := w.pith("--model", "tiny.gguf", "-p", "hi")
+	Contains(t, got.stderr, "so tiny runs without", "llama-server ended: exit status 1")
+	Lacks(t, got.stderr, "load_model")
+}
+
 func TestServerThatCannotDraftRunsWithout(t *testing.T) {
 	// The old build lists EAGLE-3 in its help, and cannot load such a file.
 	UseLlama(t, OldLlama(t))
@@ -132,7 +154,7 @@ func TestServerThatCannotDraftRunsWithout(t *testing.T) {
 	for range 2 {
 		got := w.pith("--model", "tiny.gguf", "-p", "hi")
 		Equal(t, got.stdout, TinyText+"\n")
-		Contains(t, got.stderr, "did not start with drafting, so tiny runs without", "unknown model architecture")
+		Contains(t, got.stderr, "did not start with drafting, so tiny runs without", w.causeInPreviousLog("unknown model architecture"))
 		Equal(t, len(w.serverStarts()), 2)
 
 		args, said := w.answersWithArguments("tiny.gguf")

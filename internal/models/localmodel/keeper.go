@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -63,28 +62,6 @@ func (dir serverDir) hasKeeper() bool {
 func (dir serverDir) serverInfo() (s serverInfo, err error) {
 	err = readJSON(dir.path(stateFile), &s)
 	return s, err
-}
-
-// failure returns the end of the server's log, or of the errors in it.
-func (dir serverDir) failure() string {
-	file, err := os.Open(dir.path(logFile))
-	if err != nil {
-		return err.Error()
-	}
-	defer file.Close()
-	const tail, most = 16 << 10, 4
-	// The seek fails for a shorter log, which is then read from its start.
-	_, _ = file.Seek(-tail, io.SeekEnd)
-	// Any part of the log is better than none.
-	text, _ := io.ReadAll(file)
-	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
-	shown := lines[max(len(lines)-most, 0):]
-	// The first error is the cause, and the rest follow from it.
-	i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, " E ") || strings.HasPrefix(line, "error") })
-	if i >= 0 {
-		shown = lines[i:min(i+most-1, len(lines))]
-	}
-	return fmt.Sprintf("  %s\nThe whole log is %s", strings.Join(shown, "\n  "), dir.path(logFile))
 }
 
 // Keep runs a server until the server exits, ctx ends, or no pith uses it any more. Args are the server's folder and then its
