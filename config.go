@@ -18,6 +18,8 @@ type turnConfig struct {
 	provider llm.Provider
 	thinking llm.ThinkingLevel
 	*toolset
+	// memo is shared by the configs that have this model and provider from one choice.
+	memo *promptMemo
 
 	// turn is what the config overrides of the session's defaults.
 	turn Turn
@@ -108,8 +110,7 @@ func (s *Session) applyTurn(turn Turn) error {
 	config.toolset = set
 	config.turn = turn
 	if turn.Model.ID != "" {
-		config.model = turn.Model
-		config.thinking = turn.Model.ClampThinking(config.thinking)
+		config = config.withModel(turn.Model, config.provider, config.thinking)
 	}
 	if turn.Provider != nil {
 		config.provider = turn.Provider

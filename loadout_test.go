@@ -1,6 +1,7 @@
 package pith_test
 
 import (
+	"context"
 	"testing"
 
 	"github.com/pith/pith"
@@ -51,4 +52,34 @@ func TestSetLoadoutDuringATurnKeepsTheTurnsInstructions(t *testing.T) {
 	}
 	Equal(t, script.Last().ToolNames(), "kept")
 	Contains(t, script.Last().System(), "Be brief.")
+}
+
+func TestTheProvidersEncodingLastsUntilThePromptOrTheModelChanges(t *testing.T) {
+	var memo *llm.Memo
+	watch := func(ctx context.Context, req *llm.Request, send pith.Send) (*llm.Message, error) {
+		memo = req.Memo
+		return send(ctx, req)
+	}
+	s := start(t, StartScript(t).Always(Say("ok")), pith.Options{
+		Tools:      []tool.Tool{echo("one")},
+		Extensions: []pith.Extension{extension(pith.Hooks{AroundRequest: watch})},
+	})
+	keeps := func(turn pith.Turn) bool {
+		before := memo
+		turn.Prompt = "go"
+		NoError(t, errorOf(pith.Wait(s.Turn(t.Context(), turn))))
+		return memo != nil && memo == before
+	}
+	keeps(pith.Turn{})
+
+	NoError(t, s.SetLoadout(s.Loadout()))
+	Equal(t, keeps(pith.Turn{}), true)
+	NoError(t, s.SetThinking(llm.ThinkingHigh))
+	Equal(t, keeps(pith.Turn{}), true)
+
+	brief := pith.Turn{Instructions: "Be brief."}
+	Equal(t, keeps(brief), false)
+	Equal(t, keeps(brief), true)
+	brief.Model = llm.Model{ID: "other"}
+	Equal(t, keeps(brief), false)
 }

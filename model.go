@@ -88,12 +88,14 @@ func (c *turnConfig) withModel(model llm.Model, provider llm.Provider, level llm
 	changed := *c
 	changed.model = model
 	changed.provider = provider
-	changed.thinking = model.ClampThinking(level)
-	return changed
+	changed.memo = new(promptMemo)
+	return changed.withThinking(level)
 }
 
 func (c *turnConfig) withThinking(level llm.ThinkingLevel) turnConfig {
-	return c.withModel(c.model, c.provider, level)
+	changed := *c
+	changed.thinking = c.model.ClampThinking(level)
+	return changed
 }
 
 // recordSelection stores a config's model and thinking level, unless the history has them already.

@@ -21,11 +21,10 @@ func (s *Session) Request() *llm.Request {
 // offers the same again keeps the server's cache.
 func (s *Session) Offered() []llm.ToolSpec { return s.log.System().Tools() }
 
-// promptMemo is the provider's encoding of the history, with what it is good for.
+// promptMemo is the provider's encoding of the history, which holds for one epoch. The session's mu guards it.
 type promptMemo struct {
-	memo   *llm.Memo
-	config *turnConfig
-	epoch  int
+	value *llm.Memo
+	epoch int
 }
 
 // newRequest returns the request for a reply to the history as it is.
@@ -46,10 +45,10 @@ func (s *Session) newRequest(config *turnConfig) *llm.Request {
 	if prompt.Epoch == 0 {
 		return req
 	}
-	if s.memo.config != config || s.memo.epoch != prompt.Epoch {
-		s.memo = promptMemo{memo: new(llm.Memo), config: config, epoch: prompt.Epoch}
+	if config.memo.epoch != prompt.Epoch {
+		*config.memo = promptMemo{value: new(llm.Memo), epoch: prompt.Epoch}
 	}
-	req.Memo = s.memo.memo
+	req.Memo = config.memo.value
 	return req
 }
 

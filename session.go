@@ -63,7 +63,6 @@ type Session struct {
 	// lastTurn is the latest turn that this session began.
 	lastTurn *Turn
 	behavior Behavior
-	memo     promptMemo
 	// run is nil while the session is idle or paused.
 	run *Run
 	// steering and followUps are the user's queued messages, and notes are what extensions have queued.
@@ -147,6 +146,7 @@ func (s *Session) initDefaults() error {
 		provider: s.opts.Provider,
 		thinking: s.opts.Model.ClampThinking(cmp.Or(s.opts.Thinking, llm.ThinkingMedium)),
 		toolset:  set,
+		memo:     new(promptMemo),
 	}
 	s.config.Store(s.defaults)
 	return nil
