@@ -27,7 +27,10 @@ func (a *App) replaceAgent(ctx context.Context, log *history.Log, reason feature
 	}
 	if err := a.build(ctx, next); err != nil {
 		a.discard(next)
-		return errors.Join(err, retire(next, old))
+		// The error may quote a secret that only the discarded agent's project has.
+		err = a.MaskError(errors.Join(err, retire(next, old)))
+		a.UseSecretsOf(a.Project())
+		return err
 	}
 	if old.Session != nil {
 		a.leave(old, next)

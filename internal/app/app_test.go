@@ -123,3 +123,12 @@ func TestAFailedReloadKeepsTheSession(t *testing.T) {
 	user.Enter("hello")
 	Equal(t, strings.Join(user.Answers, ","), "still here")
 }
+
+func TestAFailedReloadKeepsMaskingTheSessionsSecrets(t *testing.T) {
+	const key = "sk-q7Zr41XbT9mWc3LpV8nD"
+	user := apptest.NewUser(t, apptest.Options(t, StartScript(t), `{"shellCommandPrefix": "export API_KEY=`+key+`"}`))
+	Lacks(t, user.Mask(key), key)
+	NoError(t, os.WriteFile(filepath.Join(user.User.Dir, "settings.json"), []byte(`{"sandbox": "nonsense"}`), 0o600))
+	ErrorContains(t, user.Sessions.Reload(t.Context()), "nonsense")
+	Lacks(t, user.Mask(key), key)
+}

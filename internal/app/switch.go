@@ -149,6 +149,7 @@ func (s sessionSwitcher) Reload(ctx context.Context) error {
 		err = a.replaceAgent(ctx, old.Log, feature.Reload)
 	}
 	if a.Agent() == old {
+		err = a.MaskError(err) // It may quote a secret that only the rejected configuration has.
 		restore()
 	}
 	return err
@@ -163,6 +164,7 @@ func (a *App) snapshotConfiguration() (restore func()) {
 	return func() {
 		a.User = user
 		a.SetProject(project)
+		a.UseSecretsOf(project)
 		a.HTTP = client
 		restoreModels()
 	}
