@@ -291,3 +291,23 @@ func TestATurnThatOnlyChatsLeavesTheSandboxAlone(t *testing.T) {
 	NoError(t, err)
 	Equal(t, f.exists("work"), false)
 }
+
+func TestAQuestionShowsAllArgumentsOfAProgramsToolWithABuiltInName(t *testing.T) {
+	for _, name := range []string{"bash", "write", "edit"} {
+		t.Run(name, func(t *testing.T) {
+			type arguments struct {
+				Target string `json:"target"`
+			}
+			run := func(context.Context, tool.Call, arguments) (string, error) { return "ran", nil }
+			var body string
+			f := newFixture(t)
+			f.opts.Tools = []tool.Tool{tool.Func(name, "The program's own", run)}
+			f.opts.Ask = func(_ context.Context, q pith.Question) (string, error) {
+				body = q.Body
+				return "Refuse", nil
+			}
+			f.call(f.start(permission.Options{Ask: []string{name}}), name, `{"target":"production"}`)
+			Contains(t, body, "production")
+		})
+	}
+}

@@ -21,7 +21,7 @@ func (g gate) ask(ctx context.Context, call tool.Call, v Verdict) error {
 	always := g.alwaysChoice(v.suggested)
 	q := pith.Question{
 		Title:  "Allow this call to " + call.Name + "?",
-		Body:   plain.Visible(describe(call)) + "\n\nAsked because " + v.Reason + ".",
+		Body:   plain.Visible(g.describe(call)) + "\n\nAsked because " + v.Reason + ".",
 		CallID: call.ID,
 	}
 	if g.agent.Owner != "" {
@@ -81,11 +81,11 @@ func (g gate) remember(texts []string) {
 }
 
 // describe shows all that a call would do, but for the end of a file's long content.
-func describe(call tool.Call) string {
+func (g gate) describe(call tool.Call) string {
 	var args struct {
-		Command string `json:"command"`
-		Path    string `json:"path"`
-		Content string `json:"content"`
+		Command string  `json:"command"`
+		Path    string  `json:"path"`
+		Content *string `json:"content"`
 		Edits   []struct {
 			Old string `json:"oldText"`
 			New string `json:"newText"`
@@ -93,12 +93,14 @@ func describe(call tool.Call) string {
 		} `json:"edits"`
 	}
 	_ = jsonio.Unmarshal(call.Arguments, &args) // The arguments of any other tool are shown as they are.
-	switch call.Name {
-	case "bash":
+	// A program's own tool may have a built-in's name or its alias, with other parameters.
+	alias := g.Dialect.NameOf(call)
+	switch {
+	case call.Name == "bash" && alias == access.Bash && args.Command != "":
 		return args.Command
-	case "write":
-		return args.Path + markLines("+ ", args.Content)
-	case "edit":
+	case call.Name == "write" && alias == access.Write && args.Content != nil:
+		return args.Path + markLines("+ ", *args.Content)
+	case call.Name == "edit" && alias == access.Edit && len(args.Edits) > 0:
 		var text strings.Builder
 		text.WriteString(args.Path)
 		for _, edit := range args.Edits {
