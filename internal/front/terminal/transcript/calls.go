@@ -81,10 +81,19 @@ func (t *Transcript) header(c *call) []string {
 
 // subject returns what stands beside the name of a call. For a tool that does not say,
 // such as an MCP server's, that is its pattern and its path, or else all of its arguments.
+// The same goes for a failed call in which its tool finds no subject.
 func (t *Transcript) subject(c *call) string {
 	for _, known := range t.Tools {
-		if known.Name == c.Name && known.Subject != nil {
-			return known.Subject(c.Arguments)
+		if known.Name != c.Name || known.Subject == nil {
+			continue
+		}
+		given := c.Arguments
+		if known.Repair != nil {
+			given = known.Repair(given)
+		}
+		failed := c.done && c.result.IsError
+		if subject := known.Subject(given); subject != "" || !failed {
+			return subject
 		}
 	}
 	if subject := arguments.PatternAndPath(c.Arguments); subject != "" {

@@ -19,6 +19,9 @@ func TestACallIsShownAsItsToolSays(t *testing.T) {
 	for _, test := range []struct{ tool, arguments, want string }{
 		{"bash", `{"command": "ls -l"}`, "$ ls -l"},
 		{"read", `{"path": "a.go", "offset": 7}`, "● read a.go:7"},
+		{"read", `{"file": "a.go"}`, "● read a.go"},
+		{"edit", `{"filePath": "a.go", "oldText": "a", "newText": "b"}`, "● edit a.go"},
+		{"ls", `{"directory": "src"}`, "● ls src"},
 		{"grep", `{"pattern": "x", "path": "src"}`, "● grep x in src"},
 		{"web_fetch", `{"url": "https://example.com"}`, "● web_fetch https://example.com"},
 		{"web_search", `{"query": "frogs"}`, "● web_search frogs"},
@@ -36,4 +39,11 @@ func TestACallIsShownAsItsToolSays(t *testing.T) {
 			Equal(t, strings.Join(cells.Clean(header[0], false), "\n"), test.want)
 		})
 	}
+}
+
+func TestAFailedCallWithoutASubjectShowsItsArguments(t *testing.T) {
+	colours, _ := theme.Load("", theme.Options{})
+	transcript := &Transcript{Style: Style{Theme: colours}, Tools: feature.Declared(app.Features())}
+	failed := &call{Block: llm.Block{Name: "read", Arguments: []byte(`{"what": "a.go"}`)}, done: true, result: &llm.Message{IsError: true}}
+	Equal(t, cells.Clean(transcript.header(failed)[0], false)[0], `● read {"what": "a.go"}`)
 }
