@@ -123,6 +123,7 @@ tool_execution_end mcp__s__get_weather`)
 	Contains(t, u.call("tool_call", `{"about":"issues"}`), "listIssues\n", "Next, call tool_call")
 	Contains(t, u.call("tool_call", `{"name":"fetch_issues","arguments":{}}`), "listIssues\n", "Nothing has run yet")
 	Contains(t, u.call("tool_call", `{"name":"tool_search","arguments":{"query":"weather issues","limit":1}}`), "Search by name")
+	Contains(t, u.call("tool_call", `{"name":"tool_search","arguments":{"query":"weather issues","limit":1.0}}`), "Search by name")
 	Contains(t, u.call("tool_call", `{"name":"x","arguments":"[1"}`), "must be a JSON object")
 
 	server.Forget()

@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -53,8 +52,8 @@ func (v *view) searchTool() tool.Tool {
 
 type searchArguments struct {
 	tool.Compact `jsonschema:"keywords=properties,required"`
-	Query        string `json:"query" jsonschema:"Keywords for what you need"`
-	Limit        int    `json:"limit,omitzero"`
+	Query        string          `json:"query" jsonschema:"Keywords for what you need"`
+	Limit        arguments.Count `json:"limit,omitzero"`
 }
 
 // candidate is a tool that a search can find. A resource tool has no server.
@@ -111,7 +110,7 @@ func (v *view) search(ctx context.Context, call tool.Call, args searchArguments)
 	if len(matches) == 0 {
 		answer = append(answer, noMatch(all))
 	} else {
-		limit := cmp.Or(min(max(args.Limit, 0), maxMatches), defaultMatches)
+		limit := min(args.Limit.Or(defaultMatches), maxMatches)
 		answer = v.describeMatches(matches, limit, min(maxFound, output.ByteCap(call.MaxBytes)))
 	}
 	for _, err := range unsearched {
