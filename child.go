@@ -14,7 +14,8 @@ import (
 
 // ChildOptions describe what a child session has of its own. All are optional.
 type ChildOptions struct {
-	// Model, Provider, Thinking, SystemPrompt and Instructions default to those in force in the parent.
+	// Model, Provider, Thinking and Instructions default to those in force in the
+	// parent, and SystemPrompt defaults to the parent's [Options.SystemPrompt].
 	Model        llm.Model
 	Provider     llm.Provider
 	Thinking     llm.ThinkingLevel
@@ -144,7 +145,9 @@ func (s *Session) setUpChild(context.Context, *Session) (Hooks, error) {
 			if err := s.checkOpenAsParent(); err != nil {
 				return nil, err
 			}
+			purpose := req.Purpose
 			reply, err := send(ctx, req)
+			req.Purpose = purpose // The parent's hooks have had it as a child's, and the child's own hooks see it next.
 			if reply != nil && req.Purpose != llm.PurposeWarm {
 				usage := reply.Usage
 				usage.Cost = req.Model.Cost.Price(usage)

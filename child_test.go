@@ -5,6 +5,7 @@ package pith_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/pith/pith"
@@ -190,4 +191,22 @@ func TestAChildStopsWhenItsParentIsClosed(t *testing.T) {
 		Equal(t, box.has("work/new"), false)
 		Equal(t, len(parent.model.Requests()), 1)
 	})
+}
+
+func TestOnlyTheParentsHooksSeeARequestAsAChilds(t *testing.T) {
+	var purposes []llm.Purpose
+	watch := extension(pith.Hooks{AroundRequest: func(ctx context.Context, req *llm.Request, send pith.Send) (*llm.Message, error) {
+		reply, err := send(ctx, req)
+		purposes = append(purposes, req.Purpose)
+		return reply, err
+	}})
+	parent := start(t, StartScript(t, Say("ok")), pith.Options{Extensions: []pith.Extension{watch, watch}})
+	child, err := parent.NewChild(t.Context(), pith.ChildOptions{Extensions: []pith.Extension{watch}})
+	NoError(t, err)
+	defer child.Close()
+	_, err = child.Prompt(t.Context(), "go")
+	NoError(t, err)
+	if want := []llm.Purpose{llm.PurposeChild, llm.PurposeChild, llm.PurposeReply}; !slices.Equal(purposes, want) {
+		t.Errorf("got %v, want %v", purposes, want)
+	}
 }

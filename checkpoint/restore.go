@@ -93,13 +93,15 @@ func creationTime(s *pith.Session) time.Time {
 
 // apply carries out a plan, and puts its record on a stack.
 func (k *Keeper) apply(ctx context.Context, plan *engine.Plan, stack engine.Stack, opts RestoreOptions) (Report, error) {
+	var confirmed []string
 	for _, doubt := range []engine.Doubt{engine.BothChanged, engine.MaybeOthers, engine.OnlyCopy} {
 		for _, name := range plan.Doubted(doubt) {
 			if opts.Confirm != nil && opts.Confirm(name) {
-				plan.Allow(name)
+				confirmed = append(confirmed, name)
 			}
 		}
 	}
+	plan.Allow(confirmed...)
 	err := k.engine.Apply(ctx, plan, stack, "")
 	done := plan.Report()
 	if done.Changed() > 0 {

@@ -27,7 +27,7 @@ type Agent struct {
 	Description string
 	// Prompt is the agent's system prompt. The default is its Description.
 	Prompt string
-	// Tools are all that the agent is offered. The parent need not have them.
+	// Tools are all that the agent is offered. The parent need not have them. Each needs a Run.
 	Tools []tool.Tool
 
 	// Model, Provider and Thinking default to those in force in the parent. A Provider needs a Model.
@@ -87,6 +87,7 @@ func rosterOf(agents []Agent) (engine.Roster, error) {
 
 func (a Agent) check() error {
 	isSubagentTool := func(t tool.Tool) bool { return t.Name == engine.ToolName }
+	lacksRun := func(t tool.Tool) bool { return t.Run == nil }
 	switch {
 	case strings.TrimSpace(a.Name) == "" || strings.TrimSpace(a.Description) == "":
 		return errors.New("it needs a Name and a Description")
@@ -96,6 +97,8 @@ func (a Agent) check() error {
 		return errors.New("its MaxTurns is negative")
 	case slices.ContainsFunc(a.Tools, isSubagentTool):
 		return fmt.Errorf("it cannot have the tool %s, since agents cannot hand tasks on", engine.ToolName)
+	case slices.ContainsFunc(a.Tools, lacksRun):
+		return errors.New("each of its tools needs a Run, since nobody can answer an agent that has paused")
 	}
 	return nil
 }

@@ -153,6 +153,7 @@ func TestNewFailsForAnInvalidAgent(t *testing.T) {
 		`two agents are named "Writer"`:  {writer(), {Name: "Writer", Description: "Writes too"}},
 		"needs a Model":                  {{Name: "a", Description: "b", Provider: shouter{}}},
 		"MaxTurns is negative":           {{Name: "a", Description: "b", MaxTurns: -1}},
+		"needs a Run":                    {{Name: "a", Description: "b", Tools: []tool.Tool{{Name: "pauses"}}}},
 		"cannot hand tasks on":           {{Name: "a", Description: "b", Tools: []tool.Tool{{Name: "subagent"}}}},
 	} {
 		t.Run(want, func(t *testing.T) {
