@@ -36,7 +36,7 @@ func (mgr *Manager) Probe(ctx context.Context, address, key string) (Probed, err
 	if err != nil {
 		return Probed{}, err
 	}
-	s := server.New(u.String(), mgr.Catalog().Client, func(context.Context) (server.Credentials, error) {
+	s := catalog.NewServer(u.String(), mgr.Catalog().Client, func(context.Context) (server.Credentials, error) {
 		return server.Credentials{APIKey: resolved}, nil
 	})
 	info, err := s.Admit(ctx)

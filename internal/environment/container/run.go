@@ -202,7 +202,7 @@ func (r *Run) runArgs(name, user string, mounts []envfile.Mount) []string {
 	return append(args, r.Image, InsideCommand)
 }
 
-// start runs the container, sends o to its first process through control, and returns the agent's exit code.
+// start runs the container, sends spec to its first process through control, and returns the agent's exit code.
 func (r *Run) start(ctx context.Context, mounts []envfile.Mount, control net.Listener, spec startSpec) (code int, err error) {
 	defer control.Close()
 	e := r.Engine
@@ -244,7 +244,7 @@ func (r *Run) start(ctx context.Context, mounts []envfile.Mount, control net.Lis
 		return cmd.ProcessState.ExitCode(), ctx.Err()
 	default:
 		return 0, cmp.Or(ctx.Err(), fmt.Errorf("the container did not start (%w). "+
-			" The engine must be on this machine, and pith built with CGO_ENABLED=0", cmp.Or(err, io.EOF)))
+			"The engine must be on this machine, and pith built with CGO_ENABLED=0", cmp.Or(err, io.EOF)))
 	}
 }
 
