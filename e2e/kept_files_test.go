@@ -12,7 +12,7 @@ import (
 )
 
 // onlyMatch returns the one path that a pattern matches.
-func onlyMatch(t *testing.T, pattern string) string {
+func onlyMatch(t testing.TB, pattern string) string {
 	t.Helper()
 	paths, err := filepath.Glob(pattern)
 	if err != nil || len(paths) != 1 {

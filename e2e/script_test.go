@@ -5,7 +5,6 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"os/exec"
 	"strconv"
 	"testing"
 
@@ -63,15 +62,14 @@ func runPith(ts *testscript.TestScript, negated bool, args []string) {
 	if negated {
 		want = 1
 	}
-	got := 0
-	err := ts.Exec(binary, args...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		got = exit.ExitCode()
-	} else {
-		ts.Check(err)
-	}
-	if got != want {
-		ts.Fatalf("pith exited with %d; want %d", got, want)
+	w := ts.Value(worldKey{}).(*world)
+	got := w.finish(w.command(binary, args...))
+	_, err := fmt.Fprint(ts.Stdout(), got.stdout)
+	ts.Check(err)
+	_, err = fmt.Fprint(ts.Stderr(), got.stderr)
+	ts.Check(err)
+	if got.code != want {
+		ts.Fatalf("pith exited with %d; want %d", got.code, want)
 	}
 }
 

@@ -129,10 +129,8 @@ func TestDownloadedDraftFileIsUsed(t *testing.T) {
 // They are those of the error, unless llama-server exited before its logging thread had written that.
 func (w *world) causeInPreviousLog(words string) string {
 	w.t.Helper()
-	logs, err := filepath.Glob(w.path("~/.pith/servers/*/previous-server.log"))
-	NoError(w.t, err)
-	Equal(w.t, len(logs), 1)
-	if strings.Contains(ReadFile(w.t, logs[0]), words) {
+	log := onlyMatch(w.t, w.path("~/.pith/servers/*/previous-server.log"))
+	if strings.Contains(ReadFile(w.t, log), words) {
 		return words
 	}
 	return "llama-server ended: exit status 1"

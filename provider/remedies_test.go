@@ -58,7 +58,7 @@ func TestNoStringOfTheClientsSpeaksOfTheCommand(t *testing.T) {
 			t.Fatalf("no source matches %s: %v", pattern, err)
 		}
 		for _, path := range paths {
-			if strings.HasSuffix(path, "_test.go") || filepath.Base(path) == "moved.go" {
+			if strings.HasSuffix(path, "_test.go") {
 				continue
 			}
 			for _, text := range stringsIn(t, path) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/config"
 	. "github.com/pith/pith/internal/testkit"
 )
 
@@ -60,4 +61,19 @@ func TestAFeatureIsNamedOnlyInItsFolderAndInTheList(t *testing.T) {
 		"internal/feature/todo/todo.go",
 	}
 	Equal(t, strings.Join(naming, "\n"), strings.Join(want, "\n"))
+}
+
+func TestSettingsHaveTheDefaultsThatTheManualGives(t *testing.T) {
+	defaults := map[string]int{}
+	for _, f := range app.Features() {
+		for _, descriptor := range f.Settings {
+			if setting, ok := descriptor.(config.Setting[int]); ok {
+				defaults[setting.Key] = setting.In(config.Settings{})
+			}
+		}
+	}
+	Equal(t, defaults["extensionTimeoutSeconds"], 60)
+	Equal(t, defaults["backgroundAfterSeconds"], 120)
+	Equal(t, defaults["checkpoints.retentionDays"], 30)
+	Equal(t, defaults["checkpoints.maxSizeMB"], 2048)
 }
