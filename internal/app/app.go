@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"sync"
 	"sync/atomic"
@@ -144,17 +143,12 @@ func httpClient(proxy string) (*http.Client, error) {
 		return nil, errors.New("the httpProxy setting is not a URL; write it as http://HOST:PORT")
 	}
 	transport.Proxy = func(req *http.Request) (*url.URL, error) {
-		if isLoopback(req.URL.Hostname()) {
+		if wire.IsLoopback(req.URL.Hostname()) {
 			return nil, nil
 		}
 		return through, nil
 	}
 	return &http.Client{Transport: transport}, nil
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 // Start opens the session that the options ask for.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature/accounts"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
@@ -130,7 +129,7 @@ func (f *printSecretCommand) Run(ctx context.Context, c *cli, parsed *kong.Conte
 	}
 	secret, err := account.Secret(ctx, max(f.MinExpiry, 0))
 	if err == nil {
-		_, err = fmt.Fprintln(c.stdout, plain.Text(secret))
+		err = c.say(secret)
 	}
 	return err
 }
@@ -169,7 +168,7 @@ func (f *checkAuthCommand) Run(ctx context.Context, c *cli) error {
 	if f.JSON {
 		line = string(jsonio.MustMarshal(v))
 	}
-	_, err := fmt.Fprintln(c.stdout, plain.Text(line))
+	err := c.say(line)
 	if v.Status == statusInvalid && ctx.Err() == nil {
 		c.status.Say(cause.Error())
 		return exitCode(2)

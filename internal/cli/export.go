@@ -3,10 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/pith/pith/internal/app"
-	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature/export"
@@ -39,7 +37,7 @@ func (c *cli) export(ctx context.Context, f *flags) error {
 		c.status.Say(warning)
 	}
 	if err == nil {
-		_, err = fmt.Fprintln(c.stdout, plain.Text(path))
+		err = c.say(path)
 	}
 	return err
 }

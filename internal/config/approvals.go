@@ -85,7 +85,7 @@ func (u *User) rootOf(dir string) string {
 		if disk.Within(candidate, disk.Canonical(u.Home)) {
 			continue
 		}
-		if trustAnswers, err := u.trustAnswers(); err == nil && trustAnswers[candidate] {
+		if answers, err := u.trustAnswers(); err == nil && answers[candidate] {
 			return candidate
 		}
 	}

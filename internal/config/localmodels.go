@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -25,8 +24,7 @@ type LocalModel struct {
 
 // Present reports whether the model's file is still there.
 func (m LocalModel) Present() bool {
-	_, err := os.Stat(m.File)
-	return err == nil
+	return disk.Exists(m.File)
 }
 
 // LocalModels returns the models that pith runs itself, in the order in which they were added.

@@ -3,10 +3,11 @@ package config
 import (
 	"cmp"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/pith/pith/internal/provider/wire"
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
@@ -111,16 +112,11 @@ func (r *mcpReader) readAddress(s *MCPServer, entry jsonfile.Value) {
 		u, err := url.Parse(s.URL)
 		if r.project {
 			entry.Get("auth").Failf("is not allowed in a project, which could send your credential anywhere")
-		} else if err == nil && u.Scheme != "https" && !isLoopback(u.Hostname()) {
+		} else if err == nil && u.Scheme != "https" && !wire.IsLoopback(u.Hostname()) {
 			entry.Get("auth").Failf("needs an https:// URL")
 		}
 	}
 	r.readOAuth(s, entry.Get("oauth"))
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 func (r *mcpReader) readOAuth(s *MCPServer, v jsonfile.Value) {
@@ -144,7 +140,7 @@ func (r *mcpReader) readOAuth(s *MCPServer, v jsonfile.Value) {
 		r.ignored.unsupported = append(r.ignored.unsupported, unsupported.Key)
 	}
 	callback, err := url.Parse(cmp.Or(v.Get("callbackUrl").Text(), "http://127.0.0.1/callback"))
-	if err != nil || callback.Scheme != "http" || !isLoopback(callback.Hostname()) {
+	if err != nil || callback.Scheme != "http" || !wire.IsLoopback(callback.Hostname()) {
 		v.Get("callbackUrl").Failf("must start with http://127.0.0.1, http://[::1] or http://localhost")
 		return
 	}

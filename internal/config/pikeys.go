@@ -6,7 +6,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonfile"
 )
 
-// lackingKeys would change a run of Pi, so the user is told that pith ignores
+// unsupportedKeys would change a run of Pi, so the user is told that pith ignores
 // them, unless the value is empty or among those that ask for what pith does.
 var unsupportedKeys = []struct {
 	key      string
@@ -29,7 +29,7 @@ var silentKeys = []string{
 	"lastChangelogVersion", "radiusIntroShown", "selfUpdateCommand", "trackingId", "warnings",
 }
 
-// lackingDisplayKeys concern only Pi's terminal, and are named only in ours.
+// unsupportedDisplayKeys concern only Pi's terminal, and are named only in ours.
 var unsupportedDisplayKeys = []string{
 	"branchSummary.reserveTokens", "editorPaddingX", "fullscreenCopyOnSelect", "fullscreenExitOutput", "fullscreenScrollbar",
 	"fullscreenWheelScrollLines", "markdown.mermaid", "notices", "outputPad", "sessionShareDestination",

@@ -17,27 +17,27 @@ const (
 // Trust returns the stored answer for dir or for its closest parent that has
 // one. For the same folder, our answer beats Pi's.
 func (u *User) Trust(dir string) (trusted, known bool, err error) {
-	trustAnswers, err := u.trustAnswers()
+	answers, err := u.trustAnswers()
 	for candidate := range disk.Ancestors(disk.Canonical(dir)) {
-		if trusted, known := trustAnswers[candidate]; known {
+		if trusted, known := answers[candidate]; known {
 			return trusted, true, nil
 		}
 	}
 	return false, false, err
 }
 
-func (u *User) trustAnswers() (trustAnswers map[string]bool, err error) {
+func (u *User) trustAnswers() (answers map[string]bool, err error) {
 	for _, layerDir := range u.dirs() {
 		f, err := jsonfile.Read(filepath.Join(layerDir, trustFile))
 		if err != nil {
 			return nil, err
 		}
-		trustAnswers = MergeMaps(readTrust(f), trustAnswers)
+		answers = MergeMaps(readTrust(f), answers)
 		if err := f.Err(); err != nil {
 			return nil, err
 		}
 	}
-	return trustAnswers, nil
+	return answers, nil
 }
 
 // SaveTrust stores an answer for a folder and those beneath it. What they would run is approved only as it was shown.
@@ -48,9 +48,9 @@ func (u *User) SaveTrust(a Approval, trusted bool) error {
 	}
 	// An answer for a folder closer to the working directory would hide this one, so it is changed too.
 	dirs := []string{a.Dir}
-	trustAnswers, _ := u.trustAnswers() // If the file is broken, writing it reports that.
+	answers, _ := u.trustAnswers() // If the file is broken, writing it reports that.
 	for dir := range disk.Ancestors(a.workDir) {
-		_, answered := trustAnswers[dir]
+		_, answered := answers[dir]
 		if answered && dir != a.Dir && disk.Within(a.Dir, dir) {
 			dirs = append(dirs, dir)
 		}
@@ -68,11 +68,11 @@ func (u *User) SaveTrust(a Approval, trusted bool) error {
 }
 
 func readTrust(f *jsonfile.File) map[string]bool {
-	trustAnswers := map[string]bool{}
+	answers := map[string]bool{}
 	for dir, v := range f.Root().Fields() {
-		trustAnswers[filepath.Clean(dir)] = v.Bool()
+		answers[filepath.Clean(dir)] = v.Bool()
 	}
-	return trustAnswers
+	return answers
 }
 
 // ServerApproved reports whether the user agreed to use the local server at

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/llm"
@@ -59,7 +60,7 @@ func (mgr *Manager) CheckTemplate(ctx context.Context) (findings []string, err e
 		TemplateThinking: settings.TemplateThinking,
 	})
 	if shape.Fault != "" {
-		return nil, template.FaultError(open.Model, shape.Fault, "choose another model with /model")
+		return nil, template.FaultError(open.Model, shape.Fault, catalog.Remedies().ChooseModel)
 	}
 	findings = shape.Describe()
 	if shape.Turns == template.Rewritten && settings.TemplateThinking {

@@ -49,7 +49,7 @@ func (p *Policy) newJudge(ctx context.Context, box sandbox.Sandbox) *judge {
 
 // barsSomeFiles reports whether any rule that denies or asks has a pattern of paths.
 func (j *judge) barsSomeFiles() bool {
-	return slices.ContainsFunc(slices.Concat(j.rules.Deny, j.rules.Ask), access.Rule.IsAboutFiles)
+	return slices.ContainsFunc(j.rules.Deny, access.Rule.IsAboutFiles) || slices.ContainsFunc(j.rules.Ask, access.Rule.IsAboutFiles)
 }
 
 // allowsAll reports whether every call runs, so that none need be judged.

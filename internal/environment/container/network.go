@@ -59,9 +59,10 @@ func (r *Run) variables(h agents.Home) (env []string) {
 
 // services returns, as "host:port", the model servers that the user has set up, and the environment's own MCP servers.
 func (r *Run) services(ctx context.Context, h agents.Home, env []string) (hosts []string) {
+	files := configText(h)
 	var addresses []string
 	pattern := regexp.MustCompile(`(?i)(?:base_?url|api_base|executor_mcp_url)"?\s*[:=]\s*"?(https?://[^"\s]+)|OLLAMA_HOST=(?:http://)?(\S+)`)
-	for _, match := range pattern.FindAllStringSubmatch(configText(h)+strings.Join(env, "\n"), -1) {
+	for _, match := range pattern.FindAllStringSubmatch(files+strings.Join(env, "\n"), -1) {
 		if match[2] != "" && !strings.Contains(match[2], ":") {
 			match[2] += ":11434"
 		}
@@ -76,7 +77,6 @@ func (r *Run) services(ctx context.Context, h agents.Home, env []string) (hosts 
 		}
 	}
 	addresses = append(addresses, h.Services...)
-	files := configText(h)
 	for _, p := range cloud.Providers {
 		hasKey := !p.SharedVar && slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, p.KeyVar+"=") })
 		if h.Clouds && (hasKey || strings.Contains(files, `"`+p.ID+`"`)) {

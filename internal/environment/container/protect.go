@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/envfile"
+	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/sandbox/guard"
 )
 
@@ -131,10 +132,8 @@ func (p *protection) during(ctx context.Context, container func(context.Context)
 func (p *protection) watch(ctx context.Context) (exposed string) {
 	pause := watchInterval
 	for exposed == "" {
-		select {
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, pause) {
 			return ""
-		case <-time.After(pause):
 		}
 		began := time.Now()
 		exposed = p.sweep()

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/models/oauth"
@@ -189,7 +188,7 @@ func Logout(ctx context.Context, host *feature.Host, ui feature.UI, provider str
 		outcome = "The credentials for " + account.Name + " are removed from this machine."
 	}
 	if account, err := host.Models.Account(ctx, account.ID, ""); err == nil && account.Origin != "" {
-		outcome += " Those in " + plain.Path(account.Origin, host.User.Home) + " still apply."
+		outcome += " Those in " + c.Path(account.Origin) + " still apply."
 	}
 	c.UI.Show(outcome)
 	return host.Models.Reconnect(ctx, account.ID)

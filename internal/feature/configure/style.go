@@ -36,11 +36,12 @@ func chooseStyle(c *feature.Call) error {
 		}
 		at = pick.Index
 	}
-	return feature.WhenIdle(func(c *feature.Call) error {
-		if err := errors.Join(c.SaveSetting(picker.Items[at].Label, "outputStyle"), c.Sessions.Reload(c.Context())); err != nil {
-			return err
-		}
-		c.Showf("The style is %s. The server reads the conversation anew.", cmp.Or(c.Project().Claude.Style, "default"))
-		return nil
-	})(c)
+	if err := c.NeedIdle(); err != nil {
+		return err
+	}
+	if err := errors.Join(c.SaveSetting(picker.Items[at].Label, "outputStyle"), c.Sessions.Reload(c.Context())); err != nil {
+		return err
+	}
+	c.Showf("The style is %s. The server reads the conversation anew.", cmp.Or(c.Project().Claude.Style, "default"))
+	return nil
 }

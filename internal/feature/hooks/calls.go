@@ -38,7 +38,7 @@ type runState struct {
 func toolEvent(name string, call tool.Call, use dialect.Use) event {
 	return event{
 		name:     name,
-		subjects: append([]string{use.Name}, use.Aliases...),
+		subjects: use.AllNames(),
 		use:      &use,
 		fields:   map[string]any{"tool_name": use.Name, "tool_input": use.Input, "tool_use_id": call.ID},
 	}

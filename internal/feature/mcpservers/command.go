@@ -182,15 +182,16 @@ func manageServer(c *feature.Call, r Report) error {
 }
 
 func saveChange(c *feature.Call, entry config.MCPServer, inProject bool, key string, value any) error {
-	return feature.WhenIdle(func(c *feature.Call) error {
-		if err := c.User.TuneMCPServer(entry, c.Project().Dir, inProject, key, value); err != nil {
-			return err
-		}
-		c.UI.Busy("Reloading")
-		if err := c.Sessions.Reload(c.Context()); err != nil {
-			return err
-		}
-		c.UI.Show("Saved. If that changes the list of tools, the server reads the conversation anew.")
-		return nil
-	})(c)
+	if err := c.NeedIdle(); err != nil {
+		return err
+	}
+	if err := c.User.TuneMCPServer(entry, c.Project().Dir, inProject, key, value); err != nil {
+		return err
+	}
+	c.UI.Busy("Reloading")
+	if err := c.Sessions.Reload(c.Context()); err != nil {
+		return err
+	}
+	c.UI.Show("Saved. If that changes the list of tools, the server reads the conversation anew.")
+	return nil
 }

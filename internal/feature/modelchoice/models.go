@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/llm"
 )
@@ -17,7 +16,7 @@ var saveAsDefault = feature.Action{Binding: "app.models.save", Verb: "use and ma
 func modelItem(c *feature.Call, m llm.Model, marked bool) feature.Item {
 	traits := []string{m.Provider}
 	if m.ContextWindow > 0 {
-		traits = append(traits, plain.Tokens(m.ContextWindow, c.Settings().Display.TokenCountBase))
+		traits = append(traits, c.Tokens(m.ContextWindow))
 	}
 	if m.Reasoning {
 		traits = append(traits, "thinks")

@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/core/history"
+	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/feature/hooks"
 	"github.com/pith/pith/llm"
 )
@@ -93,10 +94,8 @@ func (l *line) countChangedLines(result *llm.Message) {
 // keepUp runs the command whenever the line is stale. A run that is still going on then is cancelled.
 func (l *line) keepUp(ctx context.Context) {
 	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, debounce) {
 			return
-		case <-time.After(debounce):
 		}
 		timed, cancel := context.WithTimeout(ctx, timeout)
 		var run sync.WaitGroup

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -109,7 +108,7 @@ func manageTasks(c *feature.Call) error {
 	}
 	var rows [][2]string
 	for _, task := range tasks.List() {
-		text := fmt.Sprintf("%.100s", strings.Join(strings.Fields(task.Title), " "))
+		text := task.shortTitle()
 		rows = append(rows, [2]string{task.ID + " " + plain.Duration(time.Since(task.Began)), strings.TrimSpace(text + "\n" + task.Progress)})
 	}
 	c.UI.Show(cmp.Or(feature.Columns(rows), "Nothing runs in the background."))

@@ -132,6 +132,6 @@ func (s *scope) stopAll(tasks []*task) {
 }
 
 // shortTitle returns the start of the title, on one line.
-func (t *task) shortTitle() string {
+func (t *Task) shortTitle() string {
 	return fmt.Sprintf("%.100s", strings.Join(strings.Fields(t.Title), " "))
 }

@@ -113,11 +113,14 @@ func (s *session) diffs(a action, live bool) (diffs []sdk.ToolCallContent) {
 	if a.Content == nil || a.kind != sdk.ToolKindEdit {
 		return diffs
 	}
+	if !live {
+		return append(diffs, sdk.ToolDiffContent(a.Path, *a.Content))
+	}
 	var old []string
 	if file, err := s.app.Session().Sandbox().Open(s.life, a.Path); err == nil {
 		defer file.Close()
 		data, err := io.ReadAll(io.LimitReader(file, maxDiffed))
-		if live && err == nil && len(data) < maxDiffed {
+		if err == nil && len(data) < maxDiffed {
 			old = []string{string(data)}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/core/retry"
 )
 
 const (
@@ -71,10 +72,8 @@ func (t *roundTripper) relay(req *http.Request, events io.Writer, answered func(
 				t.connection.retire()
 			}
 		}
-		select {
-		case <-t.connection.ctx.Done():
+		if !retry.Sleep(t.connection.ctx, pause) {
 			return
-		case <-time.After(pause):
 		}
 		pause = min(2*pause, longestPause)
 	}

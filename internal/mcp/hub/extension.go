@@ -29,6 +29,8 @@ type view struct {
 	declared map[string]bool
 	// offered returns the whole tool list, with the tools that are not the hub's.
 	offered func() []llm.ToolSpec
+	// resourceTools list and read the servers' resources.
+	resourceTools []tool.Tool
 	// introduced holds the servers whose instructions a search has given.
 	introduced sync.Map
 }
@@ -49,6 +51,7 @@ func (h *Hub) Hooks(ctx context.Context, session *pith.Session, selection Select
 	if len(v.visible()) == 0 {
 		return hooks, err
 	}
+	v.resourceTools = v.newResourceTools()
 	hooks.RouteTool = v.route
 	hooks.HasTool = v.hasTool
 	hooks.Tools = v.declare(direct, session.Offered())
@@ -94,7 +97,7 @@ func (v *view) declare(direct []*Server, earlier []llm.ToolSpec) (tools []tool.T
 		}
 	}
 	if hasResources {
-		tools = append(tools, v.resourceTools()...)
+		tools = append(tools, v.resourceTools...)
 	}
 	return slices.DeleteFunc(tools, func(t tool.Tool) bool { return !v.declares(t.Name) })
 }

@@ -42,7 +42,7 @@ type resourceEntry struct {
 // pager returns one page of a server's list.
 type pager func(ctx context.Context, s *Server, cursor string) (page []resourceEntry, next string, err error)
 
-func (v *view) resourceTools() []tool.Tool {
+func (v *view) newResourceTools() []tool.Tool {
 	read := tool.Func(readResource, "Read a resource of an MCP server.", v.read)
 	read.ReadOnly = true
 	return []tool.Tool{

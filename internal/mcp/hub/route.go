@@ -131,7 +131,7 @@ func (v *view) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
 // hasTool implements [pith.Hooks.HasTool]. It vouches for any name that a server which is
 // not connected could have, so that one server's failure does not stop the other tools.
 func (v *view) hasTool(_ context.Context, name string) bool {
-	if indexOf(v.resourceTools(), name) >= 0 {
+	if indexOf(v.resourceTools, name) >= 0 {
 		return true
 	}
 	return slices.ContainsFunc(v.visible(), func(s *Server) bool {
@@ -143,9 +143,8 @@ func (v *view) hasTool(_ context.Context, name string) bool {
 // find returns the hub's tool of this name. For a name that is not the hub's, it returns
 // neither a tool nor an error. With prefixOptional, the server's own name for a tool also works.
 func (v *view) find(ctx context.Context, name string, prefixOptional bool) (*tool.Tool, error) {
-	resourceTools := v.resourceTools()
-	if at := indexOf(resourceTools, name); at >= 0 && v.canCall(name, Deferred) {
-		return &resourceTools[at], nil
+	if at := indexOf(v.resourceTools, name); at >= 0 && v.canCall(name, Deferred) {
+		return new(v.resourceTools[at]), nil
 	}
 	if strings.HasPrefix(name, namePrefix) {
 		return v.findPrefixed(ctx, identifier(name))

@@ -17,7 +17,7 @@ func TestTheSchemasStayAsTheyWereReleased(t *testing.T) {
 			`"limit":{"type":"integer"}},"required":["query"]}`,
 	}
 	v := &view{Hub: New(Options{})}
-	for _, tool := range append(v.resourceTools(), v.searchTool()) {
+	for _, tool := range append(v.newResourceTools(), v.searchTool()) {
 		t.Run(tool.Name, func(t *testing.T) { Equal(t, string(tool.Parameters), want[tool.Name]) })
 	}
 }

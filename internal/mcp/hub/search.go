@@ -68,7 +68,7 @@ func (v *view) candidates() (all []candidate) {
 	}
 	servers, _ := v.resourceServers("") // Only a name can cause an error.
 	if slices.ContainsFunc(servers, func(s *Server) bool { return s.Offer().Resources }) {
-		for _, t := range v.resourceTools() {
+		for _, t := range v.resourceTools {
 			if !v.excludes(t.Name) {
 				all = append(all, candidate{Tool: t})
 			}

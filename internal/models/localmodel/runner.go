@@ -125,7 +125,7 @@ func (r *Runner) ensureServer(ctx context.Context, m config.LocalModel, loading 
 		}
 		switch {
 		case started == nil:
-		// The keeper of another pith may have been exiting, so the loop starts a new one.
+			// The keeper of another pith may have been exiting, so the loop starts a new one.
 		case r.buildChanged(ctx):
 			// The new build may have been given a flag that it no longer takes.
 		case len(started.speed) > 0:
@@ -276,7 +276,7 @@ func (r *Runner) awaitUnusedServers(ctx context.Context) error {
 	entries, _ := os.ReadDir(servers)
 	for _, entry := range entries {
 		dir := serverDir(filepath.Join(servers, entry.Name()))
-		if entry.IsDir() && dir != r.benchDir() {
+		if entry.IsDir() {
 			dir.awaitExit(ctx, saveTimeout)
 		}
 	}

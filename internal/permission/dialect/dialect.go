@@ -44,10 +44,10 @@ func (d *Dialect) NameOf(call tool.Call) string {
 
 // Use is one thing that a call does, as Claude Code would have it.
 type Use struct {
-	// Name is the tool's name in rules, Own is pith's, and Aliases are all others.
-	Name, Own string
-	Aliases   []string
-	Input     jsonio.Object
+	// Name is the tool's name in rules, and Aliases are all others.
+	Name    string
+	Aliases []string
+	Input   jsonio.Object
 	// Harmless and ReadOnly are those of the tool; see [tool.Tool].
 	Harmless, ReadOnly bool
 }
@@ -104,7 +104,7 @@ func (d *Dialect) Uses(ctx context.Context, call tool.Call, mcp MCPTool) []Use {
 
 // useOf returns what all uses of a call have in common.
 func useOf(t tool.Tool, call tool.Call, mcp MCPTool) Use {
-	use := Use{Name: t.Name, Own: t.Name, Aliases: []string{t.Name}, Harmless: t.Harmless, ReadOnly: call.ReadOnly}
+	use := Use{Name: t.Name, Aliases: []string{t.Name}, Harmless: t.Harmless, ReadOnly: call.ReadOnly}
 	if len(t.Aliases) > 0 {
 		use.Name = t.Aliases[0]
 		use.Aliases = slices.Concat(t.Aliases[1:], use.Aliases)

@@ -21,7 +21,6 @@ type Client struct {
 	server *server.Server
 	// silenceLimit is how long a stream may be silent before the server is checked.
 	silenceLimit time.Duration
-	// warned holds the warnings that are given once for each model.
 	// warned holds the warnings that have been given, since each is given once for a model.
 	warned     sync.Map
 	signatures wire.Signatures

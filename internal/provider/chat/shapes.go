@@ -176,7 +176,7 @@ func (c *Client) probe(ctx context.Context, sample *llm.Request, earlier searchR
 	if err != nil {
 		return template.Shape{}, "", err
 	}
-	// A passing fault of the server can make every way fail. That result is not stored, so the next run tries again.
+	// A passing fault of the server can make every strategy fail. That result is not stored, so the next run tries again.
 	if shape.Turns != template.Rewritten || sample.TemplateThinking {
 		c.Templates.Store(key, shape)
 	}
@@ -254,10 +254,10 @@ func (s *shapes) learn(model llm.Model, err error) bool {
 func (s *shapes) invalidate() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for shapeKey, search := range s.searches {
+	for key, search := range s.searches {
 		if search.Done() {
 			result, _ := search.Result() // A search has its failure in its result.
-			s.searches[shapeKey] = future.Of(searchResult{shape: result.shape})
+			s.searches[key] = future.Of(searchResult{shape: result.shape})
 		}
 	}
 }

@@ -262,7 +262,6 @@ func (c chatTemplate) readEfforts() effortUse {
 	switch {
 	case len(use.own) == 0, slices.Equal(use.own, []string{"medium"}):
 		// A template that names no effort, or only its default, prints whatever word it is given.
-
 		return effortUse{own: candidateWords(), takesUnknown: true}
 	case c.raisesOverEffort():
 		use.refused = unnamed

@@ -14,18 +14,18 @@ import (
 
 // steps shows each level that is offered, with the word that is sent for it if that is another.
 func steps(t Thinking) string {
-	var checkPrompt []string
+	var shown []string
 	for _, level := range t.Offer(llm.Model{}).ThinkingLevels() {
 		switch _, word := t.Fit(level); word {
 		case "":
-			checkPrompt = append(checkPrompt, "("+string(level)+")")
+			shown = append(shown, "("+string(level)+")")
 		case string(level):
-			checkPrompt = append(checkPrompt, word)
+			shown = append(shown, word)
 		default:
-			checkPrompt = append(checkPrompt, string(level)+"="+word)
+			shown = append(shown, string(level)+"="+word)
 		}
 	}
-	return strings.Join(checkPrompt, " ")
+	return strings.Join(shown, " ")
 }
 
 const budgetsOnly = "(minimal) (low) (medium) (high) (xhigh)"
@@ -95,8 +95,8 @@ func TestLevelsOfATemplateThatCanOnlyBeRead(t *testing.T) {
 }
 
 func TestLevelsThatAServerLists(t *testing.T) {
-	ollama := func(checkPrompt string) map[string]string {
-		return map[string]string{"/v1/models": `{"data":[{"id":"m"}]}`, "/api/ps": `{"models":[]}`, "/api/show": checkPrompt}
+	ollama := func(shown string) map[string]string {
+		return map[string]string{"/v1/models": `{"data":[{"id":"m"}]}`, "/api/ps": `{"models":[]}`, "/api/show": shown}
 	}
 	values := func(list string) map[string]string {
 		return ollama(`{"capabilities":["tools","thinking"],"thinking":{"values":` + list + `}}`)

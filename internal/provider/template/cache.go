@@ -15,7 +15,7 @@ const probeVersion = 1
 // Folder is the name, in pith's own folder, of the folder for the outcomes of probes and for patched templates.
 const Folder = "chat-templates"
 
-// Cache is a folder that keeps the outcomes of probes between runs. The empty Memory keeps nothing. A template whose outcome cannot
+// Cache is a folder that keeps the outcomes of probes between runs. The empty Cache keeps nothing. A template whose outcome cannot
 // be read or written is probed again.
 type Cache string
 

@@ -24,7 +24,7 @@ import (
 
 const maxEvent = 64 << 20
 
-// Send posts the pieces of a body without joining them, and gives take each
+// Send posts the pieces of a body without joining them, and gives add each
 // JSON event of the answer, to add to reply. A stream that merely ends is no
 // error: the caller looks at [Reply.Complete].
 func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, add func([]byte) error) error {

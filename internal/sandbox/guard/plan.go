@@ -184,7 +184,7 @@ func (g *Guard) mounts(wanted map[string]Access, pinned map[string]bool) (mounts
 			mounts = append(mounts, Mount{Source: path, Target: path, Access: Hidden, Folder: true})
 			given[path] = Hidden
 		case access == above(path) && !needsPin && !isVisibleSocket:
-		// The mounts above already give this access.
+			// The mounts above already give this access.
 		case err != nil && (g.Kind != Paths || access != Hidden), resolve(path) != path:
 			// A missing path cannot be mounted, and neither can one that leads through a link.
 		default:
