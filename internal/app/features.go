@@ -3,6 +3,8 @@ package app
 import (
 	"sync"
 
+	"github.com/pith/pith/internal/feature/callhelp"
+
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/accounts"
 	"github.com/pith/pith/internal/feature/checkpoint"
@@ -71,6 +73,7 @@ func allFeatures() []feature.Feature {
 		templates.Feature(),
 		skill.Feature(),
 		help.Feature(),
+		callhelp.Feature(),
 		// A new feature goes here, since the permission rules must see each call last.
 		permission.Feature(),
 	}

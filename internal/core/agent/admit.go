@@ -51,7 +51,7 @@ func (p *Pipeline) resolve(ctx context.Context, tools []tool.Tool, block llm.Blo
 	if a.refusal == nil && a.tool.Name == "" {
 		a.tool, a.refusal = findTool(tools, a.call.Name)
 	}
-	if a.refusal == nil && block.Fault != "" {
+	if block.Fault != "" {
 		a.refusal = errors.New(block.Fault)
 	}
 	a.call.ReadOnly = a.tool.ReadOnly

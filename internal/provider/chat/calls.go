@@ -2,7 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -110,23 +109,4 @@ func (r *reply) startCall(id, name string) *block {
 	call := r.start(llm.Block{Type: llm.BlockToolCall, ID: id, Name: name})
 	r.calls = append(r.calls, call)
 	return call
-}
-
-// offeredName returns the offered tool that a name stands for, despite its
-// case, a namespace or a stray control token. Otherwise the name stays.
-func (r *reply) offeredName(name string) string {
-	if r.offers(name) {
-		return name
-	}
-	bare, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(name), "functions."), "<|")
-	for _, spec := range r.request.Tools {
-		if strings.EqualFold(spec.Name, bare) {
-			return spec.Name
-		}
-	}
-	return name
-}
-
-func (r *reply) offers(name string) bool {
-	return slices.ContainsFunc(r.request.Tools, func(spec llm.ToolSpec) bool { return spec.Name == name })
 }

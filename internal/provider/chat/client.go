@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/provider/constraint"
+
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/internal/provider/wire"
@@ -25,6 +27,8 @@ type Client struct {
 	warned     sync.Map
 	signatures wire.Signatures
 	shapes     *shapes
+	// schemaRefused holds the ids of the models for which the server takes no constraint.
+	schemaRefused sync.Map
 }
 
 // Options are what the caller knows beyond a server's address.
@@ -73,10 +77,10 @@ func (c *Client) compatOf(model llm.Model) (compat, error) {
 
 // ask makes the request, and repeats it if the server refused the history for a reason that pith can fix.
 func (c *Client) ask(ctx context.Context, req *llm.Request, conv *conversation, emit func(llm.Delta)) (*llm.Message, error) {
-	message, err := c.exchange(ctx, req, conv, emit)
+	message, err := c.exchangeConstrained(ctx, req, conv, emit)
 	for c.shapes.learn(req.Model, err) || c.signatures.DropRefused(req, err, emit) {
 		conv.writer = nil
-		message, err = c.exchange(ctx, req, conv, emit)
+		message, err = c.exchangeConstrained(ctx, req, conv, emit)
 	}
 	if e, ok := errors.AsType[*llm.Error](err); ok && e.Kind == llm.Transient {
 		// The server may come back with another window.
@@ -143,8 +147,8 @@ func (c *Client) encode(ctx context.Context, req *llm.Request, conv *conversatio
 	return nil
 }
 
-// exchange makes one HTTP request and reads its reply.
-func (c *Client) exchange(ctx context.Context, req *llm.Request, conv *conversation, emit func(llm.Delta)) (*llm.Message, error) {
+// exchange makes one HTTP request and reads its reply, which is held to the limits if they are not nil.
+func (c *Client) exchange(ctx context.Context, req *llm.Request, conv *conversation, limits *constraint.Reply, emit func(llm.Delta)) (*llm.Message, error) {
 	if err := c.encode(ctx, req, conv); err != nil {
 		return nil, err
 	}
@@ -152,7 +156,7 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, conv *conversat
 	if err != nil {
 		return nil, err
 	}
-	tail, err := c.tail(req, conv, prefill)
+	tail, err := c.tail(req, conv, prefill, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -174,8 +178,13 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, conv *conversat
 	defer x.End()
 	reply := newReply(req, x.Emit)
 	reply.prefill = prefill
+	if limits != nil {
+		reply.envelope = new(envelope)
+	}
 	err = x.Send(post, body, &reply.Reply, reply.addChunk)
 	switch {
+	case errors.Is(err, errInventing):
+		err = nil
 	case prefill != nil && !reply.seeded && refusesPrefill(err):
 		return nil, llm.ErrNoPrefill
 	case err == nil && !reply.Complete && conv.compat.SupportsFinishReason:

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"maps"
 
+	"github.com/pith/pith/internal/provider/constraint"
+
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/internal/provider/wire"
@@ -14,7 +16,7 @@ import (
 type params = wire.Params
 
 // tail returns what follows the conversation in a request's body.
-func (c *Client) tail(req *llm.Request, conv *conversation, prefill *prefill) ([]byte, error) {
+func (c *Client) tail(req *llm.Request, conv *conversation, prefill *prefill, limits *constraint.Reply) ([]byte, error) {
 	compat := conv.compat
 	p := params{"stream": true}
 	if compat.SupportsUsageInStreaming {
@@ -37,6 +39,9 @@ func (c *Client) tail(req *llm.Request, conv *conversation, prefill *prefill) ([
 	profile := c.server.Profile(req.Model.ID)
 	maps.Copy(p, profile.Traits.Params)
 	maps.Copy(p, profile.Sampling)
+	if limits != nil {
+		addConstraint(p, limits, profile.Traits.ChoiceCostsCache)
+	}
 	c.addRouting(p, req, compat)
 	if limit := c.outputLimit(req, profile.Traits); limit > 0 {
 		p[compat.MaxTokensField] = limit

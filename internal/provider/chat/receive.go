@@ -151,6 +151,8 @@ func (r *reply) addChunk(data []byte) error {
 		r.addDelta(&choice.Delta)
 		if choice.FinishReason != "" {
 			r.stop(choice.FinishReason)
+		} else if r.isInventing() {
+			return errInventing
 		}
 	}
 	return nil

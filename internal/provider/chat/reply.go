@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/provider/wire"
+	"github.com/pith/pith/internal/provider/written"
 	"github.com/pith/pith/llm"
 )
 
@@ -18,6 +19,10 @@ type reply struct {
 	calls       []*block
 	tags        tagState
 	attachments attachments
+	// envelope is set for a reply that is constrained to JSON.
+	envelope *envelope
+	// nextLook is about the length of the text at which it is next searched for calls.
+	nextLook int
 
 	// prefill is what the reply starts with, and seeded says that it is in the blocks.
 	prefill *prefill
@@ -66,6 +71,14 @@ func (r *reply) addReasoning(field, text string) {
 }
 
 func (r *reply) addText(text string) {
+	if r.envelope != nil {
+		r.unpack(text)
+	} else {
+		r.addPlainText(text)
+	}
+}
+
+func (r *reply) addPlainText(text string) {
 	if r.text == nil && text != "" {
 		r.text = r.start(llm.Text(""))
 	}
@@ -90,9 +103,7 @@ func (r *reply) partial() *llm.Message {
 // finish returns a reply that ended in good order, unless it is of no use.
 func (r *reply) finish(window int) (*llm.Message, error) {
 	r.finalize()
-	if len(r.calls) == 0 && !r.AtLimit {
-		r.adoptWrittenCalls()
-	}
+	r.AdoptWrittenCalls(r.request, true)
 	r.sign()
 	return r.Finish(r.request.Tokens, window)
 }
@@ -100,8 +111,9 @@ func (r *reply) finish(window int) (*llm.Message, error) {
 // finalize decides what could not be decided before the end of the stream.
 func (r *reply) finalize() {
 	r.flushContent()
+	r.dropEnvelope()
 	for _, call := range r.calls {
-		call.Name = r.offeredName(call.Name)
+		call.Name = written.Tools(r.request.Tools).Resolve(call.Name)
 		// If each piece began with the previous one, the last piece is the whole.
 		if !call.incremental {
 			call.setBody(call.piece)

@@ -233,7 +233,7 @@ func (c *Client) bodyOf(req *llm.Request, shape template.Shape, messages []*llm.
 		return nil, err
 	}
 	conv.extend(messages)
-	tail, err := c.tail(req, conv, nil)
+	tail, err := c.tail(req, conv, nil, nil)
 	return append(conv.body, tail...), err
 }
 

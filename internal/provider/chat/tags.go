@@ -3,6 +3,7 @@ package chat
 import (
 	"strings"
 
+	"github.com/pith/pith/internal/provider/written"
 	"github.com/pith/pith/llm"
 )
 
@@ -129,7 +130,7 @@ func (r *reply) closeUnopenedThought() {
 		before = r.text.Body.String()
 	}
 	tooLate := r.thinking != nil || len(r.calls) > 0
-	mentioned := isQuoted(before) || strings.Contains(before, thinkingTags[0].open) || midSentence(before)
+	mentioned := written.IsQuoted(before) || strings.Contains(before, thinkingTags[0].open) || written.MidSentence(before)
 	if tooLate || mentioned {
 		r.addText(s.close)
 		s.phase = surelyText
@@ -140,28 +141,6 @@ func (r *reply) closeUnopenedThought() {
 	r.thinking = r.start(llm.Block{Type: llm.BlockThinking, CloseTag: s.close})
 	r.grow(r.thinking, before)
 	s.phase = pastTag
-}
-
-// midSentence reports whether text breaks off after a word and a space, or at
-// a sign that opens something.
-func midSentence(text string) bool {
-	word, spaced := strings.CutSuffix(text, " ")
-	afterWord := spaced && strings.TrimRight(word, ".!?\n ") == word
-	afterOpeningSign := strings.TrimRight(text, "*_[(<=/|") != text
-	return afterWord || afterOpeningSign
-}
-
-// isQuoted reports whether what follows text is inside a code block, a code
-// span or quotation marks.
-func isQuoted(text string) bool {
-	line := text[strings.LastIndexByte(text, '\n')+1:]
-	inFence := strings.Count(text, "```")%2 == 1 || strings.Count(text, "~~~")%2 == 1
-	indented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
-	inSpan := strings.Count(strings.ReplaceAll(line, "```", ""), "`")%2 == 1
-	afterDoubleQuote := strings.HasSuffix(line, `"`) && strings.Count(line, `"`)%2 == 1
-	inCode := inFence || indented || inSpan
-	inQuotation := afterDoubleQuote || strings.HasSuffix(line, " '") || strings.HasSuffix(line, "(") || strings.HasPrefix(line, ">")
-	return inCode || inQuotation
 }
 
 // flushContent releases what was held back, at the end of the stream.

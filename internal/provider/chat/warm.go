@@ -56,7 +56,7 @@ func (c *Client) Tokenize(ctx context.Context, req *llm.Request) []int {
 	if err != nil || c.encode(ctx, req, conv) != nil {
 		return nil
 	}
-	tail, err := c.tail(req, conv, nil)
+	tail, err := c.tail(req, conv, nil, nil)
 	if err != nil {
 		return nil
 	}

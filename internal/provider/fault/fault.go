@@ -120,6 +120,12 @@ func RefusesThinking(err error) bool {
 	return ok && (e.Kind == llm.Permanent || e.Kind == llm.Erratic) && containsAny(strings.ToLower(e.Message), staleThinkingPhrases)
 }
 
+// IsUnparsedCall reports whether the server has failed over a call that the model wrote wrongly.
+func IsUnparsedCall(err error) bool {
+	e, ok := errors.AsType[*llm.Error](err)
+	return ok && e.Kind == llm.Erratic && strings.Contains(strings.ToLower(e.Message), "pars")
+}
+
 // Redact returns err without the secrets of a request. Some servers
 // quote the key that they refuse.
 func Redact(err error, req *http.Request) error {

@@ -15,6 +15,8 @@ type Profile struct {
 	Thinking Thinking
 	// Sampling are the parameters that the model needs, and that the server would not apply by itself.
 	Sampling map[string]any
+	// CallsUnparsed says that the server offers the model tools, but has no parser and no grammar for its calls.
+	CallsUnparsed bool
 
 	// described says that the server has answered. Otherwise the other fields hold only what pith assumes.
 	described bool

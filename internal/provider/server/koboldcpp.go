@@ -20,6 +20,7 @@ func koboldCpp() Traits {
 		ReasoningField:   "reasoning_content",
 		OutputLimit:      koboldLimit,
 		Warms:            true,
+		TakesSchema:      true,
 		ChoiceCostsCache: true,
 		Overflow:         Cuts,
 		WindowRemedy:     "Start KoboldCpp with --contextsize 32768.",

@@ -43,6 +43,7 @@ func llamaCpp() Traits {
 			HasLookalikes:  true,
 		},
 		Warms:         true,
+		TakesSchema:   true,
 		LoadsOnDemand: true,
 		Overflow:      Refuses,
 		WindowRemedy:  "Start llama-server with -c 32768.",
@@ -113,6 +114,8 @@ type llamaProps struct {
 		// Efforts leaves out those that render like an unknown word. Both lists are nil in older builds.
 		Efforts        []string `json:"reasoning_effort_levels"`
 		RefusedEfforts []string `json:"reasoning_effort_rejected"`
+		// ToolCalls is false for a template that does not render calls, from which the server would learn their notation.
+		ToolCalls *bool `json:"supports_tool_calls"`
 	} `json:"chat_template_caps"`
 }
 
@@ -140,6 +143,7 @@ func (props llamaProps) describe(ctx context.Context, s *Server, modelID string,
 	p.vision = p.vision || props.Modalities.Vision
 	p.slots = max(props.Slots, 1)
 	p.template = props.Template
+	p.CallsUnparsed = props.Caps.ToolCalls != nil && !*props.Caps.ToolCalls
 	if props.Template == "" {
 		return
 	}

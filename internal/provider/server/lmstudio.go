@@ -11,6 +11,7 @@ func lmStudio() Traits {
 		Kind:          "lmstudio",
 		Provider:      "lmstudio",
 		Warms:         true,
+		TakesSchema:   true,
 		LoadsOnDemand: true,
 		Overflow:      Cuts,
 		WindowRemedy:  "Load the model in LM Studio with a greater context length.",

@@ -22,6 +22,7 @@ func ollama() Traits {
 		Provider:       "ollama",
 		ReasoningField: "reasoning",
 		Warms:          true,
+		TakesSchema:    true,
 		RenderLoads:    true,
 		LoadsOnDemand:  true,
 		Overflow:       Cuts,

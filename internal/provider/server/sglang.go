@@ -21,6 +21,7 @@ func sglang() Traits {
 			ParsesAlone: true,
 		},
 		Warms:            true,
+		TakesSchema:      true,
 		ChoiceCostsCache: true,
 		WindowRemedy:     "Start SGLang with --context-length 32768.",
 

@@ -59,6 +59,8 @@ type Traits struct {
 	Warms bool
 	// ChoiceCostsCache says that tool_choice "none" changes the prompt.
 	ChoiceCostsCache bool
+	// TakesSchema says that a JSON Schema in response_format is enforced, and leaves the prompt as it is.
+	TakesSchema bool
 	// RenderLoads says that [Server.Render] loads the model, and waits in line with its real requests.
 	RenderLoads bool
 

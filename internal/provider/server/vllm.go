@@ -27,6 +27,7 @@ func vllm() Traits {
 			ParsesAlone: true,
 		},
 		Warms:        true,
+		TakesSchema:  true,
 		Overflow:     Refuses,
 		WindowRemedy: "Start vLLM with --max-model-len 32768.",
 

@@ -110,6 +110,8 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, memo *llm.Memo,
 		}
 	}
 	reply.Emit = emit
+	// These APIs sign the thinking, so it must stay as it is.
+	reply.AdoptWrittenCalls(req, false)
 	return reply.Finish(req.Tokens, req.Model.ContextWindow)
 }
 

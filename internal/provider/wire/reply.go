@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/provider/written"
 	"github.com/pith/pith/llm"
 )
 
@@ -35,6 +36,8 @@ type Block struct {
 	// Body is the text, or a call's arguments.
 	Body  strings.Builder
 	index int
+	// unreadable marks an attempt at a call that could not be mended.
+	unreadable bool
 }
 
 var errEmpty = &llm.Error{
@@ -101,6 +104,9 @@ func (r *Reply) Partial() *llm.Message {
 			// Servers refuse a history with a call that has no name.
 			b.Name = cmp.Or(b.Name, "unnamed")
 			b.Arguments, b.Fault = ParseArguments(b.Body.String(), r.AtLimit)
+			if b.unreadable {
+				b.Fault = written.Unreadable
+			}
 		} else {
 			b.Text = b.Body.String()
 		}
@@ -162,6 +168,11 @@ func ParseArguments(text string, atLimit bool) (arguments []byte, fault string) 
 		return none, fmt.Sprintf("The arguments are nested over the limit of %d levels, so nothing was run.", jsonio.MaxNesting)
 	}
 	value, err := jsonio.Repair([]byte(text))
+	if err != nil {
+		if literal, rest, ok := jsonio.CutLiteral(text, nil); ok && rest == "" {
+			value, err = literal, nil
+		}
+	}
 	var inner string
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -1,0 +1,43 @@
+package callhelp
+
+import (
+	"strings"
+)
+
+// announcesAction reports whether a reply ends by saying what the model is about to do, as in "Let me now edit the file:".
+func announcesAction(reply string) bool {
+	const fillers = " now next first then so ok okay alright great also just quickly finally go ahead and try to start begin by proceed "
+	const actions = " read open look check inspect examine search find list run rerun re-run test verify edit fix update change modify " +
+		"write create add remove delete replace rename apply implement make use call see view install build " +
+		"reading looking checking examining running "
+	sentences := sentencesOf(strings.ToLower(ownWords(reply)))
+	if len(sentences) == 0 {
+		return false
+	}
+	last := sentences[len(sentences)-1]
+	// After a colon, a block of code is what was announced, and may be all that the user wanted.
+	endsInCode := strings.HasSuffix(strings.TrimSpace(reply), "```")
+	waits := containsAny(last, "?", "if you", "once ", "when ", "after you", "unless ", "later", "from now on", "next time", "in future")
+	if endsInCode || waits {
+		return false
+	}
+	for _, opening := range []string{"let me ", "i'll ", "i will ", "i'm going to ", "i am going to ", "i need to ", "let's "} {
+		_, promise, found := strings.Cut(" "+last, " "+opening)
+		if !found {
+			continue
+		}
+		for _, word := range wordsOf(promise) {
+			if !isIn(fillers, word) {
+				return isIn(actions, word)
+			}
+		}
+	}
+	return false
+}
+
+// showsWork reports whether a reply gives the user a change to make, or claims to have made it.
+func showsWork(reply string) bool {
+	reply = strings.ToLower(reply)
+	return containsAny(reply, "```", "you can change", "you can edit", "you can add", "you need to ", "you should ", "to fix this",
+		"i have updated", "i've updated", "i have fixed", "i've fixed", "i have added", "i've added", "i have changed", "i've changed")
+}

@@ -1,0 +1,59 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/pith/pith/internal/provider/constraint"
+	"github.com/pith/pith/llm"
+)
+
+// exchangeConstrained makes a request with the constraint that its context asks for, if the server takes one.
+//
+// The constraint is a response_format. With tool_choice "required", llama-server only forbids the reply to end, and a model that
+// does not find the way to a call then talks up to the output limit.
+func (c *Client) exchangeConstrained(ctx context.Context, req *llm.Request, conv *conversation, emit func(llm.Delta)) (*llm.Message, error) {
+	limits := c.constraintFor(ctx, req)
+	message, err := c.exchange(ctx, req, conv, limits, emit)
+	hasBegun := message != nil && !message.Blank()
+	if limits == nil || hasBegun || !mayRefuseSchema(err) {
+		return message, err
+	}
+	message, err = c.exchange(ctx, req, conv, nil, emit)
+	if err == nil {
+		c.schemaRefused.Store(req.Model.ID, true)
+	}
+	return message, err
+}
+
+// constraintFor returns what the reply is to be held to, or nil.
+func (c *Client) constraintFor(ctx context.Context, req *llm.Request) *constraint.Reply {
+	profile := c.server.Profile(req.Model.ID)
+	_, refused := c.schemaRefused.Load(req.Model.ID)
+	usersOwn := samplingParam(req, "response_format") != nil || samplingParam(req, "grammar") != nil
+	mayCall := len(req.Tools) > 0 && !req.NoCalls
+	if !profile.Traits.TakesSchema || refused || usersOwn || !mayCall || req.Prefill != nil {
+		return nil
+	}
+	return constraint.For(ctx, profile.CallsUnparsed)
+}
+
+// addConstraint adds a constraint to the parameters. The server's own parser for calls is turned off, unless that changes the prompt.
+func addConstraint(p params, limits *constraint.Reply, choiceCostsCache bool) {
+	p["response_format"] = params{"type": "json_schema", "json_schema": params{"name": "reply", "schema": limits.Schema()}}
+	if !choiceCostsCache {
+		p["tool_choice"] = "none"
+	}
+	if limits.Temperature > 0 {
+		p["temperature"] = limits.Temperature
+	}
+}
+
+// mayRefuseSchema reports whether a failure could come from a schema that the server cannot compile. Servers have many words for that.
+func mayRefuseSchema(err error) bool {
+	failure, ok := errors.AsType[*llm.Error](err)
+	statuses := []int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError, http.StatusNotImplemented}
+	return ok && failure.Kind != llm.Overflow && slices.Contains(statuses, failure.Status)
+}

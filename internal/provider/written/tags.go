@@ -1,0 +1,215 @@
+package written
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const (
+	fence = "```"
+	// miniMaxPrefix stands before each of MiniMax M3's tags.
+	miniMaxPrefix = "]<]minimax[>["
+	// recipient starts the name of a tool in gpt-oss's notation, and is left if the server strips the control tokens.
+	recipient = "to=functions."
+)
+
+// tag is a piece of markup, such as <tool_call>, <｜DSML｜invoke name="read"> or [TOOL_CALLS].
+// The notations differ mostly in their punctuation, so a tag is known by its letters.
+type tag struct {
+	// head is the tag's name as written, and letters are those of it, in lower case.
+	head, letters string
+	// value is what follows an equals sign, or the attribute "name". In the second case, isAttribute is set.
+	value       string
+	isAttribute bool
+	closes      bool
+	// isToken says that it has the form of a control token, which no ordinary text has.
+	isToken bool
+}
+
+// cutTag reads the tag that text starts with.
+func cutTag(text string) (t tag, rest string, ok bool) {
+	for _, token := range []string{"[TOOL_CALLS]", "[CALL_ID]", "[ARGS]", miniMaxPrefix} {
+		if rest, ok := strings.CutPrefix(text, token); ok {
+			return tag{letters: lettersOf(token), isToken: true}, rest, true
+		}
+	}
+	if !strings.HasPrefix(text, "<") {
+		return tag{}, text, false
+	}
+	const maxLength = 200
+	length := strings.IndexAny(text[1:min(len(text), maxLength)], "<>\n")
+	if length <= 0 || text[1+length] != '>' {
+		return tag{}, text, false
+	}
+	inside := text[1 : 1+length]
+	t.head, t.closes = strings.CutPrefix(inside, "/")
+	if end := strings.IndexAny(t.head, " ="); end >= 0 {
+		t.value, t.isAttribute = valueOf(t.head[end:])
+		t.head = t.head[:end]
+	}
+	t.letters = lettersOf(t.head)
+	t.isToken = strings.ContainsAny(t.head, "|｜")
+	return t, text[2+length:], true
+}
+
+// valueOf reads =VALUE or name="VALUE".
+func valueOf(attributes string) (value string, isAttribute bool) {
+	value, isPlain := strings.CutPrefix(attributes, "=")
+	if !isPlain {
+		_, value, _ = strings.Cut(attributes, " name=")
+		value, _, _ = strings.Cut(value, " ")
+	}
+	return strings.Trim(value, `"' `), !isPlain
+}
+
+func lettersOf(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)
+}
+
+// wrapsCalls reports whether the tag stands before or after calls.
+func (t tag) wrapsCalls() bool {
+	return t.isOrdinaryXML() || containsAny(t.letters, "toolcall", "functioncall", "toolsprefix", "startaction", "pythontag", "invoketool")
+}
+
+// isOrdinaryXML reports whether documents have such tags too.
+func (t tag) isOrdinaryXML() bool {
+	return t.letters == "tools" || t.letters == "tool" || t.isAttribute && (t.letters == "function" || t.letters == "invoke")
+}
+
+// namesTool reports whether the tag starts one call, and has the tool's name as its value.
+func (t tag) namesTool() bool {
+	isCall := t.letters == "function" || t.letters == "tool" || t.letters == "toolcall" || strings.HasSuffix(t.letters, "invoke")
+	return isCall && !t.closes && t.value != ""
+}
+
+func (t tag) opens() bool {
+	isEnd := t.closes || strings.HasSuffix(t.letters, "end") || t.head == "tool_call|"
+	return !isEnd && (t.wrapsCalls() || t.namesTool())
+}
+
+// frames reports whether the tag carries nothing of a call itself, and does not start a result.
+func (t tag) frames() bool {
+	if t.namesTool() || containsAny(t.letters, "response", "result", "output", "observation") {
+		return false
+	}
+	return t.closes || t.isToken || t.wrapsCalls() || strings.HasPrefix(t.letters, "toolsep")
+}
+
+// skipFraming passes over the markup between calls, and reports whether a tag in it opens another call.
+func skipFraming(text string) (rest string, opened bool) {
+	for {
+		text = strings.TrimLeft(text, whitespace)
+		if after, ok := strings.CutPrefix(text, ">>>"); ok {
+			text = after
+		} else if after, ok := cutFence(text); ok {
+			text = after
+		} else if t, after, ok := cutTag(text); ok && t.frames() {
+			opened = opened || t.opens()
+			text = after
+		} else {
+			return text, opened || ok && t.opens()
+		}
+	}
+}
+
+func cutFence(text string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(text, fence)
+	language, afterLanguage := cutWord(rest)
+	if ok && isCallLanguage(language) {
+		return afterLanguage, true
+	}
+	return text, false
+}
+
+// isCallLanguage reports whether models put calls into blocks of code that are labelled so.
+func isCallLanguage(label string) bool {
+	return slices.Contains([]string{"", "json", "xml", "tool", "tool_call", "tool_code"}, strings.ToLower(label))
+}
+
+// marker is a place where a call may start.
+type marker struct {
+	start, end int
+	// ambiguous markers count only with the name of a tool, and certain ones are never part of a sentence.
+	ambiguous, certain bool
+}
+
+// nextMarker returns the first marker in text from an offset on.
+func nextMarker(text string, from int) (marker, bool) {
+	for at := from; ; at++ {
+		skipped := strings.IndexAny(text[at:], "<[=")
+		if skipped < 0 {
+			return marker{}, false
+		}
+		at += skipped
+		if at >= len("to") && strings.HasPrefix(text[at-len("to"):], recipient) {
+			return marker{start: headerStart(text, at-len("to")), end: at + 1, certain: true}, true
+		}
+		t, rest, ok := cutTag(text[at:])
+		if !ok {
+			continue
+		}
+		m := marker{
+			start:     headerStart(text, at),
+			end:       len(text) - len(rest),
+			ambiguous: t.isOrdinaryXML(),
+			certain:   t.isToken || t.namesTool(),
+		}
+		if t.opens() || t.isToken && tokenOpens(t, rest) {
+			return m, true
+		}
+	}
+}
+
+// tokenOpens is for the control tokens that open a call only with the words after them.
+func tokenOpens(t tag, rest string) bool {
+	word, rest := cutWord(rest)
+	switch t.letters {
+	case "channel", "start":
+		return strings.HasPrefix(rest, " to=")
+	case "open":
+		return word == "tools" || word == "call"
+	}
+	return false
+}
+
+// headerStart moves an offset back over the control tokens and role words that belong to the call.
+func headerStart(text string, at int) int {
+	before := text[:at]
+	if strings.HasPrefix(text[at:], recipient) {
+		before = strings.TrimSuffix(before, " ")
+	}
+	for _, piece := range []string{miniMaxPrefix, "commentary", "analysis", "<|channel|>", "assistant", "<|start|>", "<|end|>"} {
+		before = strings.TrimSuffix(before, piece)
+	}
+	return len(before)
+}
+
+// startsAttempt reports whether what follows the marker is a call gone wrong, and not a sentence about the marker.
+func (m marker) startsAttempt(rest string, tools Tools) bool {
+	isOwnLine := strings.HasPrefix(strings.TrimLeft(rest, " \r"), "\n")
+	rest = strings.TrimLeft(rest, whitespace)
+	word, _ := cutWord(rest)
+	isSentence := word != "" && !tools.has(nameIn(word))
+	return m.certain || isOwnLine || !isSentence
+}
+
+// cutWord splits text after the characters that a name can have, with its namespace and its number.
+func cutWord(text string) (word, rest string) {
+	rest = strings.TrimLeftFunc(text, func(r rune) bool { return isNameRune(r) || r == '.' || r == ':' || r == '=' })
+	return text[:len(text)-len(rest)], rest
+}
+
+// nameIn returns the name in a word such as to=functions.read, functions.read:0 or call:read.
+func nameIn(word string) string {
+	for _, prefix := range []string{"to=", "call:", "functions."} {
+		word = strings.TrimPrefix(word, prefix)
+	}
+	word, _, _ = strings.Cut(word, ":")
+	return word
+}

@@ -1,0 +1,116 @@
+package written
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/llm"
+)
+
+// Tools are those that a request offers.
+type Tools []llm.ToolSpec
+
+// Resolve returns the offered tool that a name stands for, despite its
+// case, a namespace or a stray control token. Otherwise the name stays.
+func (t Tools) Resolve(name string) string {
+	if t.offers(name) {
+		return name
+	}
+	bare, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(name), "functions."), "<|")
+	for _, spec := range t {
+		if strings.EqualFold(spec.Name, bare) {
+			return spec.Name
+		}
+	}
+	return name
+}
+
+func (t Tools) offers(name string) bool {
+	return slices.ContainsFunc(t, func(spec llm.ToolSpec) bool { return spec.Name == name })
+}
+
+// has reports whether the model may call a tool: one that is offered, or an
+// MCP tool while those are deferred, and so never in the request's list.
+func (t Tools) has(name string) bool {
+	isMCP := strings.HasPrefix(name, "mcp__") || strings.Contains(name, "_mcp_resource")
+	return t.offers(t.Resolve(name)) || isMCP && t.offers("tool_call")
+}
+
+// fits reports whether a call is for one of the tools, perhaps under another agent's name, such as read_file.
+func (t Tools) fits(call Call) bool {
+	if t.has(call.Name) {
+		return true
+	}
+	var arguments jsonio.Object
+	_ = jsonio.Unmarshal(call.Arguments, &arguments) // Without arguments, nothing fits.
+	for _, spec := range t {
+		required := parametersOf(spec).Required
+		if len(required) > 0 && arguments.Get(required[0]) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// takes reports whether a tool has a parameter for each of the arguments.
+func (t Tools) takes(name string, arguments jsonio.Object) bool {
+	properties := t.parameters(t.Resolve(name)).Properties
+	return !slices.ContainsFunc(arguments, func(m jsonio.Member) bool { return properties.Get(m.Key) == nil })
+}
+
+func (t Tools) needsPath(name string) bool {
+	return slices.Contains(t.parameters(name).Required, "path")
+}
+
+type parameters struct {
+	Properties jsonio.Object `json:"properties"`
+	Required   []string      `json:"required"`
+}
+
+func (t Tools) parameters(name string) parameters {
+	for _, spec := range t {
+		if spec.Name == name {
+			return parametersOf(spec)
+		}
+	}
+	return parameters{}
+}
+
+func parametersOf(spec llm.ToolSpec) parameters {
+	var p parameters
+	_ = jsonio.Unmarshal(spec.Parameters, &p) // A schema of another shape tells nothing.
+	return p
+}
+
+// headLength is how far into a call its name is looked for.
+const headLength = 200
+
+// firstIn returns the first tool that the start of a broken call names, or "".
+func (t Tools) firstIn(text string) string {
+	for _, word := range headWords(text) {
+		if t.has(word) {
+			return t.Resolve(word)
+		}
+	}
+	return ""
+}
+
+// namedByJSON returns the tool of a text that starts like a call in JSON, or "".
+func (t Tools) namedByJSON(text string) string {
+	body, _ := skipFraming(text)
+	words := headWords(body)
+	isCall := len(words) > 2 && slices.Contains(nameKeys, words[0]) && t.has(words[1]) && slices.Contains(argumentKeys, words[2])
+	if !isCall || !strings.HasPrefix(strings.TrimLeft(body, "["+whitespace), "{") || slices.Contains(words, "properties") {
+		return ""
+	}
+	return t.Resolve(words[1])
+}
+
+func headWords(text string) []string {
+	return strings.FieldsFunc(text[:min(len(text), headLength)], func(r rune) bool { return !isNameRune(r) })
+}
+
+func isNameRune(r rune) bool {
+	return r == '_' || r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+}
