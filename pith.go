@@ -84,7 +84,8 @@ type Behavior struct {
 	// SteerAll and FollowUpAll deliver a whole queue in one turn, not one
 	// message in each.
 	SteerAll, FollowUpAll bool
-	// AllowLoops turns the loop breaker off, from the next run on.
+	// AllowLoops turns the loop breaker off, from the next run on. No reply is
+	// then cut for repeating itself, and equal calls in one reply all run.
 	AllowLoops bool
 	// TemplateThinking lets a chat template drop the thinking of earlier turns. The
 	// server must then read each turn again, which [Session.Warm] can have it do early.

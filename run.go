@@ -39,8 +39,19 @@ type Run struct {
 	// retried is the failure that the run is trying to get past.
 	retried error
 
+	// limitIsUsers says that the latest request had an output limit which the user chose.
+	limitIsUsers bool
+	// extensions counts the times in a row that a reply has gone on beyond the output limit.
+	extensions int
+	// closings counts the times that a thought was closed for the reply in hand.
+	closings int
+	// wholeAnswer joins the replies that are parts of one answer.
+	wholeAnswer agent.Answer
+
 	allowLoops bool
 	breaker    agent.Breaker
+	// loop is the loop for which the latest reply was cut off.
+	loop agent.Loop
 	// looping is set once the breaker has given up on the model. The next reply fails with it.
 	looping error
 }
@@ -63,7 +74,8 @@ type opening struct {
 
 // Wait returns the last reply once the run has settled and its events are
 // delivered. With an error, the reply is the partial one, or nil. The error
-// for an aborted run matches [context.Canceled].
+// for an aborted run matches [context.Canceled]. If the output limit split
+// the answer over several replies, the one returned has the text of all.
 func (r *Run) Wait() (*llm.Message, error) {
 	<-r.done
 	return r.reply, r.err
@@ -128,10 +140,12 @@ func (r *Run) runTurns(ctx context.Context, input []*llm.Message) (err error) {
 			return err
 		}
 	}
+	r.extensions = 0
 	for {
-		r.reply, err = r.turn(ctx, input)
+		reply, err := r.turn(ctx, input)
+		r.reply = r.wholeAnswer.Whole(reply)
 		if errors.Is(err, agent.ErrRunaway) {
-			input = []*llm.Message{agent.RunawayMessage()}
+			input = []*llm.Message{agent.RunawayMessage(r.loop)}
 			continue
 		}
 		if err != nil {
@@ -141,7 +155,13 @@ func (r *Run) runTurns(ctx context.Context, input []*llm.Message) (err error) {
 		if !r.isStopping(ctx) {
 			input = r.session.admitQueued(ctx, r.session.takeSteering())
 		}
-		if len(input) == 0 && len(r.reply.Content.ToolCalls()) == 0 {
+		if len(input) == 0 && !r.isStopping(ctx) {
+			input, err = r.askForRest(reply)
+			if err != nil {
+				return err
+			}
+		}
+		if len(input) == 0 && len(reply.Content.ToolCalls()) == 0 {
 			return nil
 		}
 	}
@@ -224,6 +244,7 @@ func (r *Run) add(messages ...*llm.Message) error {
 // full disk does not cost the user the reply.
 func (r *Run) finish(m *llm.Message) (err error) {
 	r.usage = r.usage.Add(m.Usage)
+	r.wholeAnswer.Add(m)
 	if r.isReplacing() && m.Role == llm.RoleAssistant {
 		err = r.replace(m)
 	} else {

@@ -10,6 +10,7 @@ import (
 	"github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/core/retry"
+	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 )
 
@@ -19,6 +20,8 @@ import (
 // server leaves no trace in the session.
 func (r *Run) askUntilAnswered(ctx context.Context, given *llm.Message) (*llm.Message, error) {
 	var tries retry.Tries
+	r.closings = 0
+	r.loop = agent.NoLoop
 	prefill := given
 	compacted := false
 	for {
@@ -54,9 +57,13 @@ func (r *Run) askUntilAnswered(ctx context.Context, given *llm.Message) (*llm.Me
 
 // overflowed reports whether the prompt did not fit the window, or the reply filled it.
 func (r *Run) overflowed(reply *llm.Message, err error) bool {
-	window := r.session.Model().ContextWindow
-	filled := reply.StopReason == llm.StopLength && window > 0 && reply.Usage.TotalTokens >= window-1
+	filled := reply.StopReason == llm.StopLength && r.filledWindow(reply)
 	return filled || agent.KindOf(err) == llm.Overflow
+}
+
+func (r *Run) filledWindow(reply *llm.Message) bool {
+	window := r.session.Model().ContextWindow
+	return window > 0 && reply.Usage.TotalTokens >= window-1
 }
 
 // asFailed returns an attempt as listeners see one that will be made again.
@@ -119,13 +126,16 @@ func (r *Run) attempt(ctx context.Context, prefill *llm.Message) (*llm.Message, 
 	if r.looping != nil {
 		cut(r.looping)
 	}
-	reply, err := r.stream(ctx, prefill, &deltaRelay{run: r, cut: cut})
+	relay := r.newRelay(cut, config.model.Window(config.provider))
+	reply, err := r.streamToEnd(ctx, prefill, relay)
 	if reply == nil {
 		reply = &pending
 	}
 	reply.Timestamp = pending.Timestamp
 	reply.DurationMs = time.Since(started).Milliseconds()
 	switch {
+	case relay.loop() != agent.NoLoop:
+		return reply, r.endLoop(reply, relay.watch)
 	case err != nil:
 		err = markFailed(ctx, reply, err)
 	case len(reply.Content.ToolCalls()) > 0:
@@ -135,9 +145,6 @@ func (r *Run) attempt(ctx context.Context, prefill *llm.Message) (*llm.Message, 
 	}
 	if err != nil && r.prefilled && reply.Blank() {
 		reply.Content = prefill.Content
-	}
-	if errors.Is(err, agent.ErrRunaway) {
-		r.notices = append(r.notices, "The model's thinking went in circles. pith cut it off and told it so.")
 	}
 	return reply, err
 }
@@ -171,8 +178,12 @@ func (r *Run) requestReply(ctx context.Context, prefill *llm.Message, relay *del
 		req.Messages = bridged
 		req.Memo = nil
 	}
-	emit := func(d llm.Delta) { relay.pass(ctx, d) }
-	reply, err := s.send(ctx, req, s.streamFrom(config.provider, emit))
+	deliver := s.streamFrom(config.provider, func(d llm.Delta) { relay.pass(ctx, d) })
+	r.limitIsUsers = wire.UserLimitsOutput(req)
+	reply, err := s.send(ctx, req, func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
+		r.limitIsUsers = wire.UserLimitsOutput(req) // A hook may have set one.
+		return deliver(ctx, req)
+	})
 	if agent.KindOf(err) == llm.Overflow {
 		const advice = "%w. The session no longer fits the model's context window: %s it, give the server a larger one, or start a new session"
 		err = fmt.Errorf(advice, err, cmp.Or(s.opts.Hints.Compact, "compact"))
@@ -180,42 +191,12 @@ func (r *Run) requestReply(ctx context.Context, prefill *llm.Message, relay *del
 	return reply, err
 }
 
-// deltaRelay turns the pieces of one attempt into events, and cuts off thinking that circles.
-type deltaRelay struct {
-	run     *Run
-	cut     context.CancelCauseFunc
-	thought agent.ThoughtWatch
-	// begun says that a part of the reply has been announced.
-	begun bool
-}
-
-func (d *deltaRelay) pass(ctx context.Context, delta llm.Delta) {
-	r := d.run
-	switch delta.Type {
-	case llm.Waiting:
-		r.emit(llm.Event{Type: llm.ModelWaiting, Delta: delta})
-	case llm.Warning:
-		r.notices = append(r.notices, delta.Text)
-		if !d.begun {
-			r.flushNotices()
-		}
-	default:
-		d.begun = true
-		r.emit(llm.Event{Type: llm.MessageUpdate, Delta: delta})
-	}
-	isNewThinking := delta.Type == llm.ThinkingDelta && !delta.Replayed
-	if isNewThinking && !r.allowLoops && d.thought.Circles(delta.Text) && ctx.Err() == nil {
-		d.cut(r.breaker.Runaway())
-	}
-}
-
 // markFailed writes on a reply why it ended, and returns that cause.
 func markFailed(ctx context.Context, reply *llm.Message, err error) error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	cutByBreaker := errors.Is(err, ErrLooping) || errors.Is(err, agent.ErrRunaway)
-	if ctx.Err() != nil && !cutByBreaker {
+	if ctx.Err() != nil && !errors.Is(err, ErrLooping) {
 		reply.StopReason = llm.StopAborted
 		reply.ErrorMessage = "The run was aborted."
 		return ctx.Err()

@@ -20,6 +20,7 @@ func (r *Run) turn(ctx context.Context, input []*llm.Message) (*llm.Message, err
 	}
 	if slices.ContainsFunc(input, isFromUser) {
 		r.breaker = agent.Breaker{}
+		r.extensions = 0
 	}
 	first := r.opening
 	r.opening = opening{replaces: first.replaces, continues: first.continues}
@@ -101,6 +102,9 @@ func (r *Run) runCalls(ctx context.Context, reply *llm.Message, decisions map[st
 	if held != nil {
 		return nil, cmp.Or(s.recordPause(held), ErrPaused)
 	}
+	if !r.allowLoops {
+		calls.SkipRepeats()
+	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -145,6 +149,9 @@ func (r *Run) checkForLoop(reply *llm.Message, results []*llm.Message) (warning 
 		return ""
 	}
 	warning, r.looping = r.breaker.Observe(reply, results)
+	if warning == "" && r.loop == agent.LoopOfCalls {
+		return agent.CallsCutWarning
+	}
 	return warning
 }
 

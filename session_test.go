@@ -21,7 +21,7 @@ import (
 
 func start(t testing.TB, script *Script, opts pith.Options) *pith.Session {
 	t.Helper()
-	opts.Model = llm.Model{ID: "m", Cost: opts.Model.Cost}
+	opts.Model.ID = "m"
 	opts.Sandbox = sandbox.NewHost(sandbox.HostOptions{Dir: t.TempDir(), Env: []string{}})
 	if script != nil {
 		opts.Provider = provider.ChatCompletions(provider.Endpoint{BaseURL: script.URL + "/v1"})

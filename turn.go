@@ -5,6 +5,7 @@ import (
 	"iter"
 	"sync"
 
+	"github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -40,17 +41,19 @@ func (s *Session) Turn(ctx context.Context, turn Turn) iter.Seq2[llm.Event, erro
 	})
 }
 
-// Wait runs a turn to its end, and returns the text of its last reply.
+// Wait runs a turn to its end, and returns the text of its last reply. If the output
+// limit split the answer over several replies, it returns the text of all.
 func Wait(events iter.Seq2[llm.Event, error]) (answer string, err error) {
+	var whole agent.Answer
 	for e, err := range events {
 		if err != nil {
-			return answer, err
+			return whole.Text, err
 		}
-		if e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant {
-			answer = e.Message.Content.Text()
+		if e.Type == llm.MessageEnd {
+			whole.Add(e.Message)
 		}
 	}
-	return answer, nil
+	return whole.Text, nil
 }
 
 // follow starts a run when the iteration begins, and yields its events.

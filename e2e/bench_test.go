@@ -89,6 +89,9 @@ func (f *field) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	words := strings.Repeat("word ", 15) + "word\n\n"
 	deltas := slices.Repeat(strings.SplitAfter(words, " "), f.deltas/16)
+	for i := 0; i < len(deltas); i += 16 {
+		deltas[i] = fmt.Sprintf("%04x ", i/16) // Equal paragraphs would be cut off as a loop.
+	}
 	var body strings.Builder
 	switch {
 	case strings.HasSuffix(r.URL.Path, "/responses"):

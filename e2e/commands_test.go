@@ -334,7 +334,7 @@ func TestASignalEndsPithWhenNobodyReadsItsOutput(t *testing.T) {
 	for _, mode := range []string{"text", "json", "rpc"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, Say(strings.Repeat("word ", 100_000)))
+			w := newWorld(t, Say(strings.Repeat("word ", 100_000))).with("~/.pith/settings.json", `{"loopBreaker":{"enabled":false}}`)
 			unread, output, err := os.Pipe()
 			NoError(t, err)
 			defer unread.Close()

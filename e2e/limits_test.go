@@ -33,6 +33,7 @@ func TestInputsPastTheLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 	deep := strings.Repeat("[", 4_000_000)
 	megabyte := strings.Repeat("x", 1<<20)
 	text := Deltas(Text(megabyte))
+	const allowLoops = `{"loopBreaker":{"enabled":false}}`
 	for _, c := range []struct {
 		name, file, content, args, want string
 		reply                           Reply
@@ -58,9 +59,9 @@ func TestInputsPastTheLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 		{name: "deep MCP", file: "~/.pith/mcp.json", content: `{"mcpServers":{"s":{"command":"sh","args":["-c","printf '{\"a\":'; head -c 4000000 /dev/zero | tr '\\0' '['; echo"]}}}`, args: "mcp list", want: "log:\n    [[[["},
 		{name: "answer", args: "auth login --api-key openai </dev/zero", want: "the answer is over the limit of 64 KB"},
 		{name: "event", reply: forever(func(int) string { return "data: " + megabyte }), args: "-p hi", want: "an event of over 64 MB"},
-		{name: "stream", reply: forever(func(int) string { return text }), args: "-p hi", want: "the reply is over the limit of 256 MB"},
+		{name: "stream", file: "~/.pith/settings.json", content: allowLoops, reply: forever(func(int) string { return text }), args: "-p hi", want: "the reply is over the limit of 256 MB"},
 		{name: "stream of no JSON", reply: forever(func(int) string { return "data: " + megabyte + "\n\n" }), args: "-p hi", want: "the reply is over the limit of 256 MB"},
-		{name: "calls", reply: forever(func(n int) string { return Deltas(Call(n, "ls", "{}")) }), args: "-p hi", want: "10000 blocks"},
+		{name: "calls", file: "~/.pith/settings.json", content: allowLoops, reply: forever(func(n int) string { return Deltas(Call(n, "ls", "{}")) }), args: "-p hi", want: "10000 blocks"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := newWorld(t)

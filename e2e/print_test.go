@@ -116,7 +116,7 @@ func TestFailuresExitNonZero(t *testing.T) {
 			"image input":         {Fail(500, "image input is not supported"), 1},
 			"400: x":              {Raw("data: {\"error\":{\"code\":400,\"message\":\"x\"}}\n\n"), 1},
 			"start a new session": {Fail(400, "request exceeds the available context size"), 1},
-			"cut off":             {Raw(Deltas(Text("Hal")) + Finish("length")), 1},
+			"cut off":             {Raw(Deltas(Text("Hal")) + Finish("length")), 6},
 			"empty":               {Stream(), 4},
 		} {
 			w := newWorld(t)
@@ -206,4 +206,9 @@ func TestCallsOnOneFileKeepTheirOrder(t *testing.T) {
 	NoError(t, os.Link(w.path("a"), w.path("hard")))
 	w.pith("-p", "go")
 	Equal(t, w.model.Last().Latest(), "<20>")
+}
+
+func TestAnAnswerThatWasCutOffIsPrintedWhole(t *testing.T) {
+	w := newWorld(t, Raw(Deltas(Text("One,"))+Finish("length")), Say(" two."))
+	Equal(t, w.pith("-p", "count").stdout, "One, two.\n")
 }

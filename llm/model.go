@@ -40,6 +40,9 @@ type Model struct {
 	// ContextWindow and MaxTokens are in tokens; zero leaves them to the server.
 	ContextWindow int `json:"contextWindow"`
 	MaxTokens     int `json:"maxTokens"`
+	// OwnMaxTokens is the most that the model can write in one reply, if that is known. A reply
+	// that is cut off there goes on. Any other MaxTokens is the user's choice, and ends the reply.
+	OwnMaxTokens int `json:"-"`
 	// SamplingParams are added to each request's body, and then those of the
 	// thinking level in force.
 	SamplingParams        map[string]json.RawMessage                   `json:"samplingParams,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/pith/pith"
@@ -117,7 +118,7 @@ func TestAFailureGoesToTheModel(t *testing.T) {
 		{"the background", `{"task":"a","background":true}`, nil, "invalid arguments"},
 		{"an error of the server", `{"task":"a"}`, []Reply{Fail(400, "no such model")}, "no such model"},
 		{"too many turns", `{"task":"a"}`, []Reply{Use("write", writeNote)}, "it has used up its 1 turn"},
-		{"an answer that is cut off", `{"task":"a"}`, []Reply{Raw(Deltas(Text("half")) + Finish("length"))}, "cut off"},
+		{"an answer that is cut off", `{"task":"a"}`, slices.Repeat([]Reply{Raw(Deltas(Text("half")) + Finish("length"))}, 6), "cut off"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			script := StartScript(t, Use("subagent", test.arguments))

@@ -59,6 +59,7 @@ func (m *Model) read(object jsonfile.Value, env Env, ignored *ignoredKeys) {
 			m.ContextWindow = v.Int(1)
 		case "maxTokens":
 			m.MaxTokens = v.Int(1)
+			m.OwnMaxTokens = 0 // The limit is the user's, even if it equals the catalogue's.
 		case "samplingParams":
 			m.SamplingParams = MergeMaps(m.SamplingParams, readRawObject(v))
 		case "samplingParamsByThinkingLevel":

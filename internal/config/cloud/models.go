@@ -27,6 +27,9 @@ func read(name string) []llm.Model {
 			panic(err)
 		}
 	}
+	for i := range models {
+		models[i].OwnMaxTokens = models[i].MaxTokens
+	}
 	return models
 }
 

@@ -5,19 +5,15 @@ import (
 	"fmt"
 	"hash/maphash"
 	"strings"
-	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
 )
 
 // ErrLooping ends a run whose model went on repeating itself after it was told.
 var ErrLooping = errors.New("stopped by the loop breaker")
 
-// ErrRunaway ends a reply whose thinking circles. The run goes on with [RunawayMessage].
-var ErrRunaway = errors.New("the thinking went in circles and was cut off")
+// ErrRunaway ends a reply that has a [Loop]. The run goes on with [RunawayMessage].
+var ErrRunaway = errors.New("went in circles and was cut off")
 
 // A repeat is pointed out when it happens for the third time, and ends the run
 // at the fifth.
@@ -100,35 +96,37 @@ func (b *Breaker) countCalls(calls []llm.Block, results []*llm.Message) (name st
 }
 
 func (b *Breaker) fingerprint(call llm.Block, result *llm.Message) uint64 {
-	arguments := jsontext.Value(call.Arguments).Clone()
-	_ = arguments.Canonicalize() // The order of keys makes no difference. On failure the bytes stand.
 	var h maphash.Hash
 	h.SetSeed(b.seed)
-	maphash.WriteComparable(&h, [2]string{call.Name, string(arguments)})
+	maphash.WriteComparable(&h, keyOf(call))
+	maphash.WriteComparable(&h, comparableText(call, result))
 	for _, block := range result.Content {
-		maphash.WriteComparable(&h, [2]string{output.Unnamed(block.Text), block.Data})
+		maphash.WriteComparable(&h, block.Data)
 	}
 	return h.Sum64()
 }
 
-// Runaway returns why a thought that circles is cut off: to tell the model the
+// Runaway returns why a reply with a loop is cut off: to tell the model the
 // first time, and to end the run the second.
-func (b *Breaker) Runaway() error {
+func (b *Breaker) Runaway(loop Loop) error {
 	b.runaways++
 	if b.runaways > 1 {
-		return fmt.Errorf("%w: the model's thinking went in circles again", ErrLooping)
+		return fmt.Errorf("%w: the model's %s went in circles again", ErrLooping, loop.Part())
 	}
-	return ErrRunaway
+	return fmt.Errorf("the %s %w", loop.Part(), ErrRunaway)
 }
 
-// RunawayMessage tells the model that its thinking was cut off.
-func RunawayMessage() *llm.Message {
-	const text = "[Your thinking repeated itself in a loop and was cut off. Think briefly, then act or answer.]"
-	return &llm.Message{
-		Role:       llm.RoleCustom,
-		CustomType: "pith.loopBreaker",
-		Display:    true,
-		Content:    llm.Content{llm.Text(text)},
-		Timestamp:  time.Now().UnixMilli(),
+// RunawayMessage tells the model that its reply was cut off.
+func RunawayMessage(loop Loop) *llm.Message {
+	advice := "Nothing was run. Make a shorter call; if a file needs that much repetition, generate it with a command."
+	switch loop {
+	case LoopInThinking:
+		advice = "Think briefly, then act or answer."
+	case LoopInText:
+		advice = "Act, or answer briefly."
 	}
+	return note("pith.loopBreaker", fmt.Sprintf("[Your %s repeated itself in a loop and was cut off. %s]", loop.Part(), advice))
 }
+
+// CallsCutWarning tells the model that a [LoopOfCalls] was taken out of its reply.
+const CallsCutWarning = "[Your reply went on repeating its calls in a loop, and was cut off. The repeats were not run.]"

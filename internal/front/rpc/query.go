@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/provider/fault"
@@ -28,7 +29,7 @@ func (s *Server) query(ctx context.Context, r *request) (any, error) {
 	case "get_messages":
 		return object{"messages": session.Messages()}, nil
 	case "get_last_assistant_text":
-		return object{"text": lastAnswer(session.Messages())}, nil
+		return object{"text": orNull(agent.LastAnswer(session.Messages()))}, nil
 	case "get_available_thinking_levels":
 		return object{"levels": session.Model().ThinkingLevels()}, nil
 	case "get_available_models":
@@ -146,15 +147,6 @@ func (s *Server) stats(ctx context.Context) object {
 	}
 	maps.Copy(stats, s.identity())
 	return stats
-}
-
-func lastAnswer(messages []*llm.Message) any {
-	for _, m := range slices.Backward(messages) {
-		if text := m.Content.Text(); m.Role == llm.RoleAssistant && text != "" {
-			return text
-		}
-	}
-	return nil
 }
 
 func orNull(text string) any {

@@ -221,6 +221,13 @@ func (r *reply) checkEcho() error {
 	return nil
 }
 
+// keepRawCalls keeps the calls of an unfinished reply in the form from which the server can go on.
+func (r *reply) keepRawCalls() {
+	for _, call := range r.calls {
+		call.Raw = call.raw.String()
+	}
+}
+
 func (r *reply) rawCalls() string {
 	var raw strings.Builder
 	for _, call := range r.calls {

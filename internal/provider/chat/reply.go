@@ -93,9 +93,7 @@ func (r *reply) partial() *llm.Message {
 		return &llm.Message{Role: llm.RoleAssistant, Content: p.content}
 	}
 	r.finalize()
-	for _, call := range r.calls {
-		call.Raw = call.raw.String()
-	}
+	r.keepRawCalls()
 	r.sign()
 	return r.Partial()
 }
@@ -104,6 +102,9 @@ func (r *reply) partial() *llm.Message {
 func (r *reply) finish(window int) (*llm.Message, error) {
 	r.finalize()
 	r.AdoptWrittenCalls(r.request, true)
+	if r.AtLimit {
+		r.keepRawCalls()
+	}
 	r.sign()
 	return r.Finish(r.request.Tokens, window)
 }

@@ -28,6 +28,8 @@ type Reply struct {
 	Resume string
 	// pieces counts the times that a block has grown.
 	pieces int
+	// writing is the block that the model has worked on last.
+	writing *Block
 }
 
 // Block is a block of a reply that is still growing.
@@ -44,6 +46,9 @@ var errEmpty = &llm.Error{
 	Kind:    llm.Erratic,
 	Message: "the server's reply was empty; some servers answer so when the prompt is too long",
 }
+
+// ErrOnlyThought is the failure of a reply that ended after its thinking.
+var ErrOnlyThought = &llm.Error{Kind: llm.Erratic, Message: "the model thought, but gave no answer"}
 
 func deltaTypes(kind llm.BlockType) (start, delta, end llm.DeltaType) {
 	switch kind {
@@ -64,6 +69,9 @@ func (r *Reply) Start(start llm.Block) *Block {
 	}
 	b := &Block{Block: start, index: len(r.Blocks)}
 	r.Blocks = append(r.Blocks, b)
+	if b.Type == llm.BlockToolCall {
+		r.writing = b
+	}
 	kind, _, _ := deltaTypes(b.Type)
 	r.Emit(llm.Delta{Type: kind, Index: b.index, Block: &start})
 	return b
@@ -73,6 +81,9 @@ func (r *Reply) Start(start llm.Block) *Block {
 func (r *Reply) Grow(b *Block, text string) {
 	if text != "" {
 		r.pieces++
+		if strings.TrimSpace(text) != "" {
+			r.writing = b
+		}
 		b.Body.WriteString(text)
 		_, kind, _ := deltaTypes(b.Type)
 		r.Emit(llm.Delta{Type: kind, Index: b.index, Text: text})
@@ -103,10 +114,7 @@ func (r *Reply) Partial() *llm.Message {
 		if b.Type == llm.BlockToolCall {
 			// Servers refuse a history with a call that has no name.
 			b.Name = cmp.Or(b.Name, "unnamed")
-			b.Arguments, b.Fault = ParseArguments(b.Body.String(), r.AtLimit)
-			if b.unreadable {
-				b.Fault = written.Unreadable
-			}
+			b.Arguments, b.Fault = r.argumentsOf(b)
 		} else {
 			b.Text = b.Body.String()
 		}
@@ -116,6 +124,16 @@ func (r *Reply) Partial() *llm.Message {
 	}
 	m.Usage.TotalTokens = m.Usage.Prompt() + m.Usage.Output
 	return &m
+}
+
+// argumentsOf reads a call's arguments. Those of a call that the output limit has
+// cut are not to be trusted even if they are valid, since some servers close them.
+func (r *Reply) argumentsOf(call *Block) (arguments []byte, fault string) {
+	arguments, fault = ParseArguments(call.Body.String(), r.AtLimit)
+	if r.AtLimit && (call == r.writing || fault == cutOff) {
+		return []byte("{}"), cutAtLimit
+	}
+	return arguments, fault
 }
 
 // Finish returns a reply that ended in good order, unless it is of no use.
@@ -138,10 +156,11 @@ func (r *Reply) Finish(tokens, window int) (*llm.Message, error) {
 			Kind:    llm.Overflow,
 			Message: fmt.Sprintf("the model gave no answer to a prompt of about %d tokens, in a window of %d", tokens, window),
 		}
-	case r.AtLimit && len(m.Content) > 0:
+	case r.AtLimit && (len(m.Content) > 0 || m.Usage.Output > 1):
+		// Some servers show nothing of a thought or a call that the limit has cut.
 		m.StopReason = llm.StopLength
 	case empty && m.Content.Thinking() != "":
-		return m, &llm.Error{Kind: llm.Erratic, Message: "the model thought, but gave no answer"}
+		return m, ErrOnlyThought
 	case empty:
 		return m, errEmpty
 	default:
