@@ -29,6 +29,13 @@ func TestRealLlamaServerNeedsNoConfiguration(t *testing.T) {
 	w.fails("exceeds the available context", strings.Repeat("x", 9000))
 }
 
+func TestRealLlamaServerGoesOnBeyondItsOwnLimit(t *testing.T) {
+	w := emptyWorld(t)
+	w.steer(StartLlama(t, "--predict", "10"), "")
+	Equal(t, w.pith("--thinking", "off", "-p", "hi").stdout, TinyText+"\n")
+	Equal(t, strings.Count(ReadFile(t, w.session()), `"role":"assistant"`), 1)
+}
+
 func TestRealLlamaServerProcessesOnlyNewTokens(t *testing.T) {
 	llama := StartLlama(t)
 	w := emptyWorld(t)

@@ -25,7 +25,7 @@ var noise = sync.OnceValue(func() *regexp.Regexp {
 		// These are durations and rates.
 		`\b(?:\d+(?:[.,]\d+)? ?(?:[nuµm]?s|m?secs?|(?:milli)?seconds?|m|mins?|minutes?|h))+\b`,
 		`\b\d[\d.,]* ?\w*/(?:s|sec|op)\b`,
-		`\b(?:duration\w*|elapsed\w*|took|time|real|user|sys)[ \t:="]+\d[\d.,]*`,
+		`\b(?:duration\w*|elapsed\w*|took|time|real|user|sys)[ \t:="]+\d[\w.,:]*`,
 		// These are seeds, processes and threads.
 		`(?:seed|shuffle)\W{0,4}\w*\d\w*`,
 		`\b(?:p?pid|tid|goroutine|thread|port)\W{0,4}\d+|\bprocess\W{0,4}\d{3,}`,

@@ -13,7 +13,9 @@ import (
 
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/retry"
+	"github.com/pith/pith/internal/provider/wire"
 	. "github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/llm"
 )
 
 const (
@@ -213,4 +215,16 @@ func TestSigningOutStopsAnOpenClient(t *testing.T) {
 	NoError(t, account.Forget(t.Context()))
 	_, err = entry.source.resolve(t.Context(), nil)
 	ErrorContains(t, err, "no credentials for amazon-bedrock")
+}
+
+func TestOnlyAWrittenOutputLimitIsTheUsers(t *testing.T) {
+	r := newRig(t, "", `"anthropic": {"modelOverrides": {"claude-opus-5": {"maxTokens": 900}, "claude-sonnet-5": {"contextWindow": 900000}}}`)
+	for id, want := range map[string]bool{"claude-opus-5": true, "claude-sonnet-5": false} {
+		t.Run(id, func(t *testing.T) {
+			entry, err := r.Exact(t.Context(), "anthropic", id)
+			NoError(t, err)
+			Equal(t, entry.Model().MaxTokens > 0, true)
+			Equal(t, wire.UserLimitsOutput(&llm.Request{Model: entry.Model()}), want)
+		})
+	}
 }
