@@ -35,7 +35,7 @@ func TestOllamaGivesTheWindowThatWasAskedFor(t *testing.T) {
 	w.succeed(w.command("ollama", "create", "tiny"))
 	long := strings.Repeat("x", 9000) + "A"
 
-	Contains(t, w.fails("cut the prompt", "-nt", "-p", long).stderr, "OLLAMA_CONTEXT_LENGTH")
+	Contains(t, w.finish(w.command(binary, "-nt", "-p", long)).stderr, "cut the prompt", "OLLAMA_CONTEXT_LENGTH")
 
 	w.askOllamaFor("http://127.0.0.1:11434", "65536")
 	p := w.start("--mode", "rpc", "-nt")

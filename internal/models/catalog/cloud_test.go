@@ -218,7 +218,7 @@ func TestSigningOutStopsAnOpenClient(t *testing.T) {
 }
 
 func TestOnlyAWrittenOutputLimitIsTheUsers(t *testing.T) {
-	r := newRig(t, "", `"anthropic": {"modelOverrides": {"claude-opus-5": {"maxTokens": 900}, "claude-sonnet-5": {"contextWindow": 900000}}}`)
+	r := newRig(t, "ANTHROPIC_API_KEY=made-up", `"anthropic": {"modelOverrides": {"claude-opus-5": {"maxTokens": 900}, "claude-sonnet-5": {"contextWindow": 900000}}}`)
 	for id, want := range map[string]bool{"claude-opus-5": true, "claude-sonnet-5": false} {
 		t.Run(id, func(t *testing.T) {
 			entry, err := r.Exact(t.Context(), "anthropic", id)
