@@ -1,0 +1,6 @@
+def lerp(a, b, t):
+    return a + (b - a) * t
+
+
+def sign(value):
+    return (value > 0) - (value < 0)

@@ -1,0 +1,4 @@
+#!/bin/sh
+set -e
+cp "$1" "$1.bak"
+echo "saved $1.bak"

@@ -1,0 +1,10 @@
+def parse(line):
+    return line.strip().split(",")
+
+
+def parse_legacy(line):
+    return line.strip().split("|")
+
+
+def parse_all(lines):
+    return [parse(line) for line in lines]

@@ -1,0 +1,5 @@
+import settings
+
+
+def longest_wait():
+    return settings.TIMEOUT_SECONDS * settings.RETRIES
