@@ -1,0 +1,11 @@
+def word_count(text):
+    return len(text.split())
+
+
+def initials(name):
+    return "".join(part[0] for part in name.split())
+
+
+def is_palindrome(text):
+    text = text.lower()
+    return text == text[::-1]

@@ -1,0 +1,5 @@
+CC = cc
+CFLAGS = -Wall -O0
+
+hello: hello.c
+	$(CC) $(CFLAGS) -o hello hello.c

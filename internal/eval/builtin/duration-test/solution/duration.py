@@ -1,0 +1,3 @@
+def format_duration(total):
+    minutes, seconds = divmod(total, 60)
+    return f"{minutes}:{seconds:02d}"

@@ -1,0 +1,4 @@
+features:
+  search: true
+  dark_mode: false
+  beta_banner: false

@@ -1,0 +1,4 @@
+features:
+  search: true
+  dark_mode: true
+  beta_banner: false

@@ -1,0 +1,6 @@
+#!/bin/sh
+if [ ! -f "$1" ]; then
+  echo "missing: $1" >&2
+else
+  echo "found: $1"
+fi

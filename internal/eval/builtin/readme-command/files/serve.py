@@ -1,0 +1,1 @@
+print("Listening on port 8000")

@@ -1,0 +1,5 @@
+import money
+
+
+def receipt_line(name, cents):
+    return name + ": " + money.fmt(cents)

@@ -1,0 +1,7 @@
+import json
+import os
+import sys
+
+
+def to_json(rows):
+    return json.dumps({"rows": rows, "count": len(rows)})
