@@ -38,9 +38,10 @@ type harborCase struct {
 
 // A harborTrial is what Harbor has left of one run.
 type harborTrial struct {
-	dir    string
-	result record
-	model  *Script
+	// dir has Harbor's results, and root has the files of the task's environment.
+	dir, root string
+	result    record
+	model     *Script
 }
 
 func (trial harborTrial) read(t *testing.T, name string) record {
@@ -51,7 +52,7 @@ func (trial harborTrial) read(t *testing.T, name string) record {
 }
 
 func (trial harborTrial) has(name string) bool {
-	_, err := os.Stat(filepath.Join(trial.dir, name))
+	_, err := os.Stat(filepath.Join(trial.root, name))
 	return err == nil
 }
 
@@ -84,13 +85,12 @@ func runHarbor(t *testing.T, w *world, cases []harborCase) {
 		maps.Copy(agent, c.agent)
 		agents = append(agents, agent)
 	}
-	w.write("job.json", JSON(record{"job_name": "job", "agents": agents}))
+	w.write("job.json", JSON(record{"job_name": "job", "n_concurrent_trials": len(cases), "agents": agents}))
 
-	adapter, err := filepath.Abs("../integrations/harbor")
-	NoError(t, err)
-	environment, err := filepath.Abs("testdata/harbor")
-	NoError(t, err)
-	w.env = append(w.env, "PYTHONPATH="+adapter+":"+environment, "PYTHONDONTWRITEBYTECODE=1",
+	// With a copy, the go command sees that the result depends on these files, and Python leaves nothing in the checkout.
+	NoError(t, os.CopyFS(w.path("python/pith_harbor"), os.DirFS("../integrations/harbor/pith_harbor")))
+	w.write("python/bubblewrap.py", ReadFile(t, "testdata/harbor/bubblewrap.py"))
+	w.env = append(w.env, "PYTHONPATH="+w.path("python"),
 		"HARBOR_TELEMETRY=0", "LITELLM_LOCAL_MODEL_COST_MAP=True", "LAB_KEY="+harborKey, "OPENAI_API_KEY=sk-for-another-server")
 	w.succeed(w.command("harbor", "run", "--config", "job.json", "--path", "task", "--env", "bubblewrap:Bubblewrap", "--yes", "--quiet"))
 
@@ -101,6 +101,7 @@ func runHarbor(t *testing.T, w *world, cases []harborCase) {
 	for _, path := range results {
 		trial := harborTrial{dir: filepath.Dir(path)}
 		trial.result = trial.read(t, "result.json")
+		trial.root = w.path("roots/" + filepath.Base(trial.dir))
 		name := trial.result.get("config.agent.env.CASE")
 		trial.model = models[name]
 		trials[name] = trial
@@ -153,20 +154,23 @@ func TestHarborRunsPith(t *testing.T) {
 		http.Error(w, `{"error":{"type":"authentication_error","message":"The gateway declines."}}`, http.StatusUnauthorized)
 	})
 
+	proxy := StartScript(t)
+	proxy.Handle("", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) })
+
 	runHarbor(t, w, []harborCase{{
 		name:    "a task is solved and reported",
 		replies: []Reply{thoughtAndCall, Use("bash", `{"command":"env; exit 3"}`), Say("Done.")},
+		agent:   record{"model_api_key_name": "LAB_KEY"},
 		kwargs: record{
-			"model_api_key_name": "LAB_KEY",
-			"thinking":           "high",
-			"tools":              "-edit",
-			"model_settings":     record{"reasoning": true, "cost": record{"input": 1e6, "output": 2e6, "cacheRead": 5e5}},
+			"thinking":       "high",
+			"tools":          "-edit",
+			"model_settings": record{"reasoning": true, "cost": record{"input": 1e6, "output": 2e6, "cacheRead": 5e5}},
 		},
 		check: func(t *testing.T, trial harborTrial) {
 			trial.solved(t)
 			request := trial.model.Requests()[0]
 			Equal(t, strings.TrimSpace(request.Latest()) == harborInstruction, true)
-			Equal(t, trial.has("root/app/ran"), false)
+			Equal(t, trial.has("app/ran"), false)
 			Equal(t, request.Model, "lab/m1:8b")
 			Equal(t, request.Field("reasoning_effort"), `"high"`)
 			Equal(t, request.ToolNames(), "read,bash,write")
@@ -192,7 +196,25 @@ func TestHarborRunsPith(t *testing.T) {
 			Equal(t, len(sessions), 1)
 			Contains(t, ReadFile(t, sessions[0]), "PITH_HARBOR_API_KEY=[secret")
 			Lacks(t, trial.model.Last().Prompt(), harborKey, "OPENAI_API_KEY")
-			Lacks(t, ReadFile(t, filepath.Join(trial.dir, "root/installed-agent/pith/models.json")), harborKey)
+			Lacks(t, ReadFile(t, filepath.Join(trial.root, "installed-agent/pith/models.json")), harborKey)
+		},
+	}, {
+		name:    "until hands back a failing check",
+		replies: []Reply{Use("bash", `{"command":"touch greeting.txt"}`), Say("Done."), writeGreeting(), Say("Done now.")},
+		kwargs:  record{"until": `grep -q 'hello' "$PWD/greeting.txt"`, "attempts": 2},
+		check: func(t *testing.T, trial harborTrial) {
+			trial.solved(t)
+			Equal(t, len(trial.model.Requests()), 4)
+			Contains(t, trial.read(t, "agent/trajectory.json").get("steps.3.message"), "grep -q 'hello'")
+		},
+	}, {
+		name:    "a run that max_turns ends is still graded",
+		replies: []Reply{writeGreeting()},
+		kwargs:  record{"max_turns": 1},
+		check: func(t *testing.T, trial harborTrial) {
+			trial.failed(t, "NonZeroAgentExitCodeError")
+			Equal(t, len(trial.model.Requests()), 1)
+			Equal(t, trial.result.get("verifier_result.rewards.reward"), "1")
 		},
 	}, {
 		name:    "the latest release is downloaded",
@@ -233,10 +255,17 @@ func TestHarborRunsPith(t *testing.T) {
 		},
 	}, {
 		name:   "a cloud provider gets its key in its own API",
-		kwargs: record{"base_url": gateway.URL, "model_api_key_name": "LAB_KEY"},
-		agent:  record{"model_name": "anthropic/claude-opus-5-6"},
+		kwargs: record{"base_url": gateway.URL},
+		agent:  record{"model_name": "anthropic/claude-opus-5-6", "model_api_key_name": "LAB_KEY"},
 		check: func(t *testing.T, trial harborTrial) {
 			trial.failed(t, "AgentAuthenticationError", "The gateway declines.")
+		},
+	}, {
+		name:   "Harbor's name for a cloud provider becomes pith's",
+		kwargs: record{"base_url": nil, "config": record{"httpProxy": proxy.URL, "retry": record{"enabled": false}}},
+		agent:  record{"model_name": "gemini/gemini-4-carbon", "model_api_key_name": "LAB_KEY"},
+		check: func(t *testing.T, trial harborTrial) {
+			trial.failed(t, "NetworkConnectionError", "generativelanguage.googleapis.com")
 		},
 	}, {
 		name:    "a rate limit is the cause if it ended the run",
@@ -259,7 +288,7 @@ func TestHarborRunsPith(t *testing.T) {
 		check: func(t *testing.T, trial harborTrial) {
 			trial.failed(t, "AgentTimeoutError")
 			Equal(t, trial.result.get("verifier_result.rewards.reward"), "0")
-			Equal(t, trial.has("root/app/still-running"), false)
+			Equal(t, trial.has("app/still-running"), false)
 		},
 	}})
 }

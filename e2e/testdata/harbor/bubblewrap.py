@@ -28,7 +28,8 @@ class Bubblewrap(BaseEnvironment):
         """Any task will do, since nothing is built."""
 
     def _outside(self, path: str) -> Path:
-        return self.trial_paths.trial_dir / "root" / path.lstrip("/")
+        """Return where a path is on this machine: beneath roots/TRIAL in Harbor's working directory."""
+        return Path.cwd() / "roots" / self.trial_paths.trial_dir.name / path.lstrip("/")
 
     @override
     async def start(self, force_build: bool) -> None:

@@ -1,7 +1,7 @@
 """The options that `harbor run --agent-kwarg` takes for pith."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from harbor.agents.options import InstalledAgentOptions
 from pydantic import AliasChoices, Field, field_validator, model_validator
@@ -18,8 +18,9 @@ class PithOptions(InstalledAgentOptions):
         default="https://github.com/pith/pith/releases",
         description="Where releases are downloaded from: a fork's page of releases, or a mirror with its layout.",
     )
-    reasoning_effort: Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"] | None = Field(
+    reasoning_effort: str | None = Field(
         default=None,
+        pattern="^(off|minimal|low|medium|high|xhigh|max)$",
         validation_alias=AliasChoices("reasoning_effort", "thinking"),
         description="The thinking level.",
     )
