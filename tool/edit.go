@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
@@ -35,7 +34,7 @@ type replacement struct {
 func (a editArguments) edits() []replace.Edit {
 	var edits []replace.Edit
 	for _, each := range a.Edits {
-		edits = append(edits, replace.Edit{Old: each.OldText, New: each.NewText, All: each.ReplaceAll})
+		edits = append(edits, replace.Edit{Old: each.OldText, New: each.NewText, All: each.ReplaceAll, InCode: isCode(a.Path)})
 	}
 	return edits
 }
@@ -49,7 +48,7 @@ func Edit() Tool {
 	t.ParameterAliases = map[string]string{"path": "file_path", "oldText": "old_string", "newText": "new_string", "replaceAll": "replace_all"}
 	t.Batch = "edits"
 	t.Summary = "Replace text in a file that you have read"
-	t.Subject = arguments.Path
+	t.Subject = editSubject
 	t.Repair = repairEdit
 	return t
 }
@@ -59,6 +58,10 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 		return Result{}, errors.New("edits is empty; give at least one oldText and newText")
 	}
 	info, err := stat(ctx, call.Sandbox, args.Path)
+	if errors.Is(err, fs.ErrNotExist) && len(args.Edits) == 1 && args.Edits[0].OldText == "" {
+		// Other agents create a file in this way.
+		return runWrite(ctx, call, writeArguments{Path: args.Path, Content: args.Edits[0].NewText})
+	}
 	if err != nil {
 		return Result{}, err
 	}
@@ -72,7 +75,10 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 		if notText := checkText(args.Path, []byte(original), int64(len(original))); notText != nil {
 			err = notText
 		}
-		return Result{}, fmt.Errorf("%s was not changed: %w", args.Path, err)
+		return refuseEdit(ctx, file, err, call.MaxBytes)
+	}
+	if err := checkPlaceholders(ctx, args); err != nil {
+		return Result{}, err
 	}
 	if !utf8.ValidString(original) && countMultibyte(edited.Content) > countMultibyte(original) {
 		return Result{}, fmt.Errorf("nothing was changed: %w, and newText would add UTF-8 to it. "+
@@ -86,9 +92,11 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 		return Result{}, err
 	}
 	text := fmt.Sprintf("Made %s in %s", plural(len(edited.Changes), "edit", "edits"), args.Path)
-	if edited.Reindented {
-		text += ". oldText was indented differently from the file, so newText was re-indented to fit."
+	text = withNotes(text, edited.Notes...)
+	if shown := edited.Shown(); shown != "" {
+		text += "\nNow, with line numbers:\n" + shown
 	}
+	text = withNotes(text, callctx.Review(ctx, callctx.Change{Path: args.Path, Before: original, After: edited.Content}))
 	details := struct {
 		replace.Diff
 		seenMark

@@ -86,7 +86,7 @@ func recall(messages []*llm.Message, file textFile) knowledge {
 }
 
 // withoutFreshRefusals leaves out the refusals of the reply whose calls are running. The model has not
-// had those yet, so a second write in that reply is as blind as the first.
+// had those yet, so a write later in that reply is as blind as the call that was refused.
 func withoutFreshRefusals(messages []*llm.Message) []*llm.Message {
 	first := len(messages)
 	for first > 0 && messages[first-1].Role == llm.RoleToolResult {
@@ -94,7 +94,8 @@ func withoutFreshRefusals(messages []*llm.Message) []*llm.Message {
 	}
 	known := slices.Clip(messages[:first])
 	for _, result := range messages[first:] {
-		if !result.IsError || result.ToolName != "write" {
+		showsFile := result.ToolName == "write" || result.ToolName == "edit" || markOf(result) != seenMark{}
+		if !result.IsError || !showsFile {
 			known = append(known, result)
 		}
 	}

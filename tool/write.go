@@ -35,10 +35,16 @@ func Write() Tool {
 	return t
 }
 
-// repairWrite renames parameters, and drops arguments that ask for what write does anyway.
+// repairWrite renames parameters, turns the content into text, and drops arguments that ask for what write does anyway.
 func repairWrite(given json.RawMessage) json.RawMessage {
 	return arguments.Rewrite(given, func(args *jsonio.Object) {
 		rename(*args, pathParameter(), parameter{"content", "contents", "text", "fileText", "fileContent"})
+		var name string
+		if jsonio.Unmarshal(args.Get("path"), &name) == nil {
+			if text, ok := contentAsText(name, args.Get("content")); ok {
+				args.Set("content", jsonio.MustMarshal(text))
+			}
+		}
 		dropDefault(args, parameter{"append", "dryRun"}, "false")
 		dropDefault(args, parameter{"overwrite", "createDirs", "createDirectories", "makeDirs"}, "true")
 		dropDefault(args, parameter{"encoding"}, "utf-8", "utf8")
@@ -59,6 +65,13 @@ func runWrite(ctx context.Context, call Call, args writeArguments) (Result, erro
 	if err := checkEncoding(old); err != nil {
 		return Result{}, err
 	}
+	placeNote := ""
+	if old.text == "" {
+		placeNote, err = checkPlace(ctx, call.Sandbox, args.Path)
+		if err != nil {
+			return Result{}, err
+		}
+	}
 	content := inFormOf(old.text, args.Content)
 	view, inSession := callctx.ConversationFrom(ctx)
 	if inSession && old.text != "" && content != old.text {
@@ -73,9 +86,20 @@ func runWrite(ctx context.Context, call Call, args writeArguments) (Result, erro
 	if content != args.Content {
 		text += ", keeping its line endings and any byte order mark"
 	}
-	result := Text(text)
+	remark := callctx.Review(ctx, callctx.Change{Path: args.Path, Before: old.text, After: content})
+	result := Text(withNotes(text, placeNote, shrinkNote(old.text, content), remark))
 	result.Details = jsonio.MustMarshal(markSeen(content))
 	return result, nil
+}
+
+// withNotes puts each note that is not empty on a line of its own, below the text.
+func withNotes(text string, notes ...string) string {
+	for _, note := range notes {
+		if note != "" {
+			text += "\n" + note
+		}
+	}
+	return text
 }
 
 // fileToReplace returns the file that a write would replace. One that does not exist has no text.

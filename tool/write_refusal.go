@@ -2,9 +2,8 @@ package tool
 
 import (
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -12,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
+	"github.com/pith/pith/llm"
 )
 
 const (
@@ -49,7 +49,7 @@ func notUTF8(file textFile) error {
 func guardOverwrite(view callctx.Conversation, file textFile, content string, maxBytes int) *Result {
 	messages := withoutFreshRefusals(view.Messages())
 	known := recall(messages, file)
-	warning := placeholderWarning(file.text, content)
+	warning := partialWarning(file, content)
 	if known.complete() && warning == "" {
 		return nil
 	}
@@ -60,7 +60,8 @@ func guardOverwrite(view callctx.Conversation, file textFile, content string, ma
 				return nil
 			}
 		}
-		return refuseWrite(file, fmt.Sprintf("%s was not written.%s", file.name, warning), true)
+		const advice = "Use edit to change a part, or write the whole file. If you do mean this content, write it again."
+		return refuseWrite(file, fmt.Sprintf("%s was not written.%s %s", file.name, warning, advice), true)
 	}
 	var unseen strings.Builder
 	for line := range strings.Lines(file.text) {
@@ -152,33 +153,7 @@ func plainLines(text string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n")
 }
 
-// placeholder matches a line with which models stand in for text that they do not repeat.
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	const (
-		comment = `^\s*(//|#|--|;|%|/\*|<!--|\{/\*|\(\*)`
-		dots    = `(\.\.\.|…)`
-		kept    = `\b(rest|existing|unchanged|remaining|same|previous|omitted)\b`
-	)
-	forms := []string{
-		comment + `\W*` + dots + `.*` + kept,
-		comment + `.*` + kept + `.*` + dots,
-		comment + `\W*(the )?rest of .*\b(unchanged|same)\b`,
-		// Without the space after the dots, the line would be code, as in "...rest".
-		`^\W*` + dots + ` .*` + kept,
-	}
-	return regexp.MustCompile(`(?i)` + strings.Join(forms, "|"))
-})
-
-// placeholderWarning returns a sentence if content is shorter than the old text and has a new placeholder.
-func placeholderWarning(old, content string) string {
-	const longestPlaceholder = 120
-	if len(content) >= len(old) {
-		return ""
-	}
-	for line := range strings.Lines(content) {
-		if len(line) <= longestPlaceholder && placeholder().MatchString(line) && !strings.Contains(old, strings.TrimSpace(line)) {
-			return fmt.Sprintf(" Your line %q would be written as it is, and the text that it stands for would be lost.", strings.TrimSpace(line))
-		}
-	}
-	return ""
+// wasTold reports whether an earlier refusal had this text, so that a model which asks again means it.
+func wasTold(messages []*llm.Message, text string) bool {
+	return slices.ContainsFunc(messages, func(m *llm.Message) bool { return m.IsError && strings.Contains(firstText(m), text) })
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/tool/callctx"
+	"github.com/pith/pith/tool"
 )
 
 // A draft is the long text of a call that failed; see [tool.Tool.Draft]. The history has that
@@ -38,7 +39,7 @@ func useDraft(ctx context.Context, a *admission) error {
 		}
 		return nil
 	}
-	value := findDraft(ctx, a.tool.Name, name)
+	value := findDraft(ctx, a.tool, name)
 	if value == nil {
 		return fmt.Errorf("there is no draft %s in this conversation; give the text itself as %s", name, a.tool.Draft)
 	}
@@ -50,18 +51,25 @@ func useDraft(ctx context.Context, a *admission) error {
 }
 
 // findDraft returns the JSON of the text with that name among the arguments of a tool's earlier calls, or nil.
-func findDraft(ctx context.Context, toolName, name string) []byte {
+func findDraft(ctx context.Context, t tool.Tool, name string) []byte {
 	view, ok := callctx.ConversationFrom(ctx)
 	if !ok {
 		return nil
 	}
 	for _, m := range slices.Backward(view.Messages()) {
 		for _, call := range m.Content.ToolCalls() {
-			var arguments jsonio.Object
-			if call.Name != toolName || jsonio.Unmarshal(call.Arguments, &arguments) != nil {
+			if call.Name != t.Name {
 				continue
 			}
-			// The model may have used another name for the parameter.
+			given := call.Arguments
+			if t.Repair != nil {
+				// A draft is named after the repaired text, which the model may have given as an object.
+				given = t.Repair(given)
+			}
+			var arguments jsonio.Object
+			if jsonio.Unmarshal(given, &arguments) != nil {
+				continue
+			}
 			for _, member := range arguments {
 				var text string
 				if jsonio.Unmarshal(member.Value, &text) == nil && draftName(text) == name {

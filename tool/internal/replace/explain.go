@@ -1,7 +1,6 @@
 package replace
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,7 +19,7 @@ const (
 	minDistinctive = 8
 )
 
-func ambiguous(content string, matches []span) error {
+func ambiguous(content string, matches []span, level level) error {
 	var lines []string
 	for _, match := range matches {
 		lines = append(lines, strconv.Itoa(lineAt(content, match.start)))
@@ -29,8 +28,30 @@ func ambiguous(content string, matches []span) error {
 	if len(matches) >= maxMatches {
 		count += " or more"
 	}
-	return fmt.Errorf("oldText matches in %s places (line %s); add neighbouring lines to make it unique",
-		count, strings.Join(slices.Compact(lines), ", "))
+	remedy := "add neighbouring lines to make it unique"
+	if level <= lineEndings {
+		remedy += `, or set "replaceAll": true to change them all`
+	}
+	return fmt.Errorf("oldText matches in %s places (line %s); %s", count, strings.Join(slices.Compact(lines), ", "), remedy)
+}
+
+// noPlace explains an empty oldText, which could mean the start, the end or the whole of the file.
+func (f *file) noPlace() error {
+	const maxEndLines = 5
+	remedy := "To insert, give a neighbouring line in both oldText and newText."
+	text := strings.TrimRight(f.content[f.textStart():], " \t\r\n")
+	start := len(text)
+	for range maxEndLines {
+		start = lineStart(text, max(start-1, 0))
+		end := text[start:]
+		if end != "" && len(end) <= maxExcerptWidth && len(indexes(f.content, end)) == 1 {
+			remedy += fmt.Sprintf(" To add at the end, give the text from line %d on as oldText, and start newText with it.", lineAt(text, start))
+			brief := "oldText is empty, so newText has no place. " + remedy + " To replace the whole file, use write."
+			return &Refusal{Brief: brief, full: brief + " The end of the file:\n" + strings.ToValidUTF8(end, "\uFFFD")}
+		}
+	}
+	brief := "oldText is empty, so newText has no place. " + remedy + " To replace the whole file, use write."
+	return &Refusal{Brief: brief, full: brief, NeedsFile: true}
 }
 
 // notFound shows the lines that an edit was most likely meant to match.
@@ -41,8 +62,10 @@ func (f *file) notFound(edit Edit) error {
 	if !ok {
 		start, ok = bestBySimilarity(lines, wanted)
 	}
+	missing := "oldText is not in the file" + slipHint(edit.Old)
 	if !ok {
-		return errors.New("oldText is not in the file, nor is anything like it; read the file again")
+		full := "oldText is not in the file, nor is anything like it" + slipHint(edit.Old) + "; read the file again"
+		return &Refusal{Brief: missing + ".", full: full, NeedsFile: true}
 	}
 	first := max(start, 0)
 	last := min(start+len(wanted), len(lines)) - 1
@@ -61,9 +84,13 @@ func (f *file) notFound(edit Edit) error {
 	// Told only to copy, a small model that has sent an edit twice goes on trying.
 	result := strings.TrimSpace(edit.New)
 	if len(result) >= minDistinctive && strings.Contains(near, result) && !strings.Contains(edit.Old, result) {
-		return fmt.Errorf("oldText is not in the file, but newText is, so this edit seems to be done already. Lines %d-%d:\n%s", first+1, last+1, near)
+		const done = "oldText is not in the file, but newText is, so this edit seems to be done already."
+		return &Refusal{Brief: done, full: fmt.Sprintf("%s Lines %d-%d:\n%s", done, first+1, last+1, near)}
 	}
-	return fmt.Errorf("oldText is not in the file. Copy it from the nearest lines, %d-%d (%s):\n%s", first+1, last+1, reason, near)
+	return &Refusal{
+		Brief: fmt.Sprintf("%s (%s).", missing, reason),
+		full:  fmt.Sprintf("%s. Copy it from the nearest lines, %d-%d (%s):\n%s", missing, first+1, last+1, reason, near),
+	}
 }
 
 // bestByWholeLines lets each line that is also in wanted vote, with its length,
@@ -126,7 +153,12 @@ func excerpt(content string, first, last int) string {
 func clip(text string, width int) string {
 	text = splitLine(text, exact).body
 	if len(text) > width {
-		text = output.Prefix(text, width) + "[...]"
+		text = output.Prefix(text, width)
+		// The cut falls between words where it can, since a part of a secret would not be masked.
+		if space := strings.LastIndexAny(text, " \t\"',;"); space >= 0 {
+			text = text[:space+1]
+		}
+		text += "[...]"
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
 }

@@ -102,7 +102,7 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 		{"ambiguous when loose", "\ta\n\t\ta\n", []Edit{{Old: "  a", New: "b"}}, "(line 1, 2)"},
 		{"overlap", "abc", []Edit{{Old: "bc", New: "x"}, {Old: "ab", New: "y"}}, "edits[1] and edits[0] overlap"},
 		{"empty", "a", []Edit{{Old: "", New: "b"}}, "oldText is empty"},
-		{"no change", "a", []Edit{{Old: "a", New: "a"}}, "already reads"},
+		{"no change", "a", []Edit{{Old: "a", New: "a"}}, "oldText and newText are the same"},
 		{"sent twice", "\t\ta\n", []Edit{{Old: "  a", New: "\t\ta"}}, "already reads"},
 		{"one wrong line", file, []Edit{{Old: "\tsum := a - b\n\treturn sum", New: ""}}, "1-4 (line 2 differs):\n" + strings.TrimSpace(file)},
 		{"a slip in one line", file, []Edit{{Old: "return sum", New: "x"}, {Old: "sum = a + b", New: ""}}, "edits[1].oldText is not in the file. Copy it from the nearest lines, 1-3"},
@@ -231,11 +231,11 @@ func TestOnlyTheNamedWordChanges(t *testing.T) {
 	}
 }
 
-// checkOnlyTheMatchChanges holds for any edit that is made.
+// checkOnlyTheMatchChanges holds for any edit that is made as it is written.
 func checkOnlyTheMatchChanges(t *testing.T, file, old, replacement string) {
 	t.Helper()
 	result, err := Apply(file, []Edit{{Old: old, New: replacement}})
-	if err != nil {
+	if err != nil || len(readings(Edit{Old: old, New: replacement})) > 0 {
 		return
 	}
 	letters := func(text string) string {
