@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	. "github.com/pith/pith/internal/testkit"
@@ -63,5 +64,21 @@ func TestTheDefaultFirstRequestIsUnder4KB(t *testing.T) {
 	t.Logf("the request has %d bytes", size)
 	if size >= 4000 {
 		t.Errorf("the request has %d bytes", size)
+	}
+}
+
+func TestARefusedEditShowsTheFileAsFarAsRulesAllow(t *testing.T) {
+	t.Parallel()
+	for rules, shown := range map[string]bool{
+		`{}`:                       true,
+		`{"deny":["Read(notes)"]}`: false,
+		`{"deny":["Read"]}`:        false,
+		`{"ask":["Read(notes)"]}`:  false,
+	} {
+		t.Run(rules, func(t *testing.T) {
+			w := newWorld(t).with("notes", "The region is north.\n").with("~/.pith/settings.json", `{"permissions":`+rules+`}`)
+			w.outcomeOf("go", Use("edit", `{"path":"notes","oldText":"invented","newText":"x"}`))
+			Equal(t, strings.Contains(w.allSent(), "region is north"), shown)
+		})
 	}
 }

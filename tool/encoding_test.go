@@ -49,7 +49,7 @@ func TestAFileInAnotherEncodingIsNotDamaged(t *testing.T) {
 	}
 	t.Run("an edit in ASCII", func(t *testing.T) {
 		p := newProject(t, files{"f": latin1})
-		p.check(tool.Edit(), `{"path":"f","oldText":"caf\ufffd = 1","newText":"caf\ufffd = 2"}`, "Made 1 edit in f")
+		p.check(tool.Edit(), `{"path":"f","oldText":"caf\ufffd = 1","newText":"caf\ufffd = 2"}`, "Made 1 edit in f\nNow, with line numbers:\n2:caf\uFFFD = 2")
 		p.checkFile("f", "name\ncaf\xe9 = 2\n")
 	})
 }

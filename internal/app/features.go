@@ -30,6 +30,7 @@ import (
 	"github.com/pith/pith/internal/feature/skill"
 	"github.com/pith/pith/internal/feature/statusline"
 	"github.com/pith/pith/internal/feature/subagent"
+	"github.com/pith/pith/internal/feature/syntax"
 	"github.com/pith/pith/internal/feature/tasks"
 	"github.com/pith/pith/internal/feature/templates"
 	"github.com/pith/pith/internal/feature/todo"
@@ -74,6 +75,7 @@ func allFeatures() []feature.Feature {
 		skill.Feature(),
 		help.Feature(),
 		callhelp.Feature(),
+		syntax.Feature(),
 		// A new feature goes here, since the permission rules must see each call last.
 		permission.Feature(),
 	}
