@@ -90,9 +90,8 @@ func TestAWriteOutsideTheProject(t *testing.T) {
 		d := newDesk(t, "")
 		name := filepath.Join(t.TempDir(), "reports", "a.txt")
 		d.script.Then(Use("write", writeTo(name)), Say("ok"))
-		for _, err := range d.session.Prompt(t.Context(), "Write to "+name) {
-			NoError(t, err)
-		}
+		_, err := d.session.Prompt(t.Context(), "Write to "+name)
+		NoError(t, err)
 		Equal(t, ReadFile(t, name), "x")
 	})
 	t.Run("says where a new file is", func(t *testing.T) {

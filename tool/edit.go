@@ -31,6 +31,11 @@ type replacement struct {
 	ReplaceAll bool   `json:"replaceAll,omitzero"`
 }
 
+type editDetails struct {
+	replace.Diff
+	seenMark
+}
+
 func (a editArguments) edits() []replace.Edit {
 	var edits []replace.Edit
 	for _, each := range a.Edits {
@@ -59,8 +64,7 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 	}
 	info, err := stat(ctx, call.Sandbox, args.Path)
 	if errors.Is(err, fs.ErrNotExist) && len(args.Edits) == 1 && args.Edits[0].OldText == "" {
-		// Other agents create a file in this way.
-		return runWrite(ctx, call, writeArguments{Path: args.Path, Content: args.Edits[0].NewText})
+		return createByEdit(ctx, call, args)
 	}
 	if err != nil {
 		return Result{}, err
@@ -97,16 +101,32 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 		text += "\nNow, with line numbers:\n" + shown
 	}
 	text = withNotes(text, callctx.Review(ctx, callctx.Change{Path: args.Path, Before: original, After: edited.Content}))
-	details := struct {
-		replace.Diff
-		seenMark
-	}{Diff: diff}
+	details := editDetails{Diff: diff}
 	view, inSession := callctx.ConversationFrom(ctx)
 	if inSession && recall(withoutFreshRefusals(view.Messages()), file).complete() {
 		details.seenMark = markSeen(edited.Content)
 	}
 	result := Text(text)
 	result.Details = jsonio.MustMarshal(details)
+	return result, nil
+}
+
+// createByEdit writes a missing file for an edit with an empty oldText, which is how other agents create one.
+func createByEdit(ctx context.Context, call Call, args editArguments) (Result, error) {
+	content := args.Edits[0].NewText
+	created, err := replace.Apply("", args.edits())
+	if err != nil {
+		return Result{}, fmt.Errorf("%s does not exist, and newText is empty; to create an empty file, use write", args.Path)
+	}
+	diff, err := created.Diff(args.Path, "")
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := runWrite(ctx, call, writeArguments{Path: args.Path, Content: content})
+	if err != nil || result.IsError {
+		return result, err
+	}
+	result.Details = jsonio.MustMarshal(editDetails{diff, markSeen(content)})
 	return result, nil
 }
 

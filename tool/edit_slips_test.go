@@ -164,7 +164,8 @@ func TestASlipWithoutOneReadingIsExplained(t *testing.T) {
 
 func TestAnEmptyOldTextCreatesAFile(t *testing.T) {
 	p := newProject(t, nil)
-	p.check(tool.Edit(), editOf("a/b", "", "new\n"), "Wrote 4 bytes to a/b")
+	result := p.check(tool.Edit(), editOf("a/b", "", "new\n"), "Wrote 4 bytes to a/b")
+	checkDetails(t, result, `"diff":"+1 new"`)
 	p.checkFile("a/b", "new\n")
 }
 

@@ -37,21 +37,23 @@ func ambiguous(content string, matches []span, level level) error {
 
 // noPlace explains an empty oldText, which could mean the start, the end or the whole of the file.
 func (f *file) noPlace() error {
-	const maxEndLines = 5
-	remedy := "To insert, give a neighbouring line in both oldText and newText."
+	const (
+		maxEndLines = 5
+		cause       = "oldText is empty, so newText has no place. To replace the whole file, use write. " +
+			"To insert, give a neighbouring line in both oldText and newText."
+	)
 	text := strings.TrimRight(f.content[f.textStart():], " \t\r\n")
 	start := len(text)
 	for range maxEndLines {
 		start = lineStart(text, max(start-1, 0))
 		end := text[start:]
-		if end != "" && len(end) <= maxExcerptWidth && len(indexes(f.content, end)) == 1 {
-			remedy += fmt.Sprintf(" To add at the end, give the text from line %d on as oldText, and start newText with it.", lineAt(text, start))
-			brief := "oldText is empty, so newText has no place. " + remedy + " To replace the whole file, use write."
-			return &Refusal{Brief: brief, full: brief + " The end of the file:\n" + strings.ToValidUTF8(end, "\uFFFD")}
+		if end == "" || len(end) > maxExcerptWidth || len(indexes(f.content, end)) > 1 {
+			continue
 		}
+		brief := fmt.Sprintf("%s To add at the end, give the text from line %d on as oldText, and start newText with it.", cause, lineAt(text, start))
+		return &Refusal{Brief: brief, full: brief + " That text is:\n" + strings.ToValidUTF8(end, "\uFFFD")}
 	}
-	brief := "oldText is empty, so newText has no place. " + remedy + " To replace the whole file, use write."
-	return &Refusal{Brief: brief, full: brief, NeedsFile: true}
+	return &Refusal{Brief: cause, full: cause, NeedsFile: true}
 }
 
 // notFound shows the lines that an edit was most likely meant to match.

@@ -1,7 +1,9 @@
 package salvage
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith/internal/base/jsonio"
 )
@@ -88,17 +90,17 @@ func unescape(body string, quote byte) (text string, ok bool) {
 
 // readEscape reads what follows a backslash. If that is none of JSON's escapes, it returns the backslash and 0.
 func readEscape(rest string) (meant string, size int) {
-	// The sizes are those of a surrogate pair, of one \u, and of one letter.
-	for _, size := range []int{11, 5, 1} {
-		if len(rest) < size || size > 1 && rest[0] != 'u' || size == 11 && rest[5:7] != `\u` {
-			continue
-		}
-		if jsonio.Unmarshal([]byte(`"\`+rest[:size]+`"`), &meant) == nil {
-			return meant, size
-		}
+	escape := escapePattern().FindString(rest)
+	if escape == "" || jsonio.Unmarshal([]byte(`"\`+escape+`"`), &meant) != nil {
+		return `\`, 0
 	}
-	return `\`, 0
+	return meant, len(escape)
 }
+
+// escapePattern matches a surrogate pair, one \u, or one of JSON's short escapes.
+var escapePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|u[[:xdigit:]]{4}|["\\/bfnrt])`)
+})
 
 // startsLikeLine reports whether the text after a \n is indented or empty, which it is not in a pattern or a path.
 func startsLikeLine(body string) bool {
