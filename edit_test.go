@@ -43,6 +43,16 @@ func TestAnInventedOldTextShowsASmallFile(t *testing.T) {
 	})
 }
 
+func TestARenameQuotesNoPieceOfASecret(t *testing.T) {
+	for _, oldText := range []string{"test", "5"} {
+		t.Run(oldText, func(t *testing.T) {
+			result := newDesk(t, "5 "+deskSecret+"\n").use("edit", `{"path":"f","oldText":"`+oldText+`","newText":"x","replaceAll":true}`)
+			Contains(t, result, "Made 1 edit")
+			Lacks(t, result, "6789abcdef")
+		})
+	}
+}
+
 func TestAPartDoesNotReplaceAProgramUnawares(t *testing.T) {
 	const program = "import os\n\ndef f():\n    a = os.getcwd()\n    return a\n"
 	for name, c := range map[string]struct{ content, want string }{

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -36,10 +37,18 @@ type editDetails struct {
 	seenMark
 }
 
-func (a editArguments) edits() []replace.Edit {
+// edits returns the edits for a file that has this text.
+func (a editArguments) edits(ctx context.Context, text string) []replace.Edit {
+	hasSecret := sync.OnceValue(func() bool { return callctx.HasSecret(ctx, text) })
 	var edits []replace.Edit
 	for _, each := range a.Edits {
-		edits = append(edits, replace.Edit{Old: each.OldText, New: each.NewText, All: each.ReplaceAll, InCode: isCode(a.Path)})
+		edits = append(edits, replace.Edit{
+			Old:      each.OldText,
+			New:      each.NewText,
+			All:      each.ReplaceAll,
+			InCode:   isCode(a.Path),
+			Discreet: each.ReplaceAll && hasSecret(),
+		})
 	}
 	return edits
 }
@@ -74,7 +83,7 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 		return Result{}, err
 	}
 	original := file.text
-	edited, err := replace.Apply(original, args.edits())
+	edited, err := replace.Apply(original, args.edits(ctx, original))
 	if err != nil || isUTF16(original) {
 		if notText := checkText(args.Path, []byte(original), int64(len(original))); notText != nil {
 			err = notText
@@ -97,7 +106,7 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 	}
 	text := fmt.Sprintf("Made %s in %s", plural(len(edited.Changes), "edit", "edits"), args.Path)
 	text = withNotes(text, edited.Notes...)
-	if shown := edited.Shown(); shown != "" {
+	if shown := edited.Shown(); shown != "" && !callctx.HasSecret(ctx, original) {
 		text += "\nNow, with line numbers:\n" + shown
 	}
 	text = withNotes(text, callctx.Review(ctx, callctx.Change{Path: args.Path, Before: original, After: edited.Content}))
@@ -114,7 +123,7 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 // createByEdit writes a missing file for an edit with an empty oldText, which is how other agents create one.
 func createByEdit(ctx context.Context, call Call, args editArguments) (Result, error) {
 	content := args.Edits[0].NewText
-	created, err := replace.Apply("", args.edits())
+	created, err := replace.Apply("", args.edits(ctx, ""))
 	if err != nil {
 		return Result{}, fmt.Errorf("%s does not exist, and newText is empty; to create an empty file, use write", args.Path)
 	}

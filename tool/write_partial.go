@@ -3,6 +3,7 @@ package tool
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -31,8 +32,7 @@ func partialWarning(file textFile, content string) string {
 func firstCode(text string) string {
 	for line := range strings.Lines(text) {
 		bare := strings.TrimSpace(lineKey(line))
-		isComment := bare == "#" || strings.HasPrefix(bare, "# ") || strings.HasPrefix(bare, "//") ||
-			strings.HasPrefix(bare, "/*") || strings.HasPrefix(bare, "*")
+		isComment := slices.ContainsFunc([]string{"# ", "//", "/*", "*"}, func(sign string) bool { return strings.HasPrefix(bare+" ", sign) })
 		if bare != "" && !isComment {
 			return line
 		}
@@ -40,7 +40,9 @@ func firstCode(text string) string {
 	return ""
 }
 
-func isIndented(line string) bool { return strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "\t") }
+func isIndented(line string) bool {
+	return strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "\t")
+}
 
 // shrinkNote returns a sentence if a write has taken most of a file's lines.
 func shrinkNote(old, content string) string {

@@ -30,9 +30,14 @@ func jsonParserFor(change callctx.Change) parser {
 	isLenient := slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(name, sign) })
 	hasComments := strings.Contains(change.After, "// ") || strings.Contains(change.After, "/* ")
 	wasLenient := !isBlank(change.Before) && !jsonio.Valid([]byte(change.Before))
+	allowsComments := isLenient || hasComments || wasLenient
 	return func(ctx context.Context, text string) (*fault, bool) {
 		found, sure := parseJSON(ctx, text)
-		if found != nil && (isLenient || hasComments || wasLenient || strings.Contains(found.message, "'/'")) {
+		if found == nil {
+			return nil, sure
+		}
+		stopsAtComment := strings.Contains(found.message, "'/'")
+		if allowsComments || stopsAtComment {
 			return parseJSONWithComments(text)
 		}
 		return found, sure
@@ -113,7 +118,8 @@ func parseYAML(_ context.Context, text string) (*fault, bool) {
 		return nil, false
 	}
 	found := &fault{line: failure.Mark.Line, message: failure.Message}
-	if start := failure.ContextMark.Line; start > 0 && start != found.line && failure.ContextMsg != "" {
+	start := failure.ContextMark.Line
+	if start > 0 && start != found.line && failure.ContextMsg != "" {
 		found.message += fmt.Sprintf(" (%s from line %d)", failure.ContextMsg, start)
 	}
 	return found, true

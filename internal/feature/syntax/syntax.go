@@ -20,7 +20,7 @@ const (
 	maxFileBytes = 1 << 20
 	// maxNesting keeps the parsers, which recurse, from overflowing the stack.
 	maxNesting = 1000
-	// A line or a message over maxQuoted bytes is left out. It is not cut, since a part of a secret would not be masked.
+	// A line or a message over maxQuoted bytes is left out.
 	maxQuoted = 200
 )
 
@@ -87,6 +87,9 @@ func (c checker) review(ctx context.Context, change callctx.Change) string {
 		if earlier, sure := parse.safely(ctx, change.Before); earlier != nil || !sure {
 			return ""
 		}
+	}
+	if callctx.HasSecret(ctx, change.Before) || callctx.HasSecret(ctx, change.After) {
+		return describe(number, "", "")
 	}
 	return describe(number, line, found.message)
 }

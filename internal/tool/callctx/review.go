@@ -19,6 +19,13 @@ func WithReviewer(ctx context.Context, r Reviewer) context.Context {
 	return context.WithValue(ctx, reviewerKey{}, r)
 }
 
+// HasSecret reports whether the session masks something in a text. A mask does not cover
+// a part of a secret or a changed one, so a result must not quote pieces of such a text.
+func HasSecret(ctx context.Context, text string) bool {
+	view, ok := ConversationFrom(ctx)
+	return ok && view.Mask(text) != text
+}
+
 // Review returns the remark of the context's reviewer, or "" if it has none.
 func Review(ctx context.Context, change Change) string {
 	review, ok := ctx.Value(reviewerKey{}).(Reviewer)

@@ -27,17 +27,21 @@ func (f *file) changeAll(edit Edit) (outcome, error) {
 	}
 	done := outcome{unforeseen: true}
 	matches := whole
+	words := fmt.Sprintf("%d in all", len(inWords))
+	if !edit.Discreet {
+		words = f.wordsAround(inWords)
+	}
 	switch {
 	case len(inWords) == 0:
 	case len(whole) > 0:
-		done.notes = []string{"Longer words that hold oldText were left as they are: " + f.wordsAround(inWords) + "."}
+		done.notes = []string{"Longer words that hold oldText were left as they are: " + words + "."}
 	case f.hasWord(edit.New):
 		// A rename that is sent twice must not go on to the longer words.
 		return outcome{}, fmt.Errorf("oldText is only inside longer words (%s), and newText is in the file, so this edit seems to be "+
-			"done already. To change such a word, give all of it as oldText", f.wordsAround(inWords))
+			"done already. To change such a word, give all of it as oldText", words)
 	default:
 		matches = inWords
-		done.notes = []string{"oldText was only inside longer words, and these were changed: " + f.wordsAround(inWords) + "."}
+		done.notes = []string{"oldText was only inside longer words, and these were changed: " + words + "."}
 	}
 	newText := edit.New
 	hasLineBreaks := strings.Contains(edit.New, "\n") && !strings.Contains(edit.Old+edit.New, "\r")
@@ -106,7 +110,9 @@ func (f *file) splitsWord(match span) bool {
 }
 
 // inName leaves out the letters that have no case, since scripts such as Chinese put no spaces between words.
-func inName(r rune) bool { return unicode.IsLower(r) || unicode.IsUpper(r) || unicode.IsDigit(r) || r == '_' }
+func inName(r rune) bool {
+	return unicode.IsLower(r) || unicode.IsUpper(r) || unicode.IsDigit(r) || r == '_'
+}
 
 // wordsAround lists the first distinct words that hold the matches.
 func (f *file) wordsAround(matches []span) string {
@@ -117,10 +123,6 @@ func (f *file) wordsAround(matches []span) string {
 		lead := len(before) - len(strings.TrimRightFunc(before, inName))
 		trail := len(after) - len(strings.TrimLeftFunc(after, inName))
 		word, _, _ := strings.Cut(f.content[match.start-lead:match.end+trail], "\n")
-		if lead == maxWordReach || trail == maxWordReach {
-			// This is no name, and may be a part of a secret, which would not be masked.
-			word = fmt.Sprintf("a word of over %d bytes", maxWordReach)
-		}
 		word = clip(word, maxExcerptWidth)
 		if slices.Contains(words, word) {
 			continue

@@ -23,6 +23,8 @@ type Edit struct {
 	All bool `json:"replaceAll"`
 	// InCode says that the file is a program, in which \n means nothing outside a string.
 	InCode bool `json:"-"`
+	// Discreet keeps the file's words out of the notes on All.
+	Discreet bool `json:"-"`
 }
 
 // Result is the outcome of [Apply].

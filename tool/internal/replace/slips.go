@@ -36,10 +36,7 @@ func (f *file) changeDespiteSlip(edit Edit) (outcome, error) {
 		if err != nil && !errors.Is(err, errNoMatch) && r.line == 0 && best.changes == nil {
 			return outcome{}, err
 		}
-		if err != nil || r.wholeLines && !f.coversLines(change) || r.line != 0 && r.line != lineAt(f.content, change.Start) {
-			continue
-		}
-		if level < bestLevel {
+		if err == nil && level < bestLevel && f.bearsOut(r, change) {
 			best = f.outcomeOf(change, level, r.slip)
 			bestLevel = level
 		}
@@ -50,6 +47,15 @@ func (f *file) changeDespiteSlip(edit Edit) (outcome, error) {
 	return best, nil
 }
 
+// bearsOut reports whether a match is where a reading says that it must be.
+func (f *file) bearsOut(r reading, change udiff.Edit) bool {
+	if r.wholeLines && !f.coversLines(change) {
+		return false
+	}
+	return r.line == 0 || r.line == lineAt(f.content, change.Start)
+}
+
+// readings returns the edit once for each slip that it could have.
 func readings(edit Edit) []reading {
 	var all []reading
 	// A space after a number or a marker may belong to that, or to the line.
