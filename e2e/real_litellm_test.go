@@ -33,7 +33,7 @@ func TestRealLiteLLM(t *testing.T) {
 	script := StartScript(t)
 	bystander := StartScript(t) // it fails the test on any request
 	proxy := StartLiteLLM(t, fmt.Sprintf(liteLLMConfig, key, llama.URL, script.URL, bystander.URL))
-	tiny := realServer{url: proxy.URL, model: "tiny", window: 12000, noSearch: true, key: key}
+	tiny := realServer{url: proxy.URL, model: "tiny", window: 12000, noSearch: true, noConstraints: true, key: key}
 	scripted := tiny.withModel("scripted")
 
 	tiny.testBasics(t)

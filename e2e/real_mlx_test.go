@@ -34,7 +34,7 @@ func TestRealMLX(t *testing.T) {
 	NoError(t, os.WriteFile(filepath.Join(other, "model.safetensors"), nil, 0o600))
 
 	mlx := StartMLX(t, home, folder)
-	tiny := realServer{url: mlx.URL, model: folder, window: 16384}
+	tiny := realServer{url: mlx.URL, model: folder, window: 16384, noConstraints: true}
 	tiny.testBasics(t)
 
 	t.Run("the running model is used, and no other from the cache", func(t *testing.T) {

@@ -22,6 +22,8 @@ type realServer struct {
 	noCacheCount bool
 	// dropsThinking says that it gives the template no earlier thinking, so that it reads each reply once more.
 	dropsThinking bool
+	// noConstraints says that pith does not ask it to hold a reply to a schema.
+	noConstraints bool
 	// key is its API key, if it has one.
 	key string
 }
@@ -83,6 +85,34 @@ func (s realServer) testBasics(t *testing.T) {
 	}
 	t.Run("the user's sampling is sent", s.testOwnSampling)
 	t.Run("a history with calls is taken", s.testHistoryWithCalls)
+	if !s.noConstraints {
+		t.Run("a reply is held to a call", s.testConstrainedCall)
+	}
+}
+
+// testConstrainedCall gets a call out of the tiny model, which never makes one by itself.
+func (s realServer) testConstrainedCall(t *testing.T) {
+	for _, level := range []string{"off", "high"} {
+		t.Run("with thinking "+level, func(t *testing.T) {
+			w, _ := s.namedIn(t, "")
+			w.write("~/.pith/settings.json", `{"callHelp": "always"}`)
+			w.write("notes.txt", "a secret word")
+			w.pith("-p", "--thinking", level, "hi")
+			first := w.latest("message").number("message.usage.totalTokens") - w.latest("message").number("message.usage.output")
+
+			var turns []record
+			for _, event := range parseRecords(t, w.pith("--mode", "json", "-c", "What is in notes.txt?").stdout) {
+				if event.get("type") == "turn_end" {
+					turns = append(turns, event)
+				}
+			}
+			Contains(t, turns[0].get("toolResults.0.content.0.text"), "a secret word")
+			Lacks(t, turns[len(turns)-1].get("message.content"), "answer")
+			if reused := turns[0].number("message.usage.cacheRead"); !s.noCacheCount && reused < first*9/10 {
+				t.Errorf("the server reused %d tokens of a prompt of %d", reused, first)
+			}
+		})
+	}
 }
 
 func (s realServer) testWindow(t *testing.T, w *world) {

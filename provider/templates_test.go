@@ -8,10 +8,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/pith/pith/internal/provider/written"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/provider/template"
@@ -146,9 +149,39 @@ func TestThePromptOnlyGrowsOnEveryTemplate(t *testing.T) {
 			}
 			w.work()
 			Equal(t, w.faults(), "")
+			checkNotation(t, name, w.server.Llama)
 		})
 	}
 }
+
+// checkNotation has a template write a call, and gives that to pith as the text of a server that does not parse it.
+func checkNotation(t *testing.T, name string, llama *Llama) {
+	const (
+		arguments = `{"path":"ZzPath"}`
+		tools     = `[{"type":"function","function":{"name":"read","description":"Reads","parameters":` + readSchema + `}}]`
+		asked     = `{"role":"user","content":"Look."}`
+	)
+	call := `{"role":"assistant","content":"","tool_calls":[{"id":"abcdefgh1","type":"function","function":{"name":"read","arguments":` +
+		JSON(arguments) + `}}]},{"role":"tool","tool_call_id":"abcdefgh1","name":"read","content":"ZzResult"}`
+	opening, _ := llama.Render([]byte(`{"tools":` + tools + `,"messages":[` + asked + `]}`))
+	whole, _ := llama.Render([]byte(`{"tools":` + tools + `,"messages":[` + asked + `,` + call + `]}`))
+	// The opening may end with the first tag of a thought, of which a call shares the bracket.
+	shared := strings.TrimRight(whole[:SharedStart(opening, whole)], "<|｜[t")
+	reply, _, _ := strings.Cut(whole[len(shared):], "ZzResult")
+	if !strings.Contains(reply, "ZzPath") {
+		return // The template leaves calls out.
+	}
+	found, _ := written.Find(reply, []llm.ToolSpec{{Name: "read", Parameters: []byte(readSchema)}})
+	want := written.Call{Name: "read", Arguments: []byte(arguments)}
+	if name == "Kimi-K3" || name == "MiniMax-M3" {
+		want.Arguments = nil // These are recognized, and the model is asked again.
+	}
+	if len(found.Calls) == 0 || !reflect.DeepEqual(found.Calls[0], want) {
+		t.Errorf("pith finds %q in %q", found.Calls, reply)
+	}
+}
+
+const readSchema = `{"type":"object","properties":{"path":{"type":"string","description":"A path"}},"required":["path"]}`
 
 // These are the templates of the suggested models, and one for each further thing that pith does about a template.
 var tellingTemplates = []string{"Qwen3.5-4B", "openai-gpt-oss-120b", "google-gemma-4-31B-it", "LFM2-8B-A1B", "Mistral-Small-3.2-24B-Instruct-2506"}

@@ -127,7 +127,7 @@ func (h *helper) observe(model llm.Model, reply *llm.Message, err error) {
 	} else if !fault.IsUnparsedCall(err) {
 		return
 	}
-	failed := err != nil || slices.ContainsFunc(calls, isMalformed)
+	failed := err != nil || hasMalformedCall(reply)
 	// A call after a nudge shows that the nudge was needed.
 	neededNudge := h.job.mayDecline && h.job.callingReplies == 0 && len(calls) > 0
 	h.job.askAgain = failed
@@ -150,8 +150,11 @@ func (h *helper) observe(model llm.Model, reply *llm.Message, err error) {
 	}
 }
 
-// isMalformed leaves out a call that the output limit has cut, which is not the model's doing.
-func isMalformed(call llm.Block) bool { return call.Fault != "" && call.Fault != wire.CutCall }
+// hasMalformedCall leaves out a reply that the output limit has cut, which is not the model's doing.
+func hasMalformedCall(reply *llm.Message) bool {
+	_, cut := wire.CutCall(reply)
+	return !cut && slices.ContainsFunc(reply.Content, func(b llm.Block) bool { return b.Fault != "" })
+}
 
 func (h *helper) guidedModels() []string {
 	var models []string

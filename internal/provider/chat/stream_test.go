@@ -427,3 +427,19 @@ func replayed(t *testing.T, m *llm.Message) string {
 	NoError(t, jsonio.Unmarshal(bytes.TrimPrefix(conv.body[before:], []byte(",")), &sent))
 	return sent.Content
 }
+
+func TestAStreamIsLeftOnceTheModelMakesUpAResult(t *testing.T) {
+	deltas := []string{Text(`<tool_call>{"name":"read","arguments":{"path":"a"}}</tool_call>` + "\n")}
+	for range 40 {
+		deltas = append(deltas, Text("The file says so. "))
+	}
+	m, err := stream(t, Hang(deltas...))
+	NoError(t, err)
+	Equal(t, show(m), `[read {"path":"a"}]`)
+}
+
+func TestArgumentsInPythonsNotationAreMended(t *testing.T) {
+	m, err := stream(t, Use("read", `{'path': 'a', 'all': True}`))
+	NoError(t, err)
+	Equal(t, show(m), `[read {"path":"a","all":true}]`)
+}

@@ -129,6 +129,9 @@ func (r *Reply) Partial() *llm.Message {
 // argumentsOf reads a call's arguments. Those of a call that the output limit has
 // cut are not to be trusted even if they are valid, since some servers close them.
 func (r *Reply) argumentsOf(call *Block) (arguments []byte, fault string) {
+	if call.unreadable {
+		return []byte("{}"), written.Unreadable
+	}
 	arguments, fault = ParseArguments(call.Body.String(), r.AtLimit)
 	if r.AtLimit && (call == r.writing || fault == cutOff) {
 		return []byte("{}"), cutAtLimit
