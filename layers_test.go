@@ -20,6 +20,7 @@ const module = "github.com/pith/pith"
 var layers = [][]string{
 	{"cmd", "e2e", "internal/testkit"},
 	{"internal/cli"},
+	{"internal/eval"},
 	{"internal/front"},
 	{"internal/environment"},
 	{"internal/app"},

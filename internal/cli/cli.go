@@ -18,6 +18,7 @@ import (
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/environment/container"
+	"github.com/pith/pith/internal/eval"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/configure"
 	"github.com/pith/pith/internal/front/status"
@@ -79,6 +80,10 @@ func (c *cli) run(ctx context.Context, args []string) error {
 	if len(args) > 0 && args[0] == container.InsideCommand {
 		c.setTerminalLent(true)
 		code, err := container.Inside(ctx)
+		return cmp.Or(err, error(exitCode(code)))
+	}
+	if len(args) > 0 && args[0] == eval.InsideCommand {
+		code, err := eval.Inside(ctx, args[1:])
 		return cmp.Or(err, error(exitCode(code)))
 	}
 	return c.runCommandLine(ctx, args)

@@ -30,6 +30,7 @@ type subcommands struct {
 	Completion completionCommand   `cmd:"" args:"SHELL" help:"Print the completions for bash, zsh or fish."`
 	Doctor     doctorCommand       `cmd:"" help:"Check the configuration, model, sandbox and MCP servers."`
 	Env        envCommands         `cmd:"" help:"Start an agent with its own servers, rules and container."`
+	Eval       evalCommand         `cmd:"" args:"[TASKS]" help:"Compare models, settings and agents on tasks."`
 	Install    installCommand      `cmd:"" args:"SOURCE" help:"Install a package of extensions, skills, prompts or themes."`
 	List       listPackagesCommand `cmd:"" help:"List the packages."`
 	Llama      llamaCommands       `cmd:"" help:"Install, update or remove llama.cpp."`

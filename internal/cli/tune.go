@@ -126,21 +126,9 @@ func (b *tuneBar) redraw() {
 
 // animate redraws the bar each second, until stop is called and erases it.
 func (b *tuneBar) animate() (stop func()) {
-	stopping := make(chan struct{})
-	var animator sync.WaitGroup
-	animator.Go(func() {
-		for {
-			select {
-			case <-time.After(time.Second):
-				b.redraw()
-			case <-stopping:
-				return
-			}
-		}
-	})
+	stopRedrawing := everySecond(b.redraw)
 	return func() {
-		close(stopping)
-		animator.Wait()
+		stopRedrawing()
 		b.draw("")
 	}
 }

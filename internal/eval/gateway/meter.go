@@ -1,0 +1,136 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/eval/results"
+)
+
+const (
+	// maxEventSize bounds what is held of one event, or of a reply that is not streamed.
+	maxEventSize = 16 << 20
+	// bytesPerToken is for a prompt whose tokens the server has not told.
+	bytesPerToken = 4
+)
+
+// meter reads the counts of tokens from a reply as it passes.
+type meter struct {
+	body        io.ReadCloser
+	requestSize int
+	// broke gets an error of reading, and done gets the counts when the reply is closed.
+	broke func(error)
+	done  func(results.Tokens)
+
+	// line is the unfinished line. Unparsed has the lines that were no events, which together may be one JSON value.
+	line, unparsed []byte
+	events         int
+	tokens         results.Tokens
+}
+
+func (m *meter) Read(into []byte) (int, error) {
+	n, err := m.body.Read(into)
+	for piece := range bytes.Lines(into[:n]) {
+		if len(m.line) < maxEventSize {
+			m.line = append(m.line, piece...)
+		}
+		if piece[len(piece)-1] == '\n' {
+			m.endLine()
+		}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		m.broke(err)
+	}
+	return n, err
+}
+
+func (m *meter) endLine() {
+	data, isEvent := bytes.CutPrefix(m.line, []byte("data:"))
+	if !m.readEvent(data) && !isEvent && len(m.unparsed) < maxEventSize {
+		m.unparsed = append(m.unparsed, m.line...)
+	}
+	m.line = m.line[:0]
+}
+
+// Close estimates what the server has not told, as when the agent hangs up before the end. A local server sends about one token in each event.
+func (m *meter) Close() error {
+	m.endLine()
+	m.readEvent(m.unparsed)
+	if m.tokens.Input == 0 {
+		m.tokens.Input = m.requestSize / bytesPerToken
+		m.tokens.Estimated = true
+	}
+	if m.tokens.Output == 0 {
+		m.tokens.Output = m.events
+		m.tokens.Estimated = true
+	}
+	m.done(m.tokens)
+	return m.body.Close()
+}
+
+// event has the places where the APIs put their counts.
+type event struct {
+	Usage    usage `json:"usage"`
+	Message  outer `json:"message"`
+	Response outer `json:"response"`
+	Gemini   struct {
+		Prompt   int `json:"promptTokenCount"`
+		Cached   int `json:"cachedContentTokenCount"`
+		Answer   int `json:"candidatesTokenCount"`
+		Thoughts int `json:"thoughtsTokenCount"`
+	} `json:"usageMetadata"`
+	// Progress and Timings are llama-server's.
+	Progress struct {
+		Total  int `json:"total"`
+		Cached int `json:"cache"`
+	} `json:"prompt_progress"`
+	Timings struct {
+		Cached    int `json:"cache_n"`
+		Read      int `json:"prompt_n"`
+		Predicted int `json:"predicted_n"`
+	} `json:"timings"`
+	OllamaPrompt int `json:"prompt_eval_count"`
+	OllamaOutput int `json:"eval_count"`
+}
+
+type outer struct {
+	Usage usage `json:"usage"`
+}
+
+type usage struct {
+	Prompt        int     `json:"prompt_tokens"`
+	Completion    int     `json:"completion_tokens"`
+	PromptDetails details `json:"prompt_tokens_details"`
+	Input         int     `json:"input_tokens"`
+	Output        int     `json:"output_tokens"`
+	InputDetails  details `json:"input_tokens_details"`
+	CacheRead     int     `json:"cache_read_input_tokens"`
+	CacheWrite    int     `json:"cache_creation_input_tokens"`
+}
+
+type details struct {
+	Cached int `json:"cached_tokens"`
+}
+
+// readEvent takes the counts of one JSON object, and reports whether data is one.
+func (m *meter) readEvent(data []byte) bool {
+	var e event
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) || jsonio.Unmarshal(data, &e) != nil {
+		return false
+	}
+	if e.Progress.Total == 0 {
+		m.events++
+	}
+	u := cmp.Or(e.Usage, e.Message.Usage, e.Response.Usage)
+	input := cmp.Or(u.Prompt, u.Input+u.CacheRead+u.CacheWrite, e.Gemini.Prompt, e.Timings.Cached+e.Timings.Read, e.Progress.Total, e.OllamaPrompt)
+	cached := cmp.Or(u.PromptDetails.Cached, u.InputDetails.Cached, u.CacheRead, e.Gemini.Cached, e.Timings.Cached, e.Progress.Cached)
+	output := cmp.Or(u.Completion, u.Output, e.Gemini.Answer+e.Gemini.Thoughts, e.Timings.Predicted, e.OllamaOutput)
+	// The counts of a stream are totals so far.
+	m.tokens.Input = max(m.tokens.Input, input)
+	m.tokens.Cached = max(m.tokens.Cached, cached)
+	m.tokens.Output = max(m.tokens.Output, output)
+	return true
+}
