@@ -92,7 +92,9 @@ func parseArm(spec string) (arm Arm, err error) {
 }
 
 func isName(text string) bool {
-	foreign := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._+-", r) }
+	foreign := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._+-", r)
+	}
 	return text != "" && text[0] != '-' && !strings.ContainsFunc(text, foreign)
 }
 
