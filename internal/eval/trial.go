@@ -75,22 +75,29 @@ func (e *Eval) runAgent(ctx context.Context, t trial, project *workspace.Copy, r
 		return outcome, err
 	case errors.Is(context.Cause(running), gateway.ErrTurnLimit):
 		run.Ended = results.TurnLimit
-	case tally.Turns == 0 && !outcome.Passed():
-		return outcome, explainSilence(ctx, t, outcome)
 	case outcome.TimedOut:
 		run.Ended = results.TimeLimit
+		return outcome, excuse(ctx, t, tally, outcome)
 	case outcome.ExitCode != 0:
 		run.Ended = results.Failed
+		return outcome, excuse(ctx, t, tally, outcome)
 	default:
 		run.Ended = results.Finished
 	}
 	return outcome, nil
 }
 
-// explainSilence returns the error for an agent that failed before it asked the model anything.
-func explainSilence(ctx context.Context, t trial, outcome workspace.Outcome) error {
-	if _, err := t.agent.model.ready(ctx); err != nil {
+// excuse returns why a run that did not finish says nothing about the agent's skill, or nil if it counts.
+func excuse(ctx context.Context, t trial, tally gateway.Tally, outcome workspace.Outcome) error {
+	_, err := t.agent.model.ready(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	// A server that is still busy with the stopped run may be slow to answer, but it is not down.
+	case err != nil && !errors.Is(err, context.DeadlineExceeded):
 		return serverError{err}
+	case tally.Turns > 0:
+		return nil
 	}
 	how := fmt.Sprintf("ended with exit code %d", outcome.ExitCode)
 	if outcome.TimedOut {

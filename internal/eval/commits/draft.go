@@ -32,7 +32,7 @@ func (s *Search) writeTask(ctx context.Context, c commit, changed []string, dir 
 			hidden[name] = file
 		}
 	}
-	origin := task.Origin{Repository: string(s.repository), Commit: c.id, Dependencies: untracked(s.dependencies, before)}
+	origin := task.Origin{Repository: string(s.repository), Commit: c.id, Test: s.Test, Dependencies: untracked(s.dependencies, before)}
 	solution := tree{}
 	var changedTests, deletedTests []string
 	for _, name := range changed {

@@ -71,8 +71,17 @@ func (s *Search) Run(ctx context.Context) ([]*task.Task, error) {
 		return nil, fmt.Errorf("--history needs a git repository with commits: %w", err)
 	}
 	tasks, err := s.saved(commits)
-	if err != nil || len(tasks) >= s.Wanted {
-		return tasks[:min(len(tasks), s.Wanted)], err
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkSameTest(tasks); err != nil {
+		return nil, err
+	}
+	if len(tasks) >= s.Wanted {
+		return tasks[:s.Wanted], nil
+	}
+	if s.Test == "" && len(tasks) > 0 {
+		s.Test = tasks[0].Origin.Test
 	}
 	if err := s.prepare(ctx); err != nil {
 		return nil, err
@@ -89,6 +98,17 @@ func (s *Search) saved(commits []commit) ([]*task.Task, error) {
 	tasks, err := task.Load(s.Set)
 	newestFirst(tasks, commits)
 	return tasks, err
+}
+
+// checkSameTest refuses a test command other than the one that the saved tasks were made with, since it would have no effect on them.
+func (s *Search) checkSameTest(tasks []*task.Task) error {
+	for _, t := range tasks {
+		if s.Test != "" && t.Origin.Test != "" && t.Origin.Test != s.Test {
+			return fmt.Errorf("the tasks in %s were made with --test %q; remove that folder to search again, or name another with --out",
+				s.Set, t.Origin.Test)
+		}
+	}
+	return nil
 }
 
 func newestFirst(tasks []*task.Task, commits []commit) {

@@ -11,6 +11,8 @@ type Origin struct {
 	// Repository is the absolute path of the checkout, which no agent may see.
 	Repository string `json:"repository"`
 	Commit     string `json:"commit"`
+	// Test is the command from which the check was made.
+	Test string `json:"test"`
 	// Dependencies are ignored folders of the repository, such as node_modules, of which each run gets a copy.
 	Dependencies []string `json:"dependencies,omitempty"`
 	// Removed are the files that the solution deletes.
@@ -32,12 +34,14 @@ func readOrigin(path string) (Origin, error) {
 			}
 		case "commit":
 			origin.Commit = value.Text()
+		case "test":
+			origin.Test = value.Text()
 		case "dependencies":
 			origin.Dependencies = localPaths(value)
 		case "removed":
 			origin.Removed = localPaths(value)
 		default:
-			value.Failf("is not known; the keys are repository, commit, dependencies and removed")
+			value.Failf("is not known; the keys are repository, commit, test, dependencies and removed")
 		}
 	}
 	if len(origin.Dependencies) > 0 && origin.Repository == "" {
