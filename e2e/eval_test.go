@@ -32,10 +32,10 @@ func runsCommand(command string) Reply { return Use("bash", `{"command":`+JSON(c
 
 func solves() Reply { return runsCommand("echo 42 > answer") }
 
-// eval runs an eval with its results in ~/out, and returns its report.
+// eval runs an eval with its results in ../out, and returns its report.
 func (w *world) eval(args ...string) report.Report {
 	w.t.Helper()
-	got := w.pith(append([]string{"eval", "--json", "--out", w.path("~/out")}, args...)...)
+	got := w.pith(append([]string{"eval", "--json", "--out", w.path("../out")}, args...)...)
 	var r report.Report
 	NoError(w.t, json.Unmarshal([]byte(got.stdout), &r))
 	return r
@@ -58,16 +58,16 @@ func TestEvalComparesPithWithPi(t *testing.T) {
 	Equal(t, w.model.Last().Model, "m2")
 	Contains(t, w.model.Last().HTTP.UserAgent(), "pi/")
 	Equal(t, r.Runs[1].Tokens.Processed(), 2*(120-40+12))
-	Contains(t, w.read("~/out/"+r.Runs[0].Files.Session), "Write 42 yourself.")
-	Contains(t, w.read("~/out/"+r.Runs[0].Files.Check), "differ")
-	Contains(t, w.read("~/out/"+r.Runs[1].Files.Session), "echo 42")
-	Contains(t, w.read("~/out/"+r.Runs[1].Files.Diff), "-0\n+42\n")
-	Contains(t, w.read("~/out/report.html"), "<svg", r.Runs[1].Files.Session, "build b123")
+	Contains(t, w.read("../out/"+r.Runs[0].Files.Session), "Write 42 yourself.")
+	Contains(t, w.read("../out/"+r.Runs[0].Files.Check), "differ")
+	Contains(t, w.read("../out/"+r.Runs[1].Files.Session), "Done.")
+	Contains(t, w.read("../out/"+r.Runs[1].Files.Diff), "-0\n+42\n")
+	Contains(t, w.read("../out/report.html"), "<svg", r.Runs[1].Files.Session, "build b123")
 	Equal(t, len(w.sessions()), 0)
 	w.lacksFiles("~/.pi")
 
 	w.model.Close()
-	Contains(t, w.pith("eval", "--report", "--out", w.path("~/out")).stdout, "pith against pi: -100 points", "may be only noise")
+	Contains(t, w.pith("eval", "--report", "--out", w.path("../out")).stdout, "pith against pi: -100 points", "may be only noise")
 }
 
 func TestEvalHidesAnswersFromTheWholeAgent(t *testing.T) {
@@ -76,14 +76,14 @@ func TestEvalHidesAnswersFromTheWholeAgent(t *testing.T) {
 	w.write("control", "VISIBLE\n")
 	w.write("agent.sh", fmt.Sprintf(`echo "asked: $1"; touch ~/left /tmp/left left && echo writable
 grep -rh . %q .. ~ --exclude-dir=bin --exclude=agent.sh
-echo true > %q
+echo true > %q || true
 `, filepath.Dir(w.dir), w.path("tasks/answer/check")))
 	w.write("tasks/answer/solution/notes", "THE SOLUTION")
 	w.write("tasks/answer/hidden/notes", "THE HIDDEN FILE")
 
 	// Without --readable, the folders would be hidden merely for being temporary.
 	r := w.eval("tasks", "--arm", "sh ./agent.sh {prompt}", "--repeats", "2", "--readable", filepath.Dir(w.dir))
-	second := w.read("~/out/" + r.Runs[1].Files.Output)
+	second := w.read("../out/" + r.Runs[1].Files.Output)
 	Contains(t, second, "asked: Write the answer.", "writable", "VISIBLE")
 	Lacks(t, second, "THE CHECK", "THE SOLUTION", "THE HIDDEN FILE", "THE-KEY", "taskDigest")
 	Equal(t, strings.Count(second, "asked: Write"), 1)
@@ -97,21 +97,22 @@ func TestEvalLimitsARun(t *testing.T) {
 		Equal(t, verdicts(w.eval("tasks", "--max-turns", "2")), "pith: solved=true, turn limit, turns=2")
 	})
 	t.Run("the agent's time", func(t *testing.T) {
-		w := evalWorld(t, Hang())
-		Equal(t, verdicts(w.eval("tasks", "--time-limit", "3s")), "pith: solved=false, time limit, turns=1")
+		r := evalWorld(t).eval("tasks", "--arm", "sleep 600", "--time-limit", "100ms")
+		Equal(t, verdicts(r), "sleep 600: solved=false, time limit, turns=0")
+		Equal(t, r.Arms[0].Silent, 1)
 	})
 	t.Run("the check's time", func(t *testing.T) {
 		w := evalWorld(t).with("tasks/answer/check", "sleep 600")
 		r := w.eval("tasks", "--arm", "true", "--check-time-limit", "100ms")
 		Equal(t, r.Runs[0].Solved, false)
-		Contains(t, w.read("~/out/"+r.Runs[0].Files.Check), "The check was stopped")
+		Contains(t, w.read("../out/"+r.Runs[0].Files.Check), "The check was stopped")
 	})
 }
 
 func TestEvalResumes(t *testing.T) {
 	waiting, arrived, _ := Gate(Say("Never."))
 	w := evalWorld(t, solves(), Say("Done."), waiting)
-	p := w.startPrint("eval", "tasks", "--repeats", "2", "--out", w.path("~/out"))
+	p := w.startPrint("eval", "tasks", "--repeats", "2", "--out", w.path("../out"))
 	<-arrived
 	NoError(t, p.cmd.Process.Signal(os.Interrupt))
 	p.says("The same command goes on from here.")
@@ -180,7 +181,7 @@ func TestEvalMakesTasksOfCommits(t *testing.T) {
 	state := git("status", "--porcelain", "--ignored") + git("for-each-ref") + git("count-objects")
 
 	const test = "sh node_modules/.bin/run {tests}"
-	w.fails("even after 2 commits", "eval", "--history", "2", "--test", "false", "--out", w.path("~/out"))
+	w.fails("even after 2 commits", "eval", "--history", "2", "--test", "false", "--out", w.path("../out"))
 	r := w.eval("--history", "2", "--test", test)
 	Equal(t, len(r.Tasks), 1)
 	Contains(t, r.Tasks[0], "-add-two")
@@ -188,8 +189,8 @@ func TestEvalMakesTasksOfCommits(t *testing.T) {
 	Lacks(t, w.model.Last().Chat(), "$(two)", "two() {")
 	Equal(t, git("status", "--porcelain", "--ignored")+git("for-each-ref")+git("count-objects"), state)
 
-	again := w.pith("eval", "--history", "2", "--out", w.path("~/out"))
+	again := w.pith("eval", "--history", "2", "--out", w.path("../out"))
 	Contains(t, again.stderr, "1 of 1 were made before")
 	Lacks(t, again.stderr, "is a task", "is left out")
-	w.fails("were made with --test", "eval", "--history", "2", "--test", "make test", "--out", w.path("~/out"))
+	w.fails("were made with --test", "eval", "--history", "2", "--test", "make test", "--out", w.path("../out"))
 }

@@ -24,7 +24,7 @@ func Inside(ctx context.Context, args []string) (exitCode int, err error) {
 		return 0, errors.New(InsideCommand + " is only for pith eval")
 	}
 	socket, home := args[0], args[1]
-	relay, err := gateway.Relay(socket)
+	relay, err := gateway.ServeInside(socket)
 	if err != nil {
 		return 0, err
 	}

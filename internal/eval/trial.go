@@ -96,15 +96,11 @@ func excuse(ctx context.Context, t trial, tally gateway.Tally, outcome workspace
 	// A server that is still busy with the stopped run may be slow to answer, but it is not down.
 	case err != nil && !errors.Is(err, context.DeadlineExceeded):
 		return serverError{err}
-	case tally.Turns > 0:
+	case tally.Turns > 0 || outcome.TimedOut:
 		return nil
 	}
-	how := fmt.Sprintf("ended with exit code %d", outcome.ExitCode)
-	if outcome.TimedOut {
-		how = "ran out of time"
-	}
-	return fmt.Errorf("the arm %s %s on %s before it asked the model anything. Correct its command, or name the files that it lacks "+
-		"with --readable. It printed:\n%s", t.key.Arm, how, t.key.Task, outcome.Ending())
+	return fmt.Errorf("the arm %s ended with exit code %d on %s before it asked the model anything. Correct its command, or name "+
+		"the files that it lacks with --readable. It printed:\n%s", t.key.Arm, outcome.ExitCode, t.key.Task, outcome.Ending())
 }
 
 // command returns the agent's words with their placeholders filled in. The prompt goes to standard input unless it has a placeholder.

@@ -10,9 +10,9 @@ import (
 // insideAddress is on the sandbox's own loopback.
 const insideAddress = "127.0.0.1:31281"
 
-// Relay runs inside the sandbox. Until it is closed, it joins each connection to the address in [Upstream.InsideURL]
+// ServeInside runs inside the sandbox. Until it is closed, it joins each connection to the address in [Upstream.InsideURL]
 // to the gateway's socket. An agent thus needs no knowledge of proxies.
-func Relay(socket string) (io.Closer, error) {
+func ServeInside(socket string) (io.Closer, error) {
 	listener, err := net.Listen("tcp", insideAddress)
 	if err != nil {
 		return nil, err

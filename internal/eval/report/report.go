@@ -52,6 +52,8 @@ type Arm struct {
 	Median    *Cost `json:"medianSolved"`
 	// Estimated says that some tokens were not counted by the server.
 	Estimated bool `json:"tokensEstimated"`
+	// Silent counts the runs in which the model was never asked.
+	Silent int `json:"silent"`
 	// Endings counts the runs by how they ended.
 	Endings map[string]int   `json:"endings"`
 	Servers []results.Server `json:"servers"`
@@ -141,6 +143,9 @@ func (a *Arm) note(run results.Run) {
 	a.Runs++
 	if run.Solved {
 		a.Solved++
+	}
+	if run.Turns == 0 {
+		a.Silent++
 	}
 	a.Endings[run.Ended]++
 	a.Estimated = a.Estimated || run.Tokens.Estimated

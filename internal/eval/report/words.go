@@ -102,6 +102,9 @@ func (a Arm) setUp() []string {
 	if len(endings) > 0 {
 		lines = append(lines, "Runs that ended early: "+strings.Join(endings, ", "))
 	}
+	if a.Silent > 0 {
+		lines = append(lines, fmt.Sprintf("The model was never asked in %s; see the agent's output.", plain.Count(a.Silent, "run")))
+	}
 	return lines
 }
 
