@@ -220,7 +220,7 @@ func (s *Search) explainShortage(found, commits int, failures []workspace.Flaw) 
 		return fmt.Errorf("no task was found in %s. A commit must change both tests and other files, and its tests must fail without "+
 			"that change; --commits looks further back", looked)
 	case found < s.Wanted:
-		s.Say(fmt.Sprintf("The last %s gave only %s; --commits looks further back.", looked, plain.Count(found, "task")))
+		s.Say(fmt.Sprintf("Found only %s in %s; --commits looks further back.", plain.Count(found, "task"), looked))
 	}
 	return nil
 }
