@@ -34,6 +34,7 @@ import (
 	"github.com/pith/pith/internal/feature/tasks"
 	"github.com/pith/pith/internal/feature/templates"
 	"github.com/pith/pith/internal/feature/todo"
+	"github.com/pith/pith/internal/feature/turnlimit"
 	"github.com/pith/pith/internal/feature/web"
 	"github.com/pith/pith/internal/feature/window"
 )
@@ -71,6 +72,7 @@ func allFeatures() []feature.Feature {
 		tasks.Feature(),
 		question.Feature(),
 		guidance.Feature(),
+		turnlimit.Feature(),
 		templates.Feature(),
 		skill.Feature(),
 		help.Feature(),

@@ -55,6 +55,11 @@ type flags struct {
 	PermissionMode string   `group:"Tools" placeholder:"MODE" values:"default,acceptEdits,plan,dontAsk,bypassPermissions" help:"What happens to a call that no rule decides: default (ask), acceptEdits, plan, dontAsk or bypassPermissions (run)."`
 	Sandbox        *string  `group:"Tools" placeholder:"WHERE" help:"Run tools and ! commands in: local, docker:IMAGE, podman:IMAGE, ssh://host/path, k8s://namespace/pod/path, or off."`
 
+	Until            *string `group:"Goal" placeholder:"COMMAND" help:"When the model would stop, run this check and hand back its failure."`
+	AllowTestChanges bool    `group:"Goal" help:"Count a pass of the check that needs the model's changes to the tests."`
+	Attempts         *int    `group:"Goal" placeholder:"N" help:"Start a stuck run afresh, for up to N attempts in all."`
+	MaxTurns         *int    `group:"Goal" placeholder:"N" help:"Stop after N replies to a prompt."`
+
 	SystemPrompt       string   `group:"Configuration" placeholder:"TEXT|FILE" help:"Replace the system prompt."`
 	AppendSystemPrompt []string `group:"Configuration" sep:"none" placeholder:"TEXT|FILE" help:"Add to the system prompt."`
 	Skill              []string `group:"Configuration" sep:"none" placeholder:"PATH" help:"Load this skill, or folder of skills."`
@@ -112,6 +117,12 @@ func (f *flags) check() error {
 		return errors.New("--extension: there is no " + f.Extension[slices.IndexFunc(f.Extension, isMissingPath)])
 	case f.Sandbox != nil && *f.Sandbox == "":
 		return errors.New("--sandbox is empty; name one, such as local, or say off")
+	case f.Until != nil && strings.TrimSpace(*f.Until) == "":
+		return errors.New(`--until is empty; give the command that must pass, such as "make test"`)
+	case f.Attempts != nil && *f.Attempts < 1:
+		return errors.New("--attempts takes a number from 1 up")
+	case f.MaxTurns != nil && *f.MaxTurns < 1:
+		return errors.New("--max-turns takes a number from 1 up; leave it out for no limit")
 	case f.Redact && f.Export == "":
 		return errors.New("--redact needs --export")
 	case f.Provider != "" && f.Model == "":
@@ -166,6 +177,12 @@ func (f *flags) options() feature.Options {
 		Mode:         f.PermissionMode,
 		Plan:         f.Plan,
 		Flags:        f.extensionFlags,
+		MaxTurns:     orZero(f.MaxTurns),
+		Goal: feature.GoalFlags{
+			Until:            strings.TrimSpace(orZero(f.Until)),
+			AllowTestChanges: f.AllowTestChanges,
+			Attempts:         orZero(f.Attempts),
+		},
 		Load: config.ProjectOptions{
 			NoContextFiles:     f.NoContextFiles,
 			NoSkills:           f.NoSkills,
@@ -209,6 +226,14 @@ func (f *flags) options() feature.Options {
 		opts.Load.Approve = &f.Approve
 	}
 	return opts
+}
+
+// orZero returns the value of a flag, or the zero value if it was not given.
+func orZero[T any](flag *T) (value T) {
+	if flag != nil {
+		return *flag
+	}
+	return value
 }
 
 // ownToolNames tidies a list of tools, and takes Claude Code's names, in any case, for pith's. A leading + or - stays.

@@ -38,6 +38,9 @@ type Options struct {
 	// Mode is the value of --permission-mode, or "". Plan starts in plan mode, on top of it.
 	Mode string
 	Plan bool
+	// MaxTurns is the value of --max-turns, or zero.
+	MaxTurns int
+	Goal     GoalFlags
 	// NoExtensions turns off what Pi has as extensions.
 	NoExtensions bool
 	// Offline forbids downloads.
@@ -71,6 +74,16 @@ type Options struct {
 	Quit func()
 	// Screen is what else the front end can do.
 	Screen Screen
+}
+
+// GoalFlags say when the work on a prompt is done, and how often it may be begun.
+type GoalFlags struct {
+	// Until is the command that must pass, or "".
+	Until string
+	// AllowTestChanges lets a pass count even if it needs the model's changes to the tests.
+	AllowTestChanges bool
+	// Attempts is the value of --attempts, or zero.
+	Attempts int
 }
 
 // Flag is one of the command line that pith does not know.

@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/turnlimit"
 	"github.com/pith/pith/llm"
 )
 
@@ -116,6 +117,10 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (sdk.St
 	}
 	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Kind == llm.Refusal {
 		return sdk.StopReasonRefusal, nil
+	}
+	if errors.Is(err, turnlimit.ErrReached) {
+		s.Show(err.Error())
+		return sdk.StopReasonMaxTurnRequests, nil
 	}
 	if last != nil && last.StopReason == llm.StopLength {
 		return sdk.StopReasonMaxTokens, err
