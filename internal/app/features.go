@@ -12,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/feature/coretools"
 	"github.com/pith/pith/internal/feature/executor"
 	"github.com/pith/pith/internal/feature/export"
+	"github.com/pith/pith/internal/feature/goal"
 	"github.com/pith/pith/internal/feature/guidance"
 	"github.com/pith/pith/internal/feature/help"
 	"github.com/pith/pith/internal/feature/histedit"
@@ -72,6 +73,7 @@ func allFeatures() []feature.Feature {
 		tasks.Feature(),
 		question.Feature(),
 		guidance.Feature(),
+		goal.Feature(),
 		turnlimit.Feature(),
 		templates.Feature(),
 		skill.Feature(),

@@ -113,7 +113,13 @@ func (w *Watch) unseenRun() *pith.Run {
 func (w *Watch) endOldest() error {
 	run := w.runs[0]
 	w.runs = w.runs[1:]
-	return w.Ended(run.Wait())
+	reply, err := run.Wait()
+	for _, f := range w.app.Features {
+		if err != nil && f.Input.Redoes != nil && f.Input.Redoes(w.app.Agent(), run) {
+			return nil
+		}
+	}
+	return w.Ended(reply, err)
 }
 
 // finish gives each feature its last word, and reports whether one of them has made more to wait for.

@@ -91,6 +91,17 @@ func (k *Keeper) NoFiles() *Plan { return &Plan{store: k.Store, session: k.sessi
 // Apply carries out a plan, and puts a record of it on a stack. Entry, if set, is where the conversation stands.
 // It starts only if it has all that it needs, and goes on past a file that fails.
 func (k *Keeper) Apply(ctx context.Context, p *Plan, stack Stack, entry string) error {
+	return k.apply(ctx, p, stack, ref{Entry: entry})
+}
+
+// SetAside is [Keeper.Apply] for a rewind after which the same work is done again. Its undo also takes back what
+// the session has done since, so that it brings back the first version of the work and not a mix of the two.
+func (k *Keeper) SetAside(ctx context.Context, p *Plan, entry string) error {
+	return k.apply(ctx, p, Undo, ref{Entry: entry, SetAside: true})
+}
+
+// apply adds the steps to stored, which becomes the record.
+func (k *Keeper) apply(ctx context.Context, p *Plan, stack Stack, stored ref) error {
 	unlock, err := k.lock(ctx)
 	if err != nil {
 		return err
@@ -108,11 +119,13 @@ func (k *Keeper) Apply(ctx context.Context, p *Plan, stack Stack, entry string) 
 	// The record comes first, so that an undo also works if pith is killed half way.
 	at := k.now()
 	record := seriesName(string(stack), at, p.session)
-	if err := k.saveRef(record, ref{Entry: entry, Steps: []step{intended}}); err != nil {
+	stored.Steps = []step{intended}
+	if err := k.saveRef(record, stored); err != nil {
 		return err
 	}
 	err = a.run()
+	stored.Steps = a.steps
 	return errors.Join(err,
-		k.saveRef(record, ref{Entry: entry, Steps: a.steps}),
+		k.saveRef(record, stored),
 		k.saveRef(seriesName(seriesRewind, at, p.session), ref{Steps: a.steps}))
 }

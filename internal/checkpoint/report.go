@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"slices"
 	"strconv"
@@ -133,8 +134,42 @@ func (it *item) action() string {
 	return "remove " + it.name()
 }
 
+// Work returns the changes that the plan takes back without asking, as a patch that would make them again.
+// It names a file that is binary, large or moved. It must be called before the plan is applied.
+func (p *Plan) Work() string {
+	var b strings.Builder
+	for _, it := range p.listed() {
+		if it.keepReason != 0 || it.doubt != 0 {
+			continue
+		}
+		from := "a/" + it.path
+		if !it.to.exists() {
+			from = "/dev/null"
+		}
+		to := "b/" + it.path
+		if !it.now.exists() {
+			to = "/dev/null"
+		}
+		diff := ""
+		if now, then, ok := p.texts(it); ok && it.source == nil && !it.movesAway {
+			diff = udiff.Unified(from, to, then, now)
+		}
+		b.WriteString(cmp.Or(diff, "Also changed: "+it.name()+"\n"))
+	}
+	return b.String()
+}
+
 // unified returns the item's unified diff, or "" for a file that is binary or large.
 func (p *Plan) unified(it *item) string {
+	now, then, ok := p.texts(it)
+	if !ok {
+		return ""
+	}
+	return udiff.Unified(it.name()+" (now)", it.name()+" (then)", now, then)
+}
+
+// texts returns the content that an item has and the one that it is to get, unless either is binary or large.
+func (p *Plan) texts(it *item) (_, _ string, ok bool) {
 	var now, then []byte
 	if root, err := os.OpenRoot(p.store.Root); err == nil {
 		defer root.Close()
@@ -146,7 +181,7 @@ func (p *Plan) unified(it *item) string {
 		then, _ = p.store.get(it.to.Hash) // Apply reports a damaged object.
 	}
 	if len(now)+len(then) >= 512<<10 || bytes.IndexByte(now, 0) >= 0 || bytes.IndexByte(then, 0) >= 0 {
-		return ""
+		return "", "", false
 	}
-	return udiff.Unified(it.name()+" (now)", it.name()+" (then)", string(now), string(then))
+	return string(now), string(then), true
 }

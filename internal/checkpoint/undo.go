@@ -84,9 +84,13 @@ func (k *Keeper) PlanReturn(ctx context.Context, r Record) (*Plan, error) {
 			s.Changes[i].Doubt = 0 // What the rewind itself did is certain.
 		}
 	}
+	steps := r.stored.Steps
+	if r.stored.SetAside {
+		steps = slices.Concat(steps, k.stepsAfter(r.name))
+	}
 	// An old record has all the files as they were, and no steps.
 	p, err := k.plan(ctx, period{
-		steps:     r.stored.Steps,
+		steps:     steps,
 		tree:      r.stored.Tree,
 		unwatched: r.stored.Tree != "",
 	}, r.name.session())
@@ -97,4 +101,18 @@ func (k *Keeper) PlanReturn(ctx context.Context, r Record) (*Plan, error) {
 		it.undoneDoubt = doubts[it.path]
 	}
 	return p, nil
+}
+
+// stepsAfter returns what the session of a record has changed since, by its calls and its rewinds.
+func (k *Keeper) stepsAfter(record refName) (steps []step) {
+	_, since := record.split()
+	for _, name := range k.refNames() {
+		series, at := name.split()
+		hasSteps := series == seriesCall || series == seriesRewind
+		if hasSteps && at > since && name.session() == record.session() {
+			stored, _ := k.readRef(name) // A damaged ref has no steps.
+			steps = append(steps, stored.Steps...)
+		}
+	}
+	return steps
 }

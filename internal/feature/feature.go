@@ -104,6 +104,9 @@ type Input struct {
 	// Due submits an input that nobody has typed, and reports whether it had one. It is called
 	// after [Host.Wake], in the reverse of the features' order, until one of them has an input.
 	Due func(ctx context.Context, agent *Agent, submit Submit) (found bool, err error)
+	// Redoes reports whether the feature has the work of a failed run done again, through Due.
+	// A front end that waits for the outcome of the work then takes no notice of that failure.
+	Redoes func(agent *Agent, run *pith.Run) bool
 
 	// Busy returns a channel that closes when the feature is done with the session, or nil if it is now.
 	Busy func(agent *Agent) <-chan struct{}

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,7 +30,7 @@ func rewind(c *feature.Call) error {
 	}
 	keeper := keeperOf(c.Agent())
 	if keeper == nil {
-		return errors.New("there are no checkpoints, since " + whyNone(c.Agent()) + "; /tree takes the conversation back")
+		return errors.New("there are no checkpoints, since " + WhyNone(c.Agent()) + "; /tree takes the conversation back")
 	}
 	if tasks.Of(c.Host).Awaited() != nil {
 		return errors.New("a subagent is at work in the background; wait for it, or stop it with /tasks")
@@ -61,16 +62,21 @@ func rewind(c *feature.Call) error {
 // planRewind takes the prompts from the one to go back to, up to the latest.
 func planRewind(c *feature.Call, keeper *engine.Keeper, prompts []history.Item) (*engine.Plan, error) {
 	c.UI.Busy("Comparing the files")
-	var timestamps []int64
-	for _, prompt := range prompts {
-		timestamps = append(timestamps, prompt.Timestamp)
-	}
-	created, _ := time.Parse(time.RFC3339, c.Log().Header().Timestamp) // Without it, a fork owns none of its parent's changes.
-	plan, err := keeper.PlanRewind(c.Context(), timestamps, created)
+	plan, err := planBefore(c.Context(), keeper, c.Log(), prompts)
 	if errors.Is(err, engine.ErrNoCheckpoint) {
 		return nil, fmt.Errorf("%w: it is from a one-shot run, or too old. /tree takes only the conversation back", err)
 	}
 	return plan, err
+}
+
+// planBefore plans the return to before the first of a log's latest prompts.
+func planBefore(ctx context.Context, keeper *engine.Keeper, log *history.Log, prompts []history.Item) (*engine.Plan, error) {
+	var timestamps []int64
+	for _, prompt := range prompts {
+		timestamps = append(timestamps, prompt.Timestamp)
+	}
+	created, _ := time.Parse(time.RFC3339, log.Header().Timestamp) // Without it, a fork owns none of its parent's changes.
+	return keeper.PlanRewind(ctx, timestamps, created)
 }
 
 func undoOrRedo(c *feature.Call, keeper *engine.Keeper, stack engine.Stack) error {

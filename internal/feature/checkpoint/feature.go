@@ -74,24 +74,24 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 // keeperOf returns the keeper of the user's agent, or nil if it has no checkpoints.
 func keeperOf(agent *feature.Agent) *engine.Keeper {
 	return feature.Value(&agent.Values, func() *engine.Keeper {
-		if whyNone(agent) != "" {
+		if WhyNone(agent) != "" {
 			return nil
 		}
 		return newKeeper(agent)
 	})
 }
 
-// rootOf returns the folder whose files are kept.
-func rootOf(agent *feature.Agent) string {
+// RootOf returns the folder whose files are kept.
+func RootOf(agent *feature.Agent) string {
 	if disk.Within(agent.Project.Root, agent.Host.User.Home) {
 		return agent.Project.Dir
 	}
 	return agent.Project.Root
 }
 
-// whyNone says why an agent has no checkpoints, or returns "" if it has them.
-func whyNone(agent *feature.Agent) string {
-	root := rootOf(agent)
+// WhyNone says why an agent has no checkpoints, or returns "" if it has them.
+func WhyNone(agent *feature.Agent) string {
+	root := RootOf(agent)
 	switch {
 	case !enabled.In(agent.Project.Settings):
 		return "the setting checkpoints.enabled is off"
@@ -104,7 +104,7 @@ func whyNone(agent *feature.Agent) string {
 }
 
 func newKeeper(agent *feature.Agent) *engine.Keeper {
-	root := rootOf(agent)
+	root := RootOf(agent)
 	settings := agent.Project.Settings
 	keeper := &engine.Keeper{
 		Store: &engine.Store{
@@ -112,10 +112,10 @@ func newKeeper(agent *feature.Agent) *engine.Keeper {
 			Root:      root,
 			Retention: Retention(settings),
 			MaxBytes:  int64(maxSizeMB.In(settings)) << 20,
-			Denied:    deniedFiles(agent),
+			Denied:    DeniedFiles(agent),
 		},
 		Remedy:    "The setting checkpoints.enabled turns them off.",
-		Passive:   agent.Host.OneShot,
+		Passive:   agent.Host.OneShot && agent.Host.Goal.Attempts < 2,
 		Unwatched: []string{subagent.ToolName, skill.ToolName},
 		Tasks: func() (ids []string) {
 			for _, task := range tasks.Of(agent.Host).List() {
@@ -130,8 +130,8 @@ func newKeeper(agent *feature.Agent) *engine.Keeper {
 	return keeper
 }
 
-// deniedFiles implements [engine.Store.Denied].
-func deniedFiles(agent *feature.Agent) func() func(string) bool {
+// DeniedFiles implements [engine.Store.Denied]: it knows the files that the model may not read.
+func DeniedFiles(agent *feature.Agent) func() func(string) bool {
 	project := agent.Project
 	machine := sandbox.NewHost(sandbox.HostOptions{Dir: project.Dir, Env: agent.Host.Environ})
 	var denied []string

@@ -73,7 +73,7 @@ func (a *activity) observe(e llm.Event, now time.Time) {
 		if t := e.Message.Timings; t != nil && t.Processed >= fairSample {
 			a.readRate = t.PromptPerSecond
 		}
-	case llm.ToolStart:
+	case llm.ToolStart, llm.TurnEnd: // After the last turn, a check or a hook may run.
 		a.phase = "Running"
 		a.deltas = 0
 	case llm.RetryStart, llm.SummaryRetry:

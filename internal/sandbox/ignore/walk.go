@@ -36,13 +36,18 @@ func List(ctx context.Context, box sandbox.Sandbox, dir string) ([]Entry, error)
 // walk goes on. An error with a zero Entry ends the walk: dir itself could not
 // be read, or ctx ended.
 func Walk(ctx context.Context, box sandbox.Sandbox, dir string) iter.Seq2[Entry, error] {
+	return WalkInto(ctx, box, dir, func(folder Entry) bool { return !folder.Ignored })
+}
+
+// WalkInto is [Walk] for a caller that decides which folders are entered.
+func WalkInto(ctx context.Context, box sandbox.Sandbox, dir string, enters func(Entry) bool) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		root, err := openRoot(ctx, box, dir)
 		if err != nil {
 			yield(Entry{}, err)
 			return
 		}
-		root.walk(ctx, box, yield)
+		root.walk(ctx, box, enters, yield)
 	}
 }
 
@@ -99,7 +104,7 @@ func (f *folder) mark() {
 }
 
 // walk reports whether to go on.
-func (f *folder) walk(ctx context.Context, box sandbox.Sandbox, yield func(Entry, error) bool) bool {
+func (f *folder) walk(ctx context.Context, box sandbox.Sandbox, enters func(Entry) bool, yield func(Entry, error) bool) bool {
 	for _, entry := range f.entries {
 		if entry.Name() == gitFolder {
 			continue
@@ -109,14 +114,14 @@ func (f *folder) walk(ctx context.Context, box sandbox.Sandbox, yield func(Entry
 		}
 		var child folder
 		var err error
-		if entry.IsDir() && !entry.Ignored {
+		if entry.IsDir() && enters(entry) {
 			child, err = open(ctx, box, f.place.child(entry.Name()), entry.Path+"/", f.rules)
 		}
 		if ctx.Err() != nil {
 			yield(Entry{}, ctx.Err())
 			return false
 		}
-		if err != nil && !yield(entry, err) || !child.walk(ctx, box, yield) {
+		if err != nil && !yield(entry, err) || !child.walk(ctx, box, enters, yield) {
 			return false
 		}
 	}
