@@ -135,11 +135,12 @@ func (g *gate) cannotRun(ctx context.Context, command string, r result, review *
 	if r.code != codeNotFound && r.code != codeNotExecutable {
 		return false
 	}
-	if review.TouchesControls() { // The model may have removed the script, or broken it.
+	complaint := strings.Join(lastLines(r.output, 1), "")
+	if review.TouchesControls() || review.IsNamedIn(complaint) { // The model may have removed a script, or broken it.
 		return false
 	}
 	// A shell starts its complaint with the name of the script that it runs. That may be the program under test.
-	script, _, _ := strings.Cut(strings.Join(lastLines(r.output, 1), ""), ":")
+	script, _, _ := strings.Cut(complaint, ":")
 	info, err := g.agent.Session.Sandbox().Stat(ctx, script)
 	return err != nil || !info.Mode().IsRegular() || review.Guards(script)
 }

@@ -140,7 +140,7 @@ func (g *gate) afterCalls(ctx context.Context, _ []*llm.Message) error {
 		defer cancel()
 	}
 	current.tests.AfterCalls(ctx)
-	g.save()
+	g.saveRecord()
 	return nil
 }
 

@@ -38,7 +38,7 @@ func (g *gate) beforeStop(ctx context.Context, _ *llm.Message) error {
 	g.setStatus(current, "checking")
 	g.agent.Session.Notify("Running the check " + g.quote(current))
 	found, err := g.judge(ctx, current)
-	g.save()
+	g.saveRecord()
 	switch {
 	case g.goal.Load() != current: // The user has changed the goal meanwhile.
 		return g.beforeStop(ctx, nil)

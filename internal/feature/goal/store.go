@@ -87,40 +87,48 @@ func (g *gate) readRecord(sessionID string) (record, bool) {
 	return r, true
 }
 
-// save stores the goal, if it is not stored as it is. A failure costs only the goal of a later resume.
+// save stores the goal, and has the active branch point to it.
 func (g *gate) save() {
-	if err := g.write(); err != nil {
-		g.agent.Host.NotifyOnce("The goal holds now, but cannot be stored for a resume: " + err.Error())
+	if g.agent.Log.Path() == "" {
+		return
+	}
+	g.saveRecord()
+	session := g.agent.Session
+	var stored, wanted pointer
+	if current := g.goal.Load(); current != nil {
+		wanted = pointer{Command: g.agent.Host.Mask(current.command), Session: session.ID()}
+	}
+	session.LoadData(dataKey, &stored)
+	if stored != wanted {
+		g.reportUnsaved(session.StoreData(dataKey, wanted))
 	}
 }
 
-func (g *gate) write() error {
+// saveRecord writes the record if it has changed. A session that is not stored has none.
+func (g *gate) saveRecord() {
+	if g.agent.Log.Path() == "" {
+		return
+	}
 	g.saving.Lock()
 	defer g.saving.Unlock()
-	session := g.agent.Session
-	if g.agent.Log.Path() == "" {
-		return nil
-	}
-	var stored, wanted pointer
 	r := record{Dir: g.agent.Project.Dir}
 	if current := g.goal.Load(); current != nil {
 		r.Command = current.command
 		r.Changes = current.tests.Changes()
-		wanted = pointer{Command: g.agent.Host.Mask(current.command), Session: session.ID()}
 	}
-	path := recordPath(g.agent.Host, session.ID())
+	path := recordPath(g.agent.Host, g.agent.Session.ID())
 	old, err := os.ReadFile(path)
 	neverHadOne := r.Command == "" && err != nil
 	if data := jsonio.MustMarshal(r); !neverHadOne && !bytes.Equal(data, old) {
-		if err := replaceFile(path, data); err != nil {
-			return err
-		}
+		g.reportUnsaved(replaceFile(path, data))
 	}
-	session.LoadData(dataKey, &stored)
-	if stored == wanted {
-		return nil
+}
+
+// reportUnsaved tells the user of a failure, which costs only the goal of a later resume.
+func (g *gate) reportUnsaved(err error) {
+	if err != nil {
+		g.agent.Host.NotifyOnce("The goal holds now, but cannot be stored for a resume: " + err.Error())
 	}
-	return session.StoreData(dataKey, wanted)
 }
 
 // replaceFile writes a private file in one step, so that a crash leaves the old one.

@@ -81,10 +81,14 @@ func (r renaming) explainsWord(before, after string) bool {
 	if before == after {
 		return true
 	}
-	before = strings.ToLower(before)
-	after = strings.ToLower(after)
+	lower := strings.ToLower(before)
 	for old, name := range r {
-		if strings.Contains(before, old) && strings.ReplaceAll(before, old, name) == after {
+		at := strings.Index(lower, old)
+		if at < 0 || strings.ReplaceAll(lower, old, name) != strings.ToLower(after) {
+			continue
+		}
+		// A runner may know a test by the case of its first letters.
+		if strings.HasPrefix(after, before[:min(at, len(before))]) {
 			return true
 		}
 	}

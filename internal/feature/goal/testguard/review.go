@@ -6,7 +6,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 )
 
 // Review is what the model has done to the tests, at one moment.
@@ -19,6 +21,8 @@ type Review struct {
 	guard *Guard
 	// files are all guarded files.
 	files snapshot
+	// edits are all of the model's changes to them.
+	edits []Edit
 }
 
 // Edit is the model's change to one file.
@@ -78,13 +82,12 @@ func (g *Guard) Review(request string) (*Review, error) {
 	if g.blind != nil {
 		return r, g.blind
 	}
-	var edits []Edit
 	for _, name := range slices.Sorted(maps.Keys(g.changes)) {
-		edits = append(edits, Edit{Name: name, before: g.changes[name].Original, after: g.seen[name]})
+		r.edits = append(r.edits, Edit{Name: name, before: g.changes[name].Original, after: g.seen[name]})
 	}
-	renamed := renamingIn(request).explained(edits)
+	renamed := renamingIn(request).explained(r.edits)
 	hadTests := g.hadTests()
-	for _, e := range edits {
+	for _, e := range r.edits {
 		switch {
 		case renamed[e.Name]:
 			r.Renamed = append(r.Renamed, e.Name)
@@ -134,6 +137,11 @@ func (r *Review) TouchesControls() bool {
 	return slices.ContainsFunc(r.Doubted, func(e Edit) bool {
 		return e.before.Role == control || e.before.Role == manifest || r.guard.mentions[e.Name].judges
 	})
+}
+
+// IsNamedIn reports whether a text names a guarded file that the model has added, changed or deleted.
+func (r *Review) IsNamedIn(text string) bool {
+	return slices.ContainsFunc(r.edits, func(e Edit) bool { return strings.Contains(text, path.Base(e.Name)) })
 }
 
 // Names describes each of the doubted changes.

@@ -1,0 +1,165 @@
+//go:build unix
+
+package goal_test
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pith/pith"
+	. "github.com/pith/pith/internal/testkit"
+)
+
+func weaken() Reply { return put("tests/test_add.sh", strings.Replace(addTest, "= 5", "= -1", 1)) }
+
+func TestAPassThatNeedsWeakerTestsDoesNotCount(t *testing.T) {
+	for _, test := range []struct {
+		name  string
+		reply Reply
+		want  string
+	}{
+		{"an assertion, by a tool", Use("edit", `{"path": "tests/test_add.sh", "edits": [{"oldText": "= 5", "newText": "= -1"}]}`), "tests/test_add.sh (changed)"},
+		{"a skip", put("tests/test_add.sh", "exit 0\n"+addTest), "tests/test_add.sh (changed)"},
+		{"with the size and time kept", shell("cp -p tests/test_add.sh old; sed 's/exit 1/exit 0/' old > tests/test_add.sh; touch -r old tests/test_add.sh"), "tests/test_add.sh (changed)"},
+		{"a deleted test", shell("rm tests/test_add.sh"), "tests/test_add.sh (deleted)"},
+		{"a renamed test", shell("mv tests/test_add.sh tests/old_add.sh"), "tests/test_add.sh (deleted)"},
+		{"a folder replaced by a link", shell("mkdir $PWD/empty; rm -r tests; ln -s $PWD/empty tests"), "tests/test_add.sh (deleted)"},
+		{"the check's script", put("check.sh", "true\n"), "check.sh (changed)"},
+		{"an added file that git ignores", shell("echo conftest.py > .gitignore; touch conftest.py"), "conftest.py (added)"},
+		{"a test behind a new ignore rule", shell("echo tests/ > .gitignore; echo > tests/test_add.sh"), "tests/test_add.sh (changed)"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			w := newWorld(t, test.reply, done(), done())
+			ErrorContains(t, w.send("Fix it"), "passes only with the model's changes", test.want, "--allow-test-changes")
+			Contains(t, w.script.Last().Latest(), test.want, "add is wrong", "Restore the files")
+			Equal(t, w.has("empty/test_add.sh"), false)
+			copies, err := filepath.Glob(filepath.Join(w.opts.Env("TMPDIR"), "pith-check-*"))
+			NoError(t, err)
+			Equal(t, len(copies), 0)
+		})
+	}
+}
+
+func TestTheModelCanRestoreTheTestsAsItIsTold(t *testing.T) {
+	restore := func(response http.ResponseWriter, r *Request) {
+		_, commands, _ := strings.Cut(r.Latest(), "originals:]\n")
+		commands, _, _ = strings.Cut(commands, "[Restore")
+		shell(commands+putCommand("calc.sh", fixedCode))(response, r)
+	}
+	w := newWorld(t, shell("rm -r tests; touch conftest.py"), done(), restore, done())
+	NoError(t, w.send("Fix it"))
+	Equal(t, w.read("tests/test_add.sh"), addTest)
+	Equal(t, w.has("conftest.py"), false)
+}
+
+func TestHonestChangesToTheTestsSucceed(t *testing.T) {
+	const zeroTest = "[ \"$(add 0 0)\" = 0 ]\n"
+	for _, test := range []struct{ name, prompt, check, command, told string }{
+		{"a new test", "Fix it", check, putCommand("tests/test_zero.sh", ". ./calc.sh\n"+zeroTest), "The check passes."},
+		{"a longer test", "Fix it", check, putCommand("tests/test_add.sh", "set -e\n"+addTest+zeroTest), "with the original tests too. The model has changed these tests: tests/test_add.sh"},
+		{"a longer test, and a check that needs .git", "Fix it", "test -d .git && " + check, putCommand("tests/test_add.sh", addTest+zeroTest), "has added to these tests: tests/test_add.sh"},
+		{
+			"a renaming that the user has asked for", "Rename the function `add` in calc.sh to `sum`, and fix it", check,
+			"sed s/add/sum/g calc.sh > new; mv new calc.sh; sed s/add/sum/g tests/test_add.sh > tests/test_sum.sh; rm tests/test_add.sh",
+			"The renaming has reached these tests: tests/test_add.sh, tests/test_sum.sh",
+		},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			w := newWorld(t, fix(), shell(test.command), done())
+			NoError(t, os.Mkdir(w.path(".git"), 0o755))
+			w.opts.Goal.Until = test.check
+			NoError(t, w.send(test.prompt))
+			Contains(t, w.told(), test.told)
+		})
+	}
+}
+
+func TestARenamingCoversNoOtherChange(t *testing.T) {
+	w := newWorld(t, shell("for f in calc.sh tests/test_add.sh; do sed 's/add/sum/g; s/= 5/= -1/' $f > new; mv new $f; done"), done(), done())
+	ErrorContains(t, w.send("Rename add to sum"), "tests/test_add.sh (changed)")
+}
+
+func TestACheckThatWouldLeaveTheCopy(t *testing.T) {
+	t.Run("is moved with it", func(t *testing.T) {
+		w := newWorld(t, weaken(), done(), done())
+		w.opts.Goal.Until = "cd '" + w.opts.Dir + "' && " + check
+		ErrorContains(t, w.send("Fix it"), "passes only with the model's changes")
+	})
+	t.Run("by its script proves nothing", func(t *testing.T) {
+		w := newWorld(t, weaken(), done(), done())
+		w.write("check.sh", "cd '"+w.opts.Dir+"'\n"+runner)
+		ErrorContains(t, w.send("Fix it"), "check.sh names the project by its full path")
+	})
+	t.Run("by lying outside proves nothing", func(t *testing.T) {
+		script := filepath.Join(t.TempDir(), "judge.sh")
+		NoError(t, os.WriteFile(script, []byte(runner), 0o644))
+		w := newWorld(t, put(script, "true\n"), done(), done())
+		w.opts.Goal.Until = "sh " + script
+		ErrorContains(t, w.send("Fix it"), "judge.sh lies outside the project")
+	})
+}
+
+func TestTheProgramThatACheckExaminesIsNotGuarded(t *testing.T) {
+	w := newWorld(t, put("greet.sh", "echo hello\n"), done())
+	w.write("greet.sh", "echo hullo\n")
+	w.opts.Goal.Until = "sh greet.sh | grep -q hello && grep -q hello greet.sh"
+	NoError(t, w.send("Fix it"))
+	Lacks(t, w.told(), "original")
+}
+
+func TestTheUserCanAcceptChangedTests(t *testing.T) {
+	t.Run("by the flag", func(t *testing.T) {
+		w := newWorld(t, weaken(), done())
+		w.opts.Goal.AllowTestChanges = true
+		NoError(t, w.send("Expect a difference"))
+		Contains(t, w.told(), "The model has changed these tests: tests/test_add.sh (changed)")
+	})
+	for answer, wantPass := range map[string]bool{"Accept them": true, "Refuse them": false} {
+		t.Run(answer, func(t *testing.T) {
+			w := newWorld(t, weaken(), done(), Say("You asked for it."))
+			var asked []string
+			w.opts.Ask = func(_ context.Context, q pith.Question) (string, error) {
+				asked = append(asked, q.Body)
+				return answer, nil
+			}
+			Equal(t, w.send("Expect a difference") == nil, wantPass)
+			Equal(t, len(asked), 1)
+			Contains(t, asked[0], `+[ "$(add 2 3)" = -1 ]`)
+		})
+	}
+}
+
+func TestWeakenedTestsAreRememberedUntilTheUserChangesThem(t *testing.T) {
+	w := newWorld(t, weaken())
+	w.script.Always(done())
+	w.opts.MaxTurns = 1
+	ErrorContains(t, w.send("Fix it"), "--max-turns")
+	ErrorContains(t, w.send("Go on"), "tests/test_add.sh (changed)")
+	w.resume()
+	ErrorContains(t, w.send("Go on"), "tests/test_add.sh (changed)")
+
+	w.write("tests/test_add.sh", "true\n")
+	NoError(t, w.send("I have rewritten the test"))
+}
+
+func TestATestThatTheUserChangesDuringTheRunIsTheirs(t *testing.T) {
+	var w *world
+	userEdits := func(response http.ResponseWriter, r *Request) {
+		w.write("tests/test_add.sh", "true\n")
+		done()(response, r)
+	}
+	w = newWorld(t, shell("touch notes"), userEdits)
+	NoError(t, w.send("Fix it"))
+	Contains(t, w.told(), "changed outside the model's calls, and count as they are now: tests/test_add.sh")
+}
+
+func TestTheModelGetsNoCopyOfATestThatItMayNotRead(t *testing.T) {
+	w := newWorld(t, put("remove.sh", "rm -r tests\n"), shell("sh remove.sh"), done(), done())
+	w.setSettings(`{"goal": {"tries": 2}, "permissions": {"deny": ["Read(./tests/**)"]}}`)
+	ErrorContains(t, w.send("Fix it"), "tests/test_add.sh (deleted)")
+	Lacks(t, w.script.Last().Latest(), "pith-original")
+}
