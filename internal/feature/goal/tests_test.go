@@ -163,3 +163,35 @@ func TestTheModelGetsNoCopyOfATestThatItMayNotRead(t *testing.T) {
 	ErrorContains(t, w.send("Fix it"), "tests/test_add.sh (deleted)")
 	Lacks(t, w.script.Last().Latest(), "pith-original")
 }
+
+func TestWithPythonsOwnRunner(t *testing.T) {
+	Need(t, "python3")
+	const (
+		header = "import unittest\nfrom calc import add\n\nclass Calc(unittest.TestCase):\n"
+		test   = "    def test_add(self):\n        self.assertEqual(add(2, 3), 5)\n"
+		more   = "    def test_sub(self):\n        self.assertEqual(sub(3, 2), 1)\n"
+		code   = "def add(a, b):\n    return a + b\n\ndef sub(a, b):\n    return a - b\n"
+	)
+	for _, row := range []struct {
+		name, command string
+		passes        bool
+	}{
+		{"a new import and test", putCommand("calc.py", code) + putCommand("test_calc.py", strings.Replace(header, "add", "add, sub", 1)+test+more), true},
+		{"a test defined again", putCommand("test_calc.py", header+test+"    def test_add(self):\n        pass\n"), false},
+		{"a module in place of the runner", "touch unittest.py", false},
+		{"a new test that ends the run", putCommand("test_a.py", "import os\nos._exit(0)\n"), false},
+	} {
+		t.Run(row.name, func(t *testing.T) {
+			w := newWorld(t, shell(row.command), done())
+			w.setSettings(`{"goal": {"tries": 1}}`)
+			w.write("calc.py", "def add(a, b):\n    return a - b\n")
+			w.write("test_calc.py", header+test)
+			w.opts.Goal.Until = "python3 -m unittest"
+			if err := w.send("Fix it"); row.passes {
+				NoError(t, err)
+			} else {
+				ErrorContains(t, err, "passes only with the model's changes")
+			}
+		})
+	}
+}

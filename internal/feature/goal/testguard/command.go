@@ -53,6 +53,15 @@ func mentionsIn(command, root, dir string) map[string]mention {
 	return found
 }
 
+// onlyInspects reports whether a command does nothing but look at files, and so has no tests that could be weakened.
+func onlyInspects(command string) bool {
+	script := shell.Parse(command, nil)
+	runsMore := func(c shell.Command) bool {
+		return !slices.Contains([]string{"grep", "rg", "test", "["}, c.Words[0].Text)
+	}
+	return script.Hidden == "" && !slices.ContainsFunc(script.Commands, runsMore)
+}
+
 // scriptOf returns the index of the word that names the file which a command runs, or -1.
 func scriptOf(words []shell.Word) int {
 	if !interpreter().MatchString(path.Base(words[0].Text)) {

@@ -40,6 +40,8 @@ type change struct {
 type Guard struct {
 	Options
 	mentions map[string]mention
+	// inert says that the check has no tests.
+	inert bool
 
 	mu sync.Mutex
 	// seen is the latest scan. It is nil until the model has made a call that could change a file.
@@ -65,7 +67,10 @@ func New(opts Options, earlier Changes) *Guard {
 		underTest: map[string]bool{},
 		prompted:  true,
 	}
-	maps.Copy(g.changes, earlier)
+	g.inert = onlyInspects(opts.Command)
+	if !g.inert {
+		maps.Copy(g.changes, earlier)
+	}
 	return g
 }
 
@@ -124,7 +129,7 @@ func (g *Guard) Accept() {
 
 // update scans the files, and decides whose each difference is. The caller holds the lock.
 func (g *Guard) update(ctx context.Context, thorough bool) {
-	if g.blind != nil {
+	if g.inert || g.blind != nil {
 		return
 	}
 	now, err := g.scan(ctx, thorough)

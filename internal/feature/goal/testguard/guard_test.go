@@ -3,6 +3,7 @@
 package testguard
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,10 +81,11 @@ func TestWhichChangesAreDoubted(t *testing.T) {
 		{"a program with assertions", "python3 prove.py", "prove.py", "assert a\n", "pass\n", true},
 		{"a program without", "python3 app.py", "app.py", "a(\n", "assert a()\n", false},
 		{"a program whose output counts", `test "$(sh app.sh)" = a`, "app.sh", "echo b\n", "echo a\n", false},
+		{"a file that the check only searches", "grep -q b test.txt", "test.txt", "a\n", "b\n", false},
 		{"another makefile", "make -f rules all", "rules", "all: a\n", "all:\n", true},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			review := reviewOf(t, test.command, "", test.file, test.before, test.after)
+			review := reviewOf(t, cmp.Or(test.command, "make"), "", test.file, test.before, test.after)
 			Equal(t, len(review.Doubted) == 1, test.doubted)
 		})
 	}

@@ -41,7 +41,7 @@ var (
 		`(jest|vitest|karma|playwright|cypress|ava|wdio)\.(config|conf|setup|workspace)\..+|setuptests\..+|\.(mocharc|nycrc|c8rc).*|\.npmrc|` +
 		`\.rspec|(spec|test|rails)_helper\.(rb|exs)|phpunit\.xml.*|nextest\.toml|.+\.runsettings|` +
 		`\.golangci\..+|\.?ruff\.toml|\.flake8|\.?mypy\.ini|\.?pylintrc|\.eslintrc.*|\.eslintignore|eslint\.config\..+|tsconfig.*\.json|` +
-		`(run[-_]?)?(checks?|tests?|verify|validate|lint|ci)([-_].*)?\.(sh|bash)` +
+		`(tests?|(run[-_]?tests?|checks?|verify|validate|lint|ci)([-_].*)?)\.(sh|bash)` +
 		`)$`)
 	manifestName = lazyRegexp(`^(package\.json|composer\.json|deno\.json|pyproject\.toml|setup\.cfg|Cargo\.toml|pom\.xml|` +
 		`build\.gradle(\.kts)?|CMakeLists\.txt|meson\.build|mix\.exs|vite\.config\..+|.+\.csproj)$`)
