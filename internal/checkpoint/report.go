@@ -151,7 +151,8 @@ func (p *Plan) Work() string {
 			to = "/dev/null"
 		}
 		diff := ""
-		if now, then, ok := p.texts(it); ok && it.source == nil && !it.movesAway {
+		now, then, ok := p.texts(it)
+		if ok && it.source == nil && !it.movesAway {
 			diff = udiff.Unified(from, to, then, now)
 		}
 		b.WriteString(cmp.Or(diff, "Also changed: "+it.name()+"\n"))

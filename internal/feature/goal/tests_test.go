@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -165,7 +166,8 @@ func TestTheModelGetsNoCopyOfATestThatItMayNotRead(t *testing.T) {
 }
 
 func TestWithPythonsOwnRunner(t *testing.T) {
-	Need(t, "python3")
+	_, err := exec.LookPath("python3")
+	Need(t, "python3", err)
 	const (
 		header = "import unittest\nfrom calc import add\n\nclass Calc(unittest.TestCase):\n"
 		test   = "    def test_add(self):\n        self.assertEqual(add(2, 3), 5)\n"
