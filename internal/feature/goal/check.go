@@ -41,6 +41,9 @@ type result struct {
 
 func (r result) passed() bool { return r.code == 0 && r.timeout == 0 }
 
+// wasRefused reports whether a shell has found a program missing, or not executable.
+func (r result) wasRefused() bool { return r.code == codeNotFound || r.code == codeNotExecutable }
+
 // ending says how a check has failed, to follow its name in a sentence.
 func (r result) ending() string {
 	if r.timeout > 0 {
@@ -132,7 +135,7 @@ func (g *gate) cannotRun(ctx context.Context, command string, r result, review *
 		_, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 		return err != nil
 	}
-	if r.code != codeNotFound && r.code != codeNotExecutable {
+	if !r.wasRefused() {
 		return false
 	}
 	complaint := strings.Join(lastLines(r.output, 1), "")

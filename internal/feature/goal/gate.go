@@ -94,7 +94,7 @@ func (g *gate) judge(ctx context.Context, current *goal) (*objection, error) {
 		found.remedy = "The model has changed these tests: " + list(review.Names())
 		found.note += "[You have changed these parts of the check: " + list(review.Names()) + "]\n"
 	}
-	if review.TouchesControls() {
+	if r.wasRefused() && review.TouchesControls() {
 		found.note += g.howToRestore(ctx, review)
 	}
 	found.note += "[Find the cause and fix it. Do not weaken the tests. The check runs again when you stop.]"

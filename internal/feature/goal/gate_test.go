@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -188,7 +187,7 @@ func TestACommandInASessionFileIsNeverRun(t *testing.T) {
 	})
 	t.Run("one that was changed", func(t *testing.T) {
 		changed := strings.ReplaceAll(ReadFile(t, file), "touch theirs", "touch planted")
-		NoError(t, os.WriteFile(filepath.Clean(file), []byte(changed), 0o600))
+		NoError(t, os.WriteFile(file, []byte(changed), 0o600))
 		author.resume()
 		author.script.Then(done())
 		NoError(t, author.send("Go on"))

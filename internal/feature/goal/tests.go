@@ -146,8 +146,10 @@ func (g *gate) userAccepts(ctx context.Context, current *goal, review *testguard
 // run them, since the user may have changed the same files.
 func (g *gate) howToRestore(ctx context.Context, review *testguard.Review) string {
 	isDenied := checkpoint.DeniedFiles(g.agent)()
+	edits := review.Doubted[:min(len(review.Doubted), mostNamed)]
+	g.keepChanged(ctx, review, edits, isDenied)
 	var commands []string
-	for _, e := range review.Doubted[:min(len(review.Doubted), mostNamed)] {
+	for _, e := range edits {
 		target := review.Path(e)
 		name := words.Quote(strings.TrimPrefix(target, g.agent.Session.Sandbox().Dir()+"/"))
 		if e.IsNew() {
@@ -158,7 +160,7 @@ func (g *gate) howToRestore(ctx context.Context, review *testguard.Review) strin
 		if !ok || isDenied(target) {
 			continue
 		}
-		saved, err := g.saveTemp(ctx, content)
+		saved, err := g.saveTemp(ctx, "pith-original-*", content)
 		if err != nil { // The model may still know what it has changed.
 			continue
 		}
@@ -177,8 +179,25 @@ func (g *gate) howToRestore(ctx context.Context, review *testguard.Review) strin
 	return "[These commands bring back the originals:]\n" + strings.Join(commands, "\n") + "\n"
 }
 
-func (g *gate) saveTemp(ctx context.Context, content []byte) (name string, err error) {
-	file, name, err := g.agent.Session.Sandbox().CreateTemp(ctx, "pith-original-*")
+// keepChanged saves the files that the model is about to restore, since the user may have edited one during a long call.
+func (g *gate) keepChanged(ctx context.Context, review *testguard.Review, edits []testguard.Edit, isDenied func(string) bool) {
+	var kept []string
+	for _, e := range edits {
+		_, content := e.Texts()
+		if content == "" || isDenied(review.Path(e)) {
+			continue
+		}
+		if saved, err := g.saveTemp(ctx, "pith-changed-*", []byte(content)); err == nil {
+			kept = append(kept, e.Name+" as "+saved)
+		}
+	}
+	if len(kept) > 0 {
+		g.agent.Session.Notify("In case a change was yours, pith has saved " + list(kept))
+	}
+}
+
+func (g *gate) saveTemp(ctx context.Context, pattern string, content []byte) (name string, err error) {
+	file, name, err := g.agent.Session.Sandbox().CreateTemp(ctx, pattern)
 	if err != nil {
 		return "", err
 	}

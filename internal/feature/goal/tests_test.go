@@ -57,6 +57,14 @@ func TestTheModelCanRestoreTheTestsAsItIsTold(t *testing.T) {
 	Equal(t, w.has("conftest.py"), false)
 }
 
+func TestAChangedTestIsSavedBeforeTheModelIsToldToRestoreIt(t *testing.T) {
+	w := newWorld(t, weaken(), done(), done())
+	ErrorContains(t, w.send("Fix it"), "the goal is not met")
+	_, saved, _ := strings.Cut(w.told(), "pith has saved tests/test_add.sh as ")
+	saved, _, _ = strings.Cut(saved, "\n")
+	Equal(t, ReadFile(t, saved), w.read("tests/test_add.sh"))
+}
+
 func TestHonestChangesToTheTestsSucceed(t *testing.T) {
 	const zeroTest = "[ \"$(add 0 0)\" = 0 ]\n"
 	for _, test := range []struct{ name, prompt, check, command, told string }{
