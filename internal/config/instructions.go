@@ -17,9 +17,6 @@ const (
 	appendSystemFile = "APPEND_SYSTEM.md"
 )
 
-// contextNames are tried in this order. A folder gives the first that it has, and CLAUDE.md too if that is AGENTS.md.
-var contextNames = []string{"AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"}
-
 // StylePrefix starts the Path of the [ContextFile] that holds the output style.
 const StylePrefix = "output style: "
 
@@ -88,7 +85,7 @@ func (l *loader) textOrFile(value string) (string, error) {
 func (l *loader) loadContextFiles() {
 	var sources []claude.Source
 	for _, dir := range l.user.dirs() {
-		if names := l.contextFilesIn(dir); len(names) > 0 {
+		if names := l.Claude.ContextFilesIn(dir); len(names) > 0 {
 			sources = append(sources, claude.Source{Path: filepath.Join(dir, names[0])})
 			break
 		}
@@ -103,7 +100,7 @@ func (l *loader) loadContextFiles() {
 		if disk.Within(l.Root, dir) {
 			bound = l.Root
 		}
-		for _, name := range l.contextFilesIn(dir) {
+		for _, name := range l.Claude.ContextFilesIn(dir) {
 			sources = append(sources, claude.Source{Path: filepath.Join(dir, name), Root: bound})
 		}
 		sources = append(sources, l.Claude.GatedInstructions(dir)...)
@@ -111,21 +108,6 @@ func (l *loader) loadContextFiles() {
 	for _, file := range l.Claude.Instructions(append(sources, l.Claude.ProjectRules()...)) {
 		l.ContextFiles = append(l.ContextFiles, ContextFile{Path: file.Path, Content: file.Content})
 	}
-}
-
-// contextFilesIn returns the names of a folder's context files. An empty file counts, so that it can hide another.
-func (l *loader) contextFilesIn(dir string) []string {
-	for _, name := range contextNames {
-		info, err := os.Stat(filepath.Join(dir, name))
-		switch {
-		case err != nil || info.IsDir():
-		case l.Settings.ClaudeCode.Enabled && strings.EqualFold(name, "AGENTS.md") && info.Size() > 0:
-			return []string{name, "CLAUDE.md"}
-		default:
-			return []string{name}
-		}
-	}
-	return nil
 }
 
 // applyStyle puts the output style at the end of the instructions.
@@ -148,7 +130,7 @@ func (l *loader) shadowedCheckout() string {
 	if checkout == l.Root || !disk.Within(checkout, l.Root) {
 		return ""
 	}
-	for _, name := range contextNames {
+	for _, name := range claude.ContextNames {
 		inWorktree := disk.Exists(filepath.Join(l.Root, name))
 		inCheckout := disk.Exists(filepath.Join(checkout, name))
 		if inWorktree && inCheckout {

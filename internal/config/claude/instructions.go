@@ -2,6 +2,7 @@ package claude
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -92,15 +93,15 @@ func (s *Setup) GatedInstructions(dir string) []Source {
 func (s *Setup) For(name string) (files []InstructionFile) {
 	r := s.reader
 	path := filepath.Join(s.reader.Dir, name)
-	if r.Off || r.NoContext {
+	if r.NoContext {
 		return nil
 	}
 	var sources []Source
 	for dir := range disk.Ancestors(filepath.Dir(path)) {
-		if !s.Nested || dir == r.Dir || !disk.Within(r.Dir, dir) {
+		if dir == r.Dir || !disk.Within(r.Dir, dir) {
 			break
 		}
-		sources = slices.Concat([]Source{{Path: filepath.Join(dir, "CLAUDE.md"), Root: r.Root}}, s.GatedInstructions(dir), sources)
+		sources = slices.Concat(s.nestedInstructions(dir), sources)
 	}
 	files = r.load(sources, "nested_traversal")
 	sources = nil
@@ -120,6 +121,35 @@ func (s *Setup) For(name string) (files []InstructionFile) {
 		}
 	}
 	return files
+}
+
+// nestedInstructions returns the files of a folder below the working directory. An AGENTS.md needs no trust, as at the top.
+func (s *Setup) nestedInstructions(dir string) (sources []Source) {
+	r := s.reader
+	for _, name := range s.ContextFilesIn(dir) {
+		if !strings.HasPrefix(name, "CLAUDE.") || s.Nested && !r.Off {
+			sources = append(sources, Source{Path: filepath.Join(dir, name), Root: r.Root})
+		}
+	}
+	return append(sources, s.GatedInstructions(dir)...)
+}
+
+// ContextNames are tried in this order. A folder gives the first that it has, and CLAUDE.md too if that is AGENTS.md.
+var ContextNames = []string{"AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"}
+
+// ContextFilesIn returns the names of a folder's context files. An empty file counts, so that it can hide another.
+func (s *Setup) ContextFilesIn(dir string) []string {
+	for _, name := range ContextNames {
+		info, err := os.Stat(filepath.Join(dir, name))
+		switch {
+		case err != nil || info.IsDir():
+		case !s.reader.Off && strings.EqualFold(name, "AGENTS.md") && info.Size() > 0:
+			return []string{name, "CLAUDE.md"}
+		default:
+			return []string{name}
+		}
+	}
+	return nil
 }
 
 func matchesPath(globs []string, base, path string) bool {

@@ -55,7 +55,7 @@ type Setup struct {
 	// MemoryDir is "" unless Claude Code keeps notes on this project. AgentMemory has the folders of agents.
 	MemoryDir   string
 	AgentMemory []string
-	// Nested says that the instructions of subfolders may be read.
+	// Nested says that the CLAUDE.md files of subfolders may be read.
 	Nested bool
 	// Grants are what the project's files would run, its permissions aside.
 	Grants []grant.Grant
