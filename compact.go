@@ -29,7 +29,7 @@ type CompactionPlan struct {
 	// FirstKeptEntryID is the entry after them, if any.
 	Messages         []*llm.Message
 	FirstKeptEntryID string
-	// Summary, if a hook sets it, saves asking the model.
+	// Summary, if a hook sets it, saves asking the model. It gets the same additions as the model's.
 	Summary string
 }
 
@@ -37,7 +37,8 @@ type CompactionPlan struct {
 var ErrNothingToCompact = errors.New("nothing to compact: all of the session fits in what is kept")
 
 // Compact has the model summarize the older messages, and puts the summary in
-// their place. If it fails or is aborted, nothing changes. Messages that are
+// their place. The session adds the user's latest request, the skills in use and the
+// changed files to it. If it fails or is aborted, nothing changes. Messages that are
 // queued meanwhile go with the next run.
 func (s *Session) Compact(ctx context.Context, opts CompactOptions) (result llm.Compaction, err error) {
 	keep := history.Keep{Messages: opts.KeepMessages, Tokens: opts.KeepTokens}
@@ -151,19 +152,19 @@ func (s *Session) replaceWithSummary(ctx context.Context, keep history.Keep, rea
 		return llm.Compaction{}, err
 	}
 	if plan.Summary != "" {
-		return s.log.Compact(cut, plan.Summary, llm.Usage{})
+		return s.storeSummary(cut, plan.Summary, llm.Usage{}, reason)
 	}
 	summary, usage, err := s.summarize(ctx, cut, reason, plan.Focus)
 	if err != nil {
 		return llm.Compaction{}, fmt.Errorf("compaction failed, and the history is unchanged: %w", err)
 	}
-	return s.log.Compact(cut, strings.TrimSpace(summary), usage)
+	return s.storeSummary(cut, strings.TrimSpace(summary), usage, reason)
 }
 
 const compactionTask = "Write a summary of the conversation above, to stand in its place: you will go on from it alone. " +
 	"Keep all that still matters of any earlier summary. Cover the goal, what INCOMING messages asked for and ruled out, " +
 	"what OUTGOING messages did and decided, what TOOL results showed, the files that were read and changed, and what is left to do. " +
-	"Keep exact names, paths and errors. Use at most %d words."
+	"Keep exact names, paths and errors. Do not copy what pith added to a summary. Use at most %d words."
 
 // compactionTaskTokens is the room that the task takes in a request.
 const compactionTaskTokens = 250

@@ -55,6 +55,8 @@ type Session struct {
 	placedSkills map[string]skillFiles
 	// compactionFailedAt is the size of the context when an automatic compaction last failed.
 	compactionFailedAt int
+	// carried has what the summaries so far have replaced.
+	carried carriedRecord
 
 	// mu guards the fields below it.
 	mu sync.Mutex

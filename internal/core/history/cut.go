@@ -26,6 +26,8 @@ type Cut struct {
 	// Summarized counts the messages of Head that are an earlier summary.
 	Summarized  int
 	FirstKeptID string
+	// Replaced and Kept are the stored messages before and after the cut.
+	Replaced, Kept []*llm.Message
 }
 
 // PlanCut reports false if there is nothing to summarize. It never parts a
@@ -47,6 +49,8 @@ func (l *Log) PlanCut(keep Keep) (Cut, bool) {
 		count = slices.Index(l.context.messages, items[at].Message)
 	}
 	cut.Head = l.before(count)
+	cut.Replaced = slices.Clip(l.context.messages[:count])
+	cut.Kept = slices.Clip(l.context.messages[count:])
 	return cut, len(cut.Head) > cut.Summarized
 }
 

@@ -1,0 +1,189 @@
+// Package carry keeps what a compaction must not leave to the model's summary: the user's
+// running request, the skills in use, and the names of the changed files.
+package carry
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/llm"
+)
+
+// maxFiles bounds the changed files that are remembered. The latest stay.
+const maxFiles = 200
+
+// Record gathers that from the messages which summaries replace.
+type Record struct {
+	// Dir is the working directory.
+	Dir string
+	// SkillPaths are files that count as skills, besides all that are named SKILL.md.
+	SkillPaths []string
+
+	// These three are in the order of the conversation.
+	prompts []prompt
+	skills  []skill
+	files   []string
+	// reply is the latest one, unless a message of the user's has followed it.
+	reply *llm.Message
+	// calls are those of the latest reply that have no result yet.
+	calls []llm.Block
+}
+
+// prompt is a message of the user's.
+type prompt struct {
+	text string
+	// opens says that it starts a request, and does not steer or resume the one before it.
+	opens bool
+}
+
+// skill is the text of a skill, as the model got it. Source is its path, or else its name.
+type skill struct {
+	source, text string
+	// offset tells apart the parts of a file that was read in several.
+	offset string
+}
+
+// Add takes in the next message, as it is stored.
+func (r *Record) Add(m *llm.Message) {
+	switch m.Role {
+	case llm.RoleUser:
+		r.addPrompt(m)
+	case llm.RoleAssistant:
+		r.reply = m
+		r.calls = m.Content.ToolCalls()
+	case llm.RoleToolResult:
+		at := slices.IndexFunc(r.calls, func(call llm.Block) bool { return call.ID == m.ToolCallID })
+		if at < 0 {
+			return
+		}
+		if !m.IsError {
+			r.addResult(r.calls[at], m)
+		}
+		r.calls = slices.Delete(r.calls, at, at+1)
+	}
+}
+
+func (r *Record) addPrompt(m *llm.Message) {
+	text := m.Content.Text()
+	if name, used, rest, ok := cutSkill(text); ok {
+		r.addSkill(skill{source: r.shortPath(used.source), text: used.text})
+		text = "/skill:" + name + strings.Replace(rest, "\n\n", " ", 1)
+	}
+	if slices.ContainsFunc(m.Content, func(b llm.Block) bool { return b.Type == llm.BlockImage }) {
+		text += "\n[an image]"
+	}
+	r.prompts = append(r.prompts, prompt{text: text, opens: hadFinished(r.reply, m)})
+	r.reply = nil
+}
+
+// hadFinished reports whether the model had finished its work with a reply when the user wrote a message.
+func hadFinished(reply, message *llm.Message) bool {
+	if reply == nil || reply.Failed() || reply.StopReason == llm.StopLength || len(reply.Content.ToolCalls()) > 0 {
+		return false
+	}
+	return message.Timestamp >= reply.Timestamp+reply.DurationMs
+}
+
+// cutSkill takes apart the message that the command /skill:name sends.
+func cutSkill(text string) (name string, used skill, rest string, ok bool) {
+	text, isSkill := strings.CutPrefix(text, `<skill name="`)
+	if !isSkill {
+		return "", skill{}, "", false
+	}
+	name, text, _ = strings.Cut(text, `" location="`)
+	used.source, text, _ = strings.Cut(text, "\">\n")
+	used.text, rest, ok = strings.Cut(text, "\n</skill>")
+	return name, used, rest, ok
+}
+
+func (r *Record) addResult(call llm.Block, result *llm.Message) {
+	// The result has the name of the tool that ran, which may not be the one that the model wrote.
+	switch result.ToolName {
+	case "edit", "write":
+		if file := r.pathOf(call); file != "" {
+			r.addFile(file)
+		}
+	case "read":
+		if file := r.pathOf(call); r.isSkill(file) {
+			r.addSkill(skill{source: file, text: firstText(result), offset: laterOffset(call)})
+		}
+	case "skill":
+		r.addSkill(skill{source: stringIn(call.Arguments, "name", "skill"), text: firstText(result)})
+	}
+}
+
+func (r *Record) addFile(file string) {
+	r.files = append(slices.DeleteFunc(r.files, func(other string) bool { return other == file }), file)
+	r.files = r.files[max(len(r.files)-maxFiles, 0):]
+	// A skill that the model has changed is its work, and the text that it read is out of date.
+	r.skills = slices.DeleteFunc(r.skills, func(s skill) bool { return s.source == file })
+}
+
+func (r *Record) addSkill(s skill) {
+	r.skills = append(slices.DeleteFunc(r.skills, s.isSame), s)
+}
+
+func (s skill) isSame(other skill) bool { return s.source == other.source && s.offset == other.offset }
+
+func (r *Record) isSkill(file string) bool {
+	return path.Base(file) == "SKILL.md" || slices.ContainsFunc(r.SkillPaths, func(known string) bool { return r.shortPath(known) == file })
+}
+
+// pathOf returns the file that a call names, or "". The arguments are as the model wrote them, before any repair.
+func (r *Record) pathOf(call llm.Block) string {
+	keys := []string{"path", "file_path", "filePath", "file", "filename"}
+	file := stringIn(call.Arguments, keys...)
+	var nested struct {
+		Edits []jsonio.Object `json:"edits"`
+	}
+	if file == "" && jsonio.Unmarshal(call.Arguments, &nested) == nil && len(nested.Edits) > 0 {
+		file = stringIn(jsonio.MustMarshal(nested.Edits[0]), keys...)
+	}
+	if file == "" {
+		return ""
+	}
+	return r.shortPath(file)
+}
+
+// shortPath gives each file one spelling, which starts at the working directory if the file is in it.
+func (r *Record) shortPath(file string) string {
+	return strings.TrimPrefix(path.Clean(filepath.ToSlash(file)), filepath.ToSlash(r.Dir)+"/")
+}
+
+// stringIn returns the first of these keys' values that is a string, or "".
+func stringIn(arguments []byte, keys ...string) string {
+	var object jsonio.Object
+	if jsonio.Unmarshal(arguments, &object) != nil {
+		return ""
+	}
+	found := ""
+	for _, key := range keys {
+		var value string
+		_ = jsonio.Unmarshal(object.Get(key), &value) // Anything but a string leaves it empty.
+		found = cmp.Or(found, value)
+	}
+	return found
+}
+
+// laterOffset returns the line at which a read starts, or "" if that is the first.
+func laterOffset(call llm.Block) string {
+	var object jsonio.Object
+	_ = jsonio.Unmarshal(call.Arguments, &object) // The call has a path, so its arguments are an object.
+	offset := strings.Trim(string(object.Get("offset")), `"`)
+	if slices.Contains([]string{"0", "1", "null"}, offset) {
+		return ""
+	}
+	return offset
+}
+
+// firstText returns what a tool itself has returned, without the notes after it.
+func firstText(result *llm.Message) string {
+	if len(result.Content) == 0 {
+		return ""
+	}
+	return result.Content[0].Text
+}
