@@ -69,6 +69,7 @@ func (s *Session) NewChild(ctx context.Context, child ChildOptions) (*Session, e
 		Instructions:    cmp.Or(child.Instructions, config.instructions),
 		ContextFiles:    s.opts.ContextFiles,
 		Skills:          child.Skills,
+		Environment:     s.opts.Environment,
 		Hints:           s.opts.Hints,
 		History:         child.History,
 		Behavior:        s.Behavior(),

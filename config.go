@@ -67,7 +67,7 @@ func (s *Session) newToolset(loadout Loadout, instructions string) (*toolset, er
 }
 
 func (s *Session) declare(set *toolset) declaration {
-	d := declaration{sections: systemSections(&s.opts, set)}
+	d := declaration{sections: s.systemSections(set)}
 	for i := range d.sections {
 		d.sections[i].Text = s.mask(d.sections[i].Text)
 	}
@@ -136,7 +136,7 @@ func (s *Session) toolsetFor(turn Turn, base *toolset) (*toolset, error) {
 		loadout.Tools = s.withExtensionTools(turn.Tools, base.Tools)
 	}
 	if loadout.SystemPrompt != "" {
-		loadout.SystemPrompt = extendPrompt(loadout.SystemPrompt, turn)
+		loadout.SystemPrompt = s.extendPrompt(loadout.SystemPrompt, turn)
 	}
 	return s.newToolset(loadout, instructions)
 }

@@ -57,7 +57,12 @@ type Options struct {
 	SystemPrompt string
 	Instructions string
 	ContextFiles []ContextFile
-	Skills       []Skill
+	// Skills are listed in about a sixteenth of the window. If they need more, the
+	// first are described, and the model is told in which folders the others are.
+	Skills []Skill
+	// Environment ends the system prompt, after the working directory. It is for facts about
+	// the place where the tools run. A change for a stored session costs the server's cache.
+	Environment string
 	// IncomingPrefix goes before each of the user's messages when it is sent. The
 	// history keeps what was typed.
 	IncomingPrefix string

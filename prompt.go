@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pith/pith/internal/core/skilllist"
 	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
@@ -14,7 +15,8 @@ import (
 // as a date or a file list would: a server reads anew all that follows the
 // first changed token. The sections have Pi's names, so that each program
 // replaces the other's when it continues a session.
-func systemSections(opts *Options, set *toolset) llm.Sections {
+func (s *Session) systemSections(set *toolset) llm.Sections {
+	opts := &s.opts
 	if set.SystemPrompt != "" {
 		return llm.Sections{{Name: "preamble", Text: set.SystemPrompt}}
 	}
@@ -36,15 +38,16 @@ func systemSections(opts *Options, set *toolset) llm.Sections {
 	add("addendum", set.instructions)
 	add("project_context", listContextFiles(opts.ContextFiles))
 	if has("read") || has("bash") {
-		add("skills", listSkills(set.Skills))
+		add("skills", s.listSkills(set.Skills))
 	}
 	add("cwd", "Working directory: "+opts.Sandbox.Dir())
+	add("environment", opts.Environment)
 	return sections
 }
 
 // extendPrompt adds a turn's own instructions and skills to a [Loadout.SystemPrompt].
-func extendPrompt(prompt string, turn Turn) string {
-	for _, text := range []string{strings.TrimSpace(turn.Instructions), listSkills(turn.Skills)} {
+func (s *Session) extendPrompt(prompt string, turn Turn) string {
+	for _, text := range []string{strings.TrimSpace(turn.Instructions), s.listSkills(turn.Skills)} {
 		if text != "" {
 			prompt += "\n\n" + text
 		}
@@ -73,14 +76,18 @@ func listContextFiles(files []ContextFile) string {
 	return b.String()
 }
 
-func listSkills(skills []Skill) string {
+// listSkills fits the skills to the window, unless the history has a list of them already.
+func (s *Session) listSkills(skills []Skill) string {
 	if len(skills) == 0 {
 		return ""
 	}
-	var b strings.Builder
-	b.WriteString("Skills. When one fits the task, read its file first; paths in it are relative to its folder.")
-	for _, skill := range skills {
-		fmt.Fprintf(&b, "\n- %s (%s): %s", skill.Name, skill.path(), strings.Join(strings.Fields(skill.Description), " "))
+	entries := make([]skilllist.Skill, len(skills))
+	for i, skill := range skills {
+		// A secret is masked before a cut can part it.
+		description := s.mask(strings.Join(strings.Fields(skill.Description), " "))
+		entries[i] = skilllist.Skill{Name: skill.Name, Path: skill.path(), Description: description}
 	}
-	return b.String()
+	return skilllist.Fit(s.Model().ContextWindow, s.log.System().Text(nil), func(budget int) string {
+		return strings.TrimSpace(s.mask(skilllist.Render(entries, s.opts.Sandbox.Dir(), budget)))
+	})
 }

@@ -3,10 +3,10 @@ package app
 import (
 	"sync"
 
-	"github.com/pith/pith/internal/feature/callhelp"
-
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/accounts"
+	"github.com/pith/pith/internal/feature/briefing"
+	"github.com/pith/pith/internal/feature/callhelp"
 	"github.com/pith/pith/internal/feature/checkpoint"
 	"github.com/pith/pith/internal/feature/configure"
 	"github.com/pith/pith/internal/feature/coretools"
@@ -56,6 +56,7 @@ func allFeatures() []feature.Feature {
 		sessions.Feature(),
 		export.Feature(),
 		configure.Feature(),
+		callhelp.Feature(),
 		hooks.Feature(),
 		coretools.Feature(),
 		web.Feature(),
@@ -75,10 +76,10 @@ func allFeatures() []feature.Feature {
 		guidance.Feature(),
 		goal.Feature(),
 		turnlimit.Feature(),
+		briefing.Feature(),
 		templates.Feature(),
 		skill.Feature(),
 		help.Feature(),
-		callhelp.Feature(),
 		syntax.Feature(),
 		// A new feature goes here, since the permission rules must see each call last.
 		permission.Feature(),

@@ -33,6 +33,9 @@ type box struct {
 	options sandbox.Options
 	// vouched holds the protected paths of which the user wants to hear no more.
 	vouched sync.Map
+	// line is the result of [Describe].
+	line         string
+	describeOnce sync.Once
 }
 
 // boxOf returns an agent's sandbox, or nil for the host.

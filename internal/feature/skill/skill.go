@@ -3,21 +3,17 @@
 package skill
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/base/spelling"
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/feature/hooks"
 	"github.com/pith/pith/internal/permission"
 	"github.com/pith/pith/internal/tool/arguments"
-	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -25,11 +21,8 @@ import (
 // ToolName is the tool through which the model loads a skill.
 const ToolName = "skill"
 
-// These bound the list of skills in the tool's description, in bytes.
-const (
-	maxEntry   = 1536
-	maxListing = 8000
-)
+// introduction starts the tool's description, and the list of skills follows it.
+const introduction = "Load the instructions of a skill, when one fits the task. The skills:"
 
 // Options connect skills to the rest of a session.
 type Options struct {
@@ -143,21 +136,6 @@ func (s *Registry) forkFor(ctx context.Context, prompt *llm.Message, e expansion
 	return err
 }
 
-// listing shortens the descriptions evenly until all fit.
-func (s *Registry) listing() string {
-	for room := maxEntry; ; room = room * 3 / 4 {
-		var b strings.Builder
-		for _, skill := range s.Skills {
-			if skill.ForModel && skill.Paths == nil {
-				b.WriteString(strings.TrimRight("\n- "+skill.Name+": "+output.Prefix(skill.Description, room), ": "))
-			}
-		}
-		if b.Len() <= maxListing || room == 0 {
-			return b.String()
-		}
-	}
-}
-
 type toolArguments struct {
 	tool.Compact
 	Name      string `json:"name"`
@@ -165,8 +143,7 @@ type toolArguments struct {
 }
 
 func (s *Registry) tool() tool.Tool {
-	description := "Load the instructions of a skill, when one fits the task. The skills:" + s.listing()
-	t := tool.Func(ToolName, description, s.load)
+	t := tool.Func(ToolName, introduction+s.listing(), s.load)
 	t.Aliases = []string{"Skill", "SlashCommand"}
 	t.ParameterAliases = map[string]string{"name": "skill", "arguments": "args"}
 	t.Subject = arguments.Subject("name")
@@ -193,7 +170,7 @@ func (s *Registry) load(ctx context.Context, call tool.Call, args toolArguments)
 
 // findForModel returns the skill of this name, if the model may use it.
 func (s *Registry) findForModel(name string) (claude.SkillDefinition, error) {
-	var names []string
+	var offered []claude.SkillDefinition
 	for _, skill := range s.Skills {
 		if !skill.ForModel {
 			continue
@@ -201,8 +178,7 @@ func (s *Registry) findForModel(name string) (claude.SkillDefinition, error) {
 		if skill.Name == strings.TrimPrefix(name, "/") {
 			return skill, nil
 		}
-		names = append(names, skill.Name)
+		offered = append(offered, skill)
 	}
-	nearest := cmp.Or(spelling.Nearest(name, names), "none")
-	return claude.SkillDefinition{}, errors.New("there is no such skill; the nearest is " + nearest)
+	return claude.SkillDefinition{}, noSuchSkill(name, offered)
 }
