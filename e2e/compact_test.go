@@ -13,6 +13,11 @@ import (
 
 func isSummary(r *Request) bool { return r.Field("tool_choice") == `"none"` }
 
+// withRequest returns what pith adds to a summary that has replaced the latest request.
+func withRequest(text string) string {
+	return "\n\n[Added by pith]\nThe user's latest request, word for word:\n<request>\n" + text + "\n</request>"
+}
+
 func TestCompactAsksOnTheChatsOwnPrefix(t *testing.T) {
 	w, p := worked(t)
 	chat := w.model.Last()
@@ -29,7 +34,7 @@ func TestCompactAsksOnTheChatsOwnPrefix(t *testing.T) {
 	w.model.Then(Say("Second summary."))
 	p.does("/compact --keep-tokens=0")
 	Contains(t, w.model.Last().Chat(), compacted+"user: next\nassistant: ok\n")
-	Equal(t, w.sends(p), "user: "+summaryRequest+"\nassistant: Second summary.\n")
+	Equal(t, w.sends(p), "user: "+summaryRequest+"\nassistant: Second summary."+withRequest("next")+"\n")
 	Contains(t, p.does("/delete 3"), "the compaction")
 	Contains(t, p.does("/context full"), "First summary.", "Two.")
 	p.does("/restore")
@@ -84,7 +89,7 @@ func TestRPCCompact(t *testing.T) {
 	id = p.send("compact", `"customInstructions":"tests"`)
 	p.send("prompt", `"message":"waits its turn"`)
 	result := p.response(id)
-	Equal(t, result.get("data.summary")+result.get("data.tokensBefore"), "Summary.132")
+	Equal(t, result.get("data.summary")+result.get("data.tokensBefore"), "Summary."+withRequest("second")+"132")
 	p.until("type", "agent_settled")
 	Contains(t, w.model.Last().Chat(), "assistant: Summary.\n", "user: waits its turn\n")
 	p.call("set_auto_compaction", `"enabled":false`)
@@ -173,7 +178,7 @@ func TestAReplyThatIsBeingReplacedIsNeverSummarized(t *testing.T) {
 	p.prompt("/swipe")
 	Equal(t, isSummary(w.model.Requests()[2]), false)
 	p.prompt("/swipe")
-	Equal(t, strings.HasSuffix(w.sends(p), "assistant: The gist.\nuser: Go on.\nassistant: Short.\n"), true)
+	Equal(t, strings.HasSuffix(w.sends(p), "assistant: The gist."+withRequest("second")+"\nuser: Go on.\nassistant: Short.\n"), true)
 }
 
 func TestAForkKeepsTheCompaction(t *testing.T) {

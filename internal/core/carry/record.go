@@ -101,17 +101,18 @@ func cutSkill(text string) (name string, used skill, rest string, ok bool) {
 }
 
 func (r *Record) addResult(call llm.Block, result *llm.Message) {
-	// The result has the name of the tool that ran, which may not be the one that the model wrote.
-	switch result.ToolName {
-	case "edit", "write":
+	// The history has the name that the model wrote, which may be another agent's for the same tool.
+	name := strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(call.Name, "_", "")), "file")
+	switch name {
+	case "edit", "multiedit", "replace", "strreplace", "write", "writeto", "create":
 		if file := r.pathOf(call); file != "" {
 			r.addFile(file)
 		}
-	case "read":
+	case "read", "view", "open", "cat":
 		if file := r.pathOf(call); r.isSkill(file) {
 			r.addSkill(skill{source: file, text: firstText(result), offset: laterOffset(call)})
 		}
-	case "skill":
+	case "skill", "slashcommand":
 		r.addSkill(skill{source: stringIn(call.Arguments, "name", "skill"), text: firstText(result)})
 	}
 }
