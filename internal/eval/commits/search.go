@@ -16,6 +16,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/base/testcommand"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/eval/task"
 	"github.com/pith/pith/internal/eval/workspace"
@@ -123,7 +124,7 @@ func newestFirst(tasks []*task.Task, commits []commit) {
 // prepare settles the test command and the dependencies, and reads what earlier searches have tried.
 func (s *Search) prepare(ctx context.Context) error {
 	if s.Test == "" {
-		s.Test = findTestCommand(os.DirFS(string(s.repository)))
+		s.Test = testcommand.Find(os.DirFS(string(s.repository)))
 	}
 	if s.Test == "" {
 		return errors.New("pith cannot tell how this project's tests are run; give the command with --test, as in --test 'make test'")
@@ -139,9 +140,6 @@ func (s *Search) prepare(ctx context.Context) error {
 	}
 	return os.MkdirAll(s.Set, 0o700)
 }
-
-// findTestCommand returns the command that a project's files name for its tests, or "".
-func findTestCommand(fs.FS) string { return "" }
 
 func (s *Search) findDependencies(ctx context.Context) error {
 	ignored, err := s.repository.records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
