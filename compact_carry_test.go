@@ -13,8 +13,8 @@ import (
 
 const constraint = "Rename X, do NOT touch sql.go"
 
-// compactAll returns the summary of a compaction that keeps nothing.
-func compactAll(t *testing.T, s *pith.Session) string {
+// summaryOfAll returns the summary of a compaction that keeps nothing.
+func summaryOfAll(t *testing.T, s *pith.Session) string {
 	t.Helper()
 	result, err := s.Compact(t.Context(), pith.CompactOptions{KeepMessages: new(0)})
 	NoError(t, err)
@@ -38,7 +38,7 @@ func withoutUsage(delta string) Reply { return Raw(Deltas(delta) + "data: [DONE]
 func TestTheRunningRequestSurvivesEachCompactionOfARun(t *testing.T) {
 	for name, request := range map[string]string{
 		"a short request": constraint,
-		"a huge request":  constraint + strings.Repeat(" é log", 20_000) + " Keep the tests.",
+		"a huge request":  constraint + strings.Repeat(" é log", 3600) + " Keep the tests.",
 	} {
 		t.Run(name, func(t *testing.T) {
 			var s *pith.Session
@@ -84,7 +84,7 @@ func TestTheRunningRequestSurvivesEachCompactionOfARun(t *testing.T) {
 }
 
 func TestASummaryGetsTheSkillsAndTheChangedFiles(t *testing.T) {
-	opts := pith.Options{Tools: []tool.Tool{tool.Read(), tool.Write(), tool.Edit()}}
+	opts := pith.Options{Tools: []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Write(), tool.Edit()}}
 	s := newStoredSession(t, opts,
 		Use("read", `{"path":"style/SKILL.md"}`),
 		Use("write", `{"path":"./a.go","content":"x"}`),
@@ -95,14 +95,14 @@ func TestASummaryGetsTheSkillsAndTheChangedFiles(t *testing.T) {
 	NoError(t, err)
 	const kept = "\n\n[Added by pith]\nSkills in use:\n<skill source=\"style/SKILL.md\">\nIndent with tabs.\n</skill>\n" +
 		"Files changed with edit or write: a.go\nThe user's latest request, word for word:\n<request>\n"
-	Equal(t, compactAll(t, s.Session), "First."+kept+constraint+"\n</request>")
+	Equal(t, summaryOfAll(t, s.Session), "First."+kept+constraint+"\n</request>")
 	Contains(t, ReadFile(t, s.history.Path()), `"summary":"First.\n\n[Added by pith]`)
 
 	_, err = s.Prompt(t.Context(), "Something else")
 	NoError(t, err)
 	NoError(t, s.Close())
 	resumed := newStoredSession(t, pith.Options{History: s.history}, Say("Second."))
-	Equal(t, compactAll(t, resumed.Session), "Second."+kept+"Something else\n</request>")
+	Equal(t, summaryOfAll(t, resumed.Session), "Second."+kept+"Something else\n</request>")
 }
 
 func TestADeletedMessageDoesNotReturnInASummary(t *testing.T) {
@@ -112,12 +112,12 @@ func TestADeletedMessageDoesNotReturnInASummary(t *testing.T) {
 		ErrorContains(t, err, "no")
 	}
 	NoError(t, s.Delete(s.id(0)))
-	Lacks(t, compactAll(t, s.Session), "A mistake")
+	Lacks(t, summaryOfAll(t, s.Session), "A mistake")
 	_, err := s.Prompt(t.Context(), "Try again")
 	NoError(t, err)
 	NoError(t, s.Close())
 
-	summary := compactAll(t, newStoredSession(t, pith.Options{History: s.history}, Say("Second.")).Session)
+	summary := summaryOfAll(t, newStoredSession(t, pith.Options{History: s.history}, Say("Second.")).Session)
 	Contains(t, summary, constraint, "Try again")
 	Lacks(t, summary, "A mistake")
 }

@@ -29,6 +29,7 @@ func TestPiAndPithTakeTurnsOnOneSession(t *testing.T) {
 		Say("Done."), Fail(400, "bad"), Say("Pith."), Say("Pi."), Say("Pith again."))
 	w.write("~/.pi/agent/models.json", w.modelsJSON())
 	w.write("AGENTS.md", "Use tabs.")
+	w.write("go.mod", "")
 	w.pith("-n", "shared", "one")
 	w.fails("bad", "-c", "two")
 	w.pith("-c", "three")
@@ -37,12 +38,17 @@ func TestPiAndPithTakeTurnsOnOneSession(t *testing.T) {
 	Equal(t, w.succeed(w.command(pi, "--offline", "--session", w.session(), "-p", "four")).stdout, "Pi.\n")
 	theirs := w.model.Last()
 	Equal(t, merged(theirs.Messages), ours.Chat()+"assistant: Pith.\nuser: four\n")
-	Lacks(t, theirs.System(), "pith://", "running in pith")
+	Lacks(t, theirs.System(), "pith://", "running in pith", "Test command")
 	Equal(t, strings.Count(theirs.System(), "Use tabs."), 1)
 	Equal(t, strings.Count(theirs.ToolNames(), ","), 3)
 
 	Equal(t, w.pith("-c", "five").stderr, "")
 	Equal(t, w.model.Last().Prompt(), ours.Prompt()+"assistant: Pith.\nuser: four\nassistant: Pi.\nuser: five\n")
+
+	w.model.Then(Say("The gist."), Say("Pi again."))
+	w.pith("-c", "-p", "/compact 0")
+	w.succeed(w.command(pi, "--offline", "--session", w.session(), "-p", "six"))
+	Contains(t, w.model.Last().Chat(), "The gist."+withRequest("five"))
 }
 
 func TestPisRPCClientDrivesPith(t *testing.T) {

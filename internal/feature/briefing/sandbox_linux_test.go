@@ -43,3 +43,20 @@ func TestTheModelIsToldOfTheSandboxAndOfEachChange(t *testing.T) {
 	Contains(t, after("/reload", `{"sandbox": {"use": "local", "allowedHosts": ["example.com"]}}`), "proxy that is set: example.com.")
 	Contains(t, after("/reload", `{"sandbox": "local"}`), offline)
 }
+
+func TestARemoteSandboxIsAskedForItsSystemAndItsFiles(t *testing.T) {
+	// This ssh runs its last argument on this machine.
+	programs := t.TempDir()
+	client := "#!/bin/sh\nfor last; do :; done\nexec sh -c \"$last\"\n"
+	NoError(t, os.WriteFile(programs+"/ssh", []byte(client), 0o700))
+	t.Setenv("PATH", programs+":"+os.Getenv("PATH"))
+	remote := t.TempDir()
+	write(t, remote, "Cargo.toml", "[workspace]\n")
+
+	script := StartScript(t, Say("ok"))
+	opts := apptest.Options(t, script, "{}")
+	opts.Sandbox = "ssh://host.test" + remote
+	write(t, opts.Dir, "go.mod", "")
+	apptest.NewUser(t, opts).Enter("go")
+	Contains(t, script.Last().System(), "Test command: cargo test --workspace\nCommands run in a sandbox on Linux, with the network of that remote machine.")
+}
