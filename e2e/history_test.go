@@ -228,7 +228,7 @@ func TestAScheduledCommandCountsAsATask(t *testing.T) {
 	}
 	open()
 	p.until("assistantMessageEvent.delta", "Two.")
-	Contains(t, w.model.Last().Chat(), "assistant: Summary.\nuser: next task\n")
+	Contains(t, w.model.Last().Chat(), "assistant: Summary."+withRequest("go")+"\nuser: next task\n")
 }
 
 func TestHistoryCommandsInPrintMode(t *testing.T) {

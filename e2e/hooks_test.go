@@ -60,7 +60,7 @@ func TestEveryHookEventHasClaudesPayload(t *testing.T) {
 		"SubagentStop":       {`"last_assistant_message":"Seen."`, `.d/agent-`},
 		"Stop":               {`"last_assistant_message":"Done."`, `"stop_hook_active":false`},
 		"PreCompact":         {`"trigger":"manual"`, `"custom_instructions":"the rows"`},
-		"PostCompact":        {`"compact_summary":"Summary."`},
+		"PostCompact":        {`"compact_summary":"Summary.\n\n[Added by pith]`},
 		"InstructionsLoaded": {`"load_reason":"session_start"`, `CLAUDE.md"`},
 		"SessionEnd":         {`"reason":"other"`},
 	} {

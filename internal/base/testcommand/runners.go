@@ -74,7 +74,8 @@ func taskTarget(p *project) string {
 }
 
 func testScript(p *project) string {
-	for _, name := range []string{"run_tests.sh", "run-tests.sh", "runtests.sh", "test.sh", "script/test", "scripts/test", "scripts/test.sh", "bin/test"} {
+	names := []string{"run_tests.sh", "run-tests.sh", "runtests.sh", "test.sh", "script/test", "scripts/test", "scripts/test.sh", "bin/test"}
+	for _, name := range names {
 		// A compiled program of such a name is something that the project builds.
 		if p.isExecutable(name) && strings.HasPrefix(p.text(name), "#!") {
 			return "./" + name
