@@ -20,8 +20,8 @@ type ShellOptions struct {
 }
 
 // Shell runs a command of the user's in the sandbox, and adds it to the history
-// with the end of its output: at once, or after the run in progress. A command
-// that fails or is cancelled is not an error; the message says how it ended.
+// with its output, or both ends of a long one: at once, or after the run in progress.
+// A command that fails or is cancelled is not an error; the message says how it ended.
 func (s *Session) Shell(ctx context.Context, command string, opts ShellOptions) (*llm.Message, error) {
 	s.mu.Lock()
 	err := s.checkReady()

@@ -54,7 +54,7 @@ func TestEveryHookEventHasClaudesPayload(t *testing.T) {
 		"PermissionRequest":  {`{"command":"git push"}`},
 		"Notification":       {`"notification_type":"permission_prompt"`},
 		"PostToolUse":        {`"tool_response":{"filePath":` + JSON(w.path("a")) + `,"success":true}`, `"duration_ms":`},
-		"PostToolUseFailure": {`"error":"Command exited with code 3"`, `"is_interrupt":false`},
+		"PostToolUseFailure": {`"error":"(no output)\n\nCommand exited with code 3"`, `"is_interrupt":false`},
 		"PostToolBatch":      {`"tool_calls":[{`},
 		"SubagentStart":      {`"agent_type":"Explore"`, `"agent_id":"`},
 		"SubagentStop":       {`"last_assistant_message":"Seen."`, `.d/agent-`},

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/pith/pith/internal/sandbox/pipes"
 	"github.com/pith/pith/sandbox/internal/launch"
 )
 
@@ -41,6 +42,9 @@ func (h *host) Run(ctx context.Context, command Command) (int, error) {
 	shell, err := h.shell(ctx)
 	if err != nil {
 		return 0, err
+	}
+	if launch.IsPOSIX(shell) {
+		script, command.Env = pipes.Instrument(script, command.Env)
 	}
 	var processes *family
 	var mark familyMark

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
 )
 
@@ -84,7 +85,7 @@ func describeCommand(m *llm.Message) string {
 	} else if m.ExitCode != nil && *m.ExitCode != 0 {
 		text += fmt.Sprintf("\nIt exited with code %d.", *m.ExitCode)
 	}
-	if m.Truncated {
+	if m.Truncated && !output.HasGap(m.Output) {
 		text += "\nThat is only the end of its output."
 	}
 	if m.FullOutputPath != "" {

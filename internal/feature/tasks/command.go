@@ -13,7 +13,7 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// excerptBytes is how much of a command's latest output comes with news of it. The rest is in its file.
+// excerptBytes is how much of a command's output comes with news of it. The rest is in its file.
 const excerptBytes = 4 << 10
 
 // command is a run of bash that can outlast its call.
@@ -107,10 +107,10 @@ func (c *command) result() tool.Result {
 // report is the short form of result, for a model that has not asked.
 func (c *command) report() string {
 	short := c.outcome
-	if text := excerpt(short.Captured.Text); text != short.Captured.Text {
-		short.Captured = output.Captured{Text: text, Note: "That is only the end. " + c.saved}
+	if text, whole := c.job.Output.Excerpt(excerptBytes); !whole {
+		short.Captured = output.Captured{Text: text, Note: c.saved}
 	}
-	if short.Failure == "" {
+	if short.Failure == "" && !short.FoundNothing {
 		short.Failure = "Command exited with code 0"
 	}
 	return c.withLeftovers(short.Text())
@@ -123,24 +123,15 @@ func (c *command) withLeftovers(text string) string {
 	return output.WithNote(text, fmt.Sprintf("What it left running is task %s. To stop that, run `kill %[1]s`.", c.leftID))
 }
 
-// soFar returns the end of the output of a command that is still running.
-func (c *command) soFar() string { return excerpt(c.job.Output.Snapshot().Text) }
+// soFar returns an excerpt of the output of a command that is still running.
+func (c *command) soFar() string {
+	text, _ := c.job.Output.Excerpt(excerptBytes)
+	return text
+}
 
 // progress is for the user's list of tasks.
 func (c *command) progress() string {
 	text := strings.TrimSpace(c.soFar())
 	lastLine := text[strings.LastIndexByte(text, '\n')+1:]
 	return strings.TrimSpace(fmt.Sprintf("%.100s\n%s", lastLine, c.saved))
-}
-
-// excerpt returns the end of a text, from the start of a line if it can.
-func excerpt(text string) string {
-	if len(text) <= excerptBytes {
-		return text
-	}
-	text = text[len(text)-excerptBytes:]
-	if _, rest, _ := strings.Cut(text, "\n"); rest != "" {
-		text = rest
-	}
-	return "...\n" + strings.ToValidUTF8(text, "")
 }

@@ -16,7 +16,7 @@ import (
 
 // Description is how the tool's description starts.
 const Description = "Run a command in a new shell in the working directory, with no terminal or input. " +
-	"Returns the last 2000 lines or 50 KB of stdout and stderr; longer output is saved to a file."
+	"Returns stdout and stderr; long output is cut in the middle and saved to a file."
 
 // maxTimeoutSeconds keeps a timeout within a time.Duration.
 const maxTimeoutSeconds = 1e9

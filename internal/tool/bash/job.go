@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/sandbox/pipes"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 )
@@ -29,12 +31,14 @@ type Job struct {
 	box     sandbox.Sandbox
 	args    Arguments
 	written chan struct{}
+	pipes   *pipes.Watcher
 }
 
 // NewJob prepares a command. Ctx is for saving its output, and maxBytes is as in [output.NewTail].
 func NewJob(ctx context.Context, box sandbox.Sandbox, args Arguments, env []string, maxBytes int) *Job {
 	j := &Job{Output: output.NewTail(ctx, box, maxBytes), box: box, args: args, written: make(chan struct{}, 1)}
-	j.Command = Command(args.Command, env, io.MultiWriter(j.Output, notifier(j.written)))
+	j.pipes = pipes.NewWatcher(args.Command, io.MultiWriter(j.Output, notifier(j.written)))
+	j.Command = Command(args.Command, slices.Concat(env, j.pipes.Env()), j.pipes)
 	return j
 }
 
@@ -47,21 +51,24 @@ func (j *Job) Run(ctx context.Context) Outcome {
 		defer cancel()
 	}
 	code, err := j.box.Run(runCtx, j.Command)
-	failure := ""
+	exits := j.pipes.Close()
+	captured := j.Output.Close()
+	if err == nil {
+		return explainExit(j.args.Command, code, exits, captured)
+	}
+	var failure string
 	switch {
-	case err != nil && ctx.Err() != nil:
+	case ctx.Err() != nil:
 		failure = "Command cancelled"
-	case err != nil && runCtx.Err() != nil:
+	case runCtx.Err() != nil:
 		failure = fmt.Sprintf("Command timed out after %g seconds", j.args.Timeout)
-	case err != nil && !j.Command.NearestDir && j.dirIsGone(ctx):
+	case !j.Command.NearestDir && j.dirIsGone(ctx):
 		failure = "The command was not run: the working directory " + j.box.Dir() + " does not exist, and in another folder " +
 			"it could remove the wrong files. Start it with: cd /full/path &&"
-	case err != nil:
+	default:
 		failure = fmt.Sprintf("Command failed: %v", err)
-	case code != 0:
-		failure = fmt.Sprintf("Command exited with code %d", code)
 	}
-	return Outcome{Captured: j.Output.Close(), Failure: failure}
+	return Outcome{Captured: captured, Failure: failure}
 }
 
 func (j *Job) dirIsGone(ctx context.Context) bool {
@@ -114,17 +121,28 @@ type Outcome struct {
 	Captured output.Captured
 	// Failure says how the command failed, if it did.
 	Failure string
+	// FoundNothing says that the command was a search without a match, which is no failure.
+	FoundNothing bool
+
+	// exited says that the command came to its own end.
+	exited bool
+	// hidden tells of the commands whose failure a pipe has kept from the exit code.
+	hidden string
 }
 
 // Text words the outcome for the model.
 func (o Outcome) Text() string {
 	text := output.WithNote(o.Captured.Text, o.Captured.Note)
 	switch {
-	case text == "" && o.Failure == "":
-		return "(no output)"
+	case o.FoundNothing:
+		text = strings.TrimSpace("No matches found\n" + text)
+	case text == "" && (o.exited || o.Failure == ""):
+		text = "(no output)"
 	case text == "":
 		return o.Failure
-	case o.Failure != "":
+	}
+	text = output.WithNote(text, o.hidden)
+	if o.Failure != "" {
 		return strings.TrimSuffix(text, "\n") + "\n\n" + o.Failure
 	}
 	return text

@@ -41,9 +41,9 @@ type Truncation struct {
 	TotalBytes  int64  `json:"totalBytes"`
 	OutputLines int    `json:"outputLines"`
 	OutputBytes int    `json:"outputBytes"`
-	// LastLinePartial means that only the end of the last line was kept.
+	// LastLinePartial means that the end which was kept starts inside a line.
 	LastLinePartial bool `json:"lastLinePartial"`
-	// FirstLineExceedsLimit means that only the start of the first was.
+	// FirstLineExceedsLimit means that only the start of the first line was kept.
 	FirstLineExceedsLimit bool `json:"firstLineExceedsLimit"`
 	MaxLines              int  `json:"maxLines"`
 	MaxBytes              int  `json:"maxBytes"`
@@ -67,45 +67,29 @@ func Truncated(kept string, totalLines int, totalBytes int64, maxBytes int) Trun
 	return t
 }
 
-// Cap is the last resort for any tool's result. Text within the caps, give or
-// take a tool's own notes, is returned as it is. Of longer text it returns the
-// head, with a note naming the file to which it saved the whole.
+// Cap is the last resort for any tool's result. Text within the caps, give or take
+// a tool's own notes, is returned as it is. Longer text is cut as by [Ends].
 func Cap(ctx context.Context, box sandbox.Sandbox, text string, maxBytes int) string {
 	if len(text) <= ByteCap(maxBytes)+slackBytes && CountLines(text) <= MaxLines+slackLines {
 		return text
 	}
-	text = masked(box, text)
-	saved := save(ctx, box, text)
-	head, cut := Head(strings.ToValidUTF8(text, "\uFFFD"), maxBytes)
-	if !cut.Truncated {
-		// Only secrets, or bytes that were not text, made it long.
-		return WithNote(head, saved)
-	}
-	shown := fmt.Sprintf("Showing lines 1-%d of %d.", cut.OutputLines, cut.TotalLines)
-	if cut.FirstLineExceedsLimit {
-		shown = fmt.Sprintf("Showing the first %s of %s.", Size(int64(len(head))), Size(cut.TotalBytes))
-	}
-	return WithNote(head, shown+" "+saved)
+	return Ends(ctx, box, text, maxBytes)
 }
 
 // Ends returns text if it fits the caps, and otherwise its start and its end,
-// around a note naming the file to which it saved the whole.
+// with a note naming the file to which it saved the whole.
 func Ends(ctx context.Context, box sandbox.Sandbox, text string, maxBytes int) string {
 	text = masked(box, text)
-	maxBytes = ByteCap(maxBytes)
-	if len(text) <= maxBytes && CountLines(text) <= MaxLines {
-		return text
+	valid := strings.ToValidUTF8(text, "\uFFFD")
+	if fits(valid, ByteCap(maxBytes)) {
+		return valid
 	}
-	start := Prefix(text, maxBytes/2)
-	end := suffix(text, maxBytes/2)
-	if lines := strings.SplitAfter(start, "\n"); len(lines) > MaxLines/2 {
-		start = strings.Join(lines[:MaxLines/2], "")
-	}
-	if lines := strings.SplitAfter(end, "\n"); len(lines) > MaxLines/2 {
-		end = strings.Join(lines[len(lines)-MaxLines/2:], "")
-	}
-	note := fmt.Sprintf("%s are left out here. %s", Size(int64(len(text)-len(start)-len(end))), save(ctx, box, text))
-	return WithNote(start, note) + "\n\n" + end
+	kept := keepEnds(valid, valid, CountLines(valid), int64(len(valid)), ByteCap(maxBytes))
+	return WithNote(kept.text(), kept.note()+" "+save(ctx, box, text))
+}
+
+func fits(text string, maxBytes int) bool {
+	return len(text) <= maxBytes && CountLines(text) <= MaxLines
 }
 
 // masked takes the secrets out of a text that is about to be cut, since a part of one

@@ -1,19 +1,24 @@
 package output
 
-import "unicode/utf8"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // keptBytes is how much of its end a screen remembers. It is well over
 // MaxBytes, so that a full result is left when the last line is overwritten.
 const keptBytes = 4 * MaxBytes
 
 // screen turns a stream meant for a terminal into plain text, of which it keeps
-// the end. It drops escape sequences and control characters, and lets what
-// follows a carriage return replace the line. Line feeds all survive, so line
-// numbers agree with the raw stream.
+// the start and the end. It drops escape sequences and control characters, and
+// lets what follows a carriage return replace the line. Line feeds all survive,
+// so line numbers agree with the raw stream.
 type screen struct {
 	text []byte
 	// dropped counts the bytes that came before text.
 	dropped int64
+	// head holds the first of the dropped bytes, up to MaxBytes.
+	head []byte
 	// lineStart is where the last line starts, counting dropped bytes.
 	lineStart int64
 	lineFeeds int
@@ -58,6 +63,7 @@ func (s *screen) write(data []byte) {
 		data = data[n:]
 		if len(s.text) > 2*keptBytes {
 			excess := len(s.text) - keptBytes
+			s.head = append(s.head, s.text[:min(excess, MaxBytes-len(s.head))]...)
 			s.text = s.text[:copy(s.text, s.text[excess:])]
 			s.dropped += int64(excess)
 		}
@@ -70,6 +76,7 @@ func (s *screen) print(text []byte) {
 	if s.returned {
 		s.returned = false
 		s.dropped = min(s.dropped, s.lineStart)
+		s.head = s.head[:min(int64(len(s.head)), s.dropped)]
 		s.text = s.text[:s.lineStart-s.dropped]
 	}
 	s.text = append(s.text, text...)
@@ -114,6 +121,15 @@ func (s *screen) continueSequence(c byte) {
 	case c < ' ' || c >= '0':
 		s.state = inText
 	}
+}
+
+// ends returns the start and the end of the text as valid UTF-8. If whole is true, each is all of it.
+func (s *screen) ends() (start, end string, whole bool) {
+	if int64(len(s.head)) == s.dropped {
+		all := strings.ToValidUTF8(string(s.head)+string(s.text), "\uFFFD")
+		return all, all, true
+	}
+	return strings.ToValidUTF8(string(s.head), "\uFFFD"), strings.ToValidUTF8(string(s.text), "\uFFFD"), false
 }
 
 func (s *screen) size() int64 { return s.dropped + int64(len(s.text)) }

@@ -2,8 +2,6 @@ package output
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/pith/pith/sandbox"
@@ -13,9 +11,9 @@ import (
 // Most commands print less, and leave no file.
 const maxHeldBytes = 1 << 20
 
-// Tail collects a command's output in constant memory. It keeps the end as
-// plain text, and saves the raw whole to a temporary file if that is more than
-// the caps allow. Its methods may be called concurrently.
+// Tail collects a command's output in constant memory. It keeps the start and
+// the end as plain text, and saves the raw whole to a temporary file if that is
+// more than the caps allow. Its methods may be called concurrently.
 type Tail struct {
 	maxBytes int
 
@@ -28,8 +26,8 @@ type Tail struct {
 
 // Captured is what a [Tail] kept.
 type Captured struct {
-	// Text is the end of the output, within the caps: valid UTF-8 with no escape
-	// sequences or overwritten progress lines.
+	// Text is the output, without its middle if it is over the caps: valid UTF-8
+	// with no escape sequences or overwritten progress lines.
 	Text string
 	// Truncated means that Text is not all of it. Only then are the fields below
 	// set.
@@ -70,7 +68,15 @@ func (t *Tail) Write(data []byte) (int, error) {
 func (t *Tail) Snapshot() Captured {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.describe(t.cut())
+	return t.capture()
+}
+
+// Excerpt returns the text so far within a smaller cap, and reports whether that is all of it. It makes no file.
+func (t *Tail) Excerpt(maxBytes int) (text string, whole bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text, kept := t.cut(min(maxBytes, t.maxBytes))
+	return text, kept == nil
 }
 
 // Save makes the file now, with all output so far, and has later output go there as it comes. It returns the file's path.
@@ -93,9 +99,7 @@ func (t *Tail) Close() Captured {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.closed = true
-	text, cut := t.cut()
-	t.spill.close()
-	return t.describe(text, cut)
+	return t.capture()
 }
 
 func (t *Tail) saveHeld() {
@@ -105,46 +109,38 @@ func (t *Tail) saveHeld() {
 	}
 }
 
-// cut returns the last lines that fit the caps, and sees to it that the file
-// exists if they are not all.
-func (t *Tail) cut() (string, Truncation) {
-	text := strings.ToValidUTF8(string(t.screen.text), "\uFFFD")
-	start := len(text)
-	for lines := 0; start > 0 && lines < MaxLines; lines++ {
-		previous := strings.LastIndexByte(text[:start-1], '\n') + 1
-		if len(text)-previous > t.maxBytes || previous == 0 && t.screen.dropped > 0 {
-			break
-		}
-		start = previous
+// cut returns the text within maxBytes. Kept is nil if that is all of it.
+func (t *Tail) cut(maxBytes int) (text string, kept *ends) {
+	start, end, whole := t.screen.ends()
+	if whole && fits(end, maxBytes) {
+		return end, nil
 	}
-	if start == 0 && t.screen.dropped == 0 {
-		return text, Truncation{}
+	size := t.screen.size()
+	if whole {
+		size = int64(len(end))
 	}
-	t.saveHeld()
-	kept := text[start:]
-	partial := start == len(text)
-	if partial {
-		kept = suffix(text, t.maxBytes)
-	}
-	cut := Truncated(kept, t.screen.lines(), t.screen.size(), t.maxBytes)
-	cut.LastLinePartial = partial
-	return kept, cut
+	kept = new(keepEnds(start, end, t.screen.lines(), size, maxBytes))
+	return kept.text(), kept
 }
 
-func (t *Tail) describe(text string, cut Truncation) Captured {
-	if !cut.Truncated {
-		return Captured{Text: text}
+// capture describes the output so far, and sees to it that the file exists if the text is not all of it.
+func (t *Tail) capture() Captured {
+	text, kept := t.cut(t.maxBytes)
+	if kept != nil {
+		t.saveHeld()
 	}
-	shown := fmt.Sprintf("Showing lines %d-%d of %[2]d.", cut.TotalLines-cut.OutputLines+1, cut.TotalLines)
-	if cut.LastLinePartial {
-		shown = fmt.Sprintf("Showing the last %s of %s.", Size(int64(len(text))), Size(cut.TotalBytes))
+	if t.closed {
+		t.spill.close()
+	}
+	if kept == nil {
+		return Captured{Text: text}
 	}
 	captured := Captured{
 		Text:       text,
 		Truncated:  true,
-		Truncation: cut,
+		Truncation: kept.truncation(t.maxBytes),
 		SaveError:  t.spill.err,
-		Note:       shown + " " + t.spill.note(),
+		Note:       kept.note() + " " + t.spill.note(),
 	}
 	if t.spill.err == nil {
 		captured.Path = t.spill.path

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/words"
+	"github.com/pith/pith/internal/sandbox/pipes"
 	"github.com/pith/pith/sandbox/internal/launch"
 )
 
@@ -97,6 +98,10 @@ func (r *run) launch(ctx context.Context, command Command) error {
 	if strings.Contains(command.Script, "\x00") {
 		return errors.New(`the command holds a NUL byte, which a shell cannot take; write it as printf '\0'`)
 	}
+	shell := cmp.Or(command.Shell, r.Shell)
+	if launch.IsPOSIX(shell) {
+		command.Script, command.Env = pipes.Instrument(command.Script, command.Env)
+	}
 	var script strings.Builder
 	for _, pair := range command.Env {
 		name, _, ok := strings.Cut(pair, "=")
@@ -105,7 +110,6 @@ func (r *run) launch(ctx context.Context, command Command) error {
 		}
 		script.WriteString("export " + words.Quote(pair) + "\n")
 	}
-	shell := cmp.Or(command.Shell, r.Shell)
 	if len(command.Script) <= maxScriptArgument {
 		argument, env := launch.Script(shell, "", command.Script)
 		for _, pair := range env {

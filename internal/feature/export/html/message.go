@@ -114,7 +114,7 @@ func (p *page) command(n *node) {
 		remarks = append(remarks, "Exit code "+number(*m.ExitCode))
 	}
 	if m.Truncated {
-		remarks = append(remarks, "Only the end of the output was kept")
+		remarks = append(remarks, "Only a part of the output was kept")
 	}
 	if m.ExcludeFromContext {
 		remarks = append(remarks, "Not shown to the model")
