@@ -223,6 +223,7 @@ func (s *Session) toolContext(ctx context.Context) context.Context {
 	if s.opts.Hints.Manual {
 		ctx = callctx.WithManual(ctx, manualPages)
 	}
+	ctx = callctx.WithSkills(ctx, s.skillPaths)
 	ctx = context.WithValue(ctx, sessionKey{}, s)
 	return callctx.WithConversation(ctx, callctx.Conversation{Messages: s.log.Messages, Mask: s.mask})
 }

@@ -90,6 +90,14 @@ func unknownFiles() skillFiles { return skillFiles{"": "unknown"} }
 // skillsKey names the custom entry that lists the skills which are in the sandbox.
 const skillsKey = "pith.skills"
 
+// skillPaths returns the files of the skills in force.
+func (s *Session) skillPaths() (paths []string) {
+	for _, skill := range s.config.Load().Skills {
+		paths = append(paths, skill.Path)
+	}
+	return paths
+}
+
 // placeSkills brings the sandbox up to date, and makes no call if it is so.
 func (s *Session) placeSkills(ctx context.Context, skills []Skill) error {
 	var dirs []string

@@ -34,7 +34,9 @@ func TestBashSavesLongOutputWhereReadFindsIt(t *testing.T) {
 		Path string `json:"fullOutputPath"`
 	}
 	p.must(jsonio.Unmarshal(result.Details, &details))
-	if want := numbers(1001, 3000) + "\n[Showing lines 1001-3000 of 3000. Full output: " + details.Path + "]"; result.Content.Text() != want {
+	want := numbers(1, 666) + "[... 1000 lines left out here ...]\n" + numbers(1667, 3000) +
+		"\n[Showing lines 1-666 and 1667-3000 of 3000. Full output: " + details.Path + "]"
+	if result.Content.Text() != want {
 		t.Errorf("got %.100q", result.Content.Text())
 	}
 	p.check(read(), `{"path":"`+details.Path+`","limit":1}`, "1\n\n[Showing lines 1-1 of 3000. Use offset=2 to continue.]")

@@ -24,7 +24,9 @@ func TestBashObeysASmallCap(t *testing.T) {
 	p := newProject(t, files{"numbers": numbers(1001, 2000)})
 	p.MaxBytes = 2048
 	got := p.call(tool.Bash(), `{"command":"cat numbers"}`).Content.Text()
-	path, ok := strings.CutPrefix(strings.TrimSuffix(got, "]"), numbers(1592, 2000)+"\n[Showing lines 592-1000 of 1000. Full output: ")
+	want := numbers(1001, 1136) + "[... 591 lines left out here ...]\n" + numbers(1728, 2000) +
+		"\n[Showing lines 1-136 and 728-1000 of 1000. Full output: "
+	path, ok := strings.CutPrefix(strings.TrimSuffix(got, "]"), want)
 	if saved, _ := os.ReadFile(path); !ok || string(saved) != numbers(1001, 2000) {
 		t.Errorf("got %s", got)
 	}

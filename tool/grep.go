@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
@@ -47,15 +49,24 @@ func Grep() Tool {
 	t.Summary = "Search file contents"
 	t.Subject = arguments.PatternAndPath
 	t.ReadOnly = true
-	t.Repair = renaming(
-		parameter{"pattern", "regex", "query"},
-		folderParameter(),
-		parameter{"glob", "include"},
-		parameter{"ignoreCase", "caseInsensitive", "i"},
-		parameter{"context", "contextLines"},
-		parameter{"limit", "maxResults", "headLimit"},
-	)
+	t.Repair = repairGrep
 	return t
+}
+
+// repairGrep renames parameters, and drops arguments that ask for what grep does anyway.
+func repairGrep(given json.RawMessage) json.RawMessage {
+	return arguments.Rewrite(given, func(args *jsonio.Object) {
+		rename(*args,
+			parameter{"pattern", "regex", "query"},
+			folderParameter(),
+			parameter{"glob", "include"},
+			parameter{"ignoreCase", "caseInsensitive", "i"},
+			parameter{"context", "contextLines", "C"},
+			parameter{"limit", "maxResults", "headLimit"},
+		)
+		dropDefault(args, parameter{"recursive", "n", "lineNumbers", "caseSensitive"}, "true")
+		dropDefault(args, parameter{"outputMode"}, "content")
+	})
 }
 
 func runGrep(ctx context.Context, call Call, args grepArguments) (Result, error) {

@@ -3,11 +3,13 @@ package tool
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/sandbox/ignore"
 	"github.com/pith/pith/internal/tool/arguments"
 )
@@ -27,8 +29,18 @@ func Ls() Tool {
 	t.Summary = "List a folder"
 	t.Subject = arguments.Path
 	t.ReadOnly = true
-	t.Repair = renaming(folderParameter())
+	t.Repair = repairLs
 	return t
+}
+
+// repairLs renames parameters, and drops arguments that ask for what ls does anyway.
+func repairLs(given json.RawMessage) json.RawMessage {
+	return arguments.Rewrite(given, func(args *jsonio.Object) {
+		rename(*args, folderParameter())
+		dropDefault(args, parameter{"recursive"}, "false")
+		dropDefault(args, parameter{"depth", "maxDepth"}, "1")
+		dropDefault(args, parameter{"all", "showHidden", "includeHidden"}, "true")
+	})
 }
 
 func runLs(ctx context.Context, call Call, args lsArguments) (Result, error) {
@@ -40,9 +52,18 @@ func runLs(ctx context.Context, call Call, args lsArguments) (Result, error) {
 	if !info.IsDir() {
 		return Result{}, fmt.Errorf("%s is a file, not a folder; open it with read", dir)
 	}
-	entries, err := ignore.List(ctx, call.Sandbox, dir)
+	list, err := listFolder(ctx, call, dir, 0, args.Limit.Or(defaultLsLimit))
 	if err != nil {
 		return Result{}, err
+	}
+	return list.result("(empty folder)"), nil
+}
+
+// listFolder returns up to limit entries, after it has skipped some.
+func listFolder(ctx context.Context, call Call, dir string, skip, limit int) (*listing, error) {
+	entries, err := ignore.List(ctx, call.Sandbox, dir)
+	if err != nil {
+		return nil, err
 	}
 	slices.SortStableFunc(entries, func(a, b ignore.Entry) int {
 		return cmp.Compare(strings.ToLower(a.Path), strings.ToLower(b.Path))
@@ -54,8 +75,9 @@ func runLs(ctx context.Context, call Call, args lsArguments) (Result, error) {
 		}
 	}
 	list := newListing(call)
-	for _, entry := range slices.DeleteFunc(entries, func(e ignore.Entry) bool { return e.Ignored }) {
-		if limit := args.Limit.Or(defaultLsLimit); list.rows == limit {
+	entries = slices.DeleteFunc(entries, func(e ignore.Entry) bool { return e.Ignored })
+	for _, entry := range entries[min(skip, len(entries)):] {
+		if list.rows == limit {
 			list.details.EntryLimitReached = limit
 			list.noteLimit(limit)
 			break
@@ -73,5 +95,5 @@ func runLs(ctx context.Context, call Call, args lsArguments) (Result, error) {
 	if hidden.count > 0 {
 		list.note("%d ignored by git: %s", hidden.count, &hidden)
 	}
-	return list.result("(empty folder)"), nil
+	return &list, nil
 }

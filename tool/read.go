@@ -10,10 +10,12 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/pith/pith/internal/tool/callctx"
+	"github.com/pith/pith/internal/tool/filename"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/internal/tool/picture"
 	"github.com/pith/pith/llm"
@@ -34,9 +36,9 @@ type ReadOptions struct {
 	KeepImageSize bool
 }
 
-// Read returns the tool that shows a text file or an image.
+// Read returns the tool that shows a text file, an image, or the entries of a folder.
 func Read(options ReadOptions) Tool {
-	const description = "Read a text file or an image (png, jpeg, gif, webp, bmp). Returns at most 2000 lines or 50 KB; use offset for more."
+	const description = "Read a text file or an image (png, jpeg, gif, webp, bmp). Of a large file it shows the start and an outline; use offset for more."
 	t := Func("read", description, options.run)
 	t.Aliases = []string{"Read"}
 	t.ParameterAliases = map[string]string{"path": "file_path"}
@@ -57,7 +59,7 @@ func (o ReadOptions) run(ctx context.Context, call Call, args readArguments) (Re
 	info, err := stat(ctx, call.Sandbox, args.Path)
 	if errors.Is(err, fs.ErrNotExist) && strings.EqualFold(path.Ext(args.Path), ".png") {
 		// The name of a macOS screenshot has a narrow space, which models cannot type.
-		if other := lookalike(ctx, call.Sandbox, args.Path); other != "" {
+		if other := filename.Twin(ctx, call.Sandbox, args.Path); other != "" {
 			args.Path = other
 			info, err = stat(ctx, call.Sandbox, other)
 		}
@@ -66,7 +68,7 @@ func (o ReadOptions) run(ctx context.Context, call Call, args readArguments) (Re
 		return Result{}, err
 	}
 	if info.IsDir() {
-		return Result{}, fmt.Errorf("%s is a folder; list it with ls", args.Path)
+		return readFolder(ctx, call, args)
 	}
 	file, err := call.Sandbox.Open(ctx, args.Path)
 	if err != nil {
@@ -86,7 +88,26 @@ func (o ReadOptions) run(ctx context.Context, call Call, args readArguments) (Re
 	if err := checkText(args.Path, head, info.Size()); err != nil {
 		return Result{}, err
 	}
+	hasRange := args.Offset > 0 || args.Limit > 0
+	if !hasRange && info.Size() > int64(largeFrom(call.MaxBytes)) && !isInstructions(ctx, call.Sandbox.Dir(), args.Path) {
+		return readLarge(ctx, call, reader, args)
+	}
 	return readLines(ctx, reader, args, call.MaxBytes)
+}
+
+// readFolder lists a folder as ls does. The offset and the limit count its entries.
+func readFolder(ctx context.Context, call Call, args readArguments) (Result, error) {
+	list, err := listFolder(ctx, call, args.Path, args.Offset.Or(1)-1, args.Limit.Or(defaultLsLimit))
+	if err != nil {
+		return Result{}, err
+	}
+	if list.rows == 0 && args.Offset > 1 {
+		return Result{}, fmt.Errorf("offset %d is past the last entry of the folder %s", args.Offset, args.Path)
+	}
+	if list.rows > 0 {
+		list.notes = slices.Insert(list.notes, 0, "These are the entries of a folder.")
+	}
+	return list.result("(empty folder)"), nil
 }
 
 // checkText says what a file that starts with head is, if it is not text.

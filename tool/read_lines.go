@@ -22,58 +22,98 @@ const (
 
 // readLines shows the lines that args ask for, as far as the caps allow.
 func readLines(ctx context.Context, file *bufio.Reader, args readArguments, maxBytes int) (Result, error) {
-	maxBytes = output.ByteCap(maxBytes)
+	lines, err := scanLines(ctx, file, args, output.ByteCap(maxBytes))
+	if err != nil {
+		return Result{}, err
+	}
+	return lines.result()
+}
+
+// excerpt is the part of a file that a read shows.
+type excerpt struct {
+	args     readArguments
+	maxBytes int
+
+	text string
+	// shown counts the whole lines in text. If there is none, text has the first usedOfLongLine bytes of a line.
+	shown, usedOfLongLine int
+	// lines counts those of the file, and bytes counts from the first line shown. They are lower bounds unless counted is set.
+	lines   int
+	bytes   int64
+	counted bool
+}
+
+func scanLines(ctx context.Context, file *bufio.Reader, args readArguments, maxBytes int) (excerpt, error) {
+	e := excerpt{args: args, maxBytes: maxBytes}
 	r := lineReader{ctx: ctx, file: file}
-	first := args.Offset.Or(1)
 	limit := min(args.Limit.Or(output.MaxLines), output.MaxLines)
-	for r.lines < first-1 && r.next() {
+	for r.lines < args.Offset.Or(1)-1 && r.next() {
 	}
 	skippedBytes := r.bytes
 	var lines page
-	shown := 0
-	usedOfLongLine := 0
-	for shown < limit && r.next() {
+	for e.shown < limit && r.next() {
 		line := r.line(maxBytes)
 		if !lines.add(strings.ToValidUTF8(line, "\uFFFD"), maxBytes) {
-			if shown == 0 {
-				line, usedOfLongLine = startOfLongLine(line, maxBytes)
+			if e.shown == 0 {
+				line, e.usedOfLongLine = startOfLongLine(line, maxBytes)
 				lines.add(line, maxBytes)
 			}
 			break
 		}
-		shown++
+		e.shown++
 	}
-	text := string(lines.text)
+	e.text = string(lines.text)
 	// The lines after those shown are only counted.
 	countUntil := r.bytes + maxCountedBytes
 	for r.bytes < countUntil && r.next() {
 	}
-	counted := errors.Is(r.err, io.EOF)
-	if r.err != nil && !counted {
-		return Result{}, r.err
+	e.counted = errors.Is(r.err, io.EOF)
+	if r.err != nil && !e.counted {
+		return excerpt{}, r.err
 	}
-	last := first + shown - 1
+	e.lines = r.lines
+	e.bytes = r.bytes - skippedBytes
+	return e, nil
+}
+
+// isAll reports whether the excerpt goes to the end of the file.
+func (e excerpt) isAll() bool { return e.lines == e.args.Offset.Or(1)+e.shown-1 }
+
+// shortened returns the first whole lines that fit maxBytes. An excerpt stays as it is if a note in it stands for several lines.
+func (e excerpt) shortened(maxBytes int) excerpt {
+	text, _ := output.Head(e.text, maxBytes)
+	if output.CountLines(e.text) == e.shown && strings.HasSuffix(text, "\n") {
+		e.text = text
+		e.shown = output.CountLines(text)
+		e.maxBytes = maxBytes
+	}
+	return e
+}
+
+func (e excerpt) result() (Result, error) {
+	first := e.args.Offset.Or(1)
+	last := first + e.shown - 1
 	switch {
-	case r.lines == 0:
+	case e.lines == 0:
 		return Text("(empty file)"), nil
-	case r.lines < first:
-		return Result{}, fmt.Errorf("offset %d is past the end: the last line of %s is %d", first, args.Path, r.lines)
-	case r.lines == last:
-		return Text(text), nil
+	case e.lines < first:
+		return Result{}, fmt.Errorf("offset %d is past the end: the last line of %s is %d", first, e.args.Path, e.lines)
+	case e.isAll():
+		return Text(e.text), nil
 	}
-	total := fmt.Sprint(r.lines)
-	if !counted {
+	total := fmt.Sprint(e.lines)
+	if !e.counted {
 		total = "at least " + total
 	}
 	note := fmt.Sprintf("Showing lines %d-%d of %s. Use offset=%d to continue.", first, last, total, last+1)
-	if shown == 0 {
+	if e.shown == 0 {
 		note = fmt.Sprintf("Line %d of %s is too long to show whole. For more of it, use bash: sed -n %[1]dp FILE | tail -c +%[3]d | head -c %[4]d",
-			first, total, usedOfLongLine+1, min(maxBytes, 50000))
+			first, total, e.usedOfLongLine+1, min(e.maxBytes, 50000))
 	}
-	result := Text(output.WithNote(text, note))
-	if shown < args.Limit.Or(output.MaxLines+1) {
-		cut := output.Truncated(text, r.lines-first+1, r.bytes-skippedBytes, maxBytes)
-		cut.FirstLineExceedsLimit = shown == 0
+	result := Text(output.WithNote(e.text, note))
+	if e.shown < e.args.Limit.Or(output.MaxLines+1) {
+		cut := output.Truncated(e.text, e.lines-first+1, e.bytes, e.maxBytes)
+		cut.FirstLineExceedsLimit = e.shown == 0
 		result.Details = jsonio.MustMarshal(map[string]output.Truncation{"truncation": cut})
 	}
 	return result, nil

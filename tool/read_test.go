@@ -25,7 +25,7 @@ func TestReadRanges(t *testing.T) {
 	}
 	result = p.check(read(), `{"path":"long"}`, numbers(1, 2000)+"\n[Showing lines 1-2000 of 2500. Use offset=2001 to continue.]")
 	checkDetails(t, result, `{"truncation":{"truncated":true,"truncatedBy":"lines","totalLines":2500,`)
-	result = p.check(read(), `{"path":"wide"}`, strings.Repeat(wide, 50)+"\n[Showing lines 1-50 of 51. Use offset=51 to continue.]")
+	result = p.check(read(), `{"path":"wide","offset":1}`, strings.Repeat(wide, 50)+"\n[Showing lines 1-50 of 51. Use offset=51 to continue.]")
 	checkDetails(t, result, `"truncatedBy":"bytes"`)
 }
 
@@ -45,7 +45,6 @@ func TestReadOfAHugeLineTakesConstantMemory(t *testing.T) {
 
 func TestReadSaysWhyNot(t *testing.T) {
 	p := newProject(t, files{"dir/README.md": "a\nb\n", "program": "\x7fELF\x00", "wide": "\xff\xfea\x00", "cut.png": "\x89PNG\r\n\x1a\n"})
-	p.checkError(read(), `{"path":"dir"}`, "is a folder")
 	p.checkError(read(), `{"path":""}`, "path is empty")
 	p.checkError(read(), `{"path":"program"}`, "binary file of 5 bytes")
 	p.checkError(read(), `{"path":"wide"}`, "UTF-16")

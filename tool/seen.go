@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/foreign"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool/internal/replace"
 )
@@ -94,7 +95,8 @@ func withoutFreshRefusals(messages []*llm.Message) []*llm.Message {
 	}
 	known := slices.Clip(messages[:first])
 	for _, result := range messages[first:] {
-		showsFile := result.ToolName == "write" || result.ToolName == "edit" || markOf(result) != seenMark{}
+		name := callOf(result, messages[:first]).Name
+		showsFile := name == "write" || name == "edit" || markOf(result) != seenMark{}
 		if !result.IsError || !showsFile {
 			known = append(known, result)
 		}
@@ -127,6 +129,7 @@ func callOf(result *llm.Message, before []*llm.Message) llm.Block {
 		}
 		for _, block := range m.Content {
 			if block.Type == llm.BlockToolCall && block.ID == result.ToolCallID {
+				block.Name, block.Arguments = foreign.Translate(block.Name, block.Arguments)
 				return block
 			}
 		}

@@ -119,7 +119,7 @@ func fileToReplace(ctx context.Context, call Call, name string) (textFile, error
 	info, err := call.Sandbox.Stat(ctx, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return textFile{}, nil
+		return textFile{}, checkNewPath(ctx, call.Sandbox, name)
 	case err != nil:
 		return textFile{}, err
 	case !info.Mode().IsRegular() || info.Size() == 0:

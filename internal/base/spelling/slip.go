@@ -26,5 +26,5 @@ func IsSlip(name, known string) bool {
 			return true
 		}
 	}
-	return editDistance(name, known) <= 1
+	return Distance(name, known) <= 1
 }

@@ -11,7 +11,7 @@ func Nearest(name string, known []string) string {
 	bestDistance := min(len(name)/4+1, 4) + 1
 	for _, key := range known {
 		lower := strings.ToLower(key)
-		distance := editDistance(name, lower)
+		distance := Distance(name, lower)
 		if distance < bestDistance {
 			best = key
 			bestDistance = distance
@@ -22,8 +22,10 @@ func Nearest(name string, known []string) string {
 	return best
 }
 
-// editDistance returns the Levenshtein distance between a and b, counted in bytes.
-func editDistance(a, b string) int {
+// Distance returns the Levenshtein distance between two words, counted in characters.
+func Distance(first, second string) int {
+	a := []rune(first)
+	b := []rune(second)
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/tool/callctx"
+	"github.com/pith/pith/internal/tool/foreign"
 	"github.com/pith/pith/tool"
 )
 
@@ -58,7 +59,8 @@ func findDraft(ctx context.Context, t tool.Tool, name string) []byte {
 	}
 	for _, m := range slices.Backward(view.Messages()) {
 		for _, call := range m.Content.ToolCalls() {
-			if call.Name != t.Name {
+			meant, _ := foreign.Translate(call.Name, call.Arguments)
+			if call.Name != t.Name && meant != t.Name {
 				continue
 			}
 			given := call.Arguments

@@ -85,7 +85,10 @@ func describeCommand(m *llm.Message) string {
 	} else if m.ExitCode != nil && *m.ExitCode != 0 {
 		text += fmt.Sprintf("\nIt exited with code %d.", *m.ExitCode)
 	}
-	if m.Truncated && !output.HasGap(m.Output) {
+	switch {
+	case m.Truncated && output.HasGap(m.Output):
+		text += "\nThat is only the start and the end of its output."
+	case m.Truncated:
 		text += "\nThat is only the end of its output."
 	}
 	if m.FullOutputPath != "" {

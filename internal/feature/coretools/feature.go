@@ -10,12 +10,13 @@ import (
 	"github.com/pith/pith/tool"
 )
 
-// Feature has read, bash, edit, write, grep, find and ls.
+// Feature has read, bash, edit, write, grep, find and ls. It mends the names and paths of calls, so it must come before the features that judge them.
 func Feature() feature.Feature {
 	return feature.Feature{
 		Name:      "coretools",
 		Subagents: true,
 		Tools:     tools(),
+		Setup:     setUp,
 	}
 }
 

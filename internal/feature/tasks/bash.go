@@ -9,6 +9,7 @@ import (
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/internal/tool/output"
+	"github.com/pith/pith/internal/tool/shell"
 	"github.com/pith/pith/tool"
 )
 
@@ -57,7 +58,7 @@ func (s *scope) runBash(ctx context.Context, call tool.Call, args bash.Arguments
 	if control, ok := s.controlOf(call, args.Command); ok {
 		return s.control(ctx, call, control, args.Limit())
 	}
-	if bash.MixesControl(args.Command) {
+	if shell.MixesControl(args.Command) {
 		return tool.Result{}, errors.New("nothing was run: the shell does not know tasks, so send `wait ID` or `kill ID` as a call of its own")
 	}
 	c := s.newCommand(ctx, call, args)

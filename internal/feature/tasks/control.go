@@ -11,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/internal/tool/output"
+	"github.com/pith/pith/internal/tool/shell"
 	"github.com/pith/pith/tool"
 )
 
@@ -23,7 +24,7 @@ func (s *scope) noteControl(_ context.Context, call *tool.Call) (*tool.Tool, err
 	s.controls.Delete(call.ID)
 	if call.Name == "bash" {
 		script := bash.Shown(call.Arguments)
-		if _, ok := bash.ParseControl(script); ok {
+		if _, ok := shell.ParseControl(script); ok {
 			s.controls.Store(call.ID, script)
 		}
 	}
@@ -31,16 +32,16 @@ func (s *scope) noteControl(_ context.Context, call *tool.Call) (*tool.Tool, err
 }
 
 // controlOf returns the wait or kill that a call is, if any. Script is its command as the hooks have left it.
-func (s *scope) controlOf(call tool.Call, script string) (bash.Control, bool) {
+func (s *scope) controlOf(call tool.Call, script string) (shell.Control, bool) {
 	stored, _ := s.controls.LoadAndDelete(call.ID)
 	if written, _ := stored.(string); written != "" && strings.Contains(script, written) {
 		script = written
 	}
-	return bash.ParseControl(script)
+	return shell.ParseControl(script)
 }
 
 // control carries out a wait or a kill. Timeout, unless it is zero, bounds each wait.
-func (s *scope) control(ctx context.Context, call tool.Call, control bash.Control, timeout time.Duration) (tool.Result, error) {
+func (s *scope) control(ctx context.Context, call tool.Call, control shell.Control, timeout time.Duration) (tool.Result, error) {
 	var named []*task
 	for _, id := range control.IDs {
 		found, err := s.tasks.find(id, s)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pith/pith/internal/sandbox/pipes"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/sandbox"
 )
@@ -42,6 +43,17 @@ func (s suite) outputAndExitCode(t *testing.T) {
 	}
 	_, err := s.Run(t.Context(), sandbox.Command{Script: ": \x00"})
 	ErrorContains(t, err, "NUL byte")
+}
+
+func (s suite) failuresInPipes(t *testing.T) {
+	const script = `cd / && sh -c 'echo failed; exit 3' 2>&1 | tail -n 1`
+	var out bytes.Buffer
+	watcher := pipes.NewWatcher(script, &out)
+	code, err := s.Run(t.Context(), sandbox.Command{Script: script, Env: watcher.Env(), Stdout: watcher, Stderr: watcher})
+	exits := watcher.Close()
+	if out.String() != "failed\n" || code != 0 || err != nil || len(exits) != 1 || exits[0].Code != 3 {
+		t.Errorf("got %q, %d, %v and %v", &out, code, err, exits)
+	}
 }
 
 func (s suite) streams(t *testing.T) {

@@ -29,6 +29,7 @@ func Run(t *testing.T, open func(t *testing.T) sandbox.Sandbox) {
 	}{
 		{"output and exit code", s.outputAndExitCode},
 		{"streams", s.streams},
+		{"failures in pipes", s.failuresInPipes},
 		{"variables", s.variables},
 		{"conversation", s.conversation},
 		{"no terminal", s.noTerminal},

@@ -12,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/tool/arguments"
+	"github.com/pith/pith/internal/tool/shell"
 )
 
 // Description is how the tool's description starts.
@@ -111,7 +112,7 @@ func repairFolder(object *jsonio.Object) {
 		return
 	}
 	object.Delete(member.Key)
-	_, controls := ParseControl(command)
+	_, controls := shell.ParseControl(command)
 	changesFolder := dir != "" && dir != "." && dir != "./"
 	if changesFolder && strings.TrimSpace(command) != "" && !controls {
 		object.Set("command", jsonio.MustMarshal(inFolder(dir, command)))

@@ -45,3 +45,18 @@ func ManualFrom(ctx context.Context) fs.FS {
 	pages, _ := ctx.Value(manualKey{}).(fs.FS)
 	return pages
 }
+
+type skillsKey struct{}
+
+// WithSkills returns a context in which the read tool knows the files of skills, and shows those whole.
+func WithSkills(ctx context.Context, paths func() []string) context.Context {
+	return context.WithValue(ctx, skillsKey{}, paths)
+}
+
+// SkillsFrom returns the paths of [WithSkills], or nil.
+func SkillsFrom(ctx context.Context) []string {
+	if paths, ok := ctx.Value(skillsKey{}).(func() []string); ok {
+		return paths()
+	}
+	return nil
+}

@@ -58,21 +58,62 @@ func TestTailGivesPlainText(t *testing.T) {
 	}
 }
 
-func TestTailKeepsTheEndAndSavesTheWhole(t *testing.T) {
+func gap(missing string) string { return "[... " + missing + " left out here ...]\n" }
+
+func TestBothEndsAreKeptAndTheWholeIsSaved(t *testing.T) {
 	wide := strings.Repeat("x", 1023) + "\n"
-	for _, c := range []struct{ raw, want, by, note string }{
-		{numbers(1, 2001), numbers(2, 2001), "lines", "Showing lines 2-2001 of 2001."},
-		{numbers(1, 500_000), numbers(498_001, 500_000), "lines", "Showing lines 498001-500000 of 500000."},
-		{strings.Repeat(wide, 60), strings.Repeat(wide, 50), "bytes", "Showing lines 11-60 of 60."},
-		{strings.Repeat("€", 1<<20), strings.Repeat("€", output.MaxBytes/3), "bytes", "Showing the last 50 KB of 3 MB."},
+	huge := strings.Repeat("x", 1<<20)
+	for _, c := range []struct{ name, raw, want, by, note string }{
+		{"a line too many", numbers(1, 2001), numbers(1, 666) + gap("1 line") + numbers(668, 2001), "lines", "lines 1-666 and 668-2001 of 2001"},
+		{
+			"more than is held", numbers(1, 500_000), numbers(1, 666) + gap("498000 lines") + numbers(498_667, 500_000),
+			"lines", "lines 1-666 and 498667-500000 of 500000",
+		},
+		{
+			"wide lines", strings.Repeat(wide, 60), strings.Repeat(wide, 16) + gap("10 lines") + strings.Repeat(wide, 34),
+			"bytes", "lines 1-16 and 27-60 of 60",
+		},
+		{
+			"one line", strings.Repeat("€", 1<<20), strings.Repeat("€", 5688) + "\n" + gap("3 MB") + strings.Repeat("€", 11378),
+			"bytes", "the first 16.7 KB and the last 33.3 KB of 3 MB",
+		},
+		{
+			"a huge line between short ones", "a\n" + huge + "\nz\n", "a\n" + huge[:17064] + "\n" + gap("974 KB") + huge[:34131] + "\nz\n",
+			"bytes", "the first 16.7 KB and the last 33.3 KB of 1 MB",
+		},
 	} {
-		got := capture(t, tempIn(t.TempDir()), iotest.HalfReader(strings.NewReader(c.raw)))
-		if got.Text != c.want || got.Truncation.TruncatedBy != c.by || got.Note != c.note+" Full output: "+got.Path {
-			t.Errorf("want %s; got %d bytes, %+v, %s", c.note, len(got.Text), got.Truncation, got.Note)
-		}
-		if saved, err := os.ReadFile(got.Path); err != nil || string(saved) != c.raw {
-			t.Errorf("saved %d of %d bytes: %v", len(saved), len(c.raw), err)
-		}
+		t.Run(c.name, func(t *testing.T) {
+			box := tempIn(t.TempDir())
+			got := capture(t, box, iotest.HalfReader(strings.NewReader(c.raw)))
+			note := "Showing " + c.note + ". Full output: "
+			if got.Text != c.want || got.Truncation.TruncatedBy != c.by || got.Note != note+got.Path {
+				t.Errorf("got %d bytes, %+v, %s", len(got.Text), got.Truncation, got.Note)
+			}
+			if saved, err := os.ReadFile(got.Path); err != nil || string(saved) != c.raw {
+				t.Errorf("saved %d of %d bytes: %v", len(saved), len(c.raw), err)
+			}
+
+			capped := output.Cap(t.Context(), box, c.raw, 0)
+			if output.CountLines(c.raw) == output.MaxLines+1 {
+				capped = output.Ends(t.Context(), box, c.raw, 0) // Cap leaves room for a tool's notes.
+			}
+			path, ok := strings.CutPrefix(strings.TrimSuffix(capped, "]"), strings.TrimSuffix(c.want, "\n")+"\n\n["+note)
+			if saved, _ := os.ReadFile(path); !ok || string(saved) != c.raw {
+				t.Errorf("the capped text ends in %s", capped[len(capped)-200:])
+			}
+			// A nil sandbox shows that nothing is saved.
+			if output.Cap(t.Context(), nil, capped, 0) != capped {
+				t.Error("capped text with its note was capped again")
+			}
+		})
+	}
+}
+
+func TestAnOverwrittenFirstLineIsNotTheHead(t *testing.T) {
+	raw := strings.Repeat("x", 1<<20) + "\r" + numbers(1, 200_000)
+	got := capture(t, tempIn(t.TempDir()), strings.NewReader(raw))
+	if !strings.HasPrefix(got.Text, numbers(1, 666)+"[") {
+		t.Errorf("got %.100q", got.Text)
 	}
 }
 
@@ -91,7 +132,7 @@ func TestHugeBinaryLineTakesConstantMemoryAndACappedFile(t *testing.T) {
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 16<<20 {
 		t.Errorf("allocated %d bytes", allocated)
 	}
-	if !utf8.ValidString(got.Text) || len(got.Text) > output.MaxBytes || !strings.Contains(got.Note, "The first 64 MB are in") {
+	if !utf8.ValidString(got.Text) || len(got.Text) > output.MaxBytes+len(gap("00.0 MB")+"\n") || !strings.Contains(got.Note, "The first 64 MB are in") {
 		t.Errorf("got %d bytes, %s", len(got.Text), got.Note)
 	}
 	if info, err := os.Stat(got.Path); err != nil || info.Size() != output.MaxSavedBytes {
@@ -101,34 +142,16 @@ func TestHugeBinaryLineTakesConstantMemoryAndACappedFile(t *testing.T) {
 
 func TestTailSurvivesAFileThatCannotBeMade(t *testing.T) {
 	got := capture(t, tempIn(filepath.Join(t.TempDir(), "missing")), strings.NewReader(numbers(1, 3000)))
-	if got.Text != numbers(1001, 3000) || got.SaveError == nil || got.Path != "" || !strings.Contains(got.Note, "could not be saved") {
+	if !strings.HasSuffix(got.Text, numbers(1667, 3000)) || got.SaveError == nil || got.Path != "" || !strings.Contains(got.Note, "could not be saved") {
 		t.Errorf("got %v, %s", got.SaveError, got.Note)
-	}
-}
-
-func TestCap(t *testing.T) {
-	box := tempIn(t.TempDir())
-	for _, c := range []struct{ text, head, note string }{
-		{numbers(1, 5000), numbers(1, 2000), "\n[Showing lines 1-2000 of 5000. "},
-		{strings.Repeat("€", 1<<20), strings.Repeat("€", output.MaxBytes/3), "\n\n[Showing the first 50 KB of 3 MB. "},
-	} {
-		got := output.Cap(t.Context(), box, c.text, 0)
-		path, ok := strings.CutPrefix(strings.TrimSuffix(got, "]"), c.head+c.note+"Full output: ")
-		if saved, _ := os.ReadFile(path); !ok || string(saved) != c.text {
-			t.Errorf("got ...%s", got[len(got)-200:])
-		}
-		// A nil sandbox shows that nothing is saved.
-		if output.Cap(t.Context(), nil, got, 0) != got {
-			t.Error("capped text with its note was capped again")
-		}
 	}
 }
 
 func TestCapObeysASmallerCapButNotALarger(t *testing.T) {
 	box, wide := tempIn(t.TempDir()), strings.Repeat("x", 1023)+"\n"
-	for maxBytes, lines := range map[int]int{2048: 2, 1 << 30: 50, -1: 50} {
+	for maxBytes, shown := range map[int]string{6144: "1-2 and 57-60", 1 << 30: "1-16 and 27-60", -1: "1-16 and 27-60"} {
 		got := output.Cap(t.Context(), box, strings.Repeat(wide, 60), maxBytes)
-		if !strings.HasPrefix(got, fmt.Sprintf("%s\n[Showing lines 1-%d of 60. ", strings.Repeat(wide, lines), lines)) {
+		if !strings.Contains(got, "[Showing lines "+shown+" of 60. ") {
 			t.Errorf("%d: got ...%s", maxBytes, got[len(got)-200:])
 		}
 		if output.Cap(t.Context(), nil, got, maxBytes) != got {

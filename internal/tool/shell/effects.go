@@ -3,8 +3,6 @@ package shell
 import (
 	"slices"
 	"strings"
-
-	"github.com/pith/pith/internal/tool/bash"
 )
 
 // arguments splits a command's arguments into flags and operands. The value in --flag=value
@@ -153,7 +151,7 @@ func (c Command) ReadsOnly() bool {
 	}
 	switch name {
 	case "wait", "kill":
-		_, controlsTasks := bash.ParseControl(strings.Join(texts(c.Words), " "))
+		_, controlsTasks := ParseControl(strings.Join(texts(c.Words), " "))
 		return controlsTasks
 	case "cat", "head", "tail", "wc", "which", "stat", "cut", "tr", "nl", "sleep", "test", "[":
 		return true
