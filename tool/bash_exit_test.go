@@ -34,6 +34,10 @@ func TestBashExplainsHowACommandEnded(t *testing.T) {
 		{name: "head has read enough", script: "yes | head -1", want: "y\n"},
 		{name: "Python's code for that", script: "sh flush | head -1", want: "a\n"},
 		{name: "a complaint about that", script: "sh epipe | head -1", want: "write: Broken pipe\n"},
+		{
+			name: "head may be the cause", script: "(echo a; exit 1) | head -n 1",
+			want: "a\n\n[The pipe hid that `(echo a; exit 1)` failed with exit code 1 (unless head cut it short).]",
+		},
 		{name: "files that differ", script: "diff a b | grep -c straw", want: "1\n"},
 		{name: "no match before a count", script: "grep x a | grep -c '' | cat", want: "0\n"},
 

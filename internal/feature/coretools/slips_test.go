@@ -3,6 +3,7 @@
 package coretools_test
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -101,6 +102,18 @@ func TestAToolThatIsTurnedOffIsNotServed(t *testing.T) {
 	}
 }
 
+func TestASubagentIsServedOnlyTheToolsOfItsList(t *testing.T) {
+	p := start(t, `{"defaultTools": ["+subagent"]}`, func(opts *feature.Options) {
+		agents := filepath.Join(opts.Env("HOME"), ".claude", "agents")
+		NoError(t, os.MkdirAll(agents, 0o700))
+		NoError(t, os.WriteFile(filepath.Join(agents, "reader.md"), []byte("---\nname: reader\ndescription: Reads\ntools: Read\n---\nRead."), 0o600))
+	})
+	calls := Stream(Call(0, "cat", `{"path":"a.txt"}`), Call(1, "grep", `{"pattern":"hay"}`), Call(2, "shell", `{"command":"ls"}`))
+	p.script.Then(Use("subagent", `{"agent":"reader","task":"Look."}`), calls, Say("Seen."), Say("Done."))
+	p.Enter("go")
+	Contains(t, p.script.Requests()[2].Chat(), "hay\n", `no tool named "grep"`, `no tool named "shell"`)
+}
+
 func TestPlanModeRefusesAWriteByAnotherName(t *testing.T) {
 	p := start(t, `{}`, func(opts *feature.Options) { opts.Plan = true })
 	Contains(t, p.use("write_file", `{"path":"b.txt","content":"x"}`), "plan mode")
@@ -114,7 +127,7 @@ func TestRulesSeeTheRealToolAndPath(t *testing.T) {
 		{"a path in quotes", "read", `{"path":"'private/keys.txt'"}`, "refused"},
 		{"a path with a comma", "write", `{"path":"private/keys.txt,","content":""}`, "refused"},
 		{"a search", "grep", `{"pattern":"hu"}`, "No matches found"},
-		{"a search in a pipe", "bash", `{"command":"grep -r hu . | head"}`, "No matches found\n[Left out"},
+		{"a search in a pipe", "bash", `{"command":"grep -r hu . | head"}`, "No matches found\n\n[Left out"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got := p.use(c.tool, c.arguments)
@@ -174,14 +187,14 @@ func TestBothEndsOfALongOutputReachTheModel(t *testing.T) {
 	p := start(t, `{}`)
 	const build = "echo first error; seq 3000; echo last word"
 	t.Run("a command in the background", func(t *testing.T) {
-		// It ends only once the test lets it, so that its report wakes the model.
-		p.use("bash", `{"command":"`+build+`; until [ -e go ]; do sleep 0.05; done","run_in_background":true}`)
-		reply, arrived, open := Gate(Say("Seen."))
-		p.script.Then(reply)
-		p.save("go", "")
-		<-arrived
-		open()
-		p.Wait()
+		// The command ends only when the model has been told of its task, so that its report wakes the model.
+		release := func(w http.ResponseWriter, r *Request) {
+			p.save("go", "")
+			Say("Waiting.")(w, r)
+		}
+		call := `{"command":"` + build + `; until [ -e go ]; do sleep 0.05; done","run_in_background":true}`
+		p.script.Then(Use("bash", call), release, Say("Seen."))
+		p.Enter("go")
 		Contains(t, p.script.Last().Latest(), "t1 has ended", "first error\n1\n", "left out here", "3000\nlast word")
 	})
 	t.Run("a command of the user's", func(t *testing.T) {

@@ -40,7 +40,7 @@ func explainExit(script string, code int, exits []pipes.Exit, captured output.Ca
 		case exit.Code == code && !endsInEmptySearch:
 			// The script's own code tells as much, as it does with pipefail.
 		case len(hidden) < maxHidden:
-			hidden = append(hidden, fmt.Sprintf("`%s` failed with exit code %d", shortName(exit.Source), exit.Code))
+			hidden = append(hidden, describe(exit, captured.Text))
 		}
 	}
 	if len(hidden) > 0 {
@@ -52,6 +52,16 @@ func explainExit(script string, code int, exits []pipes.Exit, captured output.Ca
 		outcome.Failure = fmt.Sprintf("Command exited with code %d", code)
 	}
 	return outcome
+}
+
+func describe(exit pipes.Exit, printed string) string {
+	text := fmt.Sprintf("`%s` failed with exit code %d", shortName(exit.Source), exit.Code)
+	// Some programs, such as pytest, exit with 1 and say nothing when their reader has gone.
+	lines, isHead := shell.HeadLines(exit.Readers[0])
+	if exit.Code == 1 && isHead && output.CountLines(printed) >= lines {
+		text += " (unless head cut it short)"
+	}
+	return text
 }
 
 // lostItsReader reports whether a command has ended only because one after it, such as head, had read enough.

@@ -1,10 +1,11 @@
-package shell
+package shell_test
 
 import (
 	"strings"
 	"testing"
 
 	. "github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/internal/tool/shell"
 )
 
 func TestControls(t *testing.T) {
@@ -24,11 +25,11 @@ func TestControls(t *testing.T) {
 		{script: "wait t1\nrm -r out", mixed: true},
 	} {
 		t.Run(c.script, func(t *testing.T) {
-			control, ok := ParseControl(c.script)
+			control, ok := shell.ParseControl(c.script)
 			Equal(t, ok, c.ids != "")
 			Equal(t, strings.Join(control.IDs, " "), c.ids)
 			Equal(t, control.Stop, c.stop)
-			Equal(t, !ok && MixesControl(c.script), c.mixed)
+			Equal(t, !ok && shell.MixesControl(c.script), c.mixed)
 		})
 	}
 }

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -156,6 +157,19 @@ func MayStopReading(source string) bool {
 		return s.line.has("-q -m -l --quiet --max-count --files-with-matches")
 	}
 	return !among(c.Program(), "tail tee cat sort uniq wc cut tr")
+}
+
+// HeadLines returns how many lines a command takes from its input, if it is head.
+func HeadLines(source string) (lines int, isHead bool) {
+	c, ok := firstCommand(source)
+	if !ok || c.Program() != "head" {
+		return 0, false
+	}
+	if len(c.Words) == 1 {
+		return 10, true
+	}
+	lines, err := strconv.Atoi(strings.TrimLeft(c.Words[len(c.Words)-1].Text, "-n"))
+	return lines, err == nil
 }
 
 // firstCommand returns the first command of a script, without its wrappers.
