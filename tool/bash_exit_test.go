@@ -11,6 +11,7 @@ import (
 
 func TestBashExplainsHowACommandEnded(t *testing.T) {
 	const (
+		hidden    = "FAILED\n\n[The pipe hid that `sh fail` failed with exit code 2.]"
 		nothing   = "No matches found"
 		silentOne = "(no output)\n\nCommand exited with code 1"
 	)
@@ -22,10 +23,13 @@ func TestBashExplainsHowACommandEnded(t *testing.T) {
 		name, script, want string
 		isError            bool
 	}{
-		{name: "tail hides a failure", script: "sh fail | tail", want: "FAILED\n\n[The pipe hid that `sh fail` failed with exit code 2.]"},
-		{name: "after cd", script: "cd dir && sh ../fail 2>&1 | head -50", want: "FAILED\n\n[The pipe hid that `sh ../fail` failed with exit code 2.]"},
+		{name: "tail hides a failure", script: "sh fail | tail", want: hidden},
+		{name: "after cd", script: "cd . && sh fail 2>&1 | head -50", want: hidden},
 		{name: "before another command", script: "false | cat; echo done", want: "done\n\n[The pipe hid that `false` failed with exit code 1.]"},
-		{name: "a long command", script: "false a b c d e | cat", want: "(no output)\n\n[The pipe hid that `false a b c ...` failed with exit code 1.]"},
+		{
+			name: "a long command", script: "false a b c d e | cat",
+			want: "(no output)\n\n[The pipe hid that `false a b c ...` failed with exit code 1.]",
+		},
 		{
 			name: "grep finds nothing in a failure", script: "false | grep x", isError: true,
 			want: "(no output)\n\n[The pipe hid that `false` failed with exit code 1.]\n\nCommand exited with code 1",
@@ -36,7 +40,7 @@ func TestBashExplainsHowACommandEnded(t *testing.T) {
 		{name: "a complaint about that", script: "sh epipe | head -1", want: "write: Broken pipe\n"},
 		{
 			name: "head may be the cause", script: "(echo a; exit 1) | head -n 1",
-			want: "a\n\n[The pipe hid that `(echo a; exit 1)` failed with exit code 1 (unless head cut it short).]",
+			want: "a\n\n[The pipe hid that `(echo a; exit 1)` ended with exit code 1, perhaps only because head stopped reading.]",
 		},
 		{name: "files that differ", script: "diff a b | grep -c straw", want: "1\n"},
 		{name: "no match before a count", script: "grep x a | grep -c '' | cat", want: "0\n"},

@@ -55,13 +55,13 @@ func explainExit(script string, code int, exits []pipes.Exit, captured output.Ca
 }
 
 func describe(exit pipes.Exit, printed string) string {
-	text := fmt.Sprintf("`%s` failed with exit code %d", shortName(exit.Source), exit.Code)
-	// Some programs, such as pytest, exit with 1 and say nothing when their reader has gone.
+	name := shortName(exit.Source)
+	// Python, among others, may exit with 1 and say nothing when its reader has gone.
 	lines, isHead := shell.HeadLines(exit.Readers[0])
 	if exit.Code == 1 && isHead && output.CountLines(printed) >= lines {
-		text += " (unless head cut it short)"
+		return fmt.Sprintf("`%s` ended with exit code 1, perhaps only because head stopped reading", name)
 	}
-	return text
+	return fmt.Sprintf("`%s` failed with exit code %d", name, exit.Code)
 }
 
 // lostItsReader reports whether a command has ended only because one after it, such as head, had read enough.

@@ -15,7 +15,8 @@ import (
 func Bare(name string) string {
 	name = strings.TrimSpace(name)
 	for _, namespace := range []string{"functions", "function", "tools", "tool", "default_api", "repo_browser"} {
-		if rest, ok := strings.CutPrefix(name, namespace); ok && len(rest) > 1 && strings.ContainsRune(".:/", rune(rest[0])) {
+		rest, ok := strings.CutPrefix(name, namespace)
+		if ok && len(rest) > 1 && strings.ContainsRune(".:/", rune(rest[0])) {
 			return rest[1:]
 		}
 	}
