@@ -226,7 +226,7 @@ func TestResults(t *testing.T) {
 	Equal(t, ReadFile(t, saved.FindStringSubmatch(files)[1]), "RIFF")
 
 	cut := u.call("mcp__s__long", `{}`)
-	Equal(t, len(cut) < 20<<10+200 && strings.HasPrefix(cut, "starté") && strings.HasSuffix(cut, "é\nend"), true)
+	Equal(t, len(cut) < 20<<10+300 && strings.HasPrefix(cut, "starté") && strings.Contains(cut, "é\nend\n\n[Showing "), true)
 	path := saved.FindStringSubmatch(cut)[1]
 	Equal(t, ReadFile(t, path) == long, true)
 	Equal(t, u.call("read", `{"offset":40001,"path":`+JSON(path)+`}`), "end")
