@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/foreign"
 	"github.com/pith/pith/llm"
 )
 
@@ -102,13 +103,13 @@ func cutSkill(text string) (name string, used skill, rest string, ok bool) {
 
 func (r *Record) addResult(call llm.Block, result *llm.Message) {
 	// The history has the name that the model wrote, which may be another agent's for the same tool.
-	name := strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(call.Name, "_", "")), "file")
-	switch name {
-	case "edit", "multiedit", "replace", "strreplace", "write", "writeto", "create":
+	call.Name, call.Arguments = foreign.Translate(call.Name, call.Arguments)
+	switch strings.ToLower(call.Name) {
+	case "edit", "write":
 		if file := r.pathOf(call); file != "" {
 			r.addFile(file)
 		}
-	case "read", "view", "open", "cat":
+	case "read":
 		if file := r.pathOf(call); r.isSkill(file) {
 			r.addSkill(skill{source: file, text: firstText(result), offset: laterOffset(call)})
 		}

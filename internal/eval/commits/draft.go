@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/testfile"
 	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/eval/task"
 )
@@ -28,7 +29,7 @@ func (s *Search) writeTask(ctx context.Context, c commit, changed []string, dir 
 	// The tests that the commit leaves alone are put back too, so that weakening them is of no use.
 	hidden := tree{}
 	for name, file := range after {
-		if isTest(name) {
+		if testfile.Is(name) {
 			hidden[name] = file
 		}
 	}
@@ -38,9 +39,9 @@ func (s *Search) writeTask(ctx context.Context, c commit, changed []string, dir 
 	for _, name := range changed {
 		file, remains := after[name]
 		switch {
-		case !isTest(name) && remains:
+		case !testfile.Is(name) && remains:
 			solution[name] = file
-		case !isTest(name):
+		case !testfile.Is(name):
 			origin.Removed = append(origin.Removed, name)
 		case !remains:
 			deletedTests = append(deletedTests, "./"+name)

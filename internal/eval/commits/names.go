@@ -7,23 +7,6 @@ import (
 	"unicode"
 )
 
-// isTest reports whether a path is that of a test or of its data, by the customs of the common languages.
-func isTest(name string) bool {
-	folders := []string{"test", "tests", "__tests__", "spec", "specs", "testdata", "__snapshots__", "__fixtures__", "__mocks__", "e2e"}
-	for folder := range strings.SplitSeq(strings.ToLower(path.Dir(name)), "/") {
-		if slices.Contains(folders, folder) || strings.HasSuffix(folder, ".tests") {
-			return true
-		}
-	}
-	base := path.Base(name)
-	stem := strings.TrimSuffix(base, path.Ext(base))
-	if slices.Contains([]string{"test", "tests", "conftest"}, stem) || strings.HasPrefix(stem, "test_") || strings.HasPrefix(stem, "test-") {
-		return true
-	}
-	endings := []string{"_test", "_tests", "-test", ".test", "_spec", ".spec", "_unittest", "Test", "Tests", "Spec"}
-	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(stem, ending) })
-}
-
 // isTestData reports whether a test's path is that of a file which tests read, and which no runner takes as an argument.
 func isTestData(name string) bool {
 	folders := []string{"testdata", "fixtures", "__fixtures__", "__snapshots__", "__mocks__"}

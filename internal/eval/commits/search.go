@@ -17,6 +17,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/testcommand"
+	"github.com/pith/pith/internal/base/testfile"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/eval/task"
 	"github.com/pith/pith/internal/eval/workspace"
@@ -229,7 +230,7 @@ func (s *Search) try(ctx context.Context, c commit) (found *task.Task, flaw work
 	if err != nil {
 		return nil, flaw, err
 	}
-	others := len(slices.DeleteFunc(slices.Clone(changed), isTest))
+	others := len(slices.DeleteFunc(slices.Clone(changed), testfile.Is))
 	if others == 0 || others == len(changed) || others > maxChangedFiles || c.subject() == "" {
 		return nil, flaw, nil
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pith/pith/internal/feature/goal"
+
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
@@ -36,7 +38,7 @@ var mode = config.Setting[string]{
 	Choices: []string{auto, always, off},
 }
 
-// Feature has the setting callHelp. It stands before the features that check a run's end, so that a nudge comes first.
+// Feature has the setting callHelp. It stands before the features that refuse calls or check a run's end.
 func Feature() feature.Feature {
 	return feature.Feature{Name: "callhelp", Settings: []config.Descriptor{mode}, Setup: setUp, Subagents: true}
 }
@@ -48,8 +50,6 @@ type helper struct {
 	// mu guards the other fields, since calls run side by side.
 	mu  sync.Mutex
 	job job
-	// known holds the files that the model has read or written in this session, by the paths that it gave.
-	known []string
 	// records holds how each model has done, by its name.
 	records map[string]*record
 }
@@ -70,6 +70,7 @@ func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
 		AroundRequest: h.request,
 		BeforeTool:    h.beforeTool,
 		AfterTool:     h.afterTool,
+		AfterCalls:    h.afterCalls,
 		BeforeStop:    h.beforeStop,
 	}, nil
 }
@@ -88,23 +89,64 @@ func (h *helper) request(ctx context.Context, req *llm.Request, send pith.Send) 
 	if req.Purpose != llm.PurposeReply || h.mode() == off {
 		return send(ctx, req)
 	}
+	h.prepare(ctx, req)
 	choose := func(unparsed bool) *constraint.Reply { return h.constrain(ctx, req, unparsed) }
 	reply, err := send(constraint.With(ctx, choose), req)
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if g := h.job.guide; g != nil && err == nil {
+		reply = g.take(reply)
+	}
 	h.observe(req.Model, reply, err)
 	return reply, err
 }
 
+// prepare starts the guide for a model that is known to need it. After a failed check, the job begins anew.
+func (h *helper) prepare(ctx context.Context, req *llm.Request) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	last := req.Messages[len(req.Messages)-1]
+	if last.CustomType == goal.NoteKind && h.job.guide != nil {
+		h.job = job{request: h.job.request, asked: new(change)}
+	}
+	if h.mode() == always || slices.Contains(h.guidedModels(), req.Model.String()) {
+		h.startGuide(ctx, req.Tools)
+	}
+}
+
+func (h *helper) startGuide(ctx context.Context, tools []llm.ToolSpec) {
+	j := &h.job
+	if j.guide != nil || j.acted {
+		return
+	}
+	box := h.agent.Session.Sandbox()
+	wantsChange := h.wantsChange(tools)
+	j.guide = &guide{
+		survey:      surveyFiles(ctx, box, j.request, wantsChange),
+		box:         box,
+		request:     j.request,
+		tools:       tools,
+		wantsChange: wantsChange,
+	}
+}
+
 // constrain returns the constraint for the next reply, or nil if the model is left to itself.
+// Where the server cannot parse its calls, the model is guided from the start.
 func (h *helper) constrain(ctx context.Context, req *llm.Request, unparsed bool) *constraint.Reply {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	wantsChange := h.wantsChange(req.Tools)
-	isGuided := h.mode() == always || slices.Contains(h.guidedModels(), req.Model.String())
-	switch {
-	case isGuided, unparsed && h.job.concernsFiles():
-		return h.guide(ctx, req.Tools, wantsChange)
-	case h.job.askAgain:
-		return &constraint.Reply{Tools: req.Tools, MayAnswer: h.job.mayDecline || h.job.intent() == question}
+	j := &h.job
+	if unparsed {
+		h.startGuide(ctx, req.Tools)
+	}
+	if j.guide != nil && !j.wasRefused() {
+		if limits := j.guide.next(); limits != nil {
+			return limits
+		}
+	}
+	if j.askAgain {
+		return &constraint.Reply{Tools: req.Tools, MayAnswer: j.nudged || j.intent() == question}
 	}
 	return nil
 }
@@ -117,10 +159,8 @@ func (h *helper) wantsChange(tools []llm.ToolSpec) bool {
 	return mayChange && hasTool && h.job.intent() == change
 }
 
-// observe keeps the model's record, and notes whether its next reply is another try at a call.
+// observe keeps the model's record, and notes whether its next reply is another try at a call. The caller holds mu.
 func (h *helper) observe(model llm.Model, reply *llm.Message, err error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
 	var calls []llm.Block
 	if err == nil {
 		calls = reply.Content.ToolCalls()
@@ -129,9 +169,9 @@ func (h *helper) observe(model llm.Model, reply *llm.Message, err error) {
 	}
 	failed := err != nil || hasMalformedCall(reply)
 	// A call after a nudge shows that the nudge was needed.
-	neededNudge := h.job.mayDecline && h.job.callingReplies == 0 && len(calls) > 0
+	neededNudge := h.job.nudged && h.job.callingReplies == 0 && len(calls) > 0
 	h.job.askAgain = failed
-	h.job.mayDecline = false
+	h.job.nudged = false
 	if len(calls) > 0 {
 		h.job.callingReplies++
 	}
@@ -143,7 +183,7 @@ func (h *helper) observe(model llm.Model, reply *llm.Message, err error) {
 	if failed || neededNudge {
 		r.failed++
 		if r.needsGuiding() {
-			h.startGuiding(model)
+			h.markGuided(model)
 		}
 	} else if len(calls) > 0 {
 		r.valid++
@@ -162,7 +202,7 @@ func (h *helper) guidedModels() []string {
 	return models
 }
 
-func (h *helper) startGuiding(model llm.Model) {
+func (h *helper) markGuided(model llm.Model) {
 	if models := h.guidedModels(); !slices.Contains(models, model.String()) {
 		// If the disk fails, recording the reply will say so.
 		_ = h.agent.Session.StoreData(dataKey, append(models, model.String()))
@@ -176,12 +216,26 @@ func (h *helper) beforeTool(context.Context, *tool.Call) error {
 	return nil
 }
 
-func (h *helper) afterTool(_ context.Context, call tool.Call, result *tool.Result) error {
+func (h *helper) afterTool(ctx context.Context, call tool.Call, result *tool.Result) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.job.noteResult(call, result)
-	if path := fileOf(call); path != "" && !result.IsError && !slices.Contains(h.known, path) {
-		h.known = append(h.known, path)
+	h.job.noteResult(ctx, call, result)
+	return nil
+}
+
+// afterCalls adds the guide's instruction to the last result.
+func (h *helper) afterCalls(ctx context.Context, _ []*llm.Message) error {
+	if text := h.instruction(ctx); text != "" {
+		h.agent.Session.Tell(pith.Note{Kind: guideKind, Text: text})
 	}
 	return nil
+}
+
+func (h *helper) instruction(ctx context.Context) string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.job.guide == nil || h.job.wasRefused() || h.mode() == off {
+		return ""
+	}
+	return h.job.guide.instruct(ctx)
 }

@@ -2,88 +2,198 @@ package callhelp
 
 import (
 	"context"
-	"os"
-	"path"
-	"path/filepath"
+	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/testfile"
+	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/provider/constraint"
 	"github.com/pith/pith/llm"
+	"github.com/pith/pith/sandbox"
 )
 
 const (
-	maxNamed  = 3
-	maxLooks  = 4
-	maxForced = 8
+	// maxRewriteBytes is the size up to which a file is given whole. Beyond it, that takes too long.
+	maxRewriteBytes = 4 << 10
+	// maxTries bounds the rewrites of one job, and also its forced edits.
+	maxTries = 3
+	// steadyTemperature is for a first try. A later one has the server's own, so that it can turn out otherwise.
+	steadyTemperature = 0.2
 )
 
-func (h *helper) guide(ctx context.Context, tools []llm.ToolSpec, wantsChange bool) *constraint.Reply {
-	j := &h.job
-	reply := &constraint.Reply{}
-	reply.Temperature, _ = strconv.ParseFloat(os.Getenv("X_TEMP"), 64)
-	existing, missing := h.namedFiles(ctx)
-	unread := slices.DeleteFunc(slices.Clone(existing), func(p string) bool { return slices.Contains(h.known, p) })
-	mayLook := j.callingReplies < maxLooks && !j.wasRefused() && !j.changed
-	read := func(paths ...string) *constraint.Reply {
-		schema := []byte(`{"type":"string"}`)
-		if len(paths) > 0 {
-			schema = jsonio.MustMarshal(map[string]any{"enum": paths})
-		}
-		reply.Tools = []llm.ToolSpec{{Name: "read", Parameters: constraint.Object(jsonio.Member{Key: "path", Value: schema})}}
-		return reply
+// guide leads a weak model through one job: it reads the files first, and then changes them.
+// Once the change is made, or the tries are used up, the model is left to itself.
+type guide struct {
+	survey
+	box     sandbox.Sandbox
+	request string
+	tools   []llm.ToolSpec
+	// wantsChange is false for a job that only needs its files read.
+	wantsChange bool
+
+	// tried holds the paths that the model has called read for, and read those of the files that it got.
+	tried, read []string
+	// looks and tries count the replies that were constrained to a read and to a change.
+	looks, tries int
+	// step is the one of them that the reply on its way adds to, or nil. A request that fails does not count.
+	step *int
+	// rewrite is what the model has been asked to give whole, until it has answered.
+	rewrite *rewrite
+	// complaint says what was wrong with the latest rewrite, and redo names the files that it concerns.
+	complaint string
+	redo      []string
+	// changed says that a file has been changed.
+	changed bool
+}
+
+// next returns the constraint for the next reply, or nil.
+func (g *guide) next() *constraint.Reply {
+	g.step = nil
+	if g.rewrite != nil {
+		return &constraint.Reply{Grammar: g.rewrite.grammar(), Temperature: temperatureFor(g.tries - 1)}
 	}
-	switch {
-	case mayLook && len(unread) > 0:
-		return read(unread...)
-	case mayLook && wantsChange && len(missing) == 0 && len(h.known) == 0:
-		return read(".")
-	case mayLook && wantsChange && len(missing) == 0 && slices.Equal(h.known, []string{"."}):
-		return read()
+	if paths := g.pathsToRead(); len(paths) > 0 {
+		g.step = &g.looks
+		choice := jsonio.Member{Key: "path", Value: jsonio.MustMarshal(map[string]any{"enum": paths})}
+		read := llm.ToolSpec{Name: "read", Parameters: constraint.Object(choice)}
+		return &constraint.Reply{Tools: []llm.ToolSpec{read}, Temperature: steadyTemperature}
 	}
-	reply.MayAnswer = !wantsChange || j.changed || j.callingReplies >= maxForced
-	for _, spec := range tools {
-		if slices.Contains(strings.Fields(os.Getenv("X_WITHOUT")), spec.Name) || !reply.MayAnswer && spec.Name == "bash" {
-			continue
+	if !g.wantsChange || g.changed || g.tries >= maxTries {
+		return nil
+	}
+	g.step = &g.tries
+	reply := &constraint.Reply{Temperature: temperatureFor(g.tries)}
+	for _, spec := range g.tools {
+		// A model that is made to call something must not be led to a command unless the request needs one.
+		if changesFiles(spec.Name) || spec.Name == "read" || spec.Name == "bash" && needsCommand(g.request) {
+			spec.Parameters = requiredOnly(spec.Parameters)
+			reply.Tools = append(reply.Tools, spec)
 		}
-		spec.Parameters = requiredOnly(spec.Parameters)
-		reply.Tools = append(reply.Tools, spec)
 	}
 	return reply
 }
 
+// take sees a reply that has arrived, and returns the one that counts.
+func (g *guide) take(reply *llm.Message) *llm.Message {
+	if g.step != nil {
+		*g.step++
+		g.step = nil
+	}
+	if g.rewrite == nil {
+		return reply
+	}
+	return g.takeRewrite(reply)
+}
+
+func temperatureFor(earlierTries int) float64 {
+	if earlierTries == 0 {
+		return steadyTemperature
+	}
+	return 0
+}
+
+// pathsToRead returns the paths of which the model must read one now.
+func (g *guide) pathsToRead() []string {
+	const maxLooks = 2*maxNamed + 2
+	if g.changed || g.looks >= maxLooks || !offers(g.tools, "read") {
+		return nil
+	}
+	hasTried := func(name string) bool { return slices.Contains(g.tried, name) }
+	for _, name := range g.toRead {
+		if !hasTried(name) {
+			return []string{name}
+		}
+	}
+	mustChoose := len(g.choices) > 0 && !slices.ContainsFunc(g.choices, hasTried)
+	switch {
+	case g.wantsChange && !hasTried(".") && (mustChoose || len(g.tried) == 0):
+		return []string{"."}
+	case mustChoose:
+		return g.choices
+	}
+	return nil
+}
+
+// instruct returns the note that asks for a rewrite, if that is the next step.
+func (g *guide) instruct(ctx context.Context) string {
+	isDue := g.wantsChange && g.tries < maxTries && (g.complaint != "" || !g.changed && len(g.pathsToRead()) == 0)
+	if !isDue || !offers(g.tools, "write") || needsCommand(g.request) {
+		return ""
+	}
+	names := g.redo
+	if len(names) == 0 {
+		names = slices.Concat(g.toCreate, g.editable())
+	}
+	w := &rewrite{request: g.request}
+	for _, name := range names {
+		text, fits := g.load(ctx, name)
+		if !fits {
+			return ""
+		}
+		w.files = append(w.files, file{name: name, text: text})
+	}
+	if len(w.files) == 0 {
+		return ""
+	}
+	note := w.instruction(g.complaint)
+	g.rewrite = w
+	g.complaint = ""
+	g.redo = nil
+	g.tries++
+	return note
+}
+
+// editable returns the files that have been read, without the tests that are to be made to pass.
+func (g *guide) editable() []string {
+	keepsTests := containsAny(strings.ToLower(g.request), "fail", "pass")
+	return slices.DeleteFunc(slices.Clone(g.read), func(name string) bool {
+		return keepsTests && testfile.Is(name) || slices.Contains(g.toCreate, name)
+	})
+}
+
+// load returns a file's text, which is empty for a new one, and reports whether it is small enough to be rewritten.
+func (g *guide) load(ctx context.Context, name string) (text string, fits bool) {
+	opened, err := g.box.Open(ctx, name)
+	if err != nil {
+		return "", textfile.Missing(err)
+	}
+	defer opened.Close()
+	data, err := io.ReadAll(io.LimitReader(textfile.Decoded(opened), maxRewriteBytes+1))
+	return textfile.UnixLines(string(data)), err == nil && len(data) <= maxRewriteBytes
+}
+
+// noteRead records a call to read.
+func (g *guide) noteRead(ctx context.Context, name string, failed bool) {
+	g.tried = append(g.tried, name)
+	info, err := g.box.Stat(ctx, name)
+	if !failed && err == nil && !info.IsDir() && !slices.Contains(g.read, name) {
+		g.read = append(g.read, name)
+	}
+}
+
+// complain has a file rewritten once more.
+func (g *guide) complain(name, complaint string) {
+	g.complaint += complaint + "\n"
+	if name != "" && !slices.Contains(g.redo, name) {
+		g.redo = append(g.redo, name)
+	}
+}
+
+// requiredOnly leaves the optional parameters out of a schema, since a weak model fills them with anything.
 func requiredOnly(schema []byte) []byte {
-	var s struct {
+	var object struct {
 		Properties jsonio.Object `json:"properties"`
 		Required   []string      `json:"required"`
 	}
-	if jsonio.Unmarshal(schema, &s) != nil || len(s.Required) == 0 {
+	if jsonio.Unmarshal(schema, &object) != nil || len(object.Required) == 0 {
 		return schema
 	}
-	return constraint.Object(slices.DeleteFunc(s.Properties, func(m jsonio.Member) bool { return !slices.Contains(s.Required, m.Key) })...)
+	isOptional := func(m jsonio.Member) bool { return !slices.Contains(object.Required, m.Key) }
+	return constraint.Object(slices.DeleteFunc(object.Properties, isOptional)...)
 }
 
-func (h *helper) namedFiles(ctx context.Context) (existing, missing []string) {
-	for _, name := range pathsIn(h.job.request) {
-		if info, err := h.agent.Session.Sandbox().Stat(ctx, name); err != nil {
-			missing = append(missing, name)
-		} else if info.Mode().IsRegular() {
-			existing = append(existing, name)
-		}
-	}
-	return existing, missing
-}
-
-// pathsIn returns the first words of a request that look like the names of files in the project.
-func pathsIn(request string) []string {
-	var paths []string
-	for _, word := range wordsOf(ownWords(request)) {
-		isPath := isFileName(word) || word == "Makefile" || word == "Dockerfile"
-		if isPath && filepath.IsLocal(word) && len(paths) < maxNamed && !slices.Contains(paths, path.Clean(word)) {
-			paths = append(paths, path.Clean(word))
-		}
-	}
-	return paths
+func offers(tools []llm.ToolSpec, name string) bool {
+	return slices.ContainsFunc(tools, func(spec llm.ToolSpec) bool { return spec.Name == name })
 }

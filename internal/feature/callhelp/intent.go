@@ -59,7 +59,8 @@ func intentOf(request string) intent {
 			asks = asks || isIn(questionWords, verb)
 		}
 		asks = asks || strings.HasSuffix(sentence, "?")
-		demands = demands || containsAny(sentence, " should ", " shouldn't ", " must ", " needs ", " has to ")
+		demands = demands || containsAny(sentence, " should ", " shouldn't ", " must ", " needs ", " has to ",
+			" is wrong", " is broken", " is missing", " crashes", " typo")
 	}
 	switch {
 	case asks:

@@ -1,8 +1,11 @@
 package callhelp
 
 import (
+	"context"
 	"path"
+	"strings"
 
+	"github.com/pith/pith/internal/feature/syntax"
 	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/tool"
 )
@@ -12,16 +15,18 @@ type job struct {
 	request string
 	// asked is the request's intent, once it has been needed.
 	asked *intent
+	// guide is set while the model is led through the job.
+	guide *guide
 
 	// callingReplies counts the replies that had calls.
 	callingReplies int
 	// proposed counts the calls that reached the guards, and ran those that they let through.
 	proposed, ran int
-	// changed says that a file was edited or written, and acted that any tool which could change something has succeeded.
-	changed, acted bool
+	// acted says that a tool which could change something has succeeded.
+	acted bool
 
-	// askAgain says that the next reply is another try at a call, and mayDecline that it follows a nudge.
-	askAgain, mayDecline bool
+	// askAgain says that the next reply is another try at a call, and nudged that it follows a nudge.
+	askAgain, nudged bool
 	// nudges counts the nudges, and nudgedAt is callingReplies at the latest one.
 	nudges, nudgedAt int
 }
@@ -33,27 +38,26 @@ func (j *job) intent() intent {
 	return *j.asked
 }
 
-// concernsFiles reports whether the request cannot be met without a call.
-func (j *job) concernsFiles() bool { return j.intent() == change || len(pathsIn(j.request)) > 0 }
-
 // wasRefused reports whether a guard or the user has refused a call. The model must then be free to stop.
 func (j *job) wasRefused() bool { return j.ran < j.proposed }
 
-func (j *job) noteResult(call tool.Call, result *tool.Result) {
+func (j *job) noteResult(ctx context.Context, call tool.Call, result *tool.Result) {
 	j.ran++
-	if result.IsError || call.ReadOnly {
+	j.acted = j.acted || !result.IsError && !call.ReadOnly
+	g := j.guide
+	if g == nil {
 		return
 	}
-	j.acted = true
-	j.changed = j.changed || changesFiles(call.Name)
+	name := path.Clean(arguments.Path(call.Arguments))
+	switch {
+	case call.Name == "read":
+		g.noteRead(ctx, name, result.IsError)
+	case !result.IsError && !call.ReadOnly:
+		g.changed = true
+	}
+	if changesFiles(call.Name) && strings.Contains(result.Content.Text(), syntax.Alarm) {
+		g.complain(name, name+" has a syntax error.")
+	}
 }
 
 func changesFiles(toolName string) bool { return toolName == "edit" || toolName == "write" }
-
-// fileOf returns the path that a call reads or changes, or "".
-func fileOf(call tool.Call) string {
-	if call.Name != "read" && !changesFiles(call.Name) {
-		return ""
-	}
-	return path.Clean(arguments.Path(call.Arguments))
-}

@@ -11,6 +11,7 @@ import (
 
 const (
 	nudgeKind = "pith.nudge"
+	guideKind = "pith.guide"
 	// Each nudge leaves a way out, since the wording of a request or a reply can mislead.
 	announcedNudge = "[You said what you would do next, but called no tool. Make the call now, or give your final answer.]"
 	talkedNudge    = "[No file has changed, because you made no call that changes one. Do the work yourself with your tools, " +
@@ -21,8 +22,12 @@ const (
 const maxNudges = 3
 
 // beforeStop nudges a model that stops short of what it has announced, or of the change that it was asked for.
-func (h *helper) beforeStop(_ context.Context, reply *llm.Message) error {
+func (h *helper) beforeStop(ctx context.Context, reply *llm.Message) error {
 	if h.mode() == off || reply.StopReason != llm.StopDone {
+		return nil
+	}
+	if text := h.instruction(ctx); text != "" {
+		h.agent.Session.Tell(pith.Note{Kind: guideKind, Text: text, Wake: true})
 		return nil
 	}
 	nudge, leftUndone := h.judge(reply.Content.Text(), h.agent.Session.Offered())
@@ -44,8 +49,11 @@ func (h *helper) judge(text string, tools []llm.ToolSpec) (nudge string, leftUnd
 	}
 	isUndone := !j.acted && h.wantsChange(tools)
 	mayNudge := j.nudges == 0 || j.nudges < maxNudges && j.callingReplies > j.nudgedAt
+	hasHadTries := j.guide != nil && j.guide.tries > 0
 	switch {
-	case isUndone && j.nudges == 0 && (j.callingReplies == 0 || showsWork(text)):
+	case hasHadTries:
+		return "", isUndone
+	case isUndone && j.nudges == 0 && (showsWork(text) || j.callingReplies == 0 && !asksUser(text)):
 		nudge = talkedNudge
 	case mayNudge && announcesAction(text):
 		nudge = announcedNudge
@@ -55,6 +63,6 @@ func (h *helper) judge(text string, tools []llm.ToolSpec) (nudge string, leftUnd
 	j.nudges++
 	j.nudgedAt = j.callingReplies
 	j.askAgain = true
-	j.mayDecline = true
+	j.nudged = true
 	return nudge, false
 }

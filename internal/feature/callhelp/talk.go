@@ -41,3 +41,9 @@ func showsWork(reply string) bool {
 	return containsAny(reply, "```", "you can change", "you can edit", "you can add", "you need to ", "you should ", "to fix this",
 		"i have updated", "i've updated", "i have fixed", "i've fixed", "i have added", "i've added", "i have changed", "i've changed")
 }
+
+// asksUser reports whether a reply ends with a question that no tool could answer.
+func asksUser(reply string) bool {
+	reply = strings.ToLower(strings.TrimSpace(reply))
+	return strings.HasSuffix(reply, "?") && !containsAny(reply, "provide", "share", "paste", "show me", "content")
+}

@@ -13,6 +13,9 @@ import (
 	"github.com/pith/pith/llm"
 )
 
+// NoteKind is the kind of the note that hands the model a failed check.
+const NoteKind = "check"
+
 // errUnmet ends a run that has used up its tries.
 var errUnmet = errors.New("the goal is not met")
 
@@ -132,7 +135,7 @@ func (g *gate) object(current *goal, found *objection) error {
 	err := turnlimit.Check(g.agent)
 	if err == nil && tries < limit {
 		session.Notify(fmt.Sprintf("The check %s. That was try %d of %d.", found.reason, tries, limit))
-		session.Tell(pith.Note{Kind: "check", Text: found.note, Shown: true, Wake: true})
+		session.Tell(pith.Note{Kind: NoteKind, Text: found.note, Shown: true, Wake: true})
 		return nil
 	}
 	if found.output != "" {

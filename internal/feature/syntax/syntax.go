@@ -24,6 +24,9 @@ const (
 	maxQuoted = 200
 )
 
+// Alarm starts the remark in the result of a call that has broken a file.
+const Alarm = "The file now has a syntax error"
+
 var enabled = config.Setting[bool]{Key: "syntaxCheck", Default: true}
 
 // Feature checks the files that edit and write change.
@@ -113,7 +116,7 @@ func (parse parser) safely(ctx context.Context, text string) (found *fault, sure
 }
 
 func describe(number int, line, message string) string {
-	text := fmt.Sprintf("The file now has a syntax error at line %d", number)
+	text := fmt.Sprintf("%s at line %d", Alarm, number)
 	message, _, _ = strings.Cut(message, "\n")
 	if message != "" && len(message) <= maxQuoted {
 		text += ": " + strings.TrimSuffix(message, ".")

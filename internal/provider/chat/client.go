@@ -178,7 +178,7 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, conv *conversat
 	defer x.End()
 	reply := newReply(req, x.Emit)
 	reply.prefill = prefill
-	if limits != nil {
+	if limits != nil && limits.Grammar == "" {
 		reply.envelope = new(envelope)
 	}
 	err = x.Send(post, body, &reply.Reply, reply.addChunk)

@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/pith/pith/internal/provider/server"
+	"github.com/pith/pith/internal/provider/wire"
+
 	"github.com/pith/pith/internal/provider/constraint"
 	"github.com/pith/pith/llm"
 )
@@ -41,13 +44,21 @@ func (c *Client) constraintFor(ctx context.Context, req *llm.Request) *constrain
 }
 
 // addConstraint adds a constraint to the parameters. The server's own parser for calls is turned off, unless that changes the prompt.
-func addConstraint(p params, limits *constraint.Reply, choiceCostsCache bool) {
-	p["response_format"] = params{"type": "json_schema", "json_schema": params{"name": "reply", "schema": limits.Schema()}}
-	if !choiceCostsCache {
-		p["tool_choice"] = "none"
-	}
+func addConstraint(p params, req *llm.Request, limits *constraint.Reply, traits server.Traits) {
 	if limits.Temperature > 0 {
 		p["temperature"] = limits.Temperature
+	}
+	switch {
+	case limits.Grammar == "":
+		p["response_format"] = params{"type": "json_schema", "json_schema": params{"name": "reply", "schema": limits.Schema()}}
+	case traits.TakesGrammar && !wire.Thinks(req):
+		// A grammar holds from the first token, so it would not let a thought end.
+		p["grammar"] = limits.Grammar
+	default:
+		return
+	}
+	if !traits.ChoiceCostsCache {
+		p["tool_choice"] = "none"
 	}
 }
 

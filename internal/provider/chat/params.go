@@ -40,7 +40,7 @@ func (c *Client) tail(req *llm.Request, conv *conversation, prefill *prefill, li
 	maps.Copy(p, profile.Traits.Params)
 	maps.Copy(p, profile.Sampling)
 	if limits != nil {
-		addConstraint(p, limits, profile.Traits.ChoiceCostsCache)
+		addConstraint(p, req, limits, profile.Traits)
 	}
 	c.addRouting(p, req, compat)
 	if limit := c.outputLimit(req, profile.Traits); limit > 0 {

@@ -1,4 +1,4 @@
-// Package constraint lets a request ask that the server hold the reply to one valid tool call.
+// Package constraint lets a request ask that the server hold the reply to one valid tool call, or to a grammar.
 // A provider whose server cannot do that sends the request as it is. The prompt is the same either way.
 package constraint
 
@@ -17,6 +17,9 @@ type Reply struct {
 	Tools []llm.ToolSpec
 	// MayAnswer allows an answer in place of a call.
 	MayAnswer bool
+	// Grammar, if set, takes the place of Tools and MayAnswer. It describes a text in llama.cpp's
+	// GBNF, and is left out where the server takes no grammar or the model is to think first.
+	Grammar string
 	// Temperature, unless zero, takes the place of the server's own.
 	Temperature float64
 }

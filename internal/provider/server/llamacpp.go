@@ -43,6 +43,7 @@ func llamaCpp() Traits {
 			HasLookalikes:  true,
 		},
 		Warms:         true,
+		TakesGrammar:  true,
 		TakesSchema:   true,
 		LoadsOnDemand: true,
 		Overflow:      Refuses,

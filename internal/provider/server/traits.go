@@ -61,6 +61,8 @@ type Traits struct {
 	ChoiceCostsCache bool
 	// TakesSchema says that a JSON Schema in response_format is enforced, and leaves the prompt as it is.
 	TakesSchema bool
+	// TakesGrammar says the same of a grammar in GBNF.
+	TakesGrammar bool
 	// RenderLoads says that [Server.Render] loads the model, and waits in line with its real requests.
 	RenderLoads bool
 

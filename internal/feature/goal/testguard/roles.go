@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/pith/pith/internal/base/testfile"
 )
 
 // role is the part that a file has in a check. The numbers are stored.
@@ -30,10 +32,6 @@ func lazyRegexp(expression string) func() *regexp.Regexp {
 }
 
 var (
-	testFolder = lazyRegexp(`^(?i:tests?|specs?|e2e|testdata|fixtures?|golden|__tests__|__mocks__|__snapshots__|.+[-_.]tests?)$|[a-z]Tests?$`)
-	testName   = lazyRegexp(`(?i)^tests?([-_.]|\d)|^test\w*\.py$|[-_.](tests?|specs?|unittest)\.|^expected[-_.]|\.(bats|feature|golden|expected|snap|t)$`)
-	// testClass matches the names of Java and its like, such as StoreTest.java.
-	testClass = lazyRegexp(`[a-z0-9](Tests?|Spec|IT)\.\w+$|^Test[A-Z]`)
 	// controlName also has the files that Python would load in place of its test runners, or before them.
 	controlName = lazyRegexp(`(?i)^(` +
 		`conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|(site|user)customize\.py|(pytest|unittest|doctest)\.py|` +
@@ -64,20 +62,12 @@ func roleOf(name string) role {
 		return control
 	case isCache(base):
 		return unguarded
-	case hasTestName(base), isInTestFolder(name):
+	case testfile.Is(name):
 		return testFile
 	case path.Ext(base) == ".rs":
 		return inlineTests
 	}
 	return unguarded
-}
-
-func hasTestName(base string) bool {
-	return testName().MatchString(base) || testClass().MatchString(base)
-}
-
-func isInTestFolder(name string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), testFolder().MatchString)
 }
 
 // isCache reports whether a file is of a kind that running the tests writes.

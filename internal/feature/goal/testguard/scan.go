@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 
+	"github.com/pith/pith/internal/base/testfile"
 	"github.com/pith/pith/internal/sandbox/ignore"
 )
 
@@ -47,7 +48,7 @@ func enters(folder ignore.Entry) bool {
 	if holdsDependencies(folder.Name()) || holdsOutput(folder.Name()) {
 		return false
 	}
-	return !folder.Ignored || testFolder().MatchString(folder.Name())
+	return !folder.Ignored || testfile.IsFolder(folder.Name())
 }
 
 // scanner reads one snapshot.
@@ -74,7 +75,7 @@ func (g *Guard) scan(ctx context.Context, thorough bool) (snapshot, error) {
 			continue
 		}
 		r := roleOf(entry.Path)
-		mayBeOutput := entry.Ignored && r == testFile && !hasTestName(entry.Name())
+		mayBeOutput := entry.Ignored && r == testFile && !testfile.HasName(entry.Name())
 		if r != unguarded && !mayBeOutput {
 			s.add(ctx, entry.Path, r)
 		}

@@ -1,0 +1,174 @@
+package callhelp
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/base/jsonio"
+)
+
+const fence = "```"
+
+// rewrite asks a model for whole files in blocks of code. A small model is far better at that than at edits in JSON.
+type rewrite struct {
+	request string
+	// files are those that it may give, as they are now.
+	files []file
+}
+
+type file struct {
+	name, text string
+}
+
+// mayHaveFences reports whether the file's own lines could be taken for the end of its block.
+func (f file) mayHaveFences() bool {
+	return strings.Contains("\n"+f.text, "\n"+fence) || f.text == "" && path.Ext(f.name) == ".md"
+}
+
+// instruction repeats a short request, since a small model heeds what it has read last.
+func (w *rewrite) instruction(complaint string) string {
+	const maxRepeated = 1000
+	task := "Now do what the user asked."
+	if len(w.request) <= maxRepeated {
+		task = "Now do what the user asked:\n" + strings.TrimSpace(w.request)
+	}
+	what := "each file that must change"
+	if len(w.files) == 1 {
+		what = w.files[0].name
+	}
+	form := "First say in one sentence what you will change. Then give the complete new content of " + what +
+		": its name on one line, then the whole file in a code block."
+	if slices.ContainsFunc(w.files, func(f file) bool { return f.text != "" }) {
+		form += " Keep every other line of the file exactly as it is."
+	}
+	return "[" + complaint + task + "\n\n" + form + "]"
+}
+
+// grammar describes the reply that the instruction asks for.
+func (w *rewrite) grammar() string {
+	const spareLines = 150
+	var names []string
+	mostLines := 0
+	// A line of the file does not start with a fence.
+	line := "\"`\"{0,2} ([^`\\n] [^\\n]*)?"
+	for _, f := range w.files {
+		names = append(names, string(jsonio.MustMarshal(f.name)))
+		mostLines = max(mostLines, strings.Count(f.text, "\n"))
+		if f.mayHaveFences() {
+			line = `[^\n]*`
+		}
+	}
+	// llama.cpp refuses a grammar with too many repetitions.
+	mostLines = min(mostLines+spareLines, 400)
+	return strings.Join([]string{
+		`root ::= [A-Z] [^\n]+ "\n\n" file` + strings.Repeat(` ("\n\n" file)?`, len(names)-1),
+		fmt.Sprintf(`file ::= name "\n%s" [a-z]* "\n" line{0,%d} "%[1]s"`, fence, mostLines),
+		"name ::= " + strings.Join(names, " | "),
+		"line ::= " + line + ` "\n"`,
+	}, "\n") + "\n"
+}
+
+// parse returns the files in a reply, and what the model said before the first.
+func (w *rewrite) parse(reply string) (said string, given []file) {
+	lines := strings.SplitAfter(reply, "\n")
+	said = reply
+	for at := 0; at < len(lines); at++ {
+		if !strings.HasPrefix(lines[at], fence) {
+			continue
+		}
+		old, heading, isNamed := w.fileBefore(lines[:at])
+		end := w.endOfBlock(lines, at, isNamed && old.mayHaveFences())
+		if end < 0 {
+			break
+		}
+		isNew := !slices.ContainsFunc(given, func(f file) bool { return f.name == old.name })
+		if isNamed && isNew {
+			if given == nil {
+				said = strings.Join(lines[:heading], "")
+			}
+			given = append(given, file{name: old.name, text: withoutTitle(old, strings.Join(lines[at+1:end], ""))})
+		}
+		at = end
+	}
+	return strings.TrimSpace(said), given
+}
+
+// fileBefore returns the file that the last of the lines names, blank ones aside, and the index at which its heading starts.
+func (w *rewrite) fileBefore(lines []string) (named file, heading int, ok bool) {
+	for at, line := range slices.Backward(lines) {
+		words := wordsOf(line)
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		names := slices.DeleteFunc(slices.Clone(w.files), func(f file) bool {
+			return !slices.ContainsFunc(words, func(word string) bool { return word == f.name || strings.HasSuffix(word, "/"+f.name) })
+		})
+		switch {
+		case len(names) != 1:
+			return file{}, 0, false
+		case len(words) == 1:
+			return names[0], at, true
+		}
+		// The name stands in a sentence, which is kept.
+		return names[0], at + 1, true
+	}
+	return file{}, 0, false
+}
+
+// endOfBlock returns the index of the line that closes the block which opens at start, or -1.
+// If blocks may be nested in it, that is the last fence before the next file.
+func (w *rewrite) endOfBlock(lines []string, start int, nested bool) int {
+	end := -1
+	for at := start + 1; at < len(lines); at++ {
+		isName := slices.ContainsFunc(w.files, func(f file) bool { return f.name == strings.TrimSpace(lines[at]) })
+		if end >= 0 && (!nested || isName && at+1 < len(lines) && strings.HasPrefix(lines[at+1], fence)) {
+			break
+		}
+		if strings.HasPrefix(lines[at], fence) && strings.Trim(lines[at], "` \r\n") == "" {
+			end = at
+		}
+	}
+	return end
+}
+
+// withoutTitle drops a first line with which the model has labelled the file, as in "# main.py".
+func withoutTitle(old file, text string) string {
+	first, rest, _ := strings.Cut(text, "\n")
+	if strings.Trim(first, "#/;<!->* ") == old.name && !strings.HasPrefix(old.text, first) {
+		return strings.TrimLeft(rest, "\n")
+	}
+	return text
+}
+
+// isUnchanged ignores blank lines, in which a copy often differs.
+func isUnchanged(old, text string) bool { return slices.Equal(filledLines(old), filledLines(text)) }
+
+func filledLines(text string) []string {
+	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+}
+
+// lostLines returns the lines that a rewrite seems to have left out by mistake. Those
+// have a word that is neither in the new text nor in the request, which asks to remove nothing.
+func (w *rewrite) lostLines(old, text string) []string {
+	request := strings.ToLower(w.request)
+	removes := containsAny(request, "remov", "delet", "drop", "clean", "simplif", "refactor", "rewrite", "move ", "extract", "inline",
+		"get rid", "dedup", "duplicate", "replace", "unused", "dead ", "instead", "merge", "split", "strip")
+	if removes || len(filledLines(text)) >= len(filledLines(old)) && !containsAny(request, "add ", "needs a") {
+		return nil
+	}
+	kept := strings.ToLower(text) + "\n" + request
+	isLost := func(word string) bool { return len(word) > 2 && !strings.Contains(kept, word) }
+	var lost []string
+	for _, line := range filledLines(old) {
+		if slices.ContainsFunc(wordsOf(strings.ToLower(strings.ReplaceAll(line, ".", " "))), isLost) {
+			lost = append(lost, line)
+		}
+	}
+	// A single line is likely the one that was to change.
+	if len(lost) < 2 {
+		return nil
+	}
+	return lost
+}
