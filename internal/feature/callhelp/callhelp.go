@@ -98,7 +98,7 @@ func (h *helper) request(ctx context.Context, req *llm.Request, send pith.Send) 
 	if g := h.job.guide; g != nil && err == nil {
 		reply = g.take(reply)
 	}
-	h.observe(req.Model, reply, err)
+	h.observe(ctx, req, reply, err)
 	return reply, err
 }
 
@@ -160,7 +160,8 @@ func (h *helper) wantsChange(tools []llm.ToolSpec) bool {
 }
 
 // observe keeps the model's record, and notes whether its next reply is another try at a call. The caller holds mu.
-func (h *helper) observe(model llm.Model, reply *llm.Message, err error) {
+func (h *helper) observe(ctx context.Context, req *llm.Request, reply *llm.Message, err error) {
+	model := req.Model
 	var calls []llm.Block
 	if err == nil {
 		calls = reply.Content.ToolCalls()
@@ -184,6 +185,7 @@ func (h *helper) observe(model llm.Model, reply *llm.Message, err error) {
 		r.failed++
 		if r.needsGuiding() {
 			h.markGuided(model)
+			h.startGuide(ctx, req.Tools)
 		}
 	} else if len(calls) > 0 {
 		r.valid++

@@ -125,8 +125,8 @@ func forbidsChanges(text string) bool {
 			}
 		}
 	}
-	return containsAny(text, "without editing", "without using tools", "no tools", "make no changes", "just tell", "just explain", "just show",
-		"only tell", "only explain", "only show", "in your answer", "in your reply", "in the chat")
+	return containsAny(text, "without editing", "without using tools", "no tools", "make no changes", "just tell me", "just explain",
+		"just show me", "only tell me", "only explain", "only show me", "in your answer", "in your reply", "in the chat")
 }
 
 // mentionsFiles reports whether a text has the name of a file, or a word for a part of a project.

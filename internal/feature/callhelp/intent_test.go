@@ -16,6 +16,7 @@ func TestIntent(t *testing.T) {
 			"In deploy.yaml, scale the worker to 4 replicas.",
 			"`average([])` in stats.py crashes. It should return 0.",
 			"Create a .gitignore for Python",
+			"We only show 2 pages. Fix page_count in paging.py.",
 			"Make the failing test pass",
 			"Why does it crash? Find out and fix it.",
 			"Read a.go and remove the dead code. Do NOT touch sql.go.",

@@ -2,6 +2,7 @@ package callhelp
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -24,15 +25,33 @@ type file struct {
 
 // mayHaveFences reports whether the file's own lines could be taken for the end of its block.
 func (f file) mayHaveFences() bool {
-	return strings.Contains("\n"+f.text, "\n"+fence) || f.text == "" && path.Ext(f.name) == ".md"
+	return strings.Contains("\n"+f.text, "\n``") || f.text == "" && path.Ext(f.name) == ".md"
 }
+
+// maxLines ends the new content of a file that the model rambles on in. llama.cpp refuses a grammar with many more repetitions.
+func (f file) maxLines() int {
+	const spare, most = 50, 300
+	if f.text == "" {
+		return most
+	}
+	return min(2*strings.Count(f.text, "\n")+spare, most)
+}
+
+// rambles reports whether a new content for the file has run on past its end.
+func (f file) rambles(text string) bool {
+	hasNew := func(part string) bool { return strings.Contains(text, part) && !strings.Contains(f.text, part) }
+	reachesLimit := strings.Count(text, "\n") == f.maxLines()
+	return reachesLimit || hasNew(taskOpening) || hasNew(fence) && path.Ext(f.name) != ".md"
+}
+
+const taskOpening = "Now do what the user asked"
 
 // instruction repeats a short request, since a small model heeds what it has read last.
 func (w *rewrite) instruction(complaint string) string {
 	const maxRepeated = 1000
-	task := "Now do what the user asked."
+	task := taskOpening + "."
 	if len(w.request) <= maxRepeated {
-		task = "Now do what the user asked:\n" + strings.TrimSpace(w.request)
+		task = taskOpening + ":\n" + strings.TrimSpace(w.request)
 	}
 	what := "each file that must change"
 	if len(w.files) == 1 {
@@ -41,29 +60,27 @@ func (w *rewrite) instruction(complaint string) string {
 	form := "First say in one sentence what you will change. Then give the complete new content of " + what +
 		": its name on one line, then the whole file in a code block."
 	if slices.ContainsFunc(w.files, func(f file) bool { return f.text != "" }) {
-		form += " Keep every other line of the file exactly as it is."
+		form += os.Getenv("X_KEEP")
 	}
-	return "[" + complaint + task + "\n\n" + form + "]"
+	return "\n" + complaint + task + "\n\n" + form
 }
 
 // grammar describes the reply that the instruction asks for.
 func (w *rewrite) grammar() string {
-	const spareLines = 150
 	var names []string
 	mostLines := 0
-	// A line of the file does not start with a fence.
-	line := "\"`\"{0,2} ([^`\\n] [^\\n]*)?"
+	// A line of the file does not start like a fence.
+	line := "\"`\"? ([^`\\n] [^\\n]*)?"
 	for _, f := range w.files {
 		names = append(names, string(jsonio.MustMarshal(f.name)))
-		mostLines = max(mostLines, strings.Count(f.text, "\n"))
+		mostLines = max(mostLines, f.maxLines())
 		if f.mayHaveFences() {
 			line = `[^\n]*`
 		}
 	}
-	// llama.cpp refuses a grammar with too many repetitions.
-	mostLines = min(mostLines+spareLines, 400)
+	// Models have tokens for the end of a fence together with the line breaks after it, so those must be allowed.
 	return strings.Join([]string{
-		`root ::= [A-Z] [^\n]+ "\n\n" file` + strings.Repeat(` ("\n\n" file)?`, len(names)-1),
+		`root ::= [A-Z] [^\n]+ "\n\n" file` + strings.Repeat(` ("\n" "\n"? file)?`, len(names)-1) + ` "\n"{0,2}`,
 		fmt.Sprintf(`file ::= name "\n%s" [a-z]* "\n" line{0,%d} "%[1]s"`, fence, mostLines),
 		"name ::= " + strings.Join(names, " | "),
 		"line ::= " + line + ` "\n"`,
@@ -88,7 +105,7 @@ func (w *rewrite) parse(reply string) (said string, given []file) {
 			if given == nil {
 				said = strings.Join(lines[:heading], "")
 			}
-			given = append(given, file{name: old.name, text: withoutTitle(old, strings.Join(lines[at+1:end], ""))})
+			given = append(given, file{name: old.name, text: withoutLabels(old, strings.Join(lines[at+1:end], ""))})
 		}
 		at = end
 	}
@@ -133,11 +150,23 @@ func (w *rewrite) endOfBlock(lines []string, start int, nested bool) int {
 	return end
 }
 
-// withoutTitle drops a first line with which the model has labelled the file, as in "# main.py".
-func withoutTitle(old file, text string) string {
+// withoutLabels drops the comments that a model adds for the reader of its reply: the
+// file's name at the start, and "the rest remains the same" at the end.
+func withoutLabels(old file, text string) string {
+	const commentSigns = "#/;<!->*. "
 	first, rest, _ := strings.Cut(text, "\n")
-	if strings.Trim(first, "#/;<!->* ") == old.name && !strings.HasPrefix(old.text, first) {
-		return strings.TrimLeft(rest, "\n")
+	if strings.Trim(first, commentSigns) == old.name && !strings.HasPrefix(old.text, first) {
+		text = strings.TrimLeft(rest, "\n")
+	}
+	body := strings.TrimRight(text, "\n")
+	start := strings.LastIndexByte(body, '\n') + 1
+	last := strings.ToLower(body[start:])
+	isComment := strings.TrimLeft(last, commentSigns) != strings.TrimLeft(last, " ")
+	isRemark := isComment && containsAny(last, "rest of", "remain") && containsAny(last, "same", "unchanged")
+	// If the model has really left lines out, write has to see the remark.
+	isWhole := len(filledLines(body[:start])) >= len(filledLines(old.text))
+	if isRemark && isWhole && !strings.Contains(old.text, body[start:]) {
+		return strings.TrimRight(body[:start], "\n") + "\n"
 	}
 	return text
 }
@@ -155,7 +184,8 @@ func (w *rewrite) lostLines(old, text string) []string {
 	request := strings.ToLower(w.request)
 	removes := containsAny(request, "remov", "delet", "drop", "clean", "simplif", "refactor", "rewrite", "move ", "extract", "inline",
 		"get rid", "dedup", "duplicate", "replace", "unused", "dead ", "instead", "merge", "split", "strip")
-	if removes || len(filledLines(text)) >= len(filledLines(old)) && !containsAny(request, "add ", "needs a") {
+	shrinks := len(filledLines(text)) < len(filledLines(old))
+	if removes || !shrinks && !containsAny(request, "add ", "needs a") {
 		return nil
 	}
 	kept := strings.ToLower(text) + "\n" + request
@@ -167,7 +197,7 @@ func (w *rewrite) lostLines(old, text string) []string {
 		}
 	}
 	// A single line is likely the one that was to change.
-	if len(lost) < 2 {
+	if len(lost) == 1 && !shrinks {
 		return nil
 	}
 	return lost

@@ -19,16 +19,21 @@ func (g *guide) takeRewrite(reply *llm.Message) *llm.Message {
 	}
 	said, given := w.parse(reply.Content.Text())
 	var calls llm.Content
-	for _, f := range given {
-		old := w.files[slices.IndexFunc(w.files, func(other file) bool { return other.name == f.name })].text
-		lost := w.lostLines(old, f.text)
-		switch {
+	for _, old := range w.files {
+		text := old.text
+		at := slices.IndexFunc(given, func(f file) bool { return f.name == old.name })
+		if at >= 0 {
+			text = given[at].text
+		}
+		switch lost := w.lostLines(old.text, text); {
+		case at >= 0 && old.rambles(text):
+			g.complain(old.name, "Your "+old.name+" was not saved, because its code block had other text in it.")
 		case len(lost) > 0:
-			g.complain(f.name, "Your "+f.name+" was not saved, because these lines of the file were missing:\n"+strings.Join(lost, "\n"))
-		case !isUnchanged(old, f.text):
-			calls = append(calls, writeCall(f))
-		case len(given) == 1 || slices.Contains(wordsOf(said), f.name) && slices.Contains(pathsIn(g.request), f.name):
-			g.complain(f.name, "Your "+f.name+" is the same as before: you have not made the change in it.")
+			g.complain(old.name, "Your "+old.name+" was not saved, because these lines of the file were missing:\n"+strings.Join(lost, "\n"))
+		case !isUnchanged(old.text, text):
+			calls = append(calls, writeCall(file{name: old.name, text: text}))
+		case at >= 0 && len(w.files) == 1, isTarget(old.name, g.request) && isTarget(old.name, said):
+			g.complain(old.name, old.name+" is the same as before: you have not made the change in it.")
 		}
 	}
 	if len(calls) == 0 {
@@ -50,4 +55,12 @@ func writeCall(f file) llm.Block {
 	arguments := jsonio.Object{{Key: "path", Value: jsonio.MustMarshal(f.name)}, {Key: "content", Value: jsonio.MustMarshal(f.text)}}
 	// Mistral's templates take no other length of id.
 	return llm.Block{Type: llm.BlockToolCall, ID: rand.Text()[:9], Name: "write", Arguments: jsonio.MustMarshal(arguments)}
+}
+
+// isTarget reports whether a text names a file, and not as the one to go by, as in "to match a.py".
+func isTarget(name, text string) bool {
+	const guiding = " match matches matching agree agrees according like same consistent based from leave keep not "
+	words := wordsOf(text)
+	at := slices.Index(words, name)
+	return at >= 0 && !slices.ContainsFunc(words[max(at-4, 0):at], func(word string) bool { return isIn(guiding, strings.ToLower(word)) })
 }

@@ -54,8 +54,11 @@ func (u *User) Enter(text string) app.Disposition {
 // Wait returns when the agent has nothing left to do.
 func (u *User) Wait() {
 	u.t.Helper()
-	testkit.NoError(u.t, u.watch.WaitUntilDone(u.t.Context()))
+	testkit.NoError(u.t, u.Outcome())
 }
+
+// Outcome waits like [User.Wait], and returns the error of a run that has failed.
+func (u *User) Outcome() error { return u.watch.WaitUntilDone(u.t.Context()) }
 
 // Panel returns the text of the panel that has this key, or "" if none is shown.
 func (u *User) Panel(key string) string {
