@@ -70,6 +70,33 @@ func TestEvalComparesPithWithPi(t *testing.T) {
 	Contains(t, w.pith("eval", "--report", "--out", w.path("../out")).stdout, "pith against pi: -100 points", "may be only noise")
 }
 
+func TestEvalComparesSettings(t *testing.T) {
+	w := evalWorld(t)
+	w.model.Always(Say("No."))
+	w.model.Route("/v1/models", `{"data": [{"id": "m1", "owned_by": "llamacpp"}]}`)
+	w.model.Route("/props", `{"total_slots": 1, "chat_template_caps": {"supports_tool_calls": false}}`)
+	w.write("tasks/answer/prompt.md", "Fix answer.txt.")
+	w.write("tasks/answer/files/answer.txt", "0\n")
+	w.write("~/.pith/settings.json", `{"callHelp": "off"}`)
+	w.write("~/dotfiles/helped.json", `{"callHelp": "auto"}`)
+	NoError(t, os.Mkdir(w.path("helped"), 0o700))
+	NoError(t, os.Symlink(w.path("~/dotfiles/helped.json"), w.path("helped/settings.json")))
+
+	args := []string{"tasks", "--max-turns", "1", "--model", "m1:low", "--arm", "pith", "--arm", "helped=pith --overlay helped"}
+	r := w.eval(args...)
+	requests := w.model.Requests()
+	Equal(t, len(requests), 2)
+	Lacks(t, string(requests[0].Body), "response_format")
+	Contains(t, requests[1].Field("response_format"), "json_schema")
+	Equal(t, r.Arms[0].Thinking, "low")
+	Equal(t, r.Arms[1].Thinking, "")
+
+	w.write("~/dotfiles/helped.json", `{"callHelp": "off"}`)
+	w.eval(args...)
+	Equal(t, len(w.model.Requests()), 3)
+	Lacks(t, string(w.model.Last().Body), "response_format")
+}
+
 func TestEvalHidesAnswersFromTheWholeAgent(t *testing.T) {
 	w := evalWorld(t)
 	w.write("~/.pith/models.json", strings.Replace(w.modelsJSON(), `"none"`, `"THE-KEY"`, 1))
@@ -142,6 +169,25 @@ func TestEvalRefuses(t *testing.T) {
 		w.write("tasks/free/check", "true")
 		got := w.fails("found a fault in 1 task", "eval", "--verify", "tasks")
 		Contains(t, got.stdout, "ok    answer", "FAULT free: the check passes before any work")
+	})
+	t.Run("an overlay that holds the results", func(t *testing.T) {
+		w.fails("holds the results", "eval", "tasks", "--arm", "pith --overlay .", "--out", "out")
+	})
+	t.Run("built-in tasks that cannot pass", func(t *testing.T) {
+		w := evalWorld(t).with("bin/python3", "#!/bin/sh\necho NO PYTHON >&2; exit 127\n")
+		NoError(t, os.Chmod(w.path("bin/python3"), 0o700))
+		w.env = append(w.env, "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
+		got := w.fails("cannot pass on this machine", "eval", "--readable", w.path("bin"))
+		Contains(t, got.stderr, "NO PYTHON")
+	})
+	t.Run("a server that comes back with another model", func(t *testing.T) {
+		w := evalWorld(t)
+		w.model.Route("/props", `{"model_path": "q4.gguf"}`)
+		w.model.Then(func(to http.ResponseWriter, r *Request) {
+			w.model.Route("/props", `{"model_path": "q8.gguf"}`)
+			Say("No.")(to, r)
+		})
+		w.fails("now has another model file", "eval", "tasks", "--repeats", "2")
 	})
 	t.Run("a server that is down", func(t *testing.T) {
 		w.model.Close()

@@ -208,6 +208,17 @@ func TestHarborRunsPith(t *testing.T) {
 			Contains(t, trial.read(t, "agent/trajectory.json").get("steps.3.message"), "grep -q 'hello'")
 		},
 	}, {
+		name:    "a check that never passes counts whatever its name, and a link among the sessions does not",
+		replies: []Reply{writeGreeting(), Use("bash", `{"command":"cd /logs/agent/sessions && ln -s *.jsonl link.jsonl"}`), Say("Done.")},
+		kwargs:  record{"until": "false rate_limit", "allow_test_changes": true, "config": record{"goal": record{"tries": 1}}},
+		check: func(t *testing.T, trial harborTrial) {
+			trial.failed(t, "NonZeroAgentExitCodeError", "the goal is not met", "--allow-test-changes")
+			Equal(t, trial.result.get("verifier_result.rewards.reward"), "1")
+			Equal(t, trial.result.get("agent_result.n_output_tokens"), "36")
+			_, err := os.Readlink(filepath.Join(trial.dir, "agent/sessions/link.jsonl"))
+			NoError(t, err)
+		},
+	}, {
 		name:    "a run that max_turns ends is still graded",
 		replies: []Reply{writeGreeting()},
 		kwargs:  record{"max_turns": 1},

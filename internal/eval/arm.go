@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -81,9 +82,11 @@ func parseArm(spec string) (arm Arm, err error) {
 	if err := arm.findProgram(); err != nil {
 		return arm, err
 	}
-	if arm.Name == "" {
-		arm.Name = strings.Join(slices.Concat([]string{filepath.Base(arm.words[arm.programAt])}, arm.words[arm.programAt+1:]), " ")
+	if arm.Name == "" && len(arm.words) == 1 {
+		arm.Name = filepath.Base(arm.words[0])
 	}
+	// The words would not do for a name, since a variable in them may hold a key.
+	arm.Name = cmp.Or(arm.Name, arm.text)
 	if !arm.takesPithsFlags() {
 		arm.findScripts()
 		return arm, nil
@@ -172,6 +175,11 @@ func (a *Arm) readFlags() error {
 			a.pattern = value
 		case flag == "--provider":
 			a.provider = value
+		case flag == "--overlay" && disk.Exists(value):
+			if err := a.addOverlayFiles(value); err != nil {
+				return err
+			}
+			kept = append(kept, flag, a.addInput(value))
 		case disk.Exists(value):
 			kept = append(kept, flag, a.addInput(value))
 		case strings.HasSuffix(flag, "system-prompt"):
@@ -182,6 +190,26 @@ func (a *Arm) readFlags() error {
 	}
 	a.words = kept
 	return nil
+}
+
+// addOverlayFiles names an overlay's files one by one. If one were a link that leads out of the sandbox, or lay in a hidden
+// folder, the agent would run without it and not complain.
+func (a *Arm) addOverlayFiles(dir string) error {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("--overlay: %s is not a folder; name the folder that has the settings.json", dir)
+	}
+	for _, name := range []string{"settings.json", "instructions.md", "mcp.json"} {
+		if file := filepath.Join(dir, name); disk.Exists(file) {
+			a.addInput(file)
+		}
+	}
+	return nil
+}
+
+// keepsThinkingLevel reports whether the agent is sure to think at the level in the settings that it is given.
+func (a *Arm) keepsThinkingLevel() bool {
+	mayChange := func(word string) bool { return word == "--overlay" || strings.HasPrefix(word, "--thinking") }
+	return a.takesPithsFlags() && !slices.ContainsFunc(a.words, mayChange)
 }
 
 func namesFile(flag string) bool {

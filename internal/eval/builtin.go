@@ -3,7 +3,9 @@ package eval
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"embed"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,6 +29,27 @@ func Builtin() ([]*task.Task, error) {
 		return nil, err
 	}
 	return task.LoadSet(set, "")
+}
+
+// tryBuiltinChecks fails if the check of a built-in task cannot pass on this machine, as without Python. It would otherwise
+// count against every arm.
+func (e *Eval) tryBuiltinChecks(ctx context.Context, trials []trial) error {
+	tried := map[*task.Task]bool{}
+	for _, t := range trials {
+		if t.task.Dir != "" || tried[t.task] {
+			continue
+		}
+		tried[t.task] = true
+		flaw, err := e.Workspace.TrySolution(ctx, t.task)
+		if err != nil {
+			return err
+		}
+		if flaw.Reason != "" {
+			return fmt.Errorf("the check of the built-in task %s cannot pass on this machine; these tasks need python3 on PATH. It printed:\n%s",
+				t.task.Name, flaw.Output)
+		}
+	}
+	return nil
 }
 
 // blankAnswers overwrites the built-in checks, hidden files and solutions in the bytes of a pith, since an agent can read its own program.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/eval/results"
 	"github.com/pith/pith/internal/eval/task"
 	"github.com/pith/pith/internal/eval/workspace"
@@ -110,6 +111,12 @@ func (e *Eval) hideAnswers() {
 }
 
 func (e *Eval) prepareAgent(ctx context.Context, arm Arm) (a *agent, err error) {
+	for _, input := range arm.inputs {
+		// The arm would change with each result, so that no stored run would ever be used again.
+		if disk.Within(input, disk.Canonical(e.Store.Dir)) {
+			return nil, fmt.Errorf("%s holds the results; give the arm's files a folder of their own, or name another with --out", input)
+		}
+	}
 	a = &agent{Arm: arm, installed: e.self}
 	switch {
 	case arm.program == "":
@@ -141,11 +148,13 @@ func (e *Eval) prepareAgent(ctx context.Context, arm Arm) (a *agent, err error) 
 		return nil, err
 	}
 	a.record = results.Arm{
-		Name:     arm.Name,
-		Digest:   fmt.Sprintf("%.8x", sum.Sum(nil)),
-		Command:  arm.text,
-		Model:    a.model.choice.Model().String(),
-		Thinking: string(a.model.choice.Thinking),
+		Name:    arm.Name,
+		Digest:  fmt.Sprintf("%.8x", sum.Sum(nil)),
+		Command: arm.text,
+		Model:   a.model.choice.Model().String(),
+	}
+	if arm.keepsThinkingLevel() {
+		a.record.Thinking = string(a.model.choice.Thinking)
 	}
 	return a, nil
 }
@@ -177,6 +186,9 @@ func (e *Eval) runMissing(ctx context.Context, trials []trial) error {
 		return ok
 	})
 	e.Progress.Planned(len(trials), len(trials)-len(missing))
+	if err := e.tryBuiltinChecks(ctx, missing); err != nil {
+		return err
+	}
 	lastSkipped := false
 	for _, t := range missing {
 		run, err := e.runWithRetries(ctx, t)
@@ -213,6 +225,10 @@ func (e *Eval) runWithRetries(ctx context.Context, t trial) (run results.Run, er
 		server, err = e.awaitServer(ctx, t.agent.model)
 		if err != nil {
 			return run, err
+		}
+		if t.agent.model.isReplaced(server) {
+			return run, fmt.Errorf("the server of the arm %s now has another model file or window, so its runs could not be compared; "+
+				"start it as it was", t.key.Arm)
 		}
 		run, err = e.runOnce(ctx, t)
 		run.Server = server

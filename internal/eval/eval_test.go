@@ -8,8 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/eval/task"
 	"github.com/pith/pith/internal/eval/workspace"
 	. "github.com/pith/pith/internal/testkit"
@@ -21,23 +24,63 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func TestEachBuiltinCheckFailsAtFirstAndPassesWithItsSolution(t *testing.T) {
+func openWorkspace(t *testing.T) *workspace.Workspace {
 	_, err := exec.LookPath("bwrap")
 	Need(t, "bubblewrap", err)
 	environ := []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}
 	space, err := workspace.Open(t.Context(), workspace.Options{Environ: environ, CheckLimit: 5 * time.Minute})
 	NoError(t, err)
 	t.Cleanup(func() { NoError(t, space.Close()) })
-	tasks, err := Builtin()
+	return space
+}
+
+func TestEachCheckFailsAtFirstAndPassesWithItsSolution(t *testing.T) {
+	_, err := exec.LookPath("python3")
+	Need(t, "python3", err)
+	builtinTasks, err := Builtin()
 	NoError(t, err)
-	for _, builtinTask := range tasks {
-		t.Run(builtinTask.Name, func(t *testing.T) {
-			Equal(t, builtinTask.Has(task.Solution), true)
-			flaw, err := space.Verify(t.Context(), builtinTask)
-			NoError(t, err)
-			Equal(t, flaw, workspace.Flaw{})
+	tuningTasks, err := task.Load("testdata/tuning")
+	NoError(t, err)
+	for set, tasks := range map[string][]*task.Task{"built-in": builtinTasks, "tuning": tuningTasks} {
+		t.Run(set, func(t *testing.T) {
+			t.Parallel()
+			space := openWorkspace(t)
+			for _, each := range tasks {
+				t.Run(each.Name, func(t *testing.T) {
+					Equal(t, each.Has(task.Solution), true)
+					flaw, err := space.Verify(t.Context(), each)
+					NoError(t, err)
+					Equal(t, flaw, workspace.Flaw{})
+				})
+			}
 		})
 	}
+}
+
+func TestACheckMayNameItsInterpreter(t *testing.T) {
+	_, err := exec.LookPath("python3")
+	Need(t, "python3", err)
+	tasks, err := task.LoadSet(fstest.MapFS{
+		"a/prompt.md":     {Data: []byte("Make the file done.")},
+		"a/check":         {Data: []byte("\uFEFF#!/usr/bin/env python3\r\nopen('done')\r\n")},
+		"a/solution/done": {},
+	}, "")
+	NoError(t, err)
+	flaw, err := openWorkspace(t).Verify(t.Context(), tasks[0])
+	NoError(t, err)
+	Equal(t, flaw, workspace.Flaw{})
+}
+
+func TestAnArmGetsTheSettingsThatShapeARun(t *testing.T) {
+	user := &config.User{Dir: t.TempDir(), PiDir: t.TempDir()}
+	const own = "\uFEFF" + `{"callHelp": "off", "syntaxCheck": false, "testCommand": {"enabled": false}, "goal": {"tries": 2}, // A comment.
+		"httpProxy": "http://user:secret@proxy", "sandbox": "local"}`
+	NoError(t, os.WriteFile(filepath.Join(user.Dir, "settings.json"), []byte(own), 0o600))
+	NoError(t, os.WriteFile(filepath.Join(user.PiDir, "settings.json"), []byte(`{"goal": {"tries": 9, "timeoutSeconds": 7}}`), 0o600))
+	settings, err := userSettings(user)
+	NoError(t, err)
+	const want = `{"goal":{"tries":2,"timeoutSeconds":7},"callHelp":"off","syntaxCheck":false,"testCommand":{"enabled":false}}`
+	Equal(t, string(jsonio.MustMarshal(settings)), want)
 }
 
 func TestACopyOfPithHasNoAnswers(t *testing.T) {
@@ -63,6 +106,7 @@ func TestArms(t *testing.T) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	NoError(t, err)
 	t.Chdir(dir)
+	t.Setenv("TOKEN", "secret")
 	NoError(t, os.WriteFile("agent.sh", nil, 0o600))
 	for _, c := range []struct {
 		name          string
@@ -74,6 +118,7 @@ func TestArms(t *testing.T) {
 		{"two models", nil, []string{"a", "b"}, `pith a: ["pith"] with "a"; pith b: ["pith"] with "b"`},
 		{"a model of its own", []string{"x=pith --model=c:high -nc"}, []string{"a", "b"}, `x: ["pith" "-nc"] with "c:high"`},
 		{"only flags", []string{"--thinking=off"}, nil, `pith --thinking=off: ["pith" "--thinking=off"] with ""`},
+		{"a variable", []string{"sh --token $TOKEN"}, nil, `sh --token $TOKEN: ["sh" "--token" "secret"] with ""`},
 		{"quotes", []string{`x=pith --until 'make test'`}, nil, `x: ["pith" "--until" "make test"] with ""`},
 		{"a folder", []string{"x=pith --overlay ."}, nil, `x: ["pith" "--overlay" "DIR"] with ""`},
 		{"a script", []string{"x=env A={url} sh ./agent.sh --model {model}"}, nil, `x: ["env" "A={url}" "sh" "DIR/agent.sh" "--model" "{model}"] with ""`},
@@ -97,6 +142,7 @@ func TestBadArms(t *testing.T) {
 		"no-such-agent":         "there is no program no-such-agent",
 		"pith --model":          "--model needs a value",
 		"pith --overlay absent": "there is no file or folder absent",
+		"pith --overlay arm.go": "arm.go is not a folder",
 		"pith --sandbox local":  "runs in the sandbox already",
 		"pith 'open":            "put anything more into a script",
 		"pith; pith":            "put anything more into a script",

@@ -16,7 +16,10 @@ import (
 var agentFolders = []string{".pith", ".pi/agent"}
 
 // inheritedSettings are those of the user's settings that an agent gets. They shape the conversation, and name no file or secret.
-var inheritedSettings = []string{"thinkingBudgets", "defaultTools", "compaction", "cacheWarming", "oldThinking", "loopBreaker"}
+var inheritedSettings = []string{
+	"thinkingBudgets", "defaultTools", "compaction", "cacheWarming", "oldThinking", "loopBreaker",
+	"callHelp", "syntaxCheck", "testCommand", "goal",
+}
 
 // homeFiles are the configuration in an agent's home folder. They name one model, at the gateway, and hold no key.
 type homeFiles struct{ models, settings []byte }

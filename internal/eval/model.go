@@ -23,6 +23,8 @@ type model struct {
 	choice   catalog.Choice
 	manager  *models.Manager
 	upstream *gateway.Upstream
+	// identified is what the server told when [model.identity] asked.
+	identified results.Server
 }
 
 // chooseModel finds the model that pith would start with, given these values of --provider and --model.
@@ -75,8 +77,16 @@ func (m *model) identity(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; start it, and run this command again", err)
 	}
+	m.identified = server
 	if server.Flags != "" { // A router tells the rest only while the model is loaded.
 		return []byte(server.Flags), nil
 	}
 	return jsonio.Marshal(server)
+}
+
+// isReplaced reports whether the server has been started with another file or window since it was identified.
+func (m *model) isReplaced(now results.Server) bool {
+	before := m.identified
+	bothTell := before.File != "" && now.File != ""
+	return bothTell && (now.File != before.File || now.Window != before.Window)
 }

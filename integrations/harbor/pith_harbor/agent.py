@@ -18,6 +18,7 @@ from harbor.agents.installed.base import (
     ErrorPattern,
     ModelNotFoundError,
     NetworkConnectionError,
+    NonZeroAgentExitCodeError,
     with_prompt_template,
 )
 from harbor.environments.base import BaseEnvironment, ExecResult
@@ -62,8 +63,11 @@ class Pith(BaseInstalledAgent):
         skills=True,
     )
     MODEL_CONNECTION = model.CONNECTION
-    # Harbor gives no score to a trial that ends in one of these, since the model was not at fault.
+    # Harbor takes the match that ends last, and of two such the earlier pattern.
     ERROR_PATTERNS: ClassVar[list[ErrorPattern]] = [
+        # A failed check is the model's failure, even if its command or its tests have a name such as "rate_limit".
+        ErrorPattern(r"pith: (.*\. )?[Tt]he check `[\s\S]*", NonZeroAgentExitCodeError),
+        # Harbor gives no score to a trial that ends in one of these, since the model was not at fault.
         *BaseInstalledAgent.ERROR_PATTERNS,
         ErrorPattern(r"there are no credentials for|check the API key", AgentAuthenticationError),
         ErrorPattern(r"pith: there is no (provider|model)|check the model's id", ModelNotFoundError),

@@ -26,6 +26,7 @@ class PithOptions(InstalledAgentOptions):
     )
     max_turns: int | None = Field(default=None, ge=1, description="Stop after this many replies of the model.")
     until: str | None = Field(default=None, min_length=1, description="A command that must pass before pith ends.")
+    allow_test_changes: bool = Field(default=False, description="Count a pass of until that needs changed tests.")
     attempts: int | None = Field(default=None, ge=1, description="Start a stuck run afresh, up to this many in all.")
     tools: str | None = Field(default=None, description="The tools to offer, as for pith's --tools.")
     model_settings: dict[str, Any] = Field(
@@ -58,4 +59,7 @@ class PithOptions(InstalledAgentOptions):
             "--attempts": self.attempts,
             "--tools": self.tools,
         }
-        return [f"{flag}={value}" for flag, value in values.items() if value is not None]
+        flags = [f"{flag}={value}" for flag, value in values.items() if value is not None]
+        if self.allow_test_changes:
+            flags.append("--allow-test-changes")
+        return flags

@@ -49,6 +49,9 @@ def read(folder: Path) -> list[Entry]:
     """
     entries = []
     for path in sorted(folder.glob("*.jsonl")):
+        # The container can write to this folder, and a link that it has left would be followed on this machine.
+        if path.is_symlink() or not path.is_file():
+            continue
         with path.open("rb") as lines:
             for number, line in enumerate(lines):
                 try:

@@ -24,8 +24,10 @@ func upstreamOf(t *testing.T, script *Script) *Upstream {
 	return &Upstream{BaseURL: base, Transport: http.DefaultTransport, Credentials: credentials}
 }
 
+const chatPath = "/v1/chat/completions"
+
 // send makes requests through a gateway that allows two turns. It returns the tally, and the cause if the gateway has stopped the run.
-func send(t *testing.T, script *Script, bodies ...string) (Tally, error) {
+func send(t *testing.T, script *Script, path string, bodies ...string) (Tally, error) {
 	dir, err := os.MkdirTemp("", "gateway") // The test's own folder may be too long for a socket.
 	NoError(t, err)
 	t.Cleanup(func() { NoError(t, os.RemoveAll(dir)) })
@@ -37,7 +39,7 @@ func send(t *testing.T, script *Script, bodies ...string) (Tally, error) {
 	dial := func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket) }
 	client := http.Client{Transport: &http.Transport{DialContext: dial}}
 	for _, body := range bodies {
-		r, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://gateway/v1/chat/completions", strings.NewReader(body))
+		r, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://gateway"+path, strings.NewReader(body))
 		NoError(t, err)
 		r.Header.Set("Authorization", "Bearer "+Key)
 		if response, err := client.Do(r); err == nil {
@@ -50,11 +52,36 @@ func send(t *testing.T, script *Script, bodies ...string) (Tally, error) {
 
 func TestTurnsAreCountedAndLimited(t *testing.T) {
 	script := StartScript(t).Always(Say("Hi."))
-	tally, stopped := send(t, script, `{"max_tokens": 1}`, "{}", "{}", "{}")
+	tally, stopped := send(t, script, chatPath, `{"max_tokens": 1}`, "{}", "{}", "{}")
 	Equal(t, stopped, ErrTurnLimit)
 	Equal(t, tally, Tally{Turns: 2, Tokens: results.Tokens{Input: 240, Cached: 80, Output: 24}})
 	Equal(t, len(script.Requests()), 3)
 	Equal(t, script.Last().HTTP.Header.Get("Authorization"), "Bearer real")
+}
+
+func TestRequestsPassUnchanged(t *testing.T) {
+	const body = `{"grammar": "root ::= \"a\"", "response_format": {"type": "json_schema", "json_schema": {"z": 1, "a": 2}}}`
+	t.Run("a turn", func(t *testing.T) {
+		script := StartScript(t, Say("a"))
+		_, stopped := send(t, script, chatPath, body)
+		NoError(t, stopped)
+		Equal(t, string(script.Last().Body), body)
+	})
+	for _, path := range []string{"/props", "/apply-template", "/tokenize", chatPath + "/input_tokens"} {
+		t.Run("no turn at "+path, func(t *testing.T) {
+			arrived := make(chan string, 1)
+			script := StartScript(t).Handle(path, func(w http.ResponseWriter, r *http.Request) {
+				got, _ := io.ReadAll(r.Body) // What is missing fails the comparison.
+				arrived <- r.URL.RawQuery + " " + string(got)
+				w.WriteHeader(http.StatusNotFound)
+			})
+			tally, stopped := send(t, script, path+"?autoload=false", body)
+			NoError(t, stopped)
+			Equal(t, tally, Tally{})
+			Equal(t, len(arrived), 1)
+			Equal(t, <-arrived, "autoload=false "+body)
+		})
+	}
 }
 
 func TestOnlyTheServersFaultsSpoilARun(t *testing.T) {
@@ -75,7 +102,7 @@ func TestOnlyTheServersFaultsSpoilARun(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			bodies := strings.Fields(strings.Repeat("{} ", len(c.replies)))
-			tally, _ := send(t, StartScript(t, c.replies...), bodies...)
+			tally, _ := send(t, StartScript(t, c.replies...), chatPath, bodies...)
 			Contains(t, fmt.Sprint(tally.Failure), c.want)
 		})
 	}

@@ -8,11 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/pith/pith/internal/base/textfile"
+	"github.com/pith/pith/internal/base/wildcard"
 )
 
 // These are the entries of a task's folder.
@@ -219,7 +219,7 @@ func Select(tasks []*Task, patterns []string) ([]*Task, error) {
 	for _, pattern := range patterns {
 		found := false
 		for _, t := range tasks {
-			if ok, _ := path.Match(pattern, t.Name); ok || pattern == t.Name {
+			if wildcard.Match(pattern, t.Name) {
 				matched[t] = true
 				found = true
 			}

@@ -134,11 +134,15 @@ func (c *Copy) Check(ctx context.Context) (Outcome, error) {
 		return Outcome{}, err
 	}
 	w := c.workspace
-	if err := w.root.WriteFile(task.CheckFile, []byte(c.task.Check), 0o600); err != nil {
+	if err := w.root.WriteFile(task.CheckFile, []byte(c.task.Check), 0o700); err != nil {
 		return Outcome{}, err
 	}
 	script := w.Path(task.CheckFile)
-	outcome, err := c.run(ctx, Command{Words: []string{"sh", script}, Readable: []string{script}, Limit: w.opts.CheckLimit}, checkCache)
+	command := Command{Words: []string{"sh", script}, Readable: []string{script}, Limit: w.opts.CheckLimit}
+	if strings.HasPrefix(c.task.Check, "#!") {
+		command.Words = []string{script}
+	}
+	outcome, err := c.run(ctx, command, checkCache)
 	if outcome.TimedOut {
 		outcome.Output += fmt.Sprintf("\nThe check was stopped after %v. --check-time-limit gives it more time.\n", w.opts.CheckLimit)
 	}

@@ -33,6 +33,11 @@ func (w *Workspace) Verify(ctx context.Context, t *task.Task) (Flaw, error) {
 	if !t.Has(task.Solution) {
 		return Flaw{}, nil
 	}
+	return w.TrySolution(ctx, t)
+}
+
+// TrySolution runs a task's check with its solution, where it must pass.
+func (w *Workspace) TrySolution(ctx context.Context, t *task.Task) (Flaw, error) {
 	after, err := w.checkAlone(ctx, t, true)
 	if err != nil || after.Passed() {
 		return Flaw{}, err
