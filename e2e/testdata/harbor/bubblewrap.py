@@ -56,7 +56,7 @@ class Bubblewrap(BaseEnvironment):
 
     @override
     async def download_dir(self, source_dir: str, target_dir: Path | str) -> None:
-        shutil.copytree(self._outside(source_dir), target_dir, dirs_exist_ok=True)
+        shutil.copytree(self._outside(source_dir), target_dir, symlinks=True, dirs_exist_ok=True)
 
     @override
     async def exec(
