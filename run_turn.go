@@ -179,11 +179,4 @@ func (s pipelineSession) NewCall() tool.Call {
 	}
 }
 
-// maxOutputBytes keeps one result to about a fifth of the window in tokens. It is zero if the window is unknown.
-func (c *turnConfig) maxOutputBytes() int {
-	window := c.model.Window(c.provider)
-	if window <= 0 {
-		return 0
-	}
-	return min(max(window*3/4, 2048), output.MaxBytes)
-}
+func (c *turnConfig) maxOutputBytes() int { return output.WindowCap(c.model.Window(c.provider)) }

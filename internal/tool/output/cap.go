@@ -25,6 +25,14 @@ func ByteCap(maxBytes int) int {
 	return min(maxBytes, MaxBytes)
 }
 
+// WindowCap keeps one result to about a fifth of a window of that many tokens. It is zero if the window is unknown.
+func WindowCap(window int) int {
+	if window <= 0 {
+		return 0
+	}
+	return min(max(window*3/4, 2048), MaxBytes)
+}
+
 // The room that [Cap] leaves for the notes that a tool adds to capped text.
 const (
 	slackLines = 10
