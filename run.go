@@ -124,6 +124,10 @@ func (r *Run) answer(ctx context.Context, input []*llm.Message) (followUps []*ll
 			return nil
 		}
 		followUps, err = r.session.followUpsTo(ctx, r.reply)
+		if err != nil && !errors.Is(err, ErrDone) {
+			// An earlier hook's note is about this reply. If it waited, it would start a run after a move in the tree.
+			_ = r.add(r.session.takeNotesIfWaking()...) // The hook's error matters more.
+		}
 		return err
 	})
 	if errors.Is(err, ErrDone) {
