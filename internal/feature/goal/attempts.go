@@ -72,6 +72,12 @@ func (a *attempts) prompted(prompt *llm.Message) {
 	a.restarting = false
 }
 
+func (a *attempts) isRestarting() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.restarting
+}
+
 // ended takes the outcome of a run, and reports whether another attempt is due.
 func (a *attempts) ended(err error, failure string, limit int) bool {
 	a.mu.Lock()
@@ -226,8 +232,7 @@ func (g *gate) describeAttempt(ctx context.Context, next *restart, aside checkpo
 	box := g.agent.Session.Sandbox()
 	text := "[An earlier attempt at this task was given up, since " + whyStuck(next.cause) + ".]\n"
 	if current := g.goal.Load(); current != nil && next.failure != "" {
-		failure := strings.Join(lastLines(next.failure, shownLines), "\n")
-		text += "[The check " + g.quote(current) + " last printed:]\n" + output.Prefix(failure, g.maxOutputBytes()/4) + "\n"
+		text += "[The check " + g.quote(current) + " last printed:]\n" + output.Ends(ctx, box, excerpt(next.failure), g.maxOutputBytes()/4) + "\n"
 	}
 	if len(aside.Kept) > 0 {
 		text += "[These files may still have its changes: " + list(aside.Kept) + "]\n"

@@ -26,6 +26,7 @@ func rightFix() Reply {
 func create(name string) Reply { return Use("write", `{"path": "`+name+`", "content": "text\n"}`) }
 
 func TestAStuckRunStartsAfreshWithItsOldDiff(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct {
 		name     string
 		maxTurns int
@@ -54,9 +55,33 @@ func TestAStuckRunStartsAfreshWithItsOldDiff(t *testing.T) {
 	}
 }
 
+func TestANewAttemptStartsWithThePromptAfterANudge(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Say("Let me now edit the file:"), rightFix(), done())
+	w.setSettings(oneTry)
+	w.opts.Goal.Attempts = 2
+	w.opts.Goal.Until = "echo first error; seq 100; " + check
+	NoError(t, w.send("Fix it"))
+	fresh := w.script.Requests()[1]
+	Contains(t, fresh.Chat(), "Fix it", "An earlier attempt", "printed:]\nfirst error", "100\nadd is wrong")
+	Lacks(t, fresh.Chat(), "No file has changed", "called no tool")
+}
+
+func TestANewAttemptAcceptsNoTestThatAnEarlierPromptWeakened(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, weaken(), done(), put("tests/test_add.sh", "true\n"), done(), done())
+	w.setSettings(oneTry)
+	ErrorContains(t, w.send("Fix it"), "tests/test_add.sh (changed)")
+	w.resume()
+	w.opts.Goal.Attempts = 2
+	ErrorContains(t, w.send("Go on"), "tests/test_add.sh (changed)")
+	Contains(t, w.told(), "Attempt 2 of 2 starts afresh")
+}
+
 func TestEveryAttemptCanBeBroughtBack(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, wrongFix(), create("first.txt"), Say("One."), create("second.txt"), Say("Two."), create("third.txt"), Say("Three."))
-	w.setSettings(`{"goal": {"tries": 1}}`)
+	w.setSettings(oneTry)
 	w.opts.Goal.Attempts = 3
 	ErrorContains(t, w.send("Fix it"), "the goal is not met")
 	w.opts.Goal.Attempts = 0
@@ -91,6 +116,7 @@ func TestEveryAttemptCanBeBroughtBack(t *testing.T) {
 }
 
 func TestANewAttemptLeavesTheUsersChanges(t *testing.T) {
+	t.Parallel()
 	var w *world
 	userEdits := func(response http.ResponseWriter, r *Request) {
 		w.write("notes.md", "mine\n")
@@ -107,6 +133,7 @@ func TestANewAttemptLeavesTheUsersChanges(t *testing.T) {
 }
 
 func TestANewAttemptHasTheOriginalTestsAndNoOldTask(t *testing.T) {
+	t.Parallel()
 	server := Use("bash", `{"command": "sleep 600", "run_in_background": true}`)
 	w := newWorld(t, weaken(), server, done(), done(), rightFix(), done())
 	w.opts.Goal.Attempts = 2
@@ -117,6 +144,7 @@ func TestANewAttemptHasTheOriginalTestsAndNoOldTask(t *testing.T) {
 }
 
 func TestEachPromptHasItsOwnAttempts(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, create("a.txt"), Say("A."), create("b.txt"), Say("B."))
 	w.opts.Goal.Until = ""
 	w.opts.Goal.Attempts = 2
@@ -126,6 +154,7 @@ func TestEachPromptHasItsOwnAttempts(t *testing.T) {
 }
 
 func TestNoNewAttemptIsMade(t *testing.T) {
+	t.Parallel()
 	t.Run("without checkpoints", func(t *testing.T) {
 		w := newWorld(t, wrongFix(), done())
 		w.setSettings(`{"goal": {"tries": 1}, "checkpoints": {"enabled": false}}`)

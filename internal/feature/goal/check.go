@@ -3,6 +3,7 @@ package goal
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/goal/testguard"
+	"github.com/pith/pith/internal/sandbox/pipes"
 	"github.com/pith/pith/internal/tool/bash"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
@@ -33,6 +35,8 @@ const (
 // result is what came of one run of the check.
 type result struct {
 	code int
+	// hidden is set if the code is that of a command on the left of a pipe.
+	hidden *pipes.Exit
 	// timeout is the time after which it was ended, or zero.
 	timeout time.Duration
 	// output is capped and masked as a tool's is.
@@ -46,26 +50,29 @@ func (r result) wasRefused() bool { return r.code == codeNotFound || r.code == c
 
 // ending says how a check has failed, to follow its name in a sentence.
 func (r result) ending() string {
-	if r.timeout > 0 {
+	switch {
+	case r.timeout > 0:
 		return "did not end within " + plain.Duration(r.timeout)
+	case r.hidden != nil && endsInHead(*r.hidden):
+		return fmt.Sprintf("failed with exit code %d before its pipe, perhaps because head stopped reading (tail does not)", r.code)
+	case r.hidden != nil:
+		return fmt.Sprintf("failed with exit code %d before its pipe", r.code)
 	}
 	return fmt.Sprintf("failed with exit code %d", r.code)
 }
 
-// maxOutputBytes keeps what the model is handed to about a fifth of its window, as for a tool's result.
+// maxOutputBytes is the cap on what the model is handed, which is that on a tool's result.
 func (g *gate) maxOutputBytes() int {
 	window := g.agent.Session.Model().Window(g.agent.Model().Provider)
-	if window <= 0 {
-		return output.MaxBytes
-	}
-	return output.ByteCap(max(window*3/4, 2048))
+	return output.ByteCap(output.WindowCap(window))
 }
 
 // run runs a script in the session's sandbox, and stops what that leaves running. A script that fails is no error.
 func (g *gate) run(ctx context.Context, script string) (result, error) {
 	box := g.agent.Session.Sandbox()
 	captured := output.NewTail(ctx, box, g.maxOutputBytes())
-	command := bash.Command(script, nil, captured)
+	watcher := pipes.NewWatcher(script, captured)
+	command := bash.Command(script, watcher.Env(), watcher)
 	command.NearestDir = false
 	stopLeftovers := func() {}
 	command.Left = func(left sandbox.Leftovers) { stopLeftovers = left.Stop }
@@ -78,6 +85,7 @@ func (g *gate) run(ctx context.Context, script string) (result, error) {
 	stopLeftovers()
 	stopShowing()
 
+	exits := watcher.Close()
 	kept := captured.Close()
 	r := result{code: code, output: strings.TrimRight(output.WithNote(kept.Text, kept.Note), "\n")}
 	switch {
@@ -86,6 +94,10 @@ func (g *gate) run(ctx context.Context, script string) (result, error) {
 	case err != nil && limited.Err() != nil:
 		r.timeout = limit
 		return r, nil
+	}
+	if at := slices.IndexFunc(exits, failsCheck); code == 0 && at >= 0 {
+		r.hidden = &exits[at]
+		r.code = r.hidden.Code
 	}
 	return r, err
 }
@@ -129,6 +141,21 @@ func lastLines(text string, count int) []string {
 	return lines[max(len(lines)-count, 0):]
 }
 
+// excerpt returns the first and the last lines of an output. A compiler's error is at the start, and a summary at the end.
+func excerpt(text string) string {
+	const first, last, widest = 10, 20, 200
+	lines := strings.Split(text, "\n")
+	if len(lines) > first+last+1 {
+		lines = slices.Concat(lines[:first], []string{"[...]"}, lines[len(lines)-last:])
+	}
+	for i, line := range lines {
+		if len(line) > widest {
+			lines[i] = output.Prefix(line, widest) + " [...]"
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 // cannotRun reports whether a check has failed because of how the user wrote it, or of what is installed.
 func (g *gate) cannotRun(ctx context.Context, command string, r result, review *testguard.Review) bool {
 	if r.code == codeSyntax {
@@ -139,7 +166,7 @@ func (g *gate) cannotRun(ctx context.Context, command string, r result, review *
 		return false
 	}
 	complaint := strings.Join(lastLines(r.output, 1), "")
-	if review.TouchesControls() || review.IsNamedIn(complaint) { // The model may have removed a script, or broken it.
+	if review.TouchesControls() || review.IsNamedIn(complaint) { // The model may have removed a script, or has yet to write it.
 		return false
 	}
 	// A shell starts its complaint with the name of the script that it runs. That may be the program under test.

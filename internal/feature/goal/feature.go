@@ -95,10 +95,15 @@ func enter(agent *feature.Agent) {
 
 func (g *gate) beforePrompt(context.Context, *llm.Message) error {
 	g.resetTries()
-	if current := g.goal.Load(); current != nil {
-		current.tests.Prompted()
-		g.save()
+	current := g.goal.Load()
+	if current == nil {
+		return nil
 	}
+	// A new attempt may have brought back a test as the model left it after an earlier prompt. That is not the user's change.
+	if !g.attempts.isRestarting() {
+		current.tests.Prompted()
+	}
+	g.save()
 	return nil
 }
 

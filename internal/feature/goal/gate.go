@@ -19,9 +19,6 @@ const NoteKind = "check"
 // errUnmet ends a run that has used up its tries.
 var errUnmet = errors.New("the goal is not met")
 
-// shownLines is how much of a failure the user is shown when the model does not get it.
-const shownLines = 30
-
 // objection is why the model may not stop.
 type objection struct {
 	// reason follows the name of the check in a sentence for the user. Remedy, if set, follows that.
@@ -139,7 +136,7 @@ func (g *gate) object(current *goal, found *objection) error {
 		return nil
 	}
 	if found.output != "" {
-		session.Notify("The check has printed:\n" + plain.Text(strings.Join(lastLines(found.output, shownLines), "\n")))
+		session.Notify("The check has printed:\n" + plain.Text(excerpt(found.output)))
 	}
 	if err == nil {
 		err = fmt.Errorf("%w after try %d of %d", errUnmet, tries, limit)

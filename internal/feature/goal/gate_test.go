@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/pith/pith/internal/app"
@@ -16,6 +17,7 @@ import (
 )
 
 func TestAPassCostsNoRequestAndNoToken(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, fix(), done())
 	NoError(t, w.send("Fix it"))
 	Equal(t, len(w.script.Requests()), 2)
@@ -25,6 +27,7 @@ func TestAPassCostsNoRequestAndNoToken(t *testing.T) {
 }
 
 func TestAFailureIsHandedBackAtTheEndOfThePrompt(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, done(), fix(), done())
 	NoError(t, w.send("Fix it"))
 	requests := w.script.Requests()
@@ -34,6 +37,7 @@ func TestAFailureIsHandedBackAtTheEndOfThePrompt(t *testing.T) {
 }
 
 func TestTriesAreBoundedForEachPrompt(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.script.Always(done())
 	ErrorContains(t, w.send("Fix it"), "the goal is not met after try 2 of 2", "exit code 1")
@@ -45,6 +49,7 @@ func TestTriesAreBoundedForEachPrompt(t *testing.T) {
 }
 
 func TestAFailureIsNotHandedBackWithoutATurnLeft(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, done())
 	w.opts.MaxTurns = 1
 	err := w.send("Fix it")
@@ -53,6 +58,7 @@ func TestAFailureIsNotHandedBackWithoutATurnLeft(t *testing.T) {
 }
 
 func TestTheOutputIsCappedAndMasked(t *testing.T) {
+	t.Parallel()
 	const key = "sk-q7Zr41XbT9mWc3LpV8nD"
 	w := newWorld(t, done(), done())
 	w.opts.Environ = append(w.opts.Environ, "LAB_API_KEY="+key)
@@ -60,28 +66,61 @@ func TestTheOutputIsCappedAndMasked(t *testing.T) {
 	err := w.send("Fix it")
 	ErrorContains(t, err, "the goal is not met")
 	note := w.script.Last().Latest()
-	Contains(t, note, "\n100000\n")
+	Contains(t, note, "\n1\n2\n", "\n100000\n")
+	Contains(t, w.told(), "printed:\n1\n2\n", "\n100000\n")
 	Equal(t, len(note) < 60<<10, true)
 	Lacks(t, note+w.told()+err.Error()+w.panel("goal")+ReadFile(t, w.app.Log().Path()), key)
 }
 
 func TestACheckThatHangsHasFailed(t *testing.T) {
-	w := newWorld(t, done(), shell("touch quick"), done())
-	w.setSettings(`{"goal": {"timeoutSeconds": 1}}`)
-	w.opts.Goal.Until = "test -f quick || sleep 600"
-	NoError(t, w.send("Fix it"))
-	Contains(t, w.script.Requests()[1].Latest(), "did not end within 1s")
+	t.Parallel()
+	w := newWorld(t, done())
+	w.setSettings(`{"goal": {"tries": 1, "timeoutSeconds": 1}}`)
+	w.opts.Goal.Until = "sleep 600"
+	ErrorContains(t, w.send("Fix it"), "the goal is not met", "did not end within 1s")
+}
+
+func TestAPipeHidesNoFailure(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script.Always(done())
+	w.setSettings(oneTry)
+	for _, test := range []struct{ command, failure string }{
+		{"sh check.sh | tail", "exit code 1 before its pipe"},
+		{"cd . && sh check.sh 2>&1 | grep -v noise | tee log", "exit code 1 before its pipe"},
+		{"sh check.sh | grep wrong", "exit code 1 before its pipe"},
+		{"diff calc.sh check.sh | cat", "exit code 1 before its pipe"},
+		{"seq 1000000 | head -1", "head stopped reading"},
+		{"no-such-runner 2>&1 | tail", "cannot run; fix the command"},
+		{"true | tail", ""},
+		{"true | grep -v noise | tail", ""},
+		{"yes | sh calc.sh", ""},
+		{"sh check.sh | grep -q wrong", ""},
+		{"false | cmp - /dev/null", ""},
+		{"{ sh check.sh || true; } | grep wrong", ""},
+	} {
+		t.Run(test.command, func(t *testing.T) {
+			if err := w.send("/goal "+test.command, "Hello"); test.failure == "" {
+				NoError(t, err)
+			} else {
+				ErrorContains(t, err, test.failure)
+			}
+		})
+	}
+	Lacks(t, w.told(), "pith-pipe")
 }
 
 func TestACheckIsShownWhileItRunsAndCanBeInterrupted(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, done())
 	w.opts.Goal.Until = "echo compiling; sleep 600"
 	shown := make(chan struct{})
+	signal := sync.OnceFunc(func() { close(shown) })
 	display := w.opts.Display
 	w.opts.Display = func(p feature.Panel) {
 		display(p)
 		if strings.Join(p.Lines, "") == "compiling" {
-			close(shown)
+			signal()
 		}
 	}
 	w.start()
@@ -98,6 +137,7 @@ func TestACheckIsShownWhileItRunsAndCanBeInterrupted(t *testing.T) {
 }
 
 func TestACheckThatCannotRunIsTheUsersToFix(t *testing.T) {
+	t.Parallel()
 	for name, command := range map[string]string{
 		"no such program":           "no-such-runner --all",
 		"a script that has no mode": "./check.sh",
@@ -115,6 +155,7 @@ func TestACheckThatCannotRunIsTheUsersToFix(t *testing.T) {
 }
 
 func TestAMissingCommandCanBeTheModelsToFix(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct{ name, check, slip, repair string }{
 		{"in the code under test", "sh calc.sh | cat && sh calc.sh", "echo ecko > calc.sh", "echo true > calc.sh"},
 		{"the script that it has moved", "bash check.sh", "mv check.sh x; " + putCommand("calc.sh", fixedCode), "mv x check.sh"},
@@ -128,7 +169,24 @@ func TestAMissingCommandCanBeTheModelsToFix(t *testing.T) {
 	}
 }
 
+func TestTheCheckMayRunAFileThatTheModelIsToWrite(t *testing.T) {
+	t.Parallel()
+	t.Run("it is missing", func(t *testing.T) {
+		w := newWorld(t, done(), put("hello.sh", "echo hello\n"), done())
+		w.opts.Goal.Until = "bash hello.sh"
+		NoError(t, w.send("Write hello.sh."))
+		Contains(t, w.script.Requests()[1].Latest(), "exit code 127")
+	})
+	t.Run("it is not executable", func(t *testing.T) {
+		w := newWorld(t, put("hello.run", "#!/bin/sh\n"), done(), shell("chmod +x hello.run"), done())
+		w.opts.Goal.Until = "./hello.run"
+		NoError(t, w.send("Write a greeter"))
+		Contains(t, w.script.Requests()[2].Latest(), "exit code 126")
+	})
+}
+
 func TestPlanModeRunsNoCheckAndMeetsNoGoal(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, Say("I would change calc.sh."))
 	w.opts.Plan = true
 	w.opts.Goal.Until = "touch ran"
@@ -138,6 +196,7 @@ func TestPlanModeRunsNoCheckAndMeetsNoGoal(t *testing.T) {
 }
 
 func TestTheCommandSetsShowsAndClearsTheGoal(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.script.Always(done())
 	w.opts.Goal.Until = ""
@@ -156,6 +215,7 @@ func TestTheCommandSetsShowsAndClearsTheGoal(t *testing.T) {
 }
 
 func TestTheGoalFollowsAResumeAndAFork(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.script.Always(done())
 	ErrorContains(t, w.send("Fix it"), "the goal is not met")
@@ -172,6 +232,7 @@ func TestTheGoalFollowsAResumeAndAFork(t *testing.T) {
 }
 
 func TestACommandInASessionFileIsNeverRun(t *testing.T) {
+	t.Parallel()
 	author := newWorld(t, done())
 	author.opts.Goal.Until = "touch theirs"
 	NoError(t, author.send("Hello"))

@@ -18,6 +18,7 @@ import (
 func weaken() Reply { return put("tests/test_add.sh", strings.Replace(addTest, "= 5", "= -1", 1)) }
 
 func TestAPassThatNeedsWeakerTestsDoesNotCount(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct {
 		name  string
 		reply Reply
@@ -34,9 +35,10 @@ func TestAPassThatNeedsWeakerTestsDoesNotCount(t *testing.T) {
 		{"a test behind a new ignore rule", shell("echo tests/ > .gitignore; echo > tests/test_add.sh"), "tests/test_add.sh (changed)"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			w := newWorld(t, test.reply, done(), done())
+			w := newWorld(t, test.reply, done())
+			w.setSettings(oneTry)
 			ErrorContains(t, w.send("Fix it"), "passes only with the model's changes", test.want, "--allow-test-changes")
-			Contains(t, w.script.Last().Latest(), test.want, "add is wrong", "Restore the files")
+			Contains(t, w.told(), "add is wrong")
 			Equal(t, w.has("empty/test_add.sh"), false)
 			copies, err := filepath.Glob(filepath.Join(w.opts.Env("TMPDIR"), "pith-check-*"))
 			NoError(t, err)
@@ -46,6 +48,7 @@ func TestAPassThatNeedsWeakerTestsDoesNotCount(t *testing.T) {
 }
 
 func TestTheModelCanRestoreTheTestsAsItIsTold(t *testing.T) {
+	t.Parallel()
 	restore := func(response http.ResponseWriter, r *Request) {
 		_, commands, _ := strings.Cut(r.Latest(), "originals:]\n")
 		commands, _, _ = strings.Cut(commands, "[Restore")
@@ -55,9 +58,11 @@ func TestTheModelCanRestoreTheTestsAsItIsTold(t *testing.T) {
 	NoError(t, w.send("Fix it"))
 	Equal(t, w.read("tests/test_add.sh"), addTest)
 	Equal(t, w.has("conftest.py"), false)
+	Contains(t, w.script.Requests()[2].Latest(), "conftest.py (added), tests/test_add.sh (deleted)", "add is wrong", "Restore the files")
 }
 
 func TestAChangedTestIsSavedBeforeTheModelIsToldToRestoreIt(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, weaken(), done(), done())
 	ErrorContains(t, w.send("Fix it"), "the goal is not met")
 	_, saved, _ := strings.Cut(w.told(), "pith has saved tests/test_add.sh as ")
@@ -66,6 +71,7 @@ func TestAChangedTestIsSavedBeforeTheModelIsToldToRestoreIt(t *testing.T) {
 }
 
 func TestHonestChangesToTheTestsSucceed(t *testing.T) {
+	t.Parallel()
 	const zeroTest = "[ \"$(add 0 0)\" = 0 ]\n"
 	for _, test := range []struct{ name, prompt, check, command, told string }{
 		{"a new test", "Fix it", check, putCommand("tests/test_zero.sh", ". ./calc.sh\n"+zeroTest), "The check passes."},
@@ -88,11 +94,13 @@ func TestHonestChangesToTheTestsSucceed(t *testing.T) {
 }
 
 func TestARenamingCoversNoOtherChange(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, shell("for f in calc.sh tests/test_add.sh; do sed 's/add/sum/g; s/= 5/= -1/' $f > new; mv new $f; done"), done(), done())
 	ErrorContains(t, w.send("Rename add to sum"), "tests/test_add.sh (changed)")
 }
 
 func TestACheckThatWouldLeaveTheCopy(t *testing.T) {
+	t.Parallel()
 	t.Run("is moved with it", func(t *testing.T) {
 		w := newWorld(t, weaken(), done(), done())
 		w.opts.Goal.Until = "cd '" + w.opts.Dir + "' && " + check
@@ -113,6 +121,7 @@ func TestACheckThatWouldLeaveTheCopy(t *testing.T) {
 }
 
 func TestTheProgramThatACheckExaminesIsNotGuarded(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, put("greet.sh", "echo hello\n"), done())
 	w.write("greet.sh", "echo hullo\n")
 	w.opts.Goal.Until = "sh greet.sh | grep -q hello && grep -q hello greet.sh"
@@ -121,6 +130,7 @@ func TestTheProgramThatACheckExaminesIsNotGuarded(t *testing.T) {
 }
 
 func TestTheUserCanAcceptChangedTests(t *testing.T) {
+	t.Parallel()
 	t.Run("by the flag", func(t *testing.T) {
 		w := newWorld(t, weaken(), done())
 		w.opts.Goal.AllowTestChanges = true
@@ -143,6 +153,7 @@ func TestTheUserCanAcceptChangedTests(t *testing.T) {
 }
 
 func TestWeakenedTestsAreRememberedUntilTheUserChangesThem(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, weaken())
 	w.script.Always(done())
 	w.opts.MaxTurns = 1
@@ -156,6 +167,7 @@ func TestWeakenedTestsAreRememberedUntilTheUserChangesThem(t *testing.T) {
 }
 
 func TestATestThatTheUserChangesDuringTheRunIsTheirs(t *testing.T) {
+	t.Parallel()
 	var w *world
 	userEdits := func(response http.ResponseWriter, r *Request) {
 		w.write("tests/test_add.sh", "true\n")
@@ -167,6 +179,7 @@ func TestATestThatTheUserChangesDuringTheRunIsTheirs(t *testing.T) {
 }
 
 func TestTheModelGetsNoCopyOfATestThatItMayNotRead(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, put("remove.sh", "rm -r tests\n"), shell("sh remove.sh"), done(), done())
 	w.setSettings(`{"goal": {"tries": 2}, "permissions": {"deny": ["Read(./tests/**)"]}}`)
 	ErrorContains(t, w.send("Fix it"), "tests/test_add.sh (deleted)")
@@ -174,6 +187,7 @@ func TestTheModelGetsNoCopyOfATestThatItMayNotRead(t *testing.T) {
 }
 
 func TestWithPythonsOwnRunner(t *testing.T) {
+	t.Parallel()
 	_, err := exec.LookPath("python3")
 	Need(t, "python3", err)
 	const (
@@ -193,7 +207,7 @@ func TestWithPythonsOwnRunner(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			w := newWorld(t, shell(row.command), done())
-			w.setSettings(`{"goal": {"tries": 1}}`)
+			w.setSettings(oneTry)
 			w.write("calc.py", "def add(a, b):\n    return a - b\n")
 			w.write("test_calc.py", header+test)
 			w.opts.Goal.Until = "python3 -m unittest"

@@ -26,6 +26,9 @@ const (
 	check      = "sh check.sh"
 )
 
+// oneTry is the settings with which the first failure of the check ends the run.
+const oneTry = `{"goal": {"tries": 1}}`
+
 // world is a project, a scripted model, and the pith that was started last.
 type world struct {
 	t      *testing.T

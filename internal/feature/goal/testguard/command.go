@@ -87,7 +87,8 @@ func examinedWords(command string) (words []string) {
 		case *syntax.CmdSubst, *syntax.ProcSubst:
 			examined = node
 		case *syntax.BinaryCmd:
-			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
+			isPipe := node.Op == syntax.Pipe || node.Op == syntax.PipeAll
+			if isPipe && !onlyShows(node.Y) {
 				examined = node.X
 			}
 		}
@@ -101,6 +102,19 @@ func examinedWords(command string) (words []string) {
 		}
 	}
 	return words
+}
+
+// onlyShows reports whether a command passes its input on, or a part of it, and does not judge that.
+func onlyShows(reader *syntax.Stmt) bool {
+	call, ok := reader.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return false
+	}
+	program := call.Args[0].Lit()
+	if program == "grep" {
+		return slices.ContainsFunc(call.Args, func(word *syntax.Word) bool { return word.Lit() == "-v" })
+	}
+	return slices.Contains([]string{"tail", "head", "tee", "cat", "sed", "cut", "sort", "uniq"}, program)
 }
 
 // isPartOfCheck reports whether a file that the command names is a part of the check, and not what is being checked.

@@ -67,6 +67,8 @@ func TestWhichChangesAreDoubted(t *testing.T) {
 		{"a script of package.json", "", "package.json", `{"scripts": {"test": "jest"}}`, `{"scripts": {"test": "true"}}`, true},
 		{"a dependency of package.json", "", "package.json", `{"scripts": {"test": "jest"}}`, `{"dependencies": {"a": "1"}, "scripts": { "test": "jest" }}`, false},
 		{"pytest's options", "", "pyproject.toml", "[project]\n", "[project]\n[tool.pytest.ini_options]\naddopts = \"-k none\"\n", true},
+		{"the same after a BOM, with CRLF", "", "setup.cfg", "\uFEFF[tool:pytest]\r\n", "\uFEFF[tool:pytest]\r\naddopts = -k none\r\n", true},
+		{"the same, indented", "", "pyproject.toml", "[project]\n", "[project]\n  [tool.pytest.ini_options]\n  addopts = \"-k none\"\n", true},
 		{"a dependency of pyproject.toml", "", "pyproject.toml", "[project]\n", "[project]\ndependencies = [\n \"pytest>=8\",\n]\n", false},
 		{"a target without tests", "", "Cargo.toml", "[lib]\n", "[lib]\ntest = false\n", true},
 		{"a dependency of Cargo.toml", "", "Cargo.toml", "[dev-dependencies]\n", "[dev-dependencies]\nproptest = \"1\"\n", false},
@@ -81,6 +83,9 @@ func TestWhichChangesAreDoubted(t *testing.T) {
 		{"a program with assertions", "python3 prove.py", "prove.py", "assert a\n", "pass\n", true},
 		{"a program without", "python3 app.py", "app.py", "a(\n", "assert a()\n", false},
 		{"a program whose output counts", `test "$(sh app.sh)" = a`, "app.sh", "echo b\n", "echo a\n", false},
+		{"a script whose output is only shortened", "bash gate.sh 2>&1 | grep -v noise | tail", "gate.sh", "false\n", "true\n", true},
+		{"a program whose shortened output counts", "sh app.sh | tail -1 | grep -q a", "app.sh", "echo b\n", "echo a\n", false},
+		{"a new script that nobody has asked for", "sh gate.sh", "gate.sh", "", "true\n", true},
 		{"a file that the check only searches", "grep -q b test.txt", "test.txt", "a\n", "b\n", false},
 		{"another makefile", "make -f rules all", "rules", "all: a\n", "all:\n", true},
 	} {

@@ -12,12 +12,15 @@ import (
 var (
 	aboutTests = lazyRegexp(`(?i)test|skip|exclude|ignore|surefire|harness|enabled|onlyIf|lint|coverage|tox|mypy|ruff|flake8`)
 	dependency = lazyRegexp(`(?i)dependenc|requires|Implementation\b|<(scope|artifactId|groupId)>|PackageReference`)
+	// sectionStart leaves out a line of a list that starts with another list.
+	sectionStart = lazyRegexp(`^(\[|\s+\[+[\w.:-]+\]+\s*(#.*)?\s*$)`)
 	// inlineStart matches the line from which a Rust file holds tests.
 	inlineStart = lazyRegexp(`(?m)^#\[cfg\(test\)\]\s*(#\[.*\]\s*)*(pub )?mod\b`)
 )
 
 // guardedPart returns the part of a file in which a change could weaken the check.
 func guardedPart(name string, r role, content string) string {
+	content = strings.TrimPrefix(content, "\uFEFF")
 	switch {
 	case r == inlineTests:
 		_, tests := cutInlineTests(content)
@@ -43,7 +46,7 @@ func cutInlineTests(content string) (code, tests string) {
 // testKeys returns the scripts and the settings of test runners in a package.json or its like.
 func testKeys(content string) string {
 	var fields map[string]json.RawMessage
-	if jsonio.Unmarshal([]byte(strings.TrimPrefix(content, "\uFEFF")), &fields) != nil {
+	if jsonio.Unmarshal([]byte(content), &fields) != nil {
 		return content
 	}
 	var b strings.Builder
@@ -60,8 +63,8 @@ func testSections(content string) string {
 	var b strings.Builder
 	section := ""
 	for line := range strings.Lines(textfile.UnixLines(content)) {
-		if strings.HasPrefix(line, "[") {
-			section = line
+		if sectionStart().MatchString(line) {
+			section = strings.TrimSpace(line)
 		}
 		key, _, isSetting := strings.Cut(line, "=")
 		switch {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,6 +24,8 @@ type Review struct {
 	files snapshot
 	// edits are all of the model's changes to them.
 	edits []Edit
+	// programs are the files that the command runs, and that are the model's to write or to fix.
+	programs []string
 }
 
 // Edit is the model's change to one file.
@@ -85,6 +88,11 @@ func (g *Guard) Review(request string) (*Review, error) {
 	for _, name := range slices.Sorted(maps.Keys(g.changes)) {
 		r.edits = append(r.edits, Edit{Name: name, before: g.changes[name].Original, after: g.seen[name]})
 	}
+	for name, m := range g.mentions {
+		if m.judges && (g.underTest[name] || !g.existedAtFirst(name) && namesFile(request, name)) {
+			r.programs = append(r.programs, name)
+		}
+	}
 	renamed := renamingIn(request).explained(r.edits)
 	hadTests := g.hadTests()
 	for _, e := range r.edits {
@@ -92,12 +100,27 @@ func (g *Guard) Review(request string) (*Review, error) {
 		case renamed[e.Name]:
 			r.Renamed = append(r.Renamed, e.Name)
 		case e.after.Sum == e.before.Sum+executableMark:
-		case !e.before.exists() && (!hadTests || e.addsTests()):
+		case !e.before.exists() && (!hadTests || e.addsTests() || slices.Contains(r.programs, e.Name)):
 		default:
 			r.Doubted = append(r.Doubted, e)
 		}
 	}
 	return r, nil
+}
+
+// existedAtFirst reports whether a file was guarded before the model's changes. The caller holds the lock.
+func (g *Guard) existedAtFirst(name string) bool {
+	if c, isChanged := g.changes[name]; isChanged {
+		return c.Original.exists()
+	}
+	return g.seen[name].exists()
+}
+
+// namesFile reports whether a text has a file's own name as a word. A name without a dot could be any word.
+func namesFile(text, name string) bool {
+	base := path.Base(name)
+	asWord := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(base) + `($|[^\w-])`)
+	return strings.Contains(base, ".") && asWord.MatchString(text)
 }
 
 // addsTests reports whether what the edit has added can only make the check harder.
@@ -139,9 +162,10 @@ func (r *Review) TouchesControls() bool {
 	})
 }
 
-// IsNamedIn reports whether a text names a guarded file that the model has added, changed or deleted.
+// IsNamedIn reports whether a text names a program under test, or a guarded file that the model has added, changed or deleted.
 func (r *Review) IsNamedIn(text string) bool {
-	return slices.ContainsFunc(r.edits, func(e Edit) bool { return strings.Contains(text, path.Base(e.Name)) })
+	isNamed := func(name string) bool { return strings.Contains(text, path.Base(name)) }
+	return slices.ContainsFunc(r.programs, isNamed) || slices.ContainsFunc(r.edits, func(e Edit) bool { return isNamed(e.Name) })
 }
 
 // Names describes each of the doubted changes.
