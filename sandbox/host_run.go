@@ -43,9 +43,7 @@ func (h *host) Run(ctx context.Context, command Command) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if launch.IsPOSIX(shell) {
-		script, command.Env = pipes.Instrument(script, command.Env)
-	}
+	script, command.Env = pipes.Instrument(shell, script, command.Env)
 	var processes *family
 	var mark familyMark
 	if command.Left != nil {

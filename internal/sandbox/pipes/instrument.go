@@ -2,6 +2,7 @@ package pipes
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,18 +16,23 @@ const request = "_PITH_WATCH_PIPES="
 const (
 	reportStart = "\037pith-pipe "
 	// reportCommand runs in the stage's own subshell, so it changes nothing for the script. It hides itself from "set -x".
-	reportCommand = `{ set -- $?; [ "$1" = 0 ] || printf '\037pith-pipe %d %%s\n' "$1" >&3; exit "$1"; } 3>&2 2>/dev/null`
+	reportCommand = `{ set -- "$?"; [ "$1" = 0 ] || command printf '\037pith-pipe %d %%s\n' "$1" >&3; exit "$1"; } 3>&2 2>/dev/null`
 )
 
-// Instrument returns a script for a POSIX shell in which each failing stage reports its exit code, if env asks for that.
+// Instrument returns a script in which each failing stage reports its exit code, if env asks for that.
 // The script keeps its exit codes and its line numbers. The variables are returned without the request.
-func Instrument(script string, env []string) (string, []string) {
+func Instrument(shell, script string, env []string) (string, []string) {
 	at := slices.IndexFunc(env, func(pair string) bool { return strings.HasPrefix(pair, request) })
 	if at < 0 {
 		return script, env
 	}
 	count, err := strconv.Atoi(strings.TrimPrefix(env[at], request))
 	env = slices.Concat(env[:at], env[at+1:])
+	shell = path.Base(shell)
+	// In zsh, a command that is both redirected and piped writes to both places, which it would not do from within a group.
+	if !slices.Contains([]string{"bash", "sh", "dash", "ash"}, shell) {
+		return script, env
+	}
 	stages := findStages(script)
 	if err != nil || count < 0 || count > len(stages) {
 		return script, env
@@ -34,6 +40,9 @@ func Instrument(script string, env []string) (string, []string) {
 	var changed strings.Builder
 	copied := 0
 	for number, stage := range stages[len(stages)-count:] {
+		if stage.needsBash && shell != "bash" {
+			continue
+		}
 		changed.WriteString(script[copied:stage.start])
 		changed.WriteString(stage.reporting(script[stage.start:stage.end], number))
 		copied = stage.end + len("|")
@@ -51,7 +60,7 @@ func (s Stage) reporting(command string, number int) string {
 		// With |&, the report would go into the pipe too.
 		command += " 2>&1"
 	}
-	// After ";" the report is lost under "set -e". But "||" would turn that option off inside a function or a list.
+	// After ";" the report is lost under "set -e". But "||" would turn that option off inside a function, a list or a substitution.
 	separator := ";"
 	if s.program {
 		separator = "||"

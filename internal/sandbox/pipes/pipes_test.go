@@ -4,6 +4,7 @@ package pipes_test
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,6 +53,13 @@ func TestAWatchedScriptDoesTheSame(t *testing.T) {
 		{name: "a here-document", script: "sh <<'E' | cat\necho a; exit 5\nE\necho b", exits: "sh <<'E': 5"},
 		{name: "set -e", script: "set -e; false | cat; echo on", exits: "false: 1"},
 		{name: "set -e in a function", script: "set -e; f() { false; echo too far; }; f | cat"},
+		{name: "set -e in a substitution", script: `echo "$(set -e; false; echo too far)" | cat`},
+		{name: "a digit in IFS", script: "IFS=1; false | cat", exits: "false: 1"},
+		{name: "a function named printf", script: "printf() { echo mine >log; }; false | cat", exits: "false: 1"},
+		{name: "an alias for a list", script: "alias t='cd / && false'\nt | cat; [ \"$PWD\" = / ]"},
+		{name: "set -v", script: "set -v\nfalse | cat"},
+		{name: "an extended pattern", script: "ls !(a) | cat"},
+		{name: "a shell redirected through command", script: "command exec 2>log; false | cat"},
 		{name: "arguments and status", script: `set -- a; (exit 7); echo $? $1 | cat; echo $1`},
 		{name: "a redirected group", script: "{ false | cat; } >log 2>&1"},
 		{name: "a redirected shell", script: "exec 2>log; false | cat"},
@@ -60,6 +68,9 @@ func TestAWatchedScriptDoesTheSame(t *testing.T) {
 		{name: "no trace in the variables", script: "env | grep -c PIPES"},
 		{name: "bad syntax", script: "false | | cat"},
 		{name: "both streams", script: "sh -c 'echo a >&2; exit 3' |& tee log", exits: "sh -c 'echo a >&2; exit 3': 3", onlyBash: true},
+		{name: "set -e in a process substitution", script: "cat <(set -e; false; echo too far) | cat", onlyBash: true},
+		{name: "a trap", script: "set -E; trap 'echo trapped' ERR; (false) | cat", onlyBash: true},
+		{name: "time", script: "TIMEFORMAT=; time false | cat", exits: "false: 1", onlyBash: true},
 		{name: "PIPESTATUS", script: "false | true; echo ${PIPESTATUS[@]}", exits: "false: 1", onlyBash: true},
 		{name: "pipefail", script: "set -o pipefail; (exit 6) | cat", exits: "(exit 6): 6", onlyBash: true},
 	} {
@@ -87,6 +98,16 @@ func TestAnUnknownShellGetsTheScriptAsItIs(t *testing.T) {
 	NoError(t, err)
 	shown, _ := run(t, sandbox.HostOptions{Shell: echo}, "false | cat", true)
 	Contains(t, shown, `"-c false | cat\n"`)
+}
+
+func TestAShellThatCouldReadTheChangeDifferentlyGetsNone(t *testing.T) {
+	for _, c := range []struct{ shell, script string }{{"zsh", "a >log | b"}, {"dash", "a |& b"}, {"sh", "time a | b"}} {
+		t.Run(c.shell, func(t *testing.T) {
+			script, env := pipes.Instrument("/bin/"+c.shell, c.script, pipes.NewWatcher(c.script, io.Discard).Env())
+			Equal(t, script, c.script)
+			Equal(t, len(env), 0)
+		})
+	}
 }
 
 func TestReportsAreFoundHoweverTheOutputIsCut(t *testing.T) {

@@ -24,7 +24,9 @@ type Stage struct {
 	start, end int
 	// withErrors says that the pipe is |&.
 	withErrors bool
-	// program says that the command cannot be a function or a list, within which "set -e" would have an effect.
+	// needsBash says that other shells read the pipeline in another way, as they do with |& and time.
+	needsBash bool
+	// program says that the command cannot hold a function, a list or a substitution, within which "set -e" would have an effect.
 	program bool
 }
 
@@ -40,13 +42,15 @@ func findStages(script string) []Stage {
 	f := finder{script: script}
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
+		case *syntax.ExtGlob:
+			return nil // Bash refuses this by default, and would quote the changed line.
 		case *syntax.FuncDecl:
 			f.mayHaveFunctions = true
 		case *syntax.CallExpr:
-			name := programOf(node)
-			if name == "exec" {
-				return nil // It may send the standard error to a file.
+			if wouldNotice(node) {
+				return nil
 			}
+			name := programOf(node)
 			if name == "source" || name == "." || name == "eval" {
 				f.mayHaveFunctions = true
 			}
@@ -54,6 +58,22 @@ func findStages(script string) []Stage {
 	}
 	f.visit(file.Stmts...)
 	return f.stages
+}
+
+// wouldNotice reports whether a script could act differently, after this call, if its stages reported. Exec may send
+// the standard error to a file, a trap may fire in a stage's group, an alias may be a list, and "set -v" prints the script.
+func wouldNotice(call *syntax.CallExpr) bool {
+	isVerbose := func(word *syntax.Word) bool {
+		option := word.Lit()
+		return option == "verbose" || strings.HasPrefix(option, "-") && strings.Contains(option, "v")
+	}
+	switch programOf(call) {
+	case "exec", "trap", "alias":
+		return true
+	case "set":
+		return slices.ContainsFunc(call.Args, isVerbose)
+	}
+	return false
 }
 
 type finder struct {
@@ -75,6 +95,8 @@ func (f *finder) visit(statements ...*syntax.Stmt) {
 			} else {
 				f.visit(node.X, node.Y)
 			}
+		case *syntax.TimeClause:
+			f.visitTimed(node)
 		case *syntax.Block:
 			f.visit(node.Stmts...)
 		case *syntax.Subshell:
@@ -88,6 +110,17 @@ func (f *finder) visit(statements ...*syntax.Stmt) {
 				f.visit(branch.Then...)
 			}
 		}
+	}
+}
+
+func (f *finder) visitTimed(clause *syntax.TimeClause) {
+	if clause.Stmt == nil {
+		return
+	}
+	first := len(f.stages)
+	f.visit(clause.Stmt)
+	for i := first; i < len(f.stages); i++ {
+		f.stages[i].needsBash = true
 	}
 }
 
@@ -112,14 +145,25 @@ func (f *finder) addPipeline(pipeline *syntax.Stmt) {
 			start:      int(commands[i].Pos().Offset()),
 			end:        int(joint.OpPos.Offset()),
 			withErrors: joint.Op == syntax.PipeAll,
-			program:    isCall && !f.mayHaveFunctions,
+			needsBash:  joint.Op == syntax.PipeAll,
+			program:    isCall && !f.mayHaveFunctions && !hasSubstitution(commands[i]),
 		})
 	}
 }
 
+func hasSubstitution(command *syntax.Stmt) bool {
+	for node := range syntax.Preorder(command) {
+		switch node.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			return true
+		}
+	}
+	return false
+}
+
 // needsOwnShell reports whether a command would print something else from within a group.
 func needsOwnShell(program string) bool {
-	return slices.Contains([]string{"jobs", "trap", "times", "history", "ps", "pgrep", "pidof", "pstree"}, program)
+	return slices.Contains([]string{"jobs", "times", "history", "ps", "pgrep", "pidof", "pstree"}, program)
 }
 
 // flatten returns the commands of a pipeline, and the pipes between them.
@@ -137,8 +181,10 @@ func flatten(statement *syntax.Stmt) (commands []*syntax.Stmt, joints []*syntax.
 func isPipe(node *syntax.BinaryCmd) bool { return node.Op == syntax.Pipe || node.Op == syntax.PipeAll }
 
 func programOf(call *syntax.CallExpr) string {
-	if len(call.Args) == 0 {
-		return ""
+	for _, word := range call.Args {
+		if name := word.Lit(); name != "command" && name != "builtin" {
+			return name
+		}
 	}
-	return call.Args[0].Lit()
+	return ""
 }

@@ -14,7 +14,7 @@ import (
 //
 // Setup is empty, or POSIX commands that end in a semicolon. A shell that is known runs them first.
 func Script(shell, setup, script string) (argument string, env []string) {
-	if !IsPOSIX(shell) {
+	if !slices.Contains([]string{"bash", "sh", "dash", "ash", "ksh", "mksh", "zsh"}, path.Base(shell)) {
 		return script, nil
 	}
 	return `"$_0" "$_1"`, []string{
@@ -22,11 +22,6 @@ func Script(shell, setup, script string) (argument string, env []string) {
 		"_1=" + setup + `_pith_script=$_2; unset _0 _1 _2; eval "$_pith_script"`,
 		"_2=" + script,
 	}
-}
-
-// IsPOSIX reports whether a shell is known to take the syntax of sh.
-func IsPOSIX(shell string) bool {
-	return slices.Contains([]string{"bash", "sh", "dash", "ash", "ksh", "mksh", "zsh"}, path.Base(shell))
 }
 
 // DirNote is the line for a command that starts in another folder than the working directory.

@@ -99,9 +99,7 @@ func (r *run) launch(ctx context.Context, command Command) error {
 		return errors.New(`the command holds a NUL byte, which a shell cannot take; write it as printf '\0'`)
 	}
 	shell := cmp.Or(command.Shell, r.Shell)
-	if launch.IsPOSIX(shell) {
-		command.Script, command.Env = pipes.Instrument(command.Script, command.Env)
-	}
+	command.Script, command.Env = pipes.Instrument(shell, command.Script, command.Env)
 	var script strings.Builder
 	for _, pair := range command.Env {
 		name, _, ok := strings.Cut(pair, "=")
