@@ -32,10 +32,23 @@ func (j *judge) acts(use dialect.Use) (acts []act, unsure string) {
 	switch {
 	case use.Name == access.Bash:
 		return j.script(use)
+	case j.createsFile(use):
+		edit := j.fileAct(use, pathOf(use))
+		write := act{use: dialect.Use{Name: access.Write, Input: use.Input}, file: edit.file, implied: true}
+		return []act{edit, write}, ""
 	case access.ReadsFiles(use.Name) || access.WritesFiles(use.Name):
 		return []act{j.fileAct(use, pathOf(use))}, ""
 	}
 	return []act{{use: use}}, ""
+}
+
+// createsFile reports whether a use is an edit that does the work of a write.
+func (j *judge) createsFile(use dialect.Use) bool {
+	if use.Name != access.Edit || string(use.Input.Get("old_string")) != `""` {
+		return false
+	}
+	_, err := j.Box.Stat(j.Ctx, pathOf(use))
+	return err != nil
 }
 
 // pathOf returns the file or folder that a use of a file tool names.

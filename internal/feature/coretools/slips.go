@@ -2,6 +2,9 @@ package coretools
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/pith/pith"
@@ -15,7 +18,7 @@ import (
 
 func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	r := router{agent}
-	return pith.Hooks{RouteTool: r.route, HasTool: r.hasSpare, BeforeTool: trimPath}, nil
+	return pith.Hooks{RouteTool: r.route, HasTool: r.hasSpare, BeforeTool: r.before}, nil
 }
 
 // router serves a call that has another agent's name for a tool, or that names a search tool which the model was not offered.
@@ -88,10 +91,35 @@ func offeredAs(offered []tool.Tool, name string) string {
 	return found
 }
 
-// trimPath takes stray characters off a call's path. It comes before rules and hooks, which so judge the path that is used.
-func trimPath(ctx context.Context, call *tool.Call) error {
-	if !Has(call.Name) {
+func (r router) before(ctx context.Context, call *tool.Call) error {
+	trimPath(ctx, call)
+	if call.Name != "edit" || isAmong(r.agent.Session.Loadout().Tools, "write") {
 		return nil
+	}
+	return refuseCreation(ctx, *call)
+}
+
+// refuseCreation keeps an edit with an empty oldText from making a file, for an agent that may not write.
+func refuseCreation(ctx context.Context, call tool.Call) error {
+	var args struct {
+		Path  string `json:"path"`
+		Edits []struct {
+			OldText string `json:"oldText"`
+		} `json:"edits"`
+	}
+	if jsonio.Unmarshal(call.Arguments, &args) != nil || len(args.Edits) != 1 || args.Edits[0].OldText != "" {
+		return nil
+	}
+	if _, err := call.Sandbox.Stat(ctx, args.Path); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s does not exist, and write is turned off, so you can only change files that exist", args.Path)
+	}
+	return nil
+}
+
+// trimPath takes stray characters off a call's path. It comes before rules and hooks, which so judge the path that is used.
+func trimPath(ctx context.Context, call *tool.Call) {
+	if !Has(call.Name) {
+		return
 	}
 	call.Arguments = arguments.Rewrite(call.Arguments, func(args *jsonio.Object) {
 		var name string
@@ -102,5 +130,4 @@ func trimPath(ctx context.Context, call *tool.Call) error {
 			args.Set("path", jsonio.MustMarshal(meant))
 		}
 	})
-	return nil
 }

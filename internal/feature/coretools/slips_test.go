@@ -141,6 +141,42 @@ func TestRulesSeeTheRealToolAndPath(t *testing.T) {
 	})
 }
 
+func TestAnEditCreatesAFileOnlyIfAWriteCould(t *testing.T) {
+	const create = `{"path":"b.txt","oldText":"","newText":"new"}`
+	for _, c := range []struct{ name, settings, want string }{
+		{"a deny rule", `{"permissions": {"deny": ["Write"]}}`, "write is turned off"},
+		{"a deny rule with an exception", `{"permissions": {"deny": ["Write"], "except": {"Write": ["Write(docs/**)"]}}}`, "refused"},
+		{"a removed tool", `{"defaultTools": ["-write"]}`, "write is turned off"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			p := start(t, c.settings)
+			Contains(t, p.use("edit", create), c.want)
+			if _, err := os.Stat(filepath.Join(p.dir, "b.txt")); err == nil {
+				t.Error("the file was made")
+			}
+			Contains(t, p.use("edit", `{"path":"a.txt","oldText":"","newText":"new"}`), "To insert")
+			Contains(t, p.use("edit", `{"path":"a.txt","oldText":"hay","newText":"new"}`), "Made 1 edit")
+		})
+	}
+	t.Run("by default", func(t *testing.T) { Contains(t, start(t, `{}`).use("edit", create), "Wrote 3 bytes") })
+}
+
+func TestAFailedEditShowsNoFileThatMayNotBeRead(t *testing.T) {
+	for _, rule := range []string{"Read", "Read(keys.txt)", "Read(private/**)"} {
+		t.Run(rule, func(t *testing.T) {
+			p := start(t, `{"permissions": {"deny": [`+JSON(rule)+`]}}`)
+			NoError(t, os.Symlink("private/keys.txt", filepath.Join(p.dir, "link")))
+			for _, path := range []string{"private/keys.txt", "link", "`private/keys.txt`"} {
+				for _, oldText := range []string{"invented", ""} {
+					got := p.use("edit", `{"edits":[{"path":`+JSON(path)+`,"oldText":`+JSON(oldText)+`,"newText":"x"}]}`)
+					Contains(t, got, "refused")
+					Lacks(t, got, "hush")
+				}
+			}
+		})
+	}
+}
+
 func TestStrayCharactersAroundAPathAreTakenOff(t *testing.T) {
 	p := start(t, `{}`)
 	p.save("odd,", "odd\n")
