@@ -104,6 +104,22 @@ func TestAWriteOutsideTheProject(t *testing.T) {
 		NoError(t, err)
 		Equal(t, ReadFile(t, name), "x")
 	})
+	t.Run("does not take a piece of another path for its name", func(t *testing.T) {
+		d := newDesk(t, "")
+		folder := filepath.Join(t.TempDir(), "app")
+		d.script.Then(Use("write", writeTo(folder+"/a.txt")), Say("ok"))
+		_, err := d.session.Prompt(t.Context(), "Look at copy"+folder+" and "+folder+"les")
+		NoError(t, err)
+		Contains(t, d.script.Last().Latest(), "nothing was written")
+	})
+	t.Run("makes a folder that the user has named from home", func(t *testing.T) {
+		d := newDesk(t, "")
+		name := filepath.Join(d.home, "reports", "a.txt")
+		d.script.Then(Use("write", writeTo(name)), Say("ok"))
+		_, err := d.session.Prompt(t.Context(), "Write to ~/reports/a.txt")
+		NoError(t, err)
+		Equal(t, ReadFile(t, name), "x")
+	})
 	t.Run("says where a new file is", func(t *testing.T) {
 		Contains(t, newDesk(t, "").use("write", writeTo(filepath.Join(t.TempDir(), "a"))), "Wrote ", "outside the working directory")
 	})

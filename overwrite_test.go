@@ -21,6 +21,7 @@ import (
 type desk struct {
 	t       *testing.T
 	dir     string
+	home    string
 	script  *Script
 	session *pith.Session
 }
@@ -28,7 +29,7 @@ type desk struct {
 const deskSecret = "sk-test-0123456789abcdef"
 
 func newDesk(t *testing.T, text string) *desk {
-	d := &desk{t: t, dir: t.TempDir(), script: StartScript(t)}
+	d := &desk{t: t, dir: t.TempDir(), home: t.TempDir(), script: StartScript(t)}
 	d.userSaves(text)
 	d.restart()
 	return d
@@ -36,9 +37,10 @@ func newDesk(t *testing.T, text string) *desk {
 
 // restart goes on in a new session, with nothing but the state of the last one.
 func (d *desk) restart() {
+	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.home, "TMPDIR=" + d.t.TempDir()}
 	opts := pith.Options{
 		Model: llm.Model{ID: "m"}, Provider: provider.ChatCompletions(provider.Endpoint{BaseURL: d.script.URL + "/v1"}),
-		Sandbox: sandbox.NewHost(sandbox.HostOptions{Dir: d.dir, Env: []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + d.t.TempDir()}}),
+		Sandbox: sandbox.NewHost(sandbox.HostOptions{Dir: d.dir, Env: env}),
 		Tools:   []tool.Tool{tool.Read(tool.ReadOptions{}), tool.Bash(), tool.Edit(), tool.Write()},
 		Secrets: func() []string { return []string{deskSecret} },
 	}

@@ -19,14 +19,14 @@ func editsParameter() parameter {
 func oldTextParameter() parameter {
 	return parameter{
 		"oldText", "oldTexts", "oldString", "oldStr", "old", "oldContent", "oldCode", "search", "searchText",
-		"find", "original", "originalText", "before", "from", "targetContent",
+		"find", "original", "originalText", "targetContent",
 	}
 }
 
 func newTextParameter() parameter {
 	return parameter{
 		"newText", "newTexts", "newString", "newStr", "new", "newContent", "newCode", "replace", "replaceText", "replaceWith",
-		"replacement", "updated", "after", "to", "replacementContent",
+		"replacement", "updated", "replacementContent",
 	}
 }
 
@@ -72,6 +72,8 @@ func repairEdit(given json.RawMessage) json.RawMessage {
 func nameEditKeys(object *jsonio.Object) {
 	replaceAll := parameter{"replaceAll", "all", "allOccurrences", "global", "allowMultiple"}
 	rename(*object, editPathParameter(), editsParameter(), oldTextParameter(), newTextParameter(), replaceAll)
+	renamePair(*object, "before", "after")
+	renamePair(*object, "from", "to")
 	if object.Get("oldText") != nil {
 		// Without an oldText, these could as well be the whole file.
 		rename(*object, parameter{"newText", "content", "text"})
@@ -80,6 +82,14 @@ func nameEditKeys(object *jsonio.Object) {
 	if object.Get("oldText") != nil || object.Get("edits") != nil {
 		// Gemini CLI's edits come with a sentence on their purpose.
 		object.Delete("instruction")
+	}
+}
+
+// renamePair takes two strings for oldText and newText. Either alone, or a number, may say where to insert.
+func renamePair(object jsonio.Object, oldKey, newKey string) {
+	isString := func(key string) bool { return bytes.HasPrefix(object.Get(key), []byte(`"`)) }
+	if isString(oldKey) && isString(newKey) {
+		rename(object, parameter{"oldText", oldKey}, parameter{"newText", newKey})
 	}
 }
 

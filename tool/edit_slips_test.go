@@ -22,6 +22,7 @@ func TestAnEditInAnotherShapeIsMade(t *testing.T) {
 		"parallel arrays in edits":  `{"path":"f","edits":{"old_texts":["one","two"],"new_texts":["1","2"]}}`,
 		"pairs":                     `{"path":"f","edits":[["one","1"],["two","2"]]}`,
 		"items that are strings":    `{"path":"f","edits":[` + quoted("{"+first+"}") + `,` + quoted("{"+second+"}") + `]}`,
+		"before and after":          `{"path":"f","edits":[{"before":"one","after":"1"},{"from":"two","to":"2"}]}`,
 		"halves":                    `{"path":"f","edits":[{"oldText":"one"},{"newText":"1"},{` + second + `}]}`,
 		"an edit that stands twice": `{"path":"f","edits":[{` + first + `},{` + second + `},{` + first + `}]}`,
 		"Anthropic's editor":        `{"command":"str_replace","path":"f","old_str":"one\ntwo","new_str":"1\n2"}`,
@@ -36,6 +37,20 @@ func TestAnEditInAnotherShapeIsMade(t *testing.T) {
 			}
 			p.checkFile("f", "1\n2\n")
 			tooltest.CheckSubject(t, tool.Edit(), args, "f")
+		})
+	}
+}
+
+func TestAPlaceIsNotTakenForTheTextToReplace(t *testing.T) {
+	for name, args := range map[string]string{
+		"an insertion before a line": `{"path":"f","before":"a","content":"new"}`,
+		"an insertion after a line":  `{"path":"f","oldText":"a","after":"new"}`,
+		"a range of lines":           `{"path":"f","from":1,"to":2}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, files{"f": "a\n1\n"})
+			p.checkError(tool.Edit(), args, "")
+			p.checkFile("f", "a\n1\n")
 		})
 	}
 }
@@ -130,11 +145,13 @@ func TestASlipInTheTextsIsMended(t *testing.T) {
 
 func TestWhatOnlyLooksLikeASlipIsKept(t *testing.T) {
 	for name, c := range map[string]struct{ file, old, new string }{
-		"an escape in a string":        {"print(1)\n", "print(1)", `print("a\n  b")`},
-		"an escape in a part of one":   {"a = 'Usage'\n", "Usage", `Usage\n  -h`},
-		"an escape in a longer string": {"a = '''\nUsage\n'''\n", "Usage", `Usage\n  -h`},
-		"an escape in a comment":       {"# a\n", "# a", `# splits at \n  and more`},
-		"numbers that are in the file": {"1: a\n2: b\n", "1: a\n2: b", "1: c\n2: d"},
+		"an escape in a string":          {"print(1)\n", "print(1)", `print("a\n  b")`},
+		"an escape in a part of one":     {"a = 'Usage'\n", "Usage", `Usage\n  -h`},
+		"an escape in a longer string":   {"a = '''\nUsage\n'''\n", "Usage", `Usage\n  -h`},
+		"an escape after a quote in one": {"print(1)\n", "print(1)", `print("say \"a\n  b\"")`},
+		"an escape in triple quotes":     {"a = 1\n", "a = 1", `a = r"""b\n  c"""`},
+		"an escape in a comment":         {"# a\n", "# a", `# splits at \n  and more`},
+		"numbers that are in the file":   {"1: a\n2: b\n", "1: a\n2: b", "1: c\n2: d"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, files{"a.py": c.file})
@@ -149,6 +166,7 @@ func TestASlipWithoutOneReadingIsExplained(t *testing.T) {
 		"one wrong number":        {"9:     b = a", "9:     c = a", "leave out line numbers"},
 		"a whole hunk":            {"-    b = a\n+    c = a", "", "leave out the + and - of a diff"},
 		"the dash of a list":      {"- b = a", "- c = a", "is not in the file"},
+		"the removal of an item":  {"- b = a", "", "is not in the file"},
 		"escapes of two kinds":    {`b = a\n    return b`, `b = a\n    print("b\n")`, "give real line breaks"},
 		"an empty oldText":        {"", "f(1)\n", "give the text from line 3 on as oldText"},
 		"an edit that is no edit": {"b = a", "b = a", "oldText and newText are the same"},
@@ -210,6 +228,9 @@ func TestWriteTurnsItsContentIntoText(t *testing.T) {
 	for name, c := range map[string]struct{ content, want string }{
 		"package.json": {`{"name":"<a>","b":[1.50,{}],"a":null}`, "{\n  \"name\": \"<a>\",\n  \"b\": [\n    1.50,\n    {}\n  ],\n  \"a\": null\n}\n"},
 		"list.json":    {`["a"]`, "[\n  \"a\"\n]\n"},
+		"lines.json":   {`["{","  \"a\": 1","}"]`, "{\n  \"a\": 1\n}\n"},
+		"comment.lua":  {`"-- splits at \\n  and more"`, `-- splits at \n  and more`},
+		"string.lua":   {`"a = [[b\\n  c]]"`, `a = [[b\n  c]]`},
 		".prettierrc":  {`{}`, "{}\n"},
 		"a.jsonl":      {`[{"b":1, "a":2},{"c":3}]`, "{\"b\":1,\"a\":2}\n{\"c\":3}\n"},
 		"a.yml":        {`{"z":[{"b":"no","a":"1"},"x y"],"on":{"c":[]},"d":"a: b"}`, "z:\n  - b: \"no\"\n    a: \"1\"\n  - x y\n\"on\":\n  c: []\nd: \"a: b\"\n"},
@@ -224,6 +245,9 @@ func TestWriteTurnsItsContentIntoText(t *testing.T) {
 			p.checkFile(name, c.want)
 		})
 	}
+	t.Run("strings for YAML", func(t *testing.T) {
+		newProject(t, nil).checkError(tool.Write(), `{"path":"a.yml","content":["a: 1","b: 2"]}`, "content must be a string")
+	})
 	t.Run("an object for a program", func(t *testing.T) {
 		newProject(t, nil).checkError(tool.Write(), `{"path":"a.py","content":{"code":"a"}}`, "content must be a string")
 	})

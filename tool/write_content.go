@@ -39,15 +39,21 @@ func contentAsText(name string, content []byte) (string, bool) {
 	}
 	const jsonExtensions = ".json .jsonc .json5 .ipynb .geojson .webmanifest .har .avsc .code-workspace .babelrc .eslintrc .prettierrc .swcrc"
 	var lines []string
+	isLines := jsonio.Unmarshal(content, &lines) == nil && len(lines) > 0
+	text = joinLines(lines)
 	switch {
 	case hasExtension(name, jsonExtensions):
+		if isLines && strings.ContainsAny(lines[0], "{[") && jsonio.Valid([]byte(text)) {
+			return text, true
+		}
 		return indentedJSON(content)
 	case hasExtension(name, ".jsonl .ndjson"):
 		return jsonLines(content), true
 	case hasExtension(name, ".yaml .yml"):
-		return strings.Join(yamlLines(content), "\n") + "\n", true
-	case jsonio.Unmarshal(content, &lines) == nil && len(lines) > 0:
-		return joinLines(lines), true
+		// Strings could be the items of a list, or the lines of the file.
+		return strings.Join(yamlLines(content), "\n") + "\n", !isLines
+	case isLines:
+		return text, true
 	case path.Ext(name) == "" || hasExtension(name, ".txt"):
 		// A server that parses each argument turns a text that happens to be JSON into a value.
 		return indentedJSON(content)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func checkPlace(ctx context.Context, box sandbox.Sandbox, name string) (note str
 	cause := fmt.Sprintf("the folder %s does not exist, and is outside the working directory", missing)
 	isAbsolute := path.IsAbs(folder) || filepath.IsAbs(name)
 	messages := withoutFreshRefusals(view.Messages())
-	if isAbsolute && !isTemporary(path.Dir(missing)) && !userNamed(messages, missing) && !wasTold(messages, cause) {
+	if isAbsolute && !isTemporary(path.Dir(missing)) && !userNamed(ctx, box, messages, missing) && !wasTold(messages, cause) {
 		return "", fmt.Errorf("nothing was written: %s, %s. For a file of the project, give a relative path, such as %s. "+
 			"If you do mean that place, repeat the call", cause, box.Dir(), path.Base(filepath.ToSlash(name)))
 	}
@@ -69,9 +70,21 @@ func firstMissingFolder(ctx context.Context, box sandbox.Sandbox, folder string)
 
 func isTemporary(folder string) bool { return folder == "/tmp" || folder == "/var/tmp" }
 
-// userNamed reports whether a prompt, an instruction or a note has this text.
-func userNamed(messages []*llm.Message, text string) bool {
+// userNamed reports whether a prompt, an instruction or a note has the path of a folder, in full or from ~.
+// A piece of another path does not count, or /home/me/project would vouch for /project.
+func userNamed(ctx context.Context, box sandbox.Sandbox, messages []*llm.Message, folder string) bool {
+	spellings := regexp.QuoteMeta(folder)
+	home, homeErr := box.Resolve(ctx, "~")
+	target, targetErr := box.Resolve(ctx, folder)
+	inHome, isInHome := strings.CutPrefix(filepath.ToSlash(target), filepath.ToSlash(home)+"/")
+	if homeErr == nil && targetErr == nil && isInHome {
+		spellings += `|(~|\$HOME)/` + regexp.QuoteMeta(inHome)
+	}
+	named, err := regexp.Compile(`(^|[^\w.~-])(` + spellings + `)($|[^\w-])`)
+	if err != nil {
+		return false
+	}
 	return slices.ContainsFunc(messages, func(m *llm.Message) bool {
-		return m.Role != llm.RoleAssistant && m.Role != llm.RoleToolResult && strings.Contains(shownBy(m), text)
+		return m.Role != llm.RoleAssistant && m.Role != llm.RoleToolResult && named.MatchString(shownBy(m))
 	})
 }

@@ -59,8 +59,9 @@ func leavesQuoteOpen(line string) bool {
 func WithLineBreaks(code string) (string, bool) {
 	firstLine, _, _ := strings.Cut(code, `\n`)
 	isClear := strings.Contains(code, `\n  `) || strings.Contains(code, `\n\t`) || strings.HasSuffix(code, `\n`)
-	mayBeComment := strings.ContainsAny(firstLine, "#/") || strings.HasPrefix(strings.TrimSpace(firstLine), "*")
-	if !isClear || mayBeComment || strings.Contains(strings.TrimSuffix(code, "\n"), "\n") {
+	mayBeComment := strings.ContainsAny(firstLine, "#/") || strings.Contains(firstLine, "-- ") || strings.HasPrefix(strings.TrimSpace(firstLine), "*")
+	mayBeString := leavesQuoteOpen(firstLine) || inLongString(firstLine) || strings.Count(firstLine, "[[") > strings.Count(firstLine, "]]")
+	if !isClear || mayBeComment || mayBeString || strings.Contains(strings.TrimSuffix(code, "\n"), "\n") {
 		return code, false
 	}
 	lines := unescape(code)

@@ -142,7 +142,9 @@ func withoutDiffMarkers(edit Edit, padding string) (reading, bool) {
 		return reading{}, false
 	}
 	newText, ok := cutMarkers(edit.New, "+", padding)
-	if !ok && edit.New != "" {
+	start := strings.TrimSpace(edit.Old)
+	looksLikeItem := strings.HasPrefix(start, "- ") && !strings.HasPrefix(start, "-  ")
+	if !ok && (edit.New != "" || looksLikeItem) {
 		// Without a plus to answer it, the minus may be the dash of a list.
 		return reading{}, false
 	}
