@@ -14,10 +14,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/pith/pith/internal/provider/written"
-
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/provider/template"
+	"github.com/pith/pith/internal/provider/written"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/provider"

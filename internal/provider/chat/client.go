@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/provider/constraint"
-
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/internal/provider/wire"

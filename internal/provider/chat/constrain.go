@@ -6,10 +6,9 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/pith/pith/internal/provider/constraint"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/internal/provider/wire"
-
-	"github.com/pith/pith/internal/provider/constraint"
 	"github.com/pith/pith/llm"
 )
 
@@ -24,8 +23,10 @@ func (c *Client) exchangeConstrained(ctx context.Context, req *llm.Request, conv
 	if limits == nil || hasBegun || !mayRefuseSchema(err) {
 		return message, err
 	}
+	// A failure of the server's own may be over, and must not cost the session its constraints.
+	isLasting := statusOf(err) != http.StatusInternalServerError
 	message, err = c.exchange(ctx, req, conv, nil, emit)
-	if err == nil {
+	if err == nil && isLasting {
 		c.schemaRefused.Store(req.Model.ID, true)
 	}
 	return message, err
@@ -64,7 +65,15 @@ func addConstraint(p params, req *llm.Request, limits *constraint.Reply, traits 
 
 // mayRefuseSchema reports whether a failure could come from a schema that the server cannot compile. Servers have many words for that.
 func mayRefuseSchema(err error) bool {
-	failure, ok := errors.AsType[*llm.Error](err)
 	statuses := []int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError, http.StatusNotImplemented}
-	return ok && failure.Kind != llm.Overflow && slices.Contains(statuses, failure.Status)
+	return slices.Contains(statuses, statusOf(err))
+}
+
+// statusOf returns the HTTP status of a failure, or zero if it has none or the prompt was too long.
+func statusOf(err error) int {
+	failure, ok := errors.AsType[*llm.Error](err)
+	if !ok || failure.Kind == llm.Overflow {
+		return 0
+	}
+	return failure.Status
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/internal/provider/written"
 )
 
@@ -15,7 +16,11 @@ var errInventing = errors.New("the model makes up the result of its call")
 func (r *reply) isInventing() bool {
 	// The margin keeps the start of a further call from being taken for other text.
 	const margin = 200
-	if r.text == nil || r.request.NoCalls || r.text.Body.Len() < r.nextLook+margin {
+	if r.text == nil || len(r.calls) > 0 || r.request.NoCalls || r.text.Body.Len() < r.nextLook+margin {
+		return false
+	}
+	if r.thinking == nil && r.tags.phase == maybeText && wire.Thinks(r.request) {
+		// A closing tag may yet show that the text is a thought, and its calls are drafts.
 		return false
 	}
 	text := r.text.Body.String()

@@ -5,9 +5,8 @@ import (
 	"encoding/json"
 	"maps"
 
-	"github.com/pith/pith/internal/provider/constraint"
-
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/provider/constraint"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"

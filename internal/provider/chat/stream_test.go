@@ -438,6 +438,18 @@ func TestAStreamIsLeftOnceTheModelMakesUpAResult(t *testing.T) {
 	Equal(t, show(m), `[read {"path":"a"}]`)
 }
 
+func TestACallThatIsDraftedInAnUnopenedThoughtDoesNotEndTheStream(t *testing.T) {
+	draft := Text(`<tool_call>{"name":"write","arguments":{"path":"a"}}</tool_call>` + "\n")
+	reply := Stream(draft, Text(strings.Repeat("No, that is wrong. ", 40)), Text("\n</think>\nNothing is to do."))
+	req := newRequest()
+	req.Model.Reasoning = true
+	req.Thinking = llm.ThinkingHigh
+	m, err := clientFor(StartScript(t, reply)).Stream(t.Context(), req, ignore)
+	NoError(t, err)
+	Equal(t, m.Content.Text(), "Nothing is to do.")
+	Equal(t, len(m.Content.ToolCalls()), 0)
+}
+
 func TestArgumentsInPythonsNotationAreMended(t *testing.T) {
 	m, err := stream(t, Use("read", `{'path': 'a', 'all': True}`))
 	NoError(t, err)

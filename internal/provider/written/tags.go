@@ -29,7 +29,7 @@ type tag struct {
 
 // cutTag reads the tag that text starts with.
 func cutTag(text string) (t tag, rest string, ok bool) {
-	for _, token := range []string{"[TOOL_CALLS]", "[CALL_ID]", "[ARGS]", miniMaxPrefix} {
+	for _, token := range []string{"[TOOL_CALLS]", "[CALL_ID]", "[ARGS]", "[TOOL_REQUEST]", "[END_TOOL_REQUEST]", miniMaxPrefix} {
 		if rest, ok := strings.CutPrefix(text, token); ok {
 			return tag{letters: lettersOf(token), isToken: true}, rest, true
 		}
@@ -74,12 +74,18 @@ func lettersOf(text string) string {
 
 // wrapsCalls reports whether the tag stands before or after calls.
 func (t tag) wrapsCalls() bool {
-	return t.isOrdinaryXML() || containsAny(t.letters, "toolcall", "functioncall", "toolsprefix", "startaction", "pythontag", "invoketool")
+	return t.isOrdinaryXML() || containsAny(t.letters, "toolcall", "functioncall", "tooluse", "toolcode", "toolrequest",
+		"toolsprefix", "startaction", "actionstart", "pythontag", "invoketool")
 }
 
 // isOrdinaryXML reports whether documents have such tags too.
 func (t tag) isOrdinaryXML() bool {
 	return t.letters == "tools" || t.letters == "tool" || t.isAttribute && (t.letters == "function" || t.letters == "invoke")
+}
+
+// isTypeName reports whether the tag may be a part of a program, as in Vec<ToolCall>.
+func (t tag) isTypeName() bool {
+	return !t.isToken && t.head != strings.ToLower(t.head) && t.head != strings.ToUpper(t.head)
 }
 
 // namesTool reports whether the tag starts one call, and has the tool's name as its value.
@@ -89,13 +95,20 @@ func (t tag) namesTool() bool {
 }
 
 func (t tag) opens() bool {
-	isEnd := t.closes || strings.HasSuffix(t.letters, "end") || t.head == "tool_call|"
-	return !isEnd && (t.wrapsCalls() || t.namesTool())
+	return !t.ends() && (t.wrapsCalls() || t.namesTool())
+}
+
+func (t tag) ends() bool {
+	return t.closes || strings.HasPrefix(t.letters, "end") || strings.HasSuffix(t.letters, "end") || t.head == "tool_call|"
+}
+
+func (t tag) isResult() bool {
+	return containsAny(t.letters, "response", "result", "output", "observation")
 }
 
 // frames reports whether the tag carries nothing of a call itself, and does not start a result.
 func (t tag) frames() bool {
-	if t.namesTool() || containsAny(t.letters, "response", "result", "output", "observation") {
+	if t.namesTool() || t.isResult() {
 		return false
 	}
 	return t.closes || t.isToken || t.wrapsCalls() || strings.HasPrefix(t.letters, "toolsep")
@@ -135,7 +148,7 @@ func isCallLanguage(label string) bool {
 // marker is a place where a call may start.
 type marker struct {
 	start, end int
-	// ambiguous markers count only with the name of a tool, and certain ones are never part of a sentence.
+	// ambiguous markers count only with the name of a tool, and certain ones also before the name of a tool that there is not.
 	ambiguous, certain bool
 }
 
@@ -157,7 +170,7 @@ func nextMarker(text string, from int) (marker, bool) {
 		m := marker{
 			start:     headerStart(text, at),
 			end:       len(text) - len(rest),
-			ambiguous: t.isOrdinaryXML(),
+			ambiguous: t.isOrdinaryXML() || t.isTypeName(),
 			certain:   t.isToken || t.namesTool(),
 		}
 		if t.opens() || t.isToken && tokenOpens(t, rest) {
@@ -193,10 +206,47 @@ func headerStart(text string, at int) int {
 // startsAttempt reports whether what follows the marker is a call gone wrong, and not a sentence about the marker.
 func (m marker) startsAttempt(rest string, tools Tools) bool {
 	isOwnLine := strings.HasPrefix(strings.TrimLeft(rest, " \r"), "\n")
-	rest = strings.TrimLeft(rest, whitespace)
-	word, _ := cutWord(rest)
-	isSentence := word != "" && !tools.has(nameIn(word))
-	return m.certain || isOwnLine || !isSentence
+	word, afterWord := cutWord(strings.TrimLeft(rest, whitespace))
+	isOtherWord := word != "" && !tools.has(nameIn(word))
+	isApart := strings.HasPrefix(rest, " ") && strings.HasPrefix(afterWord, " ")
+	hasSign := strings.IndexAny(rest, ",.;:)") == 0 || strings.HasPrefix(rest, " (")
+	isSentence := hasSign || isOtherWord && (!m.certain || isApart)
+	return isOwnLine || !isSentence
+}
+
+// lastCallEnd returns the place of the last tag that ends a call.
+func lastCallEnd(text string) (start, end int, ok bool) {
+	for at := strings.LastIndexByte(text, '<'); at >= 0; at = strings.LastIndexByte(text[:at], '<') {
+		t, rest, ok := cutTag(text[at:])
+		isOfCall := t.wrapsCalls() && !t.isOrdinaryXML() && !t.isTypeName() || t.isToken && strings.HasSuffix(t.letters, "invoke")
+		if ok && t.ends() && isOfCall {
+			return at, len(text) - len(rest), true
+		}
+	}
+	return 0, 0, false
+}
+
+// endsWithCallTag reports whether text ends as a call does, outside of any quotation.
+func endsWithCallTag(text string) bool {
+	text = strings.TrimRight(text, whitespace)
+	if !strings.HasSuffix(text, ">") {
+		return false
+	}
+	start, end, ok := lastCallEnd(text)
+	return ok && end == len(text) && !IsQuoted(text[:start]) && !MidSentence(text[:start])
+}
+
+// hasTextAfterCall reports whether anything follows the last tag that ends a call.
+func hasTextAfterCall(text string) bool {
+	_, end, ok := lastCallEnd(text)
+	rest, _ := skipFraming(text[end:])
+	return ok && rest != ""
+}
+
+// startsWithResult reports whether text starts with the tag of a tool's result.
+func startsWithResult(text string) bool {
+	t, _, ok := cutTag(text)
+	return ok && t.isResult()
 }
 
 // cutWord splits text after the characters that a name can have, with its namespace and its number.

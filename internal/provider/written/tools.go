@@ -1,10 +1,12 @@
 package written
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/foreign"
 	"github.com/pith/pith/llm"
 )
 
@@ -96,15 +98,54 @@ func (t Tools) firstIn(text string) string {
 	return ""
 }
 
-// namedByJSON returns the tool of a text that starts like a call in JSON, or "".
-func (t Tools) namedByJSON(text string) string {
+// namedByStart returns the tool of a text that starts like a call without a marker, or "".
+func (t Tools) namedByStart(text string) string {
 	body, _ := skipFraming(text)
-	words := headWords(body)
+	return cmp.Or(t.namedByJSON(body), t.namedByWord(body), t.namedByTag(body))
+}
+
+func (t Tools) namedByJSON(text string) string {
+	words := headWords(text)
 	isCall := len(words) > 2 && slices.Contains(nameKeys, words[0]) && t.has(words[1]) && slices.Contains(argumentKeys, words[2])
-	if !isCall || !strings.HasPrefix(strings.TrimLeft(body, "["+whitespace), "{") || slices.Contains(words, "properties") {
+	if !isCall || !strings.HasPrefix(strings.TrimLeft(text, "["+whitespace), "{") || slices.Contains(words, "properties") {
 		return ""
 	}
 	return t.Resolve(words[1])
+}
+
+// namedByWord is for a tool's name before its arguments, as in write {"path": … or read("a").
+func (t Tools) namedByWord(text string) string {
+	word, rest := cutWord(text)
+	name := t.Resolve(nameIn(word))
+	line, _, _ := strings.Cut(rest, "\n")
+	words := headWords(rest)
+	opens := strings.IndexAny(strings.TrimLeft(rest, whitespace), "{(") == 0
+	hasParameter := opens && len(words) > 0 && t.parameters(name).Properties.Get(words[0]) != nil && strings.ContainsAny(rest, `"'`)
+	hasString := strings.HasPrefix(line, `("`) || strings.HasPrefix(line, "('")
+	isWholeLine := strings.HasSuffix(strings.TrimRight(line, whitespace), ")")
+	isAnnotated := strings.HasPrefix(line, "(") && strings.Contains(line, ") ") && !isWholeLine
+	if t.has(name) && (hasParameter && !isAnnotated || hasString && isWholeLine) {
+		return name
+	}
+	return ""
+}
+
+// namedByTag is for a tag that has a tool's name, as in <read_file><path>a</path></read_file>.
+func (t Tools) namedByTag(text string) string {
+	opening, rest, ok := cutTag(text)
+	if !ok || opening.closes {
+		return ""
+	}
+	name := opening.head
+	// Short names such as "view" are tags of documents too.
+	if strings.Contains(name, "_") {
+		name, _ = foreign.Translate(name, []byte("{}"))
+	}
+	isSubject := strings.HasPrefix(rest, " ")
+	if !t.offers(name) || opening.wrapsCalls() || isSubject {
+		return ""
+	}
+	return name
 }
 
 func headWords(text string) []string {
