@@ -28,7 +28,8 @@ func (s *search) findBare() (Found, bool) {
 
 // startOfCall returns the place in a line at which a call may start.
 func (s *search) startOfCall(line string) (offset int, ok bool) {
-	if words, _, found := strings.Cut(line, ": {"); found && announces(words) && !IsQuoted(words) && !strings.Contains(words, "{") {
+	words, _, found := strings.Cut(line, ": {")
+	if found && announces(words) && !IsQuoted(words) && !strings.Contains(words, "{") {
 		return len(words + ": "), true
 	}
 	line = strings.TrimPrefix(line, " ")
@@ -65,11 +66,13 @@ func (s *search) judgeBare(before, text string) (Found, bool) {
 	isFenced := strings.HasPrefix(text, fence)
 	isLast := len(read.calls) > 0 && read.rest == "" || len(read.calls) == 0 && endsWithBracket(text)
 	goesOnApart := read.restStandsAlone && !pointsBack(read.rest)
-	isMeant := isFirst && (isLast || !isFenced && goesOnApart) || intro == announced && (isLast || goesOnApart)
+	isIntroduced := isFirst || intro == announced
+	// A reply that starts with a block of code and goes on may be explaining that block.
+	mayGoOn := !isFenced || intro == announced
 	switch {
-	case len(read.calls) == 0 && (isFirst || intro == announced):
+	case len(read.calls) == 0 && isIntroduced:
 		return attempt(before, name), true
-	case isMeant:
+	case isIntroduced && (isLast || mayGoOn && goesOnApart):
 		return Found{Before: before, Calls: read.calls, After: read.rest}, true
 	}
 	// The call may be quoted from a file, so it does not run, and the text stays whole.

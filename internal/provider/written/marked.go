@@ -47,7 +47,12 @@ func (s *search) findMarked() (Found, bool) {
 // isAboutTool reports whether a tag that documents have too is followed by one of the tools.
 func (s *search) isAboutTool(m marker, read reading) bool {
 	startsLine := m.start == 0 || s.text[m.start-1] == '\n'
-	return slices.ContainsFunc(read.calls, s.tools.fits) || startsLine && s.tools.firstIn(s.text[m.start:]) != ""
+	// Within a line, the name of a tool in the words after the tag is likely chance.
+	place := s.text[m.start:m.end]
+	if startsLine {
+		place = s.text[m.start:]
+	}
+	return slices.ContainsFunc(read.calls, s.tools.fits) || s.tools.firstIn(place) != ""
 }
 
 // isMention reports whether a marker is a word in a sentence, and not the start of a call.

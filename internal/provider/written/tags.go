@@ -29,7 +29,7 @@ type tag struct {
 
 // cutTag reads the tag that text starts with.
 func cutTag(text string) (t tag, rest string, ok bool) {
-	for _, token := range []string{"[TOOL_CALLS]", "[CALL_ID]", "[ARGS]", "[TOOL_REQUEST]", "[END_TOOL_REQUEST]", miniMaxPrefix} {
+	for _, token := range []string{"[TOOL_CALLS]", "[CALL_ID]", "[ARGS]", "[TOOL_RESULTS]", "[TOOL_REQUEST]", "[END_TOOL_REQUEST]", miniMaxPrefix} {
 		if rest, ok := strings.CutPrefix(text, token); ok {
 			return tag{letters: lettersOf(token), isToken: true}, rest, true
 		}

@@ -144,6 +144,7 @@ func TestWhatFollowsTheFirstCallsIsDropped(t *testing.T) {
 	const second = `<tool_call>{"name": "write", "arguments": {"path": "a", "content": "made up"}}</tool_call>`
 	for name, text := range map[string]string{
 		"a result in tags":   tagged + "\n<tool_response>\nhello\n</tool_response>\n" + second,
+		"Mistral's result":   tagged + "[TOOL_RESULTS]hello[/TOOL_RESULTS]" + second,
 		"a result in prose":  tagged + "\n\nThe file says hello, so I change it.\n" + second,
 		"a result as JSON":   tagged + "\n{\"content\": \"hello\"}\n" + second,
 		"on the same line":   tagged + " The file says hello.",
