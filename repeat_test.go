@@ -51,7 +51,7 @@ func TestEqualCallsInOneReplyRunOnce(t *testing.T) {
 }
 
 func TestCallsAreEqualByTheirValues(t *testing.T) {
-	save, ran := counting("save")
+	save, ran := countingSave()
 	script := StartScript(t, Stream(
 		Call(0, "save", `{"a":1,"id":9007199254740992}`),
 		Call(1, "save", `{"id": 9007199254740992, "a": 1}`),
@@ -67,7 +67,7 @@ func TestAStreamOfRepeatedCallsIsCut(t *testing.T) {
 			for i := range 200 {
 				calls = append(calls, Call(i, "save", fmt.Sprintf(`{"n":%d}`, i%cycle)))
 			}
-			save, ran := counting("save")
+			save, ran := countingSave()
 			script := StartScript(t, Hang(calls...), Say("ok"))
 			s := start(t, script, pith.Options{Tools: []tool.Tool{save}})
 			prompt(t, s)
@@ -93,7 +93,7 @@ func TestALoopAnywhereInAReplyIsCut(t *testing.T) {
 		"a whole call":      {Use("save", `{"text":"`+strings.Repeat(phrases, 300)+`"}`), "Your tool call"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			save, ran := counting("save")
+			save, ran := countingSave()
 			script := StartScript(t, c.reply, Say("ok"), c.reply, c.reply)
 			s := start(t, script, pith.Options{Tools: []tool.Tool{save}})
 			Equal(t, prompt(t, s).Content.Text(), "ok")

@@ -33,11 +33,11 @@ func goesOn(reason string, deltas ...string) Reply {
 	}
 }
 
-// counting returns a tool that takes any arguments, and the arguments of the calls that have run.
-func counting(name string) (tool.Tool, *[]string) {
+// countingSave returns a tool named save that takes any arguments, and the arguments of the calls that have run.
+func countingSave() (tool.Tool, *[]string) {
 	var ran []string
 	return tool.Tool{
-		Name:       name,
+		Name:       "save",
 		Parameters: []byte(`{"type":"object"}`),
 		Run: func(_ context.Context, call tool.Call) (tool.Result, error) {
 			ran = append(ran, string(call.Arguments))
@@ -157,7 +157,7 @@ func TestAThoughtThatReachesTheLimitEachTimeIsClosed(t *testing.T) {
 func TestACutCallNeverRuns(t *testing.T) {
 	for name, arguments := range map[string]string{"open": `{"text":"hal`, "closed by the server": `{"text":"hal"}`, "not begun": ""} {
 		t.Run(name, func(t *testing.T) {
-			save, ran := counting("save")
+			save, ran := countingSave()
 			script := continuing(StartScript(t, cutOff(Call(0, "save", `{"n":1}`), Call(1, "save", arguments)), Say("ok")))
 			prompt(t, start(t, script, pith.Options{Tools: []tool.Tool{save}}))
 			Equal(t, strings.Join(*ran, ""), `{"n":1}`)
@@ -181,7 +181,7 @@ func TestACutCallIsFinishedWhereTheServerCan(t *testing.T) {
 		"as text":   {cutOff(Text(`<tool_call>{"name":"save","arguments":{"text":"hal`)), goesOn("stop", Text(`f"}}</tool_call>`))},
 	} {
 		t.Run(name, func(t *testing.T) {
-			save, ran := counting("save")
+			save, ran := countingSave()
 			script := continuing(StartScript(t, append(replies, Say("ok"))...))
 			prompt(t, start(t, script, pith.Options{Tools: []tool.Tool{save}}))
 			Equal(t, strings.Join(*ran, ""), `{"text":"half"}`)

@@ -18,7 +18,7 @@ const maxShownFile = 4 << 10
 // file to a model that lacks it, and the file then counts as seen.
 func refuseEdit(ctx context.Context, file textFile, cause error, maxBytes int) (Result, error) {
 	plain := fmt.Errorf("%s was not changed: %w", file.name, cause)
-	refusal, ok := errors.AsType[*replace.Refusal](cause)
+	refusal, ok := errors.AsType[*replace.RefusalError](cause)
 	view, inSession := callctx.ConversationFrom(ctx)
 	if !ok || !inSession || len(file.text) > maxShownFile || !utf8.ValidString(file.text) {
 		return Result{}, plain

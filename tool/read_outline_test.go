@@ -29,9 +29,11 @@ func TestALargeFileIsReadAsAWindowAndAnOutline(t *testing.T) {
 	t.Run("code", func(t *testing.T) {
 		want := functions(16) + "\n[Showing lines 1-128 of 512. Use offset=129 to continue.]\n\n" +
 			"[Outline of the rest. To read a part, give its line as offset, and a limit.]"
+		var outline strings.Builder
 		for n := 16; n < 64; n++ {
-			want += fmt.Sprintf("\n%d: def f%04d():", n*8+1, n)
+			fmt.Fprintf(&outline, "\n%d: def f%04d():", n*8+1, n)
 		}
+		want += outline.String()
 		checkDetails(t, p.check(read(), `{"path":"large.py"}`, want), `"truncated":true`)
 	})
 	t.Run("text without an outline gets a longer window", func(t *testing.T) {

@@ -86,7 +86,7 @@ func student(degrees int) float64 {
 		return table[degrees-1]
 	}
 	n := float64(degrees)
-	first := (math.Pow(z, 3) + z) / 4
-	second := (5*math.Pow(z, 5) + 16*math.Pow(z, 3) + 3*z) / 96
+	first := (z*z*z + z) / 4
+	second := (5*math.Pow(z, 5) + 16*z*z*z + 3*z) / 96
 	return z + first/n + second/(n*n)
 }

@@ -28,7 +28,8 @@ func (t *Task) List(project *os.Root) Listing {
 	listing := Listing{}
 	_ = fs.WalkDir(project.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil:
+		case entry == nil:
+			return err
 		case !entry.IsDir():
 			if info, err := project.Lstat(name); err == nil {
 				listing[name] = info

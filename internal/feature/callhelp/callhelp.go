@@ -15,14 +15,9 @@ import (
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/provider/constraint"
-	"github.com/pith/pith/internal/provider/fault"
-	"github.com/pith/pith/internal/provider/wire"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
-
-// dataKey is where the history holds the models that are guided, so that they stay so after a resume.
-const dataKey = "pith.guidedModels"
 
 // The values of the setting.
 const (
@@ -52,15 +47,6 @@ type helper struct {
 	job job
 	// records holds how each model has done, by its name.
 	records map[string]*record
-}
-
-// record counts a model's replies that had calls, and those that should have had.
-type record struct{ valid, failed int }
-
-// needsGuiding reports whether the failures are more than the slips that any model makes.
-func (r *record) needsGuiding() bool {
-	const validPerSlip = 4
-	return r.failed > 0 && r.valid == 0 || r.failed > 1 && r.valid < r.failed*validPerSlip
 }
 
 func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
@@ -106,13 +92,22 @@ func (h *helper) request(ctx context.Context, req *llm.Request, send pith.Send) 
 func (h *helper) prepare(ctx context.Context, req *llm.Request) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	last := req.Messages[len(req.Messages)-1]
-	if last.CustomType == goal.NoteKind && h.job.guide != nil {
+	h.job.constrained = false
+	if g := h.job.guide; g != nil && g.rewrite == nil && followsFailedCheck(req.Messages) {
 		h.job = job{request: h.job.request, asked: new(change)}
 	}
-	if h.mode() == always || slices.Contains(h.guidedModels(), req.Model.String()) {
+	if h.mode() == always || h.recordOf(req).needsGuiding() {
 		h.startGuide(ctx, req.Tools)
 	}
+}
+
+func followsFailedCheck(messages []*llm.Message) bool {
+	for _, m := range slices.Backward(messages) {
+		if m.CustomType == "" || m.CustomType == goal.NoteKind {
+			return m.CustomType == goal.NoteKind
+		}
+	}
+	return false
 }
 
 func (h *helper) startGuide(ctx context.Context, tools []llm.ToolSpec) {
@@ -142,11 +137,14 @@ func (h *helper) constrain(ctx context.Context, req *llm.Request, unparsed bool)
 	}
 	if j.guide != nil && !j.wasRefused() {
 		if limits := j.guide.next(); limits != nil {
+			j.constrained = true
 			return limits
 		}
 	}
 	if j.askAgain {
-		return &constraint.Reply{Tools: req.Tools, MayAnswer: j.nudged || j.intent() == question}
+		// What looked like a call may have been a quotation, so a call is forced only on the way to a change.
+		j.constrained = true
+		return &constraint.Reply{Tools: req.Tools, MayAnswer: j.nudged || j.acted || !h.wantsChange(req.Tools)}
 	}
 	return nil
 }
@@ -157,58 +155,6 @@ func (h *helper) wantsChange(tools []llm.ToolSpec) bool {
 	mayChange := policy.Mode() != access.Plan && !policy.ReadsOnly() && !h.job.wasRefused()
 	hasTool := slices.ContainsFunc(tools, func(spec llm.ToolSpec) bool { return changesFiles(spec.Name) })
 	return mayChange && hasTool && h.job.intent() == change
-}
-
-// observe keeps the model's record, and notes whether its next reply is another try at a call. The caller holds mu.
-func (h *helper) observe(ctx context.Context, req *llm.Request, reply *llm.Message, err error) {
-	model := req.Model
-	var calls []llm.Block
-	if err == nil {
-		calls = reply.Content.ToolCalls()
-	} else if !fault.IsUnparsedCall(err) {
-		return
-	}
-	failed := err != nil || hasMalformedCall(reply)
-	// A call after a nudge shows that the nudge was needed.
-	neededNudge := h.job.nudged && h.job.callingReplies == 0 && len(calls) > 0
-	h.job.askAgain = failed
-	h.job.nudged = false
-	if len(calls) > 0 {
-		h.job.callingReplies++
-	}
-	r := h.records[model.String()]
-	if r == nil {
-		r = new(record)
-		h.records[model.String()] = r
-	}
-	if failed || neededNudge {
-		r.failed++
-		if r.needsGuiding() {
-			h.markGuided(model)
-			h.startGuide(ctx, req.Tools)
-		}
-	} else if len(calls) > 0 {
-		r.valid++
-	}
-}
-
-// hasMalformedCall leaves out a reply that the output limit has cut, which is not the model's doing.
-func hasMalformedCall(reply *llm.Message) bool {
-	_, cut := wire.CutCall(reply)
-	return !cut && slices.ContainsFunc(reply.Content, func(b llm.Block) bool { return b.Fault != "" })
-}
-
-func (h *helper) guidedModels() []string {
-	var models []string
-	h.agent.Session.LoadData(dataKey, &models)
-	return models
-}
-
-func (h *helper) markGuided(model llm.Model) {
-	if models := h.guidedModels(); !slices.Contains(models, model.String()) {
-		// If the disk fails, recording the reply will say so.
-		_ = h.agent.Session.StoreData(dataKey, append(models, model.String()))
-	}
 }
 
 func (h *helper) beforeTool(context.Context, *tool.Call) error {

@@ -207,6 +207,13 @@ func TestAModelThatHasShownTheNeedIsGuidedFromThenOn(t *testing.T) {
 	}
 }
 
+func TestAModelThatCallsByItselfAfterOneSlipIsLeftAloneAgain(t *testing.T) {
+	p := newProject(t, parsingLlama, "", broken, heldRead, rewrote, Use("bash", `{"command":"true"}`), done, readA, done)
+	p.Enter(fixIt)
+	p.Enter("Check a.py")
+	Equal(t, p.constraints(), "free, read, files, free, free, free, free")
+}
+
 func TestWhereTheServerParsesNoCallsTheModelIsGuidedAtOnce(t *testing.T) {
 	t.Run("through a change", func(t *testing.T) {
 		p := newProject(t, plainLlama, "", heldRead, rewrote, done)

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	// maxRewriteBytes is the size up to which a file is given whole. Beyond it, that takes too long.
+	// A file is given whole up to this size. Beyond it, that takes too long.
 	maxRewriteBytes = 4 << 10
+	maxRewriteLines = 150
 	// maxTries bounds the rewrites of one job, and also its forced edits.
 	maxTries = 3
 	// steadyTemperature is for a first try. A later one has the server's own, so that it can turn out otherwise.
@@ -81,7 +82,8 @@ func (g *guide) take(reply *llm.Message) *llm.Message {
 		*g.step++
 		g.step = nil
 	}
-	if g.rewrite == nil {
+	// A reply that the output limit has cut will be continued.
+	if g.rewrite == nil || reply.StopReason == llm.StopLength {
 		return reply
 	}
 	return g.takeRewrite(reply)
@@ -161,7 +163,8 @@ func (g *guide) load(ctx context.Context, name string) (text string, fits bool) 
 	}
 	defer opened.Close()
 	data, err := io.ReadAll(io.LimitReader(textfile.Decoded(opened), maxRewriteBytes+1))
-	return textfile.UnixLines(string(data)), err == nil && len(data) <= maxRewriteBytes
+	text = textfile.UnixLines(string(data))
+	return text, err == nil && len(data) <= maxRewriteBytes && strings.Count(text, "\n") <= maxRewriteLines
 }
 
 // noteRead records a call to read.

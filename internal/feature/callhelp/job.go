@@ -27,6 +27,8 @@ type job struct {
 
 	// askAgain says that the next reply is another try at a call, and nudged that it follows a nudge.
 	askAgain, nudged bool
+	// constrained says that the reply on its way is held to a form, and so tells nothing of the model.
+	constrained bool
 	// nudges counts the nudges, and nudgedAt is callingReplies at the latest one.
 	nudges, nudgedAt int
 }

@@ -28,13 +28,13 @@ func (f file) mayHaveFences() bool {
 	return strings.Contains("\n"+f.text, "\n``") || f.text == "" && path.Ext(f.name) == ".md"
 }
 
-// maxLines ends the new content of a file that the model rambles on in. llama.cpp refuses a grammar with many more repetitions.
+// maxLines ends the new content of a file that the model rambles on in.
 func (f file) maxLines() int {
-	const spare, most = 50, 300
+	const spare = 50
 	if f.text == "" {
-		return most
+		return 2 * maxRewriteLines
 	}
-	return min(2*strings.Count(f.text, "\n")+spare, most)
+	return 2*strings.Count(f.text, "\n") + spare
 }
 
 // rambles reports whether a new content for the file has run on past its end.
@@ -169,36 +169,4 @@ func withoutLabels(old file, text string) string {
 		return strings.TrimRight(body[:start], "\n") + "\n"
 	}
 	return text
-}
-
-// isUnchanged ignores blank lines, in which a copy often differs.
-func isUnchanged(old, text string) bool { return slices.Equal(filledLines(old), filledLines(text)) }
-
-func filledLines(text string) []string {
-	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
-}
-
-// lostLines returns the lines that a rewrite seems to have left out by mistake. Those
-// have a word that is neither in the new text nor in the request, which asks to remove nothing.
-func (w *rewrite) lostLines(old, text string) []string {
-	request := strings.ToLower(w.request)
-	removes := containsAny(request, "remov", "delet", "drop", "clean", "simplif", "refactor", "rewrite", "move ", "extract", "inline",
-		"get rid", "dedup", "duplicate", "replace", "unused", "dead ", "instead", "merge", "split", "strip")
-	shrinks := len(filledLines(text)) < len(filledLines(old))
-	if removes || !shrinks && !containsAny(request, "add ", "needs a") {
-		return nil
-	}
-	kept := strings.ToLower(text) + "\n" + request
-	isLost := func(word string) bool { return len(word) > 2 && !strings.Contains(kept, word) }
-	var lost []string
-	for _, line := range filledLines(old) {
-		if slices.ContainsFunc(wordsOf(strings.ToLower(strings.ReplaceAll(line, ".", " "))), isLost) {
-			lost = append(lost, line)
-		}
-	}
-	// A single line is likely the one that was to change.
-	if len(lost) == 1 && !shrinks {
-		return nil
-	}
-	return lost
 }

@@ -14,7 +14,7 @@ import (
 func (g *guide) takeRewrite(reply *llm.Message) *llm.Message {
 	w := g.rewrite
 	g.rewrite = nil
-	if reply.StopReason == llm.StopLength || len(reply.Content.ToolCalls()) > 0 {
+	if len(reply.Content.ToolCalls()) > 0 {
 		return reply
 	}
 	said, given := w.parse(reply.Content.Text())
@@ -25,7 +25,7 @@ func (g *guide) takeRewrite(reply *llm.Message) *llm.Message {
 		if at >= 0 {
 			text = given[at].text
 		}
-		switch lost := w.lostLines(old.text, text); {
+		switch lost := lostLines(g.request, old.text, text); {
 		case at >= 0 && old.rambles(text):
 			g.complain(old.name, "Your "+old.name+" was not saved, because its code block had other text in it.")
 		case len(lost) > 0:

@@ -43,8 +43,6 @@ func (p *project) save(name, text string) {
 	NoError(p.t, os.WriteFile(path, []byte(text), 0o600))
 }
 
-func (p *project) text(name string) string { return ReadFile(p.t, filepath.Join(p.dir, name)) }
-
 // use has the model make one call, and returns its result.
 func (p *project) use(name, arguments string) string {
 	p.script.Then(Use(name, arguments), Say("Done."))
@@ -183,9 +181,9 @@ func TestStrayCharactersAroundAPathAreTakenOff(t *testing.T) {
 	p.save("@types/a.ts", "typed\n")
 	for _, path := range []string{" a.txt\n", "`a.txt`", `"a.txt",`, "@a.txt", "a.txt:", "“a.txt”"} {
 		t.Run(path, func(t *testing.T) {
-			Equal(t, p.use("read", `{"path":`+JSON(path)+`}`), p.text("a.txt"))
+			Equal(t, p.use("read", `{"path":`+JSON(path)+`}`), ReadFile(t, filepath.Join(p.dir, "a.txt")))
 			Contains(t, p.use("write", `{"path":`+JSON(path)+`,"content":`+JSON("by "+path)+`}`), "Wrote")
-			Equal(t, p.text("a.txt"), "by "+path)
+			Equal(t, ReadFile(t, filepath.Join(p.dir, "a.txt")), "by "+path)
 		})
 	}
 	t.Run("real names stay", func(t *testing.T) {
@@ -201,11 +199,11 @@ func TestAWriteByAnotherNameIsGuardedLikeWrite(t *testing.T) {
 	again := `{"path":"a.txt","content":"Another text."}`
 	p.script.Then(Stream(Call(0, "write_file", call), Call(1, "write_file", again)), Say("Done."))
 	p.Enter("go")
-	Equal(t, p.text("a.txt"), "hay\n")
+	Equal(t, ReadFile(t, filepath.Join(p.dir, "a.txt")), "hay\n")
 
 	draft := regexp.MustCompile(`pith://draft/\w+`).FindString(p.script.Last().Chat())
 	p.use("write_file", `{"path":"a.txt","content":"`+draft+`"}`)
-	Equal(t, p.text("a.txt"), text)
+	Equal(t, ReadFile(t, filepath.Join(p.dir, "a.txt")), text)
 }
 
 func TestAnOutlineDoesNotCountAsHavingSeenTheFile(t *testing.T) {

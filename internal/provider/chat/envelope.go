@@ -59,7 +59,7 @@ func (r *reply) openEnvelope() (rest string, opened bool) {
 		return "{" + rest, true
 	}
 	start = strings.TrimLeft(start, whitespace)
-	mayFollow := strings.HasPrefix(start, "{") || strings.HasPrefix("```json", start)
+	mayFollow := strings.HasPrefix(start, "{") || strings.HasPrefix(start, "`") && len(start) < len("```json") || start == ""
 	if !mayFollow || len(e.held) > maxStart {
 		r.dropEnvelope()
 	}

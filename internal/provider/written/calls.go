@@ -120,7 +120,7 @@ func parseNamed(text string, tools Tools, opened bool) (calls []Call, rest strin
 		return nil, ""
 	}
 	call := Call{Name: names[max(known, 0)]}
-	ok := false
+	var ok bool
 	switch {
 	case ended:
 		call.Arguments = []byte("{}")

@@ -25,15 +25,16 @@ func show(text string) string {
 	if !ok {
 		return text
 	}
-	shown := strings.TrimSpace(found.Before)
+	var shown strings.Builder
+	shown.WriteString(strings.TrimSpace(found.Before))
 	for _, call := range found.Calls {
 		if call.Arguments == nil {
-			shown += fmt.Sprintf("[%s!]", call.Name)
+			fmt.Fprintf(&shown, "[%s!]", call.Name)
 		} else {
-			shown += fmt.Sprintf("[%s %s]", call.Name, call.Arguments)
+			fmt.Fprintf(&shown, "[%s %s]", call.Name, call.Arguments)
 		}
 	}
-	return shown
+	return shown.String()
 }
 
 const (

@@ -51,9 +51,9 @@ func (f *file) noPlace() error {
 			continue
 		}
 		brief := fmt.Sprintf("%s To add at the end, give the text from line %d on as oldText, and start newText with it.", cause, lineAt(text, start))
-		return &Refusal{Brief: brief, full: brief + " That text is:\n" + strings.ToValidUTF8(end, "\uFFFD")}
+		return &RefusalError{Brief: brief, full: brief + " That text is:\n" + strings.ToValidUTF8(end, "\uFFFD")}
 	}
-	return &Refusal{Brief: cause, full: cause, NeedsFile: true}
+	return &RefusalError{Brief: cause, full: cause, NeedsFile: true}
 }
 
 // notFound shows the lines that an edit was most likely meant to match.
@@ -67,7 +67,7 @@ func (f *file) notFound(edit Edit) error {
 	missing := "oldText is not in the file" + slipHint(edit.Old)
 	if !ok {
 		full := "oldText is not in the file, nor is anything like it" + slipHint(edit.Old) + "; read the file again"
-		return &Refusal{Brief: missing + ".", full: full, NeedsFile: true}
+		return &RefusalError{Brief: missing + ".", full: full, NeedsFile: true}
 	}
 	first := max(start, 0)
 	last := min(start+len(wanted), len(lines)) - 1
@@ -87,9 +87,9 @@ func (f *file) notFound(edit Edit) error {
 	result := strings.TrimSpace(edit.New)
 	if len(result) >= minDistinctive && strings.Contains(near, result) && !strings.Contains(edit.Old, result) {
 		const done = "oldText is not in the file, but newText is, so this edit seems to be done already."
-		return &Refusal{Brief: done, full: fmt.Sprintf("%s Lines %d-%d:\n%s", done, first+1, last+1, near)}
+		return &RefusalError{Brief: done, full: fmt.Sprintf("%s Lines %d-%d:\n%s", done, first+1, last+1, near)}
 	}
-	return &Refusal{
+	return &RefusalError{
 		Brief: fmt.Sprintf("%s (%s).", missing, reason),
 		full:  fmt.Sprintf("%s. Copy it from the nearest lines, %d-%d (%s):\n%s", missing, first+1, last+1, reason, near),
 	}

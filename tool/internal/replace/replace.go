@@ -38,8 +38,8 @@ type Result struct {
 	unforeseen []int
 }
 
-// Refusal is the error for edits that do not fit a file. It is written for the model.
-type Refusal struct {
+// RefusalError is the error for edits that do not fit a file. It is written for the model.
+type RefusalError struct {
 	full string
 	// Brief lacks the excerpts, and is for a model that is shown the whole file.
 	Brief string
@@ -47,12 +47,12 @@ type Refusal struct {
 	NeedsFile bool
 }
 
-func (r *Refusal) Error() string { return r.full }
+func (r *RefusalError) Error() string { return r.full }
 
 // add appends the fault of one edit.
-func (r *Refusal) add(index int, fault error) {
+func (r *RefusalError) add(index int, fault error) {
 	brief := fault.Error()
-	if own, ok := errors.AsType[*Refusal](fault); ok {
+	if own, ok := errors.AsType[*RefusalError](fault); ok {
 		brief = own.Brief
 		r.NeedsFile = r.NeedsFile || own.NeedsFile
 	}
@@ -115,7 +115,7 @@ func (e Edit) changesText() bool { return e.Old != e.New }
 // plan works out the changes of all edits, or returns a [Refusal].
 func plan(content string, edits []Edit) (changes []planned, notes []string, err error) {
 	file := &file{content: content}
-	refusal := &Refusal{}
+	refusal := &RefusalError{}
 	faults := 0
 	firstWithFault := map[string]int{}
 	for i, edit := range edits {

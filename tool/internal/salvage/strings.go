@@ -81,7 +81,7 @@ func unescape(body string, quote byte) (text string, ok bool) {
 		case meant == "\t":
 			indents := out.Len() == 0 || strings.HasSuffix(out.String(), "\n") || strings.HasSuffix(out.String(), "\t")
 			hasDoubtful = hasDoubtful || !indents
-		case !strings.Contains(`"'\/`, meant):
+		case !strings.ContainsAny(meant, `"'\/`):
 			hasDoubtful = true
 		}
 		out.WriteString(meant)

@@ -1,0 +1,66 @@
+package callhelp
+
+import (
+	"slices"
+	"strings"
+)
+
+// isUnchanged ignores blank lines, in which a copy often differs.
+func isUnchanged(old, text string) bool { return slices.Equal(filledLines(old), filledLines(text)) }
+
+func filledLines(text string) []string {
+	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+}
+
+// lostLines returns the lines that a rewrite seems to have left out by mistake. The more a request may remove, the more it takes.
+func lostLines(request, old, text string) []string {
+	request = strings.ToLower(request)
+	before := len(filledLines(old))
+	after := len(filledLines(text))
+	switch {
+	case containsAny(request, "clean", "simplif", "refactor", "rewrite", "dedup", "duplicate", "unused", "dead ", "merge", "split", "strip"):
+		const fewLines = 10
+		if before > fewLines && after < before/3 {
+			return vanished(old, text, request)
+		}
+	case containsAny(request, "remov", "delet", "drop", "get rid", "move ", "extract", "inline", "replace", "instead"):
+		if after < before {
+			return lostParagraphs(old, text, request)
+		}
+	case after < before:
+		return vanished(old, text, request)
+	case containsAny(request, "add ", "needs a"):
+		// What was to be added may have taken the place of something else. A single line is likely one that had to change.
+		if lost := vanished(old, text, request); len(lost) > 1 {
+			return lost
+		}
+	}
+	return nil
+}
+
+// lostParagraphs returns the lost lines of those paragraphs that share no word with the request.
+func lostParagraphs(old, text, request string) []string {
+	const commonWords = " the and from for with that this not any all def func function return import class const let var self "
+	asked := namesIn(request)
+	isAsked := func(name string) bool { return slices.Contains(asked, name) && !isIn(commonWords, name) }
+	var lost []string
+	for paragraph := range strings.SplitSeq(old, "\n\n") {
+		if !slices.ContainsFunc(namesIn(paragraph), isAsked) {
+			lost = append(lost, vanished(paragraph, text, request)...)
+		}
+	}
+	return lost
+}
+
+// vanished returns the lines of old that have a word which is neither in the new text nor in the request.
+func vanished(old, text, request string) []string {
+	kept := strings.ToLower(text) + "\n" + request
+	isLost := func(name string) bool { return !strings.Contains(kept, name) }
+	return slices.DeleteFunc(filledLines(old), func(line string) bool { return !slices.ContainsFunc(namesIn(line), isLost) })
+}
+
+// namesIn returns the words of a text that are long enough to tell lines apart, in lower case.
+func namesIn(text string) []string {
+	words := wordsOf(strings.NewReplacer(".", " ", "'", " ").Replace(strings.ToLower(text)))
+	return slices.DeleteFunc(words, func(word string) bool { return len(word) <= 2 })
+}
