@@ -2,7 +2,6 @@ package callhelp
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -60,7 +59,7 @@ func (w *rewrite) instruction(complaint string) string {
 	form := "First say in one sentence what you will change. Then give the complete new content of " + what +
 		": its name on one line, then the whole file in a code block."
 	if slices.ContainsFunc(w.files, func(f file) bool { return f.text != "" }) {
-		form += os.Getenv("X_KEEP")
+		form += " Leave nothing out."
 	}
 	return "\n" + complaint + task + "\n\n" + form
 }
