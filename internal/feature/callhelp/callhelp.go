@@ -136,6 +136,7 @@ func (h *helper) constrain(ctx context.Context, req *llm.Request, unparsed bool)
 		h.startGuide(ctx, req.Tools)
 	}
 	if j.guide != nil && !j.wasRefused() {
+		j.guide.isStrict = unparsed || h.mode() == always || h.recordOf(req).failed > 1
 		if limits := j.guide.next(); limits != nil {
 			j.constrained = true
 			return limits

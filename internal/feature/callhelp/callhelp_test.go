@@ -64,6 +64,8 @@ func (p *project) constraints() string {
 			kinds = append(kinds, "files")
 		case schema == "":
 			kinds = append(kinds, "free")
+		case !strings.Contains(schema, `"arguments"`):
+			kinds = append(kinds, "answer")
 		case strings.Contains(schema, `"answer"`):
 			kinds = append(kinds, "call or answer")
 		case strings.Contains(schema, `"write"`):
@@ -202,7 +204,7 @@ func TestAModelThatHasShownTheNeedIsGuidedFromThenOn(t *testing.T) {
 			p.Enter("Change a.py back")
 			p.Enter("Hi")
 			Equal(t, p.read("a.py"), source)
-			Contains(t, p.constraints(), ", files, free, read, files, free, free")
+			Contains(t, p.constraints(), ", files, free, read, files, answer, free")
 		})
 	}
 }
@@ -218,10 +220,15 @@ func TestWhereTheServerParsesNoCallsTheModelIsGuidedAtOnce(t *testing.T) {
 	t.Run("through a change", func(t *testing.T) {
 		p := newProject(t, plainLlama, "", heldRead, rewrote, done)
 		p.Enter(fixIt)
-		Equal(t, p.constraints(), "read, files, free")
+		Equal(t, p.constraints(), "read, files, answer")
 		Contains(t, p.script.Requests()[0].Field("response_format"), `"enum":["a.py"]`)
 		Equal(t, p.read("a.py"), fixed)
 		Lacks(t, p.script.Last().Chat(), "```")
+	})
+	t.Run("and is then free to run what it was asked to", func(t *testing.T) {
+		p := newProject(t, plainLlama, "", heldRead, rewrote, done)
+		p.Enter(fixIt + ", then run it")
+		Equal(t, p.constraints(), "read, files, free")
 	})
 	t.Run("through a question", func(t *testing.T) {
 		p := newProject(t, plainLlama, "", heldRead, rewrote)
@@ -248,7 +255,7 @@ func TestWhereTheServerParsesNoCallsTheModelIsGuidedAtOnce(t *testing.T) {
 		p := newProject(t, plainLlama, "", heldRead, held("edit", `{"path":"a.py","edits":[{"oldText":"return 1","newText":"return 3"}]}`), done)
 		p.write("a.py", source+strings.Repeat("# A comment.\n", 400))
 		p.Enter(fixIt)
-		Equal(t, p.constraints(), "read, call, free")
+		Equal(t, p.constraints(), "read, call, answer")
 		Lacks(t, p.script.Requests()[1].Field("response_format"), "bash")
 		Contains(t, p.read("a.py"), fixed)
 	})
@@ -268,7 +275,7 @@ func TestWhereTheServerParsesNoCallsTheModelIsGuidedAtOnce(t *testing.T) {
 func TestARewriteThatIsNoUseIsAskedForAgain(t *testing.T) {
 	for name, c := range map[string]struct{ reply, complaint string }{
 		"it is the same":    {block("a.py", source), "same as before"},
-		"it drops the rest": {block("a.py", "def first():\n    return 3\n"), "def second():"},
+		"it drops the rest": {block("a.py", "def second():\n    return 3\n"), "def first():"},
 		"it has no file":    {"It is done.", "Nothing has changed"},
 		"it never ends":     {"a.py\n```\ndef first():\n", "same as before"},
 	} {
@@ -286,9 +293,15 @@ func TestARewriteThatIsNoUseIsAskedForAgain(t *testing.T) {
 		p.script.Then(Say("So.\n\n"+block("a.json", "{\"port\": 2\n")), Say("So.\n\n"+block("a.json", "{\"port\": 2}\n")), done)
 		p.write("a.json", "{\"port\": 1}\n")
 		p.Enter("Set the port in a.json to 2")
-		Equal(t, p.constraints(), "read, files, files, free")
+		Equal(t, p.constraints(), "read, files, files, answer")
 		Equal(t, p.read("a.json"), "{\"port\": 2}\n")
 	})
+}
+
+func TestARewriteThatBreaksOffKeepsTheRestOfTheFile(t *testing.T) {
+	p := newProject(t, plainLlama, "", heldRead, Say("So.\n\n"+block("a.py", "def first():\n    return 3\n")), done)
+	p.Enter(fixIt)
+	Equal(t, p.read("a.py"), fixed)
 }
 
 func TestARewriteKeepsTheFilesForm(t *testing.T) {
@@ -304,6 +317,6 @@ func TestAFailedCheckIsGuidedToo(t *testing.T) {
 	p := newProject(t, plainLlama, "", heldRead, Say("So.\n\n"+block("a.py", wrong)), done, heldRead, rewrote, done)
 	p.Enter("/goal grep 'return 3' a.py")
 	p.Enter(fixIt)
-	Equal(t, p.constraints(), "read, files, free, read, files, free")
+	Equal(t, p.constraints(), "read, files, answer, read, files, answer")
 	Equal(t, p.read("a.py"), fixed)
 }

@@ -25,7 +25,7 @@ const (
 )
 
 // guide leads a weak model through one job: it reads the files first, and then changes them.
-// Once the change is made, or the tries are used up, the model is left to itself.
+// Once its tries are used up, the model is left to itself.
 type guide struct {
 	survey
 	box     sandbox.Sandbox
@@ -33,6 +33,8 @@ type guide struct {
 	tools   []llm.ToolSpec
 	// wantsChange is false for a job that only needs its files read.
 	wantsChange bool
+	// isStrict has the model answer once it has made its change. Otherwise it can then show that it needs no guide.
+	isStrict bool
 
 	// tried holds the paths that the model has called read for, and read those of the files that it got.
 	tried, read []string
@@ -60,6 +62,10 @@ func (g *guide) next() *constraint.Reply {
 		choice := jsonio.Member{Key: "path", Value: jsonio.MustMarshal(map[string]any{"enum": paths})}
 		read := llm.ToolSpec{Name: "read", Parameters: constraint.Object(choice)}
 		return &constraint.Reply{Tools: []llm.ToolSpec{read}, Temperature: steadyTemperature}
+	}
+	if g.changed && g.wantsChange && g.isStrict && !asksToRun(g.request) {
+		// Left to itself now, a weak model may well undo its work with a command.
+		return &constraint.Reply{MayAnswer: true, Temperature: steadyTemperature}
 	}
 	if !g.wantsChange || g.changed || g.tries >= maxTries {
 		return nil

@@ -28,7 +28,7 @@ func lostLines(request, old, text string) []string {
 			return lostParagraphs(old, text, request)
 		}
 	case after < before:
-		return vanished(old, text, request)
+		return vanished(old, text, "")
 	case containsAny(request, "add ", "needs a"):
 		// What was to be added may have taken the place of something else. A single line is likely one that had to change.
 		if lost := vanished(old, text, request); len(lost) > 1 {
@@ -38,14 +38,34 @@ func lostLines(request, old, text string) []string {
 	return nil
 }
 
-// lostParagraphs returns the lost lines of those paragraphs that share no word with the request.
-func lostParagraphs(old, text, request string) []string {
+// withLostEnd returns a rewrite with the paragraphs that it has broken off before, or as it is if it has not.
+// Those are the last ones of the old text, of which it has no line, and which share no word with the request.
+func withLostEnd(request, old, text string) string {
+	kept := filledLines(text)
+	isKept := func(line string) bool { return slices.Contains(kept, line) }
+	paragraphs := strings.SplitAfter(old, "\n\n")
+	end := len(paragraphs)
+	for end > 0 && !slices.ContainsFunc(filledLines(paragraphs[end-1]), isKept) && !concerns(request, paragraphs[end-1]) {
+		end--
+	}
+	if end == 0 || end == len(paragraphs) {
+		return text
+	}
+	return strings.TrimRight(text, "\n") + "\n\n" + strings.Join(paragraphs[end:], "")
+}
+
+// concerns reports whether a request has a word of a paragraph's.
+func concerns(request, paragraph string) bool {
 	const commonWords = " the and from for with that this not any all def func function return import class const let var self "
 	asked := namesIn(request)
-	isAsked := func(name string) bool { return slices.Contains(asked, name) && !isIn(commonWords, name) }
+	return slices.ContainsFunc(namesIn(paragraph), func(name string) bool { return slices.Contains(asked, name) && !isIn(commonWords, name) })
+}
+
+// lostParagraphs returns the lost lines of those paragraphs that share no word with the request.
+func lostParagraphs(old, text, request string) []string {
 	var lost []string
 	for paragraph := range strings.SplitSeq(old, "\n\n") {
-		if !slices.ContainsFunc(namesIn(paragraph), isAsked) {
+		if !concerns(request, paragraph) {
 			lost = append(lost, vanished(paragraph, text, request)...)
 		}
 	}

@@ -25,6 +25,9 @@ func (g *guide) takeRewrite(reply *llm.Message) *llm.Message {
 		if at >= 0 {
 			text = given[at].text
 		}
+		if len(lostLines(g.request, old.text, text)) > 0 {
+			text = withLostEnd(g.request, old.text, text)
+		}
 		switch lost := lostLines(g.request, old.text, text); {
 		case at >= 0 && old.rambles(text):
 			g.complain(old.name, "Your "+old.name+" was not saved, because its code block had other text in it.")

@@ -124,3 +124,16 @@ func needsCommand(request string) bool {
 	}
 	return false
 }
+
+// asksToRun reports whether a request wants more than a change, as in "Fix it and run the tests".
+func asksToRun(request string) bool {
+	const verbs = " run rerun execute test verify check commit push build install deploy start restart "
+	for _, sentence := range sentencesOf(strings.ToLower(ownWords(request))) {
+		for _, clause := range clausesOf(sentence) {
+			if verb, _ := openingOf(clause); isIn(verbs, verb) {
+				return true
+			}
+		}
+	}
+	return needsCommand(request)
+}

@@ -107,7 +107,8 @@ func refuseCreation(ctx context.Context, call tool.Call) error {
 			OldText string `json:"oldText"`
 		} `json:"edits"`
 	}
-	if jsonio.Unmarshal(call.Arguments, &args) != nil || len(args.Edits) != 1 || args.Edits[0].OldText != "" {
+	_ = jsonio.Unmarshal(call.Arguments, &args) // The arguments have been checked against the schema.
+	if len(args.Edits) != 1 || args.Edits[0].OldText != "" {
 		return nil
 	}
 	if _, err := call.Sandbox.Stat(ctx, args.Path); errors.Is(err, fs.ErrNotExist) {
