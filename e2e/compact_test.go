@@ -168,7 +168,7 @@ func TestCompactionThatCannotHelpIsNotRepeated(t *testing.T) {
 }
 
 func TestAReplyThatIsBeingReplacedIsNeverSummarized(t *testing.T) {
-	long := strings.Repeat("word ", 5600)
+	long := numberedWords(4700)
 	w := newWorld(t, Say("One."), Raw(Deltas(Text(long))+"data: [DONE]\n\n"), Raw(Deltas(Text(long+"again"))+"data: [DONE]\n\n"),
 		Fail(400, "This model's maximum context length is 8192 tokens"), Say("The gist."), Say("Short."), Say("ok"))
 	w.window(8192)
@@ -191,4 +191,13 @@ func TestAForkKeepsTheCompaction(t *testing.T) {
 	Equal(t, w.sends(p), summary+"user: second\nassistant: Two.\n")
 	p.does("/fork second")
 	Equal(t, w.sends(p), summary)
+}
+
+// numberedWords returns a long text that the loop breaker does not take for a loop. Each word has six bytes.
+func numberedWords(count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "%05x ", i)
+	}
+	return text.String()
 }

@@ -157,7 +157,7 @@ func TestSecondWriterIsRefusedUntilTheFirstDies(t *testing.T) {
 }
 
 func TestFullDiskIsReported(t *testing.T) {
-	long := strings.Repeat("long ", 20000)
+	long := numberedWords(17000)
 	w := newWorld(t, Stream(Text(long), Call(0, "bash", `{"command":"touch ran"}`)), Say("ok"))
 	o := w.finish(w.command("sh", "-c", `trap "" XFSZ; ulimit -f 40; exec "$0" -p one`, binary))
 	Equal(t, o.code, 1)

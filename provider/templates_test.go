@@ -164,8 +164,11 @@ func checkNotation(t *testing.T, name string, llama *Llama) {
 		JSON(arguments) + `}}]},{"role":"tool","tool_call_id":"abcdefgh1","name":"read","content":"ZzResult"}`
 	opening, _ := llama.Render([]byte(`{"tools":` + tools + `,"messages":[` + asked + `]}`))
 	whole, _ := llama.Render([]byte(`{"tools":` + tools + `,"messages":[` + asked + `,` + call + `]}`))
-	// The opening may end with the first tag of a thought, of which a call shares the bracket.
-	shared := strings.TrimRight(whole[:SharedStart(opening, whole)], "<|｜[t")
+	// The opening may end with the first tag of a thought, which starts like that of a call.
+	shared := whole[:SharedStart(opening, whole)]
+	if open := strings.LastIndexByte(shared, '<'); open > strings.LastIndexByte(shared, '>') {
+		shared = shared[:open]
+	}
 	reply, _, _ := strings.Cut(whole[len(shared):], "ZzResult")
 	if !strings.Contains(reply, "ZzPath") {
 		return // The template leaves calls out.

@@ -18,7 +18,7 @@ var (
 		const (
 			names = `^tests?([-_.]|\d)|^test\w*\.py$|^conftest\.py$|[-_.](tests?|specs?|unittest)\.|^expected[-_.]|\.(bats|feature|golden|expected|snap|t)$`
 			// These are the names of Java and its like, such as StoreTest.java.
-			classes = `[a-z0-9](Tests?|Spec|IT)\.\w+$|^Test[A-Z]`
+			classes = `\w(Tests?|Spec)\.\w+$|[a-z0-9]IT\.\w+$|^Test[A-Z]`
 		)
 		return regexp.MustCompile(`(?i:` + names + `)|` + classes)
 	})

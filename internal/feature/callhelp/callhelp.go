@@ -66,7 +66,7 @@ func (h *helper) mode() string { return mode.In(h.agent.Host.Settings()) }
 func (h *helper) beginJob(_ context.Context, prompt *llm.Message) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.job = job{request: prompt.Content.Text()}
+	h.job = job{prompt: prompt}
 	return nil
 }
 
@@ -93,6 +93,9 @@ func (h *helper) prepare(ctx context.Context, req *llm.Request) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.job.constrained = false
+	if h.job.prompt != nil {
+		h.job = job{request: h.job.prompt.Content.Text()}
+	}
 	if g := h.job.guide; g != nil && g.rewrite == nil && followsFailedCheck(req.Messages) {
 		h.job = job{request: h.job.request, asked: new(change)}
 	}

@@ -5,6 +5,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/pith/pith/llm"
+
 	"github.com/pith/pith/internal/feature/syntax"
 	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/tool"
@@ -12,6 +14,8 @@ import (
 
 // job is the work on the user's latest message.
 type job struct {
+	// prompt is the message until its first request, since later hooks may change it. Its text is then the request.
+	prompt  *llm.Message
 	request string
 	// asked is the request's intent, once it has been needed.
 	asked *intent

@@ -32,11 +32,11 @@ func (s *search) startOfCall(line string) (offset int, ok bool) {
 	if found && announces(words) && !IsQuoted(words) && !strings.Contains(words, "{") {
 		return len(words + ": "), true
 	}
-	line = strings.TrimPrefix(line, " ")
+	line = trimSigns(strings.TrimPrefix(line, " "))
 	if language, ok := strings.CutPrefix(line, fence); ok {
 		return 0, isCallLanguage(strings.TrimSpace(language))
 	}
-	word, rest := cutWord(strings.TrimPrefix(line, ">>>"))
+	word, rest := cutWord(line)
 	if word == "" {
 		return 0, strings.HasPrefix(line, "{") || strings.HasPrefix(line, "[") || s.tools.namedByTag(line) != ""
 	}

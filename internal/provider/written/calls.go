@@ -10,7 +10,7 @@ import (
 // reading is what [parseCalls] makes of a text.
 type reading struct {
 	calls []Call
-	// rest follows the calls and their markup. It stands alone if it starts with a new line or a tag.
+	// rest follows the calls and their markup. It stands alone if it starts with a new line or a tag, or follows a control token.
 	rest            string
 	restStandsAlone bool
 	// broken says that rest is a further call, which could not be read.
@@ -30,7 +30,8 @@ func parseCalls(text string, tools Tools, marked bool) reading {
 			skipped := text[:len(text)-len(rest)]
 			gap := skipped[len(strings.TrimRight(skipped, whitespace)):]
 			read.rest = rest
-			read.restStandsAlone = strings.Contains(gap, "\n") || strings.HasPrefix(rest, "<")
+			followsToken := gap == "" && (hasSuffix(skipped, "|>", "｜>") || strings.HasPrefix(rest, "["))
+			read.restStandsAlone = strings.Contains(gap, "\n") || strings.HasPrefix(rest, "<") || followsToken
 			read.broken = opened && rest != ""
 			return read
 		}
@@ -183,10 +184,10 @@ func cutPairs(text string) (arguments []byte, rest string, ok bool) {
 	return jsonio.MustMarshal(object), rest, ok && end.closes && end.wrapsCalls()
 }
 
-// cutElement returns what stands between a tag that starts with these letters and its closing tag.
+// cutElement returns what stands between a tag that has these letters and its closing tag.
 func cutElement(text, letters string) (content, rest string, ok bool) {
 	t, body, ok := cutTag(strings.TrimLeft(text, whitespace))
-	if !ok || t.closes || !strings.HasPrefix(t.letters, letters) {
+	if !ok || t.closes || !strings.Contains(t.letters, letters) {
 		return "", "", false
 	}
 	return strings.Cut(body, "</"+t.head+">")

@@ -32,7 +32,7 @@ func introductionOf(before string) introduction {
 	switch {
 	case offersExample || strings.HasPrefix(words, " for example") && leadsIn:
 		return shown
-	case announces(sentence):
+	case announces(sentence), sentence == "action:":
 		return announced
 	case leadsIn && introducesExample(words):
 		return shown

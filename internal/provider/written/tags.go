@@ -108,7 +108,7 @@ func (t tag) isResult() bool {
 
 // frames reports whether the tag carries nothing of a call itself, and does not start a result.
 func (t tag) frames() bool {
-	if t.namesTool() || t.isResult() {
+	if t.namesTool() || t.isResult() || containsAny(t.letters, "argkey", "argvalue") {
 		return false
 	}
 	return t.closes || t.isToken || t.wrapsCalls() || strings.HasPrefix(t.letters, "toolsep")
@@ -118,7 +118,7 @@ func (t tag) frames() bool {
 func skipFraming(text string) (rest string, opened bool) {
 	for {
 		text = strings.TrimLeft(text, whitespace)
-		if after, ok := strings.CutPrefix(text, ">>>"); ok {
+		if after := trimSigns(text); after != text {
 			text = after
 		} else if after, ok := cutFence(text); ok {
 			text = after
@@ -129,6 +129,14 @@ func skipFraming(text string) (rest string, opened bool) {
 			return text, opened || ok && t.opens()
 		}
 	}
+}
+
+// trimSigns takes off the plain words with which Functionary and FireFunction start a call.
+func trimSigns(text string) string {
+	if strings.HasPrefix(text, "functools[") {
+		return strings.TrimPrefix(text, "functools")
+	}
+	return strings.TrimPrefix(text, ">>>")
 }
 
 func cutFence(text string) (rest string, ok bool) {
@@ -185,6 +193,8 @@ func tokenOpens(t tag, rest string) bool {
 	switch t.letters {
 	case "channel", "start":
 		return strings.HasPrefix(rest, " to=")
+	case "rolesep":
+		return word == "" && strings.HasPrefix(rest, "\n{")
 	case "open":
 		return word == "tools" || word == "call"
 	}
@@ -197,7 +207,7 @@ func headerStart(text string, at int) int {
 	if strings.HasPrefix(text[at:], recipient) {
 		before = strings.TrimSuffix(before, " ")
 	}
-	for _, piece := range []string{miniMaxPrefix, "commentary", "analysis", "<|channel|>", "assistant", "<|start|>", "<|end|>"} {
+	for _, piece := range []string{miniMaxPrefix, "<|message_sep|>\n\nfunction call", "commentary", "analysis", "<|channel|>", "assistant", "<|start|>", "<|end|>"} {
 		before = strings.TrimSuffix(before, piece)
 	}
 	return len(before)
