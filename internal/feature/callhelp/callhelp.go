@@ -26,6 +26,8 @@ const (
 	off    = "off"
 )
 
+var usualLevels = []llm.ThinkingLevel{llm.ThinkingMinimal, llm.ThinkingLow, llm.ThinkingMedium}
+
 var mode = config.Setting[string]{
 	Key:     "callHelp",
 	Meaning: "Nudge a model that only talks, and guide one that fails to call tools",
@@ -142,6 +144,8 @@ func (h *helper) constrain(ctx context.Context, req *llm.Request, unparsed bool)
 		j.guide.isStrict = unparsed || h.mode() == always || h.recordOf(req).failed > 1
 		if limits := j.guide.next(); limits != nil {
 			j.constrained = true
+			// A weak model thinks for minutes about each step. Only a level that is above the default says that this is wanted.
+			limits.Direct = limits.Grammar == "" || slices.Contains(usualLevels, req.Thinking)
 			return limits
 		}
 	}
@@ -177,17 +181,22 @@ func (h *helper) afterTool(ctx context.Context, call tool.Call, result *tool.Res
 
 // afterCalls adds the guide's instruction to the last result.
 func (h *helper) afterCalls(ctx context.Context, _ []*llm.Message) error {
-	if text := h.instruction(ctx); text != "" {
+	if text := h.instruction(ctx, "\nNow tell the user in one sentence what you have changed."); text != "" {
 		h.agent.Session.Tell(pith.Note{Kind: guideKind, Text: text})
 	}
 	return nil
 }
 
-func (h *helper) instruction(ctx context.Context) string {
+// instruction returns what the guide has to tell the model now, or "". Closing is for a model that only has to answer.
+func (h *helper) instruction(ctx context.Context, closing string) string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.job.guide == nil || h.job.wasRefused() || h.mode() == off {
 		return ""
 	}
-	return h.job.guide.instruct(ctx)
+	text := h.job.guide.instruct(ctx)
+	if text == "" && h.job.guide.mustAnswer() {
+		return closing
+	}
+	return text
 }

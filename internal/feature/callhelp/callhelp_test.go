@@ -305,7 +305,7 @@ func TestARewriteThatBreaksOffKeepsTheRestOfTheFile(t *testing.T) {
 }
 
 func TestARewriteKeepsTheFilesForm(t *testing.T) {
-	labelled := "# a.py\n\n" + fixed + "\n# Rest of the file remains the same\n"
+	labelled := "# a.py\n\n" + strings.Replace(fixed, "\n\n\n", "\n\n", 1) + "\n# Rest of the file remains the same\n"
 	p := newProject(t, plainLlama, "", heldRead, Say("Here is **a.py**:\n\n```python\n"+labelled+"```\nThat is all."), done)
 	p.write("a.py", "\uFEFF"+strings.ReplaceAll(source, "\n", "\r\n"))
 	p.Enter(fixIt)

@@ -63,7 +63,7 @@ func (g *guide) next() *constraint.Reply {
 		read := llm.ToolSpec{Name: "read", Parameters: constraint.Object(choice)}
 		return &constraint.Reply{Tools: []llm.ToolSpec{read}, Temperature: steadyTemperature}
 	}
-	if g.changed && g.wantsChange && g.isStrict && !asksToRun(g.request) {
+	if g.mustAnswer() {
 		// Left to itself now, a weak model may well undo its work with a command.
 		return &constraint.Reply{MayAnswer: true, Temperature: steadyTemperature}
 	}
@@ -80,6 +80,10 @@ func (g *guide) next() *constraint.Reply {
 		}
 	}
 	return reply
+}
+
+func (g *guide) mustAnswer() bool {
+	return g.changed && g.wantsChange && g.isStrict && !asksToRun(g.request)
 }
 
 // take sees a reply that has arrived, and returns the one that counts.

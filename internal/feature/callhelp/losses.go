@@ -1,6 +1,7 @@
 package callhelp
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -10,6 +11,41 @@ func isUnchanged(old, text string) bool { return slices.Equal(filledLines(old), 
 
 func filledLines(text string) []string {
 	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+}
+
+// withOldSpacing gives the lines that were kept as many blank lines before them as they had, since models drop some.
+func withOldSpacing(old, text string) string {
+	gaps := map[string]string{}
+	for line, gap := range linesWithGaps(old) {
+		if known, ok := gaps[line]; !ok || len(gap) < len(known) {
+			gaps[line] = gap
+		}
+	}
+	var spaced strings.Builder
+	for line, gap := range linesWithGaps(text) {
+		if gap != "" && gaps[line] != "" {
+			gap = gaps[line]
+		}
+		spaced.WriteString(gap + line)
+	}
+	return spaced.String()
+}
+
+// linesWithGaps yields each line that is not blank, with the blank lines before it.
+func linesWithGaps(text string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		var gap strings.Builder
+		for line := range strings.Lines(text) {
+			if strings.TrimSpace(line) == "" {
+				gap.WriteString(line)
+				continue
+			}
+			if !yield(line, gap.String()) {
+				return
+			}
+			gap.Reset()
+		}
+	}
 }
 
 // lostLines returns the lines that a rewrite seems to have left out by mistake. The more a request may remove, the more it takes.

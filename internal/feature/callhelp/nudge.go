@@ -26,7 +26,7 @@ func (h *helper) beforeStop(ctx context.Context, reply *llm.Message) error {
 	if h.mode() == off || reply.StopReason != llm.StopDone {
 		return nil
 	}
-	if text := h.instruction(ctx); text != "" {
+	if text := h.instruction(ctx, ""); text != "" {
 		h.agent.Session.Tell(pith.Note{Kind: guideKind, Text: text, Wake: true})
 		return nil
 	}

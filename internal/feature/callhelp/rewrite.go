@@ -59,7 +59,7 @@ func (w *rewrite) instruction(complaint string) string {
 	form := "First say in one sentence what you will change. Then give the complete new content of " + what +
 		": its name on one line, then the whole file in a code block."
 	if slices.ContainsFunc(w.files, func(f file) bool { return f.text != "" }) {
-		form += " Leave nothing out."
+		form += " Leave nothing out, and add no comments."
 	}
 	return "\n" + complaint + task + "\n\n" + form
 }
@@ -79,7 +79,7 @@ func (w *rewrite) grammar() string {
 	}
 	// Models have tokens for the end of a fence together with the line breaks after it, so those must be allowed.
 	return strings.Join([]string{
-		`root ::= [A-Z] [^\n]+ "\n\n" file` + strings.Repeat(` ("\n" "\n"? file)?`, len(names)-1) + ` "\n"{0,2}`,
+		`reply ::= [A-Z] [^\n]+ "\n\n" file` + strings.Repeat(` ("\n" "\n"? file)?`, len(names)-1) + ` "\n"{0,2}`,
 		fmt.Sprintf(`file ::= name "\n%s" [a-z]* "\n" line{0,%d} "%[1]s"`, fence, mostLines),
 		"name ::= " + strings.Join(names, " | "),
 		"line ::= " + line + ` "\n"`,

@@ -34,7 +34,7 @@ func (g *guide) takeRewrite(reply *llm.Message) *llm.Message {
 		case len(lost) > 0:
 			g.complain(old.name, "Your "+old.name+" was not saved, because these lines of the file were missing:\n"+strings.Join(lost, "\n"))
 		case !isUnchanged(old.text, text):
-			calls = append(calls, writeCall(file{name: old.name, text: text}))
+			calls = append(calls, writeCall(file{name: old.name, text: withOldSpacing(old.text, text)}))
 		case at >= 0 && len(w.files) == 1, isTarget(old.name, g.request) && isTarget(old.name, said):
 			g.complain(old.name, old.name+" is the same as before: you have not made the change in it.")
 		}

@@ -45,20 +45,29 @@ func (c *Client) constraintFor(ctx context.Context, req *llm.Request) *constrain
 }
 
 // addConstraint adds a constraint to the parameters. The server's own parser for calls is turned off, unless that changes the prompt.
-func addConstraint(p params, req *llm.Request, limits *constraint.Reply, traits server.Traits) {
+func addConstraint(p params, req *llm.Request, limits *constraint.Reply, profile server.Profile) {
 	if limits.Temperature > 0 {
 		p["temperature"] = limits.Temperature
 	}
+	thinks := wire.Thinks(req)
+	if thinks && limits.Direct {
+		profile.Thinking.Skip(p)
+	}
+	// A grammar holds from the first token, so it has to spell out the thought, whose opening tag may be in the prompt.
+	const emptyThought = `"<think>"? "\n"{0,2} "</think>" "\n"{0,2} `
 	switch {
 	case limits.Grammar == "":
 		p["response_format"] = params{"type": "json_schema", "json_schema": params{"name": "reply", "schema": limits.Schema()}}
-	case traits.TakesGrammar && !wire.Thinks(req):
-		// A grammar holds from the first token, so it would not let a thought end.
-		p["grammar"] = limits.Grammar
+	case !profile.Traits.TakesGrammar:
+		return
+	case !thinks:
+		p["grammar"] = "root ::= reply\n" + limits.Grammar
+	case limits.Direct && profile.ThinksInTags():
+		p["grammar"] = "root ::= " + emptyThought + "reply\n" + limits.Grammar
 	default:
 		return
 	}
-	if !traits.ChoiceCostsCache {
+	if !profile.Traits.ChoiceCostsCache {
 		p["tool_choice"] = "none"
 	}
 }

@@ -38,9 +38,6 @@ func (c *Client) tail(req *llm.Request, conv *conversation, prefill *prefill, li
 	profile := c.server.Profile(req.Model.ID)
 	maps.Copy(p, profile.Traits.Params)
 	maps.Copy(p, profile.Sampling)
-	if limits != nil {
-		addConstraint(p, req, limits, profile.Traits)
-	}
 	c.addRouting(p, req, compat)
 	if limit := c.outputLimit(req, profile.Traits); limit > 0 {
 		p[compat.MaxTokensField] = limit
@@ -53,6 +50,9 @@ func (c *Client) tail(req *llm.Request, conv *conversation, prefill *prefill, li
 		if err := c.addThinking(p, variables, req, compat, profile.Thinking); err != nil {
 			return nil, err
 		}
+	}
+	if limits != nil {
+		addConstraint(p, req, limits, profile)
 	}
 	p.Sample(req)
 	addVariables(p, variables)

@@ -17,9 +17,11 @@ type Reply struct {
 	Tools []llm.ToolSpec
 	// MayAnswer allows an answer in place of a call.
 	MayAnswer bool
-	// Grammar, if set, takes the place of Tools and MayAnswer. It describes a text in llama.cpp's
-	// GBNF, and is left out where the server takes no grammar or the model is to think first.
+	// Grammar, if set, takes the place of Tools and MayAnswer. It has rules in llama.cpp's GBNF, of which "reply"
+	// describes the text. It is left out where the server takes no grammar, or the model is to think first.
 	Grammar string
+	// Direct asks for a reply without thinking, as far as the server can do that with the same prompt.
+	Direct bool
 	// Temperature, unless zero, takes the place of the server's own.
 	Temperature float64
 }

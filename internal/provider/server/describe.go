@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/pith/pith/internal/provider/future"
 	"github.com/pith/pith/llm"
@@ -27,6 +28,9 @@ type Profile struct {
 	// window is set if the list of models does not have it.
 	window int
 }
+
+// ThinksInTags reports whether the model's template is known to put the thinking between <think> and </think>.
+func (p Profile) ThinksInTags() bool { return strings.Contains(p.template, "</think>") }
 
 // assumedProfile returns the profile of a model of which the server has said nothing.
 func assumedProfile(traits Traits) Profile {

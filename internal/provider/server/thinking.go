@@ -219,3 +219,14 @@ func (s *Server) GuessThinkingOff(params, variables map[string]any) {
 		variables[enableThinking.name] = enableThinking.off
 	}
 }
+
+// Skip has a server that takes a budget end the thought as soon as it begins, without a closing message.
+func (t Thinking) Skip(params map[string]any) {
+	if t.budget == nil || t.refused.budget {
+		return
+	}
+	t.budget(params, 0)
+	if t.messageField != "" {
+		params[t.messageField] = "\n"
+	}
+}
