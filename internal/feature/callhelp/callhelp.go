@@ -7,11 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pith/pith/internal/feature/goal"
-
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/goal"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/provider/constraint"
@@ -26,6 +25,7 @@ const (
 	off    = "off"
 )
 
+// usualLevels are the thinking levels up to the default.
 var usualLevels = []llm.ThinkingLevel{llm.ThinkingMinimal, llm.ThinkingLow, llm.ThinkingMedium}
 
 var mode = config.Setting[string]{
@@ -98,7 +98,8 @@ func (h *helper) prepare(ctx context.Context, req *llm.Request) {
 	if h.job.prompt != nil {
 		h.job = job{request: h.job.prompt.Content.Text()}
 	}
-	if g := h.job.guide; g != nil && g.rewrite == nil && followsFailedCheck(req.Messages) {
+	g := h.job.guide
+	if g != nil && g.rewrite == nil && followsFailedCheck(req.Messages) {
 		h.job = job{request: h.job.request, asked: new(change)}
 	}
 	if h.mode() == always || h.recordOf(req).needsGuiding() {

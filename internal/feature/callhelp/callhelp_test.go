@@ -255,7 +255,7 @@ func TestWhereTheServerParsesNoCallsTheModelIsGuidedAtOnce(t *testing.T) {
 		p := newProject(t, plainLlama, "", heldRead, held("edit", `{"path":"a.py","edits":[{"oldText":"return 1","newText":"return 3"}]}`), done)
 		p.write("a.py", source+strings.Repeat("# A comment.\n", 400))
 		p.Enter(fixIt)
-		Equal(t, p.constraints(), "read, call, answer")
+		Equal(t, p.constraints(), "read, call, free")
 		Lacks(t, p.script.Requests()[1].Field("response_format"), "bash")
 		Contains(t, p.read("a.py"), fixed)
 	})

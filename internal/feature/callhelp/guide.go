@@ -47,8 +47,8 @@ type guide struct {
 	// complaint says what was wrong with the latest rewrite, and redo names the files that it concerns.
 	complaint string
 	redo      []string
-	// changed says that a file has been changed.
-	changed bool
+	// changed says that a file has been changed, and hasRewritten that the model has been asked for whole files.
+	changed, hasRewritten bool
 }
 
 // next returns the constraint for the next reply, or nil.
@@ -82,8 +82,9 @@ func (g *guide) next() *constraint.Reply {
 	return reply
 }
 
+// mustAnswer reports whether the work is done. After an edit it may not be, since that reaches only one file.
 func (g *guide) mustAnswer() bool {
-	return g.changed && g.wantsChange && g.isStrict && !asksToRun(g.request)
+	return g.changed && g.hasRewritten && g.isStrict && !asksToRun(g.request)
 }
 
 // take sees a reply that has arrived, and returns the one that counts.
@@ -130,7 +131,8 @@ func (g *guide) pathsToRead() []string {
 
 // instruct returns the note that asks for a rewrite, if that is the next step.
 func (g *guide) instruct(ctx context.Context) string {
-	isDue := g.wantsChange && g.tries < maxTries && (g.complaint != "" || !g.changed && len(g.pathsToRead()) == 0)
+	isReady := !g.changed && len(g.pathsToRead()) == 0
+	isDue := g.wantsChange && g.tries < maxTries && (isReady || g.complaint != "")
 	if !isDue || !offers(g.tools, "write") || needsCommand(g.request) {
 		return ""
 	}
@@ -151,6 +153,7 @@ func (g *guide) instruct(ctx context.Context) string {
 	}
 	note := w.instruction(g.complaint)
 	g.rewrite = w
+	g.hasRewritten = true
 	g.complaint = ""
 	g.redo = nil
 	g.tries++

@@ -5,10 +5,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/pith/pith/llm"
-
 	"github.com/pith/pith/internal/feature/syntax"
 	"github.com/pith/pith/internal/tool/arguments"
+	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
 

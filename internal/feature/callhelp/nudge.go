@@ -50,10 +50,11 @@ func (h *helper) judge(text string, tools []llm.ToolSpec) (nudge string, leftUnd
 	isUndone := !j.acted && h.wantsChange(tools)
 	mayNudge := j.nudges == 0 || j.nudges < maxNudges && j.callingReplies > j.nudgedAt
 	hasHadTries := j.guide != nil && j.guide.tries > 0
+	onlyTalks := showsWork(text) || j.callingReplies == 0 && !asksUser(text)
 	switch {
 	case hasHadTries:
 		return "", isUndone
-	case isUndone && j.nudges == 0 && (showsWork(text) || j.callingReplies == 0 && !asksUser(text)):
+	case isUndone && j.nudges == 0 && onlyTalks:
 		nudge = talkedNudge
 	case mayNudge && announcesAction(text):
 		nudge = announcedNudge

@@ -139,7 +139,8 @@ func (w *rewrite) endOfBlock(lines []string, start int, nested bool) int {
 	end := -1
 	for at := start + 1; at < len(lines); at++ {
 		isName := slices.ContainsFunc(w.files, func(f file) bool { return f.name == strings.TrimSpace(lines[at]) })
-		if end >= 0 && (!nested || isName && at+1 < len(lines) && strings.HasPrefix(lines[at+1], fence)) {
+		startsFile := isName && at+1 < len(lines) && strings.HasPrefix(lines[at+1], fence)
+		if end >= 0 && (!nested || startsFile) {
 			break
 		}
 		if strings.HasPrefix(lines[at], fence) && strings.Trim(lines[at], "` \r\n") == "" {

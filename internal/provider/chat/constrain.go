@@ -37,8 +37,8 @@ func (c *Client) constraintFor(ctx context.Context, req *llm.Request) *constrain
 	profile := c.server.Profile(req.Model.ID)
 	_, refused := c.schemaRefused.Load(req.Model.ID)
 	usersOwn := samplingParam(req, "response_format") != nil || samplingParam(req, "grammar") != nil
-	mayCall := len(req.Tools) > 0 && !req.NoCalls
-	if !profile.Traits.TakesSchema || refused || usersOwn || !mayCall || req.Prefill != nil {
+	mayCall := len(req.Tools) > 0 && !req.NoCalls && req.Prefill == nil
+	if !profile.Traits.TakesSchema || refused || usersOwn || !mayCall {
 		return nil
 	}
 	return constraint.For(ctx, profile.CallsUnparsed)
