@@ -146,7 +146,7 @@ func parseNamed(text string, tools Tools, opened bool) (calls []Call, rest strin
 // cutHeader returns the words before a call's arguments that could be its name. Ended says that the call has closed without any.
 func cutHeader(text string) (names []string, rest string, ended bool) {
 	const maxPieces = 16
-	fixedWords := []string{"assistant", "commentary", "analysis", "assistantcommentary", "assistantanalysis", "json", "code", "function", "call"}
+	fixedWords := []string{"assistant", "commentary", "analysis", "assistantcommentary", "assistantanalysis", "json", "code", "function"}
 	for range maxPieces {
 		text = strings.TrimLeft(text, whitespace)
 		if t, after, ok := cutTag(text); ok && t.frames() {

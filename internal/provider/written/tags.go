@@ -131,10 +131,13 @@ func skipFraming(text string) (rest string, opened bool) {
 	}
 }
 
-// trimSigns takes off the plain words with which Functionary and FireFunction start a call.
+// trimSigns takes off the plain words with which Functionary, FireFunction and GigaChat start a call.
 func trimSigns(text string) string {
 	if strings.HasPrefix(text, "functools[") {
 		return strings.TrimPrefix(text, "functools")
+	}
+	if strings.HasPrefix(text, "function call<|") {
+		return strings.TrimPrefix(text, "function call")
 	}
 	return strings.TrimPrefix(text, ">>>")
 }

@@ -69,6 +69,7 @@ func TestEachFamilysNotationIsRead(t *testing.T) {
 		"LM Studio":       "[TOOL_REQUEST]" + bare + "[END_TOOL_REQUEST]",
 		"InternLM":        "<|action_start|><|plugin|>\n" + bare + "<|action_end|>",
 		"Nemotron":        "<TOOLCALL>[" + bare + "]</TOOLCALL>",
+		"GigaChat":        "<|message_sep|>\n\nfunction call<|role_sep|>\n" + bare,
 		"Apertus":         `<|tools_prefix|>[{"read": {"path": "a"}}]<|tools_suffix|>`,
 	} {
 		t.Run(family, func(t *testing.T) {
