@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/vendored"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/pith/pith/internal/config/disk"
@@ -126,6 +128,10 @@ func (s *Setup) For(name string) (files []InstructionFile) {
 // nestedInstructions returns the files of a folder below the working directory. An AGENTS.md needs no trust, as at the top.
 func (s *Setup) nestedInstructions(dir string) (sources []Source) {
 	r := s.reader
+	// What a dependency has is a stranger's, and is meant for those who work on that dependency.
+	if below, err := filepath.Rel(r.Dir, dir); err != nil || vendored.Is(filepath.ToSlash(below)) {
+		return nil
+	}
 	for _, name := range s.ContextFilesIn(dir) {
 		if !strings.HasPrefix(name, "CLAUDE.") || s.Nested && !r.Off {
 			sources = append(sources, Source{Path: filepath.Join(dir, name), Root: r.Root})

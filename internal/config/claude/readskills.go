@@ -131,10 +131,7 @@ func (d *document) grantSpans(s SkillDefinition) (verify func() error) {
 }
 
 // onlyReads reports whether a span runs none of the files that it names.
-func onlyReads(span string) bool {
-	script := shell.Parse(span, nil)
-	return script.Unsure == "" && !slices.ContainsFunc(script.Commands, func(c shell.Command) bool { return !c.ReadsOnly() })
-}
+func onlyReads(span string) bool { return shell.Parse(span, nil).RunsOnlyReaders() }
 
 func firstParagraph(body string) string {
 	paragraph, _, _ := strings.Cut(strings.TrimSpace(body), "\n\n")

@@ -1,6 +1,10 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/pith/pith/internal/base/phrase"
+)
 
 // occurrence is the place of a secret in a text. What gave it away starts at context.
 type occurrence struct {
@@ -44,7 +48,7 @@ func (f *finder) searchLine(start int, line string) {
 	f.findInCommands(start, line)
 	lower := strings.ToLower(line)
 	f.findPhrases(start, line, lower)
-	if containsAny(lower, "key", "token", "secret", "pass", "pw", "psk", "cred", "auth", "pat", "salt", "pepper", "jwt", "_session") {
+	if phrase.AnyIn(lower, "key", "token", "secret", "pass", "pw", "psk", "cred", "auth", "pat", "salt", "pepper", "jwt", "_session") {
 		f.findAssignments(start, line)
 	}
 }

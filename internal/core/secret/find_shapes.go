@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/pith/pith/internal/base/phrase"
 )
 
 // tokenPrefixes start the tokens of well-known services.
@@ -107,7 +109,7 @@ func (f *finder) findKubernetesSecrets() {
 	}
 	start := 0
 	for document := range strings.SplitSeq(f.text, separator) {
-		if containsAny(document+"\n", "kind: Secret\n", "kind: Secret\r") {
+		if phrase.AnyIn(document+"\n", "kind: Secret\n", "kind: Secret\r") {
 			f.findManifestData(start, document)
 		}
 		start += len(document) + len(separator)

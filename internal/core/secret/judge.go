@@ -1,6 +1,10 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/pith/pith/internal/base/phrase"
+)
 
 // place says how likely it is that what follows a name is a value, and not code or prose.
 type place int
@@ -99,7 +103,7 @@ func isKey(name string, k kind, value string, p place) bool {
 	switch {
 	case isNumber(value) && len(value) < 20, isTechnicalTerm(value), strings.EqualFold(value, name):
 		return false
-	case k == vague && p != quoted && containsAny(value, "(", "*", "&&"):
+	case k == vague && p != quoted && phrase.AnyIn(value, "(", "*", "&&"):
 		return false
 	case p.mayBeCode() && isVariableName(value):
 		return false

@@ -95,10 +95,6 @@ func anyAmong(words []string, list string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return isAmong(word, list) })
 }
 
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
 func hasAnyPrefix(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

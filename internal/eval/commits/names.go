@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/pith/pith/internal/base/vendored"
 )
 
 // isTestData reports whether a test's path is that of a file which tests read, and which no runner takes as an argument.
@@ -17,7 +19,8 @@ func isTestData(name string) bool {
 
 // isDependency reports whether an ignored folder is one in which a package manager installs.
 func isDependency(name string) bool {
-	return slices.Contains([]string{"node_modules", ".venv", "venv", "vendor", ".bundle", "deps"}, path.Base(name))
+	// A folder named deps holds packages only where git ignores it, as with Elixir.
+	return vendored.IsFolder(path.Base(name)) || path.Base(name) == "deps"
 }
 
 func (c commit) short() string { return c.id[:min(len(c.id), 10)] }

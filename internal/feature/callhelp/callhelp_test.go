@@ -103,6 +103,7 @@ func TestAModelThatMakesNoMistakeIsLeftAlone(t *testing.T) {
 	}{
 		"a change":                {fixIt, []Reply{readA, editA, Say("It now has:\n```\nreturn 3\n```")}},
 		"a change by a command":   {"Delete a.py", []Reply{Use("bash", `{"command":"rm a.py"}`), done}},
+		"a redirection":           {"Create b.py", []Reply{Use("bash", `{"command":"cat a.py > b.py"}`), Say("I have added it.")}},
 		"nothing to change":       {fixIt, []Reply{readA, Say("It does that already.")}},
 		"a question to the user":  {fixIt, []Reply{Say("Do you mean the number or the string?")}},
 		"an answer with code":     {"How would I fix a.py?", []Reply{Say("You can change it:\n```\nreturn 3\n```")}},
@@ -124,6 +125,11 @@ func TestAModelThatOnlyTalksGetsOneNudge(t *testing.T) {
 		p := newProject(t, unknownServer, "", readA, advice, editA, done)
 		p.Enter(fixIt)
 		Contains(t, p.script.Requests()[2].Latest(), "No file has changed")
+		Equal(t, p.read("a.py"), fixed)
+	})
+	t.Run("after commands that only look around", func(t *testing.T) {
+		p := newProject(t, unknownServer, "", Use("bash", `{"command":"ls 2>/dev/null && cat a.py | head"}`), advice, editA, done)
+		p.Enter(fixIt)
 		Equal(t, p.read("a.py"), fixed)
 	})
 	t.Run("and talks again", func(t *testing.T) {

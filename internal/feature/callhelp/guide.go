@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/phrase"
+	"github.com/pith/pith/internal/provider/written"
+
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/testfile"
 	"github.com/pith/pith/internal/base/textfile"
@@ -30,7 +33,7 @@ type guide struct {
 	survey
 	box     sandbox.Sandbox
 	request string
-	tools   []llm.ToolSpec
+	tools   written.Tools
 	// wantsChange is false for a job that only needs its files read.
 	wantsChange bool
 	// isStrict has the model answer once it has made its change. Otherwise it can then show that it needs no guide.
@@ -110,7 +113,7 @@ func temperatureFor(earlierTries int) float64 {
 // pathsToRead returns the paths of which the model must read one now.
 func (g *guide) pathsToRead() []string {
 	const maxLooks = 2*maxNamed + 2
-	if g.changed || g.looks >= maxLooks || !offers(g.tools, "read") {
+	if g.changed || g.looks >= maxLooks || !g.tools.Offers("read") {
 		return nil
 	}
 	hasTried := func(name string) bool { return slices.Contains(g.tried, name) }
@@ -133,7 +136,7 @@ func (g *guide) pathsToRead() []string {
 func (g *guide) instruct(ctx context.Context) string {
 	isReady := !g.changed && len(g.pathsToRead()) == 0
 	isDue := g.wantsChange && g.tries < maxTries && (isReady || g.complaint != "")
-	if !isDue || !offers(g.tools, "write") || needsCommand(g.request) {
+	if !isDue || !g.tools.Offers("write") || needsCommand(g.request) {
 		return ""
 	}
 	names := g.redo
@@ -162,7 +165,7 @@ func (g *guide) instruct(ctx context.Context) string {
 
 // editable returns the files that have been read, without the tests that are to be made to pass.
 func (g *guide) editable() []string {
-	keepsTests := containsAny(strings.ToLower(g.request), "fail", "pass")
+	keepsTests := phrase.AnyIn(strings.ToLower(g.request), "fail", "pass")
 	return slices.DeleteFunc(slices.Clone(g.read), func(name string) bool {
 		return keepsTests && testfile.Is(name) || slices.Contains(g.toCreate, name)
 	})
@@ -199,17 +202,10 @@ func (g *guide) complain(name, complaint string) {
 
 // requiredOnly leaves the optional parameters out of a schema, since a weak model fills them with anything.
 func requiredOnly(schema []byte) []byte {
-	var object struct {
-		Properties jsonio.Object `json:"properties"`
-		Required   []string      `json:"required"`
-	}
-	if jsonio.Unmarshal(schema, &object) != nil || len(object.Required) == 0 {
+	object := jsonio.ReadObjectSchema(schema)
+	if len(object.Required) == 0 {
 		return schema
 	}
 	isOptional := func(m jsonio.Member) bool { return !slices.Contains(object.Required, m.Key) }
 	return constraint.Object(slices.DeleteFunc(object.Properties, isOptional)...)
-}
-
-func offers(tools []llm.ToolSpec, name string) bool {
-	return slices.ContainsFunc(tools, func(spec llm.ToolSpec) bool { return spec.Name == name })
 }

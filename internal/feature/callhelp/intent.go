@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/pith/pith/internal/base/phrase"
 )
 
 // intent is what a request asks for, as far as its wording tells. Only English is understood.
@@ -59,7 +61,7 @@ func intentOf(request string) intent {
 			asks = asks || isIn(questionWords, verb)
 		}
 		asks = asks || strings.HasSuffix(sentence, "?")
-		demands = demands || containsAny(sentence, " should ", " shouldn't ", " must ", " needs ", " has to ",
+		demands = demands || phrase.AnyIn(sentence, " should ", " shouldn't ", " must ", " needs ", " has to ",
 			" is wrong", " is broken", " is missing", " crashes", " typo")
 	}
 	switch {
@@ -75,7 +77,7 @@ func commandsChange(clause string, aboutFiles bool) bool {
 	verb, object := openingOf(clause)
 	// These verbs mostly say how to go about something, so they need more than a file in the request.
 	if isIn(" use get stop ", verb) {
-		return containsAny(clause, " instead of ", " to pass", " passing", " working")
+		return phrase.AnyIn(clause, " instead of ", " to pass", " passing", " working")
 	}
 	switch {
 	case verb == "make" && object == "sure":
@@ -125,7 +127,7 @@ func forbidsChanges(text string) bool {
 			}
 		}
 	}
-	return containsAny(text, "without editing", "without using tools", "no tools", "make no changes", "just tell me", "just explain",
+	return phrase.AnyIn(text, "without editing", "without using tools", "no tools", "make no changes", "just tell me", "just explain",
 		"just show me", "only tell me", "only explain", "only show me", "in your answer", "in your reply", "in the chat")
 }
 
@@ -175,8 +177,4 @@ func sentencesOf(text string) []string {
 
 func clausesOf(sentence string) []string {
 	return strings.Split(strings.NewReplacer(", ", "\n", "; ", "\n", ": ", "\n", " - ", "\n", " and ", "\n", " then ", "\n").Replace(sentence), "\n")
-}
-
-func containsAny(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

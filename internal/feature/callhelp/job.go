@@ -3,7 +3,10 @@ package callhelp
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
+
+	"github.com/pith/pith/internal/tool/shell"
 
 	"github.com/pith/pith/internal/feature/syntax"
 	"github.com/pith/pith/internal/tool/arguments"
@@ -48,7 +51,8 @@ func (j *job) wasRefused() bool { return j.ran < j.proposed }
 
 func (j *job) noteResult(ctx context.Context, call tool.Call, result *tool.Result) {
 	j.ran++
-	j.acted = j.acted || !result.IsError && !call.ReadOnly
+	hasActed := !result.IsError && mayChange(call)
+	j.acted = j.acted || hasActed
 	g := j.guide
 	if g == nil {
 		return
@@ -57,12 +61,22 @@ func (j *job) noteResult(ctx context.Context, call tool.Call, result *tool.Resul
 	switch {
 	case call.Name == "read":
 		g.noteRead(ctx, name, result.IsError)
-	case !result.IsError && !call.ReadOnly:
+	case hasActed:
 		g.changed = true
 	}
 	if changesFiles(call.Name) && strings.Contains(result.Content.Text(), syntax.Alarm) {
 		g.complain(name, name+" has a syntax error.")
 	}
+}
+
+// mayChange reports whether a call could change something. A command that only looks around, such as ls, cannot.
+func mayChange(call tool.Call) bool {
+	if call.Name != "bash" {
+		return !call.ReadOnly
+	}
+	script := shell.Parse(arguments.Display(call.Arguments, "command"), nil)
+	writes := slices.ContainsFunc(script.Writes, func(target shell.Word) bool { return target.Text != "/dev/null" })
+	return writes || !script.RunsOnlyReaders()
 }
 
 func changesFiles(toolName string) bool { return toolName == "edit" || toolName == "write" }

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/pith/pith/internal/base/phrase"
 )
 
 // isUnchanged ignores blank lines, in which a copy often differs.
@@ -54,18 +56,18 @@ func lostLines(request, old, text string) []string {
 	before := len(filledLines(old))
 	after := len(filledLines(text))
 	switch {
-	case containsAny(request, "clean", "simplif", "refactor", "rewrite", "dedup", "duplicate", "unused", "dead ", "merge", "split", "strip"):
+	case phrase.AnyIn(request, "clean", "simplif", "refactor", "rewrite", "dedup", "duplicate", "unused", "dead ", "merge", "split", "strip"):
 		const fewLines = 10
 		if before > fewLines && after < before/3 {
 			return vanished(old, text, request)
 		}
-	case containsAny(request, "remov", "delet", "drop", "get rid", "move ", "extract", "inline", "replace", "instead"):
+	case phrase.AnyIn(request, "remov", "delet", "drop", "get rid", "move ", "extract", "inline", "replace", "instead"):
 		if after < before {
 			return lostParagraphs(old, text, request)
 		}
 	case after < before:
 		return vanished(old, text, "")
-	case containsAny(request, "add ", "needs a"):
+	case phrase.AnyIn(request, "add ", "needs a"):
 		// What was to be added may have taken the place of something else. A single line is likely one that had to change.
 		if lost := vanished(old, text, request); len(lost) > 1 {
 			return lost

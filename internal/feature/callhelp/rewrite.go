@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/phrase"
+
 	"github.com/pith/pith/internal/base/jsonio"
 )
 
@@ -162,7 +164,7 @@ func withoutLabels(old file, text string) string {
 	start := strings.LastIndexByte(body, '\n') + 1
 	last := strings.ToLower(body[start:])
 	isComment := strings.TrimLeft(last, commentSigns) != strings.TrimLeft(last, " ")
-	isRemark := isComment && containsAny(last, "rest of", "remain") && containsAny(last, "same", "unchanged")
+	isRemark := isComment && phrase.AnyIn(last, "rest of", "remain") && phrase.AnyIn(last, "same", "unchanged")
 	// If the model has really left lines out, write has to see the remark.
 	isWhole := len(filledLines(body[:start])) >= len(filledLines(old.text))
 	if isRemark && isWhole && !strings.Contains(old.text, body[start:]) {

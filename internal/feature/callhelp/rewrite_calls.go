@@ -1,9 +1,10 @@
 package callhelp
 
 import (
-	"crypto/rand"
 	"slices"
 	"strings"
+
+	"github.com/pith/pith/internal/provider/callid"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/llm"
@@ -56,8 +57,7 @@ func (g *guide) takeRewrite(reply *llm.Message) *llm.Message {
 
 func writeCall(f file) llm.Block {
 	arguments := jsonio.Object{{Key: "path", Value: jsonio.MustMarshal(f.name)}, {Key: "content", Value: jsonio.MustMarshal(f.text)}}
-	// Mistral's templates take no other length of id.
-	return llm.Block{Type: llm.BlockToolCall, ID: rand.Text()[:9], Name: "write", Arguments: jsonio.MustMarshal(arguments)}
+	return llm.Block{Type: llm.BlockToolCall, ID: callid.New(), Name: "write", Arguments: jsonio.MustMarshal(arguments)}
 }
 
 // isTarget reports whether a text names a file, and not as the one to go by, as in "to match a.py".

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/phrase"
+	"github.com/pith/pith/internal/base/vendored"
+
 	"github.com/pith/pith/internal/base/testfile"
 	"github.com/pith/pith/internal/sandbox/ignore"
 	"github.com/pith/pith/sandbox"
@@ -46,13 +49,13 @@ func surveyFiles(ctx context.Context, box sandbox.Sandbox, request string, wants
 	}
 	words := " " + strings.Join(wordsOf(strings.ToLower(ownWords(request))), " ") + " "
 	namesSource := slices.ContainsFunc(s.toRead, func(name string) bool { return !testfile.Is(name) })
-	reachesFurther := containsAny(words, " everywhere ", " callers ", " uses ", " throughout ", " across ", " wherever ")
+	reachesFurther := phrase.AnyIn(words, " everywhere ", " callers ", " uses ", " throughout ", " across ", " wherever ")
 	if len(missing) == 0 && (!wantsChange || namesSource && !reachesFurther) {
 		return s
 	}
 
 	files := listFiles(ctx, box)
-	creates := containsAny(words, " create ", " write ", " generate ", " new ", " add a ", " add an ", " make a ", " save ", " into ", " put ")
+	creates := phrase.AnyIn(words, " create ", " write ", " generate ", " new ", " add a ", " add an ", " make a ", " save ", " into ", " put ")
 	for _, name := range missing {
 		// A request often names a file without its folder.
 		found := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !strings.HasSuffix(file, "/"+name) })
@@ -79,7 +82,7 @@ func surveyFiles(ctx context.Context, box sandbox.Sandbox, request string, wants
 // listFiles returns the first text files of the project that are neither ignored nor hidden.
 func listFiles(ctx context.Context, box sandbox.Sandbox) []string {
 	isShown := func(e ignore.Entry) bool {
-		return !e.Ignored && !strings.HasPrefix(e.Name(), ".") && e.Name() != "node_modules"
+		return !e.Ignored && !strings.HasPrefix(e.Name(), ".") && !vendored.IsFolder(e.Name())
 	}
 	var files []string
 	count := 0

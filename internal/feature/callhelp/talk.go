@@ -2,6 +2,8 @@ package callhelp
 
 import (
 	"strings"
+
+	"github.com/pith/pith/internal/base/phrase"
 )
 
 // announcesAction reports whether a reply ends by saying what the model is about to do, as in "Let me now edit the file:".
@@ -17,7 +19,7 @@ func announcesAction(reply string) bool {
 	last := sentences[len(sentences)-1]
 	// After a colon, a block of code is what was announced, and may be all that the user wanted.
 	endsInCode := strings.HasSuffix(strings.TrimSpace(reply), "```")
-	waits := containsAny(last, "?", "if you", "once ", "when ", "after you", "unless ", "later", "from now on", "next time", "in future")
+	waits := phrase.AnyIn(last, "?", "if you", "once ", "when ", "after you", "unless ", "later", "from now on", "next time", "in future")
 	if endsInCode || waits {
 		return false
 	}
@@ -38,12 +40,12 @@ func announcesAction(reply string) bool {
 // showsWork reports whether a reply gives the user a change to make, or claims to have made it.
 func showsWork(reply string) bool {
 	reply = strings.ToLower(reply)
-	return containsAny(reply, "```", "you can change", "you can edit", "you can add", "you need to ", "you should ", "to fix this",
+	return phrase.AnyIn(reply, "```", "you can change", "you can edit", "you can add", "you need to ", "you should ", "to fix this",
 		"i have updated", "i've updated", "i have fixed", "i've fixed", "i have added", "i've added", "i have changed", "i've changed")
 }
 
 // asksUser reports whether a reply ends with a question that no tool could answer.
 func asksUser(reply string) bool {
 	reply = strings.ToLower(strings.TrimSpace(reply))
-	return strings.HasSuffix(reply, "?") && !containsAny(reply, "provide", "share", "paste", "show me", "content")
+	return strings.HasSuffix(reply, "?") && !phrase.AnyIn(reply, "provide", "share", "paste", "show me", "content")
 }

@@ -159,17 +159,36 @@ func restartIfDue(ctx context.Context, agent *feature.Agent, _ feature.Submit) (
 	case next.prompt != nil:
 		return true, g.begin(ctx, next)
 	}
-	if err := g.setAside(ctx, next); err != nil {
+	if err := g.prepareRestart(ctx, next); err != nil {
 		g.mu.Lock()
 		g.unchecked = false
 		g.mu.Unlock()
-		return true, fmt.Errorf("%w\nAttempt %d cannot start: %w", next.cause, next.number, err)
+		return true, fmt.Errorf("%w\nAttempt %d does not start: %w", next.cause, next.number, err)
 	}
 	a.mu.Lock()
 	a.due = next
 	a.mu.Unlock()
 	agent.Host.Wake()
 	return true, nil
+}
+
+// prepareRestart takes a stuck attempt back, unless it was stopped before its check, and passes that now.
+func (g *gate) prepareRestart(ctx context.Context, next *restart) error {
+	current := g.goal.Load()
+	if current == nil || errors.Is(next.cause, errUnmet) || g.inPlanMode() {
+		return g.setAside(ctx, next)
+	}
+	found, err := g.check(ctx, current)
+	switch {
+	case err != nil:
+		return err
+	case found == nil:
+		g.setStatus(current, "passed")
+		return errors.New("the check " + g.quote(current) + " passes, so the work is kept")
+	}
+	g.setStatus(current, "")
+	next.failure = found.output
+	return g.setAside(ctx, next)
 }
 
 // setAside takes the stuck attempt back, and gives the next one its prompt and its note.

@@ -55,6 +55,25 @@ func TestAStuckRunStartsAfreshWithItsOldDiff(t *testing.T) {
 	}
 }
 
+func TestAStoppedAttemptThatPassesTheCheckIsKept(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		maxTurns int
+		stuck    []Reply
+	}{
+		"the loop breaker": {0, slices.Repeat([]Reply{Use("read", `{"path": "check.sh"}`)}, 5)},
+		"the turn limit":   {1, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, append([]Reply{rightFix()}, test.stuck...)...)
+			w.opts.Goal.Attempts = 2
+			w.opts.MaxTurns = test.maxTurns
+			ErrorContains(t, w.send("Fix it"), "passes, so the work is kept")
+			Equal(t, w.read("calc.sh"), fixedCode)
+		})
+	}
+}
+
 func TestANewAttemptStartsWithThePromptAfterANudge(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, Say("Let me now edit the file:"), rightFix(), done())
@@ -169,7 +188,7 @@ func TestNoNewAttemptIsMade(t *testing.T) {
 		ErrorContains(t, w.send("Fix it"), "--max-turns")
 		w.resume()
 		w.opts.Goal.Attempts = 2
-		ErrorContains(t, w.send("/continue"), "--max-turns", "Attempt 2 cannot start: that prompt has no checkpoint")
+		ErrorContains(t, w.send("/continue"), "--max-turns", "Attempt 2 does not start: that prompt has no checkpoint")
 		Equal(t, w.read("calc.sh"), wrongCode)
 	})
 	t.Run("after a refusal of the server", func(t *testing.T) {

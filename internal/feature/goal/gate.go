@@ -35,15 +35,11 @@ func (g *gate) beforeStop(ctx context.Context, _ *llm.Message) error {
 	if current == nil || !g.isDue() {
 		return nil
 	}
-	g.setStatus(current, "checking")
-	g.agent.Session.Notify("Running the check " + g.quote(current))
-	found, err := g.judge(ctx, current)
-	g.saveRecord()
+	found, err := g.check(ctx, current)
 	switch {
 	case g.goal.Load() != current: // The user has changed the goal meanwhile.
 		return g.beforeStop(ctx, nil)
 	case err != nil:
-		g.setStatus(current, "")
 		return err
 	case found != nil:
 		return g.object(current, found)
@@ -54,6 +50,18 @@ func (g *gate) beforeStop(ctx context.Context, _ *llm.Message) error {
 	defer g.mu.Unlock()
 	g.unchecked = false
 	return nil
+}
+
+// check judges the work in the user's view.
+func (g *gate) check(ctx context.Context, current *goal) (*objection, error) {
+	g.setStatus(current, "checking")
+	g.agent.Session.Notify("Running the check " + g.quote(current))
+	found, err := g.judge(ctx, current)
+	g.saveRecord()
+	if err != nil {
+		g.setStatus(current, "")
+	}
+	return found, err
 }
 
 // isDue reports whether the model has stopped for good. In plan mode it could not

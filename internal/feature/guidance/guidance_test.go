@@ -35,6 +35,19 @@ func rulesIn(r *Request) string {
 
 func readPage() Reply { return Use("read", `{"path": "pkg/web/page.go"}`) }
 
+func TestADependencysInstructionsAreNotLoaded(t *testing.T) {
+	for _, folder := range []string{"node_modules/lib", "vendor/example.com/lib", ".venv/lib/site-packages/lib"} {
+		t.Run(folder, func(t *testing.T) {
+			dir := "pkg/" + folder
+			script := StartScript(t, Use("read", `{"path": "`+dir+`/code.txt"}`), Say("Done."))
+			opts := apptest.Options(t, script, "")
+			files{"pkg/AGENTS.md": "RULE-own", dir + "/AGENTS.md": "RULE-agents", dir + "/CLAUDE.md": "RULE-claude", dir + "/code.txt": "x"}.create(t, opts.Dir)
+			apptest.NewUser(t, opts).Enter("go")
+			Equal(t, rulesIn(script.Last()), "RULE-own")
+		})
+	}
+}
+
 func TestNestedInstructions(t *testing.T) {
 	both := files{"pkg/web/AGENTS.md": "RULE-agents", "pkg/web/CLAUDE.md": "RULE-claude"}
 	untrusted := func(o *feature.Options) {

@@ -25,9 +25,6 @@ func review(t *testing.T, dir, searchPath string, change callctx.Change) string 
 func need(t *testing.T, program string) string {
 	t.Helper()
 	found, err := exec.LookPath(program)
-	if err != nil && (program == "ruby" || program == "php") {
-		t.Skipf("this test needs %s", program)
-	}
 	Need(t, program, err)
 	return found
 }

@@ -165,11 +165,7 @@ func (v *view) describeMatches(matches []candidate, limit, room int) (parts []st
 // example lists the required arguments, or all if none is required. Without an example,
 // a small model sends the schema back as the arguments.
 func (c candidate) example() string {
-	var schema struct {
-		Required   []string      `json:"required"`
-		Properties jsonio.Object `json:"properties"`
-	}
-	_ = jsonio.Unmarshal(c.Parameters, &schema) // An unreadable schema gives an empty example.
+	schema := jsonio.ReadObjectSchema(c.Parameters)
 	shown := schema.Required
 	if len(shown) == 0 {
 		for _, p := range schema.Properties {

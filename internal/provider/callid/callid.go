@@ -3,6 +3,7 @@
 package callid
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"strconv"
@@ -15,6 +16,9 @@ const (
 	// maxStem leaves room for a counter within the 40 characters that OpenAI takes.
 	maxStem = 32
 )
+
+// New returns a random id that every template takes.
+func New() string { return rand.Text()[:shortLength] }
 
 // Set holds the ids that a conversation has used. The zero value is empty.
 type Set struct{ taken map[string]struct{} }

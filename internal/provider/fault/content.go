@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/phrase"
+
 	"github.com/pith/pith/llm"
 )
 
@@ -63,24 +65,24 @@ func SuspectOf(err error) Suspect {
 		return NotContent
 	}
 	message := strings.ToLower(e.Message)
-	namesImage := containsAny(message, aboutImages)
-	namesSize := e.Status == http.StatusRequestEntityTooLarge || containsAny(message, tooLarge)
+	namesImage := phrase.AnyIn(message, aboutImages...)
+	namesSize := e.Status == http.StatusRequestEntityTooLarge || phrase.AnyIn(message, tooLarge...)
 	switch {
-	case e.Kind == llm.Quota, containsAny(message, beyondContent), !mayBeForContent(e.Status):
+	case e.Kind == llm.Quota, phrase.AnyIn(message, beyondContent...), !mayBeForContent(e.Status):
 		return NotContent
 	case namesSize && !strings.Contains(message, "token"):
 		return RequestSize
 	case e.Kind == llm.Overflow:
 		return NotContent
-	case namesImage && containsAny(message, manyImages) && !containsAny(message, otherLimits):
+	case namesImage && phrase.AnyIn(message, manyImages...) && !phrase.AnyIn(message, otherLimits...):
 		return ImageCount
-	case containsAny(message, noVision) && !containsAny(message, imageFormats):
+	case phrase.AnyIn(message, noVision...) && !phrase.AnyIn(message, imageFormats...):
 		return AnyImage
 	case e.Status == http.StatusNotFound:
 		return NotContent
 	case namesImage:
 		return OneImage
-	case e.Kind == llm.Refusal, e.Kind == llm.Permanent && containsAny(message, unreadable):
+	case e.Kind == llm.Refusal, e.Kind == llm.Permanent && phrase.AnyIn(message, unreadable...):
 		return OneText
 	case e.Kind == llm.Permanent:
 		return Unexplained

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/phrase"
+
 	"github.com/pith/pith/llm"
 )
 
@@ -117,7 +119,7 @@ func FromBody(status int, body []byte) *llm.Error {
 // RefusesThinking reports whether a request failed over the thinking in its history.
 func RefusesThinking(err error) bool {
 	e, ok := errors.AsType[*llm.Error](err)
-	return ok && (e.Kind == llm.Permanent || e.Kind == llm.Erratic) && containsAny(strings.ToLower(e.Message), staleThinkingPhrases)
+	return ok && (e.Kind == llm.Permanent || e.Kind == llm.Erratic) && phrase.AnyIn(strings.ToLower(e.Message), staleThinkingPhrases...)
 }
 
 // IsUnparsedCall reports whether the server has failed over a call that the model wrote wrongly.
@@ -156,7 +158,7 @@ func secretsOf(req *http.Request) []string {
 	secrets := []string{password}
 	for _, fields := range []map[string][]string{req.Header, req.URL.Query()} {
 		for name, values := range fields {
-			if containsAny(strings.ToLower(name), []string{"auth", "key", "token", "secret", "cookie", "pass", "cred", "sig", "code"}) {
+			if phrase.AnyIn(strings.ToLower(name), "auth", "key", "token", "secret", "cookie", "pass", "cred", "sig", "code") {
 				for _, value := range values {
 					secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
 				}
@@ -181,31 +183,27 @@ func conceal(message, secret string) string {
 	return before + concealed + conceal(after, secret)
 }
 
-func containsAny(text string, phrases []string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-}
-
 func classify(status int, message, labels string) llm.ErrorKind {
 	all := message + " " + labels
 	unclear := status == 0 || status == http.StatusInternalServerError
 	switch {
 	// This case comes first, because such a message quotes the model, and so may hold any other phrase.
-	case unclear && containsAny(message, garbledPhrases):
+	case unclear && phrase.AnyIn(message, garbledPhrases...):
 		return llm.Erratic
-	case containsAny(labels, policyCodes), status < 500 && containsAny(message, policyCodes):
+	case phrase.AnyIn(labels, policyCodes...), status < 500 && phrase.AnyIn(message, policyCodes...):
 		return llm.Refusal
-	case status == http.StatusRequestEntityTooLarge, status != http.StatusTooManyRequests && containsAny(all, overflowPhrases):
+	case status == http.StatusRequestEntityTooLarge, status != http.StatusTooManyRequests && phrase.AnyIn(all, overflowPhrases...):
 		return llm.Overflow
-	case strings.HasPrefix(message, "request too large for") && !containsAny(all, dailyPhrases):
+	case strings.HasPrefix(message, "request too large for") && !phrase.AnyIn(all, dailyPhrases...):
 		// The request is larger than a whole minute's allowance of tokens.
 		return llm.Overflow
-	case status == http.StatusTooManyRequests && containsAny(all, dailyPhrases):
+	case status == http.StatusTooManyRequests && phrase.AnyIn(all, dailyPhrases...):
 		return llm.Quota
-	case status == http.StatusPaymentRequired, status < 500 && containsAny(all, quotaPhrases) && !containsAny(all, rateLimitPhrases), strings.Contains(labels, "spend_limit"):
+	case status == http.StatusPaymentRequired, status < 500 && phrase.AnyIn(all, quotaPhrases...) && !phrase.AnyIn(all, rateLimitPhrases...), strings.Contains(labels, "spend_limit"):
 		return llm.Quota
-	case status < 500 && containsAny(all, refusalPhrases):
+	case status < 500 && phrase.AnyIn(all, refusalPhrases...):
 		return llm.Refusal
-	case containsAny(message, unrenderablePhrases):
+	case phrase.AnyIn(message, unrenderablePhrases...):
 		return llm.Permanent
 	case status == http.StatusRequestTimeout, status == http.StatusTooEarly, status == http.StatusTooManyRequests:
 		return llm.Transient
@@ -213,9 +211,9 @@ func classify(status int, message, labels string) llm.ErrorKind {
 		return llm.Permanent
 	case status > 500:
 		return llm.Transient
-	case !unclear, containsAny(message, permanentPhrases), containsAny(labels, permanentLabels):
+	case !unclear, phrase.AnyIn(message, permanentPhrases...), phrase.AnyIn(labels, permanentLabels...):
 		return llm.Permanent
-	case message == "", containsAny(message, transientPhrases), containsAny(labels, transientLabels):
+	case message == "", phrase.AnyIn(message, transientPhrases...), phrase.AnyIn(labels, transientLabels...):
 		return llm.Transient
 	}
 	return llm.Erratic

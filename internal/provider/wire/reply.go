@@ -2,12 +2,13 @@ package wire
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/pith/pith/internal/provider/callid"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/written"
@@ -64,8 +65,7 @@ func deltaTypes(kind llm.BlockType) (start, delta, end llm.DeltaType) {
 func (r *Reply) Start(start llm.Block) *Block {
 	used := func(b *Block) bool { return b.ID == start.ID }
 	if start.Type == llm.BlockToolCall && (start.ID == "" || slices.ContainsFunc(r.Blocks, used)) {
-		// Mistral's templates take no other length.
-		start.ID = rand.Text()[:9]
+		start.ID = callid.New()
 	}
 	b := &Block{Block: start, index: len(r.Blocks)}
 	r.Blocks = append(r.Blocks, b)

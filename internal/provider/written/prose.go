@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pith/pith/internal/base/phrase"
 )
 
 const whitespace = " \t\r\n"
@@ -51,39 +53,34 @@ func introducesExample(words string) bool {
 	describes := hasSuffix(words, "look like", "looks like", "look like this", "looks like this", "this format", "following format",
 		"format is", "syntax is", " for example", " for instance", " e.g", " such as", "not run this", "n't run this")
 	// Those endings say nothing in a sentence such as "Checking what the file contains".
-	isLookup := strings.Contains(words, " what ") && !containsAny(words, "is what ", "'s what ")
-	isSupposed := containsAny(words, "for example,", "for instance,", "is an example ", "'s an example ", "example call", "example tool call",
+	isLookup := strings.Contains(words, " what ") && !phrase.AnyIn(words, "is what ", "'s what ")
+	isSupposed := phrase.AnyIn(words, "for example,", "for instance,", "is an example ", "'s an example ", "example call", "example tool call",
 		"you would", "model would", "call would")
 	return isHeading || isSupposed || (quotes || describes) && !isLookup
 }
 
 // hasCue reports whether a sentence has one of the words that can introduce an example.
 func hasCue(words string) bool {
-	return containsAny(words, "example", "e.g", "such as", " like", "would", "might", "could", "syntax", "looks", "format", "show", "explain")
+	return phrase.AnyIn(words, "example", "e.g", "such as", " like", "would", "might", "could", "syntax", "looks", "format", "show", "explain")
 }
 
 // announces reports whether a text says what the model is about to do.
 func announces(text string) bool {
-	text = strings.ReplaceAll(text, "’", "'")
-	shows := containsAny(text, "show", "quote", "explain", "illustrat", "demonstrat", "give you", "i will not ")
-	return !shows && containsAny(text, "i will ", "i'll ", "let me ", "let's ", "i need to ", "i am going to ", "i'm going to ")
+	text = strings.ReplaceAll(strings.ToLower(text), "’", "'")
+	shows := phrase.AnyIn(text, "show", "quote", "explain", "illustrat", "demonstrat", "give you", "i will not ")
+	return !shows && phrase.AnyIn(text, "i will ", "i'll ", "let me ", "let's ", "i need to ", "i am going to ", "i'm going to ")
 }
 
 // pointsBack reports whether the text after a call starts by calling it an example.
 func pointsBack(rest string) bool {
-	line, _, _ := strings.Cut(rest, "\n")
+	line, _, _ := strings.Cut(strings.ToLower(rest), "\n")
 	sentence, _, _ := strings.Cut(line, ". ")
-	return containsAny(sentence, "is how a call", "is how a tool", "is an example of", "is just an example", "in this example", "the example above")
+	return phrase.AnyIn(sentence, "is how a call", "is how a tool", "is an example of", "is just an example", "in this example", "the example above")
 }
 
 func startsSentence(text string) bool {
 	first, _ := utf8.DecodeRuneInString(text)
 	return unicode.IsUpper(first)
-}
-
-func containsAny(text string, phrases ...string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 func hasSuffix(text string, suffixes ...string) bool {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/pith/pith/internal/base/phrase"
 )
 
 const (
@@ -74,7 +76,7 @@ func lettersOf(text string) string {
 
 // wrapsCalls reports whether the tag stands before or after calls.
 func (t tag) wrapsCalls() bool {
-	return t.isOrdinaryXML() || containsAny(t.letters, "toolcall", "functioncall", "tooluse", "toolcode", "toolrequest",
+	return t.isOrdinaryXML() || phrase.AnyIn(t.letters, "toolcall", "functioncall", "tooluse", "toolcode", "toolrequest",
 		"toolsprefix", "startaction", "actionstart", "pythontag", "invoketool")
 }
 
@@ -103,12 +105,12 @@ func (t tag) ends() bool {
 }
 
 func (t tag) isResult() bool {
-	return containsAny(t.letters, "response", "result", "output", "observation")
+	return phrase.AnyIn(t.letters, "response", "result", "output", "observation")
 }
 
 // frames reports whether the tag carries nothing of a call itself, and does not start a result.
 func (t tag) frames() bool {
-	if t.namesTool() || t.isResult() || containsAny(t.letters, "argkey", "argvalue") {
+	if t.namesTool() || t.isResult() || phrase.AnyIn(t.letters, "argkey", "argvalue") {
 		return false
 	}
 	return t.closes || t.isToken || t.wrapsCalls() || strings.HasPrefix(t.letters, "toolsep")

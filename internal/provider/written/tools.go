@@ -16,7 +16,7 @@ type Tools []llm.ToolSpec
 // Resolve returns the offered tool that a name stands for, despite its
 // case, a namespace or a stray control token. Otherwise the name stays.
 func (t Tools) Resolve(name string) string {
-	if t.offers(name) {
+	if t.Offers(name) {
 		return name
 	}
 	bare, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(name), "functions."), "<|")
@@ -28,7 +28,8 @@ func (t Tools) Resolve(name string) string {
 	return name
 }
 
-func (t Tools) offers(name string) bool {
+// Offers reports whether one of the tools has exactly this name.
+func (t Tools) Offers(name string) bool {
 	return slices.ContainsFunc(t, func(spec llm.ToolSpec) bool { return spec.Name == name })
 }
 
@@ -36,7 +37,7 @@ func (t Tools) offers(name string) bool {
 // MCP tool while those are deferred, and so never in the request's list.
 func (t Tools) has(name string) bool {
 	isMCP := strings.HasPrefix(name, "mcp__") || strings.Contains(name, "_mcp_resource")
-	return t.offers(t.Resolve(name)) || isMCP && t.offers("tool_call")
+	return t.Offers(t.Resolve(name)) || isMCP && t.Offers("tool_call")
 }
 
 // fits reports whether a call is for one of the tools, perhaps under another agent's name, such as read_file.
@@ -47,7 +48,7 @@ func (t Tools) fits(call Call) bool {
 	var arguments jsonio.Object
 	_ = jsonio.Unmarshal(call.Arguments, &arguments) // Without arguments, nothing fits.
 	for _, spec := range t {
-		required := parametersOf(spec).Required
+		required := jsonio.ReadObjectSchema(spec.Parameters).Required
 		if len(required) > 0 && arguments.Get(required[0]) != nil {
 			return true
 		}
@@ -65,24 +66,13 @@ func (t Tools) needsPath(name string) bool {
 	return slices.Contains(t.parameters(name).Required, "path")
 }
 
-type parameters struct {
-	Properties jsonio.Object `json:"properties"`
-	Required   []string      `json:"required"`
-}
-
-func (t Tools) parameters(name string) parameters {
+func (t Tools) parameters(name string) jsonio.ObjectSchema {
 	for _, spec := range t {
 		if spec.Name == name {
-			return parametersOf(spec)
+			return jsonio.ReadObjectSchema(spec.Parameters)
 		}
 	}
-	return parameters{}
-}
-
-func parametersOf(spec llm.ToolSpec) parameters {
-	var p parameters
-	_ = jsonio.Unmarshal(spec.Parameters, &p) // A schema of another shape tells nothing.
-	return p
+	return jsonio.ObjectSchema{}
 }
 
 // headLength is how far into a call its name is looked for.
@@ -142,7 +132,7 @@ func (t Tools) namedByTag(text string) string {
 		name, _ = foreign.Translate(name, []byte("{}"))
 	}
 	isSubject := strings.HasPrefix(rest, " ")
-	if !t.offers(name) || opening.wrapsCalls() || isSubject {
+	if !t.Offers(name) || opening.wrapsCalls() || isSubject {
 		return ""
 	}
 	return name

@@ -136,6 +136,11 @@ func (c Command) ShowsFiles() bool {
 // ShowsNames reports whether c is known to look at no more than the names and sizes of files.
 func (c Command) ShowsNames() bool { return among(c.Program(), "ls stat du test [ cd pushd find") }
 
+// RunsOnlyReaders reports whether each command of the script is known to only read. Its redirections may still write.
+func (s *Script) RunsOnlyReaders() bool {
+	return s.Unsure == "" && !slices.ContainsFunc(s.Commands, func(c Command) bool { return !c.ReadsOnly() })
+}
+
 // ReadsOnly reports whether c does nothing but read the files that it names, or those beneath them.
 func (c Command) ReadsOnly() bool {
 	name := c.Words[0].Text

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/vendored"
+
 	"github.com/pith/pith/internal/base/bounded"
 	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/sandbox/ignore"
@@ -123,7 +125,7 @@ func (c *Copy) fill(ctx context.Context, except []Edit) error {
 		case err != nil, leftOut[entry.Path] && !entry.IsDir():
 		case entry.IsDir() && isCopied(entry):
 			fmt.Fprintf(&script, "mkdir %s\n", target)
-		case entry.IsDir() && holdsDependencies(entry.Name()):
+		case entry.IsDir() && vendored.IsFolder(entry.Name()):
 			fmt.Fprintf(&script, "ln -s %s %s\n", words.Quote(g.pathOf(entry.Path)), target)
 		case entry.Type().IsRegular(), entry.Type() == fs.ModeSymlink:
 			if info, err := entry.Info(); err == nil {

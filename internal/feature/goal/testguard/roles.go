@@ -75,11 +75,6 @@ func isCache(base string) bool {
 	return slices.Contains([]string{".pyc", ".class", ".o", ".log", ".swp", ".tmp"}, path.Ext(base)) || strings.HasSuffix(base, "~")
 }
 
-// holdsDependencies reports whether a folder has other people's code.
-func holdsDependencies(base string) bool {
-	return slices.Contains([]string{"node_modules", ".venv", "venv", "site-packages", "vendor", ".bundle", ".yarn"}, base)
-}
-
 // holdsOutput reports whether a folder is a tool's cache, which a project without git has no ignore rule for.
 func holdsOutput(base string) bool {
 	caches := []string{"__pycache__", ".tox", ".nox", ".gradle", ".cache", ".hypothesis", ".hg", ".svn", ".jj", "target"}

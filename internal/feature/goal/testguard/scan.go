@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"path"
 
+	"github.com/pith/pith/internal/base/vendored"
+
 	"github.com/pith/pith/internal/base/testfile"
 	"github.com/pith/pith/internal/sandbox/ignore"
 )
@@ -45,7 +47,7 @@ type snapshot map[string]file
 
 // enters reports whether a folder may hold the project's own tests.
 func enters(folder ignore.Entry) bool {
-	if holdsDependencies(folder.Name()) || holdsOutput(folder.Name()) {
+	if vendored.IsFolder(folder.Name()) || holdsOutput(folder.Name()) {
 		return false
 	}
 	return !folder.Ignored || testfile.IsFolder(folder.Name())
