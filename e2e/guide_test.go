@@ -32,7 +32,7 @@ func TestLlamaServerHoldsARewriteToItsGrammar(t *testing.T) {
 			Lacks(t, ReadFile(t, w.session()), TinyReasoning)
 			chats := relay.Requests("/v1/chat/completions")
 			Equal(t, len(chats), 2)
-			Contains(t, chats[len(chats)-1].Latest(), "a wrod", "complete new content of notes.txt")
+			Contains(t, chats[len(chats)-1].Latest(), "a wrod", "complete updated notes.txt")
 			Equal(t, w.read("notes.txt"), "a wrod\n")
 		})
 	}

@@ -47,12 +47,14 @@ type helper struct {
 	// mu guards the other fields, since calls run side by side.
 	mu  sync.Mutex
 	job job
+	// earlier are the files that the guide has had read for the latest job that had any.
+	earlier []string
 	// records holds how each model has done, by its name.
 	records map[string]*record
 }
 
 func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
-	h := &helper{agent: agent, records: map[string]*record{}}
+	h := &helper{agent: agent, records: map[string]*record{}, job: job{request: readRequest("")}}
 	return pith.Hooks{
 		BeforePrompt:  h.beginJob,
 		AroundRequest: h.request,
@@ -68,7 +70,10 @@ func (h *helper) mode() string { return mode.In(h.agent.Host.Settings()) }
 func (h *helper) beginJob(_ context.Context, prompt *llm.Message) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.job = job{prompt: prompt}
+	if g := h.job.guide; g != nil && len(g.read) > 0 {
+		h.earlier = g.read
+	}
+	h.job = job{prompt: prompt, request: h.job.request}
 	return nil
 }
 
@@ -78,7 +83,12 @@ func (h *helper) request(ctx context.Context, req *llm.Request, send pith.Send) 
 		return send(ctx, req)
 	}
 	h.prepare(ctx, req)
-	choose := func(unparsed bool) *constraint.Reply { return h.constrain(ctx, req, unparsed) }
+	choose := func(server constraint.Server) *constraint.Reply {
+		if r := h.unclearRequest(req, server.Unparsed); r != nil {
+			h.settle(ctx, r, h.classify(r, req.Model, server), req.Tools)
+		}
+		return h.constrain(ctx, req, server.Unparsed)
+	}
 	reply, err := send(constraint.With(ctx, choose), req)
 
 	h.mu.Lock()
@@ -96,11 +106,12 @@ func (h *helper) prepare(ctx context.Context, req *llm.Request) {
 	defer h.mu.Unlock()
 	h.job.constrained = false
 	if h.job.prompt != nil {
-		h.job = job{request: h.job.prompt.Content.Text()}
+		h.job = job{request: readRequest(h.job.prompt.Content.Text())}
 	}
 	g := h.job.guide
 	if g != nil && g.rewrite == nil && followsFailedCheck(req.Messages) {
-		h.job = job{request: h.job.request, asked: new(change)}
+		h.job.request.intent = change
+		h.job = job{request: h.job.request}
 	}
 	if h.mode() == always || h.recordOf(req).needsGuiding() {
 		h.startGuide(ctx, req.Tools)
@@ -124,8 +135,10 @@ func (h *helper) startGuide(ctx context.Context, tools []llm.ToolSpec) {
 	box := h.agent.Session.Sandbox()
 	wantsChange := h.wantsChange(tools)
 	j.guide = &guide{
-		survey:      surveyFiles(ctx, box, j.request, wantsChange),
+		survey:      surveyFiles(ctx, box, j.request, wantsChange, h.earlier),
 		box:         box,
+		mask:        h.agent.Host.Mask,
+		broken:      map[string]bool{},
 		request:     j.request,
 		tools:       tools,
 		wantsChange: wantsChange,
@@ -160,10 +173,14 @@ func (h *helper) constrain(ctx context.Context, req *llm.Request, unparsed bool)
 
 // wantsChange reports whether the user has asked for a change that the model is able and allowed to make.
 func (h *helper) wantsChange(tools []llm.ToolSpec) bool {
+	return h.job.request.intent == change && h.canChange(tools)
+}
+
+func (h *helper) canChange(tools []llm.ToolSpec) bool {
 	policy := permission.Of(h.agent)
-	mayChange := policy.Mode() != access.Plan && !policy.ReadsOnly() && !h.job.wasRefused()
+	isAllowed := policy.Mode() != access.Plan && !policy.ReadsOnly() && !h.job.wasRefused()
 	hasTool := slices.ContainsFunc(tools, func(spec llm.ToolSpec) bool { return changesFiles(spec.Name) })
-	return mayChange && hasTool && h.job.intent() == change
+	return isAllowed && hasTool
 }
 
 func (h *helper) beforeTool(context.Context, *tool.Call) error {

@@ -57,8 +57,12 @@ func (p *project) constraints() string {
 	previous := ""
 	for _, r := range p.script.Requests() {
 		Equal(p.t, strings.HasPrefix(r.Prompt(), previous), true)
-		previous = r.Prompt()
 		schema := r.Field("response_format")
+		if strings.Contains(schema, "The user wants me to") {
+			kinds = append(kinds, "aim")
+			continue
+		}
+		previous = r.Prompt()
 		switch {
 		case r.Field("grammar") != "":
 			kinds = append(kinds, "files")
@@ -68,6 +72,8 @@ func (p *project) constraints() string {
 			kinds = append(kinds, "answer")
 		case strings.Contains(schema, `"answer"`):
 			kinds = append(kinds, "call or answer")
+		case strings.Contains(schema, `"pattern"`):
+			kinds = append(kinds, "command")
 		case strings.Contains(schema, `"write"`):
 			kinds = append(kinds, "call")
 		default:
@@ -81,6 +87,9 @@ func (p *project) constraints() string {
 func held(name, arguments string) Reply {
 	return Say(fmt.Sprintf(`{"name": %q, "arguments": %s}`, name, arguments))
 }
+
+// aim is a model's reading of an unclear request.
+func aim(what string) Reply { return Say(`{"answer": "The user wants me to ` + what + `"}`) }
 
 func block(name, text string) string { return name + "\n```\n" + text + "```" }
 
@@ -206,11 +215,11 @@ func TestAModelThatHasShownTheNeedIsGuidedFromThenOn(t *testing.T) {
 			Equal(t, p.read("a.py"), fixed)
 
 			p.Enter("/reload")
-			p.script.Then(heldRead, Say("I will undo it.\n\n"+block("a.py", source)), done, Say("Hello."))
+			p.script.Then(heldRead, Say("I will undo it.\n\n"+block("a.py", source)), done, aim("chat"), Say("Hello."))
 			p.Enter("Change a.py back")
 			p.Enter("Hi")
 			Equal(t, p.read("a.py"), source)
-			Contains(t, p.constraints(), ", files, free, read, files, answer, free")
+			Contains(t, p.constraints(), ", files, free, read, files, answer, aim, free")
 		})
 	}
 }
@@ -229,7 +238,7 @@ func TestWhereTheServerParsesNoCallsTheModelIsGuidedAtOnce(t *testing.T) {
 		Equal(t, p.constraints(), "read, files, answer")
 		Contains(t, p.script.Requests()[0].Field("response_format"), `"enum":["a.py"]`)
 		Equal(t, p.read("a.py"), fixed)
-		Lacks(t, p.script.Last().Chat(), "```")
+		Lacks(t, p.script.Last().Chat(), "return 3\n\n")
 	})
 	t.Run("and is then free to run what it was asked to", func(t *testing.T) {
 		p := newProject(t, plainLlama, "", heldRead, rewrote, done)
@@ -253,22 +262,17 @@ func TestWhereTheServerParsesNoCallsTheModelIsGuidedAtOnce(t *testing.T) {
 		for _, name := range []string{"b.py", "src/c.py", "src/d.py", "test_a.py", ".secret.json", "logo.png"} {
 			p.write(name, "")
 		}
-		p.Enter("Fix the first function")
+		p.Enter("Fix the number")
 		Contains(t, p.script.Requests()[1].Field("response_format"), `"enum":["a.py","b.py","src/c.py","src/d.py"]`)
 		Equal(t, p.read("a.py"), fixed)
 	})
 	t.Run("to an edit of a large file", func(t *testing.T) {
 		p := newProject(t, plainLlama, "", heldRead, held("edit", `{"path":"a.py","edits":[{"oldText":"return 1","newText":"return 3"}]}`), done)
 		p.write("a.py", source+strings.Repeat("# A comment.\n", 400))
-		p.Enter(fixIt)
+		p.Enter("Fix the number in a.py")
 		Equal(t, p.constraints(), "read, call, free")
 		Lacks(t, p.script.Requests()[1].Field("response_format"), "bash")
 		Contains(t, p.read("a.py"), fixed)
-	})
-	t.Run("to a command", func(t *testing.T) {
-		p := newProject(t, plainLlama, "", heldRead, held("bash", `{"command":"mv a.py b.py"}`), done)
-		p.Enter("Rename a.py to b.py")
-		Equal(t, p.read("b.py"), source)
 	})
 	t.Run("but not past a rule", func(t *testing.T) {
 		p := newProject(t, plainLlama, `, "permissions": {"deny": ["Edit(a.py)"]}`, heldRead, rewrote, Say("I may not."))
@@ -280,20 +284,37 @@ func TestWhereTheServerParsesNoCallsTheModelIsGuidedAtOnce(t *testing.T) {
 
 func TestARewriteThatIsNoUseIsAskedForAgain(t *testing.T) {
 	for name, c := range map[string]struct{ reply, complaint string }{
-		"it is the same":    {block("a.py", source), "same as before"},
-		"it drops the rest": {block("a.py", "def second():\n    return 3\n"), "def first():"},
-		"it has no file":    {"It is done.", "Nothing has changed"},
-		"it never ends":     {"a.py\n```\ndef first():\n", "same as before"},
+		"it is the same":                       {block("a.py", source), "Nothing has changed"},
+		"it drops the rest":                    {block("a.py", "def second():\n    return 3\n"), "def first():"},
+		"it has no file":                       {"It is done.", "Nothing has changed"},
+		"it never ends":                        {"a.py\n```\ndef first():\n", "Nothing has changed"},
+		"it is a call":                         {block("a.py", `{"path": "a.py", "content": "def first(): return 3; def second(): return 2"}`+"\n"), "JSON in place of"},
+		"it drops a function for a longer one": {block("a.py", "def second():\n    a = 1\n    b = 2\n    return a + b\n"), "def first():"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bad := Say("I will change it.\n\n" + c.reply)
 			p := newProject(t, plainLlama, "", heldRead, bad, bad, bad)
-			p.Enter(fixIt)
+			p.Enter("Fix the number in a.py")
 			Contains(t, p.script.Last().Latest(), c.complaint)
 			Equal(t, p.constraints(), "read, files, files, files")
 			Equal(t, p.read("a.py"), source)
 		})
 	}
+	t.Run("a copy is left out of the history, and the next try has to reason", func(t *testing.T) {
+		p := newProject(t, plainLlama, "", heldRead, Say(block("a.py", "# a.py\n"+source)), rewrote, done)
+		p.Enter(fixIt)
+		Lacks(t, p.script.Requests()[1].Field("grammar"), "The problem is")
+		Contains(t, p.script.Requests()[2].Field("grammar"), "The problem is")
+		Contains(t, p.script.Last().Chat(), "I have made no change in a.py.")
+		Lacks(t, p.script.Last().Chat(), "# a.py")
+	})
+	t.Run("it leaves a syntax error in", func(t *testing.T) {
+		cut := Say(block("a.json", "{\"port\": 2\n"))
+		p := newProject(t, plainLlama, "", held("read", `{"path":"a.json"}`), cut, cut, Say(block("a.json", "{\"port\": 2}\n")), done)
+		p.write("a.json", "{\"port\": 1}\n")
+		p.Enter("Set the port in a.json to 2")
+		Equal(t, p.read("a.json"), "{\"port\": 2}\n")
+	})
 	t.Run("it breaks the syntax", func(t *testing.T) {
 		p := newProject(t, plainLlama, "", held("read", `{"path":"a.json"}`))
 		p.script.Then(Say("So.\n\n"+block("a.json", "{\"port\": 2\n")), Say("So.\n\n"+block("a.json", "{\"port\": 2}\n")), done)
@@ -316,6 +337,12 @@ func TestARewriteKeepsTheFilesForm(t *testing.T) {
 	p.write("a.py", "\uFEFF"+strings.ReplaceAll(source, "\n", "\r\n"))
 	p.Enter(fixIt)
 	Equal(t, p.read("a.py"), "\uFEFF"+strings.ReplaceAll(fixed, "\n", "\r\n"))
+}
+
+func TestTheOnlyBlockOfAReplyNeedsNoName(t *testing.T) {
+	p := newProject(t, plainLlama, "", heldRead, Say("Sure:\n```python\n"+fixed+"\n\na.py:\n```"), done)
+	p.Enter(fixIt)
+	Equal(t, p.read("a.py"), fixed)
 }
 
 func TestAFailedCheckIsGuidedToo(t *testing.T) {

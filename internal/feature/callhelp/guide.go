@@ -2,11 +2,10 @@ package callhelp
 
 import (
 	"context"
-	"io"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/provider/written"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -27,12 +26,23 @@ const (
 	steadyTemperature = 0.2
 )
 
+// step is what a reply is constrained to, as far as that is counted.
+type step int
+
+const (
+	noStep step = iota
+	look
+	try
+)
+
 // guide leads a weak model through one job: it reads the files first, and then changes them.
 // Once its tries are used up, the model is left to itself.
 type guide struct {
 	survey
-	box     sandbox.Sandbox
-	request string
+	box sandbox.Sandbox
+	// mask hides secrets, as the results of tools do.
+	mask    func(string) string
+	request *request
 	tools   written.Tools
 	// wantsChange is false for a job that only needs its files read.
 	wantsChange bool
@@ -43,28 +53,28 @@ type guide struct {
 	tried, read []string
 	// looks and tries count the replies that were constrained to a read and to a change.
 	looks, tries int
-	// step is the one of them that the reply on its way adds to, or nil. A request that fails does not count.
-	step *int
+	// pending is the step that the reply on its way takes. It counts once the reply has arrived.
+	pending step
 	// rewrite is what the model has been asked to give whole, until it has answered.
 	rewrite *rewrite
 	// complaint says what was wrong with the latest rewrite, and redo names the files that it concerns.
 	complaint string
 	redo      []string
+	// broken tells for each changed file whether its latest change has brought a syntax error.
+	broken map[string]bool
 	// changed says that a file has been changed, and hasRewritten that the model has been asked for whole files.
 	changed, hasRewritten bool
 }
 
 // next returns the constraint for the next reply, or nil.
 func (g *guide) next() *constraint.Reply {
-	g.step = nil
+	g.pending = noStep
 	if g.rewrite != nil {
 		return &constraint.Reply{Grammar: g.rewrite.grammar(), Temperature: temperatureFor(g.tries - 1)}
 	}
 	if paths := g.pathsToRead(); len(paths) > 0 {
-		g.step = &g.looks
-		choice := jsonio.Member{Key: "path", Value: jsonio.MustMarshal(map[string]any{"enum": paths})}
-		read := llm.ToolSpec{Name: "read", Parameters: constraint.Object(choice)}
-		return &constraint.Reply{Tools: []llm.ToolSpec{read}, Temperature: steadyTemperature}
+		g.pending = look
+		return &constraint.Reply{Tools: []llm.ToolSpec{g.readOf(paths)}, Temperature: steadyTemperature}
 	}
 	if g.mustAnswer() {
 		// Left to itself now, a weak model may well undo its work with a command.
@@ -73,29 +83,82 @@ func (g *guide) next() *constraint.Reply {
 	if !g.wantsChange || g.changed || g.tries >= maxTries {
 		return nil
 	}
-	g.step = &g.tries
-	reply := &constraint.Reply{Temperature: temperatureFor(g.tries)}
+	tools := g.changingTools()
+	if len(tools) == 0 {
+		return nil
+	}
+	g.pending = try
+	return &constraint.Reply{Tools: tools, Temperature: temperatureFor(g.tries)}
+}
+
+// changingTools returns the tools of which the model must call one, for a change that is no rewrite.
+func (g *guide) changingTools() (tools []llm.ToolSpec) {
+	if verb, objects := g.request.command(); verb != "" {
+		isOther := func(name string) bool {
+			return !slices.Contains(objects, name) && !slices.Contains(objects, path.Base(name))
+		}
+		if bash, ok := commandFor(verb, slices.DeleteFunc(slices.Clone(g.read), isOther)); ok && g.tools.Offers("bash") {
+			return []llm.ToolSpec{bash}
+		}
+		return nil
+	}
 	for _, spec := range g.tools {
-		// A model that is made to call something must not be led to a command unless the request needs one.
-		if changesFiles(spec.Name) || spec.Name == "read" || spec.Name == "bash" && needsCommand(g.request) {
+		if changesFiles(spec.Name) || spec.Name == "read" {
 			spec.Parameters = requiredOnly(spec.Parameters)
-			reply.Tools = append(reply.Tools, spec)
+			tools = append(tools, spec)
 		}
 	}
-	return reply
+	return tools
+}
+
+// opening returns the words with which the model must start to reason before a rewrite, or "". A small model
+// that first says what it will do mostly repeats the request, and then the file. So it reasons only after a try has failed.
+func (g *guide) opening() string {
+	switch {
+	case g.tries == 0 || g.changed || g.request.renamed() != "" || len(g.toCreate) > 0:
+		return ""
+	case g.tries == 1 && g.failingTest() != "":
+		return testOpening
+	}
+	return causeOpening
+}
+
+// failingTest returns the test that the change is to make pass, or "".
+func (g *guide) failingTest() string {
+	at := slices.IndexFunc(g.kept, testfile.Is)
+	if at < 0 || len(g.toCreate) > 0 {
+		return ""
+	}
+	return g.kept[at]
+}
+
+// readOf returns a read tool that takes only these paths. Of a file with an excerpt, it takes only those lines.
+func (g *guide) readOf(paths []string) llm.ToolSpec {
+	only := func(key string, values any) jsonio.Member {
+		return jsonio.Member{Key: key, Value: jsonio.MustMarshal(map[string]any{"enum": values})}
+	}
+	parameters := []jsonio.Member{only("path", paths)}
+	if part, ok := g.excerpts[paths[0]]; ok && len(paths) == 1 {
+		parameters = append(parameters, only("offset", []int{part.first}), only("limit", []int{part.count}))
+	}
+	return llm.ToolSpec{Name: "read", Parameters: constraint.Object(parameters...)}
 }
 
 // mustAnswer reports whether the work is done. After an edit it may not be, since that reaches only one file.
 func (g *guide) mustAnswer() bool {
-	return g.changed && g.hasRewritten && g.isStrict && !asksToRun(g.request)
+	isOneCommand := g.request.needsCommand() && !g.request.says("and", "then", "also")
+	return g.changed && (g.hasRewritten || isOneCommand) && g.isStrict && !g.request.asksToRun()
 }
 
 // take sees a reply that has arrived, and returns the one that counts.
 func (g *guide) take(reply *llm.Message) *llm.Message {
-	if g.step != nil {
-		*g.step++
-		g.step = nil
+	switch g.pending {
+	case look:
+		g.looks++
+	case try:
+		g.tries++
 	}
+	g.pending = noStep
 	// A reply that the output limit has cut will be continued.
 	if g.rewrite == nil || reply.StopReason == llm.StopLength {
 		return reply
@@ -112,7 +175,7 @@ func temperatureFor(earlierTries int) float64 {
 
 // pathsToRead returns the paths of which the model must read one now.
 func (g *guide) pathsToRead() []string {
-	const maxLooks = 2*maxNamed + 2
+	const maxLooks = maxRead + 2
 	if g.changed || g.looks >= maxLooks || !g.tools.Offers("read") {
 		return nil
 	}
@@ -136,23 +199,26 @@ func (g *guide) pathsToRead() []string {
 func (g *guide) instruct(ctx context.Context) string {
 	isReady := !g.changed && len(g.pathsToRead()) == 0
 	isDue := g.wantsChange && g.tries < maxTries && (isReady || g.complaint != "")
-	if !isDue || !g.tools.Offers("write") || needsCommand(g.request) {
+	if !isDue || !g.tools.Offers("write") || g.request.needsCommand() {
 		return ""
 	}
 	names := g.redo
 	if len(names) == 0 {
 		names = slices.Concat(g.toCreate, g.editable())
 	}
-	w := &rewrite{request: g.request}
+	w := &rewrite{request: g.request, opening: g.opening()}
 	for _, name := range names {
-		text, fits := g.load(ctx, name)
+		f, fits := g.load(ctx, name)
 		if !fits {
 			return ""
 		}
-		w.files = append(w.files, file{name: name, text: text})
+		w.files = append(w.files, f)
 	}
 	if len(w.files) == 0 {
 		return ""
+	}
+	if test := g.failingTest(); test != "" {
+		g.complaint += "The code has a bug, which makes " + test + " fail.\n"
 	}
 	note := w.instruction(g.complaint)
 	g.rewrite = w
@@ -163,24 +229,27 @@ func (g *guide) instruct(ctx context.Context) string {
 	return note
 }
 
-// editable returns the files that have been read, without the tests that are to be made to pass.
+// editable returns the files that have been read, and are not only there to go by.
 func (g *guide) editable() []string {
-	keepsTests := phrase.AnyIn(strings.ToLower(g.request), "fail", "pass")
 	return slices.DeleteFunc(slices.Clone(g.read), func(name string) bool {
-		return keepsTests && testfile.Is(name) || slices.Contains(g.toCreate, name)
+		return slices.Contains(g.kept, name) || slices.Contains(g.toCreate, name)
 	})
 }
 
-// load returns a file's text, which is empty for a new one, and reports whether it is small enough to be rewritten.
-func (g *guide) load(ctx context.Context, name string) (text string, fits bool) {
-	opened, err := g.box.Open(ctx, name)
+// load returns a file or its excerpt, and reports whether that can be rewritten. A new file has no text.
+func (g *guide) load(ctx context.Context, name string) (f file, fits bool) {
+	text, err := readText(ctx, g.box, name, maxSearchedBytes)
 	if err != nil {
-		return "", textfile.Missing(err)
+		return file{name: name}, textfile.Missing(err)
 	}
-	defer opened.Close()
-	data, err := io.ReadAll(io.LimitReader(textfile.Decoded(opened), maxRewriteBytes+1))
-	text = textfile.UnixLines(string(data))
-	return text, err == nil && len(data) <= maxRewriteBytes && strings.Count(text, "\n") <= maxRewriteLines
+	f = file{name: name, text: text}
+	fits = len(text) <= maxRewriteBytes && strings.Count(text, "\n") <= maxRewriteLines
+	if part, ok := g.excerpts[name]; ok {
+		f = file{name: name, text: part.text, isExcerpt: true}
+		fits = g.tools.Offers("edit") && strings.Count(text, part.text) == 1
+	}
+	// The model cannot give back a secret that it has not seen.
+	return f, fits && g.mask(f.text) == f.text
 }
 
 // noteRead records a call to read.

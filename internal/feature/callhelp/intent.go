@@ -26,7 +26,7 @@ const (
 	// changingVerbs ask for one if their object is a certain thing, or if the request names a file.
 	changingVerbs = " add append insert remove delete drop replace update change edit modify correct set move swap extract inline " +
 		"increase decrease raise lower reduce scale enable disable turn switch pin migrate port document comment clean tidy handle " +
-		"support allow extend repair adjust use stop prevent guard get "
+		"support allow extend repair adjust use stop prevent guard get fill strip complete finish "
 	// makingVerbs are also used to ask for a text in the answer, so they count only if the request names a file.
 	makingVerbs   = " write create make generate put save convert translate rewrite sort format simplify split merge wrap "
 	questionWords = " what what's why how where which who when is are does did was explain describe summarize summarise " +
@@ -157,6 +157,9 @@ func wordsOf(text string) []string {
 // openingOf returns the first two words of a clause after its lead-ins and the number of an item.
 func openingOf(clause string) (verb, object string) {
 	words := wordsOf(clause)
+	if len(words) > 2 && words[0] == "in" && isFileName(words[1]) {
+		words = words[2:]
+	}
 	for len(words) > 0 && (isIn(leadIns, words[0]) || unicode.IsDigit(rune(words[0][0]))) {
 		words = words[1:]
 	}

@@ -18,6 +18,8 @@ func TestIntent(t *testing.T) {
 			"Create a .gitignore for Python",
 			"We only show 2 pages. Fix page_count in paging.py.",
 			"Make the failing test pass",
+			"In shipping.py rename LIMIT to MINIMUM",
+			"Please fill in the TODO in series.py",
 			"Why does it crash? Find out and fix it.",
 			"Read a.go and remove the dead code. Do NOT touch sql.go.",
 			"Rename x to y, and don't change anything else.",

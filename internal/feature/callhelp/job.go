@@ -16,11 +16,9 @@ import (
 
 // job is the work on the user's latest message.
 type job struct {
-	// prompt is the message until its first request, since later hooks may change it. Its text is then the request.
+	// prompt is the message until its first request, since later hooks may change it. It is then read as the request.
 	prompt  *llm.Message
-	request string
-	// asked is the request's intent, once it has been needed.
-	asked *intent
+	request *request
 	// guide is set while the model is led through the job.
 	guide *guide
 
@@ -37,13 +35,6 @@ type job struct {
 	constrained bool
 	// nudges counts the nudges, and nudgedAt is callingReplies at the latest one.
 	nudges, nudgedAt int
-}
-
-func (j *job) intent() intent {
-	if j.asked == nil {
-		j.asked = new(intentOf(j.request))
-	}
-	return *j.asked
 }
 
 // wasRefused reports whether a guard or the user has refused a call. The model must then be free to stop.
@@ -64,7 +55,11 @@ func (j *job) noteResult(ctx context.Context, call tool.Call, result *tool.Resul
 	case hasActed:
 		g.changed = true
 	}
-	if changesFiles(call.Name) && strings.Contains(result.Content.Text(), syntax.Alarm) {
+	if !changesFiles(call.Name) || result.IsError {
+		return
+	}
+	g.broken[name] = strings.Contains(result.Content.Text(), syntax.Alarm)
+	if g.broken[name] {
 		g.complain(name, name+" has a syntax error.")
 	}
 }

@@ -12,7 +12,7 @@ import (
 func isUnchanged(old, text string) bool { return slices.Equal(filledLines(old), filledLines(text)) }
 
 func filledLines(text string) []string {
-	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	return slices.DeleteFunc(strings.Split(text, "\n"), isBlank)
 }
 
 // withOldSpacing gives the lines that were kept as many blank lines before them as they had, since models drop some.
@@ -38,7 +38,7 @@ func linesWithGaps(text string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		var gap strings.Builder
 		for line := range strings.Lines(text) {
-			if strings.TrimSpace(line) == "" {
+			if isBlank(line) {
 				gap.WriteString(line)
 				continue
 			}
@@ -72,8 +72,17 @@ func lostLines(request, old, text string) []string {
 		if lost := vanished(old, text, request); len(lost) > 1 {
 			return lost
 		}
+		return lostDefinitions(old, text, request)
+	case !phrase.AnyIn(request, "renam", "_case", "camel", "names"):
+		return lostDefinitions(old, text, request)
 	}
 	return nil
+}
+
+// lostDefinitions returns the lines that define something which neither the new text nor the request has.
+func lostDefinitions(old, text, request string) []string {
+	kept := strings.ToLower(text) + "\n" + request
+	return slices.DeleteFunc(filledLines(old), func(line string) bool { return strings.Contains(kept, definedIn(line)) })
 }
 
 // withLostEnd returns a rewrite with the paragraphs that it has broken off before, or as it is if it has not.

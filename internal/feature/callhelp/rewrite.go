@@ -1,6 +1,7 @@
 package callhelp
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -15,13 +16,17 @@ const fence = "```"
 
 // rewrite asks a model for whole files in blocks of code. A small model is far better at that than at edits in JSON.
 type rewrite struct {
-	request string
+	request *request
+	// opening, if set, starts a line in which the model reasons first.
+	opening string
 	// files are those that it may give, as they are now.
 	files []file
 }
 
 type file struct {
 	name, text string
+	// isExcerpt says that the text is only the part of the file that the model has read.
+	isExcerpt bool
 }
 
 // mayHaveFences reports whether the file's own lines could be taken for the end of its block.
@@ -42,48 +47,125 @@ func (f file) maxLines() int {
 func (f file) rambles(text string) bool {
 	hasNew := func(part string) bool { return strings.Contains(text, part) && !strings.Contains(f.text, part) }
 	reachesLimit := strings.Count(text, "\n") == f.maxLines()
-	return reachesLimit || hasNew(taskOpening) || hasNew(fence) && path.Ext(f.name) != ".md"
+	return reachesLimit || hasNew(inBlock) || hasNew(fence) && path.Ext(f.name) != ".md"
 }
 
-const taskOpening = "Now do what the user asked"
+// These are the openings of a line of reasoning.
+const (
+	causeOpening = "The problem is"
+	testOpening  = "The test expects"
+)
+
+// inBlock ends the instruction.
+const inBlock = " in a code block."
 
 // instruction repeats a short request, since a small model heeds what it has read last.
 func (w *rewrite) instruction(complaint string) string {
 	const maxRepeated = 1000
-	task := taskOpening + "."
-	if len(w.request) <= maxRepeated {
-		task = taskOpening + ":\n" + strings.TrimSpace(w.request)
+	task := "Now do what the user asked."
+	if len(w.request.text) <= maxRepeated {
+		task = strings.TrimSpace(w.request.text)
 	}
-	what := "each file that must change"
-	if len(w.files) == 1 {
-		what = w.files[0].name
+	how := "Make the smallest change that does this, and reply with "
+	switch {
+	case w.opening == causeOpening:
+		how = "Name the line that is the problem, and say how to correct it. Then give "
+	case w.opening == testOpening:
+		how = "Say what the test expects, and what the code does instead. Then give "
+	case !slices.ContainsFunc(w.files, func(f file) bool { return f.text != "" }):
+		how = "Reply with "
 	}
-	form := "First say in one sentence what you will change. Then give the complete new content of " + what +
-		": its name on one line, then the whole file in a code block."
-	if slices.ContainsFunc(w.files, func(f file) bool { return f.text != "" }) {
-		form += " Leave nothing out, and add no comments."
+	var wanted []string
+	for _, f := range w.files {
+		wanted = append(wanted, f.description())
 	}
-	return "\n" + complaint + task + "\n\n" + form
+	what := wanted[0]
+	if len(wanted) > 1 {
+		what = "those of these that must change: " + strings.Join(wanted, "; ") + ". Name each, and give it"
+	}
+	return "\n" + w.blocks() + complaint + task + "\n\n" + how + what + inBlock
 }
+
+// blocks shows excerpts and tiny files once more, in the form that is wanted, since the result of a read has neither a name nor an end.
+func (w *rewrite) blocks() string {
+	const maxShown = 1000
+	size := 0
+	for _, f := range w.files {
+		size += len(f.text)
+	}
+	var blocks strings.Builder
+	for _, f := range w.files {
+		if f.text != "" && !f.mayHaveFences() && (f.isExcerpt || size <= maxShown) {
+			fmt.Fprintf(&blocks, "%s:\n%s%s\n%s\n%[2]s\n\n", f.name, fence, f.language(), strings.TrimSuffix(f.text, "\n"))
+		}
+	}
+	return blocks.String()
+}
+
+// language is the label of the file's block. Left to choose, a model may write json, and then a call in place of the file.
+func (f file) language() string {
+	extension := strings.ToLower(strings.TrimPrefix(path.Ext(f.name), "."))
+	names := map[string]string{"py": "python", "js": "javascript", "ts": "typescript", "md": "markdown", "yml": "yaml", "txt": "text"}
+	return cmp.Or(names[extension], extension, "text")
+}
+
+// isReplacedByJSON reports whether a new content for the file is a call, or other JSON where none belongs.
+func (f file) isReplacedByJSON(text string) bool {
+	var object jsonio.Object
+	if jsonio.Unmarshal([]byte(text), &object) != nil || len(object) == 0 {
+		return false
+	}
+	hasNew := func(key string) bool { return object.Get(key) != nil && !strings.Contains(f.text, `"`+key+`"`) }
+	wasOther := !isBlank(f.text) && !strings.Contains(f.text, "{")
+	return wasOther || hasNew("arguments") || hasNew("path") && (hasNew("content") || hasNew("edits"))
+}
+
+func (f file) description() string {
+	switch {
+	case f.isExcerpt:
+		return "the updated lines of " + f.name + " that you have read"
+	case f.text == "":
+		return "the complete " + f.name
+	}
+	return "the complete updated " + f.name
+}
+
+// heading leads into the file's block. A model that has said that the change is made is far likelier to make it.
+func (f file) heading() string {
+	switch {
+	case f.isExcerpt:
+		return headingOpening + "the updated part of " + f.name + ", with the change made:"
+	case f.text == "":
+		return headingOpening + f.name + ":"
+	}
+	return headingOpening + "the updated " + f.name + ", with the change made:"
+}
+
+const headingOpening = "Here is "
 
 // grammar describes the reply that the instruction asks for.
 func (w *rewrite) grammar() string {
-	var names []string
+	quote := func(text string) string { return string(jsonio.MustMarshal(text)) }
+	var headings []string
 	mostLines := 0
 	// A line of the file does not start like a fence.
 	line := "\"`\"? ([^`\\n] [^\\n]*)?"
 	for _, f := range w.files {
-		names = append(names, string(jsonio.MustMarshal(f.name)))
+		headings = append(headings, quote(f.heading()+"\n\n"+fence+f.language()+"\n"))
 		mostLines = max(mostLines, f.maxLines())
 		if f.mayHaveFences() {
 			line = `[^\n]*`
 		}
 	}
+	reasoning := ""
+	if w.opening != "" {
+		reasoning = quote(w.opening) + ` [^\n]{1,500} ".\n\n" `
+	}
 	// Models have tokens for the end of a fence together with the line breaks after it, so those must be allowed.
 	return strings.Join([]string{
-		`reply ::= [A-Z] [^\n]+ "\n\n" file` + strings.Repeat(` ("\n" "\n"? file)?`, len(names)-1) + ` "\n"{0,2}`,
-		fmt.Sprintf(`file ::= name "\n%s" [a-z]* "\n" line{0,%d} "%[1]s"`, fence, mostLines),
-		"name ::= " + strings.Join(names, " | "),
+		"reply ::= " + reasoning + "file" + strings.Repeat(` ("\n" "\n"? file)?`, len(w.files)-1) + ` "\n"{0,2}`,
+		fmt.Sprintf(`file ::= heading line{0,%d} "%s"`, mostLines, fence),
+		"heading ::= " + strings.Join(headings, " | "),
 		"line ::= " + line + ` "\n"`,
 	}, "\n") + "\n"
 }
@@ -97,6 +179,10 @@ func (w *rewrite) parse(reply string) (said string, given []file) {
 			continue
 		}
 		old, heading, isNamed := w.fileBefore(lines[:at])
+		if !isNamed && len(w.files) == 1 && strings.Count("\n"+reply, "\n"+fence) == 2 {
+			// The only block needs no name if only one file was asked for.
+			old, heading, isNamed = w.files[0], at, true
+		}
 		end := w.endOfBlock(lines, at, isNamed && old.mayHaveFences())
 		if end < 0 {
 			break
@@ -117,7 +203,7 @@ func (w *rewrite) parse(reply string) (said string, given []file) {
 func (w *rewrite) fileBefore(lines []string) (named file, heading int, ok bool) {
 	for at, line := range slices.Backward(lines) {
 		words := wordsOf(line)
-		if strings.TrimSpace(line) == "" {
+		if isBlank(line) {
 			continue
 		}
 		names := slices.DeleteFunc(slices.Clone(w.files), func(f file) bool {
@@ -126,7 +212,7 @@ func (w *rewrite) fileBefore(lines []string) (named file, heading int, ok bool) 
 		switch {
 		case len(names) != 1:
 			return file{}, 0, false
-		case len(words) == 1:
+		case len(words) == 1 || strings.TrimSpace(line) == names[0].heading():
 			return names[0], at, true
 		}
 		// The name stands in a sentence, which is kept.
@@ -140,8 +226,9 @@ func (w *rewrite) fileBefore(lines []string) (named file, heading int, ok bool) 
 func (w *rewrite) endOfBlock(lines []string, start int, nested bool) int {
 	end := -1
 	for at := start + 1; at < len(lines); at++ {
-		isName := slices.ContainsFunc(w.files, func(f file) bool { return f.name == strings.TrimSpace(lines[at]) })
-		startsFile := isName && at+1 < len(lines) && strings.HasPrefix(lines[at+1], fence)
+		line := strings.TrimSpace(lines[at])
+		isBeforeFence := at+1 < len(lines) && strings.HasPrefix(lines[at+1], fence)
+		startsFile := slices.ContainsFunc(w.files, func(f file) bool { return line == f.heading() || line == f.name && isBeforeFence })
 		if end >= 0 && (!nested || startsFile) {
 			break
 		}
@@ -153,7 +240,7 @@ func (w *rewrite) endOfBlock(lines []string, start int, nested bool) int {
 }
 
 // withoutLabels drops the comments that a model adds for the reader of its reply: the
-// file's name at the start, and "the rest remains the same" at the end.
+// file's name at either end, and "the rest remains the same" at the end.
 func withoutLabels(old file, text string) string {
 	const commentSigns = "#/;<!->*. "
 	first, rest, _ := strings.Cut(text, "\n")
@@ -162,6 +249,9 @@ func withoutLabels(old file, text string) string {
 	}
 	body := strings.TrimRight(text, "\n")
 	start := strings.LastIndexByte(body, '\n') + 1
+	if body[start:] == old.name+":" && !strings.Contains(old.text, body[start:]) {
+		return strings.TrimRight(body[:start], "\n") + "\n"
+	}
 	last := strings.ToLower(body[start:])
 	isComment := strings.TrimLeft(last, commentSigns) != strings.TrimLeft(last, " ")
 	isRemark := isComment && phrase.AnyIn(last, "rest of", "remain") && phrase.AnyIn(last, "same", "unchanged")

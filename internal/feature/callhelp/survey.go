@@ -2,141 +2,164 @@ package callhelp
 
 import (
 	"context"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/pith/pith/internal/base/phrase"
-	"github.com/pith/pith/internal/base/vendored"
+	"time"
 
 	"github.com/pith/pith/internal/base/testfile"
-	"github.com/pith/pith/internal/sandbox/ignore"
 	"github.com/pith/pith/sandbox"
 )
 
 const (
 	// maxNamed is how many of the files in a request are looked at, and also how many of the project's others.
 	maxNamed = 3
-	// maxEntries bounds the walk through a project.
-	maxEntries = 300
+	// maxRead is how many files are read in all.
+	maxRead = 2 * maxNamed
+	// maxChoices is how many files the model can pick from.
+	maxChoices = 300
+	// surveyTime bounds the search through a project, which is slow on another machine. What was seen by then counts.
+	surveyTime = 5 * time.Second
 )
-
-// textExtensions are those of the files that a model can be asked to read or to create.
-const textExtensions = " py js mjs cjs jsx ts tsx go rs rb php java kt c h cc cpp hpp cs swift lua pl sh bash sql html css scss vue svelte " +
-	"md rst txt csv tsv json yaml yml toml ini cfg conf properties xml gitignore dockerignore editorconfig "
 
 // survey is what a request and the project tell of the files that the request is about.
 type survey struct {
 	// toRead are the files that the model reads first, in order.
 	toRead []string
-	// choices are the files of which it then picks one to read, if the request names none.
+	// choices are the files of which it then picks one to read, if nothing points to any.
 	choices []string
 	// toCreate are the files that the request names and wants made.
 	toCreate []string
+	// kept are those of toRead that are only there to go by.
+	kept []string
+	// excerpts has the part that matters of each long file, if that is known.
+	excerpts map[string]excerpt
 }
 
-// surveyFiles finds the files that a request names. For a change, it adds those that the model has to look for.
-func surveyFiles(ctx context.Context, box sandbox.Sandbox, request string, wantsChange bool) survey {
-	var s survey
-	var missing []string
-	for _, name := range pathsIn(request) {
-		if info, err := box.Stat(ctx, name); err != nil {
-			missing = append(missing, name)
-		} else if info.Mode().IsRegular() && len(s.toRead) < maxNamed {
-			s.toRead = append(s.toRead, name)
-		}
+// surveyFiles finds the files that a request names. For a change, it adds those that the request's words point to.
+// Earlier are the files of the job before.
+func surveyFiles(ctx context.Context, box sandbox.Sandbox, r *request, wantsChange bool, earlier []string) survey {
+	p := &project{box: box, earlier: earlier, until: time.Now().Add(surveyTime)}
+	s := survey{excerpts: map[string]excerpt{}}
+	own, pasted := r.paths(box.Dir())
+	for _, name := range own {
+		s.addNamed(ctx, p, name, wantsChange && r.mayCreate())
 	}
-	words := " " + strings.Join(wordsOf(strings.ToLower(ownWords(request))), " ") + " "
+	if !wantsChange || r.needsCommand() {
+		return s
+	}
+	for _, name := range pasted {
+		s.addNamed(ctx, p, name, false)
+	}
+	found := cluesIn(r.text)
 	namesSource := slices.ContainsFunc(s.toRead, func(name string) bool { return !testfile.Is(name) })
-	reachesFurther := phrase.AnyIn(words, " everywhere ", " callers ", " uses ", " throughout ", " across ", " wherever ")
-	if len(missing) == 0 && (!wantsChange || namesSource && !reachesFurther) {
-		return s
+	switch {
+	case r.renamed() != "" && (r.reachesFurther() || !namesSource):
+		s.addUsers(ctx, p, clues{strings.ToLower(r.renamed()): nameWeight})
+	case r.reachesFurther():
+		s.addUsers(ctx, p, found)
+	case namesSource:
+	case len(s.toCreate) > 0:
+		s.addSubjects(ctx, p, found)
+	default:
+		s.addTests(ctx, p, r, found)
+		s.addSources(ctx, p, found)
 	}
-
-	files := listFiles(ctx, box)
-	creates := phrase.AnyIn(words, " create ", " write ", " generate ", " new ", " add a ", " add an ", " make a ", " save ", " into ", " put ")
-	for _, name := range missing {
-		// A request often names a file without its folder.
-		found := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !strings.HasSuffix(file, "/"+name) })
-		switch {
-		case len(found) == 1 && len(s.toRead) < maxNamed:
-			s.toRead = append(s.toRead, found[0])
-			namesSource = namesSource || !testfile.Is(found[0])
-		case creates && wantsChange && isTextFile(name):
-			s.toCreate = append(s.toCreate, name)
-		}
+	if len(s.toCreate) > 0 && !r.says("move", "extract", "split", "import", "update", "change", "remove", "use it", "call it", "link") {
+		s.kept = slices.Clone(s.toRead)
 	}
-	if !wantsChange || (namesSource || len(s.toCreate) > 0) && !reachesFurther {
-		return s
+	if r.isAboutFailure() && r.renamed() == "" {
+		isNoTest := func(name string) bool { return !testfile.Is(name) }
+		s.kept = append(s.kept, slices.DeleteFunc(slices.Clone(s.toRead), isNoTest)...)
 	}
-	others := slices.DeleteFunc(files, func(file string) bool { return testfile.Is(file) || slices.Contains(s.toRead, file) })
-	if len(others) <= maxNamed {
-		s.toRead = append(s.toRead, others...)
-	} else {
-		s.choices = others
+	if !r.reachesFurther() && !r.says("rename", "all", "every") {
+		s.findExcerpts(ctx, p, r)
 	}
 	return s
 }
 
-// listFiles returns the first text files of the project that are neither ignored nor hidden.
-func listFiles(ctx context.Context, box sandbox.Sandbox) []string {
-	isShown := func(e ignore.Entry) bool {
-		return !e.Ignored && !strings.HasPrefix(e.Name(), ".") && !vendored.IsFolder(e.Name())
-	}
-	var files []string
-	count := 0
-	for entry, err := range ignore.WalkInto(ctx, box, ".", isShown) {
-		if err == nil && isShown(entry) && entry.Type().IsRegular() && isTextFile(entry.Path) {
-			files = append(files, entry.Path)
+// addNamed adds a file that the request names, perhaps without its folder.
+func (s *survey) addNamed(ctx context.Context, p *project, name string, mayCreate bool) {
+	info, err := p.box.Stat(ctx, name)
+	if err == nil {
+		if info.Mode().IsRegular() {
+			s.add(name, maxNamed)
 		}
-		count++
-		if count == maxEntries {
-			break
-		}
+		return
 	}
-	return files
+	found := slices.DeleteFunc(slices.Clone(p.files(ctx)), func(file string) bool { return !strings.HasSuffix(file, "/"+name) })
+	switch {
+	case len(found) == 1:
+		s.add(found[0], maxNamed)
+	case mayCreate && isTextFile(name):
+		s.toCreate = append(s.toCreate, name)
+	}
 }
 
-func isTextFile(name string) bool {
-	return isIn(textExtensions, strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))) || isIn(" Makefile Dockerfile ", path.Base(name))
+func (s *survey) add(name string, most int) {
+	if len(s.toRead) < most && !slices.Contains(s.toRead, name) {
+		s.toRead = append(s.toRead, name)
+	}
 }
 
-// pathsIn returns the first words of a request that could be files in the project.
-func pathsIn(request string) []string {
-	const most = 12
-	var paths []string
-	for _, word := range wordsOf(ownWords(request)) {
-		isPath := (isFileName(word) || isTextFile(word)) && filepath.IsLocal(word)
-		if isPath && len(paths) < most && !slices.Contains(paths, path.Clean(word)) {
-			paths = append(paths, path.Clean(word))
+// addTests has the failing test read, and adds the names in it to the clues, since they lead to the code that it tests.
+func (s *survey) addTests(ctx context.Context, p *project, r *request, found clues) {
+	if len(s.toRead) == 0 && r.isAboutFailure() && r.says("test", "tests") {
+		isNoTest := func(name string) bool { return !testfile.Is(name) || isBlank(p.text(ctx, name)) }
+		tests := slices.DeleteFunc(slices.Clone(p.files(ctx)), isNoTest)
+		if len(tests) > 1 {
+			tests = p.fittest(ctx, tests, found)
+		}
+		s.toRead = tests[:min(len(tests), 1)]
+	}
+	for _, name := range s.toRead {
+		for term, weight := range cluesIn(p.text(ctx, name)) {
+			found[term] = max(found[term], weight/2)
 		}
 	}
-	return paths
 }
 
-// needsCommand reports whether a request is about whole files or packages, as in "Delete old.py", so that no edit can meet it.
-func needsCommand(request string) bool {
-	words := slices.DeleteFunc(wordsOf(strings.ToLower(ownWords(request))), func(word string) bool { return isIn(" the a an ", word) })
-	for i, word := range words[:max(len(words)-1, 0)] {
-		object := words[i+1]
-		isFile := isTextFile(object) || isIn(" file files folder directory ", object)
-		if isIn(" delete remove move rename copy ", word) && isFile || isIn(" install uninstall commit ", word) && i == 0 {
-			return true
-		}
+// addSubjects adds the files that a new file is to be about, which are those that have a name from the request.
+func (s *survey) addSubjects(ctx context.Context, p *project, found clues) {
+	for _, name := range p.having(ctx, found.names()) {
+		s.add(name, maxNamed)
+		s.kept = append(s.kept, name)
 	}
-	return false
 }
 
-// asksToRun reports whether a request wants more than a change, as in "Fix it and run the tests".
-func asksToRun(request string) bool {
-	const verbs = " run rerun execute test verify check commit push build install deploy start restart "
-	for _, sentence := range sentencesOf(strings.ToLower(ownWords(request))) {
-		for _, clause := range clausesOf(sentence) {
-			if verb, _ := openingOf(clause); isIn(verbs, verb) {
-				return true
-			}
+// addUsers adds the files that have a name which is to change everywhere.
+func (s *survey) addUsers(ctx context.Context, p *project, found clues) {
+	users := p.having(ctx, found.names())
+	if len(users) == 0 {
+		users = p.having(ctx, found)
+	}
+	for _, name := range users {
+		s.add(name, maxRead)
+	}
+}
+
+// addSources adds the files that fit the clues best, tests aside. If none does, the
+// model reads all those of a tiny project. Otherwise it picks one.
+func (s *survey) addSources(ctx context.Context, p *project, found clues) {
+	sources := slices.DeleteFunc(slices.Clone(p.files(ctx)), testfile.Is)
+	if fittest := p.fittest(ctx, sources, found); len(fittest) > 0 {
+		sources = fittest
+	}
+	if len(sources) > maxNamed {
+		s.choices = sources[:min(len(sources), maxChoices)]
+		return
+	}
+	// A small model heeds what it has read last.
+	for _, name := range slices.Backward(sources) {
+		s.add(name, maxRead)
+	}
+}
+
+func (s *survey) findExcerpts(ctx context.Context, p *project, r *request) {
+	for _, name := range s.toRead {
+		// The file's own name says nothing of a place in it.
+		found := cluesIn(strings.ReplaceAll(r.text, name, ""))
+		if part, ok := excerptOf(p.text(ctx, name), found); ok {
+			s.excerpts[name] = part
 		}
 	}
-	return needsCommand(request)
 }

@@ -41,7 +41,29 @@ func (c *Client) constraintFor(ctx context.Context, req *llm.Request) *constrain
 	if !profile.Traits.TakesSchema || refused || usersOwn || !mayCall {
 		return nil
 	}
-	return constraint.For(ctx, profile.CallsUnparsed)
+	pick := func(question string, answers []string) (*llm.Message, error) {
+		return c.pick(ctx, req, question, answers)
+	}
+	return constraint.For(ctx, constraint.Server{Unparsed: profile.CallsUnparsed, Pick: pick})
+}
+
+// pick implements [constraint.Server.Pick].
+func (c *Client) pick(ctx context.Context, req *llm.Request, question string, answers []string) (*llm.Message, error) {
+	const (
+		// The model is to give the answer that it finds likeliest.
+		temperature = 0.01
+		// This ends the reply of a server that ignores the schema, or the wish for no thinking.
+		maxTokens = 100
+	)
+	aside := *req
+	aside.Model.MaxTokens = maxTokens
+	aside.Messages = append(slices.Clip(req.Messages), &llm.Message{Role: llm.RoleUser, Content: llm.Content{llm.Text(question)}})
+	conv, err := c.conversationIn(new(llm.Memo), &aside)
+	if err != nil {
+		return nil, err
+	}
+	limits := &constraint.Reply{MayAnswer: true, Answers: answers, Direct: true, Temperature: temperature}
+	return c.exchange(ctx, &aside, conv, limits, func(llm.Delta) {})
 }
 
 // addConstraint adds a constraint to the parameters. The server's own parser for calls is turned off, unless that changes the prompt.

@@ -16,7 +16,7 @@ func TestOnlyARefusalEndsTheConstraints(t *testing.T) {
 			client := clientFor(script)
 			NoError(t, client.recognize(t.Context()))
 			req := newRequest()
-			ctx := constraint.With(t.Context(), func(bool) *constraint.Reply { return &constraint.Reply{Tools: req.Tools} })
+			ctx := constraint.With(t.Context(), func(constraint.Server) *constraint.Reply { return &constraint.Reply{Tools: req.Tools} })
 			for range 2 {
 				_, err := client.Stream(ctx, req, ignore)
 				NoError(t, err)

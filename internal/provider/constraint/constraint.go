@@ -17,6 +17,8 @@ type Reply struct {
 	Tools []llm.ToolSpec
 	// MayAnswer allows an answer in place of a call.
 	MayAnswer bool
+	// Answers, if set, are the only answers that are allowed.
+	Answers []string
 	// Grammar, if set, takes the place of Tools and MayAnswer. It has rules in llama.cpp's GBNF, of which "reply"
 	// describes the text. It is left out where the server takes no grammar, or the model is to think first.
 	Grammar string
@@ -26,9 +28,17 @@ type Reply struct {
 	Temperature float64
 }
 
-// Chooser returns the constraint for a reply, or nil. It is called only if the server takes
-// one. Unparsed says that this server has no parser and no grammar for the model's calls.
-type Chooser func(unparsed bool) *Reply
+// Chooser returns the constraint for a reply, or nil. It is called only if the server takes one.
+type Chooser func(Server) *Reply
+
+// Server is what a [Chooser] can learn from the server that the request goes to.
+type Server struct {
+	// Unparsed says that it has no parser and no grammar for the model's calls.
+	Unparsed bool
+	// Pick has the model choose among answers to a question. The question follows the request's
+	// messages, so the server's cache serves both. Nothing of the reply is streamed.
+	Pick func(question string, answers []string) (*llm.Message, error)
+}
 
 type key struct{}
 
@@ -38,12 +48,12 @@ func With(ctx context.Context, choose Chooser) context.Context {
 }
 
 // For returns the constraint that a request's context asks for, or nil.
-func For(ctx context.Context, unparsed bool) *Reply {
+func For(ctx context.Context, server Server) *Reply {
 	choose, ok := ctx.Value(key{}).(Chooser)
 	if !ok {
 		return nil
 	}
-	return choose(unparsed)
+	return choose(server)
 }
 
 // Schema returns the JSON Schema of the reply: {"name": TOOL, "arguments": {…}} or {"answer": TEXT}.
@@ -55,7 +65,11 @@ func (r *Reply) Schema() json.RawMessage {
 		choices = append(choices, Object(name, jsonio.Member{Key: "arguments", Value: argumentsOf(spec)}))
 	}
 	if r.MayAnswer || len(choices) == 0 {
-		choices = append(choices, Object(jsonio.Member{Key: "answer", Value: []byte(`{"type":"string"}`)}))
+		answer := map[string]any{"type": "string"}
+		if len(r.Answers) > 0 {
+			answer["enum"] = r.Answers
+		}
+		choices = append(choices, Object(jsonio.Member{Key: "answer", Value: jsonio.MustMarshal(answer)}))
 	}
 	return jsonio.MustMarshal(map[string]any{"anyOf": choices})
 }

@@ -1,0 +1,126 @@
+package callhelp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pith/pith/internal/base/textfile"
+	"github.com/pith/pith/internal/base/vendored"
+	"github.com/pith/pith/internal/sandbox/ignore"
+	"github.com/pith/pith/sandbox"
+)
+
+const (
+	// maxEntries bounds the walk through a project, and maxSearchedBytes the size of a file that is searched.
+	maxEntries       = 2000
+	maxSearchedBytes = 128 << 10
+)
+
+// textExtensions are those of the files that a model can be asked to read or to create.
+const textExtensions = " py js mjs cjs jsx ts tsx go rs rb php java kt c h cc cpp hpp cs swift lua pl sh bash sql html css scss vue svelte " +
+	"md rst txt csv tsv log json yaml yml toml ini cfg conf properties xml env gitignore dockerignore editorconfig "
+
+// project searches the working directory for one survey. What it reads never reaches the model.
+type project struct {
+	box sandbox.Sandbox
+	// earlier are the files of the job before, which a request that names none is likely about.
+	earlier []string
+	// until is when the search ends.
+	until time.Time
+
+	listed   []string
+	isListed bool
+}
+
+// files returns the first text files that are neither ignored nor hidden. The caller must not change the list.
+func (p *project) files(ctx context.Context) []string {
+	if p.isListed {
+		return p.listed
+	}
+	p.isListed = true
+	isShown := func(e ignore.Entry) bool {
+		return !e.Ignored && !strings.HasPrefix(e.Name(), ".") && !vendored.IsFolder(e.Name())
+	}
+	count := 0
+	for entry, err := range ignore.WalkInto(ctx, p.box, ".", isShown) {
+		if err == nil && isShown(entry) && entry.Type().IsRegular() && isTextFile(entry.Path) {
+			p.listed = append(p.listed, entry.Path)
+		}
+		count++
+		if count == maxEntries || time.Now().After(p.until) {
+			break
+		}
+	}
+	return p.listed
+}
+
+// text returns a file's text, or "" if it cannot be searched, or the time is up.
+func (p *project) text(ctx context.Context, name string) string {
+	if time.Now().After(p.until) {
+		return ""
+	}
+	text, _ := readText(ctx, p.box, name, maxSearchedBytes)
+	return text
+}
+
+// having returns the files that have one of the clues.
+func (p *project) having(ctx context.Context, c clues) []string {
+	if len(c) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(p.files(ctx)), func(name string) bool { return len(c.metBy(p.text(ctx, name))) == 0 })
+}
+
+// fittest returns the files that fit the clues about as well as the best does, in the order of their fit.
+func (p *project) fittest(ctx context.Context, files []string, c clues) []string {
+	texts := make([]string, len(files))
+	for i, name := range files {
+		texts[i] = p.text(ctx, name)
+	}
+	byText := c.scores(texts)
+	byName := c.scores(files)
+	scores := map[string]float64{}
+	best := 0.0
+	for i, name := range files {
+		scores[name] = byText[i] + 2*byName[i]
+		if byText[i] > 0 && slices.ContainsFunc(strings.Split(texts[i], "\n"), c.isDefinedIn) {
+			scores[name] += nameWeight
+		}
+		if slices.Contains(p.earlier, name) {
+			scores[name]++
+		}
+		best = max(best, scores[name])
+	}
+	fittest := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return scores[name] <= best/2 })
+	slices.SortStableFunc(fittest, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
+	return fittest
+}
+
+var errTooLarge = errors.New("the file is too large")
+
+// readText returns a file's text with Unix line ends, or an error if it has over limit bytes.
+func readText(ctx context.Context, box sandbox.Sandbox, name string, limit int) (string, error) {
+	opened, err := box.Open(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	defer opened.Close()
+	data, err := io.ReadAll(io.LimitReader(textfile.Decoded(opened), int64(limit)+1))
+	switch {
+	case err != nil:
+		return "", err
+	case len(data) > limit:
+		return "", errTooLarge
+	}
+	return textfile.UnixLines(string(data)), nil
+}
+
+func isTextFile(name string) bool {
+	return isIn(textExtensions, strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))) || isIn(" Makefile Dockerfile ", path.Base(name))
+}
