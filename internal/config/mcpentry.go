@@ -7,12 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/provider/wire"
-
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/hub"
+	"github.com/pith/pith/internal/provider/wire"
 )
 
 // tune applies the keys of an entry that say whether the server is on, and how its tools are exposed.

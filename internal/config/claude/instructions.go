@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/base/vendored"
-
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/pith/pith/internal/base/vendored"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/permission/access"
 )

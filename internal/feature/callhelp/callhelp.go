@@ -111,6 +111,8 @@ func (h *helper) prepare(ctx context.Context, req *llm.Request) {
 	g := h.job.guide
 	if g != nil && g.rewrite == nil && followsFailedCheck(req.Messages) {
 		h.job.request.intent = change
+		// A command has been carried out, and the same names may now stand for other files.
+		h.job.request.command = nil
 		h.job = job{request: h.job.request}
 	}
 	if h.mode() == always || h.recordOf(req).needsGuiding() {

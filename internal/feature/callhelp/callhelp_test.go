@@ -18,7 +18,8 @@ type project struct {
 	*apptest.User
 	t      *testing.T
 	script *Script
-	dir    string
+	// dir is the project, and home is the user's .pith folder.
+	dir, home string
 }
 
 // The kinds of server that a script can stand for.
@@ -37,7 +38,7 @@ func newProject(t *testing.T, props, settings string, replies ...Reply) *project
 		script.Route("/v1/models", `{"data":[{"id":"m","owned_by":"llamacpp"}]}`).Route("/props", props)
 	}
 	opts := apptest.Options(t, script, `{"defaultThinkingLevel": "off", "cacheWarming": "off", "retry": {"baseDelayMs": 1}`+settings+`}`)
-	p := &project{t: t, script: script, dir: opts.Dir}
+	p := &project{t: t, script: script, dir: opts.Dir, home: filepath.Join(opts.Env("HOME"), ".pith")}
 	p.write("a.py", source)
 	p.User = apptest.NewUser(t, opts)
 	return p
@@ -238,7 +239,7 @@ func TestWhereTheServerParsesNoCallsTheModelIsGuidedAtOnce(t *testing.T) {
 		Equal(t, p.constraints(), "read, files, answer")
 		Contains(t, p.script.Requests()[0].Field("response_format"), `"enum":["a.py"]`)
 		Equal(t, p.read("a.py"), fixed)
-		Lacks(t, p.script.Last().Chat(), "return 3\n\n")
+		Lacks(t, p.script.Last().Chat(), "    return 3\n")
 	})
 	t.Run("and is then free to run what it was asked to", func(t *testing.T) {
 		p := newProject(t, plainLlama, "", heldRead, rewrote, done)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // clues are the terms by which the code that a request is about can be found, in lower case, each with its weight.
@@ -39,7 +40,7 @@ func cluesIn(text string) clues {
 	for _, at := range namePattern().FindAllStringIndex(text, -1) {
 		name := text[at[0]:at[1]]
 		term := strings.ToLower(name)
-		isCompound := strings.ContainsAny(name, "_-") || strings.ToLower(name[1:]) != name[1:]
+		isCompound := strings.ContainsAny(name, "_-") || strings.LastIndexFunc(name, unicode.IsUpper) > 0
 		isMarked := at[1] < len(text) && strings.ContainsRune("(`\"", rune(text[at[1]]))
 		switch {
 		case isCompound || isMarked:
@@ -91,17 +92,16 @@ func (c clues) metBy(text string) []string {
 	return met
 }
 
-// scores says how well each text fits. A clue's weight is shared among the texts that have it, so a rare one counts most.
-func (c clues) scores(texts []string) []float64 {
-	met := make([][]string, len(texts))
+// scores says how well each text fits, given the clues that it has met.
+// A clue's weight is shared among the texts that have it, so a rare one counts most.
+func (c clues) scores(met [][]string) []float64 {
 	counts := map[string]float64{}
-	for i, text := range texts {
-		met[i] = c.metBy(text)
-		for _, term := range met[i] {
+	for _, terms := range met {
+		for _, term := range terms {
 			counts[term]++
 		}
 	}
-	scores := make([]float64, len(texts))
+	scores := make([]float64, len(met))
 	for i, terms := range met {
 		for _, term := range terms {
 			scores[i] += c[term] / counts[term]

@@ -25,7 +25,11 @@ func excerptOf(text string, c clues) (excerpt, bool) {
 	if len(lines) <= excerptFrom {
 		return excerpt{}, false
 	}
-	scores := c.scores(lines)
+	var met [][]string
+	for _, line := range lines {
+		met = append(met, c.metBy(line))
+	}
+	scores := c.scores(met)
 	best := slices.Index(scores, slices.Max(scores))
 	// A name that is used in several places is to be changed where it is defined.
 	for at, line := range lines {
@@ -81,10 +85,17 @@ func withoutSurroundings(old, text string, mayGrow bool) string {
 	if mayGrow || len(lines) == 0 || !strings.HasPrefix(old, lines[0]) {
 		return strings.Join(lines, "")
 	}
-	if block := strings.Join(lines[:lengthOfBlock(lines)], ""); len(filledLines(block)) >= len(filledLines(old)) {
-		return block
+	length := lengthOfBlock(lines)
+	block := strings.Join(lines[:length], "")
+	isNeeded := func(line string) bool {
+		isKept := strings.Contains(old, line) && !strings.Contains(block, line)
+		isHelper := definedIn(line) != "" && strings.Contains(strings.ToLower(block), definedIn(line))
+		return !isBlank(line) && (isKept || isHelper)
 	}
-	return strings.Join(lines, "")
+	if len(filledLines(block)) < len(filledLines(old)) || slices.ContainsFunc(lines[length:], isNeeded) {
+		return strings.Join(lines, "")
+	}
+	return block
 }
 
 func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
@@ -112,7 +123,8 @@ func withOldDepth(old, text string) string {
 	return indented.String()
 }
 
+// sharesLine reports whether a text has a line of old at the same depth. A mere bracket may be that of another block.
 func sharesLine(old, text string) bool {
 	kept := filledLines(old)
-	return slices.ContainsFunc(filledLines(text), func(line string) bool { return slices.Contains(kept, line) })
+	return slices.ContainsFunc(filledLines(text), func(line string) bool { return slices.Contains(kept, line) && len(wordsOf(line)) > 0 })
 }

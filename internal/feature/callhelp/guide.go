@@ -2,16 +2,14 @@ package callhelp
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/pith/pith/internal/provider/written"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/testfile"
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/provider/constraint"
+	"github.com/pith/pith/internal/provider/written"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 )
@@ -93,11 +91,8 @@ func (g *guide) next() *constraint.Reply {
 
 // changingTools returns the tools of which the model must call one, for a change that is no rewrite.
 func (g *guide) changingTools() (tools []llm.ToolSpec) {
-	if verb, objects := g.request.command(); verb != "" {
-		isOther := func(name string) bool {
-			return !slices.Contains(objects, name) && !slices.Contains(objects, path.Base(name))
-		}
-		if bash, ok := commandFor(verb, slices.DeleteFunc(slices.Clone(g.read), isOther)); ok && g.tools.Offers("bash") {
+	if g.request.command != nil {
+		if bash, ok := g.request.command.tool(g.read); ok && g.tools.Offers("bash") {
 			return []llm.ToolSpec{bash}
 		}
 		return nil
@@ -146,7 +141,7 @@ func (g *guide) readOf(paths []string) llm.ToolSpec {
 
 // mustAnswer reports whether the work is done. After an edit it may not be, since that reaches only one file.
 func (g *guide) mustAnswer() bool {
-	isOneCommand := g.request.needsCommand() && !g.request.says("and", "then", "also")
+	isOneCommand := g.request.command != nil && !g.request.says("and", "then", "also")
 	return g.changed && (g.hasRewritten || isOneCommand) && g.isStrict && !g.request.asksToRun()
 }
 
@@ -199,7 +194,7 @@ func (g *guide) pathsToRead() []string {
 func (g *guide) instruct(ctx context.Context) string {
 	isReady := !g.changed && len(g.pathsToRead()) == 0
 	isDue := g.wantsChange && g.tries < maxTries && (isReady || g.complaint != "")
-	if !isDue || !g.tools.Offers("write") || g.request.needsCommand() {
+	if !isDue || !g.tools.Offers("write") || g.request.command != nil {
 		return ""
 	}
 	names := g.redo

@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/pith/pith/internal/app"
 	. "github.com/pith/pith/internal/testkit"
 )
 
@@ -91,17 +94,19 @@ func follow(t *testing.T, p *project, request string) (read, editable string) {
 
 func TestTheGuideFindsTheFilesOfARequest(t *testing.T) {
 	for name, c := range map[string]struct{ request, read, editable string }{
-		"by a definition":     {"Fix page_count()", "web/pager.py", "web/pager.py"},
-		"by a word in it":     {"Scale the worker to 5 replicas", "deploy.yaml", "deploy.yaml"},
-		"by its name":         {"Add a line to the changelog", "CHANGELOG.md", "CHANGELOG.md"},
-		"without its folder":  {"Fix tax.py", "billing/tax.py", "billing/tax.py"},
-		"by a traceback":      {"Fix this:\n```\n  File \"DIR/billing/tax.py\", line 5\nNameError\n```", "billing/tax.py", "billing/tax.py"},
-		"by the failing test": {"Make the failing tests pass", "tests/test_sums.py billing/tax.py", "billing/tax.py"},
-		"for a renaming":      {"Rename the function gross to with_tax", "billing/tax.py tests/test_sums.py", "billing/tax.py tests/test_sums.py"},
-		"to go by":            {"Convert deploy.yaml into deploy.json", "deploy.yaml", "deploy.json"},
-		"to tell of":          {"Write the value of RATE to answer.txt", "billing/tax.py", "answer.txt"},
-		"to move code from":   {"Move gross from tax.py into prices.py", "billing/tax.py", "prices.py billing/tax.py"},
-		"a test that changes": {"Add a case with a password to test_sums.py", "tests/test_sums.py billing/tax.py", "tests/test_sums.py billing/tax.py"},
+		"by a definition":         {"Fix page_count()", "web/pager.py", "web/pager.py"},
+		"by a word in it":         {"Scale the worker to 5 replicas", "deploy.yaml", "deploy.yaml"},
+		"by its name":             {"Add a line to the changelog", "CHANGELOG.md", "CHANGELOG.md"},
+		"without its folder":      {"Fix tax.py", "billing/tax.py", "billing/tax.py"},
+		"by a traceback":          {"Fix this:\n```\n  File \"DIR/billing/tax.py\", line 5\nNameError\n```", "billing/tax.py", "billing/tax.py"},
+		"by the failing test":     {"Make the failing tests pass", "tests/test_sums.py billing/tax.py", "billing/tax.py"},
+		"for a renaming":          {"Rename the function gross to with_tax", "billing/tax.py tests/test_sums.py", "billing/tax.py tests/test_sums.py"},
+		"to go by":                {"Convert deploy.yaml into deploy.json", "deploy.yaml", "deploy.json"},
+		"to tell of":              {"Write the value of RATE to answer.txt", "billing/tax.py", "answer.txt"},
+		"to move code from":       {"Move gross from tax.py into prices.py", "billing/tax.py", "prices.py billing/tax.py"},
+		"not for a name in code":  {"Add a new console.log to tax.py", "billing/tax.py", "billing/tax.py"},
+		"but one that is to stay": {"Fix tax.py and pager.py, don't touch views.py", "billing/tax.py web/pager.py web/views.py", "billing/tax.py web/pager.py"},
+		"a test that changes":     {"Change test_sums.py to pass a password", "tests/test_sums.py billing/tax.py", "tests/test_sums.py billing/tax.py"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, plainLlama, "")
@@ -157,11 +162,13 @@ func TestOfALongFileOnlyAnExcerptIsRewritten(t *testing.T) {
 
 func TestAFileWithASecretIsEditedAndNotRewritten(t *testing.T) {
 	const key = "ghp_" + "x9Kq2LmZ7vTb4RwY8cNd3FhJ6sPa1UeG5oXi"
-	t.Setenv("GITHUB_TOKEN", key)
 	for name, rest := range map[string]string{"a whole file": "", "an excerpt": strings.Repeat("\n[other]\nsize = 1\n", 40)} {
 		t.Run(name, func(t *testing.T) {
 			edit := held("edit", `{"path":"a.ini","edits":[{"oldText":"port = 1","newText":"port = 2"}]}`)
 			p := newProject(t, plainLlama, "", heldReadOf("a.ini"), edit, done)
+			auth := filepath.Join(p.home, "auth.json")
+			NoError(t, os.WriteFile(auth, []byte(`{"test": {"type": "api_key", "key": "`+key+`"}}`), 0o600))
+			p.Enter("/reload")
 			p.write("a.ini", "[git_hub]\ntoken = "+key+"\nport = 1\n"+rest)
 			p.Enter("Set the port of git_hub in a.ini to 2")
 			Equal(t, p.constraints(), "read, call, free")
@@ -189,6 +196,16 @@ func TestAForcedCommandCanDoOnlyWhatWasAsked(t *testing.T) {
 			Equal(t, regexp.MustCompile(pattern).MatchString(c.wrong), false)
 		})
 	}
+	t.Run("none is forced again after a failed check", func(t *testing.T) {
+		p := newProject(t, plainLlama, `, "goal": {"tries": 2}`, heldRead, held("bash", `{"command": "rm a.py"}`), done, heldReadOf("lib/a.py"))
+		p.script.Always(done)
+		p.write("lib/a.py", source)
+		p.Enter("/goal false")
+		_, err := p.Submit(t.Context(), app.Input{Text: "Delete a.py"})
+		NoError(t, err)
+		ErrorContains(t, p.Outcome(), "goal is not met")
+		Equal(t, strings.Count(p.constraints(), "command"), 1)
+	})
 	t.Run("none is forced for a folder", func(t *testing.T) {
 		p := newProject(t, plainLlama, "", heldReadOf("."), Say("Which one?"))
 		p.Enter("Delete the folder of old builds")

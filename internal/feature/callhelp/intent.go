@@ -28,7 +28,7 @@ const (
 		"increase decrease raise lower reduce scale enable disable turn switch pin migrate port document comment clean tidy handle " +
 		"support allow extend repair adjust use stop prevent guard get fill strip complete finish "
 	// makingVerbs are also used to ask for a text in the answer, so they count only if the request names a file.
-	makingVerbs   = " write create make generate put save convert translate rewrite sort format simplify split merge wrap "
+	makingVerbs   = " write create make generate put save convert translate rewrite sort format simplify split merge wrap copy "
 	questionWords = " what what's why how where which who when is are does did was explain describe summarize summarise " +
 		"review tell show list compare suggest propose plan "
 	// leadIns can come before the verb of a command.
@@ -49,7 +49,8 @@ func intentOf(request string) intent {
 	asks := false
 	demands := false
 	for _, sentence := range sentencesOf(text) {
-		if verb, _ := openingOf(sentence); isIn(questionWords, verb) {
+		asksLeave := strings.HasPrefix(sentence, "can i ") || strings.HasPrefix(sentence, "could i ")
+		if verb, _ := openingOf(sentence); isIn(questionWords, verb) || asksLeave {
 			asks = true
 			continue
 		}

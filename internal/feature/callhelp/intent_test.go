@@ -1,6 +1,7 @@
 package callhelp
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/pith/pith/internal/testkit"
@@ -28,6 +29,7 @@ func TestIntent(t *testing.T) {
 		},
 		question: {
 			"What does parse.go do?",
+			"Can I delete old.py?",
 			"How do I add a flag to cli.py, and update the help?",
 			"Explain how to fix the bug in a.py",
 			"Is the port in config.json right?",
@@ -72,4 +74,50 @@ func TestAnnouncesAction(t *testing.T) {
 	} {
 		t.Run(reply, func(t *testing.T) { Equal(t, announcesAction(reply), want) })
 	}
+}
+
+func TestOnlyAPlainOrderNamesFilesForACommand(t *testing.T) {
+	for request, want := range map[string]string{
+		"Delete old.py": "delete old.py",
+		"Could you remove the file a.py and b.py?":        "remove a.py b.py",
+		"Delete old.py, it is unused":                     "delete old.py",
+		"Delete old.py. main.py should stop importing it": "delete old.py",
+		"move roadmap.md into a new docs folder":          "move roadmap.md",
+		"Remove secrets.txt from git":                     "remove",
+		"Remove the README.md link":                       "remove",
+		"Delete the folder of old builds":                 "delete",
+		"Remove the README.md link from index.html":       "",
+		"Remove debug.log from .gitignore":                "",
+		"Fix a.py, but don't delete b.py":                 "",
+		"Don't delete b.py":                               "",
+	} {
+		t.Run(request, func(t *testing.T) {
+			got := ""
+			if c := commandIn(request); c != nil {
+				got = strings.Join(append([]string{c.verb}, c.files...), " ")
+			}
+			Equal(t, got, want)
+		})
+	}
+}
+
+func TestNoCommandIsForcedOnAPathThatAShellWouldInterpret(t *testing.T) {
+	for _, name := range []string{"my docs/old.py", "[id]/old.py", "$(date)/old.py", "-f/old.py"} {
+		_, ok := commandIn("Delete old.py").tool([]string{name})
+		Equal(t, ok, false)
+	}
+}
+
+func TestAnExcerptKeepsWhatBelongsToIt(t *testing.T) {
+	const old = "def f():\n    return 1\n"
+	for name, c := range map[string]struct{ old, text string }{
+		"its own end": {"a = 1\nb = 2\nprint(a + b)\n", "a = 1\nc = 3\nd = 4\n\nb = 2\nprint(a + b)\n"},
+		"a helper":    {old, "def f():\n    return helper()\n\ndef helper():\n    return 2\n"},
+	} {
+		t.Run(name, func(t *testing.T) { Equal(t, withoutSurroundings(c.old, c.text, false), c.text) })
+	}
+	t.Run("its depth", func(t *testing.T) {
+		const method = "  f() {\n    if (a) {\n      b()\n    }\n  }\n"
+		Equal(t, withOldDepth(method, "f() {\n  if (a) {\n    c()\n  }\n}\n"), strings.Replace(method, "b()", "c()", 1))
+	})
 }

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/tool/shell"
-
 	"github.com/pith/pith/internal/feature/syntax"
 	"github.com/pith/pith/internal/tool/arguments"
+	"github.com/pith/pith/internal/tool/shell"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )

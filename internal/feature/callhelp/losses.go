@@ -53,27 +53,32 @@ func linesWithGaps(text string) iter.Seq2[string, string] {
 // lostLines returns the lines that a rewrite seems to have left out by mistake. The more a request may remove, the more it takes.
 func lostLines(request, old, text string) []string {
 	request = strings.ToLower(request)
+	// The names of files and what is attached tell nothing of the kind of change.
+	gist := strings.Join(slices.DeleteFunc(wordsOf(ownWords(request)), isTextFile), " ") + " "
 	before := len(filledLines(old))
 	after := len(filledLines(text))
 	switch {
-	case phrase.AnyIn(request, "clean", "simplif", "refactor", "rewrite", "dedup", "duplicate", "unused", "dead ", "merge", "split", "strip"):
-		const fewLines = 10
+	case phrase.AnyIn(gist, "clean", "simplif", "refactor", "rewrite", "dedup", "duplicate", "unused", "dead ", "merge", "split", "strip"):
+		const fewLines = 3
 		if before > fewLines && after < before/3 {
 			return vanished(old, text, request)
 		}
-	case phrase.AnyIn(request, "remov", "delet", "drop", "get rid", "move ", "extract", "inline", "replace", "instead"):
+		if phrase.AnyIn(gist, "import", "variable", "whitespace", "comment") && !phrase.AnyIn(gist, "function", "code") {
+			return lostDefinitions(old, text, request)
+		}
+	case phrase.AnyIn(gist, "remov", "delet", "drop", "get rid", "move ", "extract", "inline", "replace", "instead"):
 		if after < before {
 			return lostParagraphs(old, text, request)
 		}
 	case after < before:
 		return vanished(old, text, "")
-	case phrase.AnyIn(request, "add ", "needs a"):
+	case phrase.AnyIn(gist, "add ", "needs a"):
 		// What was to be added may have taken the place of something else. A single line is likely one that had to change.
 		if lost := vanished(old, text, request); len(lost) > 1 {
 			return lost
 		}
 		return lostDefinitions(old, text, request)
-	case !phrase.AnyIn(request, "renam", "_case", "camel", "names"):
+	case !phrase.AnyIn(gist, "renam", "_case", "camel", "names"):
 		return lostDefinitions(old, text, request)
 	}
 	return nil
@@ -108,15 +113,25 @@ func concerns(request, paragraph string) bool {
 	return slices.ContainsFunc(namesIn(paragraph), func(name string) bool { return slices.Contains(asked, name) && !isIn(commonWords, name) })
 }
 
-// lostParagraphs returns the lost lines of those paragraphs that share no word with the request.
+// lostParagraphs returns the lost lines of those paragraphs that share no word with the request. In a list, each line counts by itself.
 func lostParagraphs(old, text, request string) []string {
 	var lost []string
 	for paragraph := range strings.SplitSeq(old, "\n\n") {
 		if !concerns(request, paragraph) {
 			lost = append(lost, vanished(paragraph, text, request)...)
+		} else if isList(paragraph) {
+			isMeant := func(line string) bool { return concerns(request, line) }
+			lost = append(lost, slices.DeleteFunc(vanished(paragraph, text, request), isMeant)...)
 		}
 	}
 	return lost
+}
+
+// isList reports whether each line of a paragraph stands by itself, as in a table or a file of requirements.
+func isList(paragraph string) bool {
+	return !slices.ContainsFunc(filledLines(paragraph), func(line string) bool {
+		return strings.ContainsAny(line[:1], " \t[#/") || strings.HasSuffix(line, ".")
+	})
 }
 
 // vanished returns the lines of old that have a word which is neither in the new text nor in the request.

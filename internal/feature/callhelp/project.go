@@ -26,7 +26,7 @@ const (
 const textExtensions = " py js mjs cjs jsx ts tsx go rs rb php java kt c h cc cpp hpp cs swift lua pl sh bash sql html css scss vue svelte " +
 	"md rst txt csv tsv log json yaml yml toml ini cfg conf properties xml env gitignore dockerignore editorconfig "
 
-// project searches the working directory for one survey. What it reads never reaches the model.
+// project searches the working directory for one survey. The model still has to read each file by a call, to which the rules apply.
 type project struct {
 	box sandbox.Sandbox
 	// earlier are the files of the job before, which a request that names none is likely about.
@@ -62,7 +62,7 @@ func (p *project) files(ctx context.Context) []string {
 
 // text returns a file's text, or "" if it cannot be searched, or the time is up.
 func (p *project) text(ctx context.Context, name string) string {
-	if time.Now().After(p.until) {
+	if time.Now().After(p.until) || ctx.Err() != nil {
 		return ""
 	}
 	text, _ := readText(ctx, p.box, name, maxSearchedBytes)
@@ -79,22 +79,25 @@ func (p *project) having(ctx context.Context, c clues) []string {
 
 // fittest returns the files that fit the clues about as well as the best does, in the order of their fit.
 func (p *project) fittest(ctx context.Context, files []string, c clues) []string {
-	texts := make([]string, len(files))
-	for i, name := range files {
-		texts[i] = p.text(ctx, name)
-	}
-	byText := c.scores(texts)
-	byName := c.scores(files)
 	scores := map[string]float64{}
-	best := 0.0
-	for i, name := range files {
-		scores[name] = byText[i] + 2*byName[i]
-		if byText[i] > 0 && slices.ContainsFunc(strings.Split(texts[i], "\n"), c.isDefinedIn) {
+	var inTexts, inNames [][]string
+	for _, name := range files {
+		text := p.text(ctx, name)
+		met := c.metBy(text)
+		inTexts = append(inTexts, met)
+		inNames = append(inNames, c.metBy(name))
+		if len(met) > 0 && slices.ContainsFunc(strings.Split(text, "\n"), c.isDefinedIn) {
 			scores[name] += nameWeight
 		}
 		if slices.Contains(p.earlier, name) {
 			scores[name]++
 		}
+	}
+	byText := c.scores(inTexts)
+	byName := c.scores(inNames)
+	best := 0.0
+	for i, name := range files {
+		scores[name] += byText[i] + 2*byName[i]
 		best = max(best, scores[name])
 	}
 	fittest := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return scores[name] <= best/2 })

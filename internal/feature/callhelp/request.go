@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/pith/pith/internal/base/phrase"
 )
 
 // request is a message of the user's, with what its wording tells.
@@ -15,21 +13,25 @@ type request struct {
 	intent intent
 	// words are the user's own, in lower case.
 	words []string
+	// command is set if the request is about whole files or packages, so that no edit can meet it.
+	command *command
 }
 
 func readRequest(text string) *request {
-	return &request{text: text, intent: intentOf(text), words: wordsOf(strings.ToLower(ownWords(text)))}
+	own := ownWords(text)
+	return &request{text: text, intent: intentOf(text), words: wordsOf(strings.ToLower(own)), command: commandIn(own)}
 }
 
 // says reports whether the request has one of the phrases, as whole words.
 func (r *request) says(phrases ...string) bool {
 	all := " " + strings.Join(r.words, " ") + " "
-	return slices.ContainsFunc(phrases, func(wanted string) bool { return phrase.AnyIn(all, " "+wanted+" ") })
+	return slices.ContainsFunc(phrases, func(wanted string) bool { return isIn(all, wanted) })
 }
 
 // isAboutFailure reports whether the request is about something that fails or is to pass, so that its tests are not what must change.
 func (r *request) isAboutFailure() bool {
-	return r.says("fail", "fails", "failed", "failing", "failure", "failures", "pass", "passes", "passing", "green")
+	isToPass := r.says("pass", "passes", "passing", "green") && r.says("make", "get", "so", "should", "until", "not", "don't", "doesn't")
+	return isToPass || r.says("fail", "fails", "failed", "failing", "failure", "failures")
 }
 
 // reachesFurther reports whether the request may concern other files than those that it names.
@@ -38,8 +40,11 @@ func (r *request) reachesFurther() bool {
 }
 
 // mayCreate reports whether a file that the request names, and that does not exist, is to be made.
-func (r *request) mayCreate() bool {
-	return r.says("create", "write", "generate", "new", "add a", "add an", "make a", "need a", "want a", "save", "into", "put", "convert")
+// NamesOther says that the request also names a file that exists.
+func (r *request) mayCreate(namesOther bool) bool {
+	// What is added to a file that exists is no file itself.
+	isAdded := !namesOther && r.says("add a", "add an", "need a", "want a")
+	return isAdded || r.says("create", "write", "generate", "new", "make a", "save", "into", "put", "convert")
 }
 
 // paths returns the first words of the request that could be files in the project, and then those in its pasted text, such as a traceback.
@@ -55,46 +60,16 @@ func (r *request) paths(dir string) (own, pasted []string) {
 
 func pathsIn(text, dir string) []string {
 	const most = 12
+	const noFiles = " console.log process.env Node.js Next.js Vue.js React.js Express.js "
 	var paths []string
 	for _, word := range wordsOf(text) {
 		word = strings.TrimPrefix(word, dir+"/")
-		isPath := (isFileName(word) || isTextFile(word)) && filepath.IsLocal(word)
+		isPath := (isFileName(word) || isTextFile(word)) && filepath.IsLocal(word) && !isIn(noFiles, word)
 		if isPath && len(paths) < most && !slices.Contains(paths, path.Clean(word)) {
 			paths = append(paths, path.Clean(word))
 		}
 	}
 	return paths
-}
-
-// command returns the verb of a request that is about whole files or packages, as in "Delete old.py", so
-// that no edit can meet it. With the verb come the paths that directly follow it.
-func (r *request) command() (verb string, objects []string) {
-	isFiller := func(word string) bool { return isIn(" the a an please ", strings.ToLower(word)) }
-	words := slices.DeleteFunc(wordsOf(ownWords(r.text)), isFiller)
-	for i, word := range words[:max(len(words)-1, 0)] {
-		verb = strings.ToLower(word)
-		isFile := isTextFile(words[i+1]) || isIn(" file files folder directory ", words[i+1])
-		if isIn(" delete remove move rename copy ", verb) && isFile || isIn(" install uninstall commit ", verb) && i == 0 {
-			return verb, leadingPaths(words[i+1:])
-		}
-	}
-	return "", nil
-}
-
-func leadingPaths(words []string) (paths []string) {
-	for _, word := range words {
-		if isFileName(word) || isTextFile(word) {
-			paths = append(paths, path.Clean(word))
-		} else if !isIn(" file files and ", word) {
-			break
-		}
-	}
-	return paths
-}
-
-func (r *request) needsCommand() bool {
-	verb, _ := r.command()
-	return verb != ""
 }
 
 // renamed returns the old name in a request such as "Rename the function a in x.py to b", or "".
@@ -115,6 +90,23 @@ func (r *request) renamed() string {
 	return ""
 }
 
+// protects reports whether the request forbids a change to a file, as in "don't touch a.py".
+func (r *request) protects(name string) bool {
+	for _, written := range []string{strings.ToLower(name), strings.ToLower(path.Base(name))} {
+		for _, verb := range []string{"touch", "change", "edit", "modify", "delete", "remove"} {
+			gerund := strings.TrimSuffix(verb, "e") + "ing " + written
+			order := verb + " " + written
+			if r.says("don't "+order, "not "+order, "never "+order, "without "+gerund) {
+				return true
+			}
+		}
+		if r.says("except "+written, "leave "+written, "but not "+written) {
+			return true
+		}
+	}
+	return false
+}
+
 // hasChangingVerb reports whether the request starts with a verb that can ask for a change, or says what is needed.
 func (r *request) hasChangingVerb() bool {
 	verb, _ := openingOf(strings.Join(r.words, " "))
@@ -126,7 +118,8 @@ func (r *request) asksToRun() bool {
 	const verbs = " run rerun execute test verify check commit push build install deploy start restart "
 	for _, sentence := range sentencesOf(strings.ToLower(ownWords(r.text))) {
 		for _, clause := range clausesOf(sentence) {
-			if verb, _ := openingOf(clause); isIn(verbs, verb) {
+			verb, object := openingOf(clause)
+			if isIn(verbs, verb) || r.command == nil && isIn(fileVerbs, verb) && isTextFile(object) {
 				return true
 			}
 		}

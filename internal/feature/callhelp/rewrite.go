@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/base/phrase"
-
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/phrase"
 )
 
 const fence = "```"
@@ -179,9 +178,11 @@ func (w *rewrite) parse(reply string) (said string, given []file) {
 			continue
 		}
 		old, heading, isNamed := w.fileBefore(lines[:at])
-		if !isNamed && len(w.files) == 1 && strings.Count("\n"+reply, "\n"+fence) == 2 {
+		if !isNamed && len(w.files) == 1 && strings.Count("\n"+reply, "\n"+fence) == 2 && w.files[0].resembles(lines[at:]) {
 			// The only block needs no name if only one file was asked for.
-			old, heading, isNamed = w.files[0], at, true
+			old = w.files[0]
+			heading = at
+			isNamed = true
 		}
 		end := w.endOfBlock(lines, at, isNamed && old.mayHaveFences())
 		if end < 0 {
@@ -197,6 +198,17 @@ func (w *rewrite) parse(reply string) (said string, given []file) {
 		at = end
 	}
 	return strings.TrimSpace(said), given
+}
+
+// resembles reports whether the block that opens the lines is a version of the file, and no snippet or command.
+func (f file) resembles(lines []string) bool {
+	if f.text == "" {
+		label := strings.Trim(lines[0], "` \r\n")
+		return label == f.language() || "."+label == path.Ext(f.name)
+	}
+	old := filledLines(f.text)
+	kept := slices.DeleteFunc(slices.Clone(old), func(line string) bool { return !slices.Contains(lines, line+"\n") })
+	return 2*len(kept) > len(old)
 }
 
 // fileBefore returns the file that the last of the lines names, blank ones aside, and the index at which its heading starts.

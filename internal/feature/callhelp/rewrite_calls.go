@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/provider/callid"
-
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/provider/callid"
 	"github.com/pith/pith/llm"
 )
 
@@ -115,7 +114,7 @@ func (g *guide) callFor(old file, text string) llm.Block {
 
 // isTarget reports whether a text names a file, and not as the one to go by, as in "to match a.py".
 func isTarget(name, text string) bool {
-	const guiding = " match matches matching agree agrees according like same consistent based from leave keep not "
+	const guiding = " match matches matching agree agrees according like same consistent based from leave keep not delete remove "
 	words := wordsOf(text)
 	at := slices.Index(words, name)
 	return at >= 0 && !slices.ContainsFunc(words[max(at-4, 0):at], func(word string) bool { return isIn(guiding, strings.ToLower(word)) })

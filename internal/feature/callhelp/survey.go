@@ -41,17 +41,23 @@ func surveyFiles(ctx context.Context, box sandbox.Sandbox, r *request, wantsChan
 	p := &project{box: box, earlier: earlier, until: time.Now().Add(surveyTime)}
 	s := survey{excerpts: map[string]excerpt{}}
 	own, pasted := r.paths(box.Dir())
+	var missing []string
 	for _, name := range own {
-		s.addNamed(ctx, p, name, wantsChange && r.mayCreate())
+		if !s.addNamed(ctx, p, name) && isTextFile(name) {
+			missing = append(missing, name)
+		}
 	}
-	if !wantsChange || r.needsCommand() {
-		return s
+	if wantsChange && r.mayCreate(len(s.toRead) > 0) {
+		s.toCreate = missing
 	}
 	for _, name := range pasted {
-		s.addNamed(ctx, p, name, false)
+		s.addNamed(ctx, p, name)
+	}
+	if !wantsChange || r.command != nil {
+		return s
 	}
 	found := cluesIn(r.text)
-	namesSource := slices.ContainsFunc(s.toRead, func(name string) bool { return !testfile.Is(name) })
+	namesSource := slices.ContainsFunc(s.toRead, func(name string) bool { return !testfile.Is(name) && !r.protects(name) })
 	switch {
 	case r.renamed() != "" && (r.reachesFurther() || !namesSource):
 		s.addUsers(ctx, p, clues{strings.ToLower(r.renamed()): nameWeight})
@@ -64,34 +70,37 @@ func surveyFiles(ctx context.Context, box sandbox.Sandbox, r *request, wantsChan
 		s.addTests(ctx, p, r, found)
 		s.addSources(ctx, p, found)
 	}
-	if len(s.toCreate) > 0 && !r.says("move", "extract", "split", "import", "update", "change", "remove", "use it", "call it", "link") {
-		s.kept = slices.Clone(s.toRead)
-	}
-	if r.isAboutFailure() && r.renamed() == "" {
-		isNoTest := func(name string) bool { return !testfile.Is(name) }
-		s.kept = append(s.kept, slices.DeleteFunc(slices.Clone(s.toRead), isNoTest)...)
-	}
+	s.keep(r)
 	if !r.reachesFurther() && !r.says("rename", "all", "every") {
 		s.findExcerpts(ctx, p, r)
 	}
 	return s
 }
 
-// addNamed adds a file that the request names, perhaps without its folder.
-func (s *survey) addNamed(ctx context.Context, p *project, name string, mayCreate bool) {
+// addNamed adds a file that the request names, perhaps without its folder, and reports whether the project has one by that name.
+func (s *survey) addNamed(ctx context.Context, p *project, name string) (exists bool) {
 	info, err := p.box.Stat(ctx, name)
 	if err == nil {
 		if info.Mode().IsRegular() {
 			s.add(name, maxNamed)
 		}
-		return
+		return true
 	}
 	found := slices.DeleteFunc(slices.Clone(p.files(ctx)), func(file string) bool { return !strings.HasSuffix(file, "/"+name) })
-	switch {
-	case len(found) == 1:
+	if len(found) == 1 {
 		s.add(found[0], maxNamed)
-	case mayCreate && isTextFile(name):
-		s.toCreate = append(s.toCreate, name)
+	}
+	return len(found) > 0
+}
+
+// keep marks the files that the model is to read and not to change.
+func (s *survey) keep(r *request) {
+	onlyCreates := len(s.toCreate) > 0 && !r.says("move", "extract", "split", "import", "update", "change", "remove", "use it", "call it", "link")
+	keepsTests := r.isAboutFailure() && r.renamed() == ""
+	for _, name := range slices.Concat(s.toRead, s.choices) {
+		if onlyCreates || keepsTests && testfile.Is(name) || r.protects(name) {
+			s.kept = append(s.kept, name)
+		}
 	}
 }
 

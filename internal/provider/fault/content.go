@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/phrase"
-
 	"github.com/pith/pith/llm"
 )
 

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/phrase"
-
 	"github.com/pith/pith/llm"
 )
 

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/provider/callid"
-
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/provider/callid"
 	"github.com/pith/pith/internal/provider/written"
 	"github.com/pith/pith/llm"
 )

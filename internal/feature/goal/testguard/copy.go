@@ -14,9 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/base/vendored"
-
 	"github.com/pith/pith/internal/base/bounded"
+	"github.com/pith/pith/internal/base/vendored"
 	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/sandbox/ignore"
 	"github.com/pith/pith/sandbox"

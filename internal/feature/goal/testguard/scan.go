@@ -9,9 +9,8 @@ import (
 	"io/fs"
 	"path"
 
-	"github.com/pith/pith/internal/base/vendored"
-
 	"github.com/pith/pith/internal/base/testfile"
+	"github.com/pith/pith/internal/base/vendored"
 	"github.com/pith/pith/internal/sandbox/ignore"
 )
 
