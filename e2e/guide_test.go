@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	. "github.com/pith/pith/internal/testkit"
@@ -26,9 +25,9 @@ func TestLlamaServerHoldsARewriteToItsGrammar(t *testing.T) {
 			w.write("~/.pith/settings.json", c.settings)
 			w.write("notes.txt", "a wrod\n")
 
-			// The tiny model would think, and stop after its text. The grammar wants a file first, which it never comes to.
+			// The tiny model would think, and stop after its text. The grammar makes it start a file, which it never ends.
 			o := w.fails("cut off", "-p", "--thinking", c.level, "Fix the typo in notes.txt")
-			Equal(t, strings.Count(o.stdout, TinyText) > 1, true)
+			Contains(t, o.stdout, "Here is the updated notes.txt, with the change made:\n\n```text\n")
 			Lacks(t, ReadFile(t, w.session()), TinyReasoning)
 			chats := relay.Requests("/v1/chat/completions")
 			Equal(t, len(chats), 2)
@@ -36,4 +35,21 @@ func TestLlamaServerHoldsARewriteToItsGrammar(t *testing.T) {
 			Equal(t, w.read("notes.txt"), "a wrod\n")
 		})
 	}
+}
+
+func TestLlamaServerHoldsTheGuidesOtherSteps(t *testing.T) {
+	server := realServer{url: StartLlama(t, TemplateFile(t, "HuggingFaceTB-SmolLM3-3B")...).URL, model: "tiny"}
+	t.Run("a command", func(t *testing.T) {
+		w, _ := server.namedIn(t, `,"maxTokens":300`)
+		w.write("old.txt", "text\n")
+		w.pith("-p", "--thinking", "off", "Delete old.txt")
+		Contains(t, ReadFile(t, w.session()), `"command":"rm old.txt"`)
+	})
+	t.Run("the question about an unclear request", func(t *testing.T) {
+		w, relay := server.namedIn(t, `,"maxTokens":300`)
+		w.pith("-p", "--thinking", "off", "Hello")
+		Contains(t, relay.Requests("/v1/chat/completions")[0].Latest(), "What does the user want")
+		Contains(t, ReadFile(t, w.session()), `"guide"`)
+		Lacks(t, ReadFile(t, w.session()), "What does the user want")
+	})
 }

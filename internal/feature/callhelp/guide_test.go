@@ -72,7 +72,7 @@ var shop = map[string]string{
 }
 
 // follow plays a model that reads each file that it must. It returns those, and the ones that it may then rewrite.
-func follow(t *testing.T, p *project, request string) (read, editable string) {
+func follow(p *project, request string) (read, editable string) {
 	forced := regexp.MustCompile(`"path":\{"enum":\["([^"]+)"\]`)
 	headings := regexp.MustCompile(`Here is (?:the updated )?([^\s,:]+)`)
 	var reads, names []string
@@ -113,7 +113,7 @@ func TestTheGuideFindsTheFilesOfARequest(t *testing.T) {
 			for name, text := range shop {
 				p.write(name, text)
 			}
-			read, editable := follow(t, p, strings.ReplaceAll(c.request, "DIR", p.dir))
+			read, editable := follow(p, strings.ReplaceAll(c.request, "DIR", p.dir))
 			Equal(t, read, c.read)
 			Equal(t, editable, c.editable)
 		})
@@ -123,8 +123,8 @@ func TestTheGuideFindsTheFilesOfARequest(t *testing.T) {
 		for name, text := range shop {
 			p.write(name, text)
 		}
-		follow(t, p, "What does tax.py do?")
-		read, _ := follow(t, p, "Fix it")
+		follow(p, "What does tax.py do?")
+		read, _ := follow(p, "Fix it")
 		Equal(t, read, "billing/tax.py")
 	})
 }
