@@ -29,7 +29,6 @@ func (h *helper) classify(r *request, model llm.Model, server constraint.Server)
 	last := len(aims) - 1
 	reply, err := server.Pick("[What does the user want you to do: "+strings.Join(aims[:last], ", ")+", or "+aims[last]+"?]", answers)
 	if err != nil {
-		// If the server is at fault, the request for the reply will tell.
 		return unclear
 	}
 	// The reading is worth more than its count.

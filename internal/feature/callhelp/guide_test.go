@@ -53,6 +53,11 @@ func TestTheModelIsAskedWhatAnUnclearRequestIsAfter(t *testing.T) {
 			Equal(t, p.constraints(), "aim, free")
 		})
 	}
+	t.Run("again after the server has failed", func(t *testing.T) {
+		p := newProject(t, plainLlama, "", Fail(502, "down"), aim("fix a bug"), heldRead, rewrote, done)
+		p.Enter("first() gives the wrong number")
+		Equal(t, p.constraints(), "aim, aim, read, files, answer")
+	})
 	t.Run("not if it needs no guide", func(t *testing.T) {
 		p := newProject(t, parsingLlama, "", done)
 		p.Enter("Thanks")

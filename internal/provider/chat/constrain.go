@@ -17,7 +17,10 @@ import (
 // The constraint is a response_format. With tool_choice "required", llama-server only forbids the reply to end, and a model that
 // does not find the way to a call then talks up to the output limit.
 func (c *Client) exchangeConstrained(ctx context.Context, req *llm.Request, conv *conversation, emit func(llm.Delta)) (*llm.Message, error) {
-	limits := c.constraintFor(ctx, req)
+	limits, err := c.constraintFor(ctx, req)
+	if err != nil {
+		return nil, err
+	}
 	message, err := c.exchange(ctx, req, conv, limits, emit)
 	hasBegun := message != nil && !message.Blank()
 	if limits == nil || hasBegun || !mayRefuseSchema(err) {
@@ -32,19 +35,26 @@ func (c *Client) exchangeConstrained(ctx context.Context, req *llm.Request, conv
 	return message, err
 }
 
-// constraintFor returns what the reply is to be held to, or nil.
-func (c *Client) constraintFor(ctx context.Context, req *llm.Request) *constraint.Reply {
+// constraintFor returns what the reply is to be held to, or nil. If the server fails at a
+// question of the chooser's, that is the request's failure, so that a retry does not cost two requests.
+func (c *Client) constraintFor(ctx context.Context, req *llm.Request) (*constraint.Reply, error) {
 	profile := c.server.Profile(req.Model.ID)
 	_, refused := c.schemaRefused.Load(req.Model.ID)
 	usersOwn := samplingParam(req, "response_format") != nil || samplingParam(req, "grammar") != nil
 	mayCall := len(req.Tools) > 0 && !req.NoCalls && req.Prefill == nil
 	if !profile.Traits.TakesSchema || refused || usersOwn || !mayCall {
-		return nil
+		return nil, nil
 	}
+	var failure error
 	pick := func(question string, answers []string) (*llm.Message, error) {
-		return c.pick(ctx, req, question, answers)
+		reply, err := c.pick(ctx, req, question, answers)
+		if !mayRefuseSchema(err) {
+			failure = err
+		}
+		return reply, err
 	}
-	return constraint.For(ctx, constraint.Server{Unparsed: profile.CallsUnparsed, Pick: pick})
+	limits := constraint.For(ctx, constraint.Server{Unparsed: profile.CallsUnparsed, Pick: pick})
+	return limits, failure
 }
 
 // pick implements [constraint.Server.Pick].

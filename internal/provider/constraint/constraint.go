@@ -36,7 +36,7 @@ type Server struct {
 	// Unparsed says that it has no parser and no grammar for the model's calls.
 	Unparsed bool
 	// Pick has the model choose among answers to a question. The question follows the request's
-	// messages, so the server's cache serves both. Nothing of the reply is streamed.
+	// messages, so the server's cache serves both. Nothing of the reply is streamed. If the server fails, so does the request.
 	Pick func(question string, answers []string) (*llm.Message, error)
 }
 
