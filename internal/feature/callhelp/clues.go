@@ -52,6 +52,9 @@ func cluesIn(text string) clues {
 	return found
 }
 
+// clueFor returns the clue that one name in code is.
+func clueFor(name string) clues { return clues{strings.ToLower(name): nameWeight} }
+
 // names returns the clues that are written like names in code.
 func (c clues) names() clues {
 	names := maps.Clone(c)

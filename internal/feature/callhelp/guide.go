@@ -110,7 +110,7 @@ func (g *guide) changingTools() (tools []llm.ToolSpec) {
 // that first says what it will do mostly repeats the request, and then the file. So it reasons only after a try has failed.
 func (g *guide) opening() string {
 	switch {
-	case g.tries == 0 || g.changed || g.request.renamed() != "" || len(g.toCreate) > 0:
+	case g.tries == 0 || g.changed || g.request.renamed != "" || len(g.toCreate) > 0:
 		return ""
 	case g.tries == 1 && g.failingTest() != "":
 		return testOpening

@@ -11,21 +11,31 @@ import (
 type request struct {
 	text   string
 	intent intent
-	// words are the user's own, in lower case.
-	words []string
+	// own is the text without what is attached or pasted.
+	own string
+	// words are those of own in lower case, with a space around each.
+	words string
+	// renamed is the old name, if the request asks for a renaming.
+	renamed string
 	// command is set if the request is about whole files or packages, so that no edit can meet it.
 	command *command
 }
 
 func readRequest(text string) *request {
 	own := ownWords(text)
-	return &request{text: text, intent: intentOf(text), words: wordsOf(strings.ToLower(own)), command: commandIn(own)}
+	return &request{
+		text:    text,
+		intent:  intentOf(text),
+		own:     own,
+		words:   " " + strings.Join(wordsOf(strings.ToLower(own)), " ") + " ",
+		renamed: renamedIn(own),
+		command: commandIn(own),
+	}
 }
 
 // says reports whether the request has one of the phrases, as whole words.
 func (r *request) says(phrases ...string) bool {
-	all := " " + strings.Join(r.words, " ") + " "
-	return slices.ContainsFunc(phrases, func(wanted string) bool { return isIn(all, wanted) })
+	return slices.ContainsFunc(phrases, func(wanted string) bool { return isIn(r.words, wanted) })
 }
 
 // isAboutFailure reports whether the request is about something that fails or is to pass, so that its tests are not what must change.
@@ -49,7 +59,7 @@ func (r *request) mayCreate(namesOther bool) bool {
 
 // paths returns the first words of the request that could be files in the project, and then those in its pasted text, such as a traceback.
 func (r *request) paths(dir string) (own, pasted []string) {
-	own = pathsIn(ownWords(r.text), dir)
+	own = pathsIn(r.own, dir)
 	if !strings.Contains(r.text, fence) {
 		return own, nil
 	}
@@ -72,10 +82,10 @@ func pathsIn(text, dir string) []string {
 	return paths
 }
 
-// renamed returns the old name in a request such as "Rename the function a in x.py to b", or "".
-func (r *request) renamed() string {
+// renamedIn returns the old name in a request such as "Rename the function a in x.py to b", or "".
+func renamedIn(text string) string {
 	const kinds = " function method class variable constant parameter argument field key setting helper type "
-	words := wordsOf(ownWords(r.text))
+	words := wordsOf(text)
 	start := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, "rename") })
 	if start < 0 {
 		return ""
@@ -109,14 +119,14 @@ func (r *request) protects(name string) bool {
 
 // hasChangingVerb reports whether the request starts with a verb that can ask for a change, or says what is needed.
 func (r *request) hasChangingVerb() bool {
-	verb, _ := openingOf(strings.Join(r.words, " "))
+	verb, _ := openingOf(r.words)
 	return isIn(changingVerbs, verb) && !isIn(" use get stop ", verb) || r.says("need", "needs") && !r.says("need to", "need you")
 }
 
 // asksToRun reports whether the request wants more than a change, as in "Fix it and run the tests".
 func (r *request) asksToRun() bool {
 	const verbs = " run rerun execute test verify check commit push build install deploy start restart "
-	for _, sentence := range sentencesOf(strings.ToLower(ownWords(r.text))) {
+	for _, sentence := range sentencesOf(strings.ToLower(r.own)) {
 		for _, clause := range clausesOf(sentence) {
 			verb, object := openingOf(clause)
 			if isIn(verbs, verb) || r.command == nil && isIn(fileVerbs, verb) && isTextFile(object) {

@@ -64,8 +64,8 @@ func (w *rewrite) mustChange(f file) bool {
 	if len(w.files) == 1 {
 		return false
 	}
-	if name := w.request.renamed(); name != "" {
-		return len(clues{strings.ToLower(name): nameWeight}.metBy(f.text)) > 0
+	if name := w.request.renamed; name != "" {
+		return len(clueFor(name).metBy(f.text)) > 0
 	}
 	return f.text == "" || w.request.says("and", "both") && isTarget(f.name, w.request.text)
 }

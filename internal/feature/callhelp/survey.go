@@ -29,7 +29,7 @@ type survey struct {
 	choices []string
 	// toCreate are the files that the request names and wants made.
 	toCreate []string
-	// kept are those of toRead that are only there to go by.
+	// kept are the files that are only there to go by.
 	kept []string
 	// excerpts has the part that matters of each long file, if that is known.
 	excerpts map[string]excerpt
@@ -59,8 +59,8 @@ func surveyFiles(ctx context.Context, box sandbox.Sandbox, r *request, wantsChan
 	found := cluesIn(r.text)
 	namesSource := slices.ContainsFunc(s.toRead, func(name string) bool { return !testfile.Is(name) && !r.protects(name) })
 	switch {
-	case r.renamed() != "" && (r.reachesFurther() || !namesSource):
-		s.addUsers(ctx, p, clues{strings.ToLower(r.renamed()): nameWeight})
+	case r.renamed != "" && (r.reachesFurther() || !namesSource):
+		s.addUsers(ctx, p, clueFor(r.renamed))
 	case r.reachesFurther():
 		s.addUsers(ctx, p, found)
 	case namesSource:
@@ -96,7 +96,7 @@ func (s *survey) addNamed(ctx context.Context, p *project, name string) (exists 
 // keep marks the files that the model is to read and not to change.
 func (s *survey) keep(r *request) {
 	onlyCreates := len(s.toCreate) > 0 && !r.says("move", "extract", "split", "import", "update", "change", "remove", "use it", "call it", "link")
-	keepsTests := r.isAboutFailure() && r.renamed() == ""
+	keepsTests := r.isAboutFailure() && r.renamed == ""
 	for _, name := range slices.Concat(s.toRead, s.choices) {
 		if onlyCreates || keepsTests && testfile.Is(name) || r.protects(name) {
 			s.kept = append(s.kept, name)
