@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"context"
 	"os"
 	"strconv"
 	"strings"
@@ -34,4 +35,25 @@ func TestADaemonWithoutItsVariablesIsFoundAndAStrangerIsNot(t *testing.T) {
 	firstLeft.Stop()
 	Equal(t, len(firstLeft.PIDs()), 0)
 	Equal(t, JSON(secondLeft.PIDs()), JSON([]int{second}))
+}
+
+func TestWhatIsKilledWithItsShellIsNotReportedAsLeft(t *testing.T) {
+	box := newHost(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	reported := false
+	_, err := box.Run(ctx, sandbox.Command{
+		Script: "trap '' TERM; for i in $(seq 100); do nice -n 19 sleep 300 & done; echo started; wait",
+		Stdout: cancelOnWrite(cancel),
+		Left:   func(sandbox.Leftovers) { reported = true },
+	})
+	Equal(t, err, context.Canceled)
+	Equal(t, reported, false)
+}
+
+type cancelOnWrite context.CancelFunc
+
+func (cancel cancelOnWrite) Write(data []byte) (int, error) {
+	cancel()
+	return len(data), nil
 }

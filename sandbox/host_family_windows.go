@@ -7,4 +7,6 @@ func newFamily() (*family, familyMark) { return &family{}, familyMark{} }
 
 func (*family) started(int) {}
 
+func (*family) awaitKilled(int) {}
+
 func (*family) report(func(Leftovers)) {}

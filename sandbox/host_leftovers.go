@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -13,7 +14,23 @@ const (
 	leftoverInterval = time.Second
 	// killRounds bounds the tries to kill processes that fork while they are sought.
 	killRounds = 50
+	// killPause is the time between two looks at processes that are about to end.
+	killPause = 20 * time.Millisecond
 )
+
+// awaitKilled gives the processes that were killed with their shell time to go, so that they are not reported as left running.
+func (f *family) awaitKilled(shell int) {
+	wasKilled := func(pid int) bool {
+		session, err := unix.Getsid(pid)
+		return err != nil || session == shell
+	}
+	for range killRounds {
+		if !slices.ContainsFunc(f.members(), wasKilled) {
+			return
+		}
+		time.Sleep(killPause)
+	}
+}
 
 // report calls left if any process of the family is running.
 func (f *family) report(left func(Leftovers)) {
@@ -46,17 +63,16 @@ func (f *family) report(left func(Leftovers)) {
 
 // stop asks first, which lets programs remove their lock files.
 func (f *family) stop() {
-	const pause = 20 * time.Millisecond
 	f.signal(unix.SIGTERM)
 	deadline := time.Now().Add(graceTime)
 	for len(f.members()) > 0 && time.Now().Before(deadline) {
-		time.Sleep(pause)
+		time.Sleep(killPause)
 	}
 	for range killRounds {
 		if !f.signal(unix.SIGKILL) {
 			return
 		}
-		time.Sleep(pause)
+		time.Sleep(killPause)
 	}
 }
 

@@ -75,6 +75,9 @@ func (h *host) Run(ctx context.Context, command Command) (int, error) {
 	code, err := h.run(ctx, cmd, command)
 	if processes != nil && cmd.Process != nil {
 		processes.started(cmd.Process.Pid)
+		if ctx.Err() != nil {
+			processes.awaitKilled(cmd.Process.Pid)
+		}
 		processes.report(command.Left)
 	}
 	return code, err

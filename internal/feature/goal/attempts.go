@@ -233,6 +233,14 @@ func promptsSince(log *history.Log, since int64) []history.Item {
 // stopTasksSince ends what an attempt has left in the background, which could change files during the next.
 func stopTasksSince(host *feature.Host, since time.Time) error {
 	all := tasks.Of(host)
+	if err := stopListed(all, since); err != nil {
+		return err
+	}
+	// A daemon that a stopped command had started is now a task of its own.
+	return stopListed(all, since)
+}
+
+func stopListed(all *tasks.Tasks, since time.Time) error {
 	for _, task := range all.List() {
 		if task.Began.Before(since) {
 			continue

@@ -4,6 +4,7 @@ package goal_test
 
 import (
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -160,6 +161,18 @@ func TestANewAttemptHasTheOriginalTestsAndNoOldTask(t *testing.T) {
 	Equal(t, w.read("tests/test_add.sh"), addTest)
 	Equal(t, len(tasks.Of(w.app.Host).List()), 0)
 	Equal(t, strings.HasSuffix(w.told(), "The check passes."), true)
+}
+
+func TestANewAttemptHasNoDaemonOfAnOldTask(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can find a process that has left its session")
+	}
+	server := Use("bash", `{"command": "setsid sh -c 'touch started; exec sleep 600' & sleep 600", "run_in_background": true}`)
+	w := newWorld(t, server, shell("until [ -e started ]; do sleep 0.01; done"), done(), done(), rightFix(), done())
+	w.opts.Goal.Attempts = 2
+	NoError(t, w.send("Fix it"))
+	Equal(t, len(tasks.Of(w.app.Host).List()), 0)
 }
 
 func TestEachPromptHasItsOwnAttempts(t *testing.T) {
