@@ -39,6 +39,7 @@ func appendix(replaced, kept messages, inRun, budget int) string {
 
 func TestWhichMessagesAreTheRequest(t *testing.T) {
 	done := reply(llm.StopDone)
+	asks := &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{llm.Text("Which port?")}}
 	slow := &llm.Message{Role: llm.RoleAssistant, Timestamp: 50, DurationMs: 100}
 	note := &llm.Message{Role: llm.RoleCustom, Content: llm.Content{llm.Text("note")}}
 	call := used("bash", "{}", "")[0]
@@ -55,6 +56,8 @@ func TestWhichMessagesAreTheRequest(t *testing.T) {
 		"a follow-up":              {messages{user("a"), done, user("b"), done, user("c")}, nil, 2, "b c"},
 		"after an abort":           {messages{user("a"), reply(llm.StopAborted), user("b")}, nil, 1, "a b"},
 		"after a reply is cut off": {messages{user("a"), reply(llm.StopLength), user("b")}, nil, 1, "a b"},
+		"an assent":                {messages{user("a"), done, user("Go on."), call, done, user("yes")}, nil, 1, "a G y"},
+		"an answer":                {messages{user("a"), asks, user("8080")}, nil, 1, "a 8"},
 		"past a note":              {messages{user("a"), done, note, call}, nil, 0, "a"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/tool/foreign"
@@ -77,7 +78,7 @@ func (r *Record) addPrompt(m *llm.Message) {
 	if slices.ContainsFunc(m.Content, func(b llm.Block) bool { return b.Type == llm.BlockImage }) {
 		text += "\n[an image]"
 	}
-	r.prompts = append(r.prompts, prompt{text: text, opens: hadFinished(r.reply, m)})
+	r.prompts = append(r.prompts, prompt{text: text, opens: hadFinished(r.reply, m) && !onlyResponds(text, r.reply)})
 	r.reply = nil
 }
 
@@ -87,6 +88,22 @@ func hadFinished(reply, message *llm.Message) bool {
 		return false
 	}
 	return message.Timestamp >= reply.Timestamp+reply.DurationMs
+}
+
+// onlyResponds reports whether a message is too slight to be a request of its own, such as "Go on" or a short answer to a question.
+func onlyResponds(text string, reply *llm.Message) bool {
+	const maxAnswer, maxAssent = 60, 30
+	if strings.HasSuffix(strings.TrimSpace(reply.Content.Text()), "?") && len(text) <= maxAnswer {
+		return true
+	}
+	if len(text) > maxAssent {
+		return false
+	}
+	assents := strings.Fields("y yes yeah yep ok okay sure go continue proceed keep retry")
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
+	phrase := strings.TrimPrefix(strings.Join(words, " "), "please ")
+	first, _, _ := strings.Cut(phrase, " ")
+	return slices.Contains(assents, first) || slices.Contains([]string{"do it", "try again", "carry on"}, phrase)
 }
 
 // cutSkill takes apart the message that the command /skill:name sends.
