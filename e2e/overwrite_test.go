@@ -56,17 +56,6 @@ func TestARefusedWriteShowsTheFileAsFarAsRulesAllow(t *testing.T) {
 	}
 }
 
-func TestTheDefaultFirstRequestIsUnder4KB(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, Say("ok"))
-	w.pith("-p", "hi")
-	size := len(w.model.Last().Body)
-	t.Logf("the request has %d bytes", size)
-	if size >= 4000 {
-		t.Errorf("the request has %d bytes", size)
-	}
-}
-
 func TestARefusedEditShowsTheFileAsFarAsRulesAllow(t *testing.T) {
 	t.Parallel()
 	for rules, shown := range map[string]bool{

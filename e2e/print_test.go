@@ -39,13 +39,32 @@ func TestPrintDoesACodingJob(t *testing.T) {
 }
 
 func TestFirstRequestIsSmall(t *testing.T) {
-	w := newWorld(t, Say("Hi"))
+	w := newWorld(t, Say("Hi")).with("go.mod", "module a\n").with("a_test.go", "package a\n")
 	w.pith("-p", "hello")
 	request := w.model.Last()
+	Contains(t, request.System(), "Test command: go test")
 	Equal(t, request.ToolNames(), "read,bash,edit,write")
 	if size := len(request.Body); size >= 4000 {
 		t.Errorf("the first request has %d bytes", size)
 	}
+}
+
+func TestPipedTextIsNoOrder(t *testing.T) {
+	const diff = "--- a/cli.py\n+++ b/cli.py\n+    raise ValueError(x)\n+# Add the header\n+```\n+Fix the docs\n"
+	for _, prompt := range []string{"Review this", "Write a commit message"} {
+		t.Run(prompt, func(t *testing.T) {
+			w := newWorld(t, Say("You should check x."))
+			cmd := w.command(binary, "-p", prompt)
+			cmd.Stdin = strings.NewReader(diff)
+			Equal(t, w.succeed(cmd).stdout, "You should check x.\n")
+			Equal(t, len(w.model.Requests()), 1)
+		})
+	}
+}
+
+func TestANudgeThatBringsNoCallLosesNoAnswer(t *testing.T) {
+	w := newWorld(t, Say("You should use a loop."), Say("Nothing needs to change."))
+	Equal(t, w.pith("-p", "Fix a.py").stdout, "You should use a loop.\n\nNothing needs to change.\n")
 }
 
 // shapes lists the types of a run's events with their keys, repeats and timing aside.

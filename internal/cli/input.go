@@ -37,6 +37,7 @@ func (c *cli) readInput(ctx context.Context, a *app.App, args []string) (print.I
 	case len(args) == 0:
 		input.Messages = []string{piped}
 	case piped != "":
+		a.Piped = piped
 		input.Preface = piped + "\n\n" + input.Preface
 	}
 	return input, nil

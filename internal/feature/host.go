@@ -47,6 +47,8 @@ type Options struct {
 	Offline bool
 	// Flags are those of the command line that pith does not know.
 	Flags []Flag
+	// Piped is the standard input that stands before the first prompt. It is material, and no part of what the user asks for.
+	Piped string
 	// Servers, if set, are more MCP servers: an object as in mcp.json, with nothing to expand.
 	Servers []byte
 	// Ports are searched for a model server if no model is configured.

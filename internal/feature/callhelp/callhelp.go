@@ -5,6 +5,7 @@ package callhelp
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pith/pith"
@@ -14,6 +15,7 @@ import (
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/provider/constraint"
+	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -106,7 +108,7 @@ func (h *helper) prepare(ctx context.Context, req *llm.Request) {
 	defer h.mu.Unlock()
 	h.job.constrained = false
 	if h.job.prompt != nil {
-		h.job = job{request: readRequest(h.job.prompt.Content.Text())}
+		h.job = job{request: readRequest(withPipedAsPasted(h.job.prompt.Content.Text(), h.agent.Host))}
 	}
 	g := h.job.guide
 	if g != nil && g.rewrite == nil && followsFailedCheck(req.Messages) {
@@ -118,6 +120,16 @@ func (h *helper) prepare(ctx context.Context, req *llm.Request) {
 	if h.mode() == always || h.recordOf(req).needsGuiding() {
 		h.startGuide(ctx, req.Tools)
 	}
+}
+
+// withPipedAsPasted puts the standard input at the start of a prompt into a block of code, so that its words are not taken for orders.
+func withPipedAsPasted(prompt string, host *feature.Host) string {
+	piped := host.Mask(host.Piped)
+	typed, ok := strings.CutPrefix(prompt, piped)
+	if piped == "" || !ok {
+		return prompt
+	}
+	return fence + "\n" + strings.ReplaceAll(piped, fence, "") + "\n" + fence + typed
 }
 
 func followsFailedCheck(messages []*llm.Message) bool {
@@ -185,10 +197,13 @@ func (h *helper) canChange(tools []llm.ToolSpec) bool {
 	return isAllowed && hasTool
 }
 
-func (h *helper) beforeTool(context.Context, *tool.Call) error {
+func (h *helper) beforeTool(ctx context.Context, call *tool.Call) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.job.proposed++
+	if g := h.job.guide; g != nil && g.forcedCommand && call.Name == "bash" {
+		g.taken = takenTargets(ctx, g.box, arguments.Display(call.Arguments, "command"))
+	}
 	return nil
 }
 
@@ -215,7 +230,7 @@ func (h *helper) instruction(ctx context.Context, closing string) string {
 		return ""
 	}
 	text := h.job.guide.instruct(ctx)
-	if text == "" && h.job.guide.mustAnswer() {
+	if text == "" && h.job.guide.mustAnswer() && len(h.job.guide.taken) == 0 {
 		return closing
 	}
 	return text

@@ -11,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/app"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/internal/testkit/apptest"
+	"github.com/pith/pith/llm"
 )
 
 // project is a user with some files, whose model is a script.
@@ -20,6 +21,8 @@ type project struct {
 	script *Script
 	// dir is the project, and home is the user's .pith folder.
 	dir, home string
+	// notices has what pith has told the user.
+	notices strings.Builder
 }
 
 // The kinds of server that a script can stand for.
@@ -39,6 +42,11 @@ func newProject(t *testing.T, props, settings string, replies ...Reply) *project
 	}
 	opts := apptest.Options(t, script, `{"defaultThinkingLevel": "off", "cacheWarming": "off", "retry": {"baseDelayMs": 1}`+settings+`}`)
 	p := &project{t: t, script: script, dir: opts.Dir, home: filepath.Join(opts.Env("HOME"), ".pith")}
+	opts.OnEvent = func(e llm.Event) {
+		if e.Type == llm.Notice {
+			p.notices.WriteString(e.Text)
+		}
+	}
 	p.write("a.py", source)
 	p.User = apptest.NewUser(t, opts)
 	return p
@@ -116,6 +124,9 @@ func TestAModelThatMakesNoMistakeIsLeftAlone(t *testing.T) {
 		"a redirection":           {"Create b.py", []Reply{Use("bash", `{"command":"cat a.py > b.py"}`), Say("I have added it.")}},
 		"nothing to change":       {fixIt, []Reply{readA, Say("It does that already.")}},
 		"a question to the user":  {fixIt, []Reply{Say("Do you mean the number or the string?")}},
+		"a question and a plea":   {fixIt, []Reply{Say("Do you mean the number? Let me know.")}},
+		"a sentence to correct":   {"Fix the grammar: me and him goes", []Reply{Say("He and I go")}},
+		"pasted code to correct":  {"Fix this:\n```\nprin(1)\n```", []Reply{Say("```\nprint(1)\n```")}},
 		"an answer with code":     {"How would I fix a.py?", []Reply{Say("You can change it:\n```\nreturn 3\n```")}},
 		"code that has no file":   {"Write a function that adds", []Reply{Say("```\ndef add(a, b): return a + b\n```")}},
 		"an offer at the end":     {fixIt, []Reply{editA, Say("Done. I'll add a test if you want.")}},
@@ -146,7 +157,15 @@ func TestAModelThatOnlyTalksGetsOneNudge(t *testing.T) {
 		p := newProject(t, unknownServer, "", advice, advice)
 		p.Enter(fixIt)
 		Equal(t, p.constraints(), "free, free")
+		Equal(t, p.notices.String(), "The model has changed no file.")
 	})
+	for _, command := range []string{"sh a.py; true", "pytest -q | tail; true", "make test; true"} {
+		t.Run("after "+command, func(t *testing.T) {
+			p := newProject(t, unknownServer, "", Use("bash", `{"command":"`+command+`"}`), advice, editA, done)
+			p.Enter(fixIt)
+			Equal(t, p.read("a.py"), fixed)
+		})
+	}
 	t.Run("and declines", func(t *testing.T) {
 		p := newProject(t, parsingLlama, "", advice, Say(`{"answer": "It is \"right\"."}`))
 		p.Enter(fixIt)
@@ -171,6 +190,12 @@ func TestAnAnnouncedCallGetsOneNudge(t *testing.T) {
 		p := newProject(t, unknownServer, "", readA, announces, editA, done)
 		p.Enter("Go on")
 		Contains(t, p.script.Requests()[2].Latest(), "called no tool")
+		Equal(t, p.read("a.py"), fixed)
+	})
+	t.Run("which uses up no try of a goal", func(t *testing.T) {
+		p := newProject(t, unknownServer, `, "goal": {"tries": 1}`, readA, announces, editA, done)
+		p.Enter("/goal grep 'return 3' a.py")
+		p.Enter(fixIt)
 		Equal(t, p.read("a.py"), fixed)
 	})
 	t.Run("and is announced again", func(t *testing.T) {
@@ -340,8 +365,31 @@ func TestARewriteKeepsTheFilesForm(t *testing.T) {
 	Equal(t, p.read("a.py"), "\uFEFF"+strings.ReplaceAll(fixed, "\n", "\r\n"))
 }
 
+func TestARewriteCanAddABlankLine(t *testing.T) {
+	spaced := strings.Replace(source, ":\n", ":\n\n", 1)
+	p := newProject(t, plainLlama, "", heldRead, Say(block("a.py", spaced)), done)
+	p.Enter("Add a blank line after the first line of a.py")
+	Equal(t, p.read("a.py"), spaced)
+}
+
+func TestTheUserIsToldOfAFileThatGotNoUsableRewrite(t *testing.T) {
+	call := block("b.py", `{"path": "b.py", "content": "x"}`+"\n")
+	p := newProject(t, plainLlama, "", heldRead, heldReadOf("b.py"), Say(block("a.py", fixed)+"\n"+call), Say(call), Say(call))
+	p.write("b.py", source)
+	p.Enter("Fix the numbers in a.py and b.py")
+	Equal(t, p.read("a.py")+p.read("b.py"), fixed+source)
+	Equal(t, p.notices.String(), "The model has given no usable change for b.py.")
+}
+
 func TestTheOnlyBlockOfAReplyNeedsNoName(t *testing.T) {
 	p := newProject(t, plainLlama, "", heldRead, Say("Sure:\n```python\n"+fixed+"\n\na.py:\n```"), done)
+	p.Enter(fixIt)
+	Equal(t, p.read("a.py"), fixed)
+}
+
+func TestARewriteThatIsAskedForAgainUsesUpNoTryOfAGoal(t *testing.T) {
+	p := newProject(t, plainLlama, `, "goal": {"tries": 1}`, heldRead, Say(block("a.py", source)), rewrote, done)
+	p.Enter("/goal grep 'return 3' a.py")
 	p.Enter(fixIt)
 	Equal(t, p.read("a.py"), fixed)
 }

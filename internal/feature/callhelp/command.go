@@ -1,14 +1,17 @@
 package callhelp
 
 import (
+	"context"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/provider/constraint"
 	"github.com/pith/pith/llm"
+	"github.com/pith/pith/sandbox"
 )
 
 // fileVerbs can have whole files as their object.
@@ -41,9 +44,9 @@ func commandIn(text string) *command {
 		}
 		files, rest := leadingPaths(words[1:])
 		switch {
-		case isWholeOrder(verb, rest):
+		case isWholeOrder(verb, rest) && !needsJudgement(text):
 			return &command{verb: verb, files: files}
-		case !slices.ContainsFunc(rest, isTextFile):
+		case isWholeOrder(verb, rest) || !slices.ContainsFunc(rest, isTextFile):
 			return &command{verb: verb}
 		}
 		// This is an edit of the second file, as in "Remove debug.log from .gitignore".
@@ -73,16 +76,33 @@ func isWholeOrder(verb string, rest []string) bool {
 	return len(rest) == 0 || isFromProject || isIn(" please it it's they we since because ", rest[0])
 }
 
+// needsJudgement reports whether a request has a condition, or a path that a forced command could not have.
+// Such a command would leave the model no way to decline, or make it choose another place.
+func needsJudgement(text string) bool {
+	const conditions = " if unless only first before after once when whether provided until "
+	isCondition := func(word string) bool { return isIn(conditions, strings.ToLower(word)) }
+	isUnusualPath := func(field string) bool {
+		field = strings.TrimRight(strings.Trim(field, "`\"'(),;:!?"), "`\"').")
+		isPath := strings.ContainsAny(field, `/\~$`) || isFileName(field)
+		return isPath && !isPlainPath(strings.TrimPrefix(field, "./"))
+	}
+	return slices.ContainsFunc(wordsOf(text), isCondition) || slices.ContainsFunc(strings.Fields(text), isUnusualPath)
+}
+
+// plainPath describes a path to which no shell gives a meaning, and which cannot lead out of the project.
+const plainPath = `\.?[A-Za-z0-9_][A-Za-z0-9_.-]*(/\.?[A-Za-z0-9_][A-Za-z0-9_.-]*)*/?`
+
+var plainPathPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + plainPath + "$") })
+
+func isPlainPath(name string) bool { return plainPathPattern().MatchString(name) }
+
 // tool returns a bash tool that can only carry out the command, and only on those of the read files that it names.
 // A weak model that is made to write any command may follow the right one with others that destroy its result.
 func (c *command) tool(read []string) (bash llm.ToolSpec, ok bool) {
-	// No shell gives a meaning to such a path.
-	const plainPath = `[A-Za-z0-9_][A-Za-z0-9_./-]*`
-	isPlain := regexp.MustCompile(`^\.?` + plainPath + `$`).MatchString
 	var names []string
 	for _, name := range read {
-		isNamed := slices.Contains(c.files, name) || slices.Contains(c.files, path.Base(name))
-		if isNamed && isPlain(name) {
+		isNamed := slices.Contains(c.files, name) || slices.Contains(c.files, path.Base(name)) && !slices.Contains(read, path.Base(name))
+		if isNamed && isPlainPath(name) {
 			names = append(names, regexp.QuoteMeta(name))
 		}
 	}
@@ -93,10 +113,37 @@ func (c *command) tool(read []string) (bash llm.ToolSpec, ok bool) {
 	pattern := "rm" + sources
 	switch c.verb {
 	case "move", "rename":
-		pattern = "(mkdir -p " + plainPath + " && )?mv -n" + sources + ` \.?` + plainPath
+		pattern = "(mkdir -p " + plainPath + " && )?mv -n" + sources + " " + plainPath
 	case "copy":
-		pattern = "(mkdir -p " + plainPath + " && )?cp -n" + sources + ` \.?` + plainPath
+		pattern = "(mkdir -p " + plainPath + " && )?cp -n" + sources + " " + plainPath
 	}
 	schema := jsonio.MustMarshal(map[string]string{"type": "string", "pattern": "^" + pattern + "$"})
 	return llm.ToolSpec{Name: "bash", Parameters: constraint.Object(jsonio.Member{Key: "command", Value: schema})}, true
+}
+
+// takenTargets returns the files that a forced mv or cp would have to overwrite. Some
+// versions of those programs skip such a file without a word, and exit with 0.
+func takenTargets(ctx context.Context, box sandbox.Sandbox, script string) []string {
+	words := strings.Fields(script)
+	flag := slices.Index(words, "-n")
+	if flag < 0 || len(words) < flag+3 {
+		return nil
+	}
+	sources := words[flag+1 : len(words)-1]
+	destination := words[len(words)-1]
+	info, err := box.Stat(ctx, destination)
+	if err != nil {
+		return nil
+	}
+	if !info.IsDir() {
+		return []string{destination}
+	}
+	var taken []string
+	for _, source := range sources {
+		target := path.Join(destination, path.Base(source))
+		if _, err := box.Stat(ctx, target); err == nil {
+			taken = append(taken, target)
+		}
+	}
+	return taken
 }

@@ -42,6 +42,10 @@ func excerptOf(text string, c clues) (excerpt, bool) {
 	part := excerpt{first: start + 1, count: end - start, text: strings.Join(lines[start:end], "")}
 	rival := slices.Max(slices.Concat(scores[:start], scores[end:], []float64{0}))
 	standsOut := scores[best] >= 1 && scores[best] >= 2*rival || c.isDefinedIn(lines[best])
+	if slices.ContainsFunc(slices.Concat(lines[:start], lines[end:]), c.isDefinedIn) {
+		// The request names a second definition, which may have to change too.
+		standsOut = false
+	}
 	return part, standsOut && len(part.text) <= maxRewriteBytes && strings.Count(text, part.text) == 1
 }
 

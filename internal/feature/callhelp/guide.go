@@ -51,6 +51,8 @@ type guide struct {
 	tried, read []string
 	// looks and tries count the replies that were constrained to a read and to a change.
 	looks, tries int
+	// rounds counts the times that the guide has gone on to further files.
+	rounds int
 	// pending is the step that the reply on its way takes. It counts once the reply has arrived.
 	pending step
 	// rewrite is what the model has been asked to give whole, until it has answered.
@@ -62,11 +64,15 @@ type guide struct {
 	broken map[string]bool
 	// changed says that a file has been changed, and hasRewritten that the model has been asked for whole files.
 	changed, hasRewritten bool
+	// forcedCommand says that the latest reply had to be a command, and taken are the files that are in that command's way.
+	forcedCommand bool
+	taken         []string
 }
 
 // next returns the constraint for the next reply, or nil.
 func (g *guide) next() *constraint.Reply {
 	g.pending = noStep
+	g.forcedCommand = false
 	if g.rewrite != nil {
 		return &constraint.Reply{Grammar: g.rewrite.grammar(), Temperature: temperatureFor(g.tries - 1)}
 	}
@@ -86,6 +92,7 @@ func (g *guide) next() *constraint.Reply {
 		return nil
 	}
 	g.pending = try
+	g.forcedCommand = g.request.command != nil
 	return &constraint.Reply{Tools: tools, Temperature: temperatureFor(g.tries)}
 }
 
@@ -139,8 +146,12 @@ func (g *guide) readOf(paths []string) llm.ToolSpec {
 	return llm.ToolSpec{Name: "read", Parameters: constraint.Object(parameters...)}
 }
 
-// mustAnswer reports whether the work is done. After an edit it may not be, since that reaches only one file.
+// mustAnswer reports whether the work is done, or cannot go on. After an edit it may not be, since that reaches only one file.
 func (g *guide) mustAnswer() bool {
+	if len(g.taken) > 0 {
+		// Whether to overwrite a file is for the user to say.
+		return true
+	}
 	isOneCommand := g.request.command != nil && !g.request.says("and", "then", "also")
 	return g.changed && (g.hasRewritten || isOneCommand) && g.isStrict && !g.request.asksToRun()
 }
@@ -190,8 +201,11 @@ func (g *guide) pathsToRead() []string {
 	return nil
 }
 
-// instruct returns the note that asks for a rewrite, if that is the next step.
+// instruct returns the note that asks for a rewrite or for further files, if that is the next step.
 func (g *guide) instruct(ctx context.Context) string {
+	if note := g.beginRound(); note != "" {
+		return note
+	}
 	isReady := !g.changed && len(g.pathsToRead()) == 0
 	isDue := g.wantsChange && g.tries < maxTries && (isReady || g.complaint != "")
 	if !isDue || !g.tools.Offers("write") || g.request.command != nil {

@@ -76,20 +76,33 @@ var shop = map[string]string{
 	"vendor/lib/page.py": "def page_count(total):\n    return 0\n",
 }
 
+// forcedRead returns the file that a request makes the model read.
+func forcedRead(r *Request) (name string, ok bool) {
+	match := regexp.MustCompile(`"path":\{"enum":\["([^"]+)"\]`).FindStringSubmatch(r.Field("response_format"))
+	if match == nil {
+		return "", false
+	}
+	return match[1], true
+}
+
+// rewritable returns the files that a request lets the model rewrite.
+func rewritable(r *Request) (names []string) {
+	for _, match := range regexp.MustCompile(`Here is (?:the updated )?([^\s,:]+)`).FindAllStringSubmatch(r.Field("grammar"), -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
+
 // follow plays a model that reads each file that it must. It returns those, and the ones that it may then rewrite.
 func follow(p *project, request string) (read, editable string) {
-	forced := regexp.MustCompile(`"path":\{"enum":\["([^"]+)"\]`)
-	headings := regexp.MustCompile(`Here is (?:the updated )?([^\s,:]+)`)
 	var reads, names []string
 	p.answer(func(r *Request) Reply {
-		if match := forced.FindStringSubmatch(r.Field("response_format")); match != nil {
-			reads = append(reads, match[1])
-			return heldReadOf(match[1])
+		if name, ok := forcedRead(r); ok {
+			reads = append(reads, name)
+			return heldReadOf(name)
 		}
 		if names == nil {
-			for _, match := range headings.FindAllStringSubmatch(r.Field("grammar"), -1) {
-				names = append(names, match[1])
-			}
+			names = rewritable(r)
 		}
 		return done
 	})
@@ -99,19 +112,20 @@ func follow(p *project, request string) (read, editable string) {
 
 func TestTheGuideFindsTheFilesOfARequest(t *testing.T) {
 	for name, c := range map[string]struct{ request, read, editable string }{
-		"by a definition":         {"Fix page_count()", "web/pager.py", "web/pager.py"},
-		"by a word in it":         {"Scale the worker to 5 replicas", "deploy.yaml", "deploy.yaml"},
-		"by its name":             {"Add a line to the changelog", "CHANGELOG.md", "CHANGELOG.md"},
-		"without its folder":      {"Fix tax.py", "billing/tax.py", "billing/tax.py"},
-		"by a traceback":          {"Fix this:\n```\n  File \"DIR/billing/tax.py\", line 5\nNameError\n```", "billing/tax.py", "billing/tax.py"},
-		"by the failing test":     {"Make the failing tests pass", "tests/test_sums.py billing/tax.py", "billing/tax.py"},
-		"for a renaming":          {"Rename the function gross to with_tax", "billing/tax.py tests/test_sums.py", "billing/tax.py tests/test_sums.py"},
-		"to go by":                {"Convert deploy.yaml into deploy.json", "deploy.yaml", "deploy.json"},
-		"to tell of":              {"Write the value of RATE to answer.txt", "billing/tax.py", "answer.txt"},
-		"to move code from":       {"Move gross from tax.py into prices.py", "billing/tax.py", "prices.py billing/tax.py"},
-		"not for a name in code":  {"Add a new console.log to tax.py", "billing/tax.py", "billing/tax.py"},
-		"but one that is to stay": {"Fix tax.py and pager.py, don't touch views.py", "billing/tax.py web/pager.py web/views.py", "billing/tax.py web/pager.py"},
-		"a test that changes":     {"Change test_sums.py to pass a password", "tests/test_sums.py billing/tax.py", "tests/test_sums.py billing/tax.py"},
+		"by a definition":          {"Fix page_count()", "web/pager.py", "web/pager.py"},
+		"by a word in it":          {"Scale the worker to 5 replicas", "deploy.yaml", "deploy.yaml"},
+		"by its name":              {"Add a line to the changelog", "CHANGELOG.md", "CHANGELOG.md"},
+		"without its folder":       {"Fix tax.py", "billing/tax.py", "billing/tax.py"},
+		"by a traceback":           {"Fix this:\n```\n  File \"DIR/billing/tax.py\", line 5\nNameError\n```", "billing/tax.py", "billing/tax.py"},
+		"by the failing test":      {"Make the failing tests pass", "tests/test_sums.py billing/tax.py", "billing/tax.py"},
+		"for a renaming":           {"Rename the function gross to with_tax", "billing/tax.py tests/test_sums.py", "billing/tax.py tests/test_sums.py"},
+		"to go by":                 {"Convert deploy.yaml into deploy.json", "deploy.yaml", "deploy.json"},
+		"to tell of":               {"Write the value of RATE to answer.txt", "billing/tax.py", "answer.txt"},
+		"to move code from":        {"Move gross from tax.py into prices.py", "billing/tax.py", "prices.py billing/tax.py"},
+		"not for a name in code":   {"Add a new console.log to tax.py", "billing/tax.py", "billing/tax.py"},
+		"but one that is to stay":  {"Fix tax.py and pager.py, don't touch views.py", "billing/tax.py web/pager.py web/views.py", "billing/tax.py web/pager.py"},
+		"but two that are to stay": {"Rename gross to total, do NOT touch views.py or pager.py", "web/views.py web/pager.py billing/tax.py tests/test_sums.py", "billing/tax.py tests/test_sums.py"},
+		"a test that changes":      {"Change test_sums.py to pass a password", "tests/test_sums.py billing/tax.py", "tests/test_sums.py billing/tax.py"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, plainLlama, "")
@@ -165,6 +179,14 @@ func TestOfALongFileOnlyAnExcerptIsRewritten(t *testing.T) {
 	}
 }
 
+func TestARequestAboutTwoPlacesGetsNoExcerpt(t *testing.T) {
+	p := newProject(t, plainLlama, "")
+	p.write("a.py", "def load():\n    pass\n\n"+strings.Repeat("x = 1\n\n", 50)+"def save():\n    pass\n")
+	follow(p, "Fix load() and save() in a.py")
+	Lacks(t, p.script.Requests()[0].Field("response_format"), "offset")
+	Contains(t, p.script.Requests()[1].Latest(), "the complete updated a.py")
+}
+
 func TestAFileWithASecretIsEditedAndNotRewritten(t *testing.T) {
 	const key = "ghp_" + "x9Kq2LmZ7vTb4RwY8cNd3FhJ6sPa1UeG5oXi"
 	for name, rest := range map[string]string{"a whole file": "", "an excerpt": strings.Repeat("\n[other]\nsize = 1\n", 40)} {
@@ -187,6 +209,7 @@ func TestAForcedCommandCanDoOnlyWhatWasAsked(t *testing.T) {
 	for request, c := range map[string]struct{ right, wrong string }{
 		"Move a.py into a new src folder": {"mkdir -p src && mv -n a.py src/", "mv -n a.py src/; rm -rf src"},
 		"Rename a.py to b.py":             {"mv -n a.py b.py", "mv -n a.py ../b.py"},
+		"Move a.py to `./lib/b.py`.":      {"mkdir -p lib && mv -n a.py lib/b.py", "mv -n a.py lib/../../b.py"},
 		"Delete a.py":                     {"rm a.py", "rm a.py b.py"},
 		"Copy a.py to b.py":               {"cp -n a.py b.py", "mv -n a.py b.py"},
 	} {
@@ -211,9 +234,90 @@ func TestAForcedCommandCanDoOnlyWhatWasAsked(t *testing.T) {
 		ErrorContains(t, p.Outcome(), "goal is not met")
 		Equal(t, strings.Count(p.constraints(), "command"), 1)
 	})
+	for _, request := range []string{
+		"Delete a.py, it is old. But first check that nothing imports it",
+		"Delete a.py. Only do that if it is unused",
+		"Move a.py to ../other",
+		"Copy a.py to /srv/backup",
+		"Copy a.py to ~/a.py",
+		"Rename a.py to größe.py",
+	} {
+		t.Run("none is forced for "+request, func(t *testing.T) {
+			p := newProject(t, plainLlama, "", heldRead, Say("Shall I?"))
+			p.Enter(request)
+			Equal(t, p.constraints(), "read, free")
+		})
+	}
 	t.Run("none is forced for a folder", func(t *testing.T) {
 		p := newProject(t, plainLlama, "", heldReadOf("."), Say("Which one?"))
 		p.Enter("Delete the folder of old builds")
 		Equal(t, p.constraints(), "read, free")
 	})
+}
+
+func TestAForcedCommandThatWouldOverwriteAFileIsNoSuccess(t *testing.T) {
+	for request, command := range map[string]string{
+		"Rename a.py to lib/a.py": "mv -n a.py lib/a.py",
+		"Move a.py into lib":      "mkdir -p lib && mv -n a.py lib",
+		"Copy a.py to lib/":       "cp -n a.py lib/",
+	} {
+		t.Run(request, func(t *testing.T) {
+			p := newProject(t, plainLlama, "")
+			p.write("lib/a.py", "mine\n")
+			p.answer(func(r *Request) Reply {
+				if name, ok := forcedRead(r); ok {
+					return heldReadOf(name)
+				}
+				if strings.Contains(r.Field("response_format"), `"pattern"`) {
+					return held("bash", fmt.Sprintf(`{"command": %q}`, command))
+				}
+				return done
+			})
+			p.Enter(request)
+			const why = "Nothing was moved or copied to lib/a.py, since that exists already."
+			Equal(t, strings.HasSuffix(p.constraints(), "read, command, answer"), true)
+			Contains(t, p.script.Last().Latest(), why)
+			Contains(t, p.notices.String(), why)
+			Equal(t, p.read("a.py")+p.read("lib/a.py"), source+"mine\n")
+		})
+	}
+}
+
+func TestAChangeToManyFilesGoesOnInRounds(t *testing.T) {
+	for name, c := range map[string]struct {
+		request        string
+		files, changed int
+		notice         string
+	}{
+		"a renaming":        {"Rename old_name to new_name", 14, 14, ""},
+		"a huge renaming":   {"Rename old_name to new_name", 32, 30, "The name old_name is still in m30.py, m31.py."},
+		"many named files":  {"Update the call in m00.py, m01.py, m02.py, m03.py, m04.py, m05.py and m06.py", 9, 7, ""},
+		"a change to calls": {"Change the callers of old_name()", 31, 30, "The model was not led through m30.py, where the change may be needed too."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, plainLlama, "")
+			for i := range c.files {
+				p.write(fmt.Sprintf("m%02d.py", i), "import lib\n\nlib.old_name(1)\n")
+			}
+			p.answer(func(r *Request) Reply {
+				if name, ok := forcedRead(r); ok {
+					return heldReadOf(name)
+				}
+				reply := ""
+				for _, name := range rewritable(r) {
+					reply += block(name, "import lib\n\nlib.new_name(1)\n") + "\n"
+				}
+				if reply == "" {
+					return done
+				}
+				return Say(reply)
+			})
+			p.Enter(c.request)
+			for i := range c.files {
+				Equal(t, strings.Contains(p.read(fmt.Sprintf("m%02d.py", i)), "new_name"), i < c.changed)
+			}
+			Equal(t, strings.HasSuffix(p.constraints(), "files, answer"), true)
+			Equal(t, p.notices.String(), c.notice)
+		})
+	}
 }

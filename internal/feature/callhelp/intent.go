@@ -56,7 +56,7 @@ func intentOf(request string) intent {
 		}
 		for _, clause := range clausesOf(sentence) {
 			if commandsChange(clause, aboutFiles) {
-				return change
+				return changeUnlessToText(request, aboutFiles)
 			}
 			verb, _ := openingOf(clause)
 			asks = asks || isIn(questionWords, verb)
@@ -72,6 +72,17 @@ func intentOf(request string) intent {
 		return change
 	}
 	return unclear
+}
+
+// changeUnlessToText finds a request unclear that brings its own text to be changed and names no file. The answer may be all that is wanted.
+func changeUnlessToText(request string, aboutFiles bool) intent {
+	const most = 8000
+	request = request[:min(len(request), most)] + "\n" + request[max(len(request)-most, 0):]
+	bringsText := strings.Contains(request, fence) || phrase.AnyIn(request, "grammar:", "spelling:", "sentence:", "wording:", "text:")
+	if bringsText && !aboutFiles && !slices.ContainsFunc(wordsOf(request), isTextFile) {
+		return unclear
+	}
+	return change
 }
 
 func commandsChange(clause string, aboutFiles bool) bool {
@@ -123,13 +134,24 @@ func forbidsChanges(text string) bool {
 	for _, verb := range []string{"don't change", "don't edit", "don't modify", "don't touch", "don't write", "don't fix", "don't apply"} {
 		for _, object := range []string{" anything", " any file", " any code", " files", " the file", " it.", " it,", " it yet"} {
 			_, after, found := strings.Cut(text, verb+object)
-			if found && !strings.HasPrefix(strings.TrimPrefix(after, "s"), " else") && !strings.HasPrefix(after, " other") {
+			if found && !narrows(strings.TrimPrefix(after, "s")) {
 				return true
 			}
 		}
 	}
 	return phrase.AnyIn(text, "without editing", "without using tools", "no tools", "make no changes", "just tell me", "just explain",
 		"just show me", "only tell me", "only explain", "only show me", "in your answer", "in your reply", "in the chat")
+}
+
+// narrows reports whether the text after a prohibition limits it to some of the files, as "in tests/" does.
+func narrows(after string) bool {
+	const limits = " else other in under inside outside except but besides beyond apart unrelated related that which you "
+	words := wordsOf(after)
+	if !strings.HasPrefix(after, " ") || len(words) == 0 {
+		return false
+	}
+	isWholeProject := words[0] == "in" && len(words) > 2 && isIn(" repo repository project codebase ", words[2])
+	return isFileName(words[0]) || isIn(limits, words[0]) && !isWholeProject
 }
 
 // mentionsFiles reports whether a text has the name of a file, or a word for a part of a project.

@@ -1,6 +1,7 @@
 package callhelp
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +25,9 @@ func TestIntent(t *testing.T) {
 			"Why does it crash? Find out and fix it.",
 			"Read a.go and remove the dead code. Do NOT touch sql.go.",
 			"Rename x to y, and don't change anything else.",
+			"Fix a.py, but do not modify the file sql.go",
+			"Fix a.py. Don't change anything in tests/",
+			"Fix the import, and don't change files outside src",
 			"1. Update the version\n2. Run the tests",
 			"<file name=\"a.py\">x = 1</file>\nRewrite this with a loop",
 		},
@@ -36,6 +40,7 @@ func TestIntent(t *testing.T) {
 			"Should stats.py return 0 for an empty list?",
 			"Review main.go and list what I should change",
 			"Fix the bug in your head, but don't change anything yet.",
+			"Fix it on paper. Don't change anything in the repo.",
 			"Update me on a.go; just tell me what it does",
 		},
 		unclear: {
@@ -62,6 +67,11 @@ func TestAnnouncesAction(t *testing.T) {
 		"The bug is in parse. I'll fix it now.":                   true,
 		"Now I’m going to run the tests...":                       true,
 		"I found it.\n\nFirst, I will start by reading a.go":      true,
+		"Let me edit it for the case when the list is empty:":     true,
+		"Let me take a look at the file.":                         true,
+		"Let me try a different approach:":                        true,
+		"I'll correct that.":                                      true,
+		"Let me know which you want:":                             false,
 		"I fixed it. Let me know if you need more.":               false,
 		"I'll update the docs too if you want.":                   false,
 		"Shall I go on? I'll run the tests once you agree.":       false,
@@ -73,6 +83,28 @@ func TestAnnouncesAction(t *testing.T) {
 		"": false,
 	} {
 		t.Run(reply, func(t *testing.T) { Equal(t, announcesAction(reply), want) })
+	}
+}
+
+func TestWhichFilesARequestProtects(t *testing.T) {
+	for request, want := range map[string]string{
+		"Fix a.py, do NOT touch b.py or lib/c.py":           "b.py lib/c.py",
+		"Fix a.py without changing b.py, c.py and d.py":     "b.py lib/c.py",
+		"Fix a.py. Keep b.py unchanged":                     "b.py",
+		"Fix a.py; b.py must not change":                    "b.py",
+		"Fix a.py, and don't touch the b.py file":           "b.py",
+		"Fix a.py. Don't change anything in lib/":           "lib/c.py",
+		"Don't touch b.py, a.py has the bug":                "b.py",
+		"Don't touch b.py. a.py crashes":                    "b.py",
+		"Fix a.py, but don't change the signatures in a.py": "",
+		"a.py does not handle empty lists":                  "",
+		"Fix a.py, b.py must not change":                    "b.py",
+	} {
+		t.Run(request, func(t *testing.T) {
+			r := readRequest(request)
+			protected := slices.DeleteFunc([]string{"a.py", "b.py", "lib/c.py"}, func(name string) bool { return !r.protects(name) })
+			Equal(t, strings.Join(protected, " "), want)
+		})
 	}
 }
 

@@ -8,9 +8,6 @@ import (
 	"github.com/pith/pith/internal/base/phrase"
 )
 
-// isUnchanged ignores blank lines, in which a copy often differs.
-func isUnchanged(old, text string) bool { return slices.Equal(filledLines(old), filledLines(text)) }
-
 func filledLines(text string) []string {
 	return slices.DeleteFunc(strings.Split(text, "\n"), isBlank)
 }

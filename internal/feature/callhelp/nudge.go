@@ -4,13 +4,16 @@ import (
 	"context"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/feature/goal"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/llm"
 )
 
+// NudgeKind is the kind of the note that nudges a model.
+const NudgeKind = "pith.nudge"
+
 const (
-	nudgeKind = "pith.nudge"
 	guideKind = "pith.guide"
 	// Each nudge leaves a way out, since the wording of a request or a reply can mislead.
 	announcedNudge = "[You said what you would do next, but called no tool. Make the call now, or give your final answer.]"
@@ -28,11 +31,18 @@ func (h *helper) beforeStop(ctx context.Context, reply *llm.Message) error {
 	}
 	if text := h.instruction(ctx, ""); text != "" {
 		h.agent.Session.Tell(pith.Note{Kind: guideKind, Text: text, Wake: true})
+		goal.SkipCheck(h.agent)
 		return nil
 	}
 	nudge, leftUndone := h.judge(reply.Content.Text(), h.agent.Session.Offered())
+	if nudge == announcedNudge {
+		// Advice is an answer that a check can judge, but an announcement is not.
+		goal.SkipCheck(h.agent)
+	}
 	if nudge != "" {
-		h.agent.Session.Tell(pith.Note{Kind: nudgeKind, Text: nudge, Shown: true, Wake: true})
+		h.agent.Session.Tell(pith.Note{Kind: NudgeKind, Text: nudge, Shown: true, Wake: true})
+	} else if rest := h.describeRest(ctx); rest != "" {
+		h.agent.Session.Notify(rest)
 	} else if leftUndone {
 		h.agent.Session.Notify("The model has changed no file.")
 	}

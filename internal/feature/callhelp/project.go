@@ -60,6 +60,23 @@ func (p *project) files(ctx context.Context) []string {
 	return p.listed
 }
 
+// locate returns the file that a request names, perhaps without its folder, or "" if that is not one file.
+// It also reports whether the project has anything by that name.
+func (p *project) locate(ctx context.Context, name string) (file string, exists bool) {
+	info, err := p.box.Stat(ctx, name)
+	switch {
+	case err == nil && info.Mode().IsRegular():
+		return name, true
+	case err == nil:
+		return "", true
+	}
+	found := slices.DeleteFunc(slices.Clone(p.files(ctx)), func(other string) bool { return !strings.HasSuffix(other, "/"+name) })
+	if len(found) == 1 {
+		return found[0], true
+	}
+	return "", len(found) > 0
+}
+
 // text returns a file's text, or "" if it cannot be searched, or the time is up.
 func (p *project) text(ctx context.Context, name string) string {
 	if time.Now().After(p.until) || ctx.Err() != nil {
@@ -75,6 +92,16 @@ func (p *project) having(ctx context.Context, c clues) []string {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(p.files(ctx)), func(name string) bool { return len(c.metBy(p.text(ctx, name))) == 0 })
+}
+
+// naming returns those of the files that have a name just as it is written, and not as a part of another.
+func (p *project) naming(ctx context.Context, files []string, name string) []string {
+	if name == "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		return !slices.Contains(namePattern().FindAllString(p.text(ctx, file), -1), name)
+	})
 }
 
 // fittest returns the files that fit the clues about as well as the best does, in the order of their fit.

@@ -17,6 +17,8 @@ type request struct {
 	words string
 	// renamed is the old name, if the request asks for a renaming.
 	renamed string
+	// protected are the files and folders that the request forbids a change to, in lower case.
+	protected []string
 	// command is set if the request is about whole files or packages, so that no edit can meet it.
 	command *command
 }
@@ -24,12 +26,13 @@ type request struct {
 func readRequest(text string) *request {
 	own := ownWords(text)
 	return &request{
-		text:    text,
-		intent:  intentOf(text),
-		own:     own,
-		words:   " " + strings.Join(wordsOf(strings.ToLower(own)), " ") + " ",
-		renamed: renamedIn(own),
-		command: commandIn(own),
+		text:      text,
+		intent:    intentOf(text),
+		own:       own,
+		words:     " " + strings.Join(wordsOf(strings.ToLower(own)), " ") + " ",
+		renamed:   renamedIn(own),
+		protected: protectedIn(own),
+		command:   commandIn(own),
 	}
 }
 
@@ -69,7 +72,7 @@ func (r *request) paths(dir string) (own, pasted []string) {
 }
 
 func pathsIn(text, dir string) []string {
-	const most = 12
+	const most = maxRead * (maxRounds + 1)
 	const noFiles = " console.log process.env Node.js Next.js Vue.js React.js Express.js "
 	var paths []string
 	for _, word := range wordsOf(text) {
@@ -100,21 +103,9 @@ func renamedIn(text string) string {
 	return ""
 }
 
-// protects reports whether the request forbids a change to a file, as in "don't touch a.py".
-func (r *request) protects(name string) bool {
-	for _, written := range []string{strings.ToLower(name), strings.ToLower(path.Base(name))} {
-		for _, verb := range []string{"touch", "change", "edit", "modify", "delete", "remove"} {
-			gerund := strings.TrimSuffix(verb, "e") + "ing " + written
-			order := verb + " " + written
-			if r.says("don't "+order, "not "+order, "never "+order, "without "+gerund) {
-				return true
-			}
-		}
-		if r.says("except "+written, "leave "+written, "but not "+written) {
-			return true
-		}
-	}
-	return false
+// isAboutSpacing reports whether blank lines may be just what the request wants changed.
+func (r *request) isAboutSpacing() bool {
+	return r.says("blank line", "blank lines", "empty line", "empty lines", "newline", "newlines")
 }
 
 // hasChangingVerb reports whether the request starts with a verb that can ask for a change, or says what is needed.

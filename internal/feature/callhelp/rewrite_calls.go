@@ -22,7 +22,7 @@ func (g *guide) takeRewrite(reply *llm.Message) *llm.Message {
 	var copied []string
 	for _, old := range w.files {
 		at := slices.IndexFunc(given, func(f file) bool { return f.name == old.name })
-		if at < 0 || isUnchanged(old.text, given[at].text) {
+		if at < 0 || w.isUnchanged(old.text, given[at].text) {
 			if at >= 0 {
 				copied = append(copied, old.name)
 			}
@@ -90,10 +90,20 @@ func (w *rewrite) review(old file, given string) (text, complaint string) {
 	switch {
 	case len(lost) > 0:
 		return "", "Your " + old.name + " was not saved, because these lines of the file were missing:\n" + strings.Join(lost, "\n")
-	case isUnchanged(old.text, text):
+	case w.isUnchanged(old.text, text):
 		return "", old.name + " is the same as before: you have not made the change in it."
+	case w.request.isAboutSpacing():
+		return text, ""
 	}
 	return withOldSpacing(old.text, text), ""
+}
+
+// isUnchanged ignores blank lines, in which a copy often differs, unless the request is about those.
+func (w *rewrite) isUnchanged(old, text string) bool {
+	if w.request.isAboutSpacing() {
+		return old == text
+	}
+	return slices.Equal(filledLines(old), filledLines(text))
 }
 
 // callFor returns the call that saves the new text of a file, or of its excerpt.

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// maxNamed is how many of the files in a request are looked at, and also how many of the project's others.
+	// maxNamed is how many files are looked at that the request only points to, as by a traceback or a word.
 	maxNamed = 3
-	// maxRead is how many files are read in all.
+	// maxRead is how many files are read for one rewrite.
 	maxRead = 2 * maxNamed
 	// maxChoices is how many files the model can pick from.
 	maxChoices = 300
@@ -25,6 +25,10 @@ const (
 type survey struct {
 	// toRead are the files that the model reads first, in order.
 	toRead []string
+	// users are all the files that have a name which is to change everywhere.
+	users []string
+	// later are the files that wait for another round of reading.
+	later []string
 	// choices are the files of which it then picks one to read, if nothing points to any.
 	choices []string
 	// toCreate are the files that the request names and wants made.
@@ -43,26 +47,30 @@ func surveyFiles(ctx context.Context, box sandbox.Sandbox, r *request, wantsChan
 	own, pasted := r.paths(box.Dir())
 	var missing []string
 	for _, name := range own {
-		if !s.addNamed(ctx, p, name) && isTextFile(name) {
+		file, exists := p.locate(ctx, name)
+		if !exists && isTextFile(name) {
 			missing = append(missing, name)
 		}
+		s.addOrPutOff(file)
 	}
 	if wantsChange && r.mayCreate(len(s.toRead) > 0) {
 		s.toCreate = missing
 	}
 	for _, name := range pasted {
-		s.addNamed(ctx, p, name)
+		file, _ := p.locate(ctx, name)
+		s.add(file, maxNamed)
 	}
 	if !wantsChange || r.command != nil {
+		s.later = nil
 		return s
 	}
 	found := cluesIn(r.text)
 	namesSource := slices.ContainsFunc(s.toRead, func(name string) bool { return !testfile.Is(name) && !r.protects(name) })
 	switch {
 	case r.renamed != "" && (r.reachesFurther() || !namesSource):
-		s.addUsers(ctx, p, clueFor(r.renamed))
+		s.addUsers(ctx, p, r, clueFor(r.renamed))
 	case r.reachesFurther():
-		s.addUsers(ctx, p, found)
+		s.addUsers(ctx, p, r, found)
 	case namesSource:
 	case len(s.toCreate) > 0:
 		s.addSubjects(ctx, p, found)
@@ -70,6 +78,7 @@ func surveyFiles(ctx context.Context, box sandbox.Sandbox, r *request, wantsChan
 		s.addTests(ctx, p, r, found)
 		s.addSources(ctx, p, found)
 	}
+	s.later = slices.DeleteFunc(s.later, r.protects)
 	s.keep(r)
 	if !r.reachesFurther() && !r.says("rename", "all", "every") {
 		s.findExcerpts(ctx, p, r)
@@ -77,27 +86,11 @@ func surveyFiles(ctx context.Context, box sandbox.Sandbox, r *request, wantsChan
 	return s
 }
 
-// addNamed adds a file that the request names, perhaps without its folder, and reports whether the project has one by that name.
-func (s *survey) addNamed(ctx context.Context, p *project, name string) (exists bool) {
-	info, err := p.box.Stat(ctx, name)
-	if err == nil {
-		if info.Mode().IsRegular() {
-			s.add(name, maxNamed)
-		}
-		return true
-	}
-	found := slices.DeleteFunc(slices.Clone(p.files(ctx)), func(file string) bool { return !strings.HasSuffix(file, "/"+name) })
-	if len(found) == 1 {
-		s.add(found[0], maxNamed)
-	}
-	return len(found) > 0
-}
-
 // keep marks the files that the model is to read and not to change.
 func (s *survey) keep(r *request) {
 	onlyCreates := len(s.toCreate) > 0 && !r.says("move", "extract", "split", "import", "update", "change", "remove", "use it", "call it", "link")
 	keepsTests := r.isAboutFailure() && r.renamed == ""
-	for _, name := range slices.Concat(s.toRead, s.choices) {
+	for _, name := range slices.Concat(s.toRead, s.later, s.choices) {
 		if onlyCreates || keepsTests && testfile.Is(name) || r.protects(name) {
 			s.kept = append(s.kept, name)
 		}
@@ -105,8 +98,16 @@ func (s *survey) keep(r *request) {
 }
 
 func (s *survey) add(name string, most int) {
-	if len(s.toRead) < most && !slices.Contains(s.toRead, name) {
+	if name != "" && len(s.toRead) < most && !slices.Contains(s.toRead, name) {
 		s.toRead = append(s.toRead, name)
+	}
+}
+
+// addOrPutOff has a file read in the first round if that has room, and otherwise in a later one.
+func (s *survey) addOrPutOff(name string) {
+	s.add(name, maxRead)
+	if name != "" && !slices.Contains(s.toRead, name) && !slices.Contains(s.later, name) {
+		s.later = append(s.later, name)
 	}
 }
 
@@ -136,14 +137,20 @@ func (s *survey) addSubjects(ctx context.Context, p *project, found clues) {
 }
 
 // addUsers adds the files that have a name which is to change everywhere.
-func (s *survey) addUsers(ctx context.Context, p *project, found clues) {
-	users := p.having(ctx, found.names())
-	if len(users) == 0 {
-		users = p.having(ctx, found)
+func (s *survey) addUsers(ctx context.Context, p *project, r *request, found clues) {
+	s.users = p.having(ctx, found.names())
+	if exact := p.naming(ctx, s.users, r.renamed); len(exact) > 0 {
+		s.users = exact
 	}
-	for _, name := range users {
-		s.add(name, maxRead)
+	for _, name := range s.users {
+		s.addOrPutOff(name)
 	}
+	if len(s.users) == 0 {
+		for _, name := range p.having(ctx, found) {
+			s.add(name, maxRead)
+		}
+	}
+	s.users = slices.DeleteFunc(s.users, r.protects)
 }
 
 // addSources adds the files that fit the clues best, tests aside. If none does, the

@@ -58,6 +58,8 @@ type gate struct {
 	// goal is nil if there is none. A command may replace it during a run.
 	goal     atomic.Pointer[goal]
 	attempts attempts
+	// skipping is set from [SkipCheck] until the gate has seen that stop.
+	skipping atomic.Bool
 	// saving is held while the goal is stored.
 	saving sync.Mutex
 

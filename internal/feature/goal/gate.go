@@ -8,6 +8,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/tasks"
 	"github.com/pith/pith/internal/feature/turnlimit"
 	"github.com/pith/pith/llm"
@@ -29,10 +30,14 @@ type objection struct {
 	output string
 }
 
+// SkipCheck lets the present stop go by without a check, which would use up a try. It
+// is for the BeforeStop hook of an earlier feature that keeps the run going itself.
+func SkipCheck(agent *feature.Agent) { gateOf(agent).skipping.Store(true) }
+
 // beforeStop runs the check, and keeps the run going while that fails and tries are left.
 func (g *gate) beforeStop(ctx context.Context, _ *llm.Message) error {
 	current := g.goal.Load()
-	if current == nil || !g.isDue() {
+	if g.skipping.Swap(false) || current == nil || !g.isDue() {
 		return nil
 	}
 	found, err := g.check(ctx, current)

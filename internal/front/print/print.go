@@ -9,6 +9,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/callhelp"
 	"github.com/pith/pith/llm"
 )
 
@@ -91,7 +92,7 @@ func (p *printer) noteReminder(finish func() (asked bool)) {
 func (p *printer) takeReply(reply *llm.Message, err error) error {
 	p.answer = ""
 	if reply != nil {
-		p.answer = reply.Content.Text()
+		p.answer = p.beforeNudge() + reply.Content.Text()
 	}
 	before := p.beforeReminder
 	p.beforeReminder = nil
@@ -103,6 +104,19 @@ func (p *printer) takeReply(reply *llm.Message, err error) error {
 		return errCutOff(reply, p.app.Session().Model())
 	}
 	return err
+}
+
+// beforeNudge returns the answer before the last one, if only a nudge lies between them. That one may be all that the user wanted.
+func (p *printer) beforeNudge() string {
+	messages := p.app.Log().Messages()
+	if len(messages) < 3 {
+		return ""
+	}
+	answer := messages[len(messages)-3]
+	if messages[len(messages)-2].CustomType != callhelp.NudgeKind || answer.Role != llm.RoleAssistant {
+		return ""
+	}
+	return answer.Content.Text() + "\n\n"
 }
 
 func errCutOff(reply *llm.Message, model llm.Model) error {
