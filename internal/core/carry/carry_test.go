@@ -84,6 +84,8 @@ func TestSkillsAndFiles(t *testing.T) {
 		"read again":         {read, read, ""},
 		"changed since":      {read, used("edit", `{"path":"/skills/pdf/SKILL.md"}`, ""), ""},
 		"another spelling":   {append(used("write_file", `{"file_path":"/work/a"}`, ""), used("Edit", `{"edits":[{"path":"./a"}]}`, "")...), nil, "write: a"},
+		"edits as a string":  {used("edit", `{"edits":"[{\"path\":\"a\",\"oldText\":\"1\",\"newText\":\"2\"}]"}`, ""), nil, "write: a"},
+		"another key":        {used("edit", `{"TargetFile":"a"}`, ""), nil, "write: a"},
 		"a name with a line": {used("write", `{"path":"a\nb"}`, ""), nil, `write: "a\nb"`},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/tool/foreign"
 	"github.com/pith/pith/llm"
+	"github.com/pith/pith/tool"
 )
 
 // maxFiles bounds the changed files that are remembered. The latest stay.
@@ -122,12 +123,12 @@ func (r *Record) addResult(call llm.Block, result *llm.Message) {
 	// The history has the name that the model wrote, which may be another agent's for the same tool.
 	call.Name, call.Arguments = foreign.Translate(call.Name, call.Arguments)
 	switch strings.ToLower(call.Name) {
-	case "edit", "write":
-		if file := r.pathOf(call); file != "" {
-			r.addFile(file)
-		}
+	case "edit":
+		r.addFile(r.pathOf(call, tool.Edit()))
+	case "write":
+		r.addFile(r.pathOf(call, tool.Write()))
 	case "read":
-		if file := r.pathOf(call); r.isSkill(file) {
+		if file := r.pathOf(call, tool.Read(tool.ReadOptions{})); r.isSkill(file) {
 			r.addSkill(skill{source: file, text: firstText(result), offset: laterOffset(call)})
 		}
 	case "skill", "slashcommand":
@@ -136,6 +137,9 @@ func (r *Record) addResult(call llm.Block, result *llm.Message) {
 }
 
 func (r *Record) addFile(file string) {
+	if file == "" {
+		return
+	}
 	r.files = append(slices.DeleteFunc(r.files, func(other string) bool { return other == file }), file)
 	r.files = r.files[max(len(r.files)-maxFiles, 0):]
 	// A skill that the model has changed is its work, and the text that it read is out of date.
@@ -152,16 +156,9 @@ func (r *Record) isSkill(file string) bool {
 	return path.Base(file) == "SKILL.md" || slices.ContainsFunc(r.SkillPaths, func(known string) bool { return r.shortPath(known) == file })
 }
 
-// pathOf returns the file that a call names, or "". The arguments are as the model wrote them, before any repair.
-func (r *Record) pathOf(call llm.Block) string {
-	keys := []string{"path", "file_path", "filePath", "file", "filename"}
-	file := stringIn(call.Arguments, keys...)
-	var nested struct {
-		Edits []jsonio.Object `json:"edits"`
-	}
-	if file == "" && jsonio.Unmarshal(call.Arguments, &nested) == nil && len(nested.Edits) > 0 {
-		file = stringIn(jsonio.MustMarshal(nested.Edits[0]), keys...)
-	}
+// pathOf returns the file that a call names, or "". The history has the arguments as the model wrote them, so the tool repairs them again.
+func (r *Record) pathOf(call llm.Block, called tool.Tool) string {
+	file := stringIn(called.Repair(call.Arguments), "path")
 	if file == "" {
 		return ""
 	}
