@@ -45,6 +45,12 @@ func TestLlamaServerHoldsTheGuidesOtherSteps(t *testing.T) {
 		w.pith("-p", "--thinking", "off", "Delete old.txt")
 		Contains(t, ReadFile(t, w.session()), `"command":"rm old.txt"`)
 	})
+	t.Run("a command with a path of the model's choice", func(t *testing.T) {
+		w, _ := server.namedIn(t, `,"maxTokens":2000`)
+		w.write("old.txt", "text\n")
+		w.pith("-p", "--thinking", "off", "Move old.txt to src")
+		Contains(t, ReadFile(t, w.session()), `mv -n old.txt ABC`)
+	})
 	t.Run("the question about an unclear request", func(t *testing.T) {
 		w, relay := server.namedIn(t, `,"maxTokens":300`)
 		w.pith("-p", "--thinking", "off", "Hello")

@@ -89,8 +89,13 @@ func needsJudgement(text string) bool {
 	return slices.ContainsFunc(wordsOf(text), isCondition) || slices.ContainsFunc(strings.Fields(text), isUnusualPath)
 }
 
-// plainPath describes a path to which no shell gives a meaning, and which cannot lead out of the project.
-const plainPath = `\.?[A-Za-z0-9_][A-Za-z0-9_.-]*(/\.?[A-Za-z0-9_][A-Za-z0-9_.-]*)*/?`
+const (
+	// plainName has its dot in brackets, since llama.cpp applies a "?" after an escaped character to all the text before it.
+	plainName = `[.]?[A-Za-z0-9_][A-Za-z0-9_.-]{0,60}`
+	// plainPath describes a path to which no shell gives a meaning, and which cannot lead out of the project.
+	// Its length is bounded, so that a model which repeats itself still ends the call.
+	plainPath = plainName + `(/` + plainName + `){0,8}/?`
+)
 
 var plainPathPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + plainPath + "$") })
 
