@@ -45,6 +45,12 @@ func TestLlamaServerHoldsTheGuidesOtherSteps(t *testing.T) {
 		w.pith("-p", "--thinking", "off", "Delete old.txt")
 		Contains(t, ReadFile(t, w.session()), `"command":"rm old.txt"`)
 	})
+	t.Run("a command with a path from the request", func(t *testing.T) {
+		w, _ := server.namedIn(t, `,"maxTokens":300`)
+		w.write("old.txt", "text\n")
+		w.pith("-p", "--thinking", "off", "Move old.txt to notes/new.txt")
+		Equal(t, w.read("notes/new.txt"), "text\n")
+	})
 	t.Run("a command with a path of the model's choice", func(t *testing.T) {
 		w, _ := server.namedIn(t, `,"maxTokens":2000`)
 		w.write("old.txt", "text\n")

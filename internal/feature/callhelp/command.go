@@ -22,6 +22,8 @@ type command struct {
 	verb string
 	// files are its objects, as they are written. There are none unless the order has only one reading.
 	files []string
+	// target is the file that a move or a copy is to make, as it is written, or "" if the order names none.
+	target string
 }
 
 // commandIn returns the first order in a text that no edit can meet, or nil. It must open a sentence.
@@ -45,7 +47,7 @@ func commandIn(text string) *command {
 		files, rest := leadingPaths(words[1:])
 		switch {
 		case isWholeOrder(verb, rest) && !needsJudgement(text):
-			return &command{verb: verb, files: files}
+			return &command{verb: verb, files: files, target: targetIn(rest)}
 		case isWholeOrder(verb, rest) || !slices.ContainsFunc(rest, isTextFile):
 			return &command{verb: verb}
 		}
@@ -74,6 +76,17 @@ func isWholeOrder(verb string, rest []string) bool {
 	}
 	isFromProject := len(rest) == 2 && rest[0] == "from" && isIn(" project repo repository ", rest[1])
 	return len(rest) == 0 || isFromProject || isIn(" please it it's they we since because ", rest[0])
+}
+
+// targetIn returns the file in words such as "to b.py", unless a folder follows that it is to be in.
+func targetIn(words []string) string {
+	if len(words) < 2 || !isFileName(words[1]) && !isTextFile(words[1]) || strings.HasSuffix(words[1], "/") {
+		return ""
+	}
+	if slices.ContainsFunc(words[2:], func(word string) bool { return isIn(" in into inside under folder directory ", word) }) {
+		return ""
+	}
+	return path.Clean(words[1])
 }
 
 // needsJudgement reports whether a request has a condition, or a path that a forced command could not have.
@@ -108,22 +121,45 @@ func (c *command) tool(read []string) (bash llm.ToolSpec, ok bool) {
 	for _, name := range read {
 		isNamed := slices.Contains(c.files, name) || slices.Contains(c.files, path.Base(name)) && !slices.Contains(read, path.Base(name))
 		if isNamed && isPlainPath(name) {
-			names = append(names, regexp.QuoteMeta(name))
+			names = append(names, name)
 		}
 	}
 	if len(names) == 0 || len(names) != len(c.files) {
 		return llm.ToolSpec{}, false
 	}
-	sources := " " + strings.Join(names, " ")
-	pattern := "rm" + sources
-	switch c.verb {
-	case "move", "rename":
-		pattern = "(mkdir -p " + plainPath + " && )?mv -n" + sources + " " + plainPath
-	case "copy":
-		pattern = "(mkdir -p " + plainPath + " && )?cp -n" + sources + " " + plainPath
-	}
-	schema := jsonio.MustMarshal(map[string]string{"type": "string", "pattern": "^" + pattern + "$"})
+	schema := jsonio.MustMarshal(map[string]string{"type": "string", "pattern": "^" + c.pattern(names) + "$"})
 	return llm.ToolSpec{Name: "bash", Parameters: constraint.Object(jsonio.Member{Key: "command", Value: schema})}, true
+}
+
+// pattern describes the command for these files. The model chooses a destination only if the order has left that open.
+func (c *command) pattern(sources []string) string {
+	operands := " " + strings.Join(sources, " ")
+	program := "mv -n"
+	switch c.verb {
+	case "delete", "remove":
+		return regexp.QuoteMeta("rm" + operands)
+	case "copy":
+		program = "cp -n"
+	}
+	if len(sources) > 1 || !isPlainPath(c.target) {
+		return "(mkdir -p " + plainPath + " && )?" + regexp.QuoteMeta(program+operands) + " " + plainPath
+	}
+	target := c.targetFor(sources[0])
+	script := program + operands + " " + target
+	if folder := path.Dir(target); folder != "." && folder != path.Dir(sources[0]) {
+		script = "mkdir -p " + folder + " && " + script
+	}
+	return regexp.QuoteMeta(script)
+}
+
+// targetFor returns the path of the target. A bare new name stays in the folder of
+// the source if the order is to rename, or if it gives the source by a bare name too.
+func (c *command) targetFor(source string) string {
+	isNewName := c.target == path.Base(c.target) && c.target != path.Base(source)
+	if isNewName && (c.verb == "rename" || c.files[0] != source) {
+		return path.Join(path.Dir(source), c.target)
+	}
+	return c.target
 }
 
 // takenTargets returns the files that a forced mv or cp would have to overwrite. Some

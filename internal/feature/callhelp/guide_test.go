@@ -208,7 +208,8 @@ func TestAFileWithASecretIsEditedAndNotRewritten(t *testing.T) {
 func TestAForcedCommandCanDoOnlyWhatWasAsked(t *testing.T) {
 	for request, c := range map[string]struct{ right, wrong string }{
 		"Move a.py into a new src folder": {"mkdir -p src && mv -n a.py src/", "mv -n a.py src/; rm -rf src"},
-		"Rename a.py to b.py":             {"mv -n a.py b.py", "mv -n a.py ../b.py"},
+		"Rename a.py to b.py":             {"mv -n a.py b.py", "mkdir -p output && mv -n a.py output/b.py"},
+		"Copy a.py to b.py in lib":        {"mkdir -p lib && cp -n a.py lib/b.py", "cp -n a.py ../b.py"},
 		"Move a.py to `./lib/b.py`.":      {"mkdir -p lib && mv -n a.py lib/b.py", "mv -n a.py lib/../../b.py"},
 		"Delete a.py":                     {"rm a.py", "rm a.py b.py"},
 		"Copy a.py to b.py":               {"cp -n a.py b.py", "mv -n a.py b.py"},
@@ -222,6 +223,19 @@ func TestAForcedCommandCanDoOnlyWhatWasAsked(t *testing.T) {
 			NoError(t, json.NewDecoder(strings.NewReader(rest)).Decode(&pattern))
 			Equal(t, regexp.MustCompile(pattern).MatchString(c.right), true)
 			Equal(t, regexp.MustCompile(pattern).MatchString(c.wrong), false)
+		})
+	}
+	for request, right := range map[string]string{
+		"Rename lib/c.py to d.py": "mv -n lib/c.py lib/d.py",
+		"Copy c.py to d.py":       "cp -n lib/c.py lib/d.py",
+		"Move lib/c.py to c.py":   "mv -n lib/c.py c.py",
+		"Copy lib/c.py to d.py":   "cp -n lib/c.py d.py",
+	} {
+		t.Run(request, func(t *testing.T) {
+			p := newProject(t, plainLlama, "", heldReadOf("lib/c.py"), held("bash", fmt.Sprintf(`{"command": %q}`, right)), done)
+			p.write("lib/c.py", source)
+			p.Enter(request)
+			Contains(t, p.script.Requests()[1].Field("response_format"), fmt.Sprintf("%q", "^"+regexp.QuoteMeta(right)+"$"))
 		})
 	}
 	t.Run("none is forced again after a failed check", func(t *testing.T) {
@@ -257,7 +271,7 @@ func TestAForcedCommandCanDoOnlyWhatWasAsked(t *testing.T) {
 
 func TestAForcedCommandThatWouldOverwriteAFileIsNoSuccess(t *testing.T) {
 	for request, command := range map[string]string{
-		"Rename a.py to lib/a.py": "mv -n a.py lib/a.py",
+		"Rename a.py to lib/a.py": "mkdir -p lib && mv -n a.py lib/a.py",
 		"Move a.py into lib":      "mkdir -p lib && mv -n a.py lib",
 		"Copy a.py to lib/":       "cp -n a.py lib/",
 	} {
