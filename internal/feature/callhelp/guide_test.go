@@ -317,14 +317,14 @@ func TestAChangeToManyFilesGoesOnInRounds(t *testing.T) {
 				if name, ok := forcedRead(r); ok {
 					return heldReadOf(name)
 				}
-				reply := ""
+				var blocks []string
 				for _, name := range rewritable(r) {
-					reply += block(name, "import lib\n\nlib.new_name(1)\n") + "\n"
+					blocks = append(blocks, block(name, "import lib\n\nlib.new_name(1)\n"))
 				}
-				if reply == "" {
+				if len(blocks) == 0 {
 					return done
 				}
-				return Say(reply)
+				return Say(strings.Join(blocks, "\n"))
 			})
 			p.Enter(c.request)
 			for i := range c.files {
