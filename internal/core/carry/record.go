@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -18,6 +19,13 @@ import (
 
 // maxFiles bounds the changed files that are remembered. The latest stay.
 const maxFiles = 200
+
+// These tools only repair arguments here. Each is built once, since that derives its schema.
+var (
+	editTool  = sync.OnceValue(tool.Edit)
+	writeTool = sync.OnceValue(tool.Write)
+	readTool  = sync.OnceValue(func() tool.Tool { return tool.Read(tool.ReadOptions{}) })
+)
 
 // Record gathers that from the messages which summaries replace.
 type Record struct {
@@ -124,11 +132,11 @@ func (r *Record) addResult(call llm.Block, result *llm.Message) {
 	call.Name, call.Arguments = foreign.Translate(call.Name, call.Arguments)
 	switch strings.ToLower(call.Name) {
 	case "edit":
-		r.addFile(r.pathOf(call, tool.Edit()))
+		r.addFile(r.pathOf(call, editTool()))
 	case "write":
-		r.addFile(r.pathOf(call, tool.Write()))
+		r.addFile(r.pathOf(call, writeTool()))
 	case "read":
-		if file := r.pathOf(call, tool.Read(tool.ReadOptions{})); r.isSkill(file) {
+		if file := r.pathOf(call, readTool()); r.isSkill(file) {
 			r.addSkill(skill{source: file, text: firstText(result), offset: laterOffset(call)})
 		}
 	case "skill", "slashcommand":
