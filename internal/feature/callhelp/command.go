@@ -59,7 +59,7 @@ func commandIn(text string) *command {
 func leadingPaths(words []string) (paths, rest []string) {
 	for i, word := range words {
 		switch {
-		case isFileName(word) || isTextFile(word):
+		case mayBeFile(word):
 			paths = append(paths, path.Clean(word))
 		case isIn(" file files ", word):
 		case word != "and" || i+1 == len(words) || !isFileName(words[i+1]):
@@ -80,7 +80,7 @@ func isWholeOrder(verb string, rest []string) bool {
 
 // targetIn returns the file in words such as "to b.py", unless a folder follows that it is to be in.
 func targetIn(words []string) string {
-	if len(words) < 2 || !isFileName(words[1]) && !isTextFile(words[1]) || strings.HasSuffix(words[1], "/") {
+	if len(words) < 2 || !mayBeFile(words[1]) || strings.HasSuffix(words[1], "/") {
 		return ""
 	}
 	if slices.ContainsFunc(words[2:], func(word string) bool { return isIn(" in into inside under folder directory ", word) }) {

@@ -167,6 +167,9 @@ func isFileName(word string) bool {
 	return isExtension && word != "e.g" && word != "i.e"
 }
 
+// mayBeFile also takes the names of files that have no extension, such as Makefile.
+func mayBeFile(word string) bool { return isFileName(word) || isTextFile(word) }
+
 func wordsOf(text string) []string {
 	words := strings.FieldsFunc(text, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-/'", r)

@@ -41,7 +41,7 @@ func protectedIn(text string) (paths []string) {
 func listAt(words []string) (paths []string, length int) {
 	const fillers = " the file files folder directory or nor either any anything in under of "
 	for at, word := range words {
-		isPath := isFileName(word) || isTextFile(word) || strings.Contains(word, "/")
+		isPath := mayBeFile(word) || strings.Contains(word, "/")
 		// In "don't touch a.py, b.py has the bug", the second path opens a new clause.
 		opensClause := len(paths) > 0 && at+1 < len(words) && isIn(" is has needs ", words[at+1])
 		switch {

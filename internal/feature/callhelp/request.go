@@ -77,7 +77,7 @@ func pathsIn(text, dir string) []string {
 	var paths []string
 	for _, word := range wordsOf(text) {
 		word = strings.TrimPrefix(word, dir+"/")
-		isPath := (isFileName(word) || isTextFile(word)) && filepath.IsLocal(word) && !isIn(noFiles, word)
+		isPath := mayBeFile(word) && filepath.IsLocal(word) && !isIn(noFiles, word)
 		if isPath && len(paths) < most && !slices.Contains(paths, path.Clean(word)) {
 			paths = append(paths, path.Clean(word))
 		}
