@@ -23,6 +23,18 @@ type Question struct {
 	Lines bool
 	// CallID is set if the question is whether that tool call may run.
 	CallID string
+	// Diffs are the changes to files that a yes would bring about. They are shown after the Body.
+	Diffs []FileDiff
+}
+
+// FileDiff is a change to one file.
+type FileDiff struct {
+	// Path names the file for the user.
+	Path string
+	// Note says in a few words what Patch does not, such as "new", "deleted" or "binary".
+	Note string
+	// Patch holds the hunks of a unified diff, each of which starts with "@@". It is empty if there is no text to show.
+	Patch string
 }
 
 // Offer adds a choice of the given kind.

@@ -31,6 +31,8 @@ func definitions() []definition {
 		{"app.message.followUp", "alt+enter", "followUp", sending, "Queue for when the run ends"},
 		{"app.message.dequeue", "alt+up", "dequeue", sending, "Take queued messages back"},
 		{"app.interrupt", "escape", "interrupt", sending, "Stop the run"},
+		{"app.thinking.end", "ctrl+n", "", sending, "End the thinking, and have the model answer now"},
+		{"app.tools.background", "ctrl+b", "", sending, "Move the running command to the background"},
 
 		{"tui.editor.cursorUp", "up", "cursorUp", moving, "Row up; from the top, an older prompt"},
 		{"tui.editor.cursorDown", "down", "cursorDown", moving, "Row down; from the bottom, a newer prompt"},
@@ -87,6 +89,8 @@ func definitions() []definition {
 		{action: "app.session.delete", keys: "ctrl+d", oldName: "deleteSession"},
 		{action: "app.tree.editLabel", keys: "shift+l", oldName: "treeEditLabel"},
 		{action: "app.tree.filter.cycleForward", keys: "ctrl+o"},
+		{action: "app.diff.takeBack", keys: "u"},
+		{action: "app.tasks.stop", keys: "ctrl+k"},
 		{action: "app.models.save", keys: "ctrl+s"},
 		{action: "app.models.enableAll", keys: "ctrl+a"},
 		{action: "app.models.clearAll", keys: "ctrl+x"},
