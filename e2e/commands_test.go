@@ -205,6 +205,7 @@ func TestTheUserIsToldAtExitOfWhatStays(t *testing.T) {
 	s.enter("/new")
 	s.enter("/tasks")
 	s.shows(fmt.Sprint("as process ", pid))
+	s.press("Escape")
 	s.enter("/quit")
 	s.shows("Still running: sleep 998", fmt.Sprint("kill -- ", pid), "Stopped the background task t2")
 	NoError(t, syscall.Kill(pid, 0))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/config/claude"
+	"github.com/pith/pith/internal/feature/tasks"
 	engine "github.com/pith/pith/internal/subagent"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/tool"
@@ -46,9 +47,10 @@ func (t *Team) startInBackground(call tool.Call, jobs []Job, chained bool) (tool
 		names = append(names, jobs[i].Agent.Name)
 	}
 	title := strings.Join(names, ", ") + ": " + jobs[0].Task
-	id, err := t.Tasks.Start(title, true, func(ctx context.Context, progress func(string)) string {
+	run := func(ctx context.Context, _ string, progress func(string)) string {
 		result := t.RunAll(ctx, jobs, chained, func(r tool.Result) { progress(r.Content.Text()) })
 		return output.Cap(ctx, call.Sandbox, result.Content.Text(), call.MaxBytes)
-	})
+	}
+	id, err := t.Tasks.Start(tasks.Work{Title: title, Run: run, Show: listAgents})
 	return tool.Text("It runs as task " + id + ". Do not wait for it: you are told when it ends."), err
 }

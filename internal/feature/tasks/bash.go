@@ -66,9 +66,11 @@ func (s *scope) runBash(ctx context.Context, call tool.Call, args bash.Arguments
 		return s.startInBackground(c)
 	}
 
+	held, endHold := s.hold(false)
+	defer endHold()
 	go c.run()
 	stop := c.follow(call)
-	why := s.waitInForeground(ctx, c, args.Limit(), call.Steered)
+	why := s.waitInForeground(ctx, c, args.Limit(), call.Steered, held.released)
 	stop()
 	if why == "" || isClosed(c.done) {
 		return c.result(), nil
@@ -81,6 +83,7 @@ func (s *scope) runBash(ctx context.Context, call tool.Call, args bash.Arguments
 		c.outcome.Failure = "Command stopped, since it could not move to the background: " + err.Error()
 		return c.result(), nil //nolint:nilerr // The result holds the error, with the output so far.
 	}
+	held.id = tracked.ID
 	go s.reportEnd(tracked)
 	note := fmt.Sprintf("%s, so the command has moved to the background as task %s. %s", why, tracked.ID, s.advice(tracked.ID, c))
 	result := tool.Text(output.WithNote(c.soFar(), note))
@@ -89,7 +92,7 @@ func (s *scope) runBash(ctx context.Context, call tool.Call, args bash.Arguments
 }
 
 // waitInForeground waits for a command in the foreground. It returns why the command must move, or "" once it has ended.
-func (s *scope) waitInForeground(ctx context.Context, c *command, timeout time.Duration, steered <-chan struct{}) (why string) {
+func (s *scope) waitInForeground(ctx context.Context, c *command, timeout time.Duration, steered, released <-chan struct{}) (why string) {
 	var overdue, yielding <-chan time.Time
 	if timeout == 0 || timeout > longestTimeoutFactor*s.MoveAfter {
 		overdue = time.After(s.MoveAfter)
@@ -109,6 +112,8 @@ func (s *scope) waitInForeground(ctx context.Context, c *command, timeout time.D
 			yielding = time.After(steeredAfter - time.Since(c.began))
 		case <-yielding:
 			return "The user has sent a message"
+		case <-released:
+			return "The user does not want to wait"
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -16,11 +17,15 @@ import (
 // excerptBytes is how much of a command's output comes with news of it. The rest is in its file.
 const excerptBytes = 4 << 10
 
+// savedIn precedes the name of that file.
+const savedIn = "Its output goes to "
+
 // command is a run of bash that can outlast its call.
 type command struct {
 	job    *bash.Job
 	script string
 	began  time.Time
+	recent *recentOutput
 	// lifetime ends when the command must. It does not end with the call.
 	lifetime context.Context
 	cancel   context.CancelFunc
@@ -40,6 +45,8 @@ func (s *scope) newCommand(ctx context.Context, call tool.Call, args bash.Argume
 	c := &command{script: args.Command, began: time.Now(), background: make(chan struct{}), done: make(chan struct{})}
 	c.lifetime, c.cancel = context.WithCancel(lasting)
 	c.job = bash.NewJob(lasting, call.Sandbox, args, call.Env, call.MaxBytes)
+	c.recent = newRecentOutput()
+	c.job.Copy = c.recent
 	c.job.Command.Background = c.background
 	c.job.Command.Left = func(left sandbox.Leftovers) {
 		id := s.successor().adopt(args.Command, left)
@@ -61,6 +68,7 @@ func (s *scope) successor() *scope {
 }
 
 func (c *command) run() {
+	defer c.recent.signal()
 	defer close(c.done)
 	defer c.cancel()
 	err := agent.Contain(func() error {
@@ -75,7 +83,7 @@ func (c *command) run() {
 // detach leaves the command to itself, with its output going to a file.
 func (c *command) detach() {
 	path, err := c.job.Output.Save()
-	c.saved = "Its output goes to " + path + "."
+	c.saved = savedIn + path + "."
 	if err != nil {
 		c.saved = fmt.Sprintf("Its output cannot be saved: %v.", err)
 	}
@@ -111,7 +119,7 @@ func (c *command) report() string {
 		short.Captured = output.Captured{Text: text, Note: c.saved}
 	}
 	if short.Failure == "" && !short.FoundNothing {
-		short.Failure = "Command exited with code 0"
+		short.Failure = c.ending()
 	}
 	return c.withLeftovers(short.Text())
 }
@@ -134,4 +142,33 @@ func (c *command) progress() string {
 	text := strings.TrimSpace(c.soFar())
 	lastLine := text[strings.LastIndexByte(text, '\n')+1:]
 	return strings.TrimSpace(fmt.Sprintf("%.100s\n%s", lastLine, c.saved))
+}
+
+// status returns both ends of the output as plain text, and says how the command stands.
+func (c *command) status() string {
+	if isClosed(c.done) {
+		return output.WithNote(c.outcome.Captured.Text, c.ending()+". "+c.saved)
+	}
+	return output.WithNote(c.job.Output.Snapshot().Text, "It is still running. "+c.saved)
+}
+
+// watched returns the latest output as it was printed, and then how the command has ended, if it has.
+func (c *command) watched() string {
+	ended := isClosed(c.done)
+	text, whole := c.recent.text()
+	if !whole {
+		text = "[The start is left out. " + c.saved + "]\n" + text
+	}
+	if ended {
+		return output.WithNote(text, c.ending())
+	}
+	return cmp.Or(text, "[It has printed nothing yet.]")
+}
+
+// ending says how a command has ended.
+func (c *command) ending() string {
+	if c.outcome.FoundNothing {
+		return "No matches found"
+	}
+	return cmp.Or(c.outcome.Failure, "Command exited with code 0")
 }

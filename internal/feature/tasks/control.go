@@ -52,12 +52,14 @@ func (s *scope) control(ctx context.Context, call tool.Call, control shell.Contr
 	}
 	var texts []string
 	var combined tool.Result
+	held, endHold := s.hold(true)
+	defer endHold()
 	for _, each := range named {
 		var result tool.Result
 		if control.Stop {
 			result = s.tasks.kill(each)
 		} else {
-			result = s.wait(ctx, call, each, timeout)
+			result = s.wait(ctx, call, each, timeout, held)
 		}
 		if len(named) == 1 {
 			return result, nil
@@ -88,7 +90,7 @@ func (t *Tasks) kill(killed *task) tool.Result {
 }
 
 // wait returns a task's result, or says that it is still running. It never ends the task.
-func (s *scope) wait(ctx context.Context, call tool.Call, awaited *task, timeout time.Duration) tool.Result {
+func (s *scope) wait(ctx context.Context, call tool.Call, awaited *task, timeout time.Duration, held *hold) tool.Result {
 	t := s.tasks
 	t.mu.Lock()
 	limit := s.MoveAfter << min(awaited.waits, maxDoublings)
@@ -114,6 +116,8 @@ func (s *scope) wait(ctx context.Context, call tool.Call, awaited *task, timeout
 		why = "The wait was cancelled"
 	case <-call.Steered:
 		why = "The user has sent a message"
+	case <-held.released:
+		why = "The user does not want to wait"
 	case <-time.After(limit):
 		why = "The wait has lasted " + plain.Duration(limit)
 	}
@@ -130,6 +134,7 @@ func (s *scope) wait(ctx context.Context, call tool.Call, awaited *task, timeout
 		result.Content = slices.Clone(result.Content) // Hooks may change it, and it can be asked for again.
 		return result
 	}
+	held.id = awaited.ID
 	soFar := ""
 	if awaited.command != nil {
 		soFar = awaited.command.soFar()

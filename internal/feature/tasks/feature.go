@@ -1,10 +1,7 @@
 package tasks
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"strings"
 	"time"
 
 	"github.com/pith/pith"
@@ -26,8 +23,8 @@ func Feature() feature.Feature {
 		Commands: []feature.Command{
 			{
 				Name:        "tasks",
-				Usage:       "[stop ID]",
-				Description: "Show what runs in the background",
+				Usage:       usage,
+				Description: "Show or stop what runs in the background",
 				Run:         manageTasks,
 				Details:     feature.Details{Yields: true},
 			},
@@ -92,25 +89,4 @@ func pending(agent *feature.Agent) (<-chan struct{}, bool) {
 func remindOfCommands(ctx context.Context, agent *feature.Agent) bool {
 	tasks := Of(agent.Host)
 	return len(tasks.List()) > 0 && tasks.Remind(ctx)
-}
-
-func manageTasks(c *feature.Call) error {
-	tasks := Of(c.Host)
-	if id, stops := strings.CutPrefix(c.Args, "stop "); stops {
-		err := tasks.Stop(strings.TrimSpace(id))
-		if err == nil {
-			c.UI.Show("The task is stopped.")
-			c.Session().Tell(pith.Note{Kind: "task", Text: "[The user has ended the background task " + id + ".]"})
-		}
-		return err
-	} else if c.Args != "" {
-		return errors.New("usage: /tasks [stop ID]")
-	}
-	var rows [][2]string
-	for _, task := range tasks.List() {
-		text := task.shortTitle()
-		rows = append(rows, [2]string{task.ID + " " + plain.Duration(time.Since(task.Began)), strings.TrimSpace(text + "\n" + task.Progress)})
-	}
-	c.UI.Show(cmp.Or(feature.Columns(rows), "Nothing runs in the background."))
-	return nil
 }

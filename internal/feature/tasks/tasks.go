@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
 )
@@ -42,6 +43,7 @@ type task struct {
 	// At most one of these is set.
 	command   *command
 	leftovers *sandbox.Leftovers
+	show      func(*feature.Call) error
 
 	// cancel makes it end, and done closes when it has, with result set.
 	cancel func()
@@ -66,6 +68,8 @@ type Tasks struct {
 	sessions       []*scope
 	running, ended []*task
 	started        int
+	// holds are the calls that wait for a command or a task now.
+	holds []*hold
 }
 
 // current returns the user's newest session, or nil. The caller holds t.mu.
@@ -76,17 +80,26 @@ func (t *Tasks) current() *scope {
 	return t.sessions[len(t.sessions)-1]
 }
 
-// Start runs work for the user's session. Its report is told to the model unless the task is stopped.
-func (t *Tasks) Start(title string, awaited bool, work func(ctx context.Context, progress func(string)) (report string)) (id string, err error) {
+// Work is a task that is no command. It is awaited.
+type Work struct {
+	Title string
+	// Run does the work as the task of that id. Its report is told to the model unless the task is stopped.
+	Run func(ctx context.Context, id string, progress func(string)) (report string)
+	// Show is called when the user asks to see the task, also after its end.
+	Show func(*feature.Call) error
+}
+
+// Start runs work for the user's session.
+func (t *Tasks) Start(work Work) (id string, err error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	started := &task{Task: Task{Title: title, Began: time.Now(), Awaited: awaited}, cancel: cancel}
+	started := &task{Task: Task{Title: work.Title, Began: time.Now(), Awaited: true}, show: work.Show, cancel: cancel}
 	if err := t.add(started, maxStarted); err != nil {
 		cancel()
 		return "", err
 	}
 	go func() {
 		defer cancel()
-		report := work(ctx, func(text string) {
+		report := work.Run(ctx, started.ID, func(text string) {
 			t.mu.Lock()
 			defer t.mu.Unlock()
 			started.Progress = text
@@ -100,12 +113,7 @@ func (t *Tasks) Start(title string, awaited bool, work func(ctx context.Context,
 func (t *Tasks) add(added *task, limit int) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var counted []*task
-	for _, other := range t.running {
-		if other.leftovers == nil {
-			counted = append(counted, other)
-		}
-	}
+	counted := t.counted()
 	if added.leftovers == nil && len(counted) >= limit {
 		return fmt.Errorf("%d tasks are running in the background already (%s); wait for one, or stop it", len(counted), listIDs(counted))
 	}
@@ -121,6 +129,11 @@ func (t *Tasks) add(added *task, limit int) error {
 	t.running = append(t.running, added)
 	t.Changed(len(t.running))
 	return nil
+}
+
+// counted returns the running tasks that count toward the limits. The caller holds t.mu.
+func (t *Tasks) counted() []*task {
+	return slices.DeleteFunc(slices.Clone(t.running), func(running *task) bool { return running.leftovers != nil })
 }
 
 // finish ends a task. The report wakes the model, unless it is empty, the task was stopped, or a call is waiting for the result.

@@ -148,3 +148,59 @@ func TestRemindersEnd(t *testing.T) {
 		Equal(t, b.tasks.Remind(t.Context()), false)
 	})
 }
+
+// moveAfter is the user, who moves the running command after some time. The outcome is there once the call has returned.
+func (b bench) moveAfter(delay time.Duration) (outcome <-chan string) {
+	moved := make(chan string, 1)
+	time.AfterFunc(delay, func() {
+		ids, err := b.tasks.MoveToBackground()
+		moved <- fmt.Sprint(ids, err)
+	})
+	return moved
+}
+
+func TestTheUserMovesACommandOrEndsAWait(t *testing.T) {
+	inFakeTime(t, func(t *testing.T, b bench) {
+		Equal(t, <-b.moveAfter(0), "[] no command of the model's is running")
+
+		moved := b.moveAfter(time.Second)
+		text, took := b.call(`{"command":"5m","timeout":600}`)
+		Contains(t, text, "began\n", "The user does not want to wait", "task t1")
+		Equal(t, took, time.Second)
+		Equal(t, <-moved, "[t1] <nil>")
+
+		b.call(`{"command":"9h","run_in_background":true}`)
+		moved = b.moveAfter(time.Second)
+		text, took = b.call(`{"command":"wait t2 t1"}`)
+		Contains(t, text, "task t1 is still running", "task t2 is still running")
+		Equal(t, took, time.Second)
+		Equal(t, <-moved, "[t1] <nil>")
+
+		text, _ = b.call(`{"command":"wait t1","timeout":600}`)
+		Equal(t, text, "began\nbackground: true\n")
+	})
+}
+
+func TestACommandThatCannotMoveStaysInItsCall(t *testing.T) {
+	inFakeTime(t, func(t *testing.T, b bench) {
+		for range maxRunning {
+			b.call(`{"command":"9h"}`)
+		}
+		moved := b.moveAfter(time.Second)
+		text, _ := b.call(`{"command":"1m"}`)
+		Equal(t, text, "began\nbackground: false\n")
+		Contains(t, <-moved, "32 tasks are running", "/tasks stop")
+	})
+}
+
+func TestOnlyWholeLinesOfTheLatestOutputAreKept(t *testing.T) {
+	recent := newRecentOutput()
+	for line := range 100_000 {
+		_, _ = fmt.Fprintf(recent, "line %d\n", line)
+	}
+	text, whole := recent.text()
+	Equal(t, whole, false)
+	Equal(t, len(text) <= 2*recentBytes, true)
+	Equal(t, text[:len("line ")], "line ")
+	Contains(t, text, "line 90000\n", "line 99999\n")
+}

@@ -27,6 +27,8 @@ type Job struct {
 	Command sandbox.Command
 	// Output collects what the command prints.
 	Output *output.Tail
+	// Copy also gets what the command prints. It may be replaced until Run is called, and must not fail.
+	Copy io.Writer
 
 	box     sandbox.Sandbox
 	args    Arguments
@@ -36,8 +38,8 @@ type Job struct {
 
 // NewJob prepares a command. Ctx is for saving its output, and maxBytes is as in [output.NewTail].
 func NewJob(ctx context.Context, box sandbox.Sandbox, args Arguments, env []string, maxBytes int) *Job {
-	j := &Job{Output: output.NewTail(ctx, box, maxBytes), box: box, args: args, written: make(chan struct{}, 1)}
-	j.pipes = pipes.NewWatcher(args.Command, io.MultiWriter(j.Output, notifier(j.written)))
+	j := &Job{Output: output.NewTail(ctx, box, maxBytes), Copy: io.Discard, box: box, args: args, written: make(chan struct{}, 1)}
+	j.pipes = pipes.NewWatcher(args.Command, io.MultiWriter(j.Output, copier{j}, notifier(j.written)))
 	j.Command = Command(args.Command, slices.Concat(env, j.pipes.Env()), j.pipes)
 	return j
 }
@@ -104,6 +106,11 @@ func (j *Job) Follow(report func(Outcome)) (stop func()) {
 		reporter.Wait()
 	}
 }
+
+// copier writes to whatever a job's Copy is by then.
+type copier struct{ job *Job }
+
+func (c copier) Write(data []byte) (int, error) { return c.job.Copy.Write(data) }
 
 // notifier is a writer that only signals, and never waits to do so.
 type notifier chan<- struct{}
