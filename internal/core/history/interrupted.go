@@ -16,6 +16,15 @@ const parkedResult = "pith.parkedResult"
 // Park keeps a tool result safe until its turn to be appended comes.
 func (l *Log) Park(result *llm.Message) error { return l.StoreData(parkedResult, result) }
 
+// ParkedResult returns the result that an entry has parked, or nil if it is another kind of entry.
+func (e *Entry) ParkedResult() *llm.Message {
+	var result llm.Message
+	if e.Kind != KindCustom || e.CustomType != parkedResult || jsonio.Unmarshal(e.Data, &result) != nil {
+		return nil
+	}
+	return &result
+}
+
 // MissingResults returns the results that a run owed when its process died:
 // those that were parked, and an error that tells of the interruption for the others.
 func (l *Log) MissingResults() []*llm.Message {
@@ -33,12 +42,10 @@ func (l *Log) MissingResults() []*llm.Message {
 		if e == nil {
 			continue
 		}
-		var result llm.Message
-		switch {
-		case e.Message != nil:
+		if e.Message != nil {
 			answered[e.Message.ToolCallID] = true
-		case e.CustomType == parkedResult && jsonio.Unmarshal(e.Data, &result) == nil:
-			parked[result.ToolCallID] = &result
+		} else if result := e.ParkedResult(); result != nil {
+			parked[result.ToolCallID] = result
 		}
 	}
 	var results []*llm.Message

@@ -1,6 +1,10 @@
 package html
 
-import "github.com/pith/pith/llm"
+import (
+	"slices"
+
+	"github.com/pith/pith/llm"
+)
 
 // section writes one section. The script finds its parent and next by their positions.
 func (p *page) section(s *section) {
@@ -22,18 +26,40 @@ func (p *page) section(s *section) {
 		rest = rest[1:]
 		if n.role() != llm.RoleAssistant {
 			p.entry(n)
-			previousSpeaker = ""
+			if !n.isInternal() {
+				previousSpeaker = ""
+			}
 			continue
 		}
-		results := 0
-		for results < len(rest) && rest[results].role() == llm.RoleToolResult {
-			results++
+		end := slices.IndexFunc(rest, (*node).startsTurn)
+		if end < 0 {
+			end = len(rest)
 		}
-		p.reply(n, rest[:results], speaker(n) != previousSpeaker)
-		rest = rest[results:]
+		results, others := splitResults(rest[:end])
+		p.reply(n, results, speaker(n) != previousSpeaker)
 		previousSpeaker = speaker(n)
+		for _, other := range others {
+			p.entry(other)
+			if !other.isInternal() {
+				previousSpeaker = ""
+			}
+		}
+		rest = rest[end:]
 	}
 	p.put("</section>\n")
+}
+
+// splitResults takes the results from among the entries that follow a reply. Others can
+// come between them, since tools and subagents store their data while the calls run.
+func splitResults(nodes []*node) (results, others []*node) {
+	for _, n := range nodes {
+		if n.role() == llm.RoleToolResult {
+			results = append(results, n)
+		} else {
+			others = append(others, n)
+		}
+	}
+	return results, others
 }
 
 // branchPoint writes the links from one of several branches to its neighbors.
@@ -63,6 +89,10 @@ func (p *page) end() { p.put("</article>\n") }
 
 // entry writes anything but a reply.
 func (p *page) entry(n *node) {
+	if n.isInternal() {
+		p.put(`<div id="%s"></div>`, n.anchor) // A branch that starts here needs the anchor.
+		return
+	}
 	switch n.role() {
 	case llm.RoleUser:
 		p.prompt(n)

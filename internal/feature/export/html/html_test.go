@@ -2,6 +2,7 @@ package html_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -141,5 +142,48 @@ func BenchmarkWrite(b *testing.B) {
 				NoError(b, html.Write(io.Discard, log))
 			}
 		})
+	}
+}
+
+func TestResultsStayUnderTheirCallsWhateverIsStoredBetween(t *testing.T) {
+	park := func(s *session, id, output string) {
+		result := object{"role": "toolResult", "toolCallId": id, "toolName": "tool", "content": []object{text(output)}}
+		s.add("custom", object{"customType": "pith.parkedResult", "data": result})
+	}
+	for name, store := range map[string]func(*session){
+		"a later call ends first": func(s *session) {
+			park(s, "b", "output 2")
+			s.result("a", "output 1", nil)
+			s.result("b", "output 2", nil)
+		},
+		"a result is still parked": func(s *session) {
+			park(s, "b", "output 2")
+			s.result("a", "output 1", nil)
+		},
+		"tools store their data": func(s *session) {
+			s.add("custom", object{"customType": "pith.todo", "data": []string{}})
+			s.result("a", "output 1", nil)
+			s.add("usage", object{"kind": "subagent"})
+			s.add("custom", object{"customType": "demo.state"})
+			s.result("b", "output 2", nil)
+		},
+	} {
+		// With the longer lead, the page is cut into sections among these entries.
+		for _, lead := range []int{0, 198} {
+			t.Run(fmt.Sprint(name, " after ", lead), func(t *testing.T) {
+				s := &session{}
+				for range lead {
+					s.user("Go on")
+				}
+				s.reply(call("a", "first", object{}), call("b", "second", object{}))
+				store(s)
+				_, rest, _ := strings.Cut(export(t, s.log(t)), "<main>")
+				Lacks(t, rest, "pith.", "<span>result</span>")
+				for _, part := range []string{"first", "output 1", "second", "output 2"} {
+					Equal(t, strings.Count(rest, ">"+part+"<"), 1)
+					_, rest, _ = strings.Cut(rest, part)
+				}
+			})
+		}
 	}
 }

@@ -84,6 +84,9 @@ func (p *page) caption(n *node) (class markup, text string) {
 	case llm.RoleSystem:
 		return "event", "System prompt"
 	}
+	if n.isInternal() {
+		return "event", "Start of a branch"
+	}
 	kind := []rune(cmp.Or(string(n.role()), string(n.Kind), "unreadable entry"))
 	kind[0] = unicode.ToUpper(kind[0])
 	return "event", excerpt(strings.ReplaceAll(string(kind), "_", " "))

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/core/history"
@@ -34,6 +35,14 @@ func (n *node) role() llm.Role {
 		return ""
 	}
 	return n.Message.Role
+}
+
+// startsTurn reports whether the results of earlier calls cannot follow the entry.
+func (n *node) startsTurn() bool { return n.role() == llm.RoleUser || n.role() == llm.RoleAssistant }
+
+// isInternal reports whether the entry is state that pith keeps for itself, which tells a reader nothing.
+func (n *node) isInternal() bool {
+	return n.Kind == history.KindCustom && strings.HasPrefix(n.CustomType, "pith.") && n.label == ""
 }
 
 // section is a stretch of entries without a branch point: what the page shows or
@@ -94,6 +103,7 @@ func newTree(records []history.Record, leafID string, labels map[string]*history
 		t.nodes[i] = n
 		byID[record.ID] = n
 	}
+	t.unpark()
 	leaf := byID[leafID]
 	t.divide(leaf)
 	t.linkSections(leaf)
@@ -118,11 +128,32 @@ func (n *node) refer(byID map[string]*node) {
 	}
 }
 
+// unpark makes a result of each one that is still parked, as while an earlier call runs or after a crash.
+func (t *tree) unpark() {
+	stored := map[*node]bool{}
+	for _, n := range t.nodes {
+		if n.role() != llm.RoleToolResult {
+			continue
+		}
+		for above := n.parent; above != nil && !above.startsTurn(); above = above.parent {
+			if parked := above.ParkedResult(); parked != nil && parked.ToolCallID == n.Message.ToolCallID {
+				stored[above] = true
+			}
+		}
+	}
+	for _, n := range t.nodes {
+		if parked := n.ParkedResult(); parked != nil && !stored[n] {
+			n.Kind = history.KindMessage
+			n.Message = parked
+		}
+	}
+}
+
 // divide puts the entries into sections. One ends at the leaf, even if that has a child.
 func (t *tree) divide(leaf *node) {
 	for _, n := range t.nodes {
 		s := n.parent.section
-		full := len(s.nodes) >= longSection && n.role() != llm.RoleToolResult
+		full := len(s.nodes) >= longSection && n.startsTurn()
 		isFirst := s.parent == nil
 		hasSiblings := n.parent.children > 1
 		if full || isFirst || hasSiblings || n.parent == leaf {
