@@ -2,6 +2,7 @@ package history
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"os"
 	"runtime"
@@ -19,10 +20,25 @@ type Summary struct {
 	Opening string
 	// Messages counts those of the user and the model.
 	Messages int
+	// IsFork says that the session descends from another, whose opening and name it may share.
+	IsFork bool
+
+	// started is the time in the header. A fork's older entries are copies.
+	started string
+	// ownName and ownOpening are the name and the first prompt that a fork has not copied.
+	ownName, ownOpening string
+}
+
+// Title names the session in a list. A fork is marked as one, and goes by what sets it apart from its parent.
+func (s *Summary) Title() string {
+	if s.IsFork {
+		return "fork: " + cmp.Or(s.ownName, s.ownOpening, s.Name, s.Opening, s.ID)
+	}
+	return cmp.Or(s.Name, s.Opening, s.ID)
 }
 
 // Summarize describes these files. It looks at the start of each line, and
-// decodes only the header, the first prompt and the name.
+// decodes only the header, the name, and the prompts up to the first that is the session's own.
 func Summarize(files []File) []Summary {
 	summaries := make([]Summary, len(files))
 	workers := runtime.GOMAXPROCS(0)
@@ -55,8 +71,8 @@ func (s *Summary) read(r *bufio.Reader) {
 		offset += consumed
 		env, sniffed := sniff(current.head)
 		role := env.Message.Role
-		isFirstPrompt := role == llm.RoleUser && s.Opening == ""
-		needsDecoding := !sniffed || isFirstPrompt || env.Kind == KindSessionInfo
+		lacksPrompt := s.Opening == "" || s.IsFork && s.ownOpening == ""
+		needsDecoding := !sniffed || role == llm.RoleUser && lacksPrompt || env.Kind == KindSessionInfo
 		if needsDecoding && current.size <= maxLine {
 			role = s.take(io.NewSectionReader(file, current.offset, int64(current.size)))
 		}
@@ -70,21 +86,33 @@ func (s *Summary) read(r *bufio.Reader) {
 func (s *Summary) take(line io.Reader) llm.Role {
 	var e struct {
 		Entry
-		Cwd string `json:"cwd"`
+		Cwd           string `json:"cwd"`
+		ParentSession string `json:"parentSession"`
 	}
 	if jsonio.Read(line, &e) != nil {
 		return ""
 	}
+	// All times have one format, in which they sort as text.
+	isOwn := e.Timestamp >= s.started
 	switch {
 	case e.Kind == kindHeader:
 		s.ID = e.ID
 		s.Cwd = e.Cwd
+		s.IsFork = e.ParentSession != ""
+		s.started = e.Timestamp
 	case e.Kind == KindSessionInfo:
 		s.Name = e.Name
-	case e.Message != nil:
-		if e.Message.Role == llm.RoleUser && s.Opening == "" {
-			s.Opening = Preview(e.Message.Content.Text())
+		if isOwn {
+			s.ownName = e.Name
 		}
+	case e.Message != nil && e.Message.Role == llm.RoleUser:
+		prompt := Preview(e.Message.Content.Text())
+		s.Opening = cmp.Or(s.Opening, prompt)
+		if isOwn {
+			s.ownOpening = cmp.Or(s.ownOpening, prompt)
+		}
+		return llm.RoleUser
+	case e.Message != nil:
 		return e.Message.Role
 	}
 	return ""

@@ -64,6 +64,9 @@ func sessionItems(c *feature.Call, sessions []history.Summary, withFolder bool) 
 	items := make([]feature.Item, len(sessions))
 	for i, s := range sessions {
 		details := []string{age(time.Since(s.Modified)), plain.Count(s.Messages, "message")}
+		if origin := cmp.Or(s.Name, s.Opening); s.IsFork && !strings.HasSuffix(s.Title(), origin) {
+			details = append(details, "from "+history.Quote(origin))
+		}
 		if withFolder {
 			details = append(details, c.Path(s.Cwd))
 		}
@@ -71,13 +74,13 @@ func sessionItems(c *feature.Call, sessions []history.Summary, withFolder bool) 
 			details = append(details, "Pi's")
 		}
 		items[i] = feature.Item{
-			Label:    cmp.Or(s.Name, s.Opening, s.ID),
+			Label:    s.Title(),
 			Detail:   strings.Join(details, " · "),
 			Keywords: s.ID,
 			Marked:   s.Path == c.Log().Path(),
 		}
-		if s.Name != "" {
-			items[i].Keywords = s.Opening + " " + s.ID
+		if s.Name != "" || s.IsFork {
+			items[i].Keywords = s.Name + " " + s.Opening + " " + s.ID
 		}
 	}
 	return items
@@ -105,7 +108,7 @@ func changeSession(c *feature.Call, s history.Summary, action feature.Action) er
 		return errors.New("that is the session that you are in")
 	case action == deleteSession:
 		const yes = "Delete it"
-		q := pith.Question{Title: "Delete this session for good?", Body: cmp.Or(s.Name, s.Opening)}
+		q := pith.Question{Title: "Delete this session for good?", Body: s.Title()}
 		q.Offer(pith.ChoiceRefuse, "Keep it")
 		q.Offer(pith.ChoiceAllow, yes)
 		answer, err := c.UI.Ask(c.Context(), q)
