@@ -131,6 +131,8 @@ func TestCopy(t *testing.T) {
 		"/copy  as typed 1 ": " as typed 1 ",
 		"/copy\n\"x\"\n\ty":  "\"x\"\n\ty",
 		`/copy "One"`:        "One.",
+		"/copy One":          "One.",
+		"/copy\nOne":         "One",
 		"/copy \"b\n\"":      "b\n",
 		`/copy "ec"`:         p.does("/edit 3") + "\n\n" + p.does("/edit 1"),
 	} {

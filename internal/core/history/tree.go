@@ -50,12 +50,12 @@ func (l *Log) outline(withMessages bool) []Node {
 			}
 			n.Role = m.Role
 			n.Tool = m.ToolName
-			n.Preview = Preview(mainText(m))
+			n.Preview = previewMessage(m)
 			makesCalls := m.Role == llm.RoleAssistant && m.StopReason == llm.StopToolUse
 			n.OnlyCalls = makesCalls && strings.TrimSpace(m.Content.Text()) == ""
 		} else {
 			// Each kind of entry has at most one of these.
-			n.Preview = Preview(e.ModelID + string(e.ThinkingLevel) + e.Name + e.Label + e.CustomType)
+			n.Preview = Preview(e.ModelID + string(e.ThinkingLevel) + e.Name + e.Label + e.CustomType + e.UsageKind)
 		}
 		if label := labels[e.ID]; label != nil {
 			n.Label = label.Label

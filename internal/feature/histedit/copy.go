@@ -5,6 +5,7 @@ import (
 
 	"github.com/pith/pith/internal/base/clipboard"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/histedit/editblock"
 )
@@ -34,7 +35,7 @@ func copyMessage(c *feature.Call) error {
 func toCopy(c *feature.Call) (text, what string, err error) {
 	firstLine, below, _ := strings.Cut(c.Raw, "\n")
 	_, isIndex := feature.Number(c.Args)
-	_, isQuoted := feature.Unquote(c.Args)
+	wanted, isQuoted := feature.Unquote(c.Args)
 	var found []indexedMessage
 	switch {
 	case c.Args != "" && strings.TrimSpace(firstLine) == "":
@@ -44,12 +45,18 @@ func toCopy(c *feature.Call) (text, what string, err error) {
 	case isIndex || c.Args == "":
 		found, err = selected(c)
 	default:
-		return c.Raw[1:], "the text", nil
+		found, err = selected(c)
+		if err != nil {
+			return c.Raw[1:], "the text itself, which no message of yours or the model's holds", nil //nolint:nilerr // No match is no fault here.
+		}
 	}
 	if err != nil {
 		return "", "", err
 	}
 	what = plain.Count(len(found), "message")
+	if c.Args != "" && !isIndex {
+		what += " with " + history.Quote(wanted)
+	}
 	if len(found) == 1 && found[0].hasIndex() {
 		return editblock.Body(found[0].Content), what, nil
 	}

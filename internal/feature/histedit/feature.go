@@ -42,7 +42,7 @@ func Feature() feature.Feature {
 			},
 			{
 				Name:        "copy",
-				Usage:       `[N|"text"]`,
+				Usage:       "[N|text]",
 				Description: "Copy a message to the clipboard",
 				Run:         copyMessage,
 				Details:     feature.Details{NotForEditors: true},

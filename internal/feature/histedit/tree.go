@@ -185,8 +185,12 @@ var speakers = map[llm.Role]string{
 func treeItem(n history.Node, indent string, here bool) feature.Item {
 	speaker := cmp.Or(n.Tool, speakers[n.Role], string(n.Role), string(n.Kind))
 	item := feature.Item{Prefix: indent + speaker + ": ", Label: n.Preview, Keywords: speaker, Marked: here, Quiet: !n.Active}
+	if n.Preview == "" { // An entry such as an edit says nothing but what it is.
+		item.Prefix = indent
+		item.Label = speaker
+	}
 	if n.Label != "" {
-		item.Label = "[" + n.Label + "] " + n.Preview
+		item.Label = "[" + n.Label + "] " + item.Label
 	}
 	return item
 }
