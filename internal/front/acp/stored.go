@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"time"
@@ -50,7 +49,7 @@ func (a *agent) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (sdk.
 	for _, s := range all {
 		if r.Cwd == nil || disk.SameFile(*r.Cwd, s.Cwd) {
 			a.dirs.Store(sdk.SessionId(s.ID), &s.Cwd)
-			title := history.Preview(cmp.Or(s.Name, s.Opening))
+			title := history.Preview(s.Title())
 			updated := s.Modified.Format(time.RFC3339)
 			response.Sessions = append(response.Sessions, sdk.SessionInfo{
 				SessionId: sdk.SessionId(s.ID),
