@@ -24,6 +24,9 @@ func TestNoTwoFeaturesClaimAName(t *testing.T) {
 		claim("name " + f.Name)
 		for _, command := range f.Commands {
 			claim("command " + command.Name)
+			for _, alias := range command.Aliases {
+				claim("command " + strings.Fields(alias)[0])
+			}
 		}
 		for _, tool := range f.Tools {
 			claim("tool " + tool.Name)

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ func promptStep(text string) nextStep { return nextStep{isPrompt: true, prompt: 
 func (a *App) resolve(ctx context.Context, typed string) (nextStep, error) {
 	a.CatchUp(ctx)
 	text := typed
-	if !a.isReserved(text) {
+	if !a.isReserved(text) || a.isAlias(text) { // An extension may have its own use for an alias.
 		var handled bool
 		var err error
 		text, handled, err = a.intercept(ctx, text)
@@ -67,6 +68,12 @@ func (a *App) isReserved(text string) bool {
 	command, found := a.findCommand(name)
 	origin := feature.DetailsOf(command).Origin
 	return found && (origin == feature.BuiltIn || origin == feature.Extension)
+}
+
+func (a *App) isAlias(text string) bool {
+	name, _ := splitCommand(text)
+	command, _ := a.findCommand(name)
+	return strings.HasPrefix(text, "/") && feature.DetailsOf(command).AliasOf != ""
 }
 
 func (a *App) intercept(ctx context.Context, text string) (_ string, handled bool, err error) {
@@ -150,7 +157,8 @@ func (a *App) runCommand(ctx context.Context, command pith.Command, raw string) 
 	case errors.Is(err, feature.ErrDismissed):
 		return nextStep{}, nil
 	case errors.Is(err, feature.ErrNeedsTerminal):
-		return nextStep{}, fmt.Errorf("%s: %w", strings.TrimSpace("/"+command.Name+" "+command.Usage), err)
+		name := cmp.Or(feature.DetailsOf(command).AliasOf, command.Name)
+		return nextStep{}, fmt.Errorf("%s: %w", strings.TrimSpace("/"+name+" "+command.Usage), err)
 	}
 	return nextStep{}, a.MaskError(err)
 }
@@ -171,9 +179,14 @@ func (a *App) mayBeText(name string) bool {
 }
 
 func (a *App) unknownCommand(name string) error {
+	if advice := insteadOf(name); advice != "" {
+		return fmt.Errorf("%w /%s. %s", ErrUnknownCommand, name, advice)
+	}
 	var names []string
 	for _, command := range a.Agent().Commands() {
-		names = append(names, command.Name)
+		if len(command.Name) > 1 { // Every short word is near to a name of one letter.
+			names = append(names, command.Name)
+		}
 	}
 	if guess := spelling.Nearest(name, names); guess != "" && !slices.Contains(piOnly, name) {
 		return fmt.Errorf("%w /%s. Did you mean /%s?", ErrUnknownCommand, name, guess)

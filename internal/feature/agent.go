@@ -147,7 +147,7 @@ func (a *Agent) extension(f Feature) pith.Extension {
 		}
 		hooks.Tools = slices.Concat(hooks.Tools, a.offered(f.Tools, false))
 		if len(f.Commands) > 0 && a.Parent == nil {
-			hooks.Commands = a.withCommands(f.Commands, hooks.Commands)
+			hooks.Commands = a.withCommands(f, hooks.Commands)
 		}
 		return hooks, err
 	}

@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,13 @@ type Details struct {
 	Origin Origin
 	// Source is the file that a command comes from, if it is not built in.
 	Source config.Source
+	// Group is where /help lists a built-in command. It defaults to [Feature.Group].
+	Group Group
+	// Aliases are the names that other agents have for the command. Arguments may follow a name, after a space.
+	// Any command of such a name takes the alias's place. An alias must destroy no more than its name does elsewhere.
+	Aliases []string
+	// AliasOf is set on the command that stands for an alias. It is the name, and any arguments, that the alias leads to.
+	AliasOf string
 	// Unlisted commands work, but are not offered.
 	Unlisted bool
 	// Yields lets the user's or a project's command of the same name take this one's place.
@@ -147,11 +155,12 @@ func (h *Host) Command(c Command) pith.Command {
 	return pith.Command{Name: c.Name, Usage: c.Usage, Description: c.Description, Run: run, Complete: c.Complete, Details: c.Details}
 }
 
-// withCommands returns a value for [pith.Hooks.Commands] that has the fixed commands, and those of more, which may be nil.
-func (a *Agent) withCommands(fixed []Command, more func() []pith.Command) func() []pith.Command {
+// withCommands returns a value for [pith.Hooks.Commands] that has a feature's commands, and those of more, which may be nil.
+func (a *Agent) withCommands(f Feature, more func() []pith.Command) func() []pith.Command {
 	return func() []pith.Command {
 		var commands []pith.Command
-		for _, c := range fixed {
+		for _, c := range f.Commands {
+			c.Group = cmp.Or(c.Group, f.Group)
 			commands = append(commands, a.Host.Command(c))
 		}
 		if more != nil {
@@ -171,10 +180,15 @@ func DetailsOf(c pith.Command) Details {
 }
 
 // Commands returns the commands that the user can run, in order of precedence: pith's own, those
-// of extensions, those from files, and those of pith's own that yield. No two have the same name.
+// of extensions, those from files, those of pith's own that yield, and the aliases. No two have the same name.
 func (a *Agent) Commands() []pith.Command {
 	commands := a.Session.Commands()
 	slices.SortStableFunc(commands, func(x, y pith.Command) int { return precedence(x) - precedence(y) })
+	var aliases []pith.Command
+	for _, command := range commands {
+		aliases = append(aliases, aliasesOf(command)...)
+	}
+	commands = append(commands, aliases...)
 	taken := map[string]bool{}
 	return slices.DeleteFunc(commands, func(c pith.Command) bool {
 		shadowed := taken[c.Name]

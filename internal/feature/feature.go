@@ -26,6 +26,8 @@ type Feature struct {
 	Tools []Tool
 	// Commands are its slash commands.
 	Commands []Command
+	// Group is where /help lists those of them that name no group of their own.
+	Group Group
 	// Setup returns its hooks for a session, as [pith.Extension.Setup] does.
 	Setup func(ctx context.Context, agent *Agent) (pith.Hooks, error)
 	// Subagents says that subagents get the feature too. Otherwise only the user's session does.

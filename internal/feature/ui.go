@@ -28,6 +28,8 @@ type Terminal interface {
 	UI
 	Themes() []string
 	Hotkeys() string
+	// Width returns the number of columns.
+	Width() int
 	// Page waits until the user takes one of the page's actions. If the user only closes it, the error is [ErrDismissed].
 	Page(ctx context.Context, page Page) (Pick, error)
 	// Send passes an escape sequence on to the terminal.

@@ -8,13 +8,15 @@ import (
 // Feature has /login and /logout.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "accounts",
+		Name:  "accounts",
+		Group: feature.GroupModels,
 		Commands: []feature.Command{
 			{
 				Name:        "login",
 				Usage:       "[provider]",
 				Description: "Sign in to a provider, or store its API key",
 				Run:         AskToLogin,
+				Details:     feature.Details{Aliases: []string{"connect", "auth"}},
 			},
 			{
 				Name:        "logout",

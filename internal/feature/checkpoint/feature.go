@@ -37,6 +37,7 @@ func Retention(settings config.Settings) time.Duration {
 func Feature() feature.Feature {
 	return feature.Feature{
 		Name:     "checkpoint",
+		Group:    feature.GroupChanges,
 		Settings: []config.Descriptor{enabled, retentionDays, maxSizeMB},
 		Commands: []feature.Command{
 			{
@@ -44,7 +45,7 @@ func Feature() feature.Feature {
 				Usage:       "[N|undo|redo|purge]",
 				Description: "Take files and conversation back to before a prompt",
 				Run:         feature.WhenIdle(rewind),
-				Details:     feature.Details{Yields: true},
+				Details:     feature.Details{Yields: true, Aliases: []string{"undo", "checkpoint", "redo undo"}},
 			},
 		},
 		Subagents: true,

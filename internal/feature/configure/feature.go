@@ -8,13 +8,14 @@ import (
 // Feature has the commands about the configuration.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "configure",
+		Name:  "configure",
+		Group: feature.GroupSetup,
 		Commands: []feature.Command{
 			{
 				Name:        "settings",
 				Description: "Change settings",
 				Run:         editSettings,
-				Details:     feature.Details{NotForEditors: true},
+				Details:     feature.Details{NotForEditors: true, Aliases: []string{"config", "theme", "themes"}},
 			},
 			{
 				Name:        "trust",

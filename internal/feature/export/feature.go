@@ -8,7 +8,8 @@ import (
 // Feature has /export.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "export",
+		Name:  "export",
+		Group: feature.GroupSessions,
 		Commands: []feature.Command{
 			{
 				Name:        "export",

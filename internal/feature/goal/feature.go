@@ -30,6 +30,7 @@ const lastScanTime = 2 * time.Second
 func Feature() feature.Feature {
 	return feature.Feature{
 		Name:     "goal",
+		Group:    feature.GroupWork,
 		Settings: []config.Descriptor{maxTries, timeoutSeconds},
 		Commands: []feature.Command{
 			{

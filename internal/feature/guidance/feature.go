@@ -16,7 +16,8 @@ import (
 // Feature gives the instructions, and has /memory and /init.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "guidance",
+		Name:  "guidance",
+		Group: feature.GroupContext,
 		Commands: []feature.Command{
 			{
 				Name:        "memory",

@@ -2,50 +2,36 @@
 package help
 
 import (
-	"strings"
-
 	"github.com/pith/pith/internal/feature"
 )
 
 // Feature has /help, /hotkeys and /quit.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "help",
+		Name:  "help",
+		Group: feature.GroupMore,
 		Commands: []feature.Command{
 			{
 				Name:        "hotkeys",
 				Description: "Show the keys",
 				Run:         listKeys,
-				Details:     feature.Details{NotForEditors: true},
+				Details:     feature.Details{NotForEditors: true, Aliases: []string{"keybindings", "shortcuts"}},
 			},
 			{
 				Name:        "help",
+				Usage:       "[WORD]",
 				Description: "Show the commands",
 				Run:         listCommands,
+				Details:     feature.Details{Aliases: []string{"?", "commands", "skills skills"}},
 			},
 			{
 				Name:        "quit",
 				Description: "Leave pith",
 				Run:         quit,
-				Details:     feature.Details{NotForEditors: true},
+				Details:     feature.Details{NotForEditors: true, Aliases: []string{"exit", "q"}},
 			},
 		},
 	}
-}
-
-func listCommands(c *feature.Call) error {
-	var rows [][2]string
-	for _, command := range c.Agent().Commands() {
-		if !feature.DetailsOf(command).Unlisted {
-			rows = append(rows, [2]string{strings.TrimSpace("/" + command.Name + " " + command.Usage), command.Description})
-		}
-	}
-	if c.InTerminal() {
-		rows = append(rows, [2]string{"!COMMAND", "Run a command, and show the model its output"},
-			[2]string{"!!COMMAND", "Run a command for yourself"}, [2]string{"@FILE", "Name a file; an image is attached"})
-	}
-	c.UI.Show(feature.Columns(rows))
-	return nil
 }
 
 func listKeys(c *feature.Call) error {

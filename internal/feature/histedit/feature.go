@@ -9,7 +9,8 @@ import (
 // Feature has the commands that work on messages, and carries out edit blocks.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "histedit",
+		Name:  "histedit",
+		Group: feature.GroupConversation,
 		Commands: []feature.Command{
 			{
 				Name:        "edit",
@@ -27,6 +28,7 @@ func Feature() feature.Feature {
 				Usage:       "[N|prev|next|list]",
 				Description: "Get another version of the last reply",
 				Run:         feature.WhenIdle(swipe),
+				Details:     feature.Details{Aliases: []string{"retry"}},
 			},
 			{
 				Name:        "delete",
@@ -58,7 +60,7 @@ func Feature() feature.Feature {
 				Name:        "tree",
 				Description: "Go back to any point of this session",
 				Run:         showTree,
-				Details:     feature.Details{NotForEditors: true},
+				Details:     feature.Details{NotForEditors: true, Aliases: []string{"timeline"}},
 			},
 		},
 		Input: feature.Input{Match: matchEditBlocks},

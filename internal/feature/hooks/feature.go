@@ -19,7 +19,8 @@ import (
 // Feature runs the hooks, and has /hooks. It comes early in the list, since a prompt that a hook refuses is nothing to the other features.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "hooks",
+		Name:  "hooks",
+		Group: feature.GroupSetup,
 		Commands: []feature.Command{
 			{
 				Name:        "hooks",

@@ -160,6 +160,7 @@ func (s *Servers) commands(prompts func() []pith.Command) []pith.Command {
 	var list []pith.Command
 	if !s.isTakenOver() {
 		command := feature.Command{Name: "mcp", Usage: usage, Description: "Show and manage the MCP servers", Run: manage}
+		command.Details = feature.Details{Group: feature.GroupSetup, Aliases: []string{"mcps"}}
 		list = append(list, s.agent.Host.Command(command))
 	}
 	if prompts != nil {

@@ -8,19 +8,22 @@ import (
 // Feature has the commands about models.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "modelchoice",
+		Name:  "modelchoice",
+		Group: feature.GroupModels,
 		Commands: []feature.Command{
 			{
 				Name:        "model",
 				Usage:       "[name]",
 				Description: "Choose the model",
 				Run:         chooseModel,
+				Details:     feature.Details{Aliases: []string{"models"}},
 			},
 			{
 				Name:        "thinking",
 				Usage:       "[level]",
 				Description: "Choose how hard the model thinks",
 				Run:         chooseThinking,
+				Details:     feature.Details{Aliases: []string{"effort", "reasoning-effort"}},
 			},
 			{
 				Name:        "scoped-models",

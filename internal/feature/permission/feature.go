@@ -23,14 +23,15 @@ import (
 // Feature judges each call, and has /permissions. It must come after every feature that can change a call.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "permission",
+		Name:  "permission",
+		Group: feature.GroupSetup,
 		Commands: []feature.Command{
 			{
 				Name:        "permissions",
 				Usage:       "[MODE]",
 				Description: "Show the rules, or change the mode",
 				Run:         manage,
-				Details:     feature.Details{Yields: true},
+				Details:     feature.Details{Yields: true, Aliases: []string{"approvals", "allowed-tools"}},
 			},
 		},
 		Subagents: true,

@@ -12,7 +12,8 @@ import (
 // Feature has /plan, and puts the plan to the user.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "plan",
+		Name:  "plan",
+		Group: feature.GroupWork,
 		Commands: []feature.Command{
 			{
 				Name:        "plan",

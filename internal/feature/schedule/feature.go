@@ -17,7 +17,8 @@ import (
 // Feature has /schedule, and submits each entry when it is due.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "schedule",
+		Name:  "schedule",
+		Group: feature.GroupWork,
 		Commands: []feature.Command{
 			{
 				Name:        "schedule",

@@ -33,6 +33,7 @@ var slotsSetting = config.Setting[int]{Key: "subagents.slots", Min: 1}
 func Feature() feature.Feature {
 	return feature.Feature{
 		Name:     "subagent",
+		Group:    feature.GroupWork,
 		Settings: []config.Descriptor{slotsSetting},
 		Commands: []feature.Command{
 			{

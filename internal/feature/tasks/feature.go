@@ -19,6 +19,7 @@ var moveAfterSeconds = config.Setting[int]{Key: "backgroundAfterSeconds", Defaul
 func Feature() feature.Feature {
 	return feature.Feature{
 		Name:     "tasks",
+		Group:    feature.GroupWork,
 		Settings: []config.Descriptor{moveAfterSeconds},
 		Commands: []feature.Command{
 			{
@@ -26,7 +27,7 @@ func Feature() feature.Feature {
 				Usage:       usage,
 				Description: "Show or stop what runs in the background",
 				Run:         manageTasks,
-				Details:     feature.Details{Yields: true},
+				Details:     feature.Details{Yields: true, Aliases: []string{"bashes", "ps", "shells"}},
 			},
 		},
 		Subagents: true,

@@ -25,6 +25,7 @@ const (
 func Feature() feature.Feature {
 	return feature.Feature{
 		Name:  "todo",
+		Group: feature.GroupWork,
 		Tools: []feature.Tool{{Tool: newTool(), Needed: permission.IsListed}},
 		Commands: []feature.Command{{
 			Name:        "todos",

@@ -8,19 +8,22 @@ import (
 // Feature has /compact, /context and /cache.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "window",
+		Name:  "window",
+		Group: feature.GroupContext,
 		Commands: []feature.Command{
 			{
 				Name:        "compact",
 				Usage:       "[N] [20K] [focus]",
 				Description: "Summarize the older messages",
 				Run:         feature.WhenIdle(compact),
+				Details:     feature.Details{Aliases: []string{"compress", "summarize"}},
 			},
 			{
 				Name:        "context",
 				Usage:       "[full]",
 				Description: "Show what fills the window",
 				Run:         showContext,
+				Details:     feature.Details{Aliases: []string{"tokens"}},
 			},
 			{
 				Name:        "cache",

@@ -89,12 +89,15 @@ func (u *ui) propose(anyPath, acceptOnly bool) {
 func listedCommands(agent *feature.Agent) []complete.Command {
 	var commands []complete.Command
 	for _, c := range agent.Commands() {
-		if feature.DetailsOf(c).Unlisted {
+		details := feature.DetailsOf(c)
+		if details.Unlisted {
 			continue
 		}
 		commands = append(commands, complete.Command{
 			Name:        c.Name,
+			Usage:       c.Usage,
 			Description: c.Description,
+			AliasOf:     details.AliasOf,
 			Arguments:   c.Complete,
 		})
 	}

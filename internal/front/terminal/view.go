@@ -53,6 +53,12 @@ func (u *ui) view(width, height int) live {
 	return v
 }
 
+// Width implements [feature.Terminal].
+func (w *worker) Width() int {
+	width, _ := w.ui.tty.size()
+	return width
+}
+
 func (u *ui) queueRows() []string {
 	const most = 4
 	var rows []string

@@ -31,7 +31,9 @@ type Result struct {
 
 // Command is a slash command. Its name has no slash.
 type Command struct {
-	Name, Description string
+	Name, Usage, Description string
+	// AliasOf is the command that this one is another name for, if any.
+	AliasOf string
 	// Arguments, if set, proposes what could follow the name.
 	Arguments func(ctx context.Context, typed string) []string
 }
@@ -111,12 +113,19 @@ func completeArguments(ctx context.Context, beforeCursor string, commands []Comm
 	return result
 }
 
+// commandItems offers an alias only once its start is typed, and only if its command is not offered as readily.
 func commandItems(query string, commands []Command) []Item {
+	query = lower(query)
 	var best ranking[Item]
 	for _, command := range commands {
-		if score, ok := newCandidate(command.Name).match(strings.Fields(lower(query))); ok {
+		score, ok := newCandidate(command.Name).match(strings.Fields(query))
+		if command.AliasOf != "" && score < exactScore {
+			ok = score == prefixScore && !strings.HasPrefix(command.AliasOf, query)
+			score-- // It comes after the commands that start in the same way.
+		}
+		if ok {
 			best.add(score, Item{
-				Label:  oneLine("/" + command.Name),
+				Label:  oneLine(strings.TrimSpace("/" + command.Name + " " + command.Usage)),
 				Detail: oneLine(command.Description),
 				Insert: "/" + command.Name + " ",
 			})
