@@ -19,6 +19,8 @@ type Run struct {
 	// steered, unless nil, is to be closed when a steering message is queued. The session's mutex guards it.
 	steered chan struct{}
 
+	thought thought
+
 	// The other fields belong to the run's goroutine until done is closed.
 
 	reply *llm.Message
@@ -45,6 +47,7 @@ type Run struct {
 	extensions int
 	// closings counts the times that a thought was closed for the reply in hand.
 	closings int
+	hurry    hurry
 	// wholeAnswer joins the replies that are parts of one answer.
 	wholeAnswer agent.Answer
 
@@ -159,6 +162,10 @@ func (r *Run) runTurns(ctx context.Context, input []*llm.Message) (err error) {
 		if !r.isStopping(ctx) {
 			input = r.session.admitQueued(ctx, r.session.takeSteering())
 		}
+		if r.hurry == hurryDue && !r.isStopping(ctx) {
+			r.hurry = hurrySent
+			input = append(input, agent.AnswerNowMessage())
+		}
 		if len(input) == 0 && !r.isStopping(ctx) {
 			input, err = r.askForRest(reply)
 			if err != nil {
@@ -228,6 +235,7 @@ func (s *Session) toolContext(ctx context.Context) context.Context {
 		ctx = callctx.WithManual(ctx, manualPages)
 	}
 	ctx = callctx.WithSkills(ctx, s.skillPaths)
+	ctx = callctx.WithEvents(ctx, s.events.send)
 	ctx = context.WithValue(ctx, sessionKey{}, s)
 	return callctx.WithConversation(ctx, callctx.Conversation{Messages: s.log.Messages, Mask: s.mask})
 }

@@ -20,6 +20,9 @@ type deltaRelay struct {
 	ends []llm.Delta
 	// inRest says that the request in hand goes on from what was announced, and grown that it has added to that.
 	inRest, grown bool
+	// closedThought says that the reply's thought was closed for the user. Closing announces that, once the server has gone on from it.
+	closedThought bool
+	closing       *llm.Delta
 }
 
 func (r *Run) newRelay(cut context.CancelCauseFunc, window int) *deltaRelay {
@@ -47,8 +50,12 @@ func (d *deltaRelay) pass(ctx context.Context, delta llm.Delta) {
 
 func (d *deltaRelay) passPiece(ctx context.Context, delta llm.Delta) {
 	isEnd := delta.Type == llm.TextEnd || delta.Type == llm.ThinkingEnd || delta.Type == llm.ToolCallEnd
-	if d.loop() != agent.NoLoop || d.inRest && delta.Replayed {
+	if !d.run.thought.admit(delta) || d.loop() != agent.NoLoop || d.inRest && delta.Replayed {
 		return
+	}
+	if d.closing != nil {
+		d.run.emit(llm.Event{Type: llm.MessageUpdate, Delta: *d.closing})
+		d.closing = nil
 	}
 	if d.inRest && !d.grown {
 		d.ends = nil // The blocks have not ended after all.

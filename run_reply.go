@@ -127,6 +127,7 @@ func (r *Run) attempt(ctx context.Context, prefill *llm.Message) (*llm.Message, 
 		cut(r.looping)
 	}
 	relay := r.newRelay(cut, config.model.Window(config.provider))
+	r.thought.beginReply()
 	reply, err := r.streamToEnd(ctx, prefill, relay)
 	if reply == nil {
 		reply = &pending
@@ -136,6 +137,9 @@ func (r *Run) attempt(ctx context.Context, prefill *llm.Message) (*llm.Message, 
 	switch {
 	case relay.loop() != agent.NoLoop:
 		return reply, r.endLoop(reply, relay.watch)
+	case errors.Is(err, errThoughtEnded) && ctx.Err() == nil:
+		r.keepThought(reply)
+		return reply, nil
 	case err != nil:
 		err = markFailed(ctx, reply, err)
 	case len(reply.Content.ToolCalls()) > 0:
@@ -170,6 +174,9 @@ func (r *Run) requestReply(ctx context.Context, prefill *llm.Message, relay *del
 	config := s.config.Load()
 	req := s.newRequest(config)
 	req.Prefill = prefill
+	if r.hurry == hurrySent && req.Model.ClampThinking(llm.ThinkingOff) == llm.ThinkingOff {
+		req.Thinking = llm.ThinkingOff // A lower level would do little, and many templates write it into the cached prompt.
+	}
 	if r.isReplacing() {
 		req.Messages = s.log.Before(r.opening.replaces.EntryID)
 		req.Memo = nil
@@ -180,10 +187,16 @@ func (r *Run) requestReply(ctx context.Context, prefill *llm.Message, relay *del
 	}
 	deliver := s.streamFrom(config.provider, func(d llm.Delta) { relay.pass(ctx, d) })
 	r.limitIsUsers = wire.UserLimitsOutput(req)
-	reply, err := s.send(ctx, req, func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
+	asking, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r.thought.beginRequest(cancel)
+	reply, err := s.send(asking, req, func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
 		r.limitIsUsers = wire.UserLimitsOutput(req) // A hook may have set one.
 		return deliver(ctx, req)
 	})
+	if r.thought.endRequest() && ctx.Err() == nil {
+		return reply, errThoughtEnded
+	}
 	if agent.KindOf(err) == llm.Overflow {
 		const advice = "%w. The session no longer fits the model's context window: %s it, give the server a larger one, or start a new session"
 		err = fmt.Errorf(advice, err, cmp.Or(s.opts.Hints.Compact, "compact"))

@@ -28,6 +28,9 @@ func (r *Run) streamToEnd(ctx context.Context, prefill *llm.Message, relay *delt
 	reply, err := r.stream(ctx, prefill, relay)
 	for reply != nil && ctx.Err() == nil {
 		start := r.startOfRest(reply, err)
+		if errors.Is(err, errThoughtEnded) {
+			start = r.closeThought(reply, relay)
+		}
 		if start == nil {
 			break
 		}
@@ -119,6 +122,9 @@ func mergeParts(first, whole *llm.Message) *llm.Message {
 		return &merged
 	}
 	merged := *whole
+	if first.Usage.Prompt() == 0 {
+		return &merged // The first request was cut off before the server counted it.
+	}
 	both := first.Usage.Add(whole.Usage)
 	merged.Usage = first.Usage
 	merged.Usage.Output = both.Output

@@ -30,6 +30,9 @@ func (r *Run) turn(ctx context.Context, input []*llm.Message) (*llm.Message, err
 	if err == nil && reply == nil {
 		reply, err = r.nextReply(ctx, first.prefill)
 	}
+	if r.hurry == hurrySent {
+		r.hurry = hurryNone
+	}
 	var results []*llm.Message
 	if err == nil {
 		results, err = r.runCalls(ctx, reply, first.decisions)

@@ -34,10 +34,14 @@ func (s *Session) askForSummary(ctx context.Context, summary summaryRequest) (*l
 	config := s.config.Load()
 	req := s.requestForSummary(config, summary)
 	deliver := s.streamFrom(config.provider, func(d llm.Delta) {
-		if d.Type == llm.Waiting {
+		switch d.Type {
+		case llm.Waiting:
 			s.events.send(llm.Event{Type: llm.ModelWaiting, Delta: d})
+		case llm.Warning:
+			s.notifyOfWarning(d)
+		default:
+			s.events.send(llm.Event{Type: llm.SummaryUpdate, Delta: d})
 		}
-		s.notifyOfWarning(d)
 	})
 	var tries retry.Tries
 	defer func() {
@@ -48,6 +52,7 @@ func (s *Session) askForSummary(ctx context.Context, summary summaryRequest) (*l
 	var retried error
 	for {
 		reply, err := s.send(ctx, req, deliver)
+		s.events.send(llm.Event{Type: llm.SummaryEnd})
 		if err == nil {
 			err = checkSummary(reply)
 		}

@@ -44,6 +44,15 @@ const (
 	Notice       EventType = "notice"       // Text, and Err if it tells of a failed hook or listener
 	ModelWaiting EventType = "waiting"      // Delta.Progress
 
+	// A summary is written between these, once for each attempt. Pi has no counterpart to them.
+	SummaryUpdate EventType = "summary_update" // Delta
+	SummaryEnd    EventType = "summary_end"
+
+	// A run waits between these for work beside the model and the tools, such as a checkpoint.
+	// The Text of both says what that is. Several waits may overlap. Pi has no counterpart to them.
+	WaitStart EventType = "wait_start"
+	WaitEnd   EventType = "wait_end"
+
 	// HistoryChanged says that the conversation was changed rather than added to, so whoever
 	// shows it must read it again. The event's Text says how: "edit", "delete", "restore",
 	// "version", "move", or "entry" for an appended edit, which alone can come during a run.

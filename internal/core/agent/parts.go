@@ -20,6 +20,11 @@ func GoOnMessage(cut *llm.Message) *llm.Message {
 		"If it ended in a tool call, make that again in smaller parts.]")
 }
 
+// AnswerNowMessage asks for the answer after a thought that the user has ended, where the server cannot continue the reply.
+func AnswerNowMessage() *llm.Message {
+	return note("pith.answerNow", "[The user has ended your thinking. Act or answer now, with what you have.]")
+}
+
 func note(customType, text string) *llm.Message {
 	return &llm.Message{
 		Role:       llm.RoleCustom,

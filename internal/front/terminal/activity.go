@@ -1,28 +1,29 @@
 package terminal
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/front/terminal/theme"
 	"github.com/pith/pith/llm"
 )
-
-const spinnerStep = 120 * time.Millisecond
 
 // activity is what pith is doing, for the status line.
 type activity struct {
 	// task is what a command is busy with.
-	task string
+	task step
 	// running lasts from a run's start until it has settled.
 	running bool
-	since   time.Time
-	phase   string
-	// compacting can be a part of a task or of a run.
-	compacting bool
+	// since is when pith was last idle.
+	since time.Time
+	// phase is the step that the run or a summary is at.
+	phase step
+	// waits are what the run is waiting for beside the model and the tools.
+	waits []step
+	// calls are those that have started and not ended.
+	calls []*llm.Block
+	// compacting can be a part of a task or of a run, and so can summarizing.
+	compacting, summarizing bool
 
 	progress   llm.Progress
 	progressAt time.Time
@@ -32,22 +33,63 @@ type activity struct {
 	// Local servers send one token in each delta.
 	deltas     int
 	firstDelta time.Time
+	// answering says that the reply in hand has gone beyond its first thought.
+	answering bool
 
 	retry   llm.Event
 	retryAt time.Time
 }
 
-const waitingPhase = "Waiting for the model"
+// step is something that takes time, and when it began.
+type step struct {
+	title string
+	since time.Time
+}
 
-func (a *activity) busy() bool { return a.running || a.task != "" }
+const (
+	waitingPhase  = "Waiting for the model"
+	thinkingPhase = "Thinking"
+	// workingPhase is the time between the other phases, which guards, hooks and checks take.
+	workingPhase = "Working"
+)
+
+func (a *activity) busy() bool { return a.running || a.task.title != "" }
+
+// thinking reports whether the model is in a thought that the user can end.
+func (a *activity) thinking() bool {
+	return a.running && !a.summarizing && !a.answering && a.phase.title == thinkingPhase
+}
+
+// runsCommand reports whether the model has a command running in the foreground.
+func (a *activity) runsCommand() bool {
+	return slices.ContainsFunc(a.calls, func(call *llm.Block) bool { return call.Name == "bash" })
+}
 
 // begin shows what a command is busy with; "" when it is done.
 func (a *activity) begin(task string) {
+	now := time.Now()
 	if !a.busy() {
-		a.since = time.Now()
+		a.since = now
 		a.progress = llm.Progress{}
 	}
-	a.task = task
+	if task != a.task.title {
+		a.task = step{task, now}
+	}
+}
+
+// enter starts a phase, unless that is the one in hand.
+func (a *activity) enter(title string, now time.Time) {
+	if title != a.phase.title {
+		a.phase = step{title, now}
+	}
+}
+
+// enterSilent starts a phase in which the model writes nothing.
+func (a *activity) enterSilent(title string, now time.Time) {
+	a.phase = step{title, now}
+	a.progress = llm.Progress{}
+	a.deltas = 0
+	a.answering = false
 }
 
 func (a *activity) observe(e llm.Event, now time.Time) {
@@ -58,34 +100,75 @@ func (a *activity) observe(e llm.Event, now time.Time) {
 			a.since = now
 		}
 		a.retryAt = time.Time{}
+		a.enterSilent(workingPhase, now)
 	case llm.AgentSettled:
 		a.running = false
+		a.calls = nil
 	case llm.TurnStart:
-		a.phase = waitingPhase
-		a.progress = llm.Progress{}
-		a.deltas = 0
+		a.enterSilent(waitingPhase, now)
 	case llm.ModelWaiting:
 		a.advance(e.Delta.Progress, now)
 	case llm.MessageUpdate:
 		a.count(e.Delta, now)
 	case llm.MessageEnd:
-		const fairSample = 100
-		if t := e.Message.Timings; t != nil && t.Processed >= fairSample {
-			a.readRate = t.PromptPerSecond
+		a.endMessage(e.Message, now)
+	case llm.ToolStart:
+		a.calls = append(a.calls, e.Call)
+		a.enterCalls(now)
+	case llm.ToolEnd:
+		a.calls = slices.DeleteFunc(a.calls, func(call *llm.Block) bool { return call.ID == e.Call.ID })
+		a.enterCalls(now)
+	case llm.WaitStart:
+		a.waits = append(a.waits, step{plain.Text(e.Text), now})
+	case llm.WaitEnd:
+		if i := slices.IndexFunc(a.waits, func(wait step) bool { return wait.title == plain.Text(e.Text) }); i >= 0 {
+			a.waits = slices.Delete(a.waits, i, i+1)
 		}
-	case llm.ToolStart, llm.TurnEnd: // After the last turn, a check or a hook may run.
-		a.phase = "Running"
-		a.deltas = 0
 	case llm.RetryStart, llm.SummaryRetry:
 		a.retry = e
 		a.retryAt = now.Add(e.Delay)
+	default:
+		a.observeSummary(e, now)
+	}
+}
+
+func (a *activity) observeSummary(e llm.Event, now time.Time) {
+	switch e.Type {
 	case llm.SummaryAttempt, llm.SummaryRetryEnd:
 		a.retryAt = time.Time{}
-		a.progress = llm.Progress{}
+		a.enterSilent(waitingPhase, now)
 	case llm.CompactionStart, llm.CompactionEnd:
 		a.compacting = e.Type == llm.CompactionStart
-		a.progress = llm.Progress{}
-		a.deltas = 0
+		a.enterSilent(waitingPhase, now)
+	case llm.SummaryUpdate:
+		a.summarizing = true
+		a.count(e.Delta, now)
+	case llm.SummaryEnd:
+		a.summarizing = false
+		a.enterSilent(waitingPhase, now)
+	}
+}
+
+func (a *activity) endMessage(m *llm.Message, now time.Time) {
+	const fairSample = 100
+	if t := m.Timings; t != nil && t.Processed >= fairSample {
+		a.readRate = t.PromptPerSecond
+	}
+	if m.Role == llm.RoleAssistant {
+		a.enterSilent(workingPhase, now)
+	}
+}
+
+func (a *activity) enterCalls(now time.Time) {
+	switch {
+	case len(a.calls) == 0:
+		a.enter(workingPhase, now)
+	case len(a.calls) > 1:
+		a.enter("Running "+plain.Count(len(a.calls), "call"), now)
+	case a.runsCommand():
+		a.enter("Running a command", now)
+	default:
+		a.enter("Running "+plain.Text(a.calls[0].Name), now)
 	}
 }
 
@@ -105,11 +188,13 @@ func (a *activity) advance(p llm.Progress, now time.Time) {
 func (a *activity) count(d llm.Delta, now time.Time) {
 	switch d.Type {
 	case llm.ThinkingStart:
-		a.phase = "Thinking"
+		a.enter(thinkingPhase, now)
 	case llm.TextStart:
-		a.phase = "Writing"
+		a.enter("Writing", now)
+		a.answering = true
 	case llm.ToolCallStart:
-		a.phase = "Writing a call to " + plain.Text(d.Block.Name)
+		a.phase = step{"Writing a call to " + plain.Text(d.Block.Name), now}
+		a.answering = true
 	case llm.ThinkingDelta, llm.TextDelta, llm.ToolCallDelta:
 		if d.Replayed {
 			break
@@ -120,53 +205,4 @@ func (a *activity) count(d llm.Delta, now time.Time) {
 		}
 	}
 	a.progress = llm.Progress{}
-}
-
-func (a *activity) view(l *look, width int) []string {
-	if !a.busy() {
-		return nil
-	}
-	now := time.Now()
-	title, details := a.describe(l, now)
-	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	spinner := string(frames[now.Sub(a.since)/spinnerStep%time.Duration(len(frames))])
-	parts := []string{l.Paint(theme.Accent, spinner) + " " + title}
-	for _, detail := range details {
-		parts = append(parts, l.dim(detail))
-	}
-	return l.pack(append(parts, l.hints("app.interrupt", "stops")...), width)[:1] // A second row would come and go.
-}
-
-func (a *activity) describe(l *look, now time.Time) (title string, details []string) {
-	switch p := a.progress; {
-	case !a.retryAt.IsZero():
-		left := max(a.retryAt.Sub(now)+time.Second-1, 0)
-		return l.Paint(theme.Warning, "Retrying in "+plain.Duration(left)), []string{"attempt " + plain.Attempt(a.retry.Attempt, a.retry.MaxAttempts)}
-	case p.Processed < p.Total:
-		return a.describeReading(l, now)
-	case a.compacting:
-		return l.Paint(theme.Muted, "Compacting"), []string{plain.Duration(now.Sub(a.since))}
-	}
-	writing := now.Sub(a.firstDelta)
-	if a.running && a.deltas > 1 && writing > 500*time.Millisecond {
-		details = append(details, fmt.Sprintf("%.1f tok/s", float64(a.deltas-1)/writing.Seconds()))
-	}
-	return l.Paint(theme.Muted, cmp.Or(a.task, a.phase)), append(details, plain.Duration(now.Sub(a.since)))
-}
-
-// describeReading carries on from the server's last report at the last known
-// speed, since reports can be minutes apart.
-func (a *activity) describeReading(l *look, now time.Time) (title string, details []string) {
-	const barWidth = 16
-	p := a.progress
-	total := float64(p.Total - p.Cached)
-	done := min(float64(p.Processed-p.Cached)+a.readRate*now.Sub(a.progressAt).Seconds(), total*0.99)
-	share := max(done/max(total, 1), 0)
-	filled := int(share * barWidth)
-	bar := l.Paint(theme.Accent, strings.Repeat("━", filled)) + l.dim(strings.Repeat("─", barWidth-filled))
-	title = fmt.Sprintf("%s %s %.0f%%", l.Paint(theme.Muted, "Reading "+plain.Tokens(p.Total-p.Cached, l.TokenCountBase)+" tokens"), bar, share*100)
-	if a.readRate == 0 {
-		return title, []string{plain.Duration(now.Sub(a.since))}
-	}
-	return title, []string{plain.Duration(time.Duration((total-done)/a.readRate*float64(time.Second))+time.Second) + " left"}
 }

@@ -27,7 +27,6 @@ func newChoiceDialog(l *look, q pith.Question, answer chan<- feature.Pick) *over
 		picker.Items = append(picker.Items, feature.Item{Prefix: fmt.Sprint(i+1, " "), Label: choice})
 	}
 	o := newPicker(l, picker, answer)
-	o.body = q.Body
 	o.choices = &choices{question: q}
 	if q.Kinds[q.Choices[0]] != pith.ChoiceRefuse {
 		o.selected = noChoice

@@ -161,8 +161,3 @@ func (w *worker) Send(sequence string) { w.ui.post(func() { w.ui.check(w.ui.tty.
 
 // Quit implements [feature.Terminal].
 func (w *worker) Quit() { w.ui.quit(errQuit) }
-
-// Page implements [feature.Terminal].
-func (w *worker) Page(context.Context, feature.Page) (feature.Pick, error) {
-	return feature.Pick{}, feature.ErrDismissed
-}

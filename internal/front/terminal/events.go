@@ -17,7 +17,7 @@ func (u *ui) observe(e llm.Event) {
 		u.queued = [2][]string{e.Steering, e.FollowUps}
 	case llm.AgentSettled:
 		u.settle(e)
-	case llm.TurnEnd, llm.CompactionEnd, llm.ThinkingChanged, llm.NameChanged:
+	case llm.MessageEnd, llm.CompactionEnd, llm.ThinkingChanged, llm.NameChanged:
 		u.refreshFooter()
 	}
 }

@@ -45,12 +45,10 @@ func (u *ui) handle(ev input.Event) {
 		u.transcript.Error(fmt.Sprintf("The paste is over the limit of %d MB, and was left out. Save it as a file, and name that.", input.MaxPaste>>20))
 	case ev.Kind == input.Background:
 		u.adapt(ev.Dark)
-	case u.pager != nil && u.pager.field == nil && ev.Key == "c":
-		u.openPager(!u.pager.raw)
 	case u.pager != nil:
-		if !u.pager.handle(&u.look, ev) {
-			u.closePager()
-		}
+		u.handleInPager(ev)
+	case u.dialog() != nil && u.dialog().isQuestion && u.look.keys.Is(ev.Key, "app.tools.expand"):
+		u.expandQuestion(u.dialog())
 	case u.overlay != nil:
 		if u.overlay.handle(&u.look, ev) {
 			u.hold()
@@ -110,6 +108,10 @@ func (u *ui) act(is func(string) bool) bool {
 		if !u.interrupt() && u.editor.Empty() && u.twice("app.interrupt") && u.look.DoubleEscape != "none" {
 			u.send("/"+u.look.DoubleEscape, pith.RefuseIfBusy)
 		}
+	case is("app.thinking.end") && u.activity.thinking():
+		u.state.session.EndThinking()
+	case is("app.tools.background") && u.editor.Empty() && u.activity.runsCommand():
+		u.send("/tasks background", pith.RefuseIfBusy)
 	case is("app.clear"):
 		u.clear()
 	case is("app.exit") && u.editor.Empty():
@@ -168,7 +170,7 @@ func (u *ui) interrupt() bool {
 	switch {
 	case u.shell != nil:
 		u.shell.cancel()
-	case u.activity.task != "":
+	case u.activity.task.title != "":
 		u.worker.interrupt()
 	case u.state.session != nil && u.state.session.Running() != nil:
 		u.takeBackQueued()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/complete"
@@ -21,7 +22,14 @@ const pickerRows = 12
 // searches it. A dialog has a field for the answer, and may have a list of choices.
 type overlay struct {
 	feature.Picker
-	body  string
+	// isQuestion is false for a picker.
+	isQuestion bool
+	body       string
+	// diffs are the changes that the question is about, and diffLines show them.
+	diffs     []pith.FileDiff
+	diffLines []string
+	// dismissal says what the key that cancels does.
+	dismissal string
 	field *editor.Editor
 	// secret says that the field's text is not shown.
 	secret bool
@@ -40,7 +48,7 @@ type overlay struct {
 }
 
 func newPicker(l *look, picker feature.Picker, answer chan<- feature.Pick) *overlay {
-	o := &overlay{Picker: picker, field: editor.New(l.keys), listed: true, rows: 1, answer: answer}
+	o := &overlay{Picker: picker, field: editor.New(l.keys), listed: true, rows: 1, dismissal: "close", answer: answer}
 	o.field.SetText(picker.Query)
 	o.search()
 	o.selected = max(slices.Index(o.matches, picker.Start), 0)
@@ -48,11 +56,31 @@ func newPicker(l *look, picker feature.Picker, answer chan<- feature.Pick) *over
 }
 
 func newDialog(l *look, q pith.Question, answer chan<- feature.Pick) *overlay {
+	var o *overlay
 	if len(q.Choices) > 0 {
-		return newChoiceDialog(l, q, answer)
+		o = newChoiceDialog(l, q, answer)
+	} else {
+		o = newTextDialog(l, q, answer)
 	}
-	o := newPicker(l, feature.Picker{Title: q.Title, Verb: "confirm", Query: q.Text}, answer)
+	o.isQuestion = true
 	o.body = q.Body
+	o.diffs = q.Diffs
+	o.dismissal = dismissal(q)
+	return o
+}
+
+// dismissal returns the verb for what comes of a question that the user dismisses.
+func dismissal(q pith.Question) string {
+	for _, kind := range q.Kinds {
+		if kind == pith.ChoiceAllow || kind == pith.ChoiceAllowAlways {
+			return "refuse"
+		}
+	}
+	return "cancel"
+}
+
+func newTextDialog(l *look, q pith.Question, answer chan<- feature.Pick) *overlay {
+	o := newPicker(l, feature.Picker{Title: q.Title, Verb: "confirm", Query: q.Text}, answer)
 	o.secret = q.Secret
 	o.listed = false
 	if q.Lines {
@@ -157,21 +185,42 @@ func (o *overlay) view(l *look, width, room int) live {
 		}
 		v.rows = append(v.rows, body...)
 	}
-	field := fieldView(l, o.shownField(l), theme.Accent, width, o.rows)
-	if o.field.Empty() {
-		field.rows[0] += o.placeholder(l)
-	}
-	v = live{rows: append(v.rows, field.rows...), cursorRow: len(v.rows) + field.cursorRow, cursorCol: field.cursorCol}
 	hints := []string{"tui.select.confirm", o.Verb}
 	for _, action := range o.Actions {
 		hints = append(hints, action.Binding, action.Verb)
 	}
-	foot := append([]string{""}, l.pack(l.hints(append(hints, "tui.select.cancel", "close")...), width)...)
+	foot := append([]string{""}, l.pack(l.hints(append(hints, "tui.select.cancel", o.dismissal)...), width)...)
+	field := fieldView(l, o.shownField(l), theme.Accent, width, o.rows)
+	if len(o.diffLines) > 0 {
+		taken := len(v.rows) + len(field.rows) + min(len(o.Items), pickerRows) + len(foot) + 1
+		v.rows = append(v.rows, o.diffRows(l, width, room-taken)...)
+	}
+	if o.field.Empty() {
+		field.rows[0] += o.placeholder(l)
+	}
+	v = live{rows: append(v.rows, field.rows...), cursorRow: len(v.rows) + field.cursorRow, cursorCol: field.cursorCol}
 	if o.listed {
 		v.rows = append(v.rows, o.list(l, width, max(min(room-len(v.rows)-len(foot)-1, pickerRows), 1))...)
 	}
 	v.rows = append(v.rows, foot...)
 	return v
+}
+
+// diffRows returns as much of the question's diff as fits room, and says how much that leaves out.
+func (o *overlay) diffRows(l *look, width, room int) []string {
+	room = max(room-1, 1)
+	var rows []string
+	for i, line := range o.diffLines {
+		wrapped := cells.Wrap(cells.Clip(line, width*(room+1)), max(width-1, 1), false)
+		isLast := i == len(o.diffLines)-1
+		if left := room - len(rows) - len(wrapped); left < 0 || left == 0 && !isLast {
+			rest := l.Paint(theme.Warning, "… "+plain.Count(len(o.diffLines)-i, "more line"))
+			rows = append(rows, l.pack(append([]string{rest}, l.hints("app.tools.expand", "shows all")...), width)[0])
+			break
+		}
+		rows = append(rows, wrapped...)
+	}
+	return append(rows, "")
 }
 
 // placeholder returns what stands in the field while it is empty.

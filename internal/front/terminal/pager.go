@@ -13,9 +13,12 @@ import (
 	"github.com/pith/pith/internal/front/terminal/transcript"
 )
 
-// pager shows the whole conversation, nothing folded, on the alternate screen.
+// pager shows the whole conversation with nothing folded, or a feature's page, on the alternate screen.
 type pager struct {
+	// lines are never empty.
 	lines []string
+	// page is nil for the conversation.
+	page *page
 	// raw says that they are the context as the model gets it.
 	raw bool
 	// top is the first row on show: a line, and a row of that line.
@@ -48,6 +51,10 @@ func (u *ui) openPager(raw bool) {
 		u.hint = "There is nothing to expand yet."
 		return
 	}
+	u.showPager(next)
+}
+
+func (u *ui) showPager(next *pager) {
 	next.resize(u.tty.size())
 	if u.pager == nil {
 		u.check(u.tty.page(true))
@@ -56,14 +63,41 @@ func (u *ui) openPager(raw bool) {
 }
 
 func (u *ui) closePager() {
-	if u.pager != nil {
-		u.pager = nil
-		u.check(u.tty.page(false))
+	if u.pager == nil {
+		return
+	}
+	if page := u.pager.page; page != nil && page.answer != nil {
+		close(page.answer)
+		page.answer = nil
+	}
+	u.pager = nil
+	u.check(u.tty.page(false))
+}
+
+// handleInPager takes an event while the pager is open.
+func (u *ui) handleInPager(ev input.Event) {
+	p := u.pager
+	switch {
+	case p.page == nil && p.field == nil && ev.Key == "c":
+		u.openPager(!p.raw)
+	case !p.handle(&u.look, ev):
+		if p.page != nil && len(p.page.Actions) > 0 {
+			u.hold() // The command may ask something next.
+		}
+		u.closePager()
 	}
 }
 
+// statusRows returns how many rows stand below the text.
+func (p *pager) statusRows() int {
+	if p.page != nil {
+		return 2
+	}
+	return 1
+}
+
 func (p *pager) resize(width, height int) {
-	height = max(height-1, 1)
+	height = max(height-p.statusRows(), 1)
 	if width != p.width || height != p.height {
 		p.width = width
 		p.height = height
@@ -104,11 +138,26 @@ func (p *pager) step(at position, rows int) (position, int) {
 	}
 }
 
-// scroll moves the top, and keeps the screen full.
+// scroll moves the top, and keeps the screen full. But each file of a diff can come
+// to the top, since the file there is the one that keys act on.
 func (p *pager) scroll(rows int) {
-	p.top, _ = p.step(p.top, rows)
-	_, below := p.step(p.top, p.height-1)
-	p.top, _ = p.step(p.top, below-(p.height-1))
+	wanted, _ := p.step(p.top, rows)
+	_, below := p.step(wanted, p.height-1)
+	p.top, _ = p.step(wanted, below-(p.height-1))
+	if p.page == nil || len(p.page.starts) == 0 {
+		return
+	}
+	if lastFile := p.page.starts[len(p.page.starts)-1]; wanted.line < lastFile {
+		p.top = wanted
+	} else if p.top.line < lastFile {
+		p.top = position{line: lastFile}
+	}
+}
+
+func (p *pager) scrollToEnd() {
+	last := len(p.lines) - 1
+	p.top = position{last, len(p.rows(last)) - 1}
+	p.scroll(0)
 }
 
 // find moves to the next line, in a direction, that holds the query.
@@ -134,6 +183,9 @@ func (p *pager) handle(l *look, ev input.Event) bool {
 		p.typeSearch(l, ev)
 		return true
 	}
+	if p.page != nil && p.handlePageKey(l, ev) {
+		return false
+	}
 	switch ev.Key {
 	case "up", "k":
 		p.scroll(-1)
@@ -146,8 +198,7 @@ func (p *pager) handle(l *look, ev input.Event) bool {
 	case "home", "g":
 		p.top = position{}
 	case "end", "shift+g":
-		p.top = position{len(p.lines) - 1, len(p.rows(len(p.lines)-1)) - 1}
-		p.scroll(0)
+		p.scrollToEnd()
 	case "/":
 		p.field = editor.New(l.keys)
 	case "n":
@@ -177,7 +228,8 @@ func (p *pager) typeSearch(l *look, ev input.Event) {
 
 // view returns the bytes of a frame, or none if nothing has changed. A row that
 // is continued runs into the next, so that a copy of a long line has no break.
-func (p *pager) view(l *look, width, height int) string {
+// Asked says that a question waits for the pager to close.
+func (p *pager) view(l *look, width, height int, asked bool) string {
 	p.resize(width, height)
 	var b strings.Builder
 	b.WriteString(beginFrame + "\x1b[H\x1b[2J")
@@ -193,22 +245,38 @@ func (p *pager) view(l *look, width, height int) string {
 			b.WriteString("\r\n")
 		}
 	}
-	status := fmt.Sprintf("line %d of %d", p.top.line+1, len(p.lines))
-	if p.missed {
-		status = l.Paint(theme.Warning, "no more matches")
+	status := p.status(l, width, asked)
+	for i, row := range status {
+		fmt.Fprintf(&b, "\x1b[%dH%s", max(height-len(status)+1+i, 1), cells.Clip(row, max(width-1, 1)))
 	}
-	otherView := "context"
-	if p.raw {
-		otherView = "transcript"
-	}
-	status = l.Reverse(" "+status+" ") + l.dim(" ↑↓ space b scroll · / n N search · c "+otherView+" · q closes")
-	if p.field != nil {
-		status = "/" + transcript.OneLine(p.field.Text()) + l.Reverse(" ")
-	}
-	fmt.Fprintf(&b, "\x1b[%dH%s%s", height, cells.Clip(status, max(width-1, 1)), endFrame)
+	b.WriteString(endFrame)
 	if b.String() == p.shown {
 		return ""
 	}
 	p.shown = b.String()
 	return p.shown
+}
+
+// status returns the rows below the text.
+func (p *pager) status(l *look, width int, asked bool) []string {
+	badge := fmt.Sprintf("line %d of %d", p.top.line+1, len(p.lines))
+	switch {
+	case p.missed:
+		badge = l.Paint(theme.Warning, "no more matches")
+	case asked:
+		badge = l.Paint(theme.Warning, "a question waits")
+	}
+	badge = l.Reverse(" "+badge+" ") + " "
+	otherView := "context"
+	if p.raw {
+		otherView = "transcript"
+	}
+	rows := []string{badge + l.dim("q closes · c "+otherView+" · ↑↓ space b scroll · / n N search")}
+	if p.page != nil {
+		rows = []string{badge + p.page.place(l, p.top.line), l.pack(p.page.hints(l), width)[0]}
+	}
+	if p.field != nil {
+		rows[len(rows)-1] = "/" + transcript.OneLine(p.field.Text()) + l.Reverse(" ")
+	}
+	return rows
 }

@@ -45,7 +45,18 @@ func (u *ui) newDialog(q pith.Question, answer chan<- feature.Pick) *overlay {
 		u.transcript.Show(q.Body)
 		q.Body = ""
 	}
-	return newDialog(&u.look, q, answer)
+	dialog := newDialog(&u.look, q, answer)
+	dialog.diffLines, _ = u.transcript.Diffs(q.Diffs)
+	return dialog
+}
+
+// expandQuestion opens the pager on a question's diff, or else on the conversation that has led to the question.
+func (u *ui) expandQuestion(dialog *overlay) {
+	if len(dialog.diffs) == 0 {
+		u.openPager(false)
+		return
+	}
+	u.openPage(&pager{page: &page{Page: feature.Page{Title: dialog.Title, Diffs: dialog.diffs}}})
 }
 
 // dialogMargin is the most that stands above a dialog.

@@ -210,7 +210,7 @@ func (u *ui) paint() {
 	u.transcript.Resize(width)
 	var err error
 	if u.pager != nil {
-		err = u.tty.write(u.pager.view(&u.look, width, height))
+		err = u.tty.write(u.pager.view(&u.look, width, height, u.question == nil && len(u.questions) > 0))
 	} else {
 		err = u.painter.paint(u.transcript.Take(), u.view(width, height), width, height)
 	}

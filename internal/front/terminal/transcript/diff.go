@@ -5,13 +5,22 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pith/pith/internal/front/terminal/cells"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/front/terminal/theme"
 )
 
-// diff colours the numbered lines of an edit, and counts them.
+// diff shows the start of the numbered lines of an edit, and counts them.
 func (t *Transcript) diff(diff string) (remark string, lines []string) {
-	source := cells.Clean(diff, false)
+	remark, lines = t.colourDiff(diff)
+	for i, line := range lines {
+		lines[i] = t.shorten(line)
+	}
+	return remark, t.head(lines, diffLines)
+}
+
+// colourDiff colours the numbered lines of a diff, and counts them.
+func (t *Transcript) colourDiff(diff string) (counts string, lines []string) {
+	source := visibleLines(diff)
 	signs := make([]byte, len(source)+4) // There is a margin of two at each end.
 	for i, line := range source {
 		copy(signs[i+2:i+3], line)
@@ -34,10 +43,40 @@ func (t *Transcript) diff(diff string) (remark string, lines []string) {
 				line = t.markChange(line, source[i+1])
 			}
 		}
-		lines = append(lines, t.Paint(role, t.shorten(line)))
+		lines = append(lines, t.Paint(role, line))
 	}
-	counts := t.Paint(theme.ToolDiffAdded, fmt.Sprint("+", added)) + " " + t.Paint(theme.ToolDiffRemoved, fmt.Sprint("-", removed))
-	return counts, t.head(lines, diffLines)
+	counts = t.Paint(theme.ToolDiffAdded, fmt.Sprint("+", added)) + " " + t.Paint(theme.ToolDiffRemoved, fmt.Sprint("-", removed))
+	return counts, lines
+}
+
+// visibleLines writes the control characters of a diff as escapes, so that they hide no code.
+// It shows a carriage return at the end of a line only if the change may be about that.
+func visibleLines(diff string) []string {
+	if !changesLineEnds(diff) {
+		diff = strings.ReplaceAll(diff+"\n", "\r\n", "\n")
+	}
+	diff = strings.TrimRight(diff, "\n")
+	if diff == "" {
+		return nil
+	}
+	lines := strings.Split(diff, "\n")
+	for i, line := range lines {
+		lines[i] = plain.Visible(line)
+	}
+	return lines
+}
+
+// changesLineEnds reports whether only one side of a diff that has two has lines that end in CRLF.
+func changesLineEnds(diff string) bool {
+	has := map[byte]bool{}
+	hasCRLF := map[byte]bool{}
+	for line := range strings.Lines(diff) {
+		has[line[0]] = true
+		if strings.HasSuffix(strings.TrimSuffix(line, "\n"), "\r") {
+			hasCRLF[line[0]] = true
+		}
+	}
+	return has['+'] && has['-'] && hasCRLF['+'] != hasCRLF['-']
 }
 
 // markChange makes bold the words in which a line differs from the one that it

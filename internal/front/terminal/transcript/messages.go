@@ -45,8 +45,7 @@ func (t *Transcript) addUnanswered() {
 // Expand returns a conversation with nothing folded, and with the calls that are
 // still running. Start is the line of the last thing that is otherwise folded.
 func (t *Transcript) Expand(messages []*llm.Message) (lines []string, start int) {
-	whole := &Transcript{Style: t.Style, Tools: t.Tools, width: t.width, expanded: true, lastFold: -1}
-	whole.HideThinking = false
+	whole := t.unfolded()
 	for _, m := range messages {
 		whole.Message(m)
 	}
@@ -60,6 +59,13 @@ func (t *Transcript) Expand(messages []*llm.Message) (lines []string, start int)
 		whole.lastFold = len(whole.lines) - 1
 	}
 	return whole.lines, whole.lastFold
+}
+
+// unfolded returns an empty transcript that looks like this one, and folds nothing.
+func (t *Transcript) unfolded() *Transcript {
+	whole := &Transcript{Style: t.Style, Tools: t.Tools, width: t.width, expanded: true, lastFold: -1}
+	whole.HideThinking = false
+	return whole
 }
 
 // Message adds a finished message.

@@ -1,0 +1,93 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/front/terminal/theme"
+)
+
+const (
+	spinnerStep = 120 * time.Millisecond
+	// briefWait is how long a wait must last to be named, so that the status does not flicker.
+	briefWait = 300 * time.Millisecond
+)
+
+// view returns the status line. Where room is short, it leaves out parts from the end.
+func (a *activity) view(l *look, width int) []string {
+	if !a.busy() {
+		return nil
+	}
+	now := time.Now()
+	title, details := a.describe(l, now)
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	spinner := string(frames[now.Sub(a.since)/spinnerStep%time.Duration(len(frames))])
+	parts := []string{l.Paint(theme.Accent, spinner) + " " + title}
+	for _, detail := range details {
+		parts = append(parts, l.dim(detail))
+	}
+	parts = append(parts, l.hints("app.interrupt", "stops")...)
+	switch {
+	case a.thinking():
+		parts = append(parts, l.hints("app.thinking.end", "answers now")...)
+	case a.runsCommand() && now.Sub(a.phase.since) >= time.Second:
+		parts = append(parts, l.hints("app.tools.background", "backgrounds")...)
+	}
+	if a.step(now).since.Sub(a.since) >= time.Minute {
+		parts = append(parts, l.dim(plain.Duration(now.Sub(a.since))+" in all"))
+	}
+	return l.pack(parts, width)[:1] // A second row would come and go.
+}
+
+// step returns what the user is waiting for.
+func (a *activity) step(now time.Time) step {
+	switch {
+	case a.summarizing && a.phase.title == thinkingPhase:
+		return step{"Thinking about the summary", a.phase.since}
+	case a.summarizing:
+		return step{"Writing the summary", a.phase.since}
+	case a.compacting:
+		return step{"Compacting", a.phase.since}
+	case a.task.title != "":
+		return a.task
+	case len(a.waits) > 0 && now.Sub(a.waits[0].since) >= briefWait:
+		return a.waits[0]
+	}
+	return a.phase
+}
+
+func (a *activity) describe(l *look, now time.Time) (title string, details []string) {
+	switch {
+	case !a.retryAt.IsZero():
+		left := max(a.retryAt.Sub(now)+time.Second-1, 0)
+		attempt := "attempt " + plain.Attempt(a.retry.Attempt, a.retry.MaxAttempts)
+		return l.Paint(theme.Warning, "Retrying in "+plain.Duration(left)), []string{attempt}
+	case a.progress.Processed < a.progress.Total:
+		return a.describeReading(l, now)
+	}
+	writing := now.Sub(a.firstDelta)
+	if a.deltas > 1 && writing > 500*time.Millisecond {
+		details = append(details, fmt.Sprintf("%.1f tok/s", float64(a.deltas-1)/writing.Seconds()))
+	}
+	step := a.step(now)
+	return l.Paint(theme.Muted, step.title), append(details, plain.Duration(now.Sub(step.since)))
+}
+
+// describeReading carries on from the server's last report at the last known
+// speed, since reports can be minutes apart.
+func (a *activity) describeReading(l *look, now time.Time) (title string, details []string) {
+	const barWidth = 16
+	p := a.progress
+	total := float64(p.Total - p.Cached)
+	done := min(float64(p.Processed-p.Cached)+a.readRate*now.Sub(a.progressAt).Seconds(), total*0.99)
+	share := max(done/max(total, 1), 0)
+	filled := int(share * barWidth)
+	bar := l.Paint(theme.Accent, strings.Repeat("━", filled)) + l.dim(strings.Repeat("─", barWidth-filled))
+	title = fmt.Sprintf("%s %s %.0f%%", l.Paint(theme.Muted, "Reading "+plain.Tokens(p.Total-p.Cached, l.TokenCountBase)+" tokens"), bar, share*100)
+	if a.readRate == 0 {
+		return title, []string{plain.Duration(now.Sub(a.step(now).since))}
+	}
+	return title, []string{plain.Duration(time.Duration((total-done)/a.readRate*float64(time.Second))+time.Second) + " left"}
+}

@@ -1,0 +1,100 @@
+package transcript
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/front/terminal/theme"
+)
+
+// Diffs returns changes to files, each below a line that names its file, and the indexes of those lines.
+// They look like the result of an edit, but nothing is folded or cut.
+func (t *Transcript) Diffs(diffs []pith.FileDiff) (lines []string, starts []int) {
+	for i, diff := range diffs {
+		if i > 0 {
+			lines = append(lines, "")
+		}
+		starts = append(starts, len(lines))
+		counts, body := t.colourDiff(numbered(diff.Patch))
+		name := strings.ReplaceAll(plain.Visible(diff.Path), "\n", `\n`)
+		header := t.Bold(t.Paint(theme.ToolTitle, name))
+		if diff.Note != "" {
+			header += t.Paint(theme.Dim, " · ") + t.Paint(theme.Muted, OneLine(diff.Note))
+		}
+		if len(body) > 0 {
+			header += t.Paint(theme.Dim, " · ") + counts
+		}
+		lines = append(lines, header)
+		lines = append(lines, body...)
+	}
+	return lines, starts
+}
+
+// patchLine is a line of a unified diff. It has no number if it is a remark, or the gap between two hunks.
+type patchLine struct {
+	sign   byte
+	number int
+	text   string
+}
+
+// numbered rewrites the hunks of a unified diff with a sign and a line number before each line.
+func numbered(patch string) string {
+	lines := parsePatch(patch)
+	highest := 0
+	for _, line := range lines {
+		highest = max(highest, line.number)
+	}
+	digits := len(strconv.Itoa(highest))
+	var out strings.Builder
+	for _, line := range lines {
+		number := ""
+		if line.number > 0 {
+			number = strconv.Itoa(line.number)
+		}
+		fmt.Fprintf(&out, "%c%*s %s\n", line.sign, digits, number, line.text)
+	}
+	return out.String()
+}
+
+func parsePatch(patch string) []patchLine {
+	var lines []patchLine
+	var oldNumber, newNumber int
+	inHunk := false
+	for line := range strings.Lines(patch) {
+		line = strings.TrimSuffix(line, "\n")
+		switch {
+		case strings.HasPrefix(line, "@@"):
+			if inHunk {
+				lines = append(lines, patchLine{sign: ' ', text: "..."})
+			}
+			inHunk = true
+			oldNumber = numberAfter(line, " -")
+			newNumber = numberAfter(line, " +")
+		case !inHunk || line == "":
+		case line[0] == '+':
+			lines = append(lines, patchLine{'+', newNumber, line[1:]})
+			newNumber++
+		case line[0] == '-':
+			lines = append(lines, patchLine{'-', oldNumber, line[1:]})
+			oldNumber++
+		case line[0] == ' ':
+			lines = append(lines, patchLine{' ', oldNumber, line[1:]})
+			oldNumber++
+			newNumber++
+		default:
+			lines = append(lines, patchLine{sign: ' ', text: line})
+		}
+	}
+	return lines
+}
+
+// numberAfter returns the number that follows a mark in the header of a hunk.
+func numberAfter(header, mark string) int {
+	_, rest, _ := strings.Cut(header, mark)
+	var number int
+	_, _ = fmt.Sscanf(rest, "%d", &number) // Without a number, the lines are shown without one.
+	return number
+}
