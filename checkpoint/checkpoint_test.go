@@ -130,7 +130,7 @@ func TestRestoreAndUndo(t *testing.T) {
 	Equal(t, f.undo(), checkpoint.ErrNothingToUndo)
 
 	f.prompt("go on", Say("done"))
-	Contains(t, f.script.Last().Chat(), "taken files back", "remove b")
+	Contains(t, f.script.Last().Chat(), "taken files back", "b no longer exists")
 }
 
 func TestTheUsersWorkStaysUnlessItIsConfirmed(t *testing.T) {

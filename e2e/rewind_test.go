@@ -69,7 +69,8 @@ func TestCheckpointsLeaveOutSecretsAndLargeFiles(t *testing.T) {
 	for _, name := range left {
 		w.write(name, map[string]string{"deploy": "-----BEGIN OPENSSH PRIVATE KEY-----\n", "big": strings.Repeat("x", 3<<20)}[name]+"SECRET")
 	}
-	w.outcomeOf("one shot", bashCall("true"))
+	w.outcomeOf("one shot", bashCall("cat a"))
+	w.outcomeOf("no trace", bashCall("touch a"), "--no-session")
 	Equal(t, w.has("~/.pith/checkpoints"), false)
 
 	p := w.start("--mode", "rpc", "-c")
@@ -101,14 +102,14 @@ func TestRewindShowsADiffAndOldCheckpointsGo(t *testing.T) {
 	s.enter("/rewind")
 	s.shows("Go back to before which prompt?")
 	s.press("Enter")
-	s.shows("+ancient", "Take what back?", "Only the conversation")
+	s.shows("+1 ancient", "Take what back?", "Only the conversation")
 	s.press("Down", "Down", "Enter")
 	s.shows("Rewound. 1 file changed.")
 	Equal(t, w.read("a"), "ancient\n")
 	w.model.Then(bashCall("echo recent >a"), Say("Noted."))
 	s.enter("go on")
 	s.shows("Noted.")
-	Contains(t, w.model.Last().Chat(), "Written.", "restore a")
+	Contains(t, w.model.Last().Chat(), "Written.", "a is as it was earlier")
 
 	aged, _ := filepath.Glob(w.path("~/.pith/checkpoints/*/refs/*"))
 	stamps, _ := filepath.Glob(w.path("~/.pith/checkpoints/*/pruned"))

@@ -24,6 +24,7 @@ import (
 	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/internal/feature/plan"
 	"github.com/pith/pith/internal/feature/question"
+	"github.com/pith/pith/internal/feature/review"
 	"github.com/pith/pith/internal/feature/rewarm"
 	"github.com/pith/pith/internal/feature/sandboxing"
 	"github.com/pith/pith/internal/feature/schedule"
@@ -66,6 +67,7 @@ func allFeatures() []feature.Feature {
 		sandboxing.Feature(),
 		outputs.Feature(),
 		checkpoint.Feature(),
+		review.Feature(),
 		piext.Feature(),
 		todo.Feature(),
 		statusline.Feature(),

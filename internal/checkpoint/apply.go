@@ -35,7 +35,7 @@ func newApplier(p *Plan) (*applier, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.settle()
+	p.Settle()
 	a := &applier{
 		Plan:    p,
 		root:    root,

@@ -17,6 +17,8 @@ type Keeper struct {
 	*Store
 	// Passive makes the keeper record nothing. It can still go back to the checkpoints of earlier runs.
 	Passive bool
+	// Lazy puts a prompt's checkpoint off until a call could change a file, so that a run which only reads costs nothing.
+	Lazy bool
 	// Unwatched names the tools that change no file themselves. Some of them wait for the user, or for a subagent whose own calls are watched.
 	Unwatched []string
 	// Tasks returns the ids of the session's tasks that run in the background. It may be nil.
@@ -40,6 +42,12 @@ type Keeper struct {
 	disabled bool
 	// lastTime is the latest time that now has returned.
 	lastTime int64
+	// putOff has the checkpoints that a lazy keeper has yet to begin.
+	putOff []prompt
+	// run is the time of the first step since [Keeper.EndRun], or zero if there has been none.
+	run int64
+	// runChanged is set if one of those steps is worth showing.
+	runChanged bool
 
 	// The store's lock guards the rest.
 	// followed has the files that are kept although git ignores them, because the session's
@@ -49,6 +57,12 @@ type Keeper struct {
 	saved *snapshot
 	// watches has a watch for each call that is running.
 	watches []*watch
+}
+
+// prompt is a checkpoint to be taken.
+type prompt struct {
+	name refName
+	at   int64
 }
 
 // Extension begins a checkpoint with each prompt, and watches the calls. The request does not wait for the checkpoint; a call does.
@@ -90,36 +104,57 @@ func (k *Keeper) now() int64 {
 	return k.lastTime
 }
 
-func (k *Keeper) active() bool {
+func (k *Keeper) active() bool { return !k.Passive && !k.Disabled() }
+
+// Disabled reports whether the project has proved too large for checkpoints.
+func (k *Keeper) Disabled() bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return !k.Passive && !k.disabled
+	return k.disabled
 }
 
-// begin takes a prompt's checkpoint in the background, after those of earlier prompts.
-func (k *Keeper) begin(_ context.Context, prompt *llm.Message) error {
+// begin sees to the checkpoint of a prompt.
+func (k *Keeper) begin(_ context.Context, message *llm.Message) error {
 	if !k.active() {
 		return nil
 	}
-	name := promptName(prompt.Timestamp, k.session.ID())
-	at := k.now()
-	done := make(chan struct{})
+	p := prompt{name: promptName(message.Timestamp, k.session.ID()), at: k.now()}
 	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.Lazy {
+		k.putOff = append(k.putOff, p)
+	} else {
+		k.takeInBackground(p)
+	}
+	return nil
+}
+
+// catchUp begins the checkpoints that were put off.
+func (k *Keeper) catchUp() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, p := range k.putOff {
+		k.takeInBackground(p)
+	}
+	k.putOff = nil
+}
+
+// takeInBackground takes a prompt's checkpoint after those of earlier prompts. The caller holds k.mu.
+func (k *Keeper) takeInBackground(p prompt) {
+	done := make(chan struct{})
 	before := k.latest
 	k.latest = done
-	k.mu.Unlock()
 	k.background.Go(func() {
 		if before != nil {
 			<-before
 		}
-		err := k.take(name, at)
+		err := k.take(p.name, p.at)
 		k.report(err)
 		close(done)
 		if err == nil {
 			k.report(k.pruneAll(k.ctx, k.session.ID()))
 		}
 	})
-	return nil
 }
 
 // report tells the user of a failure, which costs only the checkpoints.

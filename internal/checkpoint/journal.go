@@ -46,12 +46,8 @@ func (k *Keeper) PlanRewind(ctx context.Context, prompts []int64, created time.T
 			p.unwatched = true
 		}
 	}
-	for _, name := range names {
-		series, at := name.split()
-		inherited := ancestors[name.session()] && at < created.Add(time.Millisecond).UnixNano()
-		own := name.session() == k.session.ID() || inherited
-		hasSteps := series == seriesCall || series == seriesRewind
-		if !own || !hasSteps || at < since {
+	for _, name := range k.journal(names, ancestors, created) {
+		if _, at := name.split(); at < since {
 			continue
 		}
 		stored, ok := k.readRef(name)
@@ -61,6 +57,19 @@ func (k *Keeper) PlanRewind(ctx context.Context, prompts []int64, created time.T
 		}
 	}
 	return k.plan(ctx, p, k.session.ID())
+}
+
+// journal returns those of the names that have the session's steps, and the steps of its ancestors until it was created.
+func (k *Keeper) journal(names []refName, ancestors map[string]bool, created time.Time) (own []refName) {
+	for _, name := range names {
+		series, at := name.split()
+		inherited := ancestors[name.session()] && at < created.Add(time.Millisecond).UnixNano()
+		hasSteps := series == seriesCall || series == seriesRewind
+		if hasSteps && (name.session() == k.session.ID() || inherited) {
+			own = append(own, name)
+		}
+	}
+	return own
 }
 
 // WithCheckpoint returns those timestamps of prompts that have a checkpoint.

@@ -92,8 +92,9 @@ func (p *Plan) Allow(names ...string) {
 	}
 }
 
-// settle keeps each doubted path that the user has not allowed. A doubted folder changes only if something in it does.
-func (p *Plan) settle() {
+// Settle keeps each doubted path that the user has not allowed, and returns how many files are then to change.
+// A doubted folder changes only if something in it does. [Keeper.Apply] does this too.
+func (p *Plan) Settle() int {
 	listed := map[*item]bool{}
 	changing := pathSet{}
 	for _, it := range p.listed() {
@@ -111,4 +112,5 @@ func (p *Plan) settle() {
 			it.keepReason = NotAllowed
 		}
 	}
+	return p.Files()
 }

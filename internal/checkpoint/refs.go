@@ -30,6 +30,8 @@ type ref struct {
 	// Entry, if set, is where the conversation stood.
 	Entry string `json:"entry,omitzero"`
 	Steps []step `json:"steps,omitzero"`
+	// Run is the same for the calls of one run: the time of its first step.
+	Run int64 `json:"run,omitzero"`
 	// SetAside marks the record of [Keeper.SetAside].
 	SetAside bool `json:"setAside,omitzero"`
 	// Holds has objects that a call in progress will need, so that no pruning takes them.

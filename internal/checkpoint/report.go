@@ -1,15 +1,10 @@
 package checkpoint
 
 import (
-	"bytes"
-	"cmp"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
@@ -63,12 +58,17 @@ func (p *Plan) listed() []*item {
 	})
 }
 
-// name returns the path as it is shown to the user. It is quoted if it could be mistaken for several, or holds what cannot be shown.
+// name returns the path as it is shown to the user.
 func (it *item) name() string {
 	name := it.path
 	if (it.now.isFolder() || it.to.isFolder()) && !it.now.hasContent() && !it.to.hasContent() {
 		name += "/"
 	}
+	return shown(name)
+}
+
+// shown quotes a path if it could be mistaken for several, or holds what cannot be shown.
+func shown(name string) string {
 	needsQuotes := func(r rune) bool { return r == ',' || r == '"' || !strconv.IsPrint(r) }
 	if !utf8.ValidString(name) || strings.ContainsFunc(name, needsQuotes) {
 		return strconv.Quote(name)
@@ -86,42 +86,74 @@ func (p *Plan) Files() (n int) {
 	return n
 }
 
-// Diff shows the changes, the first of them in full up to about that many lines.
-// If names are given, which are from [Plan.Doubted], it shows only those.
-func (p *Plan) Diff(lines int, names ...string) string {
-	const maxNamed = 50
+// maxNamed is how many files a question or a note names.
+const maxNamed = 50
+
+// changing returns the first few of the items that the plan changes, and counts the rest.
+// If names are given, which are from [Plan.Doubted], it takes only those.
+func (p *Plan) changing(names []string) (items []*item, more int) {
 	wanted := map[string]bool{}
 	for _, name := range names {
 		wanted[name] = true
 	}
-	items := slices.DeleteFunc(p.listed(), func(it *item) bool {
+	items = slices.DeleteFunc(p.listed(), func(it *item) bool {
 		unwanted := len(names) > 0 && !wanted[it.name()]
 		return it.keepReason != 0 || unwanted
 	})
-	var b strings.Builder
-	for _, it := range items[:min(len(items), maxNamed)] {
-		diff := ""
-		if lines > 0 && it.source == nil && !it.movesAway {
-			diff = p.unified(it)
+	return items[:min(len(items), maxNamed)], max(0, len(items)-maxNamed)
+}
+
+// Diffs shows what the plan does to its first files. If names are given, which are from [Plan.Doubted], it shows only those.
+func (p *Plan) Diffs(names ...string) (diffs []pith.FileDiff) {
+	items, more := p.changing(names)
+	for _, it := range items {
+		file := File{Path: it.path, name: it.name(), before: it.now, after: it.to}
+		if it.source != nil {
+			file.From = it.source.path
+			file.before = it.source.now
 		}
-		if size := strings.Count(diff, "\n"); size == 0 || size > lines {
-			diff = it.action() + "\n"
-		}
-		lines -= strings.Count(diff, "\n")
-		b.WriteString(diff)
+		p.store.compareContent(&file)
+		diffs = append(diffs, file.Diff())
 	}
-	if len(items) > maxNamed {
-		b.WriteString("… and " + plain.Count(len(items)-maxNamed, "more file") + "\n")
+	if more > 0 {
+		diffs = append(diffs, pith.FileDiff{Path: "… and " + plain.Count(more, "more file")})
+	}
+	return diffs
+}
+
+// Actions says in a line for each file what the plan does to it. Names are as for [Plan.Diffs].
+func (p *Plan) Actions(names ...string) string { return p.describe(names, (*item).action) }
+
+// Note tells the model what the plan has changed, for a conversation that is not taken back with the files.
+// It states facts, since a model takes "restore a.go" for an order.
+func (p *Plan) Note() pith.Note {
+	const opening = "[For your information: the user has taken files back to an earlier state, on purpose. " +
+		"That is done, and needs nothing from you. What you have seen of these files is out of date:\n"
+	return pith.Note{Kind: "rewind", Text: opening + p.describe(nil, (*item).outcome) + "]"}
+}
+
+func (p *Plan) describe(names []string, line func(*item) string) string {
+	items, more := p.changing(names)
+	var b strings.Builder
+	for _, it := range items {
+		b.WriteString(line(it) + "\n")
+	}
+	if more > 0 {
+		b.WriteString("… and " + plain.Count(more, "more file") + "\n")
 	}
 	return b.String()
 }
 
-// Actions says in a line for each file what the plan does to it. Names are as for [Plan.Diff].
-func (p *Plan) Actions(names ...string) string { return p.Diff(0, names...) }
-
-// Note tells the model what the plan has changed, for a conversation that is not taken back with the files.
-func (p *Plan) Note() pith.Note {
-	return pith.Note{Kind: "rewind", Text: "[The user has taken files back to an earlier state:]\n" + p.Actions()}
+func (it *item) outcome() string {
+	switch {
+	case it.source != nil:
+		return it.source.name() + " is now at " + it.name()
+	case !it.to.exists():
+		return it.name() + " no longer exists"
+	case !it.now.exists():
+		return it.name() + " exists again"
+	}
+	return it.name() + " is as it was earlier"
 }
 
 func (it *item) action() string {
@@ -137,6 +169,7 @@ func (it *item) action() string {
 // Work returns the changes that the plan takes back without asking, as a patch that would make them again.
 // It names a file that is binary, large or moved. It must be called before the plan is applied.
 func (p *Plan) Work() string {
+	const maxWork = 512 << 10
 	var b strings.Builder
 	for _, it := range p.listed() {
 		if it.keepReason != 0 || it.doubt != 0 {
@@ -150,39 +183,15 @@ func (p *Plan) Work() string {
 		if !it.now.exists() {
 			to = "/dev/null"
 		}
-		diff := ""
-		now, then, ok := p.texts(it)
-		if ok && it.source == nil && !it.movesAway {
-			diff = udiff.Unified(from, to, then, now)
+		file := File{Path: it.path, before: it.to, after: it.now}
+		if it.source == nil && !it.movesAway {
+			p.store.compareContent(&file)
 		}
-		b.WriteString(cmp.Or(diff, "Also changed: "+it.name()+"\n"))
+		if file.Hunks == "" || len(file.Hunks) > maxWork {
+			b.WriteString("Also changed: " + it.name() + "\n")
+		} else {
+			b.WriteString("--- " + from + "\n+++ " + to + "\n" + file.Hunks)
+		}
 	}
 	return b.String()
-}
-
-// unified returns the item's unified diff, or "" for a file that is binary or large.
-func (p *Plan) unified(it *item) string {
-	now, then, ok := p.texts(it)
-	if !ok {
-		return ""
-	}
-	return udiff.Unified(it.name()+" (now)", it.name()+" (then)", now, then)
-}
-
-// texts returns the content that an item has and the one that it is to get, unless either is binary or large.
-func (p *Plan) texts(it *item) (_, _ string, ok bool) {
-	var now, then []byte
-	if root, err := os.OpenRoot(p.store.Root); err == nil {
-		defer root.Close()
-		if data, ok := readContent(root, it.path, it.now.Mode); ok && it.now.hasContent() {
-			now = data
-		}
-	}
-	if it.to.hasContent() {
-		then, _ = p.store.get(it.to.Hash) // Apply reports a damaged object.
-	}
-	if len(now)+len(then) >= 512<<10 || bytes.IndexByte(now, 0) >= 0 || bytes.IndexByte(then, 0) >= 0 {
-		return "", "", false
-	}
-	return string(now), string(then), true
 }

@@ -12,6 +12,8 @@ type item struct {
 	// runs has the session's changes to the path, joined wherever nobody else came between.
 	// A run that ends as it began is dropped.
 	runs []change
+	// first is the first content that the session has put here, and last the last that it has replaced or removed.
+	first, last state
 	// uncertain is set if the path has ever held what may not be the session's.
 	uncertain bool
 	// copied is set if the path may have got such content from another.
@@ -34,6 +36,12 @@ type item struct {
 }
 
 func (it *item) add(c change) {
+	if !it.first.hasContent() {
+		it.first = c.After
+	}
+	if c.Before.hasContent() {
+		it.last = c.Before
+	}
 	if c.Doubt != 0 {
 		it.uncertain = true
 	}

@@ -48,10 +48,15 @@ func (c *callWatcher) around(ctx context.Context, call tool.Call, run pith.RunTo
 	if call.ReadOnly || slices.Contains(c.Unwatched, call.Name) {
 		return run(ctx, call)
 	}
+	callScope := scopeOf(ctx, call, c.Root)
+	if changesNoFile := callScope.complete && len(callScope.named) == 0; changesNoFile {
+		return run(ctx, call)
+	}
+	c.catchUp()
 	if err := c.Await(ctx); err != nil {
 		return tool.Result{}, err
 	}
-	if w := c.startWatch(scopeOf(ctx, call, c.Root)); w != nil {
+	if w := c.startWatch(callScope); w != nil {
 		tasksBefore := c.runningTasks()
 		defer c.finish(call.ID, w, tasksBefore)
 	}
@@ -88,10 +93,9 @@ func (k *Keeper) runningTasks() []string {
 	return k.Tasks()
 }
 
-// startWatch scans the files before a call. It returns nil if there is nothing to watch, or no way to.
+// startWatch scans the files before a call. It returns nil if there is no way to watch them.
 func (k *Keeper) startWatch(callScope *scope) *watch {
-	changesNoFile := callScope.complete && len(callScope.named) == 0
-	if !k.active() || changesNoFile {
+	if !k.active() {
 		return nil
 	}
 	unlock, err := k.lock(k.ctx)
@@ -167,7 +171,8 @@ func (k *Keeper) endWatch(w *watch) *snapshot {
 	}
 	// The step gets the time of its end, so that it follows those of the subagents' calls that ended meanwhile.
 	if len(done.Changes)+len(done.Later)+len(done.Followed) > 0 {
-		err = k.saveRef(seriesName(seriesCall, k.now(), k.session.ID()), ref{Steps: []step{done}})
+		at := k.now()
+		err = k.saveRef(seriesName(seriesCall, at, k.session.ID()), ref{Steps: []step{done}, Run: k.joinRun(done, at)})
 	}
 	if err == nil && w.pending != "" {
 		err = k.removeRef(w.pending)

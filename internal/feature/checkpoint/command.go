@@ -17,9 +17,6 @@ import (
 	"github.com/pith/pith/internal/feature/tasks"
 )
 
-// diffLines is how much of a rewind's diff is shown.
-const diffLines = 200
-
 func rewind(c *feature.Call) error {
 	if c.Args == "purge" {
 		err := engine.Forget(c.Context(), dirOf(c.Host), "")
@@ -32,8 +29,8 @@ func rewind(c *feature.Call) error {
 	if keeper == nil {
 		return errors.New("there are no checkpoints, since " + WhyNone(c.Agent()) + "; /tree takes the conversation back")
 	}
-	if tasks.Of(c.Host).Awaited() != nil {
-		return errors.New("a subagent is at work in the background; wait for it, or stop it with /tasks")
+	if err := needFilesAtRest(c); err != nil {
+		return err
 	}
 	if err := keeper.Await(c.Context()); err != nil {
 		return err
@@ -59,24 +56,39 @@ func rewind(c *feature.Call) error {
 	return goBack(c, keeper, plan, prompts[0].EntryID)
 }
 
+// needFilesAtRest returns an error if the agent or a subagent could change a file now.
+func needFilesAtRest(c *feature.Call) error {
+	if tasks.Of(c.Host).Awaited() != nil {
+		return errors.New("a subagent is at work in the background; wait for it, or stop it with /tasks")
+	}
+	return c.NeedIdle()
+}
+
 // planRewind takes the prompts from the one to go back to, up to the latest.
 func planRewind(c *feature.Call, keeper *engine.Keeper, prompts []history.Item) (*engine.Plan, error) {
 	c.UI.Busy("Comparing the files")
 	plan, err := planBefore(c.Context(), keeper, c.Log(), prompts)
 	if errors.Is(err, engine.ErrNoCheckpoint) {
-		return nil, fmt.Errorf("%w: it is from a one-shot run, or too old. /tree takes only the conversation back", err)
+		return nil, fmt.Errorf("%w: it is from a one-shot run that took none, or too old. /tree takes only the conversation back", err)
 	}
 	return plan, err
 }
 
 // planBefore plans the return to before the first of a log's latest prompts.
 func planBefore(ctx context.Context, keeper *engine.Keeper, log *history.Log, prompts []history.Item) (*engine.Plan, error) {
-	var timestamps []int64
+	return keeper.PlanRewind(ctx, timestampsOf(prompts), creationTime(log))
+}
+
+func timestampsOf(prompts []history.Item) (timestamps []int64) {
 	for _, prompt := range prompts {
 		timestamps = append(timestamps, prompt.Timestamp)
 	}
+	return timestamps
+}
+
+func creationTime(log *history.Log) time.Time {
 	created, _ := time.Parse(time.RFC3339, log.Header().Timestamp) // Without it, a fork owns none of its parent's changes.
-	return keeper.PlanRewind(ctx, timestamps, created)
+	return created
 }
 
 func undoOrRedo(c *feature.Call, keeper *engine.Keeper, stack engine.Stack) error {
@@ -126,8 +138,8 @@ func offerRewind(c *feature.Call, keeper *engine.Keeper, prompts []history.Item)
 	case plan.Files() == 0:
 		q.Body = strings.TrimSpace("There is no change to a file that can be taken back.\n" + leftFiles(plan.Report()))
 	default:
-		c.UI.Show(plan.Diff(diffLines) + leftFiles(plan.Report()))
-		q.Body = "That changes " + plain.Count(plan.Files(), "file") + "."
+		q.Body = leftFiles(plan.Report()) + "Taking the files back changes " + plain.Count(plan.Files(), "file") + ":"
+		q.Diffs = masked(c, plan.Diffs())
 		q.Offer(pith.ChoiceAllow, both)
 		q.Offer(pith.ChoiceAllow, files)
 	}
@@ -166,7 +178,7 @@ func goBack(c *feature.Call, keeper *engine.Keeper, plan *engine.Plan, entry str
 		draft, err = c.Sessions.MoveTo(c.Context(), entry, pith.MoveOptions{})
 	}
 	if report.Changed() > 0 && (entry == "" || err != nil) {
-		c.Session().Tell(plan.Note())
+		err = errors.Join(err, c.Session().Record(plan.Note())) // A note that only waited would be lost when pith quits.
 	}
 	if err != nil && report.Changed() > 0 {
 		return fmt.Errorf("%w\n%sThe conversation is as it was. /rewind %s takes back what has changed", err, changedFiles(report), stack)

@@ -40,6 +40,9 @@ func askAboutDoubts(c *feature.Call, plan *engine.Plan) error {
 func askAboutFiles(c *feature.Call, plan *engine.Plan, title, why string, names []string) (answered bool) {
 	const takeBack, oneByOne = "Take back", "Decide for each file"
 	q := pith.Question{Title: title, Body: why + "\n" + strings.TrimSpace(plan.Actions(names...))}
+	if len(names) == 1 {
+		q.Diffs = masked(c, plan.Diffs(names...))
+	}
 	q.Offer(pith.ChoiceRefuse, "Leave alone")
 	q.Offer(pith.ChoiceAllow, takeBack)
 	if len(names) > 1 {
@@ -55,7 +58,6 @@ func askAboutFiles(c *feature.Call, plan *engine.Plan, title, why string, names 
 		plan.Allow(names...)
 	case oneByOne:
 		for _, name := range names {
-			c.UI.Show(plan.Diff(diffLines, name))
 			if !askAboutFiles(c, plan, title, why, []string{name}) {
 				break
 			}

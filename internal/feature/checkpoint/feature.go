@@ -1,4 +1,4 @@
-// Package checkpoint keeps checkpoints of the project, and has /rewind with its questions.
+// Package checkpoint keeps checkpoints of the project, says what a run has changed, and has /diff and /rewind.
 // The store and the plans are in internal/checkpoint, which the library uses too.
 package checkpoint
 
@@ -19,6 +19,7 @@ import (
 	"github.com/pith/pith/internal/feature/skill"
 	"github.com/pith/pith/internal/feature/tasks"
 	"github.com/pith/pith/internal/subagent"
+	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -33,13 +34,21 @@ func Retention(settings config.Settings) time.Duration {
 	return time.Duration(retentionDays.In(settings)) * 24 * time.Hour
 }
 
-// Feature keeps checkpoints, and has /rewind.
+// Feature keeps checkpoints, and has /diff and /rewind.
 func Feature() feature.Feature {
 	return feature.Feature{
 		Name:     "checkpoint",
 		Group:    feature.GroupChanges,
 		Settings: []config.Descriptor{enabled, retentionDays, maxSizeMB},
 		Commands: []feature.Command{
+			{
+				Name:        "diff",
+				Usage:       "[session] [revert] [PATH]",
+				Description: "Show what the last run or the session changed, or take back a file",
+				Run:         diff,
+				Complete:    completeDiff,
+				Details:     feature.Details{Yields: true},
+			},
 			{
 				Name:        "rewind",
 				Usage:       "[N|undo|redo|purge]",
@@ -69,7 +78,13 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	case agent.Parent != nil:
 		return keeper.SubagentExtension().Setup(ctx, agent.Session)
 	}
-	return keeper.Extension().Setup(ctx, agent.Session)
+	hooks, err := keeper.Extension().Setup(ctx, agent.Session)
+	hooks.OnEvent = func(e llm.Event) {
+		if e.Type == llm.AgentEnd && !e.WillRetry && keeper.EndRun() {
+			announceChanges(context.WithoutCancel(ctx), agent, keeper)
+		}
+	}
+	return hooks, err
 }
 
 // keeperOf returns the keeper of the user's agent, or nil if it has no checkpoints.
@@ -104,6 +119,9 @@ func WhyNone(agent *feature.Agent) string {
 	return ""
 }
 
+// isLazy reports whether a prompt that changes nothing can do without a checkpoint.
+func isLazy(agent *feature.Agent) bool { return agent.Host.OneShot && agent.Host.Goal.Attempts < 2 }
+
 func newKeeper(agent *feature.Agent) *engine.Keeper {
 	root := RootOf(agent)
 	settings := agent.Project.Settings
@@ -116,7 +134,8 @@ func newKeeper(agent *feature.Agent) *engine.Keeper {
 			Denied:    DeniedFiles(agent),
 		},
 		Remedy:    "The setting checkpoints.enabled turns them off.",
-		Passive:   agent.Host.OneShot && agent.Host.Goal.Attempts < 2,
+		Passive:   isLazy(agent) && agent.Log.Path() == "",
+		Lazy:      isLazy(agent),
 		Unwatched: []string{subagent.ToolName, skill.ToolName},
 		Tasks: func() (ids []string) {
 			for _, task := range tasks.Of(agent.Host).List() {

@@ -4,6 +4,8 @@ package goal_test
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -160,7 +162,7 @@ func TestANewAttemptHasTheOriginalTestsAndNoOldTask(t *testing.T) {
 	NoError(t, w.send("Fix it"))
 	Equal(t, w.read("tests/test_add.sh"), addTest)
 	Equal(t, len(tasks.Of(w.app.Host).List()), 0)
-	Equal(t, strings.HasSuffix(w.told(), "The check passes."), true)
+	Equal(t, strings.HasSuffix(w.told(), "The check passes.\nChanged calc.sh (+1 -1) · /diff"), true)
 }
 
 func TestANewAttemptHasNoDaemonOfAnOldTask(t *testing.T) {
@@ -199,6 +201,7 @@ func TestNoNewAttemptIsMade(t *testing.T) {
 		w := newWorld(t, wrongFix(), create("more.txt"))
 		w.opts.MaxTurns = 1
 		ErrorContains(t, w.send("Fix it"), "--max-turns")
+		NoError(t, os.RemoveAll(filepath.Join(w.opts.User.Dir, "checkpoints")))
 		w.resume()
 		w.opts.Goal.Attempts = 2
 		ErrorContains(t, w.send("/continue"), "--max-turns", "Attempt 2 does not start: that prompt has no checkpoint")

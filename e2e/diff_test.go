@@ -1,0 +1,62 @@
+//go:build linux
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/pith/pith/internal/testkit"
+)
+
+func TestChangesInTheTerminal(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, bashCall("sed -i s/old/new/ a.txt b.txt; touch c.txt"), Hang(Text("And then"))).with("a.txt", "old one\n").with("b.txt", "old two\n")
+	s := w.terminal(100, 40)
+	s.enter("go")
+	s.shows("And then")
+	s.press("Escape")
+	s.shows("Changed a.txt, b.txt, c.txt (+2 -2) · /diff")
+
+	s.enter("/diff")
+	s.shows("3 files changed by the last run (+2 -2)", "old one", "new two", "take back")
+	s.press("u")
+	Lacks(t, s.shows("Took back a.txt", "2 files changed"), "old one")
+	Equal(t, w.read("a.txt")+w.read("b.txt"), "old one\nnew two\n")
+	s.press("q")
+	s.shows("Restored: a.txt")
+
+	w.model.Then(Say("1. The word in b.txt is wrong."))
+	s.enter("/review")
+	s.shows("Review of b.txt, c.txt (+1 -1)", "1. The word in b.txt is wrong.")
+	Lacks(t, w.model.Last().Chat(), "a.txt")
+
+	w.model.Then(Say("I agree."))
+	Equal(t, strings.Count(s.asks("Is it?", "I agree."), "Changed "), 1)
+	Contains(t, w.model.Last().Chat(), "a.txt is as it was earlier", "The word in b.txt is wrong.")
+}
+
+func TestChangesWithoutATerminal(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, bashCall("echo two >>a"), Say("Added.")).with("a", "one\n")
+	const patch = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1,2 @@\n one\n+two\n"
+	o := w.pith("-p", "go")
+	Equal(t, o.stdout, "Added.\n")
+	Equal(t, o.stderr, "pith: Changed a (+1 -0) · /diff\n")
+	Equal(t, w.pith("-c", "-p", "/diff").stdout, patch)
+	w.model.Then(Say("No fault."))
+	Equal(t, w.pith("-c", "-p", "/review").stdout, "No fault.\n")
+	w.fails("leave out --no-session", "--no-session", "-p", "/diff")
+
+	w.model.Then(bashCall("echo three >b"), Fail(400, "broken"))
+	w.fails("Changed b (+1 -0)", "-c", "-p", "more")
+	Contains(t, w.pith("-c", "-p", "/diff revert b").stdout, "Removed: b")
+
+	p := w.start("--mode", "rpc", "-c")
+	Equal(t, p.does("/diff session"), patch)
+	w.model.Then(Say("Still none."), Say("ok"))
+	Equal(t, p.does("/review session"), "Still none.")
+	Contains(t, w.sends(p), "b no longer exists")
+	p.does("/rewind 3")
+	Equal(t, w.read("a"), "one\n")
+}

@@ -1,0 +1,203 @@
+//go:build linux
+
+package checkpoint_test
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/pith/pith/internal/app"
+	. "github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/internal/testkit/apptest"
+	"github.com/pith/pith/llm"
+)
+
+// project is a folder that is no git repository, with pith at work in it.
+type project struct {
+	*apptest.User
+	t      *testing.T
+	dir    string
+	script *Script
+
+	mu      sync.Mutex
+	notices []string
+}
+
+func newProject(t *testing.T, settings, setUp string) *project {
+	p := &project{t: t, script: StartScript(t)}
+	opts := apptest.Options(t, p.script, settings)
+	opts.OnEvent = func(e llm.Event) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if e.Type == llm.Notice {
+			p.notices = append(p.notices, e.Text)
+		}
+	}
+	p.dir = opts.Dir
+	p.shell(setUp)
+	p.User = apptest.NewUser(t, opts)
+	return p
+}
+
+func shell(t *testing.T, dir, script, input string) string {
+	t.Helper()
+	cmd := exec.Command("bash", "-ec", script)
+	cmd.Dir = dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
+	cmd.Stdin = strings.NewReader(input)
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s\n%s", script, err, output, input)
+	}
+	return string(output)
+}
+
+// shell runs a script as the user.
+func (p *project) shell(script string) string {
+	p.t.Helper()
+	return shell(p.t, p.dir, script, "")
+}
+
+func bash(script string) Reply { return Use("bash", `{"command":`+JSON(script)+`}`) }
+
+// run has the model give some replies and then end, and returns the notices of that run.
+func (p *project) run(replies ...Reply) string {
+	p.t.Helper()
+	p.script.Then(append(replies, Say("Done."))...)
+	p.Enter("go")
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	said := strings.Join(p.notices, "\n")
+	p.notices = nil
+	return said
+}
+
+func (p *project) command(text string) string {
+	p.t.Helper()
+	p.Shown = nil
+	p.Enter(text)
+	return strings.Join(p.Shown, "\n")
+}
+
+func (p *project) refuses(text, reason string) {
+	p.t.Helper()
+	_, err := p.Submit(p.t.Context(), app.Input{Text: text})
+	if err == nil {
+		p.t.Fatalf("%s was not refused", text)
+	}
+	Contains(p.t, err.Error(), reason)
+}
+
+func TestTheLineAfterARun(t *testing.T) {
+	const setUp = `seq 9 >a; echo x >b; printf 'out\n*.log\n.env\n' >.gitignore; mkdir out; touch out/kept .env`
+	for name, c := range map[string]struct{ script, want string }{
+		"nothing":               {"cat a", ""},
+		"the same content":      {"seq 9 >a", ""},
+		"what a build writes":   {"touch build.log out/new; mkdir empty", ""},
+		"lines":                 {"sed -i s/5/five/ a; seq 2 >>b", "Changed a, b (+3 -1) · /diff"},
+		"a rename":              {"mv a c", "Changed c · /diff"},
+		"a rename and a change": {"mv a c; echo 10 >>c", "Changed c (+1 -0) · /diff"},
+		"a binary file":         {`printf '\0' >c`, "Changed c · /diff"},
+		"a large file":          {"truncate -s 3M c", "Changed c · /diff"},
+		"an ignored secret":     {"echo A=1 >>.env", "Changed .env · /diff"},
+		"an ignored folder":     {"rm -r out", "Changed out/ · /diff"},
+		"an odd name":           {`touch $'x\n\e[2J'`, `Changed "x\n\x1b[2J" · /diff`},
+		"many files":            {"touch long-file-name-{1..9}", "Changed long-file-name-1, long-file-name-2 and 7 more · /diff"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			Equal(t, newProject(t, `{}`, setUp).run(bash(c.script)), c.want)
+		})
+	}
+}
+
+func TestEachRunCountsOnlyItsOwnChanges(t *testing.T) {
+	p := newProject(t, `{"defaultTools":["+subagent"]}`, "seq 20 >a; echo '*.log' >.gitignore")
+	Equal(t, p.run(bash("sed -i s/^2$/two/ a")), "Changed a (+1 -1) · /diff")
+	p.shell("sed -i s/^10$/mine/ a; touch notes")
+	delegate := Use("subagent", `{"tasks":[{"agent":"general-purpose","task":"do it"}]}`)
+	Equal(t, p.run(delegate, bash("echo end >>a"), Say("Did it.")), "Changed a (+1 -0) · /diff")
+	Equal(t, p.run(bash("touch test.log")), "")
+
+	Lacks(t, p.command("/diff"), "two", "mine", "notes")
+	session := p.command("/diff session")
+	Contains(t, session, "+two\n", "+end\n")
+	Lacks(t, session, "mine", "notes")
+
+	p.command("/clone")
+	Equal(t, p.command("/diff session"), session)
+	p.command("/rewind 2")
+	Contains(t, p.command("/diff"), "There is no change by the last run")
+	p.command("/new")
+	Equal(t, p.command("/diff session"), "There is no change by this session.")
+}
+
+func TestGitAppliesThePatch(t *testing.T) {
+	const setUp = `seq 30 >moved; seq 5 9 >gone; printf 'a\r\nb\r\n' >crlf; printf open >open; echo f >swap; echo l >linked; ln -s gone link
+		echo s >script; echo 1 >'a "b" é'; echo 1 >'with space'; printf '\xff\n' >latin; touch empty; printf '\0a' >image`
+	p := newProject(t, `{}`, setUp)
+	p.run(bash(`mkdir sub; mv moved 'sub/new name'; echo 31 >>'sub/new name'; rm gone empty swap link; printf 'a\r\nc\r\n' >crlf; printf opened >open
+		mkdir swap; echo in >swap/in; ln -sf crlf linked; echo file >link; chmod +x script; echo 2 | tee a*é 'with space' $'new\nline' >>latin; touch blank
+		printf '\0b' >image`))
+	patch := p.command("/diff")
+	Contains(t, patch, "# Not in this patch: image (binary)\n", "rename from moved\n")
+
+	other := t.TempDir()
+	shell(t, other, setUp+"\ngit apply; printf '\\0b' >image", patch)
+	const describe = `find . -printf '%p %y %m %l\n' | sort; find . -type f -exec sha256sum {} + | sort`
+	Equal(t, shell(t, other, describe, ""), p.shell(describe))
+
+	Equal(t, p.command("/diff ./open"), "diff --git a/open b/open\n--- a/open\n+++ b/open\n@@ -1 +1 @@\n"+
+		"-open\n\\ No newline at end of file\n+opened\n\\ No newline at end of file\n")
+	p.refuses("/diff ope", "no change to ope by the last run")
+}
+
+func TestTakingBackOneFile(t *testing.T) {
+	p := newProject(t, `{}`, "seq 9 >a; seq 3 >b; echo old >c")
+	p.run(bash("sed -i s/2/two/ a b; mkdir -p new/deep; mv c new/deep/d"))
+	p.shell("sed -i s/8/mine/ a; sed -i s/two/ours/ b")
+
+	Contains(t, p.command("/diff revert a"), "Restored: a\n", "/rewind undo")
+	Equal(t, p.shell("xargs <a"), "1 2 3 4 5 6 7 mine 9\n")
+	Lacks(t, p.command("/diff")+p.command("/diff session"), "a/a")
+
+	// The user has changed the very line, and nobody can be asked.
+	Contains(t, p.command("/diff revert b"), "Nothing was taken back", "needs your yes: b")
+	Equal(t, p.shell("xargs <b"), "1 ours 3\n")
+
+	p.command("/rewind undo")
+	Equal(t, p.shell("xargs <a"), "1 two 3 4 5 6 7 mine 9\n")
+	Contains(t, p.command("/diff a"), "+two")
+
+	p.command("/diff session revert new")
+	Equal(t, p.shell("ls | xargs; cat c"), "a b c\nold\n")
+	p.run()
+	chat := p.script.Last().Chat()
+	Contains(t, chat, "needs nothing from you", "a is as it was earlier\n", "c exists again\n", "new/deep/d no longer exists\n")
+	Lacks(t, chat, "restore ", "remove ")
+	p.refuses("/diff revert", "name a file")
+}
+
+func TestADiffHoldsNoSecret(t *testing.T) {
+	const key = "sk-test-4f9a8b7c6d5e4f3a2b1c0d9e"
+	t.Parallel()
+	script := StartScript(t, bash("sh setup.sh"), Say("Done."))
+	opts := apptest.Options(t, script, `{"permissions":{"deny":["Read(private)"]}}`)
+	opts.Environ = append(opts.Environ, "MY_API_KEY="+key)
+	shell(t, opts.Dir, "echo HIDDEN >id_rsa; cat >setup.sh", "echo $MY_API_KEY >config; echo HIDDEN | tee .env >private; mv id_rsa notes")
+	user := apptest.NewUser(t, opts)
+	user.Enter("go")
+	user.Enter("/diff")
+	Contains(t, user.Shown[0], "Secrets are masked", "+++ b/config", ".env (new, secret", "notes (renamed from id_rsa, secret")
+	Lacks(t, user.Shown[0], key, "HIDDEN")
+}
+
+func TestWithoutCheckpointsThereIsNoDiff(t *testing.T) {
+	p := newProject(t, `{"checkpoints":{"enabled":false}}`, "true")
+	Equal(t, p.run(bash("touch a")), "")
+	p.refuses("/diff", "checkpoints.enabled is off")
+	p.refuses("/review", "checkpoints.enabled is off")
+}

@@ -1,0 +1,61 @@
+package checkpoint
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/linediff"
+	"github.com/pith/pith/internal/base/plain"
+	engine "github.com/pith/pith/internal/checkpoint"
+	"github.com/pith/pith/internal/feature"
+)
+
+// announceChanges tells the user in one line what the run that has just ended has changed.
+func announceChanges(ctx context.Context, agent *feature.Agent, keeper *engine.Keeper) {
+	changes, err := keeper.Changes(ctx, engine.Span{})
+	if err != nil {
+		agent.Session.Notify("pith cannot tell what the run has changed: " + err.Error())
+		return
+	}
+	if len(changes.Files) == 0 {
+		return
+	}
+	line := "Changed " + Summary(changes.Files)
+	isOurDiff := func(c pith.Command) bool { return c.Name == "diff" && feature.DetailsOf(c).Origin == feature.BuiltIn }
+	if slices.ContainsFunc(agent.Commands(), isOurDiff) {
+		line += " · /diff"
+	}
+	agent.Session.Notify(line)
+}
+
+// Summary names the first of some files, and counts their lines: "a.go, b.go and 3 more (+12 -3)".
+func Summary(files []engine.File) string {
+	const room = 48
+	var names []string
+	fitting := 0
+	width := 0
+	for _, file := range files {
+		names = append(names, file.Name())
+		width += len(file.Name()) + len(", ")
+		if width <= room {
+			fitting++
+		}
+	}
+	return plain.List(names, max(fitting, 1)) + lineCounts(files)
+}
+
+// lineCounts returns " (+12 -3)", or "" if no line of text has changed.
+func lineCounts(files []engine.File) string {
+	var added, removed int
+	for _, file := range files {
+		plus, minus := linediff.Count(file.Hunks)
+		added += plus
+		removed += minus
+	}
+	if added+removed == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (+%d -%d)", added, removed)
+}

@@ -1,0 +1,120 @@
+package checkpoint
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	engine "github.com/pith/pith/internal/checkpoint"
+	"github.com/pith/pith/internal/feature"
+)
+
+// Work is what the last run or the whole session has changed.
+type Work struct {
+	*engine.Changes
+	// WholeSession says which of the two it is.
+	WholeSession bool
+
+	// root is the project's folder, and dir the working directory.
+	root, dir string
+}
+
+// WorkOf compares the work of the current session with the files as they are.
+func WorkOf(c *feature.Call, wholeSession bool) (Work, error) {
+	agent := c.Agent()
+	keeper := keeperOf(agent)
+	switch {
+	case keeper == nil:
+		return Work{}, errors.New("pith keeps no record of changes, since " + WhyNone(agent) + "; git diff may show them")
+	case keeper.Passive:
+		return Work{}, errors.New("a one-shot run keeps no record of changes unless it has a session; leave out --no-session")
+	case keeper.Disabled():
+		return Work{}, errors.New("pith keeps no record of changes, since the project is too large for checkpoints; git diff may show them")
+	}
+	c.UI.Busy("Comparing the files")
+	changes, err := keeper.Changes(c.Context(), engine.Span{
+		Session: wholeSession,
+		Prompts: timestampsOf(agent.Log.Prompts()),
+		Created: creationTime(agent.Log),
+	})
+	return Work{Changes: changes, WholeSession: wholeSession, root: keeper.Root, dir: agent.Project.Dir}, err
+}
+
+// Owner returns "the last run" or "this session".
+func (w Work) Owner() string {
+	if w.WholeSession {
+		return "this session"
+	}
+	return "the last run"
+}
+
+// Under returns the changed files that a path of the user's names, or that are in the folder which it names.
+// The path is from the working directory, or else from the project's root as pith shows it. An empty path names all.
+func (w Work) Under(typed string) []engine.File {
+	if typed == "" {
+		return w.Files
+	}
+	for _, spelling := range []string{typed, feature.PathArgument(typed)} {
+		for _, base := range []string{w.dir, w.root} {
+			absolute := spelling
+			if !filepath.IsAbs(absolute) {
+				absolute = filepath.Join(base, spelling)
+			}
+			name, err := filepath.Rel(w.root, absolute)
+			if files := w.within(filepath.ToSlash(name)); err == nil && len(files) > 0 {
+				return files
+			}
+		}
+	}
+	for _, file := range w.Files {
+		if file.Name() == typed { // An odd name is shown with escapes.
+			return []engine.File{file}
+		}
+	}
+	return nil
+}
+
+func (w Work) within(name string) (files []engine.File) {
+	holds := func(other string) bool { return strings.HasPrefix(other+"/", path.Clean(name)+"/") }
+	for _, file := range w.Files {
+		if name == "." || holds(file.Path) || holds(file.From) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// Nothing says, without a full stop, that there is no change at a path, which may be empty.
+func (w Work) Nothing(typed string) string {
+	text := "no change by " + w.Owner()
+	if typed != "" {
+		text = fmt.Sprintf("no change to %s by %s", typed, w.Owner())
+	}
+	if w.Incomplete {
+		text += " that pith has seen; it missed the end of a call"
+	}
+	return text
+}
+
+// CutWord takes a word from the start of a command's arguments, and reports whether it was there.
+func CutWord(args, word string) (rest string, found bool) {
+	rest, found = strings.CutPrefix(args, word)
+	trimmed := strings.TrimLeftFunc(rest, unicode.IsSpace)
+	if !found || (rest != "" && trimmed == rest) {
+		return args, false
+	}
+	return trimmed, true
+}
+
+// same returns the change to a file that an earlier comparison has found, if there still is one.
+func (w Work) same(earlier engine.File) []engine.File {
+	for _, file := range w.Files {
+		if file.Path == earlier.Path {
+			return []engine.File{file}
+		}
+	}
+	return nil
+}
