@@ -11,7 +11,7 @@ import (
 
 // UI is what a command can ask of a front end.
 type UI interface {
-	// Show tells the user something, as plain text.
+	// Show tells the user something, as plain text. The terminal breaks its lines at words.
 	Show(text string)
 	// Pick and Ask wait for the user. If the user declines, the error is [ErrDismissed].
 	// The answer that comes with an error is empty.
@@ -26,6 +26,8 @@ type UI interface {
 // Terminal is the [UI] that a person types in.
 type Terminal interface {
 	UI
+	// Print is Show for text that must copy as it is.
+	Print(text string)
 	Themes() []string
 	Hotkeys() string
 	// Width returns the number of columns.
@@ -35,6 +37,15 @@ type Terminal interface {
 	// Send passes an escape sequence on to the terminal.
 	Send(sequence string)
 	Quit()
+}
+
+// Print shows text that must copy as it is, such as commands or a prompt.
+func Print(ui UI, text string) {
+	if terminal, ok := ui.(Terminal); ok {
+		terminal.Print(text)
+	} else {
+		ui.Show(text)
+	}
 }
 
 // ErrDismissed ends a command quietly.

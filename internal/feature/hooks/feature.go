@@ -179,6 +179,6 @@ func listHooks(c *feature.Call) error {
 	if runner.Disabled {
 		lines = append(lines, "The setting disableAllHooks keeps all of them from running.")
 	}
-	c.UI.Show(cmp.Or(strings.Join(lines, "\n"), "There are no hooks."))
+	feature.Print(c.UI, cmp.Or(strings.Join(lines, "\n"), "There are no hooks."))
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 func showContext(c *feature.Call) error {
 	session := c.Session()
 	if c.Args == "full" {
-		c.UI.Show(Describe(session.Request()))
+		feature.Print(c.UI, Describe(session.Request()))
 		return nil
 	}
 	if c.Args != "" {

@@ -67,6 +67,11 @@ func (w *worker) Show(text string) {
 	w.publish(func() { w.ui.transcript.Show(strings.Trim(text, "\n ")) })
 }
 
+// Print implements [feature.Terminal].
+func (w *worker) Print(text string) {
+	w.publish(func() { w.ui.transcript.Print(strings.Trim(text, "\n")) })
+}
+
 // Draft implements [feature.UI].
 func (w *worker) Draft(text string) { w.publish(func() { w.ui.giveBack(text) }) }
 

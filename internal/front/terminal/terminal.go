@@ -111,6 +111,9 @@ func Run(ctx context.Context, opts Options) (err error) {
 	u := newScreen(ctx, quit, opts)
 	env := opts.App.Env
 	u.tty = &tty{in: opts.In, out: opts.Out, termType: env("TERM")}
+	if showsLinks(env) {
+		u.transcript.LinkPath = u.linkPath
+	}
 	u.painter = painter{
 		out:     opts.Out,
 		reflows: env("TMUX") != "" || env("XTERM_VERSION") == "" && env("TERM") != "linux",
@@ -234,11 +237,11 @@ func (u *ui) clearLive() {
 func (u *ui) paintLastFrame() {
 	u.runPosted()
 	for _, text := range slices.Concat(u.queued[:]...) {
-		u.transcript.Note("Not sent: " + text)
+		u.transcript.Print("Not sent: " + text)
 	}
 	if log := u.state.log; log != nil {
 		if _, err := os.Stat(log.Path()); err == nil {
-			u.transcript.Note("To go on: pith --session " + u.state.resumeBy)
+			u.transcript.Styled(u.look.dim("To go on: pith --session " + transcript.OneLine(u.state.resumeBy)))
 		}
 	}
 	u.clearLive()

@@ -1,7 +1,7 @@
 // Package cells cleans, measures and cuts styled text for a terminal.
 //
-// A line, here, is valid UTF-8 with no control character but tabs and SGR
-// sequences, and it closes each style that it opens. [Clean] makes lines of
+// A line, here, is valid UTF-8 with no control character but tabs, SGR sequences and
+// the links of [Link], and it closes each style that it opens. [Clean] makes lines of
 // foreign text; the other functions take lines and return lines.
 package cells
 
@@ -58,6 +58,12 @@ func measureFirst(line string, column int) (size, width int) {
 
 // sequenceSize returns the length in bytes of the escape sequence that starts line.
 func sequenceSize(line string) int {
+	if strings.HasPrefix(line, linkStart) {
+		if end := strings.Index(line, linkEnd); end >= 0 {
+			return end + len(linkEnd)
+		}
+		return len(line)
+	}
 	if !strings.HasPrefix(line, "\x1b[") {
 		return 1
 	}

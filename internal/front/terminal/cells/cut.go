@@ -112,7 +112,7 @@ func (s *style) renderRow(text string, width int, suffix string) string {
 		case cells > width:
 			out.WriteString(ellipsis)
 		default:
-			s.applyIfSGR(piece)
+			s.follow(piece)
 			out.WriteString(piece)
 		}
 		text = text[size:]
@@ -131,15 +131,17 @@ func (s *style) skipSpaces(line string) string {
 		if piece != " " && piece != "\t" && piece[0] != esc {
 			break
 		}
-		s.applyIfSGR(piece)
+		s.follow(piece)
 		line = line[size:]
 	}
 	return line
 }
 
-// applyIfSGR applies piece if it is an SGR sequence.
-func (s *style) applyIfSGR(piece string) {
-	if len(piece) >= 3 && piece[0] == esc && piece[len(piece)-1] == 'm' {
+// follow applies piece if it is an SGR sequence, or the start or end of a link.
+func (s *style) follow(piece string) {
+	if address, ok := strings.CutPrefix(piece, linkStart); ok {
+		s.link = strings.TrimSuffix(address, linkEnd)
+	} else if len(piece) >= 3 && piece[0] == esc && piece[len(piece)-1] == 'm' {
 		s.apply(piece[2 : len(piece)-1])
 	}
 }

@@ -6,10 +6,11 @@ import (
 	"strings"
 )
 
-// A style is the state that SGR sequences set, without blink and conceal.
+// A style is the state that SGR sequences set, without blink and conceal, and the link that is open.
 type style struct {
 	attributes uint16 // Bit n is set by SGR n.
 	fg, bg     string // These are SGR parameters, such as "31" or "48;5;236".
+	link       string // This is the address.
 }
 
 const (
@@ -38,7 +39,7 @@ func (s *style) apply(parameters string) {
 		case err != nil && head != "":
 			return
 		case code == 0:
-			*s = style{}
+			*s = style{link: s.link}
 		case code == 4 && detail == "0":
 			s.attributes &^= underline
 		case code >= 1 && code <= 4, code == 7, code == 9:
@@ -145,5 +146,8 @@ func (s style) change(out *strings.Builder, next style) {
 	}
 	if s.bg != next.bg {
 		sgr(cmp.Or(next.bg, "49"))
+	}
+	if s.link != next.link {
+		out.WriteString(linkStart + next.link + linkEnd)
 	}
 }

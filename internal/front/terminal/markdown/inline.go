@@ -72,6 +72,9 @@ func (o *Options) show(text string, flags styleFlags, role theme.Role) string {
 	case flags&linkText != 0:
 		role = theme.MdLink
 	}
+	if flags&(code|linkTarget) != 0 && o.LinkPath != nil {
+		text = o.LinkPath(strings.Trim(text, "`()"), text)
+	}
 	if flags&bold != 0 {
 		text = o.Theme.Bold(text)
 	}

@@ -29,6 +29,9 @@ type Options struct {
 
 	// CodeIndent goes before each line of a code block that is not empty.
 	CodeIndent string
+
+	// LinkPath, if set, returns shown as a link to the file of this name, if there is one. It is asked for each span of code.
+	LinkPath func(name, shown string) string
 }
 
 func (o *Options) width() int {

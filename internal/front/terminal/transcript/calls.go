@@ -76,7 +76,17 @@ func (t *Transcript) header(c *call) []string {
 		return t.command(role, subject)
 	}
 	title := t.Bold(t.Paint(theme.ToolTitle, OneLine(c.Name)))
-	return []string{strings.TrimSpace(t.Paint(role, "●") + " " + title + " " + OneLine(subject))}
+	return []string{strings.TrimSpace(t.Paint(role, "●") + " " + title + " " + t.linkedSubject(c, OneLine(subject)))}
+}
+
+// linkedSubject makes a link of the path in a call's subject.
+func (t *Transcript) linkedSubject(c *call, subject string) string {
+	path := arguments.Display(c.Arguments, "path", "file_path")
+	at := strings.LastIndex(subject, path)
+	if path == "" || at < 0 {
+		return t.link(subject, subject)
+	}
+	return subject[:at] + t.link(path, path) + subject[at+len(path):]
 }
 
 // subject returns what stands beside the name of a call. For a tool that does not say,
@@ -107,13 +117,17 @@ func (t *Transcript) subject(c *call) string {
 
 func (t *Transcript) command(role theme.Role, script string) []string {
 	const most = 20
-	lines := append(cells.Clean(script, false), "")
-	lines = lines[:max(len(lines)-1, 1)]
-	for i, line := range lines {
-		lines[i] = t.Bold(t.Paint(theme.ToolTitle, line))
+	return t.head(t.script(role, script), most)
+}
+
+// script returns all lines of a command, and at least one. The sign before them has the colour of role.
+func (t *Transcript) script(role theme.Role, script string) []string {
+	lines := t.paintBold(theme.ToolTitle, script)
+	if len(lines) == 0 {
+		lines = []string{""}
 	}
 	lines[0] = t.Bold(t.Paint(role, "$")) + " " + lines[0]
-	return t.head(lines, most)
+	return lines
 }
 
 // body returns a few words on a result, and the lines to show of it.

@@ -39,12 +39,17 @@ type attempt struct {
 func (t *Transcript) Observe(e llm.Event) {
 	switch e.Type {
 	case llm.Notice:
-		t.Styled(t.paint(theme.Muted, e.Text)...)
+		t.notify(heldNote{role: theme.Muted, text: e.Text})
 	case llm.MessageUpdate:
 		if !t.repeats(e.Delta) {
 			t.grow(e.Delta)
 		}
+	case llm.SummaryUpdate:
+		t.growSummary(e.Delta)
+	case llm.SummaryEnd:
+		t.summary = nil
 	case llm.MessageEnd:
+		t.drafts = nil
 		switch {
 		case e.Message.Role != llm.RoleAssistant:
 			t.endAttempt()
@@ -75,7 +80,7 @@ func (t *Transcript) Observe(e llm.Event) {
 	case llm.RetryStart, llm.SummaryRetry:
 		if cause := e.Err.Error(); cause != t.failure { // The status line counts the attempts.
 			t.failure = cause
-			t.Warn(cause + "; trying again.")
+			t.notify(heldNote{role: theme.Warning, text: cause + "; trying again.", ofRetry: true})
 		}
 	case llm.RetryEnd, llm.SummaryRetryEnd:
 		t.failure = ""
@@ -127,6 +132,9 @@ func (t *Transcript) grow(d llm.Delta) {
 		t.commit(t.reply.Write(d.Text))
 	case llm.ToolCallStart:
 		t.closeStream()
+		t.growDraft(d)
+	case llm.ToolCallDelta:
+		t.growDraft(d)
 	}
 }
 
@@ -168,14 +176,16 @@ func (t *Transcript) closeStream() {
 	if s.hidden {
 		t.Styled(t.folded("thought for " + plain.Duration(time.Since(s.since)+time.Second/2)))
 	}
+	t.addHeld()
 }
 
-// Live returns at most room rows of what is not final yet: the line that is
-// being written, or the calls that are running.
+// Live returns at most room rows of what is not final yet: the line, the call
+// or the summary that is being written, or the calls that are running.
 func (t *Transcript) Live(room int) []string {
 	var rows []string
+	notes := t.heldRows()
 	if t.reply != nil && !t.muted() && room > 1 {
-		rows = t.reply.Pending(room-1, t.inner())
+		rows = t.reply.Pending(max(room-1-len(notes), 1), t.inner())
 		for i := 0; t.PadLines && i < len(rows); i++ {
 			rows[i] = " " + rows[i]
 		}
@@ -183,6 +193,9 @@ func (t *Transcript) Live(room int) []string {
 			rows = slices.Insert(rows, 0, "")
 		}
 	}
+	rows = append(rows, notes...)
+	rows = append(rows, t.draftsView(room-len(rows))...)
+	rows = append(rows, t.summaryView(room-len(rows))...)
 	for i, c := range t.calls {
 		if i == 0 {
 			rows = append(rows, "")
@@ -205,8 +218,7 @@ func (t *Transcript) Running(script, output string) []string {
 
 // lastLines looks only at the end of output, since it is asked for each frame.
 func (t *Transcript) lastLines(output string) []string {
-	const enough = 4 << 10
-	lines := cells.Clean(strings.TrimRight(output[max(len(output)-enough, 0):], "\n"), t.Coloured())
+	lines := cells.Clean(strings.TrimRight(output[max(len(output)-tailBytes, 0):], "\n"), t.Coloured())
 	lines = lines[max(len(lines)-outputLines, 0):]
 	for i, line := range lines {
 		lines[i] = t.Paint(theme.ToolOutput, line)

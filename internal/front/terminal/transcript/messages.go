@@ -55,6 +55,7 @@ func (t *Transcript) Expand(messages []*llm.Message) (lines []string, start int)
 	for _, running := range t.calls {
 		whole.addCall(running)
 	}
+	whole.addDrafts(t.drafts)
 	if whole.lastFold < 0 {
 		whole.lastFold = len(whole.lines) - 1
 	}
@@ -63,7 +64,7 @@ func (t *Transcript) Expand(messages []*llm.Message) (lines []string, start int)
 
 // unfolded returns an empty transcript that looks like this one, and folds nothing.
 func (t *Transcript) unfolded() *Transcript {
-	whole := &Transcript{Style: t.Style, Tools: t.Tools, width: t.width, expanded: true, lastFold: -1}
+	whole := &Transcript{Style: t.Style, Tools: t.Tools, LinkPath: t.LinkPath, width: t.width, expanded: true, lastFold: -1}
 	whole.HideThinking = false
 	return whole
 }
@@ -111,11 +112,7 @@ func (t *Transcript) addPrompt(m *llm.Message) {
 		}
 	}
 	const most = 60
-	lines := t.paint(theme.Accent, text)
-	for i, line := range lines {
-		lines[i] = t.Bold(line)
-	}
-	lines = t.head(lines, most)
+	lines := t.head(t.paintBold(theme.Accent, text), most)
 	for _, b := range m.Content {
 		if b.Type == llm.BlockImage {
 			lines = append(lines, t.Paint(theme.Dim, "["+OneLine(b.MimeType)+"]"))
@@ -125,7 +122,7 @@ func (t *Transcript) addPrompt(m *llm.Message) {
 }
 
 func (t *Transcript) markdown(base theme.Role) markdown.Options {
-	return markdown.Options{Theme: t.Theme, Width: t.inner, Base: base, CodeIndent: t.CodeIndent}
+	return markdown.Options{Theme: t.Theme, Width: t.inner, Base: base, CodeIndent: t.CodeIndent, LinkPath: t.LinkPath}
 }
 
 func (t *Transcript) addReply(m *llm.Message) {

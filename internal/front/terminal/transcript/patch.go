@@ -20,7 +20,7 @@ func (t *Transcript) Diffs(diffs []pith.FileDiff) (lines []string, starts []int)
 		starts = append(starts, len(lines))
 		counts, body := t.colourDiff(numbered(diff.Patch))
 		name := strings.ReplaceAll(plain.Visible(diff.Path), "\n", `\n`)
-		header := t.Bold(t.Paint(theme.ToolTitle, name))
+		header := t.link(diff.Path, t.Bold(t.Paint(theme.ToolTitle, name)))
 		if diff.Note != "" {
 			header += t.Paint(theme.Dim, " · ") + t.Paint(theme.Muted, OneLine(diff.Note))
 		}

@@ -25,6 +25,8 @@ type Transcript struct {
 	Style
 	// Tools say how their calls are shown.
 	Tools []tool.Tool
+	// LinkPath, if set, returns shown as a link to the file of this name, if there is one.
+	LinkPath func(name, shown string) string
 
 	width int
 	lines []string
@@ -38,7 +40,10 @@ type Transcript struct {
 
 	reply   *stream
 	attempt attempt
+	drafts  []*draft
 	calls   []*call
+	summary *summaryDraft
+	held    []heldNote
 	// failure is the last error that was shown of this run.
 	failure string
 }
@@ -128,28 +133,21 @@ func (t *Transcript) paint(role theme.Role, text string) []string {
 	return lines
 }
 
-// Styled adds lines that are safe and styled already, as a note.
-func (t *Transcript) Styled(lines ...string) {
-	t.open(note)
-	t.add("", lines...)
+// paintBold is [Transcript.paint] in bold.
+func (t *Transcript) paintBold(role theme.Role, text string) []string {
+	lines := t.paint(role, text)
+	for i, line := range lines {
+		lines[i] = t.Bold(line)
+	}
+	return lines
 }
 
-// Note adds something of little weight.
-func (t *Transcript) Note(text string) { t.Styled(t.paint(theme.Dim, text)...) }
-
-// Warn adds something that the user should look at.
-func (t *Transcript) Warn(text string) { t.Styled(t.paint(theme.Warning, text)...) }
-
-// Show adds what a command has to say.
-func (t *Transcript) Show(text string) {
-	t.open(fullBlock)
-	t.add("", t.paint(theme.Muted, text)...)
-}
-
-// Error adds a failure.
-func (t *Transcript) Error(text string) {
-	t.open(fullBlock)
-	t.add("", t.paint(theme.Error, "Error: "+text)...)
+// link returns shown as a link to the file of this name, where that can be done.
+func (t *Transcript) link(name, shown string) string {
+	if t.LinkPath == nil {
+		return shown
+	}
+	return t.LinkPath(name, shown)
 }
 
 // Divider marks that what follows takes the place of what is above.
