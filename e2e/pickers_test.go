@@ -14,7 +14,7 @@ import (
 func (s *screen) picks(command, title string) string {
 	s.t.Helper()
 	s.enter(command)
-	return s.shows(title, "esc close")
+	return s.shows(title, " · esc ")
 }
 
 func TestModelAndThinkingPickers(t *testing.T) {

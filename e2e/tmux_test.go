@@ -124,15 +124,21 @@ func (s *screen) await(what string, holds func() bool) {
 	}
 }
 
-// shows waits until all of these texts are there, and returns everything.
+// shows waits until all of these texts are there, and returns everything. A text with a line break
+// must be there byte for byte. Any other may be broken at its spaces, as a notice is.
 func (s *screen) shows(texts ...string) (all string) {
 	s.t.Helper()
 	s.await(fmt.Sprintf("%q", texts), func() bool {
 		all = s.all()
-		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(all, text) })
+		return !slices.ContainsFunc(texts, func(text string) bool {
+			return !strings.Contains(all, text) && (strings.Contains(text, "\n") || !strings.Contains(unwrapped(all), text))
+		})
 	})
 	return all
 }
+
+// unwrapped joins the lines of a screen, for finding a notice wherever it was broken.
+func unwrapped(all string) string { return strings.Join(strings.Fields(all), " ") }
 
 // clears waits until a text is gone, and returns everything.
 func (s *screen) clears(text string) (all string) {
@@ -156,4 +162,23 @@ func (s *screen) isRestored() {
 	s.enter(`[ "$(stty -g)" = "$(cat ../stty)" ] && echo re$((1))stored`)
 	s.shows("re1stored")
 	Equal(s.t, s.property("cursor_flag")+s.property("wrap_flag")+s.property("alternate_on")+s.property("pane_key_mode"), "110VT10x")
+}
+
+// comesToRest waits for more than a second in which none of pith's threads is given the processor.
+func (s *screen) comesToRest() {
+	s.t.Helper()
+	shell := s.property("pane_pid")
+	pid := strings.TrimSpace(ReadFile(s.t, "/proc/"+shell+"/task/"+shell+"/children"))
+	schedules := func() (all string) {
+		paths, _ := filepath.Glob("/proc/" + pid + "/task/*/schedstat")
+		for _, path := range paths {
+			all += ReadFile(s.t, path)
+		}
+		return all
+	}
+	s.await("pith to use no CPU", func() bool {
+		before := schedules()
+		time.Sleep(1100 * time.Millisecond)
+		return before != "" && schedules() == before
+	})
 }

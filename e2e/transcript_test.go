@@ -122,7 +122,7 @@ func TestToolCallsThinkingAndThePager(t *testing.T) {
 	Contains(t, w.read("~/.pith/settings.json"), "hideThinkingBlock")
 	before := s.all()
 	s.press("C-o")
-	s.shows("$ "+command, "q closes")
+	s.shows("$ "+command+"\n", "q closes")
 	s.enter("/50")
 	s.shows("\n51\n")
 	s.press("G")

@@ -87,7 +87,7 @@ func TestACloneRunsNothingAndLeaksNothingBeforeApproval(t *testing.T) {
 	s.await("all has run", func() bool { return w.ran() == "env helper hook local mcp pi-mcp prefix span status" })
 	Contains(t, w.allSent(), "STEER")
 	Lacks(t, w.allSent(), "SECRET")
-	Contains(t, s.all(), "a project cannot choose the mode bypassPermissions")
+	s.shows("a project cannot choose the mode bypassPermissions")
 }
 
 func TestApprovalIsAskedAgainWhenWhatRunsChanges(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/pith/pith/internal/feature/goal/testguard"
 	"github.com/pith/pith/internal/sandbox/pipes"
 	"github.com/pith/pith/internal/tool/bash"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 )
@@ -69,6 +70,7 @@ func (g *gate) maxOutputBytes() int {
 
 // run runs a script in the session's sandbox, and stops what that leaves running. A script that fails is no error.
 func (g *gate) run(ctx context.Context, script string) (result, error) {
+	defer callctx.Wait(ctx, "Running the check")()
 	box := g.agent.Session.Sandbox()
 	captured := output.NewTail(ctx, box, g.maxOutputBytes())
 	watcher := pipes.NewWatcher(script, captured)

@@ -12,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/permission"
 	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/permission/dialect"
 )
 
@@ -180,7 +181,10 @@ func (r *Runner) fire(ctx context.Context, e event) (o outcome) {
 		if h.Async && e.name != claude.OnSessionEnd {
 			r.main.background.Go(func() { r.main.reportAsync(h, r.invoke(r.main.lifetime, h, payload)) })
 		} else {
-			running.Go(func() { answers[i] = r.invoke(ctx, h, payload) })
+			running.Go(func() {
+				defer callctx.Wait(ctx, "Running a "+e.name+" hook")()
+				answers[i] = r.invoke(ctx, h, payload)
+			})
 		}
 	}
 	running.Wait()
