@@ -60,6 +60,8 @@ const (
 	PurposeSide
 	// PurposeChild is a child session's PurposeReply, as the hooks of its parent see it.
 	PurposeChild
+	// PurposeQuestion asks a side question about the conversation. The question ends the last message.
+	PurposeQuestion
 )
 
 // Request asks a model for its next reply.

@@ -6,6 +6,7 @@ import (
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/accounts"
 	"github.com/pith/pith/internal/feature/briefing"
+	"github.com/pith/pith/internal/feature/btw"
 	"github.com/pith/pith/internal/feature/callhelp"
 	"github.com/pith/pith/internal/feature/checkpoint"
 	"github.com/pith/pith/internal/feature/configure"
@@ -54,6 +55,7 @@ func allFeatures() []feature.Feature {
 		histedit.Feature(),
 		schedule.Feature(),
 		window.Feature(),
+		btw.Feature(),
 		sessions.Feature(),
 		export.Feature(),
 		configure.Feature(),

@@ -70,8 +70,10 @@ func (s *Set) changeContext(ctx context.Context, req *llm.Request) error {
 		messages = req.Messages
 	}
 	// The question of a summary is pith's own. If a handler moved or dropped it, any answer would become the summary.
+	// The same goes for a side question, unless it is in a result, which must stay with its call.
 	var question []*llm.Message
-	if req.Purpose == llm.PurposeSummary {
+	isSideQuestion := req.Purpose == llm.PurposeQuestion && messages[len(messages)-1].Role == llm.RoleUser
+	if req.Purpose == llm.PurposeSummary || isSideQuestion {
 		last := len(messages) - 1
 		question = messages[last:]
 		messages = messages[:last]

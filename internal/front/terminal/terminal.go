@@ -70,6 +70,7 @@ type ui struct {
 	overlay    *overlay
 	pager      *pager
 	shell      *shell
+	side       *transcript.Side
 	panels     []feature.Panel
 	// questions wait for an answer, and question is the one that is open.
 	questions []*overlay

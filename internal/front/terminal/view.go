@@ -22,6 +22,7 @@ func (u *ui) view(width, height int) live {
 	if u.shell != nil {
 		above = u.transcript.Running(u.shell.script, u.shell.output())
 	}
+	above = append(above, u.side.Live(room/2)...)
 	above = append(above, "")
 	if status := u.activity.view(&u.look, width); len(status) > 0 && u.question == nil {
 		above = append(above, append(status, "")...)

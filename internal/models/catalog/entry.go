@@ -169,3 +169,9 @@ func (e *Entry) Slots(ctx context.Context) int {
 	}
 	return e.server.Slots(ctx, e.model.ID)
 }
+
+// SharesCache reports whether requests that run side by side can use the same cached prefix. It is
+// false for a server that keeps each conversation in a slot, and for one that pith does not know.
+func (e *Entry) SharesCache(ctx context.Context) bool {
+	return e.server == nil || e.server.SharesCache(ctx, e.model.ID)
+}

@@ -156,6 +156,11 @@ func (s *Server) Slots(ctx context.Context, modelID string) int {
 	return s.AwaitProfile(ctx, modelID).slots
 }
 
+// SharesCache reports whether the server batches any number of requests on one cache, rather than giving each a slot.
+func (s *Server) SharesCache(ctx context.Context, modelID string) bool {
+	return s.AwaitProfile(ctx, modelID).Traits.slots == batchingSlots
+}
+
 // Template returns the source of a model's chat template, or other text that
 // changes with it. It is empty if the server does not tell. It loads nothing.
 func (s *Server) Template(ctx context.Context, modelID string) string {
