@@ -184,7 +184,7 @@ func (r *permissionReader) readMode(v jsonfile.Value) {
 	switch mode, err := access.ParseMode(name); {
 	case name == "":
 	case err != nil:
-		r.warn("%v. The mode default is used", err)
+		r.warn("%v. The mode ask is used", err)
 		r.Mode = access.Default
 		r.addGrant("mode", string(r.Mode))
 	case mode == access.Open && r.from.Project:

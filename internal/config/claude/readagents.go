@@ -91,7 +91,7 @@ func (d *document) permissionMode() access.Mode {
 	}
 	mode, err := access.ParseMode(text)
 	if err != nil {
-		d.notef("%s: %v. The mode default is used", d.path, err)
+		d.notef("%s: %v. The mode ask is used", d.path, err)
 		return access.Default
 	}
 	return mode

@@ -188,12 +188,12 @@ func manage(c *feature.Call) error {
 			err = SetMode(c.Agent(), mode)
 		}
 		if err == nil {
-			c.Showf("The mode is %s, until pith exits.", mode)
+			c.Showf("The mode is %s, until pith exits.", mode.Label())
 		}
 		return err
 	}
 	rules := policy.InForce()
-	rows := [][2]string{{"mode", string(policy.Mode())}}
+	rows := [][2]string{{"mode", policy.Mode().Label()}}
 	for _, kind := range []access.Kind{access.Deny, access.Ask, access.Allow} {
 		for _, rule := range *rules.List(kind) {
 			rows = append(rows, [2]string{fmt.Sprintf("%s %s", kind, plain.Visible(rule.Text)), c.Path(rule.Source)})

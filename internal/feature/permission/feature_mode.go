@@ -100,7 +100,7 @@ func refreshMode(agent *feature.Agent) {
 	}
 	panel := feature.Panel{Key: "mode", Place: feature.Status}
 	if mode != access.Open {
-		panel.Lines = []string{"mode " + string(mode)}
+		panel.Lines = []string{"mode " + mode.Label()}
 	}
 	agent.Host.Show(panel)
 }

@@ -22,16 +22,24 @@ const (
 // Modes returns them all, the loosest first.
 func Modes() []Mode { return []Mode{Open, AcceptEdits, Default, DontAsk, Plan} }
 
+// Label is the mode's name for the user. The name "default" is Claude Code's, and in pith that mode is not the default.
+func (m Mode) Label() string {
+	if m == Default {
+		return "ask"
+	}
+	return string(m)
+}
+
 // ParseMode reads a mode's name. Only the strictest mode may be misspelt.
 func ParseMode(name string) (Mode, error) {
-	if name == "manual" {
+	if name == "manual" || name == "ask" {
 		return Default, nil
 	}
 	if spelling.IsSlip(name, string(Plan)) {
 		return Plan, nil
 	}
 	if !slices.Contains(Modes(), Mode(name)) {
-		return "", fmt.Errorf("there is no mode %q; the modes are default, acceptEdits, plan, dontAsk and bypassPermissions", name)
+		return "", fmt.Errorf("there is no mode %q; the modes are ask (or default), acceptEdits, plan, dontAsk and bypassPermissions", name)
 	}
 	return Mode(name), nil
 }
