@@ -32,11 +32,6 @@ type replacement struct {
 	ReplaceAll bool   `json:"replaceAll,omitzero"`
 }
 
-type editDetails struct {
-	replace.Diff
-	seenMark
-}
-
 // edits returns the edits for a file that has this text.
 func (a editArguments) edits(ctx context.Context, text string) []replace.Edit {
 	hasSecret := sync.OnceValue(func() bool { return callctx.HasSecret(ctx, text) })
@@ -64,6 +59,7 @@ func Edit() Tool {
 	t.Summary = "Replace text in a file that you have read"
 	t.Subject = editSubject
 	t.Repair = repairEdit
+	t.DryRun = t.Run
 	return t
 }
 
@@ -97,7 +93,7 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 		return Result{}, fmt.Errorf("nothing was changed: %w, and newText would add UTF-8 to it. "+
 			"Keep to ASCII, or convert the file with iconv if the user wants that", notUTF8(file))
 	}
-	diff, err := edited.Diff(args.Path, original)
+	diff, err := diffOfEdit(ctx, file, edited)
 	if err != nil {
 		return Result{}, err
 	}
@@ -110,7 +106,7 @@ func runEdit(ctx context.Context, call Call, args editArguments) (Result, error)
 		text += "\nNow, with line numbers:\n" + shown
 	}
 	text = withNotes(text, callctx.Review(ctx, callctx.Change{Path: args.Path, Before: original, After: edited.Content}))
-	details := editDetails{Diff: diff}
+	details := changeDetails{Diff: diff}
 	view, inSession := callctx.ConversationFrom(ctx)
 	if inSession && recall(withoutFreshRefusals(view.Messages()), file).complete() {
 		details.seenMark = markSeen(edited.Content)
@@ -135,7 +131,7 @@ func createByEdit(ctx context.Context, call Call, args editArguments) (Result, e
 	if err != nil || result.IsError {
 		return result, err
 	}
-	result.Details = jsonio.MustMarshal(editDetails{diff, markSeen(content)})
+	result.Details = jsonio.MustMarshal(changeDetails{diff, markSeen(content)})
 	return result, nil
 }
 

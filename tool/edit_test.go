@@ -10,6 +10,13 @@ import (
 	"github.com/pith/pith/tool"
 )
 
+func TestAWriteOverAFileHasADiffInItsDetails(t *testing.T) {
+	p := newProject(t, files{"f": "a\r\nb\r\n"})
+	result := p.check(tool.Write(), `{"path":"f","content":"a\r\nc\r\n"}`, "Wrote 6 bytes to f")
+	checkDetails(t, result, `{"diff":" 1 a\n-2 b\n+2 c","patch":"--- f\n+++ f\n@@ -1,2 +1,2 @@\n a\r\n-b\r\n+c\r\n","firstChangedLine":2,"seen":`)
+	checkDetails(t, p.call(tool.Write(), `{"path":"new","content":"a"}`), `{"seen":`)
+}
+
 func TestEditGivesPisDetails(t *testing.T) {
 	p := newProject(t, files{"main.go": "package main\n\nreturn a - b\n"})
 	result := p.check(tool.Edit(), `{"path":"main.go","edits":[{"oldText":"a - b","newText":"a + b"}]}`, "Made 1 edit in main.go")

@@ -24,6 +24,10 @@ type Tool struct {
 	// model as the call's result. Without Run, a call pauses the turn until the
 	// session's caller gives it a result.
 	Run func(ctx context.Context, call Call) (Result, error)
+	// DryRun, if set, is called before the user is asked about a call, with a Sandbox that only pretends
+	// to write and runs no commands. The question shows what it writes as a diff. If it fails, nobody is
+	// asked, and the call fails likewise. A Run that has no effect but through its Sandbox can be its own DryRun.
+	DryRun func(ctx context.Context, call Call) (Result, error)
 	// Repair, if set, rewrites arguments that models often give in another
 	// shape, before they are checked.
 	Repair func(arguments json.RawMessage) json.RawMessage

@@ -32,6 +32,7 @@ func Write() Tool {
 	t.Subject = arguments.Path
 	t.Repair = repairWrite
 	t.Draft = "content"
+	t.DryRun = t.Run
 	return t
 }
 
@@ -79,6 +80,10 @@ func runWrite(ctx context.Context, call Call, args writeArguments) (Result, erro
 			return *refusal, nil
 		}
 	}
+	details, err := detailsOfWrite(ctx, old, content)
+	if err != nil {
+		return Result{}, err
+	}
 	if err := call.Sandbox.WriteFile(ctx, args.Path, []byte(content)); err != nil {
 		return Result{}, err
 	}
@@ -88,7 +93,7 @@ func runWrite(ctx context.Context, call Call, args writeArguments) (Result, erro
 	}
 	remark := callctx.Review(ctx, callctx.Change{Path: args.Path, Before: old.text, After: content})
 	result := Text(withNotes(text, placeNote, shrinkNote(old.text, content), remark))
-	result.Details = jsonio.MustMarshal(markSeen(content))
+	result.Details = details
 	return result, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/pith/pith/internal/base/linediff"
 	"github.com/pith/pith/internal/tool/output"
 )
 
@@ -28,7 +29,16 @@ type Diff struct {
 
 // Diff compares the result with the original of the file at path.
 func (r Result) Diff(path, original string) (Diff, error) {
-	unified, err := udiff.ToUnifiedDiff(path, path, original, r.lineEdits(original), contextLines)
+	return diffOf(path, original, r.Content, r.lineEdits(original))
+}
+
+// Compare is [Result.Diff] for two texts of which it is not known where they differ.
+func Compare(path, original, content string) (Diff, error) {
+	return diffOf(path, original, content, linediff.Edits(original, content))
+}
+
+func diffOf(path, original, content string, edits []udiff.Edit) (Diff, error) {
+	unified, err := udiff.ToUnifiedDiff(path, path, original, edits, contextLines)
 	if err != nil {
 		return Diff{}, err
 	}
@@ -37,7 +47,7 @@ func (r Result) Diff(path, original string) (Diff, error) {
 		diff.Patch = patch
 	}
 	total := output.CountLines(original)
-	digits := len(strconv.Itoa(max(total, output.CountLines(r.Content))))
+	digits := len(strconv.Itoa(max(total, output.CountLines(content))))
 	gap := strings.Repeat(" ", digits+2) + "..."
 	var rows []string
 	row := func(sign byte, number int, text string) {
