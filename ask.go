@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/pith/pith/llm"
 )
@@ -23,7 +24,8 @@ type Question struct {
 	Lines bool
 	// CallID is set if the question is whether that tool call may run.
 	CallID string
-	// Diffs are the changes to files that a yes would bring about. They are shown after the Body.
+	// Diffs are the changes to files that a yes would bring about. [Session.Ask] also puts them at the
+	// end of Body, as text. Whoever draws them in another way shows [Question.BodyWithoutDiffs] above them.
 	Diffs []FileDiff
 }
 
@@ -35,6 +37,41 @@ type FileDiff struct {
 	Note string
 	// Patch holds the hunks of a unified diff, each of which starts with "@@". It is empty if there is no text to show.
 	Patch string
+}
+
+// BodyWithDiffs returns the Body, with the Diffs at its end as plain text.
+func (q *Question) BodyWithDiffs() string {
+	body := q.BodyWithoutDiffs()
+	if body == "" {
+		return strings.TrimPrefix(q.diffsAsText(), paragraphBreak)
+	}
+	return body + q.diffsAsText()
+}
+
+// BodyWithoutDiffs returns the Body, without the text that stands for the Diffs.
+func (q *Question) BodyWithoutDiffs() string {
+	diffs := q.diffsAsText()
+	if paragraphBreak+q.Body == diffs {
+		return ""
+	}
+	return strings.TrimSuffix(q.Body, diffs)
+}
+
+const paragraphBreak = "\n\n"
+
+// diffsAsText starts a paragraph for each file.
+func (q *Question) diffsAsText() string {
+	var text strings.Builder
+	for _, diff := range q.Diffs {
+		text.WriteString(paragraphBreak + diff.Path)
+		if diff.Note != "" {
+			text.WriteString(" (" + diff.Note + ")")
+		}
+		if diff.Patch != "" {
+			text.WriteString("\n" + strings.TrimSuffix(diff.Patch, "\n"))
+		}
+	}
+	return text.String()
 }
 
 // Offer adds a choice of the given kind.
@@ -81,8 +118,8 @@ func (s *Session) Ask(ctx context.Context, q Question) (string, error) {
 	if s.opts.Ask == nil {
 		return "", ErrUnattended
 	}
-	q.Title = s.mask(q.Title)
-	q.Body = s.mask(q.Body)
+	q = s.maskQuestion(q)
+	q.Body = q.BodyWithDiffs()
 	answer, err := s.opts.Ask(ctx, q)
 	if err != nil {
 		return "", err
@@ -91,6 +128,16 @@ func (s *Session) Ask(ctx context.Context, q Question) (string, error) {
 		return "", ErrDismissed
 	}
 	return answer, nil
+}
+
+func (s *Session) maskQuestion(q Question) Question {
+	q.Title = s.mask(q.Title)
+	q.Body = s.mask(q.BodyWithoutDiffs())
+	q.Diffs = slices.Clone(q.Diffs)
+	for i, diff := range q.Diffs {
+		q.Diffs[i] = FileDiff{Path: s.mask(diff.Path), Note: s.mask(diff.Note), Patch: s.mask(diff.Patch)}
+	}
+	return q
 }
 
 // Notify tells the user something, without the model seeing it.

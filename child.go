@@ -171,12 +171,36 @@ func (s *Session) checkOpenAsParent() error {
 }
 
 // confirmCall asks the user about a child's call on which the parent would have paused.
+// A yes is for the diff that was shown, so the user is asked again if that has changed meanwhile.
 func (s *Session) confirmCall(ctx context.Context, call tool.Call) error {
+	trial := agent.TrialOf(ctx)
+	if trial == nil || trial.Early {
+		return s.askAboutCall(ctx, call, agent.Preview{})
+	}
+	shown := trial.Run(ctx, call).Preview
+	for {
+		if err := s.askAboutCall(ctx, call, shown); err != nil {
+			return err
+		}
+		current := trial.Run(ctx, call)
+		if current.Failed() || current.Preview.IsLike(shown) {
+			return nil
+		}
+		shown = current.Preview
+	}
+}
+
+func (s *Session) askAboutCall(ctx context.Context, call tool.Call, shown agent.Preview) error {
 	const allow = "Allow"
 	q := Question{
 		Title:  "Allow a child session this call to " + call.Name + "?",
-		Body:   string(call.Arguments),
 		CallID: call.ID,
+	}
+	if !shown.Complete {
+		q.Body = string(call.Arguments)
+	}
+	for _, diff := range shown.Diffs {
+		q.Diffs = append(q.Diffs, FileDiff(diff))
 	}
 	q.Offer(ChoiceRefuse, "Refuse")
 	q.Offer(ChoiceAllow, allow)

@@ -188,7 +188,9 @@ func (s *Session) buildPipeline() {
 	} else {
 		p.CanPause = len(p.Permit) > 0 || s.opts.Approve != nil
 	}
+	p.Attended = s.opts.Ask != nil
 	if s.keys != nil {
+		p.Screen = s.refuseMasks
 		// The masks are innermost, so that the extensions see what a tool has returned only with masks.
 		p.Permit = append(p.Permit, s.refuseMasks)
 		p.Around = append(p.Around, s.runMasked)

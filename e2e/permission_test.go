@@ -33,11 +33,11 @@ func TestTheDialogRemembersItsAnswer(t *testing.T) {
 	s.enter("go")
 	s.shows("Allow this call to bash?", "git init -q . && mkdir a", "Always allow Bash(git init *), Bash(mkdir a) in this project")
 	s.press("Down", "Down", "Enter")
-	s.shows("Allow this call to write?", "+ new")
+	s.shows("Allow this call to write?", "c · new", "+1 new")
 	s.press("Up", "Enter")
 	s.shows("What should it do instead?")
 	s.enter("leave it")
-	s.shows("First done.", "mode default")
+	s.shows("First done.", "mode ask")
 	Equal(t, w.model.Last().Latest(), "the user refused the call, and says: leave it")
 	Equal(t, fmt.Sprint(w.has("a"), w.has("b"), w.has("c"), w.has(".claude")), "true true false false")
 	Lacks(t, w.outcomeOf("go", bashCall("git init -q d")), "refused")
@@ -97,4 +97,28 @@ func TestPlanModeWithoutASandboxRunsNoInterpreter(t *testing.T) {
 	w.model.Then(bashCall("cat a | wc -c"), Say("ok"))
 	Contains(t, w.pith("--plan", "-p", "go").stderr, "Without a read-only sandbox")
 	Equal(t, w.model.Last().Latest(), "3\n")
+}
+
+func TestAnApprovalShowsTheTrueDiff(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("a.txt", "kept\nold\n")
+	rewrite := Use("write", `{"path":"a.txt","content":"kept\nfresh\n"}`)
+	w.model.Then(Use("edit", `{"path":"a.txt","oldText":"absent","newText":"x"}`), rewrite, Say("Replaced."))
+	s := w.terminal(60, 30, "--permission-mode", "ask")
+	s.shows("mode ask")
+	s.enter("go")
+	question := s.shows("a.txt was not changed", "Allow this call to write?", " 1 kept", "-2 old", "+2 fresh")
+	Lacks(t, question, "@@", "Allow this call to edit?")
+	s.enter("y")
+	s.shows("Replaced.")
+	Contains(t, s.clears("Allow this call"), "-2 old", "+2 fresh")
+	Equal(t, w.model.Last().Latest(), "Wrote 11 bytes to a.txt")
+
+	w.pith("--export", w.sessions()[0], "out.html")
+	Contains(t, w.read("out.html"), `<del data-margin="2 -">old`, `<ins data-margin="2 +">fresh`)
+
+	p := w.start("--mode", "rpc", "--permission-mode", "ask")
+	_, asked := w.resultOf(p, Use("edit", `{"path":"a.txt","oldText":"fresh","newText":"newer"}`), "Refuse")
+	Contains(t, asked, "a.txt\n@@ -1,2 +1,2 @@\n kept\n-fresh\n+newer")
+	Equal(t, strings.Count(asked, "+newer"), 1)
 }

@@ -72,8 +72,8 @@ func (l *lineUI) Ask(ctx context.Context, q pith.Question) (string, error) {
 // An empty answer dismisses the question. After a wrong one, a person is asked again and a pipe is not.
 func (l *lineUI) choose(ctx context.Context, q pith.Question, details []string) (int, error) {
 	l.in.dropTypeahead()
-	if q.Body != "" {
-		l.Show(q.Body)
+	if body := q.BodyWithDiffs(); body != "" {
+		l.Show(body)
 	}
 	var rows [][2]string
 	for i, choice := range q.Choices {

@@ -16,13 +16,22 @@ import (
 )
 
 // ask puts a call to the user, and returns nil for a yes.
-func (g gate) ask(ctx context.Context, call tool.Call, v Verdict) error {
+func (g gate) ask(ctx context.Context, call tool.Call, v Verdict, shown preview) error {
 	const allow, explain = "Allow", "Refuse, and say why"
 	always := g.alwaysChoice(v.suggested)
 	q := pith.Question{
 		Title:  "Allow this call to " + call.Name + "?",
-		Body:   plain.Visible(g.describe(call)) + "\n\nAsked because " + v.Reason + ".",
+		Body:   "Asked because " + v.Reason + ".",
 		CallID: call.ID,
+	}
+	for _, diff := range shown.Diffs {
+		q.Diffs = append(q.Diffs, pith.FileDiff(diff))
+	}
+	if shown.renewed {
+		q.Body = "Asked again, because the file has changed meanwhile."
+	}
+	if !shown.Complete {
+		q.Body = plain.Visible(g.describe(call)) + "\n\n" + q.Body
 	}
 	if g.agent.Owner != "" {
 		q.Title = "Allow " + g.agent.Owner + " this call to " + call.Name + "?"
@@ -80,7 +89,7 @@ func (g gate) remember(texts []string) {
 	}
 }
 
-// describe shows all that a call would do, but for the end of a file's long content.
+// describe shows what a call would do as its arguments say, but for the end of a file's long content.
 func (g gate) describe(call tool.Call) string {
 	var args struct {
 		Command string  `json:"command"`

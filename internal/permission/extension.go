@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
@@ -48,7 +49,7 @@ type gate struct {
 // approval is what the user or a hook has agreed to. It travels with the call, as its sandbox.
 type approval struct {
 	*guarded
-	// vouched says that a hook has allowed the call, and asked that it was put to somebody.
+	// vouched says that a hook has allowed the call, and asked that it runs only with somebody's yes.
 	vouched, asked bool
 	// arguments are those that were judged last.
 	arguments string
@@ -81,7 +82,8 @@ func (g gate) consult(ctx context.Context, call *tool.Call) error {
 	}
 	v := judge()
 	if v.Kind == access.Ask {
-		if err := g.resolve(ctx, call, judge); err != nil {
+		q := inquiry{gate: g, judge: judge, trial: agent.TrialOf(ctx), box: a.guarded, hookAsks: advice.Kind == access.Ask}
+		if err := q.settle(ctx, call); err != nil {
 			return err
 		}
 		a.asked = true
@@ -127,33 +129,4 @@ func (g gate) judge(ctx context.Context, call tool.Call, a *approval) (v Verdict
 		v.merge(j.decide(use, a.vouched))
 	}
 	return v
-}
-
-// resolve has a hook or the user answer, one call at a time for all agents.
-func (g gate) resolve(ctx context.Context, call *tool.Call, judge func() Verdict) error {
-	select {
-	case g.asking <- struct{}{}:
-		defer func() { <-g.asking }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	v := judge()
-	if v.Kind != access.Ask {
-		return nil // The answer about another call has settled this one.
-	}
-	before := string(call.Arguments)
-	answer := g.adviser.Answer(ctx, call)
-	if answer.Kind == access.Deny {
-		return errors.New(answer.Reason)
-	}
-	if answer.Kind == access.Allow {
-		if string(call.Arguments) != before {
-			v = judge()
-		}
-		// A hook cannot answer in place of the user where a rule asks.
-		if v.Kind != access.Ask || !v.firm {
-			return nil
-		}
-	}
-	return g.ask(ctx, *call, v)
 }

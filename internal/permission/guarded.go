@@ -64,10 +64,12 @@ func (g *guarded) check(ctx context.Context, tool string, locate func() access.F
 	file := locate()
 	a := act{use: dialect.Use{Name: tool}, file: &file}
 	v := j.barred(a, access.Deny)
-	if g.hidesAsked {
+	// If a rule asks about writing the target, the call has had its yes.
+	hasTarget := tool == access.Edit && g.target != ""
+	if g.hidesAsked && !hasTarget {
 		v.merge(j.barred(a, access.Ask))
 	}
-	if tool == access.Edit && g.target != "" && file.Real != g.target {
+	if hasTarget && file.Real != g.target {
 		v.merge(denied("the path leads elsewhere than when the call was allowed"))
 	}
 	if v.Kind > access.Allow {

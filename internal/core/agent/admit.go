@@ -96,7 +96,8 @@ func (p *Pipeline) admit(ctx context.Context, admissions []admission) {
 			a.refusal = errAborted
 		}
 		if a.refusal == nil {
-			a.refusal = Contain(func() error { return p.check(ctx, a) })
+			withTrial := p.offerTrial(ctx, a, admissions[:i])
+			a.refusal = Contain(func() error { return p.check(withTrial, a) })
 		}
 	}
 }

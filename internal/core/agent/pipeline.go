@@ -38,6 +38,10 @@ type Pipeline struct {
 	Mask func(*tool.Result)
 	// CanPause says that a function of Permit may hold a call.
 	CanPause bool
+	// Attended says that there is a user to ask, so that the Before hooks have use for a [Trial].
+	Attended bool
+	// Screen, if set, is a function of Permit that has no effects, so that a [Trial] can heed it.
+	Screen func(context.Context, tool.Call) error
 
 	schemas arguments.Schemas
 }

@@ -22,7 +22,7 @@ type reply struct {
 
 // Ask implements [pith.Options.Ask] with Pi's select and input dialogs.
 func (s *Server) Ask(ctx context.Context, q pith.Question) (string, error) {
-	dialog := object{"title": strings.TrimSpace(q.Title + "\n\n" + q.Body)}
+	dialog := object{"title": strings.TrimSpace(q.Title + "\n\n" + q.BodyWithDiffs())}
 	if len(q.Choices) > 0 {
 		dialog["method"] = "select"
 		dialog["options"] = q.Choices

@@ -41,6 +41,7 @@ func (u *ui) ask(ctx context.Context, q pith.Question) (string, error) {
 
 // newDialog puts a body that a dialog would cut short into the transcript.
 func (u *ui) newDialog(q pith.Question, answer chan<- feature.Pick) *overlay {
+	q.Body = q.BodyWithoutDiffs()
 	if width, height := u.tty.size(); len(bodyRows(&u.look, q.Body, width)) > (height-dialogMargin)/3 {
 		u.transcript.Print(q.Body)
 		q.Body = ""
