@@ -1,6 +1,7 @@
 package pith_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -94,11 +95,12 @@ func TestThinkingCannotBeEndedOnceTheAnswerHasBegun(t *testing.T) {
 }
 
 func TestLlamaServerAnswersAfterAnEndedThoughtFromItsCache(t *testing.T) {
-	llama := StartLlama(t, "--metrics", "--logit-bias", "261-inf")
+	llama := StartLlama(t, "--metrics")
+	neverEnds := map[string]json.RawMessage{"logit_bias": json.RawMessage("[[261,false]]")}
 	user := &impatient{at: TinyReasoning + "abc"}
 	var err error
 	user.session, err = pith.New(t.Context(), pith.Options{
-		Model:    llm.Model{ID: "tiny", Reasoning: true},
+		Model:    llm.Model{ID: "tiny", Reasoning: true, SamplingParams: neverEnds},
 		Thinking: llm.ThinkingXHigh,
 		Provider: provider.ChatCompletions(provider.Endpoint{BaseURL: llama.URL + "/v1"}),
 		Sandbox:  sandbox.NewHost(sandbox.HostOptions{Dir: t.TempDir(), Env: []string{}}),
