@@ -4,9 +4,12 @@ package e2e
 
 import (
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/gofrs/flock"
 
 	. "github.com/pith/pith/internal/testkit"
 )
@@ -63,6 +66,28 @@ func TestACallAndASummaryAreShownWhileTheyAreWritten(t *testing.T) {
 	s.shows("Compacted from")
 	Equal(t, strings.Count(s.clears("esc stops"), "The first half, so far"), 1)
 	s.comesToRest()
+}
+
+func TestTheStatusNamesWhatACallWaitsFor(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Say("Hello."), Use("write", `{"path":"a","content":"a"}`), Say("Done."))
+	w.write("~/.pith/settings.json", `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"until [ -e go ]; do sleep 0.05; done"}]}]}}`)
+	s := w.terminal(60, 24)
+	s.asks("hello", "Hello.")
+	var locks []string
+	s.await("the first checkpoint", func() bool {
+		locks, _ = filepath.Glob(w.path("~/.pith/checkpoints/*/lock"))
+		return len(locks) == 1
+	})
+	lock := flock.New(locks[0])
+	NoError(t, lock.Lock())
+
+	s.enter("go")
+	Lacks(t, s.shows("Running a PreToolUse hook"), "Writing a call")
+	w.write("go", "")
+	s.shows("Taking a checkpoint")
+	NoError(t, lock.Close())
+	s.shows("Done.")
 }
 
 func TestAKeyEndsTheThinking(t *testing.T) {

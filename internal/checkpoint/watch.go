@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/tool"
 )
 
@@ -52,15 +53,25 @@ func (c *callWatcher) around(ctx context.Context, call tool.Call, run pith.RunTo
 	if changesNoFile := callScope.complete && len(callScope.named) == 0; changesNoFile {
 		return run(ctx, call)
 	}
-	c.catchUp()
-	if err := c.Await(ctx); err != nil {
+	w, err := c.prepare(ctx, callScope)
+	if err != nil {
 		return tool.Result{}, err
 	}
-	if w := c.startWatch(callScope); w != nil {
+	if w != nil {
 		tasksBefore := c.runningTasks()
 		defer c.finish(call.ID, w, tasksBefore)
 	}
 	return run(ctx, call)
+}
+
+// prepare waits until the files are stored as they are before a call, and returns its watch, if it has one.
+func (c *callWatcher) prepare(ctx context.Context, callScope *scope) (*watch, error) {
+	defer callctx.Wait(ctx, "Taking a checkpoint")()
+	c.catchUp()
+	if err := c.Await(ctx); err != nil {
+		return nil, err
+	}
+	return c.startWatch(callScope), nil
 }
 
 // finish ends the watch of a call. The file of a write or an edit stays watched until [callWatcher.after].
