@@ -71,7 +71,7 @@ func TestACallAndASummaryAreShownWhileTheyAreWritten(t *testing.T) {
 func TestTheStatusNamesWhatACallWaitsFor(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, Say("Hello."), Use("write", `{"path":"a","content":"a"}`), Say("Done."))
-	w.write("~/.pith/settings.json", `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"until [ -e go ]; do sleep 0.05; done"}]}]}}`)
+	w.write("~/.claude/settings.json", `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"until [ -e go ]; do sleep 0.05; done"}]}]}}`)
 	s := w.terminal(60, 24)
 	s.asks("hello", "Hello.")
 	var locks []string

@@ -201,9 +201,9 @@ func (t *Transcript) Live(room int) []string {
 			rows = append(rows, "")
 		}
 		if c.header == nil {
-			c.header = t.header(c)[:1]
+			c.header = t.header(c)
 		}
-		rows = append(rows, c.header...)
+		rows = append(rows, t.firstRows(c.header)...)
 		if c.result != nil && !c.done {
 			rows = append(rows, t.lastLines(c.result.Content.Text())...)
 		}
@@ -213,7 +213,21 @@ func (t *Transcript) Live(room int) []string {
 
 // Running returns the rows for a command of the user's that has not ended.
 func (t *Transcript) Running(script, output string) []string {
-	return append([]string{"", t.command(theme.BashMode, script)[0]}, t.lastLines(output)...)
+	return slices.Concat([]string{""}, t.firstRows(t.script(theme.BashMode, script)), t.lastLines(output))
+}
+
+// firstRows wraps the start of a running call's header, and marks it if there is more.
+func (t *Transcript) firstRows(header []string) []string {
+	const most = 3
+	width := max(t.inner()-1, 1)
+	var rows []string
+	for _, line := range header[:min(len(header), most+1)] {
+		rows = append(rows, cells.Wrap(cells.Clip(line, width*(most+1)), width, false)...)
+	}
+	if len(rows) > most {
+		return append(rows[:most-1], cells.Clip(rows[most-1]+" …", width))
+	}
+	return rows
 }
 
 // lastLines looks only at the end of output, since it is asked for each frame.
