@@ -133,9 +133,12 @@ func TestSteeringMovesACommandToTheBackground(t *testing.T) {
 	Contains(t, p.does("/tasks"), "t1", "until [ -e go ]", "early")
 
 	_, log, _ := strings.Cut(w.model.Last().Chat(), "goes to ")
+	Contains(t, p.does("/tasks t1"), "early\n", "It is still running.")
+	p.cannot("/tasks background", "no command of the model's is running")
 	p.does("/reload")
 	w.write("go", "")
 	p.until("type", "agent_settled")
+	Contains(t, p.does("/tasks t1"), "early\nlate\n", "exited with code 0")
 	Contains(t, w.heardAt(3), "t1 has ended", "late\n")
 	Equal(t, ReadFile(t, strings.TrimSuffix(strings.Fields(log)[0], ".")), "early\nlate\n")
 }

@@ -129,13 +129,13 @@ func (t *team) call(ctx context.Context, call tool.Call, req engine.Request) (to
 
 // run does one task, as [engine.Job.Run] describes.
 func (t *team) run(ctx context.Context, agent Agent, task string, progress func(string)) (string, error) {
-	progress("waiting for the server")
+	progress(engine.WaitingForSlot)
 	slot, err := t.semaphore.Acquire(ctx, false)
 	if err != nil {
 		return "", err
 	}
 	defer slot.Release()
-	progress("starting")
+	progress(engine.SettingUp)
 
 	watcher := &engine.Watcher{MaxTurns: agent.MaxTurns, Progress: progress}
 	child, err := t.parent.NewChild(ctx, pith.ChildOptions{

@@ -1,14 +1,12 @@
 package subagent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"time"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/llm"
 )
@@ -20,7 +18,11 @@ type Watcher struct {
 	// Progress is told in a few words how far the agent is.
 	Progress func(string)
 
-	turns, calls, tokens int
+	turns  int
+	status status
+	// step is the latest that was reported.
+	step       string
+	reportedAt time.Time
 	// cutOff says that the latest reply has ended at the output limit.
 	cutOff bool
 }
@@ -43,9 +45,9 @@ func (w *Watcher) Run(ctx context.Context, session *pith.Session, task string, r
 		err = errors.New("its answer was cut off at the output limit")
 	}
 	if err != nil {
-		w.report("failed")
+		w.report(Failed)
 	} else {
-		w.report("done")
+		w.report(Done)
 	}
 	return answer, err
 }
@@ -58,31 +60,20 @@ func (w *Watcher) countTurn(context.Context, []*llm.Message) error {
 	return nil
 }
 
+// observe reports a new step at once, and a growing count now and then.
 func (w *Watcher) observe(e llm.Event) {
-	switch {
-	case e.Type == llm.ToolStart:
-		w.calls++
-		w.report(fmt.Sprintf("%s %.80s", e.Call.Name, subjectOf(e.Call.Arguments)))
-	case e.Type == llm.RetryStart:
-		w.report(plain.Retry(e.Err, e.Attempt, e.MaxAttempts, e.Delay))
-	case e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant:
-		w.tokens = e.Message.Usage.Prompt() + e.Message.Usage.Output
+	if e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant {
 		w.cutOff = e.Message.StopReason == llm.StopLength
 	}
-}
-
-// subjectOf returns what a call is about, in one line.
-func subjectOf(arguments []byte) string {
-	var args struct {
-		Command string `json:"command"`
-		Pattern string `json:"pattern"`
-		Path    string `json:"path"`
+	w.status.observe(e)
+	step := w.status.step()
+	if step != w.step || e.Type == llm.ToolStart || e.Type == llm.MessageUpdate && time.Since(w.reportedAt) >= countGap {
+		w.report(step)
 	}
-	_ = jsonio.Unmarshal(arguments, &args) // Without these, the tool's name is shown alone.
-	subject := cmp.Or(args.Command, args.Pattern, args.Path)
-	return strings.Join(strings.Fields(subject), " ")
 }
 
-func (w *Watcher) report(doing string) {
-	w.Progress(fmt.Sprintf("%s, %s tokens · %s", plain.Count(w.calls, "call"), plain.Tokens(w.tokens, 1000), doing))
+func (w *Watcher) report(step string) {
+	w.step = step
+	w.reportedAt = time.Now()
+	w.Progress(w.status.withCounts(step))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/pith/pith/internal/feature/checkpoint"
 	"github.com/pith/pith/internal/feature/subagent"
 	"github.com/pith/pith/internal/permission/access"
+	agents "github.com/pith/pith/internal/subagent"
 	"github.com/pith/pith/tool"
 )
 
@@ -105,11 +106,12 @@ func status(progress string, parts int) string {
 	finished := 0
 	doing := ""
 	for _, line := range lines {
+		step := " · " + strings.TrimPrefix(line, "reviewer: ")
 		switch {
-		case strings.HasSuffix(line, "· done"), strings.HasSuffix(line, "· failed"):
+		case strings.HasSuffix(step, "· "+agents.Done), strings.HasSuffix(step, "· "+agents.Failed):
 			finished++
-		case doing == "" || strings.HasSuffix(doing, "waiting for the server"):
-			doing = " · " + strings.TrimPrefix(line, "reviewer: ")
+		case doing == "" || strings.HasSuffix(doing, agents.WaitingForSlot):
+			doing = step
 		}
 	}
 	if parts == 1 {

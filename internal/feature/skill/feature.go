@@ -104,7 +104,7 @@ func fork(ctx context.Context, team *subagent.Team, s claude.SkillDefinition, te
 	definition.Model = cmp.Or(s.Model, definition.Model)
 	definition.Effort = cmp.Or(s.Effort, definition.Effort)
 	definition.Hooks = slices.Concat(definition.Hooks, s.Hooks)
-	result := team.RunAll(ctx, []subagent.Job{{Agent: definition, Task: text, Limit: s.Limit}}, false, progress)
+	result := team.RunInCall(ctx, []subagent.Job{{Agent: definition, Task: text, Limit: s.Limit}}, false, progress)
 	if result.IsError {
 		return "", errors.New(result.Content.Text())
 	}

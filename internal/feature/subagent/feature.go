@@ -38,8 +38,9 @@ func Feature() feature.Feature {
 		Commands: []feature.Command{
 			{
 				Name:        "agents",
-				Description: "Show the subagents",
-				Run:         listAgents,
+				Usage:       usage,
+				Description: "Show the subagents, or the transcript of one",
+				Run:         manageAgents,
 				Details:     feature.Details{Yields: true},
 			},
 		},
@@ -69,7 +70,14 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 		return pith.Hooks{}, nil
 	}
 	child := feature.Value(&agent.Values, func() Child { panic("only openChild makes subagents") })
-	return child.Watcher.Setup(ctx, agent.Session)
+	watching, err := child.Watcher.Setup(ctx, agent.Session)
+	watch := watching.OnEvent
+	watching.OnEvent = func(e llm.Event) {
+		child.run.transcript.observe(e)
+		watch(e)
+	}
+	child.run.setPath(agent.Log.Path())
+	return watching, errors.Join(err, agent.Session.StoreData(nameKey, child.Agent.Name))
 }
 
 func newTeam(parent *feature.Agent) *Team {
@@ -84,6 +92,8 @@ func newTeam(parent *feature.Agent) *Team {
 		Open: func(ctx context.Context, child Child) (*pith.Session, func() error, error) {
 			return openChild(ctx, parent, child)
 		},
+		runs:        runsOf(parent),
+		interactive: parent.Host.Interactive,
 	}
 	if parent.Parent == nil {
 		team.Tasks = tasks.Of(parent.Host)
@@ -182,17 +192,4 @@ func closeChild(agent *feature.Agent, began time.Time) error {
 		},
 	})
 	return errors.Join(closeErr, recordErr, agent.Release(), agent.Log.Close())
-}
-
-func listAgents(c *feature.Call) error {
-	var rows [][2]string
-	for _, agent := range Of(c.Agent()).Agents {
-		rows = append(rows, [2]string{agent.Name, fmt.Sprintf("%.80s (%s)", agent.Description, cmp.Or(c.Path(agent.Source), "built in"))})
-	}
-	text := feature.Columns(rows)
-	if !slices.ContainsFunc(c.Session().Request().Tools, func(t llm.ToolSpec) bool { return t.Name == engine.ToolName }) {
-		text += "\nThe model is not offered them. For that, start with --tools +subagent."
-	}
-	c.UI.Show(text)
-	return nil
 }

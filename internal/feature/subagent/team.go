@@ -36,6 +36,10 @@ type Team struct {
 	Notify func(string)
 	// Slot is that of the session, if the session is a subagent's.
 	Slot *engine.Slot
+
+	runs *runs
+	// interactive says that a user at the terminal sees the progress.
+	interactive bool
 }
 
 // Job is a task for an agent.
@@ -56,6 +60,7 @@ type Child struct {
 	Slot          *engine.Slot
 	// Watcher must be among its extensions.
 	Watcher pith.Extension
+	run     *run
 }
 
 func (t *Team) roster() engine.Roster {
@@ -75,35 +80,88 @@ func (t *Team) Find(name string) (claude.Agent, error) {
 	return t.Agents[index], nil
 }
 
-// RunAll does jobs side by side, or chained. Progress may be nil.
+// RunAll does jobs side by side, or chained. Progress, which may be nil, gets a line for each job that has begun.
 func (t *Team) RunAll(ctx context.Context, jobs []Job, chained bool, progress func(tool.Result)) tool.Result {
+	return t.runAll(ctx, jobs, t.runs.add(jobs), chained, progress)
+}
+
+// RunInCall is [Team.RunAll] for a tool, whose progress also tells the user how to open the transcripts.
+func (t *Team) RunInCall(ctx context.Context, jobs []Job, chained bool, progress func(tool.Result)) tool.Result {
+	runs := t.runs.add(jobs)
+	if progress == nil {
+		return t.runAll(ctx, jobs, runs, chained, nil)
+	}
+	return t.runAll(ctx, jobs, runs, chained, func(tool.Result) {
+		text := rows(runs)
+		if t.interactive {
+			text += "\n" + howToOpen(runs)
+		}
+		progress(tool.Text(text))
+	})
+}
+
+// runAll takes a run for each job.
+func (t *Team) runAll(ctx context.Context, jobs []Job, runs []*run, chained bool, progress func(tool.Result)) tool.Result {
 	if t.Slot != nil {
 		resume := t.Slot.Suspend() // The agents that the session waits for may need its slot.
 		defer resume()
 	}
+	defer endAll(runs)
 	var runnable []engine.Job
-	for _, job := range jobs {
-		run := func(ctx context.Context, task string, progress func(string)) (string, error) {
+	for i, job := range jobs {
+		work := func(ctx context.Context, task string, progress func(string)) (string, error) {
 			job.Task = task
-			return t.run(ctx, job, progress)
+			return t.runInView(ctx, Child{Job: job, run: runs[i]}, progress)
 		}
-		runnable = append(runnable, engine.Job{Agent: job.Agent.Name, Task: job.Task, Run: run})
+		runnable = append(runnable, engine.Job{Agent: job.Agent.Name, Task: job.Task, Run: work})
 	}
 	return engine.RunAll(ctx, runnable, chained, progress)
 }
 
-// run does one job, as [engine.Job.Run] describes.
-func (t *Team) run(ctx context.Context, job Job, progress func(string)) (string, error) {
-	semaphore := t.Semaphore(ctx, job.Agent)
-	progress("waiting for the server")
-	slot, err := semaphore.Acquire(ctx, job.background)
+func endAll(runs []*run) {
+	for _, r := range runs {
+		r.end()
+	}
+}
+
+// runInView does one job, as [engine.Job.Run] describes, where the user can watch and stop it.
+func (t *Team) runInView(ctx context.Context, child Child, progress func(string)) (string, error) {
+	r := child.run
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	r.begin(stop)
+	answer, err := t.runInSlot(ctx, child, func(doing string) {
+		r.setDoing(doing)
+		progress(doing)
+	})
+	doing, _ := r.state()
+	switch {
+	case err != nil && ctx.Err() != nil:
+		doing = "stopped"
+	case err != nil && !strings.HasSuffix(doing, engine.Failed):
+		doing = engine.Failed
+	}
+	r.setDoing(doing)
+	r.end()
+	progress(doing)
+	if err != nil && errors.Is(context.Cause(ctx), errStopped) {
+		return answer, errStopped
+	}
+	return answer, err
+}
+
+func (t *Team) runInSlot(ctx context.Context, child Child, progress func(string)) (string, error) {
+	semaphore := t.Semaphore(ctx, child.Agent)
+	progress(engine.WaitingForSlot)
+	slot, err := semaphore.Acquire(ctx, child.background)
 	if err != nil {
 		return "", err
 	}
 	defer slot.Release()
-	progress("starting")
-	child := Child{Job: job, ID: strings.ToLower(rand.Text()[:8]), Slot: slot}
-	if job.Agent.Worktree {
+	progress(engine.SettingUp)
+	child.ID = strings.ToLower(rand.Text()[:8])
+	child.Slot = slot
+	if child.Agent.Worktree {
 		return t.runInWorktree(ctx, child, progress)
 	}
 	return t.runSession(ctx, child, progress)

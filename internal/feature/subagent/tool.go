@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/config/claude"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/tasks"
 	engine "github.com/pith/pith/internal/subagent"
 	"github.com/pith/pith/internal/tool/output"
@@ -37,7 +38,7 @@ func (t *Team) call(ctx context.Context, call tool.Call, req request) (tool.Resu
 	if background && t.Tasks != nil {
 		return t.startInBackground(call, jobs, req.Chain)
 	}
-	return t.RunAll(ctx, jobs, req.Chain, call.Progress), nil
+	return t.RunInCall(ctx, jobs, req.Chain, call.Progress), nil
 }
 
 func (t *Team) startInBackground(call tool.Call, jobs []Job, chained bool) (tool.Result, error) {
@@ -47,10 +48,19 @@ func (t *Team) startInBackground(call tool.Call, jobs []Job, chained bool) (tool
 		names = append(names, jobs[i].Agent.Name)
 	}
 	title := strings.Join(names, ", ") + ": " + jobs[0].Task
-	run := func(ctx context.Context, _ string, progress func(string)) string {
-		result := t.RunAll(ctx, jobs, chained, func(r tool.Result) { progress(r.Content.Text()) })
+	runs := t.runs.add(jobs)
+	work := func(ctx context.Context, progress func(string)) string {
+		result := t.runAll(ctx, jobs, runs, chained, func(tool.Result) { progress(rows(runs)) })
 		return output.Cap(ctx, call.Sandbox, result.Content.Text(), call.MaxBytes)
 	}
-	id, err := t.Tasks.Start(tasks.Work{Title: title, Run: run, Show: listAgents})
-	return tool.Text("It runs as task " + id + ". Do not wait for it: you are told when it ends."), err
+	show := func(c *feature.Call, id string) error { return showTask(c, id, runs) }
+	id, err := t.Tasks.Start(tasks.Work{Title: title, Run: work, Show: show})
+	if err != nil {
+		endAll(runs)
+		return tool.Result{}, err
+	}
+	if t.interactive {
+		t.Notify(howToOpen(runs) + ".")
+	}
+	return tool.Text("It runs as task " + id + ". Do not wait for it: you are told when it ends."), nil
 }

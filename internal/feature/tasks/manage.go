@@ -129,7 +129,7 @@ func showTask(c *feature.Call, id string) error {
 	terminal, inTerminal := c.UI.(feature.Terminal)
 	switch {
 	case shown.show != nil:
-		return shown.show(c)
+		return shown.show(c, id)
 	case shown.leftovers != nil && isClosed(shown.done):
 		c.UI.Show(shown.result.Content.Text())
 	case shown.leftovers != nil:

@@ -43,7 +43,7 @@ type task struct {
 	// At most one of these is set.
 	command   *command
 	leftovers *sandbox.Leftovers
-	show      func(*feature.Call) error
+	show      func(c *feature.Call, id string) error
 
 	// cancel makes it end, and done closes when it has, with result set.
 	cancel func()
@@ -83,10 +83,10 @@ func (t *Tasks) current() *scope {
 // Work is a task that is no command. It is awaited.
 type Work struct {
 	Title string
-	// Run does the work as the task of that id. Its report is told to the model unless the task is stopped.
-	Run func(ctx context.Context, id string, progress func(string)) (report string)
+	// Run does the work. Its report is told to the model unless the task is stopped.
+	Run func(ctx context.Context, progress func(string)) (report string)
 	// Show is called when the user asks to see the task, also after its end.
-	Show func(*feature.Call) error
+	Show func(c *feature.Call, id string) error
 }
 
 // Start runs work for the user's session.
@@ -99,7 +99,7 @@ func (t *Tasks) Start(work Work) (id string, err error) {
 	}
 	go func() {
 		defer cancel()
-		report := work.Run(ctx, started.ID, func(text string) {
+		report := work.Run(ctx, func(text string) {
 			t.mu.Lock()
 			defer t.mu.Unlock()
 			started.Progress = text

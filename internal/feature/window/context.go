@@ -92,7 +92,14 @@ func Describe(req *llm.Request) string {
 	for _, t := range req.Tools {
 		section("tool "+t.Name, t.Description+"\n"+string(t.Parameters))
 	}
-	for _, m := range req.Messages {
+	return strings.TrimSuffix(out.String()+DescribeMessages(req.Messages), "\n\n")
+}
+
+// DescribeMessages writes messages as plain text, with nothing left out.
+func DescribeMessages(messages []*llm.Message) string {
+	var out strings.Builder
+	section := func(title, body string) { fmt.Fprintf(&out, "──── %s ────\n%s\n\n", title, body) }
+	for _, m := range messages {
 		parts := make([]string, len(m.Content))
 		for i, b := range m.Content {
 			parts[i] = b.Text
@@ -111,5 +118,5 @@ func Describe(req *llm.Request) string {
 			section(string(m.Role), strings.Join(parts, "\n"))
 		}
 	}
-	return strings.TrimSuffix(out.String(), "\n\n")
+	return out.String()
 }

@@ -34,9 +34,16 @@ func (c *Conversation) Lines(messages []*llm.Message) []string {
 		c.done = append(c.done, m)
 	}
 	whole := c.finished
-	whole.Message(messages[len(messages)-1])
+	last := messages[len(messages)-1]
+	whole.Message(last)
 	for _, running := range whole.calls {
-		whole.addCall(running)
+		if last.StopReason != llm.StopPending {
+			whole.addCall(running)
+			continue
+		}
+		written := &draft{name: running.Name}
+		written.args.write(string(running.Arguments))
+		whole.addDrafts([]*draft{written})
 	}
 	return whole.lines
 }
