@@ -172,16 +172,27 @@ func (l *importer) excluded(path string) bool {
 
 // refusal says why a file cannot be used as instructions, or returns "". Root is as in [Source].
 func (l *importer) refusal(root, path string) string {
+	why := l.outOfBounds(root, path)
+	if why == "" && l.mayHoldSecrets(root, path) {
+		return "a file that may hold secrets"
+	}
+	return why
+}
+
+// outOfBounds is the part of refusal that goes by where a path leads.
+func (l *importer) outOfBounds(root, path string) string {
 	if root == "" && !l.isInOwnDir(path) {
 		return "a place outside your configuration folders"
 	}
 	if root != "" && (!disk.Within(root, path) || disk.Within(filepath.Join(root, ".git"), path)) {
 		return "a place outside the project"
 	}
-	if l.mayHoldSecrets(root, path) {
-		return "a file that may hold secrets"
-	}
 	return ""
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // isInOwnDir reports whether a path is in a configuration folder of the user or of the machine.
@@ -202,7 +213,7 @@ func (l *importer) mayHoldSecrets(root, path string) bool {
 	return containsHome && strings.Contains(inner, "/.")
 }
 
-// follow adds what a file imports. A name outside its bounds is refused without a look at whether it exists.
+// follow adds what a file imports. A name outside its bounds is refused whether or not it exists.
 func (l *importer) follow(from sourceText, left *budget, hop int) {
 	for _, name := range from.mentions {
 		path := disk.Resolve(name, filepath.Dir(from.Path), l.Home)
@@ -210,14 +221,15 @@ func (l *importer) follow(from sourceText, left *budget, hop int) {
 			path = strings.TrimRight(path, ".,;:!?)")
 		}
 		target := disk.Canonical(path)
-		if why := cmp.Or(l.refusal(from.Root, path), l.refusal(from.Root, target)); why != "" {
+		outside := cmp.Or(l.outOfBounds(from.Root, path), l.outOfBounds(from.Root, target))
+		if outside != "" && !LooksLikeFile(name, l.Home) || outside == "" && !isFile(target) {
+			continue // The @ is part of the prose.
+		}
+		if why := cmp.Or(outside, l.refusal(from.Root, path), l.refusal(from.Root, target)); why != "" {
 			l.notef("%s: @%.200s is not imported: it leads to %s", from.Path, name, why)
 			continue
 		}
 		if l.seen[target] || hop > maxHops {
-			continue
-		}
-		if info, err := os.Stat(target); err != nil || info.IsDir() {
 			continue
 		}
 		l.seen[target] = true

@@ -1,8 +1,31 @@
 package claude
 
 import (
+	"path"
+	"slices"
 	"strings"
+
+	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/permission/access"
 )
+
+// Mentions returns the names after "@" in Markdown that are outside code and comments.
+func Mentions(markdown string) []string {
+	_, mentions := scan(markdown)
+	return mentions
+}
+
+// LooksLikeFile reports whether a name after "@" is spelled as a file's is, and not as an import path such as "@/lib/utils.ts".
+// It decides whether the user is told of a name that is out of bounds. That must not depend on whether
+// the file exists, or else a project could learn of files that it may not read.
+func LooksLikeFile(name, home string) bool {
+	name = strings.TrimRight(name, ".,;:!?)")
+	isInHome := home != "" && strings.HasPrefix(name, home+"/")
+	if strings.HasPrefix(name, "/") && !isInHome {
+		return disk.IsMarkdown(name) || strings.HasSuffix(name, ".txt")
+	}
+	return path.Ext(name) != "" || slices.ContainsFunc(strings.Split(name, "/"), access.LooksSecret)
+}
 
 // scan returns Markdown without its block comments, and the names after "@" that are outside code.
 func scan(markdown string) (text string, mentions []string) {

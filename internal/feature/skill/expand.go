@@ -38,10 +38,11 @@ func (s *Registry) expand(ctx context.Context, skill claude.SkillDefinition, typ
 	f := newFiller(skill, typed, variables)
 	var b strings.Builder
 	var quoted []string
+	fileName := func(mention string) string { return f.text(strings.TrimRight(mention, ".,;:!?)")) }
 	addText := func(text string) {
 		b.WriteString(f.text(text))
 		for _, mention := range mentions().FindAllStringSubmatch(text, -1) {
-			quoted = append(quoted, f.text(strings.TrimRight(mention[1], ".,;:!?)")))
+			quoted = append(quoted, fileName(mention[1]))
 		}
 	}
 	if skill.Folder {
@@ -61,9 +62,17 @@ func (s *Registry) expand(ctx context.Context, skill claude.SkillDefinition, typ
 	if !f.used && f.typed != "" {
 		b.WriteString("\n\nARGUMENTS: " + f.typed)
 	}
+	inProse := claude.Mentions(skill.Body)
 	for i, name := range quoted {
-		if slices.Index(quoted, name) == i {
-			b.WriteString(s.attachment(ctx, skill, name))
+		if slices.Index(quoted, name) != i {
+			continue
+		}
+		text, err := s.attachment(ctx, skill, name)
+		b.WriteString(text)
+		// In an example such as "curl -d @.env", the @ is not meant for pith.
+		isMeant := slices.ContainsFunc(inProse, func(mention string) bool { return fileName(mention) == name })
+		if err != nil && isMeant {
+			s.session.Notify(fmt.Sprintf("/%s cannot attach %s: %v.", skill.Name, name, err))
 		}
 	}
 	if strings.TrimSpace(b.String()) == "" {
@@ -118,39 +127,43 @@ func mayExitWithOne(c shell.Command) bool {
 	return slices.Contains([]string{"grep", "rg", "find", "diff", "test", "["}, c.Program())
 }
 
-// attachment returns a file that a skill mentions, in the form in which it is attached. It returns "" for a name that is
-// not a file, or may not be read.
-func (s *Registry) attachment(ctx context.Context, skill claude.SkillDefinition, name string) string {
+// attachment returns a file that a skill mentions, in the form in which it is attached.
+// A name that is not a file's is prose, such as the "@/lib" of an import path, and gives "".
+func (s *Registry) attachment(ctx context.Context, skill claude.SkillDefinition, name string) (string, error) {
 	box := s.session.Sandbox()
 	path := dialect.Absolute(ctx, box, name)
-	resolved, err := box.Resolve(ctx, path)
+	resolved, resolveErr := box.Resolve(ctx, path)
 	rel, _ := filepath.Rel(s.Policy.Root, resolved)
-	if err == nil && skill.Root != "" && !filepath.IsLocal(rel) {
-		s.session.Notify(fmt.Sprintf("/%s cannot attach %s, which is outside the project.", skill.Name, name))
-		return ""
+	if resolveErr == nil && skill.Root != "" && !filepath.IsLocal(rel) {
+		if claude.LooksLikeFile(name, s.Home) {
+			return "", errors.New("it is outside the project")
+		}
+		return "", nil
 	}
-	if info, err := box.Stat(ctx, path); err != nil || info.IsDir() {
-		return ""
+	info, err := box.Stat(ctx, path)
+	if isFile := err == nil && info.Mode().IsRegular(); !isFile {
+		return "", nil
+	}
+	if resolveErr != nil {
+		return "", resolveErr
 	}
 	parts := strings.Split(filepath.ToSlash(rel), "/")
 	if skill.Root != "" && (slices.Contains(parts, ".git") || slices.ContainsFunc(parts, access.LooksSecret)) {
-		s.session.Notify(fmt.Sprintf("/%s cannot attach %s, which may hold secrets.", skill.Name, name))
-		return ""
+		return "", errors.New("it may hold secrets")
 	}
-	var data []byte
 	box, err = s.Policy.Check(ctx, box, skill.Limit, dialect.NewUse(access.Read, "file_path", path), nil)
-	if err == nil {
-		data, err = readStart(ctx, box, path)
-	}
 	if err != nil {
-		s.session.Notify(fmt.Sprintf("/%s cannot attach %s: %v.", skill.Name, name, err))
-		return ""
+		return "", err
+	}
+	data, err := readStart(ctx, box, path)
+	if err != nil {
+		return "", err
 	}
 	text, cut := output.Head(strings.ToValidUTF8(string(data), "\uFFFD"), 0)
 	if cut != (output.Truncation{}) {
 		text += "\n[This is only the start of the file.]"
 	}
-	return fmt.Sprintf("\n\n<file name=%q>\n%s\n</file>", name, strings.TrimSuffix(text, "\n"))
+	return fmt.Sprintf("\n\n<file name=%q>\n%s\n</file>", name, strings.TrimSuffix(text, "\n")), nil
 }
 
 func readStart(ctx context.Context, box sandbox.Sandbox, path string) ([]byte, error) {

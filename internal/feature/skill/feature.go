@@ -41,6 +41,7 @@ func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
 		Skills:     setup.Skills,
 		Policy:     permission.Of(agent),
 		Hooks:      hooks.Of(agent),
+		Home:       agent.Host.User.Home,
 		NoShell:    setup.NoSkillShell,
 		NoTool:     !agent.Offers(ToolName),
 		OfSubagent: agent.Parent != nil,

@@ -29,6 +29,8 @@ type Options struct {
 	Skills []claude.SkillDefinition
 	Policy *permission.Policy
 	Hooks  *hooks.Runner
+	// Home is the home folder of the user.
+	Home string
 	// NoShell keeps spans from running, and NoTool the model from being offered skills.
 	NoShell, NoTool bool
 	// OfSubagent says that prompts are not the user's, and so end no command's settings.
