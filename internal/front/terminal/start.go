@@ -59,9 +59,12 @@ func (w *worker) start(ctx context.Context, _ *app.App) error {
 	}
 	w.app = a
 	a.Front = app.Front{UI: w, Compose: w.compose, RunDue: w.runDue}
-	quiet := a.Settings().Display.Quiet && !u.opts.Verbose
-	if loaded := configure.Loaded(a.Project()); loaded != "" && !quiet {
-		u.post(func() { u.transcript.Note(loaded) })
+	if !a.Settings().Display.Quiet || u.opts.Verbose {
+		for _, note := range []string{configure.Loaded(a.Project()), firstRunTip(a)} {
+			if note != "" {
+				u.post(func() { u.transcript.Note(note) })
+			}
+		}
 	}
 	if u.opts.Resume {
 		w.do(func(ctx context.Context, _ *app.App) error { return w.submit(ctx, "/resume", pith.RefuseIfBusy, nil) })
