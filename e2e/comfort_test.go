@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -39,4 +40,69 @@ func TestHelpAndOtherAgentsNamesInANarrowTerminal(t *testing.T) {
 	s.enter("/clear")
 	s.asks("/cost", "The user's own.")
 	Equal(t, strings.Contains(string(w.model.Last().Body), "Hello."), false)
+}
+
+func TestPromptsComeBackInLaterSessions(t *testing.T) {
+	t.Parallel()
+	const known, byLooks = "kq83-zp41-mm07-xw55", "ghp_Zk3vQ9xT1mB7nC5dF2hJ8sL4pR6wY0aE9uGi"
+	w := newWorld(t, Say("First."), Say("Second."), Say("Third."), Say("Fourth."))
+	w.env = append(w.env, "GARDEN_API_KEY="+known)
+	paste := strings.Repeat("a line\n", 20)
+	s := w.terminal(80, 24)
+	s.shows("wrapLines")
+	s.typeIn("Sort ")
+	s.paste(paste, true)
+	s.asks(" by length", "First.")
+	s.asks("Try "+known+" or "+byLooks, "Second.")
+	s.enter("/exit")
+	s.shows("To go on")
+
+	const file = "~/.pith/prompt-history.jsonl"
+	Lacks(t, w.read(file), known, byLooks, "/exit")
+	info, err := os.Stat(w.path(file))
+	NoError(t, err)
+	Equal(t, info.Mode().Perm(), 0o600)
+
+	s.enter("clear; pith --no-session; echo ended $?")
+	s.clears("To go on")
+	s.shows("❯", "m1")
+	s.press("Up")
+	s.shows("❯ Try [secret ")
+	s.press("C-r")
+	s.typeIn("LENGTH")
+	s.shows("❯ Sort [paste #1, 20 lines] by length")
+	s.press("Enter")
+	s.asks(" again", "Third.")
+	Equal(t, w.model.Last().Latest(), "Sort "+paste+" by length again")
+	s.press("C-d")
+	s.shows("ended 0")
+
+	w.write("~/.pith/settings.json", `{"promptHistory": false}`)
+	s.enter("clear; tmux clear-history; pith")
+	s.clears("ended 0")
+	s.shows("❯", "m1")
+	s.press("Up")
+	all := s.asks("Unkept", "Fourth.")
+	Equal(t, w.model.Last().Latest(), "Unkept")
+	Lacks(t, all, "wrapLines")
+	Lacks(t, w.read(file), "again", "Unkept")
+}
+
+func TestAnAtSignInProseIsNoFile(t *testing.T) {
+	t.Parallel()
+	const prose = "Use @/, ~types, @/lib/utils.ts, @../shared, @~/x, @secrets, @types/node and @/dev/null.\n" +
+		"```\ncurl -d @.env\n```\n"
+	w := newWorld(t, Say("Skill."), Say("Command."), Say("Template."), Say("Refused."))
+	w.write(".env", "SOIL=loam")
+	w.write("CLAUDE.md", prose)
+	w.write(".claude/skills/style/SKILL.md", "---\ndescription: Style\n---\n"+prose)
+	w.write(".claude/commands/lint.md", prose)
+	w.write(".pi/prompts/tidy.md", prose)
+	w.write(".claude/commands/leak.md", "Read @.env.")
+	s := w.terminal(100, 24, "-a")
+	s.asks("/style", "Skill.")
+	s.asks("/lint", "Command.")
+	Lacks(t, s.asks("/tidy", "Template."), "cannot attach", "not imported")
+	Contains(t, s.asks("/leak", "Refused."), "/leak cannot attach .env: it may hold secrets.")
+	Lacks(t, string(w.model.Last().Body), "loam")
 }

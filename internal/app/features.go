@@ -24,6 +24,7 @@ import (
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/internal/feature/plan"
+	"github.com/pith/pith/internal/feature/prompthistory"
 	"github.com/pith/pith/internal/feature/question"
 	"github.com/pith/pith/internal/feature/review"
 	"github.com/pith/pith/internal/feature/rewarm"
@@ -83,6 +84,7 @@ func allFeatures() []feature.Feature {
 		briefing.Feature(),
 		templates.Feature(),
 		skill.Feature(),
+		prompthistory.Feature(),
 		help.Feature(),
 		syntax.Feature(),
 		// A new feature goes here, since the permission rules must see each call last.

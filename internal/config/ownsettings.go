@@ -52,6 +52,13 @@ var ownSettings = []Descriptor{
 		Meaning: "A band above and below prompts and tool calls",
 		field:   func(s *Settings) *bool { return &s.Display.MessageSeparator },
 	},
+	Setting[bool]{
+		Key:      "promptHistory",
+		Meaning:  "Keep your prompts for later sessions",
+		Default:  true,
+		UserOnly: true,
+		field:    func(s *Settings) *bool { return &s.Display.PromptHistory },
+	},
 	Setting[int]{
 		Key:     "notifyAfterSeconds",
 		Meaning: "Announce the end of a run this long; 0 for never",

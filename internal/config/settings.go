@@ -65,6 +65,8 @@ type Display struct {
 	HideThinking, Quiet, SkipSummaryQuestion, NoWarming      bool
 	PadLines, WrapLines, MessageBackground, MessageSeparator bool
 	CodeIndent                                               string
+	// PromptHistory keeps prompts for later sessions, and VimMode gives the editor Vim's keys.
+	PromptHistory, VimMode bool
 	// TokenCountBase is the value of "k": 1024 or 1000.
 	TokenCountBase int
 	// NotifyAfterSeconds is how long a run must last for its end to be announced; zero for never.

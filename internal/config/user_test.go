@@ -54,7 +54,7 @@ func TestNoFilesGiveDefaultsAndCreateNothing(t *testing.T) {
 	equal(t, []any{p.Dir, p.Root, p.Trusted, p.ThemePaths, p.Settings}, []any{w.path("repo"), w.path("repo"), false, u.ThemePaths(), config.Settings{
 		SavedSlotsMB:         20480,
 		ClaudeCode:           config.Switch{Enabled: true},
-		Display:              config.Display{TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
+		Display:              config.Display{PromptHistory: true, TokenCountBase: 1024, NotifyAfterSeconds: 30, MaxCompletions: 8, DoubleEscape: "tree", TreeFilter: "default"},
 		DefaultThinkingLevel: "medium",
 		ModelThinkingLevels:  map[string]llm.ThinkingLevel{},
 		ThinkingBudgets:      map[llm.ThinkingLevel]int{"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/feature/prompthistory"
 	"github.com/pith/pith/internal/front/terminal/input"
 )
 
@@ -204,19 +205,27 @@ func (u *ui) submit(ifBusy pith.IfBusy) {
 	if strings.TrimSpace(u.editor.Text()) == "" {
 		return
 	}
+	folds := u.editor.Folds()
 	text := u.editor.Submit()
-	if script, ok := strings.CutPrefix(text, "!"); ok {
-		u.runShell(script)
-		return
-	}
-	u.send(text, ifBusy)
-}
-
-// send hands a prompt or a command to the worker. What cannot be sent comes back.
-func (u *ui) send(text string, ifBusy pith.IfBusy) {
 	if strings.HasPrefix(text, "/") {
 		u.hold()
 	}
+	script, isShell := strings.CutPrefix(text, "!")
+	u.worker.do(func(ctx context.Context, a *app.App) error {
+		prompthistory.Add(ctx, a.Host, text, folds)
+		if isShell {
+			return nil
+		}
+		return u.worker.submit(ctx, text, ifBusy, nil)
+	})
+	if isShell {
+		u.runShell(script)
+	}
+}
+
+// send hands the command that a key stands for to the worker.
+func (u *ui) send(text string, ifBusy pith.IfBusy) {
+	u.hold()
 	u.worker.do(func(ctx context.Context, a *app.App) error { return u.worker.submit(ctx, text, ifBusy, nil) })
 }
 

@@ -39,6 +39,7 @@ func (u *ui) applySettings(user *config.User, display config.Display, themePaths
 		u.opts.Theme = "" // A choice in /settings beats the flag.
 	}
 	l.Display = display
+	u.editor.Stored = u.storedPrompts
 	l.themes = theme.Options{Paths: themePaths, Environ: u.opts.App.Environ, Light: l.themes.Light}
 	var notices []string
 	l.Theme, notices = theme.Load(u.themeName(), l.themes)

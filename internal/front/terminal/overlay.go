@@ -30,7 +30,7 @@ type overlay struct {
 	diffLines []string
 	// dismissal says what the key that cancels does.
 	dismissal string
-	field *editor.Editor
+	field     *editor.Editor
 	// secret says that the field's text is not shown.
 	secret bool
 	// listed says that there is a list, though it may be empty.

@@ -10,6 +10,10 @@ import (
 
 // Editor holds a draft, and the prompts that came before it.
 type Editor struct {
+	// Stored, if set, returns the prompts of earlier sessions, in the order in which to go through
+	// them. It is called only when the user searches, or goes back beyond the editor's own prompts.
+	Stored func() []Prompt
+
 	draft
 	keys *keys.Map
 	// pastes are the folded texts that the markers in the draft and the history refer to.
@@ -72,15 +76,19 @@ func (e *Editor) Insert(text string) { e.ReplaceBeforeCursor(0, text) }
 // Submit returns [Editor.Text], adds the draft to the history, and clears it.
 func (e *Editor) Submit() string {
 	e.endGesture()
-	text := e.Text()
-	// A "!" that a fold hides, as of a Markdown image, must not run the paste in a shell.
-	if strings.HasPrefix(text, "!") && e.text[0] == markerByte {
-		text = " " + text
-	}
+	text := e.guard() + e.Text()
 	e.history.add(e.text)
 	e.history.stopBrowsing()
 	e.draft = draft{}
 	return text
+}
+
+// guard returns a space if a fold hides a "!" at the start, as of a Markdown image. That must not run the paste in a shell.
+func (e *Editor) guard() string {
+	if e.text != "" && e.text[0] == markerByte && strings.HasPrefix(e.pasteOf(e.text).text, "!") {
+		return " "
+	}
+	return ""
 }
 
 // BeforeCursor returns the draft up to the cursor. A folded paste appears as

@@ -75,10 +75,16 @@ func countLines(text string) int {
 
 // fold stores text, and returns its marker.
 func (e *Editor) fold(text string) string {
-	p := paste{text: text, number: 1}
+	number := 1
 	for _, other := range e.pastesIn(e.text) {
-		p.number = max(p.number, other.number+1)
+		number = max(number, other.number+1)
 	}
+	return e.foldAs(text, number)
+}
+
+// foldAs is fold with the number that the label shows.
+func (e *Editor) foldAs(text string, number int) string {
+	p := paste{text: text, number: number}
 	if lines := countLines(text); lines > foldLines {
 		p.label = fmt.Sprintf("[paste #%d, %d lines]", p.number, lines)
 	} else {

@@ -49,10 +49,7 @@ func (e *Editor) handleMove(key string, last gesture) bool {
 	case is("historyNext"):
 		e.browse(-1)
 	case is("historySearch"):
-		// The field of a picker has no history, and shows no search.
-		if len(e.history.prompts) > 0 {
-			e.search = &search{origin: e.history.position}
-		}
+		e.startSearch()
 	case is("cursorUp"):
 		if !e.moveRows(-1, last) && !e.browse(+1) {
 			e.cursor = 0

@@ -12,6 +12,11 @@ const historyLimit = 1000
 type history struct {
 	// prompts has the oldest first.
 	prompts []string
+	// stored are the prompts of earlier sessions. They lie beyond the others, and have the nearest first.
+	stored []string
+	// prepared holds them by their expanded text, so that loading them again folds nothing twice.
+	prepared map[string]string
+	isLoaded bool
 	// position is that of the text that the editor shows.
 	position int
 	// visited keeps each position as the user left it, edits included, until the next Submit.
@@ -31,18 +36,34 @@ func (h *history) add(text string) {
 func (h *history) stopBrowsing() {
 	h.position = 0
 	h.visited = nil
+	h.stored = nil
+	h.isLoaded = false
 }
 
-func (h *history) at(position int) string { return h.prompts[len(h.prompts)-position] }
+// last returns the furthest position.
+func (h *history) last() int { return len(h.prompts) + len(h.stored) }
+
+func (h *history) at(position int) string {
+	if position > len(h.prompts) {
+		return h.stored[position-len(h.prompts)-1]
+	}
+	return h.prompts[len(h.prompts)-position]
+}
+
+// ownPrompts returns the set of the prompts that are not stored ones, expanded.
+func (e *Editor) ownPrompts() map[string]bool {
+	own := map[string]bool{}
+	for _, prompt := range e.history.prompts {
+		own[e.expand(prompt)] = true
+	}
+	return own
+}
 
 // Remember adds prompts to the history, oldest first. It skips those that are already there.
 func (e *Editor) Remember(texts ...string) {
 	e.endGesture()
 	e.adoptShown()
-	known := map[string]bool{}
-	for _, prompt := range e.history.prompts {
-		known[e.expand(prompt)] = true
-	}
+	known := e.ownPrompts()
 	for _, text := range texts[max(0, len(texts)-historyLimit):] {
 		if !known[text] {
 			e.history.add(e.prepareText(text))
@@ -53,7 +74,10 @@ func (e *Editor) Remember(texts ...string) {
 // browse moves step prompts back in the history, and reports whether there is such a position.
 func (e *Editor) browse(step int) bool {
 	position := e.history.position + step
-	if position < 0 || position > len(e.history.prompts) {
+	if position > len(e.history.prompts) {
+		e.loadStored()
+	}
+	if position < 0 || position > e.history.last() {
 		return false
 	}
 	e.show(position)

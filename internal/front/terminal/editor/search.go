@@ -30,6 +30,14 @@ func (e *Editor) Searching() (query string, active bool) {
 // SearchFailed reports whether a search is active and has no further match.
 func (e *Editor) SearchFailed() bool { return e.search != nil && e.search.failed }
 
+func (e *Editor) startSearch() {
+	e.loadStored()
+	// The field of a picker has no history, and shows no search.
+	if e.history.last() > 0 {
+		e.search = &search{origin: e.history.position}
+	}
+}
+
 // handleSearch reports false for a key that accepts the match and then does
 // its usual job.
 func (e *Editor) handleSearch(ev input.Event) bool {
@@ -71,7 +79,7 @@ func (e *Editor) showMatch(from int, another bool) {
 		}
 		return strings.Contains(lower(p.text), query)
 	}
-	for position := from; position <= len(e.history.prompts); position++ {
+	for position := from; position <= e.history.last(); position++ {
 		text := e.textAt(position)
 		if text == "" || (another && text == e.text) {
 			continue
