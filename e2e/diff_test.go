@@ -19,9 +19,9 @@ func TestChangesInTheTerminal(t *testing.T) {
 	s.shows("Changed a.txt, b.txt, c.txt (+2 -2) · /diff")
 
 	s.enter("/diff")
-	s.shows("3 files changed by the last run (+2 -2)", "old one", "new two", "take back")
+	s.shows("Last run (+2 -2)", "old one", "new two", "take back")
 	s.press("u")
-	Lacks(t, s.shows("Took back a.txt", "2 files changed"), "old one")
+	Lacks(t, s.shows("Took back a.txt", "Last run (+1 -1)"), "old one")
 	Equal(t, w.read("a.txt")+w.read("b.txt"), "old one\nnew two\n")
 	s.press("q")
 	s.shows("Restored: a.txt")

@@ -3,11 +3,9 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/base/plain"
 	engine "github.com/pith/pith/internal/checkpoint"
 	"github.com/pith/pith/internal/feature"
 )
@@ -33,7 +31,7 @@ func parseDiff(args string) (r diffRequest) {
 
 func completeDiff(_ context.Context, args string) (all []string) {
 	for _, words := range []string{"session", "revert", "session revert"} {
-		if strings.HasPrefix(words, args) && words != args && (args != "" || !strings.Contains(words, " ")) {
+		if strings.HasPrefix(words, args) && words != args && strings.Count(words, " ") == strings.Count(args, " ") {
 			all = append(all, words)
 		}
 	}
@@ -91,11 +89,15 @@ func browse(c *feature.Call, terminal feature.Terminal, r diffRequest, work Work
 	if work.Incomplete {
 		c.UI.Show(missedCall)
 	}
+	title := "Last run"
+	if r.wholeSession {
+		title = "Session"
+	}
 	start := 0
 	news := ""
 	for files := work.Under(r.path); len(files) > 0; files = work.Under(r.path) {
 		page := feature.Page{
-			Title: news + fmt.Sprintf("%s changed by %s%s", plain.Count(len(files), "file"), work.Owner(), lineCounts(files)),
+			Title: news + title + lineCounts(files),
 			Start: min(start, len(files)-1),
 		}
 		for _, file := range files {

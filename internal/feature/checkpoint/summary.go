@@ -32,7 +32,7 @@ func announceChanges(ctx context.Context, agent *feature.Agent, keeper *engine.K
 
 // Summary names the first of some files, and counts their lines: "a.go, b.go and 3 more (+12 -3)".
 func Summary(files []engine.File) string {
-	const room = 48
+	const room = 36
 	var names []string
 	fitting := 0
 	width := 0

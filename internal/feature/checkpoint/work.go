@@ -15,9 +15,9 @@ import (
 // Work is what the last run or the whole session has changed.
 type Work struct {
 	*engine.Changes
-	// WholeSession says which of the two it is.
-	WholeSession bool
 
+	// wholeSession says which of the two it is.
+	wholeSession bool
 	// root is the project's folder, and dir the working directory.
 	root, dir string
 }
@@ -40,12 +40,12 @@ func WorkOf(c *feature.Call, wholeSession bool) (Work, error) {
 		Prompts: timestampsOf(agent.Log.Prompts()),
 		Created: creationTime(agent.Log),
 	})
-	return Work{Changes: changes, WholeSession: wholeSession, root: keeper.Root, dir: agent.Project.Dir}, err
+	return Work{Changes: changes, wholeSession: wholeSession, root: keeper.Root, dir: agent.Project.Dir}, err
 }
 
-// Owner returns "the last run" or "this session".
-func (w Work) Owner() string {
-	if w.WholeSession {
+// owner returns "the last run" or "this session".
+func (w Work) owner() string {
+	if w.wholeSession {
 		return "this session"
 	}
 	return "the last run"
@@ -89,9 +89,9 @@ func (w Work) within(name string) (files []engine.File) {
 
 // Nothing says, without a full stop, that there is no change at a path, which may be empty.
 func (w Work) Nothing(typed string) string {
-	text := "no change by " + w.Owner()
+	text := "no change by " + w.owner()
 	if typed != "" {
-		text = fmt.Sprintf("no change to %s by %s", typed, w.Owner())
+		text = fmt.Sprintf("no change to %s by %s", typed, w.owner())
 	}
 	if w.Incomplete {
 		text += " that pith has seen; it missed the end of a call"

@@ -45,14 +45,14 @@ func TestALargeChangeIsReadInParts(t *testing.T) {
 	user.Enter("/review session")
 	requests := script.Requests()[2:]
 	Equal(t, len(requests), 8)
-	var all string
+	var all strings.Builder
 	for _, request := range requests {
 		if size := len(request.Chat()); size > 101_000 {
 			t.Errorf("a part has %d bytes", size)
 		}
-		all += request.Chat()
+		all.WriteString(request.Chat())
 	}
-	Contains(t, all, "+small\n", "part 8 of 8", "The diff of a.lock goes on")
+	Contains(t, all.String(), "+small\n", "part 8 of 8", "The diff of a.lock goes on")
 	Contains(t, user.Shown[0], "Not read in full, since the change is too large: a.lock.")
 }
 
