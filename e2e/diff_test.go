@@ -26,7 +26,11 @@ func TestChangesInTheTerminal(t *testing.T) {
 	s.press("q")
 	s.shows("Restored: a.txt")
 
-	w.model.Then(Say("1. The word in b.txt is wrong."))
+	w.model.Then(Hang(Thought("Let me see.")), Say("1. The word in b.txt is wrong."))
+	s.enter("/review")
+	s.shows("Reviewing · thinking")
+	s.press("Escape")
+	s.clears("Reviewing")
 	s.enter("/review")
 	s.shows("Review of b.txt, c.txt (+1 -1)", "1. The word in b.txt is wrong.")
 	Lacks(t, w.model.Last().Chat(), "a.txt")

@@ -19,6 +19,8 @@ import (
 	"github.com/pith/pith/tool"
 )
 
+const reviewerName = "reviewer"
+
 const reviewerPrompt = `You review a change that another agent has made to a project. You cannot change anything, and nobody can answer questions.
 Look for what would go wrong: bugs, cases that are missed, callers that break, lost data, security holes, and tests that were weakened. Leave matters of taste aside.
 The files already have the change. Read them where the diff does not tell you enough, and check a suspicion before you report it.
@@ -56,7 +58,7 @@ func run(c *feature.Call) error {
 	parts, unread := divide(files, partSize(agent.Model().Model.Window(agent.Model().Provider)))
 
 	var jobs []subagent.Job
-	reviewer := claude.Agent{Name: "reviewer", Prompt: reviewerPrompt, Mode: access.Plan}
+	reviewer := claude.Agent{Name: reviewerName, Prompt: reviewerPrompt, Mode: access.Plan}
 	for i := range parts {
 		jobs = append(jobs, subagent.Job{Agent: reviewer, Task: c.Mask(task(agent, parts, i, focus))})
 	}
@@ -100,18 +102,21 @@ func task(agent *feature.Agent, parts []string, index int, focus string) string 
 	return text
 }
 
-// status makes one line of the progress of the reviewers, which has a line for each.
+// status makes one line of the progress of the reviewers, which has a line for each. It leaves
+// out their counts, since the terminal's clock starts again whenever the line changes.
 func status(progress string, parts int) string {
-	lines := strings.Split(progress, "\n")
 	finished := 0
 	doing := ""
-	for _, line := range lines {
-		step := " · " + strings.TrimPrefix(line, "reviewer: ")
+	for line := range strings.SplitSeq(progress, "\n") {
+		step := strings.TrimPrefix(line, reviewerName+": ")
+		if _, rest, hasCounts := strings.Cut(step, " tokens · "); hasCounts {
+			step = rest
+		}
 		switch {
-		case strings.HasSuffix(step, "· "+agents.Done), strings.HasSuffix(step, "· "+agents.Failed):
+		case step == agents.Done, step == agents.Failed:
 			finished++
-		case doing == "" || strings.HasSuffix(doing, agents.WaitingForSlot):
-			doing = step
+		case doing == "":
+			doing = " · " + step
 		}
 	}
 	if parts == 1 {
