@@ -164,7 +164,7 @@ func (r *Run) runTurns(ctx context.Context, input []*llm.Message) (err error) {
 		}
 		if r.hurry == hurryDue && !r.isStopping(ctx) {
 			r.hurry = hurrySent
-			input = append(input, agent.AnswerNowMessage())
+			input = append(input, agent.AnswerNowMessage(reply))
 		}
 		if len(input) == 0 && !r.isStopping(ctx) {
 			input, err = r.askForRest(reply)

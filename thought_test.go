@@ -75,7 +75,7 @@ func TestAnEndedThoughtThatCannotGoOnIsFollowedByANote(t *testing.T) {
 			Equal(t, prompt(t, user.session).Content.Text(), "Four.")
 			Equal(t, user.seen.String(), "Let me see.Four.")
 			Equal(t, repliesOf(user.session)[0].Content[0].Text, "Let me see.")
-			Contains(t, script.Last().Latest(), "answer now")
+			Contains(t, script.Last().Latest(), "Let me see.", "answer now")
 
 			level := func(r *Request) string { return r.Field("reasoning_effort") + r.Field("chat_template_kwargs") }
 			usual := level(script.Requests()[0])

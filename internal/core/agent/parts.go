@@ -21,8 +21,18 @@ func GoOnMessage(cut *llm.Message) *llm.Message {
 }
 
 // AnswerNowMessage asks for the answer after a thought that the user has ended, where the server cannot continue the reply.
-func AnswerNowMessage() *llm.Message {
-	return note("pith.answerNow", "[The user has ended your thinking. Act or answer now, with what you have.]")
+// It quotes the end of the thought, since a reply that has only thinking is not sent back to the model.
+func AnswerNowMessage(cut *llm.Message) *llm.Message {
+	const mostBytes = 8 << 10
+	var thinking strings.Builder
+	for _, block := range cut.Content {
+		thinking.WriteString(block.Text)
+	}
+	quoted := thinking.String()
+	quoted = strings.ToValidUTF8(quoted[max(len(quoted)-mostBytes, 0):], "")
+	m := note("pith.answerNow", "[The user has ended your thinking. It had come this far:\n\n"+quoted+"\n\nAct or answer now, with what you have.]")
+	m.Display = false // The user has seen the thought.
+	return m
 }
 
 func note(customType, text string) *llm.Message {

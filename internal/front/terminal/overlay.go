@@ -211,7 +211,7 @@ func (o *overlay) diffRows(l *look, width, room int) []string {
 	room = max(room-1, 1)
 	var rows []string
 	for i, line := range o.diffLines {
-		wrapped := cells.Wrap(cells.Clip(line, width*(room+1)), max(width-1, 1), false)
+		wrapped := cells.Wrap(cells.Clip(transcript.NarrowTabs(line), width*(room+1)), max(width-1, 1), false)
 		isLast := i == len(o.diffLines)-1
 		if left := room - len(rows) - len(wrapped); left < 0 || left == 0 && !isLast {
 			rest := l.Paint(theme.Warning, "… "+plain.Count(len(o.diffLines)-i, "more line"))

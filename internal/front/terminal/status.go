@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,7 @@ const (
 	briefWait = 300 * time.Millisecond
 )
 
-// view returns the status line. Where room is short, it leaves out parts from the end.
+// view returns the status line. Where room is short, it leaves parts out.
 func (a *activity) view(l *look, width int) []string {
 	if !a.busy() {
 		return nil
@@ -34,6 +35,9 @@ func (a *activity) view(l *look, width int) []string {
 		parts = append(parts, l.hints("app.thinking.end", "answers now")...)
 	case a.runsCommand() && now.Sub(a.phase.since) >= time.Second:
 		parts = append(parts, l.hints("app.tools.background", "backgrounds")...)
+	}
+	if len(details) > 1 && len(l.pack(parts, width)) > 1 {
+		parts = slices.Delete(parts, 1, 2) // The keys matter more than the speed.
 	}
 	if a.step(now).since.Sub(a.since) >= time.Minute {
 		parts = append(parts, l.dim(plain.Duration(now.Sub(a.since))+" in all"))

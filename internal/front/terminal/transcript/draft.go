@@ -159,7 +159,7 @@ func tail(text string, most int) string {
 func (t *Transcript) lastRows(lines []string, room int) []string {
 	var rows []string
 	for _, line := range lines {
-		rows = append(rows, cells.Wrap(line, max(t.inner()-1, 1), false)...)
+		rows = append(rows, cells.Wrap(NarrowTabs(line), max(t.inner()-1, 1), false)...)
 	}
 	return rows[max(len(rows)-max(room, 0), 0):]
 }

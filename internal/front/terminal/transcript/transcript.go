@@ -169,3 +169,6 @@ func OneLine(text string) string {
 	const plenty = 1000
 	return strings.ReplaceAll(strings.Join(cells.Clean(fmt.Sprintf("%.*s", plenty, text), false), " "), "\t", " ")
 }
+
+// NarrowTabs makes more of a line of code fit a live row. A line that may be copied keeps its tabs.
+func NarrowTabs(line string) string { return strings.ReplaceAll(line, "\t", "    ") }
