@@ -106,3 +106,39 @@ func TestAnAtSignInProseIsNoFile(t *testing.T) {
 	Contains(t, s.asks("/leak", "Refused."), "/leak cannot attach .env: it may hold secrets.")
 	Lacks(t, string(w.model.Last().Body), "loam")
 }
+
+func TestVimKeys(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Say("Sent."), Hang(Text("Still writing")), Hang(Text("Writing again")))
+	s := w.terminal(60, 24)
+	s.asks("/vim", "-- INSERT --")
+	Contains(t, w.read("~/.pith/settings.json"), "vimMode")
+
+	s.typeIn("one two three four")
+	s.typeIn("\x1b0") // These arrive together, as they do over a slow link.
+	s.shows("-- NORMAL --")
+	s.typeIn("2d")
+	s.shows("-- NORMAL -- 2d")
+	s.typeIn("wve")
+	s.shows("❯ three four", "-- VISUAL --")
+	Contains(t, s.tmux("capture-pane", "-e", "-p"), "\x1b[7mthree")
+	s.typeIn("Uw.u")
+	s.press("C-r", "Enter")
+	s.shows("Sent.", "-- INSERT --")
+	Equal(t, w.model.Last().Latest(), "THREE FOUR")
+
+	s.enter("Go")
+	s.shows("Still writing")
+	s.typeIn("a draft")
+	s.press("Escape")
+	s.shows("-- NORMAL --", "esc stops")
+	s.press("Escape")
+	s.clears("esc stops")
+
+	s.press("Enter")
+	s.shows("Writing again")
+	s.press("Escape")
+	s.clears("esc stops")
+	s.asks("/vim", "Vim keys are off.")
+	s.clears("-- INSERT --")
+}

@@ -91,6 +91,7 @@ func TestSettingRowsListPithsOwnFirst(t *testing.T) {
 		"padLines: false, then true",
 		"messageBackground: false, then true",
 		"messageSeparator: false, then true",
+		"vimMode: false, then true",
 		"promptHistory: true, then false",
 		"notifyAfterSeconds: 30, then 120",
 		"quietStartup: false, then true",

@@ -53,6 +53,12 @@ var ownSettings = []Descriptor{
 		field:   func(s *Settings) *bool { return &s.Display.MessageSeparator },
 	},
 	Setting[bool]{
+		Key:      "vimMode",
+		Meaning:  "Vim's keys in the editor",
+		UserOnly: true,
+		field:    func(s *Settings) *bool { return &s.Display.VimMode },
+	},
+	Setting[bool]{
 		Key:      "promptHistory",
 		Meaning:  "Keep your prompts for later sessions",
 		Default:  true,

@@ -18,6 +18,13 @@ func Feature() feature.Feature {
 				Details:     feature.Details{NotForEditors: true, Aliases: []string{"config", "theme", "themes"}},
 			},
 			{
+				Name:        "vim",
+				Usage:       "[on|off]",
+				Description: "Turn Vim's keys on or off",
+				Run:         switchVim,
+				Details:     feature.Details{Yields: true, NotForEditors: true},
+			},
+			{
 				Name:        "trust",
 				Usage:       "[yes|no]",
 				Description: "Decide whether this project's files are loaded",

@@ -79,7 +79,10 @@ func (u *ui) edit(ev input.Event) {
 			return
 		}
 	}
-	if u.steerCompletion(is) || u.act(is) || u.runShortcut(ev) || u.editor.Handle(ev) {
+	if u.escapeInVim(ev) || u.steerCompletion(is) || u.act(is) || u.runShortcut(ev) {
+		return
+	}
+	if u.editor.Handle(u.splitAlt(ev)) {
 		return
 	}
 	switch {

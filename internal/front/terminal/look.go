@@ -40,6 +40,7 @@ func (u *ui) applySettings(user *config.User, display config.Display, themePaths
 	}
 	l.Display = display
 	u.editor.Stored = u.storedPrompts
+	u.editor.UseVim(display.VimMode)
 	l.themes = theme.Options{Paths: themePaths, Environ: u.opts.App.Environ, Light: l.themes.Light}
 	var notices []string
 	l.Theme, notices = theme.Load(u.themeName(), l.themes)

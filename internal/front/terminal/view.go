@@ -97,6 +97,10 @@ func fieldView(l *look, e *editor.Editor, role theme.Role, width, maxRows int) l
 		case i == len(shown.Rows)-1 && shown.Below > 0:
 			sign = l.dim("↓")
 		}
+		if selected, ok := shown.Selected[i]; ok {
+			from, to := selected[0], selected[1]
+			row = row[:from] + "\x1b[7m" + row[from:to] + "\x1b[27m" + row[to:] // Reverse video shows in every theme.
+		}
 		v.rows = append(v.rows, sign+" "+row)
 	}
 	return v
@@ -115,9 +119,10 @@ func (u *ui) belowEditor(width, room int) []string {
 		return u.completion.view(l, width, min(l.MaxCompletions, max(room, 1)))
 	}
 	if u.hint != "" {
-		return []string{"", l.Paint(theme.Muted, plain.Text(u.hint))}
+		return []string{u.modeLabel(), l.Paint(theme.Muted, plain.Text(u.hint))}
 	}
-	return slices.Concat([]string{u.warmingRow()}, u.footer.view(l, width), u.panelView(feature.Below, theme.Dim))
+	status := strings.TrimSpace(u.modeLabel() + "  " + u.warmingRow())
+	return slices.Concat([]string{status}, u.footer.view(l, width), u.panelView(feature.Below, theme.Dim))
 }
 
 // listRow is an entry of a picker or of the completions.

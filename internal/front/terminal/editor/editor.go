@@ -23,6 +23,7 @@ type Editor struct {
 	search *search
 	// killRing holds the texts that were cut, the newest last.
 	killRing []string
+	vim      vim
 
 	// last is what the last event did, which the next one may continue.
 	last gesture
@@ -67,7 +68,12 @@ func (e *Editor) Empty() bool { return e.text == "" }
 func (e *Editor) SetText(text string) {
 	e.endGesture()
 	e.adoptShown()
+	if e.vim.mode != NoMode {
+		e.mergeSteps()
+	}
 	e.edit(0, len(e.text), e.prepareText(text))
+	e.closeStep()
+	e.resumeTyping()
 }
 
 // Insert adds text at the cursor. It can be undone.
@@ -80,6 +86,7 @@ func (e *Editor) Submit() string {
 	e.history.add(e.text)
 	e.history.stopBrowsing()
 	e.draft = draft{}
+	e.resumeTyping()
 	return text
 }
 
@@ -100,7 +107,7 @@ func (e *Editor) BeforeCursor() string {
 // Typing reports whether the last event typed or erased a character, and no
 // word goes on after the cursor.
 func (e *Editor) Typing() bool {
-	if e.last != typed && e.last != erased {
+	if e.last != typed && e.last != erased || !e.vim.mode.IsTyping() {
 		return false
 	}
 	return e.cursor == len(e.text) || classOf(e.text[e.cursor:]) == blank
@@ -115,6 +122,9 @@ func (e *Editor) ReplaceBeforeCursor(bytes int, with string) {
 		from = unitAt(e.text, from).start
 	}
 	e.edit(from, e.cursor, e.prepareText(with))
+	if !e.vim.mode.IsTyping() {
+		e.resumeTyping()
+	}
 }
 
 // endGesture ends whatever the keys were in the middle of.

@@ -15,17 +15,22 @@ func (e *Editor) Handle(ev input.Event) (handled bool) {
 	if ev.Kind != input.Key && ev.Kind != input.Paste {
 		return false
 	}
+	defer e.settle()
 	if e.search != nil && e.handleSearch(ev) {
 		return true
 	}
 	last := e.last
 	e.endGesture()
+	isJumping := last == jumpingForward || last == jumpingBackward
+	if !isJumping && e.handleVim(ev) {
+		return true
+	}
 	if ev.Kind == input.Paste {
 		e.edit(e.cursor, e.cursor, e.preparePaste(ev.Text))
 		return true
 	}
 	text := clean(ev.Text)
-	if text != "" && (last == jumpingForward || last == jumpingBackward) {
+	if text != "" && isJumping {
 		e.cursor = e.find(text, last == jumpingForward)
 		return true
 	}
@@ -98,7 +103,7 @@ func (e *Editor) handleEdit(key string, last gesture) bool {
 		return false
 	case e.keys.Is(key, "tui.input.newLine"):
 		e.edit(e.cursor, e.cursor, "\n")
-	case key == "enter" && e.keys.Is(key, "tui.input.submit") && e.text[e.left():e.cursor] == `\`:
+	case key == "enter" && e.keys.Is(key, "tui.input.submit") && e.vim.mode.IsTyping() && e.text[e.left():e.cursor] == `\`:
 		e.edit(e.left(), e.cursor, "\n")
 	case is("deleteCharBackward"):
 		e.erase(e.left(), e.cursor, last)

@@ -99,6 +99,7 @@ func (e *Editor) show(position int) {
 	}
 	h.visited[h.position] = e.draft
 	h.position = position
+	e.vim.typing = command{} // What was typed into another text cannot be repeated.
 	var ok bool
 	e.draft, ok = h.visited[position]
 	if !ok {

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"sort"
 	"strings"
 	"unicode"
@@ -13,6 +14,8 @@ import (
 type View struct {
 	// Rows are plain text. There is at least one.
 	Rows []string
+	// Selected has the range of bytes that is selected in a row, by the index of the row.
+	Selected map[int][2]int
 	// CursorRow is an index into Rows. CursorCol counts cells, and is less
 	// than the width.
 	CursorRow, CursorCol int
@@ -42,17 +45,30 @@ func (e *Editor) View(width, maxRows int) View {
 		CursorRow: at - e.top,
 		CursorCol: min(e.cells(rows[at].start, e.cursor), e.width-1),
 		Above:     e.top,
+		Selected:  map[int][2]int{},
 		Below:     len(rows) - e.top - len(shown),
 	}
-	for _, r := range shown {
-		var line strings.Builder
-		for u := range units(e.text, r.start, r.end) {
-			text, _ := e.glyph(u)
-			line.WriteString(text)
+	for i, r := range shown {
+		from, to, ok := e.selectedIn(r)
+		if !ok {
+			view.Rows = append(view.Rows, strings.TrimRight(e.glyphs(r.start, r.end), " "))
+			continue
 		}
-		view.Rows = append(view.Rows, strings.TrimRight(line.String(), " "))
+		before := e.glyphs(r.start, from)
+		selected := cmp.Or(e.glyphs(from, to), " ")
+		view.Rows = append(view.Rows, before+selected+strings.TrimRight(e.glyphs(to, r.end), " "))
+		view.Selected[i] = [2]int{len(before), len(before) + len(selected)}
 	}
 	return view
+}
+
+func (e *Editor) glyphs(from, to int) string {
+	var line strings.Builder
+	for u := range units(e.text, from, to) {
+		text, _ := e.glyph(u)
+		line.WriteString(text)
+	}
+	return line.String()
 }
 
 // layout wraps the text. It keeps the last column for the cursor, or for the
