@@ -14,7 +14,7 @@ type Job struct {
 	// Agent is the name that stands in the report.
 	Agent string
 	Task  string
-	// Run does the task, to which a chain may have added, and says in a few words how far it is.
+	// Run does the task, to which a chain may have added, and says in a few words how far it is, first before any wait.
 	// It returns the agent's last message, which may be of some use even with an error.
 	Run func(ctx context.Context, task string, progress func(string)) (answer string, err error)
 }
@@ -33,14 +33,22 @@ func RunAll(ctx context.Context, jobs []Job, chained bool, progress func(tool.Re
 	return report(jobs, runSideBySide(ctx, jobs, lines))
 }
 
+// runSideBySide starts each job once the one before has reported, so that they come to the server in the order given.
 func runSideBySide(ctx context.Context, jobs []Job, lines *progressLines) []outcome {
 	outcomes := make([]outcome, len(jobs))
 	var running sync.WaitGroup
 	for i, job := range jobs {
+		begun := make(chan struct{})
+		markBegun := sync.OnceFunc(func() { close(begun) })
 		running.Go(func() {
-			answer, err := job.Run(ctx, job.Task, lines.setter(i))
+			defer markBegun()
+			answer, err := job.Run(ctx, job.Task, func(text string) {
+				lines.set(i, text)
+				markBegun()
+			})
 			outcomes[i] = outcome{answer, err}
 		})
+		<-begun
 	}
 	running.Wait()
 	return outcomes

@@ -48,17 +48,17 @@ func listAgents(c *feature.Call, all []*run) {
 	for _, agent := range Of(c.Agent()).Agents {
 		kinds = append(kinds, [2]string{agent.Name, fmt.Sprintf("%.80s (%s)", agent.Description, cmp.Or(c.Path(agent.Source), "built in"))})
 	}
-	text := feature.Columns(kinds)
+	lines := []string{feature.Columns(kinds)}
 	if !slices.ContainsFunc(c.Session().Request().Tools, func(t llm.ToolSpec) bool { return t.Name == engine.ToolName }) {
-		text += "\nThe model is not offered them. For that, start with --tools +subagent."
+		lines = append(lines, "The model is not offered them. For that, start with --tools +subagent.")
 	}
 	if len(all) > 0 {
-		text += "\n\nIn this session (" + howToOpen(all) + "):"
+		lines = append(lines, "", "In this session ("+howToOpen(all)+"):")
 	}
 	for _, r := range all {
-		text += "\n" + r.row() + "\n   " + r.shortTask()
+		lines = append(lines, r.row(), "   "+r.shortTask())
 	}
-	c.UI.Show(c.Mask(text))
+	c.UI.Show(c.Mask(strings.Join(lines, "\n")))
 }
 
 func (r *run) shortTask() string {

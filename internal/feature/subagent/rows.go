@@ -31,8 +31,15 @@ func rows(runs []*run) string {
 			lines = append(lines, r.row())
 		}
 	}
-	if waiting+over > 0 {
-		lines = append(lines, fmt.Sprintf("%d ended, %d waiting", over, waiting))
+	var others []string
+	if over > 0 {
+		others = append(others, fmt.Sprint(over, " ended"))
+	}
+	if waiting > 0 {
+		others = append(others, fmt.Sprint(waiting, " waiting"))
+	}
+	if len(others) > 0 {
+		lines = append(lines, strings.Join(others, ", "))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -60,7 +60,7 @@ func (t *Team) startInBackground(call tool.Call, jobs []Job, chained bool) (tool
 		return tool.Result{}, err
 	}
 	if t.interactive {
-		t.Notify(howToOpen(runs) + ".")
+		t.Notify("Working in the background: " + howToOpen(runs) + ".")
 	}
 	return tool.Text("It runs as task " + id + ". Do not wait for it: you are told when it ends."), nil
 }

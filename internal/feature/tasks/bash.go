@@ -81,7 +81,7 @@ func (s *scope) runBash(ctx context.Context, call tool.Call, args bash.Arguments
 		c.cancel()
 		<-c.done
 		c.outcome.Failure = "Command stopped, since it could not move to the background: " + err.Error()
-		return c.result(), nil //nolint:nilerr // The result holds the error, with the output so far.
+		return c.result(), nil // The result holds the error, with the output so far.
 	}
 	held.id = tracked.ID
 	go s.reportEnd(tracked)

@@ -46,7 +46,7 @@ func moveToBackground(c *feature.Call) error {
 		c.UI.Show("The command has already ended.")
 	}
 	for _, id := range ids {
-		c.Showf("It goes on in the background. /tasks %s shows it.", id)
+		c.Showf("The command goes on in the background. /tasks %s shows it.", id)
 	}
 	return nil
 }

@@ -118,3 +118,13 @@ func TestASideAnswerStreamsAndEscStopsOnlyIt(t *testing.T) {
 	Equal(t, w.model.Last().Latest(), "early\nlate\n")
 	Lacks(t, ReadFile(t, w.session()), "ripe", "Half an answer")
 }
+
+func TestAProgramMovesACommandToTheBackground(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, bashCall(untilGo), Say("Moved on."))
+	p := w.start("--mode", "rpc")
+	p.call("prompt", `"message":"go"`)
+	p.until("type", "tool_execution_update")
+	Contains(t, p.does("/tasks background"), "/tasks t1")
+	Contains(t, p.does("/tasks t1"), "early\n", "It is still running.")
+}
