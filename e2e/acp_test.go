@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -89,4 +91,42 @@ func TestAnEditorsSessions(t *testing.T) {
 	p.ask("session/delete", session)
 	r, _ = p.ask("session/load", session+","+place)
 	Equal(t, strings.HasPrefix(r.get("error.message"), "Session not found") && len(w.sessions()) == 0, true)
+}
+
+func TestAnEditorHasAModelSetUpInATerminal(t *testing.T) {
+	t.Parallel()
+	NeedIsolation(t)
+	w := emptyWorld(t)
+	w.model = StartScript(t, Say("Hello."))
+	w.model.Handle("/v1/models", func(out http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(out, `{"data":[{"id":"m"}]}`) })
+	place := `"cwd":` + JSON(w.dir) + `,"mcpServers":[]`
+	p := w.start("acp")
+	r, _ := p.ask("initialize", `"protocolVersion":1,"clientCapabilities":{"auth":{"terminal":true}}`)
+	flag := r.get("result.authMethods.0.args.0")
+	r, _ = p.ask("session/new", place)
+	Equal(t, r.get("error.code"), "-32000")
+
+	keyless := w.start("acp", "--model", "deepseek/deepseek-chat")
+	r, _ = keyless.ask("session/new", place)
+	Contains(t, JSON(r), "-32000", "there are no credentials for deepseek")
+
+	s := w.shell(80, 30)
+	s.enter("pith acp " + flag + "; echo status=$?")
+	s.shows("Point at a server")
+	s.enter("2")
+	s.shows("The server's address")
+	s.enter(w.model.URL)
+	s.shows("status=0")
+
+	r, _ = p.ask("session/new", place)
+	_, all := p.ask("session/prompt", `"sessionId":"`+r.get("result.sessionId")+`","prompt":[{"type":"text","text":"hi"}]`)
+	Contains(t, all, "Hello.")
+
+	s.enter("pith acp --login; echo login=$?")
+	s.shows("DeepSeek")
+	s.enter("DeepSeek")
+	s.shows("API key for DeepSeek")
+	s.enter("sk-typed-in-the-terminal")
+	Lacks(t, s.shows("login=0"), "sk-typed")
+	Contains(t, w.read("~/.pith/auth.json"), "sk-typed-in-the-terminal")
 }

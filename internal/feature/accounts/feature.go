@@ -15,7 +15,7 @@ func Feature() feature.Feature {
 				Name:        "login",
 				Usage:       "[provider]",
 				Description: "Sign in to a provider, or store its API key",
-				Run:         AskToLogin,
+				Run:         login,
 				Details:     feature.Details{Aliases: []string{"connect", "auth"}},
 			},
 			{

@@ -1,18 +1,15 @@
 package accounts
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/models/catalog"
-	"github.com/pith/pith/internal/models/oauth"
 	"github.com/pith/pith/llm"
 )
 
@@ -38,7 +35,7 @@ func Login(ctx context.Context, host *feature.Host, ui feature.UI, opts LoginOpt
 	}
 	outcome := "You are signed in to " + account.Name + "."
 	if byAccount {
-		err = account.SignIn(ctx, SignInUI(c, opts.NoBrowser))
+		err = InBrowser(c, opts.NoBrowser, account.SignIn)
 	} else {
 		outcome = "The key for " + account.Name + " is stored."
 		err = askKey(c, account)
@@ -51,11 +48,16 @@ func Login(ctx context.Context, host *feature.Host, ui feature.UI, opts LoginOpt
 	return account, host.Models.Reconnect(ctx, account.ID)
 }
 
-// AskToLogin is the command /login. Without a session, it makes the provider's model the default.
-func AskToLogin(c *feature.Call) error {
-	if !c.InTerminal() {
+// login is the command /login.
+func login(c *feature.Call) error {
+	if _, inEditor := c.UI.(Editor); !inEditor && !c.InTerminal() {
 		return fmt.Errorf("%w; in a shell, there is: pith auth login", feature.ErrNeedsTerminal)
 	}
+	return AskToLogin(c)
+}
+
+// AskToLogin signs in as /login does. Without a session, it makes the provider's model the default.
+func AskToLogin(c *feature.Call) error {
 	account, err := Login(c.Context(), c.Host, c.UI, LoginOptions{Provider: c.Args})
 	if err != nil {
 		return err
@@ -105,7 +107,12 @@ func chooseAccount(c *feature.Call, title string, accounts []catalog.Account) (c
 
 // chooseMethod reports whether to sign in with an account, and not with a key. It asks if the options do not say.
 func chooseMethod(c *feature.Call, account catalog.Account, opts LoginOptions) (byAccount bool, err error) {
+	_, inEditor := c.UI.(Editor)
 	switch {
+	case inEditor && (account.SignInWith == "" || account.NoSignIn != nil):
+		return false, fmt.Errorf("%s takes an API key, for which an editor must not be asked; run in a shell: pith auth login %s", account.Name, account.ID)
+	case inEditor:
+		return true, nil
 	case opts.ByKey || account.SignInWith == "":
 		return false, nil
 	case account.NoSignIn != nil && !opts.NoBrowser:
@@ -136,35 +143,6 @@ func askKey(c *feature.Call, account catalog.Account) error {
 		}
 	}
 	return account.SaveKey(c.Context(), key, variables)
-}
-
-// SignInUI lets the user of a command attend to a sign-in in the browser.
-func SignInUI(c *feature.Call, noBrowser bool) oauth.UI {
-	return oauth.UI{
-		Visit: func(address, code string) {
-			text := "Sign in on this page:\n"
-			if code != "" {
-				text = "Enter the code " + code + " on this page:\n"
-			}
-			c.UI.Show(text + address)
-			c.UI.Busy("Waiting for the sign-in")
-			if !noBrowser {
-				// If no browser opens, the user has the address.
-				_ = oauth.OpenPage(c.Env("BROWSER"), address, c.Environ)
-			}
-		},
-		Paste: func(ctx context.Context, problem string) (string, error) {
-			defer c.UI.Busy("Waiting for the sign-in")
-			text, err := c.UI.Ask(ctx, pith.Question{
-				Title: "Waiting for the browser",
-				Body:  cmp.Or(problem, "If it is on another machine, it ends on a page that does not load: paste that page's address here."),
-			})
-			if errors.Is(err, feature.ErrNeedsTerminal) {
-				err = io.EOF
-			}
-			return text, err
-		},
-	}
 }
 
 // Logout removes a provider's stored credentials. It is no error if there are none.

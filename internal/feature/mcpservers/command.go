@@ -95,10 +95,11 @@ func Login(ctx context.Context, host *feature.Host, ui feature.UI, name string, 
 	}
 	defer callback.Close()
 	ui.Busy("Signing in to " + s.Name)
-	visit := func(ctx context.Context, page string) (url.Values, error) {
-		return callback.Await(ctx, page, accounts.SignInUI(c, noBrowser))
-	}
-	if err := s.SignIn(ctx, client.Browser{RedirectURL: callback.URL.String(), Visit: visit}); err != nil {
+	err = accounts.InBrowser(c, noBrowser, func(ctx context.Context, user oauth.UI) error {
+		visit := func(ctx context.Context, page string) (url.Values, error) { return callback.Await(ctx, page, user) }
+		return s.SignIn(ctx, client.Browser{RedirectURL: callback.URL.String(), Visit: visit})
+	})
+	if err != nil {
 		return fmt.Errorf("cannot sign in to %s: %w", s.Name, err)
 	}
 	return await(c, s)

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -27,12 +28,17 @@ type agent struct {
 	sessions, unannounced sync.Map
 	// dirs holds the folder of each session that was listed or opened, since a request to delete one has none.
 	dirs sync.Map
+	// editor is what the editor has said that it can do.
+	editor atomic.Pointer[sdk.ClientCapabilities]
+	// signIns counts the times that the user may have signed in.
+	signIns atomic.Int64
 }
 
 // Serve answers an editor until in or ctx ends. Base has what the command line says.
 func Serve(ctx context.Context, base feature.Options, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(ctx)
 	a := &agent{life: life, base: base, out: out}
+	a.editor.Store(new(sdk.ClientCapabilities))
 	connected := make(chan *sdk.AgentSideConnection, 1)
 	a.conn = sync.OnceValue(func() *sdk.AgentSideConnection { return <-connected })
 	lines := &lineWatch{in: in}
@@ -72,11 +78,12 @@ func invalid(text string) error {
 	return sdk.NewRequestError(invalidParams, text, nil)
 }
 
-func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+func (a *agent) Initialize(_ context.Context, r sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+	a.editor.Store(&r.ClientCapabilities)
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "pith", Version: a.base.Version},
-		AuthMethods:     []sdk.AuthMethod{},
+		AuthMethods:     a.authMethods(r.ClientCapabilities),
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
 			McpCapabilities:    sdk.McpCapabilities{Http: true, Sse: true},
@@ -89,14 +96,6 @@ func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initiali
 			},
 		},
 	}, nil
-}
-
-func (a *agent) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
-	return sdk.AuthenticateResponse{}, invalid("sign in with: pith auth login")
-}
-
-func (a *agent) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
-	return sdk.LogoutResponse{}, invalid("sign out with: pith auth logout")
 }
 
 func (a *agent) session(id sdk.SessionId) (*session, error) {
@@ -118,6 +117,9 @@ func (a *agent) Prompt(ctx context.Context, r sdk.PromptRequest) (response sdk.P
 	s, err := a.session(r.SessionId)
 	if err == nil {
 		err = s.do(ctx, func() (err error) {
+			if err := s.catchUpOnSignIns(ctx, a.signIns.Load()); err != nil {
+				return err
+			}
 			response.StopReason, err = s.prompt(ctx, r.Prompt)
 			return err
 		})
@@ -125,5 +127,5 @@ func (a *agent) Prompt(ctx context.Context, r sdk.PromptRequest) (response sdk.P
 	if ctx.Err() != nil || errors.Is(err, context.Canceled) {
 		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil //nolint:nilerr // the protocol wants no error for that
 	}
-	return response, fault(err)
+	return response, a.faultOfModel(err)
 }

@@ -1,6 +1,7 @@
 package acp_test
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/acp"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/internal/testkit/apptest"
@@ -23,10 +25,21 @@ type editor struct {
 
 	mu      sync.Mutex
 	updates map[sdk.SessionId]string
+	// requests has those for permission and for elicitation, and the notices of completion.
+	requests string
+
+	methods []sdk.AuthMethod
+	// button is the name of the option to select. Without it, the editor refuses.
+	button string
+	// elicited answers a request for elicitation.
+	elicited func(sdk.CreateElicitationRequest) sdk.CreateElicitationResponse
 }
 
 func connect(t *testing.T, script *Script, settings string) *editor {
-	opts := apptest.Options(t, script, settings)
+	return connectWith(t, apptest.Options(t, script, settings), sdk.ClientCapabilities{})
+}
+
+func connectWith(t *testing.T, opts feature.Options, can sdk.ClientCapabilities) *editor {
 	requests, toAgent := io.Pipe()
 	responses, toEditor := io.Pipe()
 	e := &editor{t: t, dir: opts.Dir, updates: map[sdk.SessionId]string{}}
@@ -38,8 +51,9 @@ func connect(t *testing.T, script *Script, settings string) *editor {
 		NoError(t, <-served)
 		NoError(t, toEditor.Close())
 	})
-	_, err := e.conn.Initialize(t.Context(), sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
+	response, err := e.conn.Initialize(t.Context(), sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber, ClientCapabilities: can})
 	NoError(t, err)
+	e.methods = response.AuthMethods
 	return e
 }
 
@@ -50,15 +64,37 @@ func (e *editor) SessionUpdate(_ context.Context, n sdk.SessionNotification) err
 	return nil
 }
 
-// RequestPermission refuses.
 func (e *editor) RequestPermission(_ context.Context, r sdk.RequestPermissionRequest) (sdk.RequestPermissionResponse, error) {
+	e.record(r)
 	var response sdk.RequestPermissionResponse
 	for _, option := range r.Options {
-		if option.Kind == sdk.PermissionOptionKindRejectOnce {
+		if option.Name == cmp.Or(e.button, "Refuse") {
 			response.Outcome.Selected = &sdk.RequestPermissionOutcomeSelected{OptionId: option.OptionId}
 		}
 	}
 	return response, nil
+}
+
+func (e *editor) CreateElicitation(_ context.Context, r sdk.CreateElicitationRequest) (sdk.CreateElicitationResponse, error) {
+	e.record(r)
+	return e.elicited(r), nil
+}
+
+func (e *editor) CompleteElicitation(_ context.Context, n sdk.CompleteElicitationNotification) error {
+	e.record(n)
+	return nil
+}
+
+func (e *editor) record(request any) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.requests += JSON(request) + "\n"
+}
+
+func (e *editor) asked() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.requests
 }
 
 // take returns the updates of a session since it was last called.
@@ -75,8 +111,12 @@ func (e *editor) newSession() sdk.SessionId {
 	return response.SessionId
 }
 
+func (e *editor) try(id sdk.SessionId, text string) (sdk.PromptResponse, error) {
+	return e.conn.Prompt(e.t.Context(), sdk.PromptRequest{SessionId: id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}})
+}
+
 func (e *editor) prompt(id sdk.SessionId, text string) sdk.StopReason {
-	response, err := e.conn.Prompt(e.t.Context(), sdk.PromptRequest{SessionId: id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}})
+	response, err := e.try(id, text)
 	if err != nil {
 		e.t.Error(err)
 	}

@@ -3,7 +3,8 @@ package acp
 import (
 	"cmp"
 	"crypto/rand"
-	"io"
+	"errors"
+	"io/fs"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -12,11 +13,9 @@ import (
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/internal/tool/bash"
+	"github.com/pith/pith/internal/tool/filediff"
 	"github.com/pith/pith/llm"
 )
-
-// maxDiffed is the size of the largest file that a write is shown against.
-const maxDiffed = 1 << 20
 
 // action is a call as an editor shows it.
 type action struct {
@@ -68,8 +67,11 @@ func kindOf(name string) sdk.ToolKind {
 
 // shownCall is a call that the editor knows. Its id is pith's own, since servers repeat theirs.
 type shownCall struct {
-	id      sdk.ToolCallId
-	hasDiff bool
+	id sdk.ToolCallId
+	// path is set if the call is about a file.
+	path string
+	// proposed are the diffs that follow from the arguments alone.
+	proposed []sdk.ToolCallContent
 }
 
 func (s *session) idOf(callID string) sdk.ToolCallId {
@@ -77,12 +79,6 @@ func (s *session) idOf(callID string) sdk.ToolCallId {
 		return shown.(shownCall).id
 	}
 	return sdk.ToolCallId(rand.Text())
-}
-
-// showsDiff reports whether the editor has been given a diff for a call.
-func (s *session) showsDiff(callID string) bool {
-	shown, known := s.calls.Load(callID)
-	return known && shown.(shownCall).hasDiff
 }
 
 // announce comes before any question about a reply's calls. With live, they have yet to run.
@@ -95,36 +91,49 @@ func (s *session) announce(reply *llm.Message, live bool) {
 			sdk.WithStartStatus(sdk.ToolCallStatusPending),
 			sdk.WithStartRawInput(call.Arguments),
 		}
-		var diffs []sdk.ToolCallContent
+		shown := shownCall{id: id}
 		if a.Path != "" && a.kind != sdk.ToolKindOther {
-			a.Path = dialect.Absolute(s.life, s.app.Session().Sandbox(), a.Path)
-			diffs = s.diffs(a, live)
-			opts = append(opts, sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: a.Path}}), sdk.WithStartContent(diffs))
+			a.Path = s.absolute(a.Path)
+			shown.path = a.Path
+			shown.proposed = s.proposedDiffs(a, live)
+			opts = append(opts, sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: a.Path}}), sdk.WithStartContent(shown.proposed))
 		}
-		s.calls.Store(call.ID, shownCall{id, diffs != nil})
+		s.calls.Store(call.ID, shown)
 		s.send(sdk.StartToolCall(id, a.title, opts...))
 	}
 }
 
-func (s *session) diffs(a action, live bool) (diffs []sdk.ToolCallContent) {
+func (s *session) absolute(path string) string {
+	return dialect.Absolute(s.life, s.app.Session().Sandbox(), path)
+}
+
+// proposedDiffs reads no file, since no rule has seen the call yet. So a write over a
+// file gets its diff only with the question or the result, where it is masked too.
+func (s *session) proposedDiffs(a action, live bool) (diffs []sdk.ToolCallContent) {
 	for _, edit := range a.Edits {
 		diffs = append(diffs, sdk.ToolDiffContent(a.Path, edit.New, edit.Old))
 	}
 	if a.Content == nil || a.kind != sdk.ToolKindEdit {
 		return diffs
 	}
-	if !live {
-		return append(diffs, sdk.ToolDiffContent(a.Path, *a.Content))
-	}
-	var old []string
-	if file, err := s.app.Session().Sandbox().Open(s.life, a.Path); err == nil {
-		defer file.Close()
-		data, err := io.ReadAll(io.LimitReader(file, maxDiffed))
-		if err == nil && len(data) < maxDiffed {
-			old = []string{string(data)}
+	if live {
+		if _, err := s.app.Session().Sandbox().Stat(s.life, a.Path); !errors.Is(err, fs.ErrNotExist) {
+			return diffs
 		}
 	}
-	return append(diffs, sdk.ToolDiffContent(a.Path, *a.Content, old...))
+	return append(diffs, sdk.ToolDiffContent(a.Path, *a.Content))
+}
+
+// patchContent returns a diff for each hunk of a patch.
+func patchContent(path, patch string, isNew bool) (diffs []sdk.ToolCallContent) {
+	for _, passage := range filediff.Passages(patch) {
+		if isNew {
+			diffs = append(diffs, sdk.ToolDiffContent(path, passage.After))
+		} else {
+			diffs = append(diffs, sdk.ToolDiffContent(path, passage.After, passage.Before))
+		}
+	}
+	return diffs
 }
 
 func (s *session) conclude(result *llm.Message) {
@@ -137,11 +146,27 @@ func (s *session) conclude(result *llm.Message) {
 	if result.IsError {
 		status = sdk.ToolCallStatusFailed
 	}
-	opts := []sdk.ToolCallUpdateOpt{sdk.WithUpdateStatus(status)}
-	if result.IsError || !shown.hasDiff {
-		opts = append(opts, sdk.WithUpdateContent(contentOf(result)))
+	s.send(sdk.UpdateToolCall(shown.id, sdk.WithUpdateStatus(status), sdk.WithUpdateContent(shown.outcome(result))))
+}
+
+// outcome returns what the call has changed in its file, or else its result.
+func (c shownCall) outcome(result *llm.Message) []sdk.ToolCallContent {
+	var details struct {
+		Patch string `json:"patch"`
 	}
-	s.send(sdk.UpdateToolCall(shown.id, opts...))
+	_ = jsonio.Unmarshal(result.Details, &details) // Most results have no details.
+	switch {
+	case result.IsError:
+	case c.path != "" && details.Patch != "":
+		return patchContent(c.path, details.Patch, false)
+	case c.proposed != nil:
+		return c.proposed
+	}
+	return contentOf(result)
+}
+
+func fencedContent(text string) sdk.ToolCallContent {
+	return sdk.ToolContent(sdk.TextBlock(fenced(text)))
 }
 
 func contentOf(result *llm.Message) (content []sdk.ToolCallContent) {
@@ -149,7 +174,7 @@ func contentOf(result *llm.Message) (content []sdk.ToolCallContent) {
 		if b.Type == llm.BlockImage {
 			content = append(content, sdk.ToolContent(sdk.ImageBlock(b.Data, b.MimeType)))
 		} else {
-			content = append(content, sdk.ToolContent(sdk.TextBlock(fenced(b.Text))))
+			content = append(content, fencedContent(b.Text))
 		}
 	}
 	return content

@@ -14,7 +14,7 @@ import (
 func (a *agent) NewSession(ctx context.Context, r sdk.NewSessionRequest) (response sdk.NewSessionResponse, err error) {
 	s, err := a.open(ctx, "", r.Cwd, r.McpServers)
 	if err != nil {
-		return response, fault(err)
+		return response, a.faultOfModel(err)
 	}
 	response.SessionId = s.id
 	err = s.do(ctx, func() error {
@@ -34,7 +34,7 @@ func (a *agent) LoadSession(ctx context.Context, r sdk.LoadSessionRequest) (sdk.
 func (a *agent) load(ctx context.Context, r sdk.LoadSessionRequest, replay bool) (response sdk.LoadSessionResponse, err error) {
 	s, err := a.reopen(ctx, r.SessionId, r.Cwd, r.McpServers)
 	if err != nil {
-		return response, fault(err)
+		return response, a.faultOfModel(err)
 	}
 	defer s.greet()
 	err = s.do(ctx, func() error {
@@ -71,7 +71,10 @@ func (a *agent) open(ctx context.Context, path, dir string, servers []sdk.McpSer
 	if !filepath.IsAbs(dir) || !disk.Exists(dir) {
 		return nil, invalid("cwd must be the absolute path of a folder, not " + dir)
 	}
-	opts := a.base
+	opts, err := a.currentOptions()
+	if err != nil {
+		return nil, err
+	}
 	opts.Dir = dir
 	opts.Storage.Open = path
 	opts.Servers = encodeServers(servers)

@@ -29,7 +29,7 @@ func (s *session) Busy(string) {}
 
 // Pick implements [feature.UI].
 func (s *session) Pick(ctx context.Context, picker feature.Picker) (feature.Pick, error) {
-	if len(picker.Items) == 0 || len(picker.Items) > maxChoices {
+	if len(picker.Items) == 0 || (len(picker.Items) > maxChoices && !s.hasForms()) {
 		return feature.Headless(nil).Pick(ctx, picker)
 	}
 	q := pith.Question{Title: picker.Title}
@@ -45,14 +45,17 @@ func (s *session) Pick(ctx context.Context, picker feature.Picker) (feature.Pick
 }
 
 // permissionOptions returns the choices as the editor's buttons, whose ids are their indexes. One of them always refuses.
-func permissionOptions(q pith.Question) []sdk.PermissionOption {
+func (s *session) permissionOptions(q pith.Question) []sdk.PermissionOption {
 	var options []sdk.PermissionOption
 	refusable := false
 	for i, choice := range q.Choices {
 		option := sdk.PermissionOption{OptionId: sdk.PermissionOptionId(strconv.Itoa(i)), Name: choice}
 		switch q.Kinds[choice] {
 		case pith.ChoiceRefuseWithReason:
-			continue // The editor cannot be asked for the reason.
+			if !s.hasForms() {
+				continue // The editor cannot be asked for the reason.
+			}
+			option.Kind = sdk.PermissionOptionKindRejectOnce
 		case pith.ChoiceRefuse:
 			option.Kind = sdk.PermissionOptionKindRejectOnce
 			refusable = true
@@ -73,22 +76,39 @@ func permissionOptions(q pith.Question) []sdk.PermissionOption {
 	return options
 }
 
-// Ask puts a question with choices as a request for permission. The protocol has no way to ask for a text.
+// Ask puts a question of consent as a request for permission, and any other as a form.
+// An editor without forms gets all questions with choices as requests for permission.
 func (s *session) Ask(ctx context.Context, q pith.Question) (string, error) {
-	if len(q.Choices) == 0 || !s.started.Load() {
+	switch {
+	case !s.started.Load():
 		return "", pith.ErrUnattended
+	case len(q.Choices) == 0:
+		return s.askForText(ctx, q)
+	case s.hasForms() && !isAboutConsent(q):
+		return s.askForChoice(ctx, q)
 	}
+	return s.askForPermission(ctx, q)
+}
+
+func isAboutConsent(q pith.Question) bool {
+	allows := func(choice string) bool {
+		return q.Kinds[choice] == pith.ChoiceAllow || q.Kinds[choice] == pith.ChoiceAllowAlways
+	}
+	return q.CallID != "" || len(q.Diffs) > 0 || slices.ContainsFunc(q.Choices, allows)
+}
+
+func (s *session) askForPermission(ctx context.Context, q pith.Question) (string, error) {
 	request := sdk.RequestPermissionRequest{
 		SessionId: s.id,
 		ToolCall: sdk.ToolCallUpdate{
 			ToolCallId: s.idOf(q.CallID),
 			Title:      sdk.PatchSet(q.Title),
 		},
+		Options: s.permissionOptions(q),
 	}
-	if q.Body != "" && !s.showsDiff(q.CallID) {
-		request.ToolCall.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(fenced(q.Body)))})
+	if content := s.contentOfQuestion(q); content != nil {
+		request.ToolCall.Content = sdk.PatchSet(content)
 	}
-	request.Options = permissionOptions(q)
 	response, err := s.conn.RequestPermission(ctx, request)
 	if _, known := s.calls.Load(q.CallID); !known {
 		s.send(sdk.UpdateToolCall(request.ToolCall.ToolCallId, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
@@ -96,8 +116,31 @@ func (s *session) Ask(ctx context.Context, q pith.Question) (string, error) {
 	if err != nil {
 		return "", cmp.Or(ctx.Err(), pith.ErrUnattended)
 	}
+	if chosen := response.Outcome.Selected; chosen != nil {
+		return choiceAt(q, string(chosen.OptionId))
+	}
+	return "", pith.ErrDismissed
+}
+
+// contentOfQuestion returns the body, and then the diffs in the editor's own form.
+func (s *session) contentOfQuestion(q pith.Question) (content []sdk.ToolCallContent) {
+	if body := q.BodyWithoutDiffs(); body != "" {
+		content = append(content, fencedContent(body))
+	}
+	for _, diff := range q.Diffs {
+		isNew := diff.Note == "new"
+		if diff.Patch == "" || (diff.Note != "" && !isNew) {
+			content = append(content, fencedContent(diff.Path+": "+cmp.Or(diff.Note, "changed")))
+		}
+		content = append(content, patchContent(s.absolute(diff.Path), diff.Patch, isNew)...)
+	}
+	return content
+}
+
+// choiceAt returns the choice whose index an editor has answered with.
+func choiceAt(q pith.Question, index string) (string, error) {
 	for i, choice := range q.Choices {
-		if chosen := response.Outcome.Selected; chosen != nil && string(chosen.OptionId) == strconv.Itoa(i) {
+		if index == strconv.Itoa(i) {
 			return choice, nil
 		}
 	}

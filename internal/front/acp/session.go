@@ -23,9 +23,13 @@ type session struct {
 	id   sdk.SessionId
 	conn *sdk.AgentSideConnection
 	app  *app.App
-	jobs chan func()
-	life context.Context
-	end  context.CancelFunc
+	// editor is what the editor can do.
+	editor sdk.ClientCapabilities
+	// signIns is [agent.signIns] as it was when the configuration was read. It is for the driver.
+	signIns int64
+	jobs    chan func()
+	life    context.Context
+	end     context.CancelFunc
 	// closed closes once the app has.
 	closed chan struct{}
 	// started says that the app has its first session.
@@ -45,6 +49,8 @@ type session struct {
 
 func (a *agent) start(ctx context.Context, opts feature.Options) (_ *session, err error) {
 	s := &session{conn: a.conn(), jobs: make(chan func()), closed: make(chan struct{})}
+	s.editor = *a.editor.Load()
+	s.signIns = a.signIns.Load()
 	s.life, s.end = context.WithCancel(a.life)
 	opts.OnEvent = s.observe
 	opts.Ask = s.Ask

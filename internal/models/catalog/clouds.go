@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -188,10 +189,13 @@ func (s *source) notReady() error {
 	return nil
 }
 
+// ErrNoCredentials marks the error for a provider that the user has yet to sign in to.
+var ErrNoCredentials = errors.New("there are no credentials")
+
 func (s *source) errNoKey() error {
 	remedy := "run pith auth login " + s.ID
 	if s.Cloud != nil {
 		remedy += ", or set " + cmp.Or(s.Cloud.KeyVar, s.Cloud.BearerVar)
 	}
-	return fmt.Errorf("there are no credentials for %s: %s", s.ID, remedy)
+	return fmt.Errorf("%w for %s: %s", ErrNoCredentials, s.ID, remedy)
 }
