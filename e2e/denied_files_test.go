@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/pith/pith/internal/testkit"
@@ -43,19 +44,19 @@ func TestGitDoesNotRemoveADeniedFolder(t *testing.T) {
 func TestAYesShowsOnlyTheFilesThatItWasAbout(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct {
-		name, rule string
-		call       Reply
-		shown      bool
+		name, rule  string
+		call        Reply
+		asks, shown bool
 	}{
-		{"a search that names the file", "Read(.env)", bashCall("grep -r REGION .env"), true},
-		{"a search that was asked about for another reason", "Read(.env)", bashCall("grep -R REGION ."), false},
-		{"a read", "Read", readCall(".env"), true},
-		{"a write", "Read", writeCall(".env"), false},
+		{"a search that names the file", "Read(.env)", bashCall("grep -r REGION .env"), true, true},
+		{"a search that was asked about for another reason", "Read(.env)", bashCall("grep -R REGION ."), true, false},
+		{"a read", "Read", readCall(".env"), true, true},
+		{"a write that no yes could let through", "Read", writeCall(".env"), false, false},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			w := newWorld(t).with(".env", "REGION=north\n").with("~/.pith/settings.json", `{"permissions":{"defaultMode":"default","ask":[`+JSON(test.rule)+`]}}`)
 			result, asked := w.resultOf(w.start("--mode", "rpc"), test.call, "Allow")
-			Contains(t, asked, "Allow this call")
+			Equal(t, strings.Contains(asked, "Allow this call"), test.asks)
 			if test.shown {
 				Contains(t, result, "REGION=north")
 			} else {
