@@ -27,6 +27,11 @@ func (c *confined) Run(ctx context.Context, command Command) (exitCode int, err 
 		watched.Stderr = tee(output, command.Stderr)
 	}
 	err = c.with(ctx, newUse(command.Background), func(box Sandbox) (err error) {
+		if c.notify != nil {
+			running, ended := context.WithCancel(ctx)
+			defer ended()
+			go c.explainSlowness(running)
+		}
 		exitCode, err = box.Run(ctx, watched)
 		return err
 	})

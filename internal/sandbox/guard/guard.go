@@ -53,6 +53,8 @@ type Guard struct {
 	policy    rules
 	denials   []*denial
 	published atomic.Pointer[published]
+	// settledCaches holds the tools whose caches are filled, or have been explained.
+	settledCaches sync.Map
 
 	mu sync.Mutex
 	// rules are those of the policy, and those that the layout has added.
@@ -166,6 +168,9 @@ func (g *Guard) Project() string { return g.dir }
 
 // Private returns a folder of the host that no command sees, and Close removes.
 func (g *Guard) Private() string { return g.private }
+
+// Temp returns the folder of the host that is the sandbox's temporary folder.
+func (g *Guard) Temp() string { return g.temp }
 
 // Close removes the temporary folder. The sandbox must have ended.
 func (g *Guard) Close() error {
