@@ -36,6 +36,7 @@ var errInstanceGone = errors.New("the sandbox has ended")
 const (
 	// proxyAddress is on the loopback of a sandbox that has its own.
 	proxyAddress = "127.0.0.1:31280"
+	proxyPort    = 31280
 	// watchInterval is the least time between two sweeps while a command runs.
 	watchInterval = 500 * time.Millisecond
 	// busyTimeout is how long an instance may take to say whether it is busy.
@@ -50,7 +51,10 @@ type confined struct {
 	notify      func(string)
 	// start plans and starts an instance. The listener is the proxy's, or nil.
 	start func(context.Context) (instance, net.Listener, error)
-	notes notes
+	// dial reaches the servers in an instance, unless noPorts says why nothing can.
+	dial    dialInstance
+	noPorts error
+	notes   notes
 	// told holds the refusals that the user has been told of.
 	told sync.Map
 

@@ -30,6 +30,7 @@ func confineContainer(ctx context.Context, opts Options, description string, sta
 	if err != nil {
 		return nil, err
 	}
+	allowContainerPorts(c)
 	c.start = func(ctx context.Context) (instance, net.Listener, error) {
 		if len(c.proxy.Hosts) > 0 {
 			return startWithProxy(ctx, c.guard, start)

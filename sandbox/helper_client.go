@@ -247,7 +247,17 @@ func fetchListener(ctx context.Context, in instance, socket *net.UnixListener) (
 	if err != nil || exitCode != 0 {
 		return nil, cmp.Or(err, errors.New(strings.TrimSpace(output.String())))
 	}
-	if err := socket.SetDeadline(time.Now().Add(helperTimeout)); err != nil {
+	file, err := acceptFile(socket)
+	if err != nil {
+		return nil, err
+	}
+	return asListener(file)
+}
+
+// acceptFile returns the file that the helper in a container has sent to socket.
+func acceptFile(socket *net.UnixListener) (*os.File, error) {
+	deadline := time.Now().Add(helperTimeout)
+	if err := socket.SetDeadline(deadline); err != nil {
 		return nil, err
 	}
 	conn, err := socket.AcceptUnix()
@@ -255,10 +265,13 @@ func fetchListener(ctx context.Context, in instance, socket *net.UnixListener) (
 		return nil, err
 	}
 	defer conn.Close()
+	if err := conn.SetDeadline(deadline); err != nil {
+		return nil, err
+	}
 	files, err := receiveFiles(conn)
 	if len(files) != 1 {
 		closeFiles(files)
 		return nil, cmp.Or(err, fmt.Errorf("got %d files from the container, and not one", len(files)))
 	}
-	return asListener(files[0])
+	return files[0], nil
 }

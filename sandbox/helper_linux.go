@@ -36,6 +36,8 @@ func runRole(role string, args []string) error {
 		return (&helperServer{busy: othersRun}).serve()
 	case "listen":
 		return sendListener()
+	case "connect":
+		return sendConnection(args)
 	}
 	return fmt.Errorf("the sandbox's helper has no role %q", role)
 }
@@ -121,10 +123,15 @@ func sendListener() error {
 		return err
 	}
 	defer listener.Close()
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: containerSocket})
+	return sendFileTo(containerSocket, listener)
+}
+
+// sendFileTo is the other end of [acceptFile].
+func sendFileTo(socket string, file *os.File) error {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket})
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	return sendFiles(conn, listener)
+	return sendFiles(conn, file)
 }

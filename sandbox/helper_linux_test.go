@@ -13,6 +13,7 @@ import (
 
 func TestMain(m *testing.M) {
 	sandbox.RunHelper()
+	sandboxtest.ServeAsServer()
 	m.Run()
 }
 

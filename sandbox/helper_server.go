@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/sandbox/ports"
 )
 
 // becomeHelper runs the helper in one of its roles, and exits.
@@ -131,6 +132,8 @@ func (s *helperServer) do(ctx context.Context, request helperRequest, streams []
 		reply.Path = []byte(path)
 	case opRun:
 		reply.ExitCode, file, err = runRequest(ctx, h, request, streams)
+	case opConnect:
+		file, err = connectTo(ctx, request.Port)
 	}
 	if info != nil {
 		reply.Files = []helperFile{{[]byte(info.Name()), info.Size(), info.Mode(), info.ModTime().UnixNano()}}
@@ -177,4 +180,19 @@ func listenOn(address string) (*os.File, error) {
 	}
 	defer listener.Close()
 	return listener.(*net.TCPListener).File()
+}
+
+// connectTo returns a connection to a port of the loopback as a file. It stays on this
+// network wherever it is sent, so nothing in the sandbox gains a route to another.
+func connectTo(ctx context.Context, port int) (*os.File, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", ports.Address(ports.LoopbackV4, port))
+	if err != nil {
+		var errV6 error
+		conn, errV6 = new(net.Dialer).DialContext(ctx, "tcp", ports.Address(ports.LoopbackV6, port))
+		if errV6 != nil {
+			return nil, err // The second may only say that there is no IPv6.
+		}
+	}
+	defer conn.Close()
+	return conn.(*net.TCPConn).File()
 }

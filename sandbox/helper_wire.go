@@ -36,6 +36,7 @@ const (
 	opWriteFile
 	opCreateTemp
 	opRun
+	opConnect
 )
 
 // helperRequest has bytes for text, which need not be UTF-8.
@@ -52,6 +53,8 @@ type helperRequest struct {
 	OneOutput bool
 	// NearestDir is the command's, and WantsLeft says that it has a Left.
 	NearestDir, WantsLeft bool
+	// Port is for opConnect.
+	Port int
 }
 
 type helperReply struct {

@@ -70,6 +70,7 @@ func openLandlock(ctx context.Context, opts Options, version int, why error) (Ow
 		"They have no network at all: no localhost, and no allowed hosts." + lacks +
 		" Install your system's bubblewrap package for the whole sandbox."
 	c.pendingNotices = append(c.pendingNotices, notice)
+	c.noPorts = errors.New("under Landlock no server can run, since commands have no network at all; install your system's bubblewrap package")
 	c.start = func(ctx context.Context) (instance, net.Listener, error) {
 		plan, err := c.guard.Plan("")
 		if err != nil {

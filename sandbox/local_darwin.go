@@ -32,6 +32,7 @@ func openLocal(ctx context.Context, opts Options) (Owned, error) {
 	}
 	c.pendingNotices = append(c.pendingNotices, "The sandbox uses Seatbelt, on which pith is untested. "+
 		"Commands cannot connect to localhost, which they share with you.")
+	c.noPorts = errors.New("under Seatbelt no server can run, since commands may not listen on a port; start it outside the sandbox")
 	c.start = func(ctx context.Context) (instance, net.Listener, error) {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {

@@ -51,6 +51,7 @@ func newBubblewrap(opts Options, bwrap string, landlock int) (*confined, error) 
 	if err != nil {
 		return nil, err
 	}
+	c.dial = dialHelper
 	c.start = func(ctx context.Context) (instance, net.Listener, error) {
 		plan, err := c.guard.Plan(proxyAddress)
 		if err != nil {

@@ -26,6 +26,7 @@ func newBubblewrapShell(opts Options, bwrap string, landlock int) (*confined, er
 	if err != nil {
 		return nil, err
 	}
+	c.noPorts = fmt.Errorf("to publish a port, %w", errNoHelper)
 	if landlock >= landlockSockets {
 		c.pendingNotices = append(c.pendingNotices, "Commands can reach a socket that the host creates in a readable folder after the sandbox has started. "+
 			"To prevent that, call sandbox.RunHelper() first thing in this program's main.")

@@ -26,6 +26,8 @@ type route struct {
 	abandon func()
 	// once is for an instance, which is replaced and not reopened.
 	once bool
+	// noPorts says why the far end's ports cannot be published. It is nil for ssh.
+	noPorts error
 }
 
 // remote is a sandbox behind a link. The first call opens the link, and the
@@ -38,6 +40,8 @@ type remote struct {
 	link   *link.Link
 	closed context.Context
 	close  context.CancelFunc
+
+	tunnels tunnels
 }
 
 func newRemote(route route, options RemoteOptions) *remote {
@@ -73,7 +77,7 @@ func (r *remote) Close() error {
 	r.turn <- struct{}{}
 	defer func() { <-r.turn }()
 	r.disconnect()
-	return nil
+	return r.tunnels.close()
 }
 
 // current returns the link without opening one: nil if there is none.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/base/words"
@@ -136,12 +137,14 @@ func podRoute(u *url.URL) (route, error) {
 	for option := range query {
 		return route{}, fmt.Errorf("has the option %q, and only container and context exist", option)
 	}
+	forward := slices.DeleteFunc(slices.Clone(args[2:]), func(arg string) bool { return strings.HasPrefix(arg, "--container=") })
 	args = append(args, pod, "--", "sh")
 	return route{
 		dir:     dir,
 		program: "kubectl",
 		args:    fixed(append(args, "-c", link.Boot)...),
 		remedy:  "check that `kubectl " + strings.Join(args, " ") + "` gives a shell that has that folder",
+		noPorts: fmt.Errorf("pith does not publish a pod's ports; run `kubectl port-forward %s %s PORT` beside it", strings.Join(forward, " "), pod),
 	}, nil
 }
 

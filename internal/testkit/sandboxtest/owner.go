@@ -23,6 +23,7 @@ const (
 // Like any owner of a sandbox, it first calls [sandbox.RunHelper].
 func ServeAsOwner(open func(address string) (sandbox.Owned, error)) {
 	sandbox.RunHelper()
+	ServeAsServer()
 	address := os.Getenv(ownerAddress)
 	script := os.Getenv(ownerScript)
 	if address == "" {

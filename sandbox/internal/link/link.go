@@ -147,6 +147,9 @@ func (l *Link) greet(ctx context.Context, greeting <-chan string) error {
 // Err returns why the link has ended, or nil.
 func (l *Link) Err() error { return context.Cause(l.ended) }
 
+// Said returns the end of what the client has written to its standard error.
+func (l *Link) Said() string { return l.stderr.String() }
+
 // Close has the far end stop all that it runs, and waits for the client to go.
 // It reports whether the client ended well.
 func (l *Link) Close() bool {

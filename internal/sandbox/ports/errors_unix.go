@@ -1,0 +1,7 @@
+//go:build !windows
+
+package ports
+
+import "syscall"
+
+const errAddressInUse = syscall.EADDRINUSE
