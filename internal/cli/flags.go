@@ -15,6 +15,7 @@ import (
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/models"
 	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/sandbox/ports"
 	"github.com/pith/pith/llm"
 )
 
@@ -54,6 +55,7 @@ type flags struct {
 	Plan           bool     `group:"Tools" help:"Start in plan mode, where nothing is changed."`
 	PermissionMode string   `group:"Tools" placeholder:"MODE" values:"default,acceptEdits,plan,dontAsk,bypassPermissions" help:"What happens to a call that no rule decides: default (ask), acceptEdits, plan, dontAsk or bypassPermissions (run)."`
 	Sandbox        *string  `group:"Tools" placeholder:"WHERE" help:"Run tools and ! commands in: local, docker:IMAGE, podman:IMAGE, ssh://host/path, k8s://namespace/pod/path, or off."`
+	Publish        []string `group:"Tools" placeholder:"PORT" help:"Let your browser reach this port of the sandbox, at localhost. 8080:3000 puts its 3000 at your 8080."`
 
 	Until            *string `group:"Goal" placeholder:"COMMAND" help:"When the model would stop, run this check and hand back its failure."`
 	AllowTestChanges bool    `group:"Goal" help:"Count a pass of the check that needs the model's changes to the tests."`
@@ -112,6 +114,9 @@ func (f *flags) forServers() *flags {
 // check returns an error for flags that have bad values, or do not go together. It also gives PermissionMode its
 // usual spelling.
 func (f *flags) check() error {
+	if _, err := ports.ParseAll(f.Publish); err != nil {
+		return fmt.Errorf("--publish: %w", err)
+	}
 	switch {
 	case slices.ContainsFunc(f.Extension, isMissingPath):
 		return errors.New("--extension: there is no " + f.Extension[slices.IndexFunc(f.Extension, isMissingPath)])
@@ -222,6 +227,7 @@ func (f *flags) options() feature.Options {
 	if f.Sandbox != nil {
 		opts.Sandbox = *f.Sandbox
 	}
+	opts.Publish, _ = ports.ParseAll(f.Publish) // The flags have been checked.
 	if f.Approve || f.NoApprove {
 		opts.Load.Approve = &f.Approve
 	}

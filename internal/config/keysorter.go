@@ -53,7 +53,7 @@ func (s *keySorter) sort(object jsonfile.Value) {
 			s.sort(v)
 		case !isKnown && strings.HasPrefix(v.Key, "sandbox."):
 			// To pass over the key could leave commands unconfined.
-			v.Failf("is unknown: a sandbox has use, writable, readable, denied, variables and allowedHosts")
+			v.Failf("is unknown: a sandbox has use, writable, readable, denied, variables, allowedHosts and ports")
 		case !isKnown:
 			s.ignored.addUnknown(v, v.Key, withGroups(s.known))
 		case inProject && v.Key == "permissions":

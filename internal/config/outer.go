@@ -123,6 +123,7 @@ func (l *loader) readOuterSandboxes(all []outerSettings) error {
 			return resolved
 		}
 		sandboxes.project.Use = cmp.Or(asked.Use, sandboxes.project.Use)
+		sandboxes.project.Ports = slices.Concat(sandboxes.project.Ports, asked.Ports)
 		policy := &sandboxes.project.Policy
 		policy.Writable = slices.Concat(policy.Writable, fromItsFolder(asked.Policy.Writable))
 		policy.Readable = slices.Concat(policy.Readable, fromItsFolder(asked.Policy.Readable))

@@ -253,6 +253,7 @@ var ownSettings = []Descriptor{
 	layerSetting{key: "sandbox.writable", read: readSandbox},
 	layerSetting{key: "sandbox.readable", read: readSandbox},
 	layerSetting{key: "sandbox.denied", read: readSandbox},
+	layerSetting{key: "sandbox.ports", read: readSandbox},
 
 	// These say which other files are loaded.
 	Setting[bool]{

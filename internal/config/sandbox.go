@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/sandbox/ports"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -17,6 +18,8 @@ type Sandbox struct {
 	// Use is a value of --sandbox.
 	Use    string
 	Policy sandbox.Policy
+	// Ports are published as a session starts.
+	Ports []ports.Mapping
 	// Notice tells the user of the settings that have no effect.
 	Notice string
 }
@@ -42,10 +45,27 @@ func (s *Sandboxes) read(scope string, v jsonfile.Value) {
 		*list = slices.Concat(*list, v.Texts())
 		return
 	}
+	if v.Key == "sandbox.ports" {
+		into.Ports = slices.Concat(into.Ports, readPorts(v))
+		return
+	}
 	into.Use = v.Text()
 	if into.Use == "" {
 		v.Failf(`must name a sandbox, such as "local", or be "off"`)
 	}
+}
+
+// readPorts takes numbers, and texts such as "8080:3000".
+func readPorts(v jsonfile.Value) (list []ports.Mapping) {
+	for _, element := range v.Elements() {
+		m, err := ports.Parse(strings.Trim(string(element.Raw()), `"`))
+		if err != nil {
+			element.Failf(`must be a port, such as 3000, or "8080:3000" to reach the sandbox's 3000 at localhost:8080`)
+			continue
+		}
+		list = append(list, m)
+	}
+	return list
 }
 
 // Choose returns the sandbox in force, given the flag's value or "". Where the
@@ -53,7 +73,7 @@ func (s *Sandboxes) read(scope string, v jsonfile.Value) {
 func (s Sandboxes) Choose(flag string) Sandbox {
 	user := s.user
 	project := s.project
-	chosen := Sandbox{Use: cmp.Or(flag, user.Use), Policy: user.Policy}
+	chosen := Sandbox{Use: cmp.Or(flag, user.Use), Policy: user.Policy, Ports: user.Ports}
 	p := &chosen.Policy
 	asked := project.Policy
 	p.Denied = slices.Concat(p.Denied, asked.Denied)
@@ -75,6 +95,11 @@ func (s Sandboxes) Choose(flag string) Sandbox {
 	add("readable", &p.Readable, asked.Readable)
 	add("variables", &p.Variables, asked.Variables)
 	add("allowedHosts", &p.AllowedHosts, asked.AllowedHosts)
+	if chosen.Use == "" {
+		chosen.Ports = slices.Concat(chosen.Ports, project.Ports)
+	} else if slices.ContainsFunc(project.Ports, func(m ports.Mapping) bool { return !slices.Contains(chosen.Ports, m) }) {
+		ignored = append(ignored, "ports")
+	}
 	chosen.Use = cmp.Or(chosen.Use, project.Use, SandboxOff)
 	if chosen.Use == SandboxOff && len(p.Denied) > 0 {
 		chosen.Notice = "sandbox.denied has no effect, since no sandbox is chosen. Set sandbox.use, or give --sandbox."

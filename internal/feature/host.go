@@ -16,6 +16,7 @@ import (
 	"github.com/pith/pith/internal/core/secret"
 	"github.com/pith/pith/internal/core/store"
 	"github.com/pith/pith/internal/models"
+	"github.com/pith/pith/internal/sandbox/ports"
 	"github.com/pith/pith/llm"
 )
 
@@ -35,6 +36,8 @@ type Options struct {
 	Tools   ToolFlags
 	// Sandbox is the value of --sandbox, or "".
 	Sandbox string
+	// Publish are the values of --publish.
+	Publish []ports.Mapping
 	// Mode is the value of --permission-mode, or "". Plan starts in plan mode, on top of it.
 	Mode string
 	Plan bool

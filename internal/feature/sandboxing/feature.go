@@ -17,13 +17,28 @@ import (
 	"github.com/pith/pith/sandbox"
 )
 
-// Feature opens the sandbox, and asks about its quarantine. It must come before every feature that needs the sandbox to load.
+// Feature opens the sandbox, publishes its ports, and asks about its quarantine.
+// It must come before every feature that needs the sandbox to load.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name:      "sandboxing",
-		Setup:     watchQuarantine,
-		Lifecycle: feature.Lifecycle{Load: Open},
+		Name:     "sandboxing",
+		Group:    feature.GroupWork,
+		Commands: []feature.Command{portsCommand()},
+		Setup:    setUp,
+		Lifecycle: feature.Lifecycle{
+			Load:    Open,
+			Ready:   publishFlags,
+			Enter:   followSession,
+			Changed: yieldToModel,
+			Close:   withdrawAll,
+		},
 	}
+}
+
+func setUp(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
+	hooks := watchQuarantine(agent)
+	addServerHints(agent, &hooks)
+	return hooks, nil
 }
 
 // box is an open sandbox, with what it was opened from.
@@ -36,6 +51,7 @@ type box struct {
 	// line is the result of [Describe].
 	line         string
 	describeOnce sync.Once
+	servers      serverWatch
 }
 
 // boxOf returns an agent's sandbox, or nil for the host.
@@ -69,6 +85,7 @@ func Open(ctx context.Context, agent *feature.Agent) error {
 		if current := agent.Host.Agent(); current != agent && current.Sandbox == agent.Sandbox {
 			return nil
 		}
+		b.servers.end()
 		return b.Close()
 	})
 	provideReadOnly(agent)

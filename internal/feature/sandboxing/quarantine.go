@@ -12,14 +12,14 @@ import (
 
 // watchQuarantine asks about the protected files that were written while no call ran. It does
 // so as a prompt arrives and as a run ends, so that no question stops the model's work.
-func watchQuarantine(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
+func watchQuarantine(agent *feature.Agent) pith.Hooks {
 	b := boxOf(agent)
 	if b == nil {
-		return pith.Hooks{}, nil
+		return pith.Hooks{}
 	}
 	reviewer, ok := b.Owned.(sandbox.Reviewer)
 	if !ok {
-		return pith.Hooks{}, nil
+		return pith.Hooks{}
 	}
 	review := func(ctx context.Context, _ *llm.Message) error {
 		for _, change := range reviewer.Changes() {
@@ -29,7 +29,7 @@ func watchQuarantine(_ context.Context, agent *feature.Agent) (pith.Hooks, error
 		}
 		return nil
 	}
-	return pith.Hooks{BeforePrompt: review, BeforeStop: review}, nil
+	return pith.Hooks{BeforePrompt: review, BeforeStop: review}
 }
 
 // askAbout moves a file only after an explicit yes.
