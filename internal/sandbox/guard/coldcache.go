@@ -80,8 +80,9 @@ func inspectCache(files fs.FS, pattern string, since time.Time) (wasWarm, grew b
 			if entry == nil || !entry.Type().IsRegular() {
 				return nil
 			}
-			switch info, err := entry.Info(); {
-			case err != nil:
+			info, _ := entry.Info()
+			switch {
+			case info == nil:
 			case info.ModTime().Before(since):
 				oldSize += info.Size()
 			default:
