@@ -48,7 +48,7 @@ func TestAnEditorsSessions(t *testing.T) {
 	r, before := p.ask("session/new", place)
 	Lacks(t, before, "session/update")
 	session := `"sessionId":"` + r.get("result.sessionId") + `"`
-	Contains(t, JSON(p.until("params.update.sessionUpdate", "available_commands_update")), `"name":"sow"`, `"name":"compact"`)
+	Contains(t, JSON(p.until("params.update.sessionUpdate", "available_commands_update")), `"name":"sow"`, `"name":"compact"`, `"name":"status"`)
 	prompt := func(blocks string) (record, string) { return p.ask("session/prompt", session+`,"prompt":[`+blocks+`]`) }
 
 	r, _ = p.ask("session/load", session+","+place)

@@ -24,7 +24,7 @@ func Feature() feature.Feature {
 				Usage:       "QUESTION",
 				Description: "Ask a side question, which stays out of the history",
 				Run:         ask,
-				Details:     feature.Details{Yields: true},
+				Details:     feature.Details{Yields: true, Aliases: []string{"side"}},
 			},
 		},
 		Setup: func(_ context.Context, agent *feature.Agent) (pith.Hooks, error) { return turnsOf(agent).hooks(), nil },

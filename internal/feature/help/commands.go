@@ -115,7 +115,7 @@ func oneLine(text string) string { return strings.Join(strings.Fields(plain.Text
 // long for its column has a line of its own, and a text wraps within its column.
 func layOut(rows []row, width int) string {
 	slices.SortStableFunc(rows, func(a, b row) int { return int(a.group - b.group) })
-	widest := min(width/3, 30)
+	widest := min(width/3, 36)
 	column := 0
 	for _, r := range rows {
 		if size := ansi.StringWidth(r.label); size <= widest {

@@ -30,7 +30,8 @@ Only your last message is shown. Make it a numbered list in plain text, the wors
 // Feature has /review.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name: "review",
+		Name:  "review",
+		Group: feature.GroupChanges,
 		Commands: []feature.Command{
 			{
 				Name:        "review",

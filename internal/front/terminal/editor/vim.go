@@ -119,7 +119,7 @@ func (e *Editor) handleVim(ev input.Event) bool {
 		}
 		return ev.Key == "tab" || wasPending && ev.Kind == input.Key
 	}
-	if len(v.pending) == 0 && e.Empty() && strings.Contains("/!@", key) {
+	if len(v.pending) == 0 && e.Empty() && (key == "/" || key == "!" || key == "@") {
 		e.resumeTyping() // These start a command, a shell command or a file's name.
 		return false
 	}

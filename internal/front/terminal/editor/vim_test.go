@@ -134,7 +134,7 @@ func TestVimKeysDoWhatTheyDoInVim(t *testing.T) {
 	}
 	// Vim has oddities with these near the end of a text, such as a { that goes forwards in the last line.
 	const start = "aa bb, cc\n  dd ee\n\nff gg"
-	for _, keys := range strings.Fields("{ d{ c{# v{d d3iw c2aw# v2awd 0viwiwd 3J J. x.u") {
+	for keys := range strings.FieldsSeq("{ d{ c{# v{d d3iw c2aw# v2awd 0viwiwd 3J J. x.u") {
 		for _, try := range trialsOf(keys, start, 0, 1) {
 			try.Text += " hh\nii jj\nkk ll\nmm"
 			trials = append(trials, try)
@@ -200,10 +200,10 @@ func TestRandomVimKeysKeepTheDraftSound(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
 		e := newVim("a (b\u0301 'c')\n\n\t日本 {\n}", 0, "older\nprompt")
-		played := ""
+		var played []string
 		for range 200 {
 			key := keys[random.IntN(len(keys))]
-			played += key
+			played = append(played, key)
 			typeKeys(e, key)
 			if random.IntN(50) == 0 {
 				pasteInto(e, strings.Repeat("\n", 11))
