@@ -279,6 +279,11 @@ var ownSettings = []Descriptor{
 		Key:   "markdown.codeBlockIndent",
 		field: func(s *Settings) *string { return &s.Display.CodeIndent },
 	},
+	Setting[string]{
+		Key:   "terminal.hyperlinks",
+		Read:  readHyperlinks,
+		field: func(s *Settings) *string { return &s.Display.Hyperlinks },
+	},
 	Setting[int]{
 		Key:     "autocompleteMaxVisible",
 		Default: 8,

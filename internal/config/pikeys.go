@@ -33,7 +33,8 @@ var silentKeys = []string{
 var unsupportedDisplayKeys = []string{
 	"branchSummary.reserveTokens", "editorPaddingX", "fullscreenCopyOnSelect", "fullscreenExitOutput", "fullscreenScrollbar",
 	"fullscreenWheelScrollLines", "markdown.mermaid", "notices", "outputPad", "sessionShareDestination",
-	"showCacheMissNotices", "showHardwareCursor", "terminal", "tuiMode",
+	"showCacheMissNotices", "showHardwareCursor", "terminal.clearOnShrink", "terminal.imageWidthCells", "terminal.images",
+	"terminal.showImages", "terminal.showTerminalProgress", "terminal.trueColor", "tuiMode",
 }
 
 // asksForUnsupported reports whether a value asks for something of Pi's that pith does not have.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonfile"
@@ -125,6 +126,13 @@ func readCacheWarming(v jsonfile.Value) string {
 		return "idle"
 	}
 	return "off"
+}
+
+func readHyperlinks(v jsonfile.Value) string {
+	if v.IsText() {
+		return v.OneOf("auto", "true", "false")
+	}
+	return strconv.FormatBool(v.Bool())
 }
 
 func readDefaultTools(l *layer, v jsonfile.Value) {

@@ -73,6 +73,8 @@ type Display struct {
 	NotifyAfterSeconds int
 	MaxCompletions     int
 	Editor             string
+	// Hyperlinks is "true" or "false" if the user has said whether the terminal has links.
+	Hyperlinks string
 	// DoubleEscape is "tree", "fork" or "none"; TreeFilter is one of [TreeFilters].
 	DoubleEscape, TreeFilter string
 	// Ignored names the settings of Pi's terminal that are set, and have no effect.

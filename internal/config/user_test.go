@@ -133,7 +133,7 @@ func TestBadSettings(t *testing.T) {
 
 func TestIgnoredSettingsAreNamed(t *testing.T) {
 	w := newWorld(t, files{
-		".pi/agent/settings.json": `{"theme": "dark", "terminal": {"anything": 1}, "lastChangelogVersion": "1", "extensions": [],
+		".pi/agent/settings.json": `{"theme": "dark", "terminal": {"showImages": true, "hyperlinks": "auto"}, "lastChangelogVersion": "1", "extensions": [],
 			"cacheWarming": "off", "packages": ["npm:x"], "retry": {"provider": {"maxRetries": 1}}}`,
 		".pith/settings.json": `{"defaultModle": "m", "maxRetries": 1, "retry": {"enable": true}, "Compaction": {},
 			"zebra\u001b": 1, "httpIdleTimeoutMs": 5}`,

@@ -14,9 +14,9 @@ import (
 
 // showsLinks reports whether the terminal is one that is known to take links (OSC 8), unless the user has said.
 // Some of the others would print the address.
-func showsLinks(env func(string) string) bool {
-	for _, name := range []string{"PITH_HYPERLINKS", "PI_HYPERLINKS"} {
-		if wanted, err := strconv.ParseBool(env(name)); err == nil {
+func showsLinks(setting string, env func(string) string) bool {
+	for _, choice := range []string{setting, env("PITH_HYPERLINKS"), env("PI_HYPERLINKS")} {
+		if wanted, err := strconv.ParseBool(choice); err == nil {
 			return wanted
 		}
 	}

@@ -52,6 +52,10 @@ func (u *ui) applySettings(user *config.User, display config.Display, themePaths
 		}
 	}
 	u.transcript.Style = l.style()
+	u.transcript.LinkPath = nil
+	if showsLinks(display.Hyperlinks, u.opts.App.Env) {
+		u.transcript.LinkPath = u.linkPath
+	}
 	for _, notice := range notices {
 		u.transcript.Warn(notice)
 	}

@@ -3,6 +3,7 @@ package terminal
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -133,13 +134,19 @@ func (p *pager) handlePageKey(l *look, ev input.Event) (closed bool) {
 	return false
 }
 
-// place says where in the page a line is.
-func (g *page) place(l *look, line int) string {
+// place says where in the page a line is. Where room is short, the folder of a file is left out.
+func (g *page) place(l *look, line, room int) string {
 	place := l.Bold(transcript.OneLine(g.Title))
-	if file := g.file(line); len(g.starts) > 1 {
-		return fmt.Sprintf("%s %s %s", place, l.dim(fmt.Sprintf("· %d/%d", file+1, len(g.starts))), transcript.OneLine(g.Diffs[file].Path))
+	if len(g.starts) < 2 {
+		return place
 	}
-	return place
+	file := g.file(line)
+	place += l.dim(fmt.Sprintf(" · %d/%d ", file+1, len(g.starts)))
+	name := transcript.OneLine(g.Diffs[file].Path)
+	if cells.Width(place+name) >= room {
+		name = path.Base(name)
+	}
+	return place + name
 }
 
 // hints name the keys, with those first that matter most where room is short.

@@ -273,7 +273,7 @@ func (p *pager) status(l *look, width int, asked bool) []string {
 	}
 	rows := []string{badge + l.dim("q closes · c "+otherView+" · ↑↓ space b scroll · / n N search")}
 	if p.page != nil {
-		rows = []string{badge + p.page.place(l, p.top.line), l.pack(p.page.hints(l), width)[0]}
+		rows = []string{badge + p.page.place(l, p.top.line, width-cells.Width(badge)), l.pack(p.page.hints(l), width)[0]}
 	}
 	if p.field != nil {
 		rows[len(rows)-1] = "/" + transcript.OneLine(p.field.Text()) + l.Reverse(" ")

@@ -112,9 +112,6 @@ func Run(ctx context.Context, opts Options) (err error) {
 	u := newScreen(ctx, quit, opts)
 	env := opts.App.Env
 	u.tty = &tty{in: opts.In, out: opts.Out, termType: env("TERM")}
-	if showsLinks(env) {
-		u.transcript.LinkPath = u.linkPath
-	}
 	u.painter = painter{
 		out:     opts.Out,
 		reflows: env("TMUX") != "" || env("XTERM_VERSION") == "" && env("TERM") != "linux",

@@ -19,10 +19,11 @@ import (
 
 // newUI has no terminal and no session.
 func newUI(t testing.TB, out io.Writer) *ui {
-	user, err := config.LoadUser(func(string) string { return "" }, t.TempDir())
+	noVariables := func(string) string { return "" }
+	user, err := config.LoadUser(noVariables, t.TempDir())
 	NoError(t, err)
 	ctx, quit := context.WithCancelCause(t.Context())
-	u := newScreen(ctx, quit, Options{App: feature.Options{Environ: []string{"TERM=xterm-256color"}}})
+	u := newScreen(ctx, quit, Options{App: feature.Options{Env: noVariables, Environ: []string{"TERM=xterm-256color"}}})
 	u.painter = painter{out: out}
 	u.applySettings(user, user.Settings().Display, nil)
 	u.transcript.Resize(80)

@@ -89,7 +89,7 @@ func escapeSize(start string) int {
 	switch {
 	case !strings.HasPrefix(start, `\u`):
 		return len(`\n`)
-	case len(start) >= 4 && start[2] == 'd' && strings.Contains("89ab", start[3:4]):
+	case len(start) >= 4 && start[2:4] >= "d8" && start[2:4] <= "db":
 		return 2 * unit
 	}
 	return unit
