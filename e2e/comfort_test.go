@@ -18,7 +18,9 @@ func TestHelpAndOtherAgentsNamesInANarrowTerminal(t *testing.T) {
 
 	help := s.asks("/help", "/help WORD")
 	Contains(t, help, "\nSessions\n  /new ", "\nPrompt templates\n  /cost ", "\nChanges to files\n")
-	for line := range strings.Lines(help[strings.Index(help, "Work\n"):]) {
+	_, groups, found := strings.Cut(help, "Work\n")
+	Equal(t, found, true)
+	for line := range strings.Lines(groups) {
 		if len([]rune(strings.TrimSpace(line))) > 60 {
 			t.Errorf("the terminal had to wrap %q", line)
 		}

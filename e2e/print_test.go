@@ -32,7 +32,7 @@ const buggy = "package main\n\nfunc add(a, b int) int { return a - b }\n"
 func TestPrintDoesACodingJob(t *testing.T) {
 	w := newWorld(t, fixBug...)
 	w.write("main.go", buggy)
-	Equal(t, w.pith("-p", "Fix the bug"), outcome{stdout: "Fixed add.\n"})
+	Equal(t, w.pith("-p", "Fix the bug"), outcome{stdout: "Fixed add.\n", stderr: "pith: Changed doc/add.md, main.go (+2 -1) · /diff\n"})
 	Contains(t, w.read("main.go"), "a + b")
 	Equal(t, w.read("doc/add.md"), "add returns the sum.\n")
 	Contains(t, w.model.Last().Chat(), "tool call_0: main.go\n\ntool call_1: "+buggy)

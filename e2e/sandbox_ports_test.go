@@ -104,9 +104,9 @@ func TestPortsFollowTheSettings(t *testing.T) {
 	withPort := fmt.Sprintf(`{"sandbox":{"use":"local","ports":[%d]}}`, port)
 	w := sandboxWorld(t).with("~/.pith/settings.json", withPort)
 	p := w.start("--mode", "rpc")
-	reload := func(settings string) string {
+	reload := func(settings string) {
 		w.write("~/.pith/settings.json", settings)
-		return p.does("/reload")
+		p.does("/reload")
 	}
 	p.does("/ports")
 	w.fails("--publish: cannot publish at localhost:", "--publish", fmt.Sprint(port), "-p", "go")

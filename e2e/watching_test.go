@@ -115,4 +115,3 @@ func TestNoticesWrapAtWordsAndFollowTheTextBeforeThem(t *testing.T) {
 	s.enter("again")
 	s.shows("\nError: 400: unbroken unbroken unbroken\nunbroken unbroken unbroken unbroken\nunbroken unbroken end\n")
 }
-

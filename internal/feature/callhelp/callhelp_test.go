@@ -21,7 +21,7 @@ type project struct {
 	script *Script
 	// dir is the project, and home is the user's .pith folder.
 	dir, home string
-	// notices has what pith has told the user.
+	// notices has what pith has told the user, but for the line that names the changed files.
 	notices strings.Builder
 }
 
@@ -43,7 +43,7 @@ func newProject(t *testing.T, props, settings string, replies ...Reply) *project
 	opts := apptest.Options(t, script, `{"defaultThinkingLevel": "off", "cacheWarming": "off", "retry": {"baseDelayMs": 1}`+settings+`}`)
 	p := &project{t: t, script: script, dir: opts.Dir, home: filepath.Join(opts.Env("HOME"), ".pith")}
 	opts.OnEvent = func(e llm.Event) {
-		if e.Type == llm.Notice {
+		if e.Type == llm.Notice && !strings.HasPrefix(e.Text, "Changed ") {
 			p.notices.WriteString(e.Text)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/pith/pith/internal/config/claude"
 	"github.com/pith/pith/internal/permission"
 	"github.com/pith/pith/internal/permission/access"
-	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/permission/dialect"
+	"github.com/pith/pith/internal/tool/callctx"
 )
 
 // maxText is how many bytes of a hook's text reach the model. The rest is saved in a file.

@@ -20,7 +20,9 @@ const pageGap = 100 * time.Millisecond
 type page struct {
 	feature.Page
 	// starts are the lines at which the files of a diff begin.
-	starts       []int
+	starts []int
+	// transcript colours a file when it first comes into view.
+	transcript   *transcript.Transcript
 	conversation *transcript.Conversation
 	// answer gets the action that closes the page, or is closed. It is nil if nobody waits.
 	answer chan<- feature.Pick
@@ -77,14 +79,29 @@ func (p *pager) read() (fill func()) {
 
 // openPage shows a pager that has a page.
 func (u *ui) openPage(p *pager) {
-	p.page.conversation = u.transcript.NewConversation()
-	p.lines, p.page.starts = u.transcript.Diffs(p.page.Diffs)
-	if len(p.lines) == 0 {
-		p.lines = []string{""}
-	} else {
-		p.top.line = p.page.starts[max(min(p.page.Start, len(p.page.starts)-1), 0)]
+	g := p.page
+	g.transcript = u.transcript
+	g.conversation = u.transcript.NewConversation()
+	next := 0
+	for i, diff := range g.Diffs {
+		g.starts = append(g.starts, next)
+		if i <= g.Start {
+			p.top.line = next
+		}
+		next += transcript.DiffHeight(diff) + 1
 	}
+	p.lines = make([]string, max(next-1, 1))
 	u.showPager(p)
+}
+
+// line returns one of the lines. The lines of a file in a diff are empty until the first of them is asked for.
+func (p *pager) line(index int) string {
+	if g := p.page; g != nil {
+		if file := g.file(index); file >= 0 && p.lines[g.starts[file]] == "" {
+			copy(p.lines[g.starts[file]:], g.transcript.Diffs(g.Diffs[file]))
+		}
+	}
+	return p.lines[index]
 }
 
 // follow replaces the lines. If their end was in view, it stays so.

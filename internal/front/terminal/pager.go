@@ -110,7 +110,7 @@ func (p *pager) resize(width, height int) {
 
 func (p *pager) rows(line int) []string {
 	if p.wrapped[line] == nil {
-		p.wrapped[line] = cells.Wrap(p.lines[line], p.width, false)
+		p.wrapped[line] = cells.Wrap(p.line(line), p.width, false)
 		if len(p.wrapped[line]) == 0 {
 			p.wrapped[line] = []string{""}
 		}
@@ -163,7 +163,7 @@ func (p *pager) scrollToEnd() {
 // find moves to the next line, in a direction, that holds the query.
 func (p *pager) find(from, direction int) {
 	for line := from; line >= 0 && line < len(p.lines); line += direction {
-		if p.matches(p.lines[line]) {
+		if p.matches(p.line(line)) {
 			p.top = position{line: line}
 			p.scroll(0)
 			return

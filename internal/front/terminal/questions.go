@@ -47,7 +47,7 @@ func (u *ui) newDialog(q pith.Question, answer chan<- feature.Pick) *overlay {
 		q.Body = ""
 	}
 	dialog := newDialog(&u.look, q, answer)
-	dialog.diffLines, _ = u.transcript.Diffs(q.Diffs)
+	dialog.diffLines = u.transcript.Diffs(q.Diffs...)
 	return dialog
 }
 

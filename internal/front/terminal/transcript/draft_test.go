@@ -103,8 +103,10 @@ func TestPatchesAreNumbered(t *testing.T) {
 		"hidden code":        {"@@ -0,0 +1 @@\n+rm x\r\x1b[Kls\n", "f · new · +1 -0\n+1 rm x\\r\\x1b[Kls"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			lines, _ := newTranscript().Diffs([]pith.FileDiff{{Path: "f", Note: "new", Patch: c.patch}})
+			diff := pith.FileDiff{Path: "f", Note: "new", Patch: c.patch}
+			lines := newTranscript().Diffs(diff)
 			Equal(t, bare(lines), c.want)
+			Equal(t, DiffHeight(diff), len(lines))
 		})
 	}
 }

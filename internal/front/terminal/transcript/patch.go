@@ -10,14 +10,13 @@ import (
 	"github.com/pith/pith/internal/front/terminal/theme"
 )
 
-// Diffs returns changes to files, each below a line that names its file, and the indexes of those lines.
-// They look like the result of an edit, but nothing is folded or cut.
-func (t *Transcript) Diffs(diffs []pith.FileDiff) (lines []string, starts []int) {
+// Diffs returns changes to files, each below a line that names its file, with a blank line
+// between them. They look like the result of an edit, but nothing is folded or cut.
+func (t *Transcript) Diffs(diffs ...pith.FileDiff) (lines []string) {
 	for i, diff := range diffs {
 		if i > 0 {
 			lines = append(lines, "")
 		}
-		starts = append(starts, len(lines))
 		counts, body := t.colourDiff(numbered(diff.Patch))
 		name := strings.ReplaceAll(plain.Visible(diff.Path), "\n", `\n`)
 		header := t.link(diff.Path, t.Bold(t.Paint(theme.ToolTitle, name)))
@@ -30,8 +29,11 @@ func (t *Transcript) Diffs(diffs []pith.FileDiff) (lines []string, starts []int)
 		lines = append(lines, header)
 		lines = append(lines, body...)
 	}
-	return lines, starts
+	return lines
 }
+
+// DiffHeight returns how many lines [Transcript.Diffs] gives for one file, at a small part of the cost.
+func DiffHeight(diff pith.FileDiff) int { return 1 + len(parsePatch(diff.Patch)) }
 
 // patchLine is a line of a unified diff. It has no number if it is a remark, or the gap between two hunks.
 type patchLine struct {
