@@ -2,7 +2,6 @@ package linediff
 
 import (
 	"slices"
-	"sort"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -11,8 +10,7 @@ import (
 // it, lcs gives up, and calls all that lies between the first and the last changes replaced.
 const exactUpTo = 100
 
-// compare returns the edits that turn a into b, in order. It cuts a large
-// difference into small ones, at lines that each text has only once.
+// compare returns the edits that turn a into b, in order. They are as few as can be, unless finding those would take too long.
 func compare(a, b []string) []lcs.Diff {
 	if slices.Equal(a, b) {
 		return nil
@@ -22,79 +20,51 @@ func compare(a, b []string) []lcs.Diff {
 	for _, edit := range edits {
 		changed += edit.End - edit.Start + edit.ReplEnd - edit.ReplStart
 	}
-	if changed <= exactUpTo {
+	if changed <= exactUpTo || len(a) == 0 || len(b) == 0 {
 		return edits
 	}
-	anchors := longestInOrder(uniqueLines(a, b))
-	if len(anchors) == 0 {
-		return edits
-	}
+
+	// A line that only one text has is changed for certain, so the search is spared it.
+	numbers := numberSharedLines(a, b)
+	numbersOfA, placesInA := numbered(a, numbers)
+	numbersOfB, placesInB := numbered(b, numbers)
 	edits = nil
-	var from position
-	for _, to := range append(anchors, position{len(a), len(b)}) {
-		for _, edit := range compare(a[from.a:to.a], b[from.b:to.b]) {
-			edit.Start += from.a
-			edit.End += from.a
-			edit.ReplStart += from.b
-			edit.ReplEnd += from.b
-			edits = append(edits, edit)
+	var next position
+	keep := func(line position) {
+		if line != next {
+			edits = append(edits, lcs.Diff{Start: next.a, End: line.a, ReplStart: next.b, ReplEnd: line.b})
 		}
-		from = position{to.a + 1, to.b + 1}
+		next = position{line.a + 1, line.b + 1}
 	}
+	for _, line := range commonLines(numbersOfA, numbersOfB) {
+		keep(position{placesInA[line.a], placesInB[line.b]})
+	}
+	keep(position{len(a), len(b)})
 	return edits
 }
 
-// position is the index of a line in each of two texts.
-type position struct{ a, b int }
-
-// uniqueLines returns the positions of the lines that each text has exactly once, in the order of a.
-func uniqueLines(a, b []string) (unique []position) {
-	inA := indexOnce(a)
-	inB := indexOnce(b)
+// numberSharedLines gives a number to each line that both texts have.
+func numberSharedLines(a, b []string) map[string]int {
+	inA := make(map[string]int, len(a))
 	for i, line := range a {
-		j, found := inB[line]
-		if found && j >= 0 && inA[line] >= 0 {
-			unique = append(unique, position{i, j})
+		inA[line] = i
+	}
+	numbers := map[string]int{}
+	for _, line := range b {
+		if number, found := inA[line]; found {
+			numbers[line] = number
 		}
 	}
-	return unique
+	return numbers
 }
 
-// indexOnce returns the index of each line, or -1 for a line that is repeated.
-func indexOnce(lines []string) map[string]int {
-	indexes := make(map[string]int, len(lines))
+// numbered returns the number and the index of each line that has a number.
+func numbered(lines []string, numbers map[string]int) (found, indexes []int) {
 	for i, line := range lines {
-		if _, repeated := indexes[line]; repeated {
-			i = -1
+		if number, ok := numbers[line]; ok {
+			found = append(found, number)
+			indexes = append(indexes, i)
 		}
-		indexes[line] = i
 	}
-	return indexes
-}
-
-// longestInOrder returns as many of the positions as are in the order of b too.
-func longestInOrder(positions []position) []position {
-	// ends[n] is the index of the position that best ends a sequence of n+1.
-	var ends []int
-	previous := make([]int, len(positions))
-	for i, p := range positions {
-		n := sort.Search(len(ends), func(n int) bool { return positions[ends[n]].b > p.b })
-		if n > 0 {
-			previous[i] = ends[n-1]
-		}
-		if n == len(ends) {
-			ends = append(ends, i)
-		}
-		ends[n] = i
-	}
-	if len(ends) == 0 {
-		return nil
-	}
-	longest := make([]position, len(ends))
-	i := ends[len(ends)-1]
-	for n := range slices.Backward(longest) {
-		longest[n] = positions[i]
-		i = previous[i]
-	}
-	return longest
+	return found, indexes
 }

@@ -28,6 +28,15 @@ func Hunks(before, after string) string {
 	return out.String()
 }
 
+// Unified returns the hunks under a header with the names of the two texts, or "" if they are the same.
+func Unified(beforeName, afterName, before, after string) string {
+	hunks := Hunks(before, after)
+	if hunks == "" {
+		return ""
+	}
+	return "--- " + beforeName + "\n+++ " + afterName + "\n" + hunks
+}
+
 // Count returns how many lines the hunks of a unified diff add and remove.
 func Count(hunks string) (added, removed int) {
 	return strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")
