@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/linediff"
 	"github.com/pith/pith/internal/tool/callctx"
+	"github.com/pith/pith/internal/tool/filediff"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
 )
@@ -83,7 +83,7 @@ func guardOverwrite(view callctx.Conversation, file textFile, content string, ma
 		}
 		return refuseWrite(file, text, false)
 	}
-	text, whole := showUnseen(file, known, warning, maxBytes)
+	text, whole := showUnseen(file, known, view.Mask, warning, maxBytes)
 	return refuseWrite(file, text, whole)
 }
 
@@ -98,13 +98,14 @@ func refuseWrite(file textFile, text string, seen bool) *Result {
 }
 
 // showUnseen words a refusal that shows what the model lacks, and reports whether all of that fits.
-func showUnseen(file textFile, known knowledge, warning string, maxBytes int) (string, bool) {
+func showUnseen(file textFile, known knowledge, mask func(string) string, warning string, maxBytes int) (string, bool) {
 	const advice = "Use edit to keep what should stay, or write again to replace it all."
 	cause := "it has text that you have not seen"
 	if known.earlier != "" {
 		cause = "it has changed since you saw it"
-		diff := udiff.Unified("as you saw it", "now", plainLines(known.earlier), plainLines(file.text))
-		if _, fits := withinCaps(diff, maxBytes); fits && strings.Contains(known.earlier, "\n") {
+		earlier, now, mayShow := filediff.Masked(known.earlier, file.text, mask)
+		diff := linediff.Unified("as you saw it", "now", plainLines(earlier), plainLines(now))
+		if _, fits := withinCaps(diff, maxBytes); mayShow && fits && strings.Contains(known.earlier, "\n") {
 			return fmt.Sprintf("%s was not written: %s.%s %s What changed:\n\n%s", file.name, cause, warning, advice, diff), true
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/pith/pith/internal/base/linediff"
 )
 
 const (
@@ -63,7 +63,7 @@ func (t *Task) Diff(project *os.Root, before Listing) string {
 			fmt.Fprintf(&diff, "%q has changed, and is large or is not text.\n", name)
 			continue
 		}
-		diff.WriteString(udiff.Unified(label("a/", name, before), label("b/", name, after), oldText, newText))
+		diff.WriteString(linediff.Unified(label("a/", name, before), label("b/", name, after), oldText, newText))
 	}
 	return diff.String()
 }

@@ -7,13 +7,13 @@ import (
 	"path"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/linediff"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/feature/checkpoint"
 	"github.com/pith/pith/internal/feature/goal/testguard"
+	"github.com/pith/pith/internal/tool/filediff"
 	"github.com/pith/pith/internal/tool/output"
 )
 
@@ -122,7 +122,11 @@ func (g *gate) userAccepts(ctx context.Context, current *goal, review *testguard
 	var diff strings.Builder
 	for _, e := range review.Doubted {
 		before, after := e.Texts()
-		diff.WriteString(udiff.Unified(e.Name+" (original)", e.Name+" (now)", before, after))
+		before, after, mayShow := filediff.Masked(before, after, g.agent.Host.Mask)
+		if !mayShow {
+			diff.WriteString(e.Name + ": " + filediff.ChangesSecret + "\n")
+		}
+		diff.WriteString(linediff.Unified(e.Name+" (original)", e.Name+" (now)", before, after))
 	}
 	shown, cut := output.Head(g.agent.Host.Mask(diff.String()), askedDiffBytes)
 	if cut.Truncated {

@@ -25,6 +25,8 @@ func TestAChangeThatBreaksASecretUpIsNotShown(t *testing.T) {
 		ok    bool
 	}{
 		"beside it":          {"B=" + key + "\n", true},
+		"with all else":      {"", true},
+		"in a copy of it":    {"A=" + key + "\nB=x" + key[1:] + "\n", false},
 		"inside it":          {"A=" + strings.Replace(key, "Lm", "__", 1) + "\n", false},
 		"with a mask's word": {"A=" + strings.Replace(key, "Lm", " withheld]", 1) + "\n", false},
 	} {
@@ -32,6 +34,24 @@ func TestAChangeThatBreaksASecretUpIsNotShown(t *testing.T) {
 			before, after, ok := filediff.Masked("A="+key+"\n", c.after, mask)
 			Equal(t, ok, c.ok)
 			Lacks(t, before+after, "4f9Xq27", "81RtVw3")
+		})
+	}
+}
+
+func TestAChangeThatPutsASecretTogetherIsNotShown(t *testing.T) {
+	const key = "ghp_Zx81kQw7LmN3pRt5VbY9cD2fGh4JsA6eUo0i"
+	mask := func(text string) string { return secret.Mask(text, []string{key}) }
+	for name, c := range map[string]struct {
+		before string
+		ok     bool
+	}{
+		"from a placeholder": {"A=ghp_yours\n", true},
+		"from its pieces":    {"A=gho_" + key[4:] + "\n", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			before, after, ok := filediff.Masked(c.before, "A="+key+"\nB="+key+"\n", mask)
+			Equal(t, ok, c.ok)
+			Lacks(t, before+after, "kQw7LmN3")
 		})
 	}
 }

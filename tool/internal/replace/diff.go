@@ -29,7 +29,22 @@ type Diff struct {
 
 // Diff compares the result with the original of the file at path.
 func (r Result) Diff(path, original string) (Diff, error) {
-	return diffOf(path, original, r.Content, r.lineEdits(original))
+	edits := r.lineEdits(original)
+	// Changes in several places can make up for each other. An approval compares the whole file, and the counts must agree.
+	if len(r.Changes) > 1 {
+		whole := linediff.Edits(original, r.Content)
+		if changedLines(original, whole) < changedLines(original, edits) {
+			edits = whole
+		}
+	}
+	return diffOf(path, original, r.Content, edits)
+}
+
+func changedLines(original string, edits []udiff.Edit) (count int) {
+	for _, edit := range edits {
+		count += output.CountLines(original[edit.Start:edit.End]) + output.CountLines(edit.New)
+	}
+	return count
 }
 
 // Compare is [Result.Diff] for two texts of which it is not known where they differ.
@@ -85,8 +100,8 @@ func diffOf(path, original, content string, edits []udiff.Edit) (Diff, error) {
 	return diff, nil
 }
 
-// lineEdits compares only the lines around the changes, so that the cost and
-// the quality of the diff do not depend on the rest of the file.
+// lineEdits compares only the lines around the changes, so that the
+// diff has them in the places where they were made.
 func (r Result) lineEdits(original string) []udiff.Edit {
 	var edits []udiff.Edit
 	growth := 0
@@ -103,7 +118,7 @@ func (r Result) lineEdits(original string) []udiff.Edit {
 			growth += len(changes[0].New) - (changes[0].End - changes[0].Start)
 			changes = changes[1:]
 		}
-		for _, edit := range udiff.Lines(original[start:end], r.Content[newStart:end+growth]) {
+		for _, edit := range linediff.Edits(original[start:end], r.Content[newStart:end+growth]) {
 			edits = append(edits, udiff.Edit{Start: start + edit.Start, End: start + edit.End, New: edit.New})
 		}
 	}
