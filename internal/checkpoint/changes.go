@@ -7,14 +7,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pith/pith/internal/base/linediff"
 	"github.com/pith/pith/internal/permission/access"
 )
 
 // Span says which of a session's work is meant.
 type Span struct {
-	// Session is set for all of it. Otherwise it is the latest run that changed a file.
+	// Session is set for all of it. Otherwise it is the latest run that left a change.
 	Session bool
+	// Run, if set, is the run that is meant instead. It is from [Keeper.EndRun].
+	Run int64
+	// Quick limits how much content is compared. See [File.Skipped].
+	Quick bool
 	// Prompts and Created are as for [Keeper.PlanRewind]. A fork finds its parent's work by them.
 	Prompts []int64
 	Created time.Time
@@ -41,14 +44,15 @@ func (k *Keeper) joinRun(s step, at int64) int64 {
 	return k.run
 }
 
-// EndRun makes later steps part of the next run. It reports whether the one that ends has changed a file.
-func (k *Keeper) EndRun() (changed bool) {
+// EndRun makes later steps part of the next run. It returns the one that ends, and reports whether a step of that has changed a file.
+func (k *Keeper) EndRun() (run int64, changed bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	run = k.run
 	changed = k.runChanged
 	k.run = 0
 	k.runChanged = false
-	return changed
+	return run, changed
 }
 
 // Changes compares the steps of a span with the files as they are. It may be called during a run.
@@ -65,7 +69,14 @@ func (k *Keeper) Changes(ctx context.Context, span Span) (*Changes, error) {
 	}
 	names = k.journal(names, ancestors, span.Created)
 	if !span.Session {
-		names = k.fromLastRun(names)
+		start := span.Run
+		if start == 0 {
+			start = k.lastRun(names)
+		}
+		names = slices.DeleteFunc(names, func(name refName) bool {
+			_, at := name.split()
+			return at < start
+		})
 	}
 
 	c := new(Changes)
@@ -89,23 +100,47 @@ func (k *Keeper) Changes(ctx context.Context, span Span) (*Changes, error) {
 	}
 	rewound := newTimeline(rewinds)
 	c.plan.items = slices.DeleteFunc(c.plan.items, func(it *item) bool { return len(rewound.item(it.path).runs) > 0 })
-	c.Files, err = k.filesOf(ctx, c.plan)
+	c.Files, err = k.filesOf(ctx, c.plan, span.Quick)
 	return c, err
 }
 
-// fromLastRun returns the end of a journal, from the first step of the latest run that has changed a file.
-func (k *Keeper) fromLastRun(names []refName) []refName {
+// lastRun returns the latest run in a journal whose steps leave a change. If there is none, it returns zero.
+func (k *Keeper) lastRun(names []refName) (run int64) {
+	var steps []step
 	for _, name := range slices.Backward(names) {
+		if name.series() != seriesCall {
+			continue
+		}
 		stored, _ := k.readRef(name) // A damaged ref has no steps.
-		if name.series() == seriesCall && slices.ContainsFunc(stored.Steps, step.isWorthShowing) {
-			return slices.DeleteFunc(names, func(other refName) bool {
-				_, at := other.split()
-				return at < stored.Run
-			})
+		if !slices.ContainsFunc(stored.Steps, step.hasChanges) {
+			continue
+		}
+		if stored.Run != run {
+			if leaveChange(steps) {
+				return run
+			}
+			run = stored.Run
+			steps = nil
+		}
+		steps = slices.Concat(stored.Steps, steps)
+	}
+	if leaveChange(steps) {
+		return run
+	}
+	return 0
+}
+
+// leaveChange reports whether some steps together change a file. They do not if they only make one and remove it again.
+func leaveChange(steps []step) bool {
+	for name, it := range newTimeline(steps).items {
+		if slices.ContainsFunc(it.runs, func(c change) bool { return isWorthShowing(name, c.Before, c.After) }) {
+			return true
 		}
 	}
-	return names
+	return false
 }
+
+func (s step) hasChanges() bool { return len(s.Changes) > 0 }
 
 func (s step) isWorthShowing() bool {
 	return slices.ContainsFunc(s.Changes, func(c change) bool { return isWorthShowing(string(c.Path), c.Before, c.After) })
@@ -123,9 +158,9 @@ func isWorthShowing(name string, before, after state) bool {
 }
 
 // filesOf describes the changes that a plan would take back. The caller holds the lock.
-func (k *Keeper) filesOf(ctx context.Context, p *Plan) (files []File, err error) {
+func (k *Keeper) filesOf(ctx context.Context, p *Plan, quick bool) (files []File, err error) {
 	for _, it := range p.listed() {
-		if len(it.runs) == 0 {
+		if len(it.runs) == 0 || it.keepReason == NotOurs {
 			continue
 		}
 		if it.doubt == BothChanged && it.keepReason == 0 {
@@ -142,6 +177,7 @@ func (k *Keeper) filesOf(ctx context.Context, p *Plan) (files []File, err error)
 	if k.Denied != nil {
 		isDenied = k.Denied()
 	}
+	contents := comparer{store: k.Store, mask: k.Mask, quick: quick}
 	for i, file := range files {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -149,7 +185,7 @@ func (k *Keeper) filesOf(ctx context.Context, p *Plan) (files []File, err error)
 		if isDenied(filepath.Join(k.Root, file.Path)) {
 			files[i].hidden = hiddenSecret
 		} else {
-			k.compareContent(&files[i])
+			contents.compare(&files[i])
 		}
 	}
 	return files, nil
@@ -170,38 +206,6 @@ func fileOf(it *item) File {
 	}
 	file.doubt = it.doubt
 	return file
-}
-
-// spareOthers makes it the target of an item to lose only the session's changes, if those
-// of others are in other lines. The item is then no longer in doubt. The caller holds the lock.
-func (s *Store) spareOthers(it *item) {
-	target := it.now
-	text, ok := s.textOf(it.path, it.now)
-	if !ok {
-		return
-	}
-	var doubt Doubt
-	for _, run := range slices.Backward(it.runs) {
-		before, hasBefore := s.textOf(it.path, run.Before)
-		after, hasAfter := s.textOf(it.path, run.After)
-		if !hasBefore || !hasAfter {
-			return
-		}
-		text, ok = linediff.Merge(after, before, text)
-		if !ok {
-			return
-		}
-		if target.Mode == run.After.Mode {
-			target.Mode = run.Before.Mode
-		}
-		doubt = max(doubt, min(run.Doubt, MaybeOthers))
-	}
-	hash, err := s.put([]byte(text))
-	if err == nil {
-		target.Hash = hash
-		it.to = target
-		it.doubt = doubt
-	}
 }
 
 // joinRenames makes one file of a removed one and a new one that began with its content, or is the same file on the disk.

@@ -90,12 +90,7 @@ func (t *timeline) wasInReplacedFolder(it *item) bool {
 
 // addOthers adds the paths that differ from the start of the period without a step that says why.
 func (t *timeline) addOthers(p period, start, now *snapshot) {
-	background := newScope()
-	for _, s := range p.steps {
-		for _, name := range s.Later {
-			background.add(string(name), true)
-		}
-	}
+	background := p.background()
 	// A listing does not identify what it leaves out, so that can only be seen to have gone.
 	lost := false
 	for name, before := range start.states {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/linediff"
+	"github.com/pith/pith/internal/tool/filediff"
 )
 
 // These say why the content of a change is not shown.
@@ -16,7 +17,11 @@ const (
 	hiddenLarge   = "too large to show"
 	hiddenSecret  = "secret or unreadable"
 	hiddenLost    = "no copy is left"
+	hiddenTooMany = "not compared, since there are too many changes"
 )
+
+// quickBytes is how much content is compared for someone who has not asked for the whole diff.
+const quickBytes = 8 << 20
 
 // File is the change to one file.
 type File struct {
@@ -24,6 +29,8 @@ type File struct {
 	Path, From string
 	// Hunks are those of a unified diff. There are none for a file that is binary, secret or large.
 	Hunks string
+	// Masked is set if the hunks have a mask in place of a secret.
+	Masked bool
 
 	name          string
 	before, after state
@@ -38,6 +45,9 @@ type File struct {
 
 // Name returns the path as it is shown to the user.
 func (f File) Name() string { return f.name }
+
+// Skipped reports whether a quick comparison has stopped before this file, which then has no hunks.
+func (f File) Skipped() bool { return f.hidden == hiddenTooMany }
 
 // Diff returns the change for the user to read.
 func (f File) Diff() pith.FileDiff {
@@ -77,8 +87,18 @@ func (f File) note() string {
 	return strings.Join(parts, ", ")
 }
 
-// compareContent fills in a file's hunks, or the reason why it has none.
-func (s *Store) compareContent(f *File) {
+// comparer compares the contents of files, one after another.
+type comparer struct {
+	store *Store
+	// mask, if set, is applied before the comparison, which could cut a secret apart.
+	mask func(string) string
+	// quick has it stop once it has read and written quickBytes, which spent counts.
+	quick bool
+	spent int
+}
+
+// compare fills in a file's hunks, or the reason why it has none.
+func (c *comparer) compare(f *File) {
 	for _, side := range []state{f.before, f.after} {
 		switch {
 		case side.Kind == kindIgnored:
@@ -92,19 +112,43 @@ func (s *Store) compareContent(f *File) {
 	if f.hidden != "" || f.before.Hash == f.after.Hash {
 		return
 	}
-	before, hasBefore := s.contentOf(f.Path, f.before)
-	after, hasAfter := s.contentOf(f.Path, f.after)
+	if c.quick && c.spent >= quickBytes {
+		f.hidden = hiddenTooMany
+		return
+	}
+	before, hasBefore := c.store.contentOf(f.Path, f.before)
+	after, hasAfter := c.store.contentOf(f.Path, f.after)
 	switch {
 	case !hasBefore || !hasAfter:
 		f.hidden = hiddenLost
 	case isBinary(before) || isBinary(after):
 		f.hidden = hiddenBinary
-	case f.changesKind():
-		f.Hunks = linediff.Hunks(before, "") + linediff.Hunks("", after)
+	case c.mask != nil:
+		f.compareMasked(before, after, c.mask)
 	default:
-		f.Hunks = linediff.Hunks(before, after)
-		f.onlyLineEnds = f.Hunks != "" && strings.ReplaceAll(before, "\r\n", "\n") == strings.ReplaceAll(after, "\r\n", "\n")
+		f.compareTexts(before, after)
 	}
+	c.spent += len(before) + len(after) + len(f.Hunks)
+}
+
+func (f *File) compareMasked(before, after string, mask func(string) string) {
+	maskedBefore, maskedAfter, mayShow := filediff.Masked(before, after, mask)
+	if !mayShow || (maskedBefore == maskedAfter && before != after) {
+		f.hidden = filediff.ChangesSecret
+		return
+	}
+	f.compareTexts(maskedBefore, maskedAfter)
+	hasSecret := maskedBefore != before || maskedAfter != after
+	f.Masked = hasSecret && filediff.CountMasks(f.Hunks) > 0
+}
+
+func (f *File) compareTexts(before, after string) {
+	if f.changesKind() {
+		f.Hunks = linediff.Hunks(before, "") + linediff.Hunks("", after)
+		return
+	}
+	f.Hunks = linediff.Hunks(before, after)
+	f.onlyLineEnds = f.Hunks != "" && strings.ReplaceAll(before, "\r\n", "\n") == strings.ReplaceAll(after, "\r\n", "\n")
 }
 
 // changesKind reports whether a file has become a link, or a link a file.

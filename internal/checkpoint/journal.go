@@ -19,6 +19,17 @@ type period struct {
 	unwatched bool
 }
 
+// background returns the paths that the period's commands may have changed after they went to the background.
+func (p period) background() *scope {
+	paths := newScope()
+	for _, s := range p.steps {
+		for _, name := range s.Later {
+			paths.add(string(name), true)
+		}
+	}
+	return paths
+}
+
 // PlanRewind plans the return to before the first of some prompts, which are given by their timestamps and
 // run up to the latest. Created is the session's creation time: a fork owns what its parent did until then, and no more.
 func (k *Keeper) PlanRewind(ctx context.Context, prompts []int64, created time.Time) (*Plan, error) {

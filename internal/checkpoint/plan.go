@@ -66,6 +66,7 @@ func (k *Keeper) plan(ctx context.Context, p period, session string) (*Plan, err
 	}
 	t.doubtCopies()
 	items := slices.DeleteFunc(t.sorted(), func(it *item) bool { return it.keepReason == 0 && it.now.equal(it.to) })
+	k.leaveWhatIsOthers(p, items)
 	return &Plan{store: k.Store, session: session, items: items}, nil
 }
 

@@ -106,19 +106,42 @@ func (p *Plan) changing(names []string) (items []*item, more int) {
 // Diffs shows what the plan does to its first files. If names are given, which are from [Plan.Doubted], it shows only those.
 func (p *Plan) Diffs(names ...string) (diffs []pith.FileDiff) {
 	items, more := p.changing(names)
+	contents := comparer{store: p.store, mask: p.store.Mask, quick: true}
 	for _, it := range items {
 		file := File{Path: it.path, name: it.name(), before: it.now, after: it.to}
 		if it.source != nil {
 			file.From = it.source.path
 			file.before = it.source.now
 		}
-		p.store.compareContent(&file)
+		contents.compare(&file)
 		diffs = append(diffs, file.Diff())
 	}
+	shorten(diffs)
 	if more > 0 {
 		diffs = append(diffs, pith.FileDiff{Path: "… and " + plain.Count(more, "more file")})
 	}
 	return diffs
+}
+
+// maxAsked is how many bytes of patches a question holds.
+const maxAsked = 256 << 10
+
+// shorten cuts the longest patches until all fit into a question. What a short one does not need goes to the longer ones.
+func shorten(diffs []pith.FileDiff) {
+	var bySize []*pith.FileDiff
+	for i := range diffs {
+		bySize = append(bySize, &diffs[i])
+	}
+	slices.SortStableFunc(bySize, func(a, b *pith.FileDiff) int { return len(a.Patch) - len(b.Patch) })
+	room := maxAsked
+	for i, diff := range bySize {
+		share := room / (len(bySize) - i)
+		if len(diff.Patch) > share {
+			diff.Patch = diff.Patch[:strings.LastIndexByte(diff.Patch[:share], '\n')+1]
+			diff.Note = strings.TrimPrefix(diff.Note+", too long to show whole", ", ")
+		}
+		room -= len(diff.Patch)
+	}
 }
 
 // Actions says in a line for each file what the plan does to it. Names are as for [Plan.Diffs].
@@ -170,6 +193,7 @@ func (it *item) action() string {
 // It names a file that is binary, large or moved. It must be called before the plan is applied.
 func (p *Plan) Work() string {
 	const maxWork = 512 << 10
+	contents := comparer{store: p.store}
 	var b strings.Builder
 	for _, it := range p.listed() {
 		if it.keepReason != 0 || it.doubt != 0 {
@@ -185,7 +209,7 @@ func (p *Plan) Work() string {
 		}
 		file := File{Path: it.path, before: it.to, after: it.now}
 		if it.source == nil && !it.movesAway {
-			p.store.compareContent(&file)
+			contents.compare(&file)
 		}
 		if file.Hunks == "" || len(file.Hunks) > maxWork {
 			b.WriteString("Also changed: " + it.name() + "\n")

@@ -29,6 +29,8 @@ type Store struct {
 	Dir, Root string
 	// Denied returns a test for the files that the model may not read, by their absolute paths. It may be nil.
 	Denied func() func(path string) bool
+	// Mask takes the secrets out of a text that is to be shown. It may be nil.
+	Mask func(text string) string
 	// Retention is how long a checkpoint is kept, and MaxBytes how large the store may grow.
 	Retention time.Duration
 	MaxBytes  int64

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/pith/pith"
@@ -75,7 +76,7 @@ func hintAtSession(r diffRequest) string {
 func showPatch(c *feature.Call, work Work, files []engine.File) {
 	patch := engine.Patch(files)
 	shown := c.Mask(patch)
-	if shown != patch {
+	if shown != patch || slices.ContainsFunc(files, func(f engine.File) bool { return f.Masked }) {
 		shown = "# Secrets are masked in this patch.\n" + shown
 	}
 	if work.Incomplete {

@@ -3,13 +3,17 @@
 package checkpoint_test
 
 import (
+	"context"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/feature"
 	. "github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/internal/testkit/apptest"
 	"github.com/pith/pith/llm"
@@ -26,7 +30,15 @@ type project struct {
 	notices []string
 }
 
+// token is a secret that pith knows from its environment.
+const token = "ghp_Zx81kQw7LmN3pRt5VbY9cD2fGh4JsA6eUo0i"
+
 func newProject(t *testing.T, settings, setUp string) *project {
+	return newProjectIn(t, ".", settings, setUp)
+}
+
+// newProjectIn starts pith in a folder of the project, which setUp must then make a git repository.
+func newProjectIn(t *testing.T, folder, settings, setUp string) *project {
 	p := &project{t: t, script: StartScript(t)}
 	opts := apptest.Options(t, p.script, settings)
 	opts.OnEvent = func(e llm.Event) {
@@ -38,6 +50,8 @@ func newProject(t *testing.T, settings, setUp string) *project {
 	}
 	p.dir = opts.Dir
 	p.shell(setUp)
+	opts.Dir = filepath.Join(opts.Dir, folder)
+	opts.Environ = append(opts.Environ, "MY_API_KEY="+token)
 	p.User = apptest.NewUser(t, opts)
 	return p
 }
@@ -200,4 +214,100 @@ func TestWithoutCheckpointsThereIsNoDiff(t *testing.T) {
 	Equal(t, p.run(bash("touch a")), "")
 	p.refuses("/diff", "checkpoints.enabled is off")
 	p.refuses("/review", "checkpoints.enabled is off")
+}
+
+func TestAnEditedSecretIsNotGivenAway(t *testing.T) {
+	p := newProject(t, `{}`, "echo url=https://x/"+token+" | tee conf gone >beside; echo 1 >>beside")
+	Equal(t, p.run(bash("sed -i s/ghp_/gho_/ conf; sed -i s/^1/2/ beside; rm gone")), "Changed beside, conf, gone (+1 -2) · /diff")
+	patch := p.command("/diff")
+	Contains(t, patch, "Secrets are masked", "conf (changes a secret, so no diff is shown)", "-1\n+2\n", "-url=https://x/[secret ")
+	Lacks(t, patch, "kQw7LmN3")
+
+	p.script.Then(Say("No fault."))
+	p.command("/review")
+	Contains(t, p.script.Last().Chat(), "conf (changes a secret")
+	Lacks(t, p.script.Last().Chat(), "kQw7LmN3")
+
+	diffs := p.rewindDiffs()
+	Equal(t, diffs[1].Note, "changes a secret, so no diff is shown")
+	Lacks(t, JSON(diffs), "kQw7LmN3")
+
+	p.command("/diff revert .")
+	Equal(t, p.shell("cat conf"), "url=https://x/"+token+"\n")
+}
+
+// rewindDiffs returns the diffs in the question of a rewind of the last run.
+func (p *project) rewindDiffs() []pith.FileDiff {
+	p.t.Helper()
+	ui := &onlooker{UI: p.Front.UI}
+	p.Front.UI = ui
+	p.Enter("/rewind")
+	p.Front.UI = ui.UI
+	return ui.diffs
+}
+
+// onlooker picks the first item, and looks at a question without answering it.
+type onlooker struct {
+	feature.UI
+	diffs []pith.FileDiff
+}
+
+func (*onlooker) Pick(context.Context, feature.Picker) (feature.Pick, error) {
+	return feature.Pick{}, nil
+}
+
+func (o *onlooker) Ask(_ context.Context, q pith.Question) (string, error) {
+	o.diffs = q.Diffs
+	return "", nil
+}
+
+func TestAPathIsFromTheWorkingDirectory(t *testing.T) {
+	p := newProjectIn(t, "sub", `{}`, "git init -q; mkdir sub sub/docs docs; echo old | tee a b c README docs/x sub/README")
+	p.run(bash("cd ..; echo new | tee a b c README docs/x"))
+	for _, path := range []string{".", "./", "./a", "README", "docs", "docs/.."} {
+		p.refuses("/diff revert "+path, "no change to "+path)
+	}
+	p.command("/diff revert a")
+	p.command("/diff revert ../b")
+	Equal(t, p.shell("cat a b c README docs/x | xargs"), "old old new new new\n")
+}
+
+func TestARunThatLeavesNoChangeHidesNoEarlierOne(t *testing.T) {
+	p := newProject(t, `{}`, "echo 1 | tee a b")
+	p.run(bash("echo 2 >b"))
+	p.run(bash("echo 2 >a"), bash("touch tmp.py"), bash("rm tmp.py"))
+	want := p.command("/diff")
+	Contains(t, want, "+++ b/a")
+	Lacks(t, want, "+++ b/b")
+
+	Equal(t, p.run(bash("echo x >tmp.py"), bash("rm tmp.py")), "")
+	Equal(t, p.run(bash("echo 3 >b"), bash("echo 2 >b")), "")
+	Equal(t, p.command("/diff"), want)
+}
+
+func TestARewindDoesNotAskAboutWhatIsOnlyTheUsers(t *testing.T) {
+	p := newProject(t, `{}`, "seq 9 | tee a b >c")
+	p.run(bash("sed -i s/2/two/ a b c"))
+	p.shell("sed -i s/8/mine/ a b c; sed -i s/two/2/ b")
+	p.command("/diff revert a")
+	Contains(t, p.command("/rewind 1"), "outside this session's calls: a, b\n", "needs your yes: c")
+	Equal(t, p.shell("xargs <a"), "1 2 3 4 5 6 7 mine 9\n")
+}
+
+func TestAHugeChangeIsCountedAndAskedAboutInPart(t *testing.T) {
+	p := newProject(t, `{}`, `echo 1 >a; yes "$(printf %0999d 0)" | head -1500 | tee b c d >e`)
+	Equal(t, p.run(bash("sed -i s/^./x/ a b c d e")), "Changed a, b, c, d, e (+3001 -3001, 2 files not counted) · /diff")
+	Equal(t, strings.Count(p.command("/diff"), "\n+x"), 6001)
+
+	var notes []string
+	size := 0
+	for _, diff := range p.rewindDiffs() {
+		notes = append(notes, diff.Note)
+		size += len(diff.Patch)
+	}
+	const cut, skipped = "too long to show whole", "not compared, since there are too many changes"
+	Equal(t, JSON(notes), JSON([]string{"", cut, cut, skipped, skipped}))
+	if size < 200<<10 || size > 256<<10 {
+		t.Errorf("the question has %d bytes of patches", size)
+	}
 }

@@ -80,8 +80,11 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	}
 	hooks, err := keeper.Extension().Setup(ctx, agent.Session)
 	hooks.OnEvent = func(e llm.Event) {
-		if e.Type == llm.AgentEnd && !e.WillRetry && keeper.EndRun() {
-			announceChanges(context.WithoutCancel(ctx), agent, keeper)
+		if e.Type != llm.AgentEnd || e.WillRetry {
+			return
+		}
+		if run, changed := keeper.EndRun(); changed {
+			announceChanges(context.WithoutCancel(ctx), agent, keeper, run)
 		}
 	}
 	return hooks, err
@@ -132,6 +135,7 @@ func newKeeper(agent *feature.Agent) *engine.Keeper {
 			Retention: Retention(settings),
 			MaxBytes:  int64(maxSizeMB.In(settings)) << 20,
 			Denied:    DeniedFiles(agent),
+			Mask:      agent.Host.Mask,
 		},
 		Remedy:    "The setting checkpoints.enabled turns them off.",
 		Passive:   isLazy(agent) && agent.Log.Path() == "",

@@ -13,8 +13,9 @@ import (
 )
 
 // announceChanges tells the user in one line what the run that has just ended has changed.
-func announceChanges(ctx context.Context, agent *feature.Agent, keeper *engine.Keeper) {
-	changes, err := keeper.Changes(ctx, engine.Span{})
+// The run is not over until then, so the comparison is a quick one.
+func announceChanges(ctx context.Context, agent *feature.Agent, keeper *engine.Keeper, run int64) {
+	changes, err := keeper.Changes(ctx, engine.Span{Run: run, Quick: true})
 	if err != nil {
 		agent.Session.Notify("pith cannot tell what the run has changed: " + err.Error())
 		return
@@ -46,13 +47,19 @@ func Summary(files []engine.File) string {
 	return plain.List(names, max(fitting, 1)) + lineCounts(files)
 }
 
-// lineCounts returns " (+12 -3)", or "" if no line of text has changed.
+// lineCounts returns " (+12 -3)", or "" if no line of text has changed. It says how many files a quick comparison has skipped.
 func lineCounts(files []engine.File) string {
-	var added, removed int
+	var added, removed, skipped int
 	for _, file := range files {
 		plus, minus := linediff.Count(file.Hunks)
 		added += plus
 		removed += minus
+		if file.Skipped() {
+			skipped++
+		}
+	}
+	if skipped > 0 {
+		return fmt.Sprintf(" (+%d -%d, %s not counted)", added, removed, plain.Count(skipped, "file"))
 	}
 	if added+removed == 0 {
 		return ""

@@ -3,8 +3,10 @@ package checkpoint
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -52,21 +54,24 @@ func (w Work) owner() string {
 }
 
 // Under returns the changed files that a path of the user's names, or that are in the folder which it names.
-// The path is from the working directory, or else from the project's root as pith shows it. An empty path names all.
+// The path is from the working directory. Only if it names nothing there is it from the project's root, as pith shows it.
+// An empty path names all.
 func (w Work) Under(typed string) []engine.File {
 	if typed == "" {
 		return w.Files
 	}
-	for _, spelling := range []string{typed, feature.PathArgument(typed)} {
-		for _, base := range []string{w.dir, w.root} {
-			absolute := spelling
-			if !filepath.IsAbs(absolute) {
-				absolute = filepath.Join(base, spelling)
-			}
-			name, err := filepath.Rel(w.root, absolute)
-			if files := w.within(filepath.ToSlash(name)); err == nil && len(files) > 0 {
-				return files
-			}
+	spellings := []string{typed, feature.PathArgument(typed)}
+	for _, spelling := range spellings {
+		if files := w.from(w.dir, spelling); len(files) > 0 {
+			return files
+		}
+	}
+	if slices.ContainsFunc(spellings, w.isFromWorkingDirectory) {
+		return nil
+	}
+	for _, spelling := range spellings {
+		if files := w.from(w.root, spelling); len(files) > 0 {
+			return files
 		}
 	}
 	for _, file := range w.Files {
@@ -75,6 +80,25 @@ func (w Work) Under(typed string) []engine.File {
 		}
 	}
 	return nil
+}
+
+// isFromWorkingDirectory reports whether a path names something there, or says with a dot that it starts there.
+func (w Work) isFromWorkingDirectory(spelling string) bool {
+	first, _, _ := strings.Cut(filepath.ToSlash(spelling), "/")
+	_, err := os.Lstat(filepath.Join(w.dir, spelling))
+	return first == "." || first == ".." || err == nil
+}
+
+// from returns the changed files at a path that is absolute or starts from a folder.
+func (w Work) from(folder, spelling string) []engine.File {
+	if !filepath.IsAbs(spelling) {
+		spelling = filepath.Join(folder, spelling)
+	}
+	name, err := filepath.Rel(w.root, spelling)
+	if err != nil {
+		return nil
+	}
+	return w.within(filepath.ToSlash(name))
 }
 
 func (w Work) within(name string) (files []engine.File) {
