@@ -174,6 +174,14 @@ func TestAWriteOverUnseenTextIsRefusedAndItsTextIsKept(t *testing.T) {
 	}
 }
 
+func TestARefusalShowsManyChangesLineByLine(t *testing.T) {
+	old := strings.Repeat("old\nsame\n", 300)
+	d := newDesk(t, old)
+	d.read()
+	d.userSaves(strings.ReplaceAll(old, "old", "new"))
+	Equal(t, strings.Count(d.write(modelsText), "\n-old\n+new\n same"), 300)
+}
+
 func TestARefusalOpensNoWayForTheSameReply(t *testing.T) {
 	const write = `{"path":"f","content":"new"}`
 	d := newDesk(t, threeLines)

@@ -64,7 +64,7 @@ func diffOf(ctx context.Context, w write) (diff FileDiff, complete bool) {
 	}
 	before, after, ok := masked(ctx, w)
 	if !ok {
-		return FileDiff{Note: "changes a secret, so no diff is shown"}, false
+		return FileDiff{Note: filediff.ChangesSecret}, false
 	}
 	var notes []string
 	if w.created {

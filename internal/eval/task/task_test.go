@@ -119,6 +119,15 @@ func TestTheDiffShowsChangesAndFollowsNoLink(t *testing.T) {
 	Lacks(t, diff, "kept", "private")
 }
 
+func TestTheDiffShowsManyChangesLineByLine(t *testing.T) {
+	task := taskWith(t, map[string]string{"files/data": strings.Repeat("old\nsame\n", 300)})
+	project := emptyProject(t)
+	NoError(t, task.CopyTo(project, Files))
+	before := task.List(project)
+	NoError(t, project.WriteFile("data", []byte(strings.Repeat("newer\nsame\n", 300)), 0o600))
+	Equal(t, strings.Count(task.Diff(project, before), "\n-old\n+newer\n same"), 300)
+}
+
 func TestOnlyPathsIntoTheRepositoryAreRelocated(t *testing.T) {
 	task := &Task{Origin: Origin{Repository: "/app"}}
 	for text, want := range map[string]string{

@@ -152,6 +152,22 @@ func TestTheUserCanAcceptChangedTests(t *testing.T) {
 	}
 }
 
+func TestTheQuestionAboutTestsGivesNoEditedSecretAway(t *testing.T) {
+	t.Parallel()
+	const token = "ghp_Zx81kQw7LmN3pRt5VbY9cD2fGh4JsA6eUo0i"
+	w := newWorld(t, shell("sed -i 's/= 5/= -1/; s/ghp_/gho_/' tests/test_add.sh"), done(), Say("You asked for it."))
+	w.write("tests/test_add.sh", "# "+token+"\n"+addTest)
+	w.opts.Environ = append(w.opts.Environ, "MY_API_KEY="+token)
+	asked := ""
+	w.opts.Ask = func(_ context.Context, q pith.Question) (string, error) {
+		asked = q.Body
+		return "Accept them", nil
+	}
+	NoError(t, w.send("Expect a difference"))
+	Contains(t, asked, "tests/test_add.sh: changes a secret")
+	Lacks(t, asked, "kQw7LmN3")
+}
+
 func TestWeakenedTestsAreRememberedUntilTheUserChangesThem(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, weaken())

@@ -36,7 +36,7 @@ func TestAnEditCountsItsLinesAsAnApprovalDoes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			hunks := diff.Patch[strings.Index(diff.Patch, "@@"):]
+			_, hunks, _ := strings.Cut(diff.Patch, "@@")
 			for _, patch := range []string{hunks, linediff.Hunks(c.original, content)} {
 				if added, removed := linediff.Count(patch); added != c.want || removed != c.want {
 					t.Errorf("got +%d -%d, want %d of each", added, removed, c.want)
