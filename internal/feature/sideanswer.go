@@ -1,10 +1,25 @@
 package feature
 
-import "github.com/pith/pith/llm"
+import (
+	"context"
 
-// SideScreen is a [UI] that can show an answer beside the conversation while it is written.
+	"github.com/pith/pith/llm"
+)
+
+// SideScreen is a [UI] that can have a question answered beside the conversation, while it goes on taking input.
 type SideScreen interface {
-	// SideAnswer shows the question, and then the pieces that grow is given. End must be called once.
-	// It replaces them by the answer, which is Markdown and may be empty, and by a remark on how that ended, if any.
-	SideAnswer(question string) (grow func(llm.Delta), end func(answer, remark string))
+	// AskAside shows the question, and calls answer on a goroutine of its own, with a context that the user can end.
+	// It fails while an earlier question is open. Stop ends the context, and returns once answer has.
+	AskAside(question string, answer func(context.Context, SideView) error) (stop func(), err error)
+}
+
+// SideView shows the answer to one side question.
+type SideView interface {
+	// Busy says what the question is waiting for.
+	Busy(status string)
+	// Grow shows a piece of the reply.
+	Grow(llm.Delta)
+	// End replaces the pieces by the answer, which is Markdown and may be empty, and by a remark on how that ended, if any.
+	// It must be called once.
+	End(answer, remark string)
 }

@@ -27,7 +27,8 @@ func Feature() feature.Feature {
 				Details:     feature.Details{Yields: true, Aliases: []string{"side"}},
 			},
 		},
-		Setup: func(_ context.Context, agent *feature.Agent) (pith.Hooks, error) { return turnsOf(agent).hooks(), nil },
+		Setup:     func(_ context.Context, agent *feature.Agent) (pith.Hooks, error) { return turnsOf(agent).hooks(), nil },
+		Lifecycle: feature.Lifecycle{Leave: leave},
 	}
 }
 
@@ -38,8 +39,42 @@ func ask(c *feature.Call) error {
 		return errors.New("give a question, as in: /btw Which file has the parser?")
 	}
 	q := &question{call: c, agent: c.Agent(), text: c.Args}
-	c.Result.Work = q.answer
-	return nil
+	screen, canAskAside := c.UI.(feature.SideScreen)
+	if !canAskAside {
+		c.Result.Work = func(ctx context.Context) error { return q.answer(ctx, plainView{c}) }
+		return nil
+	}
+	stop, err := screen.AskAside(c.Mask(q.text), q.answer)
+	if err == nil {
+		latestOf(q.agent).stop = stop
+	}
+	return err
+}
+
+// latest is the last question that a [feature.SideScreen] has taken. It is for the driver.
+type latest struct{ stop func() }
+
+func latestOf(agent *feature.Agent) *latest {
+	return feature.Value(&agent.Values, func() *latest { return &latest{stop: func() {}} })
+}
+
+// leave ends a question before its session closes.
+func leave(agent, _ *feature.Agent) { latestOf(agent).stop() }
+
+// plainView is the [feature.SideView] of a front end that shows only the whole answer.
+type plainView struct{ call *feature.Call }
+
+func (v plainView) Busy(status string) { v.call.UI.Busy(status) }
+
+func (plainView) Grow(llm.Delta) {}
+
+func (v plainView) End(answer, remark string) {
+	if answer != "" {
+		v.call.UI.Show(answer)
+	}
+	if remark != "" {
+		v.call.Notify(remark)
+	}
 }
 
 // question is one use of /btw.
@@ -47,15 +82,16 @@ type question struct {
 	call  *feature.Call
 	agent *feature.Agent
 	text  string
+	view  feature.SideView
 	// status is what the user was last told that pith is doing.
 	status string
 }
 
-func (q *question) answer(ctx context.Context) error {
-	grow, end := q.display()
+func (q *question) answer(ctx context.Context, view feature.SideView) error {
+	q.view = view
 	reply, err := q.send(ctx, func(d llm.Delta) {
 		q.follow(d)
-		grow(d)
+		view.Grow(d)
 	})
 	var text string
 	if reply != nil {
@@ -63,16 +99,16 @@ func (q *question) answer(ctx context.Context) error {
 	}
 	switch {
 	case ctx.Err() != nil:
-		end(text, "The side question was interrupted.")
+		view.End(text, "The side question was interrupted.")
 		return ctx.Err()
 	case err != nil:
-		end(text, "")
+		view.End(text, "")
 		return explain(err)
 	case text == "":
-		end("", "")
+		view.End("", "")
 		return errNoAnswer(reply)
 	}
-	end(text, remarkOn(reply))
+	view.End(text, remarkOn(reply))
 	return nil
 }
 
@@ -92,22 +128,6 @@ func (q *question) send(ctx context.Context, emit func(llm.Delta)) (*llm.Message
 	return q.agent.Session.SideQuestion(ctx, q.text, emit)
 }
 
-// display returns the functions of [feature.SideScreen.SideAnswer], for any front end.
-func (q *question) display() (grow func(llm.Delta), end func(answer, remark string)) {
-	if screen, ok := q.call.UI.(feature.SideScreen); ok {
-		return screen.SideAnswer(q.call.Mask(q.text))
-	}
-	end = func(answer, remark string) {
-		if answer != "" {
-			q.call.UI.Show(answer)
-		}
-		if remark != "" {
-			q.call.Notify(remark)
-		}
-	}
-	return func(llm.Delta) {}, end
-}
-
 // follow keeps the status true.
 func (q *question) follow(d llm.Delta) {
 	switch p := d.Progress; {
@@ -123,7 +143,7 @@ func (q *question) follow(d llm.Delta) {
 func (q *question) setStatus(status string) {
 	if status != q.status {
 		q.status = status
-		q.call.UI.Busy(status)
+		q.view.Busy(status)
 	}
 }
 

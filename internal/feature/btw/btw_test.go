@@ -112,3 +112,40 @@ func TestAQuestionThatIsInterruptedLeavesTheRun(t *testing.T) {
 	Equal(t, user.Answers[0], "Done.")
 	Equal(t, len(script.Requests()), 1)
 }
+
+func TestOnAServerWithoutSlotsTheQuestionGoesBesideTheReply(t *testing.T) {
+	for _, c := range []struct{ name, owner, provider string }{
+		{"vLLM", "vllm", "test"},
+		{"SGLang", "sglang", "test"},
+		{"a cloud provider", "", "deepseek"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			reply, asked, open := Gate(Say("Done."))
+			script := StartScript(t, reply, Say("Not yet."))
+			script.Route("/v1/models", `{"data":[{"id":"m","owned_by":"`+c.owner+`","max_model_len":100000}]}`)
+			opts := apptest.Options(t, script, `{}`)
+			file := filepath.Join(opts.User.Dir, "models.json")
+			models := strings.Replace(ReadFile(t, file), `"test": {`, `"`+c.provider+`": {"apiKey": "scripted", `, 1)
+			NoError(t, os.WriteFile(file, []byte(models), 0o600))
+			opts.Model.Provider = c.provider
+			user := apptest.NewUser(t, opts)
+			whenItWaits(user, func() {
+				t.Error("the question has waited for the reply")
+				open()
+			})
+			_, err := user.Submit(t.Context(), app.Input{Text: "Grow"})
+			NoError(t, err)
+			<-asked
+
+			_, err = user.Submit(t.Context(), app.Input{Text: "/btw Is it ripe?"})
+			NoError(t, err)
+			Equal(t, user.Shown[0], "Not yet.")
+			Equal(t, strings.HasPrefix(script.Last().Prompt(), script.Requests()[0].Prompt()), true)
+			Contains(t, script.Last().Chat(), "Grow", "Is it ripe?")
+			open()
+			user.Wait()
+			Equal(t, user.Answers[0], "Done.")
+			Lacks(t, ReadFile(t, user.Log().Path()), "ripe", "Not yet.")
+		})
+	}
+}

@@ -35,20 +35,30 @@ func manageTasks(c *feature.Call) error {
 }
 
 func moveToBackground(c *feature.Call) error {
-	if !HasBackground(c.Agent()) {
-		return errors.New(`background commands are off; to have them, take "-background" out of --tools and defaultTools`)
+	outcome, err := MoveForUser(c.Agent())
+	if err == nil {
+		c.UI.Show(outcome)
 	}
-	ids, err := Of(c.Host).MoveToBackground()
+	return err
+}
+
+// MoveForUser is /tasks background, and returns what to tell the user. It may be called from any goroutine.
+func MoveForUser(agent *feature.Agent) (outcome string, err error) {
+	if !HasBackground(agent) {
+		return "", errors.New(`background commands are off; to have them, take "-background" out of --tools and defaultTools`)
+	}
+	ids, err := Of(agent.Host).MoveToBackground()
 	if err != nil {
-		return err
+		return "", err
 	}
 	if len(ids) == 0 {
-		c.UI.Show("The command has already ended.")
+		return "The command has already ended.", nil
 	}
+	var lines []string
 	for _, id := range ids {
-		c.Showf("The command goes on in the background. /tasks %s shows it.", id)
+		lines = append(lines, "The command goes on in the background. /tasks "+id+" shows it.")
 	}
-	return nil
+	return strings.Join(lines, "\n"), nil
 }
 
 // StopForUser ends a task, and tells the user and the model.

@@ -14,6 +14,8 @@ type activity struct {
 	task step
 	// running lasts from a run's start until it has settled.
 	running bool
+	// shielded says that the key to interrupt would stop something else first.
+	shielded bool
 	// since is when pith was last idle.
 	since time.Time
 	// phase is the step that the run or a summary is at.

@@ -10,6 +10,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/feature/prompthistory"
+	"github.com/pith/pith/internal/feature/tasks"
 	"github.com/pith/pith/internal/front/terminal/input"
 )
 
@@ -115,7 +116,7 @@ func (u *ui) act(is func(string) bool) bool {
 	case is("app.thinking.end") && u.activity.thinking():
 		u.state.session.EndThinking()
 	case is("app.tools.background") && u.editor.Empty() && u.activity.runsCommand():
-		u.send("/tasks background", pith.RefuseIfBusy)
+		u.moveToBackground()
 	case is("app.clear"):
 		u.clear()
 	case is("app.exit") && u.editor.Empty():
@@ -123,7 +124,7 @@ func (u *ui) act(is func(string) bool) bool {
 	case is("app.message.followUp"):
 		u.submit(pith.FollowUpIfBusy)
 	case is("app.message.dequeue"):
-		u.takeBackQueued()
+		u.takeBackAll()
 	case is("app.suspend"):
 		u.suspend()
 	case is("app.editor.external"):
@@ -172,17 +173,41 @@ func (u *ui) clear() {
 // interrupt stops one thing that is under way, and reports whether there was any.
 func (u *ui) interrupt() bool {
 	switch {
+	case u.side != nil:
+		u.side.cancel()
 	case u.shell != nil:
 		u.shell.cancel()
-	case u.activity.task.title != "":
+	case u.activity.task.title != "" || len(u.overdueInputs()) > 0:
+		u.giveBack(u.withdrawWaiting()...) // They were meant to follow what now will not happen.
 		u.worker.interrupt()
 	case u.state.session != nil && u.state.session.Running() != nil:
-		u.takeBackQueued()
+		u.takeBackAll()
 		u.state.session.Abort()
 	default:
 		return false
 	}
 	return true
+}
+
+// moveToBackground does not go through the worker, which may come to it only when a later command is running.
+func (u *ui) moveToBackground() {
+	agent := u.state.agent
+	u.spawn(func() func() {
+		outcome, err := tasks.MoveForUser(agent)
+		return func() {
+			if err != nil {
+				u.transcript.Error(err.Error())
+			} else {
+				u.transcript.Show(outcome)
+			}
+		}
+	})
+}
+
+// takeBackAll moves all that has yet to be sent into the editor, in the order in which it would have gone.
+func (u *ui) takeBackAll() {
+	u.giveBack(u.withdrawWaiting()...)
+	u.takeBackQueued()
 }
 
 // takeBackQueued moves the queued messages into the editor, ahead of the draft.
@@ -213,23 +238,20 @@ func (u *ui) submit(ifBusy pith.IfBusy) {
 	if strings.HasPrefix(text, "/") {
 		u.hold()
 	}
-	script, isShell := strings.CutPrefix(text, "!")
-	u.worker.do(func(ctx context.Context, a *app.App) error {
+	u.enqueue(&waitingInput{text: text, typed: true}, func(ctx context.Context, a *app.App) error {
 		prompthistory.Add(ctx, a.Host, text, folds)
-		if isShell {
+		if script, isShell := strings.CutPrefix(text, "!"); isShell {
+			u.worker.runShell(script)
 			return nil
 		}
 		return u.worker.submit(ctx, text, ifBusy, nil)
 	})
-	if isShell {
-		u.runShell(script)
-	}
 }
 
 // send hands the command that a key stands for to the worker.
 func (u *ui) send(text string, ifBusy pith.IfBusy) {
 	u.hold()
-	u.worker.do(func(ctx context.Context, a *app.App) error { return u.worker.submit(ctx, text, ifBusy, nil) })
+	u.enqueue(&waitingInput{text: text}, func(ctx context.Context, _ *app.App) error { return u.worker.submit(ctx, text, ifBusy, nil) })
 }
 
 func (u *ui) cycleModel(step int) {

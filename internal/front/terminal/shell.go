@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/llm"
 )
 
 // shell is a command of the user's that is still running. It keeps the end of
@@ -36,40 +36,49 @@ func (s *shell) output() string {
 	return string(s.tail)
 }
 
-// runShell runs what follows a "!". A second "!" keeps it from the model.
-func (u *ui) runShell(text string) {
+// runShell starts what follows a "!". A second "!" keeps it from the model.
+func (w *worker) runShell(text string) {
+	u := w.ui
 	script, private := strings.CutPrefix(text, "!")
-	script = strings.TrimSpace(script)
-	if script == "" || u.shell != nil {
-		u.giveBack("!" + text)
-		u.hint = "Type a command after the !."
-		if u.shell != nil {
-			u.hint = "Another command is still running."
-		}
+	ctx, cancel := context.WithCancel(u.ctx)
+	running := &shell{script: strings.TrimSpace(script), cancel: cancel}
+	if !fromScreen(u, func() bool { return u.admitShell(running, text) }) {
+		cancel()
 		return
 	}
-	ctx, cancel := context.WithCancel(u.ctx)
-	running := &shell{script: script, cancel: cancel}
-	u.shell = running
-	u.worker.do(func(_ context.Context, a *app.App) error {
-		session := a.Session()
-		u.worker.shells.Go(func() {
-			u.contain(func() {
-				defer cancel()
-				m, err := session.Shell(ctx, script, pith.ShellOptions{Private: private, Output: running})
-				u.post(func() {
-					u.shell = nil
-					if m != nil {
-						u.transcript.Message(m)
-					}
-					if err != nil {
-						u.transcript.Error(err.Error())
-					}
-					u.state.completer.Invalidate()
-					u.refreshFooter()
-				})
-			})
+	session := w.app.Session()
+	w.shells.Go(func() {
+		u.contain(func() {
+			defer cancel()
+			m, err := session.Shell(ctx, running.script, pith.ShellOptions{Private: private, Output: running})
+			u.post(func() { u.endShell(m, err) })
 		})
-		return nil
 	})
+}
+
+// admitShell shows a command as running. If it cannot run, the text after its "!" goes back to the editor.
+func (u *ui) admitShell(s *shell, text string) bool {
+	switch {
+	case u.shell != nil:
+		u.hint = "Another command is still running."
+	case s.script == "":
+		u.hint = "Type a command after the !."
+	default:
+		u.shell = s
+		return true
+	}
+	u.giveBack("!" + text)
+	return false
+}
+
+func (u *ui) endShell(m *llm.Message, err error) {
+	u.shell = nil
+	if m != nil {
+		u.transcript.Message(m)
+	}
+	if err != nil {
+		u.transcript.Error(err.Error())
+	}
+	u.state.completer.Invalidate()
+	u.refreshFooter()
 }

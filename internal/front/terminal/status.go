@@ -29,7 +29,9 @@ func (a *activity) view(l *look, width int) []string {
 	for _, detail := range details {
 		parts = append(parts, l.dim(detail))
 	}
-	parts = append(parts, l.hints("app.interrupt", "stops")...)
+	if !a.shielded {
+		parts = append(parts, l.hints("app.interrupt", "stops")...)
+	}
 	switch {
 	case a.thinking():
 		parts = append(parts, l.hints("app.thinking.end", "answers now")...)

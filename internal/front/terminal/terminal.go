@@ -70,7 +70,7 @@ type ui struct {
 	overlay    *overlay
 	pager      *pager
 	shell      *shell
-	side       *transcript.Side
+	side       *sideQuestion
 	panels     []feature.Panel
 	// questions wait for an answer, and question is the one that is open.
 	questions []*overlay
@@ -79,6 +79,8 @@ type ui struct {
 	typedAt time.Time
 	// queued are the messages that wait for the model: steering, then follow-ups.
 	queued [2][]string
+	// waiting are the inputs that wait for the worker.
+	waiting []*waitingInput
 	// warming is how far the server is with reading ahead.
 	warming llm.Progress
 
@@ -200,7 +202,7 @@ func (u *ui) contain(f func()) {
 }
 
 func (u *ui) animating() bool {
-	if u.shell != nil || len(u.typeahead) > 0 {
+	if u.shell != nil || u.side != nil || len(u.typeahead) > 0 {
 		return true
 	}
 	return u.question == nil && (u.activity.busy() || len(u.questions) > 0)
@@ -234,7 +236,7 @@ func (u *ui) clearLive() {
 
 func (u *ui) paintLastFrame() {
 	u.runPosted()
-	for _, text := range slices.Concat(u.queued[:]...) {
+	for _, text := range slices.Concat(u.queued[0], u.queued[1], u.withdrawWaiting()) {
 		u.transcript.Print("Not sent: " + text)
 	}
 	if log := u.state.log; log != nil {

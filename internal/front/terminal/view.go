@@ -22,8 +22,9 @@ func (u *ui) view(width, height int) live {
 	if u.shell != nil {
 		above = u.transcript.Running(u.shell.script, u.shell.output())
 	}
-	above = append(above, u.side.Live(room/2)...)
+	above = append(above, u.sideRows(width, room/2)...)
 	above = append(above, "")
+	u.activity.shielded = u.side != nil
 	if status := u.activity.view(&u.look, width); len(status) > 0 && u.question == nil {
 		above = append(above, append(status, "")...)
 	}
@@ -63,8 +64,9 @@ func (w *worker) Width() int {
 func (u *ui) queueRows() []string {
 	const most = 4
 	var rows []string
-	for kind, label := range []string{"steering: ", "follow-up: "} {
-		for _, text := range u.queued[kind] {
+	queues := [][]string{u.queued[0], u.queued[1], u.overdueInputs()}
+	for kind, label := range []string{"steering: ", "follow-up: ", "waiting: "} {
+		for _, text := range queues[kind] {
 			rows = append(rows, u.look.dim(label)+u.look.Paint(theme.Muted, transcript.OneLine(text)))
 		}
 	}

@@ -35,6 +35,8 @@ type worker struct {
 	warmed warmedState
 	// shells are the user's commands, which run beside the jobs.
 	shells sync.WaitGroup
+	// side is the latest side question, which also runs beside the jobs. It may be nil.
+	side *sideQuestion
 
 	mu sync.Mutex
 	// cancel ends the job in hand.
