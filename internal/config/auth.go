@@ -60,6 +60,17 @@ func (u *User) credentials() (_ []credentials, err error) {
 	return u.stored, err
 }
 
+// RereadCredentials takes in what another process has stored. If that cannot be read, the credentials from before stay.
+func (u *User) RereadCredentials() error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	stored, err := u.readCredentials()
+	if err == nil {
+		u.stored = stored
+	}
+	return err
+}
+
 // readCredentials passes over Pi's OAuth entries: refreshing one would sign Pi out.
 func (u *User) readCredentials() ([]credentials, error) {
 	var layers []credentials

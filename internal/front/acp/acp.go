@@ -121,6 +121,7 @@ func (a *agent) Prompt(ctx context.Context, r sdk.PromptRequest) (response sdk.P
 				return err
 			}
 			response.StopReason, err = s.prompt(ctx, r.Prompt)
+			s.rejected = isRejection(err)
 			return err
 		})
 	}

@@ -168,3 +168,16 @@ func TestALoadedSessionIsReplayed(t *testing.T) {
 	Equal(t, found, true)
 	Contains(t, before, "the question")
 }
+
+func TestAPromptDuringARunCancelsThatRun(t *testing.T) {
+	waiting, arrived, _ := Gate(Say("never"))
+	e := connect(t, StartScript(t, waiting, Say("Not yet.")), `{}`)
+	id := e.newSession()
+	stopped := make(chan sdk.StopReason)
+	go func() { stopped <- e.prompt(id, "Grow") }()
+	<-arrived
+
+	Equal(t, e.prompt(id, "/btw Is it ripe?"), sdk.StopReasonEndTurn)
+	Equal(t, <-stopped, sdk.StopReasonCancelled)
+	Contains(t, e.take(id), "Not yet.")
+}

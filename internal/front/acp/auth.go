@@ -10,13 +10,14 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/internal/models/oauth"
 	"github.com/pith/pith/llm"
 )
 
-// authMethods returns the ways to get a model that this editor can offer.
+// authMethods returns the ways to get a model that this editor can offer. It reads no file.
 func (a *agent) authMethods(editor sdk.ClientCapabilities) []sdk.AuthMethod {
 	methods := []sdk.AuthMethod{}
 	if editor.Auth.Terminal {
@@ -24,16 +25,15 @@ func (a *agent) authMethods(editor sdk.ClientCapabilities) []sdk.AuthMethod {
 			inTerminal("setup", "Set up a model", "Run one here, point at a server, or sign in. It becomes the default model"),
 			inTerminal("login", "Sign in, or store an API key", "For any provider"))
 	}
-	lister, err := a.userApp(true)
-	if err != nil {
-		return methods // The first session reports what is wrong with the configuration.
+	if a.base.Env.On("DISABLE_CLOUD_PROVIDERS") {
+		return methods
 	}
-	defer lister.Close()
-	for _, account := range lister.Models.Accounts() {
-		if needsOnlyBrowser(account) {
+	for i := range cloud.Providers {
+		id := cloud.Providers[i].ID
+		if signIn, found := browserSignIn(id); found {
 			methods = append(methods, sdk.AuthMethod{Agent: &sdk.AuthMethodAgent{
-				Id:          sdk.AuthMethodId(account.ID),
-				Name:        "Sign in with " + account.SignInWith,
+				Id:          sdk.AuthMethodId(id),
+				Name:        "Sign in with " + signIn.Account,
 				Description: new("Opens your browser"),
 			}})
 		}
@@ -52,10 +52,10 @@ func inTerminal(flag, name, description string) sdk.AuthMethod {
 	}}
 }
 
-// needsOnlyBrowser reports whether a sign-in has no code to show the user. Outside a session, there is no place for one.
-func needsOnlyBrowser(account catalog.Account) bool {
-	provider, found := oauth.For(account.ID)
-	return found && provider.DevicePath == "" && account.NoSignIn == nil
+// browserSignIn returns a provider's sign-in if that needs only a browser. Outside a session, there is no place to show a code.
+func browserSignIn(providerID string) (signIn oauth.Provider, found bool) {
+	signIn, found = oauth.For(providerID)
+	return signIn, found && signIn.DevicePath == "" && !signIn.NeedsClientID()
 }
 
 // currentOptions returns the base options. Once the user may have signed in, it reads the user's files anew.
@@ -68,25 +68,25 @@ func (a *agent) currentOptions() (opts feature.Options, err error) {
 }
 
 // userApp returns an app without a session. A project's files have no say in credentials.
-func (a *agent) userApp(offline bool) (*app.App, error) {
+func (a *agent) userApp() (*app.App, error) {
 	opts, err := a.currentOptions()
 	if err != nil {
 		return nil, err
 	}
 	opts.OnEvent = func(llm.Event) {}
-	opts.Offline = opts.Offline || offline
 	opts.Load.Approve = new(false)
 	return app.New(a.life, opts)
 }
 
 func (a *agent) Authenticate(ctx context.Context, r sdk.AuthenticateRequest) (response sdk.AuthenticateResponse, err error) {
-	host, err := a.userApp(false)
+	host, err := a.userApp()
 	if err != nil {
 		return response, fault(err)
 	}
 	defer host.Close()
 	account, err := host.Models.Account(ctx, string(r.MethodId), "")
-	if err != nil || !needsOnlyBrowser(account) {
+	_, isOffered := browserSignIn(account.ID)
+	if err != nil || !isOffered {
 		return response, invalid("that is no method for authenticate; choose one from initialize, or run in a shell: pith auth login")
 	}
 	var noBrowser error
@@ -110,9 +110,7 @@ func (a *agent) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, 
 
 // faultOfModel is [fault] for a request that needs a model. If a sign-in could help, the editor is told to offer one.
 func (a *agent) faultOfModel(err error) error {
-	failure, _ := errors.AsType[*llm.Error](err)
-	isRejected := failure != nil && failure.Status == http.StatusUnauthorized
-	if !isRejected && !errors.Is(err, catalog.ErrNone) && !errors.Is(err, catalog.ErrNoCredentials) {
+	if !isRejection(err) && !errors.Is(err, catalog.ErrNone) && !errors.Is(err, catalog.ErrNoCredentials) {
 		return fault(err)
 	}
 	a.signIns.Add(1) // The user may sign in at a terminal, of which the editor says nothing.
@@ -120,11 +118,32 @@ func (a *agent) faultOfModel(err error) error {
 	return sdk.NewRequestError(authRequired, err.Error(), nil)
 }
 
-// catchUpOnSignIns reads the configuration anew if the user may have signed in since the session last did. It is for the driver.
+// isRejection reports whether a server has refused the credentials.
+func isRejection(err error) bool {
+	failure, ok := errors.AsType[*llm.Error](err)
+	return ok && failure.Status == http.StatusUnauthorized
+}
+
+// catchUpOnSignIns takes in what the user may have done to sign in since the session last looked. It is for the driver.
+// Only a session whose own server has refused it is reloaded, since a reload can change the prompt and so cost the cache.
 func (s *session) catchUpOnSignIns(ctx context.Context, signIns int64) error {
 	if signIns == s.signIns || s.app.Session().Running() != nil {
 		return nil
 	}
 	s.signIns = signIns
-	return s.app.Sessions.Reload(ctx)
+	if s.rejected {
+		return s.app.Sessions.Reload(ctx)
+	}
+	if err := s.takeNewCredentials(ctx); err != nil {
+		s.Show("This session keeps the credentials that it had: " + s.app.Mask(err.Error()))
+	}
+	return nil
+}
+
+func (s *session) takeNewCredentials(ctx context.Context) error {
+	changed, err := s.app.Models.Catalog().RereadCredentials()
+	for _, provider := range changed {
+		err = errors.Join(err, s.app.Models.Reconnect(ctx, provider))
+	}
+	return err
 }

@@ -133,3 +133,35 @@ func TestASessionGoesOnWithTheKeyThatWasStoredAfterARejection(t *testing.T) {
 	e.prompt(id, "again")
 	Equal(t, script.Last().HTTP.Header.Get("Authorization"), "Bearer the-new-key")
 }
+
+func TestARejectionReloadsNoOtherSession(t *testing.T) {
+	script := StartScript(t, Say("one"), Fail(http.StatusUnauthorized, "bad key"), Say("two"), Say("three"))
+	opts := apptest.Options(t, script, `{}`)
+	e := connectWith(t, opts, sdk.ClientCapabilities{})
+	healthy := e.newSession()
+	rejected := e.newSession()
+	e.prompt(healthy, "go")
+	_, err := e.try(rejected, "go")
+	Equal(t, codeOf(err), authRequired)
+
+	NoError(t, os.WriteFile(filepath.Join(opts.Dir, "AGENTS.md"), []byte("Mind the beds."), 0o600))
+	keys := `{"test": {"type": "api_key", "key": "the-new-key"}, "deepseek": {"type": "api_key", "key": "another-key"}}`
+	NoError(t, os.WriteFile(opts.User.AuthPath(), []byte(keys), 0o600))
+	e.prompt(healthy, "again")
+	Lacks(t, script.Last().Prompt(), "Mind the beds.")
+	Equal(t, strings.HasPrefix(script.Last().Prompt(), script.Requests()[0].Prompt()), true)
+	Equal(t, script.Last().HTTP.Header.Get("Authorization"), "Bearer the-new-key")
+	set := &sdk.SetSessionConfigOptionValueId{SessionId: healthy, ConfigId: "thinking", Value: "off"}
+	offered, err := e.conn.SetSessionConfigOption(t.Context(), sdk.SetSessionConfigOptionRequest{ValueId: set})
+	NoError(t, err)
+	Contains(t, JSON(offered), "deepseek/")
+
+	e.prompt(rejected, "again")
+	Contains(t, script.Last().Prompt(), "Mind the beds.")
+}
+
+func TestInitializeReadsNoConfiguration(t *testing.T) {
+	opts := apptest.Options(t, StartScript(t), `{}`)
+	NoError(t, os.WriteFile(filepath.Join(opts.User.Dir, "models.json"), []byte("broken"), 0o600))
+	Contains(t, JSON(connectWith(t, opts, sdk.ClientCapabilities{}).methods), "Sign in with ChatGPT", "Sign in with OpenRouter")
+}

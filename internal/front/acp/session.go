@@ -25,11 +25,13 @@ type session struct {
 	app  *app.App
 	// editor is what the editor can do.
 	editor sdk.ClientCapabilities
-	// signIns is [agent.signIns] as it was when the configuration was read. It is for the driver.
+	// signIns is [agent.signIns] as it was when the credentials were read. It is for the driver.
 	signIns int64
-	jobs    chan func()
-	life    context.Context
-	end     context.CancelFunc
+	// rejected says that the server has refused the credentials for the latest prompt. It is for the driver.
+	rejected bool
+	jobs     chan func()
+	life     context.Context
+	end      context.CancelFunc
 	// closed closes once the app has.
 	closed chan struct{}
 	// started says that the app has its first session.

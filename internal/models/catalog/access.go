@@ -75,11 +75,14 @@ func (s *source) setKey(key config.Secret, bearer bool, how access) {
 	s.access = how
 }
 
+// keyFlag is the origin of [Options.APIKey].
+const keyFlag = "--api-key"
+
 // assignAPIKey gives [Options.APIKey] to one provider, so that no other sees it.
 func (c *Catalog) assignAPIKey(s *source) {
 	if c.APIKey != "" && s != nil && cmp.Or(c.KeyOwner, s.ID) == s.ID {
 		key := config.LiteralSecret(c.APIKey)
-		key.Origin = "--api-key"
+		key.Origin = keyFlag
 		c.APIKey = ""
 		c.KeyOwner = s.ID
 		keepsBearer := s.Bearer && !s.signedIn && !s.onRequest
