@@ -171,23 +171,17 @@ func (s *Session) checkOpenAsParent() error {
 }
 
 // confirmCall asks the user about a child's call on which the parent would have paused.
-// A yes is for the diff that was shown, so the user is asked again if that has changed meanwhile.
 func (s *Session) confirmCall(ctx context.Context, call tool.Call) error {
 	trial := agent.TrialOf(ctx)
 	if trial == nil || trial.Early {
 		return s.askAboutCall(ctx, call, agent.Preview{})
 	}
-	shown := trial.Run(ctx, call).Preview
-	for {
-		if err := s.askAboutCall(ctx, call, shown); err != nil {
-			return err
-		}
+	ask := func(shown agent.Preview, _ bool) error { return s.askAboutCall(ctx, call, shown) }
+	foresee := func() (agent.Preview, bool, error) {
 		current := trial.Run(ctx, call)
-		if current.Failed() || current.Preview.IsLike(shown) {
-			return nil
-		}
-		shown = current.Preview
+		return current.Preview, !current.Failed(), nil
 	}
+	return agent.AskUntilCurrent(trial.Run(ctx, call).Preview, ask, foresee)
 }
 
 func (s *Session) askAboutCall(ctx context.Context, call tool.Call, shown agent.Preview) error {

@@ -105,22 +105,19 @@ func (q inquiry) resolve(ctx context.Context, call *tool.Call, box sandbox.Sandb
 			return err
 		}
 	}
-	return q.askUntilCurrent(ctx, *call, v, box, shown)
+	return q.askUser(ctx, *call, v, box, shown)
 }
 
-// askUntilCurrent asks again if a file has changed while the question was open, since a yes is for the diff that was shown.
-func (q inquiry) askUntilCurrent(ctx context.Context, call tool.Call, v Verdict, box sandbox.Sandbox, shown preview) error {
-	for {
-		if err := q.ask(ctx, call, v, shown); err != nil {
-			return err
-		}
-		current, err := q.foresee(ctx, call, v, box)
-		if err != nil || current.IsLike(shown.Preview) || q.judge().Kind != access.Ask {
-			return err
-		}
-		shown = current
-		shown.renewed = true
+// askUser returns nil once the user has agreed to what the call would change now.
+func (q inquiry) askUser(ctx context.Context, call tool.Call, v Verdict, box sandbox.Sandbox, first preview) error {
+	ask := func(shown agent.Preview, renewed bool) error {
+		return q.ask(ctx, call, v, preview{Preview: shown, renewed: renewed})
 	}
+	foresee := func() (agent.Preview, bool, error) {
+		current, err := q.foresee(ctx, call, v, box)
+		return current.Preview, q.judge().Kind == access.Ask, err
+	}
+	return agent.AskUntilCurrent(first.Preview, ask, foresee)
 }
 
 // foresee returns what a call would change after a yes, or a [futileError] that has only what the model may know.
