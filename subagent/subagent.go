@@ -119,7 +119,7 @@ func (t *team) call(ctx context.Context, call tool.Call, req engine.Request) (to
 			return tool.Result{}, err
 		}
 		agent := t.agents[index]
-		run := func(ctx context.Context, task string, progress func(string)) (string, error) {
+		run := func(ctx context.Context, task string, progress func(engine.Progress)) (string, error) {
 			return t.run(ctx, agent, task, progress)
 		}
 		jobs = append(jobs, engine.Job{Agent: agent.Name, Task: task.Text, Run: run})
@@ -128,14 +128,14 @@ func (t *team) call(ctx context.Context, call tool.Call, req engine.Request) (to
 }
 
 // run does one task, as [engine.Job.Run] describes.
-func (t *team) run(ctx context.Context, agent Agent, task string, progress func(string)) (string, error) {
-	progress(engine.WaitingForSlot)
+func (t *team) run(ctx context.Context, agent Agent, task string, progress func(engine.Progress)) (string, error) {
+	progress(engine.Progress{Step: engine.WaitingForSlot})
 	slot, err := t.semaphore.Acquire(ctx, false)
 	if err != nil {
 		return "", err
 	}
 	defer slot.Release()
-	progress(engine.SettingUp)
+	progress(engine.Progress{Step: engine.SettingUp})
 
 	watcher := &engine.Watcher{MaxTurns: agent.MaxTurns, Progress: progress}
 	child, err := t.parent.NewChild(ctx, pith.ChildOptions{

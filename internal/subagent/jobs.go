@@ -14,9 +14,9 @@ type Job struct {
 	// Agent is the name that stands in the report.
 	Agent string
 	Task  string
-	// Run does the task, to which a chain may have added, and says in a few words how far it is, first before any wait.
+	// Run does the task, to which a chain may have added, and says how far it is, first before any wait.
 	// It returns the agent's last message, which may be of some use even with an error.
-	Run func(ctx context.Context, task string, progress func(string)) (answer string, err error)
+	Run func(ctx context.Context, task string, progress func(Progress)) (answer string, err error)
 }
 
 type outcome struct {
@@ -42,8 +42,8 @@ func runSideBySide(ctx context.Context, jobs []Job, lines *progressLines) []outc
 		markBegun := sync.OnceFunc(func() { close(begun) })
 		running.Go(func() {
 			defer markBegun()
-			answer, err := job.Run(ctx, job.Task, func(text string) {
-				lines.set(i, text)
+			answer, err := job.Run(ctx, job.Task, func(now Progress) {
+				lines.set(i, now)
 				markBegun()
 			})
 			outcomes[i] = outcome{answer, err}
@@ -108,17 +108,17 @@ type progressLines struct {
 }
 
 // setter returns the function through which a job replaces its line.
-func (p *progressLines) setter(index int) func(string) {
-	return func(text string) { p.set(index, text) }
+func (p *progressLines) setter(index int) func(Progress) {
+	return func(now Progress) { p.set(index, now) }
 }
 
-func (p *progressLines) set(index int, text string) {
+func (p *progressLines) set(index int, now Progress) {
 	if p.show == nil {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.lines[index] = p.jobs[index].Agent + ": " + text
+	p.lines[index] = p.jobs[index].Agent + ": " + now.String()
 	var begun []string
 	for _, line := range p.lines {
 		if line != "" {

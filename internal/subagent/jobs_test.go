@@ -11,8 +11,8 @@ import (
 
 // echo returns a job that answers with its task in brackets, and fails if that is "fail".
 func echo(agent, task string) Job {
-	run := func(_ context.Context, task string, progress func(string)) (string, error) {
-		progress("working")
+	run := func(_ context.Context, task string, progress func(Progress)) (string, error) {
+		progress(Progress{Step: "working"})
 		if task == "fail" {
 			return "half", errors.New("broken")
 		}

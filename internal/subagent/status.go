@@ -115,18 +115,6 @@ func (s *status) step() string {
 	return strings.Join(strings.Fields(step), " ")
 }
 
-// withCounts puts what the agent has done so far before a step.
-func (s *status) withCounts(step string) string {
-	tokens := plain.Tokens(s.tokens, 1000) + " tokens · "
-	switch {
-	case s.calls > 0:
-		return plain.Count(s.calls, "call") + ", " + tokens + step
-	case s.tokens > 1:
-		return tokens + step
-	}
-	return step
-}
-
 // describeCall names a call and what it is about.
 func describeCall(call *llm.Block) string {
 	var args struct {

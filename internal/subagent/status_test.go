@@ -15,7 +15,7 @@ func TestTheRowTellsEachStep(t *testing.T) {
 	read := &llm.Block{ID: "b", Name: "read", Arguments: []byte(`{"path":"a.go"}`)}
 	reading := llm.Delta{Progress: llm.Progress{Total: 500, Cached: 100, Processed: 200}}
 	var row string
-	w := &Watcher{Progress: func(text string) { row = text }}
+	w := &Watcher{Progress: func(p Progress) { row = p.String() }}
 	for _, step := range []struct {
 		event llm.Event
 		want  string

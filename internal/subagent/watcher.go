@@ -15,8 +15,8 @@ import (
 type Watcher struct {
 	// MaxTurns is zero for no limit.
 	MaxTurns int
-	// Progress is told in a few words how far the agent is.
-	Progress func(string)
+	// Progress is told how far the agent is.
+	Progress func(Progress)
 
 	turns  int
 	status status
@@ -75,5 +75,5 @@ func (w *Watcher) observe(e llm.Event) {
 func (w *Watcher) report(step string) {
 	w.step = step
 	w.reportedAt = time.Now()
-	w.Progress(w.status.withCounts(step))
+	w.Progress(Progress{Step: step, Calls: w.status.calls, Tokens: w.status.tokens})
 }

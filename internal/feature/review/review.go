@@ -64,8 +64,8 @@ func run(c *feature.Call) error {
 		jobs = append(jobs, subagent.Job{Agent: reviewer, Task: c.Mask(task(agent, parts, i, focus))})
 	}
 	c.Result.Work = func(ctx context.Context) error {
-		progress := func(r tool.Result) { c.UI.Busy(status(r.Content.Text(), len(jobs))) }
-		result := subagent.Of(agent).RunAll(ctx, jobs, false, progress)
+		progress := func(all []agents.Progress) { c.UI.Busy(status(all)) }
+		result := subagent.Of(agent).RunAll(ctx, jobs, progress)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -103,23 +103,20 @@ func task(agent *feature.Agent, parts []string, index int, focus string) string 
 	return text
 }
 
-// status makes one line of the progress of the reviewers, which has a line for each. It leaves
-// out their counts, since the terminal's clock starts again whenever the line changes.
-func status(progress string, parts int) string {
+// status makes one line of the progress of the reviewers. It leaves out their
+// counts, since the terminal's clock starts again whenever the line changes.
+func status(reviewers []agents.Progress) string {
 	finished := 0
 	doing := ""
-	for line := range strings.SplitSeq(progress, "\n") {
-		step := strings.TrimPrefix(line, reviewerName+": ")
-		if _, rest, hasCounts := strings.Cut(step, " tokens · "); hasCounts {
-			step = rest
-		}
+	for _, reviewer := range reviewers {
 		switch {
-		case step == agents.Done, step == agents.Failed:
+		case reviewer.Step == agents.Done, reviewer.Step == agents.Failed:
 			finished++
 		case doing == "":
-			doing = " · " + step
+			doing = " · " + reviewer.Step
 		}
 	}
+	parts := len(reviewers)
 	if parts == 1 {
 		return "Reviewing" + doing
 	}

@@ -81,11 +81,7 @@ func pickRun(c *feature.Call, all []*run) error {
 	picker := feature.Picker{Title: "Subagents", Ordered: true, Verb: "show", Actions: []feature.Action{tasks.StopAction}}
 	for _, r := range offered {
 		doing, ended := r.state()
-		_, step, hasCounts := strings.Cut(doing, " tokens · ")
-		if hasCounts {
-			doing = step
-		}
-		picker.Items = append(picker.Items, feature.Item{Label: c.Mask(r.title()), Detail: doing, Quiet: ended})
+		picker.Items = append(picker.Items, feature.Item{Label: c.Mask(r.title()), Detail: doing.Step, Quiet: ended})
 	}
 	picker.Items = append(picker.Items, feature.Item{Label: "All kinds of agent", Detail: "/agents list", Quiet: true})
 	pick, err := c.UI.Pick(c.Context(), picker)

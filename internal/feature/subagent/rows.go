@@ -25,7 +25,7 @@ func rows(runs []*run) string {
 		switch {
 		case len(runs) > maxRows && ended:
 			over++
-		case len(runs) > maxRows && (doing == engine.WaitingForSlot || doing == waitingInChain):
+		case len(runs) > maxRows && (doing.Step == engine.WaitingForSlot || doing.Step == waitingInChain):
 			waiting++
 		default:
 			lines = append(lines, r.row())

@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
+	engine "github.com/pith/pith/internal/subagent"
 	"github.com/pith/pith/llm"
 )
 
@@ -35,8 +36,8 @@ type run struct {
 	began string
 
 	mu sync.Mutex
-	// doing says in a few words how far it is.
-	doing string
+	// doing says how far it is.
+	doing engine.Progress
 	// stop ends it. It is nil before its turn in a chain has come.
 	stop  context.CancelCauseFunc
 	ended bool
@@ -50,7 +51,7 @@ func (r *run) begin(stop context.CancelCauseFunc) {
 	r.stop = stop
 }
 
-func (r *run) setDoing(doing string) {
+func (r *run) setDoing(doing engine.Progress) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.doing = doing
@@ -71,7 +72,7 @@ func (r *run) end() {
 	}
 	r.ended = true
 	if r.stop == nil {
-		r.doing = "never began"
+		r.doing = engine.Progress{Step: "never began"}
 	}
 	if _, err := os.Stat(r.path); err == nil {
 		r.transcript.forget()
@@ -81,7 +82,7 @@ func (r *run) end() {
 	r.transcript.signal()
 }
 
-func (r *run) state() (doing string, ended bool) {
+func (r *run) state() (doing engine.Progress, ended bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.doing, r.ended
@@ -120,9 +121,11 @@ type runs struct {
 	session string
 
 	mu sync.Mutex
-	// loaded says that all has those from before the session was opened.
-	loaded bool
-	all    []*run
+	// files are the histories from before the session was opened, and found says that they have been looked for.
+	files []string
+	found bool
+	// earlier has a run for each of files, once the user has asked for them. Added are the runs since.
+	earlier, added []*run
 }
 
 func runsOf(agent *feature.Agent) *runs {
@@ -130,15 +133,16 @@ func runsOf(agent *feature.Agent) *runs {
 	return feature.Value(&root.Values, func() *runs { return &runs{session: root.Log.Path()} })
 }
 
-// add makes a run for each job.
+// add makes a run for each job. It needs only the number of the earlier ones, and so opens none of their files.
 func (rs *runs) add(jobs []Job) (added []*run) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	rs.load()
+	rs.findFiles()
 	for _, job := range jobs {
-		r := &run{number: len(rs.all) + 1, agent: job.Agent.Name, task: job.Task, doing: waitingInChain}
+		r := &run{number: len(rs.files) + len(rs.added) + 1, agent: job.Agent.Name, task: job.Task}
+		r.doing.Step = waitingInChain
 		r.transcript.changed = make(chan struct{}, 1)
-		rs.all = append(rs.all, r)
+		rs.added = append(rs.added, r)
 		added = append(added, r)
 	}
 	return added
@@ -148,44 +152,52 @@ func (rs *runs) add(jobs []Job) (added []*run) {
 func (rs *runs) list() []*run {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	rs.load()
-	return slices.Clone(rs.all)
+	rs.findFiles()
+	if rs.earlier == nil {
+		rs.earlier = storedRuns(rs.files)
+	}
+	return slices.Concat(rs.earlier, rs.added)
 }
 
-// load finds the histories beside the session's file, once. It passes over those that cannot be read.
-func (rs *runs) load() {
-	if rs.loaded || rs.session == "" {
+// findFiles looks for the histories beside the session's file, once.
+func (rs *runs) findFiles() {
+	if rs.found || rs.session == "" {
 		return
 	}
-	rs.loaded = true
+	rs.found = true
 	folder := history.Annex(rs.session)
 	entries, _ := os.ReadDir(folder) // Most sessions have no such folder.
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), "agent-") || !strings.HasSuffix(entry.Name(), ".jsonl") {
-			continue
+		if strings.HasPrefix(entry.Name(), "agent-") && strings.HasSuffix(entry.Name(), ".jsonl") {
+			rs.files = append(rs.files, filepath.Join(folder, entry.Name()))
 		}
-		if r := storedRun(filepath.Join(folder, entry.Name())); r != nil {
-			rs.all = append(rs.all, r)
-		}
-	}
-	slices.SortStableFunc(rs.all, func(a, b *run) int { return strings.Compare(a.began, b.began) })
-	for i, r := range rs.all {
-		r.number = i + 1
 	}
 }
 
-// storedRun describes the run in a history. It returns nil if that cannot be read.
+// storedRuns returns a run for each history, numbered from the oldest.
+func storedRuns(paths []string) (stored []*run) {
+	for _, path := range paths {
+		stored = append(stored, storedRun(path))
+	}
+	slices.SortStableFunc(stored, func(a, b *run) int { return strings.Compare(a.began, b.began) })
+	for i, r := range stored {
+		r.number = i + 1
+	}
+	return stored
+}
+
+// storedRun describes the run in a history. One that cannot be read is described too, since it has taken a number.
 func storedRun(path string) *run {
+	r := &run{agent: "agent", doing: engine.Progress{Step: "ended"}, ended: true, path: path}
 	log, err := history.Read(path)
 	if err != nil {
-		return nil
+		r.doing.Step = "its history cannot be read"
+		return r
 	}
 	defer log.Close()
-	prompts := log.UserMessages()
-	if len(prompts) == 0 {
-		return nil
+	if prompts := log.UserMessages(); len(prompts) > 0 {
+		r.task = prompts[0].Message.Content.Text()
 	}
-	r := &run{agent: "agent", task: prompts[0].Message.Content.Text(), doing: "ended", ended: true, path: path}
 	r.began = log.Header().Timestamp
 	log.LoadData(nameKey, &r.agent)
 	return r

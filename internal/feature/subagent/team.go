@@ -80,12 +80,19 @@ func (t *Team) Find(name string) (claude.Agent, error) {
 	return t.Agents[index], nil
 }
 
-// RunAll does jobs side by side, or chained. Progress, which may be nil, gets a line for each job that has begun.
-func (t *Team) RunAll(ctx context.Context, jobs []Job, chained bool, progress func(tool.Result)) tool.Result {
-	return t.runAll(ctx, jobs, t.runs.add(jobs), chained, progress)
+// RunAll does jobs side by side. Whenever one has moved on, progress is told how far each is, in the order of the jobs.
+func (t *Team) RunAll(ctx context.Context, jobs []Job, progress func([]engine.Progress)) tool.Result {
+	runs := t.runs.add(jobs)
+	return t.runAll(ctx, jobs, runs, false, func(tool.Result) {
+		all := make([]engine.Progress, len(runs))
+		for i, r := range runs {
+			all[i], _ = r.state()
+		}
+		progress(all)
+	})
 }
 
-// RunInCall is [Team.RunAll] for a tool, whose progress also tells the user how to open the transcripts.
+// RunInCall does a tool's jobs side by side, or chained. Progress, which may be nil, gets their rows and the way to the transcripts.
 func (t *Team) RunInCall(ctx context.Context, jobs []Job, chained bool, progress func(tool.Result)) tool.Result {
 	runs := t.runs.add(jobs)
 	if progress == nil {
@@ -109,7 +116,7 @@ func (t *Team) runAll(ctx context.Context, jobs []Job, runs []*run, chained bool
 	defer endAll(runs)
 	var runnable []engine.Job
 	for i, job := range jobs {
-		work := func(ctx context.Context, task string, progress func(string)) (string, error) {
+		work := func(ctx context.Context, task string, progress func(engine.Progress)) (string, error) {
 			job.Task = task
 			return t.runInView(ctx, Child{Job: job, run: runs[i]}, progress)
 		}
@@ -125,21 +132,21 @@ func endAll(runs []*run) {
 }
 
 // runInView does one job, as [engine.Job.Run] describes, where the user can watch and stop it.
-func (t *Team) runInView(ctx context.Context, child Child, progress func(string)) (string, error) {
+func (t *Team) runInView(ctx context.Context, child Child, progress func(engine.Progress)) (string, error) {
 	r := child.run
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	r.begin(stop)
-	answer, err := t.runInSlot(ctx, child, func(doing string) {
+	answer, err := t.runInSlot(ctx, child, func(doing engine.Progress) {
 		r.setDoing(doing)
 		progress(doing)
 	})
 	doing, _ := r.state()
 	switch {
 	case err != nil && ctx.Err() != nil:
-		doing = "stopped"
-	case err != nil && !strings.HasSuffix(doing, engine.Failed):
-		doing = engine.Failed
+		doing = engine.Progress{Step: "stopped"}
+	case err != nil && doing.Step != engine.Failed:
+		doing = engine.Progress{Step: engine.Failed}
 	}
 	r.setDoing(doing)
 	r.end()
@@ -150,15 +157,15 @@ func (t *Team) runInView(ctx context.Context, child Child, progress func(string)
 	return answer, err
 }
 
-func (t *Team) runInSlot(ctx context.Context, child Child, progress func(string)) (string, error) {
+func (t *Team) runInSlot(ctx context.Context, child Child, progress func(engine.Progress)) (string, error) {
 	semaphore := t.Semaphore(ctx, child.Agent)
-	progress(engine.WaitingForSlot)
+	progress(engine.Progress{Step: engine.WaitingForSlot})
 	slot, err := semaphore.Acquire(ctx, child.background)
 	if err != nil {
 		return "", err
 	}
 	defer slot.Release()
-	progress(engine.SettingUp)
+	progress(engine.Progress{Step: engine.SettingUp})
 	child.ID = strings.ToLower(rand.Text()[:8])
 	child.Slot = slot
 	if child.Agent.Worktree {
@@ -168,7 +175,7 @@ func (t *Team) runInSlot(ctx context.Context, child Child, progress func(string)
 }
 
 // runInWorktree adds to the agent's answer what has become of its work.
-func (t *Team) runInWorktree(ctx context.Context, child Child, progress func(string)) (string, error) {
+func (t *Team) runInWorktree(ctx context.Context, child Child, progress func(engine.Progress)) (string, error) {
 	if t.Policy.Mode() == access.Plan {
 		return "", errors.New("no worktree can be made in plan mode")
 	}
@@ -187,7 +194,7 @@ func (t *Team) runInWorktree(ctx context.Context, child Child, progress func(str
 	return strings.TrimSpace(answer + "\n\n" + report), err
 }
 
-func (t *Team) runSession(ctx context.Context, child Child, progress func(string)) (string, error) {
+func (t *Team) runSession(ctx context.Context, child Child, progress func(engine.Progress)) (string, error) {
 	watcher := &engine.Watcher{MaxTurns: child.Agent.MaxTurns, Progress: progress}
 	child.Watcher = watcher.Extension()
 	session, release, err := t.Open(ctx, child)
