@@ -27,7 +27,9 @@ func Feature() feature.Feature {
 				Details:     feature.Details{Yields: true, Aliases: []string{"side"}},
 			},
 		},
-		Setup:     func(_ context.Context, agent *feature.Agent) (pith.Hooks, error) { return turnsOf(agent).hooks(), nil },
+		Setup: func(_ context.Context, agent *feature.Agent) (pith.Hooks, error) {
+			return turnsOf(agent).hooks(agent.Log), nil
+		},
 		Lifecycle: feature.Lifecycle{Leave: leave},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/llm"
 )
@@ -75,22 +76,27 @@ func (t *turns) end() {
 	}
 }
 
-func (t *turns) hooks() pith.Hooks {
-	return pith.Hooks{AroundRequest: t.aroundRequest, AfterCalls: t.afterCalls, OnEvent: t.observe}
-}
-
-// afterCalls has the run wait for a side question before it takes the steering for its next request.
-// If only that request waited, it would go without what the user has typed during the answer.
-func (t *turns) afterCalls(ctx context.Context, _ []*llm.Message) error {
-	questionHasServer := len(t.gate) > 0 && t.requests.Load() == 0
-	if !questionHasServer {
+func (t *turns) hooks(log *history.Log) pith.Hooks {
+	afterCalls := func(ctx context.Context, results []*llm.Message) error {
+		t.awaitQuestion(ctx, log, results[len(results)-1])
 		return nil
 	}
+	return pith.Hooks{AroundRequest: t.aroundRequest, AfterCalls: afterCalls, OnEvent: t.observe}
+}
+
+// awaitQuestion has the run wait for a side question before it takes the steering for its next request.
+// If only that request waited, it would go without what the user has typed during the answer.
+// The last result is recorded only afterwards, and so is parked, in case pith is killed meanwhile.
+func (t *turns) awaitQuestion(ctx context.Context, log *history.Log, last *llm.Message) {
+	questionHasServer := len(t.gate) > 0 && t.requests.Load() == 0
+	if !questionHasServer {
+		return
+	}
+	_ = log.Park(last) // If the disk fails, recording the result will say so.
 	defer callctx.Wait(ctx, "Waiting for the side answer")()
 	if t.begin(ctx) == nil { // It fails only if the run is ending anyway.
 		t.end()
 	}
-	return nil
 }
 
 func (t *turns) aroundRequest(ctx context.Context, req *llm.Request, send pith.Send) (*llm.Message, error) {

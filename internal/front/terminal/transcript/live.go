@@ -204,7 +204,8 @@ func (t *Transcript) Live(room int) []string {
 			c.header = t.header(c)
 		}
 		rows = append(rows, t.firstRows(c.header)...)
-		if c.result != nil && !c.done {
+		awaitsHooks := c.done && len(t.calls) == 1 && c.Name == "bash" // They may be slow, and its output was in view.
+		if c.result != nil && (!c.done || awaitsHooks) {
 			rows = append(rows, t.lastLines(c.result.Content.Text())...)
 		}
 	}
