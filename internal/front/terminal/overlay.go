@@ -25,9 +25,9 @@ type overlay struct {
 	// isQuestion is false for a picker.
 	isQuestion bool
 	body       string
-	// diffs are the changes that the question is about, and diffLines show them.
-	diffs     []pith.FileDiff
-	diffLines []string
+	// diffs are the changes that the question is about. abridgeDiffs returns their lines as [transcript.Transcript.Abridge] does.
+	diffs        []pith.FileDiff
+	abridgeDiffs func(room int) (shown []string, hidden int)
 	// dismissal says what the key that cancels does.
 	dismissal string
 	field     *editor.Editor
@@ -191,7 +191,7 @@ func (o *overlay) view(l *look, width, room int) live {
 	}
 	foot := append([]string{""}, l.pack(l.hints(append(hints, "tui.select.cancel", o.dismissal)...), width)...)
 	field := fieldView(l, o.shownField(l), theme.Accent, width, o.rows)
-	if len(o.diffLines) > 0 {
+	if len(o.diffs) > 0 {
 		taken := len(v.rows) + len(field.rows) + min(len(o.Items), pickerRows) + len(foot) + 1
 		v.rows = append(v.rows, o.diffRows(l, width, room-taken)...)
 	}
@@ -208,19 +208,21 @@ func (o *overlay) view(l *look, width, room int) live {
 
 // diffRows returns as much of the question's diff as fits room, and says how much that leaves out.
 func (o *overlay) diffRows(l *look, width, room int) []string {
-	room = max(room-1, 1)
-	var rows []string
-	for i, line := range o.diffLines {
-		wrapped := cells.Wrap(cells.Clip(transcript.NarrowTabs(line), width*(room+1)), max(width-1, 1), false)
-		isLast := i == len(o.diffLines)-1
-		if left := room - len(rows) - len(wrapped); left < 0 || left == 0 && !isLast {
-			rest := l.Paint(theme.Warning, "… "+plain.Count(len(o.diffLines)-i, "more line"))
-			rows = append(rows, l.pack(append([]string{rest}, l.hints("app.tools.expand", "shows all")...), width)[0])
-			break
+	for most := max(room-1, 1); ; most-- {
+		lines, hidden := o.abridgeDiffs(most)
+		var rows []string
+		for _, line := range lines {
+			start := cells.Clip(transcript.NarrowTabs(line), width*max(room, 1))
+			rows = append(rows, cells.Wrap(start, max(width-1, 1), false)...)
 		}
-		rows = append(rows, wrapped...)
+		if hidden > 0 {
+			rest := l.Paint(theme.Warning, "… "+plain.Count(hidden, "more line"))
+			rows = append(rows, l.pack(append([]string{rest}, l.hints("app.tools.expand", "shows all")...), width)[0])
+		}
+		if len(rows) < room || most == 1 {
+			return append(rows, "")
+		}
 	}
-	return append(rows, "")
 }
 
 // placeholder returns what stands in the field while it is empty.

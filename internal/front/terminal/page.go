@@ -98,7 +98,7 @@ func (u *ui) openPage(p *pager) {
 func (p *pager) line(index int) string {
 	if g := p.page; g != nil {
 		if file := g.file(index); file >= 0 && p.lines[g.starts[file]] == "" {
-			copy(p.lines[g.starts[file]:], g.transcript.Diffs(g.Diffs[file]))
+			copy(p.lines[g.starts[file]:], g.transcript.Diffs(g.Diffs[file]).Lines)
 		}
 	}
 	return p.lines[index]

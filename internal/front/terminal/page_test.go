@@ -43,8 +43,8 @@ func TestAnActionIsForTheFileAtTheTop(t *testing.T) {
 		"within a long file":      {0, "space", 0},
 		"the next file":           {0, "right", 1},
 		"beyond the last":         {0, "right right right", 2},
-		"at the end":              {0, "end", 2},
-		"back from the end":       {0, "end left", 1},
+		"at the end":              {0, "end space", 2},
+		"back from the end":       {0, "end space left", 1},
 		"the file to start at":    {1, "", 1},
 		"a start that is too far": {9, "", 2},
 	} {

@@ -156,8 +156,7 @@ func (p *pager) scroll(rows int) {
 
 func (p *pager) scrollToEnd() {
 	last := len(p.lines) - 1
-	p.top = position{last, len(p.rows(last)) - 1}
-	p.scroll(0)
+	p.top, _ = p.step(position{last, len(p.rows(last)) - 1}, 1-p.height)
 }
 
 // find moves to the next line, in a direction, that holds the query.

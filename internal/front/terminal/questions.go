@@ -47,7 +47,8 @@ func (u *ui) newDialog(q pith.Question, answer chan<- feature.Pick) *overlay {
 		q.Body = ""
 	}
 	dialog := newDialog(&u.look, q, answer)
-	dialog.diffLines = u.transcript.Diffs(q.Diffs...)
+	coloured := u.transcript.Diffs(q.Diffs...)
+	dialog.abridgeDiffs = func(room int) ([]string, int) { return u.transcript.Abridge(coloured, room) }
 	return dialog
 }
 

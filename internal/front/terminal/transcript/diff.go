@@ -9,17 +9,21 @@ import (
 	"github.com/pith/pith/internal/front/terminal/theme"
 )
 
-// diff shows the start of the numbered lines of an edit, and counts them.
+// diff shows the numbered lines of an edit, and counts them.
 func (t *Transcript) diff(diff string) (remark string, lines []string) {
-	remark, lines = t.colourDiff(diff)
-	for i, line := range lines {
-		lines[i] = t.shorten(line)
+	remark, coloured := t.colourDiff(diff)
+	for i, line := range coloured.Lines {
+		coloured.Lines[i] = t.shorten(line)
 	}
-	return remark, t.head(lines, diffLines)
+	if !t.folds(coloured.Lines, diffLines) {
+		return remark, coloured.Lines
+	}
+	lines, hidden := t.Abridge(coloured, diffLines)
+	return remark, append(lines, t.folded(plain.Count(hidden, "more line")))
 }
 
 // colourDiff colours the numbered lines of a diff, and counts them.
-func (t *Transcript) colourDiff(diff string) (counts string, lines []string) {
+func (t *Transcript) colourDiff(diff string) (counts string, coloured Diff) {
 	source := visibleLines(diff)
 	signs := make([]byte, len(source)+4) // There is a margin of two at each end.
 	for i, line := range source {
@@ -43,10 +47,10 @@ func (t *Transcript) colourDiff(diff string) (counts string, lines []string) {
 				line = t.markChange(line, source[i+1])
 			}
 		}
-		lines = append(lines, t.Paint(role, line))
+		coloured.add(around[2], t.Paint(role, line))
 	}
 	counts = t.Paint(theme.ToolDiffAdded, fmt.Sprint("+", added)) + " " + t.Paint(theme.ToolDiffRemoved, fmt.Sprint("-", removed))
-	return counts, lines
+	return counts, coloured
 }
 
 // visibleLines writes the control characters of a diff as escapes, so that they hide no code.

@@ -75,6 +75,18 @@ func (t *Transcript) addDrafts(drafts []*draft) {
 	}
 }
 
+// addStopped adds the end of the calls that the user has interrupted, since that is what made them do it.
+func (t *Transcript) addStopped(drafts []*draft) {
+	for _, d := range drafts {
+		header, body := t.draftLines(d, draftRows)
+		lines := body[max(len(body)-draftRows, 0):]
+		if header != "" {
+			lines = slices.Insert(lines, 0, header)
+		}
+		t.box(fullBlock, theme.ToolPendingBg, append(lines, t.Paint(theme.Dim, "This call was not run.")))
+	}
+}
+
 // call returns a call with the start of each text that the draft has so far.
 func (d *draft) call() *call {
 	const plenty = 500

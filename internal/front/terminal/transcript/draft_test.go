@@ -104,7 +104,7 @@ func TestPatchesAreNumbered(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			diff := pith.FileDiff{Path: "f", Note: "new", Patch: c.patch}
-			lines := newTranscript().Diffs(diff)
+			lines := newTranscript().Diffs(diff).Lines
 			Equal(t, bare(lines), c.want)
 			Equal(t, DiffHeight(diff), len(lines))
 		})
@@ -120,4 +120,34 @@ func TestAGrowingConversationShowsEachMessageOnce(t *testing.T) {
 	Equal(t, bare(conversation.Lines([]*llm.Message{prompt, says(llm.RoleAssistant, "Half")})), "go\n\nHalf")
 	Equal(t, bare(conversation.Lines([]*llm.Message{prompt, reply, prompt})), "go\n\nHalf a line.\n\ngo")
 	Equal(t, bare(conversation.Lines([]*llm.Message{reply, reply})), "Half a line.\n\nHalf a line.")
+}
+
+func TestALongDiffShowsBothItsSides(t *testing.T) {
+	lines := func(sign string, count int) string { return strings.Repeat(sign+"x\n", count) }
+	for name, c := range map[string]struct {
+		patch, signs string
+		hidden       int
+	}{
+		"it fits":         {lines("-", 3) + lines("+", 3), "f---+++", 0},
+		"a rewrite":       {lines("-", 43) + lines("+", 3), "f-----…+++", 38},
+		"both are long":   {lines("-", 43) + lines("+", 43), "f----…++++", 78},
+		"only additions":  {lines("+", 43), "f+++++++++", 34},
+		"context follows": {lines("-", 43) + lines("+", 2) + lines(" ", 4), "f------…++", 41},
+		"many changes":    {strings.Repeat("-x\n+y\n", 20), "f-+-+-+-+-", 31},
+	} {
+		t.Run(name, func(t *testing.T) {
+			transcript := newTranscript()
+			shown, hidden := transcript.Abridge(transcript.Diffs(pith.FileDiff{Path: "f", Patch: "@@ -1 +1 @@\n" + c.patch}), 10)
+			var signs string
+			for _, line := range shown {
+				if strings.Contains(line, "…") {
+					signs += "…"
+				} else {
+					signs += plain.Text(line)[:1]
+				}
+			}
+			Equal(t, signs, c.signs)
+			Equal(t, hidden, c.hidden)
+		})
+	}
 }

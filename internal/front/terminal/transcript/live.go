@@ -49,7 +49,11 @@ func (t *Transcript) Observe(e llm.Event) {
 	case llm.SummaryEnd:
 		t.summary = nil
 	case llm.MessageEnd:
+		drafts := t.drafts
 		t.drafts = nil
+		if e.Message.StopReason == llm.StopAborted {
+			t.addStopped(drafts)
+		}
 		switch {
 		case e.Message.Role != llm.RoleAssistant:
 			t.endAttempt()

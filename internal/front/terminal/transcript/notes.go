@@ -54,6 +54,9 @@ func (t *Transcript) prose(role theme.Role, text string) []string {
 	return rows
 }
 
+// Remark is [Transcript.Note] for something about the reply in hand, which it follows.
+func (t *Transcript) Remark(text string) { t.notify(heldNote{role: theme.Dim, text: text}) }
+
 // notify adds a notice of the run. It never comes above, or inside, text that came before it.
 func (t *Transcript) notify(n heldNote) {
 	t.held = append(t.held, n)

@@ -12,10 +12,11 @@ import (
 
 // Diffs returns changes to files, each below a line that names its file, with a blank line
 // between them. They look like the result of an edit, but nothing is folded or cut.
-func (t *Transcript) Diffs(diffs ...pith.FileDiff) (lines []string) {
+func (t *Transcript) Diffs(diffs ...pith.FileDiff) Diff {
+	var all Diff
 	for i, diff := range diffs {
 		if i > 0 {
-			lines = append(lines, "")
+			all.add(0, "")
 		}
 		counts, body := t.colourDiff(numbered(diff.Patch))
 		name := strings.ReplaceAll(plain.Visible(diff.Path), "\n", `\n`)
@@ -23,13 +24,14 @@ func (t *Transcript) Diffs(diffs ...pith.FileDiff) (lines []string) {
 		if diff.Note != "" {
 			header += t.Paint(theme.Dim, " · ") + t.Paint(theme.Muted, OneLine(diff.Note))
 		}
-		if len(body) > 0 {
+		if len(body.Lines) > 0 {
 			header += t.Paint(theme.Dim, " · ") + counts
 		}
-		lines = append(lines, header)
-		lines = append(lines, body...)
+		all.add(0, header)
+		all.Lines = append(all.Lines, body.Lines...)
+		all.signs = append(all.signs, body.signs...)
 	}
-	return lines
+	return all
 }
 
 // DiffHeight returns how many lines [Transcript.Diffs] gives for one file, at a small part of the cost.
