@@ -47,7 +47,7 @@ func TestACallAndASummaryAreShownWhileTheyAreWritten(t *testing.T) {
 	finishCommand()
 
 	// The footer counts the reply whose call is running, and each step has its own time.
-	s.shows("Running a command · 1s", "↓24", "ctrl+b backgrounds")
+	s.shows("Running · 1s", "↓24", "ctrl+b twice backgrounds")
 	w.write("go", "")
 	s.shows("Waiting for the model · 0s")
 	finishAnswer()
@@ -90,14 +90,24 @@ func TestTheStatusNamesWhatACallWaitsFor(t *testing.T) {
 	s.shows("Done.")
 }
 
-func TestAKeyEndsTheThinking(t *testing.T) {
+func TestKeysEndTheThinkingACallAndACommand(t *testing.T) {
 	t.Parallel()
-	s := newWorld(t, Hang(Thought("On and on")), Say("Four.")).terminal(60, 24)
+	s := newWorld(t, Hang(Thought("On and on")), Say("Four."), Hang(Call(0, "bash", `{"command":"rm -rf bu`))).terminal(60, 24)
 	s.enter("go")
-	s.shows("On and on", "ctrl+n answers now")
+	s.shows("On and on", "ctrl+n answers")
 	s.press("C-n")
-	s.shows("Four.")
+	s.shows("On and on\n\nYou have ended the thinking.\n\nFour.")
 	Lacks(t, s.clears("esc stops"), "Interrupted", "Error")
+
+	s.enter("again")
+	s.shows("$ rm -rf bu")
+	s.press("Escape")
+	s.shows("$ rm -rf bu\nThis call was not run.\n\nInterrupted.")
+
+	s.enter("!sleep 600")
+	s.shows("Running your command", "esc stops")
+	s.press("Escape")
+	s.clears("Running your command")
 }
 
 func TestNoticesWrapAtWordsAndFollowTheTextBeforeThem(t *testing.T) {

@@ -18,6 +18,12 @@ func insteadOf(name string) string {
 		return "Every session is saved: /name names this one, and /resume finds another"
 	case "editor", "paste", "details", "terminal-setup":
 		return "pith has keys for such things, which /hotkeys lists"
+	case "doctor":
+		return "!pith doctor checks the set-up, and says what to do about a fault"
+	case "add-dir":
+		return "The setting permissions.additionalDirectories names more folders for the rules"
+	case "share":
+		return "/export saves the session as a web page"
 	case "tools":
 		return "/context shows the tools that the model has"
 	}

@@ -53,7 +53,7 @@ type flags struct {
 	NoExtensions   bool     `group:"Tools" help:"Look for no extensions, and use neither MCP nor Executor (-ne)."`
 	Extension      []string `group:"Tools" short:"e" sep:"none" placeholder:"SOURCE" help:"Load this extension of Pi's: a file, a folder, npm:NAME or git:REPOSITORY."`
 	Plan           bool     `group:"Tools" help:"Start in plan mode, where nothing is changed."`
-	PermissionMode string   `group:"Tools" placeholder:"MODE" values:"default,acceptEdits,plan,dontAsk,bypassPermissions" help:"What happens to a call that no rule decides: default (ask), acceptEdits, plan, dontAsk or bypassPermissions (run)."`
+	PermissionMode string   `group:"Tools" placeholder:"MODE" values:"ask,acceptEdits,plan,dontAsk,bypassPermissions" help:"What happens to a call that no rule decides: ask, acceptEdits, plan, dontAsk or bypassPermissions (run)."`
 	Sandbox        *string  `group:"Tools" placeholder:"WHERE" help:"Run tools and ! commands in: local, docker:IMAGE, podman:IMAGE, ssh://host/path, k8s://namespace/pod/path, or off."`
 	Publish        []string `group:"Tools" placeholder:"PORT" help:"Let your browser reach this port of the sandbox, at localhost. 8080:3000 puts its 3000 at your 8080."`
 

@@ -28,6 +28,8 @@ type Terminal interface {
 	UI
 	// Print is Show for text that must copy as it is.
 	Print(text string)
+	// ShowMarkdown is Show for a model's words.
+	ShowMarkdown(text string)
 	Themes() []string
 	Hotkeys() string
 	// Width returns the number of columns.

@@ -89,6 +89,9 @@ func (s *session) latestOptions() []sdk.SessionConfigOption {
 	}
 	current := permission.Of(s.app.Agent()).Mode()
 	mode := choice("mode", "Mode", sdk.SessionConfigOptionCategoryMode, string(current), modes)
+	for i, known := range access.Modes() {
+		(*mode.Select.Options.Ungrouped)[i].Name = known.Label()
+	}
 	return append(slices.Clip(*s.offered.Load()), mode)
 }
 

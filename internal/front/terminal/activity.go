@@ -14,8 +14,6 @@ type activity struct {
 	task step
 	// running lasts from a run's start until it has settled.
 	running bool
-	// shielded says that the key to interrupt would stop something else first.
-	shielded bool
 	// since is when pith was last idle.
 	since time.Time
 	// phase is the step that the run or a summary is at.
@@ -168,7 +166,7 @@ func (a *activity) enterCalls(now time.Time) {
 	case len(a.calls) > 1:
 		a.enter("Running "+plain.Count(len(a.calls), "call"), now)
 	case a.runsCommand():
-		a.enter("Running a command", now)
+		a.enter("Running", now)
 	default:
 		a.enter("Running "+plain.Text(a.calls[0].Name), now)
 	}

@@ -72,6 +72,9 @@ func (w *worker) Print(text string) {
 	w.publish(func() { w.ui.transcript.Print(strings.Trim(text, "\n")) })
 }
 
+// ShowMarkdown implements [feature.Terminal].
+func (w *worker) ShowMarkdown(text string) { w.publish(func() { w.ui.transcript.Markdown(text) }) }
+
 // Draft implements [feature.UI].
 func (w *worker) Draft(text string) { w.publish(func() { w.ui.giveBack(text) }) }
 

@@ -114,7 +114,9 @@ func (u *ui) act(is func(string) bool) bool {
 			u.send("/"+u.look.DoubleEscape, pith.RefuseIfBusy)
 		}
 	case is("app.thinking.end") && u.activity.thinking():
-		u.state.session.EndThinking()
+		if u.state.session.EndThinking() {
+			u.transcript.Remark("You have ended the thinking.")
+		}
 	case is("app.tools.background") && u.editor.Empty() && u.activity.runsCommand():
 		u.moveToBackground()
 	case is("app.clear"):

@@ -14,6 +14,8 @@ import (
 type shell struct {
 	script string
 	cancel context.CancelFunc
+	// activity belongs to the screen's goroutine.
+	activity activity
 
 	mu   sync.Mutex
 	tail []byte
@@ -65,10 +67,21 @@ func (u *ui) admitShell(s *shell, text string) bool {
 		u.hint = "Type a command after the !."
 	default:
 		u.shell = s
+		s.activity.begin("Running your command")
 		return true
 	}
 	u.giveBack("!" + text)
 	return false
+}
+
+// shellRows returns the running command, the end of its output, and its status.
+func (u *ui) shellRows(width int) []string {
+	var keys []string
+	if u.side == nil { // Otherwise the key stops that first.
+		keys = u.look.hints("app.interrupt", "stops")
+	}
+	rows := append(u.transcript.Running(u.shell.script, u.shell.output()), "")
+	return append(rows, u.shell.activity.view(&u.look, width, keys)...)
 }
 
 func (u *ui) endShell(m *llm.Message, err error) {

@@ -16,8 +16,29 @@ const (
 	briefWait = 300 * time.Millisecond
 )
 
-// view returns the status line. Where room is short, it leaves parts out.
-func (a *activity) view(l *look, width int) []string {
+// statusRows returns the status line of the run or of a slash command, if there is one.
+func (u *ui) statusRows(width int) []string {
+	l := &u.look
+	a := &u.activity
+	var keys []string
+	if u.side == nil && u.shell == nil { // Otherwise the key stops those first.
+		keys = l.hints("app.interrupt", "stops")
+	}
+	switch {
+	case a.thinking():
+		keys = append(keys, l.hints("app.thinking.end", "answers")...)
+	case a.runsCommand() && u.editor.Empty() && time.Since(a.phase.since) >= time.Second:
+		verb := "backgrounds"
+		if u.opts.App.Env("TMUX") != "" && l.keys.Label("app.tools.background") == "ctrl+b" {
+			verb = "twice backgrounds" // tmux takes the first press as its prefix.
+		}
+		keys = append(keys, l.hints("app.tools.background", verb)...)
+	}
+	return a.view(l, width, keys)
+}
+
+// view returns a status line that ends with the hints for some keys. Where room is short, it leaves parts out.
+func (a *activity) view(l *look, width int, keys []string) []string {
 	if !a.busy() {
 		return nil
 	}
@@ -29,15 +50,7 @@ func (a *activity) view(l *look, width int) []string {
 	for _, detail := range details {
 		parts = append(parts, l.dim(detail))
 	}
-	if !a.shielded {
-		parts = append(parts, l.hints("app.interrupt", "stops")...)
-	}
-	switch {
-	case a.thinking():
-		parts = append(parts, l.hints("app.thinking.end", "answers now")...)
-	case a.runsCommand() && now.Sub(a.phase.since) >= time.Second:
-		parts = append(parts, l.hints("app.tools.background", "backgrounds")...)
-	}
+	parts = append(parts, keys...)
 	if len(details) > 1 && len(l.pack(parts, width)) > 1 {
 		parts = slices.Delete(parts, 1, 2) // The keys matter more than the speed.
 	}

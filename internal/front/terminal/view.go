@@ -20,12 +20,11 @@ func (u *ui) view(width, height int) live {
 	room := max(height-1, 1)
 	var above []string
 	if u.shell != nil {
-		above = u.transcript.Running(u.shell.script, u.shell.output())
+		above = u.shellRows(width)
 	}
 	above = append(above, u.sideRows(width, room/2)...)
 	above = append(above, "")
-	u.activity.shielded = u.side != nil
-	if status := u.activity.view(&u.look, width); len(status) > 0 && u.question == nil {
+	if status := u.statusRows(width); len(status) > 0 && u.question == nil {
 		above = append(above, append(status, "")...)
 	}
 	above = append(above, u.queueRows()...)

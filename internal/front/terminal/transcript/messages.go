@@ -135,14 +135,19 @@ func (t *Transcript) addReply(m *llm.Message) {
 			t.open(fullBlock)
 			t.add("", markdown.Render(b.Text, t.markdown(theme.ThinkingText))...)
 		case b.Type == llm.BlockText:
-			t.open(fullBlock)
-			t.add("", markdown.Render(b.Text, t.markdown(""))...)
+			t.Markdown(b.Text)
 		}
 	}
 	t.endReply(m)
 	if m.StopReason == llm.StopError {
 		t.Error(m.ErrorMessage)
 	}
+}
+
+// Markdown adds a text as the text of a reply is shown.
+func (t *Transcript) Markdown(text string) {
+	t.open(fullBlock)
+	t.add("", markdown.Render(text, t.markdown(""))...)
 }
 
 // endReply says how a reply ended, unless by an error, and awaits its calls.
