@@ -200,7 +200,7 @@ func (u *ui) moveToBackground() {
 			if err != nil {
 				u.transcript.Error(err.Error())
 			} else {
-				u.transcript.Show(outcome)
+				u.transcript.Remark(outcome)
 			}
 		}
 	})

@@ -25,7 +25,8 @@ const (
 type call struct {
 	llm.Block
 	result *llm.Message
-	done   bool
+	// started says that the call has passed its guards.
+	started, done bool
 	// header is kept for the frames in which the call is live.
 	header []string
 }

@@ -93,6 +93,18 @@ func TestANoticeFollowsTheTextThatCameBeforeIt(t *testing.T) {
 	}
 }
 
+func TestANoticeFollowsTheCallThatWasRunning(t *testing.T) {
+	transcript := newTranscript()
+	running := llm.Block{Type: llm.BlockToolCall, ID: "1", Name: "build"}
+	transcript.Observe(llm.Event{Type: llm.MessageEnd, Message: &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{running}}})
+	transcript.Observe(llm.Event{Type: llm.Notice, Text: "before"})
+	transcript.Observe(llm.Event{Type: llm.ToolStart, Call: &running})
+	transcript.Observe(llm.Event{Type: llm.Notice, Text: "during"})
+	Equal(t, bare(transcript.Live(10)), "● build\n\nduring")
+	transcript.Observe(llm.Event{Type: llm.MessageEnd, Message: &llm.Message{Role: llm.RoleToolResult, ToolCallID: "1"}})
+	Equal(t, bare(transcript.Take()), "before\n\n● build\n\nduring")
+}
+
 func TestPatchesAreNumbered(t *testing.T) {
 	for name, c := range map[string]struct{ patch, want string }{
 		"no text":            {"", "f · new"},

@@ -58,6 +58,7 @@ func (t *Transcript) Observe(e llm.Event) {
 		case e.Message.Role != llm.RoleAssistant:
 			t.endAttempt()
 			t.Message(e.Message)
+			t.addHeld()
 		case e.Message.StopReason == llm.StopError:
 			t.attempt.cut, t.attempt.replayed = t.attempt.streamed, false
 		default:
@@ -74,9 +75,10 @@ func (t *Transcript) Observe(e llm.Event) {
 		} else if e.Aborted {
 			t.Warn("The compaction was interrupted, and the history is unchanged.")
 		}
-	case llm.ToolUpdate, llm.ToolEnd:
+	case llm.ToolStart, llm.ToolUpdate, llm.ToolEnd:
 		if i := slices.IndexFunc(t.calls, func(c *call) bool { return c.ID == e.Call.ID }); i >= 0 {
 			c := t.calls[i]
+			c.started = true
 			c.result = e.Message
 			c.done = e.Type == llm.ToolEnd
 			c.header = nil
@@ -91,6 +93,7 @@ func (t *Transcript) Observe(e llm.Event) {
 	case llm.AgentSettled:
 		t.endAttempt()
 		t.calls = nil
+		t.addHeld()
 		if e.Err != nil {
 			t.Error(e.Err.Error())
 		}
@@ -197,7 +200,6 @@ func (t *Transcript) Live(room int) []string {
 			rows = slices.Insert(rows, 0, "")
 		}
 	}
-	rows = append(rows, notes...)
 	rows = append(rows, t.draftsView(room-len(rows))...)
 	rows = append(rows, t.summaryView(room-len(rows))...)
 	for i, c := range t.calls {
@@ -213,6 +215,7 @@ func (t *Transcript) Live(room int) []string {
 			rows = append(rows, t.lastLines(c.result.Content.Text())...)
 		}
 	}
+	rows = append(rows, notes...)
 	return rows[min(max(len(rows)-room, 0), len(rows)):]
 }
 

@@ -1,11 +1,13 @@
 package transcript
 
 import (
+	"slices"
+
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/theme"
 )
 
-// heldNote is a notice that came while a block of the reply was unfinished, and that waits to follow it.
+// heldNote is a notice that came while a block of the reply or a call was unfinished, and that waits to follow it.
 type heldNote struct {
 	role theme.Role
 	text string
@@ -54,13 +56,13 @@ func (t *Transcript) prose(role theme.Role, text string) []string {
 	return rows
 }
 
-// Remark is [Transcript.Note] for something about the reply in hand, which it follows.
+// Remark is [Transcript.Note] for something about the reply or the call in hand, which it follows.
 func (t *Transcript) Remark(text string) { t.notify(heldNote{role: theme.Dim, text: text}) }
 
 // notify adds a notice of the run. It never comes above, or inside, text that came before it.
 func (t *Transcript) notify(n heldNote) {
 	t.held = append(t.held, n)
-	if t.reply == nil {
+	if t.reply == nil && !slices.ContainsFunc(t.calls, func(c *call) bool { return c.started }) {
 		t.addHeld()
 	}
 }
