@@ -29,6 +29,9 @@ type Changes struct {
 	Files []File
 	// Incomplete is set if pith has missed the end of a call, whose changes are then not among the Files.
 	Incomplete bool
+	// Unclaimed is not among the Files either, nor is what the LostTasks changed after pith had stopped watching them.
+	Unclaimed Unclaimed
+	LostTasks []string
 
 	plan *Plan
 }
@@ -44,15 +47,21 @@ func (k *Keeper) joinRun(s step, at int64) int64 {
 	return k.run
 }
 
-// EndRun makes later steps part of the next run. It returns the one that ends, and reports whether a step of that has changed a file.
-func (k *Keeper) EndRun() (run int64, changed bool) {
+// EndRun makes later steps part of the next run. It returns the one that ends, or zero if no step of that has changed a file.
+func (k *Keeper) EndRun() (run int64) {
+	k.pauseTasks()
+	return k.takeRun()
+}
+
+func (k *Keeper) takeRun() (run int64) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	run = k.run
-	changed = k.runChanged
+	if k.runChanged {
+		run = k.run
+	}
 	k.run = 0
 	k.runChanged = false
-	return run, changed
+	return run
 }
 
 // Changes compares the steps of a span with the files as they are. It may be called during a run.
@@ -62,6 +71,9 @@ func (k *Keeper) Changes(ctx context.Context, span Span) (*Changes, error) {
 		return nil, err
 	}
 	defer unlock()
+	if span.Run == 0 { // A run that is given has just had its last scan.
+		k.scanTasks()
+	}
 	names := k.refNames()
 	ancestors := map[string]bool{}
 	for _, timestamp := range span.Prompts {
@@ -81,8 +93,12 @@ func (k *Keeper) Changes(ctx context.Context, span Span) (*Changes, error) {
 
 	c := new(Changes)
 	var steps, rewinds []step
+	ofTasks := map[refName]ref{}
 	for _, name := range names {
 		stored, ok := k.readRef(name)
+		if stored.Task != "" {
+			ofTasks[name] = stored
+		}
 		isRunning := slices.ContainsFunc(k.watches, func(w *watch) bool { return w.pending == name })
 		if !ok || (!isRunning && slices.ContainsFunc(stored.Steps, func(s step) bool { return s.Unwatched })) {
 			c.Incomplete = true
@@ -94,6 +110,7 @@ func (k *Keeper) Changes(ctx context.Context, span Span) (*Changes, error) {
 			steps = append(steps, stored.Steps...)
 		}
 	}
+	k.addTasks(c, ofTasks)
 	c.plan, err = k.plan(ctx, period{steps: steps}, k.session.ID())
 	if err != nil {
 		return nil, err

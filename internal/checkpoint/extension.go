@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pith/pith"
@@ -21,8 +22,11 @@ type Keeper struct {
 	Lazy bool
 	// Unwatched names the tools that change no file themselves. Some of them wait for the user, or for a subagent whose own calls are watched.
 	Unwatched []string
-	// Tasks returns the ids of the session's tasks that run in the background. It may be nil.
-	Tasks func() []string
+	// Tasks returns the session's tasks that run in the background. It may be nil.
+	Tasks func() []Task
+	// TaskEnded, if set, is told of the end of a task that a call has left running. Run is as from [Keeper.EndRun],
+	// for the changes that no run under way will report.
+	TaskEnded func(run int64, left Unclaimed)
 	// Remedy, if set, is a sentence that follows the notice of a failure.
 	Remedy string
 
@@ -34,6 +38,8 @@ type Keeper struct {
 	// ctx ends when the session closes, which then waits for the background work.
 	ctx        context.Context
 	background sync.WaitGroup
+	// idle is set between runs, and hasTasks once a task has been watched.
+	idle, hasTasks atomic.Bool
 
 	mu sync.Mutex
 	// latest is closed once the newest checkpoint is stored. It is nil before the first prompt.
@@ -57,6 +63,8 @@ type Keeper struct {
 	saved *snapshot
 	// watches has a watch for each call that is running.
 	watches []*watch
+	// tasks has one for each task that a call has left running.
+	tasks []*taskWatch
 }
 
 // prompt is a checkpoint to be taken.
@@ -76,7 +84,14 @@ func (k *Keeper) Extension() pith.Extension {
 			k.ctx, cancel = context.WithCancel(context.Background())
 			hooks := k.callHooks()
 			hooks.BeforePrompt = k.begin
+			hooks.BeforeTurn = func(context.Context, llm.Model) error {
+				if k.idle.Swap(false) { // A note has begun the run, and no prompt.
+					k.withTasks(k.scanTasks)
+				}
+				return nil
+			}
 			hooks.Close = func() error {
+				k.withTasks(k.scanTasks)
 				cancel()
 				k.background.Wait()
 				return nil
@@ -118,6 +133,8 @@ func (k *Keeper) begin(_ context.Context, message *llm.Message) error {
 	if !k.active() {
 		return nil
 	}
+	k.idle.Store(false)
+	k.withTasks(k.scanTasks)
 	p := prompt{name: promptName(message.Timestamp, k.session.ID()), at: k.now()}
 	k.mu.Lock()
 	defer k.mu.Unlock()

@@ -49,6 +49,9 @@ func (f File) Name() string { return f.name }
 // Skipped reports whether a quick comparison has stopped before this file, which then has no hunks.
 func (f File) Skipped() bool { return f.hidden == hiddenTooMany }
 
+// Uncertain reports whether the file has changed while a command ran, which need not be what changed it.
+func (f File) Uncertain() bool { return f.doubt == MaybeOthers }
+
 // Diff returns the change for the user to read.
 func (f File) Diff() pith.FileDiff {
 	return pith.FileDiff{Path: f.name, Note: f.note(), Patch: strings.ReplaceAll(f.Hunks, "\r\n", "\n")}

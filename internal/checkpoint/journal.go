@@ -38,6 +38,7 @@ func (k *Keeper) PlanRewind(ctx context.Context, prompts []int64, created time.T
 		return nil, err
 	}
 	defer unlock()
+	k.scanTasks()
 	names := k.refNames()
 	var p period
 	var since int64
@@ -144,6 +145,7 @@ func (k *Keeper) apply(ctx context.Context, p *Plan, stack Stack, stored ref) er
 		return err
 	}
 	err = a.run()
+	k.excludeFromTasks(a.steps...)
 	stored.Steps = a.steps
 	return errors.Join(err,
 		k.saveRef(record, stored),

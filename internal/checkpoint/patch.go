@@ -7,12 +7,15 @@ import (
 )
 
 // Patch returns the changes in git's format. Those that the format cannot hold are named in comments at the top, which git skips.
+// So are those that may be someone else's.
 func Patch(files []File) string {
 	var comments, patch strings.Builder
 	for _, file := range files {
 		text := file.patch()
 		if text == "" {
 			fmt.Fprintf(&comments, "# Not in this patch: %s (%s)\n", file.name, file.note())
+		} else if file.Uncertain() {
+			fmt.Fprintf(&comments, "# Changed while a command ran: %s\n", file.name)
 		}
 		patch.WriteString(text)
 	}

@@ -36,6 +36,12 @@ type ref struct {
 	SetAside bool `json:"setAside,omitzero"`
 	// Holds has objects that a call in progress will need, so that no pruning takes them.
 	Holds []string `json:"holds,omitzero"`
+	// Task names the task in the background that the ref is about.
+	Task string `json:"task,omitzero"`
+	// Unclaimed has the paths that changed between runs while the task ran.
+	Unclaimed [][]byte `json:"unclaimed,omitzero"`
+	// Unfinished marks the ref that stands for the task until it has ended. It stays if the session closes first.
+	Unfinished bool `json:"unfinished,omitzero"`
 }
 
 // step is what one call changed, or one stage of a rewind.

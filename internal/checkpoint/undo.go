@@ -77,6 +77,7 @@ func (k *Keeper) PlanReturn(ctx context.Context, r Record) (*Plan, error) {
 		return nil, err
 	}
 	defer unlock()
+	k.scanTasks()
 	doubts := map[string]Doubt{}
 	for _, s := range r.stored.Steps {
 		for i, c := range s.Changes {

@@ -30,6 +30,8 @@ type watch struct {
 	started time.Time
 	// leftRunning is set if the call left work running in the background.
 	leftRunning bool
+	// tasks are those that began during the call.
+	tasks []Task
 }
 
 // callWatcher watches the calls of one agent.
@@ -75,9 +77,11 @@ func (c *callWatcher) prepare(ctx context.Context, callScope *scope) (*watch, er
 }
 
 // finish ends the watch of a call. The file of a write or an edit stays watched until [callWatcher.after].
-func (c *callWatcher) finish(callID string, w *watch, tasksBefore []string) {
-	isNew := func(id string) bool { return !slices.Contains(tasksBefore, id) }
-	w.leftRunning = w.scope.detaches || slices.ContainsFunc(c.runningTasks(), isNew)
+func (c *callWatcher) finish(callID string, w *watch, tasksBefore []Task) {
+	w.tasks = slices.DeleteFunc(c.runningTasks(), func(task Task) bool {
+		return slices.ContainsFunc(tasksBefore, func(earlier Task) bool { return earlier.ID == task.ID })
+	})
+	w.leftRunning = w.scope.detaches || len(w.tasks) > 0
 	after := c.endWatch(w)
 	if after != nil && w.scope.file != "" && w.opts.scope.complete {
 		c.written.Store(callID, &watch{
@@ -97,7 +101,7 @@ func (c *callWatcher) after(_ context.Context, call tool.Call, _ *tool.Result) e
 	return nil
 }
 
-func (k *Keeper) runningTasks() []string {
+func (k *Keeper) runningTasks() []Task {
 	if k.Tasks == nil {
 		return nil
 	}
@@ -115,6 +119,7 @@ func (k *Keeper) startWatch(callScope *scope) *watch {
 		return nil
 	}
 	defer unlock()
+	k.scanTasks()
 	w := &watch{pending: seriesName(seriesCall, k.now(), k.session.ID()), scope: callScope}
 	w.opts = scanOptions{scope: callScope, followed: maps.Clone(k.followedFiles())}
 	if namesIgnoreFile(callScope) { // The whole project is scanned, to learn which files the new rules hide.
@@ -180,6 +185,7 @@ func (k *Keeper) endWatch(w *watch) *snapshot {
 	for _, other := range k.watches {
 		other.exclude(done)
 	}
+	k.excludeFromTasks(done)
 	// The step gets the time of its end, so that it follows those of the subagents' calls that ended meanwhile.
 	if len(done.Changes)+len(done.Later)+len(done.Followed) > 0 {
 		at := k.now()
@@ -189,6 +195,11 @@ func (k *Keeper) endWatch(w *watch) *snapshot {
 		err = k.removeRef(w.pending)
 	}
 	k.report(err)
+	for _, task := range w.tasks {
+		if task.Done != nil {
+			k.report(k.watchTask(task, w, after))
+		}
+	}
 	return after
 }
 

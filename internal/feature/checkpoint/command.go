@@ -186,12 +186,25 @@ func goBack(c *feature.Call, keeper *engine.Keeper, plan *engine.Plan, entry str
 	if err != nil {
 		return err
 	}
-	summary := fmt.Sprintf("Rewound. %s changed. /rewind %s takes this back.\n", plain.Count(report.Changed(), "file"), stack)
+	summary := outcome(c.Args, report.Changed())
 	c.UI.Show(strings.TrimSpace(summary + changedFiles(report) + leftFiles(report)))
 	if c.InTerminal() && draft != "" {
 		c.UI.Draft(draft)
 	}
 	return nil
+}
+
+// outcome returns the first line of the answer to /rewind with these arguments.
+// That to an undo must also make sense to someone who has typed /redo.
+func outcome(args string, changed int) string {
+	files := plain.Count(changed, "file") + " changed."
+	switch engine.Stack(args) {
+	case engine.Undo:
+		return "Brought back what was rewound. " + files + " To rewind it again, use /rewind redo.\n"
+	case engine.Redo:
+		return "Rewound again. " + files + " /rewind undo takes this back.\n"
+	}
+	return "Rewound. " + files + " /rewind undo takes this back.\n"
 }
 
 func changedFiles(r engine.Report) string {

@@ -11,8 +11,6 @@ import (
 	"github.com/pith/pith/internal/feature"
 )
 
-const missedCall = "pith missed the end of a call, so there may be more changes than these."
-
 // diffRequest holds the arguments of /diff.
 type diffRequest struct {
 	wholeSession, revert bool
@@ -52,9 +50,9 @@ func diff(c *feature.Call) error {
 	terminal, inTerminal := c.UI.(feature.Terminal)
 	switch {
 	case len(files) == 0 && r.path != "":
-		return errors.New("there is " + work.Nothing(r.path) + hintAtSession(r))
+		return errors.New(work.Nothing(r.path, hintAtSession(r)))
 	case len(files) == 0:
-		c.UI.Show("There is " + work.Nothing("") + hintAtSession(r) + ".")
+		showNothing(c, work.Nothing("", hintAtSession(r)+"."))
 		return nil
 	case r.revert:
 		return takeBack(c, work, files)
@@ -72,6 +70,18 @@ func hintAtSession(r diffRequest) string {
 	return "; /diff session also has the earlier runs"
 }
 
+// showNothing keeps its text off the standard output of a one-shot run, which is for the patch.
+func showNothing(c *feature.Call, text string) {
+	if c.OneShot {
+		c.Session().Notify(text)
+		return
+	}
+	if rest, ok := strings.CutPrefix(text, "there"); ok { // The name pith has no capital.
+		text = "There" + rest
+	}
+	c.UI.Show(text)
+}
+
 // showPatch is for a front end without a pager.
 func showPatch(c *feature.Call, work Work, files []engine.File) {
 	patch := engine.Patch(files)
@@ -79,17 +89,15 @@ func showPatch(c *feature.Call, work Work, files []engine.File) {
 	if shown != patch || slices.ContainsFunc(files, func(f engine.File) bool { return f.Masked }) {
 		shown = "# Secrets are masked in this patch.\n" + shown
 	}
-	if work.Incomplete {
-		shown = "# " + missedCall + "\n" + shown
+	for _, remark := range slices.Backward(work.Remarks()) {
+		shown = "# " + c.Mask(remark) + "\n" + shown
 	}
 	c.UI.Show(shown)
 }
 
 // browse shows the changes in the pager, and opens it again after each file that the user takes back.
 func browse(c *feature.Call, terminal feature.Terminal, r diffRequest, work Work) error {
-	if work.Incomplete {
-		c.UI.Show(missedCall)
-	}
+	work.ShowRemarks(c)
 	title := "Last run"
 	if r.wholeSession {
 		title = "Session"
@@ -98,21 +106,23 @@ func browse(c *feature.Call, terminal feature.Terminal, r diffRequest, work Work
 	news := ""
 	for files := work.Under(r.path); len(files) > 0; files = work.Under(r.path) {
 		page := feature.Page{
-			Title: news + title + lineCounts(files),
+			Title: news + title + lineCounts(files) + moreMark(work),
 			Start: min(start, len(files)-1),
 		}
 		for _, file := range files {
 			page.Diffs = append(page.Diffs, file.Diff())
 		}
 		page.Diffs = masked(c, page.Diffs)
-		if needFilesAtRest(c) == nil {
-			page.Actions = []feature.Action{{Binding: "app.diff.takeBack", Verb: "take back"}}
-		}
+		page.Actions = []feature.Action{{Binding: "app.diff.takeBack", Verb: "take back"}}
 		pick, err := terminal.Page(c.Context(), page)
 		if err != nil || pick.Index < 0 {
 			return err
 		}
 		start = pick.Index
+		if needFilesAtRest(c) != nil {
+			news = "Cannot take back while the model works · "
+			continue
+		}
 		// The user may have saved the file while the page was open.
 		work, err = WorkOf(c, r.wholeSession)
 		if err != nil {
@@ -131,6 +141,14 @@ func browse(c *feature.Call, terminal feature.Terminal, r diffRequest, work Work
 		}
 	}
 	return nil
+}
+
+// moreMark points from the pager's title to the remarks, which the pager covers.
+func moreMark(work Work) string {
+	if len(work.Remarks()) == 0 {
+		return ""
+	}
+	return ", maybe more"
 }
 
 // takeBack is a rewind of some files alone. The conversation stays, and gets a note.

@@ -25,6 +25,7 @@ type project struct {
 	t      *testing.T
 	dir    string
 	script *Script
+	watch  *app.Watch
 
 	mu      sync.Mutex
 	notices []string
@@ -53,6 +54,8 @@ func newProjectIn(t *testing.T, folder, settings, setUp string) *project {
 	opts.Dir = filepath.Join(opts.Dir, folder)
 	opts.Environ = append(opts.Environ, "MY_API_KEY="+token)
 	p.User = apptest.NewUser(t, opts)
+	p.watch = &app.Watch{Ended: func(_ *llm.Message, err error) error { return err }}
+	t.Cleanup(p.Watch(p.watch))
 	return p
 }
 
@@ -77,11 +80,23 @@ func (p *project) shell(script string) string {
 
 func bash(script string) Reply { return Use("bash", `{"command":`+JSON(script)+`}`) }
 
+// Enter waits as someone at a terminal would: for the runs, and not for the tasks in the background.
+func (p *project) Enter(text string) {
+	p.t.Helper()
+	_, err := p.Submit(p.t.Context(), app.Input{Text: text})
+	NoError(p.t, err)
+	NoError(p.t, p.watch.WaitUntilIdle(p.t.Context()))
+}
+
 // run has the model give some replies and then end, and returns the notices of that run.
 func (p *project) run(replies ...Reply) string {
 	p.t.Helper()
 	p.script.Then(append(replies, Say("Done."))...)
 	p.Enter("go")
+	return p.takeNotices()
+}
+
+func (p *project) takeNotices() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	said := strings.Join(p.notices, "\n")
@@ -292,6 +307,14 @@ func TestARewindDoesNotAskAboutWhatIsOnlyTheUsers(t *testing.T) {
 	p.command("/diff revert a")
 	Contains(t, p.command("/rewind 1"), "outside this session's calls: a, b\n", "needs your yes: c")
 	Equal(t, p.shell("xargs <a"), "1 2 3 4 5 6 7 mine 9\n")
+}
+
+func TestEachKindOfRewindSaysWhatItDid(t *testing.T) {
+	p := newProject(t, `{}`, "true")
+	p.run(bash("touch a"))
+	Equal(t, p.command("/rewind 1"), "Rewound. 1 file changed. /rewind undo takes this back.\nRemoved: a")
+	Equal(t, p.command("/redo"), "Brought back what was rewound. 1 file changed. To rewind it again, use /rewind redo.\nRestored: a")
+	Equal(t, p.command("/rewind redo"), "Rewound again. 1 file changed. /rewind undo takes this back.\nRemoved: a")
 }
 
 func TestAHugeChangeIsCountedAndAskedAboutInPart(t *testing.T) {

@@ -17,7 +17,6 @@ import (
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/feature/skill"
-	"github.com/pith/pith/internal/feature/tasks"
 	"github.com/pith/pith/internal/subagent"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
@@ -83,8 +82,12 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 		if e.Type != llm.AgentEnd || e.WillRetry {
 			return
 		}
-		if run, changed := keeper.EndRun(); changed {
-			announceChanges(context.WithoutCancel(ctx), agent, keeper, run)
+		announceChanges(ctx, agent, keeper, keeper.EndRun())
+	}
+	keeper.TaskEnded = func(run int64, left engine.Unclaimed) {
+		announceChanges(ctx, agent, keeper, run)
+		if len(left.Files) > 0 {
+			agent.Session.Notify(unclaimedRemark(left))
 		}
 	}
 	return hooks, err
@@ -141,12 +144,7 @@ func newKeeper(agent *feature.Agent) *engine.Keeper {
 		Passive:   isLazy(agent) && agent.Log.Path() == "",
 		Lazy:      isLazy(agent),
 		Unwatched: []string{subagent.ToolName, skill.ToolName},
-		Tasks: func() (ids []string) {
-			for _, task := range tasks.Of(agent.Host).List() {
-				ids = append(ids, task.ID)
-			}
-			return ids
-		},
+		Tasks:     func() []engine.Task { return runningTasks(agent.Host) },
 	}
 	if agent.Previous != nil {
 		keeper.Succeed(keeperOf(agent.Previous))

@@ -12,10 +12,13 @@ import (
 	"github.com/pith/pith/internal/feature"
 )
 
-// announceChanges tells the user in one line what the run that has just ended has changed.
+// announceChanges tells the user in one line what the run that has just ended has changed. Zero is for one that has changed nothing.
 // The run is not over until then, so the comparison is a quick one.
 func announceChanges(ctx context.Context, agent *feature.Agent, keeper *engine.Keeper, run int64) {
-	changes, err := keeper.Changes(ctx, engine.Span{Run: run, Quick: true})
+	if run == 0 {
+		return
+	}
+	changes, err := keeper.Changes(context.WithoutCancel(ctx), engine.Span{Run: run, Quick: true})
 	if err != nil {
 		agent.Session.Notify("pith cannot tell what the run has changed: " + err.Error())
 		return
@@ -23,12 +26,29 @@ func announceChanges(ctx context.Context, agent *feature.Agent, keeper *engine.K
 	if len(changes.Files) == 0 {
 		return
 	}
-	line := "Changed " + Summary(changes.Files)
+	line := "Changed " + Summary(changes.Files) + uncertainty(changes.Files)
 	isOurDiff := func(c pith.Command) bool { return c.Name == "diff" && feature.DetailsOf(c).Origin == feature.BuiltIn }
 	if slices.ContainsFunc(agent.Commands(), isOurDiff) {
 		line += " · /diff"
 	}
 	agent.Session.Notify(line)
+}
+
+// uncertainty says how many of the files have only changed while a command ran, or returns "" if none has.
+func uncertainty(files []engine.File) string {
+	uncertain := 0
+	for _, file := range files {
+		if file.Uncertain() {
+			uncertain++
+		}
+	}
+	switch uncertain {
+	case 0:
+		return ""
+	case len(files):
+		return " while a command ran"
+	}
+	return fmt.Sprintf(", %d while a command ran", uncertain)
 }
 
 // Summary names the first of some files, and counts their lines: "a.go, b.go and 3 more (+12 -3)".

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -111,16 +112,37 @@ func (w Work) within(name string) (files []engine.File) {
 	return files
 }
 
-// Nothing says, without a full stop, that there is no change at a path, which may be empty.
-func (w Work) Nothing(typed string) string {
-	text := "no change by " + w.owner()
-	if typed != "" {
-		text = fmt.Sprintf("no change to %s by %s", typed, w.owner())
-	}
+// Remarks returns a line for each reason why there may be more changes than the files show.
+func (w Work) Remarks() (lines []string) {
 	if w.Incomplete {
-		text += " that pith has seen; it missed the end of a call"
+		lines = append(lines, "pith missed the end of a call, so there may be more changes.")
 	}
-	return text
+	for _, task := range w.LostTasks {
+		lines = append(lines, "pith missed the end of "+task+", so there may be more changes.")
+	}
+	if len(w.Unclaimed.Files) > 0 {
+		lines = append(lines, unclaimedRemark(w.Unclaimed))
+	}
+	return lines
+}
+
+// ShowRemarks tells the user the remarks, if there are any.
+func (w Work) ShowRemarks(c *feature.Call) {
+	if remarks := w.Remarks(); len(remarks) > 0 {
+		c.UI.Show(c.Mask(strings.Join(remarks, "\n")))
+	}
+}
+
+// Nothing says that the work has no change at a path, which may be empty. The sentence starts in lower case, has
+// the given ending, and is followed by the remarks.
+func (w Work) Nothing(typed, ending string) string {
+	if remarks := w.Remarks(); len(remarks) > 0 {
+		return fmt.Sprintf("pith cannot tell whether %s changed %s%s\n%s", w.owner(), cmp.Or(typed, "a file"), ending, strings.Join(remarks, "\n"))
+	}
+	if typed != "" {
+		return fmt.Sprintf("there is no change to %s by %s%s", typed, w.owner(), ending)
+	}
+	return "there is no change by " + w.owner() + ending
 }
 
 // CutWord takes a word from the start of a command's arguments, and reports whether it was there.

@@ -51,8 +51,9 @@ func run(c *feature.Call) error {
 		return err
 	}
 	if len(work.Files) == 0 {
-		return errors.New("there is " + work.Nothing("") + ", and so nothing to review")
+		return errors.New(work.Nothing("", ", so there is nothing to review"))
 	}
+	work.ShowRemarks(c)
 	files, focus := choose(work, args)
 	c.Models.Current(c.Context()) // This learns the size of the window.
 	agent := c.Agent()
