@@ -56,8 +56,10 @@ func TestTheUserIsToldOfAServerAndPublishesIt(t *testing.T) {
 
 	// The port outlasts the session, and leads to the server that the next one starts.
 	s.enter("/new")
-	s.await("the end of the server", func() bool { return pageAt(port) != "from the sandbox" })
-	s.shows("found no server on port 5173 in the sandbox")
+	s.await("a connection that finds no server", func() bool {
+		// One that meets the server as it stops fails too, and causes no notice.
+		return pageAt(port) != "from the sandbox" && strings.Contains(s.all(), "found no server on port 5173 in the sandbox")
+	})
 	s.enter("!" + serve + " >/dev/null 2>&1 &")
 	s.await("the new server", func() bool { return pageAt(port) == "from the sandbox" })
 
