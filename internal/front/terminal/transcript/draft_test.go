@@ -150,15 +150,15 @@ func TestALongDiffShowsBothItsSides(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			transcript := newTranscript()
 			shown, hidden := transcript.Abridge(transcript.Diffs(pith.FileDiff{Path: "f", Patch: "@@ -1 +1 @@\n" + c.patch}), 10)
-			var signs string
+			var signs strings.Builder
 			for _, line := range shown {
 				if strings.Contains(line, "…") {
-					signs += "…"
+					signs.WriteString("…")
 				} else {
-					signs += plain.Text(line)[:1]
+					signs.WriteByte(plain.Text(line)[0])
 				}
 			}
-			Equal(t, signs, c.signs)
+			Equal(t, signs.String(), c.signs)
 			Equal(t, hidden, c.hidden)
 		})
 	}
