@@ -201,8 +201,8 @@ func TestNoNewAttemptIsMade(t *testing.T) {
 		w := newWorld(t, wrongFix(), create("more.txt"))
 		w.opts.MaxTurns = 1
 		ErrorContains(t, w.send("Fix it"), "--max-turns")
-		NoError(t, os.RemoveAll(filepath.Join(w.opts.User.Dir, "checkpoints")))
 		w.resume()
+		NoError(t, os.RemoveAll(filepath.Join(w.opts.User.Dir, "checkpoints")))
 		w.opts.Goal.Attempts = 2
 		ErrorContains(t, w.send("/continue"), "--max-turns", "Attempt 2 does not start: that prompt has no checkpoint")
 		Equal(t, w.read("calc.sh"), wrongCode)
