@@ -27,10 +27,7 @@ func (r *Run) streamToEnd(ctx context.Context, prefill *llm.Message, relay *delt
 	defer relay.flushEnds()
 	reply, err := r.stream(ctx, prefill, relay)
 	for reply != nil && ctx.Err() == nil {
-		start := r.startOfRest(reply, err)
-		if errors.Is(err, errThoughtEnded) {
-			start = r.closeThought(reply, relay)
-		}
+		start := r.startOfRest(reply, err, relay)
 		if start == nil {
 			break
 		}
@@ -52,7 +49,10 @@ func (r *Run) streamToEnd(ctx context.Context, prefill *llm.Message, relay *delt
 }
 
 // startOfRest returns the prefill from which a reply goes on, or nil if it is not to.
-func (r *Run) startOfRest(reply *llm.Message, err error) *llm.Message {
+func (r *Run) startOfRest(reply *llm.Message, err error, relay *deltaRelay) *llm.Message {
+	if errors.Is(err, errThoughtEnded) {
+		return relay.closeThought(reply)
+	}
 	if errors.Is(err, wire.ErrOnlyThought) && r.closings < maxClosings {
 		r.closings++
 		// A model that has stopped twice after the same words needs other words.
@@ -107,8 +107,7 @@ func closedThought(reply *llm.Message, concludes bool) *llm.Message {
 		return nil
 	}
 	if concludes {
-		// The template adds the newlines that go before its closing tag.
-		content[len(content)-1].Text += strings.TrimRight(server.ClosingMessage, "\n")
+		content[len(content)-1].Text += server.ClosingSentence
 	}
 	return &llm.Message{Role: llm.RoleAssistant, Content: append(content, llm.Text(""))}
 }

@@ -90,15 +90,14 @@ func (t *thought) admit(d llm.Delta) bool {
 }
 
 // closeThought returns the prefill with which a reply goes on after its thought was ended, or nil if that has been tried.
-func (r *Run) closeThought(reply *llm.Message, relay *deltaRelay) *llm.Message {
-	if relay.closedThought {
+func (d *deltaRelay) closeThought(reply *llm.Message) *llm.Message {
+	if d.closedThought {
 		return nil
 	}
-	relay.closedThought = true
+	d.closedThought = true
 	start := closedThought(reply, true)
 	if start != nil {
-		closing := strings.TrimRight(server.ClosingMessage, "\n")
-		relay.closing = &llm.Delta{Type: llm.ThinkingDelta, Index: len(start.Content) - 2, Text: closing}
+		d.closing = &llm.Delta{Type: llm.ThinkingDelta, Index: len(start.Content) - 2, Text: server.ClosingSentence}
 	}
 	return start
 }

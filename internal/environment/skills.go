@@ -73,7 +73,7 @@ func (l *Launch) install(ctx context.Context, skill envfile.Skill, environ []str
 	})
 	installed := disk.Glob(scratch, ".agents/skills/*/"+disk.SkillFile)
 	if err != nil || code != 0 || len(installed) != 1 {
-		words := strings.Join(strings.Fields(plain.Text(printed.String())), " ")
+		words := plain.Line(printed.String())
 		return "", cmp.Or(err, errors.New("the installer said: "+strings.ToValidUTF8(words[max(len(words)-300, 0):], "")))
 	}
 	if err := os.MkdirAll(filepath.Dir(home), 0o700); err != nil {

@@ -54,6 +54,13 @@ func firstMeaning(q pith.Question, kind pith.ChoiceKind, isWord func(string) boo
 	})
 }
 
+// OffersYes reports whether a question has a choice that gives consent.
+func OffersYes(q pith.Question) bool {
+	return slices.ContainsFunc(q.Choices, func(choice string) bool {
+		return q.Kinds[choice] == pith.ChoiceAllow || q.Kinds[choice] == pith.ChoiceAllowAlways
+	})
+}
+
 // WhatToType names the answers that [TypedChoice] takes, to complete a sentence.
 func WhatToType(q pith.Question) string {
 	numbers := fmt.Sprintf("a number from 1 to %d", len(q.Choices))

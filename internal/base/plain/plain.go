@@ -20,6 +20,9 @@ func Text(text string) string {
 	}, ansi.Strip(strings.ToValidUTF8(text, "\uFFFD")))
 }
 
+// Line is [Text] on one line, with a single space in place of each run of white space.
+func Line(text string) string { return strings.Join(strings.Fields(Text(text)), " ") }
+
 // Visible is [Text] for text that the user must judge. It writes control characters, and
 // characters that reorder text, as escapes instead of removing them.
 func Visible(text string) string {

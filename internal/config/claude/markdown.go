@@ -10,6 +10,7 @@ import (
 
 	"github.com/pith/pith/internal/base/frontmatter"
 	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/permission/access"
@@ -106,7 +107,7 @@ func (d *document) list(key, separators string) []string {
 
 // qualified returns a name as one word that can be typed. For a plugin's document, it starts with the plugin's name.
 func (d *document) qualified(name string) string {
-	name = strings.Join(strings.Fields(strings.ReplaceAll(oneLine(name), "/", ":")), "-")
+	name = strings.Join(strings.Fields(strings.ReplaceAll(plain.Line(name), "/", ":")), "-")
 	if d.from.plugin != "" {
 		return d.from.plugin + ":" + name
 	}

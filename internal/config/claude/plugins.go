@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/jsonfile"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
 )
 
@@ -46,7 +47,7 @@ func (r *reader) readPlugin(id string) error {
 		Root:   dir,
 		Home:   r.Home,
 		Tools:  r.Tools,
-		plugin: oneLine(name),
+		plugin: plain.Line(name),
 		variables: map[string]string{
 			"CLAUDE_PLUGIN_ROOT": dir,
 			"CLAUDE_PLUGIN_DATA": filepath.Join(r.user.Dir, "plugins", "data", name+"-"+market),

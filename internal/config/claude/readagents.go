@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
 	"github.com/pith/pith/internal/permission/access"
@@ -34,7 +35,7 @@ func (r *reader) readAgents() {
 func (d *document) agent(name string) Agent {
 	a := Agent{
 		Name:        name,
-		Description: oneLine(d.text("description")),
+		Description: plain.Line(d.text("description")),
 		Source:      d.path,
 		Prompt:      d.body,
 		Model:       d.model(),

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/grant"
 	"github.com/pith/pith/internal/permission/access"
@@ -69,8 +70,8 @@ func (d *document) skill(name string, folder bool) SkillDefinition {
 		Body:        d.body,
 		Folder:      folder,
 		Root:        d.linkBoundary(d.from),
-		Hint:        oneLine(d.text("argument-hint")),
-		Description: oneLine(cmp.Or(d.text("description"), firstParagraph(d.body)) + " " + d.text("when_to_use")),
+		Hint:        plain.Line(d.text("argument-hint")),
+		Description: plain.Line(cmp.Or(d.text("description"), firstParagraph(d.body)) + " " + d.text("when_to_use")),
 		Arguments:   d.list("arguments", ", "),
 		Paths:       d.globs(),
 		Model:       d.model(),

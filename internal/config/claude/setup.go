@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/pith/pith/internal/base/jsonfile"
@@ -87,7 +86,7 @@ func (s *Setup) TakeNotices() (notices []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, notice := range slices.Concat(r.notices, s.Permissions.Notices) {
-		notices = append(notices, oneLine(notice))
+		notices = append(notices, plain.Line(notice))
 	}
 	r.notices = nil
 	s.Permissions.Notices = nil
@@ -256,5 +255,3 @@ func (r *reader) grant(from Origin, kind, value string, scripts grant.Scripts) {
 		r.Grants = append(r.Grants, grant.New(kind, value, scripts))
 	}
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(plain.Text(text)), " ") }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
 )
 
@@ -20,8 +21,8 @@ type Style struct {
 func (r *reader) readStyles() {
 	for _, d := range r.documents("output-styles", disk.Layout{TopFiles: true}, r.originsProjectFirst()) {
 		style := Style{
-			Name:        oneLine(cmp.Or(d.text("name"), d.name)),
-			Description: oneLine(d.text("description")),
+			Name:        plain.Line(cmp.Or(d.text("name"), d.name)),
+			Description: plain.Line(d.text("description")),
 			Text:        d.body,
 			KeepsCoding: d.flag("keep-coding-instructions", false),
 			file:        d.qualified(d.name),

@@ -69,7 +69,7 @@ func (g *gate) showStatus() {
 	const widest = 40
 	panel := feature.Panel{Key: "goal", Place: feature.Status}
 	if current := g.goal.Load(); current != nil {
-		command := strings.Join(strings.Fields(plain.Text(g.agent.Host.Mask(current.command))), " ")
+		command := plain.Line(g.agent.Host.Mask(current.command))
 		if letters := []rune(command); len(letters) > widest {
 			command = string(letters[:widest-1]) + "…"
 		}

@@ -69,8 +69,8 @@ func summaryRows(commands []pith.Command, withUsage bool) []row {
 		if withUsage {
 			label += " " + command.Usage
 		}
-		text := ansi.Truncate(oneLine(command.Description), longestSummary, "…")
-		rows = append(rows, row{feature.GroupOf(command), oneLine(label), text})
+		text := ansi.Truncate(plain.Line(command.Description), longestSummary, "…")
+		rows = append(rows, row{feature.GroupOf(command), plain.Line(label), text})
 	}
 	return rows
 }
@@ -83,12 +83,12 @@ func detailedRows(commands []pith.Command, query string) []row {
 			continue
 		}
 		group := feature.GroupOf(command)
-		text := oneLine(command.Description)
+		text := plain.Line(command.Description)
 		if names := otherNames(commands, command.Name); len(names) > 0 {
 			text += ". Also " + strings.Join(names, ", ")
 		}
 		if strings.Contains(strings.ToLower(command.Name+"\n"+text+"\n"+group.Title()), query) {
-			rows = append(rows, row{group, oneLine("/" + command.Name + " " + command.Usage), text})
+			rows = append(rows, row{group, plain.Line("/" + command.Name + " " + command.Usage), text})
 		}
 	}
 	return rows
@@ -108,8 +108,6 @@ func otherNames(commands []pith.Command, name string) []string {
 	}
 	return names
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(plain.Text(text)), " ") }
 
 // layOut puts the rows under their headings, in two columns. A label that is too
 // long for its column has a line of its own, and a text wraps within its column.

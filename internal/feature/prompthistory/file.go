@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/renameio/v2/maybe"
+
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config/disk"
@@ -154,9 +156,5 @@ func (f *File) forget(ctx context.Context, session string) error {
 
 // replace keeps a symbolic link. The caller holds the lock.
 func (f *File) replace(lines [][]byte) error {
-	target := disk.Canonical(f.path)
-	if err := os.WriteFile(target+".new", bytes.Join(lines, nil), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(target+".new", target)
+	return maybe.WriteFile(disk.Canonical(f.path), bytes.Join(lines, nil), 0o600)
 }

@@ -91,10 +91,7 @@ func (s *session) Ask(ctx context.Context, q pith.Question) (string, error) {
 }
 
 func isAboutConsent(q pith.Question) bool {
-	allows := func(choice string) bool {
-		return q.Kinds[choice] == pith.ChoiceAllow || q.Kinds[choice] == pith.ChoiceAllowAlways
-	}
-	return q.CallID != "" || len(q.Diffs) > 0 || slices.ContainsFunc(q.Choices, allows)
+	return q.CallID != "" || len(q.Diffs) > 0 || feature.OffersYes(q)
 }
 
 func (s *session) askForPermission(ctx context.Context, q pith.Question) (string, error) {

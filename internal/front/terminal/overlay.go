@@ -71,10 +71,8 @@ func newDialog(l *look, q pith.Question, answer chan<- feature.Pick) *overlay {
 
 // dismissal returns the verb for what comes of a question that the user dismisses.
 func dismissal(q pith.Question) string {
-	for _, kind := range q.Kinds {
-		if kind == pith.ChoiceAllow || kind == pith.ChoiceAllowAlways {
-			return "refuse"
-		}
+	if feature.OffersYes(q) {
+		return "refuse"
 	}
 	return "cancel"
 }

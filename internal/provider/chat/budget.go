@@ -92,14 +92,12 @@ func (c *Client) askWithinBudget(ctx context.Context, req *llm.Request, conv *co
 		return message, err
 	}
 
-	// The template adds the newlines that go before its closing tag.
-	closing := strings.TrimRight(server.ClosingMessage, "\n")
-	emit(llm.Delta{Type: llm.ThinkingDelta, Text: closing})
+	emit(llm.Delta{Type: llm.ThinkingDelta, Text: server.ClosingSentence})
 	rest := *req
 	rest.Prefill = &llm.Message{
 		Role: llm.RoleAssistant,
 		Content: llm.Content{
-			{Type: llm.BlockThinking, Text: t.text.String() + closing, Signature: reasoningFields[0]},
+			{Type: llm.BlockThinking, Text: t.text.String() + server.ClosingSentence, Signature: reasoningFields[0]},
 			llm.Text(""),
 		},
 	}

@@ -10,7 +10,10 @@ import (
 
 // ClosingMessage ends a thought that has used up its budget. Without one, models
 // go on thinking in their answer, and do much worse.
-const ClosingMessage = "\n\nI have thought about this enough, and will now go on with what I have.\n"
+const ClosingMessage = ClosingSentence + "\n"
+
+// ClosingSentence is [ClosingMessage] for a thought that goes through the chat template, which adds the newlines before its closing tag.
+const ClosingSentence = "\n\nI have thought about this enough, and will now go on with what I have."
 
 // FitLevels is the compat key that marks a model's ThinkingLevelMap as pith's
 // guess, to which the chat template is not bound.

@@ -153,7 +153,7 @@ func (in Installer) run(ctx context.Context, dir string, argv ...string) error {
 	case errors.Is(err, exec.ErrNotFound):
 		return errors.New("that needs " + argv[0] + ", which is not on PATH")
 	case err == nil && code != 0:
-		return fmt.Errorf("%s said: %.600s", argv[0], strings.Join(strings.Fields(plain.Text(said.String())), " "))
+		return fmt.Errorf("%s said: %.600s", argv[0], plain.Line(said.String()))
 	}
 	return err
 }
