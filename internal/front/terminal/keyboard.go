@@ -104,14 +104,14 @@ func (u *ui) act(is func(string) bool) bool {
 		"app.session.resume": "/resume",
 	} {
 		if is(action) {
-			u.send(name, pith.RefuseIfBusy)
+			u.send(name)
 			return true
 		}
 	}
 	switch {
 	case is("app.interrupt"):
 		if !u.interrupt() && u.editor.Empty() && u.twice("app.interrupt") && u.look.DoubleEscape != "none" {
-			u.send("/"+u.look.DoubleEscape, pith.RefuseIfBusy)
+			u.send("/" + u.look.DoubleEscape)
 		}
 	case is("app.thinking.end") && u.activity.thinking():
 		if u.state.session.EndThinking() {
@@ -251,9 +251,11 @@ func (u *ui) submit(ifBusy pith.IfBusy) {
 }
 
 // send hands the command that a key stands for to the worker.
-func (u *ui) send(text string, ifBusy pith.IfBusy) {
+func (u *ui) send(text string) {
 	u.hold()
-	u.enqueue(&waitingInput{text: text}, func(ctx context.Context, _ *app.App) error { return u.worker.submit(ctx, text, ifBusy, nil) })
+	u.enqueue(&waitingInput{text: text}, func(ctx context.Context, _ *app.App) error {
+		return u.worker.submit(ctx, text, pith.RefuseIfBusy, nil)
+	})
 }
 
 func (u *ui) cycleModel(step int) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/front/terminal/cells"
@@ -62,9 +63,11 @@ func (u *ui) linkPath(name, shown string) string {
 	return shown
 }
 
+var hostname = sync.OnceValues(os.Hostname)
+
 // fileURL names the host, so that a terminal on another machine does not open its own file of that name.
 func fileURL(path string) string {
-	host, _ := os.Hostname() // Without a name, the URL means the terminal's machine.
+	host, _ := hostname() // Without a name, the URL means the terminal's machine.
 	address := url.URL{Scheme: "file", Host: host, Path: filepath.ToSlash(path)}
 	return address.String()
 }

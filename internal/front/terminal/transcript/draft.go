@@ -102,10 +102,10 @@ func (d *draft) call() *call {
 // draftLines returns the line that names a call, and the texts that this line does not show: at
 // least their last most lines, or all if most is zero. A short command has no line above it.
 func (t *Transcript) draftLines(d *draft, most int) (header string, body []string) {
-	c := d.call()
 	if i := slices.IndexFunc(d.args.values, isCommand); d.name == "bash" && i >= 0 {
 		return t.commandLines(d.args.values[i].text.String(), most)
 	}
+	c := d.call()
 	subject := t.subject(c)
 	written := 0
 	for _, value := range slices.Backward(d.args.values) {
@@ -131,12 +131,13 @@ func isCommand(value *stringValue) bool {
 
 // commandLines is [Transcript.draftLines] for a command. The first line of a long one stays in view.
 func (t *Transcript) commandLines(script string, most int) (header string, body []string) {
-	body = t.script(theme.Dim, tail(script, most))
+	end := tail(script, most)
+	body = t.script(theme.Dim, end)
 	if most == 0 || len(body) <= most && len(script) <= tailBytes {
 		return "", body
 	}
 	first, _, _ := strings.Cut(script, "\n")
-	return t.script(theme.Dim, OneLine(first))[0], t.paintBold(theme.ToolTitle, tail(script, most))
+	return t.script(theme.Dim, OneLine(first))[0], t.paintBold(theme.ToolTitle, end)
 }
 
 // valueLines colours a text of a call by what its key says that it is.

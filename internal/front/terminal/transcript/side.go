@@ -42,9 +42,9 @@ func (s *Side) begin(stream *markdown.Stream) {
 	s.lines = nil
 }
 
-// Live returns at most room rows: the question, and the end of what has come. S may be nil.
+// Live returns at most room rows: the question, and the end of what has come.
 func (s *Side) Live(room int) []string {
-	if s == nil || room < 3 {
+	if room < 3 {
 		return nil
 	}
 	t := s.transcript
