@@ -130,3 +130,19 @@ func TestAnEditorHasAModelSetUpInATerminal(t *testing.T) {
 	Lacks(t, s.shows("login=0"), "sk-typed")
 	Contains(t, w.read("~/.pith/auth.json"), "sk-typed-in-the-terminal")
 }
+
+func TestAnEditorAnswersAQuestionThatWantsText(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Use("question", `{"questions":[{"question":"Which name?"}]}`), Say("Named."))
+	p := w.start("acp", "--tools", "+question")
+	p.ask("initialize", `"protocolVersion":1,"clientCapabilities":{"elicitation":{"form":{}}}`)
+	r, _ := p.ask("session/new", `"cwd":`+JSON(w.dir)+`,"mcpServers":[]`)
+	p.notify(`"id":"go","method":"session/prompt",`, `"sessionId":"`+r.get("result.sessionId")+`","prompt":[{"type":"text","text":"go"}]`)
+
+	form := p.until("method", "elicitation/create")
+	Contains(t, form.get("params.message"), "Which name?")
+	_, err := fmt.Fprintf(p.stdin, `{"jsonrpc":"2.0","id":%s,"result":{"action":"accept","content":{"answer":"Oak"}}}`+"\n", form.get("id"))
+	NoError(t, err)
+	Equal(t, p.until("id", "go").get("result.stopReason"), "end_turn")
+	Contains(t, w.model.Last().Latest(), "Answer: Oak")
+}
