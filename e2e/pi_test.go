@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -15,11 +16,20 @@ import (
 func needPi(t testing.TB) (program, folder string) {
 	NeedIsolation(t)
 	program, err := exec.LookPath("pi")
-	Need(t, "Pi 1.10 on PATH (npm install @earendil-works/pi-coding-agent)", err)
+	Need(t, "Pi 1.11 on PATH (npm install @earendil-works/pi-coding-agent)", err)
 	script, err := filepath.EvalSymlinks(program)
 	NoError(t, err)
 	folder, _, _ = strings.Cut(script, "/dist/")
 	return program, folder
+}
+
+// needPackage returns the folder of one of the packages in .ci/pi-packages.
+func needPackage(t testing.TB, name string) string {
+	needPi(t)
+	folder := filepath.Join(os.Getenv("PITH_TEST_PI_PACKAGES"), name)
+	_, err := os.Stat(filepath.Join(folder, "package.json"))
+	Need(t, name+" in $PITH_TEST_PI_PACKAGES (. .ci/provide)", err)
+	return folder
 }
 
 func TestPiAndPithTakeTurnsOnOneSession(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 func TestPiAndPithReplayEachOthersThinking(t *testing.T) {
 	NeedIsolation(t)
 	pi, err := exec.LookPath("pi")
-	Need(t, "Pi 1.10 on PATH (npm install @earendil-works/pi-coding-agent)", err)
+	Need(t, "Pi 1.11 on PATH (npm install @earendil-works/pi-coding-agent)", err)
 	eachFormat(t, func(t *testing.T, f *format) {
 		t.Parallel()
 		reading := func(who string) turn {

@@ -30,7 +30,7 @@ var hostFiles embed.FS
 
 // provided returns the versions of the packages that extensions may import without having installed them.
 func provided() map[string]string {
-	return map[string]string{"@earendil-works/pi-coding-agent": "1.10.0", "typebox": "1.3.27"}
+	return map[string]string{"@earendil-works/pi-coding-agent": "1.11.0", "typebox": "1.3.27"}
 }
 
 // nodeHost starts Node for the first [Set] that needs it, and again after it has stopped.
@@ -124,12 +124,12 @@ func (h *nodeHost) ensureProcess(verify func() error) (*process, error) {
 // unpack writes the JavaScript of the host into a folder that is named after its digest, and returns that folder.
 func (h *nodeHost) unpack() (string, error) {
 	files, _ := fs.Sub(hostFiles, "host") // Embedded files can always be read.
-	names, _ := fs.Glob(files, "*")
 	sum := sha256.New()
-	for _, name := range names {
-		data, _ := fs.ReadFile(files, name)
+	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
+		data, _ := fs.ReadFile(files, name) // A folder adds nothing.
 		sum.Write(data)
-	}
+		return nil
+	})
 	folder := filepath.Join(h.Dir, "node", fmt.Sprintf("%.6x", sum.Sum(nil)))
 	if disk.Exists(folder) {
 		return folder, nil

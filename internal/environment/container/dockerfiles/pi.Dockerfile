@@ -1,1 +1,1 @@
-RUN npm install --global --ignore-scripts @earendil-works/pi-coding-agent@1.10.0
+RUN npm install --global --ignore-scripts @earendil-works/pi-coding-agent@1.11.0
