@@ -1,5 +1,7 @@
 // The object that an extension's factory gets.
 import { compose, supportedEvents } from "./events.js";
+import { providing } from "./providers.js";
+import { rendering } from "./renderers.js";
 
 /** @typedef {import("./instance.js").Instance} Instance */
 
@@ -39,12 +41,7 @@ export function messaging(instance) {
 function registering(instance, path) {
 	const { registered } = instance;
 	/** @param {keyof typeof registered} kind @param {string} name @param {object} [entry] without one, the name is taken out */
-	const set = (kind, name, entry) => {
-		if (typeof name !== "string" || name === "") throw new Error(`one of its ${kind} has no name`);
-		if (entry) registered[kind].set(name, { ...entry, path });
-		else registered[kind].delete(name);
-		instance.publish();
-	};
+	const set = (kind, name, entry) => instance.register(kind, name, path, entry);
 	return {
 		/** @param {string} event @param {Function} handle */
 		on(event, handle) {
@@ -72,14 +69,6 @@ function registering(instance, path) {
 			if (!flag || given === undefined) return flag?.default;
 			return flag.type === "boolean" ? given !== "false" : given;
 		},
-		/** @param {any} name @param {any} config */
-		registerProvider(name, config) {
-			if (typeof name !== "string") return instance.lacking(path, "registerProvider with a Provider object")();
-			for (const part of ["oauth", "refreshModels", "images", "classifiers"]) if (config[part]) instance.lacking(path, `a provider's ${part}`)();
-			const { baseUrl, api, apiKey, authHeader, headers, models, streamSimple } = config;
-			set("providers", name, { config: { name: config.name, baseUrl, api, apiKey, authHeader, headers, models }, stream: streamSimple });
-		},
-		unregisterProvider: (/** @type {string} */ name) => set("providers", name),
 		registerMcpServer: (/** @type {string} */ name, /** @type {object} */ config) => set("servers", name, { config }),
 		unregisterMcpServer: (/** @type {string} */ name) => set("servers", name),
 		getMcpServers: () => [...registered.servers].map(([name, { config, path }]) => ({ name, config, extensionPath: path })),
@@ -88,14 +77,11 @@ function registering(instance, path) {
 
 /** @param {Instance} instance @param {string} path */
 export function createAPI(instance, path) {
-	const ownRendering = () => {}; // pith draws every message and call itself
 	const api = {
 		...registering(instance, path),
 		...messaging(instance),
-		registerMessageRenderer: ownRendering,
-		registerEntryRenderer: ownRendering,
-		registerToolRenderer: ownRendering,
-		registerMarkdownTransformer: ownRendering,
+		...rendering(instance, path),
+		...providing(instance, path),
 		appendEntry: (/** @type {string} */ customType, /** @type {unknown} */ data) => instance.now("append", { type: "custom", customType, data }),
 		appendUsage: (/** @type {object} */ record) => instance.now("append", { ...record, type: "usage" }),
 		setLabel: (/** @type {string} */ targetId, /** @type {string} */ label) => instance.now("append", { type: "label", targetId, label }),
@@ -126,7 +112,7 @@ export function createAPI(instance, path) {
 			},
 		},
 	};
-	return lackingOthers(api, instance, path, "", "registerVirtualModel unregisterVirtualModel registerPendingNamespace");
+	return lackingOthers(api, instance, path, "", "registerPendingNamespace");
 }
 
 /** @param {Instance} instance @returns {string[]} */

@@ -1,6 +1,7 @@
 // The ctx that handlers, tools and commands get.
-import { activeTools, lackingOthers, messaging } from "./api.js";
+import { activeTools, messaging } from "./api.js";
 import { Instance } from "./instance.js";
+import { modelRegistry } from "./providers.js";
 import { createUI } from "./ui.js";
 
 /** The session's files and shell, wherever its sandbox has them.
@@ -21,45 +22,6 @@ export function sandboxOf(instance) {
 		writeBinaryFile: writeFile,
 		writeTextFile: writeFile,
 	};
-}
-
-/** @param {Instance} instance @param {string} path */
-function modelRegistry(instance, path) {
-	/** @returns {any[]} */
-	const getAll = () => instance.now("models");
-	const find = (/** @type {string} */ provider, /** @type {string} */ id) => getAll().find((model) => model.provider === provider && model.id === id);
-	const getApiKeyAndHeaders = (/** @type {any} */ { provider, id }) => instance.ask("credentials", { provider, id });
-	/** @param {any} model @param {any} context @param {any} [options] */
-	const complete = ({ provider, id }, { systemPrompt, messages, tools }, { reasoning, maxTokens, signal } = {}) =>
-		instance.ask("complete", { provider, id, systemPrompt, messages, tools, reasoning, maxTokens }, signal);
-	/** The stream has only its last event.
-	 * @param {Parameters<typeof complete>} args */
-	function stream(...args) {
-		const reply = complete(...args);
-		return {
-			result: () => reply,
-			async *[Symbol.asyncIterator]() {
-				const message = await reply;
-				yield message.errorMessage ? { type: "error", reason: message.stopReason, error: message } : { type: "done", reason: message.stopReason, message };
-			},
-		};
-	}
-	const registry = {
-		getAll, find, getApiKeyAndHeaders, complete, stream,
-		getAvailable: getAll,
-		streamSimple: stream,
-		hasConfiguredAuth: (/** @type {any} */ model) => find(model.provider, model.id) !== undefined,
-		getApiKeyForProvider: async (/** @type {string} */ provider) => (await getApiKeyAndHeaders({ provider })).apiKey,
-		getProviderDisplayName: (/** @type {string} */ provider) => provider,
-		refresh: async () => ({ errors: new Map() }),
-		getError: () => undefined,
-		isUsingOAuth: () => false,
-		getModelsOfType: () => [],
-		getRegisteredProviderIds: () => [...instance.registered.providers.keys()],
-	};
-	const others = "findOfType getModelOfType getAvailableOfType classify generateImages getProvider getProviderAuth getProviderAuthStatus registerProvider unregisterProvider " +
-		"registerVirtualModel unregisterVirtualModel getRegisteredProviderConfig getRegisteredNativeProvider";
-	return lackingOthers(registry, instance, path, "modelRegistry.", others);
 }
 
 /** @param {Instance} instance */

@@ -4,9 +4,10 @@ import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSyn
 import module from "node:module";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { overrides } from "./overrides.js";
+import { AGENT } from "./pi.js";
 import { toJavaScript } from "./types.js";
 
-const AGENT = "@earendil-works/pi-coding-agent";
 const PROVIDED = /^(?:typebox|@earendil-works\/pi-(?:coding-agent|agent-core|ai|tui))(?=\/|$)/;
 const TYPESCRIPT = /\.[cm]?ts$/;
 
@@ -56,8 +57,8 @@ function withCommonNames(code) {
 export function hookImports(cache, runtimes, install) {
 	/** @param {string} specifier @param {any} context @param {Function} next */
 	function provided(specifier, context, next) {
-		// Inside Pi, pi-ai has a few more exports, and the agent is one bundle that loads in half the time.
-		const inAgent = { [AGENT]: "bundle/index.js", "@earendil-works/pi-ai": "core/extensions/pi-ai-extension-view.js" }[specifier.replace(/\/compat$/, "")];
+		// Inside Pi, pi-ai has a few more exports.
+		const inAgent = { "@earendil-works/pi-ai": "core/extensions/pi-ai-extension-view.js" }[specifier.replace(/\/compat$/, "")];
 		/** @param {string} parentURL */
 		const from = (parentURL) => {
 			const attempt = (/** @type {string} */ name) => {
@@ -81,7 +82,9 @@ export function hookImports(cache, runtimes, install) {
 			const parent = context.parentURL ?? "";
 			const name = specifier.replace(/^@mariozechner\/(?=pi-)/, "@earendil-works/").replace(/^@sinclair\/(?=typebox(?:\/compile|\/value)?$)/, "");
 			if (PROVIDED.test(name) && (parent.includes("?pith=") || !/\/node_modules\/(?:@earendil-works|typebox)\//.test(parent) && name === specifier)) {
-				return provided(name, context, next);
+				const found = provided(name, context, next);
+				const isHost = parent.startsWith(new URL(".", import.meta.url).href);
+				return name === AGENT && !isHost ? { url: `pith:${found.url}`, shortCircuit: true } : found;
 			}
 			if (!/^(?:\.|\/|file:)/.test(specifier) || !context.conditions.includes("import") || !parent.includes("?pith=") && !TYPESCRIPT.test(parent.split("?")[0])) {
 				return next(specifier, context);
@@ -92,6 +95,10 @@ export function hookImports(cache, runtimes, install) {
 			return next(findFile(url) + (query && `?${query}`), context);
 		},
 		load(url, context, next) {
+			if (url.startsWith("pith:")) {
+				const own = Object.entries(overrides).map(([name, file]) => `export { ${name} } from "${new URL(file, import.meta.url)}";`);
+				return { format: "module", source: `export * from "${url.slice(5)}";${own.join("")}`, shortCircuit: true };
+			}
 			const path = url.startsWith("file:") ? fileURLToPath(url) : "";
 			const own = url.includes("?pith=");
 			if (!TYPESCRIPT.test(path) && !(own && /\.(?:m?js|json)$/.test(path) && !context.importAttributes?.type)) return next(url, context);

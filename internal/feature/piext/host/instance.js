@@ -74,6 +74,15 @@ export class Instance {
 		this.queue = this.queue.then(() => this.contain("an extension", "an event", work));
 	}
 
+	/** Registers an entry for the extension at path. Without an entry, the name is taken out.
+	 * @param {keyof Instance["registered"]} kind @param {string} name @param {string} path @param {object} [entry] */
+	register(kind, name, path, entry) {
+		if (typeof name !== "string" || name === "") throw new Error(`one of its ${kind} has no name`);
+		if (entry) this.registered[kind].set(name, { ...entry, path });
+		else this.registered[kind].delete(name);
+		this.publish();
+	}
+
 	/** Tells pith all that is registered. */
 	publish() {
 		if (!this.loaded) return;
@@ -175,15 +184,5 @@ export class Instance {
 	async shortcut({ name }, { signal }) {
 		const { path, handler } = this.find("shortcuts", name);
 		await handler(createContext(this, path, signal));
-	}
-
-	/** Has a provider's own code make a request.
-	 * @param {{ model: any, messages: unknown[], options: object }} params @param {Call} call */
-	async stream({ model, messages, options }, { signal, update }) {
-		for await (const event of await this.find("providers", model.provider).stream(model, { messages }, { ...options, signal })) {
-			if (event.type === "done" || event.type === "error") return event.message ?? event.error;
-			if (event.type !== "start") update({ type: event.type, index: event.contentIndex, text: event.delta, block: event.delta ? undefined : event.partial?.content[event.contentIndex] });
-		}
-		throw new Error("the provider's stream ended without a result");
 	}
 }

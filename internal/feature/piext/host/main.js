@@ -4,10 +4,17 @@ import { enableCompileCache, flushCompileCache } from "node:module";
 import { join } from "node:path";
 import { Instance } from "./instance.js";
 import { hookImports } from "./imports.js";
+import { methods as providerMethods } from "./providers.js";
 import { describe, listen } from "./wire.js";
 
 /** @type {Map<number, Instance>} */
 const instances = new Map();
+
+/** What pith may call, besides the methods of an instance.
+ * @type {Record<string, (instance: Instance, params: any, call: import("./wire.js").Call) => unknown>} */
+const methods = {
+	...providerMethods,
+};
 
 /** @type {import("./wire.js").Server} */
 function serve(of, method, params, call) {
@@ -16,6 +23,7 @@ function serve(of, method, params, call) {
 	if (!instance) throw new Error("the extensions are not loaded");
 	if (method === "close") instances.delete(of);
 	if (method === "load") return instance.load().finally(flushCompileCache); // at the exit, there is no time for that
+	if (Object.hasOwn(methods, method)) return methods[method](instance, params, call);
 	return /** @type {any} */ (instance)[method](params, call);
 }
 

@@ -1,21 +1,12 @@
 // ctx.ui: what Pi offers over RPC.
 import { lackingOthers } from "./api.js";
 import { compose } from "./events.js";
+import { themeOf, theming } from "./theme.js";
 
 /** @typedef {import("./instance.js").Instance} Instance */
 /** @typedef {{ signal?: AbortSignal, timeout?: number }} DialogOptions */
 
 const WIDGET_COLUMNS = 80;
-
-/** Each of its functions returns the text that it is given, which comes last.
- * @type {any} */
-const theme = new Proxy({ name: "plain" }, {
-	get(known, name) {
-		if (name in known || typeof name === "symbol" || name === "then" || name === "toJSON") return Reflect.get(known, name);
-		if (name.endsWith("Color")) return () => (/** @type {string} */ text) => text;
-		return (/** @type {string[]} */ ...args) => (name.endsWith("Ansi") ? "" : args.at(-1));
-	},
-});
 
 /** The components that are widgets now, by key.
  * @type {Map<string, any>} */
@@ -45,7 +36,7 @@ export function createUI(instance, path, signal) {
 		/** @type {any} */
 		let component;
 		const draw = () => components.get(key) === component && show(component.render(WIDGET_COLUMNS));
-		component = content({ requestRender: () => queueMicrotask(draw), terminal: { columns: WIDGET_COLUMNS, rows: 24 } }, theme);
+		component = content({ requestRender: () => queueMicrotask(draw), terminal: { columns: WIDGET_COLUMNS, rows: 24 } }, themeOf(instance));
 		components.set(key, component);
 		draw();
 	}
@@ -66,15 +57,13 @@ export function createUI(instance, path, signal) {
 		setTitle: (/** @type {string} */ text) => instance.now("ui.title", { text }),
 		setEditorText,
 		pasteToEditor: setEditorText,
-		theme,
-		getTheme: () => undefined,
-		getAllThemes: () => [],
+		get theme() { return themeOf(instance); },
+		...theming(instance, path),
 		getEditorText: () => "",
 		getEditorComponent: () => undefined,
 		getToolsExpanded: () => false,
 		custom: instance.lacking(path, "ui.custom", Promise.resolve()),
 		onTerminalInput: instance.lacking(path, "ui.onTerminalInput", () => {}),
-		setTheme: instance.lacking(path, "ui.setTheme", { success: false, error: "pith does not let extensions change the theme" }),
 	};
 	const terminalOnly = "setWorkingMessage setWorkingVisible setWorkingIndicator setHiddenThinkingLabel setFooter setHeader addAutocompleteProvider setEditorComponent setToolsExpanded";
 	return lackingOthers(ui, instance, path, "ui.", terminalOnly);
