@@ -103,7 +103,7 @@ type Flag struct {
 
 // Screen is what a front end can do outside a command. A function that is nil does nothing.
 type Screen struct {
-	// Mode is "rpc" wherever the user can be asked, and otherwise "print" or "json".
+	// Mode is "tui" in the terminal, "rpc" wherever else the user can be asked, and otherwise "print" or "json".
 	// Source says where input comes from: "interactive" or "rpc". These are Pi's words.
 	Mode, Source string
 	// Title names the window, Draft replaces what the user is typing, and Alert calls a user who has turned away.

@@ -155,7 +155,7 @@ func (s *Set) ask(ctx context.Context, d dialog) (object, error) {
 		q.Offer(pith.ChoiceAllow, yes)
 		q.Offer(pith.ChoiceRefuse, "No")
 	}
-	if s.UI.Mode != "rpc" {
+	if s.UI.Mode != "rpc" && s.UI.Mode != "tui" {
 		return nil, nil
 	}
 	answer, err := s.UI.Ask(ctx, q)

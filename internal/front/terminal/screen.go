@@ -16,7 +16,7 @@ func (u *ui) screen() feature.Screen {
 		return func(text string) { u.post(func() { u.check(u.tty.write(start + transcript.OneLine(text) + end)) }) }
 	}
 	return feature.Screen{
-		Mode:   "rpc",
+		Mode:   "tui",
 		Source: "interactive",
 		Title:  sequence("\x1b]2;", "\a"),
 		Alert:  sequence("\x1b]9;pith: ", "\a"),

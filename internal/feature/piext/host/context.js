@@ -61,7 +61,7 @@ export function createContext(instance, path, signal, ofCommand = false) {
 	const { mode, cwd } = instance.setup;
 	const context = {
 		mode, cwd, signal,
-		hasUI: mode === "rpc",
+		hasUI: mode === "tui" || mode === "rpc",
 		ui: createUI(instance, path, signal),
 		sessionManager: instance.session,
 		modelRegistry: modelRegistry(instance, path),
