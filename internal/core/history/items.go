@@ -45,6 +45,22 @@ func (l *Log) Last() (Item, bool) {
 	return Item{}, false
 }
 
+// LatestTurn returns the entry of the newest reply in the context, even one that has failed, and those of its results.
+func (l *Log) LatestTurn() (replyID string, resultIDs []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, m := range slices.Backward(l.context.messages) {
+		if m.Role == llm.RoleToolResult {
+			resultIDs = append(resultIDs, l.nodes[l.context.nodes[i]].id)
+		}
+		if m.Role == llm.RoleAssistant {
+			slices.Reverse(resultIDs)
+			return l.nodes[l.context.nodes[i]].id, resultIDs
+		}
+	}
+	return "", nil
+}
+
 // Continuable reports whether this is a reply that the model can go on from, rather than one whose calls are to be run.
 func (item Item) Continuable() bool {
 	return item.Role == llm.RoleAssistant && (item.Failed() || len(item.Content.ToolCalls()) == 0)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
@@ -29,10 +30,11 @@ func (s *Set) allMethods() map[string]method {
 		"sendMessage":     newMethod(s.sendMessage),
 		"sendUserMessage": newMethod(s.sendUserMessage),
 		"compact":         newMethod(s.compact),
+		"transcribe":      newMethod(s.transcribe),
+		"pendingMessages": getter(s.pendingMessages),
 		"abort":           getter(s.abort),
 		"state":           getter(s.state),
 
-		"messages":     getter(func() []*llm.Message { return s.Log.Messages() }),
 		"systemPrompt": getter(func() string { return session().Request().System }),
 		"setName":      withText(func(name string) error { return session().SetName(name) }),
 		"setThinking":  withText(func(level string) error { return session().SetThinking(llm.ThinkingLevel(level)) }),
@@ -119,6 +121,25 @@ func (s *Set) entries(_ context.Context, since textParams) (object, error) {
 		entries[i] = record.JSON
 	}
 	return object{"entries": entries, "leafId": leafID}, err
+}
+
+type messagesParams struct {
+	Messages []*llm.Message `json:"messages"`
+}
+
+// transcribe returns messages of any role as a provider would get them.
+func (s *Set) transcribe(_ context.Context, p messagesParams) ([]*llm.Message, error) {
+	// A request never ends with a reply, so Transcribe would make up a message after one. This one is cut off instead.
+	sent := history.Transcribe(append(p.Messages, history.UserText("end")), s.IncomingPrefix)
+	return sent[:len(sent)-1], nil
+}
+
+// pendingMessages returns the user's messages that are queued.
+func (s *Set) pendingMessages() (messages []*llm.Message) {
+	for _, text := range slices.Concat(s.session.Load().Queued()) {
+		messages = append(messages, history.UserText(text))
+	}
+	return messages
 }
 
 // append adds an entry in Pi's format to the history, and returns its id.

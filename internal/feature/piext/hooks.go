@@ -298,7 +298,7 @@ func (s *Set) observeTurn(e llm.Event) {
 	s.run.Lock()
 	defer s.run.Unlock()
 	if e.Type == llm.TurnEnd {
-		s.Tell("turn_end", object{"turnIndex": s.run.turn, "message": e.Message, "toolResults": e.Messages})
+		s.announceTurnEnd(e)
 		s.run.turn++
 		return
 	}
@@ -308,4 +308,19 @@ func (s *Set) observeTurn(e llm.Event) {
 		s.Tell("agent_start", object{})
 	}
 	s.Tell("turn_start", object{"turnIndex": s.run.turn, "timestamp": time.Now().UnixMilli()})
+}
+
+// announceTurnEnd fires turn_end. The caller holds the lock of s.run.
+func (s *Set) announceTurnEnd(e llm.Event) {
+	if !s.Listens("turn_end") {
+		return
+	}
+	replyID, resultIDs := s.Log.LatestTurn()
+	s.Tell("turn_end", object{
+		"turnIndex":          s.run.turn,
+		"message":            e.Message,
+		"toolResults":        e.Messages,
+		"messageEntryId":     replyID,
+		"toolResultEntryIds": resultIDs,
+	})
 }

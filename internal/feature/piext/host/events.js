@@ -1,4 +1,5 @@
 // How the handlers of each event combine: the next sees what the one before has changed, and a gate stops at the first that refuses.
+import { boundary } from "./boundary.js";
 import { createContext, promptOptions } from "./context.js";
 import { describe } from "./wire.js";
 
@@ -49,15 +50,6 @@ async function cancellable(event, results, instance, call) {
 		outcome = result;
 	}
 	return outcome;
-}
-
-/** @type {Rule} */
-async function boundary(event, results, instance) {
-	Object.assign(event, { entries: [], continue: false, outcome: { aborted: "aborted", error: "error" }[String(event.message?.stopReason)] ?? "completed" });
-	await changing("entries", "continue")(event, results, instance);
-	const says = event.entries.some((/** @type {any} */ draft) => draft.type === "custom_message");
-	for (const draft of event.entries) instance.now(draft.type === "custom_message" ? "sendMessage" : "append", { ...draft, triggerTurn: event.continue });
-	if (event.continue && !says && !event.toolResults?.length) instance.now("sendMessage", { customType: "continue", content: "Go on.", triggerTurn: true });
 }
 
 /** @type {Rule} */

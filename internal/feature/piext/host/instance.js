@@ -3,6 +3,7 @@ import { EventEmitter } from "node:events";
 import { createAPI } from "./api.js";
 import { createContext, sandboxOf } from "./context.js";
 import { compose, supportedEvents } from "./events.js";
+import { runFactory } from "./factory.js";
 import { importExtension } from "./imports.js";
 import { SessionView } from "./session.js";
 import { call, callNow, describe } from "./wire.js";
@@ -119,9 +120,8 @@ export class Instance {
 		process.chdir(this.setup.cwd);
 		for (const path of this.setup.paths) {
 			try {
-				const factory = (await importExtension(path, this.setup.generation)).default;
-				if (typeof (factory?.default ?? factory) !== "function") throw new Error("its default export must be a function");
-				await (factory.default ?? factory)(createAPI(this, path), session);
+				const module = await importExtension(path, this.setup.generation);
+				await runFactory(module, path, createAPI(this, path), session);
 			} catch (error) {
 				failures.push({ path, error: describe(error) });
 				this.handlers = this.handlers.filter((handler) => handler.path !== path);

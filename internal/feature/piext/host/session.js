@@ -1,4 +1,5 @@
 // ctx.sessionManager: a copy of the session's entries, which fetches only the new ones at each use.
+import { contextEntries, project } from "./projection.js";
 
 /** @typedef {{ type: string, id: string, parentId: string | null } & Record<string, any>} Entry */
 
@@ -6,11 +7,11 @@ export class SessionView {
 	#instance;
 	/** @type {Map<string, Entry>} */
 	#entries = new Map();
-	/** @type {Map<string, string | undefined>} */
-	#labelled = new Map();
-	#last = "";
-	/** @type {string | null} */
-	#leaf = null;
+	/** The latest label entry for each entry that has had a label.
+	 * @type {Map<string, Entry>} */
+	#labels = new Map();
+	#lastId = "";
+	#leafId = "";
 
 	/** @param {import("./instance.js").Instance} instance */
 	constructor(instance) {
@@ -18,16 +19,20 @@ export class SessionView {
 	}
 
 	#current() {
-		const { entries, leafId } = this.#instance.now("entries", { text: this.#last });
+		const { entries, leafId } = this.#instance.now("entries", { text: this.#lastId });
 		for (const entry of entries) {
-			this.#entries.set((this.#last = entry.id), entry);
-			if (entry.type === "label") this.#labelled.set(entry.targetId, entry.label);
+			this.#entries.set(entry.id, entry);
+			this.#lastId = entry.id;
+			if (entry.type === "label") this.#labels.set(entry.targetId, entry);
 		}
-		this.#leaf = leafId || null;
+		this.#leafId = leafId;
 		return this.#entries;
 	}
 
 	#about = () => this.#instance.now("session");
+
+	/** @param {object} entry @returns {string} its id */
+	#append = (entry) => this.#instance.now("append", entry);
 
 	getHeader = () => this.#about().header;
 	getCwd = () => this.#instance.setup.cwd;
@@ -35,44 +40,74 @@ export class SessionView {
 	getSessionFile = () => this.#about().file;
 	getSessionDir = () => this.#about().dir;
 	getSessionName = () => this.#about().name;
+	isPersisted = () => this.getSessionFile() !== undefined;
 	getEntries = () => [...this.#current().values()];
+	getEntryCount = () => this.#current().size;
 	getEntry = (/** @type {string} */ id) => this.#current().get(id);
-	getLeafEntry = () => this.#current().get(this.#leaf ?? "");
+	getChildren = (/** @type {string} */ id) => this.getEntries().filter((entry) => entry.parentId === id);
+	getLeafEntry = () => this.#current().get(this.#leafId);
 	getLeafId = () => this.getLeafEntry()?.id ?? null;
-	getLabel = (/** @type {string} */ id) => this.#labels().get(id);
-	buildSessionContext = () => ({ messages: this.#instance.now("messages") });
-	buildSessionProjection = () => ({ ...this.buildSessionContext(), entries: this.buildContextEntries().map((sourceEntry) => ({ sourceEntry, messages: sourceEntry.message ? [sourceEntry.message] : [] })) });
+	buildContextEntries = () => contextEntries(this.getBranch());
+	buildSessionProjection = () => project(this.getBranch());
 
-	// These two are for the setup of a new session.
-	appendMessage = (/** @type {unknown} */ message) => this.#instance.now("append", { type: "message", message });
-	appendCustomEntry = (/** @type {string} */ customType, /** @type {unknown} */ data) => this.#instance.now("append", { type: "custom", customType, data });
+	buildSessionContext = () => {
+		const { messages, thinkingLevel, model } = this.buildSessionProjection();
+		return { messages, thinkingLevel, model };
+	};
 
-	#labels() {
+	getLabel = (/** @type {string} */ id) => {
 		this.#current();
-		return this.#labelled;
-	}
+		return this.#labels.get(id)?.label;
+	};
 
-	getBranch = (/** @type {string | undefined} */ tip = undefined) => {
+	getBranch = (/** @type {string | undefined} */ tipId = undefined) => {
 		const entries = this.#current();
 		const branch = [];
-		for (let entry = entries.get(tip ?? this.#leaf ?? ""); entry && branch.length < entries.size; entry = entries.get(entry.parentId ?? "")) branch.push(entry);
+		let entry = entries.get(tipId ?? this.#leafId);
+		// A damaged file may have a cycle.
+		while (entry && branch.length < entries.size) {
+			branch.push(entry);
+			entry = entries.get(entry.parentId ?? "");
+		}
 		return branch.reverse();
 	};
 
-	buildContextEntries = () => {
-		const branch = this.getBranch();
-		const at = branch.findLastIndex((entry) => entry.type === "compaction");
-		if (at < 0) return branch;
-		const kept = branch.findIndex((entry) => entry.id === branch[at].firstKeptEntryId);
-		return [branch[at], ...branch.slice(kept < 0 ? at : kept, at), ...branch.slice(at + 1)];
-	};
-
 	getTree = () => {
-		const labels = this.#labels();
-		const nodes = new Map(this.getEntries().map((entry) => [entry.id, { entry, label: labels.get(entry.id), children: /** @type {object[]} */ ([]) }]));
+		/** @type {Map<string, { entry: Entry, children: object[], label?: string, labelTimestamp?: string }>} */
+		const nodes = new Map();
+		for (const entry of this.getEntries()) {
+			const { label, timestamp } = this.#labels.get(entry.id) ?? /** @type {any} */ ({});
+			nodes.set(entry.id, { entry, children: [], label, labelTimestamp: label && timestamp });
+		}
 		/** @type {object[]} */
 		const roots = [];
-		for (const node of nodes.values()) (nodes.get(node.entry.parentId ?? "")?.children ?? roots).push(node);
+		for (const node of nodes.values()) {
+			const siblings = nodes.get(node.entry.parentId ?? "")?.children ?? roots;
+			siblings.push(node);
+		}
 		return roots;
+	};
+
+	// The rest is for the setup of a new session.
+
+	/** @param {unknown} message */
+	appendMessage = (message) => this.#append({ type: "message", message });
+	/** @param {string} customType @param {unknown} data */
+	appendCustomEntry = (customType, data) => this.#append({ type: "custom", customType, data });
+	/** @param {string} targetId @param {string | undefined} label */
+	appendLabelChange = (targetId, label) => this.#append({ type: "label", targetId, label });
+	/** @param {string} targetId @param {object | null} replacement */
+	appendContextEdit = (targetId, replacement) => this.#append({ type: "context_edit", targetId, replacement });
+
+	/** @param {string} customType @param {unknown} content @param {boolean} display @param {unknown} [details] */
+	appendCustomMessageEntry = (customType, content, display, details) => {
+		this.#instance.now("sendMessage", { customType, content, display, details, triggerTurn: false });
+		return this.getLeafId();
+	};
+
+	/** @param {string} name */
+	appendSessionInfo = (name) => {
+		this.#instance.now("setName", { text: name });
+		return this.getLeafId();
 	};
 }
