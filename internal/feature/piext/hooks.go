@@ -1,22 +1,14 @@
 package piext
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
-	"github.com/pith/pith/internal/core/eventjson"
-	"github.com/pith/pith/internal/core/history"
-	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/llm"
-	"github.com/pith/pith/tool"
 )
 
 // runState is what is known of the run in progress.
@@ -107,60 +99,6 @@ func (s *Set) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 	return s.forceSystemPrompt(forced)
 }
 
-func (s *Set) beforeTool(ctx context.Context, call *tool.Call) error {
-	s.drainEvents(ctx, nil)
-	var outcome struct {
-		Block     bool            `json:"block"`
-		Reason    string          `json:"reason"`
-		Terminate bool            `json:"terminate"`
-		Input     json.RawMessage `json:"input"`
-	}
-	err := s.emit(ctx, "tool_call", object{
-		"toolName":   call.Name,
-		"toolCallId": call.ID,
-		"input":      call.Arguments,
-	}, &outcome)
-	switch lost := s.lostGuard.Load(); {
-	case lost != nil:
-		return fmt.Errorf("the call is refused until /reload, since %s may judge calls and is not loaded", lost.Path)
-	case err != nil:
-		return fmt.Errorf("the call is refused, since an extension could not judge it: %w", err)
-	case outcome.Block:
-		s.run.terminating.Store(call.ID, outcome.Terminate)
-		return errors.New(cmp.Or(outcome.Reason, "an extension has blocked the call"))
-	case outcome.Input != nil:
-		call.Arguments = outcome.Input
-	}
-	return nil
-}
-
-func (s *Set) afterTool(ctx context.Context, call tool.Call, result *tool.Result) error {
-	fields := object{
-		"toolName":   call.Name,
-		"toolCallId": call.ID,
-		"input":      call.Arguments,
-		"content":    result.Content,
-		"isError":    result.IsError,
-	}
-	if jsonio.Valid(result.Details) {
-		fields["details"] = result.Details
-	}
-	return s.emit(ctx, "tool_result", fields, result)
-}
-
-func (s *Set) afterCalls(ctx context.Context, results []*llm.Message) error {
-	s.drainEvents(ctx, nil)
-	goesOn := false
-	for _, result := range results {
-		terminates, _ := s.run.terminating.LoadAndDelete(result.ToolCallID)
-		goesOn = goesOn || terminates != true
-	}
-	if goesOn {
-		return nil
-	}
-	return pith.ErrDone
-}
-
 // beforeStop fires agent_end here, so that what its handlers queue keeps the run going.
 func (s *Set) beforeStop(ctx context.Context, _ *llm.Message) error {
 	s.endAgent()
@@ -180,51 +118,6 @@ func (s *Set) deliverFollowUps() {
 	}
 }
 
-func (s *Set) endAgent() {
-	s.run.Lock()
-	defer s.run.Unlock()
-	if !s.run.ended {
-		s.Tell("agent_end", object{"messages": s.run.messages})
-	}
-	s.run.ended = true
-	s.run.messages = nil
-}
-
-func (s *Set) beforeCompact(ctx context.Context, plan *pith.CompactionPlan) error {
-	if !s.Listens("session_before_compact") {
-		return nil
-	}
-	tokens, _ := s.Log.Tokens()
-	preparation := object{
-		"firstKeptEntryId":    plan.FirstKeptEntryID,
-		"messagesToSummarize": plan.Messages,
-		"turnPrefixMessages":  []any{},
-		"isSplitTurn":         false,
-		"tokensBefore":        tokens,
-	}
-	if history.StartsWithSummary(plan.Messages) {
-		preparation["previousSummary"] = plan.Messages[1].Content.Text()
-		preparation["messagesToSummarize"] = plan.Messages[2:]
-	}
-	var outcome struct {
-		Cancel     bool           `json:"cancel"`
-		Compaction llm.Compaction `json:"compaction"`
-	}
-	r := s.event("session_before_compact", object{
-		"preparation":        preparation,
-		"customInstructions": plan.Focus,
-		"reason":             plan.Reason,
-		"willRetry":          plan.Reason == "overflow",
-	}, &outcome)
-	r.timeout = 0 // The handler may ask a model of its own, which takes long.
-	err := s.call(ctx, r)
-	plan.Summary = outcome.Compaction.Summary
-	if outcome.Cancel {
-		return feature.ErrCancelled
-	}
-	return err
-}
-
 func (s *Set) runShell(ctx context.Context, command string, opts pith.ShellOptions) (exitCode *int, err error) {
 	if !s.Listens("user_bash") {
 		return nil, nil
@@ -239,88 +132,4 @@ func (s *Set) runShell(ctx context.Context, command string, opts pith.ShellOptio
 	}
 	err = s.call(ctx, r)
 	return exitCode, err
-}
-
-// observe passes an event on. It never waits for Node, which may itself be waiting for the call that has caused the
-// event.
-func (s *Set) observe(e llm.Event) {
-	switch e.Type {
-	case llm.AgentEnd:
-		s.endAgent()
-	case llm.TurnStart, llm.TurnEnd:
-		s.observeTurn(e)
-	case llm.CompactionEnd:
-		fields := object{"reason": e.Text, "willRetry": e.WillRetry, "aborted": e.Aborted}
-		if e.Compaction != nil {
-			s.Tell("session_compact", fields)
-		} else {
-			s.Tell("session_compact_failed", fields)
-		}
-	case llm.ThinkingChanged:
-		s.Tell("thinking_level_select", object{"level": e.Text, "previousLevel": s.run.thinking})
-		s.run.thinking = llm.ThinkingLevel(e.Text)
-	case llm.AgentStart, llm.AgentSettled, llm.MessageEnd:
-		s.track(e)
-		s.forward(e)
-	case llm.MessageStart, llm.MessageUpdate, llm.ToolStart, llm.ToolUpdate, llm.ToolEnd, llm.NameChanged:
-		s.forward(e)
-	}
-	if e.Type == llm.AgentSettled && !e.Aborted {
-		s.deliverFollowUps()
-	}
-}
-
-// forward sends an event that has the same form in pith as in Pi.
-func (s *Set) forward(e llm.Event) {
-	// The end of a good reply was sent by aroundRequest, when a handler could still change it.
-	alreadySent := e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant && !e.Message.Failed()
-	if s.Listens(string(e.Type)) && !alreadySent {
-		s.post(eventjson.Of(e))
-	}
-}
-
-// track keeps the [runState] up to date.
-func (s *Set) track(e llm.Event) {
-	s.run.Lock()
-	defer s.run.Unlock()
-	switch {
-	case e.Type == llm.AgentStart:
-		s.run.ended = false
-		s.run.turn = 0
-	case e.Type == llm.AgentSettled:
-		s.run.prompted = false
-	case s.Listens("agent_end"):
-		s.run.messages = append(s.run.messages, e.Message)
-	}
-}
-
-func (s *Set) observeTurn(e llm.Event) {
-	s.run.Lock()
-	defer s.run.Unlock()
-	if e.Type == llm.TurnEnd {
-		s.announceTurnEnd(e)
-		s.run.turn++
-		return
-	}
-	if s.run.ended {
-		s.run.ended = false
-		s.run.turn = 0
-		s.Tell("agent_start", object{})
-	}
-	s.Tell("turn_start", object{"turnIndex": s.run.turn, "timestamp": time.Now().UnixMilli()})
-}
-
-// announceTurnEnd fires turn_end. The caller holds the lock of s.run.
-func (s *Set) announceTurnEnd(e llm.Event) {
-	if !s.Listens("turn_end") {
-		return
-	}
-	replyID, resultIDs := s.Log.LatestTurn()
-	s.Tell("turn_end", object{
-		"turnIndex":          s.run.turn,
-		"message":            e.Message,
-		"toolResults":        e.Messages,
-		"messageEntryId":     replyID,
-		"toolResultEntryIds": resultIDs,
-	})
 }
