@@ -234,6 +234,7 @@ func (s *Session) toolContext(ctx context.Context) context.Context {
 	if s.opts.Hints.Manual {
 		ctx = callctx.WithManual(ctx, manualPages)
 	}
+	ctx = callctx.WithNested(ctx, nil) // The run may be that of a subagent which a script has started.
 	ctx = callctx.WithSkills(ctx, s.skillPaths)
 	ctx = callctx.WithEvents(ctx, s.events.send)
 	ctx = context.WithValue(ctx, sessionKey{}, s)

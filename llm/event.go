@@ -70,6 +70,8 @@ type Event struct {
 	Call     *Block
 	Text     string
 	Err      error
+	// ParentCallID is set in the events of a call that another tool makes. Such a call is in no message.
+	ParentCallID string
 
 	WillRetry, Aborted bool
 	// MaxAttempts is zero if there is no limit.

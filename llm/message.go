@@ -83,6 +83,8 @@ type Message struct {
 	ToolName   string          `json:"toolName,omitzero"`
 	Details    json.RawMessage `json:"details,omitzero"`
 	IsError    bool            `json:"isError,omitzero"`
+	// NestedCalls lists the calls that the tool made to other tools, in Pi's format. The model never sees it.
+	NestedCalls json.RawMessage `json:"nestedCalls,omitzero"`
 
 	// These fields are for RoleSystem, which changes the system prompt and the tools on offer.
 	Sections     Sections   `json:"sections,omitzero"`

@@ -112,6 +112,7 @@ func (a *Agent) Start(ctx context.Context) error {
 	a.Options.Model = a.Model().Model
 	a.Options.Provider = a.Model().Provider
 	a.Options.History = history.Wrap[pith.History](a.Log)
+	a.Options.Extensions = append(a.Options.Extensions, a.ownExtension())
 	for _, f := range a.features() {
 		a.Options.Tools = append(a.Options.Tools, a.offered(f.Tools, true)...)
 		a.Options.Extensions = append(a.Options.Extensions, a.extension(f))

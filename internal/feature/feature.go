@@ -37,6 +37,9 @@ type Feature struct {
 	// It may be called concurrently, so it uses the host's methods and none of its fields.
 	Refresh func(agent *Agent)
 
+	// Exposed returns the tools that only other tools can call, through a [Caller]. It may also describe those that the
+	// model is offered, or keep one for the model alone. It is asked for each such call, perhaps concurrently.
+	Exposed func(agent *Agent) []ExposedTool
 	// Shortcuts returns the keys that it takes in the terminal. It may be called concurrently.
 	Shortcuts func(agent *Agent) []Shortcut
 	Guard     Guard

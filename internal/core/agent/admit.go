@@ -37,6 +37,13 @@ type admission struct {
 	decided bool
 	// draft is the name of the call's long text, if it has one.
 	draft string
+
+	// The other fields are for the calls that the tool makes itself.
+
+	// depth is 0 for a call of the model's, and offered are the tools that the model has.
+	depth   int
+	offered []tool.Tool
+	record  *nestedRecord
 }
 
 // resolve finds the tool for a call.

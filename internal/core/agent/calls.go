@@ -33,7 +33,10 @@ type Calls struct {
 func (p *Pipeline) Plan(ctx context.Context, tools []tool.Tool, blocks []llm.Block, decisions map[string]Decision) (*Calls, []Held) {
 	calls := &Calls{pipeline: p}
 	for _, block := range blocks {
-		calls.admissions = append(calls.admissions, p.resolve(ctx, tools, block))
+		a := p.resolve(ctx, tools, block)
+		a.offered = tools
+		a.record = new(nestedRecord)
+		calls.admissions = append(calls.admissions, a)
 	}
 	calls.admitted = p.CanPause || decisions != nil || slices.ContainsFunc(calls.admissions, needsResult)
 	if !calls.admitted {
@@ -173,6 +176,7 @@ func (p *Pipeline) runJob(ctx context.Context, j, before *job) {
 	j.unfinished = result.Unfinished
 	j.result = resultMessage(j.written, result)
 	j.result.DurationMs = time.Since(started).Milliseconds()
+	j.result.NestedCalls = j.record.encode()
 	close(j.finished)
 
 	end := llm.Event{Type: llm.ToolEnd, Call: &j.shown, Message: j.result}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/tool/arguments"
@@ -44,6 +45,10 @@ type Pipeline struct {
 	Screen func(context.Context, tool.Call) error
 
 	schemas arguments.Schemas
+	// admitting shows nested calls to the guards one at a time. The model's calls are admitted only while no tool runs.
+	admitting sync.Mutex
+	// lines order the calls that tools make, by the depth of the calling tool.
+	lines [maxDepth]line
 }
 
 // Session is what a [Pipeline] needs of the conversation. Emit and Park are called concurrently.
@@ -79,7 +84,9 @@ func (p *Pipeline) run(ctx context.Context, a admission) (tool.Result, error) {
 		result.Content = llm.Content{llm.Text(text + "\n\n" + draftHint(a))}
 	}
 	p.mask(&result)
-	result.Content = capText(context.WithoutCancel(ctx), a.call, result.Content)
+	if a.depth == 0 {
+		result.Content = capText(context.WithoutCancel(ctx), a.call, result.Content)
+	}
 	if !jsonio.Valid(result.Details) {
 		result.Details = nil
 	}
@@ -98,9 +105,10 @@ func (p *Pipeline) execute(ctx context.Context, a admission) (tool.Result, error
 		return p.review(ctx, a.call, *a.given, nil)
 	}
 	ran := false
-	run := p.wrap(func(ctx context.Context, call tool.Call) (tool.Result, error) {
+	run := p.wrap(func(inner context.Context, call tool.Call) (tool.Result, error) {
 		ran = true
-		return a.tool.Run(ctx, call)
+		caller := p.newCaller(ctx, a)
+		return caller.serve(inner, a.tool.Run, call)
 	})
 	var result tool.Result
 	err := Contain(func() (err error) {

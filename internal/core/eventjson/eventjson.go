@@ -23,6 +23,7 @@ type event struct {
 	Update *update    `json:"assistantMessageEvent,omitzero"`
 
 	ToolCallID    string          `json:"toolCallId,omitzero"`
+	ParentCallID  string          `json:"parentToolCallId,omitzero"`
 	ToolName      string          `json:"toolName,omitzero"`
 	Args          json.RawMessage `json:"args,omitzero"`
 	PartialResult *tool.Result    `json:"partialResult,omitzero"`
@@ -108,6 +109,7 @@ func Of(e llm.Event) any {
 
 func (out *event) addCall(e llm.Event) {
 	out.ToolCallID = e.Call.ID
+	out.ParentCallID = e.ParentCallID
 	out.ToolName = e.Call.Name
 	switch e.Type {
 	case llm.ToolStart:

@@ -23,6 +23,7 @@ func Feature() feature.Feature {
 		Subagents: true,
 		Tools:     []feature.Tool{{Tool: searchTool(), Implied: true}},
 		Setup:     setUp,
+		Exposed:   exposed,
 		Lifecycle: feature.Lifecycle{Discard: restorePrevious, Close: closeHub},
 		Input:     feature.Input{AwaitCommand: awaitCommand},
 	}
@@ -80,10 +81,10 @@ type Servers struct {
 // started is the outcome of [Servers.Start].
 type started struct {
 	entries []hub.Entry
-	hooks   pith.Hooks
+	hub.Joined
 }
 
-// Of returns the servers of the user's agent.
+// Of returns the servers of an agent. A subagent has those of the user's, and cannot start any.
 func Of(agent *feature.Agent) *Servers {
 	return feature.Value(&agent.Values, func() *Servers {
 		s := &Servers{agent: agent}
@@ -98,7 +99,7 @@ func Configured(host *feature.Host) []config.MCPServer {
 }
 
 // Tools returns the tools that the servers had at the last [Servers.Start].
-func (s *Servers) Tools() []tool.Tool { return s.started.Load().hooks.Tools }
+func (s *Servers) Tools() []tool.Tool { return s.started.Load().Hooks.Tools }
 
 func (s *Servers) isTakenOver() bool { return s.TakenOver != nil && s.TakenOver() }
 
@@ -115,8 +116,8 @@ func (s *Servers) Start(ctx context.Context) {
 	entries := entriesOf(host, project, s.agent.Sandbox)
 	Hub(host).Configure(entries)
 	// A server that is absent is reported as it fails, and is sought again when it is used.
-	hooks, _ := Hub(host).Hooks(ctx, s.agent.Session, selectionFor(s.agent))
-	s.started.Store(&started{entries: entries, hooks: hooks})
+	joined, _ := Hub(host).Join(ctx, s.agent.Session, selectionFor(s.agent))
+	s.started.Store(&started{entries: entries, Joined: joined})
 }
 
 func (s *Servers) withAdded(project *config.Project) *config.Project {
@@ -135,12 +136,13 @@ func (s *Servers) withAdded(project *config.Project) *config.Project {
 // setUp changes the servers as late as it can, when little else can fail.
 func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	if agent.Parent != nil {
-		hooks, _ := Hub(agent.Host).Hooks(ctx, agent.Session, selectionFor(agent)) // What is absent has been reported.
-		return hooks, ctx.Err()
+		joined, _ := Hub(agent.Host).Join(ctx, agent.Session, selectionFor(agent)) // What is absent has been reported.
+		Of(agent).started.Store(&started{Joined: joined})
+		return joined.Hooks, ctx.Err()
 	}
 	s := Of(agent)
 	s.Start(ctx)
-	hooks := s.started.Load().hooks
+	hooks := s.started.Load().Hooks
 	hooks.RouteTool = s.route
 	prompts := hooks.Commands
 	hooks.Commands = func() []pith.Command { return s.commands(prompts) }
@@ -149,7 +151,7 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 
 // route goes by the latest start, since an extension may bring a server later.
 func (s *Servers) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
-	if route := s.started.Load().hooks.RouteTool; route != nil {
+	if route := s.started.Load().Hooks.RouteTool; route != nil {
 		return route(ctx, call)
 	}
 	return nil, nil

@@ -78,6 +78,9 @@ func (s *session) observe(e llm.Event) {
 			s.announce(e.Message, true)
 		}
 	case llm.ToolStart:
+		if e.ParentCallID != "" {
+			s.announce(&llm.Message{Content: llm.Content{*e.Call}}, true) // No reply has this call.
+		}
 		title := sdk.WithUpdateTitle(s.describe(*e.Call).title)
 		s.send(sdk.UpdateToolCall(s.idOf(e.Call.ID), sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress), title))
 	case llm.ToolUpdate:

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -38,6 +40,46 @@ type view struct {
 // Hooks starts the servers, and waits for those with direct tools. The error
 // names the servers that failed to connect. The hooks can be used despite it.
 func (h *Hub) Hooks(ctx context.Context, session *pith.Session, selection Selection) (pith.Hooks, error) {
+	joined, err := h.Join(ctx, session, selection)
+	return joined.Hooks, err
+}
+
+// Joined is a session's connection to the hub.
+type Joined struct {
+	Hooks pith.Hooks
+	view  *view
+}
+
+// Callable is a tool that another tool can call.
+type Callable struct {
+	tool.Tool
+	// Server is nil for the tools that reach the resources of any server.
+	Server       *Server
+	OutputSchema json.RawMessage
+}
+
+// Callable returns the tools that the session can call, of those that the servers have listed so far.
+func (j Joined) Callable() (tools []Callable) {
+	if j.view == nil {
+		return nil
+	}
+	for _, t := range j.view.callableTools() {
+		callable := Callable{Tool: t.runnable(), Server: t.server}
+		if t.Spec.OutputSchema != nil {
+			callable.OutputSchema = jsonio.MustMarshal(t.Spec.OutputSchema)
+		}
+		tools = append(tools, callable)
+	}
+	for _, t := range j.view.resourceTools {
+		if j.view.canCall(t.Name, Deferred) {
+			tools = append(tools, Callable{Tool: t})
+		}
+	}
+	return tools
+}
+
+// Join is [Hub.Hooks] for a session whose tools call other tools.
+func (h *Hub) Join(ctx context.Context, session *pith.Session, selection Selection) (Joined, error) {
 	v := &view{Hub: h, Selection: selection, declared: map[string]bool{}, offered: session.Offered}
 	var direct []*Server
 	for _, s := range h.Servers() {
@@ -49,7 +91,7 @@ func (h *Hub) Hooks(ctx context.Context, session *pith.Session, selection Select
 	err := errors.Join(awaitAll(ctx, direct)...)
 	hooks := pith.Hooks{Commands: func() []pith.Command { return h.commands(session) }}
 	if len(v.visible()) == 0 {
-		return hooks, err
+		return Joined{Hooks: hooks}, err
 	}
 	v.resourceTools = v.newResourceTools()
 	hooks.RouteTool = v.route
@@ -61,7 +103,7 @@ func (h *Hub) Hooks(ctx context.Context, session *pith.Session, selection Select
 	for _, t := range hooks.Tools {
 		v.declared[t.Name] = true
 	}
-	return hooks, err
+	return Joined{Hooks: hooks, view: v}, err
 }
 
 func (s Selection) excludes(name string) bool { return s.Excluded != nil && s.Excluded(name) }

@@ -48,6 +48,9 @@ func identifier(text string) string {
 
 func toolPrefix(server string) string { return namePrefix + identifier(server) + "__" }
 
+// Namespace returns what the names of the server's tools start with, without the last two underscores.
+func (s *Server) Namespace() string { return namePrefix + identifier(s.Name) }
+
 // mayOwn reports whether a name can be that of one of the server's tools or prompts.
 func (s *Server) mayOwn(name string) bool {
 	own := toolPrefix(s.Name)

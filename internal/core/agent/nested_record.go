@@ -1,0 +1,77 @@
+package agent
+
+import (
+	"encoding/json"
+	"sync"
+
+	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/callctx"
+	"github.com/pith/pith/internal/tool/output"
+	"github.com/pith/pith/llm"
+)
+
+// The limits of a record are Pi's.
+const (
+	maxRecordedCalls     = 256
+	maxRecordedArguments = 8 << 10
+	maxRecordedTotal     = 32 << 10
+	maxRecordedError     = 500
+)
+
+// nestedRecord collects the calls that are made within one call of the model's, at any depth.
+type nestedRecord struct {
+	mu    sync.Mutex
+	calls []*callctx.RecordedCall
+	// size is that of the arguments that are kept, and lossy says that something was left out.
+	size  int
+	lossy bool
+}
+
+// begin adds a call. It returns nil if there is no room for it.
+func (r *nestedRecord) begin(call llm.Block) *callctx.RecordedCall {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.calls) == maxRecordedCalls {
+		r.lossy = true
+		return nil
+	}
+	entry := &callctx.RecordedCall{ID: call.ID, Name: call.Name}
+	size := len(call.Arguments)
+	if size > maxRecordedArguments || r.size+size > maxRecordedTotal {
+		entry.ArgumentsBytes = size
+		r.lossy = true
+	} else {
+		entry.Arguments = call.Arguments
+		r.size += size
+	}
+	r.calls = append(r.calls, entry)
+	return entry
+}
+
+func (r *nestedRecord) finish(entry *callctx.RecordedCall, result *llm.Message) {
+	if entry == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	entry.Status = callctx.StatusOK
+	entry.DurationMs = result.DurationMs
+	if result.IsError {
+		entry.Status = callctx.StatusError
+		entry.Error = output.Prefix(result.Content.Text(), maxRecordedError)
+	}
+}
+
+// encode returns the value for [llm.Message.NestedCalls], which is nil if there were no calls.
+func (r *nestedRecord) encode() json.RawMessage {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.calls) == 0 {
+		return nil
+	}
+	record := callctx.Record{Complete: !r.lossy}
+	for _, call := range r.calls {
+		record.Calls = append(record.Calls, *call)
+	}
+	return jsonio.MustMarshal(record)
+}
