@@ -111,6 +111,8 @@ type Screen struct {
 	// Request and Record pass Pi's own records on to an RPC client, in place of all the others.
 	Request func(ctx context.Context, fields map[string]any, awaitsAnswer bool) json.RawMessage
 	Record  func(any)
+	// Themes is nil where nothing is drawn in colour.
+	Themes Themes
 }
 
 // Sessions are the ways to replace the user's session, or to move within it. The app provides

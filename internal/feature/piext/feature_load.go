@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -113,6 +114,8 @@ func (b *bridge) optionsFor(agent *feature.Agent) Options {
 			flags[flag.Name] = *flag.Value
 		}
 	}
+	methods := b.hostMethods(project)
+	maps.Copy(methods, b.themeMethods())
 	return Options{
 		Dir:            project.Dir,
 		Verify:         project.VerifyExtensions,
@@ -123,7 +126,7 @@ func (b *bridge) optionsFor(agent *feature.Agent) Options {
 		Log:            agent.Log,
 		Instructions:   project.AppendSystemPrompt,
 		IncomingPrefix: project.Settings.IncomingPrefix,
-		Methods:        b.hostMethods(project),
+		Methods:        methods,
 		Changed:        b.registrationsChanged,
 	}
 }

@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ type look struct {
 	config.Display
 	keys   *keys.Map
 	themes theme.Options
+	choice *themeChoice
 	// user is the configuration that all this was read with. A reload replaces it.
 	user *config.User
 }
@@ -27,23 +27,16 @@ type look struct {
 // applySettings puts the display settings in force, and reads the theme and the keys if they may have changed.
 func (u *ui) applySettings(user *config.User, display config.Display, themePaths []string) {
 	l := &u.look
-	if u.opts.NoThemes {
-		themePaths = nil
-	}
-	themePaths = slices.Concat(u.opts.ThemePaths, themePaths)
 	reloaded := user != l.user
-	if !reloaded && reflect.DeepEqual(display, l.Display) && slices.Equal(themePaths, l.themes.Paths) {
+	l.themes = l.choice.configure(display.Theme, themePaths, l.user != nil, reloaded)
+	if !reloaded && reflect.DeepEqual(display, l.Display) {
+		u.takeTheme()
 		return
-	}
-	if !reloaded && display.Theme != l.Display.Theme && u.state.session != nil {
-		u.opts.Theme = "" // A choice in /settings beats the flag.
 	}
 	l.Display = display
 	u.editor.Stored = u.storedPrompts
 	u.editor.UseVim(display.VimMode)
-	l.themes = theme.Options{Paths: themePaths, Environ: u.opts.App.Environ, Light: l.themes.Light}
 	var notices []string
-	l.Theme, notices = theme.Load(u.themeName(), l.themes)
 	if reloaded {
 		l.user = user
 		notices = append(notices, l.loadKeys()...)
@@ -51,7 +44,7 @@ func (u *ui) applySettings(user *config.User, display config.Display, themePaths
 			notices = append(notices, "These settings of Pi's terminal have no effect in pith: "+strings.Join(display.Ignored, ", "))
 		}
 	}
-	u.transcript.Style = l.style()
+	u.takeTheme()
 	u.transcript.LinkPath = nil
 	if showsLinks(display.Hyperlinks, u.opts.App.Env) {
 		u.transcript.LinkPath = u.linkPath
@@ -70,18 +63,15 @@ func (l *look) loadKeys() (notices []string) {
 
 // askForBackground asks the terminal for its colour, if the theme is a pair. The answer, if any, comes as an event.
 func (u *ui) askForBackground() {
-	if strings.Contains(u.themeName(), "/") {
+	if strings.Contains(u.look.choice.name(), "/") {
 		u.check(u.tty.write("\x1b]11;?\a"))
 	}
 }
 
-func (u *ui) themeName() string { return cmp.Or(u.opts.Theme, u.look.Display.Theme) }
-
 // adapt chooses the half of a pair of themes that suits the terminal.
 func (u *ui) adapt(dark bool) {
-	u.look.themes.Light = !dark
-	u.look.Theme, _ = theme.Load(u.themeName(), u.look.themes) // The user has been told of its faults.
-	u.transcript.Style = u.look.style()
+	u.look.choice.adapt(dark)
+	u.takeTheme()
 }
 
 func (l *look) style() transcript.Style {

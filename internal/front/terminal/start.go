@@ -36,6 +36,7 @@ func (w *worker) appOptions() feature.Options {
 	opts.Display = func(p feature.Panel) { u.post(func() { u.setPanel(p) }) }
 	w.guideWith(&opts)
 	opts.Screen = u.screen()
+	opts.Screen.Themes = u.look.choice
 	opts.Quit = w.Quit
 	return opts
 }

@@ -102,6 +102,7 @@ var errQuit = errors.New("quit")
 func newScreen(ctx context.Context, quit context.CancelCauseFunc, opts Options) *ui {
 	u := &ui{opts: opts, ctx: ctx, quit: quit, inbox: newMailbox[func()]()}
 	u.look.keys = new(keys.Map)
+	u.look.choice = newThemeChoice(u)
 	u.editor = editor.New(u.look.keys)
 	u.transcript = &transcript.Transcript{Tools: feature.Declared(app.Features())}
 	return u

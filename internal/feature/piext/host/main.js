@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Instance } from "./instance.js";
 import { hookImports } from "./imports.js";
 import { methods as providerMethods } from "./providers.js";
+import { methods as themeMethods } from "./theme.js";
 import { describe, listen } from "./wire.js";
 
 /** @type {Map<number, Instance>} */
@@ -14,6 +15,7 @@ const instances = new Map();
  * @type {Record<string, (instance: Instance, params: any, call: import("./wire.js").Call) => unknown>} */
 const methods = {
 	...providerMethods,
+	...themeMethods,
 };
 
 /** @type {import("./wire.js").Server} */

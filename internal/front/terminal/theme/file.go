@@ -14,6 +14,7 @@ import (
 // A file is a theme file whose colours have not been looked at yet.
 type file struct {
 	name string
+	path string
 	json *jsonfile.File
 	err  error // If err is set, json is nil.
 }
@@ -52,7 +53,7 @@ func expand(path string) []string {
 
 // read parses a file. One that gives no usable name goes by its file name.
 func read(path string) file {
-	f := file{name: strings.TrimSuffix(filepath.Base(path), ".json")}
+	f := file{name: strings.TrimSuffix(filepath.Base(path), ".json"), path: path}
 	f.json, f.err = jsonfile.Read(path)
 	if f.err == nil {
 		name := f.json.Root().Get("name")

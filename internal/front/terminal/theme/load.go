@@ -33,6 +33,17 @@ type Options struct {
 // terminal. If that cannot be had, it returns the system theme, and notices
 // that say why. For "" and the other built-in names it reads no file.
 func Load(name string, opts Options) (t *Theme, notices []string) {
+	t, err := Find(name, opts)
+	if err != nil {
+		term := detectTerminal(opts)
+		notice := plain.Text(fmt.Sprintf("Using the system theme: %v", err))
+		return term.theme(system, term.builtIn(system)), []string{notice}
+	}
+	return t, nil
+}
+
+// Find is [Load] with an error in place of the system theme.
+func Find(name string, opts Options) (*Theme, error) {
 	term := detectTerminal(opts)
 	if forLight, forDark, ok := strings.Cut(name, "/"); ok {
 		name = forDark
@@ -44,33 +55,46 @@ func Load(name string, opts Options) (t *Theme, notices []string) {
 	if name == system || name == dark || name == light {
 		return term.theme(name, term.builtIn(name)), nil
 	}
-	all, err := find(name, term, opts)
-	if err != nil {
-		notice := plain.Text(fmt.Sprintf("Using the system theme: %v", err))
-		return term.theme(system, term.builtIn(system)), []string{notice}
-	}
-	return term.theme(name, all), nil
-}
-
-func find(name string, term terminal, opts Options) (colours, error) {
 	for f := range files(opts.Paths) {
-		if f.name == name {
-			return f.colours(term)
+		if f.name != name {
+			continue
 		}
+		all, err := f.colours(term)
+		if err != nil {
+			return nil, err
+		}
+		t := term.theme(name, all)
+		t.path = f.path
+		if appearance := f.json.Root().Get("appearance"); !appearance.IsNull() {
+			t.suit(appearance.Text())
+		}
+		return t, nil
 	}
 	return nil, fmt.Errorf("no theme is named %q; choose one of %s", name, strings.Join(Names(opts), ", "))
 }
 
-// Names returns the names of the built-in themes, then the others in order.
+// Listed is a theme that can be chosen. A built-in one has no Path.
+type Listed struct{ Name, Path string }
+
+// List returns the built-in themes, then the others in the order of their names.
 // A faulty file is listed too, so that choosing it tells what is wrong.
-func Names(opts Options) []string {
-	names := []string{system, dark, light}
-	builtIn := len(names)
+func List(opts Options) []Listed {
+	list := []Listed{{Name: system}, {Name: dark}, {Name: light}}
+	builtIn := len(list)
 	for f := range files(opts.Paths) {
-		if !slices.Contains(names, f.name) {
-			names = append(names, f.name)
+		if !slices.ContainsFunc(list, func(other Listed) bool { return other.Name == f.name }) {
+			list = append(list, Listed{f.name, f.path})
 		}
 	}
-	slices.Sort(names[builtIn:])
+	slices.SortFunc(list[builtIn:], func(a, b Listed) int { return cmp.Compare(a.Name, b.Name) })
+	return list
+}
+
+// Names returns the names in [List].
+func Names(opts Options) []string {
+	var names []string
+	for _, listed := range List(opts) {
+		names = append(names, listed.Name)
+	}
 	return names
 }

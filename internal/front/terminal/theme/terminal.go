@@ -59,8 +59,12 @@ func (t terminal) builtIn(name string) colours {
 }
 
 func (t terminal) theme(name string, all colours) *Theme {
-	theme := &Theme{name: name, coloured: t.depth >= colorprofile.ANSI, styles: make(map[Role]style, len(all))}
-	if !theme.coloured {
+	theme := &Theme{name: name, appearance: dark, depth: t.depth, colours: all, styles: make(map[Role]style, len(all))}
+	if t.light {
+		theme.appearance = light
+	}
+	theme.suit(name)
+	if !theme.Coloured() {
 		all = t.builtIn(system) // Without colour, only the system theme's faint text is of use.
 	}
 	for role, c := range all {

@@ -4,13 +4,18 @@
 // reset, so that styled text can be put inside any other style or background.
 package theme
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/charmbracelet/colorprofile"
+)
 
 // A Theme is a set of colours, fitted to one terminal. It never changes.
 type Theme struct {
-	name     string
-	coloured bool
-	styles   map[Role]style
+	name, path, appearance string
+	depth                  colorprofile.Profile
+	colours                colours
+	styles                 map[Role]style
 }
 
 // A style is the pair of sequences that go around styled text. The zero style changes nothing.
@@ -36,7 +41,7 @@ func (p style) apply(text string) string {
 func (t *Theme) Name() string { return t.name }
 
 // Coloured reports whether the terminal is to get any colour, a tool's included.
-func (t *Theme) Coloured() bool { return t.coloured }
+func (t *Theme) Coloured() bool { return t.depth >= colorprofile.ANSI }
 
 // Paint gives text the foreground colour of role. The role "" has none.
 func (t *Theme) Paint(role Role, text string) string {
