@@ -60,6 +60,8 @@ func (s *keySorter) sort(object jsonfile.Value) {
 			// The trust gate reads a project's permissions.
 		case inProject && slices.Contains(s.userOnly, v.Key):
 			s.ignored.userOnly = append(s.ignored.userOnly, v.Key)
+		case v.IsNegative() && slices.Contains(signedKeys, v.Key):
+			s.ignored.negative = append(s.ignored.negative, v.Key)
 		case asksForUnsupported(v):
 			s.ignored.unsupported = append(s.ignored.unsupported, v.Key)
 		default:

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/textproto"
+	"slices"
 
 	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/base/jsonio"
@@ -24,7 +25,7 @@ type rawObject = map[string]json.RawMessage
 
 var (
 	modelKeys = []string{
-		"id", "name", "api", "baseUrl", "reasoning", "thinkingLevelMap", "input", "cost", "contextWindow",
+		"type", "id", "name", "api", "baseUrl", "reasoning", "thinkingLevelMap", "input", "cost", "contextWindow",
 		"maxTokens", "samplingParams", "samplingParamsByThinkingLevel", "headers", "compat",
 	}
 	costKeys = []string{"input", "output", "cacheRead", "cacheWrite", "tiers", "inputTokensAbove"}
@@ -35,6 +36,8 @@ var (
 func (m *Model) read(object jsonfile.Value, env Env, ignored *ignoredKeys) {
 	for name, v := range object.Fields() {
 		switch name {
+		case "type":
+			v.OneOf(typeChat, typeImage, typeClassifier)
 		case "id":
 			m.ID = v.Text()
 		case "name":
@@ -56,9 +59,9 @@ func (m *Model) read(object jsonfile.Value, env Env, ignored *ignoredKeys) {
 		case "cost":
 			readRates(&m.Cost, v, ignored)
 		case "contextWindow":
-			m.ContextWindow = v.Int(1)
+			m.ContextWindow = readSize(v)
 		case "maxTokens":
-			m.MaxTokens = v.Int(1)
+			m.MaxTokens = readSize(v)
 			m.OwnMaxTokens = 0 // The limit is the user's, even if it equals the catalogue's.
 		case "samplingParams":
 			m.SamplingParams = MergeMaps(m.SamplingParams, readRawObject(v))
@@ -74,6 +77,14 @@ func (m *Model) read(object jsonfile.Value, env Env, ignored *ignoredKeys) {
 			ignored.addUnknown(v, name, modelKeys)
 		}
 	}
+}
+
+// readSize reads a number of tokens above zero.
+func readSize(v jsonfile.Value) int {
+	if v.Number() <= 0 {
+		return v.Int(1) // This reports the fault.
+	}
+	return readCount(v)
 }
 
 func (m *Model) readSamplingByLevel(object jsonfile.Value) {
@@ -99,6 +110,10 @@ func readThinkingLevelMap(object jsonfile.Value) map[llm.ThinkingLevel]*string {
 
 func readRates(rates *llm.Rates, object jsonfile.Value, ignored *ignoredKeys) {
 	for name, v := range object.Fields() {
+		if v.IsNegative() && slices.Contains(costKeys, name) { // Routers list such a price for "it depends".
+			ignored.negative = append(ignored.negative, v.Key)
+			continue
+		}
 		switch name {
 		case "input":
 			rates.Input = v.Amount()
@@ -109,7 +124,7 @@ func readRates(rates *llm.Rates, object jsonfile.Value, ignored *ignoredKeys) {
 		case "cacheWrite":
 			rates.CacheWrite = v.Amount()
 		case "inputTokensAbove":
-			rates.InputTokensAbove = v.Int(0)
+			rates.InputTokensAbove = readCount(v)
 		case "tiers":
 			tiers := v.Elements()
 			rates.Tiers = make([]llm.Rates, len(tiers))

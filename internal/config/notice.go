@@ -2,6 +2,8 @@ package config
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -26,6 +28,10 @@ func oneLine(text string) string {
 type ignoredKeys struct {
 	// unsupported are keys of Pi's that pith does not have, and userOnly are those that a project cannot set.
 	unsupported, userOnly, unknown []string
+	// negative are keys whose number Pi lets be below zero, where it has no meaning.
+	negative []string
+	// otherModels names, by their kind, the models that cannot hold a conversation in pith.
+	otherModels map[string][]string
 }
 
 // addUnknown records v, whose name is none of known, with the likeliest of those.
@@ -37,8 +43,33 @@ func (k *ignoredKeys) addUnknown(v jsonfile.Value, name string, known []string) 
 	k.unknown = append(k.unknown, entry)
 }
 
-// notices returns at most one notice.
+// addModel records a model of a kind that pith has no use for.
+func (k *ignoredKeys) addModel(kind, name string) {
+	if k.otherModels == nil {
+		k.otherModels = map[string][]string{}
+	}
+	if !slices.Contains(k.otherModels[kind], name) {
+		k.otherModels[kind] = append(k.otherModels[kind], name)
+	}
+}
+
+// notices returns at most one notice for the keys, and one for the models.
 func (k *ignoredKeys) notices(path string) []string {
+	return append(k.keyNotices(path), k.modelNotices(path)...)
+}
+
+func (k *ignoredKeys) modelNotices(path string) []string {
+	var kinds []string
+	for _, kind := range slices.Sorted(maps.Keys(k.otherModels)) {
+		kinds = append(kinds, fmt.Sprintf("%s (%s)", kind, strings.Join(k.otherModels[kind], ", ")))
+	}
+	if len(kinds) == 0 {
+		return nil
+	}
+	return []string{noticef("%s: skipping what pith has no use for: %s", path, strings.Join(kinds, "; "))}
+}
+
+func (k *ignoredKeys) keyNotices(path string) []string {
 	var parts []string
 	add := func(label string, keys []string) {
 		if len(keys) > 0 {
@@ -47,6 +78,7 @@ func (k *ignoredKeys) notices(path string) []string {
 	}
 	add("not supported by pith: ", k.unsupported)
 	add("not allowed in a project: ", k.userOnly)
+	add("below zero: ", k.negative)
 	add("unknown: ", k.unknown)
 	if len(parts) == 0 {
 		return nil

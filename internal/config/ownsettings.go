@@ -193,11 +193,13 @@ var ownSettings = []Descriptor{
 	Setting[int]{
 		Key:     "retry.baseDelayMs",
 		Default: 2000,
+		Read:    readCount,
 		field:   func(s *Settings) *int { return &s.Retry.BaseDelayMs },
 	},
 	Setting[int]{
 		Key:       "retry.maxBackoffMs",
 		Default:   30000,
+		Read:      readCount,
 		formerKey: "retry.maxAgentDelayMs",
 		field:     func(s *Settings) *int { return &s.Retry.MaxBackoffMs },
 	},
@@ -287,7 +289,7 @@ var ownSettings = []Descriptor{
 	Setting[int]{
 		Key:     "autocompleteMaxVisible",
 		Default: 8,
-		Min:     1,
+		Read:    readMaxCompletions,
 		field:   func(s *Settings) *int { return &s.Display.MaxCompletions },
 	},
 	Setting[string]{

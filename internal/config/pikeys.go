@@ -32,10 +32,13 @@ var silentKeys = []string{
 // unsupportedDisplayKeys concern only Pi's terminal, and are named only in ours.
 var unsupportedDisplayKeys = []string{
 	"branchSummary.reserveTokens", "editorPaddingX", "fullscreenCopyOnSelect", "fullscreenExitOutput", "fullscreenScrollbar",
-	"fullscreenWheelScrollLines", "markdown.mermaid", "notices", "outputPad", "sessionShareDestination",
+	"fullscreenWheelScrollLines", "markdown.mermaid", "markdown.showLinkUrls", "notices", "outputPad", "sessionShareDestination",
 	"showCacheMissNotices", "showHardwareCursor", "terminal.clearOnShrink", "terminal.imageWidthCells", "terminal.images",
 	"terminal.showImages", "terminal.showTerminalProgress", "terminal.trueColor", "tuiMode",
 }
+
+// signedKeys may be below zero in a file of Pi's, so such a value is only named.
+var signedKeys = []string{maxRetriesKey, "retry.baseDelayMs", "retry.maxAgentDelayMs", "autocompleteMaxVisible"}
 
 // asksForUnsupported reports whether a value asks for something of Pi's that pith does not have.
 func asksForUnsupported(v jsonfile.Value) bool {

@@ -33,6 +33,8 @@ type Provider struct {
 	Models []Model
 
 	compat rawObject
+	// chatless says that the entry is only about models that pith has no use for.
+	chatless bool
 	// overrides, by model, are closures so that fmt cannot reach the file's
 	// text, with the keys in it.
 	overrides map[string]func(*Model)
@@ -97,7 +99,7 @@ func (r *providerReader) readFile(path string, depth int) error {
 		if p.APIKey.IsZero() || !r.user.findCredential(r.stored[:depth+1], id).Key.IsZero() {
 			p.APIKey = credential.Key
 		}
-		if p.hasAddress() {
+		if p.isUsable() {
 			r.providers = append(r.providers, p)
 		}
 	}
@@ -117,7 +119,7 @@ func (r *providerReader) addRegistered() {
 	for _, entry := range r.registered {
 		credential := r.user.findCredential(r.stored, entry.Key)
 		p := r.withChanges(entry.Key, nil, entry.Value, credential.Env)
-		if !p.hasAddress() {
+		if !p.isUsable() {
 			continue
 		}
 		if !credential.Key.IsZero() {
@@ -129,6 +131,9 @@ func (r *providerReader) addRegistered() {
 
 // hasAddress reports whether it is known where the provider's requests go.
 func (p Provider) hasAddress() bool { return p.BaseURL != "" || p.Cloud != nil }
+
+// isUsable reports whether the provider may have a model to talk to.
+func (p Provider) isUsable() bool { return p.hasAddress() && !p.chatless }
 
 // withChanges lays what an extension says over a file's entry, which may be nil.
 // After a fault, it adds a notice and returns the zero Provider.
@@ -146,7 +151,7 @@ func (r *providerReader) withChanges(id string, entry, changes []byte, env Env) 
 		p, _ = readProvider(id, f.Root(), env, new(ignoredKeys))
 		err = f.Err()
 	}
-	if err == nil && !p.hasAddress() {
+	if err == nil && !p.hasAddress() && !p.chatless {
 		err = fmt.Errorf(`%s needs a "baseUrl"`, id)
 	}
 	if err != nil {
@@ -187,6 +192,7 @@ func (p Provider) Adopt(m llm.Model) Model {
 
 var providerKeys = []string{
 	"name", "baseUrl", "api", "apiKey", "authHeader", "headers", "compat", "models", "modelOverrides",
+	imageOverridesKey, classifierOverridesKey,
 }
 
 // readProvider also returns the names of what has no base URL: the provider
@@ -218,7 +224,12 @@ func readProvider(id string, object jsonfile.Value, env Env, ignored *ignoredKey
 		new(Model).read(override, env, ignored) // This reading only reports the override's faults.
 		p.overrides[modelID] = func(m *Model) { m.read(override, env, new(ignoredKeys)) }
 	}
-	for _, entry := range object.Get("models").Elements() {
+	entries, hasOthers := chatEntries(id, object, ignored)
+	p.chatless = len(entries) == 0 && hasOthers && !p.listsItsModels(object)
+	if p.chatless {
+		return p, nil
+	}
+	for _, entry := range entries {
 		m := p.readModel(entry, env, ignored)
 		if m.BaseURL == "" && p.Cloud == nil {
 			withoutURL = append(withoutURL, m.String())
@@ -229,6 +240,10 @@ func readProvider(id string, object jsonfile.Value, env Env, ignored *ignoredKey
 		}
 	}
 	if !p.hasAddress() {
+		if len(p.Models) == 0 && cloud.Lacking(id) != "" {
+			ignored.unsupported = append(ignored.unsupported, object.Key)
+			return p, nil
+		}
 		if len(p.Models) == 0 {
 			return p, []string{id}
 		}
@@ -243,8 +258,8 @@ func (p Provider) readModel(entry jsonfile.Value, env Env, ignored *ignoredKeys)
 	}
 	var own Model
 	own.read(entry, env, ignored)
+	p.Headers = MergeMaps(p.Headers, own.Headers) // Those of an override come on top.
 	m := p.Complete(own.Model)
-	m.Headers = MergeMaps(m.Headers, own.Headers)
 	m.SaysReasoning = m.SaysReasoning || own.SaysReasoning
 	return m
 }

@@ -58,7 +58,7 @@ const layeredModels = `{"providers": {"p": {
 	"headers": {"x-a": "provider", "x-b": "provider"},
 	"compat": {"a": 1, "b": 1, "chatTemplateKwargs": {"z": 1, "y": 1}},
 	"models": [{"id": "m", "name": "replaced"}, {
-		"id": "m", "reasoning": true, "contextWindow": 8192, "headers": {"X-B": "model"},
+		"id": "m", "reasoning": true, "contextWindow": 8192, "headers": {"X-B": "model", "X-C": "model"},
 		"compat": {"b": 2, "chatTemplateKwargs": {"y": 2 /* on */}},
 		"cost": {"input": 1, "output": 2, "tiers": [{"inputTokensAbove": 10, "input": 3}]},
 		"thinkingLevelMap": {"low": "l", "high": "h"},
@@ -67,7 +67,7 @@ const layeredModels = `{"providers": {"p": {
 	}],
 	"modelOverrides": {
 		"m": {"maxTokens": 9, "input": ["text", "image"], "cost": {"output": 0}, "thinkingLevelMap": {"low": null},
-			"samplingParams": {"top_k": 40}, "samplingParamsByThinkingLevel": {"off": {"b": 2}}, "compat": {"c": 3}},
+			"samplingParams": {"top_k": 40}, "samplingParamsByThinkingLevel": {"off": {"b": 2}}, "compat": {"c": 3}, "headers": {"x-c": "override"}},
 		"found": {"reasoning": false, "samplingParams": {"top_k": 1}, "headers": {"x-a": "override"}},
 	},
 }}}`
@@ -85,6 +85,7 @@ func TestModelMerging(t *testing.T) {
 	equal(t, encode(m.SamplingParams), `{"min_p":0.0,"top_k":40}`)
 	equal(t, encode(m.SamplingParamsByLevel), `{"off":{"a":1,"b":2}}`)
 	equal(t, w.resolve(m.Headers["X-A"])+" "+w.resolve(m.Headers["X-B"]), "provider model")
+	equal(t, w.resolve(m.Headers["X-C"]), "override")
 }
 
 func TestComplete(t *testing.T) {

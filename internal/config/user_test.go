@@ -116,7 +116,7 @@ func TestBadSettings(t *testing.T) {
 		`"steeringMode": "each"`:              `2:17: steeringMode must be one of "one-at-a-time", "all", not "each"`,
 		`"defaultThinkingLevel": "hi"`:        `2:25: defaultThinkingLevel names an unknown thinking level "hi": use off,`,
 		`"thinkingBudgets": {"huge": 1}`:      `2:29: thinkingBudgets.huge names an unknown thinking level`,
-		`"retry": {"maxRetries": -1}`:         `2:25: retry.maxRetries must be a whole number from 0 up, not -1`,
+		`"retry": {"maxRetries": "3"}`:        `2:25: retry.maxRetries must be a number, without quotes`,
 		`"retry": false`:                      `2:10: retry must be an object`,
 		`"compaction": {"enabled": "false"}`:  `2:27: compaction.enabled must be true or false, without quotes`,
 		`"enabledModels": "a"`:                `2:18: enabledModels must be a list`,
@@ -129,6 +129,13 @@ func TestBadSettings(t *testing.T) {
 		_, err := config.LoadUser(w.env, "")
 		w.wantError(err, "~/.pith/settings.json:"+want)
 	}
+}
+
+func TestPisFractionsAreRoundedAndItsNegativeNumbersNamed(t *testing.T) {
+	w := newWorld(t, files{".pi/agent/settings.json": `{"retry": {"maxRetries": -1, "baseDelayMs": 2.5}}`})
+	p := w.project("repo", approved())
+	equal(t, p.Settings.Retry, config.RetrySettings{Enabled: true, BaseDelayMs: 3, MaxBackoffMs: 30000})
+	w.wantNotices(w.user().Notices, "ignoring keys that are below zero: retry.maxRetries")
 }
 
 func TestIgnoredSettingsAreNamed(t *testing.T) {

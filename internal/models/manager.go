@@ -84,14 +84,15 @@ func New(dir string, opts Options) *Manager {
 // Load reads the user's models. If that fails, the ones from before stay.
 func (mgr *Manager) Load(user *config.User, client *http.Client, retries pith.Retry) error {
 	err := mgr.openCatalog(catalog.Options{
-		User:    user,
-		Env:     mgr.Env,
-		Client:  client,
-		Ports:   mgr.Ports,
-		Confirm: mgr.Confirm,
-		Retry:   retries,
-		Notify:  mgr.Notify,
-		Runner:  mgr.runner,
+		User:       user,
+		Env:        mgr.Env,
+		Client:     client,
+		Ports:      mgr.Ports,
+		Confirm:    mgr.Confirm,
+		Retry:      retries,
+		Notify:     mgr.Notify,
+		NotifyOnce: mgr.NotifyOnce,
+		Runner:     mgr.runner,
 	})
 	if err == nil {
 		mgr.user = user

@@ -116,6 +116,22 @@ func (v Value) Int(minimum int) int {
 	return int(n)
 }
 
+// Number returns any number that is not too large to compute with.
+func (v Value) Number() float64 {
+	if !v.expect("0", "a number, without quotes") {
+		return 0
+	}
+	n, err := strconv.ParseFloat(string(v.literal()), 64)
+	if err != nil {
+		v.Failf("is too large")
+		return 0
+	}
+	return n
+}
+
+// IsNegative reports whether v is a number below zero.
+func (v Value) IsNegative() bool { return v.kind() == '0' && v.Number() < 0 }
+
 // Raw returns v as standard JSON without spaces, keys in their order.
 func (v Value) Raw() []byte {
 	if v.node == nil {

@@ -295,6 +295,8 @@ func Lacking(id string) string {
 		return "Google has registered its sign-in for Pi; use the provider google, with an API key"
 	case "radius":
 		return "it is Pi's own gateway, with a protocol of its own"
+	case "typesafe":
+		return "it has only classifier models"
 	}
 	return ""
 }

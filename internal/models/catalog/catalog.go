@@ -42,6 +42,8 @@ type Options struct {
 	// Retry is for waiting on a server that must be asked for its models.
 	Retry  retry.Policy
 	Notify func(string)
+	// NotifyOnce, if set, gets the notices about models.json, which are the same each time that it is read.
+	NotifyOnce func(...string)
 	// Runner runs the models of [Own].
 	Runner *localmodel.Runner
 }
@@ -87,8 +89,8 @@ func New(opts Options) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, notice := range notices {
-		opts.Notify(notice)
+	if opts.NotifyOnce != nil {
+		opts.NotifyOnce(notices...)
 	}
 	c := &Catalog{Options: opts}
 	providers, err = c.withLlamaFromEnv(providers)

@@ -64,6 +64,11 @@ func newRig(t *testing.T, variables, providers string, files ...string) rig {
 	r.Catalog, err = New(Options{
 		User: user, Env: env, APIKey: values["flag"], Client: &http.Client{Transport: box{t}}, Retry: retry.Policy{Disabled: true},
 		Notify: func(text string) { r.notices.WriteString(text + "\n") },
+		NotifyOnce: func(texts ...string) {
+			for _, text := range texts {
+				r.notices.WriteString(text + "\n")
+			}
+		},
 	})
 	NoError(t, err)
 	return r

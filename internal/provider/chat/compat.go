@@ -31,7 +31,7 @@ type compat struct {
 	ChatTemplateArgs            jsonio.Object `json:"chatTemplateArgs"`
 	ThinkingTokenBudgetField    string        `json:"thinkingTokenBudgetField"`
 	SupportsThinkingTokenBudget *bool         `json:"supportsThinkingTokenBudget"`
-	VLLMPriority                *int          `json:"vllmPriority"`
+	VLLMPriority                *float64      `json:"vllmPriority"`
 
 	wire.Affinity
 	CacheControlFormat         string          `json:"cacheControlFormat"`

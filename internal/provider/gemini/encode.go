@@ -13,7 +13,8 @@ import (
 
 // conversation implements [wire.Conversation].
 type conversation struct {
-	model llm.Model
+	compat compat
+	model  llm.Model
 	// modern says that the model is Gemini 3 or later, where calls have ids and signatures, and results hold images.
 	modern bool
 
@@ -63,8 +64,13 @@ type tool struct {
 const userTurn = `{"role":"user","parts":[`
 
 func open(req *llm.Request) (wire.Conversation, error) {
+	compat, err := compatOf(req.Model)
+	if err != nil {
+		return nil, err
+	}
 	c := &conversation{
 		model:  req.Model,
+		compat: compat,
 		modern: wire.SignsCalls(req.Model.ID),
 		ids:    wire.CallIDs{Max: 64},
 		names:  map[string]string{},

@@ -14,8 +14,24 @@ import (
 // New returns a client for s, whose base URL ends before "/models".
 func New(s *server.Server) llm.Provider { return &wire.Client{Server: s, Format: "Gemini", Open: open} }
 
-// IgnoredCompat is [wire.IgnoredCompat] for this API, which obeys no key.
-func IgnoredCompat(model llm.Model) []string { return wire.IgnoredCompat[struct{}](model) }
+// compat holds the keys of a model's compat object that this client obeys.
+type compat struct {
+	// ThinkingConfig is "level" or "budget".
+	ThinkingConfig string `json:"thinkingConfig"`
+}
+
+func compatOf(model llm.Model) (compat, error) {
+	c := compat{ThinkingConfig: "level"}
+	version, isGemini := wire.Version(model.ID, "gemini")
+	if isGemini && version > 0 && version < 30 {
+		c.ThinkingConfig = "budget"
+	}
+	err := wire.ReadCompat(model, &c)
+	return c, err
+}
+
+// IgnoredCompat is [wire.IgnoredCompat] for this API.
+func IgnoredCompat(model llm.Model) []string { return wire.IgnoredCompat[compat](model) }
 
 func (c *conversation) Path() string {
 	return "models/" + strings.TrimPrefix(c.model.ID, "models/") + ":streamGenerateContent"
@@ -33,7 +49,7 @@ func (c *conversation) ResumeBody(req *llm.Request, token string) ([][]byte, err
 		config["maxOutputTokens"] = req.Model.MaxTokens
 	}
 	if req.Model.Reasoning {
-		config["thinkingConfig"] = thinking(req)
+		config["thinkingConfig"] = c.thinking(req)
 	}
 	config.Sample(req)
 	p := wire.Params{"generationConfig": config}
@@ -49,10 +65,9 @@ func (c *conversation) ResumeBody(req *llm.Request, token string) ([][]byte, err
 
 // thinking gives Gemini 2 a budget, and later models a level. Where thinking
 // cannot be turned off, "off" is the least that every such model takes.
-func thinking(req *llm.Request) wire.Params {
+func (c *conversation) thinking(req *llm.Request) wire.Params {
 	config := wire.Params{"includeThoughts": wire.Thinks(req)}
-	version, isGemini := wire.Version(req.Model.ID, "gemini")
-	if !isGemini || version == 0 || version >= 30 {
+	if c.compat.ThinkingConfig != "budget" {
 		level := string(req.Thinking)
 		if !wire.Thinks(req) || req.Thinking == llm.ThinkingMinimal {
 			level = "low"
