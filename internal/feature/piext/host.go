@@ -18,20 +18,15 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/tether"
 	"github.com/pith/pith/internal/config/disk"
-	"github.com/pith/pith/internal/config/pkgsource"
 	"github.com/pith/pith/internal/feature/piext/packages"
 	"github.com/pith/pith/internal/tool/output"
 )
 
 //go:embed host
 var hostFiles embed.FS
-
-// provided returns the versions of the packages that extensions may import without having installed them.
-func provided() map[string]string {
-	return map[string]string{"@earendil-works/pi-coding-agent": "1.11.0", "typebox": "1.3.27"}
-}
 
 // nodeHost starts Node for the first [Set] that needs it, and again after it has stopped.
 type nodeHost struct {
@@ -101,10 +96,10 @@ func (h *nodeHost) ensureProcess(verify func() error) (*process, error) {
 		return nil, err
 	}
 	self, _ := os.Executable() // Without this path, extensions look for pith on PATH.
-	argv := []string{"node", "--disable-warning=ExperimentalWarning", filepath.Join(folder, "main.js"), "--serve", folder}
+	runtimes := jsonio.MustMarshal(object{"version": packages.PiVersion, "folders": h.Installer.Runtimes(os.Getenv("PATH"))})
 	printed := &noticeWriter{notify: h.Notify}
 	p, err := startProcess(tether.Command{
-		Argv:   append(argv, h.runtimes()...),
+		Argv:   []string{"node", "--disable-warning=ExperimentalWarning", filepath.Join(folder, "main.js"), "--serve", string(runtimes)},
 		Env:    append(slices.Clip(h.Environ), "PITH_PROGRAM="+self),
 		Stdout: printed,
 		Stderr: printed,
@@ -137,26 +132,13 @@ func (h *nodeHost) unpack() (string, error) {
 	return folder, packages.Build(folder, func(scratch string) error { return os.CopyFS(scratch, files) })
 }
 
-// runtimes returns the folders in which Pi's packages may be: pith's own, and that of an installed Pi.
-func (h *nodeHost) runtimes() (folders []string) {
-	for _, name := range []string{"@earendil-works/pi-coding-agent", "typebox"} {
-		folders = append(folders, h.Installer.Folder(pkgsource.NPM(name, provided()[name])))
-	}
-	if pi, err := exec.LookPath("pi"); err == nil {
-		folders = append(folders, filepath.Dir(disk.Canonical(pi)))
-	}
-	return folders
-}
-
 type installParams struct {
 	Name string `json:"name"`
 }
 
-// install installs one of the [provided] packages, and returns its folder.
+// install installs one of the packages that extensions get from pith, and returns its folder.
 func (h *nodeHost) install(ctx context.Context, p installParams) (string, error) {
-	source := pkgsource.NPM(p.Name, provided()[p.Name])
-	_, err := h.Installer.Ensure(ctx, source, false)
-	return h.Installer.Folder(source), err
+	return h.Installer.EnsureRuntime(ctx, p.Name)
 }
 
 // serve passes a call from the Node process to the set that it comes from.

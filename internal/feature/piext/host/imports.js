@@ -1,111 +1,194 @@
 // Makes Node import what Pi's loader does: TypeScript, paths without an extension, and Pi's own packages.
-import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync, statSync } from "node:fs";
 import module from "node:module";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { Cache } from "./cache.js";
+import { compile, TYPESCRIPT } from "./compile.js";
 import { overrides } from "./overrides.js";
 import { AGENT } from "./pi.js";
-import { toJavaScript } from "./types.js";
+import { Runtime, versionOf } from "./runtime.js";
 
+const HOST = new URL(".", import.meta.url).href;
+
+/** The specifiers that Pi serves itself, and the files of those packages. */
 const PROVIDED = /^(?:typebox|@earendil-works\/pi-(?:coding-agent|agent-core|ai|tui))(?=\/|$)/;
-const TYPESCRIPT = /\.[cm]?ts$/;
+const PROVIDED_FILE = /^(.*\/node_modules\/(?:@earendil-works\/pi-[a-z-]+|typebox))\/(?:dist|build)\//;
+
+/** Inside Pi, pi-ai has a few more exports, which this file of the agent adds. */
+const AI_VIEW = "dist/core/extensions/pi-ai-extension-view.js";
+
+/** The indexes that are loaded as facades, with the exports of each that the host replaces.
+ * @type {Record<string, Record<string, string>>} */
+const FACADES = {
+	[`${AGENT}/dist/index.js`]: overrides,
+	[`${AGENT}/${AI_VIEW}`]: { StringEnum: "./schema.js" },
+	"@earendil-works/pi-ai/dist/index.js": {},
+	"@earendil-works/pi-ai/dist/compat.js": {},
+	"@earendil-works/pi-agent-core/dist/index.js": {},
+	"@earendil-works/pi-tui/dist/index.js": {},
+	"typebox/build/index.mjs": {},
+	"typebox/build/compile/index.mjs": {},
+	"typebox/build/value/index.mjs": {},
+};
+
+/** An index's own path leads to its facade, since packages also import it by that path. With this ending, it leads to the real one. */
+const REAL = ".real.mjs";
+
+/** The query that marks an extension's own files, and names their generation. */
+const OWN = "?pith=";
 
 /** Imports an extension. With another generation, its own files are read again.
  * @param {string} path @param {number} generation @returns {Promise<any>} */
 export function importExtension(path, generation) {
-	return import(`${pathToFileURL(path)}?pith=${generation}`);
+	return import(pathToFileURL(path) + OWN + generation);
 }
 
-/** @param {URL} url */
-function findFile(url) {
-	const path = fileURLToPath(url);
+/** Returns the exports that the host replaces in an index, or nothing if the file has no facade.
+ * @param {string} file a path or a URL */
+function replacedIn(file) {
+	const index = file.split("/node_modules/").at(-1) ?? "";
+	return Object.hasOwn(FACADES, index) ? FACADES[index] : undefined;
+}
+
+/** Returns the file that Pi's loader takes for a path which may lack its ending, or have that of the compiled file.
+ * @param {string} path */
+function findFile(path) {
 	const endings = ["", ".ts", ".js", ".mts", ".mjs", ".json", "/index.ts", "/index.js"];
 	const candidates = [...endings.map((ending) => path + ending), path.replace(/\.([cm]?)js$/, ".$1ts")];
-	const found = candidates.find((candidate) => existsSync(candidate) && statSync(candidate).isFile());
-	return found ? pathToFileURL(found).href : url.href;
+	return candidates.find(isFile) ?? path;
 }
 
-/** @param {string} source @param {string} cache */
-function compile(source, cache) {
-	const stored = join(cache, createHash("sha256").update(import.meta.url + source).digest("hex"));
-	if (existsSync(stored)) return readFileSync(stored, "utf8");
-	const code = toJavaScript(source);
-	mkdirSync(cache, { recursive: true });
-	writeFileSync(`${stored}.${process.pid}`, code);
-	renameSync(`${stored}.${process.pid}`, stored);
-	return code;
+/** @param {string} path */
+function isFile(path) {
+	try {
+		return statSync(path).isFile();
+	} catch {
+		return false;
+	}
 }
 
-/** @param {string} code @param {string} name */
-function declares(code, name) {
-	const plainly = `\\b(?:const|let|var|function|import|as)\\s+${name}\\b`;
-	const inList = `\\b(?:const|let|var|import)\\s*(?:[\\w$]+\\s*,\\s*)?\\{[^{}]*(?<![\\w$])${name}\\s*[,}]`;
-	return new RegExp(`${plainly}|${inList}|,\\s*${name}\\s*=(?![=>])`).test(code);
+/** Returns the name of today for a package that has been renamed.
+ * @param {string} specifier */
+function currentName(specifier) {
+	return specifier.replace(/^@mariozechner\/(?=pi-)/, "@earendil-works/").replace(/^@sinclair\/(?=typebox(?:\/compile|\/value)?$)/, "");
 }
 
-/** Gives a module the names of CommonJS, on its first line so that the others keep their numbers.
- * @param {string} code */
-function withCommonNames(code) {
-	const values = { __dirname: "import.meta.dirname", __filename: "import.meta.filename", require: 'process.getBuiltinModule("module").createRequire(import.meta.filename)' };
-	const lacks = (/** @type {string} */ name) => code.includes(name) && !declares(code, name);
-	return Object.entries(values).filter(([name]) => lacks(name)).map(([name, value]) => `const ${name} = ${value};`).join("") + code.replace(/^#!.*/, "");
+/** Resolves a path that an extension's file imports. The file that it finds is of the same generation.
+ * @param {string} specifier @param {string} parent */
+function resolveOwn(specifier, parent) {
+	const url = new URL(specifier, parent);
+	const found = pathToFileURL(findFile(fileURLToPath(url)));
+	if (PROVIDED_FILE.test(found.href)) return found.href;
+	const generation = /^\?pith=\d+/.exec(new URL(parent).search)?.[0] ?? "";
+	found.search = [generation.slice(1), url.search.slice(1)].filter(Boolean).join("&");
+	return found.href;
 }
 
-/** @param {string} cache @param {string[]} runtimes folders that may have Pi's packages
- * @param {(name: string) => string} install returns one more of those */
-export function hookImports(cache, runtimes, install) {
-	/** @param {string} specifier @param {any} context @param {Function} next */
-	function provided(specifier, context, next) {
-		// Inside Pi, pi-ai has a few more exports.
-		const inAgent = { "@earendil-works/pi-ai": "core/extensions/pi-ai-extension-view.js" }[specifier.replace(/\/compat$/, "")];
-		/** @param {string} parentURL */
-		const from = (parentURL) => {
-			const attempt = (/** @type {string} */ name) => {
-				try {
-					return next(name, { ...context, parentURL, conditions: ["node", "import"] });
-				} catch {
-					return undefined;
-				}
-			};
-			const agent = inAgent && attempt(AGENT);
-			const url = agent && new URL(inAgent, agent.url);
-			return url && existsSync(url) ? { url: url.href, shortCircuit: true } : attempt(specifier);
-		};
-		const within = (/** @type {string} */ folder) => from(pathToFileURL(join(folder, "index.js")).href);
-		const found = from(context.parentURL) ?? runtimes.map(within).find(Boolean) ?? within(install(specifier.startsWith("typebox") ? "typebox" : AGENT));
-		return found ?? next(specifier, context);
+/** Returns the source of a facade. That takes the whole package, which another process loads so that this one stays small.
+ * @param {string} index @param {Record<string, string>} replaced */
+function makeFacade(index, replaced) {
+	const program = fileURLToPath(`${HOST}facade.js`);
+	const request = JSON.stringify({ index, realIndex: index + REAL, replaced });
+	return execFileSync(process.execPath, [program, request], { env: {}, encoding: "utf8", stdio: "pipe", maxBuffer: Infinity });
+}
+
+class Hooks {
+	#cache;
+	#runtime;
+
+	/** @param {Cache} cache @param {Runtime} runtime */
+	constructor(cache, runtime) {
+		this.#cache = cache;
+		this.#runtime = runtime;
 	}
 
-	module.registerHooks({
-		resolve(specifier, context, next) {
-			const parent = context.parentURL ?? "";
-			const name = specifier.replace(/^@mariozechner\/(?=pi-)/, "@earendil-works/").replace(/^@sinclair\/(?=typebox(?:\/compile|\/value)?$)/, "");
-			if (PROVIDED.test(name) && (parent.includes("?pith=") || !/\/node_modules\/(?:@earendil-works|typebox)\//.test(parent) && name === specifier)) {
-				const found = provided(name, context, next);
-				const isHost = parent.startsWith(new URL(".", import.meta.url).href);
-				return name === AGENT && !isHost ? { url: `pith:${found.url}`, shortCircuit: true } : found;
-			}
-			if (!/^(?:\.|\/|file:)/.test(specifier) || !context.conditions.includes("import") || !parent.includes("?pith=") && !TYPESCRIPT.test(parent.split("?")[0])) {
-				return next(specifier, context);
-			}
-			const url = new URL(specifier, parent);
-			const query = [/^\?pith=\d+/.exec(new URL(parent).search)?.[0], url.search].filter(Boolean).map((part) => part?.slice(1)).join("&");
-			url.search = "";
-			return next(findFile(url) + (query && `?${query}`), context);
-		},
-		load(url, context, next) {
-			if (url.startsWith("pith:")) {
-				const own = Object.entries(overrides).map(([name, file]) => `export { ${name} } from "${new URL(file, import.meta.url)}";`);
-				return { format: "module", source: `export * from "${url.slice(5)}";${own.join("")}`, shortCircuit: true };
-			}
-			const path = url.startsWith("file:") ? fileURLToPath(url) : "";
-			const own = url.includes("?pith=");
-			if (!TYPESCRIPT.test(path) && !(own && /\.(?:m?js|json)$/.test(path) && !context.importAttributes?.type)) return next(url, context);
-			const text = readFileSync(path, "utf8").replace(/^\uFEFF/, "");
-			const code = path.endsWith(".json") ? `export default ${text}` : TYPESCRIPT.test(path) ? compile(text, cache) : text;
-			if (!/^\s*(?:import|export)\b|[;}]export\b/m.test(code) && /\bexports\b/.test(code)) return { format: "commonjs", source: code, shortCircuit: true };
-			return { format: "module", source: withCommonNames(code), shortCircuit: true };
-		},
-	});
+	/** @type {import("node:module").ResolveHookSync} */
+	resolve = (specifier, context, next) => {
+		const parent = context.parentURL ?? "";
+		if (specifier === "pith:lazy") return { url: `${HOST}lazy.js`, shortCircuit: true };
+		if (specifier.startsWith("pith:from:")) {
+			const { name, root } = JSON.parse(specifier.slice("pith:from:".length));
+			return next(name, { ...context, parentURL: pathToFileURL(join(root, "package.json")).href });
+		}
+		if (specifier.endsWith(REAL)) return { url: pathToFileURL(specifier).href, format: "module", shortCircuit: true };
+		if (PROVIDED_FILE.test(parent)) return this.#resolveWithinPi(specifier, next(specifier, context));
+
+		const isOwn = parent.includes(OWN) || TYPESCRIPT.test(parent);
+		const name = currentName(specifier);
+		if (PROVIDED.test(name)) {
+			// A dependency may need the typebox that it has brought. Pi's packages have state, and must exist once.
+			const provided = () => this.#resolveProvided(name, parent);
+			const brought = () => next(specifier, context);
+			const isDependency = !isOwn && !parent.startsWith(HOST) && name.startsWith("typebox");
+			return isDependency ? either(brought, provided) : either(provided, brought);
+		}
+		const isPath = /^(?:\.|\/|file:)/.test(specifier);
+		if (isOwn && isPath && context.conditions.includes("import")) return next(resolveOwn(specifier, parent), context);
+		return next(specifier, context);
+	};
+
+	/** A package's own files get its real index, which a facade would make a cycle of. The agent's
+	 * index is an exception: it imports that only to pass it on to the extensions of a child session.
+	 * @param {string} specifier @param {import("node:module").ResolveFnOutput} found */
+	#resolveWithinPi(specifier, found) {
+		const replaced = specifier.startsWith(".") && replacedIn(found.url);
+		return replaced && replaced !== overrides ? { ...found, url: found.url + REAL } : found;
+	}
+
+	/** @param {string} name @param {string} parent @returns {import("node:module").ResolveFnOutput} */
+	#resolveProvided(name, parent) {
+		const importer = parent.startsWith("file:") ? dirname(fileURLToPath(parent)) : process.cwd();
+		const root = this.#runtime.rootFor(name, importer);
+		const view = join(root, AI_VIEW);
+		// The detour gets Node's rules for import, which are the only ones that Pi's packages have, also for require.
+		let url = import.meta.resolve(`pith:from:${JSON.stringify({ name, root })}`);
+		if (/^@earendil-works\/pi-ai(?:\/compat)?$/.test(name) && isFile(view)) url = pathToFileURL(view).href;
+		if (name === AGENT && parent.startsWith(HOST)) url += REAL;
+		return { url, shortCircuit: true };
+	}
+
+	/** @type {import("node:module").LoadHookSync} */
+	load = (url, context, next) => {
+		if (!url.startsWith("file:")) return next(url, context);
+		const path = fileURLToPath(url);
+		if (path.endsWith(REAL)) return { format: "module", source: readFileSync(path.slice(0, -REAL.length)), shortCircuit: true };
+		const replaced = replacedIn(path);
+		if (replaced) return { format: "module", source: this.#facade(path, replaced), shortCircuit: true };
+		const isOwnScript = url.includes(OWN) && /\.(?:m?js|json)$/.test(path) && !context.importAttributes?.type;
+		if (isOwnScript || TYPESCRIPT.test(path)) return { ...compile(path, this.#cache), shortCircuit: true };
+		return next(url, context);
+	};
+
+	/** @param {string} index @param {Record<string, string>} replaced */
+	#facade(index, replaced) {
+		const root = PROVIDED_FILE.exec(index)?.[1] ?? "";
+		return this.#cache.get(`facade ${index} ${versionOf(root)}`, () => makeFacade(index, replaced));
+	}
+}
+
+/** Returns the result of the first way, or else of the second. If both fail, it throws the error of the first.
+ * @template T @param {() => T} first @param {() => T} second */
+function either(first, second) {
+	try {
+		return first();
+	} catch (error) {
+		try {
+			return second();
+		} catch {
+			throw error;
+		}
+	}
+}
+
+/** Has this process import as Pi does, and keep what it compiles.
+ * @param {import("./runtime.js").Runtimes} runtimes
+ * @param {(name: string) => string} install has pith install one of Pi's packages, and returns its folder */
+export function hookImports(runtimes, install) {
+	const host = fileURLToPath(HOST);
+	const own = join(host, "cache");
+	const folder = module.enableCompileCache(own).directory ?? own;
+	const { resolve, load } = new Hooks(new Cache(join(folder, "pith"), basename(host)), new Runtime(runtimes, install));
+	module.registerHooks({ resolve, load });
 }

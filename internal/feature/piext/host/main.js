@@ -1,7 +1,6 @@
 // The process in which Pi's extensions run.
 import { spawnSync } from "node:child_process";
-import { enableCompileCache, flushCompileCache } from "node:module";
-import { join } from "node:path";
+import { flushCompileCache } from "node:module";
 import { Instance } from "./instance.js";
 import { hookImports } from "./imports.js";
 import { methods as providerMethods } from "./providers.js";
@@ -44,9 +43,8 @@ function watchOutput() {
 if (process.argv[2] !== "--serve") {
 	process.exit(spawnSync(process.env.PITH_PROGRAM ?? "pith", process.argv.slice(2), { stdio: "inherit" }).status ?? 1);
 }
-const [folder, ...runtimes] = process.argv.splice(2).slice(1);
-enableCompileCache(join(folder, "cache"));
-hookImports(join(folder, "cache"), runtimes, (name) => Instance.latest?.now("install", { name }));
+const [, runtimes] = process.argv.splice(2);
+hookImports(JSON.parse(runtimes), (name) => Instance.latest?.now("install", { name }));
 watchOutput();
 process.on("uncaughtException", (error) => Instance.latest?.report("an extension", "the background", describe(error)));
 process.on("SIGTERM", () => process.exit(0)); // so that the handlers of "exit" run

@@ -1,0 +1,61 @@
+//go:build linux
+
+package e2e
+
+import (
+	"testing"
+
+	. "github.com/pith/pith/internal/testkit"
+)
+
+// countingFiles is an extension that loads first, and records each file that is loaded after it.
+const countingFiles = `import { registerHooks } from "node:module";
+globalThis.loadedFiles = [];
+registerHooks({ load: (url, context, next) => (loadedFiles.push(url), next(url, context)) });
+export default () => {};`
+
+func TestPisPackagesLoadOnlyAsFarAsTheyAreUsed(t *testing.T) {
+	t.Parallel()
+	needPi(t)
+	w := newWorld(t).sharingCache().with("~/.pith/extensions/a.js", countingFiles)
+	w.write("~/.pith/extensions/b.ts", `
+import { AgentSession, DEFAULT_COMPACTION_SETTINGS, DEFAULT_MAX_LINES, parseFrontmatter } from "@earendil-works/pi-coding-agent";
+import { StringEnum, Type, complete } from "@earendil-works/pi-ai";
+import { Container, Key, Text } from "@earendil-works/pi-tui";
+import { Text as FormerText } from "@mariozechner/pi-tui";
+import { Value } from "typebox/value";
+import { TextOfDependency } from "dependency";
+
+const schema = Type.Object({ colour: StringEnum(["red"], { description: "Which" }) });
+class Titled extends Container {
+	title = "mine";
+}
+const loaded = (name: string) => globalThis.loadedFiles.some((url: string) => url.endsWith(name));
+
+export default (pi: any) => pi.registerCommand("show", { handler: (_: string, ctx: any) => ctx.ui.notify(JSON.stringify({
+	unused: [typeof AgentSession, typeof complete, loaded("/agent-session.js"), loaded("/compat.js"), loaded("/markdown.js")],
+	schema,
+	checked: [Value.Check(schema, { colour: "red" }), Value.Check(schema, { colour: "blue" })],
+	constants: [DEFAULT_MAX_LINES, Key.ctrl("c"), structuredClone(DEFAULT_COMPACTION_SETTINGS).enabled],
+	called: parseFrontmatter("---\na: 1\n---\nb"),
+	subclass: [new Titled() instanceof Container, new Titled().title, new Titled().render(9)],
+	oneCopy: [new Text("a").constructor === Text, FormerText === Text, new TextOfDependency("a") instanceof Text],
+	required: require("@earendil-works/pi-tui").visibleWidth("日本"),
+	resolved: require("node:fs").existsSync(new URL(import.meta.resolve("@earendil-works/pi-coding-agent"))),
+})) });`)
+	// Some packages list Pi's as dependencies, and so bring an old copy.
+	w.write("~/.pith/node_modules/@earendil-works/pi-tui/index.js", "throw new Error('the old copy is loaded')")
+	w.write("~/.pith/node_modules/dependency/index.js", "exports.TextOfDependency = require('@earendil-works/pi-tui').Text")
+
+	Contains(t, w.start("--offline", "--mode", "rpc").does("/show"),
+		`"unused":["function","function",false,false,false]`,
+		`"schema":{"type":"object","required":["colour"],"properties":{"colour":{"type":"string","enum":["red"],"description":"Which"}}}`,
+		`"checked":[true,false]`,
+		`"constants":[2000,"ctrl+c",true]`,
+		`"called":{"frontmatter":{"a":1},"body":"b"}`,
+		`"subclass":[true,"mine",[]]`,
+		`"oneCopy":[true,true,true]`,
+		`"required":4`,
+		`"resolved":true`,
+	)
+}
