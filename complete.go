@@ -25,8 +25,12 @@ type SideRequest struct {
 	System string
 	// Tools are offered, but their calls are only returned, and not run.
 	Tools []llm.ToolSpec
+	// NoCalls asks for text only, although there are Tools.
+	NoCalls bool
 	// Messages are as in [llm.Request], and are all that the model gets.
 	Messages []*llm.Message
+	// OnDelta, if set, gets each piece of the reply as it arrives.
+	OnDelta func(llm.Delta)
 }
 
 // Complete makes one request beside the conversation, at any time after [New] has
@@ -57,6 +61,7 @@ func (s *Session) Complete(ctx context.Context, side SideRequest) (*llm.Message,
 		Model:    side.Model,
 		Thinking: side.Model.ClampThinking(cmp.Or(side.Thinking, llm.ThinkingOff)),
 		System:   s.mask(side.System),
+		NoCalls:  side.NoCalls,
 		Messages: secret.MapMessages(side.Messages, s.mask),
 	}
 	for _, spec := range side.Tools {
@@ -65,7 +70,12 @@ func (s *Session) Complete(ctx context.Context, side SideRequest) (*llm.Message,
 	reply, err := s.send(ctx, req, func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
 		// The request belongs to no conversation, so neither a saved cache nor a refusal is kept for it.
 		ctx = origin.Mark(ctx, origin.Origin{})
-		return new(refused.Filter).Stream(ctx, nil, side.Provider, req, s.notifyOfWarning)
+		return new(refused.Filter).Stream(ctx, nil, side.Provider, req, func(d llm.Delta) {
+			s.notifyOfWarning(d)
+			if side.OnDelta != nil && d.Type != llm.Warning {
+				side.OnDelta(d)
+			}
+		})
 	})
 	if reply != nil {
 		spent := SideUsage{Purpose: cmp.Or(side.Label, "extension"), Model: side.Model, Usage: reply.Usage}

@@ -25,11 +25,13 @@ type Secret struct {
 	resolve func(context.Context) (string, error)
 	// Origin names the file or variable that holds the secret, if that is known.
 	Origin string
+	// Unset says that the secret names a variable which has no value.
+	Unset bool
 }
 
 // SecretFunc returns a secret whose value is asked for each time.
 func SecretFunc(origin string, resolve func(context.Context) (string, error)) Secret {
-	return Secret{resolve, origin}
+	return Secret{resolve: resolve, Origin: origin}
 }
 
 // VariableSecret returns the value of a variable, as it is.
@@ -79,7 +81,12 @@ func parseSecret(text, origin string, env Env) Secret {
 	if text == "" {
 		return Secret{}
 	}
-	return Secret{resolve: func(ctx context.Context) (value string, err error) {
+	unset := false
+	if !strings.HasPrefix(text, "!") {
+		_, err := interpolate(text, env)
+		unset = err != nil
+	}
+	return Secret{Unset: unset, resolve: func(ctx context.Context) (value string, err error) {
 		if command, ok := strings.CutPrefix(text, "!"); ok {
 			value, err = commandOutput(ctx, command)
 		} else {
@@ -104,6 +111,7 @@ func (s Secret) cached(lifetime time.Duration) Secret {
 	lock := make(chan struct{}, 1) // Unlike a mutex, a channel lets a caller give up.
 	return Secret{
 		Origin: s.Origin,
+		Unset:  s.Unset,
 		resolve: func(ctx context.Context) (_ string, err error) {
 			select {
 			case lock <- struct{}{}:

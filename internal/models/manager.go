@@ -175,6 +175,20 @@ func (mgr *Manager) Connect(ctx context.Context, entry *catalog.Entry, settings 
 	return &Open{Entry: entry, Model: model, Provider: provider}
 }
 
+// Borrow is [Manager.Connect] for any model, which need not be the session's. One that pith runs itself is loaded, in the place
+// of any other that is running. It may be called concurrently.
+func (mgr *Manager) Borrow(ctx context.Context, entry *catalog.Entry, settings config.Settings) (*Open, error) {
+	if m, own := entry.Own(); own {
+		if err := mgr.runner.Await(ctx, m); err != nil {
+			return nil, err
+		}
+		if err := mgr.Catalog().DescribeOwn(ctx, entry); err != nil {
+			return nil, err
+		}
+	}
+	return mgr.Connect(ctx, entry, settings), nil
+}
+
 // Named returns the model that an agent's or a skill's file names. That is one of the user's aliases, or a model of
 // the same provider as own, so that no file can send the work elsewhere. Failing that, it returns own.
 // It may be called concurrently.

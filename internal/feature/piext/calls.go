@@ -85,9 +85,7 @@ func (s *Set) compact(ctx context.Context, p textParams) (llm.Compaction, error)
 func (s *Set) state() object {
 	session := s.session.Load()
 	steering, followUps := session.Queued()
-	model := session.Model()
-	// Pi's extensions divide by the window, so it must not be zero.
-	model.ContextWindow = cmp.Or(model.ContextWindow, 128000)
+	model := inPiShape(session.Model())
 	tokens, _ := s.Log.Tokens()
 	return object{
 		"model":         model,

@@ -1,20 +1,14 @@
 package piext
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
-	"slices"
-	"time"
+	"maps"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
-	"github.com/pith/pith/internal/models/catalog"
-	"github.com/pith/pith/llm"
 )
 
 // hostRequest has the parameters of all of [bridge.hostMethods].
@@ -28,12 +22,6 @@ type hostRequest struct {
 	Summarize    bool   `json:"summarize"`
 	Instructions string `json:"customInstructions"`
 	Label        string `json:"label"`
-
-	System    string            `json:"systemPrompt"`
-	Messages  []*llm.Message    `json:"messages"`
-	Tools     []llm.ToolSpec    `json:"tools"`
-	Reasoning llm.ThinkingLevel `json:"reasoning"`
-	MaxTokens int               `json:"maxTokens"`
 
 	Skills  []string `json:"skills"`
 	Prompts []string `json:"prompts"`
@@ -62,7 +50,7 @@ func (b *bridge) hostMethods(project *config.Project) map[string]method {
 	sessions := b.host.Sessions
 	setModel := slow(newMethod(b.setModel))
 	setModel.onDriver = true
-	return map[string]method{
+	methods := map[string]method{
 		"setModel":      setModel,
 		"resources":     driverMethod(b.addResources),
 		"navigate":      driverMethod(b.navigate),
@@ -74,12 +62,11 @@ func (b *bridge) hostMethods(project *config.Project) map[string]method {
 		"settings":      early(getter(project.RawSettings)),
 		"promptOptions": getter(func() object { return promptOptions(project) }),
 		"commands":      getter(b.listCommands),
-		"models":        newMethod(b.listModels),
-		"credentials":   slow(newMethod(b.credentials)),
-		"complete":      slow(newMethod(b.complete)),
 		"type":          newMethod(b.typeText),
 		"shutdown":      getter(b.shutDown),
 	}
+	maps.Copy(methods, b.modelMethods())
+	return methods
 }
 
 // driverMethod returns a method that the driver runs. Its answer says whether another extension has cancelled it.
@@ -153,84 +140,4 @@ func (b *bridge) listCommands() []object {
 		}
 	}
 	return list
-}
-
-func (b *bridge) listModels(ctx context.Context, _ struct{}) ([]llm.Model, error) {
-	var models []llm.Model
-	for _, entry := range b.host.Models.Catalog().All(ctx) {
-		models = append(models, entry.Model())
-	}
-	return models, nil
-}
-
-// entryFor takes any model of the provider if the request names none.
-func (b *bridge) entryFor(ctx context.Context, r hostRequest) (*catalog.Entry, error) {
-	for _, entry := range b.host.Models.Catalog().All(ctx) {
-		model := entry.Model()
-		if model.Provider == r.Provider && (r.ID == "" || model.ID == r.ID) {
-			return entry, nil
-		}
-	}
-	return nil, fmt.Errorf("the model %s/%s is not available", r.Provider, r.ID)
-}
-
-// credentials reports a failure in its answer, as Pi does.
-func (b *bridge) credentials(ctx context.Context, r hostRequest) (object, error) {
-	var key string
-	var header http.Header
-	entry, err := b.entryFor(ctx, r)
-	if err == nil {
-		key, header, err = entry.Credentials(ctx)
-	}
-	if err != nil {
-		return object{"ok": false, "error": err.Error()}, nil //nolint:nilerr // The answer holds the error.
-	}
-	headers := map[string]string{}
-	for name := range header {
-		headers[name] = header.Get(name)
-	}
-	// Pi's clients refuse to go without a key.
-	return object{"ok": true, "apiKey": cmp.Or(key, "none"), "headers": headers}, nil
-}
-
-// complete reports a failure in the reply, as Pi does.
-func (b *bridge) complete(ctx context.Context, r hostRequest) (*llm.Message, error) {
-	reply, err := b.requestCompletion(ctx, r)
-	if reply == nil {
-		reply = new(llm.Message)
-	}
-	reply.Role = llm.RoleAssistant
-	reply.Provider = r.Provider
-	reply.Model = r.ID
-	reply.Timestamp = time.Now().UnixMilli()
-	reply.StopReason = cmp.Or(reply.StopReason, llm.StopDone)
-	if err != nil {
-		reply.ErrorMessage = err.Error()
-		reply.StopReason = llm.StopError
-		if ctx.Err() != nil {
-			reply.StopReason = llm.StopAborted
-		}
-	}
-	return reply, nil
-}
-
-func (b *bridge) requestCompletion(ctx context.Context, r hostRequest) (*llm.Message, error) {
-	entry, err := b.entryFor(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	agent := b.host.Agent()
-	open := b.host.Models.Connect(ctx, entry, agent.Project.Settings)
-	system, tools := history.SystemOf(r.Messages)
-	model := open.Model
-	model.MaxTokens = cmp.Or(r.MaxTokens, model.MaxTokens)
-	return agent.Session.Complete(ctx, pith.SideRequest{
-		Label:    "extension",
-		Model:    model,
-		Provider: open.Provider,
-		Thinking: r.Reasoning,
-		System:   cmp.Or(r.System, system),
-		Tools:    slices.Concat(tools, r.Tools),
-		Messages: history.Transcribe(r.Messages, ""),
-	})
 }

@@ -1,19 +1,16 @@
 package piext
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/mcpservers"
-	"github.com/pith/pith/llm"
 	"github.com/pith/pith/sandbox"
 	"github.com/pith/pith/tool"
 )
@@ -152,19 +149,6 @@ func claimFlags(host *feature.Host, set *Set) error {
 		host.Plan = false
 	}
 	return nil
-}
-
-// useProviders puts the providers of a set into the catalogue, and reports whether they differ from those before.
-func (b *bridge) useProviders(set *Set) (changed bool, err error) {
-	registered := set.Registered()
-	b.streaming.Store(set)
-	streamer := func(id string, credentials func(context.Context) (string, http.Header, error)) llm.Provider {
-		if !slices.Contains(registered.Streamers, id) {
-			return nil
-		}
-		return Streamer{Set: b.streaming.Load, Credentials: credentials}
-	}
-	return b.host.Models.Register(bytes.TrimPrefix(registered.Providers, []byte("{}")), streamer)
 }
 
 // registrationsChanged puts the providers and servers in force that came after the factories.

@@ -1,6 +1,7 @@
 package piext
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,6 +11,28 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/llm"
 )
+
+// providerList is what the extensions have registered of providers.
+type providerList struct {
+	// Configs is an object with the providers as models.json would have them.
+	Configs json.RawMessage `json:"configs"`
+	// Streamers are the providers that make their own requests.
+	Streamers []string `json:"streamers"`
+}
+
+// useProviders puts the providers of a set into the catalogue, and reports whether they differ from those before.
+func (b *bridge) useProviders(set *Set) (changed bool, err error) {
+	var list providerList
+	_ = jsonio.Unmarshal(set.Registered().Providers, &list) // There may be none.
+	b.streaming.Store(set)
+	streamer := func(id string, credentials func(context.Context) (string, http.Header, error)) llm.Provider {
+		if !slices.Contains(list.Streamers, id) {
+			return nil
+		}
+		return Streamer{Set: b.streaming.Load, Credentials: credentials}
+	}
+	return b.host.Models.Register(bytes.TrimPrefix(list.Configs, []byte("{}")), streamer)
+}
 
 // Streamer is a provider whose requests an extension makes.
 type Streamer struct {
@@ -41,12 +64,7 @@ func (p Streamer) Stream(ctx context.Context, req *llm.Request, emit func(llm.De
 		params: params,
 		result: &reply,
 		onUpdate: func(update json.RawMessage) {
-			var d struct {
-				Type  llm.DeltaType `json:"type"`
-				Index int           `json:"index"`
-				Text  string        `json:"text"`
-				Block *llm.Block    `json:"block"`
-			}
+			var d piece
 			if jsonio.Unmarshal(update, &d) == nil {
 				emit(llm.Delta{Type: d.Type, Index: d.Index, Text: d.Text, Block: cmp.Or(d.Block, new(llm.Block))})
 			}

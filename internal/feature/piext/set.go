@@ -58,10 +58,9 @@ type registrations struct {
 	Commands  []registration   `json:"commands"`
 	Shortcuts []registration   `json:"shortcuts"`
 	Flags     []registration   `json:"flags"`
-	// Providers and Servers are as in models.json and mcp.json. Streamers are the providers that make their own requests.
+	// Providers holds a [providerList], and Servers is as in mcp.json.
 	Providers json.RawMessage `json:"providers"`
 	Servers   json.RawMessage `json:"servers"`
-	Streamers []string        `json:"streamers"`
 }
 
 // Failure is an extension that could not be loaded.

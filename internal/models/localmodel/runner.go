@@ -81,6 +81,12 @@ func (r *Runner) Start(ctx context.Context, m config.LocalModel) error {
 	return err
 }
 
+// Await is [Runner.Start] for a model that the user has not chosen. It yields to one that is being started.
+func (r *Runner) Await(ctx context.Context, m config.LocalModel) error {
+	_, err := r.ensureServer(ctx, m, nil)
+	return err
+}
+
 // Choose keeps other models from replacing m until done is called. Meanwhile their requests fail as transient. Calls must nest,
 // since done restores the previous choice.
 func (r *Runner) Choose(m config.LocalModel) (done func()) {

@@ -19,13 +19,17 @@ const PROVIDED_FILE = /^(.*\/node_modules\/(?:@earendil-works\/pi-[a-z-]+|typebo
 /** Inside Pi, pi-ai has a few more exports, which this file of the agent adds. */
 const AI_VIEW = "dist/core/extensions/pi-ai-extension-view.js";
 
+/** These functions of pi-ai send a request for one of pith's models through pith. */
+const DIRECT = "./models/direct.js";
+const STREAMS = { stream: DIRECT, streamSimple: DIRECT, complete: DIRECT, completeSimple: DIRECT };
+
 /** The indexes that are loaded as facades, with the exports of each that the host replaces.
  * @type {Record<string, Record<string, string>>} */
 const FACADES = {
 	[`${AGENT}/dist/index.js`]: overrides,
-	[`${AGENT}/${AI_VIEW}`]: { StringEnum: "./schema.js" },
+	[`${AGENT}/${AI_VIEW}`]: { ...STREAMS, StringEnum: "./schema.js" },
 	"@earendil-works/pi-ai/dist/index.js": {},
-	"@earendil-works/pi-ai/dist/compat.js": {},
+	"@earendil-works/pi-ai/dist/compat.js": STREAMS,
 	"@earendil-works/pi-agent-core/dist/index.js": {},
 	"@earendil-works/pi-tui/dist/index.js": {},
 	"typebox/build/index.mjs": {},
@@ -34,7 +38,7 @@ const FACADES = {
 };
 
 /** An index's own path leads to its facade, since packages also import it by that path. With this ending, it leads to the real one. */
-const REAL = ".real.mjs";
+export const REAL = ".real.mjs";
 
 /** The query that marks an extension's own files, and names their generation. */
 const OWN = "?pith=";

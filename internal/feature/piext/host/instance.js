@@ -5,6 +5,7 @@ import { createContext, sandboxOf } from "./context.js";
 import { compose, supportedEvents } from "./events.js";
 import { runFactory } from "./factory.js";
 import { importExtension } from "./imports.js";
+import { describeProviders } from "./providers.js";
 import { SessionView } from "./session.js";
 import { call, callNow, describe } from "./wire.js";
 
@@ -16,8 +17,11 @@ export class Instance {
 	/** @type {Instance | undefined} */
 	static latest;
 
-	/** @type {Record<"tools" | "commands" | "shortcuts" | "flags" | "providers" | "servers", Map<string, Registered>>} */
-	registered = { tools: new Map(), commands: new Map(), shortcuts: new Map(), flags: new Map(), providers: new Map(), servers: new Map() };
+	/** @type {Record<"tools" | "commands" | "shortcuts" | "flags" | "providers" | "virtualModels" | "servers", Map<string, Registered>>} */
+	registered = {
+		tools: new Map(), commands: new Map(), shortcuts: new Map(), flags: new Map(),
+		providers: new Map(), virtualModels: new Map(), servers: new Map(),
+	};
 	/** @type {Registered[]} */
 	handlers = [];
 	bus = new EventEmitter().setMaxListeners(0);
@@ -88,7 +92,7 @@ export class Instance {
 	publish() {
 		if (!this.loaded) return;
 		const list = (/** @type {Map<string, Registered>} */ map) => [...map].map(([name, { path, description }]) => ({ name, path, description }));
-		const { tools, commands, shortcuts, flags, providers, servers } = this.registered;
+		const { tools, commands, shortcuts, flags, servers } = this.registered;
 		this.now("register", {
 			events: [...new Set(this.handlers.map((handler) => handler.event))].filter((event) => supportedEvents.has(event)),
 			tools: [...tools.values()].map((tool) => ({
@@ -100,8 +104,7 @@ export class Instance {
 			commands: list(commands).map((command) => ({ ...command, completes: Boolean(commands.get(command.name)?.getArgumentCompletions) })),
 			shortcuts: list(shortcuts),
 			flags: list(flags).map((flag) => ({ ...flag, isSwitch: flags.get(flag.name)?.type === "boolean" })),
-			providers: Object.fromEntries([...providers].map(([name, { config }]) => [name, config])),
-			streamers: [...providers].filter(([, provider]) => provider.stream).map(([name]) => name),
+			providers: describeProviders(this),
 			servers: Object.fromEntries([...servers].map(([name, { config }]) => [name, config])),
 		});
 	}

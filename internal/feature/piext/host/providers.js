@@ -1,5 +1,10 @@
 // The providers that extensions bring, and ctx.modelRegistry.
 import { lackingOthers } from "./api.js";
+import { servedProvider } from "./models/direct.js";
+import { methods as streamMethods } from "./models/stream.js";
+
+export { modelRegistry } from "./models/registry.js";
+export { streamModel } from "./models/stream.js";
 
 /** @typedef {import("./instance.js").Instance} Instance */
 /** @typedef {import("./wire.js").Call} Call */
@@ -20,50 +25,23 @@ export function providing(instance, path) {
 	return lackingOthers(api, instance, path, "", "registerVirtualModel unregisterVirtualModel");
 }
 
-/** @param {Instance} instance @param {string} path */
-export function modelRegistry(instance, path) {
-	/** @returns {any[]} */
-	const getAll = () => instance.now("models");
-	const find = (/** @type {string} */ provider, /** @type {string} */ id) => getAll().find((model) => model.provider === provider && model.id === id);
-	const getApiKeyAndHeaders = (/** @type {any} */ { provider, id }) => instance.ask("credentials", { provider, id });
-	/** @param {any} model @param {any} context @param {any} [options] */
-	const complete = ({ provider, id }, { systemPrompt, messages, tools }, { reasoning, maxTokens, signal } = {}) =>
-		instance.ask("complete", { provider, id, systemPrompt, messages, tools, reasoning, maxTokens }, signal);
-	/** The stream has only its last event.
-	 * @param {Parameters<typeof complete>} args */
-	function stream(...args) {
-		const reply = complete(...args);
-		return {
-			result: () => reply,
-			async *[Symbol.asyncIterator]() {
-				const message = await reply;
-				yield message.errorMessage ? { type: "error", reason: message.stopReason, error: message } : { type: "done", reason: message.stopReason, message };
-			},
-		};
-	}
-	const registry = {
-		getAll, find, getApiKeyAndHeaders, complete, stream,
-		getAvailable: getAll,
-		streamSimple: stream,
-		hasConfiguredAuth: (/** @type {any} */ model) => find(model.provider, model.id) !== undefined,
-		getApiKeyForProvider: async (/** @type {string} */ provider) => (await getApiKeyAndHeaders({ provider })).apiKey,
-		getProviderDisplayName: (/** @type {string} */ provider) => provider,
-		refresh: async () => ({ errors: new Map() }),
-		getError: () => undefined,
-		isUsingOAuth: () => false,
-		getModelsOfType: () => [],
-		getRegisteredProviderIds: () => [...instance.registered.providers.keys()],
+/** Returns what pith must know of the providers.
+ * @param {Instance} instance */
+export function describeProviders(instance) {
+	const providers = [...instance.registered.providers];
+	return {
+		configs: Object.fromEntries(providers.map(([name, { config }]) => [name, config])),
+		streamers: providers.filter(([, provider]) => provider.stream).map(([name]) => name),
 	};
-	const others = "findOfType getModelOfType getAvailableOfType classify generateImages getProvider getProviderAuth getProviderAuthStatus registerProvider unregisterProvider " +
-		"registerVirtualModel unregisterVirtualModel getRegisteredProviderConfig getRegisteredNativeProvider";
-	return lackingOthers(registry, instance, path, "modelRegistry.", others);
 }
 
 /** What pith may call. */
 export const methods = {
+	...streamMethods,
 	/** Has a provider's own code make a request.
 	 * @param {Instance} instance @param {{ model: any, messages: unknown[], options: object }} params @param {Call} call */
 	async stream(instance, { model, messages, options }, { signal, update }) {
+		servedProvider.enterWith(model.provider);
 		for await (const event of await instance.find("providers", model.provider).stream(model, { messages }, { ...options, signal })) {
 			if (event.type === "done" || event.type === "error") return event.message ?? event.error;
 			if (event.type !== "start") update({ type: event.type, index: event.contentIndex, text: event.delta, block: event.delta ? undefined : event.partial?.content[event.contentIndex] });
