@@ -216,7 +216,6 @@ func TestAHostThatCrashesOrHangsIsRestartedAndItsGuardFailsClosed(t *testing.T) 
 	p.says("The extension host has stopped")
 	w.resultOf(p, bashCall("touch stray"), "")
 	Equal(t, w.has("stray"), true)
-	p.says("guard.ts uses ui.setFooter, which pith does not support")
 
 	w.model.Then(Use("spin", `{}`))
 	p.call("prompt", `"message":"go"`)

@@ -108,6 +108,11 @@ type Screen struct {
 	Mode, Source string
 	// Title names the window, Draft replaces what the user is typing, and Alert calls a user who has turned away.
 	Title, Draft, Alert func(string)
+	// Paste adds to the draft as a paste does, and ReadDraft returns the draft.
+	Paste     func(string)
+	ReadDraft func() string
+	// OpenCanvas lets components draw until ctx ends, and returns the state of the screen.
+	OpenCanvas func(context.Context, Components) (Canvas, CanvasUpdate)
 	// Request and Record pass Pi's own records on to an RPC client, in place of all the others.
 	Request func(ctx context.Context, fields map[string]any, awaitsAnswer bool) json.RawMessage
 	Record  func(any)

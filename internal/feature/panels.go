@@ -21,10 +21,12 @@ type Panel struct {
 	Key   string
 	Place Place
 	Lines []string
+	// Foreign says that an extension shows it. Such a panel cannot replace one of pith's.
+	Foreign bool
 }
 
 // ID tells a status from a widget that has the same key.
-func (p Panel) ID() string { return fmt.Sprint(p.Place == Status, p.Key) }
+func (p Panel) ID() string { return fmt.Sprint(p.Place == Status, p.Foreign, p.Key) }
 
 // Show passes a panel on to the front end, if it has changed.
 func (h *Host) Show(p Panel) {

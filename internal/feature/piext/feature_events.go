@@ -78,7 +78,7 @@ func announceChange(agent *feature.Agent, change feature.Change) {
 
 // showPanel takes a place under Pi's name for it. Any other name means the footer.
 func (b *bridge) showPanel(key, place string, lines []string) {
-	panel := feature.Panel{Key: key, Place: feature.Status, Lines: lines}
+	panel := feature.Panel{Key: key, Place: feature.Status, Lines: lines, Foreign: true}
 	switch place {
 	case "aboveEditor":
 		panel.Place = feature.Above

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 
@@ -46,16 +47,20 @@ type notice struct {
 }
 
 func (s *Set) uiMethods() map[string]method {
-	return map[string]method{
-		"ui.dialog":  slow(method{run: s.dialog}),
-		"ui.notify":  withNotice(s.notify),
-		"ui.fault":   withNotice(s.reportError),
-		"ui.lacking": withNotice(s.reportUnsupported),
-		"ui.title":   withNotice(s.setTitle),
-		"ui.draft":   withNotice(s.setDraft),
-		"ui.alert":   withNotice(s.alert),
-		"ui.panel":   newMethod(s.showPanel),
+	methods := map[string]method{
+		"ui.dialog":    slow(method{run: s.dialog}),
+		"ui.notify":    withNotice(s.notify),
+		"ui.fault":     withNotice(s.reportError),
+		"ui.lacking":   withNotice(s.reportUnsupported),
+		"ui.title":     withNotice(s.setTitle),
+		"ui.draft":     withNotice(s.setDraft),
+		"ui.alert":     withNotice(s.alert),
+		"ui.panel":     newMethod(s.showPanel),
+		"ui.paste":     withNotice(s.paste),
+		"ui.readDraft": slow(getter(s.readDraft)),
 	}
+	maps.Copy(methods, s.canvasMethods())
+	return methods
 }
 
 // withNotice returns a method that takes a notice, and has no result.
@@ -80,7 +85,7 @@ func (s *Set) setTitle(n notice) {
 	if s.UI.Request != nil {
 		s.requestOfClient(s.lifetime, object{"method": "setTitle", "title": n.Text}, false)
 	} else if s.UI.Title != nil {
-		s.UI.Title(n.Text)
+		s.UI.Title(s.UI.Mask(n.Text))
 	}
 }
 
@@ -92,9 +97,25 @@ func (s *Set) setDraft(n notice) {
 	}
 }
 
+// paste replaces the draft where a front end can do no more.
+func (s *Set) paste(n notice) {
+	if s.UI.Paste != nil {
+		s.UI.Paste(n.Text)
+	} else {
+		s.setDraft(n)
+	}
+}
+
+func (s *Set) readDraft() string {
+	if s.UI.ReadDraft == nil {
+		return ""
+	}
+	return s.UI.ReadDraft()
+}
+
 func (s *Set) alert(n notice) {
 	if s.UI.Alert != nil {
-		s.UI.Alert(n.Text)
+		s.UI.Alert(s.UI.Mask(n.Text))
 	}
 }
 

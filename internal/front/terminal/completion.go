@@ -12,6 +12,8 @@ import (
 // completion is the list below the editor.
 type completion struct {
 	complete.Result
+	// source is set if the items are those of an extension, which also applies them.
+	source   feature.Components
 	selected int
 	// text is what stood before the cursor when the list was asked for.
 	text string
@@ -61,15 +63,21 @@ func (u *ui) propose(anyPath, acceptOnly bool) {
 	}
 	ctx, cancel := context.WithCancel(u.ctx)
 	*c = completion{text: text, anyPath: anyPath, awaited: true, cancel: cancel}
-	results := make(chan complete.Result, 1)
+	source := u.components.completerFor(text, anyPath)
+	results := make(chan completion, 1)
 	go u.contain(func() {
-		results <- state.completer.Complete(ctx, text, listedCommands(state.agent), anyPath)
+		if theirs, ok := suggestionsOf(ctx, source, text, anyPath); ok {
+			results <- completion{Result: theirs, source: source}
+			return
+		}
+		results <- completion{Result: state.completer.Complete(ctx, text, listedCommands(state.agent), anyPath)}
 	})
-	show := func(result complete.Result) {
+	show := func(result completion) {
 		if ctx.Err() != nil {
 			return
 		}
-		c.Result = result
+		c.Result = result.Result
+		c.source = result.source
 		c.awaited = false
 		if acceptOnly && len(result.Items) == 1 {
 			u.acceptCompletion()
@@ -108,6 +116,10 @@ func listedCommands(agent *feature.Agent) []complete.Command {
 // shell, so that Enter runs "!ls src/".
 func (u *ui) acceptCompletion() {
 	c := &u.completion
+	if c.source != nil {
+		u.acceptSuggestion()
+		return
+	}
 	insert := c.Items[c.selected].Insert
 	u.editor.ReplaceBeforeCursor(c.Replace, insert)
 	c.close()
@@ -148,7 +160,7 @@ func (u *ui) confirmCompletion() bool {
 	typed := c.text[len(c.text)-c.Replace:]
 	insert := c.Items[c.selected].Insert
 	if !c.Command {
-		if strings.TrimSpace(insert) == typed {
+		if c.source == nil && strings.TrimSpace(insert) == typed {
 			return false
 		}
 		u.acceptCompletion()

@@ -17,6 +17,7 @@ func (u *ui) observe(e llm.Event) {
 		u.queued = [2][]string{e.Steering, e.FollowUps}
 	case llm.AgentSettled:
 		u.settle(e)
+		u.components.needsUpdate = true
 	case llm.MessageEnd, llm.CompactionEnd, llm.ThinkingChanged, llm.NameChanged:
 		u.refreshFooter()
 	}
@@ -65,6 +66,7 @@ func (u *ui) replay(shown, messages []*llm.Message, first bool) {
 		}
 	}
 	u.editor.Remember(prompts...)
+	u.components.needsHistory = true
 }
 
 // unchanged counts the first messages that need not be shown again. The last

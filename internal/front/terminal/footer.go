@@ -40,6 +40,7 @@ func (u *ui) refreshFooter() {
 	if state.session == nil {
 		return
 	}
+	u.components.needsUpdate = true // Components show the same facts.
 	f.folder = plain.Path(state.dir, home)
 	f.model = state.session.Model()
 	f.thinking = state.session.Thinking()
@@ -94,9 +95,7 @@ func (f *footer) view(l *look, width int) []string {
 	if f.model.ID == "" {
 		return []string{parts[0]}
 	}
-	if f.sandbox != "" {
-		parts = append(parts, l.Paint(theme.Accent, "sandbox "+transcript.OneLine(f.sandbox)))
-	}
+	parts = append(parts, f.sandboxLabel(l))
 	parts = append(parts, f.statuses...)
 	if f.model.Reasoning {
 		parts = append(parts, l.dim("thinking "+string(f.thinking)))
@@ -106,6 +105,13 @@ func (f *footer) view(l *look, width int) []string {
 		return rows
 	}
 	return append(l.pack(parts, width), l.pack(usage, width)...)
+}
+
+func (f *footer) sandboxLabel(l *look) string {
+	if f.sandbox == "" {
+		return ""
+	}
+	return l.Paint(theme.Accent, "sandbox "+transcript.OneLine(f.sandbox))
 }
 
 func (f *footer) usage(base int) string {

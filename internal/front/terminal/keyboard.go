@@ -26,7 +26,7 @@ func (u *ui) unhold() {
 }
 
 func (u *ui) handleInput() {
-	for len(u.typeahead) > 0 && time.Now().After(u.holdUntil) && u.ctx.Err() == nil {
+	for len(u.typeahead) > 0 && time.Now().After(u.holdUntil) && !u.components.awaitsAnswer() && u.ctx.Err() == nil {
 		ev := u.typeahead[0]
 		u.typeahead = u.typeahead[1:]
 		u.handle(ev)
@@ -62,13 +62,26 @@ func (u *ui) handle(ev input.Event) {
 		}
 	default:
 		u.hint = ""
-		u.edit(ev)
-		if !u.editor.Empty() {
-			u.typedAt = time.Now()
-		} else {
-			u.typedAt = time.Time{}
+		if !u.offerKey(ev) {
+			u.editDraft(ev)
 		}
+	}
+}
+
+// editDraft gives an event to pith's own editor and keys.
+func (u *ui) editDraft(ev input.Event) {
+	u.edit(ev)
+	u.noteTyping()
+	if u.editorStandIn() == nil {
 		u.suggest(false)
+	}
+}
+
+func (u *ui) noteTyping() {
+	if u.editor.Empty() {
+		u.typedAt = time.Time{}
+	} else {
+		u.typedAt = time.Now()
 	}
 }
 

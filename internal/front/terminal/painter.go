@@ -25,6 +25,12 @@ type live struct {
 	// rows are no wider than the terminal, and fewer than its height.
 	rows                 []string
 	cursorRow, cursorCol int
+	hidesCursor          bool
+}
+
+func (v *live) equals(other live) bool {
+	sameCursor := v.cursorRow == other.cursorRow && v.cursorCol == other.cursorCol && v.hidesCursor == other.hidesCursor
+	return sameCursor && slices.Equal(v.rows, other.rows)
 }
 
 // painter writes finished lines into the terminal's own scrollback, and keeps
@@ -43,8 +49,7 @@ type painter struct {
 func (p *painter) paint(finished []string, next live, width, height int) error {
 	resized := width != p.width || height != p.height
 	old := p.shown
-	sameCursor := old.cursorRow == next.cursorRow && old.cursorCol == next.cursorCol
-	if len(finished) == 0 && !resized && sameCursor && slices.Equal(old.rows, next.rows) {
+	if len(finished) == 0 && !resized && old.equals(next) {
 		return nil
 	}
 	b := move(append(p.frame[:0], beginFrame+"\r"...), p.rowsAboveCursor(width), 'A')
@@ -70,7 +75,9 @@ func (p *painter) paint(finished []string, next live, width, height int) error {
 	}
 	b = move(append(b, wrapOn+"\r"...), len(next.rows)-1-next.cursorRow, 'A')
 	b = move(b, next.cursorCol, 'C')
-	b = append(b, showCursor...)
+	if !next.hidesCursor {
+		b = append(b, showCursor...)
+	}
 	b = append(b, endFrame...)
 	p.frame = b
 	p.shown = next

@@ -3,14 +3,18 @@ package terminal
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/theme"
 )
 
-// panelRows is the most that one panel takes of the screen.
-const panelRows = 8
+// These are the most rows that a panel of pith's takes, and one of an extension.
+const (
+	panelRows        = 8
+	foreignPanelRows = 10
+)
 
 // setPanel keeps a panel in its place among the others.
 func (u *ui) setPanel(p feature.Panel) {
@@ -25,16 +29,28 @@ func (u *ui) setPanel(p feature.Panel) {
 // panelView returns the rows of all panels in one place, with their own colours.
 func (u *ui) panelView(place feature.Place, role theme.Role) (rows []string) {
 	for _, p := range u.panels {
-		if p.Place != place {
-			continue
+		if p.Place == place {
+			rows = append(rows, u.panelLines(p, role)...)
 		}
-		for i, line := range p.Lines {
-			if i == panelRows-1 && len(p.Lines) > panelRows {
-				rows = append(rows, u.look.dim(fmt.Sprint("and ", len(p.Lines)-i, " more")))
-				break
-			}
-			rows = append(rows, u.look.Paint(role, append(cells.Clean(line, u.look.Coloured()), "")[0]))
+	}
+	return rows
+}
+
+func (u *ui) panelLines(p feature.Panel, role theme.Role) (rows []string) {
+	most := panelRows
+	if p.Foreign {
+		most = foreignPanelRows
+	}
+	for i, line := range p.Lines {
+		if i == most-1 && len(p.Lines) > most {
+			return append(rows, u.look.dim(fmt.Sprint("and ", len(p.Lines)-i, " more")))
 		}
+		if p.Foreign {
+			line = cells.Foreign(strings.ReplaceAll(line, "\n", " "), u.allowed())
+		} else {
+			line = append(cells.Clean(line, u.look.Coloured()), "")[0]
+		}
+		rows = append(rows, u.look.Paint(role, line))
 	}
 	return rows
 }

@@ -76,7 +76,7 @@ func (u *ui) presentQuestion() {
 	if !slices.Contains(u.questions, u.question) {
 		u.question = nil
 	}
-	keyboardIsFree := u.overlay == nil && u.pager == nil && time.Since(u.typedAt) >= typingPause
+	keyboardIsFree := u.overlay == nil && u.pager == nil && time.Since(u.typedAt) >= typingPause && !u.components.awaitsAnswer()
 	if u.question == nil && len(u.questions) > 0 && keyboardIsFree {
 		u.question = u.questions[0]
 	}

@@ -26,23 +26,37 @@ func (u *ui) screen() feature.Screen {
 				u.completion.close()
 			})
 		},
+		Paste: func(text string) {
+			u.post(func() {
+				u.editor.Handle(input.Event{Kind: input.Paste, Text: text})
+				u.completion.close()
+			})
+		},
+		ReadDraft:  func() string { return fromScreen(u, u.editor.Text) },
+		OpenCanvas: u.openCanvas,
 	}
+}
+
+// shortcutOf returns the shortcut of the feature that has the key, if one does.
+func (u *ui) shortcutOf(ev input.Event) (feature.Shortcut, bool) {
+	if ev.Kind == input.Key && u.state.agent != nil {
+		for _, shortcut := range u.state.agent.Shortcuts() {
+			if keys.Normalize(shortcut.Key) == ev.Key {
+				return shortcut, true
+			}
+		}
+	}
+	return feature.Shortcut{}, false
 }
 
 // runShortcut reports whether a feature has the key.
 func (u *ui) runShortcut(ev input.Event) bool {
-	if ev.Kind != input.Key || u.state.agent == nil {
-		return false
-	}
-	for _, shortcut := range u.state.agent.Shortcuts() {
-		if keys.Normalize(shortcut.Key) != ev.Key {
-			continue
-		}
+	shortcut, ok := u.shortcutOf(ev)
+	if ok {
 		u.worker.do(func(ctx context.Context, _ *app.App) error {
 			u.worker.Busy("Running " + shortcut.Key)
 			return shortcut.Run(ctx)
 		})
-		return true
 	}
-	return false
+	return ok
 }

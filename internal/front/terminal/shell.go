@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/llm"
 )
 
@@ -81,7 +82,7 @@ func (u *ui) shellRows(width int) []string {
 		keys = u.look.hints("app.interrupt", "stops")
 	}
 	rows := append(u.transcript.Running(u.shell.script, u.shell.output()), "")
-	return append(rows, u.shell.activity.view(&u.look, width, keys)...)
+	return append(rows, u.shell.activity.view(&u.look, width, keys, feature.Working{})...)
 }
 
 func (u *ui) endShell(m *llm.Message, err error) {

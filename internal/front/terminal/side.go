@@ -74,5 +74,5 @@ func (u *ui) sideRows(width, room int) []string {
 	if u.side == nil {
 		return nil
 	}
-	return append(u.side.answer.Live(room-1), u.side.activity.view(&u.look, width, u.look.hints("app.interrupt", "stops"))...)
+	return append(u.side.answer.Live(room-1), u.side.activity.view(&u.look, width, u.look.hints("app.interrupt", "stops"), feature.Working{})...)
 }

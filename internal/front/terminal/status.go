@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/theme"
 )
 
@@ -20,11 +21,17 @@ const (
 func (u *ui) statusRows(width int) []string {
 	l := &u.look
 	a := &u.activity
+	working := u.working()
+	if !u.showsActivity() || working.Hidden {
+		return nil
+	}
 	var keys []string
 	if u.side == nil && u.shell == nil { // Otherwise the key stops those first.
 		keys = l.hints("app.interrupt", "stops")
 	}
 	switch {
+	case u.components.hasFocus():
+		keys = nil
 	case a.thinking():
 		keys = append(keys, l.hints("app.thinking.end", "answers")...)
 	case a.runsCommand() && u.editor.Empty() && time.Since(a.phase.since) >= time.Second:
@@ -34,19 +41,57 @@ func (u *ui) statusRows(width int) []string {
 		}
 		keys = append(keys, l.hints("app.tools.background", verb)...)
 	}
-	return a.view(l, width, keys)
+	return a.view(l, width, keys, working)
+}
+
+// showsActivity reports whether pith is busy. A command whose component has the keyboard only waits for the user.
+func (u *ui) showsActivity() bool {
+	return u.activity.running || u.activity.busy() && !u.components.hasFocus()
+}
+
+// working returns how extensions have changed the status line. That applies to a run, but not to its retries and compactions.
+func (u *ui) working() feature.Working {
+	a := &u.activity
+	if !a.running || a.compacting || !a.retryAt.IsZero() {
+		return feature.Working{}
+	}
+	return u.components.frame.working
+}
+
+// stepOf returns the time for which each frame of the spinner is shown.
+func stepOf(working feature.Working) time.Duration {
+	const longest = time.Hour
+	if len(working.Frames) < 2 || working.Interval <= 0 {
+		return spinnerStep
+	}
+	milliseconds := min(working.Interval, float64(longest.Milliseconds()))
+	return max(time.Duration(milliseconds)*time.Millisecond, frameGap)
+}
+
+// spinner returns the sign that starts the status line, with a space after it. It may be "".
+func spinner(l *look, working feature.Working, elapsed time.Duration) string {
+	step := int(elapsed / stepOf(working))
+	switch {
+	case working.Frames == nil:
+		frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+		return l.Paint(theme.Accent, string(frames[step%len(frames)])) + " "
+	case len(working.Frames) == 0:
+		return ""
+	}
+	return working.Frames[step%len(working.Frames)] + " "
 }
 
 // view returns a status line that ends with the hints for some keys. Where room is short, it leaves parts out.
-func (a *activity) view(l *look, width int, keys []string) []string {
+func (a *activity) view(l *look, width int, keys []string, working feature.Working) []string {
 	if !a.busy() {
 		return nil
 	}
 	now := time.Now()
 	title, details := a.describe(l, now)
-	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	spinner := string(frames[now.Sub(a.since)/spinnerStep%time.Duration(len(frames))])
-	parts := []string{l.Paint(theme.Accent, spinner) + " " + title}
+	if working.Message != "" && a.progress.Processed >= a.progress.Total {
+		title = l.Paint(theme.Muted, working.Message)
+	}
+	parts := []string{spinner(l, working, now.Sub(a.since)) + title}
 	for _, detail := range details {
 		parts = append(parts, l.dim(detail))
 	}

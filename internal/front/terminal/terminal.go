@@ -55,8 +55,10 @@ type ui struct {
 	tty     *tty
 	painter painter
 	inbox   *mailbox[func()]
-	worker  *worker
-	ctx     context.Context
+	// urgent has a value when something in the inbox must not wait for the next frame.
+	urgent chan struct{}
+	worker *worker
+	ctx    context.Context
 	// quit ends Run, with this error unless it is errQuit.
 	quit context.CancelCauseFunc
 
@@ -72,6 +74,8 @@ type ui struct {
 	shell      *shell
 	side       *sideQuestion
 	panels     []feature.Panel
+	components components
+	backdrop   backdrop
 	// questions wait for an answer, and question is the one that is open.
 	questions []*overlay
 	question  *overlay
@@ -100,7 +104,7 @@ var errQuit = errors.New("quit")
 
 // newScreen returns a screen that has neither a terminal nor a theme yet.
 func newScreen(ctx context.Context, quit context.CancelCauseFunc, opts Options) *ui {
-	u := &ui{opts: opts, ctx: ctx, quit: quit, inbox: newMailbox[func()]()}
+	u := &ui{opts: opts, ctx: ctx, quit: quit, inbox: newMailbox[func()](), urgent: make(chan struct{}, 1)}
 	u.look.keys = new(keys.Map)
 	u.look.choice = newThemeChoice(u)
 	u.editor = editor.New(u.look.keys)
@@ -163,6 +167,8 @@ func (u *ui) loop() {
 				timer.Reset(wait)
 				continue
 			}
+		case <-u.urgent:
+			u.runPosted()
 		case <-resized:
 		case <-continued:
 			u.check(u.tty.reclaim(u.painter.forget))
@@ -170,10 +176,11 @@ func (u *ui) loop() {
 		}
 		u.handleInput()
 		u.presentQuestion()
+		u.updateComponents()
 		u.paint()
 		painted = time.Now()
 		if u.animating() {
-			timer.Reset(spinnerStep)
+			timer.Reset(min(spinnerStep, stepOf(u.working())))
 		}
 	}
 }
@@ -206,19 +213,23 @@ func (u *ui) animating() bool {
 	if u.shell != nil || u.side != nil || len(u.typeahead) > 0 {
 		return true
 	}
-	return u.question == nil && (u.activity.busy() || len(u.questions) > 0)
+	return u.question == nil && (u.showsActivity() || len(u.questions) > 0)
 }
 
 func (u *ui) paint() {
 	width, height := u.tty.size()
 	u.transcript.Resize(width)
-	var err error
 	if u.pager != nil {
-		err = u.tty.write(u.pager.view(&u.look, width, height, u.question == nil && len(u.questions) > 0))
-	} else {
-		err = u.painter.paint(u.transcript.Take(), u.view(width, height), width, height)
+		u.backdrop.shown = live{}
+		u.check(u.tty.write(u.pager.view(&u.look, width, height, u.question == nil && len(u.questions) > 0)))
+		return
 	}
-	u.check(err)
+	finished := u.takeFinished(width)
+	if u.showsOverlays() {
+		u.check(u.paintOverlays(finished, u.view(width, height), width, height))
+	} else {
+		u.check(u.paintMain(finished, u.view(width, height), width, height))
+	}
 }
 
 // check ends pith if the terminal has failed.
@@ -232,7 +243,7 @@ func (u *ui) check(err error) {
 func (u *ui) clearLive() {
 	u.closePager()
 	width, height := u.tty.size()
-	u.check(u.painter.paint(u.transcript.Take(), live{}, width, height))
+	u.check(u.paintMain(u.takeFinished(width), live{}, width, height))
 }
 
 func (u *ui) paintLastFrame() {

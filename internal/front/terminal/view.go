@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,17 +30,20 @@ func (u *ui) view(width, height int) live {
 	}
 	above = append(above, u.queueRows()...)
 	if u.dialog() == nil {
-		above = append(above, u.panelView(feature.Above, theme.Muted)...)
+		above = append(above, u.widgetRows(feature.Above, theme.Muted, u.components.frame.above, room)...)
 	}
 
 	var v live
 	if dialog := u.dialog(); dialog != nil {
 		v = dialog.view(&u.look, width, room-len(above))
+	} else if part := u.editorStandIn(); part != nil {
+		v = u.componentView(part, width, room)
 	} else {
 		v = u.editorView(width, max(min(room/2, 15), 1))
 		v.rows = append(v.rows, u.belowEditor(width, room-len(above)-len(v.rows))...)
+		v.hidesCursor = u.components.hasFocus()
 	}
-	above = append(u.transcript.Live(room-len(above)-len(v.rows)), above...)
+	above = slices.Concat(u.components.headerRows(), u.transcript.Live(room-len(above)-len(v.rows)), above)
 	v.rows = slices.Concat(above, v.rows)
 	v.cursorRow += len(above)
 
@@ -120,11 +124,13 @@ func (u *ui) belowEditor(width, room int) []string {
 		return u.completion.view(l, width, min(l.MaxCompletions, max(room, 1)))
 	}
 	if u.hint != "" {
-		return []string{u.modeLabel(), l.Paint(theme.Muted, plain.Text(u.hint))}
+		return []string{u.modeLabel(), u.hintRow()}
 	}
-	status := strings.TrimSpace(u.modeLabel() + "  " + u.warmingRow())
-	return slices.Concat([]string{status}, u.footer.view(l, width), u.panelView(feature.Below, theme.Dim))
+	status := cmp.Or(u.lateHint(), strings.TrimSpace(u.modeLabel()+"  "+u.warmingRow()))
+	return slices.Concat([]string{status}, u.footerRows(width), u.widgetRows(feature.Below, theme.Dim, u.components.frame.below, room))
 }
+
+func (u *ui) hintRow() string { return u.look.Paint(theme.Muted, plain.Text(u.hint)) }
 
 // listRow is an entry of a picker or of the completions.
 type listRow struct {

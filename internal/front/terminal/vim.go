@@ -42,6 +42,9 @@ func (u *ui) splitAlt(ev input.Event) input.Event {
 
 // modeLabel names Vim's mode, and the keys of a command that is not complete. It is empty without Vim's keys.
 func (u *ui) modeLabel() string {
+	if u.editorStandIn() != nil {
+		return ""
+	}
 	mode, pending := u.editor.Mode()
 	label := "-- " + string(mode) + " --"
 	switch mode {

@@ -1,6 +1,7 @@
 // The process in which Pi's extensions run.
 import { spawnSync } from "node:child_process";
 import { flushCompileCache } from "node:module";
+import { methods as canvasMethods } from "./canvas/canvas.js";
 import { Instance } from "./instance.js";
 import { hookImports } from "./imports.js";
 import { methods as providerMethods } from "./providers.js";
@@ -13,6 +14,7 @@ const instances = new Map();
 /** What pith may call, besides the methods of an instance.
  * @type {Record<string, (instance: Instance, params: any, call: import("./wire.js").Call) => unknown>} */
 const methods = {
+	...canvasMethods,
 	...providerMethods,
 	...themeMethods,
 };
@@ -23,6 +25,7 @@ function serve(of, method, params, call) {
 	const instance = instances.get(of);
 	if (!instance) throw new Error("the extensions are not loaded");
 	if (method === "close") instances.delete(of);
+	if (method === "close") canvasMethods.canvasClose(instance); // A handler may be waiting for a dialog.
 	if (method === "load") return instance.load().finally(flushCompileCache); // at the exit, there is no time for that
 	if (Object.hasOwn(methods, method)) return methods[method](instance, params, call);
 	return /** @type {any} */ (instance)[method](params, call);

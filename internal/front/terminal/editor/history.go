@@ -71,6 +71,16 @@ func (e *Editor) Remember(texts ...string) {
 	}
 }
 
+// History returns the latest prompts, with those of earlier sessions. The oldest comes first.
+func (e *Editor) History(most int) []string {
+	e.loadStored()
+	prompts := []string{}
+	for position := min(most, e.history.last()); position > 0; position-- {
+		prompts = append(prompts, e.expand(e.history.at(position)))
+	}
+	return prompts
+}
+
 // browse moves step prompts back in the history, and reports whether there is such a position.
 func (e *Editor) browse(step int) bool {
 	position := e.history.position + step

@@ -3,6 +3,7 @@
 package keys
 
 import (
+	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -66,6 +67,9 @@ func load(windows, wsl bool, paths []string) (*Map, []string) {
 func (m *Map) Is(key string, action Action) bool {
 	return slices.Contains(m.keys[action], key)
 }
+
+// All returns the keys of every action.
+func (m *Map) All() map[Action][]string { return maps.Clone(m.keys) }
 
 // Label returns the first key of action, or "" if it has none.
 func (m *Map) Label(action Action) string {

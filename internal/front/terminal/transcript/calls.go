@@ -183,7 +183,7 @@ func (t *Transcript) file(path, content string, most int) (remark string, lines 
 	if t.folds(lines, most) {
 		shown = most
 	}
-	if most == 0 && !t.expanded {
+	if most == 0 && !t.expanded && !t.Unfolded {
 		return remark, nil
 	}
 	for i, line := range highlight.Lines(t.Theme, path, lines[:shown]) {

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -181,7 +182,7 @@ func (t *Transcript) closeStream() {
 	t.commit(s.Close())
 	t.reply = nil
 	if s.hidden {
-		t.Styled(t.folded("thought for " + plain.Duration(time.Since(s.since)+time.Second/2)))
+		t.Styled(t.folded(cmp.Or(t.ThoughtLabel, "thought for "+plain.Duration(time.Since(s.since)+time.Second/2))))
 	}
 	t.addHeld()
 }

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -130,7 +131,7 @@ func (t *Transcript) addReply(m *llm.Message) {
 		switch {
 		case strings.TrimSpace(b.Text) == "":
 		case b.Type == llm.BlockThinking && t.HideThinking:
-			t.Styled(t.folded("thought"))
+			t.Styled(t.folded(cmp.Or(t.ThoughtLabel, "thought")))
 		case b.Type == llm.BlockThinking:
 			t.open(fullBlock)
 			t.add("", markdown.Render(b.Text, t.markdown(theme.ThinkingText))...)
@@ -223,5 +224,5 @@ func (t *Transcript) folds(lines []string, most int) bool {
 	}
 	t.lastFold = len(t.lines)
 	t.onSummary = false
-	return !t.expanded
+	return !t.expanded && !t.Unfolded
 }

@@ -27,6 +27,9 @@ type Transcript struct {
 	Tools []tool.Tool
 	// LinkPath, if set, returns shown as a link to the file of this name, if there is one.
 	LinkPath func(name, shown string) string
+	// ThoughtLabel, if set, stands for hidden thinking. Unfolded shows the output of tools in full.
+	ThoughtLabel string
+	Unfolded     bool
 
 	width int
 	lines []string
