@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,18 +50,19 @@ func (w *world) publish(name, version, more string, files ...string) *world {
 
 func TestPackagesFromNPM(t *testing.T) {
 	t.Parallel()
-	const manifest = `,"pi":{"extensions":["./src/a.ts"],"prompts":["./prompts/*.md","!prompts/no.md"],"themes":["./themes"]},"dependencies":{"dep":"1"},"peerDependencies":{"typebox":"*"},` +
+	const manifest = `,"pi":{"extensions":["./src/a.ts"],"prompts":["./prompts/*.md","!prompts/no.md"],"themes":["./themes"]},"dependencies":{"dep":"1"},` +
+		`"peerDependencies":{"typebox":"*","@mariozechner/pi-tui":"*","peer":"1","unwanted":"*"},"peerDependenciesMeta":{"unwanted":{"optional":true}},` +
 		`"scripts":{"postinstall":"touch $HOME/scripted"}`
 	w := newWorld(t).withRegistry().publish("dep", "1.0.0", "", "index.js", "exports.word = 'dep'").publish("typebox", "1.3.27", "", "index.js", "exports.Type = 'typebox'").
+		publish("peer", "1.0.0", "", "index.js", "").publish("@earendil-works/pi-coding-agent", "1.11.0", `,"dependencies":{"typebox":"1.3.27"}`).
 		publish("@a/garden", "1.0.0", manifest, "prompts/sow.md", "Sow one", "prompts/no.md", "No",
-			"src/a.ts", "import {word} from 'dep';\nimport {Type} from 'typebox';\nexport default (pi: any) => pi.registerCommand('words', {handler: (_: any, ctx: any) => ctx.ui.notify(word + Type)})")
+			"src/a.ts", "import 'peer';\nimport {word} from 'dep';\nimport {Type} from 'typebox';\nexport default (pi: any) => pi.registerCommand('words', {handler: (_: any, ctx: any) => ctx.ui.notify(word + Type)})")
 	node, err := exec.LookPath("node")
 	NoError(t, err)
 	w.env = append(w.env, "PATH="+filepath.Dir(node)+":/usr/bin:/bin") // without Pi
 	w.model.Always(Say("ok"))
-	Contains(t, w.pith("install", "npm:@a/garden").stderr, "install scripts, which were not run")
-	Contains(t, w.pith("-p", "/words").stderr, "Installing npm:typebox@1.3.27", "deptypebox")
-	Equal(t, w.pith("-p", "/words", "/sow", "/no").stderr, "pith: deptypebox\n")
+	Contains(t, w.pith("install", "npm:@a/garden").stderr, "install scripts, which were not run", "Installing npm:@earendil-works/pi-coding-agent@1.11.0")
+	Equal(t, w.pith("--offline", "-p", "/words", "/sow", "/no").stderr, "pith: deptypebox\n")
 	Contains(t, w.model.Last().Chat(), "user: Sow one", "user: /no")
 
 	w.publish("@a/garden", "2.0.0", manifest, "prompts/sow.md", "Sow two").pith("update")
@@ -112,4 +114,26 @@ func TestPackagesFromGitAndPathsNeedNoNode(t *testing.T) {
 	Equal(t, sent("/sow"), "One")
 	w.fails("write npm:absent", "install", "absent")
 	w.fails("is no repository", "install", "git:ext::sh -c x")
+}
+
+func TestWhatAnExtensionNeedsIsFetched(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withRegistry().publish("typebox", "1.3.27", "", "index.js", "exports.Type = 'typebox'").publish("peer", "1.0.0", "", "index.js", "")
+	w.write("~/.pith/extensions/a.ts", "import {Type} from 'typebox';\nexport default (pi: any) => pi.registerCommand('a', {handler: (_: any, ctx: any) => ctx.ui.notify(Type)})")
+	withPi := slices.Clone(w.env)
+	node, err := exec.LookPath("node")
+	NoError(t, err)
+	w.env = append(w.env, "PATH="+filepath.Dir(node)+":/usr/bin:/bin")
+
+	w.fails("When pith can reach npm, run: pith update", "--offline", "-p", "/a")
+	Equal(t, w.pith("-p", "/a").stderr, "pith: Installing npm:typebox@1.3.27.\npith: typebox\n")
+	w.fails("cannot install npm:@earendil-works/pi-coding-agent@1.11.0", "update")
+
+	// The Pi on PATH serves, so the registry need not have it.
+	w.env = withPi
+	w.write("~/repository/package.json", `{"peerDependencies":{"peer":"1","@earendil-works/pi-tui":"*"}}`)
+	w.write("~/repository/index.ts", "import 'peer';\nexport default (pi: any) => pi.registerCommand('b', {handler: (_: any, ctx: any) => ctx.ui.notify('with its peer')})")
+	w.succeed(w.command("sh", "-ec", "cd ~/repository; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm a"))
+	w.pith("install", "git:file://"+w.path("~/repository"))
+	Contains(t, w.pith("--offline", "-p", "/b").stderr, "with its peer")
 }

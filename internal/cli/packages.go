@@ -61,8 +61,8 @@ func (m packageManager) list(local bool) config.PackageList {
 	return m.user.PackageList("")
 }
 
-// inForce returns the packages of all the settings files that apply here.
-func (m packageManager) inForce() ([]config.Package, error) {
+// inForce returns the project here, with the packages of all the settings files that apply.
+func (m packageManager) inForce() (*config.Project, error) {
 	project, err := m.user.LoadProject(m.dir, config.ProjectOptions{Approve: m.approve, NoMCP: true})
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (m packageManager) inForce() ([]config.Package, error) {
 	for _, notice := range project.Notices {
 		m.status.Say(notice)
 	}
-	return project.Packages, nil
+	return project, nil
 }
 
 type installCommand struct {
@@ -95,7 +95,9 @@ func (f *installCommand) Run(ctx context.Context, c *cli) error {
 		return err
 	}
 	p.Scripts = f.AllowScripts
+	root := p.Name
 	if p.Kind != pkgsource.Local {
+		root = m.installer.Root(p.Source)
 		if err := m.fetch(ctx, p); err != nil {
 			return err
 		}
@@ -105,7 +107,11 @@ func (f *installCommand) Run(ctx context.Context, c *cli) error {
 	if err := m.user.KeepApproved(m.dir, f.Local, func() error { return list.Set(p) }); err != nil {
 		return err
 	}
-	return c.say(fmt.Sprintf("%s is installed, and listed in %s.", p.Text, plain.Path(list.Path, m.user.Home)))
+	err = c.say(fmt.Sprintf("%s is installed, and listed in %s.", p.Text, plain.Path(list.Path, m.user.Home)))
+	if err != nil || !config.HasExtensions(root) {
+		return err
+	}
+	return m.installer.EnsurePi(ctx, os.Getenv("PATH"))
 }
 
 func (m packageManager) fetch(ctx context.Context, p config.Package) error {
@@ -170,10 +176,11 @@ func (f *listPackagesCommand) Run(c *cli) error {
 	if err != nil {
 		return err
 	}
-	all, err := m.inForce()
+	project, err := m.inForce()
 	if err != nil {
 		return err
 	}
+	all := project.Packages
 	var rows [][2]string
 	for i, p := range all {
 		if i == 0 || p.Settings != all[i-1].Settings {
@@ -200,18 +207,23 @@ func (f *updateCommand) Run(ctx context.Context, c *cli) error {
 	if err != nil {
 		return err
 	}
-	all, err := m.inForce()
+	project, err := m.inForce()
 	wanted, parseErr := m.list(false).Parse(cmp.Or(f.Source, "."), m.dir)
 	if err = errors.Join(err, parseErr); err != nil {
 		return err
 	}
-	all = slices.DeleteFunc(all, func(p config.Package) bool { return f.Source != "" && p.Name != wanted.Name })
+	all := slices.DeleteFunc(project.Packages, func(p config.Package) bool { return f.Source != "" && p.Name != wanted.Name })
 	if len(all) == 0 && f.Source != "" {
 		return fmt.Errorf("%s is not among the packages; see pith list", f.Source)
 	}
 	all = slices.DeleteFunc(all, func(p config.Package) bool { return p.Kind == pkgsource.Local })
+	needsPi := len(project.Extensions) > 0
 	for _, p := range all {
 		err = errors.Join(err, m.fetch(ctx, p))
+		needsPi = needsPi || config.HasExtensions(m.installer.Root(p.Source))
+	}
+	if needsPi {
+		err = errors.Join(err, m.installer.EnsurePi(ctx, os.Getenv("PATH")))
 	}
 	if err != nil {
 		return err

@@ -137,6 +137,12 @@ func (l *loader) locate(p *Package) {
 	}
 }
 
+// HasExtensions reports whether the package in the folder root names a file or a folder of extensions.
+func HasExtensions(root string) bool {
+	paths, _ := packageResources(root, extensionsDirName)
+	return len(paths) > 0
+}
+
 // packageResources returns the files and folders that a package has of one kind, and the patterns that exclude some.
 func packageResources(root, kind string) (paths []string, exclusions pathList) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {

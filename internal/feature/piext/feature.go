@@ -2,6 +2,7 @@ package piext
 
 import (
 	"context"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -86,7 +87,17 @@ func installerOf(host *feature.Host) packages.Installer {
 
 // installOnDemand has missing packages installed as a project is read, for as long as ctx lasts.
 func installOnDemand(ctx context.Context, host *feature.Host) {
-	host.Load.Install = func(p config.Package) error { return installerOf(host).Install(ctx, p.Source, p.Scripts) }
+	host.Load.Install = func(p config.Package) error {
+		installer := installerOf(host)
+		err := installer.Install(ctx, p.Source, p.Scripts)
+		if err != nil || !config.HasExtensions(installer.Root(p.Source)) {
+			return err
+		}
+		if err := installer.EnsurePi(ctx, os.Getenv("PATH")); err != nil {
+			host.Notify(err.Error()) // The package is there, and may not need Pi's.
+		}
+		return nil
+	}
 }
 
 // setUp lets the extensions see the user's session, and judge a subagent's calls.

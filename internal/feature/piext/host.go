@@ -97,9 +97,11 @@ func (h *nodeHost) ensureProcess(verify func() error) (*process, error) {
 	}
 	self, _ := os.Executable() // Without this path, extensions look for pith on PATH.
 	runtimes := jsonio.MustMarshal(object{"version": packages.PiVersion, "folders": h.Installer.Runtimes(os.Getenv("PATH"))})
+	// By default, V8 lets its space for new objects grow by tens of megabytes while extensions load.
+	options := []string{"node", "--disable-warning=ExperimentalWarning", "--max-semi-space-size=4"}
 	printed := &noticeWriter{notify: h.Notify}
 	p, err := startProcess(tether.Command{
-		Argv:   []string{"node", "--disable-warning=ExperimentalWarning", filepath.Join(folder, "main.js"), "--serve", string(runtimes)},
+		Argv:   append(options, filepath.Join(folder, "main.js"), "--serve", string(runtimes)),
 		Env:    append(slices.Clip(h.Environ), "PITH_PROGRAM="+self),
 		Stdout: printed,
 		Stderr: printed,

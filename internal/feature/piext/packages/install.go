@@ -71,7 +71,14 @@ func (in Installer) fetch(ctx context.Context, s pkgsource.Source, dir string, s
 	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"private":true}`), 0o600); err != nil {
 		return err
 	}
-	return in.npm(ctx, dir, scripts, s.Name+"@"+cmp.Or(s.Version, "latest"))
+	if err := in.npm(ctx, dir, scripts, s.Name+"@"+cmp.Or(s.Version, "latest")); err != nil {
+		return err
+	}
+	peers, err := missingPeers(filepath.Join(dir, "node_modules", s.Name))
+	if err != nil || len(peers) == 0 {
+		return err
+	}
+	return in.npm(ctx, dir, scripts, peers...)
 }
 
 // Build has a folder filled under another name, and then puts it in place.
@@ -112,7 +119,11 @@ func (in Installer) clone(ctx context.Context, s pkgsource.Source, dir string, s
 	if err != nil {
 		return err
 	}
-	needs := scripts && !manifest.Root().Get("scripts").IsNull()
+	peers, err := missingPeers(dir)
+	if err != nil {
+		return err
+	}
+	needs := len(peers) > 0 || scripts && !manifest.Root().Get("scripts").IsNull()
 	for range manifest.Root().Get("dependencies").Fields() {
 		needs = true
 	}
@@ -120,10 +131,17 @@ func (in Installer) clone(ctx context.Context, s pkgsource.Source, dir string, s
 		return nil
 	}
 	// The package's own .npmrc could name a program to run.
-	return cmp.Or(os.RemoveAll(filepath.Join(dir, ".npmrc")), in.npm(ctx, dir, scripts))
+	if err := os.RemoveAll(filepath.Join(dir, ".npmrc")); err != nil {
+		return err
+	}
+	if len(peers) > 0 {
+		// npm leaves out what this manifest calls a peer, unless it is made a dependency.
+		in.Environ = append(slices.Clip(in.Environ), "npm_config_save_prod=true")
+	}
+	return in.npm(ctx, dir, scripts, peers...)
 }
 
-// npm leaves out the peers, which pith provides. A dependency from git counts as a script, since npm builds it.
+// npm leaves out the peers, since those are mostly Pi's own packages. A dependency from git counts as a script, since npm builds it.
 func (in Installer) npm(ctx context.Context, dir string, scripts bool, specs ...string) error {
 	if !scripts {
 		// npm 10 runs "prepare" whatever it is told, so it gets a shell that does nothing.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/jsonfile"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/config/pkgsource"
 )
@@ -40,22 +42,52 @@ func (in Installer) EnsureRuntime(ctx context.Context, name string) (string, err
 	return in.Folder(source), nil
 }
 
-// EnsurePi installs Pi's own packages if they are missing. An extension needs them as soon as it draws, even if it imports none.
-func (in Installer) EnsurePi(ctx context.Context) error {
+// EnsurePi installs Pi's own packages, unless they are there or the same version of Pi is on path.
+// An extension needs them as soon as it draws, even if it imports none.
+func (in Installer) EnsurePi(ctx context.Context, path string) error {
+	for _, folder := range installedPis(path) {
+		manifest, err := jsonfile.Read(filepath.Join(folder, "package.json"))
+		if err == nil && manifest.Root().Get("version").Text() == PiVersion {
+			return nil
+		}
+	}
 	_, err := in.EnsureRuntime(ctx, agentPackage)
 	return err
+}
+
+// installedPis returns the package of each Pi that npm has put on path.
+func installedPis(path string) (folders []string) {
+	for _, dir := range filepath.SplitList(path) {
+		above, _, found := strings.Cut(disk.Canonical(filepath.Join(dir, "pi")), agentPackage+"/dist/")
+		if found && filepath.IsAbs(dir) {
+			folders = append(folders, above+agentPackage)
+		}
+	}
+	return folders
 }
 
 // Runtimes returns the folders from which Pi's packages may be found, best first:
 // pith's own copies, those of each Pi on path, and what other releases of pith have installed.
 func (in Installer) Runtimes(path string) []string {
 	agent := in.Folder(runtimeSource(agentPackage))
-	folders := []string{agent, in.Folder(runtimeSource("typebox"))}
-	for _, dir := range filepath.SplitList(path) {
-		if pi := filepath.Join(dir, "pi"); filepath.IsAbs(pi) && disk.Exists(pi) {
-			folders = append(folders, filepath.Dir(disk.Canonical(pi)))
+	own := []string{agent, in.Folder(runtimeSource("typebox"))}
+	others, _ := filepath.Glob(filepath.Join(filepath.Dir(agent), "pi-coding-agent-*", "node_modules")) // A bad pattern finds none.
+	return slices.Concat(own, installedPis(path), others)
+}
+
+// missingPeers returns what the package in root expects its user to install, in the form that npm takes.
+func missingPeers(root string) (specs []string, err error) {
+	manifest, err := jsonfile.Read(filepath.Join(root, "package.json"))
+	if err != nil {
+		return nil, err
+	}
+	fields := manifest.Root()
+	for name, versions := range fields.Get("peerDependencies").Fields() {
+		isOptional := fields.Get("peerDependenciesMeta").Get(name).Get("optional").Bool()
+		isDependency := !fields.Get("dependencies").Get(name).IsNull()
+		if !isOptional && !isDependency && !isProvided(name) {
+			specs = append(specs, name+"@"+versions.Text())
 		}
 	}
-	others, _ := filepath.Glob(filepath.Join(filepath.Dir(agent), "*pi-coding-agent*", "node_modules")) // A bad pattern finds none.
-	return append(folders, others...)
+	return specs, nil
 }
