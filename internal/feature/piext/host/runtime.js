@@ -8,12 +8,14 @@ import { AGENT } from "./pi.js";
  * @property {string} version the version of Pi whose modules the host knows
  * @property {string[]} folders the folders from which Pi's packages may be found, best first */
 
-/** Returns the folder of the package that Node would find from a folder.
+/** Returns the folder of the package that Node would find from a folder. A link to a
+ * checkout does not count, since the hooks know Pi's files by their place in node_modules.
  * @param {string} name @param {string} from */
 function findPackage(name, from) {
 	const candidates = createRequire(join(from, "index.js")).resolve.paths(name) ?? [];
 	const found = candidates.map((folder) => join(folder, name)).find((root) => existsSync(join(root, "package.json")));
-	return found && realpathSync(found);
+	const root = found && realpathSync(found);
+	return root?.endsWith(`/node_modules/${name}`) ? root : undefined;
 }
 
 /** @param {string} root @returns {string} */
