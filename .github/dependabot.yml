@@ -5,7 +5,7 @@ updates:
     schedule: { interval: weekly }
     cooldown: { default-days: 2 }
   - package-ecosystem: npm
-    directory: /.ci/npm
+    directories: [/.ci/npm, /.ci/pi-packages]
     schedule: { interval: weekly }
     cooldown: { default-days: 2 }
   - package-ecosystem: github-actions

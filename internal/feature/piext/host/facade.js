@@ -65,7 +65,7 @@ function facadeOf({ index, realIndex, replaced }) {
 	});
 	const exported = require(index);
 	const places = findDefinitions(loaded.filter((file) => file !== index));
-	const lines = [`import { lazyFunction, lazyObject } from "pith:lazy";`];
+	const lines = [`import { lazyFunction, lazyObject } from "#pith-lazy";`];
 	for (const [name, value] of Object.entries(exported)) {
 		if (name !== "__esModule" && !Object.hasOwn(replaced, name)) lines.push(exportValue(name, value, realIndex, places));
 	}

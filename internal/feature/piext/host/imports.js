@@ -111,7 +111,7 @@ class Hooks {
 	/** @type {import("node:module").ResolveHookSync} */
 	resolve = (specifier, context, next) => {
 		const parent = context.parentURL ?? "";
-		if (specifier === "pith:lazy") return { url: `${HOST}lazy.js`, shortCircuit: true };
+		if (specifier === "#pith-lazy") return { url: `${HOST}lazy.js`, shortCircuit: true };
 		if (specifier.startsWith("pith:from:")) {
 			const { name, root } = JSON.parse(specifier.slice("pith:from:".length));
 			return next(name, { ...context, parentURL: pathToFileURL(join(root, "package.json")).href });
