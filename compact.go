@@ -3,6 +3,7 @@ package pith
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -30,7 +31,9 @@ type CompactionPlan struct {
 	Messages         []*llm.Message
 	FirstKeptEntryID string
 	// Summary, if a hook sets it, saves asking the model. It gets the same additions as the model's.
+	// A hook that gives it may also name another FirstKeptEntryID, or none, and give Details to be stored with it.
 	Summary string
+	Details json.RawMessage
 }
 
 // ErrNothingToCompact is the error for a context that fits what is to be kept.
@@ -152,6 +155,13 @@ func (s *Session) replaceWithSummary(ctx context.Context, keep history.Keep, rea
 		return llm.Compaction{}, err
 	}
 	if plan.Summary != "" {
+		if plan.FirstKeptEntryID != cut.FirstKeptID {
+			cut, ok = s.log.PlanCut(history.KeepFrom(plan.FirstKeptEntryID))
+			if !ok {
+				return llm.Compaction{}, ErrNothingToCompact
+			}
+		}
+		cut.Supplied = &history.Supplied{Details: plan.Details}
 		return s.storeSummary(cut, plan.Summary, llm.Usage{}, reason)
 	}
 	summary, usage, err := s.summarize(ctx, cut, reason, plan.Focus)

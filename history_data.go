@@ -73,7 +73,8 @@ func (s *Session) RecordUsage(spent SideUsage) error {
 //
 // The types "custom", "label" and "usage" are taken at any time. A "context_edit" is taken
 // during a run too, as in Pi, and counts from the next request. It is announced as
-// [llm.HistoryChanged]. A "message" needs an idle session. Other types are refused.
+// [llm.HistoryChanged]. So is a "compaction", unless calls wait for their results. A "message" needs
+// an idle session. Other types are refused.
 func (s *Session) AppendEntry(entry json.RawMessage) (id string, stored json.RawMessage, err error) {
 	var decoded history.Entry
 	if err := jsonio.Unmarshal(entry, &decoded); err != nil {
@@ -87,7 +88,7 @@ func (s *Session) AppendEntry(entry json.RawMessage) (id string, stored json.Raw
 	if err != nil {
 		return "", nil, err
 	}
-	if appended.Kind == history.KindContextEdit {
+	if appended.Kind == history.KindContextEdit || appended.Kind == history.KindCompaction {
 		s.events.post(llm.Event{Type: llm.HistoryChanged, Text: "entry"})
 	}
 	stored, err = jsonio.Marshal(appended)
@@ -106,6 +107,8 @@ func (s *Session) appendForeign(entry history.Entry) (history.Entry, error) {
 		if len(s.Pending()) > 0 {
 			refusal = ErrPaused
 		}
+	case history.KindCompaction:
+		return s.appendCompaction(entry)
 	case history.KindMessage:
 		refusal = s.checkIdle()
 		if entry.Message == nil {
@@ -120,4 +123,24 @@ func (s *Session) appendForeign(entry history.Entry) (history.Entry, error) {
 	entries := []history.Entry{entry}
 	err := s.log.Append(entries...)
 	return entries[0], err
+}
+
+// appendCompaction stores a compaction that an extension has written. The caller holds s.mu.
+func (s *Session) appendCompaction(entry history.Entry) (history.Entry, error) {
+	if entry.Summary == "" {
+		return entry, errors.New("a compaction entry needs a summary")
+	}
+	if len(s.log.MissingResults()) > 0 {
+		return entry, errors.New("a compaction cannot come between calls and their results")
+	}
+	cut, ok := s.log.PlanCut(history.KeepFrom(entry.FirstKeptEntryID))
+	if !ok {
+		return entry, ErrNothingToCompact
+	}
+	cut.Supplied = &history.Supplied{Details: entry.Details}
+	result, err := s.log.Compact(cut, entry.Summary, llm.Usage{})
+	entry.ID = s.log.Leaf()
+	entry.FirstKeptEntryID = result.FirstKeptEntryID
+	entry.TokensBefore = result.TokensBefore
+	return entry, err
 }

@@ -167,7 +167,8 @@ func TestAWrongChangeLeavesTheHistoryAlone(t *testing.T) {
 		{"fork from an unknown entry", forkErr, "no message"},
 		{"data without a key", s.StoreData("", 1), "key"},
 		{"entry that is no JSON", appendEntry(`{`), "cannot read"},
-		{"entry of the session's own", appendEntry(`{"type":"compaction"}`), "compaction entry"},
+		{"entry of the session's own", appendEntry(`{"type":"model_change"}`), "model_change entry"},
+		{"compaction without a summary", appendEntry(`{"type":"compaction"}`), "needs a summary"},
 		{"message entry without a message", appendEntry(`{"type":"message"}`), "no message"},
 	}
 	for _, test := range tests {

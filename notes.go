@@ -15,6 +15,8 @@ type Note struct {
 	// Kind is stored as the message's CustomType.
 	Kind string `json:"kind,omitzero"`
 	Text string `json:"text"`
+	// Images follow the text.
+	Images llm.Content `json:"images,omitempty"`
 	// Shown notes are for the user to see too.
 	Shown bool `json:"shown,omitzero"`
 	// Wake has the model answer the note: the run goes on for it, or one is started.
@@ -62,7 +64,7 @@ func (n Note) message() *llm.Message {
 		Role:       llm.RoleCustom,
 		CustomType: n.Kind,
 		Display:    n.Shown,
-		Content:    llm.Content{llm.Text(n.Text)},
+		Content:    append(llm.Content{llm.Text(n.Text)}, n.Images...),
 		Details:    n.Details,
 		Timestamp:  time.Now().UnixMilli(),
 	}
@@ -118,14 +120,20 @@ func (s *Session) takeNotesIfWaking() []*llm.Message {
 	return s.dequeueNotes()
 }
 
-// takeNotesAsText takes all notes for the end of a tool result, and shows the user those that are to be shown.
-func (s *Session) takeNotesAsText() string {
+// takeNotesAsContent takes all notes for the end of a tool result, and shows the user those that are to be shown.
+func (s *Session) takeNotesAsContent() llm.Content {
 	var texts []string
+	var images llm.Content
 	for _, note := range s.takeNotes() {
 		texts = append(texts, note.Content.Text())
+		images = append(images, note.Content[1:]...)
 		if note.Display {
 			s.Notify(note.Content.Text())
 		}
 	}
-	return strings.Join(texts, "\n\n")
+	text := strings.Join(texts, "\n\n")
+	if text == "" {
+		return images
+	}
+	return append(llm.Content{llm.Text(text)}, images...)
 }

@@ -140,9 +140,7 @@ func (r *Run) annotateLast(ctx context.Context, reply *llm.Message, results []*l
 		r.emit(llm.Event{Type: llm.Notice, Text: "The model is repeating itself, and has been told so."})
 	}
 	err := s.callHooks(func(h *Hooks) error { return callIfSet(ctx, h.AfterCalls, results) })
-	if notes := s.takeNotesAsText(); notes != "" {
-		last.Content = append(slices.Clip(last.Content), llm.Text(notes))
-	}
+	last.Content = append(slices.Clip(last.Content), s.takeNotesAsContent()...)
 	return err
 }
 

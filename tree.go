@@ -2,6 +2,7 @@ package pith
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/pith/pith/internal/core/history"
@@ -58,6 +59,11 @@ type MoveOptions struct {
 	// new branch to start with. Focus tells it what matters.
 	Summarize bool
 	Focus     string
+	// Summary, with Summarize, saves asking the model. Details are stored with it.
+	Summary string
+	Details json.RawMessage
+	// Label, if set, is given to the summary, or without one to the entry that is moved to.
+	Label string
 }
 
 // MoveTo goes on from another entry of the session's tree; no branch is lost.
@@ -70,26 +76,38 @@ func (s *Session) MoveTo(ctx context.Context, entryID string, opts MoveOptions) 
 		if err != nil {
 			return err
 		}
-		var summary *llm.Message
 		draft = move.Draft
-		if opts.Summarize && move.First != nil {
-			summary, err = s.askForSummary(ctx, summaryRequest{
-				messages: s.log.Prompt().Messages,
-				question: branchQuestion(move, opts.Focus),
-			})
-			if err != nil {
-				return fmt.Errorf("cannot summarize the branch: %w", err)
-			}
+		summary, err := s.summarizeBranch(ctx, &move, opts)
+		if err != nil {
+			return fmt.Errorf("cannot summarize the branch: %w", err)
 		}
 		before := s.log.Leaf()
 		err = s.log.Apply(move, summary)
 		moved = s.log.Leaf() != before
-		return err
+		if err != nil || opts.Label == "" {
+			return err
+		}
+		if summary != nil {
+			return s.SetLabel(s.log.Leaf(), opts.Label)
+		}
+		return s.SetLabel(entryID, opts.Label)
 	})
 	if moved {
 		s.events.post(llm.Event{Type: llm.HistoryChanged, Text: "move"})
 	}
 	return draft, err
+}
+
+// summarizeBranch returns the summary that comes along with a move, or nil.
+func (s *Session) summarizeBranch(ctx context.Context, move *history.Move, opts MoveOptions) (*llm.Message, error) {
+	if !opts.Summarize || move.First == nil {
+		return nil, nil
+	}
+	if opts.Summary != "" {
+		move.Supplied = &history.Supplied{Details: opts.Details}
+		return &llm.Message{Content: llm.Content{llm.Text(s.mask(opts.Summary))}}, nil
+	}
+	return s.askForSummary(ctx, summaryRequest{messages: s.log.Prompt().Messages, question: branchQuestion(*move, opts.Focus)})
 }
 
 // branchQuestion asks for a summary of the messages that a move leaves behind.

@@ -144,8 +144,8 @@ func TestEventsComeInPisOrderAndCanChangeThings(t *testing.T) {
 	Contains(t, requests[1].Chat(), "ONE TWO")
 	Lacks(t, requests[1].Chat(), "HINT")
 	const turn = "turn_start context before_provider_request after_provider_response"
-	Contains(t, w.read("seen"), "session_start input agent_start before_agent_start "+turn+" tool_call tool_execution_start tool_result tool_execution_end turn_end "+turn+
-		" turn_end agent_end agent_before_settle agent_settled input agent_start", "agent_settled quit")
+	Contains(t, w.read("seen"), "session_start input before_agent_start agent_start "+turn+" tool_execution_start tool_call tool_result tool_execution_end turn_end "+turn+
+		" turn_end agent_end agent_before_settle agent_settled input before_agent_start", "agent_settled quit")
 }
 
 func TestAHandlerThatRedactsMissesNoRequest(t *testing.T) {

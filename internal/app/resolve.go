@@ -31,18 +31,19 @@ type nextStep struct {
 
 func promptStep(text string) nextStep { return nextStep{isPrompt: true, prompt: text} }
 
-// resolve lets the features see an input, and runs it if it is a command. Any other input is a prompt.
-func (a *App) resolve(ctx context.Context, typed string) (nextStep, error) {
+// resolve lets the features see an input and change its attachments, and runs it if it is a command. Any other input is a prompt.
+func (a *App) resolve(ctx context.Context, in *Input) (nextStep, error) {
 	a.CatchUp(ctx)
-	text := typed
+	text := in.Text
 	if !a.isReserved(text) || a.isAlias(text) { // An extension may have its own use for an alias.
-		var handled bool
-		var err error
-		text, handled, err = a.intercept(ctx, text)
+		typed := feature.Typed{Text: in.Text, Attachments: in.Attachments, IfBusy: in.IfBusy}
+		handled, err := a.intercept(ctx, &typed)
 		if handled || err != nil {
 			return nextStep{}, err
 		}
-		if text != typed && a.isReserved(text) { // A feature cannot turn a prompt into one of pith's commands.
+		text = typed.Text
+		in.Attachments = typed.Attachments
+		if text != in.Text && a.isReserved(text) { // A feature cannot turn a prompt into one of pith's commands.
 			return promptStep(text), nil
 		}
 	}
@@ -76,17 +77,17 @@ func (a *App) isAlias(text string) bool {
 	return strings.HasPrefix(text, "/") && feature.DetailsOf(command).AliasOf != ""
 }
 
-func (a *App) intercept(ctx context.Context, text string) (_ string, handled bool, err error) {
+func (a *App) intercept(ctx context.Context, typed *feature.Typed) (handled bool, err error) {
 	for _, f := range a.Features {
 		if f.Input.Intercept == nil {
 			continue
 		}
-		text, handled, err = f.Input.Intercept(ctx, a.Agent(), text)
+		handled, err = f.Input.Intercept(ctx, a.Agent(), typed)
 		if handled || err != nil {
 			break
 		}
 	}
-	return text, handled, err
+	return handled, err
 }
 
 // match returns the command for an input that a feature knows by its form, or nil.

@@ -60,7 +60,7 @@ func (e *InputError) Unwrap() error { return e.Err }
 // Submit carries out an input. It does not wait for a run that it starts, and ctx does not end that run.
 // Any error is an [*InputError].
 func (a *App) Submit(ctx context.Context, in Input) (Disposition, error) {
-	step, err := a.resolve(ctx, in.Text)
+	step, err := a.resolve(ctx, &in)
 	disposition := Handled
 	switch {
 	case err != nil:

@@ -120,7 +120,7 @@ func (s sessionSwitcher) Import(ctx context.Context, path string) error {
 
 func (s sessionSwitcher) MoveTo(ctx context.Context, entryID string, opts pith.MoveOptions) (draft string, err error) {
 	a := s.app
-	change := feature.Change{Kind: feature.Move, EntryID: entryID, FromID: a.Log().Leaf(), Summarize: opts.Summarize}
+	change := feature.Change{Kind: feature.Move, EntryID: entryID, FromID: a.Log().Leaf(), Move: &opts}
 	if err := a.permit(ctx, change); err != nil {
 		return "", err
 	}

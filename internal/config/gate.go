@@ -197,7 +197,7 @@ func (l *loader) applyTrust() (err error) {
 	return err
 }
 
-// decideTrust reports whether a project is trusted: by a flag, a stored answer, the setting defaultProjectTrust,
+// decideTrust reports whether a project is trusted: by a flag, an extension, a stored answer, the setting defaultProjectTrust,
 // or a question. It fails if asking does, or if hooks that were approved would be lost.
 // A refusal that the user did not choose comes with a notice.
 func (l *loader) decideTrust(a Approval) (bool, error) {
@@ -208,9 +208,15 @@ func (l *loader) decideTrust(a Approval) (bool, error) {
 	if l.opts.Approve != nil {
 		return *l.opts.Approve, nil
 	}
+	a.Grants = a.allGrants
+	if decision := l.askExtensions(a); decision != nil {
+		if decision.Remember {
+			l.saveTrust(a, decision.Trusted)
+		}
+		return decision.Trusted, nil
+	}
 
 	trusted, answered, err := l.user.Trust(l.Dir)
-	a.Grants = a.allGrants
 	if trusted && len(a.allGrants) > 0 {
 		var approved []string
 		approved, err = l.user.approved(l.Root)
@@ -236,10 +242,35 @@ func (l *loader) decideTrust(a Approval) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	l.saveTrust(a, trusted)
+	return trusted, nil
+}
+
+func (l *loader) saveTrust(a Approval, trusted bool) {
 	if err := l.user.SaveTrust(a, trusted); err != nil {
 		l.notef("your answer holds for this run only, because it could not be stored: %v", err)
 	}
-	return trusted, nil
+}
+
+// TrustDecision is an extension's answer about a project. It is stored only with Remember.
+type TrustDecision struct {
+	Trusted  bool `json:"trusted"`
+	Remember bool `json:"remember"`
+}
+
+// askExtensions returns what the user's own extensions have decided about the project, or nil.
+func (l *loader) askExtensions(a Approval) *TrustDecision {
+	if l.opts.Decide == nil || len(a.Files) == 0 {
+		return nil
+	}
+	own := loader{Project: &Project{Dir: l.Dir, Root: l.Root, Settings: l.layers[0].settings}, user: l.user, opts: l.opts, layers: l.layers}
+	own.opts.Install = nil // An install that fails would be tried twice.
+	own.loadPackages()
+	own.loadExtensions()
+	if len(own.Extensions) == 0 {
+		return nil
+	}
+	return l.opts.Decide(own.Project, a)
 }
 
 // refuseUnattended says why a project's files are not loaded when nobody can be asked.

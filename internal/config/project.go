@@ -18,6 +18,9 @@ type ProjectOptions struct {
 	Approve *bool
 	// Ask asks the user whether to trust a project. The answer is stored. Nil if nobody can be asked.
 	Ask func(Approval) (trusted bool, err error)
+	// Decide, if set, is asked first about a project whose files need trust, if the user has extensions. It gets the
+	// project with only those, and all that trust would put in force. It returns nil to leave the answer open.
+	Decide func(*Project, Approval) *TrustDecision
 	// Settled, if set, is the same project as it was loaded before. Its answer holds
 	// for what it had then, and nobody is asked.
 	Settled *Project

@@ -99,8 +99,8 @@ type Input struct {
 	// CatchUp returns once the feature has dealt with the events so far.
 	CatchUp func(ctx context.Context, agent *Agent)
 	// Intercept sees what the user has typed, unless that is a built-in or an extension's command.
-	// It returns the text to go on with, or reports that it has handled the input itself.
-	Intercept func(ctx context.Context, agent *Agent, text string) (changed string, handled bool, err error)
+	// It may change the text and the attachments, or report that it has handled the input itself.
+	Intercept func(ctx context.Context, agent *Agent, typed *Typed) (handled bool, err error)
 	// Match returns the command for a kind of input that does not start with a slash, or nil.
 	// The command gets the whole input as its arguments.
 	Match func(text string) *Command
@@ -123,6 +123,14 @@ type Input struct {
 	Finish func(ctx context.Context, agent *Agent) (asked bool)
 }
 
+// Typed is an input on its way to a command or to the model.
+type Typed struct {
+	Text        string
+	Attachments llm.Content
+	// IfBusy says what becomes of a prompt while the agent is at work.
+	IfBusy pith.IfBusy
+}
+
 // Submit carries out an input as if the user had typed it. It reports whether that has given the model work.
 type Submit func(text string) (started bool, err error)
 
@@ -133,9 +141,9 @@ type Change struct {
 	Path string
 	// EntryID is the entry to fork before, to clone at, or to move to.
 	EntryID string
-	// FromID is the entry that a move leaves, and Summarize says that it takes a summary along.
-	FromID    string
-	Summarize bool
+	// FromID is the entry that a move leaves, and Move has its options, which [Lifecycle.Permit] may change.
+	FromID string
+	Move   *pith.MoveOptions
 	// PreviousModel is the model that the session had before a [ModelChange].
 	PreviousModel llm.Model
 }

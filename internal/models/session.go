@@ -67,6 +67,9 @@ func (mgr *Manager) CycleModel(ctx context.Context, step int) (changed, scoped b
 	return true, scoped, mgr.use(ctx, choices[(at+step+len(choices))%len(choices)])
 }
 
+// ScopeChoices is [Manager.Scope] with the models themselves, and their thinking levels.
+func (mgr *Manager) ScopeChoices() []catalog.Choice { return mgr.scope }
+
 // Scope returns the models to cycle through, as "provider/id"; none stands for all.
 func (mgr *Manager) Scope() []string {
 	names := make([]string, len(mgr.scope))

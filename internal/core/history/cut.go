@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/pith/pith/llm"
@@ -19,6 +20,21 @@ type Keep struct {
 	Entry string
 }
 
+// KeepFrom keeps the context from the entry of a message on, and nothing if the context has no such entry.
+func KeepFrom(entryID string) Keep { return Keep{Messages: new(0), Entry: entryID} }
+
+// Supplied marks a summary that an extension has written, and holds what it wants stored with it.
+type Supplied struct {
+	Details json.RawMessage
+}
+
+func (s *Supplied) mark(e *Entry) {
+	if s != nil {
+		e.FromHook = true
+		e.Details = s.Details
+	}
+}
+
 // Cut is a planned compaction.
 type Cut struct {
 	// Head is what is to be summarized: the start of the prompt, as it was sent.
@@ -28,6 +44,8 @@ type Cut struct {
 	FirstKeptID string
 	// Replaced and Kept are the stored messages before and after the cut.
 	Replaced, Kept []*llm.Message
+	// Supplied is nil if the model writes the summary.
+	Supplied *Supplied
 }
 
 // PlanCut reports false if there is nothing to summarize. It never parts a
@@ -71,7 +89,7 @@ func (keep Keep) firstKept(items []Item, scale Scale) int {
 		}
 	}
 	if pinned := indexOfItem(items, keep.Entry); pinned >= 0 {
-		at = min(at, pinned)
+		at = min(at, backToCall(items, pinned))
 	}
 	return at
 }
@@ -111,6 +129,7 @@ func (l *Log) Compact(cut Cut, summary string, usage llm.Usage) (llm.Compaction,
 		Usage:         &usage,
 		SystemMessage: l.context.system.checkpoint(),
 	}
+	cut.Supplied.mark(&e)
 	// A compaction that keeps nothing names itself.
 	e.FirstKeptEntryID = cmp.Or(cut.FirstKeptID, e.ID)
 	e.TokensBefore, _ = l.context.tokens()

@@ -70,6 +70,7 @@ type Entry struct {
 	TokensBefore     int          `json:"tokensBefore,omitzero"`
 	SystemMessage    *llm.Message `json:"systemMessage,omitzero"`
 	Usage            *llm.Usage   `json:"usage,omitzero"`
+	FromHook         bool         `json:"fromHook,omitzero"`
 
 	TargetID    string          `json:"targetId,omitzero"`
 	Replacement json.RawMessage `json:"replacement,omitzero"`

@@ -20,6 +20,8 @@ type Move struct {
 	// Left counts the messages that the move leaves behind, and First is the oldest.
 	Left  int
 	First *llm.Message
+	// Supplied is nil unless an extension has written the summary that comes along.
+	Supplied *Supplied
 }
 
 // PlanMove works out what it means to go on from an entry.
@@ -72,6 +74,7 @@ func (l *Log) Apply(move Move, summary *llm.Message) error {
 			Summary: strings.TrimSpace(summary.Content.Text()),
 			Usage:   &summary.Usage,
 		}
+		move.Supplied.mark(&e)
 	}
 	return l.appendBelow(move.leaf, []Entry{e})
 }

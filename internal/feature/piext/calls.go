@@ -1,7 +1,6 @@
 package piext
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -20,20 +19,25 @@ func (s *Set) allMethods() map[string]method {
 	methods := map[string]method{
 		"register":     early(newMethod(s.register)),
 		"install":      early(slow(newMethod(s.host.install))),
-		"tools":        early(newMethod(s.listTools)),
+		"tools":        early(getter(s.listTools)),
+		"allTools":     early(getter(s.listAllTools)),
 		"entries":      early(newMethod(s.entries)),
 		"session":      early(getter(s.aboutSession)),
 		"instructions": early(getter(s.instructions)),
 
-		"activate":        newMethod(s.activate),
-		"append":          newMethod(s.append),
-		"sendMessage":     newMethod(s.sendMessage),
-		"sendUserMessage": newMethod(s.sendUserMessage),
-		"compact":         newMethod(s.compact),
-		"transcribe":      newMethod(s.transcribe),
-		"pendingMessages": getter(s.pendingMessages),
-		"abort":           getter(s.abort),
-		"state":           getter(s.state),
+		"activate":          newMethod(s.activate),
+		"present":           newMethod(s.present),
+		"append":            newMethod(s.append),
+		"sendMessage":       newMethod(s.sendMessage),
+		"sendUserMessage":   newMethod(s.sendUserMessage),
+		"startRun":          newMethod(s.startRun),
+		"usualSystemPrompt": newMethod(s.usualSystemPrompt),
+		"compact":           newMethod(s.compact),
+		"transcribe":        newMethod(s.transcribe),
+		"pendingMessages":   getter(s.pendingMessages),
+		"scopedModels":      getter(s.scopedModels.Load),
+		"abort":             getter(s.abort),
+		"state":             getter(s.state),
 
 		"systemPrompt": getter(func() string { return session().Request().System }),
 		"setName":      withText(func(name string) error { return session().SetName(name) }),
@@ -46,6 +50,7 @@ func (s *Set) allMethods() map[string]method {
 	for name, m := range s.programMethods() {
 		methods[name] = early(m)
 	}
+	maps.Copy(methods, s.nestedMethods())
 	maps.Copy(methods, s.Methods)
 	return methods
 }
@@ -156,50 +161,4 @@ func (s *Set) append(_ context.Context, entry json.RawMessage) (string, error) {
 		s.UI.Record(object{"type": "entry_appended", "entry": stored})
 	}
 	return id, nil
-}
-
-// outgoingMessage is a message of an extension, and how to deliver it.
-type outgoingMessage struct {
-	Content     llm.Content     `json:"content"`
-	CustomType  string          `json:"customType"`
-	Display     bool            `json:"display"`
-	Details     json.RawMessage `json:"details"`
-	DeliverAs   string          `json:"deliverAs"`
-	TriggerTurn *bool           `json:"triggerTurn"`
-}
-
-func (s *Set) sendMessage(_ context.Context, m outgoingMessage) (any, error) {
-	session := s.session.Load()
-	note := pith.Note{
-		Kind:    cmp.Or(m.CustomType, "extension"),
-		Text:    m.Content.Text(),
-		Shown:   m.Display,
-		Details: m.Details,
-	}
-	busy := session.Running() != nil
-	note.Wake = busy
-	if m.TriggerTurn != nil {
-		note.Wake = *m.TriggerTurn
-	}
-	switch {
-	case m.DeliverAs == "nextTurn":
-		note.Wake = false
-		session.Tell(note)
-	case m.DeliverAs == "followUp" && busy && note.Wake:
-		s.run.Lock()
-		defer s.run.Unlock()
-		s.run.followUps = append(s.run.followUps, note)
-	default:
-		return nil, session.Record(note)
-	}
-	return nil, nil
-}
-
-func (s *Set) sendUserMessage(_ context.Context, m outgoingMessage) (any, error) {
-	ifBusy := pith.FollowUpIfBusy
-	if m.DeliverAs == "steer" {
-		ifBusy = pith.SteerIfBusy
-	}
-	_, err := s.session.Load().Submit(context.Background(), ifBusy, m.Content...) //nolint:contextcheck // the run outlasts the call
-	return nil, err
 }

@@ -25,10 +25,11 @@ func Feature() feature.Feature {
 		Settings:  []config.Descriptor{timeoutSeconds},
 		Subagents: true,
 		Setup:     setUp,
+		Exposed:   exposedTools,
 		Shortcuts: shortcuts,
 		Guard:     feature.Guard{PreventsWarming: changesRequests},
 		Lifecycle: feature.Lifecycle{
-			Open:      installOnDemand,
+			Open:      joinLoading,
 			Load:      load,
 			Configure: shareTools,
 			Ready:     setBaseLoadout,
@@ -85,8 +86,9 @@ func installerOf(host *feature.Host) packages.Installer {
 	return packages.Installer{Dir: host.User.Dir, Environ: host.Environ, Offline: host.IsOffline(), Say: host.Notify}
 }
 
-// installOnDemand has missing packages installed as a project is read, for as long as ctx lasts.
-func installOnDemand(ctx context.Context, host *feature.Host) {
+// joinLoading has missing packages installed and extensions asked about trust as a project is read, for as long as ctx lasts.
+func joinLoading(ctx context.Context, host *feature.Host) {
+	host.Load.Decide = trustDecider(ctx, host)
 	host.Load.Install = func(p config.Package) error {
 		installer := installerOf(host)
 		err := installer.Install(ctx, p.Source, p.Scripts)
@@ -172,8 +174,11 @@ func setBaseLoadout(agent *feature.Agent) error {
 	if set == nil {
 		return nil
 	}
+	set.scopedModels.Store(new(scopedModels(agent.Host)))
 	return set.updateLoadout(func(base *baseLoadout) {
 		base.Loadout = agent.Session.Loadout()
+		base.Callable = agent.Callable
+		base.Sources = agent.Project.Extensions
 		base.Offers = func(name string) (allowed, named bool) { return mayOffer(agent, name) }
 		for _, t := range feature.AllTools(agent.Host.Features) {
 			if coretools.Has(t.Name) && !hasTool(base.Tools, t.Name) && agent.Choice.Allows(t.Name) && !agent.Hides(t.Name) {
@@ -197,7 +202,12 @@ func mayOffer(agent *feature.Agent, name string) (allowed, named bool) {
 }
 
 func discard(agent *feature.Agent) {
-	setOf(agent).Discard()
+	// If pith is only starting, it now ends. A handler of session_shutdown may do much, such as commit, so it is not called.
+	reason := ""
+	if agent.Previous != nil {
+		reason = reasonOf(agent.Reason)
+	}
+	setOf(agent).Abandon(reason)
 	bridgeOf(agent.Host).streaming.Store(setOf(agent.Host.Agent()))
 }
 
@@ -208,8 +218,8 @@ func stopNode(host *feature.Host) error {
 
 func catchUp(ctx context.Context, agent *feature.Agent) { setOf(agent).Settle(ctx) }
 
-func intercept(ctx context.Context, agent *feature.Agent, text string) (string, bool, error) {
-	return setOf(agent).Input(ctx, text)
+func intercept(ctx context.Context, agent *feature.Agent, typed *feature.Typed) (handled bool, err error) {
+	return setOf(agent).Input(ctx, typed)
 }
 
 func compacting(agent *feature.Agent) <-chan struct{} { return setOf(agent).Compacting() }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
@@ -38,11 +39,16 @@ func promptOptions(project *config.Project) object {
 			"name":                   s.Name,
 			"description":            s.Description,
 			"filePath":               s.Source.Path,
+			"baseDir":                filepath.Dir(s.Source.Path),
 			"sourceInfo":             s.Source,
 			"disableModelInvocation": s.Hidden,
 		})
 	}
-	return object{"appendSystemPrompt": project.AppendSystemPrompt, "contextFiles": files, "skills": skills}
+	options := object{"appendSystemPrompt": project.AppendSystemPrompt, "contextFiles": files, "skills": skills}
+	if project.SystemPrompt != "" {
+		options["customPrompt"] = project.SystemPrompt
+	}
+	return options
 }
 
 // hostMethods returns the methods that need more than the session.
@@ -94,11 +100,20 @@ func (b *bridge) addResources(_ context.Context, r hostRequest) error {
 }
 
 func (b *bridge) navigate(ctx context.Context, r hostRequest) error {
-	_, err := b.host.Sessions.MoveTo(ctx, r.EntryID, pith.MoveOptions{Summarize: r.Summarize, Focus: r.Instructions})
-	if err != nil || r.Label == "" {
-		return err
+	_, err := b.host.Sessions.MoveTo(ctx, r.EntryID, pith.MoveOptions{Summarize: r.Summarize, Focus: r.Instructions, Label: r.Label})
+	return err
+}
+
+// scopedModels returns the models that the user has chosen to cycle through. It is for the driver.
+func scopedModels(host *feature.Host) (scoped []object) {
+	for _, choice := range host.Models.ScopeChoices() {
+		entry := object{"model": choice.Model()}
+		if choice.Thinking != "" {
+			entry["thinkingLevel"] = choice.Thinking
+		}
+		scoped = append(scoped, entry)
 	}
-	return b.host.Session().SetLabel(r.EntryID, r.Label)
+	return scoped
 }
 
 func (b *bridge) fork(ctx context.Context, r hostRequest) error {

@@ -31,7 +31,7 @@ func announceStart(agent *feature.Agent) {
 	} else if agent.Previous != nil && agent.Previous.Log.Path() != "" {
 		started["previousSessionFile"] = agent.Previous.Log.Path()
 	}
-	set.Tell("session_start", started)
+	set.begin(started)
 	set.Tell("resources_discover", discovery)
 }
 
@@ -56,12 +56,7 @@ func permit(ctx context.Context, agent *feature.Agent, change feature.Change) er
 	case feature.Clone:
 		return set.Permit(ctx, "session_before_fork", object{"entryId": change.EntryID, "position": "at"})
 	case feature.Move:
-		return set.Permit(ctx, "session_before_tree", object{"preparation": object{
-			"targetId":           change.EntryID,
-			"oldLeafId":          change.FromID,
-			"userWantsSummary":   change.Summarize,
-			"entriesToSummarize": []any{},
-		}})
+		return set.permitMove(ctx, change)
 	}
 	return nil
 }
@@ -70,7 +65,7 @@ func announceChange(agent *feature.Agent, change feature.Change) {
 	set := setOf(agent)
 	switch change.Kind {
 	case feature.Move:
-		set.Tell("session_tree", object{"oldLeafId": change.FromID, "newLeafId": agent.Log.Leaf()})
+		set.announceMove(change)
 	case feature.ModelChange:
 		set.Tell("model_select", object{"model": agent.Session.Model(), "previousModel": change.PreviousModel, "source": "set"})
 	}

@@ -99,24 +99,29 @@ func (b *bridge) loadSet(ctx context.Context, agent *feature.Agent) error {
 	return nil
 }
 
-func (b *bridge) optionsFor(agent *feature.Agent) Options {
-	project := agent.Project
+// flagsOf returns the flags of the command line that may be an extension's.
+func flagsOf(host *feature.Host) map[string]any {
 	flags := map[string]any{}
-	if b.host.Plan {
+	if host.Plan {
 		flags["plan"] = true
 	}
-	for _, flag := range b.host.Flags {
+	for _, flag := range host.Flags {
 		flags[flag.Name] = true
 		if flag.Value != nil {
 			flags[flag.Name] = *flag.Value
 		}
 	}
+	return flags
+}
+
+func (b *bridge) optionsFor(agent *feature.Agent) Options {
+	project := agent.Project
 	methods := b.hostMethods(project)
 	maps.Copy(methods, b.themeMethods())
 	return Options{
 		Dir:            project.Dir,
 		Verify:         project.VerifyExtensions,
-		Flags:          flags,
+		Flags:          flagsOf(b.host),
 		Timeout:        time.Duration(timeoutSeconds.In(project.Settings)) * time.Second,
 		UI:             UI{Screen: b.host.Screen, Ask: b.host.AskUser, Mask: b.host.Mask, Panel: b.showPanel},
 		Sandbox:        agent.Options.Sandbox,

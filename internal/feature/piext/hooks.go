@@ -3,8 +3,8 @@ package piext
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
@@ -16,12 +16,20 @@ type runState struct {
 	// terminating holds the ids of the calls after which the model need not be asked again.
 	terminating sync.Map
 
+	// announced holds the ids of the calls for which tool_execution_start has fired ahead of the session's event.
+	announced sync.Map
+	// suppliedSummary says that an extension has written the summary of the compaction in progress.
+	suppliedSummary atomic.Bool
+
 	sync.Mutex
 	// prompted says that before_agent_start has fired for this run.
 	prompted bool
-	// ended says that agent_end has fired since the last turn began.
-	ended bool
-	turn  int
+	// started says that agent_start has fired, and agent_end has not.
+	started bool
+	// woken says that an extension has sent a note that asks for an answer, and settling that agent_before_settle
+	// has fired. Both count from the start of the latest turn.
+	woken, settling bool
+	turn            int
 	// messages are those to report in agent_end.
 	messages []*llm.Message
 	// followUps are the notes to deliver when the model would stop.
@@ -38,7 +46,9 @@ func (s *Set) attach(session *pith.Session) pith.Hooks {
 		BeforePrompt:  s.beforePrompt,
 		BeforeTurn:    s.beforeTurn,
 		AroundRequest: s.aroundRequest,
-		BeforeTool:    s.beforeTool,
+		RouteTool:     s.routeTool,
+		AroundTool:    s.keepValue,
+		BeforeTool:    s.announceAndJudge,
 		AfterTool:     s.afterTool,
 		AfterCalls:    s.afterCalls,
 		BeforeStop:    s.beforeStop,
@@ -50,7 +60,7 @@ func (s *Set) attach(session *pith.Session) pith.Hooks {
 
 // subagentHooks let the extensions judge a subagent's calls too.
 func (s *Set) subagentHooks() pith.Hooks {
-	return pith.Hooks{BeforeTool: s.beforeTool, AfterTool: s.afterTool}
+	return pith.Hooks{BeforeTool: s.beforeTool, AroundTool: s.keepValue, AfterTool: s.afterTool}
 }
 
 func (s *Set) beforeTurn(ctx context.Context, _ llm.Model) error {
@@ -88,34 +98,42 @@ func (s *Set) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 		"prompt":       prompt.Content.Text(),
 		"systemPrompt": s.session.Load().Request().System,
 	}
-	images := slices.DeleteFunc(slices.Clone(prompt.Content), func(b llm.Block) bool { return b.Type != llm.BlockImage })
-	if len(images) > 0 {
+	if images := imagesOf(prompt.Content); len(images) > 0 {
 		fields["images"] = images
 	}
-	var forced string
-	if err := s.emit(ctx, "before_agent_start", fields, &forced); err != nil {
+	var start runStart
+	if err := s.emit(ctx, "before_agent_start", fields, &start); err != nil {
 		return err
 	}
-	return s.forceSystemPrompt(forced)
+	for _, m := range start.Messages {
+		s.session.Load().Tell(m.note())
+	}
+	return s.forceSystemPrompt(start.SystemPrompt)
 }
 
-// beforeStop fires agent_end here, so that what its handlers queue keeps the run going.
+// beforeStop fires the events at the end of a run here, so that what their handlers queue keeps the run going.
+// As in Pi, each comes only if the handlers before it have left the model nothing to do.
 func (s *Set) beforeStop(ctx context.Context, _ *llm.Message) error {
+	if s.hasMoreWork(ctx) {
+		return nil
+	}
 	s.endAgent()
-	s.Tell("agent_before_settle", object{})
-	s.drainEvents(ctx, nil)
-	s.deliverFollowUps()
+	if s.hasMoreWork(ctx) {
+		return nil
+	}
+	s.beforeSettle("completed")
+	s.hasMoreWork(ctx)
 	return nil
 }
 
-func (s *Set) deliverFollowUps() {
+// hasMoreWork waits for the handlers of the events so far, and reports whether there is something for the model to answer.
+func (s *Set) hasMoreWork(ctx context.Context) bool {
+	s.drainEvents(ctx, nil)
+	s.deliverFollowUps()
+	steering, followUps := s.session.Load().Queued()
 	s.run.Lock()
-	followUps := s.run.followUps
-	s.run.followUps = nil
-	s.run.Unlock()
-	for _, note := range followUps {
-		s.session.Load().Tell(note)
-	}
+	defer s.run.Unlock()
+	return s.run.woken || len(steering)+len(followUps) > 0
 }
 
 func (s *Set) runShell(ctx context.Context, command string, opts pith.ShellOptions) (exitCode *int, err error) {

@@ -3,25 +3,40 @@ package piext
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/llm"
 )
 
-// Input returns what the user has typed as the extensions leave it, unless they have dealt with it. It is for the driver.
-func (s *Set) Input(ctx context.Context, text string) (_ string, handled bool, err error) {
+// Input lets the extensions change what the user has typed, or deal with it. It is for the driver.
+func (s *Set) Input(ctx context.Context, typed *feature.Typed) (handled bool, err error) {
 	if !s.Listens("input") {
-		return text, false, nil
+		return false, nil
 	}
 	var outcome struct {
-		Text    string `json:"text"`
-		Handled bool   `json:"handled"`
+		Text    string      `json:"text"`
+		Images  llm.Content `json:"images"`
+		Handled bool        `json:"handled"`
 	}
-	fields := object{"text": text, "source": s.UI.Source}
+	fields := object{"text": typed.Text, "source": s.UI.Source}
+	if images := imagesOf(typed.Attachments); len(images) > 0 {
+		fields["images"] = images
+	}
 	if s.session.Load().Running() != nil {
 		fields["streamingBehavior"] = "steer"
+		if typed.IfBusy == pith.FollowUpIfBusy {
+			fields["streamingBehavior"] = "followUp"
+		}
 	}
-	err = s.drive(ctx, s.event("input", fields, &outcome))
-	return outcome.Text, outcome.Handled, err
+	if err := s.drive(ctx, s.event("input", fields, &outcome)); err != nil {
+		return false, err
+	}
+	others := slices.DeleteFunc(slices.Clone(typed.Attachments), func(b llm.Block) bool { return b.Type == llm.BlockImage })
+	typed.Text = outcome.Text
+	typed.Attachments = slices.Concat(others, outcome.Images)
+	return outcome.Handled, nil
 }
 
 // Shortcut runs the handler of a key. It is for the driver.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
@@ -66,6 +67,15 @@ func (s *Set) serve(ctx context.Context, m message) (result any, err error) {
 	}
 	if !called.isEarly && s.session.Load() == nil {
 		return nil, errors.New("that cannot be done while extensions load; do it on session_start")
+	}
+	if s.abandoned.Err() != nil && strings.HasPrefix(m.Method, "ui.") {
+		return nil, nil
+	}
+	if s.abandoned.Err() == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(s.abandoned, cancel)()
 	}
 	p := s.host.currentProcess()
 	run := func(ctx context.Context) {

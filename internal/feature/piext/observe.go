@@ -3,6 +3,7 @@ package piext
 import (
 	"time"
 
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/core/eventjson"
 	"github.com/pith/pith/llm"
 )
@@ -11,92 +12,149 @@ import (
 // event.
 func (s *Set) observe(e llm.Event) {
 	switch e.Type {
+	case llm.TurnStart:
+		s.announceTurnStart()
+	case llm.TurnEnd:
+		s.announceTurnEnd(e)
 	case llm.AgentEnd:
 		s.endAgent()
-	case llm.TurnStart, llm.TurnEnd:
-		s.observeTurn(e)
+	case llm.AgentSettled:
+		s.announceSettled(e)
 	case llm.CompactionEnd:
-		fields := object{"reason": e.Text, "willRetry": e.WillRetry, "aborted": e.Aborted}
-		if e.Compaction != nil {
-			s.Tell("session_compact", fields)
-		} else {
-			s.Tell("session_compact_failed", fields)
-		}
+		s.announceCompaction(e)
 	case llm.ThinkingChanged:
 		s.Tell("thinking_level_select", object{"level": e.Text, "previousLevel": s.run.thinking})
 		s.run.thinking = llm.ThinkingLevel(e.Text)
-	case llm.AgentStart, llm.AgentSettled, llm.MessageEnd:
-		s.track(e)
+	case llm.MessageUpdate:
+		s.announceUpdate(e)
+	case llm.MessageEnd:
+		s.announceMessage(e.Message)
+	case llm.ToolStart:
+		if _, told := s.run.announced.LoadAndDelete(e.Call.ID); !told {
+			s.forward(e)
+		}
+	case llm.MessageStart, llm.ToolUpdate, llm.ToolEnd, llm.NameChanged:
 		s.forward(e)
-	case llm.MessageStart, llm.MessageUpdate, llm.ToolStart, llm.ToolUpdate, llm.ToolEnd, llm.NameChanged:
-		s.forward(e)
-	}
-	if e.Type == llm.AgentSettled && !e.Aborted {
-		s.deliverFollowUps()
 	}
 }
 
 // forward sends an event that has the same form in pith as in Pi.
 func (s *Set) forward(e llm.Event) {
-	// The end of a good reply was sent by aroundRequest, when a handler could still change it.
-	alreadySent := e.Type == llm.MessageEnd && e.Message.Role == llm.RoleAssistant && !e.Message.Failed()
-	if s.Listens(string(e.Type)) && !alreadySent {
+	if s.Listens(string(e.Type)) {
 		s.post(eventjson.Of(e))
 	}
 }
 
-// track keeps the [runState] up to date.
-func (s *Set) track(e llm.Event) {
-	s.run.Lock()
-	defer s.run.Unlock()
-	switch {
-	case e.Type == llm.AgentStart:
-		s.run.ended = false
-		s.run.turn = 0
-	case e.Type == llm.AgentSettled:
-		s.run.prompted = false
-	case s.Listens("agent_end"):
-		s.run.messages = append(s.run.messages, e.Message)
-	}
-}
-
-func (s *Set) observeTurn(e llm.Event) {
-	s.run.Lock()
-	defer s.run.Unlock()
-	if e.Type == llm.TurnEnd {
-		s.announceTurnEnd(e)
-		s.run.turn++
+// announceUpdate adds the model to the start of a block, for the message that the host builds from the deltas.
+func (s *Set) announceUpdate(e llm.Event) {
+	if e.Delta.Text != "" || !s.Listens("message_update") {
+		s.forward(e)
 		return
 	}
-	if s.run.ended {
-		s.run.ended = false
+	var event jsonio.Object
+	if jsonio.Unmarshal(jsonio.MustMarshal(eventjson.Of(e)), &event) != nil {
+		return
+	}
+	model := s.session.Load().Model()
+	event.Set("origin", jsonio.MustMarshal(object{"api": model.API, "provider": model.Provider, "model": model.ID}))
+	s.post(event)
+}
+
+// announceMessage fires message_end for a message that has just been stored.
+func (s *Set) announceMessage(m *llm.Message) {
+	s.run.Lock()
+	if s.run.started && s.Listens("agent_end") {
+		s.run.messages = append(s.run.messages, m)
+	}
+	s.run.Unlock()
+	// The end of a good reply was sent by aroundRequest, when a handler could still change it.
+	alreadySent := m.Role == llm.RoleAssistant && !m.Failed()
+	if alreadySent || !s.Listens("message_end") {
+		return
+	}
+	fields := object{"message": m}
+	if m.Role == llm.RoleUser || m.Role == llm.RoleToolResult {
+		fields["entryId"] = s.Log.Leaf()
+	}
+	s.Tell("message_end", fields)
+}
+
+// announceTurnStart fires agent_start too if that is due. In Pi, it follows before_agent_start.
+func (s *Set) announceTurnStart() {
+	s.run.Lock()
+	defer s.run.Unlock()
+	s.run.woken = false
+	s.run.settling = false
+	if !s.run.started {
+		s.run.started = true
 		s.run.turn = 0
 		s.Tell("agent_start", object{})
 	}
 	s.Tell("turn_start", object{"turnIndex": s.run.turn, "timestamp": time.Now().UnixMilli()})
 }
 
-// announceTurnEnd fires turn_end. The caller holds the lock of s.run.
 func (s *Set) announceTurnEnd(e llm.Event) {
+	s.run.Lock()
+	defer s.run.Unlock()
+	index := s.run.turn
+	s.run.turn++
+	s.run.announced.Clear()
 	if !s.Listens("turn_end") {
 		return
 	}
 	replyID, resultIDs := s.Log.LatestTurn()
 	s.Tell("turn_end", object{
-		"turnIndex":          s.run.turn,
+		"turnIndex":          index,
 		"message":            e.Message,
 		"toolResults":        e.Messages,
 		"messageEntryId":     replyID,
 		"toolResultEntryIds": resultIDs,
+		"outcome":            outcomeOf(e.Message),
 	})
 }
 
+// outcomeOf says in Pi's words how the work on a reply has ended.
+func outcomeOf(reply *llm.Message) string {
+	if reply.Failed() {
+		return string(reply.StopReason)
+	}
+	return "completed"
+}
+
+// endAgent fires agent_end, once for each agent_start.
 func (s *Set) endAgent() {
 	s.run.Lock()
 	defer s.run.Unlock()
-	if !s.run.ended {
+	if s.run.started {
 		s.Tell("agent_end", object{"messages": s.run.messages})
 	}
-	s.run.ended = true
+	s.run.started = false
 	s.run.messages = nil
+}
+
+// beforeSettle fires agent_before_settle, unless that has been done since the last turn.
+func (s *Set) beforeSettle(outcome string) {
+	s.run.Lock()
+	defer s.run.Unlock()
+	if !s.run.settling {
+		s.Tell("agent_before_settle", object{"outcome": outcome})
+	}
+	s.run.settling = true
+}
+
+func (s *Set) announceSettled(e llm.Event) {
+	switch {
+	case e.Aborted:
+	case e.Err != nil:
+		s.beforeSettle("error")
+	default:
+		s.beforeSettle("completed")
+	}
+	s.run.Lock()
+	s.run.prompted = false
+	s.run.Unlock()
+	s.forward(e)
+	if !e.Aborted {
+		s.deliverFollowUps()
+	}
 }

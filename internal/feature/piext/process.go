@@ -229,8 +229,12 @@ type request struct {
 	method         string
 	params, result any
 	onUpdate       func(json.RawMessage)
-	// timeout, unless it is zero, is how long the call may take before Node counts as hung.
-	timeout time.Duration
+	// event is the name of the event that the call fires, if any.
+	event string
+	// timeout, unless it is zero, is how long pith waits for the answer. Node then counts as hung
+	// if it does not answer a ping either, unless mayBlock is set.
+	timeout  time.Duration
+	mayBlock bool
 	// jobs, if set, are run while the call waits.
 	jobs <-chan func(context.Context)
 }
@@ -260,6 +264,10 @@ func (p *process) call(ctx context.Context, setID int, r request) error {
 	p.send(message{ID: id, SetID: setID, Method: r.method, Params: params})
 	answer, err := p.await(ctx, r, asked.answer)
 	switch {
+	case errors.Is(err, errNoAnswer):
+		p.send(message{ID: id, Cancel: true})
+		p.giveUp(setID, r, err)
+		return err
 	case err != nil && p.lifetime.Err() == nil:
 		p.send(message{ID: id, Cancel: true})
 		go p.probe()
@@ -294,13 +302,27 @@ func (p *process) await(ctx context.Context, r request, answer <-chan message) (
 				waited += tick
 			}
 			if waited >= r.timeout {
-				p.end(fmt.Errorf("it has not answered for %v", r.timeout))
+				return message{}, fmt.Errorf("%w for %v", errNoAnswer, r.timeout)
 			}
 		case <-ctx.Done():
 			return message{}, ctx.Err()
 		case <-p.lifetime.Done():
 			return message{}, fmt.Errorf("the extension host has stopped: %s", context.Cause(p.lifetime).Error())
 		}
+	}
+}
+
+var errNoAnswer = errors.New("it has not answered")
+
+// giveUp follows a call that has timed out. A slow handler costs only its own event, while a process that is stuck is ended.
+func (p *process) giveUp(setID int, r request, cause error) {
+	if r.method == "ping" {
+		p.end(cause)
+		return
+	}
+	p.send(message{SetID: setID, Method: "giveUp", Params: jsonio.MustMarshal(object{"event": r.event, "cause": cause.Error()})})
+	if !r.mayBlock {
+		p.probe()
 	}
 }
 

@@ -28,6 +28,9 @@ func (s *Set) aroundRequest(ctx context.Context, req *llm.Request, send pith.Sen
 	if req.Purpose == llm.PurposeTokenize && s.Listens("context", "context_with_system", "before_provider_request") {
 		return nil, errors.New("an extension may change the request")
 	}
+	if req.Purpose == llm.PurposeWarm && !s.mayWarm(ctx) {
+		return new(llm.Message), nil
+	}
 	if err := s.changeContext(ctx, req); err != nil {
 		return nil, err
 	}
@@ -51,6 +54,15 @@ func (s *Set) aroundRequest(ctx context.Context, req *llm.Request, send pith.Sen
 	// If the handlers fail, the reply stays as it is.
 	_ = s.emit(ctx, "message_end", object{"message": reply}, &outcome)
 	return cmp.Or(outcome.Message, reply), nil
+}
+
+// mayWarm fires cache_warming_decision. pith warms only servers that charge nothing, and only for a request that it expects.
+func (s *Set) mayWarm(ctx context.Context) bool {
+	var outcome struct {
+		Action string `json:"action"`
+	}
+	err := s.emit(ctx, "cache_warming_decision", object{"warmCost": 0, "missCost": 0, "continuationProbability": 1, "action": "warm"}, &outcome)
+	return err == nil && outcome.Action != "stop"
 }
 
 func systemMessage(req *llm.Request) *llm.Message {

@@ -21,6 +21,8 @@ type Options struct {
 	// Paths are the files of the extensions, and Dir is the working directory on this machine.
 	Paths []string
 	Dir   string
+	// Mentioning, if set, leaves out the extensions whose source lacks this word.
+	Mentioning string
 	// Verify checks that the files are still those that the user has approved.
 	Verify func() error
 	// Flags are those that pith does not know: true, or a text.
@@ -58,6 +60,8 @@ type registrations struct {
 	Commands  []registration   `json:"commands"`
 	Shortcuts []registration   `json:"shortcuts"`
 	Flags     []registration   `json:"flags"`
+	// Pending are the namespaces whose tools are still coming.
+	Pending []string `json:"pending"`
 	// Providers holds a [providerList], and Servers is as in mcp.json.
 	Providers json.RawMessage `json:"providers"`
 	Servers   json.RawMessage `json:"servers"`
@@ -81,6 +85,9 @@ type Set struct {
 	// lifetime ends when the session does, and closes the dialogs.
 	lifetime context.Context
 	end      context.CancelFunc
+	// abandoned ends if the session never begins. That ends the calls of the extensions, and keeps them off the screen.
+	abandoned context.Context
+	abandon   context.CancelFunc
 	// unhandled says that events were sent which the host may not be done with.
 	unhandled atomic.Bool
 
@@ -89,7 +96,11 @@ type Set struct {
 	// lostGuard, if set, is why an extension that judged calls is no longer there.
 	lostGuard atomic.Pointer[Failure]
 
+	// scopedModels is ctx.scopedModels, as it was when the session began.
+	scopedModels atomic.Pointer[[]object]
+
 	toolState toolState
+	nested    nestedState
 	run       runState
 }
 
@@ -98,6 +109,7 @@ func (h *nodeHost) Load(ctx context.Context, opts Options) (*Set, []Failure, err
 	h.init()
 	s := &Set{Options: opts, host: h}
 	s.lifetime, s.end = context.WithCancel(context.Background())
+	s.abandoned, s.abandon = context.WithCancel(context.Background())
 	s.registry.Store(new(registrations))
 	s.methods = s.allMethods()
 	h.mu.Lock()
@@ -108,7 +120,7 @@ func (h *nodeHost) Load(ctx context.Context, opts Options) (*Set, []Failure, err
 	h.mu.Unlock()
 	failures, err := s.load(ctx)
 	if err != nil {
-		s.Discard()
+		s.Abandon("") //nolint:contextcheck // it must clean up after a cancelled load too
 		return nil, nil, err
 	}
 	return s, failures, nil
@@ -122,6 +134,7 @@ func (s *Set) load(ctx context.Context) (failures []Failure, err error) {
 	s.host.mu.Lock()
 	setup := object{
 		"paths":      s.Paths,
+		"mentioning": s.Mentioning,
 		"generation": s.host.generation,
 		"cwd":        s.Dir,
 		"workDir":    s.Sandbox.Dir(),
@@ -153,7 +166,7 @@ func (s *Set) liveProcess(ctx context.Context) (*process, error) {
 		}
 	}
 	if err == nil {
-		s.Tell("session_start", object{"reason": "reload"})
+		s.begin(object{"reason": "reload"})
 	}
 	return s.process.Load(), err
 }
@@ -171,6 +184,44 @@ func (s *Set) Discard() {
 	s.host.mu.Lock()
 	defer s.host.mu.Unlock()
 	delete(s.host.sets, s.id)
+	if s.host.latest != s {
+		return
+	}
+	// Faults in the background are reported through the latest set, which should be one that is in force.
+	for _, other := range s.host.sets {
+		s.host.latest = other
+	}
+}
+
+// begin tells the extensions that they have a session.
+func (s *Set) begin(fields object) {
+	if s == nil {
+		return
+	}
+	s.process.Load().send(message{SetID: s.id, Method: "begin"})
+	s.unhandled.Store(true)
+	s.Tell("session_start", fields)
+}
+
+// Abandon ends extensions whose session will never begin, with all that they have started while they loaded.
+// They get session_shutdown with the reason, unless that is "". It is for the driver.
+func (s *Set) Abandon(reason string) {
+	if s == nil {
+		return
+	}
+	defer s.Discard()
+	s.abandon()
+	s.end()
+	p := s.host.currentProcess()
+	if p == nil {
+		return
+	}
+	hasRun := true
+	// If Node stops, that is reported elsewhere.
+	_ = p.call(context.Background(), s.id, request{method: "abandon", params: object{"reason": reason}, result: &hasRun, timeout: s.Timeout})
+	if hasRun {
+		s.host.invalidateFiles() // A module whose timers are stopped must not be used again.
+	}
 }
 
 // Close tells the extensions why their session ends, and waits for them. It is for the driver.
@@ -180,9 +231,12 @@ func (s *Set) Close(reason, nextFile string) {
 	}
 	defer s.Discard()
 	s.end()
-	event := object{"type": "session_shutdown", "reason": reason, "targetSessionFile": nextFile}
+	event := object{"type": "session_shutdown", "reason": reason}
+	if nextFile != "" && reason != "reload" {
+		event["targetSessionFile"] = nextFile
+	}
 	// If Node stops, that is reported elsewhere.
-	_ = s.drive(context.Background(), request{method: "close", params: event, timeout: s.Timeout})
+	_ = s.drive(context.Background(), request{method: "close", event: "session_shutdown", params: event, timeout: s.Timeout})
 }
 
 // Registered returns what the extensions have registered so far.
@@ -208,7 +262,7 @@ func (s *Set) Guards() bool { return s.Listens("tool_call") || s != nil && s.los
 
 func (s *Set) register(_ context.Context, r *registrations) (any, error) {
 	before := s.registry.Swap(r)
-	if s.session.Load() == nil {
+	if s.session.Load() == nil || s.abandoned.Err() != nil {
 		return nil, nil
 	}
 	if string(before.Providers)+string(before.Servers) != string(r.Providers)+string(r.Servers) {
@@ -250,7 +304,7 @@ func (s *Set) queueJob(job func(context.Context)) {
 
 func (s *Set) event(name string, fields object, result any) request {
 	fields["type"] = name
-	return request{method: "emit", params: fields, result: result, timeout: s.Timeout}
+	return request{method: "emit", event: name, params: fields, result: result, timeout: s.Timeout}
 }
 
 // Tell sends an event, and does not wait for its handlers.

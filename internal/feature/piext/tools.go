@@ -1,6 +1,7 @@
 package piext
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -8,18 +9,30 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/tool"
 )
 
 // toolDefinition is a tool as an extension has registered it.
 type toolDefinition struct {
 	registration `json:",inline"`
-	Summary      string          `json:"summary"`
-	Parameters   json.RawMessage `json:"parameters"`
-	Inactive     bool            `json:"inactive"`
-	Sequential   bool            `json:"sequential"`
-	Prepares     bool            `json:"prepares"`
+	Summary      string            `json:"summary"`
+	Parameters   json.RawMessage   `json:"parameters"`
+	Inactive     bool              `json:"inactive"`
+	Sequential   bool              `json:"sequential"`
+	Exposure     feature.Exposure  `json:"exposure"`
+	Namespace    feature.Namespace `json:"namespace"`
+	OutputSchema json.RawMessage   `json:"outputSchema"`
+	// Prepares and Explains say that the tool has prepareArguments and directCallError.
+	Prepares bool `json:"prepares"`
+	Explains bool `json:"explains"`
+	// Reaches says that the model gets at other tools through this one.
+	Reaches bool `json:"reaches"`
 }
+
+// hidden is the exposure of a tool that nobody can call.
+const hidden feature.Exposure = "hidden"
 
 // baseLoadout is what a session has without the extensions.
 type baseLoadout struct {
@@ -28,6 +41,10 @@ type baseLoadout struct {
 	Spare []tool.Tool
 	// Offers reports whether an extension's tool can be had at all, and whether the user has asked for it.
 	Offers func(name string) (allowed, named bool)
+	// Callable is [feature.Agent.Callable].
+	Callable func(offered []tool.Tool) []feature.ExposedTool
+	// Sources say where the extensions come from.
+	Sources []config.Source
 }
 
 // toolState has what goes into the session's loadout.
@@ -35,46 +52,79 @@ type toolState struct {
 	sync.Mutex
 	baseLoadout
 	// chosen holds what setActiveTools has said of each tool that it knew.
-	chosen map[string]bool
+	chosen    map[string]bool
+	presented presentation
+}
+
+// presentation is what the tools' prepareLoadout have changed.
+type presentation struct {
+	Descriptions map[string]string `json:"descriptions"`
+	// Undeclared are the active tools that the model is not offered. Other tools can still call them.
+	Undeclared []string `json:"undeclared"`
 }
 
 // knownTool is a tool that the session has, or that an extension may switch on.
 type knownTool struct {
-	tool.Tool
+	feature.ExposedTool
 	// path is the file of the extension that brings the tool, or "" for one of pith's.
 	path   string
 	active bool
+	// undeclared is as in [presentation], and reaches as in [toolDefinition].
+	undeclared, reaches bool
+	// isFallback says that the tool is meant for scripts, and is offered to the model if nothing else can reach it.
+	isFallback bool
+}
+
+func ofPith(t tool.Tool, active bool) knownTool {
+	return knownTool{ExposedTool: feature.ExposedTool{Tool: t, Exposure: feature.Direct}, active: active, reaches: t.Name == "codemode"}
+}
+
+func (s *Set) ofExtension(d toolDefinition, named bool) knownTool {
+	isForScripts := d.Exposure == feature.ForScripts || d.Exposure == feature.Deferred
+	return knownTool{
+		ExposedTool: feature.ExposedTool{Tool: s.tool(d), Exposure: d.Exposure, Namespace: d.Namespace, OutputSchema: d.OutputSchema},
+		path:        d.Path,
+		active:      named || !d.Inactive && !isForScripts,
+		reaches:     d.Reaches,
+		isFallback:  !d.Inactive && isForScripts,
+	}
 }
 
 // knownTools returns pith's tools and the extensions', which replace those of the same name.
 // The caller holds the lock of s.toolState.
 func (s *Set) knownTools() []knownTool {
+	state := &s.toolState
 	var all []knownTool
-	for _, t := range s.toolState.Tools {
-		all = append(all, knownTool{Tool: t, active: true})
+	for _, t := range state.Tools {
+		all = append(all, ofPith(t, true))
 	}
-	for _, t := range s.toolState.Spare {
-		all = append(all, knownTool{Tool: t})
+	for _, t := range state.Spare {
+		all = append(all, ofPith(t, false))
 	}
 	for _, d := range s.Registered().Tools {
 		allowed, named := true, false
-		if s.toolState.Offers != nil {
-			allowed, named = s.toolState.Offers(d.Name)
+		if state.Offers != nil {
+			allowed, named = state.Offers(d.Name)
 		}
 		if !allowed {
 			continue
 		}
-		own := knownTool{Tool: s.tool(d), path: d.Path, active: !d.Inactive || named}
 		if at := slices.IndexFunc(all, func(t knownTool) bool { return t.Name == d.Name }); at >= 0 {
-			all[at] = own
+			all[at] = s.ofExtension(d, named)
 		} else {
-			all = append(all, own)
+			all = append(all, s.ofExtension(d, named))
 		}
 	}
-	for i, t := range all {
-		if chosen, ok := s.toolState.chosen[t.Name]; ok {
-			all[i].active = chosen
+	isReached := slices.ContainsFunc(all, func(t knownTool) bool { return t.reaches && t.active })
+	for i := range all {
+		t := &all[i]
+		if chosen, ok := state.chosen[t.Name]; ok {
+			t.active = chosen
+		} else if t.isFallback && !isReached {
+			t.active = true
 		}
+		t.active = t.active && t.Exposure != hidden
+		t.undeclared = slices.Contains(state.presented.Undeclared, t.Name)
 	}
 	return all
 }
@@ -94,42 +144,16 @@ func (s *Set) updateLoadout(change func(*baseLoadout)) error {
 	loadout := s.toolState.Loadout
 	loadout.Tools = nil
 	for _, t := range s.knownTools() {
-		if t.active {
+		if t.active && !t.undeclared {
+			t.Description = cmp.Or(s.toolState.presented.Descriptions[t.Name], t.Description)
 			loadout.Tools = append(loadout.Tools, t.Tool)
 		}
 	}
 	return s.session.Load().SetLoadout(loadout)
 }
 
-// Tools returns the extensions' tools that are active.
-func (s *Set) Tools() (tools []tool.Tool) {
-	if s == nil {
-		return nil
-	}
-	s.toolState.Lock()
-	defer s.toolState.Unlock()
-	for _, t := range s.knownTools() {
-		if t.active && t.path != "" {
-			tools = append(tools, t.Tool)
-		}
-	}
-	return tools
-}
-
-func (s *Set) listTools(context.Context, struct{}) (list []object, _ error) {
-	s.toolState.Lock()
-	defer s.toolState.Unlock()
-	for _, t := range s.knownTools() {
-		entry := object{"name": t.Name, "description": t.Description, "active": t.active}
-		list = append(list, entry)
-		if t.path != "" {
-			entry["path"] = t.path
-		}
-		if t.Parameters != nil {
-			entry["parameters"] = t.Parameters
-		}
-	}
-	return list, nil
+func (s *Set) present(_ context.Context, p presentation) (any, error) {
+	return nil, s.updateLoadout(func(*baseLoadout) { s.toolState.presented = p })
 }
 
 type activateParams struct {
@@ -141,7 +165,10 @@ func (s *Set) activate(_ context.Context, p activateParams) (any, error) {
 	return nil, s.updateLoadout(func(*baseLoadout) {
 		chosen := map[string]bool{}
 		for _, t := range s.knownTools() {
-			chosen[t.Name] = slices.Contains(p.Names, t.Name)
+			// A hidden tool may be registered again with another exposure, which then decides.
+			if t.Exposure != hidden {
+				chosen[t.Name] = slices.Contains(p.Names, t.Name)
+			}
 		}
 		s.toolState.chosen = chosen
 	})
@@ -179,8 +206,12 @@ func (s *Set) prepareArguments(name string, given json.RawMessage) json.RawMessa
 func (s *Set) runTool(ctx context.Context, name string, call tool.Call) (tool.Result, error) {
 	var result struct {
 		tool.Result `json:",inline"`
-		Terminate   bool `json:"terminate"`
+		Terminate   bool            `json:"terminate"`
+		Value       json.RawMessage `json:"structuredContent"`
 	}
+	caller := s.nested.lastID.Add(1)
+	s.nested.callers.Store(caller, feature.CallerOf(ctx))
+	defer s.nested.callers.Delete(caller)
 	showProgress := func(update json.RawMessage) {
 		var partial tool.Result
 		if jsonio.Unmarshal(update, &partial) == nil && call.Progress != nil {
@@ -189,10 +220,14 @@ func (s *Set) runTool(ctx context.Context, name string, call tool.Call) (tool.Re
 	}
 	err := s.call(ctx, request{
 		method:   "tool",
-		params:   object{"name": name, "id": call.ID, "args": call.Arguments},
+		params:   object{"name": name, "id": call.ID, "args": call.Arguments, "caller": caller},
 		result:   &result,
 		onUpdate: showProgress,
 	})
+	if result.Value != nil {
+		setValue(ctx, result.Value)
+		s.nested.values.Store(call.ID, result.Value)
+	}
 	if result.Terminate {
 		s.run.terminating.Store(call.ID, true)
 	}

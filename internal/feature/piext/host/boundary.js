@@ -1,4 +1,5 @@
 // turn_end and agent_before_settle, whose handlers may add entries to the session and have the run go on.
+import { firstMessageFrom } from "./history.js";
 import { project } from "./projection.js";
 
 /** @typedef {import("./instance.js").Instance} Instance */
@@ -39,17 +40,17 @@ function preview(instance, drafts) {
 	};
 }
 
-/** @param {string | undefined} stopReason */
-function outcomeOf(stopReason) {
-	return stopReason === "aborted" || stopReason === "error" ? stopReason : "completed";
-}
-
 /** @param {Instance} instance @param {any} event */
 function commit(instance, event) {
 	const goesOn = Boolean(event.continue) && event.outcome === "completed";
 	for (const draft of event.entries) {
-		if (draft.type === "custom_message") instance.now("sendMessage", { ...draft, triggerTurn: goesOn });
-		else instance.now("append", draft);
+		if (draft.type === "custom_message") {
+			instance.now("sendMessage", { ...draft, triggerTurn: goesOn });
+		} else if (draft.type === "compaction") {
+			instance.now("append", { ...draft, firstKeptEntryId: firstMessageFrom(instance, draft.firstKeptEntryId) });
+		} else {
+			instance.now("append", draft);
+		}
 	}
 	const speaks = event.entries.some((/** @type {any} */ draft) => draft.type === "custom_message");
 	if (goesOn && !speaks && !event.toolResults?.length) {
@@ -62,7 +63,6 @@ function commit(instance, event) {
 export async function boundary(event, results, instance) {
 	event.entries = [];
 	event.continue = false;
-	event.outcome = outcomeOf(event.message?.stopReason);
 	/** The preview needs the whole session, so it is made only for a handler that looks at it.
 	 * @type {object | undefined} */
 	let context;

@@ -1,6 +1,7 @@
 // The ctx that handlers, tools and commands get.
-import { activeTools, messaging } from "./api.js";
 import { Instance } from "./instance.js";
+import { messaging } from "./messaging.js";
+import { promptOptions } from "./prompt.js";
 import { modelRegistry } from "./providers.js";
 import { createUI } from "./ui.js";
 
@@ -22,12 +23,6 @@ export function sandboxOf(instance) {
 		writeBinaryFile: writeFile,
 		writeTextFile: writeFile,
 	};
-}
-
-/** @param {Instance} instance */
-export function promptOptions(instance) {
-	const own = { hiddenTools: [], toolSnippets: {}, toolGuidelines: {}, promptGuidelines: [], sections: {} };
-	return { ...own, cwd: instance.setup.cwd, selectedTools: activeTools(instance), ...instance.now("promptOptions") };
 }
 
 /** What only a command can do.
@@ -67,18 +62,18 @@ export function createContext(instance, path, signal, ofCommand = false) {
 		modelRegistry: modelRegistry(instance, path),
 		get model() { return state().model; },
 		get thinkingLevel() { return state().thinkingLevel; },
-		scopedModels: [],
-		tools: [],
-		executeTool: instance.lacking(path, "executeTool", Promise.resolve({ isError: true, result: { content: [{ type: "text", text: "pith has no executeTool" }] } })),
+		get scopedModels() { return instance.now("scopedModels") ?? []; },
 		isIdle: () => state().idle,
 		hasPendingMessages: () => state().pending,
 		getContextUsage: () => state().usage,
 		isProjectTrusted: () => instance.now("trusted"),
-		getSystemPrompt: () => instance.state.systemPrompt ?? instance.now("systemPrompt"),
+		getSystemPrompt: () => instance.state.systemPrompt?.() ?? instance.now("systemPrompt"),
 		abort: () => instance.now("abort"),
 		shutdown: () => instance.now("shutdown"),
 		/** @param {{ customInstructions?: string, onComplete?: (result: unknown) => void, onError?: (error: Error) => void }} [options] */
-		compact: ({ customInstructions, onComplete, onError = () => {} } = {}) => void instance.ask("compact", { text: customInstructions }).then(onComplete, onError),
+		compact({ customInstructions, onComplete, onError = () => {} } = {}) {
+			instance.ask("compact", { text: customInstructions }).then(onComplete, onError);
+		},
 	};
 	return ofCommand ? Object.assign(context, sessionControl(instance, path)) : context;
 }

@@ -4,8 +4,10 @@ import { flushCompileCache } from "node:module";
 import { methods as canvasMethods } from "./canvas/canvas.js";
 import { Instance } from "./instance.js";
 import { hookImports } from "./imports.js";
+import { methods as nestedMethods } from "./nested.js";
 import { methods as providerMethods } from "./providers.js";
 import { methods as themeMethods } from "./theme.js";
+import { methods as toolMethods } from "./tools.js";
 import { describe, listen } from "./wire.js";
 
 /** @type {Map<number, Instance>} */
@@ -15,6 +17,8 @@ const instances = new Map();
  * @type {Record<string, (instance: Instance, params: any, call: import("./wire.js").Call) => unknown>} */
 const methods = {
 	...canvasMethods,
+	...nestedMethods,
+	...toolMethods,
 	...providerMethods,
 	...themeMethods,
 };
@@ -24,8 +28,10 @@ function serve(of, method, params, call) {
 	if (method === "load") instances.set(of, new Instance(of, params));
 	const instance = instances.get(of);
 	if (!instance) throw new Error("the extensions are not loaded");
-	if (method === "close") instances.delete(of);
-	if (method === "close") canvasMethods.canvasClose(instance); // A handler may be waiting for a dialog.
+	if (method === "close" || method === "abandon") {
+		instances.delete(of);
+		canvasMethods.canvasClose(instance); // A handler may be waiting for a dialog.
+	}
 	if (method === "load") return instance.load().finally(flushCompileCache); // at the exit, there is no time for that
 	if (Object.hasOwn(methods, method)) return methods[method](instance, params, call);
 	return /** @type {any} */ (instance)[method](params, call);

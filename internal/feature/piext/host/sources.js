@@ -1,0 +1,37 @@
+// Looks into the source of an extension without running it.
+import { readFileSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+
+const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.{1,2}\/[^"']*)["']/g;
+
+/** @param {string} importer @param {string} specifier */
+function importedFile(importer, specifier) {
+	const path = resolve(dirname(importer), specifier);
+	const asTypeScript = path.replace(/\.([cm]?)js$/, ".$1ts");
+	const candidates = [path, asTypeScript, `${path}.ts`, `${path}.js`, `${path}/index.ts`, `${path}/index.js`];
+	return candidates.find(isFile);
+}
+
+/** @param {string} path */
+function isFile(path) {
+	try {
+		return statSync(path, { throwIfNoEntry: false })?.isFile();
+	} catch {
+		return false; // A part of the path is a file, or cannot be read.
+	}
+}
+
+/** Reports whether a file, or one that it imports by a relative path, has a match for the pattern.
+ * @param {string} entry @param {RegExp} pattern */
+export function mentions(entry, pattern) {
+	const files = new Set([entry].filter(isFile));
+	for (const file of files) {
+		const source = readFileSync(file, "utf8");
+		if (pattern.test(source)) return true;
+		for (const [, specifier] of source.matchAll(RELATIVE_IMPORT)) {
+			const imported = importedFile(file, specifier);
+			if (imported) files.add(imported);
+		}
+	}
+	return false;
+}
