@@ -112,7 +112,9 @@ type Keystroke struct {
 type KeyOutcome struct {
 	// Passed is the input that is left for pith's own editor, if any.
 	Passed string `json:"passed"`
-	Frame  Frame  `json:"frame"`
+	// Asks says that the key has opened a question, which the user therefore expects.
+	Asks  bool  `json:"asks"`
+	Frame Frame `json:"frame"`
 }
 
 // EditorAction is an action of the key bindings, with the draft that it applies to.

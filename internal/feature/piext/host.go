@@ -3,7 +3,6 @@
 package piext
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"embed"
@@ -19,6 +18,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/tether"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/feature/piext/packages"
@@ -189,8 +189,8 @@ type noticeWriter struct {
 }
 
 func (p *noticeWriter) Write(data []byte) (int, error) {
-	if text := bytes.TrimSpace(data); len(text) > 0 {
-		p.notify(output.Prefix(string(text), 4000))
+	if text := strings.TrimSpace(plain.Text(string(data))); text != "" {
+		p.notify(output.Prefix(text, 4000))
 	}
 	return len(data), nil
 }

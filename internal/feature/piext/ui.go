@@ -8,8 +8,10 @@ import (
 	"maps"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 )
 
@@ -47,6 +49,7 @@ type notice struct {
 }
 
 func (s *Set) uiMethods() map[string]method {
+	panels := &shownPanels{set: s}
 	methods := map[string]method{
 		"ui.dialog":    slow(method{run: s.dialog}),
 		"ui.notify":    withNotice(s.notify),
@@ -55,7 +58,7 @@ func (s *Set) uiMethods() map[string]method {
 		"ui.title":     withNotice(s.setTitle),
 		"ui.draft":     withNotice(s.setDraft),
 		"ui.alert":     withNotice(s.alert),
-		"ui.panel":     newMethod(s.showPanel),
+		"ui.panel":     newMethod(panels.show),
 		"ui.paste":     withNotice(s.paste),
 		"ui.readDraft": slow(getter(s.readDraft)),
 	}
@@ -85,7 +88,7 @@ func (s *Set) setTitle(n notice) {
 	if s.UI.Request != nil {
 		s.requestOfClient(s.lifetime, object{"method": "setTitle", "title": n.Text}, false)
 	} else if s.UI.Title != nil {
-		s.UI.Title(s.UI.Mask(n.Text))
+		s.UI.Title(s.UI.Mask(plain.Text(n.Text)))
 	}
 }
 
@@ -115,16 +118,50 @@ func (s *Set) readDraft() string {
 
 func (s *Set) alert(n notice) {
 	if s.UI.Alert != nil {
-		s.UI.Alert(s.UI.Mask(n.Text))
+		s.UI.Alert(s.UI.Mask(plain.Text(n.Text)))
 	}
 }
 
-func (s *Set) showPanel(_ context.Context, p panel) (any, error) {
+// shownPanels are the statuses and widgets of a set. They go if Node stops, since nothing keeps them true then.
+type shownPanels struct {
+	set *Set
+
+	mu sync.Mutex
+	// process has shown the panels, of which the key and the place are kept.
+	process *process
+	panels  map[[2]string]bool
+}
+
+func (shown *shownPanels) show(_ context.Context, p panel) (any, error) {
+	s := shown.set
+	shown.mu.Lock()
+	defer shown.mu.Unlock()
+	if current := s.host.currentProcess(); current != shown.process {
+		shown.process = current
+		shown.panels = map[[2]string]bool{}
+		stop := context.AfterFunc(current.lifetime, shown.remove)
+		context.AfterFunc(s.lifetime, func() { stop() })
+	}
+	shown.panels[[2]string{p.Key, p.Place}] = true
 	s.UI.Panel(p.Key, p.Place, p.Lines)
 	return nil, nil
 }
 
+func (shown *shownPanels) remove() {
+	shown.mu.Lock()
+	defer shown.mu.Unlock()
+	if !shown.process.hasFailed() {
+		return
+	}
+	for keyAndPlace := range shown.panels {
+		shown.set.UI.Panel(keyAndPlace[0], keyAndPlace[1], nil)
+	}
+}
+
 func (s *Set) notify(n notice) {
+	if s.UI.Request == nil {
+		n.Text = plain.Text(n.Text) // A colour within a secret would keep it from being masked.
+	}
 	switch {
 	case s.UI.Request != nil:
 		s.requestOfClient(s.lifetime, object{"method": "notify", "message": n.Text, "notifyType": n.Level}, false)

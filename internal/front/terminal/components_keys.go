@@ -133,6 +133,9 @@ func (u *ui) takeOutcome(pressed *keyPress, outcome feature.KeyOutcome) {
 			u.editDraft(ev)
 		}
 	}
+	if outcome.Asks || hadFocus && !c.hasFocus() {
+		u.typedAt = time.Time{} // The user has finished typing, so a question need not wait.
+	}
 }
 
 // afterConsumedKey keeps a component that ignores the closing key from trapping the user: a second press closes it.
@@ -245,7 +248,9 @@ func (u *ui) actForEditor(action feature.EditorAction) {
 	case "app.message.followUp":
 		ifBusy = pith.FollowUpIfBusy
 	default:
-		u.act(func(name string) bool { return name == action.Action })
+		if u.dialog() == nil { // An action such as opening the pager must not hide a question.
+			u.act(func(name string) bool { return name == action.Action })
+		}
 		return
 	}
 	newer := u.editor.Text()

@@ -38,8 +38,9 @@ func (u *ui) panelView(place feature.Place, role theme.Role) (rows []string) {
 
 func (u *ui) panelLines(p feature.Panel, role theme.Role) (rows []string) {
 	most := panelRows
-	if p.Foreign {
+	if p.Foreign && p.Place != feature.Status {
 		most = foreignPanelRows
+		p.Lines = splitLines(p.Lines)
 	}
 	for i, line := range p.Lines {
 		if i == most-1 && len(p.Lines) > most {
@@ -53,4 +54,11 @@ func (u *ui) panelLines(p feature.Panel, role theme.Role) (rows []string) {
 		rows = append(rows, u.look.Paint(role, line))
 	}
 	return rows
+}
+
+func splitLines(texts []string) (lines []string) {
+	for _, text := range texts {
+		lines = append(lines, strings.Split(text, "\n")...)
+	}
+	return lines
 }

@@ -1,6 +1,7 @@
 // The extensions of one session. pith calls the methods from load on.
 import { EventEmitter } from "node:events";
 import { createAPI } from "./api.js";
+import { inForeground } from "./canvas/foreground.js";
 import { createContext, sandboxOf } from "./context.js";
 import { compose, supportedEvents } from "./events.js";
 import { runFactory } from "./factory.js";
@@ -268,7 +269,7 @@ export class Instance {
 	/** @param {{ name: string, args: string }} params @param {Call} call */
 	async command({ name, args }, { signal }) {
 		const { path, handler } = this.find("commands", name);
-		await handler(args, createContext(this, path, signal, true));
+		await inForeground(this, path, signal, () => handler(args, createContext(this, path, signal, true)));
 	}
 
 	/** @param {{ name: string, args: string }} params */
@@ -280,6 +281,6 @@ export class Instance {
 	/** @param {{ name: string }} params @param {Call} call */
 	async shortcut({ name }, { signal }) {
 		const { path, handler } = this.find("shortcuts", name);
-		await handler(createContext(this, path, signal));
+		await inForeground(this, path, signal, () => handler(createContext(this, path, signal)));
 	}
 }

@@ -2,4 +2,7 @@
 
 /** The file of this folder that has each export, by the export's name. It is loaded when an extension first uses the name.
  * @type {Record<string, string>} */
-export const overrides = {};
+export const overrides = {
+	keyHint: "./canvas/hints.js",
+	keyText: "./canvas/hints.js",
+};

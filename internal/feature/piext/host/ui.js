@@ -40,6 +40,8 @@ async function prompt(instance, kind, title, wait) {
 function dialogs(instance, signal) {
 	/** @param {string} method @param {{ title: string } & Record<string, unknown>} fields @param {DialogOptions} [options] */
 	async function dialog(method, fields, { signal: own, timeout } = {}) {
+		const keyboard = openCanvasOf(instance)?.keyboard;
+		if (keyboard) keyboard.hasAsked = true;
 		const deadline = timeout ? AbortSignal.timeout(Math.ceil(timeout)) : undefined;
 		const signals = [signal, own, deadline].filter((one) => one !== undefined);
 		const ask = () => instance.ask("ui.dialog", { method, ...fields, timeout }, AbortSignal.any(signals));

@@ -206,6 +206,7 @@ export class Canvas {
 		const start = performance.now();
 		this.#isWanted = false;
 		const frame = this.#render();
+		this.dialogs.releaseCommands();
 		const json = JSON.stringify(frame);
 		const isNew = json !== this.#sent;
 		const number = this.nextNumber();
@@ -259,8 +260,9 @@ export const methods = {
 	canvasPress(instance, { data, reserved }) {
 		const canvas = openCanvasOf(instance);
 		if (!canvas) return { passed: data };
+		canvas.keyboard.hasAsked = false;
 		const passed = canvas.keyboard.press(data, reserved);
-		return { passed, frame: canvas.takeFrame().frame };
+		return { passed, asks: canvas.keyboard.hasAsked, frame: canvas.takeFrame().frame };
 	},
 
 	/** @param {Instance} instance */

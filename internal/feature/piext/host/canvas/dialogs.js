@@ -1,12 +1,19 @@
 // ctx.ui.custom: components that stand in the editor's place for a while, or over the screen.
 import { themeOf } from "../theme.js";
 import { describe } from "../wire.js";
+import { moveToBackground } from "./foreground.js";
 import { keybindings } from "./keybindings.js";
 
 /** @typedef {import("./canvas.js").Canvas} Canvas */
 /** @typedef {{ overlay?: boolean, overlayOptions?: any, onHandle?: (handle: any) => void }} Options */
 /** One call of custom. It has no component while its factory runs.
- * @typedef {{ path: string, isOverlay: boolean, component?: any, resolve(value: unknown): void, reject(error: unknown): void }} Dialog */
+ * @typedef {object} Dialog
+ * @property {string} path
+ * @property {boolean} isOverlay
+ * @property {AbortSignal} [signal]
+ * @property {any} [component]
+ * @property {(value: unknown) => void} resolve
+ * @property {(error: unknown) => void} reject */
 
 export class Dialogs {
 	/** The oldest comes first.
@@ -24,7 +31,7 @@ export class Dialogs {
 		if (signal?.aborted) return undefined;
 		const { promise, resolve, reject } = Promise.withResolvers();
 		/** @type {Dialog} */
-		const dialog = { path, isOverlay: Boolean(options.overlay), resolve, reject };
+		const dialog = { path, isOverlay: Boolean(options.overlay), signal, resolve, reject };
 		this.open.push(dialog);
 		const cancel = () => this.#finish(dialog, undefined);
 		signal?.addEventListener("abort", cancel);
@@ -108,6 +115,14 @@ export class Dialogs {
 		const handle = this.canvas.tui.handles.get(component);
 		if (handle) handle.hide();
 		else this.focusTop();
+	}
+
+	/** Lets pith go on without the commands whose overlays are open, once the editor has the keyboard again. */
+	releaseCommands() {
+		if (this.canvas.keyboard.isTaken()) return;
+		for (const { component, signal } of this.open) {
+			if (component && signal) moveToBackground(signal);
+		}
 	}
 
 	/** Closes every dialog and overlay. */

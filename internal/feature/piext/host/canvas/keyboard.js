@@ -15,6 +15,8 @@ export class Keyboard {
 	isReserved = false;
 	/** While a key is handled, this collects the input that is left for pith. */
 	passed = "";
+	/** After a key, this says whether its handler has opened one of pith's dialogs. */
+	hasAsked = false;
 	/** The timers that release keys, by the sequence that they send.
 	 * @type {Map<string, NodeJS.Timeout>} */
 	#releases = new Map();
@@ -70,6 +72,7 @@ export class Keyboard {
 		} catch (error) {
 			this.#drop(focused, data, error);
 		}
+		this.isReserved = false;
 		return this.passed;
 	}
 

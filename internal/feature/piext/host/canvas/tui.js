@@ -5,7 +5,7 @@ import { lendTerminal } from "./programs.js";
 /** @typedef {import("./canvas.js").Canvas} Canvas */
 /** @typedef {{ row: number, column: number, width: number, line: string }} Strip */
 
-export const TUI = "@earendil-works/pi-tui";
+const TUI = "@earendil-works/pi-tui";
 
 const IGNORED = "start stop moveBy hideCursor showCursor clearLine clearFromCursor clearScreen setProgress setProgramStatus";
 
