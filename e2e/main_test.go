@@ -234,7 +234,12 @@ type process struct {
 
 func (w *world) start(args ...string) *process {
 	w.t.Helper()
-	p := &process{t: w.t, cmd: w.command(binary, args...)}
+	return w.startProgram(binary, args...)
+}
+
+func (w *world) startProgram(program string, args ...string) *process {
+	w.t.Helper()
+	p := &process{t: w.t, cmd: w.command(program, args...)}
 	stdin, inErr := p.cmd.StdinPipe()
 	stdout, outErr := p.cmd.StdoutPipe()
 	stderr, errErr := p.cmd.StderrPipe()

@@ -18,6 +18,8 @@ type runState struct {
 
 	// announced holds the ids of the calls for which tool_execution_start has fired ahead of the session's event.
 	announced sync.Map
+	// heldStart is the reply whose message_start waits for its first part.
+	heldStart atomic.Pointer[llm.Message]
 	// suppliedSummary says that an extension has written the summary of the compaction in progress.
 	suppliedSummary atomic.Bool
 
@@ -86,10 +88,11 @@ func (s *Set) beforePrompt(ctx context.Context, prompt *llm.Message) error {
 	first := !s.run.prompted
 	s.run.prompted = true
 	s.run.Unlock()
+	// What the handlers of turn_end add, such as a compaction, must come before the message.
+	s.drainEvents(ctx, nil)
 	if !first || !s.Listens("before_agent_start") {
 		return nil
 	}
-	s.drainEvents(ctx, nil)
 	if err := s.forceSystemPrompt(""); err != nil {
 		return err
 	}

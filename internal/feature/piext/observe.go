@@ -3,7 +3,6 @@ package piext
 import (
 	"time"
 
-	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/core/eventjson"
 	"github.com/pith/pith/llm"
 )
@@ -25,15 +24,23 @@ func (s *Set) observe(e llm.Event) {
 	case llm.ThinkingChanged:
 		s.Tell("thinking_level_select", object{"level": e.Text, "previousLevel": s.run.thinking})
 		s.run.thinking = llm.ThinkingLevel(e.Text)
+	case llm.MessageStart:
+		if e.Message.Role == llm.RoleAssistant {
+			s.run.heldStart.Store(new(*e.Message))
+		} else {
+			s.forward(e)
+		}
 	case llm.MessageUpdate:
-		s.announceUpdate(e)
+		s.startReply()
+		s.forward(e)
 	case llm.MessageEnd:
+		s.startReply()
 		s.announceMessage(e.Message)
 	case llm.ToolStart:
 		if _, told := s.run.announced.LoadAndDelete(e.Call.ID); !told {
 			s.forward(e)
 		}
-	case llm.MessageStart, llm.ToolUpdate, llm.ToolEnd, llm.NameChanged:
+	case llm.ToolUpdate, llm.ToolEnd, llm.NameChanged:
 		s.forward(e)
 	}
 }
@@ -45,19 +52,13 @@ func (s *Set) forward(e llm.Event) {
 	}
 }
 
-// announceUpdate adds the model to the start of a block, for the message that the host builds from the deltas.
-func (s *Set) announceUpdate(e llm.Event) {
-	if e.Delta.Text != "" || !s.Listens("message_update") {
-		s.forward(e)
-		return
+// startReply fires message_start for the reply, if that is due. The session announces a reply before its request, and
+// Pi when the answer begins, which is what extensions measure a model's speed from. The host builds the message of
+// each message_update on it.
+func (s *Set) startReply() {
+	if reply := s.run.heldStart.Swap(nil); reply != nil && s.Listens("message_start", "message_update") {
+		s.post(object{"type": "message_start", "message": reply})
 	}
-	var event jsonio.Object
-	if jsonio.Unmarshal(jsonio.MustMarshal(eventjson.Of(e)), &event) != nil {
-		return
-	}
-	model := s.session.Load().Model()
-	event.Set("origin", jsonio.MustMarshal(object{"api": model.API, "provider": model.Provider, "model": model.ID}))
-	s.post(event)
 }
 
 // announceMessage fires message_end for a message that has just been stored.
@@ -109,6 +110,7 @@ func (s *Set) announceTurnEnd(e llm.Event) {
 		"toolResults":        e.Messages,
 		"messageEntryId":     replyID,
 		"toolResultEntryIds": resultIDs,
+		"pendingMessages":    s.pendingMessages(),
 		"outcome":            outcomeOf(e.Message),
 	})
 }

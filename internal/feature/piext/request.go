@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pith/pith"
@@ -51,6 +52,7 @@ func (s *Set) aroundRequest(ctx context.Context, req *llm.Request, send pith.Sen
 	var outcome struct {
 		Message *llm.Message `json:"message"`
 	}
+	s.startReply()
 	// If the handlers fail, the reply stays as it is.
 	_ = s.emit(ctx, "message_end", object{"message": reply}, &outcome)
 	return cmp.Or(outcome.Message, reply), nil
@@ -145,6 +147,7 @@ func (s *Set) intercept(model llm.Model, r *http.Request, next wire.Do) (*http.R
 	}
 	resp, err := next(r)
 	if err != nil {
+		s.announceRefusal(err)
 		return nil, err
 	}
 	s.Tell("after_provider_response", object{"status": resp.StatusCode, "headers": lowerCased(resp.Header)})
@@ -162,6 +165,19 @@ func (s *Set) intercept(model llm.Model, r *http.Request, next wire.Do) (*http.R
 		}
 	}
 	return resp, nil
+}
+
+// announceRefusal fires after_provider_response for a response with an error status, of whose headers only one is kept.
+func (s *Set) announceRefusal(err error) {
+	refusal, ok := errors.AsType[*llm.Error](err)
+	if !ok || refusal.Status == 0 {
+		return
+	}
+	headers := object{}
+	if refusal.RetryAfter > 0 {
+		headers["retry-after"] = strconv.Itoa(int(refusal.RetryAfter.Seconds()))
+	}
+	s.Tell("after_provider_response", object{"status": refusal.Status, "headers": headers})
 }
 
 // streamObserver passes on a stream of server-sent events, and reports the data of each.

@@ -22,12 +22,11 @@ function withDrafts(branch, drafts) {
 }
 
 /** Returns what the model would get with the drafts.
- * @param {Instance} instance @param {any[]} drafts */
-function preview(instance, drafts) {
+ * @param {Instance} instance @param {any[]} drafts @param {unknown[]} pendingMessages */
+function preview(instance, drafts, pendingMessages) {
 	const { entries, messages } = project(withDrafts(instance.session.getBranch(), drafts));
 	const isHeard = (/** @type {any} */ message) => message.role !== "system" && !message.excludeFromContext;
 	const last = messages.findLast(isHeard);
-	const pendingMessages = instance.now("pendingMessages") ?? [];
 	return {
 		contextEntries: entries,
 		contextMessages: messages,
@@ -61,13 +60,15 @@ function commit(instance, event) {
 /** Each handler sees what those before it have proposed. Nothing is stored unless all of the last proposal can be.
  * @type {import("./events.js").Rule} */
 export async function boundary(event, results, instance) {
+	const { pendingMessages } = event; // For turn_end, pith sends them as they were then.
+	delete event.pendingMessages;
 	event.entries = [];
 	event.continue = false;
 	/** The preview needs the whole session, so it is made only for a handler that looks at it.
 	 * @type {object | undefined} */
 	let context;
 	const getContext = () => {
-		context ??= preview(instance, event.entries);
+		context ??= preview(instance, event.entries, pendingMessages ?? instance.now("pendingMessages"));
 		return context;
 	};
 	Object.defineProperty(event, "context", { enumerable: true, get: getContext });

@@ -35,6 +35,7 @@ function sessionControl(instance, path) {
 		if (!outcome.cancelled) {
 			await next.drain();
 			await options.setup?.(next.session);
+			await next.drain();
 			await options.withSession?.(Object.assign(createContext(next, path, undefined, true), messaging(next)));
 		}
 		return outcome;

@@ -51,13 +51,19 @@ function changing(...fields) {
 	};
 }
 
+/** @type {Rule} */
+async function messageStart(event, results, { state }) {
+	if (event.message.role === "assistant") state.reply = { ...event.message };
+	await Array.fromAsync(results);
+}
+
 /** pith sends only the deltas; Pi's handlers also get the message so far.
  * @type {Rule} */
 async function messageUpdate(event, results, { state }) {
 	const { type, contentIndex, delta, id, toolName, toolCall } = event.assistantMessageEvent;
 	const [kind, stage] = type.split("_");
 	if (!state.reply || (stage === "start" && contentIndex === 0)) {
-		state.reply = { role: "assistant", content: [], ...event.origin, usage: event.usage, stopReason: "pending", timestamp: Date.now() };
+		state.reply = { role: "assistant", usage: event.usage, timestamp: Date.now(), ...state.reply, content: [] };
 	}
 	const { content } = state.reply;
 	if (stage === "start") {
@@ -67,7 +73,6 @@ async function messageUpdate(event, results, { state }) {
 	} else if (delta && kind !== "toolcall" && content[contentIndex]) {
 		content[contentIndex][kind] += delta;
 	}
-	delete event.origin;
 	event.message = state.reply;
 	event.assistantMessageEvent.partial = state.reply;
 	await Array.fromAsync(results);
@@ -106,6 +111,19 @@ async function toolCall(event, results) {
 		if (block) return { block: true, reason, terminate };
 	}
 	return { input: JSON.stringify(event.input) === before ? undefined : event.input };
+}
+
+/** In Pi, a failure has details, if only empty ones.
+ * @type {Rule} */
+function toolResult(event, results, instance) {
+	if (event.isError) event.details ??= {};
+	return changing("content", "details", "structuredContent", "isError")(event, results, instance);
+}
+
+/** @type {Rule} */
+async function toolEnd(event, results) {
+	if (event.isError) event.result.details ??= {};
+	await Array.fromAsync(results);
 }
 
 /** Its outcome is the exit code, if a handler has run the command.
@@ -154,10 +172,12 @@ const rules = {
 	before_provider_headers: changing("headers"),
 	before_provider_request: providerRequest,
 	cache_warming_decision: changing("action"),
+	message_start: messageStart,
 	message_update: messageUpdate,
 	message_end: messageEnd,
 	tool_call: toolCall,
-	tool_result: changing("content", "details", "structuredContent", "isError"),
+	tool_result: toolResult,
+	tool_execution_end: toolEnd,
 	turn_end: boundary,
 	agent_before_settle: boundary,
 	session_before_switch: cancellable,
@@ -171,8 +191,8 @@ const rules = {
 /** The events whose handlers can change nothing. */
 const observed = [
 	"session_start", "session_shutdown", "session_info_changed", "session_compact_failed", "mcp_servers_change",
-	"agent_start", "agent_end", "agent_settled", "turn_start", "message_start",
-	"tool_execution_start", "tool_execution_update", "tool_execution_end",
+	"agent_start", "agent_end", "agent_settled", "turn_start",
+	"tool_execution_start", "tool_execution_update",
 	"model_select", "thinking_level_select", "after_provider_response", "provider_stream_event",
 	"ui_prompt_start", "ui_prompt_end",
 ];

@@ -15,7 +15,9 @@ export function promptOptions(instance) {
 		if (snippet) toolSnippets[name] = snippet;
 		if (own?.promptGuidelines) toolGuidelines[name] = [...own.promptGuidelines];
 	}
+	const { id, name, provider } = instance.now("state").model;
 	return {
+		model: { id, name, provider },
 		cwd: instance.setup.cwd,
 		selectedTools: activeTools(instance),
 		hiddenTools: [],

@@ -105,6 +105,22 @@ export class SessionView {
 		return this.getLeafId();
 	};
 
+	/** @param {string} kind @param {string} provider @param {string} model @param {object} usage @param {string} [note] */
+	appendUsage = (kind, provider, model, usage, note) => this.getEntry(this.#append({ type: "usage", kind, provider, model, usage, note }));
+
+	/** @param {string} level */
+	appendThinkingLevelChange = (level) => {
+		this.#instance.now("setThinking", { text: level });
+		return this.getLeafId();
+	};
+
+	/** The session records the change itself, a moment later.
+	 * @param {string} provider @param {string} id */
+	appendModelChange = (provider, id) => {
+		this.#instance.enqueue(() => this.#instance.ask("setModel", { provider, id }));
+		return this.getLeafId();
+	};
+
 	/** @param {string} name */
 	appendSessionInfo = (name) => {
 		this.#instance.now("setName", { text: name });
