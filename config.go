@@ -67,11 +67,12 @@ func (s *Session) newToolset(loadout Loadout, instructions string) (*toolset, er
 }
 
 func (s *Session) declare(set *toolset) declaration {
-	d := declaration{sections: s.systemSections(set)}
+	presented := s.present(set.Tools)
+	d := declaration{sections: s.systemSections(set, presented)}
 	for i := range d.sections {
 		d.sections[i].Text = s.mask(d.sections[i].Text)
 	}
-	for _, t := range set.Tools {
+	for _, t := range presented {
 		spec := llm.ToolSpec{Name: t.Name, Description: t.Description, Parameters: t.Parameters}
 		d.tools = append(d.tools, s.maskSpec(spec))
 	}

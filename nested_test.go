@@ -22,7 +22,7 @@ import (
 
 func startNested(ctx context.Context, name, arguments string) <-chan core.NestedResult {
 	caller := core.CallerOf(ctx)
-	return caller.Start(ctx, core.NestedCall{Name: name, Arguments: json.RawMessage(arguments), Tools: caller.Offered()})
+	return caller.Start(ctx, core.NestedCall{Name: name, Arguments: json.RawMessage(arguments)}, caller.Offered())
 }
 
 // calling returns a tool whose result is the text that body returns.

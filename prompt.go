@@ -15,7 +15,7 @@ import (
 // as a date or a file list would: a server reads anew all that follows the
 // first changed token. The sections have Pi's names, so that each program
 // replaces the other's when it continues a session.
-func (s *Session) systemSections(set *toolset) llm.Sections {
+func (s *Session) systemSections(set *toolset, presented []tool.Tool) llm.Sections {
 	opts := &s.opts
 	if set.SystemPrompt != "" {
 		return llm.Sections{{Name: "preamble", Text: set.SystemPrompt}}
@@ -30,7 +30,7 @@ func (s *Session) systemSections(set *toolset) llm.Sections {
 		}
 	}
 	if opts.SystemPrompt == "" {
-		add("tools", listTools(set.Tools))
+		add("tools", listTools(presented))
 		if opts.Hints.Manual && has("read") {
 			add("docs", "For questions about pith itself, its manual starts at "+callctx.ManualPrefix+"README.md")
 		}

@@ -36,6 +36,7 @@ type Session struct {
 	hooks          []Hooks
 	extensionTools []tool.Tool
 	pipeline       agent.Pipeline
+	present        agent.Presenter
 
 	// These fields are safe for concurrent use.
 
@@ -92,6 +93,7 @@ func newSession(ctx context.Context, opts Options, parent *Session) (*Session, e
 		keys:        secret.NewKeys(opts.Secrets),
 		behavior:    opts.Behavior,
 		stopWarming: func() {},
+		present:     agent.PresenterFrom(ctx),
 	}
 	s.events.mask = s.maskEvent
 	s.sandbox = workspace.New(opts.Sandbox, workspace.Options{

@@ -54,9 +54,9 @@ func TestMCPServersComeInLayers(t *testing.T) {
 	w.env = append(w.env, "KEY=k")
 	w.model.Always(Say("ok"))
 
-	Contains(t, w.pith("-p", "hi").stderr, "pith has no codemode, so the tools of pi are found", "mcp.json:2:", "mcpServers.broken.url must be text",
+	Contains(t, w.pith("-p", "hi").stderr, "mcp.json:2:", "mcpServers.broken.url must be text",
 		"did you mean timeout?", "not loading .pi/mcp.json", `mcp__own__b is deferred: providers refuse the name of its parameter "$odd"`)
-	Equal(t, w.model.Last().ToolNames(), "read,bash,edit,write,mcp__own__a,tool_call,tool_search")
+	Equal(t, w.model.Last().ToolNames(), "read,bash,edit,write,codemode,mcp__own__a,tool_call,tool_search")
 	Contains(t, string(w.model.Last().Tools), "come from: own, pi.")
 	Contains(t, JSON(server.Requests("tools/list")), `"X-Key":["k"],"X-Run":["ran"]`)
 
@@ -65,8 +65,8 @@ func TestMCPServersComeInLayers(t *testing.T) {
 	Lacks(t, w.model.Last().ToolNames(), "mcp__own__a")
 
 	for flags, tools := range map[string]string{
-		"--no-mcp": "read,bash,edit,write", "-ne": "read,bash,edit,write", "-nt": "", "-t read": "read", "-xt mcp__*": "read,bash,edit,write",
-		"-nbt": "mcp__own__a,tool_call,tool_search", "-t read,codemode": "read,tool_call,tool_search", "-t mcp__own__*": "mcp__own__a,tool_call,tool_search",
+		"--no-mcp": "read,bash,edit,write", "-ne": "read,bash,edit,write", "-nt": "", "-t read": "read", "-xt mcp__*": "read,bash,edit,write,codemode",
+		"-nbt": "codemode,mcp__own__a,tool_call,tool_search", "-t read,codemode": "read,codemode", "-t mcp__own__*": "mcp__own__a,tool_call,tool_search",
 	} {
 		w.pith(append(strings.Fields(flags), "-p", "hi")...)
 		Equal(t, flags+": "+w.model.Last().ToolNames(), flags+": "+tools)

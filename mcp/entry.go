@@ -38,7 +38,7 @@ func (s Server) check() error {
 func (e Exposure) check() error {
 	switch {
 	case e == "codemode" || e == "codemode-deferred":
-		return fmt.Errorf("the exposure %q needs a codemode tool, which pith lacks; use Deferred", e)
+		return fmt.Errorf("the exposure %q needs a codemode tool, which the library lacks; use Deferred", e)
 	case !slices.Contains([]Exposure{"", Direct, Deferred, Hidden}, e):
 		return fmt.Errorf("the exposure %q is none of Direct, Deferred and Hidden", e)
 	}

@@ -88,6 +88,9 @@ func (o ReadOptions) run(ctx context.Context, call Call, args readArguments) (Re
 	if err := checkText(args.Path, head, info.Size()); err != nil {
 		return Result{}, err
 	}
+	if callctx.WantsData(ctx) {
+		return readAsData(ctx, reader, args)
+	}
 	hasRange := args.Offset > 0 || args.Limit > 0
 	if !hasRange && info.Size() > int64(largeFrom(call.MaxBytes)) && !isInstructions(ctx, call.Sandbox.Dir(), args.Path) {
 		return readLarge(ctx, call, reader, args)

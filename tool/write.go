@@ -75,7 +75,7 @@ func runWrite(ctx context.Context, call Call, args writeArguments) (Result, erro
 	}
 	content := inFormOf(old.text, args.Content)
 	view, inSession := callctx.ConversationFrom(ctx)
-	if inSession && old.text != "" && content != old.text {
+	if inSession && old.text != "" && content != old.text && !replacesNestedWrite(ctx, view, old) {
 		if refusal := guardOverwrite(view, old, content, call.MaxBytes); refusal != nil {
 			return *refusal, nil
 		}
@@ -94,6 +94,9 @@ func runWrite(ctx context.Context, call Call, args writeArguments) (Result, erro
 	remark := callctx.Review(ctx, callctx.Change{Path: args.Path, Before: old.text, After: content})
 	result := Text(withNotes(text, placeNote, shrinkNote(old.text, content), remark))
 	result.Details = details
+	if content != old.text {
+		result.Details = withWrittenMark(ctx, details, textFile{name: args.Path, dir: call.Sandbox.Dir(), text: content})
+	}
 	return result, nil
 }
 

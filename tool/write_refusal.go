@@ -55,7 +55,9 @@ func guardOverwrite(view callctx.Conversation, file textFile, content string, ma
 	}
 	if known.complete() {
 		for m := range backwards(messages) {
-			if m.IsError && markOf(m) == markSeen(file.text) && strings.Contains(firstText(m), warning) {
+			// A script's result has the words of a refusal within it, but not its mark.
+			isAboutFile := markOf(m) == markSeen(file.text) || m.NestedCalls != nil && strings.Contains(firstText(m), file.name)
+			if m.IsError && isAboutFile && strings.Contains(firstText(m), warning) {
 				// The model has been warned before, and so means it.
 				return nil
 			}

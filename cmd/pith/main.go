@@ -5,11 +5,13 @@ import (
 	"os"
 
 	"github.com/pith/pith/internal/cli"
+	"github.com/pith/pith/internal/feature/codemode/engine"
 	"github.com/pith/pith/sandbox"
 )
 
 func main() {
 	sandbox.RunHelper()
+	engine.RunIfAsked()
 	hidePrompts()
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pith/pith/internal/feature/btw"
 	"github.com/pith/pith/internal/feature/callhelp"
 	"github.com/pith/pith/internal/feature/checkpoint"
+	"github.com/pith/pith/internal/feature/codemode"
 	"github.com/pith/pith/internal/feature/configure"
 	"github.com/pith/pith/internal/feature/coretools"
 	"github.com/pith/pith/internal/feature/executor"
@@ -87,6 +88,7 @@ func allFeatures() []feature.Feature {
 		prompthistory.Feature(),
 		help.Feature(),
 		syntax.Feature(),
+		codemode.Feature(),
 		// A new feature goes here, since the permission rules must see each call last.
 		permission.Feature(),
 	}

@@ -40,10 +40,7 @@ func (a *App) chooseTools(agent *feature.Agent) error {
 	agent.Choice = choice
 	for _, pattern := range slices.Concat(choice.Wanted, choice.Excluded) {
 		matches := slices.ContainsFunc(known, func(name string) bool { return wildcard.Match(pattern, name) })
-		switch {
-		case pattern == "codemode":
-			a.NotifyOnce("pith has no codemode tool; the model finds MCP tools with tool_search.")
-		case !matches && !hub.IsToolName(pattern):
+		if !matches && !hub.IsToolName(pattern) {
 			a.NotifyOnce(fmt.Sprintf("There is no tool %q; the tools are %s.", pattern, strings.Join(known, ", ")))
 		}
 	}

@@ -53,7 +53,7 @@ type mcpEntry struct {
 		ClientRegistration string `json:"clientRegistration,omitzero" hidden:""`
 	} `json:"oauth,omitzero" embed:"" prefix:"oauth-"`
 
-	Exposure    string `json:"exposure,omitzero" placeholder:"MODE" values:"deferred,direct,hidden" help:"deferred (the default), direct or hidden."`
+	Exposure    string `json:"exposure,omitzero" placeholder:"MODE" values:"deferred,direct,codemode,hidden" help:"deferred (the default), direct, codemode or hidden."`
 	Description string `json:"description,omitzero" placeholder:"TEXT" help:"What the server offers, for the model."`
 }
 

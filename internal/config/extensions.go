@@ -83,26 +83,21 @@ func (l *loader) loadExtensions() {
 	for _, file := range l.findResources(kind, !l.opts.NoExtensions, nil) {
 		l.Extensions = append(l.Extensions, file.Source)
 	}
-	for _, text := range l.opts.ExtensionPaths {
-		if text == builtinPrefix+"codemode" {
-			l.notef("pith has no codemode; the model finds MCP tools with tool_search")
-		}
-	}
 }
 
-// wantsMCP reports whether MCP servers are used. The flags decide, or else the highest layer that names [BuiltinMCP].
-func (l *loader) wantsMCP() bool {
+const builtinCodemode = builtinPrefix + "codemode"
+
+// wantsBuiltin reports whether one of Pi's built-in extensions is used. The flags decide, or else the highest layer that names it.
+func (l *loader) wantsBuiltin(name string) bool {
 	switch {
-	case l.opts.NoMCP:
-		return false
-	case slices.Contains(l.opts.ExtensionPaths, BuiltinMCP):
+	case slices.Contains(l.opts.ExtensionPaths, name):
 		return true
 	case l.opts.NoExtensions:
 		return false
 	}
 	wanted := true
 	for _, layer := range slices.Backward(l.layers) {
-		wanted = layer.extensions.allows(candidate{paths: []string{BuiltinMCP}}, wanted)
+		wanted = layer.extensions.allows(candidate{paths: []string{name}}, wanted)
 	}
 	return wanted
 }

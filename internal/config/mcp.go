@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pith/pith/internal/base/jsonfile"
@@ -54,6 +53,12 @@ type MCPServer struct {
 	Timeout   time.Duration
 }
 
+// WantsScripts reports whether the server is on, and has tools with the exposure codemode.
+func (s MCPServer) WantsScripts() bool {
+	isForScripts := func(r hub.Rule) bool { return r.Exposure == hub.ForScripts }
+	return !s.Disabled && (s.Exposure == hub.ForScripts || slices.ContainsFunc(s.Rules, isForScripts))
+}
+
 // MCPOAuth says how to sign in to a server.
 type MCPOAuth struct {
 	ClientID, ClientName, ClientMetadataURL string
@@ -69,8 +74,6 @@ type mcpReader struct {
 	// project says that the file is a project's.
 	project bool
 	ignored ignoredKeys
-	// codemode has the servers that ask for Pi's codemode.
-	codemode []string
 	// verbatim says that values have been expanded already.
 	verbatim bool
 }
@@ -105,15 +108,14 @@ func (l *loader) loadMCPFile(path string, project bool) {
 			r.ignored.addUnknown(v, key, []string{mcpServersKey})
 		}
 	}
+	if auto := f.Root().Get("autoEnableCodemode"); !auto.IsNull() {
+		l.NoAutoCodemode = !auto.Bool()
+	}
 	r.addAll(f.Root().Get(mcpServersKey), f)
 	if err := f.Err(); err != nil {
 		l.mcpFault("no MCP server is loaded from %v", err)
 	}
 	l.Notices = append(l.Notices, r.ignored.notices(path)...)
-	if len(r.codemode) > 0 {
-		names := strings.Join(slices.Compact(r.codemode), ", ")
-		l.notef(`%s: pith has no codemode, so the tools of %s are found with tool_search. Write "deferred" to say so.`, path, names)
-	}
 }
 
 func (r *mcpReader) addAll(servers jsonfile.Value, f *jsonfile.File) {

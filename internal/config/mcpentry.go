@@ -17,11 +17,10 @@ import (
 // tune applies the keys of an entry that say whether the server is on, and how its tools are exposed.
 func (r *mcpReader) tune(s *MCPServer, entry jsonfile.Value) {
 	exposure := func(v jsonfile.Value) hub.Exposure {
-		if strings.HasPrefix(string(v.Raw()), `"codemode`) {
-			r.codemode = append(r.codemode, s.Name)
-			return hub.Deferred
+		if string(v.Raw()) == `"codemode-deferred"` {
+			return hub.ForScripts
 		}
-		return hub.Exposure(v.OneOf(string(hub.Direct), string(hub.Deferred), string(hub.Hidden)))
+		return hub.Exposure(v.OneOf(string(hub.Direct), string(hub.Deferred), string(hub.ForScripts), string(hub.Hidden)))
 	}
 	s.Tuned = entry.Path()
 	s.Exposure = cmp.Or(exposure(entry.Get("exposure")), s.Exposure, hub.Deferred)

@@ -13,7 +13,6 @@ var unsupportedKeys = []struct {
 	harmless []string
 }{
 	{key: "npmCommand", harmless: []string{`["npm"]`}},
-	{key: "codemode"},
 	{key: "compaction.modelOverrides"},
 	{key: "retry.provider"},
 	{key: "retry.maxDelayMs"},

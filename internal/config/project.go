@@ -61,6 +61,8 @@ type Project struct {
 	// MCP says whether MCP servers are used at all.
 	MCP        bool
 	MCPServers []MCPServer
+	// NoAutoCodemode keeps a server's exposure from turning the codemode tool on.
+	NoAutoCodemode bool
 	// MCPFaults are those of the Notices that say why a server is not loaded.
 	MCPFaults []string
 	// ThemePaths are theme files and folders of them, the one that wins first.
@@ -108,9 +110,10 @@ func (u *User) LoadProject(dir string, opts ProjectOptions) (*Project, error) {
 		l.loadContextFiles()
 	}
 	l.applyStyle()
-	l.MCP = l.wantsMCP()
+	l.MCP = !l.opts.NoMCP && l.wantsBuiltin(BuiltinMCP)
 	if l.MCP {
 		l.loadMCP()
+		l.NoAutoCodemode = l.NoAutoCodemode || !l.wantsBuiltin(builtinCodemode)
 	}
 	for _, layer := range l.layers {
 		l.settingsFiles = append(l.settingsFiles, filepath.Join(layer.dir, settingsFile))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
+	core "github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/models"
 	"github.com/pith/pith/sandbox"
@@ -122,7 +123,7 @@ func (a *Agent) Start(ctx context.Context) error {
 			f.Lifecycle.Configure(a)
 		}
 	}
-	_, err := pith.New(ctx, a.Options)
+	_, err := pith.New(core.WithPresenter(ctx, a.present), a.Options)
 	if err != nil {
 		a.Session = nil
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/llm"
+	"github.com/pith/pith/tool"
 )
 
 // Feature describes one feature. Only the Name is required, and most features
@@ -40,6 +41,11 @@ type Feature struct {
 	// Exposed returns the tools that only other tools can call, through a [Caller]. It may also describe those that the
 	// model is offered, or keep one for the model alone. It is asked for each such call, perhaps concurrently.
 	Exposed func(agent *Agent) []ExposedTool
+	// ToolSources returns the namespaces of which Exposed may have more tools later.
+	ToolSources func(agent *Agent) []ToolSource
+	// Present returns the tools as the model is told of them. It may reword some, and leave out others, which can still
+	// be called. It must not change its argument. It is called once for each loadout, on any goroutine.
+	Present func(agent *Agent, offered []tool.Tool) []tool.Tool
 	// Shortcuts returns the keys that it takes in the terminal. It may be called concurrently.
 	Shortcuts func(agent *Agent) []Shortcut
 	Guard     Guard

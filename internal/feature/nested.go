@@ -43,6 +43,27 @@ type ExposedTool struct {
 	OutputSchema json.RawMessage
 }
 
+// ToolSource is a namespace whose tools may be yet to come.
+type ToolSource struct {
+	// Namespace follows from the configuration alone, since the model is told of it.
+	Namespace
+	// Await returns once [Feature.Exposed] has the tools, or says why it will not.
+	Await func(ctx context.Context) error
+}
+
+// ToolSources returns those of all features.
+func (a *Agent) ToolSources() (sources []ToolSource) {
+	for _, f := range a.features() {
+		if f.ToolSources != nil {
+			sources = append(sources, f.ToolSources(a)...)
+		}
+	}
+	return sources
+}
+
+// NestedCall is a call that a tool makes.
+type NestedCall = core.NestedCall
+
 // NestedResult is the outcome of a call that a tool has made.
 type NestedResult = core.NestedResult
 
@@ -64,11 +85,19 @@ func (c *Caller) Tools() []ExposedTool { return c.agent.Callable(c.calls.Offered
 // Start queues a call and returns at once. The channel gets one result, also for a call that is refused or cancelled.
 // Calls take effect in the order in which they are started. The context only serves to cancel, and progress may be nil.
 func (c *Caller) Start(ctx context.Context, name string, arguments json.RawMessage, progress func(tool.Result)) <-chan NestedResult {
-	call := core.NestedCall{Name: name, Arguments: arguments, Progress: progress}
+	return c.StartCall(ctx, NestedCall{Name: name, Arguments: arguments, Progress: progress})
+}
+
+// StartCall is [Caller.Start] with all options.
+func (c *Caller) StartCall(ctx context.Context, call NestedCall) <-chan NestedResult {
+	var tools []tool.Tool
 	for _, t := range c.Tools() {
-		call.Tools = append(call.Tools, t.Tool)
+		// The error for an unknown name lists these, and there may be hundreds of deferred ones.
+		if t.Exposure != Deferred || t.Name == call.Name {
+			tools = append(tools, t.Tool)
+		}
 	}
-	return c.calls.Start(ctx, call)
+	return c.calls.Start(ctx, call, tools)
 }
 
 // Callable returns the tools that other tools can call while the model is offered these.
@@ -97,6 +126,16 @@ func (a *Agent) Callable(offered []tool.Tool) []ExposedTool {
 		}
 	}
 	return slices.DeleteFunc(all, func(t ExposedTool) bool { return t.Exposure == ModelOnly })
+}
+
+// present implements [core.Presenter].
+func (a *Agent) present(tools []tool.Tool) []tool.Tool {
+	for _, f := range a.features() {
+		if f.Present != nil {
+			tools = f.Present(a, tools)
+		}
+	}
+	return tools
 }
 
 // withAgent is the AroundTool hook that lets every tool find its agent, whoever has brought the tool.

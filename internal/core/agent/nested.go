@@ -54,10 +54,12 @@ type Caller struct {
 type NestedCall struct {
 	Name      string
 	Arguments json.RawMessage
-	// Tools are those among which the name is sought if no Route hook brings one.
-	Tools []tool.Tool
 	// Progress, if set, gets the result so far.
 	Progress func(tool.Result)
+	// AsData is as [callctx.Nested.AsData].
+	AsData bool
+	// Admitting, if set, is called before the guards see the call, which may ask the user. Done is called after them.
+	Admitting func() (done func())
 }
 
 // NestedResult is the outcome of a [NestedCall]. A refusal is a result with IsError.
@@ -107,7 +109,8 @@ func (c *Caller) end() {
 func (c *Caller) Offered() []tool.Tool { return slices.Clone(c.offered) }
 
 // Start queues a call and returns at once. The channel gets one result. The context only serves to cancel the call.
-func (c *Caller) Start(ctx context.Context, call NestedCall) <-chan NestedResult {
+// Tools are those among which the name is sought if no Route hook brings one.
+func (c *Caller) Start(ctx context.Context, call NestedCall, tools []tool.Tool) <-chan NestedResult {
 	results := make(chan NestedResult, 1)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -129,21 +132,26 @@ func (c *Caller) Start(ctx context.Context, call NestedCall) <-chan NestedResult
 		if ctx.Err() != nil {
 			cancel()
 		}
-		results <- c.run(own, id, call, place)
+		results <- c.run(own, id, call, tools, place)
 	})
 	return results
 }
 
 // run takes a call through the pipeline when its turn has come.
-func (c *Caller) run(ctx context.Context, id string, call NestedCall, place *place) NestedResult {
+func (c *Caller) run(ctx context.Context, id string, call NestedCall, tools []tool.Tool, place *place) NestedResult {
 	p := c.pipeline
 	defer place.leave()
 	if !place.awaitFront(ctx) {
 		return NestedResult{Result: failure(errNestedCancel), ID: id, Name: call.Name}
 	}
-	var value json.RawMessage
-	ctx = callctx.WithNested(ctx, &callctx.Nested{ParentID: c.id, SetValue: func(given json.RawMessage) { value = given }})
-	a := c.resolve(ctx, id, call)
+	var value atomic.Pointer[json.RawMessage] // A command that has moved to the background sets it at any time.
+	ctx = callctx.WithNested(ctx, &callctx.Nested{
+		ParentID: c.id,
+		SetValue: func(given json.RawMessage) { value.Store(&given) },
+		AsData:   call.AsData,
+		Written:  c.record.writtenSoFar,
+	})
+	a := c.resolve(ctx, id, call, tools)
 	if a.refusal == nil && !place.awaitRoom(ctx, a.tool) {
 		a.refusal = errNestedCancel
 	}
@@ -153,43 +161,18 @@ func (c *Caller) run(ctx context.Context, id string, call NestedCall, place *pla
 	entry := c.record.begin(shown)
 	// The call is announced before the guards see it, so that a front end knows the call which a question is about.
 	p.Session.Emit(llm.Event{Type: llm.ToolStart, Call: &shown, ParentCallID: c.id})
-	c.admit(ctx, &a)
+	c.admit(ctx, &a, call.Admitting)
 	place.letNextIn()
 
-	outcome := NestedResult{ID: id, Name: shown.Name}
-	var returned atomic.Bool
-	a.call.Progress = func(partial tool.Result) {
-		if returned.Load() {
-			return
-		}
-		p.mask(&partial)
-		p.Session.Emit(llm.Event{Type: llm.ToolUpdate, Call: &shown, Message: resultMessage(shown, partial), ParentCallID: c.id})
-		if call.Progress != nil {
-			call.Progress(partial)
-		}
+	outcome, isOwn, err := c.execute(ctx, a, &shown, call.Progress)
+	if given := value.Load(); isOwn && given != nil && jsonio.Valid(*given) {
+		outcome.Value = p.maskJSON(*given)
 	}
-	var own tool.Result
-	run := a.tool.Run
-	a.tool.Run = func(ctx context.Context, call tool.Call) (result tool.Result, err error) {
-		outcome.Ran = true
-		result, err = run(ctx, call)
-		own.Content = slices.Clone(result.Content)
-		return result, err
-	}
-	started := time.Now()
-	result, err := p.run(ctx, a)
-	returned.Store(true)
-	outcome.Result = result
-	outcome.Duration = time.Since(started)
-	p.mask(&own)
-	if err == nil && jsonio.Valid(value) && own.Content.Text() == result.Content.Text() {
-		outcome.Value = p.maskJSON(value)
-	}
-	if result.Unfinished {
+	if outcome.Unfinished {
 		c.unfinished.Store(true)
 	}
 
-	end := llm.Event{Type: llm.ToolEnd, Call: &shown, Message: resultMessage(shown, result), ParentCallID: c.id}
+	end := llm.Event{Type: llm.ToolEnd, Call: &shown, Message: resultMessage(shown, outcome.Result), ParentCallID: c.id}
 	end.Message.DurationMs = outcome.Duration.Milliseconds()
 	if panicked, ok := errors.AsType[*PanicError](err); ok {
 		end.Err = panicked
@@ -199,8 +182,43 @@ func (c *Caller) run(ctx context.Context, id string, call NestedCall, place *pla
 	return outcome
 }
 
+// execute runs an admitted or refused call. IsOwn says that the result has the tool's content, which no hook has changed.
+func (c *Caller) execute(
+	ctx context.Context, a admission, shown *llm.Block, progress func(tool.Result),
+) (outcome NestedResult, isOwn bool, err error) {
+	p := c.pipeline
+	outcome = NestedResult{ID: shown.ID, Name: shown.Name}
+	var returned atomic.Bool
+	defer returned.Store(true)
+	a.call.Progress = func(partial tool.Result) {
+		if returned.Load() {
+			return
+		}
+		p.mask(&partial)
+		p.Session.Emit(llm.Event{Type: llm.ToolUpdate, Call: shown, Message: resultMessage(*shown, partial), ParentCallID: c.id})
+		if progress != nil {
+			progress(partial)
+		}
+	}
+	var own tool.Result
+	run := a.tool.Run
+	a.tool.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		outcome.Ran = true
+		result, err := run(ctx, call)
+		own.Content = slices.Clone(result.Content)
+		return result, err
+	}
+	started := time.Now()
+	result, err := p.run(ctx, a)
+	outcome.Result = result
+	outcome.Duration = time.Since(started)
+	p.mask(&own)
+	isSame := func(a, b llm.Block) bool { return a.Text == b.Text && a.Data == b.Data }
+	return outcome, err == nil && slices.EqualFunc(own.Content, result.Content, isSame), err
+}
+
 // resolve finds the tool for a nested call.
-func (c *Caller) resolve(ctx context.Context, id string, call NestedCall) admission {
+func (c *Caller) resolve(ctx context.Context, id string, call NestedCall, tools []tool.Tool) admission {
 	block := llm.Block{Type: llm.BlockToolCall, ID: id, Name: call.Name, Arguments: call.Arguments}
 	if len(block.Arguments) == 0 {
 		block.Arguments = json.RawMessage("{}")
@@ -211,7 +229,7 @@ func (c *Caller) resolve(ctx context.Context, id string, call NestedCall) admiss
 	}
 	c.pipeline.admitting.Lock()
 	defer c.pipeline.admitting.Unlock()
-	a := c.pipeline.resolve(ctx, call.Tools, block)
+	a := c.pipeline.resolve(ctx, tools, block)
 	a.depth = c.depth + 1
 	a.offered = c.offered
 	a.record = c.record
@@ -221,7 +239,10 @@ func (c *Caller) resolve(ctx context.Context, id string, call NestedCall) admiss
 }
 
 // admit asks the guards about a nested call. What would pause the turn is refused, since the calling tool cannot be resumed.
-func (c *Caller) admit(ctx context.Context, a *admission) {
+func (c *Caller) admit(ctx context.Context, a *admission, admitting func() (done func())) {
+	if admitting != nil {
+		defer admitting()()
+	}
 	if a.refusal == nil && c.unfinished.Load() {
 		a.refusal = errStillAtWork
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/json"
+	"slices"
 	"sync"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -18,13 +19,16 @@ const (
 	maxRecordedError     = 500
 )
 
+const maxRecordedWrites = 4096
+
 // nestedRecord collects the calls that are made within one call of the model's, at any depth.
 type nestedRecord struct {
 	mu    sync.Mutex
 	calls []*callctx.RecordedCall
 	// size is that of the arguments that are kept, and lossy says that something was left out.
-	size  int
-	lossy bool
+	size    int
+	lossy   bool
+	written []string
 }
 
 // begin adds a call. It returns nil if there is no room for it.
@@ -49,17 +53,30 @@ func (r *nestedRecord) begin(call llm.Block) *callctx.RecordedCall {
 }
 
 func (r *nestedRecord) finish(entry *callctx.RecordedCall, result *llm.Message) {
+	var details struct {
+		Written string `json:"written"`
+	}
+	_ = jsonio.Unmarshal(result.Details, &details) // Most results have no such mark.
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if details.Written != "" && !result.IsError && len(r.written) < maxRecordedWrites {
+		r.written = append(r.written, details.Written)
+	}
 	if entry == nil {
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	entry.Status = callctx.StatusOK
 	entry.DurationMs = result.DurationMs
 	if result.IsError {
 		entry.Status = callctx.StatusError
 		entry.Error = output.Prefix(result.Content.Text(), maxRecordedError)
 	}
+}
+
+func (r *nestedRecord) writtenSoFar() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clip(r.written)
 }
 
 // encode returns the value for [llm.Message.NestedCalls], which is nil if there were no calls.
@@ -69,7 +86,7 @@ func (r *nestedRecord) encode() json.RawMessage {
 	if len(r.calls) == 0 {
 		return nil
 	}
-	record := callctx.Record{Complete: !r.lossy}
+	record := callctx.Record{Complete: !r.lossy, Written: r.written}
 	for _, call := range r.calls {
 		record.Calls = append(record.Calls, *call)
 	}

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/foreign"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
@@ -74,6 +75,7 @@ func (r *Record) Add(m *llm.Message) {
 		if !m.IsError {
 			r.addResult(r.calls[at], m)
 		}
+		r.addNestedChanges(m)
 		r.calls = slices.Delete(r.calls, at, at+1)
 	}
 }
@@ -141,6 +143,15 @@ func (r *Record) addResult(call llm.Block, result *llm.Message) {
 		}
 	case "skill", "slashcommand":
 		r.addSkill(skill{source: stringIn(call.Arguments, "name", "skill"), text: firstText(result)})
+	}
+}
+
+// addNestedChanges adds the files that a tool has changed through other tools. They stay changed if it then fails.
+func (r *Record) addNestedChanges(result *llm.Message) {
+	for _, call := range callctx.RecordOf(result).Calls {
+		if call.Status == callctx.StatusOK && call.Arguments != nil && (call.Name == "edit" || call.Name == "write") {
+			r.addResult(llm.Block{Name: call.Name, Arguments: call.Arguments}, result)
+		}
 	}
 }
 

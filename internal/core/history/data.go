@@ -28,6 +28,18 @@ func (l *Log) LoadData(customType string, value any) bool {
 	return false
 }
 
+// BranchData returns the values of all custom entries of a type on the active branch, the oldest first.
+func (l *Log) BranchData(customType string) (data []json.RawMessage) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, i := range l.branch(l.leaf()) {
+		if e := l.customEntry(i, customType); e != nil {
+			data = append(data, e.Data)
+		}
+	}
+	return data
+}
+
 // LoadFreshData is [Log.LoadData] for an entry that holds only until the
 // conversation changes in any way.
 func (l *Log) LoadFreshData(customType string, value any) bool {

@@ -15,6 +15,7 @@ import (
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/codemode"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/feature/skill"
 	"github.com/pith/pith/internal/subagent"
@@ -143,7 +144,7 @@ func newKeeper(agent *feature.Agent) *engine.Keeper {
 		Remedy:    "The setting checkpoints.enabled turns them off.",
 		Passive:   isLazy(agent) && agent.Log.Path() == "",
 		Lazy:      isLazy(agent),
-		Unwatched: []string{subagent.ToolName, skill.ToolName},
+		Unwatched: []string{subagent.ToolName, skill.ToolName, codemode.ToolName},
 		Tasks:     func() []engine.Task { return runningTasks(agent.Host) },
 	}
 	if agent.Previous != nil {

@@ -158,7 +158,7 @@ func manageServer(c *feature.Call, r Report) error {
 			offer("Sign in", func() error { return Login(c.Context(), c.Host, c.UI, r.Name, false) })
 			offer("Sign out", func() error { return Logout(c.Context(), c.Host, c.UI, r.Name) })
 		}
-		for _, exposure := range []hub.Exposure{hub.Direct, hub.Deferred, hub.Hidden} {
+		for _, exposure := range []hub.Exposure{hub.Direct, hub.Deferred, hub.ForScripts, hub.Hidden} {
 			if exposure != r.Exposure {
 				tune("Make its tools "+string(exposure), false, "exposure", exposure)
 			}

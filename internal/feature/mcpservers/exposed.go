@@ -13,24 +13,23 @@ func exposed(agent *feature.Agent) []feature.ExposedTool {
 		{Tool: tool.Tool{Name: hub.CallName}, Exposure: feature.ModelOnly},
 	}
 	for _, t := range Of(agent).started.Load().Callable() {
-		tools = append(tools, feature.ExposedTool{
-			Tool:         t.Tool,
-			Exposure:     feature.Deferred,
-			Namespace:    namespaceOf(t.Server),
-			OutputSchema: t.OutputSchema,
-		})
+		callable := feature.ExposedTool{Tool: t.Tool, Exposure: feature.Deferred, OutputSchema: t.OutputSchema}
+		if t.Server != nil {
+			callable.Namespace = namespaceOf(t.Server)
+			callable.Namespace.Instructions = t.Server.Offer().Instructions
+		}
+		tools = append(tools, callable)
 	}
 	return tools
 }
 
+func toolSources(agent *feature.Agent) (sources []feature.ToolSource) {
+	for _, server := range Of(agent).started.Load().Servers() {
+		sources = append(sources, feature.ToolSource{Namespace: namespaceOf(server), Await: server.AwaitTools})
+	}
+	return sources
+}
+
 func namespaceOf(server *hub.Server) feature.Namespace {
-	if server == nil {
-		return feature.Namespace{}
-	}
-	return feature.Namespace{
-		Name:         server.Namespace(),
-		Aliases:      []string{server.Name},
-		Description:  server.Description,
-		Instructions: server.Offer().Instructions,
-	}
+	return feature.Namespace{Name: server.Namespace(), Aliases: []string{server.Name}, Description: server.Description}
 }

@@ -19,13 +19,14 @@ import (
 // Feature has the servers' tools and prompts, and /mcp.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name:      "mcp",
-		Subagents: true,
-		Tools:     []feature.Tool{{Tool: searchTool(), Implied: true}},
-		Setup:     setUp,
-		Exposed:   exposed,
-		Lifecycle: feature.Lifecycle{Discard: restorePrevious, Close: closeHub},
-		Input:     feature.Input{AwaitCommand: awaitCommand},
+		Name:        "mcp",
+		Subagents:   true,
+		Tools:       []feature.Tool{{Tool: searchTool(), Implied: true}},
+		Setup:       setUp,
+		Exposed:     exposed,
+		ToolSources: toolSources,
+		Lifecycle:   feature.Lifecycle{Discard: restorePrevious, Close: closeHub},
+		Input:       feature.Input{AwaitCommand: awaitCommand},
 	}
 }
 
@@ -177,19 +178,20 @@ func restorePrevious(agent *feature.Agent) {
 }
 
 // selectionFor follows Pi: a list of tools leaves those of MCP to be found if it names
-// the search, and narrows them only if it names some.
+// the search or codemode, and narrows them only if it names some.
 func selectionFor(agent *feature.Agent) hub.Selection {
 	choice := agent.Choice
 	isMCP := func(name string) bool { return strings.HasPrefix(name, "mcp__") }
 	narrows := choice.Closed && slices.ContainsFunc(choice.Wanted, isMCP)
 	return hub.Selection{
+		Scripts:    agent.Offers("codemode"),
 		Undeclared: func(name string) bool { return !choice.Allows(name) },
 		Excluded: func(name string) bool {
 			switch {
 			case choice.Excludes(name), agent.Hides(name):
 				return true
 			case name == "tool_search":
-				return choice.Excludes("mcp__") || !choice.Allows(name) && !choice.Names("codemode") && !narrows
+				return choice.Excludes("mcp__") || !choice.Allows(name) && !narrows
 			}
 			return narrows && !choice.Names(name)
 		},

@@ -36,6 +36,9 @@ func (t *transcript) observe(e llm.Event) {
 	case llm.MessageEnd:
 		t.add(e.Message)
 	case llm.ToolUpdate:
+		if e.ParentCallID != "" {
+			return // No message has this call.
+		}
 		soFar := output.WithNote(e.Message.Content.Text(), "It is still running.")
 		t.progress = &llm.Message{Role: llm.RoleToolResult, ToolCallID: e.Call.ID, ToolName: e.Call.Name, Content: llm.Content{llm.Text(soFar)}}
 	default:

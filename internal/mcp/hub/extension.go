@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/pith/pith"
-	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -21,6 +19,8 @@ type Selection struct {
 	Excluded func(name string) bool
 	// Undeclared reports whether a tool must stay out of the tool list. A search can still find it.
 	Undeclared func(name string) bool
+	// Scripts says that the model can call tools from scripts, and so needs no search to reach them.
+	Scripts bool
 }
 
 // view is the hub as one session sees it.
@@ -44,40 +44,6 @@ func (h *Hub) Hooks(ctx context.Context, session *pith.Session, selection Select
 	return joined.Hooks, err
 }
 
-// Joined is a session's connection to the hub.
-type Joined struct {
-	Hooks pith.Hooks
-	view  *view
-}
-
-// Callable is a tool that another tool can call.
-type Callable struct {
-	tool.Tool
-	// Server is nil for the tools that reach the resources of any server.
-	Server       *Server
-	OutputSchema json.RawMessage
-}
-
-// Callable returns the tools that the session can call, of those that the servers have listed so far.
-func (j Joined) Callable() (tools []Callable) {
-	if j.view == nil {
-		return nil
-	}
-	for _, t := range j.view.callableTools() {
-		callable := Callable{Tool: t.runnable(), Server: t.server}
-		if t.Spec.OutputSchema != nil {
-			callable.OutputSchema = jsonio.MustMarshal(t.Spec.OutputSchema)
-		}
-		tools = append(tools, callable)
-	}
-	for _, t := range j.view.resourceTools {
-		if j.view.canCall(t.Name, Deferred) {
-			tools = append(tools, Callable{Tool: t})
-		}
-	}
-	return tools
-}
-
 // Join is [Hub.Hooks] for a session whose tools call other tools.
 func (h *Hub) Join(ctx context.Context, session *pith.Session, selection Selection) (Joined, error) {
 	v := &view{Hub: h, Selection: selection, declared: map[string]bool{}, offered: session.Offered}
@@ -97,7 +63,7 @@ func (h *Hub) Join(ctx context.Context, session *pith.Session, selection Selecti
 	hooks.RouteTool = v.route
 	hooks.HasTool = v.hasTool
 	hooks.Tools = v.declare(direct, session.Offered())
-	if !v.excludes(searchName) {
+	if v.needsSearch() {
 		hooks.Tools = append(hooks.Tools, v.searchTool(), callTool())
 	}
 	for _, t := range hooks.Tools {
@@ -114,7 +80,9 @@ func (s Selection) declares(name string) bool {
 
 // visible returns the servers of which the model may see anything.
 func (v *view) visible() []*Server {
-	return slices.DeleteFunc(slices.Clone(v.Servers()), func(s *Server) bool { return !s.canExpose(Direct) && !s.canExpose(Deferred) })
+	return slices.DeleteFunc(slices.Clone(v.Servers()), func(s *Server) bool {
+		return !s.canExpose(Direct) && !s.canExpose(Deferred) && !s.canExpose(ForScripts)
+	})
 }
 
 // declare returns the direct tools. A server that has not connected keeps the tools that
@@ -172,7 +140,7 @@ func indexOf(tools []tool.Tool, name string) int {
 
 // canCall reports whether the model may call a tool.
 func (v *view) canCall(name string, exposure Exposure) bool {
-	return exposure != Hidden && !v.excludes(name) && (v.declared[name] || v.declared[searchName])
+	return exposure != Hidden && !v.excludes(name) && (v.declared[name] || v.declared[searchName] || v.Scripts)
 }
 
 // IsToolName reports whether a name or a pattern is one for the hub's tools.

@@ -26,6 +26,8 @@ const (
 	Direct   Exposure = "direct"
 	Deferred Exposure = "deferred"
 	Hidden   Exposure = "hidden"
+	// ForScripts is like Deferred, but needs no tool_search in a session that has scripts.
+	ForScripts Exposure = "codemode"
 )
 
 // Rule gives an exposure to the tools that a pattern matches.

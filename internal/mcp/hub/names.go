@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -63,6 +64,8 @@ type Tool struct {
 	Exposure Exposure
 	Spec     *sdk.Tool
 	server   *Server
+	// schema and outputSchema do their work once, since a script asks for all tools at each of its calls.
+	schema, outputSchema func() []byte
 }
 
 // toolCache holds the tools of one offer, so that their names are worked out only once.
@@ -83,7 +86,15 @@ func (s *Server) Tools() []Tool {
 	}
 	tools := make([]Tool, len(serverNames))
 	for i, name := range s.qualify(serverNames) {
-		tools[i] = Tool{Name: name, Exposure: s.exposureOf(serverNames[i]), Spec: offer.Tools[i], server: s}
+		spec := offer.Tools[i]
+		tools[i] = Tool{
+			Name:         name,
+			Exposure:     s.exposureOf(serverNames[i]),
+			Spec:         spec,
+			server:       s,
+			schema:       sync.OnceValue(func() []byte { return schemaOf(spec) }),
+			outputSchema: sync.OnceValue(func() []byte { return outputSchemaOf(spec) }),
+		}
 	}
 	slices.SortStableFunc(tools, func(a, b Tool) int { return strings.Compare(a.Name, b.Name) })
 	tools = slices.CompactFunc(tools, func(a, b Tool) bool { return a.Name == b.Name })

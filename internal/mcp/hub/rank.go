@@ -8,8 +8,8 @@ import (
 	"unicode"
 )
 
-// rank returns the indexes of the texts that share a term with query, the best first, by BM25.
-func rank(texts []string, query string) []int {
+// Rank returns the indexes of the texts that share a term with query, the best first, by BM25.
+func Rank(texts []string, query string) []int {
 	const (
 		saturation   = 1.2  // BM25 calls it k1.
 		lengthWeight = 0.75 // BM25 calls it b.

@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/internal/tool/picture"
 	"github.com/pith/pith/llm"
@@ -104,9 +105,12 @@ func Split(ctx context.Context, call tool.Call, content []sdk.Content) (texts []
 }
 
 // Result puts texts and images together. If the text is too long, its middle is cut out
-// and the whole text is saved to a file.
+// and the whole text is saved to a file. A script gets all of it.
 func Result(ctx context.Context, call tool.Call, texts []string, images llm.Content) tool.Result {
-	text := output.Ends(ctx, call.Sandbox, strings.Join(texts, "\n"), min(maxText, output.ByteCap(call.MaxBytes)))
+	text := strings.Join(texts, "\n")
+	if !callctx.WantsData(ctx) {
+		text = output.Ends(ctx, call.Sandbox, text, min(maxText, output.ByteCap(call.MaxBytes)))
+	}
 	if text == "" && len(images) > 0 {
 		return tool.Result{Content: images}
 	}

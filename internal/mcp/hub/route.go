@@ -212,5 +212,8 @@ func (v *view) errNoTool(name string) error {
 	if v.declared[searchName] {
 		return fmt.Errorf("there is no tool named %q; find one with %s", name, searchName)
 	}
+	if v.Scripts {
+		return fmt.Errorf("there is no tool named %q; find one in a script, with api()", name)
+	}
 	return fmt.Errorf("there is no tool named %q", name)
 }

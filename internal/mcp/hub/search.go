@@ -66,19 +66,30 @@ func (v *view) candidates() (all []candidate) {
 	for _, t := range v.callableTools() {
 		all = append(all, candidate{t.runnable(), t.server})
 	}
-	servers, _ := v.resourceServers("") // Only a name can cause an error.
-	if slices.ContainsFunc(servers, func(s *Server) bool { return s.Offer().Resources }) {
-		for _, t := range v.resourceTools {
-			if !v.excludes(t.Name) {
-				all = append(all, candidate{Tool: t})
-			}
-		}
+	for _, t := range v.usableResourceTools() {
+		all = append(all, candidate{Tool: t})
 	}
 	return all
 }
 
-// searchText returns the text that a query is ranked against. The name is repeated to give it more weight.
+// usableResourceTools returns none if no server has resources.
+func (v *view) usableResourceTools() []tool.Tool {
+	servers, _ := v.resourceServers("") // Only a name can cause an error.
+	if !slices.ContainsFunc(servers, func(s *Server) bool { return s.Offer().Resources }) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(v.resourceTools), func(t tool.Tool) bool { return v.excludes(t.Name) })
+}
+
 func (c candidate) searchText() string {
+	if c.server == nil {
+		return SearchText(c.Tool)
+	}
+	return SearchText(c.Tool) + " " + c.server.Description
+}
+
+// SearchText returns the text that a query is ranked against. The name is repeated to give it more weight.
+func SearchText(c tool.Tool) string {
 	var schema struct {
 		Properties jsonio.Object `json:"properties"`
 	}
@@ -92,9 +103,6 @@ func (c candidate) searchText() string {
 		}
 		_ = jsonio.Unmarshal(p.Value, &about) // The parameter's name is still searched.
 		parts = append(parts, p.Key, clip(about.Description+" "+strings.Join(about.Enum, " "), 200))
-	}
-	if c.server != nil {
-		parts = append(parts, c.server.Description)
 	}
 	return strings.Join(parts, " ")
 }
@@ -128,7 +136,7 @@ func findMatches(all []candidate, query string) (matches []candidate) {
 		}
 		texts[i] = c.searchText()
 	}
-	for _, i := range rank(texts, query) {
+	for _, i := range Rank(texts, query) {
 		matches = append(matches, all[i])
 	}
 	return matches

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"strings"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/tool"
 )
 
@@ -15,16 +18,24 @@ func (t Tool) description() string {
 	return strings.TrimSpace(cmp.Or(t.Spec.Description, t.Spec.Title))
 }
 
-// schema returns the tool's parameters with sorted keys, so that they are the same on every connection.
-func (t Tool) schema() []byte {
+// schemaOf returns a tool's parameters with sorted keys, so that they are the same on every connection.
+func schemaOf(spec *sdk.Tool) []byte {
 	var schema jsonio.Object
-	_ = jsonio.Unmarshal(sortedKeys(client.InputSchema(t.Spec)), &schema) // A schema that is not an object allows any arguments.
+	_ = jsonio.Unmarshal(sortedKeys(client.InputSchema(spec)), &schema) // A schema that is not an object allows any arguments.
 	schema.Delete("$schema")
 	schema.Set("type", []byte(`"object"`))
 	if schema.Get("properties") == nil {
 		schema.Set("properties", []byte("{}"))
 	}
 	return jsonio.MustMarshal(schema)
+}
+
+// outputSchemaOf returns nil for a tool that has none.
+func outputSchemaOf(spec *sdk.Tool) []byte {
+	if spec.OutputSchema == nil {
+		return nil
+	}
+	return sortedKeys(jsonio.MustMarshal(spec.OutputSchema))
 }
 
 func (t Tool) runnable() tool.Tool {
@@ -47,6 +58,9 @@ func (t Tool) run(ctx context.Context, call tool.Call) (tool.Result, error) {
 		result := Result(ctx, call, []string{t.server.Explain(err).Error()}, nil)
 		result.IsError = true
 		return result, nil
+	}
+	if nested := callctx.NestedFrom(ctx); nested != nil {
+		nested.SetValue(valueOf(answer))
 	}
 	r := newResultBuilder(ctx, call, t.server.Name)
 	for _, block := range answer.Content {

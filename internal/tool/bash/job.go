@@ -14,6 +14,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/sandbox/pipes"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/sandbox"
 )
@@ -34,12 +35,21 @@ type Job struct {
 	args    Arguments
 	written chan struct{}
 	pipes   *pipes.Watcher
+	// nested and data are set if a tool has made the call.
+	nested *callctx.Nested
+	data   *dataOutput
 }
 
 // NewJob prepares a command. Ctx is for saving its output, and maxBytes is as in [output.NewTail].
 func NewJob(ctx context.Context, box sandbox.Sandbox, args Arguments, env []string, maxBytes int) *Job {
 	j := &Job{Output: output.NewTail(ctx, box, maxBytes), Copy: io.Discard, box: box, args: args, written: make(chan struct{}, 1)}
-	j.pipes = pipes.NewWatcher(args.Command, io.MultiWriter(j.Output, copier{j}, notifier(j.written)))
+	writers := []io.Writer{j.Output, copier{j}, notifier(j.written)}
+	j.nested = callctx.NestedFrom(ctx)
+	if j.nested != nil {
+		j.data = new(dataOutput)
+		writers = append(writers, j.data)
+	}
+	j.pipes = pipes.NewWatcher(args.Command, io.MultiWriter(writers...))
 	j.Command = Command(args.Command, slices.Concat(env, j.pipes.Env()), j.pipes)
 	return j
 }
@@ -52,10 +62,14 @@ func (j *Job) Run(ctx context.Context) Outcome {
 		runCtx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
+	began := time.Now()
 	code, err := j.box.Run(runCtx, j.Command)
 	exits := j.pipes.Close()
 	captured := j.Output.Close()
 	if err == nil {
+		if j.nested != nil {
+			j.nested.SetValue(j.data.value(code, time.Since(began), captured))
+		}
 		return explainExit(j.args.Command, code, exits, captured)
 	}
 	var failure string

@@ -15,6 +15,16 @@ type Nested struct {
 	// SetValue lets the tool's Run give its result as JSON too, for a caller that computes with it. The
 	// value is masked like the result, and is dropped if a hook changes the result's content.
 	SetValue func(json.RawMessage)
+	// AsData says that the caller is a script. It wants a text whole and exact, without notes for a reader.
+	AsData bool
+	// Written returns the [Record.Written] of the calls so far.
+	Written func() []string
+}
+
+// WantsData reports whether a call is nested, and has [Nested.AsData].
+func WantsData(ctx context.Context) bool {
+	nested := NestedFrom(ctx)
+	return nested != nil && nested.AsData
 }
 
 type nestedKey struct{}
@@ -35,6 +45,9 @@ type Record struct {
 	Calls []RecordedCall `json:"calls"`
 	// Complete is false if calls or arguments were left out for their size.
 	Complete bool `json:"complete"`
+	// Written is pith's addition: the value of "written" in the details of each result that has one.
+	// With it, the write tool knows the files that nested calls have made.
+	Written []string `json:"written,omitzero"`
 }
 
 // RecordedCall is one call in a [Record].

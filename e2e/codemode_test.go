@@ -1,0 +1,103 @@
+//go:build linux
+
+package e2e
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	. "github.com/pith/pith/internal/testkit"
+)
+
+func codemode(code string) Reply { return Use("codemode", `{"code":`+JSON(code)+`}`) }
+
+// outcomes is a script that makes these calls one after the other, and puts out "ok" or the error for each.
+func outcomes(calls ...string) Reply {
+	return codemode(`for (const call of [() => ` + strings.Join(calls, ", () => ") + `]) console.log(await call().then(() => "ok", e => e.message))`)
+}
+
+func TestScriptsCallARealMCPServer(t *testing.T) {
+	t.Parallel()
+	const gone = `"gone":{"command":"no-such-program","exposure":"codemode"}`
+	w := newWorld(t).withServers("~/.pith/mcp.json", `"every-thing":{"command":%q,"exposure":"codemode","description":"Things"},%s`, Everything(t), gone)
+	p := w.start("--mode", "rpc")
+	result := func(code string) string {
+		text, _ := w.resultOf(p, codemode(code), "")
+		return text
+	}
+	result(`const [sum, weather, tiny] = await Promise.all([
+			tools.MCP.EveryThing.GetSum({a: 1, b: 2}),
+			tools.mcp__every_thing__get_structured_content({location: "Chicago"}),
+			tools.every_thing.get_tiny_image()]);
+		image(tiny.content.find(block => block.type === "image"));
+		return [sum, weather.structuredContent.humidity]`)
+	Contains(t, w.model.Last().Chat(), `[{"content":[{"type":"text","text":"The sum of 1 and 2 is 3."}]},82]`, "[Image saved to ", "data:image/png")
+	Equal(t, w.model.Last().ToolNames(), "read,bash,edit,write,codemode")
+	Contains(t, string(w.model.Last().Tools), "mcp__every_thing (Things), mcp__gone.")
+	Lacks(t, w.model.Last().Chat(), "drizzle")
+	Contains(t, ReadFile(t, w.session()), `"nestedCalls":{"calls":[{"id":"call_0/1","name":"mcp__every_thing__get_sum","arguments":{"a":1,"b":2},"status":"ok"`)
+
+	const sum = "tools.mcp__every_thing__get_sum({a: number /* First number */, b: number /* Second number */})"
+	Contains(t, result(`return api("everything")`), sum, "tools.mcp__every_thing__echo(", "structuredContent: {conditions: string")
+	Contains(t, result(`return api("sum of numbers")`), sum, `Not available: MCP server gone: there is no program`)
+	Contains(t, result(`return [await searchTools("sum", {limit: 1}), await describeTool("none"), (await describeNamespace("every-thing")).tools[0]]`),
+		`[[{"name":"mcp__every_thing__get_sum","description":"Returns the sum of two numbers"}],null,"mcp__every_thing__echo"]`)
+	Contains(t, result(`await tools.mcp__gone__a()`), "MCP server gone: there is no program")
+	Contains(t, result(`await tools.mcp__every_thing__get_sun()`), "did you mean mcp__every_thing__get_sum?")
+	Contains(t, w.model.Last().Prompt(), w.model.Requests()[0].Prompt())
+
+	// The engine ends with pith, whatever it is doing.
+	w.model.Then(codemode(`text("busy"); for (;;);`))
+	p.call("prompt", `"message":"go"`)
+	p.until("type", "tool_execution_update")
+	NoError(t, p.cmd.Process.Signal(syscall.SIGKILL))
+	w.awaitNoProcesses()
+
+	w.write("~/.pith/mcp.json", `{"autoEnableCodemode":false,"mcpServers":{`+gone+`}}`)
+	w.model.Then(Say("ok"))
+	w.pith("-p", "hi")
+	Equal(t, w.model.Last().ToolNames(), "read,bash,edit,write,tool_call,tool_search")
+}
+
+func TestEachCallOfAScriptIsJudged(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("a", "1").with("secret", "hush").with("~/.pith/settings.json",
+		`{"defaultTools":["+codemode"],"permissions":{"defaultMode":"default","deny":["Read(secret)","Bash(rm *)"]}}`)
+	w.withHooks(hookOn("PostToolUse", `grep -q TURNIP && `+decides(`"updatedToolOutput":"withheld"`)+`; true`))
+	p := w.start("--mode", "rpc")
+	const touch = `tools.bash({command: "touch made"})`
+
+	result, asked := w.resultOf(p, outcomes(`tools.read({path: "secret"})`, `tools.bash({command: "rm a"})`, touch, `tools.read({path: "a"})`), "Refuse")
+	Equal(t, strings.Count(result, "refused"), 3)
+	Contains(t, result, "\nok\n")
+	Contains(t, asked, "touch made")
+	Lacks(t, asked, "codemode")
+	w.lacksFiles("made")
+	w.hasFiles("a")
+
+	result, _ = w.resultOf(p, codemode(`return (await tools.bash({command: "echo TUR''NIP"})).output.length`), "Allow")
+	Contains(t, result, "Output:\n8")
+
+	p.does("/permissions plan")
+	result, _ = w.resultOf(p, outcomes(`tools.write({path: "b", content: ""})`, `tools.read({path: "a"})`), "Allow")
+	Contains(t, result, "plan mode", "\nok\n")
+	w.lacksFiles("b")
+
+	w.write(".claude/agents/reader.md", "---\nname: reader\ndescription: x\ntools: Read, codemode\n---\nx")
+	result, tools := w.childOutcome("reader", outcomes(touch, `tools.read({path: "secret"})`, `tools.read({path: "a"})`), "-a")
+	Equal(t, tools, "read,codemode")
+	Contains(t, result, `there is no tool named "bash"`, "refused", "\nok\n")
+}
+
+func TestTheChangesOfAScriptCanBeSeenAndRewound(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("a", "one\n")
+	w.git("init")
+	r := w.rewinder("-t", "+codemode")
+	r.runs(codemode(`await tools.edit({path: "a", edits: [{oldText: "one", newText: "two"}]}); await tools.bash({command: "echo new >b"}); throw 1`))
+	Contains(t, r.p.does("/diff"), "-one", "+two", "+new")
+	r.rewind("1")
+	Equal(t, w.read("a"), "one\n")
+	w.lacksFiles("b")
+}
