@@ -17,8 +17,7 @@ const (
 	APIVertex          = "google-vertex"
 	// APIMistral is served through Mistral's Chat Completions endpoint.
 	APIMistral = "mistral-conversations"
-	// APIBedrock is served through Bedrock's Anthropic-compatible endpoint for
-	// Claude, and its OpenAI-compatible one for the other models.
+	// APIBedrock is Amazon Bedrock's Converse.
 	APIBedrock = "bedrock-converse-stream"
 )
 

@@ -34,6 +34,8 @@ type format struct {
 	read func(*cloud, *request)
 	// write returns the events of a reply. The last two come only if it is whole.
 	write func(*cloud, turn) []string
+	// send writes those events. It is nil for server-sent events.
+	send func(http.ResponseWriter, []string)
 	// invalid is the body of a 400, with a %s for the message in JSON.
 	invalid                    string
 	overflow, throttled, quota failure
@@ -46,7 +48,7 @@ type failure struct {
 	body   string
 }
 
-var formats = []*format{&chatFormat, &messagesFormat, &responsesFormat, &geminiFormat}
+var formats = []*format{&chatFormat, &messagesFormat, &responsesFormat, &geminiFormat, &converseFormat}
 
 func eachFormat(t *testing.T, test func(*testing.T, *format)) {
 	for _, f := range formats {
@@ -142,6 +144,17 @@ func (c *cloud) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	if next.last != "" {
 		events = append(events, next.last)
 	}
+	if c.send != nil {
+		c.send(w, events)
+	} else {
+		sendEvents(w, events)
+	}
+	if next.hang {
+		<-hr.Context().Done()
+	}
+}
+
+func sendEvents(w http.ResponseWriter, events []string) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range events {
 		var head struct{ Type string }
@@ -150,9 +163,6 @@ func (c *cloud) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 		}
 		_, _ = fmt.Fprintf(w, "data: %s\n\n", strings.NewReplacer("\n", "", "\t", "").Replace(event))
 		w.(http.Flusher).Flush()
-	}
-	if next.hang {
-		<-hr.Context().Done()
 	}
 }
 

@@ -27,7 +27,9 @@ func TestText(t *testing.T) {
 		Equal(t, show(reply), "Hello, \"you\".\n")
 		Equal(t, k.streamed(), show(reply))
 		Equal(t, reply.StopReason, llm.StopDone)
-		Equal(t, reply.ResponseID, "reply")
+		if f.api != llm.APIBedrock { // Converse gives a reply no id.
+			Equal(t, reply.ResponseID, "reply")
+		}
 		Contains(t, c.last().prompt(), "tool: read\ntool: wait\n", "system: Be brief.\n", "user: Hi\nuser: there\n")
 		Equal(t, c.last().UserAgent(), "pith")
 		Equal(t, k.say("More").ask().StopReason, llm.StopLength)
@@ -70,7 +72,11 @@ func TestUsageAndCost(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f *format) {
 		k := startCloud(t, f, done).talk().say("Hi")
 		usage := k.ask().Usage
-		Equal(t, usage, llm.Usage{Input: 100, CacheRead: 900, Output: 50, Reasoning: 20, TotalTokens: 1050})
+		want := llm.Usage{Input: 100, CacheRead: 900, Output: 50, Reasoning: 20, TotalTokens: 1050}
+		if f.api == llm.APIBedrock { // Converse does not count the thinking apart.
+			want.Reasoning = 0
+		}
+		Equal(t, usage, want)
 		Equal(t, fmt.Sprintf("%.4f", k.Model.Cost.Price(usage).Total), "0.0069")
 	})
 }
@@ -112,7 +118,7 @@ func TestCutStreamIsRetriedAndNeverContinued(t *testing.T) {
 }
 
 func TestCallCutByTheLimitIsNotRun(t *testing.T) {
-	for _, f := range formats[:3] { // Gemini sends a call whole, or not at all
+	for _, f := range []*format{&chatFormat, &messagesFormat, &responsesFormat, &converseFormat} { // Gemini sends a call whole, or not at all
 		c := startCloud(t, f, turn{calls: []string{`{"path":"hal`}, stop: "length"}, done)
 		k := c.talk().say("Hi")
 		Contains(t, k.ask().Content[0].Fault, "cut off")
@@ -134,8 +140,8 @@ func TestFailuresAreToldApart(t *testing.T) {
 
 func TestPrefixIsKept(t *testing.T) {
 	// The conversation is the end of the list that a body has before its parameters.
-	marks := regexp.MustCompile(`,"cache_control":\{[^}]*\}`)
-	conversation := regexp.MustCompile(`(\]\})?\],"(generationConfig|include|max_tokens)".*`)
+	marks := regexp.MustCompile(`,"cache_control":\{[^}]*\}|,\{"cachePoint":\{[^}]*\}\}`)
+	conversation := regexp.MustCompile(`(\]\})?\],"(additionalModelRequestFields|generationConfig|include|max_tokens)".*`)
 	eachFormat(t, func(t *testing.T, f *format) {
 		c := startCloud(t, f, twoCalls, twoCalls, done, done, done)
 		k := c.talk().say("Hi")
@@ -169,7 +175,7 @@ func TestEachMessageIsEncodedOnce(t *testing.T) {
 }
 
 func TestSummaryKeepsThePrefixAndMakesNoCall(t *testing.T) {
-	forbids := regexp.MustCompile(`"tool_choice":("none"|\{"type":"none"\})|"mode":"NONE"`)
+	forbids := regexp.MustCompile(`"tool_choice":("none"|\{"type":"none"\})|"mode":"NONE"|^\{"system":`)
 	eachFormat(t, func(t *testing.T, f *format) {
 		c := startCloud(t, f, done, done, twoCalls, done)
 		k := c.talk().say("Hi")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/pith/pith/internal/provider/bedrock"
 	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/internal/provider/wire"
@@ -28,6 +29,16 @@ type Endpoint struct {
 	LongCache bool
 	// Deployments gives Azure's name for a model id, where the two differ.
 	Deployments map[string]string
+	// AWS, if not nil, is called before each request to Bedrock that has no API key,
+	// perhaps from several goroutines. The request is signed with what it returns.
+	AWS func(context.Context) (AWSCredentials, error)
+}
+
+// AWSCredentials are those of an AWS identity. SessionToken is empty unless they are temporary.
+type AWSCredentials struct {
+	AccessKeyID, SecretAccessKey, SessionToken string
+	// Region is needed only if neither the base URL nor the model's ARN names one.
+	Region string
 }
 
 // Credentials authorize one request.
@@ -44,10 +55,19 @@ func (e Endpoint) internal() clients.Endpoint {
 	return clients.Endpoint{
 		BaseURL:     e.BaseURL,
 		Credentials: e.resolve,
+		Sign:        bedrock.SignWith(e.resolveAWS),
 		Client:      e.Client,
 		Options:     wire.Options{LongCache: e.LongCache, Deployments: e.Deployments},
 		Remedies:    server.LibraryRemedies(),
 	}
+}
+
+func (e Endpoint) resolveAWS(ctx context.Context) (bedrock.Credentials, error) {
+	if e.AWS == nil {
+		return bedrock.Credentials{}, nil
+	}
+	given, err := e.AWS(ctx)
+	return bedrock.Credentials(given), err
 }
 
 // resolve merges the fixed key and header with those that Credentials returns.

@@ -55,7 +55,7 @@ func TestPiAndPithReplayEachOthersThinking(t *testing.T) {
 		askPith("One")
 		cmd := exec.CommandContext(t.Context(), pi, "--offline", "--session", path, "-p", "Two")
 		cmd.Dir = home
-		cmd.Env = []string{"HOME=" + home, "PI_CODING_AGENT_DIR=" + home, "PATH=" + os.Getenv("PATH")}
+		cmd.Env = []string{"HOME=" + home, "PI_CODING_AGENT_DIR=" + home, "PATH=" + os.Getenv("PATH"), "AWS_BEDROCK_FORCE_HTTP1=1", "AWS_EC2_METADATA_DISABLED=true"}
 		if output, err := cmd.CombinedOutput(); err != nil || string(output) != "Done.\n" {
 			t.Fatalf("pi: %v\n%s", err, output)
 		}

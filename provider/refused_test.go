@@ -71,7 +71,8 @@ func refusing(content string, status int, message string) func(string) (int, str
 	}
 }
 
-var refusingImages = refusing("image/png", 500, "image input is not supported")
+// Every PNG starts with these letters in base64.
+var refusingImages = refusing("iVBORw0KGgo", 500, "image input is not supported")
 
 // offer gives the session a tool "read" with this result.
 func (s *storedSession) offer(result ...llm.Block) {

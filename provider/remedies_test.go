@@ -62,7 +62,8 @@ func TestNoStringOfTheClientsSpeaksOfTheCommand(t *testing.T) {
 				continue
 			}
 			for _, text := range stringsIn(t, path) {
-				if commandWords.MatchString(text) {
+				// Converse's own field has the name of the one in models.json.
+				if commandWords.MatchString(text) && text != `"maxTokens"` {
 					t.Errorf("%s has %s; let the command supply that through server.Remedies", path, text)
 				}
 			}

@@ -231,7 +231,7 @@ func TestRepeatedCallIDsAreSentDistinct(t *testing.T) {
 	}
 }
 
-var callIDField = regexp.MustCompile(`"(?:id|call_id|tool_call_id|tool_use_id)":"([^"]*)"`)
+var callIDField = regexp.MustCompile(`"(?:id|call_id|tool_call_id|tool_use_id|toolUseId)":"([^"]*)"`)
 
 // requireDistinctCalls wants count ids in a request, each once for its call and once for its result.
 func requireDistinctCalls(t *testing.T, body []byte, count int) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +21,11 @@ func canned(t *testing.T, f *format, events ...string) (k *talk, lastBody *strin
 		body, _ := io.ReadAll(r.Body)
 		*lastBody = string(body)
 		stream := "data: " + strings.Join(events, "\n\ndata: ")
+		if f.send != nil {
+			framed := httptest.NewRecorder()
+			f.send(framed, events)
+			stream = framed.Body.String()
+		}
 		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(stream))}, nil
 	})}
 	return newTalk(t, (&cloud{format: f}).describe(), provider.Endpoint{BaseURL: "https://model.test", Client: client}).say("Hi"), lastBody

@@ -38,8 +38,9 @@ func TestVariantsTakeOverASession(t *testing.T) {
 		variant(geminiFormat, llm.APIVertex, "google-vertex", "gemini-3.5-flash", "", "/v1/publishers/google/models/gemini-3.5-flash:streamGenerateContent", "X-Goog-Api-Key"),
 		variant(messagesFormat, llm.APIVertex, "google-vertex", "claude-opus-5", project, project+"/publishers/anthropic/models/claude-opus-5:streamRawPredict", "X-Goog-Api-Key"),
 		variant(messagesFormat, llm.APIMessages, "anthropic", "claude-fable-5", "/v1/", "/v1/messages", "X-Api-Key"),
-		variant(messagesFormat, llm.APIBedrock, "amazon-bedrock", "us.anthropic.claude-opus-5", "", "/anthropic/v1/messages", "X-Api-Key"),
-		variant(chatFormat, llm.APIBedrock, "amazon-bedrock", "openai.gpt-oss-120b-1:0", "", "/openai/v1/chat/completions", bearer),
+		variant(converseFormat, llm.APIBedrock, "amazon-bedrock", "us.anthropic.claude-opus-5", "/anthropic", "/model/us.anthropic.claude-opus-5/converse-stream", bearer),
+		variant(converseFormat, llm.APIBedrock, "amazon-bedrock", "openai.gpt-oss-120b-1:0", "", "/model/openai.gpt-oss-120b-1:0/converse-stream", bearer),
+		variant(converseFormat, llm.APIBedrock, "amazon-bedrock", "us.meta.llama4", "/gateway", "/gateway/model/us.meta.llama4/converse-stream", bearer),
 		variant(chatFormat, llm.APIMistral, "mistral", "mistral-medium-latest", "", "/v1/chat/completions", bearer),
 		variant(chatFormat, llm.APIChatCompletions, "deepseek", "deepseek-v4", "", "/chat/completions", bearer),
 		variant(chatFormat, llm.APIChatCompletions, "opencode", "gemini-3.5-flash", "/v1beta/openai", "/v1beta/openai/chat/completions", bearer),
@@ -220,7 +221,11 @@ func TestHeadersAndAddresses(t *testing.T) {
 
 func TestCredentialsAreFetchedForEachRequestAndShownInNoError(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f *format) {
-		c := startCloud(t, f, done, turn{cut: true, last: `{"error":{"code":400,"message":"bad: ` + apiKey + ` gateway-secret"}}`})
+		quoting := `{"error":{"code":400,"message":"bad: ` + apiKey + ` gateway-secret"}}`
+		if f.api == llm.APIBedrock {
+			quoting = "validationException " + quoting
+		}
+		c := startCloud(t, f, done, turn{cut: true, last: quoting})
 		keys, e := []string{"sk-has-expired", apiKey, apiKey}, c.endpoint()
 		e.Header = http.Header{"X-Team": {"red"}}
 		e.Credentials = func(context.Context) (provider.Credentials, error) {

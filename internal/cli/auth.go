@@ -47,6 +47,7 @@ type loginCommand struct {
 	CommonFlags
 	Provider  []string `arg:"" optional:"" sep:"none" help:"Without it, pith asks."`
 	APIKey    bool     `xor:"way" help:"Store an API key, even if the provider has a sign-in. It is read from standard input."`
+	AWS       bool     `xor:"way" help:"For Bedrock, use an AWS profile or AWS's default credentials in place of a key."`
 	NoBrowser bool     `xor:"way" help:"Print the address of the sign-in, and open no browser."`
 }
 
@@ -70,6 +71,7 @@ func (f *loginCommand) Run(ctx context.Context, c *cli) error {
 	opts := accounts.LoginOptions{
 		Provider:  strings.Join(f.Provider, " "),
 		ByKey:     f.APIKey,
+		ByAWS:     f.AWS,
 		ByAccount: len(f.Provider) > 0 || f.NoBrowser,
 		NoBrowser: f.NoBrowser,
 	}
@@ -128,6 +130,9 @@ func (f *printSecretCommand) Run(ctx context.Context, c *cli, parsed *kong.Conte
 		return fmt.Errorf("%s has an API key, not a sign-in; use pith auth print-api-key", account.ID)
 	}
 	secret, err := account.Secret(ctx, max(f.MinExpiry, 0))
+	if err == nil && secret == "" && account.TakesAWS() {
+		return fmt.Errorf("%s has AWS credentials, not an API key; aws configure export-credentials prints them", account.ID)
+	}
 	if err == nil {
 		err = c.say(secret)
 	}

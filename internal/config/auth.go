@@ -24,6 +24,9 @@ type Credential struct {
 	Ours bool
 	// Env is the process's environment beneath the entry's own variables.
 	Env Env
+	// File has the entry and Variables are its own, if it is of the kind that has a key. Its key may be left out.
+	File      string
+	Variables map[string]string
 }
 
 // Credential returns the entry for a provider, which may be an empty one. If a
@@ -87,11 +90,14 @@ func (u *User) readCredentials() ([]credentials, error) {
 			case !entry.IsObject() || entry.Get("type").IsNull():
 				entry.Failf(`must look like {"type": "api_key", "key": "..."}`)
 			case entry.Get("type").Text() == typeKey:
-				env := u.envBeneath(readVariables(entry))
+				variables := readVariables(entry)
+				env := u.envBeneath(variables)
 				stored[id] = Credential{
-					Key:  readSecret(entry.Get("key"), env).cached(math.MaxInt64),
-					Ours: ours,
-					Env:  env,
+					Key:       readSecret(entry.Get("key"), env).cached(math.MaxInt64),
+					Ours:      ours,
+					Env:       env,
+					File:      f.Path,
+					Variables: variables,
 				}
 			case ours && isOurToken(entry):
 				stored[id] = Credential{SignedIn: true, Ours: true, Env: u.env}

@@ -27,7 +27,7 @@ const (
 
 type keyEntry struct {
 	Type string            `json:"type"`
-	Key  string            `json:"key"`
+	Key  string            `json:"key,omitempty"`
 	Env  map[string]string `json:"env,omitempty"`
 }
 
@@ -56,6 +56,11 @@ func (u *User) SaveKey(ctx context.Context, providerID, text string, variables m
 		return errors.New("the key has a space or a character that no key has: copy only the key")
 	}
 	return u.withAuthLock(ctx, func() error { return u.storeEntry(providerID, keyEntry{typeKey, text, variables}) })
+}
+
+// SaveVariables stores an entry without a key, for a provider whose credentials are found through these variables.
+func (u *User) SaveVariables(ctx context.Context, providerID string, variables map[string]string) error {
+	return u.withAuthLock(ctx, func() error { return u.storeEntry(providerID, keyEntry{Type: typeKey, Env: variables}) })
 }
 
 // SaveToken stores the outcome of a sign-in.

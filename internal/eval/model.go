@@ -49,6 +49,7 @@ func chooseModel(ctx context.Context, manager *models.Manager, provider, pattern
 		BaseURL:     base,
 		Transport:   cmp.Or(client.Transport, http.DefaultTransport),
 		Credentials: choice.Credentials,
+		Sign:        choice.Signer(),
 	}
 	return &model{choice: choice, manager: manager, upstream: upstream}, nil
 }

@@ -44,6 +44,8 @@ func (p *Provider) Address(model llm.Model, env Env) (string, error) {
 		return p.azureAddress(model.BaseURL, env)
 	case model.BaseURL != "":
 		return model.BaseURL, nil
+	case p.ID == Bedrock:
+		return p.bedrockAddress(model.ID, env)
 	}
 	address, err := expand(p.BaseURL, env)
 	return address + p.route(model.ID).path, err

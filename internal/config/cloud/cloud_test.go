@@ -144,6 +144,12 @@ func TestAddresses(t *testing.T) {
 		{"azure", "", "", "AZURE_OPENAI_RESOURCE_NAME=other.example/", "set AZURE_OPENAI_RESOURCE_NAME to a name of only"},
 		{"amazon-bedrock", "", "", "", "https://bedrock-runtime.us-east-1.amazonaws.com"},
 		{"amazon-bedrock", "", "", "AWS_DEFAULT_REGION=eu-west-1", "https://bedrock-runtime.eu-west-1.amazonaws.com"},
+		{"amazon-bedrock", "arn:aws:bedrock:eu-west-3:1:x/y", "", "AWS_REGION=us-west-2", "https://bedrock-runtime.eu-west-3.amazonaws.com"},
+		{"amazon-bedrock", "arn:aws:bedrock:other.example/:1:x/y", "", "", "set AWS_REGION to a name of only"},
+		{"amazon-bedrock", "", "", "AWS_REGION=us-gov-west-1 AWS_USE_FIPS_ENDPOINT=true", "https://bedrock-runtime-fips.us-gov-west-1.amazonaws.com"},
+		{"amazon-bedrock", "", "", "AWS_REGION=cn-north-1", "https://bedrock-runtime.cn-north-1.amazonaws.com.cn"},
+		{"amazon-bedrock", "", "", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME=https://vpc.example/", "https://vpc.example"},
+		{"amazon-bedrock", "", "", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME=vpc.example", "set AWS_ENDPOINT_URL_BEDROCK_RUNTIME to a URL"},
 		{"cloudflare-ai-gateway", "", "", "CLOUDFLARE_ACCOUNT_ID=a", "set CLOUDFLARE_GATEWAY_ID"},
 		{"cloudflare-ai-gateway", "claude-x", "", "CLOUDFLARE_ACCOUNT_ID=a CLOUDFLARE_GATEWAY_ID=g", "https://gateway.ai.cloudflare.com/v1/a/g/anthropic"},
 	} {
@@ -161,6 +167,21 @@ func TestAddresses(t *testing.T) {
 	Equal(t, cloud.Find(cloud.Bedrock).Models(env("AWS_REGION=eu-west-1"))[0].ID, "eu.anthropic.claude-opus-5-5")
 	Equal(t, cloud.Find(cloud.Bedrock).Models(env("AWS_REGION=ap-south-1"))[0].ID, "global.anthropic.claude-opus-5-5")
 	Equal(t, cloud.Find("vercel-ai-gateway").API("anthropic/claude-sonnet-5"), llm.APIMessages) // for its cache breakpoints
+}
+
+func TestBedrockListsEachModelOnceForARegion(t *testing.T) {
+	ids := func(models []llm.Model) string {
+		text := " "
+		for _, m := range models {
+			text += m.ID + " "
+		}
+		return text
+	}
+	bedrock := cloud.Find(cloud.Bedrock)
+	europe := ids(bedrock.Models(env("AWS_REGION=eu-west-1")))
+	Contains(t, europe, " eu.amazon.nova-pro-v1:0 ", " global.openai.gpt-6-sol ", " qwen.qwen3-coder-next ")
+	Lacks(t, europe, " us.", " amazon.nova-pro", " global.anthropic.claude-opus-5-5 ")
+	Contains(t, ids(bedrock.Retired(env("AWS_REGION=ap-northeast-1"))), " jp.anthropic.claude-opus-5-5 ")
 }
 
 func TestList(t *testing.T) {

@@ -39,35 +39,24 @@ func (p *Provider) Models(env Env) []llm.Model {
 	if p.Default != "" {
 		return p.Guess(p.Default)
 	}
-	return p.load(p.ID, env)
-}
-
-func (p *Provider) load(name string, env Env) []llm.Model {
-	models := read(name)
 	if p.ID == Bedrock {
-		return inRegion(models, Value(env, "AWS_REGION"))
+		return inRegion(read(p.ID), Value(env, "AWS_REGION"))
 	}
-	return models
+	return read(p.ID)
 }
 
-// inRegion returns Bedrock's models under the ids that a region takes: it refuses those of another continent.
-func inRegion(models []llm.Model, region string) []llm.Model {
-	prefix := "global."
-	if continent, _, _ := strings.Cut(region, "-"); continent == "us" || continent == "eu" {
-		prefix = continent + "."
+// Retired returns the models that only an earlier catalogue listed, and at Bedrock the other inference profiles of
+// those that are listed. They are not offered, but sessions and settings may name them, and the provider may serve them.
+func (p *Provider) Retired(env Env) []llm.Model {
+	retired := read("retired/" + p.ID)
+	if p.ID != Bedrock {
+		return retired
 	}
-	models = slices.DeleteFunc(models, func(m llm.Model) bool { return !strings.HasPrefix(m.ID, prefix) })
-	if strings.HasPrefix(region, "us-gov-") {
-		for i, model := range models {
-			models[i].ID = "us-gov." + strings.TrimPrefix(model.ID, prefix)
-		}
-	}
-	return models
+	listed := p.Models(env)
+	all := slices.Concat(read(p.ID), retired)
+	others := slices.DeleteFunc(all, func(m llm.Model) bool { return hasID(listed, m.ID) })
+	return nearbyProfiles(others, Value(env, "AWS_REGION"))
 }
-
-// Retired returns the models that only an earlier catalogue listed. They are no longer
-// offered, but sessions and settings may name them, and the provider may still serve them.
-func (p *Provider) Retired(env Env) []llm.Model { return p.load("retired/"+p.ID, env) }
 
 // Guess describes models by their ids. One that the catalogue lacks gets no
 // prices, and the abilities of its nearest relative: the same model at
@@ -127,5 +116,6 @@ func family(id string) string {
 	if _, name, ok := strings.Cut(id, "anthropic."); ok {
 		return name
 	}
-	return path.Base(id)
+	_, name := cutProfile(path.Base(id))
+	return name
 }

@@ -109,6 +109,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	r.ContentLength = int64(len(body))
 	r.TransferEncoding = nil
@@ -132,7 +133,10 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // asksForReply reports whether a path is one at which some API has a model write.
 func asksForReply(path string) bool {
-	endings := []string{"/completions", "/completion", "/messages", "/responses", "/api/chat", "/api/generate", "generatecontent", "rawpredict"}
+	endings := []string{
+		"/completions", "/completion", "/messages", "/responses", "/api/chat", "/api/generate", "generatecontent", "rawpredict",
+		"/converse", "/converse-stream",
+	}
 	path = strings.ToLower(strings.TrimRight(path, "/"))
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(path, ending) })
 }
@@ -176,7 +180,8 @@ func (g *Gateway) watchTurn(ctx context.Context, proxy *httputil.ReverseProxy, r
 	proxy.ModifyResponse = func(response *http.Response) error {
 		g.noteStatus(response)
 		if response.StatusCode == http.StatusOK {
-			response.Body = &meter{body: response.Body, requestSize: requestSize, broke: broke, done: g.addTokens}
+			framed := response.Header.Get("Content-Type") == "application/vnd.amazon.eventstream"
+			response.Body = &meter{body: response.Body, framed: framed, requestSize: requestSize, broke: broke, done: g.addTokens}
 		}
 		return nil
 	}

@@ -59,6 +59,37 @@ func TestTurnsAreCountedAndLimited(t *testing.T) {
 	Equal(t, script.Last().HTTP.Header.Get("Authorization"), "Bearer real")
 }
 
+func TestBedrocksTurnsAreCountedAndLimited(t *testing.T) {
+	const path = "/model/m/converse-stream"
+	script := StartScript(t).Handle(path, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/vnd.amazon.eventstream")
+		_, _ = w.Write(AWSEvent("messageStop", `{"stopReason":"end_turn"}`))
+		_, _ = w.Write(AWSEvent("metadata", `{"usage":{"inputTokens":1,"cacheReadInputTokens":20,"cacheWriteInputTokens":300,"outputTokens":7}}`))
+	})
+	tally, stopped := send(t, script, path, "{}", "{}", "{}")
+	Equal(t, stopped, ErrTurnLimit)
+	Equal(t, tally, Tally{Turns: 2, Tokens: results.Tokens{Input: 642, Cached: 40, Output: 14}})
+}
+
+func TestOnlyARequestWithoutAKeyIsSigned(t *testing.T) {
+	for key, want := range map[string]string{"real": "Bearer real", "": "signed"} {
+		script := StartScript(t, Say("Hi."))
+		upstream := upstreamOf(t, script)
+		upstream.Credentials = func(context.Context) (string, http.Header, error) { return key, nil, nil }
+		upstream.Sign = func(r *http.Request) error {
+			r.Header.Set("Authorization", "signed")
+			return nil
+		}
+		r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://gateway"+chatPath, strings.NewReader("{}"))
+		NoError(t, err)
+		r.Header.Set("Authorization", "Bearer "+Key)
+		response, err := upstream.RoundTrip(r)
+		NoError(t, err)
+		NoError(t, response.Body.Close())
+		Equal(t, script.Last().HTTP.Header.Get("Authorization"), want)
+	}
+}
+
 func TestRequestsPassUnchanged(t *testing.T) {
 	const body = `{"grammar": "root ::= \"a\"", "response_format": {"type": "json_schema", "json_schema": {"z": 1, "a": 2}}}`
 	t.Run("a turn", func(t *testing.T) {

@@ -8,11 +8,14 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/eval/results"
+	"github.com/pith/pith/internal/provider/bedrock"
 )
 
 const (
 	// maxEventSize bounds what is held of one event, or of a reply that is not streamed.
 	maxEventSize = 16 << 20
+	// maxFramesSize is far above what the frames of the longest reply take.
+	maxFramesSize = 64 << 20
 	// bytesPerToken is for a prompt whose tokens the server has not told.
 	bytesPerToken = 4
 )
@@ -21,6 +24,9 @@ const (
 type meter struct {
 	body        io.ReadCloser
 	requestSize int
+	// framed says that the reply is in Bedrock's binary frames. They are kept, and read when it is closed.
+	framed bool
+	frames bytes.Buffer
 	// broke gets an error of reading, and done gets the counts when the reply is closed.
 	broke func(error)
 	done  func(results.Tokens)
@@ -33,7 +39,19 @@ type meter struct {
 
 func (m *meter) Read(into []byte) (int, error) {
 	n, err := m.body.Read(into)
-	for piece := range bytes.Lines(into[:n]) {
+	if !m.framed {
+		m.readLines(into[:n])
+	} else if m.frames.Len() < maxFramesSize {
+		m.frames.Write(into[:n])
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		m.broke(err)
+	}
+	return n, err
+}
+
+func (m *meter) readLines(text []byte) {
+	for piece := range bytes.Lines(text) {
 		if len(m.line) < maxEventSize {
 			m.line = append(m.line, piece...)
 		}
@@ -41,10 +59,6 @@ func (m *meter) Read(into []byte) (int, error) {
 			m.endLine()
 		}
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		m.broke(err)
-	}
-	return n, err
 }
 
 func (m *meter) endLine() {
@@ -57,6 +71,8 @@ func (m *meter) endLine() {
 
 // Close estimates what the server has not told, as when the agent hangs up before the end. A local server sends about one token in each event.
 func (m *meter) Close() error {
+	events, _ := io.ReadAll(bedrock.AsServerSent(&m.frames)) // The frames before a damaged one count.
+	m.readLines(events)
 	m.endLine()
 	m.readEvent(m.unparsed)
 	if m.tokens.Input == 0 {
@@ -76,6 +92,7 @@ type event struct {
 	Usage    usage `json:"usage"`
 	Message  outer `json:"message"`
 	Response outer `json:"response"`
+	Converse outer `json:"metadata"`
 	Gemini   struct {
 		Prompt   int `json:"promptTokenCount"`
 		Cached   int `json:"cachedContentTokenCount"`
@@ -109,6 +126,11 @@ type usage struct {
 	InputDetails  details `json:"input_tokens_details"`
 	CacheRead     int     `json:"cache_read_input_tokens"`
 	CacheWrite    int     `json:"cache_creation_input_tokens"`
+	// The rest are Converse's.
+	Fresh   int `json:"inputTokens"`
+	Answer  int `json:"outputTokens"`
+	Read    int `json:"cacheReadInputTokens"`
+	Written int `json:"cacheWriteInputTokens"`
 }
 
 type details struct {
@@ -124,10 +146,11 @@ func (m *meter) readEvent(data []byte) bool {
 	if e.Progress.Total == 0 {
 		m.events++
 	}
-	u := cmp.Or(e.Usage, e.Message.Usage, e.Response.Usage)
-	input := cmp.Or(u.Prompt, u.Input+u.CacheRead+u.CacheWrite, e.Gemini.Prompt, e.Timings.Cached+e.Timings.Read, e.Progress.Total, e.OllamaPrompt)
-	cached := cmp.Or(u.PromptDetails.Cached, u.InputDetails.Cached, u.CacheRead, e.Gemini.Cached, e.Timings.Cached, e.Progress.Cached)
-	output := cmp.Or(u.Completion, u.Output, e.Gemini.Answer+e.Gemini.Thoughts, e.Timings.Predicted, e.OllamaOutput)
+	u := cmp.Or(e.Usage, e.Message.Usage, e.Response.Usage, e.Converse.Usage)
+	input := cmp.Or(u.Prompt, u.Input+u.CacheRead+u.CacheWrite, u.Fresh+u.Read+u.Written,
+		e.Gemini.Prompt, e.Timings.Cached+e.Timings.Read, e.Progress.Total, e.OllamaPrompt)
+	cached := cmp.Or(u.PromptDetails.Cached, u.InputDetails.Cached, u.CacheRead, u.Read, e.Gemini.Cached, e.Timings.Cached, e.Progress.Cached)
+	output := cmp.Or(u.Completion, u.Output, u.Answer, e.Gemini.Answer+e.Gemini.Thoughts, e.Timings.Predicted, e.OllamaOutput)
 	// The counts of a stream are totals so far.
 	m.tokens.Input = max(m.tokens.Input, input)
 	m.tokens.Cached = max(m.tokens.Cached, cached)

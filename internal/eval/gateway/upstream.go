@@ -29,6 +29,8 @@ type Upstream struct {
 	Transport http.RoundTripper
 	// Credentials returns the key and the further headers for a request.
 	Credentials func(context.Context) (string, http.Header, error)
+	// Sign, if set, is called last for a request that has no key.
+	Sign func(*http.Request) error
 }
 
 // InsideURL returns the base URL at which an agent finds the server.
@@ -59,6 +61,11 @@ func (u *Upstream) RoundTrip(r *http.Request) (*http.Response, error) {
 		r.SetBasicAuth(user.Username(), password)
 	}
 	maps.Copy(r.Header, header)
+	if u.Sign != nil && r.Header.Get("Authorization") == "" {
+		if err := u.Sign(r); err != nil {
+			return nil, err
+		}
+	}
 	return u.Transport.RoundTrip(r)
 }
 

@@ -19,6 +19,8 @@ type LoginOptions struct {
 	// ByKey and ByAccount choose how to sign in. ByAccount has an effect only if the provider has accounts.
 	ByKey, ByAccount bool
 	NoBrowser        bool
+	// ByAWS chooses AWS's credentials for Bedrock.
+	ByAWS bool
 }
 
 // Login stores credentials for a provider, with or without a session.
@@ -33,10 +35,18 @@ func Login(ctx context.Context, host *feature.Host, ui feature.UI, opts LoginOpt
 	if err != nil {
 		return account, err
 	}
+	byAWS, err := choosesAWS(c, account, opts)
+	if err != nil {
+		return account, err
+	}
 	outcome := "You are signed in to " + account.Name + "."
-	if byAccount {
+	switch {
+	case byAWS:
+		outcome = account.Name + " uses your AWS credentials."
+		err = askAWS(c, account)
+	case byAccount:
 		err = InBrowser(c, opts.NoBrowser, account.SignIn)
-	} else {
+	default:
 		outcome = "The key for " + account.Name + " is stored."
 		err = askKey(c, account)
 	}

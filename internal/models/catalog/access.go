@@ -10,6 +10,7 @@ import (
 
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/cloud"
+	"github.com/pith/pith/internal/models/awschain"
 	"github.com/pith/pith/internal/models/oauth"
 	"github.com/pith/pith/internal/provider/clients"
 	"github.com/pith/pith/internal/provider/server"
@@ -33,6 +34,8 @@ type access struct {
 	// onRequest says that the key may be meant for another program, so that the
 	// provider is used only when it is named.
 	onRequest bool
+	// aws is set if requests are signed with AWS credentials, in place of a key.
+	aws *awschain.Chain
 }
 
 // loadKey gives s its key: from auth.json, or else from models.json, or else from the environment.
@@ -65,6 +68,7 @@ func (c *Catalog) loadKey(s *source, configured config.Provider) {
 		how.onRequest = true
 	}
 	s.setKey(key, bearer || s.ID == cloud.Copilot, how)
+	c.useAWS(s)
 }
 
 func (s *source) setKey(key config.Secret, bearer bool, how access) {

@@ -239,9 +239,13 @@ func (a Account) DefaultModel() string {
 const AsItIs time.Duration = -1
 
 // Secret returns the key or the token. A token is renewed if it would not last for minLife.
+// For AWS credentials it returns "", once it has found them.
 func (a Account) Secret(ctx context.Context, minLife time.Duration) (string, error) {
 	user := a.catalog.User
 	if !a.SignedIn {
+		if _, err := a.source.awsCredentials(ctx); err != nil {
+			return "", err
+		}
 		return a.source.APIKey.Resolve(ctx)
 	}
 	if minLife != AsItIs {

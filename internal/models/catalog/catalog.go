@@ -145,6 +145,7 @@ func (c *Catalog) addProvider(p config.Provider) {
 		return
 	}
 	s := &source{Provider: p}
+	c.useAWS(s)
 	s.entries = c.configured(s)
 	if len(p.Models) == 0 && p.API == llm.APIChatCompletions {
 		s.server = NewServer(p.BaseURL, c.Client, s.credentials(p.Headers))

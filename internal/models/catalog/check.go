@@ -18,6 +18,9 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 	if _, _, err := e.Credentials(ctx); err != nil {
 		return "", fmt.Errorf("%s: %w", model, err)
 	}
+	if _, err := e.source.awsCredentials(ctx); err != nil {
+		return "", fmt.Errorf("%s: %w", model, err)
+	}
 	if e.server == nil {
 		if err := c.checkReachable(ctx, e); err != nil {
 			return "", c.WithRemedy(fmt.Errorf("%s: %w", model, err), model.Provider)

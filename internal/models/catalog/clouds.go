@@ -197,5 +197,8 @@ func (s *source) errNoKey() error {
 	if s.Cloud != nil {
 		remedy += ", or set " + cmp.Or(s.Cloud.KeyVar, s.Cloud.BearerVar)
 	}
+	if s.ID == cloud.Bedrock {
+		remedy += ". For AWS credentials, add --aws to that command, or set AWS_PROFILE"
+	}
 	return fmt.Errorf("%w for %s: %s", ErrNoCredentials, s.ID, remedy)
 }

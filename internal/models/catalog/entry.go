@@ -120,6 +120,8 @@ func (c *Catalog) endpoint(e *Entry) clients.Endpoint {
 		Client:      c.Client,
 		Options:     wire.Options{LongCache: c.Env.Var("CACHE_RETENTION") == "long"},
 		Remedies:    Remedies(),
+		Sign:        e.Signer(),
+		ForceCache:  c.User.Credential(s.ID).Env("AWS_BEDROCK_FORCE_CACHE") == "1",
 		Credentials: func(ctx context.Context) (clients.Credentials, error) { return s.resolve(ctx, e.model.Headers) },
 	}
 	if s.ID == cloud.Azure || e.model.API == llm.APIAzureResponses {

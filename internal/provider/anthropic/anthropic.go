@@ -47,9 +47,9 @@ type compat struct {
 }
 
 func compatOf(model llm.Model, s *server.Server) (compat, error) {
-	version, claude := wire.Version(model.ID, "claude")
+	claude := wire.IsClaude(model)
 	c := compat{
-		Adaptive: claude && (version == 0 || version >= 46),
+		Adaptive: ThinksAdaptively(model.ID),
 		// Only Claude signs its thinking. Other models need theirs back all the same.
 		AllowEmptySignature: !claude,
 		EagerToolInput:      wire.At(s.BaseURL(), "api.anthropic.com"),
@@ -63,6 +63,15 @@ func compatOf(model llm.Model, s *server.Server) (compat, error) {
 	err := wire.ReadCompat(model, &c)
 	return c, err
 }
+
+// ThinksAdaptively reports whether a model is a Claude that takes an effort in place of a budget.
+func ThinksAdaptively(id string) bool {
+	version, claude := wire.Version(id, "claude")
+	return claude && (version == 0 || version >= 46)
+}
+
+// InterleavedThinking is the beta that lets a Claude with a budget think between its calls.
+const InterleavedThinking = "interleaved-thinking-2025-05-14"
 
 // IgnoredCompat is [wire.IgnoredCompat] for this API.
 func IgnoredCompat(model llm.Model) []string { return wire.IgnoredCompat[compat](model) }
@@ -85,11 +94,14 @@ func (c *conversation) Body(req *llm.Request, header http.Header) ([][]byte, err
 	if req.NoCalls && len(req.Tools) > 0 {
 		p["tool_choice"] = wire.Params{"type": "none"}
 	}
-	limit, budget := c.limits(req)
+	limit, budget := Limits(req, c.compat.Adaptive)
 	p["max_tokens"] = limit
-	c.addThinking(p, req, budget)
+	// llama-server ignores the field "thinking", and reads only this variable.
+	if AddThinking(p, req, c.compat.Adaptive, budget) && c.templated {
+		p["chat_template_kwargs"] = wire.Params{"enable_thinking": false}
+	}
 	if wire.IsClaude(c.model) && budget > 0 {
-		betas := append([]string{"interleaved-thinking-2025-05-14"}, header.Values("Anthropic-Beta")...)
+		betas := append([]string{InterleavedThinking}, header.Values("Anthropic-Beta")...)
 		header.Set("Anthropic-Beta", strings.Join(betas, ","))
 	}
 	p.Sample(req)
@@ -110,14 +122,14 @@ const (
 	claudeLimit = 32000
 )
 
-// limits returns max_tokens, which the API requires, and the thinking budget if
+// Limits returns max_tokens, which the API requires, and the thinking budget if
 // there is to be one. The budget is part of the cached prompt, so it yields
 // neither to the window nor to the short limit of a summary.
-func (c *conversation) limits(req *llm.Request) (limit, budget int) {
+func Limits(req *llm.Request, adaptive bool) (limit, budget int) {
 	limit = cmp.Or(req.Model.MaxTokens, usualLimit)
-	if wire.Thinks(req) && !c.compat.Adaptive {
+	if wire.Thinks(req) && !adaptive {
 		budget = max(wire.Budget(req), minBudget)
-		if wire.IsClaude(c.model) && limit < budget+minAnswer {
+		if wire.IsClaude(req.Model) && limit < budget+minAnswer {
 			limit = max(limit, min(budget+limit, claudeLimit))
 		}
 		budget = min(budget, limit-minAnswer)
@@ -145,16 +157,16 @@ func alwaysThinks(id string) bool {
 	return isLatest && !strings.Contains(id, "haiku")
 }
 
-func (c *conversation) addThinking(p wire.Params, req *llm.Request, budget int) {
-	_, claude := wire.Version(c.model.ID, "claude")
+// AddThinking adds the fields for a request's thinking level, with the budget that [Limits] gave. It reports whether they turn thinking off.
+func AddThinking(p wire.Params, req *llm.Request, adaptive bool, budget int) (disabled bool) {
 	switch {
 	case !req.Model.Reasoning:
 	case budget > 0:
 		p["thinking"] = wire.Params{"type": "enabled", "budget_tokens": budget}
-	case c.compat.Adaptive && (wire.Thinks(req) || alwaysThinks(c.model.ID)):
+	case adaptive && (wire.Thinks(req) || alwaysThinks(req.Model.ID)):
 		thinking := wire.Params{"type": "adaptive"}
 		effort := string(req.Thinking)
-		if claude {
+		if wire.IsClaude(req.Model) {
 			// Later models show no thinking unless they are asked to.
 			thinking["display"] = "summarized"
 		}
@@ -165,9 +177,7 @@ func (c *conversation) addThinking(p wire.Params, req *llm.Request, budget int) 
 		p["output_config"] = wire.Params{"effort": wire.Effort(req, effort)}
 	default:
 		p["thinking"] = wire.Params{"type": "disabled"}
-		// llama-server ignores the field above, and reads only this variable.
-		if c.templated {
-			p["chat_template_kwargs"] = wire.Params{"enable_thinking": false}
-		}
+		return true
 	}
+	return false
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/provider/anthropic"
+	"github.com/pith/pith/internal/provider/bedrock"
 	"github.com/pith/pith/internal/provider/chat"
 	"github.com/pith/pith/internal/provider/gemini"
 	"github.com/pith/pith/internal/provider/responses"
@@ -43,7 +44,7 @@ func New(api string, e Endpoint) (llm.Provider, error) {
 	case llm.APIVertex:
 		return vertex(e), nil
 	case llm.APIBedrock:
-		return bedrock(e), nil
+		return amazon(e), nil
 	case llm.APIMistral:
 		return hostedChat(e, e.withPath(endIn(e.path(), "/v1")), "mistral"), nil
 	}
@@ -53,6 +54,9 @@ func New(api string, e Endpoint) (llm.Provider, error) {
 // IgnoredCompat returns the keys that are turned on in a model's compat object,
 // and that the client for its API does not obey.
 func IgnoredCompat(model llm.Model) []string {
+	if model.API == llm.APIBedrock && !isMantle(model.BaseURL) {
+		return bedrock.IgnoredCompat(model)
+	}
 	isMarketplace := model.API == llm.APIVertex || model.API == llm.APIBedrock
 	if isMarketplace && wire.IsClaude(model) {
 		return anthropic.IgnoredCompat(model)
@@ -141,22 +145,23 @@ func vertex(e Endpoint) llm.Provider {
 	}
 }
 
-// bedrock takes the address of a region's bedrock-runtime or bedrock-mantle.
-func bedrock(e Endpoint) llm.Provider {
+// amazon takes the address of a region's bedrock-runtime, or that of its bedrock-mantle, which does not have Converse.
+func amazon(e Endpoint) llm.Provider {
 	root := e.path()
 	for _, suffix := range []string{"/v1", "/anthropic", "/openai"} {
 		root = strings.TrimSuffix(root, suffix)
 	}
-	chatPath := root + "/openai/v1"
-	if strings.Contains(e.BaseURL, "//bedrock-mantle.") {
-		chatPath = root + "/v1"
+	if !isMantle(e.BaseURL) {
+		return bedrock.New(e.server(e.withPath(root), asBearer), bedrock.Options{Options: e.Options, ForceCache: e.ForceCache, Sign: e.Sign})
 	}
 	claudeServer := e.server(e.withPath(root+"/anthropic/v1"), anthropicKeyHeader)
 	return marketplace{
 		claude: anthropic.New(claudeServer, anthropic.Options{Options: e.Options}),
-		others: hostedChat(e, e.withPath(chatPath), "amazon-bedrock"),
+		others: hostedChat(e, e.withPath(root+"/v1"), "amazon-bedrock"),
 	}
 }
+
+func isMantle(baseURL string) bool { return strings.Contains(baseURL, "//bedrock-mantle.") }
 
 // marketplace is a cloud that serves Claude through Anthropic's API, and its other models through another.
 type marketplace struct{ claude, others llm.Provider }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/pith/pith/internal/provider/bedrock"
 	"github.com/pith/pith/internal/provider/server"
 	"github.com/pith/pith/internal/provider/wire"
 )
@@ -16,6 +17,9 @@ type Endpoint struct {
 	BaseURL string
 	// Credentials is called before each request.
 	Credentials func(context.Context) (Credentials, error)
+	// Sign, if set, signs a request to Bedrock that has no key. ForceCache gives any model there cache points.
+	Sign       bedrock.Signer
+	ForceCache bool
 	// Client may be nil.
 	Client   *http.Client
 	Options  wire.Options

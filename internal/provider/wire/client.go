@@ -45,6 +45,8 @@ type Client struct {
 	Open func(*llm.Request) (Conversation, error)
 	// ChoiceCostsCache says that forbidding calls loses the cached history.
 	ChoiceCostsCache bool
+	// Do, if set, sends the requests in place of the server's Do.
+	Do Do
 
 	signatures Signatures
 }
@@ -136,6 +138,7 @@ func (c *Client) receivePart(ctx context.Context, conv Conversation, req *llm.Re
 		ModelID:      req.Model.ID,
 		SilenceLimit: SilenceLimit,
 		Hosted:       !c.Server.SelfHosted(),
+		Do:           c.Do,
 	}.Begin(ctx, emit)
 	defer x.End()
 	reply.Emit = x.Emit

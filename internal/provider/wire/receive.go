@@ -50,7 +50,7 @@ func (x *Exchange) Send(post *http.Request, body [][]byte, reply *Reply, add fun
 }
 
 func (x *Exchange) receive(post *http.Request, traits server.Traits, reply *Reply, add func([]byte) error) error {
-	resp, err := send(post, x.route.Server.Do)
+	resp, err := send(post, x.route.Do)
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,8 @@ type Route struct {
 	SilenceLimit time.Duration
 	// Hosted marks a cloud service, which is never asked about its health.
 	Hosted bool
+	// Do, if set, sends the request in place of the server's Do.
+	Do Do
 }
 
 // Exchange watches over one request, which has no time limit. While nothing arrives, it reports the time that has passed. It cancels
@@ -52,6 +54,9 @@ type Exchange struct {
 
 // Begin starts an exchange, which the caller must [Exchange.End].
 func (r Route) Begin(ctx context.Context, emit func(llm.Delta)) *Exchange {
+	if r.Do == nil {
+		r.Do = r.Server.Do
+	}
 	x := &Exchange{route: r, started: time.Now(), parent: ctx, deliver: emit, done: make(chan struct{})}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	go x.watch()

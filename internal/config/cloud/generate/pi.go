@@ -98,6 +98,7 @@ func readPiModels(r io.Reader) ([]piModel, error) {
 // service. The others are pith's own knowledge of the service, or are for features that it lacks.
 var modelCompat = map[string][]string{
 	llm.APIMessages:  {"forceAdaptiveThinking", "supportsTemperature"},
+	llm.APIBedrock:   {"supportsReasoningReplay"},
 	llm.APIResponses: {"supportsExplicitPromptCacheMode", "supportsLongCacheRetention"},
 	llm.APIChatCompletions: {
 		"thinkingFormat", "supportsReasoningEffort", "thinkingTokenBudgetField", "chatTemplateArgs",

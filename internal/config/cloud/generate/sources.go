@@ -80,9 +80,8 @@ func (s source) models(pi piModels, table table) ([]model, error) {
 // reaches reports whether pith can hold a conversation with a model.
 func (s source) reaches(m piModel) bool {
 	switch s.provider {
-	case cloud.Bedrock: // Most other models there speak only Converse.
-		region, _, isClaude := strings.Cut(m.ID, ".anthropic.")
-		return isClaude && slices.Contains([]string{"us", "eu", "global"}, region)
+	case cloud.Bedrock: // Claude is served only through an inference profile.
+		return !strings.HasPrefix(m.ID, "anthropic.")
 	case "google": // These agents are served only by the Interactions API.
 		return !strings.HasPrefix(m.ID, "deep-research")
 	case "opencode-go": // It serves Gemini only at another address.
