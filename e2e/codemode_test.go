@@ -40,10 +40,10 @@ func TestScriptsCallARealMCPServer(t *testing.T) {
 
 	const sum = "tools.mcp__every_thing__get_sum({a: number /* First number */, b: number /* Second number */})"
 	Contains(t, result(`return api("everything")`), sum, "tools.mcp__every_thing__echo(", "structuredContent: {conditions: string")
-	Contains(t, result(`return api("sum of numbers")`), sum, `Not available: MCP server gone: there is no program`)
+	Contains(t, result(`return api("sum of numbers")`), sum, "Not available: MCP server gone: ")
 	Contains(t, result(`return [await searchTools("sum", {limit: 1}), await describeTool("none"), (await describeNamespace("every-thing")).tools[0]]`),
 		`[[{"name":"mcp__every_thing__get_sum","description":"Returns the sum of two numbers"}],null,"mcp__every_thing__echo"]`)
-	Contains(t, result(`await tools.mcp__gone__a()`), "MCP server gone: there is no program")
+	Contains(t, result(`await tools.mcp__gone__a()`), "MCP server gone: ", "there is no program")
 	Contains(t, result(`await tools.mcp__every_thing__get_sun()`), "did you mean mcp__every_thing__get_sum?")
 	Contains(t, w.model.Last().Prompt(), w.model.Requests()[0].Prompt())
 
@@ -100,4 +100,24 @@ func TestTheChangesOfAScriptCanBeSeenAndRewound(t *testing.T) {
 	r.rewind("1")
 	Equal(t, w.read("a"), "one\n")
 	w.lacksFiles("b")
+}
+
+func TestScriptsCallTheToolsOfExtensions(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("~/.pith/settings.json", `{"defaultTools":["+codemode"],"codemode":{"inlineBudget":20}}`).withExtension("a", `
+		const tool = (name: string, more: object) => pi.registerTool({name, description: "Counts", parameters: {type: "object", properties: {}},
+			outputSchema: {type: "number"}, execute: async () => ({content: [{type: "text", text: "seven"}], structuredContent: 7}), ...more});
+		const lab = {name: "lab", description: "Experiments"};
+		const coming = Promise.withResolvers<void>();
+		pi.registerPendingNamespace(lab, coming.promise.then(() => tool("lab__run", {exposure: "deferred", namespace: lab})));
+		pi.on("tool_execution_update", () => coming.resolve());
+		tool("first", {exposure: "codemode"});
+		tool("second-one", {exposure: "codemode"});`)
+	result := w.outcomeOf("go", codemode(`text("started"); return Promise.all([tools.Lab.Run(), tools.second_one(), api("lab")])`))
+	Contains(t, result, `[7,7,"// lab: Experiments\n// Counts\ntools.lab__run({}): Promise<number>"]`)
+	Contains(t, string(w.model.Last().Tools), `tools.first({}): Promise<number>\nMore tools: second_one, lab (Experiments).`)
+	Contains(t, w.model.Last().Prompt(), w.model.Requests()[0].Prompt())
+
+	w.pith("--export", w.session(), "page.html")
+	Contains(t, w.read("page.html"), "ok: lab__run {}\nok: second-one {}")
 }

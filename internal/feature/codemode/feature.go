@@ -9,6 +9,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/tool/arguments"
 	"github.com/pith/pith/tool"
 )
@@ -55,9 +56,10 @@ func newTool() tool.Tool {
 	return t
 }
 
-// isNeeded reports whether an MCP server has asked for scripts in so many words.
-func isNeeded(agent *feature.Agent, _ string) bool {
-	return !agent.Project.NoAutoCodemode && slices.ContainsFunc(agent.Project.MCPServers, config.MCPServer.WantsScripts)
+// isNeeded reports whether an MCP server, a rule or an agent has asked for scripts in so many words.
+func isNeeded(agent *feature.Agent, name string) bool {
+	hasServer := slices.ContainsFunc(agent.Project.MCPServers, config.MCPServer.WantsScripts)
+	return hasServer && !agent.Project.NoAutoCodemode || permission.IsListed(agent, name)
 }
 
 // exposed keeps a script from starting another.

@@ -21,13 +21,14 @@ var timeoutSeconds = config.Setting[int]{Key: "extensionTimeoutSeconds", Default
 // Feature runs Pi's extensions. It starts Node only if the project has any.
 func Feature() feature.Feature {
 	return feature.Feature{
-		Name:      "node",
-		Settings:  []config.Descriptor{timeoutSeconds},
-		Subagents: true,
-		Setup:     setUp,
-		Exposed:   exposedTools,
-		Shortcuts: shortcuts,
-		Guard:     feature.Guard{PreventsWarming: changesRequests},
+		Name:        "node",
+		Settings:    []config.Descriptor{timeoutSeconds},
+		Subagents:   true,
+		Setup:       setUp,
+		Exposed:     exposedTools,
+		ToolSources: toolSources,
+		Shortcuts:   shortcuts,
+		Guard:       feature.Guard{PreventsWarming: changesRequests},
 		Lifecycle: feature.Lifecycle{
 			Open:      joinLoading,
 			Load:      load,

@@ -151,11 +151,11 @@ func (s *Set) routeTool(ctx context.Context, call *tool.Call) (*tool.Tool, error
 
 func (s *Set) awaitPendingTool(ctx context.Context, name string) (*tool.Tool, error) {
 	registered := s.Registered()
-	at := slices.IndexFunc(registered.Pending, func(namespace string) bool { return strings.HasPrefix(name, namespace+"__") })
+	at := slices.IndexFunc(registered.Pending, func(namespace feature.Namespace) bool { return strings.HasPrefix(name, namespace.Name+"__") })
 	if at < 0 || slices.ContainsFunc(registered.Tools, func(d toolDefinition) bool { return d.Name == name }) {
 		return nil, nil
 	}
-	if err := s.call(ctx, request{method: "awaitNamespace", params: object{"name": registered.Pending[at]}}); err != nil {
+	if err := s.call(ctx, request{method: "awaitNamespace", params: object{"name": registered.Pending[at].Name}}); err != nil {
 		return nil, err
 	}
 	for _, t := range s.callable() {

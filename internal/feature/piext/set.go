@@ -61,7 +61,7 @@ type registrations struct {
 	Shortcuts []registration   `json:"shortcuts"`
 	Flags     []registration   `json:"flags"`
 	// Pending are the namespaces whose tools are still coming.
-	Pending []string `json:"pending"`
+	Pending []feature.Namespace `json:"pending"`
 	// Providers holds a [providerList], and Servers is as in mcp.json.
 	Providers json.RawMessage `json:"providers"`
 	Servers   json.RawMessage `json:"servers"`

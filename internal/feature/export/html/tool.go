@@ -72,6 +72,8 @@ func (p *page) largeArgument(arg jsonio.Member, file string) {
 		language = "json"
 	case arg.Key == "command":
 		language = "bash"
+	case arg.Key == "code":
+		language = "javascript"
 	case arg.Key == "content":
 		language = languageOf(file)
 	}
@@ -125,6 +127,7 @@ func (p *page) orphanResult(n *node) {
 
 func (p *page) result(n *node) {
 	p.begin(n, "result")
+	p.nestedCalls(n.Message)
 	if diff := diffOf(n.Message); diff != "" {
 		p.collapseIfLong("Diff", diff, openChange, func() { p.diff(diff) })
 	}

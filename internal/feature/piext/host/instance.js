@@ -137,7 +137,7 @@ export class Instance {
 		this.now("register", {
 			events: [...new Set(this.handlers.map((handler) => handler.event))].filter((event) => supportedEvents.has(event)),
 			tools: [...tools.values()].map(definitionOf),
-			pending: [...this.registered.pending.keys()],
+			pending: [...this.registered.pending.values()].map(({ namespace }) => namespace),
 			commands: list(commands).map((command) => ({ ...command, completes: Boolean(commands.get(command.name)?.getArgumentCompletions) })),
 			shortcuts: list(shortcuts),
 			flags: list(flags).map((flag) => ({ ...flag, isSwitch: flags.get(flag.name)?.type === "boolean" })),
