@@ -53,6 +53,11 @@ func TestPisExamplesDecorateTheTerminal(t *testing.T) {
 	w := newWorld(t, reply).sharingCache().listsExamples(`,"hideThinkingBlock":true`,
 		"custom-header.ts", "custom-footer.ts", "widget-placement.ts", "status-line.ts", "titlebar-spinner.ts", "hidden-thinking-label.ts",
 		"working-message-test.ts", "working-indicator.ts", "github-issue-autocomplete.ts", "interactive-shell.ts")
+	w.withExtension("unfold", `pi.registerCommand("unfold", {handler: (_: string, {ui}: any) => {
+		const before = ui.getToolsExpanded();
+		ui.setToolsExpanded(true);
+		ui.notify(before + ", then " + ui.getToolsExpanded());
+	}});`)
 	w.write("~/bin/gh", "#!/bin/sh\n"+`echo '[{"number":7,"title":"Leaky tap","state":"OPEN"},{"number":8,"title":"Loose tile","state":"OPEN"}]'`)
 	w.succeed(w.command("sh", "-c", "chmod +x ~/bin/gh; git init -qb trunk; git remote add origin git@github.com:a/b.git"))
 	s := w.shell(100, 40)
@@ -70,6 +75,10 @@ func TestPisExamplesDecorateTheTerminal(t *testing.T) {
 	all = s.shows("Pondering...", "Answered.", "Turn 1 complete")
 	Lacks(t, all, "Secretly.")
 	Equal(t, strings.Count(all, "█▌  █▌"), 1)
+
+	w.model.Then(Use("bash", `{"command":"seq 200"}`), Say("Counted."))
+	s.opens("/unfold", "false, then true")
+	s.asks("count", "99\n100\n101\n")
 
 	s.enter("/footer")
 	for _, width := range []int{100, 70} {

@@ -113,6 +113,8 @@ func TestComponentsStayWithinTheirBounds(t *testing.T) {
 			ui.notify(wild("SECRET4"));
 		});
 		command("paste", (ui: any) => { ui.setEditorText("see "); ui.pasteToEditor("line\n".repeat(20)); ui.notify(ui.getEditorText().length + " long"); });
+		command("tall", (ui: any) => ui.custom((_tui: any, _theme: any, _keys: any, done: any) => (
+			{render: () => Array.from({length: 50}, (_, i) => "ROW" + i + "."), handleInput: done}), {overlay: true}));
 		command("cover", (ui: any) => {
 			ui.onTerminalInput((data: string) => void fs.appendFileSync("seen", data));
 			const cover = {render: (width: number) => Array(40).fill("#".repeat(width)), dispose: () => fs.writeFileSync("disposed", "")};
@@ -134,6 +136,9 @@ func TestComponentsStayWithinTheirBounds(t *testing.T) {
 
 	s.opens("/paste", "104 long", "❯ see [paste #1, 20 lines]")
 	s.press("C-c")
+
+	s.opens("/tall", "ROW0.", "ROW39.")
+	s.closes("x", "ROW0.")
 
 	cover := strings.Repeat("#", 120)
 	s.opens("/cover", cover)

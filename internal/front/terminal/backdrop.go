@@ -38,7 +38,7 @@ func (u *ui) showsOverlays() bool {
 // paintMain paints the main screen, with the lines that were finished while overlays hid it.
 func (u *ui) paintMain(finished []string, v live, width, height int) error {
 	b := &u.backdrop
-	if u.tty.paging {
+	if u.tty.isPaging() {
 		u.check(u.tty.page(false))
 		u.painter.shown.hidesCursor = false // Leaving the alternate screen shows it.
 	}
@@ -51,7 +51,7 @@ func (u *ui) paintMain(finished []string, v live, width, height int) error {
 func (u *ui) paintOverlays(finished []string, v live, width, height int) error {
 	b := &u.backdrop
 	b.held = append(b.held, finished...)
-	if !u.tty.paging {
+	if !u.tty.isPaging() {
 		u.check(u.tty.page(true))
 		b.shown = live{}
 	}

@@ -148,6 +148,9 @@ func (u *ui) afterConsumedKey(pressed *keyPress, hadFocus bool) {
 	switch {
 	case pressed.event.Key != u.closingKey() || hasEffect:
 	case u.twice("dismiss"):
+		if !c.hasFocus() {
+			u.transcript.Remark("The editors and key handlers of extensions are off. /reload brings them back.")
+		}
 		u.dismissComponent()
 	default:
 		u.hint = "Press " + u.closingKey() + " again to take the keyboard from the extension."
@@ -216,7 +219,7 @@ func (c canvas) SwapEditor(replaced bool) feature.Draft {
 // false if that would undo a change of pith's, which the component has yet to hear of.
 func (u *ui) mirrorDraft(draft feature.Draft) bool {
 	c := &u.components
-	isCurrent := draft.Revision == c.draft.Revision && u.editor.Text() == c.draft.Text
+	isCurrent := draft.Revision == c.draft.Revision && !c.needsDraft && u.editor.Text() == c.draft.Text
 	if !c.replacesEditor || !isCurrent || c.isLate() {
 		return false
 	}

@@ -56,7 +56,7 @@ func (u *ui) openPager(raw bool) {
 
 func (u *ui) showPager(next *pager) {
 	next.resize(u.tty.size())
-	if !u.tty.paging {
+	if !u.tty.isPaging() {
 		u.check(u.tty.page(true))
 	}
 	u.pager = next

@@ -94,6 +94,12 @@ func (t *tty) page(on bool) error {
 	return t.write(leavePager + showCursor)
 }
 
+func (t *tty) isPaging() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.paging
+}
+
 func (t *tty) write(text string) error {
 	_, err := io.WriteString(t.out, text)
 	return err

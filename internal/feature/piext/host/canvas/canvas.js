@@ -10,7 +10,9 @@ import { createTUI, lightTUI, virtualTerminal } from "./tui.js";
 
 /** @typedef {import("../instance.js").Instance} Instance */
 /** @typedef {{ text: string, revision: number }} Draft */
-/** @typedef {{ width: number, height: number, branch: string, keys?: Record<string, string[]>, draft?: Draft, history?: string[] }} Update */
+/** @typedef {Record<string, string[]>} Keys */
+/** The state of the screen. The last three members come only when they have changed.
+ * @typedef {{ width: number, height: number, branch: string, keys?: Keys, draft?: Draft, history?: string[] }} Update */
 /** A component with the extension that it belongs to, and the name of the call that has set it.
  * @typedef {{ component: any, path: string, call: string, place: string }} Part */
 
@@ -120,7 +122,7 @@ export class Canvas {
 	}
 
 	/** Sets or removes a widget, the header or the footer.
-	 * @param {string} key @param {Omit<Part, "component">} about @param {Function} [factory] @param {unknown[]} more further arguments for it */
+	 * @param {string} key @param {Omit<Part, "component">} about @param {Function} [factory] @param {unknown[]} more for the factory */
 	setPart(key, about, factory, ...more) {
 		this.#remove(key);
 		if (factory) {

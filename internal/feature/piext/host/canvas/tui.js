@@ -7,6 +7,7 @@ import { lendTerminal } from "./programs.js";
 
 const TUI = "@earendil-works/pi-tui";
 
+const SCROLLBACK = 1000;
 const IGNORED = "start stop moveBy hideCursor showCursor clearLine clearFromCursor clearScreen setProgress setProgramStatus";
 
 /** Returns a Terminal of Pi's. What is written to it counts as printed, and so cannot act on the real one.
@@ -119,13 +120,15 @@ export function createTUI(canvas) {
 			this.strips = [];
 			// Each line of the screen that Pi draws on is its own number, by which compositeLineAt knows the row.
 			const numbers = Array.from({ length: height }, (_, row) => String(row));
-			this.compositeOverlays(numbers, width, height);
+			// Without lines above the screen, Pi would scroll for an overlay that is too tall.
+			const scrollback = Array(SCROLLBACK).fill("");
+			this.compositeOverlays([...scrollback, ...numbers], width, height);
 			return this.strips;
 		}
 
 		/** @param {string} number @param {string} line @param {number} column @param {number} width */
 		compositeLineAt(number, line, column, width) {
-			if (number !== "") this.strips.push({ row: Number(number), column: Math.floor(column), width: Math.floor(width), line });
+			if (number) this.strips.push({ row: Number(number), column: Math.floor(column), width: Math.floor(width), line });
 			return number;
 		}
 	}
