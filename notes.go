@@ -128,7 +128,7 @@ func (s *Session) takeNotesAsContent() llm.Content {
 		texts = append(texts, note.Content.Text())
 		images = append(images, note.Content[1:]...)
 		if note.Display {
-			s.Notify(note.Content.Text())
+			s.events.post(llm.Event{Type: llm.Notice, Text: note.Content.Text(), Message: note})
 		}
 	}
 	text := strings.Join(texts, "\n\n")

@@ -41,7 +41,7 @@ const (
 
 	// Pi has no counterpart to these.
 	FileChanged  EventType = "file_changed" // Text, a path in the work directory that a tool, but no command, wrote
-	Notice       EventType = "notice"       // Text, and Err if it tells of a failed hook or listener
+	Notice       EventType = "notice"       // Text; Err if it tells of a failed hook or listener, and Message if of a note
 	ModelWaiting EventType = "waiting"      // Delta.Progress
 
 	// A summary is written between these, once for each attempt. Pi has no counterpart to them.

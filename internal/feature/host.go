@@ -118,6 +118,8 @@ type Screen struct {
 	Record  func(any)
 	// Themes is nil where nothing is drawn in colour.
 	Themes Themes
+	// Transcript is nil outside the terminal.
+	Transcript Transcript
 }
 
 // Sessions are the ways to replace the user's session, or to move within it. The app provides

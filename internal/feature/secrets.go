@@ -2,6 +2,7 @@ package feature
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,9 @@ import (
 
 // Mask takes the user's secrets out of text that no session has masked.
 func (h *Host) Mask(text string) string { return h.keys.Load().Mask(text) }
+
+// MaskJSON is [Host.Mask] for the strings in data.
+func (h *Host) MaskJSON(data json.RawMessage) json.RawMessage { return h.keys.Load().MaskJSON(data) }
 
 // MaskError is [Host.Mask] for the text of an error, which may be nil.
 func (h *Host) MaskError(err error) error { return h.keys.Load().MaskError(err) }

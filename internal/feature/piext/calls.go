@@ -157,6 +157,7 @@ func (s *Set) append(_ context.Context, entry json.RawMessage) (string, error) {
 	if err := jsonio.Unmarshal(stored, &header); err != nil {
 		return "", err
 	}
+	s.showEntry(stored)
 	if header.Kind == history.KindCustom && s.UI.Record != nil {
 		s.UI.Record(object{"type": "entry_appended", "entry": stored})
 	}

@@ -118,6 +118,7 @@ func (b *bridge) optionsFor(agent *feature.Agent) Options {
 	project := agent.Project
 	methods := b.hostMethods(project)
 	maps.Copy(methods, b.themeMethods())
+	methods["ui.redraw"] = withText(b.redraw)
 	return Options{
 		Dir:            project.Dir,
 		Verify:         project.VerifyExtensions,

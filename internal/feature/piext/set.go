@@ -60,6 +60,7 @@ type registrations struct {
 	Commands  []registration   `json:"commands"`
 	Shortcuts []registration   `json:"shortcuts"`
 	Flags     []registration   `json:"flags"`
+	Drawable  drawable         `json:"drawable"`
 	// Pending are the namespaces whose tools are still coming.
 	Pending []feature.Namespace `json:"pending"`
 	// Providers holds a [providerList], and Servers is as in mcp.json.

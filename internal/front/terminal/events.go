@@ -58,6 +58,7 @@ func (u *ui) replay(shown, messages []*llm.Message, first bool) {
 		}
 		u.transcript.Divider(title)
 	}
+	u.transcript.Log = u.state.log
 	u.transcript.Replay(messages, unchanged(shown, messages))
 	var prompts []string
 	for _, m := range messages {

@@ -75,7 +75,7 @@ func (u *ui) adapt(dark bool) {
 }
 
 func (l *look) style() transcript.Style {
-	return transcript.Style{Theme: l.Theme, Display: l.Display, ExpandKey: l.keys.Label("app.tools.expand")}
+	return transcript.Style{Theme: l.Theme, Display: l.Display, ExpandKey: l.keys.Label("app.tools.expand"), Keys: l.keys.All}
 }
 
 func (l *look) dim(text string) string { return l.Paint(theme.Dim, text) }

@@ -21,6 +21,8 @@ type pager struct {
 	page *page
 	// raw says that they are the context as the model gets it.
 	raw bool
+	// held says that the lines are about to be replaced, and are not to be shown yet.
+	held bool
 	// top is the first row on show: a line, and a row of that line.
 	top           position
 	width, height int
@@ -45,7 +47,7 @@ func (u *ui) openPager(raw bool) {
 	if raw {
 		next.lines = cells.Clean(window.Describe(u.state.session.Request()), false)
 	} else {
-		next.lines, next.top.line = u.transcript.Expand(u.state.session.Messages())
+		u.expandInto(next)
 	}
 	if len(next.lines) == 0 {
 		u.hint = "There is nothing to expand yet."
@@ -229,6 +231,9 @@ func (p *pager) typeSearch(l *look, ev input.Event) {
 // is continued runs into the next, so that a copy of a long line has no break.
 // Asked says that a question waits for the pager to close.
 func (p *pager) view(l *look, width, height int, asked bool) string {
+	if p.held {
+		return ""
+	}
 	p.resize(width, height)
 	var b strings.Builder
 	b.WriteString(beginFrame + "\x1b[H\x1b[2J")

@@ -43,6 +43,7 @@ func (u *ui) ask(ctx context.Context, q pith.Question) (string, error) {
 func (u *ui) newDialog(q pith.Question, answer chan<- feature.Pick) *overlay {
 	q.Body = q.BodyWithoutDiffs()
 	if width, height := u.tty.size(); len(bodyRows(&u.look, q.Body, width)) > (height-dialogMargin)/3 {
+		u.transcript.Flush() // The body must not wait for a renderer.
 		u.transcript.Print(q.Body)
 		q.Body = ""
 	}

@@ -37,6 +37,7 @@ func (w *worker) appOptions() feature.Options {
 	w.guideWith(&opts)
 	opts.Screen = u.screen()
 	opts.Screen.Themes = u.look.choice
+	opts.Screen.Transcript = sharedTranscript{u}
 	opts.Quit = w.Quit
 	return opts
 }

@@ -248,6 +248,7 @@ func (u *ui) clearLive() {
 
 func (u *ui) paintLastFrame() {
 	u.runPosted()
+	u.transcript.Flush()
 	for _, text := range slices.Concat(u.queued[0], u.queued[1], u.withdrawWaiting()) {
 		u.transcript.Print("Not sent: " + text)
 	}

@@ -43,6 +43,13 @@ export const REAL = ".real.mjs";
 /** The query that marks an extension's own files, and names their generation. */
 const OWN = "?pith=";
 
+let loadedHints = false;
+
+/** Reports whether Pi's module for hints about keys is loaded, as it is with Pi's own renderers of tools. */
+export function hasLoadedHints() {
+	return loadedHints;
+}
+
 /** Imports an extension. With another generation, its own files are read again.
  * @param {string} path @param {number} generation @returns {Promise<any>} */
 export function importExtension(path, generation) {
@@ -158,6 +165,7 @@ class Hooks {
 		if (!url.startsWith("file:")) return next(url, context);
 		const path = fileURLToPath(url);
 		if (path.endsWith(REAL)) return { format: "module", source: readFileSync(path.slice(0, -REAL.length)), shortCircuit: true };
+		if (path.endsWith("/components/keybinding-hints.js")) loadedHints = true;
 		const replaced = replacedIn(path);
 		if (replaced) return { format: "module", source: this.#facade(path, replaced), shortCircuit: true };
 		const isOwnScript = url.includes(OWN) && /\.(?:m?js|json)$/.test(path) && !context.importAttributes?.type;

@@ -8,6 +8,7 @@ import { runFactory } from "./factory.js";
 import { importExtension } from "./imports.js";
 import { describeProviders } from "./providers.js";
 import { withCalls } from "./nested.js";
+import { drawable } from "./renderers.js";
 import { SessionView } from "./session.js";
 import { mentions } from "./sources.js";
 import { Started } from "./started.js";
@@ -34,10 +35,11 @@ export class Instance {
 	/** @type {Instance | undefined} */
 	static latest;
 
-	/** @type {Record<"tools" | "commands" | "shortcuts" | "flags" | "providers" | "virtualModels" | "servers" | "pending", Map<string, Registered>>} */
+	/** @type {Record<"tools" | "commands" | "shortcuts" | "flags" | "providers" | "virtualModels" | "servers" | "pending" | "renderers",
+	 *   Map<string, Registered>>} */
 	registered = {
 		tools: new Map(), commands: new Map(), shortcuts: new Map(), flags: new Map(),
-		providers: new Map(), virtualModels: new Map(), servers: new Map(), pending: new Map(),
+		providers: new Map(), virtualModels: new Map(), servers: new Map(), pending: new Map(), renderers: new Map(),
 	};
 	/** @type {Registered[]} */
 	handlers = [];
@@ -140,6 +142,7 @@ export class Instance {
 			pending: [...this.registered.pending.values()].map(({ namespace }) => namespace),
 			commands: list(commands).map((command) => ({ ...command, completes: Boolean(commands.get(command.name)?.getArgumentCompletions) })),
 			shortcuts: list(shortcuts),
+			drawable: drawable(this),
 			flags: list(flags).map((flag) => ({ ...flag, isSwitch: flags.get(flag.name)?.type === "boolean" })),
 			providers: describeProviders(this),
 			servers: Object.fromEntries([...servers].map(([name, { config }]) => [name, config])),

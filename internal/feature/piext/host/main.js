@@ -6,6 +6,7 @@ import { Instance } from "./instance.js";
 import { hookImports } from "./imports.js";
 import { methods as nestedMethods } from "./nested.js";
 import { methods as providerMethods } from "./providers.js";
+import { methods as rendererMethods } from "./renderers.js";
 import { methods as themeMethods } from "./theme.js";
 import { methods as toolMethods } from "./tools.js";
 import { describe, listen } from "./wire.js";
@@ -20,6 +21,7 @@ const methods = {
 	...nestedMethods,
 	...toolMethods,
 	...providerMethods,
+	...rendererMethods,
 	...themeMethods,
 };
 
@@ -55,6 +57,7 @@ if (process.argv[2] !== "--serve") {
 const [, runtimes] = process.argv.splice(2);
 hookImports(JSON.parse(runtimes), (name) => Instance.latest?.now("install", { name }));
 watchOutput();
+process.env.PI_IMAGE_PROTOCOL = "none"; // pith shows no images, so Pi's Image describes one in words.
 process.on("uncaughtException", (error) => Instance.latest?.report("an extension", "the background", describe(error)));
 process.on("SIGTERM", () => process.exit(0)); // so that the handlers of "exit" run
 listen(serve);

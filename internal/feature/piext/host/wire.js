@@ -19,6 +19,7 @@ const serving = new Map();
 const origins = new AsyncLocalStorage();
 const chunk = Buffer.alloc(1 << 16);
 let lastId = 0;
+let awaitsAnswer = false;
 
 /** @param {object} message */
 function send(message) {
@@ -34,6 +35,21 @@ export function describe(error) {
 /** Calls pith, and blocks until it has answered.
  * @param {number} of @param {string} method @param {object} [params] @returns {any} */
 export function callNow(of, method, params = {}) {
+	awaitsAnswer = true;
+	try {
+		return askAndBlock(of, method, params);
+	} finally {
+		awaitsAnswer = false;
+	}
+}
+
+/** Reports whether [callNow] was interrupted, which skips its finally block, before it had read its answer. */
+export function isInBlockingCall() {
+	return awaitsAnswer;
+}
+
+/** @param {number} of @param {string} method @param {object} params */
+function askAndBlock(of, method, params) {
 	send({ id: ++lastId, of, method, params, blocks: true });
 	const parts = [];
 	do {

@@ -29,14 +29,52 @@ type call struct {
 	started, done bool
 	// header is kept for the frames in which the call is live.
 	header []string
+	live   liveDrawing
 }
 
-func (t *Transcript) addCall(c *call) {
+// unwrap makes a call through the hub into one of the MCP tool that it names.
+func (c *call) unwrap() {
+	if c.Name != hub.CallName {
+		return
+	}
+	if name, inner, err := hub.Unwrap(c.Arguments); err == nil {
+		c.Name = name
+		c.Arguments = inner
+	}
+}
+
+// role is the colour of a call's sign, which tells how it went.
+func (c *call) role() theme.Role {
+	switch {
+	case !c.done:
+		return theme.Dim
+	case c.result.IsError:
+		return theme.Error
+	}
+	return theme.Success
+}
+
+func (c *call) background() theme.Role {
+	if c.result != nil && c.result.IsError {
+		return theme.ToolErrorBg
+	}
+	return theme.ToolSuccessBg
+}
+
+// took returns how long a call has run, or zero if that is not worth showing.
+func (c *call) took() time.Duration {
+	if c.result == nil || c.result.DurationMs < 2000 {
+		return 0
+	}
+	return time.Duration(c.result.DurationMs) * time.Millisecond
+}
+
+// addOwnCall adds a call as pith draws it.
+func (t *Transcript) addOwnCall(c *call) {
 	lines := t.header(c)
-	background := theme.ToolSuccessBg
 	if c.result != nil {
 		remark, body := t.body(c)
-		if took := time.Duration(c.result.DurationMs) * time.Millisecond; took >= 2*time.Second {
+		if took := c.took(); took > 0 {
 			remark = strings.TrimSpace(remark + " " + t.Paint(theme.Dim, plain.Duration(took)))
 		}
 		// A command stays alone on its line, to be copied.
@@ -46,32 +84,18 @@ func (t *Transcript) addCall(c *call) {
 			lines[0] += t.Paint(theme.Dim, " · ") + remark
 		}
 		lines = append(lines, body...)
-		if c.result.IsError {
-			background = theme.ToolErrorBg
-		}
 	}
 	if len(lines) == 1 {
-		t.box(briefCall, background, lines)
+		t.box(briefCall, c.background(), lines)
 	} else {
-		t.box(fullBlock, background, lines)
+		t.box(fullBlock, c.background(), lines)
 	}
 }
 
 // header names a call. The colour of its sign tells how it went.
 func (t *Transcript) header(c *call) []string {
-	role := theme.Dim
-	if c.done {
-		role = theme.Success
-		if c.result.IsError {
-			role = theme.Error
-		}
-	}
-	if c.Name == hub.CallName {
-		if name, inner, err := hub.Unwrap(c.Arguments); err == nil {
-			c.Name = name
-			c.Arguments = inner
-		}
-	}
+	role := c.role()
+	c.unwrap()
 	subject := t.subject(c)
 	if c.Name == "bash" && subject != "" {
 		return t.command(role, subject)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/markdown"
 	"github.com/pith/pith/internal/front/terminal/theme"
@@ -25,6 +26,8 @@ type stream struct {
 	hidden bool
 	// repeats says that it was shown already, as text.
 	repeats bool
+	// held is set if the text has a transformer, and then takes it in place of the Stream.
+	held *heldText
 }
 
 // attempt follows a reply across failures, so that one which is taken up where
@@ -38,9 +41,14 @@ type attempt struct {
 
 // Observe takes an event of the session.
 func (t *Transcript) Observe(e llm.Event) {
+	defer t.sendGaps(t.fillGaps)
 	switch e.Type {
 	case llm.Notice:
-		t.notify(heldNote{role: theme.Muted, text: e.Text})
+		if m := e.Message; m != nil && t.draws(feature.MessagePiece, m.CustomType) {
+			t.notify(heldNote{add: func() { t.addCustom(m) }})
+		} else {
+			t.notify(heldNote{role: theme.Muted, text: e.Text})
+		}
 	case llm.MessageUpdate:
 		if !t.repeats(e.Delta) {
 			t.grow(e.Delta)
@@ -56,6 +64,10 @@ func (t *Transcript) Observe(e llm.Event) {
 			t.addStopped(drafts)
 		}
 		switch {
+		case e.Message.Role == llm.RoleCustom:
+			t.endAttempt()
+			t.observeCustom(e.Message)
+			t.addHeld()
 		case e.Message.Role != llm.RoleAssistant:
 			t.endAttempt()
 			t.Message(e.Message)
@@ -83,6 +95,7 @@ func (t *Transcript) Observe(e llm.Event) {
 			c.result = e.Message
 			c.done = e.Type == llm.ToolEnd
 			c.header = nil
+			t.Redraw(c.ID)
 		}
 	case llm.RetryStart, llm.SummaryRetry:
 		if cause := e.Err.Error(); cause != t.failure { // The status line counts the attempts.
@@ -137,7 +150,12 @@ func (t *Transcript) grow(d llm.Delta) {
 		if t.reply == nil || t.reply.index != d.Index {
 			t.openStream(d.Index, thinking)
 		}
-		t.commit(t.reply.Write(d.Text))
+		if h := t.reply.held; h != nil {
+			h.text.WriteString(d.Text)
+			t.refresh(&h.live, h.piece)
+		} else {
+			t.commit(t.reply.Write(d.Text))
+		}
 	case llm.ToolCallStart:
 		t.closeStream()
 		t.growDraft(d)
@@ -153,6 +171,9 @@ func (t *Transcript) openStream(index int, thinking bool) {
 		base = theme.ThinkingText
 	}
 	t.reply = &stream{Stream: markdown.NewStream(t.markdown(base)), index: index, thinking: thinking, since: time.Now()}
+	if !t.muted() {
+		t.reply.held = t.holdText(thinking)
+	}
 }
 
 func (t *Transcript) muted() bool { return t.reply.repeats || t.reply.thinking && t.HideThinking }
@@ -180,6 +201,9 @@ func (t *Transcript) closeStream() {
 		return
 	}
 	t.commit(s.Close())
+	if s.held != nil && !t.muted() {
+		t.addHeldText(s.held)
+	}
 	t.reply = nil
 	if s.hidden {
 		t.Styled(t.folded(cmp.Or(t.ThoughtLabel, "thought for "+plain.Duration(time.Since(s.since)+time.Second/2))))
@@ -194,10 +218,13 @@ func (t *Transcript) Live(room int) []string {
 	notes := t.heldRows()
 	if t.reply != nil && !t.muted() && room > 1 {
 		rows = t.reply.Pending(max(room-1-len(notes), 1), t.inner())
+		if h := t.reply.held; h != nil {
+			rows = t.lastRows(lastOf(t.heldLines(h), room), room-1-len(notes))
+		}
 		for i := 0; t.PadLines && i < len(rows); i++ {
 			rows[i] = " " + rows[i]
 		}
-		if len(rows) > 0 && !t.reply.started && t.last != nothing {
+		if len(rows) > 0 && !t.reply.started && (t.last != nothing || len(t.gaps) > 0) {
 			rows = slices.Insert(rows, 0, "")
 		}
 	}
@@ -207,16 +234,9 @@ func (t *Transcript) Live(room int) []string {
 		if i == 0 {
 			rows = append(rows, "")
 		}
-		if c.header == nil {
-			c.header = t.header(c)
-		}
-		rows = append(rows, t.firstRows(c.header)...)
-		awaitsHooks := c.done && len(t.calls) == 1 && c.Name == "bash" // They may be slow, and its output was in view.
-		if c.result != nil && (!c.done || awaitsHooks) {
-			rows = append(rows, t.lastLines(c.result.Content.Text())...)
-		}
+		rows = append(rows, t.liveCall(c)...)
 	}
-	rows = append(rows, notes...)
+	rows = slices.Concat(t.waitingRows(room), rows, notes)
 	return rows[min(max(len(rows)-room, 0), len(rows)):]
 }
 

@@ -17,20 +17,25 @@ import (
 func (t *Transcript) Replay(messages []*llm.Message, skip int) {
 	const most = 200
 	skip = max(skip, len(messages)-most)
+	t.stored = t.readLog()
+	var before *llm.Message
 	if skip > 0 && !t.expanded {
 		for messages[skip].Role == llm.RoleToolResult && skip > 0 {
 			skip--
 		}
 		earlier := slices.DeleteFunc(slices.Clone(messages[:skip]), func(m *llm.Message) bool { return m.Role == llm.RoleSystem })
+		if skip > 0 {
+			before = messages[skip-1]
+		}
 		messages = messages[skip:]
 		if len(earlier) > 0 {
 			t.Styled(t.folded(plain.Count(len(earlier), "earlier message")))
 		}
 	}
-	for _, m := range messages {
-		t.Message(m)
-	}
+	t.addStored(before, messages)
 	t.addUnanswered()
+	t.addEarly(messages)
+	t.sendGaps(t.fillGaps)
 }
 
 // addUnanswered adds the calls whose results are not in the conversation.
@@ -45,11 +50,27 @@ func (t *Transcript) addUnanswered() {
 
 // Expand returns a conversation with nothing folded, and with the calls that are
 // still running. Start is the line of the last thing that is otherwise folded.
-func (t *Transcript) Expand(messages []*llm.Message) (lines []string, start int) {
+// If a renderer draws some of it, pending is true, and its version is passed to drawn later.
+func (t *Transcript) Expand(messages []*llm.Message, drawn func(lines []string, start int)) (lines []string, start int, pending bool) {
 	whole := t.unfolded()
-	for _, m := range messages {
-		whole.Message(m)
+	whole.drawer = t.drawer
+	whole.stored = t.readLog()
+	t.expandInto(whole, messages)
+	pending = len(whole.gaps) > 0
+	own := whole
+	if pending {
+		whole.sendGaps(func() {
+			whole.fillGaps()
+			drawn(whole.lines, whole.start())
+		})
+		own = t.unfolded()
+		t.expandInto(own, messages)
 	}
+	return own.lines, own.start(), pending
+}
+
+func (t *Transcript) expandInto(whole *Transcript, messages []*llm.Message) {
+	whole.addStored(nil, messages)
 	if len(t.calls) == 0 {
 		whole.addUnanswered()
 	}
@@ -57,15 +78,34 @@ func (t *Transcript) Expand(messages []*llm.Message) (lines []string, start int)
 		whole.addCall(running)
 	}
 	whole.addDrafts(t.drafts)
-	if whole.lastFold < 0 {
-		whole.lastFold = len(whole.lines) - 1
-	}
-	return whole.lines, whole.lastFold
 }
 
-// unfolded returns an empty transcript that looks like this one, and folds nothing.
+// start returns the line of the last thing that is otherwise folded, or else the last line.
+func (t *Transcript) start() int {
+	if t.lastFold < 0 {
+		return len(t.lines) - 1
+	}
+	return t.lastFold
+}
+
+// blank returns an empty transcript that looks like this one, and has no renderer.
+func (t *Transcript) blank() *Transcript {
+	return &Transcript{
+		Style:        t.Style,
+		Tools:        t.Tools,
+		LinkPath:     t.LinkPath,
+		ThoughtLabel: t.ThoughtLabel,
+		Unfolded:     t.Unfolded,
+		width:        t.width,
+		expanded:     t.expanded,
+		lastFold:     -1,
+	}
+}
+
+// unfolded is [Transcript.blank] for one that folds nothing.
 func (t *Transcript) unfolded() *Transcript {
-	whole := &Transcript{Style: t.Style, Tools: t.Tools, LinkPath: t.LinkPath, width: t.width, expanded: true, lastFold: -1}
+	whole := t.blank()
+	whole.expanded = true
 	whole.HideThinking = false
 	return whole
 }
@@ -92,13 +132,11 @@ func (t *Transcript) Message(m *llm.Message) {
 	case llm.RoleBash:
 		t.addShell(m)
 	case llm.RoleCustom:
-		if m.Display {
-			t.addAside(m.CustomType, m.Content.Text())
-		}
+		t.addCustom(m)
 	case llm.RoleCompactionSummary:
 		t.addSummary("Summary of the earlier conversation", m.Summary)
 	case llm.RoleBranchSummary:
-		t.addAside("Summary of the branch that was left", m.Summary)
+		t.addText("summary", m, m.Summary, func(t *Transcript, text string) { t.addAside("Summary of the branch that was left", text) })
 	}
 }
 
@@ -112,6 +150,10 @@ func (t *Transcript) addPrompt(m *llm.Message) {
 			text = "/skill:" + strings.Split(header, `"`)[1] + " " + strings.TrimSpace(request)
 		}
 	}
+	t.addText("user", m, text, func(t *Transcript, text string) { t.addPromptText(m, text) })
+}
+
+func (t *Transcript) addPromptText(m *llm.Message, text string) {
 	const most = 60
 	lines := t.head(t.paintBold(theme.Accent, text), most)
 	for _, b := range m.Content {
@@ -133,10 +175,9 @@ func (t *Transcript) addReply(m *llm.Message) {
 		case b.Type == llm.BlockThinking && t.HideThinking:
 			t.Styled(t.folded(cmp.Or(t.ThoughtLabel, "thought")))
 		case b.Type == llm.BlockThinking:
-			t.open(fullBlock)
-			t.add("", markdown.Render(b.Text, t.markdown(theme.ThinkingText))...)
+			t.addText("assistant-thinking", m, b.Text, func(t *Transcript, text string) { t.addMarkdown(text, theme.ThinkingText) })
 		case b.Type == llm.BlockText:
-			t.Markdown(b.Text)
+			t.addText("assistant", m, b.Text, (*Transcript).Markdown)
 		}
 	}
 	t.endReply(m)
@@ -146,9 +187,14 @@ func (t *Transcript) addReply(m *llm.Message) {
 }
 
 // Markdown adds a text as the text of a reply is shown.
-func (t *Transcript) Markdown(text string) {
-	t.open(fullBlock)
-	t.add("", markdown.Render(text, t.markdown(""))...)
+func (t *Transcript) Markdown(text string) { t.addMarkdown(text, "") }
+
+// addMarkdown adds a text, if it shows anything. Base is as in [markdown.Options].
+func (t *Transcript) addMarkdown(text string, base theme.Role) {
+	if lines := markdown.Render(text, t.markdown(base)); len(lines) > 0 {
+		t.open(fullBlock)
+		t.add("", lines...)
+	}
 }
 
 // endReply says how a reply ended, unless by an error, and awaits its calls.
@@ -174,7 +220,7 @@ func (t *Transcript) addAside(title, text string) {
 }
 
 func (t *Transcript) addSummary(title, summary string) {
-	t.addAside(title, summary)
+	t.addText("summary", nil, summary, func(t *Transcript, text string) { t.addAside(title, text) })
 	t.onSummary = true
 }
 

@@ -13,6 +13,8 @@ type heldNote struct {
 	text string
 	// ofRetry says that the note is out of date once the reply goes on.
 	ofRetry bool
+	// add, if set, adds something that a renderer draws, in place of the text.
+	add func()
 }
 
 // Styled adds lines that are safe and styled already, as a note.
@@ -69,7 +71,11 @@ func (t *Transcript) notify(n heldNote) {
 
 func (t *Transcript) addHeld() {
 	for _, n := range t.held {
-		t.Styled(t.prose(n.role, n.text)...)
+		if n.add != nil {
+			n.add()
+		} else {
+			t.Styled(t.prose(n.role, n.text)...)
+		}
 	}
 	t.held = nil
 }

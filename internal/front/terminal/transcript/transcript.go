@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/theme"
+	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
 
@@ -18,6 +20,8 @@ type Style struct {
 	config.Display
 	// ExpandKey is the key that shows what is folded.
 	ExpandKey string
+	// Keys returns the keys of each action. Only a renderer needs it.
+	Keys func() map[string][]string
 }
 
 // Transcript collects lines. Its Style must be set, and may change at any time.
@@ -30,11 +34,23 @@ type Transcript struct {
 	// ThoughtLabel, if set, stands for hidden thinking. Unfolded shows the output of tools in full.
 	ThoughtLabel string
 	Unfolded     bool
+	// Log holds the conversation that is shown. It may be nil.
+	Log *history.Log
+
+	// drawer is nil unless a feature draws too.
+	drawer *drawer
+	stored stored
+	// nextLog is that of the current session, which may be yet to be replayed. early are
+	// the custom messages that have come before that, and replayed those of the latest replay.
+	nextLog         *history.Log
+	early, replayed []*llm.Message
+	// gaps wait for the drawer, and lines follow the last of them.
+	gaps []*gap
 
 	width int
 	lines []string
-	// last is the kind of the block that the latest line belongs to.
-	last kind
+	// first and last are the kinds of the blocks that the first and the latest line belong to.
+	first, last kind
 	// expanded folds nothing, and lastFold is the line where the latest thing
 	// that is otherwise folded starts.
 	expanded  bool
@@ -67,14 +83,20 @@ func (t *Transcript) Resize(width int) { t.width = width }
 
 // Take returns the lines that have become final.
 func (t *Transcript) Take() []string {
-	lines := t.lines
-	t.lines = nil
+	final := &t.lines
+	if len(t.gaps) > 0 {
+		final = &t.gaps[0].before.lines
+	}
+	lines := *final
+	*final = nil
 	return lines
 }
 
 // open starts a block.
 func (t *Transcript) open(k kind) {
-	if t.last != nothing && (k == fullBlock || k != t.last) {
+	if t.last == nothing {
+		t.first = k
+	} else if k == fullBlock || k != t.last {
 		t.lines = append(t.lines, "")
 	}
 	t.last = k
