@@ -22,8 +22,6 @@ func insteadOf(name string) string {
 		return "!pith doctor checks the set-up, and says what to do about a fault"
 	case "add-dir":
 		return "The setting permissions.additionalDirectories names more folders for the rules"
-	case "share":
-		return "/export saves the session as a web page"
 	case "tools":
 		return "/context shows the tools that the model has"
 	}

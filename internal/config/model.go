@@ -84,7 +84,7 @@ func readSize(v jsonfile.Value) int {
 	if v.Number() <= 0 {
 		return v.Int(1) // This reports the fault.
 	}
-	return readCount(v)
+	return ReadCount(v)
 }
 
 func (m *Model) readSamplingByLevel(object jsonfile.Value) {
@@ -124,7 +124,7 @@ func readRates(rates *llm.Rates, object jsonfile.Value, ignored *ignoredKeys) {
 		case "cacheWrite":
 			rates.CacheWrite = v.Amount()
 		case "inputTokensAbove":
-			rates.InputTokensAbove = readCount(v)
+			rates.InputTokensAbove = ReadCount(v)
 		case "tiers":
 			tiers := v.Elements()
 			rates.Tiers = make([]llm.Rates, len(tiers))

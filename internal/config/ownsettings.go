@@ -193,13 +193,13 @@ var ownSettings = []Descriptor{
 	Setting[int]{
 		Key:     "retry.baseDelayMs",
 		Default: 2000,
-		Read:    readCount,
+		Read:    ReadCount,
 		field:   func(s *Settings) *int { return &s.Retry.BaseDelayMs },
 	},
 	Setting[int]{
 		Key:       "retry.maxBackoffMs",
 		Default:   30000,
-		Read:      readCount,
+		Read:      ReadCount,
 		formerKey: "retry.maxAgentDelayMs",
 		field:     func(s *Settings) *int { return &s.Retry.MaxBackoffMs },
 	},

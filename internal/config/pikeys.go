@@ -31,7 +31,7 @@ var silentKeys = []string{
 // unsupportedDisplayKeys concern only Pi's terminal, and are named only in ours.
 var unsupportedDisplayKeys = []string{
 	"branchSummary.reserveTokens", "editorPaddingX", "fullscreenCopyOnSelect", "fullscreenExitOutput", "fullscreenScrollbar",
-	"fullscreenWheelScrollLines", "markdown.mermaid", "markdown.showLinkUrls", "notices", "outputPad", "sessionShareDestination",
+	"fullscreenWheelScrollLines", "markdown.mermaid", "markdown.showLinkUrls", "notices", "outputPad",
 	"showCacheMissNotices", "showHardwareCursor", "terminal.clearOnShrink", "terminal.imageWidthCells", "terminal.images",
 	"terminal.showImages", "terminal.showTerminalProgress", "terminal.trueColor", "tuiMode",
 }

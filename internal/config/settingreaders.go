@@ -10,12 +10,12 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// readCount reads a number that Pi does not require to be whole, and rounds it up. One below zero is taken as zero.
-func readCount(v jsonfile.Value) int {
+// ReadCount reads a number that Pi does not require to be whole, and rounds it up. One below zero is taken as zero.
+func ReadCount(v jsonfile.Value) int {
 	return int(min(max(math.Ceil(v.Number()), 0), math.MaxInt32))
 }
 
-func readMaxCompletions(v jsonfile.Value) int { return max(readCount(v), 1) }
+func readMaxCompletions(v jsonfile.Value) int { return max(ReadCount(v), 1) }
 
 func readThinkingLevel(v jsonfile.Value) llm.ThinkingLevel { return parseThinkingLevel(v, v.Text()) }
 
@@ -48,7 +48,7 @@ func defaultThinkingBudgets(s *Settings) {
 func readThinkingBudgets(l *layer, v jsonfile.Value) {
 	for name, budget := range v.Fields() {
 		level := parseThinkingLevel(budget, name)
-		l.settings.ThinkingBudgets[level] = readCount(budget)
+		l.settings.ThinkingBudgets[level] = ReadCount(budget)
 	}
 }
 
@@ -111,7 +111,7 @@ func readMaxRetries(v jsonfile.Value) *int {
 	if v.IsNull() {
 		return nil
 	}
-	return new(readCount(v))
+	return new(ReadCount(v))
 }
 
 // readTokens takes 0 as 1, since zero stands for a size that is not set.

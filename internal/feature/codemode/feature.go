@@ -26,7 +26,7 @@ const (
 var (
 	mode = config.Setting[string]{Key: "codemode.mode", Default: besideOthers, Choices: []string{besideOthers, alone}}
 	// inlineBudget is how many tokens the tool's description may spend on the signatures of tools that only scripts reach.
-	inlineBudget = config.Setting[int]{Key: "codemode.inlineBudget"}
+	inlineBudget = config.Setting[int]{Key: "codemode.inlineBudget", Read: config.ReadCount}
 	maxSeconds   = config.Setting[int]{Key: "codemode.maxSeconds", Default: 30, Min: 1, Max: 24 * 60 * 60}
 )
 

@@ -63,22 +63,36 @@ func Save(log *history.Log, path string) error { return save(log, log.Path(), pa
 
 // SaveRedacted is [Save] for the active branch, after [secret.Redact]. It returns what to tell the user.
 func SaveRedacted(host *feature.Host, log *history.Log, path string) (string, error) {
-	header := history.NewHeader(log.Header().ID, log.Header().Cwd)
-	header.Timestamp = log.Header().Timestamp
-	branch, err := log.Clone("", header)
+	branch, err := activeBranch(log)
 	if err != nil {
 		return "", err
 	}
-	lines := branch.Lines()
-	count, err := secret.Redact(lines, host.Secrets(host.Project())(), host.Environ, host.User.Home)
-	if err == nil {
-		branch, err = history.FromLines(lines)
-	}
+	branch, count, err := redacted(host, branch)
 	if err != nil {
-		return "", fmt.Errorf("cannot redact the session: %w", err)
+		return "", err
 	}
 	outcome := fmt.Sprintf("Redacted %s. Patterns can miss one, so read the file before you share it.", plain.Count(count, "secret"))
 	return outcome, save(branch, log.Path(), path)
+}
+
+// activeBranch returns a copy of a session in memory, with only that branch.
+func activeBranch(log *history.Log) (*history.Log, error) {
+	header := history.NewHeader(log.Header().ID, log.Header().Cwd)
+	header.Timestamp = log.Header().Timestamp
+	return log.Clone("", header)
+}
+
+// redacted returns a copy of a session after [secret.Redact], and the number of its secrets.
+func redacted(host *feature.Host, log *history.Log) (*history.Log, int, error) {
+	lines := log.Lines()
+	count, err := secret.Redact(lines, host.Secrets(host.Project())(), host.Environ, host.User.Home)
+	if err == nil {
+		log, err = history.FromLines(lines)
+	}
+	if err != nil {
+		return nil, 0, fmt.Errorf("cannot redact the session: %w", err)
+	}
+	return log, count, nil
 }
 
 func save(log *history.Log, sourcePath, path string) error {
