@@ -99,6 +99,7 @@ func examples() map[string]example {
 		"widget-placement.ts":          {inputs: hi, want: list(`"widgetLines":["Below editor widget"],"widgetPlacement":"belowEditor"`)},
 		"structured-output.ts":         {inputs: hi, replies: list(Use("structured_output", `{"headline":"H","summary":"S","actionItems":[]}`)), want: list(`"headline":"H"`), wantNever: list("tool call_0")},
 		"input-transform-streaming.ts": {prepare: repository + "echo 2 >a", inputs: list("review my changes"), want: list("1 file changed")},
+		"with-deps":                    {inputs: hi, replies: list(Use("parse_duration", `{"duration":"2 days"}`)), want: list("2 days = 172800000 milliseconds")},
 		"git-merge-and-resolve.ts": {
 			prepare: repository + "git checkout -qb b; echo 2 >a; git commit -qam b; git checkout -q main; echo 3 >a; git commit -qam c; git merge b || true",
 			inputs:  hi, replies: list(Say("ok"), bashCall("git merge --abort")), want: list("user: Merged MERGE_HEAD with conflicts"),
@@ -117,7 +118,8 @@ func examples() map[string]example {
 		},
 		"ssh.ts": {
 			prepare: `mkdir ~/bin ~/far; echo 'shift; FAR=away exec sh -c "$*"' >~/bin/ssh; sed -i '1i#!/bin/sh' ~/bin/ssh; chmod +x ~/bin/ssh`,
-			args:    list("--ssh", "box"), inputs: hi, replies: list(bashCall("echo $FAR")), want: list("tool call_0: away"),
+			args:    list("--ssh", "box"), inputs: hi, replies: list(bashCall("echo $FAR"), writeCall("a"), readCall("a")),
+			want: list("tool call_0: away", "Successfully wrote", ": new", "(via SSH: box)"),
 		},
 		"subagent": {
 			prepare: `mkdir -p ~/.pi/agent/agents; printf -- '---\nname: scout\ndescription: x\n---\nBE A SCOUT' >~/.pi/agent/agents/scout.md`,
@@ -150,6 +152,63 @@ func TestPisExamplesDoTheirJob(t *testing.T) {
 			Lacks(t, all, append(e.wantNever, "extension_error")...)
 		})
 	}
+}
+
+// withCopyOfExample gives the user one of Pi's examples, in which each pair of texts has the second in place of the first.
+func (w *world) withCopyOfExample(name string, pairs ...string) *world {
+	_, folder := needPi(w.t)
+	source := ReadFile(w.t, filepath.Join(folder, "examples/extensions", name))
+	return w.sharingCache().with("~/.pith/extensions/"+name, strings.NewReplacer(pairs...).Replace(source))
+}
+
+func TestExamplesStartARunRestoreFilesAndQuit(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, bashCall("echo 2 >a"), Hang(Text("Once"))).with("~/trigger", "")
+	w.withCopyOfExample("file-trigger.ts", "/tmp/agent-trigger.txt", w.path("~/trigger"))
+	w.withCopyOfExample("git-checkpoint.ts").withCopyOfExample("shutdown-command.ts")
+	w.succeed(w.command("sh", "-ec", repository))
+	p := w.start("--mode", "rpc")
+	p.until("message", "Watching "+w.path("~/trigger"))
+	w.write("~/trigger", "water the beds")
+	p.until("assistantMessageEvent.delta", "Once")
+	Contains(t, w.model.Last().Chat(), "External trigger: water the beds")
+
+	// The example keeps its checkpoints only while the run lasts.
+	w.write("a", "1\n")
+	var replyID string
+	for _, entry := range parseRecords(t, ReadFile(t, w.session())) {
+		if entry.get("message.role") == "assistant" {
+			replyID = entry.get("id")
+		}
+	}
+	fork := p.send("fork", `"entryId":`+JSON(replyID))
+	dialog := p.until("title", "Restore code state?")
+	_, err := p.stdin.Write([]byte(JSON(record{"type": "extension_ui_response", "id": dialog.get("id"), "value": "Yes, restore code to that point"}) + "\n"))
+	NoError(t, err)
+	p.response(fork)
+	Equal(t, w.read("a"), "2\n")
+
+	w.model.Then(Use("finish_and_exit", `{}`), Say("Bye."))
+	p.call("prompt", `"message":"finish"`)
+	Equal(t, p.wait(), 0)
+	Contains(t, w.model.Last().Chat(), "Exiting after this response")
+}
+
+// The real machine needs QEMU and an image from the network. Its stand-in keeps files in memory, and only echoes commands.
+func TestTheGondolinExampleTakesToolsToItsMachine(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, writeCall("a"), readCall("a"), bashCall("uname"), Say("Done.")).withCopyOfExample("gondolin/index.ts")
+	w.write("~/.pith/extensions/gondolin/node_modules/@earendil-works/gondolin/index.js", `
+		const files = new Map(), nothing = async () => {};
+		const fs = {mkdir: nothing, access: nothing, writeFile: async (path, text) => files.set(path, text), readFile: async (path) => Buffer.from(path + " has " + files.get(path))};
+		const exec = (argv) => Object.assign(Promise.resolve({exitCode: 0, stdout: "/bin/sh"}), {async *output() { yield {data: Buffer.from("guest ran " + argv.at(-1))} }});
+		exports.RealFSProvider = class {};
+		exports.VM = {create: async () => ({id: "machine", fs, exec, close: nothing})};`)
+	p := w.start("--mode", "rpc")
+	p.prompt("go")
+	Contains(t, w.model.Last().Prompt(), "/workspace (Gondolin VM", "/workspace/a has new", "guest ran uname")
+	Equal(t, w.has("a"), false)
+	Equal(t, p.shellOutput("id"), "guest ran id")
 }
 
 // sharingCache saves each test the compiling of Pi's packages.

@@ -1,5 +1,4 @@
 // The object that an extension's factory gets.
-import { supportedEvents } from "./events.js";
 import { messaging } from "./messaging.js";
 import { providing } from "./providers.js";
 import { rendering } from "./renderers.js";
@@ -24,7 +23,6 @@ function registering(instance, path) {
 		/** @param {string} event @param {Function} handle */
 		on(event, handle) {
 			const handler = { path, event, handle };
-			if (!supportedEvents.has(event)) instance.lacking(path, `the event ${event}`)();
 			instance.handlers = [...instance.handlers, handler];
 			instance.publish();
 			return () => {

@@ -160,7 +160,8 @@ async function projectTrust(_, results) {
 	}
 }
 
-/** @type {Record<string, Rule>} */
+/** The handlers of any other event can change nothing.
+ * @type {Record<string, Rule>} */
 const rules = {
 	project_trust: projectTrust,
 	resources_discover: discoverResources,
@@ -187,17 +188,6 @@ const rules = {
 	session_before_compact: beforeCompact,
 	session_compact: afterCompact,
 };
-
-/** The events whose handlers can change nothing. */
-const observed = [
-	"session_start", "session_shutdown", "session_info_changed", "session_compact_failed", "mcp_servers_change",
-	"agent_start", "agent_end", "agent_settled", "turn_start",
-	"tool_execution_start", "tool_execution_update",
-	"model_select", "thinking_level_select", "after_provider_response", "provider_stream_event",
-	"ui_prompt_start", "ui_prompt_end",
-];
-
-export const supportedEvents = new Set([...Object.keys(rules), ...observed]);
 
 /** Runs the handlers of an event, and returns what they have decided.
  * @param {Instance} instance @param {any} event @param {Call} [call] @returns {Promise<any>} */

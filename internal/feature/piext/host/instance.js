@@ -3,7 +3,7 @@ import { EventEmitter } from "node:events";
 import { createAPI } from "./api.js";
 import { inForeground } from "./canvas/foreground.js";
 import { createContext, sandboxOf } from "./context.js";
-import { compose, supportedEvents } from "./events.js";
+import { compose } from "./events.js";
 import { runFactory } from "./factory.js";
 import { importExtension } from "./imports.js";
 import { describeProviders } from "./providers.js";
@@ -137,7 +137,7 @@ export class Instance {
 		const list = (/** @type {Map<string, Registered>} */ map) => [...map].map(([name, { path, description }]) => ({ name, path, description }));
 		const { tools, commands, shortcuts, flags, servers } = this.registered;
 		this.now("register", {
-			events: [...new Set(this.handlers.map((handler) => handler.event))].filter((event) => supportedEvents.has(event)),
+			events: [...new Set(this.handlers.map((handler) => handler.event))],
 			tools: [...tools.values()].map(definitionOf),
 			pending: [...this.registered.pending.values()].map(({ namespace }) => namespace),
 			commands: list(commands).map((command) => ({ ...command, completes: Boolean(commands.get(command.name)?.getArgumentCompletions) })),
