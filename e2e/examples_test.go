@@ -119,7 +119,7 @@ func examples() map[string]example {
 		"ssh.ts": {
 			prepare: `mkdir ~/bin ~/far; echo 'shift; FAR=away exec sh -c "$*"' >~/bin/ssh; sed -i '1i#!/bin/sh' ~/bin/ssh; chmod +x ~/bin/ssh`,
 			args:    list("--ssh", "box"), inputs: hi, replies: list(bashCall("echo $FAR"), writeCall("a"), readCall("a")),
-			want: list("tool call_0: away", "Successfully wrote", ": new", "(via SSH: box)"),
+			want: list("tool call_0: away", "Successfully wrote", ": new"),
 		},
 		"subagent": {
 			prepare: `mkdir -p ~/.pi/agent/agents; printf -- '---\nname: scout\ndescription: x\n---\nBE A SCOUT' >~/.pi/agent/agents/scout.md`,

@@ -184,6 +184,8 @@ func TestAnExtensionsToolCallsOthersThroughThePipeline(t *testing.T) {
 		tool("ask", {exposure: "model-only"});
 		const coming = Promise.withResolvers<void>();
 		pi.registerPendingNamespace({name: "late"}, coming.promise.then(() => tool("late__one", {exposure: "deferred"})));
+		pi.registerCommand("scripts", {handler: () => pi.setActiveTools(["codemode"])});
+		pi.on("tool_execution_end", (e: any) => e.toolName === "count" && void setTimeout(coming.resolve, 100));
 		const parents: string[] = [];
 		pi.on("tool_call", (e: any) => { parents.push(e.parentToolCallId); return {block: e.input.path === "guarded", reason: "GUARDED"} });
 		pi.on("tool_result", (e: any) => e.structuredContent && {structuredContent: {n: e.structuredContent.n}});
@@ -197,9 +199,7 @@ func TestAnExtensionsToolCallsOthersThroughThePipeline(t *testing.T) {
 					return [toolCall.id, isError, JSON.stringify(result.structuredContent) ?? result.content[0].text].join(" ");
 				};
 				const calls = [call("write", {path: "a", content: "WRITTEN"}), call("read", {path: "a"}), call("bash", {command: "touch ran"}), call("read", {path: "guarded"}),
-					call("count"), call("gone"), call("ask"), call("mcp__garden__dig"), call("late__one")];
-				await calls[7];
-				coming.resolve();
+					call("count"), call("gone"), call("ask"), call("mcp__garden__dig")];
 				const results = await Promise.all(calls);
 				return text([...lines, ...results, [...new Set(parents)].join()].join("\n"));
 			},
@@ -207,12 +207,17 @@ func TestAnExtensionsToolCallsOthersThroughThePipeline(t *testing.T) {
 	result := w.outcomeOf("go", Use("run", `{}`))
 	Contains(t, result, "late\nbash,count,edit,read,run,write\nHALF\n", "call_0/1 false", "call_0/2 false WRITTEN", "call_0/3 true", "call_0/4 true GUARDED",
 		`call_0/5 false {"n":7}`, `call_0/6 true there is no tool named "gone"`, `call_0/7 true there is no tool named "ask"`, "call_0/8 false",
-		"call_0/9 false late__one\n,call_0")
+		"\n,call_0")
 	Equal(t, w.has("ran"), false)
 	Contains(t, w.model.Last().Prompt(), "Reaches sums")
 	Contains(t, w.model.Last().ToolNames(), "ask")
 	Lacks(t, w.model.Last().ToolNames(), "count", "gone", "write", "late__one")
 	Contains(t, w.outcomeOf("go", Use("count", `{}`)), "Use run for count")
+
+	// A script has those tools too, and waits for the ones that are still coming.
+	script := Use("codemode", JSON(record{"code": "return [(await tools.count({})).n, await tools.late__one({})].join()"}))
+	Contains(t, w.outcomeOf("go", script, "/scripts"), "7,late__one")
+	Equal(t, w.model.Last().ToolNames(), "codemode")
 
 	// Without a tool that reaches it, one for scripts is offered to the model.
 	Equal(t, w.outcomeOf("go", Use("count", `{}`), "--exclude-tools", "run"), "7")

@@ -38,7 +38,7 @@ func TestContextModeKeepsOutputOutOfTheContext(t *testing.T) {
 func TestPiLensReportsAFaultInAWrittenFile(t *testing.T) {
 	t.Parallel()
 	folder := needPackage(t, "pi-lens")
-	w := newWorld(t, Use("write", `{"path":"a.py","content":"def run(text):\n    return eval(text)\n"}`), Say("Done.")).sharingCache()
+	w := newWorld(t, Use("write", `{"path":"a.ts","content":"export const run = (text: string) => eval(text);\n"}`), Say("Done.")).sharingCache()
 	// It finds no linter and no way to install one, and so uses only its own rules.
 	node, err := exec.LookPath("node")
 	NoError(t, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/codemode"
 	"github.com/pith/pith/internal/feature/coretools"
 	"github.com/pith/pith/internal/feature/piext/packages"
 	"github.com/pith/pith/tool"
@@ -27,6 +28,7 @@ func Feature() feature.Feature {
 		Setup:       setUp,
 		Exposed:     exposedTools,
 		ToolSources: toolSources,
+		Present:     presentTools,
 		Shortcuts:   shortcuts,
 		Guard:       feature.Guard{PreventsWarming: changesRequests},
 		Lifecycle: feature.Lifecycle{
@@ -182,7 +184,8 @@ func setBaseLoadout(agent *feature.Agent) error {
 		base.Sources = agent.Project.Extensions
 		base.Offers = func(name string) (allowed, named bool) { return mayOffer(agent, name) }
 		for _, t := range feature.AllTools(agent.Host.Features) {
-			if coretools.Has(t.Name) && !hasTool(base.Tools, t.Name) && agent.Choice.Allows(t.Name) && !agent.Hides(t.Name) {
+			mayBeSpare := coretools.Has(t.Name) || t.Name == codemode.ToolName
+			if mayBeSpare && !hasTool(base.Tools, t.Name) && agent.Choice.Allows(t.Name) && !agent.Hides(t.Name) {
 				base.Spare = append(base.Spare, agent.Bind(t))
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -130,14 +129,10 @@ func (s *Set) keepValue(ctx context.Context, call tool.Call, run pith.RunTool) (
 	return run(callctx.WithNested(ctx, &keeping), call)
 }
 
-// routeTool sees a call first. Another tool's call waits for a namespace whose tools are still
-// coming, and the model's call to a tool that it lacks gets the extensions' directCallError.
+// routeTool gives the model's call to a tool that it lacks the extensions' directCallError, if they have one.
 func (s *Set) routeTool(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
-	if callctx.NestedFrom(ctx) != nil {
-		return s.awaitPendingTool(ctx, call.Name)
-	}
 	explains := slices.ContainsFunc(s.Registered().Tools, func(d toolDefinition) bool { return d.Explains })
-	if !explains || hasTool(s.session.Load().Loadout().Tools, call.Name) {
+	if !explains || callctx.NestedFrom(ctx) != nil || hasTool(s.session.Load().Loadout().Tools, call.Name) {
 		return nil, nil
 	}
 	var explanation string
@@ -147,21 +142,4 @@ func (s *Set) routeTool(ctx context.Context, call *tool.Call) (*tool.Tool, error
 		return nil, nil
 	}
 	return nil, errors.New(explanation)
-}
-
-func (s *Set) awaitPendingTool(ctx context.Context, name string) (*tool.Tool, error) {
-	registered := s.Registered()
-	at := slices.IndexFunc(registered.Pending, func(namespace feature.Namespace) bool { return strings.HasPrefix(name, namespace.Name+"__") })
-	if at < 0 || slices.ContainsFunc(registered.Tools, func(d toolDefinition) bool { return d.Name == name }) {
-		return nil, nil
-	}
-	if err := s.call(ctx, request{method: "awaitNamespace", params: object{"name": registered.Pending[at].Name}}); err != nil {
-		return nil, err
-	}
-	for _, t := range s.callable() {
-		if t.Name == name {
-			return &t.Tool, nil
-		}
-	}
-	return nil, nil
 }

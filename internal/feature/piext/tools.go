@@ -1,16 +1,17 @@
 package piext
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/feature/codemode"
 	"github.com/pith/pith/tool"
 )
 
@@ -52,8 +53,13 @@ type toolState struct {
 	sync.Mutex
 	baseLoadout
 	// chosen holds what setActiveTools has said of each tool that it knew.
-	chosen    map[string]bool
-	presented presentation
+	chosen map[string]bool
+
+	// These two are read without the lock, since the session asks for them while it takes a loadout.
+
+	// known is what the latest loadout was made from.
+	known     atomic.Pointer[[]knownTool]
+	presented atomic.Pointer[presentation]
 }
 
 // presentation is what the tools' prepareLoadout have changed.
@@ -69,14 +75,19 @@ type knownTool struct {
 	// path is the file of the extension that brings the tool, or "" for one of pith's.
 	path   string
 	active bool
-	// undeclared is as in [presentation], and reaches as in [toolDefinition].
-	undeclared, reaches bool
+	// reaches is as in [toolDefinition].
+	reaches bool
 	// isFallback says that the tool is meant for scripts, and is offered to the model if nothing else can reach it.
 	isFallback bool
 }
 
 func ofPith(t tool.Tool, active bool) knownTool {
-	return knownTool{ExposedTool: feature.ExposedTool{Tool: t, Exposure: feature.Direct}, active: active, reaches: t.Name == "codemode"}
+	known := knownTool{ExposedTool: feature.ExposedTool{Tool: t, Exposure: feature.Direct}, active: active}
+	if t.Name == codemode.ToolName {
+		known.Exposure = feature.ModelOnly
+		known.reaches = true
+	}
+	return known
 }
 
 func (s *Set) ofExtension(d toolDefinition, named bool) knownTool {
@@ -115,16 +126,18 @@ func (s *Set) knownTools() []knownTool {
 			all = append(all, s.ofExtension(d, named))
 		}
 	}
-	isReached := slices.ContainsFunc(all, func(t knownTool) bool { return t.reaches && t.active })
 	for i := range all {
 		t := &all[i]
 		if chosen, ok := state.chosen[t.Name]; ok {
 			t.active = chosen
-		} else if t.isFallback && !isReached {
-			t.active = true
+			t.isFallback = false
 		}
 		t.active = t.active && t.Exposure != hidden
-		t.undeclared = slices.Contains(state.presented.Undeclared, t.Name)
+	}
+	if !slices.ContainsFunc(all, func(t knownTool) bool { return t.reaches && t.active }) {
+		for i, t := range all {
+			all[i].active = t.active || t.isFallback
+		}
 	}
 	return all
 }
@@ -143,9 +156,10 @@ func (s *Set) updateLoadout(change func(*baseLoadout)) error {
 	}
 	loadout := s.toolState.Loadout
 	loadout.Tools = nil
-	for _, t := range s.knownTools() {
-		if t.active && !t.undeclared {
-			t.Description = cmp.Or(s.toolState.presented.Descriptions[t.Name], t.Description)
+	known := s.knownTools()
+	s.toolState.known.Store(&known)
+	for _, t := range known {
+		if t.active {
 			loadout.Tools = append(loadout.Tools, t.Tool)
 		}
 	}
@@ -153,7 +167,8 @@ func (s *Set) updateLoadout(change func(*baseLoadout)) error {
 }
 
 func (s *Set) present(_ context.Context, p presentation) (any, error) {
-	return nil, s.updateLoadout(func(*baseLoadout) { s.toolState.presented = p })
+	s.toolState.presented.Store(&p)
+	return nil, s.updateLoadout(nil)
 }
 
 type activateParams struct {

@@ -1,6 +1,7 @@
 package piext
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -98,16 +99,36 @@ func exposedTools(agent *feature.Agent) (tools []feature.ExposedTool) {
 	if set == nil {
 		return nil
 	}
-	known, _ := set.snapshot()
-	for _, t := range known {
-		if t.active && t.undeclared && t.Exposure == feature.Direct && agent.Parent == nil {
-			t.Exposure = feature.ForScripts
-		} else if t.path == "" || t.Exposure == hidden {
-			continue
+	known := set.toolState.known.Load()
+	if known == nil {
+		return nil
+	}
+	for _, t := range *known {
+		if t.path != "" && t.Exposure != hidden {
+			tools = append(tools, t.ExposedTool)
 		}
-		tools = append(tools, t.ExposedTool)
 	}
 	return tools
+}
+
+// presentTools implements [feature.Feature.Present] with what prepareLoadout has said of the user's session.
+func presentTools(agent *feature.Agent, offered []tool.Tool) []tool.Tool {
+	set := setOf(agent)
+	if set == nil || agent.Parent != nil {
+		return offered
+	}
+	changes := set.toolState.presented.Load()
+	if changes == nil {
+		return offered
+	}
+	var shown []tool.Tool
+	for _, t := range offered {
+		if !slices.Contains(changes.Undeclared, t.Name) {
+			t.Description = cmp.Or(changes.Descriptions[t.Name], t.Description)
+			shown = append(shown, t)
+		}
+	}
+	return shown
 }
 
 // Tools returns the extensions' tools that the model is offered.
