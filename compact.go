@@ -68,8 +68,10 @@ type budget struct{ window, reserve, keep int }
 // assumedWindow is the context window if neither the configuration nor the server gives one.
 const assumedWindow = 128000
 
-func (s *Session) budget() budget {
-	window := cmp.Or(s.Model().ContextWindow, assumedWindow)
+func (s *Session) budget() budget { return s.budgetFor(s.physical()) }
+
+func (s *Session) budgetFor(config *turnConfig) budget {
+	window := cmp.Or(config.model.Window(config.provider), assumedWindow)
 	wanted := s.Behavior().Compaction
 	b := budget{window: window, reserve: min(16384, window/4), keep: min(20000, window/4)}
 	// A size that was meant for a larger window would leave no room at all.
@@ -181,11 +183,15 @@ const compactionTaskTokens = 250
 
 // summarize has the model sum up the messages before a cut.
 func (s *Session) summarize(ctx context.Context, cut history.Cut, reason, focus string) (string, llm.Usage, error) {
-	b := s.budget()
+	config, err := s.routeDirectly(ctx)
+	if err != nil {
+		return "", llm.Usage{}, err
+	}
+	b := s.budgetFor(config)
 	reserve := min(b.reserve, b.window/4)
 	maxTokens := reserve * 4 / 5
 	maxWords := max(maxTokens/3, 50)
-	if s.Thinking() != llm.ThinkingOff {
+	if config.thinking != llm.ThinkingOff {
 		maxTokens += min(b.keep, maxTokens) // Thinking counts toward the limit.
 	}
 	summarizer := agent.Summarizer{
@@ -193,7 +199,7 @@ func (s *Session) summarize(ctx context.Context, cut history.Cut, reason, focus 
 		Pair:   history.SummaryPair,
 		Bridge: history.Bridged,
 		Ask: func(ctx context.Context, messages []*llm.Message) (*llm.Message, error) {
-			return s.askForSummary(ctx, summaryRequest{
+			return s.askForSummary(ctx, config, summaryRequest{
 				messages:  messages,
 				question:  summaryQuestion(fmt.Sprintf(compactionTask, maxWords), focus),
 				maxTokens: max(maxTokens, 1024),

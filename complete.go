@@ -67,6 +67,13 @@ func (s *Session) Complete(ctx context.Context, side SideRequest) (*llm.Message,
 	for _, spec := range side.Tools {
 		req.Tools = append(req.Tools, s.maskSpec(spec))
 	}
+	if router, isVirtual := side.Provider.(*Router); isVirtual {
+		var err error
+		req, side.Provider, err = router.redirect(ctx, req)
+		if err != nil {
+			return nil, s.keys.MaskError(err)
+		}
+	}
 	reply, err := s.send(ctx, req, func(ctx context.Context, req *llm.Request) (*llm.Message, error) {
 		// The request belongs to no conversation, so neither a saved cache nor a refusal is kept for it.
 		ctx = origin.Mark(ctx, origin.Origin{})
@@ -78,7 +85,7 @@ func (s *Session) Complete(ctx context.Context, side SideRequest) (*llm.Message,
 		})
 	})
 	if reply != nil {
-		spent := SideUsage{Purpose: cmp.Or(side.Label, "extension"), Model: side.Model, Usage: reply.Usage}
+		spent := SideUsage{Purpose: cmp.Or(side.Label, "extension"), Model: req.Model, Usage: reply.Usage}
 		_ = s.RecordUsage(spent) // The reply is worth more than its count.
 	}
 	return reply, err

@@ -9,11 +9,10 @@ import (
 )
 
 // Model returns the model in force. Its ContextWindow is the usable one, as
-// far as the server has told.
+// far as the server has told. For a virtual model, it is that of [Session.Routed].
 func (s *Session) Model() llm.Model {
-	config := s.config.Load()
-	model := config.model
-	model.ContextWindow = model.Window(config.provider)
+	model := s.config.Load().model
+	model.ContextWindow = s.Routed().Model.ContextWindow
 	return model
 }
 
@@ -23,6 +22,7 @@ func (s *Session) SetModel(model llm.Model, provider llm.Provider) error {
 		return errors.New("a model needs an ID and a provider")
 	}
 	defer s.events.flush()
+	defer s.recallRoute() // This asks the router, so it must come after the lock is released.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {

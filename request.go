@@ -10,7 +10,7 @@ import (
 // Request returns what the model would get now, for looking at. It has not been through
 // [Hooks.AroundRequest]. In [Extension.Setup] it lacks the tools of extensions.
 func (s *Session) Request() *llm.Request {
-	config := s.config.Load()
+	config := s.physical()
 	req := s.newRequest(config)
 	req.System = s.log.System().Text(s.systemPatch(config))
 	req.Memo = nil

@@ -38,6 +38,9 @@ type Run struct {
 	declared, placed *toolset
 	// prefilled says that the latest request went on from the start of a reply.
 	prefilled bool
+	// routedFor stands for the choice of a model under which the request was routed, and routeErr is why that has failed.
+	routedFor *promptMemo
+	routeErr  error
 	// retried is the failure that the run is trying to get past.
 	retried error
 

@@ -24,8 +24,17 @@ func (r *Run) askUntilAnswered(ctx context.Context, given *llm.Message) (*llm.Me
 	r.loop = agent.NoLoop
 	prefill := given
 	compacted := false
+	var failed *llm.Message
 	for {
+		// The user may have chosen another model since the request was routed.
+		if failed != nil || r.routedFor != r.session.config.Load().memo {
+			r.route(ctx, failed)
+		}
+		if failed != nil && !isBy(failed, r.session.physical().model) {
+			prefill = given // One model must not finish what another has begun.
+		}
 		reply, err := r.attempt(ctx, prefill)
+		failed = asFailed(reply, err)
 		if prefill != given && errors.Is(err, llm.ErrEchoMismatch) {
 			err = &llm.Error{Kind: llm.Erratic, Message: err.Error() + ", so it starts afresh"}
 		}
@@ -37,7 +46,7 @@ func (r *Run) askUntilAnswered(ctx context.Context, given *llm.Message) (*llm.Me
 		if !compacted && r.overflowed(reply, err) {
 			if plan, ok := r.session.planAutoCompaction(reasonOverflow, r.opening.replaces.EntryID); ok {
 				compacted = true
-				r.emit(llm.Event{Type: llm.MessageEnd, Message: asFailed(reply, err)})
+				r.emit(llm.Event{Type: llm.MessageEnd, Message: failed})
 				if r.compact(ctx, plan) {
 					continue
 				}
@@ -53,6 +62,10 @@ func (r *Run) askUntilAnswered(ctx context.Context, given *llm.Message) (*llm.Me
 			return r.giveUp(ctx, reply, err, tries)
 		}
 	}
+}
+
+func isBy(reply *llm.Message, model llm.Model) bool {
+	return reply.Provider == model.Provider && reply.Model == model.ID
 }
 
 // overflowed reports whether the prompt did not fit the window, or the reply filled it.
@@ -116,7 +129,10 @@ func (r *Run) conclude(reply *llm.Message, err error, tries retry.Tries) error {
 // attempt streams one try at a reply. It returns a reply even with an error.
 func (r *Run) attempt(ctx context.Context, prefill *llm.Message) (*llm.Message, error) {
 	started := time.Now()
-	config := r.session.config.Load()
+	config := r.session.physical()
+	if r.routeErr != nil {
+		config = r.session.config.Load() // No physical model has had a part in the failure.
+	}
 	pending := llm.Message{StopReason: llm.StopPending, Timestamp: started.UnixMilli()}
 	labelReply(&pending, config.model, config.thinking)
 	r.emit(llm.Event{Type: llm.MessageStart, Message: new(pending)})
@@ -156,7 +172,7 @@ func (r *Run) attempt(ctx context.Context, prefill *llm.Message) (*llm.Message, 
 // stream requests a reply that goes on from prefill, or a new one if the server cannot do that.
 func (r *Run) stream(ctx context.Context, prefill *llm.Message, relay *deltaRelay) (*llm.Message, error) {
 	r.prefilled = prefill != nil
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), r.routeErr); err != nil {
 		return nil, err
 	}
 	reply, err := r.requestReply(ctx, prefill, relay)
@@ -171,7 +187,7 @@ func (r *Run) stream(ctx context.Context, prefill *llm.Message, relay *deltaRela
 // requestReply sends the history to the model. If the reply is to replace another, the history ends before that.
 func (r *Run) requestReply(ctx context.Context, prefill *llm.Message, relay *deltaRelay) (*llm.Message, error) {
 	s := r.session
-	config := s.config.Load()
+	config := s.physical()
 	req := s.newRequest(config)
 	req.Prefill = prefill
 	if r.hurry == hurrySent && req.Model.ClampThinking(llm.ThinkingOff) == llm.ThinkingOff {

@@ -76,8 +76,9 @@ func (r *Run) declare() *llm.Message {
 // nextReply compacts the conversation if that is due, and then asks the model.
 func (r *Run) nextReply(ctx context.Context, prefill *llm.Message) (*llm.Message, error) {
 	s := r.session
+	r.route(ctx, nil) // The window that counts is that of the model which gets the request.
 	plan, due := s.planAutoCompaction(reasonThreshold, r.opening.replaces.EntryID)
-	if due && !r.isStopping(ctx) {
+	if due && r.routeErr == nil && !r.isStopping(ctx) {
 		r.compact(ctx, plan) // After a failure, the request may fit all the same.
 		if !r.isReplacing() {
 			if err := r.add(s.takeNotes()...); err != nil {
@@ -169,7 +170,7 @@ func (s pipelineSession) NewCall() tool.Call {
 	config := s.config.Load()
 	return tool.Call{
 		Sandbox:  s.Sandbox(),
-		MaxBytes: config.maxOutputBytes(),
+		MaxBytes: s.physical().maxOutputBytes(),
 		Env: []string{
 			"PI_SESSION_ID=" + s.ID(),
 			"PI_SESSION_FILE=" + s.log.Path(),

@@ -43,6 +43,8 @@ type Session struct {
 	events bus
 	// config is that of the turn in progress or on pause, and otherwise the defaults. Only a holder of mu replaces it.
 	config atomic.Pointer[turnConfig]
+	// destination is where the latest request went, if the model is virtual and that is known.
+	destination atomic.Pointer[destination]
 	// toolNames has every tool that the session has had.
 	toolNames nameSet
 	// refused puts placeholders in the place of content that a server will not take.
@@ -109,6 +111,7 @@ func newSession(ctx context.Context, opts Options, parent *Session) (*Session, e
 	if err := s.initDefaults(); err != nil {
 		return nil, err
 	}
+	s.recallRoute()
 	if opts.OnEvent != nil {
 		s.events.listen(containListener(opts.OnEvent, s.loseListener))
 	}

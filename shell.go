@@ -38,7 +38,7 @@ func (s *Session) Shell(ctx context.Context, command string, opts ShellOptions) 
 
 // captureShell runs a command, and returns the message that tells of it.
 func (s *Session) captureShell(ctx context.Context, command string, opts ShellOptions) (*llm.Message, error) {
-	tail := output.NewTail(context.WithoutCancel(ctx), s.Sandbox(), s.config.Load().maxOutputBytes())
+	tail := output.NewTail(context.WithoutCancel(ctx), s.Sandbox(), s.physical().maxOutputBytes())
 	var sink io.Writer = tail
 	if opts.Output != nil {
 		sink = io.MultiWriter(tail, opts.Output)

@@ -24,7 +24,10 @@ func (s *Session) SideQuestion(ctx context.Context, question string, emit func(l
 	if strings.TrimSpace(question) == "" {
 		return nil, errors.New("the side question is empty")
 	}
-	config := s.config.Load()
+	config, err := s.routeDirectly(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
 	watch := agent.NewWatch(config.model.Window(config.provider), false)

@@ -30,8 +30,8 @@ type summaryRequest struct {
 }
 
 // askForSummary retries failures that can heal, and answers that are cut off, empty or tool calls.
-func (s *Session) askForSummary(ctx context.Context, summary summaryRequest) (*llm.Message, error) {
-	config := s.config.Load()
+// The config must have a physical model.
+func (s *Session) askForSummary(ctx context.Context, config *turnConfig, summary summaryRequest) (*llm.Message, error) {
 	req := s.requestForSummary(config, summary)
 	deliver := s.streamFrom(config.provider, func(d llm.Delta) {
 		switch d.Type {

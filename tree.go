@@ -93,6 +93,7 @@ func (s *Session) MoveTo(ctx context.Context, entryID string, opts MoveOptions) 
 		return s.SetLabel(entryID, opts.Label)
 	})
 	if moved {
+		s.recallRoute()
 		s.events.post(llm.Event{Type: llm.HistoryChanged, Text: "move"})
 	}
 	return draft, err
@@ -107,7 +108,11 @@ func (s *Session) summarizeBranch(ctx context.Context, move *history.Move, opts 
 		move.Supplied = &history.Supplied{Details: opts.Details}
 		return &llm.Message{Content: llm.Content{llm.Text(s.mask(opts.Summary))}}, nil
 	}
-	return s.askForSummary(ctx, summaryRequest{messages: s.log.Prompt().Messages, question: branchQuestion(*move, opts.Focus)})
+	config, err := s.routeDirectly(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.askForSummary(ctx, config, summaryRequest{messages: s.log.Prompt().Messages, question: branchQuestion(*move, opts.Focus)})
 }
 
 // branchQuestion asks for a summary of the messages that a move leaves behind.

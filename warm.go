@@ -21,7 +21,7 @@ func (s *Session) Warm(ctx context.Context, progress func(llm.Progress)) (int, e
 	if !idle {
 		return 0, err
 	}
-	config := s.config.Load()
+	config := s.physical()
 	warmer, ok := config.provider.(llm.Warmer)
 	if !ok {
 		return 0, nil
@@ -88,7 +88,7 @@ func (s *Session) Tokenize(ctx context.Context, messages []*llm.Message) ([]int,
 	if err := s.checkHooksUsable(); err != nil {
 		return nil, err
 	}
-	config := s.config.Load()
+	config := s.physical()
 	tokenizer, ok := config.provider.(llm.Tokenizer)
 	if !ok {
 		return nil, nil

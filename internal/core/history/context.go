@@ -35,6 +35,9 @@ type Selection struct {
 	// ThoughtAnyway says that the level is off, and that the model has thought since it was set.
 	// A model that had no levels is stored as off, whatever its server did.
 	ThoughtAnyway bool
+	// RoutedProvider and RoutedModelID name the model of the latest reply since that choice,
+	// if it is another one. The chosen model was then a virtual one.
+	RoutedProvider, RoutedModelID string
 }
 
 // learnFrom fills in what only a reply tells.
@@ -161,7 +164,26 @@ func (l *Log) addMessages(path []int, compactedAt int) {
 func (l *Log) Selection() Selection {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.context.selection
+	selection := l.context.selection
+	reply := l.replySinceModelChange()
+	if reply != nil && (reply.Provider != selection.Provider || reply.Model != selection.ModelID) {
+		selection.RoutedProvider = reply.Provider
+		selection.RoutedModelID = reply.Model
+	}
+	return selection
+}
+
+// replySinceModelChange returns the branch's latest reply that has not failed, or nil if the model was changed after it.
+func (l *Log) replySinceModelChange() *llm.Message {
+	for i := l.leaf(); i != none && !l.nodes[i].is(KindModelChange); i = l.intactParent(i) {
+		if !l.nodes[i].isMessage(llm.RoleAssistant) {
+			continue
+		}
+		if e := l.entry(i); e != nil && e.Message.Model != "" && !e.Message.Failed() {
+			return e.Message
+		}
+	}
+	return nil
 }
 
 // Messages returns the context as it is stored, with edits applied: all roles,

@@ -40,6 +40,19 @@ func (l *Log) BranchData(customType string) (data []json.RawMessage) {
 	return data
 }
 
+// FindData shows the active branch's custom entries of a type to wanted, the latest first, and
+// reports whether it has accepted one. Wanted must not use the log.
+func (l *Log) FindData(customType string, wanted func(data json.RawMessage) bool) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := l.leaf(); i != none; i = l.intactParent(i) {
+		if e := l.customEntry(i, customType); e != nil && wanted(e.Data) {
+			return true
+		}
+	}
+	return false
+}
+
 // LoadFreshData is [Log.LoadData] for an entry that holds only until the
 // conversation changes in any way.
 func (l *Log) LoadFreshData(customType string, value any) bool {

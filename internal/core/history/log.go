@@ -39,9 +39,10 @@ type Log struct {
 	// byID finds a node by its id. Indexed counts the nodes that it has so far.
 	byID    map[string]int32
 	indexed int
-	// stats is made on demand. Counted is the number of nodes that it has so far.
-	stats   Stats
-	counted int
+	// stats and replyCosts are made on demand. Counted is the number of nodes that they have so far.
+	replyCosts map[string]float64
+	stats      Stats
+	counted    int
 
 	context  branchContext
 	warnings []string

@@ -1,6 +1,10 @@
 package history
 
-import "github.com/pith/pith/llm"
+import (
+	"maps"
+
+	"github.com/pith/pith/llm"
+)
 
 // Stats sums up all branches of a session.
 type Stats struct {
@@ -37,6 +41,24 @@ func (l *Log) Stats() Stats {
 	}
 }
 
+// ReplyCosts returns what the replies of each model have cost, by "provider/id".
+func (l *Log) ReplyCosts() map[string]float64 {
+	l.Stats()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return maps.Clone(l.replyCosts)
+}
+
+func (l *Log) countCost(reply *llm.Message) {
+	if reply.Usage.Cost.Total == 0 {
+		return
+	}
+	if l.replyCosts == nil {
+		l.replyCosts = map[string]float64{}
+	}
+	l.replyCosts[llm.Model{Provider: reply.Provider, ID: reply.Model}.String()] += reply.Usage.Cost.Total
+}
+
 // count adds node i to the stats. A copy on another branch was not paid for again.
 func (l *Log) count(i int) {
 	n := &l.nodes[i]
@@ -54,6 +76,7 @@ func (l *Log) count(i int) {
 			s.AssistantMessages++
 			s.ToolCalls += len(e.Message.Content.ToolCalls())
 			spent.Usage = e.Message.Usage
+			l.countCost(e.Message)
 		}
 	case n.isMessage(llm.RoleUser):
 		s.UserMessages++
