@@ -224,6 +224,6 @@ func TestAllOfPisExamplesLoad(t *testing.T) {
 	w := newWorld(t).sharingCache().with("~/.pith/settings.json", `{"extensions":[`+JSON(dir)+`]}`)
 	w.fails("Cannot find package '@earendil-works/gondolin'", "--offline", "--list-models")
 	o := w.with("~/.pith/settings.json", `{"extensions":[`+JSON(dir)+`,`+JSON("-"+dir+"/gondolin/index.ts")+`]}`).pith("--offline", "--list-models")
-	Contains(t, o.stdout, "custom-anthropic", "gitlab-duo")
-	Contains(t, o.stderr, "jev-router.ts uses registerVirtualModel, which pith does not support")
+	Contains(t, o.stdout, "jev ")
+	Lacks(t, o.stdout, "custom-anthropic", "gitlab-duo") // Nobody has signed in to these.
 }

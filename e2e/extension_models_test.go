@@ -33,6 +33,8 @@ func TestTheModelRegistryHasPithsModelsAndCredentials(t *testing.T) {
 		say("shape", locked.name, locked.input, locked.cost.input, locked.contextWindow, locked.maxTokens, registry.find("locked", "other"));
 		say("locked", registry.hasConfiguredAuth(locked), registry.getProviderDisplayName("locked"), await registry.getApiKeyAndHeaders(locked));
 		say("deepseek", registry.getProviderAuthStatus("deepseek"), (await registry.getProviderAuth("deepseek")).auth.apiKey);
+		pi.registerProvider("late", {baseUrl: "http://unused.invalid", apiKey: "k", models: [{id: "l"}]});
+		say("late", registry.find("late", "l").id);
 		say("classifier", registry.findOfType("classifier", "typesafe", "jev-latest").api);`))
 	w.env = append(w.env, "DEEPSEEK_API_KEY=key-of-deepseek")
 	w.pith("--offline", "-p", "/look")
@@ -41,8 +43,9 @@ func TestTheModelRegistryHasPithsModelsAndCredentials(t *testing.T) {
 		`available ["local","deepseek"]`,
 		"all [true,true]",
 		`shape l ["text"] 0 128000 16384 `+"\n",
-		`locked false Locked {"error":"there are no credentials for locked: run pith auth login locked","ok":false}`,
+		`locked false Locked {"error":"there are no credentials for locked: run pith auth login locked, or set NOT_SET","ok":false}`,
 		`deepseek {"configured":true,"source":"environment","label":"DEEPSEEK_API_KEY"} key-of-deepseek`,
+		"late l",
 		"classifier typesafe-system-one")
 }
 
@@ -86,4 +89,18 @@ func TestExtensionsStreamThroughPithsProviders(t *testing.T) {
 	Equal(t, requests[0].HTTP.Header.Get("X-Mine"), "yes")
 	Contains(t, string(requests[3].Body), "withheld")
 	Equal(t, requests[4].HTTP.Header.Get("Authorization"), "Bearer own")
+}
+
+func TestPiAIReachesTheModelThatPithRuns(t *testing.T) {
+	w := localWorld(t).sharingCache().withExtension("a", `
+		pi.registerVirtualModel({provider: "router", id: "auto", route: (_: any, ctx: any) => ({model: ctx.modelRegistry.find("gguf", "tiny")})});`+
+		checks("ask", `
+		const {complete} = await import("@earendil-works/pi-ai");
+		const {apiKey, headers} = await registry.getApiKeyAndHeaders(ctx.model);
+		const reply = await complete(ctx.model, ask("hi"), {apiKey, headers, maxTokens: 4});
+		say(reply.provider, reply.model, reply.usage.output > 0, reply.errorMessage);`))
+	for _, model := range []string{"./tiny.gguf", "router/auto"} {
+		w.with("said", "").pith("--offline", "--model", model, "-p", "/ask")
+		Equal(t, w.read("said"), "gguf tiny true ")
+	}
 }

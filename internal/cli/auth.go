@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/feature/accounts"
+	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
@@ -25,7 +26,7 @@ type CommonFlags struct {
 
 // AccountFlags name an account.
 type AccountFlags struct {
-	CommonFlags
+	ProviderFlags
 	Provider string `placeholder:"NAME" help:"The provider."`
 	Model    string `placeholder:"PATTERN" help:"A model, which stands for its provider."`
 }
@@ -43,8 +44,40 @@ func (c *cli) userApp(ctx context.Context, f CommonFlags) (*app.App, error) {
 	return c.newApp(ctx, &flags{AgentDir: f.AgentDir, NoApprove: true}, func(llm.Event) {})
 }
 
-type loginCommand struct {
+// ProviderFlags say where providers come from.
+type ProviderFlags struct {
 	CommonFlags
+	Extension []string `short:"e" sep:"none" placeholder:"SOURCE" help:"Load this extension too, for its providers."`
+}
+
+// accountsApp is [cli.userApp] for a command about credentials. The caller closes it.
+func (c *cli) accountsApp(ctx context.Context, f ProviderFlags) (*app.App, error) {
+	return c.newApp(ctx, &flags{AgentDir: f.AgentDir, Extension: f.Extension, NoApprove: true}, func(llm.Event) {})
+}
+
+// addExtensions loads the providers of extensions. One that is broken must not keep the user from signing in to another provider.
+func (c *cli) addExtensions(ctx context.Context, a *app.App) {
+	if err := piext.LoadProviders(ctx, a.Host); err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		c.status.Say("The providers of extensions are missing: " + cause)
+	}
+}
+
+// findAccount starts Node only if the account may be an extension's, since scripts ask for keys often.
+func (c *cli) findAccount(ctx context.Context, a *app.App, f AccountFlags) (catalog.Account, error) {
+	account, err := a.Models.Account(ctx, f.Provider, f.Model)
+	if err == nil {
+		token, _ := a.User.Token(account.ID) // Without a sign-in, the token is empty.
+		if token.Extension == "" {
+			return account, nil
+		}
+	}
+	c.addExtensions(ctx, a)
+	return a.Models.Account(ctx, f.Provider, f.Model)
+}
+
+type loginCommand struct {
+	ProviderFlags
 	Provider  []string `arg:"" optional:"" sep:"none" help:"Without it, pith asks."`
 	APIKey    bool     `xor:"way" help:"Store an API key, even if the provider has a sign-in. It is read from standard input."`
 	AWS       bool     `xor:"way" help:"For Bedrock, use an AWS profile or AWS's default credentials in place of a key."`
@@ -64,10 +97,12 @@ func (*loginCommand) checkArguments(args []string) error {
 }
 
 func (f *loginCommand) Run(ctx context.Context, c *cli) error {
-	a, err := c.userApp(ctx, f.CommonFlags)
+	a, err := c.accountsApp(ctx, f.ProviderFlags)
 	if err != nil {
 		return err
 	}
+	defer a.Close()
+	c.addExtensions(ctx, a)
 	opts := accounts.LoginOptions{
 		Provider:  strings.Join(f.Provider, " "),
 		ByKey:     f.APIKey,
@@ -80,7 +115,7 @@ func (f *loginCommand) Run(ctx context.Context, c *cli) error {
 }
 
 type logoutCommand struct {
-	CommonFlags
+	ProviderFlags
 	Provider string `arg:"" optional:"" help:"Without it, pith asks."`
 }
 
@@ -89,10 +124,12 @@ func (*logoutCommand) Help() string {
 }
 
 func (f *logoutCommand) Run(ctx context.Context, c *cli) error {
-	a, err := c.userApp(ctx, f.CommonFlags)
+	a, err := c.accountsApp(ctx, f.ProviderFlags)
 	if err != nil {
 		return err
 	}
+	defer a.Close()
+	c.addExtensions(ctx, a)
 	return accounts.Logout(ctx, a.Host, c.lines, f.Provider)
 }
 
@@ -112,11 +149,12 @@ func (f *printSecretCommand) Run(ctx context.Context, c *cli, parsed *kong.Conte
 	if f.Provider == "" && f.Model == "" {
 		return errNoAccountNamed
 	}
-	a, err := c.userApp(ctx, f.CommonFlags)
+	a, err := c.accountsApp(ctx, f.ProviderFlags)
 	if err != nil {
 		return err
 	}
-	account, err := a.Models.Account(ctx, f.Provider, f.Model)
+	defer a.Close()
+	account, err := c.findAccount(ctx, a, f.AccountFlags)
 	if err != nil {
 		return err
 	}
@@ -184,11 +222,12 @@ func (f *checkAuthCommand) Run(ctx context.Context, c *cli) error {
 // checkCredentials returns the state of an account's credentials, and the cause if they are not ready.
 func (c *cli) checkCredentials(ctx context.Context, f AccountFlags, noRefresh bool) (authStatus, error) {
 	named := cmp.Or(f.Provider, f.Model)
-	a, err := c.userApp(ctx, f.CommonFlags)
+	a, err := c.accountsApp(ctx, f.ProviderFlags)
 	if err != nil {
 		return authStatus{Status: statusInvalid, Provider: named, Reason: "invalid_state"}, err
 	}
-	account, err := a.Models.Account(ctx, f.Provider, f.Model)
+	defer a.Close()
+	account, err := c.findAccount(ctx, a, f)
 	if err != nil {
 		return authStatus{Status: "not_ready", Provider: named, Reason: "provider_not_found"}, err
 	}

@@ -21,6 +21,9 @@ func (c *cli) listModels(ctx context.Context, f *flags) error {
 	if err := piext.LoadProviders(ctx, a.Host); err != nil {
 		return err
 	}
+	if err := a.Models.Refresh(ctx, ""); err != nil {
+		return err
+	}
 	search := strings.Join(f.Messages, " ")
 	models, err := a.Models.List(ctx, search)
 	if err != nil {

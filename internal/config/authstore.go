@@ -2,6 +2,7 @@ package config
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -35,6 +36,15 @@ type tokenEntry struct {
 	Type  string `json:"type"`
 	Owner string `json:"owner"`
 	Token
+	Fields json.RawMessage `json:"extension,omitzero"`
+}
+
+func entryFor(token Token) tokenEntry {
+	entry := tokenEntry{Type: typeToken, Owner: tokenOwner, Token: token}
+	if token.Extension != "" {
+		entry.Fields = json.RawMessage(token.Extension)
+	}
+	return entry
 }
 
 func isOurToken(entry jsonfile.Value) bool { return entry.Get("owner").Text() == tokenOwner }
@@ -65,7 +75,7 @@ func (u *User) SaveVariables(ctx context.Context, providerID string, variables m
 
 // SaveToken stores the outcome of a sign-in.
 func (u *User) SaveToken(ctx context.Context, providerID string, token Token) error {
-	return u.withAuthLock(ctx, func() error { return u.storeEntry(providerID, tokenEntry{typeToken, tokenOwner, token}) })
+	return u.withAuthLock(ctx, func() error { return u.storeEntry(providerID, entryFor(token)) })
 }
 
 // Forget removes a provider's entry from [User.AuthPath].
@@ -93,6 +103,9 @@ func (u *User) Token(providerID string) (Token, error) {
 		ClientID: entry.Get("clientId").Text(),
 		Server:   entry.Get("server").Text(),
 	}
+	if fields := entry.Get("extension"); fields.IsObject() {
+		token.Extension = string(fields.Raw())
+	}
 	return token, f.Err()
 }
 
@@ -109,7 +122,7 @@ func (u *User) RenewToken(ctx context.Context, providerID string, old Token, ren
 		if err != nil {
 			return err
 		}
-		return u.storeEntry(providerID, tokenEntry{typeToken, tokenOwner, token})
+		return u.storeEntry(providerID, entryFor(token))
 	})
 	return token, err
 }

@@ -25,8 +25,8 @@ type Secret struct {
 	resolve func(context.Context) (string, error)
 	// Origin names the file or variable that holds the secret, if that is known.
 	Origin string
-	// Unset says that the secret names a variable which has no value.
-	Unset bool
+	// Unset is a variable that the secret names and that has no value, if there is one.
+	Unset string
 }
 
 // SecretFunc returns a secret whose value is asked for each time.
@@ -81,12 +81,7 @@ func parseSecret(text, origin string, env Env) Secret {
 	if text == "" {
 		return Secret{}
 	}
-	unset := false
-	if !strings.HasPrefix(text, "!") {
-		_, err := interpolate(text, env)
-		unset = err != nil
-	}
-	return Secret{Unset: unset, resolve: func(ctx context.Context) (value string, err error) {
+	return Secret{Unset: unsetVariable(text, env), resolve: func(ctx context.Context) (value string, err error) {
 		if command, ok := strings.CutPrefix(text, "!"); ok {
 			value, err = commandOutput(ctx, command)
 		} else {
@@ -98,6 +93,22 @@ func parseSecret(text, origin string, env Env) Secret {
 		NoteUse(text, origin, value)
 		return value, nil
 	}}
+}
+
+// unsetVariable returns the first variable that text names and that has no value, or "".
+func unsetVariable(text string, env Env) (unset string) {
+	if strings.HasPrefix(text, "!") {
+		return ""
+	}
+	// The interpolation ends at that variable, so its error tells nothing more.
+	_, _ = interpolate(text, func(name string) string {
+		value := env(name)
+		if value == "" {
+			unset = name
+		}
+		return value
+	})
+	return unset
 }
 
 // cached returns s with its value kept for lifetime. A failure is not kept, so

@@ -15,6 +15,8 @@ type Token struct {
 	// ClientID and Server are those that issued the token, and so can renew it.
 	ClientID string `json:"clientId"`
 	Server   string `json:"server"`
+	// Extension is set if an extension has issued the token. It is a JSON object with the extension's other fields.
+	Extension string `json:"-"`
 }
 
 // Format implements [fmt.Formatter] without showing the token.

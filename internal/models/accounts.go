@@ -17,8 +17,8 @@ func (mgr *Manager) Account(ctx context.Context, provider, pattern string) (cata
 // Reconnect follows a change of a provider's credentials. The session keeps its
 // model, even one that it can no longer reach: another is the user's to choose.
 func (mgr *Manager) Reconnect(ctx context.Context, provider string) error {
-	if mgr.session == nil {
-		return nil
+	if err := mgr.Refresh(ctx, provider); err != nil || mgr.session == nil {
+		return err
 	}
 	renew := func(choice *catalog.Choice) bool {
 		model := choice.Model()

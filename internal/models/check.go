@@ -54,7 +54,7 @@ func (mgr *Manager) CheckTemplate(ctx context.Context) (findings []string, err e
 		return nil, nil
 	}
 	open := mgr.Connect(ctx, choice.Entry, settings)
-	shape := open.Shape(ctx, &llm.Request{
+	shape := Shape(ctx, open.Provider, &llm.Request{
 		Model:            open.Model,
 		Thinking:         open.Model.ClampThinking(choice.Thinking),
 		TemplateThinking: settings.TemplateThinking,

@@ -29,6 +29,9 @@ func (mgr *Manager) Choose(ctx context.Context, logged history.Selection, settin
 	if mgr.session != nil {
 		flags = Flags{}
 	}
+	if err := mgr.discover(ctx, flags, logged, settings); err != nil {
+		return choice, err
+	}
 	if mgr.scope == nil && len(mgr.Flags.Scope) > 0 {
 		mgr.scope = mgr.Catalog().Scope(ctx, mgr.Flags.Scope)
 	} else if mgr.scope == nil {
@@ -46,6 +49,12 @@ func (mgr *Manager) Choose(ctx context.Context, logged history.Selection, settin
 	}
 	if flags.Pattern != "" {
 		choice, err = mgr.match(ctx, flags)
+	}
+	if flags.Pattern == "" && logged.RoutedModelID != "" && !mgr.isListed(ctx, logged.Provider, logged.ModelID) {
+		// Without the extension that has the virtual model, the session goes on with the model that answered last.
+		missing = append(missing, "The session's model "+logged.Provider+"/"+logged.ModelID)
+		logged.Provider = logged.RoutedProvider
+		logged.ModelID = logged.RoutedModelID
 	}
 	lookUp("The session's model", logged.Provider, logged.ModelID)
 	if logged.ThoughtAnyway { // Now that the model may have levels, off would end its thinking.

@@ -113,6 +113,9 @@ func (mgr *Manager) serve(ctx context.Context, m config.LocalModel) error {
 // prepare starts the server of a model that is about to be used, if it is
 // pith's to run, and lets go of the one that is no longer needed.
 func (mgr *Manager) prepare(ctx context.Context, entry *catalog.Entry) error {
+	if entry.IsVirtual() {
+		return nil // It may route to the model that is running.
+	}
 	m, own := entry.Own()
 	if !own {
 		mgr.runner.Release()

@@ -3,7 +3,6 @@
 package models
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -83,7 +82,12 @@ func New(dir string, opts Options) *Manager {
 
 // Load reads the user's models. If that fails, the ones from before stay.
 func (mgr *Manager) Load(user *config.User, client *http.Client, retries pith.Retry) error {
+	var registered catalog.Registered
+	if old := mgr.Catalog(); old != nil {
+		registered = old.Registered
+	}
 	err := mgr.openCatalog(catalog.Options{
+		Registered: registered,
 		User:       user,
 		Env:        mgr.Env,
 		Client:     client,
@@ -125,31 +129,6 @@ func (mgr *Manager) Snapshot() (restore func()) {
 		mgr.catalog.Store(known)
 		mgr.scope = scope
 	}
-}
-
-// Streamer returns the client of a provider that makes its own requests, or nil for any other provider.
-type Streamer = func(id string, credentials func(context.Context) (string, http.Header, error)) llm.Provider
-
-// Register adds providers that no file has, in place of those that were registered before.
-// They have the form that they would have in models.json. It reports whether they differ from those.
-func (mgr *Manager) Register(providers []byte, streamer Streamer) (changed bool, err error) {
-	opts := mgr.Catalog().Options
-	if bytes.Equal(providers, opts.Registered) {
-		return false, nil
-	}
-	opts.Registered = providers
-	opts.Streamer = streamer
-	return true, mgr.openCatalog(opts)
-}
-
-// Reopen gives the session its model as the catalogue has it now. A model that has gone stays as it is.
-func (mgr *Manager) Reopen(ctx context.Context) error {
-	model := mgr.session.Model()
-	entry, _ := mgr.Catalog().Exact(ctx, model.Provider, model.ID)
-	if entry == nil {
-		return nil
-	}
-	return mgr.useEntry(ctx, entry, mgr.session.Thinking())
 }
 
 // Catalog returns the models that there are. It may be called concurrently.
@@ -236,9 +215,9 @@ func (mgr *Manager) entryNamed(ctx context.Context, name string, own *Open, alia
 	return similar
 }
 
-// Shape returns how the model's chat template treats a request.
-func (o *Open) Shape(ctx context.Context, req *llm.Request) template.Shape {
-	client, ok := o.Provider.(*chat.Client)
+// Shape returns how the chat template behind a provider treats a request.
+func Shape(ctx context.Context, provider llm.Provider, req *llm.Request) template.Shape {
+	client, ok := provider.(*chat.Client)
 	if !ok {
 		return template.Shape{}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/feature"
@@ -23,7 +24,7 @@ func InBrowser(c *feature.Call, noBrowser bool, signIn func(context.Context, oau
 	ctx, cancel := context.WithCancelCause(c.Context())
 	defer cancel(nil)
 	v := &visitor{call: c, ctx: ctx, giveUp: cancel, noBrowser: noBrowser, done: func() {}}
-	err := signIn(ctx, oauth.UI{Visit: v.visit, Paste: v.paste})
+	err := signIn(ctx, oauth.UI{Visit: v.visit, Paste: v.paste, Tell: c.UI.Show, Progress: c.UI.Busy, Ask: v.ask})
 	v.done()
 	if cause := context.Cause(ctx); err != nil && errors.Is(cause, feature.ErrDismissed) {
 		return cause
@@ -50,6 +51,7 @@ func (v *visitor) visit(address, code string) {
 	if editor, ok := c.UI.(Editor); ok {
 		done, err := editor.OpenPage(v.ctx, text+".", address)
 		if err == nil {
+			v.done()
 			v.done = done
 			return
 		}
@@ -80,4 +82,40 @@ func (v *visitor) paste(ctx context.Context, problem string) (string, error) {
 		err = io.EOF
 	}
 	return text, err
+}
+
+// ask puts a question of an extension's sign-in.
+func (v *visitor) ask(ctx context.Context, prompt oauth.Prompt) (string, error) {
+	ui := v.call.UI
+	defer ui.Busy("Waiting for the sign-in")
+	if len(prompt.Options) > 0 {
+		return v.pick(ctx, prompt)
+	}
+	if _, inEditor := ui.(Editor); inEditor {
+		return "", io.EOF // The answer may be a code that grants access.
+	}
+	question := pith.Question{Title: strings.TrimRight(prompt.Message, ": "), Secret: prompt.Secret}
+	if prompt.Placeholder != "" {
+		question.Body = "For example: " + prompt.Placeholder
+	}
+	answer, err := ui.Ask(ctx, question)
+	if errors.Is(err, feature.ErrNeedsTerminal) {
+		err = io.EOF
+	}
+	return strings.TrimSpace(answer), err
+}
+
+func (v *visitor) pick(ctx context.Context, prompt oauth.Prompt) (string, error) {
+	picker := feature.Picker{Title: strings.TrimRight(prompt.Message, ": "), Verb: "choose"}
+	for i, option := range prompt.Options {
+		picker.Items = append(picker.Items, feature.Item{Label: option.Label, Detail: option.Description})
+		if option.ID == prompt.Default {
+			picker.Start = i
+		}
+	}
+	pick, err := v.call.UI.Pick(ctx, picker)
+	if err != nil {
+		return "", err
+	}
+	return prompt.Options[pick.Index].ID, nil
 }

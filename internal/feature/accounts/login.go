@@ -55,7 +55,10 @@ func Login(ctx context.Context, host *feature.Host, ui feature.UI, opts LoginOpt
 	}
 	c.UI.Busy("Storing the credentials")
 	c.UI.Show(outcome)
-	return account, host.Models.Reconnect(ctx, account.ID)
+	if err := host.Models.Reconnect(ctx, account.ID); err != nil {
+		return account, err
+	}
+	return host.Models.Account(ctx, account.ID, "") // An extension's provider may have other models now.
 }
 
 // login is the command /login.
@@ -98,6 +101,8 @@ func chooseAccount(c *feature.Call, title string, accounts []catalog.Account) (c
 		traits := []string{account.ID}
 		if account.Origin != "" {
 			traits = append(traits, "from "+c.Path(account.Origin))
+		} else if account.NoKey {
+			traits = append(traits, account.SignInWith+" account")
 		} else if account.SignInWith != "" && account.NoSignIn == nil {
 			traits = append(traits, account.SignInWith+" account or API key")
 		}
@@ -128,7 +133,7 @@ func chooseMethod(c *feature.Call, account catalog.Account, opts LoginOptions) (
 	case account.NoSignIn != nil && !opts.NoBrowser:
 		c.UI.Show(account.NoSignIn.Error() + "\nA key works without that.")
 		return false, nil
-	case opts.ByAccount:
+	case opts.ByAccount || account.NoKey:
 		return true, nil
 	}
 	signIn := "Sign in with " + account.SignInWith
@@ -137,6 +142,9 @@ func chooseMethod(c *feature.Call, account catalog.Account, opts LoginOptions) (
 }
 
 func askKey(c *feature.Call, account catalog.Account) error {
+	if account.AsksForKey {
+		return InBrowser(c, true, account.AskKey)
+	}
 	key, err := c.UI.Ask(c.Context(), pith.Question{
 		Title:  "API key for " + account.Name,
 		Secret: true,

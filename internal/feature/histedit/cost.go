@@ -71,7 +71,7 @@ func lastThought(log *history.Log) string {
 func thoughtCost(c *feature.Call, old string) int {
 	log := c.Log()
 	last, ok := log.Last()
-	if !ok || c.Session().Model().API != llm.APIChatCompletions {
+	if !ok || c.Session().Routed().Model.API != llm.APIChatCompletions {
 		return 0
 	}
 	if last.Content.Text() != "" || !last.Continuable() {

@@ -93,7 +93,7 @@ func compose(c *feature.Call, block editblock.Block, old *llm.Message, editable 
 	if m.Role == llm.RoleUser {
 		return m
 	}
-	model := c.Session().Model()
+	model := c.Session().Routed().Model
 	m.API = model.API
 	m.Provider = model.Provider
 	m.Model = model.ID

@@ -51,7 +51,7 @@ func continueRun(c *feature.Call) error {
 		return errors.New("/continue takes no text; to have the reply go on from your words, add them to it with /edit")
 	}
 	last, ok := c.Log().Last()
-	continuesReply := ok && last.Continuable() && c.Session().Model().API == llm.APIChatCompletions
+	continuesReply := ok && last.Continuable() && c.Session().Routed().Model.API == llm.APIChatCompletions
 	// The terminal shows a continued reply again from its start.
 	if continuesReply && c.InTerminal() {
 		c.UI.Show("The reply, continued:")

@@ -29,6 +29,9 @@ func modelItem(c *feature.Call, m llm.Model, marked bool) feature.Item {
 
 func chooseModel(c *feature.Call) error {
 	c.UI.Busy("Asking for the models")
+	if err := c.Models.Refresh(c.Context(), ""); err != nil {
+		return err
+	}
 	models, err := c.Models.List(c.Context(), c.Args)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/feature/codemode"
 	"github.com/pith/pith/internal/feature/coretools"
 	"github.com/pith/pith/internal/feature/piext/packages"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/tool"
 )
 
@@ -53,6 +54,8 @@ type bridge struct {
 	node *nodeHost
 	// streaming is the set whose providers are in the catalogue.
 	streaming atomic.Pointer[Set]
+	// preview is the catalogue with the providers that the driver has yet to put in force.
+	preview atomic.Pointer[catalog.Catalog]
 	// panels holds those that extensions have shown, by their ID.
 	panels sync.Map
 	// inputs holds what extensions have typed. An empty one asks pith to quit.

@@ -49,8 +49,7 @@ func load(ctx context.Context, agent *feature.Agent) error {
 			return err
 		}
 	}
-	_, err := b.useProviders(set)
-	return err
+	return b.useProviders(set)
 }
 
 // loadSet starts Node only if the project has extensions. One that fails may be a guard, so pith
@@ -159,10 +158,7 @@ func claimFlags(host *feature.Host, set *Set) error {
 
 // registrationsChanged puts the providers and servers in force that came after the factories.
 func (b *bridge) registrationsChanged(ctx context.Context, set *Set) {
-	changed, modelErr := b.useProviders(set)
-	if changed && modelErr == nil {
-		modelErr = b.host.Models.Reopen(ctx)
-	}
+	modelErr := b.updateProviders(ctx, set)
 	servers := mcpservers.Of(b.host.Agent())
 	oldTools := servers.Tools()
 	servers.Start(ctx)

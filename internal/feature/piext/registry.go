@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/config/cloud"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
@@ -29,13 +32,18 @@ type modelName struct {
 
 func (n modelName) String() string { return n.Provider + "/" + n.ID }
 
-// modelMethods returns the methods behind ctx.modelRegistry.
+// modelMethods returns the methods behind ctx.modelRegistry, and those that the code of providers needs.
 func (b *bridge) modelMethods() map[string]method {
 	return map[string]method{
-		"models":      early(slow(newMethod(b.listModels))),
-		"provider":    early(slow(newMethod(b.describeProvider))),
-		"credentials": early(slow(newMethod(b.credentials))),
-		"streamModel": slow(newMethod(b.streamModel)),
+		"models":           early(slow(newMethod(b.listModels))),
+		"provider":         early(slow(newMethod(b.describeProvider))),
+		"credentials":      early(slow(newMethod(b.credentials))),
+		"isPhysical":       early(newMethod(b.isPhysical)),
+		"hasAddress":       early(newMethod(b.hasAddress)),
+		"storedCredential": early(slow(newMethod(b.storedCredential))),
+		"loadModels":       early(newMethod(b.loadModels)),
+		"storeModels":      early(newMethod(b.storeModels)),
+		"streamModel":      slow(newMethod(b.streamModel)),
 	}
 }
 
@@ -71,7 +79,7 @@ func (b *bridge) listModels(ctx context.Context, query modelQuery) ([]llm.Model,
 func (b *bridge) entriesFor(ctx context.Context, query modelQuery) []*catalog.Entry {
 	ctx, cancel := context.WithTimeout(ctx, listingTime)
 	defer cancel()
-	entries := b.host.Models.Catalog().Listing(ctx, query.Provider, query.All)
+	entries := b.catalogue().Listing(ctx, query.Provider, query.All)
 	return slices.DeleteFunc(entries, func(e *catalog.Entry) bool { return query.ID != "" && e.Model().ID != query.ID })
 }
 
@@ -87,6 +95,18 @@ func (b *bridge) usableEntry(ctx context.Context, name modelName) (*catalog.Entr
 	return entries[0], entries[0].Unavailable()
 }
 
+// isPhysical reports whether a name is taken by a model that is known without asking a server.
+func (b *bridge) isPhysical(_ context.Context, name modelName) (bool, error) {
+	return b.catalogue().HasPhysical(name.Provider, name.ID), nil
+}
+
+// hasAddress reports whether a provider has an address without any extension.
+func (b *bridge) hasAddress(_ context.Context, name modelName) (bool, error) {
+	configured, _, err := b.host.User.Providers(nil)
+	isConfigured := slices.ContainsFunc(configured, func(p config.Provider) bool { return p.ID == name.Provider })
+	return isConfigured || cloud.Find(name.Provider) != nil, err
+}
+
 // providerInfo describes a provider without its secrets.
 type providerInfo struct {
 	Name       string `json:"name"`
@@ -100,13 +120,17 @@ type providerInfo struct {
 // describeProvider answers nil for a provider that pith does not know.
 func (b *bridge) describeProvider(ctx context.Context, name modelName) (*providerInfo, error) {
 	entries := b.entriesFor(ctx, modelQuery{modelName: modelName{Provider: name.Provider}, All: true})
-	account, err := b.host.Models.Catalog().Account(name.Provider)
+	account, err := b.catalogue().Account(name.Provider)
 	if name.Provider == "" || err != nil && len(entries) == 0 {
 		return nil, nil //nolint:nilnil // The answer says that there is none.
 	}
+	configured := slices.ContainsFunc(entries, func(e *catalog.Entry) bool { return e.Unavailable() == nil })
+	if len(entries) == 0 {
+		configured = account.Unavailable() == nil
+	}
 	return &providerInfo{
 		Name:       cmp.Or(account.Name, name.Provider),
-		Configured: slices.ContainsFunc(entries, func(e *catalog.Entry) bool { return e.Unavailable() == nil }),
+		Configured: configured,
 		Origin:     account.Origin,
 		Stored:     account.Stored,
 		SignedIn:   account.SignedIn,
@@ -123,17 +147,7 @@ func (b *bridge) credentials(ctx context.Context, name modelName) (object, error
 }
 
 func (b *bridge) resolveCredentials(ctx context.Context, name modelName) (object, error) {
-	entry, err := b.usableEntry(ctx, name)
-	if err != nil {
-		// A provider that has only images or classifiers is not in the catalogue, but auth.json may have its key.
-		stored := b.host.User.StoredKey(name.Provider)
-		if entry != nil || name.ID != "" || stored.IsZero() {
-			return nil, err
-		}
-		key, err := stored.Resolve(ctx)
-		return object{"ok": true, "apiKey": key}, err
-	}
-	key, header, err := entry.Credentials(ctx)
+	key, header, err := b.keyAndHeaders(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -142,11 +156,29 @@ func (b *bridge) resolveCredentials(ctx context.Context, name modelName) (object
 		headers[name] = header.Get(name)
 	}
 	variables := map[string]string{}
-	if account, err := b.host.Models.Catalog().Account(name.Provider); err == nil {
+	if account, err := b.catalogue().Account(name.Provider); err == nil {
 		for _, variable := range account.Variables() {
 			variables[variable.Name] = variable.Value
 		}
 	}
 	// Pi's clients refuse to go without a key.
-	return object{"ok": true, "apiKey": cmp.Or(key, "none"), "headers": headers, "env": variables}, nil
+	return object{"ok": true, "apiKey": cmp.Or(key, "none"), "keyless": key == "", "headers": headers, "env": variables}, nil
+}
+
+// keyAndHeaders returns those of a model, or of a provider if the name has no ID.
+func (b *bridge) keyAndHeaders(ctx context.Context, name modelName) (string, http.Header, error) {
+	if account, err := b.catalogue().Account(name.Provider); err == nil && name.ID == "" {
+		return account.Credentials(ctx)
+	}
+	entry, err := b.usableEntry(ctx, name)
+	if err == nil {
+		return entry.Credentials(ctx)
+	}
+	// A provider that has only images or classifiers is not in the catalogue, but auth.json may have its key.
+	stored := b.host.User.StoredKey(name.Provider)
+	if name.ID != "" || stored.IsZero() {
+		return "", nil, err
+	}
+	key, err := stored.Resolve(ctx)
+	return key, nil, err
 }

@@ -92,6 +92,9 @@ func (b *bridge) askModel(ctx context.Context, r modelRequest) (*llm.Message, er
 	// The system messages change the prompt and the tools that stand before them.
 	first := &llm.Message{Role: llm.RoleSystem, Content: llm.Content{llm.Text(r.System)}, ToolsAdded: r.Tools}
 	system, tools := history.SystemOf(slices.Concat([]*llm.Message{first}, r.Messages))
+	if entry.IsVirtual() {
+		r.Headers = nil // They were meant for the provider that lists the model, and the request may go to another.
+	}
 	caller := streamCaller{process: b.node.currentProcess(), request: r}
 	if len(r.Headers) > 0 || r.WatchesPayload || r.WatchesResponse {
 		ctx = wire.WithInterceptor(ctx, caller.intercept)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/models"
 	"github.com/pith/pith/internal/provider/template"
 	"github.com/pith/pith/llm"
 )
@@ -22,8 +23,10 @@ func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 		return pith.Hooks{}, nil
 	}
 	opts := Options{
-		Allowed:  agent.MayWarm,
-		Shape:    func(ctx context.Context, req *llm.Request) template.Shape { return agent.Model().Shape(ctx, req) },
+		Allowed: agent.MayWarm,
+		Shape: func(ctx context.Context, req *llm.Request) template.Shape {
+			return models.Shape(ctx, agent.Session.Routed().Provider, req)
+		},
 		Progress: agent.Host.Warming,
 	}
 	if opts.Progress == nil {

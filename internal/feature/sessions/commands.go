@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pith/pith"
@@ -47,11 +49,15 @@ func showSession(c *feature.Call) error {
 	log := c.Log()
 	stats := log.Stats()
 	model := c.Models.Current(c.Context())
+	chosen := fmt.Sprintf("%s, thinking %s", model, session.Thinking())
+	if routed := session.Routed(); routed.Model.String() != model.String() {
+		chosen += fmt.Sprintf(" → %s, thinking %s", routed.Model, routed.Thinking)
+	}
 	calls := plain.Count(stats.ToolCalls, "tool call")
 	rows := [][2]string{
 		{"Session", strings.TrimSpace(session.Name() + " " + session.ID())},
 		{"File", cmp.Or(log.Path(), "none: it is kept in memory")},
-		{"Model", fmt.Sprintf("%s, thinking %s", model, session.Thinking())},
+		{"Model", chosen},
 		{"Messages", fmt.Sprintf("%d from you, %d from the model, %s", stats.UserMessages, stats.AssistantMessages, calls)},
 		{"Tokens", fmt.Sprintf("%d read, %d from the cache, %d written", stats.Input+stats.CacheWrite, stats.CacheRead, stats.Output)},
 	}
@@ -60,6 +66,11 @@ func showSession(c *feature.Call) error {
 	}
 	if stats.Cost > 0 {
 		rows = append(rows, [2]string{"Cost", fmt.Sprintf("$%.3f", stats.Cost)})
+	}
+	if costs := log.ReplyCosts(); len(costs) > 1 {
+		for _, name := range slices.Sorted(maps.Keys(costs)) {
+			rows = append(rows, [2]string{"", fmt.Sprintf("$%.3f for the replies of %s", costs[name], name)})
+		}
 	}
 	c.UI.Show(feature.Columns(rows))
 	return nil

@@ -26,7 +26,7 @@ func showCache(c *feature.Call) error {
 	}
 	reported := slices.ContainsFunc(exchanges, func(e history.Exchange) bool { return e.Reported })
 	unreported := "This server reports no reuse. vLLM needs --enable-prompt-tokens-details for that, and SGLang --enable-cache-report."
-	if c.Session().Model().API != llm.APIChatCompletions {
+	if c.Session().Routed().Model.API != llm.APIChatCompletions {
 		unreported = "This provider reports no reuse. Most cache only prompts of at least 1024 tokens, and for minutes."
 	}
 	lines := []string{"reused    read  request"}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/textfile"
 	"github.com/pith/pith/internal/core/history"
@@ -23,7 +24,9 @@ type footer struct {
 	statuses             []string
 	model                llm.Model
 	thinking             llm.ThinkingLevel
-	stats                history.Stats
+	// routed is where the requests go. It differs from the model if that is virtual.
+	routed pith.Route
+	stats  history.Stats
 	// last is the usage of the latest reply that had one.
 	last llm.Usage
 	// tokens is zero while the server has not counted the context.
@@ -44,6 +47,7 @@ func (u *ui) refreshFooter() {
 	f.folder = plain.Path(state.dir, home)
 	f.model = state.session.Model()
 	f.thinking = state.session.Thinking()
+	f.routed = state.session.Routed()
 	f.sandbox = state.sandbox
 	f.statuses = u.panelView(feature.Status, theme.Accent)
 	f.stale = f.gathering
@@ -99,6 +103,13 @@ func (f *footer) view(l *look, width int) []string {
 	parts = append(parts, f.statuses...)
 	if f.model.Reasoning {
 		parts = append(parts, l.dim("thinking "+string(f.thinking)))
+	}
+	if routed := f.routed.Model; routed.String() != f.model.String() {
+		text := "→ " + transcript.OneLine(routed.ID)
+		if routed.Reasoning {
+			text += " " + string(f.routed.Thinking)
+		}
+		parts = append(parts, l.Paint(theme.Muted, text))
 	}
 	usage := []string{l.dim(f.usage(l.TokenCountBase)), f.context(l)}
 	if rows := l.pack(slices.Concat(parts, usage), width); len(rows) == 1 {

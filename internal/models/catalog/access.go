@@ -49,7 +49,7 @@ func (c *Catalog) loadKey(s *source, configured config.Provider) {
 		key = config.SecretFunc(c.User.AuthPath(), func(ctx context.Context) (string, error) {
 			return c.accessToken(ctx, s.ID, renewalMargin)
 		})
-		bearer = true
+		bearer = bearer || !s.custom.signsIn() // An extension turns its token into a key.
 		how.signedIn = true
 	case !key.IsZero():
 	case !stored.Key.IsZero() || s.Cloud == nil:
@@ -99,13 +99,21 @@ func (s *source) resolve(ctx context.Context, headers map[string]config.Secret) 
 	s.mu.Lock()
 	secret := s.APIKey
 	bearer := s.Bearer
+	signedIn := s.signedIn
 	s.mu.Unlock()
 	signedOut := secret.IsZero() && s.Cloud != nil
-	if signedOut && s.BaseURL == "" && len(s.Models) == 0 {
+	if signedOut && s.BaseURL == "" && len(s.Models) == 0 || s.custom != nil && s.lacksKey() {
 		return clients.Credentials{}, s.errNoKey()
 	}
 	key, err := secret.Resolve(ctx)
-	credentials := clients.Credentials{APIKey: key, Bearer: bearer, Header: http.Header{}}
+	header := http.Header{}
+	if err == nil && s.custom.authorizes(signedIn) {
+		key, header, err = s.custom.Authorize(ctx, key, signedIn)
+		if err != nil {
+			return clients.Credentials{}, err
+		}
+	}
+	credentials := clients.Credentials{APIKey: key, Bearer: bearer, Header: header}
 	if s.Cloud != nil && s.Cloud.KeyHeader != "" && key != "" {
 		credentials.Header.Set(s.Cloud.KeyHeader, "Bearer "+key)
 		credentials.APIKey = ""
@@ -129,11 +137,18 @@ func (s *source) credentials(headers map[string]config.Secret) func(context.Cont
 // accessToken returns a token, renewed if it would not last for margin.
 func (c *Catalog) accessToken(ctx context.Context, providerID string, margin time.Duration) (string, error) {
 	old, err := c.User.Token(providerID)
+	renew := c.oauthClient(providerID).Renew
+	if custom := c.Registered.Custom[providerID]; custom.signsIn() {
+		renew = custom.Renew
+	} else if old.Extension != "" {
+		// The extension may have sent the provider's requests elsewhere, so this token is not for the usual address.
+		return "", fmt.Errorf("the sign-in to %s was made by an extension that is not loaded; load it, or run pith auth logout %[1]s", providerID)
+	}
 	if err == nil && !old.Lasts(margin) {
 		var renewed config.Token
 		renewed, err = c.User.RenewToken(ctx, providerID, old, func() (config.Token, error) {
 			// Once the server has the request, the old token may be spent: the answer must not be lost.
-			return c.oauthClient(providerID).Renew(context.WithoutCancel(ctx), old)
+			return renew(context.WithoutCancel(ctx), old)
 		})
 		if err == nil {
 			return renewed.Access, nil

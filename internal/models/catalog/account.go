@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type Account struct {
 	SignInWith string
 	// NoSignIn says what that sign-in lacks, if anything.
 	NoSignIn error
+	// NoKey says that the sign-in is the only way in, and AsksForKey that [Account.AskKey] takes the place of pith's question.
+	NoKey, AsksForKey bool
 
 	catalog *Catalog
 	source  *source
@@ -94,6 +97,19 @@ func (c *Catalog) account(s *source) Account {
 	}
 	if !s.APIKey.IsZero() {
 		a.Origin = cmp.Or(s.APIKey.Origin, "the environment")
+	}
+	if custom := s.custom; custom != nil {
+		a.AsksForKey = custom.AskKey != nil
+		if s.lacksKey() {
+			a.Origin = ""
+		} else if custom.ResolvesKey {
+			a.Origin = cmp.Or(a.Origin, "the extension")
+		}
+		if custom.signsIn() {
+			a.SignInWith = custom.SignInWith
+			a.NoKey = custom.NoKey && s.Cloud == nil
+			return a
+		}
 	}
 	client := c.oauthClient(s.ID)
 	a.SignInWith = client.Account
@@ -170,7 +186,11 @@ func (a Account) SignIn(ctx context.Context, ui oauth.UI) (err error) {
 			return err
 		}
 	}
-	token, err := client.SignIn(ctx, ui)
+	signIn := client.SignIn
+	if a.source.custom.signsIn() {
+		signIn = a.source.custom.SignIn
+	}
+	token, err := signIn(ctx, ui)
 	if err == nil {
 		err = user.SaveToken(context.WithoutCancel(ctx), a.ID, token)
 	}
@@ -178,6 +198,34 @@ func (a Account) SignIn(ctx context.Context, ui oauth.UI) (err error) {
 		return fmt.Errorf("cannot sign in to %s: %w", a.ID, err)
 	}
 	return a.reloadKey()
+}
+
+// AskKey has the provider's extension ask for a key, stores that, and puts it to use.
+func (a Account) AskKey(ctx context.Context, ui oauth.UI) error {
+	key, variables, err := a.source.custom.AskKey(ctx, ui)
+	switch {
+	case err != nil:
+	case key == "":
+		err = a.catalog.User.SaveVariables(ctx, a.ID, variables)
+	default:
+		err = a.catalog.User.SaveKey(ctx, a.ID, key, variables)
+	}
+	if err != nil {
+		return fmt.Errorf("nothing is stored: %w", err)
+	}
+	return a.reloadKey()
+}
+
+// Unavailable is as [Entry.Unavailable].
+func (a Account) Unavailable() error { return a.source.unavailable() }
+
+// Credentials returns the key and the headers that all of the provider's models have.
+func (a Account) Credentials(ctx context.Context) (string, http.Header, error) {
+	if err := a.Unavailable(); err != nil {
+		return "", nil, err
+	}
+	resolved, err := a.source.resolve(ctx, a.source.Headers)
+	return resolved.APIKey, resolved.Header, err
 }
 
 // Forget removes the stored credentials.
@@ -193,7 +241,7 @@ func (a Account) Forget(ctx context.Context) error {
 func (a Account) reloadKey() error {
 	c := a.catalog
 	s := a.source
-	providers, _, err := c.User.Providers(nil)
+	providers, _, err := c.User.Providers(c.Registered.Configs)
 	if err != nil {
 		return err
 	}
@@ -242,6 +290,9 @@ const AsItIs time.Duration = -1
 // For AWS credentials it returns "", once it has found them.
 func (a Account) Secret(ctx context.Context, minLife time.Duration) (string, error) {
 	user := a.catalog.User
+	if a.source.custom.authorizes(a.SignedIn) && minLife != AsItIs {
+		return a.customSecret(ctx, minLife)
+	}
 	if !a.SignedIn {
 		if _, err := a.source.awsCredentials(ctx); err != nil {
 			return "", err
@@ -258,4 +309,15 @@ func (a Account) Secret(ctx context.Context, minLife time.Duration) (string, err
 		return "", fmt.Errorf("%s gives no token that lasts for %v; ask for less", a.ID, minLife)
 	}
 	return token.Access, err
+}
+
+// customSecret is [Account.Secret] for a provider whose extension makes the key.
+func (a Account) customSecret(ctx context.Context, minLife time.Duration) (string, error) {
+	if a.SignedIn {
+		if _, err := a.catalog.accessToken(ctx, a.ID, minLife); err != nil {
+			return "", err
+		}
+	}
+	key, _, err := a.Credentials(ctx)
+	return key, err
 }

@@ -31,9 +31,8 @@ type Options struct {
 	APIKey string
 	// KeyOwner is the provider that has got it, if one has.
 	KeyOwner string
-	// Registered are the providers of extensions. Streamer returns the client of one that makes its own requests, or nil.
-	Registered []byte
-	Streamer   func(id string, credentials func(context.Context) (string, http.Header, error)) llm.Provider
+	// Registered is what extensions bring.
+	Registered Registered
 	// Ports are searched if no model is configured.
 	Ports []int
 	// Confirm asks whether to use a server that is not this user's. It is nil if
@@ -56,6 +55,8 @@ type Catalog struct {
 	sources []*source
 	// own has a source for each model of [Own]. They come after all others, and do not count as configured.
 	own []*source
+	// virtual has the models that route to others.
+	virtual []*Entry
 	// clouds are the built-in providers, once they are needed.
 	clouds []*source
 	// changes are what models.json says of the built-in providers.
@@ -75,6 +76,8 @@ type source struct {
 	// server is nil if the models are configured, and is asked for them otherwise.
 	server  *server.Server
 	entries []*Entry
+	// custom is nil unless an extension has registered the provider.
+	custom *Custom
 	// loaded says that the entries of a cloud provider are complete.
 	loaded bool
 
@@ -85,7 +88,7 @@ type source struct {
 
 // New reads the configuration, and contacts nothing.
 func New(opts Options) (*Catalog, error) {
-	providers, notices, err := opts.User.Providers(opts.Registered)
+	providers, notices, err := opts.User.Providers(opts.Registered.Configs)
 	if err != nil {
 		return nil, err
 	}
@@ -100,6 +103,7 @@ func New(opts Options) (*Catalog, error) {
 	for _, p := range providers {
 		c.addProvider(p)
 	}
+	c.addVirtual()
 	return c, c.readOwn()
 }
 
@@ -144,9 +148,17 @@ func (c *Catalog) addProvider(p config.Provider) {
 		c.changes = append(c.changes, p)
 		return
 	}
-	s := &source{Provider: p}
-	c.useAWS(s)
+	s := &source{Provider: p, custom: c.Registered.Custom[p.ID]}
+	if s.custom != nil {
+		c.loadKey(s, p)
+	} else {
+		c.useAWS(s)
+	}
 	s.entries = c.configured(s)
+	if s.custom.namesItsModels() {
+		c.sources = append(c.sources, s) // Even without models, it can be signed in to.
+		return
+	}
 	if len(p.Models) == 0 && p.API == llm.APIChatCompletions {
 		s.server = NewServer(p.BaseURL, c.Client, s.credentials(p.Headers))
 	} else if len(p.Models) == 0 {
@@ -162,9 +174,7 @@ func (c *Catalog) configured(s *source) []*Entry {
 	var entries []*Entry
 	for _, model := range s.Models {
 		entry := &Entry{model: model, source: s, described: true}
-		if c.Streamer != nil {
-			entry.client = c.Streamer(s.ID, entry.Credentials)
-		}
+		entry.client = s.clientFor(entry)
 		if _, err := clients.New(model.API, clients.Endpoint{}); err == nil || entry.client != nil {
 			entries = append(entries, entry)
 		} else {
@@ -182,7 +192,7 @@ func (c *Catalog) list(ctx context.Context, id string) ([]*Entry, error) {
 	}
 	var errs []error
 	for _, s := range c.sources {
-		if id == "" || strings.EqualFold(s.ID, id) {
+		if id == "" && !s.isDormant() || strings.EqualFold(s.ID, id) {
 			errs = append(errs, s.load(ctx))
 		}
 	}
@@ -190,7 +200,7 @@ func (c *Catalog) list(ctx context.Context, id string) ([]*Entry, error) {
 }
 
 func (s *source) load(ctx context.Context) error {
-	if len(s.entries) > 0 {
+	if len(s.entries) > 0 || s.server == nil {
 		return nil
 	}
 	info, err := s.server.Recognize(ctx)
@@ -225,7 +235,7 @@ func (c *Catalog) All(ctx context.Context) []*Entry {
 	for _, s := range c.readyClouds() {
 		entries = append(entries, c.cloudModels(ctx, s)...)
 	}
-	return entries
+	return slices.DeleteFunc(c.withVirtual(entries, ""), (*Entry).isHidden)
 }
 
 // local returns the models of the user's servers, and whether each has answered.
@@ -234,6 +244,7 @@ func (c *Catalog) local(ctx context.Context) (entries []*Entry, complete bool) {
 	if err != nil {
 		c.Notify(err.Error())
 	}
+	entries = slices.DeleteFunc(entries, (*Entry).isHidden)
 	for _, entry := range entries {
 		entry.describe(ctx)
 	}

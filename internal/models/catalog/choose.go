@@ -47,6 +47,9 @@ func (c *Catalog) await(ctx context.Context, provider string, pick func([]*Entry
 func (c *Catalog) Exact(ctx context.Context, provider, id string) (*Entry, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if choice, ok := c.matchVirtual(provider, id); ok && choice.Unavailable() == nil {
+		return choice.Entry, nil
+	}
 	if s := c.cloud(provider); s != nil {
 		if s.notReady() != nil {
 			return nil, nil
@@ -73,7 +76,8 @@ func (c *Catalog) First(ctx context.Context) (*Entry, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.search(ctx)
-	if len(c.sources) == 0 {
+	active := c.activeSources()
+	if len(active) == 0 {
 		if len(c.own) > 0 {
 			return c.own[0].entries[0], nil
 		}
@@ -85,6 +89,7 @@ func (c *Catalog) First(ctx context.Context) (*Entry, error) {
 		return nil, c.ErrNoModel()
 	}
 	pick := func(entries []*Entry) *Entry {
+		entries = slices.DeleteFunc(entries, func(e *Entry) bool { return e.IsVirtual() || e.isHidden() })
 		callsTools := first(entries, func(e *Entry) bool {
 			e.describe(ctx)
 			return !e.toolless
@@ -95,7 +100,7 @@ func (c *Catalog) First(ctx context.Context) (*Entry, error) {
 		return c.await(ctx, c.sources[0].ID, pick, nil)
 	}
 	var skipped error
-	for _, s := range c.sources {
+	for _, s := range active {
 		entries, err := c.list(ctx, s.ID)
 		if entry := pick(entries); entry != nil {
 			if skipped != nil {
@@ -123,7 +128,7 @@ func (c *Catalog) known(provider string) []*Entry {
 			entries = append(entries, s.entries...)
 		}
 	}
-	return entries
+	return c.withVirtual(entries, provider)
 }
 
 func withID(entries []*Entry, id string) *Entry {

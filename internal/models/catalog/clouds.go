@@ -26,7 +26,7 @@ func (c *Catalog) allClouds() []*source {
 	}
 	for i := range cloud.Providers {
 		p := &cloud.Providers[i]
-		s := &source{Provider: config.Provider{ID: p.ID, Cloud: p}}
+		s := &source{Provider: config.Provider{ID: p.ID, Cloud: p}, custom: c.Registered.Custom[p.ID]}
 		if at := slices.IndexFunc(c.changes, func(change config.Provider) bool { return change.Cloud == p }); at >= 0 {
 			s.Provider = c.changes[at]
 		}
@@ -113,7 +113,7 @@ func (s *source) addRetired(text string) {
 // cloudModels is offered, and asks a provider that has no catalogue.
 func (c *Catalog) cloudModels(ctx context.Context, s *source, named ...string) []*Entry {
 	c.offered(s, named...)
-	if s.loaded || !s.Cloud.Lists {
+	if s.loaded || !s.Cloud.Lists || s.custom.namesItsModels() {
 		return s.entries
 	}
 	listed, err := s.Cloud.List(ctx, NewServer(s.entries[0].Model().BaseURL, c.Client, s.credentials(s.Headers)))
@@ -180,7 +180,7 @@ func (s *source) notReady() error {
 	if len(s.Models) > 0 {
 		address = cmp.Or(address, s.Models[0].BaseURL)
 	}
-	if s.APIKey.IsZero() && address == "" {
+	if s.APIKey.IsZero() && address == "" || s.custom != nil && s.lacksKey() {
 		return s.errNoKey()
 	}
 	if _, err := s.withAddress(llm.Model{BaseURL: address}); err != nil {
@@ -194,7 +194,9 @@ var ErrNoCredentials = errors.New("there are no credentials")
 
 func (s *source) errNoKey() error {
 	remedy := "run pith auth login " + s.ID
-	if s.Cloud != nil {
+	if s.APIKey.Unset != "" {
+		remedy += ", or set " + s.APIKey.Unset
+	} else if s.Cloud != nil {
 		remedy += ", or set " + cmp.Or(s.Cloud.KeyVar, s.Cloud.BearerVar)
 	}
 	if s.ID == cloud.Bedrock {

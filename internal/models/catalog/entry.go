@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/config/cloud"
@@ -26,6 +27,9 @@ type Entry struct {
 	server              *server.Server
 	client              llm.Provider
 	own                 *config.LocalModel
+	// A virtual model has the provider that it is listed under, if that has models of its own, and its latest route.
+	host   *source
+	routed atomic.Pointer[Entry]
 }
 
 // Model describes the model. Its ContextWindow is the usable one, as far as
@@ -68,7 +72,12 @@ func (e *Entry) offerLevels(thinking server.Thinking) {
 func (c *Catalog) Open(ctx context.Context, e *Entry) (llm.Model, llm.Provider) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.assignAPIKey(e.source)
+	if !e.IsVirtual() {
+		c.assignAPIKey(e.source)
+	}
+	if e.client == nil {
+		e.client = e.source.clientFor(e)
+	}
 	if e.client == nil {
 		c.shareFiles(e.source.server)
 		e.describe(ctx)
@@ -157,15 +166,16 @@ func (e *Entry) announcement() string {
 // AwaitServer waits until the server of an open model has been recognized, or
 // has failed to be, or ctx ends.
 func (e *Entry) AwaitServer(ctx context.Context) {
-	if e.server != nil {
+	if s := e.physical().server; s != nil {
 		// If this fails, what is not known stays at its default.
-		_, _ = e.server.Recognize(ctx)
+		_, _ = s.Recognize(ctx)
 	}
 }
 
 // Slots returns how many agents may use an open model at once.
 func (e *Entry) Slots(ctx context.Context) int {
 	const hosted = 4
+	e = e.physical()
 	if e.server == nil {
 		return hosted
 	}
@@ -175,5 +185,6 @@ func (e *Entry) Slots(ctx context.Context) int {
 // SharesCache reports whether requests that run side by side can use the same cached prefix. It is
 // false for a server that keeps each conversation in a slot, and for one that pith does not know.
 func (e *Entry) SharesCache(ctx context.Context) bool {
+	e = e.physical()
 	return e.server == nil || e.server.SharesCache(ctx, e.model.ID)
 }

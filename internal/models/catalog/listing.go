@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -24,6 +25,7 @@ func (c *Catalog) Listing(ctx context.Context, provider string, withUnavailable 
 			entries = append(entries, c.offered(s)...)
 		}
 	}
+	entries = c.withVirtual(entries, provider)
 	if withUnavailable {
 		return entries
 	}
@@ -31,17 +33,26 @@ func (c *Catalog) Listing(ctx context.Context, provider string, withUnavailable 
 }
 
 // Unavailable says which credentials the model lacks. It runs no command, and asks no server.
-func (e *Entry) Unavailable() error { return e.source.unavailable() }
+func (e *Entry) Unavailable() error { return cmp.Or(e.host, e.source).unavailable() }
+
+// isHidden reports whether a model of an extension's is left out of lists, since it lacks credentials.
+func (e *Entry) isHidden() bool {
+	return (e.IsVirtual() || e.source.custom != nil) && e.Unavailable() != nil
+}
 
 func (s *source) unavailable() error {
-	s.mu.Lock()
-	unset := s.APIKey.Unset
-	s.mu.Unlock()
-	switch {
-	case unset:
+	if s.lacksKey() {
 		return s.errNoKey()
-	case s.Cloud != nil:
+	}
+	if s.Cloud != nil {
 		return s.notReady()
 	}
 	return nil
+}
+
+// lacksKey reports whether the key names a variable that is not set, or an extension needs one that is not there.
+func (s *source) lacksKey() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.APIKey.Unset != "" || s.APIKey.IsZero() && s.custom != nil && s.custom.NeedsCredentials
 }

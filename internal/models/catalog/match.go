@@ -94,6 +94,10 @@ func (c *Catalog) Match(ctx context.Context, provider, text string) (Choice, err
 	if choice, ok := c.matchOwn(provider, text); ok {
 		return choice, nil
 	}
+	if choice, ok := c.matchVirtual(provider, text); ok {
+		c.assignAPIKey(choice.host)
+		return choice, choice.Unavailable()
+	}
 	if s := c.cloud(provider); s != nil {
 		return c.matchAt(ctx, s, text)
 	}
@@ -104,7 +108,7 @@ func (c *Catalog) Match(ctx context.Context, provider, text string) (Choice, err
 		named = nil
 	}
 	if named != nil && (c.APIKey != "" || named.notReady() == nil) {
-		if len(c.sources) == 0 && c.APIKey != "" || parsePattern(rest).find(c.offered(named, p.name)) != nil {
+		if len(c.activeSources()) == 0 && c.APIKey != "" || parsePattern(rest).find(c.offered(named, p.name)) != nil {
 			return c.matchAt(ctx, named, rest)
 		}
 		if c.APIKey != "" {
@@ -148,14 +152,18 @@ func (c *Catalog) matchLocal(ctx context.Context, provider, text string, stalled
 	if provider != "" && s == nil {
 		return Choice{}, c.errNoProvider(provider)
 	}
-	if len(c.sources) == 1 {
-		c.assignAPIKey(c.sources[0])
+	if active := c.activeSources(); len(active) == 1 && s == nil {
+		c.assignAPIKey(active[0])
 	}
 	c.assignAPIKey(s)
-	if entry := p.exact(c.known(provider)); entry != nil {
+	// A provider that the user has not signed in to must be named, or it would hide the models that can be used.
+	usable := func(entries []*Entry) []*Entry {
+		return slices.DeleteFunc(entries, func(e *Entry) bool { return provider == "" && e.isHidden() })
+	}
+	if entry := p.exact(usable(c.known(provider))); entry != nil {
 		return p.choice(entry), nil
 	}
-	entry, err := c.await(ctx, provider, p.find, stalled)
+	entry, err := c.await(ctx, provider, func(entries []*Entry) *Entry { return p.find(usable(entries)) }, stalled)
 	if entry == nil && s != nil && ctx.Err() == nil {
 		c.Notify(fmt.Sprintf("%s does not list the model %q; its id is sent as it is.", s.ID, p.name))
 		entry = &Entry{model: s.Complete(llm.Model{ID: p.name}), source: s, described: true}
@@ -187,7 +195,7 @@ func (c *Catalog) matchCloud(ctx context.Context, text string) (Choice, error) {
 	if hasSlash && (cloud.Find(id) != nil || cloud.Lacking(id) != "") {
 		return Choice{}, c.errNoProvider(id)
 	}
-	if len(c.sources)+len(c.own)+len(c.readyClouds()) == 0 {
+	if len(c.activeSources())+len(c.own)+len(c.readyClouds()) == 0 {
 		return Choice{}, c.ErrNoModel()
 	}
 	return Choice{}, errNoMatch(p)

@@ -15,9 +15,15 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// search looks at the usual ports, once, if no model is configured.
+// search looks at the usual ports, once, if no model is configured. An extension's provider does
+// not hide the servers that the user has worked with before.
 func (c *Catalog) search(ctx context.Context) {
-	if c.searched || len(c.sources) > 0 {
+	if c.searched {
+		return
+	}
+	active := c.activeSources()
+	hasOwn := slices.ContainsFunc(active, func(s *source) bool { return s.custom == nil })
+	if hasOwn || len(active) > 0 && !c.User.HasServers() {
 		return
 	}
 	c.searched = true
@@ -33,7 +39,7 @@ func (c *Catalog) search(ctx context.Context) {
 			c.unapproved = append(c.unapproved, found)
 		}
 	}
-	if len(c.sources) > 0 || c.Confirm == nil {
+	if len(c.activeSources()) > 0 || c.Confirm == nil {
 		return
 	}
 	for _, found := range c.unapproved {

@@ -41,6 +41,32 @@ type UI struct {
 	// Paste asks for the address that the browser ended on, until ctx ends.
 	// Problem says what was wrong with the last. With [io.EOF], only the browser is waited for.
 	Paste func(ctx context.Context, problem string) (string, error)
+
+	// The others are for a sign-in that an extension leads.
+
+	// Tell shows a text that stays, and Progress says what is going on.
+	Tell, Progress func(text string)
+	// Ask waits for an answer until ctx ends. It may be called on any goroutine. [io.EOF] says that nobody can give one.
+	Ask func(ctx context.Context, prompt Prompt) (string, error)
+}
+
+// Prompt is a question of a sign-in.
+type Prompt struct {
+	Message string `json:"message"`
+	// Placeholder shows what an answer looks like.
+	Placeholder string `json:"placeholder"`
+	Secret      bool   `json:"secret"`
+	// Options, if there are any, are the only answers.
+	Options []Option `json:"options"`
+	// Default is the ID of the option to start on.
+	Default string `json:"default"`
+}
+
+// Option is one answer to a [Prompt]. Choosing it gives its ID.
+type Option struct {
+	ID          string `json:"id"`
+	Label       string `json:"label"`
+	Description string `json:"description"`
 }
 
 // SignIn gets a token.

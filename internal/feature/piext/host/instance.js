@@ -6,7 +6,7 @@ import { createContext, sandboxOf } from "./context.js";
 import { compose } from "./events.js";
 import { runFactory } from "./factory.js";
 import { importExtension } from "./imports.js";
-import { describeProviders } from "./providers.js";
+import { describeProviders, restoreProviders } from "./providers.js";
 import { withCalls } from "./nested.js";
 import { drawable } from "./renderers.js";
 import { SessionView } from "./session.js";
@@ -178,6 +178,7 @@ export class Instance {
 				for (const map of Object.values(this.registered)) for (const [name, entry] of map) if (entry.path === path) map.delete(name);
 			}
 		}
+		await restoreProviders(this);
 		this.loaded = true;
 		this.publish();
 		return failures;

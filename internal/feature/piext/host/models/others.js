@@ -1,6 +1,7 @@
 // Image and classifier models. pith has no use for them, so Pi's own clients serve them, with the keys that pith has.
 import { requirePi } from "../pi.js";
 import { describe } from "../wire.js";
+import { definitionsOf } from "./refresh.js";
 
 /** @typedef {import("../instance.js").Instance} Instance */
 
@@ -15,10 +16,9 @@ function piModels() {
 
 /** Returns the models that an extension's provider has of a type, or nothing if it leaves the built-in ones in place.
  * @param {string} provider @param {any} entry @param {string} type @returns {any[] | undefined} */
-function registeredModels(provider, { config, native }, type) {
-	const models = native ? (native.getAllModels?.() ?? native.getModels()) : config.models;
-	const complete = (/** @type {any} */ model) => ({ ...model, provider, baseUrl: model.baseUrl ?? config?.baseUrl });
-	return models?.filter((/** @type {any} */ model) => model.type === type).map(complete);
+function registeredModels(provider, entry, type) {
+	const complete = (/** @type {any} */ model) => ({ ...model, provider, baseUrl: model.baseUrl ?? entry.config?.baseUrl });
+	return definitionsOf(entry)?.filter((/** @type {any} */ model) => model.type === type).map(complete);
 }
 
 /** @param {Instance} instance @param {string} type @param {string} [provider] @returns {any[]} */
@@ -48,7 +48,7 @@ export async function otherAuth(instance, provider) {
 function implementationOf(instance, model, operation) {
 	const entry = instance.registered.providers.get(model.provider);
 	if (entry?.native) return entry.native;
-	if (!entry?.config.models) return piModels();
+	if (!entry || !definitionsOf(/** @type {any} */ (entry))) return piModels();
 	const compat = () => requirePi("@earendil-works/pi-ai/compat");
 	if (operation === "classify") return entry.config.classifiers?.[model.api] ?? compat().getClassifierApiProvider(model.api);
 	return entry.config.images?.[model.api] ?? compat().getImagesApiProvider(model.api);

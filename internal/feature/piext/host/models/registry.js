@@ -2,6 +2,7 @@
 import { providing } from "../providers.js";
 import { givenKeys } from "./direct.js";
 import { askOther, otherAuth, otherModels } from "./others.js";
+import { refreshProviders } from "./refresh.js";
 import { streamModel } from "./stream.js";
 
 /** @typedef {import("../instance.js").Instance} Instance */
@@ -35,7 +36,7 @@ export function modelRegistry(instance, path) {
 
 	/** @param {{ provider: string, id?: string }} model */
 	async function getApiKeyAndHeaders({ provider, id }) {
-		const answer = await instance.ask("credentials", { provider, id });
+		const { keyless: _, ...answer } = await instance.ask("credentials", { provider, id });
 		if (answer.ok) givenKeys.add(answer.apiKey);
 		return answer;
 	}
@@ -92,7 +93,7 @@ export function modelRegistry(instance, path) {
 		getModelOfType: findOfType,
 		getModelsOfType,
 		getAvailableOfType,
-		refresh: async () => ({ aborted: false, errors: new Map() }),
+		refresh: (/** @type {any} */ options) => refreshProviders(instance, options),
 		// pith does not start with a models.json that it cannot read.
 		getError: () => undefined,
 
