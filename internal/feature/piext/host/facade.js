@@ -11,8 +11,9 @@ const require = createRequire(import.meta.url);
 const PI_MODULE = /\/node_modules\/(?:@earendil-works\/[^/]+\/dist|typebox\/build)\/.*\.m?js$/;
 const DEFINITION = /^export (?:async )?(?:function\*?|class|const) ([\w$]+)/gm;
 
-/** These files of pi-ai work only after its index has registered the providers. */
-const NEEDS_INDEX = /\/pi-ai\/dist\/(?!utils\/)/;
+/** These files of pi-ai work only after its index has registered the providers. Those of typebox
+ * are part of a cycle of imports, which fails if it is entered through them. */
+const NEEDS_INDEX = /\/pi-ai\/dist\/(?!utils\/)|\/typebox\/build\/type\/types\/(?:call|record)\.mjs$/;
 
 /** Returns the place at which each value that the files export is defined.
  * @param {Iterable<string>} files modules that are loaded */
