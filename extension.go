@@ -123,7 +123,8 @@ func (s *Session) install(ctx context.Context, extension Extension) error {
 	}
 	var hooks Hooks
 	err := agent.Contain(func() (err error) {
-		hooks, err = extension.Setup(ctx, s)
+		outside := &agent.Outside{Pipeline: &s.pipeline, ToolContext: s.toolContext}
+		hooks, err = extension.Setup(agent.WithOutside(ctx, outside), s)
 		return err
 	})
 	if err != nil {

@@ -24,6 +24,7 @@ import (
 	"github.com/pith/pith/internal/feature/outputs"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/feature/piext"
+	"github.com/pith/pith/internal/feature/piext/children"
 	"github.com/pith/pith/internal/feature/plan"
 	"github.com/pith/pith/internal/feature/prompthistory"
 	"github.com/pith/pith/internal/feature/question"
@@ -69,6 +70,7 @@ func allFeatures() []feature.Feature {
 		mcpservers.Feature(),
 		plan.Feature(),
 		sandboxing.Feature(),
+		children.Feature(),
 		outputs.Feature(),
 		checkpoint.Feature(),
 		review.Feature(),

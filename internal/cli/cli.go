@@ -21,6 +21,7 @@ import (
 	"github.com/pith/pith/internal/eval"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/configure"
+	"github.com/pith/pith/internal/feature/piext/children"
 	"github.com/pith/pith/internal/front/status"
 	"github.com/pith/pith/internal/models/localmodel"
 	"github.com/pith/pith/internal/provider/server"
@@ -98,6 +99,10 @@ func appOptions(f *flags) (opts feature.Options, err error) {
 	opts.Dir, err = os.Getwd()
 	if err != nil {
 		return opts, fmt.Errorf("cannot tell the current directory: %w", err)
+	}
+	if children.IsChild(opts.Env) {
+		err = children.Join(&opts, f.Messages, app.LoadUser)
+		return opts, err
 	}
 	opts.User, err = app.LoadUser(os.Getenv, f.AgentDir)
 	if err == nil && f.AgentDir != "" {

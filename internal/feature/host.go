@@ -56,6 +56,8 @@ type Options struct {
 	Servers []byte
 	// Ports are searched for a model server if no model is configured.
 	Ports []int
+	// Parent is nil unless an extension of another pith has started this one.
+	Parent *Parent
 
 	// Interactive is for the terminal, and OneShot for a run that ends with its prompts.
 	Interactive, OneShot bool

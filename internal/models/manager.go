@@ -46,6 +46,9 @@ type Options struct {
 // that drives the app, unless they say that they may be called concurrently.
 type Manager struct {
 	Options
+	// Lent, if it is set before [Manager.Load], has the only models that there are.
+	Lent []catalog.Lent
+
 	user    *config.User
 	runner  *localmodel.Runner
 	catalog atomic.Pointer[catalog.Catalog]
@@ -107,6 +110,7 @@ func (mgr *Manager) Load(user *config.User, client *http.Client, retries pith.Re
 // openCatalog keeps the key of the command line with the provider that has got it.
 func (mgr *Manager) openCatalog(opts catalog.Options) error {
 	opts.APIKey = mgr.Flags.APIKey
+	opts.Lent = mgr.Lent
 	if old := mgr.Catalog(); old != nil {
 		opts.KeyOwner = old.KeyOwner
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/codemode"
 	"github.com/pith/pith/internal/feature/coretools"
+	"github.com/pith/pith/internal/feature/piext/children"
 	"github.com/pith/pith/internal/feature/piext/packages"
 	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/tool"
@@ -64,12 +65,12 @@ type bridge struct {
 
 func bridgeOf(host *feature.Host) *bridge {
 	return feature.Value(&host.Values, func() *bridge {
-		environ := host.Environ
-		if host.User.PiDir == "" { // Extensions keep their own files in that folder.
-			environ = append(slices.Clip(environ), "PI_CODING_AGENT_DIR="+host.User.Dir)
-		}
+		// Extensions keep their own files in pith's folder, through which they also see Pi's.
+		environ := append(slices.Clip(host.Environ), "PI_CODING_AGENT_DIR="+host.User.Dir)
 		node := &nodeHost{Dir: host.User.Dir, Environ: environ, Installer: installerOf(host), Notify: host.Notify, Wake: host.Wake}
-		return &bridge{host: host, node: node, inputs: make(chan string, 64)}
+		b := &bridge{host: host, node: node, inputs: make(chan string, 64)}
+		node.Children = children.NewServer(host, b.childMethods())
+		return b
 	})
 }
 
@@ -215,12 +216,14 @@ func discard(agent *feature.Agent) {
 		reason = reasonOf(agent.Reason)
 	}
 	setOf(agent).Abandon(reason)
+	bridgeOf(agent.Host).node.Children.Follow(agent.Host.Project())
 	bridgeOf(agent.Host).streaming.Store(setOf(agent.Host.Agent()))
 }
 
 func stopNode(host *feature.Host) error {
-	bridgeOf(host).node.Close()
-	return nil
+	node := bridgeOf(host).node
+	node.Close()
+	return node.Children.Close()
 }
 
 func catchUp(ctx context.Context, agent *feature.Agent) { setOf(agent).Settle(ctx) }

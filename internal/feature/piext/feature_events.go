@@ -37,6 +37,7 @@ func announceStart(agent *feature.Agent) {
 }
 
 func announceEnd(agent, next *feature.Agent) {
+	bridgeOf(agent.Host).node.Children.Leave(agent)
 	if next == nil {
 		setOf(agent).Close("quit", "")
 		return

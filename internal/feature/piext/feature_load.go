@@ -31,6 +31,7 @@ func load(ctx context.Context, agent *feature.Agent) error {
 	if agent.Reason == feature.Reload {
 		b.node.invalidateFiles()
 	}
+	b.node.Children.Follow(agent.Project)
 	if err := b.loadSet(ctx, agent); err != nil {
 		return err
 	}
@@ -142,6 +143,8 @@ func claimFlags(host *feature.Host, set *Set) error {
 	for _, flag := range host.Flags {
 		registered, ok := known[flag.Name]
 		switch {
+		case !ok && host.Parent != nil && flag.Value == nil: // The flag is for an extension that the user need not have.
+			host.NotifyOnce("No extension has the flag --" + flag.Name + ", so it has no effect.")
 		case !ok:
 			return flag.Refusal
 		case !registered.IsSwitch && flag.Value == nil:

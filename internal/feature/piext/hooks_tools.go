@@ -51,6 +51,9 @@ func (s *Set) beforeTool(ctx context.Context, call *tool.Call) error {
 // fieldsOf returns what tool_call and tool_result tell of a call.
 func fieldsOf(ctx context.Context, call tool.Call) object {
 	fields := object{"toolName": call.Name, "toolCallId": call.ID, "input": call.Arguments}
+	if callctx.IsOutside(ctx) {
+		fields["fromChild"] = true
+	}
 	if nested := callctx.NestedFrom(ctx); nested != nil {
 		fields["parentToolCallId"] = nested.ParentID
 	}

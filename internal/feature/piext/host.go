@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/base/tether"
 	"github.com/pith/pith/internal/config/disk"
+	"github.com/pith/pith/internal/feature/piext/children"
 	"github.com/pith/pith/internal/feature/piext/packages"
 	"github.com/pith/pith/internal/tool/output"
 )
@@ -34,6 +34,7 @@ type nodeHost struct {
 	Dir       string
 	Environ   []string
 	Installer packages.Installer
+	Children  *children.Server
 	Notify    func(string)
 	// Wake is called when the goroutine that drives the app should call [nodeHost.runJobs].
 	Wake func()
@@ -95,20 +96,24 @@ func (h *nodeHost) ensureProcess(verify func() error) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	self, _ := os.Executable() // Without this path, extensions look for pith on PATH.
+	environ, err := h.Children.Open(folder, h.Environ)
+	if err != nil {
+		return nil, fmt.Errorf("the agents that extensions start could not be kept under the session's rules: %w", err)
+	}
 	runtimes := jsonio.MustMarshal(object{"version": packages.PiVersion, "folders": h.Installer.Runtimes(os.Getenv("PATH"))})
 	// By default, V8 lets its space for new objects grow by tens of megabytes while extensions load.
 	options := []string{"node", "--disable-warning=ExperimentalWarning", "--max-semi-space-size=4"}
 	printed := &noticeWriter{notify: h.Notify}
 	p, err := startProcess(tether.Command{
 		Argv:   append(options, filepath.Join(folder, "main.js"), "--serve", string(runtimes)),
-		Env:    append(slices.Clip(h.Environ), "PITH_PROGRAM="+self),
+		Env:    environ,
 		Stdout: printed,
 		Stderr: printed,
 	}, h.serve)
 	if err != nil {
 		return nil, err
 	}
+	p.servesChild = h.Children.Busy
 	context.AfterFunc(p.lifetime, func() {
 		if cause := context.Cause(p.lifetime); !errors.Is(cause, errClosed) {
 			h.Notify(fmt.Sprintf("The extension host has stopped: %v. It is started again when it is needed.", cause))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/tether"
+	"github.com/pith/pith/internal/tool/callctx"
 )
 
 const (
@@ -49,6 +50,8 @@ type process struct {
 	// exited closes after that, once the process is gone.
 	exited chan struct{}
 	serve  func(context.Context, message) (any, error)
+	// servesChild reports whether pith is at work for a child, for which a handler may be waiting.
+	servesChild func() bool
 
 	lastID atomic.Int64
 	// outgoing holds an *outgoingCall for each call of pith's that has no answer yet, by its id.
@@ -291,6 +294,8 @@ func (p *process) await(ctx context.Context, r request, answer <-chan message) (
 	if r.timeout > 0 {
 		ticks = time.Tick(tick)
 	}
+	// A handler may wait for a child as long as that works, unless the child is waiting for the handler, or pith is ending.
+	mayAwaitChild := r.method != "ping" && r.method != "close" && !callctx.IsOutside(ctx)
 	for waited := time.Duration(0); ; {
 		select {
 		case m := <-answer:
@@ -298,7 +303,9 @@ func (p *process) await(ctx context.Context, r request, answer <-chan message) (
 		case job := <-r.jobs:
 			job(ctx)
 		case <-ticks:
-			if !p.waitsForSlowCall() {
+			if mayAwaitChild && p.servesChild() {
+				waited = 0
+			} else if !p.waitsForSlowCall() {
 				waited += tick
 			}
 			if waited >= r.timeout {

@@ -54,10 +54,11 @@ func (s *Set) exec(ctx context.Context, p program) (object, error) {
 	}
 	stdout := bounded.Head{Max: maxData}
 	stderr := bounded.Head{Max: maxData}
+	argv, environ := s.host.Children.Command(p.Argv, s.host.Environ)
 	code, err := tether.Run(ctx, tether.Command{
-		Argv:   p.Argv,
+		Argv:   argv,
 		Dir:    disk.Resolve(cmp.Or(p.Dir, "."), s.Dir, ""),
-		Env:    s.host.Environ,
+		Env:    environ,
 		Stdout: &stdout,
 		Stderr: &stderr,
 		Linger: s.lifetime.Done(),

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
+	"github.com/pith/pith/internal/base/link"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/provider/wire"
@@ -39,6 +40,9 @@ type modelRequest struct {
 	// WatchesPayload and WatchesResponse say that the caller has onPayload and onResponse.
 	WatchesPayload  bool `json:"watchesPayload"`
 	WatchesResponse bool `json:"watchesResponse"`
+
+	// child is set if the request comes from Pi's SDK, and not through the pipe.
+	child *link.Caller
 }
 
 // piece is an [llm.Delta] as it crosses the pipe, in either direction.
@@ -124,7 +128,19 @@ func (c streamCaller) send(d llm.Delta) {
 		return
 	}
 	params := object{"stream": c.request.StreamID, "piece": piece{Type: d.Type, Index: d.Index, Text: d.Text, Block: d.Block}}
+	if c.request.child != nil {
+		c.request.child.Tell("modelPiece", params)
+		return
+	}
 	c.process.send(message{SetID: c.request.SetID, Method: "modelPiece", Params: jsonio.MustMarshal(params)})
+}
+
+// ask calls the code that has made the request, and waits for it.
+func (c streamCaller) ask(ctx context.Context, r request) error {
+	if c.request.child != nil {
+		return c.request.child.Ask(ctx, r.method, r.params, r.result)
+	}
+	return c.process.call(ctx, c.request.SetID, r)
 }
 
 // intercept gives an HTTP request the caller's headers and payload, and tells the caller of the response.
@@ -145,7 +161,7 @@ func (c streamCaller) intercept(r *http.Request, next wire.Do) (*http.Response, 
 		return resp, err
 	}
 	params := object{"stream": c.request.StreamID, "status": resp.StatusCode, "headers": lowerCased(resp.Header)}
-	if err := c.process.call(r.Context(), c.request.SetID, request{method: "modelResponse", params: params}); err != nil {
+	if err := c.ask(r.Context(), request{method: "modelResponse", params: params}); err != nil {
 		return nil, errors.Join(&llm.Error{Message: "onResponse has failed: " + err.Error()}, resp.Body.Close())
 	}
 	return resp, nil
@@ -158,7 +174,7 @@ func (c streamCaller) changePayload(r *http.Request) error {
 	}
 	var changed string
 	params := object{"stream": c.request.StreamID, "payload": string(payload)}
-	if err := c.process.call(r.Context(), c.request.SetID, request{method: "modelPayload", params: params, result: &changed}); err != nil {
+	if err := c.ask(r.Context(), request{method: "modelPayload", params: params, result: &changed}); err != nil {
 		return &llm.Error{Message: "onPayload has failed: " + err.Error()}
 	}
 	if changed != "" {

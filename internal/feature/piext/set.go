@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/sandbox"
 )
 
@@ -326,7 +327,8 @@ func (s *Set) post(event any) {
 
 // drainEvents returns once the events so far are handled. Only the driver passes jobs, which are run meanwhile.
 func (s *Set) drainEvents(ctx context.Context, jobs <-chan func(context.Context)) {
-	if !s.unhandled.Swap(false) {
+	// The call of a child does not wait, since a handler may be waiting for that child.
+	if callctx.IsOutside(ctx) || !s.unhandled.Swap(false) {
 		return
 	}
 	if err := s.call(ctx, request{method: "drain", timeout: s.Timeout, jobs: jobs}); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/codemode"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/tool"
 )
 
@@ -235,7 +236,7 @@ func (s *Set) runTool(ctx context.Context, name string, call tool.Call) (tool.Re
 	}
 	err := s.call(ctx, request{
 		method:   "tool",
-		params:   object{"name": name, "id": call.ID, "args": call.Arguments, "caller": caller},
+		params:   object{"name": name, "id": call.ID, "args": call.Arguments, "caller": caller, "fromChild": callctx.IsOutside(ctx)},
 		result:   &result,
 		onUpdate: showProgress,
 	})

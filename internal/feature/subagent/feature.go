@@ -66,10 +66,10 @@ func isDeepest(agent *feature.Agent) bool { return agent.Depth() == MaxDepth }
 // setUp lets the parent of a subagent watch it.
 func setUp(ctx context.Context, agent *feature.Agent) (pith.Hooks, error) {
 	Of(agent) // A skill may need the team later, when it is too late to make one.
-	if agent.Parent == nil {
+	child := feature.Value(&agent.Values, func() Child { return Child{} })
+	if child.run == nil { // The agent is the user's, or stands for the child of an extension.
 		return pith.Hooks{}, nil
 	}
-	child := feature.Value(&agent.Values, func() Child { panic("only openChild makes subagents") })
 	watching, err := child.Watcher.Setup(ctx, agent.Session)
 	watch := watching.OnEvent
 	watching.OnEvent = func(e llm.Event) {

@@ -45,6 +45,8 @@ type Options struct {
 	NotifyOnce func(...string)
 	// Runner runs the models of [Own].
 	Runner *localmodel.Runner
+	// Lent, unless it is nil, takes the place of all the models that the user's files name, and of the search for others.
+	Lent []Lent
 }
 
 // Catalog lists and opens models. Its methods may be called concurrently.
@@ -96,6 +98,10 @@ func New(opts Options) (*Catalog, error) {
 		opts.NotifyOnce(notices...)
 	}
 	c := &Catalog{Options: opts}
+	if opts.Lent != nil {
+		c.useLent(providers)
+		return c, nil
+	}
 	providers, err = c.withLlamaFromEnv(providers)
 	if err != nil {
 		return nil, err

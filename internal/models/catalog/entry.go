@@ -30,6 +30,8 @@ type Entry struct {
 	// A virtual model has the provider that it is listed under, if that has models of its own, and its latest route.
 	host   *source
 	routed atomic.Pointer[Entry]
+	// lent is set if the pith that has started this one makes the requests.
+	lent *Lent
 }
 
 // Model describes the model. Its ContextWindow is the usable one, as far as
@@ -141,6 +143,9 @@ func (c *Catalog) endpoint(e *Entry) clients.Endpoint {
 
 // Credentials returns the key and the headers for a request to the model.
 func (e *Entry) Credentials(ctx context.Context) (string, http.Header, error) {
+	if e.lent != nil {
+		return e.lent.Credentials(ctx)
+	}
 	resolved, err := e.source.resolve(ctx, e.model.Headers)
 	return resolved.APIKey, resolved.Header, err
 }

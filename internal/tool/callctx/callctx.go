@@ -46,6 +46,16 @@ func ManualFrom(ctx context.Context) fs.FS {
 	return pages
 }
 
+type outsideKey struct{}
+
+// WithOutside returns the context of a call whose model has its conversation outside of any session.
+func WithOutside(ctx context.Context) context.Context {
+	return context.WithValue(ctx, outsideKey{}, true)
+}
+
+// IsOutside reports whether a context comes from [WithOutside].
+func IsOutside(ctx context.Context) bool { return ctx.Value(outsideKey{}) != nil }
+
 type skillsKey struct{}
 
 // WithSkills returns a context in which the read tool knows the files of skills, and shows those whole.

@@ -246,7 +246,7 @@ export class Instance {
 
 	/** @param {any} event @param {Call} call */
 	async emit(event, call) {
-		await this.drain(undefined, call);
+		if (!event.fromChild) await this.drain(undefined, call); // An earlier handler may be waiting for that child.
 		if (event.type !== "session_shutdown") call.signal.throwIfAborted();
 		return compose(this, event, call);
 	}
@@ -262,10 +262,10 @@ export class Instance {
 		return this.find("tools", name).prepareArguments(args);
 	}
 
-	/** @param {{ name: string, id: string, args: unknown, caller: number }} params @param {Call} call */
-	async tool({ name, id, args, caller }, { signal, update }) {
+	/** @param {{ name: string, id: string, args: unknown, caller: number, fromChild: boolean }} params @param {Call} call */
+	async tool({ name, id, args, caller, fromChild }, { signal, update }) {
 		const tool = this.find("tools", name);
-		await this.drain();
+		if (!fromChild) await this.drain();
 		const context = withCalls(createContext(this, tool.path, signal), this, caller);
 		return (await tool.execute(id, args, signal, update, context)) ?? {};
 	}

@@ -1,5 +1,4 @@
 // The process in which Pi's extensions run.
-import { spawnSync } from "node:child_process";
 import { flushCompileCache } from "node:module";
 import { methods as canvasMethods } from "./canvas/canvas.js";
 import { Instance } from "./instance.js";
@@ -7,6 +6,7 @@ import { hookImports } from "./imports.js";
 import { methods as nestedMethods } from "./nested.js";
 import { methods as providerMethods } from "./providers.js";
 import { methods as rendererMethods } from "./renderers.js";
+import { enterProject, prepareHost } from "./sdk/process.js";
 import { methods as themeMethods } from "./theme.js";
 import { methods as toolMethods } from "./tools.js";
 import { describe, listen } from "./wire.js";
@@ -27,6 +27,7 @@ const methods = {
 
 /** @type {import("./wire.js").Server} */
 function serve(of, method, params, call) {
+	if (method === "load") enterProject(params.cwd);
 	if (method === "load") instances.set(of, new Instance(of, params));
 	const instance = instances.get(of);
 	if (!instance) throw new Error("the extensions are not loaded");
@@ -50,12 +51,9 @@ function watchOutput() {
 	};
 }
 
-// Extensions start another agent by running this script again, as they would Pi's.
-if (process.argv[2] !== "--serve") {
-	process.exit(spawnSync(process.env.PITH_PROGRAM ?? "pith", process.argv.slice(2), { stdio: "inherit" }).status ?? 1);
-}
 const [, runtimes] = process.argv.splice(2);
 hookImports(JSON.parse(runtimes), (name) => Instance.latest?.now("install", { name }));
+prepareHost();
 watchOutput();
 process.env.PI_IMAGE_PROTOCOL = "none"; // pith shows no images, so Pi's Image describes one in words.
 process.on("uncaughtException", (error) => Instance.latest?.report("an extension", "the background", describe(error)));

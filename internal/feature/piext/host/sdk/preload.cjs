@@ -1,0 +1,42 @@
+// Runs first in every Node process below the host, through NODE_OPTIONS. Most of those have nothing to do with Pi and
+// may be of any version, so this file is CommonJS, and only watches for Pi's modules.
+const { spawnSync } = require("child_process");
+const { realpathSync } = require("fs");
+
+/** The scripts that are the program pi. */
+const PROGRAM = /\/pi-coding-agent\/dist\/(?:bundle\/)?(cli|rpc-entry)\.js$/;
+
+/** Replaces this process with a pith that has the same arguments, and that finds its parent through the environment.
+ * @param {string[]} [leading] arguments to put before those @returns {never} */
+function becomePith(leading = []) {
+	const program = process.env.PITH_PROGRAM || "pith";
+	const args = [...leading, ...process.argv.slice(2)];
+	if (process.execve && program.startsWith("/")) process.execve(program, [program, ...args]);
+	const { status, error } = spawnSync(program, args, { stdio: "inherit" });
+	if (error) console.error(`pith cannot be started in the place of pi: ${error.message}`);
+	process.exit(status === null ? 1 : status);
+}
+
+/** Becomes pith if a file is the program pi.
+ * @param {string} file a path or a URL */
+function standInFor(file) {
+	const match = PROGRAM.exec(file);
+	if (match) becomePith(match[1] === "rpc-entry" ? ["--mode", "rpc"] : []);
+}
+
+function mainScript() {
+	try {
+		return realpathSync(process.argv[1]);
+	} catch {
+		return "";
+	}
+}
+
+module.exports = { becomePith, standInFor };
+
+// The host sets the same hooks itself, after its own.
+if (process.env.PITH_PARENT && process.argv[2] !== "--serve") {
+	standInFor(mainScript());
+	// A Node that lacks these features is too old for Pi.
+	if ("registerHooks" in require("module") && process.features.require_module) require("./patches.js").patchPi();
+}
