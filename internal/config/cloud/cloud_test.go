@@ -171,11 +171,11 @@ func TestAddresses(t *testing.T) {
 
 func TestBedrockListsEachModelOnceForARegion(t *testing.T) {
 	ids := func(models []llm.Model) string {
-		text := " "
+		var all []string
 		for _, m := range models {
-			text += m.ID + " "
+			all = append(all, m.ID)
 		}
-		return text
+		return " " + strings.Join(all, " ") + " "
 	}
 	bedrock := cloud.Find(cloud.Bedrock)
 	europe := ids(bedrock.Models(env("AWS_REGION=eu-west-1")))

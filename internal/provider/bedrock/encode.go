@@ -101,7 +101,7 @@ func open(req *llm.Request, t traits) (*conversation, error) {
 		body = fmt.Appendf(body, `"system":[%s],`, jsonio.MustMarshal(block{Text: req.System}))
 		c.systemEnd = len(body) - len("],")
 	}
-	c.turns.Bytes = append(body, `"messages":[`...)
+	c.turns.Bytes = fmt.Append(body, `"messages":[`)
 	return c, nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 
 	"github.com/pith/pith/internal/base/jsonio"
 )
