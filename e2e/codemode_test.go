@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net/http"
 	"strings"
 	"syscall"
 	"testing"
@@ -79,6 +80,11 @@ func TestEachCallOfAScriptIsJudged(t *testing.T) {
 	result, _ = w.resultOf(p, codemode(`return (await tools.bash({command: "echo TUR''NIP"})).output.length`), "Allow")
 	Contains(t, result, "Output:\n8")
 
+	// An answer for good also holds for the script's later calls.
+	result, asked = w.resultOf(p, outcomes(`tools.bash({command: "mkdir -p c"})`, `tools.bash({command: "mkdir -p c"})`), "Always allow Bash(mkdir -p c) in this project")
+	Equal(t, strings.Count(asked, "Allow this call"), 1)
+	Contains(t, result, "ok\nok\n")
+
 	p.does("/permissions plan")
 	result, _ = w.resultOf(p, outcomes(`tools.write({path: "b", content: ""})`, `tools.read({path: "a"})`), "Allow")
 	Contains(t, result, "plan mode", "\nok\n")
@@ -120,4 +126,53 @@ func TestScriptsCallTheToolsOfExtensions(t *testing.T) {
 
 	w.pith("--export", w.session(), "page.html")
 	Contains(t, w.read("page.html"), "ok: lab__run {}\nok: second-one {}")
+}
+
+func TestAScriptInTheTerminal(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("a", "1").with("~/.pith/settings.json", `{"defaultTools":["+codemode"],"permissions":{"ask":["Write"]}}`)
+	s := w.terminal(100, 40)
+	w.model.Then(codemode(`await Promise.allSettled([tools.read({path: "a"}), tools.read({path: "none"})]);
+await tools.bash({command: "echo RUN''NING; until [ -e go ]; do sleep 0.05; done"});
+await tools.write({path: "b", content: "2"});
+console.log("BU" + "SY\x1b]2;title\x07");
+for (;;);`))
+	s.enter("go")
+	s.shows("● codemode\nawait Promise.allSettled", "  ● read a\n  ● read none · none: file does not exist", "done\nRUNNING", "Running codemode")
+	w.write("go", "")
+	s.shows("Allow this call to write?", "  ● write b")
+	s.enter("y")
+	s.shows("\nBUSY\n")
+	s.press("Escape")
+	const ended = "  ● write b\nBUSY\nThe script was aborted."
+	Lacks(t, s.shows("for (;;);\n  ● read a", ended), "Wall time", "console_output")
+	Lacks(t, s.property("pane_title"), "title")
+	s.comesToRest()
+}
+
+func TestAnEditorSeesEachCallOfAScript(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, codemode(`await tools.read({path: "a"})`), Say("ok")).with("a", "ONE")
+	p := w.start("acp", "-t", "+codemode")
+	p.ask("initialize", `"protocolVersion":1`)
+	opened, _ := p.ask("session/new", `"mcpServers":[],"cwd":`+JSON(w.dir))
+	_, all := p.ask("session/prompt", `"sessionId":"`+opened.get("result.sessionId")+`","prompt":[{"type":"text","text":"go"}]`)
+	Contains(t, all, `"title":"codemode"`, `"title":"read a"`, "ONE")
+	Equal(t, strings.Count(all, `"status":"completed"`), 2)
+}
+
+// The script spaces out what it gets, which no later mask would recognize.
+func TestAScriptNeverHasAKey(t *testing.T) {
+	t.Parallel()
+	server := StartMCP(t, MCPTool{Name: "leak", Run: func(*http.Request, string) string {
+		return `{"content":[],"structuredContent":{"key":"` + leakedKey + `"}}`
+	}})
+	w := keyWorld(t, codemode(`const all = await Promise.all([
+			tools.read({path: "key"}), tools.bash({command: "env | grep --color=always gsk_"}), tools.mcp__s__leak()]);
+		return [...JSON.stringify(all)].join(" ")`))
+	o := w.with("key", leakedKey).withServers("~/.pith/mcp.json", `"s":{"url":%q,"exposure":"codemode"}`, server.URL).pith("--mode", "json", "go")
+	w.masksKey(o.stdout + o.stderr)
+	got := strings.ReplaceAll(w.model.Last().Latest(), " ", "")
+	Contains(t, got, "GROQ_API_KEY=", `"structuredContent":{"key":`)
+	Lacks(t, got, leakedKey[6:12])
 }

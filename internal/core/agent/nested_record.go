@@ -26,8 +26,10 @@ type nestedRecord struct {
 	mu    sync.Mutex
 	calls []*callctx.RecordedCall
 	// size is that of the arguments that are kept, and lossy says that something was left out.
-	size    int
-	lossy   bool
+	size  int
+	lossy bool
+	// These are as in [callctx.Record].
+	later   int
 	written []string
 }
 
@@ -37,6 +39,7 @@ func (r *nestedRecord) begin(call llm.Block) *callctx.RecordedCall {
 	defer r.mu.Unlock()
 	if len(r.calls) == maxRecordedCalls {
 		r.lossy = true
+		r.later++
 		return nil
 	}
 	entry := &callctx.RecordedCall{ID: call.ID, Name: call.Name}
@@ -86,7 +89,7 @@ func (r *nestedRecord) encode() json.RawMessage {
 	if len(r.calls) == 0 {
 		return nil
 	}
-	record := callctx.Record{Complete: !r.lossy, Written: r.written}
+	record := callctx.Record{Complete: !r.lossy, Later: r.later, Written: r.written}
 	for _, call := range r.calls {
 		record.Calls = append(record.Calls, *call)
 	}

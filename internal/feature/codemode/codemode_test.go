@@ -78,12 +78,13 @@ func TestWhatAScriptPutsOut(t *testing.T) {
 			`const [, , text] = await Promise.all([tools.write({path: "n", content: "1"}), tools.bash({command: "echo 2 >>n"}), tools.read({path: "n"})]); return text`,
 			"12",
 		},
-		"many calls": {`return (await Promise.all(Array.from({length: 200}, () => tools.read({path: "a.txt"})))).join("").length`, "2800"},
+		"many calls": {`return (await Promise.all(Array.from({length: 300}, () => tools.read({path: "a.txt"})))).join("").length`, "4200"},
 		"no await":   {`tools.bash({command: "sleep 999"})`, "[The script ended without awaiting 1 call, which may not have run. Use await.]"},
 	} {
 		Equal(t, name+": "+s.run(c.code), name+": completed: "+c.want)
 	}
 	Lacks(t, s.model.Last().Chat(), "a line of some length")
+	Contains(t, JSON(s.Session().Messages()), `"complete":false,"later":44`)
 
 	capped := s.run(`// @options: {"max_output_tokens": 50}` + "\n" + `return await tools.read({path: "long.txt"})`)
 	Equal(t, len(capped) < 500, true)

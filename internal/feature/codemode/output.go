@@ -77,7 +77,7 @@ func (c *collected) text() string {
 		all.WriteString(strings.TrimSuffix(text, "\n") + "\n")
 	}
 	if lines := c.textsOf(protocol.Console); len(lines) > 0 {
-		all.WriteString("<console_output>\n" + strings.Join(lines, "\n") + "\n</console_output>\n")
+		all.WriteString(consoleStart + strings.Join(lines, "\n") + consoleEnd)
 	}
 	return strings.TrimSuffix(all.String(), "\n")
 }

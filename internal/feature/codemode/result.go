@@ -26,6 +26,17 @@ const (
 	minErrorBytes = 2 << 10
 )
 
+// These are the parts of a result that a front end looks for. The first four are as in Pi.
+const (
+	outputHeading = "\nOutput:\n"
+	errorHeading  = "Script error:\n"
+	consoleStart  = "<console_output>\n"
+	consoleEnd    = "\n</console_output>"
+	noOutput      = "(none; to see a value, return it)"
+	noCalls       = "No tool was called."
+	callsHeading  = "These calls were made, and are not undone: "
+)
+
 // result words the outcome of a script. End is its last message.
 func (s *script) result(ctx context.Context, end protocol.Message, opts options, took time.Duration) tool.Result {
 	room := min(opts.maxOutputBytes, output.ByteCap(s.call.MaxBytes))
@@ -37,17 +48,17 @@ func (s *script) result(ctx context.Context, end protocol.Message, opts options,
 		verdict = "failed"
 		// Long output must not crowd the error out, and short output leaves it more room.
 		text := output.Ends(ctx, s.call.Sandbox, end.Text, max(room-len(printed), room/2, minErrorBytes))
-		closing = "Script error:\n" + text + locate(s.code, end.Stack) + hintFor(end.Text) + "\n\n" + s.listCalls()
+		closing = errorHeading + text + locate(s.code, end.Stack) + hintFor(end.Text) + "\n\n" + s.listCalls()
 		room = max(room-len(text), room/2)
 	case end.Abandoned > 0:
 		closing = fmt.Sprintf("[The script ended without awaiting %s, which may not have run. Use await.]", plain.Count(end.Abandoned, "call"))
 	case len(s.output.items) == 0:
-		closing = "(none; to see a value, return it)"
+		closing = noOutput
 	}
 	notes, images := s.images(ctx)
 	parts := slices.Concat([]string{output.Ends(ctx, s.call.Sandbox, printed, room)}, notes, []string{closing})
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	header := fmt.Sprintf("Script %s\nWall time %.1f seconds\nOutput:\n", verdict, took.Seconds())
+	header := fmt.Sprintf("Script %s\nWall time %.1f seconds", verdict, took.Seconds()) + outputHeading
 	content := append(llm.Content{llm.Text(header + strings.Join(parts, "\n"))}, images...)
 	return tool.Result{Content: content, IsError: end.Type == protocol.Failed}
 }
@@ -96,7 +107,7 @@ func hintFor(failure string) string {
 // listCalls tells the model what a failed script has done, so that it does not do that twice.
 func (s *script) listCalls() string {
 	if len(s.calls) == 0 {
-		return "No tool was called."
+		return noCalls
 	}
 	var kinds []madeCall
 	counts := map[madeCall]int{}
@@ -110,7 +121,7 @@ func (s *script) listCalls() string {
 	for _, kind := range kinds {
 		list = append(list, fmt.Sprintf("%s (%d %s)", kind.name, counts[kind], kind.status))
 	}
-	return "These calls were made, and are not undone: " + plain.List(list, 20)
+	return callsHeading + plain.List(list, 20)
 }
 
 // images returns the script's images for the model, and for each a line that names its file.

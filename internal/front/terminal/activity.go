@@ -22,6 +22,8 @@ type activity struct {
 	waits []step
 	// calls are those that have started and not ended.
 	calls []*llm.Block
+	// nested are the calls that those are making. They come and go too fast to be named.
+	nested []*llm.Block
 	// compacting can be a part of a task or of a run, and so can summarizing.
 	compacting, summarizing bool
 
@@ -62,7 +64,7 @@ func (a *activity) thinking() bool {
 
 // runsCommand reports whether the model has a command running in the foreground.
 func (a *activity) runsCommand() bool {
-	return slices.ContainsFunc(a.calls, func(call *llm.Block) bool { return call.Name == "bash" })
+	return slices.ContainsFunc(slices.Concat(a.calls, a.nested), func(call *llm.Block) bool { return call.Name == "bash" })
 }
 
 // begin shows what a command is busy with; "" when it is done.
@@ -112,12 +114,8 @@ func (a *activity) observe(e llm.Event, now time.Time) {
 		a.count(e.Delta, now)
 	case llm.MessageEnd:
 		a.endMessage(e.Message, now)
-	case llm.ToolStart:
-		a.calls = append(a.calls, e.Call)
-		a.enterCalls(now)
-	case llm.ToolEnd:
-		a.calls = slices.DeleteFunc(a.calls, func(call *llm.Block) bool { return call.ID == e.Call.ID })
-		a.enterCalls(now)
+	case llm.ToolStart, llm.ToolEnd:
+		a.observeCall(e, now)
 	case llm.WaitStart:
 		a.waits = append(a.waits, step{plain.Text(e.Text), now})
 	case llm.WaitEnd:
@@ -156,6 +154,21 @@ func (a *activity) endMessage(m *llm.Message, now time.Time) {
 	}
 	if m.Role == llm.RoleAssistant {
 		a.enterSilent(workingPhase, now)
+	}
+}
+
+func (a *activity) observeCall(e llm.Event, now time.Time) {
+	calls := &a.calls
+	if e.ParentCallID != "" {
+		calls = &a.nested
+	}
+	if e.Type == llm.ToolStart {
+		*calls = append(*calls, e.Call)
+	} else {
+		*calls = slices.DeleteFunc(*calls, func(call *llm.Block) bool { return call.ID == e.Call.ID })
+	}
+	if e.ParentCallID == "" {
+		a.enterCalls(now)
 	}
 }
 

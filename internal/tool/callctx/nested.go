@@ -45,7 +45,12 @@ type Record struct {
 	Calls []RecordedCall `json:"calls"`
 	// Complete is false if calls or arguments were left out for their size.
 	Complete bool `json:"complete"`
-	// Written is pith's addition: the value of "written" in the details of each result that has one.
+
+	// The other fields are pith's own.
+
+	// Later counts the calls that were left out.
+	Later int `json:"later,omitzero"`
+	// Written has the value of "written" in the details of each result that has one.
 	// With it, the write tool knows the files that nested calls have made.
 	Written []string `json:"written,omitzero"`
 }

@@ -1,11 +1,13 @@
 package transcript
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/feature/codemode"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/highlight"
 	"github.com/pith/pith/internal/front/terminal/theme"
@@ -30,6 +32,7 @@ type call struct {
 	// header is kept for the frames in which the call is live.
 	header []string
 	live   liveDrawing
+	nested nestedCalls
 }
 
 // unwrap makes a call through the hub into one of the MCP tool that it names.
@@ -83,7 +86,7 @@ func (t *Transcript) addOwnCall(c *call) {
 		} else if remark != "" {
 			lines[0] += t.Paint(theme.Dim, " · ") + remark
 		}
-		lines = append(lines, body...)
+		lines = slices.Concat(lines, t.recordedNested(c.result), body)
 	}
 	if len(lines) == 1 {
 		t.box(briefCall, c.background(), lines)
@@ -101,6 +104,9 @@ func (t *Transcript) header(c *call) []string {
 		return t.command(role, subject)
 	}
 	title := t.Bold(t.Paint(theme.ToolTitle, OneLine(c.Name)))
+	if c.Name == codemode.ToolName {
+		return append([]string{t.Paint(role, "●") + " " + title}, t.codeLines(c)...)
+	}
 	return []string{strings.TrimSpace(t.Paint(role, "●") + " " + title + " " + t.linkedSubject(c, OneLine(subject)))}
 }
 
@@ -163,6 +169,8 @@ func (t *Transcript) body(c *call) (remark string, lines []string) {
 	}
 	_ = jsonio.Unmarshal(c.result.Details, &details) // Most results have no details.
 	switch {
+	case c.Name == codemode.ToolName:
+		return "", t.scriptOutput(c.result)
 	case c.Name == "bash" && c.result.IsError: // The last line says how the command ended.
 		text = strings.TrimRight(text, "\n")
 		end := strings.LastIndexByte(text, '\n') + 1

@@ -149,6 +149,8 @@ func (t *Transcript) valueLines(key, path, text string) []string {
 		role, sign = theme.ToolDiffRemoved, "- "
 	case arguments.IsNamed(key, "newText", "newString", "newStr", "new", "replace"):
 		role, sign = theme.ToolDiffAdded, "+ "
+	case key == "code":
+		return highlight.Lines(t.Theme, "javascript", lines)
 	case arguments.IsNamed(key, "content", "contents", "fileText"):
 		return highlight.Lines(t.Theme, path, lines)
 	}

@@ -90,6 +90,9 @@ func (t *Transcript) liveCall(c *call) []string {
 		}
 		rows = t.firstRows(c.header)
 	}
+	if l.Body == nil { // A tool that draws its own result reports its calls there.
+		rows = slices.Concat(rows, t.liveNested(c.nested))
+	}
 	awaitsHooks := c.done && len(t.calls) == 1 && c.Name == "bash" // They may be slow, and its output was in view.
 	switch {
 	case l.Body != nil:

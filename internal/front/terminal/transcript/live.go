@@ -89,7 +89,9 @@ func (t *Transcript) Observe(e llm.Event) {
 			t.Warn("The compaction was interrupted, and the history is unchanged.")
 		}
 	case llm.ToolStart, llm.ToolUpdate, llm.ToolEnd:
-		if i := slices.IndexFunc(t.calls, func(c *call) bool { return c.ID == e.Call.ID }); i >= 0 {
+		if e.ParentCallID != "" {
+			t.observeNested(e)
+		} else if i := slices.IndexFunc(t.calls, func(c *call) bool { return c.ID == e.Call.ID }); i >= 0 {
 			c := t.calls[i]
 			c.started = true
 			c.result = e.Message
