@@ -75,7 +75,10 @@ func (s *Set) announceMessage(m *llm.Message) {
 	}
 	fields := object{"message": m}
 	if m.Role == llm.RoleUser || m.Role == llm.RoleToolResult {
-		fields["entryId"] = s.Log.Leaf()
+		// The leaf may be an entry that an extension has added since.
+		if last, ok := s.Log.Last(); ok && last.Role == m.Role && last.Timestamp == m.Timestamp {
+			fields["entryId"] = last.EntryID
+		}
 	}
 	s.Tell("message_end", fields)
 }

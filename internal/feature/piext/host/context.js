@@ -42,7 +42,10 @@ function sessionControl(instance, path) {
 	}
 	return {
 		getSystemPromptOptions: () => promptOptions(instance),
-		waitForIdle: () => instance.ask("idle"),
+		async waitForIdle() {
+			await instance.state.sending;
+			await instance.ask("idle");
+		},
 		newSession: (/** @type {any} */ options) => replace("newSession", { path: options?.parentSession }, options),
 		switchSession: (/** @type {string} */ file, /** @type {any} */ options) => replace("switchSession", { path: file }, options),
 		fork: (/** @type {string} */ entryId, /** @type {any} */ options) => replace("fork", { entryId, position: options?.position }, options),

@@ -65,7 +65,7 @@ export class Instance {
 	 * @type {Instance | undefined} */
 	#previous = Instance.latest;
 	/** What handlers of events keep from one to the next.
-	 * @type {{ reply?: any, systemPrompt?: () => string }} */
+	 * @type {{ reply?: any, systemPrompt?: () => string, sending?: Promise<void> }} */
 	state = {};
 
 	/** @param {number} id @param {Setup} setup */

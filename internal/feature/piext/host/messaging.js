@@ -8,6 +8,16 @@ function blocksOf(content) {
 	return typeof content === "string" ? [{ type: "text", text: content }] : content;
 }
 
+/** Sends a message once the events before it are handled. Later messages and waitForIdle wait for that.
+ * @param {Instance} instance @param {() => unknown} send */
+function sendInTurn(instance, send) {
+	instance.enqueue(send);
+	const sending = instance.queue.then(() => {
+		if (instance.state.sending === sending) instance.state.sending = undefined;
+	});
+	instance.state.sending = sending;
+}
+
 /** Has a message start a run, after the handlers of before_agent_start.
  * @param {Instance} instance @param {any} message @param {object} options */
 async function startRun(instance, message, options) {
@@ -21,10 +31,13 @@ async function startRun(instance, message, options) {
 /** @param {Instance} instance @param {any} message @param {{ triggerTurn?: boolean, deliverAs?: string }} options */
 function sendMessage(instance, message, options) {
 	const wakes = options.triggerTurn && options.deliverAs !== "nextTurn";
+	const send = () => instance.now("sendMessage", { ...message, ...options });
 	if (wakes && instance.listens("before_agent_start") && instance.now("state").idle) {
-		instance.enqueue(() => startRun(instance, message, options));
+		sendInTurn(instance, () => startRun(instance, message, options));
+	} else if (instance.state.sending) {
+		sendInTurn(instance, send);
 	} else {
-		instance.now("sendMessage", { ...message, ...options });
+		send();
 	}
 }
 
@@ -40,10 +53,12 @@ function sendUserMessage(instance, content, options) {
 	} else if (instance.listens("input")) {
 		const streamingBehavior = instance.now("state").idle ? undefined : (options.deliverAs ?? "followUp");
 		const event = { type: "input", text, images: images.length > 0 ? images : undefined, source: "extension", streamingBehavior };
-		instance.enqueue(async () => {
+		sendInTurn(instance, async () => {
 			const input = await compose(instance, event);
 			if (!input.handled) send(input);
 		});
+	} else if (instance.state.sending) {
+		sendInTurn(instance, () => send({ text, images }));
 	} else {
 		send({ text, images });
 	}
