@@ -222,3 +222,35 @@ func TestAnExtensionsToolCallsOthersThroughThePipeline(t *testing.T) {
 	// Without a tool that reaches it, one for scripts is offered to the model.
 	Equal(t, w.outcomeOf("go", Use("count", `{}`), "--exclude-tools", "run"), "7")
 }
+
+func TestACommandCanWaitForTheRunThatItsMessageStarts(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withExtension("a", `
+		pi.on("before_agent_start", () => new Promise((resolve) => setTimeout(resolve, 50)));
+		pi.registerCommand("loop", {handler: async (_: string, ctx: any) => {
+			pi.sendMessage({customType: "task", content: "FIRST"}, {triggerTurn: true});
+			pi.sendUserMessage("SECOND");
+			await ctx.waitForIdle();
+			console.log(ctx.sessionManager.getBranch().filter((e: any) => e.message?.role === "assistant").length + " replies");
+		}});`)
+	w.model.Always(Say("ok"))
+	Contains(t, w.pith("-p", "/loop").stderr, "2 replies")
+	Contains(t, w.model.Last().Chat(), "FIRST\nassistant: ok\nuser: SECOND")
+}
+
+func TestAnExtensionCanStopAWarmUp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withExtension("a", `pi.on("cache_warming_decision", (e: any, ctx: any) => {
+		const action = ctx.thinkingLevel === "off" ? "stop" : e.action;
+		ctx.ui.notify("decided to " + action);
+		return {action};
+	});`)
+	w.model.Always(Say("ok")).Route("/v1/models", `{"data":[{"id":"m1","owned_by":"llamacpp"}]}`).Route("/props", `{"total_slots":1}`)
+	s := w.terminal(100, 30, "--thinking", "off")
+	s.shows("decided to stop")
+	s.asks("hi", "ok")
+	Equal(t, len(w.model.Requests()), 1)
+	s.press("BTab")
+	s.shows("decided to warm")
+	s.await("the warm-up", func() bool { return len(w.model.Requests()) == 2 })
+}

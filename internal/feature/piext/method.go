@@ -68,10 +68,11 @@ func (s *Set) serve(ctx context.Context, m message) (result any, err error) {
 	if !called.isEarly && s.session.Load() == nil {
 		return nil, errors.New("that cannot be done while extensions load; do it on session_start")
 	}
-	if s.abandoned.Err() != nil && strings.HasPrefix(m.Method, "ui.") {
+	if s.isAbandoned() && strings.HasPrefix(m.Method, "ui.") {
 		return nil, nil
 	}
-	if s.abandoned.Err() == nil {
+	// Calls end when the set is abandoned. Those that session_shutdown makes after that run to their end.
+	if !s.isAbandoned() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()

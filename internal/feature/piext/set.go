@@ -226,6 +226,8 @@ func (s *Set) Abandon(reason string) {
 	}
 }
 
+func (s *Set) isAbandoned() bool { return s.abandoned.Err() != nil }
+
 // Close tells the extensions why their session ends, and waits for them. It is for the driver.
 func (s *Set) Close(reason, nextFile string) {
 	if s == nil {
@@ -264,7 +266,7 @@ func (s *Set) Guards() bool { return s.Listens("tool_call") || s != nil && s.los
 
 func (s *Set) register(_ context.Context, r *registrations) (any, error) {
 	before := s.registry.Swap(r)
-	if s.session.Load() == nil || s.abandoned.Err() != nil {
+	if s.session.Load() == nil || s.isAbandoned() {
 		return nil, nil
 	}
 	if string(before.Providers)+string(before.Servers) != string(r.Providers)+string(r.Servers) {

@@ -60,7 +60,7 @@ func (b *bridge) askAboutTrust(ctx context.Context, project *config.Project) (*c
 	}
 	set, failures, err := b.node.Load(ctx, opts)
 	if err != nil {
-		return nil, nil //nolint:nilerr // No extension can run, which the loading of the session reports.
+		return nil, nil // No extension can run, which the loading of the session reports.
 	}
 	defer set.Abandon("")
 	if len(failures) > 0 {
