@@ -111,7 +111,7 @@ func TestPisExamplesAskWithTheirOwnComponents(t *testing.T) {
 	s := w.terminal(100, 40, "--model", "local/m1")
 
 	w.model.Then(Use("question", `{"question":"Which drink?",`+options+`}`), Say("Poured."))
-	s.opens("one", "Type something")
+	s.opens("one", "Enter to select")
 	s.press("Down", "Down", "Enter")
 	s.opens("water", "Poured.")
 	Contains(t, w.model.Last().Latest(), "User wrote: water")

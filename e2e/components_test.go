@@ -156,3 +156,29 @@ func TestComponentsStayWithinTheirBounds(t *testing.T) {
 		s.clears(text)
 	}
 }
+
+func TestAnExtensionHandsTheTerminalToAProgram(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).sharingCache().withExtension("a", commandHelpers+`
+		const programs = require("child_process");
+		const lending = (name: string, run: Function) => command(name, async (ui: any) => {
+			ui.notify("got " + await ui.custom(async (tui: any, _theme: any, _keys: any, done: any) => {
+				tui.stop();
+				const result = await run();
+				tui.start();
+				done(result);
+			}));
+		});
+		const options = {stdio: ["inherit", "pipe", "inherit"], env: {PATH: process.env.HOME + "/bin"}};
+		lending("sync", () => programs.execFileSync("twice", ["1"], options));
+		lending("async", () => new Promise((resolve) => programs.spawn("twice", ["2"], options).stdout.on("data", resolve)));
+		lending("missing", () => programs.spawnSync("sh", options).error.message);`)
+	w.write("~/bin/twice", "#!/bin/sh\necho word$1 >&2; read word; echo $word$word")
+	w.succeed(w.command("chmod", "+x", w.path("~/bin/twice")))
+	s := w.terminal(100, 30)
+	s.opens("/sync", "word1")
+	s.opens("ab", "got abab")
+	s.opens("/async", "word2")
+	s.opens("cd", "got cdcd")
+	s.opens("/missing", "no such file")
+}

@@ -1,10 +1,12 @@
 // Interactive programs. This process has no terminal, so between tui.stop and tui.start, pith runs those that would inherit it.
 import childProcess from "node:child_process";
 import { EventEmitter } from "node:events";
+import { existsSync, statSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
-import { resolve } from "node:path";
+import { delimiter, resolve } from "node:path";
 import { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
+import { withParent } from "../sdk/process.js";
 
 /** @typedef {import("../instance.js").Instance} Instance */
 /** @typedef {{ code: number, stdout?: string, stderr?: string }} Result the output is in base64 */
@@ -19,6 +21,18 @@ function parse([file, ...rest]) {
 	return { argv: [shell, "-c", [file, ...args].join(" ")], options };
 }
 
+/** Returns the path of a program. It is sought in the PATH that the extension has given, since pith's own may lead to another.
+ * @param {string} name @param {string} dir @param {string} path */
+function locate(name, dir, path) {
+	const isProgram = (/** @type {string} */ file) => {
+		const stat = existsSync(file) ? statSync(file) : undefined;
+		return stat?.isFile() && (stat.mode & 0o111) !== 0;
+	};
+	const candidates = name.includes("/") ? [] : path.split(delimiter).map((folder) => resolve(dir, folder, name));
+	// For a program that is missing, any path that has been tried makes the error.
+	return candidates.find(isProgram) ?? candidates.at(-1) ?? resolve(dir, name);
+}
+
 /** Returns what pith needs to run a program, or nothing if the program does not inherit the terminal.
  * @param {any[]} given */
 function programOf(given) {
@@ -26,11 +40,14 @@ function programOf(given) {
 	const streams = [0, 1, 2].map((fd) => (Array.isArray(options.stdio) ? options.stdio[fd] : options.stdio));
 	const piped = streams.map((stream, fd) => stream !== "inherit" && (stream?.fd ?? stream) !== fd);
 	if (piped.every(Boolean)) return undefined;
-	const variables = Object.entries(options.env ?? process.env).filter(([, value]) => value !== undefined);
+	const env = withParent(options.env ?? process.env);
+	const dir = options.cwd instanceof URL ? fileURLToPath(options.cwd) : resolve(options.cwd ?? ".");
+	const [name, ...args] = argv.map(String);
+	const variables = Object.entries(env).filter(([, value]) => value !== undefined);
 	return {
-		argv: argv.map(String),
-		dir: options.cwd instanceof URL ? fileURLToPath(options.cwd) : resolve(options.cwd ?? "."),
-		env: variables.map(([name, value]) => `${name}=${value}`),
+		argv: [locate(name, dir, env.PATH), ...args],
+		dir,
+		env: variables.map((variable) => variable.join("=")),
 		piped,
 		input: Buffer.from(options.input ?? "").toString("base64"),
 	};

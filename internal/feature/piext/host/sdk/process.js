@@ -32,7 +32,7 @@ export function enterProject(dir) {
 
 /** Returns the variables of a program with those that lead it to pith, which an extension may have left out.
  * @param {NodeJS.ProcessEnv} env */
-function withParent(env) {
+export function withParent(env) {
 	const bin = join(parentFolder, "bin");
 	const options = env.NODE_OPTIONS ?? "";
 	// Without a PATH of its own, a program is looked for in these folders.
