@@ -194,6 +194,15 @@ func TestExamplesStartARunRestoreFilesAndQuit(t *testing.T) {
 	Contains(t, w.model.Last().Chat(), "Exiting after this response")
 }
 
+func TestTheNotifyExampleCallsTheUser(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Say("Sown.")).withCopyOfExample("notify.ts").with("~/raw", "")
+	s := w.terminal(80, 24)
+	s.tmux("pipe-pane", "cat > "+w.path("~/raw"))
+	s.asks("go", "Sown.")
+	s.await("the notification", func() bool { return strings.Contains(w.read("~/raw"), "\x1b]9;pith: Pi: Ready for input\a") })
+}
+
 // The real machine needs QEMU and an image from the network. Its stand-in keeps files in memory, and only echoes commands.
 func TestTheGondolinExampleTakesToolsToItsMachine(t *testing.T) {
 	t.Parallel()
