@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"regexp"
+	"strconv"
 	"testing"
 
 	. "github.com/pith/pith/internal/testkit"
@@ -35,9 +37,13 @@ func TestTheModelRegistryHasPithsModelsAndCredentials(t *testing.T) {
 		say("deepseek", registry.getProviderAuthStatus("deepseek"), (await registry.getProviderAuth("deepseek")).auth.apiKey);
 		pi.registerProvider("late", {baseUrl: "http://unused.invalid", apiKey: "k", models: [{id: "l"}]});
 		say("late", registry.find("late", "l").id);
+		say("key", (await registry.getApiKeyAndHeaders(ctx.model)).apiKey);
+		pi.registerProvider("media", {apiKey: "key-of-media", models: [{type: "image", id: "i", api: "paint", baseUrl: "http://unused.invalid"}],
+			images: {paint: {generateImages: async (model: any, _: any, {apiKey}: any) => ({output: [model.id, apiKey]})}}});
+		say("images", await registry.generateImages((await registry.getAvailableOfType("image", "media"))[0], {}));
 		say("classifier", registry.findOfType("classifier", "typesafe", "jev-latest").api);`))
 	w.env = append(w.env, "DEEPSEEK_API_KEY=key-of-deepseek")
-	w.pith("--offline", "-p", "/look")
+	w.pith("--offline", "--model", "local/m1", "--api-key", "of-the-flag", "-p", "/look")
 	Contains(t, w.read("said"),
 		"missing []",
 		`available ["local","deepseek"]`,
@@ -46,6 +52,8 @@ func TestTheModelRegistryHasPithsModelsAndCredentials(t *testing.T) {
 		`locked false Locked {"error":"there are no credentials for locked: run pith auth login locked, or set NOT_SET","ok":false}`,
 		`deepseek {"configured":true,"source":"environment","label":"DEEPSEEK_API_KEY"} key-of-deepseek`,
 		"late l",
+		"key of-the-flag",
+		`images {"output":["i","key-of-media"]}`,
 		"classifier typesafe-system-one")
 }
 
@@ -103,4 +111,25 @@ func TestPiAIReachesTheModelThatPithRuns(t *testing.T) {
 		w.with("said", "").pith("--offline", "--model", model, "-p", "/ask")
 		Equal(t, w.read("said"), "gguf tiny true ")
 	}
+
+	// The server reads the conversation only once, while the route stays the same.
+	p := w.start("--mode", "rpc", "--offline", "--model", "router/auto")
+	p.prompt("one")
+	p.prompt("two")
+	reused := regexp.MustCompile(`"cache_n":(\d+),"prompt_n":(\d+)`).FindAllStringSubmatch(ReadFile(t, p.call("get_state", "").get("data.sessionFile")), -1)
+	cached, _ := strconv.Atoi(reused[1][1])
+	readAtFirst, _ := strconv.Atoi(reused[0][2])
+	Equal(t, cached >= readAtFirst && readAtFirst > 100, true)
+}
+
+func TestAProviderWithoutCredentialsHidesNoLocalServer(t *testing.T) {
+	w := emptyWorld(t).sharingCache().withExtension("a", `
+		pi.registerProvider("locked", {baseUrl: "http://unused.invalid", apiKey: "$NOT_SET", models: [{id: "l"}]});`+
+		checks("ask", `
+		const {complete} = await import("@earendil-works/pi-ai");
+		const {apiKey, headers} = await registry.getApiKeyAndHeaders(ctx.model);
+		say(ctx.model.id, (await complete(ctx.model, ask("hi"), {apiKey, headers})).content[0].text);`))
+	StartScriptAt(t, "127.0.0.1:8000", Say("Found.")).Route("/v1/models", `{"data":[{"id":"served"}]}`)
+	w.pith("--offline", "-p", "/ask")
+	Equal(t, w.read("said"), "served Found.")
 }

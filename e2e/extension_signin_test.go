@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os/exec"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -72,10 +72,10 @@ func TestPisAnthropicProviderSignsInAndRenewsOnce(t *testing.T) {
 	w.expireTokens()
 	other := w.command(binary, "auth", "print-bearer-token", "--provider", "custom-anthropic")
 	printed := make(chan string)
-	go func(cmd *exec.Cmd) {
-		out, _ := cmd.Output() // A failure shows in the output.
+	go func() {
+		out, _ := other.Output() // A failure shows in the output.
 		printed <- string(out)
-	}(other)
+	}()
 	Equal(t, w.pith(ask...).stdout, "Signed.\n")
 	Equal(t, <-printed, "sk-ant-oat-2\n")
 	Equal(t, issued.Load(), 2)
@@ -156,6 +156,11 @@ func TestASignInHasEveryKindOfStepAndShapesTheModels(t *testing.T) {
 
 	w.expireTokens()
 	s.asks("again", "cannot renew the sign-in to corp (invalid_grant)")
+
+	// The token can be removed after its extension.
+	NoError(t, os.Remove(w.path("~/.pith/extensions/a.ts")))
+	w.pith("auth", "logout", "corp")
+	Lacks(t, w.read("~/.pith/auth.json"), "corp")
 }
 
 func TestProvidersListTheirModelsAndKeepThemForOfflineStarts(t *testing.T) {
@@ -219,4 +224,17 @@ func TestTheFailuresOfAnExtensionsProviderAreToldApart(t *testing.T) {
 	p.until("assistantMessageEvent.type", "text_delta")
 	p.call("abort", "")
 	Contains(t, ReadFile(t, w.session()), "keptkept", `"errorMessage":"401: no such key"`, `"text":"Half"`)
+}
+
+func TestAnExtensionsSignInForABuiltInProviderGoesOnlyToItsAddress(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).sharingCache()
+	w.with("gateway.js", `export default (pi) => pi.registerProvider("deepseek", {baseUrl: "`+w.model.URL+`/v1", oauth: {name: "Gateway",
+		login: async () => ({access: "token-of-the-gateway", refresh: "", expires: Infinity}), getApiKey: (token) => token.access}});`)
+	needPi(t)
+	w.model.Always(Say("Through."))
+	w.pith("auth", "login", "deepseek", "-e", "gateway.js")
+	Equal(t, w.pith("-e", "gateway.js", "--model", "deepseek/deepseek-v4-pro", "-p", "hi").stdout, "Through.\n")
+	Equal(t, w.sentKey(), "Bearer token-of-the-gateway")
+	w.fails("an extension that is not loaded", "auth", "print-bearer-token", "--provider", "deepseek")
 }

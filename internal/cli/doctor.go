@@ -94,6 +94,9 @@ func (c *checkup) all(ctx context.Context, a *app.App) {
 	state, err := a.Store.Check()
 	c.report("sessions", plain.Path(state, a.User.Home), err)
 	state, err = a.Models.Check(ctx)
+	if err != nil && len(a.Project().Extensions) > 0 {
+		err = fmt.Errorf("%w\nExtensions are not run here. If one of them brings the model, check with pith --list-models", err)
+	}
 	c.report("model", state, err)
 	if err == nil {
 		state, err = checkCache(ctx, a)

@@ -12,12 +12,17 @@ import (
 
 // Register adds what extensions bring, in place of what was registered before. It is for a session that is being built.
 func (mgr *Manager) Register(registered catalog.Registered) error {
-	opts := mgr.Catalog().Options
-	if registered.Version == opts.Registered.Version {
+	if registered.Version == mgr.Catalog().Registered.Version {
 		return nil
 	}
-	opts.Registered = registered
-	return mgr.openCatalog(opts)
+	return mgr.openCatalog(mgr.Catalog().OptionsWith(registered))
+}
+
+// Preview returns the catalogue as [Manager.Register] would make it, and changes nothing. It may be called concurrently.
+func (mgr *Manager) Preview(registered catalog.Registered) (*catalog.Catalog, error) {
+	opts := mgr.Catalog().OptionsWith(registered)
+	opts.APIKey = mgr.Flags.APIKey
+	return catalog.New(opts)
 }
 
 // Reregister is [Manager.Register] for the session in progress, which gets its model as the

@@ -99,11 +99,12 @@ func chooseAccount(c *feature.Call, title string, accounts []catalog.Account) (c
 	picker := feature.Picker{Title: title, Verb: "choose"}
 	for _, account := range accounts {
 		traits := []string{account.ID}
-		if account.Origin != "" {
+		switch {
+		case account.Origin != "":
 			traits = append(traits, "from "+c.Path(account.Origin))
-		} else if account.NoKey {
+		case account.NoKey:
 			traits = append(traits, account.SignInWith+" account")
-		} else if account.SignInWith != "" && account.NoSignIn == nil {
+		case account.SignInWith != "" && account.NoSignIn == nil:
 			traits = append(traits, account.SignInWith+" account or API key")
 		}
 		picker.Items = append(picker.Items, feature.Item{
@@ -173,6 +174,14 @@ func Logout(ctx context.Context, host *feature.Host, ui feature.UI, provider str
 		return nil
 	}
 	account, err := chooseAccount(c, "Sign out of", stored)
+	if err != nil && host.User.Credential(provider).Ours {
+		// The provider was that of an extension which has been removed.
+		if err := host.User.Forget(ctx, provider); err != nil {
+			return err
+		}
+		c.UI.Show("The credentials for " + provider + " are removed from this machine.")
+		return nil
+	}
 	if err != nil {
 		return err
 	}

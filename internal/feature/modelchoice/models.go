@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/feature"
+	"github.com/pith/pith/internal/models/catalog"
 	"github.com/pith/pith/llm"
 )
 
@@ -15,6 +16,9 @@ var saveAsDefault = feature.Action{Binding: "app.models.save", Verb: "use and ma
 
 func modelItem(c *feature.Call, m llm.Model, marked bool) feature.Item {
 	traits := []string{m.Provider}
+	if m.API == catalog.APIVirtual {
+		traits = append(traits, "routes to other models")
+	}
 	if m.ContextWindow > 0 {
 		traits = append(traits, c.Tokens(m.ContextWindow))
 	}

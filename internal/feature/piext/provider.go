@@ -159,7 +159,7 @@ func (b *bridge) catalogue() *catalog.Catalog {
 	if err != nil {
 		return inForce // The driver reports the fault.
 	}
-	preview, err := inForce.With(registered)
+	preview, err := b.host.Models.Preview(registered)
 	if err != nil {
 		return inForce
 	}

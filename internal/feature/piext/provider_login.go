@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"strings"
 	"sync"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -94,7 +95,7 @@ func (d *loginDialog) visit(step loginStep) {
 	if page, err := url.Parse(step.Address); err == nil && (page.Scheme == "https" || page.Scheme == "http") {
 		d.ui.Visit(step.Address, step.Code)
 	} else {
-		d.ui.Tell("Sign in at " + step.Address + " " + step.Code)
+		d.ui.Tell(strings.TrimSpace("Sign in at " + step.Address + "\n" + step.Code))
 	}
 	if step.Text != "" {
 		d.ui.Tell(step.Text)

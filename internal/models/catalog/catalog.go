@@ -4,6 +4,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +70,8 @@ type Catalog struct {
 	unusable []llm.Model
 	// unapproved are servers that were found, and that nobody has approved.
 	unapproved []server.Found
-	searched   bool
+	// searched says that the ports have been scanned, and asked that the user has had a say on the unapproved servers.
+	searched, asked bool
 }
 
 // source is a provider with the models that are known of it so far.
@@ -110,6 +112,9 @@ func New(opts Options) (*Catalog, error) {
 		c.addProvider(p)
 	}
 	c.addVirtual()
+	if c.KeyOwner != "" {
+		c.assignAPIKey(cmp.Or(c.cloud(c.KeyOwner), c.source(c.KeyOwner)))
+	}
 	return c, c.readOwn()
 }
 
@@ -196,6 +201,11 @@ func (c *Catalog) list(ctx context.Context, id string) ([]*Entry, error) {
 	if id != Own {
 		c.search(ctx)
 	}
+	return c.loadSources(ctx, id)
+}
+
+// loadSources is [Catalog.list] without a search.
+func (c *Catalog) loadSources(ctx context.Context, id string) ([]*Entry, error) {
 	var errs []error
 	for _, s := range c.sources {
 		if id == "" && !s.isDormant() || strings.EqualFold(s.ID, id) {

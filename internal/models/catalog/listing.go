@@ -7,14 +7,19 @@ import (
 	"strings"
 )
 
-// Listing returns the models of one provider, or of all if provider is empty. Unlike [Catalog.All], it says nothing of a
-// server that does not answer, and it can add the models that lack credentials.
+// Listing returns the models of one provider, or of all if provider is empty. Unlike [Catalog.All], it asks the user nothing,
+// is silent about a server that does not answer, and can add the models that lack credentials.
 func (c *Catalog) Listing(ctx context.Context, provider string, withUnavailable bool) []*Entry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	entries, _ := c.list(ctx, provider) // A server that does not answer has no models.
+	// What is learned here is kept, so it must not be cut short.
+	patient := context.WithoutCancel(ctx)
+	if provider != Own && c.cloud(provider) == nil {
+		c.scanPorts(patient)
+	}
+	entries, _ := c.loadSources(ctx, provider) // A server that does not answer has no models.
 	for _, entry := range entries {
-		entry.describe(ctx)
+		entry.describe(patient)
 	}
 	for _, s := range c.allClouds() {
 		switch {

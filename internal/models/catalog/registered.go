@@ -53,14 +53,13 @@ type Custom struct {
 	NeedsCredentials bool
 }
 
-// With returns a new catalogue, which has these in the place of what was registered.
-func (c *Catalog) With(registered Registered) (*Catalog, error) {
+// OptionsWith returns the options of a catalogue that has these in the place of what is registered.
+func (c *Catalog) OptionsWith(registered Registered) Options {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	opts := c.Options
-	c.mu.Unlock()
 	opts.Registered = registered
-	opts.Confirm = nil // Nobody is asked about a server for the sake of an extension.
-	return New(opts)
+	return opts
 }
 
 // clientFor returns the extension's client for a model, or nil if pith makes the requests.
@@ -102,14 +101,18 @@ func (c *Catalog) Lacks(provider, text string) bool {
 	if named, _ := c.cloudPrefix(text); provider == "" && named != nil {
 		provider = named.ID
 	}
+	isCandidate := false
 	for id, custom := range c.Registered.Custom {
-		if custom.Dynamic && (provider == "" || provider == id) {
-			entries := c.known(provider)
-			if s := c.cloud(id); s != nil {
-				entries = append(entries, c.offered(s)...)
-			}
-			return parsePattern(text).find(entries) == nil
+		isCandidate = isCandidate || custom.Dynamic && (provider == "" || provider == id)
+	}
+	if !isCandidate {
+		return false
+	}
+	entries := c.known(provider)
+	for _, s := range c.readyClouds() {
+		if s.ID == provider || provider == "" && text != "" {
+			entries = append(entries, c.offered(s)...)
 		}
 	}
-	return false
+	return parsePattern(text).find(entries) == nil
 }

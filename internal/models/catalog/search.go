@@ -15,9 +15,17 @@ import (
 	"github.com/pith/pith/llm"
 )
 
-// search looks at the usual ports, once, if no model is configured. An extension's provider does
-// not hide the servers that the user has worked with before.
+// search looks at the usual ports, and asks the user about another user's server if it finds no other. It does each once.
 func (c *Catalog) search(ctx context.Context) {
+	c.scanPorts(ctx)
+	if c.searched && !c.asked {
+		c.asked = true
+		c.askAboutServers(ctx)
+	}
+}
+
+// scanPorts does nothing if a model is configured. An extension's provider does not hide the servers that the user has worked with.
+func (c *Catalog) scanPorts(ctx context.Context) {
 	if c.searched {
 		return
 	}
@@ -39,6 +47,9 @@ func (c *Catalog) search(ctx context.Context) {
 			c.unapproved = append(c.unapproved, found)
 		}
 	}
+}
+
+func (c *Catalog) askAboutServers(ctx context.Context) {
 	if len(c.activeSources()) > 0 || c.Confirm == nil {
 		return
 	}

@@ -31,8 +31,17 @@ export function otherModels(instance, type, provider) {
 		if (own && (provider ?? id) === id) models.push(...own);
 	}
 	if (replaced.has(provider)) return models;
-	const ofPi = piModels().getModelsOfType(type, provider);
-	return [...models, ...ofPi.filter((/** @type {any} */ model) => !replaced.has(model.provider))];
+	return [...models, ...builtInModels(type, provider).filter((model) => !replaced.has(model.provider))];
+}
+
+/** Without Pi's packages there are none, which callers expect of an optional model.
+ * @param {string} type @param {string} [provider] @returns {any[]} */
+function builtInModels(type, provider) {
+	try {
+		return piModels().getModelsOfType(type, provider);
+	} catch {
+		return [];
+	}
 }
 
 /** Returns the options that authorize a request, from pith or else from the variables that Pi reads. It is undefined if there are none.
@@ -55,7 +64,8 @@ function implementationOf(instance, model, operation) {
 }
 
 /** Classifies, or generates images. As in Pi, a failure is told in the result.
- * @param {Instance} instance @param {"classify" | "generateImages"} operation @param {any} model @param {any} context @param {any} options */
+ * @param {Instance} instance @param {"classify" | "generateImages"} operation
+ * @param {any} model @param {any} context @param {any} options */
 export async function askOther(instance, operation, model, context, options) {
 	try {
 		const implementation = implementationOf(instance, model, operation);

@@ -110,8 +110,8 @@ export async function refreshProviders(instance, options = {}) {
 			if (!calledOff.aborted) errors.set(name, new Error(describe(error), { cause: error }));
 		}
 	}
-	const isWanted = (/** @type {string} */ name) => isDynamic(providerNamed(instance, name)) && (options.providers?.includes(name) ?? true);
-	const names = [...instance.registered.providers.keys()].filter(isWanted);
+	const dynamic = [...instance.registered.providers.keys()].filter((name) => isDynamic(providerNamed(instance, name)));
+	const names = dynamic.filter((name) => options.providers?.includes(name) ?? true);
 	await Promise.all(names.map(refresh));
 	if (names.length > 0) instance.publish();
 	return { aborted: options.signal?.aborted ?? false, errors };

@@ -49,7 +49,9 @@ function originOf(instance, reply) {
 export const methods = {
 	/** @param {Instance} instance @param {any} params @param {import("../wire.js").Call} call */
 	async route(instance, { previous, failed, ...given }, { signal }) {
-		const { definition, path } = instance.find("virtualModels", `${given.model.provider}/${given.model.id}`);
+		const registered = instance.registered.virtualModels.get(`${given.model.provider}/${given.model.id}`);
+		if (!registered) throw new Error("its extension has removed it; choose another model with /model");
+		const { definition, path } = registered;
 		const failure = originOf(instance, failed);
 		const request = { ...given, signal, previous: originOf(instance, previous), failed: failure && { ...failure, message: failed } };
 		const { model, thinkingLevel, state } = (await definition.route(request, createContext(instance, path, signal))) ?? {};
