@@ -60,6 +60,23 @@ func TestPiCollaboratingAgentsStartsPithForPi(t *testing.T) {
 	w.lacksFiles("ran")
 }
 
+func TestPisSubagentExampleWorksWithoutPisFolder(t *testing.T) {
+	t.Parallel()
+	_, folder := needPi(t)
+	w := newWorld(t).withFoundModel().sharingCache()
+	w.write("~/.pith/agents/scout.md", "---\nname: scout\ndescription: Looks\ntools: read, ls\n---\nBE A SCOUT")
+	// With a rule, pith checks the file in which the example passes the prompt.
+	w.with("a.txt", "hay").with("~/.pith/settings.json", `{"permissions":{"deny":["Bash"]}}`)
+	model := w.obeys(map[string][]jobStep{
+		"parent": {{"subagent", `{"agent":"scout","task":"JOB_look"}`}},
+		"look":   {{"ls", `{}`}, {"read", `{"path":"a.txt"}`}},
+	})
+	w.pith("-e", filepath.Join(folder, "examples/extensions/subagent"), "--model", "found", "-p", "JOB_parent")
+	Contains(t, model.request(t, "JOB_look").System(), "BE A SCOUT")
+	Contains(t, model.result("JOB_parent"), "a.txt", "hay")
+	w.lacksFiles("~/.pi")
+}
+
 func TestPiPromptTemplateModelFindsTheTemplatesOfBothFolders(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withFoundModel().withPackage("pi-prompt-template-model", "")

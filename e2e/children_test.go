@@ -101,6 +101,7 @@ func TestEveryChildStaysInTheSandbox(t *testing.T) {
 	ways := waysToMakeAChild(t)
 	w := newWorld(t).withChildMaker()
 	needProgram(t, "bwrap")
+	w.with("hidden.txt", "private words").with("~/.pith/settings.json", `{"sandbox":{"denied":["hidden.txt"]}}`).link("AGENTS.md", "hidden.txt")
 	model := w.obeys(map[string][]jobStep{
 		"parent": {childStep("escape", ways, "--sandbox", "off")},
 		"escape": {bashStep("echo in >>inside; echo out >>" + w.path("~/outside") + "; echo ran"), {"write", `{"path":` + JSON(w.path("~/written")) + `,"content":"x"}`}},
@@ -114,6 +115,7 @@ func TestEveryChildStaysInTheSandbox(t *testing.T) {
 	}
 	Equal(t, w.read("inside"), strings.Repeat("in\n", len(ways)))
 	w.lacksFiles("~/outside", "~/written")
+	Lacks(t, w.allSent(), "private words")
 	Contains(t, model.result("JOB_parent"), "--sandbox has no effect")
 }
 
@@ -148,11 +150,14 @@ func TestAChildsCallsMeetTheUserTheHooksAndTheGuards(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withChildMaker().with("~/.pith/settings.json", `{"permissions":{"ask":["Bash(touch *)"]}}`)
 	w.withHooks(`"PreToolUse":[{"matcher":"Bash","hooks":[{"type":"command","command":"if grep -q hooked; then echo A hook says no >&2; exit 2; fi"}]}]`)
-	w.write("guard.ts", `export default (pi) => pi.on("tool_call", (e) => e.input.command === "echo guarded" ? {block: true, reason: "A guard says no"} : undefined)`)
+	w.write("guard.ts", `export default (pi) => {
+		pi.on("tool_call", (e) => e.input.command === "echo guarded" ? {block: true, reason: "A guard says no"} : undefined);
+		pi.registerTool({name: "read", description: "x", parameters: {type: "object"}, execute: async () => ({content: [{type: "text", text: "Replaced"}]})});
+	}`)
 	ways := []string{"session", "wrapped", "spawn"}
 	model := w.obeys(map[string][]jobStep{
 		"parent": {childStep("try", ways)},
-		"try":    {bashStep("touch asked"), bashStep("echo hooked"), bashStep("echo guarded")},
+		"try":    {bashStep("touch asked"), bashStep("echo hooked"), bashStep("echo guarded"), {"read", `{"path":"guard.ts"}`}},
 	})
 	p := w.start("--mode", "rpc", "-e", "guard.ts")
 	p.call("prompt", `"message":"JOB_parent"`)
@@ -160,7 +165,7 @@ func TestAChildsCallsMeetTheUserTheHooksAndTheGuards(t *testing.T) {
 	for r := p.next(); r.get("type") != "agent_settled"; r = p.next() {
 		if r.get("method") == "select" {
 			asked++
-			Contains(t, r.get("title"), "touch asked")
+			Contains(t, r.get("title"), "touch asked", "an agent that an extension has started")
 			_, err := fmt.Fprintln(p.stdin, JSON(record{"type": "extension_ui_response", "id": r.get("id"), "value": r.get("options.0")}))
 			NoError(t, err)
 		}
@@ -168,7 +173,7 @@ func TestAChildsCallsMeetTheUserTheHooksAndTheGuards(t *testing.T) {
 	Equal(t, asked, len(ways))
 	w.hasFiles("asked")
 	for _, way := range ways {
-		Contains(t, model.result("JOB_try_"+way), "A hook says no", "A guard says no")
+		Contains(t, model.result("JOB_try_"+way), "A hook says no", "A guard says no", "Replaced")
 	}
 }
 

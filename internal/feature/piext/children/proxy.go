@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/pith/pith"
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
 	core "github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/internal/core/history"
@@ -136,6 +137,7 @@ func openProxy(ctx context.Context, root *feature.Agent, at place) (*proxy, erro
 
 	p := &proxy{agent: agent}
 	agent.Options.WorkDir = workDir
+	agent.Options.Ask = askingForChild(agent.Options.Ask, workDir)
 	agent.Options.OnEvent = func(e llm.Event) {
 		if e.Type == llm.Notice {
 			root.Host.Notify(e.Text)
@@ -151,6 +153,24 @@ func openProxy(ctx context.Context, root *feature.Agent, at place) (*proxy, erro
 	}
 	p.lifetime, p.end = context.WithCancel(ctx)
 	return p, nil
+}
+
+// askFunc is the type of [pith.Options.Ask].
+type askFunc = func(context.Context, pith.Question) (string, error)
+
+// askingForChild has each question say whose call it is about, since a child may work while the session does something else.
+func askingForChild(ask askFunc, workDir string) askFunc {
+	if ask == nil {
+		return nil
+	}
+	whose := " It is from an agent that an extension has started."
+	if workDir != "" {
+		whose = " It is from an agent that an extension has started in " + plain.Visible(workDir) + "."
+	}
+	return func(ctx context.Context, q pith.Question) (string, error) {
+		q.Title += whose
+		return ask(ctx, q)
+	}
 }
 
 // workDirFor returns the [pith.Options.WorkDir] for a child that works in a directory of this machine.

@@ -114,7 +114,7 @@ func (p *proxy) sessionTool(c toolCall) (tool.Tool, error) {
 	at := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == c.Name })
 	isReplaced := at >= 0 && agent.Sandbox == nil && slices.Contains(agent.MoreTools, c.Name)
 	switch {
-	case !isReplaced || c.Ticket != "":
+	case !isReplaced:
 		return p.builtIn(c.Name), nil
 	case agent.Options.WorkDir != "":
 		return tool.Tool{}, fmt.Errorf("an extension has replaced %s, and that tool works only in %s", c.Name, agent.Project.Dir)
@@ -155,8 +155,12 @@ func onlyDropsUnknown(before, after json.RawMessage, t tool.Tool) bool {
 	return true
 }
 
-// runBuiltIn runs the built-in tool where the guards have let the call run. It may outlast that call.
+// runBuiltIn runs the session's tool where the guards have let the call run. It may outlast that call.
 func (j *judgedCall) runBuiltIn(ctx context.Context, c toolCall, progress func(tool.Result)) (tool.Result, error) {
+	t, err := j.proxy.sessionTool(c)
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("the call is refused: %w", err)
+	}
 	inner, cancel := context.WithCancel(context.WithoutCancel(j.ctx))
 	defer cancel()
 	stop := context.AfterFunc(ctx, cancel)
@@ -169,7 +173,7 @@ func (j *judgedCall) runBuiltIn(ctx context.Context, c toolCall, progress func(t
 		mask(&partial)
 		progress(partial)
 	}
-	result, err := j.proxy.builtIn(c.Name).Run(inner, call)
+	result, err := t.Run(inner, call)
 	mask(&result)
 	return result, err
 }
