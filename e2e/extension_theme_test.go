@@ -72,6 +72,18 @@ func TestExtensionsUseAndChangeTheTheme(t *testing.T) {
 	s.shows("[light,,light]")
 }
 
+func TestOutsideTheTerminalTheThemeAddsNoColours(t *testing.T) {
+	t.Parallel()
+	needPi(t)
+	w := newWorld(t, Say("ok")).sharingCache().with("~/.pith/extensions/paint.ts", `
+		import { getMarkdownTheme } from "@earendil-works/pi-coding-agent";
+		export default (pi: any) => pi.on("session_start", (_: any, { ui }: any) => {
+			const texts = [ui.theme.bold(ui.theme.fg("error", "a")), getMarkdownTheme().code("b"), ui.theme.getThinkingBorderColor("low")("c")];
+			ui.notify(JSON.stringify([...texts, ui.getAllThemes(), ui.setTheme("dark").success]));
+		});`)
+	Contains(t, w.pith("-p", "hi").stderr, `["a","b","c",[],false]`)
+}
+
 func TestThemesFollowTheDesktop(t *testing.T) {
 	t.Parallel()
 	_, folder := needPi(t)

@@ -17,6 +17,9 @@ import (
 // drawTime is how long the transcript waits for a sheet, however many pieces that has.
 const drawTime = 3 * time.Second
 
+// manyPieces is a number of drawings by the deadline at which a long conversation is to blame, and no renderer.
+const manyPieces = 100
+
 // drawable has the names that extensions have renderers for, by the kind of piece. anyName stands for all.
 type drawable map[feature.PieceKind][]string
 
@@ -93,7 +96,7 @@ func (r *renderer) Draw(sheet feature.Sheet) []feature.Drawing {
 	context.AfterFunc(ctx, func() { r.overdue.Add(-1) })
 	mu.Lock()
 	defer mu.Unlock()
-	if missing > 0 && !r.toldOfDelay.Swap(true) {
+	if missing > 0 && len(drawings)-missing < manyPieces && !r.toldOfDelay.Swap(true) {
 		name := sheet.Pieces[missing-1].Name
 		r.host.Notify(fmt.Sprintf("Extensions have not drawn %q within %v. pith draws what is late itself.", name, drawTime))
 	}

@@ -7,7 +7,7 @@ import { describe, isInBlockingCall } from "./wire.js";
 /** @typedef {{ reported: boolean, delays: number }} Faults */
 
 /** pith's deadline for a drawing. pith tells the user when it passes. */
-const DEADLINE_MS = 3000;
+export const DEADLINE_MS = 3000;
 /** After this time a renderer is interrupted. It is generous, since the first drawing may load modules. */
 const HUNG_MS = 6000;
 /** A renderer that has missed the deadline this often is no longer used. */

@@ -1,7 +1,7 @@
 // The renderers with which extensions draw messages, entries and calls in the transcript.
 import { keyHint, keyText } from "./canvas/hints.js";
 import { shareKeys, useKeys } from "./canvas/keybindings.js";
-import { guarded } from "./guard.js";
+import { DEADLINE_MS, guarded } from "./guard.js";
 import { hasLoadedHints } from "./imports.js";
 import { requireFromAgent } from "./pi.js";
 import { themeOf, themeWithoutBands } from "./theme.js";
@@ -245,8 +245,10 @@ const drawers = {
 async function draw(instance, sheet, { update }) {
 	useKeys(sheet.keys ?? {});
 	if (hasLoadedHints()) shareKeys();
+	const deadline = performance.now() + DEADLINE_MS;
 	for (const [count, piece] of sheet.pieces.toReversed().entries()) {
 		if (count > 0) await new Promise(setImmediate); // Keys and events get their turn during a long sheet.
+		if (performance.now() > deadline) return; // pith has drawn the rest itself.
 		update(drawers[piece.kind](instance, piece, sheet));
 	}
 }

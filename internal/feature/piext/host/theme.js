@@ -128,7 +128,9 @@ const live = new Proxy({}, {
  * @type {any} */
 export const themeWithoutBands = new Proxy(live, {
 	get(theme, key) {
-		if (key === "bg") return (/** @type {string} */ role, /** @type {string} */ text) => (BANDS.has(role) ? text : theme.bg(role, text));
+		if (key === "bg") {
+			return (/** @type {string} */ role, /** @type {string} */ text) => (BANDS.has(role) ? text : theme.bg(role, text));
+		}
 		if (key === "getBgAnsi") return (/** @type {string} */ role) => (BANDS.has(role) ? "" : theme.getBgAnsi(role));
 		return theme[key];
 	},

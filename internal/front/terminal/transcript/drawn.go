@@ -203,8 +203,7 @@ func (t *Transcript) addCustom(m *llm.Message) {
 	shown := &shownMessage{Message: m, width: t.width}
 	if !t.expanded {
 		const most = 16
-		recent := t.drawer.shown
-		t.drawer.shown = append(recent[max(len(recent)-most+1, 0):], shown)
+		t.drawer.shown = lastOf(append(t.drawer.shown, shown), most)
 	}
 	t.draw(shown.piece(), nil, func(t *Transcript, d feature.Drawing) {
 		shown.lines = d.Body

@@ -151,4 +151,4 @@ func (t *Transcript) addHeldText(h *heldText) {
 	})
 }
 
-func lastOf(lines []string, most int) []string { return lines[max(len(lines)-most, 0):] }
+func lastOf[T any](all []T, most int) []T { return all[max(len(all)-max(most, 0), 0):] }
