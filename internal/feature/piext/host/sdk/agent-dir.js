@@ -139,7 +139,8 @@ function dropLent(entry) {
  * @param {string} name @param {(run: (...args: any[]) => any, args: any[]) => any} wrapper */
 function wrap(name, wrapper) {
 	const [blocking, promising] = /** @type {any[]} */ ([fs, fs.promises]);
-	if (blocking[`${name}Sync`]) blocking[`${name}Sync`] = new Proxy(blocking[`${name}Sync`], { apply: (run, _, args) => wrapper(run, args) });
+	const syncName = `${name}Sync`;
+	if (blocking[syncName]) blocking[syncName] = new Proxy(blocking[syncName], { apply: (run, _, args) => wrapper(run, args) });
 	if (promising[name]) promising[name] = new Proxy(promising[name], { apply: async (run, _, args) => wrapper(run, args) });
 }
 

@@ -35,7 +35,8 @@ const PATCHES = {
 	...Object.fromEntries(["read", "bash", "edit", "write", "grep", "find", "ls"].map(toolPatch)),
 	"coding-agent/dist/core/tools/powershell.js": replacing("createPowerShellToolDefinition", "./tools.js", "markFactory"),
 	"coding-agent/dist/core/tools/tool-definition-wrapper.js":
-		guarding("wrapToolDefinition", "./tools.js", "keepOrigin") + replacing("createToolDefinitionFromAgentTool", "./tools.js", "keepOrigin"),
+		guarding("wrapToolDefinition", "./tools.js", "keepOrigin") +
+		replacing("createToolDefinitionFromAgentTool", "./tools.js", "keepOrigin"),
 	"coding-agent/dist/core/agent-session.js": replacing("AgentSession", "./tools.js", "announceDisposal"),
 	"coding-agent/dist/core/model-runtime.js": replacing("ModelRuntime", "./models.js", "lendModels", "() => DefaultAuthStorage"),
 	"coding-agent/dist/core/model-resolver.js": replacing("findInitialModel", "./models.js", "preferSessionModel"),

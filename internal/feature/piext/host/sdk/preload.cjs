@@ -2,6 +2,7 @@
 // may be of any version, so this file is CommonJS, and only watches for Pi's modules.
 const { spawnSync } = require("child_process");
 const { realpathSync } = require("fs");
+const { join } = require("path");
 
 /** The scripts that are the program pi. */
 const PROGRAM = /\/pi-coding-agent\/dist\/(?:bundle\/)?(cli|rpc-entry)\.js$/;
@@ -35,8 +36,9 @@ function mainScript() {
 module.exports = { becomePith, standInFor };
 
 // The host sets the same hooks itself, after its own.
-if (process.env.PITH_PARENT && process.argv[2] !== "--serve") {
-	standInFor(mainScript());
+const script = mainScript();
+if (process.env.PITH_PARENT && script !== join(__dirname, "..", "main.js")) {
+	standInFor(script);
 	// A Node that lacks these features is too old for Pi.
 	if ("registerHooks" in require("module") && process.features.require_module) require("./patches.js").patchPi();
 }
