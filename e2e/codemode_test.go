@@ -90,6 +90,10 @@ func TestEachCallOfAScriptIsJudged(t *testing.T) {
 	Contains(t, result, "plan mode", "\nok\n")
 	w.lacksFiles("b")
 
+	denying := newWorld(t, Say("ok")).with("~/.pith/settings.json", `{"defaultTools":["+codemode"],"permissions":{"deny":["codemode"]}}`)
+	Equal(t, denying.pith("-p", "hi").stderr, "")
+	Lacks(t, denying.model.Last().ToolNames(), "codemode")
+
 	w.write(".claude/agents/reader.md", "---\nname: reader\ndescription: x\ntools: Read, codemode\n---\nx")
 	result, tools := w.childOutcome("reader", outcomes(touch, `tools.read({path: "secret"})`, `tools.read({path: "a"})`), "-a")
 	Equal(t, tools, "read,codemode")
@@ -147,6 +151,14 @@ for (;;);`))
 	const ended = "  ● write b\nBUSY\nThe script was aborted."
 	Lacks(t, s.shows("for (;;);\n  ● read a", ended), "Wall time", "console_output")
 	Lacks(t, s.property("pane_title"), "title")
+
+	w.model.Then(codemode(`for (;;) await tools.write({path: "c", content: "3"}).catch(() => {})`), Say("Stopped."))
+	s.clears("esc stops")
+	s.enter("again")
+	s.shows("c · new")
+	s.press("Escape")
+	s.shows("The user refused a call and stopped the script", "Stopped.")
+	w.lacksFiles("c")
 	s.comesToRest()
 }
 

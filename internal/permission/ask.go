@@ -10,6 +10,7 @@ import (
 	"github.com/pith/pith"
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/core/agent"
 	"github.com/pith/pith/internal/permission/access"
 	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/tool"
@@ -49,6 +50,8 @@ func (g gate) ask(ctx context.Context, call tool.Call, v Verdict, shown preview)
 		return refusal(v.Reason + ", and nobody can be asked")
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case errors.Is(err, pith.ErrDismissed):
+		return agent.ErrDismissed
 	case answer == always:
 		g.remember(v.suggested)
 		return nil

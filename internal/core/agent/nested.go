@@ -19,12 +19,17 @@ import (
 // maxDepth is how deep calls may be nested. The model's own calls have depth 0.
 const maxDepth = 8
 
+// ErrDismissed is a guard's refusal of a call whose question the user has put away. If the call is a nested one, its
+// caller's later calls are refused too, or a loop could put question after question with no way to stop it.
+var ErrDismissed = errors.New("the user refused the call; do not try it in another way")
+
 var (
-	errCallerEnded  = errors.New("the call did not run, because the tool that made it has ended")
-	errTooDeep      = fmt.Errorf("the call did not run, because tools may call each other only %d deep", maxDepth)
-	errCannotPause  = errors.New("the call needs an answer that a turn cannot wait for inside another call; call the tool directly")
-	errStillAtWork  = errors.New("the call did not run, because an earlier one is still at work")
-	errNestedCancel = errors.New("the call was cancelled before it started")
+	errAfterDismissed = errors.New("the call did not run, because the user has stopped at an earlier one")
+	errCallerEnded    = errors.New("the call did not run, because the tool that made it has ended")
+	errTooDeep        = fmt.Errorf("the call did not run, because tools may call each other only %d deep", maxDepth)
+	errCannotPause    = errors.New("the call needs an answer that a turn cannot wait for inside another call; call the tool directly")
+	errStillAtWork    = errors.New("the call did not run, because an earlier one is still at work")
+	errNestedCancel   = errors.New("the call was cancelled before it started")
 )
 
 // Caller lets a running tool call other tools through the pipeline. Its methods may be called concurrently.
@@ -43,6 +48,8 @@ type Caller struct {
 	calls  sync.WaitGroup
 	// unfinished says that a call has left its work going, on which later ones may depend.
 	unfinished atomic.Bool
+	// dismissed says that a call was refused with [ErrDismissed].
+	dismissed atomic.Bool
 
 	// mu guards the fields below it.
 	mu      sync.Mutex
@@ -69,6 +76,8 @@ type NestedResult struct {
 	ID, Name string
 	// Ran says that the result comes from the tool, and is no refusal.
 	Ran bool
+	// Dismissed says that the refusal was [ErrDismissed].
+	Dismissed bool
 	// Value is what the tool has given to [callctx.Nested.SetValue], or nil.
 	Value    json.RawMessage
 	Duration time.Duration
@@ -187,7 +196,7 @@ func (c *Caller) execute(
 	ctx context.Context, a admission, shown *llm.Block, progress func(tool.Result),
 ) (outcome NestedResult, isOwn bool, err error) {
 	p := c.pipeline
-	outcome = NestedResult{ID: shown.ID, Name: shown.Name}
+	outcome = NestedResult{ID: shown.ID, Name: shown.Name, Dismissed: errors.Is(a.refusal, ErrDismissed)}
 	var returned atomic.Bool
 	defer returned.Store(true)
 	a.call.Progress = func(partial tool.Result) {
@@ -246,6 +255,9 @@ func (c *Caller) admit(ctx context.Context, a *admission, admitting func() (done
 	if a.refusal == nil && c.unfinished.Load() {
 		a.refusal = errStillAtWork
 	}
+	if a.refusal == nil && c.dismissed.Load() {
+		a.refusal = errAfterDismissed
+	}
 	if a.refusal == nil && a.tool.Run == nil {
 		a.refusal = errCannotPause
 	}
@@ -254,7 +266,12 @@ func (c *Caller) admit(ctx context.Context, a *admission, admitting func() (done
 	alone := []admission{*a}
 	c.pipeline.admit(ctx, alone)
 	*a = alone[0]
-	if a.refusal == nil && a.asks {
+	switch {
+	case ctx.Err() != nil:
+		a.refusal = errNestedCancel
+	case errors.Is(a.refusal, ErrDismissed):
+		c.dismissed.Store(true)
+	case a.refusal == nil && a.asks:
 		a.refusal = errCannotPause
 	}
 	a.draft = "" // A draft is found in the history, which will not have this call.

@@ -46,6 +46,10 @@ func (s *script) startCall(ctx context.Context, request protocol.Message) {
 	s.work.Go(func() {
 		result := <-results
 		made.status = statusOf(ctx, result)
+		if result.Dismissed {
+			s.cancel(errDismissed)
+			return
+		}
 		value, err := valueOf(result)
 		s.reply(request.ID, value, err)
 	})

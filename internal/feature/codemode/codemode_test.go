@@ -165,6 +165,33 @@ func TestAScriptReplacesOnlyWhatTheModelHasSeenOrAScriptHasWritten(t *testing.T)
 	Contains(t, s.use("write", `{"path": "made", "content": "blind"}`), "it has text that you have not seen")
 }
 
+func TestAScriptCanInsistOnAWriteAfterTheModelWasWarned(t *testing.T) {
+	s := start(t, "")
+	s.use("read", `{"path": "a.txt"}`)
+	const shorten = `await tools.write({path: "a.txt", content: "one\n// ... rest unchanged ...\n"})`
+	Contains(t, s.run(shorten), "If you do mean this content, write it again")
+	Contains(t, s.run(shorten), "completed")
+}
+
+func TestASubagentThatAScriptStartsMakesCallsOfItsOwn(t *testing.T) {
+	s := start(t, `, "permissions": {"allow": ["Agent"]}`)
+	code := JSON(`return tools.subagent({agent: "general-purpose", task: "Look"})`)
+	s.model.Then(Use("codemode", `{"code":`+code+`}`), Use("read", `{"path": "empty.txt"}`), Say("It is empty."), Say("Done."))
+	s.Enter("Go")
+	Equal(t, s.model.Requests()[2].Latest(), "(empty file)")
+	Contains(t, s.model.Last().Latest(), "Script completed", "It is empty.")
+}
+
+func TestACompactionKeepsTheFilesThatAFailedScriptHasChanged(t *testing.T) {
+	s := start(t, `, "compaction": {"keepRecentTokens": 1}`)
+	s.run(`await tools.write({path: "ma" + "de.txt", content: "1"}); throw 1`)
+	s.run(`return 1`)
+	s.model.Always(Say("A summary."))
+	s.Enter("/compact")
+	s.Enter("Go on")
+	Contains(t, s.model.Last().Chat(), "A summary.", "made.txt")
+}
+
 func TestTheModeOnlyLeavesTheModelOneTool(t *testing.T) {
 	s := start(t, `, "codemode": {"mode": "only"}`)
 	Equal(t, s.run(`await tools.edit({path: "a.txt", edits: [{oldText: "two", newText: "2"}]}); return tools.read({path: "a.txt"})`),

@@ -1,12 +1,9 @@
 package codemode
 
 import (
-	"errors"
 	"sync"
 	"time"
 )
-
-var errTimedOut = errors.New("the script's time is up")
 
 // deadline is a timer that stands still while the user is being asked. Its methods may be called concurrently.
 type deadline struct {

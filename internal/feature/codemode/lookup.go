@@ -204,11 +204,11 @@ func (c catalogue) explainQuery(q query) string {
 		return fmt.Sprintf("// Nothing matches %q. %s", q.Query, c.overview())
 	}
 	signed := min(len(matches), signedMatches)
-	text := signatures(matches[:signed], firstParagraphs)
+	lines := []string{signatures(matches[:signed], firstParagraphs)}
 	for _, t := range matches[signed:] {
-		text += "\n// Also tools." + identifier(t.Name) + ": " + firstSentence(t.Description)
+		lines = append(lines, "// Also tools."+identifier(t.Name)+": "+firstSentence(t.Description))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 // overview names all that api can be asked about.

@@ -20,6 +20,12 @@ const (
 	maxWaitingRequests = 128
 )
 
+// These are reasons for which a script is cancelled.
+var (
+	errTimedOut  = errors.New("the script's time is up")
+	errDismissed = errors.New("the user has put a question away")
+)
+
 // script is one run of a script.
 type script struct {
 	agent  *feature.Agent
@@ -28,6 +34,7 @@ type script struct {
 	code   string
 
 	engine *process
+	cancel context.CancelCauseFunc
 	// deadline is nil if the script has set none.
 	deadline *deadline
 	output   collected
@@ -60,6 +67,7 @@ func failed(text string) protocol.Message { return protocol.Message{Type: protoc
 // execute runs the script, and returns its last message once all of its calls have ended.
 func (s *script) execute(outer context.Context, timeout time.Duration) protocol.Message {
 	ctx, cancel := context.WithCancelCause(outer)
+	s.cancel = cancel
 	defer s.work.Wait()
 	defer cancel(nil)
 	if timeout > 0 {
@@ -80,6 +88,8 @@ func (s *script) execute(outer context.Context, timeout time.Duration) protocol.
 		}
 	}
 	switch {
+	case errors.Is(context.Cause(ctx), errDismissed):
+		return failed("The user refused a call and stopped the script; do not try that call in another way.")
 	case end.Type != "":
 		return end
 	case errors.Is(context.Cause(ctx), errTimedOut):

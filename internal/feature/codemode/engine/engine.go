@@ -190,9 +190,9 @@ func (e *engine) fail(err error) {
 
 func (e *engine) write(line string, isLast bool) {
 	e.writing.Lock()
-	defer e.writing.Unlock()
 	_, err := os.Stdout.WriteString(line + "\n")
 	if err != nil || isLast {
 		os.Exit(0)
 	}
+	e.writing.Unlock()
 }
