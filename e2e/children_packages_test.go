@@ -156,3 +156,18 @@ func TestExtensionsSeeOneAgentDirectory(t *testing.T) {
 	NoError(t, err)
 	Equal(t, len(runs), 0)
 }
+
+// The package runs a workflow's script in a Node process that may read only three files.
+func TestPiSubagentsRunsAWorkflow(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withPackage("pi-subagents", "")
+	model := w.obeys(map[string][]jobStep{"work": {bashStep("touch ran")}})
+	p := w.start("--mode", "rpc")
+	p.call("prompt", `"message":"/run delegate JOB_work"`)
+	for heard := ""; !strings.Contains(heard, "Finished."); {
+		heard = JSON(p.next())
+		Lacks(t, heard, "ERR_ACCESS_DENIED")
+	}
+	model.request(t, "JOB_work")
+	w.hasFiles("ran")
+}

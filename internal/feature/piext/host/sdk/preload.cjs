@@ -33,6 +33,19 @@ function mainScript() {
 	}
 }
 
+/** Refuses Pi's agent in a process whose permissions keep it from reading the files that would guard that agent.
+ * @type {import("node:module").LoadHookSync} */
+function refuseAgent(url, context, next) {
+	if (!url.includes("/pi-agent-core/dist/") && !url.includes("/pi-coding-agent/dist/")) return next(url, context);
+	throw new Error(`pith cannot keep an agent under the session's rules here; add --allow-fs-read=${join(__dirname, "..")}`);
+}
+
+function watchImports() {
+	const confined = process.permission && !process.permission.has("fs.read", join(__dirname, "patches.js"));
+	if (confined) require("module").registerHooks({ load: refuseAgent });
+	else require("./patches.js").patchPi();
+}
+
 module.exports = { becomePith, standInFor };
 
 // The host sets the same hooks itself, after its own.
@@ -40,5 +53,5 @@ const script = mainScript();
 if (process.env.PITH_PARENT && script !== join(__dirname, "..", "main.js")) {
 	standInFor(script);
 	// A Node that lacks these features is too old for Pi.
-	if ("registerHooks" in require("module") && process.features.require_module) require("./patches.js").patchPi();
+	if ("registerHooks" in require("module") && process.features.require_module) watchImports();
 }
