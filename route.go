@@ -1,6 +1,7 @@
 package pith
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -57,7 +58,7 @@ type Route struct {
 	Provider llm.Provider
 	// Thinking is clamped to what the model offers. The default is off.
 	Thinking llm.ThinkingLevel
-	// State, unless it is nil, is stored in the history before the request is sent.
+	// State, unless it is nil or the same as before, is stored in the history before the request is sent.
 	State json.RawMessage
 }
 
@@ -155,13 +156,19 @@ func (c *turnConfig) sentTo(d *destination) *turnConfig {
 	return &routed
 }
 
-// followRoute makes a route the latest. While the model stays the same, its provider need not encode the history again.
+// followRoute makes a route the latest. While the model and its provider stay the same, the history need not be encoded again.
 func (s *Session) followRoute(route Route) {
 	next := &destination{Route: route, memo: new(promptMemo)}
-	if before := s.destination.Load(); before != nil && reflect.DeepEqual(before.Model, route.Model) {
+	if before := s.destination.Load(); before != nil && before.isSameAs(route) {
 		next.memo = before.memo
 	}
 	s.destination.Store(next)
+}
+
+// isSameAs takes a provider that cannot be compared, such as a function, for another one.
+func (d *destination) isSameAs(route Route) bool {
+	isSameProvider := reflect.ValueOf(route.Provider).Comparable() && d.Provider == route.Provider
+	return isSameProvider && reflect.DeepEqual(d.Model, route.Model)
 }
 
 // recallRoute takes the latest route from the history, after that or the model has changed.
@@ -241,7 +248,7 @@ func (r *Run) route(ctx context.Context, failed *llm.Message) {
 		req.Reason = reasonToRoute(req.Messages)
 	}
 	route, err := router.choose(ctx, req)
-	if err == nil && route.State != nil {
+	if err == nil && route.State != nil && !bytes.Equal(route.State, req.State) {
 		err = s.log.StoreData(routerStateKey, storedRouterState{Provider: config.model.Provider, ModelID: config.model.ID, State: route.State})
 	}
 	r.routeErr = s.keys.MaskError(err)

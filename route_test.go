@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -139,4 +142,37 @@ func TestARouteThatFailsEndsTheRun(t *testing.T) {
 	Contains(t, fmt.Sprint(err), "no way")
 	Equal(t, reply.StopReason, llm.StopError)
 	Equal(t, reply.Model, "m")
+}
+
+func TestOneModelCanBeRoutedToProvidersOfDifferentAPIs(t *testing.T) {
+	var paths []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			paths = append(paths, r.URL.Path)
+		}
+		http.Error(w, "no", http.StatusForbidden)
+	}))
+	defer server.Close()
+	s, board := startRouted(t, StartScript(t), pith.Options{})
+	for _, api := range []string{llm.APIMessages, llm.APIBedrock} {
+		var err error
+		board.provider, err = provider.New(api, provider.Endpoint{BaseURL: server.URL})
+		NoError(t, err)
+		_, err = s.Prompt(t.Context(), "hi")
+		ErrorContains(t, err, "403")
+	}
+	Equal(t, strings.Join(paths, " "), "/v1/messages /model/large/converse-stream")
+}
+
+func TestARoutersStateIsStoredOnlyWhenItChanges(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "session.jsonl")
+	history, err := pith.OpenHistory(path, t.TempDir())
+	NoError(t, err)
+	t.Cleanup(func() { NoError(t, history.Close()) })
+	s, board := startRouted(t, StartScript(t).Always(Say("Done.")), pith.Options{History: history})
+	for _, state := range []string{`{"phase":1}`, `{"phase":1}`, `{"phase":2}`} {
+		board.pick = func(pith.RouteRequest) (string, string, error) { return "large", state, nil }
+		prompt(t, s)
+	}
+	Equal(t, strings.Count(ReadFile(t, path), "pi.virtual-model-state"), 2)
 }
