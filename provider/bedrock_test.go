@@ -196,3 +196,51 @@ func TestThinkingIsNotSentToAModelThatRefusesIt(t *testing.T) {
 		Equal(t, bytes.Contains(r.body, []byte(`{"reasoningText":{"text":"hm"}}`)), want)
 	}
 }
+
+func TestOnlyClaudeAndNovaGetAStatusOrAnImageInAResult(t *testing.T) {
+	const (
+		picture = `{"image":{"format":"png","source":{"bytes":"AAAA"}}}`
+		inside  = `{"text":"file 1"},` + picture + `]}}`
+		lifted  = `{"text":"` + wire.ImagesFollow + `"},` + picture
+	)
+	for _, c := range []struct {
+		name, id, want string
+		hasStatus      bool
+	}{
+		{"Claude", "us.anthropic.claude-opus-5", inside, true},
+		{"Nova", "us.amazon.nova-2-lite-v1:0", inside, true},
+		{"after the results", "us.openai.gpt-6-sol", `{"text":"file 2"}]}},` + lifted, false},
+		{"in a turn of its own", "us.meta.llama4-scout", `{"role":"user","content":[` + lifted, false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			body := func(goesOn bool) string {
+				return string(sent(t, atBedrock+`"id":"`+c.id+`","input":["text","image"]}`, func(k *talk, _ *provider.Endpoint) {
+					k.add(llm.RoleAssistant, call("a", "read", "{}"), call("b", "read", "{}"), call("c", "read", "{}")).answer()
+					k.Messages[2].IsError = true
+					k.Messages[3].Content = append(k.Messages[3].Content, llm.Block{Type: llm.BlockImage, MimeType: "image/png", Data: "AAAA"})
+					if goesOn {
+						k.add(llm.RoleAssistant, llm.Text("Seen.")).say("More")
+					}
+				}).body)
+			}
+			for _, got := range []string{body(false), body(true)} {
+				Contains(t, got, c.want)
+				Equal(t, strings.Count(got, picture), 1)
+				Equal(t, strings.Contains(got, `"status"`), c.hasStatus)
+			}
+		})
+	}
+}
+
+func TestConverseGetsTheBetasOfTheHeaderInItsBody(t *testing.T) {
+	for level, want := range map[llm.ThinkingLevel]string{
+		llm.ThinkingOff: `"anthropic_beta":["context-1m","other"]`,
+		llm.ThinkingLow: `"anthropic_beta":["interleaved-thinking-2025-05-14","context-1m","other"]`,
+	} {
+		r := sent(t, atBedrock+`"id":"us.anthropic.claude-sonnet-4-5-20250929-v1:0"}`, func(k *talk, e *provider.Endpoint) {
+			k.Thinking = level
+			e.Header = http.Header{"Anthropic-Beta": {"context-1m, other"}}
+		})
+		Contains(t, r.field("additionalModelRequestFields"), want)
+	}
+}

@@ -109,10 +109,11 @@ func (c *conversation) Body(req *llm.Request, header http.Header) ([][]byte, err
 	if req.NoCalls && c.hasTools {
 		return c.bodyWithoutTools(req, header)
 	}
+	c.addLifted()
 	inference := wire.Params{}
 	additional := wire.Params{}
 	if c.claude {
-		c.addClaudeFields(req, inference, additional)
+		c.addClaudeFields(req, header, inference, additional)
 	} else {
 		c.addOtherFields(req, inference, additional)
 	}
@@ -147,14 +148,22 @@ func (c *conversation) bodyWithoutTools(req *llm.Request, header http.Header) ([
 	return other.Body(&bare, header)
 }
 
-func (c *conversation) addClaudeFields(req *llm.Request, inference, additional wire.Params) {
+func (c *conversation) addClaudeFields(req *llm.Request, header http.Header, inference, additional wire.Params) {
 	known := *req
 	known.Model.ID = c.family
 	limit, budget := anthropic.Limits(&known, c.Adaptive)
 	inference["maxTokens"] = limit
 	anthropic.AddThinking(additional, &known, c.Adaptive, budget)
+	var betas []string
 	if budget > 0 {
-		additional["anthropic_beta"] = []string{anthropic.InterleavedThinking}
+		betas = append(betas, anthropic.InterleavedThinking)
+	}
+	// Converse does not pass this header on to the model.
+	for _, list := range header.Values("Anthropic-Beta") {
+		betas = append(betas, strings.Fields(strings.ReplaceAll(list, ",", " "))...)
+	}
+	if len(betas) > 0 {
+		additional["anthropic_beta"] = betas
 	}
 	if thinking, ok := additional["thinking"].(wire.Params); ok && c.govCloud {
 		delete(thinking, "display") // GovCloud refuses it.

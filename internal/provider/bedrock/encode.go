@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/base/jsonio"
@@ -22,6 +23,8 @@ type conversation struct {
 	ids   wire.CallIDs
 	// afterResult says that the latest block is the result of a call.
 	afterResult bool
+	// lifted are the images that were taken out of the latest results, and are to follow them.
+	lifted llm.Content
 	// These are the four places for a cache point, as offsets of a block's end. previousEnd is where the previous request ended.
 	// It needs one, because the server looks back only 20 blocks for a cached prefix.
 	toolsEnd, systemEnd, previousEnd, userEnd int
@@ -106,6 +109,9 @@ func open(req *llm.Request, t traits) (*conversation, error) {
 }
 
 func (c *conversation) Add(m *llm.Message, own bool) {
+	if m.Role != llm.RoleToolResult {
+		c.addLifted()
+	}
 	switch {
 	case m.Role == llm.RoleAssistant:
 		c.previousEnd = c.userEnd
@@ -120,10 +126,22 @@ func (c *conversation) Add(m *llm.Message, own bool) {
 		c.addUser(block{Text: "The result of the call to " + wire.CallName(m.ToolName) + ":"})
 		c.addUser(c.readable(m.Content)...)
 	default:
-		if c.afterResult && c.keepsResultsApart() {
-			c.addAssistant(block{Text: wire.NoText})
-		}
-		c.addUser(c.readable(m.Content)...)
+		c.addPrompt(m.Content)
+	}
+}
+
+func (c *conversation) addPrompt(content llm.Content) {
+	if c.afterResult && c.keepsResultsApart() {
+		c.addAssistant(block{Text: wire.NoText})
+	}
+	c.addUser(c.readable(content)...)
+}
+
+// addLifted ends a run of results.
+func (c *conversation) addLifted() {
+	if len(c.lifted) > 0 {
+		c.addPrompt(slices.Insert(c.lifted, 0, llm.Text(wire.ImagesFollow)))
+		c.lifted = nil
 	}
 }
 
@@ -132,10 +150,21 @@ func (c *conversation) keepsResultsApart() bool {
 	return strings.Contains(c.family, "llama") || strings.Contains(c.family, "mistral")
 }
 
+// takesRichResults reports whether a result may have a status or an image. The other models refuse the request.
+func (c *conversation) takesRichResults() bool {
+	return c.claude || strings.Contains(c.family, "nova")
+}
+
 func (c *conversation) addResult(m *llm.Message) {
-	r := &result{ID: c.ids.Result(m), Content: c.readable(m.Content)}
+	content := m.Content
+	images := wire.Images(content)
+	if !c.takesRichResults() && c.model.Vision() {
+		c.lifted = append(c.lifted, images...)
+		content = llm.Content{llm.Text(content.Text())}
+	}
+	r := &result{ID: c.ids.Result(m), Content: c.readable(content)}
 	// Claude allows only text in a result that is marked as an error.
-	if m.IsError && len(wire.Images(m.Content)) == 0 {
+	if m.IsError && c.takesRichResults() && len(images) == 0 {
 		r.Status = "error"
 	}
 	c.addUser(block{Result: r})
