@@ -183,3 +183,12 @@ func TestShareRefusesAndNamesTheRemedy(t *testing.T) {
 	w.write("~/.pi/agent/settings.json", `{"sessionShareDestination":"radius"}`)
 	start("GH_TOKEN=works").refuses("prompt", share, `set it to "gist"`)
 }
+
+func TestColoursHideNoSecretFromARedactedExport(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Say("Use "+sharedToken[:2]+"\x1b[1m"+sharedToken[2:]+"\x1b[m here."))
+	w.pith("-p", "hi")
+	w.pith("--export", w.session(), "--redact", "page.html")
+	Contains(t, w.read("page.html"), "Use [redacted 1] here.")
+	Lacks(t, w.read("page.html"), sharedToken[8:])
+}

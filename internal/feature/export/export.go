@@ -3,6 +3,7 @@ package export
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/config/disk"
 	"github.com/pith/pith/internal/core/history"
@@ -84,7 +86,10 @@ func activeBranch(log *history.Log) (*history.Log, error) {
 
 // redacted returns a copy of a session after [secret.Redact], and the number of its secrets.
 func redacted(host *feature.Host, log *history.Log) (*history.Log, int, error) {
-	lines := log.Lines()
+	lines, err := withoutEscapes(log.Lines())
+	if err != nil {
+		return nil, 0, fmt.Errorf("cannot redact the session: %w", err)
+	}
 	count, err := secret.Redact(lines, host.Secrets(host.Project())(), host.Environ, host.User.Home)
 	if err == nil {
 		log, err = history.FromLines(lines)
@@ -93,6 +98,17 @@ func redacted(host *feature.Host, log *history.Log) (*history.Log, int, error) {
 		return nil, 0, fmt.Errorf("cannot redact the session: %w", err)
 	}
 	return log, count, nil
+}
+
+// withoutEscapes takes the colours out of a session's lines, since they can hide a secret from the patterns and are shown nowhere.
+func withoutEscapes(lines []json.RawMessage) (_ []json.RawMessage, err error) {
+	for i, line := range lines {
+		lines[i], err = jsonio.MapStrings(line, func(_, text string) string { return plain.Text(text) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return lines, nil
 }
 
 func save(log *history.Log, sourcePath, path string) error {

@@ -8,9 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/plain"
-	"github.com/pith/pith/internal/core/history"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/export/html"
 	"github.com/pith/pith/internal/feature/export/markdown"
@@ -20,9 +18,6 @@ import (
 // sharedContent returns the active branch as the file to share.
 func sharedContent(host *feature.Host, asHTML, redact bool) ([]byte, error) {
 	branch, err := activeBranch(host.Log())
-	if err == nil {
-		branch, err = withoutEscapes(branch)
-	}
 	if err == nil && redact {
 		branch, _, err = redacted(host, branch)
 	}
@@ -43,7 +38,7 @@ func sharedContent(host *feature.Host, asHTML, redact bool) ([]byte, error) {
 
 // describe says what a yes would send, where, and who could read it.
 func (s *share) describe() string {
-	holds := "This branch's prompts, replies, thinking, tool calls and their results"
+	holds := "This branch's prompts, replies, thinking, tool calls, shell commands and their results"
 	if s.asHTML {
 		holds += ", the system prompt, and the first wording of what you edited or deleted"
 	}
@@ -87,17 +82,4 @@ func describeRedactions(content string) string {
 		plain.Count(strings.Count(content, "[email]"), "email"),
 		plain.Count(strings.Count(content, "[image removed]"), "image"),
 		strings.Join(quotes, ""))
-}
-
-// withoutEscapes takes the colours out of a session's text, since they can hide a secret from the patterns and are shown nowhere.
-func withoutEscapes(branch *history.Log) (*history.Log, error) {
-	lines := branch.Lines()
-	for i, line := range lines {
-		var err error
-		lines[i], err = jsonio.MapStrings(line, func(_, text string) string { return plain.Text(text) })
-		if err != nil {
-			return nil, err
-		}
-	}
-	return history.FromLines(lines)
 }
