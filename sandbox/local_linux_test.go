@@ -66,12 +66,12 @@ func TestOnlyTheProjectAndItsOwnFoldersAreWritable(t *testing.T) {
 func TestSecretsAreOutOfReachInAReadableHome(t *testing.T) {
 	eachLocal(t, func(t *testing.T, s *site, open func() *site) {
 		s.outside(`cd; mkdir -p .ssh .config/gh .pith/skills/a private agent; ln -s ~/.ssh/id project/link
-			for f in .ssh/id .config/gh/hosts.yml .pith/auth.json .netrc private/a kubeconfig agent/auth.json; do echo hush >$f; done
+			for f in .ssh/id .config/gh/hosts.yml .pith/auth.json .netrc private/a kubeconfig aws.ini agent/auth.json; do echo hush >$f; done
 			for f in notes .config/notes .pith/skills/a/SKILL.md private/b; do echo open >$f; done`)
-		s.options.Env = append(s.options.Env, "KUBECONFIG="+s.home+"/kubeconfig")
+		s.options.Env = append(s.options.Env, "KUBECONFIG="+s.home+"/kubeconfig", "AWS_CONFIG_FILE="+s.home+"/aws.ini")
 		s.options.Policy = sandbox.Policy{Readable: []string{"~", "~/.pith/skills/a", "~/private/b"}, Denied: []string{"~/private"}, Secret: []string{"~/agent"}}
 		open()
-		for _, path := range []string{"~/.ssh/id", "link", "~/.config/gh/hosts.yml", "~/.pith/auth.json", "~/.netrc", "~/kubeconfig", "~/agent/auth.json"} {
+		for _, path := range []string{"~/.ssh/id", "link", "~/.config/gh/hosts.yml", "~/.pith/auth.json", "~/.netrc", "~/kubeconfig", "~/aws.ini", "~/agent/auth.json"} {
 			Contains(t, s.fails("cat "+path+" ./"+path), "holds secrets", "sandbox.readable")
 			ErrorContains(t, s.readError(path), "holds secrets", "sandbox.readable")
 		}

@@ -40,8 +40,9 @@ var secrets = []string{
 // secretVariables name a secret that is not in its usual place.
 var secretVariables = []string{
 	"PITH_DIR", "PI_CODING_AGENT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GNUPGHOME", "KUBECONFIG", "DOCKER_CONFIG", "GH_CONFIG_DIR",
-	"CLOUDSDK_CONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "NPM_CONFIG_USERCONFIG", "NETRC",
-	"SSH_AUTH_SOCK", "XAUTHORITY",
+	"CLOUDSDK_CONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "NPM_CONFIG_USERCONFIG", "NETRC", "SSH_AUTH_SOCK", "XAUTHORITY",
+	// AWS's configuration can also name a credential_process, which pith runs outside the sandbox.
+	"AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
 }
 
 // sharedFolders and sharedVariables are where the host keeps sockets, and other
