@@ -238,3 +238,44 @@ func TestAnExtensionsSignInForABuiltInProviderGoesOnlyToItsAddress(t *testing.T)
 	Equal(t, w.sentKey(), "Bearer token-of-the-gateway")
 	w.fails("an extension that is not loaded", "auth", "print-bearer-token", "--provider", "deepseek")
 }
+
+func TestAnExtensionsModelsReplaceThoseOfABuiltInProvider(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).sharingCache()
+	w.with("~/.pith/models.json", `{"providers":{"deepseek":{"headers":{"X-Team":"red","X-Both":"the file's"}}}}`)
+	w.withExtension("a", `
+		pi.registerProvider("deepseek", {baseUrl: "`+w.model.URL+`/v1", apiKey: "k", headers: {"X-Both": "ours"}, models: [{id: "only"}]});
+		pi.registerProvider("xai", {oauth: {
+			name: "Seat",
+			login: async () => ({access: "token-of-the-seat", refresh: "", expires: Infinity}),
+			getApiKey: (token: any) => token.access,
+			modifyModels: (models: any[]) => models.slice(1),
+		}});`+checks("count", `
+		const count = (provider: string) => registry.getAll().filter((model: any) => model.provider === provider).length;
+		const before = count("xai");
+		await registry.refresh();
+		say(count("deepseek"), before, count("xai"));`))
+	w.pith("--model", "deepseek/only", "-p", "/count")
+	var ofDeepSeek, all int
+	_, err := fmt.Sscan(w.read("said"), &ofDeepSeek, &all)
+	NoError(t, err)
+	Equal(t, ofDeepSeek, 1)
+
+	w.pith("auth", "login", "xai")
+	w.model.Always(Say("Through."))
+	w.pith("--model", "deepseek/only", "-p", "/count", "hi")
+	Equal(t, w.read("said"), fmt.Sprint(1, all-1, all-1))
+	header := w.model.Last().HTTP.Header
+	Equal(t, header.Get("X-Team")+" "+header.Get("X-Both"), "red ours")
+}
+
+func TestDoctorFindsTheModelOfAnExtension(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).sharingCache().withExtension("a", `
+		pi.registerProvider("own", {api: "own", apiKey: "k", streamSimple() {}, models: [{id: "o"}]});
+		pi.registerVirtualModel({provider: "router", id: "auto", route() {}});`)
+	w.with("~/.pith/settings.json", `{"defaultProvider":"own","defaultModel":"o"}`)
+	Contains(t, w.pith("doctor").stdout, "ok    model: own/o", "1 file, loaded for their models")
+	Contains(t, w.pith("doctor", "--model", "router/auto").stdout, "ok    model: router/auto, which is virtual")
+	Contains(t, w.fails("1 fault", "doctor", "--model", "nobody/missing").stdout, "FAULT model")
+}

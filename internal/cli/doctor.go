@@ -10,6 +10,7 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/plain"
+	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/mcpservers"
 	"github.com/pith/pith/internal/feature/piext"
 	"github.com/pith/pith/internal/feature/sandboxing"
@@ -73,7 +74,7 @@ func (f *doctorCommand) Run(ctx context.Context, c *cli) error {
 	if err != nil {
 		check.report("configuration", "", fmt.Errorf("%w\nCorrect that first: the other checks need it", err))
 	} else {
-		check.all(ctx, a)
+		check.all(ctx, a, opts)
 		check.err = errors.Join(check.err, a.Close())
 	}
 	if err := cmp.Or(ctx.Err(), check.err); err != nil || check.faults == 0 {
@@ -83,7 +84,7 @@ func (f *doctorCommand) Run(ctx context.Context, c *cli) error {
 }
 
 // all runs the checks that need the configuration.
-func (c *checkup) all(ctx context.Context, a *app.App) {
+func (c *checkup) all(ctx context.Context, a *app.App, opts feature.Options) {
 	notices := slices.Concat(a.User.Notices, a.Project().Notices, terminal.Notices(a))
 	for _, notice := range notices {
 		c.report("configuration", "", errors.New(notice))
@@ -93,21 +94,21 @@ func (c *checkup) all(ctx context.Context, a *app.App) {
 	}
 	state, err := a.Store.Check()
 	c.report("sessions", plain.Path(state, a.User.Home), err)
+	extensions := a.Project().Extensions
+	extensionsState := "not run"
 	state, err = a.Models.Check(ctx)
-	if err != nil && len(a.Project().Extensions) > 0 {
-		err = fmt.Errorf("%w\nExtensions are not run here. If one of them brings the model, check with pith --list-models", err)
-	}
-	c.report("model", state, err)
-	if err == nil {
-		state, err = checkCache(ctx, a)
-		c.reportIfAny("cache", state, err)
+	if err != nil && len(extensions) > 0 {
+		extensionsState = "loaded for their models"
+		c.modelWithExtensions(ctx, opts, err)
+	} else {
+		c.model(ctx, a, state, err)
 	}
 	state, err = a.Models.CheckLlama(ctx)
 	c.reportIfAny("llama.cpp", state, err)
 	state, err = sandboxing.Check(ctx, a.Host)
 	c.report("sandbox", state, err)
-	if extensions := a.Project().Extensions; len(extensions) > 0 {
-		c.report("extensions", plain.Count(len(extensions), "file")+", not run", piext.Check(ctx))
+	if len(extensions) > 0 {
+		c.report("extensions", plain.Count(len(extensions), "file")+", "+extensionsState, piext.Check(ctx))
 	}
 
 	if err := mcpservers.OpenWithoutSession(ctx, a.Host, sandboxing.Open); err != nil {
@@ -121,6 +122,33 @@ func (c *checkup) all(ctx context.Context, a *app.App) {
 	if len(reports)+len(a.Project().MCPFaults) == 0 {
 		c.report("MCP", "no server", nil)
 	}
+}
+
+// model reports the outcome of the model's check, and goes on to its cache.
+func (c *checkup) model(ctx context.Context, a *app.App, state string, fault error) {
+	c.report("model", state, fault)
+	if fault == nil {
+		state, fault = checkCache(ctx, a)
+		c.reportIfAny("cache", state, fault)
+	}
+}
+
+// modelWithExtensions checks the model again after a fault, since an extension may bring it. It takes an app of its
+// own, so that the extensions have no part in the other checks.
+func (c *checkup) modelWithExtensions(ctx context.Context, opts feature.Options, fault error) {
+	a, err := app.New(ctx, opts)
+	if err != nil {
+		c.report("model", "", errors.Join(fault, err))
+		return
+	}
+	defer a.Close()
+	err = piext.LoadProviders(ctx, a.Host)
+	if err != nil || a.Models.Catalog().Registered.Version == "" {
+		c.report("model", "", errors.Join(fault, err))
+		return
+	}
+	state, err := a.Models.Check(ctx)
+	c.model(ctx, a, state, err)
 }
 
 // checkCache says what the model's chat template does to the cache, and why this directory's latest session last missed it.

@@ -42,7 +42,7 @@ type Provider struct {
 
 // Providers reads models.json and auth.json. Providers come in the order of their files, pith's first.
 // One of pith's hides one of Pi's with the same ID. Registered, unless it is empty, is an object
-// with the providers of extensions, whose fields replace those of the files.
+// with the providers of extensions, whose fields replace those of the files. Their headers are added to the files'.
 func (u *User) Providers(registered []byte) (providers []Provider, notices []string, err error) {
 	stored, err := u.credentials()
 	if err != nil {
@@ -143,6 +143,9 @@ func (r *providerReader) withChanges(id string, entry, changes []byte, env Env) 
 	_ = jsonio.Unmarshal(entry, &fields)
 	_ = jsonio.Unmarshal(changes, &changed)
 	for _, field := range changed {
+		if field.Key == "headers" {
+			field.Value = overlay(fields.Get(field.Key), field.Value)
+		}
 		fields.Set(field.Key, field.Value)
 	}
 	var p Provider
@@ -159,6 +162,18 @@ func (r *providerReader) withChanges(id string, entry, changes []byte, env Env) 
 		return Provider{}
 	}
 	return p
+}
+
+// overlay returns an object with the members of both, where those of top win. If either is no object, it returns top.
+func overlay(bottom, top []byte) []byte {
+	var members, changed jsonio.Object
+	if jsonio.Unmarshal(bottom, &members) != nil || jsonio.Unmarshal(top, &changed) != nil {
+		return top
+	}
+	for _, member := range changed {
+		members.Set(member.Key, member.Value)
+	}
+	return jsonio.MustMarshal(members)
 }
 
 // Complete fills in what the provider says about a model that was discovered

@@ -15,6 +15,9 @@ import (
 // Check describes a model, or says why it is of no use, without sending it a prompt.
 func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 	model, _ := c.Open(ctx, e)
+	if e.IsVirtual() {
+		return fmt.Sprintf("%s, which is virtual; the models that it routes to are not checked", model), nil
+	}
 	if _, _, err := e.Credentials(ctx); err != nil {
 		return "", fmt.Errorf("%s: %w", model, err)
 	}
@@ -56,7 +59,7 @@ func (c *Catalog) Check(ctx context.Context, e *Entry) (string, error) {
 
 // checkReachable fails unless something answers at the address of a server of the user's. A refusal counts as an answer.
 func (c *Catalog) checkReachable(ctx context.Context, e *Entry) error {
-	if e.source.Cloud != nil {
+	if e.source.Cloud != nil || e.source.clientFor(e) != nil {
 		return nil
 	}
 	_, err := NewServer(e.model.BaseURL, c.Client, nil).Recognize(ctx)

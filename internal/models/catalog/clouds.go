@@ -82,12 +82,22 @@ func (c *Catalog) announced(e *Entry) *Entry {
 func (c *Catalog) offered(s *source, named ...string) []*Entry {
 	if s.entries == nil {
 		s.entries = c.configured(s)
-		s.add(s.Cloud.Models(s.env)...)
+		if !s.isReplaced() {
+			s.add(s.Cloud.Models(s.env)...)
+		}
+	}
+	if s.isReplaced() {
+		return s.entries
 	}
 	for _, name := range named {
 		s.addRetired(name)
 	}
 	return s.entries
+}
+
+// isReplaced reports whether an extension's chat models take the place of those that a cloud provider has in the catalogue.
+func (s *source) isReplaced() bool {
+	return s.custom != nil && s.custom.NamesModels && len(s.Models) > 0
 }
 
 // addRetired adds the retired models that a pattern means: the one with that id, or those that fit it if no listed model does.

@@ -34,7 +34,7 @@ type Custom struct {
 	Client func(llm.Model, CredentialsFunc) llm.Provider
 	// Dynamic says that the models depend on the credentials or on a service, and come through [Registered.Refresh].
 	Dynamic bool
-	// NamesModels says that the extension lists the models, even if none of them is for chat.
+	// NamesModels says that the extension lists the models, even if none of them is for chat. They replace those of a built-in provider.
 	NamesModels bool
 
 	// SignInWith names the account that SignIn takes. Renew trades its token for the next.

@@ -19,6 +19,7 @@ export { streamModel } from "./models/stream.js";
 /** What has been learned of a provider since it was registered.
  * @typedef {object} ProviderState
  * @property {any[]} [listed] the definitions that its refreshModels has returned
+ * @property {any[]} [builtIn] the models of pith's provider of this name, before modifyModels has replaced them
  * @property {any[]} [offered] its chat models as its credentials leave them
  * @property {boolean} [configured] whether a native provider has credentials, its own or stored ones
  * @property {any} [auth] how the latest request was authorized
@@ -131,7 +132,7 @@ function traitsOf(name, provider) {
 		streamsAll: Boolean(native),
 		streamsApi: config?.streamSimple && config.api,
 		dynamic: isDynamic(provider),
-		namesModels: Boolean(config?.models?.length),
+		namesModels: Boolean(config?.models?.length || chatModels(provider)?.length),
 		signInWith: oauth && (oauth.name || name),
 		noKey: native ? !native.auth.apiKey?.login : !config.apiKey,
 		asksForKey: Boolean(native?.auth.apiKey?.login),

@@ -40,11 +40,13 @@ export function chatModels(provider) {
 /** Returns the chat models as a credential leaves them, or nothing if it has no say.
  * @param {Instance} instance @param {string} name @param {Provider} provider @param {any} credential */
 function modelsFor(instance, name, provider, credential) {
-	const { native, config } = provider;
+	const { native, config, state } = provider;
 	if (native) return native.filterModels?.(native.getModels(), credential);
 	if (credential?.type !== "oauth" || !config.oauth?.modifyModels) return undefined;
 	const complete = (/** @type {any} */ model) => ({ api: config.api, baseUrl: config.baseUrl, ...model, provider: name });
-	const models = definitionsOf(provider)?.filter(isChat).map(complete) ?? instance.now("models", { provider: name, all: true });
+	const own = definitionsOf(provider)?.filter(isChat).map(complete);
+	if (!own) state.builtIn ??= instance.now("models", { provider: name, all: true });
+	const models = own ?? structuredClone(state.builtIn);
 	return config.oauth.modifyModels(models, credential).filter((/** @type {any} */ model) => (model.provider ?? name) === name);
 }
 
