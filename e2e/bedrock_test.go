@@ -280,6 +280,16 @@ func TestAWSIsLeftAloneUnlessBedrockIsChosen(t *testing.T) {
 	Equal(t, a.takeAsked(), "")
 }
 
+func TestAnAWSProfileDoesNotKeepAConfiguredBedrockFromBeingTheDefault(t *testing.T) {
+	t.Parallel()
+	a := startAmazon(t)
+	w := a.world(t, "AWS_PROFILE=empty")
+	w.with("~/.pith/models.json", `{"providers":{"amazon-bedrock":{"baseUrl":"`+a.URL+`","headers":{"Authorization":"Bearer of-the-proxy"}}}}`)
+	w.pith("-p", "Hi")
+	Equal(t, a.last().Headers["authorization"], "Bearer of-the-proxy")
+	Equal(t, a.takeAsked(), "")
+}
+
 func TestMissingAWSCredentialsNameTheRemedy(t *testing.T) {
 	t.Parallel()
 	a := startAmazon(t)

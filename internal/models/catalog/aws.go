@@ -33,7 +33,7 @@ func (c *Catalog) useAWS(s *source) {
 	origin := stored.File
 	if origin == "" {
 		origin = awschain.Variable(stored.Env)
-		how.onRequest = true
+		how.onRequest = s.ownAddress() == "" // An address in models.json is as good as naming the provider.
 	}
 	switch {
 	case stored.Env(skipAuthVar) == "1":

@@ -183,13 +183,18 @@ func (s *source) withAddress(model llm.Model) (_ llm.Model, err error) {
 	return model, err
 }
 
+// ownAddress returns the address that the user has given a provider, or "".
+func (s *source) ownAddress() string {
+	if len(s.Models) > 0 {
+		return cmp.Or(s.BaseURL, s.Models[0].BaseURL)
+	}
+	return s.BaseURL
+}
+
 // notReady says what a cloud provider lacks. One with an address of the user's,
 // such as a proxy's, may need no key.
 func (s *source) notReady() error {
-	address := s.BaseURL
-	if len(s.Models) > 0 {
-		address = cmp.Or(address, s.Models[0].BaseURL)
-	}
+	address := s.ownAddress()
 	if s.APIKey.IsZero() && address == "" || s.custom != nil && s.lacksKey() {
 		return s.errNoKey()
 	}
