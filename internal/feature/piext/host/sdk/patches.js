@@ -49,16 +49,27 @@ const PATCHES = {
 
 const BUNDLE_REFUSAL = "pith cannot keep an agent of Pi's bundle under the session's rules; import @earendil-works/pi-coding-agent";
 
-/** @type {import("node:module").LoadHookSync} */
-function load(url, context, next) {
-	const name = PI_FILE.exec(url)?.[1];
-	if (!name) return next(url, context);
-	require("./preload.cjs").standInFor(url);
+/** Reports whether a path or a URL is that of one of Pi's modules.
+ * @param {string} url */
+export function isPis(url) {
+	return PI_FILE.test(url);
+}
+
+/** Returns a module that was loaded with its patch, if it has one.
+ * @param {string} url @param {import("node:module").LoadFnOutput} loaded */
+export function withPatch(url, loaded) {
+	const name = PI_FILE.exec(url)?.[1] ?? "";
 	if (name.startsWith("coding-agent/dist/bundle/")) throw new Error(BUNDLE_REFUSAL);
-	const loaded = next(url, context);
 	if (!Object.hasOwn(PATCHES, name)) return loaded;
 	const source = typeof loaded.source === "string" ? loaded.source : new TextDecoder().decode(loaded.source);
 	return { ...loaded, source: `${source}\n${PATCHES[name]}` };
+}
+
+/** @type {import("node:module").LoadHookSync} */
+export function load(url, context, next) {
+	if (!isPis(url)) return next(url, context);
+	require("./preload.cjs").standInFor(url);
+	return withPatch(url, next(url, context));
 }
 
 /** Loads a file of this folder for one of Pi's modules. This process then runs an agent, and needs what the host has.
@@ -68,9 +79,14 @@ function serve(file) {
 	return require(file);
 }
 
+/** Lets the patches reach the files of this folder. It reports false if another copy of this file has done so. */
+export function servePatches() {
+	if (Symbol.for(KEY) in globalThis) return false;
+	Object.defineProperty(globalThis, Symbol.for(KEY), { value: serve });
+	return true;
+}
+
 /** Has Pi's modules patched from now on. */
 export function patchPi() {
-	if (Symbol.for(KEY) in globalThis) return;
-	Object.defineProperty(globalThis, Symbol.for(KEY), { value: serve });
-	module.registerHooks({ load });
+	if (servePatches()) module.registerHooks({ load });
 }

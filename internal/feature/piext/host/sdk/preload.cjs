@@ -41,9 +41,11 @@ function refuseAgent(url, context, next) {
 }
 
 function watchImports() {
+	// The thread of a program's loaders runs this file too, and on Node.js 22 it cannot require a module.
+	if (require("worker_threads").isInternalThread) return;
 	const confined = process.permission && !process.permission.has("fs.read", join(__dirname, "patches.js"));
 	if (confined) require("module").registerHooks({ load: refuseAgent });
-	else require("./patches.js").patchPi();
+	else require("./watch.js").watchForPi();
 }
 
 module.exports = { becomePith, standInFor };

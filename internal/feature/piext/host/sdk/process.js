@@ -42,7 +42,7 @@ export function withParent(env) {
 		PITH_PARENT: parentFolder,
 		PITH_PROGRAM: PROGRAM,
 		PATH: [bin, ...dirs].join(delimiter),
-		NODE_OPTIONS: options.includes("preload.cjs") ? options : `${PRELOAD} ${options}`.trim(),
+		NODE_OPTIONS: options.includes(PRELOAD) ? options : `${PRELOAD} ${options}`.trim(),
 	};
 }
 
