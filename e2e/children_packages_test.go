@@ -122,7 +122,6 @@ func TestExtensionsSeeOneAgentDirectory(t *testing.T) {
 			console.log("servers", Object.keys(servers.mcpServers).join());
 			servers.mcpServers.added = {command: "added", disabled: true};
 			await fs.promises.writeFile(dir + "/mcp.json", JSON.stringify(servers));
-			fs.appendFileSync(dir + "/notes/log.txt", " and more");
 			console.log("prompts", fs.readdirSync(dir + "/prompts").join(), "tokens", fs.existsSync(dir + "/auth.json"));
 			const settings = sdk.SettingsManager.create(process.cwd());
 			console.log("settings", settings.getDefaultThinkingLevel(), settings.getSteeringMode(), settings.getShellCommandPrefix());
@@ -136,7 +135,7 @@ func TestExtensionsSeeOneAgentDirectory(t *testing.T) {
 		});`)
 	const settings = "{\n  // A comment\n  \"steeringMode\": \"all\",\n}"
 	w.with("~/.pith/settings.json", settings).with("~/.pi/agent/settings.json", `{"defaultThinkingLevel":"high"}`)
-	w.with("~/.pith/prompts/a.md", "A").with("~/.pi/agent/prompts/b.md", "B").with("~/.pi/agent/notes/log.txt", "old")
+	w.with("~/.pith/prompts/a.md", "A").with("~/.pi/agent/prompts/b.md", "B")
 	w.with(".pi/prompts/c.md", "C").with(".pi/settings.json", `{"shellCommandPrefix":"untrusted"}`)
 	w.write("~/.pith/mcp.json", `{"mcpServers":{"ours":{"command":"ours","disabled":true}}}`)
 	w.write("~/.pi/agent/mcp.json", `{"mcpServers":{"theirs":{"command":"theirs","disabled":true}}}`)
@@ -148,7 +147,6 @@ func TestExtensionsSeeOneAgentDirectory(t *testing.T) {
 	Contains(t, o.stderr, "servers theirs,ours", "prompts a.md,b.md tokens false", "settings high all undefined", "templates a,b\n", "models m1,m2 none")
 	Contains(t, w.read("~/.pith/mcp.json"), `"ours"`, `"added"`)
 	Lacks(t, w.read("~/.pith/mcp.json"), "theirs")
-	Equal(t, w.read("~/.pith/notes/log.txt"), "old and more")
 	Equal(t, w.read("~/.pith/settings.json"), settings)
 	Equal(t, w.tree("~/.pi"), before)
 	w.lacksFiles("~/.pith/auth.json")

@@ -1,9 +1,10 @@
 // Shows extensions one agent directory, as pith sees it: its own folder, with Pi's beneath. Packages read their
-// configuration there by path, so this is done in node:fs. Nothing is copied, and what they write goes to pith's folder.
+// configuration there by path, so this is done in node:fs. What they write goes to pith's folder, except as kept.js says.
 import fs from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
-import { isDeepStrictEqual } from "node:util";
+import { callbackify, isDeepStrictEqual } from "node:util";
+import { isKeptInPis, linkDatabases } from "./kept.js";
 import { readCard } from "./parent.js";
 
 /** @typedef {{ name: string, own: string, pis: string | undefined }} Entry its path within the directory, in pith's folder and in Pi's */
@@ -12,10 +13,10 @@ import { readCard } from "./parent.js";
 const JOINED = new Set(["agents", "chains", "prompts", "skills", "themes"]);
 const MERGED = new Set(["mcp.json", "models.json", "settings.json"]);
 
-/** What each program keeps for itself. Refreshing one of Pi's tokens would sign Pi out. */
-const PRIVATE = /^(?:node|packages|sessions|npm|git|bin|tmp|trust\.json)(?:\/|$)|auth|token|credential|\.lock$/i;
-
-const READERS = ["access", "createReadStream", "exists", "lstat", "opendir", "readlink", "realpath", "stat"];
+/** The functions of node:fs that only look at a path, those that change one, and those that take a source and a target. */
+const READERS = ["access", "createReadStream", "exists", "lstat", "opendir", "readlink", "realpath", "stat", "watch"];
+const WRITERS = ["chmod", "createWriteStream", "mkdir", "rm", "rmdir", "truncate", "unlink", "utimes"];
+const COPIERS = ["copyFile", "cp"];
 
 const real = { ...fs };
 const USUAL_DIR = join(homedir(), ".pi", "agent");
@@ -28,38 +29,62 @@ export function isAgentDir(dir) {
 	return [agentDir, piDir, USUAL_DIR].includes(resolve(dir));
 }
 
-/** Returns the entry of the agent directory that a path names. A path that has Pi's usual folder
- * written into it counts only for the configuration that pith has too.
+/** Returns the part of a path below a folder, or nothing if it is not there.
+ * @param {string} dir @param {unknown} path */
+function nameIn(dir, path) {
+	if (typeof path !== "string" || !path.startsWith(dir) || path[dir.length] !== "/") return undefined;
+	return relative(dir, path);
+}
+
+/** Returns the entry that a path names, if that is configuration which pith has too. The path may have Pi's usual folder written into it.
  * @param {unknown} path @returns {Entry | undefined} */
 function entryAt(path) {
-	if (typeof path !== "string") return undefined;
-	const base = [agentDir, USUAL_DIR].find((dir) => path.startsWith(dir) && path[dir.length] === "/");
-	if (!base) return undefined;
-	const name = relative(base, path);
-	const isShared = MERGED.has(name) || isJoined(name);
-	if (!isShared && (base !== agentDir || name.startsWith("..") || PRIVATE.test(name))) return undefined;
-	const beneath = piDir || (base === agentDir || MERGED.has(name) ? "" : base);
+	const inOwn = nameIn(agentDir, path);
+	const name = inOwn ?? nameIn(USUAL_DIR, path);
+	if (!name || !(MERGED.has(name) || JOINED.has(name.split("/")[0]))) return undefined;
+	const beneath = piDir || (inOwn || MERGED.has(name) ? "" : USUAL_DIR);
 	return { name, own: join(agentDir, name), pis: beneath ? join(beneath, name) : undefined };
 }
 
-/** @param {string} name */
-function isJoined(name) {
-	return JOINED.has(name.split("/")[0]);
-}
-
-/** Reports whether Pi's folder has something to show for an entry. Any other folder of Pi's holds a package's state.
+/** Reports whether Pi's folder has something to show for an entry.
  * @param {Entry} entry @returns {entry is Entry & { pis: string }} */
 function isLent(entry) {
-	if (!entry.pis || !real.existsSync(entry.pis)) return false;
-	return isJoined(entry.name) || real.statSync(entry.pis).isFile();
+	return entry.pis !== undefined && real.existsSync(entry.pis);
+}
+
+/** Returns the path at which an extension's own state is, for a path that names no entry.
+ * @template T @param {T} path @returns {T | string} */
+function locateState(path) {
+	const name = nameIn(agentDir, path);
+	return name && isKeptInPis(name, agentDir, piDir) ? join(piDir, name) : path;
 }
 
 /** Returns the path at which a file really is.
  * @template T @param {T} path @returns {T | string} */
 export function locate(path) {
 	const entry = entryAt(path);
-	if (!entry) return path;
+	if (!entry) return locateState(path);
 	return !real.existsSync(entry.own) && isLent(entry) ? entry.pis : entry.own;
+}
+
+/** Returns the path at which a file is changed. The folder for it is made if only Pi has that.
+ * @template T @param {T} path @returns {T | string} */
+function locateTarget(path) {
+	const entry = entryAt(path);
+	if (entry && MERGED.has(entry.name)) return entry.own;
+	const target = entry ? path : locateState(path);
+	const name = nameIn(agentDir, target);
+	if (name && piDir && real.existsSync(dirname(join(piDir, name)))) real.mkdirSync(dirname(join(agentDir, name)), { recursive: true });
+	return target;
+}
+
+/** Is like {@link locateTarget}, and first copies a prompt or the like that only Pi has.
+ * @template T @param {T} path @returns {T | string} */
+function locateToAppend(path) {
+	const target = locateTarget(path);
+	const entry = entryAt(target);
+	if (entry && entry.own === target && !real.existsSync(entry.own) && isLent(entry)) real.copyFileSync(entry.pis, entry.own);
+	return target;
 }
 
 /** Reads a file of JSON, in which pith allows comments and trailing commas.
@@ -87,11 +112,12 @@ export function readMerged(name) {
 	return merged;
 }
 
-/** Returns the content of a merged file that both folders have, or nothing for any other path.
+/** Returns the content of a merged file that pith's folder has, or nothing for any other path. That is plain JSON, since
+ * a package that cannot parse the file may take it for empty, and write it back so.
  * @param {unknown} path @param {any} options those of readFile */
 function mergedContent(path, options) {
 	const entry = entryAt(path);
-	if (!entry || !MERGED.has(entry.name) || !real.existsSync(entry.own) || !isLent(entry)) return undefined;
+	if (!entry || !MERGED.has(entry.name) || !real.existsSync(entry.own)) return undefined;
 	const data = Buffer.from(JSON.stringify(readMerged(entry.name), null, 2));
 	const encoding = typeof options === "string" ? options : options?.encoding;
 	return encoding ? data.toString(encoding) : data;
@@ -111,54 +137,81 @@ function joinedListing(path, options) {
 	return [...found.keys()].sort().map((name) => found.get(name));
 }
 
-/** Returns the entry that writing to a path changes. The folder for it is made if only Pi has that.
- * @param {unknown} path */
-function entryToWrite(path) {
-	const entry = entryAt(path);
-	if (!entry || (path !== entry.own && !MERGED.has(entry.name))) return undefined;
-	if (entry.pis && real.existsSync(dirname(entry.pis))) real.mkdirSync(dirname(entry.own), { recursive: true });
-	return entry;
+/** Returns what pith's own file has before a package replaces it. A file with comments is saved first, since those would be lost.
+ * @param {Entry} entry @returns {any} */
+function rememberOwn(entry) {
+	if (!real.existsSync(entry.own)) return {};
+	try {
+		return JSON.parse(real.readFileSync(entry.own, "utf8"));
+	} catch {
+		real.copyFileSync(entry.own, `${entry.own}.bak`);
+		return readJSON(entry.own);
+	}
 }
 
-/** Takes out of a merged file that was written back what has come from Pi's, such as the keys of its servers.
- * @param {Entry | undefined} entry */
-function dropLent(entry) {
-	if (!entry || !MERGED.has(entry.name) || !isLent(entry)) return;
+/** Takes out of a merged file that was written back what has come only from Pi's, such as the keys of its servers.
+ * @param {Entry} entry @param {any} before the result of {@link rememberOwn} */
+function dropLent(entry, before) {
+	if (!isLent(entry)) return;
 	const own = readJSON(entry.own);
 	for (const [key, lent] of Object.entries(readJSON(entry.pis))) {
-		if (isDeepStrictEqual(own[key], lent)) delete own[key];
+		if (before[key] === undefined && isDeepStrictEqual(own[key], lent)) delete own[key];
 		if (!isObject(own[key]) || !isObject(lent)) continue;
 		for (const name of Object.keys(lent)) {
-			if (isDeepStrictEqual(own[key][name], lent[name])) delete own[key][name];
+			if (before[key]?.[name] === undefined && isDeepStrictEqual(own[key][name], lent[name])) delete own[key][name];
 		}
 	}
 	real.writeFileSync(entry.own, JSON.stringify(own, null, 2) + "\n");
 }
 
+/** Calls write, which replaces the file at a path, and returns its result or its promise.
+ * @param {unknown} path @param {(target: unknown) => unknown} write */
+function replace(path, write) {
+	const entry = entryAt(path);
+	if (!entry || !MERGED.has(entry.name)) return write(locateTarget(path));
+	const before = rememberOwn(entry);
+	const outcome = write(entry.own);
+	return outcome instanceof Promise ? outcome.then(() => dropLent(entry, before)) : dropLent(entry, before);
+}
+
+/** @typedef {(run: (...args: any[]) => any, args: any[]) => any} Wrapper */
+
 /** Wraps the forms of a function of node:fs that return their result or a promise of it.
- * @param {string} name @param {(run: (...args: any[]) => any, args: any[]) => any} wrapper */
-function wrap(name, wrapper) {
+ * @param {string} name @param {Wrapper} wrapper */
+function wrapReturning(name, wrapper) {
 	const [blocking, promising] = /** @type {any[]} */ ([fs, fs.promises]);
 	const syncName = `${name}Sync`;
 	if (blocking[syncName]) blocking[syncName] = new Proxy(blocking[syncName], { apply: (run, _, args) => wrapper(run, args) });
-	if (promising[name]) promising[name] = new Proxy(promising[name], { apply: async (run, _, args) => wrapper(run, args) });
+	// The function watch returns an iterator.
+	if (promising[name] && name !== "watch") {
+		promising[name] = new Proxy(promising[name], { apply: async (run, _, args) => wrapper(run, args) });
+	}
 }
 
-/** Wraps the form of a function that takes a callback, or returns a stream. It gets one of the two files.
- * @param {string} name */
-function wrapCallbackForm(name) {
+/** Wraps all forms of a function, with a wrapper that changes only its paths.
+ * @param {string} name @param {Wrapper} wrapper */
+function wrapPaths(name, wrapper) {
 	const functions = /** @type {any} */ (fs);
-	functions[name] = new Proxy(functions[name], { apply: (run, _, [path, ...rest]) => run(locate(path), ...rest) });
+	wrapReturning(name, wrapper);
+	functions[name] = new Proxy(functions[name], { apply: (run, _, args) => wrapper(run, args) });
 }
 
-/** Wraps a function that replaces a file.
- * @param {string} name @param {number} at the place of that file among the arguments */
-function wrapWriter(name, at) {
-	wrap(name, (run, args) => {
-		const entry = entryToWrite(args[at]);
-		const outcome = run(...(entry ? args.with(at, entry.own) : args));
-		return outcome instanceof Promise ? outcome.then(() => dropLent(entry)) : dropLent(entry);
-	});
+/** Wraps all forms of a function, with a wrapper that makes or awaits its result.
+ * @param {string} name @param {Wrapper} wrapper @param {number} [at] the place among the arguments of the path that may name an entry */
+function wrapWhole(name, wrapper, at = 0) {
+	const [functions, promising] = /** @type {any[]} */ ([fs, fs.promises]);
+	wrapReturning(name, wrapper);
+	/** @param {(...args: any[]) => any} run @param {unknown} _ @param {any[]} args */
+	function apply(run, _, args) {
+		if (!entryAt(args[at])) return wrapper(run, args);
+		return Reflect.apply(callbackify(promising[name]), undefined, args);
+	}
+	functions[name] = new Proxy(functions[name], { apply });
+}
+
+/** @param {unknown} flags those of open, in whose place a callback may be */
+function onlyReads(flags) {
+	return !flags || flags === "r" || flags === "rs" || typeof flags === "function";
 }
 
 /** Puts the view in force. The caller then updates the exports of Node's modules. */
@@ -166,16 +219,14 @@ export function showBothFolders() {
 	const card = readCard();
 	agentDir = card.agentDir;
 	piDir = card.piDir && real.existsSync(card.piDir) ? card.piDir : "";
-	for (const name of READERS) wrap(name, (run, [path, ...rest]) => run(locate(path), ...rest));
-	for (const name of [...READERS, "readFile", "readdir"]) wrapCallbackForm(name);
-	wrap("readFile", (run, [path, options]) => mergedContent(path, options) ?? run(locate(path), options));
-	wrap("readdir", (run, [path, options]) => joinedListing(path, options) ?? run(locate(path), options));
-	wrap("open", (run, [path, flags, mode]) => run((flags ?? "r") === "r" ? locate(path) : path, flags, mode));
-	wrapWriter("writeFile", 0);
-	wrapWriter("rename", 1);
-	wrap("appendFile", (run, args) => {
-		const entry = entryToWrite(args[0]);
-		if (entry && !real.existsSync(entry.own) && isLent(entry)) real.copyFileSync(entry.pis, entry.own);
-		return run(...args);
-	});
+	if (piDir) linkDatabases(agentDir, piDir);
+	for (const name of READERS) wrapPaths(name, (run, [path, ...rest]) => run(locate(path), ...rest));
+	for (const name of WRITERS) wrapPaths(name, (run, [path, ...rest]) => run(locateTarget(path), ...rest));
+	for (const name of COPIERS) wrapPaths(name, (run, [from, to, ...rest]) => run(locate(from), locateTarget(to), ...rest));
+	wrapPaths("open", (run, [path, ...rest]) => run(onlyReads(rest[0]) ? locate(path) : locateTarget(path), ...rest));
+	wrapPaths("appendFile", (run, [path, ...rest]) => run(locateToAppend(path), ...rest));
+	wrapWhole("readFile", (run, [path, ...rest]) => mergedContent(path, rest[0]) ?? run(locate(path), ...rest));
+	wrapWhole("readdir", (run, [path, ...rest]) => joinedListing(path, rest[0]) ?? run(locate(path), ...rest));
+	wrapWhole("writeFile", (run, [path, ...rest]) => replace(path, (target) => run(target, ...rest)));
+	wrapWhole("rename", (run, [from, to, ...rest]) => replace(to, (target) => run(locateState(from), target, ...rest)), 1);
 }
