@@ -35,6 +35,16 @@ func (p *place) inProject(name string) string {
 	return name
 }
 
+// startsElsewhere reports whether an agent works neither in the session's directory nor in a worktree, as the child of an extension may.
+func (p *place) startsElsewhere() bool {
+	dir := filepath.ToSlash(p.Box.Dir())
+	_, inWorktree := access.Under(p.worktree, dir)
+	if inWorktree && p.worktree != "" {
+		return false
+	}
+	return p.Dir != "" && dir != p.Dir && p.Resolve(dir) != p.Resolve(p.Dir)
+}
+
 // within reports whether a file really is in one of the folders.
 func (p *place) within(f access.File, dirs ...string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool {

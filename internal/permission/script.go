@@ -163,8 +163,13 @@ func (r *scriptReader) addCommand(use dialect.Use, c shell.Command) {
 	inside = r.addFiles(reader, reads, true, c.ShowsFiles()) && inside
 	inside = r.addFiles(access.Edit, append(r.landings(expanded), writes...), true, true) && inside
 	r.addReach(expanded)
+	// A command that names no file may use its folder, and no cd to this one has been judged.
+	elsewhere := r.startsElsewhere()
+	if elsewhere {
+		inside = r.addFiles("", []shell.Word{{Text: ".", Known: true}}, true, false) && inside
+	}
 	// In another folder, git could obey the configuration of a repository that is only files of this one.
-	moved := len(r.dirs) != 1 || r.dirs[0] != r.Box.Dir()
+	moved := len(r.dirs) != 1 || r.dirs[0] != r.Box.Dir() || elsewhere
 	a.reads = inside && expanded.ReadsOnly() && (c.Program() != "git" || !moved)
 	a.edits = inside && expanded.EditsOnly()
 	r.found = append(r.found, a)
