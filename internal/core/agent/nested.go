@@ -217,6 +217,10 @@ func (c *Caller) execute(
 		own.Content = slices.Clone(result.Content)
 		return result, err
 	}
+	callctx.NestedFrom(ctx).RanElsewhere = func(content llm.Content) {
+		outcome.Ran = true
+		own.Content = slices.Clone(content)
+	}
 	started := time.Now()
 	result, err := p.run(ctx, a)
 	outcome.Result = result

@@ -22,6 +22,8 @@ type Outside struct {
 	mu sync.Mutex
 	// messages are the calls and their results, from which the tools tell what that model has seen.
 	messages []*llm.Message
+	// nested keeps what the calls with a ParentID have written.
+	nested nestedRecord
 }
 
 // OutsideCall is a call for [Outside.Run].
@@ -32,6 +34,9 @@ type OutsideCall struct {
 	// MaxBytes, unless it is zero, replaces [tool.Call.MaxBytes]. Env is added to the call's.
 	MaxBytes int
 	Env      []string
+	// ParentID is set if another call has made this one, so that the model will not see the result. AsData is as [callctx.Nested.AsData].
+	ParentID string
+	AsData   bool
 	// Progress, if set, gets the result so far.
 	Progress func(tool.Result)
 }
@@ -47,7 +52,8 @@ func WithOutside(ctx context.Context, o *Outside) context.Context {
 func OutsideOf(ctx context.Context) *Outside { return ctx.Value(outsideKey{}).(*Outside) }
 
 // Run returns the result of a call as its model may see it. A refusal is a result with IsError.
-func (o *Outside) Run(ctx context.Context, call OutsideCall) tool.Result {
+// Of the other fields, a call with a ParentID has Ran and Value.
+func (o *Outside) Run(ctx context.Context, call OutsideCall) NestedResult {
 	p := o.Pipeline
 	ctx = callctx.WithOutside(o.ToolContext(ctx))
 	view, _ := callctx.ConversationFrom(ctx)
@@ -55,6 +61,9 @@ func (o *Outside) Run(ctx context.Context, call OutsideCall) tool.Result {
 	ctx = callctx.WithConversation(ctx, view)
 
 	block := llm.Block{Type: llm.BlockToolCall, ID: call.ID, Name: call.Tool.Name, Arguments: call.Arguments}
+	if call.ParentID != "" {
+		return o.runNested(ctx, call, block)
+	}
 	o.record(&llm.Message{Role: llm.RoleAssistant, Content: llm.Content{block}})
 	a := o.admit(ctx, call, block)
 	var returned atomic.Bool
@@ -67,7 +76,29 @@ func (o *Outside) Run(ctx context.Context, call OutsideCall) tool.Result {
 	result, _ := p.run(ctx, a) // The result tells of the error.
 	returned.Store(true)
 	o.record(resultMessage(block, result))
-	return result
+	return NestedResult{Result: result}
+}
+
+// runNested runs a call whose result is not capped, and does not count as seen.
+func (o *Outside) runNested(ctx context.Context, call OutsideCall, block llm.Block) NestedResult {
+	var value atomic.Pointer[json.RawMessage]
+	ctx = callctx.WithNested(ctx, &callctx.Nested{
+		ParentID: call.ParentID,
+		SetValue: func(given json.RawMessage) { value.Store(&given) },
+		AsData:   call.AsData,
+		Written:  o.nested.writtenSoFar,
+	})
+	a := o.admit(ctx, call, block)
+	a.depth = 1
+	a.call.MaxBytes = 0
+	a.draft = ""
+	caller := &Caller{pipeline: o.Pipeline, id: call.ParentID}
+	outcome, isOwn, _ := caller.execute(ctx, a, &block, call.Progress) // The result tells of the error.
+	if given := value.Load(); isOwn && given != nil {
+		outcome.Value = o.Pipeline.maskJSON(*given)
+	}
+	o.nested.finish(nil, resultMessage(block, outcome.Result))
+	return outcome
 }
 
 // admit asks the guards about a call. No Route hook sees it, since its tool is known.

@@ -19,6 +19,8 @@ type Nested struct {
 	AsData bool
 	// Written returns the [Record.Written] of the calls so far.
 	Written func() []string
+	// RanElsewhere is for a hook that has had another process run the call. It makes that content count as the tool's own.
+	RanElsewhere func(llm.Content)
 }
 
 // WantsData reports whether a call is nested, and has [Nested.AsData].

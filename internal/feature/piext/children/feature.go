@@ -10,6 +10,7 @@ import (
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/tool/callctx"
 	"github.com/pith/pith/tool"
 )
 
@@ -103,6 +104,12 @@ func forwardCall(ctx context.Context, agent *feature.Agent, call tool.Call, run 
 		MaxBytes:  call.MaxBytes,
 		Env:       call.Env,
 	}
+	nested := callctx.NestedFrom(ctx)
+	if nested != nil {
+		params.ParentID = nested.ParentID
+		params.AsData = nested.AsData
+	}
+	ranHere := false
 	serve := func(method string, raw json.RawMessage) (any, error) {
 		if method == "progress" {
 			return true, showProgress(call, raw)
@@ -112,11 +119,16 @@ func forwardCall(ctx context.Context, agent *feature.Agent, call tool.Call, run 
 			return nil, err
 		}
 		call.Arguments = agreed.Arguments
+		ranHere = true
 		return run(ctx, call)
 	}
-	var result tool.Result
-	err := callParent(ctx, agent.Host.Parent, "tool", params, &result, serve)
-	return result, err
+	var outcome toolOutcome
+	err := callParent(ctx, agent.Host.Parent, "tool", params, &outcome, serve)
+	if nested != nil && outcome.Ran && !ranHere {
+		nested.RanElsewhere(outcome.Content)
+		nested.SetValue(outcome.Value)
+	}
+	return outcome.Result, err
 }
 
 func showProgress(call tool.Call, raw json.RawMessage) error {

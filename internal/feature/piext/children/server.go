@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/pith/pith/internal/base/link"
 	"github.com/pith/pith/internal/config"
@@ -26,6 +27,8 @@ type Server struct {
 	host *feature.Host
 	// more are the methods that the children share with extensions.
 	more map[string]link.Method
+	// began is a time before any extension ran. It allows for the coarse clocks of file systems.
+	began time.Time
 
 	mu sync.Mutex
 	// link and folder are nil until Node is started.
@@ -43,7 +46,8 @@ type Server struct {
 
 // NewServer returns a server that does not listen yet. It is for the driver.
 func NewServer(host *feature.Host, more map[string]link.Method) *Server {
-	return &Server{host: host, more: more, user: host.User, load: host.Load, project: new(config.Project)}
+	began := time.Now().Add(-2 * time.Second)
+	return &Server{host: host, more: more, began: began, user: host.User, load: host.Load, project: new(config.Project)}
 }
 
 // Open has the server listen, unless it does already. It returns environ with the variables that lead

@@ -16,6 +16,7 @@ import (
 	"github.com/pith/pith/internal/feature/permission"
 	"github.com/pith/pith/internal/feature/subagent"
 	"github.com/pith/pith/internal/permission/access"
+	"github.com/pith/pith/internal/permission/dialect"
 	"github.com/pith/pith/llm"
 )
 
@@ -142,6 +143,11 @@ func (s *Server) admit(ctx context.Context, _ *link.Caller, w wishes) (bool, err
 		return true, err
 	}
 	user, _ := s.configuration()
+	if len(w.Extensions) > 0 {
+		if err := agent.Project.VerifyExtensions(); err != nil {
+			return false, fmt.Errorf("the child may load no extension: %w", err)
+		}
+	}
 	for _, source := range w.Extensions {
 		if !isInstalled(user, agent.Project, source, w.Dir) {
 			return false, fmt.Errorf("the child may not load the extension %s, since that code would run outside the session's "+
@@ -150,10 +156,15 @@ func (s *Server) admit(ctx context.Context, _ *link.Caller, w wishes) (bool, err
 	}
 	for _, name := range w.Files {
 		path := disk.Canonical(disk.Resolve(name, w.Dir, user.Home))
-		if isHandedOver(user, agent.Project, path) {
+		if isBrought(user, agent.Project, path) {
 			continue
 		}
-		if err := s.checkReadable(ctx, w.place, path); err != nil {
+		if s.isNewTemporary(user, agent.Project, path) {
+			err = checkRules(ctx, agent, path)
+		} else {
+			err = s.checkReadable(ctx, w.place, path)
+		}
+		if err != nil {
 			return false, fmt.Errorf("the child may not be given %s: %w", name, err)
 		}
 	}
@@ -192,6 +203,10 @@ func installedPlaces(user *config.User, project *config.Project) []string {
 	}
 	var around []string
 	for _, source := range project.Extensions {
+		// The model can change a file in the project, and pith keeps no digest of one that a flag has named.
+		if source.Scope == "temporary" && disk.Within(project.Root, disk.Canonical(source.Path)) {
+			continue
+		}
 		places = append(places, source.Path)
 		around = append(around, filepath.Dir(source.Path))
 	}
@@ -212,15 +227,32 @@ func installedPlaces(user *config.User, project *config.Project) []string {
 	return places
 }
 
-// isHandedOver reports whether a file is one that an extension has brought, or has written for the child. A sandbox shows neither.
-func isHandedOver(user *config.User, project *config.Project, path string) bool {
-	if disk.Within(project.Root, path) {
+// isBrought reports whether a file has come with an installed extension. A sandbox does not show such a file.
+func isBrought(user *config.User, project *config.Project, path string) bool {
+	if disk.Within(project.Root, path) || !isWithinAny(path, installedPlaces(user, project)...) {
 		return false
 	}
-	isWithin := func(place string) bool { return place != "" && disk.Within(disk.Canonical(place), path) }
-	if slices.ContainsFunc([]string{user.Home, user.Dir, user.PiDir}, isWithin) {
-		isText := slices.Contains([]string{".md", ".txt"}, filepath.Ext(path))
-		return isText && slices.ContainsFunc(installedPlaces(user, project), isWithin)
+	isText := slices.Contains([]string{".md", ".txt"}, filepath.Ext(path))
+	return isText || !isWithinAny(path, user.Home, user.Dir, user.PiDir)
+}
+
+// isNewTemporary reports whether an extension may have written a file for the child. A sandbox has a temporary folder of its own.
+func (s *Server) isNewTemporary(user *config.User, project *config.Project, path string) bool {
+	if !isWithinAny(path, os.TempDir()) || isWithinAny(path, project.Root, user.Home, user.Dir, user.PiDir) {
+		return false
 	}
-	return isWithin(os.TempDir()) || slices.ContainsFunc(installedPlaces(user, project), isWithin)
+	info, err := os.Stat(path)
+	return err == nil && !info.ModTime().Before(s.began)
+}
+
+func isWithinAny(path string, places ...string) bool {
+	return slices.ContainsFunc(places, func(place string) bool { return place != "" && disk.Within(disk.Canonical(place), path) })
+}
+
+// checkRules returns why a deny or an ask rule keeps the session's model from a file. The mode and the sandbox have no say.
+func checkRules(ctx context.Context, agent *feature.Agent, path string) error {
+	reading := access.Limit{Allowed: []access.Rule{{Text: access.Read, Tool: access.Read}}}
+	use := dialect.NewUse(access.Read, "file_path", path)
+	_, err := permission.Of(agent).Check(ctx, agent.Session.Sandbox(), reading, use, nil)
+	return err
 }

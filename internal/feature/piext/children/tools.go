@@ -31,6 +31,16 @@ type toolCall struct {
 	ReadOnly bool     `json:"readOnly,omitzero"`
 	MaxBytes int      `json:"maxBytes,omitzero"`
 	Env      []string `json:"env,omitzero"`
+	// These are as in [core.OutsideCall].
+	ParentID string `json:"parentId,omitzero"`
+	AsData   bool   `json:"asData,omitzero"`
+}
+
+// toolOutcome answers a [toolCall]. Ran and Value are as in [core.NestedResult].
+type toolOutcome struct {
+	tool.Result `json:",inline"`
+	Ran         bool            `json:"ran,omitzero"`
+	Value       json.RawMessage `json:"value,omitzero"`
 }
 
 // goAhead has the child run a call, with the arguments that the guards have agreed to.
@@ -48,23 +58,28 @@ type judgedCall struct {
 }
 
 // runTool takes a child's call through the pipeline of its proxy.
-func (s *Server) runTool(ctx context.Context, caller *link.Caller, c toolCall) (result tool.Result, err error) {
+func (s *Server) runTool(ctx context.Context, caller *link.Caller, c toolCall) (outcome toolOutcome, err error) {
 	progress := func(partial tool.Result) { caller.Tell("progress", partial) }
 	err = s.use(ctx, c.place, func(ctx context.Context, p *proxy) error {
 		if judged := s.judgedAs(p, c); judged != nil {
-			result, err = judged.runBuiltIn(ctx, c, progress)
+			outcome.Result, err = judged.runBuiltIn(ctx, c, progress)
 			return err
 		}
 		t, err := s.toolFor(p, caller, c)
 		if err != nil {
 			return fmt.Errorf("the call is refused: %w", err)
 		}
-		id := "child-" + c.ID // Hooks and guards must not take it for a call of the session's.
-		call := core.OutsideCall{ID: id, Tool: t, Arguments: c.Arguments, MaxBytes: c.MaxBytes, Env: c.Env, Progress: progress}
-		result = p.outside.Run(ctx, call)
+		const prefix = "child-" // Hooks and guards must not take the call for one of the session's.
+		call := core.OutsideCall{ID: prefix + c.ID, Tool: t, Arguments: c.Arguments, MaxBytes: c.MaxBytes, Env: c.Env, Progress: progress}
+		if c.ParentID != "" {
+			call.ParentID = prefix + c.ParentID
+			call.AsData = c.AsData
+		}
+		result := p.outside.Run(ctx, call)
+		outcome = toolOutcome{Result: result.Result, Ran: result.Ran, Value: result.Value}
 		return nil
 	})
-	return result, s.host.MaskError(err)
+	return outcome, s.host.MaskError(err)
 }
 
 // toolFor returns the tool that serves a call: one of the session's, or one that has the child run its own code.

@@ -10,12 +10,16 @@ import { callParent } from "./parent.js";
  * @property {{ name: string, options: any }} [builtIn] is set if it is Pi's own, with nothing around it
  * @property {(id: string, signal?: AbortSignal) => string | undefined} cwd */
 /** @typedef {{ id: string, args: any, signal?: AbortSignal, onUpdate?: (partial: unknown) => void }} Call */
-/** @typedef {{ child: string, cwd: string, ticket?: string }} Place */
+/** @typedef {object} Place
+ * @property {string} child
+ * @property {string} cwd
+ * @property {string} [ticket] names the call that pith has let through
+ * @property {string} [parentId] is the id of the call that has made this one, if the model has not */
 
 /** @type {WeakMap<Function, Origin>} */
 const origins = new WeakMap();
 /** The call that pith has let through, and that the running code stems from.
- * @type {AsyncLocalStorage<Place>} */
+ * @type {AsyncLocalStorage<Place & { id: string }>} */
 const running = new AsyncLocalStorage();
 /** The sessions that have made a call.
  * @type {Set<string>} */
@@ -24,6 +28,26 @@ const known = new Set();
  * @type {WeakMap<object, string>} */
 const nameless = new WeakMap();
 const collected = new FinalizationRegistry(leave);
+
+const READING_TOOLS = new Set(["read", "grep", "find", "ls"]);
+/** For each child that has calls running, the end of its last call that may change something, and the end of all of them.
+ * @type {Map<string, { changed: unknown, ended: unknown }>} */
+const queues = new Map();
+
+/** Runs a child's calls in their order, side by side only if they read. Pi starts all calls of a reply at once, and
+ * counts on its own tools to keep two edits of one file apart.
+ * @param {string} child @param {boolean} onlyReads @param {() => Promise<any>} send */
+async function inOrder(child, onlyReads, send) {
+	const before = queues.get(child);
+	const result = Promise.resolve(onlyReads ? before?.changed : before?.ended).then(send);
+	const ended = Promise.allSettled([before?.ended, result]).then(() => {});
+	const queue = { changed: onlyReads ? before?.changed : ended, ended };
+	queues.set(child, queue);
+	void ended.then(() => {
+		if (queues.get(child) === queue) queues.delete(child);
+	});
+	return result;
+}
 
 /** Lets pith forget a child.
  * @param {string} child */
@@ -62,7 +86,8 @@ function runBuiltIn({ name, options }, place, { id, args, signal, onUpdate }) {
 		Object.assign(params, { args: { ...args, command }, cwd, env });
 	}
 	if (name === "read") params.args = { ...args, path: locate(args.path) };
-	return callParent("tool", params, { signal, callbacks: { progress: (partial) => onUpdate?.(partial) } });
+	const send = () => callParent("tool", params, { signal, callbacks: { progress: (partial) => onUpdate?.(partial) } });
+	return inOrder(place.child, READING_TOOLS.has(name), send);
 }
 
 /** Runs an extension's tool once pith has agreed, and returns the result as pith has left it.
@@ -76,7 +101,7 @@ async function runOwn(tool, place, { id, args, signal, onUpdate }) {
 	async function run(agreed) {
 		// An agent may have given the tool values that JSON would not keep.
 		const final = JSON.stringify(agreed.args) === JSON.stringify(args) ? args : agreed.args;
-		work = running.run({ ...place, ticket: agreed.ticket }, async () => tool.execute(id, final, signal, onUpdate));
+		work = running.run({ ...place, id, ticket: agreed.ticket }, async () => tool.execute(id, final, signal, onUpdate));
 		own = await work;
 		return { content: own.content ?? [], details: own.details, isError: own.isError };
 	}
@@ -107,7 +132,9 @@ export function guardExecution(execute) {
 		function guarded(id, args, signal, onUpdate) {
 			const origin = origins.get(tool.execute);
 			const { child } = prepared;
-			const place = { child, cwd: resolve(origin?.cwd(id, signal) ?? ".") };
+			const outerId = running.getStore()?.id;
+			const parentId = id.startsWith(`${outerId}/`) ? outerId : undefined;
+			const place = { child, cwd: resolve(origin?.cwd(id, signal) ?? "."), parentId };
 			const call = { id, args, signal, onUpdate };
 			known.add(child);
 			const { builtIn } = origin ?? {};
