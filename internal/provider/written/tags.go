@@ -96,8 +96,13 @@ func (t tag) namesTool() bool {
 	return isCall && !t.closes && t.value != ""
 }
 
+// isID reports whether the tag holds the ID of a call, as <tool-use-id> does in a notification that a model repeats.
+func (t tag) isID() bool {
+	return !t.isToken && (strings.HasSuffix(t.letters, "useid") || strings.HasSuffix(t.letters, "callid"))
+}
+
 func (t tag) opens() bool {
-	return !t.ends() && (t.wrapsCalls() || t.namesTool())
+	return !t.ends() && !t.isID() && (t.wrapsCalls() || t.namesTool())
 }
 
 func (t tag) ends() bool {
@@ -233,7 +238,7 @@ func (m marker) startsAttempt(rest string, tools Tools) bool {
 func lastCallEnd(text string) (start, end int, ok bool) {
 	for at := strings.LastIndexByte(text, '<'); at >= 0; at = strings.LastIndexByte(text[:at], '<') {
 		t, rest, ok := cutTag(text[at:])
-		isOfCall := t.wrapsCalls() && !t.isOrdinaryXML() && !t.isTypeName() || t.isToken && strings.HasSuffix(t.letters, "invoke")
+		isOfCall := t.wrapsCalls() && !t.isID() && !t.isOrdinaryXML() && !t.isTypeName() || t.isToken && strings.HasSuffix(t.letters, "invoke")
 		if ok && t.ends() && isOfCall {
 			return at, len(text) - len(rest), true
 		}

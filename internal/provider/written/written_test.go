@@ -249,3 +249,15 @@ func BenchmarkFindInAnAnswer(b *testing.B) {
 		written.Find(answer, offered)
 	}
 }
+
+func TestTheIDOfACallIsNoCall(t *testing.T) {
+	for name, text := range map[string]string{
+		"in a notification": "<task-notification>\n<tool-use-id>c17</tool-use-id>\n<status>Done</status>\n</task-notification>",
+		"cut off":           "<task-notification>\n<tool-use-id>c17</tool-use-id>\n<usage><",
+		"at the end":        "It is done.\n<tool_call_id>c17</tool_call_id>",
+	} {
+		t.Run(name, func(t *testing.T) {
+			Equal(t, show(text), text)
+		})
+	}
+}
