@@ -59,3 +59,35 @@ export default (pi: any) => pi.registerCommand("show", { handler: (_: string, ct
 		`"resolved":true`,
 	)
 }
+
+func TestNamesThatLeadToPathsWithoutAnEnding(t *testing.T) {
+	t.Parallel()
+	needPi(t)
+	const dir = "~/node_modules/mapped/"
+	w := newWorld(t)
+	w.write(dir+"package.json", `{"name":"mapped","imports":{"#src/*":"./src/*","#other":"other"},"exports":{"./*":"./src/*"}}`)
+	w.write(dir+"src/state.ts", "export const state = { value: 'first' as string };")
+	w.write(dir+"src/folder/index.ts", "export const inFolder = 'folder';")
+	w.write("~/node_modules/other/index.js", "exports.other = 'other';")
+	w.write("~/node_modules/other/lib/part.js", "exports.part = 'part';")
+	w.write(dir+"index.ts", `
+import { state } from "./src/state.ts";
+import { state as bare } from "#src/state";
+import { state as compiled } from "#src/state.js";
+import { state as whole } from "#src/state.ts";
+import { state as byOwnName } from "mapped/state";
+import { inFolder } from "#src/folder";
+import { other } from "#other";
+import { part } from "other/lib/part";
+
+const oneModule = [bare, compiled, whole, byOwnName].every((each) => each === state);
+export default (pi: any) => pi.registerCommand("show", {
+	handler: (_: string, ctx: any) => ctx.ui.notify([bare.value, oneModule, inFolder, other, part].join()),
+});`)
+
+	p := w.start("--offline", "--mode", "rpc", "-e", w.path(dir+"index.ts"))
+	Equal(t, p.does("/show"), "first,true,folder,other,part")
+	w.write(dir+"src/state.ts", "export const state = { value: 'second' };")
+	p.does("/reload")
+	Equal(t, p.does("/show"), "second,true,folder,other,part")
+}

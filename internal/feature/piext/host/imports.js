@@ -97,6 +97,34 @@ function resolveOwn(specifier, parent) {
 	return found.href;
 }
 
+/** Resolves a name that an extension's file imports: a package, a file in one, or an entry of `imports` in its own package.json.
+ * Such a name may lead to a path without an ending too.
+ * @param {string} name @param {string} parent @param {(specifier: string) => import("node:module").ResolveFnOutput} resolve */
+function resolveName(name, parent, resolve) {
+	/** A file of the extension's own package must be the module that a relative path to it gives.
+	 * @param {string} url */
+	function isOwnFile(url) {
+		const owner = packageOf(parent);
+		return url.startsWith("file:") && packageOf(url) === owner && (name.startsWith("#") || owner !== "");
+	}
+	let found;
+	try {
+		found = resolve(name);
+	} catch (error) {
+		// Node gives the URL if it knows where the name leads, and finds no file there.
+		const { url } = /** @type {{url?: string}} */ (error);
+		if (!url?.startsWith("file:")) throw error;
+		found = resolve(pathToFileURL(findFile(fileURLToPath(url))).href);
+	}
+	return isOwnFile(found.url) ? resolve(resolveOwn(found.url, parent)) : found;
+}
+
+/** Returns the folder of the installed package that a file is in, or "" if it is in none.
+ * @param {string} url */
+function packageOf(url) {
+	return /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+\//.exec(url)?.[0] ?? "";
+}
+
 /** Returns the source of a facade. That takes the whole package, which another process loads so that this one stays small.
  * @param {string} index @param {Record<string, string>} replaced */
 function makeFacade(index, replaced) {
@@ -136,8 +164,9 @@ class Hooks {
 			return isDependency ? either(brought, provided) : either(provided, brought);
 		}
 		const isPath = /^(?:\.|\/|file:)/.test(specifier);
-		if (isOwn && isPath && context.conditions.includes("import")) return next(resolveOwn(specifier, parent), context);
-		return next(specifier, context);
+		if (!isOwn || !context.conditions.includes("import")) return next(specifier, context);
+		if (isPath) return next(resolveOwn(specifier, parent), context);
+		return resolveName(specifier, parent, (target) => next(target, context));
 	};
 
 	/** A package's own files get its real index, which a facade would make a cycle of. The agent's
