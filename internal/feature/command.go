@@ -180,10 +180,12 @@ func DetailsOf(c pith.Command) Details {
 }
 
 // Commands returns the commands that the user can run, in order of precedence: pith's own, those
-// of extensions, those from files, those of pith's own that yield, and the aliases. No two have the same name.
+// of extensions, those from files, those of pith's own that yield, and the aliases. No two have the same name:
+// an extension's command that has the name of one of pith's gets [DisplacedPrefix] before it.
 func (a *Agent) Commands() []pith.Command {
 	commands := a.Session.Commands()
 	slices.SortStableFunc(commands, func(x, y pith.Command) int { return precedence(x) - precedence(y) })
+	renameDisplaced(commands)
 	var aliases []pith.Command
 	for _, command := range commands {
 		aliases = append(aliases, aliasesOf(command)...)
@@ -195,6 +197,22 @@ func (a *Agent) Commands() []pith.Command {
 		taken[c.Name] = true
 		return shadowed
 	})
+}
+
+// DisplacedPrefix starts the name of an extension's command whose own name pith has.
+const DisplacedPrefix = "ext:"
+
+// renameDisplaced keeps the commands of extensions within reach. The commands must be in order of precedence.
+func renameDisplaced(commands []pith.Command) {
+	builtIn := map[string]bool{}
+	for i, command := range commands {
+		switch origin := DetailsOf(command).Origin; {
+		case origin == BuiltIn:
+			builtIn[command.Name] = true
+		case origin == Extension && builtIn[command.Name]:
+			commands[i].Name = DisplacedPrefix + command.Name
+		}
+	}
 }
 
 func precedence(c pith.Command) int {

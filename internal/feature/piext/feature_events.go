@@ -24,6 +24,7 @@ func reasonOf(kind feature.ChangeKind) string {
 func announceStart(agent *feature.Agent) {
 	bridgeOf(agent.Host).clearPanels()
 	offerRenderers(agent)
+	tellOfDisplacedCommands(agent)
 	set := setOf(agent)
 	started := object{"reason": reasonOf(agent.Reason)}
 	discovery := object{"cwd": agent.Project.Dir, "reason": "startup"}
