@@ -9,6 +9,9 @@ import (
 	"github.com/pith/pith/internal/app"
 )
 
+// slowHandlers is how long an input waits for extensions before the user is told.
+const slowHandlers = 500 * time.Millisecond
+
 // waitingInput is an input that the worker has yet to come to, as during a slow command.
 type waitingInput struct {
 	text string
@@ -35,6 +38,23 @@ func (u *ui) enqueue(in *waitingInput, j job) {
 		})
 		return j(ctx, a)
 	})
+}
+
+// catchUp lets the extensions finish with the events before an input. If they take long, the status line says so,
+// and the user can give up.
+func (w *worker) catchUp(ctx context.Context) error {
+	u := w.ui
+	shown := make(chan struct{})
+	late := time.AfterFunc(slowHandlers, func() {
+		u.post(func() { u.activity.begin("Waiting for the extensions") })
+		close(shown)
+	})
+	w.app.CatchUp(ctx)
+	if !late.Stop() {
+		<-shown
+		u.post(func() { u.activity.begin("") })
+	}
+	return ctx.Err()
 }
 
 // overdueInputs returns the texts to show as waiting.

@@ -132,6 +132,10 @@ func (w *worker) perform(j job) error {
 
 // submit carries out an input. Extra is what the command line adds to it, or nil.
 func (w *worker) submit(ctx context.Context, text string, ifBusy pith.IfBusy, extra *print.Input) error {
+	if err := w.catchUp(ctx); err != nil {
+		w.Draft(text)
+		return err
+	}
 	w.extra = extra
 	defer func() { w.extra = nil }()
 	_, err := w.app.Submit(ctx, app.Input{Text: text, IfBusy: ifBusy})
