@@ -66,7 +66,11 @@ type bridge struct {
 func bridgeOf(host *feature.Host) *bridge {
 	return feature.Value(&host.Values, func() *bridge {
 		// Extensions keep their own files in pith's folder, through which they also see Pi's.
-		environ := append(slices.Clip(host.Environ), "PI_CODING_AGENT_DIR="+host.User.Dir)
+		environ := append(slices.Clip(host.Environ), "PI_CODING_AGENT_DIR="+host.User.Dir, "PI_CODING_AGENT=true", "AI_AGENT=pith")
+		if host.IsOffline() {
+			// Some extensions run npm all the same, which would retry for over a minute. The user's own value wins.
+			environ = slices.Concat([]string{"npm_config_fetch_retries=0"}, environ, []string{"PI_OFFLINE=1"})
+		}
 		node := &nodeHost{Dir: host.User.Dir, Environ: environ, Installer: installerOf(host), Notify: host.Notify, Wake: host.Wake}
 		b := &bridge{host: host, node: node, inputs: make(chan string, 64)}
 		node.Children = children.NewServer(host, b.childMethods())

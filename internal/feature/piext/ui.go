@@ -175,6 +175,10 @@ func (s *Set) notify(n notice) {
 }
 
 func (s *Set) reportError(n notice) {
+	// An event may still be in hand when its session ends. That its calls then fail is no fault of the extension.
+	if s.lifetime.Err() != nil && n.Error == pith.ErrClosed.Error() {
+		return
+	}
 	if s.UI.Record != nil {
 		s.UI.Record(object{"type": "extension_error", "extensionPath": n.Path, "event": n.Event, "error": s.UI.Mask(n.Error)})
 	}

@@ -58,6 +58,9 @@ export class Instance {
 	/** The handlers that have not returned yet.
 	 * @type {Set<{ path: string, event: string }>} */
 	running = new Set();
+	/** The names of the tools that several extensions have registered.
+	 * @type {Set<string>} */
+	contested = new Set();
 	/** What each extension has started while it loaded.
 	 * @type {Started[]} */
 	#started = [];

@@ -112,12 +112,29 @@ function registerPendingNamespace(instance, path, namespace, coming) {
 	ready.then(end, end).catch(() => {}); // The session may be over by then.
 }
 
+/** Reports whether the extension at path may have the tool of this name. Of two that want it, the one that was loaded later
+ * gets it, whenever they register it, and the user is told once.
+ * @param {Instance} instance @param {string} path @param {string} name */
+function claim(instance, path, name) {
+	const owner = instance.registered.tools.get(name)?.path ?? path;
+	if (owner === path) return true;
+	const { paths } = instance.setup;
+	const [loser, winner] = paths.indexOf(path) < paths.indexOf(owner) ? [path, owner] : [owner, path];
+	if (!instance.contested.has(name)) {
+		instance.contested.add(name);
+		const text = `Two extensions have a tool named ${name}; remove one of them. The model gets that of ${winner}, not of ${loser}.`;
+		instance.now("ui.notify", { text, level: "warning" });
+	}
+	return winner === path;
+}
+
 /** Returns the part of the API that is about tools.
  * @param {Instance} instance @param {string} path */
 export function tooling(instance, path) {
 	return {
 		/** @param {any} tool */
 		registerTool(tool) {
+			if (!claim(instance, path, tool.name)) return;
 			instance.register("tools", tool.name, path, { ...tool, execute: tool.execute.bind(tool) });
 			presentTools(instance);
 		},
