@@ -79,6 +79,9 @@ func TestEachCallOfAScriptIsJudged(t *testing.T) {
 
 	result, _ = w.resultOf(p, codemode(`return (await tools.bash({command: "echo TUR''NIP"})).output.length`), "Allow")
 	Contains(t, result, "Output:\n8")
+	// The hook also sees the middle of a long output, which the model's own call would not show.
+	result, _ = w.resultOf(p, codemode(`return (await tools.bash({command: "seq 30000; echo TUR''NIP; seq 30000"})).output.length`), "Allow")
+	Contains(t, result, "Output:\n8")
 
 	// An answer for good also holds for the script's later calls.
 	result, asked = w.resultOf(p, outcomes(`tools.bash({command: "mkdir -p c"})`, `tools.bash({command: "mkdir -p c"})`), "Always allow Bash(mkdir -p c) in this project")

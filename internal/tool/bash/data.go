@@ -35,10 +35,21 @@ func (d *dataOutput) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// value returns the result of a command that has exited, in the fields that it has in Pi.
-func (d *dataOutput) value(code int, took time.Duration, saved output.Captured) json.RawMessage {
+// text returns the output, and whether its middle is left out.
+func (d *dataOutput) text() (text string, truncated bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	gap := ""
+	missing := d.size - 2*dataHalf
+	if missing > 0 {
+		gap = fmt.Sprintf("\n[... %s left out here ...]\n", output.Size(missing))
+	}
+	tail := d.tail[max(len(d.tail)-dataHalf, 0):]
+	return strings.ToValidUTF8(string(d.head)+gap+string(tail), "\uFFFD"), missing > 0
+}
+
+// value returns the result of a command that has exited, in the fields that it has in Pi.
+func (d *dataOutput) value(code int, took time.Duration, saved output.Captured) json.RawMessage {
 	value := struct {
 		Output    string  `json:"output"`
 		Truncated bool    `json:"truncated"`
@@ -47,15 +58,12 @@ func (d *dataOutput) value(code int, took time.Duration, saved output.Captured) 
 		ExitCode  int     `json:"exit_code"`
 		Seconds   float64 `json:"wall_time_seconds"`
 	}{ExitCode: code, Seconds: math.Round(took.Seconds()*10) / 10}
-	gap := ""
-	if missing := d.size - 2*dataHalf; missing > 0 {
-		gap = fmt.Sprintf("\n[... %s left out here ...]\n", output.Size(missing))
-		value.Truncated = true
+	value.Output, value.Truncated = d.text()
+	if value.Truncated {
 		value.Path = saved.Path
 		if saved.SaveError != nil {
 			value.SaveError = saved.SaveError.Error()
 		}
 	}
-	value.Output = strings.ToValidUTF8(string(d.head)+gap+string(d.tail[max(len(d.tail)-dataHalf, 0):]), "\uFFFD")
 	return jsonio.MustMarshal(value)
 }

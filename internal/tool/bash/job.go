@@ -70,6 +70,11 @@ func (j *Job) Run(ctx context.Context) Outcome {
 		if j.nested != nil {
 			j.nested.SetValue(j.data.value(code, time.Since(began), captured))
 		}
+		if j.nested != nil && j.nested.AsData && captured.Truncated {
+			// A hook that withholds or redacts output must see all that the script gets.
+			text, _ := j.data.text()
+			captured = output.Captured{Text: text}
+		}
 		return explainExit(j.args.Command, code, exits, captured)
 	}
 	var failure string
