@@ -33,7 +33,8 @@ export function isAgentDir(dir) {
  * @param {string} dir @param {unknown} path */
 function nameIn(dir, path) {
 	if (typeof path !== "string" || !path.startsWith(dir) || path[dir.length] !== "/") return undefined;
-	return relative(dir, path);
+	const name = relative(dir, path);
+	return name.split("/")[0] === ".." ? undefined : name;
 }
 
 /** Returns the entry that a path names, if that is configuration which pith has too. The path may have Pi's usual folder written into it.

@@ -1,14 +1,15 @@
-// Leaves the state that an extension has in Pi's folder where it is. Pi may go on using it, and a copy of a token would sign one of them out.
+// Leaves the state that an extension has in Pi's folder where it is. Pi may go on using it,
+// and a copy of a token would sign one of them out.
 import fs from "node:fs";
 import { join } from "node:path";
 
 /** What Pi and pith each keep for themselves. */
-const PRIVATE = /^(?:node|packages|sessions|npm|git|bin|tmp|extensions|(?:trust|auth|mcp-auth|mcp-tokens)\.json|.*\.lock|\.*)$/;
+const PRIVATE = /^(?:node|packages|sessions|npm|git|bin|tmp|extensions|(?:trust|auth|mcp-auth|mcp-tokens)\.json|.*\.lock)$/;
 
 /** What pith keeps under a name that an extension may also have chosen in Pi's folder. */
 const PITHS = new Set([
-	...["chat-templates", "checkpoints", "curated", "envs", "evals", "goals", "models", "quarantine", "replaced", "servers", "slots", "tuning"],
-	...["approvals.json", "permissions.json", "servers.json", "prompt-history.jsonl"],
+	"approvals.json", "chat-templates", "checkpoints", "curated", "envs", "evals", "goals", "models", "permissions.json",
+	"prompt-history.jsonl", "quarantine", "replaced", "servers", "servers.json", "slots", "tuning",
 ]);
 
 const DATABASE = /\.(?:db|sqlite3?)$/;
