@@ -65,3 +65,21 @@ func TestTmuxSaysThatAPromptWaitsForAnExtension(t *testing.T) {
 	s.shows("Second answer.")
 	s.clears("Waiting for the extensions")
 }
+
+func TestAnExtensionFindsPithsSessionsInPisFolder(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withExtension("back", `const fs = await import("node:fs");
+		pi.registerCommand("back", {handler: async (_: string, ctx: any) => {
+			const root = process.env.HOME + "/.pi/agent/sessions";
+			const folder = root + "/" + fs.readdirSync(root)[0];
+			const file = folder + "/" + fs.readdirSync(folder).filter((name) => name.endsWith(".jsonl")).sort()[0];
+			fs.rmSync(file, {force: true});
+			await ctx.switchSession(file);
+		}});`)
+	w.model.Always(Say("Noted."))
+	w.pith("-p", "the first session")
+	p := w.start("--mode", "rpc")
+	p.converse("", "/back")
+	Contains(t, JSON(p.call("get_messages", "")), "the first session")
+	w.lacksFiles("~/.pi")
+}

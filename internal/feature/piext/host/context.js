@@ -3,6 +3,7 @@ import { Instance } from "./instance.js";
 import { messaging } from "./messaging.js";
 import { promptOptions } from "./prompt.js";
 import { modelRegistry } from "./providers.js";
+import { locate } from "./sdk/agent-dir.js";
 import { createUI } from "./ui.js";
 
 /** The session's files and shell, wherever its sandbox has them.
@@ -47,7 +48,8 @@ function sessionControl(instance, path) {
 			await instance.ask("idle");
 		},
 		newSession: (/** @type {any} */ options) => replace("newSession", { path: options?.parentSession }, options),
-		switchSession: (/** @type {string} */ file, /** @type {any} */ options) => replace("switchSession", { path: file }, options),
+		/** @param {string} file @param {any} options */
+		switchSession: (file, options) => replace("switchSession", { path: locate(file) }, options),
 		fork: (/** @type {string} */ entryId, /** @type {any} */ options) => replace("fork", { entryId, position: options?.position }, options),
 		navigateTree: (/** @type {string} */ entryId, /** @type {object} */ options) => instance.ask("navigate", { ...options, entryId }),
 		reload: async () => void (await replace("reload", {})),

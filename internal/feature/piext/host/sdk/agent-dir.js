@@ -42,6 +42,8 @@ function nameIn(dir, path) {
 function entryAt(path) {
 	const inOwn = nameIn(agentDir, path);
 	const name = inOwn ?? nameIn(USUAL_DIR, path);
+	// A package that looks for sessions in the usual folder finds pith's there too, such as those of its own children.
+	if (!inOwn && name?.split("/")[0] === "sessions") return { name, own: join(agentDir, name), pis: join(USUAL_DIR, name) };
 	if (!name || !(MERGED.has(name) || JOINED.has(name.split("/")[0]))) return undefined;
 	const beneath = piDir || (inOwn || MERGED.has(name) ? "" : USUAL_DIR);
 	return { name, own: join(agentDir, name), pis: beneath ? join(beneath, name) : undefined };
