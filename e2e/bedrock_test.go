@@ -177,8 +177,8 @@ func (a *amazon) checkSignatures(t *testing.T) {
 	Equal(t, w.succeed(cmd).stdout, strings.Repeat("valid\n", len(requests))+"invalid\n")
 }
 
-func awsKeys(key string) []string {
-	return []string{"AWS_ACCESS_KEY_ID=" + key, "AWS_SECRET_ACCESS_KEY=" + secretOfKey(key)}
+func awsKeys() []string {
+	return []string{"AWS_ACCESS_KEY_ID=KEYS", "AWS_SECRET_ACCESS_KEY=" + secretOfKey("KEYS")}
 }
 
 // withProfiles writes AWS's files, with a profile of each kind.
@@ -228,10 +228,10 @@ func TestBedrockIsSignedWithEachKindOfAWSCredentials(t *testing.T) {
 		// stored is the entry of Pi's auth.json, and asked what [amazon.takeAsked] gives.
 		stored, model, want, asked string
 	}{
-		{name: "keys", variables: append(awsKeys("KEYS"), "AWS_REGION=us-west-2", "AWS_SESSION_TOKEN=temporary"), want: "KEYS us-west-2"},
+		{name: "keys", variables: append(awsKeys(), "AWS_REGION=us-west-2", "AWS_SESSION_TOKEN=temporary"), want: "KEYS us-west-2"},
 		{name: "a profile and its region", variables: []string{"AWS_PROFILE=plain"}, model: "haiku-4-5", want: "FILE eu-west-1"},
-		{name: "keys over AWS_PROFILE", variables: append(awsKeys("KEYS"), "AWS_PROFILE=role"), want: "KEYS us-east-1"},
-		{name: "a stored profile over keys", variables: awsKeys("KEYS"), stored: `{"AWS_PROFILE":"plain"}`, want: "FILE eu-west-1"},
+		{name: "keys over AWS_PROFILE", variables: append(awsKeys(), "AWS_PROFILE=role"), want: "KEYS us-east-1"},
+		{name: "a stored profile over keys", variables: awsKeys(), stored: `{"AWS_PROFILE":"plain"}`, want: "FILE eu-west-1"},
 		{name: "an assumed role", variables: []string{"AWS_PROFILE=role"}, want: "ROLEOFFILE us-east-1", asked: "ROLEOFFILE"},
 		{name: "a process", variables: []string{"AWS_PROFILE=process"}, want: "PROCESS us-east-1"},
 		{name: "SSO", variables: []string{"AWS_PROFILE=sso", "AWS_DEFAULT_REGION=us-east-2"}, want: "SSO us-east-2", asked: "SSO"},
@@ -241,7 +241,7 @@ func TestBedrockIsSignedWithEachKindOfAWSCredentials(t *testing.T) {
 		},
 		{name: "a container", variables: []string{"AWS_CONTAINER_CREDENTIALS_FULL_URI=" + a.URL + "/container"}, want: "CONTAINER us-east-1", asked: "CONTAINER"},
 		{name: "the instance's role", stored: `{}`, want: "INSTANCE us-east-1", asked: "metadata INSTANCE"},
-		{name: "an ARN", variables: awsKeys("KEYS"), model: "arn:aws:bedrock:eu-west-3:123456789012:application-inference-profile/a1", want: "KEYS eu-west-3"},
+		{name: "an ARN", variables: awsKeys(), model: "arn:aws:bedrock:eu-west-3:123456789012:application-inference-profile/a1", want: "KEYS eu-west-3"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := a.world(t, c.variables...).withProfiles()
@@ -348,7 +348,7 @@ func TestPiAndPithSendBedrockTheSameConversation(t *testing.T) {
 	t.Parallel()
 	pi, _ := needPi(t)
 	a := startAmazon(t)
-	w := a.world(t, append(awsKeys("KEYS"), "AWS_REGION=us-west-2", "AWS_BEDROCK_FORCE_HTTP1=1")...).with("a", "text")
+	w := a.world(t, append(awsKeys(), "AWS_REGION=us-west-2", "AWS_BEDROCK_FORCE_HTTP1=1")...).with("a", "text")
 	start := []string{"--offline", "--session", w.path("s.jsonl"), "--model", bedrockHaiku, "--thinking", "low", "-p"}
 	a.willCall("read", `{"path":"a"}`)
 	w.pith(append(start, "One")...)

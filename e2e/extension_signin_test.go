@@ -60,7 +60,7 @@ func TestPisAnthropicProviderSignsInAndRenewsOnce(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		n := issued.Add(1)
 		Contains(t, string(body), []string{`"code":"pasted"`, `"refresh_token":"refresh-1"`}[min(n-1, 1)])
-		fmt.Fprintf(reply, `{"access_token":"sk-ant-oat-%d","refresh_token":"refresh-%[1]d","expires_in":3600}`, n)
+		_, _ = fmt.Fprintf(reply, `{"access_token":"sk-ant-oat-%d","refresh_token":"refresh-%[1]d","expires_in":3600}`, n)
 	})
 	w.model.Handle("/v1/messages", withBearer(t, "sk-ant-oat-2", anthropicStream("Signed.")))
 	ask := []string{"--offline", "--no-session", "--model", "custom-anthropic/claude-sonnet-4-5", "-p", "hi"}
