@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/base/words"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/core/retry"
 	"github.com/pith/pith/internal/models/localmodel"
@@ -222,7 +223,7 @@ func (s *source) load(ctx context.Context) error {
 	info, err := s.server.Recognize(ctx)
 	if err != nil {
 		s.server.Forget()
-		return fmt.Errorf("cannot list the models of %s: %w", s.ID, err)
+		return s.errListing(err)
 	}
 	if len(info.Models) == 0 {
 		s.server.Forget()
@@ -232,6 +233,17 @@ func (s *source) load(ctx context.Context) error {
 		s.entries = append(s.entries, &Entry{model: s.Complete(llm.Model{ID: offer.ID}), source: s})
 	}
 	return nil
+}
+
+// errListing explains why a server has not listed its models. Without a model pith does not start,
+// and /login is out of reach, so the error for a refused key names the command that stores one.
+func (s *source) errListing(err error) error {
+	err = fmt.Errorf("cannot list the models of %s: %w", s.ID, err)
+	failure, ok := errors.AsType[*llm.Error](err)
+	if ok && failure.Status == http.StatusUnauthorized && s.Name != "" {
+		return fmt.Errorf("%w\nTo store a key: pith auth login %s", err, words.Quote(s.ID))
+	}
+	return err
 }
 
 // address returns the base URL without a password.
