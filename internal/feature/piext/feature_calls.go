@@ -1,6 +1,7 @@
 package piext
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -66,7 +67,7 @@ func (b *bridge) hostMethods(project *config.Project) map[string]method {
 		"reload":        driverMethod(func(ctx context.Context, _ hostRequest) error { return sessions.Reload(ctx) }),
 		"trusted":       early(getter(func() bool { return project.Trusted })),
 		"settings":      early(getter(project.RawSettings)),
-		"promptOptions": getter(func() object { return promptOptions(project) }),
+		"promptOptions": getter(func() object { return promptOptions(cmp.Or(b.host.Project(), project)) }),
 		"commands":      getter(b.listCommands),
 		"type":          newMethod(b.typeText),
 		"shutdown":      getter(b.shutDown),

@@ -1,5 +1,6 @@
 // Turns an extension's own files into modules that Node can run, whatever dialect Pi's loader lets them be in.
 import { readFileSync } from "node:fs";
+import { noteSource } from "./skills.js";
 import { toJavaScript } from "./types.js";
 
 export const TYPESCRIPT = /\.[cm]?ts$/;
@@ -34,6 +35,7 @@ function inspect(code) {
 export function compile(path, cache) {
 	const text = readFileSync(path, "utf8").replace(/^\uFEFF/, "");
 	if (path.endsWith(".json")) return { format: "module", source: `export default ${text}` };
+	noteSource(text);
 	const code = TYPESCRIPT.test(path) ? cache.get(`types ${text}`, () => toJavaScript(text)) : text;
 	const { format, prelude } = JSON.parse(cache.get(`format ${code}`, () => JSON.stringify(inspect(code))));
 	// The prelude shares the first line, so that the others keep their numbers.

@@ -1,4 +1,5 @@
 // before_agent_start, and the options from which its handlers build the system prompt.
+import { showSkills } from "./skills.js";
 import { activeTools, setActiveTools } from "./tools.js";
 
 /** @typedef {import("./instance.js").Instance} Instance */
@@ -45,7 +46,8 @@ export async function beforeAgentStart(event, results, instance) {
 	const toolsBefore = String(options.selectedTools);
 	const appended = options.appendSystemPrompt;
 	const usual = event.systemPrompt;
-	const current = () => options.forceSystemPrompt ?? extended(usual, appended, options);
+	const { shown, restore } = showSkills(usual, options.skills);
+	const current = () => options.forceSystemPrompt ?? extended(shown, appended, options);
 	event.systemPromptOptions = options;
 	Object.defineProperty(event, "systemPrompt", { get: current });
 
@@ -57,5 +59,6 @@ export async function beforeAgentStart(event, results, instance) {
 	}
 	instance.state.systemPrompt = undefined;
 	if (String(options.selectedTools) !== toolsBefore) setActiveTools(instance, options.selectedTools);
-	return { systemPrompt: current() === usual ? "" : current(), messages };
+	const systemPrompt = restore(current());
+	return { systemPrompt: systemPrompt === usual ? "" : systemPrompt, messages };
 }
