@@ -35,12 +35,21 @@ export function isKeptInPis(name, agentDir, piDir) {
 		return false;
 	}
 	if (!PITHS.has(top)) {
-		if (real.existsSync(own) && !isLink(own, pis)) return false;
+		if (real.existsSync(own) && !isLink(own, pis)) return isFileOnlyInPis(name, agentDir, piDir);
 		// pith would load a linked extension twice.
 		if (!isBesideExtensions) link(own, pis);
 	}
 	found.add(top);
 	return true;
+}
+
+/** Decides for a path in a folder that both have. An extension may have made pith's for its logs, before the user
+ * put a configuration into Pi's, as the extension's docs say.
+ * @param {string} name @param {string} agentDir @param {string} piDir */
+function isFileOnlyInPis(name, agentDir, piDir) {
+	if (name.endsWith(".lock") || real.existsSync(join(agentDir, name))) return false;
+	const pis = join(piDir, name);
+	return real.existsSync(pis) && real.statSync(pis).isFile();
 }
 
 /** Links the databases at the top of Pi's folder, which are opened without any call to node:fs.
