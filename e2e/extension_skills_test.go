@@ -16,6 +16,7 @@ func TestAnExtensionFindsTheSkillsInPisForm(t *testing.T) {
 	w.write("~/.pith/skills/secret/SKILL.md", "---\nname: secret\ndescription: Not for all\n---\nSecret.")
 	w.write("~/.pith/extensions/filter.js", `export default (pi) => pi.on("before_agent_start", ({ prompt, systemPrompt }) => {
 	if (prompt === "add") return { systemPrompt: systemPrompt + "\nHas the list: " + systemPrompt.includes("<available_skills>") };
+	pi.setActiveTools(["read", "bash"]);
 	return { systemPrompt: systemPrompt.replace(/<skill>\s*<name>secret<.*?<\/skill>/s, "") };
 });`)
 
@@ -25,6 +26,6 @@ func TestAnExtensionFindsTheSkillsInPisForm(t *testing.T) {
 
 	w.pith("--offline", "-p", "filter")
 	filtered := w.model.Last().System()
-	Contains(t, filtered, "<description>Costs $&amp; &lt;little&gt;</description>", "skills/open/SKILL.md</location>", "Working directory")
-	Lacks(t, filtered, "secret")
+	Contains(t, filtered, "<description>Costs $&amp; &lt;little&gt;</description>", "skills/open/SKILL.md</location>", "- bash:")
+	Lacks(t, filtered, "secret", "- write:")
 }

@@ -39,11 +39,17 @@ function extended(usual, appended, options) {
 	return added.length === 0 ? usual : [usual.trim(), ...added].join("\n\n");
 }
 
+/** Takes pith's lines about some tools out of a prompt. The next run's prompt lacks them too, and so can use this one's cache.
+ * @param {string} prompt @param {string[]} names @param {Record<string, string>} snippets */
+function withoutTools(prompt, names, snippets) {
+	return names.reduce((text, name) => text.replace(`\n- ${name}: ${snippets[name]}\n`, "\n"), prompt);
+}
+
 /** Its outcome has the messages to add, and the system prompt for the run, which is "" for the usual one.
  * @type {import("./events.js").Rule} */
 export async function beforeAgentStart(event, results, instance) {
 	const options = promptOptions(instance);
-	const toolsBefore = String(options.selectedTools);
+	const toolsBefore = [...options.selectedTools];
 	const appended = options.appendSystemPrompt;
 	const usual = event.systemPrompt;
 	const { shown, restore } = showSkills(usual, options.skills);
@@ -58,7 +64,10 @@ export async function beforeAgentStart(event, results, instance) {
 		if (result.message) messages.push(result.message);
 	}
 	instance.state.systemPrompt = undefined;
-	if (String(options.selectedTools) !== toolsBefore) setActiveTools(instance, options.selectedTools);
+	if (String(options.selectedTools) !== String(toolsBefore)) setActiveTools(instance, options.selectedTools);
 	const systemPrompt = restore(current());
-	return { systemPrompt: systemPrompt === usual ? "" : systemPrompt, messages };
+	if (systemPrompt === usual) return { systemPrompt: "", messages };
+	const toolsAfter = activeTools(instance);
+	const turnedOff = toolsBefore.filter((name) => !toolsAfter.includes(name));
+	return { systemPrompt: withoutTools(systemPrompt, turnedOff, options.toolSnippets), messages };
 }
