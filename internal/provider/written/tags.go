@@ -101,6 +101,12 @@ func (t tag) isID() bool {
 	return !t.isToken && (strings.HasSuffix(t.letters, "useid") || strings.HasSuffix(t.letters, "callid"))
 }
 
+// holdsCount reports whether only a number stands between the tag and its end, as in <tool_uses>3</tool_uses>.
+func (t tag) holdsCount(rest string) bool {
+	afterNumber := strings.TrimLeft(rest, "0123456789")
+	return afterNumber != rest && strings.HasPrefix(afterNumber, "</"+t.head+">")
+}
+
 func (t tag) opens() bool {
 	return !t.ends() && !t.isID() && (t.wrapsCalls() || t.namesTool())
 }
@@ -182,7 +188,7 @@ func nextMarker(text string, from int) (marker, bool) {
 			return marker{start: headerStart(text, at-len("to")), end: at + 1, certain: true}, true
 		}
 		t, rest, ok := cutTag(text[at:])
-		if !ok {
+		if !ok || t.holdsCount(rest) {
 			continue
 		}
 		m := marker{

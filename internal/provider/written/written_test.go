@@ -250,10 +250,13 @@ func BenchmarkFindInAnAnswer(b *testing.B) {
 	}
 }
 
-func TestTheIDOfACallIsNoCall(t *testing.T) {
+func TestAnIDOrACountOfCallsIsNoCall(t *testing.T) {
 	for name, text := range map[string]string{
 		"in a notification": "<task-notification>\n<tool-use-id>c17</tool-use-id>\n<status>Done</status>\n</task-notification>",
 		"cut off":           "<task-notification>\n<tool-use-id>c17</tool-use-id>\n<usage><",
+		"a count":           "<usage><tool_uses>1</tool_uses><duration_ms>5</duration_ms></usage>",
+		"a count, cut off":  "<usage><total_tokens>220</total_tokens><tool_uses>1</tool_uses><",
+		"a count on a line": "<usage>\n<tool_uses>12</tool_uses>\n</usage>",
 		"at the end":        "It is done.\n<tool_call_id>c17</tool_call_id>",
 	} {
 		t.Run(name, func(t *testing.T) {
