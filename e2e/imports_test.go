@@ -23,7 +23,7 @@ import { AgentSession, DEFAULT_COMPACTION_SETTINGS, DEFAULT_MAX_LINES, parseFron
 import { StringEnum, Type, complete } from "@earendil-works/pi-ai";
 import { Container, Key, Text } from "@earendil-works/pi-tui";
 import { Text as FormerText } from "@mariozechner/pi-tui";
-import { Value } from "typebox/value";
+import { Insert, Value } from "typebox/value";
 import { TextOfDependency } from "dependency";
 
 const schema = Type.Object({ colour: StringEnum(["red"], { description: "Which" }) });
@@ -36,6 +36,7 @@ export default (pi: any) => pi.registerCommand("show", { handler: (_: string, ct
 	unused: [typeof AgentSession, typeof complete, loaded("/agent-session.js"), loaded("/compat.js"), loaded("/markdown.js")],
 	schema,
 	checked: [Value.Check(schema, { colour: "red" }), Value.Check(schema, { colour: "blue" })],
+	exportedSchema: [Type.IsObject(Insert), Object.keys(Insert).includes("~kind")],
 	constants: [DEFAULT_MAX_LINES, Key.ctrl("c"), structuredClone(DEFAULT_COMPACTION_SETTINGS).enabled],
 	called: parseFrontmatter("---\na: 1\n---\nb"),
 	subclass: [new Titled() instanceof Container, new Titled().title, new Titled().render(9)],
@@ -51,6 +52,7 @@ export default (pi: any) => pi.registerCommand("show", { handler: (_: string, ct
 		`"unused":["function","function",false,false,false]`,
 		`"schema":{"type":"object","required":["colour"],"properties":{"colour":{"type":"string","enum":["red"],"description":"Which"}}}`,
 		`"checked":[true,false]`,
+		`"exportedSchema":[true,false]`,
 		`"constants":[2000,"ctrl+c",true]`,
 		`"called":{"frontmatter":{"a":1},"body":"b"}`,
 		`"subclass":[true,"mine",[]]`,
@@ -90,4 +92,36 @@ export default (pi: any) => pi.registerCommand("show", {
 	w.write(dir+"src/state.ts", "export const state = { value: 'second' };")
 	p.does("/reload")
 	Equal(t, p.does("/show"), "second,true,folder,other,part")
+}
+
+func TestEveryKindOfOwnFileLoadsAndIsReadAgain(t *testing.T) {
+	t.Parallel()
+	needPi(t)
+	const dir = "~/own/"
+	w := newWorld(t)
+	write := func(word string) {
+		w.write(dir+"named.json", `{"word":"`+word+`","default":1,"class":2,"a-b":3}`)
+		w.write(dir+"script.js", "const text = `\nexport A=1`;\nmodule.exports = require('./inner.cjs');")
+		w.write(dir+"inner.cjs", `module.exports = "`+word+`";`)
+		w.write(dir+"required.json", `"`+word+`"`)
+		w.write(dir+"state.ts", `export const state = { word: "`+word+`" as string };`)
+		w.write(dir+"common.ts", `module.exports = "`+word+`" as string;`)
+		w.write(dir+"listed.ts", "interface Shape {}\nconst listed = '"+word+"';\nexport { Shape, listed };")
+	}
+	write("a")
+	w.write(dir+"index.ts", `
+import { word } from "./named.json";
+import script from "./script.js";
+import { state } from "./state.ts";
+import { listed } from "./listed.ts";
+
+const required = require("./state").state;
+const all = [word, script, require("./required.json"), required.word, require("./common.ts"), listed, required === state];
+export default (pi: any) => pi.registerCommand("show", { handler: (_: string, ctx: any) => ctx.ui.notify(all.join()) });`)
+
+	p := w.start("--offline", "--mode", "rpc", "-e", w.path(dir+"index.ts"))
+	Equal(t, p.does("/show"), "a,a,a,a,a,a,true")
+	write("b")
+	p.does("/reload")
+	Equal(t, p.does("/show"), "b,b,b,b,b,b,true")
 }

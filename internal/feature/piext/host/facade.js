@@ -44,8 +44,10 @@ function exportValue(name, value, index, places) {
 		return `const $${name} = ${JSON.stringify(value)}; export { $${name} as ${name} };`;
 	}
 	if (value && [Object.prototype, null].includes(Object.getPrototypeOf(value))) {
-		const members = Object.entries(value).map(([key, member]) => [key, places.get(member) ?? [...place, key]]);
-		return `const $${name} = lazyObject(${JSON.stringify(Object.fromEntries(members))}); export { $${name} as ${name} };`;
+		const keys = Object.getOwnPropertyNames(value);
+		const members = Object.fromEntries(keys.map((key) => [key, places.get(value[key]) ?? [...place, key]]));
+		const hidden = keys.filter((key) => !Object.getOwnPropertyDescriptor(value, key)?.enumerable);
+		return `const $${name} = lazyObject(${JSON.stringify(members)}, ${JSON.stringify(hidden)}); export { $${name} as ${name} };`;
 	}
 	return `export { ${name} } from ${JSON.stringify(index)};`;
 }

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import module from "node:module";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve as resolvePath } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { Cache } from "./cache.js";
 import { compile, TYPESCRIPT } from "./compile.js";
@@ -43,6 +43,14 @@ export const REAL = ".real.mjs";
 /** The query that marks an extension's own files, and names their generation. */
 const OWN = "?pith=";
 
+/** Node requires a module by its path alone. So TypeScript is required through such a path, which names a file and its generation. */
+const REQUIRED = /^(.*)\.pith(\d+)\.mjs$/;
+
+/** The paths of the extensions' own files. Node keeps those that are CommonJS or required JSON by the path alone, without a generation.
+ * @type {Set<string>} */
+const ownFiles = new Set();
+let latestGeneration = 0;
+
 let loadedHints = false;
 
 /** Reports whether Pi's module for hints about keys is loaded, as it is with Pi's own renderers of tools. */
@@ -53,7 +61,29 @@ export function hasLoadedHints() {
 /** Imports an extension. With another generation, its own files are read again.
  * @param {string} path @param {number} generation @returns {Promise<any>} */
 export function importExtension(path, generation) {
+	if (generation !== latestGeneration) forgetRequired();
+	latestGeneration = generation;
 	return import(pathToFileURL(path) + OWN + generation);
+}
+
+function forgetRequired() {
+	const { cache } = module.createRequire(import.meta.url);
+	for (const path of ownFiles) {
+		if (!path.endsWith(".node")) delete cache[path]; // Many native modules can be loaded only once.
+	}
+	ownFiles.clear();
+}
+
+/** Resolves a path that an extension's file requires.
+ * @param {string} specifier @param {string} parent @param {(specifier: string) => import("node:module").ResolveFnOutput} resolve */
+function resolveRequired(specifier, parent, resolve) {
+	const asPiDoes = () => resolve(findFile(resolvePath(dirname(fileURLToPath(parent)), specifier)));
+	const found = either(() => resolve(specifier), asPiDoes);
+	if (PROVIDED_FILE.test(found.url)) return found;
+	const detour = { url: `${found.url}.pith${latestGeneration}.mjs`, format: "module", shortCircuit: true };
+	const result = TYPESCRIPT.test(found.url) ? detour : found;
+	ownFiles.add(fileURLToPath(result.url));
+	return result;
 }
 
 /** Returns the exports that the host replaces in an index, or nothing if the file has no facade.
@@ -164,7 +194,11 @@ class Hooks {
 			return isDependency ? either(brought, provided) : either(provided, brought);
 		}
 		const isPath = /^(?:\.|\/|file:)/.test(specifier);
-		if (!isOwn || !context.conditions.includes("import")) return next(specifier, context);
+		if (!context.conditions.includes("import")) {
+			const requiresOwn = isPath && parent.startsWith("file:") && ownFiles.has(fileURLToPath(parent));
+			return requiresOwn ? resolveRequired(specifier, parent, (target) => next(target, context)) : next(specifier, context);
+		}
+		if (!isOwn) return next(specifier, context);
 		if (isPath) return next(resolveOwn(specifier, parent), context);
 		return resolveName(specifier, parent, (target) => next(target, context));
 	};
@@ -194,13 +228,23 @@ class Hooks {
 		if (!url.startsWith("file:")) return next(url, context);
 		const path = fileURLToPath(url);
 		if (path.endsWith(REAL)) return { format: "module", source: readFileSync(path.slice(0, -REAL.length)), shortCircuit: true };
+		const required = REQUIRED.exec(path);
+		if (required) return { format: "module", source: this.#passOn(required[1], required[2]), shortCircuit: true };
 		if (path.endsWith("/components/keybinding-hints.js")) loadedHints = true;
 		const replaced = replacedIn(path);
 		if (replaced) return { format: "module", source: this.#facade(path, replaced), shortCircuit: true };
+		if (url.includes(OWN)) ownFiles.add(path);
 		const isOwnScript = url.includes(OWN) && /\.(?:m?js|json)$/.test(path) && !context.importAttributes?.type;
 		if (isOwnScript || TYPESCRIPT.test(path)) return { ...compile(path, this.#cache), shortCircuit: true };
 		return next(url, context);
 	};
+
+	/** Returns a module that gives require the one copy of a file, which import gives too.
+	 * @param {string} path @param {string} generation */
+	#passOn(path, generation) {
+		const names = compile(path, this.#cache).format === "commonjs" ? "exported" : "* as exported";
+		return `import ${names} from ${JSON.stringify(pathToFileURL(path) + OWN + generation)}; export { exported as "module.exports" };`;
+	}
 
 	/** @param {string} index @param {Record<string, string>} replaced */
 	#facade(index, replaced) {

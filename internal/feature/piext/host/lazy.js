@@ -39,8 +39,8 @@ export function lazyFunction(place, replace) {
 }
 
 /** Returns an object that loads each of its members when that is first read.
- * @param {Record<string, Place>} members */
-export function lazyObject(members) {
+ * @param {Record<string, Place>} members @param {string[]} hidden those that are not enumerable, such as the kind of a schema */
+export function lazyObject(members, hidden) {
 	const object = {};
 	for (const [name, place] of Object.entries(members)) {
 		/** @param {unknown} value */
@@ -48,7 +48,7 @@ export function lazyObject(members) {
 			Object.defineProperty(object, name, { value, writable: true });
 			return value;
 		}
-		Object.defineProperty(object, name, { get: () => set(valueAt(place)), set, enumerable: true, configurable: true });
+		Object.defineProperty(object, name, { get: () => set(valueAt(place)), set, enumerable: !hidden.includes(name), configurable: true });
 	}
 	return object;
 }

@@ -52,6 +52,18 @@ function exportTypeNames(source, code) {
 	return [...new Set(types)].filter((name) => !values.has(name)).map((name) => `\nexport let ${name};`).join("");
 }
 
+/** Declares the names that only a list of exports still has. Those were types.
+ * @param {string} code */
+function declareListedTypes(code) {
+	const lists = /^export\s*\{([^}]*)\}(?!\s*from\b)/gm;
+	const bare = skeleton(code);
+	const values = new Set(bare.replace(lists, "").match(/[\w$]+/g));
+	const entries = [...bare.matchAll(lists)].flatMap((list) => list[1].split(","));
+	const names = new Set(entries.map((entry) => entry.trim().split(/\s/)[0]));
+	const types = [...names].filter((name) => /^[\w$]+$/.test(name) && !values.has(name));
+	return types.map((name) => `\nlet ${name};`).join("");
+}
+
 /** @param {string} source */
 function stripTypes(source) {
 	try {
@@ -65,5 +77,5 @@ function stripTypes(source) {
 /** @param {string} source */
 export function toJavaScript(source) {
 	const code = dropUnusedImports(stripTypes(source));
-	return code + exportTypeNames(source, code);
+	return code + exportTypeNames(source, code) + declareListedTypes(code);
 }
