@@ -112,6 +112,13 @@ func TestComponentsStayWithinTheirBounds(t *testing.T) {
 			console.log(wild("SECRET3"));
 			ui.notify(wild("SECRET4"));
 		});
+		const {Text} = await import("@earendil-works/pi-tui");
+		command("wrapped", async (ui: any) => {
+			ui.setWidget("drawn", () => ({render: () => new Text("WRAPPED " + key, 1, 0).render(14)}));
+			await ui.input("HEADING " + [...key].join("\x1b[1m"));
+			const choices = ["key " + key, "key \x1b[1m" + key];
+			ui.notify("picked " + choices.indexOf(await ui.select("WHICH", choices)));
+		});
 		command("paste", (ui: any) => { ui.setEditorText("see "); ui.pasteToEditor("line\n".repeat(20)); ui.notify(ui.getEditorText().length + " long"); });
 		command("tall", (ui: any) => ui.custom((_tui: any, _theme: any, _keys: any, done: any) => (
 			{render: () => Array.from({length: 50}, (_, i) => "ROW" + i + "."), handleInput: done}), {overlay: true}));
@@ -134,6 +141,13 @@ func TestComponentsStayWithinTheirBounds(t *testing.T) {
 	Equal(t, s.property("alternate_on")+s.tmux("list-buffers"), "0")
 	Lacks(t, s.property("pane_title"), "TITLE")
 
+	s.enter("/wrapped")
+	w.masksKey(s.shows("HEADING"))
+	s.enter("x")
+	w.masksKey(s.shows("WHICH", "(2)"))
+	s.tmux("send-keys", "Down", "Down", "Enter")
+	w.masksKey(s.shows("picked 1", "WRAPPED"))
+
 	s.opens("/paste", "104 long", "❯ see [paste #1, 20 lines]")
 	s.press("C-c")
 
@@ -152,7 +166,7 @@ func TestComponentsStayWithinTheirBounds(t *testing.T) {
 	s.enter("/new")
 	s.shows("Made.", "new conversation")
 	w.awaitFile("disposed")
-	for _, text := range []string{cover, "LINES", "DRAWN", "MINE"} {
+	for _, text := range []string{cover, "LINES", "WRAPPED", "MINE"} {
 		s.clears(text)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -182,7 +183,7 @@ func (s *Set) reportError(n notice) {
 	if s.UI.Record != nil {
 		s.UI.Record(object{"type": "extension_error", "extensionPath": n.Path, "event": n.Event, "error": s.UI.Mask(n.Error)})
 	}
-	s.host.Notify(fmt.Sprintf("%s has failed in %s: %s", n.Path, n.Event, n.Error))
+	s.host.Notify(fmt.Sprintf("%s has failed in %s: %s", n.Path, n.Event, s.maskStyled(n.Error)))
 }
 
 func (s *Set) reportUnsupported(n notice) {
@@ -210,9 +211,10 @@ func (s *Set) dialog(ctx context.Context, raw json.RawMessage) (any, error) {
 
 func (s *Set) ask(ctx context.Context, d dialog) (object, error) {
 	const yes = "Yes"
-	q := pith.Question{Choices: d.Options, Text: d.Prefill, Lines: d.Method == "editor"}
-	q.Title, q.Body, _ = strings.Cut(strings.TrimSpace(d.Title), "\n")
-	q.Body = strings.TrimSpace(q.Body + "\n" + *cmp.Or(d.Message, &d.Placeholder))
+	choices := s.maskChoices(d.Options)
+	q := pith.Question{Choices: choices, Text: d.Prefill, Lines: d.Method == "editor"}
+	q.Title, q.Body, _ = strings.Cut(strings.TrimSpace(s.maskStyled(d.Title)), "\n")
+	q.Body = strings.TrimSpace(q.Body + "\n" + s.maskStyled(*cmp.Or(d.Message, &d.Placeholder)))
 	if d.Method == "confirm" {
 		q.Offer(pith.ChoiceAllow, yes)
 		q.Offer(pith.ChoiceRefuse, "No")
@@ -224,5 +226,29 @@ func (s *Set) ask(ctx context.Context, d dialog) (object, error) {
 	if err != nil {
 		return nil, nil //nolint:nilerr // A dialog that fails counts as dismissed.
 	}
+	if at := slices.Index(choices, answer); at >= 0 {
+		answer = d.Options[at]
+	}
 	return object{"value": answer, "confirmed": answer == yes}, nil
+}
+
+// maskStyled masks a text in which a colour may split a secret. Only a text that has one loses its sequences.
+func (s *Set) maskStyled(text string) string {
+	unstyled := plain.Text(text)
+	if masked := s.UI.Mask(unstyled); masked != unstyled {
+		return masked
+	}
+	return s.UI.Mask(text)
+}
+
+// maskChoices numbers the choices that masking has made alike, since an answer is the text of a choice.
+func (s *Set) maskChoices(options []string) (choices []string) {
+	for i, option := range options {
+		choice := s.maskStyled(option)
+		if choice != option && (slices.Contains(choices, choice) || slices.Contains(options, choice)) {
+			choice = fmt.Sprintf("%s (%d)", choice, i+1)
+		}
+		choices = append(choices, choice)
+	}
+	return choices
 }

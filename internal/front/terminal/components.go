@@ -79,29 +79,30 @@ func (c canvas) post(f func()) {
 }
 
 func (c canvas) Draw(frame feature.Frame) {
+	allow := fromScreen(c.ui, c.ui.allowed)
+	allow.Mask = c.source.Mask
+	safe := makeSafe(frame, allow)
 	fromScreen(c.ui, func() bool {
 		if c.isOpen() {
-			c.ui.takeFrame(frame)
+			c.ui.takeFrame(safe)
 		}
 		return true
 	})
 }
 
 // takeFrame puts a frame in force, unless a later one has overtaken it.
-func (u *ui) takeFrame(frame feature.Frame) {
+func (u *ui) takeFrame(frame safeFrame) {
 	c := &u.components
-	if frame.Number <= c.frame.number {
+	if frame.number <= c.frame.number {
 		return
 	}
-	if frame.Focused && !c.frame.focused {
+	if frame.focused && !c.frame.focused {
 		u.holdUntil = time.Time{} // The keys that wait are meant for this component.
 		u.completion.close()
 	}
-	allow := u.allowed()
-	allow.Mask = c.source.Mask
-	c.frame = makeSafe(frame, allow)
-	if frame.Draft != nil {
-		u.mirrorDraft(*frame.Draft)
+	c.frame = frame
+	if frame.draft != nil {
+		u.mirrorDraft(*frame.draft)
 	}
 	u.applyFrame()
 }

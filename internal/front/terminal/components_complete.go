@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/complete"
 	"github.com/pith/pith/internal/front/terminal/transcript"
@@ -58,8 +59,8 @@ func suggestionsOf(ctx context.Context, source feature.Components, before string
 		return result, false
 	}
 	for _, item := range found.Items {
-		label := transcript.OneLine(source.Mask(item.Label))
-		detail := transcript.OneLine(source.Mask(item.Description))
+		label := transcript.OneLine(source.Mask(plain.Text(item.Label)))
+		detail := transcript.OneLine(source.Mask(plain.Text(item.Description)))
 		result.Items = append(result.Items, complete.Item{Label: label, Detail: detail})
 	}
 	return result, true
@@ -77,7 +78,7 @@ func (u *ui) acceptSuggestion() {
 		u.postNow(func() {
 			u.holdUntil = time.Time{}
 			if err != nil {
-				u.transcript.Error("The extension has failed to complete: " + source.Mask(err.Error()))
+				u.transcript.Error("The extension has failed to complete: " + source.Mask(plain.Text(err.Error())))
 			} else if u.editor.BeforeCursor() == before {
 				same := commonPrefix(before, after)
 				u.editor.ReplaceBeforeCursor(len(before)-same, after[same:])

@@ -3,6 +3,7 @@ package terminal
 import (
 	"strings"
 
+	"github.com/pith/pith/internal/base/plain"
 	"github.com/pith/pith/internal/feature"
 	"github.com/pith/pith/internal/front/terminal/cells"
 	"github.com/pith/pith/internal/front/terminal/transcript"
@@ -22,6 +23,7 @@ type safeFrame struct {
 	working            feature.Working
 	thoughtLabel       string
 	expanded           bool
+	draft              *feature.Draft
 }
 
 // strip is one row of an overlay.
@@ -34,6 +36,7 @@ type strip struct {
 
 const noCursor = -1
 
+// makeSafe takes as long as the frame is large, so the screen's goroutine does not call it.
 func makeSafe(frame feature.Frame, allow cells.Allow) safeFrame {
 	safe := safeFrame{
 		number:       frame.Number,
@@ -48,13 +51,19 @@ func makeSafe(frame feature.Frame, allow cells.Allow) safeFrame {
 		focused:      frame.Focused,
 		triggers:     frame.Triggers,
 		working:      frame.Working,
-		thoughtLabel: transcript.OneLine(allow.Mask(frame.ThoughtLabel)),
+		thoughtLabel: transcript.OneLine(allow.Mask(plain.Text(frame.ThoughtLabel))),
+		draft:        frame.Draft,
 		expanded:     frame.Expanded,
 	}
 	safe.working.Message = cells.Foreign(frame.Working.Message, allow)
 	safe.working.Frames = safeLines(frame.Working.Frames, allow)
+	var stripLines []string
 	for _, s := range frame.Strips {
-		line := transcript.NarrowTabs(cells.Foreign(s.Line, allow))
+		stripLines = append(stripLines, s.Line)
+	}
+	stripLines = cells.ForeignLines(stripLines, allow)
+	for i, s := range frame.Strips {
+		line := transcript.NarrowTabs(stripLines[i])
 		safe.strips = append(safe.strips, strip{s.Row, s.Column, s.Width, line, cursorColumn(s.Line, allow)})
 	}
 	return safe
@@ -65,9 +74,9 @@ func safeLines(lines []string, allow cells.Allow) []string {
 	if lines == nil {
 		return nil
 	}
-	safe := make([]string, len(lines))
-	for i, line := range lines {
-		safe[i] = strings.TrimRight(transcript.NarrowTabs(cells.Foreign(line, allow)), " ")
+	safe := cells.ForeignLines(lines, allow)
+	for i, line := range safe {
+		safe[i] = strings.TrimRight(transcript.NarrowTabs(line), " ")
 	}
 	return safe
 }

@@ -22,6 +22,8 @@ type keyPress struct {
 	late bool
 	// acted says that the key has led to an action of pith's.
 	acted bool
+	// delaysQuestion says that a question was waiting for the user to pause when the key came.
+	delaysQuestion bool
 }
 
 // awaitsAnswer reports whether further keys must wait.
@@ -59,7 +61,7 @@ func (u *ui) offerKey(ev input.Event) bool {
 // press hands a key over. The answer comes as a job for the screen, which does not wait for it.
 func (u *ui) press(ev input.Event, key feature.Keystroke) {
 	c := &u.components
-	pressed := &keyPress{event: ev}
+	pressed := &keyPress{event: ev, delaysQuestion: len(u.questions) > 0}
 	c.pressed = pressed
 	if c.hasFocus() {
 		u.typedAt = time.Now()
@@ -70,13 +72,16 @@ func (u *ui) press(ev input.Event, key feature.Keystroke) {
 	}
 	timer := time.AfterFunc(patience, func() { u.postNow(func() { u.giveUpOn(pressed) }) })
 	source := c.source
+	allow := u.allowed()
+	allow.Mask = source.Mask
 	go u.contain(func() {
 		outcome, err := source.Press(key)
-		timer.Stop()
 		if err != nil {
 			outcome = feature.KeyOutcome{Passed: key.Data}
 		}
-		u.postNow(func() { u.takeOutcome(pressed, outcome) })
+		frame := makeSafe(outcome.Frame, allow)
+		timer.Stop()
+		u.postNow(func() { u.takeOutcome(pressed, outcome, frame) })
 	})
 }
 
@@ -106,14 +111,14 @@ func (u *ui) closingKey() string {
 	return "ctrl+c"
 }
 
-// takeOutcome finishes a key that the components have answered.
-func (u *ui) takeOutcome(pressed *keyPress, outcome feature.KeyOutcome) {
+// takeOutcome finishes a key that the components have answered. Frame is that of the outcome.
+func (u *ui) takeOutcome(pressed *keyPress, outcome feature.KeyOutcome, frame safeFrame) {
 	c := &u.components
 	if c.pressed != pressed {
 		return
 	}
 	hadFocus := c.hasFocus()
-	u.takeFrame(outcome.Frame)
+	u.takeFrame(frame)
 	c.pressed = nil
 	if pressed.late {
 		c.needsDraft = true
@@ -133,16 +138,19 @@ func (u *ui) takeOutcome(pressed *keyPress, outcome feature.KeyOutcome) {
 			u.editDraft(ev)
 		}
 	}
-	if outcome.Asks || hadFocus && !c.hasFocus() {
-		u.typedAt = time.Time{} // The user has finished typing, so a question need not wait.
+	// A question that follows from the key need not wait. One from before must, since a game may end on any key.
+	if !pressed.delaysQuestion && (outcome.Asks || hadFocus && !c.hasFocus()) {
+		u.typedAt = time.Time{}
 	}
 }
 
 // afterConsumedKey keeps a component that ignores the closing key from trapping the user: a second press closes it.
 func (u *ui) afterConsumedKey(pressed *keyPress, hadFocus bool) {
 	c := &u.components
-	if !hadFocus {
+	if pressed.acted {
 		u.noteTyping()
+	} else {
+		u.typedAt = time.Now() // A listener or an editor may take keys that leave the draft empty.
 	}
 	hasEffect := pressed.acted || hadFocus && !c.hasFocus()
 	switch {

@@ -24,6 +24,15 @@ const (
 // links to the web, to mail and to files. All other sequences and control characters are dropped.
 // A line that has a secret loses its styles.
 func Foreign(line string, allow Allow) string {
+	styled, text := foreign(line, allow)
+	if masked := allow.mask(text); masked != text {
+		return masked
+	}
+	return styled
+}
+
+// foreign returns a line with the styles that it may keep, and without any. Its text is not yet masked.
+func foreign(line string, allow Allow) (styled, unstyled string) {
 	line = line[:min(len(line), maxForeign)]
 	var out, text strings.Builder
 	var sequences escape
@@ -53,11 +62,8 @@ func Foreign(line string, allow Allow) string {
 		out.WriteRune(r)
 		text.WriteRune(r)
 	}
-	if masked := allow.mask(text.String()); masked != text.String() {
-		return masked
-	}
 	written.change(&out, style{})
-	return out.String()
+	return out.String(), text.String()
 }
 
 // foreignLink returns the address and the size of the OSC 8 sequence that starts line. Without one, the size is zero.

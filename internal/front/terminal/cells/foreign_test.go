@@ -37,3 +37,19 @@ func TestAnExtensionsLineKeepsOnlyColoursAndLinks(t *testing.T) {
 		t.Run(name, func(t *testing.T) { Equal(t, cells.Foreign(styled(c.line), c.allow), styled(c.want)) })
 	}
 }
+
+func TestASecretThatAnExtensionWrapsIsMasked(t *testing.T) {
+	allow := cells.Allow{Colours: true, Mask: func(text string) string { return strings.ReplaceAll(text, "hunter2", "[*]") }}
+	for name, c := range map[string]struct{ lines, want string }{
+		"no secret":    {"«31mhun«39m\n\nt", "«31mhun«39m\n\nt"},
+		"in one line":  {"«31ma«39m\n«31mhunter2 b\n«31mc«39m", "«31ma«39m\n[*] b    \n«31mc«39m"},
+		"in a box":     {"│ a hun │\n│ ter2! │", "│ a [*] │\n│     ! │"},
+		"three lines":  {"a\nhun\n«31mte\nr2 b", "a\n[*]\n  \n   b"},
+		"two in a row": {"hun\nter2 hun\nter2", "[*] [*]\n        \n    "},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := cells.ForeignLines(strings.Split(styled(c.lines), "\n"), allow)
+			Equal(t, strings.Join(got, "\n"), styled(c.want))
+		})
+	}
+}
