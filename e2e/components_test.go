@@ -119,6 +119,13 @@ func TestComponentsStayWithinTheirBounds(t *testing.T) {
 			const choices = ["key " + key, "key \x1b[1m" + key];
 			ui.notify("picked " + choices.indexOf(await ui.select("WHICH", choices)));
 		});
+		command("overtaken", async (ui: any) => {
+			let own: any;
+			ui.addAutocompleteProvider((current: any) => own = current);
+			const {items, prefix} = await own.getSuggestions(["/mo"], 0, 3, {});
+			const apply = (text: string) => own.applyCompletion([text], 0, text.length, items[0], prefix).lines[0];
+			ui.notify("completed " + apply("/mo").startsWith("/mode") + " " + apply("/more") + ".");
+		});
 		command("paste", (ui: any) => { ui.setEditorText("see "); ui.pasteToEditor("line\n".repeat(20)); ui.notify(ui.getEditorText().length + " long"); });
 		command("tall", (ui: any) => ui.custom((_tui: any, _theme: any, _keys: any, done: any) => (
 			{render: () => Array.from({length: 50}, (_, i) => "ROW" + i + "."), handleInput: done}), {overlay: true}));
@@ -148,6 +155,7 @@ func TestComponentsStayWithinTheirBounds(t *testing.T) {
 	s.tmux("send-keys", "Down", "Down", "Enter")
 	w.masksKey(s.shows("picked 1", "WRAPPED"))
 
+	s.opens("/overtaken", "completed true /more.")
 	s.opens("/paste", "104 long", "❯ see [paste #1, 20 lines]")
 	s.press("C-c")
 

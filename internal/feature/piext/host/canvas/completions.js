@@ -2,7 +2,8 @@
 import { describe } from "../wire.js";
 
 /** @typedef {import("./canvas.js").Canvas} Canvas */
-/** @typedef {{ value: string, label: string, description?: string, insert?: string }} Item */
+/** Only pith's own items have the last two members: their text, and the text before the cursor that they were found for.
+ * @typedef {{ value: string, label: string, description?: string, insert?: string, foundFor?: string }} Item */
 /** @typedef {{ items: Item[], prefix: string }} Suggestions */
 
 /** As in Pi, a word with one of these is offered to the providers while it is typed. */
@@ -28,6 +29,14 @@ function insertionOf(item, prefix, before) {
 	if (prefix === before && /^\/[^/\s]*$/.test(prefix)) return `/${item.value.replace(/^\//, "")} `;
 	if (prefix.startsWith("@") && !item.label.endsWith("/")) return `${item.value} `;
 	return item.value;
+}
+
+/** Reports whether the user has typed on since an item was found. Pi's editor keeps a list until pith has sent the next, and Enter
+ * would run the selected command of that old list in place of the one that was typed.
+ * @param {Item} item @param {string} before */
+function isOvertaken({ foundFor }, before) {
+	if (foundFor === undefined || foundFor === before) return false;
+	return before.startsWith(foundFor) || foundFor.startsWith(before);
 }
 
 export class Completions {
@@ -60,7 +69,8 @@ export class Completions {
 		if (!items?.length) return null;
 		const isCommand = prefix === before && /^\/[^/\s]*$/.test(prefix) && items[0].label.startsWith("/");
 		const valueOf = (/** @type {string} */ insert) => insert.trim().slice(isCommand ? 1 : 0);
-		const found = { prefix, items: items.map((/** @type {any} */ item) => ({ ...item, value: valueOf(item.insert) })) };
+		const asInPi = (/** @type {any} */ item) => ({ ...item, value: valueOf(item.insert), foundFor: before });
+		const found = { prefix, items: items.map(asInPi) };
 		this.#own.set(found, JSON.stringify(found));
 		return found;
 	}
@@ -112,6 +122,7 @@ export class Completions {
 /** @param {string[]} lines @param {number} line @param {number} column @param {Item} item @param {string} prefix */
 function applyCompletion(lines, line, column, item, prefix) {
 	const before = textBefore(lines, line, column);
+	if (isOvertaken(item, before)) return { lines, cursorLine: line, cursorCol: column };
 	const after = lines.join("\n").slice(before.length);
 	const completed = before.slice(0, Math.max(before.length - prefix.length, 0)) + insertionOf(item, prefix, before);
 	const [, cursorLine, cursorCol] = endOf(completed);
