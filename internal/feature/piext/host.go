@@ -41,8 +41,6 @@ type nodeHost struct {
 
 	once sync.Once
 	jobs chan func(context.Context)
-	// reportedUnsupported holds the unsupported calls that the user has been told of.
-	reportedUnsupported sync.Map
 
 	mu      sync.Mutex
 	process *process
@@ -105,7 +103,7 @@ func (h *nodeHost) ensureProcess(verify func() error) (*process, error) {
 	options := []string{"node", "--disable-warning=ExperimentalWarning", "--max-semi-space-size=4"}
 	printed := &noticeWriter{notify: h.Notify}
 	p, err := startProcess(tether.Command{
-		Argv:   append(options, filepath.Join(folder, "main.js"), "--serve", string(runtimes)),
+		Argv:   append(options, filepath.Join(folder, "main.js"), string(runtimes)),
 		Env:    environ,
 		Stdout: printed,
 		Stderr: printed,
@@ -168,7 +166,6 @@ func (h *nodeHost) invalidateFiles() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.generation++
-	h.reportedUnsupported.Clear()
 }
 
 // runJobs does what extensions have asked of the goroutine that drives the app.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -42,11 +41,10 @@ type panel struct {
 type notice struct {
 	Text  string `json:"text"`
 	Level string `json:"level"`
-	// The fields below are for an extension's error, and for a call that pith does not support.
+	// The fields below are for an extension's error.
 	Path  string `json:"path"`
 	Event string `json:"event"`
 	Error string `json:"error"`
-	Name  string `json:"name"`
 }
 
 func (s *Set) uiMethods() map[string]method {
@@ -55,7 +53,6 @@ func (s *Set) uiMethods() map[string]method {
 		"ui.dialog":    slow(method{run: s.dialog}),
 		"ui.notify":    withNotice(s.notify),
 		"ui.fault":     withNotice(s.reportError),
-		"ui.lacking":   withNotice(s.reportUnsupported),
 		"ui.title":     withNotice(s.setTitle),
 		"ui.draft":     withNotice(s.setDraft),
 		"ui.alert":     withNotice(s.alert),
@@ -184,16 +181,6 @@ func (s *Set) reportError(n notice) {
 		s.UI.Record(object{"type": "extension_error", "extensionPath": n.Path, "event": n.Event, "error": s.UI.Mask(n.Error)})
 	}
 	s.host.Notify(fmt.Sprintf("%s has failed in %s: %s", n.Path, n.Event, s.maskStyled(n.Error)))
-}
-
-func (s *Set) reportUnsupported(n notice) {
-	if _, told := s.host.reportedUnsupported.LoadOrStore(n.Path+n.Name, true); !told {
-		name := filepath.Base(n.Path)
-		if strings.HasPrefix(name, "index.") {
-			name = filepath.Join(filepath.Base(filepath.Dir(n.Path)), name)
-		}
-		s.host.Notify(fmt.Sprintf("%s uses %s, which pith does not support.", name, n.Name))
-	}
 }
 
 // dialog answers as an RPC client would, and with nothing if the dialog is dismissed or nobody can be asked.

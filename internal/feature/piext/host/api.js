@@ -7,13 +7,6 @@ import { tooling } from "./tools.js";
 
 /** @typedef {import("./instance.js").Instance} Instance */
 
-/** Returns the object with a stand-in for each name that it lacks.
- * @template {object} T @param {T} object @param {Instance} instance @param {string} path @param {string} prefix @param {string} names @returns {T} */
-export function lackingOthers(object, instance, path, prefix, names) {
-	for (const name of names.split(" ")) Object.assign(object, { [name]: instance.lacking(path, prefix + name) });
-	return object;
-}
-
 /** @param {Instance} instance @param {string} path */
 function registering(instance, path) {
 	const { registered } = instance;

@@ -102,7 +102,7 @@ function findFile(path) {
 }
 
 /** @param {string} path */
-function isFile(path) {
+export function isFile(path) {
 	try {
 		return statSync(path).isFile();
 	} catch {

@@ -93,15 +93,6 @@ export class Instance {
 		this.now("ui.fault", { path, event, error });
 	}
 
-	/** Returns a function that only tells the user, once, that pith lacks it.
-	 * @param {string} path @param {string} name @param {unknown} [result] @returns {(...args: unknown[]) => any} */
-	lacking(path, name, result) {
-		return () => {
-			this.now("ui.lacking", { path, name });
-			return result;
-		};
-	}
-
 	/** Runs what an extension gave, and reports a failure.
 	 * @param {string} path @param {string} event @param {() => unknown} work @returns {Promise<any>} */
 	async contain(path, event, work) {

@@ -51,7 +51,7 @@ function watchOutput() {
 	};
 }
 
-const [, runtimes] = process.argv.splice(2);
+const [runtimes] = process.argv.splice(2);
 hookImports(JSON.parse(runtimes), (name) => Instance.latest?.now("install", { name }));
 prepareHost();
 watchOutput();

@@ -1,6 +1,7 @@
 // Looks into the source of an extension without running it.
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { isFile } from "./imports.js";
 
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.{1,2}\/[^"']*)["']/g;
 
@@ -10,15 +11,6 @@ function importedFile(importer, specifier) {
 	const asTypeScript = path.replace(/\.([cm]?)js$/, ".$1ts");
 	const candidates = [path, asTypeScript, `${path}.ts`, `${path}.js`, `${path}/index.ts`, `${path}/index.js`];
 	return candidates.find(isFile);
-}
-
-/** @param {string} path */
-function isFile(path) {
-	try {
-		return statSync(path, { throwIfNoEntry: false })?.isFile();
-	} catch {
-		return false; // A part of the path is a file, or cannot be read.
-	}
 }
 
 /** Reports whether a file, or one that it imports by a relative path, has a match for the pattern.
