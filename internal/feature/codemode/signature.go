@@ -26,21 +26,14 @@ const (
 
 func wholeDescription(text string) string { return text }
 
-func firstParagraphs(text string) string { return clip(strings.TrimSpace(text), 600) }
+func firstParagraphs(text string) string { return output.Clip(strings.TrimSpace(text), 600) }
 
 func firstSentence(text string) string {
 	text = strings.Join(strings.Fields(text), " ")
 	if sentence, _, hasMore := strings.Cut(text, ". "); hasMore {
 		text = sentence + ". …"
 	}
-	return clip(text, 200)
-}
-
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return output.Prefix(text, most) + "…"
+	return output.Clip(text, 200)
 }
 
 // comment returns the lines of a text that are not empty, as comments.
@@ -198,9 +191,9 @@ func (w *typeWriter) writeObject(s schema, depth int) string {
 
 // noteOn returns a property's description and default as a comment, or "".
 func noteOn(s schema) string {
-	note := clip(strings.Join(strings.Fields(keyword[string](s, "description")), " "), maxNote)
+	note := output.Clip(strings.Join(strings.Fields(keyword[string](s, "description")), " "), maxNote)
 	if value := s.Get("default"); value != nil && string(value) != "null" {
-		note = strings.TrimSpace(note + " (default " + clip(string(value), maxNote) + ")")
+		note = strings.TrimSpace(note + " (default " + output.Clip(string(value), maxNote) + ")")
 	}
 	if note == "" {
 		return ""

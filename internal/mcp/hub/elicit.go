@@ -16,6 +16,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/tool/arguments"
+	"github.com/pith/pith/internal/tool/output"
 )
 
 const (
@@ -36,7 +37,7 @@ func (h *Hub) elicit(ctx context.Context, server string, params *sdk.ElicitParam
 	}
 	switch {
 	case errors.Is(err, pith.ErrUnattended):
-		h.opts.OnError(fmt.Errorf("MCP server %s has a question, which is declined since %w: %s", server, err, clip(params.Message, 200)))
+		h.opts.OnError(fmt.Errorf("MCP server %s has a question, which is declined since %w: %s", server, err, output.Clip(params.Message, 200)))
 		fallthrough
 	case errors.Is(err, errDeclined):
 		return &sdk.ElicitResult{Action: "decline"}, nil

@@ -119,10 +119,3 @@ func Result(ctx context.Context, call tool.Call, texts []string, images llm.Cont
 	}
 	return tool.Result{Content: append(llm.Content{llm.Text(text)}, images...)}
 }
-
-func clip(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	return output.Prefix(text, n) + "…"
-}

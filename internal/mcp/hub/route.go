@@ -12,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonio"
 	"github.com/pith/pith/internal/base/spelling"
 	"github.com/pith/pith/internal/tool/arguments"
+	"github.com/pith/pith/internal/tool/output"
 	"github.com/pith/pith/llm"
 	"github.com/pith/pith/tool"
 )
@@ -44,7 +45,7 @@ func asQuery(name string, arguments json.RawMessage) json.RawMessage {
 		}
 		words = append(words, strings.Trim(string(member.Value), `"`))
 	}
-	return jsonio.MustMarshal(map[string]string{"query": clip(strings.Join(words, " "), 200)})
+	return jsonio.MustMarshal(map[string]string{"query": output.Clip(strings.Join(words, " "), 200)})
 }
 
 // Unwrap returns the call inside the arguments of a [CallName]. Models also give
@@ -123,7 +124,7 @@ func (v *view) route(ctx context.Context, call *tool.Call) (*tool.Tool, error) {
 	}
 	call.Name = found.Name
 	if _, err := arguments.Conform(found.Parameters, call.Arguments); err != nil && !v.declared[found.Name] {
-		return nil, fmt.Errorf("invalid arguments for %s: %w\nIts arguments: %s", found.Name, err, clip(string(found.Parameters), maxSchema))
+		return nil, fmt.Errorf("invalid arguments for %s: %w\nIts arguments: %s", found.Name, err, output.Clip(string(found.Parameters), maxSchema))
 	}
 	return found, nil
 }

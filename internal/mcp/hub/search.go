@@ -35,7 +35,7 @@ func (v *view) searchTool() tool.Tool {
 	for _, s := range v.visible() {
 		if s.Description != "" {
 			oneLine := strings.Join(strings.Fields(s.Description), " ")
-			servers = append(servers, s.Name+" ("+clip(oneLine, 200)+")")
+			servers = append(servers, s.Name+" ("+output.Clip(oneLine, 200)+")")
 		} else {
 			servers = append(servers, s.Name)
 		}
@@ -95,14 +95,14 @@ func SearchText(c tool.Tool) string {
 	}
 	_ = jsonio.Unmarshal(c.Parameters, &schema) // Without properties, the name and description are still searched.
 	name := strings.TrimPrefix(c.Name, namePrefix)
-	parts := []string{name, name, name, clip(c.Description, 2*maxDescription)}
+	parts := []string{name, name, name, output.Clip(c.Description, 2*maxDescription)}
 	for _, p := range schema.Properties {
 		var about struct {
 			Description string   `json:"description"`
 			Enum        []string `json:"enum"`
 		}
 		_ = jsonio.Unmarshal(p.Value, &about) // The parameter's name is still searched.
-		parts = append(parts, p.Key, clip(about.Description+" "+strings.Join(about.Enum, " "), 200))
+		parts = append(parts, p.Key, output.Clip(about.Description+" "+strings.Join(about.Enum, " "), 200))
 	}
 	return strings.Join(parts, " ")
 }
@@ -147,7 +147,7 @@ func findMatches(all []candidate, query string) (matches []candidate) {
 func (v *view) describeMatches(matches []candidate, limit, room int) (parts []string) {
 	shown := 0
 	for _, c := range matches[:min(limit, len(matches))] {
-		entry := fmt.Sprintf("%s\n%s\nSchema: %s", c.Name, clip(c.Description, maxDescription), clip(string(c.Parameters), maxSchema))
+		entry := fmt.Sprintf("%s\n%s\nSchema: %s", c.Name, output.Clip(c.Description, maxDescription), output.Clip(string(c.Parameters), maxSchema))
 		room -= len(entry)
 		if room < 0 && shown > 0 {
 			break
@@ -163,7 +163,7 @@ func (v *view) describeMatches(matches []candidate, limit, room int) (parts []st
 			continue
 		}
 		if _, told := v.introduced.LoadOrStore(c.server.Name, true); !told {
-			parts = append(parts, "About "+c.server.Name+": "+clip(strings.TrimSpace(c.server.Offer().Instructions), maxInstructions))
+			parts = append(parts, "About "+c.server.Name+": "+output.Clip(strings.TrimSpace(c.server.Offer().Instructions), maxInstructions))
 		}
 	}
 	const nextStep = `Nothing has run yet. Next, call tool_call with the name of the tool that fits, as in: {"name": %q, "arguments": %s}`
@@ -183,7 +183,7 @@ func (c candidate) example() string {
 	for i, name := range shown {
 		shown[i] = fmt.Sprintf("%q: ...", name)
 	}
-	return "{" + clip(strings.Join(shown, ", "), 200) + "}"
+	return "{" + output.Clip(strings.Join(shown, ", "), 200) + "}"
 }
 
 func noMatch(all []candidate) string {
@@ -198,5 +198,5 @@ func namesOf(tools []candidate) string {
 	for i, c := range tools {
 		names[i] = c.Name
 	}
-	return clip(strings.Join(names, ", "), maxNames)
+	return output.Clip(strings.Join(names, ", "), maxNames)
 }

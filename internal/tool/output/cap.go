@@ -154,6 +154,14 @@ func Prefix(text string, n int) string {
 	return text[:n]
 }
 
+// Clip is [Prefix], with an ellipsis if text was cut.
+func Clip(text string, n int) string {
+	if len(text) <= n {
+		return text
+	}
+	return Prefix(text, n) + "…"
+}
+
 // suffix returns at most the last n bytes of text, cut between characters.
 func suffix(text string, n int) string {
 	text = text[max(len(text)-n, 0):]
